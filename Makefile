@@ -1,0 +1,34 @@
+# Builds the runtime and the analyzer into build/. `make help` lists the targets.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+BASE_FLAGS = -std=c11 -D_GNU_SOURCE -DTRACE_VERSION='"$(VERSION)"' -I. -Iinclude $(WARNINGS) \
+             $(if $(WERROR),-Werror)
+COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+CORE_SOURCES := $(wildcard core/*.c)
+
+.DELETE_ON_ERROR:
+.PHONY: all install clean help
+
+all: runtime tools ## build the library and trace-analyze
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(OBJECT_FLAGS) -c $< -o $@
+
+install: install-runtime install-tools ## install under PREFIX, staged in DESTDIR
+
+clean: ## remove build/
+	rm -rf $(BUILD)
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
+
+include $(wildcard runtime/rules.mk tools/rules.mk examples/rules.mk test/rules.mk test/*/rules.mk)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

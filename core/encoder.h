@@ -1,0 +1,60 @@
+/* Turns the slots of threads' rings into events chunks. The runtime's writer uses it, and so does a
+ * reader that finishes a trace from its live file. One thread at a time. */
+#ifndef CORE_ENCODER_H
+#define CORE_ENCODER_H
+
+#include "core/chunk.h"
+
+/* What the hooks cost, in 1/COST_UNITS_PER_TICK of a tick per call. */
+struct hook_costs {
+    uint32_t inner, outer, untimed, uncertainty;
+};
+
+/* Where one thread's stream stands between runs. All zero but `thread` is a new thread. */
+struct encoder_stream {
+    uint32_t thread;
+    uint32_t position; /* slots consumed, modulo 2^32 */
+    uint64_t epoch;
+    uint64_t ticks;
+    uint64_t stack_id;
+    uint32_t depth;
+    uint32_t capacity;
+    uint32_t *frames; /* as in the format: twice the function id, plus 1 if untimed */
+};
+
+/* Gives the id of the function at an address, or 0 on failure. Asked once per address. */
+typedef uint32_t function_resolver(void *context, uint64_t address);
+
+enum encoder_status {
+    ENCODER_OK,
+    ENCODER_NO_MEMORY,
+    ENCODER_BAD_SLOTS, /* an exit from an empty stack, an unknown kind, or a stack past the limit */
+};
+
+struct encoder;
+
+struct encoder *encoder_create(function_resolver *resolve, void *context);
+void encoder_destroy(struct encoder *encoder);
+
+/* Its compressor, for other chunks. */
+ZSTD_CCtx *encoder_zstd(struct encoder *encoder);
+
+/* Forgets which function is at which address, for when a module has gone. */
+void encoder_forget_addresses(struct encoder *encoder);
+
+/* Adds one run to the open chunk, from stream->position toward `cursor`, and advances the stream.
+ * It stops early when the chunk is full. `ring_slots` is a power of two. */
+enum encoder_status encoder_add_run(struct encoder *encoder, struct encoder_stream *stream,
+                                    const uint64_t *ring, uint32_t ring_slots, uint32_t cursor);
+
+bool encoder_is_full(const struct encoder *encoder);
+
+/* Appends the open chunk, unless it is empty, and opens the next. */
+enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_costs costs,
+                                         struct chunk_writer *writer);
+
+/* Pushes a frame, to set up a stream that continues a trace. False without memory. */
+bool encoder_stream_push(struct encoder_stream *stream, uint32_t frame);
+void encoder_stream_deinit(struct encoder_stream *stream);
+
+#endif

@@ -1,0 +1,55 @@
+/* The numbers of the trace format, which docs/format.md specifies. */
+#ifndef CORE_FORMAT_H
+#define CORE_FORMAT_H
+
+enum {
+    FORMAT_VERSION = 1,
+    FILE_HEADER_BYTES = 16,
+    CHUNK_HEADER_BYTES = 40,
+    EVENTS_HEADER_BYTES = 36,
+    COST_UNITS_PER_TICK = 256,
+};
+
+enum {
+    LIMIT_PAYLOAD_BYTES = 128 << 20,
+    LIMIT_CHUNK_EVENTS = 1 << 20,
+    LIMIT_ID = (1 << 24) - 1,
+    LIMIT_STACK_FRAMES = 1 << 24,
+};
+
+enum chunk_kind {
+    CHUNK_PROCESS = 1,
+    CHUNK_CLOCK = 2,
+    CHUNK_MODULES = 3,
+    CHUNK_FUNCTIONS = 4,
+    CHUNK_THREADS = 5,
+    CHUNK_EVENTS = 6,
+    CHUNK_END = 7,
+    CHUNK_NOTES = 8,
+};
+
+enum { CHUNK_COMPRESSED = 1 };
+
+enum event_symbol {
+    EVENT_EXIT = 0,
+    EVENT_ENTER_WIDE = 1,
+    EVENT_RUN = 2,
+    EVENT_RUN_END = 3,
+    EVENT_PAUSE = 4,
+    EVENT_WAIT = 5,
+    EVENT_MARK = 6,
+    EVENT_SWITCH = 7,
+    EVENT_RESUME = 8,
+    EVENT_GAP = 9,
+    EVENT_FIRST_FUNCTION = 32,
+};
+
+enum { TIME_UNTIMED = 254, TIME_IN_ARGUMENTS = 255 };
+
+enum clock_kind { CLOCK_KIND_TSC = 0, CLOCK_KIND_OS = 1 };
+
+enum { FUNCTION_SKIPPED = 1 };
+
+enum { THREAD_UNTRACED = 1, THREAD_ENDED = 2 };
+
+#endif

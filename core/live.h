@@ -1,0 +1,103 @@
+/* The layout of the live file: the state that a traced process keeps in a shared mapping, and that
+ * others read while it runs or after it died. Links are offsets in the file, and 0 is none. A reader
+ * trusts none of them. Each is stored after what it points to is complete. */
+#ifndef CORE_LIVE_H
+#define CORE_LIVE_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define LIVE_MAGIC 0x4556494c43525489u /* "\x89TRCLIVE" */
+#define LIVE_SUFFIX ".live"
+
+enum { LIVE_VERSION = 1, LIVE_NAME_BYTES = 16, LIVE_BUILD_ID_BYTES = 32 };
+
+/* Some state had to go into plain memory, so this file lacks it. */
+enum { LIVE_PARTIAL = 1 };
+
+/* At offset 0. The process holds an exclusive flock on its trace file for as long as it lives. */
+struct live_header {
+    uint64_t magic;
+    uint32_t version;
+    _Atomic uint32_t flags;
+    uint64_t trace_id;
+    _Atomic uint64_t first_thread;
+    _Atomic uint64_t first_module;
+    _Atomic uint64_t alive_ticks; /* when the writer last woke */
+};
+
+/* A block of 2^order items, as one word so that both change at once. Blocks are 64-byte aligned. */
+static inline uint64_t live_block(uint64_t offset, unsigned order)
+{
+    return offset | order;
+}
+
+static inline uint64_t live_block_offset(uint64_t block)
+{
+    return block & ~(uint64_t)63;
+}
+
+static inline uint64_t live_block_items(uint64_t block)
+{
+    return (uint64_t)1 << (block & 63);
+}
+
+enum {
+    FRAME_INLINED = 1, /* shares the machine frame of the one below */
+    FRAME_MOVED = 2,   /* entry_sp is set */
+    FRAME_SIGNAL = 4,  /* the first of a signal handler, perhaps on another stack */
+    FRAME_UNTIMED = 8,
+};
+
+/* Frame 0 of a stack is a sentinel, and frame `depth` its top. */
+struct live_frame {
+    uint64_t function;
+    uint64_t call_site; /* the return address of the machine frame */
+    uint64_t sp;        /* the stack pointer at which it was last seen to make calls */
+    uint32_t hook_site; /* low half of the entry hook's return address */
+    uint32_t flags;
+    uint64_t entry_sp; /* what sp was at first */
+};
+
+/* One word holds a thread's cursor (the slots it has written, modulo 2^32) and the byte offset of
+ * its top frame, so that one store commits an event and its effect on the stack. */
+static inline uint32_t live_cursor(uint64_t state)
+{
+    return (uint32_t)(state >> 32);
+}
+
+static inline uint32_t live_depth(uint64_t state)
+{
+    return (uint32_t)state / (uint32_t)sizeof(struct live_frame);
+}
+
+/* Records are reused, and stay in the list. Slot n of a thread is item n modulo the ring's size. */
+struct live_thread {
+    _Atomic uint64_t state;
+    _Atomic uint64_t ring;   /* a block of slots */
+    _Atomic uint64_t frames; /* a block of bytes that holds the frames */
+    _Atomic uint64_t repairs, stray_exits, switches, guesses;
+    _Atomic uint64_t cpu_ns;
+
+    _Atomic uint64_t next;
+    _Atomic uint32_t id;    /* 0 while the record is free */
+    _Atomic uint32_t flags; /* as in a thread record */
+    uint64_t os_id;
+    char name[LIVE_NAME_BYTES]; /* padded with NULs, and perhaps not terminated */
+    _Atomic uint32_t written;   /* the cursor up to which the trace has the slots */
+};
+
+/* A module is retired only after all events in it are in the trace. */
+struct live_module {
+    _Atomic uint64_t next;
+    uint64_t start, end; /* the addresses it covers */
+    uint64_t bias;       /* address less offset */
+    uint32_t id;
+    _Atomic uint32_t retired;
+    uint32_t build_id_bytes;
+    uint32_t path_bytes;
+    uint8_t build_id[LIVE_BUILD_ID_BYTES];
+    char path[]; /* terminated */
+};
+
+#endif

@@ -1,0 +1,42 @@
+/* An event as the hooks store it in a thread's ring: one 64-bit word.
+ *
+ *   timed:    value:48  0  ticks:15     an entry (the function's address), an exit or a mark
+ *   untimed:  value:48  1  kind:15      everything else
+ *
+ * The upper bits of the time are the thread's epoch, which a slot of its own announces. */
+#ifndef CORE_SLOT_H
+#define CORE_SLOT_H
+
+#include <stdint.h>
+
+enum {
+    SLOT_VALUE_SHIFT = 16,
+    EPOCH_SHIFT = 15,
+    SLOT_UNTIMED_BIT = 1 << EPOCH_SHIFT,
+    SLOT_LOW_MASK = SLOT_UNTIMED_BIT - 1,
+};
+
+/* Values that are no function's address. */
+enum { SLOT_EXIT = 0, SLOT_MARK = 1 };
+
+enum slot_kind {
+    SLOT_CALL = 0,           /* an untimed entry or exit, valued like a timed one */
+    SLOT_EPOCH = 1,          /* ticks >> EPOCH_SHIFT of the timed slots that follow */
+    SLOT_PAUSE = 2,          /* ticks that the tracer took since the last timed slot */
+    SLOT_WAIT = 3,           /* ticks that the thread did not run since the last timed slot */
+    SLOT_SWITCH = 4,         /* id of the stack that runs from here on */
+    SLOT_RESUME = 5,         /* address of a function that is already open on that stack */
+    SLOT_RESUME_UNTIMED = 6, /* the same, for an untimed frame */
+};
+
+static inline uint64_t slot_timed(uint64_t value, uint64_t ticks)
+{
+    return value << SLOT_VALUE_SHIFT | (ticks & SLOT_LOW_MASK);
+}
+
+static inline uint64_t slot_untimed(enum slot_kind kind, uint64_t value)
+{
+    return value << SLOT_VALUE_SHIFT | SLOT_UNTIMED_BIT | (uint64_t)kind;
+}
+
+#endif
