@@ -35,8 +35,8 @@ struct span elf_build_id_in_notes(struct span notes, size_t alignment);
 bool elf_symbols_init(struct elf_symbols *symbols, struct span image);
 void elf_symbols_deinit(struct elf_symbols *symbols);
 
-/* The function that holds `offset`. Given `aliases`, it appends the other names that start where the
- * function does, joined by NUL. */
+/* The function that holds `offset`. Given `aliases`, it appends the other names that start where
+ * the function does, joined by NUL. */
 bool elf_function_at(const struct elf_symbols *symbols, uint64_t offset,
                      struct elf_function *function, struct buffer *aliases);
 

@@ -1,6 +1,6 @@
 /* The layout of the live file: the state that a traced process keeps in a shared mapping, and that
- * others read while it runs or after it died. Links are offsets in the file, and 0 is none. A reader
- * trusts none of them. Each is stored after what it points to is complete. */
+ * others read while it runs or after it died. Links are offsets in the file, and 0 is none. A
+ * reader trusts none of them. Each is stored after what it points to is complete. */
 #ifndef CORE_LIVE_H
 #define CORE_LIVE_H
 
