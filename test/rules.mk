@@ -1,0 +1,91 @@
+# Tests, formatting and lint. docs/testing.md describes them.
+
+.PHONY: test test-unit test-scenarios test-sanitizers test-programs sanitized-unit \
+        format lint lint-format lint-shell lint-werror-gcc lint-werror-clang
+
+JOBS ?= $(shell nproc)
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+CRITERION_FLAGS = --jobs $(JOBS) $(if $(FILTER),--filter '$(FILTER)')
+
+TEST_DEFINES = -DTEST_SOURCE_DIR='"$(CURDIR)"' -DTEST_BUILD_DIR='"$(abspath $(BUILD))"'
+TEST_LIBS = -lcriterion -ljansson -lm -pthread
+UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard test/unit/*.c))
+SCENARIO_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,\
+                     $(wildcard test/scenarios/*.c test/scenarios/harness/*.c))
+
+$(UNIT_OBJECTS) $(SCENARIO_OBJECTS): OBJECT_FLAGS = $(TEST_DEFINES)
+
+$(BUILD)/test/unit: $(UNIT_OBJECTS) $(TOOLS_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOLS_LIBS) $(TEST_LIBS) -o $@
+
+$(BUILD)/test/scenarios: $(SCENARIO_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TEST_LIBS) -o $@
+
+test-programs: all $(BUILD)/test/unit $(BUILD)/test/scenarios
+
+# One after the other: scenarios that measure waiting time should not compete with the unit tests.
+test: ## run the unit tests and the scenarios; FILTER='suite/name' picks some
+	$(MAKE) $(PARALLEL) test-programs
+	$(MAKE) --no-print-directory test-unit
+	$(MAKE) --no-print-directory test-scenarios
+
+test-unit: $(BUILD)/test/unit tools ## run the unit tests
+	$< $(CRITERION_FLAGS)
+
+test-scenarios: $(BUILD)/test/scenarios all ## trace small programs with an installed copy
+	rm -rf $(BUILD)/stage $(BUILD)/scratch
+	$(MAKE) -s --no-print-directory install DESTDIR= PREFIX=$(abspath $(BUILD))/stage
+	$< $(CRITERION_FLAGS)
+
+SANITIZE = $(MAKE) $(PARALLEL) sanitized-unit BUILD=$(BUILD)/$(1) LDFLAGS='-fsanitize=$(2)' \
+           CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(2) -fno-sanitize-recover=all'
+ADDRESS_AND_UNDEFINED := address,undefined
+
+test-sanitizers: ## run the unit tests under ASan with UBSan, and under TSan
+	+$(call SANITIZE,asan,$(ADDRESS_AND_UNDEFINED))
+	+$(call SANITIZE,tsan,thread)
+
+# Criterion has its verdict before a leak is reported, and a test may ignore how a child exits, so
+# reports go to files and any such file fails the run. Sanitizers of GCC 12 cannot cope with the
+# address randomisation of recent kernels, hence setarch.
+SANITIZER_LOGS = $(abspath $(BUILD))/reports
+SANITIZER_OPTIONS = halt_on_error=1:abort_on_error=1:log_path=$(SANITIZER_LOGS)/report
+
+sanitized-unit: $(BUILD)/test/unit tools
+	rm -rf $(SANITIZER_LOGS) && mkdir $(SANITIZER_LOGS)
+	ASAN_OPTIONS=$(SANITIZER_OPTIONS) TSAN_OPTIONS=$(SANITIZER_OPTIONS) \
+	UBSAN_OPTIONS=$(SANITIZER_OPTIONS):print_stacktrace=1 \
+	    setarch -R $< --jobs $(JOBS) --filter '$(or $(FILTER),!(heavy)/*)'; status=$$?; \
+	    if grep -rh '' $(SANITIZER_LOGS); then exit 1; fi; exit $$status
+
+CODE_FOLDERS = $(wildcard core examples include runtime test tools)
+CODE = $(sort $(shell find $(CODE_FOLDERS) -name '*.[ch]' -o -name '*.cc'))
+SCRIPTS = $(shell grep -rlE '^#!.*\b(ba)?sh$$' .ci $(CODE_FOLDERS)) \
+          $(shell find $(CODE_FOLDERS) -name '*.bash')
+TIDY = clang-tidy --quiet
+# Without this flag clang-tidy prints how many warnings it suppressed in system headers.
+TIDY_FLAGS = -fno-caret-diagnostics -isystem /usr/share/duktape $(TEST_DEFINES)
+
+format: ## format all C and C++ code in place
+	clang-format -i $(CODE)
+
+lint: ## check formatting, run clang-tidy and shellcheck, and build with -Werror
+	$(MAKE) $(PARALLEL) -s --keep-going --output-sync lint-format lint-shell \
+	    $(addprefix tidy/,$(filter-out %.h,$(CODE))) lint-werror-gcc lint-werror-clang
+
+lint-format:
+	clang-format --dry-run --Werror $(CODE)
+
+lint-shell:
+	shellcheck $(SCRIPTS)
+
+lint-werror-gcc lint-werror-clang: lint-werror-%:
+	$(MAKE) test-programs CC=$* WERROR=1 BUILD=$(BUILD)/werror-$*
+
+tidy/%.c: %.c
+	$(TIDY) $< -- $(BASE_FLAGS) $(TIDY_FLAGS)
+
+tidy/%.cc: %.cc
+	$(TIDY) $< -- -std=c++20 -I. -Iinclude -Wall -Wextra -Wconversion $(TIDY_FLAGS)
