@@ -1,0 +1,104 @@
+#include "core/function_name.h"
+
+#include <string.h>
+
+/* Without this, libiberty.h declares basename() again, differently from the C library. */
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+/* Back references let a short symbol stand for a name of any length. */
+enum { MAX_NAME_BYTES = 16 << 20 };
+
+/* What GCC and Clang append, after a dot, to copies and parts of a function. */
+static const char SUFFIX_WORDS[][12] = {
+    "isra",   "constprop",   "part", "cold",       "lto_priv", "llvm",   "clone",
+    "__uniq", "specialized", "cfi",  "localalias", "_omp_fn",  "__part",
+};
+
+struct demangled {
+    struct buffer *out;
+    size_t bytes;
+};
+
+static void collect(const char *text, size_t bytes, void *context)
+{
+    struct demangled *name = context;
+    name->bytes += bytes;
+    if (name->bytes <= MAX_NAME_BYTES)
+        buffer_put(name->out, text, bytes);
+}
+
+/* Appends nothing when it returns false. Only "_Z" marks C++: a C function `f` is not `float`. */
+static bool demangle(struct span symbol, int options, struct buffer *out)
+{
+    if (symbol.bytes < 3 || symbol.bytes > DEMANGLE_MAX_SYMBOL_BYTES ||
+        memcmp(symbol.data, "_Z", 2) != 0)
+        return false;
+    char terminated[symbol.bytes + 1];
+    memcpy(terminated, symbol.data, symbol.bytes);
+    terminated[symbol.bytes] = '\0';
+
+    /* The default limit refuses every symbol over 1 KiB, and templates pass that easily. */
+    size_t start = out->bytes;
+    struct demangled name = {out, 0};
+    if (cplus_demangle_v3_callback(terminated, options | DMGL_NO_RECURSE_LIMIT, collect, &name) &&
+        name.bytes <= MAX_NAME_BYTES)
+        return true;
+    out->bytes = start;
+    return false;
+}
+
+static void drop_abi_tags(struct buffer *out, size_t start)
+{
+    static const char TAG[] = "[abi:";
+    size_t kept = start;
+    bool in_tag = false;
+    for (size_t i = start; i < out->bytes; i++) {
+        uint8_t byte = out->data[i];
+        if (byte == '[' && out->bytes - i >= sizeof TAG &&
+            memcmp(out->data + i, TAG, sizeof TAG - 1) == 0)
+            in_tag = true;
+        if (!in_tag)
+            out->data[kept++] = byte;
+        if (byte == ']')
+            in_tag = false;
+    }
+    out->bytes = kept;
+}
+
+/* Whether the text up to the next dot is a number or a known word. Other dots belong to the name,
+ * as in "_GLOBAL__sub_I_main.cc". */
+static bool starts_suffix(const char *text, size_t bytes)
+{
+    size_t length = 0, digits = 0;
+    for (; length < bytes && text[length] != '.'; length++)
+        digits += text[length] >= '0' && text[length] <= '9';
+    for (size_t i = 0; i < sizeof SUFFIX_WORDS / sizeof *SUFFIX_WORDS; i++)
+        if (span_equal((struct span){text, length}, span_of_text(SUFFIX_WORDS[i])))
+            return true;
+    return length > 0 && digits == length;
+}
+
+static size_t bytes_before_suffix(struct span symbol)
+{
+    const char *text = symbol.data;
+    for (size_t i = 1; i < symbol.bytes; i++)
+        if (text[i] == '.' && starts_suffix(text + i + 1, symbol.bytes - i - 1))
+            return i;
+    return symbol.bytes;
+}
+
+void function_name(struct span symbol, struct buffer *out)
+{
+    size_t start = out->bytes;
+    if (demangle(symbol, DMGL_ANSI, out))
+        drop_abi_tags(out, start);
+    else
+        buffer_put(out, symbol.data, bytes_before_suffix(symbol));
+}
+
+void function_signature(struct span symbol, struct buffer *out)
+{
+    if (!demangle(symbol, DMGL_ANSI | DMGL_PARAMS, out))
+        buffer_put(out, symbol.data, symbol.bytes);
+}

@@ -1,0 +1,21 @@
+/* The name of a function as reports show it and patterns match it, from its symbol alone. The
+ * runtime and the analyzer share it, so that a name in a report works in TRACE_EXCLUDE. Any thread.
+ *
+ * The demangler allocates nothing and works on the stack instead: about 20 KiB, plus 100 bytes for
+ * each byte of a C++ symbol. A caller on a small stack must move to a larger one first. */
+#ifndef CORE_FUNCTION_NAME_H
+#define CORE_FUNCTION_NAME_H
+
+#include "core/buffer.h"
+
+/* A longer symbol stays mangled, since it could overflow a stack of 8 MiB. */
+enum { DEMANGLE_MAX_SYMBOL_BYTES = 32 << 10 };
+
+/* Appends the name, unterminated: no return type, parameter list, ABI tag or compiler suffix
+ * (".isra.0"). Failure shows in out->failed. */
+void function_name(struct span symbol, struct buffer *out);
+
+/* Appends all that the symbol says. For a C function that is the symbol itself. */
+void function_signature(struct span symbol, struct buffer *out);
+
+#endif
