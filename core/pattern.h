@@ -1,0 +1,53 @@
+/* Lists of patterns that select functions, as the runtime's settings and the analyzer's options
+ * give them. It makes no OS calls. One thread at a time, since matching leaves marks.
+ *
+ * A pattern is GLOB, module:GLOB or file:GLOB. In a glob, `*` is any text, `?` is one character,
+ * and a backslash makes the next character plain. Brackets are always plain. */
+#ifndef CORE_PATTERN_H
+#define CORE_PATTERN_H
+
+#include "core/buffer.h"
+
+enum pattern_kind { PATTERN_NAME, PATTERN_MODULE, PATTERN_FILE };
+
+/* All zero is an empty list. */
+struct pattern_list {
+    struct buffer entries, text;
+    size_t count;
+};
+
+/* The text is as the user wrote it, for messages, and lasts until the list next grows. */
+struct pattern {
+    enum pattern_kind kind;
+    struct span text;
+    bool matched;
+};
+
+/* An empty field is unknown, and no pattern matches it. */
+struct pattern_subject {
+    struct span name;   /* demangled, with no parameter list and no compiler suffix */
+    struct span module; /* a path */
+    struct span file;   /* a path */
+};
+
+void pattern_list_deinit(struct pattern_list *list);
+
+/* Adds patterns separated by `;`. False without memory. */
+bool pattern_list_add(struct pattern_list *list, struct span patterns);
+
+/* Adds the contents of a pattern file: one a line, in UTF-8 or UTF-16, with `#` for comments. False
+ * without memory. */
+bool pattern_list_add_file(struct pattern_list *list, struct span contents);
+
+/* Whether any pattern matches. Marks all that do. */
+bool pattern_list_match(struct pattern_list *list, const struct pattern_subject *subject);
+
+/* The pattern at a position below list->count. */
+struct pattern pattern_list_at(const struct pattern_list *list, size_t index);
+
+bool pattern_list_has_kind(const struct pattern_list *list, enum pattern_kind kind);
+
+/* Appends a pattern that matches just this name, both in a list and in a file. */
+void pattern_escape(struct buffer *out, struct span name);
+
+#endif

@@ -1,0 +1,294 @@
+#include "test/unit/trace_builder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/slot.h"
+
+static void require(bool condition, const char *what)
+{
+    if (!condition) {
+        (void)fprintf(stderr, "trace builder: cannot %s\n", what);
+        abort();
+    }
+}
+
+static uint32_t function_at(void *context, uint64_t address)
+{
+    (void)context;
+    return (uint32_t)((address - BUILDER_ADDRESS(0)) / 16);
+}
+
+struct trace_builder *builder_create(void)
+{
+    static uint64_t created;
+    struct trace_builder *builder = calloc(1, sizeof *builder);
+    require(builder, "allocate");
+    created++;
+    builder->process = (struct process_record){
+        .pid = 1000 + created,
+        .parent_pid = 1,
+        .run_id = created,
+        .trace_id = created,
+        .program = span_of_text("/bin/app"),
+        .arguments = span_of_text("app"),
+        .host = span_of_text("host"),
+    };
+    builder->ticks_per_us = 1000;
+    builder->encoder = encoder_create(function_at, NULL);
+    require(builder->encoder, "allocate");
+    builder_module(builder, "/bin/app", "app-build");
+    builder_thread(builder, 1)->record.name = span_of_text("main");
+    return builder;
+}
+
+void builder_destroy(struct trace_builder *builder)
+{
+    if (builder->path[0])
+        unlink(builder->path);
+    for (uint32_t i = 0; i < builder->thread_count; i++) {
+        encoder_stream_deinit(&builder->threads[i]->stream);
+        free(builder->threads[i]->ring);
+        free(builder->threads[i]);
+    }
+    free((void *)builder->threads);
+    encoder_destroy(builder->encoder);
+    buffer_deinit(&builder->writer.out);
+    buffer_deinit(&builder->modules);
+    buffer_deinit(&builder->functions);
+    free(builder);
+}
+
+uint32_t builder_module(struct trace_builder *builder, const char *path, const char *build_id)
+{
+    struct module_record record = {++builder->module_count, span_of_text(path),
+                                   span_of_text(build_id)};
+    record_write(&builder->modules, CHUNK_MODULES, &record);
+    return builder->module_count;
+}
+
+uint32_t builder_function_record(struct trace_builder *builder, struct function_record record)
+{
+    if (record.id == 0)
+        record.id = builder->function_count + 1;
+    if (record.id > builder->function_count)
+        builder->function_count = (uint32_t)record.id;
+    record_write(&builder->functions, CHUNK_FUNCTIONS, &record);
+    return (uint32_t)record.id;
+}
+
+uint32_t builder_function(struct trace_builder *builder, const char *symbol)
+{
+    uint64_t offset = 16 * ((uint64_t)builder->function_count + 1);
+    return builder_function_record(
+        builder,
+        (struct function_record){.module = 1, .offset = offset, .symbol = span_of_text(symbol)});
+}
+
+struct builder_thread *builder_thread(struct trace_builder *builder, uint32_t id)
+{
+    while (builder->thread_count < id) {
+        uint32_t next = builder->thread_count + 1;
+        if ((next & (next - 1)) == 0)
+            builder->threads = realloc((void *)builder->threads, 2 * (size_t)next * sizeof(void *));
+        struct builder_thread *thread = calloc(1, sizeof *thread);
+        require(builder->threads && thread, "allocate");
+        thread->record = (struct thread_record){.id = next, .os_id = 1000 + (uint64_t)next};
+        thread->stream.thread = next;
+        thread->ticks = BUILDER_START_TICKS;
+        builder->threads[builder->thread_count++] = thread;
+    }
+    builder->current = builder->threads[id - 1];
+    return builder->current;
+}
+
+static void put_chunk(struct trace_builder *builder, enum chunk_kind kind, struct buffer *payload)
+{
+    if (payload->bytes)
+        chunk_write(&builder->writer, (uint16_t)kind, buffer_span(payload), 0,
+                    encoder_zstd(builder->encoder));
+    require(!payload->failed && !builder->writer.out.failed, "write a chunk");
+    buffer_deinit(payload);
+}
+
+static void put_record(struct trace_builder *builder, enum chunk_kind kind, const void *record)
+{
+    struct buffer payload = {0};
+    record_write(&payload, kind, record);
+    put_chunk(builder, kind, &payload);
+}
+
+static void put_clock(struct trace_builder *builder, uint64_t elapsed_us)
+{
+    struct buffer payload = {0};
+    for (uint64_t us = 0; us <= elapsed_us; us += elapsed_us) {
+        struct clock_record point = {BUILDER_START_TICKS + us * builder->ticks_per_us,
+                                     5000 + us * 1000, BUILDER_START_WALL_NS + us * 1000};
+        record_write(&payload, CHUNK_CLOCK, &point);
+    }
+    put_chunk(builder, CHUNK_CLOCK, &payload);
+}
+
+static void put_pending_records(struct trace_builder *builder)
+{
+    if (builder->writer.sequence == 0) {
+        file_header_write(&builder->writer.out, FORMAT_VERSION);
+        put_record(builder, CHUNK_PROCESS, &builder->process);
+        put_clock(builder, 1);
+    }
+    put_chunk(builder, CHUNK_MODULES, &builder->modules);
+    put_chunk(builder, CHUNK_FUNCTIONS, &builder->functions);
+}
+
+static void put_events(struct trace_builder *builder)
+{
+    put_pending_records(builder);
+    require(encoder_finish_chunk(builder->encoder, builder->costs, &builder->writer) == ENCODER_OK,
+            "finish a chunk");
+}
+
+static void drain(struct trace_builder *builder, struct builder_thread *thread)
+{
+    while (thread->stream.position != thread->cursor) {
+        require(encoder_add_run(builder->encoder, &thread->stream, thread->ring, BUILDER_RING_SLOTS,
+                                thread->cursor) == ENCODER_OK,
+                "encode these events");
+        if (encoder_is_full(builder->encoder))
+            put_events(builder);
+    }
+}
+
+static void put_slot(struct trace_builder *builder, uint64_t slot)
+{
+    struct builder_thread *thread = builder->current;
+    if (!thread->ring)
+        thread->ring = calloc(BUILDER_RING_SLOTS, sizeof *thread->ring);
+    require(thread->ring, "allocate");
+    if (thread->cursor - thread->stream.position == BUILDER_RING_SLOTS)
+        drain(builder, thread);
+    thread->ring[thread->cursor++ % BUILDER_RING_SLOTS] = slot;
+}
+
+static void put_timed(struct trace_builder *builder, uint64_t value)
+{
+    struct builder_thread *thread = builder->current;
+    if (thread->ticks >> EPOCH_SHIFT != thread->epoch) {
+        thread->epoch = thread->ticks >> EPOCH_SHIFT;
+        put_slot(builder, slot_untimed(SLOT_EPOCH, thread->epoch));
+    }
+    put_slot(builder, slot_timed(value, thread->ticks));
+}
+
+void builder_enter(struct trace_builder *builder, uint32_t function)
+{
+    put_timed(builder, BUILDER_ADDRESS(function));
+}
+
+void builder_exit(struct trace_builder *builder)
+{
+    put_timed(builder, SLOT_EXIT);
+}
+
+void builder_enter_untimed(struct trace_builder *builder, uint32_t function)
+{
+    put_slot(builder, slot_untimed(SLOT_CALL, BUILDER_ADDRESS(function)));
+}
+
+void builder_exit_untimed(struct trace_builder *builder)
+{
+    put_slot(builder, slot_untimed(SLOT_CALL, SLOT_EXIT));
+}
+
+void builder_call(struct trace_builder *builder, uint32_t function, uint64_t ticks)
+{
+    builder_enter(builder, function);
+    builder_spend(builder, ticks);
+    builder_exit(builder);
+}
+
+void builder_spend(struct trace_builder *builder, uint64_t ticks)
+{
+    builder->current->ticks += ticks;
+}
+
+void builder_pause(struct trace_builder *builder, uint64_t ticks)
+{
+    put_slot(builder, slot_untimed(SLOT_PAUSE, ticks));
+    builder_spend(builder, ticks);
+}
+
+void builder_wait(struct trace_builder *builder, uint64_t ticks)
+{
+    put_slot(builder, slot_untimed(SLOT_WAIT, ticks));
+    builder_spend(builder, ticks);
+}
+
+void builder_mark(struct trace_builder *builder)
+{
+    put_timed(builder, SLOT_MARK);
+}
+
+void builder_switch(struct trace_builder *builder, uint64_t stack_id)
+{
+    builder_mark(builder);
+    put_slot(builder, slot_untimed(SLOT_SWITCH, stack_id));
+}
+
+void builder_resume(struct trace_builder *builder, uint32_t function, bool untimed)
+{
+    put_slot(builder,
+             slot_untimed(untimed ? SLOT_RESUME_UNTIMED : SLOT_RESUME, BUILDER_ADDRESS(function)));
+}
+
+void builder_flush(struct trace_builder *builder)
+{
+    struct buffer threads = {0};
+    for (uint32_t i = 0; i < builder->thread_count; i++) {
+        drain(builder, builder->threads[i]);
+        record_write(&threads, CHUNK_THREADS, &builder->threads[i]->record);
+    }
+    put_events(builder);
+    put_chunk(builder, CHUNK_THREADS, &threads);
+}
+
+void builder_note(struct trace_builder *builder, const char *text)
+{
+    put_pending_records(builder);
+    put_record(builder, CHUNK_NOTES, &(struct note_record){span_of_text(text)});
+}
+
+void builder_end(struct trace_builder *builder)
+{
+    builder_flush(builder);
+    struct end_record end = {BUILDER_START_TICKS};
+    for (uint32_t i = 0; i < builder->thread_count; i++)
+        if (builder->threads[i]->ticks > end.ticks)
+            end.ticks = builder->threads[i]->ticks;
+    uint64_t elapsed_us = (end.ticks - BUILDER_START_TICKS) / builder->ticks_per_us;
+    put_clock(builder, elapsed_us ? elapsed_us : 1);
+    put_record(builder, CHUNK_END, &end);
+}
+
+void builder_write_file(const char *path, struct span contents)
+{
+    FILE *file = fopen(path, "wb");
+    require(file, "create a file");
+    require(contents.bytes == 0 || fwrite(contents.data, contents.bytes, 1, file) == 1,
+            "write a file");
+    require(fclose(file) == 0, "write a file");
+}
+
+const char *builder_save(struct trace_builder *builder)
+{
+    if (!builder->path[0]) {
+        const char *directory = getenv("TMPDIR");
+        (void)snprintf(builder->path, sizeof builder->path, "%s/built-XXXXXX.trc",
+                       directory && *directory ? directory : "/tmp");
+        int descriptor = mkstemps(builder->path, 4);
+        require(descriptor >= 0, "create a temporary file");
+        close(descriptor);
+    }
+    builder_write_file(builder->path, buffer_span(&builder->writer.out));
+    return builder->path;
+}

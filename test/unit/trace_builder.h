@@ -1,0 +1,99 @@
+/* Builds traces with exact times for tests, through the real encoder, records and chunks. A mistake
+ * in its use, or a lack of memory, aborts the test.
+ *
+ *     struct trace_builder *b = builder_create();
+ *     uint32_t run = builder_function(b, "run");
+ *     builder_enter(b, run);
+ *     builder_spend(b, 100);
+ *     builder_exit(b);
+ *     builder_end(b);
+ *     struct profile *profile = profile_load(&(const char *){builder_save(b)}, 1, NULL, &error);
+ *     builder_destroy(b);
+ *
+ * By default a tick is a nanosecond, hooks cost nothing, module 1 is /bin/app, and events belong to
+ * thread 1, named "main". Thread n has the OS id 1000 + n. Each thread has a clock of its own,
+ * which starts at BUILDER_START_TICKS and moves only by spend, pause and wait. */
+#ifndef TEST_UNIT_TRACE_BUILDER_H
+#define TEST_UNIT_TRACE_BUILDER_H
+
+#include "core/encoder.h"
+#include "core/records.h"
+
+#define BUILDER_START_TICKS 1000000u
+#define BUILDER_START_WALL_NS 1700000000000000000u
+
+/* Where functions are in memory, as the slots have it. */
+#define BUILDER_ADDRESS(function) (0x100000u + 16 * (uint64_t)(function))
+
+enum { BUILDER_RING_SLOTS = 1024 };
+
+struct builder_thread {
+    struct thread_record record; /* may be changed until builder_end */
+    struct encoder_stream stream;
+    uint64_t *ring;
+    uint32_t cursor;
+    uint64_t ticks, epoch;
+};
+
+struct trace_builder {
+    /* These may be changed until the first chunk is written. */
+    struct process_record process;
+    uint64_t ticks_per_us;
+
+    struct hook_costs costs; /* of the chunks written from now on */
+    struct chunk_writer writer;
+
+    struct encoder *encoder;
+    struct builder_thread **threads;
+    struct builder_thread *current;
+    uint32_t thread_count, module_count, function_count;
+    struct buffer modules, functions;
+    char path[256];
+};
+
+struct trace_builder *builder_create(void);
+
+/* Also removes the file of builder_save. */
+void builder_destroy(struct trace_builder *builder);
+
+/* These return the new id. A function is in module 1 at 16 times its id, unless given a record;
+ * the record's id is the next one if left 0. */
+uint32_t builder_module(struct trace_builder *builder, const char *path, const char *build_id);
+uint32_t builder_function(struct trace_builder *builder, const char *symbol);
+uint32_t builder_function_record(struct trace_builder *builder, struct function_record record);
+
+/* Makes a thread the current one, and creates it and any before it on first use. */
+struct builder_thread *builder_thread(struct trace_builder *builder, uint32_t id);
+
+void builder_enter(struct trace_builder *builder, uint32_t function);
+void builder_exit(struct trace_builder *builder);
+void builder_enter_untimed(struct trace_builder *builder, uint32_t function);
+void builder_exit_untimed(struct trace_builder *builder);
+
+/* Enters, spends and exits. */
+void builder_call(struct trace_builder *builder, uint32_t function, uint64_t ticks);
+
+void builder_spend(struct trace_builder *builder, uint64_t ticks);
+void builder_pause(struct trace_builder *builder, uint64_t ticks);
+void builder_wait(struct trace_builder *builder, uint64_t ticks);
+void builder_mark(struct trace_builder *builder);
+
+/* Marks the time, then moves to an empty stack, for builder_resume to fill. */
+void builder_switch(struct trace_builder *builder, uint64_t stack_id);
+void builder_resume(struct trace_builder *builder, uint32_t function, bool untimed);
+
+/* Writes all records and events so far, which ends a chunk. */
+void builder_flush(struct trace_builder *builder);
+
+void builder_note(struct trace_builder *builder, const char *text);
+
+/* Flushes, and ends the trace as `exit` does, at the latest of the threads' clocks. */
+void builder_end(struct trace_builder *builder);
+
+/* Saves what has been written, in a temporary file that is the same for each call. */
+const char *builder_save(struct trace_builder *builder);
+
+/* Creates or replaces a file. */
+void builder_write_file(const char *path, struct span contents);
+
+#endif
