@@ -2,7 +2,8 @@
  * give them. It makes no OS calls. One thread at a time, since matching leaves marks.
  *
  * A pattern is GLOB, module:GLOB or file:GLOB. In a glob, `*` is any text, `?` is one character,
- * and a backslash makes the next character plain. Brackets are always plain. */
+ * and a backslash makes the next character plain. Brackets are always plain. A name also matches
+ * without its template arguments and ABI tags, and a path from any of its components on. */
 #ifndef CORE_PATTERN_H
 #define CORE_PATTERN_H
 
@@ -47,7 +48,7 @@ struct pattern pattern_list_at(const struct pattern_list *list, size_t index);
 
 bool pattern_list_has_kind(const struct pattern_list *list, enum pattern_kind kind);
 
-/* Appends a pattern that matches just this name, both in a list and in a file. */
+/* Appends a pattern that matches this name with no wildcard, both in a list and in a file. */
 void pattern_escape(struct buffer *out, struct span name);
 
 #endif

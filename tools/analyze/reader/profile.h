@@ -45,7 +45,7 @@ struct profile_process {
     uint64_t repairs, stray_exits, switches, guesses;
 
     enum profile_ending ended;
-    bool complete;          /* no event is missing */
+    bool complete;          /* no event is missing, and no chunk that describes them */
     bool lost_events_known; /* otherwise lost_events is a lower bound */
     uint64_t lost_events;
 };
@@ -80,7 +80,8 @@ struct profile_thread {
     uint32_t last_path; /* where it stood at the end, or PROFILE_NONE */
 };
 
-/* Each inclusive figure is exactly the path's exclusive one plus its children's inclusive ones. */
+/* Each inclusive time is exactly the path's exclusive one plus its children's inclusive ones.
+ * Waiting is part of the net time, and that of the raw time. */
 struct profile_path {
     uint32_t parent; /* PROFILE_NONE for a root */
     uint32_t function;

@@ -1,0 +1,37 @@
+/* Turns replayed ticks into raw and net nanoseconds. This is the one place where ticks become time,
+ * and where the tracer's own cost is taken out. It makes no OS calls. Any thread. */
+#ifndef CORE_NET_TIME_H
+#define CORE_NET_TIME_H
+
+#include "core/replay.h"
+
+/* How fast a process's clock ran, and what its hooks cost in ticks per call. */
+struct timing {
+    uint64_t span_ticks, span_ns; /* one interval in both units; without one, all times are 0 */
+    double inner_ticks, outer_ticks, untimed_ticks, uncertainty_ticks;
+};
+
+/* waiting_ns <= net_ns <= raw_ns. */
+struct net_time {
+    uint64_t raw_ns, net_ns, waiting_ns;
+    uint64_t uncertainty_ns; /* of net_ns */
+};
+
+struct path_time {
+    struct net_time exclusive, inclusive;
+};
+
+uint64_t timing_ns(const struct timing *timing, uint64_t ticks);
+double timing_fractional_ns(const struct timing *timing, double ticks);
+
+/* What the hooks cost over these calls, inside instrumented code or not. */
+uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals *totals);
+
+struct net_time net_time_of_thread(const struct timing *timing, const struct replay_totals *totals);
+
+/* Fills one item for each node. The time of an untimed frame goes to the nearest timed one below
+ * it. Inclusive times are exact sums of exclusive ones. False without memory. */
+bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree,
+                       struct path_time *times);
+
+#endif

@@ -1,0 +1,310 @@
+#include "core/pattern.h"
+
+#include <string.h>
+
+/* Offsets in the list's text. */
+struct entry {
+    size_t start, glob, end;
+    enum pattern_kind kind;
+    bool matched;
+};
+
+static const struct {
+    const char *text;
+    enum pattern_kind kind;
+} prefixes[] = {{"module:", PATTERN_MODULE}, {"file:", PATTERN_FILE}};
+
+static bool is_space(uint8_t byte)
+{
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+static bool starts_with(struct span text, const char *prefix)
+{
+    size_t bytes = strlen(prefix);
+    return text.bytes >= bytes && memcmp(text.data, prefix, bytes) == 0;
+}
+
+/* `file::open` is a name in a namespace. */
+static enum pattern_kind kind_of(struct span text, size_t *prefix_bytes)
+{
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+        *prefix_bytes = strlen(prefixes[i].text);
+        if (starts_with(text, prefixes[i].text) &&
+            (text.bytes == *prefix_bytes || ((const char *)text.data)[*prefix_bytes] != ':'))
+            return prefixes[i].kind;
+    }
+    *prefix_bytes = 0;
+    return PATTERN_NAME;
+}
+
+static struct entry *entry_at(const struct pattern_list *list, size_t index)
+{
+    return (struct entry *)(void *)list->entries.data + index;
+}
+
+static bool add_pattern(struct pattern_list *list, struct span text)
+{
+    size_t prefix_bytes;
+    struct entry entry = {.start = list->text.bytes, .kind = kind_of(text, &prefix_bytes)};
+    while (prefix_bytes < text.bytes && is_space(((const uint8_t *)text.data)[prefix_bytes]))
+        prefix_bytes++;
+    entry.glob = entry.start + prefix_bytes;
+    entry.end = entry.start + text.bytes;
+    buffer_put(&list->text, text.data, text.bytes);
+    buffer_put(&list->entries, &entry, sizeof entry);
+    if (list->text.failed || list->entries.failed)
+        return false;
+    list->count++;
+    return true;
+}
+
+static bool is_line_end(uint8_t byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+/* A `#` inside a word starts no comment, since lambdas are named like `{lambda()#1}`. */
+static bool add_all(struct pattern_list *list, struct span source, bool has_comments)
+{
+    const uint8_t *text = source.data;
+    size_t start = 0;
+    size_t end = 0; /* of the pattern so far, without trailing spaces */
+    bool in_comment = false;
+    for (size_t i = 0; i <= source.bytes; i++) {
+        if (i == source.bytes || is_line_end(text[i]) || (text[i] == ';' && !in_comment)) {
+            if (end > start && !add_pattern(list, (struct span){text + start, end - start}))
+                return false;
+            start = end = i + 1;
+            in_comment = false;
+        } else if (in_comment || (has_comments && text[i] == '#' && (end == start || end < i))) {
+            in_comment = true;
+        } else if (!is_space(text[i])) {
+            if (end == start)
+                start = i;
+            if (text[i] == '\\' && i + 1 < source.bytes && !is_line_end(text[i + 1]))
+                i++;
+            end = i + 1;
+        }
+    }
+    return true;
+}
+
+bool pattern_list_add(struct pattern_list *list, struct span patterns)
+{
+    return add_all(list, patterns, false);
+}
+
+static void put_utf8(struct buffer *out, uint32_t code)
+{
+    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
+    size_t extra = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    uint8_t bytes[4];
+    for (size_t i = extra; i > 0; i--, code >>= 6)
+        bytes[i] = (uint8_t)(0x80 | (code & 0x3f));
+    bytes[0] = (uint8_t)(leads[extra] | code);
+    buffer_put(out, bytes, extra + 1);
+}
+
+/* `high` is the position of the upper byte in each unit. */
+static void convert_utf16(struct buffer *out, struct span contents, size_t high)
+{
+    const uint8_t *bytes = contents.data;
+    uint32_t leading = 0;
+    for (size_t i = 0; i + 1 < contents.bytes; i += 2) {
+        uint32_t unit = (uint32_t)bytes[i + high] << 8 | bytes[i + 1 - high];
+        bool is_leading = (unit & 0xfc00) == 0xd800;
+        if (leading && (unit & 0xfc00) == 0xdc00)
+            put_utf8(out, 0x10000 + ((leading & 0x3ff) << 10 | (unit & 0x3ff)));
+        else if (!is_leading)
+            put_utf8(out, unit);
+        leading = is_leading ? unit : 0;
+    }
+}
+
+/* Without a byte order mark, the zero halves of ASCII characters give UTF-16 away. */
+static bool is_utf16(struct span contents, size_t *high)
+{
+    if (starts_with(contents, "\xff\xfe") || starts_with(contents, "\xfe\xff")) {
+        *high = starts_with(contents, "\xff");
+        return true;
+    }
+    size_t zeros[2] = {0, 0};
+    for (size_t i = 0; i < contents.bytes; i++)
+        zeros[i % 2] += ((const uint8_t *)contents.data)[i] == 0;
+    *high = zeros[1] > zeros[0];
+    return zeros[*high] > 0;
+}
+
+bool pattern_list_add_file(struct pattern_list *list, struct span contents)
+{
+    struct buffer converted = {0};
+    size_t high;
+    if (is_utf16(contents, &high)) {
+        convert_utf16(&converted, contents, high);
+        contents = buffer_span(&converted);
+    }
+    if (starts_with(contents, "\xef\xbb\xbf"))
+        contents = (struct span){(const uint8_t *)contents.data + 3, contents.bytes - 3};
+    bool added = !converted.failed && add_all(list, contents, true);
+    buffer_deinit(&converted);
+    return added;
+}
+
+void pattern_list_deinit(struct pattern_list *list)
+{
+    buffer_deinit(&list->entries);
+    buffer_deinit(&list->text);
+    list->count = 0;
+}
+
+static size_t next_character(struct span text, size_t at)
+{
+    do
+        at++;
+    while (at < text.bytes && (((const uint8_t *)text.data)[at] & 0xc0) == 0x80);
+    return at;
+}
+
+/* Only the latest star is ever retried, so the time is at most the product of the lengths. */
+static bool glob_matches(struct span glob, struct span subject)
+{
+    const uint8_t *pattern = glob.data;
+    const uint8_t *text = subject.data;
+    size_t in_glob = 0;
+    size_t in_text = 0;
+    size_t after_star = 0;
+    size_t star_text_end = 0;
+    while (in_text < subject.bytes) {
+        bool has_more = in_glob < glob.bytes;
+        size_t plain = in_glob + (in_glob + 1 < glob.bytes && pattern[in_glob] == '\\');
+        if (has_more && pattern[in_glob] == '*') {
+            after_star = ++in_glob;
+            star_text_end = in_text;
+        } else if (has_more && pattern[in_glob] == '?') {
+            in_glob++;
+            in_text = next_character(subject, in_text);
+        } else if (has_more && pattern[plain] == text[in_text]) {
+            in_glob = plain + 1;
+            in_text++;
+        } else if (after_star) {
+            in_glob = after_star;
+            in_text = star_text_end = next_character(subject, star_text_end);
+        } else {
+            return false;
+        }
+    }
+    while (in_glob < glob.bytes && pattern[in_glob] == '*')
+        in_glob++;
+    return in_glob == glob.bytes;
+}
+
+/* The whole path, or any part that follows a slash, so that `src/parser.c` works too. */
+static bool path_matches(struct span glob, struct span path)
+{
+    const char *text = path.data;
+    for (size_t i = 0; i < path.bytes; i++)
+        if ((i == 0 || text[i - 1] == '/') &&
+            glob_matches(glob, (struct span){text + i, path.bytes - i}))
+            return true;
+    return false;
+}
+
+/* The bytes of a symbolic operator's name at `at`, whose `<` and `>` are no brackets, or 0. */
+static size_t operator_bytes(struct span name, size_t at)
+{
+    const char *text = name.data;
+    if (!starts_with((struct span){text + at, name.bytes - at}, "operator"))
+        return 0;
+    size_t end = at + strlen("operator");
+    while (end < name.bytes &&
+           (text[end] == '<' || text[end] == '>' || text[end] == '=' || text[end] == '-'))
+        end++;
+    return end - at;
+}
+
+/* Drops template arguments and ABI tags, so that `Stack::push` finds `Stack<int>::push`. Empty if
+ * there are none, or if the rest does not fit. */
+static struct span without_arguments(struct span name, char *room, size_t room_bytes)
+{
+    const char *text = name.data;
+    size_t bytes = 0;
+    size_t depth = 0;
+    size_t plain_until = 0;
+    for (size_t i = 0; i < name.bytes; i++) {
+        if (text[i] == 'o' && i >= plain_until)
+            plain_until = i + operator_bytes(name, i);
+        struct span rest = {text + i, name.bytes - i};
+        bool is_plain = i < plain_until;
+        if (!is_plain &&
+            (text[i] == '<' || (text[i] == '[' && (depth || starts_with(rest, "[abi:")))))
+            depth++;
+        else if (!is_plain && depth && (text[i] == '>' || text[i] == ']'))
+            depth--;
+        else if (depth == 0 && bytes == room_bytes)
+            return (struct span){0};
+        else if (depth == 0 && !starts_with(rest, " <"))
+            room[bytes++] = text[i];
+    }
+    return (struct span){room, bytes < name.bytes && depth == 0 ? bytes : 0};
+}
+
+bool pattern_list_match(struct pattern_list *list, const struct pattern_subject *subject)
+{
+    char room[512];
+    struct span bare_name = without_arguments(subject->name, room, sizeof room);
+    bool any = false;
+    for (size_t i = 0; i < list->count; i++) {
+        struct entry *entry = entry_at(list, i);
+        if (any && entry->matched)
+            continue;
+        struct span glob = {list->text.data + entry->glob, entry->end - entry->glob};
+        bool matches;
+        if (entry->kind == PATTERN_NAME)
+            matches = (subject->name.bytes && glob_matches(glob, subject->name)) ||
+                      (bare_name.bytes && glob_matches(glob, bare_name));
+        else
+            matches =
+                path_matches(glob, entry->kind == PATTERN_MODULE ? subject->module : subject->file);
+        entry->matched |= matches;
+        any |= matches;
+    }
+    return any;
+}
+
+struct pattern pattern_list_at(const struct pattern_list *list, size_t index)
+{
+    const struct entry *entry = entry_at(list, index);
+    struct span text = {list->text.data + entry->start, entry->end - entry->start};
+    return (struct pattern){entry->kind, text, entry->matched};
+}
+
+bool pattern_list_has_kind(const struct pattern_list *list, enum pattern_kind kind)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (entry_at(list, i)->kind == kind)
+            return true;
+    return false;
+}
+
+void pattern_escape(struct buffer *out, struct span name)
+{
+    const uint8_t *text = name.data;
+    size_t prefix_bytes;
+    bool looks_prefixed = kind_of(name, &prefix_bytes) != PATTERN_NAME;
+    for (size_t i = 0; i < name.bytes; i++) {
+        uint8_t byte = text[i];
+        /* No line can hold a control character, even escaped. */
+        if (byte < ' ' || byte == 0x7f) {
+            buffer_put(out, "?", 1);
+            continue;
+        }
+        bool is_first = i == 0;
+        if (byte == '*' || byte == '?' || byte == '\\' || byte == ';' ||
+            (byte == '#' && (is_first || is_space(text[i - 1]))) ||
+            (byte == ' ' && (is_first || i + 1 == name.bytes)) ||
+            (is_first && (looks_prefixed || byte == '@')))
+            buffer_put(out, "\\", 1);
+        buffer_put(out, &byte, 1);
+    }
+}

@@ -1,0 +1,39 @@
+/* Adds the events of a chunk to a path tree. Chunks may come in any order, and to different trees
+ * that are merged later. It makes no OS calls. One thread at a time for each tree. */
+#ifndef CORE_REPLAY_H
+#define CORE_REPLAY_H
+
+#include "core/decoder.h"
+#include "core/path_tree.h"
+
+/* Sums over a thread's events. The ticks are those that belong to some function. */
+struct replay_totals {
+    uint64_t events; /* entries and exits */
+    uint64_t calls, untimed_calls;
+    uint64_t outermost_timed_calls, outermost_untimed_calls; /* no timed frame sees their cost */
+    uint64_t ticks, pause_ticks, wait_ticks;
+    uint64_t gap_events;
+};
+
+/* One run, and where its thread stood after it. */
+struct replay_run {
+    uint32_t thread;
+    uint32_t node;
+    uint64_t end_ticks;
+    uint64_t stack_id;
+    uint64_t epoch;
+    uint32_t position;
+    bool broken; /* it stopped at a malformed event, so position and epoch are unknown */
+    struct replay_totals totals;
+};
+
+/* Returns false without memory. */
+typedef bool replay_listener(void *context, const struct replay_run *run);
+
+/* In a malformed block, the events before the fault count. */
+enum decoder_status replay_block(struct path_tree *tree, const struct event_block *block,
+                                 replay_listener *on_run, void *context);
+
+void replay_totals_add(struct replay_totals *sum, const struct replay_totals *more);
+
+#endif
