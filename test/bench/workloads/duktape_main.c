@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "arguments.h"
 #include "duktape.h"
 
 enum { MAX_THREADS = 64 };
@@ -46,9 +47,9 @@ static void *run_job(void *argument)
 
 int main(int argc, char **argv)
 {
-    int rounds = argc > 1 ? atoi(argv[1]) : 40;
-    int errors = argc > 2 ? atoi(argv[2]) : 50;
-    int count = argc > 3 ? atoi(argv[3]) : 1;
+    int rounds = argc > 1 ? count_argument(argv[1]) : 40;
+    int errors = argc > 2 ? count_argument(argv[2]) : 50;
+    int count = argc > 3 ? count_argument(argv[3]) : 1;
     if (count < 1 || count > MAX_THREADS) {
         fprintf(stderr, "THREADS must be from 1 to %d\n", MAX_THREADS);
         return 2;

@@ -1,0 +1,1 @@
+"""One module per section. Each has `measure(rig)`, which yields figures and tables."""

@@ -1,0 +1,66 @@
+"""The size of a trace, and the time and memory that the analyzer needs to read it."""
+
+import os
+import statistics
+from collections.abc import Iterator
+from functools import partial
+
+import tracer
+import uftrace
+from figures import BYTES, RATIO, Figure, at_least, at_most, mebibytes, millions
+from rig import Rig, Run
+
+
+def file_size(rig: Rig) -> Figure:
+    calls = rig.true_calls("duktape")
+    sizes = []
+    for _ in range(rig.runs):
+        tracer.record_all(rig, rig.command("traced", "duktape"), calls)
+        sizes.append(tracer.trace_path(rig).stat().st_size)
+    size_bytes = statistics.median(sizes)
+    return at_most("duktape: file size a call", size_bytes / calls, BYTES, 1, 0.35,
+                   f"{mebibytes(size_bytes)}, {millions(calls)} calls")
+
+
+def read_all(rig: Rig, view: str, trace: str, calls: int) -> Run:
+    report = tracer.analyze(rig, view, trace)
+    report.expect_calls(calls)
+    return report.run
+
+
+def speed(rig: Rig) -> Figure:
+    arguments = (10, 0)
+    calls = rig.true_calls("duktape", *arguments)
+    tracer.record(rig, rig.command("traced", "duktape", *arguments))
+    uftrace.record_all(rig, rig.command("unlinked", "duktape", *arguments), calls)
+    # Both read from the page cache, with no write-back going on.
+    for file in uftrace.data_path(rig).iterdir():
+        with file.open() as stream:
+            os.fsync(stream)
+    runs = rig.medians({"trace": partial(read_all, rig, "--by-function", tracer.TRACE, calls),
+                        "uftrace": partial(uftrace.report_all, rig, calls)})
+    uftrace.discard(rig)
+    ours, theirs = (calls / runs[name].wall_ns * 1e9 for name in ("trace", "uftrace"))
+    return at_least("duktape: `--by-function` speed ÷ `uftrace report`", ours / theirs, RATIO,
+                    15, 50, f"{millions(ours)} calls/s, uftrace {millions(theirs)}")
+
+
+def memory_growth(rig: Rig, view: str, workload: str, rounds: int, *others: int) -> Figure:
+    contenders = {}
+    for trace, size in (("small.trc", rounds), ("large.trc", 10 * rounds)):
+        tracer.record(rig, rig.command("traced", workload, size, *others))
+        tracer.trace_path(rig).replace(rig.scratch / trace)
+        contenders[trace] = partial(read_all, rig, view, trace,
+                                    rig.true_calls(workload, size, *others))
+    small, large = (run.peak_bytes for run in rig.medians(contenders).values())
+    return at_most(f"{workload}: `{view}` memory at 10× the events", large / small, RATIO, 1.2, 1.0,
+                   f"{mebibytes(large)} against {mebibytes(small)}")
+
+
+def measure(rig: Rig) -> Iterator[Figure]:
+    rig.build(["counted", "traced", "unlinked"], "duktape", "json")
+    yield file_size(rig)
+    yield speed(rig)
+    yield memory_growth(rig, "--by-function", "duktape", 10)
+    # Duktape's sort keeps finding new paths, while every round of this one takes the same.
+    yield memory_growth(rig, "--by-path", "json", 4, 1)
