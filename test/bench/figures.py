@@ -17,7 +17,7 @@ class Unit:
 RATIO = Unit("{:.2f}", "×")
 PERCENT = Unit("{:+.1f}", "%")
 POINTS = Unit("{:.1f}", " points")
-BYTES = Unit("{:.3f}", " bytes")
+BYTES = Unit("{:.3f}", " B")
 KIB = Unit("{:.1f}", " KiB")
 MILLISECONDS = Unit("{:.2f}", " ms")
 NUMBER = Unit("{:g}", "")

@@ -9,7 +9,7 @@ import footprint
 import tracer
 from figures import KIB, NUMBER, RATIO, Figure, at_most, mebibytes
 from footprint import Footprint
-from rig import Rig, failure
+from rig import CannotRun, Rig, failure
 
 LIVE_THREADS = 11_000
 SHORT_THREADS = 5_000
@@ -54,6 +54,8 @@ def per_idle_thread(ours: Footprint, calls: int) -> Figure:
 
 
 def growth(what: str, few_bytes: int, many_bytes: int) -> Figure:
+    if few_bytes <= 0:
+        raise CannotRun(f"{what} is no higher than the plain program's, so it has no ratio")
     return at_most(f"{what}, {10 * SHORT_THREADS:,} short threads ÷ {SHORT_THREADS:,}",
                    many_bytes / few_bytes, RATIO, 1.2,
                    basis=f"{mebibytes(many_bytes)} against {mebibytes(few_bytes)}")
