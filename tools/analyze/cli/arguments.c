@@ -1,0 +1,179 @@
+#include "tools/analyze/cli/arguments.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "tools/analyze/cli/messages.h"
+#include "tools/analyze/cli/spelling.h"
+
+#define DEFAULT_TRACE "out.trc"
+
+enum { HELP_COLUMN = 24 };
+
+struct parser {
+    struct request *request;
+    char **next;    /* ends with NULL */
+    uint64_t given; /* a bit for each row of OPTIONS */
+};
+
+static bool reject_unknown(const char *argument)
+{
+    const char *name = argument + strspn(argument, "-");
+    struct guess guess = {.typed = {name, strcspn(name, "=")}};
+    for (const struct view *const *view = VIEWS; *view; view++)
+        guess_consider(&guess, (*view)->name);
+    for (const struct option *option = OPTIONS; option->name; option++)
+        guess_consider(&guess, option->name);
+    int bytes = (int)strcspn(argument, "=");
+    if (guess.word)
+        return print_error("unknown option '%.*s'; did you mean '--%s'?", bytes, argument,
+                           guess.word);
+    return print_error("unknown option '%.*s'; --help lists them", bytes, argument);
+}
+
+/* `value` is one that came in the same argument, or NULL. */
+static bool apply(struct parser *parser, const struct option *option, const char *value)
+{
+    parser->given |= (uint64_t)1 << (option - OPTIONS);
+    if (!option->value) {
+        *((bool *)parser->request + option->flag_offset) = true;
+        return !value || print_error("--%s takes no value", option->name);
+    }
+    if (!value && (!*parser->next || strncmp(*parser->next, "--", 2) == 0))
+        return print_error("--%s needs a value: --%s %s", option->name, option->name,
+                           option->value);
+    return option->set(parser->request, value ? value : *parser->next++);
+}
+
+static bool set_view(struct request *request, const struct view *view, const char *value)
+{
+    if (value)
+        return print_error("--%s takes no value", view->name);
+    if (request->view && request->view != view)
+        return print_error("--%s and --%s are both views; choose one", request->view->name,
+                           view->name);
+    request->view = view;
+    return true;
+}
+
+static bool parse_long_option(struct parser *parser, const char *argument)
+{
+    const char *equals = strchr(argument, '='), *value = equals ? equals + 1 : NULL;
+    struct span name = {argument + 2, strcspn(argument + 2, "=")};
+    for (const struct view *const *view = VIEWS; *view; view++)
+        if (span_equal(name, span_of_text((*view)->name)))
+            return set_view(parser->request, *view, value);
+    for (const struct option *option = OPTIONS; option->name; option++)
+        if (span_equal(name, span_of_text(option->name)))
+            return apply(parser, option, value);
+    return reject_unknown(argument);
+}
+
+static bool parse_letter(struct parser *parser, const char *argument)
+{
+    for (const struct option *option = OPTIONS; option->name; option++)
+        if (option->letter == argument[1] && (option->value || !argument[2]))
+            return apply(parser, option, argument[2] ? argument + 2 : NULL);
+    return reject_unknown(argument);
+}
+
+static bool parse(struct parser *parser)
+{
+    struct request *request = parser->request;
+    for (bool only_files = false; *parser->next;) {
+        const char *argument = *parser->next++;
+        if (only_files || argument[0] != '-' || !argument[1])
+            request->files[request->file_count++] = argument;
+        else if (strcmp(argument, "--") == 0)
+            only_files = true;
+        else if (!(argument[1] == '-' ? parse_long_option : parse_letter)(parser, argument))
+            return false;
+    }
+    return true;
+}
+
+/* A pattern file may have any name. For other views a table named report.html would mislead. */
+static bool choose_format(struct request *request)
+{
+    const char *path = request->output_path;
+    const char *extension = path ? strrchr(path_base_name(path), '.') : NULL;
+    for (size_t i = 0; extension && FORMATS[i]; i++)
+        if (strcasecmp(extension, FORMATS[i]->extension) == 0)
+            request->format = FORMATS[i];
+    if (!request->format && (!extension || request->view->shape == SHAPE_PATTERNS))
+        request->format = FORMATS[0];
+    return request->format ||
+           print_error("no format goes by the extension of %s; choose one with --format", path);
+}
+
+static void warn_of_idle_options(const struct parser *parser)
+{
+    const struct view *view = parser->request->view;
+    for (size_t i = 0; OPTIONS[i].name; i++) {
+        if (parser->given >> i & 1 && OPTIONS[i].shapes &&
+            !(OPTIONS[i].shapes >> view->shape & 1)) {
+            char text[128];
+            snprintf(text, sizeof text, "--%s has no effect on --%s", OPTIONS[i].name, view->name);
+            print_warning(text);
+        }
+    }
+}
+
+bool request_init(struct request *request, int argc, char **argv)
+{
+    *request = (struct request){
+        .files = calloc((size_t)argc + 1, sizeof *request->files),
+        .symbol_paths = calloc((size_t)argc + 1, sizeof *request->symbol_paths),
+    };
+    if (!request->files || !request->symbol_paths)
+        return print_no_memory();
+    struct parser parser = {request, argv + (argc > 0), 0};
+    if (!parse(&parser))
+        return false;
+    if (!request->file_count)
+        request->files[request->file_count++] = DEFAULT_TRACE;
+    if (!request->view)
+        request->view = VIEWS[0];
+    warn_of_idle_options(&parser);
+    return request->format || choose_format(request);
+}
+
+void request_deinit(struct request *request)
+{
+    free(request->files);
+    free(request->symbol_paths);
+    pattern_list_deinit(&request->filter.include);
+    pattern_list_deinit(&request->filter.exclude);
+}
+
+static void print_option(const struct option *option)
+{
+    int columns = option->letter ? printf("  -%c, ", option->letter) : printf("  ");
+    columns += printf("--%s %s", option->name, option->value ? option->value : "");
+    for (const char *line = option->help; *line; columns = 0) {
+        size_t bytes = strcspn(line, "\n");
+        printf("%*s%.*s\n", HELP_COLUMN - columns, "", (int)bytes, line);
+        line += bytes + (line[bytes] != '\0');
+    }
+}
+
+void print_help(void)
+{
+    puts("Usage: " PROGRAM_NAME " [FILE...] [VIEW] [OPTION...]\n"
+         "\n"
+         "Reports on traces of programs built with -finstrument-functions and -ltrace.\n"
+         "With no FILE it reads " DEFAULT_TRACE ". Several files, or a directory, merge.\n"
+         "\n"
+         "Views:");
+    for (const struct view *const *view = VIEWS; *view; view++)
+        print_option(&(struct option){.name = (*view)->name, .help = (*view)->help});
+    for (const struct option *option = OPTIONS; option->name; option++) {
+        if (option->heading)
+            printf("\n%s:\n", option->heading);
+        print_option(option);
+    }
+    puts("\n"
+         "Exit status: 0 with a report, 1 with --strict when events are missing,\n"
+         "2 for a wrong call or a file that cannot be read or written.");
+}

@@ -1,0 +1,36 @@
+/* trace-analyze: reports on traces. docs/reports.md is its manual. */
+#include <errno.h>
+#include <locale.h>
+#include <signal.h>
+#include <string.h>
+
+#include "tools/analyze/cli/analysis.h"
+#include "tools/analyze/cli/arguments.h"
+#include "tools/analyze/cli/messages.h"
+
+static enum exit_status run(struct request *request)
+{
+    if (request->help)
+        print_help();
+    else if (request->version)
+        puts(PROGRAM_NAME " " TRACE_VERSION);
+    else
+        return analyze(request);
+    if (fflush(stdout) == 0)
+        return STATUS_REPORTED;
+    print_error("cannot write: %s", strerror(errno));
+    return STATUS_NO_REPORT;
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers must read the same in every locale. */
+    setlocale(LC_CTYPE, "");
+    /* A file size limit is then a write error like a full disk, with a message. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct request request;
+    enum exit_status status = request_init(&request, argc, argv) ? run(&request) : STATUS_NO_REPORT;
+    request_deinit(&request);
+    return (int)status;
+}

@@ -1,0 +1,16 @@
+/* Errors and warnings on stderr, one line each and escaped, since they quote names. For cli/. */
+#ifndef TOOLS_ANALYZE_CLI_MESSAGES_H
+#define TOOLS_ANALYZE_CLI_MESSAGES_H
+
+#include <stdbool.h>
+
+#define PROGRAM_NAME "trace-analyze"
+
+/* Always false, for the caller to return. */
+__attribute__((format(printf, 1, 2))) bool print_error(const char *format, ...);
+
+bool print_no_memory(void);
+
+void print_warning(const char *text);
+
+#endif

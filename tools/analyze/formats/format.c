@@ -1,0 +1,43 @@
+#include "tools/analyze/formats/format.h"
+
+#include <errno.h>
+
+enum { BATCH_BYTES = 64 << 10 };
+
+const struct format *const FORMATS[] = {&FORMAT_TABLE, &FORMAT_JSON, &FORMAT_CSV, NULL};
+
+static void pass_on(struct output *output)
+{
+    struct buffer *text = &output->text;
+    if (!output->error && text->failed)
+        output->error = ENOMEM;
+    if (!output->error && text->bytes &&
+        fwrite(text->data, 1, text->bytes, output->file) != text->bytes)
+        output->error = errno;
+    text->bytes = 0;
+}
+
+void output_end_line(struct output *output)
+{
+    append(&output->text, "\n");
+    if (output->text.bytes >= BATCH_BYTES)
+        pass_on(output);
+}
+
+void output_release(struct output *output, struct buffer *scratch)
+{
+    output->text.failed |= scratch->failed;
+    buffer_deinit(scratch);
+}
+
+int format_write(const struct format *format, struct report *report, FILE *file, struct style style)
+{
+    struct output output = {.file = file, .style = style};
+    format->write(report, &output);
+    output.text.failed |= report->lexicon->failed;
+    pass_on(&output);
+    buffer_deinit(&output.text);
+    if (fflush(file) != 0 && !output.error)
+        output.error = errno;
+    return output.error;
+}

@@ -1,0 +1,47 @@
+/* The output formats, and the stream that they write to. For the command line, one thread. */
+#ifndef TOOLS_ANALYZE_FORMATS_FORMAT_H
+#define TOOLS_ANALYZE_FORMATS_FORMAT_H
+
+#include <stdio.h>
+
+#include "tools/analyze/views/report.h"
+
+/* All zero is plain text of any width. */
+struct style {
+    size_t columns;
+    bool color;
+    bool unicode;
+};
+
+/* Formats append to `text`. */
+struct output {
+    FILE *file;
+    struct style style;
+    struct buffer text;
+    int error; /* the errno value of the first failure */
+};
+
+struct format {
+    const char *name;
+    const char *extension;
+    /* It is cut to a screenful, and says itself when overhead dominates. */
+    bool for_people;
+    void (*write)(struct report *report, struct output *output);
+};
+
+/* The first is the default. NULL ends the list. */
+extern const struct format *const FORMATS[];
+
+extern const struct format FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV;
+
+/* Ends a line, and passes the text on to the file once there is enough of it. */
+void output_end_line(struct output *output);
+
+/* Frees a buffer that a format used on the way, and takes note if it ran out of memory. */
+void output_release(struct output *output, struct buffer *scratch);
+
+/* Writes the report and flushes the file. Returns 0 or an errno value. */
+int format_write(const struct format *format, struct report *report, FILE *file,
+                 struct style style);
+
+#endif

@@ -1,0 +1,23 @@
+/* The layouts of --format table, one for each shape of view, and what they share. For formats/. */
+#ifndef TOOLS_ANALYZE_FORMATS_TABLE_H
+#define TOOLS_ANALYZE_FORMATS_TABLE_H
+
+#include "tools/analyze/formats/format.h"
+
+enum emphasis { EMPHASIS_NONE, EMPHASIS_STRONG, EMPHASIS_FAINT, EMPHASIS_BAR, EMPHASIS_WARNING };
+
+void table_write_ranking(struct report *report, struct output *output);
+void table_write_stacks(struct report *report, struct output *output);
+void table_write_info(struct report *report, struct output *output);
+void table_write_patterns(struct report *report, struct output *output);
+
+/* It lasts until EMPHASIS_NONE, and does nothing in a plain style. */
+void table_emphasize(struct output *output, enum emphasis emphasis);
+
+/* Appends any bytes, escaped, and shortened to fit a line of which `used_columns` are taken. */
+void table_put_name(struct output *output, const char *name, size_t used_columns);
+
+/* Says how many rows the table leaves out, and how to see them. Nothing if it has them all. */
+void table_put_omissions(const struct report *report, struct output *output, const char *prefix);
+
+#endif

@@ -1,0 +1,197 @@
+/* Lays out the facts about each trace, one to a line. */
+#include <inttypes.h>
+#include <time.h>
+
+#include "tools/analyze/formats/escape.h"
+#include "tools/analyze/formats/numbers.h"
+#include "tools/analyze/formats/table.h"
+#include "tools/analyze/views/overhead.h"
+
+enum { TITLE_COLUMNS = 11, NS_PER_SECOND = 1000000000 };
+
+struct subject {
+    const struct profile *profile;
+    const struct profile_process *process;
+};
+
+static void put_trace(struct buffer *out, struct subject subject)
+{
+    const struct profile_process *process = subject.process;
+    append_format(out, "%s, %s", process->file, number_size(process->file_bytes).text);
+    if (process->totals.calls)
+        append_format(out, ", %.2f bytes a call",
+                      (double)process->file_bytes / (double)process->totals.calls);
+}
+
+static void put_program(struct buffer *out, struct subject subject)
+{
+    append(out, subject.process->program);
+    for (size_t i = 1; i < subject.process->argument_count; i++)
+        append_format(out, " %s", subject.process->arguments[i]);
+}
+
+static void put_process(struct buffer *out, struct subject subject)
+{
+    const struct profile_process *process = subject.process;
+    if (process->pid)
+        append_format(out, "%" PRIu64 ", child of %" PRIu64, process->pid, process->parent_pid);
+    if (process->host[0])
+        append_format(out, ", on %s", process->host);
+}
+
+static void put_start(struct buffer *out, struct subject subject)
+{
+    uint64_t wall_ns = subject.process->start_wall_ns;
+    time_t seconds = (time_t)(wall_ns / NS_PER_SECOND);
+    struct tm local;
+    char date[32], zone[8];
+    if (wall_ns && localtime_r(&seconds, &local) && strftime(date, sizeof date, "%F %T", &local) &&
+        strftime(zone, sizeof zone, "%z", &local))
+        append_format(out, "%s.%06" PRIu64 " %s", date, wall_ns % NS_PER_SECOND / 1000, zone);
+}
+
+static void put_duration(struct buffer *out, struct subject subject)
+{
+    if (subject.process->ticks_per_second > 0)
+        append(out, number_duration(subject.process->duration_ns).text);
+}
+
+static void put_clock(struct buffer *out, struct subject subject)
+{
+    const struct profile_process *process = subject.process;
+    append(out, process->clock == CLOCK_KIND_TSC ? "TSC" : "the OS clock");
+    if (process->clock == CLOCK_KIND_TSC && process->ticks_per_second > 0)
+        append_format(out, " at %.3f GHz", process->ticks_per_second / NS_PER_SECOND);
+    if (process->clock_reason[0])
+        append_format(out, " (%s)", process->clock_reason);
+}
+
+static void put_threads(struct buffer *out, struct subject subject)
+{
+    const struct profile_process *process = subject.process;
+    uint64_t untraced = 0;
+    for (uint32_t i = 0; i < process->thread_count; i++)
+        untraced += subject.profile->threads[process->first_thread + i].untraced;
+    append(out, number_count(process->thread_count).text);
+    if (untraced)
+        append_format(out, ", of which %s never ran instrumented code",
+                      number_count(untraced).text);
+}
+
+static void put_events(struct buffer *out, struct subject subject)
+{
+    const struct profile_process *process = subject.process;
+    append(out, number_count(process->events).text);
+    if (process->recovered_events)
+        append_format(out, ", of which %s came from the live file",
+                      number_count(process->recovered_events).text);
+}
+
+static void put_calls(struct buffer *out, struct subject subject)
+{
+    const struct profile_totals *totals = &subject.process->totals;
+    append(out, number_count(totals->calls).text);
+    if (totals->untimed_calls)
+        append_format(out, ", of which %s untimed", number_count(totals->untimed_calls).text);
+}
+
+static void put_time(struct buffer *out, struct subject subject)
+{
+    const struct profile_totals *totals = &subject.process->totals;
+    if (subject.process->ticks_per_second > 0)
+        append_format(out, "%s net, %s raw, %s of it waiting", number_duration(totals->net_ns).text,
+                      number_duration(totals->raw_ns).text,
+                      number_duration(totals->waiting_ns).text);
+}
+
+static void put_hook_cost(struct buffer *out, struct subject subject)
+{
+    const struct profile_process *process = subject.process;
+    double cost_ns = process->inner_cost_ns + process->outer_cost_ns;
+    if (cost_ns <= 0)
+        return;
+    append_format(out, "%.1f +- %.1f ns a call, %.1f ns of it inside the call", cost_ns,
+                  process->cost_uncertainty_ns, process->inner_cost_ns);
+    if (process->totals.untimed_calls)
+        append_format(out, "; %.1f ns untimed", process->untimed_cost_ns);
+}
+
+static void put_overhead(struct buffer *out, struct subject subject)
+{
+    const struct profile_process *process = subject.process;
+    uint64_t tracer_ns = process->hook_ns + process->pause_ns;
+    if (tracer_ns)
+        append_format(
+            out, "%s in hooks and %s in pauses, %s of the running time",
+            number_duration(process->hook_ns).text, number_duration(process->pause_ns).text,
+            number_share(tracer_ns, tracer_ns + totals_running_ns(&process->totals)).text);
+}
+
+static void put_repairs(struct buffer *out, struct subject subject)
+{
+    const struct profile_process *process = subject.process;
+    put_counted(out, process->repairs, "repair, ", "repairs, ");
+    put_counted(out, process->stray_exits, "stray exit, ", "stray exits, ");
+    put_counted(out, process->switches, "switch, ", "switches, ");
+    put_counted(out, process->guesses, "guessed parent", "guessed parents");
+}
+
+static void put_ending(struct buffer *out, struct subject subject)
+{
+    static const char *const ENDINGS[] = {
+        [ENDED_EXIT] = "exit",
+        [ENDED_RUNNING] = "running: the process is still writing",
+        [ENDED_ABRUPT] = "abrupt: by a signal, _exit or exec",
+        [ENDED_UNKNOWN] = "unknown: the file was cut short",
+    };
+    append(out, ENDINGS[subject.process->ended]);
+}
+
+static void put_missing(struct buffer *out, struct subject subject)
+{
+    const struct profile_process *process = subject.process;
+    if (process->complete) {
+        append(out, "nothing");
+    } else if (process->lost_events) {
+        append(out, process->lost_events_known ? "" : "at least ");
+        put_counted(out, process->lost_events, "event", "events");
+    } else {
+        append(out, process->lost_events_known ? "some records" : "an unknown number of events");
+    }
+}
+
+/* A fact that appends nothing is unknown. */
+static const struct {
+    const char *title;
+    void (*put)(struct buffer *out, struct subject subject);
+} FACTS[] = {
+    {"trace", put_trace},     {"program", put_program},     {"process", put_process},
+    {"started", put_start},   {"duration", put_duration},   {"clock", put_clock},
+    {"threads", put_threads}, {"events", put_events},       {"calls", put_calls},
+    {"time", put_time},       {"hook cost", put_hook_cost}, {"overhead", put_overhead},
+    {"stacks", put_repairs},  {"ended", put_ending},        {"missing", put_missing},
+};
+
+void table_write_info(struct report *report, struct output *output)
+{
+    struct buffer fact = {0};
+    for (size_t row = 0; row < report->row_count; row++) {
+        struct subject subject = {report->profile,
+                                  &report->profile->processes[report->rows[row].subject]};
+        if (row)
+            output_end_line(output);
+        for (size_t i = 0; i < sizeof FACTS / sizeof *FACTS; i++) {
+            fact.bytes = 0;
+            FACTS[i].put(&fact, subject);
+            table_emphasize(output, EMPHASIS_STRONG);
+            append_format(&output->text, "%-*s", TITLE_COLUMNS, FACTS[i].title);
+            table_emphasize(output, EMPHASIS_NONE);
+            escape_for_terminal(&output->text, fact.bytes ? terminated(&fact) : "unknown");
+            output_end_line(output);
+        }
+    }
+    if (report->cut_rows || report->overhead_warning)
+        output_end_line(output);
+    table_put_omissions(report, output, "");
+    output_release(output, &fact);
+}

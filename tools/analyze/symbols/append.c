@@ -1,0 +1,42 @@
+#include "tools/analyze/symbols/append.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void append(struct buffer *out, const char *text)
+{
+    buffer_put(out, text, strlen(text));
+}
+
+void append_repeated(struct buffer *out, const char *text, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        append(out, text);
+}
+
+void append_format(struct buffer *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *room = length < 0 ? NULL : buffer_reserve(out, (size_t)length + 1);
+    if (!room) {
+        out->failed = true;
+        return;
+    }
+    va_start(arguments, format);
+    vsnprintf(room, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    out->bytes += (size_t)length;
+}
+
+const char *terminated(struct buffer *buffer)
+{
+    char *end = buffer_reserve(buffer, 1);
+    if (!end)
+        return "";
+    *end = '\0';
+    return (const char *)buffer->data;
+}

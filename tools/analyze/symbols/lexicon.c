@@ -1,0 +1,258 @@
+#include "tools/analyze/symbols/lexicon.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/elf.h"
+#include "core/function_name.h"
+#include "tools/analyze/symbols/source_lines.h"
+
+static const char *keep_span(struct lexicon *lexicon, struct span text)
+{
+    const char *kept = profile_keep_text(lexicon->profile, text);
+    lexicon->failed |= !kept;
+    return kept ? kept : "";
+}
+
+const char *lexicon_keep(struct lexicon *lexicon, struct buffer *text)
+{
+    const char *kept = keep_span(lexicon, buffer_span(text));
+    lexicon->failed |= text->failed;
+    buffer_deinit(text);
+    return kept;
+}
+
+static const char *name_of_symbol(struct lexicon *lexicon, struct span symbol)
+{
+    struct buffer name = {0};
+    function_name(symbol, &name);
+    return lexicon_keep(lexicon, &name);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* Aliases that give one name, such as a constructor's two symbols, are not folded functions. */
+static void set_folded(struct lexicon *lexicon, struct lexicon_entry *entry,
+                       const char *const *aliases, size_t count)
+{
+    if (count == 0)
+        return;
+    const char **names = calloc(count, sizeof *names);
+    if (!names) {
+        lexicon->failed = true;
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        names[i] = name_of_symbol(lexicon, span_of_text(aliases[i]));
+    qsort(names, count, sizeof *names, compare_texts);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], entry->name) != 0 && (!kept || strcmp(names[i], names[kept - 1]) != 0))
+            names[kept++] = names[i];
+    entry->folded = names;
+    entry->folded_count = kept;
+}
+
+static const char *name_of_offset(struct lexicon *lexicon, const char *module, uint64_t offset)
+{
+    if (!module && offset == 0)
+        return "(unknown)";
+    struct buffer name = {0};
+    if (module)
+        append_format(&name, "%s+", module);
+    append_format(&name, "0x%" PRIx64, offset);
+    return lexicon_keep(lexicon, &name);
+}
+
+static void name_from_trace(struct lexicon *lexicon, size_t index)
+{
+    const struct profile_function *function = &lexicon->profile->functions[index];
+    struct lexicon_entry *entry = &lexicon->entries[index];
+    entry->symbol = function->symbol;
+    entry->unit = function->unit;
+    if (function->module != PROFILE_NONE && lexicon->profile->modules[function->module].path[0])
+        entry->module = path_base_name(lexicon->profile->modules[function->module].path);
+    if (!entry->symbol[0]) {
+        entry->name = name_of_offset(lexicon, entry->module, function->offset);
+        return;
+    }
+    entry->name = name_of_symbol(lexicon, span_of_text(entry->symbol));
+    set_folded(lexicon, entry, function->aliases, function->alias_count);
+}
+
+static void name_from_file(struct lexicon *lexicon, size_t index, const struct elf_symbols *symbols)
+{
+    struct lexicon_entry *entry = &lexicon->entries[index];
+    struct elf_function found;
+    struct buffer joined = {0}, aliases = {0};
+    if (elf_function_at(symbols, lexicon->profile->functions[index].offset, &found, &joined) &&
+        found.symbol.bytes) {
+        entry->symbol = keep_span(lexicon, found.symbol);
+        entry->unit = keep_span(lexicon, found.unit);
+        entry->name = name_of_symbol(lexicon, found.symbol);
+        buffer_put(&joined, "", 1);
+        for (size_t at = 0; !joined.failed && at + 1 < joined.bytes;) {
+            const char *alias = (const char *)joined.data + at;
+            buffer_put(&aliases, &alias, sizeof alias);
+            at += strlen(alias) + 1;
+        }
+        set_folded(lexicon, entry, (void *)aliases.data, aliases.bytes / sizeof(const char *));
+    }
+    lexicon->failed |= joined.failed || aliases.failed;
+    buffer_deinit(&joined);
+    buffer_deinit(&aliases);
+}
+
+static size_t next_unnamed(const struct lexicon *lexicon, uint32_t module, size_t from)
+{
+    const struct profile *profile = lexicon->profile;
+    while (from < profile->function_count &&
+           (profile->functions[from].module != module || lexicon->entries[from].symbol[0]))
+        from++;
+    return from;
+}
+
+static void name_stripped_functions(struct lexicon *lexicon, uint32_t index)
+{
+    struct profile *profile = lexicon->profile;
+    const struct profile_module *module = &profile->modules[index];
+    size_t end = profile->function_count, first = next_unnamed(lexicon, index, 0);
+    if (first == end)
+        return;
+
+    struct binary binary;
+    enum binary_status status = binary_find(&binary, module, ".symtab", lexicon->paths);
+    if (status == BINARY_FOUND) {
+        struct elf_symbols symbols;
+        lexicon->failed |= !elf_symbols_init(&symbols, binary.image);
+        for (size_t i = first; i < end; i = next_unnamed(lexicon, index, i + 1))
+            name_from_file(lexicon, i, &symbols);
+        elf_symbols_deinit(&symbols);
+        binary_close(&binary);
+    }
+    if (next_unnamed(lexicon, index, first) < end)
+        lexicon->failed |= !profile_warn(
+            profile, "%s is stripped, so its functions show as offsets; %s", module->path,
+            status == BINARY_NO_BUILD_ID
+                ? "link it with -Wl,--build-id, so that --symbols can name them"
+                : "give an unstripped copy of the same build, or its debug file, with --symbols");
+}
+
+static void check_symbol_file(struct lexicon *lexicon, const char *path)
+{
+    struct binary binary;
+    if (!binary_open(&binary, path))
+        return;
+    struct span id = elf_build_id(binary.image);
+    bool matches = false;
+    for (size_t i = 0; id.bytes && i < lexicon->profile->module_count; i++)
+        matches |= span_equal(id, lexicon->profile->modules[i].build_id);
+    binary_close(&binary);
+    if (!matches)
+        lexicon->failed |= !profile_warn(
+            lexicon->profile, "%s is not used: no module of the trace has its build id", path);
+}
+
+bool lexicon_init(struct lexicon *lexicon, struct profile *profile, struct symbol_paths paths)
+{
+    *lexicon = (struct lexicon){
+        .profile = profile,
+        .paths = paths,
+        .entries = calloc(profile->function_count + 1, sizeof *lexicon->entries),
+        .located = calloc(profile->module_count + 1, sizeof *lexicon->located),
+    };
+    if (!lexicon->entries || !lexicon->located)
+        return false;
+    for (size_t i = 0; i < profile->function_count; i++)
+        name_from_trace(lexicon, i);
+    for (size_t i = 0; i < paths.count; i++)
+        check_symbol_file(lexicon, paths.paths[i]);
+    for (uint32_t i = 0; i < profile->module_count; i++)
+        name_stripped_functions(lexicon, i);
+    return !lexicon->failed;
+}
+
+void lexicon_deinit(struct lexicon *lexicon)
+{
+    for (size_t i = 0; lexicon->entries && i < lexicon->profile->function_count; i++)
+        free(lexicon->entries[i].folded);
+    free(lexicon->entries);
+    free(lexicon->located);
+    *lexicon = (struct lexicon){0};
+}
+
+const char *lexicon_signature(struct lexicon *lexicon, uint32_t function)
+{
+    struct lexicon_entry *entry = &lexicon->entries[function];
+    if (!entry->signature && entry->symbol[0]) {
+        struct buffer signature = {0};
+        function_signature(span_of_text(entry->symbol), &signature);
+        entry->signature = lexicon_keep(lexicon, &signature);
+    }
+    return entry->signature;
+}
+
+static void warn_of_no_sources(struct lexicon *lexicon, uint32_t module, const char *reason)
+{
+    lexicon->failed |= !profile_warn(lexicon->profile, "no files and lines for %s: %s",
+                                     lexicon->profile->modules[module].path, reason);
+}
+
+static void read_sources(struct lexicon *lexicon, uint32_t module, const struct binary *binary)
+{
+    struct profile *profile = lexicon->profile;
+    struct source_query *queries = calloc(profile->function_count, sizeof *queries);
+    if (!queries) {
+        lexicon->failed = true;
+        return;
+    }
+    size_t count = 0;
+    for (uint32_t i = 0; i < profile->function_count; i++)
+        if (profile->functions[i].module == module)
+            queries[count++] =
+                (struct source_query){.offset = profile->functions[i].offset, .function = i};
+    enum source_status status = source_lines_find(binary, profile, queries, count);
+    for (size_t i = 0; i < count; i++) {
+        lexicon->entries[queries[i].function].file = queries[i].file;
+        lexicon->entries[queries[i].function].line = queries[i].line;
+    }
+    free(queries);
+    lexicon->failed |= status == SOURCE_NO_MEMORY;
+    if (status == SOURCE_UNREADABLE)
+        warn_of_no_sources(lexicon, module, "its debug information cannot be read");
+}
+
+static void locate_module(struct lexicon *lexicon, uint32_t module)
+{
+    static const char *const REASONS[] = {
+        [BINARY_NO_BUILD_ID] = "it has no build id; link it with -Wl,--build-id",
+        [BINARY_MISSING] = "it cannot be read; give a copy with --symbols",
+        [BINARY_REBUILT] = "its build id differs from the trace's, so it was rebuilt; give the "
+                           "traced build with --symbols",
+        [BINARY_STRIPPED] = "it has no debug information; compile with -g, or give its debug file "
+                            "with --symbols",
+    };
+    struct binary binary;
+    enum binary_status status =
+        binary_find(&binary, &lexicon->profile->modules[module], ".debug_info", lexicon->paths);
+    if (status == BINARY_FOUND) {
+        read_sources(lexicon, module, &binary);
+        binary_close(&binary);
+    } else if (status == BINARY_REBUILT || lexicon->needs_sources) {
+        warn_of_no_sources(lexicon, module, REASONS[status]);
+    }
+}
+
+const struct lexicon_entry *lexicon_locate(struct lexicon *lexicon, uint32_t function)
+{
+    uint32_t module = lexicon->profile->functions[function].module;
+    if (module != PROFILE_NONE && !lexicon->located[module]) {
+        lexicon->located[module] = true;
+        locate_module(lexicon, module);
+    }
+    return &lexicon->entries[function];
+}

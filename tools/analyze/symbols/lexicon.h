@@ -1,0 +1,48 @@
+/* What is known about each function of a profile: its names at once, its signature and source on
+ * demand. Problems become warnings of the profile. For views and above, one thread at a time. */
+#ifndef TOOLS_ANALYZE_SYMBOLS_LEXICON_H
+#define TOOLS_ANALYZE_SYMBOLS_LEXICON_H
+
+#include "tools/analyze/symbols/append.h"
+#include "tools/analyze/symbols/binary.h"
+
+/* Text lives as long as the profile. */
+struct lexicon_entry {
+    const char *symbol;  /* from the trace or a symbol file; empty when neither has one */
+    const char *unit;    /* the source file of a static function, or empty */
+    const char *name;    /* "module+0xoffset" without a symbol */
+    const char *module;  /* its base name, or NULL */
+    const char **folded; /* the other names of the same code, sorted */
+    size_t folded_count;
+
+    const char *signature; /* see lexicon_signature */
+    const char *file;      /* see lexicon_locate; NULL when unknown */
+    uint32_t line;         /* 0 when unknown */
+};
+
+struct lexicon {
+    struct profile *profile;
+    struct symbol_paths paths;
+    struct lexicon_entry *entries; /* one for each function of the profile */
+    bool *located;                 /* one for each module */
+
+    /* Whether to warn of every module without files and lines, not only of a rebuilt one. */
+    bool needs_sources;
+    /* Memory ran out, so some answers were wrong. It sticks: check once, before trusting them. */
+    bool failed;
+};
+
+/* False without memory. Either way the lexicon needs lexicon_deinit. */
+bool lexicon_init(struct lexicon *lexicon, struct profile *profile, struct symbol_paths paths);
+void lexicon_deinit(struct lexicon *lexicon);
+
+/* NULL for a function without a symbol. */
+const char *lexicon_signature(struct lexicon *lexicon, uint32_t function);
+
+/* The entry with its file and line. The first call for a module reads its debug information. */
+const struct lexicon_entry *lexicon_locate(struct lexicon *lexicon, uint32_t function);
+
+/* The buffer's text, kept by the profile, or "" without memory. It frees the buffer. */
+const char *lexicon_keep(struct lexicon *lexicon, struct buffer *text);
+
+#endif

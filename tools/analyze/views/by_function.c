@@ -1,0 +1,13 @@
+/* --by-function: one row for each function, over all its paths. Reached through VIEWS. */
+#include "tools/analyze/views/fields.h"
+#include "tools/analyze/views/grouping.h"
+
+const struct view VIEW_BY_FUNCTION = {
+    .name = "by-function",
+    .help = "calls and time of each function (the default)",
+    .row_noun = "function",
+    .rows_noun = "functions",
+    .shape = SHAPE_CODE,
+    .fields = {FUNCTION_FIELDS, TIME_FIELDS, DETAIL_FIELDS},
+    .build = group_paths_by_function,
+};

@@ -1,0 +1,84 @@
+/* --by-module: one row for each build of a program or library. Reached through VIEWS. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/analyze/views/fields.h"
+#include "tools/analyze/views/grouping.h"
+
+enum { LABEL_BUILD_ID_BYTES = 4 };
+
+/* The row after the modules' is for functions in none. */
+static bool build(struct report *report)
+{
+    const struct profile *profile = report->profile;
+    uint32_t *row_of = calloc(profile->function_count + 1, sizeof *row_of);
+    bool built = row_of && report_make_rows(report, profile->module_count + 1);
+    for (size_t i = 0; built && i < profile->function_count; i++) {
+        uint32_t module = profile->functions[i].module;
+        row_of[i] = module == PROFILE_NONE ? (uint32_t)profile->module_count : module;
+        report->rows[row_of[i]].name = report->lexicon->entries[i].module;
+    }
+    built = built && group_paths(report, row_of);
+    free(row_of);
+    return built;
+}
+
+static void put_hex(struct buffer *out, struct span bytes, size_t limit)
+{
+    for (size_t i = 0; i < bytes.bytes && i < limit; i++)
+        append_format(out, "%02x", ((const uint8_t *)bytes.data)[i]);
+}
+
+static void put_label(struct report *report, const struct row *row, struct buffer *out)
+{
+    if (!row->name) {
+        append(out, "(unknown)");
+        return;
+    }
+    const struct profile *profile = report->profile;
+    const struct profile_module *module = &profile->modules[row->subject];
+    size_t same_name = 0, same_path = 0;
+    for (size_t i = 0; i < profile->module_count; i++) {
+        same_name += strcmp(path_base_name(profile->modules[i].path), row->name) == 0;
+        same_path += strcmp(profile->modules[i].path, module->path) == 0;
+    }
+    append(out, same_name > 1 || report->selection.full_names ? module->path : row->name);
+    if (same_path > 1) {
+        append(out, " [");
+        put_hex(out, module->build_id, LABEL_BUILD_ID_BYTES);
+        append(out, "]");
+    }
+}
+
+static struct value get_path(struct report *report, const struct row *row, size_t unused)
+{
+    (void)unused;
+    return value_text(row->name ? report->profile->modules[row->subject].path : NULL);
+}
+
+static struct value get_build_id(struct report *report, const struct row *row, size_t unused)
+{
+    (void)unused;
+    struct buffer hex = {0};
+    if (row->name)
+        put_hex(&hex, report->profile->modules[row->subject].build_id, SIZE_MAX);
+    return value_text(lexicon_keep(report->lexicon, &hex));
+}
+
+static const struct field MODULE_FIELDS[] = {
+    {"module", field_name, 0, NULL},
+    {"path", get_path, 0, NULL},
+    {"build_id", get_build_id, 0, NULL},
+    {0},
+};
+
+const struct view VIEW_BY_MODULE = {
+    .name = "by-module",
+    .help = "the same for each program and library",
+    .row_noun = "module",
+    .rows_noun = "modules",
+    .shape = SHAPE_CODE,
+    .fields = {MODULE_FIELDS, TIME_FIELDS, DETAIL_FIELDS},
+    .build = build,
+    .put_label = put_label,
+};

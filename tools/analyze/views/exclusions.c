@@ -1,0 +1,145 @@
+#include "tools/analyze/views/exclusions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/pattern.h"
+#include "tools/analyze/views/fields.h"
+#include "tools/analyze/views/grouping.h"
+
+enum {
+    SHORT_CALL_NS = 1000, /* the default of TRACE_TINY_TIME */
+    NOTABLE_SHARE = 100,  /* long calls that take a 100th of the run make their function costly */
+    WORTHWHILE_CALLS = 100,
+    WORTHWHILE_SHARE = 10000, /* a pattern must spare a 10,000th of all calls */
+};
+
+uint64_t exclusion_saving_ns(const struct report *report, const struct row *row)
+{
+    return (uint64_t)((double)(row->calls - row->untimed_calls) * report->timed_call_cost_ns +
+                      (double)row->untimed_calls * report->untimed_call_cost_ns + 0.5);
+}
+
+/* A function is costly when its calls are long on average. It also is when they are long only on
+ * some paths, but these take a notable share of the run. */
+static bool find_costly(const struct report *report, bool *costly)
+{
+    const struct profile *profile = report->profile;
+    uint64_t *long_ns = calloc(profile->function_count + 1, sizeof *long_ns);
+    if (!long_ns)
+        return false;
+    uint64_t total_ns = 0;
+    for (size_t i = 0; i < profile->path_count; i++) {
+        const struct profile_path *path = &profile->paths[i];
+        total_ns += path->exclusive_net_ns;
+        if (path->inclusive_net_ns / SHORT_CALL_NS >= path->calls)
+            long_ns[path->function] += path->inclusive_net_ns;
+    }
+    for (size_t i = 0; i < report->row_count; i++) {
+        const struct row *row = &report->rows[i];
+        costly[row->function] = row->inclusive.net_ns / SHORT_CALL_NS >= row->calls ||
+                                long_ns[row->function] > total_ns / NOTABLE_SHARE;
+    }
+    free(long_ns);
+    return true;
+}
+
+/* The runtime cannot match a name that only a symbol file gave. */
+static const char *runtime_name(struct lexicon *lexicon, uint32_t function)
+{
+    return lexicon->profile->functions[function].symbol[0] ? lexicon->entries[function].name : NULL;
+}
+
+/* Turns the rows of names that are worth a line into patterns, listed in the same order. */
+static bool keep_worthwhile(struct report *report, struct pattern_list *patterns)
+{
+    uint64_t all_calls = 0;
+    for (size_t i = 0; i < report->row_count; i++)
+        all_calls += report->rows[i].calls;
+    size_t kept = 0;
+    for (size_t i = 0; i < report->row_count; i++) {
+        struct row row = report->rows[i];
+        bool frequent = row.calls >= WORTHWHILE_CALLS && row.calls >= all_calls / WORTHWHILE_SHARE;
+        if (!row.name || !(frequent || row.lower_bound))
+            continue;
+        struct buffer pattern = {0};
+        pattern_escape(&pattern, span_of_text(row.name));
+        row.name = lexicon_keep(report->lexicon, &pattern);
+        if (!pattern_list_add(patterns, span_of_text(row.name)))
+            return false;
+        if (patterns->count > kept)
+            report->rows[kept++] = row;
+    }
+    report->row_count = kept;
+    return true;
+}
+
+/* The runtime's own matcher decides what a pattern hits. */
+static void drop_harmful(struct report *report, struct pattern_list *patterns, const bool *costly)
+{
+    for (uint32_t i = 0; i < report->profile->function_count; i++)
+        if (costly[i])
+            pattern_list_match(
+                patterns,
+                &(struct pattern_subject){.name = span_of_text(report->lexicon->entries[i].name)});
+    size_t kept = 0;
+    for (size_t i = 0; i < report->row_count; i++)
+        if (!pattern_list_at(patterns, i).matched)
+            report->rows[kept++] = report->rows[i];
+    report->row_count = kept;
+}
+
+static int compare_savings(const void *left, const void *right, void *report)
+{
+    const struct row *a = left, *b = right;
+    uint64_t a_ns = exclusion_saving_ns(report, a), b_ns = exclusion_saving_ns(report, b);
+    if (a_ns != b_ns)
+        return a_ns > b_ns ? -1 : 1;
+    if (a->calls != b->calls)
+        return a->calls > b->calls ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+static bool build(struct report *report)
+{
+    bool *costly = calloc(report->profile->function_count + 1, sizeof *costly);
+    struct pattern_list patterns = {0};
+    bool built = costly && group_paths_by_function(report) && find_costly(report, costly) &&
+                 group_paths_by_text(report, runtime_name) && keep_worthwhile(report, &patterns);
+    if (built) {
+        drop_harmful(report, &patterns, costly);
+        qsort_r(report->rows, report->row_count, sizeof *report->rows, compare_savings, report);
+    }
+    pattern_list_deinit(&patterns);
+    free(costly);
+    return built;
+}
+
+static struct value get_function(struct report *report, const struct row *row, size_t unused)
+{
+    (void)unused;
+    return value_text(report->lexicon->entries[row->subject].name);
+}
+
+static struct value get_saving(struct report *report, const struct row *row, size_t unused)
+{
+    (void)unused;
+    return value_unless_zero(exclusion_saving_ns(report, row));
+}
+
+static const struct field EXCLUSION_FIELDS[] = {
+    {"pattern", field_name, 0, NULL},
+    {"function", get_function, 0, NULL},
+    {"saving_ns", get_saving, 0, NULL},
+    {0},
+};
+
+const struct view VIEW_SUGGEST_EXCLUSIONS = {
+    .name = "suggest-exclusions",
+    .help = "patterns for TRACE_EXCLUDE=@FILE, with what each saves",
+    .row_noun = "pattern",
+    .rows_noun = "patterns",
+    .shape = SHAPE_PATTERNS,
+    .fields = {EXCLUSION_FIELDS, TIME_FIELDS, DETAIL_FIELDS},
+    .build = build,
+};

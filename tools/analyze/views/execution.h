@@ -1,0 +1,24 @@
+/* What the views of threads and of processes share. For views and formats. */
+#ifndef TOOLS_ANALYZE_VIEWS_EXECUTION_H
+#define TOOLS_ANALYZE_VIEWS_EXECUTION_H
+
+#include "tools/analyze/views/report.h"
+
+/* Nothing calls a thread or a process, so its inclusive and exclusive times are the same. */
+void row_set_totals(struct row *row, const struct profile_totals *totals);
+
+/* Makes one row for each process, named after its program. False without memory. */
+bool make_process_rows(struct report *report);
+
+/* Appends the name and the OS id, and the process when there are several. */
+void put_thread_label(const struct profile *profile, uint32_t thread, struct buffer *out);
+
+/* "exit", "running", "abrupt" or "unknown". */
+const char *ending_name(enum profile_ending ending);
+
+/* The fields of a row from make_process_rows. */
+extern const struct field PROCESS_FIELDS[];
+/* CPU time and marks, of a thread or a process. */
+extern const struct field EXECUTION_FIELDS[];
+
+#endif

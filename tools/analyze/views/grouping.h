@@ -1,0 +1,23 @@
+/* Adds up call paths into rows. For views only. */
+#ifndef TOOLS_ANALYZE_VIEWS_GROUPING_H
+#define TOOLS_ANALYZE_VIEWS_GROUPING_H
+
+#include "tools/analyze/views/report.h"
+
+/* Adds a path to a row, with its inclusive time only if it is `outermost` among the row's paths. */
+void row_add_path(struct row *row, const struct profile *profile, const struct profile_path *path,
+                  bool outermost);
+
+/* Adds each path to the row of its function, `row_of[function]`, and drops the rows that get none.
+ * A path inside another of the same row adds no inclusive time. False without memory. */
+bool group_paths(struct report *report, const uint32_t *row_of);
+
+/* Makes one row for each function that is on a path. False without memory. */
+bool group_paths_by_function(struct report *report);
+
+/* Makes one row for each different text and groups the paths so. `text_of` may give NULL. A row's
+ * name is its text, and its subject is one of its functions. False without memory. */
+bool group_paths_by_text(struct report *report,
+                         const char *(*text_of)(struct lexicon *lexicon, uint32_t function));
+
+#endif

@@ -1,0 +1,128 @@
+#include "tools/analyze/views/report.h"
+
+#include <stdlib.h>
+
+#include "tools/analyze/views/overhead.h"
+#include "tools/analyze/views/ranking.h"
+
+const struct view *const VIEWS[] = {
+    &VIEW_BY_FUNCTION, &VIEW_BY_PATH, &VIEW_BY_THREAD, &VIEW_BY_PROCESS,         &VIEW_BY_MODULE,
+    &VIEW_BY_FILE,     &VIEW_STACKS,  &VIEW_INFO,      &VIEW_SUGGEST_EXCLUSIONS, NULL,
+};
+
+bool view_is_ranked(const struct view *view)
+{
+    return view->shape == SHAPE_CODE || view->shape == SHAPE_EXECUTION || view->shape == SHAPE_TREE;
+}
+
+uint64_t selected_ns(const struct selection *selection, const struct times *times)
+{
+    uint64_t ns = selection->raw ? times->raw_ns : times->net_ns;
+    if (!selection->running)
+        return ns;
+    return ns > times->waiting_ns ? ns - times->waiting_ns : 0;
+}
+
+bool times_are_uncertain(const struct times *times)
+{
+    return times->uncertainty_ns && times->raw_ns && times->net_ns <= times->uncertainty_ns;
+}
+
+void times_add(struct times *sum, const struct times *times)
+{
+    sum->raw_ns += times->raw_ns;
+    sum->net_ns += times->net_ns;
+    sum->waiting_ns += times->waiting_ns;
+    sum->uncertainty_ns += times->uncertainty_ns;
+}
+
+uint64_t row_waiting_ns(const struct report *report, const struct row *row)
+{
+    return (report->view->shape == SHAPE_TREE ? row->inclusive : row->exclusive).waiting_ns;
+}
+
+uint64_t row_mean_ns(const struct row *row, uint64_t ns)
+{
+    uint64_t timed_calls = row->calls - row->untimed_calls;
+    return timed_calls ? (ns + timed_calls / 2) / timed_calls : 0;
+}
+
+bool report_make_rows(struct report *report, size_t count)
+{
+    free(report->rows);
+    report->rows = calloc(count + 1, sizeof *report->rows);
+    if (!report->rows)
+        return false;
+    report->row_count = count;
+    for (uint32_t i = 0; i < count; i++)
+        report->rows[i] =
+            (struct row){.subject = i, .function = PROFILE_NONE, .parent = PROFILE_NONE};
+    return true;
+}
+
+static void add_up(struct report *report)
+{
+    struct row *total = &report->total;
+    for (size_t i = 0; i < report->row_count; i++) {
+        const struct row *row = &report->rows[i];
+        total->calls += row->calls;
+        total->untimed_calls += row->untimed_calls;
+        total->lower_bound |= row->lower_bound;
+        times_add(&total->exclusive, &row->exclusive);
+    }
+    total->inclusive = total->exclusive;
+}
+
+static void read_calibration(struct report *report)
+{
+    const struct profile *profile = report->profile;
+    double calls = 0;
+    for (size_t i = 0; i < profile->process_count; i++)
+        calls += (double)profile->processes[i].totals.calls;
+    for (size_t i = 0; i < profile->process_count; i++) {
+        const struct profile_process *process = &profile->processes[i];
+        double share = calls > 0 ? (double)process->totals.calls / calls : 0;
+        report->has_clock |= process->ticks_per_second > 0;
+        report->timed_call_cost_ns += share * (process->inner_cost_ns + process->outer_cost_ns);
+        report->untimed_call_cost_ns += share * process->untimed_cost_ns;
+    }
+}
+
+bool report_init(struct report *report, const struct view *view, struct selection selection,
+                 struct lexicon *lexicon)
+{
+    if (selection.sort == SORT_DEFAULT)
+        selection.sort = view->shape == SHAPE_CODE ? SORT_EXCLUSIVE : SORT_INCLUSIVE;
+    *report = (struct report){
+        .view = view,
+        .selection = selection,
+        .profile = lexicon->profile,
+        .lexicon = lexicon,
+        .labels = {.lexicon = lexicon, .full_names = selection.full_names},
+    };
+    read_calibration(report);
+    if (!overhead_warning(report->profile, &report->overhead_warning) || !view->build(report))
+        return false;
+    add_up(report);
+    return rank_rows(report) && !lexicon->failed;
+}
+
+void report_deinit(struct report *report)
+{
+    labels_deinit(&report->labels);
+    free(report->rows);
+    buffer_deinit(&report->members);
+    *report = (struct report){0};
+}
+
+const uint32_t *row_members(const struct report *report, const struct row *row)
+{
+    return (const uint32_t *)report->members.data + row->first_member;
+}
+
+void report_locate_sources(struct report *report)
+{
+    for (size_t i = 0; i < report->row_count; i++)
+        if (report->rows[i].function != PROFILE_NONE)
+            lexicon_locate(report->lexicon, report->rows[i].function);
+}
