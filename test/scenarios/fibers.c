@@ -1,0 +1,16 @@
+/* Threads that switch between stacks, and coroutines. */
+#include "harness/scenario.h"
+
+SCENARIO_SUITE(fibers);
+
+CONTROL_FLOW(fibers, heap_stacks, "fibers/heap_stacks.c")
+CONTROL_FLOW(fibers, neighbouring_stacks, "fibers/neighbours.c")
+CONTROL_FLOW(fibers, stacks_carved_from_main, "fibers/carved_stacks.c")
+CONTROL_FLOW(fibers, reused_stack, "fibers/reused_stack.c")
+CONTROL_FLOW(fibers, moving_between_threads, "fibers/migration.c")
+CONTROL_FLOW(fibers, exception_after_resume, "fibers/exception_after_resume.cc")
+CONTROL_FLOW(fibers, shared_stack, "fibers/shared_stack.c")
+CONTROL_FLOW(fibers, boost_context, "fibers/boost_context.cc")
+CONTROL_FLOW(fibers, coroutine, "fibers/coroutine.cc")
+
+SCENARIO(fibers, suspended_collects_no_time, "fibers/suspended_time.c", both_compilers)

@@ -1,0 +1,28 @@
+/* The `//: key words` lines that say how to build a program and what its trace must hold.
+ * docs/testing.md lists the keys. */
+#ifndef SCENARIOS_DIRECTIVES_H
+#define SCENARIOS_DIRECTIVES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct directive {
+    const char *key, *value;
+};
+
+struct directives {
+    struct directive items[64];
+    size_t count;
+};
+
+/* Adds every line as a directive; none of them has the `//:`. */
+void directives_add(struct directives *directives, const char *lines);
+
+/* Adds the lines that start with `//:`, and returns the others. */
+const char *directives_extract(struct directives *directives, const char *content);
+
+/* The value of the last line with this key, or "". */
+const char *directives_value(const struct directives *directives, const char *key);
+bool directives_have(const struct directives *directives, const char *key);
+
+#endif

@@ -1,0 +1,36 @@
+/* Runs shell commands under a time limit, and collects what they print. */
+#ifndef SCENARIOS_PROCESS_H
+#define SCENARIOS_PROCESS_H
+
+#include "text.h"
+
+#include <sys/types.h>
+
+/* bash replaces itself with a simple command, so `pid` is then the program's own. */
+struct process {
+    const char *command;
+    pid_t pid;
+    int in, out, err;
+    int limit_s;
+};
+
+struct outcome {
+    pid_t pid;
+    int status; /* the exit status, or the negated number of the fatal signal */
+    char *out, *err;
+};
+
+struct process process_start(const char *command);
+
+/* Returns once the process has printed a line, which is consumed. */
+void process_await_line(const struct process *process);
+
+/* Closes its input, and waits until it and all descendants that share its output have gone. */
+struct outcome process_finish(struct process process);
+
+PRINTF_LIKE struct outcome run(const char *format, ...);
+
+/* Ends the test unless the status is 0. */
+PRINTF_LIKE struct outcome run_ok(const char *format, ...);
+
+#endif

@@ -1,0 +1,31 @@
+/* Asks the installed trace-analyze for JSON, and looks things up in the answer. */
+#ifndef SCENARIOS_REPORT_H
+#define SCENARIOS_REPORT_H
+
+#include "scratch.h"
+
+#include <jansson.h>
+
+#define ANALYZE STAGE "/bin/trace-analyze"
+
+/* The arguments name the files and the view. Ends the test unless there is a report. */
+PRINTF_LIKE json_t *report(const char *format, ...);
+
+/* These end the test if the member is absent or of another type. */
+json_t *member(const json_t *object, const char *key);
+long long member_integer(const json_t *object, const char *key);
+const char *member_string(const json_t *object, const char *key);
+bool member_boolean(const json_t *object, const char *key);
+
+/* The first row whose `key` is that string, or NULL. */
+json_t *report_row(const json_t *document, const char *key, const char *value);
+
+/* The sum of a field over the rows of a function. */
+long long report_total(const json_t *document, const char *function, const char *field);
+
+/* Every warning, one a line. */
+const char *report_warnings(const json_t *document);
+
+const char *json_text(const json_t *value);
+
+#endif

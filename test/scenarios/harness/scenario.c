@@ -1,0 +1,61 @@
+/* Runs a program in each variant, and compares it with its untraced self and its directives. */
+#include "scenario.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void expect_status(const struct program *program, struct outcome outcome)
+{
+    long status = strtol(directives_value(&program->directives, "status"), NULL, 10);
+    expect(outcome.status == status, "status %d, not %ld\n%s", outcome.status, status, outcome.err);
+}
+
+static const char *run_untraced(const struct program *program, const struct variant *variant)
+{
+    scratch_enter(text("untraced-%s", variant->name));
+    build_untraced(program, variant);
+    struct outcome outcome = run("./program");
+    expect_status(program, outcome);
+    return outcome.out;
+}
+
+const char *scenario_run(const struct program *program, const struct variant *variant)
+{
+    struct directives directives = program->directives;
+    scratch_enter(variant->name);
+    build_traced(program, variant);
+    struct outcome outcome =
+        run("%s %s ./program", variant->environment, directives_value(&directives, "environment"));
+    expect_status(program, outcome);
+    const char *messages = directives_extract(&directives, outcome.err);
+    expect(!*messages, "unexpected output on stderr:\n%s", messages);
+
+    if (directives_have(&directives, "delete-binaries"))
+        run_ok("rm -f program *.so");
+    verify_directives("*.trc", &directives);
+    return outcome.out;
+}
+
+void scenario(const char *name, const struct variant *variants, const char *more)
+{
+    struct program program = program_load(name, more);
+    const char *untraced = run_untraced(&program, variants);
+    for (const struct variant *variant = variants; variant->name; variant++) {
+        const char *traced = scenario_run(&program, variant);
+        expect(strcmp(traced, untraced) == 0, "the output is\n%sbut untraced it is\n%s", traced,
+               untraced);
+    }
+}
+
+void expect_quiet(struct outcome outcome)
+{
+    expect(outcome.status == 0 && !*outcome.err, "status %d, and on stderr:\n%s", outcome.status,
+           outcome.err);
+}
+
+void expect_one_line(struct outcome outcome, const char *naming)
+{
+    expect(outcome.status == 0, "status %d, not 0", outcome.status);
+    expect(text_count_lines(outcome.err) == 1 && text_has(outcome.err, naming),
+           "stderr should have one line that names %s, but has:\n%s", naming, outcome.err);
+}

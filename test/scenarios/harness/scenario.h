@@ -1,0 +1,32 @@
+/* The header that a file of scenario tests includes. A scenario runs a program untraced and then
+ * traced in several variants: it must behave the same, and its trace must meet its directives. */
+#ifndef SCENARIOS_SCENARIO_H
+#define SCENARIOS_SCENARIO_H
+
+#include "build.h"
+#include "process.h"
+#include "report.h"
+#include "verify.h"
+
+/* `name` and `more` are as for program_load. The last variant's folder stays the current one. */
+void scenario(const char *name, const struct variant *variants, const char *more);
+
+/* One variant of that, with no untraced run to compare. Returns what went to stdout. */
+const char *scenario_run(const struct program *program, const struct variant *variant);
+
+void expect_quiet(struct outcome outcome);
+void expect_one_line(struct outcome outcome, const char *naming);
+
+#define SCENARIO(suite, test, name, variants)                                                      \
+    Test(suite, test)                                                                              \
+    {                                                                                              \
+        scenario(name, variants, "");                                                              \
+    }
+
+/* For programs whose outcome depends on how the compiler lays out frames and calls the hooks. */
+#define CONTROL_FLOW(suite, test, name)                                                            \
+    SCENARIO(suite, test, name, every_level)                                                       \
+    SCENARIO(suite, test##_on_cheaper_builds, name, cheaper_builds)                                \
+    SCENARIO(suite, test##_counting_tiny, name, counting_tiny)
+
+#endif

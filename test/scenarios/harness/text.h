@@ -1,0 +1,25 @@
+/* Strings and small files. Every test is a process of its own, so nothing here is ever freed. */
+#ifndef SCENARIOS_TEXT_H
+#define SCENARIOS_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+PRINTF_LIKE char *text(const char *format, ...);
+
+/* Case is ignored, since messages are not part of the interface to the letter. */
+bool text_has(const char *string, const char *part);
+size_t text_count_lines(const char *string);
+
+/* The non-empty pieces between any of the separators, and then NULL. */
+char **text_split(const char *string, const char *separators);
+
+char *file_read(const char *path);
+void file_write(const char *path, const void *data, size_t bytes);
+bool file_exists(const char *path);
+size_t file_count(const char *pattern);
+
+#endif

@@ -1,0 +1,22 @@
+/* The ways in which a program is built and run. A list ends with a variant that has no name. */
+#ifndef SCENARIOS_VARIANTS_H
+#define SCENARIOS_VARIANTS_H
+
+struct variant {
+    const char *name;
+    const char *cc, *cxx;
+    const char *flags;
+    const char *hooks; /* given when compiling only: linking with -pg would start gprof */
+    const char *environment;
+};
+
+extern const struct variant one_build[];      /* GCC at -O2 */
+extern const struct variant both_compilers[]; /* GCC and Clang at -O2 */
+extern const struct variant usual_builds[];   /* both at -O0 and -O2 */
+extern const struct variant every_level[]; /* both at -O0 to -O3, with and without frame pointers */
+extern const struct variant fentry_builds[];  /* GCC's -mfentry */
+extern const struct variant cheaper_builds[]; /* that, and Clang's hooks after inlining */
+extern const struct variant every_hook[];     /* one build for each way to call the hooks */
+extern const struct variant counting_tiny[];  /* those, under TRACE_TINY=count */
+
+#endif

@@ -1,0 +1,12 @@
+/* Instrumented signal handlers. */
+#include "harness/scenario.h"
+
+SCENARIO_SUITE(signals);
+
+CONTROL_FLOW(signals, alternate_stack, "signals/alternate_stack.c")
+CONTROL_FLOW(signals, nested, "signals/nested.c")
+CONTROL_FLOW(signals, storm, "signals/storm.c")
+CONTROL_FLOW(signals, nested_storm, "signals/nested_storm.c")
+CONTROL_FLOW(signals, jump_out_of_hook, "signals/jump_out_of_hook.c")
+
+SCENARIO(signals, long_handler, "signals/long_handler.c", every_hook)

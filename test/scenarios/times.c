@@ -1,0 +1,97 @@
+/* Net time, waiting time, and what TRACE_TINY does to tiny functions. Counts are exact here, and
+ * times only roughly right: their accuracy is the benchmark's business. */
+#include "harness/scenario.h"
+
+SCENARIO_SUITE(times);
+
+#define TINY "filters/tiny.c"
+
+static const json_t *row_of(const json_t *document, const char *function)
+{
+    const json_t *row = report_row(document, "function", function);
+    require(row, "%s has no row", function);
+    return row;
+}
+
+static void expect_marks(const json_t *document, const char *function, bool untimed,
+                         bool lower_bound)
+{
+    const json_t *row = row_of(document, function);
+    expect(member_boolean(row, "untimed") == untimed &&
+               member_boolean(row, "lower_bound") == lower_bound,
+           "untimed should be %d and lower_bound %d: %s", untimed, lower_bound, json_text(row));
+}
+
+SCENARIO(times, sleeps_and_locks_are_waiting, "times/waiting.c", both_compilers)
+
+Test(times, busy_thread_without_instrumented_code)
+{
+    scenario("times/untraced_thread.c", one_build, "calls main 1");
+    const json_t *by_thread = report("out.trc --by-thread");
+    const json_t *row = report_row(by_thread, "thread", "third-party");
+    require(row, "the thread is not listed: %s", json_text(by_thread));
+    expect(member_boolean(row, "untraced") && member_integer(row, "calls") == 0,
+           "it is not marked as untraced: %s", json_text(row));
+    long long cpu_ms = member_integer(row, "cpu_ns") / 1000000;
+    expect(100 <= cpu_ms && cpu_ms <= 400, "it has %lld ms of CPU time, not about 200", cpu_ms);
+}
+
+Test(times, overhead_is_taken_out_and_reported)
+{
+    build("output/work.c", "");
+    expect_quiet(run("./program 5000000"));
+    const json_t *document = report("out.trc");
+    const json_t *row = row_of(document, "main");
+    expect(member_integer(row, "inclusive_net_ns") < member_integer(row, "inclusive_ns"),
+           "nothing is taken out: %s", json_text(row));
+    expect(text_has(report_warnings(document), "overhead"), "no warning about overhead");
+}
+
+Test(times, little_overhead_is_not_reported)
+{
+    build("times/waiting.c", "");
+    run_ok("./program");
+    const char *warnings = report_warnings(report("out.trc"));
+    expect(!*warnings, "a trace of five calls has warnings:\n%s", warnings);
+}
+
+Test(times, tiny_functions_are_timed_by_default)
+{
+    scenario(TINY, one_build, "");
+    expect_marks(report("out.trc"), "tiny", false, false);
+}
+
+Test(times, tiny_functions_are_counted)
+{
+    struct program program = program_load(TINY, "range slow inclusive_ns 90000000 90000000000");
+    for (const struct variant *variant = counting_tiny; variant->name; variant++) {
+        scenario_run(&program, variant);
+        const json_t *document = report("out.trc");
+        expect_marks(document, "tiny", true, false);
+        expect_marks(document, "slow", false, false);
+    }
+}
+
+Test(times, tiny_functions_are_skipped)
+{
+    struct program program = program_load(TINY, "");
+    for (const struct variant *variant = every_hook; variant->name; variant++) {
+        scratch_enter(variant->name);
+        build_traced(&program, variant);
+        expect_quiet(run("TRACE_TINY=skip ./program"));
+        verify("out.trc", "range tiny calls 1 1999999\npath main 1\npath main;slow 20\nnever "
+                          "tiny;slow\nnever tiny;tiny");
+        const json_t *document = report("out.trc");
+        expect(member_boolean(row_of(document, "tiny"), "lower_bound"), "tiny is not marked");
+        expect_marks(document, "slow", false, false);
+    }
+}
+
+Test(times, threshold_for_tiny)
+{
+    scenario("times/steady.c", one_build, "environment TRACE_TINY=count");
+    expect_marks(report("out.trc"), "steady", false, false);
+    expect_quiet(run("TRACE_TINY=count TRACE_TINY_TIME=50ms ./program"));
+    verify("out.trc", "calls steady 100000");
+    expect_marks(report("out.trc"), "steady", true, false);
+}
