@@ -1,0 +1,22 @@
+/* Memory for a profile's text, which is freed all at once. One thread at a time. */
+#ifndef TOOLS_ANALYZE_READER_ARENA_H
+#define TOOLS_ANALYZE_READER_ARENA_H
+
+#include "core/buffer.h"
+
+struct arena;
+
+struct arena *arena_create(void);
+void arena_destroy(struct arena *arena);
+
+/* These return NULL without memory, and the failure sticks, so callers may check once. */
+
+/* Zeroed, and aligned for pointers. */
+void *arena_allocate(struct arena *arena, size_t bytes);
+
+/* A terminated copy. */
+const char *arena_copy(struct arena *arena, struct span text);
+
+bool arena_has_failed(const struct arena *arena);
+
+#endif

@@ -1,0 +1,163 @@
+#include "tools/analyze/reader/catalog.h"
+
+void catalog_init(struct catalog *catalog, struct arena *arena)
+{
+    struct span none = span_of_text("");
+    *catalog = (struct catalog){
+        .arena = arena,
+        .process = {.program = none,
+                    .arguments = none,
+                    .host = none,
+                    .clock_reason = none,
+                    .live_path = none},
+        .modules = KEYED_TABLE_OF(struct module_record),
+        .functions = KEYED_TABLE_OF(struct function_record),
+        .threads = KEYED_TABLE_OF(struct thread_record),
+        .notes = KEYED_TABLE_OF(const char *),
+    };
+}
+
+void catalog_deinit(struct catalog *catalog)
+{
+    keyed_table_deinit(&catalog->modules);
+    keyed_table_deinit(&catalog->functions);
+    keyed_table_deinit(&catalog->threads);
+    keyed_table_deinit(&catalog->notes);
+}
+
+bool catalog_takes(uint16_t kind)
+{
+    return kind >= CHUNK_PROCESS && kind <= CHUNK_NOTES && kind != CHUNK_EVENTS;
+}
+
+/* A long run repeats its records, which must not make the arena grow. */
+static struct span keep(struct catalog *catalog, struct span text, struct span earlier)
+{
+    if (earlier.data && span_equal(text, earlier))
+        return earlier;
+    const char *copy = arena_copy(catalog->arena, text);
+    return copy ? (struct span){copy, text.bytes} : span_of_text("");
+}
+
+static enum decoder_status add_process(struct catalog *catalog, struct process_record record)
+{
+    const struct process_record *earlier = &catalog->process;
+    record.program = keep(catalog, record.program, earlier->program);
+    record.arguments = keep(catalog, record.arguments, earlier->arguments);
+    record.host = keep(catalog, record.host, earlier->host);
+    record.clock_reason = keep(catalog, record.clock_reason, earlier->clock_reason);
+    record.live_path = keep(catalog, record.live_path, earlier->live_path);
+    catalog->process = record;
+    catalog->has_process = true;
+    return DECODER_OK;
+}
+
+static enum decoder_status add_clock(struct catalog *catalog, struct clock_record record)
+{
+    if (!catalog->has_clock || record.ticks < catalog->first_clock.ticks)
+        catalog->first_clock = record;
+    if (!catalog->has_clock || record.ticks > catalog->last_clock.ticks)
+        catalog->last_clock = record;
+    catalog->has_clock = true;
+    return DECODER_OK;
+}
+
+static enum decoder_status add_module(struct catalog *catalog, struct module_record record)
+{
+    if (record.id == 0 || record.id > LIMIT_ID)
+        return DECODER_MALFORMED;
+    struct module_record *kept = keyed_table_put(&catalog->modules, KEY_OF_ID(record.id));
+    if (!kept)
+        return DECODER_NO_MEMORY;
+    record.path = keep(catalog, record.path, kept->path);
+    record.build_id = keep(catalog, record.build_id, kept->build_id);
+    *kept = record;
+    return DECODER_OK;
+}
+
+static enum decoder_status add_function(struct catalog *catalog, struct function_record record)
+{
+    if (record.id == 0 || record.id > LIMIT_ID || record.module > LIMIT_ID)
+        return DECODER_MALFORMED;
+    struct function_record *kept = keyed_table_put(&catalog->functions, KEY_OF_ID(record.id));
+    if (!kept)
+        return DECODER_NO_MEMORY;
+    record.symbol = keep(catalog, record.symbol, kept->symbol);
+    record.unit = keep(catalog, record.unit, kept->unit);
+    record.aliases = keep(catalog, record.aliases, kept->aliases);
+    *kept = record;
+    return DECODER_OK;
+}
+
+static enum decoder_status add_thread(struct catalog *catalog, struct thread_record record)
+{
+    if (record.id == 0 || record.id > UINT32_MAX)
+        return DECODER_MALFORMED;
+    struct thread_record *kept = keyed_table_put(&catalog->threads, KEY_OF_ID(record.id));
+    if (!kept)
+        return DECODER_NO_MEMORY;
+    record.name = keep(catalog, record.name, kept->name);
+    *kept = record;
+    return DECODER_OK;
+}
+
+static enum decoder_status add_note(struct catalog *catalog, struct note_record record)
+{
+    if (record.text.bytes == 0)
+        return DECODER_OK;
+    const char **kept = keyed_table_put(&catalog->notes, record.text);
+    if (!kept)
+        return DECODER_NO_MEMORY;
+    if (!*kept)
+        *kept = arena_copy(catalog->arena, record.text);
+    return DECODER_OK;
+}
+
+static enum decoder_status add_record(struct catalog *catalog, enum chunk_kind kind,
+                                      const void *record)
+{
+    switch (kind) {
+    case CHUNK_PROCESS:
+        return add_process(catalog, *(const struct process_record *)record);
+    case CHUNK_CLOCK:
+        return add_clock(catalog, *(const struct clock_record *)record);
+    case CHUNK_MODULES:
+        return add_module(catalog, *(const struct module_record *)record);
+    case CHUNK_FUNCTIONS:
+        return add_function(catalog, *(const struct function_record *)record);
+    case CHUNK_THREADS:
+        return add_thread(catalog, *(const struct thread_record *)record);
+    case CHUNK_NOTES:
+        return add_note(catalog, *(const struct note_record *)record);
+    case CHUNK_END:
+        catalog->end_ticks = ((const struct end_record *)record)->ticks;
+        return DECODER_OK;
+    default:
+        return DECODER_MALFORMED;
+    }
+}
+
+enum decoder_status catalog_add(struct catalog *catalog, enum chunk_kind kind, const void *record)
+{
+    enum decoder_status status = add_record(catalog, kind, record);
+    return arena_has_failed(catalog->arena) ? DECODER_NO_MEMORY : status;
+}
+
+enum decoder_status catalog_add_all(struct catalog *catalog, enum chunk_kind kind,
+                                    struct span payload)
+{
+    union {
+        struct process_record process;
+        struct clock_record clock;
+        struct module_record module;
+        struct function_record function;
+        struct thread_record thread;
+        struct end_record end;
+        struct note_record note;
+    } record;
+    struct cursor cursor = cursor_over(payload);
+    enum decoder_status status = DECODER_OK;
+    while (status == DECODER_OK && record_read(&cursor, kind, &record))
+        status = catalog_add(catalog, kind, &record);
+    return cursor.failed ? DECODER_MALFORMED : status;
+}

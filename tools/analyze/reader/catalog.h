@@ -1,0 +1,34 @@
+/* The records of one trace: all that it says apart from its events. One thread at a time. */
+#ifndef TOOLS_ANALYZE_READER_CATALOG_H
+#define TOOLS_ANALYZE_READER_CATALOG_H
+
+#include "core/decoder.h"
+#include "core/records.h"
+#include "tools/analyze/reader/arena.h"
+#include "tools/analyze/reader/keyed_table.h"
+
+/* The strings of its records are terminated copies in the arena. */
+struct catalog {
+    struct arena *arena;
+    bool has_process, has_clock;
+    struct process_record process;
+    struct clock_record first_clock, last_clock;
+    struct keyed_table modules, functions, threads; /* records by id */
+    struct keyed_table notes;                       /* each different text, as a const char * */
+    uint64_t end_ticks;
+};
+
+void catalog_init(struct catalog *catalog, struct arena *arena);
+void catalog_deinit(struct catalog *catalog);
+
+/* Whether chunks of this kind hold records that this version knows. */
+bool catalog_takes(uint16_t kind);
+
+/* `record` is the struct that belongs to `kind`. It replaces an earlier one with its id. */
+enum decoder_status catalog_add(struct catalog *catalog, enum chunk_kind kind, const void *record);
+
+/* Adds the records of a plain payload, up to the first that is malformed. */
+enum decoder_status catalog_add_all(struct catalog *catalog, enum chunk_kind kind,
+                                    struct span payload);
+
+#endif

@@ -1,0 +1,13 @@
+/* Lists the traces in a directory. Any thread. */
+#ifndef TOOLS_ANALYZE_READER_FOLDER_H
+#define TOOLS_ANALYZE_READER_FOLDER_H
+
+#include "tools/analyze/reader/arena.h"
+
+#define TRACE_SUFFIX ".trc"
+
+/* Appends a const char * for each regular file that ends in `suffix`, in natural order. Each is
+ * `prefix`, which is empty or ends in a slash, and the file's name. Returns 0 or an errno value. */
+int folder_list(const char *prefix, const char *suffix, struct arena *arena, struct buffer *paths);
+
+#endif

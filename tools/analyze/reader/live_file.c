@@ -1,0 +1,111 @@
+#include "tools/analyze/reader/live_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A path from a trace may name a pipe or a device, which even opening would disturb. */
+static int open_regular(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        errno = ENOENT;
+        return -1;
+    }
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+static bool trace_beside_has_writer(const char *live_path)
+{
+    char path[PATH_MAX];
+    int bytes = (int)strlen(live_path) - (int)strlen(LIVE_SUFFIX);
+    if (bytes <= 0 || strcmp(live_path + bytes, LIVE_SUFFIX) != 0)
+        return false;
+    snprintf(path, sizeof path, "%.*s", bytes, live_path);
+    int descriptor = open_regular(path);
+    if (descriptor < 0)
+        return false;
+    bool has_writer = trace_file_has_writer(descriptor);
+    close(descriptor);
+    return has_writer;
+}
+
+static bool try_path(struct live_file *live, const char *path, uint64_t trace_id)
+{
+    live->descriptor = open_regular(path);
+    if (live->descriptor < 0) {
+        if (errno != ENOENT)
+            live->unusable = "cannot be opened";
+        return false;
+    }
+    if (!live_file_read(live, 0, &live->header, sizeof live->header) ||
+        live->header.magic != LIVE_MAGIC) {
+        live->unusable = "is damaged";
+    } else if (live->header.version != LIVE_VERSION) {
+        live->unusable = "is of another version";
+    } else if (live->header.trace_id != trace_id) {
+        live->unusable = "belongs to another trace";
+    } else {
+        live->has_writer = trace_beside_has_writer(path);
+        return true;
+    }
+    live_file_close(live);
+    return false;
+}
+
+bool live_file_open(struct live_file *live, const struct trace_file *trace)
+{
+    *live = (struct live_file){.descriptor = -1};
+    const struct process_record *process = &trace->catalog.process;
+    if (!trace->catalog.has_process)
+        return false;
+    char beside[PATH_MAX];
+    bool fits = snprintf(beside, sizeof beside, "%s" LIVE_SUFFIX, trace->name) < PATH_MAX;
+    return (fits && try_path(live, beside, process->trace_id)) ||
+           try_path(live, process->live_path.data, process->trace_id);
+}
+
+void live_file_close(struct live_file *live)
+{
+    if (live->descriptor >= 0)
+        close(live->descriptor);
+    live->descriptor = -1;
+}
+
+/* Not a mapping, which would raise SIGBUS if the file shrank. */
+bool live_file_read(const struct live_file *live, uint64_t offset, void *out, size_t bytes)
+{
+    if (offset > INT64_MAX - bytes)
+        return false;
+    for (size_t done = 0; done < bytes;) {
+        ssize_t got =
+            pread(live->descriptor, (char *)out + done, bytes - done, (off_t)(offset + done));
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return false;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+bool live_file_list(const struct live_file *live, uint64_t first, size_t link_offset,
+                    struct buffer *offsets)
+{
+    struct keyed_table visited = KEYED_TABLE_OF(bool);
+    uint64_t offset = first;
+    while (offset >= sizeof live->header && offset <= INT64_MAX && offset % sizeof(uint64_t) == 0) {
+        bool *was_visited = keyed_table_put(&visited, KEY_OF_ID(offset));
+        offsets->failed |= !was_visited;
+        uint64_t next;
+        if (!was_visited || *was_visited ||
+            !live_file_read(live, offset + link_offset, &next, sizeof next))
+            break;
+        *was_visited = true;
+        buffer_put(offsets, &offset, sizeof offset);
+        offset = next;
+    }
+    keyed_table_deinit(&visited);
+    return offset == 0;
+}

@@ -1,0 +1,203 @@
+#include "tools/analyze/reader/live_functions.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/elf.h"
+
+struct loaded_module {
+    uint64_t start, end, bias;
+    struct module_record record;
+    bool was_opened;
+    struct span image;
+    struct elf_symbols symbols;
+};
+
+struct place {
+    uint64_t module, offset;
+};
+
+static struct loaded_module *module_at(const struct live_functions *functions, size_t index)
+{
+    return (struct loaded_module *)(void *)functions->modules.data + index;
+}
+
+static size_t module_count(const struct live_functions *functions)
+{
+    return functions->modules.bytes / sizeof(struct loaded_module);
+}
+
+static bool add_module(struct live_functions *functions, const struct live_file *live,
+                       uint64_t offset)
+{
+    struct live_module module;
+    char path[PATH_MAX];
+    if (!live_file_read(live, offset, &module, sizeof module))
+        return false;
+    if (module.retired)
+        return true;
+    if (module.path_bytes > sizeof path || module.build_id_bytes > LIVE_BUILD_ID_BYTES ||
+        !live_file_read(live, offset + offsetof(struct live_module, path), path, module.path_bytes))
+        return false;
+
+    struct keyed_table *records = &functions->catalog->modules;
+    if (!keyed_table_find(records, KEY_OF_ID(module.id))) {
+        struct module_record record = {
+            module.id, {path, module.path_bytes}, {module.build_id, module.build_id_bytes}};
+        enum decoder_status status = catalog_add(functions->catalog, CHUNK_MODULES, &record);
+        functions->out_of_memory |= status == DECODER_NO_MEMORY;
+        if (status != DECODER_OK)
+            return false;
+    }
+    const struct module_record *record = keyed_table_find(records, KEY_OF_ID(module.id));
+    struct loaded_module loaded = {module.start, module.end, module.bias, .record = *record};
+    buffer_put(&functions->modules, &loaded, sizeof loaded);
+    return true;
+}
+
+static bool note_function(struct live_functions *functions, const struct function_record *record)
+{
+    struct place place = {record->module, record->offset};
+    uint32_t *id = keyed_table_put(&functions->id_of_place, (struct span){&place, sizeof place});
+    if (id)
+        *id = (uint32_t)record->id;
+    if (record->id > functions->last_id)
+        functions->last_id = record->id;
+    functions->out_of_memory |= !id;
+    return id != NULL;
+}
+
+bool live_functions_init(struct live_functions *functions, const struct live_file *live,
+                         struct catalog *catalog, const struct path_tree *tree)
+{
+    *functions =
+        (struct live_functions){.catalog = catalog, .id_of_place = KEYED_TABLE_OF(uint32_t)};
+    for (uint32_t i = 0; i < tree->count; i++)
+        if (tree->nodes[i].frame / 2 > functions->last_id)
+            functions->last_id = tree->nodes[i].frame / 2;
+    for (size_t i = 0; i < catalog->functions.count; i++)
+        note_function(functions, keyed_table_item(&catalog->functions, i));
+
+    struct buffer offsets = {0};
+    bool is_sound = live_file_list(live, live->header.first_module,
+                                   offsetof(struct live_module, next), &offsets);
+    for (struct cursor list = cursor_over(buffer_span(&offsets)); list.left;)
+        is_sound &= add_module(functions, live, cursor_fixed(&list, sizeof(uint64_t)));
+    functions->out_of_memory |= offsets.failed || functions->modules.failed;
+    buffer_deinit(&offsets);
+    return is_sound;
+}
+
+void live_functions_deinit(struct live_functions *functions)
+{
+    for (size_t i = 0; i < module_count(functions); i++) {
+        struct loaded_module *module = module_at(functions, i);
+        elf_symbols_deinit(&module->symbols);
+        if (module->image.data)
+            munmap((void *)module->image.data, module->image.bytes);
+    }
+    buffer_deinit(&functions->modules);
+    keyed_table_deinit(&functions->id_of_place);
+}
+
+/* Without a build id, only a file that is older than the process can be the one that it ran. */
+static bool is_same_build(const struct live_functions *functions,
+                          const struct loaded_module *module, const struct stat *status)
+{
+    __int128_t changed_ns =
+        (__int128_t)status->st_ctim.tv_sec * 1000000000 + status->st_ctim.tv_nsec;
+    return span_equal(elf_build_id(module->image), module->record.build_id) &&
+           (module->record.build_id.bytes || changed_ns < functions->catalog->first_clock.wall_ns);
+}
+
+static void open_module(struct live_functions *functions, struct loaded_module *module)
+{
+    module->was_opened = true;
+    const char *path = module->record.path.data;
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return;
+    void *image = fstat(descriptor, &status) == 0
+                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
+                      : MAP_FAILED;
+    close(descriptor);
+    if (image == MAP_FAILED)
+        return;
+    module->image = (struct span){image, (size_t)status.st_size};
+    if (is_same_build(functions, module, &status))
+        functions->out_of_memory |= !elf_symbols_init(&module->symbols, module->image);
+}
+
+static struct loaded_module *module_holding(struct live_functions *functions, uint64_t address)
+{
+    for (size_t i = 0; i < module_count(functions); i++) {
+        struct loaded_module *module = module_at(functions, i);
+        if (address >= module->start && address < module->end) {
+            if (!module->was_opened)
+                open_module(functions, module);
+            return module;
+        }
+    }
+    return NULL;
+}
+
+/* The address of a function in a program that is not position-independent may be a PLT slot. */
+static struct loaded_module *module_exporting(struct live_functions *functions, struct span symbol,
+                                              uint64_t *offset)
+{
+    struct loaded_module *first = NULL;
+    for (size_t i = 0; i < module_count(functions); i++) {
+        struct loaded_module *module = module_at(functions, i);
+        if (!module->was_opened)
+            open_module(functions, module);
+        if ((!first || module->record.id < first->record.id) && module->symbols.count &&
+            elf_find_export(module->image, symbol, offset))
+            first = module;
+    }
+    return first;
+}
+
+static struct function_record describe(struct live_functions *functions, uint64_t address,
+                                       struct buffer *aliases)
+{
+    struct loaded_module *module = module_holding(functions, address);
+    if (!module)
+        return (struct function_record){.offset = address};
+    uint64_t offset = address - module->bias;
+    struct elf_function found;
+    if (elf_function_at(&module->symbols, offset, &found, NULL) && found.is_import) {
+        struct loaded_module *exporter = module_exporting(functions, found.symbol, &offset);
+        module = exporter ? exporter : module;
+    }
+    if (!elf_function_at(&module->symbols, offset, &found, aliases))
+        return (struct function_record){.module = module->record.id, .offset = offset};
+    return (struct function_record){.module = module->record.id,
+                                    .offset = found.offset,
+                                    .symbol = found.symbol,
+                                    .unit = found.unit,
+                                    .aliases = buffer_span(aliases)};
+}
+
+uint32_t live_functions_resolve(void *context, uint64_t address)
+{
+    struct live_functions *functions = context;
+    struct buffer aliases = {0};
+    struct function_record record = describe(functions, address, &aliases);
+    struct place place = {record.module, record.offset};
+    const uint32_t *known =
+        keyed_table_find(&functions->id_of_place, (struct span){&place, sizeof place});
+    record.id = known ? *known : functions->last_id + 1;
+    if (!known) {
+        enum decoder_status status = catalog_add(functions->catalog, CHUNK_FUNCTIONS, &record);
+        functions->out_of_memory |= status == DECODER_NO_MEMORY || aliases.failed;
+        if (status != DECODER_OK || !note_function(functions, &record))
+            record.id = 0;
+    }
+    buffer_deinit(&aliases);
+    return (uint32_t)record.id;
+}

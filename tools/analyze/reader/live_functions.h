@@ -1,0 +1,26 @@
+/* Gives ids and names to the functions in a live file's slots, as the runtime would have done had
+ * it lived, and adds the new ones to the catalog. One thread at a time. */
+#ifndef TOOLS_ANALYZE_READER_LIVE_FUNCTIONS_H
+#define TOOLS_ANALYZE_READER_LIVE_FUNCTIONS_H
+
+#include "core/path_tree.h"
+#include "tools/analyze/reader/live_file.h"
+
+struct live_functions {
+    struct catalog *catalog;
+    struct buffer modules;
+    struct keyed_table id_of_place;
+    uint64_t last_id;
+    bool out_of_memory;
+};
+
+/* New ids follow all that the catalog and the tree have. False if the list of modules is damaged.
+ */
+bool live_functions_init(struct live_functions *functions, const struct live_file *live,
+                         struct catalog *catalog, const struct path_tree *tree);
+void live_functions_deinit(struct live_functions *functions);
+
+/* A function_resolver, whose context is the struct above. */
+uint32_t live_functions_resolve(void *context, uint64_t address);
+
+#endif

@@ -1,0 +1,49 @@
+/* What a profile owns: its arrays, its text and its warnings. */
+#include "tools/analyze/reader/profile.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "tools/analyze/reader/arena.h"
+#include "tools/analyze/reader/growth.h"
+
+void profile_destroy(struct profile *profile)
+{
+    if (!profile)
+        return;
+    free(profile->processes);
+    free(profile->modules);
+    free(profile->functions);
+    free(profile->threads);
+    free(profile->paths);
+    free((void *)profile->warnings);
+    arena_destroy(profile->arena);
+    free(profile);
+}
+
+const char *profile_keep_text(struct profile *profile, struct span text)
+{
+    return arena_copy(profile->arena, text);
+}
+
+bool profile_warn(struct profile *profile, const char *format, ...)
+{
+    const char **warnings =
+        with_room_for_one((void *)profile->warnings, profile->warning_count, sizeof *warnings);
+    if (!warnings)
+        return false;
+    profile->warnings = warnings;
+
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int bytes = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (bytes < 0)
+        return false;
+    const char *kept = profile_keep_text(profile, span_of_text(text));
+    free(text);
+    if (kept)
+        warnings[profile->warning_count++] = kept;
+    return kept != NULL;
+}

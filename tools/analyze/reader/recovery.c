@@ -1,0 +1,236 @@
+#include "tools/analyze/reader/recovery.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/analyze/reader/live_functions.h"
+
+enum { COPY_SLOTS = 1 << 16, LARGEST_RING_ORDER = 31 };
+
+enum outcome { RECOVERED, DETACHED, DAMAGED, OUT_OF_MEMORY };
+
+struct rescue {
+    struct trace_file *file;
+    struct tally *tally;
+    struct live_file live;
+    struct live_functions functions;
+    struct keyed_table seen_threads;
+    struct encoder *encoder;
+    struct chunk_writer writer;
+    uint64_t *slots; /* a copy of part of a ring, itself a ring */
+};
+
+static bool resume_stream(const struct tally *tally, const struct replay_run *run,
+                          struct encoder_stream *stream)
+{
+    stream->position = run->position;
+    stream->epoch = run->epoch;
+    stream->ticks = run->end_ticks;
+    stream->stack_id = run->stack_id;
+    const struct path_node *nodes = tally->tree.nodes;
+    for (uint32_t i = 0; i < nodes[run->node].depth; i++)
+        if (!encoder_stream_push(stream, 0))
+            return false;
+    for (uint32_t node = run->node; node != PATH_EMPTY; node = nodes[node].parent)
+        stream->frames[nodes[node].depth - 1] = nodes[node].frame;
+    return true;
+}
+
+static bool copy_slots(struct rescue *rescue, uint64_t ring, uint32_t position, uint32_t count)
+{
+    uint64_t ring_slots = live_block_items(ring);
+    uint64_t period = ring_slots < COPY_SLOTS ? ring_slots : COPY_SLOTS;
+    while (count) {
+        uint64_t until_wrap = period - position % period;
+        uint32_t part = count < until_wrap ? count : (uint32_t)until_wrap;
+        uint64_t offset = live_block_offset(ring) + position % ring_slots * sizeof(uint64_t);
+        if (!live_file_read(&rescue->live, offset, rescue->slots + position % COPY_SLOTS,
+                            part * sizeof(uint64_t)))
+            return false;
+        position += part;
+        count -= part;
+    }
+    return true;
+}
+
+static bool replay_encoded(struct rescue *rescue)
+{
+    struct buffer *out = &rescue->writer.out;
+    out->bytes = 0;
+    if (encoder_finish_chunk(rescue->encoder, (struct hook_costs){0}, &rescue->writer) !=
+        ENCODER_OK)
+        return false;
+    struct scanned_chunk chunk = {.number = rescue->file->scanner.next_number};
+    if (out->bytes == 0 || !chunk_header_read(out->data, &chunk.header))
+        return true;
+    chunk.payload = (struct span){out->data + CHUNK_HEADER_BYTES, chunk.header.stored_bytes};
+    return tally_add_chunk(rescue->tally, &chunk);
+}
+
+/* A slot is reused only once `written` has passed it. If that has not happened after a copy, the
+ * copy is good even though the process runs. If it has, the trace that was read lacks chunks. */
+static enum outcome check_attached(struct rescue *rescue, uint64_t offset,
+                                   const struct live_thread *thread, uint32_t position)
+{
+    struct live_thread now;
+    if (!live_file_read(&rescue->live, offset, &now, sizeof now))
+        return DAMAGED;
+    bool is_attached = now.id == thread->id && now.ring == thread->ring &&
+                       position - now.written <= UINT32_MAX / 2;
+    return is_attached ? RECOVERED : DETACHED;
+}
+
+static enum outcome encode_slots(struct rescue *rescue, uint64_t offset,
+                                 const struct live_thread *thread, struct encoder_stream *stream)
+{
+    uint32_t cursor = live_cursor(thread->state);
+    enum outcome outcome = check_attached(rescue, offset, thread, stream->position);
+    if (outcome != RECOVERED || cursor == stream->position)
+        return outcome;
+    uint64_t ring = thread->ring;
+    if (live_block_offset(ring) == 0 || live_block_offset(ring) > INT64_MAX ||
+        live_block_items(ring) > (uint64_t)1 << LARGEST_RING_ORDER ||
+        cursor - stream->position > live_block_items(ring))
+        return DAMAGED;
+
+    while (stream->position != cursor) {
+        uint32_t left = cursor - stream->position;
+        uint32_t count = left < COPY_SLOTS ? left : COPY_SLOTS;
+        if (!copy_slots(rescue, ring, stream->position, count))
+            return DAMAGED;
+        outcome = check_attached(rescue, offset, thread, stream->position);
+        if (outcome != RECOVERED)
+            return outcome;
+        enum encoder_status status = encoder_add_run(rescue->encoder, stream, rescue->slots,
+                                                     COPY_SLOTS, stream->position + count);
+        bool ran_out_of_ids = rescue->functions.last_id >= LIMIT_ID;
+        if ((status == ENCODER_NO_MEMORY && !ran_out_of_ids) || !replay_encoded(rescue))
+            return OUT_OF_MEMORY;
+        if (status != ENCODER_OK)
+            return DAMAGED;
+    }
+    return RECOVERED;
+}
+
+static enum outcome recover_events(struct rescue *rescue, uint64_t offset,
+                                   const struct live_thread *thread)
+{
+    struct keyed_table *tallies = &rescue->tally->threads;
+    struct thread_tally *tally = keyed_table_find(tallies, KEY_OF_ID(thread->id));
+    if (tally && tally->last_run.broken)
+        return DETACHED;
+    struct encoder_stream stream = {.thread = thread->id};
+    enum outcome outcome = !tally || resume_stream(rescue->tally, &tally->last_run, &stream)
+                               ? encode_slots(rescue, offset, thread, &stream)
+                               : OUT_OF_MEMORY;
+    encoder_stream_deinit(&stream);
+    tally = keyed_table_find(tallies, KEY_OF_ID(thread->id));
+    if (tally)
+        tally->is_recovered = outcome == RECOVERED;
+    return outcome;
+}
+
+static bool update_record(struct catalog *catalog, const struct live_thread *thread,
+                          const struct thread_record *earlier)
+{
+    struct thread_record record = {
+        .id = thread->id,
+        .os_id = thread->os_id,
+        .flags = thread->flags,
+        .cpu_ns = thread->cpu_ns,
+        .repairs = thread->repairs,
+        .stray_exits = thread->stray_exits,
+        .switches = thread->switches,
+        .guesses = thread->guesses,
+        .name = {thread->name, strnlen(thread->name, sizeof thread->name)},
+    };
+    if (earlier && record.name.bytes == 0)
+        record.name = earlier->name;
+    if (earlier && record.cpu_ns < earlier->cpu_ns)
+        record.cpu_ns = earlier->cpu_ns;
+    return catalog_add(catalog, CHUNK_THREADS, &record) == DECODER_OK;
+}
+
+static enum outcome recover_thread(struct rescue *rescue, uint64_t offset)
+{
+    struct live_thread thread;
+    if (!live_file_read(&rescue->live, offset, &thread, sizeof thread))
+        return DAMAGED;
+    struct catalog *catalog = &rescue->file->catalog;
+    const struct thread_record *record = keyed_table_find(&catalog->threads, KEY_OF_ID(thread.id));
+    if (thread.id == 0 || (record && record->flags & THREAD_ENDED))
+        return RECOVERED;
+    bool *was_seen = keyed_table_put(&rescue->seen_threads, KEY_OF_ID(thread.id));
+    if (was_seen && *was_seen)
+        return DAMAGED;
+    if (!was_seen || !update_record(catalog, &thread, record))
+        return OUT_OF_MEMORY;
+    *was_seen = true;
+    return recover_events(rescue, offset, &thread);
+}
+
+/* A thread leaves the live file only after the trace says that it ended. */
+static uint64_t count_vanished_threads(const struct rescue *rescue)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < rescue->tally->threads.count; i++) {
+        const struct thread_tally *thread = keyed_table_item(&rescue->tally->threads, i);
+        uint32_t id = thread->last_run.thread;
+        const struct thread_record *record =
+            keyed_table_find(&rescue->file->catalog.threads, KEY_OF_ID(id));
+        count += !(record && record->flags & THREAD_ENDED) &&
+                 !keyed_table_find(&rescue->seen_threads, KEY_OF_ID(id));
+    }
+    return count;
+}
+
+static bool recover_threads(struct rescue *rescue, struct recovery *recovery)
+{
+    struct buffer offsets = {0};
+    recovery->is_damaged |= !live_file_list(&rescue->live, rescue->live.header.first_thread,
+                                            offsetof(struct live_thread, next), &offsets);
+    enum outcome outcome = offsets.failed ? OUT_OF_MEMORY : RECOVERED;
+    struct cursor list = cursor_over(buffer_span(&offsets));
+    while (list.left && outcome != OUT_OF_MEMORY) {
+        outcome = recover_thread(rescue, cursor_fixed(&list, sizeof(uint64_t)));
+        recovery->is_damaged |= outcome == DAMAGED;
+        recovery->detached_threads += outcome == DETACHED;
+    }
+    buffer_deinit(&offsets);
+    recovery->detached_threads += count_vanished_threads(rescue);
+    return outcome != OUT_OF_MEMORY;
+}
+
+bool recovery_run(struct recovery *recovery, struct trace_file *file, struct tally *tally)
+{
+    struct rescue rescue = {.file = file, .tally = tally, .seen_threads = KEYED_TABLE_OF(bool)};
+    bool found = live_file_open(&rescue.live, file);
+    *recovery = (struct recovery){.found = found, .unusable = rescue.live.unusable};
+    if (!found)
+        return true;
+    recovery->has_writer = rescue.live.has_writer;
+    recovery->is_partial = rescue.live.header.flags & LIVE_PARTIAL;
+    recovery->alive_ticks = rescue.live.header.alive_ticks;
+    recovery->is_damaged =
+        !live_functions_init(&rescue.functions, &rescue.live, &file->catalog, &tally->tree);
+
+    uint64_t events_earlier = tally->events;
+    uint64_t malformed_earlier = tally->malformed_chunks;
+    rescue.writer.events =
+        tally->events_written > file->events_written ? tally->events_written : file->events_written;
+    rescue.encoder = encoder_create(live_functions_resolve, &rescue.functions);
+    rescue.slots = calloc(COPY_SLOTS, sizeof *rescue.slots);
+    bool done = rescue.encoder && rescue.slots && recover_threads(&rescue, recovery) &&
+                !rescue.functions.out_of_memory;
+    recovery->events = tally->events - events_earlier;
+    /* A run that stopped at a bad slot is the live file's damage, not the trace's. */
+    tally->malformed_chunks = malformed_earlier;
+
+    free(rescue.slots);
+    encoder_destroy(rescue.encoder);
+    buffer_deinit(&rescue.writer.out);
+    keyed_table_deinit(&rescue.seen_threads);
+    live_functions_deinit(&rescue.functions);
+    live_file_close(&rescue.live);
+    return done;
+}

@@ -1,0 +1,96 @@
+#include "tools/analyze/reader/tally.h"
+
+#include <stdlib.h>
+
+bool tally_init(struct tally *tally)
+{
+    *tally = (struct tally){.threads = KEYED_TABLE_OF(struct thread_tally)};
+    return path_tree_init(&tally->tree);
+}
+
+void tally_deinit(struct tally *tally)
+{
+    path_tree_deinit(&tally->tree);
+    keyed_table_deinit(&tally->threads);
+    decoder_deinit(&tally->unpacker);
+    decoder_deinit(&tally->decoder);
+}
+
+static bool add_thread(struct tally *tally, const struct thread_tally *more)
+{
+    struct thread_tally *thread =
+        keyed_table_put(&tally->threads, KEY_OF_ID(more->last_run.thread));
+    if (!thread)
+        return false;
+    replay_totals_add(&thread->totals, &more->totals);
+    tally->events += more->totals.events;
+    if (more->last_chunk >= thread->last_chunk) {
+        thread->last_chunk = more->last_chunk;
+        thread->last_run = more->last_run;
+    }
+    return true;
+}
+
+static bool add_run(void *context, const struct replay_run *run)
+{
+    struct tally *tally = context;
+    return add_thread(tally, &(struct thread_tally){run->totals, *run, tally->chunk_number, false});
+}
+
+static void add_costs(struct cost_sums *sums, struct cost_sums more, double weight)
+{
+    sums->inner += more.inner * weight;
+    sums->outer += more.outer * weight;
+    sums->untimed += more.untimed * weight;
+    sums->uncertainty += more.uncertainty * weight;
+    sums->events += more.events * weight;
+}
+
+static void raise_to(uint64_t *value, uint64_t floor)
+{
+    if (*value < floor)
+        *value = floor;
+}
+
+bool tally_add_chunk(struct tally *tally, const struct scanned_chunk *chunk)
+{
+    uint64_t events_earlier = tally->events;
+    tally->chunk_number = chunk->number;
+    struct span payload = chunk->payload;
+    struct event_block block = {0};
+    enum decoder_status status = decoder_unpack(&tally->unpacker, &chunk->header, &payload);
+    if (status == DECODER_OK)
+        status = decoder_events(&tally->decoder, payload, &block);
+    if (status == DECODER_OK)
+        status = replay_block(&tally->tree, &block, add_run, tally);
+    if (status == DECODER_MALFORMED) {
+        tally->malformed_chunks++;
+        raise_to(&tally->after_last_malformed, chunk->number + 1);
+    }
+
+    uint64_t events = tally->events - events_earlier;
+    raise_to(&tally->events_written, chunk->header.events_before + events);
+    struct hook_costs costs = block.costs;
+    if (costs.inner || costs.outer || costs.untimed)
+        add_costs(&tally->costs,
+                  (struct cost_sums){costs.inner, costs.outer, costs.untimed, costs.uncertainty, 1},
+                  (double)events);
+    return status != DECODER_NO_MEMORY;
+}
+
+bool tally_merge(struct tally *tally, const struct tally *from)
+{
+    uint32_t *moved_to = calloc(from->tree.count, sizeof *moved_to);
+    bool merged = moved_to && path_tree_merge(&tally->tree, &from->tree, moved_to);
+    for (size_t i = 0; merged && i < from->threads.count; i++) {
+        struct thread_tally thread = *(struct thread_tally *)keyed_table_item(&from->threads, i);
+        thread.last_run.node = moved_to[thread.last_run.node];
+        merged = add_thread(tally, &thread);
+    }
+    free(moved_to);
+    add_costs(&tally->costs, from->costs, 1);
+    raise_to(&tally->events_written, from->events_written);
+    raise_to(&tally->after_last_malformed, from->after_last_malformed);
+    tally->malformed_chunks += from->malformed_chunks;
+    return merged;
+}

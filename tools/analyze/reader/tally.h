@@ -1,0 +1,43 @@
+/* What some of one trace's events chunks add up to, by path and by thread. Each worker has its own,
+ * and they are merged at the end. One thread at a time. */
+#ifndef TOOLS_ANALYZE_READER_TALLY_H
+#define TOOLS_ANALYZE_READER_TALLY_H
+
+#include "core/replay.h"
+#include "tools/analyze/reader/keyed_table.h"
+#include "tools/analyze/reader/scanner.h"
+
+struct thread_tally {
+    struct replay_totals totals;
+    struct replay_run last_run;
+    uint64_t last_chunk; /* the number of the chunk that has that run */
+    bool is_recovered;   /* the live file showed that it has no later event */
+};
+
+/* Hook costs times events, over the chunks that state them. */
+struct cost_sums {
+    double inner, outer, untimed, uncertainty, events;
+};
+
+struct tally {
+    struct path_tree tree;
+    struct keyed_table threads; /* struct thread_tally by id */
+    struct cost_sums costs;
+    uint64_t events;         /* entries and exits replayed */
+    uint64_t events_written; /* at least, going by the chunks' running count */
+    uint64_t malformed_chunks;
+    uint64_t after_last_malformed; /* the number of the chunk after it */
+
+    struct decoder unpacker, decoder;
+    uint64_t chunk_number;
+};
+
+/* All but tally_deinit return false without memory. */
+
+bool tally_init(struct tally *tally);
+void tally_deinit(struct tally *tally);
+
+bool tally_add_chunk(struct tally *tally, const struct scanned_chunk *chunk);
+bool tally_merge(struct tally *tally, const struct tally *from);
+
+#endif
