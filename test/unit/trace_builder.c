@@ -36,6 +36,7 @@ struct trace_builder *builder_create(void)
         .host = span_of_text("host"),
     };
     builder->ticks_per_us = 1000;
+    builder->ring_slots = 1024;
     builder->encoder = encoder_create(function_at, NULL);
     require(builder->encoder, "allocate");
     builder_module(builder, "/bin/app", "app-build");
@@ -151,8 +152,8 @@ static void put_events(struct trace_builder *builder)
 static void drain(struct trace_builder *builder, struct builder_thread *thread)
 {
     while (thread->stream.position != thread->cursor) {
-        require(encoder_add_run(builder->encoder, &thread->stream, thread->ring, BUILDER_RING_SLOTS,
-                                thread->cursor) == ENCODER_OK,
+        require(encoder_add_run(builder->encoder, &thread->stream, thread->ring,
+                                builder->ring_slots, thread->cursor) == ENCODER_OK,
                 "encode these events");
         if (encoder_is_full(builder->encoder))
             put_events(builder);
@@ -163,11 +164,11 @@ static void put_slot(struct trace_builder *builder, uint64_t slot)
 {
     struct builder_thread *thread = builder->current;
     if (!thread->ring)
-        thread->ring = calloc(BUILDER_RING_SLOTS, sizeof *thread->ring);
+        thread->ring = calloc(builder->ring_slots, sizeof *thread->ring);
     require(thread->ring, "allocate");
-    if (thread->cursor - thread->stream.position == BUILDER_RING_SLOTS)
+    if (thread->cursor - thread->stream.position == builder->ring_slots)
         drain(builder, thread);
-    thread->ring[thread->cursor++ % BUILDER_RING_SLOTS] = slot;
+    thread->ring[thread->cursor++ % builder->ring_slots] = slot;
 }
 
 static void put_timed(struct trace_builder *builder, uint64_t value)

@@ -25,8 +25,6 @@
 /* Where functions are in memory, as the slots have it. */
 #define BUILDER_ADDRESS(function) (0x100000u + 16 * (uint64_t)(function))
 
-enum { BUILDER_RING_SLOTS = 1024 };
-
 struct builder_thread {
     struct thread_record record; /* may be changed until builder_end */
     struct encoder_stream stream;
@@ -40,6 +38,7 @@ struct trace_builder {
     struct process_record process;
     uint64_t ticks_per_us;
 
+    uint32_t ring_slots;     /* a power of two, 1024 unless changed before the first event */
     struct hook_costs costs; /* of the chunks written from now on */
     struct chunk_writer writer;
 

@@ -1,0 +1,343 @@
+/* Finishing the trace of a killed or running process from its live file. */
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "core/elf.h"
+#include "core/live.h"
+#include "core/slot.h"
+#include "test/unit/reader_support.h"
+
+enum { MAIN = 1, WORK, RING_ORDER = 4, RING_SLOTS = 1 << RING_ORDER, THREADS = 2 };
+
+struct live_image {
+    struct live_header header;
+    struct live_thread threads[THREADS];
+    _Alignas(64) uint64_t rings[THREADS][RING_SLOTS];
+    _Alignas(struct live_module) uint8_t modules[2][sizeof(struct live_module) + 32];
+};
+
+struct crash {
+    struct trace_builder *builder;
+    struct live_image live;
+    struct scratch scratch;
+    const char *trace_path;
+};
+
+static void put_module(struct crash *crash, size_t index, const struct live_module *module,
+                       const char *path)
+{
+    memcpy(crash->live.modules[index], module, sizeof *module);
+    memcpy(crash->live.modules[index] + offsetof(struct live_module, path), path, strlen(path) + 1);
+}
+
+/* Takes what the builder has not written as the state of a process that dies now. */
+static void snapshot(struct crash *crash)
+{
+    struct live_image *live = &crash->live;
+    *live = (struct live_image){.header = {LIVE_MAGIC, LIVE_VERSION,
+                                           .trace_id = crash->builder->process.trace_id,
+                                           .first_thread = offsetof(struct live_image, threads),
+                                           .first_module = offsetof(struct live_image, modules)}};
+    put_module(crash, 0,
+               &(struct live_module){.start = BUILDER_ADDRESS(0),
+                                     .end = BUILDER_ADDRESS(100),
+                                     .bias = BUILDER_ADDRESS(0),
+                                     .id = 1,
+                                     .path_bytes = 8},
+               "/bin/app");
+    for (size_t i = 0; i < THREADS; i++) {
+        const struct builder_thread *source = crash->builder->threads[i];
+        struct live_thread *thread = &live->threads[i];
+        memcpy(live->rings[i], source->ring, sizeof live->rings[i]);
+        thread->state = (uint64_t)source->cursor << 32;
+        thread->ring = live_block((uint64_t)((char *)live->rings[i] - (char *)live), RING_ORDER);
+        thread->next = i + 1 < THREADS ? (uint64_t)((char *)(thread + 1) - (char *)live) : 0;
+        thread->id = (uint32_t)i + 1;
+        thread->os_id = source->record.os_id;
+        thread->written = source->stream.position;
+    }
+}
+
+/* The trace has main and 6 calls of work. The rings have 3 more, of which the last is open and
+ * lies past the ring's wrap, and all of the second thread. The last event is at 1,500 ns. */
+static void crash_init(struct crash *crash)
+{
+    struct trace_builder *builder = builder_create();
+    *crash = (struct crash){.builder = builder, .scratch = scratch_create()};
+    builder->ring_slots = RING_SLOTS;
+    builder_function(builder, "main");
+    builder_function(builder, "work");
+    builder_enter(builder, MAIN);
+    for (int i = 0; i < 8; i++) {
+        if (i == 6)
+            builder_flush(builder);
+        builder_call(builder, WORK, 100);
+    }
+    builder_enter(builder, WORK);
+    builder_thread(builder, 2);
+    builder_call(builder, WORK, 1500);
+    snapshot(crash);
+}
+
+static void crash_save(struct crash *crash, size_t live_bytes)
+{
+    crash->trace_path =
+        scratch_write(&crash->scratch, "out.trc", buffer_span(&crash->builder->writer.out));
+    scratch_write(&crash->scratch, "out.trc.live", (struct span){&crash->live, live_bytes});
+}
+
+static void crash_deinit(struct crash *crash)
+{
+    builder_destroy(crash->builder);
+    scratch_remove(&crash->scratch);
+}
+
+static struct profile *crash_load(struct crash *crash)
+{
+    crash_save(crash, sizeof crash->live);
+    struct profile *profile = load_name(crash->trace_path);
+    crash_deinit(crash);
+    return profile;
+}
+
+static void expect_all_calls(const struct profile *profile, uint64_t end_ns)
+{
+    expect_u64(path_named(profile, "main/work")->calls, 9);
+    expect_u64(path_named(profile, "main/work")->inclusive_ns, end_ns);
+    expect_u64(path_named(profile, "work")->inclusive_ns, 1500);
+    cr_expect(path_named(profile, "main/work")->open);
+}
+
+Test(live, a_crash_loses_nothing)
+{
+    struct crash crash;
+    crash_init(&crash);
+    memcpy(crash.live.threads[1].name, "sixteen-letters!", LIVE_NAME_BYTES);
+    crash.live.threads[1].repairs = 4;
+    struct profile *profile = crash_load(&crash);
+    expect_all_calls(profile, 1500);
+    cr_expect(profile->complete && profile->ended == ENDED_ABRUPT && profile->warning_count == 0);
+    expect_u64(profile->function_count, 2);
+    expect_u64(profile->processes[0].recovered_events, 7);
+    expect_u64(profile->processes[0].repairs, 4);
+    cr_expect_str_eq(profile->threads[0].name, "main");
+    cr_expect_str_eq(profile->threads[1].name, "sixteen-letters!");
+    profile_destroy(profile);
+}
+
+Test(live, open_calls_last_until_the_last_sign_of_life)
+{
+    struct crash crash;
+    crash_init(&crash);
+    crash.live.header.alive_ticks = BUILDER_START_TICKS + 7000;
+    struct profile *profile = crash_load(&crash);
+    expect_all_calls(profile, 7000);
+    expect_u64(profile->processes[0].duration_ns, 7000);
+    profile_destroy(profile);
+}
+
+Test(live, a_kill_during_or_just_after_a_write_loses_and_repeats_nothing)
+{
+    struct crash crash;
+    crash_init(&crash);
+    struct buffer *out = &crash.builder->writer.out;
+    size_t before_bytes = out->bytes;
+    builder_flush(crash.builder);
+    for (; out->bytes > before_bytes; out->bytes--) {
+        crash_save(&crash, sizeof crash.live);
+        struct profile *profile = load_name(crash.trace_path);
+        expect_all_calls(profile, 1500);
+        cr_assert(profile->complete && profile->warning_count == 0, "%zu bytes", out->bytes);
+        profile_destroy(profile);
+    }
+    crash_deinit(&crash);
+}
+
+Test(live, it_is_found_where_the_process_put_it)
+{
+    struct crash crash = {.builder = builder_create(), .scratch = scratch_create()};
+    const char *elsewhere = scratch_path(&crash.scratch, "elsewhere");
+    crash.builder->process.live_path = span_of_text(elsewhere);
+    crash.builder->ring_slots = RING_SLOTS;
+    builder_function(crash.builder, "main");
+    builder_flush(crash.builder);
+    for (uint32_t id = 1; id <= THREADS; id++) {
+        builder_thread(crash.builder, id);
+        builder_call(crash.builder, MAIN, 10);
+    }
+    snapshot(&crash);
+    builder_write_file(elsewhere, (struct span){&crash.live, sizeof crash.live});
+    crash.live.header.trace_id++;
+    struct profile *profile = crash_load(&crash);
+    expect_u64(path_named(profile, "main")->inclusive_ns, 20);
+    cr_expect(profile->complete);
+    profile_destroy(profile);
+}
+
+Test(live, one_that_does_not_fit_the_trace_is_not_used)
+{
+    const char *reasons[] = {"is damaged", "of another version", "belongs to another trace"};
+    for (size_t i = 0; i < 3; i++) {
+        struct crash crash;
+        crash_init(&crash);
+        crash.live.header.magic += i == 0;
+        crash.live.header.version += i == 1;
+        crash.live.header.trace_id += i == 2;
+        struct profile *profile = crash_load(&crash);
+        expect_u64(path_named(profile, "main")->inclusive_ns, 600);
+        cr_expect(profile->ended == ENDED_UNKNOWN && has_warning(profile, reasons[i]));
+        profile_destroy(profile);
+    }
+}
+
+Test(live, a_thread_that_the_trace_has_ended_is_done)
+{
+    struct crash crash;
+    crash_init(&crash);
+    crash.builder->threads[1]->record.flags = THREAD_ENDED;
+    builder_flush(crash.builder);
+    crash.live.threads[1].state = 0;
+    struct profile *profile = crash_load(&crash);
+    expect_all_calls(profile, 1500);
+    cr_expect(profile->complete && profile->threads[1].ended);
+    profile_destroy(profile);
+}
+
+Test(live, what_cannot_be_recovered_is_reported_and_not_extended)
+{
+    const char *warnings[] = {"stops short", "stops short", "is damaged", "is damaged",
+                              "is damaged"};
+    for (size_t i = 0; i < sizeof warnings / sizeof *warnings; i++) {
+        struct crash crash;
+        crash_init(&crash);
+        struct live_thread *thread = &crash.live.threads[0];
+        thread->written += i == 0;
+        thread->id = i == 1 ? 0 : 1;
+        thread->ring += i == 2 ? 1 << 20 : 0;
+        thread->state += i == 3 ? (uint64_t)RING_SLOTS << 32 : 0;
+        if (i == 4)
+            crash.live.rings[0][thread->written % RING_SLOTS] = UINT64_MAX;
+        struct profile *profile = crash_load(&crash);
+        expect_u64(path_named(profile, "main")->inclusive_ns, 600);
+        expect_u64(path_named(profile, "work")->inclusive_ns, 1500);
+        cr_expect(!profile->complete && !profile->lost_events_known &&
+                      profile->ended == ENDED_ABRUPT && has_warning(profile, warnings[i]),
+                  "case %zu", i);
+        profile_destroy(profile);
+    }
+}
+
+Test(live, a_partial_file_or_a_looping_list_is_incomplete)
+{
+    for (int loops = 0; loops < 2; loops++) {
+        struct crash crash;
+        crash_init(&crash);
+        crash.live.header.flags = loops ? 0 : LIVE_PARTIAL;
+        crash.live.threads[1].next = loops ? crash.live.header.first_thread : 0;
+        struct profile *profile = crash_load(&crash);
+        expect_all_calls(profile, 1500);
+        cr_expect(!profile->complete && has_warning(profile, loops ? "damaged" : "could not hold"));
+        profile_destroy(profile);
+    }
+}
+
+/* Slots have no checksum, so a flip may change a time or a function. Nothing worse may happen. */
+Test(live, any_cut_or_flip_keeps_what_the_trace_has)
+{
+    struct crash crash;
+    crash_init(&crash);
+    uint8_t *bytes = (uint8_t *)&crash.live;
+    size_t used_bytes =
+        offsetof(struct live_image, modules) + offsetof(struct live_module, path) + 8;
+    uint64_t state = 1;
+    for (size_t i = 0; i < 2 * used_bytes; i++) {
+        bool is_cut = i % 2;
+        uint8_t bit = (uint8_t)(is_cut ? 0 : 1 << random_below(&state, 8));
+        bytes[i / 2] ^= bit;
+        crash_save(&crash, is_cut ? i / 2 : used_bytes);
+        bytes[i / 2] ^= bit;
+        struct profile *profile = load_name(crash.trace_path);
+        cr_assert(path_named(profile, "main/work")->calls >= 6 && !(is_cut && profile->complete),
+                  "case %zu", i);
+        profile_destroy(profile);
+    }
+    crash_deinit(&crash);
+}
+
+Test(live, a_running_process_is_told_by_its_lock)
+{
+    struct crash crash;
+    crash_init(&crash);
+    crash_save(&crash, sizeof crash.live);
+    int writer = open(crash.trace_path, O_RDONLY);
+    cr_assert_eq(flock(writer, LOCK_EX | LOCK_NB), 0);
+    struct profile *profile = load_name(crash.trace_path);
+    expect_all_calls(profile, 1500);
+    cr_expect(profile->ended == ENDED_RUNNING && !profile->complete &&
+              has_warning(profile, "still running") && !has_warning(profile, "left out"));
+    profile_destroy(profile);
+
+    crash.live.threads[0].written++;
+    scratch_write(&crash.scratch, "out.trc.live", (struct span){&crash.live, sizeof crash.live});
+    profile = load_name(crash.trace_path);
+    expect_u64(path_named(profile, "main/work")->calls, 6);
+    cr_expect(profile->ended == ENDED_RUNNING && has_warning(profile, "left out"));
+    profile_destroy(profile);
+    close(writer);
+    crash_deinit(&crash);
+}
+
+static int describe_this_program(struct dl_phdr_info *info, size_t bytes, void *context)
+{
+    (void)bytes;
+    struct live_module *module = context;
+    module->start = module->bias = info->dlpi_addr;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        struct span contents = {(const void *)(info->dlpi_addr + segment->p_vaddr),
+                                segment->p_memsz};
+        struct span id = segment->p_type == PT_NOTE
+                             ? elf_build_id_in_notes(contents, segment->p_align)
+                             : (struct span){0};
+        if (id.bytes) {
+            memcpy(module->build_id, id.data, id.bytes);
+            module->build_id_bytes = (uint32_t)id.bytes;
+        }
+    }
+    return 1;
+}
+
+Test(live, new_functions_are_named_only_from_the_same_build)
+{
+    const char *program = "/proc/self/exe";
+    uint64_t address = (uintptr_t)builder_create;
+    for (uint8_t is_rebuilt = 0; is_rebuilt < 2; is_rebuilt++) {
+        struct live_module module = {.next = offsetof(struct live_image, modules),
+                                     .end = address + 1,
+                                     .id = 2,
+                                     .path_bytes = (uint32_t)strlen(program)};
+        dl_iterate_phdr(describe_this_program, &module);
+        if (module.build_id_bytes == 0)
+            cr_skip_test("the linker gave this program no build id");
+        module.start = address;
+        module.build_id[0] ^= is_rebuilt;
+
+        struct crash crash;
+        crash_init(&crash);
+        put_module(&crash, 1, &module, program);
+        crash.live.header.first_module += sizeof crash.live.modules[0];
+        crash.live.rings[1][1] = slot_timed(address, BUILDER_START_TICKS);
+        struct profile *profile = crash_load(&crash);
+        const struct profile_path *path = path_named(profile, is_rebuilt ? "" : "builder_create");
+        const struct profile_function *function = &profile->functions[path->function];
+        expect_u64(path->inclusive_ns, 1500);
+        expect_u64(function->offset, address - module.bias);
+        cr_expect_str_eq(profile->modules[function->module].path, program);
+        cr_expect(profile->complete);
+        profile_destroy(profile);
+    }
+}

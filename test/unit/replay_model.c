@@ -1,0 +1,248 @@
+/* Random programs go through the real encoder and reader, and through a naive model that keeps a
+ * stack and charges each tick as it passes. The two must agree exactly. */
+#include <stdlib.h>
+
+#include "test/unit/reader_support.h"
+
+enum { THREADS = 4, FUNCTIONS = 5, DEEPEST = 6, FIBERS = 6, PATH_CODES = 46656 };
+enum { INNER = 3, OUTER = 5, UNTIMED = 2 };
+
+/* The last two need the wide form of an entry. */
+static const uint32_t function_ids[FUNCTIONS] = {1, 2, 65503, 65504, LIMIT_ID};
+
+/* A path is coded by its functions, as the digits 1 to 5 of a number in base 6. */
+struct model_path {
+    bool exists;
+    uint64_t calls, untimed_calls, ticks, pause_ticks, wait_ticks;
+};
+
+struct model_stack {
+    uint32_t depth;
+    uint32_t codes[DEEPEST];
+    bool untimed[DEEPEST];
+    bool is_running;
+};
+
+struct model_thread {
+    struct model_stack *stack;
+    uint64_t calls, ticks, wait_ticks, cost_ticks;
+};
+
+struct model {
+    uint64_t random;
+    struct trace_builder *builder;
+    struct model_path paths[PATH_CODES];
+    struct model_stack stacks[THREADS + FIBERS];
+    struct model_thread threads[THREADS];
+    struct model_thread *thread;
+};
+
+static uint32_t pick(struct model *model, uint32_t limit)
+{
+    return (uint32_t)random_below(&model->random, limit);
+}
+
+/* Code 0 takes what belongs to nobody. */
+static uint32_t owner(const struct model_stack *stack)
+{
+    for (uint32_t i = stack->depth; i > 0; i--)
+        if (!stack->untimed[i - 1])
+            return stack->codes[i - 1];
+    return 0;
+}
+
+static uint64_t charge(struct model *model, uint64_t ticks)
+{
+    uint32_t code = owner(model->thread->stack);
+    model->paths[code].ticks += ticks;
+    model->thread->ticks += code ? ticks : 0;
+    return ticks;
+}
+
+/* Some are on either side of the largest that fits a time byte. */
+static uint64_t random_ticks(struct model *model)
+{
+    static const uint64_t limits[] = {1, 20, 20, 20, 20, 300, 300, 100000, (uint64_t)1 << 36};
+    return random_below(&model->random, limits[pick(model, sizeof limits / sizeof *limits)]);
+}
+
+static void enter(struct model *model)
+{
+    struct model_stack *stack = model->thread->stack;
+    uint32_t function = pick(model, FUNCTIONS);
+    bool untimed = pick(model, 4) == 0;
+    uint32_t code = (stack->depth ? stack->codes[stack->depth - 1] * 6 : 0) + function + 1;
+    model->thread->cost_ticks += (untimed ? 0u : INNER) + (!owner(stack) ? 0u
+                                                           : untimed     ? UNTIMED
+                                                                         : OUTER);
+    model->thread->calls++;
+    model->paths[code].exists = true;
+    model->paths[code].calls++;
+    model->paths[code].untimed_calls += untimed;
+    stack->codes[stack->depth] = code;
+    stack->untimed[stack->depth++] = untimed;
+    (untimed ? builder_enter_untimed : builder_enter)(model->builder, function_ids[function]);
+}
+
+static void leave(struct model *model)
+{
+    struct model_stack *stack = model->thread->stack;
+    (stack->untimed[--stack->depth] ? builder_exit_untimed : builder_exit)(model->builder);
+}
+
+static void switch_stack(struct model *model)
+{
+    uint32_t fiber = pick(model, FIBERS + 1);
+    struct model_stack *stack =
+        &model->stacks[fiber ? THREADS + fiber - 1 : (size_t)(model->thread - model->threads)];
+    if (stack->is_running)
+        return;
+    model->thread->stack->is_running = false;
+    model->thread->stack = stack;
+    stack->is_running = true;
+    builder_switch(model->builder, fiber);
+    for (uint32_t i = 0; i < stack->depth; i++)
+        builder_resume(model->builder, function_ids[stack->codes[i] % 6 - 1], stack->untimed[i]);
+}
+
+static void delay(struct model *model, bool is_pause)
+{
+    uint32_t code = owner(model->thread->stack);
+    uint64_t ticks = charge(model, random_ticks(model));
+    if (is_pause) {
+        model->paths[code].pause_ticks += ticks;
+        model->thread->cost_ticks += code ? ticks : 0;
+        builder_pause(model->builder, ticks);
+    } else {
+        model->paths[code].wait_ticks += ticks;
+        model->thread->wait_ticks += code ? ticks : 0;
+        builder_wait(model->builder, ticks);
+    }
+}
+
+static void use_thread(struct model *model, uint32_t index)
+{
+    model->thread = &model->threads[index];
+    builder_thread(model->builder, index + 1);
+}
+
+static void step(struct model *model)
+{
+    uint32_t choice = pick(model, 100);
+    uint32_t depth = model->thread->stack->depth;
+    if (choice < 30)
+        builder_spend(model->builder, charge(model, random_ticks(model)));
+    else if (choice < 34)
+        delay(model, choice < 32);
+    else if (choice == 34)
+        switch_stack(model);
+    else if (choice == 35)
+        builder_mark(model->builder);
+    else if (choice == 36)
+        use_thread(model, pick(model, THREADS));
+    else if (choice == 37 && pick(model, 8) == 0)
+        builder_flush(model->builder);
+    else if (depth == 0 || (depth < DEEPEST && choice % 2))
+        enter(model);
+    else
+        leave(model);
+}
+
+static void run_model(struct model *model, uint32_t steps)
+{
+    model->builder->ring_slots = 16u << pick(model, 8);
+    for (uint32_t i = 0; i < FUNCTIONS; i++)
+        builder_function_record(model->builder,
+                                (struct function_record){function_ids[i], 1, .offset = i + 1});
+    for (uint32_t i = 0; i < THREADS; i++) {
+        use_thread(model, i);
+        model->thread->stack = &model->stacks[i];
+        model->thread->stack->is_running = true;
+        /* Positions wrap around during the run. */
+        model->builder->current->cursor = model->builder->current->stream.position =
+            UINT32_MAX - 50;
+        builder_mark(model->builder);
+    }
+    for (uint32_t i = 0; i < steps; i++)
+        step(model);
+
+    uint64_t end_ticks = 0;
+    for (uint32_t i = 0; i < THREADS; i++)
+        if (model->builder->threads[i]->ticks > end_ticks)
+            end_ticks = model->builder->threads[i]->ticks;
+    for (uint32_t i = 0; i < THREADS; i++) {
+        use_thread(model, i);
+        charge(model, end_ticks - model->builder->current->ticks);
+    }
+    builder_end(model->builder);
+}
+
+static size_t count_differences(const struct model *model, const struct profile *profile,
+                                bool has_costs)
+{
+    uint32_t *codes = calloc(profile->path_count + 1, sizeof *codes);
+    if (!codes)
+        abort();
+    size_t wrong = 0;
+    for (size_t i = 0; i < profile->path_count; i++) {
+        const struct profile_path *path = &profile->paths[i];
+        codes[i] = (path->parent == PROFILE_NONE ? 0 : codes[path->parent] * 6) +
+                   (uint32_t)profile->functions[path->function].offset;
+        const struct model_path *expected = &model->paths[codes[i] % PATH_CODES];
+        wrong += !expected->exists || path->calls != expected->calls ||
+                 path->untimed_calls != expected->untimed_calls ||
+                 path->exclusive_ns != expected->ticks ||
+                 path->waiting_ns != expected->wait_ticks ||
+                 (!has_costs && path->exclusive_net_ns != expected->ticks - expected->pause_ticks);
+    }
+    for (size_t i = 0; i < THREADS; i++) {
+        const struct model_thread *expected = &model->threads[i];
+        const struct model_stack *stack = expected->stack;
+        const struct profile_thread *thread = &profile->threads[i];
+        wrong += thread->totals.calls != expected->calls ||
+                 thread->totals.raw_ns != expected->ticks ||
+                 thread->totals.waiting_ns != expected->wait_ticks ||
+                 (has_costs && thread->totals.net_ns != expected->ticks - expected->cost_ticks) ||
+                 (thread->last_path == PROFILE_NONE ? 0 : codes[thread->last_path]) !=
+                     (stack->depth ? stack->codes[stack->depth - 1] : 0);
+    }
+    size_t path_count = 0;
+    for (size_t code = 0; code < PATH_CODES; code++)
+        path_count += model->paths[code].exists;
+    free(codes);
+    return wrong + (path_count != profile->path_count);
+}
+
+static void compare(uint64_t seed, uint32_t steps)
+{
+    struct model *model = calloc(1, sizeof *model);
+    if (!model)
+        abort();
+    model->random = seed;
+    model->builder = builder_create();
+    bool has_costs = seed % 2;
+    if (has_costs)
+        model->builder->costs =
+            (struct hook_costs){INNER * COST_UNITS_PER_TICK, OUTER * COST_UNITS_PER_TICK,
+                                UNTIMED * COST_UNITS_PER_TICK, 0};
+    run_model(model, steps);
+    const char *name = builder_save(model->builder);
+    struct profile *profile = load_names(&name, 1, 1 + (unsigned)(seed / 2 % 4));
+    cr_expect(profile->complete && profile->warning_count == 0, "seed %" PRIu64, seed);
+    cr_expect_eq(count_differences(model, profile, has_costs), 0, "seed %" PRIu64, seed);
+    profile_destroy(profile);
+    builder_destroy(model->builder);
+    free(model);
+}
+
+Test(model, short_programs)
+{
+    for (uint64_t seed = 1; seed <= 100; seed++)
+        compare(seed, 5000);
+}
+
+Test(model, long_programs)
+{
+    for (uint64_t seed = 1001; seed <= 1006; seed++)
+        compare(seed, 300000);
+}
