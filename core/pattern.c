@@ -223,9 +223,7 @@ static size_t operator_bytes(struct span name, size_t at)
     return end - at;
 }
 
-/* Drops template arguments and ABI tags, so that `Stack::push` finds `Stack<int>::push`. Empty if
- * there are none, or if the rest does not fit. */
-static struct span without_arguments(struct span name, char *room, size_t room_bytes)
+struct span pattern_bare_name(struct span name, char room[PATTERN_BARE_NAME_BYTES])
 {
     const char *text = name.data;
     size_t bytes = 0;
@@ -241,7 +239,7 @@ static struct span without_arguments(struct span name, char *room, size_t room_b
             depth++;
         else if (!is_plain && depth && (text[i] == '>' || text[i] == ']'))
             depth--;
-        else if (depth == 0 && bytes == room_bytes)
+        else if (depth == 0 && bytes == PATTERN_BARE_NAME_BYTES)
             return (struct span){0};
         else if (depth == 0 && !starts_with(rest, " <"))
             room[bytes++] = text[i];
@@ -251,8 +249,8 @@ static struct span without_arguments(struct span name, char *room, size_t room_b
 
 bool pattern_list_match(struct pattern_list *list, const struct pattern_subject *subject)
 {
-    char room[512];
-    struct span bare_name = without_arguments(subject->name, room, sizeof room);
+    char room[PATTERN_BARE_NAME_BYTES];
+    struct span bare_name = pattern_bare_name(subject->name, room);
     bool any = false;
     for (size_t i = 0; i < list->count; i++) {
         struct entry *entry = entry_at(list, i);

@@ -48,6 +48,12 @@ struct pattern pattern_list_at(const struct pattern_list *list, size_t index);
 
 bool pattern_list_has_kind(const struct pattern_list *list, enum pattern_kind kind);
 
+enum { PATTERN_BARE_NAME_BYTES = 512 };
+
+/* Drops template arguments and ABI tags. Globs match this form too, so that `Stack::push` finds
+ * `Stack<int>::push`. Empty if there are none, or if the rest does not fit. */
+struct span pattern_bare_name(struct span name, char room[PATTERN_BARE_NAME_BYTES]);
+
 /* Appends a pattern that matches this name with no wildcard, both in a list and in a file. */
 void pattern_escape(struct buffer *out, struct span name);
 
