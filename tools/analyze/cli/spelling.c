@@ -39,6 +39,9 @@ void guess_consider(struct guess *guess, const char *word)
         typed[i] = (char)tolower(((const unsigned char *)guess->typed.data)[i]);
 
     size_t distance = edit_distance(typed, typed_bytes, word, word_bytes);
+    /* A plural counts as part of a word too: "threads" of "by-thread". */
+    if (typed_bytes && typed[typed_bytes - 1] == 's' && !strstr(typed, word))
+        typed[--typed_bytes] = '\0';
     bool is_part = typed_bytes >= LEAST_PART_BYTES && (strstr(word, typed) || strstr(typed, word));
     bool is_close = distance <= (least(typed_bytes, word_bytes) + 2) / 4;
     if ((is_close || is_part) && (!guess->word || distance < guess->distance)) {

@@ -1,19 +1,21 @@
 /* --by-file: one row for each source file that defines a function. Reached through VIEWS. */
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "tools/analyze/views/fields.h"
 #include "tools/analyze/views/grouping.h"
 
-static const char *file_of(struct lexicon *lexicon, uint32_t function)
-{
-    return lexicon_locate(lexicon, function)->file;
-}
-
 static bool build(struct report *report)
 {
-    return group_paths_by_text(report, file_of);
+    size_t count = report->profile->function_count;
+    const char **files = calloc(count + 1, sizeof *files);
+    for (uint32_t i = 0; files && i < count; i++)
+        files[i] = lexicon_locate(report->lexicon, i)->file;
+    bool built = files && group_paths_by_text(report, files);
+    free(files);
+    return built;
 }
 
 static const char *relative_to_here(const char *path)

@@ -44,10 +44,45 @@ static bool find_costly(const struct report *report, bool *costly)
     return true;
 }
 
-/* The runtime cannot match a name that only a symbol file gave. */
-static const char *runtime_name(struct lexicon *lexicon, uint32_t function)
+static const char *bare_name(struct lexicon *lexicon, size_t function)
 {
-    return lexicon->profile->functions[function].symbol[0] ? lexicon->entries[function].name : NULL;
+    char room[PATTERN_BARE_NAME_BYTES];
+    const char *name = lexicon->entries[function].name;
+    struct span bare = pattern_bare_name(span_of_text(name), room);
+    const char *kept = bare.bytes ? profile_keep_text(lexicon->profile, bare) : name;
+    lexicon->failed |= !kept;
+    return kept ? kept : name;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* One short line covers all instances of a template, unless one of them is costly. The runtime
+ * cannot match a name that only a symbol file gave. */
+static bool group_by_pattern(struct report *report, const bool *costly)
+{
+    size_t count = report->profile->function_count, taken_count = 0;
+    const char **names = calloc(2 * count + 1, sizeof *names);
+    if (!names)
+        return false;
+    const char **taken = names + count;
+    for (size_t i = 0; i < count; i++) {
+        names[i] = bare_name(report->lexicon, i);
+        if (costly[i])
+            taken[taken_count++] = names[i];
+    }
+    qsort(taken, taken_count, sizeof *taken, compare_texts);
+    for (size_t i = 0; i < count; i++) {
+        if (!report->profile->functions[i].symbol[0])
+            names[i] = NULL;
+        else if (bsearch(&names[i], taken, taken_count, sizeof *taken, compare_texts))
+            names[i] = report->lexicon->entries[i].name;
+    }
+    bool grouped = group_paths_by_text(report, names);
+    free(names);
+    return grouped;
 }
 
 /* Turns the rows of names that are worth a line into patterns, listed in the same order. */
@@ -105,7 +140,7 @@ static bool build(struct report *report)
     bool *costly = calloc(report->profile->function_count + 1, sizeof *costly);
     struct pattern_list patterns = {0};
     bool built = costly && group_paths_by_function(report) && find_costly(report, costly) &&
-                 group_paths_by_text(report, runtime_name) && keep_worthwhile(report, &patterns);
+                 group_by_pattern(report, costly) && keep_worthwhile(report, &patterns);
     if (built) {
         drop_harmful(report, &patterns, costly);
         qsort_r(report->rows, report->row_count, sizeof *report->rows, compare_savings, report);
@@ -113,12 +148,6 @@ static bool build(struct report *report)
     pattern_list_deinit(&patterns);
     free(costly);
     return built;
-}
-
-static struct value get_function(struct report *report, const struct row *row, size_t unused)
-{
-    (void)unused;
-    return value_text(report->lexicon->entries[row->subject].name);
 }
 
 static struct value get_saving(struct report *report, const struct row *row, size_t unused)
@@ -129,7 +158,6 @@ static struct value get_saving(struct report *report, const struct row *row, siz
 
 static const struct field EXCLUSION_FIELDS[] = {
     {"pattern", field_name, 0, NULL},
-    {"function", get_function, 0, NULL},
     {"saving_ns", get_saving, 0, NULL},
     {0},
 };

@@ -72,8 +72,7 @@ static int compare_texts(const void *left, const void *right)
     return strcmp(a ? a : "", b ? b : "");
 }
 
-bool group_paths_by_text(struct report *report,
-                         const char *(*text_of)(struct lexicon *lexicon, uint32_t function))
+bool group_paths_by_text(struct report *report, const char *const *texts)
 {
     size_t count = report->profile->function_count;
     struct keyed_function *keys = calloc(count + 1, sizeof *keys);
@@ -81,14 +80,13 @@ bool group_paths_by_text(struct report *report,
     bool grouped = keys && row_of && report_make_rows(report, count);
     if (grouped) {
         for (uint32_t i = 0; i < count; i++)
-            keys[i] = (struct keyed_function){text_of(report->lexicon, i), i};
+            keys[i] = (struct keyed_function){texts[i], i};
         qsort(keys, count, sizeof *keys, compare_texts);
         for (uint32_t i = 0, row = 0; i < count; i++) {
             if (compare_texts(&keys[i], &keys[row]) != 0)
                 row = i;
             row_of[keys[i].function] = row;
             report->rows[row].name = keys[i].text;
-            report->rows[row].subject = keys[i].function;
         }
         grouped = group_paths(report, row_of);
     }

@@ -15,9 +15,8 @@ bool group_paths(struct report *report, const uint32_t *row_of);
 /* Makes one row for each function that is on a path. False without memory. */
 bool group_paths_by_function(struct report *report);
 
-/* Makes one row for each different text and groups the paths so. `text_of` may give NULL. A row's
- * name is its text, and its subject is one of its functions. False without memory. */
-bool group_paths_by_text(struct report *report,
-                         const char *(*text_of)(struct lexicon *lexicon, uint32_t function));
+/* Makes one row for each different text, of which there is one for each function, perhaps NULL. A
+ * row's name is its text. False without memory. */
+bool group_paths_by_text(struct report *report, const char *const *texts);
 
 #endif

@@ -1,0 +1,207 @@
+/* Files, lines and the names of stripped functions, from programs that the tests compile. */
+#include <stdlib.h>
+
+#include "core/elf.h"
+#include "test/unit/cli_harness.h"
+#include "tools/analyze/symbols/binary.h"
+
+#define SOURCES "main.c one/part.c two/part.c"
+
+static void set_up(void)
+{
+    cli_enter_folder();
+    cli_must("mkdir one two");
+    builder_write_file("main.c", span_of_text("int one(int), two(int);\n"
+                                              "int main(int argc, char **argv)\n"
+                                              "{ return one(argc) + two(argc); }\n"));
+    builder_write_file("one/part.c",
+                       span_of_text("__attribute__((noinline)) static int helper(int x)\n"
+                                    "{ return x * 3; }\n"
+                                    "int one(int x) { return helper(x) + 1; }\n"));
+    builder_write_file("two/part.c",
+                       span_of_text("\n\n\n"
+                                    "__attribute__((noinline)) static int helper(int x)\n"
+                                    "{ return x * 7; }\n"
+                                    "int two(int x) { return helper(x) + 2; }\n"));
+}
+
+TestSuite(symbols_sources, .init = set_up, .fini = cli_leave_folder);
+
+static const char *here(const char *file)
+{
+    return cli_text("%s/%s", getenv("PWD"), file);
+}
+
+/* Writes out.trc with one call of each of the binary's functions, in the order of `names`, as the
+ * runtime records them with or without a symbol table. */
+static void trace_binary(const char *file, const char *const *names, bool stripped)
+{
+    struct binary binary;
+    struct elf_symbols symbols;
+    cr_assert(binary_open(&binary, file) && elf_symbols_init(&symbols, binary.image));
+    struct trace_builder *b = builder_create();
+    struct module_record module = {1, span_of_text(here(file)), elf_build_id(binary.image)};
+    record_write(&b->modules, CHUNK_MODULES, &module);
+    for (; *names; names++) {
+        for (size_t i = 0; i < symbols.count; i++) {
+            struct elf_function found = elf_function_by_index(&symbols, i);
+            if (!span_equal(found.symbol, span_of_text(*names)))
+                continue;
+            struct function_record record = {.module = 1, .offset = found.offset};
+            if (!stripped) {
+                record.symbol = found.symbol;
+                record.unit = found.unit;
+            }
+            uint32_t function = builder_function_record(b, record);
+            builder_call(b, function, 1000 - 100 * (uint64_t)function);
+        }
+    }
+    cli_save(b, "out.trc");
+    elf_symbols_deinit(&symbols);
+    binary_close(&binary);
+}
+
+static void build_and_trace(const char *compiler_and_flags, bool stripped)
+{
+    cli_must(cli_text("%s -Wl,--build-id " SOURCES " -o app", compiler_and_flags));
+    trace_binary("app", (const char *[]){"main", "helper", NULL}, stripped);
+}
+
+static void expect_sources(const char *arguments)
+{
+    cli_expect_rows(arguments, cli_text("[{'function': 'main', 'file': '%s', 'line': 2},"
+                                        " {'function': 'helper', 'file': '%s', 'line': 1},"
+                                        " {'function': 'helper', 'file': '%s', 'line': 4}]",
+                                        here("main.c"), here("one/part.c"), here("two/part.c")));
+    cli_expect_document(arguments, "{'warnings': []}");
+}
+
+Test(symbols_sources, files_and_lines_in_each_kind_of_build)
+{
+    static const char *const builds[] = {
+        "gcc -g -O0 -fPIE -pie",
+        "gcc -g -O2 -no-pie",
+        "gcc -gdwarf-4 -gz -shared -fPIC",
+        "clang -g -O0 -fPIE -pie",
+        "clang -g -O2 -no-pie",
+        "clang -g -O2 -shared -fPIC",
+        "clang -gdwarf-4 -ffunction-sections -Wl,--gc-sections",
+    };
+    for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
+        build_and_trace(builds[i], false);
+        expect_sources("");
+    }
+}
+
+Test(symbols_sources, members_templates_and_headers_in_cxx)
+{
+    builder_write_file("box.h", span_of_text("namespace ns { template <class T> struct Box {\n"
+                                             "    T get() { return T(); }\n"
+                                             "}; }\n"));
+    builder_write_file("one/use.cc", span_of_text("#include \"../box.h\"\n"
+                                                  "struct A { int f(); };\n"
+                                                  "int A::f() { return ns::Box<int>().get(); }\n"));
+    for (int i = 0; i < 2; i++) {
+        cli_must(cli_text("%s -g -shared -fPIC -Wl,--build-id one/use.cc -o lib.so",
+                          i ? "clang++" : "g++"));
+        trace_binary("lib.so", (const char *[]){"_ZN1A1fEv", "_ZN2ns3BoxIiE3getEv", NULL}, false);
+        cli_expect_rows("", cli_text("[{'module': 'lib.so', 'file': '%s', 'line': 3},"
+                                     " {'file': '%s', 'line': 2}]",
+                                     here("one/use.cc"), here("box.h")));
+    }
+}
+
+Test(symbols_sources, split_dwarf_gives_files_from_the_line_table)
+{
+    build_and_trace("gcc -g -gsplit-dwarf", false);
+    cli_expect_text(cli_labels("--by-file"), "main.c\none/part.c\ntwo/part.c\n");
+}
+
+Test(symbols_sources, files_group_select_and_tell_names_apart)
+{
+    build_and_trace("gcc -g", false);
+    cli_expect_text(cli_labels(""), "main\nhelper [one/part.c]\nhelper [two/part.c]\n");
+    cli_expect_text(cli_labels("--by-file"), "main.c\none/part.c\ntwo/part.c\n");
+    cli_expect_rows("--by-file --top 1",
+                    cli_text("[{'file': '%s', 'calls': 1, 'exclusive_ns': 900}]", here("main.c")));
+    cli_expect_rows("--include 'file:two/*'", "[{'function': 'helper', 'line': 4}]");
+    cli_expect_column("--exclude file:part.c", "function", "main");
+}
+
+Test(symbols_sources, a_rebuilt_binary_gives_no_lines_and_says_so)
+{
+    build_and_trace("gcc -g", false);
+    cli_must("mv app traced && gcc -g -O1 -Wl,--build-id " SOURCES " -o app");
+    cli_expect_column("", "file", "null null null");
+    cli_expect_column("", "function", "main helper helper");
+    cli_expect_part(cli_run("--format json").out, "its build id differs from the trace's");
+    cli_expect_part(cli_run("--symbols app").err, "app is not used: no module of the trace");
+    expect_sources("--symbols traced");
+}
+
+Test(symbols_sources, a_table_that_needs_no_lines_does_not_look_for_them)
+{
+    build_and_trace("gcc -g", false);
+    cli_must("echo replaced > app");
+    cli_expect_text(cli_run("--top 1").err, "");
+}
+
+Test(symbols_sources, by_file_says_why_files_are_unknown)
+{
+    build_and_trace("gcc", false);
+    cli_expect_rows("--by-file", "[{'file': null, 'calls': 3}]");
+    cli_expect_text(cli_labels("--by-file"), "(unknown)\n");
+    cli_expect_part(cli_run("--by-file").err, "it has no debug information; compile with -g");
+    cli_expect_part(cli_run("--exclude file:main.c").err, "it has no debug information");
+    cli_expect_document("", "{'warnings': []}");
+    cli_must("rm app && mkfifo pipe");
+    cli_expect_part(cli_run("--by-file --symbols .").err, "it cannot be read; give a copy");
+
+    cli_must("gcc -g -Wl,--build-id=none " SOURCES " -o app");
+    trace_binary("app", (const char *[]){"main", NULL}, false);
+    cli_expect_part(cli_run("--by-file").err, "it has no build id");
+}
+
+Test(symbols_sources, damaged_debug_information_is_reported)
+{
+    build_and_trace("gcc -g", false);
+    cli_must("echo 'this is not the header of any unit' > junk && "
+             "objcopy --update-section .debug_info=junk app");
+    cli_expect_part(cli_run("--by-file").err, "its debug information cannot be read");
+}
+
+static void split_debug_file(void)
+{
+    build_and_trace("gcc -g", true);
+    cli_must("mkdir store && objcopy --only-keep-debug app store/any.name && strip app");
+}
+
+Test(symbols_sources, a_stripped_program_shows_offsets_and_a_hint)
+{
+    split_debug_file();
+    struct cli_result result = cli_run("");
+    cli_expect_part(result.out, "  app+0x");
+    cli_expect_part(result.err, "app is stripped, so its functions show as offsets; give");
+    cli_expect_column("", "signature", "null null null");
+}
+
+Test(symbols_sources, symbols_takes_a_file_or_a_directory)
+{
+    split_debug_file();
+    expect_sources("--symbols store/any.name");
+    expect_sources("--symbols one --symbols store");
+    cli_expect_column("--symbols store --exclude helper", "function", "main");
+    cli_must("id=$(readelf -n app | sed -n 's/.*Build ID: //p'); rest=${id#??}; "
+             "mkdir -p store/.build-id/${id%$rest} && "
+             "mv store/any.name store/.build-id/${id%$rest}/$rest.debug");
+    expect_sources("--symbols store");
+}
+
+Test(symbols_sources, a_debug_link_is_followed)
+{
+    split_debug_file();
+    cli_must("mv store/any.name . && objcopy --add-gnu-debuglink=any.name app");
+    expect_sources("");
+    cli_must("mkdir .debug && mv any.name .debug");
+    expect_sources("");
+}
