@@ -76,6 +76,12 @@ Test(cli_formats, rows_fit_the_terminal)
     cli_expect_part(cli_run("").out, name);
 }
 
+Test(cli_formats, a_name_without_room_loses_the_library_namespace_first)
+{
+    cli_save_calls((const char *[]){"_ZNSt13unordered_map16insert_or_assignEv", NULL});
+    cli_expect_part(cli_in_terminal(80, 24, "$ANALYZE"), "  unordered_map::insert_or_assign\n");
+}
+
 Test(cli_formats, csv_has_the_fields_of_json)
 {
     cli_save(cli_sample(), "out.trc");

@@ -71,7 +71,7 @@ Test(symbols_names, labels_drop_what_tells_nothing_apart)
                                    "_ZZ3runiENKUldE_clEd", "_ZlsIiEvT_", "_ZN1AIiEgtEi",
                                    "_ZN1AIiEptEv", "_Znwm", NULL},
                   "std::vector::push_back\nstep\nstd::basic_string::size\n"
-                  "detail::lexer::scan_string\nrun::{lambda#1}::operator()\noperator<<\n"
+                  "lexer::scan_string\nrun::{lambda#1}::operator()\noperator<<\n"
                   "A::operator>\nA::operator->\noperator new\n");
 }
 
@@ -79,7 +79,7 @@ Test(symbols_names, overloads_show_their_parameters)
 {
     expect_labels((const char *[]){"_Z1fv", "_Z1fiRKSt6vectorIiSaIiEE", "_Z1fid", "_ZN1A2atEm",
                                    "_ZNK1A2atEm", "c", "c.part.0", NULL},
-                  "f()\nf(int, std::vector const&)\nf(int, double)\nA::at(unsigned long)\n"
+                  "f()\nf(int, vector const&)\nf(int, double)\nA::at(unsigned long)\n"
                   "A::at(unsigned long) const\nc\nc.part.0\n");
 }
 

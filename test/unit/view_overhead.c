@@ -45,6 +45,7 @@ Test(view_overhead, dominant_overhead_gets_one_line_with_the_remedies)
     cli_expect_part(table.out, cli_text("tiny\n\nNote: %s.\n", warning));
     cli_expect_text(table.err, "");
     cli_expect_document("", cli_text("{'warnings': ['%s']}", warning));
+    cli_expect_part(cli_in_terminal(80, 24, "$ANALYZE"), "net times are rough; try\nTRACE_TINY");
     struct cli_result csv = cli_run("--format csv");
     cli_expect_no_part(csv.out, "overhead");
     cli_expect_part(csv.err, warning);

@@ -1,5 +1,7 @@
 #include "tools/analyze/formats/table.h"
 
+#include <string.h>
+
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/formats/numbers.h"
 
@@ -16,6 +18,14 @@ void table_emphasize(struct output *output, enum emphasis emphasis)
         append(&output->text, CODES[emphasis]);
 }
 
+/* The standard library's namespaces are the part of a long name that says least. */
+static const char *without_library_scope(const char *name)
+{
+    const char *rest = name + strcspn(name, ":<( ");
+    bool is_library = strncmp(name, "std:", 4) == 0 || strncmp(name, "__gnu_cxx:", 10) == 0;
+    return is_library && strncmp(rest, "::", 2) == 0 ? rest + 2 : name;
+}
+
 void table_put_name(struct output *output, const char *name, size_t used_columns)
 {
     size_t columns = output->style.columns;
@@ -23,12 +33,33 @@ void table_put_name(struct output *output, const char *name, size_t used_columns
         escape_for_terminal(&output->text, name);
         return;
     }
+    columns =
+        columns > used_columns + LEAST_NAME_COLUMNS ? columns - used_columns : LEAST_NAME_COLUMNS;
     struct buffer escaped = {0};
     escape_for_terminal(&escaped, name);
-    text_put_fitted(&output->text, terminated(&escaped),
-                    columns > used_columns + LEAST_NAME_COLUMNS ? columns - used_columns
-                                                                : LEAST_NAME_COLUMNS);
+    const char *text = terminated(&escaped);
+    text_put_fitted(&output->text,
+                    text_columns(text) > columns ? without_library_scope(text) : text, columns);
     output_release(output, &escaped);
+}
+
+void table_put_sentence(struct output *output, enum emphasis emphasis, struct buffer *text)
+{
+    size_t columns = output->style.columns;
+    const char *rest = terminated(text);
+    if (emphasis != EMPHASIS_NONE)
+        table_emphasize(output, emphasis);
+    for (const char *space;
+         columns && strlen(rest) > columns && (space = memrchr(rest, ' ', columns + 1));
+         rest = space + strspn(space, " ")) {
+        buffer_put(&output->text, rest, (size_t)(space - rest));
+        output_end_line(output);
+    }
+    append(&output->text, rest);
+    if (emphasis != EMPHASIS_NONE)
+        table_emphasize(output, EMPHASIS_NONE);
+    output_end_line(output);
+    output_release(output, text);
 }
 
 void table_put_omissions(const struct report *report, struct output *output, const char *prefix)
@@ -67,10 +98,9 @@ static void write_table(struct report *report, struct output *output)
 
     /* Stacks have no times to distort, and patterns are the remedy. */
     if (report->overhead_warning && shape != SHAPE_STACKS && shape != SHAPE_PATTERNS) {
-        table_emphasize(output, EMPHASIS_WARNING);
-        append_format(&output->text, "Note: %s.", report->overhead_warning);
-        table_emphasize(output, EMPHASIS_NONE);
-        output_end_line(output);
+        struct buffer note = {0};
+        append_format(&note, "Note: %s.", report->overhead_warning);
+        table_put_sentence(output, EMPHASIS_WARNING, &note);
     }
 }
 

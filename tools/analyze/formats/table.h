@@ -17,6 +17,9 @@ void table_emphasize(struct output *output, enum emphasis emphasis);
 /* Appends any bytes, escaped, and shortened to fit a line of which `used_columns` are taken. */
 void table_put_name(struct output *output, const char *name, size_t used_columns);
 
+/* Writes escaped text as a line, which on a terminal breaks between words. Frees the buffer. */
+void table_put_sentence(struct output *output, enum emphasis emphasis, struct buffer *text);
+
 /* Says how many rows the table leaves out, and how to see them. Nothing if it has them all. */
 void table_put_omissions(const struct report *report, struct output *output, const char *prefix);
 

@@ -181,7 +181,7 @@ static void put_summary(struct output *output, const struct report *report)
 {
     const struct profile *profile = report->profile;
     const struct selection *selection = &report->selection;
-    struct buffer *out = &output->text;
+    struct buffer line = {0}, *out = &line;
     const char *program = path_base_name(profile->processes[0].program);
     if (profile->process_count > 1)
         put_counted(out, profile->process_count, "process", "processes");
@@ -199,7 +199,7 @@ static void put_summary(struct output *output, const struct report *report)
     }
     if (profile->thread_count > 1)
         append_format(out, ", %s threads", number_count(profile->thread_count).text);
-    output_end_line(output);
+    table_put_sentence(output, EMPHASIS_NONE, &line);
 }
 
 static void put_footer(struct output *output, const struct report *report, unsigned marks)
@@ -208,10 +208,9 @@ static void put_footer(struct output *output, const struct report *report, unsig
         output_end_line(output);
     table_put_omissions(report, output, "");
     if (marks) {
-        table_emphasize(output, EMPHASIS_FAINT);
-        put_legend(&output->text, marks);
-        table_emphasize(output, EMPHASIS_NONE);
-        output_end_line(output);
+        struct buffer legend = {0};
+        put_legend(&legend, marks);
+        table_put_sentence(output, EMPHASIS_FAINT, &legend);
     }
 }
 

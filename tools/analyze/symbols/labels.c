@@ -13,7 +13,8 @@ struct label_item {
     uint32_t function;
     uint32_t group_start, group_end;
     const char *plain;
-    const char *text;    /* the name and its tail */
+    const char *text; /* the name and its tail */
+    size_t name_bytes;
     size_t shared_bytes; /* with the text before it */
     const char *label;
 };
@@ -86,24 +87,36 @@ static bool form_groups(struct labels *labels)
     return true;
 }
 
-static const char *name_with_tail(struct labels *labels, const struct label_item *item)
+static void set_text(struct labels *labels, struct label_item *item, bool with_type_scopes)
 {
-    const char *name = labels->lexicon->entries[item->function].name;
+    const struct lexicon_entry *entry = &labels->lexicon->entries[item->function];
     const char *signature = lexicon_signature(labels->lexicon, item->function);
-    if (labels->full_names || !signature)
-        return item->plain;
+    if (labels->full_names || !is_mangled(entry)) {
+        item->text = signature ? signature : entry->name;
+        return;
+    }
     struct buffer text = {0};
-    append(&text, name);
-    append(&text, signature_tail(name, signature));
-    return lexicon_keep(labels->lexicon, &text);
+    const char *tail = signature_tail(entry->name, signature);
+    if (with_type_scopes) {
+        append(&text, entry->name);
+        item->name_bytes = text.bytes;
+        append(&text, tail);
+    } else {
+        drop_type_scopes(entry->name, &text);
+        item->name_bytes = text.bytes;
+        drop_type_scopes(tail, &text);
+    }
+    item->text = lexicon_keep(labels->lexicon, &text);
 }
 
-static void sort_group(struct labels *labels, uint32_t start, uint32_t end)
+/* Returns whether any two texts are the same. */
+static bool sort_group(struct labels *labels, uint32_t start, uint32_t end, bool with_type_scopes)
 {
     struct label_item *items = labels->items;
     for (uint32_t i = start; i < end; i++)
-        items[i].text = name_with_tail(labels, &items[i]);
+        set_text(labels, &items[i], with_type_scopes);
     qsort(items + start, end - start, sizeof *items, compare_texts);
+    bool has_twins = false;
     for (uint32_t i = start; i < end; i++) {
         labels->positions[items[i].function] = i;
         size_t shared = 0;
@@ -111,7 +124,9 @@ static void sort_group(struct labels *labels, uint32_t start, uint32_t end)
                items[i].text[shared] == items[i - 1].text[shared])
             shared++;
         items[i].shared_bytes = shared;
+        has_twins |= i > start && !items[i].text[shared];
     }
+    return has_twins;
 }
 
 /* In sorted order, what two texts share is the least that neighbours between them share. So each
@@ -140,7 +155,7 @@ static void put_distinct_name(struct labels *labels, const struct label_item *it
     else if (!is_mangled(entry))
         append(out, item->text);
     else
-        short_name(span_of_text(item->text), strlen(entry->name), (void *)points.data,
+        short_name(span_of_text(item->text), item->name_bytes, (void *)points.data,
                    points.bytes / sizeof least, out);
     out->failed |= points.failed;
     buffer_deinit(&points);
@@ -242,7 +257,9 @@ const char *labels_get(struct labels *labels, uint32_t function)
     }
     struct label_item *item = &labels->items[labels->positions[function]];
     if (!item->text) {
-        sort_group(labels, item->group_start, item->group_end);
+        uint32_t start = item->group_start, end = item->group_end;
+        if (sort_group(labels, start, end, false))
+            sort_group(labels, start, end, true);
         item = &labels->items[labels->positions[function]];
     }
     if (!item->label)

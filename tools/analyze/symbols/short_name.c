@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    ROOMY_NAME_BYTES = 40, /* a longer name loses outer scopes */
+    ROOMY_NAME_BYTES = 40, /* a longer name loses its outer scopes */
     MAX_NESTING = 64,      /* deeper brackets are copied, to bound the recursion */
 };
 
@@ -138,7 +138,7 @@ static void put_collapsed(const struct shortener *s, struct range range, unsigne
         struct range item = {at, item_end(s, (struct range){at, range.end})};
         at = item.end;
         if (opens_list(s, (struct range){item.start, token_end(s, item)})) {
-            if (holds_point(s, item.start, item.end - 1))
+            if (holds_point(s, item.start, item.end - 1) || starts_with(s, item, "(nullptr)"))
                 put_list(s, item, nesting);
         } else if (s->text[item.start] != ' ' ||
                    (item.start > range.start && at < range.end && s->text[at] != '(' &&
@@ -193,15 +193,33 @@ static size_t collapsed_bytes(const struct shortener *s, struct range name)
 /* The last two scopes always stay, and a lambda keeps the function that it is in. */
 static struct range without_outer_scopes(const struct shortener *s, struct range name)
 {
-    for (size_t bytes = collapsed_bytes(s, name); bytes > ROOMY_NAME_BYTES;) {
+    if (collapsed_bytes(s, name) <= ROOMY_NAME_BYTES)
+        return name;
+    for (;;) {
         struct range rest = {next_scope(s, name), name.end};
         if (next_scope(s, rest) == name.end || starts_with(s, rest, "{") ||
             holds_point(s, name.start, rest.start - 1))
-            break;
-        bytes -= collapsed_bytes(s, (struct range){name.start, rest.start});
+            return name;
         name = rest;
     }
-    return name;
+}
+
+void drop_type_scopes(const char *text, struct buffer *out)
+{
+    struct shortener s = {.text = text, .out = out};
+    for (struct range rest = {0, strlen(text)}; rest.start < rest.end;) {
+        size_t end = item_end(&s, rest);
+        bool is_list = opens_list(&s, (struct range){rest.start, token_end(&s, rest)});
+        while (rest.start < end) {
+            struct range token = {rest.start, token_end(&s, rest)};
+            bool is_word = is_word_byte(text[token.start]) || starts_with(&s, token, ANONYMOUS);
+            rest.start = token.end;
+            if (is_list && is_word && starts_with(&s, rest, "::"))
+                rest.start += 2;
+            else
+                put_range(&s, token);
+        }
+    }
 }
 
 void short_name(struct span text, size_t name_bytes, const size_t *points, size_t point_count,
