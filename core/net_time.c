@@ -148,8 +148,8 @@ bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree
         struct subtree *own = &subtrees[i];
         struct subtree *caller = &subtrees[node->parent];
         own->charges.ticks += node->ticks;
-        own->charges.pause_ticks += tree->delays[i].pause_ticks;
-        own->charges.wait_ticks += tree->delays[i].wait_ticks;
+        own->charges.pause_ticks += tree->details[i].pause_ticks;
+        own->charges.wait_ticks += tree->details[i].wait_ticks;
         if (path_node_is_timed(node)) {
             own->charges.own_calls = node->calls;
             own->timed_calls += node->calls;

@@ -2,7 +2,28 @@
 
 #include "core/memory.h"
 
-enum { FIRST_CAPACITY = 64, FIRST_SLOT_ORDER = 9, LARGE_SLOT_ORDER = 19 };
+enum { FIRST_CAPACITY = 64, FIRST_SLOT_ORDER = 8, SLOTS_PER_NODE = 2 };
+
+/* The frame of PATH_EMPTY: no event gives it, so a hint that is not set never matches. */
+enum { NO_FRAME = 1 << 30 };
+
+/* The slot that holds a node, or the free one where it belongs. */
+static uint32_t *slot_of(const struct path_tree *tree, uint32_t parent, uint32_t frame)
+{
+    uint64_t key = (uint64_t)frame << 32 | parent;
+    size_t index = (size_t)(key * 0x9e3779b97f4a7c15u >> (64 - tree->slot_order));
+    for (;; index = (index + 1) & (((size_t)1 << tree->slot_order) - 1)) {
+        uint32_t found = tree->slots[index];
+        const struct path_node *node = &tree->nodes[found];
+        if ((node->parent == parent && node->frame == frame) || found == PATH_EMPTY)
+            return &tree->slots[index];
+    }
+}
+
+uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, uint32_t frame)
+{
+    return *slot_of(tree, parent, frame);
+}
 
 static bool grow_nodes(struct path_tree *tree)
 {
@@ -15,12 +36,12 @@ static bool grow_nodes(struct path_tree *tree)
         return false;
     tree->nodes = nodes;
     tree->node_capacity = capacity;
-    struct path_delays *delays = memory_resize(tree->delays, tree->delay_capacity * sizeof *delays,
-                                               capacity * sizeof *delays);
-    if (!delays)
+    struct path_details *details = memory_resize(
+        tree->details, tree->detail_capacity * sizeof *details, capacity * sizeof *details);
+    if (!details)
         return false;
-    tree->delays = delays;
-    tree->delay_capacity = capacity;
+    tree->details = details;
+    tree->detail_capacity = capacity;
     return true;
 }
 
@@ -34,7 +55,7 @@ static bool grow_slots(struct path_tree *tree, unsigned order)
     tree->slots = slots;
     tree->slot_order = order;
     for (uint32_t i = 1; i < tree->count; i++)
-        *path_tree_slot(tree, tree->nodes[i].parent, tree->nodes[i].frame) = i;
+        *slot_of(tree, tree->nodes[i].parent, tree->nodes[i].frame) = i;
     return true;
 }
 
@@ -43,6 +64,7 @@ bool path_tree_init(struct path_tree *tree)
     *tree = (struct path_tree){0};
     if (!grow_nodes(tree) || !grow_slots(tree, FIRST_SLOT_ORDER))
         return false;
+    tree->nodes[PATH_EMPTY].frame = NO_FRAME;
     tree->count = 1;
     return true;
 }
@@ -51,19 +73,17 @@ void path_tree_deinit(struct path_tree *tree)
 {
     if (tree->nodes)
         memory_resize(tree->nodes, tree->node_capacity * sizeof *tree->nodes, 0);
-    if (tree->delays)
-        memory_resize(tree->delays, tree->delay_capacity * sizeof *tree->delays, 0);
+    if (tree->details)
+        memory_resize(tree->details, tree->detail_capacity * sizeof *tree->details, 0);
     if (tree->slots)
         memory_resize(tree->slots, sizeof *tree->slots << tree->slot_order, 0);
     *tree = (struct path_tree){0};
 }
 
-/* A collision costs a mispredicted branch per call, so a small table stays sparse. */
 static bool make_room(struct path_tree *tree)
 {
-    size_t spread = tree->slot_order < LARGE_SLOT_ORDER ? 8 : 2;
-    return (tree->count < tree->delay_capacity || grow_nodes(tree)) &&
-           (tree->count * spread < (size_t)1 << tree->slot_order ||
+    return (tree->count < tree->detail_capacity || grow_nodes(tree)) &&
+           ((size_t)tree->count * SLOTS_PER_NODE < (size_t)1 << tree->slot_order ||
             grow_slots(tree, tree->slot_order + 1));
 }
 
@@ -74,19 +94,18 @@ uint32_t path_tree_child(struct path_tree *tree, uint32_t parent, uint32_t frame
     if (next < tree->count && tree->nodes[next].parent == parent &&
         tree->nodes[next].frame == frame)
         return next;
-    uint32_t found = *path_tree_slot(tree, parent, frame);
+    uint32_t found = path_tree_find(tree, parent, frame);
     if (found != PATH_EMPTY || !make_room(tree))
         return found;
 
-    const struct path_node *caller = &tree->nodes[parent];
-    tree->nodes[tree->count] = (struct path_node){
-        .parent = parent,
-        .frame = frame,
+    const struct path_details *caller = &tree->details[parent];
+    bool is_outermost_timed = caller->outermost_timed == PATH_EMPTY && !(frame & 1);
+    tree->nodes[tree->count] = (struct path_node){.parent = parent, .frame = frame};
+    tree->details[tree->count] = (struct path_details){
         .depth = caller->depth + 1,
-        .has_timed_frame = caller->has_timed_frame || !(frame & 1),
-        .has_timed_caller = caller->has_timed_frame,
+        .outermost_timed = is_outermost_timed ? tree->count : caller->outermost_timed,
     };
-    *path_tree_slot(tree, parent, frame) = tree->count;
+    *slot_of(tree, parent, frame) = tree->count;
     return tree->count++;
 }
 
@@ -101,8 +120,8 @@ bool path_tree_merge(struct path_tree *tree, const struct path_tree *from, uint3
         moved_to[i] = target;
         tree->nodes[target].calls += node->calls;
         tree->nodes[target].ticks += node->ticks;
-        tree->delays[target].pause_ticks += from->delays[i].pause_ticks;
-        tree->delays[target].wait_ticks += from->delays[i].wait_ticks;
+        tree->details[target].pause_ticks += from->details[i].pause_ticks;
+        tree->details[target].wait_ticks += from->details[i].wait_ticks;
     }
     return true;
 }

@@ -15,20 +15,21 @@ struct path_node {
     uint32_t frame; /* as in the format: twice the function id, plus 1 if untimed */
     uint64_t calls;
     uint64_t ticks; /* while it was on top, pauses and waits included */
-    uint32_t depth;
-    bool has_timed_frame;  /* it or an ancestor; otherwise its ticks belong to nobody */
-    bool has_timed_caller; /* an ancestor */
+    /* What was called right after its latest entry and its latest exit, or PATH_EMPTY. */
+    uint32_t first_callee, next_sibling;
 };
 
-/* Kept apart from the nodes because they seldom change. */
-struct path_delays {
+/* What replay seldom needs, kept apart so that more nodes fit in the cache. */
+struct path_details {
     uint64_t pause_ticks, wait_ticks;
+    uint32_t depth;
+    uint32_t outermost_timed; /* it or an ancestor; if none is timed, its ticks belong to nobody */
 };
 
 struct path_tree {
     struct path_node *nodes;
-    struct path_delays *delays;
-    uint32_t count, node_capacity, delay_capacity;
+    struct path_details *details;
+    uint32_t count, node_capacity, detail_capacity;
     uint32_t *slots; /* nodes by parent and frame, with linear probing */
     unsigned slot_order;
 };
@@ -36,6 +37,9 @@ struct path_tree {
 /* False without memory. The tree may be given to path_tree_deinit either way. */
 bool path_tree_init(struct path_tree *tree);
 void path_tree_deinit(struct path_tree *tree);
+
+/* PATH_EMPTY if there is none. */
+uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, uint32_t frame);
 
 /* Finds or adds a node, which may move the arrays. PATH_EMPTY without memory. */
 uint32_t path_tree_child(struct path_tree *tree, uint32_t parent, uint32_t frame);
@@ -46,21 +50,6 @@ bool path_tree_merge(struct path_tree *tree, const struct path_tree *from, uint3
 static inline bool path_node_is_timed(const struct path_node *node)
 {
     return !(node->frame & 1);
-}
-
-/* The slot that holds a node, or the free one where it belongs. */
-static inline uint32_t *path_tree_slot(const struct path_tree *tree, uint32_t parent,
-                                       uint32_t frame)
-{
-    uint64_t key = (uint64_t)frame << 32 | parent;
-    size_t index = (size_t)(key * 0x9e3779b97f4a7c15u >> (64 - tree->slot_order));
-    for (;; index = (index + 1) & (((size_t)1 << tree->slot_order) - 1)) {
-        uint32_t found = tree->slots[index];
-        const struct path_node *node = &tree->nodes[found];
-        if (__builtin_expect(node->parent == parent && node->frame == frame, 1) ||
-            found == PATH_EMPTY)
-            return &tree->slots[index];
-    }
 }
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "core/cursor.h"
 
+#define SELDOM(condition) __builtin_expect(condition, 0)
+
 struct replay {
     struct path_tree *tree;
     const struct event_block *block;
@@ -13,17 +15,17 @@ struct replay {
 static void pass_time(struct replay *replay, uint32_t symbol, uint64_t ticks)
 {
     struct replay_run *run = &replay->run;
-    struct path_node *node = &replay->tree->nodes[run->node];
+    struct path_details *details = &replay->tree->details[run->node];
     run->end_ticks += ticks;
-    if (!node->has_timed_frame)
+    if (details->outermost_timed == PATH_EMPTY)
         return;
-    node->ticks += ticks;
+    replay->tree->nodes[run->node].ticks += ticks;
     run->totals.ticks += ticks;
     if (symbol == EVENT_PAUSE) {
-        replay->tree->delays[run->node].pause_ticks += ticks;
+        details->pause_ticks += ticks;
         run->totals.pause_ticks += ticks;
     } else if (symbol == EVENT_WAIT) {
-        replay->tree->delays[run->node].wait_ticks += ticks;
+        details->wait_ticks += ticks;
         run->totals.wait_ticks += ticks;
     }
 }
@@ -31,7 +33,7 @@ static void pass_time(struct replay *replay, uint32_t symbol, uint64_t ticks)
 static enum decoder_status push(struct replay *replay, uint64_t frame)
 {
     if (frame / 2 == 0 || frame / 2 > LIMIT_ID ||
-        replay->tree->nodes[replay->run.node].depth >= LIMIT_STACK_FRAMES)
+        replay->tree->details[replay->run.node].depth >= LIMIT_STACK_FRAMES)
         return DECODER_MALFORMED;
     uint32_t child = path_tree_child(replay->tree, replay->run.node, (uint32_t)frame);
     if (child == PATH_EMPTY)
@@ -42,18 +44,18 @@ static enum decoder_status push(struct replay *replay, uint64_t frame)
 
 static enum decoder_status enter(struct replay *replay, uint64_t function, bool untimed)
 {
+    bool is_outermost = replay->tree->details[replay->run.node].outermost_timed == PATH_EMPTY;
     enum decoder_status status =
         function <= LIMIT_ID ? push(replay, function * 2 + untimed) : DECODER_MALFORMED;
     if (status != DECODER_OK)
         return status;
-    struct path_node *node = &replay->tree->nodes[replay->run.node];
     struct replay_totals *totals = &replay->run.totals;
-    node->calls++;
+    replay->tree->nodes[replay->run.node].calls++;
     totals->events++;
     totals->calls++;
     totals->untimed_calls += untimed;
-    totals->outermost_timed_calls += !node->has_timed_caller && !untimed;
-    totals->outermost_untimed_calls += !node->has_timed_caller && untimed;
+    totals->outermost_timed_calls += is_outermost && !untimed;
+    totals->outermost_untimed_calls += is_outermost && untimed;
     return DECODER_OK;
 }
 
@@ -66,7 +68,7 @@ static enum decoder_status leave(struct replay *replay)
     return DECODER_OK;
 }
 
-static uint64_t take_ticks(struct replay *replay, uint8_t time)
+static inline uint64_t take_ticks(struct replay *replay, uint8_t time)
 {
     if (time == TIME_IN_ARGUMENTS)
         return cursor_varint(&replay->arguments);
@@ -129,56 +131,67 @@ static enum decoder_status replay_event(struct replay *replay)
     }
 }
 
-/* Nearly every event: an entry on a known path or an exit, soon after the previous event and inside
- * a timed frame. It stops before one that needs replay_event. */
-static void replay_common(struct replay *replay)
+/* Nearly every event: an entry on a known path, or an exit, inside a timed frame. It stops before
+ * one that needs replay_event.
+ *
+ * Programs repeat themselves: more than nine in ten calls are the one that came at the same point
+ * last time. Following that hint takes half as long as a search by hash. */
+static __attribute__((noinline)) void replay_common(struct replay *replay)
 {
-    const struct path_tree tree = *replay->tree;
+    struct replay_run *run = &replay->run;
+    const struct path_tree *tree = replay->tree;
+    if (tree->details[run->node].outermost_timed == PATH_EMPTY)
+        return;
+    struct path_node *nodes = tree->nodes;
+    const struct path_node *outermost = &nodes[tree->details[run->node].outermost_timed];
+    struct path_node *node = &nodes[run->node];
+    uint32_t *hint = &node->first_callee;
     const uint16_t *symbols = replay->block->symbols;
     const uint8_t *times = replay->block->times;
     size_t count = replay->block->count;
-    uint32_t current = replay->run.node;
-    if (!tree.nodes[current].has_timed_frame)
-        return;
-
-    uint64_t calls = 0;
-    uint64_t untimed_calls = 0;
     uint64_t elapsed = 0;
     size_t i = replay->next;
     for (; i < count; i++) {
         uint32_t symbol = symbols[i];
-        uint32_t time = times[i];
-        if (time == TIME_IN_ARGUMENTS)
-            break;
-        uint32_t untimed = time == TIME_UNTIMED;
-        uint32_t ticks = time & (untimed - 1);
-        struct path_node *node = &tree.nodes[current];
+        uint64_t ticks = times[i];
+        struct path_node *next;
         if (symbol == EVENT_EXIT) {
-            if (!node->has_timed_caller)
+            if (SELDOM(node == outermost))
                 break;
-            current = node->parent;
+            next = &nodes[node->parent];
+            hint = &node->next_sibling;
         } else {
             /* Other symbols wrap around to frames that no node has. */
-            uint32_t frame = (symbol - EVENT_FIRST_FUNCTION) * 2 + untimed;
-            uint32_t child = *path_tree_slot(&tree, current, frame);
-            if (child == PATH_EMPTY)
-                break;
-            current = child;
-            tree.nodes[child].calls++;
-            calls++;
-            untimed_calls += untimed;
+            uint32_t frame = (symbol - EVENT_FIRST_FUNCTION) * 2;
+            if (SELDOM(ticks == TIME_UNTIMED))
+                frame++;
+            next = &nodes[*hint];
+            if (SELDOM(next->frame != frame)) {
+                *hint = path_tree_find(tree, (uint32_t)(node - nodes), frame);
+                if (*hint == PATH_EMPTY)
+                    break;
+                next = &nodes[*hint];
+            }
+            next->calls++;
+            hint = &next->first_callee;
+        }
+        if (SELDOM(ticks >= TIME_UNTIMED)) {
+            run->totals.untimed_calls += ticks == TIME_UNTIMED && symbol != EVENT_EXIT;
+            ticks = take_ticks(replay, (uint8_t)ticks);
         }
         node->ticks += ticks;
         elapsed += ticks;
+        node = next;
     }
 
-    struct replay_run *run = &replay->run;
-    run->node = current;
-    run->end_ticks += elapsed;
+    /* The entries are half of the events, but for the change in depth. */
+    uint64_t events = i - replay->next;
+    run->totals.calls +=
+        (events + tree->details[node - nodes].depth - tree->details[run->node].depth) / 2;
+    run->totals.events += events;
     run->totals.ticks += elapsed;
-    run->totals.events += i - replay->next;
-    run->totals.calls += calls;
-    run->totals.untimed_calls += untimed_calls;
+    run->end_ticks += elapsed;
+    run->node = (uint32_t)(node - nodes);
     replay->next = (uint32_t)i;
 }
 

@@ -132,8 +132,8 @@ static void extend_open_calls(const struct evidence *evidence, const struct endi
         struct path_node *top = &tally->tree.nodes[run->node];
         const struct thread_record *record =
             keyed_table_find(&evidence->file->catalog.threads, KEY_OF_ID(run->thread));
-        if (top->has_timed_frame && !(record && record->flags & THREAD_ENDED) &&
-            run->end_ticks < ending->end_ticks &&
+        if (tally->tree.details[run->node].outermost_timed != PATH_EMPTY &&
+            !(record && record->flags & THREAD_ENDED) && run->end_ticks < ending->end_ticks &&
             is_last_run_known(evidence, thread, ending->ended)) {
             top->ticks += ending->end_ticks - run->end_ticks;
             thread->totals.ticks += ending->end_ticks - run->end_ticks;

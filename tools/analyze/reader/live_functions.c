@@ -74,7 +74,7 @@ bool live_functions_init(struct live_functions *functions, const struct live_fil
 {
     *functions =
         (struct live_functions){.catalog = catalog, .id_of_place = KEYED_TABLE_OF(uint32_t)};
-    for (uint32_t i = 0; i < tree->count; i++)
+    for (uint32_t i = 1; i < tree->count; i++)
         if (tree->nodes[i].frame / 2 > functions->last_id)
             functions->last_id = tree->nodes[i].frame / 2;
     for (size_t i = 0; i < catalog->functions.count; i++)

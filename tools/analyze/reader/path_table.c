@@ -100,7 +100,7 @@ uint32_t *path_table_install(const struct path_table *table, struct profile *pro
         struct profile_path *path = &paths[places[row]];
         *path = *path_table_row(table, row);
         path->parent = places[index->nodes[row].parent];
-        path->depth = index->nodes[row].depth - 1;
+        path->depth = index->details[row].depth - 1;
     }
     free(profile->paths);
     profile->paths = paths;

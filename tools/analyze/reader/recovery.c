@@ -28,11 +28,12 @@ static bool resume_stream(const struct tally *tally, const struct replay_run *ru
     stream->ticks = run->end_ticks;
     stream->stack_id = run->stack_id;
     const struct path_node *nodes = tally->tree.nodes;
-    for (uint32_t i = 0; i < nodes[run->node].depth; i++)
+    const struct path_details *details = tally->tree.details;
+    for (uint32_t i = 0; i < details[run->node].depth; i++)
         if (!encoder_stream_push(stream, 0))
             return false;
     for (uint32_t node = run->node; node != PATH_EMPTY; node = nodes[node].parent)
-        stream->frames[nodes[node].depth - 1] = nodes[node].frame;
+        stream->frames[details[node].depth - 1] = nodes[node].frame;
     return true;
 }
 
