@@ -1,0 +1,254 @@
+#include "runtime/hooks/fibers.h"
+
+#include "runtime/state/lock.h"
+
+/* A stack is parked under its name if it has one, and otherwise under its root's stack pointer. */
+#define NAMED_KEY ((uint64_t)1 << 63)
+
+enum {
+    /* Between a thread's outermost frame and its thread-local storage lies the storage of others.
+     */
+    THREAD_START_REACH_BYTES = 2 << 20,
+    UNSEEN_START_REACH_BYTES = 64 << 10,
+};
+
+static struct lock lock;
+static struct parked_stack *parked;
+static struct thread *on_fibers;
+static uint64_t last_stack_id;
+static uint64_t main_stack_top;
+
+void fibers_set_main_stack_top(uint64_t address)
+{
+    main_stack_top = address;
+}
+
+/* The C library keeps a thread's storage at the top of its stack. Generated code is taken to run on
+ * the thread's own stack. */
+static bool ended_on_own_stack(const struct placement *place)
+{
+    uint64_t reach =
+        place->end == UNWIND_OUTERMOST ? THREAD_START_REACH_BYTES : UNSEEN_START_REACH_BYTES;
+    return place->end == UNWIND_NO_MODULE ||
+           (place->end != UNWIND_FIBER_START && ((uintptr_t)&local - place->high_sp <= reach ||
+                                                 main_stack_top - place->high_sp <= reach));
+}
+
+/* The frames are read after the depth, so they have room for it. */
+static struct stack_view view_of_thread(const struct thread *thread, uint64_t state)
+{
+    return (struct stack_view){thread->frames, thread->stack_was_taken ? 0 : live_depth(state),
+                               thread->stack.signal_depth};
+}
+
+static bool is_on_stack(const struct parked_stack *stack, const struct hook_call *call,
+                        struct placement *place)
+{
+    if (!stack || (stack->key & NAMED_KEY))
+        return false;
+    struct stack_view view = {stack->frames, stack->depth, stack->identity.signal_depth};
+    struct placement found = locate(&view, call);
+    if (found.is_found)
+        *place = found;
+    return found.is_found;
+}
+
+/* A fiber may move here from a thread that has run no hook since, and so still holds its frames. */
+static struct parked_stack *take_from_other_thread(const struct hook_call *call,
+                                                   struct placement *place)
+{
+    for (struct thread *other = on_fibers; other; other = other->next_on_fiber) {
+        struct stack_view view = view_of_thread(other, other->live->state);
+        if (other == local.thread || view.depth == 0 || other->stack.name)
+            continue;
+        uint64_t root_sp = frame_entry_sp(&view.frames[1]);
+        if (root_sp + NEAR_BYTES < place->low_sp || root_sp > place->high_sp + NEAR_BYTES)
+            continue;
+        struct placement found = locate(&view, call);
+        if (!found.is_found || found.is_guess)
+            continue;
+        struct parked_stack *stack = parked_create(view.frames, view.depth, other->stack);
+        if (stack) {
+            other->frames[view.depth] = (struct live_frame){0};
+            other->stack_was_taken = true;
+            *place = found;
+        }
+        return stack;
+    }
+    return NULL;
+}
+
+/* A stack's root lies within the walk that `place` describes, or just beyond either end. */
+static struct parked_stack *take_stack_of(const struct hook_call *call, struct placement *place)
+{
+    struct parked_stack *stack = local.thread->parked_own_stack;
+    if (is_on_stack(stack, call, place)) {
+        local.thread->parked_own_stack = NULL;
+        return stack;
+    }
+    stack = is_tail_exit(call) ? parked_before(parked, call->sp) : NULL;
+    if (is_on_stack(stack, call, place))
+        return parked_remove(&parked, stack->key);
+    uint64_t high_sp = place->high_sp;
+    for (uint64_t key = place->low_sp; (stack = parked_from(parked, key)); key = stack->key + 1) {
+        if (is_on_stack(stack, call, place))
+            return parked_remove(&parked, stack->key);
+        if (stack->key > high_sp)
+            break;
+    }
+    return take_from_other_thread(call, place);
+}
+
+static void leave_list(struct thread *thread)
+{
+    struct thread **link = &on_fibers;
+    while (!thread->stack.is_own && *link && *link != thread)
+        link = &(*link)->next_on_fiber;
+    if (*link == thread)
+        *link = thread->next_on_fiber;
+}
+
+/* With the lock. A stack that the new one displaces was abandoned. */
+static void park_current(const struct recording *recording)
+{
+    struct thread *thread = local.thread;
+    leave_list(thread);
+    struct stack_view view = view_of_thread(thread, recording->state);
+    if (view.depth == 0)
+        return;
+    struct parked_stack *stack = parked_create(view.frames, view.depth, thread->stack);
+    if (!stack) {
+        threads_fail("record", "a fiber", "out of memory");
+    } else if (thread->stack.is_own && !thread->stack.name) {
+        parked_destroy(thread->parked_own_stack);
+        thread->parked_own_stack = stack;
+    } else {
+        stack->key =
+            thread->stack.name ? thread->stack.name | NAMED_KEY : frame_entry_sp(&view.frames[1]);
+        parked_destroy(parked_remove(&parked, stack->key));
+        parked_insert(&parked, stack);
+    }
+}
+
+static bool push_frames(struct recording *recording, const struct parked_stack *stack)
+{
+    recording_frames()[0] = stack->frames[0];
+    for (uint32_t depth = 1; depth <= stack->depth; depth++) {
+        const struct live_frame *frame = &stack->frames[depth];
+        if (!recording_reserve_frame(recording))
+            return false;
+        recording_frames()[depth] = *frame;
+        enum slot_kind kind = frame->flags & FRAME_UNTIMED ? SLOT_RESUME_UNTIMED : SLOT_RESUME;
+        if (!recording_put(recording, slot_untimed(kind, frame->function), 1))
+            return false;
+    }
+    return true;
+}
+
+/* With signals blocked, and the old stack parked. `stack` is NULL for a new, empty one. */
+static bool switch_to(struct recording *recording, struct stack_identity identity,
+                      struct parked_stack *stack)
+{
+    struct thread *thread = local.thread;
+    thread->live->switches += identity.id != thread->stack.id && local.epoch;
+    bool done = recording_stamp(recording) &&
+                recording_put(recording, slot_timed(SLOT_MARK, recording->ticks), 0) &&
+                recording_put(recording, slot_untimed(SLOT_SWITCH, identity.id),
+                              -(int64_t)live_depth(recording->state));
+    recording_frames()[0] = (struct live_frame){0};
+    done = done && (!stack || push_frames(recording, stack));
+    recording->owes_stamp = true;
+    parked_destroy(stack);
+
+    thread->stack_was_taken = false;
+    thread->stack = identity;
+    if (!identity.is_own) {
+        lock_take(&lock);
+        thread->next_on_fiber = on_fibers;
+        on_fibers = thread;
+        lock_release(&lock);
+    }
+    return done;
+}
+
+bool fibers_resume(struct recording *recording, struct parked_stack *stack)
+{
+    return recording_block(recording) && switch_to(recording, stack->identity, stack);
+}
+
+bool fibers_place(struct recording *recording, const struct hook_call *call,
+                  struct placement *place)
+{
+    struct thread *thread = local.thread;
+    struct stack_view view = view_of_thread(thread, recording->state);
+    *place = locate(&view, call);
+    bool is_own = !place->is_found && ended_on_own_stack(place);
+    if (is_own && thread->stack.is_own && !thread->parked_own_stack) {
+        place->is_found = true;
+        place->depth = 0;
+    }
+    if (place->is_found)
+        return true;
+    if (!recording_block(recording))
+        return false;
+
+    lock_take(&lock);
+    struct parked_stack *stack = take_stack_of(call, place);
+    /* A name that was announced belongs to the stack on which the next call turns up. */
+    uint64_t name = view.depth ? 0 : thread->stack.name;
+    bool stays = !stack && (call->is_exit || (thread->stack.name && !is_own));
+    struct stack_identity identity = {.is_own = is_own};
+    if (!stays) {
+        park_current(recording);
+        identity = stack ? stack->identity : identity;
+        identity.id = stack || is_own ? identity.id : ++last_stack_id;
+        identity.name = name;
+    }
+    lock_release(&lock);
+
+    if (!stack) {
+        place->is_found = !call->is_exit;
+        place->depth = 0;
+    }
+    if (!stack && !stays && is_own) {
+        parked_destroy(thread->parked_own_stack);
+        thread->parked_own_stack = NULL;
+    }
+    return stays || switch_to(recording, identity, stack);
+}
+
+bool fibers_switch_by_name(struct recording *recording, uint64_t name)
+{
+    if (!recording_block(recording))
+        return false;
+    lock_take(&lock);
+    park_current(recording);
+    struct parked_stack *stack = name ? parked_remove(&parked, name | NAMED_KEY) : NULL;
+    if (!name) {
+        stack = local.thread->parked_own_stack;
+        local.thread->parked_own_stack = NULL;
+    }
+    struct stack_identity identity = {.name = name, .is_own = !name};
+    identity.id = name && !stack ? ++last_stack_id : 0;
+    lock_release(&lock);
+    return switch_to(recording, stack ? stack->identity : identity, stack);
+}
+
+bool fibers_leave_thread(struct recording *recording)
+{
+    struct thread *thread = local.thread;
+    if (!recording_block(recording) ||
+        (!thread->stack.is_own && !fibers_switch_by_name(recording, 0)))
+        return false;
+    parked_destroy(thread->parked_own_stack);
+    thread->parked_own_stack = NULL;
+    thread->live->repairs += live_depth(recording->state);
+    return recording_stamp(recording) && recording_pop_to(recording, 0);
+}
+
+void fibers_reset_after_fork(void)
+{
+    if (lock_reset(&lock))
+        parked = NULL;
+    on_fibers = NULL;
+}

@@ -1,0 +1,28 @@
+/* Follows a thread from one stack to another. A thread's frames are always those of the stack that
+ * it runs on; the others are parked. For the hooks. Results are those of recording.h. */
+#ifndef RUNTIME_HOOKS_FIBERS_H
+#define RUNTIME_HOOKS_FIBERS_H
+
+#include "runtime/hooks/locate.h"
+#include "runtime/hooks/parked.h"
+#include "runtime/hooks/recording.h"
+
+void fibers_set_main_stack_top(uint64_t address);
+
+/* Finds the call's place, after a switch of stacks if need be. Only an exit that belongs to no
+ * stack is left unfound. */
+bool fibers_place(struct recording *recording, const struct hook_call *call,
+                  struct placement *place);
+
+/* The thread is about to run the fiber of this name, or its own stack for 0. */
+bool fibers_switch_by_name(struct recording *recording, uint64_t name);
+
+/* Makes a parked stack the thread's, in the place of an empty one, and destroys it. */
+bool fibers_resume(struct recording *recording, struct parked_stack *stack);
+
+/* The thread ends: its own frames are closed, and a fiber's are left for other threads. */
+bool fibers_leave_thread(struct recording *recording);
+
+void fibers_reset_after_fork(void);
+
+#endif

@@ -1,0 +1,162 @@
+#include "runtime/hooks/general.h"
+
+#include "runtime/hooks/fibers.h"
+#include "runtime/hooks/lifecycle.h"
+#include "runtime/hooks/overhead.h"
+#include "runtime/output/patcher.h"
+#include "runtime/output/selection.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/settings.h"
+
+/* Signals that come faster than an event can be placed would otherwise starve it. */
+enum { ATTEMPTS_BEFORE_BLOCKING = 2 };
+
+/* Only its own thread writes a counter. */
+static void count(_Atomic uint64_t *counter, uint64_t amount)
+{
+    for (uint64_t before = *counter; amount && !cpu_store_if(counter, before, before + amount);)
+        before = *counter;
+}
+
+static void decide_on_writer(void *address)
+{
+    selection_reconsider(*(const uint64_t *)address);
+}
+
+static void patch_on_writer(void *site)
+{
+    patcher_remove_hooks_near(*(const uint64_t *)site);
+}
+
+static bool ask_writer(struct recording *recording, void (*function)(void *), uint64_t address)
+{
+    if (!recording_block(recording))
+        return false;
+    mailbox_call((struct request){function, &address, false});
+    recording->owes_stamp = true;
+    return true;
+}
+
+static bool drop(struct recording *recording, const struct hook_call *call)
+{
+    return is_tail_exit(call) || policy_of(call->site | POLICY_SITE_BIT) != POLICY_UNKNOWN ||
+           ask_writer(recording, patch_on_writer, call->site);
+}
+
+/* A function may be skipped, and lose its exit hook, while a call of it is open. That call was
+ * short, so it ends at the last stamp. */
+static bool close_skipped_frames(struct recording *recording)
+{
+    while (settings.tiny == TINY_SKIP && live_depth(recording->state) &&
+           policy_of(recording_frames()[live_depth(recording->state)].function) == POLICY_DROPPED)
+        if (!recording_put(recording, slot_untimed(SLOT_CALL, SLOT_EXIT), -1))
+            return false;
+    return true;
+}
+
+static bool find_place(struct recording *recording, const struct hook_call *call,
+                       struct placement *place)
+{
+    uint32_t depth = live_depth(recording->state);
+    const struct live_frame *top = &recording_frames()[depth];
+    uint32_t flags = 0;
+    if (!(call->is_exit ? top_is_exiting(top, call) : top_is_parent(top, call, &flags)))
+        return fibers_place(recording, call, place);
+    *place = (struct placement){.is_found = true,
+                                .is_inlined = flags != 0,
+                                .is_exiting = call->is_exit,
+                                .depth = depth,
+                                .caller_sp = top->sp};
+    return true;
+}
+
+/* So that the parent's next call from the same place passes the quick test. */
+static void move_parent(struct live_frame *parent, uint64_t sp)
+{
+    if (parent->sp == sp)
+        return;
+    ONCE(parent->entry_sp) = frame_entry_sp(parent);
+    ONCE(parent->flags) |= FRAME_MOVED;
+    ONCE(parent->sp) = sp;
+}
+
+static bool push(struct recording *recording, const struct hook_call *call,
+                 const struct placement *place, bool is_timed)
+{
+    struct live_frame *frames = recording_frames();
+    uint32_t depth = place->depth + 1;
+    uint32_t flags = (place->is_inlined ? FRAME_INLINED : 0) | (is_timed ? 0 : FRAME_UNTIMED);
+    if (place->is_in_handler) {
+        flags |= FRAME_SIGNAL;
+        uint32_t *first = &local.thread->stack.signal_depth;
+        if (*first >= depth || !(frames[*first].flags & FRAME_SIGNAL))
+            *first = depth;
+    } else {
+        move_parent(&frames[place->depth], place->is_inlined ? call->sp : place->caller_sp);
+    }
+    frame_fill(&frames[depth], call, flags);
+    uint64_t slot = is_timed ? slot_timed(call->function, recording->ticks)
+                             : slot_untimed(SLOT_CALL, call->function);
+    return recording_put(recording, slot, 1);
+}
+
+static bool try_event(struct recording *recording, const struct hook_call *call)
+{
+    bool has_policy = local.variant != VARIANT_PLAIN;
+    if (!recording_begin(recording) || (has_policy && !close_skipped_frames(recording)) ||
+        !recording_close_gap(recording))
+        return false;
+    /* A bare exit is known by its place, and its address means something only if it has none. */
+    bool is_known = !(call->is_bare && call->is_exit);
+    if (is_known && settings_filter_functions() && policy_of(call->function) == POLICY_UNKNOWN &&
+        !ask_writer(recording, decide_on_writer, call->function))
+        return false;
+    enum policy policy = has_policy ? policy_of(call->function) : POLICY_TIMED;
+    if (policy == POLICY_DROPPED)
+        return drop(recording, call);
+
+    struct placement place;
+    if (!find_place(recording, call, &place))
+        return false;
+    struct live_thread *live = local.thread->live;
+    uint32_t abandoned = place.is_found ? live_depth(recording->state) - place.depth : 0;
+    if (abandoned) {
+        if (!recording_stamp(recording) || !recording_pop_to(recording, place.depth))
+            return false;
+        count(&live->repairs, abandoned);
+    }
+    recording->owes_stamp = true;
+    if (call->is_exit && !place.is_exiting) {
+        bool may_be_dropped = settings_filter_functions() || settings.tiny == TINY_SKIP;
+        if (!is_known && may_be_dropped && !ask_writer(recording, decide_on_writer, call->function))
+            return false;
+        count(&live->stray_exits, !has_policy || policy_of(call->function) != POLICY_DROPPED);
+        return true;
+    }
+    if (call->is_exit)
+        return recording_stamp(recording) && recording_pop_to(recording, place.depth - 1);
+    if (!recording_reserve_frame(recording) || !recording_stamp(recording) ||
+        !push(recording, call, &place, policy != POLICY_UNTIMED))
+        return false;
+    count(&live->guesses, place.is_guess);
+    return true;
+}
+
+void general_record(const struct hook_call *call)
+{
+    if (local.is_measuring) {
+        overhead_spoil_batch();
+        return;
+    }
+    if (!lifecycle_prepare_thread(call->is_exit ? 0 : call->site))
+        return;
+    if (call->is_bare)
+        overhead_note_bare_hooks();
+    struct recording recording = {0};
+    for (int attempt = 1; !try_event(&recording, call) && recording_is_on(); attempt++)
+        if (attempt == ATTEMPTS_BEFORE_BLOCKING)
+            recording_block(&recording);
+    recording_end(&recording);
+    if (local.variant == VARIANT_LATE)
+        lifecycle_write_late_event();
+}

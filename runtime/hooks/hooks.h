@@ -1,0 +1,30 @@
+/* The functions that instrumented code reaches. Any thread, and signal handlers.
+ *
+ * link/anchor.S ends up inside users' binaries and calls the trace_ names here, so these keep their
+ * meaning in every release. */
+#ifndef RUNTIME_HOOKS_HOOKS_H
+#define RUNTIME_HOOKS_HOOKS_H
+
+#include <stdint.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED void trace_hook_enter(void *function, void *call_site);
+EXPORTED void trace_hook_exit(void *function, void *call_site);
+
+/* In bare_hooks.S: __fentry__ and __return__, which keep every register. */
+EXPORTED void trace_hook_bare_enter(void);
+EXPORTED void trace_hook_bare_exit(void);
+
+/* From the first constructor of each module linked with -ltrace, with an address in that module. */
+EXPORTED void trace_module_loaded(const void *address);
+
+/* What bare_hooks.S calls. `sp` points at the hook's own return address. */
+void hook_bare_enter(const uint64_t *sp, uint64_t fp);
+void hook_bare_exit(const uint64_t *sp, uint64_t fp);
+
+/* The entry hooks for modules that have not announced themselves. */
+void hook_unannounced_enter(void *function, void *call_site);
+void hook_unannounced_bare_enter(const uint64_t *sp, uint64_t fp);
+
+#endif

@@ -1,0 +1,285 @@
+#include "runtime/hooks/lifecycle.h"
+
+#include <trace/trace.h>
+
+#include "runtime/hooks/fibers.h"
+#include "runtime/hooks/hooks.h"
+#include "runtime/hooks/overhead.h"
+#include "runtime/output/writer.h"
+#include "runtime/platform/host.h"
+#include "runtime/state/clock.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/lock.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/messages.h"
+#include "runtime/state/modules.h"
+#include "runtime/state/settings.h"
+
+enum phase { PHASE_NEW, PHASE_CONFIGURED, PHASE_RECORDING, PHASE_OFF };
+
+static struct lock lock;
+static _Atomic unsigned phase;
+static _Atomic bool is_loaded, has_modules;
+static _Atomic uint64_t early_calls;
+static bool has_clock;
+
+static const uint8_t no_fork_yet = 1;
+static uint8_t *process_mark;
+const volatile uint8_t *lifecycle_process_mark = &no_fork_yet;
+
+static void configure(const struct host_facts *facts)
+{
+    static char *no_environment[] = {NULL};
+    os_remember_error_stream();
+    settings_load(facts->environment ? facts->environment : no_environment, facts->is_privileged);
+    fibers_set_main_stack_top(facts->main_stack_top);
+    phase = PHASE_CONFIGURED;
+}
+
+static bool open_trace(const struct host_facts *facts)
+{
+    if (!has_clock)
+        clock_choose(facts->vdso);
+    has_clock = true;
+    if (!process_mark)
+        process_mark = os_map_page_lost_on_fork();
+    if (process_mark) {
+        *process_mark = 1;
+        lifecycle_process_mark = process_mark;
+    }
+    if (!writer_start(&local, overhead_measure))
+        return false;
+    modules_publish();
+    if (early_calls)
+        message_post(TO_TRACE, "%lu calls came before the C library had started, and are missing",
+                     atomic_exchange(&early_calls, 0));
+    return true;
+}
+
+/* With signals blocked. Stays in PHASE_NEW while the loader is still relocating. */
+static void advance_to(enum phase goal)
+{
+    struct host_facts facts = host_facts();
+    if (!facts.environment && !is_loaded)
+        return;
+    lock_take(&lock);
+    if (phase == PHASE_NEW)
+        configure(&facts);
+    if (phase == PHASE_CONFIGURED && goal == PHASE_RECORDING)
+        phase = settings.mode != MODE_OFF && open_trace(&facts) ? PHASE_RECORDING : PHASE_OFF;
+    lock_release(&lock);
+    if (goal == PHASE_RECORDING)
+        messages_print();
+}
+
+static void start_over_in_child(void)
+{
+    uint64_t signals = os_block_signals();
+    heap_reset_after_fork();
+    messages_reset_after_fork();
+    mailbox_reset_after_fork();
+    modules_reset_after_fork();
+    fibers_reset_after_fork();
+    threads_reset_after_fork();
+    live_area_reset_after_fork();
+    lock_reset(&lock);
+    if (phase == PHASE_RECORDING)
+        phase = PHASE_CONFIGURED;
+    lifecycle_process_mark = &no_fork_yet;
+    local.variant = VARIANT_UNSTARTED;
+    local.epoch = 0;
+    os_restore_signals(signals);
+}
+
+static bool is_recording_thread(void)
+{
+    return local.variant != VARIANT_UNSTARTED && local.variant != VARIANT_OFF;
+}
+
+/* Runs a step of the runtime's own between the thread's events. */
+static void record_between(bool (*step)(struct recording *, uint64_t), uint64_t argument)
+{
+    struct recording recording = {.signals = os_block_signals(), .is_blocking = true};
+    if (recording_begin(&recording) && recording_close_gap(&recording))
+        step(&recording, argument);
+    recording_end(&recording);
+}
+
+static bool take_leave(struct recording *recording, uint64_t is_thread_exit)
+{
+    struct live_thread *live = local.thread->live;
+    recording->owes_stamp = true;
+    os_thread_name(0, live->name);
+    live->cpu_ns = os_thread_cpu_ns(0);
+    local.thread->cpu_read_ticks = clock_ticks();
+    return !is_thread_exit || fibers_leave_thread(recording);
+}
+
+/* Later destructors may still record, so the writer releases the record only when the thread is
+ * gone. */
+static void on_thread_exit(void)
+{
+    if (!is_recording_thread() || !lifecycle_prepare_thread(0))
+        return;
+    record_between(take_leave, true);
+    thread_begin_exit(local.thread);
+}
+
+static bool resume_inherited_frames(struct recording *recording, uint64_t unused)
+{
+    (void)unused;
+    struct parked_stack *stack = local.stack_at_fork;
+    local.stack_at_fork = NULL;
+    return fibers_resume(recording, stack);
+}
+
+/* Hooks that the C library reaches from here are the runtime's doing, and record nothing. */
+static void start_thread(uint64_t code)
+{
+    uint64_t signals = os_block_signals();
+    if (local.variant == VARIANT_UNSTARTED) {
+        local.variant = VARIANT_OFF;
+        if (phase != PHASE_RECORDING)
+            advance_to(PHASE_RECORDING);
+        if (phase == PHASE_RECORDING && !has_modules) {
+            modules_scan(code);
+            has_modules = true;
+        }
+        if (phase == PHASE_RECORDING)
+            host_at_thread_exit(on_thread_exit);
+        struct thread *thread =
+            phase == PHASE_RECORDING && recording_is_on() ? thread_create() : NULL;
+        if (thread) {
+            recording_attach(thread);
+            local.variant = recording_variant();
+            if (local.stack_at_fork)
+                record_between(resume_inherited_frames, 0);
+        } else if (phase == PHASE_NEW) {
+            early_calls += code != 0;
+            local.variant = VARIANT_UNSTARTED;
+        }
+    }
+    os_restore_signals(signals);
+}
+
+bool lifecycle_prepare_thread(uint64_t code)
+{
+    if (UNLIKELY(lifecycle_missed_fork()))
+        start_over_in_child();
+    if (UNLIKELY(local.variant == VARIANT_UNSTARTED))
+        start_thread(code);
+    if (is_recording_thread() && UNLIKELY(!recording_is_on())) {
+        local.variant = VARIANT_OFF;
+        uint64_t signals = os_block_signals();
+        messages_print();
+        os_restore_signals(signals);
+    }
+    return is_recording_thread();
+}
+
+static bool scan_modules(struct recording *recording, uint64_t code)
+{
+    modules_scan(code);
+    recording->owes_stamp = true;
+    return true;
+}
+
+void lifecycle_meet_code(uint64_t code)
+{
+    if (!lifecycle_prepare_thread(code) || modules_learn_page(code, false))
+        return;
+    record_between(scan_modules, code);
+    modules_learn_page(code, true);
+}
+
+/* Starts at once, so that a program that was linked but not instrumented leaves a trace to say so.
+ */
+void trace_module_loaded(const void *address)
+{
+    is_loaded = true;
+    if (is_recording_thread() && lifecycle_prepare_thread(0)) {
+        record_between(scan_modules, (uintptr_t)address);
+        return;
+    }
+    if (lifecycle_missed_fork())
+        start_over_in_child();
+    uint64_t signals = os_block_signals();
+    advance_to(PHASE_RECORDING);
+    if (phase == PHASE_RECORDING) {
+        modules_scan((uintptr_t)address);
+        has_modules = true;
+    }
+    os_restore_signals(signals);
+}
+
+void trace_fiber_switch(const void *fiber)
+{
+    if (local.variant != VARIANT_OFF && lifecycle_prepare_thread(0))
+        record_between(fibers_switch_by_name, (uintptr_t)fiber);
+}
+
+/* The parent goes on changing its frames in the shared mapping, so the child needs a copy. */
+static void before_fork(void)
+{
+    if (!is_recording_thread() || !lifecycle_prepare_thread(0))
+        return;
+    uint64_t signals = os_block_signals();
+    struct thread *thread = local.thread;
+    local.stack_at_fork = parked_create(thread->frames, live_depth(*local.state), thread->stack);
+    os_restore_signals(signals);
+}
+
+static void after_fork_in_parent(void)
+{
+    if (!is_recording_thread() || !local.stack_at_fork)
+        return;
+    uint64_t signals = os_block_signals();
+    parked_destroy(local.stack_at_fork);
+    local.stack_at_fork = NULL;
+    os_restore_signals(signals);
+}
+
+static void after_fork_in_child(void)
+{
+    /* A hook in an earlier fork handler may have noticed the fork, and started over, already. */
+    if (!is_recording_thread() || lifecycle_missed_fork() ||
+        local.thread->live->os_id != os_thread_id())
+        start_over_in_child();
+}
+
+void lifecycle_write_late_event(void)
+{
+    uint64_t signals = os_block_signals();
+    writer_finish();
+    os_restore_signals(signals);
+}
+
+static void finish(void)
+{
+    if (lifecycle_missed_fork())
+        start_over_in_child();
+    if (phase != PHASE_RECORDING)
+        return;
+    if (is_recording_thread() && recording_is_on())
+        record_between(take_leave, false);
+    uint64_t signals = os_block_signals();
+    if (is_recording_thread())
+        local.variant = VARIANT_LATE;
+    writer_finish();
+    messages_print();
+    os_restore_signals(signals);
+}
+
+__attribute__((constructor(101))) static void on_load(void)
+{
+    is_loaded = true;
+    uint64_t signals = os_block_signals();
+    advance_to(PHASE_CONFIGURED);
+    os_restore_signals(signals);
+    host_at_fork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+__attribute__((destructor(101))) static void on_unload(void)
+{
+    host_after_destructors(finish);
+}

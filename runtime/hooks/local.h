@@ -1,0 +1,139 @@
+/* What each thread keeps at hand for its hooks, and the two steps that every event shares: the
+ * quick tests that the top frame is the right one, and the commit. For the hooks.
+ *
+ * A signal handler may run hooks between any two instructions here, and may never return. So an
+ * event starts from a view of the thread's state, writes only beyond that state, and takes effect
+ * by one conditional store. If a handler got in between, the store fails and the event starts over.
+ */
+#ifndef RUNTIME_HOOKS_LOCAL_H
+#define RUNTIME_HOOKS_LOCAL_H
+
+#include "core/live.h"
+#include "core/slot.h"
+#include "runtime/platform/cpu.h"
+#include "runtime/platform/unwind.h"
+
+enum variant {
+    VARIANT_UNSTARTED,
+    VARIANT_PLAIN,     /* every call, by the TSC */
+    VARIANT_SELECTIVE, /* by each function's policy, or by the OS clock */
+    VARIANT_LATE,      /* after the exit handlers: each event goes into the trace at once */
+    VARIANT_OFF,
+};
+
+struct local {
+    uint32_t variant;
+    uint32_t slot_limit; /* the cursor may advance up to here before the ring needs a look */
+    uint32_t top_limit;  /* a frame may be pushed on a top below this offset */
+    uint32_t ring_mask;
+    uint64_t *ring;
+    char *frames;
+    volatile uint64_t *state;
+    uint64_t epoch;
+
+    struct thread *thread;
+    struct parked_stack *stack_at_fork;
+    bool is_measuring; /* the writer, timing the hooks on a state of its own */
+};
+
+extern _Thread_local struct local local __attribute__((tls_model("initial-exec")));
+
+/* One call of a hook. `site`, `sp` and `fp` are the caller's pc and registers after that call. */
+struct hook_call {
+    uint64_t function, call_site, site, sp, fp;
+    bool is_exit;
+    bool is_bare; /* from __fentry__ or __return__: sp points at the function's return address */
+};
+
+struct view {
+    uint64_t state;
+    struct live_frame *top;
+    volatile uint64_t *slot;
+    uint64_t slot_before;
+};
+
+/* The length of the call that -mfentry puts at the start of a function. */
+enum { BARE_CALL_BYTES = 5 };
+
+enum { FRAME_BYTES = sizeof(struct live_frame), NEAR_BYTES = 4096 };
+
+/* False if the ring needs a look, or a handler ran meanwhile. A ring only grows, and its mask is
+ * read first, so the slot is always inside it. */
+ALWAYS_INLINE bool view_take(struct view *view)
+{
+    view->state = *local.state;
+    uint32_t cursor = live_cursor(view->state);
+    uint32_t index = cursor & ONCE(local.ring_mask);
+    view->slot = ONCE(local.ring) + index;
+    view->slot_before = *view->slot;
+    view->top = (struct live_frame *)(ONCE(local.frames) + (uint32_t)view->state);
+    return LIKELY((int32_t)(cursor - local.slot_limit) < 0) && LIKELY(*local.state == view->state);
+}
+
+ALWAYS_INLINE uint64_t state_after(uint64_t state, int64_t depth_step)
+{
+    return state + ((uint64_t)1 << 32) + (uint64_t)(depth_step * FRAME_BYTES);
+}
+
+/* A handler's events take this same slot, so the slot too is stored only if it has not changed. */
+ALWAYS_INLINE bool view_commit(const struct view *view, uint64_t slot, int64_t depth_step)
+{
+    return LIKELY(cpu_store_if(view->slot, view->slot_before, slot)) &&
+           LIKELY(cpu_store_if(local.state, view->state, state_after(view->state, depth_step)));
+}
+
+ALWAYS_INLINE void frame_fill(struct live_frame *frame, const struct hook_call *call,
+                              uint32_t flags)
+{
+    frame->function = call->function;
+    frame->call_site = call->call_site;
+    frame->sp = call->sp;
+    frame->hook_site = (uint32_t)call->site;
+    frame->flags = flags | (call->is_bare ? FRAME_MOVED : 0);
+    if (call->is_bare)
+        frame->entry_sp = call->sp;
+}
+
+ALWAYS_INLINE uint64_t frame_entry_sp(const struct live_frame *frame)
+{
+    return frame->flags & FRAME_MOVED ? frame->entry_sp : frame->sp;
+}
+
+ALWAYS_INLINE bool is_tail_exit(const struct hook_call *call)
+{
+    return call->site == call->call_site;
+}
+
+/* True if the top frame is certainly the parent; `flags` then says whether the call is inlined. */
+ALWAYS_INLINE bool top_is_parent(const struct live_frame *top, const struct hook_call *call,
+                                 uint32_t *flags)
+{
+    *flags = 0;
+    if (call->is_bare) {
+        uint64_t sp = call->sp + 8;
+        uint64_t slot = unwind_cached_caller_sp(call->call_site, sp, call->fp) - 8;
+        return (slot == top->entry_sp && (top->flags & FRAME_MOVED) &&
+                *(const uint64_t *)slot == top->call_site) ||
+               top->sp == sp;
+    }
+    if (top->sp == call->sp) {
+        /* The same machine frame, unless the top was abandoned and this call took its place. Then
+         * this hook call would not lie after the top's with no function's start between them. */
+        *flags = FRAME_INLINED;
+        uint32_t site = (uint32_t)call->site;
+        return top->call_site == call->call_site &&
+               site - (uint32_t)call->function > site - top->hook_site - 1;
+    }
+    /* The distance keeps the load away from a fiber's stack that may have been unmapped. */
+    return top->sp - call->sp <= NEAR_BYTES && cpu_word_below(top->sp) == call->call_site;
+}
+
+ALWAYS_INLINE bool top_is_exiting(const struct live_frame *top, const struct hook_call *call)
+{
+    if (call->is_bare)
+        return top->entry_sp == call->sp && top->call_site == call->call_site &&
+               (top->flags & FRAME_MOVED);
+    return top->function == call->function && (top - is_tail_exit(call))->sp == call->sp;
+}
+
+#endif

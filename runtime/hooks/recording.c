@@ -1,0 +1,234 @@
+#include "runtime/hooks/recording.h"
+
+#include "runtime/state/clock.h"
+#include "runtime/state/messages.h"
+#include "runtime/state/settings.h"
+
+enum {
+    /* Enough for the slots that belong to one event. */
+    EVENT_SLOTS = 8,
+    STRIDE_SLOTS = 4096,
+    DRAIN_SLOTS = 60 << 10,
+    SLOTS_PER_PAGE = OS_PAGE_BYTES / sizeof(uint64_t),
+    /* Short waits add up between readings of the CPU clock, and would be blamed on the next long
+       gap. */
+    CPU_READING_TICKS = 1 << 22,
+    NAME_READING_TICKS = 1 << 26,
+};
+
+bool recording_is_on(void)
+{
+    unsigned state = atomic_load_explicit(&recording_state, memory_order_relaxed);
+    return state == RECORDING_ON || (state == RECORDING_FINISHED && local.variant == VARIANT_LATE);
+}
+
+enum variant recording_variant(void)
+{
+    return clock_reason_for_os || settings_filter_functions() || settings.tiny != TINY_TIME
+               ? VARIANT_SELECTIVE
+               : VARIANT_PLAIN;
+}
+
+void recording_attach(struct thread *thread)
+{
+    local.thread = thread;
+    local.state = (volatile uint64_t *)&thread->live->state;
+    local.ring = (uint64_t *)live_block_offset(thread->ring);
+    local.ring_mask = (uint32_t)live_block_items(thread->ring) - 1;
+    local.frames = (char *)thread->frames;
+    local.top_limit = (thread->frame_capacity - 1) * FRAME_BYTES;
+    local.slot_limit = live_cursor(*local.state);
+}
+
+static bool is_undisturbed(const struct recording *recording)
+{
+    return *local.state == recording->state;
+}
+
+bool recording_block(struct recording *recording)
+{
+    if (!recording->is_blocking)
+        recording->signals = os_block_signals();
+    recording->is_blocking = true;
+    return is_undisturbed(recording);
+}
+
+static uint32_t smaller(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+/* A page of the live file faults when it is first written, and again after each write-back.
+ * Touching it here makes that the tracer's time. */
+static void touch_ahead(uint32_t cursor, uint32_t slots)
+{
+    uint32_t mask = ONCE(local.ring_mask);
+    volatile uint64_t *ring = ONCE(local.ring);
+    for (uint32_t ahead = 0; ahead < slots + SLOTS_PER_PAGE; ahead += SLOTS_PER_PAGE) {
+        volatile uint64_t *slot = &ring[(cursor + smaller(ahead, slots - 1)) & mask];
+        cpu_store_if(slot, 0, 0);
+    }
+}
+
+/* A small ring that fills between two sweeps of the writer grows, while the budget lasts. */
+static bool tend_ring(struct recording *recording)
+{
+    struct thread *thread = local.thread;
+    uint32_t cursor = live_cursor(recording->state);
+    for (;;) {
+        uint32_t written = thread->live->written;
+        uint32_t size = ONCE(local.ring_mask) + 1;
+        uint32_t pending = cursor - written;
+        if (!is_undisturbed(recording) || !recording_is_on())
+            return false;
+        bool may_grow = thread_may_grow_ring(thread);
+        if (may_grow && pending >= size / 2) {
+            if (!recording_block(recording))
+                return false;
+            recording->owes_stamp = true;
+            may_grow = thread_grow_ring(thread);
+            recording_attach(thread);
+            if (may_grow)
+                continue;
+        }
+        if (!may_grow && pending >= smaller(size / 4, DRAIN_SLOTS) && !thread->is_queued) {
+            uint64_t signals = os_block_signals();
+            thread_ask_for_drain(thread);
+            os_restore_signals(signals);
+        }
+        if (size - pending >= 2 * EVENT_SLOTS) {
+            uint32_t stride = smaller(size - pending, smaller(size / 4, STRIDE_SLOTS));
+            touch_ahead(cursor, stride);
+            ONCE(local.slot_limit) = cursor + stride;
+            return true;
+        }
+        thread_wait_for_drain(thread, written);
+    }
+}
+
+static bool make_room(struct recording *recording, int32_t slots)
+{
+    return (int32_t)(ONCE(local.slot_limit) - live_cursor(recording->state)) >= slots ||
+           tend_ring(recording);
+}
+
+bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_step)
+{
+    struct view view;
+    if (!make_room(recording, 1) || !view_take(&view) || view.state != recording->state ||
+        !view_commit(&view, slot, depth_step))
+        return false;
+    recording->state = state_after(recording->state, depth_step);
+    recording->owes_stamp &= (slot & SLOT_UNTIMED_BIT) != 0;
+    return true;
+}
+
+bool recording_begin(struct recording *recording)
+{
+    recording->state = *local.state;
+    recording->ticks = clock_ticks();
+    return make_room(recording, EVENT_SLOTS);
+}
+
+static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
+{
+    struct thread *thread = local.thread;
+    thread->live->cpu_ns = cpu_ns;
+    thread->cpu_read_ticks = ticks;
+    if (ticks - thread->name_read_ticks >= NAME_READING_TICKS) {
+        os_thread_name(0, thread->live->name);
+        thread->name_read_ticks = ticks;
+    }
+}
+
+/* The stamp of the last event if that was timed, and otherwise the latest that it can have been. */
+static uint64_t last_stamp(const struct recording *recording)
+{
+    uint32_t index = (live_cursor(recording->state) - 1) & ONCE(local.ring_mask);
+    uint64_t slot = ONCE(local.ring)[index];
+    return local.epoch << EPOCH_SHIFT |
+           (slot & SLOT_UNTIMED_BIT ? SLOT_LOW_MASK : slot & SLOT_LOW_MASK);
+}
+
+bool recording_close_gap(struct recording *recording)
+{
+    if (recording->ticks >> EPOCH_SHIFT == local.epoch)
+        return true;
+    struct thread *thread = local.thread;
+    int64_t gap_ticks = local.epoch ? (int64_t)(recording->ticks - last_stamp(recording)) : 0;
+    if (gap_ticks < LONG_GAP_TICKS && recording->ticks - thread->cpu_read_ticks < CPU_READING_TICKS)
+        return true;
+    if (!recording_block(recording))
+        return false;
+    if (messages_await_printing())
+        messages_print();
+    uint64_t now_ticks = clock_ticks();
+    uint64_t cpu_ns = os_thread_cpu_ns(0);
+    uint64_t waited_ticks =
+        gap_ticks >= LONG_GAP_TICKS
+            ? thread_waited_ticks(thread, now_ticks, cpu_ns, (uint64_t)gap_ticks)
+            : 0;
+    note_cpu_time(cpu_ns, now_ticks);
+    /* The two clocks are read a moment apart, which is no waiting. */
+    if (waited_ticks < LONG_GAP_TICKS / 32)
+        return true;
+    recording->owes_stamp = true;
+    return recording_put(recording, slot_untimed(SLOT_WAIT, waited_ticks), 0);
+}
+
+bool recording_stamp(struct recording *recording)
+{
+    if (!make_room(recording, EVENT_SLOTS / 2))
+        return false;
+    uint64_t now = clock_ticks();
+    if ((int64_t)(now - recording->ticks) >= LONG_GAP_TICKS) {
+        /* Waiting for the writer is part of the pause, and must not count a second time. */
+        if (!recording_block(recording))
+            return false;
+        note_cpu_time(os_thread_cpu_ns(0), now);
+        now = clock_ticks();
+    }
+    if (local.epoch && now > recording->ticks &&
+        !recording_put(recording, slot_untimed(SLOT_PAUSE, now - recording->ticks), 0))
+        return false;
+    recording->ticks = now;
+    if (now >> EPOCH_SHIFT == local.epoch)
+        return true;
+    if (!recording_put(recording, slot_untimed(SLOT_EPOCH, now >> EPOCH_SHIFT), 0))
+        return false;
+    /* If a handler has announced a later epoch, this one only makes the next event announce again.
+     */
+    ONCE(local.epoch) = now >> EPOCH_SHIFT;
+    return true;
+}
+
+bool recording_reserve_frame(struct recording *recording)
+{
+    if ((uint32_t)recording->state < ONCE(local.top_limit))
+        return true;
+    if (!recording_block(recording) || !thread_grow_stack(local.thread))
+        return false;
+    recording->owes_stamp = true;
+    recording_attach(local.thread);
+    return true;
+}
+
+bool recording_pop_to(struct recording *recording, uint32_t depth)
+{
+    for (uint32_t top = live_depth(recording->state); top > depth; top--) {
+        uint64_t slot = recording_frames()[top].flags & FRAME_UNTIMED
+                            ? slot_untimed(SLOT_CALL, SLOT_EXIT)
+                            : slot_timed(SLOT_EXIT, recording->ticks);
+        if (!recording_put(recording, slot, -1))
+            return false;
+    }
+    return true;
+}
+
+void recording_end(struct recording *recording)
+{
+    if (recording->owes_stamp && recording_stamp(recording))
+        recording_put(recording, slot_timed(SLOT_MARK, recording->ticks), 0);
+    if (recording->is_blocking)
+        os_restore_signals(recording->signals);
+}

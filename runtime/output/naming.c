@@ -1,0 +1,127 @@
+#include "runtime/output/naming.h"
+
+#include "core/records.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/map.h"
+
+#define SKIPPED_BIT ((uint64_t)1 << 32)
+
+struct module_names {
+    struct elf_symbols symbols;
+    struct map ids; /* by offset + 1, with SKIPPED_BIT */
+    bool is_announced;
+};
+
+static struct naming {
+    struct map modules; /* by id + 1, where id 0 stands for code in no module */
+    uint32_t last_id;
+    struct buffer module_records, function_records, aliases;
+} naming;
+
+static struct module_names *names_of(struct module *module)
+{
+    uint64_t *value = map_at(&naming.modules, (module ? module->id : 0) + 1);
+    if (!value || *value)
+        return value ? (struct module_names *)*value : NULL;
+    struct module_names *names = heap_allocate(sizeof *names);
+    if (!names || (module && !elf_symbols_init(&names->symbols, module_image(module))))
+        return NULL;
+    *value = (uintptr_t)names;
+    return names;
+}
+
+static struct named_function look_up(struct module *module, uint64_t offset, struct buffer *aliases)
+{
+    struct named_function named = {.module = module};
+    struct module_names *names = names_of(module);
+    if (!names || !elf_function_at(&names->symbols, offset, &named.function, aliases))
+        named.function = (struct elf_function){.offset = offset};
+    return named;
+}
+
+/* The list has the newest module first, and the loader binds to the oldest. */
+static struct named_function follow_import(struct named_function import, struct buffer *aliases)
+{
+    struct module *owner = NULL;
+    uint64_t offset = 0;
+    for (struct module *module = modules_first(); module; module = module->next)
+        if (!module->is_retired &&
+            elf_find_export(module_image(module), import.function.symbol, &offset))
+            owner = module;
+    return owner ? look_up(owner, offset, aliases) : import;
+}
+
+static struct named_function look_up_address(uint64_t address, struct buffer *aliases)
+{
+    struct module *module = modules_find(address);
+    struct named_function named = look_up(module, address - (module ? module->bias : 0), aliases);
+    return named.function.is_import ? follow_import(named, aliases) : named;
+}
+
+struct named_function naming_look_up(uint64_t address)
+{
+    return look_up_address(address, NULL);
+}
+
+static uint32_t identify(uint64_t address, uint64_t added_bits)
+{
+    naming.aliases.bytes = 0;
+    struct named_function named = look_up_address(address, &naming.aliases);
+    struct module *module = named.module;
+    struct module_names *names = names_of(module);
+    uint64_t *value = names ? map_at(&names->ids, named.function.offset + 1) : NULL;
+    if (!value || (!*value && naming.last_id == LIMIT_ID))
+        return 0;
+    if (*value && (*value & added_bits) == added_bits)
+        return (uint32_t)*value;
+    *value = (*value ? *value : ++naming.last_id) | added_bits;
+
+    if (module && !names->is_announced)
+        record_write(&naming.module_records, CHUNK_MODULES,
+                     &(struct module_record){module->id, buffer_span(&module->path),
+                                             buffer_span(&module->build_id)});
+    names->is_announced = true;
+    record_write(&naming.function_records, CHUNK_FUNCTIONS,
+                 &(struct function_record){
+                     .id = (uint32_t)*value,
+                     .module = module ? module->id : 0,
+                     .offset = named.function.offset,
+                     .flags = *value & SKIPPED_BIT ? FUNCTION_SKIPPED : 0,
+                     .symbol = named.function.symbol,
+                     .unit = named.function.unit,
+                     .aliases = buffer_span(&naming.aliases),
+                 });
+    return (uint32_t)*value;
+}
+
+uint32_t naming_resolve(void *unused, uint64_t address)
+{
+    (void)unused;
+    return identify(address, 0);
+}
+
+void naming_mark_skipped(uint64_t address)
+{
+    identify(address, SKIPPED_BIT);
+}
+
+bool naming_is_skipped(const struct named_function *named)
+{
+    const struct module_names *names = names_of(named->module);
+    return names && (map_get(&names->ids, named->function.offset + 1) & SKIPPED_BIT);
+}
+
+struct buffer *naming_module_records(void)
+{
+    return &naming.module_records;
+}
+
+struct buffer *naming_function_records(void)
+{
+    return &naming.function_records;
+}
+
+void naming_reset(void)
+{
+    naming = (struct naming){0};
+}

@@ -1,0 +1,30 @@
+/* Gives functions their ids, and writes the records that name them and their modules. For the
+ * writer. */
+#ifndef RUNTIME_OUTPUT_NAMING_H
+#define RUNTIME_OUTPUT_NAMING_H
+
+#include "core/elf.h"
+#include "runtime/state/modules.h"
+
+/* Without a symbol, `function` has only its offset. Without a module, that is the address. */
+struct named_function {
+    struct module *module;
+    struct elf_function function;
+};
+
+/* The function that holds an address. A PLT slot stands for the function that it leads to. */
+struct named_function naming_look_up(uint64_t address);
+
+/* A function_resolver. */
+uint32_t naming_resolve(void *unused, uint64_t address);
+
+void naming_mark_skipped(uint64_t address);
+bool naming_is_skipped(const struct named_function *named);
+
+/* Records that are not yet in the trace. The caller empties them. */
+struct buffer *naming_module_records(void);
+struct buffer *naming_function_records(void);
+
+void naming_reset(void);
+
+#endif

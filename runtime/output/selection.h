@@ -1,0 +1,18 @@
+/* Decides which functions TRACE_INCLUDE and TRACE_EXCLUDE leave in. For the writer; the hooks ask
+ * through the mailbox when they first meet a function. */
+#ifndef RUNTIME_OUTPUT_SELECTION_H
+#define RUNTIME_OUTPUT_SELECTION_H
+
+#include "runtime/state/policy.h"
+
+/* The policy of the function that holds an address, decided now if need be. */
+enum policy selection_decide(uint64_t address);
+
+/* The same, but an answer other than POLICY_DROPPED is taken afresh: for an address in the middle
+ * of a function that may have been skipped since. */
+enum policy selection_reconsider(uint64_t address);
+
+/* At the end of the run. */
+void selection_report_unused_patterns(void);
+
+#endif

@@ -1,0 +1,92 @@
+#include "runtime/output/writer.h"
+
+#include "runtime/output/drain.h"
+#include "runtime/platform/os.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/threads.h"
+
+/* Sweeps come early at first, so that the trace of a program that soon crashes has its names. A
+ * census takes longer with more threads, and is then spaced out. */
+enum {
+    FIRST_SWEEP_MS = 2,
+    SWEEP_MS = 50,
+    CENSUS_MS = 100,
+    CENSUS_SHARE = 200,
+};
+
+enum { STARTING, STARTED, FAILED };
+
+static _Atomic uint32_t progress;
+static struct hook_costs (*costs_measurer)(void);
+static uint64_t run_id; /* a forked child keeps it */
+
+static void answer_request(void)
+{
+    const struct request *request = mailbox_peek();
+    if (request && request->drain_first)
+        drain_all();
+    if (request)
+        mailbox_answer();
+}
+
+static void serve(void)
+{
+    uint64_t period_ns = FIRST_SWEEP_MS * NS_PER_MS;
+    uint64_t sweep_due_ns = os_monotonic_ns() + period_ns;
+    uint64_t census_due_ns = sweep_due_ns + period_ns;
+    for (;;) {
+        uint32_t wakeups = mailbox_wakeups();
+        answer_request();
+        drain_queued();
+        uint64_t now_ns = os_monotonic_ns();
+        if (now_ns >= census_due_ns) {
+            if (!os_follow_program())
+                break;
+            drain_count_untraced_threads();
+            census_due_ns = now_ns + period_ns * (CENSUS_MS / SWEEP_MS) +
+                            (os_monotonic_ns() - now_ns) * CENSUS_SHARE;
+        }
+        if (threads_need_sweep() || now_ns >= sweep_due_ns) {
+            drain_all();
+            period_ns = period_ns < SWEEP_MS * NS_PER_MS / 2 ? period_ns * 2 : SWEEP_MS * NS_PER_MS;
+            sweep_due_ns = now_ns + period_ns;
+        } else {
+            mailbox_sleep(wakeups, sweep_due_ns - now_ns);
+        }
+    }
+    drain_finish(0);
+}
+
+static void writer_main(void)
+{
+    bool is_open = drain_open(&run_id, costs_measurer);
+    progress = is_open ? STARTED : FAILED;
+    os_wake(&progress, 1);
+    if (is_open)
+        serve();
+}
+
+bool writer_start(const void *local, struct hook_costs (*measure_costs)(void))
+{
+    progress = STARTING;
+    costs_measurer = measure_costs;
+    int error = os_start_hidden_thread(writer_main, local);
+    if (error) {
+        threads_fail("start", "the writer thread", os_error_text(error));
+        return false;
+    }
+    while (progress == STARTING)
+        os_wait(&progress, STARTING, 0);
+    return progress == STARTED;
+}
+
+static void finish(void *caller)
+{
+    drain_finish(*(const uint64_t *)caller);
+}
+
+void writer_finish(void)
+{
+    uint64_t caller = os_thread_id();
+    mailbox_call((struct request){finish, &caller, true});
+}

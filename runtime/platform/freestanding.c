@@ -1,0 +1,122 @@
+/* The C library functions that the runtime, zstd and the demangler call. They are private to the
+ * runtime: the program may replace the library's with instrumented ones, sanitizers intercept them,
+ * and the writer is not a thread that either knows. They use no vector register. */
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+void *memcpy(void *restrict to, const void *restrict from, size_t bytes)
+{
+    void *cursor = to;
+    __asm__ volatile("rep movsb" : "+D"(cursor), "+S"(from), "+c"(bytes) : : "memory");
+    return to;
+}
+
+void *memmove(void *to, const void *from, size_t bytes)
+{
+    if ((uintptr_t)to - (uintptr_t)from >= bytes)
+        return memcpy(to, from, bytes);
+    while (bytes--)
+        ((volatile char *)to)[bytes] = ((const char *)from)[bytes];
+    return to;
+}
+
+void *memset(void *to, int byte, size_t bytes)
+{
+    void *cursor = to;
+    __asm__ volatile("rep stosb" : "+D"(cursor), "+c"(bytes) : "a"(byte) : "memory");
+    return to;
+}
+
+int memcmp(const void *a, const void *b, size_t bytes)
+{
+    const unsigned char *left = a;
+    const unsigned char *right = b;
+    for (size_t i = 0; i < bytes; i++)
+        if (left[i] != right[i])
+            return left[i] - right[i];
+    return 0;
+}
+
+void *memchr(const void *memory, int byte, size_t bytes)
+{
+    for (const unsigned char *at = memory; bytes; at++, bytes--)
+        if (*at == (unsigned char)byte)
+            return (void *)at;
+    return NULL;
+}
+
+size_t strlen(const char *text)
+{
+    size_t bytes = 0;
+    while (((const volatile char *)text)[bytes])
+        bytes++;
+    return bytes;
+}
+
+int strncmp(const char *a, const char *b, size_t bytes)
+{
+    for (; bytes; a++, b++, bytes--)
+        if (*a != *b || !*a)
+            return (unsigned char)*a - (unsigned char)*b;
+    return 0;
+}
+
+int strcmp(const char *a, const char *b)
+{
+    return strncmp(a, b, SIZE_MAX);
+}
+
+/* The demangler's one format is "%d". */
+static int print_int(char *out, va_list arguments)
+{
+    long value = va_arg(arguments, int);
+    int length = 1 + (value < 0);
+    for (long rest = value / 10; rest; rest /= 10)
+        length++;
+    out[0] = '-';
+    out[length] = '\0';
+    char *digit = out + length;
+    for (long rest = value < 0 ? -value : value; digit > out + (value < 0); rest /= 10)
+        *--digit = (char)('0' + rest % 10);
+    return length;
+}
+
+int checked_sprintf(char *out, int flag, size_t room, const char *format,
+                    ...) __asm__("__sprintf_chk");
+int plain_sprintf(char *out, const char *format, ...) __asm__("sprintf");
+
+int checked_sprintf(char *out, int flag, size_t room, const char *format, ...)
+{
+    (void)flag;
+    (void)room;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = print_int(out, arguments);
+    va_end(arguments);
+    return length;
+}
+
+int plain_sprintf(char *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = print_int(out, arguments);
+    va_end(arguments);
+    return length;
+}
+
+/* zstd calls these weak hooks if anything defines them, which the program might. */
+unsigned long long decline_zstd_tracing(const void *context) __asm__("ZSTD_trace_compress_begin");
+void end_zstd_tracing(void) __asm__("ZSTD_trace_compress_end");
+
+unsigned long long decline_zstd_tracing(const void *context)
+{
+    (void)context;
+    return 0;
+}
+
+void end_zstd_tracing(void)
+{
+}

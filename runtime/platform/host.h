@@ -1,0 +1,38 @@
+/* What the runtime needs from the program's C library and loader. Only the program's own threads
+ * may call these, with no lock of the runtime held: the library has locks of its own, and may call
+ * the program's instrumented code. They keep errno and the vector registers. */
+#ifndef RUNTIME_PLATFORM_HOST_H
+#define RUNTIME_PLATFORM_HOST_H
+
+#include "core/buffer.h"
+
+struct host_facts {
+    char **environment; /* NULL until the C library has started */
+    bool is_privileged; /* set-uid or the like */
+    uintptr_t vdso;
+    uintptr_t main_stack_top;
+};
+
+struct host_module {
+    uintptr_t start, end, bias;
+    const char *path; /* empty for the program */
+    struct span build_id;
+};
+
+struct host_facts host_facts(void);
+
+/* `visit` runs under the loader's lock. */
+void host_each_module(void (*visit)(const struct host_module *));
+
+/* False for an address in no module. The table is .eh_frame_hdr, or NULL if the module has none. */
+bool host_find_unwind_table(uintptr_t address, const uint8_t **table);
+
+/* Calls `handler` as the calling thread ends. It is the same handler for all threads. */
+void host_at_thread_exit(void (*handler)(void));
+
+/* Registered from a destructor, `handler` runs after the destructors of all modules. */
+void host_after_destructors(void (*handler)(void));
+
+void host_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+#endif

@@ -1,0 +1,136 @@
+/* The writer's thread on Linux, made with a bare clone. pthread_create would call the program's
+ * malloc, keep the process alive after its last thread, and switch the C library of a
+ * single-threaded program to its slower, locking paths. */
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "runtime/platform/linux/syscall.h"
+#include "runtime/platform/os.h"
+#include "runtime/platform/text.h"
+
+/* The demangler keeps its tables on the stack. */
+enum { STACK_BYTES = 8 << 20, STATUS_LIMIT_BYTES = 1 << 16 };
+
+enum {
+    SAME_PROCESS = CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS,
+    SHARED_FILES = CLONE_FILES | CLONE_FS,
+};
+
+static void (*thread_main)(void);
+static bool has_own_files;
+static bool is_root;
+
+static void close_inherited_files(void)
+{
+    if (SYSCALL(SYS_close_range, 0, ~0u, 0) == 0)
+        return;
+    struct buffer status = {0};
+    os_read_path("/proc/thread-self/status", STATUS_LIMIT_BYTES, &status);
+    uint64_t count = text_field(text_after(buffer_span(&status), "\nFDSize:"), 0);
+    buffer_deinit(&status);
+    struct rlimit limit = {0};
+    if (count == 0 && SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, &limit) == 0)
+        count = limit.rlim_cur;
+    for (uint64_t file = 0; file < count; file++)
+        SYSCALL(SYS_close, file);
+}
+
+static void run(void)
+{
+    SYSCALL(SYS_prctl, PR_SET_NAME, "trace-writer");
+    is_root = SYSCALL(SYS_geteuid) == 0;
+    /* A copy of a pipe's end here would keep the pipe open after the program closed it. */
+    if (has_own_files)
+        close_inherited_files();
+    thread_main();
+    SYSCALL(SYS_exit, 0);
+}
+
+static long clone_and_run(long flags, void *stack_top, void *thread_pointer)
+{
+    long result = SYS_clone;
+    register long r10 __asm__("r10") = 0;
+    register void *r8 __asm__("r8") = thread_pointer;
+    register void (*r9)(void) __asm__("r9") = run;
+    __asm__ volatile("syscall\n"
+                     "test %%rax, %%rax\n"
+                     "jnz 1f\n"
+                     "xor %%ebp, %%ebp\n"
+                     "push %%rbp\n"
+                     "jmp *%%r9\n"
+                     "1:"
+                     : "+a"(result)
+                     : "D"(flags), "S"(stack_top), "d"(0), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory", "cc");
+    return result;
+}
+
+/* Valgrind aborts on a clone that it does not expect, so it has to be asked first. */
+static bool is_under_valgrind(void)
+{
+    volatile uint64_t request[6] = {0x1001};
+    uint64_t answer = 0;
+    __asm__ volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi\n"
+                     "xchg %%rbx, %%rbx"
+                     : "+d"(answer)
+                     : "a"(request)
+                     : "cc", "memory");
+    return answer != 0;
+}
+
+int os_start_hidden_thread(void (*main)(void), const void *local)
+{
+    uintptr_t thread_pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
+    size_t local_bytes =
+        (thread_pointer - (uintptr_t)local + OS_PAGE_BYTES) & -(size_t)OS_PAGE_BYTES;
+    size_t bytes = STACK_BYTES + local_bytes + OS_PAGE_BYTES;
+    char *memory = os_map(bytes);
+    if (!memory)
+        return -ENOMEM;
+    SYSCALL(SYS_mprotect, memory, OS_PAGE_BYTES, PROT_NONE);
+    void **control_block = (void **)(memory + STACK_BYTES + local_bytes);
+    control_block[0] = control_block;
+
+    thread_main = main;
+    has_own_files = !is_under_valgrind();
+    long result = -EINVAL;
+    if (has_own_files)
+        result = clone_and_run(SAME_PROCESS, memory + STACK_BYTES, control_block);
+    if (result == -EINVAL) {
+        has_own_files = false;
+        result = clone_and_run(SAME_PROCESS | SHARED_FILES, memory + STACK_BYTES, control_block);
+    }
+    if (result < 0)
+        os_unmap(memory, bytes);
+    return result < 0 ? (int)result : 0;
+}
+
+/* Credentials are per thread, and the C library changes only those of the threads it knows. */
+static void follow_credentials(struct span status)
+{
+    struct span users = text_after(status, "\nUid:");
+    struct span groups = text_after(status, "\nGid:");
+    if (!text_field(users, 0) || !text_field(users, 1) || !text_field(users, 2))
+        return;
+    SYSCALL(SYS_setgroups, 0, 0);
+    SYSCALL(SYS_setresgid, text_field(groups, 0), text_field(groups, 1), text_field(groups, 2));
+    SYSCALL(SYS_setresuid, text_field(users, 0), text_field(users, 1), text_field(users, 2));
+    is_root = false;
+}
+
+bool os_follow_program(void)
+{
+    struct buffer status = {0};
+    os_read_path("/proc/self/status", STATUS_LIMIT_BYTES, &status);
+    struct span text = buffer_span(&status);
+    if (is_root)
+        follow_credentials(text);
+    /* The first thread stays, as a zombie, until all others have ended. */
+    bool alone =
+        text_after(text, "\nState:\tZ").data && text_field(text_after(text, "\nThreads:"), 0) == 2;
+    buffer_deinit(&status);
+    return !alone;
+}

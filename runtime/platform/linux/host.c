@@ -1,0 +1,163 @@
+/* The runtime's few calls into the C library on Linux. */
+#include "runtime/platform/host.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "core/elf.h"
+#include "runtime/platform/cpu.h"
+
+/* Unlike atexit, it can register a handler that belongs to no module. */
+int register_exit_handler(void (*handler)(void *), void *argument,
+                          void *module) __asm__("__cxa_atexit");
+
+struct foreign_call {
+    void (*function)(void *);
+    void *argument;
+};
+
+static void call_keeping_errno(void *argument)
+{
+    const struct foreign_call *call = argument;
+    int saved = errno;
+    call->function(call->argument);
+    errno = saved;
+}
+
+static void call_library(void (*function)(void *), void *argument)
+{
+    cpu_call_foreign(call_keeping_errno, &(struct foreign_call){function, argument});
+}
+
+static void gather_facts(void *result)
+{
+    *(struct host_facts *)result = (struct host_facts){
+        environ, getauxval(AT_SECURE) != 0, getauxval(AT_SYSINFO_EHDR), getauxval(AT_RANDOM)};
+}
+
+struct host_facts host_facts(void)
+{
+    struct host_facts facts = {0};
+    call_library(gather_facts, &facts);
+    return facts;
+}
+
+struct module_search {
+    void (*visit)(const struct host_module *);
+    uintptr_t address;
+    const uint8_t *table;
+    bool found;
+};
+
+static int examine_module(struct dl_phdr_info *info, size_t info_bytes, void *argument)
+{
+    (void)info_bytes;
+    struct module_search *search = argument;
+    struct host_module module = {
+        UINTPTR_MAX, 0, info->dlpi_addr, info->dlpi_name ? info->dlpi_name : "", {0}};
+    const uint8_t *table = NULL;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && start < module.start)
+            module.start = start;
+        if (segment->p_type == PT_LOAD && start + segment->p_memsz > module.end)
+            module.end = start + segment->p_memsz;
+        if (segment->p_type == PT_GNU_EH_FRAME)
+            table = (const uint8_t *)start;
+        if (segment->p_type == PT_NOTE && module.build_id.bytes == 0)
+            module.build_id = elf_build_id_in_notes((struct span){(void *)start, segment->p_memsz},
+                                                    segment->p_align);
+    }
+    if (search->visit && module.start < module.end)
+        search->visit(&module);
+    search->found = search->address >= module.start && search->address < module.end;
+    search->table = table;
+    return search->found;
+}
+
+static void search_modules(void *search)
+{
+    dl_iterate_phdr(examine_module, search);
+}
+
+void host_each_module(void (*visit)(const struct host_module *))
+{
+    call_library(search_modules, &(struct module_search){.visit = visit});
+}
+
+#ifdef DLFO_EH_SEGMENT_TYPE
+/* From glibc 2.35 on, this takes no lock. */
+static void find_module(void *argument)
+{
+    struct module_search *search = argument;
+    struct dl_find_object object;
+    search->found = _dl_find_object((void *)search->address, &object) == 0;
+    search->table = search->found ? object.dlfo_eh_frame : NULL;
+}
+#else
+#define find_module search_modules
+#endif
+
+bool host_find_unwind_table(uintptr_t address, const uint8_t **table)
+{
+    struct module_search search = {.address = address};
+    call_library(find_module, &search);
+    *table = search.table;
+    return search.found;
+}
+
+static void (*thread_exit_handler)(void);
+static _Atomic long thread_exit_key = -1;
+
+static void on_thread_exit(void *unused)
+{
+    (void)unused;
+    thread_exit_handler();
+}
+
+static void arm_thread_exit(void *unused)
+{
+    (void)unused;
+    long none = -1;
+    pthread_key_t key;
+    if (atomic_load(&thread_exit_key) == none && pthread_key_create(&key, on_thread_exit) == 0 &&
+        !atomic_compare_exchange_strong(&thread_exit_key, &none, (long)key))
+        pthread_key_delete(key);
+    if (atomic_load(&thread_exit_key) >= 0)
+        pthread_setspecific((pthread_key_t)atomic_load(&thread_exit_key), &thread_exit_key);
+}
+
+void host_at_thread_exit(void (*handler)(void))
+{
+    thread_exit_handler = handler;
+    call_library(arm_thread_exit, NULL);
+}
+
+static void (*exit_handler)(void);
+
+static void on_exit_handler(void *unused)
+{
+    (void)unused;
+    exit_handler();
+}
+
+/* glibc runs destructors inside one exit handler, and takes up handlers added meanwhile. */
+void host_after_destructors(void (*handler)(void))
+{
+    exit_handler = handler;
+#ifdef __GLIBC__
+    if (register_exit_handler(on_exit_handler, NULL, NULL) == 0)
+        return;
+#endif
+    on_exit_handler(NULL);
+}
+
+void host_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
+{
+    pthread_atfork(before, in_parent, in_child);
+}

@@ -1,0 +1,38 @@
+/* Mappings on Linux. */
+#include <sys/mman.h>
+
+#include "runtime/platform/linux/syscall.h"
+#include "runtime/platform/os.h"
+
+enum { PRIVATE_ZEROES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
+
+void *os_map(size_t bytes)
+{
+    long result = SYSCALL(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, PRIVATE_ZEROES, -1, 0);
+    return result < 0 ? NULL : (void *)result;
+}
+
+void os_unmap(const void *memory, size_t bytes)
+{
+    SYSCALL(SYS_munmap, memory, bytes);
+}
+
+void *os_map_page_lost_on_fork(void)
+{
+    void *page = os_map(OS_PAGE_BYTES);
+    if (page)
+        SYSCALL(SYS_madvise, page, OS_PAGE_BYTES, MADV_WIPEONFORK);
+    return page;
+}
+
+void os_stop_sharing(void *memory, size_t bytes)
+{
+    SYSCALL(SYS_mmap, memory, bytes, PROT_READ | PROT_WRITE, PRIVATE_ZEROES | MAP_FIXED, -1, 0);
+}
+
+/* The kernel reads the new mask before it finds that the request is invalid. */
+bool os_is_readable(uintptr_t address)
+{
+    return address >= OS_PAGE_BYTES && SYSCALL(SYS_rt_sigprocmask, -1, address & ~(uintptr_t)7, 0,
+                                               KERNEL_SIGSET_BYTES) != -EFAULT;
+}

@@ -1,0 +1,105 @@
+/* Signals, futexes and facts about threads on Linux. */
+#include <dirent.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "runtime/platform/linux/syscall.h"
+#include "runtime/platform/os.h"
+#include "runtime/platform/text.h"
+
+/* More than the runtime's own frames need. */
+enum { STACK_PROBE_BYTES = 1536, NAME_BYTES = 16 };
+
+uint64_t os_block_signals(void)
+{
+    /* A stack overflow must strike now, while the program's handler can still run. */
+    __asm__ volatile("cmpb $0, %c0(%%rsp)" : : "i"(-STACK_PROBE_BYTES) : "cc");
+    uint64_t all = UINT64_MAX;
+    uint64_t before = 0;
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, KERNEL_SIGSET_BYTES);
+    return before;
+}
+
+void os_restore_signals(uint64_t mask)
+{
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, 0, KERNEL_SIGSET_BYTES);
+}
+
+static struct timespec timespec_of(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+}
+
+void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns)
+{
+    struct timespec timeout = timespec_of(timeout_ns);
+    SYSCALL(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, timeout_ns ? &timeout : NULL);
+}
+
+void os_wake(_Atomic uint32_t *word, int waiters)
+{
+    SYSCALL(SYS_futex, word, FUTEX_WAKE_PRIVATE, waiters);
+}
+
+void os_sleep(uint64_t ns)
+{
+    struct timespec time = timespec_of(ns);
+    SYSCALL(SYS_nanosleep, &time);
+}
+
+uint64_t os_thread_id(void)
+{
+    return (uint64_t)SYSCALL(SYS_gettid);
+}
+
+bool os_thread_exists(uint64_t thread_id)
+{
+    return SYSCALL(SYS_tgkill, SYSCALL(SYS_getpid), thread_id, 0) != -ESRCH;
+}
+
+uint64_t os_thread_cpu_ns(uint64_t thread_id)
+{
+    /* The kernel's number for a thread's scheduler clock, as pthread_getcpuclockid makes it. */
+    clockid_t clock = (clockid_t)(~thread_id << 3 | 6);
+    struct timespec time = {0};
+    SYSCALL(SYS_clock_gettime, clock, &time);
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+void os_thread_name(uint64_t thread_id, char name[NAME_BYTES])
+{
+    if (thread_id == 0) {
+        SYSCALL(SYS_prctl, PR_GET_NAME, name);
+        return;
+    }
+    struct buffer path = {0};
+    struct buffer line = {0};
+    os_read_path(text_append(&path, "/proc/self/task/%lu/comm", thread_id), NAME_BYTES, &line);
+    if (line.bytes) {
+        memset(name, 0, NAME_BYTES);
+        memcpy(name, line.data, line.bytes - 1);
+    }
+    buffer_deinit(&path);
+    buffer_deinit(&line);
+}
+
+void os_each_thread(void (*visit)(uint64_t thread_id))
+{
+    int folder = os_open("/proc/self/task", OS_OPEN_READ);
+    if (folder < 0)
+        return;
+    _Alignas(struct dirent64) char entries[OS_PAGE_BYTES] = {0};
+    for (long bytes; (bytes = SYSCALL(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
+        for (long at = 0; at < bytes;) {
+            const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
+            uint64_t thread_id = text_field(span_of_text(entry->d_name), 0);
+            if (thread_id)
+                visit(thread_id);
+            at += entry->d_reclen;
+        }
+    }
+    os_close(folder);
+}

@@ -1,0 +1,117 @@
+/* What the runtime needs from the operating system. Nothing here enters the C library or touches
+ * errno, so all of it is safe in a signal handler and on the writer. A negative result is an error
+ * that os_error_text explains. */
+#ifndef RUNTIME_PLATFORM_OS_H
+#define RUNTIME_PLATFORM_OS_H
+
+#include <stdatomic.h>
+
+#include "core/buffer.h"
+
+enum { OS_PAGE_BYTES = 4096 };
+
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+const char *os_error_text(int error);
+
+/* Memory. Mapping gives zeroes, or NULL. */
+
+void *os_map(size_t bytes);
+void os_unmap(const void *memory, size_t bytes);
+/* A page that reads as zero in a forked child. */
+void *os_map_page_lost_on_fork(void);
+/* Puts private zeroes in the place of a shared mapping. */
+void os_stop_sharing(void *memory, size_t bytes);
+bool os_is_readable(uintptr_t address);
+
+/* Files. Only the writer may keep one open. */
+
+enum os_open_mode {
+    OS_OPEN_READ,
+    OS_OPEN_OR_CREATE, /* a regular file, for its owner only */
+    OS_CREATE_NEW,     /* the same, but fails if the name exists */
+    OS_OPEN_STREAM,    /* a pipe or a device; fails at once for a pipe that nobody reads */
+};
+
+struct os_file_info {
+    uint64_t device, inode, bytes, changed_ns;
+    bool is_regular, is_link, is_pipe;
+};
+
+int os_open(const char *path, enum os_open_mode mode);
+void os_close(int file);
+int os_remove(const char *path);
+int os_describe_path(const char *path, bool follow_link, struct os_file_info *info);
+int os_describe_file(int file, struct os_file_info *info);
+bool os_error_is_name_taken(int error);
+bool os_error_is_no_reader(int error);
+/* False if another open file holds the lock. It lasts until the process ends or execs. */
+bool os_try_lock(int file);
+/* Empties a file and makes it its owner's alone. */
+int os_reset_file(int file);
+int os_write(int file, struct span bytes);
+/* Appends up to `limit_bytes` from the start of a file. */
+int os_read(int file, size_t limit_bytes, struct buffer *out);
+int os_read_path(const char *path, size_t limit_bytes, struct buffer *out);
+/* Gives the range its disk blocks first, so that no later store can fault for lack of space. */
+int os_extend_and_map(int file, uint64_t offset, size_t bytes, void **memory);
+/* Empty on failure. */
+struct span os_map_for_reading(const char *path, struct os_file_info *info);
+/* Appends the path, made absolute. */
+void os_absolute_path(struct span path, struct buffer *out);
+
+/* Notes what standard error is, so that os_print_error can tell when the program has put another
+ * file there. Not for the writer, and only with signals blocked. */
+void os_remember_error_stream(void);
+void os_print_error(struct span text);
+
+/* Threads. */
+
+uint64_t os_block_signals(void);
+void os_restore_signals(uint64_t mask);
+/* Returns when woken, when the word differs, after the timeout (0 for none), or for no reason. */
+void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns);
+void os_wake(_Atomic uint32_t *word, int waiters);
+void os_sleep(uint64_t ns);
+uint64_t os_thread_id(void);
+bool os_thread_exists(uint64_t thread_id);
+/* Of the calling thread for an id of 0. The time is 0 if the thread has gone. */
+uint64_t os_thread_cpu_ns(uint64_t thread_id);
+void os_thread_name(uint64_t thread_id, char name[16]);
+void os_each_thread(void (*visit)(uint64_t thread_id));
+
+/* Starts a thread that the C library does not know: it is not counted among the program's threads,
+ * and has its own descriptors and directory where the system allows. Of thread-local storage it has
+ * only the zeroed object at `local`. It inherits blocked signals, and ends when `main` returns. */
+int os_start_hidden_thread(void (*main)(void), const void *local);
+/* For the hidden thread, now and then: gives up root once the program has. False when no thread of
+ * the program is left. */
+bool os_follow_program(void);
+
+/* Clocks and the process. */
+
+uint64_t os_monotonic_ns(void);
+uint64_t os_wall_ns(void);
+/* Makes os_monotonic_ns cheap, given the address of the kernel's shared object. */
+void os_use_fast_clock(uintptr_t vdso);
+/* NULL if the system has nothing against the TSC. */
+const char *os_objection_to_ticks(void);
+
+struct os_process {
+    uint64_t pid, parent_pid, start_time;
+};
+
+/* Of this process for a pid of 0. What cannot be learnt is 0. */
+struct os_process os_describe_process(uint64_t pid);
+uint64_t os_random(void);
+void os_program_path(struct buffer *out);
+/* Opens the running program even after it was replaced on disk. */
+const char *os_program_file(void);
+void os_arguments(struct buffer *out);
+void os_host_name(struct buffer *out);
+
+/* Changes one byte of code that other threads may be running. For the writer. */
+int os_write_code(uintptr_t address, uint8_t byte);
+
+#endif

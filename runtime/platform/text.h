@@ -1,0 +1,27 @@
+/* Builds messages and paths in a buffer, without the C library. */
+#ifndef RUNTIME_PLATFORM_TEXT_H
+#define RUNTIME_PLATFORM_TEXT_H
+
+#include <stdarg.h>
+
+#include "core/buffer.h"
+
+/* Appends, and returns the whole buffer as a terminated string, which is empty without memory.
+ * It knows %s, %.*s, %lu and %lx. */
+const char *text_append(struct buffer *out, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+const char *text_append_list(struct buffer *out, const char *format, va_list arguments);
+
+/* The buffer as a terminated string. The terminator does not count among its bytes. */
+const char *text_of(struct buffer *buffer);
+
+/* What follows the last slash. */
+struct span text_base_name(struct span path);
+
+/* The nth number, from 0, in text split at white space. 0 if there is none. */
+uint64_t text_field(struct span text, unsigned n);
+
+/* What follows the first `needle`, or a span with no data. */
+struct span text_after(struct span text, const char *needle);
+
+#endif

@@ -1,0 +1,83 @@
+# Builds and installs the runtime: the shared and the static library, and what makes -ltrace find them.
+
+.PHONY: runtime install-runtime
+
+RUNTIME_SOURCES := $(filter-out runtime/link/%,$(shell find runtime -name '*.[cS]' | sort)) \
+                   $(addprefix core/,buffer.c chunk.c elf.c encoder.c function_name.c pattern.c \
+                     quantity.c records.c spelling.c)
+runtime_objects = $(patsubst %,$(BUILD)/runtime/%.o,$(basename $(1)))
+RUNTIME_OBJECTS := $(call runtime_objects,$(RUNTIME_SOURCES))
+PRELOAD_OBJECTS := $(call runtime_objects,$(wildcard runtime/link/preload_*))
+
+# These come after CFLAGS because the runtime does not work without them: the hooks rely on tail calls,
+# and the writer and __fentry__ on code that calls no library and keeps the vector registers.
+RUNTIME_FLAGS = -O2 -foptimize-sibling-calls -fomit-frame-pointer -fPIC -fvisibility=hidden -fno-plt \
+                -fno-lto -fno-sanitize=all -fno-stack-protector -U_FORTIFY_SOURCE \
+                -ffunction-sections -fasynchronous-unwind-tables $(REGISTER_FLAGS)
+REGISTER_FLAGS = -mgeneral-regs-only
+$(call runtime_objects,core/chunk.c core/encoder.c): REGISTER_FLAGS =
+$(call runtime_objects,runtime/platform/freestanding.c): REGISTER_FLAGS += -ffreestanding
+
+$(BUILD)/runtime/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(RUNTIME_FLAGS) -c $< -o $@
+
+$(BUILD)/runtime/%.o: %.S
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(filter -g% -fcf-protection%,$(CFLAGS)) -c $< -o $@
+
+# One object in which only trace_* is global, so that neither our zstd nor our memcpy can meet the
+# program's own, in a static link either.
+OBJCOPY ?= objcopy
+define seal_runtime
+	$(CC) $(filter -L%,$(LDFLAGS)) -r -nostdlib $^ -l:libzstd.a -l:libiberty.a -o $@
+	$(OBJCOPY) --wildcard $(foreach name,trace_hook_* trace_module_loaded trace_fiber_switch $(1),\
+	    --keep-global-symbol='$(name)') $@
+endef
+
+$(BUILD)/runtime/static.o: $(RUNTIME_OBJECTS)
+	$(call seal_runtime)
+
+$(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(PRELOAD_OBJECTS)
+	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ dlclose)
+
+$(BUILD)/lib/libtrace.so.1: $(BUILD)/runtime/shared.o
+	@mkdir -p $(@D)
+	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared $< -o $@ -pthread -ldl \
+	    -Wl,-soname,libtrace.so.1,-z,nodelete,-z,now,-z,defs,-Bsymbolic,--gc-sections
+
+$(BUILD)/lib/libtrace-static.a: $(BUILD)/runtime/static.o
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) rcs $@ $<
+
+$(BUILD)/lib/trace-anchor.o: runtime/link/anchor.S
+	@mkdir -p $(@D)
+	$(CC) -fcf-protection -c $< -o $@
+
+$(BUILD)/lib/libtrace.so $(BUILD)/lib/libtrace.a: $(BUILD)/lib/%: runtime/link/%.ld
+	@mkdir -p $(@D)
+	cp $< $@
+
+LIBRARY_FILES := $(addprefix $(BUILD)/lib/,libtrace.so libtrace.a libtrace-static.a trace-anchor.o)
+
+runtime: $(BUILD)/lib/libtrace.so.1 $(LIBRARY_FILES)
+
+# name, purpose, flags
+install_package = sed -e 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@NAME@|$(1)|' \
+                      -e 's|@PURPOSE@|$(2)|; s|@FLAGS@|$(3)|' runtime/link/trace.pc.in \
+                      > "$(DESTDIR)$(PREFIX)/lib/pkgconfig/$(1).pc"
+# -fprofile is -pg without the start-up code of gprof, which -pg adds to a link.
+GCC_FAST_FLAGS := -fprofile -mfentry -minstrument-return=call -fno-optimize-sibling-calls \
+                  -fno-partial-inlining
+GCC_OWN_FLAGS := -finstrument-functions -finstrument-functions-exclude-file-list=/usr/include
+CLANG_FAST_FLAGS := -finstrument-functions-after-inlining
+
+install-runtime: runtime
+	install -d "$(DESTDIR)$(PREFIX)/lib/pkgconfig" "$(DESTDIR)$(PREFIX)/include/trace"
+	install -m 755 $(BUILD)/lib/libtrace.so.1 "$(DESTDIR)$(PREFIX)/lib"
+	install -m 644 $(LIBRARY_FILES) "$(DESTDIR)$(PREFIX)/lib"
+	install -m 644 include/trace/*.h "$(DESTDIR)$(PREFIX)/include/trace"
+	$(call install_package,trace,hooks every function,-finstrument-functions)
+	$(call install_package,trace-gcc-own,hooks all but the system headers,$(GCC_OWN_FLAGS))
+	$(call install_package,trace-gcc-fast,hooks what GCC did not inline,$(GCC_FAST_FLAGS))
+	$(call install_package,trace-clang-fast,hooks what Clang did not inline,$(CLANG_FAST_FLAGS))

@@ -1,0 +1,21 @@
+/* The runtime's private memory, behind memory_resize. Any thread with signals blocked. */
+#ifndef RUNTIME_STATE_HEAP_H
+#define RUNTIME_STATE_HEAP_H
+
+#include "core/memory.h"
+
+static inline void *heap_allocate(size_t bytes)
+{
+    return memory_resize(NULL, 0, bytes);
+}
+
+static inline void heap_free(void *block, size_t bytes)
+{
+    if (block)
+        memory_resize(block, bytes, 0);
+}
+
+/* Blocks from before the fork stay valid. */
+void heap_reset_after_fork(void);
+
+#endif

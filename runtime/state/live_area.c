@@ -1,0 +1,156 @@
+#include "runtime/state/live_area.h"
+
+#include "runtime/platform/text.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/lock.h"
+#include "runtime/state/mailbox.h"
+
+/* The first slab is small because a child that execs leaves its live file behind. Later ones are
+ * large because a process has only about 65,000 mappings. */
+enum {
+    SMALLEST_ORDER = 7,
+    OWN_SLAB_ORDER = 17,
+    ORDERS = 40,
+    FIRST_SLAB_BYTES = 16 << 10,
+    LARGEST_SLAB_BYTES = 1 << 20,
+};
+
+struct slab {
+    struct slab *next;
+    char *at;
+    uint64_t offset;
+    size_t bytes, used_bytes;
+};
+
+static struct area {
+    struct lock lock;
+    struct live_header *header;
+    struct buffer path;
+    int file;
+    uint64_t file_bytes;
+    struct slab *_Atomic slabs;
+    struct slab *current;
+    struct live_memory free_blocks[ORDERS]; /* each holds the next */
+} area;
+
+/* Runs on the writer. */
+static void map_slab(void *argument)
+{
+    struct slab *slab = argument;
+    void *memory = NULL;
+    if (area.file >= 0 &&
+        os_extend_and_map(area.file, area.file_bytes, slab->bytes, &memory) == 0) {
+        slab->offset = area.file_bytes;
+        area.file_bytes += slab->bytes;
+    } else {
+        memory = os_map(slab->bytes);
+        slab->offset = UINT64_MAX;
+        if (area.header)
+            area.header->flags |= LIVE_PARTIAL;
+    }
+    slab->at = memory;
+    if (memory) {
+        slab->next = area.slabs;
+        area.slabs = slab;
+    }
+}
+
+bool live_area_open(const char *path, uint64_t trace_id)
+{
+    area.file = -1;
+    if (path) {
+        os_remove(path);
+        area.file = os_open(text_append(&area.path, "%s", path), OS_CREATE_NEW);
+    }
+    struct slab *slab = heap_allocate(sizeof *slab);
+    if (!slab)
+        return false;
+    *slab = (struct slab){.bytes = FIRST_SLAB_BYTES, .used_bytes = 1 << SMALLEST_ORDER};
+    map_slab(slab);
+    if (slab->offset != 0)
+        live_area_remove_file();
+    if (!slab->at)
+        return false;
+    area.current = slab;
+    area.header = (struct live_header *)slab->at;
+    *area.header =
+        (struct live_header){.magic = LIVE_MAGIC, .version = LIVE_VERSION, .trace_id = trace_id};
+    return true;
+}
+
+void live_area_remove_file(void)
+{
+    if (area.file < 0)
+        return;
+    os_remove(text_of(&area.path));
+    os_close(area.file);
+    area.file = -1;
+}
+
+struct live_header *live_area_header(void)
+{
+    return area.header;
+}
+
+static struct slab *add_slab(size_t bytes)
+{
+    struct slab *slab = heap_allocate(sizeof *slab);
+    if (!slab)
+        return NULL;
+    slab->bytes = bytes;
+    mailbox_call((struct request){map_slab, slab, false});
+    if (slab->at)
+        return slab;
+    heap_free(slab, sizeof *slab);
+    return NULL;
+}
+
+static struct live_memory carve(unsigned order)
+{
+    size_t bytes = (size_t)1 << order;
+    struct slab *slab = area.current;
+    if (order >= OWN_SLAB_ORDER) {
+        slab = add_slab(bytes);
+    } else if (slab->bytes - slab->used_bytes < bytes) {
+        slab = add_slab(slab->bytes < LARGEST_SLAB_BYTES ? slab->bytes * 8 : slab->bytes);
+        area.current = slab ? slab : area.current;
+    }
+    if (!slab)
+        return (struct live_memory){0};
+    size_t start = slab->used_bytes;
+    slab->used_bytes += bytes;
+    uint64_t offset = slab->offset == UINT64_MAX ? 0 : slab->offset + start;
+    return (struct live_memory){slab->at + start, offset, order};
+}
+
+struct live_memory live_allocate(size_t bytes)
+{
+    unsigned order = SMALLEST_ORDER;
+    while ((size_t)1 << order < bytes)
+        order++;
+    lock_take(&area.lock);
+    struct live_memory memory = area.free_blocks[order];
+    if (memory.at)
+        area.free_blocks[order] = *(struct live_memory *)memory.at;
+    else
+        memory = carve(order);
+    lock_release(&area.lock);
+    return memory;
+}
+
+void live_free(struct live_memory memory)
+{
+    lock_take(&area.lock);
+    *(struct live_memory *)memory.at = area.free_blocks[memory.order];
+    area.free_blocks[memory.order] = memory;
+    lock_release(&area.lock);
+}
+
+/* A hook that the forking signal handler interrupted may still store there, so the addresses stay
+ * mapped. */
+void live_area_reset_after_fork(void)
+{
+    for (struct slab *slab = area.slabs; slab; slab = slab->next)
+        os_stop_sharing(slab->at, slab->bytes);
+    area = (struct area){0};
+}

@@ -1,0 +1,32 @@
+/* Blocks of memory in the live file, which outlasts a crash. Where the file cannot be made or grown
+ * they come from plain memory, and the file says that it is partial. */
+#ifndef RUNTIME_STATE_LIVE_AREA_H
+#define RUNTIME_STATE_LIVE_AREA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "core/live.h"
+
+struct live_memory {
+    void *at;        /* NULL on failure */
+    uint64_t offset; /* 0 if it is not in the file */
+    unsigned order;  /* it has 2^order bytes */
+};
+
+/* For the writer, before any other use. The path is NULL for no file. False without memory. */
+bool live_area_open(const char *path, uint64_t trace_id);
+
+/* For the writer. The mappings stay, since other threads may still write there. */
+void live_area_remove_file(void);
+
+struct live_header *live_area_header(void);
+
+/* For the program's threads, with signals blocked. The contents are arbitrary. */
+struct live_memory live_allocate(size_t bytes);
+void live_free(struct live_memory memory);
+
+/* Stops sharing the parent's file. */
+void live_area_reset_after_fork(void);
+
+#endif

@@ -1,0 +1,35 @@
+/* A mutex for the runtime's slow paths. Its holder must have signals blocked, and must not call
+ * the C library. Zero is unlocked. */
+#ifndef RUNTIME_STATE_LOCK_H
+#define RUNTIME_STATE_LOCK_H
+
+#include "runtime/platform/os.h"
+
+struct lock {
+    _Atomic uint32_t word;
+};
+
+enum { LOCK_FREE, LOCK_HELD, LOCK_CONTENDED };
+
+static inline void lock_take(struct lock *lock)
+{
+    uint32_t expected = LOCK_FREE;
+    if (atomic_compare_exchange_strong(&lock->word, &expected, LOCK_HELD))
+        return;
+    while (atomic_exchange(&lock->word, LOCK_CONTENDED) != LOCK_FREE)
+        os_wait(&lock->word, LOCK_CONTENDED, 0);
+}
+
+static inline void lock_release(struct lock *lock)
+{
+    if (atomic_exchange(&lock->word, LOCK_FREE) == LOCK_CONTENDED)
+        os_wake(&lock->word, 1);
+}
+
+/* In a forked child. True if a thread that is now gone held it, so what it guards may be torn. */
+static inline bool lock_reset(struct lock *lock)
+{
+    return atomic_exchange(&lock->word, LOCK_FREE) != LOCK_FREE;
+}
+
+#endif

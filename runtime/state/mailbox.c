@@ -1,0 +1,59 @@
+#include "runtime/state/mailbox.h"
+
+#include "runtime/state/lock.h"
+
+static struct mailbox {
+    struct lock callers;
+    struct request request;
+    _Atomic uint32_t is_pending;
+    _Atomic uint32_t wakeups;
+    _Atomic bool is_asleep;
+} mailbox;
+
+void mailbox_wake(void)
+{
+    mailbox.wakeups++;
+    if (mailbox.is_asleep)
+        os_wake(&mailbox.wakeups, 1);
+}
+
+void mailbox_call(struct request request)
+{
+    lock_take(&mailbox.callers);
+    mailbox.request = request;
+    mailbox.is_pending = true;
+    mailbox_wake();
+    while (mailbox.is_pending)
+        os_wait(&mailbox.is_pending, true, 0);
+    lock_release(&mailbox.callers);
+}
+
+uint32_t mailbox_wakeups(void)
+{
+    return mailbox.wakeups;
+}
+
+void mailbox_sleep(uint32_t wakeups, uint64_t timeout_ns)
+{
+    mailbox.is_asleep = true;
+    os_wait(&mailbox.wakeups, wakeups, timeout_ns);
+    mailbox.is_asleep = false;
+}
+
+const struct request *mailbox_peek(void)
+{
+    return mailbox.is_pending ? &mailbox.request : NULL;
+}
+
+void mailbox_answer(void)
+{
+    if (mailbox.request.function)
+        mailbox.request.function(mailbox.request.argument);
+    mailbox.is_pending = false;
+    os_wake(&mailbox.is_pending, 1);
+}
+
+void mailbox_reset_after_fork(void)
+{
+    mailbox = (struct mailbox){0};
+}

@@ -1,0 +1,30 @@
+/* How the program's threads reach the writer. Only the writer has the trace's descriptors and a
+ * large stack, so work that needs either is sent there. The writer takes no lock that a caller may
+ * hold, other than those of the heap and the messages. */
+#ifndef RUNTIME_STATE_MAILBOX_H
+#define RUNTIME_STATE_MAILBOX_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct request {
+    void (*function)(void *); /* may be NULL */
+    void *argument;
+    bool drain_first; /* all events so far go into the trace before it runs */
+};
+
+/* Runs the request on the writer, and waits. With signals blocked. */
+void mailbox_call(struct request request);
+
+/* Safe anywhere. */
+void mailbox_wake(void);
+
+/* For the writer. It sleeps only if nobody has woken it since it read `wakeups`. */
+uint32_t mailbox_wakeups(void);
+void mailbox_sleep(uint32_t wakeups, uint64_t timeout_ns);
+const struct request *mailbox_peek(void);
+void mailbox_answer(void);
+
+void mailbox_reset_after_fork(void);
+
+#endif

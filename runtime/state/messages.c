@@ -1,0 +1,64 @@
+#include "runtime/state/messages.h"
+
+#include "core/records.h"
+#include "runtime/platform/text.h"
+#include "runtime/state/lock.h"
+
+static struct messages {
+    struct lock lock;
+    struct buffer lines, notes;
+    _Atomic bool has_lines;
+} messages;
+
+void message_post(unsigned targets, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_append_list(&text, format, arguments);
+    va_end(arguments);
+    /* A setting's value may hold anything, and must stay one harmless line. */
+    for (size_t i = 0; i < text.bytes; i++)
+        if (text.data[i] < ' ' || text.data[i] == 0x7f)
+            text.data[i] = '?';
+
+    lock_take(&messages.lock);
+    if (targets & TO_STDERR) {
+        text_append(&messages.lines, "trace: %s\n", text_of(&text));
+        messages.has_lines = true;
+    }
+    if (targets & TO_TRACE)
+        record_write(&messages.notes, CHUNK_NOTES, &(struct note_record){buffer_span(&text)});
+    lock_release(&messages.lock);
+    buffer_deinit(&text);
+}
+
+bool messages_await_printing(void)
+{
+    return atomic_load_explicit(&messages.has_lines, memory_order_relaxed);
+}
+
+void messages_print(void)
+{
+    lock_take(&messages.lock);
+    struct buffer lines = messages.lines;
+    messages.lines = (struct buffer){0};
+    messages.has_lines = false;
+    lock_release(&messages.lock);
+    if (lines.bytes)
+        os_print_error(buffer_span(&lines));
+    buffer_deinit(&lines);
+}
+
+void messages_take_notes(struct buffer *records)
+{
+    lock_take(&messages.lock);
+    buffer_put(records, messages.notes.data, messages.notes.bytes);
+    messages.notes.bytes = 0;
+    lock_release(&messages.lock);
+}
+
+void messages_reset_after_fork(void)
+{
+    messages = (struct messages){0};
+}

@@ -1,0 +1,222 @@
+#include "runtime/state/modules.h"
+
+#include <string.h>
+
+#include "core/elf.h"
+#include "runtime/platform/host.h"
+#include "runtime/platform/text.h"
+#include "runtime/platform/unwind.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/live_area.h"
+#include "runtime/state/lock.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/policy.h"
+#include "runtime/state/threads.h"
+
+_Atomic uint64_t modules_known_pages[KNOWN_PAGES];
+
+static struct lock lock;
+static struct module *_Atomic first;
+static uint32_t last_id;
+static _Atomic uint64_t retirements, unloads;
+
+struct module *modules_first(void)
+{
+    return first;
+}
+
+uint64_t modules_retirements(void)
+{
+    return retirements;
+}
+
+struct module *modules_find(uint64_t address)
+{
+    for (struct module *module = first; module; module = module->next)
+        if (!module->is_retired && address >= module->start && address < module->end)
+            return module;
+    return NULL;
+}
+
+static bool is_program(const struct module *module)
+{
+    return module->loader_path.bytes == 0;
+}
+
+static bool is_same_file(const struct os_file_info *a, const struct os_file_info *b)
+{
+    return a->inode == b->inode && a->bytes == b->bytes && a->changed_ns == b->changed_ns;
+}
+
+struct span module_image(struct module *module)
+{
+    if (module->image)
+        return *module->image;
+    struct span *image = heap_allocate(sizeof *image);
+    if (!image)
+        return (struct span){0};
+    struct os_file_info file;
+    *image = os_map_for_reading(
+        is_program(module) ? os_program_file() : (const char *)module->path.data, &file);
+    bool matches = module->build_id.bytes
+                       ? span_equal(elf_build_id(*image), buffer_span(&module->build_id))
+                       : is_program(module) || is_same_file(&file, &module->file);
+    struct span mapped = *image;
+    if (!matches)
+        *image = (struct span){0};
+    struct span *none = NULL;
+    bool is_first = atomic_compare_exchange_strong(&module->image, &none, image);
+    if (mapped.data && !(matches && is_first))
+        os_unmap(mapped.data, mapped.bytes);
+    if (!is_first)
+        heap_free(image, sizeof *image);
+    return *module->image;
+}
+
+static void publish(struct module *module)
+{
+    struct live_memory memory = live_allocate(sizeof(struct live_module) + module->path.bytes + 1);
+    if (!memory.offset)
+        return;
+    struct live_module *live = memset(memory.at, 0, sizeof *live + module->path.bytes + 1);
+    live->start = module->start;
+    live->end = module->end;
+    live->bias = module->bias;
+    live->id = module->id;
+    live->retired = module->is_retired;
+    if (module->build_id.bytes && module->build_id.bytes <= LIVE_BUILD_ID_BYTES) {
+        live->build_id_bytes = (uint32_t)module->build_id.bytes;
+        memcpy(live->build_id, module->build_id.data, live->build_id_bytes);
+    }
+    live->path_bytes = (uint32_t)module->path.bytes;
+    memcpy(live->path, module->path.data, live->path_bytes);
+    live->next = live_area_header()->first_module;
+    live_area_header()->first_module = memory.offset;
+    module->live = live;
+}
+
+static void set_retired(struct module *module, bool is_retired)
+{
+    module->is_retired = is_retired;
+    if (module->live)
+        module->live->retired = is_retired;
+}
+
+/* Runs on the writer, once the module's events are in the trace. */
+static void retire(void *module)
+{
+    set_retired(module, true);
+    retirements++;
+    policy_forget();
+    unwind_forget();
+}
+
+static struct module *find_listed(const struct host_module *loaded)
+{
+    for (struct module *module = first; module; module = module->next) {
+        if (module->start != loaded->start || module->end != loaded->end ||
+            !span_equal(buffer_span(&module->build_id), loaded->build_id) ||
+            !span_equal(buffer_span(&module->loader_path), span_of_text(loaded->path)))
+            continue;
+        /* A file that is gone cannot have been loaded anew. */
+        struct os_file_info file;
+        if (loaded->build_id.bytes || is_program(module) ||
+            os_describe_path((const char *)module->path.data, true, &file) != 0 ||
+            is_same_file(&file, &module->file))
+            return module;
+    }
+    return NULL;
+}
+
+static struct module *add(const struct host_module *loaded)
+{
+    struct module *module = heap_allocate(sizeof *module);
+    if (!module)
+        return NULL;
+    *module = (struct module){first,       ++last_id,    loaded->start,
+                              loaded->end, loaded->bias, .is_retired = true};
+    buffer_put(&module->loader_path, loaded->path, strlen(loaded->path));
+    buffer_put(&module->build_id, loaded->build_id.data, loaded->build_id.bytes);
+    if (is_program(module))
+        os_program_path(&module->path);
+    else
+        os_absolute_path(span_of_text(loaded->path), &module->path);
+    const char *path = text_of(&module->path);
+    if (module->path.failed || module->loader_path.failed || module->build_id.failed)
+        return NULL;
+    if (!loaded->build_id.bytes)
+        os_describe_path(path, true, &module->file);
+    publish(module);
+    first = module;
+    return module;
+}
+
+static void note_loaded(const struct host_module *loaded)
+{
+    lock_take(&lock);
+    struct module *module = find_listed(loaded);
+    if (!module)
+        module = add(loaded);
+    if (!module) {
+        threads_fail("record", "a module", "out of memory");
+    } else if (module->is_retired) {
+        for (struct module *other = first; other; other = other->next)
+            if (!other->is_retired && other->start < module->end && module->start < other->end)
+                mailbox_call((struct request){retire, other, true});
+        set_retired(module, false);
+    }
+    lock_release(&lock);
+}
+
+void modules_scan(uint64_t instrumented)
+{
+    uint64_t unloads_before = unloads;
+    host_each_module(note_loaded);
+    struct module *module = modules_find(instrumented);
+    if (!module)
+        return;
+    struct span image = module_image(module);
+    module->seen_at_unloads = unloads_before + 1;
+
+    const uint8_t *index = NULL;
+    struct elf_section tables;
+    if (is_program(module) && host_find_unwind_table(instrumented, &index) && !index &&
+        elf_find_section(image, ".eh_frame", &tables))
+        unwind_set_unindexed_tables(
+            (struct span){(const void *)(module->bias + tables.address), tables.bytes.bytes});
+}
+
+bool modules_learn_page(uint64_t address, bool has_scanned)
+{
+    const struct module *module = modules_find(address);
+    if (!has_scanned && (!module || module->seen_at_unloads != unloads + 1))
+        return false;
+    uint64_t page = address / OS_PAGE_BYTES;
+    modules_known_pages[page % KNOWN_PAGES] = page;
+    return true;
+}
+
+void modules_doubt_pages(void)
+{
+    unloads++;
+    for (size_t i = 0; i < KNOWN_PAGES; i++)
+        if (atomic_load_explicit(&modules_known_pages[i], memory_order_relaxed))
+            modules_known_pages[i] = 0;
+    unwind_forget();
+}
+
+void modules_reset_after_fork(void)
+{
+    lock_reset(&lock);
+    for (struct module *module = first; module; module = module->next)
+        module->live = NULL;
+}
+
+void modules_publish(void)
+{
+    lock_take(&lock);
+    for (struct module *module = first; module; module = module->next)
+        if (!module->live)
+            publish(module);
+    lock_release(&lock);
+}

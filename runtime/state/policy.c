@@ -1,0 +1,60 @@
+#include "runtime/state/policy.h"
+
+#include "runtime/platform/os.h"
+
+/* Sparse, since a collision costs a mispredicted branch on every call. */
+enum { FIRST_ORDER = 12, ENTRIES_PER_KEY = 8 };
+
+_Atomic uint64_t policy_table;
+
+static uint64_t key_count;
+
+static uint64_t entry_count(uint64_t table)
+{
+    return (UINT64_MAX >> (table & 63)) + 1;
+}
+
+static _Atomic uint64_t *entries_of(uint64_t table)
+{
+    return (_Atomic uint64_t *)(table & ~(uint64_t)63);
+}
+
+/* An outgrown table stays mapped, since a hook may be reading it. */
+static bool grow(void)
+{
+    uint64_t old = policy_table;
+    uint64_t shift = old ? (old & 63) - 1 : 64 - FIRST_ORDER;
+    void *memory = os_map(entry_count(shift) * sizeof(uint64_t));
+    if (!memory)
+        return false;
+    uint64_t table = (uintptr_t)memory | shift;
+    for (uint64_t i = 0; old && i < entry_count(old); i++) {
+        uint64_t entry = entries_of(old)[i];
+        uint64_t vacant;
+        if (entry)
+            *policy_probe(table, entry >> 2, &vacant) = entry;
+    }
+    policy_table = table;
+    return true;
+}
+
+bool policy_set(uint64_t key, enum policy policy)
+{
+    if (key_count * ENTRIES_PER_KEY >= entry_count(policy_table) && !grow())
+        return false;
+    uint64_t before;
+    *policy_probe(policy_table, key, &before) = key << 2 | policy;
+    key_count += before == 0;
+    return true;
+}
+
+bool policy_forget(void)
+{
+    uint64_t table = policy_table;
+    if (!table)
+        return grow();
+    for (uint64_t i = 0; i < entry_count(table); i++)
+        atomic_store_explicit(&entries_of(table)[i], 0, memory_order_relaxed);
+    key_count = 0;
+    return true;
+}

@@ -1,0 +1,262 @@
+#include "runtime/state/threads.h"
+
+#include <string.h>
+
+#include "runtime/state/clock.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/lock.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/messages.h"
+
+enum {
+    FIRST_STACK_BYTES = 2 << 10,
+    SLOT_ORDER = 3,
+    FIRST_RING_ORDER = 9,
+    RING_ORDER_STEP = 3,
+    RING_SIZES = 4,
+    /* For each size above the first, so that memory is bounded however many threads are busy. */
+    RING_BUDGET_BYTES = 64 << 20,
+    EXITS_PER_SWEEP = 128,
+    UNRELEASED_LIMIT = 512,
+    DRAIN_PATIENCE_MS = 100,
+};
+
+_Atomic unsigned recording_state;
+
+static struct threads {
+    struct lock lock;
+    struct thread *_Atomic all, *_Atomic queue, *_Atomic released;
+    struct thread *reusable;
+    _Atomic uint32_t last_id, exits_since_sweep, unreleased;
+    _Atomic uint64_t ring_bytes[RING_SIZES];
+} threads;
+
+void threads_fail(const char *action, const char *object, const char *reason)
+{
+    if (live_area_header())
+        live_area_header()->flags |= LIVE_PARTIAL;
+    if (atomic_exchange(&recording_state, RECORDING_FAILED) != RECORDING_FAILED)
+        message_post(TO_STDERR | TO_TRACE, "cannot %s %s: %s; the program runs on untraced", action,
+                     object, reason);
+}
+
+static struct live_memory add_block(struct thread *thread, size_t bytes)
+{
+    if (!buffer_reserve(&thread->blocks, sizeof(struct live_memory)))
+        return (struct live_memory){0};
+    struct live_memory memory = live_allocate(bytes);
+    if (memory.at)
+        buffer_put(&thread->blocks, &memory, sizeof memory);
+    return memory;
+}
+
+static unsigned ring_size_index(uint64_t ring)
+{
+    return ((unsigned)(ring & 63) - FIRST_RING_ORDER) / RING_ORDER_STEP;
+}
+
+static bool replace_ring(struct thread *thread, unsigned order)
+{
+    struct live_memory memory = add_block(thread, (size_t)1 << (order + SLOT_ORDER));
+    if (!memory.at)
+        return false;
+    const uint64_t *old = (const uint64_t *)live_block_offset(thread->ring);
+    uint64_t old_mask = live_block_items(thread->ring) - 1;
+    uint32_t cursor = live_cursor(thread->live->state);
+    for (uint32_t position = thread->live->written; position != cursor; position++)
+        ((uint64_t *)memory.at)[position & ((1u << order) - 1)] = old[position & old_mask];
+    thread->ring = live_block((uintptr_t)memory.at, order);
+    thread->live->ring = memory.offset ? live_block(memory.offset, order) : 0;
+    threads.ring_bytes[ring_size_index(order)] += (uint64_t)1 << memory.order;
+    return true;
+}
+
+bool thread_may_grow_ring(const struct thread *thread)
+{
+    unsigned next = ring_size_index(thread->ring) + 1;
+    return next < RING_SIZES && threads.ring_bytes[next] < RING_BUDGET_BYTES;
+}
+
+bool thread_grow_ring(struct thread *thread)
+{
+    return replace_ring(thread, (unsigned)(thread->ring & 63) + RING_ORDER_STEP);
+}
+
+bool thread_grow_stack(struct thread *thread)
+{
+    size_t used_bytes = thread->frame_capacity * sizeof(struct live_frame);
+    if (thread->frame_capacity > LIMIT_STACK_FRAMES) {
+        threads_fail("record", "a stack", "it is deeper than 16,777,216 frames");
+        return false;
+    }
+    struct live_memory memory = add_block(thread, used_bytes ? used_bytes * 2 : FIRST_STACK_BYTES);
+    if (!memory.at) {
+        threads_fail("record", "a stack", "out of memory");
+        return false;
+    }
+    /* Clearing takes the page faults now, while they count as the tracer's time. */
+    size_t bytes = (size_t)1 << memory.order;
+    memset(memory.at, 0, bytes);
+    if (used_bytes)
+        memcpy(memory.at, thread->frames, used_bytes);
+    size_t capacity = bytes / sizeof(struct live_frame);
+    thread->frames = memory.at;
+    thread->frame_capacity =
+        capacity > LIMIT_STACK_FRAMES ? LIMIT_STACK_FRAMES + 1 : (uint32_t)capacity;
+    thread->live->frames = memory.offset ? live_block(memory.offset, memory.order) : 0;
+    return true;
+}
+
+static void take_back_released(void)
+{
+    for (struct thread *thread = atomic_exchange(&threads.released, NULL), *next; thread;
+         thread = next) {
+        const struct live_memory *blocks = (const struct live_memory *)thread->blocks.data;
+        for (size_t i = 0; i < thread->blocks.bytes / sizeof *blocks; i++)
+            live_free(blocks[i]);
+        thread->blocks.bytes = 0;
+        next = thread->next_free;
+        thread->next_free = threads.reusable;
+        threads.reusable = thread;
+    }
+}
+
+static struct thread *take_record(void)
+{
+    take_back_released();
+    struct thread *thread = threads.reusable;
+    if (thread) {
+        threads.reusable = thread->next_free;
+        return thread;
+    }
+    struct live_memory memory = live_allocate(sizeof(struct live_thread));
+    thread = memory.at ? heap_allocate(sizeof *thread) : NULL;
+    if (!thread)
+        return NULL;
+    thread->live = memset(memory.at, 0, sizeof(struct live_thread));
+    if (memory.offset) {
+        thread->live->next = live_area_header()->first_thread;
+        live_area_header()->first_thread = memory.offset;
+    }
+    thread->next = threads.all;
+    threads.all = thread;
+    return thread;
+}
+
+struct thread *thread_create(void)
+{
+    if (threads.unreleased >= UNRELEASED_LIMIT && !threads.released && !threads.reusable)
+        mailbox_call((struct request){.drain_first = true});
+    lock_take(&threads.lock);
+    struct thread *thread = take_record();
+    lock_release(&threads.lock);
+    if (!thread) {
+        threads_fail("record", "a thread", "out of memory");
+        return NULL;
+    }
+
+    struct live_thread *live = thread->live;
+    live->state = live->repairs = live->stray_exits = live->switches = live->guesses = 0;
+    live->written = live->flags = 0;
+    live->os_id = os_thread_id();
+    os_thread_name(0, live->name);
+    thread->frame_capacity = 0;
+    thread->stack = (struct stack_identity){.is_own = true};
+    thread->stack_was_taken = false;
+    if (!thread_grow_stack(thread) || !replace_ring(thread, FIRST_RING_ORDER)) {
+        threads_fail("record", "a thread", "out of memory");
+        return NULL;
+    }
+    live->cpu_ns = os_thread_cpu_ns(0);
+    thread->cpu_read_ticks = thread->name_read_ticks = clock_ticks();
+    live->id = thread->stream.thread = threads_new_id();
+    thread->status = THREAD_RUNNING;
+    return thread;
+}
+
+void thread_ask_for_drain(struct thread *thread)
+{
+    if (atomic_exchange(&thread->is_queued, true))
+        return;
+    thread->next_in_queue = threads.queue;
+    while (!atomic_compare_exchange_weak(&threads.queue, &thread->next_in_queue, thread))
+        continue;
+    mailbox_wake();
+}
+
+/* The timeout covers a writer that has stopped, and so wakes nobody. */
+void thread_wait_for_drain(struct thread *thread, uint32_t written)
+{
+    thread->is_waiting = true;
+    os_wait(&thread->live->written, written, DRAIN_PATIENCE_MS * NS_PER_MS);
+}
+
+void thread_begin_exit(struct thread *thread)
+{
+    if (atomic_exchange(&thread->status, THREAD_EXITING) == THREAD_EXITING)
+        return;
+    threads.unreleased++;
+    if (++threads.exits_since_sweep == EXITS_PER_SWEEP)
+        mailbox_wake();
+}
+
+uint64_t thread_waited_ticks(const struct thread *thread, uint64_t now_ticks, uint64_t cpu_ns,
+                             uint64_t gap_ticks)
+{
+    uint64_t then_ns = thread->live->cpu_ns;
+    uint64_t ran_until = thread->cpu_read_ticks + clock_ticks_of_ns(cpu_ns - then_ns);
+    if (cpu_ns < then_ns || ran_until >= now_ticks)
+        return 0;
+    return now_ticks - ran_until < gap_ticks ? now_ticks - ran_until : gap_ticks;
+}
+
+struct thread *threads_first(void)
+{
+    return threads.all;
+}
+
+struct thread *threads_take_queue(void)
+{
+    return atomic_exchange(&threads.queue, NULL);
+}
+
+bool threads_need_sweep(void)
+{
+    if (threads.exits_since_sweep < EXITS_PER_SWEEP)
+        return false;
+    threads.exits_since_sweep = 0;
+    return true;
+}
+
+void thread_mark_written(struct thread *thread)
+{
+    thread->live->written = thread->stream.position;
+    if (atomic_exchange(&thread->is_waiting, false))
+        os_wake(&thread->live->written, 1);
+}
+
+void thread_release(struct thread *thread)
+{
+    thread->live->id = 0;
+    thread->is_announced = false;
+    encoder_stream_deinit(&thread->stream);
+    for (unsigned i = 0; i <= ring_size_index(thread->ring); i++)
+        threads.ring_bytes[i] -= (uint64_t)1
+                                 << (FIRST_RING_ORDER + i * RING_ORDER_STEP + SLOT_ORDER);
+    thread->status = THREAD_FREE;
+    threads.unreleased--;
+    thread->next_free = threads.released;
+    while (!atomic_compare_exchange_weak(&threads.released, &thread->next_free, thread))
+        continue;
+}
+
+uint32_t threads_new_id(void)
+{
+    return ++threads.last_id;
+}
+
+void threads_reset_after_fork(void)
+{
+    threads = (struct threads){0};
+    recording_state = RECORDING_ON;
+}

@@ -1,0 +1,80 @@
+/* The threads that record, each with its ring of slots and its stack of frames. A thread creates
+ * and grows its own record, with signals blocked; the writer drains it, and releases it once the
+ * thread has gone. */
+#ifndef RUNTIME_STATE_THREADS_H
+#define RUNTIME_STATE_THREADS_H
+
+#include "core/encoder.h"
+#include "runtime/state/live_area.h"
+
+enum thread_status { THREAD_FREE, THREAD_RUNNING, THREAD_EXITING };
+
+/* After a gap this long between two events, the thread's CPU clock says how much of it was spent
+ * waiting. */
+enum { LONG_GAP_TICKS = 1 << 17 };
+
+/* Which stack a thread is on. hooks/fibers.c keeps it. */
+struct stack_identity {
+    uint64_t id;
+    uint64_t name;         /* from trace_fiber_switch, or 0 */
+    uint32_t signal_depth; /* of the lowest FRAME_SIGNAL, if that frame is still there */
+    bool is_own;           /* the thread's own, not a fiber's */
+};
+
+struct thread {
+    struct thread *next; /* records are reused, and never leave this list */
+    struct live_thread *live;
+    _Atomic uint32_t status;
+    _Atomic uint64_t ring; /* as live_block, but with the address */
+    struct live_frame *_Atomic frames;
+    uint32_t frame_capacity;
+    _Atomic uint64_t cpu_read_ticks; /* when live->cpu_ns was read */
+    uint64_t name_read_ticks;
+    struct buffer blocks; /* an interrupted hook may still use an outgrown one, so all are kept */
+
+    struct stack_identity stack;
+    struct parked_stack *parked_own_stack;
+    struct thread *next_on_fiber;
+    _Atomic bool stack_was_taken;
+
+    struct thread *next_in_queue, *next_free;
+    _Atomic bool is_queued, is_waiting;
+
+    struct encoder_stream stream; /* the rest is the writer's */
+    struct thread *next_in_chunk, *next_gone;
+    bool is_in_chunk, is_announced;
+};
+
+enum recording_state { RECORDING_ON, RECORDING_FINISHED, RECORDING_FAILED };
+
+extern _Atomic unsigned recording_state;
+
+/* Ends recording for good, marks the trace as incomplete, and says why, once. Any thread. */
+void threads_fail(const char *action, const char *object, const char *reason);
+
+/* For the thread itself. Creating, and growing the stack, call threads_fail when they fail. */
+struct thread *thread_create(void);
+bool thread_grow_stack(struct thread *thread);
+bool thread_may_grow_ring(const struct thread *thread);
+bool thread_grow_ring(struct thread *thread);
+void thread_ask_for_drain(struct thread *thread);
+void thread_begin_exit(struct thread *thread);
+/* Returns once `written` has moved, or for no reason. Signals need not be blocked. */
+void thread_wait_for_drain(struct thread *thread, uint32_t written);
+
+/* How many of the last `gap_ticks` before `now_ticks` the thread spent waiting, given a new reading
+ * of its CPU clock. Any thread. */
+uint64_t thread_waited_ticks(const struct thread *thread, uint64_t now_ticks, uint64_t cpu_ns,
+                             uint64_t gap_ticks);
+
+/* For the writer. */
+struct thread *threads_first(void);
+struct thread *threads_take_queue(void);
+bool threads_need_sweep(void);
+void thread_mark_written(struct thread *thread);
+void thread_release(struct thread *thread);
+uint32_t threads_new_id(void);
+
+void threads_reset_after_fork(void);
+
+#endif
