@@ -13,6 +13,7 @@
 
 enum { MAIN = 1, WORK, RING_ORDER = 4, RING_SLOTS = 1 << RING_ORDER, THREADS = 2 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): laid out as a file, header first. */
 struct live_image {
     struct live_header header;
     struct live_thread threads[THREADS];
@@ -21,8 +22,8 @@ struct live_image {
 };
 
 struct crash {
-    struct trace_builder *builder;
     struct live_image live;
+    struct trace_builder *builder;
     struct scratch scratch;
     const char *trace_path;
 };

@@ -28,12 +28,13 @@ static bool resume_stream(const struct tally *tally, const struct replay_run *ru
     stream->ticks = run->end_ticks;
     stream->stack_id = run->stack_id;
     const struct path_node *nodes = tally->tree.nodes;
-    const struct path_details *details = tally->tree.details;
-    for (uint32_t i = 0; i < details[run->node].depth; i++)
+    uint32_t depth = tally->tree.details[run->node].depth;
+    for (uint32_t i = 0; i < depth; i++)
         if (!encoder_stream_push(stream, 0))
             return false;
-    for (uint32_t node = run->node; node != PATH_EMPTY; node = nodes[node].parent)
-        stream->frames[details[node].depth - 1] = nodes[node].frame;
+    uint32_t node = run->node;
+    for (uint32_t i = depth; i > 0; i--, node = nodes[node].parent)
+        stream->frames[i - 1] = nodes[node].frame;
     return true;
 }
 

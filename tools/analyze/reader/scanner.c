@@ -7,7 +7,7 @@
 #include "core/cursor.h"
 #include "core/live.h"
 
-enum { FIRST_READ_BYTES = 4 << 10, READ_BYTES = 256 << 10, FIRST_CHUNK_WITHIN_BYTES = 1 << 20 };
+enum { FIRST_READ_BYTES = 4 << 10, READ_BYTES = 256 << 10, FIRST_CHUNK_WITHIN_BYTES = 128 << 10 };
 
 static size_t available(const struct scanner *scanner)
 {
