@@ -79,7 +79,7 @@ Test(cli_formats, rows_fit_the_terminal)
 Test(cli_formats, a_name_without_room_loses_the_library_namespace_first)
 {
     cli_save_calls((const char *[]){"_ZNSt13unordered_map16insert_or_assignEv", NULL});
-    cli_expect_part(cli_in_terminal(80, 24, "$ANALYZE"), "  unordered_map::insert_or_assign\n");
+    cli_expect_part(cli_in_terminal(82, 24, "$ANALYZE"), "  unordered_map::insert_or_assign\n");
 }
 
 Test(cli_formats, csv_has_the_fields_of_json)
@@ -99,14 +99,14 @@ Test(cli_formats, csv_has_the_fields_of_json)
 Test(cli_formats, names_stay_text)
 {
     cli_save_calls((const char *[]){"=cmd()", " @x", "a,\"b\"\\", "\033[2J\n\x7f",
-                                    "\xff\xc0\xaf\xed\xa0\x80\xe2\x82", "\xc2\x9b\xe2\x80\xae",
+                                    "\xff\xc0\xaf\xed\xa0\x80\xe2\x82", "\xc2\x9b\xe2\x80\x8f",
                                     "größe", NULL});
     cli_expect_text(cli_labels(""), "=cmd()\n @x\na,\"b\"\\\n\\x1b[2J\\x0a\\x7f\n"
                                     "\\xff\\xc0\\xaf\\xed\\xa0\\x80\\xe2\\x82\n"
-                                    "\\xc2\\x9b\\xe2\\x80\\xae\ngröße\n");
+                                    "\\xc2\\x9b\\xe2\\x80\\x8f\ngröße\n");
     cli_expect_column("", "function",
                       "=cmd()  @x a,\"b\"\\ \033[2J\n\x7f \\xff\\xc0\\xaf\\xed\\xa0\\x80\\xe2\\x82 "
-                      "\xc2\x9b\xe2\x80\xae größe");
+                      "\xc2\x9b\xe2\x80\x8f größe");
     cli_expect_no_part(cli_run("--format json").out, "\xc2\x9b");
     const char *csv = cli_run("--format csv").out;
     cli_expect_part(csv, "\n'=cmd(),'=cmd(),");

@@ -10,8 +10,8 @@ void row_set_totals(struct row *row, const struct profile_totals *totals);
 /* Makes one row for each process, named after its program. False without memory. */
 bool make_process_rows(struct report *report);
 
-/* Appends the name and the OS id, and the process when there are several. */
-void put_thread_label(const struct profile *profile, uint32_t thread, struct buffer *out);
+/* Appends a thread's name and OS id, and the process when there are several. */
+void put_thread_label(const struct profile *profile, uint32_t index, struct buffer *out);
 
 /* "exit", "running", "abrupt" or "unknown". */
 const char *ending_name(enum profile_ending ending);
