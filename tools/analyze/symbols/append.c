@@ -2,12 +2,6 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
-
-void append(struct buffer *out, const char *text)
-{
-    buffer_put(out, text, strlen(text));
-}
 
 void append_repeated(struct buffer *out, const char *text, size_t count)
 {

@@ -2,9 +2,22 @@
 #ifndef TOOLS_ANALYZE_SYMBOLS_APPEND_H
 #define TOOLS_ANALYZE_SYMBOLS_APPEND_H
 
+#include <string.h>
+
 #include "core/buffer.h"
 
-void append(struct buffer *out, const char *text);
+/* Inline, since a row of JSON is a hundred short pieces, most of a length known when compiling. */
+static inline void append(struct buffer *out, const char *text)
+{
+    size_t bytes = strlen(text);
+    if (bytes >= out->capacity - out->bytes) {
+        buffer_put(out, text, bytes);
+        return;
+    }
+    memcpy(out->data + out->bytes, text, bytes + 1);
+    out->bytes += bytes;
+}
+
 void append_repeated(struct buffer *out, const char *text, size_t count);
 __attribute__((format(printf, 2, 3))) void append_format(struct buffer *out, const char *format,
                                                          ...);
