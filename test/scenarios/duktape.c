@@ -4,6 +4,7 @@
 SCENARIO_SUITE(duktape);
 
 #define DUKTAPE "/usr/share/duktape"
+#define DRIVER TEST_SOURCE_DIR "/test/bench/workloads/duktape_main.c"
 
 static void add_count(json_t *counts, const char *function, long long calls)
 {
@@ -28,9 +29,9 @@ static void add_gcov_counts(json_t *counts, const char *data_file)
 
 static void compare_with_gcov(const char *environment)
 {
-    /* gcov does not count a function that is always inlined. */
-    run_ok("gcc -O0 --coverage -finstrument-functions -Dalways_inline=unused -I" DUKTAPE
-           " -c " TEST_SOURCE_DIR "/test/bench/workloads/duktape_main.c " DUKTAPE "/duktape.c");
+    /* gcov misses a function that is always inlined, and the hooks one that opts out of them. */
+    run_ok("gcc -O0 --coverage -finstrument-functions -Dalways_inline=unused "
+           "-Dno_instrument_function=unused -I" DUKTAPE " -c " DRIVER " " DUKTAPE "/duktape.c");
     run_ok("gcc --coverage duktape_main.o duktape.o -lm " LINK_TRACE " -o program");
     expect_quiet(run("%s ./program 5", environment));
     verify("out.trc", "calls main 1\nended exit");

@@ -107,7 +107,10 @@ Test(output, spares_a_live_writer)
     build("output/work.c", "");
     struct process first = start_waiting("./program 5 wait");
     struct outcome second = run_ok("./program 7");
-    verify("out.trc", "calls work 5\nended running");
+    const json_t *so_far = report("out.trc");
+    expect(strcmp(member_string(so_far, "ended"), "running") == 0 &&
+               report_total(so_far, "work", "calls") == 5,
+           "not the first run's five calls: %s", json_text(so_far));
     expect_quiet(process_finish(first));
     verify("out.trc", "calls work 5\nended exit");
     verify(text("out.%d.trc", second.pid), "calls work 7\nended exit");

@@ -16,7 +16,7 @@ SCENARIO(undisturbed, small_stack, "undisturbed/small_stack.c", every_hook)
 
 Test(undisturbed, small_stack_with_filters)
 {
-    scenario("undisturbed/small_stack.c", one_build, "environment TRACE_EXCLUDE='ma*n'");
+    scenario("undisturbed/small_stack.c", one_build, "environment TRACE_INCLUDE='w*r;plugin_*'");
 }
 
 Test(undisturbed, closed_output_is_not_held_open)
