@@ -78,10 +78,10 @@ uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals 
     return rounded_ns(timing, cost_ticks(timing, &charges));
 }
 
-struct net_time net_time_of_thread(const struct timing *timing, const struct replay_totals *totals)
+static struct charges charges_of(const struct replay_totals *totals)
 {
     uint64_t timed = totals->calls - totals->untimed_calls;
-    struct charges charges = {
+    return (struct charges){
         .ticks = totals->ticks,
         .pause_ticks = totals->pause_ticks,
         .wait_ticks = totals->wait_ticks,
@@ -89,11 +89,31 @@ struct net_time net_time_of_thread(const struct timing *timing, const struct rep
         .timed_callees = timed - totals->outermost_timed_calls,
         .untimed_callees = totals->untimed_calls - totals->outermost_untimed_calls,
     };
+}
+
+struct net_time net_time_of_thread(const struct timing *timing, const struct replay_totals *totals)
+{
+    struct charges charges = charges_of(totals);
     double unpaid_ticks;
     struct net_time time = settle(timing, &charges, &unpaid_ticks);
     time.uncertainty_ns =
-        rounded_ns(timing, uncertainty_ticks(timing, timed, charges.untimed_callees));
+        rounded_ns(timing, uncertainty_ticks(timing, charges.own_calls, charges.untimed_callees));
     return time;
+}
+
+struct timing timing_as_paid(const struct timing *timing, const struct replay_totals *totals,
+                             double unpaid_ticks)
+{
+    struct charges charges = charges_of(totals);
+    double charged_ticks = cost_ticks(timing, &charges);
+    struct timing paid = *timing;
+    if (unpaid_ticks > 0) {
+        double share = unpaid_ticks < charged_ticks ? 1 - unpaid_ticks / charged_ticks : 0;
+        paid.inner_ticks *= share;
+        paid.outer_ticks *= share;
+        paid.untimed_ticks *= share;
+    }
+    return paid;
 }
 
 struct subtree {
@@ -137,7 +157,7 @@ static void add_time(struct net_time *sum, const struct net_time *more)
 }
 
 bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree,
-                       struct path_time *times)
+                       struct path_time *times, double *unpaid_ticks)
 {
     struct subtree *subtrees = memory_resize(NULL, 0, tree->count * sizeof *subtrees);
     if (!subtrees)
@@ -165,6 +185,7 @@ bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree
         add_time(&times[i].inclusive, &times[i].exclusive);
         add_time(&times[node->parent].inclusive, &times[i].inclusive);
     }
+    *unpaid_ticks = subtrees[PATH_EMPTY].charges.carried_ticks;
     memory_resize(subtrees, tree->count * sizeof *subtrees, 0);
     return true;
 }

@@ -29,9 +29,16 @@ uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals 
 
 struct net_time net_time_of_thread(const struct timing *timing, const struct replay_totals *totals);
 
-/* Fills one item for each node. The time of an untimed frame goes to the nearest timed one below
- * it. Inclusive times are exact sums of exclusive ones. False without memory. */
+/* Fills one item for each node; the inclusive time of PATH_EMPTY is that of all roots. The time of
+ * an untimed frame goes to the nearest timed one below it. Inclusive times are exact sums of
+ * exclusive ones. Stores the hook cost that even the roots had no time for. False without memory.
+ */
 bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree,
-                       struct path_time *times);
+                       struct path_time *times, double *unpaid_ticks);
+
+/* Lowers the hook costs to what the paths of these events could pay, so that the net times of
+ * threads agree with those of paths. */
+struct timing timing_as_paid(const struct timing *timing, const struct replay_totals *totals,
+                             double unpaid_ticks);
 
 #endif

@@ -82,10 +82,17 @@ Test(times, the_process_is_described)
 Test(times, rounded_times_still_add_up)
 {
     struct trace_builder *builder = start((struct hook_costs){0});
-    builder->ticks_per_us = 3000;
+    builder->ticks_per_us = 7000;
     add_nested_calls(builder);
+    builder_call(builder, TOKEN, 3);
+    builder_call(builder, PARSE, 3);
+    builder_thread(builder, 2);
+    builder_call(builder, PARSE, 10);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 333 + 67 + 23 + 17);
+    expect_u64(path_named(profile, "main")->inclusive_ns, 143 + 29 + 10 + 7);
+    expect_u64(profile->processes[0].totals.raw_ns, 189 + 0 + 2);
+    expect_u64(profile->threads[0].totals.raw_ns, 190);
+    expect_u64(profile->threads[1].totals.raw_ns, 1);
     profile_destroy(profile);
 }
 
@@ -138,6 +145,20 @@ Test(times, costs_beyond_all_running_time_leave_the_waiting)
     struct profile *profile = end_and_load(builder);
     expect_u64(path_named(profile, "main")->inclusive_net_ns, 9000);
     expect_u64(profile->threads[0].totals.net_ns, 9000);
+    profile_destroy(profile);
+}
+
+Test(times, a_thread_agrees_with_its_paths_when_costs_are_too_high)
+{
+    struct trace_builder *builder = start((struct hook_costs){.inner = 500 * TICK});
+    builder_enter(builder, MAIN);
+    builder_call(builder, PARSE, 1200);
+    builder_call(builder, TOKEN, 10);
+    builder_exit(builder);
+    struct profile *profile = end_and_load(builder);
+    expect_u64(path_named(profile, "main")->inclusive_net_ns, 700);
+    expect_u64(profile->threads[0].totals.net_ns, 700);
+    expect_u64(profile->processes[0].hook_ns, 510);
     profile_destroy(profile);
 }
 

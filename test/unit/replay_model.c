@@ -13,7 +13,7 @@ static const uint32_t function_ids[FUNCTIONS] = {1, 2, 65503, 65504, LIMIT_ID};
 /* A path is coded by its functions, as the digits 1 to 5 of a number in base 6. */
 struct model_path {
     bool exists;
-    uint64_t calls, untimed_calls, ticks, pause_ticks, wait_ticks;
+    uint64_t calls, untimed_calls, ticks, cost_ticks, wait_ticks;
 };
 
 struct model_stack {
@@ -66,15 +66,28 @@ static uint64_t random_ticks(struct model *model)
     return random_below(&model->random, limits[pick(model, sizeof limits / sizeof *limits)]);
 }
 
+/* Time that the tracer took. */
+static uint64_t charge_cost(struct model *model, uint64_t ticks)
+{
+    uint32_t code = owner(model->thread->stack);
+    model->paths[code].cost_ticks += ticks;
+    model->thread->cost_ticks += code ? ticks : 0;
+    return charge(model, ticks);
+}
+
+static void run_hook(struct model *model, uint32_t cost)
+{
+    builder_spend(model->builder, charge_cost(model, cost / COST_UNITS_PER_TICK));
+}
+
 static void enter(struct model *model)
 {
     struct model_stack *stack = model->thread->stack;
     uint32_t function = pick(model, FUNCTIONS);
     bool untimed = pick(model, 4) == 0;
     uint32_t code = (stack->depth ? stack->codes[stack->depth - 1] * 6 : 0) + function + 1;
-    model->thread->cost_ticks += (untimed ? 0u : INNER) + (!owner(stack) ? 0u
-                                                           : untimed     ? UNTIMED
-                                                                         : OUTER);
+    struct hook_costs costs = model->builder->costs;
+    run_hook(model, untimed ? costs.untimed : costs.outer);
     model->thread->calls++;
     model->paths[code].exists = true;
     model->paths[code].calls++;
@@ -82,6 +95,7 @@ static void enter(struct model *model)
     stack->codes[stack->depth] = code;
     stack->untimed[stack->depth++] = untimed;
     (untimed ? builder_enter_untimed : builder_enter)(model->builder, function_ids[function]);
+    run_hook(model, untimed ? 0 : costs.inner);
 }
 
 static void leave(struct model *model)
@@ -105,19 +119,13 @@ static void switch_stack(struct model *model)
         builder_resume(model->builder, function_ids[stack->codes[i] % 6 - 1], stack->untimed[i]);
 }
 
-static void delay(struct model *model, bool is_pause)
+static void block(struct model *model)
 {
     uint32_t code = owner(model->thread->stack);
     uint64_t ticks = charge(model, random_ticks(model));
-    if (is_pause) {
-        model->paths[code].pause_ticks += ticks;
-        model->thread->cost_ticks += code ? ticks : 0;
-        builder_pause(model->builder, ticks);
-    } else {
-        model->paths[code].wait_ticks += ticks;
-        model->thread->wait_ticks += code ? ticks : 0;
-        builder_wait(model->builder, ticks);
-    }
+    model->paths[code].wait_ticks += ticks;
+    model->thread->wait_ticks += code ? ticks : 0;
+    builder_wait(model->builder, ticks);
 }
 
 static void use_thread(struct model *model, uint32_t index)
@@ -132,8 +140,10 @@ static void step(struct model *model)
     uint32_t depth = model->thread->stack->depth;
     if (choice < 30)
         builder_spend(model->builder, charge(model, random_ticks(model)));
+    else if (choice < 32)
+        builder_pause(model->builder, charge_cost(model, random_ticks(model)));
     else if (choice < 34)
-        delay(model, choice < 32);
+        block(model);
     else if (choice == 34)
         switch_stack(model);
     else if (choice == 35)
@@ -177,8 +187,7 @@ static void run_model(struct model *model, uint32_t steps)
     builder_end(model->builder);
 }
 
-static size_t count_differences(const struct model *model, const struct profile *profile,
-                                bool has_costs)
+static size_t count_differences(const struct model *model, const struct profile *profile)
 {
     uint32_t *codes = calloc(profile->path_count + 1, sizeof *codes);
     if (!codes)
@@ -193,7 +202,7 @@ static size_t count_differences(const struct model *model, const struct profile 
                  path->untimed_calls != expected->untimed_calls ||
                  path->exclusive_ns != expected->ticks ||
                  path->waiting_ns != expected->wait_ticks ||
-                 (!has_costs && path->exclusive_net_ns != expected->ticks - expected->pause_ticks);
+                 path->exclusive_net_ns != expected->ticks - expected->cost_ticks;
     }
     for (size_t i = 0; i < THREADS; i++) {
         const struct model_thread *expected = &model->threads[i];
@@ -202,7 +211,7 @@ static size_t count_differences(const struct model *model, const struct profile 
         wrong += thread->totals.calls != expected->calls ||
                  thread->totals.raw_ns != expected->ticks ||
                  thread->totals.waiting_ns != expected->wait_ticks ||
-                 (has_costs && thread->totals.net_ns != expected->ticks - expected->cost_ticks) ||
+                 thread->totals.net_ns != expected->ticks - expected->cost_ticks ||
                  (thread->last_path == PROFILE_NONE ? 0 : codes[thread->last_path]) !=
                      (stack->depth ? stack->codes[stack->depth - 1] : 0);
     }
@@ -220,8 +229,7 @@ static void compare(uint64_t seed, uint32_t steps)
         abort();
     model->random = seed;
     model->builder = builder_create();
-    bool has_costs = seed % 2;
-    if (has_costs)
+    if (seed % 2)
         model->builder->costs =
             (struct hook_costs){INNER * COST_UNITS_PER_TICK, OUTER * COST_UNITS_PER_TICK,
                                 UNTIMED * COST_UNITS_PER_TICK, 0};
@@ -229,7 +237,7 @@ static void compare(uint64_t seed, uint32_t steps)
     const char *name = builder_save(model->builder);
     struct profile *profile = load_names(&name, 1, 1 + (unsigned)(seed / 2 % 4));
     cr_expect(profile->complete && profile->warning_count == 0, "seed %" PRIu64, seed);
-    cr_expect_eq(count_differences(model, profile, has_costs), 0, "seed %" PRIu64, seed);
+    cr_expect_eq(count_differences(model, profile), 0, "seed %" PRIu64, seed);
     profile_destroy(profile);
     builder_destroy(model->builder);
     free(model);

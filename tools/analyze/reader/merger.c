@@ -12,6 +12,7 @@ struct addition {
     struct trace_file *file;
     const struct tally *tally;
     struct timing timing;
+    double unpaid_ticks;
     uint32_t *rows; /* of the tally's nodes */
     struct profile_process process;
 };
@@ -105,7 +106,12 @@ static bool add_paths(struct addition *addition)
     struct merger *merger = addition->merger;
     const struct path_tree *tree = &addition->tally->tree;
     struct path_time *times = calloc(tree->count, sizeof *times);
-    bool ok = times && net_time_of_paths(&addition->timing, tree, times);
+    bool ok = times && net_time_of_paths(&addition->timing, tree, times, &addition->unpaid_ticks);
+    if (ok) {
+        struct net_time all = times[PATH_EMPTY].inclusive;
+        addition->process.totals =
+            (struct profile_totals){0, 0, all.raw_ns, all.net_ns, all.waiting_ns};
+    }
     for (uint32_t i = 1; ok && i < tree->count; i++) {
         const struct path_node *node = &tree->nodes[i];
         struct profile_path path = figures_of(node, &times[i]);
@@ -131,9 +137,6 @@ static void add_to_process(struct profile_process *process, const struct thread_
     process->thread_count++;
     process->totals.calls += totals->calls;
     process->totals.untimed_calls += totals->untimed_calls;
-    process->totals.raw_ns += totals->raw_ns;
-    process->totals.net_ns += totals->net_ns;
-    process->totals.waiting_ns += totals->waiting_ns;
     process->repairs += record->repairs;
     process->stray_exits += record->stray_exits;
     process->switches += record->switches;
@@ -141,7 +144,8 @@ static void add_to_process(struct profile_process *process, const struct thread_
 }
 
 /* Until merger_finish, last_path holds a row of the path table. */
-static bool add_thread(struct addition *addition, const struct thread_record *record)
+static bool add_thread(struct addition *addition, const struct timing *timing,
+                       const struct thread_record *record)
 {
     struct profile *profile = addition->merger->profile;
     struct profile_thread *threads =
@@ -153,7 +157,7 @@ static bool add_thread(struct addition *addition, const struct thread_record *re
     const struct thread_tally *found =
         keyed_table_find(&addition->tally->threads, KEY_OF_ID(record->id));
     struct thread_tally tally = found ? *found : (struct thread_tally){0};
-    struct net_time time = net_time_of_thread(&addition->timing, &tally.totals);
+    struct net_time time = net_time_of_thread(timing, &tally.totals);
     struct profile_thread *thread = &threads[profile->thread_count++];
     *thread = (struct profile_thread){
         .process = (uint32_t)profile->process_count,
@@ -178,6 +182,31 @@ static int compare_threads(const void *a, const void *b)
                        &((const struct profile_thread *)b)->id);
 }
 
+/* Paths and threads are rounded separately. The busiest thread takes the few nanoseconds by which
+ * their sums differ, so that all views have the same total. */
+static void even_out_rounding(const struct profile_process *process, struct profile_thread *threads,
+                              uint64_t path_count)
+{
+    struct profile_totals *busiest = &threads[0].totals;
+    struct profile_totals excess = process->totals;
+    for (uint32_t i = 0; i < process->thread_count; i++) {
+        struct profile_totals *totals = &threads[i].totals;
+        busiest = totals->net_ns > busiest->net_ns ? totals : busiest;
+        excess.raw_ns -= totals->raw_ns;
+        excess.net_ns -= totals->net_ns;
+        excess.waiting_ns -= totals->waiting_ns;
+    }
+    uint64_t rounding_ns = 2 * (path_count + process->thread_count);
+    bool is_rounding = excess.net_ns <= rounding_ns || -excess.net_ns <= rounding_ns;
+    struct profile_totals evened = *busiest;
+    evened.raw_ns += excess.raw_ns;
+    evened.net_ns += is_rounding ? excess.net_ns : 0;
+    evened.waiting_ns += excess.waiting_ns;
+    if (evened.waiting_ns <= evened.net_ns && evened.net_ns <= evened.raw_ns &&
+        evened.raw_ns <= process->totals.raw_ns)
+        *busiest = evened;
+}
+
 static bool add_threads(struct addition *addition)
 {
     struct catalog *catalog = &addition->file->catalog;
@@ -191,15 +220,18 @@ static bool add_threads(struct addition *addition)
             catalog_add(catalog, CHUNK_THREADS, &bare) != DECODER_OK)
             return false;
     }
-    process->hook_ns = timing_hook_ns(&addition->timing, &sum);
+    struct timing paid = timing_as_paid(&addition->timing, &sum, addition->unpaid_ticks);
+    process->hook_ns = timing_hook_ns(&paid, &sum);
     process->pause_ns = timing_ns(&addition->timing, sum.pause_ticks);
 
     for (size_t i = 0; i < catalog->threads.count; i++)
-        if (!add_thread(addition, keyed_table_item(&catalog->threads, i)))
+        if (!add_thread(addition, &paid, keyed_table_item(&catalog->threads, i)))
             return false;
-    if (process->thread_count)
-        qsort(addition->merger->profile->threads + process->first_thread, process->thread_count,
-              sizeof(struct profile_thread), compare_threads);
+    if (process->thread_count) {
+        struct profile_thread *threads = addition->merger->profile->threads + process->first_thread;
+        qsort(threads, process->thread_count, sizeof *threads, compare_threads);
+        even_out_rounding(process, threads, addition->tally->tree.count);
+    }
     return true;
 }
 

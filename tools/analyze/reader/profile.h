@@ -13,7 +13,8 @@
 /* From the best to the worst. */
 enum profile_ending { ENDED_EXIT, ENDED_RUNNING, ENDED_ABRUPT, ENDED_UNKNOWN };
 
-/* What a thread or a process spent in instrumented code. */
+/* What a thread or a process spent in instrumented code. A process's totals are those of its paths,
+ * and its threads' add up to them unless hook costs exceed all of some thread's running time. */
 struct profile_totals {
     uint64_t calls;
     uint64_t untimed_calls; /* part of calls */
@@ -40,7 +41,7 @@ struct profile_process {
     struct profile_totals totals;
 
     double inner_cost_ns, outer_cost_ns, untimed_cost_ns, cost_uncertainty_ns; /* per call */
-    uint64_t hook_ns;  /* those costs over all calls */
+    uint64_t hook_ns;  /* those costs over all calls, as far as the calls had the time */
     uint64_t pause_ns; /* the tracer's other time on traced threads */
     uint64_t repairs, stray_exits, switches, guesses;
 
