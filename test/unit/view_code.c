@@ -110,6 +110,8 @@ Test(view_code, marks_are_in_the_table_and_in_the_fields)
                     "~ lost in the correction's uncertainty   > still open at the end   "
                     "* untimed calls: their time is the caller's   "
                     "+ lower bound: hooks were removed\n");
+    cli_expect_rows("--by-thread", "[{'lower_bound': true, 'open': true, 'untimed_calls': 1}]");
+    cli_expect_part(cli_run("--info").out, "calls      at least 4, of which 1 untimed\n");
     const char *raw = cli_run("--raw").out;
     cli_expect_part(raw, "1.03 us raw (1.00 us net)");
     cli_expect_part(raw, "    13 ns   1.3%");

@@ -2,12 +2,14 @@
  * VIEWS. */
 #include "tools/analyze/views/execution.h"
 #include "tools/analyze/views/fields.h"
+#include "tools/analyze/views/overhead.h"
 
 static bool build(struct report *report)
 {
     const struct profile *profile = report->profile;
     if (!report_make_rows(report, profile->thread_count))
         return false;
+    bool any_skipped = any_function_skipped(profile);
     for (size_t i = 0; i < profile->thread_count; i++) {
         const struct profile_thread *thread = &profile->threads[i];
         struct row *row = &report->rows[i];
@@ -15,7 +17,7 @@ static bool build(struct report *report)
         row->cpu_ns = thread->cpu_ns;
         row->untraced = thread->untraced;
         row->open = thread->last_path != PROFILE_NONE;
-        row_set_totals(row, &thread->totals);
+        row_set_totals(row, &thread->totals, any_skipped);
     }
     return true;
 }

@@ -3,11 +3,13 @@
 #include <inttypes.h>
 
 #include "tools/analyze/views/fields.h"
+#include "tools/analyze/views/overhead.h"
 
 enum process_part { PART_PID, PART_PARENT_PID, PART_TRACE, PART_THREADS };
 
-void row_set_totals(struct row *row, const struct profile_totals *totals)
+void row_set_totals(struct row *row, const struct profile_totals *totals, bool any_skipped)
 {
+    row->lower_bound = any_skipped;
     row->calls = totals->calls;
     row->untimed_calls = totals->untimed_calls;
     row->inclusive = row->exclusive =
@@ -19,9 +21,10 @@ bool make_process_rows(struct report *report)
     const struct profile *profile = report->profile;
     if (!report_make_rows(report, profile->process_count))
         return false;
+    bool any_skipped = any_function_skipped(profile);
     for (size_t i = 0; i < profile->process_count; i++) {
         report->rows[i].name = path_base_name(profile->processes[i].program);
-        row_set_totals(&report->rows[i], &profile->processes[i].totals);
+        row_set_totals(&report->rows[i], &profile->processes[i].totals, any_skipped);
     }
     for (size_t i = 0; i < profile->thread_count; i++) {
         const struct profile_thread *thread = &profile->threads[i];
@@ -84,6 +87,7 @@ const struct field PROCESS_FIELDS[] = {
 
 const struct field EXECUTION_FIELDS[] = {
     {"cpu_ns", get_cpu_time, 0, NULL},
+    {"lower_bound", field_flag, IN_ROW(lower_bound), NULL},
     {"open", field_flag, IN_ROW(open), NULL},
     {0},
 };

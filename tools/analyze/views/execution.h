@@ -4,8 +4,9 @@
 
 #include "tools/analyze/views/report.h"
 
-/* Nothing calls a thread or a process, so its inclusive and exclusive times are the same. */
-void row_set_totals(struct row *row, const struct profile_totals *totals);
+/* Nothing calls a thread or a process, so its inclusive and exclusive times are the same. A trace
+ * does not say which threads went on calling skipped functions, so that marks every count. */
+void row_set_totals(struct row *row, const struct profile_totals *totals, bool any_skipped);
 
 /* Makes one row for each process, named after its program. False without memory. */
 bool make_process_rows(struct report *report);

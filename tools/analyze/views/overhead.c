@@ -10,11 +10,18 @@ uint64_t totals_running_ns(const struct profile_totals *totals)
     return totals->net_ns > totals->waiting_ns ? totals->net_ns - totals->waiting_ns : 0;
 }
 
-static const char *setting_to_try(const struct profile *profile, uint64_t untimed_calls)
+bool any_function_skipped(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->function_count; i++)
         if (profile->functions[i].flags & FUNCTION_SKIPPED)
-            return "";
+            return true;
+    return false;
+}
+
+static const char *setting_to_try(const struct profile *profile, uint64_t untimed_calls)
+{
+    if (any_function_skipped(profile))
+        return "";
     return untimed_calls ? "TRACE_TINY=skip, " : "TRACE_TINY=count or skip, ";
 }
 

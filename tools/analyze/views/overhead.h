@@ -7,6 +7,9 @@
 /* Net time less waiting: what the run would have taken of the processors without tracing. */
 uint64_t totals_running_ns(const struct profile_totals *totals);
 
+/* Whether TRACE_TINY=skip removed the hooks of any function. */
+bool any_function_skipped(const struct profile *profile);
+
 /* Sets `warning` to a sentence with the remedy when the hooks dominate the trace, and otherwise to
  * NULL. False without memory. */
 bool overhead_warning(struct profile *profile, const char **warning);
