@@ -35,7 +35,7 @@ Test(scale, many_functions)
 Test(scale, more_calls_than_32_bits_hold)
 {
     if (!getenv("SLOW"))
-        skip("it takes minutes and about 1 GB of disk; set SLOW=1");
+        skip("it takes minutes and a few GB of disk; set SLOW=1");
     build("output/work.c", "");
     struct process process = process_start("./program 4300000000");
     process.limit_s = 1800;
