@@ -134,10 +134,11 @@ Test(live, open_calls_last_until_the_last_sign_of_life)
 {
     struct crash crash;
     crash_init(&crash);
-    crash.live.header.alive_ticks = BUILDER_START_TICKS + 7000;
+    crash.live.header.alive_ticks = BUILDER_START_TICKS + 7000000;
     struct profile *profile = crash_load(&crash);
-    expect_all_calls(profile, 7000);
-    expect_u64(profile->processes[0].duration_ns, 7000);
+    expect_all_calls(profile, 7000000);
+    expect_u64(profile->processes[0].duration_ns, 7000000);
+    cr_expect(profile->complete && has_warning(profile, "6 ms in calls that were open"));
     profile_destroy(profile);
 }
 

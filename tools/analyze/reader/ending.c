@@ -123,7 +123,7 @@ static bool is_last_run_known(const struct evidence *evidence, const struct thre
 }
 
 /* If a later run of the thread may be lost, its frames may have returned long before the end. */
-static void extend_open_calls(const struct evidence *evidence, const struct ending *ending,
+static void extend_open_calls(const struct evidence *evidence, struct ending *ending,
                               struct tally *tally)
 {
     for (size_t i = 0; i < tally->threads.count; i++) {
@@ -135,8 +135,10 @@ static void extend_open_calls(const struct evidence *evidence, const struct endi
         if (tally->tree.details[run->node].outermost_timed != PATH_EMPTY &&
             !(record && record->flags & THREAD_ENDED) && run->end_ticks < ending->end_ticks &&
             is_last_run_known(evidence, thread, ending->ended)) {
-            top->ticks += ending->end_ticks - run->end_ticks;
-            thread->totals.ticks += ending->end_ticks - run->end_ticks;
+            uint64_t ticks = ending->end_ticks - run->end_ticks;
+            top->ticks += ticks;
+            thread->totals.ticks += ticks;
+            ending->extended_ticks += ticks;
         }
     }
 }

@@ -6,6 +6,8 @@
 #include "core/net_time.h"
 #include "tools/analyze/reader/growth.h"
 
+enum { NS_PER_MS = 1000000, NOTICEABLE_PARTS = 20 };
+
 /* One trace on its way into the profile. */
 struct addition {
     struct merger *merger;
@@ -275,7 +277,7 @@ static bool describe_process(struct addition *addition, const struct ending *end
     return process->file && process->arguments;
 }
 
-static bool add_warnings(const struct addition *addition)
+static bool add_warnings(const struct addition *addition, const struct ending *ending)
 {
     struct profile *profile = addition->merger->profile;
     const char *name = addition->file->name;
@@ -286,6 +288,14 @@ static bool add_warnings(const struct addition *addition)
     if (addition->timing.span_ticks == 0 && addition->tally->tree.count > 1)
         ok &= profile_warn(profile, "%s: the clock's rate is missing, so all its times show as 0",
                            name);
+    /* Only at an exit does the runtime record whether threads were blocked to the last. */
+    uint64_t extended_ns = timing_ns(&addition->timing, ending->extended_ticks);
+    if (ending->ended != ENDED_EXIT && extended_ns >= NS_PER_MS &&
+        extended_ns >= addition->process.totals.net_ns / NOTICEABLE_PARTS)
+        ok &= profile_warn(profile,
+                           "%s: %" PRIu64 " ms in calls that were open at the end count as "
+                           "running, but may have been waiting",
+                           name, extended_ns / NS_PER_MS);
     return ok;
 }
 
@@ -317,7 +327,7 @@ bool merger_add(struct merger *merger, struct trace_file *file, const struct tal
     bool ok = addition.rows && describe_process(&addition, ending) &&
               name_lost_functions(&addition) &&
               identities_add_trace(&merger->identities, &file->catalog) && add_paths(&addition) &&
-              add_threads(&addition) && add_warnings(&addition) &&
+              add_threads(&addition) && add_warnings(&addition, ending) &&
               add_process(merger->profile, &addition.process);
     free(addition.rows);
     return ok;
