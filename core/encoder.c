@@ -1,6 +1,8 @@
 #include "core/encoder.h"
 
-#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
@@ -8,34 +10,21 @@
 #include "core/slot.h"
 
 enum {
-    CHUNK_EVENTS_TARGET = 1 << 16,
+    /* With its framing, a chunk's times fill one zstd block. */
+    CHUNK_EVENTS_TARGET = (1 << 17) - 4,
     RUN_FRAMING_EVENTS = 2,
-    EVENTS_CAPACITY = CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + 1,
+    GROUP_SLOTS = 8,
+    PREFETCH_BYTES = 1024,
+    EVENTS_CAPACITY = CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + GROUP_SLOTS,
     ARGUMENTS_TARGET_BYTES = 1 << 20,
-    FIRST_TABLE_ORDER = 10,
     SYMBOL_LIMIT = 1 << 16,
 };
 
-/* The key of an empty entry matches no 48-bit value. */
-#define NO_ADDRESS UINT64_MAX
-
-/* An exit is in the table too, so that entries and exits take the same branch-free path. */
-struct known_address {
-    uint64_t address;
-    uint32_t symbol;
-    int32_t depth_step;
-};
-
 struct encoder {
-    function_resolver *resolve;
-    void *context;
+    struct address_ids ids;
     ZSTD_CCtx *zstd;
     void *zstd_space;
     size_t zstd_bytes;
-
-    struct known_address *table;
-    unsigned table_order;
-    size_t table_used;
 
     uint32_t count;
     uint64_t calls_and_exits;
@@ -44,61 +33,9 @@ struct encoder {
     uint8_t times[EVENTS_CAPACITY];
 };
 
-static inline size_t home_of(uint64_t address, unsigned order)
-{
-    return (size_t)((address * 0x9e3779b97f4a7c15u) >> (64 - order));
-}
-
-static inline struct known_address *probe(struct known_address *table, unsigned order,
-                                          uint64_t address)
-{
-    size_t index = home_of(address, order);
-    while (__builtin_expect(table[index].address != address, 0) &&
-           table[index].address != NO_ADDRESS)
-        index = (index + 1) & (((size_t)1 << order) - 1);
-    return &table[index];
-}
-
-static bool grow_table(struct encoder *encoder, unsigned order)
-{
-    struct known_address *table = memory_resize(NULL, 0, sizeof *table << order);
-    if (!table)
-        return false;
-    memset(table, 0xff, sizeof *table << order);
-    if (encoder->table) {
-        for (size_t i = 0; i < (size_t)1 << encoder->table_order; i++)
-            if (encoder->table[i].address != NO_ADDRESS)
-                *probe(table, order, encoder->table[i].address) = encoder->table[i];
-        memory_resize(encoder->table, sizeof *table << encoder->table_order, 0);
-    }
-    encoder->table = table;
-    encoder->table_order = order;
-    return true;
-}
-
 void encoder_forget_addresses(struct encoder *encoder)
 {
-    memset(encoder->table, 0xff, sizeof *encoder->table << encoder->table_order);
-    *probe(encoder->table, encoder->table_order, SLOT_EXIT) =
-        (struct known_address){SLOT_EXIT, EVENT_EXIT, -1};
-    encoder->table_used = 1;
-}
-
-/* 0 on failure. A collision costs a mispredicted branch per call, so a small table stays sparse. */
-static uint32_t function_at(struct encoder *encoder, uint64_t address)
-{
-    struct known_address *known = probe(encoder->table, encoder->table_order, address);
-    if (known->address == address)
-        return known->symbol - EVENT_FIRST_FUNCTION;
-    uint32_t id = encoder->resolve(encoder->context, address);
-    if (id == 0)
-        return 0;
-    *known = (struct known_address){address, id + EVENT_FIRST_FUNCTION, 1};
-    size_t spread = encoder->table_order < 17 ? 32 : 3;
-    if (++encoder->table_used * spread > (size_t)1 << encoder->table_order &&
-        !grow_table(encoder, encoder->table_order + 1))
-        return 0;
-    return id;
+    address_ids_forget(&encoder->ids);
 }
 
 struct encoder *encoder_create(function_resolver *resolve, void *context)
@@ -106,17 +43,15 @@ struct encoder *encoder_create(function_resolver *resolve, void *context)
     struct encoder *encoder = memory_resize(NULL, 0, sizeof *encoder);
     if (!encoder)
         return NULL;
-    encoder->resolve = resolve;
-    encoder->context = context;
+    address_ids_init(&encoder->ids, resolve, context);
     encoder->zstd_bytes = ZSTD_estimateCCtxSize(1);
     encoder->zstd_space = memory_resize(NULL, 0, encoder->zstd_bytes);
     if (encoder->zstd_space)
         encoder->zstd = ZSTD_initStaticCCtx(encoder->zstd_space, encoder->zstd_bytes);
-    if (!encoder->zstd || !grow_table(encoder, FIRST_TABLE_ORDER)) {
+    if (!encoder->zstd) {
         encoder_destroy(encoder);
         return NULL;
     }
-    encoder_forget_addresses(encoder);
     return encoder;
 }
 
@@ -124,8 +59,7 @@ void encoder_destroy(struct encoder *encoder)
 {
     if (!encoder)
         return;
-    if (encoder->table)
-        memory_resize(encoder->table, sizeof *encoder->table << encoder->table_order, 0);
+    address_ids_deinit(&encoder->ids);
     if (encoder->zstd_space)
         memory_resize(encoder->zstd_space, encoder->zstd_bytes, 0);
     buffer_deinit(&encoder->arguments);
@@ -138,10 +72,10 @@ ZSTD_CCtx *encoder_zstd(struct encoder *encoder)
     return encoder->zstd;
 }
 
-/* Keeps one spare item above the top, which the fast loop writes even for an exit. */
+/* Keeps room above the top for a group of entries. */
 static bool make_stack_room(struct encoder_stream *stream)
 {
-    if (stream->depth + 1 < stream->capacity)
+    if (stream->depth + 1 + GROUP_SLOTS < stream->capacity)
         return true;
     uint32_t capacity = stream->capacity ? stream->capacity * 2 : 32;
     uint32_t *frames =
@@ -201,7 +135,7 @@ static enum encoder_status push_function(struct encoder *encoder, struct encoder
 {
     if (address <= SLOT_MARK || stream->depth >= LIMIT_STACK_FRAMES)
         return ENCODER_BAD_SLOTS;
-    uint32_t id = function_at(encoder, address);
+    uint32_t id = address_ids_get(&encoder->ids, address);
     return id && encoder_stream_push(stream, id * 2 + untimed) ? ENCODER_OK : ENCODER_NO_MEMORY;
 }
 
@@ -284,65 +218,118 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
     }
 }
 
-/* Nearly every slot: an entry to a known function or an exit, soon after the previous event.
- * Returns how many it took before one that needs encode_slot. `counting` is a constant, which keeps
- * the work for untimed calls out of the loop where there are none. */
-static inline __attribute__((always_inline)) size_t encode_common(struct encoder *encoder,
-                                                                  struct encoder_stream *stream,
-                                                                  const uint64_t *slots,
-                                                                  size_t count, bool counting)
+#ifdef __SSE2__
+/* The low 16 bits of each slot of a group. Untimed ones are negative. */
+static inline __m128i lows_of(const uint64_t *slots)
 {
-    struct known_address *table = encoder->table;
-    unsigned order = encoder->table_order;
-    uint16_t *restrict symbols = encoder->symbols + encoder->count;
-    uint8_t *restrict times = encoder->times + encoder->count;
-    uint32_t *restrict frames = stream->frames;
-    uint64_t depth = stream->depth;
-    uint64_t depth_limit = stream->capacity - 1;
-    uint64_t epoch_ticks = stream->epoch << EPOCH_SHIFT;
-    uint64_t last = stream->ticks - epoch_ticks;
-    if (last > SLOT_LOW_MASK && !counting)
-        return 0;
+    __m128i halves[2];
+    for (size_t i = 0; i < 2; i++) {
+        const float *words = (const float *)(const void *)(slots + 4 * i);
+        __m128 even = _mm_shuffle_ps(_mm_loadu_ps(words), _mm_loadu_ps(words + 4), 0x88);
+        halves[i] = _mm_srai_epi32(_mm_slli_epi32(_mm_castps_si128(even), 16), 16);
+    }
+    return _mm_packs_epi32(halves[0], halves[1]);
+}
 
-    size_t i = 0;
-    for (; i < count; i++) {
-        uint64_t slot = slots[i];
-        uint64_t address = slot >> SLOT_VALUE_SHIFT;
-        uint64_t low = (uint16_t)slot;
-        uint64_t untimed = counting && low == (SLOT_UNTIMED_BIT | SLOT_CALL);
-        uint64_t now = untimed ? last : low;
-        uint64_t elapsed = now - last;
-        const struct known_address *known = probe(table, order, address);
-        uint32_t symbol = known->symbol;
-        uint64_t next_depth = depth + (uint64_t)(int64_t)known->depth_step;
-        if (elapsed >= TIME_UNTIMED || (!untimed && low > SLOT_LOW_MASK) ||
-            symbol >= SYMBOL_LIMIT || next_depth >= depth_limit)
+/* Stores the symbols of a group's slots and applies them to the stack, up to the first that is not
+ * an exit from a frame or an entry to a recent function. */
+static inline __attribute__((always_inline)) size_t
+follow_calls(struct encoder *encoder, const uint64_t *slots, uint16_t *symbols, uint32_t *frames,
+             int64_t *depth, bool has_untimed)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < GROUP_SLOTS; i++) {
+        uint64_t address = slots[i] >> SLOT_VALUE_SHIFT;
+        const struct recent_address *recent = address_ids_recent(&encoder->ids, address);
+        uint32_t low = (uint16_t)slots[i];
+        if (__builtin_expect(recent->address != address, 0) ||
+            (has_untimed && low > SLOT_UNTIMED_BIT))
+            return i;
+        symbols[i] = recent->symbol;
+        frames[*depth] = recent->frame + (has_untimed ? low >> EPOCH_SHIFT : 0);
+        *depth += recent->depth_step;
+        if (__builtin_expect(*depth < 0, 0)) {
+            *depth = 0;
+            return i;
+        }
+    }
+    return GROUP_SLOTS;
+}
+
+/* Nearly every slot, a group at a time. Returns how many it took before one that needs encode_slot.
+ * The running maximum of the stamps carries the time over untimed slots, and keeps it from going
+ * back. */
+static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stream,
+                            const uint64_t *slots, size_t count)
+{
+    uint64_t epoch_ticks = stream->epoch << EPOCH_SHIFT;
+    int64_t lead_ticks = (int64_t)(stream->ticks - epoch_ticks);
+    if (lead_ticks > SLOT_LOW_MASK)
+        return 0;
+    /* Until the epoch's first stamp, only untimed slots may pass. */
+    bool awaits_stamp = lead_ticks < 0;
+    __m128i last = _mm_set1_epi16((int16_t)(awaits_stamp ? 0 : lead_ticks));
+    uint16_t *symbols = encoder->symbols + encoder->count;
+    uint8_t *times = encoder->times + encoder->count;
+    uint32_t *frames = stream->frames;
+    int64_t depth = stream->depth;
+    int64_t room = (int64_t)stream->capacity - GROUP_SLOTS;
+    size_t done = 0;
+    while (count - done >= GROUP_SLOTS && depth < room) {
+        __builtin_prefetch((const void *)((uintptr_t)(slots + done) + PREFETCH_BYTES));
+        __m128i lows = lows_of(slots + done);
+        __m128i untimed = _mm_srai_epi16(lows, 15);
+        int untimed_bits = _mm_movemask_epi8(untimed);
+        if (awaits_stamp && untimed_bits != UINT16_MAX)
             break;
-        symbols[i] = (uint16_t)symbol;
-        times[i] = untimed ? TIME_UNTIMED : (uint8_t)elapsed;
-        frames[depth] = (symbol - EVENT_FIRST_FUNCTION) * 2 + (uint32_t)untimed;
-        depth = next_depth;
-        last = now;
+        size_t taken =
+            untimed_bits
+                ? follow_calls(encoder, slots + done, symbols + done, frames, &depth, true)
+                : follow_calls(encoder, slots + done, symbols + done, frames, &depth, false);
+
+        __m128i now = _mm_max_epi16(lows, last);
+        now = _mm_max_epi16(now, _mm_slli_si128(now, 2));
+        now = _mm_max_epi16(now, _mm_slli_si128(now, 4));
+        now = _mm_max_epi16(now, _mm_slli_si128(now, 8));
+        __m128i elapsed = _mm_sub_epi16(now, _mm_max_epi16(_mm_slli_si128(now, 2), last));
+        __m128i is_long = _mm_cmpgt_epi16(elapsed, _mm_set1_epi16(TIME_UNTIMED - 1));
+        __m128i codes = _mm_or_si128(_mm_or_si128(elapsed, _mm_srli_epi16(is_long, 8)),
+                                     _mm_and_si128(untimed, _mm_set1_epi16(TIME_UNTIMED)));
+        _mm_storel_epi64((__m128i *)(times + done), _mm_packus_epi16(codes, codes));
+
+        if (__builtin_expect(taken < GROUP_SLOTS || _mm_movemask_epi8(is_long), 0)) {
+            int16_t lanes[GROUP_SLOTS];
+            _mm_storeu_si128((__m128i *)lanes, elapsed);
+            int16_t ticks = (int16_t)_mm_cvtsi128_si32(last);
+            for (size_t i = 0; i < taken; ticks = (int16_t)(ticks + lanes[i++]))
+                if (lanes[i] >= TIME_UNTIMED)
+                    put_argument(encoder, (uint64_t)lanes[i]);
+            now = _mm_set1_epi16(ticks);
+        }
+        last = _mm_shuffle_epi32(_mm_shufflehi_epi16(now, 0xff), 0xff);
+        done += taken;
+        if (taken < GROUP_SLOTS)
+            break;
     }
     stream->depth = (uint32_t)depth;
-    stream->ticks = epoch_ticks + last;
-    encoder->count += (uint32_t)i;
-    encoder->calls_and_exits += i;
-    return i;
+    if (!awaits_stamp)
+        stream->ticks = epoch_ticks + (uint16_t)_mm_cvtsi128_si32(last);
+    encoder->count += (uint32_t)done;
+    encoder->calls_and_exits += done;
+    return done;
 }
+#endif
 
 static enum encoder_status encode_slots(struct encoder *encoder, struct encoder_stream *stream,
                                         const uint64_t *slots, size_t count)
 {
-    bool counting = false;
     for (size_t i = 0; i < count; i++) {
-        i += counting ? encode_common(encoder, stream, slots + i, count - i, true)
-                      : encode_common(encoder, stream, slots + i, count - i, false);
+#ifdef __SSE2__
+        i += encode_groups(encoder, stream, slots + i, count - i);
         if (i == count)
             break;
-        uint64_t slot = slots[i];
-        counting |= (uint16_t)slot == (SLOT_UNTIMED_BIT | SLOT_CALL);
-        enum encoder_status status = encode_slot(encoder, stream, slot);
+#endif
+        enum encoder_status status = encode_slot(encoder, stream, slots[i]);
         if (status != ENCODER_OK)
             return status;
     }

@@ -3,6 +3,7 @@
 #ifndef CORE_ENCODER_H
 #define CORE_ENCODER_H
 
+#include "core/address_ids.h"
 #include "core/chunk.h"
 
 /* What the hooks cost, in 1/COST_UNITS_PER_TICK of a tick per call. */
@@ -21,9 +22,6 @@ struct encoder_stream {
     uint32_t capacity;
     uint32_t *frames; /* as in the format: twice the function id, plus 1 if untimed */
 };
-
-/* Gives the id of the function at an address, or 0 on failure. Asked once per address. */
-typedef uint32_t function_resolver(void *context, uint64_t address);
 
 enum encoder_status {
     ENCODER_OK,

@@ -3,7 +3,7 @@
 .PHONY: runtime install-runtime
 
 RUNTIME_SOURCES := $(filter-out runtime/link/%,$(shell find runtime -name '*.[cS]' | sort)) \
-                   $(addprefix core/,buffer.c chunk.c elf.c encoder.c function_name.c pattern.c \
+                   $(addprefix core/,address_ids.c buffer.c chunk.c elf.c encoder.c function_name.c pattern.c \
                      quantity.c records.c spelling.c)
 runtime_objects = $(patsubst %,$(BUILD)/runtime/%.o,$(basename $(1)))
 RUNTIME_OBJECTS := $(call runtime_objects,$(RUNTIME_SOURCES))

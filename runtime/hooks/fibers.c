@@ -150,7 +150,7 @@ static bool switch_to(struct recording *recording, struct stack_identity identit
                       struct parked_stack *stack)
 {
     struct thread *thread = local.thread;
-    thread->live->switches += identity.id != thread->stack.id && local.epoch;
+    thread->live->switches += identity.id != thread->stack.id && local.epoch_ticks;
     bool done = recording_stamp(recording) &&
                 recording_put(recording, slot_timed(SLOT_MARK, recording->ticks), 0) &&
                 recording_put(recording, slot_untimed(SLOT_SWITCH, identity.id),

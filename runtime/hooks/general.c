@@ -11,6 +11,8 @@
 /* Signals that come faster than an event can be placed would otherwise starve it. */
 enum { ATTEMPTS_BEFORE_BLOCKING = 2 };
 
+_Atomic uint64_t general_argument_sites[ARGUMENT_SITES];
+
 /* Only its own thread writes a counter. */
 static void count(_Atomic uint64_t *counter, uint64_t amount)
 {
@@ -70,14 +72,14 @@ static bool find_place(struct recording *recording, const struct hook_call *call
     return true;
 }
 
-/* So that the parent's next call from the same place passes the quick test. */
-static void move_parent(struct live_frame *parent, uint64_t sp)
+static void follow_parent(struct live_frame *parent, const struct hook_call *call,
+                          const struct placement *place)
 {
-    if (parent->sp == sp)
-        return;
-    ONCE(parent->entry_sp) = frame_entry_sp(parent);
-    ONCE(parent->flags) |= FRAME_MOVED;
-    ONCE(parent->sp) = sp;
+    frame_move(parent, place->is_inlined ? call->sp : place->caller_sp);
+    uint64_t bytes = frame_entry_sp(parent) - parent->sp;
+    if (place->is_direct && bytes && bytes <= UINT16_MAX && !call->is_bare)
+        atomic_store_explicit(&general_argument_sites[call->call_site % ARGUMENT_SITES],
+                              call->call_site << 16 | bytes, memory_order_relaxed);
 }
 
 static bool push(struct recording *recording, const struct hook_call *call,
@@ -92,7 +94,7 @@ static bool push(struct recording *recording, const struct hook_call *call,
         if (*first >= depth || !(frames[*first].flags & FRAME_SIGNAL))
             *first = depth;
     } else {
-        move_parent(&frames[place->depth], place->is_inlined ? call->sp : place->caller_sp);
+        follow_parent(&frames[place->depth], call, place);
     }
     frame_fill(&frames[depth], call, flags);
     uint64_t slot = is_timed ? slot_timed(call->function, recording->ticks)

@@ -20,59 +20,59 @@ _Thread_local struct local local __attribute__((tls_model("initial-exec")));
     }
 #define STEP static __attribute__((noinline))
 
-ALWAYS_INLINE bool commit_timed(const struct view *view, uint64_t value, uint64_t ticks,
-                                int64_t depth_step)
+ALWAYS_INLINE bool push_frame(uint64_t state, const struct hook_call *call, uint32_t flags)
 {
-    return LIKELY(ticks >> EPOCH_SHIFT == local.epoch) &&
-           view_commit(view, slot_timed(value, ticks), depth_step);
-}
-
-ALWAYS_INLINE bool prepare_entry(struct view *view, const struct hook_call *call, uint32_t flags)
-{
+    struct live_frame *top = top_of(state);
     uint32_t inlined;
-    if (UNLIKELY(!view_take(view)) || UNLIKELY((uint32_t)view->state >= local.top_limit) ||
-        UNLIKELY(!top_is_parent(view->top, call, &inlined)))
+    if (UNLIKELY((uint32_t)state >= local.top_limit) ||
+        UNLIKELY(!top_is_parent(top, call, &inlined)))
         return false;
-    frame_fill(view->top + 1, call, flags | inlined);
+    frame_fill(top + 1, call, flags | inlined);
     return true;
 }
 
-ALWAYS_INLINE bool enter_plainly(const struct hook_call *call)
+/* The ticks since the epoch began, read after the state so that no handler's stamp is later. */
+ALWAYS_INLINE uint64_t stamp(bool is_tsc)
 {
-    struct view view;
-    return prepare_entry(&view, call, 0) && commit_timed(&view, call->function, cpu_ticks(), 1);
+    return (is_tsc ? cpu_ticks() : clock_ticks()) - ONCE(local.epoch_ticks);
 }
 
-ALWAYS_INLINE bool exit_plainly(const struct hook_call *call)
+ALWAYS_INLINE bool enter_timed(const struct hook_call *call, bool is_tsc)
 {
-    struct view view;
-    return LIKELY(view_take(&view)) && LIKELY(top_is_exiting(view.top, call)) &&
-           commit_timed(&view, SLOT_EXIT, cpu_ticks(), -1);
+    uint64_t state = *local.state;
+    uint64_t ticks = stamp(is_tsc);
+    return LIKELY(ticks <= SLOT_LOW_MASK) && push_frame(state, call, 0) &&
+           commit(state, slot_timed(call->function, ticks), 1);
+}
+
+ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_tsc)
+{
+    uint64_t state = *local.state;
+    uint64_t ticks = stamp(is_tsc);
+    return LIKELY(ticks <= SLOT_LOW_MASK) && LIKELY(top_is_exiting(top_of(state), call)) &&
+           commit(state, slot_timed(SLOT_EXIT, ticks), -1);
+}
+
+/* An untimed event reads no clock, so it cannot notice a fork by the epoch as timed ones do. */
+ALWAYS_INLINE bool enter_untimed(const struct hook_call *call)
+{
+    uint64_t state = *local.state;
+    return LIKELY(!lifecycle_missed_fork()) && push_frame(state, call, FRAME_UNTIMED) &&
+           commit(state, slot_untimed(SLOT_CALL, call->function), 1);
+}
+
+ALWAYS_INLINE bool exit_untimed(const struct hook_call *call)
+{
+    uint64_t state = *local.state;
+    const struct live_frame *top = top_of(state);
+    return LIKELY(!lifecycle_missed_fork()) && LIKELY(top->flags & FRAME_UNTIMED) &&
+           LIKELY(top_is_exiting(top, call)) &&
+           commit(state, slot_untimed(SLOT_CALL, SLOT_EXIT), -1);
 }
 
 ALWAYS_INLINE bool is_dropped_for_good(const struct hook_call *call)
 {
     return is_tail_exit(call) || policy_of(call->site | POLICY_SITE_BIT) != POLICY_UNKNOWN;
-}
-
-/* An untimed event reads no clock, so it cannot notice a fork by the epoch as timed ones do. */
-ALWAYS_INLINE bool commit_untimed(const struct view *view, uint64_t value, int64_t depth_step)
-{
-    return LIKELY(!lifecycle_missed_fork()) &&
-           view_commit(view, slot_untimed(SLOT_CALL, value), depth_step);
-}
-
-ALWAYS_INLINE bool enter_untimed(const struct hook_call *call)
-{
-    struct view view;
-    return prepare_entry(&view, call, FRAME_UNTIMED) && commit_untimed(&view, call->function, 1);
-}
-
-ALWAYS_INLINE bool exit_untimed(const struct hook_call *call)
-{
-    struct view view;
-    return LIKELY(view_take(&view)) && LIKELY(top_is_exiting(view.top, call)) &&
-           LIKELY(view.top->flags & FRAME_UNTIMED) && commit_untimed(&view, SLOT_EXIT, -1);
 }
 
 ALWAYS_INLINE bool enter_selectively(const struct hook_call *call)
@@ -82,23 +82,17 @@ ALWAYS_INLINE bool enter_selectively(const struct hook_call *call)
         return enter_untimed(call);
     if (policy == POLICY_DROPPED)
         return is_dropped_for_good(call);
-    struct view view;
-    return (policy == POLICY_TIMED || !settings_filter_functions()) &&
-           prepare_entry(&view, call, 0) &&
-           (settings.tiny != TINY_SKIP || policy_of(view.top->function) != POLICY_DROPPED) &&
-           commit_timed(&view, call->function, clock_ticks(), 1);
+    if (settings.tiny == TINY_SKIP && policy_of(top_of(*local.state)->function) == POLICY_DROPPED)
+        return false;
+    return (policy == POLICY_TIMED || !settings_filter_functions()) && enter_timed(call, false);
 }
 
 ALWAYS_INLINE bool exit_selectively(const struct hook_call *call)
 {
-    struct view view;
-    if (!view_take(&view))
-        return false;
-    if (!top_is_exiting(view.top, call))
+    const struct live_frame *top = top_of(*local.state);
+    if (!top_is_exiting(top, call))
         return policy_of(call->function) == POLICY_DROPPED && is_dropped_for_good(call);
-    if (view.top->flags & FRAME_UNTIMED)
-        return commit_untimed(&view, SLOT_EXIT, -1);
-    return commit_timed(&view, SLOT_EXIT, clock_ticks(), -1);
+    return top->flags & FRAME_UNTIMED ? exit_untimed(call) : exit_timed(call, false);
 }
 
 /* Asking for its own frame's address makes a function save its caller's frame pointer there. */
@@ -116,18 +110,50 @@ STEP void exit_generally(void *function, void *call_site)
     general_record(&call);
 }
 
+/* Around a call with arguments on the stack, the top frame's stack pointer moves down and back.
+ * That is the commonest reason for a quick test to fail. True if it is worth trying again. */
+ALWAYS_INLINE bool follow_stack_arguments(const struct hook_call *call)
+{
+    uint64_t state = *local.state;
+    if (lifecycle_missed_fork() || live_depth(state) == 0)
+        return false;
+    struct live_frame *top = top_of(state);
+    uint64_t sp = frame_entry_sp(top);
+    if (sp != call->sp && !call->is_exit)
+        sp -= general_argument_bytes(call->call_site);
+    return frame_move(top, sp);
+}
+
+STEP void enter_again(void *function, void *call_site)
+{
+    const struct hook_call call = HOOK_CALL(false);
+    if (follow_stack_arguments(&call))
+        trace_hook_enter(function, call_site);
+    else
+        enter_generally(function, call_site);
+}
+
+STEP void exit_again(void *function, void *call_site)
+{
+    const struct hook_call call = HOOK_CALL(true);
+    if (follow_stack_arguments(&call))
+        trace_hook_exit(function, call_site);
+    else
+        exit_generally(function, call_site);
+}
+
 STEP void enter_by_policy(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(false);
     if (!enter_selectively(&call))
-        enter_generally(function, call_site);
+        enter_again(function, call_site);
 }
 
 STEP void exit_by_policy(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(true);
     if (!exit_selectively(&call))
-        exit_generally(function, call_site);
+        exit_again(function, call_site);
 }
 
 /* Untimed calls come first, in a function that calls nothing and so has no registers to save. */
@@ -158,8 +184,8 @@ void trace_hook_enter(void *function, void *call_site)
     const struct hook_call call = HOOK_CALL(false);
     if (UNLIKELY(local.variant != VARIANT_PLAIN))
         enter_otherwise(function, call_site);
-    else if (UNLIKELY(!enter_plainly(&call)))
-        enter_generally(function, call_site);
+    else if (UNLIKELY(!enter_timed(&call, true)))
+        enter_again(function, call_site);
 }
 
 void trace_hook_exit(void *function, void *call_site)
@@ -167,8 +193,8 @@ void trace_hook_exit(void *function, void *call_site)
     const struct hook_call call = HOOK_CALL(true);
     if (UNLIKELY(local.variant != VARIANT_PLAIN))
         exit_otherwise(function, call_site);
-    else if (UNLIKELY(!exit_plainly(&call)))
-        exit_generally(function, call_site);
+    else if (UNLIKELY(!exit_timed(&call, true)))
+        exit_again(function, call_site);
 }
 
 void hook_unannounced_enter(void *function, void *call_site)
@@ -200,14 +226,14 @@ STEP void record_bare_otherwise(const uint64_t *sp, uint64_t fp, bool is_exit)
 void hook_bare_enter(const uint64_t *sp, uint64_t fp)
 {
     const struct hook_call call = bare_call(sp, fp, false);
-    if (UNLIKELY(local.variant != VARIANT_PLAIN) || UNLIKELY(!enter_plainly(&call)))
+    if (UNLIKELY(local.variant != VARIANT_PLAIN) || UNLIKELY(!enter_timed(&call, true)))
         record_bare_otherwise(sp, fp, false);
 }
 
 void hook_bare_exit(const uint64_t *sp, uint64_t fp)
 {
     const struct hook_call call = bare_call(sp, fp, true);
-    if (UNLIKELY(local.variant != VARIANT_PLAIN) || UNLIKELY(!exit_plainly(&call)))
+    if (UNLIKELY(local.variant != VARIANT_PLAIN) || UNLIKELY(!exit_timed(&call, true)))
         record_bare_otherwise(sp, fp, true);
 }
 

@@ -87,7 +87,7 @@ static void start_over_in_child(void)
         phase = PHASE_CONFIGURED;
     lifecycle_process_mark = &no_fork_yet;
     local.variant = VARIANT_UNSTARTED;
-    local.epoch = 0;
+    local.epoch_ticks = 0;
     os_restore_signals(signals);
 }
 

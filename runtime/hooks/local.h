@@ -2,9 +2,8 @@
  * quick tests that the top frame is the right one, and the commit. For the hooks.
  *
  * A signal handler may run hooks between any two instructions here, and may never return. So an
- * event starts from a view of the thread's state, writes only beyond that state, and takes effect
- * by one conditional store. If a handler got in between, the store fails and the event starts over.
- */
+ * event starts by reading the thread's state, writes only beyond that state, and takes effect by
+ * one conditional store. If a handler got in between, the store fails and the event starts over. */
 #ifndef RUNTIME_HOOKS_LOCAL_H
 #define RUNTIME_HOOKS_LOCAL_H
 
@@ -23,13 +22,13 @@ enum variant {
 
 struct local {
     uint32_t variant;
-    uint32_t slot_limit; /* the cursor may advance up to here before the ring needs a look */
-    uint32_t top_limit;  /* a frame may be pushed on a top below this offset */
+    uint32_t top_limit; /* a frame may be pushed on a top below this offset */
     uint32_t ring_mask;
+    uint32_t slot_limit; /* the slots from the cursor up to here are vacant */
     uint64_t *ring;
     char *frames;
     volatile uint64_t *state;
-    uint64_t epoch;
+    uint64_t epoch_ticks; /* when the epoch began; 0 before the first */
 
     struct thread *thread;
     struct parked_stack *stack_at_fork;
@@ -45,29 +44,25 @@ struct hook_call {
     bool is_bare; /* from __fentry__ or __return__: sp points at the function's return address */
 };
 
-struct view {
-    uint64_t state;
-    struct live_frame *top;
-    volatile uint64_t *slot;
-    uint64_t slot_before;
-};
+/* No event looks like this. A hook stores only into a vacant slot, which is at once its test for
+ * room in the ring, and keeps it from overwriting what a handler has put there. */
+#define SLOT_VACANT UINT64_MAX
 
 /* The length of the call that -mfentry puts at the start of a function. */
 enum { BARE_CALL_BYTES = 5 };
 
 enum { FRAME_BYTES = sizeof(struct live_frame), NEAR_BYTES = 4096 };
 
-/* False if the ring needs a look, or a handler ran meanwhile. A ring only grows, and its mask is
- * read first, so the slot is always inside it. */
-ALWAYS_INLINE bool view_take(struct view *view)
+/* The frames and the ring only grow. Read after the state, and the mask first, they contain it. */
+ALWAYS_INLINE struct live_frame *top_of(uint64_t state)
 {
-    view->state = *local.state;
-    uint32_t cursor = live_cursor(view->state);
-    uint32_t index = cursor & ONCE(local.ring_mask);
-    view->slot = ONCE(local.ring) + index;
-    view->slot_before = *view->slot;
-    view->top = (struct live_frame *)(ONCE(local.frames) + (uint32_t)view->state);
-    return LIKELY((int32_t)(cursor - local.slot_limit) < 0) && LIKELY(*local.state == view->state);
+    return (struct live_frame *)(ONCE(local.frames) + (uint32_t)state);
+}
+
+ALWAYS_INLINE volatile uint64_t *slot_at(uint32_t position)
+{
+    uint32_t index = position & ONCE(local.ring_mask);
+    return ONCE(local.ring) + index;
 }
 
 ALWAYS_INLINE uint64_t state_after(uint64_t state, int64_t depth_step)
@@ -75,11 +70,16 @@ ALWAYS_INLINE uint64_t state_after(uint64_t state, int64_t depth_step)
     return state + ((uint64_t)1 << 32) + (uint64_t)(depth_step * FRAME_BYTES);
 }
 
-/* A handler's events take this same slot, so the slot too is stored only if it has not changed. */
-ALWAYS_INLINE bool view_commit(const struct view *view, uint64_t slot, int64_t depth_step)
+ALWAYS_INLINE bool commit_over(uint64_t state, uint64_t slot_before, uint64_t slot,
+                               int64_t depth_step)
 {
-    return LIKELY(cpu_store_if(view->slot, view->slot_before, slot)) &&
-           LIKELY(cpu_store_if(local.state, view->state, state_after(view->state, depth_step)));
+    return LIKELY(cpu_store_if(slot_at(live_cursor(state)), slot_before, slot)) &&
+           LIKELY(cpu_store_if(local.state, state, state_after(state, depth_step)));
+}
+
+ALWAYS_INLINE bool commit(uint64_t state, uint64_t slot, int64_t depth_step)
+{
+    return commit_over(state, SLOT_VACANT, slot, depth_step);
 }
 
 ALWAYS_INLINE void frame_fill(struct live_frame *frame, const struct hook_call *call,
@@ -97,6 +97,17 @@ ALWAYS_INLINE void frame_fill(struct live_frame *frame, const struct hook_call *
 ALWAYS_INLINE uint64_t frame_entry_sp(const struct live_frame *frame)
 {
     return frame->flags & FRAME_MOVED ? frame->entry_sp : frame->sp;
+}
+
+/* Says where the frame now makes its calls from, for the quick tests. False if that is no news. */
+ALWAYS_INLINE bool frame_move(struct live_frame *frame, uint64_t sp)
+{
+    if (frame->sp == sp)
+        return false;
+    ONCE(frame->entry_sp) = frame_entry_sp(frame);
+    ONCE(frame->flags) |= FRAME_MOVED;
+    ONCE(frame->sp) = sp;
+    return true;
 }
 
 ALWAYS_INLINE bool is_tail_exit(const struct hook_call *call)
@@ -133,7 +144,9 @@ ALWAYS_INLINE bool top_is_exiting(const struct live_frame *top, const struct hoo
     if (call->is_bare)
         return top->entry_sp == call->sp && top->call_site == call->call_site &&
                (top->flags & FRAME_MOVED);
-    return top->function == call->function && (top - is_tail_exit(call))->sp == call->sp;
+    if (UNLIKELY(top->function != call->function))
+        return false;
+    return is_tail_exit(call) ? top[-1].sp == call->sp : top->sp == call->sp;
 }
 
 #endif

@@ -171,6 +171,7 @@ static void walk(const struct stack_view *stack, const struct hook_call *call,
             place->is_found = true;
             place->is_guess = false;
             place->depth = last_inlined(stack, holder);
+            place->is_direct = !is_first && sp == place->caller_sp;
             if (is_first)
                 place_in_holder(stack, call, holder, place);
             return;

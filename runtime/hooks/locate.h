@@ -16,6 +16,7 @@ struct placement {
     bool is_found;      /* the call runs on this stack */
     bool is_guess;      /* unwind tables were missing on the way */
     bool is_inlined;    /* an entry that shares its parent's machine frame */
+    bool is_direct;     /* an entry that its parent called itself */
     bool is_exiting;    /* an exit that belongs to the frame at `depth` */
     bool is_in_handler; /* a signal frame lies on the way */
     uint32_t depth;     /* frames above this were abandoned */

@@ -1,5 +1,7 @@
 #include "runtime/hooks/overhead.h"
 
+#include <string.h>
+
 #include "runtime/hooks/recording.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/policy.h"
@@ -45,9 +47,10 @@ static __attribute__((noinline)) uint64_t run_batch(probe *function, uint64_t st
     __asm__ volatile("mov %%rsp, %0" : "=r"(sp));
     ((struct live_frame *)local.frames)->sp = sp;
     *local.state = 0;
+    memset(local.ring, (uint8_t)SLOT_VACANT, RING_SLOTS * sizeof *local.ring);
     uint64_t value = 3;
     uint64_t start = clock_ticks();
-    local.epoch = start >> EPOCH_SHIFT;
+    local.epoch_ticks = start;
     for (int i = 0; i < calls; i++)
         value = function(value, steps);
     return clock_ticks() - start;
@@ -106,7 +109,6 @@ struct hook_costs overhead_measure(void)
     static struct hook_costs costs;
     local = (struct local){
         .variant = recording_variant(),
-        .slot_limit = RING_SLOTS,
         .top_limit = FRAME_BYTES,
         .ring_mask = RING_SLOTS - 1,
         .ring = ring,

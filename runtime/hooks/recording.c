@@ -1,5 +1,7 @@
 #include "runtime/hooks/recording.h"
 
+#include <string.h>
+
 #include "runtime/state/clock.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/settings.h"
@@ -8,8 +10,7 @@ enum {
     /* Enough for the slots that belong to one event. */
     EVENT_SLOTS = 8,
     STRIDE_SLOTS = 4096,
-    DRAIN_SLOTS = 60 << 10,
-    SLOTS_PER_PAGE = OS_PAGE_BYTES / sizeof(uint64_t),
+    DRAIN_SLOTS = 124 << 10,
     /* Short waits add up between readings of the CPU clock, and would be blamed on the next long
        gap. */
     CPU_READING_TICKS = 1 << 22,
@@ -58,16 +59,19 @@ static uint32_t smaller(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
-/* A page of the live file faults when it is first written, and again after each write-back.
- * Touching it here makes that the tracer's time. */
-static void touch_ahead(uint32_t cursor, uint32_t slots)
+/* A page of the live file faults when it is first written, and again after each write-back. Writing
+ * it here makes that the tracer's time. */
+static bool vacate(struct recording *recording, uint32_t slots)
 {
-    uint32_t mask = ONCE(local.ring_mask);
-    volatile uint64_t *ring = ONCE(local.ring);
-    for (uint32_t ahead = 0; ahead < slots + SLOTS_PER_PAGE; ahead += SLOTS_PER_PAGE) {
-        volatile uint64_t *slot = &ring[(cursor + smaller(ahead, slots - 1)) & mask];
-        cpu_store_if(slot, 0, 0);
-    }
+    if (!recording_block(recording))
+        return false;
+    uint32_t cursor = live_cursor(recording->state);
+    uint32_t index = cursor & local.ring_mask;
+    uint32_t before_end = smaller(slots, local.ring_mask + 1 - index);
+    memset(local.ring + index, (uint8_t)SLOT_VACANT, before_end * sizeof *local.ring);
+    memset(local.ring, (uint8_t)SLOT_VACANT, (slots - before_end) * sizeof *local.ring);
+    local.slot_limit = cursor + slots;
+    return true;
 }
 
 /* A small ring that fills between two sweeps of the writer grows, while the budget lasts. */
@@ -96,12 +100,8 @@ static bool tend_ring(struct recording *recording)
             thread_ask_for_drain(thread);
             os_restore_signals(signals);
         }
-        if (size - pending >= 2 * EVENT_SLOTS) {
-            uint32_t stride = smaller(size - pending, smaller(size / 4, STRIDE_SLOTS));
-            touch_ahead(cursor, stride);
-            ONCE(local.slot_limit) = cursor + stride;
-            return true;
-        }
+        if (size - pending >= 2 * EVENT_SLOTS)
+            return vacate(recording, smaller(size - pending, smaller(size / 4, STRIDE_SLOTS)));
         thread_wait_for_drain(thread, written);
     }
 }
@@ -114,9 +114,11 @@ static bool make_room(struct recording *recording, int32_t slots)
 
 bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_step)
 {
-    struct view view;
-    if (!make_room(recording, 1) || !view_take(&view) || view.state != recording->state ||
-        !view_commit(&view, slot, depth_step))
+    if (!make_room(recording, 1))
+        return false;
+    /* A hook that this handler interrupted may have filled the slot without committing it. */
+    uint64_t before = *slot_at(live_cursor(recording->state));
+    if (!is_undisturbed(recording) || !commit_over(recording->state, before, slot, depth_step))
         return false;
     recording->state = state_after(recording->state, depth_step);
     recording->owes_stamp &= (slot & SLOT_UNTIMED_BIT) != 0;
@@ -144,18 +146,16 @@ static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
 /* The stamp of the last event if that was timed, and otherwise the latest that it can have been. */
 static uint64_t last_stamp(const struct recording *recording)
 {
-    uint32_t index = (live_cursor(recording->state) - 1) & ONCE(local.ring_mask);
-    uint64_t slot = ONCE(local.ring)[index];
-    return local.epoch << EPOCH_SHIFT |
-           (slot & SLOT_UNTIMED_BIT ? SLOT_LOW_MASK : slot & SLOT_LOW_MASK);
+    uint64_t slot = *slot_at(live_cursor(recording->state) - 1);
+    return local.epoch_ticks | (slot & SLOT_UNTIMED_BIT ? SLOT_LOW_MASK : slot & SLOT_LOW_MASK);
 }
 
 bool recording_close_gap(struct recording *recording)
 {
-    if (recording->ticks >> EPOCH_SHIFT == local.epoch)
+    if (recording->ticks - local.epoch_ticks <= SLOT_LOW_MASK)
         return true;
     struct thread *thread = local.thread;
-    int64_t gap_ticks = local.epoch ? (int64_t)(recording->ticks - last_stamp(recording)) : 0;
+    int64_t gap_ticks = local.epoch_ticks ? (int64_t)(recording->ticks - last_stamp(recording)) : 0;
     if (gap_ticks < LONG_GAP_TICKS && recording->ticks - thread->cpu_read_ticks < CPU_READING_TICKS)
         return true;
     if (!recording_block(recording))
@@ -188,17 +188,17 @@ bool recording_stamp(struct recording *recording)
         note_cpu_time(os_thread_cpu_ns(0), now);
         now = clock_ticks();
     }
-    if (local.epoch && now > recording->ticks &&
+    if (local.epoch_ticks && now > recording->ticks &&
         !recording_put(recording, slot_untimed(SLOT_PAUSE, now - recording->ticks), 0))
         return false;
     recording->ticks = now;
-    if (now >> EPOCH_SHIFT == local.epoch)
+    if (now - local.epoch_ticks <= SLOT_LOW_MASK)
         return true;
     if (!recording_put(recording, slot_untimed(SLOT_EPOCH, now >> EPOCH_SHIFT), 0))
         return false;
     /* If a handler has announced a later epoch, this one only makes the next event announce again.
      */
-    ONCE(local.epoch) = now >> EPOCH_SHIFT;
+    ONCE(local.epoch_ticks) = now >> EPOCH_SHIFT << EPOCH_SHIFT;
     return true;
 }
 

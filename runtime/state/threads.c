@@ -11,8 +11,6 @@
 enum {
     FIRST_STACK_BYTES = 2 << 10,
     SLOT_ORDER = 3,
-    FIRST_RING_ORDER = 9,
-    RING_ORDER_STEP = 3,
     RING_SIZES = 4,
     /* For each size above the first, so that memory is bounded however many threads are busy. */
     RING_BUDGET_BYTES = 64 << 20,
@@ -20,6 +18,9 @@ enum {
     UNRELEASED_LIMIT = 512,
     DRAIN_PATIENCE_MS = 100,
 };
+
+/* From a page for an idle thread to a ring that holds four chunks. */
+static const unsigned ring_orders[RING_SIZES] = {9, 12, 15, 19};
 
 _Atomic unsigned recording_state;
 
@@ -50,16 +51,15 @@ static struct live_memory add_block(struct thread *thread, size_t bytes)
     return memory;
 }
 
-static unsigned ring_size_index(uint64_t ring)
+static bool replace_ring(struct thread *thread, unsigned size)
 {
-    return ((unsigned)(ring & 63) - FIRST_RING_ORDER) / RING_ORDER_STEP;
-}
-
-static bool replace_ring(struct thread *thread, unsigned order)
-{
+    unsigned order = ring_orders[size];
     struct live_memory memory = add_block(thread, (size_t)1 << (order + SLOT_ORDER));
     if (!memory.at)
         return false;
+    /* Its last owner may have left vacant slots, and this one uses only those that it vacates. */
+    if (memory.is_reused)
+        memset(memory.at, 0, (size_t)1 << memory.order);
     const uint64_t *old = (const uint64_t *)live_block_offset(thread->ring);
     uint64_t old_mask = live_block_items(thread->ring) - 1;
     uint32_t cursor = live_cursor(thread->live->state);
@@ -67,19 +67,20 @@ static bool replace_ring(struct thread *thread, unsigned order)
         ((uint64_t *)memory.at)[position & ((1u << order) - 1)] = old[position & old_mask];
     thread->ring = live_block((uintptr_t)memory.at, order);
     thread->live->ring = memory.offset ? live_block(memory.offset, order) : 0;
-    threads.ring_bytes[ring_size_index(order)] += (uint64_t)1 << memory.order;
+    thread->ring_size = size;
+    threads.ring_bytes[size] += (uint64_t)1 << memory.order;
     return true;
 }
 
 bool thread_may_grow_ring(const struct thread *thread)
 {
-    unsigned next = ring_size_index(thread->ring) + 1;
+    unsigned next = thread->ring_size + 1;
     return next < RING_SIZES && threads.ring_bytes[next] < RING_BUDGET_BYTES;
 }
 
 bool thread_grow_ring(struct thread *thread)
 {
-    return replace_ring(thread, (unsigned)(thread->ring & 63) + RING_ORDER_STEP);
+    return replace_ring(thread, thread->ring_size + 1);
 }
 
 bool thread_grow_stack(struct thread *thread)
@@ -163,7 +164,7 @@ struct thread *thread_create(void)
     thread->frame_capacity = 0;
     thread->stack = (struct stack_identity){.is_own = true};
     thread->stack_was_taken = false;
-    if (!thread_grow_stack(thread) || !replace_ring(thread, FIRST_RING_ORDER)) {
+    if (!thread_grow_stack(thread) || !replace_ring(thread, 0)) {
         threads_fail("record", "a thread", "out of memory");
         return NULL;
     }
@@ -240,9 +241,8 @@ void thread_release(struct thread *thread)
     thread->live->id = 0;
     thread->is_announced = false;
     encoder_stream_deinit(&thread->stream);
-    for (unsigned i = 0; i <= ring_size_index(thread->ring); i++)
-        threads.ring_bytes[i] -= (uint64_t)1
-                                 << (FIRST_RING_ORDER + i * RING_ORDER_STEP + SLOT_ORDER);
+    for (unsigned i = 0; i <= thread->ring_size; i++)
+        threads.ring_bytes[i] -= (uint64_t)1 << (ring_orders[i] + SLOT_ORDER);
     thread->status = THREAD_FREE;
     threads.unreleased--;
     thread->next_free = threads.released;
