@@ -14,7 +14,8 @@ enum {
     CHUNK_EVENTS_TARGET = (1 << 17) - 4,
     RUN_FRAMING_EVENTS = 2,
     GROUP_SLOTS = 8,
-    PREFETCH_BYTES = 1024,
+    MATCH_TABLE_ORDER = 13,
+    PREFETCH_BYTES = 2048,
     EVENTS_CAPACITY = CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + GROUP_SLOTS,
     ARGUMENTS_TARGET_BYTES = 1 << 20,
     SYMBOL_LIMIT = 1 << 16,
@@ -276,7 +277,7 @@ static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stre
     int64_t room = (int64_t)stream->capacity - GROUP_SLOTS;
     size_t done = 0;
     while (count - done >= GROUP_SLOTS && depth < room) {
-        __builtin_prefetch((const void *)((uintptr_t)(slots + done) + PREFETCH_BYTES));
+        __builtin_prefetch((const void *)((uintptr_t)(slots + done) + PREFETCH_BYTES), 0, 0);
         __m128i lows = lows_of(slots + done);
         __m128i untimed = _mm_srai_epi16(lows, 15);
         int untimed_bits = _mm_movemask_epi8(untimed);
@@ -410,6 +411,9 @@ static uint32_t put_frame(struct encoder *encoder, const void *data, size_t byte
         return 0;
     ZSTD_CCtx_reset(encoder->zstd, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_minMatch, ZSTD_MINMATCH_MAX);
+    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_hashLog,
+                           has_repeats ? MATCH_TABLE_ORDER : ZSTD_HASHLOG_MIN);
     if (!has_repeats) {
         ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_targetLength, ZSTD_TARGETLENGTH_MAX);
         ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);

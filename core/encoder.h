@@ -5,11 +5,18 @@
 
 #include "core/address_ids.h"
 #include "core/chunk.h"
+#include "core/live.h"
 
 /* What the hooks cost, in 1/COST_UNITS_PER_TICK of a tick per call. */
 struct hook_costs {
     uint32_t inner, outer, untimed, uncertainty;
 };
+
+static inline struct hook_costs hook_costs_of(const struct live_header *header)
+{
+    return (struct hook_costs){header->inner_cost, header->outer_cost, header->untimed_cost,
+                               header->cost_uncertainty};
+}
 
 /* Where one thread's stream stands between runs. All zero but `thread` is a new thread. */
 struct encoder_stream {

@@ -10,7 +10,7 @@
 #define LIVE_MAGIC 0x4556494c43525489u /* "\x89TRCLIVE" */
 #define LIVE_SUFFIX ".live"
 
-enum { LIVE_VERSION = 1, LIVE_NAME_BYTES = 16, LIVE_BUILD_ID_BYTES = 32 };
+enum { LIVE_VERSION = 1, LIVE_NAME_BYTES = 16, LIVE_BUILD_ID_BYTES = 32, LIVE_SHARE_PARTS = 1024 };
 
 /* Some state had to go into plain memory, so this file lacks it. */
 enum { LIVE_PARTIAL = 1 };
@@ -24,6 +24,8 @@ struct live_header {
     _Atomic uint64_t first_thread;
     _Atomic uint64_t first_module;
     _Atomic uint64_t alive_ticks; /* when the writer last woke */
+    _Atomic uint64_t trace_bytes; /* the trace has at least so many */
+    _Atomic uint32_t inner_cost, outer_cost, untimed_cost, cost_uncertainty; /* as in a chunk */
 };
 
 /* A block of 2^order items, as one word so that both change at once. Blocks are 64-byte aligned. */
@@ -85,6 +87,11 @@ struct live_thread {
     uint64_t os_id;
     char name[LIVE_NAME_BYTES]; /* padded with NULs, and perhaps not terminated */
     _Atomic uint32_t written;   /* the cursor up to which the trace has the slots */
+
+    /* While the cursor stays at quiet_cursor, the thread has spent this share of the time since its
+     * last event waiting, as of the writer's last look. */
+    _Atomic uint32_t quiet_cursor;
+    _Atomic uint32_t quiet_share; /* 0 if unknown; otherwise 1 more than its LIVE_SHARE_PARTS */
 };
 
 /* A module is retired only after all events in it are in the trace. */

@@ -68,7 +68,7 @@ install_package = sed -e 's|@PREFIX@|$(PREFIX)|; s|@VERSION@|$(VERSION)|; s|@NAM
                       > "$(DESTDIR)$(PREFIX)/lib/pkgconfig/$(1).pc"
 # -fprofile is -pg without the start-up code of gprof, which -pg adds to a link.
 GCC_FAST_FLAGS := -fprofile -mfentry -minstrument-return=call -fno-optimize-sibling-calls \
-                  -fno-partial-inlining
+                  -fno-partial-inlining -fno-ipa-icf
 GCC_OWN_FLAGS := -finstrument-functions -finstrument-functions-exclude-file-list=/usr/include
 CLANG_FAST_FLAGS := -finstrument-functions-after-inlining
 

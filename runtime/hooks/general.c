@@ -108,6 +108,10 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
     if (!recording_begin(recording) || (has_policy && !close_skipped_frames(recording)) ||
         !recording_close_gap(recording))
         return false;
+    if (recording->has_vacated && overhead_is_due(recording->ticks)) {
+        overhead_measure(call->is_bare);
+        recording->owes_stamp = true;
+    }
     /* A bare exit is known by its place, and its address means something only if it has none. */
     bool is_known = !(call->is_bare && call->is_exit);
     if (is_known && settings_filter_functions() && policy_of(call->function) == POLICY_UNKNOWN &&
@@ -152,8 +156,6 @@ void general_record(const struct hook_call *call)
     }
     if (!lifecycle_prepare_thread(call->is_exit ? 0 : call->site))
         return;
-    if (call->is_bare)
-        overhead_note_bare_hooks();
     struct recording recording = {0};
     for (int attempt = 1; !try_event(&recording, call) && recording_is_on(); attempt++)
         if (attempt == ATTEMPTS_BEFORE_BLOCKING)

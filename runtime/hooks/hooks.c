@@ -156,45 +156,44 @@ STEP void exit_by_policy(void *function, void *call_site)
         exit_again(function, call_site);
 }
 
-/* Untimed calls come first, in a function that calls nothing and so has no registers to save. */
 STEP void enter_otherwise(void *function, void *call_site)
 {
-    const struct hook_call call = HOOK_CALL(false);
-    if (LIKELY(local.variant == VARIANT_SELECTIVE)) {
-        if (policy_of(call.function) != POLICY_UNTIMED || UNLIKELY(!enter_untimed(&call)))
-            enter_by_policy(function, call_site);
-    } else if (local.variant != VARIANT_OFF) {
+    if (local.variant == VARIANT_SELECTIVE)
+        enter_by_policy(function, call_site);
+    else if (local.variant != VARIANT_OFF)
         enter_generally(function, call_site);
-    }
 }
 
 STEP void exit_otherwise(void *function, void *call_site)
 {
-    const struct hook_call call = HOOK_CALL(true);
-    if (LIKELY(local.variant == VARIANT_SELECTIVE)) {
-        if (!exit_untimed(&call))
-            exit_by_policy(function, call_site);
-    } else if (local.variant != VARIANT_OFF) {
+    if (local.variant == VARIANT_SELECTIVE)
+        exit_by_policy(function, call_site);
+    else if (local.variant != VARIANT_OFF)
         exit_generally(function, call_site);
-    }
 }
 
 void trace_hook_enter(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(false);
-    if (UNLIKELY(local.variant != VARIANT_PLAIN))
+    if (LIKELY(local.variant == VARIANT_PLAIN)) {
+        if (UNLIKELY(!enter_timed(&call, true)))
+            enter_again(function, call_site);
+    } else if (UNLIKELY(local.variant != VARIANT_SELECTIVE) ||
+               UNLIKELY(!policy_is_surely_untimed(call.function)) ||
+               UNLIKELY(!enter_untimed(&call))) {
         enter_otherwise(function, call_site);
-    else if (UNLIKELY(!enter_timed(&call, true)))
-        enter_again(function, call_site);
+    }
 }
 
 void trace_hook_exit(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(true);
-    if (UNLIKELY(local.variant != VARIANT_PLAIN))
+    if (LIKELY(local.variant == VARIANT_PLAIN)) {
+        if (UNLIKELY(!exit_timed(&call, true)))
+            exit_again(function, call_site);
+    } else if (UNLIKELY(local.variant != VARIANT_SELECTIVE) || UNLIKELY(!exit_untimed(&call))) {
         exit_otherwise(function, call_site);
-    else if (UNLIKELY(!exit_timed(&call, true)))
-        exit_again(function, call_site);
+    }
 }
 
 void hook_unannounced_enter(void *function, void *call_site)
@@ -214,7 +213,13 @@ ALWAYS_INLINE struct hook_call bare_call(const uint64_t *sp, uint64_t fp, bool i
 
 STEP void record_bare_otherwise(const uint64_t *sp, uint64_t fp, bool is_exit)
 {
-    const struct hook_call call = bare_call(sp, fp, is_exit);
+    struct hook_call call = bare_call(sp, fp, is_exit);
+    /* A nested function of GNU C pushes r10 around the call, and pops it next. */
+    const uint8_t *next = (const uint8_t *)call.site;
+    if (next[0] == 0x41 && next[1] == 0x5a) {
+        call.call_site = sp[2];
+        call.sp += sizeof *sp;
+    }
     if (local.variant == VARIANT_OFF ||
         (local.variant == VARIANT_SELECTIVE &&
          (is_exit ? exit_selectively(&call) : enter_selectively(&call))))

@@ -23,9 +23,7 @@ static _Atomic bool is_loaded, has_modules;
 static _Atomic uint64_t early_calls;
 static bool has_clock;
 
-static const uint8_t no_fork_yet = 1;
-static uint8_t *process_mark;
-const volatile uint8_t *lifecycle_process_mark = &no_fork_yet;
+_Alignas(OS_PAGE_BYTES) volatile uint8_t lifecycle_mark[OS_PAGE_BYTES];
 
 static void configure(const struct host_facts *facts)
 {
@@ -41,13 +39,9 @@ static bool open_trace(const struct host_facts *facts)
     if (!has_clock)
         clock_choose(facts->vdso);
     has_clock = true;
-    if (!process_mark)
-        process_mark = os_map_page_lost_on_fork();
-    if (process_mark) {
-        *process_mark = 1;
-        lifecycle_process_mark = process_mark;
-    }
-    if (!writer_start(&local, overhead_measure))
+    os_wipe_on_fork((void *)lifecycle_mark);
+    lifecycle_mark[0] = 1;
+    if (!writer_start())
         return false;
     modules_publish();
     if (early_calls)
@@ -80,14 +74,26 @@ static void start_over_in_child(void)
     mailbox_reset_after_fork();
     modules_reset_after_fork();
     fibers_reset_after_fork();
+    overhead_reset_after_fork();
     threads_reset_after_fork();
     live_area_reset_after_fork();
     lock_reset(&lock);
     if (phase == PHASE_RECORDING)
         phase = PHASE_CONFIGURED;
-    lifecycle_process_mark = &no_fork_yet;
     local.variant = VARIANT_UNSTARTED;
     local.epoch_ticks = 0;
+    os_restore_signals(signals);
+}
+
+static void notice_fork(void)
+{
+    if (LIKELY(!lifecycle_missed_fork()) || phase != PHASE_RECORDING)
+        return;
+    uint64_t signals = os_block_signals();
+    start_over_in_child();
+    if (!local.stack_at_fork)
+        message_post(TO_TRACE, "this process was forked without fork handlers, so its paths lack "
+                               "the frames that it inherited");
     os_restore_signals(signals);
 }
 
@@ -151,7 +157,9 @@ static void start_thread(uint64_t code)
             phase == PHASE_RECORDING && recording_is_on() ? thread_create() : NULL;
         if (thread) {
             recording_attach(thread);
-            local.variant = recording_variant();
+            bool is_plain =
+                !clock_reason_for_os && !settings_filter_functions() && settings.tiny == TINY_TIME;
+            local.variant = is_plain ? VARIANT_PLAIN : VARIANT_SELECTIVE;
             if (local.stack_at_fork)
                 record_between(resume_inherited_frames, 0);
         } else if (phase == PHASE_NEW) {
@@ -164,8 +172,7 @@ static void start_thread(uint64_t code)
 
 bool lifecycle_prepare_thread(uint64_t code)
 {
-    if (UNLIKELY(lifecycle_missed_fork()))
-        start_over_in_child();
+    notice_fork();
     if (UNLIKELY(local.variant == VARIANT_UNSTARTED))
         start_thread(code);
     if (is_recording_thread() && UNLIKELY(!recording_is_on())) {
@@ -201,8 +208,7 @@ void trace_module_loaded(const void *address)
         record_between(scan_modules, (uintptr_t)address);
         return;
     }
-    if (lifecycle_missed_fork())
-        start_over_in_child();
+    notice_fork();
     uint64_t signals = os_block_signals();
     advance_to(PHASE_RECORDING);
     if (phase == PHASE_RECORDING) {
@@ -242,8 +248,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     /* A hook in an earlier fork handler may have noticed the fork, and started over, already. */
-    if (!is_recording_thread() || lifecycle_missed_fork() ||
-        local.thread->live->os_id != os_thread_id())
+    if (!is_recording_thread() || local.thread->live->os_id != os_thread_id())
         start_over_in_child();
 }
 
@@ -256,8 +261,7 @@ void lifecycle_write_late_event(void)
 
 static void finish(void)
 {
-    if (lifecycle_missed_fork())
-        start_over_in_child();
+    notice_fork();
     if (phase != PHASE_RECORDING)
         return;
     if (is_recording_thread() && recording_is_on())

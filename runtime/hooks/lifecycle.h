@@ -4,6 +4,7 @@
 #define RUNTIME_HOOKS_LIFECYCLE_H
 
 #include "runtime/platform/cpu.h"
+#include "runtime/platform/os.h"
 
 /* False if this thread is not to record. `code` is an address in the calling module, or 0. */
 bool lifecycle_prepare_thread(uint64_t code);
@@ -15,11 +16,13 @@ void lifecycle_write_late_event(void);
 
 /* A fork that runs no handlers, such as _Fork, shows only in a page that the kernel has wiped. A
  * hook gets to look before it stores anything, because a fork takes longer than an epoch. */
-extern const volatile uint8_t *lifecycle_process_mark;
+extern _Alignas(OS_PAGE_BYTES) volatile uint8_t lifecycle_mark[OS_PAGE_BYTES]
+    __attribute__((visibility("hidden")));
 
+/* For a thread that has been recording. */
 ALWAYS_INLINE bool lifecycle_missed_fork(void)
 {
-    return *lifecycle_process_mark == 0;
+    return lifecycle_mark[0] == 0;
 }
 
 #endif

@@ -32,7 +32,7 @@ struct local {
 
     struct thread *thread;
     struct parked_stack *stack_at_fork;
-    bool is_measuring; /* the writer, timing the hooks on a state of its own */
+    bool is_measuring; /* the hooks are being timed on a state of their own */
 };
 
 extern _Thread_local struct local local __attribute__((tls_model("initial-exec")));

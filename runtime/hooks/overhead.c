@@ -2,37 +2,47 @@
 
 #include <string.h>
 
-#include "runtime/hooks/recording.h"
+#include "runtime/hooks/local.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/live_area.h"
+#include "runtime/state/mailbox.h"
 #include "runtime/state/policy.h"
 #include "runtime/state/settings.h"
 
-/* A batch has to fit into an epoch. */
+/* A batch has to fit into an epoch, even by a slow OS clock. The interval doubles up to its limit.
+ */
 enum {
     BATCH_CALLS = 32,
-    BATCHES = 9,
+    BATCHES = 3,
     ATTEMPTS = 4 * BATCHES,
     RING_SLOTS = 2 * BATCH_CALLS,
-    WORK_STEPS = 48,
+    WORK_STEPS = 32,
+    FIRST_INTERVAL_TICKS = 1 << 19,
+    LONGEST_INTERVAL_TICKS = 1 << 25,
 };
 
 typedef uint64_t probe(uint64_t value, uint64_t steps);
 
-probe probe_plain, probe_hooked, probe_bare;
-extern const char probe_bare_site[];
+probe probe_plain, probe_timed, probe_untimed, probe_bare_timed, probe_bare_untimed;
+void probe_repeat(probe *function, uint64_t steps, uint64_t calls, uint64_t *caller_sp);
 
 /* In cost units per call. */
 struct timing {
     int64_t total, between_stamps;
 };
 
-static _Atomic bool has_bare_hooks;
+/* Due never, while a thread measures. All else here belongs to that thread. */
+static _Atomic uint64_t due_ticks;
+static uint64_t interval_ticks;
 static bool is_spoilt;
+static uint64_t ring[RING_SLOTS];
+static struct live_frame frames[2];
+static uint64_t state;
 
-void overhead_note_bare_hooks(void)
+bool overhead_is_due(uint64_t now_ticks)
 {
-    if (!atomic_load_explicit(&has_bare_hooks, memory_order_relaxed))
-        has_bare_hooks = true;
+    uint64_t due = due_ticks;
+    return now_ticks >= due && atomic_compare_exchange_strong(&due_ticks, &due, UINT64_MAX);
 }
 
 void overhead_spoil_batch(void)
@@ -40,20 +50,19 @@ void overhead_spoil_batch(void)
     is_spoilt = true;
 }
 
-static __attribute__((noinline)) uint64_t run_batch(probe *function, uint64_t steps, int calls)
+void overhead_reset_after_fork(void)
 {
-    /* The probes' parent is the sentinel, which makes its calls from this stack pointer. */
-    uint64_t sp;
-    __asm__ volatile("mov %%rsp, %0" : "=r"(sp));
-    ((struct live_frame *)local.frames)->sp = sp;
-    *local.state = 0;
-    memset(local.ring, (uint8_t)SLOT_VACANT, RING_SLOTS * sizeof *local.ring);
-    uint64_t value = 3;
+    due_ticks = interval_ticks = 0;
+}
+
+static int64_t run_batch(probe *function, uint64_t steps, uint64_t calls)
+{
+    state = 0;
+    memset(ring, (uint8_t)SLOT_VACANT, sizeof ring);
     uint64_t start = clock_ticks();
     local.epoch_ticks = start;
-    for (int i = 0; i < calls; i++)
-        value = function(value, steps);
-    return clock_ticks() - start;
+    probe_repeat(function, steps, calls, &frames[0].sp);
+    return (int64_t)(clock_ticks() - start);
 }
 
 static void insert_sorted(int64_t *values, int count, int64_t value)
@@ -63,36 +72,26 @@ static void insert_sorted(int64_t *values, int count, int64_t value)
     values[count] = value;
 }
 
-/* The mean of the middle third, since a clock with coarse steps makes single values coarse. */
-static int64_t middle(const int64_t *sorted, int count)
-{
-    int64_t sum = 0;
-    for (int i = count / 3; i < count - count / 3; i++)
-        sum += sorted[i];
-    return sum / (count - 2 * (count / 3));
-}
-
-/* False if every batch was disturbed. */
+/* False if the batches were all disturbed. */
 static bool time_probe(probe *function, uint64_t steps, struct timing *timing)
 {
     int64_t totals[BATCHES];
     int64_t insides[BATCHES];
     int count = 0;
-    run_batch(function, steps, BATCH_CALLS);
+    run_batch(function, steps, BATCH_CALLS / 4);
     for (int attempt = 0; attempt < ATTEMPTS && count < BATCHES; attempt++) {
         is_spoilt = false;
-        uint64_t empty_ticks = run_batch(function, steps, 0);
-        int64_t ticks = (int64_t)(run_batch(function, steps, BATCH_CALLS) - empty_ticks);
+        int64_t ticks = run_batch(function, steps, BATCH_CALLS);
         if (is_spoilt)
             continue;
         int64_t inside_ticks = 0;
         for (size_t i = 0; i < RING_SLOTS; i += 2)
-            inside_ticks += (int64_t)((local.ring[i + 1] - local.ring[i]) & SLOT_LOW_MASK);
+            inside_ticks += (int64_t)((ring[i + 1] - ring[i]) & SLOT_LOW_MASK);
         insert_sorted(totals, count, ticks * COST_UNITS_PER_TICK / BATCH_CALLS);
         insert_sorted(insides, count++, inside_ticks * COST_UNITS_PER_TICK / BATCH_CALLS);
     }
     if (count)
-        *timing = (struct timing){middle(totals, count), middle(insides, count)};
+        *timing = (struct timing){totals[count / 2], insides[count / 2]};
     return count != 0;
 }
 
@@ -101,14 +100,44 @@ static uint32_t cost_of(int64_t units)
     return units > 0 ? (uint32_t)units : 0;
 }
 
-struct hook_costs overhead_measure(void)
+static void store_costs(probe *timed, probe *untimed)
 {
-    static uint64_t ring[RING_SLOTS];
-    static struct live_frame frames[2];
-    static uint64_t state;
-    static struct hook_costs costs;
+    struct timing plain, empty, plain_work, timed_work, counted;
+    if (!time_probe(probe_plain, 0, &plain) || !time_probe(timed, 0, &empty) ||
+        !time_probe(probe_plain, WORK_STEPS, &plain_work) ||
+        !time_probe(timed, WORK_STEPS, &timed_work))
+        return;
+    /* The processor hides part of a hook behind work that is waiting on results. How much it hides
+     * in the program is not known, so the difference between the two probes is the uncertainty. */
+    int64_t alone = empty.total - plain.total;
+    int64_t overlapped = timed_work.total - plain_work.total;
+    int64_t inner = empty.between_stamps < alone ? empty.between_stamps : alone;
+    struct live_header *header = live_area_header();
+    header->inner_cost = cost_of(inner);
+    header->outer_cost = cost_of(alone - inner);
+    header->cost_uncertainty =
+        cost_of(alone / 10 + (alone > overlapped ? alone - overlapped : overlapped - alone) / 2);
+    if (settings.tiny == TINY_COUNT && time_probe(untimed, 0, &counted))
+        header->untimed_cost = cost_of(counted.total - plain.total);
+}
+
+/* Runs on the writer. */
+static void give_probes_policies(void *unused)
+{
+    (void)unused;
+    policy_set((uintptr_t)probe_timed, POLICY_TIMED);
+    policy_set((uintptr_t)probe_bare_timed, POLICY_TIMED);
+    policy_set((uintptr_t)probe_untimed, POLICY_UNTIMED);
+    policy_set((uintptr_t)probe_bare_untimed, POLICY_UNTIMED);
+}
+
+void overhead_measure(bool is_bare)
+{
+    if (local.variant == VARIANT_SELECTIVE && policy_of((uintptr_t)probe_timed) == POLICY_UNKNOWN)
+        mailbox_call((struct request){give_probes_policies, NULL, false});
+    struct local own = local;
     local = (struct local){
-        .variant = recording_variant(),
+        .variant = own.variant,
         .top_limit = FRAME_BYTES,
         .ring_mask = RING_SLOTS - 1,
         .ring = ring,
@@ -116,28 +145,11 @@ struct hook_costs overhead_measure(void)
         .state = &state,
         .is_measuring = true,
     };
-    probe *hooked = has_bare_hooks ? probe_bare : probe_hooked;
-    uint64_t key =
-        has_bare_hooks ? (uintptr_t)probe_bare_site - BARE_CALL_BYTES : (uintptr_t)hooked;
+    store_costs(is_bare ? probe_bare_timed : probe_timed,
+                is_bare ? probe_bare_untimed : probe_untimed);
+    local = own;
 
-    struct timing plain, empty, plain_work, hooked_work, untimed;
-    if (local.variant == VARIANT_SELECTIVE)
-        policy_set(key, POLICY_TIMED);
-    if (!time_probe(probe_plain, 0, &plain) || !time_probe(hooked, 0, &empty) ||
-        !time_probe(probe_plain, WORK_STEPS, &plain_work) ||
-        !time_probe(hooked, WORK_STEPS, &hooked_work))
-        return costs;
-
-    /* The processor hides part of a hook behind work that is waiting on results. How much it hides
-     * in the program is not known, so the difference between the two probes is the uncertainty. */
-    int64_t alone = empty.total - plain.total;
-    int64_t overlapped = hooked_work.total - plain_work.total;
-    costs.inner = cost_of(empty.between_stamps < alone ? empty.between_stamps : alone);
-    costs.outer = cost_of(alone - costs.inner);
-    costs.uncertainty =
-        cost_of(alone / 10 + (alone > overlapped ? alone - overlapped : overlapped - alone) / 2);
-    if (settings.tiny == TINY_COUNT && policy_set(key, POLICY_UNTIMED) &&
-        time_probe(hooked, 0, &untimed))
-        costs.untimed = cost_of(untimed.total - plain.total);
-    return costs;
+    if (interval_ticks < LONGEST_INTERVAL_TICKS)
+        interval_ticks = interval_ticks ? interval_ticks * 2 : FIRST_INTERVAL_TICKS;
+    due_ticks = clock_ticks() + interval_ticks;
 }

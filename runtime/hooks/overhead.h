@@ -1,16 +1,20 @@
-/* Measures what the hooks cost, by running them on the writer with a state of their own. */
+/* Measures what the hooks cost, on a traced thread so that it is on that thread's processor, and
+ * stores the result in the live header. For the hooks, with signals blocked. */
 #ifndef RUNTIME_HOOKS_OVERHEAD_H
 #define RUNTIME_HOOKS_OVERHEAD_H
 
-#include "core/encoder.h"
+#include <stdbool.h>
+#include <stdint.h>
 
-/* For the writer. It takes about 0.1 ms. */
-struct hook_costs overhead_measure(void);
+/* True for one thread at a time, which must then measure. */
+bool overhead_is_due(uint64_t now_ticks);
 
-/* From a hook on the writer that could not take its fast path. */
+/* Takes about 25 microseconds. `is_bare` picks the hooks of -mfentry. */
+void overhead_measure(bool is_bare);
+
+/* From a hook under measurement that could not take its fast path. */
 void overhead_spoil_batch(void);
 
-/* From any hook: the program uses __fentry__, so those are the hooks to measure. */
-void overhead_note_bare_hooks(void);
+void overhead_reset_after_fork(void);
 
 #endif

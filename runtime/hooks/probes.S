@@ -9,7 +9,6 @@
     .p2align 6
 \name:
     .cfi_startproc
-    _CET_ENDBR
 .endm
 
 .macro end name
@@ -37,10 +36,38 @@
 2:  mov \value, %rax
 .endm
 
-.macro call_hook hook
-    lea probe_hooked(%rip), %rdi
+.macro call_hook hook, function
+    lea \function(%rip), %rdi
     mov 24(%rsp), %rsi
     call \hook
+.endm
+
+.macro hooked_probe name
+begin \name
+    save rbx
+    save r12
+    save r13
+    mov %rdi, %rbx
+    mov %rsi, %r12
+    call_hook .Lenter, \name
+    work %rbx, %r12
+    call_hook .Lexit, \name
+    mov %rbx, %rax
+    restore r13
+    restore r12
+    restore rbx
+    ret
+end \name
+.endm
+
+/* The hook names it by the address of the call, so nothing may come before that. */
+.macro bare_probe name
+begin \name
+    call .Lbare_enter
+    work %rdi, %rsi
+    call .Lbare_exit
+    ret
+end \name
 .endm
 
     .text
@@ -49,31 +76,32 @@ begin probe_plain
     ret
 end probe_plain
 
-begin probe_hooked
+    hooked_probe probe_timed
+    hooked_probe probe_untimed
+    bare_probe probe_bare_timed
+    bare_probe probe_bare_untimed
+
+/* (probe, steps, calls, where to store the stack pointer that it calls from) */
+begin probe_repeat
     save rbx
     save r12
     save r13
-    mov %rdi, %rbx
+    mov %rsp, (%rcx)
+    mov %rdi, %r13
     mov %rsi, %r12
-    call_hook .Lenter
-    work %rbx, %r12
-    call_hook .Lexit
-    mov %rbx, %rax
+    mov %rdx, %rbx
+    mov $3, %eax
+    jmp 2f
+1:  mov %rax, %rdi
+    mov %r12, %rsi
+    notrack call *%r13
+2:  dec %rbx
+    jns 1b
     restore r13
     restore r12
     restore rbx
     ret
-end probe_hooked
-
-begin probe_bare
-    call .Lbare_enter
-    .globl probe_bare_site
-    .hidden probe_bare_site
-probe_bare_site:
-    work %rdi, %rsi
-    call .Lbare_exit
-    ret
-end probe_bare
+end probe_repeat
 
     .irp hook, enter, exit, bare_enter, bare_exit
     .p2align 4

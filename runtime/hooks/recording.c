@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "runtime/state/clock.h"
+#include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
-#include "runtime/state/settings.h"
 
 enum {
     /* Enough for the slots that belong to one event. */
@@ -21,13 +21,6 @@ bool recording_is_on(void)
 {
     unsigned state = atomic_load_explicit(&recording_state, memory_order_relaxed);
     return state == RECORDING_ON || (state == RECORDING_FINISHED && local.variant == VARIANT_LATE);
-}
-
-enum variant recording_variant(void)
-{
-    return clock_reason_for_os || settings_filter_functions() || settings.tiny != TINY_TIME
-               ? VARIANT_SELECTIVE
-               : VARIANT_PLAIN;
 }
 
 void recording_attach(struct thread *thread)
@@ -71,6 +64,7 @@ static bool vacate(struct recording *recording, uint32_t slots)
     memset(local.ring + index, (uint8_t)SLOT_VACANT, before_end * sizeof *local.ring);
     memset(local.ring, (uint8_t)SLOT_VACANT, (slots - before_end) * sizeof *local.ring);
     local.slot_limit = cursor + slots;
+    recording->has_vacated = true;
     return true;
 }
 
@@ -95,12 +89,15 @@ static bool tend_ring(struct recording *recording)
             if (may_grow)
                 continue;
         }
-        if (!may_grow && pending >= smaller(size / 4, DRAIN_SLOTS) && !thread->is_queued) {
+        bool has_room = size - pending >= 2 * EVENT_SLOTS;
+        if (!has_room ||
+            (!may_grow && pending >= smaller(size / 4, DRAIN_SLOTS) && !thread->is_queued)) {
             uint64_t signals = os_block_signals();
+            mailbox_make_way(has_room);
             thread_ask_for_drain(thread);
             os_restore_signals(signals);
         }
-        if (size - pending >= 2 * EVENT_SLOTS)
+        if (has_room)
             return vacate(recording, smaller(size - pending, smaller(size / 4, STRIDE_SLOTS)));
         thread_wait_for_drain(thread, written);
     }

@@ -15,13 +15,11 @@ struct recording {
     uint64_t ticks; /* the latest stamp; the time since is the tracer's */
     uint64_t signals;
     bool is_blocking;
-    bool owes_stamp; /* slots or changes that a timed slot must follow */
+    bool has_vacated; /* so it is blocking, and the thread has written a stride of slots */
+    bool owes_stamp;  /* slots or changes that a timed slot must follow */
 };
 
 bool recording_is_on(void);
-
-/* The variant of the hooks that the settings and the clock call for. */
-enum variant recording_variant(void);
 
 /* Sets the hooks up for a new thread, or for a changed ring or stack. With signals blocked. */
 void recording_attach(struct thread *thread);

@@ -5,6 +5,7 @@
 #include "core/slot.h"
 #include "runtime/output/census.h"
 #include "runtime/output/naming.h"
+#include "runtime/output/patcher.h"
 #include "runtime/output/selection.h"
 #include "runtime/output/tiny.h"
 #include "runtime/output/trace_file.h"
@@ -15,7 +16,7 @@
 #include "runtime/state/settings.h"
 #include "runtime/state/threads.h"
 
-enum { COSTS_LIFETIME_MS = 50, CLOCK_POINT_LIMIT_MS = 10000 };
+enum { CLOCK_POINT_LIMIT_MS = 10000 };
 
 static struct drain {
     struct trace_file file;
@@ -23,9 +24,7 @@ static struct drain {
     struct chunk_writer chunks;
     struct buffer thread_records, scratch;
     struct thread *in_chunk;
-    struct hook_costs (*measure_costs)(void);
-    struct hook_costs costs;
-    uint64_t costs_due_ns, clock_due_ns, retirements;
+    uint64_t clock_due_ns, retirements;
     bool is_broken, has_ended;
 } drain;
 
@@ -67,15 +66,9 @@ static void write_out(void)
     int error = out->failed ? 0 : os_write(drain.file.descriptor, buffer_span(out));
     if (error || out->failed)
         give_up(error ? os_error_text(error) : "out of memory");
+    else
+        live_area_header()->trace_bytes += out->bytes;
     out->bytes = 0;
-}
-
-static void refresh_costs(uint64_t now_ns)
-{
-    if (now_ns < drain.costs_due_ns)
-        return;
-    drain.costs = drain.measure_costs();
-    drain.costs_due_ns = now_ns + COSTS_LIFETIME_MS * NS_PER_MS;
 }
 
 /* Slots are given back only once they are in the file, so that a crash at any moment loses none. */
@@ -90,7 +83,8 @@ static void flush(void)
     put_records(CHUNK_NOTES, &drain.scratch);
     put_records(CHUNK_MODULES, naming_module_records());
     put_records(CHUNK_FUNCTIONS, naming_function_records());
-    if (encoder_finish_chunk(drain.encoder, drain.costs, &drain.chunks) != ENCODER_OK)
+    if (encoder_finish_chunk(drain.encoder, hook_costs_of(live_area_header()), &drain.chunks) !=
+        ENCODER_OK)
         drain.chunks.out.failed = true;
     put_records(CHUNK_THREADS, &drain.thread_records);
     write_out();
@@ -121,12 +115,13 @@ static void put_process(const char *live_path, uint64_t trace_id)
     buffer_deinit(&host);
 }
 
-bool drain_open(uint64_t *run_id, struct hook_costs (*measure_costs)(void))
+bool drain_open(uint64_t *run_id)
 {
-    drain = (struct drain){.measure_costs = measure_costs, .retirements = modules_retirements()};
+    drain = (struct drain){.retirements = modules_retirements()};
     naming_reset();
     census_reset();
     tiny_forget(true);
+    patcher_reset();
     int error = trace_file_open(&drain.file, *run_id);
     *run_id = drain.file.run_id;
     if (error) {
@@ -167,7 +162,6 @@ static void add_run(struct thread *thread, const uint64_t *ring, uint32_t slots,
 {
     if (encoder_is_full(drain.encoder))
         flush();
-    refresh_costs(os_monotonic_ns());
     enum encoder_status status =
         encoder_add_run(drain.encoder, &thread->stream, ring, slots, cursor);
     if (status != ENCODER_OK)
@@ -192,7 +186,7 @@ static void take_slots(struct thread *thread, uint32_t cursor)
     add_run(thread, ring, slots, cursor);
     if (settings.tiny != TINY_TIME)
         tiny_observe(ring, slots, before.position, thread->stream.position, before.epoch,
-                     drain.costs);
+                     hook_costs_of(live_area_header()));
     const struct request *request = mailbox_peek();
     if (request && !request->drain_first)
         mailbox_answer();
@@ -255,26 +249,51 @@ void drain_all(void)
     }
 }
 
-void drain_count_untraced_threads(void)
+/* A blocked thread runs no hook that could say so. False unless it has been quiet for long. */
+static bool measure_quiet(const struct thread *thread, uint64_t *gap_ticks, uint64_t *waited_ticks)
 {
-    if (!drain.has_ended)
-        census_count(false, &drain.thread_records);
+    const struct encoder_stream *stream = &thread->stream;
+    uint64_t now_ticks = clock_ticks();
+    if (thread->status != THREAD_RUNNING || !stream->depth ||
+        now_ticks < stream->ticks + LONG_GAP_TICKS ||
+        live_cursor(thread->live->state) != stream->position)
+        return false;
+    uint64_t cpu_ns = os_thread_cpu_ns(thread->live->os_id);
+    *gap_ticks = now_ticks - stream->ticks;
+    *waited_ticks = thread_waited_ticks(thread, now_ticks, cpu_ns, *gap_ticks);
+    return cpu_ns && live_cursor(thread->live->state) == stream->position;
 }
 
-/* A thread that is blocked as the process ends runs no hook that could say so. */
+void drain_survey_threads(void)
+{
+    if (drain.has_ended || drain.is_broken)
+        return;
+    census_count(false, &drain.thread_records);
+    for (struct thread *thread = threads_first(); thread; thread = thread->next) {
+        uint64_t gap_ticks, waited_ticks;
+        if (!measure_quiet(thread, &gap_ticks, &waited_ticks))
+            continue;
+        struct live_thread *live = thread->live;
+        uint32_t share =
+            1 + (uint32_t)((waited_ticks * LIVE_SHARE_PARTS + gap_ticks / 2) / gap_ticks);
+        /* A store would have the page written to disk again. */
+        if (live->quiet_cursor != thread->stream.position || live->quiet_share != share) {
+            live->quiet_share = share;
+            live->quiet_cursor = thread->stream.position;
+        }
+    }
+}
+
 static void close_last_gap(struct thread *thread)
 {
-    struct encoder_stream *stream = &thread->stream;
-    struct live_thread *live = thread->live;
-    uint64_t now_ticks = clock_ticks();
-    uint64_t cpu_ns = os_thread_cpu_ns(live->os_id);
-    if (cpu_ns && stream->depth && now_ticks > stream->ticks + LONG_GAP_TICKS &&
-        live_cursor(live->state) == stream->position) {
-        uint64_t slot = slot_untimed(
-            SLOT_WAIT, thread_waited_ticks(thread, now_ticks, cpu_ns, now_ticks - stream->ticks));
-        uint32_t position = stream->position--;
+    uint64_t gap_ticks, waited_ticks;
+    if (measure_quiet(thread, &gap_ticks, &waited_ticks)) {
+        uint64_t slot = slot_untimed(SLOT_WAIT, waited_ticks);
+        uint32_t position = thread->stream.position--;
         add_run(thread, &slot, 1, position);
     }
+    struct live_thread *live = thread->live;
+    uint64_t cpu_ns = os_thread_cpu_ns(live->os_id);
     if (cpu_ns)
         live->cpu_ns = cpu_ns;
     os_thread_name(live->os_id, live->name);

@@ -3,11 +3,12 @@
 #ifndef RUNTIME_OUTPUT_DRAIN_H
 #define RUNTIME_OUTPUT_DRAIN_H
 
-#include "core/encoder.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Opens the trace and the live file. `run_id` is that of the parent of a forked child, or 0, and
- * becomes this run's. `measure_costs` is called now and then, while there are events. */
-bool drain_open(uint64_t *run_id, struct hook_costs (*measure_costs)(void));
+ * becomes this run's. */
+bool drain_open(uint64_t *run_id);
 
 /* Serves the threads that have asked. */
 void drain_queued(void);
@@ -15,7 +16,9 @@ void drain_queued(void);
 /* Takes all events so far, and releases the threads that have gone. */
 void drain_all(void);
 
-void drain_count_untraced_threads(void);
+/* Looks at the threads that give no events: those that run no instrumented code, and those that
+ * wait. */
+void drain_survey_threads(void);
 
 /* Takes all events so far and ends the trace. `caller` is the OS id of the thread that is running
  * the exit handlers. It may be called again, for that thread's later events. */

@@ -17,7 +17,6 @@ enum {
 enum { STARTING, STARTED, FAILED };
 
 static _Atomic uint32_t progress;
-static struct hook_costs (*costs_measurer)(void);
 static uint64_t run_id; /* a forked child keeps it */
 
 static void answer_request(void)
@@ -42,7 +41,7 @@ static void serve(void)
         if (now_ns >= census_due_ns) {
             if (!os_follow_program())
                 break;
-            drain_count_untraced_threads();
+            drain_survey_threads();
             census_due_ns = now_ns + period_ns * (CENSUS_MS / SWEEP_MS) +
                             (os_monotonic_ns() - now_ns) * CENSUS_SHARE;
         }
@@ -59,18 +58,17 @@ static void serve(void)
 
 static void writer_main(void)
 {
-    bool is_open = drain_open(&run_id, costs_measurer);
+    bool is_open = drain_open(&run_id);
     progress = is_open ? STARTED : FAILED;
     os_wake(&progress, 1);
     if (is_open)
         serve();
 }
 
-bool writer_start(const void *local, struct hook_costs (*measure_costs)(void))
+bool writer_start(void)
 {
     progress = STARTING;
-    costs_measurer = measure_costs;
-    int error = os_start_hidden_thread(writer_main, local);
+    int error = os_start_hidden_thread(writer_main);
     if (error) {
         threads_fail("start", "the writer thread", os_error_text(error));
         return false;

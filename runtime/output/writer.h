@@ -3,11 +3,10 @@
 #ifndef RUNTIME_OUTPUT_WRITER_H
 #define RUNTIME_OUTPUT_WRITER_H
 
-#include "core/encoder.h"
+#include <stdbool.h>
 
-/* Returns once the trace is open, or has failed. `local` is the one thread-local object that
- * `measure_costs` uses. */
-bool writer_start(const void *local, struct hook_costs (*measure_costs)(void));
+/* Returns once the trace is open, or has failed. */
+bool writer_start(void);
 
 /* Returns once the trace is whole. */
 void writer_finish(void);

@@ -19,8 +19,8 @@ const char *os_error_text(int error);
 
 void *os_map(size_t bytes);
 void os_unmap(const void *memory, size_t bytes);
-/* A page that reads as zero in a forked child. */
-void *os_map_page_lost_on_fork(void);
+/* Makes a page of uninitialised data read as zero in a forked child. */
+void os_wipe_on_fork(void *page);
 /* Puts private zeroes in the place of a shared mapping. */
 void os_stop_sharing(void *memory, size_t bytes);
 bool os_is_readable(uintptr_t address);
@@ -82,9 +82,13 @@ void os_thread_name(uint64_t thread_id, char name[16]);
 void os_each_thread(void (*visit)(uint64_t thread_id));
 
 /* Starts a thread that the C library does not know: it is not counted among the program's threads,
- * and has its own descriptors and directory where the system allows. Of thread-local storage it has
- * only the zeroed object at `local`. It inherits blocked signals, and ends when `main` returns. */
-int os_start_hidden_thread(void (*main)(void), const void *local);
+ * has no thread-local storage, and has its own descriptors and directory where the system allows.
+ * It inherits blocked signals, and ends when `main` returns. */
+int os_start_hidden_thread(void (*main)(void));
+/* Keeps the hidden thread off one of the processors that it may use, or off none for -1. One caller
+ * at a time. */
+void os_steer_hidden_thread(int avoided_cpu);
+int os_current_cpu(void);
 /* For the hidden thread, now and then: gives up root once the program has. False when no thread of
  * the program is left. */
 bool os_follow_program(void);

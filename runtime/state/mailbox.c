@@ -7,7 +7,8 @@ static struct mailbox {
     struct request request;
     _Atomic uint32_t is_pending;
     _Atomic uint32_t wakeups;
-    _Atomic bool is_asleep;
+    _Atomic bool is_asleep, is_being_steered;
+    int last_cpu, avoided_cpu; /* each plus 1 */
 } mailbox;
 
 void mailbox_wake(void)
@@ -15,6 +16,19 @@ void mailbox_wake(void)
     mailbox.wakeups++;
     if (mailbox.is_asleep)
         os_wake(&mailbox.wakeups, 1);
+}
+
+void mailbox_make_way(bool caller_goes_on)
+{
+    if (atomic_exchange(&mailbox.is_being_steered, true))
+        return;
+    int cpu = os_current_cpu() + 1;
+    int avoided = caller_goes_on && (cpu == mailbox.last_cpu || !mailbox.last_cpu) ? cpu : 0;
+    if (avoided != mailbox.avoided_cpu)
+        os_steer_hidden_thread(avoided - 1);
+    mailbox.last_cpu = cpu;
+    mailbox.avoided_cpu = avoided;
+    mailbox.is_being_steered = false;
 }
 
 void mailbox_call(struct request request)

@@ -19,6 +19,12 @@ void mailbox_call(struct request request);
 /* Safe anywhere. */
 void mailbox_wake(void);
 
+/* With signals blocked, from a thread that is about to give the writer work. The kernel likes to
+ * wake a thread on the waker's processor, where the two would take turns while another stands idle.
+ * So the writer is kept off that processor, as long as all the work comes from it and the caller
+ * can go on. */
+void mailbox_make_way(bool caller_goes_on);
+
 /* For the writer. It sleeps only if nobody has woken it since it read `wakeups`. */
 uint32_t mailbox_wakeups(void);
 void mailbox_sleep(uint32_t wakeups, uint64_t timeout_ns);

@@ -6,6 +6,7 @@
 enum { FIRST_ORDER = 12, ENTRIES_PER_KEY = 8 };
 
 _Atomic uint64_t policy_table;
+_Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS];
 
 static uint64_t key_count;
 
@@ -45,6 +46,10 @@ bool policy_set(uint64_t key, enum policy policy)
     uint64_t before;
     *policy_probe(policy_table, key, &before) = key << 2 | policy;
     key_count += before == 0;
+    if (policy == POLICY_UNTIMED)
+        *policy_untimed_shortcut(key) = key;
+    else if (policy_is_surely_untimed(key))
+        *policy_untimed_shortcut(key) = 0;
     return true;
 }
 
@@ -53,8 +58,13 @@ bool policy_forget(void)
     uint64_t table = policy_table;
     if (!table)
         return grow();
-    for (uint64_t i = 0; i < entry_count(table); i++)
-        atomic_store_explicit(&entries_of(table)[i], 0, memory_order_relaxed);
+    for (uint64_t i = 0; i < entry_count(table); i++) {
+        uint64_t entry = entries_of(table)[i];
+        if (entry) {
+            *policy_untimed_shortcut(entry >> 2) = 0;
+            entries_of(table)[i] = 0;
+        }
+    }
     key_count = 0;
     return true;
 }

@@ -12,15 +12,19 @@ enum {
     FIRST_STACK_BYTES = 2 << 10,
     SLOT_ORDER = 3,
     RING_SIZES = 4,
-    /* For each size above the first, so that memory is bounded however many threads are busy. */
-    RING_BUDGET_BYTES = 64 << 20,
+    /* A thread earns a ring by writing this share of its slots. */
+    RING_EARNING_SHARE = 16,
     EXITS_PER_SWEEP = 128,
     UNRELEASED_LIMIT = 512,
     DRAIN_PATIENCE_MS = 100,
 };
 
-/* From a page for an idle thread to a ring that holds four chunks. */
-static const unsigned ring_orders[RING_SIZES] = {9, 12, 15, 19};
+/* From a page for an idle thread to a ring that holds four chunks. The larger ones are few, so that
+ * memory is bounded however many threads have once been busy. */
+static const struct {
+    unsigned order;
+    uint32_t most;
+} ring_sizes[RING_SIZES] = {{9, UINT32_MAX}, {12, 256}, {15, 96}, {19, 16}};
 
 _Atomic unsigned recording_state;
 
@@ -29,7 +33,7 @@ static struct threads {
     struct thread *_Atomic all, *_Atomic queue, *_Atomic released;
     struct thread *reusable;
     _Atomic uint32_t last_id, exits_since_sweep, unreleased;
-    _Atomic uint64_t ring_bytes[RING_SIZES];
+    _Atomic uint32_t ring_counts[RING_SIZES];
 } threads;
 
 void threads_fail(const char *action, const char *object, const char *reason)
@@ -53,7 +57,7 @@ static struct live_memory add_block(struct thread *thread, size_t bytes)
 
 static bool replace_ring(struct thread *thread, unsigned size)
 {
-    unsigned order = ring_orders[size];
+    unsigned order = ring_sizes[size].order;
     struct live_memory memory = add_block(thread, (size_t)1 << (order + SLOT_ORDER));
     if (!memory.at)
         return false;
@@ -67,20 +71,31 @@ static bool replace_ring(struct thread *thread, unsigned size)
         ((uint64_t *)memory.at)[position & ((1u << order) - 1)] = old[position & old_mask];
     thread->ring = live_block((uintptr_t)memory.at, order);
     thread->live->ring = memory.offset ? live_block(memory.offset, order) : 0;
-    thread->ring_size = size;
-    threads.ring_bytes[size] += (uint64_t)1 << memory.order;
+    thread->ring_sizes |= 1u << size;
+    threads.ring_counts[size]++;
     return true;
+}
+
+/* 0 if there is none to be had. */
+static unsigned next_ring_size(const struct thread *thread)
+{
+    uint32_t cursor = live_cursor(thread->live->state);
+    for (unsigned size = 1; size < RING_SIZES; size++)
+        if (thread->ring_sizes >> size == 0 && threads.ring_counts[size] < ring_sizes[size].most &&
+            cursor >= (1u << ring_sizes[size].order) / RING_EARNING_SHARE)
+            return size;
+    return 0;
 }
 
 bool thread_may_grow_ring(const struct thread *thread)
 {
-    unsigned next = thread->ring_size + 1;
-    return next < RING_SIZES && threads.ring_bytes[next] < RING_BUDGET_BYTES;
+    return next_ring_size(thread) != 0;
 }
 
 bool thread_grow_ring(struct thread *thread)
 {
-    return replace_ring(thread, thread->ring_size + 1);
+    unsigned size = next_ring_size(thread);
+    return size && replace_ring(thread, size);
 }
 
 bool thread_grow_stack(struct thread *thread)
@@ -158,7 +173,7 @@ struct thread *thread_create(void)
 
     struct live_thread *live = thread->live;
     live->state = live->repairs = live->stray_exits = live->switches = live->guesses = 0;
-    live->written = live->flags = 0;
+    live->written = live->flags = live->quiet_share = 0;
     live->os_id = os_thread_id();
     os_thread_name(0, live->name);
     thread->frame_capacity = 0;
@@ -241,8 +256,9 @@ void thread_release(struct thread *thread)
     thread->live->id = 0;
     thread->is_announced = false;
     encoder_stream_deinit(&thread->stream);
-    for (unsigned i = 0; i <= thread->ring_size; i++)
-        threads.ring_bytes[i] -= (uint64_t)1 << (ring_orders[i] + SLOT_ORDER);
+    for (unsigned size = 0; size < RING_SIZES; size++)
+        threads.ring_counts[size] -= thread->ring_sizes >> size & 1;
+    thread->ring_sizes = 0;
     thread->status = THREAD_FREE;
     threads.unreleased--;
     thread->next_free = threads.released;

@@ -26,7 +26,7 @@ struct thread {
     struct live_thread *live;
     _Atomic uint32_t status;
     _Atomic uint64_t ring; /* as live_block, but with the address */
-    unsigned ring_size;    /* how often it has grown */
+    unsigned ring_sizes;   /* a bit for each size that it has had */
     struct live_frame *_Atomic frames;
     uint32_t frame_capacity;
     _Atomic uint64_t cpu_read_ticks; /* when live->cpu_ns was read */

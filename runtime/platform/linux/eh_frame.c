@@ -6,10 +6,12 @@ enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16, REMEMBERED_RULES 
 
 enum {
     POINTER_FORM = 0x0f,
+    POINTER_ULEB128 = 0x01,
     POINTER_UDATA4 = 0x03,
     POINTER_SDATA4 = 0x0b,
     POINTER_PC_RELATIVE = 0x10,
     POINTER_DATA_RELATIVE = 0x30,
+    POINTER_OMITTED = 0xff,
 };
 
 enum {
@@ -43,6 +45,7 @@ struct entry {
     uint64_t start, bytes, code_factor;
     int64_t data_factor;
     struct cursor common_program, program;
+    uint64_t handlers; /* the address of the language's own table, or 0 */
 };
 
 struct machine {
@@ -98,6 +101,7 @@ static bool read_entry(const uint8_t *record, struct entry *entry)
     cursor_varint(&common);
 
     uint64_t encoding = 0;
+    uint64_t handlers_encoding = POINTER_OMITTED;
     bool has_data = !common.failed && *augmentation == 'z';
     if (has_data) {
         struct cursor data = cursor_over(cursor_string(&common));
@@ -105,14 +109,19 @@ static bool read_entry(const uint8_t *record, struct entry *entry)
             uint64_t value = cursor_fixed(&data, 1);
             if (*letter == 'R')
                 encoding = value;
+            if (*letter == 'L')
+                handlers_encoding = value;
             if (*letter == 'P')
                 read_pointer(&data, value);
         }
     }
     entry->start = read_pointer(&own, encoding);
     entry->bytes = read_pointer(&own, encoding & POINTER_FORM);
-    if (has_data)
-        cursor_string(&own);
+    struct cursor own_data = cursor_over(has_data ? cursor_string(&own) : (struct span){0});
+    struct cursor raw = own_data;
+    bool has_handlers = handlers_encoding != POINTER_OMITTED &&
+                        read_pointer(&raw, handlers_encoding & POINTER_FORM) != 0;
+    entry->handlers = has_handlers ? read_pointer(&own_data, handlers_encoding) : 0;
     entry->common_program = common;
     entry->program = own;
     return !common.failed && !own.failed;
@@ -266,4 +275,35 @@ bool eh_frame_rule(const uint8_t *record, uint64_t pc, struct frame_rule *rule, 
     *rule = machine.rule;
     *start = entry.start;
     return understood;
+}
+
+bool eh_frame_extent(const uint8_t *record, uint64_t pc, struct frame_extent *extent)
+{
+    struct entry entry;
+    if (!read_entry(record, &entry) || pc - entry.start >= entry.bytes)
+        return false;
+    *extent = (struct frame_extent){entry.start, entry.bytes, entry.handlers};
+    return true;
+}
+
+bool eh_frame_landing_pads(struct span handlers, uint64_t start, struct buffer *pads)
+{
+    struct cursor header = cursor_over(handlers);
+    if (cursor_fixed(&header, 1) != POINTER_OMITTED)
+        return false;
+    if (cursor_fixed(&header, 1) != POINTER_OMITTED)
+        cursor_varint(&header);
+    uint64_t encoding = cursor_fixed(&header, 1);
+    struct cursor rows = cursor_over(cursor_string(&header));
+    while (rows.left && !rows.failed) {
+        uint64_t fields[3];
+        for (size_t i = 0; i < 3; i++)
+            fields[i] =
+                encoding == POINTER_ULEB128 ? cursor_varint(&rows) : read_pointer(&rows, encoding);
+        cursor_varint(&rows);
+        struct landing_pad pad = {start + fields[0], fields[1], start + fields[2]};
+        if (fields[2])
+            buffer_put(pads, &pad, sizeof pad);
+    }
+    return !header.failed && !rows.failed && !pads->failed;
 }

@@ -27,4 +27,21 @@ const uint8_t *eh_frame_find_unindexed(struct span eh_frame, uint64_t pc);
 /* False if the entry does not cover `pc` or cannot be understood. */
 bool eh_frame_rule(const uint8_t *entry, uint64_t pc, struct frame_rule *rule, uint64_t *start);
 
+struct frame_extent {
+    uint64_t start, bytes;
+    uint64_t handlers; /* the address of its table of exception handlers, or 0 */
+};
+
+/* False if the entry does not cover `pc`. */
+bool eh_frame_extent(const uint8_t *entry, uint64_t pc, struct frame_extent *extent);
+
+/* Where an exception that passes through a range of code is sent. */
+struct landing_pad {
+    uint64_t start, bytes, address;
+};
+
+/* Appends those of the code at `start`, whose table `handlers` begins with. It allocates, so it is
+ * not for a signal handler. False if the table cannot be understood. */
+bool eh_frame_landing_pads(struct span handlers, uint64_t start, struct buffer *pads);
+
 #endif

@@ -21,6 +21,8 @@ enum {
 static void (*thread_main)(void);
 static bool has_own_files;
 static bool is_root;
+static long hidden_id;
+static int withheld_cpu;
 
 static void close_inherited_files(void)
 {
@@ -80,18 +82,15 @@ static bool is_under_valgrind(void)
     return answer != 0;
 }
 
-int os_start_hidden_thread(void (*main)(void), const void *local)
+int os_start_hidden_thread(void (*main)(void))
 {
-    uintptr_t thread_pointer;
-    __asm__("mov %%fs:0, %0" : "=r"(thread_pointer));
-    size_t local_bytes =
-        (thread_pointer - (uintptr_t)local + OS_PAGE_BYTES) & -(size_t)OS_PAGE_BYTES;
-    size_t bytes = STACK_BYTES + local_bytes + OS_PAGE_BYTES;
+    size_t bytes = STACK_BYTES + OS_PAGE_BYTES;
     char *memory = os_map(bytes);
     if (!memory)
         return -ENOMEM;
     SYSCALL(SYS_mprotect, memory, OS_PAGE_BYTES, PROT_NONE);
-    void **control_block = (void **)(memory + STACK_BYTES + local_bytes);
+    /* The stack protector of the libraries reads its canary through the thread pointer. */
+    void **control_block = (void **)(memory + STACK_BYTES);
     control_block[0] = control_block;
 
     thread_main = main;
@@ -105,7 +104,30 @@ int os_start_hidden_thread(void (*main)(void), const void *local)
     }
     if (result < 0)
         os_unmap(memory, bytes);
+    hidden_id = result;
+    withheld_cpu = -1;
     return result < 0 ? (int)result : 0;
+}
+
+int os_current_cpu(void)
+{
+    unsigned cpu = 0;
+    return SYSCALL(SYS_getcpu, &cpu) == 0 ? (int)cpu : -1;
+}
+
+/* The kernel refuses an empty set, which leaves the thread where it was. */
+void os_steer_hidden_thread(int avoided_cpu)
+{
+    cpu_set_t allowed = {0};
+    if (SYSCALL(SYS_sched_getaffinity, hidden_id, sizeof allowed, &allowed) < 0)
+        return;
+    if (withheld_cpu >= 0)
+        CPU_SET((size_t)withheld_cpu, &allowed);
+    bool withholds = avoided_cpu >= 0 && CPU_ISSET((size_t)avoided_cpu, &allowed);
+    if (withholds)
+        CPU_CLR((size_t)avoided_cpu, &allowed);
+    if (SYSCALL(SYS_sched_setaffinity, hidden_id, sizeof allowed, &allowed) == 0)
+        withheld_cpu = withholds ? avoided_cpu : -1;
 }
 
 /* Credentials are per thread, and the C library changes only those of the threads it knows. */

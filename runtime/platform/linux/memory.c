@@ -17,12 +17,9 @@ void os_unmap(const void *memory, size_t bytes)
     SYSCALL(SYS_munmap, memory, bytes);
 }
 
-void *os_map_page_lost_on_fork(void)
+void os_wipe_on_fork(void *page)
 {
-    void *page = os_map(OS_PAGE_BYTES);
-    if (page)
-        SYSCALL(SYS_madvise, page, OS_PAGE_BYTES, MADV_WIPEONFORK);
-    return page;
+    SYSCALL(SYS_madvise, page, OS_PAGE_BYTES, MADV_WIPEONFORK);
 }
 
 void os_stop_sharing(void *memory, size_t bytes)

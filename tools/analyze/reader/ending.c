@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/live.h"
 #include "tools/analyze/reader/recovery.h"
 
 struct evidence {
@@ -108,6 +109,9 @@ static bool warn_of_ending(struct profile *profile, const struct evidence *evide
             "%s: the trace stops short of its live file, so the last events of %" PRIu64
             " thread%s are missing",
             name, detached, plural(detached));
+    else if (recovery->is_ahead)
+        ok &= profile_warn(
+            profile, "%s: the trace stops short of its live file, so its end is missing", name);
     return ok;
 }
 
@@ -138,7 +142,14 @@ static void extend_open_calls(const struct evidence *evidence, struct ending *en
             uint64_t ticks = ending->end_ticks - run->end_ticks;
             top->ticks += ticks;
             thread->totals.ticks += ticks;
-            ending->extended_ticks += ticks;
+            if (thread->quiet_share == 0) {
+                ending->extended_ticks += ticks;
+                continue;
+            }
+            uint64_t waited =
+                (uint64_t)((__uint128_t)ticks * (thread->quiet_share - 1) / LIVE_SHARE_PARTS);
+            tally->tree.details[run->node].wait_ticks += waited;
+            thread->totals.wait_ticks += waited;
         }
     }
 }
@@ -149,10 +160,10 @@ static void judge(struct ending *ending, const struct evidence *evidence)
     const struct scanner *scanner = &evidence->file->scanner;
     const struct scanner_damage *damage = &scanner->damage;
     /* The slots of a torn chunk are still in the ring, but those of a corrupt one need not be. */
-    bool is_recovered = ending->ended == ENDED_ABRUPT && !recovery->is_partial &&
-                        !recovery->is_damaged && !recovery->detached_threads &&
-                        !damage->read_error && scanner->trailing_bytes == damage->torn_bytes &&
-                        evidence->tally->malformed_chunks == 0;
+    bool is_recovered =
+        ending->ended == ENDED_ABRUPT && !recovery->is_partial && !recovery->is_damaged &&
+        !recovery->detached_threads && !recovery->is_ahead && !damage->read_error &&
+        scanner->trailing_bytes == damage->torn_bytes && evidence->tally->malformed_chunks == 0;
     ending->lost_events = evidence->unread_events + evidence->gap_events;
     ending->lost_events_known =
         (ending->ended == ENDED_EXIT || is_recovered) && !damage->second_trace;

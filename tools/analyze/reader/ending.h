@@ -11,7 +11,7 @@ struct ending {
     bool complete, lost_events_known;
     uint64_t lost_events, recovered_events;
     uint64_t end_ticks;
-    uint64_t extended_ticks; /* added after threads' last events, over all threads */
+    uint64_t extended_ticks; /* added after threads' last events, not knowing if they ran */
 };
 
 /* Call it once the file has been replayed to its end. `had_writer` must be from before that, or a

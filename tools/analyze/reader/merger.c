@@ -288,7 +288,7 @@ static bool add_warnings(const struct addition *addition, const struct ending *e
     if (addition->timing.span_ticks == 0 && addition->tally->tree.count > 1)
         ok &= profile_warn(profile, "%s: the clock's rate is missing, so all its times show as 0",
                            name);
-    /* Only at an exit does the runtime record whether threads were blocked to the last. */
+    /* A process may die before the runtime has looked at a thread that has just blocked. */
     uint64_t extended_ns = timing_ns(&addition->timing, ending->extended_ticks);
     if (ending->ended != ENDED_EXIT && extended_ns >= NS_PER_MS &&
         extended_ns >= addition->process.totals.net_ns / NOTICEABLE_PARTS)

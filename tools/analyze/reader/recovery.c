@@ -59,8 +59,8 @@ static bool replay_encoded(struct rescue *rescue)
 {
     struct buffer *out = &rescue->writer.out;
     out->bytes = 0;
-    if (encoder_finish_chunk(rescue->encoder, (struct hook_costs){0}, &rescue->writer) !=
-        ENCODER_OK)
+    if (encoder_finish_chunk(rescue->encoder, hook_costs_of(&rescue->live.header),
+                             &rescue->writer) != ENCODER_OK)
         return false;
     struct scanned_chunk chunk = {.number = rescue->file->scanner.next_number};
     if (out->bytes == 0 || !chunk_header_read(out->data, &chunk.header))
@@ -127,8 +127,12 @@ static enum outcome recover_events(struct rescue *rescue, uint64_t offset,
                                : OUT_OF_MEMORY;
     encoder_stream_deinit(&stream);
     tally = keyed_table_find(tallies, KEY_OF_ID(thread->id));
-    if (tally)
+    if (tally) {
         tally->is_recovered = outcome == RECOVERED;
+        if (thread->quiet_cursor == live_cursor(thread->state) &&
+            thread->quiet_share <= LIVE_SHARE_PARTS + 1)
+            tally->quiet_share = thread->quiet_share;
+    }
     return outcome;
 }
 
@@ -212,6 +216,8 @@ bool recovery_run(struct recovery *recovery, struct trace_file *file, struct tal
         return true;
     recovery->has_writer = rescue.live.has_writer;
     recovery->is_partial = rescue.live.header.flags & LIVE_PARTIAL;
+    recovery->is_ahead =
+        rescue.live.header.trace_bytes > file->scanner.read_bytes - file->scanner.trailing_bytes;
     recovery->alive_ticks = rescue.live.header.alive_ticks;
     recovery->is_damaged =
         !live_functions_init(&rescue.functions, &rescue.live, &file->catalog, &tally->tree);

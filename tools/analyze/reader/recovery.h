@@ -12,6 +12,7 @@ struct recovery {
     const char *unusable; /* if none was found: why one was passed over, or NULL */
     bool has_writer;
     bool is_partial; /* the runtime could not keep all its state there */
+    bool is_ahead;   /* it knows of chunks that the trace lacks */
     bool is_damaged;
     uint64_t detached_threads; /* their slots do not continue where the trace stops */
     uint64_t events;

@@ -34,7 +34,8 @@ static bool add_thread(struct tally *tally, const struct thread_tally *more)
 static bool add_run(void *context, const struct replay_run *run)
 {
     struct tally *tally = context;
-    return add_thread(tally, &(struct thread_tally){run->totals, *run, tally->chunk_number, false});
+    return add_thread(tally,
+                      &(struct thread_tally){run->totals, *run, tally->chunk_number, false, 0});
 }
 
 static void add_costs(struct cost_sums *sums, struct cost_sums more, double weight)

@@ -10,8 +10,9 @@
 struct thread_tally {
     struct replay_totals totals;
     struct replay_run last_run;
-    uint64_t last_chunk; /* the number of the chunk that has that run */
-    bool is_recovered;   /* the live file showed that it has no later event */
+    uint64_t last_chunk;  /* the number of the chunk that has that run */
+    bool is_recovered;    /* the live file showed that it has no later event */
+    uint32_t quiet_share; /* from the live file, for the time after that run */
 };
 
 /* Hook costs times events, over the chunks that state them. */
