@@ -1,6 +1,7 @@
 #include "runtime/hooks/general.h"
 
 #include "runtime/hooks/fibers.h"
+#include "runtime/hooks/hooks.h"
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/hooks/overhead.h"
 #include "runtime/output/patcher.h"
@@ -27,6 +28,9 @@ static void decide_on_writer(void *address)
 
 static void patch_on_writer(void *site)
 {
+    patcher_learn_hooks((struct patcher_hooks){trace_hook_enter, hook_unannounced_enter,
+                                               trace_hook_exit, trace_hook_bare_enter,
+                                               hook_unannounced_bare_stub, trace_hook_bare_exit});
     patcher_remove_hooks_near(*(const uint64_t *)site);
 }
 

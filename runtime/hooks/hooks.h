@@ -26,5 +26,6 @@ void hook_bare_exit(const uint64_t *sp, uint64_t fp);
 /* The entry hooks for modules that have not announced themselves. */
 void hook_unannounced_enter(void *function, void *call_site);
 void hook_unannounced_bare_enter(const uint64_t *sp, uint64_t fp);
+void hook_unannounced_bare_stub(void); /* in bare_hooks.S */
 
 #endif

@@ -5,8 +5,22 @@
 
 #include <stdint.h>
 
-/* Treats the whole function that holds the hook call which returns to `site`, and notes the site in
- * the policy table, so that a call which has to stay does not ask again. */
+/* Where the calls of hooks end up. Bare hooks are those that are told no function. */
+struct patcher_hooks {
+    void (*enter)(void *, void *), (*unannounced_enter)(void *, void *), (*exit)(void *, void *);
+    void (*bare_enter)(void), (*unannounced_bare_enter)(void), (*bare_exit)(void);
+};
+
+/* Before the first request. */
+void patcher_learn_hooks(struct patcher_hooks hooks);
+
+/* Treats the whole function that holds the hook call which returns to `site`. Calls that have to
+ * stay are noted in the policy table, so that they do not ask again. Those that went are not, since
+ * they come back if their library is loaded anew. */
 void patcher_remove_hooks_near(uint64_t site);
+
+/* For a new trace. It drops a parent's records unread, since its writer may have been changing
+ * them. */
+void patcher_reset(void);
 
 #endif
