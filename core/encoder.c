@@ -12,7 +12,7 @@
 enum {
     /* With its framing, a chunk's times fill one zstd block. */
     CHUNK_EVENTS_TARGET = (1 << 17) - 4,
-    RUN_FRAMING_EVENTS = 2,
+    RUN_FRAMING_EVENTS = 3,
     GROUP_SLOTS = 8,
     MATCH_TABLE_ORDER = 13,
     PREFETCH_BYTES = 2048,
@@ -122,6 +122,13 @@ static void put_argument(struct encoder *encoder, uint64_t value)
     buffer_put_varint(&encoder->arguments, value);
 }
 
+static void put_fence(struct encoder *encoder, uint64_t ticks)
+{
+    put_event(encoder, EVENT_FENCE, 0);
+    put_argument(encoder, 1);
+    put_argument(encoder, ticks);
+}
+
 /* Time never runs backward in a stream, even if the clocks of two cores disagree. */
 static uint64_t advance_to(struct encoder_stream *stream, uint64_t slot)
 {
@@ -202,6 +209,10 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
         put_event(encoder, EVENT_SWITCH, 0);
         put_argument(encoder, 1);
         put_argument(encoder, value);
+        return ENCODER_OK;
+    case SLOT_FENCE:
+        stream->fence_ticks = value;
+        put_fence(encoder, value);
         return ENCODER_OK;
     case SLOT_RESUME:
     case SLOT_RESUME_UNTIMED: {
@@ -375,6 +386,8 @@ enum encoder_status encoder_add_run(struct encoder *encoder, struct encoder_stre
     put_argument(encoder, stream->stack_id);
     for (uint32_t i = 0; i < stream->depth; i++)
         put_argument(encoder, stream->frames[i]);
+    if (stream->fence_ticks)
+        put_fence(encoder, stream->fence_ticks);
 
     while (left) {
         uint32_t index = stream->position & (ring_slots - 1);

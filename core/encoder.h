@@ -25,6 +25,7 @@ struct encoder_stream {
     uint64_t epoch;
     uint64_t ticks;
     uint64_t stack_id;
+    uint64_t fence_ticks;
     uint32_t depth;
     uint32_t capacity;
     uint32_t *frames; /* as in the format: twice the function id, plus 1 if untimed */

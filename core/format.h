@@ -41,6 +41,7 @@ enum event_symbol {
     EVENT_SWITCH = 7,
     EVENT_RESUME = 8,
     EVENT_GAP = 9,
+    EVENT_FENCE = 10,
     EVENT_FIRST_FUNCTION = 32,
 };
 

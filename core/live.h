@@ -26,6 +26,7 @@ struct live_header {
     _Atomic uint64_t alive_ticks; /* when the writer last woke */
     _Atomic uint64_t trace_bytes; /* the trace has at least so many */
     _Atomic uint32_t inner_cost, outer_cost, untimed_cost, cost_uncertainty; /* as in a chunk */
+    _Atomic uint32_t fence_ticks;
 };
 
 /* A block of 2^order items, as one word so that both change at once. Blocks are 64-byte aligned. */

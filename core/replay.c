@@ -12,6 +12,11 @@ struct replay {
     struct replay_run run;
 };
 
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 static void pass_time(struct replay *replay, uint32_t symbol, uint64_t ticks)
 {
     struct replay_run *run = &replay->run;
@@ -21,9 +26,11 @@ static void pass_time(struct replay *replay, uint32_t symbol, uint64_t ticks)
         return;
     replay->tree->nodes[run->node].ticks += ticks;
     run->totals.ticks += ticks;
-    if (symbol == EVENT_PAUSE) {
-        details->pause_ticks += ticks;
-        run->totals.pause_ticks += ticks;
+    bool is_call = symbol <= EVENT_ENTER_WIDE || symbol >= EVENT_FIRST_FUNCTION;
+    if (symbol == EVENT_PAUSE || is_call) {
+        uint64_t paused = is_call ? smaller(ticks, run->fence_ticks) : ticks;
+        details->pause_ticks += paused;
+        run->totals.pause_ticks += paused;
     } else if (symbol == EVENT_WAIT) {
         details->wait_ticks += ticks;
         run->totals.wait_ticks += ticks;
@@ -80,7 +87,7 @@ static bool take_arguments(struct replay *replay, uint32_t symbol, uint64_t valu
 {
     static const uint8_t needed[EVENT_FIRST_FUNCTION] = {
         [EVENT_ENTER_WIDE] = 1, [EVENT_RUN_END] = 2, [EVENT_SWITCH] = 1,
-        [EVENT_RESUME] = 1,     [EVENT_GAP] = 1,
+        [EVENT_RESUME] = 1,     [EVENT_GAP] = 1,     [EVENT_FENCE] = 1,
     };
     uint64_t count = cursor_varint(&replay->arguments);
     for (uint64_t i = 0; i < count && !replay->arguments.failed; i++) {
@@ -126,6 +133,9 @@ static enum decoder_status replay_event(struct replay *replay)
     case EVENT_GAP:
         replay->run.totals.gap_events += values[0];
         return DECODER_OK;
+    case EVENT_FENCE:
+        replay->run.fence_ticks = values[0];
+        return DECODER_OK;
     default:
         return DECODER_OK;
     }
@@ -149,6 +159,7 @@ static __attribute__((noinline)) void replay_common(struct replay *replay)
     const uint16_t *symbols = replay->block->symbols;
     const uint8_t *times = replay->block->times;
     size_t count = replay->block->count;
+    uint64_t fence_ticks = run->fence_ticks;
     uint64_t elapsed = 0;
     size_t i = replay->next;
     for (; i < count; i++) {
@@ -178,6 +189,10 @@ static __attribute__((noinline)) void replay_common(struct replay *replay)
         if (SELDOM(ticks >= TIME_UNTIMED)) {
             run->totals.untimed_calls += ticks == TIME_UNTIMED && symbol != EVENT_EXIT;
             ticks = take_ticks(replay, (uint8_t)ticks);
+        }
+        if (SELDOM(fence_ticks != 0)) {
+            tree->details[node - nodes].pause_ticks += smaller(ticks, fence_ticks);
+            run->totals.pause_ticks += smaller(ticks, fence_ticks);
         }
         node->ticks += ticks;
         elapsed += ticks;
@@ -229,7 +244,7 @@ static enum decoder_status skip_event(struct replay *replay)
     uint32_t symbol = replay->block->symbols[replay->next];
     uint64_t values[2];
     take_ticks(replay, replay->block->times[replay->next++]);
-    bool skipped = symbol > EVENT_GAP && symbol < EVENT_FIRST_FUNCTION &&
+    bool skipped = symbol > EVENT_FENCE && symbol < EVENT_FIRST_FUNCTION &&
                    take_arguments(replay, symbol, values) && !replay->arguments.failed;
     return skipped ? DECODER_OK : DECODER_MALFORMED;
 }

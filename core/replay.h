@@ -22,6 +22,7 @@ struct replay_run {
     uint64_t end_ticks;
     uint64_t stack_id;
     uint64_t epoch;
+    uint64_t fence_ticks;
     uint32_t position;
     bool broken; /* it stopped at a malformed event, so position and epoch are unknown */
     struct replay_totals totals;

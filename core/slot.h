@@ -27,6 +27,7 @@ enum slot_kind {
     SLOT_SWITCH = 4,         /* id of the stack that runs from here on */
     SLOT_RESUME = 5,         /* address of a function that is already open on that stack */
     SLOT_RESUME_UNTIMED = 6, /* the same, for an untimed frame */
+    SLOT_FENCE = 7,          /* ticks that a fence adds before each stamp of a call from here on */
 };
 
 static inline uint64_t slot_timed(uint64_t value, uint64_t ticks)

@@ -1,5 +1,6 @@
 #include "runtime/hooks/general.h"
 
+#include "runtime/hooks/fence.h"
 #include "runtime/hooks/fibers.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/lifecycle.h"
@@ -108,9 +109,9 @@ static bool push(struct recording *recording, const struct hook_call *call,
 
 static bool try_event(struct recording *recording, const struct hook_call *call)
 {
-    bool has_policy = local.variant != VARIANT_PLAIN;
+    bool has_policy = settings_filter_functions() || settings.tiny != TINY_TIME;
     if (!recording_begin(recording) || (has_policy && !close_skipped_frames(recording)) ||
-        !recording_close_gap(recording))
+        !recording_close_gap(recording) || !fence_reconsider(recording))
         return false;
     if (recording->has_vacated && overhead_is_due(recording->ticks)) {
         overhead_measure(call->is_bare);

@@ -32,23 +32,25 @@ ALWAYS_INLINE bool push_frame(uint64_t state, const struct hook_call *call, uint
 }
 
 /* The ticks since the epoch began, read after the state so that no handler's stamp is later. */
-ALWAYS_INLINE uint64_t stamp(bool is_tsc)
+ALWAYS_INLINE uint64_t stamp(bool is_plain)
 {
-    return (is_tsc ? cpu_ticks() : clock_ticks()) - ONCE(local.epoch_ticks);
+    if (!is_plain && local.fence_ticks)
+        cpu_fence();
+    return (is_plain ? cpu_ticks() : clock_ticks()) - ONCE(local.epoch_ticks);
 }
 
-ALWAYS_INLINE bool enter_timed(const struct hook_call *call, bool is_tsc)
+ALWAYS_INLINE bool enter_timed(const struct hook_call *call, bool is_plain)
 {
     uint64_t state = *local.state;
-    uint64_t ticks = stamp(is_tsc);
+    uint64_t ticks = stamp(is_plain);
     return LIKELY(ticks <= SLOT_LOW_MASK) && push_frame(state, call, 0) &&
            commit(state, slot_timed(call->function, ticks), 1);
 }
 
-ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_tsc)
+ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_plain)
 {
     uint64_t state = *local.state;
-    uint64_t ticks = stamp(is_tsc);
+    uint64_t ticks = stamp(is_plain);
     return LIKELY(ticks <= SLOT_LOW_MASK) && LIKELY(top_is_exiting(top_of(state), call)) &&
            commit(state, slot_timed(SLOT_EXIT, ticks), -1);
 }
@@ -156,9 +158,27 @@ STEP void exit_by_policy(void *function, void *call_site)
         exit_again(function, call_site);
 }
 
+STEP void enter_fenced(void *function, void *call_site)
+{
+    const struct hook_call call = HOOK_CALL(false);
+    cpu_fence();
+    if (!enter_timed(&call, true))
+        enter_again(function, call_site);
+}
+
+STEP void exit_fenced(void *function, void *call_site)
+{
+    const struct hook_call call = HOOK_CALL(true);
+    cpu_fence();
+    if (!exit_timed(&call, true))
+        exit_again(function, call_site);
+}
+
 STEP void enter_otherwise(void *function, void *call_site)
 {
-    if (local.variant == VARIANT_SELECTIVE)
+    if (local.variant == VARIANT_FENCED)
+        enter_fenced(function, call_site);
+    else if (local.variant == VARIANT_SELECTIVE)
         enter_by_policy(function, call_site);
     else if (local.variant != VARIANT_OFF)
         enter_generally(function, call_site);
@@ -166,7 +186,9 @@ STEP void enter_otherwise(void *function, void *call_site)
 
 STEP void exit_otherwise(void *function, void *call_site)
 {
-    if (local.variant == VARIANT_SELECTIVE)
+    if (local.variant == VARIANT_FENCED)
+        exit_fenced(function, call_site);
+    else if (local.variant == VARIANT_SELECTIVE)
         exit_by_policy(function, call_site);
     else if (local.variant != VARIANT_OFF)
         exit_generally(function, call_site);
@@ -221,6 +243,8 @@ STEP void record_bare_otherwise(const uint64_t *sp, uint64_t fp, bool is_exit)
         call.sp += sizeof *sp;
     }
     if (local.variant == VARIANT_OFF ||
+        (local.variant == VARIANT_FENCED &&
+         (is_exit ? exit_timed(&call, false) : enter_timed(&call, false))) ||
         (local.variant == VARIANT_SELECTIVE &&
          (is_exit ? exit_selectively(&call) : enter_selectively(&call))))
         return;

@@ -82,6 +82,7 @@ static void start_over_in_child(void)
         phase = PHASE_CONFIGURED;
     local.variant = VARIANT_UNSTARTED;
     local.epoch_ticks = 0;
+    local.fence_ticks = 0;
     os_restore_signals(signals);
 }
 

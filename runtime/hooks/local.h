@@ -15,6 +15,7 @@
 enum variant {
     VARIANT_UNSTARTED,
     VARIANT_PLAIN,     /* every call, by the TSC */
+    VARIANT_FENCED,    /* the same, with a fence before each stamp */
     VARIANT_SELECTIVE, /* by each function's policy, or by the OS clock */
     VARIANT_LATE,      /* after the exit handlers: each event goes into the trace at once */
     VARIANT_OFF,
@@ -29,6 +30,7 @@ struct local {
     char *frames;
     volatile uint64_t *state;
     uint64_t epoch_ticks; /* when the epoch began; 0 before the first */
+    uint32_t fence_ticks; /* what a fence before each stamp costs, or 0 while there is none */
 
     struct thread *thread;
     struct parked_stack *stack_at_fork;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/hooks/local.h"
+#include "runtime/hooks/fence.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/live_area.h"
 #include "runtime/state/mailbox.h"
@@ -102,7 +102,7 @@ static uint32_t cost_of(int64_t units)
 
 static void store_costs(probe *timed, probe *untimed)
 {
-    struct timing plain, empty, plain_work, timed_work, counted;
+    struct timing plain, empty, plain_work, timed_work, counted, fenced;
     if (!time_probe(probe_plain, 0, &plain) || !time_probe(timed, 0, &empty) ||
         !time_probe(probe_plain, WORK_STEPS, &plain_work) ||
         !time_probe(timed, WORK_STEPS, &timed_work))
@@ -119,6 +119,11 @@ static void store_costs(probe *timed, probe *untimed)
         cost_of(alone / 10 + (alone > overlapped ? alone - overlapped : overlapped - alone) / 2);
     if (settings.tiny == TINY_COUNT && time_probe(untimed, 0, &counted))
         header->untimed_cost = cost_of(counted.total - plain.total);
+
+    fence_set(1);
+    if (settings.fence != FENCE_NEVER && time_probe(timed, 0, &fenced))
+        header->fence_ticks =
+            cost_of((fenced.total - empty.total + COST_UNITS_PER_TICK) / (2 * COST_UNITS_PER_TICK));
 }
 
 /* Runs on the writer. */
@@ -145,6 +150,7 @@ void overhead_measure(bool is_bare)
         .state = &state,
         .is_measuring = true,
     };
+    fence_set(0);
     store_costs(is_bare ? probe_bare_timed : probe_timed,
                 is_bare ? probe_bare_untimed : probe_untimed);
     local = own;

@@ -9,7 +9,7 @@
 /* True for one thread at a time, which must then measure. */
 bool overhead_is_due(uint64_t now_ticks);
 
-/* Takes about 25 microseconds. `is_bare` picks the hooks of -mfentry. */
+/* Takes about 30 microseconds. `is_bare` picks the hooks of -mfentry. */
 void overhead_measure(bool is_bare);
 
 /* From a hook under measurement that could not take its fast path. */

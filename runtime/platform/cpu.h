@@ -19,6 +19,12 @@ ALWAYS_INLINE uint64_t cpu_ticks(void)
     return __builtin_ia32_rdtsc();
 }
 
+/* Waits until all earlier instructions have their results. */
+ALWAYS_INLINE void cpu_fence(void)
+{
+    __asm__ volatile("lfence" : : : "memory");
+}
+
 /* Stores `desired` if the word holds `expected`. A signal cannot split one instruction, and only
  * the owning thread writes the word, so this has no lock prefix and costs what a plain store does.
  * As with any store on x86, other cores see earlier stores first. */

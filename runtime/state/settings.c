@@ -85,6 +85,7 @@ static const struct setting table[] = {
     {"TRACE_OUT", parse_text, &settings.out, NULL},
     {"TRACE_MODE", parse_choice, &settings.mode, "events, off"},
     {"TRACE_CLOCK", parse_choice, &settings.clock, "auto, os, tsc"},
+    {"TRACE_FENCE", parse_choice, &settings.fence, "auto, 0, 1"},
     {"TRACE_INCLUDE", parse_patterns, &settings.include, NULL},
     {"TRACE_EXCLUDE", parse_patterns, &settings.exclude, NULL},
     {"TRACE_TINY", parse_choice, &settings.tiny, "time, count, skip"},

@@ -176,7 +176,7 @@ struct thread *thread_create(void)
     live->written = live->flags = live->quiet_share = 0;
     live->os_id = os_thread_id();
     os_thread_name(0, live->name);
-    thread->frame_capacity = 0;
+    thread->frame_capacity = thread->sparse_windows = 0;
     thread->stack = (struct stack_identity){.is_own = true};
     thread->stack_was_taken = false;
     if (!thread_grow_stack(thread) || !replace_ring(thread, 0)) {

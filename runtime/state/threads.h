@@ -31,6 +31,8 @@ struct thread {
     uint32_t frame_capacity;
     _Atomic uint64_t cpu_read_ticks; /* when live->cpu_ns was read */
     uint64_t name_read_ticks;
+    uint64_t window_ticks; /* hooks/fence.c keeps these three */
+    uint32_t window_cursor, sparse_windows;
     struct buffer blocks; /* an interrupted hook may still use an outgrown one, so all are kept */
 
     struct stack_identity stack;

@@ -1,6 +1,8 @@
 /* Processes that fork, exec and exit. */
 #include "harness/scenario.h"
 
+#include <string.h>
+
 SCENARIO_SUITE(processes);
 
 SCENARIO(processes, fork_exec, "processes/fork_exec.c", usual_builds)
@@ -15,7 +17,13 @@ SCENARIO(processes, exit_while_busy, "processes/exit_while_busy.c", usual_builds
 
 Test(processes, fork_without_handlers)
 {
-    scenario("processes/fork.c", both_compilers, "flags -DFORK=_Fork");
+    build("processes/fork.c", "flags -DFORK=_Fork");
+    expect_quiet(run("./program"));
+    verify("out.trc", "path main 1\npath main;in_parent 300000\ncalls in_child 0\nended exit");
+    verify("out.[0-9]*.trc", "calls main 0\ncalls in_parent 0\ncalls in_child 200000\nended exit");
+    const char *warnings = report_warnings(report("out.[0-9]*.trc"));
+    expect(strstr(warnings, "without fork handlers"), "no word of the missing frames: %s",
+           warnings);
 }
 
 Test(processes, fork_in_a_static_program)

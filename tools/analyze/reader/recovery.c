@@ -27,6 +27,7 @@ static bool resume_stream(const struct tally *tally, const struct replay_run *ru
     stream->epoch = run->epoch;
     stream->ticks = run->end_ticks;
     stream->stack_id = run->stack_id;
+    stream->fence_ticks = run->fence_ticks;
     const struct path_node *nodes = tally->tree.nodes;
     uint32_t depth = tally->tree.details[run->node].depth;
     for (uint32_t i = 0; i < depth; i++)
