@@ -185,8 +185,7 @@ static void take_slots(struct thread *thread, uint32_t cursor)
         put_thread(thread);
     add_run(thread, ring, slots, cursor);
     if (settings.tiny != TINY_TIME)
-        tiny_observe(ring, slots, before.position, thread->stream.position, before.epoch,
-                     hook_costs_of(live_area_header()));
+        tiny_observe(&thread->stream, &before, ring, slots, hook_costs_of(live_area_header()));
     const struct request *request = mailbox_peek();
     if (request && !request->drain_first)
         mailbox_answer();

@@ -3,21 +3,146 @@
 #include "core/slot.h"
 #include "runtime/output/naming.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/heap.h"
 #include "runtime/state/map.h"
 #include "runtime/state/policy.h"
 #include "runtime/state/settings.h"
 
-/* A function earns a point for each short call, and loses one for each multiple of the threshold
- * that a long call takes. So it proves tiny only if it is short on average, and has been so lately.
- * The floor lets it recover from a page fault or a slow first call. */
-enum { PROOF_POINTS = 256, FLOOR_POINTS = -16384, TRACKED_DEPTH = 1024 };
+/* Each call earns its function the threshold, and the function pays for all the time that it is
+ * open, once however deep it recurses. So its balance is positive just if its mean, as a report
+ * gives it, is below the threshold. It proves tiny with this many thresholds in hand, which takes
+ * the more calls the closer it is. */
+enum { PROOF_THRESHOLDS = 256 };
 
-struct open_call {
+/* Times are net, in cost units, and modulo 2^64. */
+struct account {
     uint64_t address;
-    uint64_t net_start; /* 0 for an untimed call */
+    int64_t balance;
+    uint64_t open_since;
+    uint32_t open_calls; /* in the thread being observed */
+    bool is_listed;
 };
 
-static struct map points; /* by address, less FLOOR_POINTS, plus 1 */
+struct open_call {
+    uint32_t account;
+    uint32_t depth;
+};
+
+/* What is kept of a thread between two looks at it. */
+struct watch {
+    uint32_t thread, position;
+    uint32_t depth; /* counts untimed calls too, from an arbitrary start */
+    uint64_t own_cost, now;
+    struct buffer open_calls; /* the timed ones */
+};
+
+static struct tiny {
+    struct map indexes; /* of accounts, plus 1, by address */
+    struct map watches; /* by stream */
+    struct buffer accounts;
+    struct buffer listed; /* uint32_t indexes of the accounts that may have their proof */
+    int64_t threshold, proof;
+} tiny;
+
+static struct account *account_at(uint32_t index)
+{
+    return (struct account *)tiny.accounts.data + index;
+}
+
+static void open_account(struct account *account, uint64_t now)
+{
+    if (account->open_calls++ == 0)
+        account->open_since = now;
+}
+
+static void close_account(struct account *account, uint64_t now)
+{
+    int64_t cost = (int64_t)(now - account->open_since);
+    if (--account->open_calls == 0 && cost > 0)
+        account->balance -= cost;
+}
+
+static void enter(struct watch *watch, uint64_t address)
+{
+    watch->depth++;
+    uint64_t *stored = map_at(&tiny.indexes, address);
+    if (stored && !*stored) {
+        buffer_put(&tiny.accounts, &(struct account){.address = address}, sizeof(struct account));
+        *stored = tiny.accounts.failed ? 0 : tiny.accounts.bytes / sizeof(struct account);
+    }
+    struct open_call *call = buffer_reserve(&watch->open_calls, sizeof *call);
+    if (!stored || !*stored || !call)
+        return;
+    *call = (struct open_call){(uint32_t)*stored - 1, watch->depth};
+    watch->open_calls.bytes += sizeof *call;
+
+    struct account *account = account_at(call->account);
+    open_account(account, watch->now);
+    if (account->balance < INT64_MAX - tiny.threshold)
+        account->balance += tiny.threshold;
+    if (account->balance >= tiny.proof && !account->is_listed) {
+        account->is_listed = true;
+        buffer_put(&tiny.listed, &call->account, sizeof call->account);
+    }
+}
+
+/* Ends the calls that are deeper than the thread now is, or all of them. */
+static void leave(struct watch *watch, bool all)
+{
+    struct buffer *calls = &watch->open_calls;
+    for (; calls->bytes; calls->bytes -= sizeof(struct open_call)) {
+        const struct open_call *top = (const struct open_call *)(calls->data + calls->bytes) - 1;
+        if (!all && (int32_t)(top->depth - watch->depth) <= 0)
+            break;
+        close_account(account_at(top->account), watch->now);
+    }
+}
+
+static void each_open_call(struct watch *watch, void (*visit)(struct account *, uint64_t))
+{
+    const struct open_call *calls = (const struct open_call *)watch->open_calls.data;
+    for (size_t i = 0; i < watch->open_calls.bytes / sizeof *calls; i++)
+        visit(account_at(calls[i].account), watch->now);
+}
+
+/* Under TRACE_TINY=count nearly all slots are untimed calls. Returns where a run of them ends. */
+static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring, uint32_t mask,
+                             uint32_t start, uint32_t end, struct hook_costs costs)
+{
+    const uint64_t untimed_exit = slot_untimed(SLOT_CALL, SLOT_EXIT);
+    uint32_t position = start;
+    uint32_t exits = 0;
+    for (; position != end && (uint16_t)ring[position & mask] == untimed_exit; position++)
+        exits += ring[position & mask] == untimed_exit;
+    watch->depth += position - start - 2 * exits;
+    watch->own_cost += (uint64_t)(position - start) * costs.untimed / 2;
+    return position;
+}
+
+static void follow(struct watch *watch, const uint64_t *ring, uint32_t mask, uint32_t end,
+                   uint64_t epoch, struct hook_costs costs)
+{
+    for (uint32_t position = watch->position;
+         (position = pass_untimed(watch, ring, mask, position, end, costs)) != end; position++) {
+        uint64_t slot = ring[position & mask];
+        uint64_t value = slot >> SLOT_VALUE_SHIFT;
+        uint64_t low = slot & SLOT_LOW_MASK;
+        if (slot & SLOT_UNTIMED_BIT) {
+            epoch = low == SLOT_EPOCH ? value : epoch;
+            watch->own_cost += low == SLOT_PAUSE ? value * COST_UNITS_PER_TICK : 0;
+            if (low == SLOT_SWITCH)
+                leave(watch, true);
+            continue;
+        }
+        watch->own_cost += value == SLOT_MARK ? 0 : (costs.inner + costs.outer) / 2;
+        watch->now = (epoch << EPOCH_SHIFT | low) * COST_UNITS_PER_TICK - watch->own_cost;
+        watch->depth -= value == SLOT_EXIT;
+        leave(watch, false);
+        if (value != SLOT_EXIT && value != SLOT_MARK)
+            enter(watch, value);
+    }
+    watch->position = end;
+}
 
 static void declare_tiny(uint64_t address)
 {
@@ -29,61 +154,61 @@ static void declare_tiny(uint64_t address)
     policy_set(address, settings.tiny == TINY_SKIP ? POLICY_DROPPED : POLICY_UNTIMED);
 }
 
-static void score(uint64_t address, int64_t cost, int64_t threshold)
+/* It comes last, so that a long call counts against the short ones just before it. */
+static void judge(void)
 {
-    uint64_t *stored = map_at(&points, address);
-    if (!stored)
-        return;
-    int64_t total = *stored ? (int64_t)*stored - 1 + FLOOR_POINTS : 0;
-    total += cost < threshold ? 1 : -(cost / threshold);
-    total = total < FLOOR_POINTS ? FLOOR_POINTS : total;
-    if (total >= PROOF_POINTS) {
-        declare_tiny(address);
-        total = 0;
+    for (size_t i = 0; i < tiny.listed.bytes / sizeof(uint32_t); i++) {
+        struct account *account = account_at(((const uint32_t *)tiny.listed.data)[i]);
+        account->is_listed = false;
+        if (account->balance >= tiny.proof)
+            declare_tiny(account->address);
     }
-    *stored = (uint64_t)(total - FLOOR_POINTS + 1);
+    tiny.listed.bytes = 0;
 }
 
-/* Net times are in cost units, modulo 2^64. A call that began before `position` is not judged. */
-void tiny_observe(const uint64_t *ring, uint32_t ring_slots, uint32_t position, uint32_t end,
-                  uint64_t epoch, struct hook_costs costs)
+/* A stream serves another thread once its own has ended. */
+static struct watch *watch_of(const struct encoder_stream *stream,
+                              const struct encoder_stream *before)
 {
-    static struct open_call open[TRACKED_DEPTH];
-    int64_t threshold = (int64_t)(clock_ticks_of_ns(settings.tiny_ns) * COST_UNITS_PER_TICK);
-    uint64_t own_cost = 0;
-    uint64_t net_now = 0;
-    size_t depth = 0;
-    for (; threshold > 0 && position != end; position++) {
-        uint64_t slot = ring[position & (ring_slots - 1)];
-        uint64_t value = slot >> SLOT_VALUE_SHIFT;
-        uint64_t low = slot & SLOT_LOW_MASK;
-        bool is_timed = !(slot & SLOT_UNTIMED_BIT);
-        if (!is_timed && low != SLOT_CALL) {
-            epoch = low == SLOT_EPOCH ? value : epoch;
-            own_cost += low == SLOT_PAUSE ? value * COST_UNITS_PER_TICK : 0;
-            depth = low == SLOT_SWITCH ? 0 : depth;
-            continue;
-        }
-        if (is_timed && value == SLOT_MARK)
-            continue;
-        own_cost += (is_timed ? costs.inner + costs.outer : costs.untimed) / 2;
-        if (is_timed)
-            net_now = ((epoch << EPOCH_SHIFT | low) * COST_UNITS_PER_TICK - own_cost) | 1;
-        if (value != SLOT_EXIT) {
-            depth %= TRACKED_DEPTH;
-            open[depth++] = (struct open_call){value, is_timed ? net_now : 0};
-        } else if (depth && open[--depth].net_start && is_timed) {
-            score(open[depth].address, (int64_t)(net_now - open[depth].net_start), threshold);
-        }
+    uint64_t *stored = map_at(&tiny.watches, (uintptr_t)stream);
+    if (stored && !*stored)
+        *stored = (uintptr_t)heap_allocate(sizeof(struct watch));
+    struct watch *watch = stored ? (struct watch *)*stored : NULL;
+    if (watch && (watch->thread != before->thread || watch->position != before->position)) {
+        buffer_deinit(&watch->open_calls);
+        *watch = (struct watch){.thread = before->thread, .position = before->position};
     }
-    while (depth--)
-        if (open[depth].net_start && (int64_t)(net_now - open[depth].net_start) >= threshold)
-            score(open[depth].address, (int64_t)(net_now - open[depth].net_start), threshold);
+    return watch;
+}
+
+void tiny_observe(const struct encoder_stream *stream, const struct encoder_stream *before,
+                  const uint64_t *ring, uint32_t ring_slots, struct hook_costs costs)
+{
+    tiny.threshold = (int64_t)(clock_ticks_of_ns(settings.tiny_ns) * COST_UNITS_PER_TICK);
+    if (__builtin_mul_overflow(tiny.threshold, PROOF_THRESHOLDS, &tiny.proof))
+        tiny.proof = INT64_MAX / 2;
+    struct watch *watch = tiny.threshold > 0 ? watch_of(stream, before) : NULL;
+    if (!watch)
+        return;
+    each_open_call(watch, open_account);
+    follow(watch, ring, ring_slots - 1, stream->position, before->epoch, costs);
+    each_open_call(watch, close_account);
+    judge();
 }
 
 void tiny_forget(bool after_fork)
 {
-    if (!after_fork)
-        map_deinit(&points);
-    points = (struct map){0};
+    if (!after_fork) {
+        for (size_t i = 0; i < tiny.watches.capacity; i++) {
+            struct watch *watch = (struct watch *)tiny.watches.entries[i].value;
+            if (watch)
+                buffer_deinit(&watch->open_calls);
+            heap_free(watch, sizeof *watch);
+        }
+        map_deinit(&tiny.watches);
+        map_deinit(&tiny.indexes);
+        buffer_deinit(&tiny.accounts);
+        buffer_deinit(&tiny.listed);
+    }
+    tiny = (struct tiny){0};
 }

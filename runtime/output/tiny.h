@@ -5,9 +5,9 @@
 
 #include "core/encoder.h"
 
-/* Looks at the slots from `position` up to `end`. `epoch` is the one in force at `position`. */
-void tiny_observe(const uint64_t *ring, uint32_t ring_slots, uint32_t position, uint32_t end,
-                  uint64_t epoch, struct hook_costs costs);
+/* Looks at the slots that a thread's `stream` has consumed since it was as `before`. */
+void tiny_observe(const struct encoder_stream *stream, const struct encoder_stream *before,
+                  const uint64_t *ring, uint32_t ring_slots, struct hook_costs costs);
 
 /* For when addresses have changed their meaning. In a forked child, `after_fork` drops the parent's
  * records unread, since its writer may have been changing them. */
