@@ -32,6 +32,7 @@ static struct patcher {
     struct module_code code; /* of the module that asked last */
     struct map ranges;       /* by the start of a part: first << 32 | end + 1 */
     struct buffer sites, origins;
+    struct buffer expected; /* of uint64_t functions */
     uint64_t retirements;
     bool has_given_up;
 } patcher;
@@ -215,13 +216,10 @@ static void give_up(unsigned targets, const char *reason)
 /* Code that differs from the file has been changed by someone else, such as a debugger. */
 static bool remove_site(const struct site *site)
 {
-    uint64_t address = site->address + site->opcode_at;
-    if (*(const volatile uint8_t *)address == site->replacement)
-        return true;
     const void *original = module_code_text(&patcher.code, site->address).data;
     if (patcher.has_given_up || memcmp((const void *)site->address, original, site->bytes) != 0)
         return false;
-    int error = os_write_code(address, site->replacement);
+    int error = os_write_code(site->address + site->opcode_at, site->replacement);
     if (error) {
         struct buffer reason = {0};
         give_up(TO_STDERR | TO_TRACE, text_append(&reason, "cannot write to the program's code: %s",
@@ -231,6 +229,11 @@ static bool remove_site(const struct site *site)
     return !error;
 }
 
+static bool is_in_module(uint64_t address)
+{
+    return address >= patcher.code.module->start && address < patcher.code.module->end;
+}
+
 /* True if the call that returns to `asking` is gone. */
 static bool remove_sites(struct site_range range, uint64_t asking)
 {
@@ -238,6 +241,13 @@ static bool remove_sites(struct site_range range, uint64_t asking)
     for (uint32_t i = range.first; i < range.end; i++) {
         const struct site *site = (const struct site *)patcher.sites.data + i;
         uint64_t end = site->address + site->bytes;
+        if (!is_in_module(site->address))
+            continue;
+        if (site->replacement &&
+            *(const volatile uint8_t *)(site->address + site->opcode_at) == site->replacement) {
+            is_answered |= end == asking;
+            continue;
+        }
         uint32_t dropped = count_dropped(site);
         if (site->replacement && dropped == site->end_origin - site->first_origin &&
             remove_site(site))
@@ -248,26 +258,66 @@ static bool remove_sites(struct site_range range, uint64_t asking)
     return is_answered;
 }
 
+static void notice_retired_modules(void)
+{
+    if (patcher.retirements == modules_retirements())
+        return;
+    map_deinit(&patcher.ranges);
+    buffer_deinit(&patcher.sites);
+    buffer_deinit(&patcher.origins);
+    buffer_deinit(&patcher.expected);
+    patcher = (struct patcher){.retirements = modules_retirements(),
+                               .has_given_up = patcher.has_given_up};
+}
+
 static bool enter_module(struct module *module)
 {
-    if (patcher.retirements != modules_retirements()) {
-        map_deinit(&patcher.ranges);
-        buffer_deinit(&patcher.sites);
-        buffer_deinit(&patcher.origins);
-        patcher = (struct patcher){.retirements = modules_retirements(),
-                                   .has_given_up = patcher.has_given_up};
-    }
     if (module && patcher.code.module != module && !module_code_init(&patcher.code, module))
         patcher.code.module = NULL;
     return module && patcher.code.module == module;
 }
 
+void patcher_expect(uint64_t function)
+{
+    notice_retired_modules();
+    if (!patcher.has_given_up)
+        buffer_put(&patcher.expected, &function, sizeof function);
+}
+
+/* False if none was in this module. */
+static bool analyse_expected(void)
+{
+    uint64_t *functions = (uint64_t *)patcher.expected.data;
+    size_t count = patcher.expected.bytes / sizeof *functions;
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct code_part part;
+        if (!is_in_module(functions[i]))
+            functions[left++] = functions[i];
+        else if (module_code_part(&patcher.code, functions[i], &part))
+            sites_of(&part);
+    }
+    patcher.expected.bytes = left * sizeof *functions;
+    return left < count;
+}
+
+static bool remove_near(uint64_t site)
+{
+    struct code_part part;
+    if (!enter_module(modules_find(site - 1)) || !module_code_part(&patcher.code, site - 1, &part))
+        return false;
+    struct site_range range = sites_of(&part);
+    /* Newly dropped functions may be inlined in any that has been seen. */
+    if (analyse_expected())
+        range = (struct site_range){0, site_count()};
+    return remove_sites(range, site);
+}
+
 void patcher_remove_hooks_near(uint64_t site)
 {
+    notice_retired_modules();
     if (settings.patch == PATCH_OFF && !patcher.has_given_up)
         give_up(TO_TRACE, "TRACE_PATCH=0");
-    struct code_part part;
-    if (patcher.has_given_up || !enter_module(modules_find(site - 1)) ||
-        !module_code_part(&patcher.code, site - 1, &part) || !remove_sites(sites_of(&part), site))
+    if (patcher.has_given_up || !remove_near(site))
         policy_set(site | POLICY_SITE_BIT, POLICY_DROPPED);
 }

@@ -12,12 +12,16 @@ struct patcher_hooks {
 };
 
 /* Before the first request. */
-void patcher_learn_hooks(struct patcher_hooks hooks);
+void patcher_learn_hooks(struct patcher_hooks learnt);
 
 /* Treats the whole function that holds the hook call which returns to `site`. Calls that have to
  * stay are noted in the policy table, so that they do not ask again. Those that went are not, since
  * they come back if their library is loaded anew. */
 void patcher_remove_hooks_near(uint64_t site);
+
+/* Says that a function has just been dropped. The next request from its module treats it too, which
+ * saves requests of its own. No thread need be waiting. */
+void patcher_expect(uint64_t function);
 
 /* For a new trace. It drops a parent's records unread, since its writer may have been changing
  * them. */

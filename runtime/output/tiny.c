@@ -2,6 +2,7 @@
 
 #include "core/slot.h"
 #include "runtime/output/naming.h"
+#include "runtime/output/patcher.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/map.h"
@@ -13,6 +14,8 @@
  * gives it, is below the threshold. It proves tiny with this many thresholds in hand, which takes
  * the more calls the closer it is. */
 enum { PROOF_THRESHOLDS = 256 };
+
+enum { RECENT_ACCOUNTS = 1024 };
 
 /* Times are net, in cost units, and modulo 2^64. */
 struct account {
@@ -31,7 +34,7 @@ struct open_call {
 /* What is kept of a thread between two looks at it. */
 struct watch {
     uint32_t thread, position;
-    uint32_t depth; /* counts untimed calls too, from an arbitrary start */
+    uint32_t depth; /* as of the last timed slot */
     uint64_t own_cost, now;
     struct buffer open_calls; /* the timed ones */
 };
@@ -40,9 +43,19 @@ static struct tiny {
     struct map indexes; /* of accounts, plus 1, by address */
     struct map watches; /* by stream */
     struct buffer accounts;
+    uint32_t recent[RECENT_ACCOUNTS]; /* guesses at indexes, by address */
     struct buffer listed; /* uint32_t indexes of the accounts that may have their proof */
     int64_t threshold, proof;
+    bool has_recalled;
 } tiny;
+
+/* Patches outlive a fork and a change of modules, so this list does too. It grows by one store, and
+ * a child finds it whole. */
+static struct skipped {
+    const struct skipped *next;
+    const struct module *module;
+    uint64_t address;
+} const *_Atomic first_skipped;
 
 static struct account *account_at(uint32_t index)
 {
@@ -62,32 +75,47 @@ static void close_account(struct account *account, uint64_t now)
         account->balance -= cost;
 }
 
+/* False without memory. */
+static bool find_account(uint64_t address, uint32_t *index)
+{
+    uint32_t *recent = &tiny.recent[address / 16 % RECENT_ACCOUNTS];
+    if (UNLIKELY(!tiny.accounts.bytes || account_at(*recent)->address != address)) {
+        uint64_t *stored = map_at(&tiny.indexes, address);
+        if (stored && !*stored) {
+            buffer_put(&tiny.accounts, &(struct account){.address = address},
+                       sizeof(struct account));
+            *stored = tiny.accounts.failed ? 0 : tiny.accounts.bytes / sizeof(struct account);
+        }
+        if (!stored || !*stored)
+            return false;
+        *recent = (uint32_t)*stored - 1;
+    }
+    *index = *recent;
+    return true;
+}
+
 static void enter(struct watch *watch, uint64_t address)
 {
-    watch->depth++;
-    uint64_t *stored = map_at(&tiny.indexes, address);
-    if (stored && !*stored) {
-        buffer_put(&tiny.accounts, &(struct account){.address = address}, sizeof(struct account));
-        *stored = tiny.accounts.failed ? 0 : tiny.accounts.bytes / sizeof(struct account);
-    }
-    struct open_call *call = buffer_reserve(&watch->open_calls, sizeof *call);
-    if (!stored || !*stored || !call)
+    struct buffer *calls = &watch->open_calls;
+    struct open_call call = {.depth = ++watch->depth};
+    if (!find_account(address, &call.account) ||
+        (calls->capacity - calls->bytes < sizeof call && !buffer_reserve(calls, sizeof call)))
         return;
-    *call = (struct open_call){(uint32_t)*stored - 1, watch->depth};
-    watch->open_calls.bytes += sizeof *call;
+    *(struct open_call *)(calls->data + calls->bytes) = call;
+    calls->bytes += sizeof call;
 
-    struct account *account = account_at(call->account);
+    struct account *account = account_at(call.account);
     open_account(account, watch->now);
     if (account->balance < INT64_MAX - tiny.threshold)
         account->balance += tiny.threshold;
     if (account->balance >= tiny.proof && !account->is_listed) {
         account->is_listed = true;
-        buffer_put(&tiny.listed, &call->account, sizeof call->account);
+        buffer_put(&tiny.listed, &(uint32_t){call.account}, sizeof call.account);
     }
 }
 
 /* Ends the calls that are deeper than the thread now is, or all of them. */
-static void leave(struct watch *watch, bool all)
+ALWAYS_INLINE void leave(struct watch *watch, bool all)
 {
     struct buffer *calls = &watch->open_calls;
     for (; calls->bytes; calls->bytes -= sizeof(struct open_call)) {
@@ -109,13 +137,10 @@ static void each_open_call(struct watch *watch, void (*visit)(struct account *, 
 static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring, uint32_t mask,
                              uint32_t start, uint32_t end, struct hook_costs costs)
 {
-    const uint64_t untimed_exit = slot_untimed(SLOT_CALL, SLOT_EXIT);
     uint32_t position = start;
-    uint32_t exits = 0;
-    for (; position != end && (uint16_t)ring[position & mask] == untimed_exit; position++)
-        exits += ring[position & mask] == untimed_exit;
-    watch->depth += position - start - 2 * exits;
-    watch->own_cost += (uint64_t)(position - start) * costs.untimed / 2;
+    while (position != end && slot_is_counted(ring[position & mask]))
+        position++;
+    watch->own_cost += (uint64_t)(position - start) * costs.untimed;
     return position;
 }
 
@@ -130,6 +155,11 @@ static void follow(struct watch *watch, const uint64_t *ring, uint32_t mask, uin
         if (slot & SLOT_UNTIMED_BIT) {
             epoch = low == SLOT_EPOCH ? value : epoch;
             watch->own_cost += low == SLOT_PAUSE ? value * COST_UNITS_PER_TICK : 0;
+            if (low == SLOT_DEPTH || low == SLOT_SWITCH)
+                watch->depth = low == SLOT_DEPTH ? (uint32_t)value : 0;
+            watch->depth += low == SLOT_RESUME || low == SLOT_RESUME_UNTIMED;
+            if (low == SLOT_CALL)
+                watch->depth += value == SLOT_EXIT ? UINT32_MAX : 1;
             if (low == SLOT_SWITCH)
                 leave(watch, true);
             continue;
@@ -144,14 +174,36 @@ static void follow(struct watch *watch, const uint64_t *ring, uint32_t mask, uin
     watch->position = end;
 }
 
+static void skip(uint64_t address)
+{
+    naming_mark_skipped(address);
+    policy_set(address, POLICY_DROPPED);
+}
+
 static void declare_tiny(uint64_t address)
 {
     enum policy before = policy_of(address);
     if (before == POLICY_UNTIMED || before == POLICY_DROPPED)
         return;
-    if (settings.tiny == TINY_SKIP)
-        naming_mark_skipped(address);
-    policy_set(address, settings.tiny == TINY_SKIP ? POLICY_DROPPED : POLICY_UNTIMED);
+    if (settings.tiny != TINY_SKIP) {
+        policy_set(address, POLICY_UNTIMED);
+        return;
+    }
+    struct skipped *skipped = heap_allocate(sizeof *skipped);
+    if (!skipped)
+        return;
+    *skipped = (struct skipped){first_skipped, modules_find(address), address};
+    first_skipped = skipped;
+    skip(address);
+    patcher_expect(address);
+}
+
+static void recall_skipped(void)
+{
+    for (const struct skipped *skipped = first_skipped; skipped; skipped = skipped->next)
+        if (skipped->module == modules_find(skipped->address))
+            skip(skipped->address);
+    tiny.has_recalled = true;
 }
 
 /* It comes last, so that a long call counts against the short ones just before it. */
@@ -184,6 +236,8 @@ static struct watch *watch_of(const struct encoder_stream *stream,
 void tiny_observe(const struct encoder_stream *stream, const struct encoder_stream *before,
                   const uint64_t *ring, uint32_t ring_slots, struct hook_costs costs)
 {
+    if (!tiny.has_recalled)
+        recall_skipped();
     tiny.threshold = (int64_t)(clock_ticks_of_ns(settings.tiny_ns) * COST_UNITS_PER_TICK);
     if (__builtin_mul_overflow(tiny.threshold, PROOF_THRESHOLDS, &tiny.proof))
         tiny.proof = INT64_MAX / 2;
