@@ -9,7 +9,7 @@ CRITERION_FLAGS = --jobs $(JOBS) $(if $(FILTER),--filter '$(FILTER)')
 
 TEST_DEFINES = -DTEST_SOURCE_DIR='"$(CURDIR)"' -DTEST_BUILD_DIR='"$(abspath $(BUILD))"'
 TEST_LIBS = -lcriterion -ljansson -lm -pthread
-UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard test/unit/*.c) \
+UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard test/unit/*.c runtime/platform/x86/*.c) \
                  $(if $(filter -fsanitize=thread,$(CFLAGS)),test/tsan_arena.c))
 SCENARIO_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,\
                      $(wildcard test/scenarios/*.c test/scenarios/harness/*.c))

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 SCENARIO_SUITE(patching);
 
@@ -83,4 +84,113 @@ Test(patching, filters_in_the_hook_where_code_cannot_be_written)
         expect(text_has(warnings, "patch"), "no note says that hooks were not patched:\n%s",
                warnings);
     }
+}
+
+Test(patching, filters_in_the_hook_when_the_system_refuses)
+{
+    build("filters/undumpable.c", "");
+    /* Root is never refused. */
+    const char *as_user =
+        geteuid() == 0 ? "setpriv --reuid=65534 --regid=65534 --clear-groups" : "";
+    run_ok("chmod 777 .");
+    if (run("%s test -x \"$PWD/program\" -a -r " STAGE "/lib/libtrace.so.1", as_user).status != 0)
+        skip("no user but root can run a program in the build folder");
+    expect_one_line(run("TRACE_EXCLUDE=noisy %s ./program", as_user), "patch");
+    verify("out.trc", "calls noisy 0\ncalls kept 1000");
+    expect(text_has(report_warnings(report("out.trc")), "patch"), "the trace has no note of it");
+}
+
+#define FULL "-finstrument-functions"
+/* When it optimises for speed, GCC merges only longer tails than this program has. */
+#define SHORT_TAILS "--param=min-crossjump-insns=1"
+
+// clang-format off
+static const struct variant merging_builds[] = {
+    {"gcc-O2",          "gcc",   "g++",     "-O2 " SHORT_TAILS,     FULL, ""},
+    {"gcc-Os",          "gcc",   "g++",     "-Os",                  FULL, ""},
+    {"gcc-Os-no-pie",   "gcc",   "g++",     "-Os -fno-pie -no-pie", FULL, ""},
+    {"clang-O2",        "clang", "clang++", "-O2",                  FULL, ""},
+    {"clang-Os",        "clang", "clang++", "-Os",                  FULL, ""},
+    {"clang-Os-no-pie", "clang", "clang++", "-Os -fno-pie -no-pie", FULL, ""},
+    {0},
+};
+// clang-format on
+
+static long count_in_code(const char *function, const char *hook)
+{
+    return strtol(
+        run_ok("objdump --disassemble=%s program | grep -cE '(call|jmp).*func_%s'", function, hook)
+            .out,
+        NULL, 10);
+}
+
+Test(patching, a_call_that_the_compiler_merged_stays)
+{
+    struct program program = program_load("filters/merged.c", "");
+    for (const struct variant *variant = merging_builds; variant->name; variant++) {
+        scenario_run(&program, variant);
+        const json_t *info = json_array_get(member(report("out.trc --info"), "rows"), 0);
+        expect(member_integer(info, "repairs") == 0, "exits were lost");
+        expect(count_in_code("by_switch", "exit") < count_in_code("by_switch", "enter"),
+               "the compiler merged no calls");
+    }
+}
+
+Test(patching, every_way_to_a_shared_call_is_seen)
+{
+    struct program program = program_load("filters/shared_calls.c", "");
+    expect(text_has(scenario_run(&program, one_build), "gone"), "a call that could go stays");
+
+    run_ok("strip -K kept -K noisy program");
+    expect(text_has(run_ok("TRACE_EXCLUDE=noisy ./program").out, "gone"),
+           "without symbols, a call that could go stays");
+    verify("out.trc", "calls noisy 0\ncalls kept 800");
+}
+
+static void expect_plugin_patched(const char *directives)
+{
+    struct program program = program_load("filters/patched_plugin.c", directives);
+    for (const struct variant *variant = every_hook; variant->name; variant++) {
+        const char *changed = scenario_run(&program, variant);
+        expect(strcmp(changed, "2222") == 0, "the loads had %s bytes patched, not 2 each", changed);
+    }
+}
+
+Test(patching, a_reloaded_library_is_patched_again)
+{
+    expect_plugin_patched("");
+}
+
+Test(patching, through_a_plt_that_is_bound_late)
+{
+    expect_plugin_patched("link program-only");
+}
+
+Test(patching, through_the_got)
+{
+    expect_plugin_patched("link program-only\nflags -fno-plt");
+}
+
+Test(patching, a_static_program)
+{
+    struct program program = program_load("filters/patched.c", "link static");
+    for (const struct variant *variant = every_hook; variant->name; variant++) {
+        scratch_enter(variant->name);
+        build_traced(&program, variant);
+        struct sites sites = run_patched("TRACE_EXCLUDE='noisy_*'", "await");
+        expect_none_left(sites);
+        verify_excluded(sites);
+    }
+}
+
+SCENARIO(patching, a_function_long_on_average_is_not_skipped, "filters/long_on_average.c",
+         one_build)
+
+Test(patching, a_child_says_that_it_inherited_skipped_functions)
+{
+    build("filters/skipped_before_fork.c", "");
+    const char *child =
+        run_ok("TRACE_TINY=skip TRACE_TINY_TIME=5us TRACE_OUT=%%p.trc ./program").out;
+    const json_t *info = json_array_get(member(report("%s.trc --info", child), "rows"), 0);
+    expect(member_boolean(info, "lower_bound"), "the child's counts are given as exact");
 }
