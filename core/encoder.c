@@ -1,38 +1,12 @@
 #include "core/encoder.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
+#include "core/encoder_bulk.h"
 #include "core/memory.h"
-#include "core/slot.h"
 
-enum {
-    /* With its framing, a chunk's times fill one zstd block. */
-    CHUNK_EVENTS_TARGET = (1 << 17) - 4,
-    RUN_FRAMING_EVENTS = 3,
-    GROUP_SLOTS = 8,
-    MATCH_TABLE_ORDER = 13,
-    PREFETCH_BYTES = 2048,
-    EVENTS_CAPACITY = CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + GROUP_SLOTS,
-    ARGUMENTS_TARGET_BYTES = 1 << 20,
-    SYMBOL_LIMIT = 1 << 16,
-};
-
-struct encoder {
-    struct address_ids ids;
-    ZSTD_CCtx *zstd;
-    void *zstd_space;
-    size_t zstd_bytes;
-
-    uint32_t count;
-    uint64_t calls_and_exits;
-    struct buffer arguments, payload;
-    uint16_t symbols[EVENTS_CAPACITY];
-    uint8_t times[EVENTS_CAPACITY];
-};
+enum { ARGUMENTS_TARGET_BYTES = 1 << 20, MATCH_TABLE_ORDER = 13, SYMBOL_LIMIT = 1 << 16 };
 
 void encoder_forget_addresses(struct encoder *encoder)
 {
@@ -177,7 +151,19 @@ static enum encoder_status encode_call(struct encoder *encoder, struct encoder_s
     return ENCODER_OK;
 }
 
-/* The general case: any one slot, which gives at most one event. */
+static enum encoder_status leave_untimed(struct encoder *encoder, struct encoder_stream *stream,
+                                         uint64_t depth)
+{
+    if (stream->depth > depth + UNTIMED_DEPTH_LIMIT && stream->frames[stream->depth - 1] & 1)
+        return ENCODER_BAD_SLOTS;
+    for (; stream->depth > depth && stream->frames[stream->depth - 1] & 1; stream->depth--) {
+        put_untimed(encoder, EVENT_EXIT);
+        encoder->calls_and_exits++;
+    }
+    return ENCODER_OK;
+}
+
+/* The general case: any one slot. */
 static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_stream *stream,
                                        uint64_t slot)
 {
@@ -188,6 +174,13 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
         put_event(encoder, EVENT_MARK, advance_to(stream, slot));
         put_argument(encoder, 0);
         return ENCODER_OK;
+    }
+
+    if (slot_is_counted(slot)) {
+        uint32_t depth = slot_counted_depth(slot);
+        if (leave_untimed(encoder, stream, depth) != ENCODER_OK || stream->depth != depth)
+            return ENCODER_BAD_SLOTS;
+        return encode_call(encoder, stream, slot);
     }
 
     uint64_t kind = slot & SLOT_LOW_MASK;
@@ -210,6 +203,8 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
         put_argument(encoder, 1);
         put_argument(encoder, value);
         return ENCODER_OK;
+    case SLOT_DEPTH:
+        return leave_untimed(encoder, stream, value);
     case SLOT_FENCE:
         stream->fence_ticks = value;
         put_fence(encoder, value);
@@ -230,120 +225,20 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
     }
 }
 
-#ifdef __SSE2__
-/* The low 16 bits of each slot of a group. Untimed ones are negative. */
-static inline __m128i lows_of(const uint64_t *slots)
-{
-    __m128i halves[2];
-    for (size_t i = 0; i < 2; i++) {
-        const float *words = (const float *)(const void *)(slots + 4 * i);
-        __m128 even = _mm_shuffle_ps(_mm_loadu_ps(words), _mm_loadu_ps(words + 4), 0x88);
-        halves[i] = _mm_srai_epi32(_mm_slli_epi32(_mm_castps_si128(even), 16), 16);
-    }
-    return _mm_packs_epi32(halves[0], halves[1]);
-}
-
-/* Stores the symbols of a group's slots and applies them to the stack, up to the first that is not
- * an exit from a frame or an entry to a recent function. */
-static inline __attribute__((always_inline)) size_t
-follow_calls(struct encoder *encoder, const uint64_t *slots, uint16_t *symbols, uint32_t *frames,
-             int64_t *depth, bool has_untimed)
-{
-#pragma GCC unroll 8
-    for (size_t i = 0; i < GROUP_SLOTS; i++) {
-        uint64_t address = slots[i] >> SLOT_VALUE_SHIFT;
-        const struct recent_address *recent = address_ids_recent(&encoder->ids, address);
-        uint32_t low = (uint16_t)slots[i];
-        if (__builtin_expect(recent->address != address, 0) ||
-            (has_untimed && low > SLOT_UNTIMED_BIT))
-            return i;
-        symbols[i] = recent->symbol;
-        frames[*depth] = recent->frame + (has_untimed ? low >> EPOCH_SHIFT : 0);
-        *depth += recent->depth_step;
-        if (__builtin_expect(*depth < 0, 0)) {
-            *depth = 0;
-            return i;
-        }
-    }
-    return GROUP_SLOTS;
-}
-
-/* Nearly every slot, a group at a time. Returns how many it took before one that needs encode_slot.
- * The running maximum of the stamps carries the time over untimed slots, and keeps it from going
- * back. */
-static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stream,
-                            const uint64_t *slots, size_t count)
-{
-    uint64_t epoch_ticks = stream->epoch << EPOCH_SHIFT;
-    int64_t lead_ticks = (int64_t)(stream->ticks - epoch_ticks);
-    if (lead_ticks > SLOT_LOW_MASK)
-        return 0;
-    /* Until the epoch's first stamp, only untimed slots may pass. */
-    bool awaits_stamp = lead_ticks < 0;
-    __m128i last = _mm_set1_epi16((int16_t)(awaits_stamp ? 0 : lead_ticks));
-    uint16_t *symbols = encoder->symbols + encoder->count;
-    uint8_t *times = encoder->times + encoder->count;
-    uint32_t *frames = stream->frames;
-    int64_t depth = stream->depth;
-    int64_t room = (int64_t)stream->capacity - GROUP_SLOTS;
-    size_t done = 0;
-    while (count - done >= GROUP_SLOTS && depth < room) {
-        __builtin_prefetch((const void *)((uintptr_t)(slots + done) + PREFETCH_BYTES), 0, 0);
-        __m128i lows = lows_of(slots + done);
-        __m128i untimed = _mm_srai_epi16(lows, 15);
-        int untimed_bits = _mm_movemask_epi8(untimed);
-        if (awaits_stamp && untimed_bits != UINT16_MAX)
-            break;
-        size_t taken =
-            untimed_bits
-                ? follow_calls(encoder, slots + done, symbols + done, frames, &depth, true)
-                : follow_calls(encoder, slots + done, symbols + done, frames, &depth, false);
-
-        __m128i now = _mm_max_epi16(lows, last);
-        now = _mm_max_epi16(now, _mm_slli_si128(now, 2));
-        now = _mm_max_epi16(now, _mm_slli_si128(now, 4));
-        now = _mm_max_epi16(now, _mm_slli_si128(now, 8));
-        __m128i elapsed = _mm_sub_epi16(now, _mm_max_epi16(_mm_slli_si128(now, 2), last));
-        __m128i is_long = _mm_cmpgt_epi16(elapsed, _mm_set1_epi16(TIME_UNTIMED - 1));
-        __m128i codes = _mm_or_si128(_mm_or_si128(elapsed, _mm_srli_epi16(is_long, 8)),
-                                     _mm_and_si128(untimed, _mm_set1_epi16(TIME_UNTIMED)));
-        _mm_storel_epi64((__m128i *)(times + done), _mm_packus_epi16(codes, codes));
-
-        if (__builtin_expect(taken < GROUP_SLOTS || _mm_movemask_epi8(is_long), 0)) {
-            int16_t lanes[GROUP_SLOTS];
-            _mm_storeu_si128((__m128i *)lanes, elapsed);
-            int16_t ticks = (int16_t)_mm_cvtsi128_si32(last);
-            for (size_t i = 0; i < taken; ticks = (int16_t)(ticks + lanes[i++]))
-                if (lanes[i] >= TIME_UNTIMED)
-                    put_argument(encoder, (uint64_t)lanes[i]);
-            now = _mm_set1_epi16(ticks);
-        }
-        last = _mm_shuffle_epi32(_mm_shufflehi_epi16(now, 0xff), 0xff);
-        done += taken;
-        if (taken < GROUP_SLOTS)
-            break;
-    }
-    stream->depth = (uint32_t)depth;
-    if (!awaits_stamp)
-        stream->ticks = epoch_ticks + (uint16_t)_mm_cvtsi128_si32(last);
-    encoder->count += (uint32_t)done;
-    encoder->calls_and_exits += done;
-    return done;
-}
-#endif
-
+/* Advances the stream by up to `count` slots. */
 static enum encoder_status encode_slots(struct encoder *encoder, struct encoder_stream *stream,
                                         const uint64_t *slots, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-#ifdef __SSE2__
-        i += encode_groups(encoder, stream, slots + i, count - i);
-        if (i == count)
-            break;
-#endif
-        enum encoder_status status = encode_slot(encoder, stream, slots[i]);
-        if (status != ENCODER_OK)
-            return status;
+    for (size_t i = 0; i < count && encoder->count < CHUNK_EVENTS_TARGET;) {
+        size_t taken = encoder_take_bulk(encoder, stream, slots + i, count - i);
+        if (taken == 0) {
+            enum encoder_status status = encode_slot(encoder, stream, slots[i]);
+            if (status != ENCODER_OK)
+                return status;
+            taken = 1;
+        }
+        i += taken;
+        stream->position += (uint32_t)taken;
     }
     return ENCODER_OK;
 }
@@ -375,10 +270,6 @@ enum encoder_status encoder_add_run(struct encoder *encoder, struct encoder_stre
     if (stream->ticks == 0)
         stream->ticks = first_ticks(stream, ring, ring_slots - 1, cursor);
 
-    uint32_t left = cursor - stream->position;
-    if (left > CHUNK_EVENTS_TARGET - encoder->count)
-        left = CHUNK_EVENTS_TARGET - encoder->count;
-
     put_event(encoder, EVENT_RUN, 0);
     put_argument(encoder, 3 + (uint64_t)stream->depth);
     put_argument(encoder, stream->thread);
@@ -389,14 +280,13 @@ enum encoder_status encoder_add_run(struct encoder *encoder, struct encoder_stre
     if (stream->fence_ticks)
         put_fence(encoder, stream->fence_ticks);
 
-    while (left) {
+    while (stream->position != cursor && encoder->count < CHUNK_EVENTS_TARGET) {
+        uint32_t left = cursor - stream->position;
         uint32_t index = stream->position & (ring_slots - 1);
         uint32_t count = left < ring_slots - index ? left : ring_slots - index;
         enum encoder_status status = encode_slots(encoder, stream, ring + index, count);
         if (status != ENCODER_OK)
             return status;
-        stream->position += count;
-        left -= count;
     }
 
     put_event(encoder, EVENT_RUN_END, 0);
@@ -404,6 +294,15 @@ enum encoder_status encoder_add_run(struct encoder *encoder, struct encoder_stre
     put_argument(encoder, stream->position);
     put_argument(encoder, stream->epoch);
     return encoder->arguments.failed ? ENCODER_NO_MEMORY : ENCODER_OK;
+}
+
+enum encoder_status encoder_add_slot(struct encoder *encoder, struct encoder_stream *stream,
+                                     uint64_t slot)
+{
+    uint32_t position = stream->position--;
+    enum encoder_status status = encoder_add_run(encoder, stream, &slot, 1, position);
+    stream->position = position;
+    return status;
 }
 
 /* Slots that announce an epoch give no event, so a chunk counts as full somewhat short of its size.
@@ -460,7 +359,8 @@ enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_co
                          costs.untimed,
                          costs.uncertainty};
     fields[2] = put_frame(encoder, encoder->symbols, encoder->count * sizeof(uint16_t), true);
-    fields[3] = put_frame(encoder, encoder->times, encoder->count, false);
+    fields[3] = put_frame(encoder, encoder->times, encoder->count,
+                          encoder->counted_events > encoder->count - encoder->count / 8);
     fields[4] = put_frame(encoder, encoder->arguments.data, encoder->arguments.bytes, true);
     if (encoder->payload.failed)
         return ENCODER_NO_MEMORY;
@@ -469,7 +369,7 @@ enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_co
 
     chunk_write(writer, CHUNK_EVENTS, buffer_span(&encoder->payload), encoder->calls_and_exits,
                 NULL);
-    encoder->count = 0;
+    encoder->count = encoder->counted_events = 0;
     encoder->calls_and_exits = 0;
     encoder->arguments.bytes = 0;
     return writer->out.failed ? ENCODER_NO_MEMORY : ENCODER_OK;

@@ -53,6 +53,10 @@ void encoder_forget_addresses(struct encoder *encoder);
 enum encoder_status encoder_add_run(struct encoder *encoder, struct encoder_stream *stream,
                                     const uint64_t *ring, uint32_t ring_slots, uint32_t cursor);
 
+/* Adds a run of one slot that is in no ring, and leaves the position as it is. */
+enum encoder_status encoder_add_slot(struct encoder *encoder, struct encoder_stream *stream,
+                                     uint64_t slot);
+
 bool encoder_is_full(const struct encoder *encoder);
 
 /* Appends the open chunk, unless it is empty, and opens the next. */

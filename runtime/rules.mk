@@ -3,7 +3,8 @@
 .PHONY: runtime install-runtime
 
 RUNTIME_SOURCES := $(filter-out runtime/link/%,$(shell find runtime -name '*.[cS]' | sort)) \
-                   $(addprefix core/,address_ids.c buffer.c chunk.c elf.c encoder.c function_name.c pattern.c \
+                   $(addprefix core/,address_ids.c buffer.c chunk.c elf.c encoder.c encoder_bulk.c \
+                     function_name.c pattern.c \
                      quantity.c records.c spelling.c)
 runtime_objects = $(patsubst %,$(BUILD)/runtime/%.o,$(basename $(1)))
 RUNTIME_OBJECTS := $(call runtime_objects,$(RUNTIME_SOURCES))
@@ -15,7 +16,7 @@ RUNTIME_FLAGS = -O2 -foptimize-sibling-calls -fomit-frame-pointer -fPIC -fvisibi
                 -fno-lto -fno-sanitize=all -fno-stack-protector -U_FORTIFY_SOURCE \
                 -ffunction-sections -fasynchronous-unwind-tables $(REGISTER_FLAGS)
 REGISTER_FLAGS = -mgeneral-regs-only
-$(call runtime_objects,core/chunk.c core/encoder.c): REGISTER_FLAGS =
+$(call runtime_objects,core/chunk.c core/encoder.c core/encoder_bulk.c): REGISTER_FLAGS =
 $(call runtime_objects,runtime/platform/freestanding.c): REGISTER_FLAGS += -ffreestanding
 
 $(BUILD)/runtime/%.o: %.c
@@ -24,7 +25,7 @@ $(BUILD)/runtime/%.o: %.c
 
 $(BUILD)/runtime/%.o: %.S
 	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(filter -g% -fcf-protection%,$(CFLAGS)) -c $< -o $@
+	$(CC) -I. -MMD -MP $(CPPFLAGS) $(filter -g% -fcf-protection%,$(CFLAGS)) -c $< -o $@
 
 # One object in which only trace_* is global, so that neither our zstd nor our memcpy can meet the
 # program's own, in a static link either.

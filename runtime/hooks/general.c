@@ -147,7 +147,8 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
     if (call->is_exit)
         return recording_stamp(recording) && recording_pop_to(recording, place.depth - 1);
     if (!recording_reserve_frame(recording) || !recording_stamp(recording) ||
-        !push(recording, call, &place, policy != POLICY_UNTIMED))
+        !push(recording, call, &place,
+              policy != POLICY_UNTIMED || place.depth >= UNTIMED_DEPTH_LIMIT))
         return false;
     count(&live->guesses, place.is_guess);
     return true;

@@ -1,4 +1,5 @@
-/* The fast paths. Whatever they cannot settle at once goes to general_record. */
+/* The paths that are fast but not the fastest: with a fence, by a policy, by the OS clock, or for
+ * -mfentry. Whatever they cannot settle at once goes to general_record. */
 #include "runtime/hooks/hooks.h"
 
 #include "runtime/hooks/general.h"
@@ -9,6 +10,30 @@
 #include "runtime/state/settings.h"
 
 _Thread_local struct local local __attribute__((tls_model("initial-exec")));
+
+#define AGREES(a, b) _Static_assert((long)(a) == (long)(b), #b " is out of date")
+AGREES(offsetof(struct local, variant), LOCAL_VARIANT);
+AGREES(offsetof(struct local, top_limit), LOCAL_TOP_LIMIT);
+AGREES(offsetof(struct local, counted_limit), LOCAL_COUNTED_LIMIT);
+AGREES(offsetof(struct local, ring_mask), LOCAL_RING_MASK);
+AGREES(offsetof(struct local, ring), LOCAL_RING);
+AGREES(offsetof(struct local, frames), LOCAL_FRAMES);
+AGREES(offsetof(struct local, state), LOCAL_STATE);
+AGREES(offsetof(struct local, epoch_ticks), LOCAL_EPOCH_TICKS);
+AGREES(offsetof(struct live_frame, function), FRAME_FUNCTION);
+AGREES(offsetof(struct live_frame, call_site), FRAME_CALL_SITE);
+AGREES(offsetof(struct live_frame, sp), FRAME_SP);
+AGREES(offsetof(struct live_frame, hook_site), FRAME_HOOK_SITE);
+AGREES(offsetof(struct live_frame, flags), FRAME_FLAGS);
+AGREES(sizeof(struct live_frame), FRAME_BYTES);
+AGREES(FRAME_BYTES / sizeof(uint64_t), SLOT_WORDS_PER_FRAME);
+AGREES(VARIANT_PLAIN, IS_PLAIN);
+AGREES(VARIANT_SELECTIVE, IS_SELECTIVE);
+AGREES(FRAME_INLINED, IS_INLINED);
+AGREES(FRAME_UNTIMED, IS_UNTIMED);
+AGREES(SLOT_LOW_MASK, LAST_TICK_OF_EPOCH);
+AGREES(SLOT_COUNTED_BITS, COUNTED_BITS);
+AGREES(sizeof policy_untimed - sizeof *policy_untimed, SHORTCUT_OFFSET_MASK);
 
 /* A hook passes an event on by a tail call, so these builtins describe the instrumented function
  * in every step. This file is always built with optimisation. */
@@ -39,12 +64,22 @@ ALWAYS_INLINE uint64_t stamp(bool is_plain)
     return (is_plain ? cpu_ticks() : clock_ticks()) - ONCE(local.epoch_ticks);
 }
 
+/* Under TRACE_TINY=count, a timed slot has to follow one that gives the depth. */
+ALWAYS_INLINE bool settle_depth(uint64_t *state, bool is_plain)
+{
+    if (is_plain || settings.tiny != TINY_COUNT)
+        return true;
+    uint64_t before = *state;
+    *state = state_after(before, 0);
+    return commit(before, slot_untimed(SLOT_DEPTH, live_depth(before)), 0);
+}
+
 ALWAYS_INLINE bool enter_timed(const struct hook_call *call, bool is_plain)
 {
     uint64_t state = *local.state;
     uint64_t ticks = stamp(is_plain);
-    return LIKELY(ticks <= SLOT_LOW_MASK) && push_frame(state, call, 0) &&
-           commit(state, slot_timed(call->function, ticks), 1);
+    return LIKELY(ticks <= SLOT_LOW_MASK) && settle_depth(&state, is_plain) &&
+           push_frame(state, call, 0) && commit(state, slot_timed(call->function, ticks), 1);
 }
 
 ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_plain)
@@ -52,24 +87,7 @@ ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_plain)
     uint64_t state = *local.state;
     uint64_t ticks = stamp(is_plain);
     return LIKELY(ticks <= SLOT_LOW_MASK) && LIKELY(top_is_exiting(top_of(state), call)) &&
-           commit(state, slot_timed(SLOT_EXIT, ticks), -1);
-}
-
-/* An untimed event reads no clock, so it cannot notice a fork by the epoch as timed ones do. */
-ALWAYS_INLINE bool enter_untimed(const struct hook_call *call)
-{
-    uint64_t state = *local.state;
-    return LIKELY(!lifecycle_missed_fork()) && push_frame(state, call, FRAME_UNTIMED) &&
-           commit(state, slot_untimed(SLOT_CALL, call->function), 1);
-}
-
-ALWAYS_INLINE bool exit_untimed(const struct hook_call *call)
-{
-    uint64_t state = *local.state;
-    const struct live_frame *top = top_of(state);
-    return LIKELY(!lifecycle_missed_fork()) && LIKELY(top->flags & FRAME_UNTIMED) &&
-           LIKELY(top_is_exiting(top, call)) &&
-           commit(state, slot_untimed(SLOT_CALL, SLOT_EXIT), -1);
+           settle_depth(&state, is_plain) && commit(state, slot_timed(SLOT_EXIT, ticks), -1);
 }
 
 ALWAYS_INLINE bool is_dropped_for_good(const struct hook_call *call)
@@ -77,24 +95,30 @@ ALWAYS_INLINE bool is_dropped_for_good(const struct hook_call *call)
     return is_tail_exit(call) || policy_of(call->site | POLICY_SITE_BIT) != POLICY_UNKNOWN;
 }
 
+/* An untimed event reads no clock, so it cannot notice a fork by the epoch as timed ones do. */
 ALWAYS_INLINE bool enter_selectively(const struct hook_call *call)
 {
     enum policy policy = policy_of(call->function);
-    if (policy == POLICY_UNTIMED)
-        return enter_untimed(call);
+    uint64_t state = *local.state;
+    if (policy == POLICY_UNTIMED && live_depth(state) < UNTIMED_DEPTH_LIMIT)
+        return !lifecycle_missed_fork() && push_frame(state, call, FRAME_UNTIMED) &&
+               commit(state, slot_counted(call->function, live_depth(state)), 1);
     if (policy == POLICY_DROPPED)
         return is_dropped_for_good(call);
-    if (settings.tiny == TINY_SKIP && policy_of(top_of(*local.state)->function) == POLICY_DROPPED)
+    if (settings.tiny == TINY_SKIP && policy_of(top_of(state)->function) == POLICY_DROPPED)
         return false;
-    return (policy == POLICY_TIMED || !settings_filter_functions()) && enter_timed(call, false);
+    return (policy != POLICY_UNKNOWN || !settings_filter_functions()) && enter_timed(call, false);
 }
 
 ALWAYS_INLINE bool exit_selectively(const struct hook_call *call)
 {
-    const struct live_frame *top = top_of(*local.state);
+    uint64_t state = *local.state;
+    const struct live_frame *top = top_of(state);
     if (!top_is_exiting(top, call))
         return policy_of(call->function) == POLICY_DROPPED && is_dropped_for_good(call);
-    return top->flags & FRAME_UNTIMED ? exit_untimed(call) : exit_timed(call, false);
+    if (!(top->flags & FRAME_UNTIMED))
+        return exit_timed(call, false);
+    return !lifecycle_missed_fork() && cpu_store_if(local.state, state, state - FRAME_BYTES);
 }
 
 /* Asking for its own frame's address makes a function save its caller's frame pointer there. */
@@ -126,7 +150,7 @@ ALWAYS_INLINE bool follow_stack_arguments(const struct hook_call *call)
     return frame_move(top, sp);
 }
 
-STEP void enter_again(void *function, void *call_site)
+__attribute__((noinline)) void hook_enter_again(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(false);
     if (follow_stack_arguments(&call))
@@ -135,7 +159,7 @@ STEP void enter_again(void *function, void *call_site)
         enter_generally(function, call_site);
 }
 
-STEP void exit_again(void *function, void *call_site)
+__attribute__((noinline)) void hook_exit_again(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(true);
     if (follow_stack_arguments(&call))
@@ -148,14 +172,14 @@ STEP void enter_by_policy(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(false);
     if (!enter_selectively(&call))
-        enter_again(function, call_site);
+        hook_enter_again(function, call_site);
 }
 
 STEP void exit_by_policy(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(true);
     if (!exit_selectively(&call))
-        exit_again(function, call_site);
+        hook_exit_again(function, call_site);
 }
 
 STEP void enter_fenced(void *function, void *call_site)
@@ -163,7 +187,7 @@ STEP void enter_fenced(void *function, void *call_site)
     const struct hook_call call = HOOK_CALL(false);
     cpu_fence();
     if (!enter_timed(&call, true))
-        enter_again(function, call_site);
+        hook_enter_again(function, call_site);
 }
 
 STEP void exit_fenced(void *function, void *call_site)
@@ -171,10 +195,10 @@ STEP void exit_fenced(void *function, void *call_site)
     const struct hook_call call = HOOK_CALL(true);
     cpu_fence();
     if (!exit_timed(&call, true))
-        exit_again(function, call_site);
+        hook_exit_again(function, call_site);
 }
 
-STEP void enter_otherwise(void *function, void *call_site)
+__attribute__((noinline)) void hook_enter_otherwise(void *function, void *call_site)
 {
     if (local.variant == VARIANT_FENCED)
         enter_fenced(function, call_site);
@@ -184,7 +208,7 @@ STEP void enter_otherwise(void *function, void *call_site)
         enter_generally(function, call_site);
 }
 
-STEP void exit_otherwise(void *function, void *call_site)
+__attribute__((noinline)) void hook_exit_otherwise(void *function, void *call_site)
 {
     if (local.variant == VARIANT_FENCED)
         exit_fenced(function, call_site);
@@ -192,30 +216,6 @@ STEP void exit_otherwise(void *function, void *call_site)
         exit_by_policy(function, call_site);
     else if (local.variant != VARIANT_OFF)
         exit_generally(function, call_site);
-}
-
-void trace_hook_enter(void *function, void *call_site)
-{
-    const struct hook_call call = HOOK_CALL(false);
-    if (LIKELY(local.variant == VARIANT_PLAIN)) {
-        if (UNLIKELY(!enter_timed(&call, true)))
-            enter_again(function, call_site);
-    } else if (UNLIKELY(local.variant != VARIANT_SELECTIVE) ||
-               UNLIKELY(!policy_is_surely_untimed(call.function)) ||
-               UNLIKELY(!enter_untimed(&call))) {
-        enter_otherwise(function, call_site);
-    }
-}
-
-void trace_hook_exit(void *function, void *call_site)
-{
-    const struct hook_call call = HOOK_CALL(true);
-    if (LIKELY(local.variant == VARIANT_PLAIN)) {
-        if (UNLIKELY(!exit_timed(&call, true)))
-            exit_again(function, call_site);
-    } else if (UNLIKELY(local.variant != VARIANT_SELECTIVE) || UNLIKELY(!exit_untimed(&call))) {
-        exit_otherwise(function, call_site);
-    }
 }
 
 void hook_unannounced_enter(void *function, void *call_site)

@@ -9,6 +9,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+/* In fast_hooks.S. */
 EXPORTED void trace_hook_enter(void *function, void *call_site);
 EXPORTED void trace_hook_exit(void *function, void *call_site);
 
@@ -18,6 +19,12 @@ EXPORTED void trace_hook_bare_exit(void);
 
 /* From the first constructor of each module linked with -ltrace, with an address in that module. */
 EXPORTED void trace_module_loaded(const void *address);
+
+/* Where fast_hooks.S goes when a plain timed event fails its tests, and for all other events. */
+void hook_enter_again(void *function, void *call_site);
+void hook_exit_again(void *function, void *call_site);
+void hook_enter_otherwise(void *function, void *call_site);
+void hook_exit_otherwise(void *function, void *call_site);
 
 /* What bare_hooks.S calls. `sp` points at the hook's own return address. */
 void hook_bare_enter(const uint64_t *sp, uint64_t fp);

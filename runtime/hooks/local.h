@@ -9,6 +9,7 @@
 
 #include "core/live.h"
 #include "core/slot.h"
+#include "runtime/hooks/layout.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/unwind.h"
 
@@ -23,13 +24,14 @@ enum variant {
 
 struct local {
     uint32_t variant;
-    uint32_t top_limit; /* a frame may be pushed on a top below this offset */
+    uint32_t top_limit;     /* a frame may be pushed on a top below this offset */
+    uint32_t counted_limit; /* the same for an untimed frame */
     uint32_t ring_mask;
-    uint32_t slot_limit; /* the slots from the cursor up to here are vacant */
     uint64_t *ring;
     char *frames;
     volatile uint64_t *state;
     uint64_t epoch_ticks; /* when the epoch began; 0 before the first */
+    uint32_t slot_limit;  /* the slots from the cursor up to here are vacant */
     uint32_t fence_ticks; /* what a fence before each stamp costs, or 0 while there is none */
 
     struct thread *thread;
@@ -52,8 +54,6 @@ struct hook_call {
 
 /* The length of the call that -mfentry puts at the start of a function. */
 enum { BARE_CALL_BYTES = 5 };
-
-enum { FRAME_BYTES = sizeof(struct live_frame), NEAR_BYTES = 4096 };
 
 /* The frames and the ring only grow. Read after the state, and the mask first, they contain it. */
 ALWAYS_INLINE struct live_frame *top_of(uint64_t state)

@@ -15,7 +15,7 @@ enum {
     BATCH_CALLS = 32,
     BATCHES = 3,
     ATTEMPTS = 4 * BATCHES,
-    RING_SLOTS = 2 * BATCH_CALLS,
+    RING_SLOTS = 4 * BATCH_CALLS,
     WORK_STEPS = 32,
     FIRST_INTERVAL_TICKS = 1 << 19,
     LONGEST_INTERVAL_TICKS = 1 << 25,
@@ -85,8 +85,9 @@ static bool time_probe(probe *function, uint64_t steps, struct timing *timing)
         if (is_spoilt)
             continue;
         int64_t inside_ticks = 0;
-        for (size_t i = 0; i < RING_SLOTS; i += 2)
-            inside_ticks += (int64_t)((ring[i + 1] - ring[i]) & SLOT_LOW_MASK);
+        for (size_t i = 0; i < live_cursor(state); i++)
+            if (!(ring[i] & SLOT_UNTIMED_BIT))
+                inside_ticks += ring[i] >> SLOT_VALUE_SHIFT ? -(int16_t)ring[i] : (int16_t)ring[i];
         insert_sorted(totals, count, ticks * COST_UNITS_PER_TICK / BATCH_CALLS);
         insert_sorted(insides, count++, inside_ticks * COST_UNITS_PER_TICK / BATCH_CALLS);
     }
@@ -144,6 +145,7 @@ void overhead_measure(bool is_bare)
     local = (struct local){
         .variant = own.variant,
         .top_limit = FRAME_BYTES,
+        .counted_limit = FRAME_BYTES,
         .ring_mask = RING_SLOTS - 1,
         .ring = ring,
         .frames = (char *)frames,

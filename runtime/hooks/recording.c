@@ -5,6 +5,7 @@
 #include "runtime/state/clock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
+#include "runtime/state/settings.h"
 
 enum {
     /* Enough for the slots that belong to one event. */
@@ -16,6 +17,11 @@ enum {
     CPU_READING_TICKS = 1 << 22,
     NAME_READING_TICKS = 1 << 26,
 };
+
+static uint32_t smaller(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
 
 bool recording_is_on(void)
 {
@@ -31,6 +37,7 @@ void recording_attach(struct thread *thread)
     local.ring_mask = (uint32_t)live_block_items(thread->ring) - 1;
     local.frames = (char *)thread->frames;
     local.top_limit = (thread->frame_capacity - 1) * FRAME_BYTES;
+    local.counted_limit = smaller(local.top_limit, UNTIMED_DEPTH_LIMIT * FRAME_BYTES);
     local.slot_limit = live_cursor(*local.state);
 }
 
@@ -45,11 +52,6 @@ bool recording_block(struct recording *recording)
         recording->signals = os_block_signals();
     recording->is_blocking = true;
     return is_undisturbed(recording);
-}
-
-static uint32_t smaller(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
 }
 
 /* A page of the live file faults when it is first written, and again after each write-back. Writing
@@ -122,11 +124,22 @@ bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_ste
     return true;
 }
 
+/* The stamp of the last event if that was timed, and otherwise the latest that it can have been. */
+static uint64_t last_stamp(const struct recording *recording)
+{
+    uint64_t slot = *slot_at(live_cursor(recording->state) - 1);
+    return local.epoch_ticks | (slot & SLOT_UNTIMED_BIT ? SLOT_LOW_MASK : slot & SLOT_LOW_MASK);
+}
+
 bool recording_begin(struct recording *recording)
 {
     recording->state = *local.state;
     recording->ticks = clock_ticks();
-    return make_room(recording, EVENT_SLOTS);
+    if (!make_room(recording, EVENT_SLOTS))
+        return false;
+    recording->last_ticks = last_stamp(recording);
+    return settings.tiny != TINY_COUNT ||
+           recording_put(recording, slot_untimed(SLOT_DEPTH, live_depth(recording->state)), 0);
 }
 
 static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
@@ -140,19 +153,12 @@ static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
     }
 }
 
-/* The stamp of the last event if that was timed, and otherwise the latest that it can have been. */
-static uint64_t last_stamp(const struct recording *recording)
-{
-    uint64_t slot = *slot_at(live_cursor(recording->state) - 1);
-    return local.epoch_ticks | (slot & SLOT_UNTIMED_BIT ? SLOT_LOW_MASK : slot & SLOT_LOW_MASK);
-}
-
 bool recording_close_gap(struct recording *recording)
 {
     if (recording->ticks - local.epoch_ticks <= SLOT_LOW_MASK)
         return true;
     struct thread *thread = local.thread;
-    int64_t gap_ticks = local.epoch_ticks ? (int64_t)(recording->ticks - last_stamp(recording)) : 0;
+    int64_t gap_ticks = local.epoch_ticks ? (int64_t)(recording->ticks - recording->last_ticks) : 0;
     if (gap_ticks < LONG_GAP_TICKS && recording->ticks - thread->cpu_read_ticks < CPU_READING_TICKS)
         return true;
     if (!recording_block(recording))

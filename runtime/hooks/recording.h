@@ -12,7 +12,8 @@
 /* All zero before the first recording_begin. */
 struct recording {
     uint64_t state;
-    uint64_t ticks; /* the latest stamp; the time since is the tracer's */
+    uint64_t ticks;      /* the latest stamp; the time since is the tracer's */
+    uint64_t last_ticks; /* of the event before */
     uint64_t signals;
     bool is_blocking;
     bool has_vacated; /* so it is blocking, and the thread has written a stride of slots */

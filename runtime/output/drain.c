@@ -158,12 +158,14 @@ static void put_thread(struct thread *thread)
     thread->is_announced = true;
 }
 
-static void add_run(struct thread *thread, const uint64_t *ring, uint32_t slots, uint32_t cursor)
+static void make_chunk_room(void)
 {
     if (encoder_is_full(drain.encoder))
         flush();
-    enum encoder_status status =
-        encoder_add_run(drain.encoder, &thread->stream, ring, slots, cursor);
+}
+
+static void note_run(struct thread *thread, enum encoder_status status)
+{
     if (status != ENCODER_OK)
         give_up(status == ENCODER_NO_MEMORY ? "out of memory"
                                             : "the program overwrote the tracer's memory");
@@ -172,6 +174,12 @@ static void add_run(struct thread *thread, const uint64_t *ring, uint32_t slots,
         thread->next_in_chunk = drain.in_chunk;
         drain.in_chunk = thread;
     }
+}
+
+static void add_slot(struct thread *thread, uint64_t slot)
+{
+    make_chunk_room();
+    note_run(thread, encoder_add_slot(drain.encoder, &thread->stream, slot));
 }
 
 /* Takes at most a chunk's worth. The ring is read after the cursor, so it is at least as new. */
@@ -183,7 +191,8 @@ static void take_slots(struct thread *thread, uint32_t cursor)
     struct encoder_stream before = thread->stream;
     if (!thread->is_announced)
         put_thread(thread);
-    add_run(thread, ring, slots, cursor);
+    make_chunk_room();
+    note_run(thread, encoder_add_run(drain.encoder, &thread->stream, ring, slots, cursor));
     if (settings.tiny != TINY_TIME)
         tiny_observe(&thread->stream, &before, ring, slots, hook_costs_of(live_area_header()));
     const struct request *request = mailbox_peek();
@@ -286,11 +295,11 @@ void drain_survey_threads(void)
 static void close_last_gap(struct thread *thread)
 {
     uint64_t gap_ticks, waited_ticks;
-    if (measure_quiet(thread, &gap_ticks, &waited_ticks)) {
-        uint64_t slot = slot_untimed(SLOT_WAIT, waited_ticks);
-        uint32_t position = thread->stream.position--;
-        add_run(thread, &slot, 1, position);
-    }
+    uint64_t state = thread->live->state;
+    if (live_cursor(state) == thread->stream.position && live_depth(state) < thread->stream.depth)
+        add_slot(thread, slot_untimed(SLOT_DEPTH, live_depth(state)));
+    if (measure_quiet(thread, &gap_ticks, &waited_ticks))
+        add_slot(thread, slot_untimed(SLOT_WAIT, waited_ticks));
     struct live_thread *live = thread->live;
     uint64_t cpu_ns = os_thread_cpu_ns(live->os_id);
     if (cpu_ns)

@@ -20,6 +20,11 @@ static _Atomic uint64_t *entries_of(uint64_t table)
     return (_Atomic uint64_t *)(table & ~(uint64_t)63);
 }
 
+static _Atomic uint64_t *shortcut_of(uint64_t key)
+{
+    return &policy_untimed[key / sizeof *policy_untimed % UNTIMED_SHORTCUTS];
+}
+
 /* An outgrown table stays mapped, since a hook may be reading it. */
 static bool grow(void)
 {
@@ -47,9 +52,9 @@ bool policy_set(uint64_t key, enum policy policy)
     *policy_probe(policy_table, key, &before) = key << 2 | policy;
     key_count += before == 0;
     if (policy == POLICY_UNTIMED)
-        *policy_untimed_shortcut(key) = key;
-    else if (policy_is_surely_untimed(key))
-        *policy_untimed_shortcut(key) = 0;
+        *shortcut_of(key) = key;
+    else if (*shortcut_of(key) == key)
+        *shortcut_of(key) = 0;
     return true;
 }
 
@@ -61,7 +66,7 @@ bool policy_forget(void)
     for (uint64_t i = 0; i < entry_count(table); i++) {
         uint64_t entry = entries_of(table)[i];
         if (entry) {
-            *policy_untimed_shortcut(entry >> 2) = 0;
+            *shortcut_of(entry >> 2) = 0;
             entries_of(table)[i] = 0;
         }
     }

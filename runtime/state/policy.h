@@ -37,19 +37,9 @@ ALWAYS_INLINE enum policy policy_of(uint64_t key)
     return (enum policy)(entry & POLICY_MASK);
 }
 
-/* A copy of most POLICY_UNTIMED keys that takes one load to consult. */
+/* A copy of most POLICY_UNTIMED keys that takes one load to consult, for fast_hooks.S. */
 enum { UNTIMED_SHORTCUTS = 1 << 14 };
 extern _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS] __attribute__((visibility("hidden")));
-
-ALWAYS_INLINE _Atomic uint64_t *policy_untimed_shortcut(uint64_t key)
-{
-    return &policy_untimed[(key >> 3) % UNTIMED_SHORTCUTS];
-}
-
-ALWAYS_INLINE bool policy_is_surely_untimed(uint64_t key)
-{
-    return atomic_load_explicit(policy_untimed_shortcut(key), memory_order_relaxed) == key;
-}
 
 /* For the writer. The first call of policy_forget creates the table. False without memory. */
 bool policy_set(uint64_t key, enum policy policy);

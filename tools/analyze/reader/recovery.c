@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/slot.h"
 #include "tools/analyze/reader/live_functions.h"
 
 enum { COPY_SLOTS = 1 << 16, LARGEST_RING_ORDER = 31 };
@@ -126,6 +127,15 @@ static enum outcome recover_events(struct rescue *rescue, uint64_t offset,
     enum outcome outcome = !tally || resume_stream(rescue->tally, &tally->last_run, &stream)
                                ? encode_slots(rescue, offset, thread, &stream)
                                : OUT_OF_MEMORY;
+    /* The last exits of untimed calls have no slots. */
+    if (outcome == RECOVERED && live_depth(thread->state) < stream.depth) {
+        uint64_t slot = slot_untimed(SLOT_DEPTH, live_depth(thread->state));
+        enum encoder_status status = encoder_add_slot(rescue->encoder, &stream, slot);
+        if (!replay_encoded(rescue) || status == ENCODER_NO_MEMORY)
+            outcome = OUT_OF_MEMORY;
+        else if (status != ENCODER_OK)
+            outcome = DAMAGED;
+    }
     encoder_stream_deinit(&stream);
     tally = keyed_table_find(tallies, KEY_OF_ID(thread->id));
     if (tally) {

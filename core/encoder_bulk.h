@@ -1,0 +1,36 @@
+/* The encoder's state, and its loops for the long stretches of common slots. For encoder.c, which
+ * gives the same events one slot at a time. */
+#ifndef CORE_ENCODER_BULK_H
+#define CORE_ENCODER_BULK_H
+
+#include "core/encoder.h"
+#include "core/slot.h"
+
+enum {
+    /* With its framing, a chunk's times fill one zstd block. */
+    CHUNK_EVENTS_TARGET = (1 << 17) - 4,
+    RUN_FRAMING_EVENTS = 3,
+    GROUP_SLOTS = 8,
+    EVENTS_CAPACITY = CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + UNTIMED_DEPTH_LIMIT + GROUP_SLOTS,
+};
+
+struct encoder {
+    struct address_ids ids;
+    ZSTD_CCtx *zstd;
+    void *zstd_space;
+    size_t zstd_bytes;
+
+    uint32_t count;
+    uint32_t counted_events;
+    uint64_t calls_and_exits;
+    struct buffer arguments, payload;
+    uint16_t symbols[EVENTS_CAPACITY];
+    uint8_t times[EVENTS_CAPACITY];
+};
+
+/* Returns how many slots it took, perhaps none, and leaves the stream's position to the caller. The
+ * chunk must have fewer events than its target. */
+size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
+                         const uint64_t *slots, size_t count);
+
+#endif

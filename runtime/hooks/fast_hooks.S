@@ -1,0 +1,162 @@
+/* The hooks of -finstrument-functions, for the two cases that make up nearly all events: a timed call
+ * and a counted one whose place is plain. They do what the functions of local.h do, which explain the
+ * steps, in a quarter fewer instructions than compilers manage. Anything else goes on to hooks.c with
+ * the arguments and the stack as they came.
+ *
+ * rdi function, rsi call site, r8 the offset of `local`, r9 the state's address, r10 the state,
+ * rcx the top frame, rdx the slot. */
+#include <cet.h>
+
+#include "runtime/hooks/layout.h"
+
+.macro begin name
+    .globl \name
+    .type \name, @function
+    .p2align 6
+\name:
+    .cfi_startproc
+    _CET_ENDBR
+    mov local@gottpoff(%rip), %r8
+.endm
+
+.macro end name
+    .cfi_endproc
+    .size \name, . - \name
+.endm
+
+.macro read_state
+    mov %fs:LOCAL_STATE(%r8), %r9
+    mov (%r9), %r10
+.endm
+
+.macro stamp failed
+    rdtsc
+    shl $32, %rdx
+    or %rax, %rdx
+    sub %fs:LOCAL_EPOCH_TICKS(%r8), %rdx
+    cmp $LAST_TICK_OF_EPOCH, %rdx
+    ja \failed
+.endm
+
+.macro commit step, failed
+    mov %r10, %rcx
+    shr $32, %rcx
+    and %fs:LOCAL_RING_MASK(%r8), %ecx
+    mov %fs:LOCAL_RING(%r8), %r11
+    mov $-1, %rax
+    cmpxchg %rdx, (%r11, %rcx, 8)
+    jne \failed
+    movabs $(1 << 32) + (\step), %rcx
+    mov %r10, %rax
+    add %rcx, %r10
+    cmpxchg %r10, (%r9)
+    jne \failed
+    ret
+.endm
+
+/* Takes the slot's low bits in rdx. */
+.macro enter limit, flags, failed
+    mov %r10d, %ecx
+    cmp %fs:\limit(%r8), %ecx
+    jae \failed
+    add %fs:LOCAL_FRAMES(%r8), %rcx
+    mov %rdi, %rax
+    shl $16, %rax
+    or %rax, %rdx
+    lea 8(%rsp), %r11
+    mov (%rsp), %eax
+    mov %rdi, FRAME_BYTES + FRAME_FUNCTION(%rcx)
+    mov %rsi, FRAME_BYTES + FRAME_CALL_SITE(%rcx)
+    mov %r11, FRAME_BYTES + FRAME_SP(%rcx)
+    mov %eax, FRAME_BYTES + FRAME_HOOK_SITE(%rcx)
+    sub FRAME_SP(%rcx), %r11
+    jne 1f
+
+    cmp FRAME_CALL_SITE(%rcx), %rsi
+    jne \failed
+    mov %eax, %r11d
+    sub %edi, %r11d
+    sub FRAME_HOOK_SITE(%rcx), %eax
+    dec %eax
+    cmp %eax, %r11d
+    jbe \failed
+    movl $\flags | IS_INLINED, FRAME_BYTES + FRAME_FLAGS(%rcx)
+    commit FRAME_BYTES, \failed
+
+    .p2align 4
+1:  cmp $-NEAR_BYTES, %r11
+    jb \failed
+    mov FRAME_SP(%rcx), %rax
+    cmp -8(%rax), %rsi
+    jne \failed
+    movl $\flags, FRAME_BYTES + FRAME_FLAGS(%rcx)
+    commit FRAME_BYTES, \failed
+.endm
+
+.macro check_exit failed
+    cmp FRAME_FUNCTION(%rcx), %rdi
+    jne \failed
+    lea -FRAME_BYTES(%rcx), %rax
+    cmp (%rsp), %rsi
+    cmovne %rcx, %rax
+    lea 8(%rsp), %r11
+    cmp FRAME_SP(%rax), %r11
+    jne \failed
+.endm
+
+    .text
+begin trace_hook_enter
+    cmpl $IS_PLAIN, %fs:LOCAL_VARIANT(%r8)
+    jne .Lenter_counted
+    read_state
+    stamp hook_enter_again
+    enter LOCAL_TOP_LIMIT, 0, hook_enter_again
+
+    .p2align 5
+.Lenter_counted:
+    cmpl $IS_SELECTIVE, %fs:LOCAL_VARIANT(%r8)
+    jne hook_enter_otherwise
+    lea policy_untimed(%rip), %rdx
+    mov %edi, %eax
+    and $SHORTCUT_OFFSET_MASK, %eax
+    cmp (%rdx, %rax), %rdi
+    jne hook_enter_otherwise
+    cmpb $0, lifecycle_mark(%rip)
+    je hook_enter_otherwise
+    read_state
+    mov %r10d, %edx
+    shr $3, %edx
+    or $COUNTED_BITS, %edx
+    enter LOCAL_COUNTED_LIMIT, IS_UNTIMED, hook_enter_otherwise
+end trace_hook_enter
+
+begin trace_hook_exit
+    cmpl $IS_PLAIN, %fs:LOCAL_VARIANT(%r8)
+    jne .Lexit_counted
+    read_state
+    stamp hook_exit_again
+    mov %r10d, %ecx
+    add %fs:LOCAL_FRAMES(%r8), %rcx
+    check_exit hook_exit_again
+    commit -FRAME_BYTES, hook_exit_again
+
+    .p2align 5
+.Lexit_counted:
+    cmpl $IS_SELECTIVE, %fs:LOCAL_VARIANT(%r8)
+    jne hook_exit_otherwise
+    cmpb $0, lifecycle_mark(%rip)
+    je hook_exit_otherwise
+    read_state
+    mov %r10d, %ecx
+    add %fs:LOCAL_FRAMES(%r8), %rcx
+    testb $IS_UNTIMED, FRAME_FLAGS(%rcx)
+    je hook_exit_otherwise
+    check_exit hook_exit_otherwise
+    mov %r10, %rax
+    sub $FRAME_BYTES, %r10
+    cmpxchg %r10, (%r9)
+    jne hook_exit_otherwise
+    ret
+end trace_hook_exit
+
+    .section .note.GNU-stack, "", @progbits
