@@ -74,7 +74,7 @@ bool writer_start(void)
         return false;
     }
     while (progress == STARTING)
-        os_wait(&progress, STARTING, 0);
+        mailbox_await(&progress, STARTING);
     return progress == STARTED;
 }
 

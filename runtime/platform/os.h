@@ -70,6 +70,8 @@ void os_print_error(struct span text);
 
 uint64_t os_block_signals(void);
 void os_restore_signals(uint64_t mask);
+/* For a long wait with signals blocked: lets those through that would have ended the program. */
+void os_admit_fatal_signals(void);
 /* Returns when woken, when the word differs, after the timeout (0 for none), or for no reason. */
 void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns);
 void os_wake(_Atomic uint32_t *word, int waiters);

@@ -2,6 +2,8 @@
 
 #include "runtime/state/lock.h"
 
+enum { PATIENCE_MS = 100 };
+
 static struct mailbox {
     struct lock callers;
     struct request request;
@@ -31,6 +33,13 @@ void mailbox_make_way(bool caller_goes_on)
     mailbox.is_being_steered = false;
 }
 
+void mailbox_await(_Atomic uint32_t *word, uint32_t value)
+{
+    os_wait(word, value, PATIENCE_MS * NS_PER_MS);
+    if (*word == value)
+        os_admit_fatal_signals();
+}
+
 void mailbox_call(struct request request)
 {
     lock_take(&mailbox.callers);
@@ -38,7 +47,7 @@ void mailbox_call(struct request request)
     mailbox.is_pending = true;
     mailbox_wake();
     while (mailbox.is_pending)
-        os_wait(&mailbox.is_pending, true, 0);
+        mailbox_await(&mailbox.is_pending, true);
     lock_release(&mailbox.callers);
 }
 

@@ -4,6 +4,7 @@
 #ifndef RUNTIME_STATE_MAILBOX_H
 #define RUNTIME_STATE_MAILBOX_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -12,6 +13,10 @@ struct request {
     void *argument;
     bool drain_first; /* all events so far go into the trace before it runs */
 };
+
+/* Waits, with signals blocked or not, until the word differs or for a while. The writer may be held
+ * up by the reader of a pipe, and the program must still be possible to stop. */
+void mailbox_await(_Atomic uint32_t *word, uint32_t value);
 
 /* Runs the request on the writer, and waits. With signals blocked. */
 void mailbox_call(struct request request);

@@ -16,7 +16,6 @@ enum {
     RING_EARNING_SHARE = 16,
     EXITS_PER_SWEEP = 128,
     UNRELEASED_LIMIT = 512,
-    DRAIN_PATIENCE_MS = 100,
 };
 
 /* From a page for an idle thread to a ring that holds four chunks. The larger ones are few, so that
@@ -200,11 +199,10 @@ void thread_ask_for_drain(struct thread *thread)
     mailbox_wake();
 }
 
-/* The timeout covers a writer that has stopped, and so wakes nobody. */
 void thread_wait_for_drain(struct thread *thread, uint32_t written)
 {
     thread->is_waiting = true;
-    os_wait(&thread->live->written, written, DRAIN_PATIENCE_MS * NS_PER_MS);
+    mailbox_await(&thread->live->written, written);
 }
 
 void thread_begin_exit(struct thread *thread)

@@ -49,6 +49,23 @@ Test(crashes, killed_counting_tiny)
     die_by("raise(SIGKILL)", -SIGKILL, counting_tiny);
 }
 
+static void end_after_tiny_calls(const char *ending)
+{
+    scenario("filters/tiny_to_the_end.c", counting_tiny, ending);
+    expect_stack(report("out.trc --stacks"), "[\"main\"]");
+    expect(report_total(report("out.trc"), "descend", "untimed_calls") > 0, "all were timed");
+}
+
+Test(crashes, tiny_calls_have_returned_at_a_kill)
+{
+    end_after_tiny_calls("flags '-DEND=raise(SIGKILL)'\nstatus -9");
+}
+
+Test(crashes, tiny_calls_have_returned_at_exit)
+{
+    end_after_tiny_calls("");
+}
+
 Test(crashes, exit_without_handlers)
 {
     die_by("_exit(7)", 7, both_compilers);

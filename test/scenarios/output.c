@@ -83,6 +83,16 @@ Test(output, slow_reader_loses_nothing)
            "calls are missing: %s", json_text(info));
 }
 
+Test(output, program_can_be_stopped_while_the_reader_stalls)
+{
+    build("output/incompressible.c", "");
+    run_ok("mkfifo pipe");
+    struct process reader = process_start("exec 3< pipe; exec cat");
+    struct outcome outcome = run("TRACE_OUT=pipe timeout --preserve-status -k 20 1 ./program");
+    expect(outcome.status == 128 + SIGTERM, "it ended with status %d", outcome.status);
+    expect_quiet(process_finish(reader));
+}
+
 Test(output, replaces_the_last_run)
 {
     build("output/work.c", "");

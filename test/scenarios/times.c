@@ -24,6 +24,20 @@ static void expect_marks(const json_t *document, const char *function, bool unti
 
 SCENARIO(times, sleeps_and_locks_are_waiting, "times/waiting.c", both_compilers)
 
+SCENARIO(times, blocked_thread_waits_until_a_crash, "times/blocked_at_death.c", one_build)
+
+/* A fence takes more than a nanosecond on any processor, and counts as a pause. */
+Test(times, fenced_stamps)
+{
+    struct program program = program_load(TINY, "environment TRACE_FENCE=1");
+    for (const struct variant *variant = every_hook; variant->name; variant++) {
+        scenario_run(&program, variant);
+        const json_t *info = json_array_get(member(report("out.trc --info"), "rows"), 0);
+        expect(member_integer(info, "pause_ns") > member_integer(info, "events"),
+               "the fences were not accounted for: %s", json_text(info));
+    }
+}
+
 Test(times, busy_thread_without_instrumented_code)
 {
     scenario("times/untraced_thread.c", one_build, "calls main 1");

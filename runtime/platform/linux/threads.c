@@ -13,6 +13,14 @@
 /* More than the runtime's own frames need. */
 enum { STACK_PROBE_BYTES = 1536, NAME_BYTES = 16 };
 
+/* What the program itself blocks on this thread. */
+static _Thread_local uint64_t program_mask __attribute__((tls_model("initial-exec")));
+
+static uint64_t bit_of(int signal)
+{
+    return (uint64_t)1 << (signal - 1);
+}
+
 uint64_t os_block_signals(void)
 {
     /* A stack overflow must strike now, while the program's handler can still run. */
@@ -20,7 +28,24 @@ uint64_t os_block_signals(void)
     uint64_t all = UINT64_MAX;
     uint64_t before = 0;
     SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, KERNEL_SIGSET_BYTES);
+    if ((before | bit_of(SIGKILL) | bit_of(SIGSTOP)) != all)
+        program_mask = before;
     return before;
+}
+
+void os_admit_fatal_signals(void)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGALRM, SIGTERM};
+    uint64_t pending = 0;
+    SYSCALL(SYS_rt_sigpending, &pending, KERNEL_SIGSET_BYTES);
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+        uint64_t bit = bit_of(fatal[i]);
+        uintptr_t action[4] = {0};
+        if ((pending & bit & ~program_mask) &&
+            SYSCALL(SYS_rt_sigaction, fatal[i], 0, action, KERNEL_SIGSET_BYTES) == 0 &&
+            action[0] == (uintptr_t)SIG_DFL)
+            SYSCALL(SYS_rt_sigprocmask, SIG_UNBLOCK, &bit, 0, KERNEL_SIGSET_BYTES);
+    }
 }
 
 void os_restore_signals(uint64_t mask)
