@@ -119,3 +119,18 @@ Test(encoder, no_events_give_no_chunk)
                  ENCODER_OK);
     expect_u64(encoding.writer.out.bytes, 0);
 }
+
+Test(encoder, an_exit_too_many_is_refused_at_any_place_in_a_group)
+{
+    cr_assert_eq(ADD(slot_timed(20, 1)), ENCODER_OK);
+    for (uint32_t depth = 0; depth < 8; depth++) {
+        uint64_t exits[8];
+        for (size_t i = 0; i < 8; i++)
+            exits[i] = slot_timed(SLOT_EXIT, 2);
+        encoding.stream.position = encoding.stream.depth = 0;
+        for (uint32_t i = 0; i < depth; i++)
+            encoder_stream_push(&encoding.stream, 4);
+        cr_expect_eq(add(exits, 8), ENCODER_BAD_SLOTS);
+        expect_u64(encoding.stream.depth, 0);
+    }
+}

@@ -63,15 +63,22 @@ static void snapshot(struct crash *crash)
     }
 }
 
-/* The trace has main and 6 calls of work. The rings have 3 more, of which the last is open and
- * lies past the ring's wrap, and all of the second thread. The last event is at 1,500 ns. */
-static void crash_init(struct crash *crash)
+static struct trace_builder *crash_start(struct crash *crash)
 {
     struct trace_builder *builder = builder_create();
     *crash = (struct crash){.builder = builder, .scratch = scratch_create()};
     builder->ring_slots = RING_SLOTS;
     builder_function(builder, "main");
     builder_function(builder, "work");
+    return builder;
+}
+
+/* The trace has main and 6 calls of work. The rings have 3 more, of which the last is open from
+ * 800 ns and lies past the ring's wrap, and all of the second thread. The last event is at
+ * 1,500 ns. */
+static void crash_run(struct crash *crash)
+{
+    struct trace_builder *builder = crash->builder;
     builder_enter(builder, MAIN);
     for (int i = 0; i < 8; i++) {
         if (i == 6)
@@ -82,6 +89,12 @@ static void crash_init(struct crash *crash)
     builder_thread(builder, 2);
     builder_call(builder, WORK, 1500);
     snapshot(crash);
+}
+
+static void crash_init(struct crash *crash)
+{
+    crash_start(crash);
+    crash_run(crash);
 }
 
 static void crash_save(struct crash *crash, size_t live_bytes)
@@ -140,6 +153,104 @@ Test(live, open_calls_last_until_the_last_sign_of_life)
     expect_u64(profile->processes[0].duration_ns, 7000000);
     cr_expect(profile->complete && has_warning(profile, "6 ms in calls that were open"));
     profile_destroy(profile);
+}
+
+Test(live, a_quiet_thread_waits_to_the_end_for_the_share_that_the_writer_saw)
+{
+    static const struct {
+        uint32_t share, cursor_lag;
+        uint64_t waiting_ns;
+        bool is_known;
+    } cases[] = {
+        {1, 0, 0, true},
+        {1 + LIVE_SHARE_PARTS * 3 / 4, 0, 6000000, true},
+        {1 + LIVE_SHARE_PARTS, 0, 8000000, true},
+        {0, 0, 0, false},
+        {2 + LIVE_SHARE_PARTS, 0, 0, false},
+        {1 + LIVE_SHARE_PARTS, 1, 0, false},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct crash crash;
+        crash_init(&crash);
+        struct live_thread *thread = &crash.live.threads[0];
+        crash.live.header.alive_ticks = BUILDER_START_TICKS + 8000800;
+        thread->quiet_share = cases[i].share;
+        thread->quiet_cursor = live_cursor(thread->state) - cases[i].cursor_lag;
+        struct profile *profile = crash_load(&crash);
+        expect_all_calls(profile, 8000800);
+        expect_u64(path_named(profile, "main/work")->waiting_ns, cases[i].waiting_ns);
+        expect_u64(profile->threads[0].totals.waiting_ns, cases[i].waiting_ns);
+        cr_expect_neq(has_warning(profile, "may have been waiting"), cases[i].is_known, "case %zu",
+                      i);
+        profile_destroy(profile);
+    }
+}
+
+Test(live, a_fence_lasts_from_the_trace_into_the_ring)
+{
+    struct crash crash;
+    struct trace_builder *builder = crash_start(&crash);
+    builder_fence(builder, 10);
+    builder_enter(builder, MAIN);
+    builder_call(builder, WORK, 100);
+    builder_flush(builder);
+    builder_call(builder, WORK, 100);
+    builder_call(builder, WORK, 100);
+    builder_fence(builder, 3);
+    builder_call(builder, WORK, 100);
+    builder_thread(builder, 2);
+    builder_call(builder, WORK, 100);
+    snapshot(&crash);
+    struct profile *profile = crash_load(&crash);
+    expect_u64(path_named(profile, "main/work")->exclusive_ns, 400);
+    expect_u64(path_named(profile, "main/work")->exclusive_net_ns, 367);
+    expect_u64(path_named(profile, "work")->exclusive_net_ns, 100);
+    expect_u64(profile->processes[0].pause_ns, 33);
+    profile_destroy(profile);
+}
+
+/* The trace has 13 events and the rings have 7. */
+Test(live, recovered_events_have_the_hook_costs_of_the_header)
+{
+    for (uint32_t is_measured = 0; is_measured < 2; is_measured++) {
+        struct crash crash;
+        crash_start(&crash)->costs.inner = is_measured * 40 * COST_UNITS_PER_TICK;
+        crash_run(&crash);
+        crash.live.header.inner_cost = 20 * COST_UNITS_PER_TICK;
+        crash.live.header.outer_cost = 40 * COST_UNITS_PER_TICK;
+        crash.live.header.untimed_cost = 60 * COST_UNITS_PER_TICK;
+        crash.live.header.cost_uncertainty = 80 * COST_UNITS_PER_TICK;
+        struct profile *profile = crash_load(&crash);
+        const struct profile_process *process = &profile->processes[0];
+        cr_expect_eq(process->inner_cost_ns, is_measured ? 33 : 20);
+        cr_expect_eq(process->outer_cost_ns, is_measured ? 14 : 40);
+        cr_expect_eq(process->untimed_cost_ns, is_measured ? 21 : 60);
+        cr_expect_eq(process->cost_uncertainty_ns, is_measured ? 28 : 80);
+        expect_u64(path_named(profile, "work")->exclusive_net_ns, is_measured ? 1467 : 1480);
+        profile_destroy(profile);
+    }
+}
+
+/* The last chunk has no events, so no thread's position shows that it is gone. */
+Test(live, a_trace_with_fewer_bytes_than_were_written_is_incomplete)
+{
+    struct crash crash;
+    crash_init(&crash);
+    struct buffer *out = &crash.builder->writer.out;
+    size_t before_bytes = out->bytes;
+    builder_note(crash.builder, "a note");
+    crash.live.header.trace_bytes = out->bytes;
+    for (; out->bytes >= before_bytes; out->bytes--) {
+        bool is_whole = out->bytes == crash.live.header.trace_bytes;
+        crash_save(&crash, sizeof crash.live);
+        struct profile *profile = load_name(crash.trace_path);
+        expect_all_calls(profile, 1500);
+        cr_assert(profile->ended == ENDED_ABRUPT && profile->complete == is_whole &&
+                      has_warning(profile, "its end is missing") != is_whole,
+                  "%zu bytes", out->bytes);
+        profile_destroy(profile);
+    }
+    crash_deinit(&crash);
 }
 
 Test(live, a_kill_during_or_just_after_a_write_loses_and_repeats_nothing)

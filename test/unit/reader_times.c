@@ -45,6 +45,70 @@ Test(times, calls_and_times_by_path)
     profile_destroy(profile);
 }
 
+/* The first call on a path takes replay's general case, and a repeated one its fast case. */
+Test(times, a_fence_is_a_pause_before_each_entry_and_exit)
+{
+    for (int calls = 1; calls <= 3; calls++) {
+        struct trace_builder *builder = start((struct hook_costs){0});
+        builder_fence(builder, 10);
+        builder_enter(builder, MAIN);
+        for (int i = 0; i < calls; i++) {
+            builder_spend(builder, 4);
+            builder_call(builder, PARSE, 100);
+            builder_spend(builder, 30);
+            builder_call(builder, TOKEN, 1000);
+        }
+        builder_spend(builder, 50);
+        builder_exit(builder);
+        struct profile *profile = end_and_load(builder);
+        expect_u64(path_named(profile, "main/parse")->exclusive_ns, 100 * calls);
+        expect_u64(path_named(profile, "main/parse")->exclusive_net_ns, 90 * calls);
+        expect_u64(path_named(profile, "main/token")->exclusive_net_ns, 990 * calls);
+        expect_u64(path_named(profile, "main")->exclusive_net_ns, 20 * calls + 40);
+        expect_u64(profile->processes[0].pause_ns, 34 * calls + 10);
+        profile_destroy(profile);
+    }
+}
+
+Test(times, a_fence_spares_marks_waits_and_untimed_calls)
+{
+    struct trace_builder *builder = start((struct hook_costs){0});
+    builder_fence(builder, 10);
+    builder_enter(builder, MAIN);
+    for (int i = 0; i < 3; i++) {
+        builder_enter_untimed(builder, TOKEN);
+        builder_spend(builder, 100);
+        builder_exit_untimed(builder);
+        builder_wait(builder, 200);
+        builder_mark(builder);
+    }
+    builder_exit(builder);
+    struct profile *profile = end_and_load(builder);
+    expect_u64(path_named(profile, "main")->exclusive_net_ns, 900);
+    expect_u64(path_named(profile, "main")->waiting_ns, 600);
+    expect_u64(profile->processes[0].pause_ns, 0);
+    profile_destroy(profile);
+}
+
+Test(times, a_fence_lasts_across_chunks_on_its_own_thread_until_it_changes)
+{
+    struct trace_builder *builder = start((struct hook_costs){0});
+    for (uint32_t chunk = 0; chunk < 4; chunk++) {
+        builder_thread(builder, 1);
+        if (chunk % 2 == 0)
+            builder_fence(builder, chunk ? 0 : 10);
+        builder_call(builder, PARSE, 100);
+        builder_thread(builder, 2);
+        builder_call(builder, TOKEN, 100);
+        builder_flush(builder);
+    }
+    struct profile *profile = end_and_load(builder);
+    expect_u64(path_named(profile, "parse")->exclusive_net_ns, 380);
+    expect_u64(path_named(profile, "token")->exclusive_net_ns, 400);
+    expect_u64(profile->threads[0].totals.net_ns, 380);
+    profile_destroy(profile);
+}
+
 Test(times, the_process_is_described)
 {
     struct trace_builder *builder = start((struct hook_costs){2 * TICK, 4 * TICK, TICK, TICK / 2});

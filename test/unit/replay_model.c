@@ -7,8 +7,10 @@
 enum { THREADS = 4, FUNCTIONS = 5, DEEPEST = 6, FIBERS = 6, PATH_CODES = 46656 };
 enum { INNER = 3, OUTER = 5, UNTIMED = 2 };
 
-/* The last two need the wide form of an entry. */
-static const uint32_t function_ids[FUNCTIONS] = {1, 2, 65503, 65504, LIMIT_ID};
+/* The encoder takes the first set in groups. In the second, 8,193 has the cache entry of 1, and
+ * 32,768 is too large for the cache. The last two of the third need the wide form of an entry. */
+static const uint32_t ID_SETS[][FUNCTIONS] = {
+    {1, 2, 3, 4, 5}, {1, 2, 8193, 32767, 32768}, {1, 2, 65503, 65504, LIMIT_ID}};
 
 /* A path is coded by its functions, as the digits 1 to 5 of a number in base 6. */
 struct model_path {
@@ -26,10 +28,14 @@ struct model_stack {
 struct model_thread {
     struct model_stack *stack;
     uint64_t calls, ticks, wait_ticks, cost_ticks;
+    uint64_t fence_ticks;
+    uint64_t unstamped_ticks; /* since the last stamp, without pauses and waits */
 };
 
 struct model {
     uint64_t random;
+    const uint32_t *function_ids;
+    bool is_brisk; /* no gap is long enough to skip an epoch */
     struct trace_builder *builder;
     struct model_path paths[PATH_CODES];
     struct model_stack stacks[THREADS + FIBERS];
@@ -63,21 +69,51 @@ static uint64_t charge(struct model *model, uint64_t ticks)
 static uint64_t random_ticks(struct model *model)
 {
     static const uint64_t limits[] = {1, 20, 20, 20, 20, 300, 300, 100000, (uint64_t)1 << 36};
-    return random_below(&model->random, limits[pick(model, sizeof limits / sizeof *limits)]);
+    uint32_t count = sizeof limits / sizeof *limits - (model->is_brisk ? 2 : 0);
+    return random_below(&model->random, limits[pick(model, count)]);
 }
 
-/* Time that the tracer took. */
-static uint64_t charge_cost(struct model *model, uint64_t ticks)
+/* Counts ticks that have been charged as the tracer's own. */
+static uint64_t deduct(struct model *model, uint64_t ticks)
 {
     uint32_t code = owner(model->thread->stack);
     model->paths[code].cost_ticks += ticks;
     model->thread->cost_ticks += code ? ticks : 0;
-    return charge(model, ticks);
+    return ticks;
+}
+
+static void spend(struct model *model, uint64_t ticks)
+{
+    model->thread->unstamped_ticks += ticks;
+    builder_spend(model->builder, charge(model, ticks));
 }
 
 static void run_hook(struct model *model, uint32_t cost)
 {
-    builder_spend(model->builder, charge_cost(model, cost / COST_UNITS_PER_TICK));
+    spend(model, deduct(model, cost / COST_UNITS_PER_TICK));
+}
+
+/* A fence may take less than it declares, but not where that would leave a hook's cost unpaid. */
+static void stamp_call(struct model *model)
+{
+    struct model_thread *thread = model->thread;
+    if (model->builder->costs.inner || pick(model, 2))
+        spend(model, thread->fence_ticks);
+    deduct(model, thread->fence_ticks < thread->unstamped_ticks ? thread->fence_ticks
+                                                                : thread->unstamped_ticks);
+    thread->unstamped_ticks = 0;
+}
+
+static void mark(struct model *model)
+{
+    model->thread->unstamped_ticks = 0;
+    builder_mark(model->builder);
+}
+
+static void set_fence(struct model *model)
+{
+    model->thread->fence_ticks = pick(model, 2) ? 0 : pick(model, 300);
+    builder_fence(model->builder, model->thread->fence_ticks);
 }
 
 static void enter(struct model *model)
@@ -88,19 +124,24 @@ static void enter(struct model *model)
     uint32_t code = (stack->depth ? stack->codes[stack->depth - 1] * 6 : 0) + function + 1;
     struct hook_costs costs = model->builder->costs;
     run_hook(model, untimed ? costs.untimed : costs.outer);
+    if (!untimed)
+        stamp_call(model);
     model->thread->calls++;
     model->paths[code].exists = true;
     model->paths[code].calls++;
     model->paths[code].untimed_calls += untimed;
     stack->codes[stack->depth] = code;
     stack->untimed[stack->depth++] = untimed;
-    (untimed ? builder_enter_untimed : builder_enter)(model->builder, function_ids[function]);
+    (untimed ? builder_enter_untimed : builder_enter)(model->builder,
+                                                      model->function_ids[function]);
     run_hook(model, untimed ? 0 : costs.inner);
 }
 
 static void leave(struct model *model)
 {
     struct model_stack *stack = model->thread->stack;
+    if (!stack->untimed[stack->depth - 1])
+        stamp_call(model);
     (stack->untimed[--stack->depth] ? builder_exit_untimed : builder_exit)(model->builder);
 }
 
@@ -114,9 +155,11 @@ static void switch_stack(struct model *model)
     model->thread->stack->is_running = false;
     model->thread->stack = stack;
     stack->is_running = true;
+    model->thread->unstamped_ticks = 0;
     builder_switch(model->builder, fiber);
     for (uint32_t i = 0; i < stack->depth; i++)
-        builder_resume(model->builder, function_ids[stack->codes[i] % 6 - 1], stack->untimed[i]);
+        builder_resume(model->builder, model->function_ids[stack->codes[i] % 6 - 1],
+                       stack->untimed[i]);
 }
 
 static void block(struct model *model)
@@ -139,19 +182,21 @@ static void step(struct model *model)
     uint32_t choice = pick(model, 100);
     uint32_t depth = model->thread->stack->depth;
     if (choice < 30)
-        builder_spend(model->builder, charge(model, random_ticks(model)));
+        spend(model, random_ticks(model));
     else if (choice < 32)
-        builder_pause(model->builder, charge_cost(model, random_ticks(model)));
+        builder_pause(model->builder, charge(model, deduct(model, random_ticks(model))));
     else if (choice < 34)
         block(model);
     else if (choice == 34)
         switch_stack(model);
     else if (choice == 35)
-        builder_mark(model->builder);
+        mark(model);
     else if (choice == 36)
         use_thread(model, pick(model, THREADS));
     else if (choice == 37 && pick(model, 8) == 0)
         builder_flush(model->builder);
+    else if (choice == 38)
+        set_fence(model);
     else if (depth == 0 || (depth < DEEPEST && choice % 2))
         enter(model);
     else
@@ -162,8 +207,8 @@ static void run_model(struct model *model, uint32_t steps)
 {
     model->builder->ring_slots = 16u << pick(model, 8);
     for (uint32_t i = 0; i < FUNCTIONS; i++)
-        builder_function_record(model->builder,
-                                (struct function_record){function_ids[i], 1, .offset = i + 1});
+        builder_function_record(
+            model->builder, (struct function_record){model->function_ids[i], 1, .offset = i + 1});
     for (uint32_t i = 0; i < THREADS; i++) {
         use_thread(model, i);
         model->thread->stack = &model->stacks[i];
@@ -228,6 +273,8 @@ static void compare(uint64_t seed, uint32_t steps)
     if (!model)
         abort();
     model->random = seed;
+    model->function_ids = ID_SETS[seed % 3];
+    model->is_brisk = seed % 5 < 2;
     model->builder = builder_create();
     if (seed % 2)
         model->builder->costs =

@@ -230,6 +230,11 @@ void builder_mark(struct trace_builder *builder)
     put_timed(builder, SLOT_MARK);
 }
 
+void builder_fence(struct trace_builder *builder, uint64_t ticks)
+{
+    put_slot(builder, slot_untimed(SLOT_FENCE, ticks));
+}
+
 void builder_switch(struct trace_builder *builder, uint64_t stack_id)
 {
     builder_mark(builder);

@@ -77,6 +77,9 @@ void builder_pause(struct trace_builder *builder, uint64_t ticks);
 void builder_wait(struct trace_builder *builder, uint64_t ticks);
 void builder_mark(struct trace_builder *builder);
 
+/* Declares the ticks of a fence before each later entry and exit, but spends none. */
+void builder_fence(struct trace_builder *builder, uint64_t ticks);
+
 /* Marks the time, then moves to an empty stack, for builder_resume to fill. */
 void builder_switch(struct trace_builder *builder, uint64_t stack_id);
 void builder_resume(struct trace_builder *builder, uint32_t function, bool untimed);
