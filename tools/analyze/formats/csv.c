@@ -4,18 +4,13 @@
 
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/formats/format.h"
-#include "tools/analyze/formats/numbers.h"
 
 static void put_scalar(struct buffer *out, struct value value)
 {
     if (value.type == VALUE_TEXT)
         escape_for_terminal(out, value.text);
-    else if (value.type == VALUE_INTEGER)
-        put_integer(out, value.integer);
-    else if (value.type == VALUE_REAL)
-        put_real(out, value.real);
-    else if (value.type == VALUE_BOOLEAN)
-        append(out, value.integer ? "true" : "false");
+    else
+        put_plain_value(out, value);
 }
 
 static void put_replacing(struct buffer *out, const char *text, char byte, const char *replacement)

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "tools/analyze/formats/numbers.h"
+
 enum { BATCH_BYTES = 64 << 10 };
 
 const struct format *const FORMATS[] = {&FORMAT_TABLE, &FORMAT_JSON, &FORMAT_CSV, NULL};
@@ -28,6 +30,16 @@ void output_release(struct output *output, struct buffer *scratch)
 {
     output->text.failed |= scratch->failed;
     buffer_deinit(scratch);
+}
+
+void put_plain_value(struct buffer *out, struct value value)
+{
+    if (value.type == VALUE_INTEGER)
+        put_integer(out, value.integer);
+    else if (value.type == VALUE_REAL)
+        put_real(out, value.real);
+    else if (value.type == VALUE_BOOLEAN)
+        append(out, value.integer ? "true" : "false");
 }
 
 int format_write(const struct format *format, struct report *report, FILE *file, struct style style)

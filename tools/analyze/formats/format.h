@@ -40,6 +40,9 @@ void output_end_line(struct output *output);
 /* Frees a buffer that a format used on the way, and takes note if it ran out of memory. */
 void output_release(struct output *output, struct buffer *scratch);
 
+/* A number or a truth value, as programs read it. Other values append nothing. */
+void put_plain_value(struct buffer *out, struct value value);
+
 /* Writes the report and flushes the file. Returns 0 or an errno value. */
 int format_write(const struct format *format, struct report *report, FILE *file,
                  struct style style);

@@ -1,7 +1,6 @@
 /* --format json: one object, with each row on a line of its own. Reached through FORMATS. */
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/formats/format.h"
-#include "tools/analyze/formats/numbers.h"
 #include "tools/analyze/views/execution.h"
 
 enum { JSON_FORMAT_VERSION = 1 };
@@ -10,14 +9,10 @@ static void put_scalar(struct buffer *out, struct value value)
 {
     if (value.type == VALUE_TEXT)
         escape_for_json(out, value.text);
-    else if (value.type == VALUE_INTEGER)
-        put_integer(out, value.integer);
-    else if (value.type == VALUE_REAL)
-        put_real(out, value.real);
-    else if (value.type == VALUE_BOOLEAN)
-        append(out, value.integer ? "true" : "false");
-    else
+    else if (value.type == VALUE_NULL)
         append(out, "null");
+    else
+        put_plain_value(out, value);
 }
 
 static void put_field(struct buffer *out, struct report *report, const struct row *row,

@@ -62,6 +62,20 @@ const char *arena_copy(struct arena *arena, struct span text)
     return copy ? memcpy(copy, text.data, text.bytes) : NULL;
 }
 
+const char **arena_split_joined(struct arena *arena, struct span joined, size_t *count)
+{
+    const char *text = joined.data;
+    *count = joined.bytes > 0;
+    for (size_t i = 0; i < joined.bytes; i++)
+        *count += text[i] == '\0';
+    const char **parts = arena_allocate(arena, *count * sizeof *parts);
+    for (size_t i = 0; parts && i < *count; i++) {
+        parts[i] = text;
+        text += strlen(text) + 1;
+    }
+    return parts;
+}
+
 bool arena_has_failed(const struct arena *arena)
 {
     return arena->failed;

@@ -17,6 +17,9 @@ void *arena_allocate(struct arena *arena, size_t bytes);
 /* A terminated copy. */
 const char *arena_copy(struct arena *arena, struct span text);
 
+/* The parts of terminated text that was joined by NUL. They point into that text. */
+const char **arena_split_joined(struct arena *arena, struct span joined, size_t *count);
+
 bool arena_has_failed(const struct arena *arena);
 
 #endif

@@ -112,20 +112,6 @@ static bool add_module(struct identities *identities, const struct module_record
            map_id(&identities->module_of_id, record->id, index);
 }
 
-const char **split_joined_text(struct arena *arena, struct span joined, size_t *count)
-{
-    const char *text = joined.data;
-    *count = joined.bytes > 0;
-    for (size_t i = 0; i < joined.bytes; i++)
-        *count += text[i] == '\0';
-    const char **parts = arena_allocate(arena, *count * sizeof *parts);
-    for (size_t i = 0; parts && i < *count; i++) {
-        parts[i] = text;
-        text += strlen(text) + 1;
-    }
-    return parts;
-}
-
 /* Adds the function if `index` is PROFILE_NONE. Returns its index, or that without memory. */
 static uint32_t list_function(struct profile *profile, uint32_t index, uint32_t module,
                               const struct function_record *record)
@@ -146,7 +132,7 @@ static uint32_t list_function(struct profile *profile, uint32_t index, uint32_t 
         function->symbol = record->symbol.data;
         function->unit = record->unit.data;
         function->aliases =
-            split_joined_text(profile->arena, record->aliases, &function->alias_count);
+            arena_split_joined(profile->arena, record->aliases, &function->alias_count);
     }
     function->flags |= (uint32_t)record->flags;
     return function->aliases ? index : PROFILE_NONE;

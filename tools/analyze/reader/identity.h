@@ -22,7 +22,4 @@ bool identities_add_trace(struct identities *identities, const struct catalog *c
 /* The index of a function that the current trace's catalog has. */
 uint32_t identities_function(const struct identities *identities, uint32_t id);
 
-/* Splits text that was joined by NUL, and is terminated, in place. NULL without memory. */
-const char **split_joined_text(struct arena *arena, struct span joined, size_t *count);
-
 #endif

@@ -1,22 +1,12 @@
 #include "tools/analyze/reader/live_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-/* A path from a trace may name a pipe or a device, which even opening would disturb. */
-static int open_regular(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
-        errno = ENOENT;
-        return -1;
-    }
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-}
+#include "tools/analyze/reader/regular_file.h"
 
 static bool trace_beside_has_writer(const char *live_path)
 {
@@ -25,7 +15,7 @@ static bool trace_beside_has_writer(const char *live_path)
     if (bytes <= 0 || strcmp(live_path + bytes, LIVE_SUFFIX) != 0)
         return false;
     snprintf(path, sizeof path, "%.*s", bytes, live_path);
-    int descriptor = open_regular(path);
+    int descriptor = regular_file_open(path);
     if (descriptor < 0)
         return false;
     bool has_writer = trace_file_has_writer(descriptor);
@@ -35,7 +25,7 @@ static bool trace_beside_has_writer(const char *live_path)
 
 static bool try_path(struct live_file *live, const char *path, uint64_t trace_id)
 {
-    live->descriptor = open_regular(path);
+    live->descriptor = regular_file_open(path);
     if (live->descriptor < 0) {
         if (errno != ENOENT)
             live->unusable = "cannot be opened";

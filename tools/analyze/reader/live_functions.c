@@ -1,11 +1,11 @@
 #include "tools/analyze/reader/live_functions.h"
 
-#include <fcntl.h>
 #include <limits.h>
-#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/elf.h"
+#include "tools/analyze/reader/regular_file.h"
 
 struct loaded_module {
     uint64_t start, end, bias;
@@ -95,8 +95,7 @@ void live_functions_deinit(struct live_functions *functions)
     for (size_t i = 0; i < module_count(functions); i++) {
         struct loaded_module *module = module_at(functions, i);
         elf_symbols_deinit(&module->symbols);
-        if (module->image.data)
-            munmap((void *)module->image.data, module->image.bytes);
+        regular_file_unmap(module->image);
     }
     buffer_deinit(&functions->modules);
     keyed_table_deinit(&functions->id_of_place);
@@ -115,22 +114,15 @@ static bool is_same_build(const struct live_functions *functions,
 static void open_module(struct live_functions *functions, struct loaded_module *module)
 {
     module->was_opened = true;
-    const char *path = module->record.path.data;
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = regular_file_open(module->record.path.data);
     if (descriptor < 0)
         return;
-    void *image = fstat(descriptor, &status) == 0
-                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
-                      : MAP_FAILED;
-    close(descriptor);
-    if (image == MAP_FAILED)
-        return;
-    module->image = (struct span){image, (size_t)status.st_size};
-    if (is_same_build(functions, module, &status))
+    module->image = regular_file_map(descriptor);
+    struct stat status;
+    if (module->image.data && fstat(descriptor, &status) == 0 &&
+        is_same_build(functions, module, &status))
         functions->out_of_memory |= !elf_symbols_init(&module->symbols, module->image);
+    close(descriptor);
 }
 
 static struct loaded_module *module_holding(struct live_functions *functions, uint64_t address)

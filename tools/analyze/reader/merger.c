@@ -273,7 +273,7 @@ static bool describe_process(struct addition *addition, const struct ending *end
         .lost_events = ending->lost_events,
     };
     process->arguments =
-        split_joined_text(profile->arena, record->arguments, &process->argument_count);
+        arena_split_joined(profile->arena, record->arguments, &process->argument_count);
     return process->file && process->arguments;
 }
 

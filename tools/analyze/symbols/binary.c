@@ -1,16 +1,14 @@
 #include "tools/analyze/symbols/binary.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/elf.h"
+#include "tools/analyze/reader/regular_file.h"
 
 #define SYSTEM_DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -30,28 +28,18 @@ const char *path_base_name(const char *path)
 
 bool binary_open(struct binary *binary, const char *path)
 {
-    /* A trace can name any path, and merely opening a device or a pipe can block or have effects.
-     */
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int descriptor = regular_file_open(path);
     if (descriptor < 0)
         return false;
-    void *image = MAP_FAILED;
-    if (fstat(descriptor, &status) == 0)
-        image = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (image == MAP_FAILED) {
+    *binary = (struct binary){descriptor, regular_file_map(descriptor)};
+    if (!binary->image.data)
         close(descriptor);
-        return false;
-    }
-    *binary = (struct binary){descriptor, {image, (size_t)status.st_size}};
-    return true;
+    return binary->image.data != NULL;
 }
 
 void binary_close(struct binary *binary)
 {
-    munmap((void *)binary->image.data, binary->image.bytes);
+    regular_file_unmap(binary->image);
     close(binary->descriptor);
 }
 

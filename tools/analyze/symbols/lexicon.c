@@ -6,6 +6,7 @@
 
 #include "core/elf.h"
 #include "core/function_name.h"
+#include "tools/analyze/reader/arena.h"
 #include "tools/analyze/symbols/source_lines.h"
 
 static const char *keep_span(struct lexicon *lexicon, struct span text)
@@ -88,23 +89,22 @@ static void name_from_file(struct lexicon *lexicon, size_t index, const struct e
 {
     struct lexicon_entry *entry = &lexicon->entries[index];
     struct elf_function found;
-    struct buffer joined = {0}, aliases = {0};
+    struct buffer joined = {0};
     if (elf_function_at(symbols, lexicon->profile->functions[index].offset, &found, &joined) &&
         found.symbol.bytes) {
         entry->symbol = keep_span(lexicon, found.symbol);
         entry->unit = keep_span(lexicon, found.unit);
         entry->name = name_of_symbol(lexicon, found.symbol);
-        buffer_put(&joined, "", 1);
-        for (size_t at = 0; !joined.failed && at + 1 < joined.bytes;) {
-            const char *alias = (const char *)joined.data + at;
-            buffer_put(&aliases, &alias, sizeof alias);
-            at += strlen(alias) + 1;
-        }
-        set_folded(lexicon, entry, (void *)aliases.data, aliases.bytes / sizeof(const char *));
+        const char *text = terminated(&joined);
+        size_t count;
+        const char **aliases = arena_split_joined(
+            lexicon->profile->arena, (struct span){text, joined.failed ? 0 : joined.bytes}, &count);
+        if (aliases)
+            set_folded(lexicon, entry, aliases, count);
+        lexicon->failed |= !aliases;
     }
-    lexicon->failed |= joined.failed || aliases.failed;
+    lexicon->failed |= joined.failed;
     buffer_deinit(&joined);
-    buffer_deinit(&aliases);
 }
 
 static size_t next_unnamed(const struct lexicon *lexicon, uint32_t module, size_t from)

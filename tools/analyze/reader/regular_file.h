@@ -1,0 +1,15 @@
+/* Opens files whose paths come from a trace. Such a path may name a pipe or a device, and merely
+ * opening one can block or have effects. Any thread. */
+#ifndef TOOLS_ANALYZE_READER_REGULAR_FILE_H
+#define TOOLS_ANALYZE_READER_REGULAR_FILE_H
+
+#include "core/buffer.h"
+
+/* A descriptor for reading, or -1 and errno, which is ENOENT for a file that is not regular. */
+int regular_file_open(const char *path);
+
+/* All of the file, or an empty span on failure. The mapping outlasts the descriptor. */
+struct span regular_file_map(int descriptor);
+void regular_file_unmap(struct span image);
+
+#endif
