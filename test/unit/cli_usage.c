@@ -40,6 +40,7 @@ Test(cli_usage, a_mistyped_word_suggests_the_right_one)
     cli_expect_error("--threads", "did you mean '--by-thread'?");
     cli_expect_error("-top 3", "did you mean '--top'?");
     cli_expect_error("--Fromat=json", "unknown option '--Fromat'; did you mean '--format'?");
+    cli_expect_error("--json", "unknown option '--json'; did you mean '--format json'?");
     cli_expect_error("--zebra", "unknown option '--zebra'; --help lists them");
     cli_expect_error("--format jsno", "takes table, json or csv, not 'jsno'; did you mean 'json'?");
     cli_expect_error("--sort excl", "did you mean 'exclusive'?");
@@ -69,6 +70,9 @@ Test(cli_usage, files_that_give_no_report)
     cli_must(": > a; echo 'a long enough line of plain text' > b");
     cli_expect_error("a", "empty");
     cli_expect_error("b", "not a trace");
+    cli_expect_error("$ANALYZE", "not a trace file but a program or library; name the trace");
+    cli_must("gzip -c b > b.gz");
+    cli_expect_error("b.gz", "not a trace file but a compressed one; unpack it first");
     struct buffer newer = {0};
     file_header_write(&newer, FORMAT_VERSION + 1);
     builder_write_file("c", buffer_span(&newer));

@@ -185,6 +185,22 @@ Test(symbols_sources, a_stripped_program_shows_offsets_and_a_hint)
     cli_expect_column("", "signature", "null null null");
 }
 
+Test(symbols_sources, a_program_that_has_changed_is_not_called_stripped)
+{
+    build_and_trace("gcc -g", true);
+    for (int i = 0; i < 2; i++) {
+        cli_must(i ? "rm app" : "gcc -g -O1 -Wl,--build-id " SOURCES " -o app");
+        cli_expect_part(cli_run("").err, "app was rebuilt or removed, so functions that the trace");
+    }
+}
+
+Test(symbols_sources, output_never_replaces_the_traced_program)
+{
+    build_and_trace("gcc -g", false);
+    cli_expect_error("-o app", "app is traced code, and the report would replace it");
+    expect_sources("");
+}
+
 Test(symbols_sources, symbols_takes_a_file_or_a_directory)
 {
     split_debug_file();

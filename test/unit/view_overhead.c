@@ -51,6 +51,17 @@ Test(view_overhead, dominant_overhead_gets_one_line_with_the_remedies)
     cli_expect_part(csv.err, warning);
 }
 
+Test(view_overhead, info_gives_the_same_share_as_the_warning)
+{
+    struct trace_builder *b = start_main();
+    call_often(b, "tiny", 20000, 25);
+    builder_pause(b, 9000000);
+    finish_main(b);
+    const char *info = cli_run("--info").out;
+    cli_expect_part(info, "2.00 ms in hooks, 80.0% of the running time; 9.00 ms in pauses\n");
+    cli_expect_part(info, "overhead is 80% of the running time");
+}
+
 Test(view_overhead, little_overhead_gets_no_line)
 {
     save_loop(20000, 201, 0);
@@ -138,4 +149,13 @@ Test(view_overhead, suggestions_hold_only_harmless_names_that_the_runtime_knows)
     cli_must("$ANALYZE --suggest-exclusions > list");
     cli_expect_part(cli_read_file("list"), "calls.\na\\;b?? ");
     cli_expect_column("--exclude @list", "function", "app+0x20 main");
+}
+
+Test(view_overhead, a_stripped_program_is_told_why_it_gets_no_suggestions)
+{
+    struct trace_builder *b = start_main();
+    call_often(b, "", 900, 5);
+    finish_main(b);
+    cli_expect_part(cli_run("--suggest-exclusions").out,
+                    "trace an unstripped build.\n# No other function is short enough");
 }

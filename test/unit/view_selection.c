@@ -94,9 +94,31 @@ Test(view_selection, a_pattern_that_matches_nothing_is_reported)
     struct cli_result result = cli_run("--include 'main;prase' --exclude 'main;module:libz*'");
     cr_expect(result.status == 0);
     cli_expect_text(result.err,
-                    "trace-analyze: warning: --include 'prase' matches no function in the trace\n"
+                    "trace-analyze: warning: --include 'prase' matches no function in the trace; "
+                    "the closest name is 'parse'\n"
                     "trace-analyze: warning: --exclude 'module:libz*' matches no function in the "
                     "trace\n");
+}
+
+Test(view_selection, a_name_copied_from_a_table_gets_the_pattern_for_it)
+{
+    cli_save_calls((const char *[]){"_Z3puti", "_Z3putPKc", "_ZNSt7__cxx114listIiE4sizeEv", NULL});
+    cli_expect_text(cli_labels(""), "put(int)\nput(char const*)\nstd::list::size\n");
+    cli_expect_part(cli_run("--include 'put(int)'").err, "without parameters, such as 'put'\n");
+    cli_expect_part(cli_run("--exclude std::list::size").err,
+                    "such as 'std::__cxx11::list::size'\n");
+    cli_expect_column("--exclude std::__cxx11::list::size", "function", "put put");
+    cli_expect_part(cli_run("--exclude put,get").err, "; separate patterns with ';'\n");
+    cli_expect_part(cli_run("--exclude zebra").err, "'zebra' matches no function in the trace\n");
+}
+
+Test(view_selection, only_ten_unmatched_patterns_are_named)
+{
+    cli_must("seq 25 > list");
+    const char *warnings = cli_run("--exclude @list").err;
+    cli_expect_part(warnings, "'10' matches no function");
+    cli_expect_no_part(warnings, "'11'");
+    cli_expect_part(warnings, "in all, 25 patterns of --exclude match no function\n");
 }
 
 Test(view_selection, an_option_without_effect_is_reported)

@@ -37,15 +37,29 @@ static struct profile *load(const struct request *request)
     return profile;
 }
 
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat status, other;
+    return stat(path, &status) == 0 && stat(other_path, &other) == 0 &&
+           status.st_dev == other.st_dev && status.st_ino == other.st_ino;
+}
+
+static bool is_module(const char *path, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->module_count; i++)
+        if (is_same_file(path, profile->modules[i].path))
+            return true;
+    return false;
+}
+
 /* Traces and their live files start alike. An input whose start is damaged is known by identity. */
 static bool is_trace(const char *path, const struct profile *profile)
 {
-    struct stat target, input;
-    if (stat(path, &target) != 0 || !S_ISREG(target.st_mode))
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     for (size_t i = 0; i < profile->process_count; i++)
-        if (stat(profile->processes[i].file, &input) == 0 && input.st_dev == target.st_dev &&
-            input.st_ino == target.st_ino)
+        if (is_same_file(path, profile->processes[i].file))
             return true;
     FILE *file = fopen(path, "rbe");
     if (!file)
@@ -122,8 +136,11 @@ static bool make_report(const struct request *request, struct lexicon *lexicon)
 
 static bool report_on(struct request *request, struct profile *profile)
 {
-    if (request->output_path && is_trace(request->output_path, profile))
-        return print_error("%s is a trace, and the report would replace it", request->output_path);
+    const char *path = request->output_path;
+    if (path && is_trace(path, profile))
+        return print_error("%s is a trace, and the report would replace it", path);
+    if (path && is_module(path, profile))
+        return print_error("%s is traced code, and the report would replace it", path);
 
     struct lexicon lexicon;
     struct symbol_paths paths = {request->symbol_paths, request->symbol_path_count};

@@ -26,6 +26,10 @@ static bool reject_unknown(const char *argument)
     for (const struct option *option = OPTIONS; option->name; option++)
         guess_consider(&guess, option->name);
     int bytes = (int)strcspn(argument, "=");
+    for (const struct format *const *format = FORMATS; *format; format++)
+        if (strcasecmp(name, (*format)->name) == 0)
+            return print_error("unknown option '%s'; did you mean '--format %s'?", argument,
+                               (*format)->name);
     if (guess.word)
         return print_error("unknown option '%.*s'; did you mean '--%s'?", bytes, argument,
                            guess.word);

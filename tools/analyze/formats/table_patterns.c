@@ -35,11 +35,25 @@ static void put_heading(const struct report *report, struct output *output)
     output_end_line(output);
 }
 
+static bool any_function_unnamed(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->function_count; i++)
+        if (!profile->functions[i].symbol[0])
+            return true;
+    return false;
+}
+
 void table_write_patterns(struct report *report, struct output *output)
 {
     struct buffer *out = &output->text;
+    bool has_unnamed = any_function_unnamed(report->profile);
+    if (has_unnamed)
+        append(out, "# Functions without a name in the trace cannot be excluded; trace an "
+                    "unstripped build.\n");
     if (!report->row_count) {
-        append(out, "# No function is short enough and called often enough to be worth excluding.");
+        append_format(
+            out, "# No %sfunction is short enough and called often enough to be worth excluding.",
+            has_unnamed ? "other " : "");
         output_end_line(output);
         return;
     }

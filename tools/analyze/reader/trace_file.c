@@ -19,6 +19,25 @@ bool profile_fail(struct profile_error *error, enum profile_failure failure, con
     return false;
 }
 
+/* What people most often name instead of a trace. */
+static const char *foreign_advice(struct span start)
+{
+    static const char PROGRAM[] = " but a program or library; name the trace that its run wrote";
+    static const char PACKED[] = " but a compressed one; unpack it first";
+    static const struct {
+        const char *magic, *advice;
+    } KINDS[] = {
+        {"\177ELF", PROGRAM}, {"\x1f\x8b", PACKED}, {"\x28\xb5\x2f\xfd", PACKED},
+        {"\3757zXZ", PACKED}, {"PK\3\4", PACKED},
+    };
+    for (size_t i = 0; i < sizeof KINDS / sizeof *KINDS; i++) {
+        size_t bytes = strlen(KINDS[i].magic);
+        if (start.bytes >= bytes && memcmp(start.data, KINDS[i].magic, bytes) == 0)
+            return KINDS[i].advice;
+    }
+    return "";
+}
+
 static bool check_header(struct trace_file *file, struct profile_error *error)
 {
     const char *name = file->name;
@@ -36,7 +55,8 @@ static bool check_header(struct trace_file *file, struct profile_error *error)
                             "%s: not a trace but the live file of one; name the trace itself",
                             name);
     if (start == SCANNER_FOREIGN)
-        return profile_fail(error, PROFILE_FOREIGN, "%s: not a trace file", name);
+        return profile_fail(error, PROFILE_FOREIGN, "%s: not a trace file%s", name,
+                            foreign_advice(buffer_span(&file->scanner.window)));
     if (version > FORMAT_VERSION)
         return profile_fail(error, PROFILE_NEWER_FORMAT,
                             "%s: written in the newer format version %u, and this analyzer reads "

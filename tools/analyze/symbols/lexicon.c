@@ -116,6 +116,19 @@ static size_t next_unnamed(const struct lexicon *lexicon, uint32_t module, size_
     return from;
 }
 
+/* A name is also lacking when a crash left it unwritten and the module has changed since. */
+static const char *advice_on_offsets(enum binary_status status)
+{
+    if (status == BINARY_NO_BUILD_ID)
+        return "is stripped, so its functions show as offsets; link it with -Wl,--build-id, so "
+               "that --symbols can name them";
+    if (status == BINARY_REBUILT || status == BINARY_MISSING)
+        return "was rebuilt or removed, so functions that the trace does not name show as offsets; "
+               "give an unstripped copy of the traced build, or its debug file, with --symbols";
+    return "is stripped, so its functions show as offsets; give an unstripped copy of the same "
+           "build, or its debug file, with --symbols";
+}
+
 static void name_stripped_functions(struct lexicon *lexicon, uint32_t index)
 {
     struct profile *profile = lexicon->profile;
@@ -135,11 +148,7 @@ static void name_stripped_functions(struct lexicon *lexicon, uint32_t index)
         binary_close(&binary);
     }
     if (next_unnamed(lexicon, index, first) < end)
-        lexicon->failed |= !profile_warn(
-            profile, "%s is stripped, so its functions show as offsets; %s", module->path,
-            status == BINARY_NO_BUILD_ID
-                ? "link it with -Wl,--build-id, so that --symbols can name them"
-                : "give an unstripped copy of the same build, or its debug file, with --symbols");
+        lexicon->failed |= !profile_warn(profile, "%s %s", module->path, advice_on_offsets(status));
 }
 
 static void check_symbol_file(struct lexicon *lexicon, const char *path)

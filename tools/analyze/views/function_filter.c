@@ -2,23 +2,12 @@
 
 #include <stdlib.h>
 
+#include "tools/analyze/views/unmatched.h"
+
 bool function_filter_needs_sources(const struct function_filter *filter)
 {
     return pattern_list_has_kind(&filter->include, PATTERN_FILE) ||
            pattern_list_has_kind(&filter->exclude, PATTERN_FILE);
-}
-
-static bool warn_of_unmatched(struct profile *profile, const char *option,
-                              const struct pattern_list *list)
-{
-    for (size_t i = 0; i < list->count; i++) {
-        struct pattern pattern = pattern_list_at(list, i);
-        if (!pattern.matched &&
-            !profile_warn(profile, "%s '%.*s' matches no function in the trace", option,
-                          (int)pattern.text.bytes, (const char *)pattern.text.data))
-            return false;
-    }
-    return true;
 }
 
 bool function_filter_apply(struct function_filter *filter, struct lexicon *lexicon)
@@ -41,8 +30,8 @@ bool function_filter_apply(struct function_filter *filter, struct lexicon *lexic
         removed[i] = pattern_list_match(&filter->exclude, &subject) || !included;
     }
     bool applied = profile_remove_functions(profile, removed) &&
-                   warn_of_unmatched(profile, "--include", &filter->include) &&
-                   warn_of_unmatched(profile, "--exclude", &filter->exclude);
+                   unmatched_warn(lexicon, "--include", &filter->include) &&
+                   unmatched_warn(lexicon, "--exclude", &filter->exclude);
     free(removed);
     return applied;
 }

@@ -1,0 +1,11 @@
+/* Warns of patterns that matched no function, with what the user may have meant. For views. */
+#ifndef TOOLS_ANALYZE_VIEWS_UNMATCHED_H
+#define TOOLS_ANALYZE_VIEWS_UNMATCHED_H
+
+#include "core/pattern.h"
+#include "tools/analyze/symbols/lexicon.h"
+
+/* Call it once every function has been matched against the list. False without memory. */
+bool unmatched_warn(struct lexicon *lexicon, const char *option, const struct pattern_list *list);
+
+#endif
