@@ -82,6 +82,25 @@ bool elf_find_section(struct span image, const char *name, struct elf_section *s
     return false;
 }
 
+static void copy_part(struct span image, struct span part, uint8_t *copy)
+{
+    if (part.bytes)
+        memcpy(copy + ((const uint8_t *)part.data - (const uint8_t *)image.data), part.data,
+               part.bytes);
+}
+
+void elf_copy_names(struct span image, uint8_t *copy)
+{
+    struct sections sections = sections_of(image);
+    copy_part(image, slice(image, 0, sizeof(Elf64_Ehdr)), copy);
+    copy_part(image, sections.headers, copy);
+    Elf64_Shdr header;
+    for (uint64_t i = 0; section_header(&sections, i, &header); i++)
+        if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM ||
+            header.sh_type == SHT_STRTAB || header.sh_type == SHT_NOTE)
+            copy_part(image, section_bytes(&sections, i), copy);
+}
+
 struct span elf_build_id_in_notes(struct span notes, size_t alignment)
 {
     size_t mask = alignment == 8 ? 7 : 3;

@@ -27,6 +27,10 @@ struct elf_function {
 
 bool elf_find_section(struct span image, const char *name, struct elf_section *section);
 
+/* Copies to the same offsets of `copy` just the parts of the image that the functions here need for
+ * names, addresses of sections and the build id. */
+void elf_copy_names(struct span image, uint8_t *copy);
+
 /* Empty when there is none. */
 struct span elf_build_id(struct span image);
 struct span elf_build_id_in_notes(struct span notes, size_t alignment);

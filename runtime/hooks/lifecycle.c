@@ -21,9 +21,22 @@ static struct lock lock;
 static _Atomic unsigned phase;
 static _Atomic bool is_loaded, has_modules;
 static _Atomic uint64_t early_calls;
+static uint64_t owner_pid;
 static bool has_clock;
 
 _Alignas(OS_PAGE_BYTES) volatile uint8_t lifecycle_mark[OS_PAGE_BYTES];
+
+static void take_ownership(void)
+{
+    owner_pid = os_process_id();
+    lifecycle_mark[0] = 1;
+}
+
+/* Such a child runs in its parent's memory, and must neither start nor end the parent's trace. */
+static bool is_child_of_vfork(void)
+{
+    return os_process_id() != owner_pid;
+}
 
 static void configure(const struct host_facts *facts)
 {
@@ -31,6 +44,8 @@ static void configure(const struct host_facts *facts)
     os_remember_error_stream();
     settings_load(facts->environment ? facts->environment : no_environment, facts->is_privileged);
     fibers_set_main_stack_top(facts->main_stack_top);
+    os_wipe_on_fork((void *)lifecycle_mark);
+    take_ownership();
     phase = PHASE_CONFIGURED;
 }
 
@@ -39,13 +54,11 @@ static bool open_trace(const struct host_facts *facts)
     if (!has_clock)
         clock_choose(facts->vdso);
     has_clock = true;
-    os_wipe_on_fork((void *)lifecycle_mark);
-    lifecycle_mark[0] = 1;
     if (!writer_start())
         return false;
     modules_publish();
     if (early_calls)
-        message_post(TO_TRACE, "%lu calls came before the C library had started, and are missing",
+        message_post(TO_TRACE, "calls are missing that came before recording could start: %lu",
                      atomic_exchange(&early_calls, 0));
     return true;
 }
@@ -59,7 +72,7 @@ static void advance_to(enum phase goal)
     lock_take(&lock);
     if (phase == PHASE_NEW)
         configure(&facts);
-    if (phase == PHASE_CONFIGURED && goal == PHASE_RECORDING)
+    if (phase == PHASE_CONFIGURED && goal == PHASE_RECORDING && !is_child_of_vfork())
         phase = settings.mode != MODE_OFF && open_trace(&facts) ? PHASE_RECORDING : PHASE_OFF;
     lock_release(&lock);
     if (goal == PHASE_RECORDING)
@@ -78,6 +91,7 @@ static void start_over_in_child(void)
     threads_reset_after_fork();
     live_area_reset_after_fork();
     lock_reset(&lock);
+    take_ownership();
     if (phase == PHASE_RECORDING)
         phase = PHASE_CONFIGURED;
     local.variant = VARIANT_UNSTARTED;
@@ -88,11 +102,12 @@ static void start_over_in_child(void)
 
 static void notice_fork(void)
 {
-    if (LIKELY(!lifecycle_missed_fork()) || phase != PHASE_RECORDING)
+    if (LIKELY(!lifecycle_missed_fork()) || phase == PHASE_NEW)
         return;
     uint64_t signals = os_block_signals();
+    bool had_frames = local.thread != NULL;
     start_over_in_child();
-    if (!local.stack_at_fork)
+    if (had_frames && !local.stack_at_fork)
         message_post(TO_TRACE, "this process was forked without fork handlers, so its paths lack "
                                "the frames that it inherited");
     os_restore_signals(signals);
@@ -116,6 +131,7 @@ static bool take_leave(struct recording *recording, uint64_t is_thread_exit)
 {
     struct live_thread *live = local.thread->live;
     recording->owes_stamp = true;
+    live->os_id = os_thread_id(); /* the record may have been made in a child of vfork */
     os_thread_name(0, live->name);
     live->cpu_ns = os_thread_cpu_ns(0);
     local.thread->cpu_read_ticks = clock_ticks();
@@ -163,7 +179,7 @@ static void start_thread(uint64_t code)
             local.variant = is_plain ? VARIANT_PLAIN : VARIANT_SELECTIVE;
             if (local.stack_at_fork)
                 record_between(resume_inherited_frames, 0);
-        } else if (phase == PHASE_NEW) {
+        } else if (phase < PHASE_RECORDING) {
             early_calls += code != 0;
             local.variant = VARIANT_UNSTARTED;
         }
@@ -249,7 +265,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     /* A hook in an earlier fork handler may have noticed the fork, and started over, already. */
-    if (!is_recording_thread() || local.thread->live->os_id != os_thread_id())
+    if (phase != PHASE_NEW && (lifecycle_missed_fork() || os_process_id() != owner_pid))
         start_over_in_child();
 }
 
@@ -263,7 +279,7 @@ void lifecycle_write_late_event(void)
 static void finish(void)
 {
     notice_fork();
-    if (phase != PHASE_RECORDING)
+    if (phase != PHASE_RECORDING || is_child_of_vfork())
         return;
     if (is_recording_thread() && recording_is_on())
         record_between(take_leave, false);

@@ -1,5 +1,7 @@
 #include "runtime/hooks/locate.h"
 
+#include "runtime/platform/os.h"
+
 enum {
     /* How much stack may lie unseen between a frame and its parent before another stack is
        likelier. */
@@ -111,7 +113,8 @@ static enum unwind_result step_from_hook(struct machine_frame *frame, const stru
                 return UNWIND_NO_RULE;
         slot -= 8;
     }
-    *frame = (struct machine_frame){call->call_site, slot + 8, call->fp, false};
+    /* Where such a function keeps its caller's frame pointer is not known. */
+    *frame = (struct machine_frame){call->call_site, slot + 8, call->is_bare ? call->fp : 0, false};
     return UNWIND_CALLER;
 }
 
@@ -131,9 +134,8 @@ static void guess(const struct stack_view *stack, const struct machine_frame *la
         if (depth < nearest && frames[depth + 1].call_site == last->pc)
             break;
         uint64_t sp = frame_entry_sp(&frames[depth]);
-        uint64_t word;
-        if (sp - last->sp <= REACH_THROUGH_GENERATED_BYTES && unwind_read(sp - 8, &word) &&
-            word == last->pc) {
+        if (sp - last->sp <= REACH_THROUGH_GENERATED_BYTES && os_is_readable(sp - 8) &&
+            cpu_word_below(sp) == last->pc) {
             place->is_found = true;
             place->is_guess = false;
             place->caller_sp = place->caller_sp == last->sp ? sp : place->caller_sp;

@@ -6,7 +6,7 @@
 
 #define SKIPPED_BIT ((uint64_t)1 << 32)
 
-struct module_names {
+struct known_module {
     struct elf_symbols symbols;
     struct map ids; /* by offset + 1, with SKIPPED_BIT */
     bool is_announced;
@@ -18,13 +18,13 @@ static struct naming {
     struct buffer module_records, function_records, aliases;
 } naming;
 
-static struct module_names *names_of(struct module *module)
+static struct known_module *names_of(struct module *module)
 {
     uint64_t *value = map_at(&naming.modules, (module ? module->id : 0) + 1);
     if (!value || *value)
-        return value ? (struct module_names *)*value : NULL;
-    struct module_names *names = heap_allocate(sizeof *names);
-    if (!names || (module && !elf_symbols_init(&names->symbols, module_image(module))))
+        return value ? (struct known_module *)*value : NULL;
+    struct known_module *names = heap_allocate(sizeof *names);
+    if (!names || (module && !elf_symbols_init(&names->symbols, module_names(module))))
         return NULL;
     *value = (uintptr_t)names;
     return names;
@@ -33,7 +33,7 @@ static struct module_names *names_of(struct module *module)
 static struct named_function look_up(struct module *module, uint64_t offset, struct buffer *aliases)
 {
     struct named_function named = {.module = module};
-    struct module_names *names = names_of(module);
+    struct known_module *names = names_of(module);
     if (!names || !elf_function_at(&names->symbols, offset, &named.function, aliases))
         named.function = (struct elf_function){.offset = offset};
     return named;
@@ -46,7 +46,7 @@ static struct named_function follow_import(struct named_function import, struct 
     uint64_t offset = 0;
     for (struct module *module = modules_first(); module; module = module->next)
         if (!module->is_retired &&
-            elf_find_export(module_image(module), import.function.symbol, &offset))
+            elf_find_export(module_names(module), import.function.symbol, &offset))
             owner = module;
     return owner ? look_up(owner, offset, aliases) : import;
 }
@@ -68,7 +68,7 @@ static uint32_t identify(uint64_t address, uint64_t added_bits)
     naming.aliases.bytes = 0;
     struct named_function named = look_up_address(address, &naming.aliases);
     struct module *module = named.module;
-    struct module_names *names = names_of(module);
+    struct known_module *names = names_of(module);
     uint64_t *value = names ? map_at(&names->ids, named.function.offset + 1) : NULL;
     if (!value || (!*value && naming.last_id == LIMIT_ID))
         return 0;
@@ -107,7 +107,7 @@ void naming_mark_skipped(uint64_t address)
 
 bool naming_is_skipped(const struct named_function *named)
 {
-    const struct module_names *names = names_of(named->module);
+    const struct known_module *names = names_of(named->module);
     return names && (map_get(&names->ids, named->function.offset + 1) & SKIPPED_BIT);
 }
 

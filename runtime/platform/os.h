@@ -110,6 +110,7 @@ struct os_process {
 
 /* Of this process for a pid of 0. What cannot be learnt is 0. */
 struct os_process os_describe_process(uint64_t pid);
+uint64_t os_process_id(void);
 uint64_t os_random(void);
 void os_program_path(struct buffer *out);
 /* Opens the running program even after it was replaced on disk. */

@@ -48,29 +48,53 @@ static bool is_same_file(const struct os_file_info *a, const struct os_file_info
     return a->inode == b->inode && a->bytes == b->bytes && a->changed_ns == b->changed_ns;
 }
 
+struct module_file {
+    struct span image, names;
+};
+
+/* The program's own file cannot be written while it runs, and needs no copy. */
+static struct module_file open_file(struct module *module)
+{
+    struct os_file_info info;
+    struct span image = os_map_for_reading(
+        is_program(module) ? os_program_file() : (const char *)module->path.data, &info);
+    bool matches = module->build_id.bytes
+                       ? span_equal(elf_build_id(image), buffer_span(&module->build_id))
+                       : is_program(module) || is_same_file(&info, &module->file);
+    if (matches && is_program(module))
+        return (struct module_file){image, image};
+    uint8_t *copy = matches ? os_map(image.bytes) : NULL;
+    if (copy) {
+        elf_copy_names(image, copy);
+        return (struct module_file){image, {copy, image.bytes}};
+    }
+    os_unmap(image.data, image.bytes);
+    return (struct module_file){0};
+}
+
+static struct module_file file_of(struct module *module)
+{
+    struct module_file *none = NULL;
+    struct module_file *file = module->file_contents ? NULL : heap_allocate(sizeof *file);
+    if (file)
+        *file = open_file(module);
+    if (file && !atomic_compare_exchange_strong(&module->file_contents, &none, file)) {
+        os_unmap(file->image.data, file->image.bytes);
+        if (file->names.data != file->image.data)
+            os_unmap(file->names.data, file->names.bytes);
+        heap_free(file, sizeof *file);
+    }
+    return module->file_contents ? *module->file_contents : (struct module_file){0};
+}
+
 struct span module_image(struct module *module)
 {
-    if (module->image)
-        return *module->image;
-    struct span *image = heap_allocate(sizeof *image);
-    if (!image)
-        return (struct span){0};
-    struct os_file_info file;
-    *image = os_map_for_reading(
-        is_program(module) ? os_program_file() : (const char *)module->path.data, &file);
-    bool matches = module->build_id.bytes
-                       ? span_equal(elf_build_id(*image), buffer_span(&module->build_id))
-                       : is_program(module) || is_same_file(&file, &module->file);
-    struct span mapped = *image;
-    if (!matches)
-        *image = (struct span){0};
-    struct span *none = NULL;
-    bool is_first = atomic_compare_exchange_strong(&module->image, &none, image);
-    if (mapped.data && !(matches && is_first))
-        os_unmap(mapped.data, mapped.bytes);
-    if (!is_first)
-        heap_free(image, sizeof *image);
-    return *module->image;
+    return file_of(module).image;
+}
+
+struct span module_names(struct module *module)
+{
+    return file_of(module).names;
 }
 
 static void publish(struct module *module)
@@ -175,7 +199,7 @@ void modules_scan(uint64_t instrumented)
     struct module *module = modules_find(instrumented);
     if (!module)
         return;
-    struct span image = module_image(module);
+    struct span image = module_names(module);
     module->seen_at_unloads = unloads_before + 1;
 
     const uint8_t *index = NULL;

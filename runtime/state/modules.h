@@ -17,7 +17,7 @@ struct module {
     struct os_file_info file; /* stands in for a missing build id */
     _Atomic bool is_retired;
     _Atomic uint64_t seen_at_unloads;
-    struct span *_Atomic image;
+    struct module_file *_Atomic file_contents;
     struct live_module *live;
 };
 
@@ -25,8 +25,11 @@ struct module {
  * opens the file of the module at `instrumented` before the program can delete it. */
 void modules_scan(uint64_t instrumented);
 
-/* Any thread with signals blocked. The image is empty if the file is gone or is another build. */
+/* Any thread with signals blocked. Both are empty if the file is gone or is another build. The
+ * image maps the file, which may be cut short once the module is unloaded, so it is only for a
+ * module that is running. The names are a copy, for the functions of core/elf.h. */
 struct span module_image(struct module *module);
+struct span module_names(struct module *module);
 
 /* Safe anywhere. */
 struct module *modules_first(void);

@@ -10,10 +10,20 @@ SCENARIO(processes, fork_and_go_on, "processes/fork.c", every_hook)
 SCENARIO(processes, fork_counting_tiny, "processes/fork.c", counting_tiny)
 SCENARIO(processes, fork_threaded, "processes/fork_threaded.c", both_compilers)
 SCENARIO(processes, with_vfork, "processes/vfork.c", usual_builds)
+SCENARIO(processes, exit_in_child_of_vfork, "processes/vfork_exit.c", one_build)
 SCENARIO(processes, with_posix_spawn, "processes/posix_spawn.c", both_compilers)
 SCENARIO(processes, exec, "processes/exec.c", both_compilers)
 SCENARIO(processes, with_daemon, "processes/daemon.c", both_compilers)
 SCENARIO(processes, exit_while_busy, "processes/exit_while_busy.c", usual_builds)
+
+Test(processes, first_hook_in_child_of_vfork)
+{
+    build("processes/vfork_first.c", "");
+    expect_quiet(run("./program"));
+    verify("out.[0-9]*.trc", "path main;afterwards 1\nended exit");
+    const char *warnings = report_warnings(report("out.[0-9]*.trc"));
+    expect(strstr(warnings, "could start: 1"), "no word of the missing call: %s", warnings);
+}
 
 Test(processes, fork_without_handlers)
 {

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 #include <sys/personality.h>
+#include <unistd.h>
 
 SCENARIO_SUITE(undisturbed);
 
@@ -51,4 +52,13 @@ Test(undisturbed, address_sanitizer)
 Test(undisturbed, thread_sanitizer)
 {
     run_sanitized("thread");
+}
+
+Test(undisturbed, writer_gives_up_root_too)
+{
+    if (geteuid() != 0)
+        skip("it needs root");
+    build("undisturbed/drops_root.c", "");
+    expect_quiet(run("./program"));
+    verify("out.trc", "calls main 1\nended exit");
 }

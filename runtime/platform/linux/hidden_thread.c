@@ -137,9 +137,12 @@ static void follow_credentials(struct span status)
     struct span groups = text_after(status, "\nGid:");
     if (!text_field(users, 0) || !text_field(users, 1) || !text_field(users, 2))
         return;
+    /* The change clears this flag for the whole process. */
+    long is_dumpable = SYSCALL(SYS_prctl, PR_GET_DUMPABLE);
     SYSCALL(SYS_setgroups, 0, 0);
     SYSCALL(SYS_setresgid, text_field(groups, 0), text_field(groups, 1), text_field(groups, 2));
     SYSCALL(SYS_setresuid, text_field(users, 0), text_field(users, 1), text_field(users, 2));
+    SYSCALL(SYS_prctl, PR_SET_DUMPABLE, is_dumpable);
     is_root = false;
 }
 

@@ -60,6 +60,11 @@ const char *os_objection_to_ticks(void)
     return distrusted ? "the kernel does not trust the TSC" : NULL;
 }
 
+uint64_t os_process_id(void)
+{
+    return (uint64_t)SYSCALL(SYS_getpid);
+}
+
 struct os_process os_describe_process(uint64_t pid)
 {
     struct buffer path = {0};
@@ -70,7 +75,7 @@ struct os_process os_describe_process(uint64_t pid)
     struct span fields = buffer_span(&line);
     for (struct span rest; (rest = text_after(fields, ")")).data;)
         fields = rest;
-    struct os_process process = {pid ? pid : (uint64_t)SYSCALL(SYS_getpid), text_field(fields, 1),
+    struct os_process process = {pid ? pid : os_process_id(), text_field(fields, 1),
                                  text_field(fields, 19)};
     buffer_deinit(&path);
     buffer_deinit(&line);
