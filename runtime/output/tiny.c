@@ -228,7 +228,8 @@ static struct watch *watch_of(const struct encoder_stream *stream,
     struct watch *watch = stored ? (struct watch *)*stored : NULL;
     if (watch && (watch->thread != before->thread || watch->position != before->position)) {
         buffer_deinit(&watch->open_calls);
-        *watch = (struct watch){.thread = before->thread, .position = before->position};
+        *watch = (struct watch){
+            .thread = before->thread, .position = before->position, .depth = before->depth};
     }
     return watch;
 }
