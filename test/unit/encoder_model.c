@@ -1,6 +1,6 @@
 /* Random slots go through the real encoder, and through a naive one written from docs/format.md.
  * The streams must be the same bytes, both in runs too short for a group of eight slots, which take
- * only the scalar path, and in long ones, which mix it with the vector path. */
+ * no vector path, and in long ones, which mix it with the scalar one. */
 #include "core/decoder.h"
 #include "core/slot.h"
 #include "test/unit/reader_support.h"
@@ -8,15 +8,29 @@
 enum { RING_SLOTS = 1024, DEEPEST = 70, THREAD = 9, CHUNKS = 4, CHUNK_SLOTS = 3000 };
 enum { COMMON_IDS = 4, SYMBOL_MAX = 65535 };
 
+/* It keeps the ids at powers of two off the exit's cache entry. */
+enum { FIRST_ADDRESS_STEPS = 100 };
+
 /* After the common ones: two with the cache entries of the exit and of id 1, and those on either
  * side of the largest that the cache holds, that a symbol holds, and that 16 bits hold. */
-static const uint32_t IDS[] = {
-    1,     2,     3,     4,     RECENT_ADDRESSES, RECENT_ADDRESSES + 1, 32767, 32768,
-    65503, 65504, 65535, 65536, LIMIT_ID};
+static const uint32_t IDS[] = {1,
+                               2,
+                               3,
+                               4,
+                               RECENT_ADDRESSES - FIRST_ADDRESS_STEPS,
+                               RECENT_ADDRESSES + 1,
+                               32767,
+                               32768,
+                               65503,
+                               65504,
+                               65535,
+                               65536,
+                               LIMIT_ID};
 
 struct model {
     uint64_t random;
-    uint32_t rarity; /* one choice in so many is an unusual one */
+    uint32_t rarity;          /* one choice in so many is an unusual one */
+    uint32_t untimed_eighths; /* of the entries below a timed frame */
     uint64_t ring[RING_SLOTS];
     uint32_t cursor;
     uint64_t clock_ticks; /* may go back */
@@ -26,10 +40,15 @@ struct model {
     uint64_t calls_and_exits;
 };
 
+static uint64_t address_of(uint32_t id)
+{
+    return id ? 16 * ((uint64_t)id + FIRST_ADDRESS_STEPS) : SLOT_EXIT;
+}
+
 static uint32_t function_at(void *context, uint64_t address)
 {
     (void)context;
-    return (uint32_t)(address / 16);
+    return (uint32_t)(address / 16 - FIRST_ADDRESS_STEPS);
 }
 
 static uint32_t pick(struct model *model, uint32_t limit)
@@ -95,14 +114,10 @@ static uint32_t pick_id(struct model *model)
 }
 
 /* Id 0 is an exit. */
-static void put_call(struct model *model, uint32_t id, bool untimed)
+static void expect_call(struct model *model, uint32_t id, bool untimed, uint64_t ticks)
 {
-    uint64_t address = 16 * (uint64_t)id;
     uint32_t symbol = id ? id + EVENT_FIRST_FUNCTION : EVENT_EXIT;
-    if (untimed)
-        put_slot(model, slot_untimed(SLOT_CALL, address));
-    expect_event(model, symbol <= SYMBOL_MAX ? symbol : EVENT_ENTER_WIDE, untimed,
-                 untimed ? 0 : put_stamp(model, address));
+    expect_event(model, symbol <= SYMBOL_MAX ? symbol : EVENT_ENTER_WIDE, untimed, ticks);
     if (symbol > SYMBOL_MAX) {
         expect_argument(model, 1);
         expect_argument(model, id);
@@ -110,19 +125,47 @@ static void put_call(struct model *model, uint32_t id, bool untimed)
     model->calls_and_exits++;
 }
 
-/* Below an untimed frame most are untimed too, which gives whole groups without a stamp. */
-static void put_entry_or_exit(struct model *model)
+static void put_call(struct model *model, uint32_t id, bool untimed)
 {
-    bool is_top_untimed = model->depth && model->frames[model->depth - 1] % 2;
-    if (model->depth == DEEPEST || (model->depth && pick(model, 2))) {
-        model->depth--;
-        put_call(model, 0, is_top_untimed);
+    if (untimed)
+        put_slot(model, slot_untimed(SLOT_CALL, address_of(id)));
+    expect_call(model, id, untimed, untimed ? 0 : put_stamp(model, address_of(id)));
+}
+
+static bool is_top_untimed(const struct model *model)
+{
+    return model->depth && model->frames[model->depth - 1] % 2;
+}
+
+/* One slot for any number of untimed exits, and mostly an entry after them. */
+static void put_counted(struct model *model)
+{
+    uint32_t exits = pick(model, is_unusual(model) ? DEEPEST : 3);
+    for (; exits && is_top_untimed(model); exits--, model->depth--)
+        expect_call(model, 0, true, 0);
+    if (model->depth == DEEPEST || pick(model, 8) == 0) {
+        put_slot(model, slot_untimed(SLOT_DEPTH, model->depth));
         return;
     }
     uint32_t id = pick_id(model);
-    bool untimed = is_top_untimed != (pick(model, 8) == 0);
-    model->frames[model->depth++] = 2 * id + untimed;
-    put_call(model, id, untimed);
+    put_slot(model, slot_counted(address_of(id), model->depth));
+    model->frames[model->depth++] = 2 * id + 1;
+    expect_call(model, id, true, 0);
+}
+
+static void put_entry_or_exit(struct model *model)
+{
+    bool untimed = pick(model, 8) < (is_top_untimed(model) ? 7 : model->untimed_eighths);
+    if (untimed && !is_unusual(model)) {
+        put_counted(model);
+    } else if (model->depth == DEEPEST || (model->depth && pick(model, 2))) {
+        put_call(model, 0, is_top_untimed(model));
+        model->depth--;
+    } else {
+        uint32_t id = pick_id(model);
+        model->frames[model->depth++] = 2 * id + untimed;
+        put_call(model, id, untimed);
+    }
 }
 
 /* Its ticks may be more than the clock has moved, which leaves the stream ahead of the stamps. */
@@ -139,7 +182,7 @@ static void put_gap(struct model *model, enum slot_kind kind, enum event_symbol 
 static void put_resume(struct model *model)
 {
     uint32_t id = pick_id(model), untimed = pick(model, 2);
-    put_slot(model, slot_untimed(untimed ? SLOT_RESUME_UNTIMED : SLOT_RESUME, 16 * (uint64_t)id));
+    put_slot(model, slot_untimed(untimed ? SLOT_RESUME_UNTIMED : SLOT_RESUME, address_of(id)));
     model->frames[model->depth++] = 2 * id + untimed;
     expect_event_with(model, EVENT_RESUME, 2 * id + untimed);
 }
@@ -150,11 +193,11 @@ static void put_mark(struct model *model)
     expect_argument(model, 0);
 }
 
-/* Values of 0 and 16 make these slots look like an exit and like an entry, but for their kind. */
+/* Their values make these slots look like an exit and like an entry, but for their kind. */
 static void put_other(struct model *model)
 {
     uint32_t choice = pick(model, 7);
-    uint64_t value = 16 * (uint64_t)pick(model, 2);
+    uint64_t value = address_of(pick(model, 2));
     if (choice == 0) {
         put_gap(model, SLOT_PAUSE, EVENT_PAUSE);
     } else if (choice == 1) {
@@ -228,6 +271,7 @@ static void compare(uint64_t seed, uint32_t longest_run_slots)
     uint64_t start_ticks = (uint64_t)1 << 40;
     struct model model = {.random = seed,
                           .rarity = rarities[seed % 4],
+                          .untimed_eighths = (uint32_t)(seed % 3),
                           .cursor = UINT32_MAX - CHUNK_SLOTS,
                           .clock_ticks = start_ticks,
                           .ticks = start_ticks};
@@ -264,4 +308,29 @@ Test(encoder_model, runs_as_long_as_the_ring)
 {
     for (uint64_t seed = 201; seed <= 280; seed++)
         compare(seed, RING_SLOTS);
+}
+
+/* One slot can give thousands of events, and such a slot may be the one that fills a chunk. */
+Test(encoder_model, counted_slots_carry_on_from_a_full_chunk)
+{
+    enum { SLOTS = 1 << 18 };
+    static uint64_t ring[SLOTS];
+    static const uint32_t periods[] = {1, 8, 9, 1000, UNTIMED_DEPTH_LIMIT};
+    for (size_t i = 0; i < sizeof periods / sizeof *periods; i++) {
+        for (uint32_t n = 0; n < SLOTS; n++)
+            ring[n] = slot_counted(address_of(1), n % periods[i]);
+        struct encoder *encoder = encoder_create(function_at, NULL);
+        struct encoder_stream stream = {THREAD, .ticks = 1};
+        struct chunk_writer writer = {0};
+        while (stream.position != SLOTS) {
+            cr_assert_eq(encoder_add_run(encoder, &stream, ring, SLOTS, SLOTS), ENCODER_OK);
+            cr_assert_eq(encoder_finish_chunk(encoder, (struct hook_costs){0}, &writer),
+                         ENCODER_OK);
+        }
+        expect_u64(stream.depth, (SLOTS - 1) % periods[i] + 1);
+        expect_u64(writer.events, 2 * SLOTS - stream.depth);
+        buffer_deinit(&writer.out);
+        encoder_stream_deinit(&stream);
+        encoder_destroy(encoder);
+    }
 }

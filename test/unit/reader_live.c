@@ -209,6 +209,25 @@ Test(live, a_fence_lasts_from_the_trace_into_the_ring)
     profile_destroy(profile);
 }
 
+Test(live, untimed_calls_that_left_no_exit_slot_end_at_the_depth_of_the_thread)
+{
+    for (uint32_t depth = 2; depth <= 4; depth++) {
+        struct crash crash;
+        crash_init(&crash);
+        for (uint32_t parent = 2; parent < 4; parent++)
+            crash.live.rings[0][(crash.builder->threads[0]->cursor + parent - 2) % RING_SLOTS] =
+                slot_counted(BUILDER_ADDRESS(WORK), parent);
+        crash.live.threads[0].state += ((uint64_t)2 << 32) + depth * sizeof(struct live_frame);
+        struct profile *profile = crash_load(&crash);
+        expect_all_calls(profile, 1500);
+        expect_u64(path_named(profile, "main/work/work/work")->untimed_calls, 1);
+        expect_u64(profile->paths[profile->threads[0].last_path].depth + 1, depth);
+        expect_u64(profile->processes[0].recovered_events, 7 + 2 + 4 - depth);
+        cr_expect(profile->complete);
+        profile_destroy(profile);
+    }
+}
+
 /* The trace has 13 events and the rings have 7. */
 Test(live, recovered_events_have_the_hook_costs_of_the_header)
 {
