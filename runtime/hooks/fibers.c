@@ -10,6 +10,8 @@ enum {
      */
     THREAD_START_REACH_BYTES = 2 << 20,
     UNSEEN_START_REACH_BYTES = 64 << 10,
+    /* The kernel maps nothing else so near to the first thread's stack. */
+    MAIN_STACK_REACH_BYTES = 64 << 20,
 };
 
 static struct lock lock;
@@ -30,15 +32,26 @@ static bool ended_on_own_stack(const struct placement *place)
     uint64_t reach =
         place->end == UNWIND_OUTERMOST ? THREAD_START_REACH_BYTES : UNSEEN_START_REACH_BYTES;
     return place->end == UNWIND_NO_MODULE ||
-           (place->end != UNWIND_FIBER_START && ((uintptr_t)&local - place->high_sp <= reach ||
-                                                 main_stack_top - place->high_sp <= reach));
+           (place->end != UNWIND_FIBER_START &&
+            ((uintptr_t)&local - place->high_sp <= reach ||
+             main_stack_top - place->high_sp <= MAIN_STACK_REACH_BYTES));
+}
+
+static struct stack_view view_of(const struct live_frame *frames, uint32_t depth,
+                                 const struct stack_identity *identity)
+{
+    struct stack_view view = {frames, depth, identity->signal_depth, 0};
+    if (identity->is_own && depth)
+        view.reach_bytes = main_stack_top - frame_entry_sp(&frames[1]) <= MAIN_STACK_REACH_BYTES
+                               ? MAIN_STACK_REACH_BYTES
+                               : UNSEEN_START_REACH_BYTES;
+    return view;
 }
 
 /* The frames are read after the depth, so they have room for it. */
 static struct stack_view view_of_thread(const struct thread *thread, uint64_t state)
 {
-    return (struct stack_view){thread->frames, thread->stack_was_taken ? 0 : live_depth(state),
-                               thread->stack.signal_depth};
+    return view_of(thread->frames, thread->stack_was_taken ? 0 : live_depth(state), &thread->stack);
 }
 
 static bool is_on_stack(const struct parked_stack *stack, const struct hook_call *call,
@@ -46,7 +59,7 @@ static bool is_on_stack(const struct parked_stack *stack, const struct hook_call
 {
     if (!stack || (stack->key & NAMED_KEY))
         return false;
-    struct stack_view view = {stack->frames, stack->depth, stack->identity.signal_depth};
+    struct stack_view view = view_of(stack->frames, stack->depth, &stack->identity);
     struct placement found = locate(&view, call);
     if (found.is_found)
         *place = found;

@@ -145,6 +145,7 @@ static void guess(const struct stack_view *stack, const struct machine_frame *la
     }
     bool is_far_plausible = place->end == UNWIND_NO_MODULE || place->is_in_handler;
     uint64_t reach = is_far_plausible ? REACH_THROUGH_GENERATED_BYTES : REACH_WITHOUT_TABLES_BYTES;
+    reach = reach > stack->reach_bytes ? reach : stack->reach_bytes;
     place->is_found = place->is_guess = frame_entry_sp(&frames[nearest]) - last->sp <= reach;
     place->depth = nearest;
 }

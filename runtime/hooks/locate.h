@@ -10,6 +10,7 @@
 struct stack_view {
     const struct live_frame *frames;
     uint32_t depth, signal_depth;
+    uint64_t reach_bytes; /* how far below its frames this stack is sure to go on */
 };
 
 struct placement {

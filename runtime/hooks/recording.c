@@ -12,8 +12,9 @@ enum {
     EVENT_SLOTS = 8,
     STRIDE_SLOTS = 4096,
     DRAIN_SLOTS = 124 << 10,
-    /* Short waits add up between readings of the CPU clock, and would be blamed on the next long
-       gap. */
+    SHORT_GAP_TICKS = 1 << 13,
+    WATCHED_READINGS = 64,
+    /* So that a wait which no gap got does not linger. */
     CPU_READING_TICKS = 1 << 22,
     NAME_READING_TICKS = 1 << 26,
 };
@@ -153,27 +154,46 @@ static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
     }
 }
 
+/* Waits in short gaps add up, and would be blamed on the next long one. When that may be happening,
+ * short gaps get readings too, for as long as those keep finding waits. */
+static void watch_short_gaps(struct gap_watch *watch, int64_t gap_ticks, uint64_t waited_ticks)
+{
+    if (gap_ticks < LONG_GAP_TICKS && watch->readings) {
+        watch->readings = waited_ticks ? WATCHED_READINGS : watch->readings - 1;
+        watch->respite = watch->readings ? 0 : WATCHED_READINGS;
+    } else if (waited_ticks && watch->unread_ticks > waited_ticks / 8) {
+        if (watch->respite)
+            watch->respite--;
+        else
+            watch->readings = WATCHED_READINGS;
+    }
+    watch->unread_ticks = 0;
+}
+
 bool recording_close_gap(struct recording *recording)
 {
     if (recording->ticks - local.epoch_ticks <= SLOT_LOW_MASK)
         return true;
     struct thread *thread = local.thread;
     int64_t gap_ticks = local.epoch_ticks ? (int64_t)(recording->ticks - recording->last_ticks) : 0;
-    if (gap_ticks < LONG_GAP_TICKS && recording->ticks - thread->cpu_read_ticks < CPU_READING_TICKS)
+    bool is_read = gap_ticks >= (thread->gaps.readings ? SHORT_GAP_TICKS : LONG_GAP_TICKS);
+    if (!is_read && gap_ticks >= SHORT_GAP_TICKS)
+        thread->gaps.unread_ticks += (uint64_t)gap_ticks;
+    if (!is_read && recording->ticks - thread->cpu_read_ticks < CPU_READING_TICKS)
         return true;
     if (!recording_block(recording))
         return false;
-    if (messages_await_printing())
-        messages_print();
     uint64_t now_ticks = clock_ticks();
     uint64_t cpu_ns = os_thread_cpu_ns(0);
-    uint64_t waited_ticks =
-        gap_ticks >= LONG_GAP_TICKS
-            ? thread_waited_ticks(thread, now_ticks, cpu_ns, (uint64_t)gap_ticks)
-            : 0;
-    note_cpu_time(cpu_ns, now_ticks);
+    uint64_t waited_ticks = thread_waited_ticks(thread, recording->ticks, cpu_ns,
+                                                is_read ? (uint64_t)gap_ticks : UINT64_MAX);
     /* The two clocks are read a moment apart, which is no waiting. */
-    if (waited_ticks < LONG_GAP_TICKS / 32)
+    waited_ticks = waited_ticks < SHORT_GAP_TICKS / 2 ? 0 : waited_ticks;
+    note_cpu_time(cpu_ns, now_ticks);
+    watch_short_gaps(&thread->gaps, is_read ? gap_ticks : LONG_GAP_TICKS, waited_ticks);
+    if (messages_await_printing())
+        messages_print();
+    if (!is_read || !waited_ticks)
         return true;
     recording->owes_stamp = true;
     return recording_put(recording, slot_untimed(SLOT_WAIT, waited_ticks), 0);

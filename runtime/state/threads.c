@@ -178,6 +178,7 @@ struct thread *thread_create(void)
     thread->frame_capacity = thread->sparse_windows = 0;
     thread->stack = (struct stack_identity){.is_own = true};
     thread->stack_was_taken = false;
+    thread->gaps = (struct gap_watch){0};
     if (!thread_grow_stack(thread) || !replace_ring(thread, 0)) {
         threads_fail("record", "a thread", "out of memory");
         return NULL;

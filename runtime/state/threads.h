@@ -21,6 +21,13 @@ struct stack_identity {
     bool is_own;           /* the thread's own, not a fiber's */
 };
 
+/* hooks/recording.c keeps it. */
+struct gap_watch {
+    uint64_t unread_ticks; /* in short gaps since the CPU clock was read */
+    uint32_t readings;     /* left for short gaps */
+    uint32_t respite;      /* suspicions to let pass, after readings that found nothing */
+};
+
 struct thread {
     struct thread *next; /* records are reused, and never leave this list */
     struct live_thread *live;
@@ -31,6 +38,7 @@ struct thread {
     uint32_t frame_capacity;
     _Atomic uint64_t cpu_read_ticks; /* when live->cpu_ns was read */
     uint64_t name_read_ticks;
+    struct gap_watch gaps;
     uint64_t window_ticks; /* hooks/fence.c keeps these three */
     uint32_t window_cursor, sparse_windows;
     struct buffer blocks; /* an interrupted hook may still use an outgrown one, so all are kept */

@@ -1,4 +1,5 @@
 /* Mappings on Linux. */
+#include <linux/futex.h>
 #include <sys/mman.h>
 
 #include "runtime/platform/linux/syscall.h"
@@ -27,9 +28,10 @@ void os_stop_sharing(void *memory, size_t bytes)
     SYSCALL(SYS_mmap, memory, bytes, PROT_READ | PROT_WRITE, PRIVATE_ZEROES | MAP_FIXED, -1, 0);
 }
 
-/* The kernel reads the new mask before it finds that the request is invalid. */
+/* This request compares the word, and then wakes and moves nobody. */
 bool os_is_readable(uintptr_t address)
 {
-    return address >= OS_PAGE_BYTES && SYSCALL(SYS_rt_sigprocmask, -1, address & ~(uintptr_t)7, 0,
-                                               KERNEL_SIGSET_BYTES) != -EFAULT;
+    static uint32_t nowhere;
+    return SYSCALL(SYS_futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &nowhere) !=
+           -EFAULT;
 }

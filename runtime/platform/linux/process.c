@@ -89,9 +89,12 @@ uint64_t os_random(void)
     return value;
 }
 
+/* Valgrind knows only the first name, which stops working when the first thread ends. */
 const char *os_program_file(void)
 {
-    return "/proc/thread-self/exe";
+    struct os_file_info info;
+    return os_describe_path("/proc/self/exe", true, &info) == 0 ? "/proc/self/exe"
+                                                                : "/proc/thread-self/exe";
 }
 
 void os_program_path(struct buffer *out)
