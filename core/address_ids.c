@@ -18,7 +18,6 @@ void address_ids_init(struct address_ids *ids, function_resolver *resolve, void 
 {
     ids->resolve = resolve;
     ids->context = context;
-    ids->recent[0] = (struct recent_address){SLOT_EXIT, EVENT_EXIT, 0, -1};
 }
 
 void address_ids_deinit(struct address_ids *ids)
@@ -32,7 +31,7 @@ void address_ids_deinit(struct address_ids *ids)
 void address_ids_forget(struct address_ids *ids)
 {
     address_ids_deinit(ids);
-    memset(ids->recent + 1, 0, sizeof ids->recent - sizeof *ids->recent);
+    memset(ids->recent, 0, sizeof ids->recent);
 }
 
 static struct known_address *probe(struct known_address *table, size_t capacity, uint64_t address)
@@ -72,9 +71,8 @@ uint32_t address_ids_get(struct address_ids *ids, uint64_t address)
         *known = (struct known_address){address, id};
         ids->count++;
     }
-    struct recent_address *recent = address_ids_recent(ids, address);
-    if (known->id <= UINT16_MAX / 2 && recent != ids->recent)
-        *recent = (struct recent_address){address, (uint16_t)(known->id + EVENT_FIRST_FUNCTION),
-                                          (uint16_t)(known->id * 2), 1};
+    uint32_t symbol = known->id + EVENT_FIRST_FUNCTION;
+    if (symbol <= UINT16_MAX && address_ids_recent_index(address))
+        ids->recent[address_ids_recent_index(address)] = address << SLOT_VALUE_SHIFT | symbol;
     return known->id;
 }

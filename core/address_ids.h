@@ -9,17 +9,12 @@
 /* Gives the id of the function at an address, or 0 on failure. Asked once per address. */
 typedef uint32_t function_resolver(void *context, uint64_t address);
 
-/* All that the encoder needs for an entry or an exit, so that both take one branch-free path. */
-struct recent_address {
-    uint64_t address;
-    uint16_t symbol, frame;
-    int32_t depth_step;
-};
-
-enum { RECENT_ADDRESSES = 1 << 13 };
+enum { RECENT_ADDRESSES = 1 << 14 };
 
 struct address_ids {
-    struct recent_address recent[RECENT_ADDRESSES];
+    /* Like slots, with an event's symbol in the low 16 bits. The first is 0, which makes an exit a
+     * hit like any other. */
+    uint64_t recent[RECENT_ADDRESSES];
     function_resolver *resolve;
     void *context;
     struct known_address *table;
@@ -35,11 +30,10 @@ void address_ids_forget(struct address_ids *ids);
  * the exit's. */
 uint32_t address_ids_get(struct address_ids *ids, uint64_t address);
 
-/* Functions start 16 bytes apart or more, so those of 128 KiB of code do not collide. */
-static inline struct recent_address *address_ids_recent(struct address_ids *ids, uint64_t address)
+/* The functions in 128 KiB of code do not collide. */
+static inline size_t address_ids_recent_index(uint64_t address)
 {
-    size_t offset = address & (sizeof ids->recent - sizeof *ids->recent);
-    return (struct recent_address *)((char *)ids->recent + offset);
+    return (size_t)(address / sizeof(uint64_t)) % RECENT_ADDRESSES;
 }
 
 #endif

@@ -52,7 +52,7 @@ static bool make_stack_room(struct encoder_stream *stream)
 {
     if (stream->depth + 1 + GROUP_SLOTS < stream->capacity)
         return true;
-    uint32_t capacity = stream->capacity ? stream->capacity * 2 : 32;
+    uint32_t capacity = stream->capacity ? stream->capacity * 2 : 4 * GROUP_SLOTS;
     uint32_t *frames =
         memory_resize(stream->frames, stream->capacity * sizeof *frames, capacity * sizeof *frames);
     if (!frames)

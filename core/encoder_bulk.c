@@ -1,13 +1,14 @@
 #include "core/encoder_bulk.h"
 
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <immintrin.h>
 #endif
 
 #define SELDOM(condition) __builtin_expect(!!(condition), 0)
 
-enum { PREFETCH_BYTES = 2048 };
+enum { PREFETCH_BYTES = 2048, FEW_EXITS = 8 };
 
 /* The slots were written on another core. */
 static inline void prefetch_past(const uint64_t *slot)
@@ -15,96 +16,172 @@ static inline void prefetch_past(const uint64_t *slot)
     __builtin_prefetch((const void *)((uintptr_t)slot + PREFETCH_BYTES), 0, 0);
 }
 
-#ifdef __SSE2__
-/* The low 16 bits of each slot of a group. Untimed ones are negative. */
-static inline __m128i lows_of(const uint64_t *slots)
+static inline uint64_t recent_for(const struct encoder *encoder, uint64_t slot)
 {
-    __m128i halves[2];
-    for (size_t i = 0; i < 2; i++) {
-        const float *words = (const float *)(const void *)(slots + 4 * i);
-        __m128 even = _mm_shuffle_ps(_mm_loadu_ps(words), _mm_loadu_ps(words + 4), 0x88);
-        halves[i] = _mm_srai_epi32(_mm_slli_epi32(_mm_castps_si128(even), 16), 16);
-    }
-    return _mm_packs_epi32(halves[0], halves[1]);
+    return encoder->ids.recent[address_ids_recent_index(slot >> SLOT_VALUE_SHIFT)];
 }
 
-/* Stores the symbols of a group's first `count` slots and applies them to the stack, up to the
- * first that is neither an exit from a frame nor an entry to a recent function. */
-static inline __attribute__((always_inline)) size_t follow_calls(struct encoder *encoder,
-                                                                 const uint64_t *slots,
-                                                                 size_t count, uint16_t *symbols,
-                                                                 uint32_t *frames, int64_t *depth)
+static inline uint32_t frame_of(uint16_t symbol)
 {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        uint64_t address = slots[i] >> SLOT_VALUE_SHIFT;
-        const struct recent_address *recent = address_ids_recent(&encoder->ids, address);
-        if (SELDOM(recent->address != address))
-            return i;
-        symbols[i] = recent->symbol;
-        frames[*depth] = recent->frame;
-        *depth += recent->depth_step;
-        if (SELDOM(*depth < 0)) {
-            *depth = 0;
-            return i;
-        }
-    }
-    return count;
+    return (symbol - (uint32_t)EVENT_FIRST_FUNCTION) * 2;
 }
 
-/* Timed entries and exits, a group at a time. Returns how many it took before a slot of another
- * kind. The running maximum of the stamps keeps time from going back. */
+/* Timed entries to recent functions and exits from frames, one at a time. Returns how many it took.
+ */
 static size_t encode_timed(struct encoder *encoder, struct encoder_stream *stream,
                            const uint64_t *slots, size_t count)
 {
     uint64_t epoch_ticks = stream->epoch << EPOCH_SHIFT;
-    if (stream->ticks - epoch_ticks > SLOT_LOW_MASK)
-        return 0;
-    __m128i last = _mm_set1_epi16((int16_t)(stream->ticks - epoch_ticks));
-    uint16_t *symbols = encoder->symbols + encoder->count;
-    uint8_t *times = encoder->times + encoder->count;
+    uint64_t last = stream->ticks - epoch_ticks;
+    uint32_t depth = stream->depth;
+    size_t at = encoder->count;
+    size_t done = 0;
+    for (; done < count; done++, at++) {
+        uint64_t recent = recent_for(encoder, slots[done]);
+        uint64_t low = (uint16_t)slots[done];
+        uint32_t next_depth = depth + ((uint16_t)recent == EVENT_EXIT ? UINT32_MAX : 1);
+        if ((recent ^ slots[done]) >> SLOT_VALUE_SHIFT || low > SLOT_LOW_MASK || low < last ||
+            next_depth >= stream->capacity)
+            break;
+        encoder->symbols[at] = (uint16_t)recent;
+        encoder->times[at] = low - last < TIME_UNTIMED ? (uint8_t)(low - last) : TIME_IN_ARGUMENTS;
+        if (SELDOM(low - last >= TIME_UNTIMED))
+            buffer_put_varint(&encoder->arguments, low - last);
+        stream->frames[depth] = frame_of((uint16_t)recent);
+        depth = next_depth;
+        last = low;
+    }
+    stream->depth = depth;
+    stream->ticks = epoch_ticks + last;
+    encoder->count = (uint32_t)at;
+    encoder->calls_and_exits += done;
+    return done;
+}
+
+#ifdef __x86_64__
+#define VECTOR __attribute__((target("avx2")))
+
+static bool has_avx2(void)
+{
+    enum { VECTOR_STATE = 6 };
+    unsigned a, b, c, d;
+    __cpuid(1, a, b, c, d);
+    if (!(c & bit_OSXSAVE))
+        return false;
+    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    return (a & VECTOR_STATE) == VECTOR_STATE && __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
+           (b & bit_AVX2);
+}
+
+static bool prepare_vectors(struct encoder *encoder)
+{
+    if (encoder->vectors != VECTORS_UNKNOWN)
+        return encoder->vectors == VECTORS_READY;
+    for (unsigned exits = 0; exits < 256; exits++) {
+        struct stack_effect *effect = &encoder->effects[exits];
+        for (uint8_t i = 0; i < 8; i++) {
+            if (!(exits >> i & 1))
+                effect->survivors[effect->pushed++] = i;
+            else if (effect->pushed)
+                effect->pushed--;
+            else
+                effect->popped++;
+        }
+    }
+    encoder->vectors = has_avx2() ? VECTORS_READY : VECTORS_ABSENT;
+    return encoder->vectors == VECTORS_READY;
+}
+
+/* Separate loads beat a gather, which is slow on AMD and on Intel with recent microcode. */
+VECTOR static inline __m256i four_recent(const struct encoder *encoder, const uint64_t *slots)
+{
+    __m256i entries[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        uint32_t address;
+        __builtin_memcpy(&address, (const char *)&slots[i] + SLOT_VALUE_SHIFT / 8, sizeof address);
+        entries[i] =
+            _mm256_set1_epi64x((long long)encoder->ids.recent[address_ids_recent_index(address)]);
+    }
+    return _mm256_blend_epi32(_mm256_blend_epi32(entries[0], entries[1], 0x0c),
+                              _mm256_blend_epi32(entries[2], entries[3], 0xc0), 0xf0);
+}
+
+/* The low 16 bits of each of 16 words, in order. */
+VECTOR static inline __m256i lows_of(const __m256i words[4])
+{
+    __m256i mask = _mm256_set1_epi64x(UINT16_MAX);
+    __m256i packed = _mm256_packus_epi32(
+        _mm256_packus_epi32(_mm256_and_si256(words[0], mask), _mm256_and_si256(words[1], mask)),
+        _mm256_packus_epi32(_mm256_and_si256(words[2], mask), _mm256_and_si256(words[3], mask)));
+    return _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+VECTOR static inline void store_survivors(uint32_t *frames, __m128i symbols,
+                                          const struct stack_effect *effect)
+{
+    __m256i ids =
+        _mm256_sub_epi32(_mm256_cvtepu16_epi32(symbols), _mm256_set1_epi32(EVENT_FIRST_FUNCTION));
+    __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)effect->survivors));
+    _mm256_storeu_si256((__m256i *)frames,
+                        _mm256_permutevar8x32_epi32(_mm256_add_epi32(ids, ids), order));
+}
+
+/* The same as encode_timed, for whole groups whose events all come soon after one another. */
+VECTOR static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stream,
+                                   const uint64_t *slots, size_t count)
+{
+    uint64_t epoch_ticks = stream->epoch << EPOCH_SHIFT;
+    __m256i earlier = _mm256_set1_epi16((int16_t)(stream->ticks - epoch_ticks));
+    uint16_t *symbols_out = encoder->symbols + encoder->count;
+    uint8_t *times_out = encoder->times + encoder->count;
     uint32_t *frames = stream->frames;
     int64_t depth = stream->depth;
     int64_t room = (int64_t)stream->capacity - GROUP_SLOTS;
-    if (count > CHUNK_EVENTS_TARGET - encoder->count)
-        count = CHUNK_EVENTS_TARGET - encoder->count;
     size_t done = 0;
-    while (count - done >= GROUP_SLOTS && depth < room) {
+    for (; count - done >= GROUP_SLOTS && depth < room; done += GROUP_SLOTS) {
         prefetch_past(slots + done);
-        __m128i lows = lows_of(slots + done);
-        unsigned untimed_bits = (unsigned)_mm_movemask_epi8(lows) & 0xaaaa;
-        size_t taken =
-            SELDOM(untimed_bits)
-                ? follow_calls(encoder, slots + done, (size_t)__builtin_ctz(untimed_bits) / 2,
-                               symbols + done, frames, &depth)
-                : follow_calls(encoder, slots + done, GROUP_SLOTS, symbols + done, frames, &depth);
-
-        __m128i now = _mm_max_epi16(lows, last);
-        now = _mm_max_epi16(now, _mm_slli_si128(now, 2));
-        now = _mm_max_epi16(now, _mm_slli_si128(now, 4));
-        now = _mm_max_epi16(now, _mm_slli_si128(now, 8));
-        __m128i elapsed = _mm_sub_epi16(now, _mm_max_epi16(_mm_slli_si128(now, 2), last));
-        __m128i is_long = _mm_cmpgt_epi16(elapsed, _mm_set1_epi16(TIME_UNTIMED - 1));
-        __m128i codes = _mm_or_si128(elapsed, _mm_srli_epi16(is_long, 8));
-        _mm_storel_epi64((__m128i *)(times + done), _mm_packus_epi16(codes, codes));
-        done += taken;
-
-        if (SELDOM(taken < GROUP_SLOTS || _mm_movemask_epi8(is_long))) {
-            int16_t lanes[GROUP_SLOTS];
-            _mm_storeu_si128((__m128i *)lanes, elapsed);
-            int16_t ticks = (int16_t)_mm_cvtsi128_si32(last);
-            for (size_t i = 0; i < taken; ticks = (int16_t)(ticks + lanes[i++]))
-                if (lanes[i] >= TIME_UNTIMED)
-                    buffer_put_varint(&encoder->arguments, (uint64_t)lanes[i]);
-            last = _mm_set1_epi16(ticks);
-            if (taken < GROUP_SLOTS)
-                break;
-        } else {
-            last = _mm_shuffle_epi32(_mm_shufflehi_epi16(now, 0xff), 0xff);
+        prefetch_past(slots + done + GROUP_SLOTS / 2);
+        __m256i words[4], recent[4];
+        __m256i misses = _mm256_setzero_si256();
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            words[i] = _mm256_loadu_si256((const __m256i *)(slots + done + 4 * i));
+            recent[i] = four_recent(encoder, slots + done + 4 * i);
+            misses = _mm256_or_si256(misses, _mm256_xor_si256(words[i], recent[i]));
         }
+        __m256i lows = lows_of(words);
+        __m256i symbols = lows_of(recent);
+        __m256i before =
+            _mm256_alignr_epi8(lows, _mm256_permute2x128_si256(earlier, lows, 0x21), 14);
+        __m256i elapsed = _mm256_sub_epi16(lows, before);
+        /* The top bit of a lane is set for an untimed slot, a stamp that went back, or a long time.
+         */
+        __m256i faults = _mm256_or_si256(
+            lows, _mm256_adds_epu16(elapsed, _mm256_set1_epi16(SLOT_UNTIMED_BIT - TIME_UNTIMED)));
+        faults = _mm256_or_si256(_mm256_srli_epi16(faults, EPOCH_SHIFT),
+                                 _mm256_srli_epi64(misses, SLOT_VALUE_SHIFT));
+
+        __m256i bytes = _mm256_packus_epi16(
+            elapsed, _mm256_srli_epi16(_mm256_cmpeq_epi16(symbols, _mm256_setzero_si256()), 8));
+        bytes = _mm256_permute4x64_epi64(bytes, 0xd8);
+        unsigned exits = (unsigned)_mm256_movemask_epi8(bytes) >> GROUP_SLOTS;
+        const struct stack_effect *first = &encoder->effects[exits & 0xff];
+        const struct stack_effect *second = &encoder->effects[exits >> 8];
+        int64_t first_base = depth - first->popped;
+        int64_t second_base = first_base + first->pushed - second->popped;
+        if (SELDOM(!_mm256_testz_si256(faults, faults)) || SELDOM((first_base | second_base) < 0))
+            break;
+
+        _mm256_storeu_si256((__m256i *)(symbols_out + done), symbols);
+        _mm_storeu_si128((__m128i *)(times_out + done), _mm256_castsi256_si128(bytes));
+        store_survivors(frames + first_base, _mm256_castsi256_si128(symbols), first);
+        store_survivors(frames + second_base, _mm256_extracti128_si256(symbols, 1), second);
+        depth = second_base + second->pushed;
+        earlier = lows;
     }
     stream->depth = (uint32_t)depth;
-    stream->ticks = epoch_ticks + (uint16_t)_mm_cvtsi128_si32(last);
+    stream->ticks = epoch_ticks + (uint16_t)_mm256_extract_epi16(earlier, GROUP_SLOTS - 1);
     encoder->count += (uint32_t)done;
     encoder->calls_and_exits += done;
     return done;
@@ -122,16 +199,15 @@ static size_t encode_counted(struct encoder *encoder, struct encoder_stream *str
     size_t done = 0;
     for (; done < count && at < CHUNK_EVENTS_TARGET && slot_is_counted(slots[done]); done++) {
         prefetch_past(slots + done);
-        uint64_t address = slots[done] >> SLOT_VALUE_SHIFT;
-        const struct recent_address *recent = address_ids_recent(&encoder->ids, address);
+        uint64_t recent = recent_for(encoder, slots[done]);
         uint32_t parent = slot_counted_depth(slots[done]);
-        if (SELDOM(depth - parent > GROUP_SLOTS) || SELDOM(parent >= room) ||
-            SELDOM(recent->address != address) || SELDOM(address == SLOT_EXIT))
+        if (SELDOM(depth - parent > FEW_EXITS) || SELDOM(parent >= room) ||
+            SELDOM((recent ^ slots[done]) >> SLOT_VALUE_SHIFT) || SELDOM(recent == 0))
             break;
-        __builtin_memset(&encoder->symbols[at], EVENT_EXIT, GROUP_SLOTS * sizeof(uint16_t));
+        __builtin_memset(&encoder->symbols[at], EVENT_EXIT, FEW_EXITS * sizeof(uint16_t));
         at += depth - parent;
-        encoder->symbols[at++] = recent->symbol;
-        frames[parent] = recent->frame + 1U;
+        encoder->symbols[at++] = (uint16_t)recent;
+        frames[parent] = frame_of((uint16_t)recent) + 1;
         depth = parent + 1;
     }
     uint32_t events = (uint32_t)at - encoder->count;
@@ -146,9 +222,18 @@ static size_t encode_counted(struct encoder *encoder, struct encoder_stream *str
 size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
                          const uint64_t *slots, size_t count)
 {
-#ifdef __SSE2__
-    if (!(*slots & SLOT_UNTIMED_BIT))
-        return encode_timed(encoder, stream, slots, count);
+    if (*slots & SLOT_UNTIMED_BIT)
+        return slot_is_counted(*slots) ? encode_counted(encoder, stream, slots, count) : 0;
+    if (stream->ticks - (stream->epoch << EPOCH_SHIFT) > SLOT_LOW_MASK)
+        return 0;
+    if (count > CHUNK_EVENTS_TARGET - encoder->count)
+        count = CHUNK_EVENTS_TARGET - encoder->count;
+#ifdef __x86_64__
+    if (count > GROUP_SLOTS && prepare_vectors(encoder)) {
+        size_t done = encode_groups(encoder, stream, slots, count);
+        size_t next = count - done < GROUP_SLOTS ? count - done : GROUP_SLOTS;
+        return done + encode_timed(encoder, stream, slots + done, next);
+    }
 #endif
-    return slot_is_counted(*slots) ? encode_counted(encoder, stream, slots, count) : 0;
+    return encode_timed(encoder, stream, slots, count);
 }

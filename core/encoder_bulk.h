@@ -10,8 +10,15 @@ enum {
     /* With its framing, a chunk's times fill one zstd block. */
     CHUNK_EVENTS_TARGET = (1 << 17) - 4,
     RUN_FRAMING_EVENTS = 3,
-    GROUP_SLOTS = 8,
+    GROUP_SLOTS = 16,
     EVENTS_CAPACITY = CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + UNTIMED_DEPTH_LIMIT + GROUP_SLOTS,
+};
+
+/* What eight entries and exits do to the stack: they pop some frames, then leave some of their own.
+ */
+struct stack_effect {
+    uint8_t survivors[8]; /* which of the eight */
+    int32_t popped, pushed;
 };
 
 struct encoder {
@@ -19,6 +26,9 @@ struct encoder {
     ZSTD_CCtx *zstd;
     void *zstd_space;
     size_t zstd_bytes;
+
+    enum { VECTORS_UNKNOWN, VECTORS_ABSENT, VECTORS_READY } vectors;
+    struct stack_effect effects[256]; /* by a bit for each exit */
 
     uint32_t count;
     uint32_t counted_events;

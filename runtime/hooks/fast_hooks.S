@@ -41,9 +41,13 @@
 .macro commit step, failed
     mov %r10, %rcx
     shr $32, %rcx
+    cmp %fs:LOCAL_SLOT_LIMIT(%r8), %ecx
+    jns \failed
     and %fs:LOCAL_RING_MASK(%r8), %ecx
     mov %fs:LOCAL_RING(%r8), %r11
-    mov $-1, %rax
+    mov (%r11, %rcx, 8), %rax
+    cmp (%r9), %r10
+    jne \failed
     cmpxchg %rdx, (%r11, %rcx, 8)
     jne \failed
     movabs $(1 << 32) + (\step), %rcx

@@ -113,7 +113,9 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
     if (!recording_begin(recording) || (has_policy && !close_skipped_frames(recording)) ||
         !recording_close_gap(recording) || !fence_reconsider(recording))
         return false;
-    if (recording->has_vacated && overhead_is_due(recording->ticks)) {
+    if (recording->has_opened_stride && overhead_is_due(recording->ticks)) {
+        if (!recording_block(recording))
+            return false;
         overhead_measure(call->is_bare);
         recording->owes_stamp = true;
     }

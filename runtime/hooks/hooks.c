@@ -20,6 +20,7 @@ AGREES(offsetof(struct local, ring), LOCAL_RING);
 AGREES(offsetof(struct local, frames), LOCAL_FRAMES);
 AGREES(offsetof(struct local, state), LOCAL_STATE);
 AGREES(offsetof(struct local, epoch_ticks), LOCAL_EPOCH_TICKS);
+AGREES(offsetof(struct local, slot_limit), LOCAL_SLOT_LIMIT);
 AGREES(offsetof(struct live_frame, function), FRAME_FUNCTION);
 AGREES(offsetof(struct live_frame, call_site), FRAME_CALL_SITE);
 AGREES(offsetof(struct live_frame, sp), FRAME_SP);

@@ -31,7 +31,7 @@ struct local {
     char *frames;
     volatile uint64_t *state;
     uint64_t epoch_ticks; /* when the epoch began; 0 before the first */
-    uint32_t slot_limit;  /* the slots from the cursor up to here are vacant */
+    uint32_t slot_limit;  /* the ring needs a look when the cursor gets here */
     uint32_t fence_ticks; /* what a fence before each stamp costs, or 0 while there is none */
 
     struct thread *thread;
@@ -47,10 +47,6 @@ struct hook_call {
     bool is_exit;
     bool is_bare; /* from __fentry__ or __return__: sp points at the function's return address */
 };
-
-/* No event looks like this. A hook stores only into a vacant slot, which is at once its test for
- * room in the ring, and keeps it from overwriting what a handler has put there. */
-#define SLOT_VACANT UINT64_MAX
 
 /* The length of the call that -mfentry puts at the start of a function. */
 enum { BARE_CALL_BYTES = 5 };
@@ -72,16 +68,16 @@ ALWAYS_INLINE uint64_t state_after(uint64_t state, int64_t depth_step)
     return state + ((uint64_t)1 << 32) + (uint64_t)(depth_step * FRAME_BYTES);
 }
 
-ALWAYS_INLINE bool commit_over(uint64_t state, uint64_t slot_before, uint64_t slot,
-                               int64_t depth_step)
-{
-    return LIKELY(cpu_store_if(slot_at(live_cursor(state)), slot_before, slot)) &&
-           LIKELY(cpu_store_if(local.state, state, state_after(state, depth_step)));
-}
-
+/* A handler's events would take this same slot, so it too is stored only if it has not changed
+ * since a moment at which the state was still ours. */
 ALWAYS_INLINE bool commit(uint64_t state, uint64_t slot, int64_t depth_step)
 {
-    return commit_over(state, SLOT_VACANT, slot, depth_step);
+    if (UNLIKELY((int32_t)(live_cursor(state) - ONCE(local.slot_limit)) >= 0))
+        return false;
+    volatile uint64_t *place = slot_at(live_cursor(state));
+    uint64_t before = *place;
+    return LIKELY(*local.state == state) && LIKELY(cpu_store_if(place, before, slot)) &&
+           LIKELY(cpu_store_if(local.state, state, state_after(state, depth_step)));
 }
 
 ALWAYS_INLINE void frame_fill(struct live_frame *frame, const struct hook_call *call,

@@ -1,7 +1,5 @@
 #include "runtime/hooks/overhead.h"
 
-#include <string.h>
-
 #include "runtime/hooks/fence.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/live_area.h"
@@ -41,8 +39,7 @@ static uint64_t state;
 
 bool overhead_is_due(uint64_t now_ticks)
 {
-    uint64_t due = due_ticks;
-    return now_ticks >= due && atomic_compare_exchange_strong(&due_ticks, &due, UINT64_MAX);
+    return now_ticks >= atomic_load_explicit(&due_ticks, memory_order_relaxed);
 }
 
 void overhead_spoil_batch(void)
@@ -58,7 +55,6 @@ void overhead_reset_after_fork(void)
 static int64_t run_batch(probe *function, uint64_t steps, uint64_t calls)
 {
     state = 0;
-    memset(ring, (uint8_t)SLOT_VACANT, sizeof ring);
     uint64_t start = clock_ticks();
     local.epoch_ticks = start;
     probe_repeat(function, steps, calls, &frames[0].sp);
@@ -139,6 +135,8 @@ static void give_probes_policies(void *unused)
 
 void overhead_measure(bool is_bare)
 {
+    if (atomic_exchange(&due_ticks, UINT64_MAX) == UINT64_MAX)
+        return;
     if (local.variant == VARIANT_SELECTIVE && policy_of((uintptr_t)probe_timed) == POLICY_UNKNOWN)
         mailbox_call((struct request){give_probes_policies, NULL, false});
     struct local own = local;
@@ -147,6 +145,7 @@ void overhead_measure(bool is_bare)
         .top_limit = FRAME_BYTES,
         .counted_limit = FRAME_BYTES,
         .ring_mask = RING_SLOTS - 1,
+        .slot_limit = RING_SLOTS,
         .ring = ring,
         .frames = (char *)frames,
         .state = &state,

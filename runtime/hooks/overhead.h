@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* True for one thread at a time, which must then measure. */
+/* Safe anywhere. */
 bool overhead_is_due(uint64_t now_ticks);
 
 /* Takes about 30 microseconds. `is_bare` picks the hooks of -mfentry. */

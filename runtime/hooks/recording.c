@@ -1,7 +1,5 @@
 #include "runtime/hooks/recording.h"
 
-#include <string.h>
-
 #include "runtime/state/clock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
@@ -11,6 +9,7 @@ enum {
     /* Enough for the slots that belong to one event. */
     EVENT_SLOTS = 8,
     STRIDE_SLOTS = 4096,
+    SLOTS_PER_PAGE = OS_PAGE_BYTES / sizeof(uint64_t),
     DRAIN_SLOTS = 124 << 10,
     SHORT_GAP_TICKS = 1 << 13,
     WATCHED_READINGS = 64,
@@ -55,19 +54,16 @@ bool recording_block(struct recording *recording)
     return is_undisturbed(recording);
 }
 
-/* A page of the live file faults when it is first written, and again after each write-back. Writing
- * it here makes that the tracer's time. */
-static bool vacate(struct recording *recording, uint32_t slots)
+/* A page of the live file faults when it is first written, and again after each write-back.
+ * Touching it here makes that the tracer's time. */
+static bool open_stride(struct recording *recording, uint32_t slots)
 {
-    if (!recording_block(recording))
-        return false;
     uint32_t cursor = live_cursor(recording->state);
-    uint32_t index = cursor & local.ring_mask;
-    uint32_t before_end = smaller(slots, local.ring_mask + 1 - index);
-    memset(local.ring + index, (uint8_t)SLOT_VACANT, before_end * sizeof *local.ring);
-    memset(local.ring, (uint8_t)SLOT_VACANT, (slots - before_end) * sizeof *local.ring);
-    local.slot_limit = cursor + slots;
-    recording->has_vacated = true;
+    for (uint32_t ahead = 0; ahead < slots + SLOTS_PER_PAGE; ahead += SLOTS_PER_PAGE)
+        cpu_store_if(slot_at(cursor + smaller(ahead, slots - 1)), 0, 0);
+    /* If a handler has gone further meanwhile, this limit only brings the next look forward. */
+    ONCE(local.slot_limit) = cursor + slots;
+    recording->has_opened_stride = true;
     return true;
 }
 
@@ -101,7 +97,7 @@ static bool tend_ring(struct recording *recording)
             os_restore_signals(signals);
         }
         if (has_room)
-            return vacate(recording, smaller(size - pending, smaller(size / 4, STRIDE_SLOTS)));
+            return open_stride(recording, smaller(size - pending, smaller(size / 4, STRIDE_SLOTS)));
         thread_wait_for_drain(thread, written);
     }
 }
@@ -114,11 +110,7 @@ static bool make_room(struct recording *recording, int32_t slots)
 
 bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_step)
 {
-    if (!make_room(recording, 1))
-        return false;
-    /* A hook that this handler interrupted may have filled the slot without committing it. */
-    uint64_t before = *slot_at(live_cursor(recording->state));
-    if (!is_undisturbed(recording) || !commit_over(recording->state, before, slot, depth_step))
+    if (!make_room(recording, 1) || !commit(recording->state, slot, depth_step))
         return false;
     recording->state = state_after(recording->state, depth_step);
     recording->owes_stamp &= (slot & SLOT_UNTIMED_BIT) != 0;

@@ -16,8 +16,8 @@ struct recording {
     uint64_t last_ticks; /* of the event before */
     uint64_t signals;
     bool is_blocking;
-    bool has_vacated; /* so it is blocking, and the thread has written a stride of slots */
-    bool owes_stamp;  /* slots or changes that a timed slot must follow */
+    bool has_opened_stride; /* which a thread does every so many slots */
+    bool owes_stamp;        /* slots or changes that a timed slot must follow */
 };
 
 bool recording_is_on(void);

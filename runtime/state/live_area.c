@@ -120,7 +120,7 @@ static struct live_memory carve(unsigned order)
     size_t start = slab->used_bytes;
     slab->used_bytes += bytes;
     uint64_t offset = slab->offset == UINT64_MAX ? 0 : slab->offset + start;
-    return (struct live_memory){slab->at + start, offset, order, false};
+    return (struct live_memory){slab->at + start, offset, order};
 }
 
 struct live_memory live_allocate(size_t bytes)
@@ -140,7 +140,6 @@ struct live_memory live_allocate(size_t bytes)
 
 void live_free(struct live_memory memory)
 {
-    memory.is_reused = true;
     lock_take(&area.lock);
     *(struct live_memory *)memory.at = area.free_blocks[memory.order];
     area.free_blocks[memory.order] = memory;

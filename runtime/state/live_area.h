@@ -12,7 +12,6 @@ struct live_memory {
     void *at;        /* NULL on failure */
     uint64_t offset; /* 0 if it is not in the file */
     unsigned order;  /* it has 2^order bytes */
-    bool is_reused;  /* otherwise it is zero */
 };
 
 /* For the writer, before any other use. The path is NULL for no file. False without memory. */
@@ -23,7 +22,7 @@ void live_area_remove_file(void);
 
 struct live_header *live_area_header(void);
 
-/* For the program's threads, with signals blocked. */
+/* For the program's threads, with signals blocked. The contents are arbitrary. */
 struct live_memory live_allocate(size_t bytes);
 void live_free(struct live_memory memory);
 

@@ -60,9 +60,6 @@ static bool replace_ring(struct thread *thread, unsigned size)
     struct live_memory memory = add_block(thread, (size_t)1 << (order + SLOT_ORDER));
     if (!memory.at)
         return false;
-    /* Its last owner may have left vacant slots, and this one uses only those that it vacates. */
-    if (memory.is_reused)
-        memset(memory.at, 0, (size_t)1 << memory.order);
     const uint64_t *old = (const uint64_t *)live_block_offset(thread->ring);
     uint64_t old_mask = live_block_items(thread->ring) - 1;
     uint32_t cursor = live_cursor(thread->live->state);

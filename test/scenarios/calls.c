@@ -34,3 +34,10 @@ Test(calls, two_static_functions_of_one_name)
     require(row, "helper has no row");
     expect(member_integer(row, "calls") == 5, "the two share a row: %s", json_text(row));
 }
+
+Test(calls, no_unwind_tables)
+{
+    scenario("calls/no_unwind_tables.c", every_hook, "");
+    const char *warnings = report_warnings(report("out.trc"));
+    expect(text_has(warnings, "guessed"), "no word of the guesses: %s", warnings);
+}

@@ -288,6 +288,11 @@ static bool add_warnings(const struct addition *addition, const struct ending *e
     if (addition->timing.span_ticks == 0 && addition->tally->tree.count > 1)
         ok &= profile_warn(profile, "%s: the clock's rate is missing, so all its times show as 0",
                            name);
+    if (addition->process.guesses)
+        ok &= profile_warn(profile,
+                           "%s: code without unwind tables hid some callers, so paths may be wrong "
+                           "(guessed parents: %" PRIu64 ")",
+                           name, addition->process.guesses);
     /* A process may die before the runtime has looked at a thread that has just blocked. */
     uint64_t extended_ns = timing_ns(&addition->timing, ending->extended_ticks);
     if (ending->ended != ENDED_EXIT && extended_ns >= NS_PER_MS &&
