@@ -42,10 +42,11 @@ $(BUILD)/runtime/static.o: $(RUNTIME_OBJECTS)
 $(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(PRELOAD_OBJECTS)
 	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ dlclose)
 
-$(BUILD)/lib/libtrace.so.1: $(BUILD)/runtime/shared.o
+$(BUILD)/lib/libtrace.so.1: $(BUILD)/runtime/shared.o runtime/link/hidden.map
 	@mkdir -p $(@D)
 	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared $< -o $@ -pthread -ldl \
-	    -Wl,-soname,libtrace.so.1,-z,nodelete,-z,now,-z,defs,-Bsymbolic,--gc-sections
+	    -Wl,-soname,libtrace.so.1,-z,nodelete,-z,now,-z,defs,-Bsymbolic,--gc-sections \
+	    -Wl,--version-script=runtime/link/hidden.map
 
 $(BUILD)/lib/libtrace-static.a: $(BUILD)/runtime/static.o
 	@mkdir -p $(@D)

@@ -35,10 +35,11 @@ test: ## run the unit tests and the scenarios; FILTER='suite/name' picks some
 test-unit: $(BUILD)/test/unit tools ## run the unit tests
 	$< $(CRITERION_FLAGS)
 
+# A skipped scenario warns, which Criterion would otherwise count as a failure.
 test-scenarios: $(BUILD)/test/scenarios all ## trace small programs with an installed copy
 	rm -rf $(BUILD)/stage $(BUILD)/scratch
 	$(MAKE) -s --no-print-directory install DESTDIR= PREFIX=$(abspath $(BUILD))/stage
-	$< $(CRITERION_FLAGS)
+	$< $(CRITERION_FLAGS) --ignore-warnings
 
 SANITIZE = $(MAKE) $(PARALLEL) sanitized-unit BUILD=$(BUILD)/$(1) LDFLAGS='-fsanitize=$(2)' \
            CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(2) -fno-sanitize-recover=all'
@@ -73,7 +74,7 @@ format: ## format all C and C++ code in place
 	clang-format -i $(CODE)
 
 lint: ## check formatting, run clang-tidy and shellcheck, and build with -Werror
-	$(MAKE) $(PARALLEL) -s --keep-going --output-sync lint-format lint-shell \
+	@$(MAKE) $(PARALLEL) -s --keep-going --output-sync lint-format lint-shell \
 	    $(addprefix tidy/,$(filter-out %.h,$(CODE))) lint-werror-gcc lint-werror-clang
 
 lint-format:

@@ -26,7 +26,7 @@
     .size \name, . - \name
 .endm
 
-    .text
+    .section trace_hooks, "ax", @progbits
     bare_hook trace_hook_bare_enter, hook_bare_enter
     bare_hook trace_hook_bare_exit, hook_bare_exit
     bare_hook hook_unannounced_bare_stub, hook_unannounced_bare_enter

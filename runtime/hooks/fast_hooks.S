@@ -108,7 +108,7 @@
     jne \failed
 .endm
 
-    .text
+    .section trace_hooks, "ax", @progbits
 begin trace_hook_enter
     cmpl $IS_PLAIN, %fs:LOCAL_VARIANT(%r8)
     jne .Lenter_counted

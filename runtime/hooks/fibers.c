@@ -1,14 +1,14 @@
 #include "runtime/hooks/fibers.h"
 
 #include "runtime/state/lock.h"
+#include "runtime/state/modules.h"
 
 /* A stack is parked under its name if it has one, and otherwise under its root's stack pointer. */
 #define NAMED_KEY ((uint64_t)1 << 63)
 
 enum {
-    /* Between a thread's outermost frame and its thread-local storage lies the storage of others.
-     */
-    THREAD_START_REACH_BYTES = 2 << 20,
+    /* The C library sets some thread-local storage aside. It is less than the smallest stack. */
+    THREAD_START_REACH_BYTES = 12 << 10,
     UNSEEN_START_REACH_BYTES = 64 << 10,
     /* The kernel maps nothing else so near to the first thread's stack. */
     MAIN_STACK_REACH_BYTES = 64 << 20,
@@ -26,15 +26,21 @@ void fibers_set_main_stack_top(uint64_t address)
 }
 
 /* The C library keeps a thread's storage at the top of its stack. Generated code is taken to run on
- * the thread's own stack. */
-static bool ended_on_own_stack(const struct placement *place)
+ * the thread's own stack. A fiber may mark its first frame as outermost too, but lies lower. */
+static bool ended_on_own_stack(struct thread *thread, const struct placement *place)
 {
-    uint64_t reach =
-        place->end == UNWIND_OUTERMOST ? THREAD_START_REACH_BYTES : UNSEEN_START_REACH_BYTES;
-    return place->end == UNWIND_NO_MODULE ||
-           (place->end != UNWIND_FIBER_START &&
-            ((uintptr_t)&local - place->high_sp <= reach ||
-             main_stack_top - place->high_sp <= MAIN_STACK_REACH_BYTES));
+    if (place->end == UNWIND_NO_MODULE || place->end == UNWIND_FIBER_START)
+        return place->end == UNWIND_NO_MODULE;
+    bool is_outermost = place->end == UNWIND_OUTERMOST;
+    uint64_t reach = modules_local_bytes() +
+                     (is_outermost ? THREAD_START_REACH_BYTES : UNSEEN_START_REACH_BYTES);
+    if ((cpu_thread_pointer() - place->high_sp > reach &&
+         main_stack_top - place->high_sp > MAIN_STACK_REACH_BYTES) ||
+        (is_outermost && place->high_sp + NEAR_BYTES < thread->outermost_sp))
+        return false;
+    if (is_outermost)
+        thread->outermost_sp = place->high_sp;
+    return true;
 }
 
 static struct stack_view view_of(const struct live_frame *frames, uint32_t depth,
@@ -195,7 +201,7 @@ bool fibers_place(struct recording *recording, const struct hook_call *call,
     struct thread *thread = local.thread;
     struct stack_view view = view_of_thread(thread, recording->state);
     *place = locate(&view, call);
-    bool is_own = !place->is_found && ended_on_own_stack(place);
+    bool is_own = !place->is_found && ended_on_own_stack(thread, place);
     if (is_own && thread->stack.is_own && !thread->parked_own_stack) {
         place->is_found = true;
         place->depth = 0;

@@ -162,10 +162,9 @@ void general_record(const struct hook_call *call)
         overhead_spoil_batch();
         return;
     }
-    if (!lifecycle_prepare_thread(call->is_exit ? 0 : call->site))
-        return;
     struct recording recording = {0};
-    for (int attempt = 1; !try_event(&recording, call) && recording_is_on(); attempt++)
+    uint64_t code = call->is_exit ? 0 : call->site;
+    for (int attempt = 1; lifecycle_prepare_thread(code) && !try_event(&recording, call); attempt++)
         if (attempt == ATTEMPTS_BEFORE_BLOCKING)
             recording_block(&recording);
     recording_end(&recording);

@@ -37,14 +37,16 @@ AGREES(SLOT_COUNTED_BITS, COUNTED_BITS);
 AGREES(sizeof policy_untimed - sizeof *policy_untimed, SHORTCUT_OFFSET_MASK);
 
 /* A hook passes an event on by a tail call, so these builtins describe the instrumented function
- * in every step. This file is always built with optimisation. */
+ * in every step. This file is always built with optimisation. Whatever may be a hook's outermost
+ * frame goes into one section, by which locate.c knows it. */
 #define HOOK_CALL(exits)                                                                           \
     {                                                                                              \
         .function = (uintptr_t)function, .call_site = (uintptr_t)call_site,                        \
         .site = (uintptr_t)__builtin_return_address(0), .sp = (uintptr_t)__builtin_dwarf_cfa(),    \
         .is_exit = (exits)                                                                         \
     }
-#define STEP static __attribute__((noinline))
+#define HOOK __attribute__((noinline, section("trace_hooks")))
+#define STEP static HOOK
 
 ALWAYS_INLINE bool push_frame(uint64_t state, const struct hook_call *call, uint32_t flags)
 {
@@ -151,7 +153,7 @@ ALWAYS_INLINE bool follow_stack_arguments(const struct hook_call *call)
     return frame_move(top, sp);
 }
 
-__attribute__((noinline)) void hook_enter_again(void *function, void *call_site)
+HOOK void hook_enter_again(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(false);
     if (follow_stack_arguments(&call))
@@ -160,7 +162,7 @@ __attribute__((noinline)) void hook_enter_again(void *function, void *call_site)
         enter_generally(function, call_site);
 }
 
-__attribute__((noinline)) void hook_exit_again(void *function, void *call_site)
+HOOK void hook_exit_again(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(true);
     if (follow_stack_arguments(&call))
@@ -199,7 +201,7 @@ STEP void exit_fenced(void *function, void *call_site)
         hook_exit_again(function, call_site);
 }
 
-__attribute__((noinline)) void hook_enter_otherwise(void *function, void *call_site)
+HOOK void hook_enter_otherwise(void *function, void *call_site)
 {
     if (local.variant == VARIANT_FENCED)
         enter_fenced(function, call_site);
@@ -209,7 +211,7 @@ __attribute__((noinline)) void hook_enter_otherwise(void *function, void *call_s
         enter_generally(function, call_site);
 }
 
-__attribute__((noinline)) void hook_exit_otherwise(void *function, void *call_site)
+HOOK void hook_exit_otherwise(void *function, void *call_site)
 {
     if (local.variant == VARIANT_FENCED)
         exit_fenced(function, call_site);
@@ -219,7 +221,7 @@ __attribute__((noinline)) void hook_exit_otherwise(void *function, void *call_si
         exit_generally(function, call_site);
 }
 
-void hook_unannounced_enter(void *function, void *call_site)
+HOOK void hook_unannounced_enter(void *function, void *call_site)
 {
     uint64_t site = (uintptr_t)__builtin_return_address(0);
     if (UNLIKELY(!modules_know_page(site)) && local.variant != VARIANT_OFF)

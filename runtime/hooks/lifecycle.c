@@ -94,6 +94,10 @@ static void start_over_in_child(void)
     take_ownership();
     if (phase == PHASE_RECORDING)
         phase = PHASE_CONFIGURED;
+    /* A hook that the forking handler interrupted must find a changed state, and no room. */
+    if (local.state)
+        *local.state = (uint64_t)1 << 63;
+    local.slot_limit = (uint32_t)1 << 31;
     local.variant = VARIANT_UNSTARTED;
     local.epoch_ticks = 0;
     local.fence_ticks = 0;
@@ -102,7 +106,7 @@ static void start_over_in_child(void)
 
 static void notice_fork(void)
 {
-    if (LIKELY(!lifecycle_missed_fork()) || phase == PHASE_NEW)
+    if (phase == PHASE_NEW || LIKELY(!lifecycle_missed_fork()))
         return;
     uint64_t signals = os_block_signals();
     bool had_frames = local.thread != NULL;

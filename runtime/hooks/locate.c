@@ -11,6 +11,10 @@ enum {
     GUESS_LIMIT_FRAMES = 64,
 };
 
+extern const char hooks_start[] __asm__("__start_trace_hooks")
+    __attribute__((visibility("hidden")));
+extern const char hooks_end[] __asm__("__stop_trace_hooks") __attribute__((visibility("hidden")));
+
 /* A holder is a frame with a machine frame of its own. Its inlined frames follow it. */
 static uint32_t last_inlined(const struct stack_view *stack, uint32_t holder)
 {
@@ -158,6 +162,14 @@ static void walk(const struct stack_view *stack, const struct hook_call *call,
     for (bool is_first = !is_tail_exit(call);; is_first = false) {
         uint64_t sp = frame.sp;
         place->high_sp = sp;
+        /* The interrupted hook goes on from the frames as it saw them, so they must stay. */
+        if (place->is_in_handler && frame.pc >= (uintptr_t)hooks_start &&
+            frame.pc < (uintptr_t)hooks_end) {
+            place->is_found = true;
+            place->depth = stack->depth;
+            place->is_exiting = call->is_exit && is_exit_of(&stack->frames[stack->depth], call);
+            return;
+        }
         place->end = is_first ? step_from_hook(&frame, call, place) : unwind_step(&frame);
         if (is_first)
             place->caller_sp = frame.sp;

@@ -26,7 +26,8 @@ static uint32_t smaller(uint32_t a, uint32_t b)
 bool recording_is_on(void)
 {
     unsigned state = atomic_load_explicit(&recording_state, memory_order_relaxed);
-    return state == RECORDING_ON || (state == RECORDING_FINISHED && local.variant == VARIANT_LATE);
+    return (state == RECORDING_ON && local.variant != VARIANT_UNSTARTED) ||
+           (state == RECORDING_FINISHED && local.variant == VARIANT_LATE);
 }
 
 void recording_attach(struct thread *thread)
@@ -92,13 +93,16 @@ static bool tend_ring(struct recording *recording)
         if (!has_room ||
             (!may_grow && pending >= smaller(size / 4, DRAIN_SLOTS) && !thread->is_queued)) {
             uint64_t signals = os_block_signals();
-            mailbox_make_way(has_room);
+            if (size > 4 * STRIDE_SLOTS)
+                mailbox_make_way(has_room);
+            thread->is_waiting = !has_room;
             thread_ask_for_drain(thread);
             os_restore_signals(signals);
         }
         if (has_room)
             return open_stride(recording, smaller(size - pending, smaller(size / 4, STRIDE_SLOTS)));
-        thread_wait_for_drain(thread, written);
+        thread->waits++;
+        mailbox_await(&thread->live->written, written);
     }
 }
 

@@ -32,8 +32,7 @@ static void give_up(const char *reason)
 {
     threads_fail("write", text_of(&drain.file.path), reason);
     drain.is_broken = true;
-    if (live_area_header())
-        live_area_remove_file();
+    live_area_remove_file();
 }
 
 static void put_records(enum chunk_kind kind, struct buffer *records)
@@ -219,6 +218,10 @@ void drain_queued(void)
         if (encoder_is_full(drain.encoder) || (!next && drain.in_chunk))
             flush();
         thread->is_queued = false;
+        /* It may have filled its ring again, and found itself still in the queue. */
+        if (thread->is_waiting && recording_state == RECORDING_ON &&
+            live_cursor(thread->live->state) != thread->stream.position)
+            thread_ask_for_drain(thread);
     }
 }
 

@@ -38,6 +38,14 @@ ALWAYS_INLINE bool cpu_store_if(volatile void *word, uint64_t expected, uint64_t
     return stored;
 }
 
+/* Thread-local storage lies just below it. */
+ALWAYS_INLINE uint64_t cpu_thread_pointer(void)
+{
+    uint64_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
+}
+
 /* The word below a stack pointer, where a call from that frame leaves its return address. */
 ALWAYS_INLINE uint64_t cpu_word_below(uint64_t sp)
 {

@@ -17,6 +17,7 @@ struct host_module {
     uintptr_t start, end, bias;
     const char *path; /* empty for the program */
     struct span build_id;
+    size_t local_bytes; /* of thread-local storage */
 };
 
 struct host_facts host_facts(void);

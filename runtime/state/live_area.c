@@ -80,7 +80,7 @@ bool live_area_open(const char *path, uint64_t trace_id)
 
 void live_area_remove_file(void)
 {
-    if (area.file < 0)
+    if (area.file < 0 || area.path.bytes == 0)
         return;
     os_remove(text_of(&area.path));
     os_close(area.file);
@@ -152,5 +152,5 @@ void live_area_reset_after_fork(void)
 {
     for (struct slab *slab = area.slabs; slab; slab = slab->next)
         os_stop_sharing(slab->at, slab->bytes);
-    area = (struct area){0};
+    area = (struct area){.header = area.header};
 }

@@ -18,11 +18,16 @@ _Atomic uint64_t modules_known_pages[KNOWN_PAGES];
 static struct lock lock;
 static struct module *_Atomic first;
 static uint32_t last_id;
-static _Atomic uint64_t retirements, unloads;
+static _Atomic uint64_t retirements, unloads, local_bytes;
 
 struct module *modules_first(void)
 {
     return first;
+}
+
+uint64_t modules_local_bytes(void)
+{
+    return local_bytes;
 }
 
 uint64_t modules_retirements(void)
@@ -170,6 +175,7 @@ static struct module *add(const struct host_module *loaded)
         return NULL;
     if (!loaded->build_id.bytes)
         os_describe_path(path, true, &module->file);
+    local_bytes += loaded->local_bytes;
     publish(module);
     first = module;
     return module;

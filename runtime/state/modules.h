@@ -34,6 +34,8 @@ struct span module_names(struct module *module);
 /* Safe anywhere. */
 struct module *modules_first(void);
 struct module *modules_find(uint64_t address);
+/* The thread-local storage of all modules. */
+uint64_t modules_local_bytes(void);
 /* Rises whenever addresses change their meaning. */
 uint64_t modules_retirements(void);
 

@@ -14,6 +14,9 @@ enum {
     RING_SIZES = 4,
     /* A thread earns a ring by writing this share of its slots. */
     RING_EARNING_SHARE = 16,
+    /* Rings are held by threads that were busy once, so there are more for those that are now. */
+    WAITS_TO_PROVE_NEED = 64,
+    NEEDY_FACTOR = 4,
     EXITS_PER_SWEEP = 128,
     UNRELEASED_LIMIT = 512,
 };
@@ -76,8 +79,10 @@ static bool replace_ring(struct thread *thread, unsigned size)
 static unsigned next_ring_size(const struct thread *thread)
 {
     uint32_t cursor = live_cursor(thread->live->state);
+    uint32_t favour = thread->waits >= WAITS_TO_PROVE_NEED ? NEEDY_FACTOR : 1;
     for (unsigned size = 1; size < RING_SIZES; size++)
-        if (thread->ring_sizes >> size == 0 && threads.ring_counts[size] < ring_sizes[size].most &&
+        if (thread->ring_sizes >> size == 0 &&
+            threads.ring_counts[size] < ring_sizes[size].most * favour &&
             cursor >= (1u << ring_sizes[size].order) / RING_EARNING_SHARE)
             return size;
     return 0;
@@ -172,9 +177,10 @@ struct thread *thread_create(void)
     live->written = live->flags = live->quiet_share = 0;
     live->os_id = os_thread_id();
     os_thread_name(0, live->name);
-    thread->frame_capacity = thread->sparse_windows = 0;
+    thread->frame_capacity = thread->sparse_windows = thread->waits = 0;
     thread->stack = (struct stack_identity){.is_own = true};
     thread->stack_was_taken = false;
+    thread->outermost_sp = 0;
     thread->gaps = (struct gap_watch){0};
     if (!thread_grow_stack(thread) || !replace_ring(thread, 0)) {
         threads_fail("record", "a thread", "out of memory");
@@ -195,12 +201,6 @@ void thread_ask_for_drain(struct thread *thread)
     while (!atomic_compare_exchange_weak(&threads.queue, &thread->next_in_queue, thread))
         continue;
     mailbox_wake();
-}
-
-void thread_wait_for_drain(struct thread *thread, uint32_t written)
-{
-    thread->is_waiting = true;
-    mailbox_await(&thread->live->written, written);
 }
 
 void thread_begin_exit(struct thread *thread)

@@ -34,6 +34,7 @@ struct thread {
     _Atomic uint32_t status;
     _Atomic uint64_t ring; /* as live_block, but with the address */
     unsigned ring_sizes;   /* a bit for each size that it has had */
+    uint32_t waits;        /* for room in the ring */
     struct live_frame *_Atomic frames;
     uint32_t frame_capacity;
     _Atomic uint64_t cpu_read_ticks; /* when live->cpu_ns was read */
@@ -44,12 +45,14 @@ struct thread {
     struct buffer blocks; /* an interrupted hook may still use an outgrown one, so all are kept */
 
     struct stack_identity stack;
+    uint64_t outermost_sp;
     struct parked_stack *parked_own_stack;
     struct thread *next_on_fiber;
     _Atomic bool stack_was_taken;
 
     struct thread *next_in_queue, *next_free;
-    _Atomic bool is_queued, is_waiting;
+    _Atomic bool is_queued;
+    _Atomic bool is_waiting; /* on live->written; set before it asks for a drain */
 
     struct encoder_stream stream; /* the rest is the writer's */
     struct thread *next_in_chunk, *next_gone;
@@ -70,8 +73,6 @@ bool thread_may_grow_ring(const struct thread *thread);
 bool thread_grow_ring(struct thread *thread);
 void thread_ask_for_drain(struct thread *thread);
 void thread_begin_exit(struct thread *thread);
-/* Returns once `written` has moved, or for no reason. Signals need not be blocked. */
-void thread_wait_for_drain(struct thread *thread, uint32_t written);
 
 /* How many of the last `gap_ticks` before `now_ticks` the thread spent waiting, given a new reading
  * of its CPU clock. Any thread. */

@@ -125,3 +125,10 @@ Test(linking, package_clang_fast)
 {
     try_package("clang", "trace-clang-fast");
 }
+
+Test(linking, started_by_naming_the_loader)
+{
+    build("output/work.c", "");
+    expect_quiet(run("/lib64/ld-linux-x86-64.so.2 ./program 10"));
+    verify("out.trc", "path main 1\npath main;work 10");
+}

@@ -10,3 +10,9 @@ CONTROL_FLOW(signals, nested_storm, "signals/nested_storm.c")
 CONTROL_FLOW(signals, jump_out_of_hook, "signals/jump_out_of_hook.c")
 
 SCENARIO(signals, long_handler, "signals/long_handler.c", every_hook)
+
+Test(signals, child_returns_from_a_forking_handler)
+{
+    build("signals/fork_in_handler.c", "");
+    expect_quiet(run("TRACE_OUT=/dev/null ./program"));
+}

@@ -1,5 +1,5 @@
 /* Random slots go through the real encoder, and through a naive one written from docs/format.md.
- * The streams must be the same bytes, both in runs too short for a group of eight slots, which take
+ * The streams must be the same bytes, both in runs too short for a group of slots, which take
  * no vector path, and in long ones, which mix it with the scalar one. */
 #include "core/decoder.h"
 #include "core/slot.h"

@@ -57,8 +57,9 @@ static int examine_module(struct dl_phdr_info *info, size_t info_bytes, void *ar
 {
     (void)info_bytes;
     struct module_search *search = argument;
-    struct host_module module = {
-        UINTPTR_MAX, 0, info->dlpi_addr, info->dlpi_name ? info->dlpi_name : "", {0}};
+    struct host_module module = {.start = UINTPTR_MAX,
+                                 .bias = info->dlpi_addr,
+                                 .path = info->dlpi_name ? info->dlpi_name : ""};
     const uint8_t *table = NULL;
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
@@ -67,6 +68,11 @@ static int examine_module(struct dl_phdr_info *info, size_t info_bytes, void *ar
             module.start = start;
         if (segment->p_type == PT_LOAD && start + segment->p_memsz > module.end)
             module.end = start + segment->p_memsz;
+        if (segment->p_type == PT_TLS)
+            module.local_bytes = segment->p_memsz + segment->p_align;
+        /* Started by naming the loader, the process counts as the loader's. */
+        if (segment->p_type == PT_INTERP && !*module.path && getauxval(AT_BASE) == 0)
+            module.path = (const char *)getauxval(AT_EXECFN);
         if (segment->p_type == PT_GNU_EH_FRAME)
             table = (const uint8_t *)start;
         if (segment->p_type == PT_NOTE && module.build_id.bytes == 0)

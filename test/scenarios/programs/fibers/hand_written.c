@@ -4,21 +4,9 @@
 //: path main;work 4
 //: path body 4
 //: path body;work 4
-#include "../program.h"
+#include "bare_switch.h"
 
-#include <sys/mman.h>
-
-enum { FIBERS = 4, STACK_BYTES = 64 << 10, SAVED_REGISTERS = 6, RBX = 4 };
-
-void switch_stack(void **from, void *to);
-void trampoline(void);
-__asm__(".text\n"
-        "switch_stack:\n"
-        "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
-        "    mov %rsp, (%rdi); mov %rsi, %rsp\n"
-        "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret\n"
-        "trampoline:\n"
-        "    call *%rbx; ud2\n");
+enum { FIBERS = 4 };
 
 static void *scheduler, *finished;
 
@@ -37,14 +25,9 @@ int main(void)
 {
     char *stacks[FIBERS];
     for (int i = 0; i < FIBERS; i++)
-        stacks[i] =
-            mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        stacks[i] = map_stack();
     for (int i = 0; i < FIBERS; i++) {
-        CHECK(stacks[i] != MAP_FAILED);
-        void (**saved)(void) = (void (**)(void))(stacks[i] + STACK_BYTES) - (SAVED_REGISTERS + 3);
-        saved[RBX] = body;
-        saved[SAVED_REGISTERS] = trampoline;
-        switch_stack(&scheduler, saved);
+        switch_stack(&scheduler, prepare_stack(stacks[i], bare_trampoline, body));
         work();
         CHECK(munmap(stacks[i], STACK_BYTES) == 0);
     }
