@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "core/cursor.h"
+#include "core/time_pairs.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "symbols are used as they are stored");
 
@@ -45,6 +46,20 @@ enum decoder_status decoder_unpack(struct decoder *decoder, const struct chunk_h
     return status;
 }
 
+static enum decoder_status take_times(struct decoder *decoder, struct span frame, size_t count)
+{
+    unsigned long long bytes = ZSTD_getFrameContentSize(frame.data, frame.bytes);
+    if (bytes >= count)
+        return decompress(decoder, frame, count, &decoder->times);
+    enum decoder_status status = decompress(decoder, frame, (size_t)bytes, &decoder->bytes);
+    if (status != DECODER_OK)
+        return status;
+    if (!buffer_reserve(&decoder->times, count))
+        return DECODER_NO_MEMORY;
+    struct span packed = {decoder->bytes.data, (size_t)bytes};
+    return time_pairs_unpack(packed, decoder->times.data, count) ? DECODER_OK : DECODER_MALFORMED;
+}
+
 enum decoder_status decoder_events(struct decoder *decoder, struct span payload,
                                    struct event_block *block)
 {
@@ -63,7 +78,7 @@ enum decoder_status decoder_events(struct decoder *decoder, struct span payload,
     enum decoder_status status =
         decompress(decoder, symbols, count * sizeof(uint16_t), &decoder->symbols);
     if (status == DECODER_OK)
-        status = decompress(decoder, times, count, &decoder->times);
+        status = take_times(decoder, times, count);
     if (status == DECODER_OK)
         status = decompress(decoder, arguments, argument_bytes, &decoder->bytes);
     *block = (struct event_block){

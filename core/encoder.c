@@ -5,6 +5,7 @@
 
 #include "core/encoder_bulk.h"
 #include "core/memory.h"
+#include "core/time_pairs.h"
 
 enum { ARGUMENTS_TARGET_BYTES = 1 << 20, MATCH_TABLE_ORDER = 13, SYMBOL_LIMIT = 1 << 16 };
 
@@ -38,6 +39,7 @@ void encoder_destroy(struct encoder *encoder)
     if (encoder->zstd_space)
         memory_resize(encoder->zstd_space, encoder->zstd_bytes, 0);
     buffer_deinit(&encoder->arguments);
+    buffer_deinit(&encoder->pairs);
     buffer_deinit(&encoder->payload);
     memory_resize(encoder, sizeof *encoder, 0);
 }
@@ -339,6 +341,17 @@ static uint32_t put_frame(struct encoder *encoder, const void *data, size_t byte
     return (uint32_t)packed;
 }
 
+static uint32_t put_times(struct encoder *encoder)
+{
+    bool is_mostly_untimed = encoder->counted_events > encoder->count - encoder->count / 8;
+#ifdef __x86_64__
+    if (!is_mostly_untimed && encoder->vectors == VECTORS_READY &&
+        time_pairs_pack(encoder->times, encoder->count, &encoder->pairs))
+        return put_frame(encoder, encoder->pairs.data, encoder->pairs.bytes, false);
+#endif
+    return put_frame(encoder, encoder->times, encoder->count, is_mostly_untimed);
+}
+
 enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_costs costs,
                                          struct chunk_writer *writer)
 {
@@ -359,8 +372,7 @@ enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_co
                          costs.untimed,
                          costs.uncertainty};
     fields[2] = put_frame(encoder, encoder->symbols, encoder->count * sizeof(uint16_t), true);
-    fields[3] = put_frame(encoder, encoder->times, encoder->count,
-                          encoder->counted_events > encoder->count - encoder->count / 8);
+    fields[3] = put_times(encoder);
     fields[4] = put_frame(encoder, encoder->arguments.data, encoder->arguments.bytes, true);
     if (encoder->payload.failed)
         return ENCODER_NO_MEMORY;

@@ -8,7 +8,7 @@
 
 #define SELDOM(condition) __builtin_expect(!!(condition), 0)
 
-enum { PREFETCH_BYTES = 2048, FEW_EXITS = 8 };
+enum { PREFETCH_BYTES = 6144, FEW_EXITS = 8 };
 
 /* The slots were written on another core. */
 static inline void prefetch_past(const uint64_t *slot)

@@ -33,7 +33,7 @@ struct encoder {
     uint32_t count;
     uint32_t counted_events;
     uint64_t calls_and_exits;
-    struct buffer arguments, payload;
+    struct buffer arguments, pairs, payload;
     uint16_t symbols[EVENTS_CAPACITY];
     uint8_t times[EVENTS_CAPACITY];
 };

@@ -4,8 +4,7 @@
 
 RUNTIME_SOURCES := $(filter-out runtime/link/%,$(shell find runtime -name '*.[cS]' | sort)) \
                    $(addprefix core/,address_ids.c buffer.c chunk.c elf.c encoder.c encoder_bulk.c \
-                     function_name.c pattern.c \
-                     quantity.c records.c spelling.c)
+                     function_name.c pattern.c quantity.c records.c spelling.c time_pairs.c)
 runtime_objects = $(patsubst %,$(BUILD)/runtime/%.o,$(basename $(1)))
 RUNTIME_OBJECTS := $(call runtime_objects,$(RUNTIME_SOURCES))
 PRELOAD_OBJECTS := $(call runtime_objects,$(wildcard runtime/link/preload_*))
@@ -16,7 +15,7 @@ RUNTIME_FLAGS = -O2 -foptimize-sibling-calls -fomit-frame-pointer -fPIC -fvisibi
                 -fno-lto -fno-sanitize=all -fno-stack-protector -U_FORTIFY_SOURCE \
                 -ffunction-sections -fasynchronous-unwind-tables $(REGISTER_FLAGS)
 REGISTER_FLAGS = -mgeneral-regs-only
-$(call runtime_objects,core/chunk.c core/encoder.c core/encoder_bulk.c): REGISTER_FLAGS =
+$(call runtime_objects,core/chunk.c core/encoder.c core/encoder_bulk.c core/time_pairs.c): REGISTER_FLAGS =
 $(call runtime_objects,runtime/platform/freestanding.c): REGISTER_FLAGS += -ffreestanding
 
 $(BUILD)/runtime/%.o: %.c

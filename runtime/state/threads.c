@@ -16,6 +16,7 @@ enum {
     RING_EARNING_SHARE = 16,
     /* Rings are held by threads that were busy once, so there are more for those that are now. */
     WAITS_TO_PROVE_NEED = 64,
+    SLOTS_TO_PROVE_NEED = 1 << 14,
     NEEDY_FACTOR = 4,
     EXITS_PER_SWEEP = 128,
     UNRELEASED_LIMIT = 512,
@@ -70,19 +71,23 @@ static bool replace_ring(struct thread *thread, unsigned size)
         ((uint64_t *)memory.at)[position & ((1u << order) - 1)] = old[position & old_mask];
     thread->ring = live_block((uintptr_t)memory.at, order);
     thread->live->ring = memory.offset ? live_block(memory.offset, order) : 0;
-    thread->ring_sizes |= 1u << size;
-    threads.ring_counts[size]++;
     return true;
+}
+
+static uint32_t most_rings(const struct thread *thread, unsigned size)
+{
+    bool is_needy = thread->waits >= WAITS_TO_PROVE_NEED &&
+                    live_cursor(thread->live->state) >= SLOTS_TO_PROVE_NEED;
+    return ring_sizes[size].most * (is_needy ? NEEDY_FACTOR : 1);
 }
 
 /* 0 if there is none to be had. */
 static unsigned next_ring_size(const struct thread *thread)
 {
     uint32_t cursor = live_cursor(thread->live->state);
-    uint32_t favour = thread->waits >= WAITS_TO_PROVE_NEED ? NEEDY_FACTOR : 1;
     for (unsigned size = 1; size < RING_SIZES; size++)
         if (thread->ring_sizes >> size == 0 &&
-            threads.ring_counts[size] < ring_sizes[size].most * favour &&
+            threads.ring_counts[size] < most_rings(thread, size) &&
             cursor >= (1u << ring_sizes[size].order) / RING_EARNING_SHARE)
             return size;
     return 0;
@@ -93,10 +98,18 @@ bool thread_may_grow_ring(const struct thread *thread)
     return next_ring_size(thread) != 0;
 }
 
+/* It is counted first, since thousands of threads may come by while one waits for its memory. */
 bool thread_grow_ring(struct thread *thread)
 {
     unsigned size = next_ring_size(thread);
-    return size && replace_ring(thread, size);
+    if (size == 0)
+        return false;
+    if (threads.ring_counts[size]++ < most_rings(thread, size) && replace_ring(thread, size)) {
+        thread->ring_sizes |= 1u << size;
+        return true;
+    }
+    threads.ring_counts[size]--;
+    return false;
 }
 
 bool thread_grow_stack(struct thread *thread)

@@ -33,7 +33,7 @@ struct thread {
     struct live_thread *live;
     _Atomic uint32_t status;
     _Atomic uint64_t ring; /* as live_block, but with the address */
-    unsigned ring_sizes;   /* a bit for each size that it has had */
+    unsigned ring_sizes;   /* a bit for each larger size that it has had */
     uint32_t waits;        /* for room in the ring */
     struct live_frame *_Atomic frames;
     uint32_t frame_capacity;
