@@ -117,29 +117,16 @@ VECTOR static inline __m256i lows_of(const __m256i words[4])
     return _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
-VECTOR static inline void store_survivors(uint32_t *frames, __m128i symbols,
-                                          const struct stack_effect *effect)
+/* Stores the symbols and times of whole groups of timed slots that are recent and come soon after
+ * one another. Returns how many slots that is. */
+VECTOR static size_t translate_groups(struct encoder *encoder, const uint64_t *slots, size_t count,
+                                      int16_t last_low)
 {
-    __m256i ids =
-        _mm256_sub_epi32(_mm256_cvtepu16_epi32(symbols), _mm256_set1_epi32(EVENT_FIRST_FUNCTION));
-    __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)effect->survivors));
-    _mm256_storeu_si256((__m256i *)frames,
-                        _mm256_permutevar8x32_epi32(_mm256_add_epi32(ids, ids), order));
-}
-
-/* The same as encode_timed, for whole groups whose events all come soon after one another. */
-VECTOR static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stream,
-                                   const uint64_t *slots, size_t count)
-{
-    uint64_t epoch_ticks = stream->epoch << EPOCH_SHIFT;
-    __m256i earlier = _mm256_set1_epi16((int16_t)(stream->ticks - epoch_ticks));
-    uint16_t *symbols_out = encoder->symbols + encoder->count;
-    uint8_t *times_out = encoder->times + encoder->count;
-    uint32_t *frames = stream->frames;
-    int64_t depth = stream->depth;
-    int64_t room = (int64_t)stream->capacity - GROUP_SLOTS;
+    __m256i earlier = _mm256_set1_epi16(last_low);
+    uint16_t *symbols = encoder->symbols + encoder->count;
+    uint8_t *times = encoder->times + encoder->count;
     size_t done = 0;
-    for (; count - done >= GROUP_SLOTS && depth < room; done += GROUP_SLOTS) {
+    for (; count - done >= GROUP_SLOTS; done += GROUP_SLOTS) {
         prefetch_past(slots + done);
         prefetch_past(slots + done + GROUP_SLOTS / 2);
         __m256i words[4], recent[4];
@@ -151,7 +138,6 @@ VECTOR static size_t encode_groups(struct encoder *encoder, struct encoder_strea
             misses = _mm256_or_si256(misses, _mm256_xor_si256(words[i], recent[i]));
         }
         __m256i lows = lows_of(words);
-        __m256i symbols = lows_of(recent);
         __m256i before =
             _mm256_alignr_epi8(lows, _mm256_permute2x128_si256(earlier, lows, 0x21), 14);
         __m256i elapsed = _mm256_sub_epi16(lows, before);
@@ -161,30 +147,56 @@ VECTOR static size_t encode_groups(struct encoder *encoder, struct encoder_strea
             lows, _mm256_adds_epu16(elapsed, _mm256_set1_epi16(SLOT_UNTIMED_BIT - TIME_UNTIMED)));
         faults = _mm256_or_si256(_mm256_srli_epi16(faults, EPOCH_SHIFT),
                                  _mm256_srli_epi64(misses, SLOT_VALUE_SHIFT));
-
-        __m256i bytes = _mm256_packus_epi16(
-            elapsed, _mm256_srli_epi16(_mm256_cmpeq_epi16(symbols, _mm256_setzero_si256()), 8));
-        bytes = _mm256_permute4x64_epi64(bytes, 0xd8);
-        unsigned exits = (unsigned)_mm256_movemask_epi8(bytes) >> GROUP_SLOTS;
-        const struct stack_effect *first = &encoder->effects[exits & 0xff];
-        const struct stack_effect *second = &encoder->effects[exits >> 8];
-        int64_t first_base = depth - first->popped;
-        int64_t second_base = first_base + first->pushed - second->popped;
-        if (SELDOM(!_mm256_testz_si256(faults, faults)) || SELDOM((first_base | second_base) < 0))
+        if (SELDOM(!_mm256_testz_si256(faults, faults)))
             break;
-
-        _mm256_storeu_si256((__m256i *)(symbols_out + done), symbols);
-        _mm_storeu_si128((__m128i *)(times_out + done), _mm256_castsi256_si128(bytes));
-        store_survivors(frames + first_base, _mm256_castsi256_si128(symbols), first);
-        store_survivors(frames + second_base, _mm256_extracti128_si256(symbols, 1), second);
-        depth = second_base + second->pushed;
+        _mm256_storeu_si256((__m256i *)(symbols + done), lows_of(recent));
+        _mm_storeu_si128((__m128i *)(times + done),
+                         _mm_packus_epi16(_mm256_castsi256_si128(elapsed),
+                                          _mm256_extracti128_si256(elapsed, 1)));
         earlier = lows;
     }
-    stream->depth = (uint32_t)depth;
-    stream->ticks = epoch_ticks + (uint16_t)_mm256_extract_epi16(earlier, GROUP_SLOTS - 1);
-    encoder->count += (uint32_t)done;
-    encoder->calls_and_exits += done;
     return done;
+}
+
+/* Applies symbols to the stack, eight at a time, while it has frames and room. Returns how many. */
+VECTOR static size_t follow_groups(const struct encoder *encoder, struct encoder_stream *stream,
+                                   size_t count)
+{
+    const uint16_t *symbols = encoder->symbols + encoder->count;
+    uint32_t *frames = stream->frames;
+    uint64_t depth = stream->depth;
+    uint64_t room = stream->capacity - 8;
+    size_t done = 0;
+    for (; done < count; done += 8) {
+        __m256i eight = _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(symbols + done)));
+        __m256i exits = _mm256_cmpeq_epi32(eight, _mm256_set1_epi32(EVENT_EXIT));
+        const struct stack_effect *effect =
+            &encoder->effects[_mm256_movemask_ps(_mm256_castsi256_ps(exits))];
+        uint64_t base = depth - effect->popped;
+        if (SELDOM(base >= room))
+            break;
+        __m256i ids = _mm256_sub_epi32(eight, _mm256_set1_epi32(EVENT_FIRST_FUNCTION));
+        __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)effect->survivors));
+        _mm256_storeu_si256((__m256i *)(frames + base),
+                            _mm256_permutevar8x32_epi32(_mm256_add_epi32(ids, ids), order));
+        depth = base + effect->pushed;
+    }
+    stream->depth = (uint32_t)depth;
+    return done;
+}
+
+/* The same as encode_timed, in two passes whose steps are short enough to overlap. */
+static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stream,
+                            const uint64_t *slots, size_t count)
+{
+    uint64_t epoch_ticks = stream->epoch << EPOCH_SHIFT;
+    count = translate_groups(encoder, slots, count, (int16_t)(stream->ticks - epoch_ticks));
+    count = follow_groups(encoder, stream, count);
+    if (count)
+        stream->ticks = epoch_ticks + (uint16_t)slots[count - 1];
+    encoder->count += (uint32_t)count;
+    encoder->calls_and_exits += count;
+    return count;
 }
 #endif
 

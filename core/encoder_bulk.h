@@ -18,7 +18,7 @@ enum {
  */
 struct stack_effect {
     uint8_t survivors[8]; /* which of the eight */
-    int32_t popped, pushed;
+    uint32_t popped, pushed;
 };
 
 struct encoder {
