@@ -124,14 +124,19 @@ begin trace_hook_enter
     mov %edi, %eax
     and $SHORTCUT_OFFSET_MASK, %eax
     cmp (%rdx, %rax), %rdi
-    jne hook_enter_otherwise
-    cmpb $0, lifecycle_mark(%rip)
-    je hook_enter_otherwise
+    jne .Lsecond_shortcut
+.Lis_untimed:
     read_state
     mov %r10d, %edx
     shr $3, %edx
     or $COUNTED_BITS, %edx
     enter LOCAL_COUNTED_LIMIT, IS_UNTIMED, hook_enter_otherwise
+
+.Lsecond_shortcut:
+    xor $8, %eax
+    cmp (%rdx, %rax), %rdi
+    je .Lis_untimed
+    jmp hook_enter_otherwise
 end trace_hook_enter
 
 begin trace_hook_exit

@@ -44,7 +44,7 @@ static void configure(const struct host_facts *facts)
     os_remember_error_stream();
     settings_load(facts->environment ? facts->environment : no_environment, facts->is_privileged);
     fibers_set_main_stack_top(facts->main_stack_top);
-    os_wipe_on_fork((void *)lifecycle_mark);
+    os_wipe_on_fork((void *)lifecycle_mark, sizeof lifecycle_mark);
     take_ownership();
     phase = PHASE_CONFIGURED;
 }

@@ -6,7 +6,7 @@
 enum { FIRST_ORDER = 12, ENTRIES_PER_KEY = 8 };
 
 _Atomic uint64_t policy_table;
-_Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS];
+_Alignas(OS_PAGE_BYTES) _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS];
 
 static uint64_t key_count;
 
@@ -20,9 +20,13 @@ static _Atomic uint64_t *entries_of(uint64_t table)
     return (_Atomic uint64_t *)(table & ~(uint64_t)63);
 }
 
-static _Atomic uint64_t *shortcut_of(uint64_t key)
+/* Puts `to` where `from` is, if that is in one of the key's two places. */
+static void swap_shortcut(uint64_t key, uint64_t from, uint64_t to)
 {
-    return &policy_untimed[key / sizeof *policy_untimed % UNTIMED_SHORTCUTS];
+    size_t index = key / sizeof *policy_untimed % UNTIMED_SHORTCUTS;
+    index ^= policy_untimed[index] != from;
+    if (policy_untimed[index] == from)
+        policy_untimed[index] = to;
 }
 
 /* An outgrown table stays mapped, since a hook may be reading it. */
@@ -51,22 +55,23 @@ bool policy_set(uint64_t key, enum policy policy)
     uint64_t before;
     *policy_probe(policy_table, key, &before) = key << 2 | policy;
     key_count += before == 0;
+    swap_shortcut(key, key, 0);
     if (policy == POLICY_UNTIMED)
-        *shortcut_of(key) = key;
-    else if (*shortcut_of(key) == key)
-        *shortcut_of(key) = 0;
+        swap_shortcut(key, 0, key);
     return true;
 }
 
 bool policy_forget(void)
 {
     uint64_t table = policy_table;
-    if (!table)
+    if (!table) {
+        os_wipe_on_fork((void *)policy_untimed, sizeof policy_untimed);
         return grow();
+    }
     for (uint64_t i = 0; i < entry_count(table); i++) {
         uint64_t entry = entries_of(table)[i];
         if (entry) {
-            *shortcut_of(entry >> 2) = 0;
+            swap_shortcut(entry >> 2, entry >> 2, 0);
             entries_of(table)[i] = 0;
         }
     }

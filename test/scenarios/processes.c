@@ -25,15 +25,25 @@ Test(processes, first_hook_in_child_of_vfork)
     expect(strstr(warnings, "could start: 1"), "no word of the missing call: %s", warnings);
 }
 
-Test(processes, fork_without_handlers)
+static void fork_without_handlers(const char *environment)
 {
     build("processes/fork.c", "flags -DFORK=_Fork");
-    expect_quiet(run("./program"));
+    expect_quiet(run("%s ./program", environment));
     verify("out.trc", "path main 1\npath main;in_parent 300000\ncalls in_child 0\nended exit");
     verify("out.[0-9]*.trc", "calls main 0\ncalls in_parent 0\ncalls in_child 200000\nended exit");
     const char *warnings = report_warnings(report("out.[0-9]*.trc"));
     expect(strstr(warnings, "without fork handlers"), "no word of the missing frames: %s",
            warnings);
+}
+
+Test(processes, fork_without_handlers)
+{
+    fork_without_handlers("");
+}
+
+Test(processes, fork_without_handlers_counting_tiny)
+{
+    fork_without_handlers("TRACE_TINY=count");
 }
 
 Test(processes, fork_in_a_static_program)

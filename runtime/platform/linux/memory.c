@@ -18,9 +18,9 @@ void os_unmap(const void *memory, size_t bytes)
     SYSCALL(SYS_munmap, memory, bytes);
 }
 
-void os_wipe_on_fork(void *page)
+void os_wipe_on_fork(void *pages, size_t bytes)
 {
-    SYSCALL(SYS_madvise, page, OS_PAGE_BYTES, MADV_WIPEONFORK);
+    SYSCALL(SYS_madvise, pages, bytes, MADV_WIPEONFORK);
 }
 
 void os_stop_sharing(void *memory, size_t bytes)
