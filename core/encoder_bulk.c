@@ -1,6 +1,5 @@
 #include "core/encoder_bulk.h"
 
-#include <string.h>
 #ifdef __x86_64__
 #include <cpuid.h>
 #include <immintrin.h>
@@ -217,13 +216,13 @@ static size_t encode_counted(struct encoder *encoder, struct encoder_stream *str
             SELDOM((recent ^ slots[done]) >> SLOT_VALUE_SHIFT) || SELDOM(recent == 0))
             break;
         __builtin_memset(&encoder->symbols[at], EVENT_EXIT, FEW_EXITS * sizeof(uint16_t));
+        __builtin_memset(&encoder->times[at], TIME_UNTIMED, GROUP_SLOTS);
         at += depth - parent;
         encoder->symbols[at++] = (uint16_t)recent;
         frames[parent] = frame_of((uint16_t)recent) + 1;
         depth = parent + 1;
     }
     uint32_t events = (uint32_t)at - encoder->count;
-    memset(encoder->times + encoder->count, TIME_UNTIMED, events);
     stream->depth = depth;
     encoder->count += events;
     encoder->counted_events += events;
@@ -241,7 +240,8 @@ size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
     if (count > CHUNK_EVENTS_TARGET - encoder->count)
         count = CHUNK_EVENTS_TARGET - encoder->count;
 #ifdef __x86_64__
-    if (count > GROUP_SLOTS && prepare_vectors(encoder)) {
+    /* Among counted slots, timed ones come singly. */
+    if (count > GROUP_SLOTS && !(slots[1] & SLOT_UNTIMED_BIT) && prepare_vectors(encoder)) {
         size_t done = encode_groups(encoder, stream, slots, count);
         size_t next = count - done < GROUP_SLOTS ? count - done : GROUP_SLOTS;
         return done + encode_timed(encoder, stream, slots + done, next);
