@@ -44,12 +44,6 @@ static bool ask_writer(struct recording *recording, void (*function)(void *), ui
     return true;
 }
 
-static bool drop(struct recording *recording, const struct hook_call *call)
-{
-    return is_tail_exit(call) || policy_of(call->site | POLICY_SITE_BIT) != POLICY_UNKNOWN ||
-           ask_writer(recording, patch_on_writer, call->site);
-}
-
 /* A function may be skipped, and lose its exit hook, while a call of it is open. That call was
  * short, so it ends at the last stamp. */
 static bool close_skipped_frames(struct recording *recording)
@@ -126,7 +120,7 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
         return false;
     enum policy policy = has_policy ? policy_of(call->function) : POLICY_TIMED;
     if (policy == POLICY_DROPPED)
-        return drop(recording, call);
+        return is_dropped_for_good(call) || ask_writer(recording, patch_on_writer, call->site);
 
     struct placement place;
     if (!find_place(recording, call, &place))

@@ -4,8 +4,15 @@
 #define RUNTIME_HOOKS_GENERAL_H
 
 #include "runtime/hooks/local.h"
+#include "runtime/state/policy.h"
 
 void general_record(const struct hook_call *call);
+
+/* For a call of a dropped function: true if there is no hook call left to ask the writer about. */
+ALWAYS_INLINE bool is_dropped_for_good(const struct hook_call *call)
+{
+    return is_tail_exit(call) || policy_of(call->site | POLICY_SITE_BIT) != POLICY_UNKNOWN;
+}
 
 /* Return addresses, each above 16 bits for the bytes that its call was seen to push. */
 enum { ARGUMENT_SITES = 4096 };

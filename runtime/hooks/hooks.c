@@ -93,11 +93,6 @@ ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_plain)
            settle_depth(&state, is_plain) && commit(state, slot_timed(SLOT_EXIT, ticks), -1);
 }
 
-ALWAYS_INLINE bool is_dropped_for_good(const struct hook_call *call)
-{
-    return is_tail_exit(call) || policy_of(call->site | POLICY_SITE_BIT) != POLICY_UNKNOWN;
-}
-
 /* An untimed event reads no clock, so it cannot notice a fork by the epoch as timed ones do. */
 ALWAYS_INLINE bool enter_selectively(const struct hook_call *call)
 {

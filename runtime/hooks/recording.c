@@ -57,7 +57,7 @@ bool recording_block(struct recording *recording)
 
 /* A page of the live file faults when it is first written, and again after each write-back.
  * Touching it here makes that the tracer's time. */
-static bool open_stride(struct recording *recording, uint32_t slots)
+static void open_stride(struct recording *recording, uint32_t slots)
 {
     uint32_t cursor = live_cursor(recording->state);
     for (uint32_t ahead = 0; ahead < slots + SLOTS_PER_PAGE; ahead += SLOTS_PER_PAGE)
@@ -65,7 +65,6 @@ static bool open_stride(struct recording *recording, uint32_t slots)
     /* If a handler has gone further meanwhile, this limit only brings the next look forward. */
     ONCE(local.slot_limit) = cursor + slots;
     recording->has_opened_stride = true;
-    return true;
 }
 
 /* A small ring that fills between two sweeps of the writer grows, while the budget lasts. */
@@ -99,8 +98,10 @@ static bool tend_ring(struct recording *recording)
             thread_ask_for_drain(thread);
             os_restore_signals(signals);
         }
-        if (has_room)
-            return open_stride(recording, smaller(size - pending, smaller(size / 4, STRIDE_SLOTS)));
+        if (has_room) {
+            open_stride(recording, smaller(size - pending, smaller(size / 4, STRIDE_SLOTS)));
+            return true;
+        }
         thread->waits++;
         mailbox_await(&thread->live->written, written);
     }
