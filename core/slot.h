@@ -51,6 +51,7 @@ enum slot_kind {
     SLOT_LABELS = 9,         /* id of the thread's labels from here on, or 0 */
     SLOT_GAP = 10,           /* entries and exits that were dropped */
     SLOT_SUSPEND = 11,       /* as SLOT_DEPTH, and then no call is recorded until a SLOT_SWITCH */
+    SLOT_FILLER = 12,        /* means nothing; its value is its position, so no other is like it */
 };
 
 static inline uint64_t slot_timed(uint64_t value, uint64_t ticks)

@@ -11,6 +11,13 @@ CONTROL_FLOW(signals, jump_out_of_hook, "signals/jump_out_of_hook.c")
 
 SCENARIO(signals, long_handler, "signals/long_handler.c", every_hook)
 
+SCENARIO(signals, every_instruction, "signals/every_instruction.c", both_compilers)
+
+Test(signals, every_instruction_with_a_long_handler)
+{
+    scenario("signals/every_instruction.c", one_build, "flags -DLONG_HANDLER");
+}
+
 Test(signals, child_returns_from_a_forking_handler)
 {
     build("signals/fork_in_handler.c", "");

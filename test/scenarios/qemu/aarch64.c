@@ -48,7 +48,7 @@ PORTED(carved_stacks, "fibers/carved_stacks.c", "")
 PORTED(reused_stack, "fibers/reused_stack.c", "")
 PORTED(migration, "fibers/migration.c", "")
 PORTED(exception_after_resume, "fibers/exception_after_resume.cc", "")
-
+PORTED(signal_after_switch, "fibers/signal_after_switch.c", "")
 PORTED(shared_stack, "fibers/shared_stack.c", "")
 PORTED(coroutine, "fibers/coroutine.cc", "")
 PORTED(suspended_time, "fibers/suspended_time.c", "")
@@ -90,11 +90,4 @@ Test(aarch64, the_anchor_keeps_branch_protection)
 {
     const char *notes = run_ok("readelf -n " AARCH64_STAGE "/lib/trace-anchor.o").out;
     expect(text_has(notes, "BTI, PAC"), "its notes are:\n%s", notes);
-}
-
-Test(aarch64, signal_after_switch)
-{
-    if (!getenv("SLOW"))
-        skip("it now and then shows a known fault, which docs/limits.md describes; set SLOW=1");
-    run_in_turn("fibers/signal_after_switch.c", "", 0);
 }
