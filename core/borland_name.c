@@ -1,5 +1,6 @@
 #include "core/borland_name.h"
 
+#include "core/array.h"
 #include "core/cursor.h"
 
 static void put(struct buffer *out, const char *text)
@@ -28,7 +29,7 @@ static bool put_special(struct span code, struct span owner, struct buffer *out)
         buffer_put(out, owner.data, owner.bytes);
         return owner.bytes != 0;
     }
-    for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++)
+    for (size_t i = 0; i < COUNT_OF(SIGNS); i++)
         if (span_starts_with(code, SIGNS[i][0])) {
             put(out, "operator");
             put(out, SIGNS[i][1]);

@@ -3,6 +3,7 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
+#include "core/array.h"
 #include "core/cursor.h"
 #include "core/time_pairs.h"
 
@@ -65,7 +66,7 @@ enum decoder_status decoder_events(struct decoder *decoder, struct span payload,
 {
     struct cursor cursor = cursor_over(payload);
     uint32_t fields[EVENTS_HEADER_BYTES / 4];
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
         fields[i] = (uint32_t)cursor_fixed(&cursor, 4);
     uint32_t count = fields[0];
     uint32_t argument_bytes = fields[1];

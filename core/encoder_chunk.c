@@ -2,6 +2,7 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
+#include "core/array.h"
 #include "core/encoder_bulk.h"
 #include "core/time_pairs.h"
 
@@ -68,7 +69,7 @@ enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_co
     fields[4] = put_frame(encoder, encoder->arguments.data, encoder->arguments.bytes, true);
     if (encoder->payload.failed)
         return ENCODER_NO_MEMORY;
-    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
         fixed_store(encoder->payload.data + 4 * i, fields[i], 4);
 
     chunk_write(writer, CHUNK_EVENTS, buffer_span(&encoder->payload), encoder->calls_and_exits,

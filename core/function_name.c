@@ -6,6 +6,7 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
+#include "core/array.h"
 #include "core/borland_name.h"
 #include "core/cursor.h"
 #include "core/jni_name.h"
@@ -80,7 +81,7 @@ static bool starts_suffix(const char *text, size_t bytes)
     size_t length = 0, digits = 0;
     for (; length < bytes && text[length] != '.'; length++)
         digits += text[length] >= '0' && text[length] <= '9';
-    for (size_t i = 0; i < sizeof SUFFIX_WORDS / sizeof *SUFFIX_WORDS; i++)
+    for (size_t i = 0; i < COUNT_OF(SUFFIX_WORDS); i++)
         if (span_equal((struct span){text, length}, span_of_text(SUFFIX_WORDS[i])) ||
             span_equal((struct span){text, length + (length < bytes)},
                        span_of_text(SUFFIX_WORDS[i])))

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/array.h"
 #include "core/utf8.h"
 
 /* What stands in a symbol besides characters. A method's name ends at PARAMETERS or END. */
@@ -101,7 +102,7 @@ static uint32_t copy_names(struct reader *reader, size_t least, struct buffer *o
 
 static bool copy_element_type(struct reader *reader, uint32_t letter, struct buffer *out)
 {
-    for (size_t i = 0; i < sizeof PRIMITIVES / sizeof *PRIMITIVES; i++) {
+    for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++) {
         if (letter == (uint32_t)PRIMITIVES[i].letter) {
             put(out, PRIMITIVES[i].name);
             return true;

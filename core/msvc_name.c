@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 
+#include "core/array.h"
 #include "core/msvc_parser.h"
 
 /* Digits let a short symbol stand for a name of any length. */
@@ -227,7 +228,7 @@ static struct own_name read_operator(struct parser *parser)
         {"__C", "`eh vector copy constructor iterator'"},
         {"__G", "`vector copy constructor iterator'"},
     };
-    for (size_t i = 0; i < sizeof SIGNS / sizeof *SIGNS; i++) {
+    for (size_t i = 0; i < COUNT_OF(SIGNS); i++) {
         if (!msvc_skip(parser, SIGNS[i][0]))
             continue;
         size_t start = parser->made.bytes;

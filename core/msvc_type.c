@@ -1,4 +1,5 @@
 /* The types in MSVC's decorated names. */
+#include "core/array.h"
 #include "core/msvc_parser.h"
 
 static struct type read_type(struct parser *parser);
@@ -153,7 +154,7 @@ static struct piece read_plain_type(struct parser *parser)
         {"_T", "decltype(auto)"},
         {"$$T", "std::nullptr_t"},
     };
-    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         if (msvc_skip(parser, NAMES[i][0]))
             return msvc_make(parser, NAMES[i][1]);
     bool has_name = msvc_skip(parser, "V") || msvc_skip(parser, "U") || msvc_skip(parser, "T") ||
@@ -168,7 +169,7 @@ static struct type read_any_type(struct parser *parser)
         int qualifiers;
     } POINTERS[] = {{"P", "*", 0}, {"A", "&", 0}, {"Q", "*", 1}, {"$$Q", "&&", 0},
                     {"R", "*", 2}, {"S", "*", 3}, {"B", "&", 2}, {"$$R", "&&", 2}};
-    for (size_t i = 0; i < sizeof POINTERS / sizeof *POINTERS; i++)
+    for (size_t i = 0; i < COUNT_OF(POINTERS); i++)
         if (msvc_skip(parser, POINTERS[i].code))
             return read_pointer(parser, POINTERS[i].sign, POINTERS[i].qualifiers);
     if (msvc_skip(parser, "$$A6"))

@@ -12,14 +12,30 @@ static inline bool path_is_of_windows(struct span path)
            (second == first && (first == '/' || first == '\\'));
 }
 
-/* What follows the last slash of either kind, for a path that a tool on Windows may have written.
- */
+/* What follows the last slash, or the last `separator`. */
+static inline struct span path_part_after(struct span path, char separator)
+{
+    const char *text = path.data;
+    size_t start = path.bytes;
+    while (start && text[start - 1] != '/' && text[start - 1] != separator)
+        start--;
+    return start ? span_from(path, start) : path;
+}
+
+static inline struct span path_base(struct span path)
+{
+    return path_part_after(path, '/');
+}
+
+static inline const char *path_base_name(const char *path)
+{
+    return path_base(span_of_text(path)).data;
+}
+
+/* The base of a path that a tool on Windows may have written. */
 static inline struct span path_last_part(struct span path)
 {
-    size_t start = path.bytes;
-    while (start && span_fixed(path, start - 1, 1) != '/' && span_fixed(path, start - 1, 1) != '\\')
-        start--;
-    return span_from(path, start);
+    return path_part_after(path, '\\');
 }
 
 static inline uint8_t lower_case(uint8_t letter)

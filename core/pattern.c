@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/array.h"
 #include "core/cursor.h"
 #include "core/encoding.h"
 #include "core/function_name.h"
@@ -27,7 +28,7 @@ static bool is_space(uint8_t byte)
 /* `file::open` is a name in a namespace. */
 static enum pattern_kind kind_of(struct span text, size_t *prefix_bytes)
 {
-    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         *prefix_bytes = strlen(prefixes[i].text);
         if (span_starts_with(text, prefixes[i].text) &&
             (text.bytes == *prefix_bytes || ((const char *)text.data)[*prefix_bytes] != ':'))

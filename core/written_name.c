@@ -1,8 +1,7 @@
 #include "core/written_name.h"
 
+#include "core/array.h"
 #include "core/cursor.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 enum { MOST_DEPTH = 64, MOST_LOCAL_DEPTH = 8 };
 

@@ -7,6 +7,7 @@
 
 #include "bindings/java/natives.h"
 #include "bindings/java/threads.h"
+#include "core/array.h"
 
 enum { DEFAULT_DEPTH = 256, MAX_DEPTH = 65536 };
 
@@ -56,7 +57,7 @@ static jvmtiError subscribe(jvmtiEnv *jvmti)
     jvmtiError error = (*jvmti)->AddCapabilities(jvmti, &capabilities);
     if (!error)
         error = (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof callbacks);
-    for (size_t i = 0; !error && i < sizeof EVENTS / sizeof *EVENTS; i++)
+    for (size_t i = 0; !error && i < COUNT_OF(EVENTS); i++)
         error = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, EVENTS[i], NULL);
     return error;
 }

@@ -4,6 +4,7 @@
 #include <link.h>
 #include <string.h>
 
+#include "core/array.h"
 #include "core/jni_name.h"
 
 static const struct link_map *library_of(const void *address)
@@ -38,7 +39,7 @@ bool libraries_is_traced(const void *function)
     if (!library || library == library_of(SIGNS) || library == library_of((void *)dladdr1))
         return false;
     struct span strings = dynamic_strings(library);
-    for (size_t i = 0; strings.data && i < sizeof SIGNS / sizeof *SIGNS; i++)
+    for (size_t i = 0; strings.data && i < COUNT_OF(SIGNS); i++)
         if (memmem(strings.data, strings.bytes, SIGNS[i], strlen(SIGNS[i]) + 1))
             return true;
     return false;

@@ -1,6 +1,7 @@
 #include "runtime/output/capture_catalog.h"
 
 #include "core/function_name.h"
+#include "core/path.h"
 #include "runtime/output/captures.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
@@ -29,7 +30,7 @@ static void add(struct catalog *catalog, const struct named_function *named, uin
     entry.name_at = text->bytes;
     if (!symbol.bytes) {
         struct span base =
-            named->module ? text_base_name(buffer_span(&named->module->path)) : span_of_text("");
+            named->module ? path_base(buffer_span(&named->module->path)) : span_of_text("");
         text_append(text, "%.*s+0x%zx", (int)base.bytes, (const char *)base.data, entry.offset);
     } else if (named->module) {
         function_name(symbol, text);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/function_name.h"
+#include "core/path.h"
 #include "core/pattern.h"
 #include "core/spelling.h"
 #include "runtime/output/capture_catalog.h"
@@ -179,7 +180,7 @@ static bool search_module(struct search *search, struct module *module)
             has_unhooked |= is_whole_cxx_function(catalog_symbol(catalog, entry));
             if (!search->uninstrumented.bytes) {
                 search->uninstrumented = name;
-                search->its_module = text_base_name(buffer_span(&module->path));
+                search->its_module = path_base(buffer_span(&module->path));
             }
         } else if (settings_filter_functions() &&
                    selection_decide(module->bias + entry->offset) == POLICY_DROPPED) {

@@ -1,6 +1,7 @@
 #include "runtime/output/selection.h"
 
 #include "core/function_name.h"
+#include "core/path.h"
 #include "runtime/output/naming.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/messages.h"
@@ -13,7 +14,7 @@ bool selection_matches(struct pattern_list *list, const struct named_function *n
 {
     struct buffer name = {0};
     struct span module = named->module ? buffer_span(&named->module->path) : (struct span){0};
-    struct span base = text_base_name(module);
+    struct span base = path_base(module);
     if (named->flags)
         buffer_put(&name, named->function.symbol.data, named->function.symbol.bytes);
     else if (named->function.symbol.bytes)

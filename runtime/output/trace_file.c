@@ -1,6 +1,7 @@
 #include "runtime/output/trace_file.h"
 
 #include "core/chunk.h"
+#include "core/path.h"
 #include "core/records.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
@@ -20,7 +21,7 @@ static void expand_setting(const struct trace_file *file, struct buffer *out)
         } else if (at[0] == '%' && at[1] == 'e') {
             struct buffer program = {0};
             os_program_path(&program);
-            struct span name = text_base_name(buffer_span(&program));
+            struct span name = path_base(buffer_span(&program));
             buffer_put(path, name.data, name.bytes);
             buffer_deinit(&program);
         } else {
@@ -36,7 +37,7 @@ static void expand_setting(const struct trace_file *file, struct buffer *out)
 static size_t stem_bytes(struct span path)
 {
     size_t stem = path.bytes;
-    for (size_t i = path.bytes - text_base_name(path).bytes + 1; i < path.bytes; i++)
+    for (size_t i = path.bytes - path_base(path).bytes + 1; i < path.bytes; i++)
         stem = ((const char *)path.data)[i] == '.' ? i : stem;
     return stem;
 }
@@ -240,7 +241,7 @@ void trace_file_name_snapshot(struct trace_file *file, uint64_t n, struct buffer
     struct span name = buffer_span(&file->path);
     if (!file->is_regular) {
         buffer_put(path, settings.starting_directory.data, settings.starting_directory.bytes);
-        name = text_base_name(name);
+        name = path_base(name);
     }
     text_append(path, "%.*s.%zu.snapshot-%zu.trc", (int)stem_bytes(name), (const char *)name.data,
                 file->process.pid, n);

@@ -1,6 +1,7 @@
 /* Errors are negated errno values on every system. */
 #include <errno.h>
 
+#include "core/array.h"
 #include "runtime/platform/os.h"
 
 static const char *const error_texts[] = {
@@ -37,7 +38,7 @@ const int OS_ERROR_NO_MEMORY = -ENOMEM, OS_ERROR_BUSY = -EBUSY, OS_ERROR_NO_DATA
 const char *os_error_text(int error)
 {
     size_t index = (size_t) - (long)error;
-    bool known = index < sizeof error_texts / sizeof *error_texts && error_texts[index];
+    bool known = index < COUNT_OF(error_texts) && error_texts[index];
     return known ? error_texts[index] : "a system call failed";
 }
 

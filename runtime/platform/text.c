@@ -51,15 +51,6 @@ const char *text_append(struct buffer *out, const char *format, ...)
     return text;
 }
 
-struct span text_base_name(struct span path)
-{
-    const char *text = path.data;
-    size_t start = path.bytes;
-    while (start && text[start - 1] != '/')
-        start--;
-    return start ? (struct span){text + start, path.bytes - start} : path;
-}
-
 uint64_t text_field(struct span text, unsigned n)
 {
     const unsigned char *bytes = text.data;

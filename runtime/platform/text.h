@@ -22,9 +22,6 @@ const char *text_append_list(struct buffer *out, const char *format, va_list arg
 /* The buffer as a terminated string. The terminator does not count among its bytes. */
 const char *text_of(struct buffer *buffer);
 
-/* What follows the last slash. */
-struct span text_base_name(struct span path);
-
 /* The nth number, from 0, in text split at white space. 0 if there is none. */
 uint64_t text_field(struct span text, unsigned n);
 

@@ -1,5 +1,6 @@
 #include "runtime/state/live_area.h"
 
+#include "core/array.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/lock.h"
@@ -20,7 +21,7 @@ _Static_assert(sizeof(struct live_header) <= HEADER_BYTES, "blocks follow the he
 
 /* The ordinary slab, and the two sizes of ring that have slabs of their own. */
 static const size_t spare_bytes[] = {LARGEST_SLAB_BYTES, 1 << 18, 1 << 22};
-enum { SPARES = sizeof spare_bytes / sizeof *spare_bytes };
+enum { SPARES = COUNT_OF(spare_bytes) };
 
 struct slab {
     struct slab *next;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/array.h"
 #include "core/quantity.h"
 #include "core/spelling.h"
 #include "runtime/platform/os.h"
@@ -205,7 +206,7 @@ static void load_variable(struct span name, const char *value)
 {
     const struct setting *nearest = NULL;
     size_t fewest_edits = NEAR_MISS_EDITS + 1;
-    for (size_t i = 0; i < sizeof table / sizeof *table; i++) {
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
         if (span_equal(name, span_of_text(table[i].name))) {
             if (*value)
                 table[i].parse(&table[i], value);

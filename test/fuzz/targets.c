@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/array.h"
 #include "core/cursor.h"
 #include "core/elf.h"
 #include "core/encoding.h"
@@ -22,7 +23,6 @@
 #include "tools/analyze/symbols/short_name.h"
 
 #define SAMPLE(name) TEST_SOURCE_DIR "/test/samples/" name
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 static void write_file(const char *path, struct span contents)
 {

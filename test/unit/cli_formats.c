@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/cli/terminal.h"
 #include "tools/analyze/formats/numbers.h"
@@ -130,7 +131,7 @@ Test(cli_formats, no_view_or_message_passes_on_an_escape_code)
     cli_save(b, "out.trc");
     for (const struct view *const *view = VIEWS; *view; view++) {
         const char *value = (*view)->value ? "'*'" : "";
-        for (size_t i = 0; i < sizeof VIEW_FORMATS / sizeof *VIEW_FORMATS; i++) {
+        for (size_t i = 0; i < COUNT_OF(VIEW_FORMATS); i++) {
             struct cli_result result = cli_run(
                 cli_text("--%s %s --format %s 2>&1", (*view)->name, value, VIEW_FORMATS[i]));
             cr_expect(result.status == (*view == &VIEW_BY_LABEL ? 2 : 0), "%s", result.out);
@@ -159,7 +160,7 @@ static size_t check_csv_line(const char *line)
 static void expect_harmless(const char *arguments)
 {
     cr_expect(json_array_size(json_object_get(cli_json(arguments), "rows")), "%s", arguments);
-    for (size_t i = 0; i < sizeof VIEW_FORMATS / sizeof *VIEW_FORMATS; i++) {
+    for (size_t i = 0; i < COUNT_OF(VIEW_FORMATS); i++) {
         const char *out = cli_run(cli_text("%s --format %s", arguments, VIEW_FORMATS[i])).out;
         cli_expect_part(out, "cmd()");
         cr_expect(!strpbrk(out, "\033\r\xff"), "%s: %s", arguments, out);
@@ -185,7 +186,7 @@ Test(cli_formats, functions_zones_threads_and_labels_stay_text_in_every_view)
         "--percentiles",    "--by-path",        "--by-thread",      "--by-label k",
         "--callers middle", "--callees middle", "--slowest middle", "--stacks --at 50ns",
     };
-    for (size_t i = 0; i < sizeof CALLS / sizeof *CALLS; i++)
+    for (size_t i = 0; i < COUNT_OF(CALLS); i++)
         expect_harmless(CALLS[i]);
     cli_expect_error("--by-label other", "\\x0aforged\\x1b[2J\\xff");
     cli_expect_error("--callers cmd", "forged?[2J\\xff");
@@ -200,7 +201,7 @@ Test(cli_formats, numbers_have_three_digits_and_a_unit)
                  {1000, "1.00 us"},     {9996, "10.0 us"},
                  {99960, "100 us"},     {999600, "1.00 ms"},
                  {12345678, "12.3 ms"}, {UINT64_MAX, "18446744074 s"}};
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
         cli_expect_text(number_duration(cases[i].ns).text, cases[i].text);
     cli_expect_text(number_count(0).text, "0");
     cli_expect_text(number_count(100000).text, "100,000");

@@ -1,4 +1,5 @@
 /* The command line: files, help, wrong calls, warnings and the exit status. */
+#include "core/array.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/cli/options.h"
 #include "tools/analyze/views/heading.h"
@@ -129,7 +130,7 @@ Test(cli_usage, exports_go_by_their_usual_names)
         {"r.perfetto-trace", "perfetto"},    {"r.HTM", "html"},    {"r.folded", "folded"},
         {"callgrind.out.12", "callgrind"},   {"r.trc", "summary"},
     };
-    for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++)
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
         cli_expect_error(cli_text("--info -o %s", CASES[i][0]),
                          cli_text("--format %s holds all call paths", CASES[i][1]));
     cli_expect_part(cli_in_terminal(80, 24, "! $ANALYZE --format pprof"), "is not text");

@@ -1,6 +1,7 @@
 /* Baselines that are summaries or reports, as we write them and as other programs save them. */
 #include <string.h>
 
+#include "core/array.h"
 #include "test/unit/compare_support.h"
 
 CLI_SUITE(baseline);
@@ -30,7 +31,7 @@ Test(baseline, every_kind_gives_the_trace_s_diff)
     };
     save_script("base.trc", "a 10 b 20 ~5 a 30 b 7 . . . c 40 b 1 . . .");
     save_script("out.trc", "a 10 b 90 . d 5 . .");
-    for (size_t i = 0; i < sizeof WAYS / sizeof *WAYS; i++) {
+    for (size_t i = 0; i < COUNT_OF(WAYS); i++) {
         const char *name = strrchr(WAYS[i], ' ') + 1;
         cli_must(cli_text("$ANALYZE base.trc %s", WAYS[i]));
         for (int by_path = 0; by_path <= (i >= 2); by_path++) {
@@ -52,7 +53,7 @@ Test(baseline, several_runs_in_one_file_count_per_run)
              "$ANALYZE base --format summary -o base.sum && mkdir reports && "
              "for i in 1 2 3; do $ANALYZE base/$i.trc -o reports/$i.json; done");
     static const char *const NAMES[] = {"base.json", "base.csv", "base.sum", "reports"};
-    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++)
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
         cli_expect_rows(cli_text("--diff %s", NAMES[i]),
                         "[{'base_calls': 2, 'calls': 3, 'base_inclusive_ns': 40}]");
 }
@@ -68,7 +69,7 @@ Test(baseline, spreadsheets_notations)
         "function\tcalls\tinclusive_ns\ra\t1\u202f234\t5'000'000\r",
         "function,signature,module,calls,inclusive_ns\na,a,app,1.234e3,5e6\nTotal,,,1234,5e6\n",
     };
-    for (size_t i = 0; i < sizeof FILES / sizeof *FILES; i++)
+    for (size_t i = 0; i < COUNT_OF(FILES); i++)
         expect_figures(FILES[i], "[{'base_calls': 1234, 'base_inclusive_ns': 5000000,"
                                  "  'base_exclusive_ns': null}]");
     cli_must("$ANALYZE -o out.json && iconv -t UTF-16 out.json > wide.json && "
@@ -117,7 +118,7 @@ Test(baseline, other_views_are_refused)
     static const char *const VIEWS[] = {"--by-thread", "--by-module", "--callers b", "--slowest b",
                                         "--diff out.trc"};
     save_script("out.trc", "a 10 b 10 . .");
-    for (size_t i = 0; i < sizeof VIEWS / sizeof *VIEWS; i++) {
+    for (size_t i = 0; i < COUNT_OF(VIEWS); i++) {
         cli_must(
             cli_text("$ANALYZE %s -o base.json && $ANALYZE %s -o base.csv", VIEWS[i], VIEWS[i]));
         cli_expect_error("--diff base.json", "a baseline is --by-function or --by-path");
@@ -135,7 +136,7 @@ Test(baseline, cut_rows_are_unknown_and_not_new)
              "$ANALYZE --by-path --top 2 -o paths.json");
     static const char *const BASES[] = {"top.json", "top.csv", "edited.csv",
                                         "paths.json --by-path"};
-    for (size_t i = 0; i < sizeof BASES / sizeof *BASES; i++) {
+    for (size_t i = 0; i < COUNT_OF(BASES); i++) {
         cli_expect_column(cli_text("--sort name --diff %s", BASES[i]), "status",
                           "same same unknown");
         expect_gate(cli_text("--diff %s%s", BASES[i], CALLS), 2, "c: cannot tell: rows were cut");

@@ -1,4 +1,5 @@
 /* --fail-if: its rules, what it makes of data that cannot tell, and its treatment of noise. */
+#include "core/array.h"
 #include "test/unit/compare_support.h"
 
 CLI_SUITE(gate);
@@ -25,7 +26,7 @@ Test(gate, absolute_limits_need_no_baseline)
         {"max", "90ns", "89ns"},
     };
     save_script("out.trc", "a 10 . a 20 b 5 . . a 30 ~60 .");
-    for (size_t i = 0; i < sizeof LIMITS / sizeof *LIMITS; i++) {
+    for (size_t i = 0; i < COUNT_OF(LIMITS); i++) {
         expect_gate(cli_text("--fail-if 'a:%s>%s'", LIMITS[i].metric, LIMITS[i].holds), 0, NULL);
         expect_gate(cli_text("--fail-if ' a : %s > %s '", LIMITS[i].metric, LIMITS[i].is_breached),
                     1, "is breached by a: ");
@@ -89,7 +90,7 @@ Test(gate, bad_rules_fail_before_any_loading)
         {":calls>1", "no pattern"},
         {"calls>+0%", "needs --diff"},
     };
-    for (size_t i = 0; i < sizeof RULES / sizeof *RULES; i++)
+    for (size_t i = 0; i < COUNT_OF(RULES); i++)
         cli_expect_error(cli_text("absent.trc --fail-if '%s'", RULES[i][0]), RULES[i][1]);
 }
 
@@ -142,7 +143,7 @@ Test(gate, an_incomplete_side_does_not_pass)
     static const char *const SOURCES[] = {"cut.trc --diff whole.trc", "whole.trc --diff cut.trc",
                                           "whole.trc --diff cut.json", "whole.trc --diff cut.csv",
                                           "spoilt --diff whole.trc"};
-    for (size_t i = 0; i < sizeof SOURCES / sizeof *SOURCES; i++) {
+    for (size_t i = 0; i < COUNT_OF(SOURCES); i++) {
         expect_gate(cli_text("%s --fail-if 'calls>+0%%'", SOURCES[i]), 1, "does not pass");
         expect_gate(cli_text("%s --strict", SOURCES[i]), 1, "--strict");
         cli_expect_document(SOURCES[i], "{'complete': false}");
@@ -313,7 +314,7 @@ Test(gate, a_single_baseline_shows_plain_slowdowns)
     cli_must("$ANALYZE base/0.trc -o base.json");
     static const char *const SOURCES[] = {"twice",        "twice/0.trc",      "twice/[01].trc",
                                           "asleep/0.trc", "asleep/[012].trc", "asleep"};
-    for (size_t i = 0; i < sizeof SOURCES / sizeof *SOURCES; i++)
+    for (size_t i = 0; i < COUNT_OF(SOURCES); i++)
         expect_gate(cli_text("%s --diff base.json --fail-if 'inclusive>+10%%'", SOURCES[i]), 1,
                     "breached by b");
 }

@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
+#include "core/array.h"
 #include "core/histogram.h"
 
 enum { TIMES = 20000 };
@@ -39,7 +40,7 @@ Test(histogram, quantiles_are_within_one_percent_at_every_scale)
         for (size_t i = 0; i < TIMES; i++)
             histogram_add(&histogram, times[i] = random_ns(&seed, bits));
         qsort(times, TIMES, sizeof *times, compare_ns);
-        for (size_t i = 0; i < sizeof millionths / sizeof *millionths; i++) {
+        for (size_t i = 0; i < COUNT_OF(millionths); i++) {
             uint64_t rank = (uint64_t)TIMES * millionths[i] / 1000000;
             uint64_t truth = times[rank ? rank - 1 : 0];
             uint64_t shown = histogram_quantile(&histogram, millionths[i]);
@@ -104,7 +105,7 @@ Test(histogram, malformed_bytes_are_refused)
         {"\x05\x00\x01\x00", 4}, /* a count of 0 */
         {"\x05\x00\x01", 3},     /* a missing count */
     };
-    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++) {
+    for (size_t i = 0; i < COUNT_OF(inputs); i++) {
         struct histogram histogram = {0};
         cr_expect(histogram_read(&histogram, inputs[i]) == DECODER_MALFORMED, "input %zu", i);
         histogram_deinit(&histogram);

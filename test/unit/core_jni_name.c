@@ -1,4 +1,5 @@
 /* The Java names of JNI entry points, in reports and in patterns. */
+#include "core/array.h"
 #include "core/function_name.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/symbols/append.h"
@@ -34,7 +35,7 @@ Test(jni_name, escapes_and_overloads)
         {"Java_A_f.cold", "A.f", ".cold"},
         {"Java_A_f__I.part.0", "A.f", "(int).part.0"},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         expect_converted(function_name, cases[i][0], cases[i][1]);
         expect_converted(function_signature, cases[i][0],
                          cli_text("%s%s", cases[i][1], cases[i][2]));
@@ -51,7 +52,7 @@ Test(jni_name, what_no_jvm_would_look_up_stays_as_it_is)
         "Java_A_f__V",    "Java_A_f___3",   "Java_A_f__LB",     "Java_A_f__L_2",
         "Java_A_f__I__I", "Java_A_f$g",     "Java_A_f__helper", "Java_A_f___",
     };
-    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
+    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         expect_converted(function_name, symbols[i], symbols[i]);
         expect_converted(function_signature, symbols[i], symbols[i]);
     }

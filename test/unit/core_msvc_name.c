@@ -1,4 +1,5 @@
 /* The names of Windows' compilers, decorated and as their tools write them out. */
+#include "core/array.h"
 #include "core/function_name.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/symbols/append.h"
@@ -29,7 +30,7 @@ Test(core_msvc_name, names_and_signatures)
         {"??_GShape@@UEAAPEAXI@Z", "Shape::`scalar deleting destructor'", "(unsigned int)"},
         {"??__E?all@Shape@@2HA@@YAXXZ", "Shape::`dynamic initializer for 'all''", "()"},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cli_expect_text(converted(function_name, cases[i][0]), cases[i][1]);
         cli_expect_text(converted(function_signature, cases[i][0]),
                         cli_text("%s%s", cases[i][1], cases[i][2]));
@@ -51,7 +52,7 @@ Test(core_msvc_name, what_cannot_be_read_stays_as_it_is)
         " two  words, spaced ",
         cli_text("?f@@YAX%0500dH@Z", 0),
     };
-    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
+    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         cli_expect_text(converted(function_name, symbols[i]), symbols[i]);
         cli_expect_text(converted(function_signature, symbols[i]), symbols[i]);
     }
@@ -78,7 +79,7 @@ Test(core_msvc_name, a_written_name_gives_that_of_its_symbol)
          "@Forms@TForm@$bctr$qqrp18Classes@TComponent"},
         {"System::Currency::operator +=(int)", "@System@Currency@$brplu$qqri"},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
         cli_expect_text(converted(function_name, cases[i][0]),
                         converted(function_name, cases[i][1]));
 }

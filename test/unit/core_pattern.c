@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+#include "core/array.h"
 #include "core/pattern.h"
 
 #define BYTES(text) ((struct span){text, sizeof(text) - 1})
@@ -40,9 +41,9 @@ Test(pattern, globs)
         {"main", "main2"}, {"main", "Main"}, {"ain", "main"}, {"f?", "f"},  {"a\\*", "ab"},
         {"[ab]", "a"},     {"*", ""},        {"", "main"},    {"*??", "ö"},
     };
-    for (size_t i = 0; i < sizeof matching / sizeof *matching; i++)
+    for (size_t i = 0; i < COUNT_OF(matching); i++)
         cr_expect(name_matches(matching[i][0], matching[i][1]), "%s", matching[i][0]);
-    for (size_t i = 0; i < sizeof differing / sizeof *differing; i++)
+    for (size_t i = 0; i < COUNT_OF(differing); i++)
         cr_expect(!name_matches(differing[i][0], differing[i][1]), "%s", differing[i][0]);
 }
 
@@ -66,9 +67,9 @@ Test(pattern, operators_and_templates)
         {"Stack<int>::push", "Stack<long>::push"},
         {"Set::operator", "Set::operator<=>"},
     };
-    for (size_t i = 0; i < sizeof matching / sizeof *matching; i++)
+    for (size_t i = 0; i < COUNT_OF(matching); i++)
         cr_expect(name_matches(matching[i][0], matching[i][1]), "%s", matching[i][0]);
-    for (size_t i = 0; i < sizeof differing / sizeof *differing; i++)
+    for (size_t i = 0; i < COUNT_OF(differing); i++)
         cr_expect(!name_matches(differing[i][0], differing[i][1]), "%s", differing[i][0]);
 }
 
@@ -157,7 +158,7 @@ Test(pattern, an_escaped_name_matches_itself_in_lists_and_files)
 {
     const char *names[] = {"operator*", "a;b",    "what?", "back\\slash", "#x",   "a #b",
                            " padded ",  "file:x", "@file", "two\nlines",  "f<g*>"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct pattern_subject subject = {.name = span_of_text(names[i])};
         struct buffer escaped = {0};
         pattern_escape(&escaped, subject.name);

@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "core/array.h"
 #include "core/quantity.h"
 
 struct example {
@@ -25,7 +26,7 @@ Test(quantity, durations)
         {"1.49999999999999999999999ns", 1},
         {"18446744073709551615ns", UINT64_MAX},
     };
-    for (size_t i = 0; i < sizeof examples / sizeof *examples; i++) {
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
         uint64_t ns = 7;
         cr_expect(quantity_parse_duration(span_of_text(examples[i].text), &ns) &&
                       ns == examples[i].value,
@@ -39,7 +40,7 @@ Test(quantity, sizes)
         {"4096", 4096},    {"12b", 12},      {"64M", 64 << 20},
         {"1GiB", 1 << 30}, {"1.5 kb", 1536}, {"2t", (uint64_t)2 << 40},
     };
-    for (size_t i = 0; i < sizeof examples / sizeof *examples; i++) {
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
         uint64_t bytes = 7;
         cr_expect(quantity_parse_size(span_of_text(examples[i].text), &bytes) &&
                       bytes == examples[i].value,
@@ -66,9 +67,9 @@ Test(quantity, bad_text_stores_nothing)
                                "18446744073709551615.5ns"};
     const char *sizes[] = {"", "M", "1X", "1 2", "1Mi B", "16777216T"};
     uint64_t value = 7;
-    for (size_t i = 0; i < sizeof durations / sizeof *durations; i++)
+    for (size_t i = 0; i < COUNT_OF(durations); i++)
         cr_expect(!quantity_parse_duration(span_of_text(durations[i]), &value), "%s", durations[i]);
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
         cr_expect(!quantity_parse_size(span_of_text(sizes[i]), &value), "%s", sizes[i]);
     cr_expect_eq(value, 7);
 }

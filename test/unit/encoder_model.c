@@ -1,6 +1,7 @@
 /* Random slots go through the real encoder, and through a naive one written from docs/format.md.
  * The streams must be the same bytes, both in runs too short for a group of slots, which take
  * no vector path, and in long ones, which mix it with the scalar one. */
+#include "core/array.h"
 #include "core/decoder.h"
 #include "core/slot.h"
 #include "test/unit/reader_support.h"
@@ -91,7 +92,7 @@ static void move_clock(struct model *model)
 {
     static const int64_t steps[] = {0, 253, 254, 255, 256, 32767, 32768, 1 << 30, -1, -300, -40000};
     bool is_odd = is_unusual(model);
-    int64_t step = is_odd ? steps[pick(model, sizeof steps / sizeof *steps)] : pick(model, 40);
+    int64_t step = is_odd ? steps[pick(model, COUNT_OF(steps))] : pick(model, 40);
     model->clock_ticks += (uint64_t)step;
 }
 
@@ -110,7 +111,7 @@ static uint64_t put_stamp(struct model *model, uint64_t value)
 
 static uint32_t pick_id(struct model *model)
 {
-    return IDS[pick(model, is_unusual(model) ? sizeof IDS / sizeof *IDS : COMMON_IDS)];
+    return IDS[pick(model, is_unusual(model) ? COUNT_OF(IDS) : COMMON_IDS)];
 }
 
 /* Id 0 is an exit. */
@@ -316,7 +317,7 @@ Test(encoder_model, counted_slots_carry_on_from_a_full_chunk)
     enum { SLOTS = 1 << 18 };
     static uint64_t ring[SLOTS];
     static const uint32_t periods[] = {1, 8, 9, 1000, UNTIMED_DEPTH_LIMIT};
-    for (size_t i = 0; i < sizeof periods / sizeof *periods; i++) {
+    for (size_t i = 0; i < COUNT_OF(periods); i++) {
         for (uint32_t n = 0; n < SLOTS; n++)
             ring[n] = slot_counted(address_of(1), n % periods[i]);
         struct encoder *encoder = encoder_create(function_at, NULL);

@@ -1,4 +1,5 @@
 /* The exports of totals, to the byte. test/exports/ has their real consumers read them. */
+#include "core/array.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/symbols/append.h"
 
@@ -166,7 +167,7 @@ Test(export_totals, a_full_disk_is_an_error)
 {
     cli_save(cli_sample(), "out.trc");
     static const char *const NAMES[] = {"folded", "speedscope", "pprof", "callgrind"};
-    for (size_t i = 0; i < sizeof NAMES / sizeof *NAMES; i++) {
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         struct cli_result result = cli_run(cli_text("--format %s -o /dev/full", NAMES[i]));
         cr_expect(result.status == 2);
         cli_expect_part(result.err, "No space left on device");

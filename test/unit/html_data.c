@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "core/array.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/html/pruning.h"
 
@@ -65,7 +66,7 @@ Test(html_data, the_earlier_of_equal_weights_is_kept)
     static const double WEIGHTS[] = {1, 2, NEVER_KEPT, 1, 3, 1};
     static const char *const KEPT[] = {"......", "....x.", ".x..x.", "xx..x.",
                                        "xx.xx.", "xx.xxx", "xx.xxx", "xx.xxx"};
-    for (size_t limit = 0; limit < sizeof KEPT / sizeof *KEPT; limit++) {
+    for (size_t limit = 0; limit < COUNT_OF(KEPT); limit++) {
         bool *kept = keep_heaviest(WEIGHTS, strlen(KEPT[limit]), limit);
         cr_assert(kept);
         for (size_t i = 0; KEPT[limit][i]; i++)

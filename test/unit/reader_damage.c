@@ -1,6 +1,7 @@
 /* Traces that are cut, corrupt, malformed, or from a later writer. */
 #include <string.h>
 
+#include "core/array.h"
 #include "test/unit/reader_support.h"
 
 enum { MAIN = 1, WORK, ROUNDS = 3, CALLS = 4, EVENTS = 2 + 2 * ROUNDS * CALLS };
@@ -263,7 +264,7 @@ Test(damage, malformed_events_behind_a_good_hash)
         {{EVENT_RUN, EVENT_ENTER_WIDE, EVENT_RUN_END},
          BYTES(RUN_ARGUMENTS "\1\x80\x80\x80\x08" RUN_END_ARGUMENTS)},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct profile *profile = load_raw(cases[i].symbols, 3, cases[i].arguments, 0);
         cr_expect(!profile->complete && has_warning(profile, "1 malformed chunk"), "case %zu", i);
         profile_destroy(profile);
@@ -296,7 +297,7 @@ Test(damage, malformed_records_behind_a_good_hash)
 {
     const struct span payloads[] = {BYTES("\1\0"), BYTES("\4\x80\x80\x80\x08"), BYTES("\x7f\1"),
                                     BYTES("\6\3\1\1\0\x7fx")};
-    for (size_t i = 0; i < sizeof payloads / sizeof *payloads; i++) {
+    for (size_t i = 0; i < COUNT_OF(payloads); i++) {
         struct trace_builder *builder = start();
         builder_flush(builder);
         chunk_write(&builder->writer, CHUNK_FUNCTIONS, payloads[i], 0, NULL);

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "core/slot.h"
 #include "test/unit/reader_crash.h"
 
@@ -99,7 +100,7 @@ Test(reader_labels, a_selection_takes_any_value_of_every_key)
         {{"type=buy"}, 80},          {{"type=*l"}, 110},         {{"type="}, 3},
         {{"type=buy", "type="}, 83}, {{"type=*", "user="}, 190},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct profile *profile = load_server((struct profile_options){
             .selection = {.labels = cases[i].labels, .label_count = cases[i].labels[1] ? 2 : 1}});
         expect_u64(path_named(profile, "serve")->inclusive_ns, cases[i].raw_ns);

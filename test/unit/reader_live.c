@@ -6,6 +6,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "core/elf.h"
 #include "core/slot.h"
 #include "test/unit/reader_crash.h"
@@ -61,7 +62,7 @@ Test(live, a_quiet_thread_waits_to_the_end_for_the_share_that_the_writer_saw)
         {2 + LIVE_SHARE_PARTS, 0, 0, false},
         {1 + LIVE_SHARE_PARTS, 1, 0, false},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct crash crash;
         crash_init(&crash);
         struct live_thread *thread = &crash.live.threads[0];
@@ -235,7 +236,7 @@ Test(live, what_cannot_be_recovered_is_reported_and_not_extended)
 {
     const char *warnings[] = {"stops short", "stops short", "is damaged", "is damaged",
                               "is damaged"};
-    for (size_t i = 0; i < sizeof warnings / sizeof *warnings; i++) {
+    for (size_t i = 0; i < COUNT_OF(warnings); i++) {
         struct crash crash;
         crash_init(&crash);
         struct live_thread *thread = &crash.live.threads[0];

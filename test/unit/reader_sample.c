@@ -1,4 +1,5 @@
 /* Traces that released versions wrote must go on opening. test/samples/README.md describes them. */
+#include "core/array.h"
 #include "test/unit/reader_support.h"
 
 Test(sample, version_1)
@@ -38,7 +39,7 @@ Test(sample, version_2_in_each_mode)
         {TEST_SOURCE_DIR "/test/samples/version2-ring.trc", 1, 1300247025, 1131},
         {TEST_SOURCE_DIR "/test/samples/version2-combined.trc", 2, 2600486054, 2223},
     };
-    for (size_t i = 0; i < sizeof samples / sizeof *samples; i++) {
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
         struct profile *profile = load_name(samples[i].name);
         cr_expect(profile->complete && profile->warning_count == 0, "%s", samples[i].name);
         expect_u64(path_named(profile, "main")->inclusive_ns, samples[i].main_ns);

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "test/unit/reader_crash.h"
 
 static const struct profile_options SURVEYED = {.durations = true, .for_walking = true};
@@ -291,7 +292,7 @@ Test(reader_summaries, the_events_before_a_summary_can_be_cut_by_time)
         {.from = {MOMENT_SINCE_START, 100}},
         {.to = {MOMENT_BEFORE_END, 100}},
     };
-    for (size_t i = 0; i < sizeof late / sizeof *late; i++)
+    for (size_t i = 0; i < COUNT_OF(late); i++)
         expect_refusal(name, (struct profile_options){.selection = late[i]}, PROFILE_BAD_SELECTION,
                        "went on as a summary after");
     crash_deinit(&crash);
@@ -350,7 +351,7 @@ Test(reader_summaries, no_path_follows_one_that_is_wrong_or_lost)
         {.function = WORK, .exclusive = {UINT64_MAX, 0, 0, 0}},
         {.function = WORK, .histogram = {"\5\0\2", 3}},
     };
-    size_t count = sizeof wrong / sizeof *wrong;
+    size_t count = COUNT_OF(wrong);
     for (size_t i = 0; i <= count; i++) {
         struct crash crash;
         struct trace_builder *builder = crash_start(&crash);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "test/unit/reader_crash.h"
 
 enum { FUNCTIONS = 5, MODEL_THREADS = 4, STEPS = 1500, DEEPEST = 6 };
@@ -275,7 +276,7 @@ Test(reader_windows, a_survey_finds_the_same_damage_as_a_plain_reading)
 Test(reader_windows, spans_that_make_no_sense_are_not_believed)
 {
     const struct span_record wrong[] = {{0, 1, 1}, {(uint64_t)1 << 32, 1, 1}, {1, 5, UINT64_MAX}};
-    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++) {
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         struct trace_builder *builder = builder_create();
         builder->omits_spans = true;
         builder_call(builder, builder_function(builder, "work"), 100);

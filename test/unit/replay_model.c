@@ -2,6 +2,7 @@
  * stack and charges each tick as it passes. The two must agree exactly. */
 #include <stdlib.h>
 
+#include "core/array.h"
 #include "test/unit/reader_support.h"
 
 enum { THREADS = 4, FUNCTIONS = 5, DEEPEST = 6, FIBERS = 6, PATH_CODES = 46656 };
@@ -69,7 +70,7 @@ static uint64_t charge(struct model *model, uint64_t ticks)
 static uint64_t random_ticks(struct model *model)
 {
     static const uint64_t limits[] = {1, 20, 20, 20, 20, 300, 300, 100000, (uint64_t)1 << 36};
-    uint32_t count = sizeof limits / sizeof *limits - (model->is_brisk ? 2 : 0);
+    uint32_t count = COUNT_OF(limits) - (model->is_brisk ? 2 : 0);
     return random_below(&model->random, limits[pick(model, count)]);
 }
 

@@ -1,6 +1,7 @@
 /* Names from the maps that the linkers here write, for traces of stripped programs. */
 #include <stdlib.h>
 
+#include "core/array.h"
 #include "core/elf.h"
 #include "core/module_file.h"
 #include "test/unit/cli_harness.h"
@@ -93,7 +94,7 @@ Test(symbols_maps, every_linker_names_c_functions)
         {"app.exe", FOR_MSVC " -c app.c -o app.obj && " LLD_LINK " app.obj /map:app.map"},
         {"app.exe", LLD_LINK " app.obj /lldmap:app.map"},
     };
-    for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
         cli_must(builds[i][1]);
         cli_must(cli_text("cp %s unstripped", builds[i][0]));
         for (uint64_t lead = 0; lead <= 5; lead += 5) {
@@ -119,7 +120,7 @@ Test(symbols_maps, cxx_names_are_the_same_demangled_or_not)
     /* Without their own sections, the map has only the demangled names. */
     cli_must("g++ -c -fno-weak app.cc -o local.o && objcopy -w --globalize-symbol '_Z*' local.o && "
              "g++ -c app.cc");
-    for (size_t i = 0; i < 2 * sizeof links / sizeof *links; i++) {
+    for (size_t i = 0; i < 2 * COUNT_OF(links); i++) {
         cli_must(cli_text("gcc %s %s -Wl,-Map=app.map -o app", i % 2 ? "local.o" : "app.o",
                           links[i / 2]));
         trace_stripped("app", itanium, 0);
@@ -154,7 +155,7 @@ Test(symbols_maps, a_static_function_does_not_get_the_name_before_it)
 Test(symbols_maps, the_map_of_another_build_is_not_used)
 {
     static const char *const flags[] = {"", "-ffunction-sections", "-fuse-ld=lld"};
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++) {
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
         cli_must(cli_text("gcc %s -DMORE app.c -Wl,-Map=app.map -o app && gcc %s app.c -o app",
                           flags[i], flags[i]));
         trace_stripped("app", C_FUNCTIONS, 0);

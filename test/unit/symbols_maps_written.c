@@ -1,4 +1,5 @@
 /* Maps of the linkers that do not run here, written by the layouts of public samples. */
+#include "core/array.h"
 #include "test/unit/cli_harness.h"
 
 CLI_SUITE(symbols_maps_written);
@@ -154,7 +155,7 @@ Test(symbols_maps_written, any_encoding_and_line_end)
     };
     builder_write_file("plain", span_of_text(MSVC));
     trace_offsets(TIMESTAMP, MSVC_OFFSETS);
-    for (size_t i = 0; i < sizeof conversions / sizeof *conversions; i++) {
+    for (size_t i = 0; i < COUNT_OF(conversions); i++) {
         cli_must(cli_text("cat plain | %s > link.map", conversions[i]));
         cli_expect_column("--symbols link.map", "function", MSVC_NAMES);
         cli_expect_document("--symbols link.map", "{'warnings': []}");
@@ -183,7 +184,7 @@ Test(symbols_maps_written, delphi_with_units_and_lines)
     static const char *const layouts[] = {"", "s/:0040\\(.... \\)/:000000014000\\1/"};
     builder_write_file("plain", span_of_text(DELPHI));
     trace_offsets(TIMESTAMP, (const uint64_t[]){0x1140, 0x1185, 0x2000, 0x1010, 0});
-    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
         cli_must(cli_text("sed -e '%s' -e 's/$/\\r/' plain > Shop.map", layouts[i]));
         cli_expect_rows(
             "--symbols Shop.map",

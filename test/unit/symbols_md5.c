@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 
+#include "core/array.h"
 #include "tools/analyze/symbols/md5.h"
 
 /* The digests are those of Python's hashlib, at the lengths where the padding changes. */
@@ -18,7 +19,7 @@ Test(symbols_md5, digests)
     uint8_t text[1000];
     for (size_t i = 0; i < sizeof text; i++)
         text[i] = (uint8_t)(i * 7);
-    for (size_t i = 0; i < sizeof examples / sizeof *examples; i++) {
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
         uint8_t digest[MD5_BYTES];
         char digits[2 * MD5_BYTES + 1];
         md5_of((struct span){text, examples[i].bytes}, digest);

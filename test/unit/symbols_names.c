@@ -1,4 +1,5 @@
 /* Names from symbols, and the short but distinct labels of tables. */
+#include "core/array.h"
 #include "core/function_name.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/symbols/append.h"
@@ -35,7 +36,7 @@ Test(symbols_names, a_name_has_no_parameters_return_type_or_suffix)
         {"_ZN1AixEi", "A::operator[]"},
         {"_ZZ4mainENKUlvE_clEv", "main::{lambda()#1}::operator()"},
     };
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
         cli_expect_text(converted(function_name, cases[i][0]), cases[i][1]);
 }
 

@@ -1,6 +1,7 @@
 /* Files, lines and the names of stripped functions, from programs that the tests compile. */
 #include <stdlib.h>
 
+#include "core/array.h"
 #include "core/elf.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/symbols/lexicon.h"
@@ -87,7 +88,7 @@ Test(symbols_sources, files_and_lines_in_each_kind_of_build)
         "clang -g -O2 -shared -fPIC",
         "clang -gdwarf-4 -ffunction-sections -Wl,--gc-sections",
     };
-    for (size_t i = 0; i < sizeof builds / sizeof *builds; i++) {
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
         build_and_trace(builds[i], false);
         expect_sources("");
     }

@@ -1,6 +1,7 @@
 /* Names, files and lines of Windows modules that the tests link. Offsets come from other tools. */
 #include <stdlib.h>
 
+#include "core/array.h"
 #include "core/module_file.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/symbols/binary.h"
@@ -213,7 +214,7 @@ Test(symbols_windows, sources_get_forward_slashes_and_can_be_mapped)
         {"D:=E:\\x\\", "E:/x/Work/Src/part.c"},
         {"D:/Wor=/new", "D:/Work/Src/part.c"},
     };
-    for (size_t i = 0; i < sizeof maps / sizeof *maps; i++)
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
         cli_expect_part(
             cli_run(cli_text("--symbols . --format callgrind --source-map '%s'", maps[i][0])).out,
             cli_text("%s\n", maps[i][1]));

@@ -1,5 +1,6 @@
 /* Traces that are more or less than all events of functions: zones, missing frames, summaries with
  * folded paths, samples and rings. */
+#include "core/array.h"
 #include "test/unit/cli_harness.h"
 
 CLI_SUITE(view_coverage);
@@ -66,7 +67,7 @@ Test(view_coverage, missing_frames_are_marked_and_explained)
     cli_save(b, "out.trc");
     cli_expect_column("--by-path", "kind", "missing-frames function function");
     static const char *const VIEWS[] = {"", "--by-path", "--stacks", "--callers a", "--slowest a"};
-    for (size_t i = 0; i < sizeof VIEWS / sizeof *VIEWS; i++)
+    for (size_t i = 0; i < COUNT_OF(VIEWS); i++)
         cli_expect_part(cli_run(VIEWS[i]).out, "(missing frames): callers entered before");
 }
 

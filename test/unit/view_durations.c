@@ -1,6 +1,7 @@
 /* What single calls took: --percentiles and --slowest. */
 #include <math.h>
 
+#include "core/array.h"
 #include "test/unit/cli_harness.h"
 
 CLI_SUITE(view_durations);
@@ -22,7 +23,7 @@ Test(view_durations, percentiles_are_within_a_hundredth_over_all_paths)
     } CASES[] = {{"min_ns", 1e3, 0},       {"p50_ns", 1e6, 0.01},      {"p90_ns", 1.8e6, 0.01},
                  {"p99_ns", 1.98e6, 0.01}, {"p999_ns", 1.998e6, 0.01}, {"max_ns", 2e6, 0}};
     const json_t *row = row_at("--percentiles", 0);
-    for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++) {
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         double ns = json_number_value(json_object_get(row, CASES[i].field));
         cr_expect(fabs(ns / CASES[i].ns - 1) <= CASES[i].error, "%s: %f", CASES[i].field, ns);
     }

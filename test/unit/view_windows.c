@@ -1,6 +1,7 @@
 /* Which events count: --from, --to, --at, --thread, --label and --by-label. */
 #include <time.h>
 
+#include "core/array.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/views/moment.h"
 
@@ -24,7 +25,7 @@ Test(view_windows, moments_are_read_in_every_documented_form)
     setenv("TZ", "YST-9", 1);
     tzset();
     struct profile_moment moment;
-    for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++)
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
         cr_expect(moment_parse(CASES[i].text, &moment) && moment.kind == CASES[i].moment.kind &&
                       moment.ns == CASES[i].moment.ns,
                   "%s", CASES[i].text);
@@ -44,7 +45,7 @@ Test(view_windows, moments_are_read_in_every_documented_form)
         "1960-01-01T00:00Z",
         "9999-01-01T00:00Z",
     };
-    for (size_t i = 0; i < sizeof BAD / sizeof *BAD; i++)
+    for (size_t i = 0; i < COUNT_OF(BAD); i++)
         cr_expect(!moment_parse(BAD[i], &moment), "%s", BAD[i]);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/array.h"
 #include "runtime/platform/x86/effect.h"
 
 struct listed {
@@ -59,7 +60,7 @@ static bool only_reads(const char *text)
     static const char *const readers[] = {"cmp ",  "test ", "bt ",   "push ", "mul ",
                                           "imul ", "div ",  "idiv ", "nop",   "xchg ",
                                           "scas",  "rep",   "incssp"};
-    for (size_t i = 0; i < sizeof readers / sizeof *readers; i++)
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
         if (starts_with(text, readers[i]))
             return true;
     return strchr(text, '*');
@@ -132,7 +133,7 @@ Test(x86, a_disarmed_call_keeps_its_length_and_the_registers)
 {
     static const uint8_t calls[][6] = {
         {0xe8, 1, 2, 3, 4}, {0x67, 0xe8, 1, 2, 3, 4}, {0xff, 0x15, 1, 2, 3, 4}};
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
         uint8_t code[sizeof *calls];
         struct x86_instruction before;
         struct x86_instruction after;
@@ -149,7 +150,7 @@ Test(x86, other_branches_cannot_be_disarmed)
 {
     static const uint8_t branches[][6] = {
         {0xff, 0xd0}, {0xff, 0x50, 8}, {0x0f, 0x84, 1, 2, 3, 4}, {0x66, 0xe8, 1, 2, 3, 4}};
-    for (size_t i = 0; i < sizeof branches / sizeof *branches; i++) {
+    for (size_t i = 0; i < COUNT_OF(branches); i++) {
         struct x86_instruction instruction;
         cr_assert(x86_decode((struct span){branches[i], sizeof *branches}, &instruction));
         cr_expect_eq(x86_disarming_byte(&instruction), 0);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "core/array.h"
+#include "core/path.h"
 #include "core/quantity.h"
 #include "tools/analyze/cli/arguments.h"
 #include "tools/analyze/cli/messages.h"
@@ -338,7 +340,7 @@ static const char *help_for(const struct command *command, const struct option *
         {NULL, "sort", "exclusive, inclusive, calls, mean, waiting or name"},
         {&COMMAND_START, "for", "pause again after this long"},
     };
-    for (size_t i = 0; i < sizeof OWN_WORDS / sizeof *OWN_WORDS; i++)
+    for (size_t i = 0; i < COUNT_OF(OWN_WORDS); i++)
         if ((!OWN_WORDS[i].command || OWN_WORDS[i].command == command) &&
             strcmp(OWN_WORDS[i].name, option->name) == 0)
             return OWN_WORDS[i].help;

@@ -68,6 +68,8 @@
 .endm
 #endif
 
+#include "runtime/hooks/x86/stamp.inc"
+
 .macro read_depth
     mov LOCAL(LOCAL_STATE), %r9
     mov (%r9), %r10d
@@ -76,15 +78,6 @@
 .macro read_state
     mov LOCAL(LOCAL_STATE), %r9
     mov (%r9), %r10
-.endm
-
-.macro stamp failed
-    rdtsc
-    shl $32, %rdx
-    or %rax, %rdx
-    sub LOCAL(LOCAL_EPOCH_TICKS), %rdx
-    cmp $LAST_TICK_OF_EPOCH, %rdx
-    ja \failed
 .endm
 
 .macro commit step, failed

@@ -1,5 +1,6 @@
 #include "runtime/output/x86/module_code.h"
 
+#include "core/array.h"
 #include "core/cursor.h"
 #include "runtime/output/naming.h"
 #include "runtime/platform/text.h"
@@ -48,7 +49,7 @@ static bool import_may_return(struct span name)
         "_longjmp",    "siglongjmp",    "__longjmp_chk",  "__assert_fail",   "__stack_chk_fail",
         "__cxa_throw", "__cxa_rethrow", "_Unwind_Resume", "_ZSt9terminatev",
     };
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (span_equal(name, span_of_text(endings[i])))
             return false;
     return !(text_after(name, "_ZSt").data && text_after(name, "__throw_").data);

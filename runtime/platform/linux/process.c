@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "core/array.h"
 #include "core/elf.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/os.h"
@@ -43,7 +44,7 @@ void os_use_fast_clock(uintptr_t vdso)
     struct span image = {file, file->e_shoff + file->e_shnum * sizeof(Elf64_Shdr)};
     static const char *const names[] = {"__vdso_clock_gettime", "__kernel_clock_gettime"};
     uint64_t offset;
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    for (size_t i = 0; i < COUNT_OF(names); i++)
         if (elf_find_export(image, span_of_text(names[i]), &offset) && offset < image.bytes)
             fast_clock = (int (*)(clockid_t, struct timespec *))(vdso + offset);
 }

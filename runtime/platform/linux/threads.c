@@ -4,12 +4,13 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#include "core/array.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/os.h"
+#include "runtime/platform/stack_probe.h"
 #include "runtime/platform/text.h"
 #include "runtime/platform/thread_local.h"
 
-/* More than the runtime's own frames need. */
 enum { STACK_PROBE_BYTES = 1536, NAME_BYTES = 16 };
 
 /* What the program itself blocks on this thread. */
@@ -20,17 +21,9 @@ static uint64_t bit_of(int signal)
     return (uint64_t)1 << (signal - 1);
 }
 
-__attribute__((noinline)) static void probe_stack(void)
-{
-    volatile char room[STACK_PROBE_BYTES];
-    room[0] = 0;
-    (void)room[0];
-}
-
 uint64_t os_block_signals(void)
 {
-    /* A stack overflow must strike now, while the program's handler can still run. */
-    probe_stack();
+    stack_probe(STACK_PROBE_BYTES);
     uint64_t all = UINT64_MAX;
     uint64_t before = 0;
     SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, KERNEL_SIGSET_BYTES);
@@ -44,7 +37,7 @@ void os_admit_fatal_signals(void)
     static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGALRM, SIGTERM};
     uint64_t pending = 0;
     SYSCALL(SYS_rt_sigpending, &pending, KERNEL_SIGSET_BYTES);
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
+    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
         uint64_t bit = bit_of(fatal[i]);
         uintptr_t action[4] = {0};
         if ((pending & bit & ~program_mask) &&

@@ -1,6 +1,7 @@
 /* ExitProcess ends all other threads wherever they are, and only then tells the DLLs. So the
  * program's calls of it come here first, to let threads finish what they are doing inside the
  * runtime. */
+#include "runtime/platform/stack_probe.h"
 #include "runtime/platform/thread_local.h"
 #include "runtime/platform/windows/system.h"
 
@@ -23,19 +24,11 @@ static bool is_held_up(void)
            GetTickCount64() < held_until_ms && !RtlDllShutdownInProgress();
 }
 
-/* A stack overflow must strike before any lock is held. */
-__attribute__((noinline)) static void probe_stack(void)
-{
-    volatile char room[STACK_PROBE_BYTES];
-    room[0] = 0;
-    (void)room[0];
-}
-
 uint64_t os_block_signals(void)
 {
     if (OF_THIS_THREAD(is_inside))
         return true;
-    probe_stack();
+    stack_probe(STACK_PROBE_BYTES);
     for (threads_inside++; is_held_up(); threads_inside++)
         for (threads_inside--; is_held_up();)
             Sleep(1);

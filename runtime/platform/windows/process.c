@@ -1,6 +1,7 @@
 /* Clocks and facts about the process on Windows. */
 #include <string.h>
 
+#include "core/array.h"
 #include "core/live.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/text.h"
@@ -144,6 +145,6 @@ void os_host_name(struct buffer *out)
 {
     KEEP_LAST_ERROR;
     wchar_t name[MAX_COMPUTERNAME_LENGTH + 1];
-    DWORD count = GetEnvironmentVariableW(L"COMPUTERNAME", name, sizeof name / sizeof *name);
-    system_put_text(out, name, count < sizeof name / sizeof *name ? count : 0);
+    DWORD count = GetEnvironmentVariableW(L"COMPUTERNAME", name, COUNT_OF(name));
+    system_put_text(out, name, count < COUNT_OF(name) ? count : 0);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/array.h"
 #include "core/path.h"
 
 int system_error(void)
@@ -32,7 +33,7 @@ int system_error(void)
         {ERROR_FILE_TOO_LARGE, EFBIG},
         {ERROR_INVALID_PARAMETER, EINVAL},
     };
-    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
         if (errors[i].ours == GetLastError())
             return -errors[i].theirs;
     return -EIO;

@@ -5,8 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "core/array.h"
+
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 PRINTF_LIKE char *text(const char *format, ...);
 

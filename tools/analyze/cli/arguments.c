@@ -5,6 +5,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "core/array.h"
+#include "core/path.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/cli/spelling.h"
 #include "tools/platform/system.h"
@@ -136,7 +138,7 @@ const struct format *format_of_file(const char *name)
         if (ends_with(name, (*format)->extension) &&
             (!found || strlen((*format)->extension) > strlen(found->extension)))
             found = *format;
-    for (size_t i = 0; !found && i < sizeof OTHERS / sizeof *OTHERS; i++)
+    for (size_t i = 0; !found && i < COUNT_OF(OTHERS); i++)
         if (ends_with(name, OTHERS[i].extension))
             found = OTHERS[i].format;
     if (!found && strncmp(name, CALLGRIND_PREFIX, strlen(CALLGRIND_PREFIX)) == 0)
@@ -246,7 +248,7 @@ static bool make_lists(struct request *request, size_t room)
         &request->files, &request->symbol_paths, &request->source_maps, &request->baselines,
         &request->rules, &request->threads,      &request->labels,
     };
-    size_t count = sizeof lists / sizeof *lists;
+    size_t count = COUNT_OF(lists);
     const char **memory = buffer_reserve(&request->lists, count * room * sizeof *memory);
     if (memory)
         memset((void *)memory, 0, count * room * sizeof *memory);

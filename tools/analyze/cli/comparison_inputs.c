@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "core/chunk.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/compare/matching.h"
@@ -227,7 +228,7 @@ static bool add_base_folder(struct loader *loader, const char *name)
     append_format(&prefix, "%s%s", name, name[strlen(name) - 1] == '/' ? "" : "/");
     int error = 0;
     size_t tried = 0;
-    while (!error && !listed.bytes && tried < sizeof SUFFIXES / sizeof *SUFFIXES)
+    while (!error && !listed.bytes && tried < COUNT_OF(SUFFIXES))
         error = folder_list(terminated(&prefix), SUFFIXES[tried++], loader->arena, &listed);
     bool ok = !error || print_error("%s: cannot read it: %s", name, strerror(error));
     if (ok && !listed.bytes)

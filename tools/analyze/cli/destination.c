@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "core/chunk.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/reader/recorded_path.h"
@@ -112,7 +113,7 @@ static void remove_draft_and_die(int number)
 static void handle_interruptions(void (*handler)(int))
 {
     static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
         if (signal(SIGNALS[i], handler) == SIG_IGN)
             signal(SIGNALS[i], SIG_IGN);
 }

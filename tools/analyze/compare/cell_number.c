@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/array.h"
+
 enum { MAX_BYTES = 64, GROUP_DIGITS = 3 };
 
 static const char DIGITS[] = "0123456789";
@@ -15,7 +17,7 @@ static bool compact(const char *cell, char text[MAX_BYTES])
     size_t bytes = 0;
     for (cell += *cell == '+'; *cell && bytes < MAX_BYTES - 1;) {
         const char *start = cell;
-        for (size_t i = 0; i < sizeof MARKS / sizeof *MARKS && cell == start; i++)
+        for (size_t i = 0; i < COUNT_OF(MARKS) && cell == start; i++)
             if (strncmp(cell, MARKS[i], strlen(MARKS[i])) == 0)
                 cell += strlen(MARKS[i]);
         if (cell == start)

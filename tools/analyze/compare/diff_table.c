@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/array.h"
 #include "tools/analyze/compare/amounts.h"
 #include "tools/analyze/compare/measurements.h"
 #include "tools/analyze/formats/escape.h"
@@ -101,7 +102,7 @@ void diff_put_counts(struct buffer *out, const struct report *report)
     const size_t *counts = diff_status_counts(report);
     put_counted(out, counts[STATUS_OF_CHANGED], report->view->row_noun, report->view->rows_noun);
     append(out, " changed");
-    for (size_t i = 0; i < sizeof PARTS / sizeof *PARTS; i++)
+    for (size_t i = 0; i < COUNT_OF(PARTS); i++)
         if (counts[PARTS[i].status])
             append_format(out, ", %s %s", number_count(counts[PARTS[i].status]).text,
                           PARTS[i].text);
@@ -124,7 +125,7 @@ static size_t measure(const struct report *report, size_t line_columns, size_t *
     size_t used = 0;
     for (enum diff_column column = 0; column < DIFF_COLUMNS; column++)
         used += widths[column] ? widths[column] + GAP_COLUMNS : 0;
-    for (size_t i = 0; i < sizeof EXPENDABLE / sizeof *EXPENDABLE; i++) {
+    for (size_t i = 0; i < COUNT_OF(EXPENDABLE); i++) {
         if (line_columns && used + FAIR_NAME_COLUMNS > line_columns && widths[EXPENDABLE[i]]) {
             used -= widths[EXPENDABLE[i]] + GAP_COLUMNS;
             widths[EXPENDABLE[i]] = 0;

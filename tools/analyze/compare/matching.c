@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/path.h"
 #include "tools/analyze/formats/escape.h"
 
 enum key {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/path.h"
 #include "tools/analyze/compare/matching.h"
 #include "tools/analyze/symbols/short_name.h"
 

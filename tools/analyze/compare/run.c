@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/array.h"
 #include "core/chunk.h"
 #include "tools/analyze/views/fields.h"
 #include "tools/analyze/views/percentiles.h"
@@ -27,7 +28,7 @@ uint32_t run_add_function(struct run *run, struct run_function function)
 {
     const char **texts[] = {&function.name, &function.signature, &function.label,  &function.module,
                             &function.unit, &function.file,      &function.symbol, &function.kind};
-    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (*texts[i])
             *texts[i] = arena_copy(run->arena, span_of_text(*texts[i]));
     uint32_t index = (uint32_t)(run->functions.bytes / sizeof function);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "core/array.h"
 #include "tools/analyze/compare/cell_number.h"
 #include "tools/analyze/compare/diff_view.h"
 #include "tools/analyze/compare/sheet.h"
@@ -146,7 +147,7 @@ static double read_flag(const char *cell)
         {"false", "true"},      {"0", "1"},         {"no", "yes"},
         {"falsch", "wahr"},     {"faux", "vrai"},   {"falso", "vero"},
         {"falso", "verdadero"}, {"onwaar", "waar"}, {"falso", "verdadeiro"}};
-    for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
         for (int truth = 0; truth < 2; truth++)
             if (strcasecmp(cell, WORDS[i][truth]) == 0)
                 return truth;

@@ -1,5 +1,7 @@
 #include "tools/analyze/exports/notes.h"
 
+#include "core/path.h"
+
 const char *export_note(const struct report *report, size_t index)
 {
     const struct profile *profile = report->profile;

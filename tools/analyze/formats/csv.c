@@ -2,6 +2,7 @@
  * FORMATS. */
 #include <string.h>
 
+#include "core/array.h"
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/formats/format.h"
 #include "tools/analyze/views/heading.h"
@@ -83,7 +84,7 @@ static void put_unusual_facts(struct report *report, struct buffer *names, struc
         uint64_t value;
     } USUAL[] = {{"complete", true}, {"omitted_rows", 0}, {"runs", 1}, {"sampled", false}};
     for (const struct field *field = HEADING_FIELDS; field->name; field++) {
-        for (size_t i = 0; i < sizeof USUAL / sizeof *USUAL; i++) {
+        for (size_t i = 0; i < COUNT_OF(USUAL); i++) {
             if (strcmp(field->name, USUAL[i].name) != 0 || has_field(report, field->name))
                 continue;
             struct value value = field->get(report, NULL, field->argument);

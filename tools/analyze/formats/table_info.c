@@ -1,6 +1,7 @@
 /* Lays out the facts about each trace, one to a line. */
 #include <inttypes.h>
 
+#include "core/array.h"
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/formats/numbers.h"
 #include "tools/analyze/formats/table.h"
@@ -213,7 +214,7 @@ void table_write_info(struct report *report, struct output *output)
                                   &report->profile->processes[report->rows[row].subject]};
         if (row)
             output_end_line(output);
-        for (size_t i = 0; i < sizeof FACTS / sizeof *FACTS; i++) {
+        for (size_t i = 0; i < COUNT_OF(FACTS); i++) {
             fact.bytes = 0;
             FACTS[i].put(&fact, subject);
             table_emphasize(output, EMPHASIS_STRONG);

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/array.h"
+#include "core/path.h"
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/formats/numbers.h"
 #include "tools/analyze/formats/table.h"
@@ -157,7 +159,7 @@ static void fit_percentiles(struct layout *layout, const struct report *report, 
     static const enum sort_key SPARE[] = {SORT_MIN, SORT_P90};
     if (!leaves_names(layout, line_columns, FAIR_NAME_COLUMNS))
         layout->widths[COLUMN_SHARE] = 0;
-    for (size_t i = 0; i < sizeof SPARE / sizeof *SPARE; i++)
+    for (size_t i = 0; i < COUNT_OF(SPARE); i++)
         if (!leaves_names(layout, line_columns, LEAST_NAME_COLUMNS) &&
             report->selection.sort != SPARE[i])
             layout->widths[COLUMN_MIN + (SPARE[i] - SORT_MIN)] = 0;

@@ -1,6 +1,7 @@
 /* Lays out stacks as a debugger does, innermost frame first, with runs of recursion folded. */
 #include <inttypes.h>
 
+#include "core/path.h"
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/formats/numbers.h"
 #include "tools/analyze/formats/table.h"

@@ -1,5 +1,6 @@
 #include "tools/analyze/html/overview.h"
 
+#include "core/path.h"
 #include "tools/analyze/views/execution.h"
 
 enum { NAMED_PROCESSES = 20 };

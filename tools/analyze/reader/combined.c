@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/array.h"
 #include "core/cursor.h"
 #include "tools/analyze/reader/arena.h"
 
@@ -99,7 +100,7 @@ static void code_process(struct coder *coder, struct profile_process *process)
     };
     double *reals[] = {&process->ticks_per_second, &process->inner_cost_ns, &process->outer_cost_ns,
                        &process->untimed_cost_ns, &process->cost_uncertainty_ns};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
         code_number(coder, numbers[i]);
     process->clock = (enum clock_kind)code_up_to(coder, process->clock, CLOCK_KIND_OS);
     process->ended = (enum profile_ending)code_up_to(coder, process->ended, ENDED_UNKNOWN);
@@ -107,7 +108,7 @@ static void code_process(struct coder *coder, struct profile_process *process)
     code_truth(coder, &process->lost_events_known);
     code_truth(coder, &process->is_sampled);
     code_totals(coder, &process->totals);
-    for (size_t i = 0; i < sizeof reals / sizeof *reals; i++)
+    for (size_t i = 0; i < COUNT_OF(reals); i++)
         code_real(coder, reals[i]);
     code_text(coder, &process->program);
     code_text(coder, &process->host);

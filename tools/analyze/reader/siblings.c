@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/path.h"
 #include "tools/analyze/reader/folder.h"
 #include "tools/analyze/reader/trace_file.h"
 
@@ -19,8 +20,7 @@ static bool list_beside(struct search *search, const char *file)
     struct stat status;
     if (stat(file, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
-    const char *slash = strrchr(file, '/');
-    const char *base = slash ? slash + 1 : file;
+    const char *base = path_base_name(file);
     const char *prefix = arena_copy(search->scratch, (struct span){file, (size_t)(base - file)});
     const char *extension = strrchr(base, '.');
     bool is_pid = extension && extension[1 + strspn(extension + 1, "0123456789")] == '\0';

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "tools/analyze/reader/regular_file.h"
 #include "tools/analyze/reader/sequel.h"
 #include "tools/platform/system.h"
@@ -38,7 +39,7 @@ static const char *foreign_advice(struct span start)
         {"\177ELF", PROGRAM}, {"\x1f\x8b", PACKED}, {"\x28\xb5\x2f\xfd", PACKED},
         {"\3757zXZ", PACKED}, {"PK\3\4", PACKED},
     };
-    for (size_t i = 0; i < sizeof KINDS / sizeof *KINDS; i++) {
+    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
         size_t bytes = strlen(KINDS[i].magic);
         if (start.bytes >= bytes && memcmp(start.data, KINDS[i].magic, bytes) == 0)
             return KINDS[i].advice;

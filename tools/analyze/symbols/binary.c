@@ -24,12 +24,6 @@ struct search {
     char link[NAME_MAX + 1]; /* from the .gnu_debuglink of any file of the right build */
 };
 
-const char *path_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 bool binary_open(struct binary *binary, const char *path)
 {
     int descriptor = regular_file_open(path);

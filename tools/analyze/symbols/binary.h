@@ -48,6 +48,4 @@ void binary_close(struct binary *binary);
 enum binary_status binary_find(struct binary *binary, const struct binary_query *query,
                                enum binary_need need);
 
-const char *path_base_name(const char *path);
-
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/function_name.h"
+#include "core/path.h"
 #include "tools/analyze/symbols/short_name.h"
 
 /* Functions with the same plain name are a group. A group is sorted by text when one of its labels

@@ -1,5 +1,6 @@
 #include "tools/analyze/symbols/map.h"
 
+#include "core/array.h"
 #include "core/encoding.h"
 #include "core/path.h"
 #include "tools/analyze/symbols/map_formats.h"
@@ -25,7 +26,7 @@ static const struct map_format *format_of(struct span contents, struct buffer *r
     *lines = (struct map_lines){text, text_holds(sample, "\n") ? '\n' : '\r'};
     if (span_text_at(sample, 0).bytes < sample.bytes)
         return NULL;
-    for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++)
+    for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
         if (FORMATS[i].recognize(*lines))
             return &FORMATS[i];
     return NULL;

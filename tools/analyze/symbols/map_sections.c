@@ -1,9 +1,8 @@
 /* Turns the sections and symbols of GNU ld's and lld's maps into functions. A function that has a
  * section to itself gets its size from that, and its symbol if the map leaves it out or demangles
  * it. */
+#include "core/array.h"
 #include "tools/analyze/symbols/map_formats.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 /* A map has no flags, and a program may put code in a section of any name. */
 static bool is_data(struct span name)

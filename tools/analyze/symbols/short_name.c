@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "core/array.h"
+
 enum {
     ROOMY_NAME_BYTES = 40, /* a longer name loses its outer scopes */
     MAX_NESTING = 64,      /* deeper brackets are copied, to bound the recursion */
@@ -66,7 +68,7 @@ static size_t token_end(const struct shortener *s, struct range range)
     while (at < range.end && is_word_byte(s->text[at]))
         at++;
     if (at - range.start == strlen("operator") && starts_with(s, range, "operator"))
-        for (size_t i = 0; i < sizeof OPERATORS / sizeof *OPERATORS; i++)
+        for (size_t i = 0; i < COUNT_OF(OPERATORS); i++)
             if (starts_with(s, (struct range){at, range.end}, OPERATORS[i]))
                 return at + strlen(OPERATORS[i]);
     return at > range.start ? at : at + 1;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "core/cursor.h"
 #include "tools/analyze/reader/regular_file.h"
 #include "tools/analyze/symbols/append.h"
@@ -82,7 +83,7 @@ enum source_status symbolizer_find(const struct source_lookup *lookup, uint64_t 
     for (size_t i = 0; i < lookup->count; i++)
         append_format(&addresses, "0x%" PRIx64 "\n", base + lookup->queries[i].offset);
     enum source_status status = addresses.failed ? SOURCE_NO_MEMORY : SOURCE_NO_DWARF_READER;
-    for (size_t i = 0; i < sizeof READERS / sizeof *READERS; i++)
+    for (size_t i = 0; i < COUNT_OF(READERS); i++)
         if (status == SOURCE_NO_DWARF_READER || status == SOURCE_UNREADABLE)
             status = ask(lookup, READERS[i], buffer_span(&addresses), status);
     buffer_deinit(&addresses);

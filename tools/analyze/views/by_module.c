@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/path.h"
 #include "tools/analyze/views/fields.h"
 #include "tools/analyze/views/grouping.h"
 

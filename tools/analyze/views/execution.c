@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/path.h"
 #include "tools/analyze/views/fields.h"
 #include "tools/analyze/views/overhead.h"
 

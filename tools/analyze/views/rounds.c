@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/path.h"
 #include "tools/analyze/reader/keyed_table.h"
 #include "tools/analyze/symbols/append.h"
 #include "tools/analyze/symbols/binary.h"

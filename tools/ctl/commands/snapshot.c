@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/path.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/reader/regular_file.h"
 #include "tools/ctl/commands/display.h"

@@ -1,6 +1,7 @@
 /* The user's side on Windows: arguments, the console and interruptions. */
 #include <stdatomic.h>
 
+#include "core/array.h"
 #include "tools/platform/system.h"
 #include "tools/platform/windows/win32.h"
 
@@ -131,7 +132,7 @@ int system_character_columns(uint32_t code)
         {0xfe30, 0xfe6f, 2},   {0xff01, 0xff60, 2},   {0xffe0, 0xffe6, 2},   {0x1f300, 0x1f64f, 2},
         {0x1f680, 0x1f6ff, 2}, {0x1f900, 0x1faff, 2}, {0x20000, 0x3fffd, 2},
     };
-    for (size_t i = 0; i < sizeof BLOCKS / sizeof *BLOCKS; i++)
+    for (size_t i = 0; i < COUNT_OF(BLOCKS); i++)
         if (code >= BLOCKS[i].first && code <= BLOCKS[i].last)
             return BLOCKS[i].columns;
     return 1;

@@ -16,6 +16,8 @@
 #define FLAGS_AT 88
 #define HOOK_FRAME_BYTES 104
 
+#include "runtime/hooks/x86/stamp.inc"
+
 .macro each_register action
     .set at, SAVED_AT
     .irp register, rax, rcx, rdx, r8, r9, r10, r11
@@ -44,12 +46,7 @@
     mov (%r8, %rax, 8), %r8
     cmpl $IS_PLAIN, LOCAL(LOCAL_VARIANT)
     jne \failed
-    rdtsc
-    shl $32, %rdx
-    or %rax, %rdx
-    sub LOCAL(LOCAL_EPOCH_TICKS), %rdx
-    cmp $LAST_TICK_OF_EPOCH, %rdx
-    ja \failed
+    stamp \failed
 
     mov HOOK_FRAME_BYTES(%rsp), %r9
     mov %r9d, %eax

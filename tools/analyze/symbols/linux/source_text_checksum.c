@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/cursor.h"
+#include "core/path.h"
 #include "tools/analyze/symbols/md5.h"
 
 /* A list of directories or of files in a line table's header: DWARF 5, section 6.2.4. */
