@@ -6,6 +6,10 @@ project(trace NONE)
 option(TRACE_BUILD_TOOLS "Build trace-analyze and trace-ctl as well as the runtime" ON)
 set(TRACE_MAKE_ARGUMENTS "" CACHE STRING "More arguments for trace's Makefile, such as CFLAGS=-O1")
 
+if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  message(FATAL_ERROR "This file serves FetchContent and add_subdirectory, and installs nothing. "
+                      "Use `make install`: see docs/install.md")
+endif()
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "trace builds from source only on Linux. For Windows, unpack the zip of "
                       "`make windows`, and use find_package(trace): see docs/windows.md")

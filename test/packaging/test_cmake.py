@@ -2,7 +2,7 @@
 
 import shutil
 
-from user import EVERY_CALL, NOT_INLINED, STAGE, VERSION, UserTest
+from user import EVERY_CALL, NOT_INLINED, SOURCE, STAGE, VERSION, UserTest
 
 INSTALLED = f"CMAKE_PREFIX_PATH={STAGE}"
 
@@ -31,6 +31,15 @@ class Package(UserTest):
         self.assertEqual(self.cmake_calls(INSTALLED, "ARGUMENTS=STATIC", "PARTS_TYPE=OBJECT"),
                          EVERY_CALL)
         self.assertNotIn("libtrace", self.succeed("ldd", "cmake build/app"))
+
+    def test_static_pie_from_a_prefix_with_a_space(self) -> None:
+        moved = shutil.copytree(STAGE, self.folder / "moved here")
+        self.assertEqual(self.cmake_calls(f"CMAKE_PREFIX_PATH={moved}", "ARGUMENTS=STATIC",
+                                          "CMAKE_EXE_LINKER_FLAGS=-static-pie -fuse-ld=lld"),
+                         EVERY_CALL)
+
+    def test_the_checkout_is_no_project_of_its_own(self) -> None:
+        self.refuse("make install", *self.cmake_command(project=SOURCE))
 
     def test_wrong_calls(self) -> None:
         for arguments, naming in (("HOOKS;quick", "not 'quick'"), ("HOOKS", "usage"),
