@@ -55,10 +55,16 @@ endif
 install-tools: tools install-check
 	$(PLACE) copy 755 bin $(BUILD)/bin/trace-analyze$(EXE) $(BUILD)/bin/trace-ctl$(EXE)
 
+# The manual links to these, and they build against an installed copy.
+LINKED_EXAMPLES := gate-cmake gate-make googletest
+
 install-documents: install-check
 	$(PLACE) copy 644 share/doc/trace README.md LICENSE packaging/NOTICE
 	$(PLACE) copy 644 share/doc/trace/docs docs/*.md
 	$(PLACE) copy 644 share/doc/trace/docs/images docs/images/*
+	set -e; for name in $(LINKED_EXAMPLES); do \
+	    $(PLACE) copy 644 share/doc/trace/examples/$$name $$(find examples/$$name -maxdepth 1 \
+	        -name '*.[ch]' -o -name '*.cc' -o -name Makefile -o -name CMakeLists.txt); done
 
 uninstall: ## remove what was installed under PREFIX
 	@$(PLACE) remove

@@ -18,6 +18,7 @@ mv "$share/zsh/site-functions" "$share/zsh/vendor-completions"
     echo 'See also /usr/share/common-licenses/GPL-2 and /usr/share/common-licenses/Apache-2.0.'
 } >"$documents/copyright"
 rm "$documents/LICENSE" "$documents/NOTICE"
+sed -i 's/](LICENSE)/](copyright)/' "$documents/README.md"
 install -D -m 644 "$here/lintian-overrides" "$share/lintian/overrides/trace"
 
 while IFS= read -r line; do

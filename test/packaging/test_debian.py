@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from user import BUILD, EVERY_CALL, STAGE, VERSION, UserTest, files_in
+from user import BUILD, EVERY_CALL, STAGE, VERSION, UserTest, broken_links, files_in
 
 OTHERS = (BUILD / "libtrace3/libtrace3", BUILD / "libtrace3/libtrace3-dev")
 
@@ -57,6 +57,10 @@ class Debian(UserTest):
         self.assertLessEqual(set(re.findall("^[^:]+", owners, re.MULTILINE)),
                              set(re.findall(r"(?:^|, )([^\s,]+)", depends)))
         self.assertNotIn("rpath", (self.libraries / "pkgconfig/trace.pc").read_text())
+
+    def test_the_manual_is_whole(self) -> None:
+        self.succeed("dpkg-deb", "--extract", self.package, self.root)
+        self.assertEqual(broken_links(self.usr), [])
 
     def test_lintian_misses_only_an_address(self) -> None:
         report = self.succeed("lintian", "--allow-root", "--fail-on", "none", self.package)

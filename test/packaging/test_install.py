@@ -2,7 +2,7 @@
 
 import re
 
-from user import EVERY_CALL, HERE, STAGE, VERSION, UserTest, files_in
+from user import EVERY_CALL, HERE, STAGE, VERSION, UserTest, broken_links, files_in
 
 
 class Install(UserTest):
@@ -35,6 +35,9 @@ class Install(UserTest):
         self.assertEqual({path.name for path in self.folder.iterdir()}, {"bin", "include"})
         self.refuse("nothing to uninstall",
                     *self.make_command("uninstall", f"PREFIX={self.folder}"))
+
+    def test_the_manual_is_whole(self) -> None:
+        self.assertEqual(broken_links(STAGE), [])
 
     def test_one_version_everywhere(self) -> None:
         for tool in ("trace-analyze", "trace-ctl"):

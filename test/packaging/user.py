@@ -31,6 +31,14 @@ def files_in(folder: Path) -> set[str]:
             if path.is_symlink() or path.is_file()}
 
 
+def broken_links(prefix: Path) -> list[str]:
+    """In the installed manual, which has no checkout around it."""
+    documents = prefix / "share/doc/trace"
+    return [link for page in (documents / "README.md", *documents.glob("docs/*.md"))
+            for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+            if not (page.parent / link).exists()]
+
+
 def calls_in(report: str) -> dict[str, int]:
     return {row["function"]: row["calls"] for row in json.loads(report)["rows"]}
 
