@@ -6,5 +6,6 @@ $(BUILD)/examples/picture: examples/picture.c $(BUILD)/lib/libtrace.so.1 $(LIBRA
 	@mkdir -p $(@D)
 	$(CC) -O2 -g -finstrument-functions $< -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -ltrace -o $@
 
-example: $(BUILD)/examples/picture tools ## trace examples/picture.c and print its report
+# All is built, so that a `sudo make install` afterwards leaves no files of root in the build folder.
+example: $(BUILD)/examples/picture all ## trace examples/picture.c and print its report
 	cd $(<D) && ./picture && ../bin/trace-analyze out.trc --by-function

@@ -10,15 +10,13 @@ project(ledger CXX)
 
 option(QUADRATIC "Plant the regression" OFF)
 
+find_package(trace REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(TRACE REQUIRED IMPORTED_TARGET trace)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
-find_program(TRACE_ANALYZE trace-analyze HINTS "${TRACE_PREFIX}/bin" REQUIRED)
 
 add_library(ledger STATIC ledger.cc)
-target_compile_options(ledger PRIVATE -finstrument-functions)
 target_compile_definitions(ledger PRIVATE $<$<BOOL:${QUADRATIC}>:QUADRATIC>)
-target_link_libraries(ledger PUBLIC PkgConfig::TRACE)
+trace_instrument(ledger)
 
 add_executable(workload main.cc)
 target_link_libraries(workload ledger)
@@ -32,14 +30,14 @@ set(BASELINE "${CMAKE_CURRENT_SOURCE_DIR}/baseline.csv")
 
 add_custom_target(baseline
   COMMAND workload
-  COMMAND "${TRACE_ANALYZE}" out.trc ${OWN_CODE} -o "${BASELINE}"
+  COMMAND trace::analyze out.trc ${OWN_CODE} -o "${BASELINE}"
   VERBATIM)
 
 enable_testing()
 add_test(NAME unit COMMAND ledger_test)
 add_test(NAME record COMMAND workload)
 add_test(NAME gate
-  COMMAND "${TRACE_ANALYZE}" out.trc ${OWN_CODE} --diff "${BASELINE}" --fail-if "calls>+0%")
+  COMMAND trace::analyze out.trc ${OWN_CODE} --diff "${BASELINE}" --fail-if "calls>+0%")
 set_tests_properties(unit PROPERTIES ENVIRONMENT TRACE_MODE=off)
 set_tests_properties(record PROPERTIES FIXTURES_SETUP trace)
 set_tests_properties(gate PROPERTIES FIXTURES_REQUIRED trace)

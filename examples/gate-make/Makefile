@@ -7,7 +7,7 @@
 
 OUT := build/$(if $(QUADRATIC),quadratic,normal)
 CFLAGS ?= -O2 -g
-TRACED = $(CC) $(CFLAGS) -finstrument-functions $(if $(QUADRATIC),-DQUADRATIC) $(filter %.c,$^)
+TRACED = $(CC) $(CFLAGS) $(if $(QUADRATIC),-DQUADRATIC) $(filter %.c,$^)
 
 .DELETE_ON_ERROR:
 .PHONY: check test gate baseline clean

@@ -1,7 +1,7 @@
 // Captures in GoogleTest. With trace installed:
 //
-//   c++ -O2 -finstrument-functions cache_test.cc -ltrace -lgtest_main -lgtest -pthread -o
-//   cache_test TRACE_MODE=off ./cache_test
+//     c++ -O2 -finstrument-functions cache_test.cc -ltrace -lgtest_main -lgtest -pthread
+//     TRACE_MODE=off ./a.out
 #include <gtest/gtest.h>
 #include <thread>
 #include <trace/trace.hpp>
