@@ -23,7 +23,7 @@ function print_options(page,    i, last_heading) {
 function print_commands(    page) {
     for (page = 2; page <= pages; page++) {
         print ".SS " roff(usage[page])
-        print_lines(opening[page])
+        print_lines(substr(opening[page], length(command_of[page] ": ") + 1))
         print_options(page)
     }
 }

@@ -27,7 +27,6 @@ SKIPPED = [
     Rule("*", r"\[OPTION\.\.\.\]", "a synopsis"),
     Rule("*/windows.md", r"", "needs Windows; `make test-wine` has its like"),
     Rule("*/exports.md", r"flamegraph\.pl|^go tool", "`make test-exports` has these readers"),
-    Rule("*/windows.md", r"^(set |cl |app\.exe)", "needs MSVC"),
 ]
 
 # Nor are these, and their make targets are not ours.
@@ -55,8 +54,4 @@ CHANGED = [
     Rule("*/languages.md", r"^(?=cc )", "the examples' files", "prepare_languages; "),
     Rule("*/unit-tests.md", r"^(cc .*)", "a suite, and a run of it for the later commands",
          r"prepare_unit_tests; \1; ./parser_test; trace-analyze traces -o baseline.json"),
-]
-
-# Inline code that looks like one of our options or settings, and is not.
-NOT_OURS: list[Rule] = [
 ]

@@ -5,7 +5,7 @@ import unittest
 from collections.abc import Iterator
 
 import shell
-from exceptions import CHANGED, FOREIGN, NOT_OURS, SKIPPED, Rule
+from exceptions import CHANGED, FOREIGN, SKIPPED, Rule
 from pages import ROOT, Page, manual
 from vocabulary import unknown_words
 
@@ -35,9 +35,8 @@ def run(page: Page) -> str:
 
 def unknown_names(page: Page) -> Iterator[str]:
     for code in [*page.commands(), *page.inline_code()]:
-        if not first_rule(NOT_OURS, page, code.text):
-            for word in unknown_words(code.text, not first_rule(FOREIGN, page, code.text)):
-                yield f"{page.name}:{code.line}: {word}"
+        for word in unknown_words(code.text, not first_rule(FOREIGN, page, code.text)):
+            yield f"{page.name}:{code.line}: {word}"
 
 
 def broken_links(page: Page) -> Iterator[str]:
@@ -64,7 +63,7 @@ class Manual(unittest.TestCase):
     def test_every_exception_is_needed(self) -> None:
         code = [(page.name, snippet.text)
                 for page in PAGES for snippet in [*page.commands(), *page.inline_code()]]
-        self.assertEqual([rule for rule in SKIPPED + FOREIGN + CHANGED + NOT_OURS
+        self.assertEqual([rule for rule in SKIPPED + FOREIGN + CHANGED
                           if not any(rule.applies(*pair) for pair in code)], [])
 
     def test_faults_in_names_and_links_are_found(self) -> None:
