@@ -175,12 +175,21 @@ Test(cli_usage, output_never_replaces_a_trace)
     cli_expect_text(cli_read_file("old.txt"), "kept\n");
 }
 
+Test(cli_usage, output_never_replaces_a_file_of_symbols)
+{
+    cli_save(cli_sample(), "out.trc");
+    cli_must("echo kept > symbols");
+    cli_expect_error("--symbols symbols -o symbols", "symbols is an input");
+    cli_expect_text(cli_read_file("symbols"), "kept\n");
+}
+
 Test(cli_usage, write_errors_are_reported)
 {
     cli_save(cli_sample(), "out.trc");
     cli_expect_error("-o /dev/full", "cannot write /dev/full: No space left on device");
     cli_expect_error("> /dev/full", "cannot write the report: No space left on device");
     cli_expect_error("--help > /dev/full", "No space left on device");
+    cr_expect_eq(cli_shell("stdbuf -oL $ANALYZE --version > /dev/full").status, 2);
     cli_expect_error("-o absent/r.json", "cannot write absent/r.json: No such file");
     struct cli_result limited = cli_shell("ulimit -f 1; $ANALYZE -o r.json");
     cr_expect(limited.status == 2);

@@ -163,3 +163,27 @@ Test(baseline, filters_apply_to_reports_too)
                     "[{'function': 'a', 'status': 'same', 'base_exclusive_ns': null},"
                     " {'function': 'c', 'status': 'same', 'parent': 1}]");
 }
+
+Test(baseline, a_mean_of_calls_is_rounded)
+{
+    static const char *const MEANS[][2] = {
+        {"6,5", "calls 1.2 -> 2 "},
+        {"7,5", "calls 1.4 -> 2 "},
+        {"5,3", "calls 1.7 -> 2 "},
+        {"1,30", "calls <0.1 -> 2 "},
+        {"59,30", "calls 2.0 -> 2 (+<0.1, +1.7%)"},
+    };
+    save_script("out.trc", "a 1 . a 1 .");
+    for (size_t i = 0; i < COUNT_OF(MEANS); i++) {
+        write_text("base.csv", cli_text("function,calls,runs\na,%s\n", MEANS[i][0]));
+        expect_gate("--diff base.csv" CALLS, 1, MEANS[i][1]);
+    }
+}
+
+Test(baseline, a_report_in_its_directory_is_not_replaced)
+{
+    save_script("out.trc", "a 1 .");
+    cli_must("mkdir base && $ANALYZE -o base/1.json && cp base/1.json kept");
+    cli_expect_error("--diff base -o base/1.json", "base/1.json is an input");
+    cli_must("cmp base/1.json kept");
+}

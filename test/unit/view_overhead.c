@@ -51,6 +51,16 @@ Test(view_overhead, dominant_overhead_gets_one_line_with_the_remedies)
     cli_expect_part(csv.err, warning);
 }
 
+Test(view_overhead, a_comparison_gets_that_line_too)
+{
+    save_loop(20000, 25, 0);
+    cli_expect_part(cli_run("--diff out.trc").out, "\nNote: overhead is 80%");
+    cli_expect_part(cli_run("--diff out.trc --format markdown").out, "\nNote: overhead is 80%");
+    cli_expect_part(cli_run("--diff out.trc --format csv").err, "warning: overhead is 80%");
+    cli_expect_part(cli_run("--fail-if 'calls>20000' --format csv").err,
+                    "warning: overhead is 80%");
+}
+
 Test(view_overhead, info_gives_the_same_share_as_the_warning)
 {
     struct trace_builder *b = start_main();

@@ -1,5 +1,4 @@
 /* trace-ctl: looks inside running processes, and controls them. docs/live.md is its manual. */
-#include <errno.h>
 
 #include "tools/analyze/cli/analysis.h"
 #include "tools/analyze/cli/messages.h"
@@ -26,7 +25,7 @@ static bool run(struct call *call)
         puts(CTL_NAME " " TRACE_VERSION);
     else if (!run_command(call))
         return false;
-    return fflush(stdout) == 0 || print_error("cannot write: %s", strerror(errno));
+    return flush_standard_output() && !messages_lacked_memory();
 }
 
 int main(int argc, char **argv)

@@ -122,7 +122,6 @@ bool point_out_lack_of_calls(const struct selection *selection, struct profile *
                                        : "no percentiles");
 }
 
-/* Without a reason, memory ran out. */
 bool print_refusal(const char *reason)
 {
     return reason ? print_error("%s", reason) : print_no_memory();
@@ -179,7 +178,7 @@ struct selection selection_to_show(const struct request *request)
     return selection;
 }
 
-bool write_report(const struct request *request, struct report *report)
+static bool write_report(const struct request *request, struct report *report)
 {
     if (request->output_path)
         return destination_write(request->output_path, request->format, report);
@@ -193,17 +192,29 @@ void print_warnings(const struct profile *profile)
         print_warning(profile->warnings[i]);
 }
 
-static bool make_report(const struct request *request, struct lexicon *lexicon)
+bool deliver_report(const struct request *request, struct report *report, bool is_made)
+{
+    bool written = is_made ? write_report(request, report) : print_refusal(report->refusal);
+    print_warnings(report->profile);
+    if (report->overhead_warning && !request->format->for_people)
+        print_warning(report->overhead_warning);
+    report_deinit(report);
+    return written;
+}
+
+bool show_view(const struct request *request, const struct view *view, struct lexicon *lexicon)
 {
     struct report report;
-    bool written = report_init(&report, request->view, selection_to_show(request), lexicon)
-                       ? write_report(request, &report)
-                       : print_refusal(report.refusal);
-    print_warnings(lexicon->profile);
-    if (report.overhead_warning && !request->format->for_people)
-        print_warning(report.overhead_warning);
-    report_deinit(&report);
-    return written;
+    bool is_made = report_init(&report, view, selection_to_show(request), lexicon);
+    return deliver_report(request, &report, is_made);
+}
+
+enum exit_status check_strictly(const struct request *request, const struct profile *profile)
+{
+    if (!request->strict || profile->complete)
+        return STATUS_REPORTED;
+    print_error("data is missing, which --strict does not allow");
+    return STATUS_CHECK_FAILED;
 }
 
 enum exit_status analyze(struct request *request)
@@ -211,12 +222,8 @@ enum exit_status analyze(struct request *request)
     struct analysis analysis;
     enum exit_status status = STATUS_NO_REPORT;
     if (analysis_init(&analysis, request, request->files, request->file_count) &&
-        make_report(request, &analysis.lexicon))
-        status = STATUS_REPORTED;
-    if (status == STATUS_REPORTED && request->strict && !analysis.profile->complete) {
-        print_error("data is missing, which --strict does not allow");
-        status = STATUS_CHECK_FAILED;
-    }
+        show_view(request, request->view, &analysis.lexicon))
+        status = check_strictly(request, analysis.profile);
     analysis_deinit(&analysis);
     return messages_lacked_memory() ? STATUS_NO_REPORT : status;
 }

@@ -22,8 +22,15 @@ void analysis_deinit(struct analysis *analysis);
 /* The request's selection, cut to a screenful where its format and view call for that. */
 struct selection selection_to_show(const struct request *request);
 
-/* In the requested format and place. Prints why it fails. */
-bool write_report(const struct request *request, struct report *report);
+/* Writes the report in the requested format and place, or prints why it was not made or written.
+ * Then prints all warnings, and ends the report. */
+bool deliver_report(const struct request *request, struct report *report, bool is_made);
+
+/* Makes a report, and delivers it. */
+bool show_view(const struct request *request, const struct view *view, struct lexicon *lexicon);
+
+/* The status of a report under --strict. Prints why it fails. */
+enum exit_status check_strictly(const struct request *request, const struct profile *profile);
 
 /* Prints the reason of a view or a filter, where NULL means that memory ran out. Always false. */
 bool print_refusal(const char *reason);

@@ -130,12 +130,7 @@ static bool show(struct session *session)
         report.comparison =
             request.baseline_count || request.format == &FORMAT_MARKDOWN ? comparison : NULL;
     }
-    bool written = made             ? write_report(&request, &report)
-                   : report.refusal ? print_error("%s", report.refusal)
-                                    : print_no_memory();
-    print_warnings(lexicon->profile);
-    report_deinit(&report);
-    return written;
+    return deliver_report(&request, &report, made);
 }
 
 /* The failures come last, where the reader of a log looks first. */
@@ -172,10 +167,7 @@ static enum exit_status carry_out(struct session *session)
         if (session->gate.result != GATE_PASSED)
             return session->gate.result == GATE_FAILED ? STATUS_CHECK_FAILED : STATUS_NO_REPORT;
     }
-    if (!request->strict || session->inputs.analysis.profile->complete)
-        return STATUS_REPORTED;
-    print_error("data is missing, which --strict does not allow");
-    return STATUS_CHECK_FAILED;
+    return check_strictly(request, session->inputs.analysis.profile);
 }
 
 enum exit_status compare(struct request *request)

@@ -7,6 +7,7 @@
 
 #include "core/array.h"
 #include "core/chunk.h"
+#include "tools/analyze/cli/destination.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/compare/matching.h"
 #include "tools/analyze/compare/saved_report.h"
@@ -86,16 +87,16 @@ static void add_trace(struct loader *loader, const char *name)
     struct participant participant = {.program = ""};
     struct trace_file file;
     struct profile_error error;
-    if (trace_file_open(&file, name, loader->arena, &error) && file.catalog.has_process) {
+    bool is_open = trace_file_open(&file, name, loader->arena, &error);
+    loader->participants.failed |= !is_open && error.failure == PROFILE_NO_MEMORY;
+    if (is_open && file.catalog.has_process) {
         const struct process_record *process = &file.catalog.process;
-        const char *program = arena_copy(loader->arena, process->program);
-        participant =
-            (struct participant){program ? program : "",
-                                 process->run_id,
-                                 process->pid,
-                                 process->parent_pid,
-                                 name,
-                                 .command = arena_copy(loader->arena, process->arguments)};
+        participant = (struct participant){.program = process->program.data,
+                                           .run_id = process->run_id,
+                                           .pid = process->pid,
+                                           .parent_pid = process->parent_pid,
+                                           .file = name,
+                                           .command = process->arguments.data};
     }
     trace_file_close(&file);
     buffer_put(&loader->names, (const void *)&name, sizeof name);
@@ -224,12 +225,11 @@ static bool add_base_file(struct loader *loader, const char *name)
 static bool add_base_folder(struct loader *loader, const char *name)
 {
     static const char *const SUFFIXES[] = {TRACE_SUFFIX, ".json", ".csv"};
-    struct buffer prefix = {0}, listed = {0};
-    append_format(&prefix, "%s%s", name, name[strlen(name) - 1] == '/' ? "" : "/");
+    struct buffer listed = {0};
     int error = 0;
     size_t tried = 0;
     while (!error && !listed.bytes && tried < COUNT_OF(SUFFIXES))
-        error = folder_list(terminated(&prefix), SUFFIXES[tried++], loader->arena, &listed);
+        error = folder_list(name, SUFFIXES[tried++], loader->arena, &listed);
     bool ok = !error || print_error("%s: cannot read it: %s", name, strerror(error));
     if (ok && !listed.bytes)
         ok =
@@ -239,9 +239,9 @@ static bool add_base_folder(struct loader *loader, const char *name)
         if (tried == 1)
             add_trace(loader, paths[i]);
         else
-            ok = add_base_file(loader, paths[i]);
+            ok = destination_spares(loader->request, &paths[i], 1) &&
+                 add_base_file(loader, paths[i]);
     }
-    buffer_deinit(&prefix);
     buffer_deinit(&listed);
     return ok;
 }

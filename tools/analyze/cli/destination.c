@@ -10,8 +10,10 @@
 
 #include "core/array.h"
 #include "core/chunk.h"
+#include "core/live.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/reader/recorded_path.h"
+#include "tools/analyze/reader/trace_file.h"
 
 static bool is_same_file(const char *path, const char *other_path)
 {
@@ -20,26 +22,20 @@ static bool is_same_file(const char *path, const char *other_path)
            status.st_dev == other.st_dev && status.st_ino == other.st_ino;
 }
 
-static bool is_among(const char *path, const char *const *paths, size_t count)
+bool destination_spares(const struct request *request, const char *const *inputs, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (is_same_file(path, paths[i]))
-            return true;
-    return false;
+    const char *path = request->output_path;
+    struct stat status;
+    for (size_t i = 0; path && i < count; i++)
+        if (is_same_file(path, inputs[i]) && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            return print_error("%s is an input, and the report would replace it", path);
+    return true;
 }
 
 static bool is_module(const char *path, const struct profile *profile)
 {
     for (size_t i = 0; i < profile->module_count; i++)
         if (is_same_file(path, recorded_path_here(profile->modules[i].path)))
-            return true;
-    return false;
-}
-
-static bool is_loaded(const char *path, const struct profile *profile)
-{
-    for (size_t i = 0; i < profile->process_count; i++)
-        if (is_same_file(path, profile->processes[i].file))
             return true;
     return false;
 }
@@ -69,7 +65,7 @@ static bool is_summary(struct span image)
 static bool has_live_file(const char *path)
 {
     char live[PATH_MAX];
-    return (size_t)snprintf(live, sizeof live, "%s.live", path) < sizeof live &&
+    return (size_t)snprintf(live, sizeof live, "%s" LIVE_SUFFIX, path) < sizeof live &&
            access(live, F_OK) == 0;
 }
 
@@ -91,11 +87,14 @@ bool destination_check(const struct request *request, const struct profile *prof
     struct stat status;
     if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
-    if (!spares_traces(path, request->format))
+    if (!spares_traces(path, request->format) ||
+        !destination_spares(request, request->files, request->file_count) ||
+        !destination_spares(request, request->baselines, request->baseline_count) ||
+        !destination_spares(request, request->symbol_paths, request->symbol_path_count))
         return false;
-    if (is_loaded(path, profile) || is_among(path, request->files, request->file_count) ||
-        is_among(path, request->baselines, request->baseline_count))
-        return print_error("%s is an input, and the report would replace it", path);
+    for (size_t i = 0; i < profile->process_count; i++)
+        if (!destination_spares(request, &profile->processes[i].file, 1))
+            return false;
     return !is_module(path, profile) ||
            print_error("%s is traced code, and the report would replace it", path);
 }

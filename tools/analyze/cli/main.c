@@ -1,6 +1,4 @@
 /* trace-analyze: reports on traces. docs/reports.md is its manual. */
-#include <errno.h>
-#include <string.h>
 
 #include "tools/analyze/cli/analysis.h"
 #include "tools/analyze/cli/arguments.h"
@@ -18,10 +16,7 @@ static enum exit_status run(struct request *request)
         return compare(request);
     else
         return analyze(request);
-    if (fflush(stdout) == 0)
-        return STATUS_REPORTED;
-    print_error("cannot write: %s", strerror(errno));
-    return STATUS_NO_REPORT;
+    return flush_standard_output() ? STATUS_REPORTED : STATUS_NO_REPORT;
 }
 
 int main(int argc, char **argv)

@@ -1,8 +1,10 @@
 #include "tools/analyze/cli/messages.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/symbols/append.h"
@@ -52,4 +54,11 @@ bool print_error(const char *format, ...)
 void print_warning(const char *text)
 {
     print_line("warning: ", text);
+}
+
+bool flush_standard_output(void)
+{
+    if (fflush(stdout) != 0)
+        return print_error("cannot write: %s", strerror(errno));
+    return !ferror(stdout) || print_error("cannot write all of the output");
 }

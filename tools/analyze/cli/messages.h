@@ -19,4 +19,7 @@ bool messages_lacked_memory(void);
 
 void print_warning(const char *text);
 
+/* Prints why it fails, also if an earlier write did. */
+bool flush_standard_output(void);
+
 #endif

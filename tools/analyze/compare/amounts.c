@@ -14,8 +14,11 @@ struct number amount_of(enum metric metric, double value)
     if (value == floor(value))
         return number_count(whole);
     /* A mean over several runs. */
-    snprintf(number.text, sizeof number.text, "%.27s.%d", number_count((uint64_t)value).text,
-             (int)(fmod(value, 1) * 10) % 10);
+    uint64_t tenths = (uint64_t)round(10 * value);
+    if (!tenths)
+        return (struct number){"<0.1"};
+    snprintf(number.text, sizeof number.text, "%.27s.%u", number_count(tenths / 10).text,
+             (unsigned)(tenths % 10));
     return number;
 }
 

@@ -180,6 +180,7 @@ static void write_table(struct report *report, struct output *output)
     table_put_omissions(report, output, "");
     diff_put_counts(&line, report);
     table_put_sentence(output, EMPHASIS_NONE, &line);
+    table_put_overhead(report, output);
 }
 
 const struct format FORMAT_DIFF_TABLE = {

@@ -146,6 +146,15 @@ static void end_table(struct output *output, const struct report *report)
     append(&output->text, report->cut_rows || report->filtered_rows ? "\n" : "");
 }
 
+static void put_overhead(struct output *output, const struct report *report)
+{
+    if (!report->overhead_warning)
+        return;
+    struct buffer note = {0};
+    append_format(&note, "Note: %s.", report->overhead_warning);
+    put_paragraph(output, &note);
+}
+
 static void put_diff(struct output *output, const struct report *report)
 {
     struct buffer text = {0}, *out = &output->text;
@@ -163,6 +172,7 @@ static void put_diff(struct output *output, const struct report *report)
     end_table(output, report);
     diff_put_counts(&text, report);
     put_paragraph(output, &text);
+    put_overhead(output, report);
 }
 
 static size_t choose_columns(const struct report *report, enum column *columns)
@@ -212,10 +222,7 @@ static void put_ranking(struct output *output, struct report *report)
             put_paragraph(output, &text);
         }
     }
-    if (report->overhead_warning) {
-        append_format(&text, "Note: %s.", report->overhead_warning);
-        put_paragraph(output, &text);
-    }
+    put_overhead(output, report);
 }
 
 /* Views that are no table of code keep their own layout. */

@@ -111,6 +111,15 @@ void table_put_omissions(const struct report *report, struct output *output, con
     }
 }
 
+void table_put_overhead(const struct report *report, struct output *output)
+{
+    if (!report->overhead_warning)
+        return;
+    struct buffer note = {0};
+    append_format(&note, "Note: %s.", report->overhead_warning);
+    table_put_sentence(output, EMPHASIS_WARNING, &note);
+}
+
 static void write_table(struct report *report, struct output *output)
 {
     static void (*const LAYOUTS[])(struct report *, struct output *) = {
@@ -127,11 +136,8 @@ static void write_table(struct report *report, struct output *output)
     LAYOUTS[shape](report, output);
 
     /* Stacks have no times to distort, and patterns are the remedy. */
-    if (report->overhead_warning && shape != SHAPE_STACKS && shape != SHAPE_PATTERNS) {
-        struct buffer note = {0};
-        append_format(&note, "Note: %s.", report->overhead_warning);
-        table_put_sentence(output, EMPHASIS_WARNING, &note);
-    }
+    if (shape != SHAPE_STACKS && shape != SHAPE_PATTERNS)
+        table_put_overhead(report, output);
 }
 
 const struct format FORMAT_TABLE = {

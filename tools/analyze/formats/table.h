@@ -37,4 +37,7 @@ void table_explain_stand_ins(struct output *output, unsigned bits);
 /* Says how many rows the table leaves out, and how to see them. Nothing if it has them all. */
 void table_put_omissions(const struct report *report, struct output *output, const char *prefix);
 
+/* Nothing unless the hooks dominate the trace. */
+void table_put_overhead(const struct report *report, struct output *output);
+
 #endif

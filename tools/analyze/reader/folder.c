@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/path.h"
+
 static bool add_if_trace(const char *prefix, const char *name, const char *suffix,
                          struct arena *arena, struct buffer *paths)
 {
@@ -35,18 +37,34 @@ static int compare_paths(const void *a, const void *b, void *prefix_bytes)
     return is_snapshot ? strverscmp(second, first) : strverscmp(first, second);
 }
 
-int folder_list(const char *prefix, const char *suffix, struct arena *arena, struct buffer *paths)
+static int list_entries(DIR *listing, const char *prefix, const char *suffix, struct arena *arena,
+                        struct buffer *paths)
 {
-    DIR *folder = opendir(*prefix ? prefix : ".");
-    if (!folder)
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(listing);
+        if (!entry)
+            return errno;
+        if (!add_if_trace(prefix, entry->d_name, suffix, arena, paths))
+            return ENOMEM;
+    }
+}
+
+int folder_list(const char *folder, const char *suffix, struct arena *arena, struct buffer *paths)
+{
+    size_t prefix_bytes = strlen(folder) + (*path_base_name(folder) != '\0');
+    char *prefix = arena_allocate(arena, prefix_bytes + 1);
+    if (!prefix)
+        return ENOMEM;
+    snprintf(prefix, prefix_bytes + 1, "%s%s", folder, *path_base_name(folder) ? "/" : "");
+    DIR *listing = opendir(*prefix ? prefix : ".");
+    if (!listing)
         return errno;
-    size_t before = paths->bytes, prefix_bytes = strlen(prefix);
-    bool ok = true;
-    for (const struct dirent *entry; ok && (entry = readdir(folder));)
-        ok = add_if_trace(prefix, entry->d_name, suffix, arena, paths);
-    closedir(folder);
+    size_t before = paths->bytes;
+    int error = list_entries(listing, prefix, suffix, arena, paths);
+    closedir(listing);
     if (paths->bytes > before)
         qsort_r(paths->data + before, (paths->bytes - before) / sizeof prefix, sizeof prefix,
                 compare_paths, &prefix_bytes);
-    return ok ? 0 : ENOMEM;
+    return error;
 }

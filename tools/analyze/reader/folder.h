@@ -7,8 +7,8 @@
 #define TRACE_SUFFIX ".trc"
 
 /* Appends a const char * for each regular file that ends in `suffix`, in natural order. But
- * snapshots come last, latest first, since only the first file of each trace counts. Each is
- * `prefix`, which is empty or ends in a slash, and the file's name. Returns 0 or an errno value. */
-int folder_list(const char *prefix, const char *suffix, struct arena *arena, struct buffer *paths);
+ * snapshots come last, latest first, since only the first file of each trace counts. Each starts
+ * with `folder`, which is empty for the current one. Returns 0 or an errno value. */
+int folder_list(const char *folder, const char *suffix, struct arena *arena, struct buffer *paths);
 
 #endif

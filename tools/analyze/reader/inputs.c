@@ -1,7 +1,6 @@
 #include "tools/analyze/reader/inputs.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,14 +15,8 @@ static void put_input(struct buffer *inputs, const char *name, bool is_from_fold
 static bool add_folder(const char *name, struct arena *arena, struct buffer *inputs,
                        struct profile_error *error)
 {
-    size_t bytes = strlen(name);
-    char *prefix = arena_allocate(arena, bytes + 2);
-    if (!prefix)
-        return profile_fail_for_memory(error, name);
-    snprintf(prefix, bytes + 2, "%s%s", name, name[bytes - 1] == '/' ? "" : "/");
-
     struct buffer listed = {0};
-    int failure = folder_list(prefix, TRACE_SUFFIX, arena, &listed);
+    int failure = folder_list(name, TRACE_SUFFIX, arena, &listed);
     const char **paths = (void *)listed.data;
     size_t count = listed.bytes / sizeof *paths;
     for (size_t i = 0; i < count; i++)
@@ -43,26 +36,28 @@ static bool look_up(const char *name, struct stat *status)
     return strcmp(name, "-") != 0 && stat(name, status) == 0;
 }
 
-/* A file that cannot be read says so later. */
-static void count_combined(struct input *input)
+/* False without memory. A file that cannot be read says so later. */
+static bool count_combined(struct input *input)
 {
-    const char *name = input->name;
     struct stat status;
-    struct arena *scratch =
-        look_up(name, &status) && S_ISREG(status.st_mode) ? arena_create() : NULL;
-    if (scratch) {
-        struct trace_file file;
-        struct profile_error error;
-        if (trace_file_open(&file, name, scratch, &error)) {
-            const struct profile_process *members =
-                combined_processes(&file.combined, &input->combined_count);
-            input->has_only_parts = input->combined_count > 0;
-            for (size_t i = 0; i < input->combined_count; i++)
-                input->has_only_parts &= members[i].part != 0;
-        }
-        trace_file_close(&file);
+    if (!look_up(input->name, &status) || !S_ISREG(status.st_mode))
+        return true;
+    struct arena *scratch = arena_create();
+    if (!scratch)
+        return false;
+    struct trace_file file;
+    struct profile_error error;
+    bool is_open = trace_file_open(&file, input->name, scratch, &error);
+    if (is_open) {
+        const struct profile_process *members =
+            combined_processes(&file.combined, &input->combined_count);
+        input->has_only_parts = input->combined_count > 0;
+        for (size_t i = 0; i < input->combined_count; i++)
+            input->has_only_parts &= members[i].part != 0;
     }
+    trace_file_close(&file);
     arena_destroy(scratch);
+    return is_open || error.failure != PROFILE_NO_MEMORY;
 }
 
 static int compare_inputs(const void *a, const void *b)
@@ -95,7 +90,8 @@ bool inputs_list(const char *const *names, size_t name_count, struct arena *aren
     if (count < 2)
         return true;
     for (size_t i = 0; i < count; i++)
-        count_combined(&list[i]);
+        if (!count_combined(&list[i]))
+            return profile_fail_for_memory(error, list[i].name);
     qsort(list, count, sizeof *list, compare_inputs);
     return true;
 }

@@ -157,7 +157,8 @@ bool trace_file_open(struct trace_file *file, const char *name, struct arena *ar
         take_chunk(file, &file->first_chunk);
         file->holds_first_chunk = file->first_chunk.header.kind == CHUNK_EVENTS;
     }
-    return true;
+    return !(file->out_of_memory || file->scanner.window.failed) ||
+           profile_fail_for_memory(error, file->name);
 }
 
 void trace_file_close(struct trace_file *file)

@@ -72,5 +72,8 @@ const char *advice_on_reading(const struct profile_module *module, enum source_s
     if (status == SOURCE_NO_DWARF_READER)
         return "reading them from its DWARF takes llvm-symbolizer or addr2line, and neither is on "
                "the PATH";
+    if (status == SOURCE_NO_TEMPORARY_FILE)
+        return "reading them takes a temporary file, and none can be written; set TMPDIR to "
+               "another folder";
     return "its debug information cannot be read";
 }

@@ -8,7 +8,6 @@
 #include "core/path.h"
 #include "tools/analyze/reader/folder.h"
 #include "tools/analyze/reader/regular_file.h"
-#include "tools/analyze/symbols/append.h"
 
 struct known_build {
     bool is_read;
@@ -192,15 +191,12 @@ static void try_file(struct chooser *chooser, const char *path, bool is_in_folde
 
 static void try_folder(struct chooser *chooser, const char *path)
 {
-    struct buffer prefix = {0}, listing = {0};
-    append_format(&prefix, "%s%s", path, *path_base_name(path) ? "/" : "");
-    int error = folder_list(terminated(&prefix), "", chooser->profile->arena, &listing);
-    chooser->failed |= error == ENOMEM || prefix.failed;
+    struct buffer listing = {0};
+    chooser->failed |= folder_list(path, "", chooser->profile->arena, &listing) == ENOMEM;
     const char *const *files = (const void *)listing.data;
     for (size_t i = 0; !chooser->failed && i < listing.bytes / sizeof *files; i++)
         if (has_map_name(files[i]))
             try_file(chooser, files[i], true);
-    buffer_deinit(&prefix);
     buffer_deinit(&listing);
 }
 

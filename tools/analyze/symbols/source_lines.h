@@ -24,7 +24,8 @@ enum source_status {
     SOURCE_NONE, /* it was read, and answers no query */
     SOURCE_UNREADABLE,
     SOURCE_NO_MEMORY,
-    SOURCE_NO_DWARF_READER
+    SOURCE_NO_DWARF_READER,
+    SOURCE_NO_TEMPORARY_FILE,
 };
 
 /* Sorts the queries by offset and answers those it can. */

@@ -63,13 +63,15 @@ static enum source_status ask(const struct source_lookup *lookup, const char *co
                                reader[2], reader[3],   NULL};
     int input = system_create_temporary();
     int output = system_create_temporary();
-    enum child_outcome outcome = CHILD_FAILED;
+    enum source_status status = SOURCE_NO_TEMPORARY_FILE;
     if (input >= 0 && output >= 0 && regular_file_write(input, 0, addresses) == 0 &&
-        lseek(input, 0, SEEK_SET) == 0)
-        outcome = child_program_run(arguments, input, output);
-    struct span answers = outcome == CHILD_SUCCEEDED ? regular_file_map(output) : (struct span){0};
-    enum source_status status = outcome == CHILD_MISSING ? missing : read_answers(lookup, answers);
-    regular_file_unmap(answers);
+        lseek(input, 0, SEEK_SET) == 0) {
+        enum child_outcome outcome = child_program_run(arguments, input, output);
+        struct span answers =
+            outcome == CHILD_SUCCEEDED ? regular_file_map(output) : (struct span){0};
+        status = outcome == CHILD_MISSING ? missing : read_answers(lookup, answers);
+        regular_file_unmap(answers);
+    }
     if (input >= 0)
         close(input);
     if (output >= 0)

@@ -7,16 +7,6 @@
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/formats/escape.h"
 
-static bool write_view(struct request *request, const struct view *view, struct lexicon *lexicon)
-{
-    struct report report;
-    bool written = report_init(&report, view, selection_to_show(request), lexicon)
-                       ? write_report(request, &report)
-                       : print_refusal(report.refusal);
-    report_deinit(&report);
-    return written;
-}
-
 bool display_profile(struct call *call, const struct view *view, struct profile *profile,
                      struct names *names)
 {
@@ -30,10 +20,12 @@ bool display_profile(struct call *call, const struct view *view, struct profile 
     bool is_ready = lexicon_init(&lexicon, profile, paths) && !files.failed &&
                     point_out_lack_of_calls(&request->selection, profile);
     lexicon.needs_sources = view->needs_sources || function_filter_needs_sources(&request->filter);
-    bool written = is_ready && function_filter_apply(&request->filter, &lexicon)
-                       ? write_view(request, view, &lexicon)
-                       : print_refusal(request->filter.refusal);
-    print_warnings(profile);
+    is_ready = is_ready && function_filter_apply(&request->filter, &lexicon);
+    if (!is_ready) {
+        print_refusal(request->filter.refusal);
+        print_warnings(profile);
+    }
+    bool written = is_ready && show_view(request, view, &lexicon);
     lexicon_deinit(&lexicon);
     buffer_deinit(&files);
     return written;
@@ -52,7 +44,11 @@ void display_line(const char *format, ...)
     }
     struct buffer escaped = {0};
     escape_for_terminal(&escaped, text);
-    puts(terminated(&escaped));
+    const char *line = terminated(&escaped);
+    if (escaped.failed)
+        print_no_memory();
+    else
+        puts(line);
     buffer_deinit(&escaped);
     free(text);
 }

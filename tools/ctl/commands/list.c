@@ -105,6 +105,7 @@ static void put_process(struct buffer *out, const struct proc_status *status, bo
         (is_json ? put_json_row : put_table_row)(out, &entry);
     if (target.writer && entry.threads && !is_json && entry.problem)
         print_warning(entry.problem);
+    out->failed |= user.failed || command.failed;
     buffer_deinit(&user);
     buffer_deinit(&command);
     target_close(&target);

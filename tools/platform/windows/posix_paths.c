@@ -188,6 +188,7 @@ struct posix_folder {
     HANDLE search;
     WIN32_FIND_DATAW found;
     bool has_found;
+    DWORD failure; /* why there is no more */
     struct dirent entry;
 };
 
@@ -200,6 +201,7 @@ DIR *opendir(const char *path)
     wcscat(wide.text, wide.text[wcslen(wide.text) - 1] == '\\' ? L"*" : L"\\*");
     folder->search = FindFirstFileW(wide.text, &folder->found);
     folder->has_found = folder->search != INVALID_HANDLE_VALUE;
+    folder->failure = ERROR_NO_MORE_FILES;
     /* The root of a drive may have no entry at all. */
     if (folder->has_found || GetLastError() == ERROR_FILE_NOT_FOUND)
         return folder;
@@ -210,10 +212,15 @@ DIR *opendir(const char *path)
 
 struct dirent *readdir(DIR *folder)
 {
-    if (!folder->has_found)
+    if (!folder->has_found) {
+        SetLastError(folder->failure);
+        if (folder->failure != ERROR_NO_MORE_FILES)
+            win32_fail();
         return NULL;
+    }
     win32_narrow(folder->found.cFileName, folder->entry.d_name, sizeof folder->entry.d_name);
     folder->has_found = FindNextFileW(folder->search, &folder->found);
+    folder->failure = GetLastError();
     return &folder->entry;
 }
 
