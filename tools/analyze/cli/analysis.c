@@ -1,31 +1,24 @@
 #include "tools/analyze/cli/analysis.h"
 
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "tools/analyze/cli/destination.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/cli/terminal.h"
+#include "tools/platform/clock.h"
 
 enum { NAMED_SIBLINGS = 3, TICK_SLACK_NS = 1000, SLOWEST_CALLS = 10, SLOWEST_CALLS_IN_TABLE = 5 };
 
-static uint64_t monotonic_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static void show_progress(void *progress, uint64_t read_bytes, uint64_t total_bytes)
 {
-    progress_update(progress, monotonic_ns(), read_bytes, total_bytes);
+    progress_update(progress, now_ns(), read_bytes, total_bytes);
 }
 
 static struct profile *load(const struct request *request, const char *const *files, size_t count)
 {
     struct progress progress;
-    progress_init(&progress, STDERR_FILENO, monotonic_ns());
+    progress_init(&progress, STDERR_FILENO, now_ns());
     struct profile_options options = {
         .progress = show_progress,
         .progress_context = &progress,

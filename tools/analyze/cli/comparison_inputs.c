@@ -17,7 +17,7 @@
 #include "tools/analyze/views/rounds.h"
 #include "tools/platform/system.h"
 
-enum { READ_BYTES = 64 << 10, MAX_REPORT_BYTES = 1 << 30 };
+enum { MAX_REPORT_BYTES = 1 << 30 };
 
 struct loader {
     struct inputs *inputs;
@@ -126,25 +126,6 @@ static bool load_rounds(struct loader *loader, enum side side)
     }
     loader->names.bytes = loader->participants.bytes = 0;
     return ok;
-}
-
-static bool starts_like_trace(struct span contents)
-{
-    return contents.bytes >= FILE_MAGIC_BYTES / 2 &&
-           memcmp(contents.data, FILE_MAGIC, FILE_MAGIC_BYTES / 2) == 0;
-}
-
-/* Reads until the end, or until the contents have so many bytes. Returns 0 or an errno value. */
-static int read_up_to(int descriptor, struct buffer *contents, size_t bytes)
-{
-    while (contents->bytes < bytes) {
-        void *room = buffer_reserve(contents, READ_BYTES);
-        ssize_t got = room ? read(descriptor, room, READ_BYTES) : -1;
-        if (got <= 0)
-            return !room ? ENOMEM : got < 0 ? errno : 0;
-        contents->bytes += (size_t)got;
-    }
-    return 0;
 }
 
 static bool add_report(struct loader *loader, const char *name, struct span contents)

@@ -40,13 +40,6 @@ static bool is_module(const char *path, const struct profile *profile)
     return false;
 }
 
-/* Traces and their live files start alike. */
-static bool starts_like_trace(struct span image)
-{
-    return image.bytes >= FILE_MAGIC_BYTES / 2 &&
-           memcmp(image.data, FILE_MAGIC, FILE_MAGIC_BYTES / 2) == 0;
-}
-
 /* Any real events come before the totals. */
 static bool is_summary(struct span image)
 {

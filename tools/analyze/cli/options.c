@@ -1,6 +1,7 @@
 #include "tools/analyze/cli/options.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -9,6 +10,7 @@
 #include "core/quantity.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/cli/spelling.h"
+#include "tools/analyze/reader/regular_file.h"
 #include "tools/analyze/symbols/map_choice.h"
 #include "tools/analyze/views/moment.h"
 #include "tools/analyze/views/percentiles.h"
@@ -114,17 +116,11 @@ static bool set_min_time(struct request *request, const char *value)
 /* Returns 0 or an errno value. */
 static int read_file(const char *path, struct buffer *contents)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
         return errno;
-    char block[BUFSIZ];
-    for (size_t bytes; contents->bytes <= MAX_PATTERN_FILE_BYTES && !contents->failed &&
-                       (bytes = fread(block, 1, sizeof block, file));)
-        buffer_put(contents, block, bytes);
-    int error = ferror(file) ? errno : 0;
-    fclose(file);
-    if (contents->failed)
-        return ENOMEM;
+    int error = read_up_to(descriptor, contents, MAX_PATTERN_FILE_BYTES + 1);
+    close(descriptor);
     return contents->bytes > MAX_PATTERN_FILE_BYTES ? EFBIG : error;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/path.h"
 #include "tools/analyze/formats/escape.h"
+#include "tools/analyze/symbols/labels.h"
 
 enum key {
     KEY_NAME,
@@ -66,16 +67,6 @@ static size_t bytes_without_version(const char *module)
     return stem && module[stem - 1] == '-' ? stem - 1 : bytes;
 }
 
-/* The rest of a path depends on where the source was checked out. */
-static const char *last_folder(const char *path)
-{
-    const char *at = path_base_name(path);
-    at -= at > path;
-    while (at > path && at[-1] != '/')
-        at--;
-    return at;
-}
-
 static void make_keys(struct matcher *matcher, struct candidate *candidate)
 {
     const struct run_function *function = candidate->function;
@@ -86,7 +77,8 @@ static void make_keys(struct matcher *matcher, struct candidate *candidate)
         [KEY_MODULE] = function->module ? path_base_name(function->module) : NULL,
         [KEY_UNIT] = function->unit,
         [KEY_FILE] = function->file ? path_base_name(function->file) : function->unit,
-        [KEY_FOLDER] = function->file ? last_folder(function->file) : NULL,
+        /* The rest of a path depends on where the source was checked out. */
+        [KEY_FOLDER] = function->file ? file_with_folder(function->file) : NULL,
     };
     for (enum key key = 0; key < KEY_COUNT; key++) {
         if (!texts[key])

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "tools/analyze/exports/call_tree.h"
-#include "tools/analyze/exports/notes.h"
+#include "tools/analyze/exports/credits.h"
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/formats/numbers.h"
 #include "tools/analyze/reader/keyed_table.h"
@@ -229,7 +229,7 @@ static void put_header(struct callgrind *graph)
         append_format(out, "pid: %" PRIu64 "\n", profile->processes->pid);
     put_command(profile->processes, out);
     const char *note;
-    for (size_t i = 0; (note = export_note(graph->report, i)); i++) {
+    for (size_t i = 0; (note = report_warning(graph->report, i)); i++) {
         append(out, "desc: Warning: ");
         escape_for_terminal(out, note);
         output_end_line(graph->output);

@@ -23,11 +23,7 @@ static void put_frame(struct buffer *out, const char *name, struct buffer *scrat
     escape_for_terminal(scratch, name);
     const char *text = terminated(scratch), *quote = needs_quotes(text) ? "'" : "";
     append(out, quote);
-    for (const char *semicolon; (semicolon = strchr(text, ';')); text = semicolon + 1) {
-        buffer_put(out, text, (size_t)(semicolon - text));
-        append(out, "\\x3b");
-    }
-    append(out, text);
+    append_replacing(out, text, ';', "\\x3b");
     append(out, quote);
 }
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "tools/analyze/exports/notes.h"
 #include "tools/analyze/exports/perfetto_fields.h"
 #include "tools/analyze/exports/perfetto_tracks.h"
 #include "tools/analyze/exports/protobuf.h"
@@ -189,12 +188,12 @@ static void put_slices(struct perfetto *perfetto)
 static void put_warnings(struct perfetto *perfetto)
 {
     size_t count = 0;
-    for (const char *note; count < LIMITS.levels && (note = export_note(perfetto->report, count));
-         count++) {
+    for (const char *note;
+         count < LIMITS.levels && (note = report_warning(perfetto->report, count)); count++) {
         if (count == 0)
             perfetto_put_warnings_track(&perfetto->timeline, perfetto->report->profile,
                                         perfetto->output);
-        bool has_room = count + 1 < LIMITS.levels || !export_note(perfetto->report, count + 1);
+        bool has_room = count + 1 < LIMITS.levels || !report_warning(perfetto->report, count + 1);
         put_name(perfetto, "warning", has_room ? note : "there were more warnings than fit here");
         end_event(perfetto, TYPE_SLICE_BEGIN, PERFETTO_WARNINGS_UUID, perfetto->timeline.start_ns);
     }

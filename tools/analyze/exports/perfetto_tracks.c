@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/analyze/exports/notes.h"
+#include "tools/analyze/exports/credits.h"
 #include "tools/analyze/exports/perfetto_fields.h"
 #include "tools/analyze/exports/protobuf.h"
 

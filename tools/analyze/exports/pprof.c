@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "tools/analyze/exports/call_tree.h"
+#include "tools/analyze/exports/credits.h"
 #include "tools/analyze/exports/gzip.h"
-#include "tools/analyze/exports/notes.h"
 #include "tools/analyze/exports/protobuf.h"
 #include "tools/analyze/reader/keyed_table.h"
 
@@ -122,8 +122,7 @@ static void put_mapping(struct pprof *pprof, uint32_t index, uint64_t limit, boo
 {
     const struct profile_module *module = &pprof->report->profile->modules[index];
     struct buffer *message = &pprof->message, build_id = {0};
-    for (size_t i = 0; i < module->build_id.bytes; i++)
-        append_format(&build_id, "%02x", ((const uint8_t *)module->build_id.data)[i]);
+    append_hex(&build_id, module->build_id, SIZE_MAX);
     protobuf_put_number(message, MAPPING_ID, index + 1);
     protobuf_put_number(message, MAPPING_MEMORY_LIMIT, limit);
     put_string(pprof, MAPPING_FILENAME, module->path);
@@ -239,7 +238,7 @@ static void put_profile(struct pprof *pprof, const struct output *output)
     put_comment(pprof,
                 pprof->report->selection.raw ? EXPORTER ": raw time" : EXPORTER ": net time");
     const char *note;
-    for (size_t i = 0; (note = export_note(pprof->report, i)); i++)
+    for (size_t i = 0; (note = report_warning(pprof->report, i)); i++)
         put_comment(pprof, note);
 }
 

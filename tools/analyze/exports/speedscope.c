@@ -2,7 +2,7 @@
  * as long as all its calls. Unlike a sampled one, that repeats no stack. Reached through FORMATS.
  */
 #include "tools/analyze/exports/call_tree.h"
-#include "tools/analyze/exports/notes.h"
+#include "tools/analyze/exports/credits.h"
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/formats/numbers.h"
 
@@ -96,7 +96,7 @@ static void put_file(const struct call_tree *tree, struct report *report, struct
     put_events(tree, output);
     append(out, "]}],\n\"warnings\":[");
     const char *note;
-    for (size_t i = 0; (note = export_note(report, i)); i++) {
+    for (size_t i = 0; (note = report_warning(report, i)); i++) {
         append(out, i ? "," : "");
         escape_for_json(out, note);
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/analyze/reader/regular_file.h"
 #include "tools/platform/system.h"
 
 enum { BLOCK_BYTES = 1 << 20 };
@@ -35,14 +36,10 @@ static bool write_top(struct spool *spool)
 {
     if (!spool->has_file && !open_file(spool))
         return false;
-    for (size_t done = 0; done < spool->top.bytes;) {
-        ssize_t bytes = pwrite(spool->descriptor, spool->top.data + done, spool->top.bytes - done,
-                               (off_t)spool->file_bytes);
-        if (bytes < 0)
-            return fail(spool, errno);
-        done += (size_t)bytes;
-        spool->file_bytes += (size_t)bytes;
-    }
+    int error = regular_file_write(spool->descriptor, spool->file_bytes, buffer_span(&spool->top));
+    if (error)
+        return fail(spool, error);
+    spool->file_bytes += spool->top.bytes;
     spool->top.bytes = 0;
     return true;
 }

@@ -149,9 +149,7 @@ static bool add_slice(struct profile_walker *walker, const struct profile_span *
     }
     if (span->kind == SPAN_CALL) {
         gathering->shown_calls += span->has_start;
-        /* The three times are rounded each by itself, so they may differ by a nanosecond. */
-        if (span->end_ns - span->start_ns > span->inclusive_ns + 1)
-            slice.switched_out_ns = span->end_ns - span->start_ns - span->inclusive_ns;
+        slice.switched_out_ns = span_switched_out_ns(span);
     }
     if (timeline->tracks.count == 0 || span->start_ns < timeline->start_ns)
         timeline->start_ns = span->start_ns;

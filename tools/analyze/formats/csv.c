@@ -15,15 +15,6 @@ static void put_scalar(struct buffer *out, struct value value)
         put_plain_value(out, value);
 }
 
-static void put_replacing(struct buffer *out, const char *text, char byte, const char *replacement)
-{
-    for (const char *found; (found = strchr(text, byte)); text = found + 1) {
-        buffer_put(out, text, (size_t)(found - text));
-        append(out, replacement);
-    }
-    append(out, text);
-}
-
 static void put_list(struct buffer *cell, struct report *report, const struct row *row,
                      const struct field *field, size_t length)
 {
@@ -32,7 +23,7 @@ static void put_list(struct buffer *cell, struct report *report, const struct ro
         item.bytes = 0;
         put_scalar(&item, field->get_item(report, row, i));
         append(cell, i ? ";" : "");
-        put_replacing(cell, terminated(&item), ';', "\\x3b");
+        append_replacing(cell, terminated(&item), ';', "\\x3b");
     }
     cell->failed |= item.failed;
     buffer_deinit(&item);
@@ -46,7 +37,7 @@ static void put_cell(struct buffer *out, const char *text)
     const char *quote = strpbrk(text, ",;\"") ? "\"" : "";
     append(out, quote);
     append(out, first && strchr("=+-@", first) ? "'" : "");
-    put_replacing(out, text, '"', "\"\"");
+    append_replacing(out, text, '"', "\"\"");
     append(out, quote);
 }
 

@@ -67,17 +67,12 @@ static void put_row(struct buffer *out, struct report *report, const struct row 
 
 static void put_heading(struct buffer *out, struct report *report)
 {
-    const struct profile *profile = report->profile;
     put_fields(out, report, NULL, HEADING_FIELDS, "{\"");
     put_fields(out, report, NULL, report->view->heading, ",\n \"");
     append(out, ",\n \"warnings\": [");
-    for (size_t i = 0; i < profile->warning_count; i++) {
+    for (size_t i = 0; report_warning(report, i); i++) {
         append(out, i ? ", " : "");
-        escape_for_json(out, profile->warnings[i]);
-    }
-    if (report->overhead_warning) {
-        append(out, profile->warning_count ? ", " : "");
-        escape_for_json(out, report->overhead_warning);
+        escape_for_json(out, report_warning(report, i));
     }
     append(out, "],\n \"rows\": [");
 }

@@ -8,8 +8,9 @@
 #include "tools/analyze/views/execution.h"
 #include "tools/analyze/views/moment.h"
 #include "tools/analyze/views/overhead.h"
+#include "tools/platform/clock.h"
 
-enum { TITLE_COLUMNS = 11, NS_PER_SECOND = 1000000000 };
+enum { TITLE_COLUMNS = 11 };
 
 struct subject {
     const struct profile *profile;
@@ -63,7 +64,7 @@ static void put_start(struct buffer *out, struct subject subject)
     struct local_time local;
     if (wall_ns && moment_to_local(wall_ns, &local))
         append_format(out, "%s %s.%06" PRIu64 " %c%02d%02d", local.date, local.time,
-                      wall_ns % NS_PER_SECOND / 1000, local.zone_sign, local.zone_hours,
+                      wall_ns % NS_PER_S / 1000, local.zone_sign, local.zone_hours,
                       local.zone_minutes);
 }
 
@@ -78,7 +79,7 @@ static void put_clock(struct buffer *out, struct subject subject)
     const struct profile_process *process = subject.process;
     append(out, process->clock == CLOCK_KIND_TSC ? "TSC" : "the OS clock");
     if (process->clock == CLOCK_KIND_TSC && process->ticks_per_second > 0)
-        append_format(out, " at %.3f GHz", process->ticks_per_second / (double)NS_PER_SECOND);
+        append_format(out, " at %.3f GHz", process->ticks_per_second / (double)NS_PER_S);
     if (process->clock_reason[0])
         append_format(out, " (%s)", process->clock_reason);
 }

@@ -4,7 +4,7 @@
 
 #include "tools/analyze/views/execution.h"
 
-enum { MAX_BUSY_LANES = 48, MAX_WAITING_LANES = 16, MAX_CALLS = 40000 };
+enum { MAX_BUSY_LANES = 48, MAX_WAITING_LANES = 16 };
 
 /* Each kind ends with a lane for the threads that got none of their own. */
 enum { MAX_LANES = MAX_BUSY_LANES + 1 + MAX_WAITING_LANES + 1 };
@@ -76,7 +76,7 @@ bool lanes_init(struct lanes *lanes, const struct profile *profile, const struct
         .lanes = calloc(MAX_LANES, sizeof *lanes->lanes),
         .lane_of = calloc(profile->thread_count + 1, sizeof *lanes->lane_of),
         .activity = calloc(MAX_LANES * buckets->count, sizeof *lanes->activity),
-        .calls = calloc(2 * MAX_CALLS, sizeof *lanes->calls),
+        .calls = calloc(2 * MAX_DRAWN_CALLS, sizeof *lanes->calls),
     };
     struct ranked_thread *ranked = calloc(profile->thread_count + 1, sizeof *ranked);
     bool ready = ranked && lanes->lanes && lanes->lane_of && lanes->activity && lanes->calls;
@@ -153,12 +153,10 @@ void lanes_add(struct lanes *lanes, const struct profile_span *span)
     uint64_t ns = span->end_ns - span->start_ns;
     if (ns < lanes->dropped_ns || lanes->lanes[lane].thread == PROFILE_NONE)
         return;
-    /* The two lengths are rounded separately. */
-    uint64_t switched_out_ns = ns > span->inclusive_ns + 1 ? ns - span->inclusive_ns : 0;
     lanes->calls[lanes->call_count++] =
-        (struct drawn_call){lane, span->path, span->start_ns, ns, switched_out_ns};
-    if (lanes->call_count == 2 * MAX_CALLS)
-        keep_longest(lanes, MAX_CALLS);
+        (struct drawn_call){lane, span->path, span->start_ns, ns, span_switched_out_ns(span)};
+    if (lanes->call_count == 2 * MAX_DRAWN_CALLS)
+        keep_longest(lanes, MAX_DRAWN_CALLS);
 }
 
 /* Rounded up, so that the shortest activity shows. */
@@ -203,7 +201,7 @@ static int compare_starts(const void *left, const void *right)
 
 void put_lanes(struct page_data *data, struct lanes *lanes, size_t call_limit)
 {
-    keep_longest(lanes, call_limit < MAX_CALLS ? call_limit : MAX_CALLS);
+    keep_longest(lanes, call_limit);
     qsort(lanes->calls, lanes->call_count, sizeof *lanes->calls, compare_starts);
     const struct drawn_call *call = lanes->calls, *end = call + lanes->call_count;
     data_integer(data, "shortestCall", lanes->dropped_ns);

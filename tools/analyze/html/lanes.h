@@ -5,6 +5,8 @@
 
 #include "tools/analyze/html/time_grid.h"
 
+enum { MAX_DRAWN_CALLS = 40000 };
+
 struct lanes {
     const struct profile *profile;
     const struct buckets *buckets;

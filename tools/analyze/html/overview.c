@@ -33,11 +33,8 @@ void put_overview(struct page_data *data)
     }
     data_close(data, "]");
 
-    uint64_t threads = 0;
-    for (size_t i = 0; i < profile->thread_count; i++)
-        threads += profile->threads[i].members;
     data_integer(data, "processCount", profile->process_count);
-    data_integer(data, "threadCount", threads);
+    data_integer(data, "threadCount", count_threads(profile, 0, profile->thread_count));
     data_integer(data, "pathCount", profile->path_count);
     data_integer(data, "startMs", profile_start_wall_ns(profile) / 1000000);
     data_integer(data, "elapsed", profile->window_to_ns - profile->window_from_ns);
@@ -50,9 +47,7 @@ void put_overview(struct page_data *data)
     data_flag(data, "running", report->selection.running);
 
     data_open(data, "warnings", "[");
-    for (size_t i = 0; i < profile->warning_count; i++)
-        data_text(data, NULL, profile->warnings[i]);
-    if (report->overhead_warning)
-        data_text(data, NULL, report->overhead_warning);
+    for (size_t i = 0; report_warning(report, i); i++)
+        data_text(data, NULL, report_warning(report, i));
     data_close(data, "]}");
 }

@@ -48,8 +48,8 @@ bool pruned_tree_init(struct pruned_tree *tree, const struct report *report, siz
         uint32_t slot = tree->slots[i] = place_path(tree, path, kept[i]);
         struct kept_path *node = &tree->nodes[slot / SHARES];
         node->calls[slot % SHARES] += path->calls;
-        times_add(&node->exclusive[slot % SHARES],
-                  &(struct times){path->exclusive_ns, path->exclusive_net_ns, path->waiting_ns, 0});
+        struct times exclusive = path_exclusive_times(path);
+        times_add(&node->exclusive[slot % SHARES], &exclusive);
     }
     free(kept);
     return true;

@@ -207,20 +207,6 @@ bool identities_add_trace(struct identities *identities, const struct catalog *c
     return true;
 }
 
-static bool split_pairs(struct arena *arena, struct span pairs, struct profile_labels *set)
-{
-    size_t count;
-    const char **parts = arena_split_joined(
-        arena, (struct span){pairs.data, pairs.bytes - (pairs.bytes > 0)}, &count);
-    *set = (struct profile_labels){.keys = parts, .count = count / 2};
-    set->values = arena_allocate(arena, set->count * sizeof *set->values);
-    for (size_t i = 0; parts && set->values && i < set->count; i++) {
-        set->values[i] = parts[2 * i + 1];
-        set->keys[i] = parts[2 * i];
-    }
-    return parts && set->values;
-}
-
 uint32_t identities_add_labels(struct identities *identities, struct span pairs)
 {
     struct profile *profile = identities->profile;
@@ -228,15 +214,6 @@ uint32_t identities_add_labels(struct identities *identities, struct span pairs)
     uint32_t index = recall(identities, key);
     if (index != PROFILE_NONE)
         return index;
-    struct profile_labels *sets =
-        with_room_for_one(profile->labels, profile->labels_count, sizeof *sets);
-    if (!sets)
-        return PROFILE_NONE;
-    profile->labels = sets;
-    index = (uint32_t)profile->labels_count;
-    if (index >= LIMIT_ID || !split_pairs(profile->arena, pairs, &sets[index]) ||
-        !remember(identities, key, index))
-        return PROFILE_NONE;
-    profile->labels_count++;
-    return index;
+    index = profile_add_labels(profile, pairs);
+    return index < LIMIT_ID && remember(identities, key, index) ? index : PROFILE_NONE;
 }

@@ -12,6 +12,7 @@
 #include "tools/analyze/reader/live_texts.h"
 #include "tools/analyze/reader/recorded_path.h"
 #include "tools/analyze/reader/regular_file.h"
+#include "tools/platform/clock.h"
 
 struct loaded_module {
     uint64_t start, end, bias;
@@ -136,8 +137,7 @@ void live_functions_deinit(struct live_functions *functions)
 static bool is_same_build(const struct live_functions *functions,
                           const struct loaded_module *module, const struct stat *status)
 {
-    __int128_t changed_ns =
-        (__int128_t)status->st_ctim.tv_sec * 1000000000 + status->st_ctim.tv_nsec;
+    __int128_t changed_ns = (__int128_t)status->st_ctim.tv_sec * NS_PER_S + status->st_ctim.tv_nsec;
     return module_file_has_build_id(module->image, module->record.build_id) &&
            (module->record.build_id.bytes || changed_ns < functions->catalog->first_clock.wall_ns);
 }

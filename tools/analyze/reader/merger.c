@@ -4,8 +4,9 @@
 
 #include "tools/analyze/reader/addition.h"
 #include "tools/analyze/reader/growth.h"
+#include "tools/platform/clock.h"
 
-enum { NS_PER_MS = 1000000, NOTICEABLE_PARTS = 20 };
+enum { NOTICEABLE_PARTS = 20 };
 
 bool merger_init(struct merger *merger, struct profile *profile)
 {

@@ -55,6 +55,26 @@ const char *profile_keep_formatted(struct profile *profile, const char *format, 
     return kept;
 }
 
+uint32_t profile_add_labels(struct profile *profile, struct span pairs)
+{
+    size_t count;
+    const char **parts = arena_split_joined(
+        profile->arena, (struct span){pairs.data, pairs.bytes - (pairs.bytes > 0)}, &count);
+    count /= 2;
+    const char **values = parts ? arena_allocate(profile->arena, count * sizeof *values) : NULL;
+    struct profile_labels *sets =
+        values ? with_room_for_one(profile->labels, profile->labels_count, sizeof *sets) : NULL;
+    if (!sets)
+        return PROFILE_NONE;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = parts[2 * i + 1];
+        parts[i] = parts[2 * i];
+    }
+    profile->labels = sets;
+    sets[profile->labels_count] = (struct profile_labels){parts, values, .count = count};
+    return (uint32_t)profile->labels_count++;
+}
+
 bool profile_warn(struct profile *profile, const char *format, ...)
 {
     const char **warnings =

@@ -218,6 +218,13 @@ struct profile_span {
     } place; /* for profile_look_inside */
 };
 
+/* The part of a call's span in which another fiber ran. A nanosecond is only rounding. */
+static inline uint64_t span_switched_out_ns(const struct profile_span *call)
+{
+    uint64_t ns = call->end_ns - call->start_ns;
+    return ns > call->inclusive_ns + 1 ? ns - call->inclusive_ns : 0;
+}
+
 struct profile_walker {
     uint64_t min_ns;       /* shorter spans are passed over */
     const bool *functions; /* by index: only calls of these, and no other spans. NULL for all */
@@ -250,6 +257,10 @@ void profile_write_summary(const struct profile *profile, struct buffer *out);
 const char *profile_keep_text(struct profile *profile, struct span text);
 __attribute__((format(printf, 2, 0))) const char *
 profile_keep_formatted(struct profile *profile, const char *format, va_list arguments);
+
+/* Appends a set of labels, from pairs as in a record, which must last. Returns its index, or
+ * PROFILE_NONE without memory. */
+uint32_t profile_add_labels(struct profile *profile, struct span pairs);
 
 /* Adds a warning. False without memory. */
 __attribute__((format(printf, 2, 3))) bool profile_warn(struct profile *profile, const char *format,

@@ -7,6 +7,8 @@
 
 #include "tools/platform/system.h"
 
+enum { READ_BYTES = 64 << 10 };
+
 int regular_file_open(const char *path)
 {
     struct stat status;
@@ -28,6 +30,18 @@ bool regular_file_read(int descriptor, uint64_t offset, void *out, size_t bytes)
         done += got > 0 ? (size_t)got : 0;
     }
     return true;
+}
+
+int read_up_to(int descriptor, struct buffer *contents, size_t bytes)
+{
+    while (contents->bytes < bytes) {
+        void *room = buffer_reserve(contents, READ_BYTES);
+        ssize_t got = room ? read(descriptor, room, READ_BYTES) : -1;
+        if (got <= 0)
+            return !room ? ENOMEM : got < 0 ? errno : 0;
+        contents->bytes += (size_t)got;
+    }
+    return 0;
 }
 
 int regular_file_write(int descriptor, uint64_t offset, struct span contents)

@@ -11,6 +11,10 @@ int regular_file_open(const char *path);
 /* False unless all the bytes are in the file. */
 bool regular_file_read(int descriptor, uint64_t offset, void *out, size_t bytes);
 
+/* Appends until the end, or until the contents have at least so many bytes. It takes a pipe too.
+ * Returns 0 or an errno value. */
+int read_up_to(int descriptor, struct buffer *contents, size_t bytes);
+
 /* Returns 0 or an errno value. */
 int regular_file_write(int descriptor, uint64_t offset, struct span contents);
 

@@ -29,6 +29,11 @@ bool totals_take(uint16_t kind)
     return kind >= CHUNK_PROCESS_TOTALS && kind <= CHUNK_FOLDED_TOTALS;
 }
 
+static bool times_are_sound(const struct times_record *times)
+{
+    return times->waiting_ns <= times->net_ns && times->net_ns <= times->raw_ns;
+}
+
 static void add_times(struct times_record *sum, const struct times_record *more)
 {
     sum->raw_ns += more->raw_ns;

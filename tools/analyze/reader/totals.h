@@ -56,9 +56,4 @@ static inline struct total_folded *totals_folded(const struct totals *totals, si
     return (struct total_folded *)(void *)totals->folded.data;
 }
 
-static inline bool times_are_sound(const struct times_record *times)
-{
-    return times->waiting_ns <= times->net_ns && times->net_ns <= times->raw_ns;
-}
-
 #endif

@@ -247,3 +247,9 @@ bool trace_file_has_writer(int descriptor)
 {
     return system_is_locked(descriptor);
 }
+
+bool starts_like_trace(struct span contents)
+{
+    return contents.bytes >= FILE_MAGIC_BYTES / 2 &&
+           memcmp(contents.data, FILE_MAGIC, FILE_MAGIC_BYTES / 2) == 0;
+}

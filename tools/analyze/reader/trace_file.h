@@ -79,4 +79,7 @@ __attribute__((format(printf, 3, 4))) bool
 profile_fail(struct profile_error *error, enum profile_failure failure, const char *format, ...);
 bool profile_fail_for_memory(struct profile_error *error, const char *name);
 
+/* Live files do too. */
+bool starts_like_trace(struct span contents);
+
 #endif

@@ -26,6 +26,21 @@ void append_format(struct buffer *out, const char *format, ...)
     out->bytes += (size_t)length;
 }
 
+void append_replacing(struct buffer *out, const char *text, char byte, const char *replacement)
+{
+    for (const char *found; (found = strchr(text, byte)); text = found + 1) {
+        buffer_put(out, text, (size_t)(found - text));
+        append(out, replacement);
+    }
+    append(out, text);
+}
+
+void append_hex(struct buffer *out, struct span bytes, size_t most_bytes)
+{
+    for (size_t i = 0; i < bytes.bytes && i < most_bytes; i++)
+        append_format(out, "%02x", ((const uint8_t *)bytes.data)[i]);
+}
+
 const char *terminated(struct buffer *buffer)
 {
     char *end = buffer_reserve(buffer, 1);

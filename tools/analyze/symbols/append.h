@@ -19,6 +19,8 @@ static inline void append(struct buffer *out, const char *text)
 }
 
 void append_repeated(struct buffer *out, const char *text, size_t count);
+void append_replacing(struct buffer *out, const char *text, char byte, const char *replacement);
+void append_hex(struct buffer *out, struct span bytes, size_t most_bytes);
 __attribute__((format(printf, 2, 3))) void append_format(struct buffer *out, const char *format,
                                                          ...);
 

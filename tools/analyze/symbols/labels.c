@@ -163,7 +163,7 @@ static void put_distinct_name(struct labels *labels, const struct label_item *it
     buffer_deinit(&points);
 }
 
-static const char *with_folder(const char *path)
+const char *file_with_folder(const char *path)
 {
     const char *at = path_base_name(path);
     if (at > path)
@@ -191,7 +191,7 @@ static void describe_origin(struct lexicon *lexicon, uint32_t index, enum origin
     else if (origin == ORIGIN_FILE && file)
         snprintf(text, ORIGIN_BYTES, "%s", path_base_name(file));
     else if (origin == ORIGIN_FOLDER_AND_FILE && file)
-        snprintf(text, ORIGIN_BYTES, "%s", with_folder(file));
+        snprintf(text, ORIGIN_BYTES, "%s", file_with_folder(file));
     else if (origin == ORIGIN_LINE && file)
         snprintf(text, ORIGIN_BYTES, "%s:%" PRIu32, path_base_name(file), entry->line);
     else if (origin == ORIGIN_MODULE_PATH && entry->module)

@@ -19,4 +19,7 @@ const char *labels_get(struct labels *labels, uint32_t function);
 
 void labels_deinit(struct labels *labels);
 
+/* The end of a path, from its last folder on. */
+const char *file_with_folder(const char *path);
+
 #endif

@@ -7,6 +7,7 @@
 #include "tools/analyze/reader/recorded_path.h"
 #include "tools/analyze/reader/regular_file.h"
 #include "tools/analyze/symbols/source_text_checksum.h"
+#include "tools/platform/clock.h"
 
 enum { TAB_COLUMNS = 4, MAX_LINE_BYTES = 400 };
 
@@ -56,7 +57,7 @@ static uint64_t written_ns(int descriptor)
     struct stat status;
     if (fstat(descriptor, &status) != 0 || status.st_mtim.tv_sec < 0)
         return 0;
-    return (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    return (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
 }
 
 /* A copy of a binary has the time of the copying, but it was built before the last run started. */

@@ -31,12 +31,6 @@ static bool is_module(const struct report *report, const struct row *row)
     return row->name && row->subject < report->profile->module_count;
 }
 
-static void put_hex(struct buffer *out, struct span bytes, size_t limit)
-{
-    for (size_t i = 0; i < bytes.bytes && i < limit; i++)
-        append_format(out, "%02x", ((const uint8_t *)bytes.data)[i]);
-}
-
 static void put_label(struct report *report, const struct row *row, struct buffer *out)
 {
     if (!is_module(report, row)) {
@@ -53,7 +47,7 @@ static void put_label(struct report *report, const struct row *row, struct buffe
     append(out, same_name > 1 || report->selection.full_names ? module->path : row->name);
     if (same_path > 1) {
         append(out, " [");
-        put_hex(out, module->build_id, LABEL_BUILD_ID_BYTES);
+        append_hex(out, module->build_id, LABEL_BUILD_ID_BYTES);
         append(out, "]");
     }
 }
@@ -69,7 +63,7 @@ static struct value get_build_id(struct report *report, const struct row *row, s
     (void)unused;
     struct buffer hex = {0};
     if (is_module(report, row))
-        put_hex(&hex, report->profile->modules[row->subject].build_id, SIZE_MAX);
+        append_hex(&hex, report->profile->modules[row->subject].build_id, SIZE_MAX);
     return value_text(lexicon_keep(report->lexicon, &hex));
 }
 

@@ -18,18 +18,6 @@ struct group {
     struct times enclosed; /* the part of all folded paths that lies below its kept ones */
 };
 
-static struct times path_inclusive_times(const struct profile_path *path)
-{
-    return (struct times){path->inclusive_ns, path->inclusive_net_ns, path->inclusive_waiting_ns,
-                          path->inclusive_uncertainty_ns};
-}
-
-static struct times path_exclusive_times(const struct profile_path *path)
-{
-    return (struct times){path->exclusive_ns, path->exclusive_net_ns, path->waiting_ns,
-                          path->exclusive_uncertainty_ns};
-}
-
 bool any_path_folded(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->function_count; i++)

@@ -7,8 +7,7 @@
 
 #include "core/quantity.h"
 #include "tools/analyze/symbols/append.h"
-
-enum { NS_PER_SECOND = 1000000000 };
+#include "tools/platform/clock.h"
 
 /* Each take_ function moves past what it reads, if it succeeds. */
 static bool take_any(const char **text, const char *bytes)
@@ -55,7 +54,7 @@ static bool take_time_of_day(const char **text, struct tm *date, uint64_t *ns)
     if (!take_any(text, ".,"))
         return true;
     const char *first = *text;
-    for (uint64_t unit = NS_PER_SECOND / 10; isdigit((unsigned char)**text); unit /= 10)
+    for (uint64_t unit = NS_PER_S / 10; isdigit((unsigned char)**text); unit /= 10)
         *ns += unit * (uint64_t)(*(*text)++ - '0');
     return *text > first;
 }
@@ -84,7 +83,7 @@ static bool parse_wall_time(const char *text, uint64_t *wall_ns)
     if (*text && !parse_zone(text, &seconds_east))
         return false;
     time_t seconds = *text ? timegm(&date) - seconds_east : mktime(&date);
-    *wall_ns = (uint64_t)seconds * NS_PER_SECOND + ns;
+    *wall_ns = (uint64_t)seconds * NS_PER_S + ns;
     return seconds >= 0;
 }
 
@@ -100,7 +99,7 @@ bool moment_parse(const char *text, struct profile_moment *moment)
 /* Neither tm_gmtoff nor strftime's %z is on every system. */
 bool moment_to_local(uint64_t wall_ns, struct local_time *local)
 {
-    time_t seconds = (time_t)(wall_ns / NS_PER_SECOND);
+    time_t seconds = (time_t)(wall_ns / NS_PER_S);
     struct tm parts;
     if (!localtime_r(&seconds, &parts) ||
         !strftime(local->date, sizeof local->date, "%Y-%m-%d", &parts) ||
@@ -118,10 +117,10 @@ void moment_put(struct buffer *out, const struct profile *profile, uint64_t sinc
     uint64_t start_ns = profile_start_wall_ns(profile), ns = start_ns + since_start_ns;
     struct local_time local;
     if (!start_ns || !moment_to_local(ns, &local)) {
-        append_format(out, "%" PRIu64 ".%09" PRIu64 "s", since_start_ns / NS_PER_SECOND,
-                      since_start_ns % NS_PER_SECOND);
+        append_format(out, "%" PRIu64 ".%09" PRIu64 "s", since_start_ns / NS_PER_S,
+                      since_start_ns % NS_PER_S);
         return;
     }
-    append_format(out, "%sT%s.%09" PRIu64 "%c%02d:%02d", local.date, local.time, ns % NS_PER_SECOND,
+    append_format(out, "%sT%s.%09" PRIu64 "%c%02d:%02d", local.date, local.time, ns % NS_PER_S,
                   local.zone_sign, local.zone_hours, local.zone_minutes);
 }

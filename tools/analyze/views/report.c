@@ -198,3 +198,11 @@ void report_locate_sources(struct report *report)
     for (size_t i = 0; i < report->inner_rows.bytes / sizeof *inner; i++)
         lexicon_locate(report->lexicon, inner[i].function);
 }
+
+const char *report_warning(const struct report *report, size_t index)
+{
+    const struct profile *profile = report->profile;
+    if (index < profile->warning_count)
+        return profile->warnings[index];
+    return index == profile->warning_count ? report->overhead_warning : NULL;
+}

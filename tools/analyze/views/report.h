@@ -171,6 +171,9 @@ const uint32_t *row_members(const struct report *report, const struct row *row);
  * number as its depth and the last as its function. Failure shows in report->members. */
 void row_add_stack(struct report *report, struct row *row, uint32_t path);
 
+/* The warnings so far and then that of overhead, one for each index from 0, and then NULL. */
+const char *report_warning(const struct report *report, size_t index);
+
 /* Looks up files and lines now, so that the warnings are complete before any row is written. */
 void report_locate_sources(struct report *report);
 
@@ -184,6 +187,18 @@ uint64_t selected_ns(const struct selection *selection, const struct times *time
 bool times_are_uncertain(const struct times *times);
 
 void times_add(struct times *sum, const struct times *times);
+
+static inline struct times path_inclusive_times(const struct profile_path *path)
+{
+    return (struct times){path->inclusive_ns, path->inclusive_net_ns, path->inclusive_waiting_ns,
+                          path->inclusive_uncertainty_ns};
+}
+
+static inline struct times path_exclusive_times(const struct profile_path *path)
+{
+    return (struct times){path->exclusive_ns, path->exclusive_net_ns, path->waiting_ns,
+                          path->exclusive_uncertainty_ns};
+}
 
 /* In a tree it includes the callees' waiting, so that it leads the way to where that happens. */
 uint64_t row_waiting_ns(const struct report *report, const struct row *row);

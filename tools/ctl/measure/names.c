@@ -258,23 +258,9 @@ static struct span pairs_of(struct names *names, uint32_t labels_id)
 
 uint32_t names_add_labels(struct names *names, uint32_t labels_id, struct profile *profile)
 {
-    struct span pairs = pairs_of(names, labels_id);
-    const char *part = pairs.data;
-    size_t count = 0;
-    for (size_t i = 0; i < pairs.bytes; i++)
-        count += part[i] == '\0';
-    count /= 2;
-    const char **parts = arena_allocate(profile->arena, (2 * count + 1) * sizeof *parts);
-    struct profile_labels *sets =
-        parts ? with_room_for_one(profile->labels, profile->labels_count, sizeof *sets) : NULL;
-    names->failed |= !sets;
-    if (!sets)
-        return 0;
-    for (size_t i = 0; i < 2 * count; i++, part += strlen(part) + 1)
-        parts[i % 2 * count + i / 2] = part;
-    profile->labels = sets;
-    sets[profile->labels_count] = (struct profile_labels){parts, parts + count, .count = count};
-    return (uint32_t)profile->labels_count++;
+    uint32_t index = profile_add_labels(profile, pairs_of(names, labels_id));
+    names->failed |= index == PROFILE_NONE;
+    return index == PROFILE_NONE ? 0 : index;
 }
 
 void names_list_files(struct names *names, const struct profile *profile, struct buffer *paths)

@@ -89,7 +89,7 @@ static bool is_called_by(const struct copied_frame *frame, const struct copied_f
 size_t stack_copy_sound_count(const struct stack_copy *copy, struct names *names)
 {
     const struct copied_frame *frames = stack_copy_frames(copy);
-    size_t count = stack_copy_count(copy), sound = copy->firm_count;
+    size_t count = copy->frames.bytes / sizeof *frames, sound = copy->firm_count;
     if (sound == 0 && count)
         sound = 1;
     if (sound == count)

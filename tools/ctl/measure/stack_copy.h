@@ -30,9 +30,4 @@ static inline const struct copied_frame *stack_copy_frames(const struct stack_co
     return (const void *)copy->frames.data;
 }
 
-static inline size_t stack_copy_count(const struct stack_copy *copy)
-{
-    return copy->frames.bytes / sizeof(struct copied_frame);
-}
-
 #endif

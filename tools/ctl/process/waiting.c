@@ -1,25 +1,6 @@
 #include "tools/ctl/process/waiting.h"
 
-#include <time.h>
-
 #include "tools/platform/system.h"
-
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
-uint64_t now_ns(void)
-{
-    return read_clock(CLOCK_MONOTONIC);
-}
-
-uint64_t now_since_1970_ns(void)
-{
-    return read_clock(CLOCK_REALTIME);
-}
 
 uint64_t time_after(uint64_t start_ns, uint64_t duration_ns)
 {

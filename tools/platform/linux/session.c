@@ -10,9 +10,8 @@
 #include <time.h>
 #include <wchar.h>
 
+#include "tools/platform/clock.h"
 #include "tools/platform/system.h"
-
-enum { NS_PER_SECOND = 1000000000 };
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): Windows changes it. */
 bool system_start(int *argc, char ***argv)
@@ -82,8 +81,7 @@ void system_sleep_until(uint64_t monotonic_ns)
     if (!is_punctual)
         prctl(PR_SET_TIMERSLACK, 1UL);
     is_punctual = true;
-    struct timespec end = {(time_t)(monotonic_ns / NS_PER_SECOND),
-                           (long)(monotonic_ns % NS_PER_SECOND)};
+    struct timespec end = {(time_t)(monotonic_ns / NS_PER_S), (long)(monotonic_ns % NS_PER_S)};
     while (!interrupted && clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL) == EINTR)
         continue;
 }

@@ -1,7 +1,8 @@
 /* The calls of posix.h that take a path. */
+#include "tools/platform/clock.h"
 #include "tools/platform/windows/win32.h"
 
-enum { UNIQUE_CHARACTERS = 6, UNIQUE_ATTEMPTS = 1000, NS_PER_SECOND = 1000000000 };
+enum { UNIQUE_CHARACTERS = 6, UNIQUE_ATTEMPTS = 1000 };
 
 static int descriptor_of(HANDLE file)
 {
@@ -90,7 +91,7 @@ static int describe(HANDLE file, struct stat *status)
         return 0;
     }
     uint64_t ns = win32_ns_since_1970(facts.ftLastWriteTime);
-    struct timespec changed = {(time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND)};
+    struct timespec changed = {(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
     *status = (struct stat){
         .st_dev = facts.dwVolumeSerialNumber,
         .st_ino = (uint64_t)facts.nFileIndexHigh << 32 | facts.nFileIndexLow,

@@ -2,13 +2,14 @@
 #include <stdatomic.h>
 
 #include "core/array.h"
+#include "tools/platform/clock.h"
 #include "tools/platform/system.h"
 #include "tools/platform/windows/win32.h"
 
 #include <mmsystem.h>
 #include <shellapi.h>
 
-enum { STREAM_BUFFER_BYTES = 64 << 10, HIGH_RESOLUTION_TIMER = 2, NS_PER_SECOND = 1000000000 };
+enum { STREAM_BUFFER_BYTES = 64 << 10, HIGH_RESOLUTION_TIMER = 2 };
 
 /* The console outlives us, and keeps what we set. */
 static struct {
@@ -172,12 +173,10 @@ void system_sleep_until(uint64_t monotonic_ns)
     static _Thread_local HANDLE timer;
     if (!timer)
         timer = create_timer();
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    uint64_t now_ns = (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-    if (monotonic_ns <= now_ns)
+    uint64_t now = now_ns();
+    if (monotonic_ns <= now)
         return;
-    LARGE_INTEGER due = {.QuadPart = -(LONGLONG)((monotonic_ns - now_ns) / 100 + 1)};
+    LARGE_INTEGER due = {.QuadPart = -(LONGLONG)((monotonic_ns - now) / 100 + 1)};
     if (SetWaitableTimer(timer, &due, 0, NULL, NULL, false))
         WaitForMultipleObjects(interruption ? 2 : 1, (HANDLE[]){timer, interruption}, false,
                                INFINITE);

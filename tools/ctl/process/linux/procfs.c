@@ -9,11 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/analyze/reader/regular_file.h"
 #include "tools/analyze/symbols/append.h"
 
 #define DELETED_MARK " (deleted)"
 
-enum { READ_BYTES = 16 << 10, STAT_BYTES = 1024, FIELDS_FROM_STATE_TO_START = 19 };
+enum { STAT_BYTES = 1024, FIELDS_FROM_STATE_TO_START = 19 };
 
 struct proc_path proc_path(pid_t task, const char *format, ...)
 {
@@ -31,15 +32,9 @@ int proc_read(pid_t task, const char *name, struct buffer *out)
     int descriptor = open(proc_path(task, "%s", name).text, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
-    ssize_t got;
-    do {
-        void *room = buffer_reserve(out, READ_BYTES);
-        got = room ? read(descriptor, room, READ_BYTES) : -1;
-        out->bytes += got > 0 ? (size_t)got : 0;
-    } while (got > 0);
-    int error = got < 0 ? errno : 0;
+    int error = read_up_to(descriptor, out, SIZE_MAX);
     close(descriptor);
-    return out->failed ? ENOMEM : error;
+    return error;
 }
 
 int proc_list(const char *folder, struct buffer *ids)
