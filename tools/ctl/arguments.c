@@ -4,128 +4,20 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "core/array.h"
 #include "core/path.h"
-#include "core/quantity.h"
 #include "tools/analyze/cli/arguments.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/analyze/cli/spelling.h"
+#include "tools/ctl/options.h"
 #include "tools/ctl/process/waiting.h"
 #include "tools/platform/system.h"
 
 enum {
     DEFAULT_RATE = 1000,
-    HIGHEST_RATE = 1000000,
     DEFAULT_TIMEOUT_S = 30,
     ADDED_ARGUMENTS = 8,
     LONGEST_NAME_BYTES = 32,
 };
-
-static const struct command *const COMMANDS[] = {
-    &COMMAND_LIST,  &COMMAND_STACKS, &COMMAND_TOP,      &COMMAND_SAMPLE,
-    &COMMAND_START, &COMMAND_STOP,   &COMMAND_SNAPSHOT, NULL,
-};
-
-static struct call *call_of(struct request *request)
-{
-    _Static_assert(offsetof(struct call, report) == 0, "options are given the request");
-    return (struct call *)request;
-}
-
-static bool parse_duration(const char *option, const char *value, uint64_t *ns)
-{
-    return (quantity_parse_duration(span_of_text(value), ns) && *ns) ||
-           print_error("%s takes a duration above 0, such as 10s or 500ms, not '%s'", option,
-                       value);
-}
-
-static bool parse_number(const char *option, const char *value, uint32_t highest, uint32_t *number)
-{
-    unsigned long long parsed = value[strspn(value, "0123456789")] ? 0 : strtoull(value, NULL, 10);
-    *number = (uint32_t)parsed;
-    return (parsed >= 1 && parsed <= highest) ||
-           print_error("%s takes a whole number from 1 to %u, not '%s'", option, highest, value);
-}
-
-static bool set_duration(struct request *request, const char *value)
-{
-    return parse_duration("--for", value, &call_of(request)->duration_ns);
-}
-
-static bool set_interval(struct request *request, const char *value)
-{
-    return parse_duration("--interval", value, &call_of(request)->interval_ns);
-}
-
-static bool set_timeout(struct request *request, const char *value)
-{
-    return parse_duration("--timeout", value, &call_of(request)->timeout_ns);
-}
-
-static bool set_rate(struct request *request, const char *value)
-{
-    return parse_number("--rate", value, HIGHEST_RATE, &call_of(request)->rate);
-}
-
-static bool set_count(struct request *request, const char *value)
-{
-    return parse_number("--count", value, UINT32_MAX, &call_of(request)->count);
-}
-
-static bool set_output(struct request *request, const char *value)
-{
-    system_tidy_path((char *)value);
-    call_of(request)->output_path = value;
-    return value[0] || print_error("--output needs a value: --output FILE");
-}
-
-static const struct option OWN_OPTIONS[] = {
-    {.name = "for", .value = "TIME", .help = "how long (10s)", .set = set_duration},
-    {.name = "rate", .value = "N", .help = "samples a second (1000)", .set = set_rate},
-    {.name = "interval",
-     .value = "TIME",
-     .help = "what each table covers (1s)",
-     .set = set_interval},
-    {.name = "count", .value = "N", .help = "end after N tables", .set = set_count},
-    {.name = "timeout",
-     .value = "TIME",
-     .help = "how long to wait for the process's answer (30s)",
-     .set = set_timeout},
-    {.name = "output",
-     .letter = 'o',
-     .value = "FILE",
-     .help = "write a trace there, for trace-analyze",
-     .set = set_output},
-    {0},
-};
-
-/* Only one of trace-ctl's own can be set. It has no name if there is no such option. */
-static struct option find_option(struct span name)
-{
-    for (const struct option *option = OWN_OPTIONS; option->name; option++)
-        if (span_equal(name, span_of_text(option->name)))
-            return *option;
-    for (const struct option *option = OPTIONS; option->name; option++)
-        if (span_equal(name, span_of_text(option->name)))
-            return (struct option){
-                .name = option->name, .value = option->value, .help = option->help};
-    for (const struct view *const *view = VIEWS; *view; view++)
-        if (span_equal(name, span_of_text((*view)->name)))
-            return (struct option){
-                .name = (*view)->name, .value = (*view)->value, .help = (*view)->help};
-    return (struct option){0};
-}
-
-/* Takes a name off a command's list. False at its end. */
-static bool next_option(const char **list, struct option *option)
-{
-    for (*option = (struct option){0}; **list && !option->name;) {
-        size_t bytes = strcspn(*list, " ");
-        *option = find_option((struct span){*list, bytes});
-        *list += bytes + 1;
-    }
-    return option->name != NULL;
-}
 
 struct parser {
     struct call *call;
@@ -308,56 +200,4 @@ bool call_init(struct call *call, int argc, char **argv)
 void call_deinit(struct call *call)
 {
     request_deinit(&call->report);
-}
-
-static void print_commands(void)
-{
-    puts("Usage: " CTL_NAME " COMMAND PID [OPTION...]\n"
-         "\n"
-         "Looks inside a running process that has the trace runtime, and starts and stops\n"
-         "its recording. The name of its trace can stand for PID.\n"
-         "\n"
-         "Commands:");
-    for (const struct command *const *command = COMMANDS; *command; command++)
-        printf("  %-10s%s\n", (*command)->name, (*command)->help);
-    puts("\n"
-         "`" CTL_NAME " COMMAND --help` lists the options of each.\n"
-         "Exit status: 0, or 2 for a wrong call or a process that cannot be reached.");
-}
-
-/* Some of the analyzer's options offer less here, or mean something else. */
-static const char *help_for(const struct command *command, const struct option *option)
-{
-    static const struct {
-        const struct command *command; /* NULL for any */
-        const char *name, *help;
-    } OWN_WORDS[] = {
-        {&COMMAND_LIST, "format", "table or json"},
-        {&COMMAND_SAMPLE, "format", "table, json, csv, summary, folded and others"},
-        {NULL, "format", "table, json or csv"},
-        {&COMMAND_SAMPLE, "running", "count a thread only while it runs"},
-        {&COMMAND_SAMPLE, "sort", "exclusive, inclusive, waiting or name"},
-        {NULL, "sort", "exclusive, inclusive, calls, mean, waiting or name"},
-        {&COMMAND_START, "for", "pause again after this long"},
-    };
-    for (size_t i = 0; i < COUNT_OF(OWN_WORDS); i++)
-        if ((!OWN_WORDS[i].command || OWN_WORDS[i].command == command) &&
-            strcmp(OWN_WORDS[i].name, option->name) == 0)
-            return OWN_WORDS[i].help;
-    return option->help;
-}
-
-void print_command_help(const struct command *command)
-{
-    if (!command) {
-        print_commands();
-        return;
-    }
-    printf("Usage: " CTL_NAME " %s%s [OPTION...]\n\n%s: %s.\n\nOptions:\n", command->name,
-           command->has_target ? " PID" : "", command->name, command->help);
-    struct option option;
-    for (const char *list = command->options; next_option(&list, &option);) {
-        option.help = help_for(command, &option);
-        print_option(&option);
-    }
 }

@@ -4,6 +4,7 @@
 #include "tools/analyze/cli/messages.h"
 #include "tools/ctl/arguments.h"
 #include "tools/ctl/commands/display.h"
+#include "tools/ctl/help.h"
 #include "tools/platform/system.h"
 
 static bool run_command(struct call *call)

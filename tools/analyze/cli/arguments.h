@@ -1,4 +1,4 @@
-/* Turns the command line into a request, and describes it for --help. For cli/. */
+/* Turns the command line into a request. For cli/. */
 #ifndef TOOLS_ANALYZE_CLI_ARGUMENTS_H
 #define TOOLS_ANALYZE_CLI_ARGUMENTS_H
 
@@ -10,10 +10,5 @@ void request_deinit(struct request *request);
 
 /* The format that a base name asks for, or NULL. */
 const struct format *format_of_file(const char *name);
-
-void print_help(void);
-
-/* Its lines of --help. */
-void print_option(const struct option *option);
 
 #endif

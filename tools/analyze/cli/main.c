@@ -3,6 +3,7 @@
 #include "tools/analyze/cli/analysis.h"
 #include "tools/analyze/cli/arguments.h"
 #include "tools/analyze/cli/comparison.h"
+#include "tools/analyze/cli/help.h"
 #include "tools/analyze/cli/messages.h"
 #include "tools/platform/system.h"
 

@@ -5,6 +5,8 @@
 #include "tools/analyze/formats/format.h"
 #include "tools/analyze/views/function_filter.h"
 
+#define DEFAULT_TRACE "out.trc"
+
 /* What the user asked for. Text points into argv. */
 struct request {
     const char **files, **symbol_paths, **source_maps, **baselines, **rules;

@@ -41,6 +41,9 @@ struct sheet {
     bool is_rounded;       /* a time has lost digits */
 };
 
+/* Takes a file's contents, as JSON or CSV, and in UTF-8 or UTF-16. */
+bool sheet_parse(struct sheet *sheet, struct span contents);
+
 /* These take terminated UTF-8. */
 bool sheet_parse_json(struct sheet *sheet, struct span text);
 bool sheet_parse_csv(struct sheet *sheet, struct span text);

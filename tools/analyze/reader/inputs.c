@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/analyze/reader/failure.h"
 #include "tools/analyze/reader/folder.h"
 
 static void put_input(struct buffer *inputs, const char *name, bool is_from_folder)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/analyze/reader/failure.h"
 #include "tools/analyze/reader/path_table.h"
 #include "tools/analyze/reader/rereading.h"
 

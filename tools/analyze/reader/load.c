@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tools/analyze/reader/ending.h"
+#include "tools/analyze/reader/failure.h"
 #include "tools/analyze/reader/inputs.h"
 #include "tools/analyze/reader/merger.h"
 #include "tools/analyze/reader/open_calls.h"

@@ -1,5 +1,6 @@
 #include "tools/analyze/reader/rereading.h"
 
+#include "tools/analyze/reader/failure.h"
 #include "tools/analyze/reader/open_calls.h"
 #include "tools/analyze/reader/workers.h"
 

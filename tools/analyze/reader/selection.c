@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/analyze/reader/failure.h"
+
 bool selection_init(struct selection *selection, const struct profile_selection *asked,
                     struct profile_error *error)
 {

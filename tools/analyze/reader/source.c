@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/analyze/reader/failure.h"
 #include "tools/analyze/reader/regular_file.h"
 
 struct source *source_open(const char *name, struct arena *arena, struct profile_error *error)

@@ -2,31 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/array.h"
+#include "tools/analyze/reader/failure.h"
 #include "tools/analyze/reader/regular_file.h"
 #include "tools/analyze/reader/sequel.h"
 #include "tools/platform/system.h"
-
-bool profile_fail(struct profile_error *error, enum profile_failure failure, const char *format,
-                  ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    error->failure = failure;
-    vsnprintf(error->message, sizeof error->message, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
-bool profile_fail_for_memory(struct profile_error *error, const char *name)
-{
-    return profile_fail(error, PROFILE_NO_MEMORY, "%s: out of memory", name);
-}
 
 /* What people most often name instead of a trace. */
 static const char *foreign_advice(struct span start)

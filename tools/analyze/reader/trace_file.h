@@ -74,11 +74,6 @@ bool trace_file_make_seekable(struct trace_file *file, struct profile_error *err
 /* Whether a traced process holds its lock on the open file. */
 bool trace_file_has_writer(int descriptor);
 
-/* These fill in an error, and return false. */
-__attribute__((format(printf, 3, 4))) bool
-profile_fail(struct profile_error *error, enum profile_failure failure, const char *format, ...);
-bool profile_fail_for_memory(struct profile_error *error, const char *name);
-
 /* Live files do too. */
 bool starts_like_trace(struct span contents);
 

@@ -1,6 +1,7 @@
 /* Gives a walker the single calls, waits, labels and gaps of a profile's traces. */
 #include <stdlib.h>
 
+#include "tools/analyze/reader/failure.h"
 #include "tools/analyze/reader/rereading.h"
 
 /* The rows of the origin, found by their functions alone. A call that a window cuts may have begun

@@ -11,6 +11,7 @@
 #include "tools/analyze/symbols/advice.h"
 #include "tools/analyze/symbols/map_choice.h"
 #include "tools/analyze/symbols/source_lines.h"
+#include "tools/analyze/symbols/source_map.h"
 
 static const char *keep_span(struct lexicon *lexicon, struct span text)
 {
@@ -307,53 +308,15 @@ const struct lexicon_entry *lexicon_locate(struct lexicon *lexicon, uint32_t fun
     return &lexicon->entries[function];
 }
 
-static uint8_t plain_letter(char letter, bool is_of_windows)
-{
-    if (!is_of_windows)
-        return (uint8_t)letter;
-    return letter == '\\' ? '/' : lower_case((uint8_t)letter);
-}
-
-/* What follows the folder in the path, from its slash on, or NULL if the path lies elsewhere. */
-static const char *after_folder(const char *path, const char *folder, size_t bytes)
-{
-    bool is_of_windows = path_is_of_windows(span_of_text(path));
-    while (bytes && plain_letter(folder[bytes - 1], is_of_windows) == '/')
-        bytes--;
-    for (size_t i = 0; i < bytes; i++)
-        if (plain_letter(path[i], is_of_windows) != plain_letter(folder[i], is_of_windows))
-            return NULL;
-    return path[bytes] == '/' || !path[bytes] ? path + bytes : NULL;
-}
-
-static const char *map_source(struct lexicon *lexicon, const char *file)
-{
-    const char *folder = NULL, *rest = NULL;
-    for (size_t i = 0; i < lexicon->source_map_count; i++) {
-        const char *map = lexicon->source_maps[i];
-        size_t old_bytes = strcspn(map, "=");
-        const char *after = after_folder(file, map, old_bytes);
-        if (after && (!rest || after >= rest)) {
-            rest = after;
-            folder = map + old_bytes + 1;
-        }
-    }
-    if (!rest)
-        return file;
-    struct buffer path = {0};
-    append(&path, folder);
-    if (path_is_of_windows(span_of_text(file)) || path_is_of_windows(span_of_text(folder)))
-        path_turn_slashes((char *)path.data, path.bytes);
-    bool needs_slash = path.bytes && path.data[path.bytes - 1] != '/';
-    append(&path, rest + (rest[0] && !needs_slash));
-    return lexicon_keep(lexicon, &path);
-}
-
 const char *lexicon_source_path(struct lexicon *lexicon, uint32_t function)
 {
     struct lexicon_entry *entry = &lexicon->entries[function];
-    if (!entry->source_path && lexicon_locate(lexicon, function)->file)
-        entry->source_path = map_source(lexicon, entry->file);
+    if (!entry->source_path && lexicon_locate(lexicon, function)->file) {
+        struct buffer path = {0};
+        bool is_mapped =
+            source_map_apply(lexicon->source_maps, lexicon->source_map_count, entry->file, &path);
+        entry->source_path = is_mapped ? lexicon_keep(lexicon, &path) : entry->file;
+    }
     return entry->source_path;
 }
 

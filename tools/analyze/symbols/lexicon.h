@@ -50,8 +50,7 @@ const char *lexicon_signature(struct lexicon *lexicon, uint32_t function);
 /* The entry with its file and line. The first call for a module reads its debug information. */
 const struct lexicon_entry *lexicon_locate(struct lexicon *lexicon, uint32_t function);
 
-/* Where the function's source file is now: its full path, after the source map whose OLD is the
- * longest run of whole components at its start. NULL when unknown. */
+/* Where the function's source file is now: after the source maps. NULL when unknown. */
 const char *lexicon_source_path(struct lexicon *lexicon, uint32_t function);
 
 /* Opens the file that gave the function's source file and line, for binary_close. */
