@@ -91,6 +91,11 @@ static const char *read_all(int descriptor, bool drop_returns)
     return keep_buffer(&text);
 }
 
+const char *cli_here(const char *file)
+{
+    return cli_text("%s/%s", getenv("PWD"), file);
+}
+
 const char *cli_read_file(const char *path)
 {
     return read_all(open(path, O_RDONLY), false);

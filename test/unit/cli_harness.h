@@ -21,6 +21,9 @@ void cli_leave_folder(void);
 __attribute__((format(printf, 1, 2))) const char *cli_text(const char *format, ...);
 const char *cli_read_file(const char *path);
 
+/* The full path of a file in the test's folder. */
+const char *cli_here(const char *file);
+
 /* A shell command, in which $ANALYZE is the program. */
 struct cli_result cli_shell(const char *command);
 void cli_must(const char *command);

@@ -1,10 +1,8 @@
-/* Labels, zones, gaps and the durations of single calls, also when a profile is reshaped. */
-#include <string.h>
+/* Labels and the durations of single calls, also when a profile is reshaped. */
 #include <unistd.h>
 
 #include "core/array.h"
-#include "core/slot.h"
-#include "test/unit/reader_crash.h"
+#include "test/unit/reader_support.h"
 
 enum { SERVE = 1, HANDLE, PARSE };
 
@@ -221,113 +219,4 @@ Test(reader_labels, a_gap_is_counted_and_calls_across_it_have_no_duration)
     cr_expect(!profile->complete && profile->lost_events == 12 && profile->lost_events_known);
     profile_destroy(profile);
     builder_destroy(builder);
-}
-
-Test(reader_labels, zones_of_one_name_are_one_function_in_any_run)
-{
-    struct trace_builder *builders[] = {builder_create(), builder_create()};
-    const char *names[2];
-    for (size_t i = 0; i < 2; i++) {
-        builder_call(builders[i], builder_zone(builders[i], i ? "load" : "save"), 1);
-        builder_call(builders[i], builder_zone(builders[i], i ? "save" : "load"), 10);
-        builder_call(builders[i], builder_function(builders[i], "load"), 100);
-        builder_end(builders[i]);
-        names[i] = builder_save(builders[i]);
-    }
-    struct profile *profile = load_names(names, 2, 1);
-    expect_u64(profile->function_count, 3);
-    expect_u64(path_named(profile, "load")->inclusive_ns, 11);
-    expect_u64(profile->functions[path_named(profile, "load")->function].flags, FUNCTION_ZONE);
-    profile_destroy(profile);
-    builder_destroy(builders[0]);
-    builder_destroy(builders[1]);
-}
-
-/* The trace leaves thread 1 under "buy". The rings have a call under that, one under "sell", which
- * only the live file names, and on thread 2 a zone that the trace knows and one that it does not.
- */
-static void crash_with_texts(struct crash *crash)
-{
-    struct trace_builder *builder = crash_start(crash);
-    uint32_t known = builder_zone(builder, "known");
-    builder_use_labels(builder, builder_labels(builder, (const char *[]){"type", "buy", NULL}));
-    builder_enter(builder, MAIN);
-    builder_flush(builder);
-    builder_call(builder, WORK, 10);
-    builder_use_labels(builder, 2);
-    builder_call(builder, WORK, 20);
-    builder_thread(builder, 2);
-    builder_call(builder, known, 3);
-    builder_call(builder, known, 4);
-    crash_snapshot(crash);
-    crash->live.rings[1][1] = slot_timed(SLOT_ZONE_BIT | 1, BUILDER_START_TICKS);
-    crash->live.rings[1][3] = slot_timed(SLOT_ZONE_BIT | 2, BUILDER_START_TICKS + 3);
-    crash_put_text(crash, 0, 1, FUNCTION_ZONE, span_of_text("known"));
-    crash_put_text(crash, 1, 2, FUNCTION_ZONE, span_of_text("new"));
-    crash_put_text(crash, 2, 2, 0, (struct span){"type\0sell", 10});
-}
-
-Test(reader_labels, a_crash_keeps_labels_zones_and_given_names)
-{
-    struct crash crash;
-    crash_with_texts(&crash);
-    strcpy(crash.live.threads[1].name, "short");
-    strcpy(crash.live.threads[1].given_name, "a name of more than sixteen letters");
-    crash_save(&crash, sizeof crash.live);
-    for (int durations = 0; durations < 2; durations++) {
-        struct profile *profile =
-            load_with(&crash.trace_path, 1,
-                      (struct profile_options){.durations = durations, .labels_apart = true});
-        cr_expect(profile->complete && profile->warning_count == 0);
-        expect_u64(labelled_path(profile, "buy", "main/work")->inclusive_ns, 10);
-        expect_u64(labelled_path(profile, "sell", "main/work")->inclusive_ns, 20);
-        expect_u64(path_named(profile, "known")->inclusive_ns, 3);
-        expect_u64(path_named(profile, "new")->inclusive_ns, 4);
-        expect_u64(profile->function_count, 4);
-        cr_expect_str_eq(profile->threads[1].name, "a name of more than sixteen letters");
-        profile_destroy(profile);
-    }
-    crash_deinit(&crash);
-}
-
-Test(reader_labels, any_flip_in_the_texts_keeps_the_calls)
-{
-    struct crash crash;
-    crash_with_texts(&crash);
-    uint8_t *bytes = (uint8_t *)&crash.live + offsetof(struct live_image, texts);
-    uint64_t state = 1;
-    for (size_t i = 0; i < sizeof crash.live.texts; i++) {
-        uint8_t bit = (uint8_t)(1 << random_below(&state, 8));
-        bytes[i] ^= bit;
-        crash_save(&crash, sizeof crash.live);
-        bytes[i] ^= bit;
-        struct profile *profile = load_name(crash.trace_path);
-        cr_assert_eq(profile->processes[0].totals.calls, 5, "byte %zu", i);
-        profile_destroy(profile);
-    }
-    crash_deinit(&crash);
-}
-
-Test(reader_labels, a_gap_that_is_open_at_a_crash_is_counted)
-{
-    struct crash crash;
-    crash_init(&crash);
-    crash.live.threads[1].dropped_events = 40;
-    struct profile *profile = crash_load(&crash);
-    expect_u64(profile->processes[0].dropped_events, 40);
-    expect_u64(profile->processes[0].gaps, 1);
-    cr_expect(!profile->complete && profile->lost_events_known);
-    profile_destroy(profile);
-}
-
-Test(reader_labels, the_slots_of_a_paused_process_do_not_count)
-{
-    struct crash crash;
-    crash_init(&crash);
-    crash.live.header.flags = LIVE_PAUSED;
-    crash.live.threads[0].written += 3;
-    struct profile *profile = crash_load(&crash);
-    expect_u64(profile->processes[0].totals.calls, 7);
-    cr_expect(profile->complete && profile->warning_count == 0);
-    profile_destroy(profile);
 }

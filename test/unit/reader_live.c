@@ -366,3 +366,27 @@ Test(live, new_functions_are_named_only_from_the_same_build)
         profile_destroy(profile);
     }
 }
+
+Test(live, a_gap_that_is_open_at_a_crash_is_counted)
+{
+    struct crash crash;
+    crash_init(&crash);
+    crash.live.threads[1].dropped_events = 40;
+    struct profile *profile = crash_load(&crash);
+    expect_u64(profile->processes[0].dropped_events, 40);
+    expect_u64(profile->processes[0].gaps, 1);
+    cr_expect(!profile->complete && profile->lost_events_known);
+    profile_destroy(profile);
+}
+
+Test(live, the_slots_of_a_paused_process_do_not_count)
+{
+    struct crash crash;
+    crash_init(&crash);
+    crash.live.header.flags = LIVE_PAUSED;
+    crash.live.threads[0].written += 3;
+    struct profile *profile = crash_load(&crash);
+    expect_u64(profile->processes[0].totals.calls, 7);
+    cr_expect(profile->complete && profile->warning_count == 0);
+    profile_destroy(profile);
+}

@@ -1,20 +1,13 @@
-/* Totals, checkpoints, journals and rings, as the runtime writes them. */
+/* Totals, checkpoints and journals, as the runtime writes them. */
 #include <string.h>
 #include <unistd.h>
 
 #include "core/array.h"
-#include "test/unit/reader_crash.h"
-
-static const struct profile_options SURVEYED = {.durations = true, .for_walking = true};
+#include "test/unit/reader_journal.h"
 
 static struct times_record times_of(uint64_t ns)
 {
     return (struct times_record){ns, ns, 0, 0};
-}
-
-static size_t written(const struct trace_builder *builder)
-{
-    return builder->writer.out.bytes;
 }
 
 static void put_path(struct trace_builder *builder, struct path_totals_record record)
@@ -50,25 +43,6 @@ static void put_area(struct trace_builder *builder)
     chunk_write(&builder->writer, CHUNK_CHECKPOINT_AREA, span_of_text(""), 0, NULL);
 }
 
-static void call_work(struct trace_builder *builder, uint64_t calls)
-{
-    for (uint64_t i = 0; i < calls; i++)
-        builder_call(builder, WORK, 100);
-}
-
-static struct buffer take_events(struct trace_builder *builder)
-{
-    size_t start = written(builder);
-    builder_flush(builder);
-    return builder_cut(builder, start);
-}
-
-static void drop_events(struct trace_builder *builder)
-{
-    struct buffer events = take_events(builder);
-    buffer_deinit(&events);
-}
-
 static void put_checkpoint(struct trace_builder *builder, uint64_t generation, uint64_t calls,
                            uint64_t journal_position, bool is_last)
 {
@@ -92,8 +66,6 @@ static void expect_work(const struct profile *profile, uint64_t calls)
     expect_u64(profile->threads[0].totals.raw_ns, 100 * calls);
     expect_u64(profile->processes[0].events, 1 + 2 * calls + 2 * (profile->thread_count - 1));
 }
-
-enum { JOURNAL_START = 30 * JOURNAL_BYTES - 50 };
 
 /* 3 calls are in the first checkpoint and 5 in the second, 2 more in the journal, which wraps
  * around, and 1 in the slots. Returns where the second checkpoint starts. */
@@ -367,103 +339,4 @@ Test(reader_summaries, no_path_follows_one_that_is_wrong_or_lost)
         profile_destroy(profile);
         crash_deinit(&crash);
     }
-}
-
-/* Of 10 calls, the ring has lost the first 4 and holds all from 450 ns on. The last is in the
- * slots. The caller frees the journal. */
-static struct buffer kill_ring(struct crash *crash)
-{
-    struct trace_builder *builder = crash_start(crash);
-    builder_flush(builder);
-    builder_enter(builder, MAIN);
-    call_work(builder, 4);
-    drop_events(builder);
-    size_t start = written(builder);
-    for (int i = 0; i < 5; i++) {
-        call_work(builder, 1);
-        builder_flush(builder);
-    }
-    struct buffer journal = builder_cut(builder, start);
-    call_work(builder, 1);
-    builder_thread(builder, 2)->ticks += 500;
-    builder_call(builder, WORK, 1);
-    crash_snapshot(crash);
-    crash_put_journal(crash, LIVE_RING, JOURNAL_START, buffer_span(&journal));
-    crash->live.header.journal.lost_ticks = BUILDER_START_TICKS + 450;
-    return journal;
-}
-
-static void expect_history(const struct profile *profile)
-{
-    expect_u64(path_named(profile, "main")->calls, 0);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 550);
-    expect_u64(path_named(profile, "main/work")->calls, 5);
-    expect_u64(profile->lost_events, 9);
-    expect_u64(profile->processes[0].first_event_ns, 450);
-    expect_u64(profile->window_from_ns, 450);
-    cr_expect(!profile->complete && profile->lost_events_known && profile->warning_count == 1 &&
-              has_warning(profile, "9 earlier entries and exits were overwritten"));
-}
-
-static void append_chunks(struct trace_builder *builder, struct span chunks, size_t count)
-{
-    struct chunk_header header;
-    for (size_t at = 0; at < chunks.bytes && count--;
-         at += CHUNK_HEADER_BYTES + header.stored_bytes) {
-        const uint8_t *chunk = (const uint8_t *)chunks.data + at;
-        cr_assert(chunk_header_read(chunk, &header));
-        size_t start = written(builder);
-        buffer_put(&builder->writer.out, chunk, CHUNK_HEADER_BYTES + header.stored_bytes);
-        chunk_renumber(builder->writer.out.data + start, builder->writer.sequence++);
-    }
-}
-
-Test(reader_summaries, a_killed_ring_has_its_history_once_however_much_was_copied_out)
-{
-    for (size_t copied = 0; copied < 17; copied++) {
-        struct crash crash;
-        struct buffer journal = kill_ring(&crash);
-        if (copied) {
-            builder_record(
-                crash.builder, CHUNK_EXCERPT,
-                &(struct excerpt_record){0, BUILDER_START_TICKS + 450, .earlier_events = 9});
-            append_chunks(crash.builder, buffer_span(&journal), copied - 1);
-        }
-        crash_save(&crash, sizeof crash.live);
-        for (int is_surveyed = 0; is_surveyed < 2; is_surveyed++) {
-            struct profile *profile = load_with(
-                &crash.trace_path, 1, is_surveyed ? SURVEYED : (struct profile_options){0});
-            expect_history(profile);
-            cr_expect(profile->ended == ENDED_ABRUPT && !profile->processes[0].is_summary);
-            profile_destroy(profile);
-        }
-        buffer_deinit(&journal);
-        crash_deinit(&crash);
-    }
-}
-
-Test(reader_summaries, a_snapshot_is_of_a_running_process_and_yields_to_its_trace)
-{
-    struct crash crash;
-    struct buffer journal = kill_ring(&crash);
-    struct trace_builder *builder = crash.builder;
-    crash_save(&crash, sizeof crash.live);
-    builder_record(builder, CHUNK_EXCERPT,
-                   &(struct excerpt_record){EXCERPT_OF_RUNNING, BUILDER_START_TICKS + 450, 9,
-                                            span_of_text("work>1ns")});
-    append_chunks(builder, buffer_span(&journal), SIZE_MAX);
-    builder_end(builder);
-    struct profile *profile = load_name(
-        scratch_write(&crash.scratch, "out.1.snapshot-1.trc", buffer_span(&builder->writer.out)));
-    expect_history(profile);
-    cr_expect_eq(profile->ended, ENDED_RUNNING);
-    cr_expect_str_eq(profile->processes[0].excerpt_reason, "work>1ns");
-    profile_destroy(profile);
-
-    profile = load_name(crash.scratch.path);
-    cr_expect(profile->process_count == 1 &&
-              has_warning(profile, "snapshot-1.trc: the same trace"));
-    profile_destroy(profile);
-    buffer_deinit(&journal);
-    crash_deinit(&crash);
 }

@@ -28,11 +28,6 @@ static void set_up(void)
 
 TestSuite(symbols_sources, .init = set_up, .fini = cli_leave_folder);
 
-static const char *here(const char *file)
-{
-    return cli_text("%s/%s", getenv("PWD"), file);
-}
-
 /* Writes out.trc with one call of each of the binary's functions, in the order of `names`, as the
  * runtime records them with or without a symbol table. */
 static void trace_binary(const char *file, const char *const *names, bool stripped)
@@ -41,7 +36,7 @@ static void trace_binary(const char *file, const char *const *names, bool stripp
     struct symbol_table symbols;
     cr_assert(binary_open(&binary, file) && elf_read_symbols(&symbols, binary.image));
     struct trace_builder *b = builder_create();
-    struct module_record module = {1, span_of_text(here(file)), elf_build_id(binary.image)};
+    struct module_record module = {1, span_of_text(cli_here(file)), elf_build_id(binary.image)};
     record_write(&b->modules, CHUNK_MODULES, &module);
     for (; *names; names++) {
         for (size_t i = 0; i < symbols.count; i++) {
@@ -70,10 +65,11 @@ static void build_and_trace(const char *compiler_and_flags, bool stripped)
 
 static void expect_sources(const char *arguments)
 {
-    cli_expect_rows(arguments, cli_text("[{'function': 'main', 'file': '%s', 'line': 2},"
-                                        " {'function': 'helper', 'file': '%s', 'line': 1},"
-                                        " {'function': 'helper', 'file': '%s', 'line': 4}]",
-                                        here("main.c"), here("one/part.c"), here("two/part.c")));
+    cli_expect_rows(arguments,
+                    cli_text("[{'function': 'main', 'file': '%s', 'line': 2},"
+                             " {'function': 'helper', 'file': '%s', 'line': 1},"
+                             " {'function': 'helper', 'file': '%s', 'line': 4}]",
+                             cli_here("main.c"), cli_here("one/part.c"), cli_here("two/part.c")));
     cli_expect_document(arguments, "{'warnings': []}");
 }
 
@@ -108,7 +104,7 @@ Test(symbols_sources, members_templates_and_headers_in_cxx)
         trace_binary("lib.so", (const char *[]){"_ZN1A1fEv", "_ZN2ns3BoxIiE3getEv", NULL}, false);
         cli_expect_rows("", cli_text("[{'module': 'lib.so', 'file': '%s', 'line': 3},"
                                      " {'file': '%s', 'line': 2}]",
-                                     here("one/use.cc"), here("box.h")));
+                                     cli_here("one/use.cc"), cli_here("box.h")));
     }
 }
 
@@ -123,8 +119,9 @@ Test(symbols_sources, files_group_select_and_tell_names_apart)
     build_and_trace("gcc -g", false);
     cli_expect_text(cli_labels(""), "main\nhelper [one/part.c]\nhelper [two/part.c]\n");
     cli_expect_text(cli_labels("--by-file"), "main.c\none/part.c\ntwo/part.c\n");
-    cli_expect_rows("--by-file --top 1",
-                    cli_text("[{'file': '%s', 'calls': 1, 'exclusive_ns': 900}]", here("main.c")));
+    cli_expect_rows(
+        "--by-file --top 1",
+        cli_text("[{'file': '%s', 'calls': 1, 'exclusive_ns': 900}]", cli_here("main.c")));
     cli_expect_rows("--include 'file:two/*'", "[{'function': 'helper', 'line': 4}]");
     cli_expect_column("--exclude file:part.c", "function", "main");
 }
@@ -241,9 +238,9 @@ Test(symbols_sources, the_longest_source_map_of_whole_components_applies)
 {
     cli_must("gcc -g -Wl,--build-id " SOURCES " -o app");
     trace_binary("app", (const char *[]){"one", NULL}, false);
-    const char *maps[] = {here("on=/part"), here("one/=near"), "/=/root/", here("=")};
-    cli_expect_text(mapped(maps, 1), here("one/part.c"));
+    const char *maps[] = {cli_here("on=/part"), cli_here("one/=near"), "/=/root/", cli_here("=")};
+    cli_expect_text(mapped(maps, 1), cli_here("one/part.c"));
     cli_expect_text(mapped(maps, 4), "near/part.c");
-    cli_expect_text(mapped(maps + 2, 1), cli_text("/root%s", here("one/part.c")));
+    cli_expect_text(mapped(maps + 2, 1), cli_text("/root%s", cli_here("one/part.c")));
     cli_expect_text(mapped(maps + 2, 2), "one/part.c");
 }

@@ -31,11 +31,6 @@ static void set_up(void)
 
 TestSuite(symbols_windows, .init = set_up, .fini = cli_leave_folder);
 
-static const char *here(const char *file)
-{
-    return cli_text("%s/%s", getenv("PWD"), file);
-}
-
 /* Writes out.trc with one unnamed call of each address that the command prints for a symbol. */
 static void trace_app(const char *path, const char *command, const char *const *symbols)
 {
@@ -79,20 +74,20 @@ static void expect_part_c(const char *arguments)
 {
     cli_expect_rows(arguments, cli_text("[{'function': 'start', 'file': '%s', 'line': 4},"
                                         " {'function': 'helper', 'file': '%s', 'line': 2}]",
-                                        here("part.c"), here("part.c")));
+                                        cli_here("part.c"), cli_here("part.c")));
     cli_expect_document(arguments, "{'warnings': []}");
 }
 
 Test(symbols_windows, a_pdb_names_static_overloaded_and_folded_functions)
 {
     link_with_pdb("");
-    trace_app(cli_text("Z:%s", here("app.exe")), FROM_LLD,
+    trace_app(cli_text("Z:%s", cli_here("app.exe")), FROM_LLD,
               (const char *[]){"?area@@YAHN@Z", "?twin@", "?hidden@", "?first@", NULL});
     cli_expect_rows("", cli_text("[{'function': 'area', 'line': 3, 'module': 'app.exe'},"
                                  " {'function': 'area', 'folded': ['twin']},"
                                  " {'function': '(anonymous namespace)::hidden', 'line': 5},"
                                  " {'function': 'first', 'file': '%s', 'line': 3}]",
-                                 here("shape.h")));
+                                 cli_here("shape.h")));
     cli_expect_part(cli_labels(""), "area(double)\n");
 }
 
