@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYZE_SYMBOLS_CHILD_PROGRAM_H
 #define TOOLS_ANALYZE_SYMBOLS_CHILD_PROGRAM_H
 
-enum child_outcome { CHILD_SUCCEEDED, CHILD_FAILED, CHILD_MISSING };
+enum child_outcome { CHILD_SUCCEEDED, CHILD_FAILED, CHILD_MISSING, CHILD_NO_MEMORY };
 
 /* The arguments start with its name and end with NULL. It reads and writes the two descriptors,
  * and its error messages are dropped. */

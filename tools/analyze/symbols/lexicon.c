@@ -192,7 +192,9 @@ static void name_stripped_functions(struct lexicon *lexicon, uint32_t index,
 static void check_symbol_file(struct lexicon *lexicon, const char *path)
 {
     struct binary binary;
-    if (is_map_file(path) || !binary_open(&binary, path))
+    enum map_status status = map_file_status(path);
+    lexicon->failed |= status == MAP_NO_MEMORY;
+    if (status != MAP_FOREIGN || !binary_open(&binary, path))
         return;
     bool matches = false;
     for (size_t i = 0; i < lexicon->profile->module_count; i++) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/encoding.h"
@@ -254,26 +255,21 @@ void map_choices_destroy(struct map_choice *choices, size_t module_count)
     free(choices);
 }
 
-/* False for a folder, and whatever else cannot be read. */
-static bool has_status(const char *path, enum map_status expected)
+enum map_status map_file_status(const char *path)
 {
     int descriptor = regular_file_open(path);
     if (descriptor < 0)
-        return false;
+        return MAP_FOREIGN;
     struct span contents = regular_file_map(descriptor);
     close(descriptor);
-    enum map_status status = map_recognize(contents);
-    if (contents.data)
-        regular_file_unmap(contents);
-    return status == expected;
-}
-
-bool is_map_file(const char *path)
-{
-    return has_status(path, MAP_OK);
+    enum map_status status = regular_file_lacked_memory() ? MAP_NO_MEMORY : map_recognize(contents);
+    regular_file_unmap(contents);
+    return status;
 }
 
 bool is_false_map_file(const char *path)
 {
-    return has_map_name(path) && has_status(path, MAP_FOREIGN);
+    struct stat status;
+    return has_map_name(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           map_file_status(path) == MAP_FOREIGN;
 }

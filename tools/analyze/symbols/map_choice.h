@@ -23,8 +23,8 @@ struct map_choice {
 struct map_choice *map_choices_create(struct profile *profile, struct symbol_paths paths);
 void map_choices_destroy(struct map_choice *choices, size_t module_count);
 
-/* Whether the file has the contents of a map. */
-bool is_map_file(const char *path);
+/* By its contents. A folder, and whatever else cannot be read, is foreign. */
+enum map_status map_file_status(const char *path);
 
 /* Whether its name ends in .map, though it has other contents. */
 bool is_false_map_file(const char *path);

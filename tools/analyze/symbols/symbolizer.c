@@ -69,7 +69,9 @@ static enum source_status ask(const struct source_lookup *lookup, const char *co
         enum child_outcome outcome = child_program_run(arguments, input, output);
         struct span answers =
             outcome == CHILD_SUCCEEDED ? regular_file_map(output) : (struct span){0};
-        status = outcome == CHILD_MISSING ? missing : read_answers(lookup, answers);
+        status = outcome == CHILD_MISSING     ? missing
+                 : outcome == CHILD_NO_MEMORY ? SOURCE_NO_MEMORY
+                                              : read_answers(lookup, answers);
         regular_file_unmap(answers);
     }
     if (input >= 0)

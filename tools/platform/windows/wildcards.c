@@ -1,4 +1,5 @@
 /* Paths that the user types on Windows, whose shells leave `*` and `?` to the program. */
+#include <errno.h>
 #include <fnmatch.h>
 
 #include "core/path.h"
@@ -25,7 +26,7 @@ static void put_folded(struct buffer *out, const char *text, size_t bytes, bool 
 }
 
 /* Not FindFirstFile's own matching, which also looks at short names. */
-static bool matches(struct span glob, const char *name)
+static bool matches(struct span glob, const char *name, bool *lacks_memory)
 {
     struct buffer both = {0};
     put_folded(&both, glob.data, glob.bytes, true);
@@ -34,6 +35,7 @@ static bool matches(struct span glob, const char *name)
     const char *folded = (const char *)both.data;
     bool is_match = !both.failed && strcmp(name, ".") != 0 && strcmp(name, "..") != 0 &&
                     fnmatch(folded, folded + glob_bytes, 0) == 0;
+    *lacks_memory |= both.failed;
     buffer_deinit(&both);
     return is_match;
 }
@@ -43,9 +45,11 @@ static void expand(const char *path, size_t settled, struct buffer *paths)
 {
     const char *wildcard = strpbrk(path + settled, "*?");
     if (!wildcard) {
-        const char *copy = access(path, F_OK) == 0 ? strdup(path) : NULL;
-        if (copy)
-            buffer_put(paths, (const void *)&copy, sizeof copy);
+        if (access(path, F_OK) != 0)
+            return;
+        const char *copy = strdup(path);
+        paths->failed |= !copy;
+        buffer_put(paths, (const void *)&copy, sizeof copy);
         return;
     }
     const char *start = wildcard, *rest = strchrnul(wildcard, '/');
@@ -55,10 +59,12 @@ static void expand(const char *path, size_t settled, struct buffer *paths)
     char next[PATH_MAX];
     snprintf(next, sizeof next, "%.*s.", prefix_bytes, path);
     DIR *folder = opendir(next);
-    if (!folder)
+    if (!folder) {
+        paths->failed |= errno == ENOMEM;
         return;
+    }
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (matches((struct span){start, (size_t)(rest - start)}, entry->d_name) &&
+        if (matches((struct span){start, (size_t)(rest - start)}, entry->d_name, &paths->failed) &&
             snprintf(next, sizeof next, "%.*s%s%s", prefix_bytes, path, entry->d_name, rest) <
                 PATH_MAX)
             expand(next, (size_t)prefix_bytes + strlen(entry->d_name), paths);

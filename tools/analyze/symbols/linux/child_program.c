@@ -10,7 +10,7 @@ enum child_outcome child_program_run(const char *const *arguments, int input, in
 {
     posix_spawn_file_actions_t actions;
     if (posix_spawn_file_actions_init(&actions) != 0)
-        return CHILD_FAILED;
+        return CHILD_NO_MEMORY;
     pid_t child;
     int error = ENOMEM;
     if (posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) == 0 &&
@@ -19,6 +19,8 @@ enum child_outcome child_program_run(const char *const *arguments, int input, in
         error =
             posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
+    if (error == ENOMEM)
+        return CHILD_NO_MEMORY;
     if (error)
         return error == ENOENT || error == EACCES ? CHILD_MISSING : CHILD_FAILED;
     /* If SIGCHLD is ignored the status is lost, and the output has to tell. */

@@ -60,6 +60,7 @@ enum child_outcome child_program_run(const char *const *arguments, int input, in
         append_format(&line, "\"%s\" ", *arguments);
     bool succeeded = MultiByteToWideChar(CP_UTF8, 0, terminated(&line), -1, wide, MOST_UNITS) &&
                      !line.failed && run(program, wide, input, output);
+    enum child_outcome failure = line.failed ? CHILD_NO_MEMORY : CHILD_FAILED;
     buffer_deinit(&line);
-    return succeeded ? CHILD_SUCCEEDED : CHILD_FAILED;
+    return succeeded ? CHILD_SUCCEEDED : failure;
 }
