@@ -1,7 +1,5 @@
 #include "runtime/output/capture_catalog.h"
 
-#include "core/function_name.h"
-#include "core/path.h"
 #include "runtime/output/captures.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
@@ -28,15 +26,7 @@ static void add(struct catalog *catalog, const struct named_function *named, uin
     struct catalog_entry entry = {named->function.offset, named->module, id, text->bytes, 0, 0};
     buffer_put(text, symbol.data, symbol.bytes);
     entry.name_at = text->bytes;
-    if (!symbol.bytes) {
-        struct span base =
-            named->module ? path_base(buffer_span(&named->module->path)) : span_of_text("");
-        text_append(text, "%.*s+0x%zx", (int)base.bytes, (const char *)base.data, entry.offset);
-    } else if (named->module) {
-        function_name(symbol, text);
-    } else {
-        buffer_put(text, symbol.data, symbol.bytes);
-    }
+    naming_put_name(named, text);
     entry.end_at = text->bytes;
     buffer_put(&catalog->entries, &entry, sizeof entry);
 }

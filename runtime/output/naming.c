@@ -1,8 +1,11 @@
 #include "runtime/output/naming.h"
 
+#include "core/function_name.h"
 #include "core/module_file.h"
+#include "core/path.h"
 #include "core/records.h"
 #include "core/slot.h"
+#include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/map.h"
 #include "runtime/state/texts.h"
@@ -91,6 +94,21 @@ static struct named_function look_up_address(uint64_t address, struct buffer *al
 struct named_function naming_look_up(uint64_t address)
 {
     return look_up_address(address, NULL);
+}
+
+void naming_put_name(const struct named_function *named, struct buffer *out)
+{
+    struct span symbol = named->function.symbol;
+    if (named->flags) {
+        buffer_put(out, symbol.data, symbol.bytes);
+    } else if (symbol.bytes) {
+        function_name(symbol, out);
+    } else {
+        struct span base =
+            named->module ? path_base(buffer_span(&named->module->path)) : span_of_text("");
+        text_append(out, "%.*s+0x%zx", (int)base.bytes, (const char *)base.data,
+                    named->function.offset);
+    }
 }
 
 static uint32_t identify(uint64_t address, uint64_t added_bits)

@@ -16,6 +16,9 @@ struct named_function {
 /* The function that holds an address. A PLT slot stands for the function that it leads to. */
 struct named_function naming_look_up(uint64_t address);
 
+/* Appends the name that reports show and patterns match. */
+void naming_put_name(const struct named_function *named, struct buffer *out);
+
 /* A function_resolver. */
 uint32_t naming_resolve(void *unused, uint64_t address);
 

@@ -1,7 +1,5 @@
 #include "runtime/output/selection.h"
 
-#include "core/function_name.h"
-#include "core/path.h"
 #include "runtime/output/naming.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/messages.h"
@@ -14,14 +12,7 @@ bool selection_matches(struct pattern_list *list, const struct named_function *n
 {
     struct buffer name = {0};
     struct span module = named->module ? buffer_span(&named->module->path) : (struct span){0};
-    struct span base = path_base(module);
-    if (named->flags)
-        buffer_put(&name, named->function.symbol.data, named->function.symbol.bytes);
-    else if (named->function.symbol.bytes)
-        function_name(named->function.symbol, &name);
-    else
-        text_append(&name, "%.*s+0x%zx", (int)base.bytes, (const char *)base.data,
-                    named->function.offset);
+    naming_put_name(named, &name);
     struct pattern_subject subject = {
         .name = buffer_span(&name), .module = module, .symbol = named->function.symbol};
     bool is_match = pattern_list_match(list, &subject);

@@ -1,6 +1,5 @@
 #include "runtime/output/triggers.h"
 
-#include "core/function_name.h"
 #include "runtime/output/naming.h"
 #include "runtime/output/selection.h"
 #include "runtime/platform/text.h"
@@ -81,10 +80,7 @@ static void fire(uint32_t frame, uint64_t ns, const char *verb)
     } else {
         struct named_function named = naming_function(frame / 2, NULL);
         triggers.reason.bytes = 0;
-        if (named.flags)
-            buffer_put(&triggers.reason, named.function.symbol.data, named.function.symbol.bytes);
-        else
-            function_name(named.function.symbol, &triggers.reason);
+        naming_put_name(&named, &triggers.reason);
         text_append(&triggers.reason, " %s ", verb);
         put_duration(&triggers.reason, ns);
         triggers.is_due = true;

@@ -232,6 +232,15 @@ Test(bounded, a_trigger_catches_a_slow_call_on_a_quiet_server_once)
            "the second went unsaid");
 }
 
+Test(bounded, a_trigger_names_a_function_that_has_no_symbol)
+{
+    build("bounded/slow_call.c", "");
+    run_ok("strip program");
+    expect_one_line(run("TRACE_MODE=ring TRACE_TRIGGER='program+*>250ms' "
+                        "TRACE_TRIGGER_INTERVAL=1h ./program"),
+                    "trace: program+0x");
+}
+
 Test(bounded, a_trigger_catches_a_call_that_hangs)
 {
     build("bounded/slow_call.c", "");
