@@ -148,7 +148,7 @@ static bool is_plain_and_uncalled(const struct search *search)
 {
     const char *text = search->text.data;
     for (size_t i = 0; i < search->text.bytes; i += text[i] == '\\' ? 2 : 1)
-        if (strchr("*?[", text[i]))
+        if (text[i] == '*' || text[i] == '?')
             return false;
     for (uint32_t node = 1; search->tree && node < search->tree->count; node++)
         if (search->ids[search->tree->nodes[node].frame / 2])

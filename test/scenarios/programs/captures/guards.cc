@@ -25,9 +25,21 @@ struct Vector {
         WORK();
     }
     void unused() const;
+    void operator[](int) const;
+    __attribute__((no_instrument_function)) void operator[](double) const;
 };
 
 void Vector::unused() const
+{
+    WORK();
+}
+
+void Vector::operator[](int) const
+{
+    WORK();
+}
+
+void Vector::operator[](double) const
 {
     WORK();
 }
@@ -82,6 +94,7 @@ static void names()
     CALLS(capture.get(), "geometry::fill(int)", 0);
     CALLS(capture.get(), "geometry::fil*", 0);
     REFUSED(capture.get(), calls, "geometry::fill", "also names a function that is not");
+    REFUSED(capture.get(), calls, "geometry::Vector::operator[]", "also names a function");
     REFUSED(capture.get(), calls, "draw", "no function");
 }
 
