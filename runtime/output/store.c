@@ -177,7 +177,8 @@ int store_move(const char *path)
     text_append(&old_path, "%s", text_of(&store.file.path));
     int error = trace_file_move(&store.file, path);
     if (!error) {
-        error = live_area_move_file(text_append(&live_name, "%s" LIVE_SUFFIX, path));
+        error = live_area_move_file(
+            text_append(&live_name, "%s" LIVE_SUFFIX, text_of(&store.file.path)));
         if (error)
             trace_file_move(&store.file, text_of(&old_path));
     }

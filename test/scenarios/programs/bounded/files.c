@@ -23,6 +23,7 @@ int main(void)
     CHECK(mkdir("elsewhere", 0700) == 0 && chdir("elsewhere") == 0);
     step();
     CHECK(trace_snapshot("second.trc") == 0 && trace_move_output("moved.trc") == 0);
+    CHECK(symlink("moved.trc", "link.trc") == 0 && trace_move_output("link.trc") == 0);
     step();
     _exit(0);
 }
