@@ -36,6 +36,17 @@ static inline struct utf8_character utf8_decode(const char *text, size_t most_by
     return (struct utf8_character){code, bytes};
 }
 
+/* How much of a terminated text fits, without cutting a character in two. */
+static inline size_t utf8_fitting_bytes(const char *text, size_t limit_bytes)
+{
+    size_t bytes = 0;
+    while (bytes < limit_bytes && text[bytes])
+        bytes++;
+    for (int back = 1; back < UTF8_MAX_BYTES && bytes && (text[bytes] & 0xc0) == 0x80; back++)
+        bytes--;
+    return bytes;
+}
+
 static inline bool utf16_is_leading(uint32_t unit)
 {
     return (unit & 0xfc00) == 0xd800;

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <trace/trace.h>
 
+#include "core/utf8.h"
 #include "runtime/hooks/general.h"
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/state/texts.h"
@@ -24,20 +25,9 @@ struct pairs {
     char text[TEXT_LIMIT_BYTES];
 };
 
-/* It does not cut a character of UTF-8 in two. */
-static size_t fitting_bytes(const char *text, size_t limit_bytes)
-{
-    size_t bytes = 0;
-    while (bytes < limit_bytes && text[bytes])
-        bytes++;
-    while (bytes && (text[bytes] & 0xc0) == 0x80)
-        bytes--;
-    return bytes;
-}
-
 static void put_part(struct pairs *pairs, const char *text)
 {
-    size_t bytes = fitting_bytes(text, PART_LIMIT_BYTES);
+    size_t bytes = utf8_fitting_bytes(text, PART_LIMIT_BYTES);
     pairs->is_cut |= text[bytes] != 0;
     pairs->is_too_long |= pairs->bytes + bytes + 1 > sizeof pairs->text;
     if (pairs->is_too_long)
@@ -61,7 +51,7 @@ static void combine(struct pairs *pairs, const char *key, const char *value)
     pairs->bytes = pairs->is_cut = pairs->is_too_long = 0;
     const struct text *old = texts_at(TEXT_LABELS, local.labels);
     const char *at = old ? old->data : NULL;
-    size_t key_bytes = fitting_bytes(key, PART_LIMIT_BYTES);
+    size_t key_bytes = utf8_fitting_bytes(key, PART_LIMIT_BYTES);
     bool is_placed = false;
     while (old && at < old->data + old->bytes) {
         const char *old_value = at + strlen(at) + 1;
@@ -135,6 +125,6 @@ void trace_thread_name(const char *name)
     if (!lifecycle_prepare_thread(0))
         return;
     char given[LIVE_GIVEN_NAME_BYTES] = {0};
-    memcpy(given, name ? name : "", name ? fitting_bytes(name, sizeof given) : 0);
+    memcpy(given, name ? name : "", name ? utf8_fitting_bytes(name, sizeof given) : 0);
     thread_give_name(local.thread, given);
 }

@@ -1,6 +1,7 @@
 /* Zones, and the callers of other languages: frames that the program opens by name. */
 #include <trace/trace.h>
 
+#include "core/utf8.h"
 #include "runtime/hooks/general.h"
 #include "runtime/hooks/presence.h"
 #include "runtime/state/texts.h"
@@ -26,15 +27,14 @@ struct zone_call {
 /* 0 if the step has to start over. */
 static uint64_t address_of(struct recording *recording, const char *name)
 {
-    struct span text = span_of_text(name && *name ? name : UNNAMED_ZONE_NAME);
-    bool is_too_long = text.bytes > TEXT_LIMIT_BYTES;
-    text.bytes = is_too_long ? TEXT_LIMIT_BYTES : text.bytes;
+    name = name && *name ? name : UNNAMED_ZONE_NAME;
+    struct span text = {name, utf8_fitting_bytes(name, TEXT_LIMIT_BYTES)};
     uint32_t id = texts_find(FUNCTION_ZONE, text);
     if (id)
         return SLOT_ZONE_BIT | id;
     if (!recording_block(recording))
         return 0;
-    if (is_too_long)
+    if (name[text.bytes])
         texts_note_loss(LOSS_LONG_ZONE,
                         "the names of some zones are cut, since one may have 1,024 bytes");
     id = texts_add(FUNCTION_ZONE, text, TEXTS_LIMIT);

@@ -1,4 +1,6 @@
 /* What a program says about itself: zones, labels and the names of threads. */
+#include <string.h>
+
 #include "harness/scenario.h"
 
 SCENARIO_SUITE(context);
@@ -67,4 +69,7 @@ Test(context, a_child_keeps_names_and_warnings_and_numbers_its_own_snapshots)
                text_has(report_warnings(child), "labels are cut") &&
                text_has(report_warnings(child), "zones are cut"),
            "%s", json_text(child));
+    char zone[1024] = "";
+    memset(zone, 'x', sizeof zone - 1);
+    expect(report_total(report("out.trc"), zone, "calls") == 1, "a character was cut in two");
 }

@@ -15,6 +15,8 @@ int main(void)
 {
     static char long_text[2000];
     memset(long_text, 'x', sizeof long_text - 1);
+    long_text[1023] = '\xc3'; // a character that straddles the limit of a zone's name
+    long_text[1024] = '\xa9';
     trace_thread_name("a name of more than fifteen bytes");
     trace_label("type", long_text);
     trace_zone_begin(long_text);
