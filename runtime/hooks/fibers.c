@@ -95,8 +95,8 @@ static struct parked_stack *take_from_other_thread(const struct hook_call *call,
 {
     for (struct thread *other = on_fibers; other; other = other->next_on_fiber) {
         struct stack_view view = view_of_thread(other, other->live->state);
-        if (other == local.thread || view.depth == 0 || other->stack.name ||
-            other->live->armings != attention.armings)
+        if (other == local.thread || other->status == THREAD_FREE || view.depth == 0 ||
+            other->stack.name || other->live->armings != attention.armings)
             continue;
         uint64_t root_sp = root_sp_of(&view);
         if (root_sp + NEAR_BYTES < place->low_sp || root_sp > place->high_sp + NEAR_BYTES)
@@ -139,9 +139,9 @@ static struct parked_stack *take_stack_of(const struct hook_call *call, struct p
 static void leave_list(struct thread *thread)
 {
     struct thread **link = &on_fibers;
-    while (!thread->stack.is_own && *link && *link != thread)
+    while (*link && *link != thread)
         link = &(*link)->next_on_fiber;
-    if (*link == thread)
+    if (*link)
         *link = thread->next_on_fiber;
 }
 
@@ -149,7 +149,8 @@ static void leave_list(struct thread *thread)
 static void park_current(const struct recording *recording)
 {
     struct thread *thread = local.thread;
-    leave_list(thread);
+    if (!thread->stack.is_own)
+        leave_list(thread);
     struct stack_view view = view_of_thread(thread, recording->state);
     if (view.depth == 0 || local.variant == VARIANT_ASLEEP)
         return;
@@ -297,6 +298,16 @@ void fibers_forget_stack(void)
     leave_list(thread);
     lock_release(&lock);
     thread->stack = (struct stack_identity){.is_own = true};
+}
+
+/* A destructor that ran after fibers_leave_thread may have left the record on a fiber. */
+void fibers_begin_thread(struct thread *thread)
+{
+    parked_destroy(thread->parked_own_stack);
+    thread->parked_own_stack = NULL;
+    lock_take(&lock);
+    leave_list(thread);
+    lock_release(&lock);
 }
 
 bool fibers_leave_thread(struct recording *recording)

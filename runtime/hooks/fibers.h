@@ -20,6 +20,9 @@ bool fibers_switch_by_name(struct recording *recording, uint64_t name);
 /* Makes a parked stack the thread's, in the place of an empty one, and destroys it. */
 bool fibers_resume(struct recording *recording, struct parked_stack *stack);
 
+/* With signals blocked, for a record that may have been another thread's. */
+void fibers_begin_thread(struct thread *thread);
+
 /* The thread ends: its own frames are closed, and a fiber's are left for other threads. */
 bool fibers_leave_thread(struct recording *recording);
 

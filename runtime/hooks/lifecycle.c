@@ -172,10 +172,11 @@ static void give_record(uint64_t code)
         modules_scan(code);
         has_modules = true;
     }
-    host_at_thread_exit(on_thread_exit);
     struct thread *thread = recording_is_on() ? thread_create() : NULL;
     if (!thread)
         return;
+    host_at_thread_exit(on_thread_exit);
+    fibers_begin_thread(thread);
     /* In a forked child, that is the thread's record from before the fork. */
     if (local.thread)
         thread_give_name(thread, local.thread->given_name);
