@@ -263,25 +263,31 @@ const char *trace_capture_error(const trace_capture *capture)
     return error ? error : "";
 }
 
-/* The caller gives it to free_table. Without a table, it has the reason. */
-static struct buffer table_of(const trace_capture *capture)
+enum { TEXT_PARTS = 3 };
+
+/* The table, or why there is none. The reason takes no memory, since a thread that a fork or
+ * ExitProcess has ended may hold the heap's lock. */
+struct capture_text {
+    struct buffer table;
+    struct span parts[TEXT_PARTS];
+};
+
+/* The caller gives it to free_text. */
+static struct capture_text text_of_capture(const trace_capture *capture)
 {
     struct capture_query query = {.capture = (trace_capture *)capture, .answer = -1};
     ask(capture_query_table, &query);
-    if (query.answer < 0) {
-        uint64_t signals = os_block_signals();
-        buffer_deinit(&query.table);
-        query.table = (struct buffer){0};
-        text_append(&query.table, "(%s)\n", trace_capture_error(capture));
-        os_restore_signals(signals);
-    }
-    return query.table;
+    if (query.answer >= 0)
+        return (struct capture_text){query.table, {buffer_span(&query.table)}};
+    return (struct capture_text){
+        query.table,
+        {span_of_text("("), span_of_text(trace_capture_error(capture)), span_of_text(")\n")}};
 }
 
-static void free_table(struct buffer *table)
+static void free_text(struct capture_text *text)
 {
     uint64_t signals = os_block_signals();
-    buffer_deinit(table);
+    buffer_deinit(&text->table);
     os_restore_signals(signals);
 }
 
@@ -289,24 +295,28 @@ static void free_table(struct buffer *table)
 #ifndef _WIN32
 void trace_capture_print(const trace_capture *capture, FILE *file)
 {
-    struct buffer table = table_of(capture);
+    struct capture_text whole = text_of_capture(capture);
     int saved = errno;
-    if (file && table.bytes)
-        fwrite(table.data, 1, table.bytes, file);
+    for (size_t i = 0; file && i < TEXT_PARTS && whole.parts[i].bytes; i++)
+        fwrite(whole.parts[i].data, 1, whole.parts[i].bytes, file);
     errno = saved;
-    free_table(&table);
+    free_text(&whole);
 }
 #endif
 
 size_t trace_capture_format(const trace_capture *capture, char *text, size_t size)
 {
-    struct buffer table = table_of(capture);
-    size_t length = table.bytes;
-    if (size) {
-        size_t kept = length < size ? length : size - 1;
-        memcpy(text, table.data, kept);
-        text[kept] = '\0';
+    struct capture_text whole = text_of_capture(capture);
+    size_t length = 0;
+    for (size_t i = 0; i < TEXT_PARTS && whole.parts[i].bytes; i++) {
+        struct span part = whole.parts[i];
+        if (length < size)
+            memcpy(text + length, part.data,
+                   part.bytes < size - length ? part.bytes : size - length);
+        length += part.bytes;
     }
-    free_table(&table);
+    if (size)
+        text[length < size ? length : size - 1] = '\0';
+    free_text(&whole);
     return length;
 }
