@@ -30,7 +30,8 @@ void host_each_module(void (*visit)(const struct host_module *));
  * module has none. */
 bool host_find_unwind_table(uintptr_t address, const uint8_t **table);
 
-/* Calls `handler` as the calling thread ends. It is the same handler for all threads. */
+/* Calls `handler` as the calling thread ends. It is the same handler for all threads. On Windows
+ * the thread also keeps its id from others, until os_thread_exists has found it gone. */
 void host_at_thread_exit(void (*handler)(void));
 
 /* Only on Linux. Registered from a destructor, `handler` runs after the destructors of all modules.

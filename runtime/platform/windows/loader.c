@@ -178,6 +178,7 @@ void loader_end_thread(void)
 void host_at_thread_exit(void (*handler)(void))
 {
     thread_exit_handler = handler;
+    system_keep_thread_id();
 }
 
 void host_each_module(void (*visit)(const struct host_module *))

@@ -60,6 +60,9 @@ static inline uint64_t system_ns_of(FILETIME time)
 void system_note_own_stack(void);
 void system_remember_threads(void);
 
+/* In thread_ids.c. */
+void system_keep_thread_id(void);
+void system_release_thread_id(uint64_t thread_id);
 /* In hidden_thread.c. */
 bool system_is_hidden_thread(uint64_t thread_id);
 void system_note_ending_thread(void);

@@ -1,6 +1,7 @@
 /* Waiting, and facts about threads, on Windows. */
 #include <string.h>
 
+#include "core/utf8.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/thread_local.h"
 #include "runtime/platform/windows/system.h"
@@ -75,6 +76,8 @@ bool os_thread_exists(uint64_t thread_id)
     KEEP_LAST_ERROR;
     HANDLE thread = open_thread(thread_id);
     close_thread(thread);
+    if (!thread)
+        system_release_thread_id(thread_id);
     return thread != NULL;
 }
 
@@ -88,8 +91,10 @@ static struct last_look *place_of(struct last_look *looks, uint64_t thread_id)
 
 static const struct last_look *last_look_at(uint64_t thread_id)
 {
-    return thread_id && last_looks && RtlDllShutdownInProgress() ? place_of(last_looks, thread_id)
-                                                                 : NULL;
+    const struct last_look *look = thread_id && last_looks && RtlDllShutdownInProgress()
+                                       ? place_of(last_looks, thread_id)
+                                       : NULL;
+    return look && look->id ? look : NULL;
 }
 
 /* Times 2^32, or 0 where the system does not count cycles, which are ticks of the TSC. */
@@ -157,14 +162,12 @@ void os_thread_name(uint64_t thread_id, char name[NAME_BYTES])
     if (thread && NtQueryInformationThread(thread, (THREADINFOCLASS)THREAD_NAME_INFORMATION,
                                            &answer, sizeof answer, NULL) >= 0) {
         char start[NAME_BYTES * 3] = {0};
-        int count = answer.text.Length / 2, bytes = NAME_BYTES - 1;
+        int count = answer.text.Length / 2;
         if (count)
             WideCharToMultiByte(CP_UTF8, 0, answer.text.Buffer,
                                 count < NAME_BYTES ? count : NAME_BYTES, start, sizeof start, NULL,
                                 NULL);
-        while (bytes && (start[bytes] & 0xc0) == 0x80)
-            bytes--;
-        memset(start + bytes, 0, NAME_BYTES);
+        memset(start + utf8_fitting_bytes(start, NAME_BYTES - 1), 0, NAME_BYTES);
         memcpy(name, start, NAME_BYTES);
     }
     close_thread(thread);

@@ -18,6 +18,21 @@ Test(life, waiting_threads)
     scenario_run(&program, wine_build);
 }
 
+Test(life, a_thread_keeps_its_id_while_it_has_a_record)
+{
+    build_as(wine_build, "windows/thread_ids.c", "");
+    expect_quiet(run_on(&wine_target, "", ""));
+    verify("out.trc", "path main 1\npath doomed 1");
+}
+
+Test(life, every_function_returns_after_threads_were_lost)
+{
+    build_as(wine_build, "windows/lost_threads.c", "");
+    struct outcome outcome = run_on(&wine_target, "", "");
+    expect(outcome.status == 7 && text_has(outcome.out, "returned"), "status %d\n%s",
+           outcome.status, outcome.err);
+}
+
 static void expect_ending(const char *environment, const char *how, const char *ended)
 {
     struct outcome outcome = run_on(&wine_target, environment, how);
