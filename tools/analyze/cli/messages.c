@@ -25,6 +25,7 @@ bool print_no_memory(void)
     return false;
 }
 
+/* Without a kind it goes to stdout, and lacks the program's name. */
 static void print_line(const char *kind, const char *text)
 {
     struct buffer escaped = {0};
@@ -32,28 +33,45 @@ static void print_line(const char *kind, const char *text)
     const char *line = terminated(&escaped);
     if (escaped.failed)
         print_no_memory();
-    else
+    else if (kind)
         fprintf(stderr, "%s: %s%s\n", program_name, kind, line);
+    else
+        puts(line);
     buffer_deinit(&escaped);
+}
+
+__attribute__((format(printf, 2, 0))) static void
+print_formatted(const char *kind, const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) {
+        print_no_memory();
+        return;
+    }
+    print_line(kind, text);
+    free(text);
 }
 
 bool print_error(const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    print_formatted("", format, arguments);
     va_end(arguments);
-    if (length < 0)
-        return print_no_memory();
-    print_line("", text);
-    free(text);
     return false;
 }
 
 void print_warning(const char *text)
 {
     print_line("warning: ", text);
+}
+
+void print_result(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_formatted(NULL, format, arguments);
+    va_end(arguments);
 }
 
 bool flush_standard_output(void)

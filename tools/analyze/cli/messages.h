@@ -1,4 +1,5 @@
-/* Errors and warnings on stderr, one line each and escaped, since they quote names. For cli/. */
+/* Errors and warnings on stderr and results on stdout, one line each and escaped, since they quote
+ * names. For cli/. */
 #ifndef TOOLS_ANALYZE_CLI_MESSAGES_H
 #define TOOLS_ANALYZE_CLI_MESSAGES_H
 
@@ -18,6 +19,7 @@ bool print_no_memory(void);
 bool messages_lacked_memory(void);
 
 void print_warning(const char *text);
+__attribute__((format(printf, 1, 2))) void print_result(const char *format, ...);
 
 /* Prints why it fails, also if an earlier write did. */
 bool flush_standard_output(void);

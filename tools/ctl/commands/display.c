@@ -1,11 +1,7 @@
 #include "tools/ctl/commands/display.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
-
 #include "tools/analyze/cli/analysis.h"
 #include "tools/analyze/cli/messages.h"
-#include "tools/analyze/formats/escape.h"
 
 bool display_profile(struct call *call, const struct view *view, struct profile *profile,
                      struct names *names)
@@ -29,28 +25,6 @@ bool display_profile(struct call *call, const struct view *view, struct profile 
     lexicon_deinit(&lexicon);
     buffer_deinit(&files);
     return written;
-}
-
-void display_line(const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0) {
-        print_no_memory();
-        return;
-    }
-    struct buffer escaped = {0};
-    escape_for_terminal(&escaped, text);
-    const char *line = terminated(&escaped);
-    if (escaped.failed)
-        print_no_memory();
-    else
-        puts(line);
-    buffer_deinit(&escaped);
-    free(text);
 }
 
 bool print_problem(const struct target *target)

@@ -9,9 +9,6 @@
 bool display_profile(struct call *call, const struct view *view, struct profile *profile,
                      struct names *names);
 
-/* A line on stdout, with the names in it made harmless. */
-__attribute__((format(printf, 1, 2))) void display_line(const char *format, ...);
-
 /* These are always false, for the caller to return. */
 bool print_problem(const struct target *target);
 bool print_dormant(const struct call *call, const struct target *target);

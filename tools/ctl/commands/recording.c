@@ -1,4 +1,5 @@
 /* trace-ctl start and stop. */
+#include "tools/analyze/cli/messages.h"
 #include "tools/analyze/formats/numbers.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/process/control.h"
@@ -10,10 +11,10 @@ static bool start(struct call *call, struct target *target)
         return print_problem(target);
     const char *verb = order.result ? "was recording already, and goes on" : "records";
     if (call->duration_ns)
-        display_line("%s %s for %s: %s", target->title, verb,
+        print_result("%s %s for %s: %s", target->title, verb,
                      number_duration(call->duration_ns).text, target->trace_path);
     else
-        display_line("%s %s: %s", target->title, verb, target->trace_path);
+        print_result("%s %s: %s", target->title, verb, target->trace_path);
     return true;
 }
 
@@ -22,7 +23,7 @@ static bool stop(struct call *call, struct target *target)
     struct order order = {LIVE_STOP, .timeout_ns = call->timeout_ns};
     if (!control_send(target, &order))
         return print_problem(target);
-    display_line("%s %s %s%s: %s", target->title, order.result ? "was" : "is",
+    print_result("%s %s %s%s: %s", target->title, order.result ? "was" : "is",
                  target_flags(target) & LIVE_DORMANT ? "dormant" : "paused",
                  order.result ? " already" : "", target->trace_path);
     return true;

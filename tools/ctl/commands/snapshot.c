@@ -180,7 +180,7 @@ static bool run(struct call *call, struct target *target)
     if (call->output_path)
         return deliver(name, &destination, call->output_path);
     if (isatty(STDOUT_FILENO))
-        display_line("%s", name);
+        print_result("%s", name);
     else
         puts(name);
     return true;

@@ -38,7 +38,7 @@ static bool show(struct top *top, struct profile *profile, uint64_t duration_ns,
             fputs(CLEAR_SCREEN, stdout);
         else if (top->tables)
             putchar('\n');
-        display_line("%s, %s, %s: the last %s, %s", top->target->title,
+        print_result("%s, %s, %s: the last %s, %s", top->target->title,
                      target_mode_name(top->target), target_state_name(top->target),
                      number_duration(duration_ns).text, how);
     }
