@@ -60,11 +60,17 @@ static uint64_t stream_bytes(const struct container *pdb, uint64_t stream)
     return bytes == UINT32_MAX ? 0 : bytes;
 }
 
+/* 0 for a file that is no PDB. */
+static uint64_t block_bytes_of(struct span file)
+{
+    bool is_pdb = span_equal(span_slice(file, 0, sizeof MAGIC), (struct span){MAGIC, sizeof MAGIC});
+    return is_pdb ? span_fixed(file, 32, 4) : 0;
+}
+
 static struct container open_container(struct span file)
 {
-    struct container pdb = {file, span_fixed(file, 32, 4), .budget_bytes = file.bytes};
-    if (!span_equal(span_slice(file, 0, sizeof MAGIC), (struct span){MAGIC, sizeof MAGIC}) ||
-        !pdb.block_bytes)
+    struct container pdb = {file, block_bytes_of(file), .budget_bytes = file.bytes};
+    if (!pdb.block_bytes)
         return pdb;
     struct span blocks = span_from(file, span_fixed(file, 52, 4) * pdb.block_bytes);
     struct span directory = gather(&pdb, blocks, span_fixed(file, 44, 4), &pdb.directory);
@@ -93,15 +99,36 @@ static struct span read_stream(struct container *pdb, uint64_t stream, uint64_t 
                   bytes < limit_bytes ? bytes : limit_bytes, out);
 }
 
+static uint64_t directory_word(struct span file, uint64_t block_bytes, uint64_t number)
+{
+    uint64_t at = 4 * number, list = span_fixed(file, 52, 4) * block_bytes;
+    uint64_t block = span_fixed(file, list + at / block_bytes * 4, 4);
+    return at < span_fixed(file, 44, 4)
+               ? span_fixed(file, block * block_bytes + at % block_bytes, 4)
+               : 0;
+}
+
+/* A stream's first bytes, in place. With an allocation that fails, a PDB would pass for none. */
+static struct span peek_stream(struct span file, uint64_t stream, uint64_t wanted_bytes)
+{
+    uint64_t block_bytes = block_bytes_of(file);
+    uint64_t count = block_bytes >= wanted_bytes ? directory_word(file, block_bytes, 0) : 0;
+    for (uint64_t i = 0, list = 1 + count; i < count && i <= stream; i++) {
+        uint64_t bytes = directory_word(file, block_bytes, 1 + i);
+        bytes = bytes == UINT32_MAX ? 0 : bytes;
+        if (i == stream && bytes >= wanted_bytes)
+            return span_slice(file, directory_word(file, block_bytes, list) * block_bytes,
+                              wanted_bytes);
+        list += (bytes + block_bytes - 1) / block_bytes;
+    }
+    return (struct span){0};
+}
+
 /* Tools that add to a PDB raise the age in its first stream, so the modules' one counts. */
 struct span pdb_build_id(struct span file, uint8_t room[PE_BUILD_ID_BYTES])
 {
-    struct container pdb = open_container(file);
-    struct buffer stream = {0};
-    bool is_pdb = span_copy_out(room, read_stream(&pdb, STREAM_INFO, 28, &stream), 12, 16) &&
-                  span_copy_out(room + 16, read_stream(&pdb, STREAM_MODULES, 12, &stream), 8, 4);
-    buffer_deinit(&stream);
-    close_container(&pdb);
+    bool is_pdb = span_copy_out(room, peek_stream(file, STREAM_INFO, 28), 12, 16) &&
+                  span_copy_out(room + 16, peek_stream(file, STREAM_MODULES, 12), 8, 4);
     return (struct span){room, is_pdb ? PE_BUILD_ID_BYTES : 0};
 }
 
