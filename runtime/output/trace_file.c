@@ -186,6 +186,7 @@ int trace_file_open(struct trace_file *file, uint64_t run_id)
     /* A part of the name could be the name of another file. */
     if (heap_has_failed()) {
         result = OS_ERROR_NO_MEMORY;
+        file->path.bytes = 0;
     } else if (!settings.is_privileged && os_describe_path(path, true, &info) == 0 &&
                !info.is_regular) {
         if (!is_child || !info.is_pipe)
