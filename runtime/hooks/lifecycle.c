@@ -102,7 +102,9 @@ static void start_over_in_child(void)
     overhead_reset_after_fork();
     captures_reset_after_fork();
     threads_reset_after_fork();
-    live_area_reset_after_fork();
+    static uint64_t spare_state;
+    if (!live_area_reset_after_fork() && local.state)
+        local.state = &spare_state;
     lock_reset(&lock);
     attention.global_holds = attention.thread_holds = 0;
     take_ownership();

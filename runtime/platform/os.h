@@ -31,8 +31,8 @@ void *os_map(size_t bytes);
 void os_unmap(const void *memory, size_t bytes);
 /* Makes whole pages of uninitialised data read as zero in a forked child. */
 void os_wipe_on_fork(void *pages, size_t bytes);
-/* Puts private zeroes in the place of a shared mapping. */
-void os_stop_sharing(void *memory, size_t bytes);
+/* Puts private zeroes in the place of a shared mapping. False without memory. */
+bool os_stop_sharing(void *memory, size_t bytes);
 bool os_is_readable(uintptr_t address);
 
 /* Files. Only the writer may keep one open. */

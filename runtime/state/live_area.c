@@ -211,9 +211,12 @@ void live_free(struct live_memory memory)
 
 /* A hook that the forking signal handler interrupted may still store there, so the addresses stay
  * mapped. */
-void live_area_reset_after_fork(void)
+bool live_area_reset_after_fork(void)
 {
+    static struct live_header spare_header;
+    bool is_private = true;
     for (struct slab *slab = area.slabs; slab; slab = slab->next)
-        os_stop_sharing(slab->at, slab->bytes);
-    area = (struct area){.header = area.header};
+        is_private &= os_stop_sharing(slab->at, slab->bytes);
+    area = (struct area){.header = is_private ? area.header : &spare_header};
+    return is_private;
 }

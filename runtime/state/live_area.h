@@ -38,7 +38,8 @@ struct live_memory live_allocate(size_t bytes);
 struct live_memory live_allocate_at_once(size_t bytes);
 void live_free(struct live_memory memory);
 
-/* Stops sharing the parent's file. */
-void live_area_reset_after_fork(void);
+/* Stops sharing the parent's file. False if that failed: a store to an old block would then
+ * reach the parent. */
+bool live_area_reset_after_fork(void);
 
 #endif

@@ -24,11 +24,11 @@ void os_wipe_on_fork(void *pages, size_t bytes)
     SYSCALL(SYS_madvise, pages, bytes, MADV_WIPEONFORK);
 }
 
-void os_stop_sharing(void *memory, size_t bytes)
+bool os_stop_sharing(void *memory, size_t bytes)
 {
     size_t before = (uintptr_t)memory % linux_page_bytes;
-    SYSCALL(SYS_mmap, (char *)memory - before, before + bytes, PROT_READ | PROT_WRITE,
-            PRIVATE_ZEROES | MAP_FIXED, -1, 0);
+    return SYSCALL(SYS_mmap, (char *)memory - before, before + bytes, PROT_READ | PROT_WRITE,
+                   PRIVATE_ZEROES | MAP_FIXED, -1, 0) >= 0;
 }
 
 /* This request compares the word, and then wakes and moves nobody. */

@@ -23,9 +23,10 @@ void os_wipe_on_fork(void *pages, size_t bytes)
     (void)pages, (void)bytes;
 }
 
-void os_stop_sharing(void *memory, size_t bytes)
+bool os_stop_sharing(void *memory, size_t bytes)
 {
     (void)memory, (void)bytes;
+    return true;
 }
 
 bool os_is_readable(uintptr_t address)
