@@ -16,6 +16,9 @@ SCENARIO_SUITE(analyzer_faults);
 
 static struct span earlier = {"old", 3};
 
+/* A warning under which the report may lack something. */
+static const char *excuse;
+
 struct expected {
     struct outcome outcome;
     struct span file;
@@ -65,6 +68,8 @@ static const char *find_flaw(struct outcome outcome, const struct expected *expe
         return report_is(earlier) || is_right ? NULL : "spoils the earlier report";
     if (outcome.status != expected->outcome.status)
         return "ends in the wrong way";
+    if (excuse && text_has(outcome.err, excuse))
+        return NULL;
     if (strcmp(outcome.out, expected->outcome.out) != 0 || !is_right)
         return "gives a wrong report";
     return strcmp(outcome.err, expected->outcome.err) != 0 ? "gives other warnings" : NULL;
@@ -178,4 +183,85 @@ Test(analyzer_faults, source_lines)
     build("calls/paths.c", "");
     run_ok("./program");
     sweep_analyzer("--by-file", 0, false);
+}
+
+/* A sweep over symbols that are not found would prove nothing. */
+static void sweep_symbols(const char *arguments, const char *finding)
+{
+    const char *report = run_ok(FAULTY "/trace-analyze %s", arguments).out;
+    require(strstr(report, finding), "`%s` does not find %s: %s", arguments, finding, report);
+    sweep_analyzer(arguments, 0, false);
+}
+
+static void sweep_elf_map(const char *flags, const char *symbols)
+{
+    build("calls/paths.c", text("flags -s -Wl,-Map=program.map %s", flags));
+    run_ok("./program");
+    sweep_symbols(text("--symbols %s", symbols), "leaf");
+}
+
+Test(analyzer_faults, map_of_gnu_ld)
+{
+    sweep_elf_map("-ffunction-sections", "program.map");
+}
+
+Test(analyzer_faults, map_of_lld_in_a_folder)
+{
+    sweep_elf_map("-fuse-ld=lld", ".");
+}
+
+#define FOR_MSVC                                                                                   \
+    "clang --target=x86_64-windows-msvc -nostdlib -fuse-ld=lld "                                   \
+    "-Wl,/entry:start,/subsystem:console "
+#define FOR_MINGW "x86_64-w64-mingw32-gcc -nostdlib -Wl,-e,start "
+
+/* Leaves app.exe and a trace without names of the functions that `symbols` lists. */
+static void trace_windows_module(const char *compiler, const char *symbols)
+{
+    const char *source = "namespace json { template <class T> T parse(T x) { return x; } }\n"
+                         "static int helper(int x) { return json::parse(x); }\n"
+                         "extern \"C\" int start() { return helper(1); }\n";
+    file_write("app.cc", source, strlen(source));
+    run_ok("%s -x c++ app.cc -o app.exe && " FAULTY "/trace-of-module %s", compiler, symbols);
+}
+
+Test(analyzer_faults, map_of_msvc)
+{
+    trace_windows_module(FOR_MSVC "-Wl,/debug:symtab,/map:app.map", "app.exe");
+    run_ok("strip app.exe && iconv -t UTF-16 app.map >wide.map");
+    sweep_symbols("--symbols wide.map", "json::parse");
+}
+
+Test(analyzer_faults, map_of_delphi)
+{
+    trace_windows_module(FOR_MSVC "-falign-functions=256 -Wl,/debug:symtab", "app.exe");
+    const char *map = " Start Length Name Class\n"
+                      " 0001:00401000 00000300H .text CODE\n"
+                      "Detailed map of segments\n"
+                      " 0001:00000000 00000300 C=CODE S=.text M=Unit1 ACBP=A9\n"
+                      " Address Publics by Name\n"
+                      " 0001:00000000 Unit1.Start\n"
+                      " 0001:00000100 Unit1.Helper\n"
+                      " 0001:00000200 Unit1.Parse\n"
+                      "Line numbers for Unit1(Unit1.pas) segment .text\n"
+                      " 32 0001:00000100\n";
+    file_write("app.map", map, strlen(map));
+    run_ok("rm app.exe");
+    sweep_symbols("--symbols app.map --format csv", "Unit1.pas,32");
+}
+
+Test(analyzer_faults, pdb)
+{
+    trace_windows_module(FOR_MSVC "-g", "app.pdb");
+    sweep_symbols("--format csv", "app.cc,2");
+}
+
+Test(analyzer_faults, pe_with_dwarf)
+{
+    trace_windows_module(FOR_MINGW "-g", "app.exe");
+    /* Another reader would stand in for the one that failed. */
+    run_ok("mkdir bin && ln -s \"$(command -v addr2line)\" bin && ln -s /bin/bash bin");
+    setenv("PATH", "bin", 1);
+    excuse = "a temporary file";
+    sweep_symbols("--format csv", "app.cc,2");
 }

@@ -2,12 +2,14 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static struct {
     bool is_read, is_lasting;
     char kind;
     unsigned long first;
+    atomic_ulong *count; /* shared with forked children */
 } plan;
 
 static void read_plan(void)
@@ -16,6 +18,10 @@ static void read_plan(void)
     plan.is_read = true;
     if (!text || !*text)
         return;
+    plan.count =
+        mmap(NULL, sizeof *plan.count, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (plan.count == MAP_FAILED)
+        abort();
     plan.kind = *text;
     plan.first = strtoul(text + 1, &text, 10);
     plan.is_lasting = *text == '+';
@@ -23,12 +29,11 @@ static void read_plan(void)
 
 bool fault_strikes(enum fault_kind kind)
 {
-    static atomic_ulong count;
     if (!plan.is_read)
         read_plan();
     if (plan.kind != (char)kind)
         return false;
-    unsigned long number = ++count;
+    unsigned long number = ++*plan.count;
     /* A failure would set errno, which the runtime's writer does not have. Hence only once. */
     if (number == plan.first)
         mkdir(FAULT_MARK, 0700);

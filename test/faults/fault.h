@@ -10,7 +10,7 @@
 
 enum fault_kind { FAULT_ALLOCATION = 'a', FAULT_WRITE = 'w' };
 
-/* Counts one operation. The first call must come before there are threads. */
+/* Counts one operation. The first call must come before there are threads or children. */
 bool fault_strikes(enum fault_kind kind);
 
 #endif

@@ -1,11 +1,13 @@
 /* The program that is traced while the runtime has faults. It uses threads, labels, zones and a
- * deep stack, and with an argument a snapshot or a capture. It prints "done" if nothing is amiss.
- */
+ * deep stack, and with an argument a snapshot, a capture or a child. It prints "done" if nothing
+ * is amiss. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <trace/trace.h>
+#include <unistd.h>
 
 #include "test/scenarios/programs/program.h"
 
@@ -49,6 +51,22 @@ static PLAIN void work_on_two_threads(void)
     CHECK(pthread_join(thread, NULL) == 0);
 }
 
+/* The child inherits this frame and the label. */
+static NOINLINE void run_child(void)
+{
+    trace_label("job", "test");
+    errno = EDOM;
+    pid_t child = fork();
+    CHECK(child >= 0 && errno == EDOM);
+    if (child == 0) {
+        work();
+        work();
+        exit(0);
+    }
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
 static PLAIN void check_calls(const trace_capture *capture, const char *name, int64_t expected)
 {
     int64_t calls = trace_capture_calls(capture, name);
@@ -72,6 +90,8 @@ PLAIN int main(int argc, char **argv)
     const char *task = argc > 1 ? argv[1] : "";
     bool captures = strcmp(task, "capture") == 0;
     trace_capture *capture = captures ? trace_capture_begin_all_threads() : NULL;
+    if (strcmp(task, "fork") == 0)
+        run_child();
     work_on_two_threads();
     if (captures)
         check_capture(capture);

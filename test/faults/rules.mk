@@ -22,6 +22,11 @@ $(call fault_objects,program): OBJECT_FLAGS = -g -finstrument-functions
 $(FAULTY)/program: $(call fault_objects,program) $(BUILD)/lib/trace-anchor.o $(FAULTY)/runtime.o
 	$(CC) $(LDFLAGS) $^ -pthread -ldl -o $@
 
+$(FAULTY)/trace-of-module: $(call fault_objects,trace_of_module) \
+                           $(BUILD)/obj/test/unit/trace_builder.o $(TOOLS_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOLS_LIBS) -o $@
+
 FAULT_TESTS := $(call fault_objects,analyzer runtime sweep)
 $(FAULT_TESTS): OBJECT_FLAGS = $(TEST_DEFINES)
-$(BUILD)/test/scenarios: $(FAULT_TESTS) | $(FAULTY)/trace-analyze $(FAULTY)/program
+$(BUILD)/test/scenarios: $(FAULT_TESTS) | $(addprefix $(FAULTY)/,trace-analyze program trace-of-module)

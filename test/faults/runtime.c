@@ -1,5 +1,6 @@
 /* Whichever allocation or write of the runtime fails, the program runs on unchanged, and its trace
  * is right or says that something is missing. Where there is no trace, stderr says why. */
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@ SCENARIO_SUITE(runtime_faults);
 #define VIEW " --by-path --sort name --label job=test"
 
 struct expected {
-    const char *file, *paths, *warnings;
+    const char *pattern, *paths, *warnings;
     long long leaf_calls;
 };
 
@@ -28,13 +29,22 @@ static const char *paths_of(const json_t *document)
     return all;
 }
 
+/* The pattern itself, if there is none. */
+static const char *first_match(const char *pattern)
+{
+    glob_t found;
+    require(glob(pattern, GLOB_NOCHECK, NULL, &found) == 0, "cannot list %s", pattern);
+    return found.gl_pathv[0];
+}
+
 static const char *find_flaw(struct outcome outcome, const struct expected *expected)
 {
     if (outcome.status != 0 || strcmp(outcome.out, "done\n") != 0)
         return "changes the program";
     if (text_has(outcome.err, "trace_snapshot:"))
         return file_count("snapshot*") ? "leaves a part of a snapshot" : NULL;
-    struct outcome analysis = run_words(text(ANALYZE " %s" VIEW " --format json", expected->file));
+    struct outcome analysis =
+        run_words(text(ANALYZE " %s" VIEW " --format json", first_match(expected->pattern)));
     if (analysis.status == 2)
         return *outcome.err ? NULL : text("silently leaves no trace: %s", analysis.err);
     const json_t *document = json_loads(analysis.out, 0, NULL);
@@ -53,18 +63,43 @@ static const char *find_flaw(struct outcome outcome, const struct expected *expe
 
 static void remove_traces(void)
 {
-    unlink("out.trc");
-    unlink("out.trc.live");
-    unlink("snapshot.trc");
+    glob_t found;
+    glob("{out,out.*,snapshot}.trc{,.live}", GLOB_BRACE, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        unlink(found.gl_pathv[i]);
+    globfree(&found);
 }
 
-static const char *judge(struct outcome outcome, void *expected)
+static const char *find_flaw_in_messages(const char *messages)
 {
-    const char *flaw = find_flaw(outcome, expected);
+    for (char **line = text_split(messages, "\n"); *line; line++) {
+        if (text_has(*line, "trace: ") && !text_has(*line, "out of memory") &&
+            !text_has(*line, "no space left"))
+            return "does not name the cause";
+        if (text_has(*line, " : ") || text_has(*line, "/: "))
+            return "names a part of a path";
+    }
+    return NULL;
+}
+
+static const char *judge(struct outcome outcome, void *traces)
+{
+    const char *flaw = find_flaw_in_messages(outcome.err);
+    for (const struct expected *trace = traces; trace->pattern && !flaw; trace++)
+        flaw = find_flaw(outcome, trace);
     remove_traces();
     /* The others are the mark and the list of commands. */
     return flaw || file_count("*") == (size_t)file_exists(FAULT_MARK) + 1 ? flaw
                                                                           : "leaves a stray file";
+}
+
+static struct expected expectation_of(const char *pattern)
+{
+    const json_t *document = report("%s" VIEW, pattern);
+    struct expected expected = {pattern, paths_of(document), report_warnings(document),
+                                report_total(document, "leaf", "calls")};
+    require(expected.leaf_calls == 600, "without a fault, the paths are %s", expected.paths);
+    return expected;
 }
 
 static void sweep_runtime(const char *mode, const char *task, const char *file)
@@ -72,14 +107,13 @@ static void sweep_runtime(const char *mode, const char *task, const char *file)
     setenv("TRACE_MODE", mode, 1);
     const char *command = text(FAULTY "/program %s", task);
     run_ok("%s", command);
-    const json_t *document = report("%s" VIEW, file);
-    struct expected expected = {file, paths_of(document), report_warnings(document),
-                                report_total(document, "leaf", "calls")};
-    require(expected.leaf_calls == 600, "without a fault, the paths are %s", expected.paths);
+    struct expected expected[3] = {expectation_of(file)};
+    if (strcmp(task, "fork") == 0)
+        expected[1] = expectation_of("out.*.trc");
     remove_traces();
     for (int is_lasting = 0; is_lasting < 2; is_lasting++) {
-        sweep(command, FAULT_ALLOCATION, is_lasting, judge, &expected);
-        sweep(command, FAULT_WRITE, is_lasting, judge, &expected);
+        sweep(command, FAULT_ALLOCATION, is_lasting, judge, expected);
+        sweep(command, FAULT_WRITE, is_lasting, judge, expected);
     }
 }
 
@@ -101,4 +135,14 @@ Test(runtime_faults, ring_snapshot)
 Test(runtime_faults, capture)
 {
     sweep_runtime("events", "capture", "out.trc");
+}
+
+Test(runtime_faults, forked_child)
+{
+    sweep_runtime("events", "fork", "out.trc");
+}
+
+Test(runtime_faults, summary_of_a_forked_child)
+{
+    sweep_runtime("summary", "fork", "out.trc");
 }
