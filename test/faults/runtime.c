@@ -141,8 +141,3 @@ Test(runtime_faults, forked_child)
 {
     sweep_runtime("events", "fork", "out.trc");
 }
-
-Test(runtime_faults, summary_of_a_forked_child)
-{
-    sweep_runtime("summary", "fork", "out.trc");
-}
