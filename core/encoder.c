@@ -229,8 +229,6 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
     case SLOT_GAP:
         put_value(encoder, EVENT_GAP, value);
         return ENCODER_OK;
-    case SLOT_FILLER:
-        return ENCODER_OK;
     case SLOT_DEPTH:
         return leave_untimed(encoder, stream, value);
     case SLOT_FENCE:

@@ -29,6 +29,9 @@ enum {
 /* Values that are no function's address. */
 enum { SLOT_EXIT = 0, SLOT_MARK = 1 };
 
+/* A slot that a hook may fill. No event looks like it. */
+#define VACANT_SLOT UINT64_MAX
+
 /* A zone's address is this bit and the id of its live_text. On x86-64 no function's has the bit,
  * and on AArch64 nothing is loaded that near to the middle of all addresses. */
 #define SLOT_ZONE_BIT ((uint64_t)1 << 47)
@@ -51,7 +54,6 @@ enum slot_kind {
     SLOT_LABELS = 9,         /* id of the thread's labels from here on, or 0 */
     SLOT_GAP = 10,           /* entries and exits that were dropped */
     SLOT_SUSPEND = 11,       /* as SLOT_DEPTH, and then no call is recorded until a SLOT_SWITCH */
-    SLOT_FILLER = 12,        /* means nothing; its value is its position, so no other is like it */
 };
 
 static inline uint64_t slot_timed(uint64_t value, uint64_t ticks)

@@ -90,10 +90,8 @@ static bool push(struct recording *recording, const struct hook_call *call,
     if (place->is_in_handler) {
         flags |= FRAME_SIGNAL;
         uint32_t *first = &local.thread->stack.signal_depth;
-        if (*first >= depth || !(frames[*first].flags & FRAME_SIGNAL)) {
+        if (*first >= depth || !(frames[*first].flags & FRAME_SIGNAL))
             *first = depth;
-            local.signal_cursor = recording->first_cursor;
-        }
     } else {
         follow_parent(&frames[place->depth], call, place);
     }

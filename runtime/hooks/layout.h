@@ -26,6 +26,7 @@
 #define IS_SELECTIVE 3
 #define IS_KEEPING 6
 #define TO_KEEP_STACKS 2
+#define IS_VACANT (-1)
 #define IS_INLINED 1
 #define IS_MOVED 2
 #define IS_UNTIMED 8

@@ -42,7 +42,6 @@ struct hook_state {
     uint32_t keeping_limit; /* top_limit under VARIANT_KEEPING, and otherwise 0 */
     uint32_t attached_top;  /* its offset when the thread last left that variant */
     uint32_t handled_top;   /* the same below the frames of the innermost signal handler */
-    uint32_t signal_cursor; /* where the cursor stood when the outermost handler began */
 
     bool is_detached, is_dropping;
     bool is_stale;     /* calls have gone by that its frames do not show */
@@ -93,16 +92,12 @@ ALWAYS_INLINE uint64_t state_after(uint64_t state, int64_t depth_step)
     return state + ((uint64_t)1 << 32) + (uint64_t)(depth_step * FRAME_BYTES);
 }
 
-/* A handler's events would take this same slot, so it too is stored only if it has not changed
- * since a moment at which the state was still ours. recording_put sees to it that a handler does
- * change it. */
+/* A handler's events would take this same slot, so it is stored only while it is vacant. */
 ALWAYS_INLINE bool commit(uint64_t state, uint64_t slot, int64_t depth_step)
 {
     if (UNLIKELY((int32_t)(live_cursor(state) - ONCE(local.slot_limit)) >= 0))
         return false;
-    volatile uint64_t *place = slot_at(live_cursor(state));
-    uint64_t before = *place;
-    return LIKELY(*local.state == state) && LIKELY(cpu_store_early_if(place, before, slot)) &&
+    return LIKELY(cpu_store_early_if(slot_at(live_cursor(state)), VACANT_SLOT, slot)) &&
            LIKELY(cpu_store_if(local.state, state, state_after(state, depth_step)));
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/hooks/overhead.h"
 
+#include <string.h>
+
 #include "runtime/hooks/fence.h"
 #include "runtime/hooks/probes.h"
 #include "runtime/state/clock.h"
@@ -57,6 +59,7 @@ void overhead_reset_after_fork(void)
 static int64_t run_batch(probe *function, uint64_t steps, uint64_t calls)
 {
     state = 0;
+    memset(ring, (uint8_t)VACANT_SLOT, sizeof ring);
     uint64_t start = clock_ticks();
     local.epoch_ticks = start;
     probe_repeat(function, steps, calls, &frames[0].sp);

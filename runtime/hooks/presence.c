@@ -80,16 +80,15 @@ bool presence_begin_gap(struct recording *recording)
     if (!recording_block(recording))
         return false;
     local.slot_limit = live_cursor(recording->state) + 1;
-    if (!commit(recording->state, slot_untimed(SLOT_SUSPEND, live_depth(recording->state)), 0))
+    if (!recording_put(recording, slot_untimed(SLOT_SUSPEND, live_depth(recording->state)), 0))
         return false;
-    recording->state = state_after(recording->state, 0);
     become_detached(true);
     return true;
 }
 
 static bool may_end_gap(const struct recording *recording)
 {
-    uint32_t pending = live_cursor(recording->state) - local.thread->live->written;
+    uint32_t pending = live_cursor(recording->state) - local.thread->freed;
     uint32_t size = local.ring_mask + 1;
     return !presence_may_drop() ||
            (pending < size / 2 &&

@@ -39,7 +39,7 @@ ALWAYS_INLINE bool presence_stays_detached(uint64_t state)
     if (!ONCE(local.is_dropping))
         return ONCE(local.is_detached) && attention_duty() == DUTY_KEEP_STACKS;
     return attention_duty() == DUTY_RECORD && !attention.global_holds &&
-           live_cursor(state) - local.thread->live->written > local.ring_mask / 2;
+           live_cursor(state) - local.thread->freed > local.ring_mask / 2;
 }
 
 #endif

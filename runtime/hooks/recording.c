@@ -56,38 +56,11 @@ bool recording_block(struct recording *recording)
     return is_undisturbed(recording);
 }
 
-static bool store(struct recording *recording, uint64_t slot, int64_t depth_step)
-{
-    if (!commit(recording->state, slot, depth_step))
-        return false;
-    recording->state = state_after(recording->state, depth_step);
-    return true;
-}
-
-static bool store_filler(struct recording *recording)
-{
-    return store(recording, slot_untimed(SLOT_FILLER, live_cursor(recording->state)), 0);
-}
-
-static uint32_t slots_until_signal_cursor(uint32_t cursor)
-{
-    return (ONCE(local.signal_cursor) - cursor) & ONCE(local.ring_mask);
-}
-
-/* A hook that a signal has interrupted overwrites its slot if that still holds what it saw there.
- * So the handler must not leave that value in it, neither at first nor on a later lap. */
-static bool may_deceive_hook(uint32_t cursor, uint64_t slot)
-{
-    return *slot_at(cursor) == slot || slots_until_signal_cursor(cursor) == 0;
-}
-
 /* A page of the live file faults when it is first written, and again after each write-back.
  * Touching it here makes that the tracer's time. */
 static void open_stride(struct recording *recording, uint32_t slots)
 {
     uint32_t cursor = live_cursor(recording->state);
-    if (slots_until_signal_cursor(cursor))
-        slots = smaller(slots, slots_until_signal_cursor(cursor));
     for (uint32_t ahead = 0; ahead < slots + SLOTS_PER_PAGE; ahead += SLOTS_PER_PAGE)
         cpu_store_if(slot_at(cursor + smaller(ahead, slots - 1)), 0, 0);
     /* If a handler has gone further meanwhile, this limit only brings the next look forward. */
@@ -101,9 +74,9 @@ static bool tend_ring(struct recording *recording)
     struct thread *thread = local.thread;
     uint32_t cursor = live_cursor(recording->state);
     for (;;) {
-        uint32_t written = thread->live->written;
+        uint32_t freed = thread->freed;
         uint32_t size = ONCE(local.ring_mask) + 1;
-        uint32_t pending = cursor - written;
+        uint32_t pending = cursor - freed;
         if (!is_undisturbed(recording) || !recording_is_on())
             return false;
         bool may_grow = thread_may_grow_ring(thread);
@@ -132,10 +105,9 @@ static bool tend_ring(struct recording *recording)
             return true;
         }
         thread->waits++;
-        bool hook_has_slot = (int32_t)(ONCE(local.slot_limit) - cursor) > 0;
         if (presence_may_drop())
-            return (!hook_has_slot || store_filler(recording)) && presence_begin_gap(recording);
-        mailbox_await(&thread->live->written, written);
+            return presence_begin_gap(recording);
+        mailbox_await(&thread->freed, freed);
     }
 }
 
@@ -163,10 +135,16 @@ bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_ste
         return false;
     if (ONCE(local.is_detached))
         return put_detached(recording, slot, depth_step);
-    if (may_deceive_hook(live_cursor(recording->state), slot))
-        return store_filler(recording) && recording_put(recording, slot, depth_step);
-    if (!store(recording, slot, depth_step))
+    /* The ring is new, or a signal has kept a hook from committing the slot that it filled. */
+    uint32_t cursor = live_cursor(recording->state);
+    if (*slot_at(cursor) != VACANT_SLOT) {
+        if (!recording_block(recording))
+            return false;
+        thread_vacate_slots(local.thread, cursor, local.slot_limit);
+    }
+    if (!commit(recording->state, slot, depth_step))
         return false;
+    recording->state = state_after(recording->state, depth_step);
     recording->owes_stamp &= (slot & SLOT_UNTIMED_BIT) != 0;
     return true;
 }
@@ -186,7 +164,6 @@ static uint64_t last_stamp(const struct recording *recording)
 bool recording_begin(struct recording *recording)
 {
     recording->state = *local.state;
-    recording->first_cursor = live_cursor(recording->state);
     recording->ticks = clock_ticks();
     if (!make_room(recording, EVENT_SLOTS))
         return false;

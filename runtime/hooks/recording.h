@@ -12,7 +12,6 @@
 /* All zero before the first recording_begin. */
 struct recording {
     uint64_t state;
-    uint32_t first_cursor;
     uint64_t ticks;      /* the latest stamp; the time since is the tracer's */
     uint64_t last_ticks; /* of the event before */
     uint64_t signals;

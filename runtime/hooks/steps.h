@@ -51,9 +51,8 @@ ALWAYS_INLINE bool enter_timed(const struct hook_call *call, bool is_plain)
 {
     uint64_t state = *local.state;
     uint64_t ticks = stamp(is_plain);
-    /* The parent comes first, so that a handler's first slot is left to recording_put. */
-    return LIKELY(ticks <= SLOT_LOW_MASK) && push_frame(state, call, 0) &&
-           settle_depth(&state, is_plain) && commit(state, slot_timed(call->function, ticks), 1);
+    return LIKELY(ticks <= SLOT_LOW_MASK) && settle_depth(&state, is_plain) &&
+           push_frame(state, call, 0) && commit(state, slot_timed(call->function, ticks), 1);
 }
 
 ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_plain)

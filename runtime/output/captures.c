@@ -172,9 +172,8 @@ static void feed(struct trace_capture *last, const struct event_block *run)
             capture->is_out_of_memory = !capture_profile_add(&capture->profile, run);
 }
 
-void captures_observe(struct thread *thread, uint32_t position, const struct event_block *run)
+void captures_observe(struct thread *thread, const struct event_block *run)
 {
-    (void)position;
     feed(thread->captures, run);
     feed(of_all_threads, run);
     advance(thread);

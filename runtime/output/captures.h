@@ -47,9 +47,8 @@ extern struct capture_pool {
  * position at which one of its captures begins or ends. */
 uint32_t captures_limit(struct thread *thread, uint32_t cursor);
 
-/* One whole run, from the slot at `position` to the stream's position, whether or not it goes into
- * the trace. */
-void captures_observe(struct thread *thread, uint32_t position, const struct event_block *run);
+/* One whole run, up to the stream's position, whether or not it goes into the trace. */
+void captures_observe(struct thread *thread, const struct event_block *run);
 
 /* Before the record of a thread that has gone is reused. */
 void captures_release_thread(struct thread *thread);

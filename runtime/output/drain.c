@@ -140,7 +140,7 @@ static void take_slots(struct thread *thread, uint32_t cursor)
                                                  captures_limit(thread, cursor));
     struct event_block run = encoder_last_run(store.encoder, costs);
     if (status == ENCODER_OK && thread->stream.position != before.position)
-        captures_observe(thread, before.position, &run);
+        captures_observe(thread, &run);
     note_run(thread, status);
     if (settings.tiny != TINY_TIME)
         tiny_observe(&thread->stream, &before, ring, slots, costs);

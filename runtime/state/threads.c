@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/slot.h"
 #include "runtime/state/attention.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
@@ -70,7 +71,7 @@ static bool replace_ring(struct thread *thread, unsigned size)
     const uint64_t *old = (const uint64_t *)live_block_offset(thread->ring);
     uint64_t old_mask = live_block_items(thread->ring) - 1;
     uint32_t cursor = live_cursor(thread->live->state);
-    for (uint32_t position = thread->live->written; position != cursor; position++)
+    for (uint32_t position = thread->freed; position != cursor; position++)
         ((uint64_t *)memory.at)[position & ((1u << order) - 1)] = old[position & old_mask];
     thread->ring = live_block((uintptr_t)memory.at, order);
     thread->live->ring = memory.offset ? live_block(memory.offset, order) : 0;
@@ -198,7 +199,7 @@ struct thread *thread_create(void)
     thread->is_detached = true;
     live->os_id = os_thread_id();
     os_thread_name(0, live->name);
-    thread->frame_capacity = thread->sparse_windows = thread->waits = 0;
+    thread->frame_capacity = thread->sparse_windows = thread->waits = thread->freed = 0;
     thread->stack = (struct stack_identity){.is_own = true};
     thread->stack_was_taken = false;
     thread->outermost_sp = 0;
@@ -268,11 +269,28 @@ bool threads_need_sweep(void)
     return true;
 }
 
+void thread_vacate_slots(const struct thread *thread, uint32_t from, uint32_t to)
+{
+    uint64_t block = thread->ring;
+    uint64_t *ring = (uint64_t *)live_block_offset(block);
+    size_t size = live_block_items(block), start = from & (size - 1), count = to - from;
+    size_t before_end = count < size - start ? count : size - start;
+    memset(ring + start, (uint8_t)VACANT_SLOT, before_end * sizeof *ring);
+    memset(ring, (uint8_t)VACANT_SLOT, (count - before_end) * sizeof *ring);
+}
+
+/* A reader of the live file trusts slots until `written` has passed them, so that comes first. The
+ * last slot stays, since the thread finds its last stamp there. */
 void thread_mark_written(struct thread *thread)
 {
-    thread->live->written = thread->stream.position;
+    uint32_t position = thread->stream.position;
+    thread->live->written = position;
+    if (position != thread->freed) {
+        thread_vacate_slots(thread, thread->freed, position - 1);
+        thread->freed = position - 1;
+    }
     if (atomic_exchange(&thread->is_waiting, false))
-        os_wake(&thread->live->written, 1);
+        os_wake(&thread->freed, 1);
 }
 
 void thread_release(struct thread *thread)

@@ -61,7 +61,8 @@ struct thread {
     _Atomic uint32_t holds;   /* hooks/presence.c keeps these two */
     _Atomic bool is_detached; /* it keeps its frames, but its slots say that its stack is empty */
     _Atomic bool is_queued;
-    _Atomic bool is_waiting; /* on live->written; set before it asks for a drain */
+    _Atomic uint32_t freed;  /* the writer has given back the slots before this position */
+    _Atomic bool is_waiting; /* on `freed`; set before it asks for a drain */
 
     struct encoder_stream stream; /* the rest is the writer's */
     struct thread *next_in_chunk, *next_gone;
@@ -92,6 +93,9 @@ void thread_give_name(struct thread *thread, const char name[LIVE_GIVEN_NAME_BYT
  * of its CPU clock. Any thread. */
 uint64_t thread_waited_ticks(const struct thread *thread, uint64_t now_ticks, uint64_t cpu_ns,
                              uint64_t gap_ticks);
+
+/* For the writer, and for the thread itself with signals blocked. */
+void thread_vacate_slots(const struct thread *thread, uint32_t from, uint32_t to);
 
 /* For the writer. */
 struct thread *threads_first(void);

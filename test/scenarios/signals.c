@@ -18,6 +18,11 @@ Test(signals, every_instruction_with_a_long_handler)
     scenario("signals/every_instruction.c", one_build, "flags -DLONG_HANDLER");
 }
 
+Test(signals, every_instruction_with_a_handler_that_calls_from_the_same_site)
+{
+    scenario("signals/every_instruction.c", one_build, "flags -DSAME_SITE");
+}
+
 Test(signals, child_returns_from_a_forking_handler)
 {
     build("signals/fork_in_handler.c", "");

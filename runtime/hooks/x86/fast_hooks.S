@@ -87,9 +87,7 @@
     jns \failed
     and LOCAL(LOCAL_RING_MASK), %ecx
     mov LOCAL(LOCAL_RING), %r11
-    mov (%r11, %rcx, 8), %rax
-    cmp (%r9), %r10
-    jne \failed
+    mov $IS_VACANT, %rax
     cmpxchg %rdx, (%r11, %rcx, 8)
     jne \failed
     movabs $(1 << 32) + (\step), %rcx
