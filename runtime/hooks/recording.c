@@ -9,13 +9,14 @@
 enum {
     /* Enough for the slots that belong to one event. */
     EVENT_SLOTS = 8,
-    STRIDE_SLOTS = 4096,
-    SLOTS_PER_PAGE = OS_PAGE_BYTES / sizeof(uint64_t),
     SHORT_GAP_TICKS = 1 << 13,
     WATCHED_READINGS = 64,
     /* So that a wait which no gap got does not linger. */
     CPU_READING_TICKS = 1 << 22,
+    /* Threads are mostly named as they start, and a reading takes a waking server microseconds. So
+       the interval doubles. */
     NAME_READING_TICKS = 1 << 26,
+    NAME_READING_DOUBLINGS = 5,
 };
 
 static uint32_t smaller(uint32_t a, uint32_t b)
@@ -177,9 +178,10 @@ static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
     struct thread *thread = local.thread;
     thread->live->cpu_ns = cpu_ns;
     thread->cpu_read_ticks = ticks;
-    if (ticks - thread->name_read_ticks >= NAME_READING_TICKS) {
+    if (ticks - thread->name_read_ticks >= (uint64_t)NAME_READING_TICKS << thread->name_doublings) {
         os_thread_name(0, thread->live->name);
         thread->name_read_ticks = ticks;
+        thread->name_doublings += thread->name_doublings < NAME_READING_DOUBLINGS;
     }
 }
 

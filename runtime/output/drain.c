@@ -203,7 +203,11 @@ void drain_all(void)
         if (status == THREAD_FREE)
             continue;
         bool is_gone = status == THREAD_EXITING && !os_thread_exists(thread->live->os_id);
+        uint32_t start = thread->stream.position;
         drain_thread(thread);
+        if (recording_state == RECORDING_ON && status == THREAD_RUNNING &&
+            thread->stream.position != start)
+            thread_touch_ring(thread, thread->stream.position - start);
         if (is_gone) {
             drain_report_dropped(thread);
             if (thread->stream.depth && !thread->is_absent)

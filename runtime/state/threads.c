@@ -202,7 +202,7 @@ struct thread *thread_create(void)
     thread->frame_capacity = thread->sparse_windows = thread->waits = thread->freed = 0;
     thread->stack = (struct stack_identity){.is_own = true};
     thread->stack_was_taken = false;
-    thread->outermost_sp = 0;
+    thread->outermost_sp = thread->name_doublings = 0;
     thread->gaps = (struct gap_watch){0};
     if (!thread_grow_stack(thread) || !replace_ring(thread, 0)) {
         threads_fail("record", "a thread", "out of memory");
@@ -277,6 +277,19 @@ void thread_vacate_slots(const struct thread *thread, uint32_t from, uint32_t to
     size_t before_end = count < size - start ? count : size - start;
     memset(ring + start, (uint8_t)VACANT_SLOT, before_end * sizeof *ring);
     memset(ring, (uint8_t)VACANT_SLOT, (count - before_end) * sizeof *ring);
+}
+
+/* Takes the page faults of about so many of the coming slots, which would otherwise hold up the
+ * thread for some tens of microseconds a stride. */
+void thread_touch_ring(const struct thread *thread, uint32_t slots)
+{
+    uint64_t block = thread->ring;
+    volatile uint64_t *ring = (uint64_t *)live_block_offset(block);
+    uint32_t size = (uint32_t)live_block_items(block);
+    for (uint32_t ahead = SLOTS_PER_PAGE; ahead < size && ahead < slots + 2 * STRIDE_SLOTS;
+         ahead += SLOTS_PER_PAGE)
+        __atomic_fetch_add(&ring[(thread->stream.position + ahead) & (size - 1)], 0,
+                           __ATOMIC_RELAXED);
 }
 
 /* A reader of the live file trusts slots until `written` has passed them, so that comes first. The

@@ -5,6 +5,7 @@
 #define RUNTIME_STATE_THREADS_H
 
 #include "core/replay.h"
+#include "runtime/platform/os.h"
 #include "runtime/state/live_area.h"
 
 enum thread_status { THREAD_FREE, THREAD_RUNNING, THREAD_EXITING };
@@ -15,6 +16,9 @@ enum { LONG_GAP_TICKS = 1 << 17 };
 
 /* About a chunk's worth: a ring with so many slots pending is drained. */
 enum { DRAIN_SLOTS = 124 << 10 };
+
+/* A thread looks at its ring at least once in a stride. */
+enum { STRIDE_SLOTS = 4096, SLOTS_PER_PAGE = OS_PAGE_BYTES / sizeof(uint64_t) };
 
 /* Which stack a thread is on. hooks/fibers.c keeps it. */
 struct stack_identity {
@@ -43,6 +47,7 @@ struct thread {
     uint32_t frame_capacity;
     _Atomic uint64_t cpu_read_ticks; /* when live->cpu_ns was read */
     uint64_t name_read_ticks;
+    unsigned name_doublings;
     char given_name[LIVE_GIVEN_NAME_BYTES]; /* the live file's does not reach a forked child */
     struct gap_watch gaps;
     uint64_t window_ticks; /* hooks/fence.c keeps these three */
@@ -101,6 +106,7 @@ void thread_vacate_slots(const struct thread *thread, uint32_t from, uint32_t to
 struct thread *threads_first(void);
 struct thread *threads_take_queue(void);
 bool threads_need_sweep(void);
+void thread_touch_ring(const struct thread *thread, uint32_t slots);
 void thread_mark_written(struct thread *thread);
 void thread_release(struct thread *thread);
 uint32_t threads_new_id(void);
