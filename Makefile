@@ -34,7 +34,7 @@ clean: ## remove build/
 	rm -rf $(BUILD)
 
 help: ## list these targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 16
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | expand -t 22
 
 include runtime/rules.mk tools/rules.mk test/rules.mk \
         $(wildcard tools/*/rules.mk bindings/*/rules.mk examples/rules.mk examples/*/rules.mk \

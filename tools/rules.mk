@@ -11,6 +11,9 @@ TOOLS_FLAGS_windows := -include tools/platform/windows/posix.h -Itools/platform/
 
 $(BUILD)/obj/tools/%.o: OBJECT_FLAGS = $(TOOLS_FLAGS_$(SYSTEM))
 
+# These have the version in them.
+$(patsubst %,$(BUILD)/obj/tools/%.o,analyze/cli/main analyze/html/overview ctl/main): Makefile
+
 .PHONY: tools
 
 tools: $(BUILD)/bin/trace-analyze$(EXE)

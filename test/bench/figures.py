@@ -10,8 +10,11 @@ class Unit:
     template: str
     suffix: str
 
-    def show(self, value: float) -> str:
-        return self.template.format(value) + self.suffix
+    def show(self, value: float, limit: float | None = None) -> str:
+        """With more digits if it would otherwise be taken for its limit."""
+        text = self.template.format(value)
+        is_mistakable = limit is not None and limit != value and text == self.template.format(limit)
+        return (f"{value:.4g}" if is_mistakable else text) + self.suffix
 
 
 RATIO = Unit("{:.2f}", "×")
@@ -64,12 +67,12 @@ def at_most(name: str, value: float, unit: Unit, limit: float | None = None,
             aim: float | None = None, basis: str = "") -> Figure:
     bounds = [None if most is None else Bound(f"≤ {most:g}{unit.suffix}", value <= most)
               for most in (limit, aim)]
-    return Figure(name, unit.show(value), bounds[0], bounds[1], basis)
+    return Figure(name, unit.show(value, limit), bounds[0], bounds[1], basis)
 
 
 def at_least(name: str, value: float, unit: Unit, limit: float, aim: float, basis: str) -> Figure:
     bounds = [Bound(f"≥ {least:g}{unit.suffix}", value >= least) for least in (limit, aim)]
-    return Figure(name, unit.show(value), bounds[0], bounds[1], basis)
+    return Figure(name, unit.show(value, limit), bounds[0], bounds[1], basis)
 
 
 def time_error(name: str, shown_ns: float, true_ns: float, limit: float, aim: float) -> Figure:

@@ -65,17 +65,16 @@ $(BENCH_OUT)/obj/$(1)/duktape.o: $(BENCH_OUT)/duktape.c
 	$(2) -O2 -g -I$(DUKTAPE) $(4) -c $$< -o $$@
 endef
 
-BENCH_FULL := -finstrument-functions
+BENCH_FULL := $(FULL_HOOKS)
 BENCH_OWN_CODE := $(BENCH_FULL) -finstrument-functions-exclude-file-list=/usr/include
-BENCH_FENTRY := -pg -mfentry -minstrument-return=call -fno-optimize-sibling-calls \
-                -fno-partial-inlining
+BENCH_FENTRY := $(GCC_FAST_HOOKS)
 
 $(eval $(call BENCH_OBJECTS,gcc,gcc,g++,))
 $(eval $(call BENCH_OBJECTS,clang,clang,clang++,))
 $(eval $(call BENCH_OBJECTS,full,gcc,g++,$(BENCH_FULL)))
 $(eval $(call BENCH_OBJECTS,own-code,gcc,g++,$(BENCH_OWN_CODE)))
 $(eval $(call BENCH_OBJECTS,fentry,gcc,g++,$(BENCH_FENTRY)))
-$(eval $(call BENCH_OBJECTS,after-inlining,clang,clang++,-finstrument-functions-after-inlining))
+$(eval $(call BENCH_OBJECTS,after-inlining,clang,clang++,$(CLANG_FAST_HOOKS)))
 
 # $(BENCH_OUT)/$(1)/WORKLOAD is the objects of $(2), the prerequisite $(3) and the link flags $(4).
 # Only C++ programs load libstdc++, which would otherwise be most of an empty program's time.
