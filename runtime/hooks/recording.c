@@ -16,7 +16,7 @@ enum {
     /* Threads are mostly named as they start, and a reading takes a waking server microseconds. So
        the interval doubles. */
     NAME_READING_TICKS = 1 << 26,
-    NAME_READING_DOUBLINGS = 5,
+    NAME_READING_DOUBLINGS = 4,
 };
 
 static uint32_t smaller(uint32_t a, uint32_t b)
@@ -139,7 +139,8 @@ bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_ste
     /* The ring is new, or a signal has kept a hook from committing the slot that it filled. */
     uint32_t cursor = live_cursor(recording->state);
     if (*slot_at(cursor) != VACANT_SLOT) {
-        if (!recording_block(recording))
+        /* A fiber that a handler had switched out may have put back an old limit meanwhile. */
+        if (!recording_block(recording) || (int32_t)(ONCE(local.slot_limit) - cursor) <= 0)
             return false;
         thread_vacate_slots(local.thread, cursor, local.slot_limit);
     }

@@ -286,9 +286,12 @@ void thread_touch_ring(const struct thread *thread, uint32_t slots)
     uint64_t block = thread->ring;
     volatile uint64_t *ring = (uint64_t *)live_block_offset(block);
     uint32_t size = (uint32_t)live_block_items(block);
+    /* Clang makes a load of an addition that it knows to be of nothing. */
+    uint64_t nothing = 0;
+    __asm__("" : "+r"(nothing));
     for (uint32_t ahead = SLOTS_PER_PAGE; ahead < size && ahead < slots + 2 * STRIDE_SLOTS;
          ahead += SLOTS_PER_PAGE)
-        __atomic_fetch_add(&ring[(thread->stream.position + ahead) & (size - 1)], 0,
+        __atomic_fetch_add(&ring[(thread->stream.position + ahead) & (size - 1)], nothing,
                            __ATOMIC_RELAXED);
 }
 
@@ -298,6 +301,7 @@ void thread_mark_written(struct thread *thread)
 {
     uint32_t position = thread->stream.position;
     thread->live->written = position;
+    atomic_thread_fence(memory_order_seq_cst);
     if (position != thread->freed) {
         thread_vacate_slots(thread, thread->freed, position - 1);
         thread->freed = position - 1;
