@@ -23,6 +23,13 @@ Test(signals, every_instruction_with_a_handler_that_calls_from_the_same_site)
     scenario("signals/every_instruction.c", one_build, "flags -DSAME_SITE");
 }
 
+Test(signals, a_signal_while_a_handler_returns_needs_no_guess)
+{
+    scenario("signals/while_returning.c", one_build, "");
+    const char *warnings = report_warnings(report("out.trc"));
+    expect(!text_has(warnings, "guessed"), "%s", warnings);
+}
+
 Test(signals, child_returns_from_a_forking_handler)
 {
     build("signals/fork_in_handler.c", "");

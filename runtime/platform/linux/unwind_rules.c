@@ -52,7 +52,8 @@ static int64_t saved_words(int64_t offset)
 
 struct unwind_rule unwind_find_rule(const struct machine_frame *frame)
 {
-    if (unwind_is_signal_return(frame->pc))
+    if (unwind_is_signal_return(frame->pc) ||
+        (frame->interrupted && unwind_is_signal_return(frame->pc - unwind_signal_return_step)))
         return (struct unwind_rule){.kind = UNWIND_SIGNAL};
     if (!frame->interrupted && !unwind_is_return_address(frame->pc))
         return (struct unwind_rule){.kind = UNWIND_FIBER_START};

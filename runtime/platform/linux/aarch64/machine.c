@@ -57,6 +57,8 @@ const char *os_objection_to_ticks(void)
     return NULL;
 }
 
+const unsigned unwind_signal_return_step = 4;
+
 /* mov x8, #SYS_rt_sigreturn; svc 0 */
 bool unwind_is_signal_return(uint64_t pc)
 {

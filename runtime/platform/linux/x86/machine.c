@@ -71,6 +71,9 @@ const char *os_objection_to_ticks(void)
     return distrusted ? "the kernel does not trust the TSC" : NULL;
 }
 
+const unsigned unwind_signal_return_step = 7;
+
+/* mov $SYS_rt_sigreturn, %rax; syscall */
 bool unwind_is_signal_return(uint64_t pc)
 {
     static const uint8_t code[] = {0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05};
