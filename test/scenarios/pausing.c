@@ -3,7 +3,9 @@
  */
 #include "harness/scenario.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 SCENARIO_SUITE(pausing);
 
@@ -166,6 +168,9 @@ Test(pausing, drop_never_waits_and_counts_what_it_loses)
 {
     build("pausing/flood.c", "");
     run_ok("mkfifo pipe");
+    /* All the untimed calls may fit into a pipe of the usual size. */
+    int fifo = open("pipe", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    require(fcntl(fifo, F_SETPIPE_SZ, 4096) > 0, "cannot shrink the pipe");
     const char *settings[] = {"", "TRACE_TINY=count"};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         struct process reader = process_start("exec 3<pipe; read -r _; cat <&3 >copy.trc");
@@ -185,6 +190,7 @@ Test(pausing, drop_never_waits_and_counts_what_it_loses)
                "%s\n%s", json_text(process), report_warnings(document));
         expect(json_array_size(member(document, "rows")) <= 8, "%s", json_text(document));
     }
+    close(fifo);
 }
 
 Test(pausing, the_writer_keeps_to_its_cores)
