@@ -80,13 +80,13 @@ test-sanitizers: ## run the unit tests under ASan with UBSan, and the reader's u
 
 # Criterion has its verdict before a leak is reported, and a test may ignore how a child exits, so
 # reports go to files and any such file fails the run. Sanitizers of GCC 12 cannot cope with the
-# address randomisation of recent kernels, hence setarch.
+# address randomisation of recent kernels, hence setarch. ASan has to let `stdbuf` preload its library.
 SANITIZER_LOGS = $(abspath $(BUILD))/reports
 SANITIZER_OPTIONS = halt_on_error=1:abort_on_error=1:log_path=$(SANITIZER_LOGS)/report
 
 sanitized-unit: $(BUILD)/test/unit tools
 	rm -rf $(SANITIZER_LOGS) && mkdir $(SANITIZER_LOGS)
-	ASAN_OPTIONS=$(SANITIZER_OPTIONS) TSAN_OPTIONS=$(SANITIZER_OPTIONS) \
+	ASAN_OPTIONS=$(SANITIZER_OPTIONS):verify_asan_link_order=0 TSAN_OPTIONS=$(SANITIZER_OPTIONS) \
 	UBSAN_OPTIONS=$(SANITIZER_OPTIONS):print_stacktrace=1 \
 	    setarch -R $< --jobs $(JOBS) --filter '$(or $(FILTER),!(heavy)/*)'; status=$$?; \
 	    if grep -rh '' $(SANITIZER_LOGS); then exit 1; fi; exit $$status

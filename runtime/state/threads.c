@@ -199,7 +199,8 @@ struct thread *thread_create(void)
     thread->is_detached = true;
     live->os_id = os_thread_id();
     os_thread_name(0, live->name);
-    thread->frame_capacity = thread->sparse_windows = thread->waits = thread->freed = 0;
+    thread->frame_capacity = thread->sparse_windows = thread->waits = 0;
+    thread->freed = 0;
     thread->stack = (struct stack_identity){.is_own = true};
     thread->stack_was_taken = false;
     thread->outermost_sp = thread->name_doublings = 0;
