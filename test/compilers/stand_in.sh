@@ -17,7 +17,8 @@ ln -sf "$conda/bin/gcov" "$folder"
 # Conda's specs put its headers and libraries before the system's, give a static PIE a run path,
 # which makes it crash, and unlike Debian's ask for no build id.
 specs=$("$conda/bin/gcc" -print-file-name=specs)
-sed -i '/conda.specs/d; s/%{!static:\(-rpath [^}]*\)}/%{!static:%{!static-pie:\1}} --build-id/' "$specs"
+sed -i '/conda.specs/d; s/%{!static:\(-rpath [^}]*\)}/%{!static:%{!static-pie:\1}}/
+        /^\*link:/{n; s/^/--build-id /}' "$specs"
 libraries=/usr/lib/$(/usr/bin/gcc -print-multiarch)
 for name in g++ gcc; do
     printf '#!/bin/sh\nexec %q --sysroot=/ -B%q "$@"\n' "$conda/bin/$name" "$libraries" >"$folder/$name"
