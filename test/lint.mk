@@ -29,14 +29,21 @@ lint-layers:
 lint-shell:
 	shellcheck $(SCRIPTS)
 
+# A compiler may call string functions that the source does not name, and the runtime needs its own.
+has_own_strings = nm -Du $(1)/lib/libtrace.so.1 | \
+    awk '$$2 ~ /^_*(mem|str|stp|bcmp|bcopy|bzero)/ { print "the runtime imports " $$2; bad = 1 } \
+         END { exit bad || !NR }'
+
 # GCC finds some faults only while it optimises, and Clang none. With WERROR set, as in CI, the
 # ordinary build is that one.
 lint-werror-gcc:
 	$(MAKE) test-programs CC=gcc WERROR=1 BUILD=$(BUILD)$(if $(WERROR),,/werror-gcc)
+	$(call has_own_strings,$(BUILD)$(if $(WERROR),,/werror-gcc))
 
 # clang-tidy gives Clang's warnings for the tests.
 lint-werror-clang:
 	$(MAKE) all CC=clang CFLAGS=-O0 WERROR=1 BUILD=$(BUILD)/werror-clang
+	$(call has_own_strings,$(BUILD)/werror-clang)
 
 TIDIED = $(patsubst %,$(BUILD)/tidy/%.ok,$(filter-out %.h %.hpp,$(CODE)))
 tidied_in = $(foreach file,$(TIDIED),$(if $(findstring /$(1)/,$(file:$(BUILD)/%=%)),$(file)))

@@ -9,6 +9,7 @@ void *memcpy(void *restrict to, const void *restrict from, size_t bytes);
 void *memmove(void *to, const void *from, size_t bytes);
 void *memset(void *to, int byte, size_t bytes);
 int memcmp(const void *a, const void *b, size_t bytes);
+int bcmp(const void *a, const void *b, size_t bytes);
 void *memchr(const void *memory, int byte, size_t bytes);
 size_t strlen(const char *text);
 int strncmp(const char *a, const char *b, size_t bytes);
@@ -64,6 +65,12 @@ int memcmp(const void *a, const void *b, size_t bytes)
         if (left[i] != right[i])
             return left[i] - right[i];
     return 0;
+}
+
+/* Clang calls this where only equality matters. */
+int bcmp(const void *a, const void *b, size_t bytes)
+{
+    return memcmp(a, b, bytes);
 }
 
 void *memchr(const void *memory, int byte, size_t bytes)
