@@ -55,18 +55,18 @@ void presence_begin_thread(void)
     local.thread->live->labels = local.labels;
 }
 
-static bool suspend(struct recording *recording)
+static bool suspend(struct recording *recording, bool is_dropping)
 {
     if (!recording_put(recording, slot_untimed(SLOT_SUSPEND, live_depth(recording->state)), 0))
         return false;
-    become_detached(false);
+    become_detached(is_dropping);
     return true;
 }
 
 bool presence_leave(struct recording *recording)
 {
     return local.variant == VARIANT_LATE || local.is_detached ||
-           (recording_block(recording) && recording_mark(recording) && suspend(recording));
+           (recording_block(recording) && recording_mark(recording) && suspend(recording, false));
 }
 
 bool presence_may_drop(void)
@@ -80,10 +80,7 @@ bool presence_begin_gap(struct recording *recording)
     if (!recording_block(recording))
         return false;
     local.slot_limit = live_cursor(recording->state) + 1;
-    if (!recording_put(recording, slot_untimed(SLOT_SUSPEND, live_depth(recording->state)), 0))
-        return false;
-    become_detached(true);
-    return true;
+    return suspend(recording, true);
 }
 
 static bool may_end_gap(const struct recording *recording)
@@ -175,7 +172,7 @@ bool presence_follow(struct recording *recording)
     if (!recording_block(recording))
         return false;
     if (!local.is_detached &&
-        !(is_stale ? suspend(recording)
+        !(is_stale ? suspend(recording, false)
                    : recording_close_gap(recording) && presence_leave(recording)))
         return false;
     if (duty == DUTY_RECORD)
