@@ -66,7 +66,7 @@ $(BENCH_OUT)/obj/$(1)/duktape.o: $(BENCH_OUT)/duktape.c
 endef
 
 BENCH_FULL := $(FULL_HOOKS)
-BENCH_OWN_CODE := $(BENCH_FULL) -finstrument-functions-exclude-file-list=/usr/include
+BENCH_OWN_CODE := $(GCC_OWN_HOOKS)
 BENCH_FENTRY := $(GCC_FAST_HOOKS)
 
 $(eval $(call BENCH_OBJECTS,gcc,gcc,g++,))
