@@ -144,9 +144,9 @@ static int claim_regular(struct trace_file *file)
 /* The reader of a pipe may start a moment after the program does. */
 static int claim_stream(struct trace_file *file, bool is_pipe)
 {
-    for (int waited_ms = 0;; waited_ms++) {
+    for (uint64_t end_ns = os_monotonic_ns() + READER_PATIENCE_MS * NS_PER_MS;;) {
         file->descriptor = os_open(text_of(&file->path), OS_OPEN_STREAM);
-        if (!is_pipe || !os_error_is_no_reader(file->descriptor) || waited_ms == READER_PATIENCE_MS)
+        if (!is_pipe || !os_error_is_no_reader(file->descriptor) || os_monotonic_ns() >= end_ns)
             break;
         os_sleep(NS_PER_MS);
     }

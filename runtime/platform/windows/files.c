@@ -5,6 +5,9 @@
 #include "runtime/platform/text.h"
 #include "runtime/platform/windows/system.h"
 
+/* It needs the types of windows.h. */
+#include <winioctl.h>
+
 #define DEVICES "//./"
 
 enum {
@@ -86,6 +89,11 @@ int os_rename(const char *from, const char *to)
     return error;
 }
 
+static uint64_t length_of(const BY_HANDLE_FILE_INFORMATION *status)
+{
+    return (uint64_t)status->nFileSizeHigh << 32 | status->nFileSizeLow;
+}
+
 int os_describe_file(int file, struct os_file_info *info)
 {
     KEEP_LAST_ERROR;
@@ -94,7 +102,7 @@ int os_describe_file(int file, struct os_file_info *info)
     *info = (struct os_file_info){
         .device = status.dwVolumeSerialNumber,
         .inode = (uint64_t)status.nFileIndexHigh << 32 | status.nFileIndexLow,
-        .bytes = (uint64_t)status.nFileSizeHigh << 32 | status.nFileSizeLow,
+        .bytes = length_of(&status),
         .changed_ns = system_ns_of(status.ftLastWriteTime),
         .is_regular = !error && !(status.dwFileAttributes &
                                   (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT)),
@@ -204,16 +212,29 @@ int os_read(int file, size_t limit_bytes, struct buffer *out)
     return 0;
 }
 
-/* A file that is not sparse has blocks for all of its length. */
+static int write_zeroes(int file, uint64_t offset, size_t bytes)
+{
+    static char zeroes[64 << 10];
+    int error = 0;
+    for (size_t done = 0; !error && done < bytes; done += sizeof zeroes)
+        error = os_write_at(
+            file, offset + done,
+            (struct span){zeroes, bytes - done < sizeof zeroes ? bytes - done : sizeof zeroes});
+    return error;
+}
+
+/* An ordinary file gets blocks as it gets longer. A hole gets them only when it is written. */
 int os_reserve(int file, uint64_t offset, size_t bytes)
 {
     KEEP_LAST_ERROR;
-    LARGE_INTEGER length;
+    BY_HANDLE_FILE_INFORMATION status;
+    if (!GetFileInformationByHandle(handle_of(file), &status))
+        return system_error();
+    if (status.dwFileAttributes & FILE_ATTRIBUTE_SPARSE_FILE || offset < length_of(&status))
+        return write_zeroes(file, offset, bytes);
     FILE_END_OF_FILE_INFO end = {{.QuadPart = (LONGLONG)(offset + bytes)}};
     return result_of(
-        GetFileSizeEx(handle_of(file), &length) &&
-        (length.QuadPart >= end.EndOfFile.QuadPart ||
-         SetFileInformationByHandle(handle_of(file), FileEndOfFileInfo, &end, sizeof end)));
+        SetFileInformationByHandle(handle_of(file), FileEndOfFileInfo, &end, sizeof end));
 }
 
 static int map_view(int file, bool writes, uint64_t offset, size_t bytes, void **memory)
@@ -233,9 +254,15 @@ static int map_view(int file, bool writes, uint64_t offset, size_t bytes, void *
     return error;
 }
 
+/* A mapping past the end lengthens the file, and NTFS would give all of that range its blocks at
+ * once. A file system without sparse files refuses the request, and does just that. */
 int os_map_shared(int file, uint64_t offset, size_t bytes, void **memory)
 {
     KEEP_LAST_ERROR;
+    struct os_file_info info;
+    DWORD unused;
+    if (os_describe_file(file, &info) == 0 && info.bytes < offset + bytes)
+        DeviceIoControl(handle_of(file), FSCTL_SET_SPARSE, NULL, 0, NULL, 0, &unused, NULL);
     return map_view(file, true, offset, bytes, memory);
 }
 
