@@ -146,6 +146,18 @@ Test(x86, a_disarmed_call_keeps_its_length_and_the_registers)
     }
 }
 
+Test(x86, a_jump_over_a_call_stays_inside_one_aligned_word)
+{
+    static const uint8_t calls[][6] = {{0xe8, 1, 2, 3, 4}, {0x67, 0xe8, 1, 2, 3, 4}};
+    for (size_t prefixes = 0; prefixes < COUNT_OF(calls); prefixes++) {
+        struct x86_instruction call;
+        cr_assert(x86_decode((struct span){calls[prefixes], sizeof *calls}, &call));
+        for (uint64_t opcode = 16; opcode < 32; opcode++)
+            cr_expect_eq(x86_skipping_jump(&call, opcode - prefixes),
+                         opcode == 23 || opcode == 31 ? 0 : 0x03eb);
+    }
+}
+
 Test(x86, other_branches_cannot_be_disarmed)
 {
     static const uint8_t branches[][6] = {

@@ -114,19 +114,15 @@ static uint32_t site_count(void)
 }
 
 /* One byte to write, or two, or 0 if the call has to stay. Where the flags matter it becomes a jump
- * over itself, if a thread cannot fetch its two bytes apart. */
+ * over itself. */
 static uint16_t disarming_of(const struct x86_instruction *instruction,
                              const struct flow_node *node, enum hook hook)
 {
-    enum { SHORT_JUMP = 0xeb, FETCH_BYTES = 16 };
     uint8_t byte = x86_disarming_byte(instruction);
     if (!byte || !X86_BARE_HOOKS_KEEP_FLAGS || hook == HOOK_TOLD_FUNCTION ||
         node->effect.flow != X86_CALL)
         return byte;
-    bool is_split = (node->address + instruction->opcode_at + 1) % FETCH_BYTES == 0;
-    return is_split
-               ? 0
-               : (uint16_t)((instruction->bytes - instruction->opcode_at - 2) << 8 | SHORT_JUMP);
+    return x86_skipping_jump(instruction, node->address);
 }
 
 static size_t bytes_of(uint16_t disarming)

@@ -288,3 +288,11 @@ uint8_t x86_disarming_byte(const struct x86_instruction *instruction)
                  (is_indirect && instruction->reg == 4);
     return jumps ? RETURN : 0;
 }
+
+uint16_t x86_skipping_jump(const struct x86_instruction *instruction, uint64_t address)
+{
+    enum { SHORT_JUMP = 0xeb, JUMP_BYTES = 2, WORD_BYTES = 8 };
+    if ((address + instruction->opcode_at) % WORD_BYTES + JUMP_BYTES > WORD_BYTES)
+        return 0;
+    return (uint16_t)((instruction->bytes - instruction->opcode_at - JUMP_BYTES) << 8 | SHORT_JUMP);
+}

@@ -56,4 +56,8 @@ struct x86_effect x86_effect_of(const struct x86_instruction *instruction, uint6
  * returns. A thread that runs it meanwhile sees one whole instruction or the other. 0 for none. */
 uint8_t x86_disarming_byte(const struct x86_instruction *instruction);
 
+/* The two bytes that, from the opcode on, turn the call at `address` into a jump over itself. 0 if
+ * they would not lie in one aligned word of 8 bytes, since a thread could then see only one. */
+uint16_t x86_skipping_jump(const struct x86_instruction *instruction, uint64_t address);
+
 #endif
