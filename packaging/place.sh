@@ -98,7 +98,8 @@ fill() {
     esac
     case $libdir in
     /lib | /lib64 | /lib/*-linux-* | /usr/lib | /usr/lib64 | /usr/lib/*-linux-*) pc_rpath= ;;
-    *) pc_rpath='-Wl,-rpath,${libdir} ' ;;
+    # runtime/link/static_pie.c explains the second half.
+    *) pc_rpath='-Wl,-rpath,${libdir},--wrap=__tunables_init ' ;;
     esac
     set -- "$@" "PC_PREFIX=$(for_pkg_config "$prefix")" "PC_LIBDIR=$pc_libdir" "PC_RPATH=$pc_rpath" \
         "PREFIX_FROM_HERE=$(realpath -ms --relative-to="${file%/*}" "$prefix/")"

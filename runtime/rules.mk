@@ -25,6 +25,6 @@ $(BUILD)/runtime/%.o: %.c
 
 $(BUILD)/runtime/%.o: %.S
 	@mkdir -p $(@D)
-	$(CC) -I. -MMD -MP $(CPPFLAGS) $(filter -g% -fcf-protection%,$(CFLAGS)) -c $< -o $@
+	$(CC) -I. -MMD -MP $(CPPFLAGS) $(filter -g%,$(CFLAGS)) $(PROTECTION_FLAGS) -c $< -o $@
 
 include runtime/link/$(SYSTEM).mk

@@ -38,6 +38,9 @@ EXPORTED void trace_module_changed(const void *address, int is_loaded);
 /* From the constructor of an anchor that has no destructor. */
 EXPORTED void trace_module_loaded(const void *address);
 
+/* Calls that came before recording could start. The anchor of the static library adds to it too. */
+extern _Atomic uint64_t trace_early_calls;
+
 /* Where the x86 hooks go when a plain timed event fails its tests, and for all other events. */
 void hook_enter_again(void *function, void *call_site);
 void hook_exit_again(void *function, void *call_site);

@@ -26,7 +26,7 @@ enum phase { PHASE_NEW, PHASE_CONFIGURED, PHASE_RECORDING, PHASE_OFF };
 static struct lock lock;
 static _Atomic unsigned phase;
 static _Atomic bool is_loaded, has_modules;
-static _Atomic uint64_t early_calls;
+_Atomic uint64_t trace_early_calls;
 static uint64_t owner_pid;
 static bool has_clock;
 
@@ -62,9 +62,9 @@ static bool open_trace(const struct host_facts *facts)
         return false;
     modules_publish();
     texts_publish();
-    if (early_calls)
+    if (trace_early_calls)
         message_post(TO_TRACE, "calls are missing that came before recording could start: %zu",
-                     atomic_exchange(&early_calls, 0));
+                     atomic_exchange(&trace_early_calls, 0));
     return true;
 }
 
@@ -202,7 +202,7 @@ static void start_thread(uint64_t code)
         } else if (phase == PHASE_RECORDING) {
             give_record(code);
         } else if (phase < PHASE_RECORDING) {
-            early_calls += code != 0;
+            trace_early_calls += code != 0;
             local.variant = VARIANT_UNSTARTED;
         }
     }

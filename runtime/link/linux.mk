@@ -1,48 +1,58 @@
 # Links the shared and the static library, and what makes -ltrace find them.
 
 LINK_SOURCES := $(call sources_in,runtime/link)
-PRELOAD_OBJECTS := $(call runtime_objects,$(filter-out %/anchor.S %/anchor.c,$(LINK_SOURCES)))
+ANCHOR_SOURCE := $(filter %/anchor.S %/anchor.c,$(LINK_SOURCES))
+STATIC_SOURCES := runtime/link/static_pie.c
+SHARED_SOURCES := $(filter-out $(ANCHOR_SOURCE) $(STATIC_SOURCES),$(LINK_SOURCES))
 
 # Atomics that are calls would lie outside the hooks' section.
-SYSTEM_FLAGS = -fPIC -fvisibility=hidden -fno-plt $(if $(filter aarch64,$(PROCESSOR)),-mno-outline-atomics)
+SYSTEM_FLAGS = -fPIC -fvisibility=hidden -fno-plt $(PROTECTION_FLAGS) \
+               $(if $(filter aarch64,$(PROCESSOR)),-mno-outline-atomics)
 
 # One object without these marks would take the protection from the whole of a user's program.
-ANCHOR_FLAGS_x86 := -fcf-protection
-ANCHOR_FLAGS_aarch64 := -mbranch-protection=standard
+PROTECTION_FLAGS = $(PROTECTION_FLAGS_$(PROCESSOR))
+PROTECTION_FLAGS_x86 := -fcf-protection
+PROTECTION_FLAGS_aarch64 := -mbranch-protection=standard
+# The system's zstd and start files may lack the marks. Their returns match their calls all the same,
+# so they suit a shadow stack. The marks for indirect branches would be untrue of such code.
+PROTECTION_LINK_FLAGS_x86 := -Wl,-z,shstk
 
 # One object in which only trace_* is global, so that neither our zstd nor our memcpy can meet the
 # program's own, in a static link either.
 OBJCOPY ?= objcopy
 define seal_runtime
-	$(CC) $(filter -L%,$(LDFLAGS)) -r -nostdlib $^ -l:libzstd.a -l:libiberty.a -lgcc -o $@
+	$(CC) $(filter -L%,$(LDFLAGS)) -r -nostdlib $(PROTECTION_LINK_FLAGS_$(PROCESSOR)) $^ \
+	    -l:libzstd.a -l:libiberty.a -lgcc -o $@
 	$(OBJCOPY) --wildcard $(foreach name,trace_* !trace_file_* $(1),\
 	    --keep-global-symbol='$(name)') $@
 endef
 
-$(BUILD)/runtime/static.o: $(RUNTIME_OBJECTS)
-	$(call seal_runtime)
+$(BUILD)/runtime/static.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(STATIC_SOURCES))
+	$(call seal_runtime,__wrap___tunables_init)
 
-$(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(PRELOAD_OBJECTS)
+$(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES))
 	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ dlclose)
 
 $(BUILD)/lib/libtrace.so.1: $(BUILD)/runtime/shared.o runtime/link/hidden.map
 	@mkdir -p $(@D)
 	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared $< -o $@ -pthread -ldl \
 	    -Wl,-soname,libtrace.so.1,-z,nodelete,-z,now,-z,defs,-Bsymbolic,--gc-sections \
-	    -Wl,--eh-frame-hdr,--version-script=runtime/link/hidden.map
+	    -Wl,--eh-frame-hdr,--version-script=runtime/link/hidden.map $(PROTECTION_LINK_FLAGS_$(PROCESSOR))
 
 $(BUILD)/lib/libtrace-static.a: $(BUILD)/runtime/static.o
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $<
 
-$(BUILD)/lib/trace-anchor.o: $(filter %/anchor.S %/anchor.c,$(LINK_SOURCES))
+ANCHORS := $(BUILD)/lib/trace-anchor.o $(BUILD)/lib/trace-anchor-static.o
+$(ANCHORS): $(ANCHOR_SOURCE)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) $(CPPFLAGS) -O2 -fPIC -fno-plt $(ANCHOR_FLAGS_$(PROCESSOR)) -c $< -o $@
+	$(CC) $(BASE_FLAGS) $(CPPFLAGS) -O2 -fPIC -fno-plt $(PROTECTION_FLAGS) \
+	    $(if $(filter %-static.o,$@),-DSTATIC_RUNTIME) -c $< -o $@
 
 $(BUILD)/lib/libtrace.so $(BUILD)/lib/libtrace.a: $(BUILD)/lib/%: runtime/link/%.ld
 	@mkdir -p $(@D)
 	cp $< $@
 
-LIBRARY_FILES := $(addprefix $(BUILD)/lib/,libtrace.so libtrace.a libtrace-static.a trace-anchor.o)
+LIBRARY_FILES := $(addprefix $(BUILD)/lib/,libtrace.so libtrace.a libtrace-static.a) $(ANCHORS)
 
 runtime: $(BUILD)/lib/libtrace.so.1 $(LIBRARY_FILES)

@@ -7,7 +7,7 @@
 #include "core/buffer.h"
 
 struct host_facts {
-    char **environment; /* NULL until the C library has started */
+    char **environment; /* NULL while the loader is still relocating */
     bool is_privileged; /* set-uid or the like */
     uintptr_t vdso;
     uintptr_t main_stack_top;

@@ -62,6 +62,70 @@ Test(linking, real_zstd_static)
     scenario("linking/real_zstd.c", one_build, "link static");
 }
 
+SCENARIO(linking, preinit_array, "linking/preinit.c", every_hook)
+
+Test(linking, preinit_array_static)
+{
+    scenario("linking/preinit.c", one_build, "link static");
+}
+
+Test(linking, preinit_array_started_by_naming_the_loader)
+{
+    build("linking/preinit.c", "");
+    expect_quiet(run("TRACE_OUT=early.trc /lib64/ld-linux-x86-64.so.2 ./program one two"));
+    verify("early.trc", "calls early 1\ncalls work 3");
+}
+
+static void run_resolvers(const struct variant *variants, const char *more)
+{
+    scenario("linking/resolvers.c", variants, more);
+    const char *warnings = report_warnings(report("out.trc"));
+    expect(text_has(warnings, "before recording could start"), "it went unsaid: %s", warnings);
+}
+
+Test(linking, resolvers)
+{
+    run_resolvers(one_build, "");
+}
+
+Test(linking, resolvers_static)
+{
+    run_resolvers(every_hook, "link static");
+}
+
+Test(linking, resolvers_static_pie)
+{
+    run_resolvers(one_build, "link static-pie");
+}
+
+static bool has_mark(const char *file, const char *mark)
+{
+    return text_has(run_ok("readelf -n %s | grep 'x86 feature:' || true", file).out, mark);
+}
+
+/* The libraries also hold the system's zstd, and claim no landing pads that it lacks. */
+Test(linking, control_flow_protection_is_kept)
+{
+    const char *objects = run_ok("find " TEST_BUILD_DIR "/runtime/runtime " TEST_BUILD_DIR
+                                 "/runtime/core " STAGE "/lib -name '*.o'")
+                              .out;
+    for (char **object = text_split(objects, "\n"); *object; object++)
+        expect(has_mark(*object, "IBT, SHSTK"), "%s lacks a mark", *object);
+    expect(has_mark(STAGE "/lib/libtrace.so.1", "SHSTK"), "the shared library lacks its mark");
+    bool is_zstd_marked = has_mark("$(cc -print-file-name=libzstd.a)", "IBT");
+    expect(has_mark(STAGE "/lib/libtrace-static.a", is_zstd_marked ? "IBT, SHSTK" : ": SHSTK"),
+           "the static library has the wrong marks");
+}
+
+Test(linking, exported_functions_are_landing_pads)
+{
+    const char *library = STAGE "/lib/libtrace.so.1";
+    const char *pads = run_ok("objdump -d %s | grep -B1 endbr64 | grep '>:$'", library).out;
+    const char *starts = run_ok("nm -D %s | grep ' T ' | cut -d' ' -f1", library).out;
+    for (char **start = text_split(starts, "\n"); *start; start++)
+        expect(text_has(pads, *start), "the function at %s has no endbr64", *start);
+}
+
 static bool may_be_exported(const char *symbol)
 {
     static const char *const allowed[] = {"__cyg_profile_func_enter",
@@ -123,6 +187,27 @@ Test(linking, package_trace)
 {
     try_package("gcc", "trace");
     try_package("clang", "trace");
+}
+
+Test(linking, package_flags_suit_every_kind_of_link)
+{
+    static const char *const linkers[] = {"bfd", "gold", "lld"};
+    static const char *const links[] = {"pie", "static", "static-pie"};
+    struct program program = program_load("calls/tail_calls.c", "");
+    run_ok("gcc -O2 -fPIC %s -c %s -o program.o", pkg_config("--cflags", "trace"), program.source);
+    for (size_t i = 0; i < COUNT_OF(linkers); i++) {
+        const char *flags = text("-fuse-ld=%s %s", linkers[i], pkg_config("--libs", "trace"));
+        run_ok("gcc -shared -Wl,-z,defs program.o %s -o library.so", flags);
+        expect(!text_has(run_ok("nm -D library.so").out, "__wrap"),
+               "a library imports the wrapper");
+        for (size_t j = 0; j < COUNT_OF(links); j++) {
+            if (!toolchain_supports("gcc", linkers[i], links[j], false))
+                continue;
+            run_ok("gcc -%s program.o %s -o program", links[j], flags);
+            expect_quiet(run("./program"));
+            verify_directives("out.trc", &program.directives);
+        }
+    }
 }
 
 Test(linking, package_gcc_fast)

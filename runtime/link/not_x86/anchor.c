@@ -3,8 +3,25 @@
 
 #define OWN __attribute__((weak, visibility("hidden")))
 
-FORWARD(OWN, __cyg_profile_func_enter, trace_hook_enter_at)
-FORWARD(OWN, __cyg_profile_func_exit, trace_hook_exit_at)
+/* On POWER, the C library sets the storage up before it runs any resolver. */
+#if defined STATIC_RUNTIME && !defined __powerpc64__
+ALWAYS_INLINE bool has_storage(void)
+{
+    uintptr_t pointer = (uintptr_t)__builtin_thread_pointer();
+    /* A compiler may take it for granted that there is one. */
+    __asm__("" : "+r"(pointer));
+    return pointer != 0;
+}
+
+#define ENTER(...) (has_storage() ? trace_hook_enter_at(__VA_ARGS__) : (void)trace_early_calls++)
+#define EXIT(...) (has_storage() ? trace_hook_exit_at(__VA_ARGS__) : (void)0)
+#else
+#define ENTER trace_hook_enter_at
+#define EXIT trace_hook_exit_at
+#endif
+
+FORWARD(OWN, __cyg_profile_func_enter, ENTER)
+FORWARD(OWN, __cyg_profile_func_exit, EXIT)
 
 static const char in_module = 1;
 

@@ -43,11 +43,33 @@ static void call_library(void (*function)(void *), void *argument)
     cpu_call_foreign(call_keeping_errno, &(struct foreign_call){function, argument});
 }
 
+#ifdef __GLIBC__
+/* The first word of the process's stack. The count of arguments, the arguments and the environment
+ * lie there. */
+extern uintptr_t *first_stack_word __asm__("__libc_stack_end");
+#pragma weak _r_debug
+
+/* glibc sets `environ` in a constructor, which comes after the functions of .preinit_array. Those
+ * differ from IFUNC resolvers in that the loader has finished, and will not clear the thread's
+ * storage again. */
+static char **find_environment(void)
+{
+    if (environ || !&_r_debug || !_r_debug.r_map || _r_debug.r_state != RT_CONSISTENT)
+        return environ;
+    char **argument = (char **)(first_stack_word + 1);
+    while (*argument)
+        argument++;
+    return argument + 1;
+}
+#else
+#define find_environment() environ
+#endif
+
 static void gather_facts(void *result)
 {
     *(struct host_facts *)result =
-        (struct host_facts){environ, getauxval(AT_SECURE) != 0, getauxval(AT_SYSINFO_EHDR),
-                            getauxval(AT_RANDOM), trace_default_output};
+        (struct host_facts){find_environment(), getauxval(AT_SECURE) != 0,
+                            getauxval(AT_SYSINFO_EHDR), getauxval(AT_RANDOM), trace_default_output};
     if (getauxval(AT_PAGESZ))
         linux_page_bytes = getauxval(AT_PAGESZ);
 }
