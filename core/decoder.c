@@ -1,8 +1,5 @@
 #include "core/decoder.h"
 
-#define ZSTD_STATIC_LINKING_ONLY
-#include <zstd.h>
-
 #include "core/array.h"
 #include "core/cursor.h"
 #include "core/time_pairs.h"
@@ -11,7 +8,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "symbols are used as t
 
 void decoder_deinit(struct decoder *decoder)
 {
-    buffer_deinit(&decoder->zstd_space);
+    ZSTD_freeDCtx(decoder->zstd);
     buffer_deinit(&decoder->symbols);
     buffer_deinit(&decoder->times);
     buffer_deinit(&decoder->bytes);
@@ -24,10 +21,8 @@ static enum decoder_status decompress(struct decoder *decoder, struct span frame
     unsigned long long declared = ZSTD_getFrameContentSize(frame.data, frame.bytes);
     if (declared != bytes && declared != ZSTD_CONTENTSIZE_UNKNOWN)
         return DECODER_MALFORMED;
-    if (!decoder->zstd) {
-        void *space = buffer_reserve(&decoder->zstd_space, ZSTD_estimateDCtxSize());
-        decoder->zstd = space ? ZSTD_initStaticDCtx(space, decoder->zstd_space.capacity) : NULL;
-    }
+    if (!decoder->zstd)
+        decoder->zstd = ZSTD_createDCtx();
     void *room = buffer_reserve(out, bytes);
     if (!decoder->zstd || !room)
         return DECODER_NO_MEMORY;

@@ -8,7 +8,7 @@
 /* All zero is ready for use. What it gives lasts until its next call. */
 struct decoder {
     ZSTD_DCtx *zstd;
-    struct buffer zstd_space, symbols, times, bytes;
+    struct buffer symbols, times, bytes;
 };
 
 enum decoder_status { DECODER_OK, DECODER_NO_MEMORY, DECODER_MALFORMED };

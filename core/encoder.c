@@ -1,8 +1,5 @@
 #include "core/encoder.h"
 
-#define ZSTD_STATIC_LINKING_ONLY
-#include <zstd.h>
-
 #include "core/encoder_bulk.h"
 #include "core/memory.h"
 #include "core/records.h"
@@ -20,11 +17,7 @@ struct encoder *encoder_create(function_resolver *resolve, void *context)
     if (!encoder)
         return NULL;
     address_ids_init(&encoder->ids, resolve, context);
-    encoder->zstd_bytes = ZSTD_estimateCCtxSize(1);
-    encoder->zstd_space = memory_resize(NULL, 0, encoder->zstd_bytes);
-    if (encoder->zstd_space)
-        encoder->zstd = ZSTD_initStaticCCtx(encoder->zstd_space, encoder->zstd_bytes);
-    if (!encoder->zstd) {
+    if (!compressor_init(&encoder->compressor)) {
         encoder_destroy(encoder);
         return NULL;
     }
@@ -36,8 +29,7 @@ void encoder_destroy(struct encoder *encoder)
     if (!encoder)
         return;
     address_ids_deinit(&encoder->ids);
-    if (encoder->zstd_space)
-        memory_resize(encoder->zstd_space, encoder->zstd_bytes, 0);
+    compressor_deinit(&encoder->compressor);
     buffer_deinit(&encoder->arguments);
     buffer_deinit(&encoder->spans);
     buffer_deinit(&encoder->pairs);
@@ -47,7 +39,7 @@ void encoder_destroy(struct encoder *encoder)
 
 ZSTD_CCtx *encoder_zstd(struct encoder *encoder)
 {
-    return encoder->zstd;
+    return encoder->compressor.zstd;
 }
 
 /* Keeps room above the top for a group of entries. */

@@ -3,6 +3,7 @@
 #ifndef CORE_ENCODER_BULK_H
 #define CORE_ENCODER_BULK_H
 
+#include "core/compressor.h"
 #include "core/encoder.h"
 #include "core/slot.h"
 
@@ -23,9 +24,7 @@ struct stack_effect {
 
 struct encoder {
     struct address_ids ids;
-    ZSTD_CCtx *zstd;
-    void *zstd_space;
-    size_t zstd_bytes;
+    struct compressor compressor;
 
     enum { VECTORS_UNKNOWN, VECTORS_ABSENT, VECTORS_READY } vectors;
     struct stack_effect effects[256]; /* by a bit for each exit */

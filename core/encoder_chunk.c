@@ -1,12 +1,9 @@
 /* Compresses the encoder's open chunk and frames it. */
-#define ZSTD_STATIC_LINKING_ONLY
-#include <zstd.h>
-
 #include "core/array.h"
 #include "core/encoder_bulk.h"
 #include "core/time_pairs.h"
 
-enum { MATCH_TABLE_ORDER = 13 };
+enum { MATCH_TABLE_ORDER = 13, LEAST_MATCH_BYTES = 7 };
 
 /* Times are noise with a narrow distribution: searching them for repeats costs several times what
  * entropy coding does, and saves little. */
@@ -16,16 +13,15 @@ static uint32_t put_frame(struct encoder *encoder, const void *data, size_t byte
     void *room = buffer_reserve(&encoder->payload, bound);
     if (!room)
         return 0;
-    ZSTD_CCtx_reset(encoder->zstd, ZSTD_reset_session_and_parameters);
-    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, 1);
-    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_minMatch, ZSTD_MINMATCH_MAX);
-    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_hashLog,
-                           has_repeats ? MATCH_TABLE_ORDER : ZSTD_HASHLOG_MIN);
-    if (!has_repeats) {
-        ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_targetLength, ZSTD_TARGETLENGTH_MAX);
-        ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
-    }
-    size_t packed = ZSTD_compress2(encoder->zstd, room, bound, data, bytes);
+    ZSTD_CCtx *zstd = encoder->compressor.zstd;
+    ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, LEAST_MATCH_BYTES);
+    if (has_repeats)
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, MATCH_TABLE_ORDER);
+    else
+        compressor_expect_noise(&encoder->compressor);
+    size_t packed = ZSTD_compress2(zstd, room, bound, data, bytes);
     if (ZSTD_isError(packed)) {
         encoder->payload.failed = true;
         return 0;

@@ -249,3 +249,11 @@ Test(cli_usage, traces_of_the_same_run_are_pointed_out)
     cli_expect_text(cli_run(".").err, "");
     cli_expect_text(cli_run("out.5.trc").err, "");
 }
+
+/* The other calls may change with any release of the shared library. */
+Test(cli_usage, the_analyzer_calls_only_the_stable_part_of_zstd)
+{
+    cli_must("echo '#include <zstd.h>' | cc -E - | grep -ow 'ZSTD_[A-Za-z0-9_]*' > stable");
+    cli_must("nm -Du $ANALYZE | grep -ow 'ZSTD_[A-Za-z0-9_]*' > used");
+    cli_expect_text(cli_shell("grep -vxFf stable used").out, "");
+}
