@@ -21,8 +21,7 @@ bool call_stack_push(struct timed_stack *stack, struct open_call call);
 /* Ends the calls above `depth`. */
 enum call_ending {
     CALL_EXITS,
-    CALL_IS_CUT,  /* by the end of the trace or the window: its time so far counts */
-    CALL_IS_LOST, /* it went on unrecorded */
+    CALL_IS_CUT, /* its exit is not among the events, so it has no duration */
 };
 bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint32_t depth,
                        uint64_t now_ticks, enum call_ending ending);

@@ -174,7 +174,7 @@ bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint
             continue;
         uint64_t ticks = now_ticks > call->start_ticks ? now_ticks - call->start_ticks : 0;
         bool has_start = call->standing == CALL_COUNTED;
-        if (timer->ns_per_tick && has_start && ending != CALL_IS_LOST &&
+        if (timer->ns_per_tick && has_start && ending == CALL_EXITS &&
             !count_call(timer, call, ticks))
             return false;
         if ((has_start || ticks) &&

@@ -54,8 +54,8 @@ struct call_timer {
     const uint8_t *reported_functions;
     uint32_t reported_function_count;
 
-    /* By node of the tree, as far as there are any. They have the timed calls that were counted,
-     * up to their exit or to the end that call_timer_end_thread gave. */
+    /* By node of the tree, as far as there are any. They have the timed calls whose entry and exit
+     * both count. */
     struct histogram *histograms;
     uint32_t histogram_count;
     /* By function id, for the calls whose node was forgotten. */
@@ -68,11 +68,11 @@ struct call_timer {
 
 void call_timer_deinit(struct call_timer *timer);
 
-/* Ends the calls that are open on the thread's own stack and on the fiber that it runs, at
- * `end_ticks`, and forgets it. For 0, only forgets. False without memory. */
+/* Reports the calls that are open on the thread's own stack and on the fiber that it runs, as cut
+ * at `end_ticks`, and forgets it. For 0, only forgets. False without memory. */
 bool call_timer_end_thread(struct call_timer *timer, uint32_t thread, uint64_t end_ticks);
 
-/* Ends the calls on all stacks that are left, each when its thread last left it. */
+/* Cuts the calls on all stacks that are left, each when its thread last left it. */
 bool call_timer_end_all(struct call_timer *timer);
 
 /* The tree loses its nodes from `count` on. Their histograms, and later those of their open calls,

@@ -101,7 +101,7 @@ static bool pass_time(struct replay *replay, const struct event *event)
 static bool lose_calls_above(struct replay *replay, uint32_t depth)
 {
     return !replay->timer ||
-           call_stack_pop_to(replay->timer, replay->stack, depth, now_of(replay), CALL_IS_LOST);
+           call_stack_pop_to(replay->timer, replay->stack, depth, now_of(replay), CALL_IS_CUT);
 }
 
 static bool open_call(struct replay *replay, bool is_entry)
@@ -214,7 +214,7 @@ static bool enter_stack(struct replay *replay, bool is_switch)
     replay->stack = stack;
     replay->own->running_id = run->stack_id;
     if ((stack->thread != run->thread || (!is_switch && stack->left_ticks != now_of(replay))) &&
-        !call_stack_pop_to(replay->timer, stack, 0, stack->left_ticks, CALL_IS_LOST))
+        !call_stack_pop_to(replay->timer, stack, 0, stack->left_ticks, CALL_IS_CUT))
         return false;
     stack->thread = run->thread;
     call_stack_come_back(stack, now_of(replay));

@@ -95,6 +95,12 @@ await test('slow calls are ranked without the time of other fibers', () =>
         assert.deepEqual(calls, ['5.00 ms', '3.00 ms']);
     }));
 
+await test('a slow call that is cut shows its time as a lower bound', () =>
+    visit([built('fibers'), '--raw', '--to', '7500us'], async page => {
+        const calls = await page.locator('#slowest button .time').allInnerTexts();
+        assert.deepEqual(calls, ['5.00 ms', '>2.50 ms']);
+    }));
+
 await test('the timeline follows the selection of the command line', async () => {
     const selection = [SHOP, '--raw', '--thread', 'main', '--exclude', 'layout'];
     await visit([...selection, '--from', '3ms', '--to', '8ms'], async page => {

@@ -72,6 +72,32 @@ Test(view_durations, calls_without_a_duration_are_pointed_out)
     cli_expect_part(cli_run("--slowest b").err, "TRACE_TINY left some calls of 'b' untimed");
 }
 
+/* The third call of b has run for 5 ns when the events stop. */
+static struct trace_builder *unfinished_request(void)
+{
+    struct trace_builder *b = cli_letters();
+    cli_play(b, "a b 100 . b 120 . b 5 c .");
+    builder_flush(b);
+    return b;
+}
+
+Test(view_durations, a_call_that_has_not_returned_has_no_duration)
+{
+    static const char rows[] =
+        "[{'function': 'a', 'min_ns': null, 'max_ns': null, 'calls_without_duration': 1},"
+        " {'calls': 3, 'min_ns': 100, 'max_ns': 120, 'calls_without_duration': 1}]";
+    cli_save(unfinished_request(), "exited.trc");
+    struct trace_builder *b = unfinished_request();
+    builder_write_file("cut.trc", buffer_span(&b->writer.out));
+    builder_destroy(b);
+    cli_save_script("a b 100 . b 120 . b 500 . .");
+    cli_must("$ANALYZE exited.trc -o summary.trc");
+    static const char *const inputs[] = {"exited.trc", "cut.trc", "summary.trc", "--to 225ns"};
+    for (size_t i = 0; i < sizeof inputs / sizeof *inputs; i++)
+        cli_expect_rows(cli_text("%s --percentiles --sort name --top 2", inputs[i]), rows);
+    cli_expect_rows("exited.trc --slowest b", "[{'cut': false}, {'cut': false}, {'cut': true}]");
+}
+
 /* Calls of b take 1,100 ns, but for one that calls d more often, and waits in it. */
 static void save_one_slow_request(void)
 {

@@ -29,6 +29,7 @@ struct drawn_call {
     uint32_t lane, path;
     uint64_t start_ns, ns;
     uint64_t switched_out_ns; /* the part of `ns` in which another fiber ran */
+    bool is_cut;
 };
 
 struct ranked_thread {
@@ -153,8 +154,12 @@ void lanes_add(struct lanes *lanes, const struct profile_span *span)
     uint64_t ns = span->end_ns - span->start_ns;
     if (ns < lanes->dropped_ns || lanes->lanes[lane].thread == PROFILE_NONE)
         return;
-    lanes->calls[lanes->call_count++] =
-        (struct drawn_call){lane, span->path, span->start_ns, ns, span_switched_out_ns(span)};
+    lanes->calls[lanes->call_count++] = (struct drawn_call){lane,
+                                                            span->path,
+                                                            span->start_ns,
+                                                            ns,
+                                                            span_switched_out_ns(span),
+                                                            !span->has_start || !span->has_end};
     if (lanes->call_count == 2 * MAX_DRAWN_CALLS)
         keep_longest(lanes, MAX_DRAWN_CALLS);
 }
@@ -224,6 +229,7 @@ void put_lanes(struct page_data *data, struct lanes *lanes, size_t call_limit)
             data_integer(data, NULL, call->start_ns - previous_ns);
             data_integer(data, NULL, call->ns);
             data_integer(data, NULL, call->switched_out_ns);
+            data_integer(data, NULL, call->is_cut);
             previous_ns = call->start_ns;
         }
         data_close(data, "]}");

@@ -87,7 +87,10 @@ interface LaneData {
     cost: number[];
     /** For each bucket, in percent of its width: running, waiting, not recorded. */
     activity: number[];
-    /** For each: function, depth, start since the previous start, duration, time switched out. */
+    /**
+     * For each: function, depth, start since the previous start, duration, time switched out, and 1
+     * if it is cut.
+     */
     calls: number[];
 }
 
@@ -98,6 +101,8 @@ interface DrawnCall {
     duration: number;
     /** The duration without the time in which other fibers ran, as tables count it. */
     inclusive: number;
+    /** Its entry or its exit is not among the events, so it lasted longer. */
+    isCut: boolean;
 }
 
 type Change = [base: number | null, now: number | null, verdict: string];

@@ -51,21 +51,6 @@ static bool extend(const struct source *source, struct tally *tally, struct enco
     return ok;
 }
 
-/* A call whose end is lost has no duration, but a walk shows it as far as it is known. */
-static bool end_timed_calls(const struct source *source, const struct tally *tally,
-                            const struct thread_tally *thread)
-{
-    const struct replay_run *run = &thread->last_run;
-    const struct trace_file *file = &source->file;
-    bool went_on_in_totals = file->totals.exist && thread->last_chunk < file->summary_from;
-    bool is_end_known =
-        !went_on_in_totals &&
-        (run->end_ticks >= tally->selection.to_ticks || is_last_run_known(source, thread) ||
-         trace_file_has_ended_thread(file, run->thread, thread->last_chunk));
-    return call_timer_end_thread(tally->timer, run->thread,
-                                 is_end_known || tally->timer->on_span ? run->end_ticks : 0);
-}
-
 bool open_calls_end(const struct source *source, struct tally *tally, uint64_t *guessed_ticks)
 {
     struct encoder *encoder = NULL;
@@ -77,7 +62,9 @@ bool open_calls_end(const struct source *source, struct tally *tally, uint64_t *
             encoder = encoder ? encoder : encoder_create(NULL, NULL);
             ok = encoder && extend(source, tally, encoder, thread, guessed_ticks);
         }
-        ok = ok && (!tally->timer || end_timed_calls(source, tally, thread));
+        const struct replay_run *run = &thread->last_run;
+        ok = ok &&
+             (!tally->timer || call_timer_end_thread(tally->timer, run->thread, run->end_ticks));
     }
     encoder_destroy(encoder);
     return ok && (!tally->timer || call_timer_end_all(tally->timer));

@@ -151,7 +151,7 @@ function slowestSection(timeline, entry) {
             'neighbour',
             () => timeline.showCall(lane, call),
             make('span', 'name', lane.name ?? ''),
-            make('span', 'time', timeText(call.inclusive)),
+            make('span', 'time', (call.isCut ? '>' : '') + timeText(call.inclusive)),
             make('span', 'count', `at ${timeText(call.start)}`),
         ),
     );

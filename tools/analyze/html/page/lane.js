@@ -16,7 +16,7 @@ export const MAX_CALL_ROWS = 200;
 export function callsInView({calls}, view) {
     /** @type {DrawnCall[]} */
     const found = [];
-    for (let at = 0, start = 0; at < calls.length; at += 5) {
+    for (let at = 0, start = 0; at < calls.length; at += 6) {
         start += calls[at + 2];
         if (start < view.to && start + calls[at + 3] > view.from)
             found.push({
@@ -25,6 +25,7 @@ export function callsInView({calls}, view) {
                 start,
                 duration: calls[at + 3],
                 inclusive: calls[at + 3] - calls[at + 4],
+                isCut: calls[at + 5] === 1,
             });
     }
     return found;

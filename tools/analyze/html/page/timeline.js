@@ -305,7 +305,7 @@ export class Timeline {
                 );
             if (call) {
                 showTooltip(event, labelOf(call.fn), [
-                    ['raw time', durationText(call.duration)],
+                    ['raw time', (call.isCut ? 'at least ' : '') + durationText(call.duration)],
                     ['from', momentText(call.start, this.data.step / 100, view.to)],
                 ]);
             } else {
