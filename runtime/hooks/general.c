@@ -2,12 +2,14 @@
 
 #include "runtime/hooks/fence.h"
 #include "runtime/hooks/fibers.h"
+#include "runtime/hooks/headroom.h"
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/hooks/overhead.h"
 #include "runtime/hooks/presence.h"
 #include "runtime/output/dormancy.h"
 #include "runtime/output/patcher.h"
 #include "runtime/output/selection.h"
+#include "runtime/platform/spare_stack.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/settings.h"
 
@@ -181,19 +183,53 @@ static bool catch_up(struct recording *recording, const struct hook_call *call)
     return true;
 }
 
-void general_run(bool (*step)(struct recording *, const struct hook_call *),
-                 const struct hook_call *call)
+struct task {
+    bool (*step)(struct recording *, const struct hook_call *);
+    const struct hook_call *call;
+};
+
+static __attribute__((noinline)) void run(struct task task, bool is_on_spare_stack)
 {
-    struct recording recording = {0};
+    const struct hook_call *call = task.call;
+    struct recording recording = {.stays_blocked = is_on_spare_stack};
     uint64_t code = call->is_exit || call->is_api ? 0 : call->site;
-    for (int attempt = 1;
-         lifecycle_prepare_thread(code) && !(catch_up(&recording, call) && step(&recording, call));
-         attempt++)
-        if (attempt == ATTEMPTS_BEFORE_BLOCKING)
+    bool is_done = false;
+    for (int attempt = 1; !is_done && lifecycle_prepare_thread(code); attempt++) {
+        is_done = catch_up(&recording, call) && task.step(&recording, call);
+        if (!is_done && attempt == ATTEMPTS_BEFORE_BLOCKING)
             recording_block(&recording);
+    }
+    if (is_done && is_on_spare_stack && local.variant != VARIANT_ASLEEP) {
+        headroom_learn(call);
+        recording.owes_stamp = true;
+    }
     recording_end(&recording);
     if (local.variant == VARIANT_LATE)
         lifecycle_write_late_event();
+}
+
+static void run_on_spare_stack(void *task)
+{
+    run(*(const struct task *)task, true);
+}
+
+void general_run(bool (*step)(struct recording *, const struct hook_call *),
+                 const struct hook_call *call)
+{
+    if (!HAS_SPARE_STACKS || headroom_is_certain(call))
+        run((struct task){step, call}, false);
+    else
+        spare_stack_call(run_on_spare_stack, &(struct task){step, call});
+}
+
+static void meet_on_spare_stack(void *code)
+{
+    lifecycle_meet_code((uintptr_t)code);
+}
+
+void general_meet_code(uint64_t code)
+{
+    spare_stack_call(meet_on_spare_stack, (void *)code);
 }
 
 void general_record(const struct hook_call *call)

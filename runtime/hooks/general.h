@@ -13,6 +13,9 @@ void general_record(const struct hook_call *call);
 void general_run(bool (*step)(struct recording *, const struct hook_call *),
                  const struct hook_call *call);
 
+/* lifecycle_meet_code, for a hook that may have little stack left. */
+void general_meet_code(uint64_t code);
+
 /* A step that finds where a call belongs, and ends the frames that were abandoned above that. */
 bool general_settle(struct recording *recording, const struct hook_call *call,
                     struct placement *place);

@@ -51,7 +51,7 @@ static bool is_undisturbed(const struct recording *recording)
 
 bool recording_block(struct recording *recording)
 {
-    if (!recording->is_blocking)
+    if (!recording->is_blocking && !recording->stays_blocked)
         recording->signals = os_block_signals();
     recording->is_blocking = true;
     return is_undisturbed(recording);
@@ -295,7 +295,7 @@ bool recording_pop_to(struct recording *recording, uint32_t depth)
 
 static void unblock(struct recording *recording)
 {
-    if (recording->is_blocking)
+    if (recording->is_blocking && !recording->stays_blocked)
         os_restore_signals(recording->signals);
     recording->is_blocking = false;
 }

@@ -9,13 +9,14 @@
 #include "runtime/hooks/local.h"
 #include "runtime/state/threads.h"
 
-/* All zero before the first recording_begin. */
+/* All zero before the first recording_begin, but for stays_blocked. */
 struct recording {
     uint64_t state;
     uint64_t ticks;      /* the latest stamp; the time since is the tracer's */
     uint64_t last_ticks; /* of the event before */
     uint64_t signals;
     bool is_blocking;
+    bool stays_blocked; /* the caller has blocked signals, from before the start to after the end */
     bool has_opened_stride; /* which a thread does every so many slots */
     bool owes_stamp;        /* slots or changes that a timed slot must follow */
 };

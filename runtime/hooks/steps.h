@@ -134,7 +134,7 @@ ALWAYS_INLINE bool pass_detached(const struct hook_call *call)
 ALWAYS_INLINE void meet_unannounced(uint64_t site)
 {
     if (UNLIKELY(!modules_know_page(site)) && !is_idle())
-        lifecycle_meet_code(site);
+        general_meet_code(site);
 }
 
 /* Any variant but the plain one. */

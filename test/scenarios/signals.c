@@ -9,6 +9,14 @@ CONTROL_FLOW(signals, storm, "signals/storm.c")
 CONTROL_FLOW(signals, nested_storm, "signals/nested_storm.c")
 CONTROL_FLOW(signals, jump_out_of_hook, "signals/jump_out_of_hook.c")
 
+SCENARIO(signals, minimal_stack, "signals/minimal_stack.c", every_hook)
+
+Test(signals, minimal_stack_with_an_unlinked_library)
+{
+    scenario("signals/minimal_stack.c", every_hook,
+             "link program-only\nenvironment TRACE_CLOCK=os");
+}
+
 SCENARIO(signals, long_handler, "signals/long_handler.c", every_hook)
 
 SCENARIO(signals, every_instruction, "signals/every_instruction.c", both_compilers)

@@ -14,6 +14,9 @@ long machine_syscall(long number, long a, long b, long c, long d, long e, long f
  * `stack_top` is the thread's too. Returns as a system call. */
 long machine_start_thread(long flags, void *stack_top, void (*run)(void));
 
+/* A processor that we know nothing of stays on its stack. */
+void machine_call_on_stack(void *argument, void (*function)(void *), void *stack_top);
+
 /* Valgrind aborts on a clone that it does not expect, so it has to be asked first. */
 bool machine_is_valgrind(void);
 

@@ -15,6 +15,9 @@
 /* host_facts sets it. */
 extern size_t linux_page_bytes;
 
+/* Given the mask from before all signals were blocked, for os_admit_fatal_signals. */
+void linux_note_program_signals(uint64_t mask);
+
 enum { KERNEL_SIGSET_BYTES = 8 };
 
 /* As in <linux/futex.h>, which a toolchain for musl may lack. */

@@ -21,14 +21,19 @@ static uint64_t bit_of(int signal)
     return (uint64_t)1 << (signal - 1);
 }
 
+void linux_note_program_signals(uint64_t mask)
+{
+    if ((mask | bit_of(SIGKILL) | bit_of(SIGSTOP)) != UINT64_MAX)
+        program_mask = mask;
+}
+
 uint64_t os_block_signals(void)
 {
     stack_probe(STACK_PROBE_BYTES);
     uint64_t all = UINT64_MAX;
     uint64_t before = 0;
     SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, KERNEL_SIGSET_BYTES);
-    if ((before | bit_of(SIGKILL) | bit_of(SIGSTOP)) != all)
-        program_mask = before;
+    linux_note_program_signals(before);
     return before;
 }
 

@@ -49,7 +49,7 @@ void hook_unannounced_bare_enter(const uint64_t *sp, uint64_t fp)
 {
     if (UNLIKELY(!modules_know_page(*sp)) && !is_idle()) {
         cpu_guard_vector_registers();
-        lifecycle_meet_code(*sp);
+        general_meet_code(*sp);
     }
     hook_bare_enter(sp, fp);
 }

@@ -33,6 +33,33 @@ long machine_start_thread(long flags, void *stack_top, void (*run)(void))
     return x0;
 }
 
+/* It stands in a C file, which gets the marks of branch protection from the compiler. The hint is a
+ * landing pad, for a linker's veneer. */
+__asm__(".pushsection .text\n"
+        ".globl machine_call_on_stack\n"
+        ".hidden machine_call_on_stack\n"
+        ".type machine_call_on_stack, %function\n"
+        ".p2align 2\n"
+        "machine_call_on_stack:\n"
+        ".cfi_startproc\n"
+        "hint 34\n"
+        "stp x29, x30, [sp, -16]!\n"
+        "mov x29, sp\n"
+        ".cfi_def_cfa x29, 16\n"
+        ".cfi_offset x29, -16\n"
+        ".cfi_offset x30, -8\n"
+        "mov sp, x2\n"
+        "blr x1\n"
+        "mov sp, x29\n"
+        "ldp x29, x30, [sp], 16\n"
+        ".cfi_def_cfa sp, 0\n"
+        ".cfi_restore x29\n"
+        ".cfi_restore x30\n"
+        "ret\n"
+        ".cfi_endproc\n"
+        ".size machine_call_on_stack, . - machine_call_on_stack\n"
+        ".popsection");
+
 bool machine_is_valgrind(void)
 {
     volatile uint64_t request[6] = {0x1001};

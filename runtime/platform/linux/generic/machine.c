@@ -46,6 +46,12 @@ long machine_start_thread(long flags, void *stack_top, void (*run)(void))
     return result;
 }
 
+void machine_call_on_stack(void *argument, void (*function)(void *), void *stack_top)
+{
+    (void)stack_top;
+    function(argument);
+}
+
 bool machine_is_valgrind(void)
 {
     return false;

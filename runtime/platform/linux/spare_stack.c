@@ -1,0 +1,61 @@
+/* Until it has switched, this makes its system calls itself, since every frame counts. */
+#include "runtime/platform/spare_stack.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+#include "runtime/platform/linux/syscall.h"
+
+enum { STACK_BYTES = 32 << 10, KEPT_STACKS = 16 };
+
+static char *_Atomic idle_stacks[KEPT_STACKS];
+
+struct errand {
+    void (*function)(void *);
+    void *argument;
+    uint64_t signals;
+};
+
+static void run_errand(void *argument)
+{
+    const struct errand *errand = argument;
+    linux_note_program_signals(errand->signals);
+    errand->function(errand->argument);
+}
+
+static char *take_stack(void)
+{
+    for (size_t i = 0; i < KEPT_STACKS; i++) {
+        char *stack = idle_stacks[i] ? atomic_exchange(&idle_stacks[i], NULL) : NULL;
+        if (stack)
+            return stack;
+    }
+    long result = SYSCALL(SYS_mmap, 0, STACK_BYTES, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return result < 0 ? NULL : (char *)result;
+}
+
+static void give_back(char *stack)
+{
+    for (size_t i = 0; i < KEPT_STACKS; i++)
+        if (atomic_compare_exchange_strong(&idle_stacks[i], &(char *){NULL}, stack))
+            return;
+    SYSCALL(SYS_munmap, stack, STACK_BYTES);
+}
+
+void spare_stack_call(void (*function)(void *), void *argument)
+{
+    static const uint64_t all = UINT64_MAX;
+    struct errand errand = {function, argument, 0};
+    /* Valgrind takes a move to a stack nearby for a frame that grows. */
+    bool may_switch = !machine_is_valgrind();
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &errand.signals, KERNEL_SIGSET_BYTES);
+    char *stack = may_switch ? take_stack() : NULL;
+    if (stack) {
+        machine_call_on_stack(&errand, run_errand, stack + STACK_BYTES);
+        give_back(stack);
+    } else {
+        run_errand(&errand);
+    }
+    SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &errand.signals, 0, KERNEL_SIGSET_BYTES);
+}
