@@ -31,12 +31,12 @@ $(BUILD)/runtime/static.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(STATIC_SO
 	$(call seal_runtime,__wrap___tunables_init)
 
 $(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES))
-	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ dlclose)
+	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ __gmon_start__ dlclose dlmopen)
 
 $(BUILD)/lib/libtrace.so.1: $(BUILD)/runtime/shared.o runtime/link/hidden.map
 	@mkdir -p $(@D)
 	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared $< -o $@ -pthread -ldl \
-	    -Wl,-soname,libtrace.so.1,-z,nodelete,-z,now,-z,defs,-Bsymbolic,--gc-sections \
+	    -Wl,-soname,libtrace.so.1,-z,now,-z,defs,-Bsymbolic,--gc-sections \
 	    -Wl,--eh-frame-hdr,--version-script=runtime/link/hidden.map $(PROTECTION_LINK_FLAGS_$(PROCESSOR))
 
 $(BUILD)/lib/libtrace-static.a: $(BUILD)/runtime/static.o

@@ -133,7 +133,9 @@ static bool may_be_exported(const char *symbol)
                                           "__fentry__",
                                           "__return__",
                                           "trace_*",
-                                          "dlclose"};
+                                          "__gmon_start__",
+                                          "dlclose",
+                                          "dlmopen"};
     for (size_t i = 0; i < COUNT_OF(allowed); i++)
         if (fnmatch(allowed[i], symbol, 0) == 0)
             return true;

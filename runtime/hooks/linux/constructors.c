@@ -1,11 +1,15 @@
-/* Where the runtime starts and ends on Linux. */
+#include "runtime/hooks/linux/constructors.h"
+
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/platform/host.h"
 #include "runtime/platform/spare_stack.h"
 
+bool constructors_are_of_second_copy;
+
 __attribute__((constructor(101))) static void on_load(void)
 {
-    lifecycle_begin();
+    if (!constructors_are_of_second_copy)
+        lifecycle_begin();
 }
 
 static void finish(void *unused)
@@ -22,5 +26,6 @@ static void on_exit_of_process(void)
 
 __attribute__((destructor(101))) static void on_unload(void)
 {
-    host_after_destructors(on_exit_of_process);
+    if (!constructors_are_of_second_copy)
+        host_after_destructors(on_exit_of_process);
 }

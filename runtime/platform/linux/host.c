@@ -10,6 +10,7 @@
 
 #include "core/elf.h"
 #include "runtime/platform/cpu.h"
+#include "runtime/platform/linux/namespaces.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/spare_stack.h"
 
@@ -170,9 +171,26 @@ static void search_modules(void *search)
     dl_iterate_phdr(examine_module, search);
 }
 
+#if HAS_NAMESPACES
+static int examine_other_namespaces(struct dl_phdr_info *first, size_t info_bytes, void *search)
+{
+    (void)first, (void)info_bytes;
+    namespaces_each_other_module(examine_module, search);
+    return true;
+}
+#endif
+
+static void list_modules(void *search)
+{
+    search_modules(search);
+#if HAS_NAMESPACES
+    dl_iterate_phdr(examine_other_namespaces, search);
+#endif
+}
+
 void host_each_module(void (*visit)(const struct host_module *))
 {
-    call_library(search_modules, &(struct module_search){.visit = visit});
+    call_library(list_modules, &(struct module_search){.visit = visit});
 }
 
 #ifdef DLFO_EH_SEGMENT_TYPE
@@ -207,12 +225,30 @@ static void on_thread_exit(void *unused)
     thread_exit_handler();
 }
 
+/* Each namespace of dlmopen has a C library that hands out keys from 0, while a thread has one set
+ * of values for them all. So this takes the last key whose value needs no allocation. */
+static bool create_late_key(pthread_key_t *key)
+{
+    enum { UNALLOCATED_KEYS = 32 };
+    pthread_key_t keys[UNALLOCATED_KEYS];
+    size_t count = 0;
+    while (count < UNALLOCATED_KEYS && (!count || keys[count - 1] < UNALLOCATED_KEYS - 1) &&
+           pthread_key_create(&keys[count], on_thread_exit) == 0)
+        count++;
+    if (count == 0)
+        return false;
+    *key = keys[--count];
+    while (count)
+        pthread_key_delete(keys[--count]);
+    return true;
+}
+
 static void arm_thread_exit(void *unused)
 {
     (void)unused;
     long none = -1;
     pthread_key_t key;
-    if (atomic_load(&thread_exit_key) == none && pthread_key_create(&key, on_thread_exit) == 0 &&
+    if (atomic_load(&thread_exit_key) == none && create_late_key(&key) &&
         !atomic_compare_exchange_strong(&thread_exit_key, &none, (long)key))
         pthread_key_delete(key);
     if (atomic_load(&thread_exit_key) >= 0)

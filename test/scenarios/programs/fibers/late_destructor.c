@@ -31,9 +31,14 @@ PLAIN static void run_fiber(void *unused)
     swapcontext(&home, &fiber);
 }
 
-PLAIN static void leave_late(void *unused)
+// A destructor that sets its key again is called once more, after all others.
+PLAIN static void leave_late(void *value)
 {
-    run_fiber(unused);
+    if (value == &key) {
+        pthread_setspecific(key, leaver);
+        return;
+    }
+    run_fiber(value);
     sem_post(&is_ready);
     sem_wait(&may_leave);
 }

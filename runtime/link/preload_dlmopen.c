@@ -1,0 +1,87 @@
+/* A plugin that dlmopen loads sees nothing of the runtime unless it was linked with -ltrace, so it
+ * is adopted afterwards. glibc searches for a file by the run path and the folder of the module
+ * that calls it, which is now the runtime, so that part of the search is done here. */
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/array.h"
+#include "runtime/hooks/hooks.h"
+#include "runtime/link/adoption.h"
+
+#if HAS_NAMESPACES
+static size_t search_bytes(struct link_map *module, Dl_serinfo *sizes)
+{
+    *sizes = (Dl_serinfo){.dls_size = sizeof *sizes};
+    dlinfo(module, RTLD_DI_SERINFOSIZE, sizes);
+    return sizes->dls_size > sizeof *sizes ? sizes->dls_size : sizeof *sizes;
+}
+
+/* The folders at the end that both modules search are left to glibc, which has a cache for them. */
+static bool search_run_path(struct link_map *caller, const char *file, char path[PATH_MAX])
+{
+    struct link_map *modules[] = {caller, adoption_module_at(_DYNAMIC)};
+    Dl_serinfo *lists[COUNT_OF(modules)];
+    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+        Dl_serinfo sizes;
+        size_t bytes = search_bytes(modules[i], &sizes);
+        lists[i] = __builtin_alloca(bytes);
+        *lists[i] = sizes;
+        if (dlinfo(modules[i], RTLD_DI_SERINFO, lists[i]) != 0)
+            return false;
+    }
+    const Dl_serpath *theirs = lists[0]->dls_serpath, *ours = lists[1]->dls_serpath;
+    size_t count = lists[0]->dls_cnt;
+    for (size_t own = lists[1]->dls_cnt;
+         count && own && strcmp(theirs[count - 1].dls_name, ours[own - 1].dls_name) == 0; own--)
+        count--;
+    for (size_t i = 0; i < count; i++)
+        if (snprintf(path, PATH_MAX, "%s/%s", theirs[i].dls_name, file) < PATH_MAX &&
+            access(path, R_OK) == 0)
+            return true;
+    return false;
+}
+
+/* dlinfo would crash for a program whose folder the loader has not needed yet. */
+static bool expand_origin(const struct link_map *caller, const char *file, char path[PATH_MAX])
+{
+    static const char *const forms[] = {"$ORIGIN/", "${ORIGIN}/"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (strncmp(file, forms[i], strlen(forms[i])) != 0)
+            continue;
+        long bytes = *caller->l_name ? snprintf(path, PATH_MAX, "%s", caller->l_name)
+                                     : readlink("/proc/self/exe", path, PATH_MAX);
+        if (bytes <= 0 || bytes >= PATH_MAX)
+            return false;
+        while (bytes && path[bytes - 1] != '/')
+            bytes--;
+        return snprintf(path + bytes, (size_t)(PATH_MAX - bytes), "%s%s", bytes ? "" : "./",
+                        file + strlen(forms[i])) < PATH_MAX - bytes;
+    }
+    return false;
+}
+
+EXPORTED void *dlmopen(Lmid_t space, const char *file, int mode)
+{
+    int saved = errno;
+    char path[PATH_MAX];
+    struct link_map *caller = adoption_module_at(__builtin_return_address(0));
+    if (caller && file &&
+        (strchr(file, '/') ? expand_origin(caller, file, path)
+                           : search_run_path(caller, file, path)))
+        file = path;
+    errno = saved;
+    /* In glibc a handle is the module's record. */
+    struct link_map *plugin = adoption_dlmopen(space, file, mode);
+    if (!plugin || space == LM_ID_BASE)
+        return plugin;
+    saved = errno;
+    /* What the plugin has brought in follows it. */
+    for (const struct link_map *library = plugin; library; library = library->l_next)
+        adopt_late(library);
+    errno = saved;
+    return plugin;
+}
+#endif
