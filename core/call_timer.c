@@ -244,6 +244,13 @@ bool call_timer_end_all(struct call_timer *timer)
     return true;
 }
 
+void call_timer_forget_fiber(struct call_timer *timer, uint64_t stack_id)
+{
+    struct timed_stack *stack = stack_id ? find(timer, 0, stack_id) : NULL;
+    if (stack)
+        remove_stack(timer, stack);
+}
+
 bool call_timer_forget_nodes(struct call_timer *timer, const struct path_tree *tree, uint32_t count)
 {
     for (uint32_t node = count; node < tree->count && node < timer->histogram_count; node++) {

@@ -75,6 +75,9 @@ bool call_timer_end_thread(struct call_timer *timer, uint32_t thread, uint64_t e
 /* Cuts the calls on all stacks that are left, each when its thread last left it. */
 bool call_timer_end_all(struct call_timer *timer);
 
+/* Forgets the open calls of a fiber that will not run again. */
+void call_timer_forget_fiber(struct call_timer *timer, uint64_t stack_id);
+
 /* The tree loses its nodes from `count` on. Their histograms, and later those of their open calls,
  * go to `homeless`. Call it before they are gone. False without memory. */
 bool call_timer_forget_nodes(struct call_timer *timer, const struct path_tree *tree,

@@ -1,7 +1,9 @@
 #include "runtime/hooks/fibers.h"
 
 #include "runtime/hooks/presence.h"
+#include "runtime/state/abandoned.h"
 #include "runtime/state/lock.h"
+#include "runtime/state/map.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/modules.h"
 #include "runtime/state/settings.h"
@@ -15,14 +17,22 @@ enum {
     UNSEEN_START_REACH_BYTES = 64 << 10,
     /* The kernel maps nothing else so near to the first thread's stack. */
     MAIN_STACK_REACH_BYTES = 64 << 20,
+    /* Stacks whose roots lie in one block of this size share their memory. */
+    ROOT_BLOCK_BYTES = 1 << 10,
+    /* What is kept of the frames of fibers that have lost their memory. A named one may have been
+       copied away, and is then likelier to come back. */
+    KEPT_LOST_BYTES = 1 << 20,
+    KEPT_COPIED_BYTES = 16 << 20,
 };
 
 static struct lock lock;
-static struct parked_stack *parked;
+static struct parked_set parked;
+static size_t swept_bytes; /* what the last sweep left parked */
 static struct thread *on_fibers;
 static uint64_t last_stack_id;
 static uint64_t main_stack_top;
 static _Atomic bool has_warned_of_missing;
+static bool has_warned_of_forgetting;
 
 void fibers_set_main_stack_top(uint64_t address)
 {
@@ -123,11 +133,11 @@ static struct parked_stack *take_stack_of(const struct hook_call *call, struct p
         local.thread->parked_own_stack = NULL;
         return stack;
     }
-    stack = is_tail_exit(call) ? parked_before(parked, call->sp) : NULL;
+    stack = is_tail_exit(call) ? parked_before(&parked, call->sp) : NULL;
     if (is_on_stack(stack, call, place))
         return parked_remove(&parked, stack->key);
     uint64_t high_sp = place->high_sp;
-    for (uint64_t key = place->low_sp; (stack = parked_from(parked, key)); key = stack->key + 1) {
+    for (uint64_t key = place->low_sp; (stack = parked_from(&parked, key)); key = stack->key + 1) {
         if (is_on_stack(stack, call, place))
             return parked_remove(&parked, stack->key);
         if (stack->key > high_sp)
@@ -145,6 +155,44 @@ static void leave_list(struct thread *thread)
         *link = thread->next_on_fiber;
 }
 
+static void abandon(struct parked_stack *stack)
+{
+    if (stack)
+        abandoned_add(stack->identity.id);
+    parked_destroy(stack);
+}
+
+/* With the lock. Nothing says that a fiber has been abandoned, but its memory is then unmapped or
+ * goes to a later one. Of such fibers, only those that ran last are kept. The others each hold
+ * memory of the program's own, which bounds their number. */
+static void sweep(void)
+{
+    struct map used_blocks = {0};
+    size_t lost_bytes = 0, copied_bytes = 0;
+    for (struct parked_stack *stack = parked.youngest, *older; stack; stack = older) {
+        older = stack->older;
+        struct stack_view view = view_of(stack->frames, stack->depth, &stack->identity);
+        uint64_t root_sp = root_sp_of(&view);
+        bool is_mapped = !root_sp || os_is_readable(root_sp);
+        uint64_t *users = is_mapped ? map_at(&used_blocks, root_sp / ROOT_BLOCK_BYTES + 1) : NULL;
+        if (is_mapped && (!users || ++*users == 1))
+            continue;
+        bool may_be_copied = is_mapped && stack->identity.name;
+        size_t *bytes = may_be_copied ? &copied_bytes : &lost_bytes;
+        *bytes += parked_bytes(stack);
+        if (*bytes <= (may_be_copied ? KEPT_COPIED_BYTES : KEPT_LOST_BYTES))
+            continue;
+        abandon(parked_remove(&parked, stack->key));
+        if (!has_warned_of_forgetting)
+            message_post(TO_TRACE, "many fibers never ended and have lost their stacks, so the "
+                                   "oldest were forgotten; if one of those runs again, its paths "
+                                   "lack its earlier frames");
+        has_warned_of_forgetting = true;
+    }
+    map_deinit(&used_blocks);
+    swept_bytes = parked.bytes;
+}
+
 /* With the lock. A stack that the new one displaces was abandoned. */
 static void park_current(const struct recording *recording)
 {
@@ -154,6 +202,8 @@ static void park_current(const struct recording *recording)
     struct stack_view view = view_of_thread(thread, recording->state);
     if (view.depth == 0 || local.variant == VARIANT_ASLEEP)
         return;
+    if (parked.bytes > swept_bytes + swept_bytes / 2 + KEPT_LOST_BYTES)
+        sweep();
     thread->stack.armings = local.armings;
     struct parked_stack *stack = parked_create(view.frames, view.depth, thread->stack);
     if (!stack) {
@@ -163,7 +213,7 @@ static void park_current(const struct recording *recording)
         thread->parked_own_stack = stack;
     } else {
         stack->key = thread->stack.name ? thread->stack.name | NAMED_KEY : root_sp_of(&view);
-        parked_destroy(parked_remove(&parked, stack->key));
+        abandon(parked_remove(&parked, stack->key));
         parked_insert(&parked, stack);
     }
 }
@@ -278,7 +328,7 @@ bool fibers_switch_by_name(struct recording *recording, uint64_t name)
         local.thread->parked_own_stack = NULL;
     }
     if (name && stack && is_out_of_date(stack)) {
-        parked_destroy(stack);
+        abandon(stack);
         stack = NULL;
     }
     struct stack_identity identity = {.name = name, .is_own = !name};
@@ -327,7 +377,8 @@ bool fibers_leave_thread(struct recording *recording)
 void fibers_reset_after_fork(void)
 {
     if (lock_reset(&lock))
-        parked = NULL;
+        parked = (struct parked_set){0};
+    abandoned_reset_after_fork();
     on_fibers = NULL;
-    has_warned_of_missing = false;
+    has_warned_of_missing = has_warned_of_forgetting = false;
 }

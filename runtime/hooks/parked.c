@@ -10,6 +10,11 @@ static size_t bytes_for(uint32_t depth)
     return sizeof(struct parked_stack) + ((size_t)depth + 1) * sizeof(struct live_frame);
 }
 
+size_t parked_bytes(const struct parked_stack *stack)
+{
+    return bytes_for(stack->depth);
+}
+
 struct parked_stack *parked_create(const struct live_frame *frames, uint32_t depth,
                                    struct stack_identity identity)
 {
@@ -34,7 +39,7 @@ static uint64_t priority(const struct parked_stack *stack)
     return (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93u;
 }
 
-void parked_insert(struct parked_stack **set, struct parked_stack *stack)
+static void insert(struct parked_stack **set, struct parked_stack *stack)
 {
     while (*set && priority(*set) > priority(stack))
         set = stack->key < (*set)->key ? &(*set)->below : &(*set)->above;
@@ -55,7 +60,18 @@ void parked_insert(struct parked_stack **set, struct parked_stack *stack)
     *set = stack;
 }
 
-struct parked_stack *parked_remove(struct parked_stack **set, uint64_t key)
+void parked_insert(struct parked_set *set, struct parked_stack *stack)
+{
+    insert(&set->root, stack);
+    stack->older = set->youngest;
+    stack->younger = NULL;
+    if (stack->older)
+        stack->older->younger = stack;
+    set->youngest = stack;
+    set->bytes += parked_bytes(stack);
+}
+
+static struct parked_stack *take_out(struct parked_stack **set, uint64_t key)
 {
     while (*set && (*set)->key != key)
         set = key < (*set)->key ? &(*set)->below : &(*set)->above;
@@ -79,6 +95,18 @@ struct parked_stack *parked_remove(struct parked_stack **set, uint64_t key)
     return found;
 }
 
+struct parked_stack *parked_remove(struct parked_set *set, uint64_t key)
+{
+    struct parked_stack *stack = take_out(&set->root, key);
+    if (!stack)
+        return NULL;
+    if (stack->older)
+        stack->older->younger = stack->younger;
+    *(stack->younger ? &stack->younger->older : &set->youngest) = stack->older;
+    set->bytes -= parked_bytes(stack);
+    return stack;
+}
+
 static struct parked_stack *neighbour(struct parked_stack *set, uint64_t key, bool is_below)
 {
     struct parked_stack *best = NULL;
@@ -88,12 +116,12 @@ static struct parked_stack *neighbour(struct parked_stack *set, uint64_t key, bo
     return best;
 }
 
-struct parked_stack *parked_from(struct parked_stack *set, uint64_t key)
+struct parked_stack *parked_from(const struct parked_set *set, uint64_t key)
 {
-    return neighbour(set, key, false);
+    return neighbour(set->root, key, false);
 }
 
-struct parked_stack *parked_before(struct parked_stack *set, uint64_t key)
+struct parked_stack *parked_before(const struct parked_set *set, uint64_t key)
 {
-    return neighbour(set, key, true);
+    return neighbour(set->root, key, true);
 }

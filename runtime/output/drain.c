@@ -8,8 +8,10 @@
 #include "runtime/output/roster.h"
 #include "runtime/output/selection.h"
 #include "runtime/output/store.h"
+#include "runtime/output/summary.h"
 #include "runtime/output/tiny.h"
 #include "runtime/output/triggers.h"
+#include "runtime/state/abandoned.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
@@ -191,12 +193,27 @@ static void release(struct thread *thread)
     thread_release(thread);
 }
 
+/* The ids are taken before the rings are drained, so the last events of these fibers have been
+ * replayed. */
+static void forget_fibers(struct buffer ids)
+{
+    for (size_t i = 0; i < ids.bytes / sizeof(uint64_t); i++) {
+        uint64_t id = ((const uint64_t *)ids.data)[i];
+        if (store.mode == LIVE_SUMMARY)
+            summary_forget_fiber(id);
+        if (store.mode == LIVE_RING)
+            triggers_forget_fiber(id);
+    }
+    buffer_deinit(&ids);
+}
+
 void drain_all(void)
 {
     if (!drain_is_open())
         return;
     notice_retired_modules();
     live_area_header()->alive_ticks = clock_ticks();
+    struct buffer abandoned_ids = abandoned_take();
     struct thread *gone = NULL;
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         uint32_t status = thread->status;
@@ -222,6 +239,7 @@ void drain_all(void)
         }
     }
     drain_flush();
+    forget_fibers(abandoned_ids);
     for (struct thread *next; gone && !store.is_broken; gone = next) {
         next = gone->next_gone;
         release(gone);

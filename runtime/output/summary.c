@@ -74,6 +74,11 @@ bool summary_retire_thread(const struct thread_record *record, const struct thre
            summary_threads_retire(record, thread);
 }
 
+void summary_forget_fiber(uint64_t stack_id)
+{
+    call_timer_forget_fiber(&summary.timer, stack_id);
+}
+
 uint32_t summary_path_count(void)
 {
     return summary.tree.count - 1;

@@ -17,6 +17,8 @@ bool summary_end_calls(uint64_t end_ticks);
 /* Takes over the totals of a thread that has gone. `thread` is NULL if it never recorded. */
 bool summary_retire_thread(const struct thread_record *record, const struct thread *thread);
 
+void summary_forget_fiber(uint64_t stack_id);
+
 uint32_t summary_path_count(void);
 
 /* The totals, and the records of the threads that have gone. It may name a function, so describe

@@ -148,6 +148,11 @@ void triggers_forget_thread(const struct thread *thread)
     call_timer_end_thread(&triggers.timer, thread->stream.thread, 0);
 }
 
+void triggers_forget_fiber(uint64_t stack_id)
+{
+    call_timer_forget_fiber(&triggers.timer, stack_id);
+}
+
 static void look_at_thread(struct thread *thread, uint64_t now_ticks)
 {
     const struct timed_stack *stack =

@@ -10,6 +10,7 @@ bool triggers_open(void);
 bool triggers_observe(const struct event_block *run);
 
 void triggers_forget_thread(const struct thread *thread);
+void triggers_forget_fiber(uint64_t stack_id);
 
 /* Whether a trigger needs the times of the function at an address. */
 bool triggers_watch(uint64_t address);

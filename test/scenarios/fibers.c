@@ -18,3 +18,12 @@ CONTROL_FLOW(fibers, boost_context, "fibers/boost_context.cc")
 CONTROL_FLOW(fibers, coroutine, "fibers/coroutine.cc")
 
 SCENARIO(fibers, suspended_collects_no_time, "fibers/suspended_time.c", both_compilers)
+
+SCENARIO(fibers, abandoned_with_their_stacks, "fibers/abandoned.c", one_build)
+
+Test(fibers, abandoned_under_new_names)
+{
+    scenario("fibers/abandoned.c", one_build, "flags -DNAMED");
+    const char *warnings = report_warnings(report("out.trc"));
+    expect(text_has(warnings, "forgotten"), "it went unsaid: %s", warnings);
+}

@@ -35,6 +35,13 @@ PORTED(plugin_overwritten, "libraries/plugin_overwritten.c", "")
 PORTED(plugin_reload, "libraries/plugin_reload.c", "")
 PORTED(preload, "calls/paths.c",
        "link none\nenvironment QEMU_SET_ENV=LD_PRELOAD=" AARCH64_STAGE "/lib/libtrace.so.1")
+PORTED(preinit, "linking/preinit.c", "")
+PORTED(static_resolvers, "linking/resolvers.c", "link static")
+PORTED(minimal_stack, "signals/minimal_stack.c", "flags -DSPARE_BYTES=768")
+PORTED(deep_binding, "libraries/plugin_apart.c",
+       "link program-only\nflags '-DOPEN=dlopen(\"./libplugin1.so\", RTLD_NOW | RTLD_DEEPBIND)'")
+PORTED(namespace, "libraries/plugin_apart.c",
+       "flags '-DOPEN=dlmopen(LM_ID_NEWLM, \"./libplugin1.so\", RTLD_NOW)'")
 PORTED(before_and_after_main, "calls/before_and_after_main.cc", "")
 PORTED(exception, "unwinding/exception.cc", "")
 PORTED(exception_untraced_catcher, "unwinding/exception_untraced_catcher.cc", "")
@@ -86,8 +93,12 @@ Test(aarch64, captures)
     expect_quiet(run_on(&aarch64_target, "", "refusals counts nesting open_frames jumps"));
 }
 
-Test(aarch64, the_anchor_keeps_branch_protection)
+Test(aarch64, our_objects_keep_branch_protection)
 {
-    const char *notes = run_ok("readelf -n " AARCH64_STAGE "/lib/trace-anchor.o").out;
-    expect(text_has(notes, "BTI, PAC"), "its notes are:\n%s", notes);
+    const char *objects = run_ok("find " TEST_BUILD_DIR "/aarch64/runtime/runtime " TEST_BUILD_DIR
+                                 "/aarch64/runtime/core " AARCH64_STAGE "/lib -name '*.o'")
+                              .out;
+    for (char **object = text_split(objects, "\n"); *object; object++)
+        expect(text_has(run_ok("readelf -n %s", *object).out, "BTI, PAC"), "%s lacks a mark",
+               *object);
 }

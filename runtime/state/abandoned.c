@@ -1,0 +1,29 @@
+#include "runtime/state/abandoned.h"
+
+#include "runtime/state/lock.h"
+
+static struct abandoned {
+    struct lock lock;
+    struct buffer ids;
+} abandoned;
+
+void abandoned_add(uint64_t stack_id)
+{
+    lock_take(&abandoned.lock);
+    buffer_put(&abandoned.ids, &stack_id, sizeof stack_id);
+    lock_release(&abandoned.lock);
+}
+
+struct buffer abandoned_take(void)
+{
+    lock_take(&abandoned.lock);
+    struct buffer ids = abandoned.ids;
+    abandoned.ids = (struct buffer){0};
+    lock_release(&abandoned.lock);
+    return ids;
+}
+
+void abandoned_reset_after_fork(void)
+{
+    abandoned = (struct abandoned){0};
+}
