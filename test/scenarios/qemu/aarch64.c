@@ -37,7 +37,7 @@ PORTED(preload, "calls/paths.c",
        "link none\nenvironment QEMU_SET_ENV=LD_PRELOAD=" AARCH64_STAGE "/lib/libtrace.so.1")
 PORTED(preinit, "linking/preinit.c", "")
 PORTED(static_resolvers, "linking/resolvers.c", "link static")
-PORTED(minimal_stack, "signals/minimal_stack.c", "flags -DSPARE_BYTES=768")
+PORTED(minimal_stack, "signals/minimal_stack.c", "program-flags -DSPARE_BYTES=768")
 PORTED(deep_binding, "libraries/plugin_apart.c",
        "link program-only\nflags '-DOPEN=dlopen(\"./libplugin1.so\", RTLD_NOW | RTLD_DEEPBIND)'")
 PORTED(namespace, "libraries/plugin_apart.c",
