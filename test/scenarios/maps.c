@@ -6,7 +6,8 @@ SCENARIO_SUITE(maps);
 Test(maps, name_a_stripped_program_under_every_hook)
 {
     static const char *const linkers[] = {"-ffunction-sections -fcf-protection",
-                                          "-fuse-ld=lld -Wno-unused-command-line-argument"};
+                                          "-fuse-ld=lld -Wno-unused-command-line-argument",
+                                          "-fuse-ld=mold -Wno-unused-command-line-argument"};
     for (const struct variant *variant = every_hook; variant->name; variant++) {
         scratch_enter(variant->name);
         for (size_t i = 0; i < COUNT_OF(linkers); i++) {

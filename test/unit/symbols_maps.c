@@ -90,6 +90,8 @@ Test(symbols_maps, every_linker_names_c_functions)
         {"app", "gcc -ffunction-sections app.c -Wl,-Map=app.map -o app"},
         {"app", "gcc -ffunction-sections -no-pie -fuse-ld=gold app.c -Wl,-Map=app.map -o app"},
         {"app", "gcc -fuse-ld=lld app.c -Wl,-Map=app.map -o app"},
+        {"app", "gcc -fuse-ld=mold app.c -Wl,-Map=app.map -o app"},
+        {"app", "gcc -fuse-ld=mold -ffunction-sections -no-pie app.c -Wl,-Map=app.map -o app"},
         {"app.exe", MINGW " -ffunction-sections app.c -Wl,-Map=app.map -o app.exe"},
         {"app.exe", FOR_MSVC " -c app.c -o app.obj && " LLD_LINK " app.obj /map:app.map"},
         {"app.exe", LLD_LINK " app.obj /lldmap:app.map"},
@@ -116,7 +118,7 @@ Test(symbols_maps, cxx_names_are_the_same_demangled_or_not)
                                             "??M?$Box@H@json@@QEAA_NH@Z",
                                             "??$twice@H@@YAPEAHPEAH@Z", NULL};
     static const char names[] = "json::Box<int>::get json::Box<int>::operator< twice<int>";
-    static const char *const links[] = {"", "-Wl,--no-demangle", "-fuse-ld=lld"};
+    static const char *const links[] = {"", "-Wl,--no-demangle", "-fuse-ld=lld", "-fuse-ld=mold"};
     /* Without their own sections, the map has only the demangled names. */
     cli_must("g++ -c -fno-weak app.cc -o local.o && objcopy -w --globalize-symbol '_Z*' local.o && "
              "g++ -c app.cc");
@@ -154,7 +156,7 @@ Test(symbols_maps, a_static_function_does_not_get_the_name_before_it)
 
 Test(symbols_maps, the_map_of_another_build_is_not_used)
 {
-    static const char *const flags[] = {"", "-ffunction-sections", "-fuse-ld=lld"};
+    static const char *const flags[] = {"", "-ffunction-sections", "-fuse-ld=lld", "-fuse-ld=mold"};
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         cli_must(cli_text("gcc %s -DMORE app.c -Wl,-Map=app.map -o app && gcc %s app.c -o app",
                           flags[i], flags[i]));
