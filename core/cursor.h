@@ -96,6 +96,11 @@ static inline bool span_starts_with(struct span whole, const char *prefix)
     return whole.bytes >= bytes && (!bytes || memcmp(whole.data, prefix, bytes) == 0);
 }
 
+static inline bool span_ends_with(struct span whole, const char *suffix)
+{
+    return span_starts_with(span_from(whole, whole.bytes - strlen(suffix)), suffix);
+}
+
 /* Up to a NUL, or to the end. */
 static inline struct span span_text_at(struct span whole, uint64_t offset)
 {

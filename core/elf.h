@@ -21,7 +21,8 @@ void elf_copy_names(struct span image, uint8_t *copy);
 struct span elf_build_id(struct span image);
 struct span elf_build_id_in_notes(struct span notes, size_t alignment);
 
-/* From .symtab, or else .dynsym. The table points into the image. False without memory. */
+/* From .symtab, or else .dynsym. The table points into the image. A Fortran procedure's symbol
+ * also has its name from the DWARF, after SOURCE_NAME_MARK. False without memory. */
 bool elf_read_symbols(struct symbol_table *table, struct span image);
 
 /* The offset of a function that the file exports, without an index. */

@@ -408,6 +408,21 @@ static struct symbol_text read_named(struct parser *parser)
                                 function.parameters, scopes.bytes};
 }
 
+/* What a pointer to a virtual method points to. Its symbol has no method, only the offset in the
+ * class's table, then the kind of pointer and a calling convention. */
+static struct symbol_text read_vcall_thunk(struct parser *parser)
+{
+    uint64_t value;
+    struct piece innermost = {0}, scopes = read_scopes(parser, &innermost);
+    if (!msvc_skip(parser, "$B"))
+        msvc_fail(parser);
+    struct piece offset = msvc_read_number(parser, &value);
+    if (!msvc_skip(parser, "A") || !msvc_next(parser))
+        msvc_fail(parser);
+    return (struct symbol_text){.name = msvc_make(parser, "%`vcall'{%}", scopes, offset),
+                                .scope_bytes = scopes.bytes};
+}
+
 static struct symbol_text read_symbol(struct parser *parser)
 {
     if (!msvc_skip(parser, "?"))
@@ -419,6 +434,8 @@ static struct symbol_text read_symbol(struct parser *parser)
         text = read_variable_helper(parser, "%`dynamic initializer for '%''");
     else if (msvc_skip(parser, "?__F"))
         text = read_variable_helper(parser, "%`dynamic atexit destructor for '%''");
+    else if (msvc_skip(parser, "?_9"))
+        text = read_vcall_thunk(parser);
     else
         text = read_named(parser);
     parser->depth--;

@@ -210,7 +210,7 @@ bool pattern_list_match(struct pattern_list *list, const struct pattern_subject 
 {
     char room[PATTERN_BARE_NAME_BYTES];
     struct span bare_name = pattern_bare_name(subject->name, room);
-    struct span jni_name = function_jni_name(subject->symbol);
+    struct span link_name = function_link_name(subject->symbol);
     bool any = false;
     for (size_t i = 0; i < list->count; i++) {
         struct entry *entry = entry_at(list, i);
@@ -222,7 +222,7 @@ bool pattern_list_match(struct pattern_list *list, const struct pattern_subject 
         if (entry->kind == PATTERN_NAME)
             matches = (subject->name.bytes && glob_matches(glob, subject->name)) ||
                       (bare_name.bytes && glob_matches(glob, bare_name)) ||
-                      (jni_name.bytes && glob_matches(glob, jni_name));
+                      (link_name.bytes && glob_matches(glob, link_name));
         else
             matches = path_matches(glob, path,
                                    path_is_of_windows(path) || path_is_of_windows(subject->module));

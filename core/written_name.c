@@ -6,6 +6,7 @@
 enum { MOST_DEPTH = 64, MOST_LOCAL_DEPTH = 8 };
 
 static const char ANONYMOUS[] = "(anonymous namespace)";
+static const char THUNK[] = "[thunk]:", VCALL_THUNK[] = "[thunk]: __cdecl ";
 
 static char byte_at(struct span text, size_t at)
 {
@@ -193,6 +194,7 @@ static size_t put_other_spelling(struct speller *speller, struct span rest)
         {"enum ", ""},
         {"(__cdecl ", "("},
         {"(__cdecl", "("},
+        {VCALL_THUNK, ""},
         {"__cdecl", ""},
         {" __ptr64", ""},
         {"__int64", "long long"},
@@ -228,6 +230,22 @@ static size_t block_number_bytes(struct span rest)
         end++;
     const char *tail = digits == 1 ? "'::" : "::";
     return end > digits && has_at(rest, end, tail) ? end + strlen(tail) : 0;
+}
+
+/* Tools write `vcall'{8}', `vcall'{8, {flat}} and `vcall'{8,{flat}}' }'. A thunk that adjusts
+ * `this` has the name of its method. Returns how many bytes it has dealt with. */
+static size_t put_thunk(struct speller *speller, struct span rest)
+{
+    if (has_at(rest, 0, "`adjustor{") || has_at(rest, 0, "`vtordisp"))
+        return quote_end(rest, 0);
+    if (!has_at(rest, 0, "`vcall'{"))
+        return 0;
+    size_t digits_end = token_end(rest, strlen("`vcall'{"));
+    struct span name = span_slice(rest, 0, digits_end);
+    buffer_put(speller->out, name.data, name.bytes);
+    put(speller, "}");
+    size_t end = item_end(rest, strlen("`vcall'"));
+    return end + (has_at(rest, end, "' }'") ? strlen("' }'") : has_at(rest, end, "'"));
 }
 
 static void spell(struct speller *speller, struct span text);
@@ -284,6 +302,8 @@ static void spell(struct speller *speller, struct span text)
     while (text.bytes) {
         size_t bytes = block_number_bytes(text);
         if (!bytes)
+            bytes = put_thunk(speller, text);
+        if (!bytes)
             bytes = put_other_spelling(speller, text);
         if (!bytes)
             bytes = has_at(text, 0, "`") ? put_quoted(speller, text) : put_token(speller, text);
@@ -321,6 +341,8 @@ static bool holds(struct span text, const char *part)
 
 bool written_name_is_cxx(struct span text)
 {
+    if (has_at(text, 0, THUNK))
+        return true;
     /* Go and Delphi part their names with dots, and Objective-C begins them with a sign. */
     bool starts_well = is_word_byte(byte_at(text, 0)) || has_at(text, 0, "`") ||
                        has_at(text, 0, "<lambda_") || has_at(text, 0, "<unnamed-") ||
@@ -335,6 +357,8 @@ void written_name_put(struct span text, struct buffer *out)
 {
     struct speller speller = {
         .out = out, .start = out->bytes, .parts_brackets = holds(text, " __cdecl ")};
+    if (has_at(text, 0, THUNK) && !has_at(text, 0, VCALL_THUNK))
+        text = span_from(text, strlen(THUNK));
     spell(&speller, name_within(text));
     if (speller.owed_const & 1)
         put(&speller, " const");

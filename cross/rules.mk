@@ -25,7 +25,7 @@ ppc64el-%: $(LIBRARIES)/ppc64el/ready
 musl-%: $(LIBRARIES)/musl/ready
 	+$(call cross_make,musl,musl-gcc,) $*
 
-$(LIBRARIES)/windows/ready:
+$(LIBRARIES)/windows/ready: cross/libraries/Makefile
 	$(FETCH) $(@D)/source source libzstd xxhash libiberty jansson libcsv
 	+$(MAKE) -s -f cross/libraries/Makefile OUT=$(@D) CC=$(MINGW)gcc AR=$(MINGW)ar
 	grep -v '#include <bits/' /usr/include/elf.h >$(@D)/include/elf.h

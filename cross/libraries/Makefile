@@ -9,13 +9,13 @@ all: $(patsubst %,$(OUT)/lib/lib%.a,zstd iberty jansson csv)
 	cp $(SOURCE)/libzstd/lib/z*.h $(SOURCE)/xxhash/xxhash.h $(SOURCE)/jansson/src/jansson.h \
 	   $(SOURCE)/libcsv/csv.h $(OUT)/include
 	mkdir -p $(OUT)/include/libiberty
-	cp $(addprefix $(SOURCE)/libiberty/include/,ansidecl.h demangle.h libiberty.h) \
+	cp $(addprefix $(SOURCE)/libiberty/include/,ansidecl.h demangle.h libiberty.h safe-ctype.h) \
 	   $(OUT)/include/libiberty
 
 objects = $(patsubst $(SOURCE)/%.c,$(OUT)/obj/%.o,$(wildcard $(addprefix $(SOURCE)/,$(1))))
 
 $(OUT)/lib/libzstd.a: $(call objects,$(patsubst %,libzstd/lib/%/*.c,common compress decompress))
-$(OUT)/lib/libiberty.a: $(call objects,libiberty/libiberty/cp-demangle.c)
+$(OUT)/lib/libiberty.a: $(call objects,$(patsubst %,libiberty/libiberty/%.c,cp-demangle rust-demangle safe-ctype))
 $(OUT)/lib/libjansson.a: $(call objects,jansson/src/*.c)
 $(OUT)/lib/libcsv.a: $(call objects,libcsv/libcsv.c)
 

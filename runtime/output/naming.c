@@ -1,5 +1,6 @@
 #include "runtime/output/naming.h"
 
+#include "core/elf_ifunc.h"
 #include "core/function_name.h"
 #include "core/module_file.h"
 #include "core/path.h"
@@ -87,7 +88,9 @@ static struct named_function look_up_address(uint64_t address, struct buffer *al
     if (slot_is_zone(address))
         return look_up_zone(address);
     struct module *module = modules_find(address);
-    struct named_function named = look_up(module, address - (module ? module->bias : 0), aliases);
+    uint64_t offset =
+        module ? elf_ifunc_follow(module_names(module), address - module->bias) : address;
+    struct named_function named = look_up(module, offset, aliases);
     return named.function.is_import ? follow_import(named, aliases) : named;
 }
 

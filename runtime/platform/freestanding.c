@@ -1,9 +1,11 @@
-/* The C library functions that the runtime, zstd and the demangler call. They are private to the
+/* The C library functions that the runtime, zstd and the demanglers call. They are private to the
  * runtime: the program may replace the library's with instrumented ones, sanitizers intercept them,
  * and the writer is not a thread that either knows. They use no vector register. */
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include <libiberty/safe-ctype.h>
 
 void *memcpy(void *restrict to, const void *restrict from, size_t bytes);
 void *memmove(void *to, const void *from, size_t bytes);
@@ -107,7 +109,7 @@ char *strchr(const char *text, int byte)
     return memchr(text, byte, strlen(text) + 1);
 }
 
-/* The demangler's one format is "%d". */
+/* The C++ demangler's one format is "%d". */
 static int print_int(char *out, va_list arguments)
 {
     int64_t value = va_arg(arguments, int);
@@ -145,6 +147,52 @@ int plain_sprintf(char *out, const char *format, ...)
     va_end(arguments);
     return length;
 }
+
+/* Rust's demangler prints one 64-bit number, in decimal or hexadecimal, and has room for it.
+ * MinGW's snprintf is inline, and calls this function. */
+int print_wide(char *out, size_t bytes, const char *format,
+               va_list arguments) __asm__("__ms_vsnprintf");
+
+int print_wide(char *out, size_t bytes, const char *format, va_list arguments)
+{
+    (void)bytes;
+    uint64_t value = va_arg(arguments, uint64_t), base = strchr(format, 'x') ? 16 : 10;
+    int length = 1;
+    for (uint64_t rest = value / base; rest; rest /= base)
+        length++;
+    out[length] = '\0';
+    for (int i = length; i--; value /= base)
+        out[i] = "0123456789abcdef"[value % base];
+    return length;
+}
+
+int checked_snprintf(char *out, size_t bytes, int flag, size_t room, const char *format,
+                     ...) __asm__("__snprintf_chk");
+int plain_snprintf(char *out, size_t bytes, const char *format, ...) __asm__("snprintf");
+
+int checked_snprintf(char *out, size_t bytes, int flag, size_t room, const char *format, ...)
+{
+    (void)flag, (void)room;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = print_wide(out, bytes, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+int plain_snprintf(char *out, size_t bytes, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = print_wide(out, bytes, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+/* The classes of characters that Rust's demangler asks for. The file with libiberty's own table
+ * lacks the demanglers' permission to be linked into any program. */
+const unsigned short _sch_istable[256] = {
+    ['0' ... '9'] = _sch_isdigit, ['a' ... 'z'] = _sch_islower, ['A' ... 'Z'] = _sch_isupper};
 
 /* zstd calls these weak hooks if anything defines them, which the program might. */
 unsigned long long decline_zstd_tracing(const void *context) __asm__("ZSTD_trace_compress_begin");

@@ -61,7 +61,9 @@ seed_names() {
     for name in '??$f@H$0A@P6AXPEBD@Z@?$B@H@ns@@QEBAHAEAY02H0@Z' '??__E?m@S@@2HA@@YAXXZ' \
         '??R<lambda_1>@?0??main@?A0x1@@YAHXZ@QEBA?A?<auto>@@XZ' '@A@B@$bctr$qqrv' \
         'void (*a::B<const char *,class C>::operator<<<int>(int) const)(char) [clone .cold]' \
-        "\`main'::\`2'::<lambda_1>::operator()" 'Java_a_B_c___3BI'; do
+        "\`main'::\`2'::<lambda_1>::operator()" 'Java_a_B_c___3BI' \
+        '_Z8trailingITnDaLi3EiEiT0_QrQS0__Xplfp_Li1ERSt7same_asIiETSt6vectorIS0_SaIS0_EEE' \
+        '_ZN1a9$LT$$uf6$17h0123456789abcdefE' '__a.b_MOD_c' '_QMaSbFcPd'; do
         printf %s "$name" >"$(cksum <<<"$name")"
     done
 }

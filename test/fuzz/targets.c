@@ -9,10 +9,12 @@
 #include "core/elf.h"
 #include "core/encoding.h"
 #include "core/function_name.h"
+#include "core/itanium_rewrite.h"
 #include "core/module_file.h"
 #include "core/pattern.h"
 #include "core/pdb.h"
 #include "core/quantity.h"
+#include "core/rust_name.h"
 #include "core/time_pairs.h"
 #include "test/fuzz/plain_trace.h"
 #include "tools/analyze/cli/analysis.h"
@@ -186,12 +188,17 @@ static void fuzz_map(struct span input)
     buffer_deinit(&text);
 }
 
-/* A symbol of any compiler, mangled or written out. Itanium's are for libiberty to read. */
+/* A symbol of any compiler, mangled or written out. libiberty's output has no bound, so
+ * its symbols go only as far as our own code. */
 static void fuzz_names(struct span input)
 {
-    if (span_starts_with(input, "_Z"))
-        return;
     struct buffer name = {0}, text = {0};
+    if (span_starts_with(input, "_Z") || span_starts_with(input, "_R")) {
+        itanium_rewrite(input, true, &text);
+        rust_name_demangle(input, true, &text);
+        buffer_deinit(&text);
+        return;
+    }
     function_name(input, &name);
     function_signature(input, &text);
     short_name(span_of_text(terminated(&name)), strlen(terminated(&name)), NULL, 0, &text);

@@ -28,6 +28,8 @@ Test(core_msvc_name, names_and_signatures)
         {"?f@?A0x1234ABCD@@YAXUS@a@@UT@2@@Z", "(anonymous namespace)::f", "(a::S, a::T)"},
         {"?f@?A0x1234ABCD@@YAXUS@a@@UT@3@@Z", "(anonymous namespace)::f", "(a::S, a::T)"},
         {"??_GShape@@UEAAPEAXI@Z", "Shape::`scalar deleting destructor'", "(unsigned int)"},
+        {"??_9S@n@@$B7AA", "n::S::`vcall'{8}", ""},
+        {"??$call@$1??_9S@n@@$B7AA@@YAHAEAUS@n@@@Z", "call<&n::S::`vcall'{8}>", "(n::S&)"},
         {"??__E?all@Shape@@2HA@@YAXXZ", "Shape::`dynamic initializer for 'all''", "()"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -66,6 +68,10 @@ Test(core_msvc_name, a_written_name_gives_that_of_its_symbol)
          "??1?$Box@PEBDV?$Box@_K@@@@QEAA@XZ"},
         {"`main'::`2'::<lambda_1>::operator()", "??R<lambda_1>@?1??main@@YAHXZ@QEBA@XZ"},
         {"main::__l2::<lambda_1>::operator()", "??R<lambda_1>@?1??main@@YAHXZ@QEBA@XZ"},
+        {"[thunk]: __cdecl n::S::`vcall'{8, {flat}}", "??_9S@n@@$B7AA"},
+        {"[thunk]:n::S::`vcall'{8,{flat}}' }'", "??_9S@n@@$B7AA"},
+        {"n::S::`vcall'{8}'", "??_9S@n@@$B7AA"},
+        {"[thunk]: public: virtual int __cdecl C::f`adjustor{8}'(void)", "?f@C@@W7EAAHXZ"},
         {"`anonymous-namespace'::f", "?f@?A0x1234abcd@@YAXXZ"},
         {"operator<<<char>", "??$?6D@@YAXD@Z"},
         {"operator<<char>", "??$?MD@@YAXD@Z"},

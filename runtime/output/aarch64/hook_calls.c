@@ -1,4 +1,5 @@
 /* Tells from its AArch64 code whether a function is instrumented. */
+#include "core/function_name.h"
 #include "runtime/output/naming.h"
 #include "runtime/output/patcher.h"
 
@@ -33,7 +34,7 @@ static uint64_t follow(struct pages *pages, uint64_t at)
 
 static bool is_named(uint64_t address, struct span symbol)
 {
-    return address && span_equal(naming_look_up(address).function.symbol, symbol);
+    return address && function_stands_for(naming_look_up(address).function.symbol, symbol);
 }
 
 /* Where an entry of the PLT, or a linker's stub for a far call, leads. Both use x16. */

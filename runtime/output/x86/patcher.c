@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/function_name.h"
 #include "runtime/output/naming.h"
 #include "runtime/output/selection.h"
 #include "runtime/output/x86/origins.h"
@@ -347,7 +348,7 @@ static bool serves(const struct site *site, struct span symbol)
         uint64_t function = ((const uint64_t *)patcher.origins.data)[i];
         if (function & ORIGIN_IN_GOT && os_is_readable(function & ~ORIGIN_IN_GOT))
             function = *(const uint64_t *)(function & ~ORIGIN_IN_GOT);
-        if (span_equal(naming_look_up(function).function.symbol, symbol))
+        if (function_stands_for(naming_look_up(function).function.symbol, symbol))
             return true;
     }
     return false;

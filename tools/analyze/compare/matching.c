@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
+#include "core/cursor.h"
+#include "core/function_name.h"
 #include "core/path.h"
+#include "core/written_name.h"
 #include "tools/analyze/formats/escape.h"
 #include "tools/analyze/symbols/labels.h"
 
@@ -67,11 +70,24 @@ static size_t bytes_without_version(const char *module)
     return stem && module[stem - 1] == '-' ? stem - 1 : bytes;
 }
 
+/* A report of an earlier release has the bare symbol of a function that it could not name. */
+static const char *name_of(struct matcher *matcher, const struct run_function *function)
+{
+    struct span name = span_of_text(function->name);
+    if (function->symbol || !function->signature ||
+        !span_starts_with(span_of_text(function->signature), function->name) ||
+        written_name_is_cxx(name))
+        return function->name;
+    matcher->scratch.bytes = 0;
+    function_name(name, &matcher->scratch);
+    return arena_copy(matcher->arena, buffer_span(&matcher->scratch));
+}
+
 static void make_keys(struct matcher *matcher, struct candidate *candidate)
 {
     const struct run_function *function = candidate->function;
     const char *texts[KEY_COUNT] = {
-        [KEY_NAME] = function->name,
+        [KEY_NAME] = function->name ? name_of(matcher, function) : NULL,
         [KEY_KIND] = function->kind,
         [KEY_SIGNATURE] = function->signature,
         [KEY_MODULE] = function->module ? path_base_name(function->module) : NULL,
@@ -94,6 +110,29 @@ static int compare_keys(const void *left, const void *right, void *key)
 {
     return strcmp(((const struct candidate *)left)->keys[*(enum key *)key],
                   ((const struct candidate *)right)->keys[*(enum key *)key]);
+}
+
+static int compare_signatures(const void *left, const void *right)
+{
+    const char *a = ((const struct candidate *)left)->keys[KEY_SIGNATURE];
+    const char *b = ((const struct candidate *)right)->keys[KEY_SIGNATURE];
+    return strcmp(a ? a : "", b ? b : "");
+}
+
+/* A run without debug information calls a Fortran procedure by its symbol, such as `solve_`. It
+ * takes the name that another run has for that symbol. */
+static void share_names(struct candidate *all, size_t count)
+{
+    qsort(all, count, sizeof *all, compare_signatures);
+    for (size_t start = 0, end; start < count; start = end) {
+        const char *symbol = all[start].keys[KEY_SIGNATURE], *name = symbol;
+        for (end = start; end < count && !compare_signatures(&all[start], &all[end]); end++)
+            if (symbol && strcmp(all[end].keys[KEY_NAME], symbol) != 0)
+                name = all[end].keys[KEY_NAME];
+        for (size_t i = start; symbol && i < end; i++)
+            if (strcmp(all[i].keys[KEY_NAME], symbol) == 0)
+                all[i].keys[KEY_NAME] = name;
+    }
 }
 
 static size_t group_size(const struct candidate *group, size_t count, enum key key)
@@ -182,8 +221,10 @@ bool match_functions(struct run *runs, size_t count, size_t base_count, uint32_t
     }
     bool ok = matcher.arena && matcher.stamps && !arena_has_failed(matcher.arena) && !all.failed &&
               !matcher.scratch.failed && !matcher.escaped.failed;
-    if (ok && all.bytes)
+    if (ok && all.bytes) {
+        share_names((void *)all.data, all.bytes / sizeof(struct candidate));
         split(&matcher, (void *)all.data, all.bytes / sizeof(struct candidate), KEY_NAME);
+    }
     *identity_count = matcher.identities;
     buffer_deinit(&all);
     buffer_deinit(&matcher.scratch);

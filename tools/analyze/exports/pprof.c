@@ -176,8 +176,9 @@ static void put_function(struct pprof *pprof, uint32_t function)
 
     protobuf_put_number(message, FUNCTION_ID, id);
     put_string(pprof, FUNCTION_NAME, name);
-    if (strcmp(name, entry->symbol) != 0)
-        put_string(pprof, FUNCTION_SYSTEM_NAME, entry->symbol);
+    const char *symbol = lexicon_symbol(report->lexicon, function);
+    if (strcmp(name, symbol) != 0)
+        put_string(pprof, FUNCTION_SYSTEM_NAME, symbol);
     put_string(pprof, FUNCTION_FILENAME, lexicon_source_path(report->lexicon, function));
     protobuf_put_number(message, FUNCTION_START_LINE, entry->line);
     end_message(pprof, PPROF_FUNCTION);

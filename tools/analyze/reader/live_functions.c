@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/elf.h"
+#include "core/elf_ifunc.h"
 #include "core/module_file.h"
 #include "core/path.h"
 #include "core/slot.h"
@@ -239,7 +240,7 @@ static struct function_record describe(struct live_functions *functions, uint64_
     struct loaded_module *module = module_holding(functions, address);
     if (!module)
         return (struct function_record){.offset = address};
-    uint64_t offset = address - module->bias;
+    uint64_t offset = elf_ifunc_follow(module->image, address - module->bias);
     struct symbol found;
     if (symbol_table_at(&module->symbols, offset, &found, NULL) && found.is_import) {
         struct loaded_module *exporter = module_exporting(functions, found.symbol, &offset);

@@ -241,6 +241,14 @@ void lexicon_deinit(struct lexicon *lexicon)
     *lexicon = (struct lexicon){0};
 }
 
+const char *lexicon_symbol(struct lexicon *lexicon, uint32_t function)
+{
+    const struct lexicon_entry *entry = &lexicon->entries[function];
+    struct span symbol = function_symbol(span_of_text(entry->symbol));
+    return entry->kind == KIND_FUNCTION && entry->symbol[symbol.bytes] ? keep_span(lexicon, symbol)
+                                                                       : entry->symbol;
+}
+
 const char *lexicon_signature(struct lexicon *lexicon, uint32_t function)
 {
     struct lexicon_entry *entry = &lexicon->entries[function];

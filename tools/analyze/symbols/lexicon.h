@@ -44,6 +44,9 @@ struct lexicon {
 bool lexicon_init(struct lexicon *lexicon, struct profile *profile, struct symbol_paths paths);
 void lexicon_deinit(struct lexicon *lexicon);
 
+/* The symbol as the linker has it. That of the entry may also hold a name. */
+const char *lexicon_symbol(struct lexicon *lexicon, uint32_t function);
+
 /* NULL for a function without a symbol. */
 const char *lexicon_signature(struct lexicon *lexicon, uint32_t function);
 
