@@ -108,10 +108,44 @@ Test(symbols_sources, members_templates_and_headers_in_cxx)
     }
 }
 
-Test(symbols_sources, split_dwarf_gives_files_from_the_line_table)
+Test(symbols_sources, compressed_and_split_dwarf_also_in_a_separate_file)
+{
+    static const char *const builds[] = {
+        "gcc -gdwarf-5 -Wl,--compress-debug-sections=zstd",
+        "gcc -gdwarf-4 -gz=zlib-gnu",
+        "gcc -gdwarf-4 -gsplit-dwarf",
+        "gcc -gdwarf-5 -gsplit-dwarf -O2 -Wl,--compress-debug-sections=zstd",
+        "clang -gdwarf-4 -gsplit-dwarf -Wl,--compress-debug-sections=zstd",
+        "clang -gdwarf-5 -gsplit-dwarf -O2 -Wl,--compress-debug-sections=zlib-gnu",
+    };
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        /* Clang names a .dwo file after its object, so the objects need names of their own. */
+        cli_must(cli_text("for f in main one/part two/part; do %s -c $f.c -o $f.o; done && "
+                          "%s -Wl,--build-id main.o */part.o -o app",
+                          builds[i], builds[i]));
+        trace_binary("app", (const char *[]){"main", "helper", NULL}, false);
+        expect_sources("");
+        cli_must("objcopy --only-keep-debug app app.debug && "
+                 "objcopy -g --add-gnu-debuglink=app.debug app");
+        expect_sources("");
+    }
+}
+
+Test(symbols_sources, damaged_zstd_is_reported)
+{
+    build_and_trace("gcc -g -Wl,--compress-debug-sections=zstd", false);
+    cli_must("LC_ALL=C sed -i 's/\\x28\\xb5\\x2f\\xfd/XXXX/g' app");
+    cli_expect_part(cli_run("--by-file").err, "its debug information cannot be read");
+}
+
+Test(symbols_sources, without_its_dwo_file_a_unit_has_the_line_table_and_a_warning)
 {
     build_and_trace("gcc -g -gsplit-dwarf", false);
-    cli_expect_text(cli_labels("--by-file"), "main.c\none/part.c\ntwo/part.c\n");
+    cli_must("rm *.dwo");
+    cli_expect_part(cli_run("--by-file").err, "a .dwo file of ");
+    cli_expect_column(
+        "--by-file", "file",
+        cli_text("%s %s %s", cli_here("main.c"), cli_here("one/part.c"), cli_here("two/part.c")));
 }
 
 Test(symbols_sources, files_group_select_and_tell_names_apart)

@@ -77,7 +77,10 @@ static bool has_what_is_needed(struct span image, enum binary_need need)
     struct pe pe = pe_of(image, false);
     if (need == NEED_NAMES)
         return pe_has_coff_symbols(&pe) || section_contents(image, ".symtab").bytes;
-    return section_contents(image, need == NEED_LINES ? ".debug_info" : ".text").bytes != 0;
+    if (need == NEED_CODE)
+        return section_contents(image, ".text").bytes != 0;
+    return section_contents(image, ".debug_info").bytes ||
+           section_contents(image, ".zdebug_info").bytes;
 }
 
 static bool open_of_build(struct search *search, const char *path, struct binary *binary)

@@ -10,11 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/cursor.h"
+#include "core/elf.h"
+#include "core/function_name.h"
+#include "tools/analyze/symbols/linux/dwarf_file.h"
+
 struct lookup {
     struct profile *profile;
     struct source_query *queries;
     size_t count;
-    bool failed;
+    bool failed, lacks_split_unit;
 };
 
 /* Walks the unanswered queries that lie in a unit's or a function's address ranges. Ranges come
@@ -115,18 +120,72 @@ static __attribute__((noreturn)) void leave_libdw(void)
     longjmp(out_of_memory, 1);
 }
 
-static bool read_units(Dwarf *dwarf, struct lookup *lookup)
+/* Under -gsplit-dwarf the functions are in a .dwo file, which libdw opens when it is asked. */
+static void answer_from_functions(struct lookup *lookup, Dwarf_Die *unit)
+{
+    uint8_t type;
+    Dwarf_Die split;
+    if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
+        return;
+    if (type == DW_UT_skeleton && !split.addr)
+        lookup->lacks_split_unit = true;
+    else
+        dwarf_getfuncs(type == DW_UT_skeleton ? &split : unit, answer_from_function, lookup, 0);
+}
+
+static bool read_units(Dwarf *dwarf, struct lookup *lookup,
+                       void (*read)(struct lookup *lookup, Dwarf_Die *unit))
 {
     Dwarf_CU *at = NULL;
     Dwarf_Die unit;
     int status;
-    while ((status = dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL)) == 0) {
-        if (!unit.addr || !next_covered(&(struct covered){.lookup = lookup, .die = &unit}))
-            continue;
-        dwarf_getfuncs(&unit, answer_from_function, lookup, 0);
-        answer_from_line_table(lookup, &unit);
-    }
+    while ((status = dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL)) == 0)
+        if (unit.addr && next_covered(&(struct covered){.lookup = lookup, .die = &unit}))
+            read(lookup, &unit);
     return status > 0;
+}
+
+/* The start of `scale.default` for `scale.resolver`, or 0. Static functions of different files may
+ * share a name, and a compiler keeps the versions near their resolver. */
+static uint64_t default_version(const struct symbol_table *symbols, const struct symbol *resolver)
+{
+    uint64_t nearest = 0, least = UINT64_MAX;
+    for (size_t i = 0; i < symbols->count; i++) {
+        struct symbol version = symbol_table_item(symbols, i);
+        uint64_t distance = version.offset < resolver->offset ? resolver->offset - version.offset
+                                                              : version.offset - resolver->offset;
+        if (distance < least && span_ends_with(version.symbol, ".default") &&
+            function_stands_for(resolver->symbol, version.symbol)) {
+            nearest = version.offset;
+            least = distance;
+        }
+    }
+    return nearest;
+}
+
+/* In a trace, the resolver that GCC makes for `target_clones` stands for the function. It has no
+ * debug information, so the function's default version answers. */
+static void answer_resolvers(Dwarf *dwarf, struct span image, struct lookup *lookup)
+{
+    struct symbol_table symbols = {0};
+    for (size_t i = 0; i < lookup->count; i++) {
+        struct source_query *query = &lookup->queries[i];
+        if (query->file)
+            continue;
+        if (!symbols.count && (!elf_read_symbols(&symbols, image) || !symbols.count))
+            break;
+        struct symbol resolver;
+        if (!symbol_table_at(&symbols, query->offset, &resolver, NULL) ||
+            !span_ends_with(resolver.symbol, RESOLVER_SUFFIX))
+            continue;
+        struct source_query version = {.offset = default_version(&symbols, &resolver)};
+        struct lookup single = {.profile = lookup->profile, .queries = &version, .count = 1};
+        read_units(dwarf, &single, answer_from_functions);
+        query->file = version.file;
+        query->line = version.line;
+        lookup->failed |= single.failed;
+    }
+    symbol_table_deinit(&symbols);
 }
 
 /* Where libdw survives a failed allocation, only errno tells that from absent information. After a
@@ -136,13 +195,24 @@ enum source_status elf_lines_find(const struct source_lookup *lookup)
     if (setjmp(out_of_memory))
         return SOURCE_NO_MEMORY;
     errno = 0;
-    struct lookup search = {lookup->profile, lookup->queries, lookup->count, false};
-    Dwarf *dwarf = dwarf_begin(lookup->binary->descriptor, DWARF_C_READ);
-    if (dwarf)
-        dwarf_new_oom_handler(dwarf, leave_libdw);
-    bool is_read = dwarf && read_units(dwarf, &search);
+    struct lookup search = {
+        .profile = lookup->profile, .queries = lookup->queries, .count = lookup->count};
+    struct dwarf_file file;
+    bool is_open = dwarf_file_init(&file, lookup->binary);
+    if (is_open)
+        dwarf_new_oom_handler(file.dwarf, leave_libdw);
+    bool is_read = is_open && read_units(file.dwarf, &search, answer_from_functions);
+    if (is_read)
+        answer_resolvers(file.dwarf, lookup->binary->image, &search);
+    if (is_open)
+        read_units(file.dwarf, &search, answer_from_line_table);
+    if (search.lacks_split_unit)
+        search.failed |= !profile_warn(lookup->profile,
+                                       "a .dwo file of %s is missing or cannot be read, so its "
+                                       "functions have the line of their first instruction",
+                                       lookup->binary->path);
     search.failed |= errno == ENOMEM;
-    dwarf_end(dwarf);
+    dwarf_file_deinit(&file);
     if (search.failed)
         return SOURCE_NO_MEMORY;
     return is_read ? SOURCE_OK : SOURCE_UNREADABLE;

@@ -3,10 +3,12 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/cursor.h"
 #include "core/path.h"
+#include "tools/analyze/symbols/linux/dwarf_file.h"
 #include "tools/analyze/symbols/md5.h"
 
 /* A list of directories or of files in a line table's header: DWARF 5, section 6.2.4. */
@@ -17,7 +19,7 @@ struct entry_list {
     uint64_t field_count, count;
 };
 
-/* dwarf_begin has already decompressed it, if it had to. */
+/* dwarf_file_init has already decompressed it, if it had to. */
 static struct span line_section(Dwarf *dwarf)
 {
     Elf *elf = dwarf_getelf(dwarf);
@@ -28,7 +30,8 @@ static struct span line_section(Dwarf *dwarf)
         GElf_Shdr header;
         const char *name =
             gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-        Elf_Data *data = name && !strcmp(name, ".debug_line") ? elf_getdata(section, NULL) : NULL;
+        bool is_it = name && (!strcmp(name, ".debug_line") || !strcmp(name, ".zdebug_line"));
+        Elf_Data *data = is_it ? elf_getdata(section, NULL) : NULL;
         if (data && data->d_buf)
             return (struct span){data->d_buf, data->d_size};
     }
@@ -129,20 +132,30 @@ static size_t likeness(const char *name, const char *path)
     return same;
 }
 
+struct checksums {
+    struct dwarf_file file;
+};
+
 struct checksums *checksums_open(const struct binary *binary)
 {
-    return (struct checksums *)dwarf_begin(binary->descriptor, DWARF_C_READ);
+    struct checksums *checksums = malloc(sizeof *checksums);
+    if (checksums && dwarf_file_init(&checksums->file, binary))
+        return checksums;
+    checksums_close(checksums);
+    return NULL;
 }
 
 void checksums_close(struct checksums *checksums)
 {
-    dwarf_end((Dwarf *)checksums);
+    if (checksums)
+        dwarf_file_deinit(&checksums->file);
+    free(checksums);
 }
 
 enum checksum_verdict checksum_check(struct checksums *checksums, uint64_t offset, const char *path,
                                      struct span text)
 {
-    Dwarf *dwarf = (Dwarf *)checksums;
+    Dwarf *dwarf = checksums->file.dwarf;
     Dwarf_Die unit;
     Dwarf_Attribute attribute;
     Dwarf_Word table;
