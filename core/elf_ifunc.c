@@ -2,6 +2,9 @@
 
 #include "core/elf_sections.h"
 
+/* musl's header lacks this type of relocation. */
+enum { AARCH64_IRELATIVE = 1032 };
+
 static bool is_plt(const struct sections *sections, const Elf64_Shdr *header)
 {
     struct span name = section_name(sections, header);
@@ -11,7 +14,7 @@ static bool is_plt(const struct sections *sections, const Elf64_Shdr *header)
 static bool is_for_ifunc(const Elf64_Rela *relocation)
 {
     uint64_t type = ELF64_R_TYPE(relocation->r_info);
-    return type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE;
+    return type == R_X86_64_IRELATIVE || type == AARCH64_IRELATIVE;
 }
 
 static struct span relocations_in(const struct sections *sections, uint64_t index,
