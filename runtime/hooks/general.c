@@ -213,13 +213,18 @@ static void run_on_spare_stack(void *task)
     run(*(const struct task *)task, true);
 }
 
+static __attribute__((noinline)) void move_and_run(struct task task)
+{
+    spare_stack_call(run_on_spare_stack, &task);
+}
+
 void general_run(bool (*step)(struct recording *, const struct hook_call *),
                  const struct hook_call *call)
 {
     if (!HAS_SPARE_STACKS || headroom_is_certain(call))
         run((struct task){step, call}, false);
     else
-        spare_stack_call(run_on_spare_stack, &(struct task){step, call});
+        move_and_run((struct task){step, call});
 }
 
 static void meet_on_spare_stack(void *code)

@@ -5,9 +5,49 @@
 #define RUNTIME_HOOKS_HEADROOM_H
 
 #include "runtime/hooks/local.h"
+#include "runtime/state/attention.h"
+#include "runtime/state/threads.h"
 
-/* It needs next to no stack itself. */
-bool headroom_is_certain(const struct hook_call *call);
+enum {
+    /* No alternate stack is smaller, so the end of one is never so near to a frame outside it. */
+    SAME_STACK_BYTES = 2048,
+    PLACE_ORDER = 10,
+};
+
+/* Hashes of places that were seen outside handlers. A place is a call site with a stack pointer. */
+extern _Atomic uint64_t headroom_places[1 << PLACE_ORDER] INTERNAL;
+
+ALWAYS_INLINE uint64_t headroom_place_of(const struct hook_call *call)
+{
+    return ((call->call_site ^ call->site << 20) * 0xd6e8feb86659fd93u + call->sp) *
+           0x9e3779b97f4a7c15u;
+}
+
+ALWAYS_INLINE bool headroom_is_in_handler(uint64_t state)
+{
+    uint32_t depth = local.thread->stack.signal_depth;
+    return depth && depth <= live_depth(state) &&
+           top_of((uint64_t)depth * FRAME_BYTES)->flags & FRAME_SIGNAL;
+}
+
+ALWAYS_INLINE bool headroom_is_certain(const struct hook_call *call)
+{
+    if (local.variant == VARIANT_OFF)
+        return true;
+    enum duty duty = attention_duty();
+    if (local.variant == VARIANT_UNSTARTED || duty == DUTY_FORKED)
+        return false;
+    /* A thread that stays asleep does nothing about a zone. */
+    if (local.variant == VARIANT_ASLEEP)
+        return call->is_api && (duty == DUTY_NONE || duty == DUTY_PATCH_OUT);
+    uint64_t state = *local.state;
+    if (headroom_is_in_handler(state))
+        return false;
+    uint64_t place = headroom_place_of(call);
+    return top_of(state)->sp - call->sp + SAME_STACK_BYTES < (uint64_t)2 * SAME_STACK_BYTES ||
+           atomic_load_explicit(&headroom_places[place >> (64 - PLACE_ORDER)],
+                                memory_order_relaxed) == place;
+}
 
 /* On a spare stack, for a call that was in doubt: remembers its place unless it is in a handler. */
 void headroom_learn(const struct hook_call *call);

@@ -60,6 +60,8 @@ int imports_rebind(const struct link_map *library,
     const char *names = table_of(library, DT_STRTAB);
     int changed = 0;
     for (size_t table = 0; table < 2; table++) {
+        if (!tables[table].entries)
+            continue;
         for (size_t i = tables[table].first; i < tables[table].bytes / sizeof(Elf64_Rela); i++) {
             const Elf64_Rela *entry = &tables[table].entries[i];
             const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];

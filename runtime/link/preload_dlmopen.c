@@ -23,8 +23,8 @@ static size_t search_bytes(struct link_map *module, Dl_serinfo *sizes)
 static bool search_run_path(struct link_map *caller, const char *file, char path[PATH_MAX])
 {
     struct link_map *modules[] = {caller, adoption_module_at(_DYNAMIC)};
-    Dl_serinfo *lists[COUNT_OF(modules)];
-    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+    Dl_serinfo *lists[2];
+    for (size_t i = 0; i < 2; i++) {
         Dl_serinfo sizes;
         size_t bytes = search_bytes(modules[i], &sizes);
         lists[i] = __builtin_alloca(bytes);
@@ -63,7 +63,7 @@ static bool expand_origin(const struct link_map *caller, const char *file, char 
     return false;
 }
 
-EXPORTED void *dlmopen(Lmid_t space, const char *file, int mode)
+EXPORTED void *dlmopen(Lmid_t nsid, const char *file, int mode)
 {
     int saved = errno;
     char path[PATH_MAX];
@@ -74,8 +74,8 @@ EXPORTED void *dlmopen(Lmid_t space, const char *file, int mode)
         file = path;
     errno = saved;
     /* In glibc a handle is the module's record. */
-    struct link_map *plugin = adoption_dlmopen(space, file, mode);
-    if (!plugin || space == LM_ID_BASE)
+    struct link_map *plugin = adoption_dlmopen(nsid, file, mode);
+    if (!plugin || nsid == LM_ID_BASE)
         return plugin;
     saved = errno;
     /* What the plugin has brought in follows it. */

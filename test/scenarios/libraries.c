@@ -57,7 +57,7 @@ Test(libraries, preload_in_a_linked_program)
         scenario("libraries/plugin_apart.c", variants, more);                                      \
     }
 
-PLUGIN_APART(deep_binding, one_build, "flags -DCONSTRUCTOR " DEEP("RTLD_NOW") STARTS)
+PLUGIN_APART(deep_binding, one_build, "flags -DCONSTRUCTOR" STARTS)
 PLUGIN_APART(deep_binding_unlinked, every_hook,
              UNLINKED "\nflags -DCONSTRUCTOR " DEEP("RTLD_LAZY") STARTS)
 PLUGIN_APART(deep_binding_unlinked_and_read_only, one_build,

@@ -48,6 +48,10 @@ void plugin_run(void)
     WORK();
 }
 #else
+#ifndef OPEN
+#define OPEN dlopen("./libplugin1.so", RTLD_NOW | RTLD_DEEPBIND)
+#endif
+
 static void call_back(void)
 {
     WORK();

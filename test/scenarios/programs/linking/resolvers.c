@@ -27,7 +27,8 @@ void step(void) __attribute__((ifunc("choose")));
 #ifdef __x86_64__
 __attribute__((target_clones("avx2", "default")))
 #endif
-int scale(int value)
+static int
+scale(int value)
 {
     return value * 2;
 }

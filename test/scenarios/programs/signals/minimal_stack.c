@@ -54,7 +54,7 @@ PLAIN static void handle(int number, void (*handler)(int))
     CHECK(sigaction(number, &action, NULL) == 0);
 }
 
-PLAIN static void use_stack(int signal_frames)
+PLAIN static void use_stack(size_t signal_frames)
 {
     char *area =
         mmap(NULL, 2 * AREA_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
