@@ -9,6 +9,9 @@ SHARED_SOURCES := $(filter-out $(ANCHOR_SOURCE) $(STATIC_SOURCES),$(LINK_SOURCES
 SYSTEM_FLAGS = -fPIC -fvisibility=hidden -fno-plt $(PROTECTION_FLAGS) \
                $(if $(filter aarch64,$(PROCESSOR)),-mno-outline-atomics)
 
+# It runs before the program is relocated, so it cannot call through the GOT.
+$(call runtime_objects,$(STATIC_SOURCES)): SYSTEM_FLAGS += -fplt
+
 # One object without these marks would take the protection from the whole of a user's program.
 PROTECTION_FLAGS = $(PROTECTION_FLAGS_$(PROCESSOR))
 PROTECTION_FLAGS_x86 := -fcf-protection

@@ -3,7 +3,6 @@
  * that calls it, which is now the runtime, so that part of the search is done here. */
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,6 +11,17 @@
 #include "runtime/link/adoption.h"
 
 #if HAS_NAMESPACES
+/* Puts a text at `*bytes` into the path. False if it does not fit. */
+static bool append(char path[PATH_MAX], size_t *bytes, const char *text)
+{
+    size_t added = strlen(text);
+    if (*bytes + added >= PATH_MAX)
+        return false;
+    memcpy(path + *bytes, text, added + 1);
+    *bytes += added;
+    return true;
+}
+
 static size_t search_bytes(struct link_map *module, Dl_serinfo *sizes)
 {
     *sizes = (Dl_serinfo){.dls_size = sizeof *sizes};
@@ -37,10 +47,12 @@ static bool search_run_path(struct link_map *caller, const char *file, char path
     for (size_t own = lists[1]->dls_cnt;
          count && own && strcmp(theirs[count - 1].dls_name, ours[own - 1].dls_name) == 0; own--)
         count--;
-    for (size_t i = 0; i < count; i++)
-        if (snprintf(path, PATH_MAX, "%s/%s", theirs[i].dls_name, file) < PATH_MAX &&
-            access(path, R_OK) == 0)
+    for (size_t i = 0; i < count; i++) {
+        size_t bytes = 0;
+        if (append(path, &bytes, theirs[i].dls_name) && append(path, &bytes, "/") &&
+            append(path, &bytes, file) && access(path, R_OK) == 0)
             return true;
+    }
     return false;
 }
 
@@ -51,14 +63,13 @@ static bool expand_origin(const struct link_map *caller, const char *file, char 
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (strncmp(file, forms[i], strlen(forms[i])) != 0)
             continue;
-        long bytes = *caller->l_name ? snprintf(path, PATH_MAX, "%s", caller->l_name)
-                                     : readlink("/proc/self/exe", path, PATH_MAX);
-        if (bytes <= 0 || bytes >= PATH_MAX)
+        size_t bytes = *caller->l_name ? 0 : (size_t)readlink("/proc/self/exe", path, PATH_MAX);
+        if (bytes >= PATH_MAX || !append(path, &bytes, caller->l_name))
             return false;
         while (bytes && path[bytes - 1] != '/')
             bytes--;
-        return snprintf(path + bytes, (size_t)(PATH_MAX - bytes), "%s%s", bytes ? "" : "./",
-                        file + strlen(forms[i])) < PATH_MAX - bytes;
+        return (bytes || append(path, &bytes, "./")) &&
+               append(path, &bytes, file + strlen(forms[i]));
     }
     return false;
 }

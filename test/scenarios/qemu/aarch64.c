@@ -102,3 +102,13 @@ Test(aarch64, our_objects_keep_branch_protection)
         expect(text_has(run_ok("readelf -n %s", *object).out, "BTI, PAC"), "%s lacks a mark",
                *object);
 }
+
+Test(aarch64, static_pie_with_the_flags_of_pkg_config)
+{
+    struct program program = program_load("linking/resolvers.c", "");
+    run_ok("%s -static-pie %s $(PKG_CONFIG_PATH=" AARCH64_STAGE
+           "/lib/pkgconfig pkg-config --cflags --libs trace) -o program",
+           aarch64_build->cc, program.source);
+    expect_quiet(run_on(&aarch64_target, "", ""));
+    verify_directives("out.trc", &program.directives);
+}
