@@ -277,9 +277,16 @@ static void free_histograms(struct histogram *histograms, uint32_t count)
     free_array(histograms, count * sizeof *histograms);
 }
 
-void call_timer_deinit(struct call_timer *timer)
+void call_timer_drop_histograms(struct call_timer *timer)
 {
     free_histograms(timer->histograms, timer->histogram_count);
+    timer->histograms = NULL;
+    timer->histogram_count = 0;
+}
+
+void call_timer_deinit(struct call_timer *timer)
+{
+    call_timer_drop_histograms(timer);
     free_histograms(timer->homeless, timer->homeless_count);
     for (size_t i = 0; i < timer->stack_capacity; i++)
         if (timer->stacks[i])

@@ -68,6 +68,9 @@ struct call_timer {
 
 void call_timer_deinit(struct call_timer *timer);
 
+/* Frees the histograms by node. Later calls start new ones. */
+void call_timer_drop_histograms(struct call_timer *timer);
+
 /* Reports the calls that are open on the thread's own stack and on the fiber that it runs, as cut
  * at `end_ticks`, and forgets it. For 0, only forgets. False without memory. */
 bool call_timer_end_thread(struct call_timer *timer, uint32_t thread, uint64_t end_ticks);

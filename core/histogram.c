@@ -12,6 +12,7 @@ enum { HISTOGRAM_COUNT_BITS = 18, HISTOGRAM_DIGIT_BITS = 2 };
 
 enum {
     FIRST_CELLS = 16,
+    FEW_CALLS = 8,
     COUNT_MASK = (1 << HISTOGRAM_COUNT_BITS) - 1,
     DIGITS = 4,
     MILLION = 1000000
@@ -51,7 +52,12 @@ void histogram_deinit(struct histogram *histogram)
 
 static uint32_t cell_count(const struct histogram *histogram)
 {
-    return histogram->cells ? histogram->mask + 1 : 0;
+    return histogram->cells ? histogram->mask + 1 : histogram->used;
+}
+
+static uint32_t cell_at(const struct histogram *histogram, uint32_t place)
+{
+    return histogram->cells ? histogram->cells[place] : histogram->only_cell;
 }
 
 static uint32_t *cell_of(const struct histogram *histogram, uint32_t key)
@@ -65,7 +71,7 @@ static uint32_t *cell_of(const struct histogram *histogram, uint32_t key)
 
 static bool make_room(struct histogram *histogram)
 {
-    uint32_t cells = cell_count(histogram);
+    uint32_t cells = histogram->cells ? cell_count(histogram) : 0;
     if (histogram->used + DIGITS <= cells - cells / 8)
         return true;
     struct histogram grown = *histogram;
@@ -73,9 +79,9 @@ static bool make_room(struct histogram *histogram)
     grown.cells = memory_resize(NULL, 0, (grown.mask + 1) * sizeof(uint32_t));
     if (!grown.cells)
         return false;
-    for (uint32_t i = 0; i < cells; i++)
-        if (histogram->cells[i])
-            *cell_of(&grown, histogram->cells[i] >> HISTOGRAM_COUNT_BITS) = histogram->cells[i];
+    for (uint32_t i = 0; i < cell_count(histogram); i++)
+        if (cell_at(histogram, i))
+            *cell_of(&grown, cell_at(histogram, i) >> HISTOGRAM_COUNT_BITS) = cell_at(histogram, i);
     histogram_deinit(histogram);
     *histogram = grown;
     return true;
@@ -94,8 +100,22 @@ static void favour(struct histogram *histogram, uint32_t *cell)
     }
 }
 
+/* Where paths are many, most have a single call. A few calls in one bucket need no table. */
+static bool add_to_only_cell(struct histogram *histogram, uint32_t bucket, uint64_t count)
+{
+    uint32_t empty = (bucket + 1) << (HISTOGRAM_DIGIT_BITS + HISTOGRAM_COUNT_BITS);
+    uint32_t cell = histogram->used ? histogram->only_cell : empty;
+    if (histogram->cells || count > FEW_CALLS || cell - empty > FEW_CALLS - count)
+        return false;
+    histogram->only_cell = cell + (uint32_t)count;
+    histogram->used = 1;
+    return true;
+}
+
 static bool add_to_bucket(struct histogram *histogram, uint32_t bucket, uint64_t count)
 {
+    if (add_to_only_cell(histogram, bucket, count))
+        return true;
     if (!make_room(histogram))
         return false;
     for (uint32_t digit = 0; count && digit < DIGITS; digit++) {
@@ -174,8 +194,8 @@ bool histogram_merge(struct histogram *histogram, const struct histogram *from)
     if (from->used)
         widen(histogram, from->min_ns, from->max_ns);
     for (uint32_t i = 0; i < cell_count(from); i++)
-        if (from->cells[i] && !add_to_bucket(histogram, bucket_of_cell(from->cells[i]),
-                                             count_of_cell(from->cells[i])))
+        if (cell_at(from, i) && !add_to_bucket(histogram, bucket_of_cell(cell_at(from, i)),
+                                               count_of_cell(cell_at(from, i))))
             return false;
     return true;
 }
@@ -184,7 +204,7 @@ uint64_t histogram_count(const struct histogram *histogram)
 {
     uint64_t count = 0;
     for (uint32_t i = 0; i < cell_count(histogram); i++)
-        count += count_of_cell(histogram->cells[i]);
+        count += count_of_cell(cell_at(histogram, i));
     return count;
 }
 
@@ -193,8 +213,8 @@ static struct reading start_reading(const struct histogram *histogram)
     struct reading reading = {.histogram = histogram};
     reading.word = bucket_of(histogram->min_ns) / 64;
     for (uint32_t i = 0; i < cell_count(histogram); i++) {
-        uint32_t bucket = bucket_of_cell(histogram->cells[i]);
-        if (histogram->cells[i])
+        uint32_t bucket = bucket_of_cell(cell_at(histogram, i));
+        if (cell_at(histogram, i))
             reading.present[bucket / 64] |= (uint64_t)1 << bucket % 64;
     }
     return reading;
@@ -210,9 +230,10 @@ static bool read_next(struct reading *reading)
         return false;
     reading->bucket = reading->word * 64 + (uint32_t)__builtin_ctzll(*word);
     *word &= *word - 1;
-    reading->count = 0;
+    bool has_table = reading->histogram->cells;
+    reading->count = has_table ? 0 : count_of_cell(reading->histogram->only_cell);
     /* A carry always passes through the digits below. */
-    for (uint32_t digit = 0; digit < DIGITS; digit++) {
+    for (uint32_t digit = 0; has_table && digit < DIGITS; digit++) {
         uint32_t cell =
             *cell_of(reading->histogram, (reading->bucket + 1) << HISTOGRAM_DIGIT_BITS | digit);
         if (!cell)

@@ -9,7 +9,11 @@
 struct histogram {
     uint64_t min_ns, max_ns;
     uint32_t *cells;
-    uint32_t mask, used;
+    union {
+        uint32_t mask;
+        uint32_t only_cell; /* while there are no `cells` */
+    };
+    uint32_t used;
 };
 
 struct histogram_bin {

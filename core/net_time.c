@@ -4,13 +4,6 @@
 
 #include "core/memory.h"
 
-/* All that counts against one timed frame, or against a thread. */
-struct charges {
-    uint64_t ticks, pause_ticks, wait_ticks;
-    uint64_t own_calls, timed_callees, untimed_callees;
-    double carried_ticks; /* cost that callees had no time left for */
-};
-
 void cost_sums_add(struct cost_sums *sums, struct cost_sums more, double weight)
 {
     sums->inner += more.inner * weight;
@@ -145,11 +138,6 @@ struct timing timing_as_paid(const struct timing *timing, const struct replay_to
     return paid;
 }
 
-struct subtree {
-    struct charges charges;
-    uint64_t timed_calls, untimed_calls; /* below it */
-};
-
 static void hoist(struct charges *caller, const struct charges *untimed, uint64_t calls)
 {
     caller->ticks += untimed->ticks;
@@ -185,6 +173,30 @@ static void add_time(struct net_time *sum, const struct net_time *more)
     sum->waiting_ns += more->waiting_ns;
 }
 
+void net_time_of_node(const struct timing *timing, const struct path_node *node,
+                      const struct path_details *details, struct subtree *own,
+                      struct path_time *time, struct subtree *caller,
+                      struct net_time *caller_inclusive)
+{
+    own->charges.ticks += node->ticks;
+    own->charges.pause_ticks += details->pause_ticks;
+    own->charges.wait_ticks += details->wait_ticks;
+    if (path_node_is_timed(node)) {
+        own->charges.own_calls = node->calls;
+        own->timed_calls += node->calls;
+        time->exclusive = settle_frame(timing, &own->charges, &caller->charges);
+    } else {
+        hoist(&caller->charges, &own->charges, node->calls);
+        caller->untimed_calls += node->calls;
+    }
+    caller->timed_calls += own->timed_calls;
+    caller->untimed_calls += own->untimed_calls;
+    time->inclusive.uncertainty_ns =
+        rounded_ns(timing, uncertainty_ticks(timing, own->timed_calls, own->untimed_calls));
+    add_time(&time->inclusive, &time->exclusive);
+    add_time(caller_inclusive, &time->inclusive);
+}
+
 bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree,
                        struct path_time *times, double *unpaid_ticks)
 {
@@ -194,25 +206,8 @@ bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree
     memset(times, 0, tree->count * sizeof *times);
     for (uint32_t i = tree->count - 1; i > PATH_EMPTY; i--) {
         const struct path_node *node = &tree->nodes[i];
-        struct subtree *own = &subtrees[i];
-        struct subtree *caller = &subtrees[node->parent];
-        own->charges.ticks += node->ticks;
-        own->charges.pause_ticks += tree->details[i].pause_ticks;
-        own->charges.wait_ticks += tree->details[i].wait_ticks;
-        if (path_node_is_timed(node)) {
-            own->charges.own_calls = node->calls;
-            own->timed_calls += node->calls;
-            times[i].exclusive = settle_frame(timing, &own->charges, &caller->charges);
-        } else {
-            hoist(&caller->charges, &own->charges, node->calls);
-            caller->untimed_calls += node->calls;
-        }
-        caller->timed_calls += own->timed_calls;
-        caller->untimed_calls += own->untimed_calls;
-        times[i].inclusive.uncertainty_ns =
-            rounded_ns(timing, uncertainty_ticks(timing, own->timed_calls, own->untimed_calls));
-        add_time(&times[i].inclusive, &times[i].exclusive);
-        add_time(&times[node->parent].inclusive, &times[i].inclusive);
+        net_time_of_node(timing, node, &tree->details[i], &subtrees[i], &times[i],
+                         &subtrees[node->parent], &times[node->parent].inclusive);
     }
     *unpaid_ticks = subtrees[PATH_EMPTY].charges.carried_ticks;
     memory_resize(subtrees, tree->count * sizeof *subtrees, 0);

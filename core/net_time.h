@@ -49,6 +49,25 @@ struct net_time net_time_of_thread(const struct timing *timing, const struct rep
 bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree,
                        struct path_time *times, double *unpaid_ticks);
 
+/* All that counts against one timed frame, or against a thread. */
+struct charges {
+    uint64_t ticks, pause_ticks, wait_ticks;
+    uint64_t own_calls, timed_callees, untimed_callees;
+    double carried_ticks; /* cost that callees had no time left for */
+};
+
+struct subtree {
+    struct charges charges;
+    uint64_t timed_calls, untimed_calls; /* below it */
+};
+
+/* One step of net_time_of_paths, for a node whose children have all had theirs. `own` and `time`
+ * start at zero, and have what those steps added to their last two arguments. */
+void net_time_of_node(const struct timing *timing, const struct path_node *node,
+                      const struct path_details *details, struct subtree *own,
+                      struct path_time *time, struct subtree *caller,
+                      struct net_time *caller_inclusive);
+
 /* Lowers the hook costs to what the paths of these events could pay, so that the net times of
  * threads agree with those of paths. */
 struct timing timing_as_paid(const struct timing *timing, const struct replay_totals *totals,

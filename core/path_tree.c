@@ -7,12 +7,21 @@ enum { FIRST_CAPACITY = 64, FIRST_SLOT_ORDER = 8, SLOTS_PER_NODE = 2 };
 /* The frame of PATH_EMPTY: no event gives it, so a hint that is not set never matches. */
 enum { NO_FRAME = 1 << 30 };
 
+static size_t first_slot(const struct path_tree *tree, uint32_t parent, uint32_t frame)
+{
+    uint64_t key = (uint64_t)frame << 32 | parent;
+    return (size_t)(key * 0x9e3779b97f4a7c15u >> (64 - tree->slot_order));
+}
+
+static size_t next_slot(const struct path_tree *tree, size_t index)
+{
+    return (index + 1) & (((size_t)1 << tree->slot_order) - 1);
+}
+
 /* The slot that holds a node, or the free one where it belongs. */
 static uint32_t *slot_of(const struct path_tree *tree, uint32_t parent, uint32_t frame)
 {
-    uint64_t key = (uint64_t)frame << 32 | parent;
-    size_t index = (size_t)(key * 0x9e3779b97f4a7c15u >> (64 - tree->slot_order));
-    for (;; index = (index + 1) & (((size_t)1 << tree->slot_order) - 1)) {
+    for (size_t index = first_slot(tree, parent, frame);; index = next_slot(tree, index)) {
         uint32_t found = tree->slots[index];
         const struct path_node *node = &tree->nodes[found];
         if ((node->parent == parent && node->frame == frame) || found == PATH_EMPTY)
@@ -54,8 +63,13 @@ static bool grow_slots(struct path_tree *tree, unsigned order)
         memory_resize(tree->slots, sizeof *slots << tree->slot_order, 0);
     tree->slots = slots;
     tree->slot_order = order;
-    for (uint32_t i = 1; i < tree->count; i++)
-        *slot_of(tree, tree->nodes[i].parent, tree->nodes[i].frame) = i;
+    /* All nodes differ, so those in the way need not be read. */
+    for (uint32_t i = 1; i < tree->count; i++) {
+        size_t index = first_slot(tree, tree->nodes[i].parent, tree->nodes[i].frame);
+        while (slots[index] != PATH_EMPTY)
+            index = next_slot(tree, index);
+        slots[index] = i;
+    }
     return true;
 }
 

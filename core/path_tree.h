@@ -59,10 +59,15 @@ static inline uint32_t path_frame_of_labels(uint32_t labels)
     return PATH_LABELS_BIT | labels << 1 | 1;
 }
 
-/* The id of the labels that a node stands for, or 0 for any other node. */
+/* The id of the labels that a frame stands for, or 0 for any other frame. */
+static inline uint32_t path_frame_labels(uint32_t frame)
+{
+    return frame & PATH_LABELS_BIT ? (frame & ~(uint32_t)PATH_LABELS_BIT) / 2 : 0;
+}
+
 static inline uint32_t path_node_labels(const struct path_node *node)
 {
-    return node->frame & PATH_LABELS_BIT ? (node->frame & ~(uint32_t)PATH_LABELS_BIT) / 2 : 0;
+    return path_frame_labels(node->frame);
 }
 
 static inline bool path_node_is_timed(const struct path_node *node)

@@ -81,12 +81,13 @@ struct sums sums_of_model(const struct model *model, uint64_t from_ns, uint64_t 
     return sums;
 }
 
-struct sums sums_of_paths(const struct profile_path *paths, size_t count)
+struct sums sums_of_paths(const struct profile *profile)
 {
     struct sums sums = {0};
-    for (size_t i = 0; i < count; i++) {
-        sums.calls[paths[i].function] += paths[i].calls;
-        sums.inclusive_ns[paths[i].function] += paths[i].inclusive_ns;
+    for (size_t i = 0; i < profile->path_count; i++) {
+        const struct profile_path *path = PATH_AT(profile, i);
+        sums.calls[path->function] += path->calls;
+        sums.inclusive_ns[path->function] += path->inclusive_ns;
     }
     return sums;
 }
@@ -119,7 +120,7 @@ struct sums sums_of_walk(struct profile *profile)
     struct profile_span *spans = walk(profile, (struct profile_walker){0}, &count);
     struct sums sums = {0};
     for (size_t i = 0; i < count; i++) {
-        uint32_t function = profile->paths[spans[i].path].function;
+        uint32_t function = PATH_AT(profile, spans[i].path)->function;
         sums.calls[function] += spans[i].has_start;
         sums.inclusive_ns[function] += spans[i].end_ns - spans[i].start_ns;
     }

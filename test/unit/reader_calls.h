@@ -32,7 +32,7 @@ struct trace_builder *build_small(void);
 struct sums sums_of_model(const struct model *model, uint64_t from_ns, uint64_t to_ns,
                           uint32_t thread);
 
-struct sums sums_of_paths(const struct profile_path *paths, size_t count);
+struct sums sums_of_paths(const struct profile *profile);
 
 bool are_equal(struct sums a, struct sums b);
 

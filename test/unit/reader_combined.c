@@ -90,18 +90,17 @@ static uint64_t fingerprint(const struct profile *profile)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         struct buffer facts = {0};
-        for (uint32_t up = (uint32_t)i; up != PROFILE_NONE; up = profile->paths[up].parent)
+        for (uint32_t up = (uint32_t)i; up != PROFILE_NONE; up = PATH_AT(profile, up)->parent)
             buffer_put_varint(&facts,
-                              hash_text(profile->functions[profile->paths[up].function].symbol));
+                              hash_text(profile->functions[PATH_AT(profile, up)->function].symbol));
         buffer_put_varint(&facts,
                           path->labels ? hash_text(profile->labels[path->labels].values[0]) : 0);
         buffer_put_varint(&facts, path->open);
         buffer_put(&facts, &path->calls,
                    offsetof(struct profile_path, labels) - offsetof(struct profile_path, calls));
-        if (path->durations)
-            histogram_write(path->durations, &facts);
+        histogram_write(&path->durations, &facts);
         sum += chunk_hash(buffer_span(&facts));
         buffer_deinit(&facts);
     }
@@ -160,7 +159,7 @@ Test(reader_combined, it_keeps_processes_threads_builds_and_warnings)
     expect_u64(profile->threads[1].members, 2);
     expect_u64(profile->threads[1].totals.net_ns,
                direct->threads[1].totals.net_ns + direct->threads[2].totals.net_ns);
-    cr_expect_eq(&profile->paths[profile->threads[0].last_path], path_named(profile, "wait"));
+    cr_expect(is_path(profile, profile->threads[0].last_path, path_named(profile, "wait")));
     cr_expect(profile->module_count == 1 &&
               span_equal(profile->modules[0].build_id, span_of_text("app-build")));
     cr_expect(profile->warning_count == 1 && has_warning(profile, "2.trc: a remark") &&
@@ -205,7 +204,7 @@ static uint64_t calls_in(const char *const *names, size_t count, const char *war
     struct profile *profile = load_with(names, count, WHOLE);
     uint64_t calls = 0;
     for (size_t i = 0; i < profile->path_count; i++)
-        calls += profile->paths[i].calls;
+        calls += PATH_AT(profile, i)->calls;
     cr_expect(has_warning(profile, warning), "%s", warning);
     profile_destroy(profile);
     return calls;
@@ -244,14 +243,18 @@ Test(reader_combined, samples_stay_estimates)
         .processes =
             &(struct profile_process){.totals = totals, .complete = true, .is_sampled = true},
         .functions = &(struct profile_function){.symbol = "spin", .module = PROFILE_NONE},
-        .paths = &(struct profile_path){.parent = PROFILE_NONE, .exclusive_ns = 70},
+        .path_rows = PACKED_ARRAY_OF(struct profile_path),
+        .row_of_path = &(uint32_t){0},
         .process_count = 1,
         .function_count = 1,
         .path_count = 1,
         .is_sampled = true,
     };
     struct buffer out = {0};
+    cr_assert(profile_change_path(
+        &sampled, 0, &(struct profile_path){.parent = PROFILE_NONE, .exclusive_ns = 70}));
     profile_write_summary(&sampled, &out);
+    packed_array_deinit(&sampled.path_rows);
     struct job job = run_job();
     const char *name = scratch_write(&job.scratch, "sample", buffer_span(&out));
     struct profile *profile = load_name(name);

@@ -33,7 +33,7 @@ static struct trace_builder *small_trace(void)
 
 static struct profile_path work_path(const struct profile *profile)
 {
-    return profile->path_count == 2 ? profile->paths[1] : (struct profile_path){0};
+    return profile->path_count == 2 ? *PATH_AT(profile, 1) : (struct profile_path){0};
 }
 
 /* The next chunk is always that of the threads. */

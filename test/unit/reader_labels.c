@@ -49,10 +49,9 @@ static struct profile *load_server(struct profile_options options)
 static void expect_durations(const struct profile_path *path, uint64_t count, uint64_t min_ns,
                              uint64_t max_ns)
 {
-    cr_assert_not_null(path->durations);
-    expect_u64(histogram_count(path->durations), count);
-    expect_u64(path->durations->min_ns, min_ns);
-    expect_u64(path->durations->max_ns, max_ns);
+    expect_u64(histogram_count(&path->durations), count);
+    expect_u64(path->durations.min_ns, min_ns);
+    expect_u64(path->durations.max_ns, max_ns);
 }
 
 Test(reader_labels, paths_merge_but_each_set_keeps_its_totals)
@@ -60,7 +59,7 @@ Test(reader_labels, paths_merge_but_each_set_keeps_its_totals)
     struct profile *profile = load_server((struct profile_options){0});
     expect_u64(profile->path_count, 3);
     expect_u64(path_named(profile, "serve")->inclusive_ns, 193);
-    cr_expect_null(path_named(profile, "serve")->durations);
+    expect_u64(path_named(profile, "serve")->durations.used, 0);
     cr_assert_eq(profile->labels_count, 3);
     expect_u64(profile->labels[0].count, 0);
     expect_u64(profile->labels[0].totals.raw_ns, 3);
@@ -148,8 +147,8 @@ Test(reader_labels, focus_starts_at_the_outermost_frame_of_a_recursion)
     expect_u64(profile->path_count, 3);
     expect_u64(path_named(profile, "handle")->calls, 2);
     expect_u64(path_named(profile, "handle")->inclusive_ns, 12);
-    cr_expect_eq(&profile->paths[profile->threads[0].last_path],
-                 path_named(profile, "handle/serve/handle"));
+    cr_expect(is_path(profile, profile->threads[0].last_path,
+                      path_named(profile, "handle/serve/handle")));
     profile_destroy(profile);
 }
 
@@ -213,7 +212,7 @@ Test(reader_labels, a_gap_is_counted_and_calls_across_it_have_no_duration)
     builder_end(builder);
     struct profile *profile = load_with(&(const char *){builder_save(builder)}, 1, EVERYTHING);
     expect_u64(path_named(profile, "serve")->inclusive_ns, 12);
-    cr_expect_null(path_named(profile, "serve")->durations);
+    expect_u64(path_named(profile, "serve")->durations.used, 0);
     expect_u64(profile->processes[0].dropped_events, 12);
     expect_u64(profile->processes[0].gaps, 1);
     cr_expect(!profile->complete && profile->lost_events == 12 && profile->lost_events_known);

@@ -114,7 +114,7 @@ Test(live, untimed_calls_that_left_no_exit_slot_end_at_the_depth_of_the_thread)
         struct profile *profile = crash_load(&crash);
         expect_all_calls(profile, 1500);
         expect_u64(path_named(profile, "main/work/work/work")->untimed_calls, 1);
-        expect_u64(profile->paths[profile->threads[0].last_path].depth + 1, depth);
+        expect_u64(PATH_AT(profile, profile->threads[0].last_path)->depth + 1, depth);
         expect_u64(profile->processes[0].recovered_events, 7 + 2 + 4 - depth);
         cr_expect(profile->complete);
         profile_destroy(profile);

@@ -54,7 +54,7 @@ Test(sample, version_2_in_each_mode)
             labelled_path(profile, "second", "main/zone/sum_of_squares/square")};
         for (size_t k = 0; k < 2; k++) {
             expect_u64(paths[k]->calls, 50 * samples[i].runs);
-            expect_u64(histogram_count(paths[k]->durations), 50 * samples[i].runs);
+            expect_u64(histogram_count(&paths[k]->durations), 50 * samples[i].runs);
         }
         profile_destroy(profile);
     }

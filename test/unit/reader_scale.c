@@ -18,10 +18,10 @@ Test(heavy, a_million_frames)
         builder_exit(builder);
     struct profile *profile = end_and_load(builder);
     cr_assert_eq(profile->path_count, DEPTH);
-    expect_u64(profile->paths[0].inclusive_ns, 2 * DEPTH);
-    expect_u64(profile->paths[DEPTH - 1].depth, DEPTH - 1);
+    expect_u64(PATH_AT(profile, 0)->inclusive_ns, 2 * DEPTH);
+    expect_u64(PATH_AT(profile, DEPTH - 1)->depth, DEPTH - 1);
     cr_assert(profile_remove_functions(profile, (bool[]){false}));
-    expect_u64(profile->paths[DEPTH - 1].calls, 1);
+    expect_u64(PATH_AT(profile, DEPTH - 1)->calls, 1);
     profile_destroy(profile);
 }
 
@@ -35,7 +35,7 @@ Test(scale, a_hundred_thousand_functions)
     cr_assert_eq(profile->path_count, FUNCTIONS);
     size_t wrong = 0;
     for (uint32_t i = 0; i < FUNCTIONS; i++)
-        wrong += profile->paths[i].function != i || profile->paths[i].inclusive_ns != i + 1;
+        wrong += PATH_AT(profile, i)->function != i || PATH_AT(profile, i)->inclusive_ns != i + 1;
     expect_u64(wrong, 0);
     profile_destroy(profile);
 }

@@ -105,7 +105,7 @@ Test(reader_summaries, a_kill_loses_nothing)
         cr_expect(profile->processes[0].is_summary && path_named(profile, "main")->open);
         cr_expect(!profile->processes[0].has_timeline);
         if (is_surveyed)
-            expect_u64(histogram_count(path_named(profile, "main/work")->durations), 8);
+            expect_u64(histogram_count(&path_named(profile, "main/work")->durations), 8);
         profile_destroy(profile);
     }
     expect_refusal(crash.trace_path, (struct profile_options){.selection = window_of(0, 10)},
@@ -231,7 +231,7 @@ Test(reader_summaries, totals_add_to_the_events_before_them)
     expect_u64(path_named(profile, "main")->calls, 2);
     expect_u64(path_named(profile, "main")->inclusive_ns, 430);
     expect_u64(path_named(profile, "work")->inclusive_ns, 5);
-    cr_expect_null(path_named(profile, "work")->durations);
+    expect_u64(path_named(profile, "work")->durations.used, 0);
     cr_expect(profile->threads[1].ended && profile->threads[1].last_path == PROFILE_NONE);
     expect_u64(profile->processes[0].events, 12);
     profile_destroy(profile);

@@ -8,14 +8,14 @@
 
 static bool is_ordered(const struct profile *profile, size_t index)
 {
-    const struct profile_path *path = &profile->paths[index];
+    const struct profile_path *path = PATH_AT(profile, index);
     if (path->parent == PROFILE_NONE)
         return path->depth == 0;
-    if (path->parent >= index || path->depth != profile->paths[path->parent].depth + 1)
+    if (path->parent >= index || path->depth != PATH_AT(profile, path->parent)->depth + 1)
         return false;
     size_t above = index - 1;
-    while (profile->paths[above].depth >= path->depth)
-        above = profile->paths[above].parent;
+    while (PATH_AT(profile, above)->depth >= path->depth)
+        above = PATH_AT(profile, above)->parent;
     return above == path->parent;
 }
 
@@ -25,7 +25,7 @@ void check_profile(const struct profile *profile)
     struct profile_totals *below = calloc(profile->path_count + 1, sizeof *below);
     size_t wrong = below ? 0 : 1;
     for (size_t i = profile->path_count; below && i-- > 0;) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         wrong += !is_ordered(profile, i) || path->function >= profile->function_count ||
                  path->inclusive_ns != path->exclusive_ns + below[i].raw_ns ||
                  path->inclusive_net_ns != path->exclusive_net_ns + below[i].net_ns ||
@@ -33,7 +33,7 @@ void check_profile(const struct profile *profile)
                  path->exclusive_net_ns > path->exclusive_ns ||
                  path->waiting_ns > path->exclusive_net_ns || path->untimed_calls > path->calls ||
                  path->labels >= profile->labels_count ||
-                 (path->parent < i && path->labels != profile->paths[path->parent].labels);
+                 (path->parent < i && path->labels != PATH_AT(profile, path->parent)->labels);
         if (path->parent < i) {
             below[path->parent].raw_ns += path->inclusive_ns;
             below[path->parent].net_ns += path->inclusive_net_ns;
@@ -88,16 +88,19 @@ struct profile *end_and_load(struct trace_builder *builder)
 static const struct profile_path *find_path(const struct profile *profile, uint32_t labels,
                                             const char *symbols)
 {
+    enum { COPIES = 64 };
+    static struct profile_path copies[COPIES];
+    static size_t next;
     uint32_t parent = PROFILE_NONE;
     const char *rest = symbols;
     for (uint32_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         struct span name = {rest, strcspn(rest, "/")};
         if (path->parent != parent || path->labels != labels ||
             !span_equal(name, span_of_text(profile->functions[path->function].symbol)))
             continue;
         if (!rest[name.bytes])
-            return path;
+            return profile_read_path(profile, i, &copies[next++ % COPIES]);
         rest += name.bytes + 1;
         parent = i;
     }
@@ -117,6 +120,13 @@ const struct profile_path *labelled_path(const struct profile *profile, const ch
         if (profile->labels[i].count == 1 && strcmp(profile->labels[i].values[0], value) == 0)
             return find_path(profile, i, symbols);
     return find_path(profile, value ? PROFILE_NONE : 0, symbols);
+}
+
+bool is_path(const struct profile *profile, uint32_t index, const struct profile_path *path)
+{
+    const struct profile_path *other = PATH_AT(profile, index);
+    return other->parent == path->parent && other->function == path->function &&
+           other->labels == path->labels;
 }
 
 struct profile_selection window_of(uint64_t from_ns, uint64_t to_ns)

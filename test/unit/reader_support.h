@@ -26,12 +26,16 @@ void expect_refusal(const char *name, struct profile_options options, enum profi
 /* Ends the trace, loads it and destroys the builder. */
 struct profile *end_and_load(struct trace_builder *builder);
 
-/* The path with these symbols, joined by slashes. The test fails without one. */
+/* A copy of the path with these symbols, joined by slashes. It lasts for some dozens of further
+ * look-ups. The test fails without one. */
 const struct profile_path *path_named(const struct profile *profile, const char *symbols);
 
 /* The same, among the paths whose only label has this value, or that have none for NULL. */
 const struct profile_path *labelled_path(const struct profile *profile, const char *value,
                                          const char *symbols);
+
+/* Whether `path` is a copy of the one at `index`. */
+bool is_path(const struct profile *profile, uint32_t index, const struct profile_path *path);
 
 /* A window in nanoseconds since the start. */
 struct profile_selection window_of(uint64_t from_ns, uint64_t to_ns);

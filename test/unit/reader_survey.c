@@ -55,11 +55,10 @@ Test(reader_survey, a_survey_finds_the_same_damage_as_a_plain_reading)
         const char *name = scratch_write(&scratch, "out.trc", buffer_span(&damaged));
         struct profile *plain = load_name(name);
         struct profile *surveyed = load_for_walking(name, (struct profile_selection){0});
-        cr_assert(
-            are_equal(sums_of_paths(plain->paths, plain->path_count), sums_of_walk(surveyed)) &&
-                plain->lost_events == surveyed->lost_events &&
-                plain->complete == surveyed->complete && plain->ended == surveyed->ended,
-            "case %zu", i);
+        cr_assert(are_equal(sums_of_paths(plain), sums_of_walk(surveyed)) &&
+                      plain->lost_events == surveyed->lost_events &&
+                      plain->complete == surveyed->complete && plain->ended == surveyed->ended,
+                  "case %zu", i);
         profile_destroy(plain);
         profile_destroy(surveyed);
         buffer_deinit(&damaged);

@@ -322,7 +322,7 @@ Test(times, open_calls_last_until_the_end_unless_their_thread_ended)
     expect_u64(profile->threads[1].totals.raw_ns, 5000);
     cr_expect(top->open && path_named(profile, "parse")->open &&
               !path_named(profile, "main")->open);
-    cr_expect_eq(&profile->paths[profile->threads[1].last_path], top);
+    cr_expect(is_path(profile, profile->threads[1].last_path, top));
     expect_u64(path_named(profile, "token")->inclusive_ns, 0);
     profile_destroy(profile);
 }
@@ -340,7 +340,7 @@ Test(removal, time_stays_with_the_caller_and_equal_paths_merge)
     expect_u64(path_named(profile, "main")->exclusive_ns, 1200);
     expect_u64(path_named(profile, "main/token")->calls, 3);
     expect_u64(path_named(profile, "main/token")->inclusive_ns, 120);
-    cr_expect_eq(&profile->paths[profile->threads[0].last_path], path_named(profile, "main"));
+    cr_expect(is_path(profile, profile->threads[0].last_path, path_named(profile, "main")));
 
     cr_assert(profile_remove_functions(profile, (bool[]){true, false, false}));
     check_profile(profile);

@@ -54,11 +54,11 @@ Test(reader_walks, a_walk_follows_removal_and_focus)
         size_t count;
         struct profile_span *spans = walk(profile, (struct profile_walker){0}, &count);
         cr_assert_eq(count, focuses ? 2 : 1);
-        struct profile_path *paths;
         struct profile_error error;
-        cr_assert(profile_look_inside(profile, &spans[0], &paths, &count, &error));
-        cr_expect(spans[0].path == 0 && count == 1);
-        expect_u64(paths[0].exclusive_ns, focuses ? 100 : 300);
+        struct profile *inside = profile_look_inside(profile, &spans[0], &error);
+        cr_assert(inside && spans[0].path == 0 && inside->path_count == 1);
+        expect_u64(PATH_AT(inside, 0)->exclusive_ns, focuses ? 100 : 300);
+        profile_destroy(inside);
         free(spans);
         profile_destroy(profile);
     }
@@ -108,14 +108,13 @@ Test(reader_walks, a_look_inside_any_call_shows_its_subtree)
                 expected.inclusive_ns[call->function] += call->end_ns - call->start_ns;
             }
         }
-        struct profile_path *paths;
-        size_t path_count;
         struct profile_error error;
-        cr_assert(profile_look_inside(profile, span, &paths, &path_count, &error) &&
-                      are_equal(sums_of_paths(paths, path_count), expected) &&
-                      paths[0].parent == PROFILE_NONE &&
-                      paths[0].inclusive_ns == span->inclusive_ns,
+        struct profile *inside = profile_look_inside(profile, span, &error);
+        cr_assert(inside && are_equal(sums_of_paths(inside), expected) &&
+                      PATH_AT(inside, 0)->parent == PROFILE_NONE &&
+                      PATH_AT(inside, 0)->inclusive_ns == span->inclusive_ns,
                   "call %zu", i);
+        profile_destroy(inside);
     }
     free(spans);
     profile_destroy(profile);
@@ -143,11 +142,12 @@ Test(reader_walks, a_look_inside_a_fiber_leaves_other_fibers_out)
     struct profile_span *spans =
         walk(profile, (struct profile_walker){.functions = (bool[]){true, false}}, &count);
     cr_assert(count == 2 && spans[0].stack == 1 && spans[0].end_ns == 305);
-    struct profile_path *paths;
     struct profile_error error;
-    cr_assert(profile_look_inside(profile, &spans[0], &paths, &count, &error) && count == 2);
-    expect_u64(paths[0].inclusive_ns, 105);
-    expect_u64(paths[1].calls, 1);
+    struct profile *inside = profile_look_inside(profile, &spans[0], &error);
+    cr_assert(inside && inside->path_count == 2);
+    expect_u64(PATH_AT(inside, 0)->inclusive_ns, 105);
+    expect_u64(PATH_AT(inside, 1)->calls, 1);
+    profile_destroy(inside);
     free(spans);
     profile_destroy(profile);
     builder_destroy(builder);

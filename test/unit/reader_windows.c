@@ -25,8 +25,7 @@ Test(reader_windows, any_window_has_the_calls_and_time_that_lie_in_it)
             options.selection.thread_count = thread != PROFILE_NONE;
             struct profile *profile = load_with(&name, 1, options);
             struct sums expected = sums_of_model(&model, from_ns, to_ns, thread);
-            cr_assert(are_equal(sums_of_paths(profile->paths, profile->path_count), expected),
-                      "paths of window %u", i);
+            cr_assert(are_equal(sums_of_paths(profile), expected), "paths of window %u", i);
             cr_assert(are_equal(sums_of_walk(profile), expected), "walk of window %u", i);
             cr_assert(profile->complete && profile->window_from_ns == from_ns &&
                       profile->processes[0].events == model.builder->writer.events);
@@ -88,7 +87,7 @@ Test(reader_windows, an_instant_shows_where_the_threads_stood)
     struct profile *profile = load_for_walking(builder_save(builder), window_of(150, 150));
     cr_assert_eq(profile->thread_count, 1);
     expect_u64(profile->path_count, 2);
-    cr_expect_eq(&profile->paths[profile->threads[0].last_path], path_named(profile, "main/work"));
+    cr_expect(is_path(profile, profile->threads[0].last_path, path_named(profile, "main/work")));
     profile_destroy(profile);
     profile = load_for_walking(builder->path, window_of(20, 20));
     cr_expect(profile->thread_count == 2 && !profile->threads[1].ended);

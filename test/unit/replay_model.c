@@ -240,7 +240,7 @@ static size_t count_differences(const struct model *model, const struct profile 
         abort();
     size_t wrong = 0;
     for (size_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         codes[i] = (path->parent == PROFILE_NONE ? 0 : codes[path->parent] * 6) +
                    (uint32_t)profile->functions[path->function].offset;
         const struct model_path *expected = &model->paths[codes[i] % PATH_CODES];

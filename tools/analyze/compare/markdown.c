@@ -199,7 +199,8 @@ static void put_ranking(struct output *output, struct report *report)
     end_titles(output, report->view->row_noun, count, 1);
 
     unsigned marks = 0;
-    for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+    for (size_t index = 0; index < report->row_count; index++) {
+        const struct row *row = ROW_AT(report, index);
         for (size_t i = 0; i < count; i++) {
             struct cell cell = cell_of(report, row, columns[i]);
             marks |= cell.marks;

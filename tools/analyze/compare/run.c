@@ -112,7 +112,7 @@ static bool take_view(struct run *run, const struct view *view, struct lexicon *
     struct report report;
     bool made = report_init(&report, view, selection, lexicon);
     for (size_t i = 0; made && i < report.row_count; i++) {
-        const struct row *row = &report.rows[i];
+        const struct row *row = ROW_AT(&report, i);
         if (!taken[row->function])
             taken[row->function] = 1 + take_function(run, &report, row);
         struct run_row taken_row = {taken[row->function] - 1, row->parent,

@@ -26,37 +26,45 @@ static struct costs costs_of(const struct report *report, const struct row *row)
         {row->calls, selected_ns(&wall, &row->inclusive), selected_ns(&running, &row->inclusive)}};
 }
 
-static void add_node(struct call_tree *tree, const struct report *report, const struct row *row)
+static bool add_node(struct call_tree *tree, const struct report *report, const struct row *row)
 {
     uint32_t parent = (uint32_t)tree->count - 1;
-    while (parent != PROFILE_NONE && tree->nodes[parent].depth >= row->depth)
-        parent = tree->nodes[parent].parent;
-    struct costs costs = costs_of(report, row);
-    tree->nodes[tree->count++] = (struct call_node){
+    struct call_node caller;
+    for (; parent != PROFILE_NONE; parent = caller.parent) {
+        packed_array_get(&tree->nodes, parent, &caller);
+        if (caller.depth < row->depth)
+            break;
+    }
+    struct call_node node = {
         .parent = parent,
         .function = row->function,
         .depth = row->depth,
-        .labels = report->profile->paths[row->subject].labels,
-        .own = costs,
+        .labels = PATH_AT(report->profile, row->subject)->labels,
+        .own = costs_of(report, row),
     };
-    if (parent != PROFILE_NONE) {
-        tree->nodes[parent].own.of[MEASURE_WALL] -= costs.of[MEASURE_WALL];
-        tree->nodes[parent].own.of[MEASURE_RUNNING] -= costs.of[MEASURE_RUNNING];
-    }
     if (tree->places[row->function] == PROFILE_NONE) {
         tree->places[row->function] = (uint32_t)tree->function_count;
         tree->functions[tree->function_count++] = row->function;
     }
+    if (parent != PROFILE_NONE) {
+        caller.own.of[MEASURE_WALL] -= node.own.of[MEASURE_WALL];
+        caller.own.of[MEASURE_RUNNING] -= node.own.of[MEASURE_RUNNING];
+    }
+    return packed_array_put(&tree->nodes, tree->count++, &node) &&
+           (parent == PROFILE_NONE || packed_array_put(&tree->nodes, parent, &caller));
 }
 
-static void add_up(struct call_tree *tree)
+static bool add_up(struct call_tree *tree)
 {
-    for (size_t i = tree->count; i-- > 0;) {
-        struct call_node *node = &tree->nodes[i];
+    bool ok = true;
+    for (size_t i = tree->count; ok && i-- > 0;) {
+        struct call_node *node = NODE_AT(tree, i), *caller = NODE_AT(tree, node->parent);
         costs_add(&node->whole, &node->own);
-        costs_add(node->parent == PROFILE_NONE ? &tree->total : &tree->nodes[node->parent].whole,
-                  &node->whole);
+        costs_add(node->parent == PROFILE_NONE ? &tree->total : &caller->whole, &node->whole);
+        ok = packed_array_put(&tree->nodes, i, node) &&
+             (node->parent == PROFILE_NONE || packed_array_put(&tree->nodes, node->parent, caller));
     }
+    return ok;
 }
 
 static bool warn_of_cuts(const struct call_tree *tree, const struct report *report, uint32_t levels)
@@ -98,18 +106,20 @@ static bool warn_of_overflow(const struct call_tree *tree, struct profile *profi
 static bool build(struct call_tree *tree, struct report *report, uint32_t levels)
 {
     struct profile *profile = report->profile;
-    tree->nodes = calloc(report->row_count + 1, sizeof *tree->nodes);
+    tree->nodes = PACKED_ARRAY_OF(struct call_node);
     tree->functions = calloc(profile->function_count + 1, sizeof *tree->functions);
     tree->places = calloc(profile->function_count + 1, sizeof *tree->places);
-    if (!tree->nodes || !tree->functions || !tree->places)
+    if (!tree->functions || !tree->places)
         return false;
     for (size_t i = 0; i < profile->function_count; i++)
         tree->places[i] = PROFILE_NONE;
-    for (size_t i = 0; i < report->row_count; i++)
-        if (report->selection.depth || !levels || report->rows[i].depth < levels)
-            add_node(tree, report, &report->rows[i]);
-    add_up(tree);
-    return warn_of_cuts(tree, report, levels) && warn_of_overflow(tree, profile);
+    for (size_t i = 0; i < report->row_count; i++) {
+        const struct row *row = ROW_AT(report, i);
+        bool is_shown = report->selection.depth || !levels || row->depth < levels;
+        if (is_shown && !add_node(tree, report, row))
+            return false;
+    }
+    return add_up(tree) && warn_of_cuts(tree, report, levels) && warn_of_overflow(tree, profile);
 }
 
 bool call_tree_init(struct call_tree *tree, struct report *report, uint32_t levels,
@@ -124,7 +134,7 @@ bool call_tree_init(struct call_tree *tree, struct report *report, uint32_t leve
 
 void call_tree_deinit(struct call_tree *tree)
 {
-    free(tree->nodes);
+    packed_array_deinit(&tree->nodes);
     free(tree->functions);
     free(tree->places);
     *tree = (struct call_tree){0};

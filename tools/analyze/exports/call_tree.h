@@ -23,7 +23,7 @@ struct call_node {
 };
 
 struct call_tree {
-    struct call_node *nodes; /* depth first */
+    struct packed_array nodes; /* depth first; see NODE_AT */
     size_t count;
     struct costs total;
     enum measure time; /* the one that was selected */
@@ -32,6 +32,10 @@ struct call_tree {
     size_t function_count;
     uint32_t *places; /* of each function of the profile in that list, or PROFILE_NONE */
 };
+
+/* Points to a copy of a node, which lasts to the end of the enclosing block. */
+#define NODE_AT(tree, index)                                                                       \
+    ((struct call_node *)packed_array_get(&(tree)->nodes, index, &(struct call_node){0}))
 
 /* `levels` stands in for --depth when the user gave none, and is 0 for all. False without memory,
  * which shows in the output too. Either way the tree needs call_tree_deinit. */

@@ -46,7 +46,7 @@ struct callgrind {
 
 static uint32_t vertex_of(const struct call_tree *tree, uint32_t node)
 {
-    return node == PROFILE_NONE ? 0 : tree->places[tree->nodes[node].function] + 1;
+    return node == PROFILE_NONE ? 0 : tree->places[NODE_AT(tree, node)->function] + 1;
 }
 
 static const char *or_unknown(const char *text)
@@ -100,8 +100,8 @@ static bool build_graph(struct callgrind *graph)
         return false;
     describe_vertices(graph);
     for (uint32_t i = 0, previous = PROFILE_NONE; i < tree->count; previous = i++) {
-        const struct call_node *node = &tree->nodes[i];
-        for (; previous != node->parent; previous = tree->nodes[previous].parent)
+        const struct call_node *node = NODE_AT(tree, i);
+        for (; previous != node->parent; previous = NODE_AT(tree, previous)->parent)
             graph->vertices[vertex_of(tree, previous)].open_nodes--;
         uint32_t caller = vertex_of(tree, node->parent), callee = vertex_of(tree, i);
         struct edge *edge =

@@ -38,7 +38,7 @@ static void put_lines(const struct call_tree *tree, struct report *report, struc
     struct buffer stack = {0}, scratch = {0};
     uint32_t frames = 0;
     for (size_t i = 0; i < tree->count && !output->error; i++) {
-        const struct call_node *node = &tree->nodes[i];
+        const struct call_node *node = NODE_AT(tree, i);
         for (; frames > node->depth; frames--)
             drop_frame(&stack);
         if (frames++)

@@ -198,14 +198,14 @@ static void put_function(struct pprof *pprof, uint32_t function)
 static void put_sample(struct pprof *pprof, uint32_t index)
 {
     const struct call_tree *tree = &pprof->tree;
-    const struct call_node *node = &tree->nodes[index];
+    const struct call_node *node = NODE_AT(tree, index);
     struct buffer *message = &pprof->message;
     if (!node->own.of[MEASURE_CALLS] && !node->own.of[MEASURE_WALL])
         return;
 
     size_t opened = protobuf_open(message, SAMPLE_LOCATION_ID);
-    for (; index != PROFILE_NONE; index = tree->nodes[index].parent)
-        buffer_put_varint(message, tree->places[tree->nodes[index].function] + 1);
+    for (; index != PROFILE_NONE; index = NODE_AT(tree, index)->parent)
+        buffer_put_varint(message, tree->places[NODE_AT(tree, index)->function] + 1);
     protobuf_close(message, opened);
 
     opened = protobuf_open(message, SAMPLE_VALUE);

@@ -51,7 +51,7 @@ static void put_event(struct events *events, const char *type, const struct call
 static void close_down_to(struct events *events, uint32_t kept)
 {
     while (events->open != kept) {
-        const struct call_node *node = &events->tree->nodes[events->open];
+        const struct call_node *node = NODE_AT(events->tree, events->open);
         events->at_ns += node->own.of[events->tree->time];
         put_event(events, "C", node);
         events->open = node->parent;
@@ -62,10 +62,10 @@ static void put_events(const struct call_tree *tree, struct output *output)
 {
     struct events events = {.tree = tree, .output = output, .open = PROFILE_NONE};
     for (uint32_t i = 0; i < tree->count; i++) {
-        if (tree->nodes[i].whole.of[tree->time] == 0)
+        if (NODE_AT(tree, i)->whole.of[tree->time] == 0)
             continue;
-        close_down_to(&events, tree->nodes[i].parent);
-        put_event(&events, "O", &tree->nodes[i]);
+        close_down_to(&events, NODE_AT(tree, i)->parent);
+        put_event(&events, "O", NODE_AT(tree, i));
         events.open = i;
     }
     close_down_to(&events, PROFILE_NONE);

@@ -40,9 +40,9 @@ static void choose_paths(struct gathering *gathering)
     const struct profile *profile = report->profile;
     uint8_t *showing = gathering->showing;
     for (size_t i = 0; i < report->row_count; i++)
-        showing[report->rows[i].subject] = SHOW_CALLS;
+        showing[ROW_AT(report, i)->subject] = SHOW_CALLS;
     for (size_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         uint64_t timed_calls = path->calls - path->untimed_calls;
         bool chosen = showing[i] == SHOW_CALLS || report->cut_rows == 0;
         bool too_deep = path->depth >= gathering->levels;
@@ -88,8 +88,8 @@ static int add_up_durations(struct gathering *gathering)
         if (profile->processes[i].is_summary)
             return walk(gathering, count_call);
     for (size_t i = 0; i < profile->path_count; i++)
-        if (gathering->showing[i] == SHOW_CALLS && profile->paths[i].durations &&
-            !histogram_merge(&gathering->durations, profile->paths[i].durations))
+        if (gathering->showing[i] == SHOW_CALLS &&
+            !histogram_merge(&gathering->durations, &PATH_AT(profile, i)->durations))
             return ENOMEM;
     return 0;
 }
@@ -141,7 +141,7 @@ static bool add_slice(struct profile_walker *walker, const struct profile_span *
                           .has_start = span->has_start,
                           .has_end = span->has_end};
     if (span->path != PROFILE_NONE) {
-        const struct profile_path *path = &gathering->report->profile->paths[span->path];
+        const struct profile_path *path = PATH_AT(gathering->report->profile, span->path);
         if (gathering->showing[span->path] < (span->kind == SPAN_CALL ? SHOW_CALLS : SHOW_WAITS))
             return true;
         slice.function = path->function;

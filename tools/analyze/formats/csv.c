@@ -114,7 +114,7 @@ static void write_csv(struct report *report, struct output *output)
     put_unusual_facts(report, &more_names, &more_cells);
     put_line(output, report, NULL, &cell, terminated(&more_names));
     for (size_t i = 0; i < report->row_count && !output->error; i++)
-        put_line(output, report, &report->rows[i], &cell, terminated(&more_cells));
+        put_line(output, report, ROW_AT(report, i), &cell, terminated(&more_cells));
     output_release(output, &cell);
     output_release(output, &more_names);
     output_release(output, &more_cells);

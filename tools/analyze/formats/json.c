@@ -84,7 +84,7 @@ static void write_json(struct report *report, struct output *output)
     for (size_t i = 0; i < report->row_count && !output->error; i++) {
         append(&output->text, i ? "," : "");
         output_end_line(output);
-        put_row(&output->text, report, &report->rows[i]);
+        put_row(&output->text, report, ROW_AT(report, i));
     }
     append(&output->text, "]}");
     output_end_line(output);

@@ -78,7 +78,7 @@ static bool shows(const struct report *report, enum sort_key key)
 static bool any_row_counted(const struct report *report)
 {
     for (size_t i = 0; i < report->row_count; i++)
-        if (!report->rows[i].sampled)
+        if (!ROW_AT(report, i)->sampled)
             return true;
     return false;
 }
@@ -116,7 +116,8 @@ static void measure(struct layout *layout, struct report *report, struct buffer 
     for (size_t i = 0; i < layout->count; i++)
         layout->widths[layout->order[i]] = strlen(column_title(layout->order[i]));
     layout->widths[COLUMN_BAR] = report->selection.percentiles ? 0 : WIDE_BAR_COLUMNS;
-    for (const struct row *row = report->rows; row < report->rows + report->row_count; row++) {
+    for (size_t index = 0; index < report->row_count; index++) {
+        const struct row *row = ROW_AT(report, index);
         for (size_t i = 0; i < layout->count; i++) {
             enum column column = layout->order[i];
             struct cell cell = cell_of(report, row, column);
@@ -286,7 +287,7 @@ static void put_footer(struct output *output, const struct report *report, unsig
 {
     unsigned stand_ins = 0;
     for (size_t i = 0; i < report->row_count; i++)
-        stand_ins |= stand_in_bit(report, report->rows[i].function);
+        stand_ins |= stand_in_bit(report, ROW_AT(report, i)->function);
     bool percentiles = report->selection.percentiles && report->row_count;
     bool waiting = waiting_hides_work(report);
     if (marks || stand_ins || percentiles || waiting || report->cut_rows || report->filtered_rows ||
@@ -323,7 +324,7 @@ void table_write_ranking(struct report *report, struct output *output)
         output_end_line(output);
     }
     for (size_t i = 0; i < report->row_count && !output->error; i++) {
-        const struct row *row = &report->rows[i];
+        const struct row *row = ROW_AT(report, i);
         put_numbers(output, &layout, report, row);
         size_t used_columns = number_columns(&layout) + put_indent(output, &layout, row->depth);
         table_put_name(output, label_of(report, row, &scratch), used_columns);

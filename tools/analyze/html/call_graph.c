@@ -23,13 +23,13 @@ struct survey {
 
 static uint32_t caller_of(const struct profile *profile, uint32_t path)
 {
-    uint32_t parent = profile->paths[path].parent;
-    return parent == PROFILE_NONE ? PROFILE_NONE : profile->paths[parent].function;
+    uint32_t parent = PATH_AT(profile, path)->parent;
+    return parent == PROFILE_NONE ? PROFILE_NONE : PATH_AT(profile, parent)->function;
 }
 
 static bool enter_path(struct survey *survey, uint32_t index)
 {
-    const struct profile_path *path = &survey->profile->paths[index];
+    const struct profile_path *path = PATH_AT(survey->profile, index);
     uint32_t caller = caller_of(survey->profile, index), key[] = {caller, path->function};
     struct edge *edge = keyed_table_put(survey->edges, (struct span){key, sizeof key});
     if (!edge)
@@ -63,7 +63,7 @@ static bool add_up_edges(struct keyed_table *edges, const struct profile *profil
     };
     bool added = survey.way_on && survey.replaced;
     for (uint32_t i = 0, last = PROFILE_NONE; added && i < profile->path_count; last = i++) {
-        for (; last != profile->paths[i].parent; last = profile->paths[last].parent)
+        for (; last != PATH_AT(profile, i)->parent; last = PATH_AT(profile, last)->parent)
             if (caller_of(profile, last) != PROFILE_NONE)
                 survey.way_on[caller_of(profile, last)] = survey.replaced[last];
         added = enter_path(&survey, i);

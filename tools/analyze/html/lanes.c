@@ -147,7 +147,7 @@ void lanes_add(struct lanes *lanes, const struct profile_span *span)
         add_activity(lanes, lane, span);
         return;
     }
-    if (lanes->profile->paths[span->path].depth == 0) {
+    if (PATH_AT(lanes->profile, span->path)->depth == 0) {
         lanes->lanes[lane].has_roots = true;
         add_activity(lanes, lane, span);
     }
@@ -223,7 +223,7 @@ void put_lanes(struct page_data *data, struct lanes *lanes, size_t call_limit)
         put_activity(data, lanes, i);
         data_open(data, "calls", "[");
         for (uint64_t previous_ns = 0; call < end && call->lane == i; call++) {
-            const struct profile_path *path = &lanes->profile->paths[call->path];
+            const struct profile_path *path = PATH_AT(lanes->profile, call->path);
             data_function(data, NULL, path->function);
             data_integer(data, NULL, path->depth);
             data_integer(data, NULL, call->start_ns - previous_ns);

@@ -13,7 +13,7 @@ static bool *keep_paths(const struct report *report, size_t limit)
     for (size_t i = 0; i < count; i++)
         weights[i] = NEVER_KEPT;
     for (size_t i = 0; i < report->row_count; i++)
-        weights[report->rows[i].subject] = weight_of(report, &report->rows[i].inclusive);
+        weights[ROW_AT(report, i)->subject] = weight_of(report, &ROW_AT(report, i)->inclusive);
     bool *kept = keep_heaviest(weights, count, limit);
     free(weights);
     return kept;
@@ -44,7 +44,7 @@ bool pruned_tree_init(struct pruned_tree *tree, const struct report *report, siz
         return false;
     tree->nodes[tree->count++] = (struct kept_path){PROFILE_NONE, .function = PROFILE_NONE};
     for (size_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         uint32_t slot = tree->slots[i] = place_path(tree, path, kept[i]);
         struct kept_path *node = &tree->nodes[slot / SHARES];
         node->calls[slot % SHARES] += path->calls;

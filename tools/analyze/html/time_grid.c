@@ -95,7 +95,8 @@ void time_grid_add(struct time_grid *grid, const struct profile_span *span)
 {
     if (span->path == PROFILE_NONE)
         return;
-    uint32_t slot = grid->tree.slots[span->path], parent = grid->profile->paths[span->path].parent;
+    uint32_t slot = grid->tree.slots[span->path],
+             parent = PATH_AT(grid->profile, span->path)->parent;
     bool counts = span->has_start;
     grid->has_fibers |= was_switched_out(span);
     for (struct pieces pieces = {&grid->buckets, .span = span}; next_piece(&pieces);) {

@@ -9,8 +9,8 @@ struct addition {
     struct merger *merger;
     struct source *source;
     struct tally *tally;
-    bool *is_kept;             /* of the tally's nodes */
-    uint32_t *rows;            /* of the tally's nodes, in the path table */
+    uint32_t
+        *last_rows; /* of the nodes in the tally's tree: among its sums, then in the path table */
     uint32_t *total_rows;      /* of the paths in the totals */
     struct keyed_table shares; /* struct label_share by the index of the labels */
     double unpaid_ticks;

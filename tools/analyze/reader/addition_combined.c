@@ -46,8 +46,7 @@ static bool add_shares(struct addition *addition, uint32_t process, size_t *next
 
 static bool add_threads(struct addition *addition, uint32_t process, size_t *next)
 {
-    size_t path_count;
-    totals_paths(&addition->source->file.totals, &path_count);
+    size_t path_count = addition->source->file.totals.path_count;
     const struct buffer *list = &addition->source->file.combined.threads;
     const struct profile_thread *threads = (const void *)list->data;
     for (; *next < list->bytes / sizeof *threads && threads[*next].process == process; ++*next) {

@@ -34,23 +34,22 @@ static void use_function(struct uses *uses, const struct catalog *catalog, uint6
 static void collect(const struct addition *addition, struct uses *uses)
 {
     const struct trace_file *file = &addition->source->file;
-    const struct path_tree *tree = &addition->tally->tree;
-    for (uint32_t i = 1; i < tree->count; i++) {
-        uint32_t labels = path_node_labels(&tree->nodes[i]);
-        if (addition->is_kept[i] && labels)
+    const struct path_index *index = &addition->tally->sums.index;
+    for (uint32_t i = 1; i < index->count; i++) {
+        uint32_t frame = path_index_key(index, i).frame, labels = path_frame_labels(frame);
+        if (labels)
             buffer_put(&uses->labels, &labels, sizeof labels);
-        else if (addition->is_kept[i])
-            use_function(uses, &file->catalog, tree->nodes[i].frame / 2);
+        else
+            use_function(uses, &file->catalog, frame / 2);
+    }
+    for (size_t i = 0; i < file->totals.path_count; i++) {
+        struct path_totals_record record = totals_path(&file->totals, i).record;
+        uint32_t labels = (uint32_t)record.labels;
+        use_function(uses, &file->catalog, record.function);
+        if (labels && !record.rows_back && filter_takes_labels(&addition->source->filter, labels))
+            buffer_put(&uses->labels, &labels, sizeof labels);
     }
     size_t count;
-    const struct total_path *paths = totals_paths(&file->totals, &count);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t labels = (uint32_t)paths[i].record.labels;
-        use_function(uses, &file->catalog, paths[i].record.function);
-        if (labels && !paths[i].record.rows_back &&
-            filter_takes_labels(&addition->source->filter, labels))
-            buffer_put(&uses->labels, &labels, sizeof labels);
-    }
     const struct total_folded *folded = totals_folded(&file->totals, &count);
     for (size_t i = 0; i < count; i++)
         use_function(uses, &file->catalog, folded[i].record.function);

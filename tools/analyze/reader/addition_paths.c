@@ -4,9 +4,7 @@
 
 #include "tools/analyze/reader/addition.h"
 
-/* Uses up `durations`. */
-static uint32_t add_path(struct addition *addition, uint32_t parent, struct profile_path path,
-                         struct histogram *durations)
+static uint32_t add_path(struct addition *addition, uint32_t parent, struct profile_path path)
 {
     struct merger *merger = addition->merger;
     struct profile_totals own = {path.calls, path.untimed_calls, path.exclusive_ns,
@@ -21,48 +19,45 @@ static uint32_t add_path(struct addition *addition, uint32_t parent, struct prof
         add_totals(&share->totals, own);
     }
     path.labels = merger->profile->origin->has_labels_apart ? path.labels : 0;
-    path.durations = durations;
-    uint32_t row = path_table_add(&merger->paths, parent, &path);
-    if (durations)
-        histogram_deinit(durations);
-    return row;
+    return path_table_add(&merger->paths, parent, &path);
 }
 
-static bool add_nodes(struct addition *addition, const struct path_time *times, uint32_t *labels)
+/* `rows` and `labels` are by path of the tally's sums. Most traces have no labels to store. */
+static bool add_summed_path(struct addition *addition, uint32_t index, uint32_t *rows,
+                            struct packed_array *labels)
 {
     const struct source *source = addition->source;
-    const struct path_tree *tree = &addition->tally->tree;
-    struct call_timer *timer = addition->tally->timer;
-    for (uint32_t i = 1; i < tree->count; i++) {
-        const struct path_node *node = &tree->nodes[i];
-        if (!addition->is_kept[i])
-            continue;
-        if (path_node_labels(node)) {
-            labels[i] = source_index_of(&source->labels_of_id, path_node_labels(node));
-            continue;
-        }
-        struct profile_path path = path_of_node(node, &times[i]);
-        path.function = source_index_of(&source->function_of_id, node->frame / 2);
-        path.labels = labels[i] = labels[node->parent];
-        addition->rows[i] =
-            add_path(addition, addition->rows[node->parent], path,
-                     timer && i < timer->histogram_count ? &timer->histograms[i] : NULL);
-        if (addition->rows[i] == PATH_EMPTY)
-            return false;
+    struct path_sums *sums = &addition->tally->sums;
+    struct path_key key = path_index_take(&sums->index, index);
+    struct profile_path path = path_sums_take(sums, index);
+    uint64_t set;
+    packed_array_get(labels, key.parent, &set);
+    if (!path_key_is_call(key)) {
+        set = source_index_of(&source->labels_of_id, path_frame_labels(key.frame));
+    } else {
+        path.function = source_index_of(&source->function_of_id, key.frame / 2);
+        path.labels = (uint32_t)set;
+        rows[index] = add_path(addition, rows[key.parent], path);
+        path_free_durations(&path);
     }
-    return true;
+    return (!path_key_is_call(key) || rows[index] != PATH_EMPTY) &&
+           (!set || packed_array_put(labels, index, &set));
 }
 
-static bool add_tree(struct addition *addition)
+static bool add_sums(struct addition *addition)
 {
-    const struct path_tree *tree = &addition->tally->tree;
-    struct path_time *times = calloc(tree->count, sizeof *times);
-    uint32_t *labels = calloc(tree->count, sizeof *labels);
-    bool ok = times && labels &&
-              net_time_of_paths(&addition->source->timing, tree, times, &addition->unpaid_ticks) &&
-              add_nodes(addition, times, labels);
-    free(times);
-    free(labels);
+    struct tally *tally = addition->tally;
+    if (!path_sums_settle(&tally->sums, &addition->source->timing, &addition->unpaid_ticks))
+        return false;
+    uint32_t *rows = calloc(tally->sums.index.count, sizeof *rows);
+    struct packed_array labels = PACKED_ARRAY_OF(uint64_t);
+    bool ok = rows != NULL;
+    for (uint32_t i = 1; ok && i < tally->sums.index.count; i++)
+        ok = add_summed_path(addition, i, rows, &labels);
+    for (uint32_t i = 0; ok && i < tally->tree.count; i++)
+        addition->last_rows[i] = rows[addition->last_rows[i]];
+    packed_array_deinit(&labels);
+    free(rows);
     return ok;
 }
 
@@ -85,24 +80,26 @@ static struct profile_path path_of_totals(uint64_t calls, uint64_t untimed_calls
 static bool add_total_paths(struct addition *addition)
 {
     struct source *source = addition->source;
-    totals_add_up(&source->file.totals);
-    size_t count;
-    struct total_path *paths = totals_paths(&source->file.totals, &count);
-    for (size_t i = 0; i < count; i++) {
-        const struct path_totals_record *record = &paths[i].record;
-        if (!filter_takes_labels(&source->filter, (uint32_t)record->labels))
-            continue;
+    struct totals *totals = &source->file.totals;
+    bool ok = totals_add_up(totals);
+    for (size_t i = 0; ok && i < totals->path_count; i++) {
+        struct total_path total;
+        packed_array_take(&totals->paths, i, &total);
+        const struct path_totals_record *record = &total.record;
         struct profile_path path = path_of_totals(record->calls, record->untimed_calls,
-                                                  record->exclusive, paths[i].inclusive);
-        path.function = source_index_of(&source->function_of_id, record->function);
-        path.labels = source_index_of(&source->labels_of_id, record->labels);
-        uint32_t parent =
-            record->rows_back ? addition->total_rows[i - record->rows_back] : PATH_EMPTY;
-        addition->total_rows[i] = add_path(addition, parent, path, &paths[i].durations);
-        if (addition->total_rows[i] == PATH_EMPTY)
-            return false;
+                                                  record->exclusive, total.inclusive);
+        path.durations = total.durations;
+        if (filter_takes_labels(&source->filter, (uint32_t)record->labels)) {
+            path.function = source_index_of(&source->function_of_id, record->function);
+            path.labels = source_index_of(&source->labels_of_id, record->labels);
+            uint32_t parent =
+                record->rows_back ? addition->total_rows[i - record->rows_back] : PATH_EMPTY;
+            addition->total_rows[i] = add_path(addition, parent, path);
+            ok = addition->total_rows[i] != PATH_EMPTY;
+        }
+        path_free_durations(&path);
     }
-    return true;
+    return ok;
 }
 
 static bool add_folded(struct addition *addition)
@@ -120,7 +117,7 @@ static bool add_folded(struct addition *addition)
         const struct folded_totals_record *record = &folded[i].record;
         struct profile_path path = path_of_totals(record->calls, record->untimed_calls,
                                                   record->exclusive, record->inclusive);
-        path.durations = &folded[i].durations;
+        path.durations = folded[i].durations;
         uint32_t index = source_index_of(&source->function_of_id, record->function);
         struct profile_function *function = &profile->functions[index];
         if (!function->folded)
@@ -136,5 +133,5 @@ static bool add_folded(struct addition *addition)
 
 bool addition_add_paths(struct addition *addition)
 {
-    return add_tree(addition) && add_total_paths(addition) && add_folded(addition);
+    return add_sums(addition) && add_total_paths(addition) && add_folded(addition);
 }

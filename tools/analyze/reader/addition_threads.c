@@ -14,14 +14,6 @@ uint32_t addition_last_node(const struct addition *addition, const struct thread
                : PATH_EMPTY;
 }
 
-static void mark_open(struct path_table *paths, uint32_t row)
-{
-    while (row != PATH_EMPTY && !path_table_row(paths, row)->open) {
-        path_table_row(paths, row)->open = true;
-        row = paths->index.nodes[row].parent;
-    }
-}
-
 bool addition_list_thread(struct addition *addition, struct profile_thread thread)
 {
     struct profile *profile = addition->merger->profile;
@@ -33,8 +25,7 @@ bool addition_list_thread(struct addition *addition, struct profile_thread threa
     thread.process = (uint32_t)profile->process_count;
     threads[profile->thread_count++] = thread;
     addition->process.thread_count++;
-    mark_open(&addition->merger->paths, thread.last_path);
-    return true;
+    return path_table_mark_open(&addition->merger->paths, thread.last_path);
 }
 
 void addition_pool_threads(struct addition *addition)
@@ -85,7 +76,7 @@ static bool add_thread(struct addition *addition, const struct timing *timing,
         .ended = tally.last_run.end_ticks < source->filter.to_ticks &&
                  trace_file_has_ended_thread(&source->file, (uint32_t)record->id, tally.last_chunk),
         .members = summed && summed->members ? summed->members : 1,
-        .last_path = addition->rows[addition_last_node(addition, &tally)],
+        .last_path = addition->last_rows[addition_last_node(addition, &tally)],
     };
     if (summed)
         add_totals(&thread.totals, (struct profile_totals){
@@ -163,9 +154,7 @@ bool addition_add_threads(struct addition *addition)
     if (process->thread_count) {
         struct profile_thread *threads = addition->merger->profile->threads + process->first_thread;
         qsort(threads, process->thread_count, sizeof *threads, compare_threads);
-        even_out_rounding(process, threads,
-                          addition->tally->tree.count +
-                              totals->paths.bytes / sizeof(struct total_path));
+        even_out_rounding(process, threads, addition->tally->sums.index.count + totals->path_count);
     }
     return true;
 }

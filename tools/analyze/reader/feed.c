@@ -9,6 +9,7 @@ static struct replay_selection selection_of(const struct feed *feed)
 void feed_prepare(struct feed *feed, struct tally *tally)
 {
     tally->selection = selection_of(feed);
+    tally->keeps_empty_paths = !feed->filter->is_users && tally->selection.from_ticks == 0;
     tally->timer = feed->timer;
     if (feed->timer && !feed->is_rereading)
         feed->timer->ns_per_tick = source_ns_per_tick(feed->source);

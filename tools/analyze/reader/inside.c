@@ -1,16 +1,15 @@
 /* Finds what went on inside one call, by replaying its thread from its start to its end. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "tools/analyze/reader/failure.h"
 #include "tools/analyze/reader/path_table.h"
 #include "tools/analyze/reader/rereading.h"
 
-/* How a node of the tally lies to the call. */
+/* How a path of the tally lies to the call. */
 struct relation {
     bool is_on_the_way; /* it and its ancestors are the call's outer frames */
-    bool has_figures;   /* in its subtree */
-    uint32_t row;       /* in the table, if it is the call or inside it */
+    uint32_t depth;
+    uint32_t row; /* in the table, if it is the call or inside it */
 };
 
 struct look {
@@ -35,38 +34,38 @@ static struct source *source_of(const struct profile *profile, const struct prof
 
 static bool list_stack(struct look *look)
 {
-    const struct path_tree *rows = &look->profile->origin->rows;
+    const struct path_index *rows = &look->profile->origin->rows;
     uint32_t row = look->call->place.row;
-    look->depth = rows->details[row].depth;
+    for (struct path_key key = path_index_key(rows, row); path_key_is_call(key);
+         key = path_index_key(rows, key.parent))
+        look->depth++;
     look->stack = calloc(look->depth, sizeof *look->stack);
-    for (uint32_t i = look->depth; look->stack && i-- > 0; row = rows->nodes[row].parent)
-        look->stack[i] = rows->nodes[row].frame - 1;
+    for (uint32_t i = look->depth; look->stack && i-- > 0; row = path_index_key(rows, row).parent)
+        look->stack[i] = path_index_key(rows, row).frame - 1;
     return look->stack != NULL;
 }
 
-static bool add_node(struct look *look, uint32_t index, const struct path_time *time,
-                     struct relation *relations)
+static bool add_node(struct look *look, uint32_t index, struct relation *relations)
 {
-    const struct path_node *node = &look->tally.tree.nodes[index];
-    uint32_t depth = look->tally.tree.details[index].depth;
-    const struct relation *parent = &relations[node->parent];
+    struct path_key key = path_index_key(&look->tally.sums.index, index);
+    struct profile_path path = path_sums_take(&look->tally.sums, index);
+    const struct relation *parent = &relations[key.parent];
     struct relation *own = &relations[index];
+    uint32_t depth = own->depth = parent->depth + path_key_is_call(key);
     if (depth == 0) {
         own->is_on_the_way = true;
         return true;
     }
-    struct profile_path path = path_of_node(node, time);
-    path.function = source_index_of(&look->source->function_of_id, node->frame / 2);
+    path.function = source_index_of(&look->source->function_of_id, key.frame / 2);
     if (depth <= look->depth) {
         own->is_on_the_way = parent->is_on_the_way && path.function == look->stack[depth - 1];
         if (depth < look->depth || !own->is_on_the_way)
             return true;
-    } else if (parent->row == PATH_EMPTY || !own->has_figures) {
+    } else if (parent->row == PATH_EMPTY) {
         return true;
     } else if (path.function == PROFILE_NONE || look->profile->origin->is_removed[path.function]) {
         own->row = parent->row;
-        path_absorb(path_table_row(&look->table, own->row), &path);
-        return true;
+        return path_table_absorb(&look->table, own->row, &path);
     }
     own->row = path_table_add(&look->table, parent->row, &path);
     return own->row != PATH_EMPTY;
@@ -75,53 +74,45 @@ static bool add_node(struct look *look, uint32_t index, const struct path_time *
 /* A call that took no time has no node, but still its row. */
 static bool fill_table(struct look *look)
 {
-    const struct path_tree *tree = &look->tally.tree;
-    struct path_time *times = calloc(tree->count, sizeof *times);
-    struct relation *relations = calloc(tree->count, sizeof *relations);
+    struct path_sums *sums = &look->tally.sums;
     struct profile_path root = {.function = look->stack[look->depth - 1]};
     double unpaid_ticks;
-    bool ok = times && relations &&
-              net_time_of_paths(&look->source->timing, tree, times, &unpaid_ticks) &&
-              path_table_add(&look->table, PATH_EMPTY, &root) != PATH_EMPTY;
+    if (!tally_spill(&look->tally, sums) ||
+        !path_sums_settle(sums, &look->source->timing, &unpaid_ticks))
+        return false;
+    struct relation *relations = calloc(sums->index.count, sizeof *relations);
+    bool ok = relations && path_table_add(&look->table, PATH_EMPTY, &root) != PATH_EMPTY;
     if (ok)
         relations[PATH_EMPTY].is_on_the_way = true;
-    for (uint32_t i = tree->count - 1; ok && i > PATH_EMPTY; i--) {
-        relations[i].has_figures |= tree->nodes[i].calls || tree->nodes[i].ticks;
-        relations[tree->nodes[i].parent].has_figures |= relations[i].has_figures;
-    }
-    for (uint32_t i = 1; ok && i < tree->count; i++)
-        ok = add_node(look, i, &times[i], relations);
-    free(times);
+    for (uint32_t i = 1; ok && i < sums->index.count; i++)
+        ok = add_node(look, i, relations);
     free(relations);
     return ok;
 }
 
-static bool keep_list(struct look *look, struct profile_path **paths, size_t *count)
+static bool list_paths(struct look *look, struct profile *inside)
 {
-    struct profile_path *list = NULL;
-    uint32_t *places =
-        path_table_lay_out(&look->table, look->profile->function_count, &list, count);
-    *paths = places ? arena_allocate(look->profile->arena, *count * sizeof *list) : NULL;
-    if (*paths) {
-        list[0].calls = look->call->has_start;
-        list[0].open = !look->call->has_end;
-        for (size_t i = 0; i < *count; i++)
-            list[i].labels = look->profile->paths[look->call->path].labels;
-        memcpy(*paths, list, *count * sizeof *list);
-    }
+    uint32_t *places = path_table_install(&look->table, inside);
+    bool is_listed = places != NULL;
     free(places);
-    free(list);
-    return *paths != NULL;
+    if (!is_listed)
+        return false;
+    struct profile_path *root = PATH_AT(inside, 0);
+    root->calls = look->call->has_start;
+    root->open = !look->call->has_end;
+    return profile_change_path(inside, 0, root);
 }
 
-bool profile_look_inside(struct profile *profile, const struct profile_span *call,
-                         struct profile_path **paths, size_t *count, struct profile_error *error)
+struct profile *profile_look_inside(struct profile *profile, const struct profile_span *call,
+                                    struct profile_error *error)
 {
     if (!rereading_is_possible(profile, error))
-        return false;
+        return NULL;
     struct look look = {.profile = profile, .call = call, .source = source_of(profile, call)};
-    if (!look.source || call->kind != SPAN_CALL || call->place.row == PATH_EMPTY)
-        return profile_fail(error, PROFILE_BAD_SELECTION, "that is no call from a walk");
+    if (!look.source || call->kind != SPAN_CALL || call->place.row == PATH_EMPTY) {
+        profile_fail(error, PROFILE_BAD_SELECTION, "that is no call from a walk");
+        return NULL;
+    }
     const char *name = look.source->file.name;
     struct filter filter;
     filter_init(&filter);
@@ -130,15 +121,20 @@ bool profile_look_inside(struct profile *profile, const struct profile_span *cal
     filter.to_ticks = call->place.end_ticks;
     filter.is_one_stack = true;
     filter.stack_id = call->stack;
+    path_table_init(&look.table);
     bool is_ready = filter_add_thread(&filter, call->place.thread_id) && list_stack(&look) &&
-                    tally_init(&look.tally) && path_table_init(&look.table);
+                    tally_init(&look.tally);
     bool is_read = is_ready && rereading_run(look.source, &filter, NULL, &look.tally, error);
-    bool ok = is_read && fill_table(&look) && keep_list(&look, paths, count);
+    struct profile *inside = calloc(1, sizeof *inside);
+    bool ok = is_read && inside && fill_table(&look) && list_paths(&look, inside);
     if (!is_ready || (is_read && !ok))
         profile_fail_for_memory(error, name);
     filter_deinit(&filter);
     tally_deinit(&look.tally);
     path_table_deinit(&look.table);
     free(look.stack);
-    return ok;
+    if (ok)
+        return inside;
+    profile_destroy(inside);
+    return NULL;
 }

@@ -61,16 +61,27 @@ static bool replay_and_merge(struct loader *loader, struct source *source)
                         .timer = loader->options->durations ? &timer : NULL};
     struct tally tally;
     uint64_t guessed_ticks;
-    bool ok =
-        tally_init(&tally) && workers_replay(&feed, &tally, loader->options, loader->progress) &&
-        (source->is_surveyed || finish_from_live_file(source, &tally)) &&
-        ending_settle(source, &tally, feed_all_events(&feed, &tally), loader->profile) &&
-        open_calls_end(source, &tally, &guessed_ticks) &&
-        merger_add(&loader->merger, source, &tally, guessed_ticks) &&
-        note_warnings(loader, source->file.combined.processes.bytes ? source->file.name : NULL);
+    bool ok = tally_init(&tally);
+    struct path_index *merged = &loader->merger.paths.index;
+    if (loader->options->max_paths)
+        tally.sums.index.max_paths = merged->max_paths = loader->options->max_paths;
+    ok = ok && workers_replay(&feed, &tally, loader->options, loader->progress) &&
+         (source->is_surveyed || finish_from_live_file(source, &tally)) &&
+         ending_settle(source, &tally, feed_all_events(&feed, &tally), loader->profile) &&
+         open_calls_end(source, &tally, &guessed_ticks) &&
+         merger_add(&loader->merger, source, &tally, guessed_ticks) &&
+         note_warnings(loader, source->file.combined.processes.bytes ? source->file.name : NULL);
     loader->progress.earlier_bytes += source->file.scanner.read_bytes;
+    bool is_full = tally.sums.index.is_full || merged->is_full;
     tally_deinit(&tally);
     call_timer_deinit(&timer);
+    if (is_full)
+        return profile_fail(loader->error, PROFILE_TOO_MANY_PATHS,
+                            "%s: more than %u different call paths%s; choose fewer events with "
+                            "--from, --to or --thread, or record with TRACE_MODE=summary or "
+                            "TRACE_EXCLUDE",
+                            source->file.name, (unsigned)merged->max_paths,
+                            loader->merged_count ? ", with those of the traces before it" : "");
     return ok || profile_fail_for_memory(loader->error, source->file.name);
 }
 

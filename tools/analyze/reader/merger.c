@@ -12,8 +12,8 @@ bool merger_init(struct merger *merger, struct profile *profile)
 {
     merger->profile = profile;
     identities_init(&merger->identities, profile);
-    return path_table_init(&merger->paths) &&
-           identities_add_labels(&merger->identities, span_of_text("")) != PROFILE_NONE;
+    path_table_init(&merger->paths);
+    return identities_add_labels(&merger->identities, span_of_text("")) != PROFILE_NONE;
 }
 
 void merger_deinit(struct merger *merger)
@@ -35,19 +35,14 @@ static struct timing overall_timing(const struct addition *addition)
     return timing_with_costs(catalog_timing(&addition->source->file.catalog), &costs);
 }
 
-/* Events that do not count leave nodes behind that have nothing. */
-static void choose_nodes(struct addition *addition)
+/* A path on which a thread stands at the end is kept even if no event counted there. */
+static bool find_last_paths(struct addition *addition)
 {
-    const struct tally *tally = addition->tally;
-    bool keeps_all = !addition->source->filter.is_users && tally->selection.from_ticks == 0;
+    struct tally *tally = addition->tally;
     for (size_t i = 0; i < tally->threads.count; i++)
-        addition->is_kept[addition_last_node(addition, keyed_table_item(&tally->threads, i))] =
+        addition->last_rows[addition_last_node(addition, keyed_table_item(&tally->threads, i))] =
             true;
-    for (uint32_t i = tally->tree.count - 1; i > PATH_EMPTY; i--) {
-        const struct path_node *node = &tally->tree.nodes[i];
-        addition->is_kept[i] |= keeps_all || node->calls || node->ticks;
-        addition->is_kept[node->parent] |= addition->is_kept[i];
-    }
+    return path_sums_add(&tally->sums, &tally->tree, NULL, addition->last_rows);
 }
 
 static bool describe_process(struct addition *addition)
@@ -114,7 +109,7 @@ static bool add_warnings(const struct addition *addition, uint64_t guessed_ticks
     const struct source *source = addition->source;
     const char *name = source->file.name;
     bool ok = true;
-    if (source->timing.span_ticks == 0 && addition->tally->tree.count > 1)
+    if (source->timing.span_ticks == 0 && addition->tally->sums.index.count > 1)
         ok &= profile_warn(profile, "%s: the clock's rate is missing, so all its times show as 0",
                            name);
     if (addition->process.guesses)
@@ -169,27 +164,23 @@ static bool add_processes(struct addition *addition, uint64_t guessed_ticks)
 bool merger_add(struct merger *merger, struct source *source, struct tally *tally,
                 uint64_t guessed_ticks)
 {
-    size_t total_count;
-    totals_paths(&source->file.totals, &total_count);
+    if (!tally_spill(tally, &tally->sums))
+        return false;
     source->process = (uint32_t)merger->profile->process_count;
     source->timing = timing_with_costs(catalog_timing(&source->file.catalog), &tally->costs);
     struct addition addition = {
         .merger = merger,
         .source = source,
         .tally = tally,
-        .is_kept = calloc(tally->tree.count, sizeof(bool)),
-        .rows = calloc(tally->tree.count, sizeof(uint32_t)),
-        .total_rows = calloc(total_count + 1, sizeof(uint32_t)),
+        .last_rows = calloc(tally->tree.count, sizeof(uint32_t)),
+        .total_rows = calloc(source->file.totals.path_count + 1, sizeof(uint32_t)),
         .shares = KEYED_TABLE_OF(struct label_share),
     };
-    bool ok = addition.is_kept && addition.rows && addition.total_rows;
-    if (ok)
-        choose_nodes(&addition);
-    ok = ok && describe_process(&addition) && addition_list_names(&addition) &&
-         addition_add_paths(&addition) && add_notes(&addition) &&
-         add_processes(&addition, guessed_ticks);
-    free(addition.is_kept);
-    free(addition.rows);
+    bool ok = addition.last_rows && addition.total_rows && find_last_paths(&addition) &&
+              describe_process(&addition) && addition_list_names(&addition) &&
+              addition_add_paths(&addition) && add_notes(&addition) &&
+              add_processes(&addition, guessed_ticks);
+    free(addition.last_rows);
     free(addition.total_rows);
     keyed_table_deinit(&addition.shares);
     return ok;
@@ -199,6 +190,7 @@ bool merger_finish(struct merger *merger)
 {
     struct profile *profile = merger->profile;
     struct profile_origin *origin = profile->origin;
+    merger->paths.keeps_index = origin->is_walkable;
     uint32_t *places = path_table_install(&merger->paths, profile);
     if (!places)
         return false;
@@ -210,7 +202,7 @@ bool merger_finish(struct merger *merger)
     }
     origin->path_of_row = places;
     origin->rows = merger->paths.index;
-    merger->paths.index = (struct path_tree){0};
+    merger->paths.index = (struct path_index){0};
     origin->is_removed = calloc(profile->function_count + 1, sizeof(bool));
     return origin->is_removed != NULL;
 }

@@ -17,7 +17,7 @@ struct merger {
 bool merger_init(struct merger *merger, struct profile *profile);
 void merger_deinit(struct merger *merger);
 
-/* For a source that is settled. It uses up the histograms of the tally's timer and of the totals.
+/* For a source that is settled. It uses up the paths of the tally and of the totals.
  * `guessed_ticks` are as open_calls_end gave them. */
 bool merger_add(struct merger *merger, struct source *source, struct tally *tally,
                 uint64_t guessed_ticks);

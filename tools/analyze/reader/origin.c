@@ -13,7 +13,7 @@ void origin_destroy(struct profile_origin *origin)
     buffer_deinit(&origin->notes);
     buffer_deinit(&origin->shares);
     buffer_deinit(&origin->sources);
-    path_tree_deinit(&origin->rows);
+    path_index_deinit(&origin->rows);
     free(origin->path_of_row);
     free(origin->is_removed);
     free(origin);

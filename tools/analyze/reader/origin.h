@@ -11,10 +11,10 @@ struct profile_origin {
 
     /* The rest is for walks. */
     bool is_walkable, has_labels_apart;
-    struct buffer sources; /* struct source *, in order; NULL for one with nothing to walk */
-    struct path_tree rows; /* the index of the path table at loading */
-    uint32_t *path_of_row; /* which path has that row's time now, or PROFILE_NONE */
-    bool *is_removed;      /* by function */
+    struct buffer sources;  /* struct source *, in order; NULL for one with nothing to walk */
+    struct path_index rows; /* the index of the path table at loading */
+    uint32_t *path_of_row;  /* which path has that row's time now, or PROFILE_NONE */
+    bool *is_removed;       /* by function */
 };
 
 void origin_destroy(struct profile_origin *origin);

@@ -12,8 +12,7 @@ void profile_destroy(struct profile *profile)
 {
     if (!profile)
         return;
-    for (size_t i = 0; i < profile->path_count; i++)
-        path_free_durations(&profile->paths[i]);
+    path_rows_deinit(&profile->path_rows);
     for (size_t i = 0; i < profile->function_count; i++)
         if (profile->functions[i].folded)
             path_free_durations(profile->functions[i].folded);
@@ -23,7 +22,7 @@ void profile_destroy(struct profile *profile)
     free(profile->modules);
     free(profile->functions);
     free(profile->threads);
-    free(profile->paths);
+    free(profile->row_of_path);
     free((void *)profile->warnings);
     arena_destroy(profile->arena);
     free(profile);

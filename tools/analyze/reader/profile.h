@@ -8,10 +8,14 @@
 #include "core/buffer.h"
 #include "core/format.h"
 #include "core/histogram.h"
+#include "tools/analyze/reader/packed_array.h"
 
 /* Items refer to each other by their index in the profile's arrays. Text is never NULL, is empty
  * when unknown, is in no particular encoding, and lives as long as the profile. */
 #define PROFILE_NONE UINT32_MAX
+
+/* Traces with more paths than this, alone or together, are refused. */
+enum { PROFILE_MAX_PATHS = 20000000 };
 
 /* From the best to the worst. */
 enum profile_ending { ENDED_EXIT, ENDED_RUNNING, ENDED_ABRUPT, ENDED_UNKNOWN };
@@ -120,8 +124,8 @@ struct profile_path {
     uint64_t inclusive_uncertainty_ns, exclusive_uncertainty_ns; /* of the net times */
     uint32_t labels; /* the same for a whole tree; 0 unless the options keep labels apart */
     /* The raw inclusive times of its calls, if the options ask for them. It lacks untimed calls and
-     * those whose start or end was not recorded. NULL if that leaves none. */
-    const struct histogram *durations;
+     * those whose start or end was not recorded. */
+    struct histogram durations;
 };
 
 struct profile {
@@ -129,8 +133,9 @@ struct profile {
     struct profile_module *modules;
     struct profile_function *functions; /* some may be on no path */
     struct profile_thread *threads;     /* by process, then by id */
-    struct profile_path *paths;         /* depth first: each is followed by its whole subtree */
-    struct profile_labels *labels;      /* the first is the empty set */
+    struct packed_array path_rows;      /* see PATH_AT */
+    uint32_t *row_of_path;
+    struct profile_labels *labels; /* the first is the empty set */
     size_t labels_count;
     const char **warnings; /* sentences without a full stop, each naming its file */
     size_t process_count, module_count, function_count, thread_count, path_count, warning_count;
@@ -148,6 +153,23 @@ struct profile {
     struct arena *arena;
     struct profile_origin *origin; /* the reader's own. NULL unless the profile was loaded */
 };
+
+static inline struct profile_path *profile_read_path(const struct profile *profile, size_t index,
+                                                     struct profile_path *copy)
+{
+    return packed_array_get(&profile->path_rows, profile->row_of_path[index], copy);
+}
+
+/* Points to a copy of a path, which lasts to the end of the enclosing block. Paths are in depth
+ * first order: each is followed by its whole subtree. */
+#define PATH_AT(profile, index) profile_read_path(profile, index, &(struct profile_path){0})
+
+/* Stores a changed copy. False without memory. */
+static inline bool profile_change_path(struct profile *profile, size_t index,
+                                       const struct profile_path *copy)
+{
+    return packed_array_put(&profile->path_rows, profile->row_of_path[index], copy);
+}
 
 /* A moment, as the user gave it. */
 struct profile_moment {
@@ -172,9 +194,10 @@ struct profile_options {
     void *progress_context;
 
     struct profile_selection selection;
-    bool durations;    /* fill the paths' histograms, which takes one worker for each trace */
-    bool labels_apart; /* paths under different labels do not merge */
-    bool for_walking;  /* profile_walk will be called, so a pipe is kept in a temporary file */
+    bool durations;     /* fill the paths' histograms, which takes one worker for each trace */
+    bool labels_apart;  /* paths under different labels do not merge */
+    bool for_walking;   /* profile_walk will be called, so a pipe is kept in a temporary file */
+    uint32_t max_paths; /* 0 for PROFILE_MAX_PATHS, which it must not exceed */
 };
 
 enum profile_failure {
@@ -186,6 +209,7 @@ enum profile_failure {
     PROFILE_NO_TRACES, /* in a directory */
     PROFILE_NO_MEMORY,
     PROFILE_BAD_SELECTION,
+    PROFILE_TOO_MANY_PATHS,
 };
 
 struct profile_error {
@@ -243,11 +267,11 @@ bool profile_walk(struct profile *profile, struct profile_walker *walker,
 /* The earliest start of a process, in nanoseconds since 1970. */
 uint64_t profile_start_wall_ns(const struct profile *profile);
 
-/* What went on inside one call that profile_walk gave, as a list in the manner of profile->paths:
- * first the call itself as a root, then its subtree. It reads only the chunks that it needs, and
- * the list lives as long as the profile. */
-bool profile_look_inside(struct profile *profile, const struct profile_span *call,
-                         struct profile_path **paths, size_t *count, struct profile_error *error);
+/* What went on inside one call that profile_walk gave, as a profile that has nothing but paths, for
+ * the caller to destroy: first the call itself as a root, then its subtree. Their functions are
+ * those of `profile`. It reads only the chunks that it needs. NULL on failure. */
+struct profile *profile_look_inside(struct profile *profile, const struct profile_span *call,
+                                    struct profile_error *error);
 
 /* Appends a trace that has only totals: all that the profile holds, so that it merges with others
  * to the same figures. Load with `durations` and `labels_apart`. Failure shows in out->failed. */
@@ -268,7 +292,8 @@ __attribute__((format(printf, 2, 3))) bool profile_warn(struct profile *profile,
 
 /* Takes the functions with removed[index] set off all paths. Their time stays with the caller,
  * their callees attach there, and equal paths merge. A removed root's own time leaves the paths.
- * Totals of threads and processes stay as recorded. False without memory, with nothing changed. */
+ * Totals of threads and processes stay as recorded. False without memory, and the paths are then
+ * gone. */
 bool profile_remove_functions(struct profile *profile, const bool *removed);
 
 /* Keeps only what happens inside the functions with focused[index] set. The outermost such frame

@@ -11,23 +11,35 @@ struct change {
 };
 
 /* No path that stays is merged with one of its ancestors, so inclusive times simply add up. */
-static bool add_paths(struct path_table *table, const struct profile *profile, struct change change,
-                      uint32_t *rows)
+static bool add_path(struct path_table *table, const struct profile_path *path,
+                     struct change change, const uint32_t *rows, uint32_t *row)
 {
-    for (size_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
-        uint32_t parent = path->parent == PROFILE_NONE ? PATH_EMPTY : rows[path->parent];
-        if (change.removed ? change.removed[path->function]
-                           : parent == PATH_EMPTY && !change.focused[path->function]) {
-            rows[i] = parent;
-            path_absorb(path_table_row(table, parent), path);
-            continue;
-        }
-        rows[i] = path_table_add(table, parent, path);
-        if (rows[i] == PATH_EMPTY)
-            return false;
+    uint32_t parent = path->parent == PROFILE_NONE ? PATH_EMPTY : rows[path->parent];
+    if (change.removed ? change.removed[path->function]
+                       : parent == PATH_EMPTY && !change.focused[path->function]) {
+        *row = parent;
+        return path_table_absorb(table, parent, path);
     }
-    return true;
+    *row = path_table_add(table, parent, path);
+    return *row != PATH_EMPTY;
+}
+
+/* The profile gives up its paths one by one, so that they are never in memory twice. `rows`
+ * has the row of each in the profile, and gets that in the table. */
+static bool move_paths(struct path_table *table, struct profile *profile, struct change change,
+                       uint32_t *rows)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < profile->path_count; i++) {
+        struct profile_path path;
+        packed_array_take(&profile->path_rows, rows[i], &path);
+        ok = add_path(table, &path, change, rows, &rows[i]);
+        path_free_durations(&path);
+    }
+    path_rows_deinit(&profile->path_rows);
+    profile->row_of_path = NULL;
+    profile->path_count = 0;
+    return ok;
 }
 
 static void move(uint32_t *path, const uint32_t *rows, const uint32_t *places)
@@ -56,9 +68,10 @@ static void update_functions(struct profile *profile, struct change change)
 static bool reshape(struct profile *profile, struct change change)
 {
     struct path_table table;
-    uint32_t *rows = calloc(profile->path_count + 1, sizeof *rows);
+    uint32_t *rows = profile->row_of_path;
     uint32_t *places = NULL;
-    if (path_table_init(&table) && rows && add_paths(&table, profile, change, rows))
+    path_table_init(&table);
+    if (move_paths(&table, profile, change, rows))
         places = path_table_install(&table, profile);
     bool done = places != NULL;
     if (done) {

@@ -148,7 +148,7 @@ static bool write_shares(struct writer *writer)
     if (!profile->origin && !made)
         return false;
     for (size_t i = 0; made && i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         made[path->labels].labels = path->labels;
         add_totals(&made[path->labels].totals,
                    (struct profile_totals){path->calls, path->untimed_calls, path->exclusive_ns,
@@ -165,8 +165,7 @@ static bool write_shares(struct writer *writer)
 
 static struct span encode_durations(struct writer *writer, const struct profile_path *path)
 {
-    if (path->durations)
-        histogram_write(path->durations, &writer->scratch);
+    histogram_write(&path->durations, &writer->scratch);
     return buffer_span(&writer->scratch);
 }
 
@@ -192,7 +191,7 @@ static void write_totals(struct writer *writer)
         &(struct process_totals_record){.flags = (profile->is_sampled ? TOTALS_SAMPLED : 0u) |
                                                  (lacks_more ? TOTALS_INCOMPLETE : 0u)});
     for (size_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         bool is_root = path->parent == PROFILE_NONE;
         put_record(writer, CHUNK_PATH_TOTALS,
                    &(struct path_totals_record){is_root ? 0 : i - path->parent, path->function + 1,
@@ -220,7 +219,7 @@ static uint64_t digest_of_selection(const struct profile *profile)
     uint64_t window[] = {profile->window_from_ns, profile->window_to_ns};
     uint64_t digest = chunk_hash((struct span){window, sizeof window});
     for (size_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         uint64_t figures[] = {path->depth, path->calls, path->exclusive_ns};
         digest += chunk_hash((struct span){figures, sizeof figures});
     }

@@ -1,17 +1,20 @@
 #include "tools/analyze/reader/tally.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool tally_init(struct tally *tally)
 {
     *tally = (struct tally){.selection.to_ticks = UINT64_MAX,
                             .threads = KEYED_TABLE_OF(struct thread_tally)};
+    path_sums_init(&tally->sums);
     return path_tree_init(&tally->tree);
 }
 
 void tally_deinit(struct tally *tally)
 {
     path_tree_deinit(&tally->tree);
+    path_sums_deinit(&tally->sums);
     keyed_table_deinit(&tally->threads);
     decoder_deinit(&tally->unpacker);
     decoder_deinit(&tally->decoder);
@@ -105,6 +108,68 @@ bool tally_add_chunk(struct tally *tally, const struct scanned_chunk *chunk)
     struct hook_costs costs = block.costs;
     cost_sums_add_events(&tally->costs, costs, events);
     return status != DECODER_NO_MEMORY;
+}
+
+/* Gives a node that is in use its number in the new tree, or for now only marks it. */
+static void move_node(uint32_t *node, uint32_t *moved_to, bool only_marks)
+{
+    if (only_marks)
+        moved_to[*node] = true;
+    else
+        *node = moved_to[*node];
+}
+
+static void move_nodes_in_use(struct tally *tally, uint32_t *moved_to, bool only_marks)
+{
+    for (size_t i = 0; i < tally->threads.count; i++) {
+        struct thread_tally *thread = keyed_table_item(&tally->threads, i);
+        move_node(&thread->last_run.node, moved_to, only_marks);
+    }
+    for (size_t i = 0; tally->timer && i < tally->timer->stack_capacity; i++) {
+        struct timed_stack *stack = tally->timer->stacks[i];
+        for (uint32_t depth = 0; stack && depth < stack->depth; depth++)
+            move_node(&stack->calls[depth].node, moved_to, only_marks);
+    }
+}
+
+/* `moved_to` is all zero. */
+static bool renew_tree(struct tally *tally, uint32_t *moved_to)
+{
+    const struct path_node *nodes = tally->tree.nodes;
+    move_nodes_in_use(tally, moved_to, true);
+    for (uint32_t i = tally->tree.count - 1; i > PATH_EMPTY; i--)
+        moved_to[nodes[i].parent] |= moved_to[i];
+    moved_to[PATH_EMPTY] = PATH_EMPTY;
+    struct path_tree tree;
+    bool ok = path_tree_init(&tree);
+    for (uint32_t i = 1; ok && i < tally->tree.count; i++) {
+        if (moved_to[i]) {
+            moved_to[i] = path_tree_child(&tree, moved_to[nodes[i].parent], nodes[i].frame);
+            ok = moved_to[i] != PATH_EMPTY;
+        }
+    }
+    path_tree_deinit(ok ? &tally->tree : &tree);
+    if (ok) {
+        tally->tree = tree;
+        tally->spills++;
+        move_nodes_in_use(tally, moved_to, false);
+    }
+    return ok;
+}
+
+bool tally_spill(struct tally *tally, struct path_sums *sums)
+{
+    size_t bytes = tally->tree.count * sizeof(uint32_t);
+    uint32_t *places = malloc(bytes);
+    bool ok =
+        places &&
+        (tally->forgets_paths || path_sums_add(sums, &tally->tree, tally->timer,
+                                               memset(places, tally->keeps_empty_paths, bytes))) &&
+        renew_tree(tally, memset(places, 0, bytes));
+    free(places);
+    if (tally->timer)
+        call_timer_drop_histograms(tally->timer);
+    return ok;
 }
 
 bool tally_merge(struct tally *tally, const struct tally *from)

@@ -5,6 +5,7 @@
 
 #include "core/net_time.h"
 #include "tools/analyze/reader/keyed_table.h"
+#include "tools/analyze/reader/path_sums.h"
 #include "tools/analyze/reader/scanner.h"
 
 struct thread_tally {
@@ -22,7 +23,12 @@ struct tally {
     replay_listener *observer;
     void *observer_context;
 
-    struct path_tree tree;
+    bool keeps_empty_paths; /* those on which no event counted */
+    bool forgets_paths;     /* only its timer is of interest */
+
+    struct path_tree tree; /* what was replayed since the last spill */
+    struct path_sums sums; /* what was spilled */
+    uint32_t spills;
     struct keyed_table threads; /* struct thread_tally by id */
     struct cost_sums costs;
     uint64_t events;         /* entries and exits replayed */
@@ -47,6 +53,12 @@ bool tally_add_block(struct tally *tally, const struct event_block *block);
 bool tally_resume_stream(const struct tally *tally, const struct replay_run *run,
                          struct encoder_stream *stream);
 
+/* Moves the figures of the tree to `sums`, which may be another tally's. The tree keeps only the
+ * nodes of last runs and of the timer's open calls, under new numbers. Also false if `sums` is
+ * full. */
+bool tally_spill(struct tally *tally, struct path_sums *sums);
+
+/* It takes the tree of `from`, but not its sums. */
 bool tally_merge(struct tally *tally, const struct tally *from);
 
 #endif

@@ -1,20 +1,22 @@
 #include "tools/analyze/reader/totals.h"
 
+#include "tools/analyze/reader/packed_durations.h"
+#include "tools/analyze/reader/profile.h"
+
 void totals_init(struct totals *totals)
 {
-    *totals = (struct totals){.threads = KEYED_TABLE_OF(struct thread_totals_record)};
+    *totals = (struct totals){.threads = KEYED_TABLE_OF(struct thread_totals_record),
+                              .paths = PACKED_ARRAY_OF(struct total_path)};
 }
 
 void totals_drop_rows(struct totals *totals)
 {
     size_t count;
-    struct total_path *paths = totals_paths(totals, &count);
-    for (size_t i = 0; i < count; i++)
-        histogram_deinit(&paths[i].durations);
     struct total_folded *folded = totals_folded(totals, &count);
     for (size_t i = 0; i < count; i++)
         histogram_deinit(&folded[i].durations);
-    buffer_deinit(&totals->paths);
+    packed_array_deinit_durations(&totals->paths, offsetof(struct total_path, durations));
+    totals->path_count = 0;
     buffer_deinit(&totals->folded);
 }
 
@@ -69,21 +71,13 @@ static enum decoder_status add_thread(struct totals *totals, struct thread_total
     return DECODER_OK;
 }
 
-/* Appends a row, after it has filled in that row's `durations` from `encoded`. */
-static enum decoder_status add_row(const struct totals *totals, struct buffer *rows,
-                                   struct span row, struct histogram *durations,
-                                   struct span *encoded)
+/* `encoded` lies in a chunk that does not last. */
+static enum decoder_status read_durations(const struct totals *totals, struct histogram *durations,
+                                          struct span *encoded)
 {
-    enum decoder_status status =
-        totals->keeps_durations ? histogram_read(durations, *encoded) : DECODER_OK;
+    struct span bytes = *encoded;
     *encoded = (struct span){0};
-    if (status == DECODER_OK)
-        buffer_put(rows, row.data, row.bytes);
-    if (rows->failed)
-        status = DECODER_NO_MEMORY;
-    if (status != DECODER_OK)
-        histogram_deinit(durations);
-    return status;
+    return totals->keeps_durations ? histogram_read(durations, bytes) : DECODER_OK;
 }
 
 static bool is_id(uint64_t id)
@@ -93,18 +87,25 @@ static bool is_id(uint64_t id)
 
 static enum decoder_status add_path(struct totals *totals, struct path_totals_record record)
 {
-    size_t count;
-    const struct total_path *paths = totals_paths(totals, &count);
+    size_t count = totals->path_count;
+    /* Loading refuses so many paths, and the rest would only fill memory. */
+    if (count > PROFILE_MAX_PATHS)
+        return DECODER_OK;
     if (totals->has_lost_rows || record.rows_back > count || !is_id(record.function) ||
         record.labels > LIMIT_ID || record.untimed_calls > record.calls ||
         !times_are_sound(&record.exclusive) || record.exclusive.raw_ns > ~totals->raw_ns)
         return DECODER_MALFORMED;
     totals->raw_ns += record.exclusive.raw_ns;
     if (record.rows_back)
-        record.labels = paths[count - record.rows_back].record.labels;
+        record.labels = totals_path(totals, count - record.rows_back).record.labels;
     struct total_path path = {.record = record};
-    return add_row(totals, &totals->paths, (struct span){&path, sizeof path}, &path.durations,
-                   &path.record.histogram);
+    enum decoder_status status = read_durations(totals, &path.durations, &path.record.histogram);
+    if (status == DECODER_OK && !packed_array_put(&totals->paths, count, &path))
+        status = DECODER_NO_MEMORY;
+    if (status != DECODER_OK)
+        histogram_deinit(&path.durations);
+    totals->path_count += status == DECODER_OK;
+    return status;
 }
 
 static enum decoder_status add_folded(struct totals *totals, struct folded_totals_record record)
@@ -113,8 +114,15 @@ static enum decoder_status add_folded(struct totals *totals, struct folded_total
         !times_are_sound(&record.exclusive) || !times_are_sound(&record.inclusive))
         return DECODER_MALFORMED;
     struct total_folded folded = {.record = record};
-    return add_row(totals, &totals->folded, (struct span){&folded, sizeof folded},
-                   &folded.durations, &folded.record.histogram);
+    enum decoder_status status =
+        read_durations(totals, &folded.durations, &folded.record.histogram);
+    if (status == DECODER_OK)
+        buffer_put(&totals->folded, &folded, sizeof folded);
+    if (totals->folded.failed)
+        status = DECODER_NO_MEMORY;
+    if (status != DECODER_OK)
+        histogram_deinit(&folded.durations);
+    return status;
 }
 
 enum decoder_status totals_add_all(struct totals *totals, enum chunk_kind kind, struct span payload)
@@ -140,15 +148,19 @@ enum decoder_status totals_add_all(struct totals *totals, enum chunk_kind kind, 
     return cursor.failed ? DECODER_MALFORMED : status;
 }
 
-void totals_add_up(struct totals *totals)
+bool totals_add_up(struct totals *totals)
 {
-    size_t count;
-    struct total_path *paths = totals_paths(totals, &count);
-    for (size_t i = count; i-- > 0;) {
-        struct total_path *path = &paths[i];
-        add_times(&path->inclusive, &path->record.exclusive);
-        path->inclusive.uncertainty_ns = path->record.inclusive_uncertainty_ns;
-        if (path->record.rows_back)
-            add_times(&paths[i - path->record.rows_back].inclusive, &path->inclusive);
+    bool ok = true;
+    for (size_t i = totals->path_count; ok && i-- > 0;) {
+        struct total_path path = totals_path(totals, i);
+        add_times(&path.inclusive, &path.record.exclusive);
+        path.inclusive.uncertainty_ns = path.record.inclusive_uncertainty_ns;
+        ok = packed_array_put(&totals->paths, i, &path);
+        if (ok && path.record.rows_back) {
+            struct total_path caller = totals_path(totals, i - path.record.rows_back);
+            add_times(&caller.inclusive, &path.inclusive);
+            ok = packed_array_put(&totals->paths, i - path.record.rows_back, &caller);
+        }
     }
+    return ok;
 }

@@ -5,6 +5,7 @@
 #include "core/histogram.h"
 #include "core/records.h"
 #include "tools/analyze/reader/keyed_table.h"
+#include "tools/analyze/reader/packed_array.h"
 
 /* The records below have given up their histograms to `durations`. */
 
@@ -25,7 +26,9 @@ struct totals {
     bool has_lost_rows; /* so later paths cannot find their parents */
     struct process_totals_record process;
     struct keyed_table threads; /* struct thread_totals_record by id */
-    struct buffer paths, folded;
+    struct packed_array paths;  /* struct total_path */
+    size_t path_count;
+    struct buffer folded;
     uint64_t raw_ns; /* of all paths */
 };
 
@@ -41,13 +44,16 @@ bool totals_take(uint16_t kind);
 enum decoder_status totals_add_all(struct totals *totals, enum chunk_kind kind,
                                    struct span payload);
 
-/* Works out the paths' inclusive times. Call it once. */
-void totals_add_up(struct totals *totals);
+/* Works out the paths' inclusive times. Call it once. False without memory. */
+bool totals_add_up(struct totals *totals);
 
-static inline struct total_path *totals_paths(const struct totals *totals, size_t *count)
+_Static_assert(sizeof(struct total_path) <= PACKED_MAX_ITEM_BYTES, "it fits in a packed array");
+
+static inline struct total_path totals_path(const struct totals *totals, size_t index)
 {
-    *count = totals->paths.bytes / sizeof(struct total_path);
-    return (struct total_path *)(void *)totals->paths.data;
+    struct total_path path;
+    packed_array_get(&totals->paths, index, &path);
+    return path;
 }
 
 static inline struct total_folded *totals_folded(const struct totals *totals, size_t *count)

@@ -7,7 +7,7 @@
 /* The rows of the origin, found by their functions alone. A call that a window cuts may have begun
  * under labels that have no paths in the profile. */
 struct unlabelled {
-    struct path_tree tree;
+    struct path_index tree;
     uint32_t *row_of_node;
 };
 
@@ -25,21 +25,22 @@ struct walk {
     struct source *source;
     struct tally tally;
     struct buffer places;
+    uint32_t spills;        /* of the tally, when the places were found */
     struct call_timer rate; /* for its conversion alone */
     uint64_t offset_ns;
 };
 
-static bool index_unlabelled(struct unlabelled *unlabelled, const struct path_tree *rows)
+static bool index_unlabelled(struct unlabelled *unlabelled, const struct path_index *rows)
 {
     uint32_t *node_of_row = calloc(rows->count, sizeof *node_of_row);
     unlabelled->row_of_node = calloc(rows->count, sizeof(uint32_t));
-    bool ok = path_tree_init(&unlabelled->tree) && node_of_row && unlabelled->row_of_node;
+    path_index_init(&unlabelled->tree);
+    bool ok = node_of_row && unlabelled->row_of_node;
     for (uint32_t row = 1; ok && row < rows->count; row++) {
-        const struct path_node *node = &rows->nodes[row];
-        if (path_node_labels(node))
+        struct path_key key = path_index_key(rows, row);
+        if (!path_key_is_call(key))
             continue;
-        node_of_row[row] =
-            path_tree_child(&unlabelled->tree, node_of_row[node->parent], node->frame);
+        node_of_row[row] = path_index_child(&unlabelled->tree, node_of_row[key.parent], key.frame);
         unlabelled->row_of_node[node_of_row[row]] = row;
         ok = node_of_row[row] != PATH_EMPTY;
     }
@@ -47,9 +48,9 @@ static bool index_unlabelled(struct unlabelled *unlabelled, const struct path_tr
     return ok;
 }
 
-static uint32_t find_below(const struct path_tree *tree, uint32_t parent, uint32_t frame)
+static uint32_t find_below(const struct path_index *tree, uint32_t parent, uint32_t frame)
 {
-    uint32_t found = parent == PROFILE_NONE ? PATH_EMPTY : path_tree_find(tree, parent, frame);
+    uint32_t found = parent == PROFILE_NONE ? PATH_EMPTY : path_index_find(tree, parent, frame);
     return found == PATH_EMPTY ? PROFILE_NONE : found;
 }
 
@@ -78,6 +79,9 @@ static struct node_place place_of(const struct walk *walk, const struct path_nod
 static uint32_t row_of(struct walk *walk, uint32_t node)
 {
     struct buffer *places = &walk->places;
+    if (walk->spills != walk->tally.spills)
+        places->bytes = 0;
+    walk->spills = walk->tally.spills;
     for (size_t i = places->bytes / sizeof(struct node_place); i <= node && !places->failed; i++) {
         const struct path_node *next = &walk->tally.tree.nodes[i];
         const struct node_place *known = (const void *)places->data;
@@ -147,7 +151,8 @@ static bool describe(struct walk *walk, const struct timed_span *timed, struct p
     switch (timed->kind) {
     case TIMED_CALL:
         span->kind = SPAN_CALL;
-        return span->path != PROFILE_NONE && !origin->is_removed[origin->rows.nodes[row].frame - 1];
+        return span->path != PROFILE_NONE &&
+               !origin->is_removed[path_index_key(&origin->rows, row).frame - 1];
     case TIMED_WAIT:
         span->kind = SPAN_WAIT;
         return span->path != PROFILE_NONE;
@@ -202,10 +207,11 @@ static bool walk_source(struct walk *walk, struct source *source, uint64_t earli
     walk->offset_ns = start_ns ? start_ns - earliest_ns : 0;
     struct call_timer timer = {
         .min_ticks = ticks_below(walk, walk->walker->min_ns), .on_span = pass_on, .context = walk};
-    bool ok =
-        tally_init(&walk->tally) && (!walk->walker->functions || choose_functions(walk, &timer))
-            ? rereading_run(source, &source->filter, &timer, &walk->tally, error)
-            : profile_fail_for_memory(error, source->file.name);
+    bool is_ready = tally_init(&walk->tally);
+    walk->tally.forgets_paths = true;
+    bool ok = is_ready && (!walk->walker->functions || choose_functions(walk, &timer))
+                  ? rereading_run(source, &source->filter, &timer, &walk->tally, error)
+                  : profile_fail_for_memory(error, source->file.name);
     free((void *)timer.reported_functions);
     call_timer_deinit(&timer);
     tally_deinit(&walk->tally);
@@ -226,7 +232,7 @@ bool profile_walk(struct profile *profile, struct profile_walker *walker,
     struct source **sources = origin_sources(origin, &count);
     for (size_t i = 0; ok && !walk.is_stopped && i < count; i++)
         ok = !sources[i] || walk_source(&walk, sources[i], earliest_ns, error);
-    path_tree_deinit(&walk.unlabelled.tree);
+    path_index_deinit(&walk.unlabelled.tree);
     free(walk.unlabelled.row_of_node);
     buffer_deinit(&walk.places);
     return ok;

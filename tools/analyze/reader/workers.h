@@ -10,7 +10,7 @@ struct reading_progress {
 };
 
 /* Adds all that the feed gives to the tally, and leaves that set up for later events. With a timer
- * there is one worker. False without memory. */
+ * there is one worker. False without memory, or when the tally's sums are full. */
 bool workers_replay(struct feed *feed, struct tally *tally, const struct profile_options *options,
                     struct reading_progress progress);
 

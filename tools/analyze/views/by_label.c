@@ -74,14 +74,14 @@ static bool add_paths(struct report *report, const uint32_t *row_of)
     const struct profile *profile = report->profile;
     uint32_t outermost_depth = UINT32_MAX;
     for (size_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         struct row *row = &report->rows[row_of[path->labels]];
         row_add_path(row, profile, path, path->parent == PROFILE_NONE);
         if (path->depth > outermost_depth)
             continue;
         outermost_depth = path->calls ? path->depth : UINT32_MAX;
         row->marked_calls += path->calls;
-        if (!row_add_durations(report, row, path->durations))
+        if (!row_add_durations(report, row, &path->durations))
             return false;
     }
     size_t kept = 0;

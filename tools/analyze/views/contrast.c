@@ -14,7 +14,7 @@ enum {
 struct contrast {
     struct report *report;
     const uint32_t *path_ends;
-    const struct profile_path *inside;
+    const struct profile *inside;
     const uint32_t *inside_ends;
     uint64_t *peer_ns; /* by function; all zero between uses */
     uint64_t other_calls;
@@ -28,14 +28,16 @@ struct choice {
     uint64_t extra_ns;
 };
 
-uint32_t *find_subtree_ends(const struct profile_path *paths, size_t count)
+uint32_t *find_subtree_ends(const struct profile *profile)
 {
+    size_t count = profile->path_count;
     uint32_t *ends = calloc(count + 1, sizeof *ends);
     for (size_t i = count; ends && i-- > 0;) {
         if (!ends[i])
             ends[i] = (uint32_t)i + 1;
-        if (paths[i].parent != PROFILE_NONE && !ends[paths[i].parent])
-            ends[paths[i].parent] = ends[i];
+        uint32_t parent = PATH_AT(profile, i)->parent;
+        if (parent != PROFILE_NONE && !ends[parent])
+            ends[parent] = ends[i];
     }
     return ends;
 }
@@ -73,7 +75,7 @@ static struct typical typical_of(const struct contrast *contrast, const struct p
         return (struct typical){0};
     uint64_t calls = 0, inclusive_ns = 0, exclusive_ns = 0;
     for (size_t i = 0; i < peer_count(peers); i++) {
-        const struct profile_path *peer = &contrast->report->profile->paths[peer_at(peers, i)];
+        const struct profile_path *peer = PATH_AT(contrast->report->profile, peer_at(peers, i));
         calls += peer->calls;
         inclusive_ns += peer->inclusive_ns;
         exclusive_ns += peer->exclusive_ns;
@@ -109,16 +111,16 @@ static size_t choose_children(struct contrast *contrast, uint32_t parent,
                               const struct buffer *peer_children,
                               struct choice choices[MAX_CHILDREN + 1])
 {
-    const struct profile_path *paths = contrast->report->profile->paths;
+    const struct profile *profile = contrast->report->profile;
     for (size_t i = 0; contrast->is_slower && i < peer_count(peer_children); i++) {
-        const struct profile_path *peer = &paths[peer_at(peer_children, i)];
+        const struct profile_path *peer = PATH_AT(profile, peer_at(peer_children, i));
         contrast->peer_ns[peer->function] += peer->inclusive_ns;
     }
     size_t count = 0;
     const uint32_t *ends = contrast->inside_ends;
     for (uint32_t at = parent + 1; at < ends[parent]; at = ends[at]) {
-        uint64_t ns = contrast->inside[at].inclusive_ns;
-        uint64_t all_ns = contrast->peer_ns[contrast->inside[at].function];
+        uint64_t ns = PATH_AT(contrast->inside, at)->inclusive_ns;
+        uint64_t all_ns = contrast->peer_ns[PATH_AT(contrast->inside, at)->function];
         uint64_t extra_ns = less(ns, mean_of_others(contrast, all_ns, ns));
         if (extra_ns && extra_ns >= contrast->notable_ns)
             count = insert_choice(choices, count, (struct choice){at, extra_ns});
@@ -128,7 +130,7 @@ static size_t choose_children(struct contrast *contrast, uint32_t parent,
         }
     }
     for (size_t i = 0; i < peer_count(peer_children); i++)
-        contrast->peer_ns[paths[peer_at(peer_children, i)].function] = 0;
+        contrast->peer_ns[PATH_AT(profile, peer_at(peer_children, i))->function] = 0;
     return count;
 }
 
@@ -161,7 +163,7 @@ static bool add_subtree(struct contrast *contrast, uint32_t path, struct buffer 
                         uint32_t parent_row)
 {
     struct report *report = contrast->report;
-    uint32_t row = add_row(contrast, &contrast->inside[path], peers, parent_row);
+    uint32_t row = add_row(contrast, PATH_AT(contrast->inside, path), peers, parent_row);
     struct buffer children = {0};
     list_peer_children(contrast, peers, &children);
     bool added =
@@ -178,7 +180,8 @@ static bool add_subtree(struct contrast *contrast, uint32_t path, struct buffer 
         struct buffer child_peers = {0};
         for (size_t j = 0; j < peer_count(&children); j++) {
             uint32_t peer = peer_at(&children, j);
-            if (report->profile->paths[peer].function == contrast->inside[choices[i].path].function)
+            if (PATH_AT(report->profile, peer)->function ==
+                PATH_AT(contrast->inside, choices[i].path)->function)
                 buffer_put(&child_peers, &peer, sizeof peer);
         }
         if (i + 1 == count)
@@ -210,13 +213,13 @@ static uint32_t find_cause(const struct contrast *contrast)
 static bool add_call(struct contrast *contrast, const struct profile_span *call)
 {
     const struct profile *profile = contrast->report->profile;
-    const struct profile_path *root = &contrast->inside[0];
+    const struct profile_path *root = PATH_AT(contrast->inside, 0);
     struct buffer peers = {0};
     uint64_t timed_calls = 0;
     for (uint32_t i = 0; i < profile->path_count; i++) {
-        if (profile->paths[i].function == root->function) {
+        if (PATH_AT(profile, i)->function == root->function) {
             buffer_put(&peers, &i, sizeof i);
-            timed_calls += profile->paths[i].calls - profile->paths[i].untimed_calls;
+            timed_calls += PATH_AT(profile, i)->calls - PATH_AT(profile, i)->untimed_calls;
         }
     }
     contrast->other_calls = less(timed_calls, call->has_start);
@@ -237,14 +240,11 @@ static bool add_call(struct contrast *contrast, const struct profile_span *call)
 
 bool contrast_add(struct report *report, const uint32_t *path_ends, const struct profile_span *call)
 {
-    struct profile_path *inside;
-    size_t count;
     struct profile_error error;
-    if (!profile_look_inside(report->profile, call, &inside, &count, &error))
+    struct profile *inside = profile_look_inside(report->profile, call, &error);
+    if (!inside)
         return report_refuse(report, "%s", error.message);
-    if (!count)
-        return report_refuse(report, "a trace changed while it was being read");
-    uint32_t *inside_ends = find_subtree_ends(inside, count);
+    uint32_t *inside_ends = find_subtree_ends(inside);
     struct contrast contrast = {
         .report = report,
         .path_ends = path_ends,
@@ -255,6 +255,7 @@ bool contrast_add(struct report *report, const uint32_t *path_ends, const struct
     };
     bool added = inside_ends && contrast.peer_ns && add_call(&contrast, call);
     free(inside_ends);
+    profile_destroy(inside);
     free(contrast.peer_ns);
     return added;
 }

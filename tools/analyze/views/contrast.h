@@ -30,7 +30,7 @@ bool contrast_add(struct report *report, const uint32_t *path_ends,
                   const struct profile_span *call);
 
 /* For each path the first after its subtree, in an array that the caller frees, or NULL. */
-uint32_t *find_subtree_ends(const struct profile_path *paths, size_t count);
+uint32_t *find_subtree_ends(const struct profile *profile);
 
 /* Of a call's row or of an inner row. */
 const struct call_facts *row_call_facts(const struct report *report, const struct row *row);

@@ -66,7 +66,7 @@ static struct times *find_folded_times(const struct profile *profile)
 {
     struct times *below = calloc(profile->path_count + 1, sizeof *below);
     for (size_t i = profile->path_count; below && i-- > 0;) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         if (is_overflow(profile, path))
             below[i] = path_exclusive_times(path);
         times_add(&below[path->parent == PROFILE_NONE ? profile->path_count : path->parent],
@@ -81,9 +81,9 @@ static bool add_kept_paths(struct report *report, const uint32_t *row_of, struct
 {
     const struct profile *profile = report->profile;
     for (uint32_t i = 0, previous = PROFILE_NONE; i < profile->path_count; previous = i++) {
-        const struct profile_path *path = &profile->paths[i];
-        for (; previous != path->parent; previous = profile->paths[previous].parent)
-            groups[row_of[profile->paths[previous].function]].open_paths--;
+        const struct profile_path *path = PATH_AT(profile, i);
+        for (; previous != path->parent; previous = PATH_AT(profile, previous)->parent)
+            groups[row_of[PATH_AT(profile, previous)->function]].open_paths--;
         uint32_t row = row_of[path->function];
         bool outermost = groups[row].open_paths++ == 0;
         if (below && is_overflow(profile, path))
@@ -92,7 +92,7 @@ static bool add_kept_paths(struct report *report, const uint32_t *row_of, struct
             times_add(&groups[row].enclosed, &below[i]);
         row_add_path(&report->rows[row], profile, path, outermost);
         groups[row].used = true;
-        if (!row_add_durations(report, &report->rows[row], path->durations))
+        if (!row_add_durations(report, &report->rows[row], &path->durations))
             return false;
     }
     return true;
@@ -131,7 +131,7 @@ static bool add_folded_paths(struct report *report, const uint32_t *row_of, stru
         times_add(&group->folded, &inclusive);
         group->used = true;
         add_own_part(&report->rows[row_of[i]], &profile->functions[i], folded);
-        if (!row_add_durations(report, &report->rows[row_of[i]], folded->durations))
+        if (!row_add_durations(report, &report->rows[row_of[i]], &folded->durations))
             return false;
     }
     bool is_exact = true;

@@ -13,7 +13,7 @@ static bool describe(struct report *report, const bool *named)
         return false;
     size_t count = 0;
     for (size_t i = 0; i < profile->path_count; i++) {
-        uint32_t function = profile->paths[i].function;
+        uint32_t function = PATH_AT(profile, i)->function;
         if (named[function] && !seen[function]) {
             seen[function] = true;
             report->total.function = count++ ? PROFILE_NONE : function;

@@ -20,7 +20,7 @@ struct survey {
 
 static bool is_named(const struct survey *survey, uint32_t path)
 {
-    return path != PROFILE_NONE && survey->named[survey->report->profile->paths[path].function];
+    return path != PROFILE_NONE && survey->named[PATH_AT(survey->report->profile, path)->function];
 }
 
 static bool add_calls(struct survey *survey, uint32_t index, const struct profile_path *path,
@@ -30,25 +30,25 @@ static bool add_calls(struct survey *survey, uint32_t index, const struct profil
     survey->used[index] = true;
     row_add_path(row, survey->report->profile, path, !recursive);
     row->marked_calls += recursive ? path->calls : 0;
-    return row_add_durations(survey->report, row, path->durations);
+    return row_add_durations(survey->report, row, &path->durations);
 }
 
 /* A moment belongs to the caller of the outermost named frame. */
 static bool add_to_caller(struct survey *survey, uint32_t index)
 {
     const struct profile *profile = survey->report->profile;
-    const struct profile_path *path = &profile->paths[index];
+    const struct profile_path *path = PATH_AT(profile, index);
     if (!is_named(survey, index))
         return true;
     uint32_t row = path->parent == PROFILE_NONE ? (uint32_t)profile->function_count
-                                                : profile->paths[path->parent].function;
+                                                : PATH_AT(profile, path->parent)->function;
     return add_calls(survey, row, path, survey->callee_of[index] != PROFILE_NONE);
 }
 
 /* A moment belongs to the callee of the innermost named frame. */
 static bool add_to_callee(struct survey *survey, uint32_t index)
 {
-    const struct profile_path *path = &survey->report->profile->paths[index];
+    const struct profile_path *path = PATH_AT(survey->report->profile, index);
     if (survey->callee_of[index] == PROFILE_NONE)
         return true;
     struct row *row = &survey->report->rows[survey->callee_of[index]];
@@ -73,7 +73,7 @@ static bool survey_paths(struct survey *survey, bool (*add)(struct survey *surve
     struct report *report = survey->report;
     const struct profile *profile = report->profile;
     for (uint32_t i = 0; i < profile->path_count; i++) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         if (is_named(survey, path->parent))
             survey->callee_of[i] = path->function;
         else

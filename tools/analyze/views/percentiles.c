@@ -9,30 +9,23 @@ const struct percentile PERCENTILES[PERCENTILE_COUNT] = {
     {"p99", 990000}, {"p99.9", 999000}, {"max", 1000000},
 };
 
-static bool copy_durations(struct report *report, struct row *row)
+static bool make_durations(struct report *report, struct row *row)
 {
     void **place = buffer_reserve(&report->histograms, sizeof *place);
-    struct histogram *copy = place ? calloc(1, sizeof *copy) : NULL;
-    if (!copy)
+    struct histogram *durations = place ? calloc(1, sizeof *durations) : NULL;
+    if (!durations)
         return false;
-    *place = copy;
+    *place = durations;
     report->histograms.bytes += sizeof *place;
-    const struct histogram *borrowed = row->durations;
-    row->durations = copy;
-    row->has_own_durations = true;
-    return histogram_merge(copy, borrowed);
+    row->durations = durations;
+    return true;
 }
 
-/* Most rows have one path, and borrow its histogram. */
 bool row_add_durations(struct report *report, struct row *row, const struct histogram *durations)
 {
-    if (!durations || !report->selection.percentiles)
+    if (!durations->used || !report->selection.percentiles)
         return true;
-    if (!row->durations) {
-        row->durations = durations;
-        return true;
-    }
-    return (row->has_own_durations || copy_durations(report, row)) &&
+    return (row->durations || make_durations(report, row)) &&
            histogram_merge((struct histogram *)row->durations, durations);
 }
 

@@ -16,7 +16,7 @@ extern const struct percentile PERCENTILES[PERCENTILE_COUNT];
 
 extern const struct field PERCENTILE_FIELDS[];
 
-/* Adds calls to row->durations, if the selection has percentiles. `durations` may be NULL. False
+/* Adds calls to row->durations, if the selection has percentiles. False
  * without memory. */
 bool row_add_durations(struct report *report, struct row *row, const struct histogram *durations);
 void report_free_durations(struct report *report);

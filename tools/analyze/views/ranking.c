@@ -52,11 +52,13 @@ static int compare_keys(const void *left, const void *right)
 static int compare_siblings(const void *left, const void *right, void *context)
 {
     const struct rank *a = left, *b = right;
-    const struct row *rows = context;
+    const struct report *report = context;
     if (a->family != b->family)
         return a->family < b->family ? -1 : 1;
-    const char *a_name = rows[a->row].name, *b_name = rows[b->row].name;
-    int by_name = a->key == b->key ? strcmp(a_name ? a_name : "", b_name ? b_name : "") : 0;
+    if (a->key != b->key)
+        return compare_keys(left, right);
+    const char *a_name = ROW_AT(report, a->row)->name, *b_name = ROW_AT(report, b->row)->name;
+    int by_name = strcmp(a_name ? a_name : "", b_name ? b_name : "");
     return by_name ? by_name : compare_keys(left, right);
 }
 
@@ -66,7 +68,7 @@ static size_t filter(const struct report *report, struct rank *ranks, uint32_t *
     const struct selection *selection = &report->selection;
     size_t count = 0;
     for (uint32_t i = 0; i < report->row_count; i++) {
-        const struct row *row = &report->rows[i];
+        const struct row *row = ROW_AT(report, i);
         if ((row->parent != PROFILE_NONE && !sizes[row->parent]) ||
             (selection->depth && row->depth >= selection->depth) ||
             cost_ns(selection, row, &row->inclusive) < selection->min_time_ns)
@@ -79,7 +81,8 @@ static size_t filter(const struct report *report, struct rank *ranks, uint32_t *
 
 /* Moves the top rows of a tree to the front. A row counts as much as the best one below it and wins
  * the tie, so the rows that lead to a chosen one are chosen first. */
-static bool choose_branches(const struct report *report, struct rank *ranks, size_t count)
+static bool choose_branches(const struct report *report, struct rank *ranks, size_t count,
+                            size_t kept)
 {
     uint64_t *best = calloc(report->row_count + 1, sizeof *best);
     if (!best)
@@ -87,7 +90,7 @@ static bool choose_branches(const struct report *report, struct rank *ranks, siz
     for (size_t i = count; i-- > 0;) {
         struct rank *rank = &ranks[i];
         if (report->selection.sort == SORT_NAME)
-            rank->key = selected_ns(&report->selection, &report->rows[rank->row].inclusive);
+            rank->key = selected_ns(&report->selection, &ROW_AT(report, rank->row)->inclusive);
         if (rank->key < best[rank->row + 1])
             rank->key = best[rank->row + 1];
         if (best[rank->family] < rank->key)
@@ -95,8 +98,8 @@ static bool choose_branches(const struct report *report, struct rank *ranks, siz
     }
     free(best);
     qsort(ranks, count, sizeof *ranks, compare_keys);
-    for (size_t i = 0; i < count; i++)
-        ranks[i].key = key_of(report, &report->rows[ranks[i].row]);
+    for (size_t i = 0; i < kept; i++)
+        ranks[i].key = key_of(report, ROW_AT(report, ranks[i].row));
     return true;
 }
 
@@ -105,8 +108,10 @@ static bool choose_branches(const struct report *report, struct rank *ranks, siz
 static bool rearrange(struct report *report, const struct rank *ranks, size_t count,
                       uint32_t *sizes)
 {
-    struct row *rows = calloc(count + 1, sizeof *rows);
-    if (!rows)
+    bool lists_paths = report->view->lists_paths;
+    struct row *rows = lists_paths ? NULL : calloc(count + 1, sizeof *rows);
+    struct listed_path *listed = lists_paths ? calloc(count + 1, sizeof *listed) : NULL;
+    if (!rows && !listed)
         return false;
     for (size_t i = count; i-- > 0;)
         if (ranks[i].family)
@@ -119,11 +124,16 @@ static bool rearrange(struct report *report, const struct rank *ranks, size_t co
         uint32_t position = next;
         next += sizes[ranks[i].row];
         sizes[ranks[i].row] = position;
-        rows[position] = report->rows[ranks[i].row];
-        rows[position].parent = parent;
+        if (listed) {
+            listed[position] = (struct listed_path){ranks[i].row, parent};
+        } else {
+            rows[position] = report->rows[ranks[i].row];
+            rows[position].parent = parent;
+        }
     }
     free(report->rows);
     report->rows = rows;
+    report->listed = listed;
     report->row_count = count;
     return true;
 }
@@ -141,9 +151,9 @@ static bool rank_with(struct report *report, struct rank *ranks, uint32_t *sizes
     size_t passed = filter(report, ranks, sizes), kept = cut_to_top(report, passed);
     report->filtered_rows = report->row_count - passed;
     bool is_tree = report->view->shape == SHAPE_TREE;
-    if (is_tree && kept < passed && !choose_branches(report, ranks, passed))
+    if (is_tree && kept < passed && !choose_branches(report, ranks, passed, kept))
         return false;
-    qsort_r(ranks, is_tree ? kept : passed, sizeof *ranks, compare_siblings, report->rows);
+    qsort_r(ranks, is_tree ? kept : passed, sizeof *ranks, compare_siblings, report);
     return rearrange(report, ranks, kept, sizes);
 }
 

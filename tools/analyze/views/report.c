@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tools/analyze/views/grouping.h"
 #include "tools/analyze/views/overhead.h"
 #include "tools/analyze/views/percentiles.h"
 #include "tools/analyze/views/ranking.h"
@@ -81,6 +82,27 @@ bool report_make_rows(struct report *report, size_t count)
     return true;
 }
 
+const struct row *report_read_row(const struct report *report, size_t index, struct row_copy *copy)
+{
+    if (!report->view->lists_paths)
+        return &report->rows[index];
+    uint32_t subject = report->listed ? report->listed[index].path : (uint32_t)index;
+    const struct profile_path *path = profile_read_path(report->profile, subject, &copy->path);
+    copy->row = (struct row){
+        .name = report->lexicon->entries[path->function].name,
+        .subject = subject,
+        .function = path->function,
+        .parent = report->listed ? report->listed[index].parent : path->parent,
+        .depth = path->depth,
+        .durations =
+            report->selection.percentiles && path->durations.used ? &path->durations : NULL,
+        .place = (uint32_t)index,
+        .sampled = report->profile->is_sampled,
+    };
+    row_add_path(&copy->row, report->profile, path, true);
+    return &copy->row;
+}
+
 bool report_refuse(struct report *report, const char *format, ...)
 {
     va_list arguments;
@@ -110,7 +132,7 @@ static void add_up(struct report *report)
 {
     struct row *total = &report->total;
     for (size_t i = 0; i < report->row_count; i++) {
-        const struct row *row = &report->rows[i];
+        const struct row *row = ROW_AT(report, i);
         total->calls += row->calls;
         total->untimed_calls += row->untimed_calls;
         total->lower_bound |= row->lower_bound;
@@ -162,6 +184,7 @@ void report_deinit(struct report *report)
 {
     labels_deinit(&report->labels);
     free(report->rows);
+    free(report->listed);
     buffer_deinit(&report->members);
     buffer_deinit(&report->inner_rows);
     buffer_deinit(&report->facts);
@@ -176,24 +199,26 @@ const uint32_t *row_members(const struct report *report, const struct row *row)
 
 void row_add_stack(struct report *report, struct row *row, uint32_t path)
 {
-    const struct profile_path *paths = report->profile->paths;
+    const struct profile *profile = report->profile;
     if (path == PROFILE_NONE)
         return;
-    row->function = paths[path].function;
-    row->depth = paths[path].depth + 1;
+    row->function = PATH_AT(profile, path)->function;
+    row->depth = PATH_AT(profile, path)->depth + 1;
     uint32_t *frames = buffer_reserve(&report->members, row->depth * sizeof *frames);
     if (!frames)
         return;
-    for (uint32_t at = path; at != PROFILE_NONE; at = paths[at].parent)
-        frames[paths[at].depth] = paths[at].function;
+    for (uint32_t at = path; at != PROFILE_NONE; at = PATH_AT(profile, at)->parent)
+        frames[PATH_AT(profile, at)->depth] = PATH_AT(profile, at)->function;
     report->members.bytes += row->depth * sizeof *frames;
 }
 
 void report_locate_sources(struct report *report)
 {
-    for (size_t i = 0; i < report->row_count; i++)
-        if (report->rows[i].function != PROFILE_NONE)
-            lexicon_locate(report->lexicon, report->rows[i].function);
+    for (size_t i = 0; i < report->row_count; i++) {
+        uint32_t function = ROW_AT(report, i)->function;
+        if (function != PROFILE_NONE)
+            lexicon_locate(report->lexicon, function);
+    }
     const struct row *inner = (const struct row *)report->inner_rows.data;
     for (size_t i = 0; i < report->inner_rows.bytes / sizeof *inner; i++)
         lexicon_locate(report->lexicon, inner[i].function);

@@ -51,6 +51,7 @@ struct row {
     uint64_t marked_calls;
     const struct histogram *durations; /* see views/percentiles.h */
     uint32_t inner_count;              /* rows in report->inner_rows, from its subject on */
+    uint32_t place;                    /* among the rows, if ROW_AT made it */
     struct times inclusive, exclusive;
     uint64_t cpu_ns;  /* 0 when unknown */
     bool open;        /* a call had not returned at the end */
@@ -58,7 +59,12 @@ struct row {
     bool untraced;    /* it never ran instrumented code, so only cpu_ns says anything */
     bool sampled;     /* its times are estimates, and its calls unknown */
     bool leads_back;  /* a callee that calls the named function, whose time it then lacks */
-    bool has_own_durations;
+};
+
+/* A view with a row for each path keeps only this much of each, and makes the rest when asked. */
+struct listed_path {
+    uint32_t path;
+    uint32_t parent; /* as in a row */
 };
 
 struct report {
@@ -68,7 +74,8 @@ struct report {
     struct lexicon *lexicon;
     struct labels labels;
 
-    struct row *rows;
+    struct row *rows;           /* NULL if the view lists paths; see ROW_AT */
+    struct listed_path *listed; /* or NULL, for all paths in their order */
     size_t row_count;
     size_t filtered_rows;                            /* left out by depth or time */
     size_t cut_rows;                                 /* left out by `top` */
@@ -128,6 +135,7 @@ struct view {
     bool needs_sources;
     bool needs_labels, needs_walk; /* as in profile_options */
     bool has_percentiles;
+    bool lists_paths;                                    /* its rows are the profile's paths */
     const struct field *fields[VIEW_MAX_FIELD_SETS + 1]; /* see report_fields */
     const struct field *heading; /* more for the top level of JSON, got with no row; or NULL */
     const struct field *inner_fields[VIEW_MAX_FIELD_SETS + 1]; /* of JSON's list "inside" */
@@ -153,6 +161,16 @@ void report_deinit(struct report *report);
 /* For views: replaces the rows by `count` empty ones, each its own subject. False without memory.
  */
 bool report_make_rows(struct report *report, size_t count);
+
+struct row_copy {
+    struct row row;
+    struct profile_path path;
+};
+
+const struct row *report_read_row(const struct report *report, size_t index, struct row_copy *copy);
+
+/* Points to a row of any view, at least to the end of the enclosing block. */
+#define ROW_AT(report, index) report_read_row(report, index, &(struct row_copy){0})
 
 /* For views: says why there can be no report, in a sentence without a full stop. Always false. */
 __attribute__((format(printf, 2, 3))) bool report_refuse(struct report *report, const char *format,

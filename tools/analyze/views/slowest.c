@@ -120,8 +120,8 @@ static bool add_up_calls(struct report *report, const bool *named, size_t found)
 {
     struct profile *profile = report->profile;
     for (size_t i = 0; i < profile->path_count; i++)
-        if (named[profile->paths[i].function])
-            row_add_path(&report->total, profile, &profile->paths[i], false);
+        if (named[PATH_AT(profile, i)->function])
+            row_add_path(&report->total, profile, PATH_AT(profile, i), false);
     uint64_t timed_calls = report->total.calls - report->total.untimed_calls;
     size_t left_out = timed_calls > found ? timed_calls - found : 0;
     if (found == report->selection.top && found)
@@ -138,7 +138,7 @@ static bool add_up_calls(struct report *report, const bool *named, size_t found)
 static bool add_rows(struct report *report, const struct profile_span *calls, size_t count)
 {
     const struct profile *profile = report->profile;
-    uint32_t *path_ends = find_subtree_ends(profile->paths, profile->path_count);
+    uint32_t *path_ends = find_subtree_ends(profile);
     bool added = path_ends && report_make_rows(report, count);
     for (size_t i = 0; added && i < count; i++) {
         struct row *row = &report->rows[i];

@@ -63,7 +63,7 @@ static const struct profile_labels *labels_of(const struct report *report, const
 {
     const struct profile *profile = report->profile;
     uint32_t path = profile->threads[row_members(report, row)[0]].last_path;
-    return &profile->labels[path == PROFILE_NONE ? 0 : profile->paths[path].labels];
+    return &profile->labels[path == PROFILE_NONE ? 0 : PATH_AT(profile, path)->labels];
 }
 
 static void put_context(struct report *report, const struct row *row, struct buffer *out)

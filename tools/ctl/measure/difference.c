@@ -64,7 +64,7 @@ static bool advance_paths(struct baseline *baseline, struct profile *profile, st
     bool *is_active = calloc(profile->path_count + 1, sizeof *is_active);
     bool ok = places && is_active;
     for (size_t i = 0; ok && i < profile->path_count; i++) {
-        struct profile_path *path = &profile->paths[i];
+        struct profile_path *path = PATH_AT(profile, i);
         uint32_t parent = path->parent == PROFILE_NONE ? PROFILE_NONE : places[path->parent];
         struct profile_path *earlier = earlier_path(baseline, profile, parent, path->function, key);
         ok = earlier != NULL;
@@ -72,14 +72,17 @@ static bool advance_paths(struct baseline *baseline, struct profile *profile, st
             places[i] =
                 (uint32_t)(earlier - (struct profile_path *)keyed_table_item(&baseline->paths, 0));
             is_active[i] = advance_path(earlier, path);
+            ok = profile_change_path(profile, i, path);
         }
     }
     for (size_t i = profile->path_count; ok && i-- > 0;) {
-        struct profile_path *path = &profile->paths[i];
-        if (!is_active[i])
+        struct profile_path *path = PATH_AT(profile, i);
+        if (!is_active[i]) {
             path->inclusive_ns = 0;
-        else if (path->parent != PROFILE_NONE)
+            ok = profile_change_path(profile, i, path);
+        } else if (path->parent != PROFILE_NONE) {
             is_active[path->parent] = true;
+        }
     }
     free(is_active);
     free(places);
@@ -151,23 +154,26 @@ bool drop_idle_paths(struct profile *profile)
     if (!places)
         return false;
     for (size_t i = profile->path_count; i-- > 0;) {
-        const struct profile_path *path = &profile->paths[i];
+        const struct profile_path *path = PATH_AT(profile, i);
         places[i] |= path->calls || path->inclusive_ns;
         if (path->parent != PROFILE_NONE)
             places[path->parent] |= places[i];
     }
     uint32_t count = 0;
+    bool ok = true;
     for (size_t i = 0; i < profile->path_count; i++) {
-        struct profile_path path = profile->paths[i];
+        struct profile_path path = *PATH_AT(profile, i);
         places[i] = places[i] ? count++ : PROFILE_NONE;
         path.parent = path.parent == PROFILE_NONE ? PROFILE_NONE : places[path.parent];
-        if (places[i] != PROFILE_NONE)
-            profile->paths[places[i]] = path;
+        if (places[i] == PROFILE_NONE)
+            continue;
+        profile->row_of_path[places[i]] = profile->row_of_path[i];
+        ok &= profile_change_path(profile, places[i], &path);
     }
     profile->path_count = count;
     for (size_t i = 0; i < profile->thread_count; i++)
         if (profile->threads[i].last_path != PROFILE_NONE)
             profile->threads[i].last_path = places[profile->threads[i].last_path];
     free(places);
-    return true;
+    return ok;
 }

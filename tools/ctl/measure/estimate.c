@@ -211,8 +211,8 @@ struct profile *estimate_profile(struct sampler *sampler, bool labels_apart)
         .facts = calloc(sampler->tree.count, sizeof *estimator.facts),
         .function_indexes = KEYED_TABLE_OF(uint32_t),
     };
-    bool ok =
-        path_table_init(&estimator.paths) && profile->arena && estimator.facts && fill(&estimator);
+    path_table_init(&estimator.paths);
+    bool ok = profile->arena && estimator.facts && fill(&estimator);
     path_table_deinit(&estimator.paths);
     keyed_table_deinit(&estimator.function_indexes);
     free(estimator.facts);

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
+#include <malloc.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -16,6 +17,11 @@
 /* NOLINTNEXTLINE(readability-non-const-parameter): Windows changes it. */
 bool system_start(int *argc, char ***argv)
 {
+#ifdef M_MMAP_THRESHOLD
+    /* Left to itself, glibc comes to keep arrays of up to 32 MiB in its heap, where they stay
+     * resident after they are freed. */
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+#endif
     (void)argc, (void)argv;
     /* Only the character set: numbers must read the same in every locale. */
     setlocale(LC_CTYPE, "");
