@@ -13,6 +13,7 @@ struct live_image {
     struct live_header header;
     struct live_thread threads[THREADS];
     _Alignas(64) uint64_t rings[THREADS][RING_SLOTS];
+    _Alignas(64) struct live_frame frames[3]; /* which no thread has, unless a test says so */
     _Alignas(struct live_module) uint8_t modules[2][sizeof(struct live_module) + 32];
     _Alignas(struct live_text) uint8_t texts[3][sizeof(struct live_text) + 32];
     uint8_t journal[JOURNAL_BYTES];

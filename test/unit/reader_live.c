@@ -110,7 +110,8 @@ Test(live, untimed_calls_that_left_no_exit_slot_end_at_the_depth_of_the_thread)
         for (uint32_t parent = 2; parent < 4; parent++)
             crash.live.rings[0][(crash.builder->threads[0]->cursor + parent - 2) % RING_SLOTS] =
                 slot_counted(BUILDER_ADDRESS(WORK), parent);
-        crash.live.threads[0].state += ((uint64_t)2 << 32) + depth * sizeof(struct live_frame);
+        crash.live.threads[0].state +=
+            ((uint64_t)2 << 32) + (depth - 2) * sizeof(struct live_frame);
         struct profile *profile = crash_load(&crash);
         expect_all_calls(profile, 1500);
         expect_u64(path_named(profile, "main/work/work/work")->untimed_calls, 1);
@@ -268,6 +269,78 @@ Test(live, a_partial_file_or_a_looping_list_is_incomplete)
         cr_expect(!profile->complete && has_warning(profile, loops ? "damaged" : "could not hold"));
         profile_destroy(profile);
     }
+}
+
+/* The first thread's ring holds an entry and an exit of work, twice, and then the open entry. */
+static uint64_t *pending_slot(struct crash *crash, uint32_t index)
+{
+    return &crash->live.rings[0][(crash->live.threads[0].written + index) % RING_SLOTS];
+}
+
+static void crash_with_frames(struct crash *crash)
+{
+    crash_init(crash);
+    crash->live.frames[1].function = BUILDER_ADDRESS(MAIN);
+    crash->live.frames[2].function = BUILDER_ADDRESS(WORK);
+    crash->live.threads[0].frames = live_block(offsetof(struct live_image, frames), 7);
+}
+
+Test(live, slots_that_contradict_the_stack_the_time_or_the_modules_are_damage)
+{
+    const uint64_t now = BUILDER_START_TICKS + 700;
+    const struct {
+        uint32_t index;
+        uint64_t slot;
+    } cases[] = {
+        {0, slot_timed(BUILDER_ADDRESS(WORK), now - 100)}, /* as it was */
+        {1, slot_timed(SLOT_MARK, now)},
+        {2, slot_timed(SLOT_MARK, now)},
+        {4, slot_timed(SLOT_MARK, now + 100)},
+        {3, slot_timed(BUILDER_ADDRESS(WORK), now)},
+        {4, slot_timed(BUILDER_ADDRESS(MAIN), now + 100)},
+        {2, slot_timed(BUILDER_ADDRESS(WORK) | 1u << 30, now)},
+        {2, slot_timed(SLOT_ZONE_BIT | 9, now)},
+        {2, slot_timed(BUILDER_ADDRESS(WORK), now - 9000)},
+        {3, slot_untimed(SLOT_SUSPEND, 2)},
+        {3, 0},
+        {4, VACANT_SLOT},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct crash crash;
+        crash_with_frames(&crash);
+        *pending_slot(&crash, cases[i].index) = cases[i].slot;
+        struct profile *profile = crash_load(&crash);
+        cr_expect(profile->complete == (i == 0) &&
+                      has_warning(profile, "the live file is damaged") == (i > 0),
+                  "case %zu", i);
+        expect_u64(path_named(profile, "work")->inclusive_ns, 1500);
+        profile_destroy(profile);
+    }
+}
+
+Test(live, code_outside_modules_is_no_damage_once_it_recurs)
+{
+    struct crash crash;
+    crash_with_frames(&crash);
+    for (uint32_t index = 0; index <= 2; index += 2)
+        *pending_slot(&crash, index) |= (uint64_t)1 << 50;
+    struct profile *profile = crash_load(&crash);
+    expect_u64(path_named(profile, "main/")->calls, 2);
+    cr_expect(profile->complete);
+    profile_destroy(profile);
+}
+
+Test(live, a_thread_that_has_stopped_recording_may_have_any_stack)
+{
+    struct crash crash;
+    crash_init(&crash);
+    builder_thread(crash.builder, 1);
+    builder_suspend(crash.builder);
+    crash_snapshot(&crash);
+    crash.live.threads[0].state += 5 * sizeof(struct live_frame);
+    struct profile *profile = crash_load(&crash);
+    cr_expect(profile->complete);
+    profile_destroy(profile);
 }
 
 /* Slots have no checksum, so a flip may change a time or a function. Nothing worse may happen. */

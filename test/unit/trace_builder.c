@@ -192,6 +192,14 @@ static void put_slot(struct trace_builder *builder, uint64_t slot)
     if (thread->cursor - thread->stream.position == builder->ring_slots)
         drain(builder, thread);
     thread->ring[thread->cursor++ % builder->ring_slots] = slot;
+    uint16_t low = (uint16_t)slot;
+    uint64_t value = slot >> SLOT_VALUE_SHIFT;
+    if (low == slot_untimed(SLOT_SWITCH, 0))
+        thread->depth = 0;
+    else if (low == slot_untimed(SLOT_RESUME, 0) || low == slot_untimed(SLOT_RESUME_UNTIMED, 0))
+        thread->depth++;
+    else if (low <= slot_untimed(SLOT_CALL, 0) && value != SLOT_MARK)
+        thread->depth += value == SLOT_EXIT ? UINT32_MAX : 1;
 }
 
 static void put_timed(struct trace_builder *builder, uint64_t value)

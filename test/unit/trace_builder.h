@@ -30,6 +30,7 @@ struct builder_thread {
     struct encoder_stream stream;
     uint64_t *ring;
     uint32_t cursor;
+    uint32_t depth; /* of its stack */
     uint64_t ticks, epoch;
 };
 

@@ -99,8 +99,9 @@ static bool warn_of_ending(struct profile *profile, const struct evidence *evide
                            "last events may be missing",
                            name);
     if (recovery->is_damaged)
-        ok &= profile_warn(profile,
-                           "%s: the live file is damaged, so the last events may be missing", name);
+        ok &= profile_warn(
+            profile, "%s: the live file is damaged, so the last events may be missing or wrong",
+            name);
     if (detached)
         ok &= profile_warn(
             profile,

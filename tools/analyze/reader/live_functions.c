@@ -15,12 +15,17 @@
 #include "tools/analyze/reader/regular_file.h"
 #include "tools/platform/clock.h"
 
+/* A hook that is told nothing takes its own return address, a few instructions into the function.
+ */
+enum { FARTHEST_HOOK_BYTES = 64 };
+
 struct loaded_module {
     uint64_t start, end, bias;
     struct module_record record;
     bool was_opened;
     struct span image;
     struct symbol_table symbols;
+    bool names_all; /* its symbols include the static functions */
 };
 
 struct place {
@@ -103,13 +108,17 @@ bool live_functions_init(struct live_functions *functions, const struct live_fil
         .live = live,
         .zones = KEYED_TABLE_OF(struct function_record),
         .id_of_place = KEYED_TABLE_OF(uint32_t),
+        .odd_addresses = KEYED_TABLE_OF(uint64_t),
         .id_of_zone_name = KEYED_TABLE_OF(uint32_t),
     };
     for (uint32_t i = 1; i < tree->count; i++)
         if (!path_node_labels(&tree->nodes[i]) && tree->nodes[i].frame / 2 > functions->last_id)
             functions->last_id = tree->nodes[i].frame / 2;
-    for (size_t i = 0; i < catalog->functions.count; i++)
-        note_function(functions, keyed_table_item(&catalog->functions, i));
+    for (size_t i = 0; i < catalog->functions.count; i++) {
+        const struct function_record *record = keyed_table_item(&catalog->functions, i);
+        note_function(functions, record);
+        functions->has_code_outside_modules |= !record->module && !record->flags;
+    }
 
     struct buffer offsets = {0};
     bool is_sound = live_file_list(live, live->header.first_module,
@@ -130,6 +139,7 @@ void live_functions_deinit(struct live_functions *functions)
     }
     buffer_deinit(&functions->modules);
     keyed_table_deinit(&functions->zones);
+    keyed_table_deinit(&functions->odd_addresses);
     keyed_table_deinit(&functions->id_of_place);
     keyed_table_deinit(&functions->id_of_zone_name);
 }
@@ -171,6 +181,10 @@ static bool read_module(struct live_functions *functions, struct loaded_module *
     if (is_same) {
         functions->out_of_memory |=
             !module_file_read_symbols(&module->symbols, module->image, span_of_text(path), &mapper);
+        /* A PDB may have the symbols of only some object files. */
+        bool is_elf = *(const char *)module->image.data == '\x7f';
+        for (size_t i = 0; is_elf && i < module->symbols.count && !module->names_all; i++)
+            module->names_all = symbol_table_item(&module->symbols, i).unit.bytes > 0;
     } else {
         regular_file_unmap(module->image);
         module->image = (struct span){0};
@@ -255,6 +269,35 @@ static struct function_record describe(struct live_functions *functions, uint64_
                                     .aliases = buffer_span(aliases)};
 }
 
+static bool is_odd(struct live_functions *functions, uint64_t address)
+{
+    if (slot_is_zone(address))
+        return !keyed_table_find(&functions->zones, KEY_OF_ID(address & ~SLOT_ZONE_BIT));
+    const struct loaded_module *module = module_holding(functions, address);
+    if (!module)
+        return !functions->has_code_outside_modules;
+    struct symbol found;
+    uint64_t offset = address - module->bias;
+    return symbol_table_at(&module->symbols, offset, &found, NULL)
+               ? offset - found.offset > FARTHEST_HOOK_BYTES
+               : module->names_all;
+}
+
+void live_functions_count_use(struct live_functions *functions, uint64_t address)
+{
+    uint64_t *uses = keyed_table_find(&functions->odd_addresses, KEY_OF_ID(address));
+    if (uses)
+        ++*uses;
+}
+
+bool live_functions_suspect_damage(const struct live_functions *functions)
+{
+    for (size_t i = 0; i < functions->odd_addresses.count; i++)
+        if (*(const uint64_t *)keyed_table_item(&functions->odd_addresses, i) == 1)
+            return true;
+    return false;
+}
+
 uint32_t live_functions_resolve(void *context, uint64_t address)
 {
     struct live_functions *functions = context;
@@ -262,6 +305,10 @@ uint32_t live_functions_resolve(void *context, uint64_t address)
     struct function_record record = describe(functions, address, &aliases);
     const uint32_t *known = id_of(functions, &record);
     record.id = known ? *known : 0;
+    /* The trace may know a function by an address that looks odd here. */
+    bool is_vouched_for = record.id && !record.symbol.bytes;
+    if (!is_vouched_for && is_odd(functions, address))
+        functions->out_of_memory |= !keyed_table_put(&functions->odd_addresses, KEY_OF_ID(address));
     if (record.id == 0) {
         record.id = functions->last_id + 1;
         enum decoder_status status = catalog_add(functions->catalog, CHUNK_FUNCTIONS, &record);

@@ -13,6 +13,9 @@ struct live_functions {
     struct buffer modules;
     struct keyed_table zones; /* by the id of their text */
     struct keyed_table id_of_place, id_of_zone_name;
+    /* Addresses at which no function is known to begin, with how often slots have them. */
+    struct keyed_table odd_addresses;
+    bool has_code_outside_modules; /* the trace itself shows that */
     uint64_t last_id;
     bool out_of_memory;
 };
@@ -25,5 +28,11 @@ void live_functions_deinit(struct live_functions *functions);
 
 /* A function_resolver, whose context is the struct above. */
 uint32_t live_functions_resolve(void *context, uint64_t address);
+
+/* Call it for the address of each slot, once that is resolved. */
+void live_functions_count_use(struct live_functions *functions, uint64_t address);
+
+/* Whether just one slot had some odd address. Damage would hardly give the same one twice. */
+bool live_functions_suspect_damage(const struct live_functions *functions);
 
 #endif

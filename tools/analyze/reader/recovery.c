@@ -5,6 +5,7 @@
 
 #include "core/slot.h"
 #include "tools/analyze/reader/live_functions.h"
+#include "tools/analyze/reader/slot_check.h"
 
 enum { COPY_SLOTS = 1 << 16, LARGEST_RING_ORDER = 31 };
 
@@ -19,7 +20,8 @@ struct rescue {
     struct buffer *kept;
     struct encoder *encoder;
     struct chunk_writer writer;
-    uint64_t *slots; /* a copy of part of a ring, itself a ring */
+    uint64_t *slots;         /* a copy of part of a ring, itself a ring */
+    struct slot_check check; /* of the thread at hand */
 };
 
 static bool copy_slots(struct rescue *rescue, uint64_t ring, uint32_t position, uint32_t count)
@@ -68,6 +70,35 @@ static enum outcome check_attached(struct rescue *rescue, uint64_t offset,
     return is_attached ? RECOVERED : DETACHED;
 }
 
+/* How many of the copied slots come before the first that cannot be right. */
+static uint32_t count_sound(struct rescue *rescue, uint32_t position, uint32_t count)
+{
+    uint32_t sound = 0;
+    while (sound < count &&
+           slot_check_next(&rescue->check, rescue->slots[(position + sound) % COPY_SLOTS]))
+        sound++;
+    return sound;
+}
+
+static enum outcome encode_copy(struct rescue *rescue, struct encoder_stream *stream,
+                                uint32_t count)
+{
+    uint32_t first = stream->position, end = first + count_sound(rescue, first, count);
+    enum encoder_status status = ENCODER_OK;
+    while (status == ENCODER_OK && stream->position != end) {
+        status = encoder_add_run(rescue->encoder, stream, rescue->slots, COPY_SLOTS, end);
+        bool ran_out_of_ids = rescue->functions.last_id >= LIMIT_ID;
+        if ((status == ENCODER_NO_MEMORY && !ran_out_of_ids) || !replay_encoded(rescue))
+            return OUT_OF_MEMORY;
+    }
+    for (uint32_t at = first; rescue->functions.odd_addresses.count && at != end; at++)
+        live_functions_count_use(&rescue->functions,
+                                 slot_check_address(rescue->slots[at % COPY_SLOTS]));
+    if (rescue->check.entered.failed)
+        return OUT_OF_MEMORY;
+    return status == ENCODER_OK && end - first == count ? RECOVERED : DAMAGED;
+}
+
 static enum outcome encode_slots(struct rescue *rescue, uint64_t offset,
                                  const struct live_thread *thread, struct encoder_stream *stream)
 {
@@ -87,15 +118,10 @@ static enum outcome encode_slots(struct rescue *rescue, uint64_t offset,
         if (!copy_slots(rescue, ring, stream->position, count))
             return DAMAGED;
         outcome = check_attached(rescue, offset, thread, stream->position);
+        if (outcome == RECOVERED)
+            outcome = encode_copy(rescue, stream, count);
         if (outcome != RECOVERED)
             return outcome;
-        enum encoder_status status = encoder_add_run(rescue->encoder, stream, rescue->slots,
-                                                     COPY_SLOTS, stream->position + count);
-        bool ran_out_of_ids = rescue->functions.last_id >= LIMIT_ID;
-        if ((status == ENCODER_NO_MEMORY && !ran_out_of_ids) || !replay_encoded(rescue))
-            return OUT_OF_MEMORY;
-        if (status != ENCODER_OK)
-            return DAMAGED;
     }
     return RECOVERED;
 }
@@ -116,14 +142,19 @@ static enum outcome recover_events(struct rescue *rescue, uint64_t offset,
     if (tally && tally->last_run.broken)
         return DETACHED;
     struct encoder_stream stream = {.thread = thread->id};
-    enum outcome outcome = !tally || tally_resume_stream(rescue->tally, &tally->last_run, &stream)
-                               ? encode_slots(rescue, offset, thread, &stream)
-                               : OUT_OF_MEMORY;
+    bool is_resumed = !tally || tally_resume_stream(rescue->tally, &tally->last_run, &stream);
+    rescue->check = (struct slot_check){.epoch = stream.epoch, .depth = stream.depth};
+    enum outcome outcome =
+        is_resumed ? encode_slots(rescue, offset, thread, &stream) : OUT_OF_MEMORY;
     /* The last exits of untimed calls have no slots, nor has a gap that is still open. */
     if (outcome == RECOVERED && live_depth(thread->state) < stream.depth)
         outcome = add_slot(rescue, &stream, slot_untimed(SLOT_DEPTH, live_depth(thread->state)));
+    if (outcome == RECOVERED &&
+        !slot_check_stack(&rescue->check, stream.depth, &rescue->live, offset, thread))
+        outcome = DAMAGED;
     if (outcome == RECOVERED && thread->dropped_events)
         outcome = add_slot(rescue, &stream, slot_untimed(SLOT_GAP, thread->dropped_events));
+    slot_check_deinit(&rescue->check);
     encoder_stream_deinit(&stream);
     return outcome;
 }
@@ -212,6 +243,7 @@ static bool recover_threads(struct rescue *rescue, struct recovery *recovery)
         recovery->detached_threads += outcome == DETACHED;
     }
     buffer_deinit(&offsets);
+    recovery->is_damaged |= live_functions_suspect_damage(&rescue->functions);
     recovery->detached_threads += count_vanished_threads(rescue);
     return outcome != OUT_OF_MEMORY;
 }
@@ -243,6 +275,8 @@ bool recovery_run(struct recovery *recovery, struct trace_file *file, struct tal
         !live_functions_init(&rescue.functions, &rescue.live, &file->catalog, &tally->tree) ||
         is_journal_damaged(&file->sequel);
     rescue.functions.trace_path = file->name;
+    if (rescue.functions.last_id < tally->sums.last_function)
+        rescue.functions.last_id = tally->sums.last_function;
 
     uint64_t events_earlier = tally->events;
     uint64_t malformed_earlier = tally->malformed_chunks;
