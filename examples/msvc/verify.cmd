@@ -41,7 +41,7 @@ exit /b 1
 echo Building and tracing with %1
 del /q shapes.exe out.trc 2>nul
 set "problem=cl did not build the example. Is this the x64 Native Tools Command Prompt?"
-call cl /nologo %1 /EHsc /Zi /Gh /GH "%source%" "%root%\lib\trace.lib" /link /INCREMENTAL:NO >log.txt 2>&1
+call cl /nologo %1 /EHsc /Zi /Gh /GH "%source%" "%root%\lib\trace.lib" >log.txt 2>&1
 if not exist shapes.exe goto :eof
 
 set "problem=the traced program did not print what it does untraced."

@@ -10,8 +10,15 @@ test-packaging: stage dist $(BUILD)/libtrace3/fetched ## install from the tarbal
 	$(MAKE) -s deb
 	$(call packaging_tests,test_*.py)
 
-test-windows-zip: windows ## use the Windows zip under Wine
+test-windows-zip: windows $(BUILD)/msbuild/fetched ## use the Windows zip under Wine
 	test/scenarios/wine/with_wine.sh $(BUILD)/wine $(call packaging_tests,windows_zip.py)
+
+# Debian's xbuild does not evaluate a project as MSBuild does.
+$(BUILD)/msbuild/fetched:
+	rm -rf $(@D)
+	micromamba create --quiet --yes --override-channels --channel conda-forge \
+	    --root-prefix $(abspath $(BUILD))/mamba --prefix $(abspath $(@D)) dotnet-sdk=10.0.401
+	touch $@
 
 $(BUILD)/libtrace3/fetched:
 	$(FETCH) $(@D) $$(dpkg --print-architecture) libtrace3 libtrace3-dev

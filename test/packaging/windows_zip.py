@@ -76,7 +76,7 @@ class WindowsZip(UserTest):
         self.succeed(*self.mingw_command(f"SOURCE={PROJECT}/app.c", project=self.folder))
         rules = self.folder / "cmake build/CMakeFiles/app.dir"
         self.assertIn("C_FLAGS = /Gh /GH /Zi\n", (rules / "flags.make").read_text())
-        self.assertIn("/DEBUG /INCREMENTAL:NO /OPT:NOICF", (rules / "link.txt").read_text())
+        self.assertIn("/DEBUG:FULL /INCREMENTAL:NO /OPT:NOICF", (rules / "link.txt").read_text())
 
     def test_cmake_does_not_take_the_zip_for_linux(self) -> None:
         self.refuse("for 64-bit windows", *self.cmake_command(
@@ -99,6 +99,21 @@ class WindowsZip(UserTest):
                  for value in values if value.startswith("$(TraceRoot)")]
         self.assertEqual(len(paths), 3)
         self.assertEqual([path for path in paths if not (self.root / path).exists()], [])
+
+    def test_property_sheet_prevails_over_the_project(self) -> None:
+        dotnet = BUILD / "msbuild/lib/dotnet"
+        for hooks, flags in (("", " /Gh /GH"), ("false", "")):
+            out = self.folder / f"out{hooks}"
+            self.succeed(dotnet / "dotnet", *dotnet.glob("sdk/*/MSBuild.dll"), "-nodeReuse:false",
+                         PROJECT / "app.vcxproj", f"-p:Sheet={self.root}/trace.props",
+                         "-p:Platform=x64", f"-p:OutDir={out}/", f"-p:TraceHooks={hooks}",
+                         DOTNET_CLI_TELEMETRY_OPTOUT="1", DOTNET_SYSTEM_GLOBALIZATION_INVARIANT="1")
+            self.assertEqual((out / "settings.txt").read_text().splitlines(),
+                             [f"app.c /utf-8{flags} ProgramDatabase",
+                              f"parts.c /bigobj{flags} OldStyle",
+                              "DebugFull folding=false incremental=false",
+                              f"{self.root}/lib/trace.lib", "user32.lib", "gdi32.lib"])
+            self.assertTrue((out / "trace.dll").exists())
 
     def test_verify_passes(self) -> None:
         status, output = self.verify(*LIKE_MSVC)
