@@ -45,6 +45,5 @@ bool module_file_read_symbols(struct symbol_table *table, struct span image, str
     struct span folder = {path.data, path.bytes - path_last_part(path).bytes};
     if (mapper && pdb.bytes && !try_pdb(table, &pe, folder, path_last_part(pdb), mapper))
         try_pdb(table, &pe, (struct span){0}, pdb, mapper);
-    pe_add_symbols(&pe, table);
-    return symbol_table_join(table);
+    return pe_read_symbols(&pe, table);
 }

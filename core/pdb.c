@@ -21,6 +21,7 @@ enum {
     RECORD_PUBLIC = 0x110e,
     RECORD_LOCAL_PROCEDURE = 0x110f,
     RECORD_GLOBAL_PROCEDURE = 0x1110,
+    RECORD_TRAMPOLINE = 0x112c,
     RECORD_LOCAL_PROCEDURE_ID = 0x1146,
     RECORD_GLOBAL_PROCEDURE_ID = 0x1147,
 };
@@ -108,28 +109,57 @@ static uint64_t directory_word(struct span file, uint64_t block_bytes, uint64_t 
                : 0;
 }
 
-/* A stream's first bytes, in place. With an allocation that fails, a PDB would pass for none. */
-static struct span peek_stream(struct span file, uint64_t stream, uint64_t wanted_bytes)
+/* A stream that is read in place. With an allocation that fails, a PDB would pass for none. */
+struct peeked {
+    struct span file;
+    uint64_t block_bytes, bytes;
+    uint64_t list; /* the word of the directory at which its blocks are listed */
+};
+
+static struct peeked peek_stream(struct span file, uint64_t stream)
 {
     uint64_t block_bytes = block_bytes_of(file);
-    uint64_t count = block_bytes >= wanted_bytes ? directory_word(file, block_bytes, 0) : 0;
-    for (uint64_t i = 0, list = 1 + count; i < count && i <= stream; i++) {
+    uint64_t count = block_bytes ? directory_word(file, block_bytes, 0) : 0;
+    for (uint64_t i = 0, list = 1 + count; i < count; i++) {
         uint64_t bytes = directory_word(file, block_bytes, 1 + i);
         bytes = bytes == UINT32_MAX ? 0 : bytes;
-        if (i == stream && bytes >= wanted_bytes)
-            return span_slice(file, directory_word(file, block_bytes, list) * block_bytes,
-                              wanted_bytes);
+        if (i == stream)
+            return (struct peeked){file, block_bytes, bytes, list};
         list += (bytes + block_bytes - 1) / block_bytes;
     }
-    return (struct span){0};
+    return (struct peeked){0};
+}
+
+static bool peek_bytes(uint8_t *out, struct peeked stream, uint64_t start, size_t bytes)
+{
+    bool is_there = start <= stream.bytes && bytes <= stream.bytes - start;
+    for (uint64_t at = start; is_there && at < start + bytes; at++) {
+        uint64_t block =
+            directory_word(stream.file, stream.block_bytes, stream.list + at / stream.block_bytes);
+        is_there = span_copy_out(out++, stream.file,
+                                 block * stream.block_bytes + at % stream.block_bytes, 1);
+    }
+    return is_there;
 }
 
 /* Tools that add to a PDB raise the age in its first stream, so the modules' one counts. */
 struct span pdb_build_id(struct span file, uint8_t room[PE_BUILD_ID_BYTES])
 {
-    bool is_pdb = span_copy_out(room, peek_stream(file, STREAM_INFO, 28), 12, 16) &&
-                  span_copy_out(room + 16, peek_stream(file, STREAM_MODULES, 12), 8, 4);
+    bool is_pdb = peek_bytes(room, peek_stream(file, STREAM_INFO), 12, 16) &&
+                  peek_bytes(room + 16, peek_stream(file, STREAM_MODULES), 8, 4);
     return (struct span){room, is_pdb ? PE_BUILD_ID_BYTES : 0};
+}
+
+/* The first stream ends with a list of features, of four bytes each. There are four kinds, and what
+ * precedes the list is small numbers. */
+bool pdb_is_partial(struct span file)
+{
+    struct peeked info = peek_stream(file, STREAM_INFO);
+    uint8_t feature[4];
+    for (uint64_t i = 1; i <= 4 && peek_bytes(feature, info, info.bytes - 4 * i, 4); i++)
+        if (span_equal((struct span){feature, 4}, span_of_text("MINI")))
+            return true;
+    return false;
 }
 
 /* The parts of the modules' stream. A module here is an object file. */
@@ -171,12 +201,17 @@ static struct span take_module(struct span *modules)
     return module;
 }
 
-/* `place` starts with an offset and the number of its section. 0 for code that was discarded. */
+/* 0 for code that was discarded. */
+static uint64_t offset_in(struct span sections, uint64_t section, uint64_t offset)
+{
+    uint64_t start = section ? span_fixed(sections, (section - 1) * SECTION_BYTES + 12, 4) : 0;
+    return start ? start + offset : 0;
+}
+
+/* `place` starts with an offset and the number of its section. */
 static uint64_t offset_of(struct span sections, struct span place)
 {
-    uint64_t section = span_fixed(place, 4, 2);
-    uint64_t start = section ? span_fixed(sections, (section - 1) * SECTION_BYTES + 12, 4) : 0;
-    return start ? start + span_fixed(place, 0, 4) : 0;
+    return offset_in(sections, span_fixed(place, 4, 2), span_fixed(place, 0, 4));
 }
 
 struct reading {
@@ -196,6 +231,18 @@ static void add(struct reading *reading, struct span place, struct span name,
         return;
     entry.name = symbol_table_keep(reading->table, name);
     symbol_table_add(reading->table, entry);
+}
+
+/* The record has the offsets of the thunk and of its target, and then their sections. */
+static void add_thunk(struct reading *reading, struct span record)
+{
+    uint64_t thunk =
+        offset_in(reading->sections, span_fixed(record, 14, 2), span_fixed(record, 6, 4));
+    uint64_t target =
+        offset_in(reading->sections, span_fixed(record, 16, 2), span_fixed(record, 10, 4));
+    if (thunk && target)
+        symbol_table_add(reading->table,
+                         (struct symbol_entry){thunk, (uint32_t)target, 0, 0, SYMBOL_THUNK});
 }
 
 /* Sources and headers are listed in no set order. An object's name is second best, since compilers
@@ -238,6 +285,8 @@ static void read_records(struct reading *reading, struct span records)
         bool is_local = kind == RECORD_LOCAL_PROCEDURE || kind == RECORD_LOCAL_PROCEDURE_ID;
         if (kind == RECORD_PUBLIC && span_fixed(record, 2, 4) & PUBLIC_IS_CODE)
             add(reading, span_from(record, 6), span_text_at(record, 12), (struct symbol_entry){0});
+        else if (kind == RECORD_TRAMPOLINE)
+            add_thunk(reading, record);
         else if (is_local || kind == RECORD_GLOBAL_PROCEDURE || kind == RECORD_GLOBAL_PROCEDURE_ID)
             add(reading, span_from(record, 30), span_text_at(record, 37),
                 (struct symbol_entry){.bytes = (uint32_t)span_fixed(record, 14, 4),

@@ -9,7 +9,10 @@
 /* As pe_build_id gives it for the module. Empty for anything else than a PDB. */
 struct span pdb_build_id(struct span file, uint8_t room[PE_BUILD_ID_BYTES]);
 
-/* For symbol_table_join. */
+/* Whether /DEBUG:FASTLINK made it, which leaves all but the public symbols in the object files. */
+bool pdb_is_partial(struct span file);
+
+/* For pe_read_symbols. */
 void pdb_add_symbols(struct span file, struct symbol_table *table);
 
 /* Where the files of a function take turns, a line may reach over later ones of another file. */

@@ -1,6 +1,7 @@
 #include "core/pe.h"
 
 #include "core/cursor.h"
+#include "core/x86_leaf.h"
 
 enum {
     FILE_HEADER_BYTES = 24,
@@ -12,11 +13,16 @@ enum {
     DEBUG_CODEVIEW = 2,
     UNWIND_CHAINED = 4 << 3,
     TYPE_FUNCTION = 0x20,
+    CLASS_EXTERNAL = 2,
     CLASS_STATIC = 3,
     CLASS_FILE = 103,
     /* No linker makes more, and each lookup goes through them. */
     MOST_SECTIONS = 96,
+    LONGEST_CHAIN = 32,
 };
+
+/* The first bytes of instructions, as little-endian numbers. */
+enum { JUMP = 0xe9, JUMP_BYTES = 5, JUMP_BY_POINTER = 0x25ff };
 
 struct pe pe_of(struct span image, bool is_loaded)
 {
@@ -154,16 +160,23 @@ bool pe_earlier_part(const struct pe *pe, struct pe_function *function)
            span_copy_out(function, info, 4 + 2 * codes, sizeof *function);
 }
 
-/* The parts that follow a function's first without a gap count towards its size. */
+static uint32_t start_of_whole(const struct pe *pe, struct pe_function part)
+{
+    for (int i = 0; i < LONGEST_CHAIN && pe_earlier_part(pe, &part); i++)
+        continue;
+    return part.start;
+}
+
+/* A function's parts that follow its first without a gap count towards its size. */
 static void add_extents(const struct pe *pe, struct symbol_table *table)
 {
     struct span entries = pe_directory(pe, PE_FUNCTIONS);
     struct pe_function whole = {0}, part = {0};
     for (uint64_t at = 0;; at += sizeof part) {
         bool is_more = span_copy_out(&part, entries, at, sizeof part);
-        struct pe_function earlier = part;
-        if (is_more && pe_earlier_part(pe, &earlier)) {
-            whole.end = part.start == whole.end ? part.end : whole.end;
+        uint32_t start = start_of_whole(pe, part);
+        if (is_more && start != part.start) {
+            whole.end = start == whole.start && part.start == whole.end ? part.end : whole.end;
             continue;
         }
         if (whole.end > whole.start)
@@ -182,6 +195,15 @@ static struct span field_name(const struct pe *pe, struct span field)
                                    : long_name(pe, span_fixed(field, 4, 4));
 }
 
+/* The symbol of a stub that jumps to another module's function may have no type. */
+static bool is_function(struct span symbol, const struct pe_section *section)
+{
+    return section->is_code &&
+           (span_fixed(symbol, 14, 2) == TYPE_FUNCTION ||
+            (span_fixed(symbol, 16, 1) == CLASS_EXTERNAL &&
+             span_fixed(section->contents, span_fixed(symbol, 8, 4), 2) == JUMP_BY_POINTER));
+}
+
 static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
 {
     uint32_t unit = 0;
@@ -192,9 +214,8 @@ static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
         struct pe_section section;
         if (class == CLASS_FILE)
             unit = symbol_table_keep(table, field_name(pe, more));
-        if (span_fixed(symbol, 14, 2) == TYPE_FUNCTION &&
-            unnamed_section(pe, (uint16_t)(span_fixed(symbol, 12, 2) - 1), &section) &&
-            section.is_code)
+        if (unnamed_section(pe, (uint16_t)(span_fixed(symbol, 12, 2) - 1), &section) &&
+            is_function(symbol, &section))
             symbol_table_add(table,
                              (struct symbol_entry){
                                  section.offset + span_fixed(symbol, 8, 4), 0,
@@ -203,7 +224,44 @@ static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
     }
 }
 
-static void add_exports(const struct pe *pe, struct symbol_table *table)
+/* An incremental link opens its code with five breakpoints and a table of jumps, one for each
+ * function. A function's address is then that of its jump. */
+struct thunks {
+    uint64_t start, bytes;
+};
+
+static struct thunks find_thunks(const struct pe *pe)
+{
+    static const char OPENING[] = "\xcc\xcc\xcc\xcc\xcc";
+    struct pe_section section;
+    for (size_t i = 0; unnamed_section(pe, i, &section); i++) {
+        if (!section.is_code ||
+            !span_equal(span_slice(section.contents, 0, JUMP_BYTES), span_of_text(OPENING)))
+            continue;
+        struct thunks thunks = {section.offset + JUMP_BYTES, 0};
+        while (span_fixed(section.contents, JUMP_BYTES + thunks.bytes, 1) == JUMP)
+            thunks.bytes += JUMP_BYTES;
+        return thunks;
+    }
+    return (struct thunks){0};
+}
+
+/* Any other offset than a thunk's stays as it is. */
+static uint32_t follow_thunk(const struct pe *pe, struct thunks thunks, uint64_t offset)
+{
+    if (offset - thunks.start >= thunks.bytes || (offset - thunks.start) % JUMP_BYTES)
+        return (uint32_t)offset;
+    return (uint32_t)(offset + JUMP_BYTES + span_fixed(pe_bytes_at(pe, offset), 1, 4));
+}
+
+static void add_thunks(const struct pe *pe, struct thunks thunks, struct symbol_table *table)
+{
+    for (uint64_t at = thunks.start; at - thunks.start < thunks.bytes; at += JUMP_BYTES)
+        symbol_table_add(
+            table, (struct symbol_entry){at, follow_thunk(pe, thunks, at), 0, 0, SYMBOL_THUNK});
+}
+
+static void add_exports(const struct pe *pe, struct thunks thunks, struct symbol_table *table)
 {
     struct span header = pe_directory(pe, PE_EXPORTS);
     struct span offsets = pe_bytes_at(pe, span_fixed(header, 28, 4));
@@ -211,7 +269,8 @@ static void add_exports(const struct pe *pe, struct symbol_table *table)
         span_slice(pe_bytes_at(pe, span_fixed(header, 32, 4)), 0, span_fixed(header, 24, 4) * 4);
     struct span indexes = pe_bytes_at(pe, span_fixed(header, 36, 4));
     for (uint64_t i = 0; i < names.bytes / 4; i++) {
-        uint64_t offset = span_fixed(offsets, span_fixed(indexes, i * 2, 2) * 4, 4);
+        uint64_t offset =
+            follow_thunk(pe, thunks, span_fixed(offsets, span_fixed(indexes, i * 2, 2) * 4, 4));
         struct span name = span_text_at(pe_bytes_at(pe, span_fixed(names, i * 4, 4)), 0);
         if (pe_section_holding(pe, offset).is_code)
             symbol_table_add(
@@ -219,19 +278,31 @@ static void add_exports(const struct pe *pe, struct symbol_table *table)
     }
 }
 
+/* A leaf function has no extent in the unwind tables. Its symbol does not say where it ends, and
+ * what follows it may have no symbol. */
+static uint32_t measure_leaf(const void *pe, uint64_t offset, uint64_t limit_bytes)
+{
+    struct span code = pe_bytes_at(pe, offset);
+    return (uint32_t)x86_leaf_bytes(
+        span_slice(code, 0, code.bytes < limit_bytes ? code.bytes : limit_bytes));
+}
+
 /* Names come from one source, the best that there is. */
-void pe_add_symbols(const struct pe *pe, struct symbol_table *table)
+bool pe_read_symbols(const struct pe *pe, struct symbol_table *table)
 {
     bool has_names = table->text.bytes != 0;
+    struct thunks thunks = find_thunks(pe);
+    add_thunks(pe, thunks, table);
     add_extents(pe, table);
     if (!has_names)
         add_coff_symbols(pe, table);
     if (!table->text.bytes)
-        add_exports(pe, table);
+        add_exports(pe, thunks, table);
     /* So that the last function of a section ends with it. */
     struct pe_section section;
     for (size_t i = 0; unnamed_section(pe, i, &section); i++)
         if (section.is_code)
             symbol_table_add(table,
                              (struct symbol_entry){section.offset + section.bytes, 1, 0, 0, 0});
+    return symbol_table_join(table, measure_leaf, pe);
 }

@@ -51,7 +51,8 @@ bool pe_earlier_part(const struct pe *pe, struct pe_function *function);
 
 bool pe_has_coff_symbols(const struct pe *pe);
 
-/* Adds the extents of functions, the COFF symbols and the exports, for symbol_table_join. */
-void pe_add_symbols(const struct pe *pe, struct symbol_table *table);
+/* Adds the extents of functions, the thunks, the COFF symbols and the exports to what a PDB gave,
+ * and makes the table ready for use. False without memory. */
+bool pe_read_symbols(const struct pe *pe, struct symbol_table *table);
 
 #endif

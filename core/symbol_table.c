@@ -81,6 +81,8 @@ static struct span text_at(const struct symbol_table *table, uint32_t start)
 static int rank_of(const struct symbol_table *table, const struct symbol_entry *entry,
                    bool has_spare)
 {
+    if (entry->flags & SYMBOL_THUNK)
+        return -1;
     if (!entry->name)
         return 3;
     if (entry->flags & SYMBOL_SPARE)
@@ -88,7 +90,7 @@ static int rank_of(const struct symbol_table *table, const struct symbol_entry *
     return has_spare && msvc_name_is_unreadable(text_at(table, entry->name)) ? 2 : 0;
 }
 
-bool symbol_table_join(struct symbol_table *table)
+bool symbol_table_join(struct symbol_table *table, symbol_measurer *measure, const void *context)
 {
     if (!symbol_table_sort(table))
         return false;
@@ -102,14 +104,15 @@ bool symbol_table_join(struct symbol_table *table)
             bytes = entries[end].bytes > bytes ? entries[end].bytes : bytes;
             has_spare |= (entries[end].flags & SYMBOL_SPARE) != 0;
         }
-        if (!bytes && end < table->count && entries[end].offset - offset <= UINT32_MAX)
-            bytes = (uint32_t)(entries[end].offset - offset);
+        if (!bytes && end < table->count)
+            bytes = measure(context, offset, entries[end].offset - offset);
         int best = INT32_MAX;
         for (size_t i = first, start = kept; i < end; i++) {
             int rank = rank_of(table, &entries[i], has_spare);
             kept = rank < best ? start : kept;
             best = rank < best ? rank : best;
-            entries[i].bytes = bytes;
+            if (!(entries[i].flags & SYMBOL_THUNK))
+                entries[i].bytes = bytes;
             if (rank == best)
                 entries[kept++] = entries[i];
         }
@@ -125,8 +128,8 @@ struct symbol symbol_table_item(const struct symbol_table *table, size_t index)
     for (size_t i = 1; entry->flags & SYMBOL_VERSIONED && i < name.bytes; i++)
         if (((const char *)name.data)[i] == '@')
             name.bytes = i;
-    return (struct symbol){entry->offset, entry->bytes, name, text_at(table, entry->unit),
-                           (entry->flags & SYMBOL_IMPORT) != 0};
+    return (struct symbol){entry->offset, entry->flags & SYMBOL_THUNK ? 0 : entry->bytes, name,
+                           text_at(table, entry->unit), (entry->flags & SYMBOL_IMPORT) != 0};
 }
 
 /* Of several names for one address, users know the one without a suffix or leading underscores. */
@@ -141,18 +144,25 @@ static size_t obscurity(struct span name)
     return score;
 }
 
-bool symbol_table_at(const struct symbol_table *table, uint64_t offset, struct symbol *function,
-                     struct buffer *aliases)
+/* The number of entries that start at or before an offset. */
+static size_t count_up_to(const struct symbol_table *table, uint64_t offset)
 {
-    const struct symbol_entry *entries = entries_of(table);
     size_t end = 0;
     for (size_t high = table->count; end < high;) {
         size_t middle = end + (high - end) / 2;
-        if (entries[middle].offset <= offset)
+        if (entries_of(table)[middle].offset <= offset)
             end = middle + 1;
         else
             high = middle;
     }
+    return end;
+}
+
+static bool find_holder(const struct symbol_table *table, uint64_t offset, struct symbol *function,
+                        struct buffer *aliases)
+{
+    const struct symbol_entry *entries = entries_of(table);
+    size_t end = count_up_to(table, offset);
     if (end == 0)
         return false;
     size_t first = end - 1;
@@ -178,5 +188,19 @@ bool symbol_table_at(const struct symbol_table *table, uint64_t offset, struct s
         buffer_put(aliases, other.data, other.bytes);
         separate = true;
     }
+    return true;
+}
+
+/* A thunk's function may have no entry. Its offset is still given, since a map or a PDB may name
+ * that later. */
+bool symbol_table_at(const struct symbol_table *table, uint64_t offset, struct symbol *function,
+                     struct buffer *aliases)
+{
+    size_t end = count_up_to(table, offset);
+    const struct symbol_entry *last = end ? &entries_of(table)[end - 1] : NULL;
+    if (!last || last->offset != offset || !(last->flags & SYMBOL_THUNK))
+        return find_holder(table, offset, function, aliases);
+    if (!find_holder(table, last->bytes, function, aliases))
+        *function = (struct symbol){.offset = last->bytes};
     return true;
 }

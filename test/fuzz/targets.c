@@ -162,7 +162,7 @@ static void fuzz_pe(struct span input)
     struct pe_section section;
     for (size_t i = 0; pe_section(&pe, i, &section); i++)
         buffer_put(&text, section.name.data, section.name.bytes);
-    pe_add_symbols(&pe, &symbols);
+    pe_read_symbols(&pe, &symbols);
     symbol_table_deinit(&symbols);
     buffer_deinit(&text);
 }

@@ -154,6 +154,20 @@ Test(symbols_maps, a_static_function_does_not_get_the_name_before_it)
     }
 }
 
+/* Two static functions start 6 bytes after a listed one, which is where a call of a hook may end.
+ */
+Test(symbols_maps, static_functions_close_behind_others_do_not_get_their_names)
+{
+    builder_write_file("app.s", span_of_text(".globl main, one, two\n"
+                                             ".irp name, one, after_one, two, after_two, main\n"
+                                             ".type \\name, @function\n\\name: mov $1, %eax\nret\n"
+                                             ".endr\n"));
+    cli_must("gcc app.s -Wl,-Map=app.map,-z,noexecstack -o app");
+    trace_stripped("app", (const char *[]){"main", "after_one", "after_two", NULL}, 0);
+    cli_expect_part(cli_run("--symbols app.map").out, "main");
+    cli_expect_part(cli_run("--symbols app.map").err, "app.map lacks 2 of the functions of");
+}
+
 Test(symbols_maps, the_map_of_another_build_is_not_used)
 {
     static const char *const flags[] = {"", "-ffunction-sections", "-fuse-ld=lld", "-fuse-ld=mold"};

@@ -1,8 +1,10 @@
 /* Names, files and lines of Windows modules that the tests link. Offsets come from other tools. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/array.h"
 #include "core/module_file.h"
+#include "core/pdb.h"
 #include "test/unit/cli_harness.h"
 #include "tools/analyze/symbols/binary.h"
 
@@ -142,6 +144,98 @@ Test(symbols_windows, a_pdb_of_another_build_is_not_used)
     cli_expect_column("", "file", "null null");
     cli_expect_part(cli_run("--symbols app.pdb").err, "app.pdb is not used: no module");
     expect_part_c("--symbols kept/app.pdb");
+}
+
+/* For what only MSVC's linker writes. */
+static void replace_in_pdb(uint32_t old, uint32_t new)
+{
+    struct binary pdb;
+    cr_assert(binary_open(&pdb, "app.pdb"));
+    struct buffer copy = {0};
+    buffer_put(&copy, pdb.image.data, pdb.image.bytes);
+    binary_close(&pdb);
+    void *place = memmem(copy.data, copy.bytes, &old, sizeof old);
+    cr_assert(place);
+    memcpy(place, &new, sizeof new);
+    builder_write_file("app.pdb", buffer_span(&copy));
+    buffer_deinit(&copy);
+}
+
+/* lld gives a PDB the first of these features if some object has debug information. */
+enum { FEATURE_MSVC_14 = 20140508, FEATURE_FASTLINK = 0x494e494d };
+
+Test(symbols_windows, a_partial_pdb_is_named_as_the_cause_of_what_is_missing)
+{
+    cli_must("echo 'int other(void) { return 0; }' >other.c && "
+             "clang --target=x86_64-windows-msvc -g -c other.c -o other.obj");
+    link_with_pdb("-g0 -Wl,/debug other.obj");
+    trace_app("C:/app.exe", FROM_LLD, (const char *[]){"start ", "helper ", NULL});
+    cli_expect_no_part(cli_run("--by-file").err, "FASTLINK");
+    replace_in_pdb(FEATURE_MSVC_14, FEATURE_FASTLINK);
+    struct cli_result result = cli_run("");
+    cli_expect_part(result.out, "start");
+    cli_expect_part(result.out, "app.exe+0x");
+    cli_expect_part(result.err, "from /DEBUG:FASTLINK, so its static functions show as offsets");
+    cli_expect_part(cli_run("--by-file").err,
+                    "no files and lines for C:/app.exe: it has a partial");
+}
+
+Test(symbols_windows, a_partial_pdb_is_known_among_other_features)
+{
+    static const char *const features[] = {"VC140, NoTypeMerge", "MinimalDebugInfo",
+                                           "VC140, MinimalDebugInfo, NoTypeMerge"};
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        cli_must(cli_text("echo 'PdbStream: {Features: [%s]}' >app.yaml && "
+                          "llvm-pdbutil yaml2pdb app.yaml --pdb=app.pdb",
+                          features[i]));
+        struct binary pdb;
+        cr_assert(binary_open(&pdb, "app.pdb"));
+        cr_expect(pdb_is_partial(pdb.image) == (i > 0), "%s", features[i]);
+        binary_close(&pdb);
+    }
+}
+
+static void link_assembly(const char *source)
+{
+    builder_write_file("app.s", span_of_text(source));
+    cli_must("clang --target=x86_64-windows-msvc -c app.s -o app.obj && "
+             "lld-link app.obj /entry:start /subsystem:console /debug /map:list");
+}
+
+#define START ".def start; .scl 2; .type 32; .endef; .globl start\nstart:\n"
+
+Test(symbols_windows, a_pdb_alone_leads_from_a_thunk_to_its_function)
+{
+    link_assembly("thunk: jmp start\n.p2align 4\n" START "ret\n"
+                  ".section .debug$S, \"dr\"\n.long 4, 0xf1, 20\n.short 18, 0x1105, 0, 5\n"
+                  ".secrel32 thunk\n.secrel32 start\n.secidx thunk\n.secidx start\n");
+    /* lld drops the record of a thunk, so it went through the link as that of a label. */
+    replace_in_pdb(0x1105 << 16 | 18, 0x112c << 16 | 18);
+    trace_app("C:/app.exe", FROM_LLD, (const char *[]){"thunk ", NULL});
+    cli_must("rm app.exe");
+    cli_expect_column("", "function", "start");
+}
+
+Test(symbols_windows, a_public_symbol_names_its_own_code_and_no_more)
+{
+    link_assembly(START "nop\ninside: ret\nafter: ret\n");
+    trace_app("C:/app.exe", FROM_LLD, (const char *[]){"inside ", "after ", NULL});
+    cli_expect_column("", "function", "start app.exe+0x1002");
+    cli_must("rm app.exe");
+    cli_expect_column("", "function", "app.exe+0x1001 app.exe+0x1002");
+}
+
+/* The unwind data of `part` continues that of `other`, though its code follows that of `start`. */
+Test(symbols_windows, a_part_of_another_function_does_not_lengthen_the_one_before_it)
+{
+    link_assembly("other: ret\n" START "nop\nown: ret\npart: ret\nend:\n"
+                  ".section .xdata, \"dr\"\nplain: .long 1\n"
+                  "of_start: .long 0x21\n.rva start, own, plain\n"
+                  "of_other: .long 0x21\n.rva other, start, plain\n"
+                  ".section .pdata, \"dr\"\n.rva other, start, plain, start, own, plain\n"
+                  ".rva own, part, of_start, part, end, of_other\n");
+    trace_app("C:/app.exe", FROM_LLD, (const char *[]){"own ", "part ", NULL});
+    cli_expect_column("", "function", "start app.exe+0x1003");
 }
 
 Test(symbols_windows, lines_of_a_pdb_are_those_that_llvm_symbolizer_gives)

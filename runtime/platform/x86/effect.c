@@ -157,18 +157,7 @@ static void note_flow(const struct x86_instruction *in, uint64_t end, struct x86
     unsigned opcode = (unsigned)in->map << 8 | in->opcode;
     unsigned member = in->reg & 7;
     bool marks_branch_target = opcode == 0x11e && member == 7;
-    bool begins_transaction = opcode == 0xc7 && member == 7;
-    if ((opcode & ~15u) == 0x70 || (opcode & ~15u) == 0x180 || (opcode & ~3u) == 0xe0 ||
-        begins_transaction)
-        out->flow = X86_BRANCH;
-    else if (opcode == 0xe8 || (opcode == 0xff && (member == 2 || member == 3)))
-        out->flow = X86_CALL;
-    else if (opcode == 0xe9 || opcode == 0xeb || (opcode == 0xff && (member == 4 || member == 5)))
-        out->flow = X86_JUMP;
-    else if (opcode == 0xc2 || opcode == 0xc3 || opcode == 0xca || opcode == 0xcb || opcode == 0xcf)
-        out->flow = X86_RETURN;
-    else if (opcode == 0x10b)
-        out->flow = X86_TRAP;
+    out->flow = (uint8_t)x86_flow_of(in);
     if (out->flow == X86_CALL)
         out->changed = X86_CALLER_SAVED;
     if (out->flow != X86_GO_ON && out->flow < X86_RETURN && opcode != 0xff)

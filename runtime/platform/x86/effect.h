@@ -3,7 +3,7 @@
 #ifndef RUNTIME_PLATFORM_X86_EFFECT_H
 #define RUNTIME_PLATFORM_X86_EFFECT_H
 
-#include "runtime/platform/x86/instruction.h"
+#include "core/x86_instruction.h"
 
 /* The calling convention. MSVC calls its hooks where the flags are live. */
 #ifdef _WIN32
@@ -11,8 +11,6 @@ enum { X86_CALLER_SAVED = 0x0f07, X86_FIRST_ARGUMENT = X86_RCX, X86_BARE_HOOKS_K
 #else
 enum { X86_CALLER_SAVED = 0x0fc7, X86_FIRST_ARGUMENT = X86_RDI, X86_BARE_HOOKS_KEEP_FLAGS = false };
 #endif
-
-enum x86_flow { X86_GO_ON, X86_CALL, X86_JUMP, X86_BRANCH, X86_RETURN, X86_TRAP };
 
 /* What `address` is to the instruction. */
 enum x86_reference {

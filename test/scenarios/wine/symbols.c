@@ -103,6 +103,68 @@ Test(symbols, a_killed_mingw_build_has_coff_symbols_and_dwarf)
     expect_warning(ANALYZE_EXE, "out.trc", "takes llvm-symbolizer or addr2line");
 }
 
+/* The members of std::string are inlined, and their hooks get the address of an import's stub. */
+Test(symbols, an_inlined_function_of_a_dll_has_its_own_name)
+{
+    run_ok("x86_64-w64-mingw32-g++ -O2 -finstrument-functions " PROGRAMS "/windows/strings.cc %s "
+           "-o program.exe && for name in libstdc++-6 libgcc_s_seh-1; do "
+           "ln -s $(x86_64-w64-mingw32-g++ -print-file-name=$name.dll) .; done",
+           wine_target.link);
+    const char *const endings[] = {"", "terminate"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        expect_quiet(run_on(&wine_target, "", endings[i]));
+        json_t *document = report("out.trc");
+        const char *rows = json_text(member(document, "rows"));
+        expect(!text_has(rows, "__throw_") && !text_has(rows, "+0x"), "%s", rows);
+        rows = json_text(member(report("out.trc --include '*::size'"), "rows"));
+        expect(text_has(rows, "basic_string") && text_has(rows, "\"calls\": 1000,"), "%s", rows);
+    }
+}
+
+static void link_incrementally(const char *flags)
+{
+    run_ok("printf 'LIBRARY kernel32.dll\\nEXPORTS\\nExitProcess\\n' >kernel32.def && llvm-dlltool "
+           "-m i386:x86-64 -d kernel32.def -l kernel32.lib && "
+           "clang --target=x86_64-pc-windows-msvc -c " PROGRAMS
+           "/windows/incremental.S -o program.obj");
+    run_ok("lld-link %s /entry:start /subsystem:console program.obj kernel32.lib " WINDOWS_STAGE
+           "/lib/trace.lib",
+           flags);
+}
+
+static void expect_own_calls(const char *environment, const char *arguments, long long leaf_calls)
+{
+    expect_quiet(run_on(&wine_target, environment, ""));
+    json_t *document = report("out.trc %s", arguments);
+    expect(report_total(document, "told", "calls") == 3 &&
+               report_total(document, "leaf", "calls") == leaf_calls &&
+               !report_row(document, "function", "plain") &&
+               json_array_size(member(document, "rows")) == (leaf_calls ? 4u : 3u),
+           "%s %s: %s", environment, arguments, json_text(document));
+    const char *info = json_text(report("out.trc --info"));
+    expect(text_has(info, "\"stray_exits\": 0"), "%s: %s", environment, info);
+}
+
+Test(symbols, thunks_and_leaves_are_named_by_symbols_without_sizes)
+{
+    const char *const sources[] = {"/debug", "/debug:symtab",
+                                   "/export:told=told_thunk /export:leaf /export:plain"};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        link_incrementally(sources[i]);
+        expect_own_calls("", "", 2);
+        expect_own_calls("TRACE_EXCLUDE=leaf", "", 0);
+        expect_own_calls("TRACE_EXCLUDE=leaf TRACE_PATCH=0", "", 0);
+    }
+}
+
+Test(symbols, thunks_and_leaves_are_named_after_the_run)
+{
+    link_incrementally("/debug /map:program.map");
+    run_ok("mkdir kept && mv program.pdb program.map kept");
+    expect_own_calls("", "--symbols kept/program.pdb", 2);
+    expect_own_calls("", "--symbols kept/program.map", 2);
+}
+
 /* Debian has no symbolizer for Windows, so one stands in that gives each address the same line. */
 Test(symbols, the_windows_analyzer_asks_a_symbolizer_on_the_path_and_no_other)
 {

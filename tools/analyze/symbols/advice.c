@@ -6,6 +6,8 @@
 #define CHANGED                                                                                    \
     "was rebuilt or removed, so functions that the trace does not name show as offsets; "
 #define OTHER_PDB "a PDB of another build, which is not used"
+#define PARTIAL_PDB "a partial PDB, from /DEBUG:FASTLINK"
+#define FILL_PDB "link with /DEBUG:FULL, or complete the PDB with mspdbcmf"
 #define GIVE_PDB "give the traced build's PDB with --symbols"
 
 static bool is_of_windows(const struct profile_module *module)
@@ -31,6 +33,8 @@ const char *advice_on_offsets(const struct profile_module *module, enum binary_s
         return "has lost its PDB" AS_OFFSETS GIVE_PDB;
     case BINARY_PDB_REBUILT:
         return "has " OTHER_PDB AS_OFFSETS GIVE_PDB;
+    case BINARY_PDB_PARTIAL:
+        return "has " PARTIAL_PDB ", so its static functions show as offsets; " FILL_PDB;
     default:
         return is_of_windows(module)
                    ? "lacks symbols" AS_OFFSETS "compile with /Zi and link with /DEBUG, or with "
@@ -55,6 +59,8 @@ const char *advice_on_binary(const struct profile_module *module, enum binary_st
         return "its PDB was not found; " GIVE_PDB;
     case BINARY_PDB_REBUILT:
         return "it has " OTHER_PDB "; " GIVE_PDB;
+    case BINARY_PDB_PARTIAL:
+        return "it has " PARTIAL_PDB "; " FILL_PDB;
     default:
         return is_of_windows(module) ? "it has no debug information; compile with /Zi and link "
                                        "with /DEBUG, or with MinGW compile with -g"

@@ -262,3 +262,18 @@ enum binary_status binary_find(struct binary *binary, const struct binary_query 
         return BINARY_MISSING;
     return search.names_pdb ? BINARY_PDB_MISSING : BINARY_STRIPPED;
 }
+
+/* Only the module tells how far a function reaches of which a PDB has just the public symbol. */
+bool binary_read_symbols(struct symbol_table *table, const struct binary *binary,
+                         const struct binary_query *query)
+{
+    struct binary module;
+    if (!is_pdb(binary->image) || binary_find(&module, query, NEED_CODE) != BINARY_FOUND)
+        return module_file_read_symbols(table, binary->image, (struct span){0}, NULL);
+    *table = (struct symbol_table){0};
+    pdb_add_symbols(binary->image, table);
+    struct pe pe = pe_of(module.image, false);
+    bool is_whole = pe_read_symbols(&pe, table);
+    binary_close(&module);
+    return is_whole;
+}

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 
+#include "core/symbol_table.h"
 #include "tools/analyze/reader/profile.h"
 
 /* Files and directories that the user named. */
@@ -30,6 +31,7 @@ enum binary_status {
     BINARY_STRIPPED,    /* the right build is there, without what is needed */
     BINARY_PDB_MISSING, /* the same, and it names a PDB */
     BINARY_PDB_REBUILT, /* another build's PDB stands where the module's should */
+    BINARY_PDB_PARTIAL, /* never from binary_find: the PDB that it found is of /DEBUG:FASTLINK */
 };
 
 struct binary_query {
@@ -47,5 +49,9 @@ void binary_close(struct binary *binary);
  * the module names. */
 enum binary_status binary_find(struct binary *binary, const struct binary_query *query,
                                enum binary_need need);
+
+/* Of a file that binary_find gave for NEED_NAMES. False without memory. */
+bool binary_read_symbols(struct symbol_table *table, const struct binary *binary,
+                         const struct binary_query *query);
 
 #endif

@@ -7,6 +7,7 @@
 #include "core/function_name.h"
 #include "core/module_file.h"
 #include "core/path.h"
+#include "core/pdb.h"
 #include "tools/analyze/reader/arena.h"
 #include "tools/analyze/symbols/advice.h"
 #include "tools/analyze/symbols/map_choice.h"
@@ -171,12 +172,12 @@ static void name_stripped_functions(struct lexicon *lexicon, uint32_t index,
         return;
 
     struct binary binary;
-    enum binary_status status =
-        binary_find(&binary, &(struct binary_query){profile, index, lexicon->paths}, NEED_NAMES);
+    struct binary_query query = {profile, index, lexicon->paths};
+    enum binary_status status = binary_find(&binary, &query, NEED_NAMES);
     if (status == BINARY_FOUND) {
         struct symbol_table symbols;
-        lexicon->failed |=
-            !module_file_read_symbols(&symbols, binary.image, (struct span){0}, NULL);
+        lexicon->failed |= !binary_read_symbols(&symbols, &binary, &query);
+        status = pdb_is_partial(binary.image) ? BINARY_PDB_PARTIAL : status;
         for (size_t i = first; i < end; i = next_unnamed(lexicon, index, i + 1))
             name_from_file(lexicon, i, &symbols);
         symbol_table_deinit(&symbols);
@@ -282,14 +283,19 @@ static void read_sources(struct lexicon *lexicon, const struct binary_query *que
                 (struct source_query){.offset = profile->functions[i].offset, .function = i};
     enum source_status status =
         source_lines_find(&(struct source_lookup){binary, query, profile, queries, count});
+    bool lacks_some = false;
     for (size_t i = 0; i < count; i++) {
+        lacks_some |= !queries[i].file;
         lexicon->entries[queries[i].function].file = queries[i].file;
         lexicon->entries[queries[i].function].line = queries[i].line;
     }
     free(queries);
     lexicon->failed |= status == SOURCE_NO_MEMORY;
-    if (status == SOURCE_NONE ? lexicon->needs_sources
-                              : status != SOURCE_OK && status != SOURCE_NO_MEMORY)
+    if (lacks_some && pdb_is_partial(binary->image))
+        warn_of_no_sources(lexicon, query->module,
+                           advice_on_binary(&profile->modules[query->module], BINARY_PDB_PARTIAL));
+    else if (status == SOURCE_NONE ? lexicon->needs_sources
+                                   : status != SOURCE_OK && status != SOURCE_NO_MEMORY)
         warn_of_no_sources(lexicon, query->module,
                            advice_on_reading(&profile->modules[query->module], status));
 }

@@ -6,7 +6,7 @@
 
 enum {
     END_BRANCH_BYTES = 4,
-    NEAR_CALL_BYTES = 5,
+    SHORTEST_STORE_BYTES = 4,
 
     PE_STAMPED_ID_BYTES = 12, /* a build id that starts with the timestamp */
     PE_TIMESTAMP_AT = 8,
@@ -15,8 +15,10 @@ enum {
 };
 
 /* A hook that gets no address from the compiler gives the end of its call, or 5 bytes before that.
- * The call has 5 or 6 bytes, and may follow an endbr64. This is the commonest such distance. */
-static uint64_t usual_lead(const struct map *map, const struct profile *profile, uint32_t module)
+ * The call has 5 or 6 bytes, and may follow an endbr64. This finds the commonest such distance and
+ * the shortest. */
+static struct map_fit find_leads(const struct map *map, const struct profile *profile,
+                                 uint32_t module)
 {
     static const uint8_t LEADS[] = {0, 1, 4, 5, 6, 9, 10};
     size_t counts[MAP_ENTRY_BYTES] = {0};
@@ -28,11 +30,14 @@ static uint64_t usual_lead(const struct map *map, const struct profile *profile,
             function->offset - found.offset < MAP_ENTRY_BYTES)
             counts[function->offset - found.offset]++;
     }
-    uint64_t usual = 0;
-    for (size_t i = 0; i < sizeof LEADS; i++)
-        if (counts[LEADS[i]] > counts[usual])
-            usual = LEADS[i];
-    return usual;
+    struct map_fit fit = {0};
+    for (size_t i = 0; i < sizeof LEADS; i++) {
+        if (counts[LEADS[i]] > counts[fit.lead_bytes])
+            fit.lead_bytes = LEADS[i];
+        if (counts[LEADS[i]] && !counts[fit.least_lead_bytes])
+            fit.least_lead_bytes = LEADS[i];
+    }
+    return fit;
 }
 
 static bool has_size(const struct symbol *function)
@@ -40,18 +45,20 @@ static bool has_size(const struct symbol *function)
     return function->bytes != MAP_ENTRY_BYTES;
 }
 
-/* Where a map leaves functions out, a greater distance may be the start of one of those. */
+/* Where a map leaves functions out, a greater distance may be the start of one of those, however
+ * common that distance is. */
 static bool is_entry(const struct map *map, const struct map_fit *fit,
                      const struct symbol *function, uint64_t distance)
 {
-    uint64_t lead = fit->lead_bytes;
+    bool is_inside = map->lists_all || has_size(function);
+    uint64_t lead = is_inside ? fit->lead_bytes : fit->least_lead_bytes;
     if (distance == 0 || distance == lead || distance + END_BRANCH_BYTES == lead)
         return true;
     if (!map->is_of_windows)
-        return distance == lead + END_BRANCH_BYTES && (map->lists_all || has_size(function));
+        return distance == lead + END_BRANCH_BYTES && is_inside;
     /* MSVC calls _penter after it has stored the arguments. Only in a function without unwind data
      * does the trace have that place. */
-    return map->lists_all && distance >= NEAR_CALL_BYTES && distance < MAP_ENTRY_BYTES &&
+    return map->lists_all && distance >= SHORTEST_STORE_BYTES && distance < MAP_ENTRY_BYTES &&
            distance % MSVC_FUNCTION_ALIGNMENT;
 }
 
@@ -112,7 +119,7 @@ struct map_fit map_fit_judge(const struct map *map, const struct profile *profil
 {
     if (map->is_of_windows != path_is_of_windows(span_of_text(profile->modules[module].path)))
         return (struct map_fit){.refusal = "it is of another system"};
-    struct map_fit fit = {.lead_bytes = usual_lead(map, profile, module)};
+    struct map_fit fit = find_leads(map, profile, module);
     compare_with_build(&fit, map, build);
 
     size_t count = 0, misplaced = 0;

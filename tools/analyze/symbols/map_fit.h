@@ -12,11 +12,12 @@ struct map_build {
 };
 
 struct map_fit {
-    const char *refusal; /* why it does not fit, or NULL */
-    const char *doubt;   /* what speaks against a map that fits, or NULL */
-    size_t found;        /* how many of the module's functions it has */
-    uint64_t lead_bytes; /* from a function's start to the offset that the trace has */
-    bool is_confirmed;   /* by the module's file or build id */
+    const char *refusal;       /* why it does not fit, or NULL */
+    const char *doubt;         /* what speaks against a map that fits, or NULL */
+    size_t found;              /* how many of the module's functions it has */
+    uint64_t lead_bytes;       /* from a function's start to the offset that the trace has */
+    uint64_t least_lead_bytes; /* the same, in a module with more than one kind of hook */
+    bool is_confirmed;         /* by the module's file or build id */
 };
 
 struct map_build map_build_read(const struct binary_query *query);

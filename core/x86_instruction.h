@@ -1,8 +1,8 @@
 /* Splits an x86-64 instruction into its fields, in the legacy, VEX, XOP and EVEX encodings. It
  * knows lengths and not meanings, so it accepts some bytes that no processor does. Safe anywhere.
  */
-#ifndef RUNTIME_PLATFORM_X86_INSTRUCTION_H
-#define RUNTIME_PLATFORM_X86_INSTRUCTION_H
+#ifndef CORE_X86_INSTRUCTION_H
+#define CORE_X86_INSTRUCTION_H
 
 #include "core/buffer.h"
 
@@ -49,5 +49,9 @@ struct x86_instruction {
 
 /* False if `code` does not start with a whole instruction. */
 bool x86_decode(struct span code, struct x86_instruction *instruction);
+
+enum x86_flow { X86_GO_ON, X86_CALL, X86_JUMP, X86_BRANCH, X86_RETURN, X86_TRAP };
+
+enum x86_flow x86_flow_of(const struct x86_instruction *instruction);
 
 #endif

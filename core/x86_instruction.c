@@ -1,4 +1,4 @@
-#include "runtime/platform/x86/instruction.h"
+#include "core/x86_instruction.h"
 
 #include "core/cursor.h"
 
@@ -222,4 +222,23 @@ bool x86_decode(struct span code, struct x86_instruction *instruction)
     out.bytes = (uint8_t)(code.bytes - in.left);
     *instruction = out;
     return form != '-' && !in.failed;
+}
+
+enum x86_flow x86_flow_of(const struct x86_instruction *instruction)
+{
+    unsigned opcode = (unsigned)instruction->map << 8 | instruction->opcode;
+    unsigned member = instruction->reg & 7;
+    bool begins_transaction = opcode == 0xc7 && member == 7;
+    if ((opcode & ~15u) == 0x70 || (opcode & ~15u) == 0x180 || (opcode & ~3u) == 0xe0 ||
+        begins_transaction)
+        return X86_BRANCH;
+    if (opcode == 0xe8 || (opcode == 0xff && (member == 2 || member == 3)))
+        return X86_CALL;
+    if (opcode == 0xe9 || opcode == 0xeb || (opcode == 0xff && (member == 4 || member == 5)))
+        return X86_JUMP;
+    if (opcode == 0xc2 || opcode == 0xc3 || opcode == 0xca || opcode == 0xcb || opcode == 0xcf)
+        return X86_RETURN;
+    if (opcode == 0x10b)
+        return X86_TRAP;
+    return X86_GO_ON;
 }
