@@ -13,7 +13,6 @@ enum {
     DEBUG_CODEVIEW = 2,
     UNWIND_CHAINED = 4 << 3,
     TYPE_FUNCTION = 0x20,
-    CLASS_EXTERNAL = 2,
     CLASS_STATIC = 3,
     CLASS_FILE = 103,
     /* No linker makes more, and each lookup goes through them. */
@@ -22,7 +21,7 @@ enum {
 };
 
 /* The first bytes of instructions, as little-endian numbers. */
-enum { JUMP = 0xe9, JUMP_BYTES = 5, JUMP_BY_POINTER = 0x25ff };
+enum { JUMP = 0xe9, JUMP_BYTES = 5, JUMP_BY_POINTER = 0x25ff, STUB_BYTES = 6 };
 
 struct pe pe_of(struct span image, bool is_loaded)
 {
@@ -195,15 +194,6 @@ static struct span field_name(const struct pe *pe, struct span field)
                                    : long_name(pe, span_fixed(field, 4, 4));
 }
 
-/* The symbol of a stub that jumps to another module's function may have no type. */
-static bool is_function(struct span symbol, const struct pe_section *section)
-{
-    return section->is_code &&
-           (span_fixed(symbol, 14, 2) == TYPE_FUNCTION ||
-            (span_fixed(symbol, 16, 1) == CLASS_EXTERNAL &&
-             span_fixed(section->contents, span_fixed(symbol, 8, 4), 2) == JUMP_BY_POINTER));
-}
-
 static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
 {
     uint32_t unit = 0;
@@ -214,8 +204,9 @@ static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
         struct pe_section section;
         if (class == CLASS_FILE)
             unit = symbol_table_keep(table, field_name(pe, more));
-        if (unnamed_section(pe, (uint16_t)(span_fixed(symbol, 12, 2) - 1), &section) &&
-            is_function(symbol, &section))
+        if (span_fixed(symbol, 14, 2) == TYPE_FUNCTION &&
+            unnamed_section(pe, (uint16_t)(span_fixed(symbol, 12, 2) - 1), &section) &&
+            section.is_code)
             symbol_table_add(table,
                              (struct symbol_entry){
                                  section.offset + span_fixed(symbol, 8, 4), 0,
@@ -287,6 +278,42 @@ static uint32_t measure_leaf(const void *pe, uint64_t offset, uint64_t limit_byt
         span_slice(code, 0, code.bytes < limit_bytes ? code.bytes : limit_bytes));
 }
 
+/* Until the module is loaded, an import's slot has the offset of a number and the import's name. */
+static struct span import_jumped_to(const struct pe *pe, uint64_t stub)
+{
+    uint32_t slot = (uint32_t)(stub + STUB_BYTES + span_fixed(pe_bytes_at(pe, stub), 2, 4));
+    struct span slots = pe_directory(pe, PE_SLOTS), stored = pe_bytes_at(pe, slot);
+    if (slot % 8 || (uintptr_t)stored.data - (uintptr_t)slots.data >= slots.bytes)
+        return (struct span){0};
+    return span_text_at(pe_bytes_at(pe, span_fixed(stored, 0, 8)), 2);
+}
+
+/* The address of a DLL's function is that of a stub which jumps to it, and the hooks get that where
+ * the function was inlined. Stubs often have no function's symbol, and so lie between those of a
+ * table that is ready for use. */
+static bool add_import_stubs(const struct pe *pe, struct symbol_table *table)
+{
+    struct buffer stubs = {0};
+    struct pe_section section;
+    struct symbol holder;
+    for (size_t i = 0; unnamed_section(pe, i, &section); i++) {
+        const uint8_t *code = section.contents.data;
+        for (size_t at = 0; section.is_code && at + STUB_BYTES <= section.contents.bytes; at++)
+            if ((code[at] | code[at + 1] << 8) == JUMP_BY_POINTER &&
+                !symbol_table_at(table, section.offset + at, &holder, NULL))
+                buffer_put(&stubs, &(uint64_t){section.offset + at}, sizeof(uint64_t));
+    }
+    for (struct cursor list = cursor_over(buffer_span(&stubs)); list.left;) {
+        uint64_t stub = cursor_fixed(&list, sizeof stub);
+        uint32_t name = symbol_table_keep(table, import_jumped_to(pe, stub));
+        if (name)
+            symbol_table_add(table, (struct symbol_entry){stub, STUB_BYTES, name, 0, 0});
+    }
+    table->entries.failed |= stubs.failed;
+    buffer_deinit(&stubs);
+    return symbol_table_sort(table);
+}
+
 /* Names come from one source, the best that there is. */
 bool pe_read_symbols(const struct pe *pe, struct symbol_table *table)
 {
@@ -304,5 +331,5 @@ bool pe_read_symbols(const struct pe *pe, struct symbol_table *table)
         if (section.is_code)
             symbol_table_add(table,
                              (struct symbol_entry){section.offset + section.bytes, 1, 0, 0, 0});
-    return symbol_table_join(table, measure_leaf, pe);
+    return symbol_table_join(table, measure_leaf, pe) && add_import_stubs(pe, table);
 }

@@ -51,8 +51,8 @@ bool pe_earlier_part(const struct pe *pe, struct pe_function *function);
 
 bool pe_has_coff_symbols(const struct pe *pe);
 
-/* Adds the extents of functions, the thunks, the COFF symbols and the exports to what a PDB gave,
- * and makes the table ready for use. False without memory. */
+/* Adds the extents of functions, thunks, COFF symbols, exports and the stubs of imports to what a
+ * PDB gave, and makes the table ready for use. False without memory. */
 bool pe_read_symbols(const struct pe *pe, struct symbol_table *table);
 
 #endif

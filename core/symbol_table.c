@@ -118,6 +118,7 @@ bool symbol_table_join(struct symbol_table *table, symbol_measurer *measure, con
         }
     }
     table->count = kept;
+    table->entries.bytes = kept * sizeof *entries;
     return true;
 }
 

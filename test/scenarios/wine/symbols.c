@@ -104,21 +104,25 @@ Test(symbols, a_killed_mingw_build_has_coff_symbols_and_dwarf)
 }
 
 /* The members of std::string are inlined, and their hooks get the address of an import's stub. */
+static void expect_inlined_members(const char *flags, const char *ending)
+{
+    run_ok("x86_64-w64-mingw32-g++ %s program.o %s -o program.exe", flags, wine_target.link);
+    expect_quiet(run_on(&wine_target, "", ending));
+    const char *rows = json_text(member(report("out.trc"), "rows"));
+    expect(!text_has(rows, "__throw_") && text_has(rows, "::_M_data"), "%s: %s", flags, rows);
+    rows = json_text(member(report("out.trc --include '*::size'"), "rows"));
+    expect(text_has(rows, "basic_string") && text_has(rows, "\"calls\": 1000,"), "%s: %s", flags,
+           rows);
+}
+
 Test(symbols, an_inlined_function_of_a_dll_has_its_own_name)
 {
-    run_ok("x86_64-w64-mingw32-g++ -O2 -finstrument-functions " PROGRAMS "/windows/strings.cc %s "
-           "-o program.exe && for name in libstdc++-6 libgcc_s_seh-1; do "
-           "ln -s $(x86_64-w64-mingw32-g++ -print-file-name=$name.dll) .; done",
-           wine_target.link);
-    const char *const endings[] = {"", "terminate"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++) {
-        expect_quiet(run_on(&wine_target, "", endings[i]));
-        json_t *document = report("out.trc");
-        const char *rows = json_text(member(document, "rows"));
-        expect(!text_has(rows, "__throw_") && !text_has(rows, "+0x"), "%s", rows);
-        rows = json_text(member(report("out.trc --include '*::size'"), "rows"));
-        expect(text_has(rows, "basic_string") && text_has(rows, "\"calls\": 1000,"), "%s", rows);
-    }
+    run_ok("x86_64-w64-mingw32-g++ -O2 -finstrument-functions -c " PROGRAMS "/windows/strings.cc "
+           "-o program.o && for name in libstdc++-6 libgcc_s_seh-1; do "
+           "ln -s $(x86_64-w64-mingw32-g++ -print-file-name=$name.dll) .; done");
+    expect_inlined_members("", "");
+    expect_inlined_members("-s", "");
+    expect_inlined_members("", "terminate");
 }
 
 static void link_incrementally(const char *flags)
