@@ -97,6 +97,12 @@ void chunk_renumber(uint8_t bytes[CHUNK_HEADER_BYTES], uint32_t sequence)
     seal(bytes, CHUNK_HEADER_BYTES);
 }
 
+void chunk_rehash(uint8_t bytes[CHUNK_HEADER_BYTES], struct span payload)
+{
+    fixed_store(bytes + 24, chunk_hash(payload), 8);
+    seal(bytes, CHUNK_HEADER_BYTES);
+}
+
 uint64_t chunk_hash(struct span bytes)
 {
     return XXH3_64bits(bytes.data, bytes.bytes);

@@ -45,6 +45,9 @@ bool chunk_header_read(const uint8_t bytes[CHUNK_HEADER_BYTES], struct chunk_hea
 /* Gives a written chunk another place in a file. */
 void chunk_renumber(uint8_t bytes[CHUNK_HEADER_BYTES], uint32_t sequence);
 
+/* For a written chunk whose payload has been changed. */
+void chunk_rehash(uint8_t bytes[CHUNK_HEADER_BYTES], struct span payload);
+
 uint64_t chunk_hash(struct span bytes);
 
 bool chunk_payload_is_sound(const struct chunk_header *header, const void *payload);

@@ -37,6 +37,7 @@ enum chunk_kind {
     CHUNK_THREAD_TOTALS = 15,
     CHUNK_PATH_TOTALS = 16,
     CHUNK_FOLDED_TOTALS = 17,
+    CHUNK_RUN = 21,
 };
 
 enum { CHUNK_COMPRESSED = 1 };
@@ -72,6 +73,11 @@ enum {
 
 #define MISSING_FRAMES_NAME "(missing frames)"
 #define OVERFLOW_NAME "(more paths)"
+
+/* Parts of the names of a run's files. */
+#define CRASHED_INFIX ".crashed"
+#define RANK_INFIX ".rank-"
+#define SNAPSHOT_INFIX ".snapshot-"
 
 enum { EXCERPT_OF_RUNNING = 1 };
 

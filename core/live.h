@@ -10,10 +10,13 @@
 #define LIVE_MAGIC 0x4556494c43525489u /* "\x89TRCLIVE" */
 #define LIVE_SUFFIX ".live"
 
-/* On Windows, a lock on this one byte stands for an flock. A process gives the path of its trace,
- * in UTF-8, in a section of this name and its pid, among the global objects or those of its
- * session. */
+/* Files are locked by this one byte, far past their end, since a lock keeps readers out of its
+ * bytes on some file systems. All processes of a run share a lock on the next byte of its first
+ * trace. */
 #define LIVE_LOCK_OFFSET ((uint64_t)1 << 62)
+
+/* On Windows a process gives the path of its trace, in UTF-8, in a section of this name and its
+ * pid, among the global objects or those of its session. */
 #define LIVE_SECTION_PREFIX "trace-process-"
 enum { LIVE_SECTION_BYTES = 64 << 10 };
 
@@ -29,6 +32,7 @@ enum {
     LIVE_PARTIAL = 1, /* some state had to go into plain memory, so this file lacks it */
     LIVE_PAUSED = 2,  /* the trace has all that was recorded: slots in the rings do not count */
     LIVE_DORMANT = 4, /* paused, and the threads' frames are out of date too */
+    LIVE_LEFT = 8,    /* the process ends, or runs another program, of its own accord */
 };
 
 /* What becomes of events now. */
@@ -51,7 +55,7 @@ enum live_command {
     LIVE_SNAPSHOT = 4, /* `result` is the N of the file written beside the trace */
 };
 
-/* How another process gives orders. It takes an exclusive flock on this file, waits until
+/* How another process gives orders. It takes an exclusive lock on this file, waits until
  * `answered` equals `asked`, fills in its order, raises `asked`, and waits for `answered` again.
  * The writer looks about every 50 ms. A snapshot of `NAME.trc` is `NAME.<pid>.snapshot-N.trc`. */
 struct live_control {
@@ -61,7 +65,7 @@ struct live_control {
     _Atomic uint64_t argument, result;
 };
 
-/* At offset 0. The process holds an exclusive flock on its trace file for as long as it lives. */
+/* At offset 0. The process holds an exclusive lock on its trace file for as long as it lives. */
 struct live_header {
     uint64_t magic;
     uint32_t version;

@@ -226,6 +226,7 @@ bool pattern_list_match(struct pattern_list *list, const struct pattern_subject 
         else
             matches = path_matches(glob, path,
                                    path_is_of_windows(path) || path_is_of_windows(subject->module));
+        list->matched_count += matches && !entry->matched;
         entry->matched |= matches;
         any |= matches;
     }

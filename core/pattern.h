@@ -16,7 +16,7 @@ enum pattern_kind { PATTERN_NAME, PATTERN_MODULE, PATTERN_FILE };
 /* All zero is an empty list. */
 struct pattern_list {
     struct buffer entries, text;
-    size_t count;
+    size_t count, matched_count;
 };
 
 /* The text is as the user wrote it, for messages, and lasts until the list next grows. */

@@ -10,7 +10,7 @@
 
 struct process_record {
     uint64_t pid, parent_pid, start_time, run_id, trace_id, clock;
-    struct span program, arguments, host, clock_reason, live_path;
+    struct span program, arguments, host, clock_reason, live_path, job, rank;
 };
 
 struct clock_record {
@@ -85,6 +85,13 @@ struct folded_totals_record {
     uint64_t function, calls, untimed_calls;
     struct times_record exclusive, inclusive;
     struct span histogram;
+};
+
+/* Unlike the others, this one has a fixed layout, since the run's processes change it in place. */
+struct run_record {
+    uint8_t is_locked;
+    uint8_t matches[127];
+    char failure[256]; /* terminated, and empty while there is none */
 };
 
 /* `record` is the struct that belongs to `kind`, which is any known kind that has records. */

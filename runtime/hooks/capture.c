@@ -184,7 +184,8 @@ static void send(void (*function)(void *), struct capture_query *query)
     const char *given = query->name;
     struct buffer name = {0};
     query->name = text_append(&name, "%s", given ? given : "");
-    mailbox_call((struct request){function, query, !query->capture->is_settled});
+    if (!mailbox_call((struct request){function, query, !query->capture->is_settled}))
+        query->capture->error = "recording has failed or ended";
     query->name = given;
     buffer_deinit(&name);
 }

@@ -18,6 +18,7 @@
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/modules.h"
+#include "runtime/state/run.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/texts.h"
 
@@ -46,6 +47,7 @@ static void configure(const struct host_facts *facts)
 {
     os_remember_error_stream();
     settings_load(facts);
+    run_begin();
     fibers_set_main_stack_top(facts->main_stack_top);
     patcher_learn_hooks(hooks_for_patcher());
     attention_begin();
@@ -206,14 +208,13 @@ static void start_thread(uint64_t code)
             local.variant = VARIANT_UNSTARTED;
         }
     }
-    os_restore_signals(signals);
+    os_restore_signals(os_admit_faults(signals));
 }
 
 bool lifecycle_prepare_thread(uint64_t code)
 {
     if (UNLIKELY(os_has_lost_threads())) {
-        if (live_area_header())
-            live_area_header()->flags |= LIVE_PARTIAL;
+        live_area_set_flag(LIVE_PARTIAL, true);
         local.variant = VARIANT_OFF;
         return false;
     }
@@ -306,9 +307,36 @@ void trace_fiber_switch(const void *fiber)
         recording_between(fibers_switch_by_name, (uintptr_t)fiber);
 }
 
+bool lifecycle_has_writer(void)
+{
+    return phase == PHASE_RECORDING && !lifecycle_missed_fork() && !is_child_of_vfork();
+}
+
+void lifecycle_note_leaving(bool is_leaving)
+{
+    if (lifecycle_has_writer())
+        live_area_set_flag(LIVE_LEFT, is_leaving);
+}
+
+static void start_keeper(void *unused)
+{
+    (void)unused;
+    os_start_keeper();
+}
+
+void lifecycle_provide_for_children(void)
+{
+    if (!os_awaits_keeper() || !lifecycle_has_writer())
+        return;
+    uint64_t signals = os_block_signals();
+    mailbox_call((struct request){start_keeper, NULL, false});
+    os_restore_signals(signals);
+}
+
 /* The parent goes on changing its frames in the shared mapping, so the child needs a copy. */
 static void before_fork(void)
 {
+    lifecycle_provide_for_children();
     if (!is_recording_thread() || !lifecycle_prepare_thread(0))
         return;
     if (settings_are_dormant())

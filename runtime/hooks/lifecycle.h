@@ -19,6 +19,15 @@ bool lifecycle_prepare_thread(uint64_t code);
 /* Makes sure that the module which holds this instrumented code is known. */
 void lifecycle_meet_code(uint64_t code);
 
+/* Whether the calling process has started a writer of its own. Safe anywhere. */
+bool lifecycle_has_writer(void);
+
+/* Before a fork or an exec, after which the process may give up the right to create files. */
+void lifecycle_provide_for_children(void);
+
+/* The process is about to end without its exit handlers, or has not done so after all. */
+void lifecycle_note_leaving(bool is_leaving);
+
 void lifecycle_write_late_event(void);
 
 /* For a thread that has been recording. */

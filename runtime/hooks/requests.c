@@ -24,7 +24,7 @@ static void start_on_writer(void *has_started)
 static bool start(struct recording *recording, uint64_t unused)
 {
     (void)unused;
-    bool has_started;
+    bool has_started = false;
     recording_mark(recording);
     mailbox_call((struct request){start_on_writer, &has_started, true});
     if (has_started)

@@ -20,13 +20,17 @@ PROTECTION_FLAGS_aarch64 := -mbranch-protection=standard
 # so they suit a shadow stack. The marks for indirect branches would be untrue of such code.
 PROTECTION_LINK_FLAGS_x86 := -Wl,-z,shstk
 
-# One object in which only trace_* is global, so that neither our zstd nor our memcpy can meet the
+# The functions of the C library that runtime/hooks/linux/ defines too.
+INTERPOSED := unshare setns mlockall prctl syscall _exit _Exit execve execv execvp execl execle \
+              execlp sigaction signal __sysv_signal sigprocmask pthread_sigmask fopen fopen64
+
+# One object in which only those and trace_* are global, so that neither our zstd nor our memcpy can meet the
 # program's own, in a static link either.
 OBJCOPY ?= objcopy
 define seal_runtime
 	$(CC) $(filter -L%,$(LDFLAGS)) -r -nostdlib $(PROTECTION_LINK_FLAGS_$(PROCESSOR)) $^ \
 	    -l:libzstd.a -l:libiberty.a -lgcc -o $@
-	$(OBJCOPY) --wildcard $(foreach name,trace_* !trace_file_* $(1),\
+	$(OBJCOPY) --wildcard $(foreach name,trace_* !trace_file_* $(INTERPOSED) $(1),\
 	    --keep-global-symbol='$(name)') $@
 endef
 
@@ -34,7 +38,7 @@ $(BUILD)/runtime/static.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(STATIC_SO
 	$(call seal_runtime,__wrap___tunables_init)
 
 $(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES))
-	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ __gmon_start__ dlclose dlmopen)
+	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ __gmon_start__ dlclose dlmopen daemon)
 
 $(BUILD)/lib/libtrace.so.1: $(BUILD)/runtime/shared.o runtime/link/hidden.map
 	@mkdir -p $(@D)

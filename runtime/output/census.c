@@ -18,6 +18,7 @@ static struct census {
 
 static void visit(uint64_t os_id)
 {
+    os_follow_program(false);
     uint64_t cpu_ns = map_get(&census.traced, os_id) ? 0 : os_thread_cpu_ns(os_id);
     uint64_t *earlier = cpu_ns ? map_at(&census.earlier, os_id) : NULL;
     uint64_t *present = earlier ? map_at(&census.present, os_id) : NULL;

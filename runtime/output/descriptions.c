@@ -3,6 +3,8 @@
 #include "runtime/output/naming.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/messages.h"
+#include "runtime/state/run.h"
+#include "runtime/state/settings.h"
 #include "runtime/state/texts.h"
 
 enum { CLOCK_POINT_LIMIT_MS = 10000, RECORDS_TARGET_BYTES = 1 << 20 };
@@ -27,17 +29,21 @@ void descriptions_open(const struct trace_file *file, const char *live_path, uin
     struct buffer program = {0};
     struct buffer arguments = {0};
     struct buffer host = {0};
+    struct buffer rank = {0};
+    if (settings.has_rank)
+        text_append(&rank, "%zu", settings.rank);
     os_program_path(&program);
     os_arguments(&arguments);
     os_host_name(&host);
     const struct os_process *process = &file->process;
     record_write(&descriptions.process, CHUNK_PROCESS,
                  &(struct process_record){
-                     process->pid, process->parent_pid, process->start_time, file->run_id, trace_id,
+                     process->pid, process->parent_pid, process->start_time, run_id(), trace_id,
                      clock_reason_for_os ? CLOCK_KIND_OS : CLOCK_KIND_TSC, buffer_span(&program),
                      buffer_span(&arguments), buffer_span(&host),
                      span_of_text(clock_reason_for_os ? clock_reason_for_os : CPU_TICKS_REMARK),
-                     span_of_text(live_path)});
+                     span_of_text(live_path), buffer_span(&settings.job), buffer_span(&rank)});
+    buffer_deinit(&rank);
     buffer_deinit(&program);
     buffer_deinit(&arguments);
     buffer_deinit(&host);

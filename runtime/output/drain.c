@@ -8,6 +8,7 @@
 #include "runtime/output/roster.h"
 #include "runtime/output/selection.h"
 #include "runtime/output/store.h"
+#include "runtime/output/store_modes.h"
 #include "runtime/output/summary.h"
 #include "runtime/output/tiny.h"
 #include "runtime/output/triggers.h"
@@ -23,14 +24,14 @@ static struct drain {
     bool has_ended, is_muted, was_unmuted;
 } drain;
 
-bool drain_open(uint64_t *run_id)
+bool drain_open(void)
 {
     drain = (struct drain){.retirements = modules_retirements()};
     naming_reset();
     census_reset();
     tiny_forget(true);
     patcher_reset();
-    return store_open(run_id);
+    return store_open();
 }
 
 bool drain_is_open(void)
@@ -122,6 +123,9 @@ void drain_report_dropped(struct thread *thread)
 /* Threads need these answers to go on, and so get them also in the middle of long work. */
 static void answer_quick_request(void)
 {
+    os_follow_program(false);
+    live_area_answer_fault();
+    store_check(0);
     const struct request *request = mailbox_peek();
     if (request && !request->drain_first)
         mailbox_answer();
@@ -293,7 +297,7 @@ static void put_last_words(void)
 {
     census_count(true, report_untraced);
     if (drain.was_unmuted) {
-        selection_report_unused_patterns();
+        selection_report_unused_patterns(store.file.descriptor);
         triggers_report();
     } else {
         message_post(TO_TRACE, "recording was paused for the whole run; begin it with "
@@ -305,6 +309,8 @@ void drain_finish(uint64_t caller)
 {
     unsigned recording = RECORDING_ON;
     atomic_compare_exchange_strong(&recording_state, &recording, RECORDING_FINISHED);
+    if (!drain.has_ended)
+        store_look_for_harm();
     drain_all();
     if (store.is_broken)
         return;

@@ -6,7 +6,7 @@
 #include "runtime/state/threads.h"
 
 /* As store_open. */
-bool drain_open(uint64_t *run_id);
+bool drain_open(void);
 
 /* Serves the threads that have asked. */
 void drain_queued(void);

@@ -1,8 +1,11 @@
 #include "runtime/output/selection.h"
 
+#include <string.h>
+
 #include "runtime/output/naming.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/messages.h"
+#include "runtime/state/run.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/threads.h"
 
@@ -15,7 +18,11 @@ bool selection_matches(struct pattern_list *list, const struct named_function *n
     naming_put_name(named, &name);
     struct pattern_subject subject = {
         .name = buffer_span(&name), .module = module, .symbol = named->function.symbol};
+    size_t matched_before = list->matched_count;
     bool is_match = pattern_list_match(list, &subject);
+    for (size_t i = 0; is_match && list->matched_count != matched_before && i < list->count; i++)
+        if (pattern_list_at(list, i).matched)
+            run_note_match(pattern_list_at(list, i).text);
     buffer_deinit(&name);
     return is_match;
 }
@@ -47,26 +54,36 @@ enum policy selection_decide(uint64_t address)
     return policy == POLICY_UNKNOWN ? selection_reconsider(address) : policy;
 }
 
-void selection_report_unused(const char *setting, const struct pattern_list *list)
+static void put_unused(const char *setting, const struct pattern_list *list, struct buffer *lines)
 {
-    struct buffer names = {0};
     size_t unused = 0;
     for (size_t i = 0; i < list->count; i++) {
         struct pattern pattern = pattern_list_at(list, i);
-        if (!pattern.matched && ++unused <= PATTERNS_NAMED)
-            text_append(&names, "%s'%.*s'", unused > 1 ? ", " : "", (int)pattern.text.bytes,
-                        (const char *)pattern.text.data);
+        if (pattern.matched || run_has_match(pattern.text) || ++unused > PATTERNS_NAMED)
+            continue;
+        if (unused == 1)
+            text_append(lines, "%s: no function that ran%s matches", setting,
+                        settings.rank_count > 1 ? " in the first rank" : "");
+        text_append(lines, "%s'%.*s'", unused > 1 ? ", " : " ", (int)pattern.text.bytes,
+                    (const char *)pattern.text.data);
     }
     if (unused > PATTERNS_NAMED)
-        text_append(&names, " and %zu more", unused - PATTERNS_NAMED);
+        text_append(lines, " and %zu more", unused - PATTERNS_NAMED);
     if (unused)
-        message_post(TO_STDERR | TO_TRACE, "%s: no function that ran matches %s", setting,
-                     text_of(&names));
-    buffer_deinit(&names);
+        buffer_put(lines, "", 1);
 }
 
-void selection_report_unused_patterns(void)
+/* Ranks have no record in common, so the first speaks for itself alone. */
+void selection_report_unused_patterns(int own_trace)
 {
-    selection_report_unused("TRACE_INCLUDE", &settings.include);
-    selection_report_unused("TRACE_EXCLUDE", &settings.exclude);
+    struct buffer lines = {0};
+    put_unused("TRACE_INCLUDE", &settings.include, &lines);
+    put_unused("TRACE_EXCLUDE", &settings.exclude, &lines);
+    const struct trigger *triggers = (const struct trigger *)settings.triggers.data;
+    for (size_t i = 0; i < settings.triggers.bytes / sizeof *triggers; i++)
+        put_unused("TRACE_TRIGGER", &triggers[i].patterns, &lines);
+    if (lines.bytes && !lines.failed && settings.rank == 0 && run_leave_as_last(own_trace))
+        for (size_t at = 0; at < lines.bytes; at += strlen((const char *)lines.data + at) + 1)
+            message_post(TO_BOTH, "%s", (const char *)lines.data + at);
+    buffer_deinit(&lines);
 }

@@ -17,8 +17,8 @@ enum policy selection_reconsider(uint64_t address);
 /* Whether a pattern of any other setting matches a function or zone. */
 bool selection_matches(struct pattern_list *list, const struct named_function *named);
 
-/* At the end of the run. */
-void selection_report_unused(const char *setting, const struct pattern_list *list);
-void selection_report_unused_patterns(void);
+/* As the process ends. Only the last process of a run says it, of the patterns that have matched in
+ * none. `own_trace` is the descriptor of its trace. */
+void selection_report_unused_patterns(int own_trace);
 
 #endif

@@ -15,6 +15,9 @@
  * is still to be copied. */
 enum { PIECE_BYTES = 1 << 20, SAFE_ROOM_BYTES = 4 << 20 };
 
+/* Notes are kept for good, and every later snapshot repeats them. */
+enum { NOTED_SNAPSHOTS = 100 };
+
 struct snapshot {
     int file, error;
     bool serves_threads, was_overtaken;
@@ -178,13 +181,14 @@ void snapshot_if_triggered(void)
     uint64_t number;
     int error = write_beside(text_append(&reason, "%s", due), &number, &path);
     struct os_file_info info;
+    unsigned targets = ++store.triggered_snapshots <= NOTED_SNAPSHOTS ? TO_BOTH : TO_STDERR;
+    if (store.triggered_snapshots == NOTED_SNAPSHOTS + 1)
+        message_post(TO_TRACE, "TRACE_TRIGGER has fired more often than is listed here");
     if (error)
-        message_post(store.has_failed_snapshot ? TO_STDERR : TO_STDERR | TO_TRACE,
-                     "%s, but %s cannot be written: %s", text_of(&reason), text_of(&path),
+        message_post(targets, "%s, but %s cannot be written: %s", text_of(&reason), text_of(&path),
                      os_error_text(error));
     else
-        message_post(TO_STDERR, "%s; wrote %s", text_of(&reason), text_of(&path));
-    store.has_failed_snapshot |= error != 0;
+        message_post(targets, "%s; wrote %s", text_of(&reason), text_of(&path));
     if (!error && os_describe_path(text_of(&path), false, &info) == 0)
         triggers_note_snapshot(info.bytes);
     buffer_deinit(&reason);

@@ -11,6 +11,7 @@
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/policy.h"
+#include "runtime/state/run.h"
 #include "runtime/state/settings.h"
 
 struct store store;
@@ -29,6 +30,7 @@ void store_check(int error)
 {
     if (heap_has_failed())
         error = OS_ERROR_NO_MEMORY;
+    store.is_broken |= live_area_is_lost();
     if (error && !store.is_broken)
         store_give_up(os_error_text(error));
 }
@@ -65,12 +67,11 @@ void store_set_mode(enum live_mode mode)
     live_area_header()->mode = mode;
 }
 
-bool store_open(uint64_t *run_id)
+bool store_open(void)
 {
     store = (struct store){.has_file = settings.mode != MODE_OFF};
     journal_reset();
-    store_check(store.has_file ? trace_file_open(&store.file, *run_id) : 0);
-    *run_id = store.file.run_id;
+    store_check(store.has_file ? trace_file_open(&store.file) : 0);
     if (store.is_broken)
         return false;
 
@@ -84,11 +85,15 @@ bool store_open(uint64_t *run_id)
     if (!store.is_broken) {
         descriptions_open(&store.file, live_path, trace_id, encoder_zstd(store.encoder));
         descriptions_put_start(&store.appended);
+        if (store.file.is_regular && !run_has_record())
+            run_put_record(&store.appended);
         descriptions_put_clock(&store.appended);
         descriptions_put_news(&store.appended);
         store_write_out();
     }
     buffer_deinit(&live_name);
+    if (!store.is_broken && store.has_file)
+        trace_file_share_with_run(&store.file);
     if (!store.is_broken && settings.mode == MODE_SUMMARY)
         store_begin_summary();
     if (!store.is_broken && settings.mode == MODE_RING)
@@ -142,6 +147,12 @@ static void flush_events(void)
         store_begin_summary();
 }
 
+void store_look_for_harm(void)
+{
+    if (store.has_file && !store.is_broken)
+        trace_file_look_for_harm(&store.file);
+}
+
 void store_flush(void)
 {
     static void (*const flushes[])(void) = {[LIVE_EVENTS] = flush_events,
@@ -166,6 +177,7 @@ void store_finish(uint64_t end_ticks)
     if (store.is_broken)
         return;
     store.mode = LIVE_EVENTS;
+    live_area_set_flag(LIVE_LEFT, true);
     live_area_remove_file();
 }
 

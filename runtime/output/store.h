@@ -20,7 +20,7 @@ extern struct store {
     struct chunk_writer journaled; /* counts the events of a summary or a ring */
     struct buffer thread_records;
     uint64_t last_snapshot;
-    bool has_failed_snapshot; /* the trace says so once, since its notes are kept for good */
+    uint64_t triggered_snapshots;
 
     /* The start of the file, up to any checkpoints. Only some files have events there. */
     uint64_t start_bytes;
@@ -35,8 +35,10 @@ extern struct store {
     uint64_t bytes_with_roster; /* in a ring, from the start of the last write that had one */
 } store;
 
-/* `run_id` is that of the parent of a forked child, or 0, and becomes this run's. */
-bool store_open(uint64_t *run_id);
+bool store_open(void);
+
+/* As trace_file_look_for_harm. */
+void store_look_for_harm(void);
 
 void store_give_up(const char *reason);
 

@@ -25,7 +25,7 @@ static int append_to_ring(struct span chunks)
     int error = 0;
     if (chunks.bytes > journal_capacity_bytes()) {
         error = journal_enlarge(chunks.bytes * RING_WRITES);
-        message_post(TO_STDERR | TO_TRACE,
+        message_post(TO_BOTH,
                      "TRACE_RING_SIZE is too small for this program's threads and stacks, so the "
                      "ring starts over with %zuK",
                      journal_capacity_bytes() >> 10);
@@ -34,7 +34,7 @@ static int append_to_ring(struct span chunks)
         error = journal_append(chunks);
     if (!error || !journal_shrink(chunks.bytes))
         return error;
-    message_post(TO_STDERR | TO_TRACE, "the ring stays at %zuK, short of TRACE_RING_SIZE: %s",
+    message_post(TO_BOTH, "the ring stays at %zuK, short of TRACE_RING_SIZE: %s",
                  journal_capacity_bytes() >> 10, os_error_text(error));
     return journal_append(chunks);
 }

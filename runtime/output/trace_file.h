@@ -8,15 +8,19 @@
 
 struct trace_file {
     int descriptor;
-    bool is_regular;
+    bool is_regular, is_harmed;
     struct buffer path;
     struct os_process process;
-    uint64_t run_id;
 };
 
-/* `run_id` is the parent's in a forked child, and otherwise 0. On an error the path is the one that
- * failed. */
-int trace_file_open(struct trace_file *file, uint64_t run_id);
+/* On an error the path is the one that failed. */
+int trace_file_open(struct trace_file *file);
+
+/* Once the start of the trace is written: prepares for the run's other processes. */
+void trace_file_share_with_run(struct trace_file *file);
+
+/* Says so, once, if someone has deleted or emptied the file. */
+void trace_file_look_for_harm(struct trace_file *file);
 
 /* These results are those of os.h. */
 

@@ -75,7 +75,7 @@ static void fire(uint32_t frame, uint64_t ns, const char *verb)
         triggers.too_soon++;
     } else if (settings.max_bytes && triggers.snapshot_bytes >= settings.max_bytes) {
         if (triggers.too_large++ == 0)
-            message_post(TO_STDERR,
+            message_post(TO_BOTH,
                          "TRACE_TRIGGER has written TRACE_MAX_SIZE of snapshots, and stops");
     } else {
         struct named_function named = naming_function(frame / 2, NULL);
@@ -198,8 +198,6 @@ void triggers_note_snapshot(uint64_t bytes)
 
 void triggers_report(void)
 {
-    for (size_t i = 0; i < trigger_count(); i++)
-        selection_report_unused("TRACE_TRIGGER", &first_trigger()[i].patterns);
     if (triggers.too_soon)
         message_post(TO_TRACE,
                      "TRACE_TRIGGER: slow calls that got no snapshot, being within "

@@ -24,7 +24,7 @@ const char *triggers_take_due(void);
 /* Snapshots count toward TRACE_MAX_SIZE. */
 void triggers_note_snapshot(uint64_t bytes);
 
-/* At the end of the run: the patterns that matched nothing, and the calls that got no snapshot. */
+/* At the end of the run: the calls that got no snapshot. */
 void triggers_report(void);
 
 #endif

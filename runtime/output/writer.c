@@ -5,10 +5,12 @@
 #include "runtime/output/pausing.h"
 #include "runtime/output/prefilter.h"
 #include "runtime/output/snapshot.h"
+#include "runtime/output/store.h"
 #include "runtime/output/triggers.h"
 #include "runtime/platform/os.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
+#include "runtime/state/run.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/threads.h"
 
@@ -25,7 +27,6 @@ enum { STARTING, STARTED, FAILED };
 
 static _Atomic uint32_t progress;
 static uint64_t period_ns, sweep_due_ns, census_due_ns, census_cost_ns;
-static uint64_t run_id; /* a forked child keeps it */
 
 static void answer_request(void)
 {
@@ -40,9 +41,10 @@ static void begin(void)
 {
     int error = settings.pins_writer ? os_pin_hidden_thread(&settings.writer_cpus) : 0;
     if (error)
-        message_post(TO_STDERR,
-                     "TRACE_WRITER_CPUS is ignored: this process may use none of those cores");
-    bool is_open = drain_open(&run_id);
+        message_post(TO_BOTH, "TRACE_WRITER_CPUS is ignored: %s",
+                     os_error_is_refusal(error) ? "a seccomp filter forbids choosing cores"
+                                                : "this process may use none of those cores");
+    bool is_open = drain_open();
     if (is_open)
         pausing_open();
     if (is_open && os_thread_cpu_step_ns())
@@ -62,19 +64,26 @@ static uint64_t own_time_ns(void)
     return os_thread_cpu_step_ns() ? os_monotonic_ns() : os_thread_cpu_ns(0);
 }
 
-/* False if no thread of the program is left. Neither a wait for a core nor a single slow census
- * puts off the next. */
-static bool take_census(uint64_t now_ns)
+/* Neither a wait for a core nor a single slow census puts off the next. */
+static void take_census(uint64_t now_ns)
 {
     uint64_t start_ns = own_time_ns();
-    if (!os_follow_program())
-        return false;
     drain_survey_threads();
     uint64_t earlier_ns = census_cost_ns;
     census_cost_ns = own_time_ns() - start_ns;
     census_due_ns = now_ns + period_ns * (CENSUS_MS / SWEEP_MS) +
                     (earlier_ns < census_cost_ns ? earlier_ns : census_cost_ns) * CENSUS_SHARE;
-    return true;
+}
+
+/* False if the writer has to end. */
+static bool follow_program(void)
+{
+    enum os_following following = os_follow_program(true);
+    if (following == OS_KEEPS_PRIVILEGES)
+        threads_fail("keep", "the writer thread", "it is not allowed to give up its privileges");
+    if (following != OS_FOLLOWS)
+        drain_finish(0);
+    return following == OS_FOLLOWS;
 }
 
 /* False when there is no more to do. */
@@ -85,6 +94,7 @@ static bool take_turn(bool may_sleep)
     if (progress == FAILED)
         return false;
     uint32_t wakeups = mailbox_wakeups();
+    mailbox_give_way();
     answer_request();
     control_answer();
     drain_queued();
@@ -93,11 +103,13 @@ static bool take_turn(bool may_sleep)
         live_area_prepare_spares();
     uint64_t now_ns = os_monotonic_ns();
     uint64_t pause_due_ns = pausing_tend(now_ns);
-    if (now_ns >= census_due_ns && !take_census(now_ns)) {
-        drain_finish(0);
+    if (now_ns >= sweep_due_ns && !follow_program())
         return false;
-    }
+    if (now_ns >= census_due_ns)
+        take_census(now_ns);
     if (threads_need_sweep() || now_ns >= sweep_due_ns) {
+        if (drain_is_open())
+            store_look_for_harm();
         drain_all();
         triggers_look_at_open_calls();
         period_ns = period_ns < SWEEP_MS * NS_PER_MS / 2 ? period_ns * 2 : SWEEP_MS * NS_PER_MS;
@@ -112,13 +124,16 @@ static bool take_turn(bool may_sleep)
 bool writer_start(void)
 {
     progress = STARTING;
+    if (settings.mode != MODE_OFF)
+        live_area_guard();
     int error = os_start_hidden_thread(take_turn);
     if (error) {
+        run_use_record_of_ancestor();
         threads_fail("start", "the writer thread", os_error_text(error));
         return false;
     }
-    while (progress == STARTING)
-        mailbox_await(&progress, STARTING);
+    while (progress == STARTING && mailbox_await(&progress, STARTING))
+        continue;
     return progress == STARTED;
 }
 

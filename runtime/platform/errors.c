@@ -51,3 +51,8 @@ bool os_error_is_no_reader(int error)
 {
     return error == -ENXIO;
 }
+
+bool os_error_is_refusal(int error)
+{
+    return error == -EACCES || error == -EPERM || error == -ENOENT || error == -EROFS;
+}

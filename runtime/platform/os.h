@@ -25,6 +25,14 @@ const char *os_error_text(int error);
 extern const int OS_ERROR_NO_MEMORY, OS_ERROR_BUSY, OS_ERROR_NO_DATA, OS_ERROR_NOT_A_FILE,
     OS_ERROR_INVALID;
 
+struct os_range {
+    uintptr_t start, end;
+};
+
+struct os_process {
+    uint64_t pid, parent_pid, start_time;
+};
+
 /* Memory. Mapping gives zeroes, or NULL. */
 
 void *os_map(size_t bytes);
@@ -34,31 +42,61 @@ void os_wipe_on_fork(void *pages, size_t bytes);
 /* Puts private zeroes in the place of a shared mapping. False without memory. */
 bool os_stop_sharing(void *memory, size_t bytes);
 bool os_is_readable(uintptr_t address);
+/* Before the first os_map_shared, on a thread of the program. From then on a fault in such a
+ * mapping calls `rescue`, and the access is made again. If that returns false, the mapping becomes
+ * zeroes first. */
+void os_guard_mappings(bool (*rescue)(uintptr_t address));
+/* A mask for os_restore_signals, changed so that those faults can be handled. */
+uint64_t os_admit_faults(uint64_t mask);
+/* Where the runtime's own code and data are loaded. */
+void os_note_runtime_code(struct os_range code);
 
 /* Files. Only the writer may keep one open. */
 
 enum os_open_mode {
     OS_OPEN_READ,
-    OS_OPEN_OR_CREATE, /* a regular file, for its owner only */
+    OS_OPEN_WRITE,     /* for reading too, and never through a link */
+    OS_OPEN_OR_CREATE, /* the same; a new file is for its owner only */
     OS_CREATE_NEW,     /* the same, but fails if the name exists */
     OS_OPEN_STREAM,    /* a pipe or a device; fails at once for a pipe that nobody reads */
 };
 
 struct os_file_info {
-    uint64_t device, inode, bytes, changed_ns;
+    uint64_t device, inode, bytes, changed_ns, names;
     bool is_regular, is_link, is_pipe;
+    bool is_stream; /* a pipe, a terminal or the like, which has no contents to overwrite */
 };
+
+static inline bool os_is_same(const struct os_file_info *a, const struct os_file_info *b)
+{
+    return a->device == b->device && a->inode == b->inode;
+}
 
 int os_open(const char *path, enum os_open_mode mode);
 void os_close(int file);
+/* Renumbers a descriptor that will stay open, since trace-ctl takes the lowest for the trace. An
+ * error passes through. */
+int os_set_aside(int file);
 int os_remove(const char *path);
 int os_rename(const char *from, const char *to);
 int os_describe_path(const char *path, bool follow_link, struct os_file_info *info);
 int os_describe_file(int file, struct os_file_info *info);
 bool os_error_is_name_taken(int error);
 bool os_error_is_no_reader(int error);
-/* False if another open file holds the lock. It lasts until the process ends or execs. */
-bool os_try_lock(int file);
+/* The folder is out of reach, or may not be written. */
+bool os_error_is_refusal(int error);
+/* `visit` gets each name in the folder until it returns false. The path ends with a slash.
+ * False if the folder cannot be listed. */
+bool os_each_file(const char *folder, bool (*visit)(void *context, const char *name),
+                  void *context);
+
+/* One process has the first, and any number the second. core/live.h gives their places. A lock
+ * lasts until the file is closed and unmapped, as when the process ends or execs. */
+enum os_lock { OS_LOCK_WRITER, OS_LOCK_RUN };
+/* False if another open file is in the way. This file must be open for writing. */
+bool os_try_lock(int file, enum os_lock lock);
+/* By another open file. */
+bool os_is_locked(int file, enum os_lock lock);
 /* Empties a file and makes it its owner's alone. */
 int os_reset_file(int file);
 int os_write(int file, struct span bytes);
@@ -72,6 +110,8 @@ int os_read_path(const char *path, size_t limit_bytes, struct buffer *out);
 int os_reserve(int file, uint64_t offset, size_t bytes);
 /* Only what has been reserved may be touched. */
 int os_map_shared(int file, uint64_t offset, size_t bytes, void **memory);
+/* Keeps the contents of such a mapping, but no longer writes them to the file. */
+bool os_map_privately(int file, uint64_t offset, size_t bytes, void *memory);
 /* Empty on failure. */
 struct span os_map_for_reading(const char *path, struct os_file_info *info);
 void os_unmap_file(struct span contents);
@@ -83,6 +123,46 @@ void os_absolute_path(struct span path, struct buffer *out);
  * file there. Not for the writer, and only with signals blocked. */
 void os_remember_error_stream(void);
 void os_print_error(struct span text);
+
+/* Runs. A run is a process and all that it starts. */
+
+/* A number below this that passes to children and through exec, even to an empty environment. */
+#define OS_RUN_ID_LIMIT ((uint64_t)1 << 62)
+uint64_t os_inherited_run_id(void);
+void os_pass_on_run_id(uint64_t run_id);
+
+/* `visit` gets the files that the process's ancestors have mapped for writing, until it returns
+ * false. */
+void os_each_ancestors_file(bool (*visit)(void *context, const char *path), void *context);
+
+enum os_file_action {
+    OS_CREATE,
+    OS_DESCRIBE,
+    OS_REMOVE,
+    OS_RENAME,
+    OS_RENAME_TO,
+    OS_JOIN,
+};
+
+/* Whether the run's files that are named after this pattern include the name, and may be treated
+ * so. It must not use the heap. */
+typedef bool os_name_check(const char *pattern, enum os_file_action action, const char *name);
+
+struct os_run_folder {
+    const char *pattern; /* an absolute path */
+    os_name_check *allows;
+    const char *first_trace;
+    uint64_t key; /* under which other programs of the run look for the keeper */
+    struct os_process founder;
+};
+
+/* The keeper of linux/keeper.h. With these, the calls above still reach the run's files after the
+ * program has given up its privileges. For the hidden thread, but for os_awaits_keeper. */
+void os_keep_folder(const struct os_run_folder *run);
+bool os_awaits_keeper(void);
+void os_start_keeper(void);
+/* For a program that was started by exec. Returns the run's first trace, open for writing. */
+int os_join_keeper(uint64_t key, os_name_check *allows, struct buffer *pattern);
 
 /* Threads. */
 
@@ -105,12 +185,16 @@ uint64_t os_thread_cpu_step_ns(void);
  * it is this near to its top. */
 bool os_is_near_own_stack_top(uint64_t sp, uint64_t reach_bytes);
 void os_thread_name(uint64_t thread_id, char name[16]);
-void os_each_thread(void (*visit)(uint64_t thread_id));
+/* False if the threads cannot be listed. */
+bool os_each_thread(void (*visit)(uint64_t thread_id));
 
 /* Starts a thread that the C library does not know: it is not counted among the program's threads,
- * has no thread-local storage, and has its own descriptors and directory where the system allows.
+ * has no thread-local storage, and has its own descriptors where the system allows.
  * It inherits blocked signals, and takes turns until one returns false. */
 int os_start_hidden_thread(bool (*turn)(bool may_sleep));
+bool os_is_hidden_thread(void);
+/* For good. A seccomp filter can end it in the middle of its work. */
+bool os_hidden_thread_has_died(void);
 /* On Windows a thread cannot start while the loader is locked, and is gone inside ExitProcess.
  * Whoever would wait for the hidden thread then takes a turn for it, on a large stack. True if it
  * did. */
@@ -120,8 +204,8 @@ void os_hidden_thread_rests(bool is_resting);
 /* True if the system has ended a thread in the middle of the runtime's work, which may hold locks.
  */
 bool os_has_lost_threads(void);
-/* Keeps the hidden thread off one of the processors that it may use, or off none for -1. One caller
- * at a time. */
+/* Keeps the hidden thread off one of the processors that it may use, or off none for -1. On that
+ * thread. */
 void os_steer_hidden_thread(int avoided_cpu);
 enum { OS_CPU_LIMIT = 1024 };
 struct os_cpu_set {
@@ -130,25 +214,28 @@ struct os_cpu_set {
 /* In its first turn. */
 int os_pin_hidden_thread(const struct os_cpu_set *cpus);
 int os_current_cpu(void);
-/* For the hidden thread, now and then: gives up root once the program has. False when no thread of
- * the program is left. */
-bool os_follow_program(void);
+enum os_following {
+    OS_FOLLOWS,
+    OS_IS_ALONE,         /* no thread of the program is left */
+    OS_KEEPS_PRIVILEGES, /* the system would not let it give them up */
+};
+/* For the hidden thread, often: gives up whatever the program has given up. Unless it is
+ * urgent, it looks only if some milliseconds have passed. */
+enum os_following os_follow_program(bool is_urgent);
 
 /* Clocks and the process. */
 
 uint64_t os_monotonic_ns(void);
 uint64_t os_wall_ns(void);
-/* Makes os_monotonic_ns cheap, given the address of the kernel's shared object. */
+/* Makes os_monotonic_ns and os_current_cpu cheap, given the address of the kernel's shared object.
+ */
 void os_use_fast_clock(uintptr_t vdso);
 /* NULL if the system has nothing against the TSC. */
 const char *os_objection_to_ticks(void);
 
-struct os_process {
-    uint64_t pid, parent_pid, start_time;
-};
-
-/* Of this process for a pid of 0. What cannot be learnt is 0. */
-struct os_process os_describe_process(uint64_t pid);
+/* What cannot be learnt is 0. */
+struct os_process os_describe_process(void);
+bool os_has_children(void);
 uint64_t os_process_id(void);
 /* Lets trace-ctl find the trace, where it cannot look at the descriptors of a process. */
 void os_announce_trace(const char *path);

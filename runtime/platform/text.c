@@ -69,6 +69,16 @@ uint64_t text_field(struct span text, unsigned n)
     return value;
 }
 
+uint64_t text_take_hexadecimal(struct span *text)
+{
+    uint64_t value = 0;
+    const char *at = text->data;
+    for (; text->bytes && *at >= '0'; at++, text->bytes--)
+        value = value * 16 + (uint64_t)(*at <= '9' ? *at - '0' : *at - 'a' + 10);
+    *text = text->bytes ? (struct span){at + 1, text->bytes - 1} : (struct span){0};
+    return value;
+}
+
 struct span text_after(struct span text, const char *needle)
 {
     size_t bytes = strlen(needle);

@@ -25,6 +25,9 @@ const char *text_of(struct buffer *buffer);
 /* The nth number, from 0, in text split at white space. 0 if there is none. */
 uint64_t text_field(struct span text, unsigned n);
 
+/* Reads a number in small hexadecimal letters, and moves past it and the character after it. */
+uint64_t text_take_hexadecimal(struct span *text);
+
 /* What follows the first `needle`, or a span with no data. */
 struct span text_after(struct span text, const char *needle);
 

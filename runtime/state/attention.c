@@ -11,6 +11,7 @@ static struct earlier_threads {
     struct lock lock;
     struct map ids;
     uint64_t pid;
+    bool is_unknown; /* as in a chroot without /proc: any thread may have been there */
 } earlier;
 
 void attention_begin(void)
@@ -45,14 +46,14 @@ void attention_note_threads(void)
 {
     lock_take(&earlier.lock);
     map_deinit(&earlier.ids);
-    os_each_thread(note_thread);
+    earlier.is_unknown = !os_each_thread(note_thread);
     lock_release(&earlier.lock);
 }
 
 bool attention_knew_thread(uint64_t os_id)
 {
     lock_take(&earlier.lock);
-    bool is_known = map_get(&earlier.ids, os_id);
+    bool is_known = earlier.is_unknown || map_get(&earlier.ids, os_id);
     lock_release(&earlier.lock);
     return is_known;
 }

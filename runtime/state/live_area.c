@@ -5,6 +5,8 @@
 #include "runtime/state/heap.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/mailbox.h"
+#include "runtime/state/messages.h"
+#include "runtime/state/threads.h"
 
 /* The first slab is small because a child that execs leaves its live file behind. Later ones are
  * large because a process has only about 65,000 mappings. */
@@ -36,28 +38,124 @@ static struct area {
     struct live_header *header;
     struct buffer path;
     _Atomic int file;
-    uint64_t file_bytes;
+    uint64_t file_bytes;     /* where the next slab starts */
+    uint64_t reserved_bytes; /* the file is at least so long */
+    _Atomic uintptr_t fault; /* an address at which a thread waits for the writer */
+    _Atomic bool is_lost;
+    bool is_private; /* the slabs no longer reach the file */
     struct slab *_Atomic slabs;
     struct slab *current;
     struct slab *_Atomic spares[SPARES];
     struct live_memory free_blocks[ORDERS]; /* each holds the next */
 } area;
 
+static bool is_cut_short(void)
+{
+    struct os_file_info info;
+    return area.file >= 0 && os_describe_file(area.file, &info) == 0 &&
+           info.bytes < area.reserved_bytes;
+}
+
+/* Threads are told to stop before their slots and frames turn into zeroes. */
+static void give_up(const char *reason)
+{
+    if (atomic_exchange(&area.is_lost, true))
+        return;
+    threads_fail("write", area.path.bytes ? text_of(&area.path) : "the live file", reason);
+    for (struct slab *slab = area.slabs; slab; slab = slab->next)
+        if (slab->offset != UINT64_MAX)
+            os_stop_sharing(slab->at, slab->bytes);
+    if (os_is_hidden_thread())
+        live_area_remove_file();
+}
+
+#define CUT_SHORT "it was emptied while the program ran"
+
+/* A file system that copies on write needs room for each page that changes, whatever was reserved.
+ * Recording then goes on in memory. */
+static void mend(uintptr_t address)
+{
+    if (area.file < 0 || is_cut_short()) {
+        if (area.file >= 0 || !os_is_readable(address) || !area.is_private)
+            give_up(area.file < 0 ? "its pages cannot be read or written" : CUT_SHORT);
+        return;
+    }
+    area.is_private = true;
+    for (struct slab *slab = area.slabs; slab; slab = slab->next)
+        if (slab->offset != UINT64_MAX)
+            area.is_private &= os_map_privately(area.file, slab->offset, slab->bytes, slab->at);
+    if (!area.is_private) {
+        give_up(os_error_text(OS_ERROR_NO_MEMORY));
+        return;
+    }
+    message_post(TO_BOTH,
+                 "cannot write %s: no space left on the device, or it has failed; a crash would "
+                 "now lose the latest events",
+                 text_of(&area.path));
+    live_area_remove_file();
+}
+
+/* Runs in the handler of a fault. */
+static bool rescue(uintptr_t address)
+{
+    const struct slab *slab = area.slabs;
+    while (slab && address - (uintptr_t)slab->at >= slab->bytes)
+        slab = slab->next;
+    if (!slab || area.is_lost)
+        return false;
+    if (os_is_hidden_thread()) {
+        mend(address);
+    } else if (os_hidden_thread_has_died()) {
+        give_up(CUT_SHORT);
+    } else {
+        area.fault = address;
+        mailbox_wake();
+        os_sleep(NS_PER_MS);
+    }
+    return true;
+}
+
+void live_area_guard(void)
+{
+    os_guard_mappings(rescue);
+}
+
+void live_area_answer_fault(void)
+{
+    uintptr_t address = area.fault ? atomic_exchange(&area.fault, 0) : 0;
+    if (address && !area.is_lost)
+        mend(address);
+}
+
+bool live_area_is_lost(void)
+{
+    return area.is_lost;
+}
+
+/* A file that was cut short must not grow again, or its zeroes would pass for the old contents. */
+static int reserve(uint64_t offset, size_t bytes)
+{
+    if (is_cut_short())
+        give_up(CUT_SHORT);
+    int error = area.file < 0 ? OS_ERROR_NO_DATA : os_reserve(area.file, offset, bytes);
+    if (!error && offset + bytes > area.reserved_bytes)
+        area.reserved_bytes = offset + bytes;
+    return error;
+}
+
 /* Runs on the writer, unless there is no file. */
 static void map_slab(void *argument)
 {
     struct slab *slab = argument;
     void *memory = NULL;
-    if (area.file >= 0 &&
-        (slab->is_sparse || os_reserve(area.file, area.file_bytes, slab->bytes) == 0) &&
+    if (area.file >= 0 && (slab->is_sparse || reserve(area.file_bytes, slab->bytes) == 0) &&
         os_map_shared(area.file, area.file_bytes, slab->bytes, &memory) == 0) {
         slab->offset = area.file_bytes;
         area.file_bytes += slab->bytes;
     } else {
         memory = os_map(slab->bytes);
         slab->offset = UINT64_MAX;
-        if (area.header)
-            area.header->flags |= LIVE_PARTIAL;
+        live_area_set_flag(LIVE_PARTIAL, true);
     }
     slab->at = memory;
     slab->next = area.slabs;
@@ -106,7 +204,11 @@ void live_area_remove_file(void)
 {
     if (area.file < 0 || area.path.bytes == 0)
         return;
-    os_remove(text_of(&area.path));
+    /* A new run may have put its own file under the name. */
+    struct os_file_info named, opened;
+    if (os_describe_path(text_of(&area.path), false, &named) == 0 &&
+        os_describe_file(area.file, &opened) == 0 && os_is_same(&named, &opened))
+        os_remove(text_of(&area.path));
     os_close(area.file);
     area.file = -1;
 }
@@ -114,6 +216,14 @@ void live_area_remove_file(void)
 struct live_header *live_area_header(void)
 {
     return area.header;
+}
+
+void live_area_set_flag(uint32_t flag, bool is_set)
+{
+    if (area.header && !area.is_lost && is_set)
+        area.header->flags |= flag;
+    else if (area.header && !area.is_lost)
+        area.header->flags &= ~flag;
 }
 
 int live_area_move_file(const char *path)
@@ -135,7 +245,7 @@ struct live_memory live_area_add_sparse(size_t bytes)
 
 int live_area_reserve(struct live_memory memory, uint64_t start, size_t bytes)
 {
-    return memory.offset ? os_reserve(area.file, memory.offset + start, bytes) : 0;
+    return memory.offset && !area.is_private ? reserve(memory.offset + start, bytes) : 0;
 }
 
 void live_area_prepare_spares(void)

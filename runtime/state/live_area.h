@@ -14,6 +14,14 @@ struct live_memory {
     unsigned order;  /* it has 2^order bytes */
 };
 
+/* On a thread of the program, before the writer starts. Afterwards the program survives a file that
+ * is emptied, which ends recording, and a file system that is full. */
+void live_area_guard(void);
+/* For the writer, often: threads that have met either wait for it. */
+void live_area_answer_fault(void);
+/* Whether all blocks have turned into zeroes. */
+bool live_area_is_lost(void);
+
 /* For the writer, before any other use. The path is NULL for no file. False without memory. */
 bool live_area_open(const char *path, uint64_t trace_id);
 
@@ -31,6 +39,9 @@ int live_area_reserve(struct live_memory memory, uint64_t start, size_t bytes);
 void live_area_prepare_spares(void);
 
 struct live_header *live_area_header(void);
+
+/* One of the header's flags. Safe anywhere. */
+void live_area_set_flag(uint32_t flag, bool is_set);
 
 /* For the program's threads, with signals blocked. The contents are arbitrary. */
 struct live_memory live_allocate(size_t bytes);

@@ -10,14 +10,21 @@ struct lock {
 };
 
 enum { LOCK_FREE, LOCK_HELD, LOCK_CONTENDED };
+enum { LOCK_PATIENCE_S = 1 };
 
 static inline void lock_take(struct lock *lock)
 {
     uint32_t expected = LOCK_FREE;
     if (atomic_compare_exchange_strong(&lock->word, &expected, LOCK_HELD))
         return;
-    while (atomic_exchange(&lock->word, LOCK_CONTENDED) != LOCK_FREE)
-        os_wait(&lock->word, LOCK_CONTENDED, 0);
+    /* The writer may have died with the lock. */
+    for (uint64_t end_ns = 0; atomic_exchange(&lock->word, LOCK_CONTENDED) != LOCK_FREE;) {
+        if (os_hidden_thread_has_died() && !end_ns)
+            end_ns = os_monotonic_ns() + LOCK_PATIENCE_S * NS_PER_S;
+        if (end_ns && os_monotonic_ns() >= end_ns)
+            return;
+        os_wait(&lock->word, LOCK_CONTENDED, LOCK_PATIENCE_S * NS_PER_S);
+    }
 }
 
 static inline void lock_release(struct lock *lock)

@@ -2,6 +2,7 @@
 
 #include "runtime/state/lock.h"
 #include "runtime/state/settings.h"
+#include "runtime/state/threads.h"
 
 enum { PATIENCE_MS = 100 };
 
@@ -10,8 +11,9 @@ static struct mailbox {
     struct request request;
     _Atomic uint32_t is_pending;
     _Atomic uint32_t wakeups;
-    _Atomic bool is_asleep, is_being_steered;
-    int last_cpu, avoided_cpu; /* each plus 1 */
+    _Atomic bool is_asleep;
+    _Atomic int last_cpu, cpu_to_avoid; /* each plus 1, like the next */
+    int avoided_cpu;
 } mailbox;
 
 void mailbox_wake(void)
@@ -23,35 +25,47 @@ void mailbox_wake(void)
 
 void mailbox_make_way(bool caller_goes_on)
 {
-    if (settings.pins_writer || atomic_exchange(&mailbox.is_being_steered, true))
+    if (settings.pins_writer)
         return;
-    int cpu = os_current_cpu() + 1;
-    int avoided = caller_goes_on && (cpu == mailbox.last_cpu || !mailbox.last_cpu) ? cpu : 0;
-    if (avoided != mailbox.avoided_cpu)
-        os_steer_hidden_thread(avoided - 1);
-    mailbox.last_cpu = cpu;
-    mailbox.avoided_cpu = avoided;
-    mailbox.is_being_steered = false;
+    int cpu = os_current_cpu() + 1, last_cpu = atomic_exchange(&mailbox.last_cpu, cpu);
+    mailbox.cpu_to_avoid = caller_goes_on && (cpu == last_cpu || !last_cpu) ? cpu : 0;
 }
 
-void mailbox_await(_Atomic uint32_t *word, uint32_t value)
+void mailbox_give_way(void)
 {
+    int cpu = mailbox.cpu_to_avoid;
+    if (cpu != mailbox.avoided_cpu)
+        os_steer_hidden_thread(cpu - 1);
+    mailbox.avoided_cpu = cpu;
+}
+
+bool mailbox_await(_Atomic uint32_t *word, uint32_t value)
+{
+    if (os_hidden_thread_has_died()) {
+        uint64_t signals = os_block_signals();
+        threads_fail("write", "the trace", "the writer thread was ended, as by a seccomp filter");
+        os_restore_signals(signals);
+        return false;
+    }
     if (os_stand_in())
-        return;
+        return true;
     os_wait(word, value, PATIENCE_MS * NS_PER_MS);
     if (*word == value)
         os_admit_fatal_signals();
+    return true;
 }
 
-void mailbox_call(struct request request)
+bool mailbox_call(struct request request)
 {
     lock_take(&mailbox.callers);
     mailbox.request = request;
     mailbox.is_pending = true;
     mailbox_wake();
-    while (mailbox.is_pending)
-        mailbox_await(&mailbox.is_pending, true);
+    while (mailbox.is_pending && mailbox_await(&mailbox.is_pending, true))
+        continue;
+    bool is_answered = !mailbox.is_pending;
     lock_release(&mailbox.callers);
+    return is_answered;
 }
 
 uint32_t mailbox_wakeups(void)

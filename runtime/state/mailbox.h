@@ -15,11 +15,12 @@ struct request {
 };
 
 /* Waits, with signals blocked or not, until the word differs or for a while. The writer may be held
- * up by the reader of a pipe, and the program must still be possible to stop. */
-void mailbox_await(_Atomic uint32_t *word, uint32_t value);
+ * up by the reader of a pipe, and the program must still be possible to stop. False if the
+ * writer has died, which ends recording. */
+bool mailbox_await(_Atomic uint32_t *word, uint32_t value);
 
-/* Runs the request on the writer, and waits. With signals blocked. */
-void mailbox_call(struct request request);
+/* Runs the request on the writer, and waits. With signals blocked. False if the writer has died. */
+bool mailbox_call(struct request request);
 
 /* Safe anywhere. */
 void mailbox_wake(void);
@@ -29,6 +30,8 @@ void mailbox_wake(void);
  * So the writer is kept off that processor, as long as all the work comes from it and the caller
  * can go on. */
 void mailbox_make_way(bool caller_goes_on);
+/* For the writer, which alone knows whether a seccomp filter lets it move. */
+void mailbox_give_way(void);
 
 /* For the writer. It sleeps only if nobody has woken it since it read `wakeups`. */
 uint32_t mailbox_wakeups(void);

@@ -6,7 +6,8 @@
 
 #include "runtime/platform/text.h"
 
-enum message_target { TO_STDERR = 1, TO_TRACE = 2 };
+/* A daemon has no standard error that anyone reads, so the trace gets every message. */
+enum message_target { TO_STDERR = 1, TO_TRACE = 2, TO_BOTH = TO_STDERR | TO_TRACE };
 
 void message_post(unsigned targets, const char *format, ...)
     __attribute__((format(TEXT_FORMAT, 2, 3)));

@@ -193,6 +193,8 @@ static struct module *add(const struct host_module *loaded)
         os_describe_path(path, true, &module->file);
     module->leaves_announced = map_get(&lasting, loaded->start);
     local_bytes += loaded->local_bytes;
+    if ((uintptr_t)add - loaded->start < loaded->end - loaded->start)
+        os_note_runtime_code((struct os_range){loaded->start, loaded->end});
     publish(module);
     first = module;
     return module;

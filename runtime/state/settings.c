@@ -44,14 +44,14 @@ static void parse_choice(const struct setting *setting, const char *value)
         }
         choice += bytes + (choice[bytes] ? strlen(", ") : 0);
     }
-    message_post(TO_STDERR, "%s=%s is ignored: it must be one of %s", setting->name, value,
+    message_post(TO_BOTH, "%s=%s is ignored: it must be one of %s", setting->name, value,
                  setting->choices);
 }
 
 static void parse_duration(const struct setting *setting, const char *value)
 {
     if (!quantity_parse_duration(span_of_text(value), setting->target))
-        message_post(TO_STDERR, "%s=%s is ignored: it must be a duration such as 250ns or 1.5ms",
+        message_post(TO_BOTH, "%s=%s is ignored: it must be a duration such as 250ns or 1.5ms",
                      setting->name, value);
 }
 
@@ -61,8 +61,7 @@ static void parse_max_size(const struct setting *setting, const char *value)
     if (quantity_parse_size(span_of_text(value), &bytes))
         settings.max_bytes = bytes;
     else
-        message_post(TO_STDERR,
-                     "%s=%s is ignored: it must be a size such as 500M, or 0 for no limit",
+        message_post(TO_BOTH, "%s=%s is ignored: it must be a size such as 500M, or 0 for no limit",
                      setting->name, value);
 }
 
@@ -73,8 +72,8 @@ static void parse_ring_size(const struct setting *setting, const char *value)
         bytes <= (uint64_t)LARGEST_RING_GIB << 30)
         settings.ring_bytes = bytes;
     else
-        message_post(TO_STDERR, "%s=%s is ignored: it must be a size from 64K to 64G",
-                     setting->name, value);
+        message_post(TO_BOTH, "%s=%s is ignored: it must be a size from 64K to 64G", setting->name,
+                     value);
 }
 
 /* Moves past a number and the spaces around it. UINT64_MAX if there is none, or it is too large. */
@@ -97,7 +96,7 @@ static void parse_max_paths(const struct setting *setting, const char *value)
     if (!*rest && number >= 1 && number <= MOST_PATHS)
         settings.max_paths = number;
     else
-        message_post(TO_STDERR, "%s=%s is ignored: it must be a number from 1 to 100000000",
+        message_post(TO_BOTH, "%s=%s is ignored: it must be a number from 1 to 100000000",
                      setting->name, value);
 }
 
@@ -109,7 +108,7 @@ static void parse_cpus(const struct setting *setting, const char *value)
         uint64_t first = take_number(&rest);
         uint64_t last = *rest == '-' ? (rest++, take_number(&rest)) : first;
         if (first > last || last >= OS_CPU_LIMIT || (*rest && *rest != ',')) {
-            message_post(TO_STDERR, "%s=%s is ignored: it must be a list of cores such as 0,2-3",
+            message_post(TO_BOTH, "%s=%s is ignored: it must be a list of cores such as 0,2-3",
                          setting->name, value);
             return;
         }
@@ -145,7 +144,7 @@ static void parse_triggers(const struct setting *setting, const char *value)
         for (end = rule; *end && *end != ';';)
             end += end[0] == '\\' && end[1] ? 2 : 1;
         if (end > rule && !add_trigger((struct span){rule, (size_t)(end - rule)}))
-            message_post(TO_STDERR | TO_TRACE,
+            message_post(TO_BOTH,
                          "%s=%.*s is ignored: it must be a pattern and a duration, such as "
                          "'handle_order>2ms'",
                          setting->name, (int)(end - rule), rule);
@@ -176,7 +175,7 @@ static void parse_patterns(const struct setting *setting, const char *value)
     if (!problem && pattern_list_has_kind(list, PATTERN_FILE))
         problem = "file: patterns need debug information, so only trace-analyze takes them";
     if (problem) {
-        message_post(TO_STDERR | TO_TRACE, "%s=%s is ignored: %s", setting->name, value, problem);
+        message_post(TO_BOTH, "%s=%s is ignored: %s", setting->name, value, problem);
         pattern_list_deinit(list);
     }
 }
@@ -222,8 +221,40 @@ static void load_variable(struct span name, const char *value)
         }
     }
     if (nearest)
-        message_post(TO_STDERR, "%.*s is not a setting; did you mean %s?", (int)name.bytes,
+        message_post(TO_BOTH, "%.*s is not a setting; did you mean %s?", (int)name.bytes,
                      (const char *)name.data, nearest->name);
+}
+
+/* The value of the first of these variables that is set, or NULL. */
+static const char *first_set(char **environment, const char *const *names)
+{
+    for (; *names; names++)
+        for (char **variable = environment; *variable; variable++)
+            if (strncmp(*variable, *names, strlen(*names)) == 0 && (*variable)[strlen(*names)])
+                return *variable + strlen(*names);
+    return NULL;
+}
+
+#define FIRST_SET(...) first_set(environment, (const char *const[]){__VA_ARGS__, NULL})
+
+/* MPI's own variables come first, since Slurm's are also set where it only starts mpirun. */
+static void load_job(char **environment)
+{
+    const char *rank =
+        FIRST_SET("OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID=");
+    uint64_t number = rank ? take_number(&rank) : UINT64_MAX;
+    if (number == UINT64_MAX)
+        return;
+    settings.has_rank = true;
+    settings.rank = number;
+    const char *count = FIRST_SET("OMPI_COMM_WORLD_SIZE=", "PMI_SIZE=", "SLURM_NTASKS=");
+    settings.rank_count = text_field(span_of_text(count), 0);
+    const char *name = FIRST_SET("PMIX_NAMESPACE="), *job = FIRST_SET("SLURM_JOB_ID=");
+    const char *step = FIRST_SET("SLURM_STEP_ID=");
+    if (name || job)
+        text_append(&settings.job, "%s", name ? name : job);
+    if (!name && job && step)
+        text_append(&settings.job, ".%s", step);
 }
 
 void settings_load(const struct host_facts *facts)
@@ -247,9 +278,13 @@ void settings_load(const struct host_facts *facts)
         if (value)
             load_variable((struct span){*variable, (size_t)(value - 1 - *variable)}, value);
     }
+    if (!settings.is_privileged && facts->environment)
+        load_job(facts->environment);
+    settings.program_manages_output =
+        facts->default_output && strcmp(text_of(&settings.out), facts->default_output) == 0;
     if (settings.triggers.bytes && settings.mode != MODE_RING) {
         if (settings.mode != MODE_OFF)
-            message_post(TO_STDERR, "TRACE_TRIGGER is ignored: it needs TRACE_MODE=ring");
+            message_post(TO_BOTH, "TRACE_TRIGGER is ignored: it needs TRACE_MODE=ring");
         settings.triggers.bytes = 0;
     }
 }

@@ -31,6 +31,12 @@ struct settings {
     bool pins_writer;
     struct pattern_list include, exclude; /* matched by the writer alone */
     bool is_privileged;
+    bool program_manages_output; /* it has chosen the name, and may delete the file */
+
+    /* From the launcher of an MPI or Slurm job. The job may be empty, and the count 0. */
+    bool has_rank;
+    uint64_t rank, rank_count;
+    struct buffer job;
 };
 
 extern struct settings settings;
@@ -41,6 +47,11 @@ void settings_load(const struct host_facts *facts);
 static inline bool settings_filter_functions(void)
 {
     return settings.include.count || settings.exclude.count;
+}
+
+static inline bool settings_have_patterns(void)
+{
+    return settings_filter_functions() || settings.triggers.bytes;
 }
 
 static inline bool settings_have_policy(void)

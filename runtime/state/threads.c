@@ -9,6 +9,7 @@
 #include "runtime/state/lock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
+#include "runtime/state/run.h"
 #include "runtime/state/settings.h"
 
 enum {
@@ -44,11 +45,16 @@ static struct threads {
 
 void threads_fail(const char *action, const char *object, const char *reason)
 {
-    if (live_area_header())
-        live_area_header()->flags |= LIVE_PARTIAL;
-    if (atomic_exchange(&recording_state, RECORDING_FAILED) != RECORDING_FAILED)
-        message_post(TO_STDERR | TO_TRACE, "cannot %s %s: %s; the program runs on untraced", action,
-                     object, reason);
+    live_area_set_flag(LIVE_PARTIAL, true);
+    if (atomic_exchange(&recording_state, RECORDING_FAILED) == RECORDING_FAILED)
+        return;
+    struct buffer text = {0};
+    text_append(&text, "cannot %s %s: %s; the program runs on untraced", action, object, reason);
+    const char *message =
+        text.failed ? "out of memory; the program runs on untraced" : text_of(&text);
+    message_post(TO_BOTH, "%s", message);
+    run_note_failure(span_of_text(message));
+    buffer_deinit(&text);
 }
 
 static struct live_memory add_block(struct thread *thread, size_t bytes, bool may_wait)
@@ -247,7 +253,8 @@ uint64_t thread_waited_ticks(const struct thread *thread, uint64_t now_ticks, ui
     uint64_t then_ns = thread->live->cpu_ns;
     uint64_t ran_until = thread->cpu_read_ticks + clock_ticks_of_ns(cpu_ns - then_ns);
     /* A coarse clock shows a thread that runs as waiting, for up to a step. */
-    if (cpu_ns < then_ns || ran_until + 2 * clock_ticks_of_ns(os_thread_cpu_step_ns()) >= now_ticks)
+    if (!cpu_ns || cpu_ns < then_ns ||
+        ran_until + 2 * clock_ticks_of_ns(os_thread_cpu_step_ns()) >= now_ticks)
         return 0;
     return now_ticks - ran_until < gap_ticks ? now_ticks - ran_until : gap_ticks;
 }
@@ -274,7 +281,9 @@ void thread_vacate_slots(const struct thread *thread, uint32_t from, uint32_t to
 {
     uint64_t block = thread->ring;
     uint64_t *ring = (uint64_t *)live_block_offset(block);
-    size_t size = live_block_items(block), start = from & (size - 1), count = to - from;
+    size_t size = live_block_items(block), start = from & (size - 1);
+    /* The cursor of a live file that was emptied can be anywhere. */
+    size_t count = to - from < size ? to - from : size;
     size_t before_end = count < size - start ? count : size - start;
     memset(ring + start, (uint8_t)VACANT_SLOT, before_end * sizeof *ring);
     memset(ring, (uint8_t)VACANT_SLOT, (count - before_end) * sizeof *ring);

@@ -182,7 +182,7 @@ Test(bounded, a_ring_has_the_latest_calls_with_their_stack)
     expect(file_bytes("out.trc") < 520 << 10, "%lld bytes", file_bytes("out.trc"));
     run("TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 kill");
     expect_end_of_run("out.trc", 10000);
-    expect_quiet(run("TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 snapshot"));
+    expect_quiet(run("rm out.*; TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 snapshot"));
     expect_end_of_run("middle.trc", 10000);
 }
 

@@ -24,10 +24,17 @@ void server_finish(struct process server)
            outcome.status, outcome.err);
 }
 
+const char *locker(void)
+{
+    run_ok("test -x locker || gcc -D_GNU_SOURCE -I" TEST_SOURCE_DIR " " PROGRAMS
+           "/ctl/locker.c -o locker");
+    return "./locker";
+}
+
 struct process stand_in_start(const char *trace)
 {
     run_ok("cat %s > copy.trc && cat %s.live > copy.trc.live", trace, trace);
-    return server_start("flock copy.trc sh -c 'echo; cat'");
+    return server_start(text("%s copy.trc sh -c 'echo; cat'", locker()));
 }
 
 static const char *command_of(const char *format, va_list arguments)

@@ -32,4 +32,7 @@ void expect_refusal(struct outcome outcome, const char *words);
 /* Runs a command again and again until it succeeds. */
 PRINTF_LIKE void await_success(const char *format, ...);
 
+/* Builds a command that takes a file and another command, and runs that with the file locked. */
+const char *locker(void);
+
 #endif

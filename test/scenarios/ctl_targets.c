@@ -76,7 +76,7 @@ Test(ctl_targets, awkward_renamed_and_deleted_files)
     expect_workers(pid);
     run_ok("rm a?b* elsewhere");
     expect_workers(pid);
-    server_finish(server);
+    expect_one_line(process_finish(server), "was deleted");
 }
 
 Test(ctl_targets, replaced_program)
@@ -242,7 +242,7 @@ Test(ctl_targets, no_answer)
     struct process server = server_start("./program");
     struct process stand_in = stand_in_start("out.trc");
     expect_refusal(run(CTL " stop copy.trc --timeout 20ms"), "does not answer");
-    expect_refusal(run("flock out.trc.live " CTL " stop out.trc --timeout 20ms"),
+    expect_refusal(run("%s out.trc.live " CTL " stop out.trc --timeout 20ms", locker()),
                    "another trace-ctl");
     server_finish(stand_in);
     server_finish(server);

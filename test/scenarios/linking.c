@@ -1,7 +1,6 @@
 /* Every way to give the linker -ltrace. None may bind the C library's empty hooks. */
 #include "harness/scenario.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 SCENARIO_SUITE(linking);
@@ -126,22 +125,6 @@ Test(linking, exported_functions_are_landing_pads)
         expect(text_has(pads, *start), "the function at %s has no endbr64", *start);
 }
 
-static bool may_be_exported(const char *symbol)
-{
-    static const char *const allowed[] = {"__cyg_profile_func_enter",
-                                          "__cyg_profile_func_exit",
-                                          "__fentry__",
-                                          "__return__",
-                                          "trace_*",
-                                          "__gmon_start__",
-                                          "dlclose",
-                                          "dlmopen"};
-    for (size_t i = 0; i < COUNT_OF(allowed); i++)
-        if (fnmatch(allowed[i], symbol, 0) == 0)
-            return true;
-    return false;
-}
-
 Test(linking, exported_symbols)
 {
     const char *symbols =
@@ -149,8 +132,9 @@ Test(linking, exported_symbols)
     expect(text_has(symbols, "__cyg_profile_func_enter\n") &&
                text_has(symbols, "__cyg_profile_func_exit\n"),
            "the hooks are missing, or have a version:\n%s", symbols);
+    const char *listed = file_read(TEST_SOURCE_DIR "/test/packaging/libtrace.so.1.symbols");
     for (char **symbol = text_split(symbols, "\n"); *symbol; symbol++)
-        expect(may_be_exported(*symbol), "%s is exported", *symbol);
+        expect(strstr(listed, text("\n%s\n", *symbol)), "%s is exported", *symbol);
 }
 
 Test(linking, a_program_with_the_first_anchor_still_runs)

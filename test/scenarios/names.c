@@ -48,7 +48,8 @@ Test(names, target_clones_when_filtered_killed_or_stripped)
     expect(report_total(killed, "scale", "calls") == 7 &&
                report_total(killed, "hidden", "calls") == 3,
            "%s", json_text(killed));
-    run_ok("mkdir whole && cp program libplugin1.so whole && strip program libplugin1.so");
+    run_ok(
+        "mkdir whole && cp program libplugin1.so whole && strip program libplugin1.so && rm out.*");
     expect_quiet(run("./program"));
     json_t *named = report("out.trc --symbols whole");
     expect(line_of(named, "scale") == 28 && line_of(named, "hidden") == 14, "%s", json_text(named));

@@ -1,17 +1,11 @@
-/* Where the trace goes: TRACE_OUT, and the files of earlier and simultaneous runs. */
-#include "harness/scenario.h"
+/* Where the trace goes: TRACE_OUT, links, and the files of simultaneous runs. */
+#include "harness/steps.h"
 
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
 SCENARIO_SUITE(output);
-
-static void expect_files(const char *names)
-{
-    const char *found = run_ok("ls -A --ignore='program*' --ignore=commands | xargs echo -n").out;
-    expect(strcmp(found, names) == 0, "the folder holds \"%s\", not \"%s\"", found, names);
-}
 
 static void expect_owner_only(const char *path)
 {
@@ -102,16 +96,6 @@ Test(output, replaces_the_last_run)
     verify("out.trc", "calls work 7\nended exit");
 }
 
-Test(output, replaces_a_killed_run)
-{
-    build("output/work.c", "");
-    expect(run("./program 1000 kill").status == -SIGKILL, "the program was not killed");
-    expect_files("out.trc out.trc.live");
-    expect_quiet(run("./program 7"));
-    expect_files("out.trc");
-    verify("out.trc", "calls work 7\nended exit");
-}
-
 Test(output, spares_a_live_writer)
 {
     build("output/work.c", "");
@@ -146,4 +130,24 @@ Test(output, for_the_owner_only)
     expect_owner_only("out.trc");
     expect_owner_only("out.trc.live");
     expect_quiet(process_finish(process));
+}
+
+Test(output, other_names_of_the_file_keep_their_contents)
+{
+    build("output/work.c", "");
+    run_ok("echo keep > notes && ln -s notes out.trc && ln -s notes out.trc.live && "
+           "ln -s notes out.trc.lock");
+    expect_quiet(run("./program 5 && rm out.trc && ln notes out.trc && ./program 6"));
+    expect_quiet(run("rm out.trc && ln -s absent out.trc && ./program 7"));
+    expect(strcmp(file_read("notes"), "keep\n") == 0, "the other file was overwritten");
+    expect_files("notes out.trc out.trc.lock");
+    verify("out.trc", "calls work 7\nended exit");
+}
+
+Test(output, standard_output_that_is_a_file)
+{
+    build("output/work.c", "");
+    expect_quiet(run("TRACE_OUT=/dev/fd/1 ./program 5 > copy.trc"));
+    verify("copy.trc", "calls work 5\nended exit");
+    expect_files("copy.trc");
 }

@@ -1,5 +1,5 @@
 /* The trace cannot be written, or not all of it. The program runs on, and stderr gets one line. */
-#include "harness/scenario.h"
+#include "harness/steps.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -10,14 +10,6 @@ static void expect_unharmed(struct outcome outcome)
 {
     expect_one_line(outcome, "trace");
     expect(strcmp(outcome.out, "done\n") == 0, "the program printed \"%s\"", outcome.out);
-}
-
-static void expect_incomplete(const char *file)
-{
-    const json_t *document = report("%s", file);
-    expect(!member_boolean(document, "complete"), "%s claims to be complete", file);
-    expect(*report_warnings(document), "no warning says what is missing");
-    expect(run(ANALYZE " %s --strict", file).status == 1, "--strict does not exit with 1");
 }
 
 static void write_to(const char *path)
@@ -49,7 +41,7 @@ Test(write_failures, reader_of_the_pipe_quits)
     struct process reader = process_start("exec head -c 100000 pipe > copy.trc");
     write_to("pipe");
     expect_quiet(process_finish(reader));
-    expect_incomplete("copy.trc");
+    expect_incomplete("copy.trc", "");
 }
 
 Test(write_failures, file_size_limit)
@@ -60,7 +52,7 @@ Test(write_failures, file_size_limit)
         scratch_enter(text("%d-KiB", limits_kib[i]));
         expect_unharmed(run("ulimit -f %d && exec ../program", limits_kib[i]));
         if (limits_kib[i] > 0)
-            expect_incomplete("out.trc");
+            expect_incomplete("out.trc", "");
     }
 }
 
@@ -89,7 +81,7 @@ Test(write_failures, disk_fills_up)
         scratch_enter(text("%d-KiB", sizes_kib[i]));
         expect_unharmed(
             on_small_disk(text("size=%dk", sizes_kib[i]), RUN_ON_DISK " && cp disk/* ."));
-        expect_incomplete("out.trc");
+        expect_incomplete("out.trc", "disk/out.trc: no space left");
     }
 }
 

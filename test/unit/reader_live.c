@@ -3,13 +3,13 @@
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "core/array.h"
 #include "core/elf.h"
 #include "core/slot.h"
 #include "test/unit/reader_crash.h"
+#include "tools/platform/system.h"
 
 static void expect_all_calls(const struct profile *profile, uint64_t end_ns)
 {
@@ -371,8 +371,8 @@ Test(live, a_running_process_is_told_by_its_lock)
     struct crash crash;
     crash_init(&crash);
     crash_save(&crash, sizeof crash.live);
-    int writer = open(crash.trace_path, O_RDONLY);
-    cr_assert_eq(flock(writer, LOCK_EX | LOCK_NB), 0);
+    int writer = open(crash.trace_path, O_RDWR);
+    cr_assert(system_try_lock(writer));
     struct profile *profile = load_name(crash.trace_path);
     expect_all_calls(profile, 1500);
     cr_expect(profile->ended == ENDED_RUNNING && !profile->complete &&

@@ -41,8 +41,8 @@ struct descriptor_name {
 /* A path that opens the file again, for as long as the descriptor is open. */
 struct descriptor_name system_name_of(int descriptor);
 
-/* The locks of core/live.h. Closing the descriptor releases one. Taking it fails only if another
- * has it, and not where the file system has no locks. */
+/* The locks of core/live.h. Closing the descriptor releases one. Taking it needs a descriptor that
+ * may write. It fails only if another has the lock, and not where the file system has no locks. */
 bool system_is_locked(int descriptor);
 bool system_try_lock(int descriptor);
 

@@ -249,8 +249,8 @@ bool patcher_write(uint64_t address, struct span code)
     int error = os_write_code(address, code);
     if (error && !patcher.has_given_up) {
         struct buffer reason = {0};
-        give_up(TO_STDERR | TO_TRACE, text_append(&reason, "cannot write to the program's code: %s",
-                                                  os_error_text(error)));
+        give_up(TO_BOTH, text_append(&reason, "cannot write to the program's code: %s",
+                                     os_error_text(error)));
         buffer_deinit(&reason);
     }
     return !error;

@@ -3,11 +3,14 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 
+#include "core/live.h"
+#include "runtime/platform/linux/hidden_thread.h"
+#include "runtime/platform/linux/keeper.h"
+#include "runtime/platform/linux/mappings.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/os.h"
 
@@ -16,17 +19,23 @@
 #define SYS_renameat SYS_renameat2
 #endif
 
-enum { OWNER_ONLY = 0600, STANDARD_ERROR = 2 };
+enum { OWNER_ONLY = 0600, STANDARD_ERROR = 2, STALLED_LOOK_MS = 40 };
+
+static int open_in(int folder, const char *path, int flags)
+{
+    return (int)SYSCALL(SYS_openat, folder, path, flags | O_CLOEXEC | O_NOCTTY, OWNER_ONLY);
+}
 
 int os_open(const char *path, enum os_open_mode mode)
 {
     static const int flags[] = {
         [OS_OPEN_READ] = O_RDONLY,
-        [OS_OPEN_OR_CREATE] = O_RDWR | O_CREAT,
-        [OS_CREATE_NEW] = O_RDWR | O_CREAT | O_EXCL,
+        [OS_OPEN_WRITE] = O_RDWR | O_NOFOLLOW,
+        [OS_OPEN_OR_CREATE] = O_RDWR | O_NOFOLLOW | O_CREAT,
         [OS_OPEN_STREAM] = O_WRONLY | O_NONBLOCK,
     };
-    return (int)SYSCALL(SYS_openat, AT_FDCWD, path, flags[mode] | O_CLOEXEC | O_NOCTTY, OWNER_ONLY);
+    return mode == OS_CREATE_NEW ? keeper_act(OS_CREATE, path, NULL, NULL)
+                                 : open_in(AT_FDCWD, path, flags[mode]);
 }
 
 void os_close(int file)
@@ -34,14 +43,14 @@ void os_close(int file)
     SYSCALL(SYS_close, file);
 }
 
-int os_remove(const char *path)
+int os_set_aside(int file)
 {
-    return (int)SYSCALL(SYS_unlinkat, AT_FDCWD, path, 0);
-}
-
-int os_rename(const char *from, const char *to)
-{
-    return (int)SYSCALL(SYS_renameat, AT_FDCWD, from, AT_FDCWD, to);
+    long other =
+        file < 0 ? file : SYSCALL(SYS_fcntl, file, F_DUPFD_CLOEXEC, HIDDEN_FILES_LIMIT / 2);
+    if (other < 0)
+        return file;
+    os_close(file);
+    return (int)other;
 }
 
 static int describe(int folder, const char *path, int flags, struct os_file_info *info)
@@ -53,16 +62,46 @@ static int describe(int folder, const char *path, int flags, struct os_file_info
         .inode = status.st_ino,
         .bytes = (uint64_t)status.st_size,
         .changed_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec,
+        .names = status.st_nlink,
         .is_regular = S_ISREG(status.st_mode),
         .is_link = S_ISLNK(status.st_mode),
         .is_pipe = S_ISFIFO(status.st_mode),
+        .is_stream = S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode),
     };
     return error;
 }
 
+int files_act(int folder, enum os_file_action action, const char *path, const char *new_path,
+              struct os_file_info *info)
+{
+    switch (action) {
+    case OS_CREATE:
+        return open_in(folder, path, O_RDWR | O_CREAT | O_EXCL);
+    case OS_DESCRIBE:
+        return describe(folder, path, AT_SYMLINK_NOFOLLOW, info);
+    case OS_REMOVE:
+        return (int)SYSCALL(SYS_unlinkat, folder, path, 0);
+    case OS_RENAME:
+        return (int)SYSCALL(SYS_renameat, folder, path, folder, new_path);
+    default:
+        return -EINVAL;
+    }
+}
+
+int os_remove(const char *path)
+{
+    return keeper_act(OS_REMOVE, path, NULL, NULL);
+}
+
+int os_rename(const char *from, const char *to)
+{
+    return keeper_act(OS_RENAME, from, to, NULL);
+}
+
 int os_describe_path(const char *path, bool follow_link, struct os_file_info *info)
 {
-    return describe(AT_FDCWD, path, follow_link ? 0 : AT_SYMLINK_NOFOLLOW, info);
+    return follow_link ? describe(AT_FDCWD, path, 0, info)
+                       : keeper_act(OS_DESCRIBE, path, NULL, info);
 }
 
 int os_describe_file(int file, struct os_file_info *info)
@@ -70,9 +109,48 @@ int os_describe_file(int file, struct os_file_info *info)
     return describe(file, "", AT_EMPTY_PATH, info);
 }
 
-bool os_try_lock(int file)
+struct folder_entry {
+    uint64_t inode, next;
+    uint16_t bytes;
+    uint8_t type;
+    char name[];
+};
+
+bool os_each_file(const char *folder, bool (*visit)(void *context, const char *name), void *context)
 {
-    return SYSCALL(SYS_flock, file, LOCK_EX | LOCK_NB) != -EWOULDBLOCK;
+    int file = open_in(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY);
+    if (file < 0)
+        return false;
+    _Alignas(struct folder_entry) char entries[OS_PAGE_BYTES] = {0};
+    long bytes = 0;
+    for (bool goes_on = true;
+         goes_on && (bytes = SYSCALL(SYS_getdents64, file, entries, sizeof entries)) > 0;)
+        for (long at = 0; goes_on && at < bytes;) {
+            const struct folder_entry *entry = (const struct folder_entry *)(entries + at);
+            goes_on = visit(context, entry->name);
+            at += entry->bytes;
+        }
+    os_close(file);
+    return bytes >= 0;
+}
+
+/* NFS and CIFS turn flock into a lock on all bytes, which can keep readers out. */
+static struct flock range_of(enum os_lock lock, short type)
+{
+    return (struct flock){.l_type = type, .l_start = (off_t)(LIVE_LOCK_OFFSET + lock), .l_len = 1};
+}
+
+bool os_try_lock(int file, enum os_lock lock)
+{
+    struct flock range = range_of(lock, lock == OS_LOCK_RUN ? F_RDLCK : F_WRLCK);
+    long result = SYSCALL(SYS_fcntl, file, F_OFD_SETLK, &range);
+    return result != -EAGAIN && result != -EACCES;
+}
+
+bool os_is_locked(int file, enum os_lock lock)
+{
+    struct flock range = range_of(lock, F_WRLCK);
+    return SYSCALL(SYS_fcntl, file, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
 int os_reset_file(int file)
@@ -87,12 +165,14 @@ int os_write(int file, struct span bytes)
     for (size_t done = 0; done < bytes.bytes;) {
         long result = SYSCALL(SYS_write, file, (const char *)bytes.data + done, bytes.bytes - done);
         struct pollfd room = {.fd = file, .events = POLLOUT};
-        if (result == -EAGAIN)
-            SYSCALL(SYS_ppoll, &room, 1);
-        else if (result < 0 && result != -EINTR)
+        struct timespec patience = {.tv_nsec = STALLED_LOOK_MS * NS_PER_MS};
+        if (result < 0 && result != -EINTR && result != -EAGAIN)
             return (int)result;
-        else if (result > 0)
-            done += (size_t)result;
+        if (result == -EAGAIN) {
+            SYSCALL(SYS_ppoll, &room, 1, &patience);
+            os_follow_program(true);
+        }
+        done += result > 0 ? (size_t)result : 0;
     }
     return 0;
 }
@@ -136,7 +216,7 @@ int os_reserve(int file, uint64_t offset, size_t bytes)
 {
     static const char zeroes[OS_PAGE_BYTES];
     int error = (int)SYSCALL(SYS_fallocate, file, 0, offset, bytes);
-    if (error != -EOPNOTSUPP && error != -ENOSYS)
+    if (error != -EOPNOTSUPP && error != -ENOSYS && error != -EPERM)
         return error;
     error = 0;
     for (size_t done = 0; !error && done < bytes; done += sizeof zeroes)
@@ -149,12 +229,28 @@ int os_reserve(int file, uint64_t offset, size_t bytes)
 int os_map_shared(int file, uint64_t offset, size_t bytes, void **memory)
 {
     size_t before = offset % linux_page_bytes;
-    long result = SYSCALL(SYS_mmap, 0, before + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file,
-                          offset - before);
+    long result = mappings_create(0, before + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file,
+                                  offset - before);
     if (result < 0)
         return (int)result;
     *memory = (char *)result + before;
     return 0;
+}
+
+/* What lies past the end of the file becomes zeroes. */
+bool os_map_privately(int file, uint64_t offset, size_t bytes, void *memory)
+{
+    struct os_file_info info;
+    size_t before = offset % linux_page_bytes;
+    uintptr_t start = (uintptr_t)memory - before, end = (uintptr_t)memory + bytes;
+    if (os_describe_file(file, &info) != 0 ||
+        mappings_create(start, end - start, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
+                        file, offset - before) < 0)
+        return false;
+    uint64_t file_end = (info.bytes + linux_page_bytes - 1) & ~(linux_page_bytes - 1);
+    uintptr_t hole = file_end > offset ? (uintptr_t)memory + (file_end - offset) : start;
+    return hole >= end || mappings_create(hole, end - hole, PROT_READ | PROT_WRITE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) >= 0;
 }
 
 struct span os_map_for_reading(const char *path, struct os_file_info *info)
@@ -164,7 +260,7 @@ struct span os_map_for_reading(const char *path, struct os_file_info *info)
         return (struct span){0};
     long result = os_describe_file(file, info);
     if (result == 0)
-        result = SYSCALL(SYS_mmap, 0, info->bytes, PROT_READ, MAP_PRIVATE, file, 0);
+        result = mappings_create(0, info->bytes, PROT_READ, MAP_PRIVATE, file, 0);
     os_close(file);
     return result < 0 ? (struct span){0} : (struct span){(void *)result, info->bytes};
 }
@@ -203,8 +299,7 @@ void os_remember_error_stream(void)
 void os_print_error(struct span text)
 {
     struct os_file_info now;
-    if (os_describe_file(STANDARD_ERROR, &now) != 0 || now.device != error_stream.device ||
-        now.inode != error_stream.inode)
+    if (os_describe_file(STANDARD_ERROR, &now) != 0 || !os_is_same(&now, &error_stream))
         return;
     uint64_t pending = 0;
     SYSCALL(SYS_rt_sigpending, &pending, KERNEL_SIGSET_BYTES);
@@ -225,7 +320,7 @@ int os_write_code(uintptr_t address, struct span code)
     static long opened_by;
     long pid = SYSCALL(SYS_getpid);
     if (opened_by != pid) {
-        memory_file = SYSCALL(SYS_openat, AT_FDCWD, "/proc/thread-self/mem", O_RDWR | O_CLOEXEC);
+        memory_file = open_in(AT_FDCWD, "/proc/thread-self/mem", O_RDWR);
         opened_by = pid;
     }
     return memory_file < 0 ? (int)memory_file : os_write_at((int)memory_file, address, code);

@@ -1,32 +1,67 @@
 /* The writer's thread on Linux, made with a bare clone. pthread_create would call the program's
  * malloc, keep the process alive after its last thread, and switch the C library of a
  * single-threaded program to its slower, locking paths. */
+#include "runtime/platform/linux/hidden_thread.h"
+
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "runtime/platform/linux/credentials.h"
+#include "runtime/platform/linux/seccomp.h"
+#include "runtime/platform/linux/sockets.h"
 #include "runtime/platform/linux/syscall.h"
-#include "runtime/platform/os.h"
 #include "runtime/platform/text.h"
 
 /* The demangler keeps its tables on the stack. */
-enum { STACK_BYTES = 8 << 20, STATUS_LIMIT_BYTES = 1 << 16, SLICE_MS = 100 };
+enum { STACK_BYTES = 8 << 20, STATUS_LIMIT_BYTES = 1 << 16, SLICE_MS = 100, NO_SOCKET = -1 };
 
+/* Sharing the root folder makes the program's chroot hold for this thread at once. The kernel
+ * stores the thread's id as it starts, and clears it however the thread ends. */
 enum {
-    SAME_PROCESS = CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS,
-    SHARED_FILES = CLONE_FILES | CLONE_FS,
+    SAME_PROCESS = CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS |
+                   CLONE_FS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
 };
 
-static bool (*thread_turn)(bool);
-static bool shares_files;
-static bool is_root;
-static _Atomic long hidden_id;
-static int withheld_cpu;
+static char *stack; /* a forked child uses it again */
 
-static void close_inherited_files(void)
+static struct hidden_thread {
+    bool (*turn)(bool may_sleep);
+    _Atomic int id;
+    _Atomic bool is_expected; /* false while it is sent away */
+    bool shares_files;
+    int withheld_cpu;
+    /* The program's ends of a pair of sockets, while the thread is sent away. */
+    _Atomic int outgoing;
+    int incoming;
+} hidden;
+
+struct os_range hidden_thread_stack(void)
 {
-    if (SYSCALL(SYS_close_range, 0, ~0u, 0) == 0)
+    return (struct os_range){(uintptr_t)stack, (uintptr_t)stack + STACK_BYTES + OS_PAGE_BYTES};
+}
+
+bool os_is_hidden_thread(void)
+{
+    return stack && (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack < STACK_BYTES;
+}
+
+bool hidden_thread_shares_files(void)
+{
+    return hidden.shares_files;
+}
+
+bool os_hidden_thread_has_died(void)
+{
+    return hidden.is_expected && !hidden.id && hidden.is_expected;
+}
+
+/* A copy of a pipe's end here would keep the pipe open after the program closed it. */
+static void close_files_from(unsigned first)
+{
+    if (SYSCALL(SYS_close_range, first, ~0u, 0) == 0)
         return;
     struct buffer status = {0};
     os_read_path("/proc/thread-self/status", STATUS_LIMIT_BYTES, &status);
@@ -35,8 +70,13 @@ static void close_inherited_files(void)
     struct rlimit limit = {0};
     if (count == 0 && SYSCALL(SYS_prlimit64, 0, RLIMIT_NOFILE, 0, &limit) == 0)
         count = limit.rlim_cur;
-    for (uint64_t file = 0; file < count; file++)
+    for (uint64_t file = first; file < count; file++)
         SYSCALL(SYS_close, file);
+}
+
+static bool may_call_scheduler(void)
+{
+    return credentials_have_first_filters() && seccomp_allows_scheduling();
 }
 
 /* A batch thread preempts nobody when it wakes, and with a long slice it is preempted by any thread
@@ -50,7 +90,8 @@ static void give_way_to_program(void)
         uint32_t priority;
         uint64_t slice_ns, deadline_ns, period_ns;
     } attributes = {0};
-    if (SYSCALL(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+    if (!may_call_scheduler() ||
+        SYSCALL(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
         attributes.policy != SCHED_OTHER)
         return;
     attributes.policy = SCHED_BATCH;
@@ -58,42 +99,132 @@ static void give_way_to_program(void)
     SYSCALL(SYS_sched_setattr, 0, &attributes, 0);
 }
 
+/* The socket is in the program's table of descriptors, so the thread fetches a copy. */
+static bool send_files(int programs_socket)
+{
+    credentials_end();
+    int numbers[HIDDEN_FILES_LIMIT] = {0};
+    struct socket_message message = {numbers, .bytes = sizeof numbers};
+    for (int file = 0; file < HIDDEN_FILES_LIMIT; file++)
+        if (SYSCALL(SYS_fcntl, file, F_GETFD) >= 0) {
+            numbers[message.file_count] = message.files[message.file_count] = file;
+            message.file_count++;
+        }
+    int process = (int)SYSCALL(SYS_pidfd_open, SYSCALL(SYS_getpid));
+    int socket = (int)SYSCALL(SYS_pidfd_getfd, process, programs_socket);
+    bool is_sent = socket_send(socket, &message, false) == 0;
+    os_close(process);
+    os_close(socket);
+    return is_sent;
+}
+
+/* Each descriptor gets the number that it had, by way of one that is out of their range. */
+static void receive_files(int socket)
+{
+    SYSCALL(SYS_dup3, socket, 0, 0);
+    close_files_from(1);
+    int numbers[HIDDEN_FILES_LIMIT];
+    struct socket_message message = {numbers, .bytes = sizeof numbers};
+    socket_receive(0, &message, 0);
+    os_close(0);
+    for (size_t i = 0; i < message.file_count; i++) {
+        SYSCALL(SYS_dup3, message.files[i], HIDDEN_FILES_LIMIT + i, 0);
+        os_close(message.files[i]);
+    }
+    for (size_t i = 0; i < message.file_count; i++)
+        SYSCALL(SYS_dup3, HIDDEN_FILES_LIMIT + i, numbers[i], O_CLOEXEC);
+    close_files_from(HIDDEN_FILES_LIMIT);
+}
+
 static void run(void)
 {
-    hidden_id = SYSCALL(SYS_gettid);
     SYSCALL(SYS_prctl, PR_SET_NAME, "trace-writer");
-    give_way_to_program();
-    is_root = SYSCALL(SYS_geteuid) == 0;
-    /* A copy of a pipe's end here would keep the pipe open after the program closed it. */
-    if (!shares_files || (!machine_is_valgrind() && SYSCALL(SYS_unshare, SHARED_FILES) == 0))
-        close_inherited_files();
-    while (thread_turn(true))
-        continue;
-    SYSCALL(SYS_exit, 0);
+    if (hidden.shares_files && !machine_is_valgrind())
+        hidden.shares_files = SYSCALL(SYS_unshare, CLONE_FILES) != 0;
+    if (hidden.incoming != NO_SOCKET)
+        receive_files(hidden.incoming);
+    else if (!hidden.shares_files)
+        close_files_from(0);
+    for (;;) {
+        credentials_begin();
+        give_way_to_program();
+        bool goes_on = true;
+        while (goes_on && hidden.outgoing == NO_SOCKET)
+            goes_on = hidden.turn(true);
+        if (!goes_on)
+            break;
+        if (send_files(hidden.outgoing)) {
+            hidden.is_expected = false;
+            break;
+        }
+        hidden.outgoing = NO_SOCKET;
+    }
+    for (;;)
+        if (SYSCALL(SYS_exit, 0) != 0)
+            os_sleep(NS_PER_S);
+}
+
+static int start(void)
+{
+    /* The new thread inherits the filters of this one. */
+    seccomp_extend_to_hidden_thread();
+    long result = seccomp_forbids(SYS_clone, SAME_PROCESS) ? -EPERM : -EINVAL;
+    if (result == -EINVAL && !hidden.shares_files)
+        result = machine_start_thread(SAME_PROCESS, stack + STACK_BYTES, run, &hidden.id);
+    /* Emulators make only threads like those of the C library. */
+    if (result == -EINVAL) {
+        hidden.shares_files = true;
+        result =
+            machine_start_thread(SAME_PROCESS | CLONE_FILES, stack + STACK_BYTES, run, &hidden.id);
+    }
+    hidden.is_expected = true;
+    return result < 0 ? (int)result : 0;
 }
 
 int os_start_hidden_thread(bool (*turn)(bool may_sleep))
 {
-    size_t bytes = STACK_BYTES + OS_PAGE_BYTES;
-    char *memory = os_map(bytes);
-    if (!memory)
+    if (!stack)
+        stack = os_map(STACK_BYTES + OS_PAGE_BYTES);
+    if (!stack)
         return -ENOMEM;
-    SYSCALL(SYS_mprotect, memory, OS_PAGE_BYTES, PROT_NONE);
+    SYSCALL(SYS_mprotect, stack, OS_PAGE_BYTES, PROT_NONE);
+    hidden = (struct hidden_thread){turn, .shares_files = machine_is_valgrind(), .withheld_cpu = -1,
+                                    .outgoing = NO_SOCKET, .incoming = NO_SOCKET};
+    return start();
+}
 
-    thread_turn = turn;
-    shares_files = machine_is_valgrind();
-    long result = -EINVAL;
-    if (!shares_files)
-        result = machine_start_thread(SAME_PROCESS, memory + STACK_BYTES, run);
-    /* Emulators make only threads like those of the C library. */
-    if (result == -EINVAL) {
-        shares_files = true;
-        result = machine_start_thread(SAME_PROCESS | SHARED_FILES, memory + STACK_BYTES, run);
+void hidden_thread_unshare_folders(void)
+{
+    SYSCALL(SYS_unshare, CLONE_FS);
+}
+
+int hidden_thread_send_away(void (*wake)(void))
+{
+    int pair[2] = {0}, id = hidden.id;
+    if (hidden.shares_files || !id ||
+        SYSCALL(SYS_socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair) != 0)
+        return -EINVAL;
+    hidden.outgoing = pair[0];
+    while (hidden.outgoing != NO_SOCKET && os_thread_exists((uint64_t)id)) {
+        wake();
+        os_sleep(NS_PER_MS / 10);
     }
-    if (result < 0)
-        os_unmap(memory, bytes);
-    withheld_cpu = -1;
-    return result < 0 ? (int)result : 0;
+    bool has_left =
+        atomic_exchange(&hidden.outgoing, NO_SOCKET) != NO_SOCKET && !hidden.is_expected;
+    os_close(pair[0]);
+    if (!has_left)
+        os_close(pair[1]);
+    /* Its id is freed just before it leaves the list of threads. */
+    os_sleep(NS_PER_MS / 10);
+    return has_left ? pair[1] : -EINVAL;
+}
+
+int hidden_thread_bring_back(int socket)
+{
+    hidden.incoming = socket;
+    int error = start();
+    os_close(socket);
+    return error;
 }
 
 bool os_stand_in(void)
@@ -113,56 +244,22 @@ bool os_has_lost_threads(void)
 
 int os_pin_hidden_thread(const struct os_cpu_set *cpus)
 {
-    return (int)SYSCALL(SYS_sched_setaffinity, 0, sizeof cpus->bits, cpus->bits);
-}
-
-int os_current_cpu(void)
-{
-    unsigned cpu = 0;
-    return SYSCALL(SYS_getcpu, &cpu) == 0 ? (int)cpu : -1;
+    return may_call_scheduler()
+               ? (int)SYSCALL(SYS_sched_setaffinity, 0, sizeof cpus->bits, cpus->bits)
+               : -EPERM;
 }
 
 /* The kernel refuses an empty set, which leaves the thread where it was. */
 void os_steer_hidden_thread(int avoided_cpu)
 {
     cpu_set_t allowed = {0};
-    if (SYSCALL(SYS_sched_getaffinity, hidden_id, sizeof allowed, &allowed) < 0)
+    if (!may_call_scheduler() || SYSCALL(SYS_sched_getaffinity, 0, sizeof allowed, &allowed) < 0)
         return;
-    if (withheld_cpu >= 0)
-        CPU_SET((size_t)withheld_cpu, &allowed);
+    if (hidden.withheld_cpu >= 0)
+        CPU_SET((size_t)hidden.withheld_cpu, &allowed);
     bool withholds = avoided_cpu >= 0 && CPU_ISSET((size_t)avoided_cpu, &allowed);
     if (withholds)
         CPU_CLR((size_t)avoided_cpu, &allowed);
-    if (SYSCALL(SYS_sched_setaffinity, hidden_id, sizeof allowed, &allowed) == 0)
-        withheld_cpu = withholds ? avoided_cpu : -1;
-}
-
-/* Credentials are per thread, and the C library changes only those of the threads it knows. */
-static void follow_credentials(struct span status)
-{
-    struct span users = text_after(status, "\nUid:");
-    struct span groups = text_after(status, "\nGid:");
-    if (!text_field(users, 0) || !text_field(users, 1) || !text_field(users, 2))
-        return;
-    /* The change clears this flag for the whole process. */
-    long is_dumpable = SYSCALL(SYS_prctl, PR_GET_DUMPABLE);
-    SYSCALL(SYS_setgroups, 0, 0);
-    SYSCALL(SYS_setresgid, text_field(groups, 0), text_field(groups, 1), text_field(groups, 2));
-    SYSCALL(SYS_setresuid, text_field(users, 0), text_field(users, 1), text_field(users, 2));
-    SYSCALL(SYS_prctl, PR_SET_DUMPABLE, is_dumpable);
-    is_root = false;
-}
-
-bool os_follow_program(void)
-{
-    struct buffer status = {0};
-    os_read_path("/proc/self/status", STATUS_LIMIT_BYTES, &status);
-    struct span text = buffer_span(&status);
-    if (is_root)
-        follow_credentials(text);
-    /* The first thread stays, as a zombie, until all others have ended. */
-    bool alone =
-        text_after(text, "\nState:\tZ").data && text_field(text_after(text, "\nThreads:"), 0) == 2;
-    buffer_deinit(&status);
-    return !alone;
+    if (SYSCALL(SYS_sched_setaffinity, 0, sizeof allowed, &allowed) == 0)
+        hidden.withheld_cpu = withholds ? avoided_cpu : -1;
 }

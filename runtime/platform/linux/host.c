@@ -40,7 +40,7 @@ static void call_keeping_errno(void *argument)
     errno = saved;
 }
 
-static void call_library(void (*function)(void *), void *argument)
+void linux_call_library(void (*function)(void *), void *argument)
 {
     cpu_call_foreign(call_keeping_errno, &(struct foreign_call){function, argument});
 }
@@ -67,6 +67,8 @@ static char **find_environment(void)
 #define find_environment() environ
 #endif
 
+static const char *started_as;
+
 static void gather_facts(void *result)
 {
     *(struct host_facts *)result =
@@ -74,12 +76,15 @@ static void gather_facts(void *result)
                             getauxval(AT_SYSINFO_EHDR), getauxval(AT_RANDOM), trace_default_output};
     if (getauxval(AT_PAGESZ))
         linux_page_bytes = getauxval(AT_PAGESZ);
+    started_as = (const char *)getauxval(AT_EXECFN);
 }
 
 struct host_facts host_facts(void)
 {
     struct host_facts facts = {0};
-    call_library(gather_facts, &facts);
+    linux_call_library(gather_facts, &facts);
+    if (facts.environment)
+        linux_note_program(started_as);
     return facts;
 }
 
@@ -190,7 +195,7 @@ static void list_modules(void *search)
 
 void host_each_module(void (*visit)(const struct host_module *))
 {
-    call_library(list_modules, &(struct module_search){.visit = visit});
+    linux_call_library(list_modules, &(struct module_search){.visit = visit});
 }
 
 #ifdef DLFO_EH_SEGMENT_TYPE
@@ -211,7 +216,7 @@ bool host_find_unwind_table(uintptr_t address, const uint8_t **table)
     const struct lasting_module *known = recall_module(address);
     struct module_search search = {.address = address};
     if (!known)
-        call_library(find_module, &search);
+        linux_call_library(find_module, &search);
     *table = known ? known->table : search.table;
     return known || search.found;
 }
@@ -258,7 +263,7 @@ static void arm_thread_exit(void *unused)
 void host_at_thread_exit(void (*handler)(void))
 {
     thread_exit_handler = handler;
-    call_library(arm_thread_exit, NULL);
+    linux_call_library(arm_thread_exit, NULL);
 }
 
 static void (*exit_handler)(void);

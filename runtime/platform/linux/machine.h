@@ -7,12 +7,25 @@
 
 #include "runtime/platform/os.h"
 
+/* The second is how a seccomp filter knows the processor, or 0 where filters are not followed. */
+#if defined GENERIC_PROCESSOR
+#define MACHINE_CALLS_DIRECTLY 0
+#define MACHINE_AUDIT_ARCHITECTURE 0u
+#elif defined __x86_64__
+#define MACHINE_CALLS_DIRECTLY 1
+#define MACHINE_AUDIT_ARCHITECTURE 0xc000003eu
+#else
+#define MACHINE_CALLS_DIRECTLY 1
+#define MACHINE_AUDIT_ARCHITECTURE 0xc00000b7u
+#endif
+
 /* Returns a negated errno value on failure, and leaves errno alone. */
 long machine_syscall(long number, long a, long b, long c, long d, long e, long f);
 
 /* Starts a thread of this process with these flags of clone. `run` must not return. The page at
- * `stack_top` is the thread's too. Returns as a system call. */
-long machine_start_thread(long flags, void *stack_top, void (*run)(void));
+ * `stack_top` is the thread's too, and `id` is where the kernel keeps its id. Returns as a system
+ * call. */
+long machine_start_thread(long flags, void *stack_top, void (*run)(void), _Atomic int *id);
 
 /* A processor that we know nothing of stays on its stack. */
 void machine_call_on_stack(void *argument, void (*function)(void *), void *stack_top);

@@ -1,22 +1,142 @@
 /* Mappings on Linux. */
 #include <sys/mman.h>
+#include <sys/resource.h>
 
+#include "runtime/platform/linux/credentials.h"
+#include "runtime/platform/linux/mappings.h"
 #include "runtime/platform/linux/syscall.h"
-#include "runtime/platform/os.h"
+#include "runtime/platform/text.h"
 
-enum { PRIVATE_ZEROES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
+enum {
+    READ_WRITE = PROT_READ | PROT_WRITE,
+    PRIVATE_ZEROES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+    ENTRIES_PER_PAGE = 255,
+    OF_FILE = 1,
+    MAPS_LIMIT_BYTES = 64 << 20,
+    LOCK_ON_FAULT = 1,
+};
+
+/* An entry is taken by storing its start, and counts once it has an end, whose lowest bit is
+ * OF_FILE. */
+static struct list_page {
+    struct entry {
+        _Atomic uintptr_t start, end;
+    } entries[ENTRIES_PER_PAGE];
+    struct list_page *_Atomic next;
+} first_page;
+
+static struct os_range runtime_code;
+static _Atomic bool locks_new_mappings;
 
 size_t linux_page_bytes = OS_PAGE_BYTES;
 
+#define FOR_EACH_ENTRY(entry)                                                                      \
+    for (struct list_page *page = &first_page; page; page = page->next)                            \
+        for (struct entry * (entry) = page->entries; (entry) < page->entries + ENTRIES_PER_PAGE;   \
+             (entry)++)
+
+static void unlist(uintptr_t start)
+{
+    FOR_EACH_ENTRY(entry)
+    if (atomic_load_explicit(&entry->start, memory_order_relaxed) == start) {
+        entry->end = 0;
+        entry->start = 0;
+        return;
+    }
+}
+
+static bool list(uintptr_t start, uintptr_t end)
+{
+    for (struct list_page *page = &first_page;; page = page->next) {
+        for (struct entry *entry = page->entries; entry < page->entries + ENTRIES_PER_PAGE;
+             entry++) {
+            uintptr_t none = 0;
+            if (!atomic_load_explicit(&entry->start, memory_order_relaxed) &&
+                atomic_compare_exchange_strong(&entry->start, &none, start)) {
+                entry->end = end;
+                return true;
+            }
+        }
+        if (page->next)
+            continue;
+        long fresh = SYSCALL(SYS_mmap, 0, sizeof *page, READ_WRITE, PRIVATE_ZEROES, -1, 0);
+        if (fresh < 0)
+            return false;
+        struct list_page *none = NULL;
+        if (!atomic_compare_exchange_strong(&page->next, &none, (struct list_page *)fresh))
+            SYSCALL(SYS_munmap, fresh, sizeof *page);
+    }
+}
+
+/* Under MCL_FUTURE every new mapping is locked, and counts against the program's limit. A mapping
+ * that grows keeps its flags, so this one starts as a single page, and grows once it is unlocked.
+ */
+static long map_unlocked(uintptr_t address, size_t bytes, int protection, int flags, int file,
+                         uint64_t offset)
+{
+    long page = SYSCALL(SYS_mmap, 0, linux_page_bytes, protection, flags, file, offset);
+    if (page < 0)
+        return page;
+    SYSCALL(SYS_munlock, page, linux_page_bytes);
+    long result = SYSCALL(SYS_mremap, page, linux_page_bytes, bytes,
+                          MREMAP_MAYMOVE | (address ? MREMAP_FIXED : 0), address);
+    if (result < 0)
+        SYSCALL(SYS_munmap, page, linux_page_bytes);
+    return result;
+}
+
+long mappings_create(uintptr_t address, size_t bytes, int protection, int flags, int file,
+                     uint64_t offset)
+{
+    bytes = (bytes + linux_page_bytes - 1) & ~(linux_page_bytes - 1);
+    long result =
+        locks_new_mappings ? map_unlocked(address, bytes, protection, flags, file, offset) : -EPERM;
+    if (result == -EPERM)
+        result = SYSCALL(SYS_mmap, address, bytes, protection, flags | (address ? MAP_FIXED : 0),
+                         file, offset);
+    if (result == -EAGAIN)
+        result = map_unlocked(address, bytes, protection, flags, file, offset);
+    if (result < 0)
+        return result;
+    uintptr_t start = (uintptr_t)result;
+    uintptr_t end = start + bytes + (file >= 0 && protection & PROT_WRITE ? OF_FILE : 0);
+    if (address) {
+        FOR_EACH_ENTRY(entry)
+        if (entry->start == start)
+            entry->end = end;
+    } else if (!list(start, end)) {
+        SYSCALL(SYS_munmap, start, bytes);
+        return -ENOMEM;
+    }
+    return result;
+}
+
+struct mapping mappings_next(uintptr_t address)
+{
+    struct mapping lowest = {.start = UINTPTR_MAX};
+    FOR_EACH_ENTRY(entry)
+    {
+        uintptr_t start = entry->start, end = entry->end;
+        struct mapping mapping = {start, end & ~(uintptr_t)OF_FILE, end & OF_FILE};
+        if (start && mapping.end > address && start < lowest.start && entry->start == start)
+            lowest = mapping;
+    }
+    return lowest;
+}
+
 void *os_map(size_t bytes)
 {
-    long result = SYSCALL(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, PRIVATE_ZEROES, -1, 0);
+    long result = mappings_create(0, bytes, READ_WRITE, PRIVATE_ZEROES, -1, 0);
     return result < 0 ? NULL : (void *)result;
 }
 
 void os_unmap(const void *memory, size_t bytes)
 {
-    SYSCALL(SYS_munmap, memory, bytes);
+    if (!memory)
+        return;
+    size_t before = (uintptr_t)memory % linux_page_bytes;
+    unlist((uintptr_t)memory - before);
+    SYSCALL(SYS_munmap, (uintptr_t)memory - before, before + bytes);
 }
 
 void os_wipe_on_fork(void *pages, size_t bytes)
@@ -27,8 +147,8 @@ void os_wipe_on_fork(void *pages, size_t bytes)
 bool os_stop_sharing(void *memory, size_t bytes)
 {
     size_t before = (uintptr_t)memory % linux_page_bytes;
-    return SYSCALL(SYS_mmap, (char *)memory - before, before + bytes, PROT_READ | PROT_WRITE,
-                   PRIVATE_ZEROES | MAP_FIXED, -1, 0) >= 0;
+    return mappings_create((uintptr_t)memory - before, before + bytes, READ_WRITE, PRIVATE_ZEROES,
+                           -1, 0) >= 0;
 }
 
 /* This request compares the word, and then wakes and moves nobody. */
@@ -37,4 +157,81 @@ bool os_is_readable(uintptr_t address)
     static uint32_t nowhere;
     return SYSCALL(SYS_futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &nowhere) !=
            -EFAULT;
+}
+
+static void unmap_between(uintptr_t start, uintptr_t end)
+{
+    start = (start + linux_page_bytes - 1) & ~(linux_page_bytes - 1);
+    end &= ~(linux_page_bytes - 1);
+    if (start < end)
+        SYSCALL(SYS_munmap, start, end - start);
+}
+
+void os_note_runtime_code(struct os_range code)
+{
+    runtime_code = code;
+}
+
+void mappings_keep_only(struct os_range stack)
+{
+    struct os_range code = runtime_code;
+    for (struct mapping own = {0}; (own = mappings_next(own.end)).end;)
+        if (own.is_of_file)
+            unmap_between(own.start, own.end);
+    if (!MACHINE_CALLS_DIRECTLY || !code.end)
+        return;
+    struct os_range low = code.start < stack.start ? code : stack;
+    struct os_range high = code.start < stack.start ? stack : code;
+    unmap_between(0, low.start);
+    unmap_between(low.end, high.start);
+    /* The top of the address space depends on the kernel, which refuses a range that passes it. */
+    for (uintptr_t top = (uintptr_t)1 << 48; top > high.end; top /= 2)
+        unmap_between(high.end, top - linux_page_bytes);
+}
+
+/* Returns the size of what /proc/self/maps lists and is the program's. With flags, it locks that.
+ */
+static uint64_t lock_listed(struct span maps, struct os_range code, int flags)
+{
+    uint64_t total_bytes = 0;
+    for (; maps.bytes; maps = text_after(maps, "\n")) {
+        uintptr_t start = text_take_hexadecimal(&maps), end = text_take_hexadecimal(&maps);
+        while (start < end && !(end > code.start && end - linux_page_bytes < code.end)) {
+            struct mapping own = mappings_next(start);
+            uintptr_t stop = own.start < end ? own.start : end;
+            if (stop > start && flags & MCL_ONFAULT)
+                SYSCALL(SYS_mlock2, start, stop - start, LOCK_ON_FAULT);
+            else if (stop > start && flags)
+                SYSCALL(SYS_mlock, start, stop - start);
+            total_bytes += stop > start ? stop - start : 0;
+            start = own.start < end ? own.end : end;
+        }
+    }
+    return total_bytes;
+}
+
+/* The kernel holds the size of all mappings against the limit, so here the program's are locked one
+ * by one. */
+long mappings_lock_program(int flags, bool runtime_is_library)
+{
+    struct os_range code = runtime_is_library ? runtime_code : (struct os_range){0};
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    SYSCALL(SYS_prlimit64, 0, RLIMIT_MEMLOCK, 0, &limit);
+    bool is_limited = limit.rlim_cur != RLIM_INFINITY && limit.rlim_cur != 0 &&
+                      !credentials_have_capability(CAPABILITY_IPC_LOCK);
+    struct buffer maps = {0};
+    bool is_by_parts = is_limited && (flags & ~(MCL_FUTURE | MCL_ONFAULT)) == MCL_CURRENT &&
+                       os_read_path("/proc/thread-self/maps", MAPS_LIMIT_BYTES, &maps) == 0;
+    long result = -ENOMEM;
+    if (!is_by_parts) {
+        result = machine_syscall(SYS_mlockall, flags, 0, 0, 0, 0, 0);
+    } else if (lock_listed(buffer_span(&maps), code, 0) <= limit.rlim_cur) {
+        SYSCALL(SYS_munlockall);
+        lock_listed(buffer_span(&maps), code, flags);
+        result = flags & MCL_FUTURE ? SYSCALL(SYS_mlockall, flags & ~MCL_CURRENT) : 0;
+    }
+    if (result == 0)
+        locks_new_mappings = is_limited && flags & MCL_FUTURE;
+    buffer_deinit(&maps);
+    return result;
 }

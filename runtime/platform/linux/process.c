@@ -4,7 +4,9 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "core/array.h"
@@ -13,9 +15,10 @@
 #include "runtime/platform/os.h"
 #include "runtime/platform/text.h"
 
-enum { ARGUMENTS_LIMIT_BYTES = 8 << 20 };
+enum { ARGUMENTS_LIMIT_BYTES = 8 << 20, MAPS_LIMIT_BYTES = 64 << 20, MOST_ANCESTORS = 64 };
 
 static int (*fast_clock)(clockid_t, struct timespec *);
+static long (*fast_cpu)(unsigned *cpu, unsigned *node, void *unused);
 
 static uint64_t read_clock(clockid_t clock)
 {
@@ -47,28 +50,101 @@ void os_use_fast_clock(uintptr_t vdso)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (elf_find_export(image, span_of_text(names[i]), &offset) && offset < image.bytes)
             fast_clock = (int (*)(clockid_t, struct timespec *))(vdso + offset);
+    if (elf_find_export(image, span_of_text("__vdso_getcpu"), &offset) && offset < image.bytes)
+        fast_cpu = (long (*)(unsigned *, unsigned *, void *))(vdso + offset);
 }
 
+int os_current_cpu(void)
+{
+    unsigned cpu = 0;
+    return (fast_cpu ? fast_cpu(&cpu, NULL, NULL) : SYSCALL(SYS_getcpu, &cpu)) == 0 ? (int)cpu : -1;
+}
+
+/* A seccomp filter may forbid asking. */
 uint64_t os_process_id(void)
 {
-    return (uint64_t)SYSCALL(SYS_getpid);
+    static _Atomic long known;
+    long pid = SYSCALL(SYS_getpid);
+    if (pid > 0 && pid != known)
+        known = pid;
+    return (uint64_t)(pid > 0 ? pid : known);
 }
 
-struct os_process os_describe_process(uint64_t pid)
+/* The fields follow the name, which may itself hold parentheses. */
+struct os_process linux_parse_process(uint64_t pid, struct span stat)
+{
+    for (struct span rest; (rest = text_after(stat, ")")).data;)
+        stat = rest;
+    return (struct os_process){pid, text_field(stat, 1), text_field(stat, 19)};
+}
+
+static void read_of_process(uint64_t pid, const char *name, size_t limit_bytes, struct buffer *out)
 {
     struct buffer path = {0};
-    struct buffer line = {0};
-    os_read_path(pid ? text_append(&path, "/proc/%zu/stat", pid) : "/proc/self/stat", OS_PAGE_BYTES,
-                 &line);
-    /* The fields follow the name, which may itself hold parentheses. */
-    struct span fields = buffer_span(&line);
-    for (struct span rest; (rest = text_after(fields, ")")).data;)
-        fields = rest;
-    struct os_process process = {pid ? pid : os_process_id(), text_field(fields, 1),
-                                 text_field(fields, 19)};
+    out->bytes = 0;
+    os_read_path(pid ? text_append(&path, "/proc/%zu/%s", pid, name)
+                     : text_append(&path, "/proc/self/%s", name),
+                 limit_bytes, out);
     buffer_deinit(&path);
-    buffer_deinit(&line);
+}
+
+static struct os_process describe(uint64_t pid)
+{
+    struct buffer stat = {0};
+    read_of_process(pid, "stat", OS_PAGE_BYTES, &stat);
+    struct os_process process =
+        linux_parse_process(pid ? pid : os_process_id(), buffer_span(&stat));
+    buffer_deinit(&stat);
     return process;
+}
+
+struct os_process os_describe_process(void)
+{
+    return describe(0);
+}
+
+bool os_has_children(void)
+{
+    siginfo_t info;
+    return SYSCALL(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/* The id travels in the soft limit on file locks, which Linux has not enforced since 2.4, as a
+ * number that no count of locks could reach. */
+uint64_t os_inherited_run_id(void)
+{
+    struct rlimit limit = {0};
+    SYSCALL(SYS_prlimit64, 0, RLIMIT_LOCKS, 0, &limit);
+    return limit.rlim_cur / OS_RUN_ID_LIMIT == 1 ? limit.rlim_cur % OS_RUN_ID_LIMIT : 0;
+}
+
+void os_pass_on_run_id(uint64_t run_id)
+{
+    struct rlimit limit = {0};
+    SYSCALL(SYS_prlimit64, 0, RLIMIT_LOCKS, 0, &limit);
+    limit.rlim_cur = OS_RUN_ID_LIMIT + run_id;
+    SYSCALL(SYS_prlimit64, 0, RLIMIT_LOCKS, &limit, 0);
+}
+
+void os_each_ancestors_file(bool (*visit)(void *context, const char *path), void *context)
+{
+    struct buffer maps = {0}, path = {0};
+    bool goes_on = true;
+    uint64_t pid = describe(0).parent_pid;
+    for (int i = 0; goes_on && pid && i < MOST_ANCESTORS; i++, pid = describe(pid).parent_pid) {
+        read_of_process(pid, "maps", MAPS_LIMIT_BYTES, &maps);
+        for (struct span line = buffer_span(&maps);
+             goes_on && (line = text_after(line, " rw-s ")).data;) {
+            struct span name = {line.data, line.bytes - text_after(line, "\n").bytes};
+            name = text_after(name, " /");
+            path.bytes = 0;
+            if (name.bytes)
+                goes_on = visit(context, text_append(&path, "/%.*s", (int)name.bytes - 1,
+                                                     (const char *)name.data));
+        }
+    }
+    buffer_deinit(&maps);
+    buffer_deinit(&path);
 }
 
 void os_announce_trace(const char *path)
@@ -83,27 +159,46 @@ uint64_t os_random(void)
     return value;
 }
 
+/* For where /proc is out of reach. A forked child keeps these. */
+static char program_path[PATH_MAX];
+static struct buffer arguments;
+
+void linux_note_program(const char *name)
+{
+    if (program_path[0] ||
+        SYSCALL(SYS_readlinkat, AT_FDCWD, os_program_file(), program_path, PATH_MAX - 1) > 0)
+        return;
+    struct buffer path = {0};
+    os_absolute_path(span_of_text(name), &path);
+    memcpy(program_path, path.data, path.bytes < PATH_MAX ? path.bytes : 0);
+    buffer_deinit(&path);
+}
+
 /* Valgrind knows only the first name, which stops working when the first thread ends. */
 const char *os_program_file(void)
 {
+    static const char *const names[] = {"/proc/self/exe", "/proc/thread-self/exe"};
     struct os_file_info info;
-    return os_describe_path("/proc/self/exe", true, &info) == 0 ? "/proc/self/exe"
-                                                                : "/proc/thread-self/exe";
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (os_describe_path(names[i], true, &info) == 0)
+            return names[i];
+    return program_path;
 }
 
 void os_program_path(struct buffer *out)
 {
-    char *room = buffer_reserve(out, PATH_MAX);
-    long bytes = room ? SYSCALL(SYS_readlinkat, AT_FDCWD, os_program_file(), room, PATH_MAX) : 0;
-    if (bytes > 0)
-        out->bytes += (size_t)bytes;
+    buffer_put(out, program_path, strlen(program_path));
 }
 
 void os_arguments(struct buffer *out)
 {
-    os_read_path("/proc/self/cmdline", ARGUMENTS_LIMIT_BYTES, out);
-    if (out->bytes && out->data[out->bytes - 1] == '\0')
-        out->bytes--;
+    struct buffer now = {0};
+    if (os_read_path("/proc/self/cmdline", ARGUMENTS_LIMIT_BYTES, &now) == 0) {
+        buffer_deinit(&arguments);
+        arguments = now;
+    }
+    bool is_terminated = arguments.bytes && arguments.data[arguments.bytes - 1] == '\0';
+    buffer_put(out, arguments.data, arguments.bytes - is_terminated);
 }
 
 void os_host_name(struct buffer *out)

@@ -1,8 +1,7 @@
-/* Until it has switched, this makes its system calls itself, since every frame counts. */
+/* Until it has switched, this blocks signals itself, since every frame counts. */
 #include "runtime/platform/spare_stack.h"
 
 #include <signal.h>
-#include <sys/mman.h>
 
 #include "runtime/platform/linux/syscall.h"
 
@@ -18,9 +17,10 @@ struct errand {
 
 static void run_errand(void *argument)
 {
-    const struct errand *errand = argument;
+    struct errand *errand = argument;
     linux_note_program_signals(errand->signals);
     errand->function(errand->argument);
+    errand->signals = os_admit_faults(errand->signals);
 }
 
 static char *take_stack(void)
@@ -30,9 +30,7 @@ static char *take_stack(void)
         if (stack)
             return stack;
     }
-    long result = SYSCALL(SYS_mmap, 0, STACK_BYTES, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return result < 0 ? NULL : (char *)result;
+    return os_map(STACK_BYTES);
 }
 
 static void give_back(char *stack)
@@ -40,12 +38,12 @@ static void give_back(char *stack)
     for (size_t i = 0; i < KEPT_STACKS; i++)
         if (atomic_compare_exchange_strong(&idle_stacks[i], &(char *){NULL}, stack))
             return;
-    SYSCALL(SYS_munmap, stack, STACK_BYTES);
+    os_unmap(stack, STACK_BYTES);
 }
 
 void spare_stack_call(void (*function)(void *), void *argument)
 {
-    static const uint64_t all = UINT64_MAX;
+    static const uint64_t all = ~((uint64_t)1 << (SIGBUS - 1)); /* see bus_error.h */
     struct errand errand = {function, argument, 0};
     /* Valgrind takes a move to a stack nearby for a frame that grows. */
     bool may_switch = !machine_is_valgrind();

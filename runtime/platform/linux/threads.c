@@ -23,14 +23,14 @@ static uint64_t bit_of(int signal)
 
 void linux_note_program_signals(uint64_t mask)
 {
-    if ((mask | bit_of(SIGKILL) | bit_of(SIGSTOP)) != UINT64_MAX)
+    if ((mask | bit_of(SIGKILL) | bit_of(SIGSTOP) | bit_of(SIGBUS)) != UINT64_MAX)
         program_mask = mask;
 }
 
 uint64_t os_block_signals(void)
 {
     stack_probe(STACK_PROBE_BYTES);
-    uint64_t all = UINT64_MAX;
+    uint64_t all = ~bit_of(SIGBUS); /* see bus_error.h */
     uint64_t before = 0;
     SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, KERNEL_SIGSET_BYTES);
     linux_note_program_signals(before);
@@ -65,7 +65,9 @@ static struct timespec timespec_of(uint64_t ns)
 void os_wait(_Atomic uint32_t *word, uint32_t expected, uint64_t timeout_ns)
 {
     struct timespec timeout = timespec_of(timeout_ns);
-    SYSCALL(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, timeout_ns ? &timeout : NULL);
+    if (SYSCALL(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, timeout_ns ? &timeout : NULL) ==
+        -EPERM)
+        os_sleep(NS_PER_MS);
 }
 
 void os_wake(_Atomic uint32_t *word, int waiters)
@@ -76,7 +78,7 @@ void os_wake(_Atomic uint32_t *word, int waiters)
 void os_sleep(uint64_t ns)
 {
     struct timespec time = timespec_of(ns);
-    SYSCALL(SYS_nanosleep, &time);
+    SYSCALL(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &time);
 }
 
 uint64_t os_thread_id(void)
@@ -84,17 +86,24 @@ uint64_t os_thread_id(void)
     return (uint64_t)SYSCALL(SYS_gettid);
 }
 
+/* The kernel's number for a thread's scheduler clock, as pthread_getcpuclockid makes it. */
+static clockid_t clock_of(uint64_t thread_id)
+{
+    return (clockid_t)(~thread_id << 3 | 6);
+}
+
 bool os_thread_exists(uint64_t thread_id)
 {
-    return SYSCALL(SYS_tgkill, SYSCALL(SYS_getpid), thread_id, 0) != -ESRCH;
+    struct timespec time;
+    long result = SYSCALL(SYS_tgkill, os_process_id(), thread_id, 0);
+    return result == -EPERM ? SYSCALL(SYS_clock_gettime, clock_of(thread_id), &time) != -EINVAL
+                            : result != -ESRCH;
 }
 
 uint64_t os_thread_cpu_ns(uint64_t thread_id)
 {
-    /* The kernel's number for a thread's scheduler clock, as pthread_getcpuclockid makes it. */
-    clockid_t clock = (clockid_t)(~thread_id << 3 | 6);
     struct timespec time = {0};
-    SYSCALL(SYS_clock_gettime, clock, &time);
+    SYSCALL(SYS_clock_gettime, clock_of(thread_id), &time);
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
 }
 
@@ -126,27 +135,15 @@ void os_thread_name(uint64_t thread_id, char name[NAME_BYTES])
     buffer_deinit(&line);
 }
 
-struct folder_entry {
-    uint64_t inode, next;
-    uint16_t bytes;
-    uint8_t type;
-    char name[];
-};
-
-void os_each_thread(void (*visit)(uint64_t thread_id))
+static bool visit_task(void *visit, const char *name)
 {
-    int folder = os_open("/proc/self/task", OS_OPEN_READ);
-    if (folder < 0)
-        return;
-    _Alignas(struct folder_entry) char entries[OS_PAGE_BYTES] = {0};
-    for (long bytes; (bytes = SYSCALL(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < bytes;) {
-            const struct folder_entry *entry = (const struct folder_entry *)(entries + at);
-            uint64_t thread_id = text_field(span_of_text(entry->name), 0);
-            if (thread_id)
-                visit(thread_id);
-            at += entry->bytes;
-        }
-    }
-    os_close(folder);
+    uint64_t thread_id = text_field(span_of_text(name), 0);
+    if (thread_id)
+        (*(void (**)(uint64_t))visit)(thread_id);
+    return true;
+}
+
+bool os_each_thread(void (*visit)(uint64_t thread_id))
+{
+    return os_each_file("/proc/self/task/", visit_task, (void *)&visit);
 }

@@ -46,6 +46,7 @@ int os_open(const char *path, enum os_open_mode mode)
     KEEP_LAST_ERROR;
     static const DWORD ways[][2] = {
         [OS_OPEN_READ] = {GENERIC_READ, OPEN_EXISTING},
+        [OS_OPEN_WRITE] = {GENERIC_READ | GENERIC_WRITE, OPEN_EXISTING},
         [OS_OPEN_OR_CREATE] = {GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS},
         [OS_CREATE_NEW] = {GENERIC_READ | GENERIC_WRITE, CREATE_NEW},
         [OS_OPEN_STREAM] = {GENERIC_WRITE, OPEN_EXISTING},
@@ -58,6 +59,11 @@ void os_close(int file)
 {
     KEEP_LAST_ERROR;
     CloseHandle(handle_of(file));
+}
+
+int os_set_aside(int file)
+{
+    return file;
 }
 
 /* This way also takes a file that is mapped. Its name would stay taken for as long as anyone has it
@@ -104,6 +110,7 @@ int os_describe_file(int file, struct os_file_info *info)
         .inode = (uint64_t)status.nFileIndexHigh << 32 | status.nFileIndexLow,
         .bytes = length_of(&status),
         .changed_ns = system_ns_of(status.ftLastWriteTime),
+        .names = status.nNumberOfLinks,
         .is_regular = !error && !(status.dwFileAttributes &
                                   (FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT)),
         .is_link = (status.dwFileAttributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0,
@@ -117,7 +124,8 @@ int os_describe_path(const char *path, bool follow_link, struct os_file_info *in
     KEEP_LAST_ERROR;
     *info = (struct os_file_info){.is_pipe =
                                       strncmp(path, DEVICES "pipe/", strlen(DEVICES "pipe/")) == 0};
-    if (strncmp(path, DEVICES, strlen(DEVICES)) == 0)
+    info->is_stream = strncmp(path, DEVICES, strlen(DEVICES)) == 0;
+    if (info->is_stream)
         return 0;
     int file =
         open_file(path, 0, OPEN_EXISTING,
@@ -130,18 +138,57 @@ int os_describe_path(const char *path, bool follow_link, struct os_file_info *in
     return error;
 }
 
+bool os_each_file(const char *folder, bool (*visit)(void *context, const char *name), void *context)
+{
+    KEEP_LAST_ERROR;
+    int file = open_file(folder, FILE_LIST_DIRECTORY, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
+    if (file < 0)
+        return false;
+    struct buffer name = {0};
+    _Alignas(FILE_ID_BOTH_DIR_INFO) char entries[OS_PAGE_BYTES];
+    for (bool goes_on = true;
+         goes_on && GetFileInformationByHandleEx(handle_of(file), FileIdBothDirectoryInfo, entries,
+                                                 sizeof entries);)
+        for (DWORD at = 0, step = 1; goes_on && step; at += step) {
+            const FILE_ID_BOTH_DIR_INFO *entry = (const FILE_ID_BOTH_DIR_INFO *)(entries + at);
+            name.bytes = 0;
+            system_put_text(&name, entry->FileName, entry->FileNameLength / sizeof(wchar_t));
+            goes_on = visit(context, text_of(&name));
+            step = entry->NextEntryOffset;
+        }
+    buffer_deinit(&name);
+    os_close(file);
+    return true;
+}
+
 static OVERLAPPED place_of(uint64_t offset)
 {
     return (OVERLAPPED){.Offset = (DWORD)offset, .OffsetHigh = (DWORD)(offset >> 32)};
 }
 
-bool os_try_lock(int file)
+static bool take_lock(int file, enum os_lock lock, bool is_exclusive)
+{
+    OVERLAPPED place = place_of(LIVE_LOCK_OFFSET + lock);
+    return LockFileEx(handle_of(file),
+                      (is_exclusive ? LOCKFILE_EXCLUSIVE_LOCK : 0) | LOCKFILE_FAIL_IMMEDIATELY, 0,
+                      1, 0, &place) ||
+           GetLastError() != ERROR_LOCK_VIOLATION;
+}
+
+bool os_try_lock(int file, enum os_lock lock)
 {
     KEEP_LAST_ERROR;
-    OVERLAPPED place = place_of(LIVE_LOCK_OFFSET);
-    return LockFileEx(handle_of(file), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0,
-                      &place) ||
-           GetLastError() != ERROR_LOCK_VIOLATION;
+    return take_lock(file, lock, lock == OS_LOCK_WRITER);
+}
+
+bool os_is_locked(int file, enum os_lock lock)
+{
+    KEEP_LAST_ERROR;
+    if (!take_lock(file, lock, lock == OS_LOCK_RUN))
+        return true;
+    OVERLAPPED place = place_of(LIVE_LOCK_OFFSET + lock);
+    UnlockFileEx(handle_of(file), 0, 1, 0, &place);
+    return false;
 }
 
 int os_reset_file(int file)
@@ -264,6 +311,12 @@ int os_map_shared(int file, uint64_t offset, size_t bytes, void **memory)
     if (os_describe_file(file, &info) == 0 && info.bytes < offset + bytes)
         DeviceIoControl(handle_of(file), FSCTL_SET_SPARSE, NULL, 0, NULL, 0, &unused, NULL);
     return map_view(file, true, offset, bytes, memory);
+}
+
+bool os_map_privately(int file, uint64_t offset, size_t bytes, void *memory)
+{
+    (void)file, (void)offset, (void)bytes, (void)memory;
+    return false;
 }
 
 struct span os_map_for_reading(const char *path, struct os_file_info *info)

@@ -18,6 +18,16 @@ bool system_is_hidden_thread(uint64_t thread_id)
     return thread_id == hidden_id;
 }
 
+bool os_is_hidden_thread(void)
+{
+    return system_is_hidden_thread(GetCurrentThreadId());
+}
+
+bool os_hidden_thread_has_died(void)
+{
+    return false;
+}
+
 void os_hidden_thread_rests(bool is_resting)
 {
     if (is_resting) {
@@ -120,11 +130,13 @@ void os_steer_hidden_thread(int avoided_cpu)
     (void)avoided_cpu;
 }
 
-bool os_follow_program(void)
+enum os_following os_follow_program(bool is_urgent)
 {
+    if (!is_urgent)
+        return OS_FOLLOWS;
     ULONG is_last = false;
-    if (system_is_hidden_thread(GetCurrentThreadId()))
+    if (os_is_hidden_thread())
         NtQueryInformationThread(GetCurrentThread(), (THREADINFOCLASS)AM_I_LAST_THREAD, &is_last,
                                  sizeof is_last, NULL);
-    return !is_last;
+    return is_last ? OS_IS_ALONE : OS_FOLLOWS;
 }

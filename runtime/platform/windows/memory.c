@@ -64,3 +64,19 @@ int os_write_code(uintptr_t address, struct span code)
     FlushInstructionCache(GetCurrentProcess(), (void *)address, code.bytes);
     return 0;
 }
+
+/* Windows lets nobody shorten a file that is mapped, and NTFS rewrites a page in its place. */
+void os_guard_mappings(bool (*rescue)(uintptr_t address))
+{
+    (void)rescue;
+}
+
+uint64_t os_admit_faults(uint64_t mask)
+{
+    return mask;
+}
+
+void os_note_runtime_code(struct os_range code)
+{
+    (void)code;
+}

@@ -40,13 +40,11 @@ uint64_t os_process_id(void)
     return GetCurrentProcessId();
 }
 
-struct os_process os_describe_process(uint64_t pid)
+struct os_process os_describe_process(void)
 {
     KEEP_LAST_ERROR;
-    struct os_process process = {.pid = pid ? pid : os_process_id()};
-    HANDLE handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, (DWORD)process.pid);
-    if (!handle)
-        return process;
+    struct os_process process = {.pid = os_process_id()};
+    HANDLE handle = GetCurrentProcess();
     PROCESS_BASIC_INFORMATION basics;
     FILETIME times[4];
     if (NtQueryInformationProcess(handle, ProcessBasicInformation, &basics, sizeof basics, NULL) >=
@@ -54,7 +52,6 @@ struct os_process os_describe_process(uint64_t pid)
         process.parent_pid = basics.InheritedFromUniqueProcessId;
     if (GetProcessTimes(handle, &times[0], &times[1], &times[2], &times[3]))
         process.start_time = system_ns_of(times[0]);
-    CloseHandle(handle);
     return process;
 }
 

@@ -173,14 +173,14 @@ void os_thread_name(uint64_t thread_id, char name[NAME_BYTES])
     close_thread(thread);
 }
 
-void os_each_thread(void (*visit)(uint64_t thread_id))
+bool os_each_thread(void (*visit)(uint64_t thread_id))
 {
     KEEP_LAST_ERROR;
     if (last_looks && RtlDllShutdownInProgress()) {
         for (size_t i = 0; i < REMEMBERED_THREADS; i++)
             if (last_looks[i].id)
                 visit(last_looks[i].id);
-        return;
+        return true;
     }
     HANDLE thread = NULL;
     for (HANDLE next;
@@ -192,6 +192,7 @@ void os_each_thread(void (*visit)(uint64_t thread_id))
             visit(thread_id);
     }
     close_thread(thread);
+    return true;
 }
 
 static void remember(uint64_t thread_id)

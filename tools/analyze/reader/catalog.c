@@ -1,5 +1,7 @@
 #include "tools/analyze/reader/catalog.h"
 
+#include <string.h>
+
 void catalog_init(struct catalog *catalog, struct arena *arena)
 {
     struct span none = span_of_text("");
@@ -30,8 +32,8 @@ void catalog_deinit(struct catalog *catalog)
 
 bool catalog_takes(uint16_t kind)
 {
-    return kind >= CHUNK_PROCESS && kind <= CHUNK_EXCERPT && kind != CHUNK_EVENTS &&
-           kind != CHUNK_SPANS;
+    return kind == CHUNK_RUN || (kind >= CHUNK_PROCESS && kind <= CHUNK_EXCERPT &&
+                                 kind != CHUNK_EVENTS && kind != CHUNK_SPANS);
 }
 
 /* A long run repeats its records, which must not make the arena grow. */
@@ -51,6 +53,8 @@ static enum decoder_status add_process(struct catalog *catalog, struct process_r
     record.host = keep(catalog, record.host, earlier->host);
     record.clock_reason = keep(catalog, record.clock_reason, earlier->clock_reason);
     record.live_path = keep(catalog, record.live_path, earlier->live_path);
+    record.job = keep(catalog, record.job, earlier->job);
+    record.rank = keep(catalog, record.rank, earlier->rank);
     catalog->process = record;
     catalog->has_process = true;
     return DECODER_OK;
@@ -145,6 +149,16 @@ static enum decoder_status add_note(struct catalog *catalog, struct note_record 
     return DECODER_OK;
 }
 
+static enum decoder_status add_run(struct catalog *catalog, struct span payload)
+{
+    const struct run_record *record = payload.data;
+    if (payload.bytes < sizeof *record)
+        return DECODER_MALFORMED;
+    struct span failure = {record->failure, strnlen(record->failure, sizeof record->failure)};
+    catalog->run_has_failed |= failure.bytes != 0;
+    return catalog_add(catalog, CHUNK_NOTES, &(struct note_record){failure});
+}
+
 static enum decoder_status add_record(struct catalog *catalog, enum chunk_kind kind,
                                       const void *record)
 {
@@ -182,6 +196,8 @@ enum decoder_status catalog_add(struct catalog *catalog, enum chunk_kind kind, c
 enum decoder_status catalog_add_all(struct catalog *catalog, enum chunk_kind kind,
                                     struct span payload)
 {
+    if (kind == CHUNK_RUN)
+        return add_run(catalog, payload);
     union {
         struct process_record process;
         struct clock_record clock;

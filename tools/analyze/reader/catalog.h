@@ -12,6 +12,7 @@
 struct catalog {
     struct arena *arena;
     bool has_process, has_clock;
+    bool run_has_failed; /* some process of the run was not recorded in full */
     struct process_record process;
     struct clock_record first_clock, last_clock;
     struct keyed_table modules, functions, threads, labels; /* records by id */

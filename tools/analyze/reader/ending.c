@@ -141,8 +141,8 @@ static void judge(struct ending *ending, const struct evidence *evidence)
         scanner->trailing_bytes == damage->torn_bytes && evidence->tally->malformed_chunks == 0;
     const struct excerpt_record *excerpt = &evidence->file->catalog.excerpt;
     ending->lost_events = evidence->unread_events + evidence->gap_events + excerpt->earlier_events;
-    ending->lost_events_known =
-        (trace_file_has_end(evidence->file) || is_recovered) && !damage->second_trace;
+    ending->lost_events_known = (trace_file_has_end(evidence->file) || is_recovered) &&
+                                !damage->second_trace && !evidence->file->catalog.run_has_failed;
     ending->complete = ending->lost_events_known && ending->lost_events == 0 &&
                        !excerpt->from_ticks && damage->missing_chunks == 0 &&
                        evidence->malformed_chunks == 0;

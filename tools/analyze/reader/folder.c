@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/format.h"
 #include "core/path.h"
 
 static bool add_if_trace(const char *prefix, const char *name, const char *suffix,
@@ -31,8 +32,8 @@ static int compare_paths(const void *a, const void *b, void *prefix_bytes)
 {
     const char *first = *(const char *const *)a + *(const size_t *)prefix_bytes;
     const char *second = *(const char *const *)b + *(const size_t *)prefix_bytes;
-    bool is_snapshot = strstr(first, ".snapshot-");
-    if (is_snapshot != (strstr(second, ".snapshot-") != NULL))
+    bool is_snapshot = strstr(first, SNAPSHOT_INFIX);
+    if (is_snapshot != (strstr(second, SNAPSHOT_INFIX) != NULL))
         return is_snapshot ? 1 : -1;
     return is_snapshot ? strverscmp(second, first) : strverscmp(first, second);
 }

@@ -2,6 +2,7 @@
 #ifndef TOOLS_ANALYZE_READER_INPUTS_H
 #define TOOLS_ANALYZE_READER_INPUTS_H
 
+#include "tools/analyze/reader/profile.h"
 #include "tools/analyze/reader/trace_file.h"
 
 struct input {
@@ -10,11 +11,18 @@ struct input {
     bool has_only_parts; /* a summary of a selection, which comes last and so yields to the whole */
     size_t combined_count; /* the processes in it, if it is a combined summary */
     size_t place;          /* as it was named */
+    const char *job;       /* or NULL */
+    uint64_t run_id;
+    uint64_t start_wall_ns; /* known for a job */
 };
 
 /* Appends a struct input for each. The largest combined summaries come first, since a trace can be
- * left out whole but cannot be taken out of one. */
-bool inputs_list(const char *const *names, size_t name_count, struct arena *arena,
+ * left out whole but cannot be taken out of one.
+ *
+ * A folder stands for its traces, but for those of earlier runs that nobody has asked to merge: the
+ * one that was kept after a crash, snapshots that have outlived their run, and all jobs but the
+ * latest. The profile gets a warning of those. */
+bool inputs_list(const char *const *names, size_t name_count, struct profile *profile,
                  struct buffer *inputs, struct profile_error *error);
 
 /* 0 if a pipe leaves it unknown. */

@@ -208,7 +208,7 @@ static bool load_all(struct loader *loader, const char *const *names, size_t nam
     struct profile *profile = loader->profile;
     struct selection *selection = &loader->selection;
     if (!selection_init(selection, &loader->options->selection, loader->error) ||
-        !inputs_list(names, name_count, profile->arena, &loader->inputs, loader->error))
+        !inputs_list(names, name_count, profile, &loader->inputs, loader->error))
         return false;
     const struct input *inputs = (const void *)loader->inputs.data;
     size_t count = loader->inputs.bytes / sizeof *inputs;

@@ -5,10 +5,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/live.h"
 #include "tools/platform/system.h"
 
 const char *system_temporary_folder(void)
@@ -42,18 +42,21 @@ struct descriptor_name system_name_of(int descriptor)
     return name;
 }
 
-/* The lock is released at once, since a new run would take it for that of a living writer. */
+static struct flock locked_byte(void)
+{
+    return (struct flock){.l_type = F_WRLCK, .l_start = (off_t)LIVE_LOCK_OFFSET, .l_len = 1};
+}
+
 bool system_is_locked(int descriptor)
 {
-    if (flock(descriptor, LOCK_SH | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    flock(descriptor, LOCK_UN);
-    return false;
+    struct flock range = locked_byte();
+    return fcntl(descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
 bool system_try_lock(int descriptor)
 {
-    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    struct flock range = locked_byte();
+    return fcntl(descriptor, F_OFD_SETLK, &range) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
 static struct span map(int descriptor, size_t bytes, int protection, int sharing)

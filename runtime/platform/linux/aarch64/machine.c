@@ -17,9 +17,10 @@ long machine_syscall(long number, long a, long b, long c, long d, long e, long f
     return x0;
 }
 
-long machine_start_thread(long flags, void *stack_top, void (*run)(void))
+long machine_start_thread(long flags, void *stack_top, void (*run)(void), _Atomic int *id)
 {
-    register long x8 __asm__("x8") = SYS_clone, x0 __asm__("x0") = flags, x2 __asm__("x2") = 0;
+    register long x8 __asm__("x8") = SYS_clone, x0 __asm__("x0") = flags;
+    register _Atomic int *x2 __asm__("x2") = id, *x4 __asm__("x4") = id;
     register void *x1 __asm__("x1") = stack_top, *x3 __asm__("x3") = stack_top;
     register void (*x5)(void) __asm__("x5") = run;
     __asm__ volatile("svc 0\n"
@@ -28,7 +29,7 @@ long machine_start_thread(long flags, void *stack_top, void (*run)(void))
                      "blr x5\n"
                      "1:"
                      : "+r"(x0)
-                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x5)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
                      : "memory");
     return x0;
 }

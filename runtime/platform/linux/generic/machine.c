@@ -28,7 +28,7 @@ static int run_thread(void *run)
 }
 
 /* The thread gets zeroes for its storage, on both sides of its pointer and as far as errno. */
-long machine_start_thread(long flags, void *stack_top, void (*run)(void))
+long machine_start_thread(long flags, void *stack_top, void (*run)(void), _Atomic int *id)
 {
     uintptr_t record = machine_thread_pointer(), variable = (uintptr_t)&errno;
     size_t reach = record > variable ? record - variable : variable - record;
@@ -37,8 +37,7 @@ long machine_start_thread(long flags, void *stack_top, void (*run)(void))
     if (!storage)
         return -ENOMEM;
     int saved = errno;
-    long result =
-        clone(run_thread, stack_top, (int)flags, (void *)run, NULL, storage + reach, NULL);
+    long result = clone(run_thread, stack_top, (int)flags, (void *)run, id, storage + reach, id);
     result = result == -1 ? -errno : result;
     errno = saved;
     if (result < 0)

@@ -18,12 +18,12 @@ long machine_syscall(long number, long a, long b, long c, long d, long e, long f
     return number;
 }
 
-long machine_start_thread(long flags, void *stack_top, void (*run)(void))
+long machine_start_thread(long flags, void *stack_top, void (*run)(void), _Atomic int *id)
 {
     /* The stack protector of the libraries reads its canary through the thread pointer. */
     *(void **)stack_top = stack_top;
     long result = SYS_clone;
-    register long r10 __asm__("r10") = 0;
+    register _Atomic int *r10 __asm__("r10") = id;
     register void *r8 __asm__("r8") = stack_top;
     register void (*r9)(void) __asm__("r9") = run;
     __asm__ volatile("syscall\n"
@@ -34,7 +34,7 @@ long machine_start_thread(long flags, void *stack_top, void (*run)(void))
                      "jmp *%%r9\n"
                      "1:"
                      : "+a"(result)
-                     : "D"(flags), "S"(stack_top), "d"(0), "r"(r10), "r"(r8), "r"(r9)
+                     : "D"(flags), "S"(stack_top), "d"(id), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory", "cc");
     return result;
 }

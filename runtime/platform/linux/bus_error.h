@@ -1,0 +1,15 @@
+/* A mapped file raises SIGBUS once it has been cut short, or when its file system has no room to
+ * copy a page that is written. The runtime takes that signal for its own mappings, and passes any
+ * other on as the program has asked. The program is shown the action and the mask that it set. */
+#ifndef RUNTIME_PLATFORM_LINUX_BUS_ERROR_H
+#define RUNTIME_PLATFORM_LINUX_BUS_ERROR_H
+
+#include <signal.h>
+#include <stdint.h>
+
+/* These stand for the C library's functions. The first returns as that does, and the second as a
+ * system call. */
+int bus_error_sigaction(int number, const struct sigaction *action, struct sigaction *earlier);
+long bus_error_sigprocmask(int how, const sigset_t *mask, sigset_t *earlier);
+
+#endif

@@ -1,0 +1,29 @@
+/* Users, groups, capabilities and the root folder belong to each thread on Linux, and the C library
+ * changes them only for the threads that it knows. So the hidden thread watches one thread of the
+ * program, and gives up whatever that has given up. For the hidden thread. */
+#ifndef RUNTIME_PLATFORM_LINUX_CREDENTIALS_H
+#define RUNTIME_PLATFORM_LINUX_CREDENTIALS_H
+
+#include <stdbool.h>
+
+enum capability {
+    CAPABILITY_SETGID = 6,
+    CAPABILITY_SETUID = 7,
+    CAPABILITY_IPC_LOCK = 14,
+    CAPABILITY_SYS_CHROOT = 18,
+};
+
+/* As the thread starts, with none of the descriptors that an earlier one had opened here. */
+void credentials_begin(void);
+void credentials_end(void);
+
+/* Whether the thread has anything that the program could give up. */
+bool credentials_are_privileged(void);
+
+/* False once the program is known to have added a seccomp filter, or where that cannot be known. */
+bool credentials_have_first_filters(void);
+
+/* Of the calling thread, which may be any. */
+bool credentials_have_capability(enum capability capability);
+
+#endif

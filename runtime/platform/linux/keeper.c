@@ -1,0 +1,211 @@
+/* Starts the keeper, and asks it. */
+#include "runtime/platform/linux/keeper.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "core/path.h"
+#include "runtime/platform/linux/credentials.h"
+#include "runtime/platform/linux/hidden_thread.h"
+#include "runtime/platform/linux/mappings.h"
+#include "runtime/platform/linux/sockets.h"
+#include "runtime/platform/linux/syscall.h"
+#include "runtime/platform/text.h"
+
+enum { REPLY_PATIENCE_MS = 5000 };
+
+/* A forked child inherits all of this, but not the descriptors. */
+static struct keeper_service service;
+static struct socket_address address;
+static struct os_file_info folder_info;
+static bool is_running;
+static long holder_pid; /* the process that has the descriptors, or 0 */
+
+static size_t folder_bytes(void)
+{
+    return (size_t)(path_base_name(service.pattern) - service.pattern);
+}
+
+static int open_folder(const char *path)
+{
+    return os_set_aside((int)SYSCALL(SYS_openat, AT_FDCWD, path, O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
+static const char *folder_path(struct buffer *path)
+{
+    return text_append(path, "%.*s.", (int)folder_bytes(), service.pattern);
+}
+
+static struct socket_address address_of(uint64_t key)
+{
+    struct buffer name = {0};
+    struct socket_address result = socket_address_of(text_append(&name, "trace-keeper-%zx", key));
+    buffer_deinit(&name);
+    return result;
+}
+
+void os_keep_folder(const struct os_run_folder *run)
+{
+    if (is_running || !credentials_are_privileged() || hidden_thread_shares_files() ||
+        strlen(run->pattern) >= sizeof service.pattern)
+        return;
+    memcpy(service.pattern, run->pattern, strlen(run->pattern) + 1);
+    service.allows = run->allows;
+    service.founder = run->founder;
+    address = address_of(run->key);
+    struct buffer path = {0};
+    service.folder = open_folder(folder_path(&path));
+    service.first_trace = os_set_aside(os_open(run->first_trace, OS_OPEN_READ));
+    service.proc = open_folder("/proc");
+    os_describe_file(service.folder, &folder_info);
+    holder_pid = SYSCALL(SYS_getpid);
+    buffer_deinit(&path);
+}
+
+static bool is_service_file(int file)
+{
+    return file == service.socket || file == service.folder || file == service.proc ||
+           file == service.first_trace;
+}
+
+/* The keeper is no child of the program, unless the program adopts orphans. Then it is one that
+ * sends no signal as it ends, which only a wait with __WALL sees. */
+static void fork_keeper(void)
+{
+    int adopts_orphans = holder_pid == 1;
+    if (!adopts_orphans)
+        SYSCALL(SYS_prctl, PR_GET_CHILD_SUBREAPER, &adopts_orphans);
+    long child = SYSCALL(SYS_clone, CLONE_UNTRACED);
+    if (child == 0) {
+        for (int file = 0; file < HIDDEN_FILES_LIMIT; file++)
+            if (!is_service_file(file))
+                os_close(file);
+        mappings_keep_only(hidden_thread_stack());
+        SYSCALL(SYS_setsid);
+        SYSCALL(SYS_chdir, "/");
+        SYSCALL(SYS_prctl, PR_SET_NAME, "trace-keeper");
+        if (adopts_orphans || SYSCALL(SYS_clone, CLONE_UNTRACED) == 0)
+            keeper_serve(&service);
+        SYSCALL(SYS_exit_group, 0);
+    }
+    if (child > 0 && !adopts_orphans)
+        SYSCALL(SYS_wait4, child, 0, __WCLONE);
+    is_running = child > 0;
+}
+
+void os_start_keeper(void)
+{
+    if (!os_awaits_keeper())
+        return;
+    service.secret = os_random();
+    /* Another part of the run may have a keeper at that address, for another folder. */
+    service.socket = socket_open(&address);
+    if (service.socket == -EADDRINUSE) {
+        address = address_of(os_random());
+        service.socket = socket_open(&address);
+    }
+    if (service.socket >= 0 && service.folder >= 0 && service.first_trace >= 0)
+        fork_keeper();
+    for (int file = 0; file < HIDDEN_FILES_LIMIT; file++)
+        if (is_service_file(file))
+            os_close(file);
+    holder_pid = 0;
+}
+
+bool os_awaits_keeper(void)
+{
+    return holder_pid && holder_pid == SYSCALL(SYS_getpid);
+}
+
+/* The reply's descriptor takes the place of its result. `user` becomes the keeper's. */
+static int ask(const struct socket_address *keeper, const struct keeper_request *request,
+               struct keeper_reply *reply, uint32_t *user)
+{
+    int socket = socket_open(NULL);
+    if (socket < 0)
+        return socket;
+    struct socket_message message = {(void *)request, .bytes = sizeof *request};
+    int error = socket_connect(socket, keeper);
+    if (!error)
+        error = socket_send(socket, &message, true);
+    message = (struct socket_message){reply, .bytes = sizeof *reply};
+    if (!error)
+        error = socket_receive(socket, &message, REPLY_PATIENCE_MS);
+    os_close(socket);
+    *user = message.user;
+    if (error)
+        return error;
+    return message.file_count ? message.files[0] : reply->result;
+}
+
+int os_join_keeper(uint64_t key, os_name_check *allows, struct buffer *pattern)
+{
+    struct socket_address keeper = address_of(key);
+    struct keeper_reply reply = {0};
+    uint32_t user = 0;
+    int file = ask(&keeper, &(struct keeper_request){.action = OS_JOIN}, &reply, &user);
+    if (file < 0)
+        return file;
+    /* Anyone can take the address. */
+    if (user != 0 && user != SYSCALL(SYS_geteuid)) {
+        os_close(file);
+        return -EPERM;
+    }
+    address = keeper;
+    folder_info = reply.info;
+    service.secret = reply.secret;
+    service.allows = allows;
+    memcpy(service.pattern, reply.pattern, sizeof service.pattern - 1);
+    is_running = true;
+    text_append(pattern, "%s", service.pattern);
+    return file;
+}
+
+/* False unless the path is in the keeper's folder. */
+static bool copy_name(const char *path, char name[NAME_MAX + 1])
+{
+    const char *base = path_base_name(path);
+    if ((size_t)(base - path) != folder_bytes() || strlen(base) > NAME_MAX ||
+        memcmp(path, service.pattern, folder_bytes()) != 0)
+        return false;
+    memcpy(name, base, strlen(base));
+    return true;
+}
+
+/* Inside a chroot, the folder's path may lead to another folder. */
+static bool is_folder_in_reach(void)
+{
+    struct buffer path = {0};
+    struct os_file_info info;
+    bool is_same = files_act(AT_FDCWD, OS_DESCRIBE, folder_path(&path), NULL, &info) == 0 &&
+                   os_is_same(&info, &folder_info);
+    buffer_deinit(&path);
+    return is_same;
+}
+
+int keeper_act(enum os_file_action action, const char *path, const char *new_path,
+               struct os_file_info *info)
+{
+    struct keeper_request request = {.action = action};
+    const char *pattern = path_base_name(service.pattern);
+    if (!(is_running || os_awaits_keeper()) || !os_is_hidden_thread() ||
+        !copy_name(path, request.name) || (new_path && !copy_name(new_path, request.new_name)) ||
+        !service.allows(pattern, action, request.name))
+        return files_act(AT_FDCWD, action, path, new_path, info);
+    bool is_in_reach = is_folder_in_reach();
+    int result = is_in_reach ? files_act(AT_FDCWD, action, path, new_path, info) : -ENOENT;
+    if (is_in_reach && result != -EACCES && result != -EPERM && result != -EROFS)
+        return result;
+    if (!is_running)
+        return files_act(service.folder, action, request.name, request.new_name, info);
+    struct keeper_reply reply = {.result = 1};
+    uint32_t user;
+    request.secret = service.secret;
+    int answer = ask(&address, &request, &reply, &user);
+    if (info)
+        *info = reply.info;
+    return reply.result == 1 ? result : answer;
+}

@@ -1,0 +1,47 @@
+/* The keeper is a small process that creates a run's files once the program may not: after it has
+ * given up root, or entered a chroot. It shares no memory with the program, and touches only the
+ * names of the run's own files in the trace's folder. It exists only for a program that started
+ * with privileges, from when that forks or gives something up until the run's last process ends.
+ * For the hidden thread. */
+#ifndef RUNTIME_PLATFORM_LINUX_KEEPER_H
+#define RUNTIME_PLATFORM_LINUX_KEEPER_H
+
+#include <limits.h>
+
+#include "runtime/platform/os.h"
+
+struct keeper_request {
+    uint64_t secret; /* only the run's processes know it */
+    enum os_file_action action;
+    char name[NAME_MAX + 1], new_name[NAME_MAX + 1];
+};
+
+struct keeper_reply {
+    int result;
+    struct os_file_info info;
+    uint64_t secret; /* these two answer OS_JOIN */
+    char pattern[PATH_MAX];
+};
+
+/* Does it in this process if that may, and otherwise asks the keeper. Returns as a system call. */
+int keeper_act(enum os_file_action action, const char *path, const char *new_path,
+               struct os_file_info *info);
+
+/* In files.c, with paths that start from the folder's descriptor. */
+int files_act(int folder, enum os_file_action action, const char *path, const char *new_path,
+              struct os_file_info *info);
+
+/* What the keeper's process starts with. */
+struct keeper_service {
+    int socket, folder, proc;
+    int first_trace; /* the run is alive while that has OS_LOCK_RUN */
+    uint64_t secret;
+    struct os_process founder;
+    os_name_check *allows;
+    char pattern[PATH_MAX];
+};
+
+/* In keeper_service.c. */
+void keeper_serve(const struct keeper_service *service);
+
+#endif

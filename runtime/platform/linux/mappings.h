@@ -1,0 +1,26 @@
+/* The list of the runtime's own mappings, which tells them from the program's. Safe anywhere. */
+#ifndef RUNTIME_PLATFORM_LINUX_MAPPINGS_H
+#define RUNTIME_PLATFORM_LINUX_MAPPINGS_H
+
+#include "runtime/platform/os.h"
+
+struct mapping {
+    uintptr_t start, end;
+    bool is_of_file; /* writable, so a change of the file can make it fault */
+};
+
+/* Like mmap, but the memory stays out of the program's mlockall. An address replaces what the
+ * runtime has mapped there. Returns as a system call. */
+long mappings_create(uintptr_t address, size_t bytes, int protection, int flags, int file,
+                     uint64_t offset);
+
+/* The lowest mapping that ends above the address. Its end is 0 if there is none. */
+struct mapping mappings_next(uintptr_t address);
+
+/* For a copy of the process that runs nothing but the runtime's code, on this stack. */
+void mappings_keep_only(struct os_range stack);
+
+/* mlockall for the program alone. With signals blocked. */
+long mappings_lock_program(int flags, bool runtime_is_library);
+
+#endif

@@ -1,0 +1,24 @@
+/* For the tests that run programs/servers/steps.c. */
+#ifndef SCENARIOS_STEPS_H
+#define SCENARIOS_STEPS_H
+
+#include "scenario.h"
+
+#define STEPS "servers/steps.c"
+
+void skip_unless_root(void);
+
+/* Ends the test as skipped, with what the command said, unless it succeeds. */
+void skip_unless_it_works(const char *command);
+
+/* The names in the folder, without the program's own, and with N for each number of three digits or
+ * more. */
+void expect_files(const char *names);
+
+/* That the run has so many calls of `work`, and is complete. */
+void expect_work(const char *files, long long calls);
+
+/* That the trace says it is incomplete, and why. */
+void expect_incomplete(const char *file, const char *reason);
+
+#endif
