@@ -277,11 +277,13 @@ Test(bounded, bad_settings_are_named)
     expect_one_line(run("TRACE_MODE=ring TRACE_TRIGGER='laef>1s' ./program 1"), "laef");
 }
 
-Test(bounded, calls_that_are_open_in_a_parked_fiber_have_durations)
+Test(bounded, calls_that_are_open_in_a_parked_fiber_have_no_duration)
 {
     build("pausing/fiber.c", "");
     expect_quiet(run("TRACE_MODE=summary ./program"));
     const json_t *document = report("out.trc --percentiles");
-    expect(json_is_integer(member(report_row(document, "function", "last_request"), "max_ns")),
+    const json_t *row = report_row(document, "function", "last_request");
+    expect(json_is_null(member(row, "max_ns")) &&
+               member_integer(row, "calls_without_duration") == 1,
            "%s", json_text(document));
 }
