@@ -19,7 +19,7 @@ FOREIGN := $(filter-out $(SYSTEM) $(PROCESSOR),linux windows x86 aarch64 generic
 sources_in = $(sort $(shell find $(1) $(FOREIGN:%=-name % -prune -o) -name '*.[cS]' -print))
 EXE := $(if $(filter windows,$(SYSTEM)),.exe)
 
-CORE_SOURCES := $(wildcard core/*.c)
+CORE_SOURCES := $(call sources_in,core)
 
 .DELETE_ON_ERROR:
 .PHONY: all clean help
@@ -38,6 +38,6 @@ help: ## list these targets
 
 include runtime/rules.mk tools/rules.mk test/rules.mk \
         $(wildcard tools/*/rules.mk bindings/*/rules.mk examples/rules.mk examples/*/rules.mk \
-                   cross/*.mk packaging/*.mk test/*/rules.mk test/bench/sections/*.mk) test/lint.mk
+                   cross/*.mk packaging/*.mk test/*/rules.mk test/consumers/*/rules.mk test/bench/sections/*.mk) test/lint.mk
 
 -include $(shell find $(BUILD) -name compilers -prune -o -type f -name '*.d' -print 2>/dev/null)

@@ -3,7 +3,7 @@
 .PHONY: runtime
 
 RUNTIME_SOURCES := $(filter-out runtime/link/%,$(call sources_in,runtime)) \
-                   $(filter-out core/decoder.c,$(CORE_SOURCES))
+                   $(filter-out core/format/decoder.c,$(CORE_SOURCES))
 runtime_objects = $(patsubst %,$(BUILD)/runtime/%.o,$(basename $(1)))
 RUNTIME_OBJECTS := $(call runtime_objects,$(RUNTIME_SOURCES))
 
@@ -15,8 +15,8 @@ RUNTIME_FLAGS = -O2 -foptimize-sibling-calls -fomit-frame-pointer $(SYSTEM_FLAGS
 REGISTER_FLAGS = $(REGISTER_FLAGS_$(PROCESSOR))
 REGISTER_FLAGS_x86 = -mgeneral-regs-only
 # Only the writer runs these.
-$(call runtime_objects,$(addprefix core/,chunk encoder encoder_bulk encoder_chunk net_time time_pairs) \
-                       $(wildcard runtime/output/capture*.c runtime/output/summary*.c)): REGISTER_FLAGS =
+$(call runtime_objects,$(addprefix core/format/,chunk encoder encoder_bulk encoder_chunk time_pairs) core/replay/net_time \
+                       $(wildcard runtime/capture/*.c runtime/store/summary*.c)): REGISTER_FLAGS =
 $(call runtime_objects,runtime/platform/freestanding.c): REGISTER_FLAGS += -ffreestanding
 
 $(BUILD)/runtime/%.o: %.c

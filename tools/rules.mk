@@ -1,7 +1,7 @@
 # Builds trace-analyze. The unit tests link TOOLS_OBJECTS with TOOLS_LIBS.
 
-ANALYZE_MAIN := tools/analyze/cli/main.c
-TOOLS_SOURCES := $(filter-out $(ANALYZE_MAIN),$(call sources_in,tools/analyze tools/platform))
+ANALYZE_MAIN := tools/analyze/main.c
+TOOLS_SOURCES := $(filter-out $(ANALYZE_MAIN),$(call sources_in,tools/analysis tools/analyze tools/platform))
 TOOLS_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(TOOLS_SOURCES) $(CORE_SOURCES))
 TOOLS_LIBS_linux := -ldw -lelf
 TOOLS_LIBS_windows := -static -Wl,--stack,8388608 -ldbghelp -lntdll -lwinmm
@@ -12,7 +12,7 @@ TOOLS_FLAGS_windows := -include tools/platform/windows/posix.h -Itools/platform/
 $(BUILD)/obj/tools/%.o: OBJECT_FLAGS = $(TOOLS_FLAGS_$(SYSTEM))
 
 # These have the version in them.
-$(patsubst %,$(BUILD)/obj/tools/%.o,analyze/cli/main analyze/html/overview ctl/main): Makefile
+$(patsubst %,$(BUILD)/obj/tools/%.o,analyze/main analysis/output/html/overview ctl/main): Makefile
 
 .PHONY: tools
 

@@ -7,7 +7,7 @@
 
 #include "bindings/java/natives.h"
 #include "bindings/java/threads.h"
-#include "core/array.h"
+#include "core/base/array.h"
 
 enum { DEFAULT_DEPTH = 256, MAX_DEPTH = 65536 };
 

@@ -4,8 +4,8 @@
 #include <link.h>
 #include <string.h>
 
-#include "core/array.h"
-#include "core/jni_name.h"
+#include "core/base/array.h"
+#include "core/names/jni_name.h"
 
 static const struct link_map *library_of(const void *address)
 {

@@ -13,8 +13,8 @@ HAS_JAVA := $(and $(filter linux,$(SYSTEM)),$(JDK),$(wildcard $(JDK)/bin/javac),
 JAVAC = $(JDK)/bin/javac --release 8 -encoding UTF-8 -Xlint:all,-options $(if $(WERROR),-Werror)
 
 AGENT := $(BUILD)/lib/libtrace-jvmti.so
-AGENT_OBJECTS := $(patsubst %.c,$(BUILD)/java/%.o,$(wildcard bindings/java/*.c) core/buffer.c \
-                   core/jni_name.c tools/analyze/reader/heap.c)
+AGENT_OBJECTS := $(patsubst %.c,$(BUILD)/java/%.o,$(wildcard bindings/java/*.c) core/base/buffer.c \
+                   core/names/jni_name.c tools/analysis/base/heap.c)
 TRACE_JAR := $(BUILD)/share/java/trace.jar
 
 $(BUILD)/java/%.o: %.c

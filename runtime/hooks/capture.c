@@ -4,11 +4,11 @@
 #include <string.h>
 #include <trace/capture.h>
 
+#include "runtime/capture/capture_query.h"
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/hooks/overhead.h"
 #include "runtime/hooks/presence.h"
 #include "runtime/hooks/recording.h"
-#include "runtime/output/capture_query.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "runtime/output/patcher.h"
+#include "runtime/patch/patcher.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <trace/trace.h>
 
-#include "core/utf8.h"
+#include "core/base/utf8.h"
 #include "runtime/hooks/general.h"
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/state/texts.h"

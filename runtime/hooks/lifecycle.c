@@ -2,15 +2,14 @@
 
 #include <trace/trace.h>
 
+#include "runtime/capture/captures.h"
 #include "runtime/hooks/fibers.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/overhead.h"
 #include "runtime/hooks/presence.h"
-#include "runtime/output/captures.h"
-#include "runtime/output/dormancy.h"
-#include "runtime/output/patcher.h"
-#include "runtime/output/prefilter.h"
-#include "runtime/output/writer.h"
+#include "runtime/patch/dormancy.h"
+#include "runtime/patch/patcher.h"
+#include "runtime/patch/prefilter.h"
 #include "runtime/platform/host.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
@@ -21,6 +20,7 @@
 #include "runtime/state/run.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/texts.h"
+#include "runtime/writer/writer.h"
 
 enum phase { PHASE_NEW, PHASE_CONFIGURED, PHASE_RECORDING, PHASE_OFF };
 

@@ -7,8 +7,8 @@
 #ifndef RUNTIME_HOOKS_LOCAL_H
 #define RUNTIME_HOOKS_LOCAL_H
 
-#include "core/live.h"
-#include "core/slot.h"
+#include "core/format/live.h"
+#include "core/format/slot.h"
 #include "runtime/hooks/layout.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/thread_local.h"

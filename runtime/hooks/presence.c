@@ -2,11 +2,11 @@
 
 #include "runtime/hooks/fibers.h"
 #include "runtime/hooks/lifecycle.h"
-#include "runtime/output/pausing.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/texts.h"
+#include "runtime/writer/pausing.h"
 
 /* Besides one for each frame. */
 enum { ATTACHING_SLOTS = 64 };

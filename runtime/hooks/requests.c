@@ -3,11 +3,11 @@
 
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/hooks/presence.h"
-#include "runtime/output/pausing.h"
-#include "runtime/output/snapshot.h"
-#include "runtime/output/store.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/mailbox.h"
+#include "runtime/store/store.h"
+#include "runtime/writer/pausing.h"
+#include "runtime/writer/snapshot.h"
 
 struct file_request {
     void (*carry_out)(void *);

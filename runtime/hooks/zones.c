@@ -1,7 +1,7 @@
 /* Zones, and the callers of other languages: frames that the program opens by name. */
 #include <trace/trace.h>
 
-#include "core/utf8.h"
+#include "core/base/utf8.h"
 #include "runtime/hooks/general.h"
 #include "runtime/hooks/presence.h"
 #include "runtime/state/texts.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/linux/constructors.h"
 #include "runtime/link/imports.h"

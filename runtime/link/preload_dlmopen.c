@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/link/adoption.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/platform/eh_frame.h"
 
-#include "core/cursor.h"
+#include "core/base/cursor.h"
 #include "runtime/platform/cpu.h"
 
 enum { REMEMBERED_RULES = 4 };

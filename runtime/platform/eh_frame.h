@@ -4,7 +4,7 @@
 #ifndef RUNTIME_PLATFORM_EH_FRAME_H
 #define RUNTIME_PLATFORM_EH_FRAME_H
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 
 enum frame_base {
     FRAME_BASE_UNKNOWN,

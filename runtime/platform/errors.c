@@ -1,7 +1,7 @@
 /* Errors are negated errno values on every system. */
 #include <errno.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "runtime/platform/os.h"
 
 static const char *const error_texts[] = {

@@ -4,7 +4,7 @@
 #ifndef RUNTIME_PLATFORM_HOST_H
 #define RUNTIME_PLATFORM_HOST_H
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 
 struct host_facts {
     char **environment; /* NULL while the loader is still relocating */

@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 
 /* The smallest page, and what has to be aligned to the largest. */
 enum { OS_PAGE_BYTES = 4096 };
@@ -90,8 +90,8 @@ bool os_error_is_refusal(int error);
 bool os_each_file(const char *folder, bool (*visit)(void *context, const char *name),
                   void *context);
 
-/* One process has the first, and any number the second. core/live.h gives their places. A lock
- * lasts until the file is closed and unmapped, as when the process ends or execs. */
+/* One process has the first, and any number the second. core/format/live.h gives their places. A
+ * lock lasts until the file is closed and unmapped, as when the process ends or execs. */
 enum os_lock { OS_LOCK_WRITER, OS_LOCK_RUN };
 /* False if another open file is in the way. This file must be open for writing. */
 bool os_try_lock(int file, enum os_lock lock);

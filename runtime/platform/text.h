@@ -4,7 +4,7 @@
 
 #include <stdarg.h>
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 
 /* To MinGW's GCC, `printf` means Microsoft's old one. */
 #if defined _WIN32 && !defined __clang__

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_PLATFORM_UNWIND_H
 #define RUNTIME_PLATFORM_UNWIND_H
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 #include "runtime/platform/cpu.h"
 
 /* A frame at the point where it makes a call. It occupies the stack from its own sp to its

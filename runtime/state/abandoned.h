@@ -3,7 +3,7 @@
 #ifndef RUNTIME_STATE_ABANDONED_H
 #define RUNTIME_STATE_ABANDONED_H
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 
 void abandoned_add(uint64_t stack_id);
 

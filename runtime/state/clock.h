@@ -2,7 +2,7 @@
 #ifndef RUNTIME_STATE_CLOCK_H
 #define RUNTIME_STATE_CLOCK_H
 
-#include "core/records.h"
+#include "core/format/records.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/os.h"
 

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "core/memory.h"
+#include "core/base/memory.h"
 
 static inline void *heap_allocate(size_t bytes)
 {

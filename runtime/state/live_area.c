@@ -1,6 +1,6 @@
 #include "runtime/state/live_area.h"
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/lock.h"

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "core/live.h"
+#include "core/format/live.h"
 
 struct live_memory {
     void *at;        /* NULL on failure */

@@ -1,6 +1,6 @@
 #include "runtime/state/messages.h"
 
-#include "core/records.h"
+#include "core/format/records.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/lock.h"
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/elf.h"
-#include "core/module_file.h"
+#include "core/objects/elf.h"
+#include "core/objects/module_file.h"
 #include "runtime/platform/host.h"
 #include "runtime/platform/text.h"
 #include "runtime/platform/unwind.h"

@@ -4,8 +4,8 @@
 #ifndef RUNTIME_STATE_MODULES_H
 #define RUNTIME_STATE_MODULES_H
 
-#include "core/buffer.h"
-#include "core/live.h"
+#include "core/base/buffer.h"
+#include "core/format/live.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/os.h"
 
@@ -38,7 +38,7 @@ void modules_note_lasting(void);
 
 /* Any thread with signals blocked. Both are empty if the file is gone or is another build. The
  * image maps the file, which may be cut short once the module is unloaded, so it is only for a
- * module that is running. The names are a copy, for the functions of core/elf.h. */
+ * module that is running. The names are a copy, for the functions of core/objects/elf.h. */
 struct span module_image(struct module *module);
 struct span module_names(struct module *module);
 

@@ -6,8 +6,8 @@
 #ifndef RUNTIME_STATE_RUN_H
 #define RUNTIME_STATE_RUN_H
 
-#include "core/chunk.h"
-#include "core/records.h"
+#include "core/format/chunk.h"
+#include "core/format/records.h"
 
 /* Once, after the settings have been read. */
 void run_begin(void);

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "core/array.h"
-#include "core/quantity.h"
-#include "core/spelling.h"
+#include "core/base/array.h"
+#include "core/base/quantity.h"
+#include "core/base/spelling.h"
 #include "runtime/platform/os.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/messages.h"

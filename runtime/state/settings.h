@@ -2,7 +2,7 @@
 #ifndef RUNTIME_STATE_SETTINGS_H
 #define RUNTIME_STATE_SETTINGS_H
 
-#include "core/pattern.h"
+#include "core/names/pattern.h"
 #include "runtime/platform/host.h"
 #include "runtime/platform/os.h"
 

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_STATE_TEXTS_H
 #define RUNTIME_STATE_TEXTS_H
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 
 enum text_kind { TEXT_ZONE, TEXT_LABELS, TEXT_KINDS };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/slot.h"
+#include "core/format/slot.h"
 #include "runtime/state/attention.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"

@@ -4,7 +4,7 @@
 #ifndef RUNTIME_STATE_THREADS_H
 #define RUNTIME_STATE_THREADS_H
 
-#include "core/replay.h"
+#include "core/replay/replay.h"
 #include "runtime/platform/os.h"
 #include "runtime/state/live_area.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 #include "test/faults/sweep.h"
 #include "test/scenarios/harness/build.h"
 

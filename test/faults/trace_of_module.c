@@ -2,10 +2,10 @@
  * PDB, and no names. So the sweeps need no Wine. */
 #include <stdlib.h>
 
-#include "core/module_file.h"
-#include "core/pdb.h"
+#include "core/objects/module_file.h"
+#include "core/objects/pdb.h"
 #include "test/unit/trace_builder.h"
-#include "tools/analyze/symbols/binary.h"
+#include "tools/analysis/sources/binary.h"
 
 int main(int argc, char **argv)
 {

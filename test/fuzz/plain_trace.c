@@ -1,8 +1,8 @@
 #include "test/fuzz/plain_trace.h"
 
-#include "core/chunk.h"
-#include "core/cursor.h"
-#include "core/decoder.h"
+#include "core/base/cursor.h"
+#include "core/format/chunk.h"
+#include "core/format/decoder.h"
 
 enum { RAW_BYTES = 0, COST = 20 * COST_UNITS_PER_TICK };
 

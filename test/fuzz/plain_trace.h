@@ -4,7 +4,7 @@
 #ifndef TEST_FUZZ_PLAIN_TRACE_H
 #define TEST_FUZZ_PLAIN_TRACE_H
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 
 void plain_trace_to_file(struct span plain, struct buffer *out);
 void plain_trace_of_file(struct span file, struct buffer *out);

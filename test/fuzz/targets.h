@@ -3,7 +3,7 @@
 #ifndef TEST_FUZZ_TARGETS_H
 #define TEST_FUZZ_TARGETS_H
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 
 typedef void fuzz_target(struct span input);
 

@@ -154,7 +154,7 @@ Test(criterion, the_projects_tables_keep_their_costs)
 {
     run_ok("cd " TEST_SOURCE_DIR " && gcc -O1 -finstrument-functions -I. -I" STAGE
            "/include " PROGRAMS "/captures/own_parts.c "
-           "core/buffer.c core/path_tree.c tools/analyze/reader/heap.c "
-           "tools/analyze/reader/keyed_table.c -lcriterion " LINK_TRACE " -o \"$OLDPWD/program\"");
+           "core/base/buffer.c core/replay/path_tree.c tools/analysis/base/heap.c "
+           "tools/analysis/base/keyed_table.c -lcriterion " LINK_TRACE " -o \"$OLDPWD/program\"");
     expect_lines("*", "Tested: 4 | Passing: 4");
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/live.h"
+#include "core/format/live.h"
 
 SCENARIO_SUITE(ctl_stacks);
 

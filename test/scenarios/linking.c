@@ -132,7 +132,8 @@ Test(linking, exported_symbols)
     expect(text_has(symbols, "__cyg_profile_func_enter\n") &&
                text_has(symbols, "__cyg_profile_func_exit\n"),
            "the hooks are missing, or have a version:\n%s", symbols);
-    const char *listed = file_read(TEST_SOURCE_DIR "/test/packaging/libtrace.so.1.symbols");
+    const char *listed =
+        file_read(TEST_SOURCE_DIR "/test/consumers/packaging/libtrace.so.1.symbols");
     for (char **symbol = text_split(symbols, "\n"); *symbol; symbol++)
         expect(strstr(listed, text("\n%s\n", *symbol)), "%s is exported", *symbol);
 }

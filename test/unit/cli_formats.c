@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/cli/terminal.h"
-#include "tools/analyze/formats/numbers.h"
+#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analyze/terminal.h"
 
 CLI_SUITE(cli_formats);
 

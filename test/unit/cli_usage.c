@@ -1,9 +1,9 @@
 /* The command line: files, help, wrong calls, warnings and the exit status. */
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/cli/options.h"
-#include "tools/analyze/views/heading.h"
-#include "tools/analyze/views/percentiles.h"
+#include "tools/analysis/views/heading.h"
+#include "tools/analysis/views/percentiles.h"
+#include "tools/analyze/options.h"
 
 CLI_SUITE(cli_usage);
 

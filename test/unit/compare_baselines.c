@@ -1,7 +1,7 @@
 /* Baselines that are summaries or reports, as we write them and as other programs save them. */
 #include <string.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/compare_support.h"
 
 CLI_SUITE(baseline);

@@ -1,5 +1,5 @@
 /* --fail-if: its rules, what it makes of data that cannot tell, and its treatment of noise. */
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/compare_support.h"
 
 CLI_SUITE(gate);

@@ -1,7 +1,7 @@
 /* Buffers, cursors, chunks and records, against the bytes that docs/format.md gives. */
 #include <string.h>
 
-#include "core/decoder.h"
+#include "core/format/decoder.h"
 #include "test/unit/reader_support.h"
 
 #define BYTES(text) ((struct span){text, sizeof(text) - 1})

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/elf.h"
+#include "core/objects/elf.h"
 #include "test/unit/reader_support.h"
 
 #define NAMES "\0.note\0a.c\0helper\0__run\0run@V1\0puts\0table"

@@ -1,8 +1,8 @@
 /* The streams that the encoder makes of slots, against docs/format.md. */
 #include <string.h>
 
-#include "core/decoder.h"
-#include "core/slot.h"
+#include "core/format/decoder.h"
+#include "core/format/slot.h"
 #include "test/unit/reader_support.h"
 
 enum { RING_SLOTS = 16 };

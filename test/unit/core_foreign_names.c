@@ -1,14 +1,14 @@
 /* The symbols of Fortran, Rust and recent Clang, and of functions with several versions. They are
  * from gfortran 12, Flang 19, rustc 1.96 and Clang 19. */
-#include "core/array.h"
-#include "core/cursor.h"
-#include "core/elf.h"
-#include "core/elf_ifunc.h"
-#include "core/function_name.h"
-#include "core/itanium_rewrite.h"
+#include "core/base/array.h"
+#include "core/base/cursor.h"
+#include "core/names/function_name.h"
+#include "core/names/itanium_rewrite.h"
+#include "core/objects/elf.h"
+#include "core/objects/elf_ifunc.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/symbols/append.h"
-#include "tools/analyze/symbols/binary.h"
+#include "tools/analysis/sources/append.h"
+#include "tools/analysis/sources/binary.h"
 
 #include <stdlib.h>
 

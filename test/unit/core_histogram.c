@@ -2,8 +2,8 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "core/array.h"
-#include "core/histogram.h"
+#include "core/base/array.h"
+#include "core/replay/histogram.h"
 
 enum { TIMES = 20000 };
 

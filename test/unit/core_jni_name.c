@@ -1,8 +1,8 @@
 /* The Java names of JNI entry points, in reports and in patterns. */
-#include "core/array.h"
-#include "core/function_name.h"
+#include "core/base/array.h"
+#include "core/names/function_name.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/symbols/append.h"
+#include "tools/analysis/sources/append.h"
 
 CLI_SUITE(jni_name);
 

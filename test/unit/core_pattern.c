@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "core/array.h"
-#include "core/pattern.h"
+#include "core/base/array.h"
+#include "core/names/pattern.h"
 
 #define BYTES(text) ((struct span){text, sizeof(text) - 1})
 

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 
-#include "core/array.h"
-#include "core/quantity.h"
+#include "core/base/array.h"
+#include "core/base/quantity.h"
 
 struct example {
     const char *text;

@@ -1,10 +1,10 @@
 /* Time bytes packed two to a byte. */
-#include "core/time_pairs.h"
+#include "core/format/time_pairs.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "core/avx2.h"
+#include "core/base/avx2.h"
 
 Test(time_pairs, reads_the_documented_layout)
 {

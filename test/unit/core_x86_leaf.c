@@ -1,8 +1,8 @@
 /* Where a leaf function ends, by its instructions alone. */
-#include "core/array.h"
-#include "core/x86_leaf.h"
+#include "core/base/array.h"
+#include "core/code/x86_leaf.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/symbols/binary.h"
+#include "tools/analysis/sources/binary.h"
 
 TestSuite(core_x86_leaf, .init = cli_enter_folder, .fini = cli_leave_folder);
 

@@ -1,9 +1,9 @@
 /* Random slots go through the real encoder, and through a naive one written from docs/format.md.
  * The streams must be the same bytes, both in runs too short for a group of slots, which take
  * no vector path, and in long ones, which mix it with the scalar one. */
-#include "core/array.h"
-#include "core/decoder.h"
-#include "core/slot.h"
+#include "core/base/array.h"
+#include "core/format/decoder.h"
+#include "core/format/slot.h"
 #include "test/unit/reader_support.h"
 
 enum { RING_SLOTS = 1024, DEEPEST = 70, THREAD = 9, CHUNKS = 4, CHUNK_SLOTS = 3000 };

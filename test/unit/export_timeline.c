@@ -1,6 +1,6 @@
-/* What a timeline holds and leaves out. test/exports/ has Perfetto read the bytes. */
+/* What a timeline holds and leaves out. test/consumers/exports/ has Perfetto read the bytes. */
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/exports/timeline.h"
+#include "tools/analysis/output/exports/timeline.h"
 
 CLI_SUITE(export_timeline);
 

@@ -1,7 +1,8 @@
-/* The exports of totals, to the byte. test/exports/ has their real consumers read them. */
-#include "core/array.h"
+/* The exports of totals, to the byte. test/consumers/exports/ has their real consumers read them.
+ */
+#include "core/base/array.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/symbols/append.h"
+#include "tools/analysis/sources/append.h"
 
 CLI_SUITE(export_totals);
 

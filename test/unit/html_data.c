@@ -1,10 +1,11 @@
-/* The data inside the HTML report, without a browser. test/html/ tests the page itself. */
+/* The data inside the HTML report, without a browser. test/consumers/html/ tests the page itself.
+ */
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/html/pruning.h"
+#include "tools/analysis/output/html/pruning.h"
 
 CLI_SUITE(html_data);
 

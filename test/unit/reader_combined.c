@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "test/unit/reader_support.h"
-#include "tools/analyze/reader/combined.h"
+#include "tools/analysis/read/combined.h"
 
 enum { RANKS = 4 };
 

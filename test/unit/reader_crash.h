@@ -2,7 +2,7 @@
 #ifndef TEST_UNIT_READER_CRASH_H
 #define TEST_UNIT_READER_CRASH_H
 
-#include "core/live.h"
+#include "core/format/live.h"
 #include "test/unit/reader_support.h"
 
 enum { MAIN = 1, WORK, RING_ORDER = 4, RING_SLOTS = 1 << RING_ORDER, THREADS = 2 };

@@ -1,7 +1,7 @@
 /* Traces that are cut, corrupt, malformed, or from a later writer. */
 #include <string.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/reader_support.h"
 
 enum { MAIN = 1, WORK, ROUNDS = 3, CALLS = 4, EVENTS = 2 + 2 * ROUNDS * CALLS };

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/live.h"
+#include "core/format/live.h"
 #include "test/unit/reader_support.h"
 
 static void expect_failure(const char *name, enum profile_failure failure, const char *part)

@@ -1,7 +1,7 @@
 /* Labels and the durations of single calls, also when a profile is reshaped. */
 #include <unistd.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/reader_support.h"
 
 enum { SERVE = 1, HANDLE, PARSE };

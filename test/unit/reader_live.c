@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/array.h"
-#include "core/elf.h"
-#include "core/slot.h"
+#include "core/base/array.h"
+#include "core/format/slot.h"
+#include "core/objects/elf.h"
 #include "test/unit/reader_crash.h"
 #include "tools/platform/system.h"
 

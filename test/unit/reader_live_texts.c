@@ -1,7 +1,7 @@
 /* Labels, zones and threads' names that only the live file of a killed process has. */
 #include <string.h>
 
-#include "core/slot.h"
+#include "core/format/slot.h"
 #include "test/unit/reader_crash.h"
 
 /* The trace leaves thread 1 under "buy". The rings have a call under that, one under "sell", which

@@ -1,5 +1,5 @@
 /* Traces that released versions wrote must go on opening. test/samples/README.md describes them. */
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/reader_support.h"
 
 Test(sample, version_1)

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/reader_journal.h"
 
 static struct times_record times_of(uint64_t ns)

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 #include "test/unit/trace_builder.h"
-#include "tools/analyze/reader/profile.h"
+#include "tools/analysis/model/profile.h"
 
 #define expect_u64(actual, expected)                                                               \
     cr_expect_eq((uint64_t)(actual), (uint64_t)(expected), "%s is %" PRIu64 ", not %" PRIu64,      \

@@ -1,5 +1,5 @@
 /* The first pass over a damaged trace, which picks the chunks that later passes read. */
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/reader_calls.h"
 
 /* Chunks that are large enough to be passed over unread. */

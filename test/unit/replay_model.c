@@ -2,7 +2,7 @@
  * stack and charges each tick as it passes. The two must agree exactly. */
 #include <stdlib.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/reader_support.h"
 
 enum { THREADS = 4, FUNCTIONS = 5, DEEPEST = 6, FIBERS = 6, PATH_CODES = 46656 };

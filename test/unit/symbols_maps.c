@@ -1,11 +1,11 @@
 /* Names from the maps that the linkers here write, for traces of stripped programs. */
 #include <stdlib.h>
 
-#include "core/array.h"
-#include "core/elf.h"
-#include "core/module_file.h"
+#include "core/base/array.h"
+#include "core/objects/elf.h"
+#include "core/objects/module_file.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/symbols/binary.h"
+#include "tools/analysis/sources/binary.h"
 
 #define MINGW "x86_64-w64-mingw32-gcc"
 #define FOR_MSVC "clang --target=x86_64-pc-windows-msvc"

@@ -1,5 +1,5 @@
 /* Maps of the linkers that do not run here, written by the layouts of public samples. */
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/cli_harness.h"
 
 CLI_SUITE(symbols_maps_written);

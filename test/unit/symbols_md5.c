@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 
-#include "core/array.h"
-#include "tools/analyze/symbols/md5.h"
+#include "core/base/array.h"
+#include "tools/analysis/sources/md5.h"
 
 /* The digests are those of Python's hashlib, at the lengths where the padding changes. */
 Test(symbols_md5, digests)

@@ -1,8 +1,8 @@
 /* Names from symbols, and the short but distinct labels of tables. */
-#include "core/array.h"
-#include "core/function_name.h"
+#include "core/base/array.h"
+#include "core/names/function_name.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/symbols/append.h"
+#include "tools/analysis/sources/append.h"
 
 CLI_SUITE(symbols_names);
 

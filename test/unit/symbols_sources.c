@@ -1,10 +1,10 @@
 /* Files, lines and the names of stripped functions, from programs that the tests compile. */
 #include <stdlib.h>
 
-#include "core/array.h"
-#include "core/elf.h"
+#include "core/base/array.h"
+#include "core/objects/elf.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/symbols/lexicon.h"
+#include "tools/analysis/sources/lexicon.h"
 
 #define SOURCES "main.c one/part.c two/part.c"
 

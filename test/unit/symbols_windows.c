@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/array.h"
-#include "core/module_file.h"
-#include "core/pdb.h"
+#include "core/base/array.h"
+#include "core/objects/module_file.h"
+#include "core/objects/pdb.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/symbols/binary.h"
+#include "tools/analysis/sources/binary.h"
 
 #define MINGW "x86_64-w64-mingw32-gcc -O1 -nostdlib -Wl,-e,start part.c -o app.exe "
 

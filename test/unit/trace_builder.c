@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/slot.h"
+#include "core/format/slot.h"
 
 static void require(bool condition, const char *what)
 {

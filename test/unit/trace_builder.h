@@ -16,8 +16,8 @@
 #ifndef TEST_UNIT_TRACE_BUILDER_H
 #define TEST_UNIT_TRACE_BUILDER_H
 
-#include "core/encoder.h"
-#include "core/records.h"
+#include "core/format/encoder.h"
+#include "core/format/records.h"
 
 #define BUILDER_START_TICKS 1000000u
 #define BUILDER_START_WALL_NS 1700000000000000000u

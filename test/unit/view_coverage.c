@@ -1,6 +1,6 @@
 /* Traces that are more or less than all events of functions: zones, missing frames, summaries with
  * folded paths, samples and rings. */
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/cli_harness.h"
 
 CLI_SUITE(view_coverage);

@@ -1,7 +1,7 @@
 /* What single calls took: --percentiles and --slowest. */
 #include <math.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/cli_harness.h"
 
 CLI_SUITE(view_durations);

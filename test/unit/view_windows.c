@@ -1,9 +1,9 @@
 /* Which events count: --from, --to, --at, --thread, --label and --by-label. */
 #include <time.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analyze/views/moment.h"
+#include "tools/analysis/views/moment.h"
 
 CLI_SUITE(view_windows);
 

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "core/path.h"
-#include "tools/analyze/cli/arguments.h"
-#include "tools/analyze/cli/messages.h"
-#include "tools/analyze/cli/spelling.h"
+#include "core/base/path.h"
+#include "tools/analyze/arguments.h"
+#include "tools/analyze/messages.h"
+#include "tools/analyze/spelling.h"
 #include "tools/ctl/options.h"
 #include "tools/ctl/process/waiting.h"
 #include "tools/platform/system.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/array.h"
-#include "tools/analyze/cli/help.h"
+#include "core/base/array.h"
+#include "tools/analyze/help.h"
 #include "tools/ctl/options.h"
 
 static void print_commands(void)

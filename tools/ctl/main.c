@@ -1,7 +1,7 @@
 /* trace-ctl: looks inside running processes, and controls them. docs/live.md is its manual. */
 
-#include "tools/analyze/cli/analysis.h"
-#include "tools/analyze/cli/messages.h"
+#include "tools/analyze/analysis.h"
+#include "tools/analyze/messages.h"
 #include "tools/ctl/arguments.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/help.h"

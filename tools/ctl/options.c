@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/quantity.h"
-#include "tools/analyze/cli/messages.h"
+#include "core/base/quantity.h"
+#include "tools/analyze/messages.h"
 #include "tools/platform/system.h"
 
 enum { HIGHEST_RATE = 1000000 };

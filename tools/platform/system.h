@@ -3,7 +3,7 @@
 #ifndef TOOLS_PLATFORM_SYSTEM_H
 #define TOOLS_PLATFORM_SYSTEM_H
 
-#include "core/buffer.h"
+#include "core/base/buffer.h"
 
 /* The first thing that main does. It may replace the arguments. False without memory. */
 bool system_start(int *argc, char ***argv);
@@ -41,8 +41,9 @@ struct descriptor_name {
 /* A path that opens the file again, for as long as the descriptor is open. */
 struct descriptor_name system_name_of(int descriptor);
 
-/* The locks of core/live.h. Closing the descriptor releases one. Taking it needs a descriptor that
- * may write. It fails only if another has the lock, and not where the file system has no locks. */
+/* The locks of core/format/live.h. Closing the descriptor releases one. Taking it needs a
+ * descriptor that may write. It fails only if another has the lock, and not where the file system
+ * has no locks. */
 bool system_is_locked(int descriptor);
 bool system_try_lock(int descriptor);
 

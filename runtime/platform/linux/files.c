@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "core/live.h"
+#include "core/format/live.h"
 #include "runtime/platform/linux/hidden_thread.h"
 #include "runtime/platform/linux/keeper.h"
 #include "runtime/platform/linux/mappings.h"

@@ -8,7 +8,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "core/elf.h"
+#include "core/objects/elf.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/linux/namespaces.h"
 #include "runtime/platform/linux/syscall.h"

@@ -7,7 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "core/path.h"
+#include "core/base/path.h"
 #include "runtime/platform/linux/credentials.h"
 #include "runtime/platform/linux/hidden_thread.h"
 #include "runtime/platform/linux/mappings.h"

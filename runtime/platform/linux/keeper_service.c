@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "core/array.h"
-#include "core/path.h"
+#include "core/base/array.h"
+#include "core/base/path.h"
 #include "runtime/platform/linux/keeper.h"
 #include "runtime/platform/linux/sockets.h"
 #include "runtime/platform/linux/syscall.h"

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "core/array.h"
-#include "core/elf.h"
+#include "core/base/array.h"
+#include "core/objects/elf.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/os.h"
 #include "runtime/platform/text.h"

@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/os.h"
 #include "runtime/platform/stack_probe.h"

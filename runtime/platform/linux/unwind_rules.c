@@ -1,7 +1,7 @@
 /* Unwinding rules on Linux, from .eh_frame. */
 #include "runtime/platform/unwind_rules.h"
 
-#include "core/elf.h"
+#include "core/objects/elf.h"
 #include "runtime/platform/eh_frame.h"
 #include "runtime/platform/host.h"
 

@@ -1,7 +1,7 @@
 /* Files on Windows. A handle has 32 significant bits, and serves as the descriptor. */
 #include <string.h>
 
-#include "core/live.h"
+#include "core/format/live.h"
 #include "runtime/platform/text.h"
 #include "runtime/platform/windows/system.h"
 

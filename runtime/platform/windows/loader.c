@@ -1,10 +1,10 @@
 /* The list of modules is kept here, since to ask the loader would take its lock. */
 #include "runtime/platform/windows/loader.h"
 
-#include "core/cursor.h"
-#include "core/memory.h"
-#include "core/path.h"
-#include "core/pe.h"
+#include "core/base/cursor.h"
+#include "core/base/memory.h"
+#include "core/base/path.h"
+#include "core/objects/pe.h"
 #include "runtime/platform/host.h"
 #include "runtime/platform/text.h"
 #include "runtime/platform/unwind.h"

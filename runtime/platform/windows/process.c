@@ -1,8 +1,8 @@
 /* Clocks and facts about the process on Windows. */
 #include <string.h>
 
-#include "core/array.h"
-#include "core/live.h"
+#include "core/base/array.h"
+#include "core/format/live.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/text.h"
 #include "runtime/platform/windows/system.h"

@@ -1,6 +1,6 @@
 /* Runs on Windows. A process there cannot give up the right to create its files as one on Linux
  * does, so there is no keeper. */
-#include "core/array.h"
+#include "core/base/array.h"
 #include "runtime/platform/text.h"
 #include "runtime/platform/windows/system.h"
 

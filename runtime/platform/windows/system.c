@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "core/array.h"
-#include "core/path.h"
+#include "core/base/array.h"
+#include "core/base/path.h"
 
 int system_error(void)
 {

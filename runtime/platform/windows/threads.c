@@ -1,7 +1,7 @@
 /* Waiting, and facts about threads, on Windows. */
 #include <string.h>
 
-#include "core/utf8.h"
+#include "core/base/utf8.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/thread_local.h"
 #include "runtime/platform/windows/system.h"

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_PLATFORM_X86_EFFECT_H
 #define RUNTIME_PLATFORM_X86_EFFECT_H
 
-#include "core/x86_instruction.h"
+#include "core/code/x86_instruction.h"
 
 /* The calling convention. MSVC calls its hooks where the flags are live. */
 #ifdef _WIN32

@@ -1,2 +1,2 @@
-$(BENCH_OUT)/html/traces: $(BUILD)/test/html-traces test/html/node_modules/.package-lock.json
+$(BENCH_OUT)/html/traces: $(BUILD)/test/html-traces test/consumers/html/node_modules/.package-lock.json
 	install -D $< $@

@@ -23,7 +23,7 @@ def report_figures(rig: Rig, name: str) -> Iterator[Figure]:
     yield at_most(f"{name}: writing it", writing.wall_ns / 1e9, SECONDS,
                   basis=f"{millions(tracer.analyze(rig).total('calls'))} calls")
 
-    visits = [rig.run(["node", ROOT / "test/html/stopwatch.js", report]).stdout.split()
+    visits = [rig.run(["node", ROOT / "test/consumers/html/stopwatch.js", report]).stdout.split()
               for _ in range(rig.runs)]
     opening, turning = (statistics.median(map(float, times)) / 1e3 for times in zip(*visits))
     yield at_most(f"{name}: opening it until all views are painted", opening, SECONDS, 2,

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 

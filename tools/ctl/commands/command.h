@@ -2,7 +2,7 @@
 #ifndef TOOLS_CTL_COMMANDS_COMMAND_H
 #define TOOLS_CTL_COMMANDS_COMMAND_H
 
-#include "tools/analyze/cli/options.h"
+#include "tools/analyze/options.h"
 #include "tools/ctl/process/target.h"
 
 #define CTL_NAME "trace-ctl"

@@ -1,7 +1,7 @@
 #include "tools/ctl/commands/display.h"
 
-#include "tools/analyze/cli/analysis.h"
-#include "tools/analyze/cli/messages.h"
+#include "tools/analyze/analysis.h"
+#include "tools/analyze/messages.h"
 
 bool display_profile(struct call *call, const struct view *view, struct profile *profile,
                      struct names *names)

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "tools/analyze/cli/messages.h"
-#include "tools/analyze/cli/terminal.h"
-#include "tools/analyze/formats/escape.h"
-#include "tools/analyze/formats/numbers.h"
+#include "tools/analysis/output/tables/escape.h"
+#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analyze/messages.h"
+#include "tools/analyze/terminal.h"
 #include "tools/ctl/commands/display.h"
 
 #define TABLE_COLUMNS "%7s  %-8s  %-7s  %-9s  %7s  %9s  "

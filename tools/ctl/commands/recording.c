@@ -1,6 +1,6 @@
 /* trace-ctl start and stop. */
-#include "tools/analyze/cli/messages.h"
-#include "tools/analyze/formats/numbers.h"
+#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analyze/messages.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/process/control.h"
 

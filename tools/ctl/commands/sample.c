@@ -4,9 +4,9 @@
 #include <libgen.h>
 #include <unistd.h>
 
-#include "tools/analyze/cli/destination.h"
-#include "tools/analyze/cli/messages.h"
-#include "tools/analyze/formats/numbers.h"
+#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analyze/destination.h"
+#include "tools/analyze/messages.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/measure/estimate.h"
 #include "tools/ctl/process/waiting.h"

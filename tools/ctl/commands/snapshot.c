@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/path.h"
-#include "tools/analyze/cli/messages.h"
-#include "tools/analyze/reader/regular_file.h"
+#include "core/base/path.h"
+#include "tools/analysis/base/regular_file.h"
+#include "tools/analyze/messages.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/process/control.h"
 

@@ -2,9 +2,9 @@
  * running process can tell: which threads run, and under which labels. */
 #include <stdlib.h>
 
-#include "tools/analyze/cli/messages.h"
-#include "tools/analyze/formats/numbers.h"
-#include "tools/analyze/views/fields.h"
+#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/views/fields.h"
+#include "tools/analyze/messages.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/measure/estimate.h"
 

@@ -2,9 +2,9 @@
  */
 #include <unistd.h>
 
-#include "tools/analyze/cli/messages.h"
-#include "tools/analyze/cli/terminal.h"
-#include "tools/analyze/formats/numbers.h"
+#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analyze/messages.h"
+#include "tools/analyze/terminal.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/measure/estimate.h"
 #include "tools/ctl/measure/intervals.h"

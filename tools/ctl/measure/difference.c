@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/analyze/reader/arena.h"
+#include "tools/analysis/base/arena.h"
 
 /* In the place of a parent, for the figures of a function on folded paths. */
 #define FOLDED_PARENT (PROFILE_NONE - 1)

@@ -2,8 +2,8 @@
 #ifndef TOOLS_CTL_MEASURE_DIFFERENCE_H
 #define TOOLS_CTL_MEASURE_DIFFERENCE_H
 
-#include "tools/analyze/reader/keyed_table.h"
-#include "tools/analyze/reader/profile.h"
+#include "tools/analysis/base/keyed_table.h"
+#include "tools/analysis/model/profile.h"
 
 /* The figures of a summary at one moment. All zero is those at its start. */
 struct baseline {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tools/analyze/reader/path_table.h"
+#include "tools/analysis/model/path_table.h"
 #include "tools/ctl/process/waiting.h"
 
 struct node_facts {

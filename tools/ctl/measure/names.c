@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/module_file.h"
-#include "core/slot.h"
-#include "tools/analyze/reader/growth.h"
-#include "tools/analyze/reader/live_texts.h"
-#include "tools/analyze/reader/regular_file.h"
-#include "tools/analyze/symbols/append.h"
-#include "tools/analyze/symbols/binary.h"
+#include "core/format/slot.h"
+#include "core/objects/module_file.h"
+#include "tools/analysis/base/growth.h"
+#include "tools/analysis/base/regular_file.h"
+#include "tools/analysis/recover/live_texts.h"
+#include "tools/analysis/sources/append.h"
+#include "tools/analysis/sources/binary.h"
 #include "tools/ctl/measure/excerpt.h"
 #include "tools/platform/system.h"
 

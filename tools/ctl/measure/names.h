@@ -3,7 +3,7 @@
 #ifndef TOOLS_CTL_MEASURE_NAMES_H
 #define TOOLS_CTL_MEASURE_NAMES_H
 
-#include "tools/analyze/reader/live_functions.h"
+#include "tools/analysis/recover/live_functions.h"
 #include "tools/ctl/process/target.h"
 
 struct names {

@@ -3,8 +3,8 @@
 #ifndef TOOLS_CTL_PROCESS_LIVE_MAP_H
 #define TOOLS_CTL_PROCESS_LIVE_MAP_H
 
-#include "core/buffer.h"
-#include "core/live.h"
+#include "core/base/buffer.h"
+#include "core/format/live.h"
 
 struct live_map {
     int descriptor; /* the caller's */

@@ -6,8 +6,8 @@
 #include <limits.h>
 #include <sys/types.h>
 
-#include "core/buffer.h"
-#include "core/live.h"
+#include "core/base/buffer.h"
+#include "core/format/live.h"
 
 struct proc_stat {
     char name[LIVE_GIVEN_NAME_BYTES + 1];

@@ -3,7 +3,7 @@
 #ifndef TOOLS_CTL_PROCESS_TARGET_H
 #define TOOLS_CTL_PROCESS_TARGET_H
 
-#include "tools/analyze/reader/live_file.h"
+#include "tools/analysis/read/live_file.h"
 #include "tools/ctl/process/live_map.h"
 #include "tools/ctl/process/processes.h"
 

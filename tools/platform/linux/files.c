@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/live.h"
+#include "core/format/live.h"
 #include "tools/platform/system.h"
 
 const char *system_temporary_folder(void)

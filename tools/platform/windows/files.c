@@ -1,5 +1,5 @@
 /* Temporary files, locks and mappings on Windows. */
-#include "core/live.h"
+#include "core/format/live.h"
 #include "tools/platform/system.h"
 #include "tools/platform/windows/win32.h"
 

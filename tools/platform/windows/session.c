@@ -1,7 +1,7 @@
 /* The user's side on Windows: arguments, the console and interruptions. */
 #include <stdatomic.h>
 
-#include "core/array.h"
+#include "core/base/array.h"
 #include "tools/platform/clock.h"
 #include "tools/platform/system.h"
 #include "tools/platform/windows/win32.h"

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 
-#include "core/path.h"
+#include "core/base/path.h"
 #include "tools/platform/system.h"
 #include "tools/platform/windows/win32.h"
 

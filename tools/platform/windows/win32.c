@@ -1,6 +1,6 @@
 #include "tools/platform/windows/win32.h"
 
-#include "core/path.h"
+#include "core/base/path.h"
 
 #define UNLIMITED L"\\\\?\\"
 #define UNLIMITED_SERVER L"\\\\?\\UNC\\"

@@ -1,6 +1,6 @@
 // The project's own tables, held to their costs by the assertions of <trace/criterion.h>.
-#include "core/path_tree.h"
-#include "tools/analyze/reader/keyed_table.h"
+#include "core/replay/path_tree.h"
+#include "tools/analysis/base/keyed_table.h"
 
 #include <trace/criterion.h>
 

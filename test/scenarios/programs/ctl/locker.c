@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "core/live.h"
+#include "core/format/live.h"
 
 int main(int argc, char **argv)
 {

@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/elf.h"
-#include "core/format.h"
-#include "tools/analyze/reader/regular_file.h"
-#include "tools/analyze/symbols/append.h"
-#include "tools/analyze/symbols/binary.h"
+#include "core/format/format.h"
+#include "core/objects/elf.h"
+#include "tools/analysis/base/regular_file.h"
+#include "tools/analysis/sources/append.h"
+#include "tools/analysis/sources/binary.h"
 #include "tools/ctl/process/linux/procfs.h"
 
 #define WRITER_NAME "trace-writer"

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/analyze/reader/regular_file.h"
-#include "tools/analyze/symbols/append.h"
+#include "tools/analysis/base/regular_file.h"
+#include "tools/analysis/sources/append.h"
 
 #define DELETED_MARK " (deleted)"
 

@@ -1,7 +1,7 @@
 /* Other processes on Windows: whose they are, what they run, and where their files are. */
-#include "core/path.h"
-#include "tools/analyze/reader/regular_file.h"
-#include "tools/analyze/symbols/append.h"
+#include "core/base/path.h"
+#include "tools/analysis/base/regular_file.h"
+#include "tools/analysis/sources/append.h"
 #include "tools/ctl/process/windows/inspect.h"
 
 #include <psapi.h>

@@ -1,6 +1,6 @@
 /* The threads of another process on Windows. Each is asked by itself, since the system's list of
  * all threads takes milliseconds to make. */
-#include "tools/analyze/reader/keyed_table.h"
+#include "tools/analysis/base/keyed_table.h"
 #include "tools/ctl/process/waiting.h"
 #include "tools/ctl/process/windows/inspect.h"
 

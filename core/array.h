@@ -1,7 +1,0 @@
-/* The number of items in an array. */
-#ifndef CORE_ARRAY_H
-#define CORE_ARRAY_H
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
-#endif

@@ -1,0 +1,65 @@
+#include "core/base/buffer.h"
+
+#include <string.h>
+
+#include "core/base/memory.h"
+
+enum { FIRST_CAPACITY_BYTES = 256 };
+
+struct span span_of_text(const char *text)
+{
+    return (struct span){text, text ? strlen(text) : 0};
+}
+
+bool span_equal(struct span a, struct span b)
+{
+    return a.bytes == b.bytes && (a.bytes == 0 || memcmp(a.data, b.data, a.bytes) == 0);
+}
+
+void buffer_deinit(struct buffer *buffer)
+{
+    if (buffer->data)
+        memory_resize(buffer->data, buffer->capacity, 0);
+    *buffer = (struct buffer){0};
+}
+
+void *buffer_reserve(struct buffer *buffer, size_t bytes)
+{
+    if (buffer->failed)
+        return NULL;
+    if (!buffer->data || bytes > buffer->capacity - buffer->bytes) {
+        size_t capacity = buffer->capacity ? buffer->capacity : FIRST_CAPACITY_BYTES;
+        while (capacity && bytes > capacity - buffer->bytes)
+            capacity *= 2;
+        uint8_t *data = capacity ? memory_resize(buffer->data, buffer->capacity, capacity) : NULL;
+        if (!data) {
+            buffer->failed = true;
+            return NULL;
+        }
+        buffer->data = data;
+        buffer->capacity = capacity;
+    }
+    return buffer->data + buffer->bytes;
+}
+
+void buffer_put(struct buffer *buffer, const void *data, size_t bytes)
+{
+    void *room = buffer_reserve(buffer, bytes);
+    if (room && bytes) {
+        memcpy(room, data, bytes);
+        buffer->bytes += bytes;
+    }
+}
+
+void buffer_put_varint(struct buffer *buffer, uint64_t value)
+{
+    uint8_t *room = buffer_reserve(buffer, VARINT_MAX_BYTES);
+    if (room)
+        buffer->bytes += (size_t)(varint_store(room, value) - room);
+}
+
+void buffer_put_string(struct buffer *buffer, struct span string)
+{
+    buffer_put_varint(buffer, string.bytes);
+    buffer_put(buffer, string.data, string.bytes);
+}

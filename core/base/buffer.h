@@ -1,0 +1,57 @@
+/* A growing run of bytes, with the format's integers and strings. A failed allocation sticks, so
+ * callers check once, after a series of writes. One thread at a time. */
+#ifndef CORE_BASE_BUFFER_H
+#define CORE_BASE_BUFFER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { VARINT_MAX_BYTES = 10 };
+
+/* Bytes that someone else owns. */
+struct span {
+    const void *data;
+    size_t bytes;
+};
+
+/* All zero is an empty buffer. */
+struct buffer {
+    uint8_t *data;
+    size_t bytes;
+    size_t capacity;
+    bool failed;
+};
+
+struct span span_of_text(const char *text);
+bool span_equal(struct span a, struct span b);
+
+void buffer_deinit(struct buffer *buffer);
+
+/* Room for `bytes` more, which the caller fills and adds to buffer->bytes. NULL on failure. */
+void *buffer_reserve(struct buffer *buffer, size_t bytes);
+
+void buffer_put(struct buffer *buffer, const void *data, size_t bytes);
+void buffer_put_varint(struct buffer *buffer, uint64_t value);
+void buffer_put_string(struct buffer *buffer, struct span string);
+
+static inline struct span buffer_span(const struct buffer *buffer)
+{
+    return (struct span){buffer->data, buffer->bytes};
+}
+
+static inline uint8_t *varint_store(uint8_t *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (uint8_t)(value | 0x80);
+    *out++ = (uint8_t)value;
+    return out;
+}
+
+static inline void fixed_store(uint8_t *out, uint64_t value, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        out[i] = (uint8_t)(value >> (8 * i));
+}
+
+#endif

@@ -1,0 +1,64 @@
+/* The paths of either system, as text. Any thread. */
+#ifndef CORE_BASE_PATH_H
+#define CORE_BASE_PATH_H
+
+#include "core/base/cursor.h"
+
+/* It starts with a drive, or with a server. A trace has such paths with forward slashes. */
+static inline bool path_is_of_windows(struct span path)
+{
+    uint64_t first = span_fixed(path, 0, 1), second = span_fixed(path, 1, 1);
+    return (second == ':' && (first | ' ') - 'a' < 26) ||
+           (second == first && (first == '/' || first == '\\'));
+}
+
+/* What follows the last slash, or the last `separator`. */
+static inline struct span path_part_after(struct span path, char separator)
+{
+    const char *text = path.data;
+    size_t start = path.bytes;
+    while (start && text[start - 1] != '/' && text[start - 1] != separator)
+        start--;
+    return start ? span_from(path, start) : path;
+}
+
+static inline struct span path_base(struct span path)
+{
+    return path_part_after(path, '/');
+}
+
+static inline const char *path_base_name(const char *path)
+{
+    return path_base(span_of_text(path)).data;
+}
+
+/* The base of a path that a tool on Windows may have written. */
+static inline struct span path_last_part(struct span path)
+{
+    return path_part_after(path, '\\');
+}
+
+static inline uint8_t lower_case(uint8_t letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter | ' ' : letter;
+}
+
+/* Only the letters of ASCII have a case here. */
+static inline bool span_equal_in_any_case(struct span a, struct span b)
+{
+    size_t same = 0;
+    while (same < a.bytes && same < b.bytes &&
+           lower_case(((const uint8_t *)a.data)[same]) ==
+               lower_case(((const uint8_t *)b.data)[same]))
+        same++;
+    return same == a.bytes && same == b.bytes;
+}
+
+static inline void path_turn_slashes(char *path, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        if (path[i] == '\\')
+            path[i] = '/';
+}
+
+#endif

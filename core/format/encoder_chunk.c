@@ -1,0 +1,78 @@
+/* Compresses the encoder's open chunk and frames it. */
+#include "core/base/array.h"
+#include "core/format/encoder_bulk.h"
+#include "core/format/time_pairs.h"
+
+enum { MATCH_TABLE_ORDER = 13, LEAST_MATCH_BYTES = 7 };
+
+/* Times are noise with a narrow distribution: searching them for repeats costs several times what
+ * entropy coding does, and saves little. */
+static uint32_t put_frame(struct encoder *encoder, const void *data, size_t bytes, bool has_repeats)
+{
+    size_t bound = ZSTD_compressBound(bytes);
+    void *room = buffer_reserve(&encoder->payload, bound);
+    if (!room)
+        return 0;
+    ZSTD_CCtx *zstd = encoder->compressor.zstd;
+    ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, LEAST_MATCH_BYTES);
+    if (has_repeats)
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, MATCH_TABLE_ORDER);
+    else
+        compressor_expect_noise(&encoder->compressor);
+    size_t packed = ZSTD_compress2(zstd, room, bound, data, bytes);
+    if (ZSTD_isError(packed)) {
+        encoder->payload.failed = true;
+        return 0;
+    }
+    encoder->payload.bytes += packed;
+    return (uint32_t)packed;
+}
+
+static uint32_t put_times(struct encoder *encoder)
+{
+    bool is_mostly_untimed = encoder->counted_events > encoder->count - encoder->count / 8;
+#ifdef __x86_64__
+    if (!is_mostly_untimed && encoder->vectors == VECTORS_READY &&
+        time_pairs_pack(encoder->times, encoder->count, &encoder->pairs))
+        return put_frame(encoder, encoder->pairs.data, encoder->pairs.bytes, false);
+#endif
+    return put_frame(encoder, encoder->times, encoder->count, is_mostly_untimed);
+}
+
+enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_costs costs,
+                                         struct chunk_writer *writer)
+{
+    if (encoder->count == 0)
+        return ENCODER_OK;
+    encoder->payload.bytes = 0;
+    if (!buffer_reserve(&encoder->payload, EVENTS_HEADER_BYTES))
+        return ENCODER_NO_MEMORY;
+    encoder->payload.bytes = EVENTS_HEADER_BYTES;
+
+    uint32_t fields[] = {encoder->count,
+                         (uint32_t)encoder->arguments.bytes,
+                         0,
+                         0,
+                         0,
+                         costs.inner,
+                         costs.outer,
+                         costs.untimed,
+                         costs.uncertainty};
+    fields[2] = put_frame(encoder, encoder->symbols, encoder->count * sizeof(uint16_t), true);
+    fields[3] = put_times(encoder);
+    fields[4] = put_frame(encoder, encoder->arguments.data, encoder->arguments.bytes, true);
+    if (encoder->payload.failed)
+        return ENCODER_NO_MEMORY;
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        fixed_store(encoder->payload.data + 4 * i, fields[i], 4);
+
+    chunk_write(writer, CHUNK_EVENTS, buffer_span(&encoder->payload), encoder->calls_and_exits,
+                NULL);
+    encoder->count = encoder->counted_events = 0;
+    encoder->calls_and_exits = 0;
+    encoder->arguments.bytes = encoder->spans.bytes = 0;
+    encoder->last_run = (struct run_start){0};
+    return writer->out.failed ? ENCODER_NO_MEMORY : ENCODER_OK;
+}

@@ -1,0 +1,88 @@
+/* The numbers of the trace format, which docs/format.md specifies. */
+#ifndef CORE_FORMAT_FORMAT_H
+#define CORE_FORMAT_FORMAT_H
+
+enum {
+    FORMAT_VERSION = 2,
+    FILE_HEADER_BYTES = 16,
+    CHUNK_HEADER_BYTES = 40,
+    EVENTS_HEADER_BYTES = 36,
+};
+
+/* Not an enumerator, since it meets floating-point numbers. */
+#define COST_UNITS_PER_TICK 256
+
+enum {
+    LIMIT_PAYLOAD_BYTES = 128 << 20,
+    LIMIT_CHUNK_EVENTS = 1 << 20,
+    LIMIT_ID = (1 << 24) - 1,
+    LIMIT_STACK_FRAMES = 1 << 24,
+};
+
+enum chunk_kind {
+    CHUNK_PROCESS = 1,
+    CHUNK_CLOCK = 2,
+    CHUNK_MODULES = 3,
+    CHUNK_FUNCTIONS = 4,
+    CHUNK_THREADS = 5,
+    CHUNK_EVENTS = 6,
+    CHUNK_END = 7,
+    CHUNK_NOTES = 8,
+    CHUNK_LABELS = 9,
+    CHUNK_SPANS = 10,
+    CHUNK_EXCERPT = 11,
+    CHUNK_CHECKPOINT_AREA = 12,
+    CHUNK_CHECKPOINT = 13,
+    CHUNK_PROCESS_TOTALS = 14,
+    CHUNK_THREAD_TOTALS = 15,
+    CHUNK_PATH_TOTALS = 16,
+    CHUNK_FOLDED_TOTALS = 17,
+    CHUNK_RUN = 21,
+};
+
+enum { CHUNK_COMPRESSED = 1 };
+
+enum event_symbol {
+    EVENT_EXIT = 0,
+    EVENT_ENTER_WIDE = 1,
+    EVENT_RUN = 2,
+    EVENT_RUN_END = 3,
+    EVENT_PAUSE = 4,
+    EVENT_WAIT = 5,
+    EVENT_MARK = 6,
+    EVENT_SWITCH = 7,
+    EVENT_RESUME = 8,
+    EVENT_GAP = 9,
+    EVENT_FENCE = 10,
+    EVENT_LABELS = 11,
+    EVENT_SUSPEND = 12,
+    EVENT_FIRST_RESERVED = 13,
+    EVENT_FIRST_FUNCTION = 32,
+};
+
+enum { TIME_UNTIMED = 254, TIME_IN_ARGUMENTS = 255 };
+
+enum clock_kind { CLOCK_KIND_TSC = 0, CLOCK_KIND_OS = 1 };
+
+enum {
+    FUNCTION_SKIPPED = 1,
+    FUNCTION_ZONE = 2,     /* the program gave its name, which is no symbol */
+    FUNCTION_MISSING = 4,  /* a zone that stands for the frames from before the hooks were armed */
+    FUNCTION_OVERFLOW = 8, /* a zone that stands for the paths that a summary had no room for */
+};
+
+#define MISSING_FRAMES_NAME "(missing frames)"
+#define OVERFLOW_NAME "(more paths)"
+
+/* Parts of the names of a run's files. */
+#define CRASHED_INFIX ".crashed"
+#define RANK_INFIX ".rank-"
+#define SNAPSHOT_INFIX ".snapshot-"
+
+enum { EXCERPT_OF_RUNNING = 1 };
+
+enum { TOTALS_SAMPLED = 1 };
+
+enum { THREAD_UNTRACED = 1, THREAD_ENDED = 2 };
+
+#endif

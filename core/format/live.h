@@ -1,0 +1,185 @@
+/* The layout of the live file: the state that a traced process keeps in a shared mapping, and that
+ * others read while it runs or after it died. Links are offsets in the file, and 0 is none. A
+ * reader trusts none of them. Each is stored after what it points to is complete. */
+#ifndef CORE_FORMAT_LIVE_H
+#define CORE_FORMAT_LIVE_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define LIVE_MAGIC 0x4556494c43525489u /* "\x89TRCLIVE" */
+#define LIVE_SUFFIX ".live"
+
+/* Files are locked by this one byte, far past their end, since a lock keeps readers out of its
+ * bytes on some file systems. All processes of a run share a lock on the next byte of its first
+ * trace. */
+#define LIVE_LOCK_OFFSET ((uint64_t)1 << 62)
+
+/* On Windows a process gives the path of its trace, in UTF-8, in a section of this name and its
+ * pid, among the global objects or those of its session. */
+#define LIVE_SECTION_PREFIX "trace-process-"
+enum { LIVE_SECTION_BYTES = 64 << 10 };
+
+enum {
+    LIVE_VERSION = 2,
+    LIVE_NAME_BYTES = 16,
+    LIVE_GIVEN_NAME_BYTES = 120,
+    LIVE_BUILD_ID_BYTES = 32,
+    LIVE_SHARE_PARTS = 1024,
+};
+
+enum {
+    LIVE_PARTIAL = 1, /* some state had to go into plain memory, so this file lacks it */
+    LIVE_PAUSED = 2,  /* the trace has all that was recorded: slots in the rings do not count */
+    LIVE_DORMANT = 4, /* paused, and the threads' frames are out of date too */
+    LIVE_LEFT = 8,    /* the process ends, or runs another program, of its own accord */
+};
+
+/* What becomes of events now. */
+enum live_mode { LIVE_EVENTS, LIVE_SUMMARY, LIVE_RING };
+
+/* The chunks that follow the trace's own in a summary or a ring, as a circular buffer. A position
+ * counts bytes since the start of the run, and lies at that count modulo `bytes`, so a chunk may
+ * wrap around. `tail` moves before anything is overwritten, so a copy is good from where `tail` is
+ * afterwards. `offset` and `bytes` change only after `tail` has passed all earlier positions. */
+struct live_journal {
+    _Atomic uint64_t offset, bytes;
+    _Atomic uint64_t tail, head; /* each at the start of a chunk */
+    _Atomic uint64_t lost_ticks; /* a ring has every event after this time; 0 if it has all */
+};
+
+enum live_command {
+    LIVE_START = 1,    /* for `argument` nanoseconds, or until further notice for 0 */
+    LIVE_STOP = 2,     /* `result` of both is 1 if that changed nothing */
+    LIVE_FLUSH = 3,    /* all events so far go to the trace or the journal */
+    LIVE_SNAPSHOT = 4, /* `result` is the N of the file written beside the trace */
+};
+
+/* How another process gives orders. It takes an exclusive lock on this file, waits until
+ * `answered` equals `asked`, fills in its order, raises `asked`, and waits for `answered` again.
+ * The writer looks about every 50 ms. A snapshot of `NAME.trc` is `NAME.<pid>.snapshot-N.trc`. */
+struct live_control {
+    _Atomic uint32_t asked, answered;
+    _Atomic uint32_t command;
+    _Atomic uint32_t error; /* an errno value, or 0 */
+    _Atomic uint64_t argument, result;
+};
+
+/* At offset 0. The process holds an exclusive lock on its trace file for as long as it lives. */
+struct live_header {
+    uint64_t magic;
+    uint32_t version;
+    _Atomic uint32_t flags;
+    uint64_t trace_id;
+    _Atomic uint64_t first_thread;
+    _Atomic uint64_t first_module;
+    _Atomic uint64_t alive_ticks; /* when the writer last woke */
+    _Atomic uint64_t trace_bytes; /* the trace has at least so many */
+    _Atomic uint32_t inner_cost, outer_cost, untimed_cost, cost_uncertainty; /* as in a chunk */
+    _Atomic uint32_t fence_ticks;
+
+    /* Version 1 ends here. */
+    _Atomic uint32_t mode;
+    uint64_t pid; /* as the process sees it */
+    _Atomic uint64_t first_text;
+    struct live_journal journal;
+    struct live_control control;
+    _Atomic uint32_t armings; /* how often the hooks were put back */
+};
+
+/* A block of 2^order items, as one word so that both change at once. Blocks are 64-byte aligned. */
+static inline uint64_t live_block(uint64_t offset, unsigned order)
+{
+    return offset | order;
+}
+
+static inline uint64_t live_block_offset(uint64_t block)
+{
+    return block & ~(uint64_t)63;
+}
+
+static inline uint64_t live_block_items(uint64_t block)
+{
+    return (uint64_t)1 << (block & 63);
+}
+
+enum {
+    FRAME_INLINED = 1, /* shares the machine frame of the one below */
+    FRAME_MOVED = 2,   /* entry_sp is set */
+    FRAME_SIGNAL = 4,  /* the first of a signal handler, perhaps on another stack */
+    FRAME_UNTIMED = 8,
+    FRAME_ZONE = 16, /* always inlined, or below all other frames */
+};
+
+/* Frame 0 of a stack is a sentinel, and frame `depth` its top. */
+struct live_frame {
+    uint64_t function;
+    uint64_t call_site; /* the return address of the machine frame */
+    uint64_t sp;        /* the stack pointer at which it was last seen to make calls */
+    uint32_t hook_site; /* low half of the entry hook's return address */
+    uint32_t flags;
+    uint64_t entry_sp; /* what sp was at first */
+};
+
+/* One word holds a thread's cursor (the slots it has written, modulo 2^32) and the byte offset of
+ * its top frame, so that one store commits an event and its effect on the stack. */
+static inline uint32_t live_cursor(uint64_t state)
+{
+    return (uint32_t)(state >> 32);
+}
+
+static inline uint32_t live_depth(uint64_t state)
+{
+    return (uint32_t)state / (uint32_t)sizeof(struct live_frame);
+}
+
+/* Records are reused, and stay in the list. Slot n of a thread is item n modulo the ring's size. */
+struct live_thread {
+    _Atomic uint64_t state;
+    _Atomic uint64_t ring;   /* a block of slots */
+    _Atomic uint64_t frames; /* a block of bytes that holds the frames */
+    _Atomic uint64_t repairs, stray_exits, switches, guesses;
+    _Atomic uint64_t cpu_ns;
+
+    _Atomic uint64_t next;
+    _Atomic uint32_t id;    /* 0 while the record is free */
+    _Atomic uint32_t flags; /* as in a thread record */
+    uint64_t os_id;
+    char name[LIVE_NAME_BYTES]; /* padded with NULs, and perhaps not terminated */
+    _Atomic uint32_t written;   /* the cursor up to which the trace has the slots */
+
+    /* While the cursor stays at quiet_cursor, the thread has spent this share of the time since its
+     * last event waiting, as of the writer's last look. */
+    _Atomic uint32_t quiet_cursor;
+    _Atomic uint32_t quiet_share; /* 0 if unknown; otherwise 1 more than its LIVE_SHARE_PARTS */
+
+    /* Version 1 ends here. */
+    _Atomic uint32_t labels;
+    _Atomic uint64_t dropped_events;        /* since the last SLOT_GAP, which does not count them */
+    char given_name[LIVE_GIVEN_NAME_BYTES]; /* like `name`, and replaces it unless it is empty */
+    _Atomic uint32_t armings; /* its frames are out of date unless this is the header's */
+};
+
+/* The name of a zone, or a set of labels as in its record. Each kind has its own ids, from 1. */
+struct live_text {
+    _Atomic uint64_t next;
+    uint32_t id;
+    uint32_t function_flags; /* with FUNCTION_ZONE for a zone, and 0 for labels */
+    uint32_t bytes;
+    char text[];
+};
+
+/* A module is retired only after all events in it are in the trace. */
+struct live_module {
+    _Atomic uint64_t next;
+    uint64_t start, end; /* the addresses it covers */
+    uint64_t bias;       /* address less offset */
+    uint32_t id;
+    _Atomic uint32_t retired;
+    uint32_t build_id_bytes;
+    uint32_t path_bytes;
+    uint8_t build_id[LIVE_BUILD_ID_BYTES];
+    char path[]; /* terminated */
+};
+
+#endif

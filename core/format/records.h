@@ -1,0 +1,104 @@
+/* The records that describe a trace: its process, clock, modules, functions and threads. One table
+ * of fields serves writing and reading. Any thread. */
+#ifndef CORE_FORMAT_RECORDS_H
+#define CORE_FORMAT_RECORDS_H
+
+#include "core/base/cursor.h"
+#include "core/format/format.h"
+
+/* Each record lists its numbers, then its strings, in the order of the file. */
+
+struct process_record {
+    uint64_t pid, parent_pid, start_time, run_id, trace_id, clock;
+    struct span program, arguments, host, clock_reason, live_path, job, rank;
+};
+
+struct clock_record {
+    uint64_t ticks, monotonic_ns, wall_ns;
+};
+
+struct module_record {
+    uint64_t id;
+    struct span path, build_id;
+};
+
+struct function_record {
+    uint64_t id, module, offset, flags;
+    struct span symbol, unit, aliases;
+};
+
+struct thread_record {
+    uint64_t id, os_id, flags, cpu_ns, repairs, stray_exits, switches, guesses;
+    struct span name;
+};
+
+struct end_record {
+    uint64_t ticks;
+};
+
+struct note_record {
+    struct span text;
+};
+
+struct labels_record {
+    uint64_t id;
+    struct span pairs; /* key, NUL, value, NUL and so on, sorted by key */
+};
+
+struct span_record {
+    uint64_t thread, start_ticks, ticks;
+};
+
+struct excerpt_record {
+    uint64_t flags, from_ticks, earlier_events;
+    struct span reason;
+};
+
+struct checkpoint_record {
+    uint64_t generation, bytes, hash, journal_position;
+};
+
+/* The times of totals are nanoseconds. waiting_ns <= net_ns <= raw_ns. */
+struct times_record {
+    uint64_t raw_ns, net_ns, waiting_ns, uncertainty_ns;
+};
+
+struct process_totals_record {
+    uint64_t flags, events, gap_events, hook_ns, pause_ns;
+    uint64_t inner_cost, outer_cost, untimed_cost, cost_uncertainty; /* as in an events chunk */
+    uint64_t path_limit, gaps;
+};
+
+struct thread_totals_record {
+    uint64_t id, members, calls, untimed_calls;
+    struct times_record times;
+};
+
+struct path_totals_record {
+    uint64_t rows_back, function, labels, calls, untimed_calls;
+    struct times_record exclusive;
+    uint64_t inclusive_uncertainty_ns;
+    struct span histogram;
+};
+
+struct folded_totals_record {
+    uint64_t function, calls, untimed_calls;
+    struct times_record exclusive, inclusive;
+    struct span histogram;
+};
+
+/* Unlike the others, this one has a fixed layout, since the run's processes change it in place. */
+struct run_record {
+    uint8_t is_locked;
+    uint8_t matches[127];
+    char failure[256]; /* terminated, and empty while there is none */
+};
+
+/* `record` is the struct that belongs to `kind`, which is any known kind that has records. */
+void record_write(struct buffer *out, enum chunk_kind kind, const void *record);
+
+/* Reads the next record of a payload; its strings point into that. False at the end, and for a
+ * malformed record, which sets payload->failed. Ids are the caller's to check. */
+bool record_read(struct cursor *payload, enum chunk_kind kind, void *record);
+
+#endif

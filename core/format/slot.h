@@ -1,0 +1,85 @@
+/* An event as the hooks store it in a thread's ring: one 64-bit word.
+ *
+ *   timed:    value:48  0  ticks:15     an entry (the function's address), an exit or a mark
+ *   counted:  value:48  11 depth:14     an untimed entry, after the exits that lead to this depth
+ *   untimed:  value:48  10 kind:14      everything else
+ *
+ * The upper bits of the time are the thread's epoch, which a slot of its own announces.
+ *
+ * The exit of an untimed call needs no slot: the next counted slot implies it, and any other slot
+ * comes after a SLOT_DEPTH. */
+#ifndef CORE_FORMAT_SLOT_H
+#define CORE_FORMAT_SLOT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    SLOT_VALUE_SHIFT = 16,
+    EPOCH_SHIFT = 15,
+    SLOT_UNTIMED_BIT = 1 << EPOCH_SHIFT,
+    SLOT_LOW_MASK = SLOT_UNTIMED_BIT - 1,
+    SLOT_COUNTED_BITS = SLOT_UNTIMED_BIT | SLOT_UNTIMED_BIT >> 1,
+    /* A counted slot gives its depth in the words that the frames take, as the hook has that at
+       hand. */
+    SLOT_WORDS_PER_FRAME = 5,
+    UNTIMED_DEPTH_LIMIT = (UINT16_MAX - SLOT_COUNTED_BITS) / SLOT_WORDS_PER_FRAME,
+};
+
+/* Values that are no function's address. */
+enum { SLOT_EXIT = 0, SLOT_MARK = 1 };
+
+/* A slot that a hook may fill. No event looks like it. */
+#define VACANT_SLOT UINT64_MAX
+
+/* A zone's address is this bit and the id of its live_text. On x86-64 no function's has the bit,
+ * and on AArch64 nothing is loaded that near to the middle of all addresses. */
+#define SLOT_ZONE_BIT ((uint64_t)1 << 47)
+
+static inline bool slot_is_zone(uint64_t address)
+{
+    return address >> 32 == SLOT_ZONE_BIT >> 32;
+}
+
+enum slot_kind {
+    SLOT_CALL = 0,           /* an untimed entry or exit, valued like a timed one */
+    SLOT_EPOCH = 1,          /* ticks >> EPOCH_SHIFT of the timed slots that follow */
+    SLOT_PAUSE = 2,          /* ticks that the tracer took since the last timed slot */
+    SLOT_WAIT = 3,           /* ticks that the thread did not run since the last timed slot */
+    SLOT_SWITCH = 4,         /* id of the stack that runs from here on */
+    SLOT_RESUME = 5,         /* address of a function that is already open on that stack */
+    SLOT_RESUME_UNTIMED = 6, /* the same, for an untimed frame */
+    SLOT_FENCE = 7,          /* ticks that a fence adds before each stamp of a call from here on */
+    SLOT_DEPTH = 8,          /* untimed frames above this depth have been left */
+    SLOT_LABELS = 9,         /* id of the thread's labels from here on, or 0 */
+    SLOT_GAP = 10,           /* entries and exits that were dropped */
+    SLOT_SUSPEND = 11,       /* as SLOT_DEPTH, and then no call is recorded until a SLOT_SWITCH */
+};
+
+static inline uint64_t slot_timed(uint64_t value, uint64_t ticks)
+{
+    return value << SLOT_VALUE_SHIFT | (ticks & SLOT_LOW_MASK);
+}
+
+static inline uint64_t slot_untimed(enum slot_kind kind, uint64_t value)
+{
+    return value << SLOT_VALUE_SHIFT | SLOT_UNTIMED_BIT | (uint64_t)kind;
+}
+
+/* `depth` is that of the parent, and below UNTIMED_DEPTH_LIMIT. */
+static inline uint64_t slot_counted(uint64_t address, uint32_t depth)
+{
+    return address << SLOT_VALUE_SHIFT | SLOT_COUNTED_BITS | (uint64_t)depth * SLOT_WORDS_PER_FRAME;
+}
+
+static inline bool slot_is_counted(uint64_t slot)
+{
+    return (uint16_t)slot >= SLOT_COUNTED_BITS;
+}
+
+static inline uint32_t slot_counted_depth(uint64_t slot)
+{
+    return (uint32_t)((uint16_t)slot - SLOT_COUNTED_BITS) / SLOT_WORDS_PER_FRAME;
+}
+
+#endif

@@ -1,0 +1,415 @@
+#include "core/objects/pdb.h"
+
+#include "core/base/cursor.h"
+#include "core/base/path.h"
+
+#define MAGIC                                                                                      \
+    "Microsoft C/C++ MSF 7.00\r\n\x1a"                                                             \
+    "DS\0\0"
+
+enum { STREAM_INFO = 1, STREAM_MODULES = 3 };
+
+enum {
+    MODULES_HEADER_BYTES = 64,
+    MODULE_FIELDS_BYTES = 64,
+    SECTION_BYTES = 40,
+    SECTIONS_STREAM_AT = 10,
+    PUBLIC_IS_CODE = 3,
+};
+
+enum {
+    RECORD_PUBLIC = 0x110e,
+    RECORD_LOCAL_PROCEDURE = 0x110f,
+    RECORD_GLOBAL_PROCEDURE = 0x1110,
+    RECORD_TRAMPOLINE = 0x112c,
+    RECORD_LOCAL_PROCEDURE_ID = 0x1146,
+    RECORD_GLOBAL_PROCEDURE_ID = 0x1147,
+};
+
+enum { TABLE_OF_LINES = 0xf2, TABLE_OF_FILES = 0xf4 };
+
+/* The file is made of streams, each in blocks that lie anywhere. */
+struct container {
+    struct span file;
+    uint64_t block_bytes;
+    struct buffer directory; /* the number of streams, their sizes, and their lists of blocks */
+    struct buffer lists;     /* where each stream's list starts in that, as uint64_t */
+    uint64_t budget_bytes;   /* a sound file has each block in one stream */
+    bool failed;
+};
+
+static struct span gather(struct container *pdb, struct span blocks, uint64_t bytes,
+                          struct buffer *out)
+{
+    out->bytes = 0;
+    for (struct cursor list = cursor_over(blocks); list.left && out->bytes < bytes;) {
+        uint64_t left = bytes - out->bytes;
+        struct span block = span_slice(pdb->file, cursor_fixed(&list, 4) * pdb->block_bytes,
+                                       left < pdb->block_bytes ? left : pdb->block_bytes);
+        if (!block.bytes || block.bytes > pdb->budget_bytes)
+            break;
+        pdb->budget_bytes -= block.bytes;
+        buffer_put(out, block.data, block.bytes);
+    }
+    pdb->failed |= out->failed;
+    return buffer_span(out);
+}
+
+static uint64_t stream_bytes(const struct container *pdb, uint64_t stream)
+{
+    uint64_t bytes = span_fixed(buffer_span(&pdb->directory), 4 + 4 * stream, 4);
+    return bytes == UINT32_MAX ? 0 : bytes;
+}
+
+/* 0 for a file that is no PDB. */
+static uint64_t block_bytes_of(struct span file)
+{
+    bool is_pdb = span_equal(span_slice(file, 0, sizeof MAGIC), (struct span){MAGIC, sizeof MAGIC});
+    return is_pdb ? span_fixed(file, 32, 4) : 0;
+}
+
+static struct container open_container(struct span file)
+{
+    struct container pdb = {file, block_bytes_of(file), .budget_bytes = file.bytes};
+    if (!pdb.block_bytes)
+        return pdb;
+    struct span blocks = span_from(file, span_fixed(file, 52, 4) * pdb.block_bytes);
+    struct span directory = gather(&pdb, blocks, span_fixed(file, 44, 4), &pdb.directory);
+    uint64_t count = span_fixed(directory, 0, 4), at = 4 + 4 * count;
+    for (uint64_t stream = 0; stream < count && at <= directory.bytes; stream++) {
+        buffer_put(&pdb.lists, &at, sizeof at);
+        at += (stream_bytes(&pdb, stream) + pdb.block_bytes - 1) / pdb.block_bytes * 4;
+    }
+    pdb.failed |= pdb.lists.failed;
+    return pdb;
+}
+
+static void close_container(struct container *pdb)
+{
+    buffer_deinit(&pdb->directory);
+    buffer_deinit(&pdb->lists);
+}
+
+/* Its start, up to `limit_bytes`. */
+static struct span read_stream(struct container *pdb, uint64_t stream, uint64_t limit_bytes,
+                               struct buffer *out)
+{
+    uint64_t at = span_fixed(buffer_span(&pdb->lists), stream * sizeof at, sizeof at);
+    uint64_t bytes = at ? stream_bytes(pdb, stream) : 0;
+    return gather(pdb, span_from(buffer_span(&pdb->directory), at),
+                  bytes < limit_bytes ? bytes : limit_bytes, out);
+}
+
+static uint64_t directory_word(struct span file, uint64_t block_bytes, uint64_t number)
+{
+    uint64_t at = 4 * number, list = span_fixed(file, 52, 4) * block_bytes;
+    uint64_t block = span_fixed(file, list + at / block_bytes * 4, 4);
+    return at < span_fixed(file, 44, 4)
+               ? span_fixed(file, block * block_bytes + at % block_bytes, 4)
+               : 0;
+}
+
+/* A stream that is read in place. With an allocation that fails, a PDB would pass for none. */
+struct peeked {
+    struct span file;
+    uint64_t block_bytes, bytes;
+    uint64_t list; /* the word of the directory at which its blocks are listed */
+};
+
+static struct peeked peek_stream(struct span file, uint64_t stream)
+{
+    uint64_t block_bytes = block_bytes_of(file);
+    uint64_t count = block_bytes ? directory_word(file, block_bytes, 0) : 0;
+    for (uint64_t i = 0, list = 1 + count; i < count; i++) {
+        uint64_t bytes = directory_word(file, block_bytes, 1 + i);
+        bytes = bytes == UINT32_MAX ? 0 : bytes;
+        if (i == stream)
+            return (struct peeked){file, block_bytes, bytes, list};
+        list += (bytes + block_bytes - 1) / block_bytes;
+    }
+    return (struct peeked){0};
+}
+
+static bool peek_bytes(uint8_t *out, struct peeked stream, uint64_t start, size_t bytes)
+{
+    bool is_there = start <= stream.bytes && bytes <= stream.bytes - start;
+    for (uint64_t at = start; is_there && at < start + bytes; at++) {
+        uint64_t block =
+            directory_word(stream.file, stream.block_bytes, stream.list + at / stream.block_bytes);
+        is_there = span_copy_out(out++, stream.file,
+                                 block * stream.block_bytes + at % stream.block_bytes, 1);
+    }
+    return is_there;
+}
+
+/* Tools that add to a PDB raise the age in its first stream, so the modules' one counts. */
+struct span pdb_build_id(struct span file, uint8_t room[PE_BUILD_ID_BYTES])
+{
+    bool is_pdb = peek_bytes(room, peek_stream(file, STREAM_INFO), 12, 16) &&
+                  peek_bytes(room + 16, peek_stream(file, STREAM_MODULES), 8, 4);
+    return (struct span){room, is_pdb ? PE_BUILD_ID_BYTES : 0};
+}
+
+/* The first stream ends with a list of features, of four bytes each. There are four kinds, and what
+ * precedes the list is small numbers. */
+bool pdb_is_partial(struct span file)
+{
+    struct peeked info = peek_stream(file, STREAM_INFO);
+    uint8_t feature[4];
+    for (uint64_t i = 1; i <= 4 && peek_bytes(feature, info, info.bytes - 4 * i, 4); i++)
+        if (span_equal((struct span){feature, 4}, span_of_text("MINI")))
+            return true;
+    return false;
+}
+
+/* The parts of the modules' stream. A module here is an object file. */
+struct index {
+    struct buffer stream, sections;
+    struct span modules, files;
+    uint64_t publics_stream;
+};
+
+static struct index open_index(struct container *pdb)
+{
+    struct index index = {0};
+    struct span header = read_stream(pdb, STREAM_MODULES, UINT32_MAX, &index.stream);
+    struct cursor parts = cursor_over(span_from(header, MODULES_HEADER_BYTES));
+    index.publics_stream = span_fixed(header, 20, 2);
+    index.modules = cursor_take(&parts, span_fixed(header, 24, 4));
+    cursor_take(&parts, span_fixed(header, 28, 4) + span_fixed(header, 32, 4));
+    index.files = cursor_take(&parts, span_fixed(header, 36, 4));
+    cursor_take(&parts, span_fixed(header, 40, 4) + span_fixed(header, 52, 4));
+    struct span further_streams = cursor_take(&parts, span_fixed(header, 48, 4));
+    read_stream(pdb, span_fixed(further_streams, SECTIONS_STREAM_AT, 2), UINT32_MAX,
+                &index.sections);
+    return index;
+}
+
+static void close_index(struct index *index)
+{
+    buffer_deinit(&index->stream);
+    buffer_deinit(&index->sections);
+}
+
+/* Its fields, its name and its library's. Empty after the last. */
+static struct span take_module(struct span *modules)
+{
+    struct span module = modules->bytes < MODULE_FIELDS_BYTES ? (struct span){0} : *modules;
+    uint64_t bytes = MODULE_FIELDS_BYTES + span_text_at(module, MODULE_FIELDS_BYTES).bytes + 1;
+    bytes += span_text_at(module, bytes).bytes + 1;
+    *modules = span_from(module, (bytes + 3) & ~(uint64_t)3);
+    return module;
+}
+
+/* 0 for code that was discarded. */
+static uint64_t offset_in(struct span sections, uint64_t section, uint64_t offset)
+{
+    uint64_t start = section ? span_fixed(sections, (section - 1) * SECTION_BYTES + 12, 4) : 0;
+    return start ? start + offset : 0;
+}
+
+/* `place` starts with an offset and the number of its section. */
+static uint64_t offset_of(struct span sections, struct span place)
+{
+    return offset_in(sections, span_fixed(place, 4, 2), span_fixed(place, 0, 4));
+}
+
+struct reading {
+    struct symbol_table *table;
+    struct span sections;
+    struct span object;  /* the file that the records are of */
+    struct span sources; /* where the names of its source files start in the next */
+    struct span source_names;
+    uint32_t unit; /* once it is kept */
+};
+
+static void add(struct reading *reading, struct span place, struct span name,
+                struct symbol_entry entry)
+{
+    entry.offset = offset_of(reading->sections, place);
+    if (!entry.offset)
+        return;
+    entry.name = symbol_table_keep(reading->table, name);
+    symbol_table_add(reading->table, entry);
+}
+
+/* The record has the offsets of the thunk and of its target, and then their sections. */
+static void add_thunk(struct reading *reading, struct span record)
+{
+    uint64_t thunk =
+        offset_in(reading->sections, span_fixed(record, 14, 2), span_fixed(record, 6, 4));
+    uint64_t target =
+        offset_in(reading->sections, span_fixed(record, 16, 2), span_fixed(record, 10, 4));
+    if (thunk && target)
+        symbol_table_add(reading->table,
+                         (struct symbol_entry){thunk, (uint32_t)target, 0, 0, SYMBOL_THUNK});
+}
+
+/* Sources and headers are listed in no set order. An object's name is second best, since compilers
+ * that link at once give it a new one in each build. It mostly starts as its source's does. */
+static struct span main_source(const struct reading *reading)
+{
+    struct span object = path_last_part(reading->object), best = object;
+    size_t best_score = 0;
+    for (struct cursor list = cursor_over(reading->sources); list.left;) {
+        struct span path = span_text_at(reading->source_names, cursor_fixed(&list, 4));
+        struct span name = path_last_part(path);
+        size_t stem = name.bytes;
+        while (stem && span_fixed(name, --stem, 1) != '.')
+            continue;
+        bool is_alike =
+            span_equal_in_any_case(span_slice(name, 0, stem), span_slice(object, 0, stem));
+        size_t score = 1 + (is_alike ? stem : 0);
+        if (stem && lower_case((uint8_t)span_fixed(name, stem + 1, 1)) == 'c' &&
+            score > best_score) {
+            best = name;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+static uint32_t unit_of(struct reading *reading)
+{
+    if (!reading->unit)
+        reading->unit = symbol_table_keep(reading->table, main_source(reading));
+    return reading->unit;
+}
+
+/* A public symbol has the parameters in its name, and a procedure has the size. */
+static void read_records(struct reading *reading, struct span records)
+{
+    for (struct cursor cursor = cursor_over(records); cursor.left;) {
+        struct span record = cursor_take(&cursor, cursor_fixed(&cursor, 2));
+        uint64_t kind = span_fixed(record, 0, 2);
+        bool is_local = kind == RECORD_LOCAL_PROCEDURE || kind == RECORD_LOCAL_PROCEDURE_ID;
+        if (kind == RECORD_PUBLIC && span_fixed(record, 2, 4) & PUBLIC_IS_CODE)
+            add(reading, span_from(record, 6), span_text_at(record, 12), (struct symbol_entry){0});
+        else if (kind == RECORD_TRAMPOLINE)
+            add_thunk(reading, record);
+        else if (is_local || kind == RECORD_GLOBAL_PROCEDURE || kind == RECORD_GLOBAL_PROCEDURE_ID)
+            add(reading, span_from(record, 30), span_text_at(record, 37),
+                (struct symbol_entry){.bytes = (uint32_t)span_fixed(record, 14, 4),
+                                      .unit = is_local ? unit_of(reading) : 0,
+                                      .flags = is_local ? 0 : SYMBOL_SPARE});
+    }
+}
+
+/* `files` has the number of modules, two arrays with an entry for each, of which the second counts
+ * its source files, then where the name of each of those starts, and then the names. */
+static void read_modules(struct container *pdb, struct reading *reading, struct span modules,
+                         struct span files, struct buffer *records)
+{
+    uint64_t array_bytes = 2 * span_fixed(files, 0, 2), names_at = 4 + 2 * array_bytes;
+    struct cursor counts = cursor_over(span_slice(files, 4 + array_bytes, array_bytes));
+    struct cursor sources = cursor_over(span_from(files, names_at));
+    for (struct cursor all = counts; all.left;)
+        names_at += 4 * cursor_fixed(&all, 2);
+    reading->source_names = span_from(files, names_at);
+    for (struct span fields; (fields = take_module(&modules)).bytes;) {
+        reading->object = span_text_at(fields, MODULE_FIELDS_BYTES);
+        reading->sources = cursor_take(&sources, 4 * cursor_fixed(&counts, 2));
+        reading->unit = 0;
+        struct span stream =
+            read_stream(pdb, span_fixed(fields, 34, 2), span_fixed(fields, 36, 4), records);
+        read_records(reading, span_from(stream, 4));
+    }
+}
+
+void pdb_add_symbols(struct span file, struct symbol_table *table)
+{
+    struct container pdb = open_container(file);
+    struct index index = open_index(&pdb);
+    struct buffer records = {0};
+    struct reading reading = {.table = table, .sections = buffer_span(&index.sections)};
+    read_records(&reading, read_stream(&pdb, index.publics_stream, UINT32_MAX, &records));
+    read_modules(&pdb, &reading, index.modules, index.files, &records);
+    table->text.failed |= pdb.failed;
+    buffer_deinit(&records);
+    close_index(&index);
+    close_container(&pdb);
+}
+
+/* The first stream has a hash table from names to streams: the names, the number of entries, the
+ * capacity, two sets of bits, and the entries. */
+static struct span read_file_names(struct container *pdb, struct buffer *out)
+{
+    struct cursor info = cursor_over(span_from(read_stream(pdb, STREAM_INFO, UINT32_MAX, out), 28));
+    struct span names = cursor_take(&info, cursor_fixed(&info, 4));
+    uint64_t count = cursor_fixed(&info, 4);
+    cursor_take(&info, 4);
+    for (int i = 0; i < 2; i++)
+        cursor_take(&info, 4 * cursor_fixed(&info, 4));
+    while (count-- && info.left) {
+        struct span name = span_slice(names, cursor_fixed(&info, 4), sizeof "/names");
+        uint64_t stream = cursor_fixed(&info, 4);
+        if (span_equal(name, (struct span){"/names", sizeof "/names"}))
+            return span_from(read_stream(pdb, stream, UINT32_MAX, out), 12);
+    }
+    return (struct span){0};
+}
+
+/* The next table of that kind, or an empty one. */
+static struct span take_table(struct cursor *tables, uint64_t kind)
+{
+    while (tables->left) {
+        uint64_t found = cursor_fixed(tables, 4);
+        struct span table = cursor_take(tables, cursor_fixed(tables, 4));
+        cursor_take(tables, -table.bytes % 4);
+        if (found == kind)
+            return table;
+    }
+    return (struct span){0};
+}
+
+struct line_reading {
+    struct span sections, names;
+    struct span files; /* of the module. Each starts with where its name is */
+    pdb_line_visitor *visit;
+    void *context;
+};
+
+/* A table has a function's place and size, and then blocks of lines, each of one file. */
+static void read_lines(const struct line_reading *reading, struct span table)
+{
+    uint64_t start = offset_of(reading->sections, table), bytes = span_fixed(table, 8, 4);
+    for (struct cursor blocks = cursor_over(span_from(table, 12)); start && blocks.left;) {
+        struct span header = cursor_take(&blocks, 12);
+        struct span rows = span_slice(cursor_take(&blocks, span_fixed(header, 8, 4) - 12), 0,
+                                      8 * span_fixed(header, 4, 4));
+        struct span file =
+            span_text_at(reading->names, span_fixed(reading->files, span_fixed(header, 0, 4), 4));
+        for (uint64_t at = 0; file.bytes && at < rows.bytes; at += 8) {
+            uint64_t from = span_fixed(rows, at, 4);
+            uint64_t to = at + 8 < rows.bytes ? span_fixed(rows, at + 8, 4) : bytes;
+            /* A function's first line may have no code of its own. */
+            struct pdb_line line = {start + from, start + (to ? to : 1), file,
+                                    (uint32_t)span_fixed(rows, at + 4, 3)};
+            reading->visit(reading->context, &line);
+        }
+    }
+}
+
+bool pdb_visit_lines(struct span file, pdb_line_visitor *visit, void *context)
+{
+    struct container pdb = open_container(file);
+    struct index index = open_index(&pdb);
+    struct buffer names = {0}, stream = {0};
+    struct line_reading reading = {
+        buffer_span(&index.sections), read_file_names(&pdb, &names), {0}, visit, context};
+    for (struct span fields; (fields = take_module(&index.modules)).bytes;) {
+        /* The tables follow the records, and lines in a form that is long out of use. */
+        uint64_t at = span_fixed(fields, 36, 4) + span_fixed(fields, 40, 4);
+        struct span whole =
+            read_stream(&pdb, span_fixed(fields, 34, 2), at + span_fixed(fields, 44, 4), &stream);
+        struct cursor tables = cursor_over(span_from(whole, at)), search = tables;
+        reading.files = take_table(&search, TABLE_OF_FILES);
+        while (tables.left)
+            read_lines(&reading, take_table(&tables, TABLE_OF_LINES));
+    }
+    buffer_deinit(&names);
+    buffer_deinit(&stream);
+    close_index(&index);
+    close_container(&pdb);
+    return !pdb.failed;
+}

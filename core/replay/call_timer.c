@@ -1,0 +1,296 @@
+#include "core/base/memory.h"
+#include "core/replay/call_stack.h"
+
+#define FIBER_BIT ((uint64_t)1 << 63)
+
+enum { FIRST_STACKS = 16, FIRST_CALLS = 16 };
+
+static size_t home_of(const struct call_timer *timer, uint64_t key)
+{
+    return (size_t)(key * 0x9e3779b97f4a7c15u >> 32) & (timer->stack_capacity - 1);
+}
+
+static struct timed_stack **place_of(const struct call_timer *timer, uint64_t key)
+{
+    for (size_t i = home_of(timer, key);; i = (i + 1) & (timer->stack_capacity - 1))
+        if (!timer->stacks[i] || timer->stacks[i]->key == key)
+            return &timer->stacks[i];
+}
+
+static uint64_t key_of(uint32_t thread, uint64_t stack_id)
+{
+    return stack_id ? stack_id | FIBER_BIT : thread;
+}
+
+static struct timed_stack *find(const struct call_timer *timer, uint32_t thread, uint64_t stack_id)
+{
+    return timer->stacks ? *place_of(timer, key_of(thread, stack_id)) : NULL;
+}
+
+static void free_array(void *array, size_t bytes)
+{
+    if (array)
+        memory_resize(array, bytes, 0);
+}
+
+static bool make_room(struct call_timer *timer)
+{
+    size_t capacity = timer->stack_capacity;
+    if (timer->stack_count * 2 < capacity)
+        return true;
+    struct timed_stack **old = timer->stacks;
+    size_t grown = capacity ? capacity * 2 : FIRST_STACKS;
+    struct timed_stack **stacks = memory_resize(NULL, 0, grown * sizeof(void *));
+    if (!stacks)
+        return false;
+    timer->stacks = stacks;
+    timer->stack_capacity = grown;
+    for (size_t i = 0; i < capacity; i++)
+        if (old[i])
+            *place_of(timer, old[i]->key) = old[i];
+    free_array(old, capacity * sizeof(void *));
+    return true;
+}
+
+struct timed_stack *call_stack_of(struct call_timer *timer, uint32_t thread, uint64_t stack_id)
+{
+    struct timed_stack *stack = find(timer, thread, stack_id);
+    if (stack || !make_room(timer))
+        return stack;
+    stack = memory_resize(NULL, 0, sizeof *stack);
+    if (stack) {
+        *stack =
+            (struct timed_stack){.key = key_of(thread, stack_id), .id = stack_id, .thread = thread};
+        *place_of(timer, stack->key) = stack;
+        timer->stack_count++;
+    }
+    return stack;
+}
+
+static void destroy(struct timed_stack *stack)
+{
+    free_array(stack->calls, stack->capacity * sizeof *stack->calls);
+    memory_resize(stack, sizeof *stack, 0);
+}
+
+/* The stacks that had to pass over this one find their places anew. */
+static void remove_stack(struct call_timer *timer, struct timed_stack *stack)
+{
+    size_t i = (size_t)(place_of(timer, stack->key) - timer->stacks);
+    timer->stacks[i] = NULL;
+    timer->stack_count--;
+    destroy(stack);
+    while (timer->stacks[i = (i + 1) & (timer->stack_capacity - 1)]) {
+        struct timed_stack *later = timer->stacks[i];
+        timer->stacks[i] = NULL;
+        *place_of(timer, later->key) = later;
+    }
+}
+
+void call_stack_leave(struct call_timer *timer, struct timed_stack *stack)
+{
+    if (stack->id && stack->depth == 0)
+        remove_stack(timer, stack);
+}
+
+void call_stack_come_back(struct timed_stack *stack, uint64_t now_ticks)
+{
+    uint64_t away_ticks = now_ticks > stack->left_ticks ? now_ticks - stack->left_ticks : 0;
+    for (uint32_t i = 0; away_ticks && i < stack->depth; i++) {
+        stack->calls[i].start_ticks += away_ticks;
+        stack->calls[i].away_ticks += away_ticks;
+    }
+    stack->left_ticks = now_ticks;
+}
+
+bool call_stack_push(struct timed_stack *stack, struct open_call call)
+{
+    if (stack->depth == stack->capacity) {
+        uint32_t capacity = stack->capacity ? stack->capacity * 2 : FIRST_CALLS;
+        struct open_call *calls =
+            memory_resize(stack->calls, stack->capacity * sizeof call, capacity * sizeof call);
+        if (!calls)
+            return false;
+        stack->calls = calls;
+        stack->capacity = capacity;
+    }
+    stack->calls[stack->depth++] = call;
+    return true;
+}
+
+static bool cover(struct histogram **histograms, uint32_t *count, uint32_t wanted)
+{
+    if (wanted <= *count)
+        return true;
+    wanted += wanted / 2;
+    struct histogram *grown =
+        memory_resize(*histograms, *count * sizeof *grown, wanted * sizeof *grown);
+    if (!grown)
+        return false;
+    *histograms = grown;
+    *count = wanted;
+    return true;
+}
+
+bool call_timer_cover(struct call_timer *timer, uint32_t node_count)
+{
+    return !timer->ns_per_tick || cover(&timer->histograms, &timer->histogram_count, node_count);
+}
+
+static struct histogram *homeless_of(struct call_timer *timer, uint32_t frame)
+{
+    return cover(&timer->homeless, &timer->homeless_count, frame / 2 + 1)
+               ? &timer->homeless[frame / 2]
+               : NULL;
+}
+
+static bool count_call(struct call_timer *timer, const struct open_call *call, uint64_t ticks)
+{
+    struct histogram *histogram = NULL;
+    if (call->node == NODE_FORGOTTEN)
+        histogram = homeless_of(timer, call->frame);
+    else if (call_timer_cover(timer, call->node + 1))
+        histogram = &timer->histograms[call->node];
+    return histogram && histogram_add(histogram, call_timer_ns(timer, ticks));
+}
+
+bool call_timer_report(struct call_timer *timer, struct timed_span span)
+{
+    uint32_t function = span.frame / 2;
+    if (!timer->on_span || span.ticks < timer->min_ticks ||
+        (timer->reported_functions &&
+         (span.kind != TIMED_CALL || function >= timer->reported_function_count ||
+          !timer->reported_functions[function])))
+        return true;
+    return timer->on_span(timer, &span);
+}
+
+bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint32_t depth,
+                       uint64_t now_ticks, enum call_ending ending)
+{
+    while (stack->depth > depth) {
+        const struct open_call *call = &stack->calls[--stack->depth];
+        if (call->frame & 1 || call->standing == CALL_UNSELECTED)
+            continue;
+        uint64_t ticks = now_ticks > call->start_ticks ? now_ticks - call->start_ticks : 0;
+        bool has_start = call->standing == CALL_COUNTED;
+        if (timer->ns_per_tick && has_start && ending == CALL_EXITS &&
+            !count_call(timer, call, ticks))
+            return false;
+        if ((has_start || ticks) &&
+            !call_timer_report(timer, (struct timed_span){TIMED_CALL, stack->thread, call->labels,
+                                                          call->node, call->frame, stack->id,
+                                                          call->start_ticks - call->away_ticks,
+                                                          call->start_ticks + ticks, ticks,
+                                                          has_start, ending == CALL_EXITS}))
+            return false;
+    }
+    return true;
+}
+
+bool call_timer_relabel(struct call_timer *timer, struct timed_stack *own, uint32_t labels,
+                        uint64_t now_ticks)
+{
+    if (own->labels == labels)
+        return true;
+    struct timed_span span = {.kind = TIMED_LABELS,
+                              .thread = own->thread,
+                              .labels = own->labels,
+                              .start_ticks = own->labels_ticks,
+                              .end_ticks = now_ticks,
+                              .ticks = now_ticks - own->labels_ticks,
+                              .has_start = true,
+                              .has_end = true};
+    own->labels = labels;
+    own->labels_ticks = now_ticks;
+    return !span.labels || now_ticks <= span.start_ticks || call_timer_report(timer, span);
+}
+
+const struct timed_stack *call_timer_running_stack(const struct call_timer *timer, uint32_t thread)
+{
+    const struct timed_stack *own = find(timer, thread, 0);
+    return own && own->running_id ? find(timer, thread, own->running_id) : own;
+}
+
+static bool end_stack(struct call_timer *timer, struct timed_stack *stack, uint64_t end_ticks)
+{
+    return call_stack_pop_to(timer, stack, 0, end_ticks, CALL_IS_CUT) &&
+           call_timer_relabel(timer, stack, 0, end_ticks);
+}
+
+bool call_timer_end_thread(struct call_timer *timer, uint32_t thread, uint64_t end_ticks)
+{
+    struct timed_stack *own = find(timer, thread, 0);
+    if (!own)
+        return true;
+    struct timed_stack *fiber = own->running_id ? find(timer, thread, own->running_id) : NULL;
+    bool ok = true;
+    if (fiber && fiber->thread == thread) {
+        ok = !end_ticks || end_stack(timer, fiber, end_ticks);
+        remove_stack(timer, fiber);
+    }
+    if (end_ticks)
+        ok = ok && call_timer_relabel(timer, own, 0, end_ticks) &&
+             end_stack(timer, own, own->running_id ? own->left_ticks : end_ticks);
+    remove_stack(timer, own);
+    return ok;
+}
+
+bool call_timer_end_all(struct call_timer *timer)
+{
+    for (size_t i = 0; i < timer->stack_capacity; i++)
+        if (timer->stacks[i] && !end_stack(timer, timer->stacks[i], timer->stacks[i]->left_ticks))
+            return false;
+    return true;
+}
+
+void call_timer_forget_fiber(struct call_timer *timer, uint64_t stack_id)
+{
+    struct timed_stack *stack = stack_id ? find(timer, 0, stack_id) : NULL;
+    if (stack)
+        remove_stack(timer, stack);
+}
+
+bool call_timer_forget_nodes(struct call_timer *timer, const struct path_tree *tree, uint32_t count)
+{
+    for (uint32_t node = count; node < tree->count && node < timer->histogram_count; node++) {
+        struct histogram *histogram = &timer->histograms[node];
+        struct histogram *homeless =
+            histogram->used ? homeless_of(timer, tree->nodes[node].frame) : NULL;
+        if (histogram->used && (!homeless || !histogram_merge(homeless, histogram)))
+            return false;
+        histogram_deinit(histogram);
+    }
+    for (size_t i = 0; i < timer->stack_capacity; i++) {
+        struct timed_stack *stack = timer->stacks[i];
+        for (uint32_t depth = 0; stack && depth < stack->depth; depth++)
+            if (stack->calls[depth].node >= count)
+                stack->calls[depth].node = NODE_FORGOTTEN;
+    }
+    return true;
+}
+
+static void free_histograms(struct histogram *histograms, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        histogram_deinit(&histograms[i]);
+    free_array(histograms, count * sizeof *histograms);
+}
+
+void call_timer_drop_histograms(struct call_timer *timer)
+{
+    free_histograms(timer->histograms, timer->histogram_count);
+    timer->histograms = NULL;
+    timer->histogram_count = 0;
+}
+
+void call_timer_deinit(struct call_timer *timer)
+{
+    call_timer_drop_histograms(timer);
+    free_histograms(timer->homeless, timer->homeless_count);
+    for (size_t i = 0; i < timer->stack_capacity; i++)
+        if (timer->stacks[i])
+            destroy(timer->stacks[i]);
+    free_array(timer->stacks, timer->stack_capacity * sizeof(void *));
+    *timer = (struct call_timer){0};
+}

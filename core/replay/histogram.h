@@ -1,0 +1,53 @@
+/* How long calls took, to within 0.8%, in a size that the range of the times bounds. Histograms
+ * merge without further loss, in any order. It makes no OS calls. One thread at a time. */
+#ifndef CORE_REPLAY_HISTOGRAM_H
+#define CORE_REPLAY_HISTOGRAM_H
+
+#include "core/format/decoder.h"
+
+/* All zero is empty. The least and the greatest time are exact. */
+struct histogram {
+    uint64_t min_ns, max_ns;
+    uint32_t *cells;
+    union {
+        uint32_t mask;
+        uint32_t only_cell; /* while there are no `cells` */
+    };
+    uint32_t used;
+};
+
+struct histogram_bin {
+    uint64_t low_ns, high_ns; /* both included */
+    uint64_t count;
+};
+
+enum { HISTOGRAM_BATCH = 256 };
+
+/* Calls, each for one histogram of an array. */
+struct histogram_batch {
+    uint32_t indexes[HISTOGRAM_BATCH];
+    uint64_t ns[HISTOGRAM_BATCH];
+};
+
+void histogram_deinit(struct histogram *histogram);
+
+/* These return false without memory. */
+bool histogram_add(struct histogram *histogram, uint64_t ns);
+bool histogram_add_batch(struct histogram *histograms, const struct histogram_batch *batch,
+                         size_t count);
+bool histogram_add_many(struct histogram *histogram, uint64_t ns, uint64_t count);
+bool histogram_merge(struct histogram *histogram, const struct histogram *from);
+
+uint64_t histogram_count(const struct histogram *histogram);
+
+/* The least time that at least this many millionths of the calls did not exceed. 0 if empty. */
+uint64_t histogram_quantile(const struct histogram *histogram, uint32_t millionths);
+
+/* Appends a histogram_bin for each bucket that has calls, in rising order. */
+void histogram_list_bins(const struct histogram *histogram, struct buffer *bins);
+
+/* As in the format. Reading adds to what the histogram has. */
+void histogram_write(const struct histogram *histogram, struct buffer *out);
+enum decoder_status histogram_read(struct histogram *histogram, struct span bytes);
+
+#endif

@@ -1,0 +1,154 @@
+#include "core/replay/path_tree.h"
+
+#include "core/base/memory.h"
+
+enum { FIRST_CAPACITY = 64, FIRST_SLOT_ORDER = 8, SLOTS_PER_NODE = 2 };
+
+/* The frame of PATH_EMPTY: no event gives it, so a hint that is not set never matches. */
+enum { NO_FRAME = 1 << 30 };
+
+static size_t first_slot(const struct path_tree *tree, uint32_t parent, uint32_t frame)
+{
+    uint64_t key = (uint64_t)frame << 32 | parent;
+    return (size_t)(key * 0x9e3779b97f4a7c15u >> (64 - tree->slot_order));
+}
+
+static size_t next_slot(const struct path_tree *tree, size_t index)
+{
+    return (index + 1) & (((size_t)1 << tree->slot_order) - 1);
+}
+
+/* The slot that holds a node, or the free one where it belongs. */
+static uint32_t *slot_of(const struct path_tree *tree, uint32_t parent, uint32_t frame)
+{
+    for (size_t index = first_slot(tree, parent, frame);; index = next_slot(tree, index)) {
+        uint32_t found = tree->slots[index];
+        const struct path_node *node = &tree->nodes[found];
+        if ((node->parent == parent && node->frame == frame) || found == PATH_EMPTY)
+            return &tree->slots[index];
+    }
+}
+
+uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, uint32_t frame)
+{
+    return *slot_of(tree, parent, frame);
+}
+
+static bool grow_nodes(struct path_tree *tree)
+{
+    if (tree->count > UINT32_MAX / 2)
+        return false;
+    uint32_t capacity = tree->count ? tree->count * 2 : FIRST_CAPACITY;
+    struct path_node *nodes =
+        memory_resize(tree->nodes, tree->node_capacity * sizeof *nodes, capacity * sizeof *nodes);
+    if (!nodes)
+        return false;
+    tree->nodes = nodes;
+    tree->node_capacity = capacity;
+    struct path_details *details = memory_resize(
+        tree->details, tree->detail_capacity * sizeof *details, capacity * sizeof *details);
+    if (!details)
+        return false;
+    tree->details = details;
+    tree->detail_capacity = capacity;
+    return true;
+}
+
+static bool grow_slots(struct path_tree *tree, unsigned order)
+{
+    uint32_t *slots = memory_resize(NULL, 0, sizeof *slots << order);
+    if (!slots)
+        return false;
+    if (tree->slots)
+        memory_resize(tree->slots, sizeof *slots << tree->slot_order, 0);
+    tree->slots = slots;
+    tree->slot_order = order;
+    /* All nodes differ, so those in the way need not be read. */
+    for (uint32_t i = 1; i < tree->count; i++) {
+        size_t index = first_slot(tree, tree->nodes[i].parent, tree->nodes[i].frame);
+        while (slots[index] != PATH_EMPTY)
+            index = next_slot(tree, index);
+        slots[index] = i;
+    }
+    return true;
+}
+
+bool path_tree_init(struct path_tree *tree)
+{
+    *tree = (struct path_tree){0};
+    if (!grow_nodes(tree) || !grow_slots(tree, FIRST_SLOT_ORDER))
+        return false;
+    tree->nodes[PATH_EMPTY].frame = NO_FRAME;
+    tree->count = 1;
+    return true;
+}
+
+void path_tree_deinit(struct path_tree *tree)
+{
+    if (tree->nodes)
+        memory_resize(tree->nodes, tree->node_capacity * sizeof *tree->nodes, 0);
+    if (tree->details)
+        memory_resize(tree->details, tree->detail_capacity * sizeof *tree->details, 0);
+    if (tree->slots)
+        memory_resize(tree->slots, sizeof *tree->slots << tree->slot_order, 0);
+    *tree = (struct path_tree){0};
+}
+
+static bool make_room(struct path_tree *tree)
+{
+    return (tree->count < tree->detail_capacity || grow_nodes(tree)) &&
+           ((size_t)tree->count * SLOTS_PER_NODE < (size_t)1 << tree->slot_order ||
+            grow_slots(tree, tree->slot_order + 1));
+}
+
+uint32_t path_tree_child(struct path_tree *tree, uint32_t parent, uint32_t frame)
+{
+    /* The frames of a deep stack were added in a row, and are found again without a cache miss. */
+    uint32_t next = parent + 1;
+    if (next < tree->count && tree->nodes[next].parent == parent &&
+        tree->nodes[next].frame == frame)
+        return next;
+    uint32_t found = path_tree_find(tree, parent, frame);
+    if (found != PATH_EMPTY || !make_room(tree))
+        return found;
+
+    const struct path_details *caller = &tree->details[parent];
+    bool is_outermost_timed = caller->outermost_timed == PATH_EMPTY && !(frame & 1);
+    tree->nodes[tree->count] = (struct path_node){.parent = parent, .frame = frame};
+    tree->details[tree->count] = (struct path_details){
+        .depth = frame & PATH_LABELS_BIT ? 0 : caller->depth + 1,
+        .outermost_timed = is_outermost_timed ? tree->count : caller->outermost_timed,
+    };
+    *slot_of(tree, parent, frame) = tree->count;
+    return tree->count++;
+}
+
+/* The latest node is the last in any chain of slots that it is in, so none is cut. */
+void path_tree_truncate(struct path_tree *tree, uint32_t count)
+{
+    for (; tree->count > count; tree->count--) {
+        const struct path_node *last = &tree->nodes[tree->count - 1];
+        *slot_of(tree, last->parent, last->frame) = PATH_EMPTY;
+    }
+    for (struct path_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+        node->first_callee = node->first_callee < count ? node->first_callee : PATH_EMPTY;
+        node->next_sibling = node->next_sibling < count ? node->next_sibling : PATH_EMPTY;
+    }
+}
+
+bool path_tree_merge(struct path_tree *tree, const struct path_tree *from, uint32_t *moved_to)
+{
+    moved_to[PATH_EMPTY] = PATH_EMPTY;
+    for (uint32_t i = 1; i < from->count; i++) {
+        const struct path_node *node = &from->nodes[i];
+        uint32_t target = path_tree_child(tree, moved_to[node->parent], node->frame);
+        if (target == PATH_EMPTY)
+            return false;
+        moved_to[i] = target;
+        tree->nodes[target].calls += node->calls;
+        tree->nodes[target].ticks += node->ticks;
+        tree->details[target].pause_ticks += from->details[i].pause_ticks;
+        tree->details[target].wait_ticks += from->details[i].wait_ticks;
+    }
+    return true;
+}

@@ -1,0 +1,401 @@
+#include "core/replay/replay_state.h"
+
+/* One event, with the first two of its arguments. */
+struct event {
+    uint32_t symbol;
+    bool is_untimed;
+    uint64_t ticks;
+    uint64_t values[2];
+};
+
+static enum decoder_status status_of(bool has_memory)
+{
+    return has_memory ? DECODER_OK : DECODER_NO_MEMORY;
+}
+
+/* False if it is malformed. */
+static bool take_event(struct replay *replay, struct event *event)
+{
+    static const uint8_t needed[EVENT_FIRST_FUNCTION] = {
+        [EVENT_ENTER_WIDE] = 1, [EVENT_RUN_END] = 2, [EVENT_SWITCH] = 1, [EVENT_RESUME] = 1,
+        [EVENT_GAP] = 1,        [EVENT_FENCE] = 1,   [EVENT_LABELS] = 1,
+    };
+    uint8_t time = replay->block->times[replay->next];
+    *event = (struct event){replay->block->symbols[replay->next++],
+                            time == TIME_UNTIMED,
+                            replay_take_ticks(replay, time),
+                            {0, 0}};
+    if (event->symbol == EVENT_EXIT || event->symbol >= EVENT_FIRST_FUNCTION)
+        return !replay->arguments.failed;
+    uint64_t count = cursor_varint(&replay->arguments);
+    for (uint64_t i = 0; i < count && !replay->arguments.failed; i++) {
+        uint64_t value = cursor_varint(&replay->arguments);
+        if (i < 2)
+            event->values[i] = value;
+    }
+    return count >= needed[event->symbol] && !replay->arguments.failed &&
+           (event->symbol != EVENT_LABELS || event->values[0] <= LIMIT_ID);
+}
+
+static bool is_entry_or_exit(uint32_t symbol)
+{
+    return symbol <= EVENT_ENTER_WIDE || symbol >= EVENT_FIRST_FUNCTION;
+}
+
+static uint32_t depth_of(const struct replay *replay)
+{
+    return replay->tree->details[replay->run.node].depth;
+}
+
+/* The run's time, which stands still until the window begins. */
+static uint64_t now_of(const struct replay *replay)
+{
+    uint64_t from_ticks = replay->selection.from_ticks;
+    return replay->run.end_ticks > from_ticks ? replay->run.end_ticks : from_ticks;
+}
+
+static bool is_selected(const struct replay *replay)
+{
+    return replay->is_taken && replay->run.end_ticks >= replay->selection.from_ticks;
+}
+
+static bool report(struct replay *replay, enum timed_kind kind, uint64_t start_ticks)
+{
+    const struct replay_run *run = &replay->run;
+    uint64_t end_ticks = now_of(replay);
+    return !replay->timer || !replay->is_taken || end_ticks <= start_ticks ||
+           call_timer_report(replay->timer,
+                             (struct timed_span){kind, run->thread, run->labels, run->node, 0,
+                                                 run->stack_id, start_ticks, end_ticks,
+                                                 end_ticks - start_ticks, true, true});
+}
+
+static bool pass_time(struct replay *replay, const struct event *event)
+{
+    struct replay_run *run = &replay->run;
+    uint64_t start_ticks = now_of(replay);
+    uint64_t left_ticks = replay->selection.to_ticks - run->end_ticks;
+    replay->is_past = event->ticks >= left_ticks && replay->selection.to_ticks != UINT64_MAX;
+    run->end_ticks += replay->is_past ? left_ticks : event->ticks;
+    uint64_t ticks = now_of(replay) - start_ticks;
+    struct path_details *details = &replay->tree->details[run->node];
+    if (details->outermost_timed == PATH_EMPTY || !replay->is_taken)
+        return true;
+    replay->tree->nodes[run->node].ticks += ticks;
+    run->totals.ticks += ticks;
+    if (event->symbol == EVENT_PAUSE || is_entry_or_exit(event->symbol)) {
+        uint64_t paused =
+            event->symbol == EVENT_PAUSE ? ticks : replay_smaller(ticks, run->fence_ticks);
+        details->pause_ticks += paused;
+        run->totals.pause_ticks += paused;
+    } else if (event->symbol == EVENT_WAIT) {
+        details->wait_ticks += ticks;
+        run->totals.wait_ticks += ticks;
+        return report(replay, TIMED_WAIT, start_ticks);
+    }
+    return true;
+}
+
+/* The timer keeps a stack's calls while its frames are being resumed. Those that did not come back
+ * are lost. */
+static bool lose_calls_above(struct replay *replay, uint32_t depth)
+{
+    return !replay->timer ||
+           call_stack_pop_to(replay->timer, replay->stack, depth, now_of(replay), CALL_IS_CUT);
+}
+
+static bool open_call(struct replay *replay, bool is_entry)
+{
+    uint32_t frame = replay->tree->nodes[replay->run.node].frame;
+    uint32_t below = depth_of(replay) - 1;
+    struct timed_stack *stack = replay->stack;
+    if (!is_entry && stack->depth > below && stack->calls[below].frame == frame)
+        return true;
+    struct open_call call = {
+        now_of(replay),     0,
+        replay->run.node,   frame,
+        replay->run.labels, is_entry && is_selected(replay) ? CALL_COUNTED : CALL_UNDER_WAY};
+    if (!replay->is_taken)
+        call.standing = CALL_UNSELECTED;
+    return lose_calls_above(replay, below) && call_stack_push(stack, call);
+}
+
+static enum decoder_status push(struct replay *replay, uint64_t frame, bool is_entry)
+{
+    if (frame / 2 == 0 || frame / 2 > LIMIT_ID || depth_of(replay) >= LIMIT_STACK_FRAMES)
+        return DECODER_MALFORMED;
+    uint32_t child = path_tree_child(replay->tree, replay->run.node, (uint32_t)frame);
+    if (child == PATH_EMPTY)
+        return DECODER_NO_MEMORY;
+    replay->run.node = child;
+    return status_of(!replay->timer || open_call(replay, is_entry));
+}
+
+static enum decoder_status enter(struct replay *replay, uint64_t function, bool untimed)
+{
+    bool is_outermost = replay->tree->details[replay->run.node].outermost_timed == PATH_EMPTY;
+    enum decoder_status status =
+        function <= LIMIT_ID ? push(replay, function * 2 + untimed, true) : DECODER_MALFORMED;
+    struct replay_totals *totals = &replay->run.totals;
+    totals->events += status == DECODER_OK;
+    if (status != DECODER_OK || !is_selected(replay))
+        return status;
+    replay->tree->nodes[replay->run.node].calls++;
+    totals->calls++;
+    totals->untimed_calls += untimed;
+    totals->outermost_timed_calls += is_outermost && !untimed;
+    totals->outermost_untimed_calls += is_outermost && untimed;
+    return DECODER_OK;
+}
+
+static enum decoder_status leave(struct replay *replay)
+{
+    uint32_t depth = depth_of(replay);
+    if (depth == 0)
+        return DECODER_MALFORMED;
+    replay->run.node = replay->tree->nodes[replay->run.node].parent;
+    replay->run.totals.events++;
+    return status_of(!replay->timer || (lose_calls_above(replay, depth) &&
+                                        call_stack_pop_to(replay->timer, replay->stack, depth - 1,
+                                                          now_of(replay), CALL_EXITS)));
+}
+
+static bool empty_stack(struct replay *replay)
+{
+    uint32_t labels = replay->run.labels;
+    replay->run.node = labels
+                           ? path_tree_child(replay->tree, PATH_EMPTY, path_frame_of_labels(labels))
+                           : PATH_EMPTY;
+    return !labels || replay->run.node != PATH_EMPTY;
+}
+
+static void ask_selection(struct replay *replay)
+{
+    const struct replay_selection *selection = &replay->selection;
+    const struct replay_run *run = &replay->run;
+    replay->is_taken =
+        (!selection->is_one_stack || run->stack_id == selection->stack_id) &&
+        (!selection->takes || selection->takes(selection->context, run->thread, run->labels));
+}
+
+static bool adopt_labels(struct replay *replay, uint32_t labels)
+{
+    replay->run.labels = labels;
+    ask_selection(replay);
+    return empty_stack(replay) &&
+           (!replay->timer || call_timer_relabel(replay->timer, replay->own,
+                                                 replay->is_taken ? labels : 0, now_of(replay)));
+}
+
+/* The same frames go under the node of the new labels. */
+static bool change_labels(struct replay *replay, uint32_t labels)
+{
+    struct buffer frames = {0};
+    for (uint32_t node = replay->run.node; replay->tree->details[node].depth;
+         node = replay->tree->nodes[node].parent)
+        buffer_put(&frames, &replay->tree->nodes[node].frame, sizeof(uint32_t));
+    bool is_done = !frames.failed && adopt_labels(replay, labels);
+    for (size_t i = frames.bytes / sizeof(uint32_t); is_done && i--;) {
+        replay->run.node =
+            path_tree_child(replay->tree, replay->run.node, ((const uint32_t *)frames.data)[i]);
+        is_done = replay->run.node != PATH_EMPTY;
+    }
+    buffer_deinit(&frames);
+    return is_done;
+}
+
+/* Calls go on only on the same thread, and at the start of a run only if no run is missing. */
+static bool enter_stack(struct replay *replay, bool is_switch)
+{
+    const struct replay_run *run = &replay->run;
+    struct timed_stack *stack = call_stack_of(replay->timer, run->thread, run->stack_id);
+    if (!stack)
+        return false;
+    replay->stack = stack;
+    replay->own->running_id = run->stack_id;
+    if ((stack->thread != run->thread || (!is_switch && stack->left_ticks != now_of(replay))) &&
+        !call_stack_pop_to(replay->timer, stack, 0, stack->left_ticks, CALL_IS_CUT))
+        return false;
+    stack->thread = run->thread;
+    call_stack_come_back(stack, now_of(replay));
+    return true;
+}
+
+static void leave_stack(struct replay *replay)
+{
+    replay->stack->left_ticks = now_of(replay);
+    call_stack_leave(replay->timer, replay->stack);
+    replay->stack = NULL;
+}
+
+static bool switch_stack(struct replay *replay, uint64_t stack_id)
+{
+    if (replay->timer)
+        leave_stack(replay);
+    replay->run.stack_id = stack_id;
+    ask_selection(replay);
+    return empty_stack(replay) && (!replay->timer || enter_stack(replay, true));
+}
+
+static enum decoder_status apply(struct replay *replay, const struct event *event)
+{
+    if (event->symbol >= EVENT_FIRST_FUNCTION)
+        return enter(replay, event->symbol - EVENT_FIRST_FUNCTION, event->is_untimed);
+    uint64_t value = event->values[0];
+    switch (event->symbol) {
+    case EVENT_EXIT:
+        return leave(replay);
+    case EVENT_ENTER_WIDE:
+        return enter(replay, value, event->is_untimed);
+    case EVENT_RESUME:
+        return push(replay, value, false);
+    case EVENT_SWITCH:
+        return status_of(switch_stack(replay, value));
+    case EVENT_SUSPEND:
+        if (replay->timer)
+            replay->own->suspend_ticks = now_of(replay);
+        return status_of(lose_calls_above(replay, 0) && empty_stack(replay));
+    case EVENT_GAP:
+        replay->run.totals.gap_events += is_selected(replay) ? value : 0;
+        replay->run.totals.gaps += is_selected(replay);
+        return status_of(!replay->timer || !replay->own->suspend_ticks ||
+                         report(replay, TIMED_GAP, replay->own->suspend_ticks));
+    case EVENT_FENCE:
+        replay->run.fence_ticks = value;
+        return DECODER_OK;
+    case EVENT_LABELS:
+        return status_of(change_labels(replay, (uint32_t)value));
+    default:
+        return DECODER_OK;
+    }
+}
+
+/* The general case: any one event inside a run. */
+static enum decoder_status replay_event(struct replay *replay)
+{
+    struct event event;
+    if (!take_event(replay, &event) || event.symbol == EVENT_RUN)
+        return DECODER_MALFORMED;
+    if (!replay->is_past && !pass_time(replay, &event))
+        return DECODER_NO_MEMORY;
+    if (event.symbol == EVENT_RUN_END) {
+        replay->run.position = (uint32_t)event.values[0];
+        replay->run.epoch = event.values[1];
+        replay->run.broken = false;
+    }
+    replay->run.totals.events += replay->is_past && is_entry_or_exit(event.symbol);
+    return replay->is_past ? DECODER_OK : apply(replay, &event);
+}
+
+/* The fence and the labels that a run opens with. Taking them first spares the tree a copy of the
+ * stack without labels. */
+static uint32_t take_opening(struct replay *replay)
+{
+    uint32_t labels = 0;
+    const struct event_block *block = replay->block;
+    while (replay->next < block->count && block->times[replay->next] == 0) {
+        struct replay before = *replay;
+        struct event event;
+        uint32_t symbol = block->symbols[replay->next];
+        if ((symbol != EVENT_FENCE && symbol != EVENT_LABELS) || !take_event(replay, &event)) {
+            *replay = before;
+            break;
+        }
+        if (symbol == EVENT_FENCE)
+            replay->run.fence_ticks = event.values[0];
+        else
+            labels = (uint32_t)event.values[0];
+    }
+    return labels;
+}
+
+static enum decoder_status begin_run(struct replay *replay)
+{
+    struct cursor *arguments = &replay->arguments;
+    replay_take_ticks(replay, replay->block->times[replay->next++]);
+    uint64_t count = cursor_varint(arguments);
+    uint64_t thread = cursor_varint(arguments);
+    replay->run = (struct replay_run){.thread = (uint32_t)thread, .broken = true};
+    replay->run.end_ticks = cursor_varint(arguments);
+    replay->run.stack_id = cursor_varint(arguments);
+    if (arguments->failed || count < 3 || count - 3 > LIMIT_STACK_FRAMES ||
+        count - 3 > arguments->left || thread == 0 || thread > UINT32_MAX)
+        return DECODER_MALFORMED;
+    struct cursor frames = *arguments;
+    for (uint64_t i = 3; i < count; i++)
+        cursor_varint(arguments);
+    if (arguments->failed)
+        return DECODER_MALFORMED;
+    uint32_t labels = take_opening(replay);
+    uint64_t to_ticks = replay->selection.to_ticks;
+    replay->is_past = replay->run.end_ticks >= to_ticks && to_ticks != UINT64_MAX;
+    if (replay->is_past)
+        return DECODER_OK;
+
+    if (replay->timer && (!(replay->own = call_stack_of(replay->timer, replay->run.thread, 0)) ||
+                          !enter_stack(replay, false)))
+        return DECODER_NO_MEMORY;
+    enum decoder_status status = status_of(adopt_labels(replay, labels));
+    for (uint64_t i = 3; i < count && status == DECODER_OK; i++)
+        status = push(replay, cursor_varint(&frames), false);
+    return status;
+}
+
+static enum decoder_status finish_run(struct replay *replay)
+{
+    enum decoder_status status = DECODER_OK;
+    while (status == DECODER_OK && replay->run.broken) {
+        replay_common(replay);
+        if (replay->is_out_of_memory)
+            break;
+        status = replay->next < replay->block->count ? replay_event(replay) : DECODER_MALFORMED;
+    }
+    if (replay->stack)
+        leave_stack(replay);
+    return replay->is_out_of_memory ? DECODER_NO_MEMORY : status;
+}
+
+enum decoder_status replay_block(const struct replay_setup *setup, const struct event_block *block)
+{
+    struct replay replay = {
+        .tree = setup->tree,
+        .block = block,
+        .arguments = cursor_over(block->arguments),
+        .selection = setup->selection ? *setup->selection
+                                      : (struct replay_selection){.to_ticks = UINT64_MAX},
+        .timer = setup->timer,
+    };
+    enum decoder_status status = DECODER_OK;
+    while (status == DECODER_OK && replay.next < block->count) {
+        /* A kind that this version does not know may stand between runs. */
+        struct event event;
+        uint32_t symbol = block->symbols[replay.next];
+        if (symbol != EVENT_RUN) {
+            bool is_reserved = symbol >= EVENT_FIRST_RESERVED && symbol < EVENT_FIRST_FUNCTION;
+            status = is_reserved && take_event(&replay, &event) ? DECODER_OK : DECODER_MALFORMED;
+            continue;
+        }
+        status = begin_run(&replay);
+        if (status != DECODER_OK)
+            break;
+        bool is_reported = !replay.is_past;
+        status = finish_run(&replay);
+        if (is_reported && setup->on_run && !setup->on_run(setup->context, &replay.run))
+            status = DECODER_NO_MEMORY;
+    }
+    return status;
+}
+
+void replay_totals_add(struct replay_totals *sum, const struct replay_totals *more)
+{
+    sum->events += more->events;
+    sum->calls += more->calls;
+    sum->untimed_calls += more->untimed_calls;
+    sum->outermost_timed_calls += more->outermost_timed_calls;
+    sum->outermost_untimed_calls += more->outermost_untimed_calls;
+    sum->ticks += more->ticks;
+    sum->pause_ticks += more->pause_ticks;
+    sum->wait_ticks += more->wait_ticks;
+    sum->gap_events += more->gap_events;
+    sum->gaps += more->gaps;
+}

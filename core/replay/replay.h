@@ -1,0 +1,62 @@
+/* Adds the events of a chunk to a path tree. Chunks may come in any order, and to different trees
+ * that are merged later. It makes no OS calls. One thread at a time for each tree. */
+#ifndef CORE_REPLAY_REPLAY_H
+#define CORE_REPLAY_REPLAY_H
+
+#include "core/format/decoder.h"
+#include "core/replay/call_timer.h"
+#include "core/replay/path_tree.h"
+
+/* Sums over a thread's events. The ticks are those that belong to some function. */
+struct replay_totals {
+    uint64_t events; /* entries and exits */
+    uint64_t calls, untimed_calls;
+    uint64_t outermost_timed_calls, outermost_untimed_calls; /* no timed frame sees their cost */
+    uint64_t ticks, pause_ticks, wait_ticks;
+    uint64_t gap_events, gaps;
+};
+
+/* One run, and where its thread stood after it. */
+struct replay_run {
+    uint32_t thread;
+    uint32_t node;
+    uint32_t labels;
+    uint64_t end_ticks;
+    uint64_t stack_id;
+    uint64_t epoch;
+    uint64_t fence_ticks;
+    uint32_t position;
+    bool broken; /* it stopped at a malformed event, so position and epoch are unknown */
+    struct replay_totals totals;
+};
+
+/* Returns false without memory. */
+typedef bool replay_listener(void *context, const struct replay_run *run);
+
+/* Which events count. The others only move the stack, which may add nodes with no calls and no
+ * time. A call counts if its entry does, and `from_ticks` is inside the window but `to_ticks` is
+ * not. A run that goes past `to_ticks` is reported as it stood then, and one that starts later is
+ * not reported. The `events` of its totals are all that a run has. */
+struct replay_selection {
+    uint64_t from_ticks, to_ticks;
+    /* Asked when a run starts and when its labels change. NULL takes all. */
+    bool (*takes)(void *context, uint32_t thread, uint32_t labels);
+    void *context;
+    bool is_one_stack; /* only while a thread runs on this one */
+    uint64_t stack_id;
+};
+
+struct replay_setup {
+    struct path_tree *tree;
+    replay_listener *on_run; /* or NULL */
+    void *context;
+    const struct replay_selection *selection; /* NULL for all events */
+    struct call_timer *timer;                 /* or NULL. With one, blocks must come in order */
+};
+
+/* In a malformed block, the events before the fault count. */
+enum decoder_status replay_block(const struct replay_setup *setup, const struct event_block *block);
+
+void replay_totals_add(struct replay_totals *sum, const struct replay_totals *more);
+
+#endif

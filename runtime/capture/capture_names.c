@@ -1,0 +1,334 @@
+#include "runtime/capture/capture_names.h"
+
+#include <string.h>
+
+#include "core/base/path.h"
+#include "core/base/spelling.h"
+#include "core/names/function_name.h"
+#include "core/names/pattern.h"
+#include "runtime/capture/capture_catalog.h"
+#include "runtime/functions/selection.h"
+#include "runtime/patch/patcher.h"
+#include "runtime/platform/text.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/settings.h"
+
+#define ANONYMOUS "(anonymous namespace)::"
+
+enum { NEAR_MISS_EDITS = 2 };
+
+/* One step of a path. */
+struct search {
+    struct span text;
+    struct pattern_list patterns;
+    bool takes_signatures;
+    const struct path_tree *tree;
+    uint8_t *ids; /* nonzero for those that match */
+    struct buffer scratch;
+    struct buffer *reason;
+
+    bool is_found;
+    bool seeks_namesakes; /* until a module has been found to have the name with hooks */
+    struct span uninstrumented, its_module, near_miss;
+    size_t near_miss_edits;
+};
+
+static bool refuse_for_memory(struct buffer *reason)
+{
+    text_append(reason, "the tracer is out of memory");
+    return false;
+}
+
+static void append_harmless(struct span name, struct buffer *out)
+{
+    const uint8_t *text = name.data;
+    for (size_t i = 0; i < name.bytes; i++) {
+        bool is_c1 = text[i] == 0xc2 && i + 1 < name.bytes && (text[i + 1] & 0xe0) == 0x80;
+        if (is_c1 || text[i] < ' ' || text[i] == 0x7f) {
+            i += is_c1;
+            text_append(out, "\\x%zx%zx", text[i] / (size_t)16, text[i] % (size_t)16);
+        } else {
+            buffer_put(out, &text[i], 1);
+        }
+    }
+}
+
+static bool refuse(struct search *search, const char *before, struct span name, const char *after)
+{
+    text_append(search->reason, "%s\"", before);
+    append_harmless(name, search->reason);
+    text_append(search->reason, "\"%s", after);
+    return false;
+}
+
+void capture_names_append(uint32_t id, struct buffer *out)
+{
+    const struct catalog *called = catalog_of_called();
+    if (called)
+        append_harmless(catalog_name(called, catalog_entry_of(id)), out);
+    else
+        out->failed = true;
+}
+
+/* Source code does not spell out an anonymous namespace, so a name need not. */
+static bool matches_name(struct search *search, struct pattern_subject subject)
+{
+    if (pattern_list_match(&search->patterns, &subject))
+        return true;
+    if (!memchr(subject.name.data, '(', subject.name.bytes))
+        return false;
+    struct buffer plain = {0};
+    struct span rest = subject.name;
+    for (struct span after; (after = text_after(rest, ANONYMOUS)).data; rest = after)
+        buffer_put(&plain, rest.data, rest.bytes - after.bytes - strlen(ANONYMOUS));
+    bool is_shorter = rest.bytes < subject.name.bytes;
+    if (is_shorter)
+        buffer_put(&plain, rest.data, rest.bytes);
+    subject.name = buffer_span(&plain);
+    bool is_match = is_shorter && pattern_list_match(&search->patterns, &subject);
+    search->scratch.failed |= plain.failed;
+    buffer_deinit(&plain);
+    return is_match;
+}
+
+static bool matches(struct search *search, const struct catalog *catalog,
+                    const struct catalog_entry *entry)
+{
+    struct pattern_subject subject = {.name = catalog_name(catalog, entry),
+                                      .module = entry->module ? buffer_span(&entry->module->path)
+                                                              : (struct span){0},
+                                      .symbol = catalog_symbol(catalog, entry)};
+    if (span_equal(subject.name, search->text) || matches_name(search, subject))
+        return true;
+    if (!search->takes_signatures)
+        return false;
+    search->scratch.bytes = 0;
+    function_signature(subject.symbol, &search->scratch);
+    subject.name = buffer_span(&search->scratch);
+    return matches_name(search, subject);
+}
+
+static bool search_called(struct search *search, const struct catalog *called)
+{
+    for (size_t i = 0; i < catalog_size(called); i++) {
+        const struct catalog_entry *entry = catalog_at(called, i);
+        if (!matches(search, called, entry))
+            continue;
+        if (naming_is_skipped(
+                &(struct named_function){entry->module, {.offset = entry->offset}, 0}))
+            return refuse(search, "", catalog_name(called, entry),
+                          " is no longer hooked, since TRACE_TINY=skip found it tiny");
+        search->ids[entry->id] = true;
+        search->is_found = true;
+    }
+    return true;
+}
+
+static void note_near_miss(struct search *search, struct span name)
+{
+    size_t bytes = search->text.bytes;
+    if (name.bytes + NEAR_MISS_EDITS < bytes || name.bytes > bytes + NEAR_MISS_EDITS)
+        return;
+    size_t edits = spelling_distance(name, search->text);
+    if (edits < search->near_miss_edits && edits * 2 < bytes) {
+        search->near_miss_edits = edits;
+        search->near_miss = name;
+    }
+}
+
+/* Without filters, one instrumented function is enough to show that no calls means none. */
+static bool is_answered(const struct search *search)
+{
+    return search->is_found && !search->seeks_namesakes && !settings_filter_functions();
+}
+
+/* Then the calls may have gone to an overload or a static namesake without hooks. A glob is bound
+ * to match some such function. */
+static bool is_plain_and_uncalled(const struct search *search)
+{
+    const char *text = search->text.data;
+    for (size_t i = 0; i < search->text.bytes; i += text[i] == '\\' ? 2 : 1)
+        if (text[i] == '*' || text[i] == '?')
+            return false;
+    for (uint32_t node = 1; search->tree && node < search->tree->count; node++)
+        if (search->ids[search->tree->nodes[node].frame / 2])
+            return false;
+    return !pattern_list_has_kind(&search->patterns, PATTERN_MODULE);
+}
+
+/* A plain C name is too often that of a static function in some library that was linked in. A part
+ * such as `.cold` runs inside the hooks of the rest. */
+static bool is_whole_cxx_function(struct span symbol)
+{
+    return symbol.bytes > 2 && memcmp(symbol.data, "_Z", 2) == 0 &&
+           !memchr(symbol.data, '.', symbol.bytes);
+}
+
+static bool search_module(struct search *search, struct module *module)
+{
+    const struct catalog *catalog = catalog_of_module(module);
+    if (!catalog)
+        return refuse_for_memory(search->reason);
+    bool has_hooked = false, has_unhooked = false;
+    for (size_t i = 0; i < catalog_size(catalog) && !is_answered(search); i++) {
+        const struct catalog_entry *entry = catalog_at(catalog, i);
+        struct span name = catalog_name(catalog, entry);
+        if (!matches(search, catalog, entry)) {
+            if (!search->is_found)
+                note_near_miss(search, name);
+        } else if (!patcher_is_instrumented(module, entry->offset)) {
+            has_unhooked |= is_whole_cxx_function(catalog_symbol(catalog, entry));
+            if (!search->uninstrumented.bytes) {
+                search->uninstrumented = name;
+                search->its_module = path_base(buffer_span(&module->path));
+            }
+        } else if (settings_filter_functions() &&
+                   selection_decide(module->bias + entry->offset) == POLICY_DROPPED) {
+            return refuse(search, "", name, " is left out by TRACE_INCLUDE or TRACE_EXCLUDE");
+        } else {
+            search->is_found = has_hooked = true;
+        }
+    }
+    if (search->seeks_namesakes && has_hooked && has_unhooked)
+        return refuse(
+            search, "", search->text,
+            " also names a function that is not instrumented, which may have been called");
+    search->seeks_namesakes &= !has_hooked;
+    return true;
+}
+
+/* The program is the oldest, and the likeliest to have the name. */
+static bool search_modules(struct search *search)
+{
+    struct buffer modules = {0};
+    for (struct module *module = modules_first(); module; module = module->next)
+        if (!module->is_retired)
+            buffer_put(&modules, &module, sizeof(void *));
+    bool is_good = !modules.failed || refuse_for_memory(search->reason);
+    for (size_t i = modules.bytes / sizeof(void *); is_good && !is_answered(search) && i--;)
+        is_good = search_module(search, ((struct module **)modules.data)[i]);
+    buffer_deinit(&modules);
+    return is_good;
+}
+
+static bool refuse_unfound(struct search *search)
+{
+    if (search->uninstrumented.bytes) {
+        refuse(search, "", search->uninstrumented, " is not instrumented: it has no hooks in ");
+        append_harmless(search->its_module, search->reason);
+        return false;
+    }
+    refuse(search, "no function in the program matches ", search->text, "");
+    if (search->near_miss.bytes)
+        return refuse(search, "; did you mean ", search->near_miss, "?");
+    text_append(search->reason, "; it is misspelt, or was optimised away or stripped");
+    return false;
+}
+
+static bool run_search(struct search *search, const struct catalog *called)
+{
+    if (!pattern_list_add(&search->patterns, search->text))
+        return refuse_for_memory(search->reason);
+    if (!search->patterns.count) {
+        text_append(search->reason, "the name, or a step of its path, is empty");
+        return false;
+    }
+    if (pattern_list_has_kind(&search->patterns, PATTERN_FILE))
+        return refuse(search, "", search->text,
+                      " needs debug information, which only trace-analyze reads");
+    if (!search_called(search, called))
+        return false;
+    search->seeks_namesakes = is_plain_and_uncalled(search);
+    if (!search_modules(search))
+        return false;
+    if (search->scratch.failed)
+        return refuse_for_memory(search->reason);
+    return search->is_found || refuse_unfound(search);
+}
+
+/* A misspelling must not hide behind the other patterns of a list. */
+static bool find_functions(struct span step, const struct catalog *called,
+                           const struct path_tree *tree, uint8_t *ids, struct buffer *reason)
+{
+    const char *text = step.data;
+    bool is_good = true;
+    for (size_t start = 0, end = 0; is_good && (start == 0 || start < step.bytes); start = ++end) {
+        for (; end < step.bytes && text[end] != ';'; end++)
+            end += text[end] == '\\' && end + 1 < step.bytes;
+        struct search search = {.text = {text + start, end - start},
+                                .takes_signatures = memchr(text + start, '(', end - start) != NULL,
+                                .tree = tree,
+                                .reason = reason,
+                                .near_miss_edits = NEAR_MISS_EDITS + 1};
+        search.ids = ids;
+        is_good = run_search(&search, called);
+        pattern_list_deinit(&search.patterns);
+        buffer_deinit(&search.scratch);
+    }
+    return is_good;
+}
+
+static bool ends_with_operator(const char *text, size_t bytes)
+{
+    size_t word = strlen("operator");
+    return bytes >= word && memcmp(text + bytes - word, "operator", word) == 0 &&
+           (bytes == word || text[bytes - word - 1] == ':' || text[bytes - word - 1] == '*' ||
+            text[bytes - word - 1] == ';');
+}
+
+/* A slash is part of a step in `operator/`, after a backslash, and in a module's path. */
+static size_t step_bytes(const char *name)
+{
+    if ((strncmp(name, "module:", 7) == 0 && name[7] != ':') ||
+        (strncmp(name, "file:", 5) == 0 && name[5] != ':'))
+        return strlen(name);
+    size_t end = 0;
+    for (; name[end] && (name[end] != '/' || ends_with_operator(name, end)); end++)
+        end += name[end] == '\\' && name[end + 1];
+    return end;
+}
+
+/* A zone may have slashes in its name. */
+static bool is_whole_name(const char *name, const struct catalog *called)
+{
+    struct span whole = span_of_text(name);
+    for (size_t i = 0; i < catalog_size(called); i++)
+        if (span_equal(catalog_name(called, catalog_at(called, i)), whole))
+            return true;
+    return false;
+}
+
+/* Children come after their parents, so going backward reads the marks of the step before. */
+static void take_step(const struct path_tree *tree, const uint8_t *ids, uint8_t *matches)
+{
+    for (uint32_t node = tree->count - 1; node > PATH_EMPTY; node--)
+        matches[node] = matches[tree->nodes[node].parent] && ids[tree->nodes[node].frame / 2];
+    matches[PATH_EMPTY] = false;
+}
+
+bool capture_names_match(const char *name, const struct path_tree *tree, uint8_t *matches,
+                         struct buffer *reason)
+{
+    const struct catalog *called = catalog_of_called();
+    size_t id_count = (size_t)naming_last_id() + 1;
+    uint8_t *ids = called ? heap_allocate(id_count) : NULL;
+    if (!ids)
+        return refuse_for_memory(reason);
+    bool is_whole = is_whole_name(name, called);
+    bool is_rooted = !is_whole && *name == '/';
+    if (tree)
+        memset(matches, true, is_rooted ? 1 : tree->count);
+    bool is_good = true;
+    for (name += is_rooted; is_good; name++) {
+        struct span step = {name, is_whole ? strlen(name) : step_bytes(name)};
+        memset(ids, 0, id_count);
+        is_good = find_functions(step, called, tree, ids, reason);
+        if (tree)
+            take_step(tree, ids, matches);
+        name += step.bytes;
+        if (!*name)
+            break;
+    }
+    heap_free(ids, id_count);
+    return is_good;
+}

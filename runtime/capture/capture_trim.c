@@ -1,0 +1,243 @@
+#include "runtime/capture/capture_trim.h"
+
+#include "core/base/cursor.h"
+#include "core/format/format.h"
+#include "runtime/capture/captures.h"
+#include "runtime/platform/cpu.h"
+#include "runtime/state/heap.h"
+
+#define FIBER_BIT ((uint64_t)1 << 63)
+
+enum { STACKS_BEFORE_SWEEP = 16 };
+
+/* A forked child starts anew, since its parent's writer may have been changing these. */
+static struct scratch {
+    uint32_t generation;
+    struct buffer symbols, times, arguments;
+} scratch;
+
+struct pass {
+    struct capture_trim *trim;
+    struct capture_stack *stack;
+    struct cursor arguments;
+    uint32_t thread, depth;
+    uint64_t true_ticks, trimmed_ticks;
+    uint64_t fence_ticks;
+    uint64_t unseen_ticks;  /* between this run and the one before, as when recording is paused */
+    uint64_t untimed_units; /* the cost of the untimed calls since the last stamp */
+};
+
+static uint64_t key_of(uint32_t thread, uint64_t stack_id)
+{
+    return stack_id ? stack_id | FIBER_BIT : thread;
+}
+
+struct capture_stack *capture_trim_stack(const struct capture_trim *trim, uint32_t thread,
+                                         uint64_t stack_id)
+{
+    return (struct capture_stack *)map_get(&trim->stacks, key_of(thread, stack_id));
+}
+
+static void destroy_stack(struct capture_stack *stack)
+{
+    if (stack)
+        buffer_deinit(&stack->callees);
+    heap_free(stack, sizeof *stack);
+}
+
+void capture_trim_deinit(struct capture_trim *trim)
+{
+    for (size_t i = 0; i < trim->stacks.capacity; i++)
+        destroy_stack((struct capture_stack *)trim->stacks.entries[i].value);
+    map_deinit(&trim->stacks);
+}
+
+/* Threads and fibers come and go, and only those with open calls need remembering. */
+static bool sweep(struct capture_trim *trim)
+{
+    if (trim->stacks.count < 2 * trim->count_after_sweep + STACKS_BEFORE_SWEEP)
+        return true;
+    struct capture_trim old = *trim;
+    trim->stacks = (struct map){0};
+    bool has_memory = true;
+    for (size_t i = 0; has_memory && i < old.stacks.capacity; i++) {
+        struct map_entry *entry = &old.stacks.entries[i];
+        if (!entry->value || ((struct capture_stack *)entry->value)->floor == CAPTURE_NO_FLOOR)
+            continue;
+        uint64_t *kept = map_at(&trim->stacks, entry->key);
+        has_memory = kept != NULL;
+        if (kept) {
+            *kept = entry->value;
+            entry->value = 0;
+        }
+    }
+    capture_trim_deinit(&old);
+    trim->count_after_sweep = trim->stacks.count;
+    return has_memory;
+}
+
+static bool enter_stack(struct pass *pass, uint64_t stack_id)
+{
+    uint64_t *stored = map_at(&pass->trim->stacks, key_of(pass->thread, stack_id));
+    if (!stored)
+        return false;
+    pass->stack = (struct capture_stack *)*stored;
+    if (!pass->stack && (pass->stack = heap_allocate(sizeof *pass->stack)))
+        pass->stack->floor = CAPTURE_NO_FLOOR;
+    *stored = (uintptr_t)pass->stack;
+    pass->depth = 0;
+    return pass->stack != NULL;
+}
+
+static void put(uint64_t argument)
+{
+    buffer_put_varint(&scratch.arguments, argument);
+}
+
+static bool begin_run(struct pass *pass)
+{
+    uint32_t depth = (uint32_t)cursor_varint(&pass->arguments) - 3;
+    pass->thread = (uint32_t)cursor_varint(&pass->arguments);
+    pass->true_ticks = pass->trimmed_ticks = cursor_varint(&pass->arguments);
+    uint64_t stack_id = cursor_varint(&pass->arguments);
+    if (!enter_stack(pass, stack_id))
+        return false;
+    const struct capture_stack *stack = pass->stack;
+    if (stack->floor != CAPTURE_NO_FLOOR && stack->thread == pass->thread) {
+        pass->unseen_ticks = pass->true_ticks - stack->true_ticks;
+        pass->trimmed_ticks = stack->trimmed_ticks;
+    }
+    put(3 + (depth > stack->floor ? depth - stack->floor : 0));
+    put(pass->thread);
+    put(pass->trimmed_ticks);
+    put(stack_id);
+    for (; pass->depth < depth; pass->depth++) {
+        uint64_t frame = cursor_varint(&pass->arguments);
+        if (pass->depth >= stack->floor)
+            put(frame);
+    }
+    return true;
+}
+
+ALWAYS_INLINE uint8_t trim_time(struct pass *pass, uint32_t symbol, uint8_t time,
+                                uint32_t untimed_cost)
+{
+    if (time == TIME_UNTIMED) {
+        pass->untimed_units += symbol == EVENT_EXIT ? 0 : untimed_cost;
+        return time;
+    }
+    uint64_t ticks = UNLIKELY(time == TIME_IN_ARGUMENTS) ? cursor_varint(&pass->arguments) : time;
+    pass->true_ticks += ticks;
+    bool is_call = symbol <= EVENT_ENTER_WIDE || symbol >= EVENT_FIRST_FUNCTION;
+    if (LIKELY(is_call) || symbol == EVENT_MARK) {
+        uint64_t own_ticks =
+            (is_call ? pass->fence_ticks : 0) + pass->untimed_units / COST_UNITS_PER_TICK;
+        ticks -= own_ticks < ticks ? own_ticks : ticks;
+        pass->untimed_units = 0;
+    } else if (symbol == EVENT_PAUSE) {
+        /* Unseen time is the program's, so it waits for the next event. */
+        return 0;
+    }
+    ticks += pass->unseen_ticks;
+    pass->unseen_ticks = 0;
+    pass->trimmed_ticks += ticks;
+    if (LIKELY(ticks < TIME_UNTIMED))
+        return (uint8_t)ticks;
+    put(ticks);
+    return TIME_IN_ARGUMENTS;
+}
+
+ALWAYS_INLINE void enter(struct pass *pass)
+{
+    if (pass->depth < pass->stack->floor)
+        pass->stack->floor = pass->depth;
+    pass->depth++;
+}
+
+/* An event that the capture is not to see becomes a mark, which keeps its time. */
+static uint16_t hide(void)
+{
+    put(0);
+    return EVENT_MARK;
+}
+
+ALWAYS_INLINE uint16_t leave(struct pass *pass)
+{
+    uint32_t floor = pass->stack->floor;
+    if (LIKELY(--pass->depth > floor))
+        return EVENT_EXIT;
+    pass->stack->floor = CAPTURE_NO_FLOOR;
+    return pass->depth == floor ? EVENT_EXIT : hide();
+}
+
+/* Inside a run, the encoder gives no event more than two arguments. False without memory. */
+static bool trim_rare(struct pass *pass, uint16_t *symbol)
+{
+    uint64_t count = cursor_varint(&pass->arguments);
+    uint64_t first = count > 0 ? cursor_varint(&pass->arguments) : 0;
+    uint64_t second = count > 1 ? cursor_varint(&pass->arguments) : 0;
+    bool is_hidden = *symbol == EVENT_FENCE || *symbol == EVENT_LABELS;
+    switch (*symbol) {
+    case EVENT_ENTER_WIDE:
+        enter(pass);
+        break;
+    case EVENT_RESUME:
+        is_hidden = pass->depth++ < pass->stack->floor;
+        break;
+    case EVENT_SWITCH:
+        pass->stack->thread = 0;
+        if (!enter_stack(pass, first))
+            return false;
+        break;
+    case EVENT_SUSPEND:
+        pass->depth = 0;
+        break;
+    case EVENT_FENCE:
+        pass->fence_ticks = first;
+        break;
+    default:
+        break;
+    }
+    if (is_hidden) {
+        *symbol = hide();
+        return true;
+    }
+    put(count);
+    if (count > 0)
+        put(first);
+    if (count > 1)
+        put(second);
+    return true;
+}
+
+bool capture_trim_run(struct capture_trim *trim, const struct event_block *run,
+                      struct event_block *trimmed)
+{
+    if (scratch.generation != capture_inbox.generation)
+        scratch = (struct scratch){.generation = capture_inbox.generation};
+    uint16_t *symbols = buffer_reserve(&scratch.symbols, run->count * sizeof *symbols);
+    uint8_t *times = buffer_reserve(&scratch.times, run->count);
+    scratch.arguments.bytes = 0;
+    struct pass pass = {.trim = trim, .arguments = cursor_over(run->arguments)};
+    if (!symbols || !times || !sweep(trim) || !begin_run(&pass))
+        return false;
+    symbols[0] = EVENT_RUN;
+    times[0] = 0;
+    for (uint32_t i = 1; i < run->count; i++) {
+        uint16_t symbol = run->symbols[i];
+        times[i] = trim_time(&pass, symbol, run->times[i], run->costs.untimed);
+        if (symbol >= EVENT_FIRST_FUNCTION)
+            enter(&pass);
+        else if (symbol == EVENT_EXIT)
+            symbol = leave(&pass);
+        else if (!trim_rare(&pass, &symbol))
+            return false;
+        symbols[i] = symbol;
+    }
+    pass.stack->thread = pass.thread;
+    pass.stack->true_ticks = pass.true_ticks - pass.unseen_ticks;
+    pass.stack->trimmed_ticks = pass.trimmed_ticks;
+    *trimmed = (struct event_block){run->count, symbols, times, buffer_span(&scratch.arguments),
+                                    run->costs};
+    return !scratch.arguments.failed;
+}

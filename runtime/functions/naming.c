@@ -1,0 +1,206 @@
+#include "runtime/functions/naming.h"
+
+#include "core/base/path.h"
+#include "core/format/records.h"
+#include "core/format/slot.h"
+#include "core/names/function_name.h"
+#include "core/objects/elf_ifunc.h"
+#include "core/objects/module_file.h"
+#include "runtime/platform/text.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/map.h"
+#include "runtime/state/texts.h"
+
+#define SKIPPED_BIT ((uint64_t)1 << 32)
+
+struct known_module {
+    struct symbol_table symbols;
+    struct map ids; /* by offset + 1, with SKIPPED_BIT */
+    bool is_announced;
+};
+
+struct place {
+    struct module *module;
+    uint64_t offset;
+};
+
+static struct naming {
+    struct map modules; /* by id + 1, where id 0 stands for code in no module */
+    uint32_t last_id;
+    struct buffer places; /* by id - 1 */
+    struct buffer module_records, function_records, aliases;
+} naming;
+
+static struct span map_file(const char *path)
+{
+    struct os_file_info info;
+    return os_map_for_reading(path, &info);
+}
+
+static struct known_module *names_of(struct module *module)
+{
+    static const struct file_mapper mapper = {map_file, os_unmap_file};
+    uint64_t *value = map_at(&naming.modules, (module ? module->id : 0) + 1);
+    if (!value || *value)
+        return value ? (struct known_module *)*value : NULL;
+    struct known_module *names = heap_allocate(sizeof *names);
+    if (!names || (module && !module_file_read_symbols(&names->symbols, module_names(module),
+                                                       buffer_span(&module->path), &mapper)))
+        return NULL;
+    *value = (uintptr_t)names;
+    return names;
+}
+
+static struct named_function look_up(struct module *module, uint64_t offset, struct buffer *aliases)
+{
+    struct named_function named = {.module = module};
+    struct known_module *names = names_of(module);
+    if (!names || !symbol_table_at(&names->symbols, offset, &named.function, aliases))
+        named.function = (struct symbol){.offset = offset};
+    return named;
+}
+
+/* The list has the newest module first, and the loader binds to the oldest. */
+static struct named_function follow_import(struct named_function import, struct buffer *aliases)
+{
+    struct module *owner = NULL;
+    uint64_t offset = 0;
+    for (struct module *module = modules_first(); module; module = module->next)
+        if (!module->is_retired &&
+            elf_find_export(module_names(module), import.function.symbol, &offset))
+            owner = module;
+    return owner ? look_up(owner, offset, aliases) : import;
+}
+
+/* No text has the id 0, so that stands for the overflow row. */
+static struct named_function look_up_zone(uint64_t address)
+{
+    const struct text *text = texts_at(TEXT_ZONE, address & ~SLOT_ZONE_BIT);
+    return (struct named_function){
+        .function = {.offset = address,
+                     .symbol = text ? (struct span){text->data, text->bytes}
+                                    : span_of_text(OVERFLOW_NAME)},
+        .flags = text ? text->function_flags : FUNCTION_ZONE | FUNCTION_OVERFLOW};
+}
+
+static struct named_function look_up_address(uint64_t address, struct buffer *aliases)
+{
+    if (slot_is_zone(address))
+        return look_up_zone(address);
+    struct module *module = modules_find(address);
+    uint64_t offset =
+        module ? elf_ifunc_follow(module_names(module), address - module->bias) : address;
+    struct named_function named = look_up(module, offset, aliases);
+    return named.function.is_import ? follow_import(named, aliases) : named;
+}
+
+struct named_function naming_look_up(uint64_t address)
+{
+    return look_up_address(address, NULL);
+}
+
+void naming_put_name(const struct named_function *named, struct buffer *out)
+{
+    struct span symbol = named->function.symbol;
+    if (named->flags) {
+        buffer_put(out, symbol.data, symbol.bytes);
+    } else if (symbol.bytes) {
+        function_name(symbol, out);
+    } else {
+        struct span base =
+            named->module ? path_base(buffer_span(&named->module->path)) : span_of_text("");
+        text_append(out, "%.*s+0x%zx", (int)base.bytes, (const char *)base.data,
+                    named->function.offset);
+    }
+}
+
+static uint32_t identify(uint64_t address, uint64_t added_bits)
+{
+    naming.aliases.bytes = 0;
+    struct named_function named = look_up_address(address, &naming.aliases);
+    struct module *module = named.module;
+    struct known_module *names = names_of(module);
+    uint64_t *value = names ? map_at(&names->ids, named.function.offset + 1) : NULL;
+    if (!value || (!*value && naming.last_id == LIMIT_ID))
+        return 0;
+    if (*value && (*value & added_bits) == added_bits)
+        return (uint32_t)*value;
+    if (!*value)
+        buffer_put(&naming.places, &(struct place){module, named.function.offset},
+                   sizeof(struct place));
+    if (naming.places.failed)
+        return 0;
+    *value = (*value ? *value : ++naming.last_id) | added_bits;
+
+    if (module && !names->is_announced)
+        record_write(&naming.module_records, CHUNK_MODULES,
+                     &(struct module_record){module->id, buffer_span(&module->path),
+                                             buffer_span(&module->build_id)});
+    names->is_announced = true;
+    record_write(&naming.function_records, CHUNK_FUNCTIONS,
+                 &(struct function_record){
+                     .id = (uint32_t)*value,
+                     .module = module ? module->id : 0,
+                     .offset = named.function.offset,
+                     .flags = named.flags | (*value & SKIPPED_BIT ? FUNCTION_SKIPPED : 0),
+                     .symbol = named.function.symbol,
+                     .unit = named.function.unit,
+                     .aliases = buffer_span(&naming.aliases),
+                 });
+    return (uint32_t)*value;
+}
+
+uint32_t naming_resolve(void *unused, uint64_t address)
+{
+    (void)unused;
+    return identify(address, 0);
+}
+
+uint32_t naming_overflow_id(void)
+{
+    return identify(SLOT_ZONE_BIT, 0);
+}
+
+uint32_t naming_last_id(void)
+{
+    return naming.last_id;
+}
+
+struct named_function naming_function(uint32_t id, struct buffer *aliases)
+{
+    const struct place *place = (const struct place *)naming.places.data + id - 1;
+    return slot_is_zone(place->offset) ? look_up_zone(place->offset)
+                                       : look_up(place->module, place->offset, aliases);
+}
+
+const struct symbol_table *naming_symbols(struct module *module)
+{
+    const struct known_module *names = names_of(module);
+    return names ? &names->symbols : NULL;
+}
+
+void naming_mark_skipped(uint64_t address)
+{
+    identify(address, SKIPPED_BIT);
+}
+
+bool naming_is_skipped(const struct named_function *named)
+{
+    const struct known_module *names = names_of(named->module);
+    return names && (map_get(&names->ids, named->function.offset + 1) & SKIPPED_BIT);
+}
+
+struct buffer *naming_module_records(void)
+{
+    return &naming.module_records;
+}
+
+struct buffer *naming_function_records(void)
+{
+    return &naming.function_records;
+}
+
+void naming_reset(void)
+{
+    naming = (struct naming){0};
+}

@@ -1,0 +1,89 @@
+#include "runtime/functions/selection.h"
+
+#include <string.h>
+
+#include "runtime/functions/naming.h"
+#include "runtime/platform/text.h"
+#include "runtime/state/messages.h"
+#include "runtime/state/run.h"
+#include "runtime/state/settings.h"
+#include "runtime/state/threads.h"
+
+enum { PATTERNS_NAMED = 5 };
+
+bool selection_matches(struct pattern_list *list, const struct named_function *named)
+{
+    struct buffer name = {0};
+    struct span module = named->module ? buffer_span(&named->module->path) : (struct span){0};
+    naming_put_name(named, &name);
+    struct pattern_subject subject = {
+        .name = buffer_span(&name), .module = module, .symbol = named->function.symbol};
+    size_t matched_before = list->matched_count;
+    bool is_match = pattern_list_match(list, &subject);
+    for (size_t i = 0; is_match && list->matched_count != matched_before && i < list->count; i++)
+        if (pattern_list_at(list, i).matched)
+            run_note_match(pattern_list_at(list, i).text);
+    buffer_deinit(&name);
+    return is_match;
+}
+
+static bool is_filtered_out(const struct named_function *named)
+{
+    bool included = !settings.include.count || selection_matches(&settings.include, named);
+    bool excluded = settings.exclude.count && selection_matches(&settings.exclude, named);
+    return !included || excluded;
+}
+
+enum policy selection_reconsider(uint64_t address)
+{
+    enum policy policy = policy_of(address);
+    struct named_function named = naming_look_up(address);
+    if (naming_is_skipped(&named))
+        policy = POLICY_DROPPED;
+    if (policy == POLICY_UNKNOWN)
+        policy =
+            settings_filter_functions() && is_filtered_out(&named) ? POLICY_DROPPED : POLICY_TIMED;
+    if (!policy_set(address, policy))
+        threads_fail("record", "a function", "out of memory");
+    return policy;
+}
+
+enum policy selection_decide(uint64_t address)
+{
+    enum policy policy = policy_of(address);
+    return policy == POLICY_UNKNOWN ? selection_reconsider(address) : policy;
+}
+
+static void put_unused(const char *setting, const struct pattern_list *list, struct buffer *lines)
+{
+    size_t unused = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        struct pattern pattern = pattern_list_at(list, i);
+        if (pattern.matched || run_has_match(pattern.text) || ++unused > PATTERNS_NAMED)
+            continue;
+        if (unused == 1)
+            text_append(lines, "%s: no function that ran%s matches", setting,
+                        settings.rank_count > 1 ? " in the first rank" : "");
+        text_append(lines, "%s'%.*s'", unused > 1 ? ", " : " ", (int)pattern.text.bytes,
+                    (const char *)pattern.text.data);
+    }
+    if (unused > PATTERNS_NAMED)
+        text_append(lines, " and %zu more", unused - PATTERNS_NAMED);
+    if (unused)
+        buffer_put(lines, "", 1);
+}
+
+/* Ranks have no record in common, so the first speaks for itself alone. */
+void selection_report_unused_patterns(int own_trace)
+{
+    struct buffer lines = {0};
+    put_unused("TRACE_INCLUDE", &settings.include, &lines);
+    put_unused("TRACE_EXCLUDE", &settings.exclude, &lines);
+    const struct trigger *triggers = (const struct trigger *)settings.triggers.data;
+    for (size_t i = 0; i < settings.triggers.bytes / sizeof *triggers; i++)
+        put_unused("TRACE_TRIGGER", &triggers[i].patterns, &lines);
+    if (lines.bytes && !lines.failed && settings.rank == 0 && run_leave_as_last(own_trace))
+        for (size_t at = 0; at < lines.bytes; at += strlen((const char *)lines.data + at) + 1)
+            message_post(TO_BOTH, "%s", (const char *)lines.data + at);
+    buffer_deinit(&lines);
+}

@@ -1,0 +1,109 @@
+#include "runtime/patch/dormancy.h"
+
+#include <string.h>
+
+#include "runtime/patch/patcher.h"
+#include "runtime/state/attention.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/messages.h"
+#include "runtime/state/policy.h"
+
+/* Patches outlive a fork, so this list does too. It grows by one store before the code changes, and
+ * a child finds it whole. */
+static struct patched_function {
+    struct patched_function *_Atomic next;
+    const struct module *module;
+    size_t count;
+    struct code_patch patches[];
+} * _Atomic first;
+
+/* Patches that lie close together take one system call. Returns the first that is left. A byte that
+ * is not as expected has been changed by someone else, such as a debugger. */
+static const struct code_patch *apply_near(const struct code_patch *patch,
+                                           const struct code_patch *end, bool removes)
+{
+    uint8_t code[OS_PAGE_BYTES + 1];
+    uint64_t start = patch->address;
+    size_t bytes = 0;
+    for (; patch < end && patch->address >= start + bytes &&
+           patch->address - start < (size_t)OS_PAGE_BYTES + (patch->address == start + bytes);
+         patch++) {
+        size_t at = patch->address - start;
+        memcpy(code + bytes, (const uint8_t *)start + bytes, at + 1 - bytes);
+        bytes = at + 1;
+        if (code[at] == (removes ? patch->original : patch->disarmed))
+            code[at] = removes ? patch->disarmed : patch->original;
+    }
+    if (memcmp(code, (const void *)start, bytes) != 0 &&
+        !patcher_write(start, (struct span){code, bytes}) && !removes)
+        message_post(TO_TRACE, "a hook call could not be put back, so calls are missing");
+    return patch;
+}
+
+static void apply(const struct patched_function *function, bool removes)
+{
+    const struct code_patch *end = function->patches + function->count;
+    for (const struct code_patch *patch = function->patches; patch < end;)
+        patch = apply_near(patch, end, removes);
+}
+
+static void remove_in_function(const struct module *module, uint64_t site)
+{
+    struct buffer patches = {0};
+    patcher_list_hooks_near(site, &patches);
+    struct patched_function *function =
+        patches.bytes ? heap_allocate(sizeof *function + patches.bytes) : NULL;
+    if (function) {
+        *function =
+            (struct patched_function){first, module, patches.bytes / sizeof(struct code_patch)};
+        memcpy(function->patches, patches.data, patches.bytes);
+        first = function;
+        apply(function, true);
+    }
+    buffer_deinit(&patches);
+}
+
+void dormancy_remove_hooks_near(uint64_t site)
+{
+    if (!attention.is_patched_out)
+        return;
+    struct module *module = modules_find(site - 1);
+    if (module && module->leaves_announced) {
+        remove_in_function(module, site);
+    } else if (module && !module->was_found_unpatchable) {
+        module->was_found_unpatchable = true;
+        message_post(TO_TRACE,
+                     "%.*s keeps its hook calls while dormant, since it was loaded late and is not "
+                     "linked with this version of -ltrace",
+                     (int)module->path.bytes, (const char *)module->path.data);
+    }
+    policy_set(site | POLICY_DORMANT_SITE_BIT, POLICY_DROPPED);
+}
+
+void dormancy_restore_hooks(void)
+{
+    for (const struct patched_function *function = first; function; function = function->next)
+        apply(function, false);
+}
+
+void dormancy_remove_hooks_again(void)
+{
+    for (const struct patched_function *function = first; function; function = function->next)
+        apply(function, true);
+}
+
+void dormancy_forget_module(struct module *module)
+{
+    module->leaves_announced = false;
+    module->was_found_unpatchable = true;
+    for (struct patched_function *_Atomic *link = &first; *link;) {
+        struct patched_function *function = *link;
+        if (function->module != module) {
+            link = &function->next;
+            continue;
+        }
+        *link = function->next;
+        heap_free(function, sizeof *function + function->count * sizeof *function->patches);
+    }
+    policy_forget_keys(POLICY_DORMANT_SITE_BIT);
+}

@@ -1,0 +1,83 @@
+#include "runtime/patch/x86/module_code.h"
+
+#include "core/base/array.h"
+#include "core/base/cursor.h"
+#include "runtime/functions/naming.h"
+#include "runtime/platform/text.h"
+
+enum { STUB_INSTRUCTIONS = 3 };
+
+bool module_code_part(const struct module_code *code, uint64_t address, struct code_part *part)
+{
+    if (!module_code_text(code, address).bytes)
+        return false;
+    bool has_extent = module_code_extent(code, address, part);
+    struct named_function named = naming_look_up(address);
+    if (named.module == code->module && named.function.bytes) {
+        uint64_t start = code->module->bias + named.function.offset;
+        if (has_extent && start != part->start)
+            return false;
+        part->start = start;
+        part->bytes = named.function.bytes;
+        part->symbol = named.function.symbol;
+        part->is_fragment |= text_after(part->symbol, ".cold").data != NULL;
+    }
+    return address - part->start < part->bytes &&
+           module_code_text(code, part->start).bytes >= part->bytes;
+}
+
+/* Some linkers' PLT slots put their number into r11 first. */
+bool module_code_stub(struct span text, uint64_t address, struct x86_effect *jump)
+{
+    struct x86_instruction instruction;
+    for (int i = 0; i < STUB_INSTRUCTIONS && x86_decode(text, &instruction); i++) {
+        *jump = x86_effect_of(&instruction, address);
+        if (jump->flow == X86_JUMP)
+            return jump->reference == X86_VALUE || jump->reference == X86_POINTER;
+        if (!jump->does_nothing && !(jump->transfer == X86_SET && jump->to.reg == X86_R11))
+            return false;
+        text = span_from(text, instruction.bytes);
+        address += instruction.bytes;
+    }
+    return false;
+}
+
+static bool import_may_return(struct span name)
+{
+    static const char *const endings[] = {
+        "abort",       "exit",          "_exit",          "_Exit",           "longjmp",
+        "_longjmp",    "siglongjmp",    "__longjmp_chk",  "__assert_fail",   "__stack_chk_fail",
+        "__cxa_throw", "__cxa_rethrow", "_Unwind_Resume", "_ZSt9terminatev",
+    };
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (span_equal(name, span_of_text(endings[i])))
+            return false;
+    return !(text_after(name, "_ZSt").data && text_after(name, "__throw_").data);
+}
+
+bool module_code_may_return(const struct module_code *code, const struct x86_effect *call)
+{
+    if (call->reference != X86_VALUE)
+        return true;
+    struct span text = module_code_text(code, call->address);
+    struct x86_effect effect;
+    if (module_code_stub(text, call->address, &effect))
+        return effect.reference != X86_POINTER ||
+               import_may_return(module_code_import(code, effect.address));
+    struct code_part part;
+    if (!module_code_part(code, call->address, &part) || part.start != call->address)
+        return true;
+    struct x86_instruction instruction;
+    effect.flow = X86_GO_ON;
+    for (uint64_t at = 0; at < part.bytes; at += instruction.bytes) {
+        if (!x86_decode(span_from(text, at), &instruction))
+            return true;
+        effect = x86_effect_of(&instruction, part.start + at);
+        bool stays = effect.reference == X86_VALUE && effect.address - part.start < part.bytes;
+        if (effect.flow == X86_RETURN ||
+            ((effect.flow == X86_JUMP || effect.flow == X86_BRANCH) && !stays))
+            return true;
+    }
+    /* Hand-written code may run on into the next function. */
+    return effect.flow == X86_GO_ON || effect.flow == X86_BRANCH;
+}

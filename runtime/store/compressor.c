@@ -1,0 +1,33 @@
+/* Gives core/ a zstd context that never calls the program's allocator. */
+#define ZSTD_STATIC_LINKING_ONLY
+#include "core/format/compressor.h"
+
+#include "core/base/memory.h"
+
+static size_t space_bytes(void)
+{
+    return ZSTD_estimateCCtxSize(1);
+}
+
+bool compressor_init(struct compressor *compressor)
+{
+    void *space = memory_resize(NULL, 0, space_bytes());
+    *compressor =
+        (struct compressor){space ? ZSTD_initStaticCCtx(space, space_bytes()) : NULL, space};
+    return compressor->zstd != NULL;
+}
+
+void compressor_deinit(struct compressor *compressor)
+{
+    if (compressor->space)
+        memory_resize(compressor->space, space_bytes(), 0);
+}
+
+/* The longest step between searches would also turn entropy coding off, unless that is asked for.
+ */
+void compressor_expect_noise(struct compressor *compressor)
+{
+    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_hashLog, ZSTD_HASHLOG_MIN);
+    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_targetLength, ZSTD_TARGETLENGTH_MAX);
+    ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+}

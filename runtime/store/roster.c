@@ -1,0 +1,89 @@
+#include "runtime/store/roster.h"
+
+#include "core/base/cursor.h"
+#include "runtime/state/clock.h"
+#include "runtime/store/descriptions.h"
+
+struct thread_record roster_record_of(const struct thread *thread)
+{
+    const struct live_thread *live = thread->live;
+    struct span given = span_text_at((struct span){live->given_name, sizeof live->given_name}, 0);
+    struct span name =
+        given.bytes ? given : span_text_at((struct span){live->name, sizeof live->name}, 0);
+    return (struct thread_record){live->id,       live->os_id,   live->flags,
+                                  live->cpu_ns,   live->repairs, live->stray_exits,
+                                  live->switches, live->guesses, name};
+}
+
+struct idle_stretch roster_measure_quiet(const struct thread *thread)
+{
+    const struct encoder_stream *stream = &thread->stream;
+    uint64_t now_ticks = clock_ticks();
+    if (thread->status != THREAD_RUNNING || !stream->depth || thread->is_absent ||
+        now_ticks < stream->ticks + LONG_GAP_TICKS ||
+        live_cursor(thread->live->state) != stream->position)
+        return (struct idle_stretch){0};
+    uint64_t cpu_ns = os_thread_cpu_ns(thread->live->os_id);
+    if (!cpu_ns || live_cursor(thread->live->state) != stream->position)
+        return (struct idle_stretch){0};
+    return (struct idle_stretch){
+        .wait_ticks = thread_waited_ticks(thread, now_ticks, cpu_ns, now_ticks - stream->ticks),
+        .until_ticks = now_ticks};
+}
+
+void roster_note_quiet_threads(void)
+{
+    for (struct thread *thread = threads_first(); thread; thread = thread->next) {
+        struct idle_stretch quiet = roster_measure_quiet(thread);
+        if (!quiet.until_ticks)
+            continue;
+        struct live_thread *live = thread->live;
+        uint64_t gap_ticks = quiet.until_ticks - thread->stream.ticks;
+        uint32_t share =
+            1 + (uint32_t)((quiet.wait_ticks * LIVE_SHARE_PARTS + gap_ticks / 2) / gap_ticks);
+        /* A store would have the page written to disk again. */
+        if (live->quiet_cursor != thread->stream.position || live->quiet_share != share) {
+            live->quiet_share = share;
+            live->quiet_cursor = thread->stream.position;
+        }
+    }
+}
+
+void roster_finish_chunk(struct encoder *encoder, struct chunk_writer *writer, bool has_spans)
+{
+    if (has_spans && encoder_spans(encoder).bytes)
+        chunk_write(writer, CHUNK_SPANS, encoder_spans(encoder), 0, encoder_zstd(encoder));
+    if (encoder_finish_chunk(encoder, hook_costs_of(live_area_header()), writer) != ENCODER_OK)
+        writer->out.failed = true;
+}
+
+static void put_records(struct chunk_writer *writer)
+{
+    struct buffer records = {0};
+    for (struct thread *thread = threads_first(); thread; thread = thread->next) {
+        if (thread->status == THREAD_FREE)
+            continue;
+        struct thread_record record = roster_record_of(thread);
+        record_write(&records, CHUNK_THREADS, &record);
+    }
+    descriptions_put_buffer(writer, CHUNK_THREADS, &records);
+    buffer_deinit(&records);
+}
+
+void roster_put(struct encoder *encoder, struct chunk_writer *writer, enum roster_scope scope)
+{
+    put_records(writer);
+    for (struct thread *thread = threads_first(); thread; thread = thread->next) {
+        if (thread->status == THREAD_FREE || !thread->stream.ticks)
+            continue;
+        struct encoder_stream copy = thread->stream;
+        copy.depth = thread->is_absent ? 0 : copy.depth;
+        copy.horizon_ticks = 0;
+        struct idle_stretch idle =
+            scope == ROSTER_UNTIL_NOW ? roster_measure_quiet(thread) : (struct idle_stretch){0};
+        writer->out.failed |= encoder_add_idle(encoder, &copy, idle) != ENCODER_OK;
+        if (encoder_is_full(encoder))
+            roster_finish_chunk(encoder, writer, true);
+    }
+    roster_finish_chunk(encoder, writer, true);
+}

@@ -1,0 +1,207 @@
+#include "runtime/store/summary.h"
+
+#include "runtime/functions/naming.h"
+#include "runtime/state/clock.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/settings.h"
+#include "runtime/store/descriptions.h"
+#include "runtime/store/summary_folding.h"
+#include "runtime/store/summary_threads.h"
+
+/* Folding walks the whole tree, so it waits until there is a good deal to fold. */
+enum { LEAST_SLACK_PATHS = 4096, SLACK_SHARE = 4, ROWS_TARGET_BYTES = 1 << 18 };
+
+static struct summary {
+    struct path_tree tree;
+    struct call_timer timer;
+    struct folding folding;
+    struct replay_totals totals;
+    struct cost_sums costs;
+} summary;
+
+bool summary_open(void)
+{
+    summary = (struct summary){0};
+    summary_threads_reset();
+    return path_tree_init(&summary.tree);
+}
+
+/* With the mean costs so far, and a tick for a nanosecond. */
+static struct timing timing_in_ticks(void)
+{
+    return timing_with_costs((struct timing){.span_ticks = 1, .span_ns = 1}, &summary.costs);
+}
+
+static bool fold_beyond(uint64_t path_count)
+{
+    struct timing timing = timing_in_ticks();
+    return summary.tree.count - 1 <= path_count ||
+           folding_run(&summary.folding, &summary.tree, &summary.timer, &timing,
+                       (uint32_t)settings.max_paths + 1);
+}
+
+static bool add_totals(void *thread, const struct replay_run *run)
+{
+    replay_totals_add(&((struct thread *)thread)->totals, &run->totals);
+    replay_totals_add(&summary.totals, &run->totals);
+    return true;
+}
+
+bool summary_add_run(struct thread *thread, const struct event_block *run)
+{
+    uint64_t events_before = summary.totals.events;
+    summary.timer.ns_per_tick = clock_ns_of_ticks((uint64_t)1 << 32);
+    struct replay_setup setup = {&summary.tree, add_totals, thread, NULL, &summary.timer};
+    if (replay_block(&setup, run) != DECODER_OK)
+        return false;
+    cost_sums_add_events(&summary.costs, run->costs, summary.totals.events - events_before);
+    return fold_beyond(settings.max_paths + settings.max_paths / SLACK_SHARE + LEAST_SLACK_PATHS);
+}
+
+bool summary_end_calls(uint64_t end_ticks)
+{
+    for (const struct thread *thread = threads_first(); thread; thread = thread->next)
+        if (thread->status != THREAD_FREE &&
+            !call_timer_end_thread(&summary.timer, thread->stream.thread, end_ticks))
+            return false;
+    return call_timer_end_all(&summary.timer);
+}
+
+bool summary_retire_thread(const struct thread_record *record, const struct thread *thread)
+{
+    return (!thread ||
+            call_timer_end_thread(&summary.timer, thread->stream.thread, thread->stream.ticks)) &&
+           summary_threads_retire(record, thread);
+}
+
+void summary_forget_fiber(uint64_t stack_id)
+{
+    call_timer_forget_fiber(&summary.timer, stack_id);
+}
+
+uint32_t summary_path_count(void)
+{
+    return summary.tree.count - 1;
+}
+
+/* The path totals on their way into chunks. */
+struct listing {
+    struct chunk_writer *writer;
+    const struct timing *timing;
+    struct buffer records, histogram;
+    uint32_t *rows; /* of nodes, from 1 */
+    uint32_t row_count;
+};
+
+static struct span histogram_bytes(struct listing *listing, const struct histogram *histograms,
+                                   uint32_t count, uint32_t index)
+{
+    listing->histogram.bytes = 0;
+    if (index < count)
+        histogram_write(&histograms[index], &listing->histogram);
+    listing->records.failed |= listing->histogram.failed;
+    return buffer_span(&listing->histogram);
+}
+
+static uint32_t put_row(struct listing *listing, uint32_t parent, struct path_totals_record row)
+{
+    listing->row_count++;
+    row.rows_back = listing->rows[parent] ? listing->row_count - listing->rows[parent] : 0;
+    row.labels = row.labels ? row.labels : path_node_labels(&summary.tree.nodes[parent]);
+    record_write(&listing->records, CHUNK_PATH_TOTALS, &row);
+    if (listing->records.bytes >= ROWS_TARGET_BYTES)
+        descriptions_put_buffer(listing->writer, CHUNK_PATH_TOTALS, &listing->records);
+    return listing->row_count;
+}
+
+static void put_paths(struct listing *listing, const struct path_time *times)
+{
+    const struct call_timer *timer = &summary.timer;
+    for (uint32_t i = 1; i < summary.tree.count; i++) {
+        const struct path_node *node = &summary.tree.nodes[i];
+        if (!path_node_labels(node))
+            listing->rows[i] = put_row(
+                listing, node->parent,
+                (struct path_totals_record){
+                    0, node->frame / 2, 0, node->calls, path_node_is_timed(node) ? 0 : node->calls,
+                    times_record_of(times[i].exclusive), times[i].inclusive.uncertainty_ns,
+                    histogram_bytes(listing, timer->histograms, timer->histogram_count, i)});
+    }
+    const struct folded_row *rows = (const void *)summary.folding.rows.data;
+    for (size_t i = 0; i < summary.folding.rows.bytes / sizeof *rows; i++) {
+        struct times_record time = times_record_from_ticks(listing->timing, rows[i].time);
+        put_row(listing, rows[i].parent,
+                (struct path_totals_record){0,
+                                            naming_overflow_id(),
+                                            rows[i].labels,
+                                            rows[i].calls,
+                                            rows[i].untimed_calls,
+                                            time,
+                                            time.uncertainty_ns,
+                                            {0}});
+    }
+    descriptions_put_buffer(listing->writer, CHUNK_PATH_TOTALS, &listing->records);
+}
+
+static void put_folded_functions(struct listing *listing)
+{
+    const struct call_timer *timer = &summary.timer;
+    const struct folded_function *functions = (const void *)summary.folding.functions.data;
+    for (uint32_t id = 0; id < summary.folding.functions.bytes / sizeof *functions; id++) {
+        const struct folded_function *function = &functions[id];
+        if (function->calls || function->exclusive.raw_ns || function->inclusive.raw_ns)
+            record_write(&listing->records, CHUNK_FOLDED_TOTALS,
+                         &(struct folded_totals_record){
+                             id, function->calls, function->untimed_calls,
+                             times_record_from_ticks(listing->timing, function->exclusive),
+                             times_record_from_ticks(listing->timing, function->inclusive),
+                             histogram_bytes(listing, timer->homeless, timer->homeless_count, id)});
+    }
+    descriptions_put_buffer(listing->writer, CHUNK_FOLDED_TOTALS, &listing->records);
+}
+
+static uint64_t cost_units(double ticks)
+{
+    return (uint64_t)(ticks * COST_UNITS_PER_TICK + 0.5);
+}
+
+static void put_process(struct chunk_writer *writer, const struct timing *timing,
+                        const struct timing *paid)
+{
+    const struct replay_totals *totals = &summary.totals;
+    descriptions_put_record(
+        writer, CHUNK_PROCESS_TOTALS,
+        &(struct process_totals_record){
+            0, totals->events, totals->gap_events, timing_hook_ns(paid, totals),
+            timing_ns(timing, totals->pause_ticks), cost_units(timing->inner_ticks),
+            cost_units(timing->outer_ticks), cost_units(timing->untimed_ticks),
+            cost_units(timing->uncertainty_ticks), settings.max_paths, totals->gaps});
+}
+
+void summary_put(struct chunk_writer *writer)
+{
+    writer->out.failed |= !fold_beyond(settings.max_paths);
+    struct clock_record origin = clock_origin();
+    struct clock_record point = clock_calibrate();
+    struct timing timing = timing_in_ticks();
+    timing.span_ticks = point.ticks - origin.ticks;
+    timing.span_ns = point.monotonic_ns - origin.monotonic_ns;
+
+    uint32_t count = summary.tree.count;
+    struct path_time *times = heap_allocate(count * sizeof *times);
+    struct listing listing = {writer, &timing, .rows = heap_allocate(count * sizeof(uint32_t))};
+    double unpaid_ticks;
+    if (times && listing.rows && net_time_of_paths(&timing, &summary.tree, times, &unpaid_ticks)) {
+        struct timing paid = timing_as_paid(&timing, &summary.totals, unpaid_ticks);
+        put_process(writer, &timing, &paid);
+        summary_threads_put(writer, &paid);
+        put_paths(&listing, times);
+        put_folded_functions(&listing);
+    } else {
+        writer->out.failed = true;
+    }
+    heap_free(times, count * sizeof *times);
+    heap_free(listing.rows, count * sizeof(uint32_t));
+    buffer_deinit(&listing.records);
+    buffer_deinit(&listing.histogram);
+}

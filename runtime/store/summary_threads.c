@@ -1,0 +1,119 @@
+#include "runtime/store/summary_threads.h"
+
+#include <string.h>
+
+#include "runtime/store/descriptions.h"
+#include "runtime/store/summary_folding.h"
+
+/* The first few keep rows of their own, and past the most all share one. */
+enum { OWN_ROWS = 64, MOST_SHARED_ROWS = 192 };
+
+#define OTHER_THREADS_NAME "(other threads)"
+
+struct thread_row {
+    struct thread_record record; /* without its name */
+    char name[LIVE_GIVEN_NAME_BYTES];
+    uint64_t members;
+    struct replay_totals totals;
+};
+
+static struct retired {
+    struct buffer own, shared;
+} retired;
+
+void summary_threads_reset(void)
+{
+    retired = (struct retired){0};
+}
+
+static struct span name_of(const struct thread_row *row)
+{
+    return (struct span){row->name, row->record.name.bytes};
+}
+
+/* NULL without memory. */
+static struct thread_row *add_row(struct buffer *rows, const struct thread_record *record,
+                                  struct span name)
+{
+    struct thread_row row = {{record->id, record->os_id, record->flags, .name.bytes = name.bytes},
+                             .members = 0};
+    memcpy(row.name, name.data, name.bytes);
+    buffer_put(rows, &row, sizeof row);
+    return rows->failed ? NULL : (struct thread_row *)(rows->data + rows->bytes) - 1;
+}
+
+static struct thread_row *find_shared(uint64_t flags, struct span name)
+{
+    struct thread_row *rows = (struct thread_row *)retired.shared.data;
+    for (size_t i = 0; i < retired.shared.bytes / sizeof *rows; i++)
+        if (rows[i].record.flags == flags && span_equal(name_of(&rows[i]), name))
+            return &rows[i];
+    return NULL;
+}
+
+/* Events in the file refer to a thread by its id, and need to be told that it has ended. */
+static struct thread_row *row_for(const struct thread_record *record, const struct thread *thread)
+{
+    struct span name = record->name;
+    if (retired.own.bytes / sizeof(struct thread_row) < OWN_ROWS ||
+        (thread && thread->has_events_in_file))
+        return add_row(&retired.own, record, name);
+    struct thread_row *row = find_shared(record->flags, name);
+    if (!row && retired.shared.bytes / sizeof *row >= MOST_SHARED_ROWS) {
+        name = span_of_text(OTHER_THREADS_NAME);
+        row = find_shared(record->flags, name);
+    }
+    return row ? row : add_row(&retired.shared, record, name);
+}
+
+bool summary_threads_retire(const struct thread_record *record, const struct thread *thread)
+{
+    struct thread_row *row = row_for(record, thread);
+    if (!row)
+        return false;
+    row->members++;
+    row->record.cpu_ns += record->cpu_ns;
+    row->record.repairs += record->repairs;
+    row->record.stray_exits += record->stray_exits;
+    row->record.switches += record->switches;
+    row->record.guesses += record->guesses;
+    if (thread)
+        replay_totals_add(&row->totals, &thread->totals);
+    return true;
+}
+
+static void put_totals(struct buffer *out, const struct timing *timing, uint64_t id,
+                       uint64_t members, const struct replay_totals *totals)
+{
+    record_write(
+        out, CHUNK_THREAD_TOTALS,
+        &(struct thread_totals_record){id, members, totals->calls, totals->untimed_calls,
+                                       times_record_of(net_time_of_thread(timing, totals))});
+}
+
+static void put_rows(const struct buffer *list, const struct timing *timing, struct buffer *records,
+                     struct buffer *totals)
+{
+    const struct thread_row *rows = (const struct thread_row *)list->data;
+    for (size_t i = 0; i < list->bytes / sizeof *rows; i++) {
+        struct thread_record record = rows[i].record;
+        record.name = name_of(&rows[i]);
+        record_write(records, CHUNK_THREADS, &record);
+        put_totals(totals, timing, record.id, rows[i].members, &rows[i].totals);
+    }
+}
+
+void summary_threads_put(struct chunk_writer *writer, const struct timing *timing)
+{
+    struct buffer records = {0};
+    struct buffer totals = {0};
+    put_rows(&retired.own, timing, &records, &totals);
+    put_rows(&retired.shared, timing, &records, &totals);
+    for (const struct thread *thread = threads_first(); thread; thread = thread->next)
+        if (thread->status != THREAD_FREE)
+            put_totals(&totals, timing, thread->stream.thread, 1, &thread->totals);
+    descriptions_put_buffer(writer, CHUNK_THREADS, &records);
+    descriptions_put_buffer(writer, CHUNK_THREAD_TOTALS, &totals);
+    buffer_deinit(&records);
+    buffer_deinit(&totals);
+}

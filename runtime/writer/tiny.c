@@ -1,0 +1,272 @@
+#include "runtime/writer/tiny.h"
+
+#include "core/format/slot.h"
+#include "runtime/functions/naming.h"
+#include "runtime/patch/patcher.h"
+#include "runtime/state/clock.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/map.h"
+#include "runtime/state/policy.h"
+#include "runtime/state/settings.h"
+#include "runtime/store/triggers.h"
+
+/* Each call earns its function the threshold, and the function pays for all the time that it is
+ * open, once however deep it recurses. So its balance is positive just if its mean, as a report
+ * gives it, is below the threshold. It proves tiny with this many thresholds in hand, which takes
+ * the more calls the closer it is. */
+enum { PROOF_THRESHOLDS = 256 };
+
+enum { RECENT_ACCOUNTS = 1024 };
+
+/* Times are net, in cost units, and modulo 2^64. */
+struct account {
+    uint64_t address;
+    int64_t balance;
+    uint64_t open_since;
+    uint32_t open_calls; /* in the thread being observed */
+    bool is_listed;
+};
+
+struct watched_call {
+    uint32_t account;
+    uint32_t depth;
+};
+
+/* What is kept of a thread between two looks at it. */
+struct watch {
+    uint32_t thread, position;
+    uint32_t depth; /* as of the last timed slot */
+    uint64_t own_cost, now;
+    struct buffer open_calls; /* the timed ones */
+};
+
+static struct tiny {
+    struct map indexes; /* of accounts, plus 1, by address */
+    struct map watches; /* by stream */
+    struct buffer accounts;
+    uint32_t recent[RECENT_ACCOUNTS]; /* guesses at indexes, by address */
+    struct buffer listed; /* uint32_t indexes of the accounts that may have their proof */
+    int64_t threshold, proof;
+    bool has_recalled;
+} tiny;
+
+/* Patches outlive a fork and a change of modules, so this list does too. It grows by one store, and
+ * a child finds it whole. */
+static struct skipped {
+    const struct skipped *next;
+    const struct module *module;
+    uint64_t address;
+} const *_Atomic first_skipped;
+
+static struct account *account_at(uint32_t index)
+{
+    return (struct account *)tiny.accounts.data + index;
+}
+
+static void open_account(struct account *account, uint64_t now)
+{
+    if (account->open_calls++ == 0)
+        account->open_since = now;
+}
+
+static void close_account(struct account *account, uint64_t now)
+{
+    int64_t cost = (int64_t)(now - account->open_since);
+    if (--account->open_calls == 0 && cost > 0)
+        account->balance -= cost;
+}
+
+/* False without memory. */
+static bool find_account(uint64_t address, uint32_t *index)
+{
+    uint32_t *recent = &tiny.recent[address / 16 % RECENT_ACCOUNTS];
+    if (UNLIKELY(!tiny.accounts.bytes || account_at(*recent)->address != address)) {
+        uint64_t *stored = map_at(&tiny.indexes, address);
+        if (stored && !*stored) {
+            buffer_put(&tiny.accounts, &(struct account){.address = address},
+                       sizeof(struct account));
+            *stored = tiny.accounts.failed ? 0 : tiny.accounts.bytes / sizeof(struct account);
+        }
+        if (!stored || !*stored)
+            return false;
+        *recent = (uint32_t)*stored - 1;
+    }
+    *index = *recent;
+    return true;
+}
+
+static void enter(struct watch *watch, uint64_t address)
+{
+    struct buffer *calls = &watch->open_calls;
+    struct watched_call call = {.depth = ++watch->depth};
+    if (!find_account(address, &call.account) ||
+        (calls->capacity - calls->bytes < sizeof call && !buffer_reserve(calls, sizeof call)))
+        return;
+    *(struct watched_call *)(calls->data + calls->bytes) = call;
+    calls->bytes += sizeof call;
+
+    struct account *account = account_at(call.account);
+    open_account(account, watch->now);
+    if (account->balance < INT64_MAX - tiny.threshold)
+        account->balance += tiny.threshold;
+    if (account->balance >= tiny.proof && !account->is_listed) {
+        account->is_listed = true;
+        buffer_put(&tiny.listed, &(uint32_t){call.account}, sizeof call.account);
+    }
+}
+
+/* Ends the calls that are deeper than the thread now is, or all of them. */
+ALWAYS_INLINE void leave(struct watch *watch, bool all)
+{
+    struct buffer *calls = &watch->open_calls;
+    for (; calls->bytes; calls->bytes -= sizeof(struct watched_call)) {
+        const struct watched_call *top =
+            (const struct watched_call *)(calls->data + calls->bytes) - 1;
+        if (!all && (int32_t)(top->depth - watch->depth) <= 0)
+            break;
+        close_account(account_at(top->account), watch->now);
+    }
+}
+
+static void each_open_call(struct watch *watch, void (*visit)(struct account *, uint64_t))
+{
+    const struct watched_call *calls = (const struct watched_call *)watch->open_calls.data;
+    for (size_t i = 0; i < watch->open_calls.bytes / sizeof *calls; i++)
+        visit(account_at(calls[i].account), watch->now);
+}
+
+/* Under TRACE_TINY=count nearly all slots are untimed calls. Returns where a run of them ends. */
+static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring, uint32_t mask,
+                             uint32_t start, uint32_t end, struct hook_costs costs)
+{
+    uint32_t position = start;
+    while (position != end && slot_is_counted(ring[position & mask]))
+        position++;
+    watch->own_cost += (uint64_t)(position - start) * costs.untimed;
+    return position;
+}
+
+static void follow(struct watch *watch, const uint64_t *ring, uint32_t mask, uint32_t end,
+                   uint64_t epoch, struct hook_costs costs)
+{
+    for (uint32_t position = watch->position;
+         (position = pass_untimed(watch, ring, mask, position, end, costs)) != end; position++) {
+        uint64_t slot = ring[position & mask];
+        uint64_t value = slot >> SLOT_VALUE_SHIFT;
+        uint64_t low = slot & SLOT_LOW_MASK;
+        if (slot & SLOT_UNTIMED_BIT) {
+            epoch = low == SLOT_EPOCH ? value : epoch;
+            watch->own_cost += low == SLOT_PAUSE ? value * COST_UNITS_PER_TICK : 0;
+            if (low == SLOT_DEPTH || low == SLOT_SWITCH)
+                watch->depth = low == SLOT_DEPTH ? (uint32_t)value : 0;
+            watch->depth += low == SLOT_RESUME || low == SLOT_RESUME_UNTIMED;
+            if (low == SLOT_CALL)
+                watch->depth += value == SLOT_EXIT ? UINT32_MAX : 1;
+            if (low == SLOT_SWITCH)
+                leave(watch, true);
+            continue;
+        }
+        watch->own_cost += value == SLOT_MARK ? 0 : (costs.inner + costs.outer) / 2;
+        watch->now = (epoch << EPOCH_SHIFT | low) * COST_UNITS_PER_TICK - watch->own_cost;
+        watch->depth -= value == SLOT_EXIT;
+        leave(watch, false);
+        if (value != SLOT_EXIT && value != SLOT_MARK)
+            enter(watch, value);
+    }
+    watch->position = end;
+}
+
+static void skip(uint64_t address)
+{
+    naming_mark_skipped(address);
+    policy_set(address, POLICY_DROPPED);
+}
+
+static void declare_tiny(uint64_t address)
+{
+    enum policy before = policy_of(address);
+    if (before == POLICY_UNTIMED || before == POLICY_DROPPED || slot_is_zone(address) ||
+        triggers_watch(address))
+        return;
+    if (settings.tiny != TINY_SKIP) {
+        policy_set(address, POLICY_UNTIMED);
+        return;
+    }
+    struct skipped *skipped = heap_allocate(sizeof *skipped);
+    if (!skipped)
+        return;
+    *skipped = (struct skipped){first_skipped, modules_find(address), address};
+    first_skipped = skipped;
+    skip(address);
+    patcher_expect(address);
+}
+
+static void recall_skipped(void)
+{
+    for (const struct skipped *skipped = first_skipped; skipped; skipped = skipped->next)
+        if (skipped->module == modules_find(skipped->address))
+            skip(skipped->address);
+    tiny.has_recalled = true;
+}
+
+/* It comes last, so that a long call counts against the short ones just before it. */
+static void judge(void)
+{
+    for (size_t i = 0; i < tiny.listed.bytes / sizeof(uint32_t); i++) {
+        struct account *account = account_at(((const uint32_t *)tiny.listed.data)[i]);
+        account->is_listed = false;
+        if (account->balance >= tiny.proof)
+            declare_tiny(account->address);
+    }
+    tiny.listed.bytes = 0;
+}
+
+/* A stream serves another thread once its own has ended. */
+static struct watch *watch_of(const struct encoder_stream *stream,
+                              const struct encoder_stream *before)
+{
+    uint64_t *stored = map_at(&tiny.watches, (uintptr_t)stream);
+    if (stored && !*stored)
+        *stored = (uintptr_t)heap_allocate(sizeof(struct watch));
+    struct watch *watch = stored ? (struct watch *)*stored : NULL;
+    if (watch && (watch->thread != before->thread || watch->position != before->position)) {
+        buffer_deinit(&watch->open_calls);
+        *watch = (struct watch){
+            .thread = before->thread, .position = before->position, .depth = before->depth};
+    }
+    return watch;
+}
+
+void tiny_observe(const struct encoder_stream *stream, const struct encoder_stream *before,
+                  const uint64_t *ring, uint32_t ring_slots, struct hook_costs costs)
+{
+    if (!tiny.has_recalled)
+        recall_skipped();
+    tiny.threshold = (int64_t)(clock_ticks_of_ns(settings.tiny_ns) * COST_UNITS_PER_TICK);
+    if (__builtin_mul_overflow(tiny.threshold, PROOF_THRESHOLDS, &tiny.proof))
+        tiny.proof = INT64_MAX / 2;
+    struct watch *watch = tiny.threshold > 0 ? watch_of(stream, before) : NULL;
+    if (!watch)
+        return;
+    each_open_call(watch, open_account);
+    follow(watch, ring, ring_slots - 1, stream->position, before->epoch, costs);
+    each_open_call(watch, close_account);
+    judge();
+}
+
+void tiny_forget(bool after_fork)
+{
+    if (!after_fork) {
+        for (size_t i = 0; i < tiny.watches.capacity; i++) {
+            struct watch *watch = (struct watch *)tiny.watches.entries[i].value;
+            if (watch)
+                buffer_deinit(&watch->open_calls);
+            heap_free(watch, sizeof *watch);
+        }
+        map_deinit(&tiny.watches);
+        map_deinit(&tiny.indexes);
+        buffer_deinit(&tiny.accounts);
+        buffer_deinit(&tiny.listed);
+    }
+    tiny = (struct tiny){0};
+}

@@ -1,0 +1,12 @@
+# Runs the commands that the README and docs/ show. docs/testing.md describes it.
+
+.PHONY: test-docs lint-docs
+
+test-docs: stage $(BUILD)/examples/picture $(if $(HAS_JAVA),$(JNI_EXAMPLE)) ## run the commands in the manual
+	cd test/consumers/docs && TRACE_BUILD=$(abspath $(BUILD)) python3 -B -m unittest $(if $(FILTER),-k '$(FILTER)')
+
+lint: lint-docs
+
+lint-docs:
+	cd test/consumers/docs && mypy --strict --cache-dir $(abspath $(BUILD))/mypy-docs *.py
+	flake8 --max-line-length 100 test/consumers/docs

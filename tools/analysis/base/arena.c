@@ -1,0 +1,82 @@
+#include "tools/analysis/base/arena.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_BYTES = 64 << 10 };
+
+struct block {
+    struct block *previous;
+    char bytes[];
+};
+
+struct arena {
+    struct block *latest;
+    char *free_start;
+    size_t free_bytes;
+    bool failed;
+};
+
+struct arena *arena_create(void)
+{
+    return calloc(1, sizeof(struct arena));
+}
+
+void arena_destroy(struct arena *arena)
+{
+    while (arena && arena->latest) {
+        struct block *block = arena->latest;
+        arena->latest = block->previous;
+        free(block);
+    }
+    free(arena);
+}
+
+void *arena_allocate(struct arena *arena, size_t bytes)
+{
+    bytes = (bytes / sizeof(void *) + 1) * sizeof(void *);
+    if (bytes > arena->free_bytes) {
+        bool is_large = bytes > BLOCK_BYTES / 4;
+        struct block *block = calloc(1, sizeof *block + (is_large ? bytes : BLOCK_BYTES));
+        if (!block) {
+            arena->failed = true;
+            return NULL;
+        }
+        block->previous = arena->latest;
+        arena->latest = block;
+        if (is_large)
+            return block->bytes;
+        arena->free_start = block->bytes;
+        arena->free_bytes = BLOCK_BYTES;
+    }
+    arena->free_start += bytes;
+    arena->free_bytes -= bytes;
+    return arena->free_start - bytes;
+}
+
+const char *arena_copy(struct arena *arena, struct span text)
+{
+    if (text.bytes == 0)
+        return "";
+    char *copy = arena_allocate(arena, text.bytes + 1);
+    return copy ? memcpy(copy, text.data, text.bytes) : NULL;
+}
+
+const char **arena_split_joined(struct arena *arena, struct span joined, size_t *count)
+{
+    const char *text = joined.data;
+    *count = joined.bytes > 0;
+    for (size_t i = 0; i < joined.bytes; i++)
+        *count += text[i] == '\0';
+    const char **parts = arena_allocate(arena, *count * sizeof *parts);
+    for (size_t i = 0; parts && i < *count; i++) {
+        parts[i] = text;
+        text += strlen(text) + 1;
+    }
+    return parts;
+}
+
+bool arena_has_failed(const struct arena *arena)
+{
+    return arena->failed;
+}

@@ -1,0 +1,11 @@
+#include "tools/analysis/base/recorded_path.h"
+
+#include <string.h>
+
+/* Windows would log in to whichever server a stranger's trace names. It takes "\??\" at the start
+ * as a way to any device, servers among them. */
+const char *recorded_path_here(const char *recorded)
+{
+    size_t slashes = strspn(recorded, "/\\");
+    return slashes > 1 || (slashes && recorded[1] == '?') ? "" : recorded;
+}

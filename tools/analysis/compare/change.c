@@ -1,0 +1,330 @@
+/* Works out how one metric of one row changed, and whether chance or the machine explains it. */
+#include <math.h>
+
+#include "tools/analysis/compare/measurements.h"
+#include "tools/analysis/compare/statistics.h"
+
+const char *const METRIC_NAMES[METRIC_COUNT] = {
+    "calls", "inclusive", "exclusive", "mean", "waiting", "min", "p50", "p90", "p99", "p999", "max",
+};
+
+/* The risk of a false alarm is shared among rows by their time, with a little for all alike. */
+static const double RISK = 0.002, EVEN_PART_OF_RISK = 0.01;
+
+/* Code that waits more than this for each nanosecond of work is taken to block. */
+static const double MAX_LOAD = 8;
+
+enum part { PART_WHOLE, PART_RUNNING, PART_WAITING, PART_UNCERTAINTY };
+
+struct query {
+    const struct comparison *comparison;
+    const struct comparison_row *row; /* NULL for the total */
+    enum metric metric;
+    bool raw;
+};
+
+static size_t run_count(const struct measurements *measurements)
+{
+    return measurements->runs->base_count + measurements->runs->new_count;
+}
+
+static size_t first_run(const struct runs *runs, enum side side)
+{
+    return side == SIDE_BASE ? 0 : runs->base_count;
+}
+
+static size_t end_run(const struct runs *runs, enum side side)
+{
+    return runs->base_count + (side == SIDE_BASE ? 0 : runs->new_count);
+}
+
+static const struct figures *figures_at(const struct comparison *comparison,
+                                        const struct comparison_row *row, size_t run)
+{
+    const struct measurements *measurements = comparison->measurements;
+    if (!row)
+        return &measurements->summaries[run].total;
+    return measurements->cells[(size_t)(row - comparison->rows) * run_count(measurements) + run];
+}
+
+static bool is_cut(const struct comparison *comparison, size_t run)
+{
+    const struct run *all = comparison->measurements->runs->all;
+    return (comparison->by_path ? all[run].by_path : all[run].by_function).is_cut;
+}
+
+static bool is_per_call(enum metric metric)
+{
+    return metric == METRIC_MEAN || metric >= METRIC_MIN;
+}
+
+static double timed_calls(const double *of)
+{
+    return of[FIGURE_CALLS] - fmax(of[FIGURE_UNTIMED_CALLS], 0);
+}
+
+/* `times` are raw, net, waiting and uncertainty. */
+static double part_of_time(const struct query *query, const double *times, enum part part)
+{
+    bool running_only = query->comparison->measurements->selection.running;
+    double ns = times[query->raw ? 0 : 1], waiting_ns = times[2];
+    if (part == PART_UNCERTAINTY)
+        return query->raw ? 0 : fmax(times[3], 0);
+    if (part == PART_WAITING)
+        return running_only ? 0 : waiting_ns;
+    if (part == PART_WHOLE && !running_only)
+        return ns;
+    return ns < waiting_ns ? 0 : ns - waiting_ns;
+}
+
+static double part_of(const struct query *query, const double *of, double repeats, enum part part)
+{
+    double whole = 0;
+    switch (query->metric) {
+    case METRIC_INCLUSIVE:
+        return part_of_time(query, of + FIGURE_INCLUSIVE, part) / repeats;
+    case METRIC_EXCLUSIVE:
+        return part_of_time(query, of + FIGURE_EXCLUSIVE, part) / repeats;
+    case METRIC_MEAN:
+        return timed_calls(of) > 0
+                   ? part_of_time(query, of + FIGURE_INCLUSIVE, part) / timed_calls(of)
+                   : NAN;
+    case METRIC_WAITING:
+        if (part == PART_RUNNING)
+            return part_of_time(query, of + FIGURE_EXCLUSIVE, part) / repeats;
+        return part == PART_UNCERTAINTY ? 0 : of[FIGURE_EXCLUSIVE_WAITING] / repeats;
+    case METRIC_CALLS:
+        whole = of[FIGURE_CALLS] / repeats;
+        break;
+    default:
+        whole = of[FIGURE_MIN + (query->metric - METRIC_MIN)];
+    }
+    return part == PART_WHOLE || part == PART_RUNNING ? whole : 0;
+}
+
+/* Runs that cannot tell are left out, so the series may be empty. It lasts until the next one. */
+static struct series gather(const struct query *query, enum side side, enum part part)
+{
+    const struct measurements *measurements = query->comparison->measurements;
+    const struct runs *runs = measurements->runs;
+    struct series series = {measurements->scratch + first_run(runs, side), 0, 0};
+    for (size_t i = first_run(runs, side); i < end_run(runs, side); i++) {
+        const struct run *run = &runs->all[i];
+        const struct figures *figures = figures_at(query->comparison, query->row, i);
+        double value = is_cut(query->comparison, i) || is_per_call(query->metric) ? NAN : 0;
+        if (figures)
+            value = part_of(query, figures->of, (double)run->repeats, part);
+        if (isnan(value))
+            continue;
+        series.items[series.count++] =
+            (struct observation){value, run->hook_cost_ns > 0 ? log(run->hook_cost_ns) : NAN};
+        series.runs += run->repeats;
+    }
+    return series;
+}
+
+static double typical(const struct query *query, enum side side, enum part part)
+{
+    struct series series = gather(query, side, part);
+    return series.count ? series_median(series) : NAN;
+}
+
+static double risk_of(const struct query *query, size_t rivals)
+{
+    const struct comparison *comparison = query->comparison;
+    struct query time = {comparison, query->row, METRIC_INCLUSIVE, query->raw}, total = time;
+    total.row = NULL;
+    double share = fmax(
+        typical(&time, SIDE_BASE, PART_RUNNING) / fmax(typical(&total, SIDE_BASE, PART_RUNNING), 1),
+        typical(&time, SIDE_NEW, PART_WHOLE) / fmax(typical(&total, SIDE_NEW, PART_WHOLE), 1));
+    double least = rivals ? 1 / (double)rivals : EVEN_PART_OF_RISK / (double)comparison->row_count;
+    return RISK * fmin(fmax(share, least), 1);
+}
+
+/* A mean or a percentile shares a disturbance among the calls that decide it. */
+static double least_deviation_ns(const struct query *query, double ns)
+{
+    static const double DECIDING_SHARES[METRIC_COUNT] = {
+        [METRIC_MEAN] = 1,  [METRIC_MIN] = 1,    [METRIC_P50] = 0.5,
+        [METRIC_P90] = 0.1, [METRIC_P99] = 0.01, [METRIC_P999] = 0.001};
+    struct query calls = {query->comparison, query->row, METRIC_CALLS, false};
+    double deciding =
+        fmax(typical(&calls, SIDE_BASE, PART_WHOLE) * DECIDING_SHARES[query->metric], 1);
+    return disturbance_ns(ns * deciding) / deciding;
+}
+
+static struct range load_range(const struct measurements *measurements)
+{
+    struct range range = {MAX_LOAD, 0};
+    for (size_t run = 0; run < run_count(measurements); run++) {
+        range.low = fmin(range.low, measurements->summaries[run].load);
+        range.high = fmax(range.high, measurements->summaries[run].load);
+    }
+    return range;
+}
+
+static double beyond_noise(struct shift shift)
+{
+    return fabs(shift.amount) > shift.noise ? shift.amount : 0;
+}
+
+static void judge_work(const struct query *query, enum part part, double risk,
+                       struct change *change)
+{
+    double base_ns = typical(query, SIDE_BASE, part);
+    double measured_ns = typical(query, SIDE_NEW, part) - base_ns;
+    double deviation_ns = least_deviation_ns(query, base_ns);
+    struct shift shift = (query->metric == METRIC_WAITING ? shift_of_waiting : shift_of_work)(
+        gather(query, SIDE_BASE, part), gather(query, SIDE_NEW, part), risk, deviation_ns);
+    change->noise = shift.noise = fmax(shift.noise, change->uncertainty);
+    /* Allowing for the machine may excuse a change, but never enlarges one. */
+    change->growth = fmin(fmax(beyond_noise(shift), fmin(measured_ns, 0)), fmax(measured_ns, 0));
+    change->footing = base_ns;
+}
+
+/* Adds to what judge_work found. */
+static void judge_waiting(const struct query *query, double risk, struct change *change)
+{
+    double base_ns = typical(query, SIDE_BASE, PART_WAITING);
+    if (base_ns + typical(query, SIDE_NEW, PART_WAITING) == 0)
+        return;
+    double work_ns = typical(query, SIDE_BASE, PART_RUNNING);
+    double most_work_ns = fmax(work_ns, typical(query, SIDE_NEW, PART_RUNNING));
+    double deviation_ns = least_deviation_ns(query, work_ns + base_ns);
+    struct range load = load_range(query->comparison->measurements);
+    struct series base = gather(query, SIDE_BASE, PART_WAITING);
+    struct shift shift =
+        shift_of_waiting(base, gather(query, SIDE_NEW, PART_WAITING), risk, deviation_ns);
+    shift.noise += (load.high - load.low) * most_work_ns;
+    double blocked_ns = fmax(base.items[0].value - load.high * work_ns, 0);
+
+    if (beyond_noise(shift) != 0 || change->growth == 0) {
+        change->noise += shift.noise;
+        change->growth += beyond_noise(shift);
+    } else if (change->growth > 0 && blocked_ns < MAX_LOAD * work_ns) {
+        /* This much may still be steady preemption, which then grew along with the work. */
+        change->growth += fmin(fmax(shift.amount, 0), change->growth * blocked_ns / work_ns);
+    }
+    change->footing += blocked_ns;
+}
+
+/* Preemption makes waiting far noisier than work, so each is judged by its own noise. */
+static void judge_time(const struct query *query, double risk, struct change *change)
+{
+    bool knows_parts = !isnan(typical(query, SIDE_BASE, PART_WAITING)) &&
+                       !isnan(typical(query, SIDE_BASE, PART_RUNNING));
+    change->noise = change->growth = change->footing = 0;
+    if (query->metric != METRIC_WAITING || !knows_parts)
+        judge_work(query, knows_parts ? PART_RUNNING : PART_WHOLE, risk, change);
+    if (knows_parts)
+        judge_waiting(query, risk, change);
+    /* The machine's speed explains the rest. */
+    if (change->growth == 0)
+        change->noise = fmax(change->noise, fabs(change->now - change->base));
+}
+
+struct change comparison_change_among(const struct comparison *comparison,
+                                      const struct comparison_row *row, enum metric metric,
+                                      size_t rivals)
+{
+    struct query query = {comparison, row, metric, comparison->measurements->selection.raw};
+    double base = typical(&query, SIDE_BASE, PART_WHOLE),
+           now = typical(&query, SIDE_NEW, PART_WHOLE);
+    struct change change = {base, now, NAN, VERDICT_UNKNOWN, now - base, base, 0};
+    if (isnan(change.growth))
+        return change;
+    change.uncertainty = fmax(typical(&query, SIDE_BASE, PART_UNCERTAINTY),
+                              typical(&query, SIDE_NEW, PART_UNCERTAINTY));
+    if (gather(&query, SIDE_BASE, PART_WHOLE).count + gather(&query, SIDE_NEW, PART_WHOLE).count <=
+        2) {
+        change.growth = beyond_noise((struct shift){change.growth, change.uncertainty});
+    } else if (metric == METRIC_CALLS) {
+        double risk = risk_of(&query, rivals);
+        struct shift shift = shift_of_count(gather(&query, SIDE_BASE, PART_WHOLE),
+                                            gather(&query, SIDE_NEW, PART_WHOLE), risk);
+        change.noise = shift.noise;
+        change.growth = beyond_noise(shift);
+    } else {
+        judge_time(&query, risk_of(&query, rivals), &change);
+    }
+    change.verdict = change.growth != 0 ? VERDICT_CHANGED
+                     : base == now      ? VERDICT_SAME
+                                        : VERDICT_NOISE;
+    return change;
+}
+
+struct change comparison_change(const struct comparison *comparison,
+                                const struct comparison_row *row, enum metric metric)
+{
+    return comparison_change_among(comparison, row, metric, 0);
+}
+
+double comparison_value(const struct comparison *comparison, const struct comparison_row *row,
+                        enum metric metric, enum side side, bool raw)
+{
+    return typical(&(struct query){comparison, row, metric, raw}, side, PART_WHOLE);
+}
+
+struct range comparison_range(const struct comparison *comparison, const struct comparison_row *row,
+                              enum figure figure, enum side side)
+{
+    const struct runs *runs = comparison->measurements->runs;
+    struct range range = {NAN, NAN};
+    for (size_t run = first_run(runs, side); run < end_run(runs, side); run++) {
+        const struct figures *figures = figures_at(comparison, row, run);
+        double value = figures ? figures->of[figure] / (double)runs->all[run].repeats : 0;
+        range = (struct range){fmin(range.low, value), fmax(range.high, value)};
+    }
+    return range;
+}
+
+/* The function that waited most is left out, since a new wait in it must not pass as load. */
+static double load_of(const struct run *run)
+{
+    size_t count;
+    const struct run_row *rows = run_rows(&run->by_function, &count);
+    double work_ns = 0, waiting_ns = 0, worst_work_ns = 0, worst_waiting_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        double waited_ns = rows[i].figures.of[FIGURE_EXCLUSIVE_WAITING];
+        double worked_ns = rows[i].figures.of[FIGURE_EXCLUSIVE] - waited_ns;
+        if (!(waited_ns <= MAX_LOAD * worked_ns))
+            continue;
+        work_ns += worked_ns;
+        waiting_ns += waited_ns;
+        if (waited_ns > worst_waiting_ns) {
+            worst_work_ns = worked_ns;
+            worst_waiting_ns = waited_ns;
+        }
+    }
+    return (waiting_ns - worst_waiting_ns) / fmax(work_ns - worst_work_ns, 1);
+}
+
+static struct figures total_of(const struct comparison *comparison, size_t run)
+{
+    struct figures total;
+    for (enum figure i = 0; i < FIGURE_COUNT; i++)
+        total.of[i] = i < FIGURE_MIN && !is_cut(comparison, run) ? 0 : NAN;
+    for (size_t i = 0; i < comparison->row_count; i++) {
+        const struct figures *figures = figures_at(comparison, &comparison->rows[i], run);
+        if (figures)
+            figures_add(&total, figures, false);
+    }
+    for (size_t i = 0; i < FIGURE_INCLUSIVE - FIGURE_EXCLUSIVE; i++)
+        total.of[FIGURE_INCLUSIVE + i] = total.of[FIGURE_EXCLUSIVE + i];
+    return total;
+}
+
+bool measurements_summarize(struct comparison *comparison)
+{
+    struct measurements *measurements = comparison->measurements;
+    size_t count = run_count(measurements);
+    measurements->summaries =
+        arena_allocate(measurements->arena, count * sizeof(struct run_summary));
+    measurements->scratch = arena_allocate(measurements->arena, count * sizeof(struct observation));
+    if (!measurements->summaries || !measurements->scratch)
+        return false;
+    for (size_t run = 0; run < count; run++)
+        measurements->summaries[run] =
+            (struct run_summary){total_of(comparison, run), load_of(&measurements->runs->all[run])};
+    return true;
+}

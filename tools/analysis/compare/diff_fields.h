@@ -1,0 +1,9 @@
+/* The fields of a diff in JSON and CSV. For diff_view.c. */
+#ifndef TOOLS_ANALYSIS_COMPARE_DIFF_FIELDS_H
+#define TOOLS_ANALYSIS_COMPARE_DIFF_FIELDS_H
+
+#include "tools/analysis/views/report.h"
+
+extern const struct field DIFF_HEADING_FIELDS[], DIFF_FIELDS[], DIFF_PERCENTILE_FIELDS[];
+
+#endif

@@ -1,0 +1,96 @@
+/* Lists the processes and threads of a combined summary. */
+#include "tools/analysis/merge/addition.h"
+
+static uint64_t less(uint64_t value, uint64_t part)
+{
+    return value > part ? value - part : 0;
+}
+
+static struct profile_totals rest_of(struct profile_totals all, struct profile_totals part)
+{
+    return (struct profile_totals){less(all.calls, part.calls),
+                                   less(all.untimed_calls, part.untimed_calls),
+                                   less(all.raw_ns, part.raw_ns), less(all.net_ns, part.net_ns),
+                                   less(all.waiting_ns, part.waiting_ns)};
+}
+
+/* Takes the process's shares from `next` on, and leaves it what the filter takes. */
+static bool add_shares(struct addition *addition, uint32_t process, size_t *next)
+{
+    const struct source *source = addition->source;
+    struct profile_totals *totals = &addition->process.totals;
+    struct profile_totals unlabelled = *totals;
+    struct profile_totals taken = {0};
+    keyed_table_deinit(&addition->shares);
+    const struct label_share *shares = (const void *)source->file.combined.shares.data;
+    size_t count = source->file.combined.shares.bytes / sizeof *shares;
+    for (; *next < count && shares[*next].process == process; ++*next) {
+        const struct label_share *share = &shares[*next];
+        unlabelled = rest_of(unlabelled, share->totals);
+        uint32_t index = source_index_of(&source->labels_of_id, share->labels);
+        if (index == PROFILE_NONE || index == 0)
+            continue;
+        struct label_share *kept = keyed_table_put(&addition->shares, KEY_OF_ID(index));
+        if (!kept)
+            return false;
+        kept->labels = index;
+        add_totals(&kept->totals, share->totals);
+        add_totals(&taken, share->totals);
+    }
+    if (filter_takes_labels(&source->filter, 0))
+        add_totals(&taken, unlabelled);
+    if (source->filter.cuts_labels)
+        *totals = taken;
+    return true;
+}
+
+static bool add_threads(struct addition *addition, uint32_t process, size_t *next)
+{
+    size_t path_count = addition->source->file.totals.path_count;
+    const struct buffer *list = &addition->source->file.combined.threads;
+    const struct profile_thread *threads = (const void *)list->data;
+    for (; *next < list->bytes / sizeof *threads && threads[*next].process == process; ++*next) {
+        struct profile_thread thread = threads[*next];
+        thread.last_path =
+            thread.last_path < path_count ? addition->total_rows[thread.last_path] : PATH_EMPTY;
+        thread.members += thread.members == 0;
+        if (!addition_list_thread(addition, thread))
+            return false;
+    }
+    addition_pool_threads(addition);
+    return true;
+}
+
+/* What the file itself lacks, any of its processes may lack. */
+static struct profile_process as_in_file(struct profile_process process,
+                                         const struct profile_process *file, bool is_first)
+{
+    process.file = file->file;
+    process.file_bytes = is_first ? file->file_bytes : 0;
+    process.is_summary = true;
+    process.complete &= file->complete;
+    process.lost_events_known &= file->complete;
+    process.ended = file->ended > process.ended ? file->ended : process.ended;
+    return process;
+}
+
+bool addition_add_combined(struct addition *addition)
+{
+    struct profile *profile = addition->merger->profile;
+    const struct trace_file *file = &addition->source->file;
+    size_t next_thread = 0;
+    size_t next_share = 0;
+    struct profile_process whole = addition->process;
+    size_t count;
+    const struct profile_process *processes = combined_processes(&file->combined, &count);
+    for (uint32_t i = 0; i < count; i++) {
+        addition->process = as_in_file(processes[i], &whole, i == 0);
+        addition->process.first_thread = (uint32_t)profile->thread_count;
+        if (!add_shares(addition, i, &next_share) || !add_threads(addition, i, &next_thread) ||
+            !addition_list_process(addition))
+            return false;
+    }
+    if (file->totals.process.flags & TOTALS_INCOMPLETE)
+        profile->complete = profile->lost_events_known = false;
+    return true;
+}

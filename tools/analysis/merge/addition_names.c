@@ -1,0 +1,117 @@
+/* Lists the functions and labels that a trace uses. Those without a record get a name of sorts. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tools/analysis/merge/addition.h"
+
+/* Ids are taken in their own order, since that of the nodes depends on the workers. */
+struct uses {
+    struct buffer lost_functions, labels;
+};
+
+static int compare_ids(const void *a, const void *b)
+{
+    uint32_t first = *(const uint32_t *)a;
+    uint32_t second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+static const uint32_t *sorted_ids(struct buffer *ids, size_t *count)
+{
+    *count = ids->bytes / sizeof(uint32_t);
+    if (*count)
+        qsort(ids->data, *count, sizeof(uint32_t), compare_ids);
+    return (const uint32_t *)(void *)ids->data;
+}
+
+static void use_function(struct uses *uses, const struct catalog *catalog, uint64_t id)
+{
+    if (!keyed_table_find(&catalog->functions, KEY_OF_ID(id)))
+        buffer_put(&uses->lost_functions, &(uint32_t){(uint32_t)id}, sizeof(uint32_t));
+}
+
+static void collect(const struct addition *addition, struct uses *uses)
+{
+    const struct trace_file *file = &addition->source->file;
+    const struct path_index *index = &addition->tally->sums.index;
+    for (uint32_t i = 1; i < index->count; i++) {
+        uint32_t frame = path_index_key(index, i).frame, labels = path_frame_labels(frame);
+        if (labels)
+            buffer_put(&uses->labels, &labels, sizeof labels);
+        else
+            use_function(uses, &file->catalog, frame / 2);
+    }
+    for (size_t i = 0; i < file->totals.path_count; i++) {
+        struct path_totals_record record = totals_path(&file->totals, i).record;
+        uint32_t labels = (uint32_t)record.labels;
+        use_function(uses, &file->catalog, record.function);
+        if (labels && !record.rows_back && filter_takes_labels(&addition->source->filter, labels))
+            buffer_put(&uses->labels, &labels, sizeof labels);
+    }
+    size_t count;
+    const struct total_folded *folded = totals_folded(&file->totals, &count);
+    for (size_t i = 0; i < count; i++)
+        use_function(uses, &file->catalog, folded[i].record.function);
+}
+
+static bool warn_of_names(const struct addition *addition, size_t lost, const char *what)
+{
+    return lost == 0 ||
+           profile_warn(addition->merger->profile, "%s: the names of %zu %s%s are missing",
+                        addition->source->file.name, lost, what, lost == 1 ? "" : "s");
+}
+
+static bool list_functions(struct addition *addition, struct buffer *lost_ids)
+{
+    struct catalog *catalog = &addition->source->file.catalog;
+    size_t known = catalog->functions.count;
+    size_t count;
+    const uint32_t *ids = sorted_ids(lost_ids, &count);
+    for (size_t i = 0; i < count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "(unknown function %" PRIu32 ")", ids[i]);
+        struct function_record record = {.id = ids[i], .symbol = span_of_text(name)};
+        if (catalog_add(catalog, CHUNK_FUNCTIONS, &record) != DECODER_OK)
+            return false;
+    }
+    return warn_of_names(addition, catalog->functions.count - known, "function") &&
+           identities_add_trace(&addition->merger->identities, catalog,
+                                &addition->source->function_of_id);
+}
+
+static bool list_labels(struct addition *addition, struct buffer *used_ids)
+{
+    static const char UNKNOWN[] = "(unknown labels)\0(unknown)";
+    struct source *source = addition->source;
+    size_t lost = 0;
+    size_t count;
+    const uint32_t *ids = sorted_ids(used_ids, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && ids[i] == ids[i - 1])
+            continue;
+        const struct labels_record *record =
+            keyed_table_find(&source->file.catalog.labels, KEY_OF_ID(ids[i]));
+        lost += !record;
+        uint32_t index =
+            identities_add_labels(&addition->merger->identities,
+                                  record ? record->pairs : (struct span){UNKNOWN, sizeof UNKNOWN});
+        uint32_t *mapped = keyed_table_put(&source->labels_of_id, KEY_OF_ID(ids[i]));
+        if (index == PROFILE_NONE || !mapped)
+            return false;
+        *mapped = index;
+    }
+    return keyed_table_put(&source->labels_of_id, KEY_OF_ID(0)) &&
+           warn_of_names(addition, lost, "label set");
+}
+
+bool addition_list_names(struct addition *addition)
+{
+    struct uses uses = {0};
+    collect(addition, &uses);
+    bool ok = !uses.lost_functions.failed && !uses.labels.failed &&
+              list_functions(addition, &uses.lost_functions) && list_labels(addition, &uses.labels);
+    buffer_deinit(&uses.lost_functions);
+    buffer_deinit(&uses.labels);
+    return ok;
+}

@@ -1,0 +1,137 @@
+/* Adds the paths of a trace's events and of its totals to the path table, and sums them by labels.
+ */
+#include <stdlib.h>
+
+#include "tools/analysis/merge/addition.h"
+
+static uint32_t add_path(struct addition *addition, uint32_t parent, struct profile_path path)
+{
+    struct merger *merger = addition->merger;
+    struct profile_totals own = {path.calls, path.untimed_calls, path.exclusive_ns,
+                                 path.exclusive_net_ns, path.waiting_ns};
+    add_totals(&addition->process.totals, own);
+    add_totals(&merger->profile->labels[path.labels].totals, own);
+    if (path.labels) {
+        struct label_share *share = keyed_table_put(&addition->shares, KEY_OF_ID(path.labels));
+        if (!share)
+            return PATH_EMPTY;
+        share->labels = path.labels;
+        add_totals(&share->totals, own);
+    }
+    path.labels = merger->profile->origin->has_labels_apart ? path.labels : 0;
+    return path_table_add(&merger->paths, parent, &path);
+}
+
+/* `rows` and `labels` are by path of the tally's sums. Most traces have no labels to store. */
+static bool add_summed_path(struct addition *addition, uint32_t index, uint32_t *rows,
+                            struct packed_array *labels)
+{
+    const struct source *source = addition->source;
+    struct path_sums *sums = &addition->tally->sums;
+    struct path_key key = path_index_take(&sums->index, index);
+    struct profile_path path = path_sums_take(sums, index);
+    uint64_t set;
+    packed_array_get(labels, key.parent, &set);
+    if (!path_key_is_call(key)) {
+        set = source_index_of(&source->labels_of_id, path_frame_labels(key.frame));
+    } else {
+        path.function = source_index_of(&source->function_of_id, key.frame / 2);
+        path.labels = (uint32_t)set;
+        rows[index] = add_path(addition, rows[key.parent], path);
+        path_free_durations(&path);
+    }
+    return (!path_key_is_call(key) || rows[index] != PATH_EMPTY) &&
+           (!set || packed_array_put(labels, index, &set));
+}
+
+static bool add_sums(struct addition *addition)
+{
+    struct tally *tally = addition->tally;
+    if (!path_sums_settle(&tally->sums, &addition->source->timing, &addition->unpaid_ticks))
+        return false;
+    uint32_t *rows = calloc(tally->sums.index.count, sizeof *rows);
+    struct packed_array labels = PACKED_ARRAY_OF(uint64_t);
+    bool ok = rows != NULL;
+    for (uint32_t i = 1; ok && i < tally->sums.index.count; i++)
+        ok = add_summed_path(addition, i, rows, &labels);
+    for (uint32_t i = 0; ok && i < tally->tree.count; i++)
+        addition->last_rows[i] = rows[addition->last_rows[i]];
+    packed_array_deinit(&labels);
+    free(rows);
+    return ok;
+}
+
+static struct net_time time_of(struct times_record times)
+{
+    return (struct net_time){times.raw_ns, times.net_ns, times.waiting_ns, times.uncertainty_ns};
+}
+
+static struct profile_path path_of_totals(uint64_t calls, uint64_t untimed_calls,
+                                          struct times_record exclusive,
+                                          struct times_record inclusive)
+{
+    struct profile_path path =
+        path_of_node(&(struct path_node){.calls = calls},
+                     &(struct path_time){time_of(exclusive), time_of(inclusive)});
+    path.untimed_calls = untimed_calls;
+    return path;
+}
+
+static bool add_total_paths(struct addition *addition)
+{
+    struct source *source = addition->source;
+    struct totals *totals = &source->file.totals;
+    bool ok = totals_add_up(totals);
+    for (size_t i = 0; ok && i < totals->path_count; i++) {
+        struct total_path total;
+        packed_array_take(&totals->paths, i, &total);
+        const struct path_totals_record *record = &total.record;
+        struct profile_path path = path_of_totals(record->calls, record->untimed_calls,
+                                                  record->exclusive, total.inclusive);
+        path.durations = total.durations;
+        if (filter_takes_labels(&source->filter, (uint32_t)record->labels)) {
+            path.function = source_index_of(&source->function_of_id, record->function);
+            path.labels = source_index_of(&source->labels_of_id, record->labels);
+            uint32_t parent =
+                record->rows_back ? addition->total_rows[i - record->rows_back] : PATH_EMPTY;
+            addition->total_rows[i] = add_path(addition, parent, path);
+            ok = addition->total_rows[i] != PATH_EMPTY;
+        }
+        path_free_durations(&path);
+    }
+    return ok;
+}
+
+static bool add_folded(struct addition *addition)
+{
+    struct profile *profile = addition->merger->profile;
+    const struct source *source = addition->source;
+    size_t count;
+    const struct total_folded *folded = totals_folded(&source->file.totals, &count);
+    if (count && source->filter.cuts_labels)
+        return profile_warn(profile,
+                            "%s: what functions did on folded paths is not known by label, so "
+                            "their totals are too low",
+                            source->file.name);
+    for (size_t i = 0; i < count; i++) {
+        const struct folded_totals_record *record = &folded[i].record;
+        struct profile_path path = path_of_totals(record->calls, record->untimed_calls,
+                                                  record->exclusive, record->inclusive);
+        path.durations = folded[i].durations;
+        uint32_t index = source_index_of(&source->function_of_id, record->function);
+        struct profile_function *function = &profile->functions[index];
+        if (!function->folded)
+            function->folded = arena_allocate(profile->arena, sizeof path);
+        struct profile_path *sum = (struct profile_path *)function->folded;
+        if (!sum || !path_add_figures(sum, &path))
+            return false;
+        sum->parent = PROFILE_NONE;
+        sum->function = index;
+    }
+    return true;
+}
+
+bool addition_add_paths(struct addition *addition)
+{
+    return add_sums(addition) && add_total_paths(addition) && add_folded(addition);
+}

@@ -1,0 +1,160 @@
+/* Lists the threads of a trace, with what their events and their totals add up to. */
+#include "tools/analysis/base/growth.h"
+#include "tools/analysis/merge/addition.h"
+
+uint32_t addition_last_node(const struct addition *addition, const struct thread_tally *thread)
+{
+    const struct source *source = addition->source;
+    const struct replay_run *run = &thread->last_run;
+    bool is_gone = source->file.totals.exist &&
+                   trace_file_has_ended_thread(&source->file, run->thread, thread->last_chunk);
+    return thread->stands_in_window && !is_gone && addition->tally->tree.details[run->node].depth &&
+                   filter_takes(&source->filter, run->thread, run->labels)
+               ? run->node
+               : PATH_EMPTY;
+}
+
+bool addition_list_thread(struct addition *addition, struct profile_thread thread)
+{
+    struct profile *profile = addition->merger->profile;
+    struct profile_thread *threads =
+        with_room_for_one(profile->threads, profile->thread_count, sizeof *threads);
+    if (!threads)
+        return false;
+    profile->threads = threads;
+    thread.process = (uint32_t)profile->process_count;
+    threads[profile->thread_count++] = thread;
+    addition->process.thread_count++;
+    return path_table_mark_open(&addition->merger->paths, thread.last_path);
+}
+
+void addition_pool_threads(struct addition *addition)
+{
+    struct profile *profile = addition->merger->profile;
+    struct profile_process *process = &addition->process;
+    if (!process->is_summary || !addition->source->filter.cuts_labels || !process->thread_count)
+        return;
+    struct profile_thread *threads = &profile->threads[process->first_thread];
+    struct profile_thread pool = {.process = threads->process,
+                                  .id = threads->id,
+                                  .name = "(all threads)",
+                                  .totals = process->totals,
+                                  .last_path = PATH_EMPTY};
+    for (uint32_t i = 0; i < process->thread_count; i++)
+        pool.members += threads[i].members;
+    threads[0] = pool;
+    process->thread_count = pool.totals.calls || pool.totals.raw_ns;
+    profile->thread_count = process->first_thread + process->thread_count;
+}
+
+static void add_counters(struct profile_process *process, const struct thread_record *record)
+{
+    process->repairs += record->repairs;
+    process->stray_exits += record->stray_exits;
+    process->switches += record->switches;
+    process->guesses += record->guesses;
+}
+
+static bool add_thread(struct addition *addition, const struct timing *timing,
+                       const struct thread_record *record)
+{
+    const struct source *source = addition->source;
+    const struct thread_tally *found =
+        keyed_table_find(&addition->tally->threads, KEY_OF_ID(record->id));
+    const struct thread_totals_record *summed =
+        keyed_table_find(&source->file.totals.threads, KEY_OF_ID(record->id));
+    struct thread_tally tally = found ? *found : (struct thread_tally){.last_chunk = UINT64_MAX};
+    struct net_time time = net_time_of_thread(timing, &tally.totals);
+    struct profile_thread thread = {
+        .id = (uint32_t)record->id,
+        .os_id = record->os_id,
+        .name = record->name.data,
+        .totals = {tally.totals.calls, tally.totals.untimed_calls, time.raw_ns, time.net_ns,
+                   time.waiting_ns},
+        .cpu_ns = record->cpu_ns,
+        .untraced = record->flags & THREAD_UNTRACED && !found && !(summed && summed->calls),
+        .ended = tally.last_run.end_ticks < source->filter.to_ticks &&
+                 trace_file_has_ended_thread(&source->file, (uint32_t)record->id, tally.last_chunk),
+        .members = summed && summed->members ? summed->members : 1,
+        .last_path = addition->last_rows[addition_last_node(addition, &tally)],
+    };
+    if (summed)
+        add_totals(&thread.totals, (struct profile_totals){
+                                       summed->calls, summed->untimed_calls, summed->times.raw_ns,
+                                       summed->times.net_ns, summed->times.waiting_ns});
+    add_counters(&addition->process, record);
+    bool has_nothing =
+        !thread.totals.calls && !thread.totals.raw_ns && thread.last_path == PATH_EMPTY;
+    return (source->filter.is_users && has_nothing) || addition_list_thread(addition, thread);
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+    uint32_t first = ((const struct profile_thread *)a)->id;
+    uint32_t second = ((const struct profile_thread *)b)->id;
+    return (first > second) - (first < second);
+}
+
+/* Paths and threads are rounded separately. The busiest thread takes the few nanoseconds by which
+ * their sums differ, so that all views have the same total. */
+static void even_out_rounding(const struct profile_process *process, struct profile_thread *threads,
+                              uint64_t path_count)
+{
+    struct profile_totals *busiest = &threads[0].totals;
+    struct profile_totals excess = process->totals;
+    for (uint32_t i = 0; i < process->thread_count; i++) {
+        struct profile_totals *totals = &threads[i].totals;
+        busiest = totals->net_ns > busiest->net_ns ? totals : busiest;
+        excess.raw_ns -= totals->raw_ns;
+        excess.net_ns -= totals->net_ns;
+        excess.waiting_ns -= totals->waiting_ns;
+    }
+    uint64_t rounding_ns = 2 * (path_count + process->thread_count);
+    bool is_rounding = excess.net_ns <= rounding_ns || -excess.net_ns <= rounding_ns;
+    struct profile_totals evened = *busiest;
+    evened.raw_ns += excess.raw_ns;
+    evened.net_ns += is_rounding ? excess.net_ns : 0;
+    evened.waiting_ns += excess.waiting_ns;
+    if (evened.waiting_ns <= evened.net_ns && evened.net_ns <= evened.raw_ns &&
+        evened.raw_ns <= process->totals.raw_ns)
+        *busiest = evened;
+}
+
+static bool ensure_record(struct catalog *catalog, uint64_t id)
+{
+    return keyed_table_find(&catalog->threads, KEY_OF_ID(id)) ||
+           catalog_add(catalog, CHUNK_THREADS, &(struct thread_record){.id = id}) == DECODER_OK;
+}
+
+bool addition_add_threads(struct addition *addition)
+{
+    struct source *source = addition->source;
+    struct catalog *catalog = &source->file.catalog;
+    const struct totals *totals = &source->file.totals;
+    struct profile_process *process = &addition->process;
+    struct replay_totals sum = {0};
+    for (size_t i = 0; i < addition->tally->threads.count; i++) {
+        const struct thread_tally *thread = keyed_table_item(&addition->tally->threads, i);
+        replay_totals_add(&sum, &thread->totals);
+        if (!ensure_record(catalog, thread->last_run.thread))
+            return false;
+    }
+    for (size_t i = 0; i < totals->threads.count; i++) {
+        const struct thread_totals_record *summed = keyed_table_item(&totals->threads, i);
+        if (!ensure_record(catalog, summed->id))
+            return false;
+    }
+    struct timing paid = timing_as_paid(&source->timing, &sum, addition->unpaid_ticks);
+    process->hook_ns = timing_hook_ns(&paid, &sum) + totals->process.hook_ns;
+    process->pause_ns = timing_ns(&source->timing, sum.pause_ticks) + totals->process.pause_ns;
+
+    for (size_t i = 0; i < catalog->threads.count; i++)
+        if (!add_thread(addition, &paid, keyed_table_item(&catalog->threads, i)))
+            return false;
+    if (process->thread_count) {
+        struct profile_thread *threads = addition->merger->profile->threads + process->first_thread;
+        qsort(threads, process->thread_count, sizeof *threads, compare_threads);
+        even_out_rounding(process, threads, addition->tally->sums.index.count + totals->path_count);
+    }
+    return true;
+}

@@ -1,0 +1,219 @@
+#include "tools/analysis/merge/identity.h"
+
+#include <string.h>
+
+#include "tools/analysis/base/growth.h"
+
+enum key_kind {
+    MODULE_BY_PATH_AND_BUILD,
+    MODULE_BY_BUILD,
+    MODULE_IN_PROCESS,
+    FUNCTION_BY_PLACE,
+    FUNCTION_BY_NAME,
+    FUNCTION_IN_MODULE,
+    FUNCTION_WITHOUT_MODULE,
+    ZONE_BY_NAME,
+    LABELS_BY_PAIRS,
+};
+
+struct key {
+    enum key_kind kind;
+    uint64_t numbers[3];
+    struct span texts[3];
+};
+
+/* All zero is a key that is new. */
+struct known {
+    bool is_set;
+    uint32_t index;
+};
+
+void identities_init(struct identities *identities, struct profile *profile)
+{
+    *identities = (struct identities){
+        .profile = profile,
+        .known = KEYED_TABLE_OF(struct known),
+        .module_of_id = KEYED_TABLE_OF(uint32_t),
+    };
+}
+
+void identities_deinit(struct identities *identities)
+{
+    keyed_table_deinit(&identities->known);
+    keyed_table_deinit(&identities->module_of_id);
+    buffer_deinit(&identities->key);
+}
+
+static struct span encode_key(struct identities *identities, const struct key *key)
+{
+    identities->key.bytes = 0;
+    buffer_put_varint(&identities->key, key->kind);
+    for (size_t i = 0; i < 3; i++) {
+        buffer_put_varint(&identities->key, key->numbers[i]);
+        buffer_put_string(&identities->key, key->texts[i]);
+    }
+    return buffer_span(&identities->key);
+}
+
+static uint32_t recall(struct identities *identities, struct key key)
+{
+    const struct known *known = keyed_table_find(&identities->known, encode_key(identities, &key));
+    return known ? known->index : PROFILE_NONE;
+}
+
+/* The first index for a key stays. False without memory. */
+static bool remember(struct identities *identities, struct key key, uint32_t index)
+{
+    struct span encoded = encode_key(identities, &key);
+    struct known *known =
+        identities->key.failed ? NULL : keyed_table_put(&identities->known, encoded);
+    if (known && !known->is_set)
+        *known = (struct known){true, index};
+    return known != NULL;
+}
+
+static bool map_id(struct keyed_table *table, uint64_t id, uint32_t index)
+{
+    uint32_t *item = keyed_table_put(table, KEY_OF_ID(id));
+    if (item)
+        *item = index;
+    return item != NULL;
+}
+
+static struct key module_in_process(const struct identities *identities, uint32_t module)
+{
+    return (struct key){MODULE_IN_PROCESS, .numbers = {identities->profile->process_count, module}};
+}
+
+/* One build is one module wherever it is installed, except that two copies in one process are two.
+ */
+static bool add_module(struct identities *identities, const struct module_record *record)
+{
+    struct profile *profile = identities->profile;
+    struct key exact = {MODULE_BY_PATH_AND_BUILD, .texts = {record->path, record->build_id}};
+    struct key build = {MODULE_BY_BUILD, .texts = {record->build_id}};
+    uint32_t index = recall(identities, exact);
+    if (index == PROFILE_NONE && record->build_id.bytes) {
+        index = recall(identities, build);
+        if (recall(identities, module_in_process(identities, index)) != PROFILE_NONE)
+            index = PROFILE_NONE;
+    }
+    if (index == PROFILE_NONE) {
+        struct profile_module *modules =
+            with_room_for_one(profile->modules, profile->module_count, sizeof *modules);
+        if (!modules)
+            return false;
+        profile->modules = modules;
+        index = (uint32_t)profile->module_count++;
+        modules[index] = (struct profile_module){record->path.data, record->build_id};
+    }
+    return remember(identities, exact, index) && remember(identities, build, index) &&
+           remember(identities, module_in_process(identities, index), index) &&
+           map_id(&identities->module_of_id, record->id, index);
+}
+
+/* Adds the function if `index` is PROFILE_NONE. Returns its index, or that without memory. */
+static uint32_t list_function(struct profile *profile, uint32_t index, uint32_t module,
+                              const struct function_record *record)
+{
+    if (index == PROFILE_NONE) {
+        struct profile_function *functions =
+            with_room_for_one(profile->functions, profile->function_count, sizeof *functions);
+        if (!functions)
+            return PROFILE_NONE;
+        profile->functions = functions;
+        index = (uint32_t)profile->function_count++;
+        functions[index] =
+            (struct profile_function){.symbol = "", .module = module, .offset = record->offset};
+    }
+    /* A stripped copy has the same build id as one with names. */
+    struct profile_function *function = &profile->functions[index];
+    if (!function->symbol[0]) {
+        function->symbol = record->symbol.data;
+        function->unit = record->unit.data;
+        function->aliases =
+            arena_split_joined(profile->arena, record->aliases, &function->alias_count);
+    }
+    function->flags |= (uint32_t)record->flags;
+    return function->aliases ? index : PROFILE_NONE;
+}
+
+static struct key function_in_module(uint32_t module, uint32_t function)
+{
+    return (struct key){FUNCTION_IN_MODULE, .numbers = {module, function}};
+}
+
+/* Within one build the offset decides, with the symbol if no build id vouches for the file. Across
+ * builds of one file the name decides, but two functions of one build never become one. */
+static uint32_t add_module_function(struct identities *identities, uint32_t module,
+                                    const struct function_record *record)
+{
+    const struct profile_module *file = &identities->profile->modules[module];
+    struct key place = {FUNCTION_BY_PLACE, .numbers = {module, record->offset},
+                        .texts = {file->build_id.bytes ? (struct span){0} : record->symbol}};
+    struct key name = {FUNCTION_BY_NAME,
+                       .texts = {span_of_text(file->path), record->symbol, record->unit}};
+    uint32_t index = recall(identities, place);
+    if (index == PROFILE_NONE && record->symbol.bytes) {
+        index = recall(identities, name);
+        if (recall(identities, function_in_module(module, index)) != PROFILE_NONE)
+            index = PROFILE_NONE;
+    }
+    index = list_function(identities->profile, index, module, record);
+    bool listed = index != PROFILE_NONE && remember(identities, place, index) &&
+                  remember(identities, name, index) &&
+                  remember(identities, function_in_module(module, index), index);
+    return listed ? index : PROFILE_NONE;
+}
+
+/* An address means the same only among processes of one run, and the id of a lost module only in
+ * its own trace. A combined summary has told them apart already. */
+static uint32_t add_loose_function(struct identities *identities, const struct catalog *catalog,
+                                   const struct function_record *record)
+{
+    bool is_address = record->module == 0 && record->offset != 0 && catalog->has_process;
+    uint64_t scope = is_address ? catalog->process.run_id : identities->profile->process_count;
+    struct key key = {FUNCTION_WITHOUT_MODULE,
+                      {record->module * 2 + is_address, record->offset, scope},
+                      {record->symbol}};
+    if (!catalog->has_process)
+        key.numbers[0] = record->id * 2;
+    if (record->flags & FUNCTION_ZONE)
+        key = (struct key){ZONE_BY_NAME,
+                           {record->flags & (FUNCTION_MISSING | FUNCTION_OVERFLOW)},
+                           {record->symbol}};
+    uint32_t index =
+        list_function(identities->profile, recall(identities, key), PROFILE_NONE, record);
+    return index != PROFILE_NONE && remember(identities, key, index) ? index : PROFILE_NONE;
+}
+
+bool identities_add_trace(struct identities *identities, const struct catalog *catalog,
+                          struct keyed_table *function_of_id)
+{
+    keyed_table_deinit(&identities->module_of_id);
+    for (size_t i = 0; i < catalog->modules.count; i++)
+        if (!add_module(identities, keyed_table_item(&catalog->modules, i)))
+            return false;
+    for (size_t i = 0; i < catalog->functions.count; i++) {
+        const struct function_record *record = keyed_table_item(&catalog->functions, i);
+        const uint32_t *module =
+            keyed_table_find(&identities->module_of_id, KEY_OF_ID(record->module));
+        uint32_t index = module && !(record->flags & FUNCTION_ZONE)
+                             ? add_module_function(identities, *module, record)
+                             : add_loose_function(identities, catalog, record);
+        if (index == PROFILE_NONE || !map_id(function_of_id, record->id, index))
+            return false;
+    }
+    return true;
+}
+
+uint32_t identities_add_labels(struct identities *identities, struct span pairs)
+{
+    struct profile *profile = identities->profile;
+    struct key key = {LABELS_BY_PAIRS, .texts = {pairs}};
+    uint32_t index = recall(identities, key);
+    if (index != PROFILE_NONE)
+        return index;
+    index = profile_add_labels(profile, pairs);
+    return index < LIMIT_ID && remember(identities, key, index) ? index : PROFILE_NONE;
+}

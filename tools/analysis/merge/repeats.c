@@ -1,0 +1,105 @@
+#include "tools/analysis/merge/repeats.h"
+
+/* The file in which a trace came first. */
+struct holder {
+    const char *name;
+    bool is_combined;
+};
+
+struct count {
+    size_t repeated, all;
+    struct holder holder;   /* of a repeated one */
+    const char *other_part; /* a file with another selection of one of the traces, or NULL */
+};
+
+void repeats_deinit(struct repeats *repeats)
+{
+    keyed_table_deinit(&repeats->holders);
+    keyed_table_deinit(&repeats->first_parts);
+}
+
+static bool count_trace(struct repeats *repeats, struct span key, struct holder own,
+                        struct count *count)
+{
+    repeats->holders.item_bytes = sizeof own;
+    struct holder *holder = keyed_table_put(&repeats->holders, key);
+    if (!holder)
+        return false;
+    if (!holder->name)
+        *holder = own;
+    count->all++;
+    if (holder->name != own.name) {
+        count->repeated++;
+        count->holder = *holder;
+    }
+    return true;
+}
+
+/* A selection repeats the whole trace and an equal selection. Whether it overlaps any other is not
+ * known. */
+static bool count_part(struct repeats *repeats, uint64_t id, uint64_t part, struct holder own,
+                       struct count *count)
+{
+    repeats->first_parts.item_bytes = sizeof(const char *);
+    bool is_known = keyed_table_find(&repeats->holders, KEY_OF_ID(id));
+    uint64_t key[] = {id, part};
+    size_t repeated = count->repeated;
+    if (!count_trace(repeats, part && !is_known ? (struct span){key, sizeof key} : KEY_OF_ID(id),
+                     own, count))
+        return false;
+    const char **first = (const char **)keyed_table_put(&repeats->first_parts, KEY_OF_ID(id));
+    if (!first)
+        return false;
+    if (!*first)
+        *first = own.name;
+    if (*first != own.name && count->repeated == repeated)
+        count->other_part = *first;
+    return true;
+}
+
+/* Where trace ids are missing, only the same file again is known to be a repeat. */
+static bool count_traces(struct repeats *repeats, const struct trace_file *file,
+                         struct count *count)
+{
+    size_t member_count;
+    const struct profile_process *members = combined_processes(&file->combined, &member_count);
+    struct holder own = {file->name, member_count > 0};
+    bool lacks_ids = false;
+    for (size_t i = 0; i < member_count || i == 0; i++) {
+        uint64_t id = member_count ? members[i].trace_id : file->catalog.process.trace_id;
+        lacks_ids |= id == 0;
+        if (id && !count_part(repeats, id, member_count ? members[i].part : 0, own, count))
+            return false;
+    }
+    uint64_t inode[] = {file->status.st_dev, file->status.st_ino};
+    return !lacks_ids || count_trace(repeats, (struct span){inode, sizeof inode}, own, count);
+}
+
+enum repeat repeats_check(struct repeats *repeats, const struct trace_file *file,
+                          struct profile *profile)
+{
+    struct count count = {0};
+    if (!count_traces(repeats, file, &count))
+        return REPEAT_NO_MEMORY;
+    if (count.other_part && !profile_warn(profile,
+                                          "%s: %s has another selection of the same trace, and "
+                                          "anything that is in both counts twice",
+                                          file->name, count.other_part))
+        return REPEAT_NO_MEMORY;
+    if (count.repeated == 0)
+        return REPEAT_NONE;
+    if (count.repeated < count.all) {
+        profile->complete = profile->lost_events_known = false;
+        return profile_warn(profile,
+                            "%s: %zu of its %zu traces also came in %s or another file, and count "
+                            "twice, so totals are too high",
+                            file->name, count.repeated, count.all, count.holder.name)
+                   ? REPEAT_PART
+                   : REPEAT_NO_MEMORY;
+    }
+    const char *relation = count.holder.is_combined ? "already part of" : "the same trace as";
+    return profile_warn(profile, "%s: %s %s, so it counts only once", file->name, relation,
+                        count.holder.name)
+               ? REPEAT_WHOLE
+               : REPEAT_NO_MEMORY;
+}

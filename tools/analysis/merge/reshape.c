@@ -1,0 +1,98 @@
+/* Takes functions off a profile's paths as if they had not been instrumented, or keeps only what
+ * happens inside some. */
+#include <stdlib.h>
+
+#include "tools/analysis/merge/origin.h"
+#include "tools/analysis/model/path_table.h"
+
+/* Exactly one of the two is given. */
+struct change {
+    const bool *removed, *focused;
+};
+
+/* No path that stays is merged with one of its ancestors, so inclusive times simply add up. */
+static bool add_path(struct path_table *table, const struct profile_path *path,
+                     struct change change, const uint32_t *rows, uint32_t *row)
+{
+    uint32_t parent = path->parent == PROFILE_NONE ? PATH_EMPTY : rows[path->parent];
+    if (change.removed ? change.removed[path->function]
+                       : parent == PATH_EMPTY && !change.focused[path->function]) {
+        *row = parent;
+        return path_table_absorb(table, parent, path);
+    }
+    *row = path_table_add(table, parent, path);
+    return *row != PATH_EMPTY;
+}
+
+/* The profile gives up its paths one by one, so that they are never in memory twice. `rows`
+ * has the row of each in the profile, and gets that in the table. */
+static bool move_paths(struct path_table *table, struct profile *profile, struct change change,
+                       uint32_t *rows)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < profile->path_count; i++) {
+        struct profile_path path;
+        packed_array_take(&profile->path_rows, rows[i], &path);
+        ok = add_path(table, &path, change, rows, &rows[i]);
+        path_free_durations(&path);
+    }
+    path_rows_deinit(&profile->path_rows);
+    profile->row_of_path = NULL;
+    profile->path_count = 0;
+    return ok;
+}
+
+static void move(uint32_t *path, const uint32_t *rows, const uint32_t *places)
+{
+    if (*path != PROFILE_NONE)
+        *path = places[rows[*path]];
+}
+
+static void update_functions(struct profile *profile, struct change change)
+{
+    struct profile_origin *origin = profile->origin;
+    for (size_t i = 0; i < profile->function_count; i++) {
+        struct profile_function *function = &profile->functions[i];
+        if (change.removed && !change.removed[i])
+            continue;
+        if (function->folded)
+            path_free_durations(function->folded);
+        function->folded = NULL;
+        if (origin)
+            origin->is_cut = true;
+        if (origin && origin->is_walkable && change.removed)
+            origin->is_removed[i] = true;
+    }
+}
+
+static bool reshape(struct profile *profile, struct change change)
+{
+    struct path_table table;
+    uint32_t *rows = profile->row_of_path;
+    uint32_t *places = NULL;
+    path_table_init(&table);
+    if (move_paths(&table, profile, change, rows))
+        places = path_table_install(&table, profile);
+    bool done = places != NULL;
+    if (done) {
+        for (size_t i = 0; i < profile->thread_count; i++)
+            move(&profile->threads[i].last_path, rows, places);
+        for (size_t i = 0; profile->origin && i < profile->origin->rows.count; i++)
+            move(&profile->origin->path_of_row[i], rows, places);
+        update_functions(profile, change);
+    }
+    free(places);
+    free(rows);
+    path_table_deinit(&table);
+    return done;
+}
+
+bool profile_remove_functions(struct profile *profile, const bool *removed)
+{
+    return reshape(profile, (struct change){.removed = removed});
+}
+
+bool profile_focus(struct profile *profile, const bool *focused)
+{
+    return reshape(profile, (struct change){.focused = focused});
+}

@@ -1,0 +1,12 @@
+/* Fills in the error that a caller of the reader gets. Any thread. */
+#ifndef TOOLS_ANALYSIS_MODEL_FAILURE_H
+#define TOOLS_ANALYSIS_MODEL_FAILURE_H
+
+#include "tools/analysis/model/profile.h"
+
+/* Always false, for the caller to return. */
+__attribute__((format(printf, 3, 4))) bool
+profile_fail(struct profile_error *error, enum profile_failure failure, const char *format, ...);
+bool profile_fail_for_memory(struct profile_error *error, const char *name);
+
+#endif

@@ -1,0 +1,115 @@
+#include "tools/analysis/model/path_sums.h"
+
+#include "tools/analysis/base/packed_durations.h"
+#include "tools/analysis/model/path_table.h"
+
+struct figures {
+    uint64_t calls, ticks, pause_ticks, wait_ticks;
+    struct histogram durations;
+};
+
+/* What a path has from the children that are settled. */
+struct inheritance {
+    struct subtree subtree;
+    struct net_time inclusive;
+};
+
+void path_sums_init(struct path_sums *sums)
+{
+    *sums = (struct path_sums){.figures = PACKED_ARRAY_OF(struct figures),
+                               .settled = PACKED_ARRAY_OF(struct profile_path)};
+    path_index_init(&sums->index);
+}
+
+void path_sums_deinit(struct path_sums *sums)
+{
+    packed_array_deinit_durations(&sums->figures, offsetof(struct figures, durations));
+    packed_array_deinit_durations(&sums->settled, offsetof(struct profile_path, durations));
+    path_index_deinit(&sums->index);
+}
+
+static const struct histogram *durations_of(const struct call_timer *timer, uint32_t node)
+{
+    return timer && node < timer->histogram_count && timer->histograms[node].used
+               ? &timer->histograms[node]
+               : NULL;
+}
+
+static bool add_node(struct path_sums *sums, uint32_t path, const struct path_tree *tree,
+                     uint32_t node, const struct histogram *durations)
+{
+    struct figures sum;
+    packed_array_get(&sums->figures, path, &sum);
+    sum.calls += tree->nodes[node].calls;
+    sum.ticks += tree->nodes[node].ticks;
+    sum.pause_ticks += tree->details[node].pause_ticks;
+    sum.wait_ticks += tree->details[node].wait_ticks;
+    return packed_array_put_merging(&sums->figures, path, &sum, &sum.durations, durations);
+}
+
+bool path_sums_add(struct path_sums *sums, const struct path_tree *tree,
+                   const struct call_timer *timer, uint32_t *places)
+{
+    for (uint32_t i = tree->count - 1; i > PATH_EMPTY; i--) {
+        const struct path_node *node = &tree->nodes[i];
+        places[i] |= node->calls || node->ticks || durations_of(timer, i);
+        places[node->parent] |= places[i];
+        if (!path_node_labels(node) && sums->last_function < node->frame / 2)
+            sums->last_function = node->frame / 2;
+    }
+    places[PATH_EMPTY] = PATH_EMPTY;
+    for (uint32_t i = 1; i < tree->count; i++) {
+        const struct path_node *node = &tree->nodes[i];
+        if (!places[i])
+            continue;
+        places[i] = path_index_child(&sums->index, places[node->parent], node->frame);
+        if (places[i] == PATH_EMPTY || !add_node(sums, places[i], tree, i, durations_of(timer, i)))
+            return false;
+    }
+    return true;
+}
+
+static bool settle_path(struct path_sums *sums, const struct timing *timing, uint32_t path,
+                        struct packed_array *inheritances)
+{
+    struct path_key key = path_index_key(&sums->index, path);
+    struct figures figures;
+    struct inheritance own, caller;
+    packed_array_take(&sums->figures, path, &figures);
+    packed_array_take(inheritances, path, &own);
+    packed_array_get(inheritances, key.parent, &caller);
+    struct path_node node = {.frame = key.frame, .calls = figures.calls, .ticks = figures.ticks};
+    struct path_details details = {.pause_ticks = figures.pause_ticks,
+                                   .wait_ticks = figures.wait_ticks};
+    struct path_time time = {.inclusive = own.inclusive};
+    net_time_of_node(timing, &node, &details, &own.subtree, &time, &caller.subtree,
+                     &caller.inclusive);
+    struct profile_path settled = path_of_node(&node, &time);
+    settled.durations = figures.durations;
+    if (packed_array_put(inheritances, key.parent, &caller) &&
+        packed_array_put(&sums->settled, path, &settled))
+        return true;
+    histogram_deinit(&figures.durations);
+    return false;
+}
+
+bool path_sums_settle(struct path_sums *sums, const struct timing *timing, double *unpaid_ticks)
+{
+    path_index_rest(&sums->index);
+    struct packed_array inheritances = PACKED_ARRAY_OF(struct inheritance);
+    bool ok = true;
+    for (uint32_t path = sums->index.count - 1; ok && path > PATH_EMPTY; path--)
+        ok = settle_path(sums, timing, path, &inheritances);
+    struct inheritance of_roots;
+    packed_array_get(&inheritances, PATH_EMPTY, &of_roots);
+    *unpaid_ticks = of_roots.subtree.charges.carried_ticks;
+    packed_array_deinit(&inheritances);
+    return ok;
+}
+
+struct profile_path path_sums_take(struct path_sums *sums, uint32_t path)
+{
+    struct profile_path figures;
+    packed_array_take(&sums->settled, path, &figures);
+    return figures;
+}

@@ -1,0 +1,308 @@
+/* What any number of traces add up to, and the calls that load and reshape it. This is all that
+ * views need of the reader. One thread at a time; loading starts and joins workers of its own. */
+#ifndef TOOLS_ANALYSIS_MODEL_PROFILE_H
+#define TOOLS_ANALYSIS_MODEL_PROFILE_H
+
+#include <stdarg.h>
+
+#include "core/base/buffer.h"
+#include "core/format/format.h"
+#include "core/replay/histogram.h"
+#include "tools/analysis/base/packed_array.h"
+
+/* Items refer to each other by their index in the profile's arrays. Text is never NULL, is empty
+ * when unknown, is in no particular encoding, and lives as long as the profile. */
+#define PROFILE_NONE UINT32_MAX
+
+/* Traces with more paths than this, alone or together, are refused. */
+enum { PROFILE_MAX_PATHS = 20000000 };
+
+/* From the best to the worst. */
+enum profile_ending { ENDED_EXIT, ENDED_RUNNING, ENDED_ABRUPT, ENDED_UNKNOWN };
+
+/* What a thread or a process spent in instrumented code. A process's totals are those of its paths,
+ * and its threads' add up to them unless hook costs exceed all of some thread's running time. */
+struct profile_totals {
+    uint64_t calls;
+    uint64_t untimed_calls; /* part of calls */
+    uint64_t raw_ns, net_ns, waiting_ns;
+};
+
+struct profile_process {
+    const char *file; /* the trace, as it was named */
+    uint64_t file_bytes;
+    const char *program, *host;
+    const char **arguments; /* from argv[0] */
+    size_t argument_count;
+    uint64_t pid, parent_pid, run_id, trace_id;
+    uint64_t part; /* in a summary of a selection: tells it from others of that trace. Or 0 */
+
+    enum clock_kind clock;
+    const char *clock_reason; /* why it is not the TSC */
+    double ticks_per_second;  /* 0 when unknown: all its times are then 0, with a warning */
+    uint64_t start_wall_ns;   /* since 1970, or 0 */
+    uint64_t duration_ns;
+
+    uint32_t first_thread, thread_count;
+    uint64_t events;           /* entries and exits that were read */
+    uint64_t recovered_events; /* those of them that came from the live file */
+    struct profile_totals totals;
+
+    double inner_cost_ns, outer_cost_ns, untimed_cost_ns, cost_uncertainty_ns; /* per call */
+    uint64_t hook_ns;  /* those costs over all calls, as far as the calls had the time */
+    uint64_t pause_ns; /* the tracer's other time on traced threads */
+    uint64_t repairs, stray_exits, switches, guesses;
+
+    enum profile_ending ended;
+    bool complete;          /* no event is missing, and no chunk that describes them */
+    bool lost_events_known; /* otherwise lost_events is a lower bound */
+    uint64_t lost_events;
+    uint64_t dropped_events, gaps; /* under TRACE_BACKLOG=drop; part of lost_events */
+
+    /* All or part of it has totals only, so no view of single calls or moments covers that. */
+    bool is_summary;
+    bool has_timeline;       /* it has events from before any totals, so a walk finds something */
+    bool is_sampled;         /* from trace-ctl sample: times are estimates, and calls unknown */
+    uint64_t first_event_ns; /* since its start: in a ring, where the history begins */
+    const char *excerpt_reason; /* why a snapshot was written */
+};
+
+/* A set of labels, and what was done under it. Equal sets of different traces merge. */
+struct profile_labels {
+    const char **keys, **values; /* sorted by key */
+    size_t count;
+    struct profile_totals totals;
+};
+
+/* One build of one program or library, however often it was loaded. */
+struct profile_module {
+    const char *path;
+    struct span build_id;
+};
+
+/* Functions are told apart by module and offset, so a caller may replace the names after loading.
+ * One that has the same symbol and unit in several builds of a file is listed under the first. */
+struct profile_function {
+    const char *symbol; /* not demangled */
+    const char *unit;   /* the source file of a static function, from the symbol table */
+    const char **aliases;
+    size_t alias_count;
+    uint32_t module; /* or PROFILE_NONE, and the offset is then an address, or 0 if that is lost */
+    uint32_t flags;  /* as in the format. A zone is told apart by its name alone */
+    uint64_t offset;
+    /* What it did on paths that a summary had no room for, or NULL. Those paths have one row below
+     * their deepest kept caller, of a function with FUNCTION_OVERFLOW. So exact totals by function
+     * leave that function out and add these figures, in which recursion counts once. */
+    const struct profile_path *folded;
+};
+
+struct profile_thread {
+    uint32_t process;
+    uint32_t id; /* within its process */
+    uint64_t os_id;
+    const char *name;
+    struct profile_totals totals;
+    uint64_t cpu_ns;    /* 0 when unknown */
+    bool untraced;      /* it never ran instrumented code */
+    bool ended;         /* before its process did */
+    uint64_t members;   /* 1, or in a summary how many ended threads of this name it stands for */
+    uint32_t last_path; /* where it stood at the end, or PROFILE_NONE */
+};
+
+/* Each inclusive time is exactly the path's exclusive one plus its children's inclusive ones.
+ * Waiting is part of the net time, and that of the raw time. */
+struct profile_path {
+    uint32_t parent; /* PROFILE_NONE for a root */
+    uint32_t function;
+    uint32_t depth; /* 0 for a root */
+    bool open;      /* a call on it had not returned at the end */
+    uint64_t calls;
+    uint64_t untimed_calls; /* part of calls; their time is with the nearest timed caller */
+    uint64_t inclusive_ns, exclusive_ns;
+    uint64_t inclusive_net_ns, exclusive_net_ns;
+    uint64_t inclusive_waiting_ns, waiting_ns;
+    uint64_t inclusive_uncertainty_ns, exclusive_uncertainty_ns; /* of the net times */
+    uint32_t labels; /* the same for a whole tree; 0 unless the options keep labels apart */
+    /* The raw inclusive times of its calls, if the options ask for them. It lacks untimed calls and
+     * those whose start or end was not recorded. */
+    struct histogram durations;
+};
+
+struct profile {
+    struct profile_process *processes;
+    struct profile_module *modules;
+    struct profile_function *functions; /* some may be on no path */
+    struct profile_thread *threads;     /* by process, then by id */
+    struct packed_array path_rows;      /* see PATH_AT */
+    uint32_t *row_of_path;
+    struct profile_labels *labels; /* the first is the empty set */
+    size_t labels_count;
+    const char **warnings; /* sentences without a full stop, each naming its file */
+    size_t process_count, module_count, function_count, thread_count, path_count, warning_count;
+
+    /* Over all processes. */
+    enum profile_ending ended; /* the worst */
+    bool complete;
+    bool lost_events_known;
+    uint64_t lost_events;
+    bool is_sampled; /* any of them */
+
+    /* The stretch that all spans lie in, since profile_start_wall_ns. */
+    uint64_t window_from_ns, window_to_ns;
+
+    struct arena *arena;
+    struct profile_origin *origin; /* the reader's own. NULL unless the profile was loaded */
+};
+
+static inline struct profile_path *profile_read_path(const struct profile *profile, size_t index,
+                                                     struct profile_path *copy)
+{
+    return packed_array_get(&profile->path_rows, profile->row_of_path[index], copy);
+}
+
+/* Points to a copy of a path, which lasts to the end of the enclosing block. Paths are in depth
+ * first order: each is followed by its whole subtree. */
+#define PATH_AT(profile, index) profile_read_path(profile, index, &(struct profile_path){0})
+
+/* Stores a changed copy. False without memory. */
+static inline bool profile_change_path(struct profile *profile, size_t index,
+                                       const struct profile_path *copy)
+{
+    return packed_array_put(&profile->path_rows, profile->row_of_path[index], copy);
+}
+
+/* A moment, as the user gave it. */
+struct profile_moment {
+    enum { MOMENT_NONE, MOMENT_SINCE_START, MOMENT_BEFORE_END, MOMENT_SINCE_1970 } kind;
+    uint64_t ns; /* the start and the end are those of all the traces together */
+};
+
+/* Which events count. All zero is every one. It also moves `last_path` and `open` to the window's
+ * end. Threads with nothing selected are left out. A summary cannot be cut by time or thread, which
+ * is the failure PROFILE_BAD_SELECTION, as is a thread or label that matches nothing. */
+struct profile_selection {
+    struct profile_moment from, to;
+    const char *const *threads; /* any of these: an OS id, or a glob on the name */
+    const char *const *labels;  /* KEY=GLOB: for each key, any of those given. `KEY=` is no label */
+    size_t thread_count, label_count;
+};
+
+struct profile_options {
+    unsigned workers; /* 0 for one on each processor */
+    /* Called often, on the loading thread. `total_bytes` is 0 when a pipe leaves it unknown. */
+    void (*progress)(void *context, uint64_t read_bytes, uint64_t total_bytes);
+    void *progress_context;
+
+    struct profile_selection selection;
+    bool durations;     /* fill the paths' histograms, which takes one worker for each trace */
+    bool labels_apart;  /* paths under different labels do not merge */
+    bool for_walking;   /* profile_walk will be called, so a pipe is kept in a temporary file */
+    uint32_t max_paths; /* 0 for PROFILE_MAX_PATHS, which it must not exceed */
+};
+
+enum profile_failure {
+    PROFILE_MISSING = 1,
+    PROFILE_UNREADABLE,
+    PROFILE_EMPTY,
+    PROFILE_FOREIGN,
+    PROFILE_NEWER_FORMAT,
+    PROFILE_NO_TRACES, /* in a directory */
+    PROFILE_NO_MEMORY,
+    PROFILE_BAD_SELECTION,
+    PROFILE_TOO_MANY_PATHS,
+};
+
+struct profile_error {
+    enum profile_failure failure;
+    char message[4352]; /* names the file; no full stop or newline */
+};
+
+/* Reads and merges traces. A name is a file, a pipe, "-" for standard input, or a directory whose
+ * *.trc files count. Damage gives warnings, not failure. NULL on failure. `options` may be NULL. */
+struct profile *profile_load(const char *const *names, size_t name_count,
+                             const struct profile_options *options, struct profile_error *error);
+void profile_destroy(struct profile *profile);
+
+/* One stretch of one thread. Times are raw, in nanoseconds since profile_start_wall_ns, and clipped
+ * to the selection's window. */
+struct profile_span {
+    enum { SPAN_CALL, SPAN_WAIT, SPAN_LABELS, SPAN_GAP } kind;
+    uint32_t thread; /* on which it ended */
+    uint32_t labels; /* in force at its start */
+    uint32_t path;   /* of a call, or in which a thread waited; otherwise PROFILE_NONE */
+    uint64_t stack;  /* 0 for the thread's own, or a fiber of its process */
+    uint64_t start_ns, end_ns;
+    /* Of a call, as in `durations`: less than the above if its fiber was switched out, and
+     * otherwise the same but for a nanosecond of rounding. */
+    uint64_t inclusive_ns;
+    bool has_start, has_end; /* false where the trace or the window cuts a call */
+    struct {
+        uint64_t start_ticks, end_ticks;
+        uint32_t row, thread_id;
+    } place; /* for profile_look_inside */
+};
+
+/* The part of a call's span in which another fiber ran. A nanosecond is only rounding. */
+static inline uint64_t span_switched_out_ns(const struct profile_span *call)
+{
+    uint64_t ns = call->end_ns - call->start_ns;
+    return ns > call->inclusive_ns + 1 ? ns - call->inclusive_ns : 0;
+}
+
+struct profile_walker {
+    uint64_t min_ns;       /* shorter spans are passed over */
+    const bool *functions; /* by index: only calls of these, and no other spans. NULL for all */
+    /* In the order of their ends on each thread, so a call follows its callees. It may raise
+     * `min_ns`. False stops the walk. */
+    bool (*visit)(struct profile_walker *walker, const struct profile_span *span);
+    void *context;
+};
+
+/* Reads the traces again, as far as they went at loading and under the same selection, in memory
+ * that does not grow with them. Calls of removed functions, untimed calls and summaries give no
+ * spans. False on failure, but not when the walker stops it. */
+bool profile_walk(struct profile *profile, struct profile_walker *walker,
+                  struct profile_error *error);
+
+/* The earliest start of a process, in nanoseconds since 1970. */
+uint64_t profile_start_wall_ns(const struct profile *profile);
+
+/* What went on inside one call that profile_walk gave, as a profile that has nothing but paths, for
+ * the caller to destroy: first the call itself as a root, then its subtree. Their functions are
+ * those of `profile`. It reads only the chunks that it needs. NULL on failure. */
+struct profile *profile_look_inside(struct profile *profile, const struct profile_span *call,
+                                    struct profile_error *error);
+
+/* Appends a trace that has only totals: all that the profile holds, so that it merges with others
+ * to the same figures. Load with `durations` and `labels_apart`. Failure shows in out->failed. */
+void profile_write_summary(const struct profile *profile, struct buffer *out);
+
+/* A terminated copy that lives as long as the profile. NULL without memory. */
+const char *profile_keep_text(struct profile *profile, struct span text);
+__attribute__((format(printf, 2, 0))) const char *
+profile_keep_formatted(struct profile *profile, const char *format, va_list arguments);
+
+/* Appends a set of labels, from pairs as in a record, which must last. Returns its index, or
+ * PROFILE_NONE without memory. */
+uint32_t profile_add_labels(struct profile *profile, struct span pairs);
+
+/* Adds a warning. False without memory. */
+__attribute__((format(printf, 2, 3))) bool profile_warn(struct profile *profile, const char *format,
+                                                        ...);
+
+/* Takes the functions with removed[index] set off all paths. Their time stays with the caller,
+ * their callees attach there, and equal paths merge. A removed root's own time leaves the paths.
+ * Totals of threads and processes stay as recorded. False without memory, and the paths are then
+ * gone. */
+bool profile_remove_functions(struct profile *profile, const bool *removed);
+
+/* Keeps only what happens inside the functions with focused[index] set. The outermost such frame
+ * of each path becomes a root, and equal paths merge. Functions lose `folded`, whose place on the
+ * paths is unknown. Otherwise like profile_remove_functions. */
+bool profile_focus(struct profile *profile, const bool *focused);
+
+/* Traces that lie beside the loaded ones and belong to the same runs, but were not loaded, sorted
+ * by name. False without memory. */
+bool profile_find_siblings(struct profile *profile, const char ***names, size_t *count);
+
+#endif

@@ -1,0 +1,258 @@
+/* --format perfetto: every call as a slice, in one sequence of track events with interned names.
+ * Reached through FORMATS. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "tools/analysis/output/exports/perfetto_fields.h"
+#include "tools/analysis/output/exports/perfetto_tracks.h"
+#include "tools/analysis/output/exports/protobuf.h"
+
+/* The viewer holds a trace in a browser's tab. Its version 47 nests 255 slices, and a wait takes
+ * one of those. */
+static const struct timeline_limits LIMITS = {.calls = 2000000, .levels = 254};
+
+/* Interned ids, each 0 until it is needed. */
+struct function_iids {
+    uint64_t name, source;
+};
+
+struct perfetto {
+    struct report *report;
+    struct output *output;
+    struct timeline timeline;
+    struct buffer event, interned; /* of the packet in the making */
+    struct buffer key, text;
+    struct keyed_table iids; /* by the table's number, then the text */
+    struct function_iids *functions;
+};
+
+static uint64_t intern(struct perfetto *perfetto, uint8_t table, const char *text)
+{
+    perfetto->key.bytes = 0;
+    buffer_put(&perfetto->key, &table, sizeof table);
+    append(&perfetto->key, text);
+    uint64_t *iid = keyed_table_put(&perfetto->iids, buffer_span(&perfetto->key));
+    if (!iid) {
+        perfetto->key.failed = true;
+        return 0;
+    }
+    if (*iid == 0) {
+        *iid = perfetto->iids.count;
+        size_t entry = protobuf_open(&perfetto->interned, table);
+        protobuf_put_number(&perfetto->interned, ENTRY_IID, *iid);
+        protobuf_put_text(&perfetto->interned, ENTRY_TEXT, text);
+        protobuf_close(&perfetto->interned, entry);
+    }
+    return *iid;
+}
+
+static void put_message(struct buffer *out, uint32_t field, struct buffer *message)
+{
+    size_t opened = protobuf_open(out, field);
+    buffer_put(out, message->data, message->bytes);
+    protobuf_close(out, opened);
+    message->bytes = 0;
+}
+
+static void end_event(struct perfetto *perfetto, uint32_t type, uint64_t uuid, uint64_t ns)
+{
+    struct buffer *out = &perfetto->output->text;
+    protobuf_put_number(&perfetto->event, TRACK_EVENT_TYPE, type);
+    protobuf_put_number(&perfetto->event, TRACK_EVENT_TRACK_UUID, uuid);
+    size_t packet = protobuf_open(out, TRACE_PACKET);
+    protobuf_put_number(out, PACKET_TIMESTAMP, ns);
+    protobuf_put_number(out, PACKET_SEQUENCE_ID, PERFETTO_SEQUENCE);
+    if (type == TYPE_SLICE_BEGIN)
+        protobuf_put_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
+    if (perfetto->interned.bytes)
+        put_message(out, PACKET_INTERNED_DATA, &perfetto->interned);
+    put_message(out, PACKET_TRACK_EVENT, &perfetto->event);
+    protobuf_close(out, packet);
+    output_pass_on(perfetto->output);
+}
+
+static void put_category(struct perfetto *perfetto, const char *category)
+{
+    protobuf_put_number(&perfetto->event, TRACK_EVENT_CATEGORY_IIDS,
+                        intern(perfetto, INTERNED_CATEGORIES, category));
+}
+
+static void put_name(struct perfetto *perfetto, const char *category, const char *name)
+{
+    put_category(perfetto, category);
+    protobuf_put_number(&perfetto->event, TRACK_EVENT_NAME_IID,
+                        intern(perfetto, INTERNED_EVENT_NAMES, name));
+}
+
+static void annotate(struct perfetto *perfetto, const char *name, uint32_t field, uint64_t value)
+{
+    size_t opened = protobuf_open(&perfetto->event, TRACK_EVENT_ANNOTATIONS);
+    protobuf_put_number(&perfetto->event, ANNOTATION_NAME_IID,
+                        intern(perfetto, INTERNED_ANNOTATION_NAMES, name));
+    protobuf_put_number(&perfetto->event, field, value);
+    protobuf_close(&perfetto->event, opened);
+}
+
+/* The prefix keeps a program's keys apart from the export's own. */
+static void annotate_with_labels(struct perfetto *perfetto, uint32_t index)
+{
+    const struct profile_labels *labels = &perfetto->report->profile->labels[index];
+    for (size_t i = 0; index && i < labels->count; i++) {
+        perfetto->text.bytes = 0;
+        append(&perfetto->text, "label_");
+        append(&perfetto->text, labels->keys[i]);
+        annotate(perfetto, terminated(&perfetto->text), ANNOTATION_STRING_IID,
+                 intern(perfetto, INTERNED_ANNOTATION_STRINGS, labels->values[i]));
+    }
+}
+
+static void intern_function(struct perfetto *perfetto, uint32_t function)
+{
+    struct report *report = perfetto->report;
+    struct function_iids *iids = &perfetto->functions[function];
+    iids->name = intern(perfetto, INTERNED_EVENT_NAMES, labels_get(&report->labels, function));
+    const char *file = lexicon_source_path(report->lexicon, function);
+    if (!file)
+        return;
+    const char *signature = lexicon_signature(report->lexicon, function);
+    struct buffer *out = &perfetto->interned;
+    iids->source = function + 1;
+    size_t entry = protobuf_open(out, INTERNED_SOURCE_LOCATIONS);
+    protobuf_put_number(out, ENTRY_IID, iids->source);
+    protobuf_put_text(out, ENTRY_TEXT, file);
+    if (signature)
+        protobuf_put_text(out, SOURCE_FUNCTION_NAME, signature);
+    protobuf_put_number(out, SOURCE_LINE_NUMBER, lexicon_locate(report->lexicon, function)->line);
+    protobuf_close(out, entry);
+}
+
+static void describe_call(struct perfetto *perfetto, const struct slice *slice)
+{
+    const struct function_iids *iids = &perfetto->functions[slice->function];
+    if (!iids->name)
+        intern_function(perfetto, slice->function);
+    put_category(perfetto, "call");
+    protobuf_put_number(&perfetto->event, TRACK_EVENT_NAME_IID, iids->name);
+    if (iids->source)
+        protobuf_put_number(&perfetto->event, TRACK_EVENT_SOURCE_LOCATION_IID, iids->source);
+    if (!slice->has_start)
+        annotate(perfetto, "began_earlier", ANNOTATION_BOOL, true);
+    if (!slice->has_end)
+        annotate(perfetto, "unfinished", ANNOTATION_BOOL, true);
+    if (slice->switched_out_ns)
+        annotate(perfetto, "switched_out_ns", ANNOTATION_UINT, slice->switched_out_ns);
+}
+
+static void describe_labels(struct perfetto *perfetto, uint32_t index)
+{
+    const struct profile_labels *labels = &perfetto->report->profile->labels[index];
+    perfetto->text.bytes = 0;
+    for (size_t i = 0; i < labels->count; i++)
+        append_format(&perfetto->text, "%s%s=%s", i ? ", " : "", labels->keys[i],
+                      labels->values[i]);
+    put_name(perfetto, "labels", terminated(&perfetto->text));
+}
+
+static void describe(struct perfetto *perfetto, const struct slice *slice)
+{
+    if (slice->kind == SPAN_CALL)
+        describe_call(perfetto, slice);
+    else if (slice->kind == SPAN_WAIT)
+        put_name(perfetto, "wait", "(waiting)");
+    else if (slice->kind == SPAN_GAP)
+        put_name(perfetto, "gap", "(events dropped)");
+    else
+        describe_labels(perfetto, slice->labels);
+    annotate_with_labels(perfetto, slice->labels);
+}
+
+static void put_slices(struct perfetto *perfetto)
+{
+    struct timeline *timeline = &perfetto->timeline;
+    struct slice slice;
+    bool begins;
+    while (!perfetto->output->error && nesting_next(&timeline->nesting, &slice, &begins)) {
+        uint64_t uuid = perfetto_track_uuid(timeline, perfetto->report->profile, slice.track);
+        if (begins) {
+            describe(perfetto, &slice);
+            end_event(perfetto, TYPE_SLICE_BEGIN, uuid, slice.start_ns);
+        } else {
+            end_event(perfetto, TYPE_SLICE_END, uuid, slice.end_ns);
+        }
+    }
+    if (!perfetto->output->error)
+        perfetto->output->error = nesting_error(&timeline->nesting);
+}
+
+/* Each warning is a slice as long as the timeline, so that it can be read at any zoom. */
+static void put_warnings(struct perfetto *perfetto)
+{
+    size_t count = 0;
+    for (const char *note;
+         count < LIMITS.levels && (note = report_warning(perfetto->report, count)); count++) {
+        if (count == 0)
+            perfetto_put_warnings_track(&perfetto->timeline, perfetto->report->profile,
+                                        perfetto->output);
+        bool has_room = count + 1 < LIMITS.levels || !report_warning(perfetto->report, count + 1);
+        put_name(perfetto, "warning", has_room ? note : "there were more warnings than fit here");
+        end_event(perfetto, TYPE_SLICE_BEGIN, PERFETTO_WARNINGS_UUID, perfetto->timeline.start_ns);
+    }
+    while (count-- > 0)
+        end_event(perfetto, TYPE_SLICE_END, PERFETTO_WARNINGS_UUID, perfetto->timeline.end_ns);
+}
+
+static void put_clock(struct buffer *out, uint32_t id, uint64_t ns)
+{
+    size_t clock = protobuf_open(out, SNAPSHOT_CLOCKS);
+    protobuf_put_number(out, CLOCK_ID, id);
+    protobuf_put_number(out, CLOCK_TIMESTAMP, ns);
+    protobuf_close(out, clock);
+}
+
+/* Events are on the default clock, which here counts from the start of the first process, as --from
+ * and --to do. The snapshot lets the viewer show the time of day. */
+static void put_first_packet(struct buffer *out, uint64_t start_wall_ns)
+{
+    size_t packet = protobuf_open(out, TRACE_PACKET);
+    protobuf_put_number(out, PACKET_SEQUENCE_ID, PERFETTO_SEQUENCE);
+    protobuf_put_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+    size_t snapshot = protobuf_open(out, PACKET_CLOCK_SNAPSHOT);
+    put_clock(out, BUILTIN_CLOCK_BOOTTIME, 0);
+    if (start_wall_ns)
+        put_clock(out, BUILTIN_CLOCK_REALTIME, start_wall_ns);
+    protobuf_close(out, snapshot);
+    protobuf_close(out, packet);
+}
+
+static void write_perfetto(struct report *report, struct output *output)
+{
+    struct perfetto perfetto = {
+        .report = report,
+        .output = output,
+        .iids = KEYED_TABLE_OF(uint64_t),
+        .functions = calloc(report->profile->function_count + 1, sizeof *perfetto.functions),
+    };
+    output->error = perfetto.functions ? timeline_init(&perfetto.timeline, report, LIMITS) : ENOMEM;
+    if (!output->error) {
+        put_first_packet(&output->text, profile_start_wall_ns(report->profile));
+        perfetto_put_tracks(&perfetto.timeline, report->profile, output);
+        put_slices(&perfetto);
+        put_warnings(&perfetto);
+    }
+    timeline_deinit(&perfetto.timeline);
+    keyed_table_deinit(&perfetto.iids);
+    free(perfetto.functions);
+    output_release(output, &perfetto.event);
+    output_release(output, &perfetto.interned);
+    output_release(output, &perfetto.key);
+    output_release(output, &perfetto.text);
+}
+
+const struct format FORMAT_PERFETTO = {.name = "perfetto",
+                                       .extension = ".pftrace",
+                                       .is_export = true,
+                                       .is_binary = true,
+                                       .needs_durations = true,
+                                       .needs_walk = true,
+                                       .refusal = timeline_refusal,
+                                       .write = write_perfetto};

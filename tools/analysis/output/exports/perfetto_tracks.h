@@ -1,0 +1,21 @@
+/* Describes a timeline's processes, threads and tracks to Perfetto. For perfetto.c. */
+#ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_PERFETTO_TRACKS_H
+#define TOOLS_ANALYSIS_OUTPUT_EXPORTS_PERFETTO_TRACKS_H
+
+#include "tools/analysis/output/exports/timeline.h"
+#include "tools/analysis/output/tables/format.h"
+
+enum { PERFETTO_SEQUENCE = 1, PERFETTO_WARNINGS_UUID = 1 };
+
+/* The id that events on one of the timeline's tracks carry. */
+uint64_t perfetto_track_uuid(const struct timeline *timeline, const struct profile *profile,
+                             uint32_t track);
+
+void perfetto_put_tracks(const struct timeline *timeline, const struct profile *profile,
+                         struct output *output);
+
+/* The track with PERFETTO_WARNINGS_UUID. */
+void perfetto_put_warnings_track(const struct timeline *timeline, const struct profile *profile,
+                                 struct output *output);
+
+#endif

@@ -1,0 +1,270 @@
+#include "tools/analysis/output/exports/timeline.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "tools/analysis/output/tables/numbers.h"
+#include "tools/platform/system.h"
+
+/* The time of a path that is left out stays with its caller, and so do its waits. */
+enum showing { SHOW_NOTHING, SHOW_WAITS, SHOW_CALLS };
+
+struct gathering {
+    struct timeline *timeline;
+    struct report *report;
+    uint8_t *showing;           /* of each path */
+    struct histogram durations; /* of the calls that might be shown */
+    uint64_t min_ns;
+    uint32_t levels;
+    uint64_t timed_calls, hidden_calls, shown_calls; /* on all paths, on those left out, written */
+    bool too_deep, no_memory;
+};
+
+const char *timeline_refusal(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->process_count; i++)
+        if (profile->processes[i].has_timeline || !profile->processes[i].is_summary)
+            return NULL;
+    if (profile->is_sampled)
+        return "a sampled profile has no timeline; export it as pprof, speedscope, folded or "
+               "callgrind";
+    return "a summary has no timeline; record with TRACE_MODE=events or ring, or export it as "
+           "pprof, speedscope, folded or callgrind";
+}
+
+/* The report's rows decide only under --top: it applies --min-time to the totals of paths, and here
+ * that is for single calls. */
+static void choose_paths(struct gathering *gathering)
+{
+    const struct report *report = gathering->report;
+    const struct profile *profile = report->profile;
+    uint8_t *showing = gathering->showing;
+    for (size_t i = 0; i < report->row_count; i++)
+        showing[ROW_AT(report, i)->subject] = SHOW_CALLS;
+    for (size_t i = 0; i < profile->path_count; i++) {
+        const struct profile_path *path = PATH_AT(profile, i);
+        uint64_t timed_calls = path->calls - path->untimed_calls;
+        bool chosen = showing[i] == SHOW_CALLS || report->cut_rows == 0;
+        bool too_deep = path->depth >= gathering->levels;
+        gathering->too_deep |= chosen && too_deep;
+        gathering->timed_calls += timed_calls;
+        if (chosen && !too_deep) {
+            showing[i] = SHOW_CALLS;
+            continue;
+        }
+        bool has_caller = path->parent != PROFILE_NONE && showing[path->parent] != SHOW_NOTHING;
+        showing[i] = has_caller ? SHOW_WAITS : SHOW_NOTHING;
+        gathering->hidden_calls += timed_calls;
+    }
+}
+
+/* A format can fail only with an errno value, so a warning names the cause. */
+static int walk(struct gathering *gathering,
+                bool (*visit)(struct profile_walker *, const struct profile_span *))
+{
+    struct profile *profile = gathering->report->profile;
+    struct profile_walker walker = {
+        .min_ns = gathering->min_ns, .visit = visit, .context = gathering};
+    struct profile_error failure;
+    if (profile_walk(profile, &walker, &failure))
+        return gathering->no_memory ? ENOMEM : 0;
+    profile_warn(profile, "%s", failure.message);
+    return failure.failure == PROFILE_NO_MEMORY ? ENOMEM : EIO;
+}
+
+static bool count_call(struct profile_walker *walker, const struct profile_span *span)
+{
+    struct gathering *gathering = walker->context;
+    if (span->kind == SPAN_CALL && gathering->showing[span->path] == SHOW_CALLS)
+        gathering->no_memory = !histogram_add(&gathering->durations, span->inclusive_ns);
+    return !gathering->no_memory;
+}
+
+/* With a summary among the traces, the paths' histograms hold calls that no timeline has. */
+static int add_up_durations(struct gathering *gathering)
+{
+    const struct profile *profile = gathering->report->profile;
+    for (size_t i = 0; i < profile->process_count; i++)
+        if (profile->processes[i].is_summary)
+            return walk(gathering, count_call);
+    for (size_t i = 0; i < profile->path_count; i++)
+        if (gathering->showing[i] == SHOW_CALLS &&
+            !histogram_merge(&gathering->durations, &PATH_AT(profile, i)->durations))
+            return ENOMEM;
+    return 0;
+}
+
+/* The least duration that at most `limit` calls reach, to within a bucket. */
+static int choose_cut_off(struct gathering *gathering, uint64_t limit)
+{
+    int error = add_up_durations(gathering);
+    struct buffer list = {0};
+    histogram_list_bins(&gathering->durations, &list);
+    const struct histogram_bin *bins = (const void *)list.data;
+    uint64_t calls = 0;
+    for (size_t i = list.bytes / sizeof *bins; calls <= limit && i-- > 0;) {
+        calls += bins[i].count;
+        if (calls > limit)
+            gathering->min_ns = bins[i].high_ns + 1;
+    }
+    if (list.failed)
+        error = ENOMEM;
+    buffer_deinit(&list);
+    return error;
+}
+
+static bool find_track(struct timeline *timeline, const struct profile_span *span, uint32_t *index)
+{
+    struct track key = {.thread = span->thread};
+    if (span->kind == SPAN_LABELS)
+        key.kind = TRACK_LABELS;
+    else if (span->kind == SPAN_GAP)
+        key.kind = TRACK_GAPS;
+    else
+        key.stack = span->stack;
+    struct track *track = keyed_table_put(&timeline->tracks, (struct span){&key, sizeof key});
+    if (!track)
+        return false;
+    *track = key;
+    *index = (uint32_t)(track - (struct track *)keyed_table_item(&timeline->tracks, 0));
+    return true;
+}
+
+static bool add_slice(struct profile_walker *walker, const struct profile_span *span)
+{
+    struct gathering *gathering = walker->context;
+    struct timeline *timeline = gathering->timeline;
+    struct slice slice = {.start_ns = span->start_ns,
+                          .end_ns = span->end_ns,
+                          .labels = span->labels,
+                          .kind = span->kind,
+                          .has_start = span->has_start,
+                          .has_end = span->has_end};
+    if (span->path != PROFILE_NONE) {
+        const struct profile_path *path = PATH_AT(gathering->report->profile, span->path);
+        if (gathering->showing[span->path] < (span->kind == SPAN_CALL ? SHOW_CALLS : SHOW_WAITS))
+            return true;
+        slice.function = path->function;
+        slice.depth = path->depth + (span->kind != SPAN_CALL);
+    }
+    if (span->kind == SPAN_CALL) {
+        gathering->shown_calls += span->has_start;
+        slice.switched_out_ns = span_switched_out_ns(span);
+    }
+    if (timeline->tracks.count == 0 || span->start_ns < timeline->start_ns)
+        timeline->start_ns = span->start_ns;
+    if (span->end_ns > timeline->end_ns)
+        timeline->end_ns = span->end_ns;
+    gathering->no_memory = !find_track(timeline, span, &slice.track);
+    return !gathering->no_memory && nesting_add(&timeline->nesting, &slice);
+}
+
+static bool warn_of_short_calls(const struct gathering *gathering)
+{
+    const struct report *report = gathering->report;
+    if (gathering->min_ns == 0)
+        return true;
+    return profile_warn(report->profile,
+                        "the timeline leaves out calls, waits and labels shorter than %s, and "
+                        "shows %s of %s calls%s",
+                        number_duration(gathering->min_ns).text,
+                        number_count(gathering->shown_calls).text,
+                        number_count(gathering->timed_calls).text,
+                        report->selection.min_time_ns
+                            ? ""
+                            : ", so that a viewer can load it; narrow it with --from, --to or "
+                              "--thread, or set --min-time");
+}
+
+static bool warn_of_paths(const struct gathering *gathering)
+{
+    const struct report *report = gathering->report;
+    if (!gathering->too_deep && !report->cut_rows)
+        return true;
+    struct buffer text = {0};
+    append(&text, "the timeline leaves out ");
+    put_counted(&text, gathering->hidden_calls, "call", "calls");
+    append(&text, " on paths");
+    if (report->cut_rows)
+        append(&text, gathering->too_deep ? " beyond --top or" : " beyond --top");
+    if (gathering->too_deep) {
+        append(&text, " deeper than ");
+        put_counted(&text, gathering->levels, "level", "levels");
+    }
+    if (gathering->too_deep && !report->selection.depth)
+        append(&text, ", which a viewer may nest wrongly; --depth sets that limit");
+    bool warned = profile_warn(report->profile, "%s", terminated(&text)) && !text.failed;
+    buffer_deinit(&text);
+    return warned;
+}
+
+static bool warn_of_the_rest(const struct report *report)
+{
+    struct profile *profile = report->profile;
+    const char *summary = NULL;
+    size_t summaries = 0;
+    for (size_t i = profile->process_count; i-- > 0;)
+        if (profile->processes[i].is_summary) {
+            summary = profile->processes[i].file;
+            summaries++;
+        }
+    bool warned = !summary ||
+                  profile_warn(profile, "%s%s: the timeline lacks the calls that have only totals",
+                               summary, summaries > 1 ? " and others" : "");
+    if (report->total.untimed_calls)
+        warned &= profile_warn(profile, "the timeline leaves out untimed calls, %s in all",
+                               number_count(report->total.untimed_calls).text);
+    if (report->selection.running)
+        warned &= profile_warn(profile, "--running does not shorten a timeline, which shows each "
+                                        "wait inside the call that waited");
+    return warned;
+}
+
+static int sort(struct timeline *timeline, struct profile *profile)
+{
+    if (nesting_sort(&timeline->nesting, timeline->tracks.count))
+        return 0;
+    int error = nesting_error(&timeline->nesting);
+    if (error != ENOMEM)
+        profile_warn(profile, "cannot keep the timeline in %s: %s; set TMPDIR to another folder",
+                     system_temporary_folder(), strerror(error));
+    return error;
+}
+
+static int gather(struct gathering *gathering, uint64_t call_limit)
+{
+    choose_paths(gathering);
+    int error =
+        gathering->report->selection.min_time_given ? 0 : choose_cut_off(gathering, call_limit);
+    if (!error)
+        error = walk(gathering, add_slice);
+    if (!error)
+        error = sort(gathering->timeline, gathering->report->profile);
+    if (error)
+        return error;
+    bool warned = warn_of_short_calls(gathering) && warn_of_paths(gathering) &&
+                  warn_of_the_rest(gathering->report);
+    return warned ? 0 : ENOMEM;
+}
+
+int timeline_init(struct timeline *timeline, struct report *report, struct timeline_limits limits)
+{
+    *timeline = (struct timeline){.tracks = KEYED_TABLE_OF(struct track)};
+    struct gathering gathering = {
+        .timeline = timeline,
+        .report = report,
+        .showing = calloc(report->profile->path_count + 1, sizeof *gathering.showing),
+        .min_ns = report->selection.min_time_ns,
+        .levels = report->selection.depth ? report->selection.depth : limits.levels,
+    };
+    int error = gathering.showing ? gather(&gathering, limits.calls) : ENOMEM;
+    free(gathering.showing);
+    histogram_deinit(&gathering.durations);
+    return error;
+}
+
+void timeline_deinit(struct timeline *timeline)
+{
+    nesting_deinit(&timeline->nesting);
+    keyed_table_deinit(&timeline->tracks);
+}

@@ -1,0 +1,144 @@
+#include "tools/analysis/output/tables/table.h"
+
+#include <string.h>
+
+#include "tools/analysis/output/tables/escape.h"
+#include "tools/analysis/output/tables/numbers.h"
+
+void table_emphasize(struct output *output, enum emphasis emphasis)
+{
+    static const char *const CODES[] = {
+        [EMPHASIS_NONE] = "\033[0m", [EMPHASIS_STRONG] = "\033[1m",   [EMPHASIS_FAINT] = "\033[2m",
+        [EMPHASIS_BAR] = "\033[36m", [EMPHASIS_WARNING] = "\033[33m",
+    };
+    if (output->style.color)
+        append(&output->text, CODES[emphasis]);
+}
+
+/* The standard library's namespaces are the part of a long name that says least. */
+static const char *without_library_scope(const char *name)
+{
+    const char *rest = name + strcspn(name, ":<( ");
+    bool is_library = strncmp(name, "std:", 4) == 0 || strncmp(name, "__gnu_cxx:", 10) == 0;
+    return is_library && strncmp(rest, "::", 2) == 0 ? rest + 2 : name;
+}
+
+void table_put_name(struct output *output, const char *name, size_t used_columns)
+{
+    size_t columns = output->style.columns;
+    if (!columns) {
+        escape_for_terminal(&output->text, name);
+        return;
+    }
+    columns =
+        columns > used_columns + LEAST_NAME_COLUMNS ? columns - used_columns : LEAST_NAME_COLUMNS;
+    struct buffer escaped = {0};
+    escape_for_terminal(&escaped, name);
+    const char *text = terminated(&escaped);
+    text_put_fitted(&output->text,
+                    text_columns(text) > columns ? without_library_scope(text) : text, columns);
+    output_release(output, &escaped);
+}
+
+void table_put_sentence(struct output *output, enum emphasis emphasis, struct buffer *text)
+{
+    size_t columns = output->style.columns;
+    const char *rest = terminated(text);
+    if (emphasis != EMPHASIS_NONE)
+        table_emphasize(output, emphasis);
+    for (const char *space;
+         columns && strlen(rest) > columns && (space = memrchr(rest, ' ', columns + 1));
+         rest = space + strspn(space, " ")) {
+        buffer_put(&output->text, rest, (size_t)(space - rest));
+        output_end_line(output);
+    }
+    append(&output->text, rest);
+    if (emphasis != EMPHASIS_NONE)
+        table_emphasize(output, EMPHASIS_NONE);
+    output_end_line(output);
+    output_release(output, text);
+}
+
+void table_put_note(struct output *output, const char *text)
+{
+    struct buffer note = {0};
+    append(&note, text);
+    table_put_sentence(output, EMPHASIS_FAINT, &note);
+}
+
+void table_put_named(struct report *report, struct buffer *out)
+{
+    const struct row *total = &report->total;
+    escape_for_terminal(out, total->function == PROFILE_NONE
+                                 ? total->name
+                                 : labels_get(&report->labels, total->function));
+}
+
+unsigned stand_in_bit(const struct report *report, uint32_t function)
+{
+    if (function == PROFILE_NONE)
+        return 0;
+    return report->profile->functions[function].flags & (FUNCTION_MISSING | FUNCTION_OVERFLOW);
+}
+
+void table_explain_stand_ins(struct output *output, unsigned bits)
+{
+    if (bits & FUNCTION_MISSING)
+        table_put_note(output, MISSING_FRAMES_NAME ": callers entered before the hooks were armed");
+    if (bits & FUNCTION_OVERFLOW)
+        table_put_note(output,
+                       OVERFLOW_NAME ": all the paths there that a summary had no room for");
+}
+
+void table_put_omissions(const struct report *report, struct output *output, const char *prefix)
+{
+    struct buffer *out = &output->text;
+    const struct view *view = report->view;
+    const struct selection *selection = &report->selection;
+    if (report->cut_rows) {
+        append_format(out, "%sShowing %s of ", prefix, number_count(report->row_count).text);
+        put_counted(out, report->row_count + report->cut_rows, view->row_noun, view->rows_noun);
+        append(out, "; --top N or --top all shows more.");
+        output_end_line(output);
+    }
+    if (report->filtered_rows) {
+        append_format(out, "%sLeft out by %s%s%s: ", prefix, selection->depth ? "--depth" : "",
+                      selection->depth && selection->min_time_ns ? " and " : "",
+                      selection->min_time_ns ? "--min-time" : "");
+        put_counted(out, report->filtered_rows, view->row_noun, view->rows_noun);
+        append(out, ".");
+        output_end_line(output);
+    }
+}
+
+void table_put_overhead(const struct report *report, struct output *output)
+{
+    if (!report->overhead_warning)
+        return;
+    struct buffer note = {0};
+    append_format(&note, "Note: %s.", report->overhead_warning);
+    table_put_sentence(output, EMPHASIS_WARNING, &note);
+}
+
+static void write_table(struct report *report, struct output *output)
+{
+    static void (*const LAYOUTS[])(struct report *, struct output *) = {
+        [SHAPE_CODE] = table_write_ranking,   [SHAPE_EXECUTION] = table_write_ranking,
+        [SHAPE_TREE] = table_write_ranking,   [SHAPE_STACKS] = table_write_stacks,
+        [SHAPE_PROCESSES] = table_write_info, [SHAPE_PATTERNS] = table_write_patterns,
+        [SHAPE_LABELS] = table_write_ranking, [SHAPE_NEIGHBOURS] = table_write_ranking,
+        [SHAPE_CALLS] = table_write_calls,
+    };
+    enum view_shape shape = report->view->shape;
+    /* A name that was asked for in full may wrap. */
+    if (report->selection.full_names)
+        output->style.columns = 0;
+    LAYOUTS[shape](report, output);
+
+    /* Stacks have no times to distort, and patterns are the remedy. */
+    if (shape != SHAPE_STACKS && shape != SHAPE_PATTERNS)
+        table_put_overhead(report, output);
+}
+
+const struct format FORMAT_TABLE = {
+    .name = "table", .extension = ".txt", .for_people = true, .write = write_table};

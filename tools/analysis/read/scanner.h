@@ -1,0 +1,65 @@
+/* Finds the sound chunks in a file or pipe, from start to end, and notes what lay between them.
+ * One thread at a time. */
+#ifndef TOOLS_ANALYSIS_READ_SCANNER_H
+#define TOOLS_ANALYSIS_READ_SCANNER_H
+
+#include "core/format/chunk.h"
+
+struct scanner_damage {
+    bool file_header;
+    bool second_trace;        /* one follows, and was not read */
+    int read_error;           /* an errno value */
+    uint64_t unsound_bytes;   /* not counting a chunk that the end of the file tore */
+    uint64_t missing_chunks;  /* before the last sound one */
+    uint64_t repeated_chunks; /* left out */
+    uint64_t torn_bytes;
+    uint64_t after_last_hole; /* the number of the first chunk after the last missing one */
+};
+
+/* All zero but `descriptor` is the start of a file. */
+struct scanner {
+    int descriptor;
+    bool is_seekable; /* then the trace starts at `base_offset` */
+    uint64_t base_offset;
+    bool skips_events;    /* their payloads may be left unread, if it is seekable */
+    bool is_unnumbered;   /* sequence numbers mean nothing */
+    struct buffer window; /* `failed` here means that memory ran out */
+    size_t start;         /* of what is not consumed yet */
+    bool at_end;
+    uint64_t read_bytes;
+    uint64_t rest_offset; /* once scanner_take_rest was called */
+    uint64_t next_number;
+    uint64_t trailing_bytes; /* after the latest sound chunk */
+    struct scanner_damage damage;
+};
+
+/* The payload lasts until the scanner's next call. */
+struct scanned_chunk {
+    struct chunk_header header;
+    struct span payload; /* its data is NULL if it was skipped */
+    uint64_t offset;     /* of its header */
+    uint64_t number;     /* its sequence number, which here does not wrap */
+};
+
+enum scanner_start { SCANNER_TRACE, SCANNER_EMPTY, SCANNER_FOREIGN, SCANNER_LIVE_FILE };
+
+/* Reads the file header. A trace whose header is damaged is taken to be of the current version. */
+enum scanner_start scanner_begin(struct scanner *scanner, uint32_t *version);
+
+/* False at the end. */
+bool scanner_next(struct scanner *scanner, struct scanned_chunk *chunk);
+
+/* Gives all that follows the latest chunk, and ends the scan. If it is seekable, each call reads
+ * that anew. */
+void scanner_take_rest(struct scanner *scanner, struct buffer *rest);
+
+/* Copies what a pipe still has to `descriptor`, which takes its place. Returns 0 or an errno value.
+ */
+int scanner_move_to_file(struct scanner *scanner, int descriptor);
+
+/* Scans unnumbered chunks in memory, which it takes over. */
+struct scanner scanner_over(struct buffer chunks);
+
+void scanner_deinit(struct scanner *scanner);
+
+#endif

@@ -1,0 +1,166 @@
+#include "tools/analysis/read/totals.h"
+
+#include "tools/analysis/base/packed_durations.h"
+#include "tools/analysis/model/profile.h"
+
+void totals_init(struct totals *totals)
+{
+    *totals = (struct totals){.threads = KEYED_TABLE_OF(struct thread_totals_record),
+                              .paths = PACKED_ARRAY_OF(struct total_path)};
+}
+
+void totals_drop_rows(struct totals *totals)
+{
+    size_t count;
+    struct total_folded *folded = totals_folded(totals, &count);
+    for (size_t i = 0; i < count; i++)
+        histogram_deinit(&folded[i].durations);
+    packed_array_deinit_durations(&totals->paths, offsetof(struct total_path, durations));
+    totals->path_count = 0;
+    buffer_deinit(&totals->folded);
+}
+
+void totals_deinit(struct totals *totals)
+{
+    totals_drop_rows(totals);
+    keyed_table_deinit(&totals->threads);
+}
+
+bool totals_take(uint16_t kind)
+{
+    return kind >= CHUNK_PROCESS_TOTALS && kind <= CHUNK_FOLDED_TOTALS;
+}
+
+static bool times_are_sound(const struct times_record *times)
+{
+    return times->waiting_ns <= times->net_ns && times->net_ns <= times->raw_ns;
+}
+
+static void add_times(struct times_record *sum, const struct times_record *more)
+{
+    sum->raw_ns += more->raw_ns;
+    sum->net_ns += more->net_ns;
+    sum->waiting_ns += more->waiting_ns;
+}
+
+static enum decoder_status add_process(struct totals *totals, struct process_totals_record record)
+{
+    const struct process_totals_record *earlier = &totals->process;
+    record.flags |= earlier->flags;
+    record.events += earlier->events;
+    record.gap_events += earlier->gap_events;
+    record.gaps += earlier->gaps;
+    record.hook_ns += earlier->hook_ns;
+    record.pause_ns += earlier->pause_ns;
+    totals->process = record;
+    return DECODER_OK;
+}
+
+static enum decoder_status add_thread(struct totals *totals, struct thread_totals_record record)
+{
+    if (record.id == 0 || record.id > UINT32_MAX || record.untimed_calls > record.calls ||
+        !times_are_sound(&record.times))
+        return DECODER_MALFORMED;
+    struct thread_totals_record *kept = keyed_table_put(&totals->threads, KEY_OF_ID(record.id));
+    if (!kept)
+        return DECODER_NO_MEMORY;
+    record.calls += kept->calls;
+    record.untimed_calls += kept->untimed_calls;
+    add_times(&record.times, &kept->times);
+    *kept = record;
+    return DECODER_OK;
+}
+
+/* `encoded` lies in a chunk that does not last. */
+static enum decoder_status read_durations(const struct totals *totals, struct histogram *durations,
+                                          struct span *encoded)
+{
+    struct span bytes = *encoded;
+    *encoded = (struct span){0};
+    return totals->keeps_durations ? histogram_read(durations, bytes) : DECODER_OK;
+}
+
+static bool is_id(uint64_t id)
+{
+    return id > 0 && id <= LIMIT_ID;
+}
+
+static enum decoder_status add_path(struct totals *totals, struct path_totals_record record)
+{
+    size_t count = totals->path_count;
+    /* Loading refuses so many paths, and the rest would only fill memory. */
+    if (count > PROFILE_MAX_PATHS)
+        return DECODER_OK;
+    if (totals->has_lost_rows || record.rows_back > count || !is_id(record.function) ||
+        record.labels > LIMIT_ID || record.untimed_calls > record.calls ||
+        !times_are_sound(&record.exclusive) || record.exclusive.raw_ns > ~totals->raw_ns)
+        return DECODER_MALFORMED;
+    totals->raw_ns += record.exclusive.raw_ns;
+    if (record.rows_back)
+        record.labels = totals_path(totals, count - record.rows_back).record.labels;
+    struct total_path path = {.record = record};
+    enum decoder_status status = read_durations(totals, &path.durations, &path.record.histogram);
+    if (status == DECODER_OK && !packed_array_put(&totals->paths, count, &path))
+        status = DECODER_NO_MEMORY;
+    if (status != DECODER_OK)
+        histogram_deinit(&path.durations);
+    totals->path_count += status == DECODER_OK;
+    return status;
+}
+
+static enum decoder_status add_folded(struct totals *totals, struct folded_totals_record record)
+{
+    if (!is_id(record.function) || record.untimed_calls > record.calls ||
+        !times_are_sound(&record.exclusive) || !times_are_sound(&record.inclusive))
+        return DECODER_MALFORMED;
+    struct total_folded folded = {.record = record};
+    enum decoder_status status =
+        read_durations(totals, &folded.durations, &folded.record.histogram);
+    if (status == DECODER_OK)
+        buffer_put(&totals->folded, &folded, sizeof folded);
+    if (totals->folded.failed)
+        status = DECODER_NO_MEMORY;
+    if (status != DECODER_OK)
+        histogram_deinit(&folded.durations);
+    return status;
+}
+
+enum decoder_status totals_add_all(struct totals *totals, enum chunk_kind kind, struct span payload)
+{
+    union {
+        struct process_totals_record process;
+        struct thread_totals_record thread;
+        struct path_totals_record path;
+        struct folded_totals_record folded;
+    } record;
+    struct cursor cursor = cursor_over(payload);
+    enum decoder_status status = DECODER_OK;
+    while (status == DECODER_OK && record_read(&cursor, kind, &record)) {
+        if (kind == CHUNK_PROCESS_TOTALS)
+            status = add_process(totals, record.process);
+        else if (kind == CHUNK_THREAD_TOTALS)
+            status = add_thread(totals, record.thread);
+        else if (kind == CHUNK_PATH_TOTALS)
+            status = add_path(totals, record.path);
+        else
+            status = add_folded(totals, record.folded);
+    }
+    return cursor.failed ? DECODER_MALFORMED : status;
+}
+
+bool totals_add_up(struct totals *totals)
+{
+    bool ok = true;
+    for (size_t i = totals->path_count; ok && i-- > 0;) {
+        struct total_path path = totals_path(totals, i);
+        add_times(&path.inclusive, &path.record.exclusive);
+        path.inclusive.uncertainty_ns = path.record.inclusive_uncertainty_ns;
+        ok = packed_array_put(&totals->paths, i, &path);
+        if (ok && path.record.rows_back) {
+            struct total_path caller = totals_path(totals, i - path.record.rows_back);
+            add_times(&caller.inclusive, &path.inclusive);
+            ok = packed_array_put(&totals->paths, i - path.record.rows_back, &caller);
+        }
+    }
+    return ok;
+}

@@ -1,0 +1,38 @@
+/* Gives ids and names to the functions in a live file's slots, as the runtime would have done had
+ * it lived, and adds the new ones to the catalog. One thread at a time. */
+#ifndef TOOLS_ANALYSIS_RECOVER_LIVE_FUNCTIONS_H
+#define TOOLS_ANALYSIS_RECOVER_LIVE_FUNCTIONS_H
+
+#include "core/replay/path_tree.h"
+#include "tools/analysis/read/live_file.h"
+
+struct live_functions {
+    struct catalog *catalog;
+    const struct live_file *live;
+    const char *trace_path; /* may be set after live_functions_init */
+    struct buffer modules;
+    struct keyed_table zones; /* by the id of their text */
+    struct keyed_table id_of_place, id_of_zone_name;
+    /* Addresses at which no function is known to begin, with how often slots have them. */
+    struct keyed_table odd_addresses;
+    bool has_code_outside_modules; /* the trace itself shows that */
+    uint64_t last_id;
+    bool out_of_memory;
+};
+
+/* New ids follow all that the catalog and the tree have. The catalog also gets the file's labels.
+ * `live` must outlast it. False if the list of modules or of texts is damaged. */
+bool live_functions_init(struct live_functions *functions, const struct live_file *live,
+                         struct catalog *catalog, const struct path_tree *tree);
+void live_functions_deinit(struct live_functions *functions);
+
+/* A function_resolver, whose context is the struct above. */
+uint32_t live_functions_resolve(void *context, uint64_t address);
+
+/* Call it for the address of each slot, once that is resolved. */
+void live_functions_count_use(struct live_functions *functions, uint64_t address);
+
+/* Whether just one slot had some odd address. Damage would hardly give the same one twice. */
+bool live_functions_suspect_damage(const struct live_functions *functions);
+
+#endif

@@ -1,0 +1,304 @@
+#include "tools/analysis/recover/recovery.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/format/slot.h"
+#include "tools/analysis/recover/live_functions.h"
+#include "tools/analysis/recover/slot_check.h"
+
+enum { COPY_SLOTS = 1 << 16, LARGEST_RING_ORDER = 31 };
+
+enum outcome { RECOVERED, DETACHED, DAMAGED, OUT_OF_MEMORY };
+
+struct rescue {
+    struct trace_file *file;
+    struct tally *tally;
+    struct live_file live;
+    struct live_functions functions;
+    struct keyed_table *threads;
+    struct buffer *kept;
+    struct encoder *encoder;
+    struct chunk_writer writer;
+    uint64_t *slots;         /* a copy of part of a ring, itself a ring */
+    struct slot_check check; /* of the thread at hand */
+};
+
+static bool copy_slots(struct rescue *rescue, uint64_t ring, uint32_t position, uint32_t count)
+{
+    uint64_t ring_slots = live_block_items(ring);
+    uint64_t period = ring_slots < COPY_SLOTS ? ring_slots : COPY_SLOTS;
+    while (count) {
+        uint64_t until_wrap = period - position % period;
+        uint32_t part = count < until_wrap ? count : (uint32_t)until_wrap;
+        uint64_t offset = live_block_offset(ring) + position % ring_slots * sizeof(uint64_t);
+        if (!live_file_read(&rescue->live, offset, rescue->slots + position % COPY_SLOTS,
+                            part * sizeof(uint64_t)))
+            return false;
+        position += part;
+        count -= part;
+    }
+    return true;
+}
+
+static bool replay_encoded(struct rescue *rescue)
+{
+    struct buffer *out = &rescue->writer.out;
+    out->bytes = 0;
+    if (encoder_finish_chunk(rescue->encoder, hook_costs_of(&rescue->live.header),
+                             &rescue->writer) != ENCODER_OK)
+        return false;
+    struct scanned_chunk chunk = {.number = rescue->file->scanner.next_number};
+    if (out->bytes == 0 || !chunk_header_read(out->data, &chunk.header))
+        return true;
+    chunk.payload = (struct span){out->data + CHUNK_HEADER_BYTES, chunk.header.stored_bytes};
+    if (rescue->kept)
+        buffer_put(rescue->kept, out->data, out->bytes);
+    return tally_add_chunk(rescue->tally, &chunk);
+}
+
+/* A slot is reused only once `written` has passed it. If that has not happened after a copy, the
+ * copy is good even though the process runs. If it has, the trace that was read lacks chunks. */
+static enum outcome check_attached(struct rescue *rescue, uint64_t offset,
+                                   const struct live_thread *thread, uint32_t position)
+{
+    struct live_thread now;
+    if (!live_file_read_thread(&rescue->live, offset, &now))
+        return DAMAGED;
+    bool is_attached = now.id == thread->id && now.ring == thread->ring &&
+                       position - now.written <= UINT32_MAX / 2;
+    return is_attached ? RECOVERED : DETACHED;
+}
+
+/* How many of the copied slots come before the first that cannot be right. */
+static uint32_t count_sound(struct rescue *rescue, uint32_t position, uint32_t count)
+{
+    uint32_t sound = 0;
+    while (sound < count &&
+           slot_check_next(&rescue->check, rescue->slots[(position + sound) % COPY_SLOTS]))
+        sound++;
+    return sound;
+}
+
+static enum outcome encode_copy(struct rescue *rescue, struct encoder_stream *stream,
+                                uint32_t count)
+{
+    uint32_t first = stream->position, end = first + count_sound(rescue, first, count);
+    enum encoder_status status = ENCODER_OK;
+    while (status == ENCODER_OK && stream->position != end) {
+        status = encoder_add_run(rescue->encoder, stream, rescue->slots, COPY_SLOTS, end);
+        bool ran_out_of_ids = rescue->functions.last_id >= LIMIT_ID;
+        if ((status == ENCODER_NO_MEMORY && !ran_out_of_ids) || !replay_encoded(rescue))
+            return OUT_OF_MEMORY;
+    }
+    for (uint32_t at = first; rescue->functions.odd_addresses.count && at != end; at++)
+        live_functions_count_use(&rescue->functions,
+                                 slot_check_address(rescue->slots[at % COPY_SLOTS]));
+    if (rescue->check.entered.failed)
+        return OUT_OF_MEMORY;
+    return status == ENCODER_OK && end - first == count ? RECOVERED : DAMAGED;
+}
+
+static enum outcome encode_slots(struct rescue *rescue, uint64_t offset,
+                                 const struct live_thread *thread, struct encoder_stream *stream)
+{
+    uint32_t cursor = live_cursor(thread->state);
+    enum outcome outcome = check_attached(rescue, offset, thread, stream->position);
+    if (outcome != RECOVERED || cursor == stream->position)
+        return outcome;
+    uint64_t ring = thread->ring;
+    if (live_block_offset(ring) == 0 || live_block_offset(ring) > INT64_MAX ||
+        live_block_items(ring) > (uint64_t)1 << LARGEST_RING_ORDER ||
+        cursor - stream->position > live_block_items(ring))
+        return DAMAGED;
+
+    while (stream->position != cursor) {
+        uint32_t left = cursor - stream->position;
+        uint32_t count = left < COPY_SLOTS ? left : COPY_SLOTS;
+        if (!copy_slots(rescue, ring, stream->position, count))
+            return DAMAGED;
+        outcome = check_attached(rescue, offset, thread, stream->position);
+        if (outcome == RECOVERED)
+            outcome = encode_copy(rescue, stream, count);
+        if (outcome != RECOVERED)
+            return outcome;
+    }
+    return RECOVERED;
+}
+
+static enum outcome add_slot(struct rescue *rescue, struct encoder_stream *stream, uint64_t slot)
+{
+    enum encoder_status status = encoder_add_slot(rescue->encoder, stream, slot);
+    if (!replay_encoded(rescue) || status == ENCODER_NO_MEMORY)
+        return OUT_OF_MEMORY;
+    return status == ENCODER_OK ? RECOVERED : DAMAGED;
+}
+
+static enum outcome recover_events(struct rescue *rescue, uint64_t offset,
+                                   const struct live_thread *thread)
+{
+    const struct thread_tally *tally =
+        keyed_table_find(&rescue->tally->threads, KEY_OF_ID(thread->id));
+    if (tally && tally->last_run.broken)
+        return DETACHED;
+    struct encoder_stream stream = {.thread = thread->id};
+    bool is_resumed = !tally || tally_resume_stream(rescue->tally, &tally->last_run, &stream);
+    rescue->check = (struct slot_check){.epoch = stream.epoch, .depth = stream.depth};
+    enum outcome outcome =
+        is_resumed ? encode_slots(rescue, offset, thread, &stream) : OUT_OF_MEMORY;
+    /* The last exits of untimed calls have no slots, nor has a gap that is still open. */
+    if (outcome == RECOVERED && live_depth(thread->state) < stream.depth)
+        outcome = add_slot(rescue, &stream, slot_untimed(SLOT_DEPTH, live_depth(thread->state)));
+    if (outcome == RECOVERED &&
+        !slot_check_stack(&rescue->check, stream.depth, &rescue->live, offset, thread))
+        outcome = DAMAGED;
+    if (outcome == RECOVERED && thread->dropped_events)
+        outcome = add_slot(rescue, &stream, slot_untimed(SLOT_GAP, thread->dropped_events));
+    slot_check_deinit(&rescue->check);
+    encoder_stream_deinit(&stream);
+    return outcome;
+}
+
+static bool update_record(struct catalog *catalog, const struct live_thread *thread,
+                          const struct thread_record *earlier)
+{
+    struct thread_record record = {
+        .id = thread->id,
+        .os_id = thread->os_id,
+        .flags = thread->flags,
+        .cpu_ns = thread->cpu_ns,
+        .repairs = thread->repairs,
+        .stray_exits = thread->stray_exits,
+        .switches = thread->switches,
+        .guesses = thread->guesses,
+        .name = {thread->name, strnlen(thread->name, sizeof thread->name)},
+    };
+    if (thread->given_name[0])
+        record.name = (struct span){thread->given_name,
+                                    strnlen(thread->given_name, sizeof thread->given_name)};
+    if (earlier && record.name.bytes == 0)
+        record.name = earlier->name;
+    if (earlier && record.cpu_ns < earlier->cpu_ns)
+        record.cpu_ns = earlier->cpu_ns;
+    return catalog_add(catalog, CHUNK_THREADS, &record) == DECODER_OK;
+}
+
+/* A summary folds a thread into the row for its name before the live file lets go of it. */
+static bool has_ended(const struct rescue *rescue, const struct live_thread *thread)
+{
+    const struct thread_tally *tally =
+        keyed_table_find(&rescue->tally->threads, KEY_OF_ID(thread->id));
+    bool is_folded =
+        rescue->file->totals.exist && thread->flags & THREAD_ENDED && thread->written && !tally;
+    return is_folded || trace_file_has_ended_thread(rescue->file, thread->id,
+                                                    tally ? tally->last_chunk : UINT64_MAX);
+}
+
+static enum outcome recover_thread(struct rescue *rescue, uint64_t offset)
+{
+    struct live_thread thread;
+    if (!live_file_read_thread(&rescue->live, offset, &thread))
+        return DAMAGED;
+    if (thread.id == 0 || has_ended(rescue, &thread))
+        return RECOVERED;
+    if (keyed_table_find(rescue->threads, KEY_OF_ID(thread.id)))
+        return DAMAGED;
+    struct catalog *catalog = &rescue->file->catalog;
+    struct recovered_thread *recovered = keyed_table_put(rescue->threads, KEY_OF_ID(thread.id));
+    if (!recovered ||
+        !update_record(catalog, &thread, keyed_table_find(&catalog->threads, KEY_OF_ID(thread.id))))
+        return OUT_OF_MEMORY;
+    bool is_paused = rescue->live.header.flags & LIVE_PAUSED;
+    enum outcome outcome = is_paused ? RECOVERED : recover_events(rescue, offset, &thread);
+    recovered->is_whole = outcome == RECOVERED;
+    if (thread.quiet_cursor == live_cursor(thread.state) &&
+        thread.quiet_share <= LIVE_SHARE_PARTS + 1)
+        recovered->quiet_share = thread.quiet_share;
+    return outcome;
+}
+
+/* A thread leaves the live file only after the trace says that it ended. */
+static uint64_t count_vanished_threads(const struct rescue *rescue)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < rescue->tally->threads.count; i++) {
+        const struct thread_tally *thread = keyed_table_item(&rescue->tally->threads, i);
+        uint32_t id = thread->last_run.thread;
+        count += !trace_file_has_ended_thread(rescue->file, id, thread->last_chunk) &&
+                 !keyed_table_find(rescue->threads, KEY_OF_ID(id));
+    }
+    return count;
+}
+
+static bool recover_threads(struct rescue *rescue, struct recovery *recovery)
+{
+    struct buffer offsets = {0};
+    recovery->is_damaged |= !live_file_list(&rescue->live, rescue->live.header.first_thread,
+                                            offsetof(struct live_thread, next), &offsets);
+    enum outcome outcome = offsets.failed ? OUT_OF_MEMORY : RECOVERED;
+    struct cursor list = cursor_over(buffer_span(&offsets));
+    while (list.left && outcome != OUT_OF_MEMORY) {
+        outcome = recover_thread(rescue, cursor_fixed(&list, sizeof(uint64_t)));
+        recovery->is_damaged |= outcome == DAMAGED;
+        recovery->detached_threads += outcome == DETACHED;
+    }
+    buffer_deinit(&offsets);
+    recovery->is_damaged |= live_functions_suspect_damage(&rescue->functions);
+    recovery->detached_threads += count_vanished_threads(rescue);
+    return outcome != OUT_OF_MEMORY;
+}
+
+static bool is_journal_damaged(const struct sequel *sequel)
+{
+    const struct scanner_damage *damage = &sequel->scanner.damage;
+    return sequel->lacks_journal || damage->unsound_bytes || damage->torn_bytes;
+}
+
+bool recovery_run(struct recovery *recovery, struct trace_file *file, struct tally *tally,
+                  struct buffer *kept)
+{
+    struct rescue rescue = {
+        .file = file, .tally = tally, .threads = &recovery->threads, .kept = kept};
+    bool found = live_file_open(&rescue.live, file);
+    *recovery = (struct recovery){.found = found,
+                                  .unusable = rescue.live.unusable,
+                                  .threads = KEYED_TABLE_OF(struct recovered_thread)};
+    if (!found)
+        return true;
+    recovery->has_writer = rescue.live.has_writer;
+    recovery->is_partial = rescue.live.header.flags & LIVE_PARTIAL;
+    recovery->is_ahead =
+        !file->has_area &&
+        rescue.live.header.trace_bytes > file->scanner.read_bytes - file->scanner.trailing_bytes;
+    recovery->alive_ticks = rescue.live.header.alive_ticks;
+    recovery->is_damaged =
+        !live_functions_init(&rescue.functions, &rescue.live, &file->catalog, &tally->tree) ||
+        is_journal_damaged(&file->sequel);
+    rescue.functions.trace_path = file->name;
+    if (rescue.functions.last_id < tally->sums.last_function)
+        rescue.functions.last_id = tally->sums.last_function;
+
+    uint64_t events_earlier = tally->events;
+    uint64_t malformed_earlier = tally->malformed_chunks;
+    rescue.writer.events =
+        tally->events_written > file->events_written ? tally->events_written : file->events_written;
+    rescue.encoder = encoder_create(live_functions_resolve, &rescue.functions);
+    rescue.slots = calloc(COPY_SLOTS, sizeof *rescue.slots);
+    bool done = rescue.encoder && rescue.slots && recover_threads(&rescue, recovery) &&
+                !rescue.functions.out_of_memory && !(kept && kept->failed);
+    recovery->events = tally->events - events_earlier;
+    /* A run that stopped at a bad slot is the live file's damage, not the trace's. */
+    tally->malformed_chunks = malformed_earlier;
+
+    free(rescue.slots);
+    encoder_destroy(rescue.encoder);
+    buffer_deinit(&rescue.writer.out);
+    live_functions_deinit(&rescue.functions);
+    live_file_close(&rescue.live);
+    return done;
+}
+
+void recovery_deinit(struct recovery *recovery)
+{
+    keyed_table_deinit(&recovery->threads);
+}

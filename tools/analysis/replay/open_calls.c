@@ -1,0 +1,71 @@
+#include "tools/analysis/replay/open_calls.h"
+
+/* If a later run of the thread may be lost, its frames may have returned long before the end. */
+static bool is_last_run_known(const struct source *source, const struct thread_tally *thread)
+{
+    if (trace_file_has_end(&source->file) || trace_file_stops_at_summary(&source->file))
+        return thread->last_chunk >= source->ending.after_losses;
+    const struct recovered_thread *recovered =
+        keyed_table_find(&source->recovery.threads, KEY_OF_ID(thread->last_run.thread));
+    return recovered && recovered->is_whole;
+}
+
+static uint32_t quiet_share_of(const struct source *source, uint32_t thread)
+{
+    const struct recovered_thread *recovered =
+        keyed_table_find(&source->recovery.threads, KEY_OF_ID(thread));
+    return recovered ? recovered->quiet_share : 0;
+}
+
+static bool is_extended(const struct source *source, const struct tally *tally,
+                        const struct thread_tally *thread)
+{
+    const struct replay_run *run = &thread->last_run;
+    return tally->tree.details[run->node].depth && run->end_ticks < source->ending.end_ticks &&
+           run->end_ticks < tally->selection.to_ticks &&
+           !trace_file_has_ended_thread(&source->file, run->thread, thread->last_chunk) &&
+           is_last_run_known(source, thread);
+}
+
+static bool extend(const struct source *source, struct tally *tally, struct encoder *encoder,
+                   const struct thread_tally *thread, uint64_t *guessed_ticks)
+{
+    const struct replay_run *run = &thread->last_run;
+    uint32_t share = quiet_share_of(source, run->thread);
+    struct idle_stretch idle = {.until_ticks = source->ending.end_ticks};
+    if (share)
+        idle.wait_ticks = (uint64_t)((__uint128_t)(idle.until_ticks - run->end_ticks) *
+                                     (share - 1) / LIVE_SHARE_PARTS);
+    uint64_t earlier_ticks = thread->totals.ticks;
+    struct encoder_stream stream = {0};
+    bool ok = tally_resume_stream(tally, run, &stream) &&
+              encoder_add_idle(encoder, &stream, idle) == ENCODER_OK;
+    encoder_stream_deinit(&stream);
+    if (!ok)
+        return false;
+    struct event_block block = encoder_last_run(encoder, (struct hook_costs){0});
+    tally->chunk_number = thread->last_chunk;
+    ok = tally_add_block(tally, &block);
+    encoder_drop_last_run(encoder);
+    *guessed_ticks += share ? 0 : thread->totals.ticks - earlier_ticks;
+    return ok;
+}
+
+bool open_calls_end(const struct source *source, struct tally *tally, uint64_t *guessed_ticks)
+{
+    struct encoder *encoder = NULL;
+    bool ok = true;
+    *guessed_ticks = 0;
+    for (size_t i = 0; ok && i < tally->threads.count; i++) {
+        const struct thread_tally *thread = keyed_table_item(&tally->threads, i);
+        if (is_extended(source, tally, thread)) {
+            encoder = encoder ? encoder : encoder_create(NULL, NULL);
+            ok = encoder && extend(source, tally, encoder, thread, guessed_ticks);
+        }
+        const struct replay_run *run = &thread->last_run;
+        ok = ok &&
+             (!tally->timer || call_timer_end_thread(tally->timer, run->thread, run->end_ticks));
+    }
+    encoder_destroy(encoder);
+    return ok && (!tally->timer || call_timer_end_all(tally->timer));
+}

@@ -1,0 +1,14 @@
+/* --by-function: one row for each function, over all its paths. Reached through VIEWS. */
+#include "tools/analysis/views/fields.h"
+#include "tools/analysis/views/grouping.h"
+
+const struct view VIEW_BY_FUNCTION = {
+    .name = "by-function",
+    .help = "calls and time of each function (the default)",
+    .row_noun = "function",
+    .rows_noun = "functions",
+    .shape = SHAPE_CODE,
+    .fields = {FUNCTION_FIELDS, TIME_FIELDS, DETAIL_FIELDS, KIND_FIELDS},
+    .has_percentiles = true,
+    .build = group_paths_by_function,
+};

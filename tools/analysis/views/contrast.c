@@ -1,0 +1,261 @@
+#include "tools/analysis/views/contrast.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/views/grouping.h"
+
+enum {
+    NOTABLE_SHARE = 10, /* a path stands out with a tenth of the call's extra time */
+    MAX_CHILDREN = NOTABLE_SHARE,
+};
+
+/* The *peers* of a path in the call are the profile's paths that lead there in the same way from
+ * any call of the function. Their sums take in this call too. */
+struct contrast {
+    struct report *report;
+    const uint32_t *path_ends;
+    const struct profile *inside;
+    const uint32_t *inside_ends;
+    uint64_t *peer_ns; /* by function; all zero between uses */
+    uint64_t other_calls;
+    size_t first_row;
+    bool is_slower, is_cut_short;
+    uint64_t notable_ns;
+};
+
+struct choice {
+    uint32_t path;
+    uint64_t extra_ns;
+};
+
+uint32_t *find_subtree_ends(const struct profile *profile)
+{
+    size_t count = profile->path_count;
+    uint32_t *ends = calloc(count + 1, sizeof *ends);
+    for (size_t i = count; ends && i-- > 0;) {
+        if (!ends[i])
+            ends[i] = (uint32_t)i + 1;
+        uint32_t parent = PATH_AT(profile, i)->parent;
+        if (parent != PROFILE_NONE && !ends[parent])
+            ends[parent] = ends[i];
+    }
+    return ends;
+}
+
+const struct call_facts *row_call_facts(const struct report *report, const struct row *row)
+{
+    return (const struct call_facts *)report->facts.data + row->subject;
+}
+
+static uint64_t less(uint64_t amount, uint64_t taken)
+{
+    return amount > taken ? amount - taken : 0;
+}
+
+static uint64_t mean_of_others(const struct contrast *contrast, uint64_t all_ns, uint64_t own_ns)
+{
+    uint64_t calls = contrast->other_calls;
+    return calls ? (less(all_ns, own_ns) + calls / 2) / calls : 0;
+}
+
+static size_t peer_count(const struct buffer *peers)
+{
+    return peers->bytes / sizeof(uint32_t);
+}
+
+static uint32_t peer_at(const struct buffer *peers, size_t index)
+{
+    return ((const uint32_t *)peers->data)[index];
+}
+
+static struct typical typical_of(const struct contrast *contrast, const struct profile_path *own,
+                                 const struct buffer *peers)
+{
+    if (!contrast->other_calls)
+        return (struct typical){0};
+    uint64_t calls = 0, inclusive_ns = 0, exclusive_ns = 0;
+    for (size_t i = 0; i < peer_count(peers); i++) {
+        const struct profile_path *peer = PATH_AT(contrast->report->profile, peer_at(peers, i));
+        calls += peer->calls;
+        inclusive_ns += peer->inclusive_ns;
+        exclusive_ns += peer->exclusive_ns;
+    }
+    return (struct typical){
+        .calls = (double)less(calls, own->calls) / (double)contrast->other_calls,
+        .inclusive_ns = mean_of_others(contrast, inclusive_ns, own->inclusive_ns),
+        .exclusive_ns = mean_of_others(contrast, exclusive_ns, own->exclusive_ns),
+        .known = true,
+    };
+}
+
+static void list_peer_children(const struct contrast *contrast, const struct buffer *peers,
+                               struct buffer *children)
+{
+    const uint32_t *ends = contrast->path_ends;
+    for (size_t i = 0; i < peer_count(peers); i++)
+        for (uint32_t peer = peer_at(peers, i), at = peer + 1; at < ends[peer]; at = ends[at])
+            buffer_put(children, &at, sizeof at);
+}
+
+/* Keeps the list sorted, with the most extra time first. Returns its new length. */
+static size_t insert_choice(struct choice *choices, size_t count, struct choice choice)
+{
+    size_t place = count;
+    for (; place && choices[place - 1].extra_ns < choice.extra_ns; place--)
+        choices[place] = choices[place - 1];
+    choices[place] = choice;
+    return count + 1;
+}
+
+static size_t choose_children(struct contrast *contrast, uint32_t parent,
+                              const struct buffer *peer_children,
+                              struct choice choices[MAX_CHILDREN + 1])
+{
+    const struct profile *profile = contrast->report->profile;
+    for (size_t i = 0; contrast->is_slower && i < peer_count(peer_children); i++) {
+        const struct profile_path *peer = PATH_AT(profile, peer_at(peer_children, i));
+        contrast->peer_ns[peer->function] += peer->inclusive_ns;
+    }
+    size_t count = 0;
+    const uint32_t *ends = contrast->inside_ends;
+    for (uint32_t at = parent + 1; at < ends[parent]; at = ends[at]) {
+        uint64_t ns = PATH_AT(contrast->inside, at)->inclusive_ns;
+        uint64_t all_ns = contrast->peer_ns[PATH_AT(contrast->inside, at)->function];
+        uint64_t extra_ns = less(ns, mean_of_others(contrast, all_ns, ns));
+        if (extra_ns && extra_ns >= contrast->notable_ns)
+            count = insert_choice(choices, count, (struct choice){at, extra_ns});
+        if (count > MAX_CHILDREN) {
+            count = MAX_CHILDREN;
+            contrast->is_cut_short = true;
+        }
+    }
+    for (size_t i = 0; i < peer_count(peer_children); i++)
+        contrast->peer_ns[PATH_AT(profile, peer_at(peer_children, i))->function] = 0;
+    return count;
+}
+
+static size_t inner_row_count(const struct report *report)
+{
+    return report->inner_rows.bytes / sizeof(struct row);
+}
+
+static uint32_t add_row(struct contrast *contrast, const struct profile_path *path,
+                        const struct buffer *peers, uint32_t parent_row)
+{
+    struct report *report = contrast->report;
+    struct row row = {
+        .name = report->lexicon->entries[path->function].name,
+        .subject = (uint32_t)inner_row_count(report),
+        .function = path->function,
+        .parent = parent_row,
+        .depth = path->depth,
+    };
+    row_add_path(&row, report->profile, path, true);
+    struct call_facts facts = {.typical = typical_of(contrast, path, peers)};
+    buffer_put(&report->inner_rows, &row, sizeof row);
+    buffer_put(&report->facts, &facts, sizeof facts);
+    return row.subject;
+}
+
+/* It recurses once for each row. Frees `peers`, early, since under recursion they are many.
+ */
+static bool add_subtree(struct contrast *contrast, uint32_t path, struct buffer *peers,
+                        uint32_t parent_row)
+{
+    struct report *report = contrast->report;
+    uint32_t row = add_row(contrast, PATH_AT(contrast->inside, path), peers, parent_row);
+    struct buffer children = {0};
+    list_peer_children(contrast, peers, &children);
+    bool added =
+        !peers->failed && !children.failed && !report->inner_rows.failed && !report->facts.failed;
+    buffer_deinit(peers);
+
+    struct choice choices[MAX_CHILDREN + 1];
+    size_t count = added ? choose_children(contrast, path, &children, choices) : 0;
+    for (size_t i = 0; added && i < count; i++) {
+        if (inner_row_count(report) - contrast->first_row >= CONTRAST_MAX_ROWS) {
+            contrast->is_cut_short = true;
+            break;
+        }
+        struct buffer child_peers = {0};
+        for (size_t j = 0; j < peer_count(&children); j++) {
+            uint32_t peer = peer_at(&children, j);
+            if (PATH_AT(report->profile, peer)->function ==
+                PATH_AT(contrast->inside, choices[i].path)->function)
+                buffer_put(&child_peers, &peer, sizeof peer);
+        }
+        if (i + 1 == count)
+            buffer_deinit(&children);
+        added = add_subtree(contrast, choices[i].path, &child_peers, row);
+    }
+    buffer_deinit(&children);
+    return added;
+}
+
+static uint32_t find_cause(const struct contrast *contrast)
+{
+    const struct report *report = contrast->report;
+    const struct row *rows = (const struct row *)report->inner_rows.data;
+    size_t cause = contrast->first_row;
+    uint64_t most_ns = 0;
+    for (size_t i = cause; i < inner_row_count(report); i++) {
+        const struct typical *typical = &row_call_facts(report, &rows[i])->typical;
+        uint64_t ns =
+            less(rows[i].exclusive.raw_ns, contrast->is_slower ? typical->exclusive_ns : 0);
+        if (ns > most_ns) {
+            most_ns = ns;
+            cause = i;
+        }
+    }
+    return (uint32_t)cause;
+}
+
+static bool add_call(struct contrast *contrast, const struct profile_span *call)
+{
+    const struct profile *profile = contrast->report->profile;
+    const struct profile_path *root = PATH_AT(contrast->inside, 0);
+    struct buffer peers = {0};
+    uint64_t timed_calls = 0;
+    for (uint32_t i = 0; i < profile->path_count; i++) {
+        if (PATH_AT(profile, i)->function == root->function) {
+            buffer_put(&peers, &i, sizeof i);
+            timed_calls += PATH_AT(profile, i)->calls - PATH_AT(profile, i)->untimed_calls;
+        }
+    }
+    contrast->other_calls = less(timed_calls, call->has_start);
+    uint64_t extra_ns = less(root->inclusive_ns, typical_of(contrast, root, &peers).inclusive_ns);
+    contrast->is_slower = contrast->other_calls && extra_ns;
+    contrast->notable_ns = (extra_ns ? extra_ns : root->inclusive_ns) / NOTABLE_SHARE;
+    if (!add_subtree(contrast, 0, &peers, PROFILE_NONE))
+        return false;
+
+    struct call_facts *facts =
+        (struct call_facts *)contrast->report->facts.data + contrast->first_row;
+    facts->span = *call;
+    facts->cause = find_cause(contrast);
+    facts->is_slower = contrast->is_slower;
+    facts->is_cut_short = contrast->is_cut_short;
+    return true;
+}
+
+bool contrast_add(struct report *report, const uint32_t *path_ends, const struct profile_span *call)
+{
+    struct profile_error error;
+    struct profile *inside = profile_look_inside(report->profile, call, &error);
+    if (!inside)
+        return report_refuse(report, "%s", error.message);
+    uint32_t *inside_ends = find_subtree_ends(inside);
+    struct contrast contrast = {
+        .report = report,
+        .path_ends = path_ends,
+        .inside = inside,
+        .inside_ends = inside_ends,
+        .peer_ns = calloc(report->profile->function_count + 1, sizeof *contrast.peer_ns),
+        .first_row = inner_row_count(report),
+    };
+    bool added = inside_ends && contrast.peer_ns && add_call(&contrast, call);
+    free(inside_ends);
+    profile_destroy(inside);
+    free(contrast.peer_ns);
+    return added;
+}

@@ -1,0 +1,286 @@
+/* --slowest: one row for each of the longest single calls of the named functions. Its members are
+ * its stack, and its inner rows what sets it apart. Reached through VIEWS. */
+#include <stdlib.h>
+
+#include "tools/analysis/views/contrast.h"
+#include "tools/analysis/views/fields.h"
+#include "tools/analysis/views/grouping.h"
+#include "tools/analysis/views/moment.h"
+#include "tools/analysis/views/named.h"
+
+enum call_part {
+    PART_DURATION,
+    PART_START,
+    PART_END,
+    PART_START_NS,
+    PART_END_NS,
+    PART_START_WALL_NS,
+    PART_CUT,
+    PART_THREAD,
+    PART_TID,
+    PART_PID,
+    PART_LABELS,
+    PART_CAUSE,
+    PART_INSIDE_CUT,
+};
+
+enum typical_part { TYPICAL_CALLS, TYPICAL_INCLUSIVE, TYPICAL_EXCLUSIVE };
+
+/* Once it is full, a heap with the call that would go first at its top. */
+struct shortlist {
+    struct buffer spans;
+    size_t limit;
+};
+
+/* The longest first, and of equal ones the earliest. */
+static int compare_calls(const void *left, const void *right)
+{
+    const struct profile_span *a = left, *b = right;
+    if (a->inclusive_ns != b->inclusive_ns)
+        return a->inclusive_ns > b->inclusive_ns ? -1 : 1;
+    if (a->start_ns != b->start_ns)
+        return a->start_ns < b->start_ns ? -1 : 1;
+    if (a->thread != b->thread)
+        return a->thread < b->thread ? -1 : 1;
+    return (a->path > b->path) - (a->path < b->path);
+}
+
+static void sift_down(struct profile_span *heap, size_t count, size_t place)
+{
+    struct profile_span moving = heap[place];
+    for (size_t child; (child = 2 * place + 1) < count; place = child) {
+        child += child + 1 < count && compare_calls(&heap[child + 1], &heap[child]) > 0;
+        if (compare_calls(&heap[child], &moving) <= 0)
+            break;
+        heap[place] = heap[child];
+    }
+    heap[place] = moving;
+}
+
+static bool consider(struct profile_walker *walker, const struct profile_span *span)
+{
+    struct shortlist *list = walker->context;
+    /* A fiber's call may be shorter than its span, by which the walk goes. */
+    if (span->kind != SPAN_CALL || span->inclusive_ns < walker->min_ns)
+        return true;
+    bool was_full = list->spans.bytes / sizeof *span == list->limit;
+    if (!was_full)
+        buffer_put(&list->spans, span, sizeof *span);
+    struct profile_span *heap = (struct profile_span *)list->spans.data;
+    size_t count = list->spans.bytes / sizeof *span;
+    if (count < list->limit)
+        return !list->spans.failed;
+    if (!was_full) {
+        for (size_t i = count / 2; i-- > 0;)
+            sift_down(heap, count, i);
+    } else if (compare_calls(span, &heap[0]) < 0) {
+        heap[0] = *span;
+        sift_down(heap, count, 0);
+    }
+    walker->min_ns = heap[0].inclusive_ns;
+    return true;
+}
+
+static bool find_calls(struct report *report, const bool *named, struct shortlist *list)
+{
+    struct profile_walker walker = {report->selection.min_time_ns, named, consider, list};
+    struct profile_error error;
+    if (!profile_walk(report->profile, &walker, &error))
+        return report_refuse(report, "%s", error.message);
+    if (list->spans.bytes)
+        qsort(list->spans.data, list->spans.bytes / sizeof(struct profile_span),
+              sizeof(struct profile_span), compare_calls);
+    return !list->spans.failed;
+}
+
+static bool explain_summaries(struct report *report, size_t found)
+{
+    struct profile *profile = report->profile;
+    const struct profile_process *first = NULL;
+    size_t count = 0;
+    for (size_t i = profile->process_count; i-- > 0;) {
+        if (profile->processes[i].is_summary || profile->processes[i].is_sampled) {
+            first = &profile->processes[i];
+            count++;
+        }
+    }
+    if (!first)
+        return true;
+    if (found || count < profile->process_count)
+        return profile_warn(profile, "%s%s: --slowest cannot see the calls that have only totals",
+                            first->file, count > 1 ? " and others" : "");
+    return report_refuse(report,
+                         "%s is a %s, which has no single calls for --slowest; %srecord with "
+                         "TRACE_MODE=events or ring",
+                         first->file, first->is_sampled ? "sampled profile" : "summary",
+                         first->is_sampled ? "" : "try --percentiles, or ");
+}
+
+static bool add_up_calls(struct report *report, const bool *named, size_t found)
+{
+    struct profile *profile = report->profile;
+    for (size_t i = 0; i < profile->path_count; i++)
+        if (named[PATH_AT(profile, i)->function])
+            row_add_path(&report->total, profile, PATH_AT(profile, i), false);
+    uint64_t timed_calls = report->total.calls - report->total.untimed_calls;
+    size_t left_out = timed_calls > found ? timed_calls - found : 0;
+    if (found == report->selection.top && found)
+        report->cut_rows = left_out;
+    else if (report->selection.min_time_ns)
+        report->filtered_rows = left_out;
+    return !(report->total.untimed_calls || report->total.lower_bound) ||
+           profile_warn(profile,
+                        "TRACE_TINY left some calls of '%s' untimed, and --slowest cannot "
+                        "see those",
+                        report->selection.argument);
+}
+
+static bool add_rows(struct report *report, const struct profile_span *calls, size_t count)
+{
+    const struct profile *profile = report->profile;
+    uint32_t *path_ends = find_subtree_ends(profile);
+    bool added = path_ends && report_make_rows(report, count);
+    for (size_t i = 0; added && i < count; i++) {
+        struct row *row = &report->rows[i];
+        row->subject = (uint32_t)(report->inner_rows.bytes / sizeof *row);
+        added = contrast_add(report, path_ends, &calls[i]);
+        if (!added)
+            break;
+        *row = *row_inner_rows(report, row);
+        row->inner_count = (uint32_t)(report->inner_rows.bytes / sizeof *row) - row->subject;
+        row->first_member = (uint32_t)(report->members.bytes / sizeof(uint32_t));
+        row_add_stack(report, row, calls[i].path);
+    }
+    free(path_ends);
+    return added && !report->members.failed;
+}
+
+static bool build(struct report *report)
+{
+    bool *named = report_find_named(report);
+    struct shortlist list = {.limit = report->selection.top ? report->selection.top : SIZE_MAX};
+    bool built = named && find_calls(report, named, &list);
+    size_t count = list.spans.bytes / sizeof(struct profile_span);
+    built = built && explain_summaries(report, count) && add_up_calls(report, named, count) &&
+            add_rows(report, (const struct profile_span *)list.spans.data, count);
+    buffer_deinit(&list.spans);
+    free(named);
+    return built;
+}
+
+static struct value moment_value(struct report *report, uint64_t since_start_ns)
+{
+    struct buffer text = {0};
+    moment_put(&text, report->profile, since_start_ns);
+    return value_text(lexicon_keep(report->lexicon, &text));
+}
+
+static struct value get_part(struct report *report, const struct row *row, size_t part)
+{
+    const struct profile *profile = report->profile;
+    const struct call_facts *facts = row_call_facts(report, row);
+    const struct profile_span *span = &facts->span;
+    const struct profile_thread *thread = &profile->threads[span->thread];
+    switch (part) {
+    case PART_DURATION:
+        return value_integer(span->inclusive_ns);
+    case PART_START:
+    case PART_END:
+        return moment_value(report, part == PART_START ? span->start_ns : span->end_ns);
+    case PART_START_NS:
+    case PART_END_NS:
+        return value_integer(part == PART_START_NS ? span->start_ns : span->end_ns);
+    case PART_START_WALL_NS:
+        return profile_start_wall_ns(profile)
+                   ? value_integer(profile_start_wall_ns(profile) + span->start_ns)
+                   : value_text(NULL);
+    case PART_CUT:
+        return value_boolean(!span->has_start || !span->has_end);
+    case PART_THREAD:
+        return value_text(thread->name);
+    case PART_TID:
+        return value_unless_zero(thread->os_id);
+    case PART_PID:
+        return value_unless_zero(profile->processes[thread->process].pid);
+    case PART_LABELS:
+        return value_list(profile->labels[span->labels].count);
+    case PART_CAUSE:
+        return value_text(row_inner_rows(report, row)[facts->cause - row->subject].name);
+    default:
+        return value_boolean(facts->is_cut_short);
+    }
+}
+
+static struct value get_label(struct report *report, const struct row *row, size_t index)
+{
+    const struct profile_labels *labels =
+        &report->profile->labels[row_call_facts(report, row)->span.labels];
+    struct buffer text = {0};
+    append_format(&text, "%s=%s", labels->keys[index], labels->values[index]);
+    return value_text(lexicon_keep(report->lexicon, &text));
+}
+
+static struct value get_typical(struct report *report, const struct row *row, size_t part)
+{
+    const struct typical *typical = &row_call_facts(report, row)->typical;
+    if (!typical->known)
+        return value_text(NULL);
+    if (part == TYPICAL_CALLS)
+        return (struct value){VALUE_REAL, .real = typical->calls};
+    return value_integer(part == TYPICAL_INCLUSIVE ? typical->inclusive_ns : typical->exclusive_ns);
+}
+
+/* An inner row's place among those of its call. */
+static struct value get_place(struct report *report, const struct row *row, size_t of_parent)
+{
+    const struct row *rows = (const struct row *)report->inner_rows.data, *root = row;
+    while (root->parent != PROFILE_NONE)
+        root = &rows[root->parent];
+    uint32_t index = of_parent ? row->parent : row->subject;
+    return index == PROFILE_NONE ? value_text(NULL) : value_integer(index - root->subject + 1);
+}
+
+static const struct field CALL_FIELDS[] = {
+    {"duration_ns", get_part, PART_DURATION, NULL},
+    {"start", get_part, PART_START, NULL},
+    {"end", get_part, PART_END, NULL},
+    {"start_ns", get_part, PART_START_NS, NULL},
+    {"end_ns", get_part, PART_END_NS, NULL},
+    {"start_wall_ns", get_part, PART_START_WALL_NS, NULL},
+    {"cut", get_part, PART_CUT, NULL},
+    {"thread", get_part, PART_THREAD, NULL},
+    {"tid", get_part, PART_TID, NULL},
+    {"pid", get_part, PART_PID, NULL},
+    {"labels", get_part, PART_LABELS, get_label},
+    {"cause", get_part, PART_CAUSE, NULL},
+    {"inside_cut", get_part, PART_INSIDE_CUT, NULL},
+    {0},
+};
+
+static const struct field CONTRAST_FIELDS[] = {
+    {"inclusive_waiting_ns", field_time, IN_ROW(inclusive.waiting_ns), NULL},
+    {"typical_calls", get_typical, TYPICAL_CALLS, NULL},
+    {"typical_inclusive_ns", get_typical, TYPICAL_INCLUSIVE, NULL},
+    {"typical_exclusive_ns", get_typical, TYPICAL_EXCLUSIVE, NULL},
+    {0},
+};
+
+static const struct field PLACE_FIELDS[] = {
+    {"id", get_place, false, NULL},
+    {"parent", get_place, true, NULL},
+    {0},
+};
+
+const struct view VIEW_SLOWEST = {
+    .name = "slowest",
+    .value = "PATTERN",
+    .help = "a function's longest calls: when, where and why",
+    .row_noun = "call",
+    .rows_noun = "calls",
+    .shape = SHAPE_CALLS,
+    .needs_walk = true,
+    .fields = {FUNCTION_FIELDS, KIND_FIELDS, CALL_FIELDS, FRAME_FIELDS, TIME_FIELDS,
+               CONTRAST_FIELDS},
+    .inner_fields = {PLACE_FIELDS, FUNCTION_FIELDS, KIND_FIELDS, TIME_FIELDS, CONTRAST_FIELDS},
+    .build = build,
+};

@@ -1,0 +1,317 @@
+#include "tools/analyze/comparison_inputs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/base/array.h"
+#include "core/format/chunk.h"
+#include "tools/analysis/base/regular_file.h"
+#include "tools/analysis/compare/matching.h"
+#include "tools/analysis/compare/saved_report.h"
+#include "tools/analysis/read/folder.h"
+#include "tools/analysis/read/trace_file.h"
+#include "tools/analysis/views/rounds.h"
+#include "tools/analyze/destination.h"
+#include "tools/analyze/messages.h"
+#include "tools/platform/system.h"
+
+enum { MAX_REPORT_BYTES = 1 << 30 };
+
+struct loader {
+    struct inputs *inputs;
+    struct request *request;
+    bool with_paths, lacks_events;
+    struct arena *arena;
+    /* The traces of the side at hand: a name and a participant for each. */
+    struct buffer names, participants;
+};
+
+static struct profile *new_profile(const struct loader *loader)
+{
+    return loader->inputs->analysis.profile;
+}
+
+static size_t run_count(const struct inputs *inputs)
+{
+    return inputs->run_list.bytes / sizeof(struct run);
+}
+
+/* NULL without memory. It lasts until the next one is added. */
+static struct run *add_run(struct loader *loader)
+{
+    struct buffer *list = &loader->inputs->run_list;
+    struct run *run = buffer_reserve(list, sizeof *run);
+    if (!run)
+        return NULL;
+    list->bytes += sizeof *run;
+    return run_init(run) ? run : NULL;
+}
+
+static bool take_analysis(struct loader *loader, struct analysis *analysis)
+{
+    struct selection selection = loader->request->selection;
+    selection.percentiles |= loader->request->needs_durations;
+    struct run *run = add_run(loader);
+    return (run && run_take_profile(run, &analysis->lexicon, selection, loader->with_paths)) ||
+           print_no_memory();
+}
+
+static bool warn_once(struct profile *profile, const char *text)
+{
+    for (size_t i = 0; i < profile->warning_count; i++)
+        if (strcmp(profile->warnings[i], text) == 0)
+            return true;
+    return profile_warn(profile, "%s", text) || print_no_memory();
+}
+
+/* Warnings that come up later are about source files. The baseline's binary has mostly been built
+ * again since, which does no harm, as the names are in the trace. */
+static bool load_round(struct loader *loader, const char *const *names, size_t count,
+                       enum side side)
+{
+    struct analysis analysis;
+    bool ok = analysis_init(&analysis, loader->request, names, count);
+    for (size_t i = 0; ok && side == SIDE_BASE && i < analysis.profile->warning_count; i++)
+        ok = warn_once(new_profile(loader), analysis.profile->warnings[i]);
+    loader->lacks_events |= ok && !analysis.profile->complete;
+    ok = ok && take_analysis(loader, &analysis);
+    analysis_deinit(&analysis);
+    return ok;
+}
+
+/* A file that cannot be opened is a run of its own, so loading it fails and says why. */
+static void add_trace(struct loader *loader, const char *name)
+{
+    struct participant participant = {.program = ""};
+    struct trace_file file;
+    struct profile_error error;
+    bool is_open = trace_file_open(&file, name, loader->arena, &error);
+    loader->participants.failed |= !is_open && error.failure == PROFILE_NO_MEMORY;
+    if (is_open && file.catalog.has_process) {
+        const struct process_record *process = &file.catalog.process;
+        participant = (struct participant){.program = process->program.data,
+                                           .run_id = process->run_id,
+                                           .pid = process->pid,
+                                           .parent_pid = process->parent_pid,
+                                           .file = name,
+                                           .command = process->arguments.data};
+    }
+    trace_file_close(&file);
+    buffer_put(&loader->names, (const void *)&name, sizeof name);
+    buffer_put(&loader->participants, &participant, sizeof participant);
+}
+
+static bool load_rounds(struct loader *loader, enum side side)
+{
+    const char *const *names = (const void *)loader->names.data;
+    struct participant *participants = (void *)loader->participants.data;
+    size_t count = loader->names.bytes / sizeof *names;
+    if (loader->names.failed || loader->participants.failed)
+        return print_no_memory();
+    if (!count)
+        return true;
+    struct rounds rounds = assign_rounds(participants, count);
+    const char **chosen = arena_allocate(loader->arena, count * sizeof *chosen);
+    if (!chosen || !rounds.count)
+        return print_no_memory();
+    bool ok = true;
+    for (size_t round = 0; ok && round < rounds.count; round++) {
+        size_t chosen_count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (participants[i].round == round)
+                chosen[chosen_count++] = names[i];
+        ok = load_round(loader, chosen, chosen_count, side);
+    }
+    loader->names.bytes = loader->participants.bytes = 0;
+    return ok;
+}
+
+static bool add_report(struct loader *loader, const char *name, struct span contents)
+{
+    struct request *request = loader->request;
+    struct run *run = add_run(loader);
+    if (!run)
+        return print_no_memory();
+    struct buffer error = {0};
+    bool ok = saved_report_read(run, name, contents, &request->filter, &error) ||
+              print_error("%s", terminated(&error));
+    buffer_deinit(&error);
+    if (!ok)
+        return false;
+    struct profile *profile = new_profile(loader);
+    const struct profile_selection *events = &request->events;
+    loader->lacks_events |= run->incomplete != NULL;
+    if (run->incomplete)
+        ok &= profile_warn(profile, "%s", run->incomplete);
+    if (run->by_function.is_cut)
+        ok &= profile_warn(
+            profile, "%s lacks rows, as after --top, so what it does not list is unknown", name);
+    if (events->from.kind || events->to.kind || events->thread_count || events->label_count ||
+        request->filter.focus.count)
+        ok &=
+            profile_warn(profile,
+                         "%s is a report, which no window, thread, label or focus narrows; it must "
+                         "have been saved with the same options",
+                         name);
+    return ok || print_no_memory();
+}
+
+/* What was read from a pipe cannot be read again, so a trace moves to a file without a name. */
+static bool load_piped_trace(struct loader *loader, const char *name, int descriptor,
+                             struct buffer *contents)
+{
+    int copy = system_create_temporary();
+    int error = copy < 0 ? errno : 0;
+    for (uint64_t offset = 0; !error && contents->bytes;) {
+        error = regular_file_write(copy, offset, buffer_span(contents));
+        offset += contents->bytes;
+        contents->bytes = 0;
+        error = error ? error : read_up_to(descriptor, contents, 1);
+    }
+    struct descriptor_name path = system_name_of(copy);
+    bool ok = error
+                  ? print_error("%s: cannot keep it in a temporary file: %s", name, strerror(error))
+                  : load_round(loader, &(const char *){path.text}, 1, SIDE_BASE);
+    if (copy >= 0)
+        close(copy);
+    return ok;
+}
+
+static bool add_base_file(struct loader *loader, const char *name)
+{
+    int descriptor = strcmp(name, "-") == 0 ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return print_error("%s: cannot read the baseline: %s", name, strerror(errno));
+    struct buffer contents = {0};
+    int error = read_up_to(descriptor, &contents, FILE_MAGIC_BYTES);
+    bool is_trace = starts_like_trace(buffer_span(&contents)), ok = true;
+    if (!error && !is_trace)
+        error = read_up_to(descriptor, &contents, MAX_REPORT_BYTES);
+    if (error || contents.bytes >= MAX_REPORT_BYTES)
+        ok = print_error("%s: cannot read the baseline: %s", name, strerror(error ? error : EFBIG));
+    else if (!is_trace)
+        ok = add_report(loader, name, buffer_span(&contents));
+    else if (strcmp(name, "-") == 0 || lseek(descriptor, 0, SEEK_SET) != 0)
+        ok = load_piped_trace(loader, name, descriptor, &contents);
+    else
+        add_trace(loader, name);
+    close(descriptor);
+    buffer_deinit(&contents);
+    return ok;
+}
+
+/* Reports count only where there are no traces, since they may have been made of those. */
+static bool add_base_folder(struct loader *loader, const char *name)
+{
+    static const char *const SUFFIXES[] = {TRACE_SUFFIX, ".json", ".csv"};
+    struct buffer listed = {0};
+    int error = 0;
+    size_t tried = 0;
+    while (!error && !listed.bytes && tried < COUNT_OF(SUFFIXES))
+        error = folder_list(name, SUFFIXES[tried++], loader->arena, &listed);
+    bool ok = !error || print_error("%s: cannot read it: %s", name, strerror(error));
+    if (ok && !listed.bytes)
+        ok =
+            print_error("%s: the directory has no traces (*.trc) or reports (*.json, *.csv)", name);
+    const char *const *paths = (const void *)listed.data;
+    for (size_t i = 0; ok && i < listed.bytes / sizeof *paths; i++) {
+        if (tried == 1)
+            add_trace(loader, paths[i]);
+        else
+            ok = destination_spares(loader->request, &paths[i], 1) &&
+                 add_base_file(loader, paths[i]);
+    }
+    buffer_deinit(&listed);
+    return ok;
+}
+
+static bool load_baseline(struct loader *loader)
+{
+    for (size_t i = 0; i < loader->request->baseline_count; i++) {
+        const char *name = loader->request->baselines[i];
+        struct stat status;
+        bool is_folder = stat(name, &status) == 0 && S_ISDIR(status.st_mode);
+        if (!(is_folder ? add_base_folder : add_base_file)(loader, name))
+            return false;
+    }
+    return load_rounds(loader, SIDE_BASE);
+}
+
+static bool can_be_read_again(const struct profile *profile)
+{
+    struct stat status;
+    for (size_t i = 0; i < profile->process_count; i++)
+        if (stat(profile->processes[i].file, &status) != 0 || !S_ISREG(status.st_mode))
+            return false;
+    return true;
+}
+
+/* The merged profile is the last run: the only new one, or one that only links rows to it. */
+static bool load_new_side(struct loader *loader)
+{
+    struct inputs *inputs = loader->inputs;
+    const struct profile *profile = new_profile(loader);
+    size_t runs = count_runs(profile);
+    if (!runs)
+        return print_no_memory();
+    if (runs > 1 && can_be_read_again(profile)) {
+        for (size_t i = 0; i < profile->process_count; i++)
+            if (!i || strcmp(profile->processes[i].file, profile->processes[i - 1].file) != 0)
+                add_trace(loader, profile->processes[i].file);
+        if (!load_rounds(loader, SIDE_NEW))
+            return false;
+    }
+    size_t separate = run_count(inputs) - inputs->runs.base_count;
+    inputs->runs.new_count = separate ? separate : 1;
+    inputs->runs.linking = run_count(inputs);
+    return take_analysis(loader, &inputs->analysis);
+}
+
+/* A file of a directory that could not be read shows only in the merged profile. */
+static void pass_on_shortfall(const struct runs *runs)
+{
+    for (size_t i = runs->base_count; i < runs->base_count + runs->new_count; i++)
+        if (runs->all[i].incomplete)
+            return;
+    runs->all[runs->base_count].incomplete = runs->all[runs->linking].incomplete;
+}
+
+static bool load(struct loader *loader)
+{
+    struct inputs *inputs = loader->inputs;
+    struct runs *runs = &inputs->runs;
+    struct request *request = loader->request;
+    if (!analysis_init(&inputs->analysis, request, request->files, request->file_count))
+        return false;
+    if (!load_baseline(loader))
+        return false;
+    runs->base_count = run_count(inputs);
+    if (!load_new_side(loader))
+        return false;
+    new_profile(loader)->complete &= !loader->lacks_events;
+    runs->all = (void *)inputs->run_list.data;
+    pass_on_shortfall(runs);
+    return match_functions(runs->all, run_count(inputs), runs->base_count, &runs->identity_count) ||
+           print_no_memory();
+}
+
+bool inputs_init(struct inputs *inputs, struct request *request, bool with_paths)
+{
+    *inputs = (struct inputs){0};
+    struct loader loader = {inputs, request, with_paths, .arena = arena_create()};
+    bool ok = loader.arena ? load(&loader) : print_no_memory();
+    arena_destroy(loader.arena);
+    buffer_deinit(&loader.names);
+    buffer_deinit(&loader.participants);
+    return ok;
+}
+
+void inputs_deinit(struct inputs *inputs)
+{
+    for (size_t i = 0; i < run_count(inputs); i++)
+        run_deinit((struct run *)inputs->run_list.data + i);
+    buffer_deinit(&inputs->run_list);
+    analysis_deinit(&inputs->analysis);
+}

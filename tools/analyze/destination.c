@@ -1,0 +1,175 @@
+#include "tools/analyze/destination.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/array.h"
+#include "core/format/chunk.h"
+#include "core/format/live.h"
+#include "tools/analysis/base/recorded_path.h"
+#include "tools/analysis/read/trace_file.h"
+#include "tools/analyze/messages.h"
+
+static bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat status, other;
+    return stat(path, &status) == 0 && stat(other_path, &other) == 0 &&
+           status.st_dev == other.st_dev && status.st_ino == other.st_ino;
+}
+
+bool destination_spares(const struct request *request, const char *const *inputs, size_t count)
+{
+    const char *path = request->output_path;
+    struct stat status;
+    for (size_t i = 0; path && i < count; i++)
+        if (is_same_file(path, inputs[i]) && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            return print_error("%s is an input, and the report would replace it", path);
+    return true;
+}
+
+static bool is_module(const char *path, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->module_count; i++)
+        if (is_same_file(path, recorded_path_here(profile->modules[i].path)))
+            return true;
+    return false;
+}
+
+/* Any real events come before the totals. */
+static bool is_summary(struct span image)
+{
+    struct chunk_header header;
+    for (size_t at = FILE_HEADER_BYTES; at + CHUNK_HEADER_BYTES <= image.bytes;
+         at += CHUNK_HEADER_BYTES + (size_t)header.stored_bytes) {
+        if (!chunk_header_read((const uint8_t *)image.data + at, &header) ||
+            header.kind == CHUNK_EVENTS)
+            return false;
+        if (header.kind == CHUNK_PROCESS_TOTALS || header.kind == CHUNK_CHECKPOINT_AREA)
+            return true;
+    }
+    return false;
+}
+
+static bool has_live_file(const char *path)
+{
+    char live[PATH_MAX];
+    return (size_t)snprintf(live, sizeof live, "%s" LIVE_SUFFIX, path) < sizeof live &&
+           access(live, F_OK) == 0;
+}
+
+static bool spares_traces(const char *path, const struct format *format)
+{
+    struct binary file;
+    errno = 0;
+    if (!binary_open(&file, path))
+        return errno != ENOMEM || print_no_memory();
+    bool precious = starts_like_trace(file.image) &&
+                    (format != &FORMAT_SUMMARY || !is_summary(file.image) || has_live_file(path));
+    binary_close(&file);
+    return !precious || print_error("%s is a trace, and the report would replace it", path);
+}
+
+bool destination_check(const struct request *request, const struct profile *profile)
+{
+    const char *path = request->output_path;
+    struct stat status;
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    if (!spares_traces(path, request->format) ||
+        !destination_spares(request, request->files, request->file_count) ||
+        !destination_spares(request, request->baselines, request->baseline_count) ||
+        !destination_spares(request, request->symbol_paths, request->symbol_path_count))
+        return false;
+    for (size_t i = 0; i < profile->process_count; i++)
+        if (!destination_spares(request, &profile->processes[i].file, 1))
+            return false;
+    return !is_module(path, profile) ||
+           print_error("%s is traced code, and the report would replace it", path);
+}
+
+static char draft[PATH_MAX];
+
+static void remove_draft_and_die(int number)
+{
+    unlink(draft);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A signal that the caller ignores, as under nohup, stays ignored. */
+static void handle_interruptions(void (*handler)(int))
+{
+    static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+        if (signal(SIGNALS[i], handler) == SIG_IGN)
+            signal(SIGNALS[i], SIG_IGN);
+}
+
+/* The name to rename a draft to, and the mode to give it. False for what must be written in place:
+ * a device, a pipe, a link that leads nowhere yet, or a descriptor such as /dev/stdout. */
+static bool find_target(const char *path, char target[PATH_MAX], mode_t *mode)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0) {
+        mode_t mask = umask(0);
+        umask(mask);
+        *mode = 0666 & ~mask;
+        return (size_t)snprintf(target, PATH_MAX, "%s", path) < PATH_MAX;
+    }
+    if (S_ISLNK(status.st_mode) &&
+        (strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0))
+        return false;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || access(path, W_OK) != 0)
+        return false;
+    *mode = status.st_mode & 0777;
+    return realpath(path, target) != NULL;
+}
+
+static int write_and_close(FILE *file, const struct format *format, struct report *report)
+{
+    int error = format_write(format, report, file, (struct style){0});
+    return fclose(file) != 0 && !error ? errno : error;
+}
+
+static bool write_in_place(const char *path, const struct format *format, struct report *report)
+{
+    FILE *file = fopen(path, "we");
+    int error = file ? write_and_close(file, format, report) : errno;
+    struct stat status;
+    bool spoilt = file && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return !error || print_error("cannot write %s: %s%s", path, strerror(error),
+                                 spoilt ? "; the file is now incomplete" : "");
+}
+
+bool destination_write(const char *path, const struct format *format, struct report *report)
+{
+    char target[PATH_MAX];
+    mode_t mode;
+    if (!find_target(path, target, &mode) ||
+        (size_t)snprintf(draft, sizeof draft, "%s.XXXXXX", target) >= sizeof draft)
+        return write_in_place(path, format, report);
+    int descriptor = mkstemp(draft);
+    /* A file may be writable in a folder that is not, and a name may leave no room for more. */
+    if (descriptor < 0 && (errno == EACCES || errno == EROFS || errno == ENAMETOOLONG))
+        return write_in_place(path, format, report);
+    if (descriptor < 0)
+        return print_error("cannot write %s: %s", path, strerror(errno));
+
+    handle_interruptions(remove_draft_and_die);
+    fchmod(descriptor, mode);
+    FILE *file = fdopen(descriptor, "w");
+    int error = file ? write_and_close(file, format, report) : errno;
+    if (!file)
+        close(descriptor);
+    if (!error && rename(draft, target) != 0)
+        error = errno;
+    if (error)
+        unlink(draft);
+    handle_interruptions(SIG_DFL);
+    return !error || print_error("cannot write %s: %s", path, strerror(error));
+}

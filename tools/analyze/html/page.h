@@ -1,8 +1,0 @@
-/* The report's markup, style and code, which the build makes of page/ and vendor/. */
-#ifndef TOOLS_ANALYZE_HTML_PAGE_H
-#define TOOLS_ANALYZE_HTML_PAGE_H
-
-/* Terminated text that stops short of the end of the body. */
-extern const unsigned char HTML_PAGE[];
-
-#endif

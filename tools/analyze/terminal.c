@@ -1,0 +1,72 @@
+#include "tools/analyze/terminal.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/analysis/output/tables/numbers.h"
+#include "tools/platform/system.h"
+
+enum {
+    DEFAULT_COLUMNS = 80,
+    DEFAULT_TABLE_ROWS = 40,
+    LEAST_TABLE_ROWS = 10,
+    LINES_AROUND_TABLE = 10, /* the command, the heading, the notes below and the next prompt */
+    PROGRESS_DELAY_NS = 700000000,
+    PROGRESS_INTERVAL_NS = 100000000,
+    PROGRESS_COLUMNS = 40,
+};
+
+static bool wants_plain_text(void)
+{
+    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    return (no_color && no_color[0]) || (terminal && strcmp(terminal, "dumb") == 0);
+}
+
+struct screen screen_of(int descriptor)
+{
+    struct screen screen = {.table_rows = DEFAULT_TABLE_ROWS};
+    if (!isatty(descriptor))
+        return screen;
+    struct system_terminal terminal = system_terminal_of(descriptor);
+    screen.style.color = terminal.takes_escapes && !wants_plain_text();
+    screen.style.unicode = screen.style.color && terminal.takes_unicode;
+    screen.style.columns = DEFAULT_COLUMNS;
+    if (terminal.columns && terminal.rows) {
+        screen.style.columns = terminal.columns;
+        screen.table_rows = terminal.rows > LEAST_TABLE_ROWS + LINES_AROUND_TABLE
+                                ? terminal.rows - LINES_AROUND_TABLE
+                                : LEAST_TABLE_ROWS;
+    }
+    return screen;
+}
+
+void progress_init(struct progress *progress, int descriptor, uint64_t now_ns)
+{
+    *progress =
+        (struct progress){isatty(descriptor) ? descriptor : -1, now_ns + PROGRESS_DELAY_NS, false};
+}
+
+/* Spaces rather than escape codes erase the last line, so it works on any terminal. */
+void progress_update(struct progress *progress, uint64_t now_ns, uint64_t read_bytes,
+                     uint64_t total_bytes)
+{
+    if (progress->descriptor < 0 || now_ns < progress->next_ns)
+        return;
+    char line[96];
+    if (total_bytes)
+        snprintf(line, sizeof line, "Reading: %s of %s", number_share(read_bytes, total_bytes).text,
+                 number_size(total_bytes).text);
+    else
+        snprintf(line, sizeof line, "Reading: %s", number_size(read_bytes).text);
+    dprintf(progress->descriptor, "\r%-*s", PROGRESS_COLUMNS, line);
+    progress->next_ns = now_ns + PROGRESS_INTERVAL_NS;
+    progress->shown = true;
+}
+
+void progress_erase(struct progress *progress)
+{
+    if (progress->shown)
+        dprintf(progress->descriptor, "\r%*s\r", PROGRESS_COLUMNS, "");
+    progress->shown = false;
+}
