@@ -199,9 +199,9 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
     case SLOT_EPOCH:
         stream->epoch = value;
         return ENCODER_OK;
-    case SLOT_PAUSE:
+    case SLOT_STALL:
     case SLOT_WAIT:
-        put_stretch(encoder, stream, kind == SLOT_PAUSE ? EVENT_PAUSE : EVENT_WAIT, value);
+        put_stretch(encoder, stream, kind == SLOT_STALL ? EVENT_STALL : EVENT_WAIT, value);
         return ENCODER_OK;
     case SLOT_SWITCH:
         stream->stack_id = value;
@@ -264,12 +264,12 @@ static uint64_t first_ticks(const struct encoder_stream *stream, const uint64_t 
                             uint32_t mask, uint32_t cursor)
 {
     uint64_t epoch = stream->epoch;
-    uint64_t stretch_ticks = 0; /* pauses and waits that lead up to the stamp */
+    uint64_t stretch_ticks = 0; /* stalls and waits that lead up to the stamp */
     for (uint32_t position = stream->position; position != cursor; position++) {
         uint64_t slot = ring[position & mask];
         if (!(slot & SLOT_UNTIMED_BIT))
             return (epoch << EPOCH_SHIFT | (slot & SLOT_LOW_MASK)) - stretch_ticks;
-        if ((slot & SLOT_LOW_MASK) == SLOT_PAUSE || (slot & SLOT_LOW_MASK) == SLOT_WAIT)
+        if ((slot & SLOT_LOW_MASK) == SLOT_STALL || (slot & SLOT_LOW_MASK) == SLOT_WAIT)
             stretch_ticks += slot >> SLOT_VALUE_SHIFT;
         if ((slot & SLOT_LOW_MASK) == SLOT_EPOCH)
             epoch = slot >> SLOT_VALUE_SHIFT;
@@ -343,8 +343,8 @@ enum encoder_status encoder_add_idle(struct encoder *encoder, struct encoder_str
     begin_run(encoder, stream);
     if (idle.wait_ticks)
         put_stretch(encoder, stream, EVENT_WAIT, idle.wait_ticks);
-    if (idle.pause_ticks)
-        put_stretch(encoder, stream, EVENT_PAUSE, idle.pause_ticks);
+    if (idle.stall_ticks)
+        put_stretch(encoder, stream, EVENT_STALL, idle.stall_ticks);
     if (idle.until_ticks > stream->ticks) {
         put_time(encoder, EVENT_MARK, idle.until_ticks - stream->ticks);
         stream->ticks = idle.until_ticks;

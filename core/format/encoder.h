@@ -35,7 +35,7 @@ struct encoder_stream {
     uint64_t ticks;
     uint64_t stack_id;
     uint64_t fence_ticks;
-    uint64_t horizon_ticks; /* no pause or wait goes past it, unless it is 0 */
+    uint64_t horizon_ticks; /* no stall or wait goes past it, unless it is 0 */
     uint32_t labels;
     uint32_t depth;
     uint32_t capacity;
@@ -75,7 +75,7 @@ enum encoder_status encoder_add_slot(struct encoder *encoder, struct encoder_str
 struct idle_stretch {
     uint64_t wait_ticks, until_ticks;
     bool suspends; /* the run ends with an empty stack, but the stream keeps its frames */
-    uint64_t pause_ticks;
+    uint64_t stall_ticks;
 };
 
 /* Adds a run of that. The chunk must not be full. */

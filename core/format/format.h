@@ -47,7 +47,7 @@ enum event_symbol {
     EVENT_ENTER_WIDE = 1,
     EVENT_RUN = 2,
     EVENT_RUN_END = 3,
-    EVENT_PAUSE = 4,
+    EVENT_STALL = 4,
     EVENT_WAIT = 5,
     EVENT_MARK = 6,
     EVENT_SWITCH = 7,

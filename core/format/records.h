@@ -64,7 +64,7 @@ struct times_record {
 };
 
 struct process_totals_record {
-    uint64_t flags, events, gap_events, hook_ns, pause_ns;
+    uint64_t flags, events, gap_events, hook_ns, stall_ns;
     uint64_t inner_cost, outer_cost, untimed_cost, cost_uncertainty; /* as in an events chunk */
     uint64_t path_limit, gaps;
 };

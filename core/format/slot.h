@@ -44,7 +44,7 @@ static inline bool slot_is_zone(uint64_t address)
 enum slot_kind {
     SLOT_CALL = 0,           /* an untimed entry or exit, valued like a timed one */
     SLOT_EPOCH = 1,          /* ticks >> EPOCH_SHIFT of the timed slots that follow */
-    SLOT_PAUSE = 2,          /* ticks that the tracer took since the last timed slot */
+    SLOT_STALL = 2,          /* ticks that the tracer took since the last timed slot */
     SLOT_WAIT = 3,           /* ticks that the thread did not run since the last timed slot */
     SLOT_SWITCH = 4,         /* id of the stack that runs from here on */
     SLOT_RESUME = 5,         /* address of a function that is already open on that stack */

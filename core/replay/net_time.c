@@ -78,17 +78,17 @@ static uint64_t at_most(uint64_t value, uint64_t limit)
 static struct net_time settle(const struct timing *timing, const struct charges *charges,
                               double *unpaid_ticks)
 {
-    uint64_t unpaused = charges->ticks - at_most(charges->pause_ticks, charges->ticks);
-    uint64_t waiting = at_most(charges->wait_ticks, unpaused);
-    double running = (double)(unpaused - waiting);
+    uint64_t unstalled = charges->ticks - at_most(charges->stall_ticks, charges->ticks);
+    uint64_t waiting = at_most(charges->wait_ticks, unstalled);
+    double running = (double)(unstalled - waiting);
     double cost = cost_ticks(timing, charges) + charges->carried_ticks;
     *unpaid_ticks = cost > running ? cost - running : 0;
 
-    uint64_t unpaused_ns = timing_ns(timing, unpaused);
+    uint64_t unstalled_ns = timing_ns(timing, unstalled);
     uint64_t waiting_ns = timing_ns(timing, waiting);
-    uint64_t running_ns = unpaused_ns - waiting_ns;
+    uint64_t running_ns = unstalled_ns - waiting_ns;
     uint64_t cost_ns = cost < running ? at_most(rounded_ns(timing, cost), running_ns) : running_ns;
-    return (struct net_time){timing_ns(timing, charges->ticks), unpaused_ns - cost_ns, waiting_ns,
+    return (struct net_time){timing_ns(timing, charges->ticks), unstalled_ns - cost_ns, waiting_ns,
                              0};
 }
 
@@ -105,7 +105,7 @@ static struct charges charges_of(const struct replay_totals *totals)
     uint64_t timed = totals->calls - totals->untimed_calls;
     return (struct charges){
         .ticks = totals->ticks,
-        .pause_ticks = totals->pause_ticks,
+        .stall_ticks = totals->stall_ticks,
         .wait_ticks = totals->wait_ticks,
         .own_calls = timed,
         .timed_callees = timed - totals->outermost_timed_calls,
@@ -141,7 +141,7 @@ struct timing timing_as_paid(const struct timing *timing, const struct replay_to
 static void hoist(struct charges *caller, const struct charges *untimed, uint64_t calls)
 {
     caller->ticks += untimed->ticks;
-    caller->pause_ticks += untimed->pause_ticks;
+    caller->stall_ticks += untimed->stall_ticks;
     caller->wait_ticks += untimed->wait_ticks;
     caller->timed_callees += untimed->timed_callees;
     caller->untimed_callees += untimed->untimed_callees + calls;
@@ -179,7 +179,7 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
                       struct net_time *caller_inclusive)
 {
     own->charges.ticks += node->ticks;
-    own->charges.pause_ticks += details->pause_ticks;
+    own->charges.stall_ticks += details->stall_ticks;
     own->charges.wait_ticks += details->wait_ticks;
     if (path_node_is_timed(node)) {
         own->charges.own_calls = node->calls;

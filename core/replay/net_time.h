@@ -51,7 +51,7 @@ bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree
 
 /* All that counts against one timed frame, or against a thread. */
 struct charges {
-    uint64_t ticks, pause_ticks, wait_ticks;
+    uint64_t ticks, stall_ticks, wait_ticks;
     uint64_t own_calls, timed_callees, untimed_callees;
     double carried_ticks; /* cost that callees had no time left for */
 };

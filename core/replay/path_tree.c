@@ -147,7 +147,7 @@ bool path_tree_merge(struct path_tree *tree, const struct path_tree *from, uint3
         moved_to[i] = target;
         tree->nodes[target].calls += node->calls;
         tree->nodes[target].ticks += node->ticks;
-        tree->details[target].pause_ticks += from->details[i].pause_ticks;
+        tree->details[target].stall_ticks += from->details[i].stall_ticks;
         tree->details[target].wait_ticks += from->details[i].wait_ticks;
     }
     return true;

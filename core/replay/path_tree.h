@@ -14,14 +14,14 @@ struct path_node {
     uint32_t parent;
     uint32_t frame; /* as in the format: twice the function id, plus 1 if untimed */
     uint64_t calls;
-    uint64_t ticks; /* while it was on top, pauses and waits included */
+    uint64_t ticks; /* while it was on top, stalls and waits included */
     /* What was called right after its latest entry and its latest exit, or PATH_EMPTY. */
     uint32_t first_callee, next_sibling;
 };
 
 /* What replay seldom needs, kept apart so that more nodes fit in the cache. */
 struct path_details {
-    uint64_t pause_ticks, wait_ticks;
+    uint64_t stall_ticks, wait_ticks;
     uint32_t depth;
     uint32_t outermost_timed; /* it or an ancestor; if none is timed, its ticks belong to nobody */
 };

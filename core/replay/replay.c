@@ -83,11 +83,11 @@ static bool pass_time(struct replay *replay, const struct event *event)
         return true;
     replay->tree->nodes[run->node].ticks += ticks;
     run->totals.ticks += ticks;
-    if (event->symbol == EVENT_PAUSE || is_entry_or_exit(event->symbol)) {
-        uint64_t paused =
-            event->symbol == EVENT_PAUSE ? ticks : replay_smaller(ticks, run->fence_ticks);
-        details->pause_ticks += paused;
-        run->totals.pause_ticks += paused;
+    if (event->symbol == EVENT_STALL || is_entry_or_exit(event->symbol)) {
+        uint64_t stalled =
+            event->symbol == EVENT_STALL ? ticks : replay_smaller(ticks, run->fence_ticks);
+        details->stall_ticks += stalled;
+        run->totals.stall_ticks += stalled;
     } else if (event->symbol == EVENT_WAIT) {
         details->wait_ticks += ticks;
         run->totals.wait_ticks += ticks;
@@ -394,7 +394,7 @@ void replay_totals_add(struct replay_totals *sum, const struct replay_totals *mo
     sum->outermost_timed_calls += more->outermost_timed_calls;
     sum->outermost_untimed_calls += more->outermost_untimed_calls;
     sum->ticks += more->ticks;
-    sum->pause_ticks += more->pause_ticks;
+    sum->stall_ticks += more->stall_ticks;
     sum->wait_ticks += more->wait_ticks;
     sum->gap_events += more->gap_events;
     sum->gaps += more->gaps;

@@ -12,7 +12,7 @@ struct replay_totals {
     uint64_t events; /* entries and exits */
     uint64_t calls, untimed_calls;
     uint64_t outermost_timed_calls, outermost_untimed_calls; /* no timed frame sees their cost */
-    uint64_t ticks, pause_ticks, wait_ticks;
+    uint64_t ticks, stall_ticks, wait_ticks;
     uint64_t gap_events, gaps;
 };
 

@@ -107,8 +107,8 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
             ticks = replay_take_ticks(replay, (uint8_t)ticks);
         }
         if (SELDOM(fence_ticks != 0)) {
-            tree->details[node - nodes].pause_ticks += replay_smaller(ticks, fence_ticks);
-            run->totals.pause_ticks += replay_smaller(ticks, fence_ticks);
+            tree->details[node - nodes].stall_ticks += replay_smaller(ticks, fence_ticks);
+            run->totals.stall_ticks += replay_smaller(ticks, fence_ticks);
         }
         node->ticks += ticks;
         now_ticks += ticks;

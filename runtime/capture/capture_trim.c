@@ -134,7 +134,7 @@ ALWAYS_INLINE uint8_t trim_time(struct pass *pass, uint32_t symbol, uint8_t time
             (is_call ? pass->fence_ticks : 0) + pass->untimed_units / COST_UNITS_PER_TICK;
         ticks -= own_ticks < ticks ? own_ticks : ticks;
         pass->untimed_units = 0;
-    } else if (symbol == EVENT_PAUSE) {
+    } else if (symbol == EVENT_STALL) {
         /* Unseen time is the program's, so it waits for the next event. */
         return 0;
     }

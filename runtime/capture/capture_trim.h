@@ -1,5 +1,5 @@
 /* Rewrites runs as a capture is to see them: without the frames that were open at its beginning,
- * without labels, and on a clock that stands still for the tracer's pauses, fences and untimed
+ * without labels, and on a clock that stands still for the tracer's stalls, fences and untimed
  * hooks, so that single calls are free of them too. For the writer. */
 #ifndef RUNTIME_CAPTURE_CAPTURE_TRIM_H
 #define RUNTIME_CAPTURE_CAPTURE_TRIM_H

@@ -243,14 +243,14 @@ bool recording_stamp(struct recording *recording)
         return true;
     uint64_t now = clock_ticks();
     if ((int64_t)(now - recording->ticks) >= LONG_GAP_TICKS) {
-        /* Waiting for the writer is part of the pause, and must not count a second time. */
+        /* Waiting for the writer is part of the stall, and must not count a second time. */
         if (!recording_block(recording))
             return false;
         note_cpu_time(os_thread_cpu_ns(0), now);
         now = clock_ticks();
     }
     if ((local.epoch_ticks || recording->last_ticks) && now > recording->ticks &&
-        !recording_put(recording, slot_untimed(SLOT_PAUSE, now - recording->ticks), 0))
+        !recording_put(recording, slot_untimed(SLOT_STALL, now - recording->ticks), 0))
         return false;
     recording->ticks = now;
     if (now - local.epoch_ticks <= SLOT_LOW_MASK)
@@ -300,7 +300,7 @@ static void unblock(struct recording *recording)
     recording->is_blocking = false;
 }
 
-/* The system call comes before the last stamp, so that it is part of the pause. */
+/* The system call comes before the last stamp, so that it is part of the stall. */
 void recording_end(struct recording *recording)
 {
     bool owes_stamp = recording->owes_stamp || recording->is_blocking;

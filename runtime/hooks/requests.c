@@ -1,4 +1,4 @@
-/* The functions of trace.h that the writer carries out. The time that they take is a pause. */
+/* The functions of trace.h that the writer carries out. The time that they take is a stall. */
 #include <trace/trace.h>
 
 #include "runtime/hooks/lifecycle.h"

@@ -173,7 +173,7 @@ static void put_process(struct chunk_writer *writer, const struct timing *timing
         writer, CHUNK_PROCESS_TOTALS,
         &(struct process_totals_record){
             0, totals->events, totals->gap_events, timing_hook_ns(paid, totals),
-            timing_ns(timing, totals->pause_ticks), cost_units(timing->inner_ticks),
+            timing_ns(timing, totals->stall_ticks), cost_units(timing->inner_ticks),
             cost_units(timing->outer_ticks), cost_units(timing->untimed_ticks),
             cost_units(timing->uncertainty_ticks), settings.max_paths, totals->gaps});
 }

@@ -287,10 +287,10 @@ static void pause_until(struct thread *thread, uint64_t end_ticks)
 {
     if (!thread->stream.depth || thread->is_absent || end_ticks <= thread->stream.ticks)
         return;
-    uint64_t pause_ticks = end_ticks - thread->stream.ticks;
-    drain_add_idle(thread, (struct idle_stretch){.pause_ticks = pause_ticks});
+    uint64_t stall_ticks = end_ticks - thread->stream.ticks;
+    drain_add_idle(thread, (struct idle_stretch){.stall_ticks = stall_ticks});
     /* Or a later event would count the same time again, as waiting. */
-    thread->cpu_read_ticks += pause_ticks;
+    thread->cpu_read_ticks += stall_ticks;
 }
 
 static void put_last_words(void)

@@ -156,7 +156,7 @@ static void follow(struct watch *watch, const uint64_t *ring, uint32_t mask, uin
         uint64_t low = slot & SLOT_LOW_MASK;
         if (slot & SLOT_UNTIMED_BIT) {
             epoch = low == SLOT_EPOCH ? value : epoch;
-            watch->own_cost += low == SLOT_PAUSE ? value * COST_UNITS_PER_TICK : 0;
+            watch->own_cost += low == SLOT_STALL ? value * COST_UNITS_PER_TICK : 0;
             if (low == SLOT_DEPTH || low == SLOT_SWITCH)
                 watch->depth = low == SLOT_DEPTH ? (uint32_t)value : 0;
             watch->depth += low == SLOT_RESUME || low == SLOT_RESUME_UNTIMED;

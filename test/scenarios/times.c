@@ -41,7 +41,7 @@ Test(times, finishing_the_trace_is_not_charged_to_the_caller_of_exit)
            "it has the writer's time: %s", json_text(row));
 }
 
-/* A fence takes more than a nanosecond on any processor, and counts as a pause. */
+/* A fence takes more than a nanosecond on any processor, and counts as a stall. */
 Test(times, fenced_stamps)
 {
     struct program program = program_load(TINY, "environment TRACE_FENCE=1");

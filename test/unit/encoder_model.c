@@ -200,7 +200,7 @@ static void put_other(struct model *model)
     uint32_t choice = pick(model, 7);
     uint64_t value = address_of(pick(model, 2));
     if (choice == 0) {
-        put_gap(model, SLOT_PAUSE, EVENT_PAUSE);
+        put_gap(model, SLOT_STALL, EVENT_STALL);
     } else if (choice == 1) {
         put_gap(model, SLOT_WAIT, EVENT_WAIT);
     } else if (choice == 2) {

@@ -46,7 +46,7 @@ Test(export_totals, raw_time_includes_the_hooks_and_untimed_calls_have_none)
     builder_enter_untimed(b, builder_function(b, "tiny"));
     builder_exit_untimed(b);
     builder_spend(b, 100);
-    builder_pause(b, 30);
+    builder_stall(b, 30);
     builder_exit(b);
     cli_save(b, "out.trc");
     cli_expect_text(cli_run("--format folded").out, "main 100\n");

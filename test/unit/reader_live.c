@@ -98,7 +98,7 @@ Test(live, a_fence_lasts_from_the_trace_into_the_ring)
     expect_u64(path_named(profile, "main/work")->exclusive_ns, 400);
     expect_u64(path_named(profile, "main/work")->exclusive_net_ns, 367);
     expect_u64(path_named(profile, "work")->exclusive_net_ns, 100);
-    expect_u64(profile->processes[0].pause_ns, 33);
+    expect_u64(profile->processes[0].stall_ns, 33);
     profile_destroy(profile);
 }
 

@@ -46,7 +46,7 @@ Test(times, calls_and_times_by_path)
 }
 
 /* The first call on a path takes replay's general case, and a repeated one its fast case. */
-Test(times, a_fence_is_a_pause_before_each_entry_and_exit)
+Test(times, a_fence_is_a_stall_before_each_entry_and_exit)
 {
     for (int calls = 1; calls <= 3; calls++) {
         struct trace_builder *builder = start((struct hook_costs){0});
@@ -65,7 +65,7 @@ Test(times, a_fence_is_a_pause_before_each_entry_and_exit)
         expect_u64(path_named(profile, "main/parse")->exclusive_net_ns, 90 * calls);
         expect_u64(path_named(profile, "main/token")->exclusive_net_ns, 990 * calls);
         expect_u64(path_named(profile, "main")->exclusive_net_ns, 20 * calls + 40);
-        expect_u64(profile->processes[0].pause_ns, 34 * calls + 10);
+        expect_u64(profile->processes[0].stall_ns, 34 * calls + 10);
         profile_destroy(profile);
     }
 }
@@ -86,7 +86,7 @@ Test(times, a_fence_spares_marks_waits_and_untimed_calls)
     struct profile *profile = end_and_load(builder);
     expect_u64(path_named(profile, "main")->exclusive_net_ns, 900);
     expect_u64(path_named(profile, "main")->waiting_ns, 600);
-    expect_u64(profile->processes[0].pause_ns, 0);
+    expect_u64(profile->processes[0].stall_ns, 0);
     profile_destroy(profile);
 }
 
@@ -242,11 +242,11 @@ Test(times, costs_are_weighted_by_events)
     profile_destroy(profile);
 }
 
-Test(times, pauses_and_waits)
+Test(times, stalls_and_waits)
 {
     struct trace_builder *builder = start((struct hook_costs){0});
     builder_enter(builder, MAIN);
-    builder_pause(builder, 700);
+    builder_stall(builder, 700);
     builder_spend(builder, 5);
     builder_enter(builder, PARSE);
     builder_wait(builder, 1000000);
@@ -260,7 +260,7 @@ Test(times, pauses_and_waits)
     expect_u64(path_named(profile, "main")->inclusive_waiting_ns, 1000000);
     expect_u64(path_named(profile, "main/parse")->exclusive_net_ns, 1000020);
     expect_u64(profile->threads[0].totals.waiting_ns, 1000000);
-    expect_u64(profile->processes[0].pause_ns, 700);
+    expect_u64(profile->processes[0].stall_ns, 700);
     profile_destroy(profile);
 }
 

@@ -30,7 +30,7 @@ struct model_thread {
     struct model_stack *stack;
     uint64_t calls, ticks, wait_ticks, cost_ticks;
     uint64_t fence_ticks;
-    uint64_t unstamped_ticks; /* since the last stamp, without pauses and waits */
+    uint64_t unstamped_ticks; /* since the last stamp, without stalls and waits */
 };
 
 struct model {
@@ -185,7 +185,7 @@ static void step(struct model *model)
     if (choice < 30)
         spend(model, random_ticks(model));
     else if (choice < 32)
-        builder_pause(model->builder, charge(model, deduct(model, random_ticks(model))));
+        builder_stall(model->builder, charge(model, deduct(model, random_ticks(model))));
     else if (choice < 34)
         block(model);
     else if (choice == 34)

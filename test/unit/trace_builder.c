@@ -244,9 +244,9 @@ void builder_spend(struct trace_builder *builder, uint64_t ticks)
     builder->current->ticks += ticks;
 }
 
-void builder_pause(struct trace_builder *builder, uint64_t ticks)
+void builder_stall(struct trace_builder *builder, uint64_t ticks)
 {
-    put_slot(builder, slot_untimed(SLOT_PAUSE, ticks));
+    put_slot(builder, slot_untimed(SLOT_STALL, ticks));
     builder_spend(builder, ticks);
 }
 

@@ -12,7 +12,7 @@
  *
  * By default a tick is a nanosecond, hooks cost nothing, module 1 is /bin/app, and events belong to
  * thread 1, named "main". Thread n has the OS id 1000 + n. Each thread has a clock of its own,
- * which starts at BUILDER_START_TICKS and moves only by spend, pause and wait. */
+ * which starts at BUILDER_START_TICKS and moves only by spend, stall and wait. */
 #ifndef TEST_UNIT_TRACE_BUILDER_H
 #define TEST_UNIT_TRACE_BUILDER_H
 
@@ -80,7 +80,7 @@ void builder_exit_untimed(struct trace_builder *builder);
 void builder_call(struct trace_builder *builder, uint32_t function, uint64_t ticks);
 
 void builder_spend(struct trace_builder *builder, uint64_t ticks);
-void builder_pause(struct trace_builder *builder, uint64_t ticks);
+void builder_stall(struct trace_builder *builder, uint64_t ticks);
 void builder_wait(struct trace_builder *builder, uint64_t ticks);
 void builder_mark(struct trace_builder *builder);
 

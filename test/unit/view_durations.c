@@ -160,7 +160,7 @@ Test(view_durations, a_call_that_the_tracer_held_up_is_not_blamed_on_the_program
 {
     struct trace_builder *b = cli_letters();
     cli_play(b, "a b 100 . . a b 100");
-    builder_pause(b, 9000);
+    builder_stall(b, 9000);
     cli_play(b, ". .");
     cli_save(b, "out.trc");
     const char *table = cli_run("--slowest a").out;

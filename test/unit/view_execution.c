@@ -131,7 +131,7 @@ Test(view_execution, info_gives_every_fact)
     b->current->record.switches = 3;
     b->current->record.guesses = 4;
     builder_enter(b, builder_function(b, "main"));
-    builder_pause(b, 200);
+    builder_stall(b, 200);
     builder_wait(b, 1000);
     builder_spend(b, 2800);
     builder_exit(b);

@@ -65,7 +65,7 @@ Test(view_overhead, info_gives_the_same_share_as_the_warning)
 {
     struct trace_builder *b = start_main();
     call_often(b, "tiny", 20000, 25);
-    builder_pause(b, 9000000);
+    builder_stall(b, 9000000);
     finish_main(b);
     const char *info = cli_run("--info").out;
     cli_expect_part(info, "2.00 ms in hooks, 80.0% of the running time; 9.00 ms in pauses\n");

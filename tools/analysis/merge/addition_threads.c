@@ -146,7 +146,7 @@ bool addition_add_threads(struct addition *addition)
     }
     struct timing paid = timing_as_paid(&source->timing, &sum, addition->unpaid_ticks);
     process->hook_ns = timing_hook_ns(&paid, &sum) + totals->process.hook_ns;
-    process->pause_ns = timing_ns(&source->timing, sum.pause_ticks) + totals->process.pause_ns;
+    process->stall_ns = timing_ns(&source->timing, sum.stall_ticks) + totals->process.stall_ns;
 
     for (size_t i = 0; i < catalog->threads.count; i++)
         if (!add_thread(addition, &paid, keyed_table_item(&catalog->threads, i)))

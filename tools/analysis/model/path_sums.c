@@ -4,7 +4,7 @@
 #include "tools/analysis/model/path_table.h"
 
 struct figures {
-    uint64_t calls, ticks, pause_ticks, wait_ticks;
+    uint64_t calls, ticks, stall_ticks, wait_ticks;
     struct histogram durations;
 };
 
@@ -42,7 +42,7 @@ static bool add_node(struct path_sums *sums, uint32_t path, const struct path_tr
     packed_array_get(&sums->figures, path, &sum);
     sum.calls += tree->nodes[node].calls;
     sum.ticks += tree->nodes[node].ticks;
-    sum.pause_ticks += tree->details[node].pause_ticks;
+    sum.stall_ticks += tree->details[node].stall_ticks;
     sum.wait_ticks += tree->details[node].wait_ticks;
     return packed_array_put_merging(&sums->figures, path, &sum, &sum.durations, durations);
 }
@@ -79,7 +79,7 @@ static bool settle_path(struct path_sums *sums, const struct timing *timing, uin
     packed_array_take(inheritances, path, &own);
     packed_array_get(inheritances, key.parent, &caller);
     struct path_node node = {.frame = key.frame, .calls = figures.calls, .ticks = figures.ticks};
-    struct path_details details = {.pause_ticks = figures.pause_ticks,
+    struct path_details details = {.stall_ticks = figures.stall_ticks,
                                    .wait_ticks = figures.wait_ticks};
     struct path_time time = {.inclusive = own.inclusive};
     net_time_of_node(timing, &node, &details, &own.subtree, &time, &caller.subtree,

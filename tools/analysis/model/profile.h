@@ -50,7 +50,7 @@ struct profile_process {
 
     double inner_cost_ns, outer_cost_ns, untimed_cost_ns, cost_uncertainty_ns; /* per call */
     uint64_t hook_ns;  /* those costs over all calls, as far as the calls had the time */
-    uint64_t pause_ns; /* the tracer's other time on traced threads */
+    uint64_t stall_ns; /* the tracer's other time on traced threads */
     uint64_t repairs, stray_exits, switches, guesses;
 
     enum profile_ending ended;

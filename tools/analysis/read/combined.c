@@ -92,7 +92,7 @@ static void code_process(struct coder *coder, struct profile_process *process)
         &process->dropped_events,
         &process->gaps,
         &process->hook_ns,
-        &process->pause_ns,
+        &process->stall_ns,
         &process->repairs,
         &process->stray_exits,
         &process->switches,

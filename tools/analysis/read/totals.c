@@ -51,7 +51,7 @@ static enum decoder_status add_process(struct totals *totals, struct process_tot
     record.gap_events += earlier->gap_events;
     record.gaps += earlier->gaps;
     record.hook_ns += earlier->hook_ns;
-    record.pause_ns += earlier->pause_ns;
+    record.stall_ns += earlier->stall_ns;
     totals->process = record;
     return DECODER_OK;
 }

@@ -97,7 +97,7 @@ static const struct field INFO_FIELDS[] = {
     {"untimed_cost_ns", get_real, IN_PROCESS(untimed_cost_ns), NULL},
     {"cost_uncertainty_ns", get_real, IN_PROCESS(cost_uncertainty_ns), NULL},
     {"hook_ns", get_count, IN_PROCESS(hook_ns), NULL},
-    {"pause_ns", get_count, IN_PROCESS(pause_ns), NULL},
+    {"pause_ns", get_count, IN_PROCESS(stall_ns), NULL},
     {"repairs", get_count, IN_PROCESS(repairs), NULL},
     {"stray_exits", get_count, IN_PROCESS(stray_exits), NULL},
     {"switches", get_count, IN_PROCESS(switches), NULL},

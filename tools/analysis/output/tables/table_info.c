@@ -144,11 +144,11 @@ static void put_overhead(struct buffer *out, struct subject subject)
 {
     const struct profile_process *process = subject.process;
     uint64_t hook_ns = process->hook_ns;
-    if (hook_ns || process->pause_ns)
+    if (hook_ns || process->stall_ns)
         append_format(out, "%s in hooks, %s of the running time; %s in pauses",
                       number_duration(hook_ns).text,
                       number_share(hook_ns, hook_ns + totals_running_ns(&process->totals)).text,
-                      number_duration(process->pause_ns).text);
+                      number_duration(process->stall_ns).text);
 }
 
 static void put_repairs(struct buffer *out, struct subject subject)
