@@ -36,7 +36,7 @@ enum {
 };
 
 /* What becomes of events now. */
-enum live_mode { LIVE_EVENTS, LIVE_SUMMARY, LIVE_RING };
+enum live_mode { LIVE_EVENTS, LIVE_SUMMARY, LIVE_FLIGHT_RECORDER };
 
 /* The chunks that follow the trace's own in a summary or a ring, as a circular buffer. A position
  * counts bytes since the start of the run, and lies at that count modulo `bytes`, so a chunk may

@@ -11,7 +11,7 @@
 
 enum { PATTERN_FILE_LIMIT_BYTES = 64 << 20, NEAR_MISS_EDITS = 2 };
 
-enum { LEAST_SIZE_BYTES = 64 << 10, LARGEST_RING_GIB = 64, MOST_PATHS = 100000000 };
+enum { LEAST_SIZE_BYTES = 64 << 10, LARGEST_FLIGHT_RECORDER_GIB = 64, MOST_PATHS = 100000000 };
 
 #define PREFIX "TRACE_"
 
@@ -65,12 +65,12 @@ static void parse_max_size(const struct setting *setting, const char *value)
                      setting->name, value);
 }
 
-static void parse_ring_size(const struct setting *setting, const char *value)
+static void parse_flight_recorder_size(const struct setting *setting, const char *value)
 {
     uint64_t bytes;
     if (quantity_parse_size(span_of_text(value), &bytes) && bytes >= LEAST_SIZE_BYTES &&
-        bytes <= (uint64_t)LARGEST_RING_GIB << 30)
-        settings.ring_bytes = bytes;
+        bytes <= (uint64_t)LARGEST_FLIGHT_RECORDER_GIB << 30)
+        settings.flight_recorder_bytes = bytes;
     else
         message_post(TO_BOTH, "%s=%s is ignored: it must be a size from 64K to 64G", setting->name,
                      value);
@@ -187,7 +187,7 @@ static const struct setting table[] = {
     {"TRACE_BACKLOG", parse_choice, &settings.backlog, "wait, drop"},
     {"TRACE_MAX_SIZE", parse_max_size, NULL, NULL},
     {"TRACE_MAX_PATHS", parse_max_paths, NULL, NULL},
-    {"TRACE_RING_SIZE", parse_ring_size, NULL, NULL},
+    {"TRACE_RING_SIZE", parse_flight_recorder_size, NULL, NULL},
     {"TRACE_TRIGGER", parse_triggers, NULL, NULL},
     {"TRACE_TRIGGER_INTERVAL", parse_duration, &settings.trigger_interval_ns, NULL},
     {"TRACE_WRITER_CPUS", parse_cpus, NULL, NULL},
@@ -263,7 +263,7 @@ void settings_load(const struct host_facts *facts)
     settings.tiny_ns = 1000;
     settings.trigger_interval_ns = 10 * NS_PER_S;
     settings.max_bytes = (uint64_t)4 << 30;
-    settings.ring_bytes = 64 << 20;
+    settings.flight_recorder_bytes = 64 << 20;
     settings.max_paths = 1000000;
     text_append(&settings.out, "%s", facts->default_output ? facts->default_output : "out.trc");
     os_absolute_path(span_of_text("x"), &settings.starting_directory);
@@ -282,7 +282,7 @@ void settings_load(const struct host_facts *facts)
         load_job(facts->environment);
     settings.program_manages_output =
         facts->default_output && strcmp(text_of(&settings.out), facts->default_output) == 0;
-    if (settings.triggers.bytes && settings.mode != MODE_RING) {
+    if (settings.triggers.bytes && settings.mode != MODE_FLIGHT_RECORDER) {
         if (settings.mode != MODE_OFF)
             message_post(TO_BOTH, "TRACE_TRIGGER is ignored: it needs TRACE_MODE=ring");
         settings.triggers.bytes = 0;

@@ -6,7 +6,7 @@
 #include "runtime/platform/host.h"
 #include "runtime/platform/os.h"
 
-enum mode { MODE_EVENTS, MODE_SUMMARY, MODE_RING, MODE_OFF };
+enum mode { MODE_EVENTS, MODE_SUMMARY, MODE_FLIGHT_RECORDER, MODE_OFF };
 enum pause_choice { START_RECORDING, START_PAUSED, START_DORMANT };
 enum backlog_choice { BACKLOG_WAIT, BACKLOG_DROP };
 enum clock_choice { CHOOSE_AUTO, CHOOSE_OS, CHOOSE_TSC };
@@ -25,7 +25,7 @@ struct settings {
     unsigned mode, clock, tiny, patch, fence, paused, backlog;
     uint64_t tiny_ns, trigger_interval_ns;
     uint64_t max_bytes; /* 0 for no limit */
-    uint64_t ring_bytes, max_paths;
+    uint64_t flight_recorder_bytes, max_paths;
     struct buffer triggers; /* matched by the writer alone */
     struct os_cpu_set writer_cpus;
     bool pins_writer;

@@ -1,7 +1,7 @@
 #include "runtime/store/checkpoint.h"
 
 #include "core/format/records.h"
-#include "runtime/store/descriptions.h"
+#include "runtime/store/metadata.h"
 
 enum { BYTES_PER_PATH = 64, GROWTH_PARTS = 16, CHECKPOINT_CHUNK_LIMIT_BYTES = 128 };
 
@@ -30,9 +30,9 @@ int checkpoint_write(struct checkpoint_area *area, const struct chunk_writer *co
     uint64_t needed_bytes = CHECKPOINT_CHUNK_LIMIT_BYTES + bytes.bytes;
     int error = make_room(area, needed_bytes, path_count * BYTES_PER_PATH);
     struct chunk_writer front = {.sequence = area->sequence, .events = contents->events};
-    descriptions_put_record(&front, CHUNK_CHECKPOINT,
-                            &(struct checkpoint_record){++area->generation, bytes.bytes,
-                                                        chunk_hash(bytes), journal_position});
+    metadata_put_record(&front, CHUNK_CHECKPOINT,
+                        &(struct checkpoint_record){++area->generation, bytes.bytes,
+                                                    chunk_hash(bytes), journal_position});
     if (!error && (front.out.failed || contents->out.failed))
         error = OS_ERROR_NO_MEMORY;
     area->is_in_second = !area->is_in_second;

@@ -7,11 +7,11 @@
 #include "runtime/state/policy.h"
 #include "runtime/state/run.h"
 #include "runtime/state/settings.h"
-#include "runtime/store/descriptions.h"
 #include "runtime/store/journal.h"
-#include "runtime/store/roster.h"
+#include "runtime/store/metadata.h"
 #include "runtime/store/store_modes.h"
 #include "runtime/store/summary.h"
+#include "runtime/store/thread_list.h"
 #include "runtime/store/triggers.h"
 
 struct store store;
@@ -22,7 +22,7 @@ void store_give_up(const char *reason)
     threads_fail("write", *path ? path : "the trace", reason);
     store.is_broken = true;
     /* A ring has its events nowhere else. */
-    if (store.mode != LIVE_RING)
+    if (store.mode != LIVE_FLIGHT_RECORDER)
         live_area_remove_file();
 }
 
@@ -83,12 +83,12 @@ bool store_open(void)
     store.encoder = encoder_create(naming_resolve, NULL);
     store_check_memory(store.encoder && live_area_open(live_path, trace_id) && policy_forget());
     if (!store.is_broken) {
-        descriptions_open(&store.file, live_path, trace_id, encoder_zstd(store.encoder));
-        descriptions_put_start(&store.appended);
+        metadata_open(&store.file, live_path, trace_id, encoder_zstd(store.encoder));
+        metadata_put_start(&store.appended);
         if (store.file.is_regular && !run_has_record())
             run_put_record(&store.appended);
-        descriptions_put_clock(&store.appended);
-        descriptions_put_news(&store.appended);
+        metadata_put_clock(&store.appended);
+        metadata_put_news(&store.appended);
         store_write_out();
     }
     buffer_deinit(&live_name);
@@ -96,8 +96,8 @@ bool store_open(void)
         trace_file_share_with_run(&store.file);
     if (!store.is_broken && settings.mode == MODE_SUMMARY)
         store_begin_summary();
-    if (!store.is_broken && settings.mode == MODE_RING)
-        store_begin_ring();
+    if (!store.is_broken && settings.mode == MODE_FLIGHT_RECORDER)
+        store_begin_flight_recorder();
     return !store.is_broken;
 }
 
@@ -119,21 +119,21 @@ void store_retire_thread(const struct thread_record *record, struct thread *thre
 {
     if (store.mode == LIVE_SUMMARY && !store.is_broken)
         store_check_memory(summary_retire_thread(record, thread));
-    if (store.mode == LIVE_RING && thread)
+    if (store.mode == LIVE_FLIGHT_RECORDER && thread)
         triggers_forget_thread(thread);
 }
 
 void store_put_open_events(struct chunk_writer *writer)
 {
-    roster_finish_chunk(store.encoder, writer, store.mode != LIVE_SUMMARY);
-    descriptions_put_buffer(writer, CHUNK_THREADS, &store.thread_records);
+    thread_list_finish_chunk(store.encoder, writer, store.mode != LIVE_SUMMARY);
+    metadata_put_buffer(writer, CHUNK_THREADS, &store.thread_records);
 }
 
 void store_put_all_news(struct chunk_writer *writer)
 {
-    if (descriptions_clock_is_due())
-        descriptions_put_clock(writer);
-    descriptions_put_news(writer);
+    if (metadata_clock_is_due())
+        metadata_put_clock(writer);
+    metadata_put_news(writer);
     store_put_open_events(writer);
 }
 
@@ -157,7 +157,7 @@ void store_flush(void)
 {
     static void (*const flushes[])(void) = {[LIVE_EVENTS] = flush_events,
                                             [LIVE_SUMMARY] = store_flush_summary,
-                                            [LIVE_RING] = store_flush_ring};
+                                            [LIVE_FLIGHT_RECORDER] = store_flush_flight_recorder};
     if (!store.is_broken)
         flushes[store.mode]();
 }
@@ -166,13 +166,13 @@ void store_finish(uint64_t end_ticks)
 {
     if (store.is_broken)
         return;
-    if (store.mode == LIVE_RING)
-        store_finish_ring();
+    if (store.mode == LIVE_FLIGHT_RECORDER)
+        store_finish_flight_recorder();
     else if (store.mode == LIVE_SUMMARY)
         store_finish_summary(end_ticks);
-    descriptions_put_clock(&store.appended);
+    metadata_put_clock(&store.appended);
     if (recording_state != RECORDING_FAILED)
-        descriptions_put_record(&store.appended, CHUNK_END, &(struct end_record){end_ticks});
+        metadata_put_record(&store.appended, CHUNK_END, &(struct end_record){end_ticks});
     store_write_out();
     if (store.is_broken)
         return;

@@ -32,7 +32,7 @@ extern struct store {
     bool has_news;           /* since the last checkpoint */
     uint64_t checkpoint_due_ns, journal_limit_bytes;
     uint64_t largest_write_bytes;
-    uint64_t bytes_with_roster; /* in a ring, from the start of the last write that had one */
+    uint64_t bytes_since_thread_list; /* in a ring, from the start of the last write that had one */
 } store;
 
 bool store_open(void);
@@ -65,6 +65,6 @@ void store_put_summary(struct chunk_writer *writer);
 struct excerpt_record store_excerpt(void);
 
 /* Appends the ring's chunks from `*position` toward `end`, about a megabyte of them. */
-void store_copy_ring(struct chunk_writer *writer, uint64_t *position, uint64_t end);
+void store_copy_flight_recorder(struct chunk_writer *writer, uint64_t *position, uint64_t end);
 
 #endif

@@ -21,8 +21,8 @@ void store_begin_summary(void);
 void store_flush_summary(void);
 void store_finish_summary(uint64_t end_ticks);
 
-void store_begin_ring(void);
-void store_flush_ring(void);
-void store_finish_ring(void);
+void store_begin_flight_recorder(void);
+void store_flush_flight_recorder(void);
+void store_finish_flight_recorder(void);
 
 #endif

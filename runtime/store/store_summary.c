@@ -1,10 +1,10 @@
 /* The store of a summary: checkpoints in the file, and between two a journal in the live file. */
 #include "runtime/state/clock.h"
-#include "runtime/store/descriptions.h"
 #include "runtime/store/journal.h"
-#include "runtime/store/roster.h"
+#include "runtime/store/metadata.h"
 #include "runtime/store/store_modes.h"
 #include "runtime/store/summary.h"
+#include "runtime/store/thread_list.h"
 
 /* A checkpoint takes longer with more paths, so there is then more in the journal between two. */
 enum {
@@ -18,7 +18,7 @@ enum {
 void store_put_summary(struct chunk_writer *writer)
 {
     summary_put(writer);
-    descriptions_put_all(writer);
+    metadata_put_all(writer);
 }
 
 /* The checkpoint names the journal's next start, so it is right also if the process dies between
@@ -29,7 +29,7 @@ static void make_checkpoint(void)
     struct chunk_writer contents = {.sequence = store.area.sequence + 1,
                                     .events = store.journaled.events};
     store_put_summary(&contents);
-    roster_put(store.encoder, &contents, ROSTER_ALL);
+    thread_list_put(store.encoder, &contents, THREAD_LIST_ALL);
     uint64_t wanted_bytes =
         JOURNAL_LEAST_BYTES + (uint64_t)summary_path_count() * JOURNAL_BYTES_PER_PATH;
     store.journal_limit_bytes =
@@ -92,5 +92,5 @@ void store_finish_summary(uint64_t end_ticks)
     store.ends_in_checkpoint = store.file.is_regular;
     store.appended.sequence += store.ends_in_checkpoint;
     store_put_summary(&store.appended);
-    roster_put(store.encoder, &store.appended, ROSTER_ALL);
+    thread_list_put(store.encoder, &store.appended, THREAD_LIST_ALL);
 }

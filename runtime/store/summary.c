@@ -4,7 +4,7 @@
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/settings.h"
-#include "runtime/store/descriptions.h"
+#include "runtime/store/metadata.h"
 #include "runtime/store/summary_folding.h"
 #include "runtime/store/summary_threads.h"
 
@@ -110,7 +110,7 @@ static uint32_t put_row(struct listing *listing, uint32_t parent, struct path_to
     row.labels = row.labels ? row.labels : path_node_labels(&summary.tree.nodes[parent]);
     record_write(&listing->records, CHUNK_PATH_TOTALS, &row);
     if (listing->records.bytes >= ROWS_TARGET_BYTES)
-        descriptions_put_buffer(listing->writer, CHUNK_PATH_TOTALS, &listing->records);
+        metadata_put_buffer(listing->writer, CHUNK_PATH_TOTALS, &listing->records);
     return listing->row_count;
 }
 
@@ -140,7 +140,7 @@ static void put_paths(struct listing *listing, const struct path_time *times)
                                             time.uncertainty_ns,
                                             {0}});
     }
-    descriptions_put_buffer(listing->writer, CHUNK_PATH_TOTALS, &listing->records);
+    metadata_put_buffer(listing->writer, CHUNK_PATH_TOTALS, &listing->records);
 }
 
 static void put_folded_functions(struct listing *listing)
@@ -157,7 +157,7 @@ static void put_folded_functions(struct listing *listing)
                              times_record_from_ticks(listing->timing, function->inclusive),
                              histogram_bytes(listing, timer->homeless, timer->homeless_count, id)});
     }
-    descriptions_put_buffer(listing->writer, CHUNK_FOLDED_TOTALS, &listing->records);
+    metadata_put_buffer(listing->writer, CHUNK_FOLDED_TOTALS, &listing->records);
 }
 
 static uint64_t cost_units(double ticks)
@@ -169,13 +169,13 @@ static void put_process(struct chunk_writer *writer, const struct timing *timing
                         const struct timing *paid)
 {
     const struct replay_totals *totals = &summary.totals;
-    descriptions_put_record(
-        writer, CHUNK_PROCESS_TOTALS,
-        &(struct process_totals_record){
-            0, totals->events, totals->gap_events, timing_hook_ns(paid, totals),
-            timing_ns(timing, totals->stall_ticks), cost_units(timing->inner_ticks),
-            cost_units(timing->outer_ticks), cost_units(timing->untimed_ticks),
-            cost_units(timing->uncertainty_ticks), settings.max_paths, totals->gaps});
+    metadata_put_record(writer, CHUNK_PROCESS_TOTALS,
+                        &(struct process_totals_record){
+                            0, totals->events, totals->gap_events, timing_hook_ns(paid, totals),
+                            timing_ns(timing, totals->stall_ticks), cost_units(timing->inner_ticks),
+                            cost_units(timing->outer_ticks), cost_units(timing->untimed_ticks),
+                            cost_units(timing->uncertainty_ticks), settings.max_paths,
+                            totals->gaps});
 }
 
 void summary_put(struct chunk_writer *writer)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/store/descriptions.h"
+#include "runtime/store/metadata.h"
 #include "runtime/store/summary_folding.h"
 
 /* The first few keep rows of their own, and past the most all share one. */
@@ -112,8 +112,8 @@ void summary_threads_put(struct chunk_writer *writer, const struct timing *timin
     for (const struct thread *thread = threads_first(); thread; thread = thread->next)
         if (thread->status != THREAD_FREE)
             put_totals(&totals, timing, thread->stream.thread, 1, &thread->totals);
-    descriptions_put_buffer(writer, CHUNK_THREADS, &records);
-    descriptions_put_buffer(writer, CHUNK_THREAD_TOTALS, &totals);
+    metadata_put_buffer(writer, CHUNK_THREADS, &records);
+    metadata_put_buffer(writer, CHUNK_THREAD_TOTALS, &totals);
     buffer_deinit(&records);
     buffer_deinit(&totals);
 }

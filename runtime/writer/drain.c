@@ -10,13 +10,13 @@
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/settings.h"
-#include "runtime/store/roster.h"
 #include "runtime/store/store.h"
 #include "runtime/store/store_modes.h"
 #include "runtime/store/summary.h"
+#include "runtime/store/thread_list.h"
 #include "runtime/store/triggers.h"
-#include "runtime/writer/census.h"
 #include "runtime/writer/tiny.h"
+#include "runtime/writer/untraced_threads.h"
 
 static struct drain {
     struct thread *in_chunk;
@@ -28,7 +28,7 @@ bool drain_open(void)
 {
     drain = (struct drain){.retirements = modules_retirements()};
     naming_reset();
-    census_reset();
+    untraced_threads_reset();
     tiny_forget(true);
     patcher_reset();
     return store_open();
@@ -57,7 +57,7 @@ void drain_flush(void)
 
 static void describe(struct thread *thread)
 {
-    struct thread_record record = roster_record_of(thread);
+    struct thread_record record = thread_list_record_of(thread);
     store_describe_thread(&record);
     thread->is_announced = true;
 }
@@ -190,7 +190,7 @@ void drain_thread(struct thread *thread)
 
 static void release(struct thread *thread)
 {
-    struct thread_record record = roster_record_of(thread);
+    struct thread_record record = thread_list_record_of(thread);
     if (thread->is_announced)
         store_retire_thread(&record, thread);
     captures_release_thread(thread);
@@ -205,7 +205,7 @@ static void forget_fibers(struct buffer ids)
         uint64_t id = ((const uint64_t *)ids.data)[i];
         if (store.mode == LIVE_SUMMARY)
             summary_forget_fiber(id);
-        if (store.mode == LIVE_RING)
+        if (store.mode == LIVE_FLIGHT_RECORDER)
             triggers_forget_fiber(id);
     }
     buffer_deinit(&ids);
@@ -237,7 +237,7 @@ void drain_all(void)
             /* Threads that come and go during a pause would make the trace grow. */
             if (thread->is_announced)
                 describe(thread);
-            census_drop(thread->live->os_id);
+            untraced_threads_drop(thread->live->os_id);
             thread->next_gone = gone;
             gone = thread;
         }
@@ -262,8 +262,8 @@ void drain_survey_threads(void)
 {
     if (!drain_is_open() || !store.has_file)
         return;
-    census_count(false, report_untraced);
-    roster_note_quiet_threads();
+    untraced_threads_count(false, report_untraced);
+    thread_list_note_quiet_threads();
 }
 
 static void close_last_gap(struct thread *thread)
@@ -272,7 +272,7 @@ static void close_last_gap(struct thread *thread)
     if (live_cursor(state) == thread->stream.position && live_depth(state) < thread->stream.depth &&
         !thread->is_absent)
         add_slot(thread, slot_untimed(SLOT_DEPTH, live_depth(state)));
-    struct idle_stretch quiet = roster_measure_quiet(thread);
+    struct idle_stretch quiet = thread_list_measure_quiet(thread);
     if (quiet.until_ticks)
         drain_add_idle(thread, quiet);
     struct live_thread *live = thread->live;
@@ -295,7 +295,7 @@ static void pause_until(struct thread *thread, uint64_t end_ticks)
 
 static void put_last_words(void)
 {
-    census_count(true, report_untraced);
+    untraced_threads_count(true, report_untraced);
     if (drain.was_unmuted) {
         selection_report_unused_patterns(store.file.descriptor);
         triggers_report();

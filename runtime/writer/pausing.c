@@ -5,7 +5,7 @@
 #include "runtime/state/attention.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/settings.h"
-#include "runtime/store/roster.h"
+#include "runtime/store/thread_list.h"
 #include "runtime/writer/drain.h"
 
 /* Captures come in series, and the hooks stay this long after the last. */
@@ -158,7 +158,7 @@ bool pausing_stop(void)
             continue;
         drain_thread(thread);
         drain_report_dropped(thread);
-        struct idle_stretch quiet = roster_measure_quiet(thread);
+        struct idle_stretch quiet = thread_list_measure_quiet(thread);
         quiet.suspends = true;
         /* The thread's own next slots cover that time again, and a capture may be reading them. */
         uint64_t ticks = thread->stream.ticks;

@@ -4,10 +4,10 @@
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/messages.h"
-#include "runtime/store/descriptions.h"
 #include "runtime/store/journal.h"
-#include "runtime/store/roster.h"
+#include "runtime/store/metadata.h"
 #include "runtime/store/store.h"
+#include "runtime/store/thread_list.h"
 #include "runtime/store/triggers.h"
 #include "runtime/writer/drain.h"
 
@@ -47,12 +47,12 @@ static void copy_start(struct snapshot *snapshot, uint64_t bytes)
     }
 }
 
-static void copy_ring(struct snapshot *snapshot)
+static void copy_flight_recorder(struct snapshot *snapshot)
 {
     const struct live_journal *journal = &live_area_header()->journal;
     for (uint64_t position = journal->tail, end = journal->head;
          position < end && !snapshot->error;) {
-        store_copy_ring(&snapshot->writer, &position, end);
+        store_copy_flight_recorder(&snapshot->writer, &position, end);
         write_out(snapshot);
         if (snapshot->serves_threads && position < end &&
             journal->head - position + SAFE_ROOM_BYTES < journal_capacity_bytes())
@@ -71,26 +71,26 @@ static void write_all(struct snapshot *snapshot, const char *reason)
                                                                    : store.journaled.events};
     if (store.mode == LIVE_SUMMARY)
         store_put_summary(&end);
-    descriptions_put_clock(&end);
-    roster_put(store.encoder, &end, ROSTER_UNTIL_NOW);
-    descriptions_put_record(&end, CHUNK_END, &(struct end_record){clock_ticks()});
+    metadata_put_clock(&end);
+    thread_list_put(store.encoder, &end, THREAD_LIST_UNTIL_NOW);
+    metadata_put_record(&end, CHUNK_END, &(struct end_record){clock_ticks()});
     struct excerpt_record excerpt = store_excerpt();
     excerpt.flags = EXCERPT_OF_RUNNING;
     excerpt.reason = span_of_text(reason);
 
-    bool is_ring = store.mode == LIVE_RING;
+    bool is_flight_recorder = store.mode == LIVE_FLIGHT_RECORDER;
     if (store.start_has_events) {
         writer->sequence = store.start_chunks;
         writer->events = store.appended.events;
         copy_start(snapshot, store.start_bytes);
     } else {
-        descriptions_put_start(writer);
+        metadata_put_start(writer);
         if (store.mode != LIVE_SUMMARY)
-            descriptions_put_all(writer);
+            metadata_put_all(writer);
     }
-    descriptions_put_record(writer, CHUNK_EXCERPT, &excerpt);
-    if (is_ring)
-        copy_ring(snapshot);
+    metadata_put_record(writer, CHUNK_EXCERPT, &excerpt);
+    if (is_flight_recorder)
+        copy_flight_recorder(snapshot);
     struct chunk_header header;
     for (size_t at = 0; at < end.out.bytes && chunk_header_read(end.out.data + at, &header);
          at += CHUNK_HEADER_BYTES + header.stored_bytes)

@@ -15,18 +15,18 @@
 #include "runtime/writer/snapshot.h"
 
 /* Sweeps come early at first, so that the trace of a program that soon crashes has its names. A
- * census takes longer with more threads, and is then spaced out. */
+ * scan takes longer with more threads, and is then spaced out. */
 enum {
     FIRST_SWEEP_MS = 2,
     SWEEP_MS = 50,
-    CENSUS_MS = 100,
-    CENSUS_SHARE = 200,
+    SCAN_MS = 100,
+    SCAN_SHARE = 200,
 };
 
 enum { STARTING, STARTED, FAILED };
 
 static _Atomic uint32_t progress;
-static uint64_t period_ns, sweep_due_ns, census_due_ns, census_cost_ns;
+static uint64_t period_ns, sweep_due_ns, scan_due_ns, scan_cost_ns;
 
 static void answer_request(void)
 {
@@ -56,7 +56,7 @@ static void begin(void)
     os_wake(&progress, 1);
     period_ns = FIRST_SWEEP_MS * NS_PER_MS;
     sweep_due_ns = os_monotonic_ns() + period_ns;
-    census_due_ns = sweep_due_ns + period_ns;
+    scan_due_ns = sweep_due_ns + period_ns;
 }
 
 static uint64_t own_time_ns(void)
@@ -64,15 +64,15 @@ static uint64_t own_time_ns(void)
     return os_thread_cpu_step_ns() ? os_monotonic_ns() : os_thread_cpu_ns(0);
 }
 
-/* Neither a wait for a core nor a single slow census puts off the next. */
-static void take_census(uint64_t now_ns)
+/* Neither a wait for a core nor a single slow scan puts off the next. */
+static void take_scan(uint64_t now_ns)
 {
     uint64_t start_ns = own_time_ns();
     drain_survey_threads();
-    uint64_t earlier_ns = census_cost_ns;
-    census_cost_ns = own_time_ns() - start_ns;
-    census_due_ns = now_ns + period_ns * (CENSUS_MS / SWEEP_MS) +
-                    (earlier_ns < census_cost_ns ? earlier_ns : census_cost_ns) * CENSUS_SHARE;
+    uint64_t earlier_ns = scan_cost_ns;
+    scan_cost_ns = own_time_ns() - start_ns;
+    scan_due_ns = now_ns + period_ns * (SCAN_MS / SWEEP_MS) +
+                  (earlier_ns < scan_cost_ns ? earlier_ns : scan_cost_ns) * SCAN_SHARE;
 }
 
 /* False if the writer has to end. */
@@ -105,8 +105,8 @@ static bool take_turn(bool may_sleep)
     uint64_t pause_due_ns = pausing_tend(now_ns);
     if (now_ns >= sweep_due_ns && !follow_program())
         return false;
-    if (now_ns >= census_due_ns)
-        take_census(now_ns);
+    if (now_ns >= scan_due_ns)
+        take_scan(now_ns);
     if (threads_need_sweep() || now_ns >= sweep_due_ns) {
         if (drain_is_open())
             store_look_for_harm();

@@ -127,7 +127,7 @@ Test(runtime_faults, summary)
     sweep_runtime("summary", "", "out.trc");
 }
 
-Test(runtime_faults, ring_snapshot)
+Test(runtime_faults, flight_recorder_snapshot)
 {
     sweep_runtime("ring", "snapshot", "snapshot.trc");
 }

@@ -52,7 +52,7 @@ Test(bounded, a_summary_is_exact_after_sigkill_between_checkpoints)
            "the file alone should have a checkpoint: %s", json_text(alone));
 }
 
-Test(bounded, a_summary_and_a_ring_go_through_a_pipe)
+Test(bounded, a_summary_and_a_flight_recorder_go_through_a_pipe)
 {
     build("bounded/rounds.c", "");
     run_ok("mkfifo pipe");
@@ -174,7 +174,7 @@ static void expect_end_of_run(const char *file, long long rounds)
            "%s", json_text(document));
 }
 
-Test(bounded, a_ring_has_the_latest_calls_with_their_stack)
+Test(bounded, a_flight_recorder_has_the_latest_calls_with_their_stack)
 {
     build("bounded/rounds.c", "");
     expect_quiet(run("TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000"));
@@ -186,7 +186,7 @@ Test(bounded, a_ring_has_the_latest_calls_with_their_stack)
     expect_end_of_run("middle.trc", 10000);
 }
 
-Test(bounded, a_ring_grows_if_it_cannot_hold_the_stacks)
+Test(bounded, a_flight_recorder_grows_if_it_cannot_hold_the_stacks)
 {
     build("bounded/crowd.c", "");
     run("TRACE_MODE=ring TRACE_RING_SIZE=64K ./program");
@@ -198,14 +198,14 @@ Test(bounded, a_ring_grows_if_it_cannot_hold_the_stacks)
            "%s", json_text(document));
 }
 
-Test(bounded, a_ring_makes_do_with_the_room_that_it_gets)
+Test(bounded, a_flight_recorder_makes_do_with_the_room_that_it_gets)
 {
     build("bounded/rounds.c", "");
     expect_one_line(run("ulimit -f 700; TRACE_MODE=ring ./program 10000"), "TRACE_RING_SIZE");
     expect_end_of_run("out.trc", 10000);
 }
 
-Test(bounded, a_ring_stays_in_the_live_file_if_the_trace_cannot_take_it)
+Test(bounded, a_flight_recorder_stays_in_the_live_file_if_the_trace_cannot_take_it)
 {
     build("bounded/rounds.c", "");
     expect_one_line(run("TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 cramped"),

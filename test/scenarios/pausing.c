@@ -27,7 +27,7 @@ Test(pausing, with_filters_and_counting)
              "environment TRACE_PAUSED=1 TRACE_EXCLUDE=bystander\ncalls bystander 0\n" WINDOWS);
 }
 
-Test(pausing, in_a_ring)
+Test(pausing, in_a_flight_recorder)
 {
     scenario("pausing/windows.c", one_build,
              "environment TRACE_MODE=ring TRACE_PAUSED=1\n" WINDOWS);

@@ -79,7 +79,7 @@ Test(live, a_quiet_thread_waits_to_the_end_for_the_share_that_the_writer_saw)
     }
 }
 
-Test(live, a_fence_lasts_from_the_trace_into_the_ring)
+Test(live, a_fence_lasts_from_the_trace_into_the_flight_recorder)
 {
     struct crash crash;
     struct trace_builder *builder = crash_start(&crash);

@@ -3,7 +3,7 @@
 
 /* Of 10 calls, the ring has lost the first 4 and holds all from 450 ns on. The last is in the
  * slots. The caller frees the journal. */
-static struct buffer kill_ring(struct crash *crash)
+static struct buffer kill_flight_recorder(struct crash *crash)
 {
     struct trace_builder *builder = crash_start(crash);
     builder_flush(builder);
@@ -20,7 +20,7 @@ static struct buffer kill_ring(struct crash *crash)
     builder_thread(builder, 2)->ticks += 500;
     builder_call(builder, WORK, 1);
     crash_snapshot(crash);
-    crash_put_journal(crash, LIVE_RING, JOURNAL_START, buffer_span(&journal));
+    crash_put_journal(crash, LIVE_FLIGHT_RECORDER, JOURNAL_START, buffer_span(&journal));
     crash->live.header.journal.lost_ticks = BUILDER_START_TICKS + 450;
     return journal;
 }
@@ -50,11 +50,11 @@ static void append_chunks(struct trace_builder *builder, struct span chunks, siz
     }
 }
 
-Test(reader_rings, a_killed_ring_has_its_history_once_however_much_was_copied_out)
+Test(reader_rings, a_killed_flight_recorder_has_its_history_once_however_much_was_copied_out)
 {
     for (size_t copied = 0; copied < 17; copied++) {
         struct crash crash;
-        struct buffer journal = kill_ring(&crash);
+        struct buffer journal = kill_flight_recorder(&crash);
         if (copied) {
             builder_record(
                 crash.builder, CHUNK_EXCERPT,
@@ -77,7 +77,7 @@ Test(reader_rings, a_killed_ring_has_its_history_once_however_much_was_copied_ou
 Test(reader_rings, a_snapshot_is_of_a_running_process_and_yields_to_its_trace)
 {
     struct crash crash;
-    struct buffer journal = kill_ring(&crash);
+    struct buffer journal = kill_flight_recorder(&crash);
     struct trace_builder *builder = crash.builder;
     crash_save(&crash, sizeof crash.live);
     builder_record(builder, CHUNK_EXCERPT,

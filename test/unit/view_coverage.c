@@ -165,7 +165,7 @@ Test(view_coverage, a_moment_before_the_first_call_has_no_stacks)
     cli_expect_part(cli_run("--at 50ns").out, "No thread had a stack at that point.");
 }
 
-Test(view_coverage, a_ring_says_where_its_history_begins)
+Test(view_coverage, a_flight_recorder_says_where_its_history_begins)
 {
     struct trace_builder *b = cli_letters();
     struct excerpt_record excerpt[] = {

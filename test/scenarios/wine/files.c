@@ -6,7 +6,7 @@
 SCENARIO_SUITE(files);
 
 /* Every file has holes under Wine, so only its log shows what NTFS would have been asked. */
-Test(files, a_ring_takes_disk_space_as_it_fills)
+Test(files, a_flight_recorder_takes_disk_space_as_it_fills)
 {
     build_as(wine_build, "windows/endings.c", "");
     const char *log = "WINEDEBUG=-all,trace+file";

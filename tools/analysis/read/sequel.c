@@ -44,8 +44,9 @@ static enum journal_status gather_summary(struct trace_file *file, const struct 
 }
 
 /* A process may die while it copies its ring to the trace, which then has the first chunks. */
-static enum journal_status gather_ring(struct trace_file *file, const struct live_file *live,
-                                       struct buffer *chunks, size_t *repeated_bytes)
+static enum journal_status gather_flight_recorder(struct trace_file *file,
+                                                  const struct live_file *live,
+                                                  struct buffer *chunks, size_t *repeated_bytes)
 {
     uint64_t lost_ticks = 0;
     enum journal_status status = journal_copy_all(live, chunks, &lost_ticks);
@@ -77,16 +78,17 @@ bool sequel_gather(struct trace_file *file)
     if (file->has_area || !trace_file_has_end(file))
         live_file_open(&live, file);
     bool is_summary = continues_summary(file, &live);
-    bool is_ring = !is_summary && live.descriptor >= 0 && live.header.mode == LIVE_RING;
-    bool may_change = is_ring ? live.has_writer : file->had_writer;
+    bool is_flight_recorder =
+        !is_summary && live.descriptor >= 0 && live.header.mode == LIVE_FLIGHT_RECORDER;
+    bool may_change = is_flight_recorder ? live.has_writer : file->had_writer;
 
     struct buffer chunks = {0};
     size_t repeated_bytes = 0;
     enum journal_status status = JOURNAL_COPIED;
-    for (int tries = 0; (is_summary || is_ring) && tries < MOST_TRIES; tries++) {
+    for (int tries = 0; (is_summary || is_flight_recorder) && tries < MOST_TRIES; tries++) {
         chunks.bytes = 0;
-        status = is_ring ? gather_ring(file, &live, &chunks, &repeated_bytes)
-                         : gather_summary(file, &live, &chunks);
+        status = is_flight_recorder ? gather_flight_recorder(file, &live, &chunks, &repeated_bytes)
+                                    : gather_summary(file, &live, &chunks);
         if (status == JOURNAL_COPIED || !may_change)
             break;
     }

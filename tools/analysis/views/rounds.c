@@ -18,18 +18,19 @@ struct family {
     size_t round;
 };
 
-struct census {
+struct grouping {
     struct keyed_table pids, families, runs_of_program;
     struct keyed_table runners, joined_runs; /* each gives the run of a runner's first test */
     struct buffer key;
 };
 
-static struct family *family_of(struct census *census, const struct participant *all, size_t index)
+static struct family *family_of(struct grouping *grouping, const struct participant *all,
+                                size_t index)
 {
     uint64_t run = all[index].run_id;
-    const uint64_t *joined = keyed_table_find(&census->joined_runs, KEY_OF_ID(run));
+    const uint64_t *joined = keyed_table_find(&grouping->joined_runs, KEY_OF_ID(run));
     uint64_t key[] = {joined ? *joined : run, run ? 0 : index};
-    return keyed_table_put(&census->families, (struct span){key, sizeof key});
+    return keyed_table_put(&grouping->families, (struct span){key, sizeof key});
 }
 
 /* NULL for what is no test, and "" for one whose trace is not named after it alone. */
@@ -45,31 +46,31 @@ static const char *test_of(const struct participant *participant)
 }
 
 /* A runner leaves no trace that ties its tests together. In containers its pid comes back. */
-static bool join_test(struct census *census, const struct participant *test)
+static bool join_test(struct grouping *grouping, const struct participant *test)
 {
-    census->key.bytes = 0;
-    buffer_put(&census->key, &test->parent_pid, sizeof test->parent_pid);
-    buffer_put(&census->key, test->file, (size_t)(path_base_name(test->file) - test->file));
-    uint64_t *first = keyed_table_put(&census->runners, buffer_span(&census->key));
-    uint64_t *joined = keyed_table_put(&census->joined_runs, KEY_OF_ID(test->run_id));
+    grouping->key.bytes = 0;
+    buffer_put(&grouping->key, &test->parent_pid, sizeof test->parent_pid);
+    buffer_put(&grouping->key, test->file, (size_t)(path_base_name(test->file) - test->file));
+    uint64_t *first = keyed_table_put(&grouping->runners, buffer_span(&grouping->key));
+    uint64_t *joined = keyed_table_put(&grouping->joined_runs, KEY_OF_ID(test->run_id));
     if (!first || !joined)
         return false;
     *joined = *first = *first ? *first : test->run_id;
     return true;
 }
 
-static bool find_firsts(struct census *census, struct participant *all, size_t count)
+static bool find_firsts(struct grouping *grouping, struct participant *all, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t key[] = {all[i].run_id, all[i].pid};
-        if (!keyed_table_put(&census->pids, (struct span){key, sizeof key}))
+        if (!keyed_table_put(&grouping->pids, (struct span){key, sizeof key}))
             return false;
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t key[] = {all[i].run_id, all[i].parent_pid};
         all[i].is_first = !all[i].run_id || all[i].pid == all[i].parent_pid ||
-                          !keyed_table_find(&census->pids, (struct span){key, sizeof key});
-        if (test_of(&all[i]) && !join_test(census, &all[i]))
+                          !keyed_table_find(&grouping->pids, (struct span){key, sizeof key});
+        if (test_of(&all[i]) && !join_test(grouping, &all[i]))
             return false;
     }
     return true;
@@ -81,10 +82,10 @@ static const char *lesser(const char *a, const char *b)
 }
 
 /* After an exec two programs began the run. Taking the lesser name gives each run the same one. */
-static bool name_families(struct census *census, const struct participant *all, size_t count)
+static bool name_families(struct grouping *grouping, const struct participant *all, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        struct family *family = family_of(census, all, i);
+        struct family *family = family_of(grouping, all, i);
         if (!family)
             return false;
         if (all[i].is_first)
@@ -94,21 +95,21 @@ static bool name_families(struct census *census, const struct participant *all, 
     return true;
 }
 
-static struct rounds number_families(struct census *census)
+static struct rounds number_families(struct grouping *grouping)
 {
-    for (size_t i = 0; i < census->families.count; i++) {
-        struct family *family = keyed_table_item(&census->families, i);
-        census->key.bytes = 0;
-        append_format(&census->key, "%s%s%s", family->program ? family->program : "",
+    for (size_t i = 0; i < grouping->families.count; i++) {
+        struct family *family = keyed_table_item(&grouping->families, i);
+        grouping->key.bytes = 0;
+        append_format(&grouping->key, "%s%s%s", family->program ? family->program : "",
                       family->test ? "/" : "", family->test ? family->test : "");
-        size_t *runs = keyed_table_put(&census->runs_of_program, buffer_span(&census->key));
-        if (!runs || census->key.failed)
+        size_t *runs = keyed_table_put(&grouping->runs_of_program, buffer_span(&grouping->key));
+        if (!runs || grouping->key.failed)
             return (struct rounds){0};
         family->round = (*runs)++;
     }
-    struct rounds rounds = {1, census->runs_of_program.count};
+    struct rounds rounds = {1, grouping->runs_of_program.count};
     for (size_t i = 0; i < rounds.programs; i++) {
-        size_t runs = *(size_t *)keyed_table_item(&census->runs_of_program, i);
+        size_t runs = *(size_t *)keyed_table_item(&grouping->runs_of_program, i);
         rounds.count = i == 0 || runs == rounds.count ? runs : 1;
     }
     return rounds;
@@ -116,20 +117,21 @@ static struct rounds number_families(struct census *census)
 
 struct rounds assign_rounds(struct participant *participants, size_t count)
 {
-    struct census census = {KEYED_TABLE_OF(bool), KEYED_TABLE_OF(struct family),
-                            KEYED_TABLE_OF(size_t), KEYED_TABLE_OF(uint64_t),
-                            .joined_runs = KEYED_TABLE_OF(uint64_t)};
+    struct grouping grouping = {KEYED_TABLE_OF(bool), KEYED_TABLE_OF(struct family),
+                                KEYED_TABLE_OF(size_t), KEYED_TABLE_OF(uint64_t),
+                                .joined_runs = KEYED_TABLE_OF(uint64_t)};
     struct rounds rounds = {0};
-    if (find_firsts(&census, participants, count) && name_families(&census, participants, count))
-        rounds = number_families(&census);
+    if (find_firsts(&grouping, participants, count) &&
+        name_families(&grouping, participants, count))
+        rounds = number_families(&grouping);
     for (size_t i = 0; i < count; i++)
-        participants[i].round = rounds.count > 1 ? family_of(&census, participants, i)->round : 0;
-    keyed_table_deinit(&census.pids);
-    keyed_table_deinit(&census.families);
-    keyed_table_deinit(&census.runs_of_program);
-    keyed_table_deinit(&census.runners);
-    keyed_table_deinit(&census.joined_runs);
-    buffer_deinit(&census.key);
+        participants[i].round = rounds.count > 1 ? family_of(&grouping, participants, i)->round : 0;
+    keyed_table_deinit(&grouping.pids);
+    keyed_table_deinit(&grouping.families);
+    keyed_table_deinit(&grouping.runs_of_program);
+    keyed_table_deinit(&grouping.runners);
+    keyed_table_deinit(&grouping.joined_runs);
+    buffer_deinit(&grouping.key);
     return rounds;
 }
 

@@ -74,7 +74,8 @@ static struct profile *next_of_events(struct intervals *intervals)
     intervals->start_ns = end_ns;
     if (!profile)
         return NULL;
-    uint64_t history_ns = intervals->mode == LIVE_RING ? profile->processes->first_event_ns : 0;
+    uint64_t history_ns =
+        intervals->mode == LIVE_FLIGHT_RECORDER ? profile->processes->first_event_ns : 0;
     bool ok = excerpt_skip(&intervals->excerpt, earlier_bytes);
     if (history_ns > window.from.ns) {
         ok &= profile_warn(profile,

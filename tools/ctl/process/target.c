@@ -221,13 +221,13 @@ bool target_takes_orders(const struct target *target)
 enum live_mode target_mode(const struct target *target)
 {
     uint32_t mode = target_takes_orders(target) ? target->map.header->mode : LIVE_EVENTS;
-    return mode <= LIVE_RING ? (enum live_mode)mode : LIVE_EVENTS;
+    return mode <= LIVE_FLIGHT_RECORDER ? (enum live_mode)mode : LIVE_EVENTS;
 }
 
 const char *target_mode_name(const struct target *target)
 {
     static const char *const NAMES[] = {
-        [LIVE_EVENTS] = "events", [LIVE_SUMMARY] = "summary", [LIVE_RING] = "ring"};
+        [LIVE_EVENTS] = "events", [LIVE_SUMMARY] = "summary", [LIVE_FLIGHT_RECORDER] = "ring"};
     return NAMES[target_mode(target)];
 }
 

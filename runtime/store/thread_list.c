@@ -1,10 +1,10 @@
-#include "runtime/store/roster.h"
+#include "runtime/store/thread_list.h"
 
 #include "core/base/cursor.h"
 #include "runtime/state/clock.h"
-#include "runtime/store/descriptions.h"
+#include "runtime/store/metadata.h"
 
-struct thread_record roster_record_of(const struct thread *thread)
+struct thread_record thread_list_record_of(const struct thread *thread)
 {
     const struct live_thread *live = thread->live;
     struct span given = span_text_at((struct span){live->given_name, sizeof live->given_name}, 0);
@@ -15,7 +15,7 @@ struct thread_record roster_record_of(const struct thread *thread)
                                   live->switches, live->guesses, name};
 }
 
-struct idle_stretch roster_measure_quiet(const struct thread *thread)
+struct idle_stretch thread_list_measure_quiet(const struct thread *thread)
 {
     const struct encoder_stream *stream = &thread->stream;
     uint64_t now_ticks = clock_ticks();
@@ -31,10 +31,10 @@ struct idle_stretch roster_measure_quiet(const struct thread *thread)
         .until_ticks = now_ticks};
 }
 
-void roster_note_quiet_threads(void)
+void thread_list_note_quiet_threads(void)
 {
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
-        struct idle_stretch quiet = roster_measure_quiet(thread);
+        struct idle_stretch quiet = thread_list_measure_quiet(thread);
         if (!quiet.until_ticks)
             continue;
         struct live_thread *live = thread->live;
@@ -49,7 +49,7 @@ void roster_note_quiet_threads(void)
     }
 }
 
-void roster_finish_chunk(struct encoder *encoder, struct chunk_writer *writer, bool has_spans)
+void thread_list_finish_chunk(struct encoder *encoder, struct chunk_writer *writer, bool has_spans)
 {
     if (has_spans && encoder_spans(encoder).bytes)
         chunk_write(writer, CHUNK_SPANS, encoder_spans(encoder), 0, encoder_zstd(encoder));
@@ -63,14 +63,15 @@ static void put_records(struct chunk_writer *writer)
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread->status == THREAD_FREE)
             continue;
-        struct thread_record record = roster_record_of(thread);
+        struct thread_record record = thread_list_record_of(thread);
         record_write(&records, CHUNK_THREADS, &record);
     }
-    descriptions_put_buffer(writer, CHUNK_THREADS, &records);
+    metadata_put_buffer(writer, CHUNK_THREADS, &records);
     buffer_deinit(&records);
 }
 
-void roster_put(struct encoder *encoder, struct chunk_writer *writer, enum roster_scope scope)
+void thread_list_put(struct encoder *encoder, struct chunk_writer *writer,
+                     enum thread_list_scope scope)
 {
     put_records(writer);
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
@@ -79,11 +80,12 @@ void roster_put(struct encoder *encoder, struct chunk_writer *writer, enum roste
         struct encoder_stream copy = thread->stream;
         copy.depth = thread->is_absent ? 0 : copy.depth;
         copy.horizon_ticks = 0;
-        struct idle_stretch idle =
-            scope == ROSTER_UNTIL_NOW ? roster_measure_quiet(thread) : (struct idle_stretch){0};
+        struct idle_stretch idle = scope == THREAD_LIST_UNTIL_NOW
+                                       ? thread_list_measure_quiet(thread)
+                                       : (struct idle_stretch){0};
         writer->out.failed |= encoder_add_idle(encoder, &copy, idle) != ENCODER_OK;
         if (encoder_is_full(encoder))
-            roster_finish_chunk(encoder, writer, true);
+            thread_list_finish_chunk(encoder, writer, true);
     }
-    roster_finish_chunk(encoder, writer, true);
+    thread_list_finish_chunk(encoder, writer, true);
 }

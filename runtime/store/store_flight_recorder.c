@@ -1,10 +1,10 @@
 /* The store of a ring: the latest chunks stay in the journal, and reach the file at the end. */
 #include "runtime/state/messages.h"
 #include "runtime/state/settings.h"
-#include "runtime/store/descriptions.h"
 #include "runtime/store/journal.h"
-#include "runtime/store/roster.h"
+#include "runtime/store/metadata.h"
 #include "runtime/store/store_modes.h"
+#include "runtime/store/thread_list.h"
 #include "runtime/store/triggers.h"
 
 enum {
@@ -13,14 +13,14 @@ enum {
     RING_WRITES = 4,
 };
 
-void store_begin_ring(void)
+void store_begin_flight_recorder(void)
 {
-    store_check(journal_restart(settings.ring_bytes));
+    store_check(journal_restart(settings.flight_recorder_bytes));
     store_check_memory(triggers_open());
-    store_set_mode(LIVE_RING);
+    store_set_mode(LIVE_FLIGHT_RECORDER);
 }
 
-static int append_to_ring(struct span chunks)
+static int append_to_flight_recorder(struct span chunks)
 {
     int error = 0;
     if (chunks.bytes > journal_capacity_bytes()) {
@@ -40,24 +40,24 @@ static int append_to_ring(struct span chunks)
 }
 
 /* Each half of a ring lists all threads, so that it has the stacks of those that give no events. */
-void store_flush_ring(void)
+void store_flush_flight_recorder(void)
 {
-    descriptions_put_news(&store.appended);
+    metadata_put_news(&store.appended);
     store_write_out();
     if (!encoder_spans(store.encoder).bytes && !store.thread_records.bytes &&
-        !descriptions_clock_is_due())
+        !metadata_clock_is_due())
         return;
     struct buffer *out = &store.journaled.out;
-    descriptions_put_clock(&store.journaled);
+    metadata_put_clock(&store.journaled);
     store_put_open_events(&store.journaled);
-    store.bytes_with_roster += out->bytes;
-    if (store.bytes_with_roster > journal_capacity_bytes() / 2) {
-        roster_put(store.encoder, &store.journaled, ROSTER_ALL);
-        store.bytes_with_roster = out->bytes;
+    store.bytes_since_thread_list += out->bytes;
+    if (store.bytes_since_thread_list > journal_capacity_bytes() / 2) {
+        thread_list_put(store.encoder, &store.journaled, THREAD_LIST_ALL);
+        store.bytes_since_thread_list = out->bytes;
     }
     store_check_memory(!out->failed);
     if (!store.is_broken)
-        store_check(append_to_ring(buffer_span(out)));
+        store_check(append_to_flight_recorder(buffer_span(out)));
     out->bytes = 0;
 }
 
@@ -72,7 +72,7 @@ struct excerpt_record store_excerpt(void)
 {
     const struct live_journal *journal = &live_area_header()->journal;
     struct chunk_header first = {.events_before = store.journaled.events};
-    if (store.mode != LIVE_RING)
+    if (store.mode != LIVE_FLIGHT_RECORDER)
         return (struct excerpt_record){0};
     if (journal->tail < journal->head)
         read_ring_header(journal->tail, &first);
@@ -80,7 +80,7 @@ struct excerpt_record store_excerpt(void)
                                    .earlier_events = first.events_before};
 }
 
-void store_copy_ring(struct chunk_writer *writer, uint64_t *position, uint64_t end)
+void store_copy_flight_recorder(struct chunk_writer *writer, uint64_t *position, uint64_t end)
 {
     for (size_t start = writer->out.bytes;
          *position < end && writer->out.bytes - start < COPY_BYTES;) {
@@ -100,15 +100,15 @@ void store_copy_ring(struct chunk_writer *writer, uint64_t *position, uint64_t e
     }
 }
 
-void store_finish_ring(void)
+void store_finish_flight_recorder(void)
 {
     const struct live_journal *journal = &live_area_header()->journal;
     struct excerpt_record excerpt = store_excerpt();
-    descriptions_put_record(&store.appended, CHUNK_EXCERPT, &excerpt);
+    metadata_put_record(&store.appended, CHUNK_EXCERPT, &excerpt);
     for (uint64_t position = journal->tail; position < journal->head && !store.is_broken;) {
-        store_copy_ring(&store.appended, &position, journal->head);
+        store_copy_flight_recorder(&store.appended, &position, journal->head);
         store_write_out();
     }
     store.appended.events = store.journaled.events;
-    roster_put(store.encoder, &store.appended, ROSTER_ALL);
+    thread_list_put(store.encoder, &store.appended, THREAD_LIST_ALL);
 }

@@ -1,4 +1,4 @@
-#include "runtime/store/descriptions.h"
+#include "runtime/store/metadata.h"
 
 #include "runtime/functions/naming.h"
 #include "runtime/state/clock.h"
@@ -22,8 +22,8 @@ static struct descriptions {
     uint64_t clock_due_ns;
 } descriptions;
 
-void descriptions_open(const struct trace_file *file, const char *live_path, uint64_t trace_id,
-                       ZSTD_CCtx *zstd)
+void metadata_open(const struct trace_file *file, const char *live_path, uint64_t trace_id,
+                   ZSTD_CCtx *zstd)
 {
     descriptions = (struct descriptions){.zstd = zstd};
     struct buffer program = {0};
@@ -61,39 +61,38 @@ static void put_records(struct chunk_writer *writer, enum chunk_kind kind, struc
     }
 }
 
-void descriptions_put_buffer(struct chunk_writer *writer, enum chunk_kind kind,
-                             struct buffer *records)
+void metadata_put_buffer(struct chunk_writer *writer, enum chunk_kind kind, struct buffer *records)
 {
     writer->out.failed |= records->failed;
     put_records(writer, kind, buffer_span(records));
     records->bytes = 0;
 }
 
-void descriptions_put_record(struct chunk_writer *writer, enum chunk_kind kind, const void *record)
+void metadata_put_record(struct chunk_writer *writer, enum chunk_kind kind, const void *record)
 {
     record_write(&descriptions.scratch, kind, record);
-    descriptions_put_buffer(writer, kind, &descriptions.scratch);
+    metadata_put_buffer(writer, kind, &descriptions.scratch);
 }
 
-void descriptions_put_start(struct chunk_writer *writer)
+void metadata_put_start(struct chunk_writer *writer)
 {
     file_header_write(&writer->out, FORMAT_VERSION);
     writer->out.failed |= descriptions.process.failed;
     put_records(writer, CHUNK_PROCESS, buffer_span(&descriptions.process));
 }
 
-bool descriptions_clock_is_due(void)
+bool metadata_clock_is_due(void)
 {
     return os_monotonic_ns() >= descriptions.clock_due_ns;
 }
 
 /* Points come at doubling intervals, so the last always spans half of the run. */
-void descriptions_put_clock(struct chunk_writer *writer)
+void metadata_put_clock(struct chunk_writer *writer)
 {
     struct clock_record origin = clock_origin();
     struct clock_record point = clock_calibrate();
     record_write(&descriptions.scratch, CHUNK_CLOCK, &origin);
-    descriptions_put_record(writer, CHUNK_CLOCK, &point);
+    metadata_put_record(writer, CHUNK_CLOCK, &point);
     uint64_t age_ns = point.monotonic_ns - origin.monotonic_ns;
     uint64_t limit_ns = CLOCK_POINT_LIMIT_MS * NS_PER_MS;
     descriptions.clock_due_ns = point.monotonic_ns + (age_ns < limit_ns ? age_ns : limit_ns);
@@ -126,7 +125,7 @@ static void put_kept(struct chunk_writer *writer, size_t kind, size_t from)
         put_records(writer, kept_kinds[kind], (struct span){kept->data + from, kept->bytes - from});
 }
 
-void descriptions_put_news(struct chunk_writer *writer)
+void metadata_put_news(struct chunk_writer *writer)
 {
     collect();
     for (size_t kind = 0; kind < KEPT_KINDS; kind++) {
@@ -135,10 +134,10 @@ void descriptions_put_news(struct chunk_writer *writer)
     }
 }
 
-void descriptions_put_all(struct chunk_writer *writer)
+void metadata_put_all(struct chunk_writer *writer)
 {
     collect();
-    descriptions_put_clock(writer);
+    metadata_put_clock(writer);
     for (size_t kind = 0; kind < KEPT_KINDS; kind++)
         put_kept(writer, kind, 0);
 }
