@@ -8,11 +8,11 @@ set(TRACE_MAKE_ARGUMENTS "" CACHE STRING "More arguments for trace's Makefile, s
 
 if(CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
   message(FATAL_ERROR "This file serves FetchContent and add_subdirectory, and installs nothing. "
-                      "Use `make install`: see docs/install.md")
+                      "Use `make install`: see docs/reference/install.md")
 endif()
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "trace builds from source only on Linux. For Windows, unpack the zip of "
-                      "`make windows`, and use find_package(trace): see docs/windows.md")
+                      "`make windows`, and use find_package(trace): see docs/reference/windows.md")
 endif()
 enable_language(C)
 find_program(TRACE_MAKE NAMES gmake make)

@@ -1,4 +1,4 @@
-# Installs and uninstalls. docs/install.md lists what goes where.
+# Installs and uninstalls. docs/reference/install.md lists what goes where.
 
 .PHONY: install install-check install-runtime install-tools install-documents uninstall
 
@@ -61,7 +61,8 @@ LINKED_EXAMPLES := gate-cmake gate-make googletest
 install-documents: install-check
 	$(PLACE) copy 644 share/doc/trace README.md LICENSE packaging/NOTICE
 	$(PLACE) copy 644 share/doc/trace/docs docs/*.md
-	$(PLACE) copy 644 share/doc/trace/docs/images docs/images/*
+	set -e; for part in guide reference contributing images; do \
+	    $(PLACE) copy 644 share/doc/trace/docs/$$part docs/$$part/*; done
 	set -e; for name in $(LINKED_EXAMPLES); do \
 	    $(PLACE) copy 644 share/doc/trace/examples/$$name $$(find examples/$$name -maxdepth 1 \
 	        -name '*.[ch]' -o -name '*.cc' -o -name Makefile -o -name CMakeLists.txt); done

@@ -27,7 +27,7 @@ $(BASH_COMPLETION): $(MANUAL)/bash/%: $(BUILD)/bin/% $(MANUAL_SCRIPTS)
 $(ZSH_COMPLETION): $(MANUAL)/zsh/_%: $(BUILD)/bin/% $(MANUAL_SCRIPTS)
 	$(call generate,zsh)
 
-$(MANUAL)/trace.7: docs/recording.md $(MANUAL_SCRIPTS)
+$(MANUAL)/trace.7: docs/reference/recording.md $(MANUAL_SCRIPTS)
 	@mkdir -p $(@D)
 	$(MANUAL_FACTS) $${AWK:-awk} -f packaging/manual/roff.awk -f packaging/manual/settings.awk \
 	    $< packaging/manual/trace.7.in >$@

@@ -1,4 +1,4 @@
-# The tests. docs/testing.md describes them.
+# The tests. docs/contributing/testing.md describes them.
 
 .PHONY: test test-unit test-scenarios test-sanitizers test-programs sanitized-unit \
         stage test-wine test-qemu test-musl

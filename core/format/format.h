@@ -1,4 +1,4 @@
-/* The numbers of the trace format, which docs/format.md specifies. */
+/* The numbers of the trace format, which docs/contributing/format.md specifies. */
 #ifndef CORE_FORMAT_FORMAT_H
 #define CORE_FORMAT_FORMAT_H
 

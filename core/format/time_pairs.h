@@ -1,6 +1,6 @@
 /* Packs time bytes two to a byte where a few values make up nearly all of them, as with dense calls
  * and a clock that moves in steps. Entropy coding costs by the byte, so this halves it.
- * docs/format.md gives the layout. Any thread. */
+ * docs/contributing/format.md gives the layout. Any thread. */
 #ifndef CORE_FORMAT_TIME_PAIRS_H
 #define CORE_FORMAT_TIME_PAIRS_H
 

@@ -13,7 +13,7 @@ shift 2
 mirror=$(apt-get indextargets --format '$(REPO_URI) $(CODENAME)' 'Identifier: Packages' \
     'Label: Debian' 'Component: main' | sort | sed -n 1p)
 if [[ ! $mirror ]]; then
-    echo "$0: apt knows no Debian mirror: run apt-get update, or see docs/install.md" >&2
+    echo "$0: apt knows no Debian mirror: run apt-get update, or see docs/reference/install.md" >&2
     exit 1
 fi
 

@@ -1,5 +1,5 @@
 # Prints trace(7): the template, which is the second file, with the table of settings of the first,
-# docs/recording.md, in the place of @SETTINGS@. VERSION and DATE come from the environment.
+# docs/reference/recording.md, in the place of @SETTINGS@. VERSION and DATE come from the environment.
 
 BEGIN {
     FS = " *[|] *"

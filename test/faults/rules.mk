@@ -1,4 +1,5 @@
-# Fails each allocation and each write of the analyzer and the runtime. docs/testing.md describes it.
+# Fails each allocation and each write of the analyzer and the runtime.
+# docs/contributing/testing.md describes it.
 
 FAULTY := $(BUILD)/test/faulty
 fault_objects = $(patsubst %,$(BUILD)/obj/test/faults/%.o,$(1))

@@ -1,4 +1,5 @@
-# Fuzzes our parsers with libFuzzer, under ASan and UBSan. docs/testing.md describes it.
+# Fuzzes our parsers with libFuzzer, under ASan and UBSan.
+# docs/contributing/testing.md describes it.
 
 .PHONY: fuzz fuzzer
 

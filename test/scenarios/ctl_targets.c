@@ -294,7 +294,7 @@ Test(ctl_targets, wrong_calls)
 
 Test(ctl_targets, manual_has_every_command_and_option)
 {
-    const char *manual = file_read(TEST_SOURCE_DIR "/docs/live.md");
+    const char *manual = file_read(TEST_SOURCE_DIR "/docs/reference/trace-ctl.md");
     char **commands =
         text_split(run_ok(CTL " --help | sed -n 's/^  \\([a-z]*\\) .*/\\1/p'").out, "\n");
     size_t count = 0;

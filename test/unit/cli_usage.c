@@ -16,7 +16,7 @@ static void expect_fields_in(const char *manual, const struct field *set)
 Test(cli_usage, help_and_the_manual_name_every_view_option_and_field)
 {
     struct cli_result help = cli_run("--help");
-    const char *manual = cli_read_file(TEST_SOURCE_DIR "/docs/reports.md");
+    const char *manual = cli_read_file(TEST_SOURCE_DIR "/docs/reference/reports.md");
     cr_expect(help.status == 0);
     cli_expect_text(cli_run("-h").out, help.out);
     for (const struct view *const *view = VIEWS; *view; view++) {

@@ -1,4 +1,5 @@
-/* Buffers, cursors, chunks and records, against the bytes that docs/format.md gives. */
+/* Buffers, cursors, chunks and records, against the bytes that docs/contributing/format.md gives.
+ */
 #include <string.h>
 
 #include "core/format/decoder.h"

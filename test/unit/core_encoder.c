@@ -1,4 +1,4 @@
-/* The streams that the encoder makes of slots, against docs/format.md. */
+/* The streams that the encoder makes of slots, against docs/contributing/format.md. */
 #include <string.h>
 
 #include "core/format/decoder.h"

@@ -1,6 +1,6 @@
-/* Random slots go through the real encoder, and through a naive one written from docs/format.md.
- * The streams must be the same bytes, both in runs too short for a group of slots, which take
- * no vector path, and in long ones, which mix it with the scalar one. */
+/* Random slots go through the real encoder, and through a naive one written from
+ * docs/contributing/format.md. The streams must be the same bytes, both in runs too short for a
+ * group of slots, which take no vector path, and in long ones, which mix it with the scalar one. */
 #include "core/base/array.h"
 #include "core/format/decoder.h"
 #include "core/format/slot.h"

@@ -1,4 +1,4 @@
-# Builds the page of the HTML report into trace-analyze. docs/html.md describes its parts.
+# Builds the page of the HTML report into trace-analyze. docs/reference/html.md describes its parts.
 
 .PHONY: check-html-libraries
 

@@ -1,4 +1,4 @@
-/* trace-analyze: reports on traces. docs/reports.md is its manual. */
+/* trace-analyze: reports on traces. docs/reference/reports.md is its manual. */
 
 #include "tools/analyze/analysis.h"
 #include "tools/analyze/arguments.h"

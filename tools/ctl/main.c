@@ -1,4 +1,5 @@
-/* trace-ctl: looks inside running processes, and controls them. docs/live.md is its manual. */
+/* trace-ctl: looks inside running processes, and controls them. docs/reference/trace-ctl.md is its
+ * manual. */
 
 #include "tools/analyze/analysis.h"
 #include "tools/analyze/messages.h"

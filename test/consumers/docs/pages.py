@@ -91,4 +91,4 @@ def block_commands(block: list[Snippet]) -> Iterator[Snippet]:
 
 def manual() -> list[Page]:
     return [Page(str(path.relative_to(ROOT)), path.read_text())
-            for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]]
+            for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]]

@@ -1,4 +1,4 @@
-/* Stands for the reader's Criterion suite in docs/unit-tests.md. */
+/* Stands for the reader's Criterion suite in docs/reference/captures.md. */
 #include <trace/criterion.h>
 
 static int parse(const char *text)

@@ -1,4 +1,4 @@
-# Runs the commands that the README and docs/ show. docs/testing.md describes it.
+# Runs the commands that the README and docs/ show. docs/contributing/testing.md describes it.
 
 .PHONY: test-docs lint-docs
 

@@ -68,12 +68,13 @@ class Manual(unittest.TestCase):
 
     def test_faults_in_names_and_links_are_found(self) -> None:
         page = Page("docs/faulty.md", "\n".join([
-            "`--by-paths` `trace-ctl stack 1` `trace-ctl list --rate 1` [a](live.md#none)", "",
+            "`--by-paths` `trace-ctl stack 1` `trace-ctl list --rate 1`",
+            "[a](architecture.md#none)", "",
             "    sudo make instal && TRACE_MOOD=ring ./app",
             "    trace-analyze out.trc \\", "        --tops 3"]))
         self.assertCountEqual([name.split()[1] for name in unknown_names(page)],
                               ["--by-paths", "stack", "--rate", "instal", "TRACE_MOOD", "--tops"])
-        self.assertEqual(list(broken_links(page)), ["docs/faulty.md:1: live.md#none"])
+        self.assertEqual(list(broken_links(page)), ["docs/faulty.md:2: architecture.md#none"])
 
 
 class Commands(unittest.TestCase):

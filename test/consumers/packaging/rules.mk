@@ -1,4 +1,4 @@
-# Installs trace in every way that docs/install.md gives, and uses each copy.
+# Installs trace in every way that docs/reference/install.md gives, and uses each copy.
 
 .PHONY: test-packaging test-windows-zip lint-packaging
 

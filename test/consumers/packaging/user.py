@@ -34,7 +34,7 @@ def files_in(folder: Path) -> set[str]:
 def broken_links(prefix: Path) -> list[str]:
     """In the installed manual, which has no checkout around it."""
     documents = prefix / "share/doc/trace"
-    return [link for page in (documents / "README.md", *documents.glob("docs/*.md"))
+    return [link for page in (documents / "README.md", *documents.glob("docs/**/*.md"))
             for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
             if not (page.parent / link).exists()]
 

@@ -1,5 +1,5 @@
 /* The `//: key words` lines that say how to build a program and what its trace must hold.
- * docs/testing.md lists the keys. */
+ * docs/contributing/testing.md lists the keys. */
 #ifndef SCENARIOS_DIRECTIVES_H
 #define SCENARIOS_DIRECTIVES_H
 

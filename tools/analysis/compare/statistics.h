@@ -1,5 +1,5 @@
 /* How far one figure moved between two sets of runs, and how far it could have by chance.
- * docs/regressions.md explains the method. Any thread. */
+ * docs/reference/comparisons.md explains the method. Any thread. */
 #ifndef TOOLS_ANALYSIS_COMPARE_STATISTICS_H
 #define TOOLS_ANALYSIS_COMPARE_STATISTICS_H
 
