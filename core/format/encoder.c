@@ -260,13 +260,13 @@ static enum encoder_status encode_slots(struct encoder *encoder, struct encoder_
 }
 
 /* A new thread's time starts at its first stamp, or with the epoch if that has no stamp yet. */
-static uint64_t first_ticks(const struct encoder_stream *stream, const uint64_t *ring,
+static uint64_t first_ticks(const struct encoder_stream *stream, const uint64_t *ring_buffer,
                             uint32_t mask, uint32_t cursor)
 {
     uint64_t epoch = stream->epoch;
     uint64_t stretch_ticks = 0; /* stalls and waits that lead up to the stamp */
     for (uint32_t position = stream->position; position != cursor; position++) {
-        uint64_t slot = ring[position & mask];
+        uint64_t slot = ring_buffer[position & mask];
         if (!(slot & SLOT_UNTIMED_BIT))
             return (epoch << EPOCH_SHIFT | (slot & SLOT_LOW_MASK)) - stretch_ticks;
         if ((slot & SLOT_LOW_MASK) == SLOT_STALL || (slot & SLOT_LOW_MASK) == SLOT_WAIT)
@@ -313,24 +313,25 @@ static enum encoder_status end_run(struct encoder *encoder, const struct encoder
 }
 
 enum encoder_status encoder_add_run(struct encoder *encoder, struct encoder_stream *stream,
-                                    const uint64_t *ring, uint32_t ring_slots, uint32_t cursor)
+                                    const uint64_t *ring_buffer, uint32_t buffer_slots,
+                                    uint32_t cursor)
 {
     mark_run_start(encoder, stream->ticks);
     if (stream->position == cursor || encoder_is_full(encoder))
         return ENCODER_OK;
-    if (cursor - stream->position > ring_slots)
+    if (cursor - stream->position > buffer_slots)
         return ENCODER_BAD_SLOTS;
     if (!make_stack_room(stream))
         return ENCODER_NO_MEMORY;
     if (stream->ticks == 0)
-        stream->ticks = first_ticks(stream, ring, ring_slots - 1, cursor);
+        stream->ticks = first_ticks(stream, ring_buffer, buffer_slots - 1, cursor);
 
     begin_run(encoder, stream);
     while (stream->position != cursor && encoder->count < CHUNK_EVENTS_TARGET) {
         uint32_t left = cursor - stream->position;
-        uint32_t index = stream->position & (ring_slots - 1);
-        uint32_t count = left < ring_slots - index ? left : ring_slots - index;
-        enum encoder_status status = encode_slots(encoder, stream, ring + index, count);
+        uint32_t index = stream->position & (buffer_slots - 1);
+        uint32_t count = left < buffer_slots - index ? left : buffer_slots - index;
+        enum encoder_status status = encode_slots(encoder, stream, ring_buffer + index, count);
         if (status != ENCODER_OK)
             return status;
     }

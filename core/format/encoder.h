@@ -1,5 +1,5 @@
-/* Turns the slots of threads' rings into events chunks. The runtime's writer uses it, and so does a
- * reader that finishes a trace from its live file. One thread at a time. */
+/* Turns the slots of threads' ring buffers into events chunks. The runtime's writer uses it, and so
+ * does a reader that finishes a trace from its live file. One thread at a time. */
 #ifndef CORE_FORMAT_ENCODER_H
 #define CORE_FORMAT_ENCODER_H
 
@@ -60,12 +60,13 @@ ZSTD_CCtx *encoder_zstd(struct encoder *encoder);
 void encoder_forget_addresses(struct encoder *encoder);
 
 /* Adds one run to the open chunk, from stream->position toward `cursor`, and advances the stream.
- * It stops early when the chunk is full. `ring_slots` is a power of two. */
+ * It stops early when the chunk is full. `buffer_slots` is a power of two. */
 enum encoder_status encoder_add_run(struct encoder *encoder, struct encoder_stream *stream,
-                                    const uint64_t *ring, uint32_t ring_slots, uint32_t cursor);
+                                    const uint64_t *ring_buffer, uint32_t buffer_slots,
+                                    uint32_t cursor);
 
-/* Adds a run of slots that are in no ring, from `*taken` on, and leaves the position as it is. It
- * advances `*taken`, and stops early when the chunk is full. */
+/* Adds a run of slots that are in no ring buffer, from `*taken` on, and leaves the position as it
+ * is. It advances `*taken`, and stops early when the chunk is full. */
 enum encoder_status encoder_add_slots(struct encoder *encoder, struct encoder_stream *stream,
                                       const uint64_t *slots, uint32_t count, uint32_t *taken);
 enum encoder_status encoder_add_slot(struct encoder *encoder, struct encoder_stream *stream,

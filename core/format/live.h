@@ -30,7 +30,7 @@ enum {
 
 enum {
     LIVE_PARTIAL = 1, /* some state had to go into plain memory, so this file lacks it */
-    LIVE_PAUSED = 2,  /* the trace has all that was recorded: slots in the rings do not count */
+    LIVE_PAUSED = 2,  /* the trace has all that was recorded: slots in ring buffers do not count */
     LIVE_DORMANT = 4, /* paused, and the threads' frames are out of date too */
     LIVE_LEFT = 8,    /* the process ends, or runs another program, of its own accord */
 };
@@ -133,11 +133,12 @@ static inline uint32_t live_depth(uint64_t state)
     return (uint32_t)state / (uint32_t)sizeof(struct live_frame);
 }
 
-/* Records are reused, and stay in the list. Slot n of a thread is item n modulo the ring's size. */
+/* Records are reused, and stay in the list. Slot n of a thread is item n modulo the ring buffer's
+ * size. */
 struct live_thread {
     _Atomic uint64_t state;
-    _Atomic uint64_t ring;   /* a block of slots */
-    _Atomic uint64_t frames; /* a block of bytes that holds the frames */
+    _Atomic uint64_t ring_buffer; /* a block of slots */
+    _Atomic uint64_t frames;      /* a block of bytes that holds the frames */
     _Atomic uint64_t repairs, stray_exits, switches, guesses;
     _Atomic uint64_t cpu_ns;
 

@@ -1,4 +1,4 @@
-/* An event as the hooks store it in a thread's ring: one 64-bit word.
+/* An event as the hooks store it in a thread's ring buffer: one 64-bit word.
  *
  *   timed:    value:48  0  ticks:15     an entry (the function's address), an exit or a mark
  *   counted:  value:48  11 depth:14     an untimed entry, after the exits that lead to this depth

@@ -76,7 +76,7 @@ static void settle_next(struct trace_capture *_Atomic *list, struct trace_captur
 
 static bool has_reached(const struct thread *thread, uint32_t position)
 {
-    return (int32_t)(thread->stream.position - position) >= 0;
+    return (int32_t)(thread->writer.stream.position - position) >= 0;
 }
 
 /* Begins and settles what is due at the stream's position. One that is destroyed already is never
@@ -144,8 +144,8 @@ static void read_inbox(void)
 
 static uint32_t nearer(const struct thread *thread, uint32_t cursor, uint32_t position)
 {
-    uint32_t distance = position - thread->stream.position;
-    return distance && distance < cursor - thread->stream.position ? position : cursor;
+    uint32_t distance = position - thread->writer.stream.position;
+    return distance && distance < cursor - thread->writer.stream.position ? position : cursor;
 }
 
 uint32_t captures_limit(struct thread *thread, uint32_t cursor)
@@ -187,7 +187,7 @@ void captures_release_thread(struct thread *thread)
     struct trace_capture *last = of_all_threads;
     for (struct trace_capture *capture = first_of(last); capture; capture = next_of(capture, last))
         if (capture->profile)
-            capture_profile_forget_thread(capture->profile, thread->stream.thread);
+            capture_profile_forget_thread(capture->profile, thread->writer.stream.thread);
 }
 
 void captures_begin_all_threads(void *capture)

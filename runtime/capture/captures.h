@@ -1,6 +1,6 @@
 /* Gives the open captures their events, and frees the destroyed ones. For the writer, but for what
- * says otherwise. A thread only notes where in its ring a capture begins and ends: the writer cuts
- * its runs there. */
+ * says otherwise. A thread only notes where in its ring buffer a capture begins and ends: the
+ * writer cuts its runs there. */
 #ifndef RUNTIME_CAPTURE_CAPTURES_H
 #define RUNTIME_CAPTURE_CAPTURES_H
 

@@ -44,7 +44,7 @@ enum policy selection_reconsider(uint64_t address)
         policy =
             settings_filter_functions() && is_filtered_out(&named) ? POLICY_DROPPED : POLICY_TIMED;
     if (!policy_set(address, policy))
-        threads_fail("record", "a function", "out of memory");
+        recording_fail("record", "a function", "out of memory");
     return policy;
 }
 

@@ -1,5 +1,5 @@
-/* The functions of <trace/capture.h>. They mark places in the calling thread's ring, and leave all
- * else to the writer. */
+/* The functions of <trace/capture.h>. They mark places in the calling thread's ring buffer, and
+ * leave all else to the writer. */
 #include <errno.h>
 #include <string.h>
 #include <trace/capture.h>
@@ -7,8 +7,8 @@
 #include "runtime/capture/capture_query.h"
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/hooks/overhead.h"
-#include "runtime/hooks/presence.h"
 #include "runtime/hooks/recording.h"
+#include "runtime/hooks/thread_mode.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
@@ -21,7 +21,7 @@
 static bool pause_program(struct recording *recording)
 {
     *recording = (struct recording){0};
-    while (!recording_begin(recording) || !presence_follow(recording) ||
+    while (!recording_begin(recording) || !thread_mode_follow(recording) ||
            !recording_close_gap(recording) || !recording_mark(recording)) {
         if (!recording_is_on())
             return false;
@@ -75,16 +75,17 @@ static trace_capture *create(struct recording *recording, bool all_threads)
 
 static trace_capture *begin(bool all_threads)
 {
-    if (!presence_hold(all_threads))
+    if (!thread_mode_hold(all_threads))
         return NULL;
     struct recording recording;
     trace_capture *capture = pause_program(&recording) ? create(&recording, all_threads) : NULL;
     resume_program(&recording);
-    /* The hooks are measured when one of them looks at the ring, and only a hook knows its kind. */
+    /* The hooks are measured when one of them looks at the ring buffer, and only a hook knows its
+     * kind. */
     if (overhead_is_due(recording.ticks))
         ONCE(local.slot_limit) = live_cursor(*local.state);
     if (!capture)
-        presence_release(all_threads);
+        thread_mode_release(all_threads);
     return capture;
 }
 
@@ -106,7 +107,7 @@ static bool is_inherited(const trace_capture *capture)
 
 static void end_all_threads(trace_capture *capture)
 {
-    if (!presence_hold(false))
+    if (!thread_mode_hold(false))
         return;
     struct recording recording;
     if (pause_program(&recording)) {
@@ -114,7 +115,7 @@ static void end_all_threads(trace_capture *capture)
         call_writer(&recording, (struct request){captures_end_all_threads, capture, true});
     }
     resume_program(&recording);
-    presence_release(false);
+    thread_mode_release(false);
 }
 
 static void end_own(trace_capture *capture)
@@ -133,7 +134,7 @@ static void end_on_writer(void *argument)
         return;
     capture->end_ticks = capture->thread->status == THREAD_RUNNING ? clock_ticks() : 0;
     capture->end = CAPTURE_END_IS_KNOWN | live_cursor(capture->thread->live->state);
-    presence_release_thread(capture->thread);
+    thread_mode_release_thread(capture->thread);
 }
 
 static void end_foreign(trace_capture *capture)
@@ -150,11 +151,11 @@ static void end(trace_capture *capture, bool is_wanted)
     if (!capture->thread) {
         if (is_wanted)
             end_all_threads(capture);
-        presence_release(true);
+        thread_mode_release(true);
     } else if (capture->thread == local.thread && capture->thread_id == local.thread->live->id) {
         if (is_wanted)
             end_own(capture);
-        presence_release(false);
+        thread_mode_release(false);
     } else if (!capture->is_settled) {
         end_foreign(capture);
     }
@@ -199,7 +200,7 @@ static void ask(void (*function)(void *), struct capture_query *query)
         capture->error = "the capture belongs to the process that forked this one";
         return;
     }
-    bool is_held = presence_hold(false);
+    bool is_held = thread_mode_hold(false);
     struct recording recording;
     if (is_held && pause_program(&recording)) {
         recording_block(&recording);
@@ -215,7 +216,7 @@ static void ask(void (*function)(void *), struct capture_query *query)
     }
     if (is_held) {
         resume_program(&recording);
-        presence_release(false);
+        thread_mode_release(false);
     }
 }
 

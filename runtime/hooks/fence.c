@@ -16,15 +16,15 @@ void fence_set(uint32_t ticks)
 static void judge_window(struct thread *thread, const struct recording *recording)
 {
     const struct live_header *header = live_area_header();
-    uint64_t ticks = recording->ticks - thread->window_ticks;
-    uint64_t slots = live_cursor(recording->state) - thread->window_cursor;
+    uint64_t ticks = recording->ticks - thread->own.window_ticks;
+    uint64_t slots = live_cursor(recording->state) - thread->own.window_cursor;
     uint64_t hook_ticks = (header->inner_cost + header->outer_cost) / (2 * COST_UNITS_PER_TICK);
     if (ticks < slots * (hook_ticks * SPARSE_HALF_HOOKS / 2 + local.fence_ticks))
-        thread->sparse_windows = 0;
-    else if (ticks < LONG_GAP_TICKS && thread->sparse_windows < WINDOWS_TO_CONVINCE)
-        thread->sparse_windows++;
-    thread->window_ticks = recording->ticks;
-    thread->window_cursor = live_cursor(recording->state);
+        thread->own.sparse_windows = 0;
+    else if (ticks < LONG_GAP_TICKS && thread->own.sparse_windows < WINDOWS_TO_CONVINCE)
+        thread->own.sparse_windows++;
+    thread->own.window_ticks = recording->ticks;
+    thread->own.window_cursor = live_cursor(recording->state);
 }
 
 bool fence_reconsider(struct recording *recording)
@@ -33,7 +33,7 @@ bool fence_reconsider(struct recording *recording)
         return true;
     judge_window(local.thread, recording);
     bool is_wanted =
-        settings.fence == FENCE_ALWAYS || local.thread->sparse_windows == WINDOWS_TO_CONVINCE;
+        settings.fence == FENCE_ALWAYS || local.thread->own.sparse_windows == WINDOWS_TO_CONVINCE;
     uint32_t ticks = is_wanted ? live_area_header()->fence_ticks : 0;
     if (ticks == local.fence_ticks)
         return true;

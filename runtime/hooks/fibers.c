@@ -1,6 +1,6 @@
 #include "runtime/hooks/fibers.h"
 
-#include "runtime/hooks/presence.h"
+#include "runtime/hooks/thread_mode.h"
 #include "runtime/state/abandoned.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/map.h"
@@ -50,10 +50,10 @@ static bool ended_on_own_stack(struct thread *thread, const struct placement *pl
                      (is_outermost ? THREAD_START_REACH_BYTES : UNSEEN_START_REACH_BYTES);
     if ((!os_is_near_own_stack_top(place->high_sp, reach) &&
          main_stack_top - place->high_sp > MAIN_STACK_REACH_BYTES) ||
-        (is_outermost && place->high_sp + NEAR_BYTES < thread->outermost_sp))
+        (is_outermost && place->high_sp + NEAR_BYTES < thread->stack.outermost_sp))
         return false;
     if (is_outermost)
-        thread->outermost_sp = place->high_sp;
+        thread->stack.outermost_sp = place->high_sp;
     return true;
 }
 
@@ -78,13 +78,14 @@ static struct stack_view view_of(const struct live_frame *frames, uint32_t depth
 /* The frames are read after the depth, so they have room for it. */
 static struct stack_view view_of_thread(const struct thread *thread, uint64_t state)
 {
-    return view_of(thread->frames, thread->stack_was_taken ? 0 : live_depth(state), &thread->stack);
+    return view_of(thread->stack.frames, thread->stack.was_taken ? 0 : live_depth(state),
+                   &thread->stack.identity);
 }
 
 /* The stack may have run while the hooks were patched out. */
 static bool is_out_of_date(const struct parked_stack *stack)
 {
-    return stack->identity.armings != attention.armings;
+    return stack->identity.armings != tracing.armings;
 }
 
 static bool is_on_stack(const struct parked_stack *stack, const struct hook_call *call,
@@ -103,10 +104,10 @@ static bool is_on_stack(const struct parked_stack *stack, const struct hook_call
 static struct parked_stack *take_from_other_thread(const struct hook_call *call,
                                                    struct placement *place)
 {
-    for (struct thread *other = on_fibers; other; other = other->next_on_fiber) {
+    for (struct thread *other = on_fibers; other; other = other->stack.next_on_fiber) {
         struct stack_view view = view_of_thread(other, other->live->state);
         if (other == local.thread || other->status == THREAD_FREE || view.depth == 0 ||
-            other->stack.name || other->live->armings != attention.armings)
+            other->stack.identity.name || other->live->armings != tracing.armings)
             continue;
         uint64_t root_sp = root_sp_of(&view);
         if (root_sp + NEAR_BYTES < place->low_sp || root_sp > place->high_sp + NEAR_BYTES)
@@ -114,10 +115,10 @@ static struct parked_stack *take_from_other_thread(const struct hook_call *call,
         struct placement found = locate(&view, call);
         if (!found.is_found || found.is_guess)
             continue;
-        struct parked_stack *stack = parked_create(view.frames, view.depth, other->stack);
+        struct parked_stack *stack = parked_create(view.frames, view.depth, other->stack.identity);
         if (stack) {
-            other->frames[view.depth] = (struct live_frame){0};
-            other->stack_was_taken = true;
+            other->stack.frames[view.depth] = (struct live_frame){0};
+            other->stack.was_taken = true;
             *place = found;
         }
         return stack;
@@ -128,9 +129,9 @@ static struct parked_stack *take_from_other_thread(const struct hook_call *call,
 /* A stack's root lies within the walk that `place` describes, or just beyond either end. */
 static struct parked_stack *take_stack_of(const struct hook_call *call, struct placement *place)
 {
-    struct parked_stack *stack = local.thread->parked_own_stack;
+    struct parked_stack *stack = local.thread->stack.parked_own_stack;
     if (is_on_stack(stack, call, place)) {
-        local.thread->parked_own_stack = NULL;
+        local.thread->stack.parked_own_stack = NULL;
         return stack;
     }
     stack = is_tail_exit(call) ? parked_before(&parked, call->sp) : NULL;
@@ -150,9 +151,9 @@ static void leave_list(struct thread *thread)
 {
     struct thread **link = &on_fibers;
     while (*link && *link != thread)
-        link = &(*link)->next_on_fiber;
+        link = &(*link)->stack.next_on_fiber;
     if (*link)
-        *link = thread->next_on_fiber;
+        *link = thread->stack.next_on_fiber;
 }
 
 static void abandon(struct parked_stack *stack)
@@ -197,22 +198,23 @@ static void sweep(void)
 static void park_current(const struct recording *recording)
 {
     struct thread *thread = local.thread;
-    if (!thread->stack.is_own)
+    if (!thread->stack.identity.is_own)
         leave_list(thread);
     struct stack_view view = view_of_thread(thread, recording->state);
     if (view.depth == 0 || local.variant == VARIANT_ASLEEP)
         return;
     if (parked.bytes > swept_bytes + swept_bytes / 2 + KEPT_LOST_BYTES)
         sweep();
-    thread->stack.armings = local.armings;
-    struct parked_stack *stack = parked_create(view.frames, view.depth, thread->stack);
+    thread->stack.identity.armings = local.armings;
+    struct parked_stack *stack = parked_create(view.frames, view.depth, thread->stack.identity);
     if (!stack) {
-        threads_fail("record", "a fiber", "out of memory");
-    } else if (thread->stack.is_own && !thread->stack.name) {
-        parked_destroy(thread->parked_own_stack);
-        thread->parked_own_stack = stack;
+        recording_fail("record", "a fiber", "out of memory");
+    } else if (thread->stack.identity.is_own && !thread->stack.identity.name) {
+        parked_destroy(thread->stack.parked_own_stack);
+        thread->stack.parked_own_stack = stack;
     } else {
-        stack->key = thread->stack.name ? thread->stack.name | NAMED_KEY : root_sp_of(&view);
+        stack->key = thread->stack.identity.name ? thread->stack.identity.name | NAMED_KEY
+                                                 : root_sp_of(&view);
         abandon(parked_remove(&parked, stack->key));
         parked_insert(&parked, stack);
     }
@@ -237,7 +239,7 @@ static bool switch_to(struct recording *recording, struct stack_identity identit
                       struct parked_stack *stack)
 {
     struct thread *thread = local.thread;
-    thread->live->switches += identity.id != thread->stack.id && local.epoch_ticks;
+    thread->live->switches += identity.id != thread->stack.identity.id && local.epoch_ticks;
     bool done = recording_mark(recording) &&
                 recording_put(recording, slot_untimed(SLOT_SWITCH, identity.id),
                               -(int64_t)live_depth(recording->state));
@@ -246,8 +248,8 @@ static bool switch_to(struct recording *recording, struct stack_identity identit
     recording->owes_stamp = true;
     parked_destroy(stack);
 
-    thread->stack_was_taken = false;
-    thread->stack = identity;
+    thread->stack.was_taken = false;
+    thread->stack.identity = identity;
     if (!identity.is_own && !local.is_detached && settings_are_dormant() &&
         !atomic_exchange(&has_warned_of_missing, true))
         message_post(
@@ -255,7 +257,7 @@ static bool switch_to(struct recording *recording, struct stack_identity identit
             "paths on fibers lack the frames that were entered while the process was dormant");
     if (!identity.is_own) {
         lock_take(&lock);
-        thread->next_on_fiber = on_fibers;
+        thread->stack.next_on_fiber = on_fibers;
         on_fibers = thread;
         lock_release(&lock);
     }
@@ -274,7 +276,7 @@ bool fibers_place(struct recording *recording, const struct hook_call *call,
     struct stack_view view = view_of_thread(thread, recording->state);
     *place = locate(&view, call);
     bool is_own = !place->is_found && ended_on_own_stack(thread, place);
-    if (is_own && thread->stack.is_own && !thread->parked_own_stack) {
+    if (is_own && thread->stack.identity.is_own && !thread->stack.parked_own_stack) {
         place->is_found = true;
         place->depth = frames_root_zones(view.frames, view.depth);
     }
@@ -285,17 +287,17 @@ bool fibers_place(struct recording *recording, const struct hook_call *call,
 
     lock_take(&lock);
     struct parked_stack *stack = take_stack_of(call, place);
-    const struct parked_stack *own = thread->parked_own_stack;
+    const struct parked_stack *own = thread->stack.parked_own_stack;
     /* No walk finds a stack by its zones, but the thread's own is known. */
     if (!stack && is_own && own && frames_root_zones(own->frames, own->depth)) {
-        stack = thread->parked_own_stack;
-        thread->parked_own_stack = NULL;
+        stack = thread->stack.parked_own_stack;
+        thread->stack.parked_own_stack = NULL;
         place->is_found = true;
         place->depth = frames_root_zones(own->frames, own->depth);
     }
     /* A name that was announced belongs to the stack on which the next call turns up. */
-    uint64_t name = view.depth ? 0 : thread->stack.name;
-    bool stays = !stack && (call->is_exit || (thread->stack.name && !is_own));
+    uint64_t name = view.depth ? 0 : thread->stack.identity.name;
+    bool stays = !stack && (call->is_exit || (thread->stack.identity.name && !is_own));
     struct stack_identity identity = {.is_own = is_own};
     if (!stays) {
         park_current(recording);
@@ -310,8 +312,8 @@ bool fibers_place(struct recording *recording, const struct hook_call *call,
         place->depth = stays ? frames_root_zones(view.frames, view.depth) : 0;
     }
     if (!stack && !stays && is_own) {
-        parked_destroy(thread->parked_own_stack);
-        thread->parked_own_stack = NULL;
+        parked_destroy(thread->stack.parked_own_stack);
+        thread->stack.parked_own_stack = NULL;
     }
     return stays || switch_to(recording, identity, stack);
 }
@@ -324,8 +326,8 @@ bool fibers_switch_by_name(struct recording *recording, uint64_t name)
     park_current(recording);
     struct parked_stack *stack = name ? parked_remove(&parked, name | NAMED_KEY) : NULL;
     if (!name) {
-        stack = local.thread->parked_own_stack;
-        local.thread->parked_own_stack = NULL;
+        stack = local.thread->stack.parked_own_stack;
+        local.thread->stack.parked_own_stack = NULL;
     }
     if (name && stack && is_out_of_date(stack)) {
         abandon(stack);
@@ -340,21 +342,21 @@ bool fibers_switch_by_name(struct recording *recording, uint64_t name)
 void fibers_forget_stack(void)
 {
     struct thread *thread = local.thread;
-    parked_destroy(thread->parked_own_stack);
-    thread->parked_own_stack = NULL;
-    if (thread->stack.is_own || thread->stack.name)
+    parked_destroy(thread->stack.parked_own_stack);
+    thread->stack.parked_own_stack = NULL;
+    if (thread->stack.identity.is_own || thread->stack.identity.name)
         return;
     lock_take(&lock);
     leave_list(thread);
     lock_release(&lock);
-    thread->stack = (struct stack_identity){.is_own = true};
+    thread->stack.identity = (struct stack_identity){.is_own = true};
 }
 
 /* A destructor that ran after fibers_leave_thread may have left the record on a fiber. */
 void fibers_begin_thread(struct thread *thread)
 {
-    parked_destroy(thread->parked_own_stack);
-    thread->parked_own_stack = NULL;
+    parked_destroy(thread->stack.parked_own_stack);
+    thread->stack.parked_own_stack = NULL;
     lock_take(&lock);
     leave_list(thread);
     lock_release(&lock);
@@ -364,13 +366,13 @@ bool fibers_leave_thread(struct recording *recording)
 {
     struct thread *thread = local.thread;
     if (!recording_block(recording) ||
-        (!thread->stack.is_own && !fibers_switch_by_name(recording, 0)))
+        (!thread->stack.identity.is_own && !fibers_switch_by_name(recording, 0)))
         return false;
-    parked_destroy(thread->parked_own_stack);
-    thread->parked_own_stack = NULL;
+    parked_destroy(thread->stack.parked_own_stack);
+    thread->stack.parked_own_stack = NULL;
     uint32_t depth = live_depth(recording->state);
     if (depth && local.variant != VARIANT_ASLEEP)
-        thread->live->repairs += depth - presence_marks_missing(&recording_frames()[1]);
+        thread->live->repairs += depth - thread_mode_marks_missing(&recording_frames()[1]);
     return recording_stamp(recording) && recording_pop_to(recording, 0);
 }
 

@@ -6,7 +6,7 @@
 #include "runtime/hooks/headroom.h"
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/hooks/overhead.h"
-#include "runtime/hooks/presence.h"
+#include "runtime/hooks/thread_mode.h"
 #include "runtime/patch/dormancy.h"
 #include "runtime/patch/patcher.h"
 #include "runtime/platform/spare_stack.h"
@@ -91,7 +91,7 @@ static bool push(struct recording *recording, const struct hook_call *call,
     uint32_t flags = (place->is_inlined ? FRAME_INLINED : 0) | (is_timed ? 0 : FRAME_UNTIMED);
     if (place->is_in_handler) {
         flags |= FRAME_SIGNAL;
-        uint32_t *first = &local.thread->stack.signal_depth;
+        uint32_t *first = &local.thread->stack.identity.signal_depth;
         if (*first >= depth || !(frames[*first].flags & FRAME_SIGNAL))
             *first = depth;
     } else {
@@ -128,14 +128,14 @@ bool general_settle(struct recording *recording, const struct hook_call *call,
 void general_count_stray_exit(const struct recording *recording)
 {
     bool is_expected =
-        live_depth(recording->state) && presence_marks_missing(&recording_frames()[1]);
+        live_depth(recording->state) && thread_mode_marks_missing(&recording_frames()[1]);
     counter_add(&local.thread->live->stray_exits, !is_expected);
 }
 
 static bool try_event(struct recording *recording, const struct hook_call *call)
 {
     if (local.variant == VARIANT_ASLEEP)
-        return attention_duty() != DUTY_PATCH_OUT || stays_while_dormant(call) ||
+        return hook_mode_now() != HOOK_MODE_PATCH_OUT || stays_while_dormant(call) ||
                ask_writer(recording, patch_dormant_on_writer, call->site);
     /* A bare exit is known by its place, and its address means something only if it has none. */
     bool is_known = !(call->is_bare && call->is_exit);
@@ -170,7 +170,7 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
 /* All that is rare, and comes before any event. */
 static bool catch_up(struct recording *recording, const struct hook_call *call)
 {
-    if (!recording_begin(recording) || !presence_follow(recording) ||
+    if (!recording_begin(recording) || !thread_mode_follow(recording) ||
         !close_skipped_frames(recording) || !recording_close_gap(recording) ||
         (!local.is_detached && !fence_reconsider(recording)))
         return false;

@@ -5,7 +5,7 @@
 #define RUNTIME_HOOKS_HEADROOM_H
 
 #include "runtime/hooks/local.h"
-#include "runtime/state/attention.h"
+#include "runtime/state/hook_mode.h"
 #include "runtime/state/threads.h"
 
 enum {
@@ -25,7 +25,7 @@ ALWAYS_INLINE uint64_t headroom_place_of(const struct hook_call *call)
 
 ALWAYS_INLINE bool headroom_is_in_handler(uint64_t state)
 {
-    uint32_t depth = local.thread->stack.signal_depth;
+    uint32_t depth = local.thread->stack.identity.signal_depth;
     return depth && depth <= live_depth(state) &&
            top_of((uint64_t)depth * FRAME_BYTES)->flags & FRAME_SIGNAL;
 }
@@ -34,12 +34,12 @@ ALWAYS_INLINE bool headroom_is_certain(const struct hook_call *call)
 {
     if (local.variant == VARIANT_OFF)
         return true;
-    enum duty duty = attention_duty();
-    if (local.variant == VARIANT_UNSTARTED || duty == DUTY_FORKED)
+    enum hook_mode mode = hook_mode_now();
+    if (local.variant == VARIANT_UNSTARTED || mode == HOOK_MODE_FORKED)
         return false;
     /* A thread that stays asleep does nothing about a zone. */
     if (local.variant == VARIANT_ASLEEP)
-        return call->is_api && (duty == DUTY_NONE || duty == DUTY_PATCH_OUT);
+        return call->is_api && (mode == HOOK_MODE_NONE || mode == HOOK_MODE_PATCH_OUT);
     uint64_t state = *local.state;
     if (headroom_is_in_handler(state))
         return false;

@@ -6,7 +6,7 @@
 #include "runtime/hooks/fibers.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/overhead.h"
-#include "runtime/hooks/presence.h"
+#include "runtime/hooks/thread_mode.h"
 #include "runtime/patch/dormancy.h"
 #include "runtime/patch/patcher.h"
 #include "runtime/patch/prefilter.h"
@@ -34,7 +34,7 @@ static bool has_clock;
 static void take_ownership(void)
 {
     owner_pid = os_process_id();
-    attention_publish();
+    hook_mode_publish();
 }
 
 /* Such a child runs in its parent's memory, and must neither start nor end the parent's trace. */
@@ -50,7 +50,7 @@ static void configure(const struct host_facts *facts)
     run_begin();
     fibers_set_main_stack_top(facts->main_stack_top);
     patcher_learn_hooks(hooks_for_patcher());
-    attention_begin();
+    hook_mode_begin();
     take_ownership();
     phase = PHASE_CONFIGURED;
 }
@@ -72,7 +72,7 @@ static bool open_trace(const struct host_facts *facts)
 
 static bool may_do_without_record(void)
 {
-    return settings.mode == MODE_OFF && attention_duty() == DUTY_NONE && !local.needs_record;
+    return settings.mode == MODE_OFF && hook_mode_now() == HOOK_MODE_NONE && !local.needs_record;
 }
 
 /* With signals blocked. Stays in PHASE_NEW while the loader is still relocating. */
@@ -108,7 +108,7 @@ static void start_over_in_child(void)
     if (!live_area_reset_after_fork() && local.state)
         local.state = &spare_state;
     lock_reset(&lock);
-    attention.global_holds = attention.thread_holds = 0;
+    tracing.global_holds = tracing.thread_holds = 0;
     take_ownership();
     if (phase == PHASE_RECORDING)
         phase = PHASE_CONFIGURED;
@@ -183,9 +183,9 @@ static void give_record(uint64_t code)
     fibers_begin_thread(thread);
     /* In a forked child, that is the thread's record from before the fork. */
     if (local.thread)
-        thread_give_name(thread, local.thread->given_name);
+        thread_give_name(thread, local.thread->own.given_name);
     recording_attach(thread);
-    presence_begin_thread();
+    thread_mode_begin_thread();
     if (local.stack_at_fork)
         recording_between(resume_inherited_frames, 0);
 }
@@ -345,7 +345,8 @@ static void before_fork(void)
         return;
     uint64_t signals = os_block_signals();
     struct thread *thread = local.thread;
-    local.stack_at_fork = parked_create(thread->frames, live_depth(*local.state), thread->stack);
+    local.stack_at_fork =
+        parked_create(thread->stack.frames, live_depth(*local.state), thread->stack.identity);
     os_restore_signals(signals);
 }
 

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_HOOKS_LIFECYCLE_H
 #define RUNTIME_HOOKS_LIFECYCLE_H
 
-#include "runtime/state/attention.h"
+#include "runtime/state/hook_mode.h"
 
 /* When the runtime has been loaded, and when all other code has had its destructors. */
 void lifecycle_begin(void);
@@ -33,7 +33,7 @@ void lifecycle_write_late_event(void);
 /* For a thread that has been recording. */
 ALWAYS_INLINE bool lifecycle_missed_fork(void)
 {
-    return attention_duty() == DUTY_FORKED;
+    return hook_mode_now() == HOOK_MODE_FORKED;
 }
 
 #endif

@@ -32,12 +32,12 @@ struct hook_state {
     uint32_t variant;
     uint32_t top_limit;     /* a frame may be pushed on a top below this offset */
     uint32_t counted_limit; /* the same for an untimed frame */
-    uint32_t ring_mask;
-    uint64_t *ring;
+    uint32_t buffer_mask;
+    uint64_t *buffer;
     char *frames;
     volatile uint64_t *state;
     uint64_t epoch_ticks;   /* when the epoch began; 0 before the first */
-    uint32_t slot_limit;    /* the ring needs a look when the cursor gets here */
+    uint32_t slot_limit;    /* the ring buffer needs a look when the cursor gets here */
     uint32_t fence_ticks;   /* what a fence before each stamp costs, or 0 while there is none */
     uint32_t keeping_limit; /* top_limit under VARIANT_KEEPING, and otherwise 0 */
     uint32_t attached_top;  /* its offset when the thread last left that variant */
@@ -75,7 +75,8 @@ struct hook_call {
 #define HOOK __attribute__((noinline, section("trace_hooks")))
 #endif
 
-/* The frames and the ring only grow. Read after the state, and the mask first, they contain it. */
+/* The frames and the ring buffer only grow. Read after the state, and the mask first, they contain
+ * it. */
 ALWAYS_INLINE struct live_frame *top_of(uint64_t state)
 {
     return (struct live_frame *)(ONCE(local.frames) + (uint32_t)state);
@@ -83,8 +84,8 @@ ALWAYS_INLINE struct live_frame *top_of(uint64_t state)
 
 ALWAYS_INLINE volatile uint64_t *slot_at(uint32_t position)
 {
-    uint32_t index = position & ONCE(local.ring_mask);
-    return ONCE(local.ring) + index;
+    uint32_t index = position & ONCE(local.buffer_mask);
+    return ONCE(local.buffer) + index;
 }
 
 ALWAYS_INLINE uint64_t state_after(uint64_t state, int64_t depth_step)

@@ -16,7 +16,7 @@ enum {
     BATCH_CALLS = 32,
     BATCHES = 3,
     ATTEMPTS = 4 * BATCHES,
-    RING_SLOTS = 4 * BATCH_CALLS,
+    BUFFER_SLOTS = 4 * BATCH_CALLS,
     WORK_STEPS = 32,
     FIRST_INTERVAL_TICKS = 1 << 19,
     LONGEST_INTERVAL_TICKS = 1 << 25,
@@ -35,7 +35,7 @@ static _Atomic uint64_t due_ticks;
 static _Atomic int32_t strides_left;
 static uint64_t interval_ticks;
 static bool is_spoilt;
-static uint64_t ring[RING_SLOTS];
+static uint64_t ring_buffer[BUFFER_SLOTS];
 static struct live_frame frames[2];
 static uint64_t state;
 
@@ -59,7 +59,7 @@ void overhead_reset_after_fork(void)
 static int64_t run_batch(probe *function, uint64_t steps, uint64_t calls)
 {
     state = 0;
-    memset(ring, (uint8_t)VACANT_SLOT, sizeof ring);
+    memset(ring_buffer, (uint8_t)VACANT_SLOT, sizeof ring_buffer);
     uint64_t start = clock_ticks();
     local.epoch_ticks = start;
     probe_repeat(function, steps, calls, &frames[0].sp);
@@ -87,8 +87,9 @@ static bool time_probe(probe *function, uint64_t steps, struct timing *timing)
             continue;
         int64_t inside_ticks = 0;
         for (size_t i = 0; i < live_cursor(state); i++)
-            if (!(ring[i] & SLOT_UNTIMED_BIT))
-                inside_ticks += ring[i] >> SLOT_VALUE_SHIFT ? -(int16_t)ring[i] : (int16_t)ring[i];
+            if (!(ring_buffer[i] & SLOT_UNTIMED_BIT))
+                inside_ticks += ring_buffer[i] >> SLOT_VALUE_SHIFT ? -(int16_t)ring_buffer[i]
+                                                                   : (int16_t)ring_buffer[i];
         insert_sorted(totals, count, ticks * COST_UNITS_PER_TICK / BATCH_CALLS);
         insert_sorted(insides, count++, inside_ticks * COST_UNITS_PER_TICK / BATCH_CALLS);
     }
@@ -149,9 +150,9 @@ void overhead_measure(bool is_bare)
         .variant = own.variant,
         .top_limit = FRAME_BYTES,
         .counted_limit = FRAME_BYTES,
-        .ring_mask = RING_SLOTS - 1,
-        .slot_limit = RING_SLOTS,
-        .ring = ring,
+        .buffer_mask = BUFFER_SLOTS - 1,
+        .slot_limit = BUFFER_SLOTS,
+        .buffer = ring_buffer,
         .frames = (char *)frames,
         .state = &state,
         .is_measuring = true,

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* For a thread that has opened a stride of its ring. Safe anywhere. */
+/* For a thread that has opened a stride of its ring buffer. Safe anywhere. */
 bool overhead_is_due(uint64_t now_ticks);
 
 /* Takes about 30 microseconds. `is_bare` picks the hooks of -mfentry. */

@@ -1,6 +1,6 @@
 #include "runtime/hooks/recording.h"
 
-#include "runtime/hooks/presence.h"
+#include "runtime/hooks/thread_mode.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
@@ -35,10 +35,10 @@ void recording_attach(struct thread *thread)
 {
     local.thread = thread;
     local.state = (volatile uint64_t *)&thread->live->state;
-    local.ring = (uint64_t *)live_block_offset(thread->ring);
-    local.ring_mask = (uint32_t)live_block_items(thread->ring) - 1;
-    local.frames = (char *)thread->frames;
-    local.top_limit = (thread->frame_capacity - 1) * FRAME_BYTES;
+    local.buffer = (uint64_t *)live_block_offset(thread->buffer.block);
+    local.buffer_mask = (uint32_t)live_block_items(thread->buffer.block) - 1;
+    local.frames = (char *)thread->stack.frames;
+    local.top_limit = (thread->stack.capacity - 1) * FRAME_BYTES;
     local.counted_limit = smaller(local.top_limit, UNTIMED_DEPTH_LIMIT * FRAME_BYTES);
     local.keeping_limit = local.variant == VARIANT_KEEPING ? local.top_limit : 0;
     local.slot_limit = live_cursor(*local.state);
@@ -69,23 +69,23 @@ static void open_stride(struct recording *recording, uint32_t slots)
     recording->has_opened_stride = true;
 }
 
-/* A small ring that fills between two sweeps of the writer grows, while the budget lasts. */
-static bool tend_ring(struct recording *recording)
+/* A small ring buffer that fills between two sweeps of the writer grows, while the budget lasts. */
+static bool tend_buffer(struct recording *recording)
 {
     struct thread *thread = local.thread;
     uint32_t cursor = live_cursor(recording->state);
     for (;;) {
-        uint32_t freed = thread->freed;
-        uint32_t size = ONCE(local.ring_mask) + 1;
+        uint32_t freed = thread->buffer.freed;
+        uint32_t size = ONCE(local.buffer_mask) + 1;
         uint32_t pending = cursor - freed;
         if (!is_undisturbed(recording) || !recording_is_on())
             return false;
-        bool may_grow = thread_may_grow_ring(thread);
+        bool may_grow = ring_buffer_may_grow(thread);
         if (may_grow && pending >= size / 2) {
             if (!recording_block(recording))
                 return false;
             recording->owes_stamp = true;
-            may_grow = thread_grow_ring(thread);
+            may_grow = ring_buffer_grow(thread);
             recording_attach(thread);
             if (may_grow)
                 continue;
@@ -95,8 +95,8 @@ static bool tend_ring(struct recording *recording)
             (!may_grow && pending >= smaller(size / 4, DRAIN_SLOTS) && !thread->is_queued)) {
             uint64_t signals = os_block_signals();
             if (size > 4 * STRIDE_SLOTS)
-                mailbox_make_way(has_room || presence_may_drop());
-            thread->is_waiting = !has_room && !presence_may_drop();
+                mailbox_make_way(has_room || thread_mode_may_drop());
+            thread->buffer.is_waiting = !has_room && !thread_mode_may_drop();
             thread_ask_for_drain(thread);
             os_restore_signals(signals);
         }
@@ -105,10 +105,10 @@ static bool tend_ring(struct recording *recording)
             open_stride(recording, smaller(size - pending - 1, smaller(size / 4, STRIDE_SLOTS)));
             return true;
         }
-        thread->waits++;
-        if (presence_may_drop())
-            return presence_begin_gap(recording);
-        mailbox_await(&thread->freed, freed);
+        thread->buffer.waits++;
+        if (thread_mode_may_drop())
+            return thread_mode_begin_gap(recording);
+        mailbox_await(&thread->buffer.freed, freed);
     }
 }
 
@@ -116,7 +116,7 @@ static bool make_room(struct recording *recording, int32_t slots)
 {
     return ONCE(local.is_detached) ||
            (int32_t)(ONCE(local.slot_limit) - live_cursor(recording->state)) >= slots ||
-           tend_ring(recording);
+           tend_buffer(recording);
 }
 
 static bool put_detached(struct recording *recording, uint64_t slot, int64_t depth_step)
@@ -136,13 +136,14 @@ bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_ste
         return false;
     if (ONCE(local.is_detached))
         return put_detached(recording, slot, depth_step);
-    /* The ring is new, or a signal has kept a hook from committing the slot that it filled. */
+    /* The ring buffer is new, or a signal has kept a hook from committing the slot that it filled.
+     */
     uint32_t cursor = live_cursor(recording->state);
     if (*slot_at(cursor) != VACANT_SLOT) {
         /* A fiber that a handler had switched out may have put back an old limit meanwhile. */
         if (!recording_block(recording) || (int32_t)(ONCE(local.slot_limit) - cursor) <= 0)
             return false;
-        thread_vacate_slots(local.thread, cursor, local.slot_limit);
+        ring_buffer_vacate(local.thread, cursor, local.slot_limit);
     }
     if (!commit(recording->state, slot, depth_step))
         return false;
@@ -159,7 +160,7 @@ static uint64_t last_stamp(const struct recording *recording)
     uint64_t ticks =
         local.epoch_ticks | (slot & SLOT_UNTIMED_BIT ? SLOT_LOW_MASK : slot & SLOT_LOW_MASK);
     ticks = local.epoch_ticks ? ticks : local.detach_ticks;
-    uint64_t start_ticks = atomic_load_explicit(&attention.start_ticks, memory_order_relaxed);
+    uint64_t start_ticks = atomic_load_explicit(&tracing.start_ticks, memory_order_relaxed);
     return ticks && start_ticks > ticks ? start_ticks : ticks;
 }
 
@@ -179,10 +180,11 @@ static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
     struct thread *thread = local.thread;
     thread->live->cpu_ns = cpu_ns;
     thread->cpu_read_ticks = ticks;
-    if (ticks - thread->name_read_ticks >= (uint64_t)NAME_READING_TICKS << thread->name_doublings) {
+    if (ticks - thread->own.name_read_ticks >= (uint64_t)NAME_READING_TICKS
+                                                   << thread->own.name_doublings) {
         os_thread_name(0, thread->live->name);
-        thread->name_read_ticks = ticks;
-        thread->name_doublings += thread->name_doublings < NAME_READING_DOUBLINGS;
+        thread->own.name_read_ticks = ticks;
+        thread->own.name_doublings += thread->own.name_doublings < NAME_READING_DOUBLINGS;
     }
 }
 
@@ -209,9 +211,9 @@ bool recording_close_gap(struct recording *recording)
     struct thread *thread = local.thread;
     int64_t gap_ticks =
         recording->last_ticks ? (int64_t)(recording->ticks - recording->last_ticks) : 0;
-    bool is_read = gap_ticks >= (thread->gaps.readings ? SHORT_GAP_TICKS : LONG_GAP_TICKS);
+    bool is_read = gap_ticks >= (thread->own.gaps.readings ? SHORT_GAP_TICKS : LONG_GAP_TICKS);
     if (!is_read && gap_ticks >= SHORT_GAP_TICKS)
-        thread->gaps.unread_ticks += (uint64_t)gap_ticks;
+        thread->own.gaps.unread_ticks += (uint64_t)gap_ticks;
     uint64_t unread_ticks = recording->ticks - thread->cpu_read_ticks;
     if ((!is_read && unread_ticks < CPU_READING_TICKS) ||
         unread_ticks < clock_ticks_of_ns(os_thread_cpu_step_ns()))
@@ -226,7 +228,7 @@ bool recording_close_gap(struct recording *recording)
     /* The two clocks are read a moment apart, which is no waiting. */
     waited_ticks = waited_ticks < SHORT_GAP_TICKS / 2 ? 0 : waited_ticks;
     note_cpu_time(cpu_ns, now_ticks);
-    watch_short_gaps(&thread->gaps, is_read ? gap_ticks : LONG_GAP_TICKS, waited_ticks);
+    watch_short_gaps(&thread->own.gaps, is_read ? gap_ticks : LONG_GAP_TICKS, waited_ticks);
     if (messages_await_printing() && recording_block(recording))
         messages_print();
     recording->owes_stamp = true;
@@ -313,7 +315,7 @@ void recording_end(struct recording *recording)
 void recording_between(bool (*step)(struct recording *, uint64_t), uint64_t argument)
 {
     struct recording recording = {.signals = os_block_signals(), .is_blocking = true};
-    if (recording_begin(&recording) && presence_follow(&recording) &&
+    if (recording_begin(&recording) && thread_mode_follow(&recording) &&
         recording_close_gap(&recording) && step)
         step(&recording, argument);
     recording_end(&recording);

@@ -1,5 +1,5 @@
-/* Puts slots into the calling thread's ring from the slow paths: it finds room, keeps the epoch,
- * and accounts for waiting and for the tracer's own time. For the hooks.
+/* Puts slots into the calling thread's ring buffer from the slow paths: it finds room, keeps the
+ * epoch, and accounts for waiting and for the tracer's own time. For the hooks.
  *
  * A step returns false when a signal handler has recorded something since recording_begin, or when
  * recording has stopped. The caller then starts over. */
@@ -23,7 +23,8 @@ struct recording {
 
 bool recording_is_on(void);
 
-/* Sets the hooks up for a new thread, or for a changed ring or stack. With signals blocked. */
+/* Sets the hooks up for a new thread, or for a changed ring buffer or stack. With signals blocked.
+ */
 void recording_attach(struct thread *thread);
 
 bool recording_begin(struct recording *recording);
@@ -52,7 +53,7 @@ bool recording_pop_to(struct recording *recording, uint32_t depth);
 void recording_end(struct recording *recording);
 
 /* Runs a step of the runtime's own between the thread's events, with signals blocked. With NULL the
- * thread only catches up with its duty. */
+ * thread only catches up with its mode. */
 void recording_between(bool (*step)(struct recording *, uint64_t), uint64_t argument);
 
 static inline struct live_frame *recording_frames(void)

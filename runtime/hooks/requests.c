@@ -2,7 +2,7 @@
 #include <trace/trace.h>
 
 #include "runtime/hooks/lifecycle.h"
-#include "runtime/hooks/presence.h"
+#include "runtime/hooks/thread_mode.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/store/store.h"
@@ -28,9 +28,9 @@ static bool start(struct recording *recording, uint64_t unused)
     recording_mark(recording);
     mailbox_call((struct request){start_on_writer, &has_started, true});
     if (has_started)
-        recording->ticks = recording->last_ticks = attention.start_ticks;
+        recording->ticks = recording->last_ticks = tracing.start_ticks;
     recording->owes_stamp = true;
-    return presence_follow(recording);
+    return thread_mode_follow(recording);
 }
 
 static void stop_on_writer(void *unused)
@@ -42,13 +42,13 @@ static void stop_on_writer(void *unused)
 static bool stop(struct recording *recording, uint64_t unused)
 {
     (void)unused;
-    if (local.thread->holds || attention.global_holds)
+    if (local.thread->holds || tracing.global_holds)
         recording_mark(recording);
     else
-        presence_leave(recording);
+        thread_mode_leave(recording);
     mailbox_call((struct request){stop_on_writer, NULL, true});
     recording->owes_stamp = true;
-    return presence_follow(recording);
+    return thread_mode_follow(recording);
 }
 
 void trace_start(void)

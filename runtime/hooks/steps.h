@@ -5,7 +5,7 @@
 
 #include "runtime/hooks/general.h"
 #include "runtime/hooks/lifecycle.h"
-#include "runtime/hooks/presence.h"
+#include "runtime/hooks/thread_mode.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/modules.h"
 #include "runtime/state/policy.h"
@@ -99,7 +99,7 @@ ALWAYS_INLINE void fill_top_again(const struct hook_call *call)
 ALWAYS_INLINE bool keep_stack(const struct hook_call *call)
 {
     uint64_t state = *local.state;
-    if (!presence_stays_detached(state))
+    if (!thread_mode_stays_detached(state))
         return false;
     bool is_done = call->is_exit && top_is_exiting(top_of(state), call) &&
                    cpu_store_if(local.state, state, state - FRAME_BYTES);
@@ -120,13 +120,13 @@ ALWAYS_INLINE bool keep_stack(const struct hook_call *call)
 ALWAYS_INLINE bool is_idle(void)
 {
     return local.variant == VARIANT_OFF ||
-           (local.variant == VARIANT_ASLEEP && attention_duty() == DUTY_NONE);
+           (local.variant == VARIANT_ASLEEP && hook_mode_now() == HOOK_MODE_NONE);
 }
 
 ALWAYS_INLINE bool pass_detached(const struct hook_call *call)
 {
     return local.variant == VARIANT_ASLEEP
-               ? attention_duty() == DUTY_PATCH_OUT && stays_while_dormant(call)
+               ? hook_mode_now() == HOOK_MODE_PATCH_OUT && stays_while_dormant(call)
                : keep_stack(call);
 }
 

@@ -3,7 +3,7 @@
 
 #include "core/base/utf8.h"
 #include "runtime/hooks/general.h"
-#include "runtime/hooks/presence.h"
+#include "runtime/hooks/thread_mode.h"
 #include "runtime/state/texts.h"
 
 #define MORE_ZONES_NAME "(more zones)"
@@ -44,7 +44,7 @@ static uint64_t address_of(struct recording *recording, const char *name)
         id = texts_add(FUNCTION_ZONE, span_of_text(MORE_ZONES_NAME), TEXTS_HARD_LIMIT);
     }
     if (!id)
-        threads_fail("record", "a zone", "out of memory");
+        recording_fail("record", "a zone", "out of memory");
     return id ? SLOT_ZONE_BIT | id : 0;
 }
 
@@ -54,7 +54,8 @@ static bool settle(struct recording *recording, const struct hook_call *call)
     uint32_t depth = live_depth(recording->state);
     struct placement place;
     recording->owes_stamp = true;
-    return (local.thread->stack.is_own && frames_root_zones(recording_frames(), depth) == depth) ||
+    return (local.thread->stack.identity.is_own &&
+            frames_root_zones(recording_frames(), depth) == depth) ||
            general_settle(recording, call, &place);
 }
 
@@ -94,7 +95,7 @@ static bool close_zones(struct recording *recording, const struct hook_call *cal
     for (; zones->count; zones->count--) {
         uint32_t depth = live_depth(recording->state);
         const struct live_frame *top = &recording_frames()[depth];
-        if (!(top->flags & FRAME_ZONE) || presence_marks_missing(top))
+        if (!(top->flags & FRAME_ZONE) || thread_mode_marks_missing(top))
             break;
         if (!recording_pop_to(recording, depth - 1))
             return false;

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "runtime/patch/patcher.h"
-#include "runtime/state/attention.h"
 #include "runtime/state/heap.h"
+#include "runtime/state/hook_mode.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/policy.h"
 
@@ -65,7 +65,7 @@ static void remove_in_function(const struct module *module, uint64_t site)
 
 void dormancy_remove_hooks_near(uint64_t site)
 {
-    if (!attention.is_patched_out)
+    if (!tracing.is_patched_out)
         return;
     struct module *module = modules_find(site - 1);
     if (module && module->leaves_announced) {

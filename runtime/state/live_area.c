@@ -21,7 +21,7 @@ enum {
 
 _Static_assert(sizeof(struct live_header) <= HEADER_BYTES, "blocks follow the header");
 
-/* The ordinary slab, and the two sizes of ring that have slabs of their own. */
+/* The ordinary slab, and the two sizes of ring buffer that have slabs of their own. */
 static const size_t spare_bytes[] = {LARGEST_SLAB_BYTES, 1 << 18, 1 << 22};
 enum { SPARES = COUNT_OF(spare_bytes) };
 
@@ -61,7 +61,7 @@ static void give_up(const char *reason)
 {
     if (atomic_exchange(&area.is_lost, true))
         return;
-    threads_fail("write", area.path.bytes ? text_of(&area.path) : "the live file", reason);
+    recording_fail("write", area.path.bytes ? text_of(&area.path) : "the live file", reason);
     for (struct slab *slab = area.slabs; slab; slab = slab->next)
         if (slab->offset != UINT64_MAX)
             os_stop_sharing(slab->at, slab->bytes);

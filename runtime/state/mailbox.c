@@ -43,7 +43,7 @@ bool mailbox_await(_Atomic uint32_t *word, uint32_t value)
 {
     if (os_hidden_thread_has_died()) {
         uint64_t signals = os_block_signals();
-        threads_fail("write", "the trace", "the writer thread was ended, as by a seccomp filter");
+        recording_fail("write", "the trace", "the writer thread was ended, as by a seccomp filter");
         os_restore_signals(signals);
         return false;
     }

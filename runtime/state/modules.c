@@ -207,7 +207,7 @@ static void note_loaded(const struct host_module *loaded)
     if (!module)
         module = add(loaded);
     if (!module) {
-        threads_fail("record", "a module", "out of memory");
+        recording_fail("record", "a module", "out of memory");
     } else if (module->is_retired) {
         for (struct module *other = first; other; other = other->next)
             if (!other->is_retired && other->start < module->end && module->start < other->end)

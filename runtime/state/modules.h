@@ -1,6 +1,6 @@
 /* The program and its libraries: which one is at an address, and where its file is. A module stays
  * listed after it is unloaded, until another takes its addresses, since its last events may still
- * be in a ring. */
+ * be in a ring buffer. */
 #ifndef RUNTIME_STATE_MODULES_H
 #define RUNTIME_STATE_MODULES_H
 

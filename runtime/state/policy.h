@@ -40,7 +40,7 @@ ALWAYS_INLINE enum policy policy_of(uint64_t key)
 }
 
 /* A copy of most POLICY_UNTIMED keys for the x86 hooks, each in its own place or the neighbouring
- * one. A fork wipes it, which keeps a child's untimed entries out of its parent's ring. */
+ * one. A fork wipes it, which keeps a child's untimed entries out of its parent's ring buffer. */
 enum { UNTIMED_SHORTCUTS = 1 << 14 };
 extern _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS] INTERNAL;
 

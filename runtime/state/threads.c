@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "core/format/slot.h"
-#include "runtime/state/attention.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
+#include "runtime/state/hook_mode.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
@@ -16,7 +16,7 @@ enum {
     FIRST_STACK_BYTES = 2 << 10,
     SLOT_ORDER = 3,
     RING_SIZES = 4,
-    /* A thread earns a ring by writing this share of its slots. */
+    /* A thread earns a ring buffer by writing this share of its slots. */
     RING_EARNING_SHARE = 16,
     /* Rings are held by threads that were busy once, so there are more for those that are now. */
     WAITS_TO_PROVE_NEED = 64,
@@ -26,8 +26,8 @@ enum {
     UNRELEASED_LIMIT = 512,
 };
 
-/* From a page for an idle thread to a ring that holds four chunks. The larger ones are few, so that
- * memory is bounded however many threads have once been busy. */
+/* From a page for an idle thread to a ring buffer that holds four chunks. The larger ones are few,
+ * so that memory is bounded however many threads have once been busy. */
 static const struct {
     unsigned order;
     uint32_t most;
@@ -43,7 +43,7 @@ static struct threads {
     _Atomic uint32_t ring_counts[RING_SIZES];
 } threads;
 
-void threads_fail(const char *action, const char *object, const char *reason)
+void recording_fail(const char *action, const char *object, const char *reason)
 {
     live_area_set_flag(LIVE_PARTIAL, true);
     if (atomic_exchange(&recording_state, RECORDING_FAILED) == RECORDING_FAILED)
@@ -74,19 +74,19 @@ static bool replace_ring(struct thread *thread, unsigned size)
                                           size == 0 || settings.backlog == BACKLOG_WAIT);
     if (!memory.at)
         return false;
-    const uint64_t *old = (const uint64_t *)live_block_offset(thread->ring);
-    uint64_t old_mask = live_block_items(thread->ring) - 1;
+    const uint64_t *old = (const uint64_t *)live_block_offset(thread->buffer.block);
+    uint64_t old_mask = live_block_items(thread->buffer.block) - 1;
     uint32_t cursor = live_cursor(thread->live->state);
-    for (uint32_t position = thread->freed; position != cursor; position++)
+    for (uint32_t position = thread->buffer.freed; position != cursor; position++)
         ((uint64_t *)memory.at)[position & ((1u << order) - 1)] = old[position & old_mask];
-    thread->ring = live_block((uintptr_t)memory.at, order);
-    thread->live->ring = memory.offset ? live_block(memory.offset, order) : 0;
+    thread->buffer.block = live_block((uintptr_t)memory.at, order);
+    thread->live->ring_buffer = memory.offset ? live_block(memory.offset, order) : 0;
     return true;
 }
 
 static uint32_t most_rings(const struct thread *thread, unsigned size)
 {
-    bool is_needy = thread->waits >= WAITS_TO_PROVE_NEED &&
+    bool is_needy = thread->buffer.waits >= WAITS_TO_PROVE_NEED &&
                     live_cursor(thread->live->state) >= SLOTS_TO_PROVE_NEED;
     return ring_sizes[size].most * (is_needy ? NEEDY_FACTOR : 1);
 }
@@ -96,26 +96,26 @@ static unsigned next_ring_size(const struct thread *thread)
 {
     uint32_t cursor = live_cursor(thread->live->state);
     for (unsigned size = 1; size < RING_SIZES; size++)
-        if (thread->ring_sizes >> size == 0 &&
+        if (thread->buffer.sizes >> size == 0 &&
             threads.ring_counts[size] < most_rings(thread, size) &&
             cursor >= (1u << ring_sizes[size].order) / RING_EARNING_SHARE)
             return size;
     return 0;
 }
 
-bool thread_may_grow_ring(const struct thread *thread)
+bool ring_buffer_may_grow(const struct thread *thread)
 {
     return next_ring_size(thread) != 0;
 }
 
 /* It is counted first, since thousands of threads may come by while one waits for its memory. */
-bool thread_grow_ring(struct thread *thread)
+bool ring_buffer_grow(struct thread *thread)
 {
     unsigned size = next_ring_size(thread);
     if (size == 0)
         return false;
     if (threads.ring_counts[size]++ < most_rings(thread, size) && replace_ring(thread, size)) {
-        thread->ring_sizes |= 1u << size;
+        thread->buffer.sizes |= 1u << size;
         return true;
     }
     threads.ring_counts[size]--;
@@ -124,25 +124,25 @@ bool thread_grow_ring(struct thread *thread)
 
 bool thread_grow_stack(struct thread *thread)
 {
-    size_t used_bytes = thread->frame_capacity * sizeof(struct live_frame);
-    if (thread->frame_capacity > LIMIT_STACK_FRAMES) {
-        threads_fail("record", "a stack", "it is deeper than 16,777,216 frames");
+    size_t used_bytes = thread->stack.capacity * sizeof(struct live_frame);
+    if (thread->stack.capacity > LIMIT_STACK_FRAMES) {
+        recording_fail("record", "a stack", "it is deeper than 16,777,216 frames");
         return false;
     }
     struct live_memory memory =
         add_block(thread, used_bytes ? used_bytes * 2 : FIRST_STACK_BYTES, true);
     if (!memory.at) {
-        threads_fail("record", "a stack", "out of memory");
+        recording_fail("record", "a stack", "out of memory");
         return false;
     }
     /* Clearing takes the page faults now, while they count as the tracer's time. */
     size_t bytes = (size_t)1 << memory.order;
     memset(memory.at, 0, bytes);
     if (used_bytes)
-        memcpy(memory.at, thread->frames, used_bytes);
+        memcpy(memory.at, thread->stack.frames, used_bytes);
     size_t capacity = bytes / sizeof(struct live_frame);
-    thread->frames = memory.at;
-    thread->frame_capacity =
+    thread->stack.frames = memory.at;
+    thread->stack.capacity =
         capacity > LIMIT_STACK_FRAMES ? LIMIT_STACK_FRAMES + 1 : (uint32_t)capacity;
     thread->live->frames = memory.offset ? live_block(memory.offset, memory.order) : 0;
     return true;
@@ -193,7 +193,7 @@ struct thread *thread_create(void)
     struct thread *thread = take_record();
     lock_release(&threads.lock);
     if (!thread) {
-        threads_fail("record", "a thread", "out of memory");
+        recording_fail("record", "a thread", "out of memory");
         return NULL;
     }
 
@@ -205,19 +205,19 @@ struct thread *thread_create(void)
     thread->is_detached = true;
     live->os_id = os_thread_id();
     os_thread_name(0, live->name);
-    thread->frame_capacity = thread->sparse_windows = thread->waits = 0;
-    thread->freed = 0;
-    thread->stack = (struct stack_identity){.is_own = true};
-    thread->stack_was_taken = false;
-    thread->outermost_sp = thread->name_doublings = 0;
-    thread->gaps = (struct gap_watch){0};
+    thread->stack.capacity = thread->own.sparse_windows = thread->buffer.waits = 0;
+    thread->buffer.freed = 0;
+    thread->stack.identity = (struct stack_identity){.is_own = true};
+    thread->stack.was_taken = false;
+    thread->stack.outermost_sp = thread->own.name_doublings = 0;
+    thread->own.gaps = (struct gap_watch){0};
     if (!thread_grow_stack(thread) || !replace_ring(thread, 0)) {
-        threads_fail("record", "a thread", "out of memory");
+        recording_fail("record", "a thread", "out of memory");
         return NULL;
     }
     live->cpu_ns = os_thread_cpu_ns(0);
-    thread->cpu_read_ticks = thread->name_read_ticks = clock_ticks();
-    live->id = thread->stream.thread = threads_new_id();
+    thread->cpu_read_ticks = thread->own.name_read_ticks = clock_ticks();
+    live->id = thread->writer.stream.thread = threads_new_id();
     thread->status = THREAD_RUNNING;
     return thread;
 }
@@ -243,7 +243,7 @@ void thread_begin_exit(struct thread *thread)
 
 void thread_give_name(struct thread *thread, const char name[LIVE_GIVEN_NAME_BYTES])
 {
-    memcpy(thread->given_name, name, LIVE_GIVEN_NAME_BYTES);
+    memcpy(thread->own.given_name, name, LIVE_GIVEN_NAME_BYTES);
     memcpy(thread->live->given_name, name, LIVE_GIVEN_NAME_BYTES);
 }
 
@@ -277,59 +277,60 @@ bool threads_need_sweep(void)
     return true;
 }
 
-void thread_vacate_slots(const struct thread *thread, uint32_t from, uint32_t to)
+void ring_buffer_vacate(const struct thread *thread, uint32_t from, uint32_t to)
 {
-    uint64_t block = thread->ring;
-    uint64_t *ring = (uint64_t *)live_block_offset(block);
+    uint64_t block = thread->buffer.block;
+    uint64_t *ring_buffer = (uint64_t *)live_block_offset(block);
     size_t size = live_block_items(block), start = from & (size - 1);
     /* The cursor of a live file that was emptied can be anywhere. */
     size_t count = to - from < size ? to - from : size;
     size_t before_end = count < size - start ? count : size - start;
-    memset(ring + start, (uint8_t)VACANT_SLOT, before_end * sizeof *ring);
-    memset(ring, (uint8_t)VACANT_SLOT, (count - before_end) * sizeof *ring);
+    memset(ring_buffer + start, (uint8_t)VACANT_SLOT, before_end * sizeof *ring_buffer);
+    memset(ring_buffer, (uint8_t)VACANT_SLOT, (count - before_end) * sizeof *ring_buffer);
 }
 
 /* Takes the page faults of about so many of the coming slots, which would otherwise hold up the
  * thread for some tens of microseconds a stride. */
-void thread_touch_ring(const struct thread *thread, uint32_t slots)
+void ring_buffer_touch(const struct thread *thread, uint32_t slots)
 {
-    uint64_t block = thread->ring;
-    volatile uint64_t *ring = (uint64_t *)live_block_offset(block);
+    uint64_t block = thread->buffer.block;
+    volatile uint64_t *ring_buffer = (uint64_t *)live_block_offset(block);
     uint32_t size = (uint32_t)live_block_items(block);
     /* Clang makes a load of an addition that it knows to be of nothing. */
     uint64_t nothing = 0;
     __asm__("" : "+r"(nothing));
     for (uint32_t ahead = SLOTS_PER_PAGE; ahead < size && ahead < slots + 2 * STRIDE_SLOTS;
          ahead += SLOTS_PER_PAGE)
-        __atomic_fetch_add(&ring[(thread->stream.position + ahead) & (size - 1)], nothing,
-                           __ATOMIC_RELAXED);
+        __atomic_fetch_add(&ring_buffer[(thread->writer.stream.position + ahead) & (size - 1)],
+                           nothing, __ATOMIC_RELAXED);
 }
 
 /* A reader of the live file trusts slots until `written` has passed them, so that comes first. The
  * last slot stays, since the thread finds its last stamp there. */
-void thread_mark_written(struct thread *thread)
+void ring_buffer_mark_written(struct thread *thread)
 {
-    uint32_t position = thread->stream.position;
+    uint32_t position = thread->writer.stream.position;
     thread->live->written = position;
     atomic_thread_fence(memory_order_seq_cst);
-    if (position != thread->freed) {
-        thread_vacate_slots(thread, thread->freed, position - 1);
-        thread->freed = position - 1;
+    if (position != thread->buffer.freed) {
+        ring_buffer_vacate(thread, thread->buffer.freed, position - 1);
+        thread->buffer.freed = position - 1;
     }
-    if (atomic_exchange(&thread->is_waiting, false))
-        os_wake(&thread->freed, 1);
+    if (atomic_exchange(&thread->buffer.is_waiting, false))
+        os_wake(&thread->buffer.freed, 1);
 }
 
 void thread_release(struct thread *thread)
 {
     thread->live->id = 0;
-    thread->is_announced = thread->is_absent = thread->has_events_in_file = false;
-    thread->totals = (struct replay_totals){0};
-    attention.thread_holds -= atomic_exchange(&thread->holds, 0);
-    encoder_stream_deinit(&thread->stream);
+    thread->writer.is_announced = thread->writer.is_absent = thread->writer.has_events_in_file =
+        false;
+    thread->writer.totals = (struct replay_totals){0};
+    tracing.thread_holds -= atomic_exchange(&thread->holds, 0);
+    encoder_stream_deinit(&thread->writer.stream);
     for (unsigned size = 0; size < RING_SIZES; size++)
-        threads.ring_counts[size] -= thread->ring_sizes >> size & 1;
-    thread->ring_sizes = 0;
+        threads.ring_counts[size] -= thread->buffer.sizes >> size & 1;
+    thread->buffer.sizes = 0;
     thread->status = THREAD_FREE;
     threads.unreleased--;
     thread->next_free = threads.released;

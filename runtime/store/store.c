@@ -19,7 +19,7 @@ struct store store;
 void store_give_up(const char *reason)
 {
     const char *path = store.has_file ? text_of(&store.file.path) : "a capture";
-    threads_fail("write", *path ? path : "the trace", reason);
+    recording_fail("write", *path ? path : "the trace", reason);
     store.is_broken = true;
     /* A ring has its events nowhere else. */
     if (store.mode != LIVE_FLIGHT_RECORDER)

@@ -54,7 +54,7 @@ void store_begin_summary(void)
 {
     store_check_memory(summary_open());
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
-        thread->has_events_in_file = thread->is_announced;
+        thread->writer.has_events_in_file = thread->writer.is_announced;
     store_set_mode(LIVE_SUMMARY);
     if (!store.file.is_regular)
         return;

@@ -42,7 +42,7 @@ static bool fold_beyond(uint64_t path_count)
 
 static bool add_totals(void *thread, const struct replay_run *run)
 {
-    replay_totals_add(&((struct thread *)thread)->totals, &run->totals);
+    replay_totals_add(&((struct thread *)thread)->writer.totals, &run->totals);
     replay_totals_add(&summary.totals, &run->totals);
     return true;
 }
@@ -62,15 +62,15 @@ bool summary_end_calls(uint64_t end_ticks)
 {
     for (const struct thread *thread = threads_first(); thread; thread = thread->next)
         if (thread->status != THREAD_FREE &&
-            !call_timer_end_thread(&summary.timer, thread->stream.thread, end_ticks))
+            !call_timer_end_thread(&summary.timer, thread->writer.stream.thread, end_ticks))
             return false;
     return call_timer_end_all(&summary.timer);
 }
 
 bool summary_retire_thread(const struct thread_record *record, const struct thread *thread)
 {
-    return (!thread ||
-            call_timer_end_thread(&summary.timer, thread->stream.thread, thread->stream.ticks)) &&
+    return (!thread || call_timer_end_thread(&summary.timer, thread->writer.stream.thread,
+                                             thread->writer.stream.ticks)) &&
            summary_threads_retire(record, thread);
 }
 

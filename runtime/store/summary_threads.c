@@ -56,7 +56,7 @@ static struct thread_row *row_for(const struct thread_record *record, const stru
 {
     struct span name = record->name;
     if (retired.own.bytes / sizeof(struct thread_row) < OWN_ROWS ||
-        (thread && thread->has_events_in_file))
+        (thread && thread->writer.has_events_in_file))
         return add_row(&retired.own, record, name);
     struct thread_row *row = find_shared(record->flags, name);
     if (!row && retired.shared.bytes / sizeof *row >= MOST_SHARED_ROWS) {
@@ -78,7 +78,7 @@ bool summary_threads_retire(const struct thread_record *record, const struct thr
     row->record.switches += record->switches;
     row->record.guesses += record->guesses;
     if (thread)
-        replay_totals_add(&row->totals, &thread->totals);
+        replay_totals_add(&row->totals, &thread->writer.totals);
     return true;
 }
 
@@ -111,7 +111,7 @@ void summary_threads_put(struct chunk_writer *writer, const struct timing *timin
     put_rows(&retired.shared, timing, &records, &totals);
     for (const struct thread *thread = threads_first(); thread; thread = thread->next)
         if (thread->status != THREAD_FREE)
-            put_totals(&totals, timing, thread->stream.thread, 1, &thread->totals);
+            put_totals(&totals, timing, thread->writer.stream.thread, 1, &thread->writer.totals);
     metadata_put_buffer(writer, CHUNK_THREADS, &records);
     metadata_put_buffer(writer, CHUNK_THREAD_TOTALS, &totals);
     buffer_deinit(&records);

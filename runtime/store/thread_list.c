@@ -17,9 +17,9 @@ struct thread_record thread_list_record_of(const struct thread *thread)
 
 struct idle_stretch thread_list_measure_quiet(const struct thread *thread)
 {
-    const struct encoder_stream *stream = &thread->stream;
+    const struct encoder_stream *stream = &thread->writer.stream;
     uint64_t now_ticks = clock_ticks();
-    if (thread->status != THREAD_RUNNING || !stream->depth || thread->is_absent ||
+    if (thread->status != THREAD_RUNNING || !stream->depth || thread->writer.is_absent ||
         now_ticks < stream->ticks + LONG_GAP_TICKS ||
         live_cursor(thread->live->state) != stream->position)
         return (struct idle_stretch){0};
@@ -38,13 +38,13 @@ void thread_list_note_quiet_threads(void)
         if (!quiet.until_ticks)
             continue;
         struct live_thread *live = thread->live;
-        uint64_t gap_ticks = quiet.until_ticks - thread->stream.ticks;
+        uint64_t gap_ticks = quiet.until_ticks - thread->writer.stream.ticks;
         uint32_t share =
             1 + (uint32_t)((quiet.wait_ticks * LIVE_SHARE_PARTS + gap_ticks / 2) / gap_ticks);
         /* A store would have the page written to disk again. */
-        if (live->quiet_cursor != thread->stream.position || live->quiet_share != share) {
+        if (live->quiet_cursor != thread->writer.stream.position || live->quiet_share != share) {
             live->quiet_share = share;
-            live->quiet_cursor = thread->stream.position;
+            live->quiet_cursor = thread->writer.stream.position;
         }
     }
 }
@@ -75,10 +75,10 @@ void thread_list_put(struct encoder *encoder, struct chunk_writer *writer,
 {
     put_records(writer);
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
-        if (thread->status == THREAD_FREE || !thread->stream.ticks)
+        if (thread->status == THREAD_FREE || !thread->writer.stream.ticks)
             continue;
-        struct encoder_stream copy = thread->stream;
-        copy.depth = thread->is_absent ? 0 : copy.depth;
+        struct encoder_stream copy = thread->writer.stream;
+        copy.depth = thread->writer.is_absent ? 0 : copy.depth;
         copy.horizon_ticks = 0;
         struct idle_stretch idle = scope == THREAD_LIST_UNTIL_NOW
                                        ? thread_list_measure_quiet(thread)

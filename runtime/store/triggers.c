@@ -145,7 +145,7 @@ bool triggers_observe(const struct event_block *run)
 
 void triggers_forget_thread(const struct thread *thread)
 {
-    call_timer_end_thread(&triggers.timer, thread->stream.thread, 0);
+    call_timer_end_thread(&triggers.timer, thread->writer.stream.thread, 0);
 }
 
 void triggers_forget_fiber(uint64_t stack_id)
@@ -156,16 +156,16 @@ void triggers_forget_fiber(uint64_t stack_id)
 static void look_at_thread(struct thread *thread, uint64_t now_ticks)
 {
     const struct timed_stack *stack =
-        call_timer_running_stack(&triggers.timer, thread->stream.thread);
+        call_timer_running_stack(&triggers.timer, thread->writer.stream.thread);
     for (uint32_t i = 0; stack && i < stack->depth; i++) {
         const struct open_call *call = &stack->calls[i];
         uint64_t entry_ticks = call->start_ticks - call->away_ticks;
-        if (!triggers.is_watched.data[call->frame / 2] || entry_ticks <= thread->triggered_ticks ||
-            now_ticks < call->start_ticks)
+        if (!triggers.is_watched.data[call->frame / 2] ||
+            entry_ticks <= thread->writer.triggered_ticks || now_ticks < call->start_ticks)
             continue;
         uint64_t ns = clock_ns_of_ticks(now_ticks - call->start_ticks);
         if (ns > limit_ns_of(call->frame) && ns > GRACE_MS * NS_PER_MS) {
-            thread->triggered_ticks = entry_ticks;
+            thread->writer.triggered_ticks = entry_ticks;
             fire(call->frame, ns, "has not returned after");
         }
     }

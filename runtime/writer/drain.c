@@ -49,9 +49,10 @@ void drain_mute(bool is_muted)
 void drain_flush(void)
 {
     store_flush();
-    for (; !store.is_broken && drain.in_chunk; drain.in_chunk = drain.in_chunk->next_in_chunk) {
-        drain.in_chunk->is_in_chunk = false;
-        thread_mark_written(drain.in_chunk);
+    for (; !store.is_broken && drain.in_chunk;
+         drain.in_chunk = drain.in_chunk->writer.next_in_chunk) {
+        drain.in_chunk->writer.is_in_chunk = false;
+        ring_buffer_mark_written(drain.in_chunk);
     }
 }
 
@@ -59,16 +60,16 @@ static void describe(struct thread *thread)
 {
     struct thread_record record = thread_list_record_of(thread);
     store_describe_thread(&record);
-    thread->is_announced = true;
+    thread->writer.is_announced = true;
 }
 
 static void prepare_run(struct thread *thread)
 {
-    if (!thread->is_announced && !drain.is_muted)
+    if (!thread->writer.is_announced && !drain.is_muted)
         describe(thread);
     if (encoder_is_full(store.encoder))
         drain_flush();
-    thread->stream.horizon_ticks = clock_ticks();
+    thread->writer.stream.horizon_ticks = clock_ticks();
 }
 
 static void note_run(struct thread *thread, enum encoder_status status)
@@ -76,14 +77,14 @@ static void note_run(struct thread *thread, enum encoder_status status)
     if (status != ENCODER_OK && !store.is_broken)
         store_give_up(status == ENCODER_NO_MEMORY ? "out of memory"
                                                   : "the program overwrote the tracer's memory");
-    thread->is_absent = drain.is_muted;
+    thread->writer.is_absent = drain.is_muted;
     if (drain.is_muted)
         encoder_drop_last_run(store.encoder);
     else
         store_note_run(thread);
-    if (!thread->is_in_chunk) {
-        thread->is_in_chunk = true;
-        thread->next_in_chunk = drain.in_chunk;
+    if (!thread->writer.is_in_chunk) {
+        thread->writer.is_in_chunk = true;
+        thread->writer.next_in_chunk = drain.in_chunk;
         drain.in_chunk = thread;
     }
 }
@@ -92,7 +93,8 @@ void drain_add_slots(struct thread *thread, const uint64_t *slots, uint32_t coun
 {
     for (uint32_t taken = 0; taken < count && !store.is_broken;) {
         prepare_run(thread);
-        note_run(thread, encoder_add_slots(store.encoder, &thread->stream, slots, count, &taken));
+        note_run(thread,
+                 encoder_add_slots(store.encoder, &thread->writer.stream, slots, count, &taken));
     }
 }
 
@@ -104,12 +106,12 @@ static void add_slot(struct thread *thread, uint64_t slot)
 void drain_add_idle(struct thread *thread, struct idle_stretch idle)
 {
     prepare_run(thread);
-    bool is_absent = thread->is_absent;
-    uint32_t depth = thread->stream.depth;
-    thread->stream.depth = is_absent ? 0 : depth;
-    note_run(thread, encoder_add_idle(store.encoder, &thread->stream, idle));
-    thread->stream.depth = depth;
-    thread->is_absent = is_absent || idle.suspends;
+    bool is_absent = thread->writer.is_absent;
+    uint32_t depth = thread->writer.stream.depth;
+    thread->writer.stream.depth = is_absent ? 0 : depth;
+    note_run(thread, encoder_add_idle(store.encoder, &thread->writer.stream, idle));
+    thread->writer.stream.depth = depth;
+    thread->writer.is_absent = is_absent || idle.suspends;
 }
 
 void drain_report_dropped(struct thread *thread)
@@ -131,25 +133,26 @@ static void answer_quick_request(void)
         mailbox_answer();
 }
 
-/* Takes at most a chunk's worth. The ring is read after the cursor, so it is at least as new. */
+/* Takes at most a chunk's worth. The ring buffer is read after the cursor, so it is at least as
+ * new. */
 static void take_slots(struct thread *thread, uint32_t cursor)
 {
-    if (thread->stream.position == cursor)
+    if (thread->writer.stream.position == cursor)
         return;
-    uint64_t block = thread->ring;
-    const uint64_t *ring = (const uint64_t *)live_block_offset(block);
+    uint64_t block = thread->buffer.block;
+    const uint64_t *ring_buffer = (const uint64_t *)live_block_offset(block);
     uint32_t slots = (uint32_t)live_block_items(block);
     struct hook_costs costs = hook_costs_of(live_area_header());
     prepare_run(thread);
-    struct encoder_stream before = thread->stream;
-    enum encoder_status status = encoder_add_run(store.encoder, &thread->stream, ring, slots,
-                                                 captures_limit(thread, cursor));
+    struct encoder_stream before = thread->writer.stream;
+    enum encoder_status status = encoder_add_run(store.encoder, &thread->writer.stream, ring_buffer,
+                                                 slots, captures_limit(thread, cursor));
     struct event_block run = encoder_last_run(store.encoder, costs);
-    if (status == ENCODER_OK && thread->stream.position != before.position)
+    if (status == ENCODER_OK && thread->writer.stream.position != before.position)
         captures_observe(thread, &run);
     note_run(thread, status);
     if (settings.tiny != TINY_TIME)
-        tiny_observe(&thread->stream, &before, ring, slots, costs);
+        tiny_observe(&thread->writer.stream, &before, ring_buffer, slots, costs);
     answer_quick_request();
 }
 
@@ -173,10 +176,10 @@ void drain_queued(void)
         if (encoder_is_full(store.encoder) || (!next && drain.in_chunk))
             drain_flush();
         thread->is_queued = false;
-        /* It may have filled its ring again, and found itself still in the queue. */
-        uint32_t pending = live_cursor(thread->live->state) - thread->stream.position;
+        /* It may have filled its ring buffer again, and found itself still in the queue. */
+        uint32_t pending = live_cursor(thread->live->state) - thread->writer.stream.position;
         if (recording_state == RECORDING_ON && thread->status != THREAD_FREE &&
-            pending >= (thread->is_waiting ? 1 : DRAIN_SLOTS))
+            pending >= (thread->buffer.is_waiting ? 1 : DRAIN_SLOTS))
             thread_ask_for_drain(thread);
     }
 }
@@ -184,21 +187,21 @@ void drain_queued(void)
 void drain_thread(struct thread *thread)
 {
     uint32_t cursor = live_cursor(thread->live->state);
-    while (!store.is_broken && thread->stream.position != cursor)
+    while (!store.is_broken && thread->writer.stream.position != cursor)
         take_slots(thread, cursor);
 }
 
 static void release(struct thread *thread)
 {
     struct thread_record record = thread_list_record_of(thread);
-    if (thread->is_announced)
+    if (thread->writer.is_announced)
         store_retire_thread(&record, thread);
     captures_release_thread(thread);
     thread_release(thread);
 }
 
-/* The ids are taken before the rings are drained, so the last events of these fibers have been
- * replayed. */
+/* The ids are taken before the ring buffers are drained, so the last events of these fibers have
+ * been replayed. */
 static void forget_fibers(struct buffer ids)
 {
     for (size_t i = 0; i < ids.bytes / sizeof(uint64_t); i++) {
@@ -224,28 +227,28 @@ void drain_all(void)
         if (status == THREAD_FREE)
             continue;
         bool is_gone = status == THREAD_EXITING && !os_thread_exists(thread->live->os_id);
-        uint32_t start = thread->stream.position;
+        uint32_t start = thread->writer.stream.position;
         drain_thread(thread);
         if (recording_state == RECORDING_ON && status == THREAD_RUNNING &&
-            thread->stream.position != start)
-            thread_touch_ring(thread, thread->stream.position - start);
+            thread->writer.stream.position != start)
+            ring_buffer_touch(thread, thread->writer.stream.position - start);
         if (is_gone) {
             drain_report_dropped(thread);
-            if (thread->stream.depth && !thread->is_absent)
+            if (thread->writer.stream.depth && !thread->writer.is_absent)
                 drain_add_idle(thread, (struct idle_stretch){.suspends = true});
             thread->live->flags |= THREAD_ENDED;
             /* Threads that come and go during a pause would make the trace grow. */
-            if (thread->is_announced)
+            if (thread->writer.is_announced)
                 describe(thread);
             untraced_threads_drop(thread->live->os_id);
-            thread->next_gone = gone;
+            thread->writer.next_gone = gone;
             gone = thread;
         }
     }
     drain_flush();
     forget_fibers(abandoned_ids);
     for (struct thread *next; gone && !store.is_broken; gone = next) {
-        next = gone->next_gone;
+        next = gone->writer.next_gone;
         release(gone);
     }
 }
@@ -269,8 +272,8 @@ void drain_survey_threads(void)
 static void close_last_gap(struct thread *thread)
 {
     uint64_t state = thread->live->state;
-    if (live_cursor(state) == thread->stream.position && live_depth(state) < thread->stream.depth &&
-        !thread->is_absent)
+    if (live_cursor(state) == thread->writer.stream.position &&
+        live_depth(state) < thread->writer.stream.depth && !thread->writer.is_absent)
         add_slot(thread, slot_untimed(SLOT_DEPTH, live_depth(state)));
     struct idle_stretch quiet = thread_list_measure_quiet(thread);
     if (quiet.until_ticks)
@@ -285,9 +288,10 @@ static void close_last_gap(struct thread *thread)
 /* The thread that exits has been waiting for the writer, which its open calls must not pay for. */
 static void pause_until(struct thread *thread, uint64_t end_ticks)
 {
-    if (!thread->stream.depth || thread->is_absent || end_ticks <= thread->stream.ticks)
+    if (!thread->writer.stream.depth || thread->writer.is_absent ||
+        end_ticks <= thread->writer.stream.ticks)
         return;
-    uint64_t stall_ticks = end_ticks - thread->stream.ticks;
+    uint64_t stall_ticks = end_ticks - thread->writer.stream.ticks;
     drain_add_idle(thread, (struct idle_stretch){.stall_ticks = stall_ticks});
     /* Or a later event would count the same time again, as waiting. */
     thread->cpu_read_ticks += stall_ticks;

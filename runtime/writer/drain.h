@@ -1,5 +1,5 @@
-/* Moves events from the threads' rings into the store. For the writer. After a failure everything
- * here does nothing. */
+/* Moves events from the threads' ring buffers into the store. For the writer. After a failure
+ * everything here does nothing. */
 #ifndef RUNTIME_WRITER_DRAIN_H
 #define RUNTIME_WRITER_DRAIN_H
 

@@ -2,8 +2,8 @@
 
 #include "core/format/slot.h"
 #include "runtime/patch/dormancy.h"
-#include "runtime/state/attention.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/hook_mode.h"
 #include "runtime/state/settings.h"
 #include "runtime/store/thread_list.h"
 #include "runtime/writer/drain.h"
@@ -16,7 +16,7 @@ static uint64_t linger_until_ns;
 static void tell_readers(void)
 {
     uint32_t flags = LIVE_PAUSED | (settings_are_dormant() ? LIVE_DORMANT : 0);
-    if (attention.is_recording)
+    if (tracing.is_recording)
         live_area_header()->flags &= ~flags;
     else
         live_area_header()->flags |= flags;
@@ -24,43 +24,43 @@ static void tell_readers(void)
 
 void pausing_open(void)
 {
-    live_area_header()->armings = attention.armings;
-    drain_mute(!attention.is_recording);
+    live_area_header()->armings = tracing.armings;
+    drain_mute(!tracing.is_recording);
     tell_readers();
 }
 
 static void arm(void)
 {
-    if (!attention.is_patched_out)
+    if (!tracing.is_patched_out)
         return;
     dormancy_restore_hooks();
-    attention_note_threads();
-    live_area_header()->armings = ++attention.armings;
-    attention.is_patched_out = false;
+    hook_mode_note_threads();
+    live_area_header()->armings = ++tracing.armings;
+    tracing.is_patched_out = false;
 }
 
 /* A thread takes its hold before it looks whether the hooks are there, and this does the opposite.
  */
 static void patch_out_if_unused(void)
 {
-    if (!settings_are_dormant() || attention.is_patched_out || attention.is_recording ||
-        attention.global_holds || attention.thread_holds)
+    if (!settings_are_dormant() || tracing.is_patched_out || tracing.is_recording ||
+        tracing.global_holds || tracing.thread_holds)
         return;
-    attention.is_patched_out = true;
-    if (attention.thread_holds) {
-        attention.is_patched_out = false;
+    tracing.is_patched_out = true;
+    if (tracing.thread_holds) {
+        tracing.is_patched_out = false;
         return;
     }
-    attention_publish();
+    hook_mode_publish();
     dormancy_remove_hooks_again();
 }
 
 void pausing_follow_holds(void)
 {
-    if (attention.global_holds || attention.thread_holds)
+    if (tracing.global_holds || tracing.thread_holds)
         arm();
-    attention.was_held = true;
-    attention_publish();
+    tracing.was_held = true;
+    hook_mode_publish();
 }
 
 /* Any hook would have attached the thread, so if that has not happened after the copy, the frames
@@ -68,13 +68,13 @@ void pausing_follow_holds(void)
 static void adopt_frames(struct thread *thread)
 {
     uint64_t state = thread->live->state;
-    const struct live_frame *frames = thread->frames;
+    const struct live_frame *frames = thread->stack.frames;
     struct buffer slots = {0};
-    uint64_t opening[] = {slot_untimed(SLOT_SWITCH, thread->stack.id),
+    uint64_t opening[] = {slot_untimed(SLOT_SWITCH, thread->stack.identity.id),
                           slot_untimed(SLOT_LABELS, thread->live->labels)};
     buffer_put(&slots, opening, sizeof opening);
     bool is_whole = true;
-    for (uint32_t depth = 1; depth <= live_depth(state) && !thread->stack_was_taken; depth++) {
+    for (uint32_t depth = 1; depth <= live_depth(state) && !thread->stack.was_taken; depth++) {
         uint64_t function = frames[depth].function;
         is_whole &= function > SLOT_MARK;
         buffer_put(&slots, &(uint64_t){slot_untimed(SLOT_RESUME, function)}, sizeof(uint64_t));
@@ -82,9 +82,9 @@ static void adopt_frames(struct thread *thread)
     atomic_thread_fence(memory_order_acquire);
     /* Slots that are still to be drained may build on the stream's frames. */
     bool is_drained =
-        thread->is_detached && live_cursor(thread->live->state) == thread->stream.position;
+        thread->is_detached && live_cursor(thread->live->state) == thread->writer.stream.position;
     if (is_drained)
-        thread->stream.depth = 0;
+        thread->writer.stream.depth = 0;
     if (is_drained && is_whole && !slots.failed && thread->live->state == state)
         drain_add_slots(thread, (const uint64_t *)slots.data,
                         (uint32_t)(slots.bytes / sizeof(uint64_t)));
@@ -95,10 +95,10 @@ static void resume_thread(struct thread *thread)
 {
     drain_thread(thread);
     /* One that is not announced may have begun since the clocks were restarted. */
-    if ((thread->is_absent || !thread->is_announced) && !settings_are_dormant()) {
+    if ((thread->writer.is_absent || !thread->writer.is_announced) && !settings_are_dormant()) {
         if (thread->is_detached)
             adopt_frames(thread);
-        thread->is_absent = false;
+        thread->writer.is_absent = false;
     }
     drain_add_idle(thread, (struct idle_stretch){0});
 }
@@ -106,7 +106,7 @@ static void resume_thread(struct thread *thread)
 /* What a thread has waited during the pause must not be blamed on its first gap. */
 static void restart_clocks(struct thread *thread)
 {
-    thread->is_absent = true;
+    thread->writer.is_absent = true;
     uint64_t cpu_ns = os_thread_cpu_ns(thread->live->os_id);
     if (cpu_ns) {
         thread->live->cpu_ns = cpu_ns;
@@ -119,9 +119,9 @@ bool pausing_start(uint64_t duration_ns)
     if (settings.mode == MODE_OFF || !drain_is_open())
         return false;
     uint64_t now_ns = os_monotonic_ns();
-    attention.stop_due_ns =
+    tracing.stop_due_ns =
         duration_ns && duration_ns < UINT64_MAX - now_ns ? now_ns + duration_ns : 0;
-    if (attention.is_recording)
+    if (tracing.is_recording)
         return false;
     arm();
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
@@ -130,15 +130,15 @@ bool pausing_start(uint64_t duration_ns)
     drain_all();
 
     uint64_t start_ticks = clock_ticks();
-    attention.start_ticks = start_ticks;
-    attention.is_recording = true;
-    attention_publish();
+    tracing.start_ticks = start_ticks;
+    tracing.is_recording = true;
+    hook_mode_publish();
     drain_mute(false);
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread->status == THREAD_FREE)
             continue;
-        thread->stream.ticks =
-            thread->stream.ticks > start_ticks ? thread->stream.ticks : start_ticks;
+        thread->writer.stream.ticks =
+            thread->writer.stream.ticks > start_ticks ? thread->writer.stream.ticks : start_ticks;
         resume_thread(thread);
     }
     drain_flush();
@@ -148,11 +148,11 @@ bool pausing_start(uint64_t duration_ns)
 
 bool pausing_stop(void)
 {
-    attention.stop_due_ns = 0;
-    if (!attention.is_recording || !drain_is_open())
+    tracing.stop_due_ns = 0;
+    if (!tracing.is_recording || !drain_is_open())
         return false;
-    attention.is_recording = false;
-    attention_publish();
+    tracing.is_recording = false;
+    hook_mode_publish();
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread->status == THREAD_FREE)
             continue;
@@ -161,11 +161,11 @@ bool pausing_stop(void)
         struct idle_stretch quiet = thread_list_measure_quiet(thread);
         quiet.suspends = true;
         /* The thread's own next slots cover that time again, and a capture may be reading them. */
-        uint64_t ticks = thread->stream.ticks;
-        if (thread->stream.depth && !thread->is_absent)
+        uint64_t ticks = thread->writer.stream.ticks;
+        if (thread->writer.stream.depth && !thread->writer.is_absent)
             drain_add_idle(thread, quiet);
-        thread->stream.ticks = ticks;
-        thread->is_absent = true;
+        thread->writer.stream.ticks = ticks;
+        thread->writer.is_absent = true;
     }
     drain_mute(true);
     drain_flush();
@@ -176,11 +176,11 @@ bool pausing_stop(void)
 
 uint64_t pausing_tend(uint64_t now_ns)
 {
-    if (attention.stop_due_ns && now_ns >= attention.stop_due_ns)
+    if (tracing.stop_due_ns && now_ns >= tracing.stop_due_ns)
         pausing_stop();
-    if (attention.was_held && atomic_exchange(&attention.was_held, false))
+    if (tracing.was_held && atomic_exchange(&tracing.was_held, false))
         linger_until_ns = now_ns + LINGER_MS * NS_PER_MS;
     if (now_ns >= linger_until_ns && drain_is_open())
         patch_out_if_unused();
-    return attention.stop_due_ns ? attention.stop_due_ns : UINT64_MAX;
+    return tracing.stop_due_ns ? tracing.stop_due_ns : UINT64_MAX;
 }

@@ -136,22 +136,23 @@ static void each_open_call(struct watch *watch, void (*visit)(struct account *, 
 }
 
 /* Under TRACE_TINY=count nearly all slots are untimed calls. Returns where a run of them ends. */
-static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring, uint32_t mask,
+static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring_buffer, uint32_t mask,
                              uint32_t start, uint32_t end, struct hook_costs costs)
 {
     uint32_t position = start;
-    while (position != end && slot_is_counted(ring[position & mask]))
+    while (position != end && slot_is_counted(ring_buffer[position & mask]))
         position++;
     watch->own_cost += (uint64_t)(position - start) * costs.untimed;
     return position;
 }
 
-static void follow(struct watch *watch, const uint64_t *ring, uint32_t mask, uint32_t end,
+static void follow(struct watch *watch, const uint64_t *ring_buffer, uint32_t mask, uint32_t end,
                    uint64_t epoch, struct hook_costs costs)
 {
     for (uint32_t position = watch->position;
-         (position = pass_untimed(watch, ring, mask, position, end, costs)) != end; position++) {
-        uint64_t slot = ring[position & mask];
+         (position = pass_untimed(watch, ring_buffer, mask, position, end, costs)) != end;
+         position++) {
+        uint64_t slot = ring_buffer[position & mask];
         uint64_t value = slot >> SLOT_VALUE_SHIFT;
         uint64_t low = slot & SLOT_LOW_MASK;
         if (slot & SLOT_UNTIMED_BIT) {
@@ -238,7 +239,7 @@ static struct watch *watch_of(const struct encoder_stream *stream,
 }
 
 void tiny_observe(const struct encoder_stream *stream, const struct encoder_stream *before,
-                  const uint64_t *ring, uint32_t ring_slots, struct hook_costs costs)
+                  const uint64_t *ring_buffer, uint32_t buffer_slots, struct hook_costs costs)
 {
     if (!tiny.has_recalled)
         recall_skipped();
@@ -249,7 +250,7 @@ void tiny_observe(const struct encoder_stream *stream, const struct encoder_stre
     if (!watch)
         return;
     each_open_call(watch, open_account);
-    follow(watch, ring, ring_slots - 1, stream->position, before->epoch, costs);
+    follow(watch, ring_buffer, buffer_slots - 1, stream->position, before->epoch, costs);
     each_open_call(watch, close_account);
     judge();
 }

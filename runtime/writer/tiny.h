@@ -7,7 +7,7 @@
 
 /* Looks at the slots that a thread's `stream` has consumed since it was as `before`. */
 void tiny_observe(const struct encoder_stream *stream, const struct encoder_stream *before,
-                  const uint64_t *ring, uint32_t ring_slots, struct hook_costs costs);
+                  const uint64_t *ring_buffer, uint32_t buffer_slots, struct hook_costs costs);
 
 /* For when addresses have changed their meaning. In a forked child, `after_fork` drops the parent's
  * records unread, since its writer may have been changing them. */

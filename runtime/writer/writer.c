@@ -80,7 +80,7 @@ static bool follow_program(void)
 {
     enum os_following following = os_follow_program(true);
     if (following == OS_KEEPS_PRIVILEGES)
-        threads_fail("keep", "the writer thread", "it is not allowed to give up its privileges");
+        recording_fail("keep", "the writer thread", "it is not allowed to give up its privileges");
     if (following != OS_FOLLOWS)
         drain_finish(0);
     return following == OS_FOLLOWS;
@@ -129,7 +129,7 @@ bool writer_start(void)
     int error = os_start_hidden_thread(take_turn);
     if (error) {
         run_use_record_of_ancestor();
-        threads_fail("start", "the writer thread", os_error_text(error));
+        recording_fail("start", "the writer thread", os_error_text(error));
         return false;
     }
     while (progress == STARTING && mailbox_await(&progress, STARTING))

@@ -28,7 +28,8 @@ void crash_snapshot(struct crash *crash)
         struct live_thread *thread = &live->threads[i];
         memcpy(live->rings[i], source->ring, sizeof live->rings[i]);
         thread->state = (uint64_t)source->cursor << 32 | source->depth * sizeof(struct live_frame);
-        thread->ring = live_block((uint64_t)((char *)live->rings[i] - (char *)live), RING_ORDER);
+        thread->ring_buffer =
+            live_block((uint64_t)((char *)live->rings[i] - (char *)live), RING_ORDER);
         thread->next = i + 1 < THREADS ? (uint64_t)((char *)(thread + 1) - (char *)live) : 0;
         thread->id = (uint32_t)i + 1;
         thread->os_id = source->record.os_id;

@@ -243,7 +243,7 @@ Test(live, what_cannot_be_recovered_is_reported_and_not_extended)
         struct live_thread *thread = &crash.live.threads[0];
         thread->written += i == 0;
         thread->id = i == 1 ? 0 : 1;
-        thread->ring += i == 2 ? 1 << 20 : 0;
+        thread->ring_buffer += i == 2 ? 1 << 20 : 0;
         thread->state += i == 3 ? (uint64_t)RING_SLOTS << 32 : 0;
         if (i == 4)
             crash.live.rings[0][thread->written % RING_SLOTS] = UINT64_MAX;

@@ -88,7 +88,7 @@ static long call_without_writer(long number, long *arguments, long *flags)
         result = pass_on(number, arguments);
         int error = hidden_thread_bring_back(socket);
         if (error)
-            threads_fail("restart", "the writer thread", os_error_text(error));
+            recording_fail("restart", "the writer thread", os_error_text(error));
         *flags = later;
         result = result == 0 && later ? pass_on(number, arguments) : result;
     }

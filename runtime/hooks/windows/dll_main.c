@@ -4,7 +4,7 @@
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/hooks/local.h"
 #include "runtime/platform/windows/loader.h"
-#include "runtime/state/attention.h"
+#include "runtime/state/hook_mode.h"
 
 BOOL WINAPI dll_main(HINSTANCE self, DWORD reason, void *reserved);
 
@@ -30,7 +30,7 @@ BOOL WINAPI dll_main(HINSTANCE self, DWORD reason, void *reserved)
         if (loader_note_thread())
             local.variant = VARIANT_OFF;
         else
-            attention_note_new_thread();
+            hook_mode_note_new_thread();
     } else if (reason == DLL_THREAD_DETACH) {
         loader_end_thread();
     } else {

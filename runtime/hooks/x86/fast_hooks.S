@@ -85,8 +85,8 @@
     shr $32, %rcx
     cmp LOCAL(LOCAL_SLOT_LIMIT), %ecx
     jns \failed
-    and LOCAL(LOCAL_RING_MASK), %ecx
-    mov LOCAL(LOCAL_RING), %r11
+    and LOCAL(LOCAL_BUFFER_MASK), %ecx
+    mov LOCAL(LOCAL_BUFFER), %r11
     mov $IS_VACANT, %rax
     cmpxchg %rdx, (%r11, %rcx, 8)
     jne \failed
@@ -207,7 +207,7 @@ begin trace_hook_enter
 .Lenter_paused:
     cmp $IS_KEEPING, %eax
     jne TO(hook_enter_otherwise)
-    cmpb $TO_KEEP_STACKS, attention_page(%rip)
+    cmpb $TO_KEEP_STACKS, hook_mode_page(%rip)
     jne TO(hook_enter_otherwise)
     read_depth
     enter LOCAL_KEEPING_LIMIT, 0, TO(hook_enter_again), keep
@@ -230,7 +230,7 @@ begin trace_hook_exit
 .Lexit_counted:
     cmp $IS_SELECTIVE, %eax
     jne .Lexit_paused
-    cmpb $0, attention_page(%rip)
+    cmpb $0, hook_mode_page(%rip)
     je TO(hook_exit_otherwise)
     read_state
     mov %r10d, %ecx
@@ -252,7 +252,7 @@ begin trace_hook_exit
 .Lexit_paused:
     cmp $IS_KEEPING, %eax
     jne TO(hook_exit_otherwise)
-    cmpb $TO_KEEP_STACKS, attention_page(%rip)
+    cmpb $TO_KEEP_STACKS, hook_mode_page(%rip)
     jne TO(hook_exit_otherwise)
     read_depth
     mov %r10d, %ecx

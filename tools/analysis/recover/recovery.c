@@ -65,7 +65,7 @@ static enum outcome check_attached(struct rescue *rescue, uint64_t offset,
     struct live_thread now;
     if (!live_file_read_thread(&rescue->live, offset, &now))
         return DAMAGED;
-    bool is_attached = now.id == thread->id && now.ring == thread->ring &&
+    bool is_attached = now.id == thread->id && now.ring_buffer == thread->ring_buffer &&
                        position - now.written <= UINT32_MAX / 2;
     return is_attached ? RECOVERED : DETACHED;
 }
@@ -106,7 +106,7 @@ static enum outcome encode_slots(struct rescue *rescue, uint64_t offset,
     enum outcome outcome = check_attached(rescue, offset, thread, stream->position);
     if (outcome != RECOVERED || cursor == stream->position)
         return outcome;
-    uint64_t ring = thread->ring;
+    uint64_t ring = thread->ring_buffer;
     if (live_block_offset(ring) == 0 || live_block_offset(ring) > INT64_MAX ||
         live_block_items(ring) > (uint64_t)1 << LARGEST_RING_ORDER ||
         cursor - stream->position > live_block_items(ring))

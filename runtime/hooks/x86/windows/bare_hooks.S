@@ -69,8 +69,8 @@
     mov 4(%r11), %ecx
     cmp LOCAL(LOCAL_SLOT_LIMIT), %ecx
     jns \failed
-    and LOCAL(LOCAL_RING_MASK), %ecx
-    mov LOCAL(LOCAL_RING), %rax
+    and LOCAL(LOCAL_BUFFER_MASK), %ecx
+    mov LOCAL(LOCAL_BUFFER), %rax
     mov %rdx, (%rax, %rcx, 8)
     movabs $(1 << 32) + (\step), %rax
     add %rax, (%r11)

@@ -1,11 +1,11 @@
-#include "runtime/state/attention.h"
+#include "runtime/state/hook_mode.h"
 
 #include "runtime/state/lock.h"
 #include "runtime/state/map.h"
 #include "runtime/state/settings.h"
 
-_Alignas(OS_LARGEST_PAGE_BYTES) _Atomic uint8_t attention_page[OS_LARGEST_PAGE_BYTES];
-struct attention attention;
+_Alignas(OS_LARGEST_PAGE_BYTES) _Atomic uint8_t hook_mode_page[OS_LARGEST_PAGE_BYTES];
+struct tracing tracing;
 
 static struct earlier_threads {
     struct lock lock;
@@ -14,25 +14,25 @@ static struct earlier_threads {
     bool is_unknown; /* as in a chroot without /proc: any thread may have been there */
 } earlier;
 
-void attention_begin(void)
+void hook_mode_begin(void)
 {
-    os_wipe_on_fork((void *)attention_page, sizeof attention_page);
-    attention.is_recording = settings.mode != MODE_OFF && settings.paused == START_RECORDING;
-    attention.is_patched_out = settings_are_dormant();
+    os_wipe_on_fork((void *)hook_mode_page, sizeof hook_mode_page);
+    tracing.is_recording = settings.mode != MODE_OFF && settings.paused == START_RECORDING;
+    tracing.is_patched_out = settings_are_dormant();
 }
 
-void attention_publish(void)
+void hook_mode_publish(void)
 {
     if (earlier.pid != os_process_id())
         earlier = (struct earlier_threads){.pid = os_process_id()};
-    enum duty duty = DUTY_KEEP_STACKS;
-    if (attention.is_recording || attention.global_holds)
-        duty = DUTY_RECORD;
-    else if (attention.is_patched_out)
-        duty = DUTY_PATCH_OUT;
+    enum hook_mode mode = HOOK_MODE_KEEP_STACKS;
+    if (tracing.is_recording || tracing.global_holds)
+        mode = HOOK_MODE_RECORD;
+    else if (tracing.is_patched_out)
+        mode = HOOK_MODE_PATCH_OUT;
     else if (settings.mode == MODE_OFF || settings_are_dormant())
-        duty = DUTY_NONE;
-    attention_page[0] = (uint8_t)duty;
+        mode = HOOK_MODE_NONE;
+    hook_mode_page[0] = (uint8_t)mode;
 }
 
 static void note_thread(uint64_t os_id)
@@ -42,7 +42,7 @@ static void note_thread(uint64_t os_id)
         *is_known = true;
 }
 
-void attention_note_threads(void)
+void hook_mode_note_threads(void)
 {
     lock_take(&earlier.lock);
     map_deinit(&earlier.ids);
@@ -50,7 +50,7 @@ void attention_note_threads(void)
     lock_release(&earlier.lock);
 }
 
-bool attention_knew_thread(uint64_t os_id)
+bool hook_mode_knew_thread(uint64_t os_id)
 {
     lock_take(&earlier.lock);
     bool is_known = earlier.is_unknown || map_get(&earlier.ids, os_id);
@@ -58,7 +58,7 @@ bool attention_knew_thread(uint64_t os_id)
     return is_known;
 }
 
-void attention_note_new_thread(void)
+void hook_mode_note_new_thread(void)
 {
     if (!settings_are_dormant())
         return;

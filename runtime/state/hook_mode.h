@@ -3,27 +3,27 @@
  *
  * A thread that records looks at each new epoch, and the writer ignores what it adds meanwhile. The
  * others look on every call. */
-#ifndef RUNTIME_STATE_ATTENTION_H
-#define RUNTIME_STATE_ATTENTION_H
+#ifndef RUNTIME_STATE_HOOK_MODE_H
+#define RUNTIME_STATE_HOOK_MODE_H
 
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/os.h"
 
-enum duty {
-    DUTY_FORKED, /* the kernel has wiped the page in a child that has not started over yet */
-    DUTY_RECORD,
-    DUTY_KEEP_STACKS,
-    DUTY_NONE,
-    DUTY_PATCH_OUT, /* nothing, and a hook that still runs asks to be removed */
+enum hook_mode {
+    HOOK_MODE_FORKED, /* the kernel has wiped the page in a child that has not started over yet */
+    HOOK_MODE_RECORD,
+    HOOK_MODE_KEEP_STACKS,
+    HOOK_MODE_NONE,
+    HOOK_MODE_PATCH_OUT, /* nothing, and a hook that still runs asks to be removed */
 };
 
-/* Its first byte is the duty. A fork that runs no handlers, such as _Fork, shows only here. A timed
+/* Its first byte is the mode. A fork that runs no handlers, such as _Fork, shows only here. A timed
  * hook gets to look before it stores anything, because a fork takes longer than an epoch. */
 extern _Alignas(OS_LARGEST_PAGE_BYTES) _Atomic uint8_t
-    attention_page[OS_LARGEST_PAGE_BYTES] INTERNAL;
+    hook_mode_page[OS_LARGEST_PAGE_BYTES] INTERNAL;
 
 /* A forked child inherits it. */
-extern struct attention {
+extern struct tracing {
     _Atomic bool is_recording;                   /* into the trace */
     _Atomic uint32_t global_holds, thread_holds; /* of captures */
     _Atomic uint64_t start_ticks;                /* when recording last started after a pause */
@@ -33,26 +33,26 @@ extern struct attention {
     _Atomic bool is_patched_out;
     _Atomic bool was_held;    /* since the writer last looked */
     _Atomic uint32_t armings; /* frames from before the last are out of date */
-} attention;
+} tracing;
 
-ALWAYS_INLINE enum duty attention_duty(void)
+ALWAYS_INLINE enum hook_mode hook_mode_now(void)
 {
-    return (enum duty)atomic_load_explicit(&attention_page[0], memory_order_acquire);
+    return (enum hook_mode)atomic_load_explicit(&hook_mode_page[0], memory_order_acquire);
 }
 
 /* Once, from the settings. */
-void attention_begin(void);
+void hook_mode_begin(void);
 
-/* Works the duty out anew. */
-void attention_publish(void);
+/* Works the mode out anew. */
+void hook_mode_publish(void);
 
 /* For the writer, just before the hooks of a dormant process come back. */
-void attention_note_threads(void);
+void hook_mode_note_threads(void);
 
 /* Whether the thread was there at that time, and so may be inside frames that nobody saw. */
-bool attention_knew_thread(uint64_t os_id);
+bool hook_mode_knew_thread(uint64_t os_id);
 
 /* For a thread that is just starting, and may have the id of one that was there. */
-void attention_note_new_thread(void);
+void hook_mode_note_new_thread(void);
 
 #endif

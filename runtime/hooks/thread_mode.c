@@ -1,4 +1,4 @@
-#include "runtime/hooks/presence.h"
+#include "runtime/hooks/thread_mode.h"
 
 #include "runtime/hooks/fibers.h"
 #include "runtime/hooks/lifecycle.h"
@@ -45,13 +45,13 @@ static void become_detached(bool is_dropping)
                                                       : VARIANT_KEEPING);
 }
 
-void presence_begin_thread(void)
+void thread_mode_begin_thread(void)
 {
     local.is_detached = true;
     become_detached(false);
-    local.detach_ticks = attention_duty() == DUTY_RECORD ? 0 : clock_ticks();
-    local.thread->live->armings = local.armings = attention.armings;
-    local.is_stale = settings_are_dormant() && attention_knew_thread(os_thread_id());
+    local.detach_ticks = hook_mode_now() == HOOK_MODE_RECORD ? 0 : clock_ticks();
+    local.thread->live->armings = local.armings = tracing.armings;
+    local.is_stale = settings_are_dormant() && hook_mode_knew_thread(os_thread_id());
     local.thread->live->labels = local.labels;
 }
 
@@ -63,19 +63,19 @@ static bool suspend(struct recording *recording, bool is_dropping)
     return true;
 }
 
-bool presence_leave(struct recording *recording)
+bool thread_mode_leave(struct recording *recording)
 {
     return local.variant == VARIANT_LATE || local.is_detached ||
            (recording_block(recording) && recording_mark(recording) && suspend(recording, false));
 }
 
-bool presence_may_drop(void)
+bool thread_mode_may_drop(void)
 {
-    return settings.backlog == BACKLOG_DROP && !local.thread->holds && !attention.global_holds &&
+    return settings.backlog == BACKLOG_DROP && !local.thread->holds && !tracing.global_holds &&
            local.variant != VARIANT_LATE;
 }
 
-bool presence_begin_gap(struct recording *recording)
+bool thread_mode_begin_gap(struct recording *recording)
 {
     if (!recording_block(recording))
         return false;
@@ -85,15 +85,15 @@ bool presence_begin_gap(struct recording *recording)
 
 static bool may_end_gap(const struct recording *recording)
 {
-    uint32_t pending = live_cursor(recording->state) - local.thread->freed;
-    uint32_t size = local.ring_mask + 1;
-    return !presence_may_drop() ||
+    uint32_t pending = live_cursor(recording->state) - local.thread->buffer.freed;
+    uint32_t size = local.buffer_mask + 1;
+    return !thread_mode_may_drop() ||
            (pending < size / 2 &&
             (pending + live_depth(recording->state) + ATTACHING_SLOTS < size ||
-             thread_may_grow_ring(local.thread)));
+             ring_buffer_may_grow(local.thread)));
 }
 
-bool presence_marks_missing(const struct live_frame *frame)
+bool thread_mode_marks_missing(const struct live_frame *frame)
 {
     return frame->function == (SLOT_ZONE_BIT | missing_frames_text);
 }
@@ -112,7 +112,7 @@ static bool forget_frames(struct recording *recording)
     recording_frames()[0] = (struct live_frame){0};
     fibers_forget_stack();
     local.is_stale = false;
-    local.thread->live->armings = local.armings = attention.armings;
+    local.thread->live->armings = local.armings = tracing.armings;
     if (!settings_are_dormant())
         return true;
     missing_frames_text = texts_add(FUNCTION_ZONE | FUNCTION_MISSING,
@@ -137,7 +137,8 @@ static bool attach(struct recording *recording)
     uint64_t dropped = local.is_detached ? 0 : atomic_exchange(&thread->live->dropped_events, 0);
     bool is_done = !dropped || recording_put(recording, slot_untimed(SLOT_GAP, dropped), 0);
     counter_add(&thread->live->dropped_events, local.is_detached ? dropped : 0);
-    is_done = is_done && recording_put(recording, slot_untimed(SLOT_SWITCH, thread->stack.id), 0) &&
+    is_done = is_done &&
+              recording_put(recording, slot_untimed(SLOT_SWITCH, thread->stack.identity.id), 0) &&
               recording_put(recording, slot_untimed(SLOT_FENCE, local.fence_ticks), 0) &&
               recording_put(recording, slot_untimed(SLOT_LABELS, local.labels), 0);
     for (uint32_t depth = 1; is_done && !local.is_detached && depth <= live_depth(recording->state);
@@ -148,11 +149,11 @@ static bool attach(struct recording *recording)
     return is_done;
 }
 
-static bool is_settled(const struct recording *recording, enum duty duty, bool is_stale)
+static bool is_settled(const struct recording *recording, enum hook_mode mode, bool is_stale)
 {
-    if (duty == DUTY_RECORD)
+    if (mode == HOOK_MODE_RECORD)
         return !is_stale && (!local.is_detached || (local.is_dropping && !may_end_gap(recording)));
-    if (duty == DUTY_KEEP_STACKS)
+    if (mode == HOOK_MODE_KEEP_STACKS)
         return local.is_detached && !local.is_dropping;
     return local.variant == VARIANT_ASLEEP;
 }
@@ -160,26 +161,26 @@ static bool is_settled(const struct recording *recording, enum duty duty, bool i
 /* A fiber that has moved to another thread has left a top frame that names nothing. */
 static bool drop_taken_frames(struct recording *recording)
 {
-    return !local.thread->stack_was_taken || empty_stack(recording);
+    return !local.thread->stack.was_taken || empty_stack(recording);
 }
 
-bool presence_follow(struct recording *recording)
+bool thread_mode_follow(struct recording *recording)
 {
-    enum duty duty = local.thread->holds ? DUTY_RECORD : attention_duty();
-    bool is_stale = local.is_stale || local.armings != attention.armings;
-    if (local.variant == VARIANT_LATE || is_settled(recording, duty, is_stale))
+    enum hook_mode mode = local.thread->holds ? HOOK_MODE_RECORD : hook_mode_now();
+    bool is_stale = local.is_stale || local.armings != tracing.armings;
+    if (local.variant == VARIANT_LATE || is_settled(recording, mode, is_stale))
         return true;
     if (!recording_block(recording))
         return false;
     if (!local.is_detached &&
         !(is_stale ? suspend(recording, false)
-                   : recording_close_gap(recording) && presence_leave(recording)))
+                   : recording_close_gap(recording) && thread_mode_leave(recording)))
         return false;
-    if (duty == DUTY_RECORD)
+    if (mode == HOOK_MODE_RECORD)
         return (!is_stale || forget_frames(recording)) && drop_taken_frames(recording) &&
                attach(recording);
     become_detached(false);
-    if (duty != DUTY_KEEP_STACKS) {
+    if (mode != HOOK_MODE_KEEP_STACKS) {
         set_variant(VARIANT_ASLEEP);
         local.is_stale = true;
     }
@@ -189,8 +190,8 @@ bool presence_follow(struct recording *recording)
 /* Runs on the writer. */
 static void change_holds(void *step)
 {
-    if (*(const int *)step > 0 || attention.global_holds)
-        attention.global_holds += (uint32_t) * (const int *)step;
+    if (*(const int *)step > 0 || tracing.global_holds)
+        tracing.global_holds += (uint32_t) * (const int *)step;
     pausing_follow_holds();
 }
 
@@ -201,7 +202,7 @@ static void tell_writer(int step)
     os_restore_signals(signals);
 }
 
-bool presence_hold(bool all_threads)
+bool thread_mode_hold(bool all_threads)
 {
     local.needs_record = true;
     bool has_record = lifecycle_prepare_thread(0) && recording_state == RECORDING_ON;
@@ -212,25 +213,25 @@ bool presence_hold(bool all_threads)
         tell_writer(1);
     } else {
         local.thread->holds++;
-        attention.thread_holds++;
-        attention.was_held = true;
-        if (attention.is_patched_out)
+        tracing.thread_holds++;
+        tracing.was_held = true;
+        if (tracing.is_patched_out)
             tell_writer(0);
     }
-    if (local.is_detached || local.armings != attention.armings)
+    if (local.is_detached || local.armings != tracing.armings)
         recording_between(NULL, 0);
     return true;
 }
 
-void presence_release_thread(struct thread *thread)
+void thread_mode_release_thread(struct thread *thread)
 {
     uint32_t holds = thread->holds;
     while (holds && !atomic_compare_exchange_weak(&thread->holds, &holds, holds - 1))
         continue;
-    attention.thread_holds -= holds != 0;
+    tracing.thread_holds -= holds != 0;
 }
 
-void presence_release(bool all_threads)
+void thread_mode_release(bool all_threads)
 {
     local.needs_record = all_threads;
     bool has_record = lifecycle_prepare_thread(0);
@@ -238,5 +239,5 @@ void presence_release(bool all_threads)
     if (has_record && all_threads)
         tell_writer(-1);
     else if (has_record)
-        presence_release_thread(local.thread);
+        thread_mode_release_thread(local.thread);
 }
