@@ -5,7 +5,7 @@
 
 #include "core/base/array.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analyze/terminal.h"
 
 CLI_SUITE(cli_formats);

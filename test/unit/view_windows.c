@@ -3,7 +3,7 @@
 
 #include "core/base/array.h"
 #include "test/unit/cli_harness.h"
-#include "tools/analysis/views/moment.h"
+#include "tools/analysis/report/moment.h"
 
 CLI_SUITE(view_windows);
 

@@ -12,7 +12,7 @@
 #include "tools/analysis/compare/saved_report.h"
 #include "tools/analysis/read/folder.h"
 #include "tools/analysis/read/trace_file.h"
-#include "tools/analysis/views/rounds.h"
+#include "tools/analysis/report/rounds.h"
 #include "tools/analyze/destination.h"
 #include "tools/analyze/messages.h"
 #include "tools/platform/system.h"

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/analysis/output/tables/escape.h"
+#include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/sources/append.h"
 
 const char *program_name = PROGRAM_NAME;

@@ -9,9 +9,9 @@
 
 #include "core/base/quantity.h"
 #include "tools/analysis/base/regular_file.h"
+#include "tools/analysis/report/moment.h"
+#include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/sources/map_choice.h"
-#include "tools/analysis/views/moment.h"
-#include "tools/analysis/views/percentiles.h"
 #include "tools/analyze/messages.h"
 #include "tools/analyze/spelling.h"
 

@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYZE_OPTIONS_H
 #define TOOLS_ANALYZE_OPTIONS_H
 
-#include "tools/analysis/output/tables/format.h"
-#include "tools/analysis/views/function_filter.h"
+#include "tools/analysis/output/base/format.h"
+#include "tools/analysis/report/function_filter.h"
 
 #define DEFAULT_TRACE "out.trc"
 

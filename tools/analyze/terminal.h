@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYZE_TERMINAL_H
 #define TOOLS_ANALYZE_TERMINAL_H
 
-#include "tools/analysis/output/tables/format.h"
+#include "tools/analysis/output/base/format.h"
 
 struct screen {
     struct style style;

@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_COMPARE_AMOUNTS_H
 
 #include "tools/analysis/compare/comparison.h"
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/numbers.h"
 
 struct number amount_of(enum metric metric, double value);        /* 1,234 or 12.3 ms or ? */
 struct number amount_signed(enum metric metric, double value);    /* +1,234 or -12.3 ms */

@@ -5,7 +5,7 @@
 #include "tools/analysis/compare/diff_view.h"
 #include "tools/analysis/compare/gate.h"
 #include "tools/analysis/compare/measurements.h"
-#include "tools/analysis/views/fields.h"
+#include "tools/analysis/report/fields.h"
 
 enum heading_part { BASELINE, BASE_RUNS, PASSED, FAILURES };
 

@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_COMPARE_DIFF_FIELDS_H
 #define TOOLS_ANALYSIS_COMPARE_DIFF_FIELDS_H
 
-#include "tools/analysis/views/report.h"
+#include "tools/analysis/report/report.h"
 
 extern const struct field DIFF_HEADING_FIELDS[], DIFF_FIELDS[], DIFF_PERCENTILE_FIELDS[];
 

@@ -5,7 +5,7 @@
 #include "core/base/array.h"
 #include "tools/analysis/compare/amounts.h"
 #include "tools/analysis/compare/measurements.h"
-#include "tools/analysis/output/tables/escape.h"
+#include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/tables/table.h"
 
 enum { GAP_COLUMNS = 2, INDENT_LEVELS = 16, FAIR_NAME_COLUMNS = 24 };

@@ -4,8 +4,8 @@
 #define TOOLS_ANALYSIS_COMPARE_DIFF_TABLE_H
 
 #include "tools/analysis/compare/diff_view.h"
-#include "tools/analysis/output/tables/format.h"
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/format.h"
+#include "tools/analysis/output/base/numbers.h"
 
 /* It takes the place of FORMAT_TABLE. */
 extern const struct format FORMAT_DIFF_TABLE;

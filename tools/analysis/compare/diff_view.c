@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/compare/diff_fields.h"
-#include "tools/analysis/views/ranking.h"
+#include "tools/analysis/report/ranking.h"
 
 const char *const ROW_STATUS_NAMES[ROW_STATUS_COUNT] = {"same",    "noise",    "unknown",
                                                         "changed", "appeared", "vanished"};

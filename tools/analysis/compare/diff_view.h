@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_COMPARE_DIFF_VIEW_H
 
 #include "tools/analysis/compare/comparison.h"
-#include "tools/analysis/views/report.h"
+#include "tools/analysis/report/report.h"
 
 /* It is not among VIEWS. The report has a copy, with the columns that the request calls for. */
 extern const struct view VIEW_DIFF;

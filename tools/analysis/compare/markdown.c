@@ -4,7 +4,7 @@
 
 #include "tools/analysis/compare/diff_table.h"
 #include "tools/analysis/compare/gate.h"
-#include "tools/analysis/output/tables/escape.h"
+#include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/tables/table.h"
 #include "tools/analysis/output/tables/table_cells.h"
 

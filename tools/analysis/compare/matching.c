@@ -6,7 +6,7 @@
 #include "core/base/path.h"
 #include "core/names/function_name.h"
 #include "core/names/written_name.h"
-#include "tools/analysis/output/tables/escape.h"
+#include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/sources/labels.h"
 
 enum key {

@@ -5,9 +5,9 @@
 
 #include "core/base/array.h"
 #include "core/format/chunk.h"
-#include "tools/analysis/views/fields.h"
-#include "tools/analysis/views/percentiles.h"
-#include "tools/analysis/views/rounds.h"
+#include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/report/rounds.h"
 
 bool run_init(struct run *run)
 {

@@ -4,7 +4,7 @@
 #define TOOLS_ANALYSIS_COMPARE_RUN_H
 
 #include "tools/analysis/base/arena.h"
-#include "tools/analysis/views/report.h"
+#include "tools/analysis/report/report.h"
 
 /* Those before FIGURE_MIN add up. Each is a column of reports. */
 enum figure {

@@ -4,7 +4,7 @@
 #define TOOLS_ANALYSIS_COMPARE_SAVED_REPORT_H
 
 #include "tools/analysis/compare/run.h"
-#include "tools/analysis/views/function_filter.h"
+#include "tools/analysis/report/function_filter.h"
 
 /* Fills an empty run from the contents of a file. Functions that the filter removes are left out.
  * On failure it appends a message that names the file to `error`. */

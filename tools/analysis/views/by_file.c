@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/analysis/views/fields.h"
-#include "tools/analysis/views/grouping.h"
+#include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/grouping.h"
 
 static bool build(struct report *report)
 {

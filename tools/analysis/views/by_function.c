@@ -1,6 +1,6 @@
 /* --by-function: one row for each function, over all its paths. Reached through VIEWS. */
-#include "tools/analysis/views/fields.h"
-#include "tools/analysis/views/grouping.h"
+#include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/grouping.h"
 
 const struct view VIEW_BY_FUNCTION = {
     .name = "by-function",

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/analysis/views/fields.h"
-#include "tools/analysis/views/grouping.h"
-#include "tools/analysis/views/percentiles.h"
+#include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/grouping.h"
+#include "tools/analysis/report/percentiles.h"
 
 enum { NAMED_KEYS = 10 };
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/base/path.h"
-#include "tools/analysis/views/fields.h"
-#include "tools/analysis/views/grouping.h"
+#include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/grouping.h"
 
 enum { LABEL_BUILD_ID_BYTES = 4 };
 

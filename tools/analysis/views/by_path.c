@@ -1,5 +1,5 @@
 /* --by-path: the call tree, one row for each path. Reached through VIEWS. */
-#include "tools/analysis/views/fields.h"
+#include "tools/analysis/report/fields.h"
 
 static bool build(struct report *report)
 {

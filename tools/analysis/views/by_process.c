@@ -1,8 +1,8 @@
 /* --by-process: one row for each trace. Reached through VIEWS. */
 #include <inttypes.h>
 
-#include "tools/analysis/views/execution.h"
-#include "tools/analysis/views/fields.h"
+#include "tools/analysis/report/execution.h"
+#include "tools/analysis/report/fields.h"
 
 /* The file tells apart the programs that one pid ran through exec. */
 static void put_label(struct report *report, const struct row *row, struct buffer *out)

@@ -1,8 +1,8 @@
 /* --by-thread: one row for each thread, even one that never ran instrumented code. Reached through
  * VIEWS. */
-#include "tools/analysis/views/execution.h"
-#include "tools/analysis/views/fields.h"
-#include "tools/analysis/views/overhead.h"
+#include "tools/analysis/report/execution.h"
+#include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/overhead.h"
 
 static bool build(struct report *report)
 {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/views/grouping.h"
+#include "tools/analysis/report/grouping.h"
 
 enum {
     NOTABLE_SHARE = 10, /* a path stands out with a tenth of the call's extra time */

@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_VIEWS_CONTRAST_H
 #define TOOLS_ANALYSIS_VIEWS_CONTRAST_H
 
-#include "tools/analysis/views/report.h"
+#include "tools/analysis/report/report.h"
 
 enum { CONTRAST_MAX_ROWS = 100 }; /* for one call */
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "core/names/pattern.h"
-#include "tools/analysis/views/fields.h"
-#include "tools/analysis/views/grouping.h"
+#include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/grouping.h"
 
 enum {
     SHORT_CALL_NS = 1000, /* the default of TRACE_TINY_TIME */

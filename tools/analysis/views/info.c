@@ -1,6 +1,6 @@
 /* --info: the facts about each trace. Reached through VIEWS. */
-#include "tools/analysis/views/execution.h"
-#include "tools/analysis/views/fields.h"
+#include "tools/analysis/report/execution.h"
+#include "tools/analysis/report/fields.h"
 
 #define IN_PROCESS(member) offsetof(struct profile_process, member)
 

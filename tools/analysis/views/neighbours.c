@@ -3,10 +3,10 @@
  */
 #include <stdlib.h>
 
-#include "tools/analysis/views/fields.h"
-#include "tools/analysis/views/grouping.h"
-#include "tools/analysis/views/named.h"
-#include "tools/analysis/views/percentiles.h"
+#include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/grouping.h"
+#include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/views/chosen_functions.h"
 
 /* There is a row for each function, and then one for having no caller. */
 struct survey {

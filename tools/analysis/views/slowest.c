@@ -2,11 +2,11 @@
  * its stack, and its inner rows what sets it apart. Reached through VIEWS. */
 #include <stdlib.h>
 
+#include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/grouping.h"
+#include "tools/analysis/report/moment.h"
+#include "tools/analysis/views/chosen_functions.h"
 #include "tools/analysis/views/contrast.h"
-#include "tools/analysis/views/fields.h"
-#include "tools/analysis/views/grouping.h"
-#include "tools/analysis/views/moment.h"
-#include "tools/analysis/views/named.h"
 
 enum call_part {
     PART_DURATION,

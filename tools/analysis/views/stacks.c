@@ -3,7 +3,7 @@
  * VIEWS. */
 #include <stdlib.h>
 
-#include "tools/analysis/views/fields.h"
+#include "tools/analysis/report/fields.h"
 
 static int compare_threads(const void *left, const void *right, void *context)
 {

@@ -1,5 +1,5 @@
 /* trace-ctl start and stop. */
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analyze/messages.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/process/control.h"

@@ -4,7 +4,7 @@
 #include <libgen.h>
 #include <unistd.h>
 
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analyze/destination.h"
 #include "tools/analyze/messages.h"
 #include "tools/ctl/commands/display.h"

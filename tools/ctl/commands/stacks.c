@@ -2,8 +2,8 @@
  * running process can tell: which threads run, and under which labels. */
 #include <stdlib.h>
 
-#include "tools/analysis/output/tables/numbers.h"
-#include "tools/analysis/views/fields.h"
+#include "tools/analysis/output/base/numbers.h"
+#include "tools/analysis/report/fields.h"
 #include "tools/analyze/messages.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/measure/estimate.h"

@@ -2,7 +2,7 @@
  */
 #include <unistd.h>
 
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analyze/messages.h"
 #include "tools/analyze/terminal.h"
 #include "tools/ctl/commands/display.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/ctl/process/control.h"
 #include "tools/ctl/process/waiting.h"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/ctl/process/waiting.h"
 #include "tools/platform/system.h"
 

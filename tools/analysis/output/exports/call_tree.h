@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_CALL_TREE_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_CALL_TREE_H
 
-#include "tools/analysis/output/tables/format.h"
+#include "tools/analysis/output/base/format.h"
 
 /* A format that spells out each path's whole stack grows with the square of the depth. */
 enum { SPELLED_OUT_LEVELS = 10000 };

@@ -9,10 +9,10 @@
 #include <stdlib.h>
 
 #include "tools/analysis/base/keyed_table.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/exports/call_tree.h"
 #include "tools/analysis/output/exports/credits.h"
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/numbers.h"
 
 static const char UNKNOWN[] = "???";
 static const char *const EVENTS[MEASURE_COUNT] = {

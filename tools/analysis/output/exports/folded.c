@@ -2,9 +2,9 @@
  * through FORMATS. */
 #include <ctype.h>
 
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/exports/call_tree.h"
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/numbers.h"
 
 /* Readers take a number after a space for a second count, `_[k]` for a colour, and `#` for a
  * comment, and they trim spaces. */

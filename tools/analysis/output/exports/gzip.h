@@ -4,7 +4,7 @@
 
 #include <zlib.h>
 
-#include "tools/analysis/output/tables/format.h"
+#include "tools/analysis/output/base/format.h"
 
 /* The format appends to `plain`. Failures show in the output. */
 struct gzip {

@@ -2,8 +2,8 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_PERFETTO_TRACKS_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_PERFETTO_TRACKS_H
 
+#include "tools/analysis/output/base/format.h"
 #include "tools/analysis/output/exports/timeline.h"
-#include "tools/analysis/output/tables/format.h"
 
 enum { PERFETTO_SEQUENCE = 1, PERFETTO_WARNINGS_UUID = 1 };
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tools/analysis/output/tables/escape.h"
+#include "tools/analysis/output/base/escape.h"
 
 enum { WIRE_VARINT = 0, WIRE_LENGTH = 2, WIRE_TYPE_BITS = 3 };
 

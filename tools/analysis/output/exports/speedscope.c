@@ -1,10 +1,10 @@
 /* --format speedscope: the call tree as an evented profile, in which each path opens once and lasts
  * as long as all its calls. Unlike a sampled one, that repeats no stack. Reached through FORMATS.
  */
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/exports/call_tree.h"
 #include "tools/analysis/output/exports/credits.h"
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/numbers.h"
 
 struct events {
     const struct call_tree *tree;

@@ -5,7 +5,7 @@
 
 #include "tools/analysis/base/keyed_table.h"
 #include "tools/analysis/output/exports/nesting.h"
-#include "tools/analysis/views/report.h"
+#include "tools/analysis/report/report.h"
 
 /* What a viewer copes with. --min-time and --depth override them. */
 struct timeline_limits {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
 
 static void start_value(struct buffer *json, const char *key)
 {

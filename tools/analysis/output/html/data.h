@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_HTML_DATA_H
 #define TOOLS_ANALYSIS_OUTPUT_HTML_DATA_H
 
-#include "tools/analysis/views/report.h"
+#include "tools/analysis/report/report.h"
 
 struct page_data {
     struct report *report;

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "tools/analysis/output/base/format.h"
 #include "tools/analysis/output/html/call_graph.h"
 #include "tools/analysis/output/html/difference.h"
 #include "tools/analysis/output/html/functions.h"
 #include "tools/analysis/output/html/overview.h"
 #include "tools/analysis/output/html/page.h"
 #include "tools/analysis/output/html/timeline.h"
-#include "tools/analysis/output/tables/format.h"
 
 /* What a page holds at most. All of these are halved until it fits. */
 enum {

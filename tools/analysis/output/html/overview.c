@@ -1,7 +1,7 @@
 #include "tools/analysis/output/html/overview.h"
 
 #include "core/base/path.h"
-#include "tools/analysis/views/execution.h"
+#include "tools/analysis/report/execution.h"
 
 enum { NAMED_PROCESSES = 20 };
 

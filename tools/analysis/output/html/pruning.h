@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_HTML_PRUNING_H
 #define TOOLS_ANALYSIS_OUTPUT_HTML_PRUNING_H
 
-#include "tools/analysis/views/report.h"
+#include "tools/analysis/report/report.h"
 
 #define NEVER_KEPT (-1.0)
 

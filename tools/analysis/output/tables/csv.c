@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "core/base/array.h"
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/format.h"
-#include "tools/analysis/views/heading.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/format.h"
+#include "tools/analysis/report/heading.h"
 
 static void put_scalar(struct buffer *out, struct value value)
 {

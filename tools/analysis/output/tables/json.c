@@ -1,7 +1,7 @@
 /* --format json: one object, with each row on a line of its own. Reached through FORMATS. */
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/format.h"
-#include "tools/analysis/views/heading.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/format.h"
+#include "tools/analysis/report/heading.h"
 
 static void put_scalar(struct buffer *out, struct value value)
 {

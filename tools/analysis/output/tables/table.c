@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
 
 void table_emphasize(struct output *output, enum emphasis emphasis)
 {

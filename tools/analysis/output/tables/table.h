@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_H
 #define TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_H
 
-#include "tools/analysis/output/tables/format.h"
+#include "tools/analysis/output/base/format.h"
 
 enum emphasis { EMPHASIS_NONE, EMPHASIS_STRONG, EMPHASIS_FAINT, EMPHASIS_BAR, EMPHASIS_WARNING };
 

@@ -1,12 +1,12 @@
 /* Lays out single calls: the facts of each, one to a line, and then the tree that explains it. */
 #include <stdio.h>
 
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
+#include "tools/analysis/report/execution.h"
+#include "tools/analysis/report/moment.h"
 #include "tools/analysis/views/contrast.h"
-#include "tools/analysis/views/execution.h"
-#include "tools/analysis/views/moment.h"
 
 enum {
     TITLE_COLUMNS = 8,

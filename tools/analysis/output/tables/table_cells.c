@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/numbers.h"
 
 static const struct cell NO_VALUE = {.text = "-"};
 

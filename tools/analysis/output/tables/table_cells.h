@@ -2,7 +2,7 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_CELLS_H
 #define TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_CELLS_H
 
-#include "tools/analysis/views/percentiles.h"
+#include "tools/analysis/report/percentiles.h"
 
 enum column {
     COLUMN_EXCLUSIVE,

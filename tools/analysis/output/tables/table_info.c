@@ -2,12 +2,12 @@
 #include <inttypes.h>
 
 #include "core/base/array.h"
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
-#include "tools/analysis/views/execution.h"
-#include "tools/analysis/views/moment.h"
-#include "tools/analysis/views/overhead.h"
+#include "tools/analysis/report/execution.h"
+#include "tools/analysis/report/moment.h"
+#include "tools/analysis/report/overhead.h"
 #include "tools/platform/clock.h"
 
 enum { TITLE_COLUMNS = 11 };

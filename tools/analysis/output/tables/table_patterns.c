@@ -1,6 +1,6 @@
 /* Lays out suggested exclusions as a pattern file, in which all else is a comment. */
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
 #include "tools/analysis/views/exclusions.h"
 

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "core/base/path.h"
-#include "tools/analysis/output/tables/escape.h"
-#include "tools/analysis/output/tables/numbers.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
-#include "tools/analysis/views/execution.h"
+#include "tools/analysis/report/execution.h"
 
 enum {
     NAMED_THREADS = 3,

@@ -1,0 +1,65 @@
+#include "tools/analysis/output/base/format.h"
+
+#include <errno.h>
+
+#include "tools/analysis/base/regular_file.h"
+#include "tools/analysis/output/base/numbers.h"
+
+enum { BATCH_BYTES = 64 << 10 };
+
+const struct format *const FORMATS[] = {
+    &FORMAT_TABLE,     &FORMAT_JSON,     &FORMAT_CSV,        &FORMAT_MARKDOWN,
+    &FORMAT_FOLDED,    &FORMAT_PERFETTO, &FORMAT_SPEEDSCOPE, &FORMAT_PPROF,
+    &FORMAT_CALLGRIND, &FORMAT_HTML,     &FORMAT_SUMMARY,    NULL,
+};
+
+static void pass_on(struct output *output)
+{
+    struct buffer *text = &output->text;
+    if (!output->error && text->failed)
+        output->error = ENOMEM;
+    if (!output->error && text->bytes &&
+        fwrite(text->data, 1, text->bytes, output->file) != text->bytes)
+        output->error = errno;
+    text->bytes = 0;
+}
+
+void output_pass_on(struct output *output)
+{
+    if (output->file && output->text.bytes >= BATCH_BYTES)
+        pass_on(output);
+}
+
+void output_end_line(struct output *output)
+{
+    append(&output->text, "\n");
+    output_pass_on(output);
+}
+
+void output_release(struct output *output, struct buffer *scratch)
+{
+    output->text.failed |= scratch->failed;
+    buffer_deinit(scratch);
+}
+
+void put_plain_value(struct buffer *out, struct value value)
+{
+    if (value.type == VALUE_INTEGER)
+        put_integer(out, value.integer);
+    else if (value.type == VALUE_REAL)
+        put_real(out, value.real);
+    else if (value.type == VALUE_BOOLEAN)
+        append(out, value.integer ? "true" : "false");
+}
+
+int format_write(const struct format *format, struct report *report, FILE *file, struct style style)
+{
+    struct output output = {.file = file, .style = style};
+    format->write(report, &output);
+    output.text.failed |= report->lexicon->failed || regular_file_lacked_memory();
+    pass_on(&output);
+    buffer_deinit(&output.text);
+    if (fflush(file) != 0 && !output.error)
+        output.error = errno;
+    return output.error;
+}

@@ -1,0 +1,19 @@
+/* A trace that has only totals, and merges with others. */
+#include "tools/analysis/output/base/format.h"
+
+static void write_summary(struct report *report, struct output *output)
+{
+    profile_write_summary(report->profile, &output->text);
+}
+
+const struct format FORMAT_SUMMARY = {
+    .name = "summary",
+    .extension = ".trc",
+    .is_export = true,
+    .is_binary = true,
+    .needs_durations = true,
+    .needs_labels = true,
+    .idle_options = (const char *const[]){"sort", "top", "depth", "min-time", "raw", "running",
+                                          "full-names", "source-map", NULL},
+    .write = write_summary,
+};

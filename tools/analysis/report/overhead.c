@@ -1,0 +1,49 @@
+#include "tools/analysis/report/overhead.h"
+
+#include <stdio.h>
+
+/* Any short program is mostly hooks, and nobody would rebuild it to save less than this. */
+enum { NOTABLE_HOOK_NS = 1000000 };
+
+uint64_t totals_running_ns(const struct profile_totals *totals)
+{
+    return totals->net_ns > totals->waiting_ns ? totals->net_ns - totals->waiting_ns : 0;
+}
+
+bool any_function_skipped(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->function_count; i++)
+        if (profile->functions[i].flags & FUNCTION_SKIPPED)
+            return true;
+    return false;
+}
+
+static const char *setting_to_try(const struct profile *profile, uint64_t untimed_calls)
+{
+    if (any_function_skipped(profile))
+        return "";
+    return untimed_calls ? "TRACE_TINY=skip, " : "TRACE_TINY=count or skip, ";
+}
+
+bool overhead_warning(struct profile *profile, const char **warning)
+{
+    uint64_t hook_ns = 0, running_ns = 0, untimed_calls = 0;
+    for (size_t i = 0; i < profile->process_count; i++) {
+        hook_ns += profile->processes[i].hook_ns;
+        running_ns += totals_running_ns(&profile->processes[i].totals);
+        untimed_calls += profile->processes[i].totals.untimed_calls;
+    }
+    *warning = NULL;
+    if (hook_ns < NOTABLE_HOOK_NS || hook_ns <= running_ns / 2)
+        return true;
+
+    char text[320];
+    snprintf(text, sizeof text,
+             "overhead is %.0f%% of the running time, so net times are rough; try "
+             "%s--suggest-exclusions, or a build with `pkg-config --cflags trace-gcc-fast` (or "
+             "trace-clang-fast)",
+             100 * (double)hook_ns / ((double)hook_ns + (double)running_ns),
+             setting_to_try(profile, untimed_calls));
+    *warning = profile_keep_text(profile, span_of_text(text));
+    return *warning != NULL;
+}

@@ -1,0 +1,233 @@
+#include "tools/analysis/report/report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tools/analysis/report/grouping.h"
+#include "tools/analysis/report/overhead.h"
+#include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/report/ranking.h"
+
+const struct view *const VIEWS[] = {
+    &VIEW_BY_FUNCTION,
+    &VIEW_BY_PATH,
+    &VIEW_BY_THREAD,
+    &VIEW_BY_PROCESS,
+    &VIEW_BY_MODULE,
+    &VIEW_BY_FILE,
+    &VIEW_BY_LABEL,
+    &VIEW_CALLERS,
+    &VIEW_CALLEES,
+    &VIEW_SLOWEST,
+    &VIEW_STACKS,
+    &VIEW_INFO,
+    &VIEW_SUGGEST_EXCLUSIONS,
+    NULL,
+};
+
+bool view_is_ranked(const struct view *view)
+{
+    return view->shape == SHAPE_CODE || view->shape == SHAPE_EXECUTION ||
+           view->shape == SHAPE_TREE || view->shape == SHAPE_LABELS ||
+           view->shape == SHAPE_NEIGHBOURS;
+}
+
+uint64_t selected_ns(const struct selection *selection, const struct times *times)
+{
+    uint64_t ns = selection->raw ? times->raw_ns : times->net_ns;
+    if (!selection->running)
+        return ns;
+    return ns > times->waiting_ns ? ns - times->waiting_ns : 0;
+}
+
+bool times_are_uncertain(const struct times *times)
+{
+    return times->uncertainty_ns && times->raw_ns && times->net_ns <= times->uncertainty_ns;
+}
+
+void times_add(struct times *sum, const struct times *times)
+{
+    sum->raw_ns += times->raw_ns;
+    sum->net_ns += times->net_ns;
+    sum->waiting_ns += times->waiting_ns;
+    sum->uncertainty_ns += times->uncertainty_ns;
+}
+
+uint64_t row_waiting_ns(const struct report *report, const struct row *row)
+{
+    enum view_shape shape = report->view->shape;
+    bool inclusive = shape == SHAPE_TREE || shape == SHAPE_NEIGHBOURS;
+    return (inclusive ? row->inclusive : row->exclusive).waiting_ns;
+}
+
+uint64_t row_mean_ns(const struct row *row, uint64_t ns)
+{
+    uint64_t timed_calls = row->calls - row->untimed_calls;
+    return timed_calls ? (ns + timed_calls / 2) / timed_calls : 0;
+}
+
+bool report_make_rows(struct report *report, size_t count)
+{
+    free(report->rows);
+    report->rows = calloc(count + 1, sizeof *report->rows);
+    if (!report->rows)
+        return false;
+    report->row_count = count;
+    for (uint32_t i = 0; i < count; i++)
+        report->rows[i] = (struct row){.subject = i,
+                                       .function = PROFILE_NONE,
+                                       .parent = PROFILE_NONE,
+                                       .sampled = report->profile->is_sampled};
+    return true;
+}
+
+const struct row *report_read_row(const struct report *report, size_t index, struct row_copy *copy)
+{
+    if (!report->view->lists_paths)
+        return &report->rows[index];
+    uint32_t subject = report->listed ? report->listed[index].path : (uint32_t)index;
+    const struct profile_path *path = profile_read_path(report->profile, subject, &copy->path);
+    copy->row = (struct row){
+        .name = report->lexicon->entries[path->function].name,
+        .subject = subject,
+        .function = path->function,
+        .parent = report->listed ? report->listed[index].parent : path->parent,
+        .depth = path->depth,
+        .durations =
+            report->selection.percentiles && path->durations.used ? &path->durations : NULL,
+        .place = (uint32_t)index,
+        .sampled = report->profile->is_sampled,
+    };
+    row_add_path(&copy->row, report->profile, path, true);
+    return &copy->row;
+}
+
+bool report_refuse(struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report->refusal = profile_keep_formatted(report->profile, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+const struct field *report_fields(const struct report *report, size_t index)
+{
+    const struct field *const *sets = report->view->fields;
+    size_t count = 0;
+    while (sets[count])
+        count++;
+    if (index < count)
+        return sets[index];
+    return index == count && report->selection.percentiles ? PERCENTILE_FIELDS : NULL;
+}
+
+const struct row *row_inner_rows(const struct report *report, const struct row *row)
+{
+    return (const struct row *)report->inner_rows.data + row->subject;
+}
+
+static void add_up(struct report *report)
+{
+    struct row *total = &report->total;
+    for (size_t i = 0; i < report->row_count; i++) {
+        const struct row *row = ROW_AT(report, i);
+        total->calls += row->calls;
+        total->untimed_calls += row->untimed_calls;
+        total->lower_bound |= row->lower_bound;
+        times_add(&total->exclusive, &row->exclusive);
+    }
+    total->inclusive = total->exclusive;
+}
+
+static void read_calibration(struct report *report)
+{
+    const struct profile *profile = report->profile;
+    double calls = 0;
+    for (size_t i = 0; i < profile->process_count; i++)
+        calls += (double)profile->processes[i].totals.calls;
+    for (size_t i = 0; i < profile->process_count; i++) {
+        const struct profile_process *process = &profile->processes[i];
+        double share = calls > 0 ? (double)process->totals.calls / calls : 0;
+        report->has_clock |= process->ticks_per_second > 0;
+        report->timed_call_cost_ns += share * (process->inner_cost_ns + process->outer_cost_ns);
+        report->untimed_call_cost_ns += share * process->untimed_cost_ns;
+    }
+}
+
+bool report_init(struct report *report, const struct view *view, struct selection selection,
+                 struct lexicon *lexicon)
+{
+    if (selection.sort == SORT_DEFAULT)
+        selection.sort = view->shape == SHAPE_CODE ? SORT_EXCLUSIVE : SORT_INCLUSIVE;
+    selection.percentiles &= view->has_percentiles;
+    *report = (struct report){
+        .total = {.function = PROFILE_NONE,
+                  .parent = PROFILE_NONE,
+                  .sampled = lexicon->profile->is_sampled},
+        .view = view,
+        .selection = selection,
+        .profile = lexicon->profile,
+        .lexicon = lexicon,
+        .labels = {.lexicon = lexicon, .full_names = selection.full_names},
+    };
+    read_calibration(report);
+    if (!overhead_warning(report->profile, &report->overhead_warning) || !view->build(report))
+        return false;
+    if (view->shape != SHAPE_NEIGHBOURS && view->shape != SHAPE_CALLS)
+        add_up(report);
+    return rank_rows(report) && !lexicon->failed;
+}
+
+void report_deinit(struct report *report)
+{
+    labels_deinit(&report->labels);
+    free(report->rows);
+    free(report->listed);
+    buffer_deinit(&report->members);
+    buffer_deinit(&report->inner_rows);
+    buffer_deinit(&report->facts);
+    report_free_durations(report);
+    *report = (struct report){0};
+}
+
+const uint32_t *row_members(const struct report *report, const struct row *row)
+{
+    return (const uint32_t *)report->members.data + row->first_member;
+}
+
+void row_add_stack(struct report *report, struct row *row, uint32_t path)
+{
+    const struct profile *profile = report->profile;
+    if (path == PROFILE_NONE)
+        return;
+    row->function = PATH_AT(profile, path)->function;
+    row->depth = PATH_AT(profile, path)->depth + 1;
+    uint32_t *frames = buffer_reserve(&report->members, row->depth * sizeof *frames);
+    if (!frames)
+        return;
+    for (uint32_t at = path; at != PROFILE_NONE; at = PATH_AT(profile, at)->parent)
+        frames[PATH_AT(profile, at)->depth] = PATH_AT(profile, at)->function;
+    report->members.bytes += row->depth * sizeof *frames;
+}
+
+void report_locate_sources(struct report *report)
+{
+    for (size_t i = 0; i < report->row_count; i++) {
+        uint32_t function = ROW_AT(report, i)->function;
+        if (function != PROFILE_NONE)
+            lexicon_locate(report->lexicon, function);
+    }
+    const struct row *inner = (const struct row *)report->inner_rows.data;
+    for (size_t i = 0; i < report->inner_rows.bytes / sizeof *inner; i++)
+        lexicon_locate(report->lexicon, inner[i].function);
+}
+
+const char *report_warning(const struct report *report, size_t index)
+{
+    const struct profile *profile = report->profile;
+    if (index < profile->warning_count)
+        return profile->warnings[index];
+    return index == profile->warning_count ? report->overhead_warning : NULL;
+}
