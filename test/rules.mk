@@ -9,12 +9,18 @@ CRITERION_FLAGS = --jobs $(JOBS) $(if $(FILTER),--filter '$(FILTER)')
 
 TEST_DEFINES = -DTEST_SOURCE_DIR='"$(CURDIR)"' -DTEST_BUILD_DIR='"$(abspath $(BUILD))"'
 TEST_LIBS = -lcriterion -ljansson -lm -pthread
-UNIT_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard test/unit/*.c runtime/platform/x86/*.c) \
-                 $(if $(filter -fsanitize=thread,$(CFLAGS)),test/tsan_arena.c))
-scenario_objects = $(patsubst %.c,$(BUILD)/obj/%.o,\
-                     $(wildcard $(1:%=test/scenarios/%*.c) test/scenarios/harness/*.c))
-NATIVE_SCENARIOS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard test/scenarios/*.c))
-SCENARIO_OBJECTS = $(sort $(call scenario_objects,wine/ qemu/ musl/) $(NATIVE_SCENARIOS))
+objects_under = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
+
+# The unit tests and the tests of the command line are one program, since both build their traces.
+UNIT_OBJECTS := $(call objects_under,test/unit test/cli test/support runtime/platform/x86 \
+                  $(if $(filter -fsanitize=thread,$(CFLAGS)),test/tsan_arena.c))
+
+# Each folder of test/scenarios/ holds suites, except the harness and the programs that they trace.
+# The suites for another system are a program of their own.
+OTHER_SYSTEMS := wine qemu musl
+NATIVE_FOLDERS := $(filter-out harness programs $(OTHER_SYSTEMS),$(notdir $(wildcard test/scenarios/*)))
+scenario_objects = $(call objects_under,$(addprefix test/scenarios/,harness $(1)))
+SCENARIO_OBJECTS := $(call scenario_objects,$(NATIVE_FOLDERS) $(OTHER_SYSTEMS))
 
 $(UNIT_OBJECTS) $(SCENARIO_OBJECTS): OBJECT_FLAGS = $(TEST_DEFINES)
 
@@ -22,10 +28,10 @@ $(BUILD)/test/unit: $(UNIT_OBJECTS) $(TOOLS_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOLS_LIBS) $(TEST_LIBS) -o $@
 
-$(BUILD)/test/scenarios: $(NATIVE_SCENARIOS) $(call scenario_objects,)
-$(BUILD)/test/wine: $(call scenario_objects,wine/ ctl_support)
-$(BUILD)/test/qemu: $(call scenario_objects,qemu/)
-$(BUILD)/test/musl: $(call scenario_objects,musl/)
+$(BUILD)/test/scenarios: $(call scenario_objects,$(NATIVE_FOLDERS))
+$(BUILD)/test/wine: $(call scenario_objects,wine)
+$(BUILD)/test/qemu: $(call scenario_objects,qemu)
+$(BUILD)/test/musl: $(call scenario_objects,musl)
 $(addprefix $(BUILD)/test/,scenarios wine qemu musl):
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TEST_LIBS) -o $@
@@ -38,7 +44,7 @@ test: ## run the unit tests and the scenarios; FILTER='suite/name' picks some
 	$(MAKE) --no-print-directory test-unit
 	$(MAKE) --no-print-directory test-scenarios
 
-test-unit: $(BUILD)/test/unit tools ## run the unit tests
+test-unit: $(BUILD)/test/unit tools ## run the unit tests and those of the command line
 	$< $(CRITERION_FLAGS)
 
 # what to install, where under the build folder

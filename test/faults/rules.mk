@@ -24,7 +24,7 @@ $(FAULTY)/program: $(call fault_objects,program) $(BUILD)/lib/trace-anchor.o $(F
 	$(CC) $(LDFLAGS) $^ -pthread -ldl -o $@
 
 $(FAULTY)/trace-of-module: $(call fault_objects,trace_of_module) \
-                           $(BUILD)/obj/test/unit/trace_builder.o $(TOOLS_OBJECTS)
+                           $(BUILD)/obj/test/support/trace_builder.o $(TOOLS_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOLS_LIBS) -o $@
 

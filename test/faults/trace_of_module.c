@@ -4,7 +4,7 @@
 
 #include "core/objects/module_file.h"
 #include "core/objects/pdb.h"
-#include "test/unit/trace_builder.h"
+#include "test/support/trace_builder.h"
 #include "tools/analysis/sources/binary.h"
 
 int main(int argc, char **argv)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "test/fuzz/targets.h"
-#include "test/unit/cli_harness.h"
+#include "test/support/cli_harness.h"
 
 enum { LACKS_TOOLS = 77 };
 

@@ -1,5 +1,5 @@
 /* Writes the trace of a stripped Windows program, for maps.py: its functions are 64 bytes apart. */
-#include "test/unit/trace_builder.h"
+#include "test/support/trace_builder.h"
 
 enum { FUNCTIONS = 20000 };
 

@@ -1,5 +1,5 @@
 /* Writes traces into the current folder with times that no real run gives on demand. */
-#include "test/unit/trace_builder.h"
+#include "test/support/trace_builder.h"
 
 static void save(struct trace_builder *builder, const char *path)
 {

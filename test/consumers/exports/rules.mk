@@ -21,7 +21,7 @@ $(EXPORTS_OUT)/workload: test/consumers/exports/workload.cc runtime
 	    -finstrument-functions-exclude-file-list=/usr/ $(abspath $<) -pthread \
 	    -L$(BUILD)/lib -Wl,-rpath,$(abspath $(BUILD))/lib -ltrace -o $@
 
-$(EXPORTS_OUT)/build-traces: $(addprefix $(BUILD)/obj/test/,consumers/exports/build_traces.o unit/trace_builder.o) \
+$(EXPORTS_OUT)/build-traces: $(addprefix $(BUILD)/obj/test/,consumers/exports/build_traces.o support/trace_builder.o) \
                              $(TOOLS_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOLS_LIBS) -o $@

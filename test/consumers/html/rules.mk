@@ -13,7 +13,7 @@ $(HTML_TOOLS)/.package-lock.json: test/consumers/html/package.json test/consumer
 	cd $(BUILD)/html && npm ci --ignore-scripts --no-audit --no-fund --loglevel error
 	ln -sfn $(abspath $(BUILD))/html/node_modules $(HTML_TOOLS)
 
-$(BUILD)/test/html-traces: $(addprefix $(BUILD)/obj/test/,consumers/html/traces.o unit/trace_builder.o) \
+$(BUILD)/test/html-traces: $(addprefix $(BUILD)/obj/test/,consumers/html/traces.o support/trace_builder.o) \
                            $(TOOLS_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOLS_LIBS) -o $@

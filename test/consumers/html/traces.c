@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "test/unit/trace_builder.h"
+#include "test/support/trace_builder.h"
 
 enum { US = 1000, MS = 1000 * US };
 

@@ -1,6 +1,6 @@
 /* Programs that are linked with musl. It has no swapcontext, unloads nothing, and runs cleanup
  * handlers without unwinding, and musl-gcc has no C++, so those scenarios are left out. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 SCENARIO_SUITE(musl);
 
@@ -11,7 +11,7 @@ SCENARIO_SUITE(musl);
         scenario_run(&program, musl_build);                                                        \
     }
 
-#include "../ported.h"
+#include "test/scenarios/harness/ported.h"
 
 PORTED(fork_exec, "processes/fork_exec.c", "")
 PORTED(posix_spawn, "processes/posix_spawn.c", "")

@@ -1,6 +1,6 @@
 /* AArch64, under qemu-user. That cannot exec a program of its own kind, takes vfork for fork, and
  * adds a line to a crash, so those scenarios are left out. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +25,7 @@ static void run_in_turn(const char *name, const char *more, int turn)
         run_in_turn(name, more, __LINE__);                                                         \
     }
 
-#include "../ported.h"
+#include "test/scenarios/harness/ported.h"
 
 PORTED(thread_exit, "unwinding/thread_exit.c", "")
 PORTED(cancellation, "unwinding/cancellation.c", "")

@@ -1,5 +1,5 @@
 /* A processor that the runtime has no code for: ppc64el, under qemu-user. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 #include <string.h>
 

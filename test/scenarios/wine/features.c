@@ -1,5 +1,5 @@
 /* The modes, the filters and the functions of trace.h on Windows. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 SCENARIO_SUITE(features);
 

@@ -1,5 +1,5 @@
 /* The files and pipes that the runtime writes on Windows. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* MSVC's hooks: what they keep, and that they count as GCC's do. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 #include <string.h>
 

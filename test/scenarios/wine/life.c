@@ -1,5 +1,5 @@
 /* How recording starts and ends on Windows, with DLLs and threads coming and going. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 SCENARIO_SUITE(life);
 

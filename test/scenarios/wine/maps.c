@@ -1,5 +1,5 @@
 /* Stripped Windows programs, named by the maps that their linkers wrote. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 SCENARIO_SUITE(maps);
 

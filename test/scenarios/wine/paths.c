@@ -1,5 +1,5 @@
 /* Exact paths on Windows, through both kinds of hook. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 SCENARIO_SUITE(paths);
 

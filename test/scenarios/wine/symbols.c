@@ -1,5 +1,5 @@
 /* Names, files and lines of Windows programs, as the analyzers of both systems give them. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 #include <string.h>
 

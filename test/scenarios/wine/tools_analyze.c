@@ -1,5 +1,5 @@
 /* trace-analyze.exe, held against the bytes that the Linux tool gives. */
-#include "../harness/scenario.h"
+#include "test/scenarios/harness/scenario.h"
 
 #include <string.h>
 

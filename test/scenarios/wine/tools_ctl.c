@@ -1,5 +1,5 @@
 /* trace-ctl.exe on running Windows processes. */
-#include "../ctl_support.h"
+#include "test/scenarios/harness/ctl_support.h"
 
 #include <signal.h>
 #include <stdlib.h>

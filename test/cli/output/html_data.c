@@ -1,0 +1,77 @@
+/* The data inside the HTML report, without a browser. test/consumers/html/ tests the page itself.
+ */
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "core/base/array.h"
+#include "test/support/cli_harness.h"
+#include "tools/analysis/output/html/pruning.h"
+
+CLI_SUITE(html_data);
+
+enum { NODE_NUMBERS = 11, OWN_RAW = 4, PRUNED_RAW = 8, CELL_NUMBERS = 5, CELL_RAW = 2 };
+
+static json_t *data_of(const char *arguments)
+{
+    cli_must(cli_text("$ANALYZE %s -o report.html && sed -e '1,/id=\"data\"/d' -e '/^</d' "
+                      "report.html | base64 -d >data",
+                      arguments));
+    static uint8_t deflated[1 << 16], text[1 << 20];
+    FILE *file = fopen("data", "rb");
+    cr_assert(file);
+    size_t deflated_bytes = fread(deflated, 1, sizeof deflated, file);
+    fclose(file);
+    uLongf bytes = sizeof text;
+    cr_assert(uncompress(text, &bytes, deflated, deflated_bytes) == Z_OK);
+    json_t *data = json_loadb((const char *)text, bytes, 0, NULL);
+    cr_assert(data);
+    return data;
+}
+
+static json_int_t sum_of(const json_t *list, size_t first, size_t stride)
+{
+    json_int_t sum = 0;
+    for (size_t i = first; i < json_array_size(list); i += stride)
+        sum += json_integer_value(json_array_get(list, i));
+    return sum;
+}
+
+Test(html_data, pruned_paths_keep_their_time_in_the_tree_and_in_the_buckets)
+{
+    cli_save(cli_sample(), "out.trc");
+    json_t *data = data_of("--depth 2");
+    const json_t *tree = json_object_get(data, "tree");
+    cr_expect(sum_of(tree, OWN_RAW, NODE_NUMBERS) == 1500);
+    cr_expect(sum_of(tree, PRUNED_RAW, NODE_NUMBERS) == 350);
+    cr_expect(json_array_size(json_object_get(data, "functions")) == 4);
+
+    const json_t *buckets = json_object_get(json_object_get(data, "timeline"), "buckets");
+    json_int_t bucketed_ns = 0;
+    for (size_t i = 0; i < json_array_size(buckets); i++)
+        bucketed_ns += sum_of(json_array_get(buckets, i), CELL_RAW, CELL_NUMBERS);
+    cr_expect(bucketed_ns == 1850);
+    json_decref(data);
+}
+
+Test(html_data, a_pipe_gives_a_timeline_too)
+{
+    cli_save(cli_sample(), "sample");
+    cli_must("mkfifo pipe && (cat sample >pipe &)");
+    json_t *data = data_of("pipe");
+    cr_expect(json_object_get(data, "timeline"));
+    json_decref(data);
+}
+
+Test(html_data, the_earlier_of_equal_weights_is_kept)
+{
+    static const double WEIGHTS[] = {1, 2, NEVER_KEPT, 1, 3, 1};
+    static const char *const KEPT[] = {"......", "....x.", ".x..x.", "xx..x.",
+                                       "xx.xx.", "xx.xxx", "xx.xxx", "xx.xxx"};
+    for (size_t limit = 0; limit < COUNT_OF(KEPT); limit++) {
+        bool *kept = keep_heaviest(WEIGHTS, strlen(KEPT[limit]), limit);
+        cr_assert(kept);
+        for (size_t i = 0; KEPT[limit][i]; i++)
+            cr_expect(kept[i] == (KEPT[limit][i] == 'x'), "item %zu of %zu", i, limit);
+        free(kept);
+    }
+}

@@ -1,0 +1,166 @@
+/* Programs that confine themselves, or are started confined: they live, and are recorded. */
+#include "test/scenarios/harness/steps.h"
+
+#include <sched.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+SCENARIO_SUITE(sandboxes);
+
+/* What systemd's SystemCallFilter=~@resources forbids, and its neighbours. */
+static const char *scheduling_calls(void)
+{
+    return text("%d,%d,%d,%d,%d,%d", SYS_sched_setattr, SYS_sched_setaffinity,
+                SYS_sched_setscheduler, SYS_setpriority, SYS_setrlimit, SYS_capset);
+}
+
+/* ./program-plain is the same program without the runtime. */
+static void build_both(void)
+{
+    build(STEPS, "");
+    run_ok("gcc -O2 -D_GNU_SOURCE -DTRACE_DISABLE -I" STAGE "/include " PROGRAMS "/" STEPS
+           " -pthread -o program-plain");
+}
+
+#define MUCH_WORK "work=1500000 sleep=150 work=1500000"
+
+Test(sandboxes, filter_of_a_service_manager)
+{
+    build_both();
+    expect_quiet(run("./program-plain deny=%s 'exec=exec ./program " MUCH_WORK
+                     " fork work=5 end wait'",
+                     scheduling_calls()));
+    expect_work(".", 3000005);
+    expect_files("out.N.trc out.trc");
+    expect_one_line(run("TRACE_WRITER_CPUS=0 ./program-plain deny=%s 'exec=exec ./program work=5'",
+                        scheduling_calls()),
+                    "seccomp");
+    expect_quiet(run("TRACE_WRITER_CPUS=0 ./program-plain deny=%d 'exec=exec ./program work=5'",
+                     SYS_reboot));
+}
+
+Test(sandboxes, filter_added_later)
+{
+    const char *const filters[] = {
+        text("deny=%s", scheduling_calls()),
+        text("deny-unseen=%s", scheduling_calls()),
+        text("deny=%d,%d,%d,%d,%d", SYS_openat, SYS_prctl, SYS_tgkill, SYS_fallocate, SYS_unlinkat),
+        text("deny-to-thread=%d,%d,%d", SYS_write, SYS_prctl, SYS_getpid),
+        text("allow=%d,%d,%d,%d,%d,%d,%d", SYS_write, SYS_exit_group, SYS_futex, SYS_mmap,
+             SYS_clock_nanosleep, SYS_clock_gettime, SYS_rt_sigprocmask),
+        text("allow=%d,%d,%d,%d,%d", SYS_write, SYS_exit_group, SYS_mmap, SYS_clock_nanosleep,
+             SYS_clock_gettime),
+    };
+    for (size_t i = 0; i < 2 * COUNT_OF(filters); i++) {
+        if (i % COUNT_OF(filters) == 0)
+            build(STEPS, i ? "link static" : "");
+        expect_quiet(run("./program work=1 %s " MUCH_WORK, filters[i % COUNT_OF(filters)]));
+        expect_work("out.trc", 3000001);
+    }
+}
+
+Test(sandboxes, filter_right_after_dropping_root)
+{
+    skip_unless_root();
+    build(STEPS, "");
+    struct process server =
+        process_start(text("exec ./program drop deny=%d,%d,%d,%d,%d work=5 pause", SYS_setresuid,
+                           SYS_setuid, SYS_setresgid, SYS_setgid, SYS_capset));
+    process_await_line(&server);
+    expect(run("grep -E '^Uid:.0' /proc/%d/task/*/status", server.pid).status == 1,
+           "a thread is still root");
+    expect_quiet(process_finish(server));
+    expect_work("out.trc", 5);
+}
+
+Test(sandboxes, writer_that_may_not_give_up_root_ends)
+{
+    skip_unless_root();
+    build(STEPS, "");
+    struct process server = process_start(
+        text("exec ./program work=5 deny=%d,%d setreuid pause", SYS_setresuid, SYS_setuid));
+    process_await_line(&server);
+    run_ok("while grep -qx trace-writer /proc/%d/task/*/comm; do sleep 0.01; done", server.pid);
+    expect_one_line(process_finish(server), "privileges");
+    expect_incomplete("out.trc", "privileges");
+}
+
+Test(sandboxes, nothing_waits_for_a_dead_writer)
+{
+    build(STEPS, "");
+    expect_one_line(
+        run("./program work=9 sleep=100 deny-unseen=%d,%d " MUCH_WORK, SYS_pread64, SYS_fallocate),
+        "writer thread");
+    expect_incomplete("out.trc", "writer thread");
+}
+
+Test(sandboxes, child_that_may_start_no_thread)
+{
+    build(STEPS, "");
+    expect_one_line(run("./program work=1 fork deny=%d work=7 end wait", SYS_clone),
+                    "writer thread");
+    expect_incomplete("out.trc", "not recorded in full");
+}
+
+Test(sandboxes, new_namespaces)
+{
+    static const int flags[] = {CLONE_NEWUSER, CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET};
+    skip_unless_it_works("unshare --user --mount --net true");
+    for (size_t i = 0; i < 2 * COUNT_OF(flags); i++) {
+        build(STEPS, i % 2 ? "link static" : "");
+        expect_quiet(
+            run("./program work=300000 unshare=%d work=300000 fork work=4 end wait", flags[i / 2]));
+        expect_work(".", 600004);
+        expect_files("out.N.trc out.trc");
+    }
+}
+
+Test(sandboxes, trace_stays_locked_in_a_new_namespace)
+{
+    skip_unless_it_works("unshare --user true");
+    build(STEPS, "");
+    struct process server =
+        process_start(text("exec ./program work=5 unshare=%d pause", CLONE_NEWUSER));
+    process_await_line(&server);
+    expect(strcmp(member_string(report("out.trc"), "ended"), "running") == 0,
+           "it seems to be over");
+    run_ok(STAGE "/bin/trace-ctl stop out.trc");
+    expect_quiet(process_finish(server));
+}
+
+Test(sandboxes, entering_namespaces)
+{
+    skip_unless_it_works("unshare --map-root-user --mount true");
+    build(STEPS, "");
+    struct process other = process_start("exec unshare --map-root-user --mount sh -c 'echo; cat'");
+    process_await_line(&other);
+    expect_quiet(run("./program work=5 setns=/proc/%d/ns/user setns=/proc/%d/ns/mnt work=300000",
+                     other.pid, other.pid));
+    expect_work("out.trc", 300005);
+    expect_quiet(process_finish(other));
+}
+
+/* What fits untraced fits traced, with as much room left, and what does not fit still fails. */
+Test(sandboxes, locked_memory)
+{
+    static const char *const cases[] = {"mlockall=4 work=3000000 malloc=1 malloc=3",
+                                        "mlockall=9 work=3000000"};
+    build_both();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct outcome plain = run_ok("./program-plain %s", cases[i]);
+        struct outcome traced = run_ok("./program %s", cases[i]);
+        expect(text_has(plain.out, i ? "mlockall: -1" : "mlockall: 0") && !*traced.err &&
+                   strcmp(plain.out, traced.out) == 0,
+               "untraced:\n%straced:\n%s%s", plain.out, traced.out, traced.err);
+        expect_work("out.trc", 3000000);
+    }
+}
+
+Test(sandboxes, death_tests_do_not_count_the_writer)
+{
+    run_ok("g++ -O1 -finstrument-functions " PROGRAMS "/servers/death_test.cc " LINK_TRACE
+           " -lgtest_main -lgtest -pthread -o program");
+    struct outcome outcome = run_ok("./program");
+    expect(text_has(outcome.out, "[  PASSED  ] 1 test") && !*outcome.err, "it said:\n%s%s",
+           outcome.out, outcome.err);
+}

@@ -1,0 +1,82 @@
+/* Runs the built trace-analyze as a user does, in a folder of the test's own. Results last until
+ * the test ends. Expected JSON is written with apostrophes for quotes. For unit tests. */
+#ifndef TEST_SUPPORT_CLI_HARNESS_H
+#define TEST_SUPPORT_CLI_HARNESS_H
+
+#include <criterion/criterion.h>
+#include <jansson.h>
+
+#include "test/support/trace_builder.h"
+
+#define CLI_SUITE(name) TestSuite(name, .init = cli_enter_folder, .fini = cli_leave_folder)
+
+struct cli_result {
+    int status;
+    const char *out, *err;
+};
+
+void cli_enter_folder(void);
+void cli_leave_folder(void);
+
+__attribute__((format(printf, 1, 2))) const char *cli_text(const char *format, ...);
+const char *cli_read_file(const char *path);
+
+/* The full path of a file in the test's folder. */
+const char *cli_here(const char *file);
+
+/* A shell command, in which $ANALYZE is the program. */
+struct cli_result cli_shell(const char *command);
+void cli_must(const char *command);
+
+/* The shell splits the arguments. */
+struct cli_result cli_run(const char *arguments);
+
+/* What the command shows on a terminal of that size, with plain line ends. */
+const char *cli_in_terminal(unsigned short columns, unsigned short lines, const char *command);
+
+/* These add --format json, and require exit status 0. Each expected object lists some of the fields
+ * of the real one, and the rows are all there in that order. */
+const json_t *cli_json(const char *arguments);
+void cli_expect_document(const char *arguments, const char *object);
+void cli_expect_rows(const char *arguments, const char *array);
+
+/* One text field of every row, joined by spaces. */
+void cli_expect_column(const char *arguments, const char *field, const char *joined);
+
+/* The last column of a table's rows, each with a newline. */
+const char *cli_labels(const char *arguments);
+
+/* Exit status 2, nothing on stdout, and one line on stderr that holds `message`. */
+void cli_expect_error(const char *arguments, const char *message);
+
+void cli_expect_text(const char *actual, const char *expected);
+void cli_expect_part(const char *text, const char *part);
+void cli_expect_no_part(const char *text, const char *part);
+
+/* Ends the trace by exit, writes it and destroys the builder. */
+void cli_save(struct trace_builder *builder, const char *path);
+
+/* Writes out.trc: one call of each symbol, the first for longest. NULL ends the list. */
+void cli_save_calls(const char *const *symbols);
+
+/* A trace with the functions a to h, for cli_play. */
+struct trace_builder *cli_letters(void);
+
+/* Adds events to the current thread: a letter enters that function, `.` exits, a number spends so
+ * many nanoseconds, and one after `~` waits them. Spaces mean nothing. */
+void cli_play(struct trace_builder *builder, const char *script);
+
+/* Writes out.trc from one script. */
+void cli_save_script(const char *script);
+
+/* A trace to add to or to save. Hooks cost nothing, and 400 ns of emit is waiting.
+ *
+ *     path         calls  inclusive  exclusive
+ *     main             1       1850        100
+ *       parse          2        700        400
+ *         token        6        300        300
+ *       emit           1       1050       1000
+ *         token        1         50         50 */
+struct trace_builder *cli_sample(void);
+
+#endif
