@@ -5,7 +5,7 @@
 #include "core/objects/module_file.h"
 #include "core/objects/pdb.h"
 #include "test/support/trace_builder.h"
-#include "tools/analysis/sources/binary.h"
+#include "tools/analysis/sources/debug_info/binary.h"
 
 int main(int argc, char **argv)
 {

@@ -18,7 +18,7 @@
 #include "core/objects/pdb.h"
 #include "test/fuzz/plain_trace.h"
 #include "tools/analysis/compare/rule.h"
-#include "tools/analysis/sources/map.h"
+#include "tools/analysis/sources/linker_maps/map.h"
 #include "tools/analysis/sources/short_name.h"
 #include "tools/analyze/analysis.h"
 #include "tools/analyze/arguments.h"

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tools/analysis/sources/append.h"
+#include "tools/analysis/base/append.h"
 
 static const char *folder;
 static struct buffer texts; /* pointers to free */

@@ -131,18 +131,18 @@ bool analysis_init(struct analysis *analysis, struct request *request, const cha
     if (refusal)
         return print_error("%s", refusal);
 
-    struct lexicon *lexicon = &analysis->lexicon;
+    struct symbolizer *symbolizer = &analysis->symbolizer;
     struct symbol_paths paths = {request->symbol_paths, request->symbol_path_count};
-    bool ready = lexicon_init(lexicon, profile, paths);
-    lexicon->source_maps = request->source_maps;
-    lexicon->source_map_count = request->source_map_count;
-    lexicon->needs_sources =
+    bool ready = symbolizer_init(symbolizer, profile, paths);
+    symbolizer->source_maps = request->source_maps;
+    symbolizer->source_map_count = request->source_map_count;
+    symbolizer->needs_sources =
         request->view->needs_sources || function_filter_needs_sources(&request->filter);
     ready = ready && explain_no_events(request, profile) && point_out_siblings(profile) &&
             point_out_late_moment(request->at, profile) &&
             point_out_lack_of_calls(&request->selection, profile);
     bool had_paths = profile->path_count;
-    if (!ready || !function_filter_apply(&request->filter, lexicon)) {
+    if (!ready || !function_filter_apply(&request->filter, symbolizer)) {
         print_refusal(request->filter.refusal);
         print_warnings(profile);
         return false;
@@ -156,7 +156,7 @@ void analysis_deinit(struct analysis *analysis)
 {
     if (!analysis->profile)
         return;
-    lexicon_deinit(&analysis->lexicon);
+    symbolizer_deinit(&analysis->symbolizer);
     profile_destroy(analysis->profile);
     analysis->profile = NULL;
 }
@@ -195,10 +195,11 @@ bool deliver_report(const struct request *request, struct report *report, bool i
     return written;
 }
 
-bool show_view(const struct request *request, const struct view *view, struct lexicon *lexicon)
+bool show_view(const struct request *request, const struct view *view,
+               struct symbolizer *symbolizer)
 {
     struct report report;
-    bool is_made = report_init(&report, view, selection_to_show(request), lexicon);
+    bool is_made = report_init(&report, view, selection_to_show(request), symbolizer);
     return deliver_report(request, &report, is_made);
 }
 
@@ -215,7 +216,7 @@ enum exit_status analyze(struct request *request)
     struct analysis analysis;
     enum exit_status status = STATUS_NO_REPORT;
     if (analysis_init(&analysis, request, request->files, request->file_count) &&
-        show_view(request, request->view, &analysis.lexicon))
+        show_view(request, request->view, &analysis.symbolizer))
         status = check_strictly(request, analysis.profile);
     analysis_deinit(&analysis);
     return messages_lacked_memory() ? STATUS_NO_REPORT : status;

@@ -9,7 +9,7 @@ enum exit_status { STATUS_REPORTED = 0, STATUS_CHECK_FAILED = 1, STATUS_NO_REPOR
 /* Traces, merged and cut down to what a request selects. */
 struct analysis {
     struct profile *profile;
-    struct lexicon lexicon;
+    struct symbolizer symbolizer;
 };
 
 /* Loads any files with what the request's view and format need, applies its selection and filters,
@@ -27,7 +27,8 @@ struct selection selection_to_show(const struct request *request);
 bool deliver_report(const struct request *request, struct report *report, bool is_made);
 
 /* Makes a report, and delivers it. */
-bool show_view(const struct request *request, const struct view *view, struct lexicon *lexicon);
+bool show_view(const struct request *request, const struct view *view,
+               struct symbolizer *symbolizer);
 
 /* The status of a report under --strict. Prints why it fails. */
 enum exit_status check_strictly(const struct request *request, const struct profile *profile);

@@ -114,19 +114,19 @@ static bool warn_of_missing_times(struct session *session, const struct report *
 static bool show(struct session *session)
 {
     struct request request = *session->request;
-    struct lexicon *lexicon = &session->inputs.analysis.lexicon;
+    struct symbolizer *symbolizer = &session->inputs.analysis.symbolizer;
     const struct comparison *comparison =
         session->paths.rows ? &session->paths : &session->functions;
     struct view view;
     struct report report;
     bool made;
     if (request.baseline_count && !request.format->is_export) {
-        made = diff_report_init(&report, &view, comparison, selection_to_show(&request), lexicon,
+        made = diff_report_init(&report, &view, comparison, selection_to_show(&request), symbolizer,
                                 request.format->for_people) &&
                warn_of_missing_times(session, &report);
         request.format = request.format == &FORMAT_TABLE ? &FORMAT_DIFF_TABLE : request.format;
     } else {
-        made = report_init(&report, request.view, selection_to_show(&request), lexicon);
+        made = report_init(&report, request.view, selection_to_show(&request), symbolizer);
         report.comparison =
             request.baseline_count || request.format == &FORMAT_MARKDOWN ? comparison : NULL;
     }

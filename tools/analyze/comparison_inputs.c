@@ -54,7 +54,7 @@ static bool take_analysis(struct loader *loader, struct analysis *analysis)
     struct selection selection = loader->request->selection;
     selection.percentiles |= loader->request->needs_durations;
     struct run *run = add_run(loader);
-    return (run && run_take_profile(run, &analysis->lexicon, selection, loader->with_paths)) ||
+    return (run && run_take_profile(run, &analysis->symbolizer, selection, loader->with_paths)) ||
            print_no_memory();
 }
 

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/output/base/escape.h"
-#include "tools/analysis/sources/append.h"
 
 const char *program_name = PROGRAM_NAME;
 

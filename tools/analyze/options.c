@@ -11,7 +11,7 @@
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/report/moment.h"
 #include "tools/analysis/report/percentiles.h"
-#include "tools/analysis/sources/map_choice.h"
+#include "tools/analysis/sources/linker_maps/map_choice.h"
 #include "tools/analyze/messages.h"
 #include "tools/analyze/spelling.h"
 

@@ -1,7 +1,7 @@
 #include "runtime/patch/x86/flow_graph.h"
 
 #include "core/base/cursor.h"
-#include "runtime/platform/eh_frame.h"
+#include "core/objects/eh_frame.h"
 
 enum { PART_LIMIT_BYTES = 4 << 20 };
 

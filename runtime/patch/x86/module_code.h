@@ -3,9 +3,9 @@
 #ifndef RUNTIME_PATCH_X86_MODULE_CODE_H
 #define RUNTIME_PATCH_X86_MODULE_CODE_H
 
+#include "core/code/x86_effect.h"
 #include "core/objects/elf.h"
 #include "core/objects/pe.h"
-#include "runtime/platform/x86/effect.h"
 #include "runtime/state/modules.h"
 
 struct module_code {

@@ -4,7 +4,6 @@
 
 #include "runtime/platform/not_x86/cpu.h"
 
-enum { DWARF_FP = 29, DWARF_SP = 31, DWARF_RETURN = 30 };
 enum { CPU_CODE_ALIGNMENT = 4 };
 
 /* Asking for its own frame's address makes a function save its caller's frame pointer there. */

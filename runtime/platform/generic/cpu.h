@@ -9,7 +9,6 @@
 _Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "trace needs a 64-bit, little-endian processor");
 
-enum { DWARF_FP = 0xfff0, DWARF_SP, DWARF_RETURN };
 enum { CPU_CODE_ALIGNMENT = 1 };
 
 #define CPU_CALLER_FP() 0

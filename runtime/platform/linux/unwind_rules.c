@@ -1,8 +1,8 @@
 /* Unwinding rules on Linux, from .eh_frame. */
 #include "runtime/platform/unwind_rules.h"
 
+#include "core/objects/eh_frame.h"
 #include "core/objects/elf.h"
-#include "runtime/platform/eh_frame.h"
 #include "runtime/platform/host.h"
 
 extern const char hooks_start[] __asm__("__start_trace_hooks")

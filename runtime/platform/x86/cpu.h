@@ -2,7 +2,7 @@
 #ifndef RUNTIME_PLATFORM_X86_CPU_H
 #define RUNTIME_PLATFORM_X86_CPU_H
 
-enum { CPU_CALLS_PUSH = true, DWARF_FP = 6, DWARF_SP = 7, DWARF_RETURN = 16 };
+enum { CPU_CALLS_PUSH = true };
 enum { CPU_CODE_ALIGNMENT = 1 };
 
 /* The frame pointer as the caller left it. Asking for its own frame's address makes a function save

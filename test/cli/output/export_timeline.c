@@ -16,7 +16,7 @@ static void put_edges(struct timeline *timeline, struct report *report, struct b
             continue;
         }
         append_format(text, "(%s %d",
-                      slice.kind == SPAN_CALL ? labels_get(&report->labels, slice.function)
+                      slice.kind == SPAN_CALL ? display_name(&report->display_names, slice.function)
                                               : "wait",
                       (int)(slice.end_ns - slice.start_ns));
         if (track->stack)
@@ -33,11 +33,11 @@ static const char *timeline_text(struct selection selection, struct timeline_lim
     struct profile_error error;
     struct profile *profile = profile_load(&(const char *){"."}, 1, &options, &error);
     cr_assert(profile, "%s", error.message);
-    struct lexicon lexicon;
+    struct symbolizer symbolizer;
     struct report report;
     struct timeline timeline;
-    cr_assert(lexicon_init(&lexicon, profile, (struct symbol_paths){0}));
-    cr_assert(report_init(&report, &VIEW_BY_PATH, selection, &lexicon));
+    cr_assert(symbolizer_init(&symbolizer, profile, (struct symbol_paths){0}));
+    cr_assert(report_init(&report, &VIEW_BY_PATH, selection, &symbolizer));
     cr_assert(timeline_init(&timeline, &report, limits) == 0);
 
     struct buffer text = {0};
@@ -48,7 +48,7 @@ static const char *timeline_text(struct selection selection, struct timeline_lim
     buffer_deinit(&text);
     timeline_deinit(&timeline);
     report_deinit(&report);
-    lexicon_deinit(&lexicon);
+    symbolizer_deinit(&symbolizer);
     profile_destroy(profile);
     return kept;
 }

@@ -5,7 +5,7 @@
 #include "core/objects/elf.h"
 #include "core/objects/module_file.h"
 #include "test/support/cli_harness.h"
-#include "tools/analysis/sources/binary.h"
+#include "tools/analysis/sources/debug_info/binary.h"
 
 #define MINGW "x86_64-w64-mingw32-gcc"
 #define FOR_MSVC "clang --target=x86_64-pc-windows-msvc"

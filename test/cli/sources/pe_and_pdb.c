@@ -6,7 +6,7 @@
 #include "core/objects/module_file.h"
 #include "core/objects/pdb.h"
 #include "test/support/cli_harness.h"
-#include "tools/analysis/sources/binary.h"
+#include "tools/analysis/sources/debug_info/binary.h"
 
 #define MINGW "x86_64-w64-mingw32-gcc -O1 -nostdlib -Wl,-e,start part.c -o app.exe "
 

@@ -4,7 +4,7 @@
 #include "core/base/array.h"
 #include "core/objects/elf.h"
 #include "test/support/cli_harness.h"
-#include "tools/analysis/sources/lexicon.h"
+#include "tools/analysis/sources/symbolizer.h"
 
 #define SOURCES "main.c one/part.c two/part.c"
 
@@ -258,12 +258,12 @@ static const char *mapped(const char *const *maps, size_t count)
 {
     struct profile_error error;
     struct profile *profile = profile_load(&(const char *){"out.trc"}, 1, NULL, &error);
-    struct lexicon lexicon;
-    cr_assert(profile && lexicon_init(&lexicon, profile, (struct symbol_paths){0}));
-    lexicon.source_maps = maps;
-    lexicon.source_map_count = count;
-    const char *path = cli_text("%s", lexicon_source_path(&lexicon, 0));
-    lexicon_deinit(&lexicon);
+    struct symbolizer symbolizer;
+    cr_assert(profile && symbolizer_init(&symbolizer, profile, (struct symbol_paths){0}));
+    symbolizer.source_maps = maps;
+    symbolizer.source_map_count = count;
+    const char *path = cli_text("%s", symbolizer_source_path(&symbolizer, 0));
+    symbolizer_deinit(&symbolizer);
     profile_destroy(profile);
     return path;
 }

@@ -45,7 +45,7 @@ static struct value get_failure(struct report *report, const struct row *row, si
     (void)row;
     struct buffer text = {0};
     finding_describe(&text, &report->comparison->gate->findings[index]);
-    return value_text(lexicon_keep(report->lexicon, &text));
+    return value_text(symbolizer_keep(report->symbolizer, &text));
 }
 
 static struct value get_text(struct report *report, const struct row *row, size_t offset)

@@ -165,7 +165,7 @@ static bool make_rows(struct report *report, bool changes_only)
 }
 
 bool diff_report_init(struct report *report, struct view *view, const struct comparison *comparison,
-                      struct selection selection, struct lexicon *lexicon, bool changes_only)
+                      struct selection selection, struct symbolizer *symbolizer, bool changes_only)
 {
     struct diff_facts facts = {.leading_time =
                                    time_of_sort_key(selection.sort, comparison->by_path)};
@@ -180,7 +180,7 @@ bool diff_report_init(struct report *report, struct view *view, const struct com
     *set++ = DIFF_FIELDS;
     *set = selection.percentiles ? DIFF_PERCENTILE_FIELDS : NULL;
     selection.percentiles = false;
-    if (!report_init(report, view, selection, lexicon))
+    if (!report_init(report, view, selection, symbolizer))
         return false;
     report->comparison = comparison;
     buffer_put(&report->facts, &facts, sizeof facts);

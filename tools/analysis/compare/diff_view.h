@@ -11,7 +11,7 @@ extern const struct view VIEW_DIFF;
 /* A row's subject is its index in the comparison, and its own figures only serve to rank it.
  * `view` must outlive the report. Otherwise like report_init. */
 bool diff_report_init(struct report *report, struct view *view, const struct comparison *comparison,
-                      struct selection selection, struct lexicon *lexicon, bool changes_only);
+                      struct selection selection, struct symbolizer *symbolizer, bool changes_only);
 
 static inline bool report_is_diff(const struct report *report)
 {

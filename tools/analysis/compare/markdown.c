@@ -212,7 +212,7 @@ static void put_ranking(struct output *output, struct report *report)
         if (report->view->put_label)
             report->view->put_label(report, row, &text);
         else
-            append(&text, labels_get(&report->labels, row->function));
+            append(&text, display_name(&report->display_names, row->function));
         end_row(output, terminated(&text), row->depth);
     }
     output_release(output, &text);

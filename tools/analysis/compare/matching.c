@@ -7,7 +7,7 @@
 #include "core/names/function_name.h"
 #include "core/names/written_name.h"
 #include "tools/analysis/output/base/escape.h"
-#include "tools/analysis/sources/labels.h"
+#include "tools/analysis/sources/display_names.h"
 
 enum key {
     KEY_NAME,

@@ -5,7 +5,7 @@
 
 #include "core/base/quantity.h"
 #include "core/base/spelling.h"
-#include "tools/analysis/sources/append.h"
+#include "tools/analysis/base/append.h"
 
 enum { NEAR_MISS = 2 };
 

@@ -86,13 +86,13 @@ static struct figures figures_of(const struct report *report, const struct row *
 static uint32_t take_function(struct run *run, struct report *report, const struct row *row)
 {
     uint32_t function = row->function;
-    const struct lexicon_entry *entry = lexicon_locate(report->lexicon, function);
+    const struct function_info *entry = symbolizer_locate(report->symbolizer, function);
     uint32_t module = report->profile->functions[function].module;
     return run_add_function(
         run, (struct run_function){
                  .name = entry->name,
-                 .signature = lexicon_signature(report->lexicon, function),
-                 .label = labels_get(&report->labels, function),
+                 .signature = symbolizer_signature(report->symbolizer, function),
+                 .label = display_name(&report->display_names, function),
                  .module = module == PROFILE_NONE ? NULL : report->profile->modules[module].path,
                  .unit = entry->unit,
                  .symbol = entry->symbol,
@@ -104,13 +104,13 @@ static uint32_t take_function(struct run *run, struct report *report, const stru
 }
 
 /* `taken` has, for each function of the profile, 1 more than its index in the run, or 0. */
-static bool take_view(struct run *run, const struct view *view, struct lexicon *lexicon,
+static bool take_view(struct run *run, const struct view *view, struct symbolizer *symbolizer,
                       struct selection selection, uint32_t *taken)
 {
     bool by_path = view == &VIEW_BY_PATH;
     struct run_rows *rows = by_path ? &run->by_path : &run->by_function;
     struct report report;
-    bool made = report_init(&report, view, selection, lexicon);
+    bool made = report_init(&report, view, selection, symbolizer);
     for (size_t i = 0; made && i < report.row_count; i++) {
         const struct row *row = ROW_AT(&report, i);
         if (!taken[row->function])
@@ -118,7 +118,7 @@ static bool take_view(struct run *run, const struct view *view, struct lexicon *
         struct run_row taken_row = {taken[row->function] - 1, row->parent,
                                     by_path ? row->subject : PROFILE_NONE,
                                     figures_of(&report, row)};
-        if (lexicon->profile->functions[row->function].flags & FUNCTION_OVERFLOW)
+        if (symbolizer->profile->functions[row->function].flags & FUNCTION_OVERFLOW)
             rows->is_cut = by_path;
         buffer_put(&rows->list, &taken_row, sizeof taken_row);
     }
@@ -174,16 +174,16 @@ static bool take_processes(struct run *run, const struct profile *profile)
     return taken;
 }
 
-bool run_take_profile(struct run *run, struct lexicon *lexicon, struct selection selection,
+bool run_take_profile(struct run *run, struct symbolizer *symbolizer, struct selection selection,
                       bool with_paths)
 {
     struct selection all = {.full_names = selection.full_names,
                             .percentiles = selection.percentiles};
-    uint32_t *taken = calloc(lexicon->profile->function_count + 1, sizeof *taken);
+    uint32_t *taken = calloc(symbolizer->profile->function_count + 1, sizeof *taken);
     run->has_paths = with_paths;
-    bool ok = taken && take_view(run, &VIEW_BY_FUNCTION, lexicon, all, taken) &&
-              (!with_paths || take_view(run, &VIEW_BY_PATH, lexicon, all, taken)) &&
-              take_processes(run, lexicon->profile);
+    bool ok = taken && take_view(run, &VIEW_BY_FUNCTION, symbolizer, all, taken) &&
+              (!with_paths || take_view(run, &VIEW_BY_PATH, symbolizer, all, taken)) &&
+              take_processes(run, symbolizer->profile);
     free(taken);
-    return ok && !lexicon->failed && !run_has_failed(run);
+    return ok && !symbolizer->failed && !run_has_failed(run);
 }

@@ -76,7 +76,7 @@ uint32_t run_add_function(struct run *run, struct run_function function);
 bool run_has_failed(const struct run *run);
 
 /* Fills an empty run from a profile. False without memory. */
-bool run_take_profile(struct run *run, struct lexicon *lexicon, struct selection selection,
+bool run_take_profile(struct run *run, struct symbolizer *symbolizer, struct selection selection,
                       bool with_paths);
 
 /* Adds other calls of the same function. Unless `nested`, their time does not overlap. A percentile

@@ -6,8 +6,8 @@
 
 #include "core/base/cursor.h"
 #include "core/base/utf8.h"
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/output/base/escape.h"
-#include "tools/analysis/sources/append.h"
 
 const char *const SHEET_COLUMN_NAMES[SHEET_COLUMNS] = {
     [FIGURE_CALLS] = "calls",

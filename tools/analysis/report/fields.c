@@ -90,12 +90,12 @@ static struct value get_function_part(struct report *report, const struct row *r
 {
     if (row->function == PROFILE_NONE)
         return part == PART_FOLDED ? value_list(0) : value_text(NULL);
-    const struct lexicon_entry *entry = lexicon_locate(report->lexicon, row->function);
+    const struct function_info *entry = symbolizer_locate(report->symbolizer, row->function);
     switch (part) {
     case PART_NAME:
         return value_text(entry->name);
     case PART_SIGNATURE:
-        return value_text(lexicon_signature(report->lexicon, row->function));
+        return value_text(symbolizer_signature(report->symbolizer, row->function));
     case PART_MODULE:
         return value_text(entry->module);
     case PART_FILE:
@@ -109,7 +109,7 @@ static struct value get_function_part(struct report *report, const struct row *r
 
 static struct value get_folded_name(struct report *report, const struct row *row, size_t index)
 {
-    return value_text(report->lexicon->entries[row->function].folded[index]);
+    return value_text(report->symbolizer->entries[row->function].folded[index]);
 }
 
 static struct value get_kind(struct report *report, const struct row *row, size_t unused)
@@ -121,8 +121,9 @@ static struct value get_kind(struct report *report, const struct row *row, size_
         [KIND_MORE_PATHS] = "more-paths",
     };
     (void)unused;
-    return value_text(
-        row->function == PROFILE_NONE ? NULL : NAMES[report->lexicon->entries[row->function].kind]);
+    return value_text(row->function == PROFILE_NONE
+                          ? NULL
+                          : NAMES[report->symbolizer->entries[row->function].kind]);
 }
 
 static struct value get_stack_depth(struct report *report, const struct row *row, size_t as_list)
@@ -134,7 +135,7 @@ static struct value get_stack_depth(struct report *report, const struct row *row
 static struct value get_frame(struct report *report, const struct row *row, size_t index)
 {
     uint32_t function = row_members(report, row)[row->member_count + index];
-    return value_text(report->lexicon->entries[function].name);
+    return value_text(report->symbolizer->entries[function].name);
 }
 
 const struct field KIND_FIELDS[] = {{"kind", get_kind, 0, NULL}, {0}};

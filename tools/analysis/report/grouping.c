@@ -173,7 +173,7 @@ bool group_paths_by_function(struct report *report)
     bool grouped = row_of && report_make_rows(report, count);
     for (uint32_t i = 0; grouped && i < count; i++) {
         report->rows[i].function = row_of[i] = i;
-        report->rows[i].name = report->lexicon->entries[i].name;
+        report->rows[i].name = report->symbolizer->entries[i].name;
     }
     grouped = grouped && group_paths(report, row_of);
     free(row_of);

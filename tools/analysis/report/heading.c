@@ -22,7 +22,7 @@ enum process_part { PART_SUMMARY, PART_EXCERPT, PART_DROPPED_EVENTS, PART_GAPS }
 static struct value get_runs(struct report *report)
 {
     size_t runs = count_runs(report->profile);
-    report->lexicon->failed |= !runs && report->profile->process_count;
+    report->symbolizer->failed |= !runs && report->profile->process_count;
     return value_unless_zero(runs);
 }
 

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "core/base/quantity.h"
-#include "tools/analysis/sources/append.h"
+#include "tools/analysis/base/append.h"
 #include "tools/platform/clock.h"
 
 /* Each take_ function moves past what it reads, if it succeeds. */

@@ -89,7 +89,7 @@ const struct row *report_read_row(const struct report *report, size_t index, str
     uint32_t subject = report->listed ? report->listed[index].path : (uint32_t)index;
     const struct profile_path *path = profile_read_path(report->profile, subject, &copy->path);
     copy->row = (struct row){
-        .name = report->lexicon->entries[path->function].name,
+        .name = report->symbolizer->entries[path->function].name,
         .subject = subject,
         .function = path->function,
         .parent = report->listed ? report->listed[index].parent : path->parent,
@@ -157,7 +157,7 @@ static void read_calibration(struct report *report)
 }
 
 bool report_init(struct report *report, const struct view *view, struct selection selection,
-                 struct lexicon *lexicon)
+                 struct symbolizer *symbolizer)
 {
     if (selection.sort == SORT_DEFAULT)
         selection.sort = view->shape == SHAPE_CODE ? SORT_EXCLUSIVE : SORT_INCLUSIVE;
@@ -165,24 +165,24 @@ bool report_init(struct report *report, const struct view *view, struct selectio
     *report = (struct report){
         .total = {.function = PROFILE_NONE,
                   .parent = PROFILE_NONE,
-                  .sampled = lexicon->profile->is_sampled},
+                  .sampled = symbolizer->profile->is_sampled},
         .view = view,
         .selection = selection,
-        .profile = lexicon->profile,
-        .lexicon = lexicon,
-        .labels = {.lexicon = lexicon, .full_names = selection.full_names},
+        .profile = symbolizer->profile,
+        .symbolizer = symbolizer,
+        .display_names = {.symbolizer = symbolizer, .full_names = selection.full_names},
     };
     read_calibration(report);
     if (!overhead_warning(report->profile, &report->overhead_warning) || !view->build(report))
         return false;
     if (view->shape != SHAPE_NEIGHBOURS && view->shape != SHAPE_CALLS)
         add_up(report);
-    return rank_rows(report) && !lexicon->failed;
+    return rank_rows(report) && !symbolizer->failed;
 }
 
 void report_deinit(struct report *report)
 {
-    labels_deinit(&report->labels);
+    display_names_deinit(&report->display_names);
     free(report->rows);
     free(report->listed);
     buffer_deinit(&report->members);
@@ -217,11 +217,11 @@ void report_locate_sources(struct report *report)
     for (size_t i = 0; i < report->row_count; i++) {
         uint32_t function = ROW_AT(report, i)->function;
         if (function != PROFILE_NONE)
-            lexicon_locate(report->lexicon, function);
+            symbolizer_locate(report->symbolizer, function);
     }
     const struct row *inner = (const struct row *)report->inner_rows.data;
     for (size_t i = 0; i < report->inner_rows.bytes / sizeof *inner; i++)
-        lexicon_locate(report->lexicon, inner[i].function);
+        symbolizer_locate(report->symbolizer, inner[i].function);
 }
 
 const char *report_warning(const struct report *report, size_t index)

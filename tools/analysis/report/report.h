@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_REPORT_REPORT_H
 #define TOOLS_ANALYSIS_REPORT_REPORT_H
 
-#include "tools/analysis/sources/labels.h"
+#include "tools/analysis/sources/display_names.h"
 
 enum sort_key {
     SORT_DEFAULT,
@@ -71,8 +71,8 @@ struct report {
     const struct view *view;
     struct selection selection; /* with the sort key decided */
     struct profile *profile;
-    struct lexicon *lexicon;
-    struct labels labels;
+    struct symbolizer *symbolizer;
+    struct display_names display_names;
 
     struct row *rows;           /* NULL if the view lists paths; see ROW_AT */
     struct listed_path *listed; /* or NULL, for all paths in their order */
@@ -155,7 +155,7 @@ extern const struct view VIEW_BY_FUNCTION, VIEW_BY_PATH, VIEW_BY_THREAD, VIEW_BY
 
 /* False without memory, or with a refusal. Either way the report needs report_deinit. */
 bool report_init(struct report *report, const struct view *view, struct selection selection,
-                 struct lexicon *lexicon);
+                 struct symbolizer *symbolizer);
 void report_deinit(struct report *report);
 
 /* For views: replaces the rows by `count` empty ones, each its own subject. False without memory.

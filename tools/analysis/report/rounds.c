@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "core/base/path.h"
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/base/keyed_table.h"
-#include "tools/analysis/sources/append.h"
-#include "tools/analysis/sources/binary.h"
+#include "tools/analysis/sources/debug_info/binary.h"
 
 /* What Criterion gives each test's process for argv[0]. */
 static const char TEST_COMMAND[] = "boxfort-worker";

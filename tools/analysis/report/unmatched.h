@@ -3,13 +3,14 @@
 #define TOOLS_ANALYSIS_REPORT_UNMATCHED_H
 
 #include "core/names/pattern.h"
-#include "tools/analysis/sources/lexicon.h"
+#include "tools/analysis/sources/symbolizer.h"
 
 /* Call it once every function has been matched against the list. False without memory. */
-bool unmatched_warn(struct lexicon *lexicon, const char *option, const struct pattern_list *list);
+bool unmatched_warn(struct symbolizer *symbolizer, const char *option,
+                    const struct pattern_list *list);
 
 /* Why a list none of whose patterns matched is of no use, in text that the profile keeps. */
-const char *unmatched_describe(struct lexicon *lexicon, const char *option,
+const char *unmatched_describe(struct symbolizer *symbolizer, const char *option,
                                const struct pattern_list *list);
 
 #endif

@@ -1,9 +1,9 @@
 /* Why a module lacks names or lines, and what to do about it with the tools of its system. For
- * lexicon.c only. */
+ * symbolizer.c only. */
 #ifndef TOOLS_ANALYSIS_SOURCES_ADVICE_H
 #define TOOLS_ANALYSIS_SOURCES_ADVICE_H
 
-#include "tools/analysis/sources/source_lines.h"
+#include "tools/analysis/sources/debug_info/source_lines.h"
 
 /* The rest of a sentence that starts with the module's path. */
 const char *advice_on_offsets(const struct profile_module *module, enum binary_status status);

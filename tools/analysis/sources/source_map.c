@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/base/path.h"
-#include "tools/analysis/sources/append.h"
+#include "tools/analysis/base/append.h"
 
 static uint8_t plain_letter(char letter, bool is_of_windows)
 {

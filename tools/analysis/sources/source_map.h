@@ -1,4 +1,4 @@
-/* Where a source file is now, by the OLD=NEW of --source-map. For lexicon.c only. */
+/* Where a source file is now, by the OLD=NEW of --source-map. For symbolizer.c only. */
 #ifndef TOOLS_ANALYSIS_SOURCES_SOURCE_MAP_H
 #define TOOLS_ANALYSIS_SOURCES_SOURCE_MAP_H
 

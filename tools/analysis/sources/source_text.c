@@ -6,7 +6,7 @@
 
 #include "tools/analysis/base/recorded_path.h"
 #include "tools/analysis/base/regular_file.h"
-#include "tools/analysis/sources/source_text_checksum.h"
+#include "tools/analysis/sources/debug_info/checksums.h"
 #include "tools/platform/clock.h"
 
 enum { TAB_COLUMNS = 4, MAX_LINE_BYTES = 400 };
@@ -23,10 +23,10 @@ struct source_module {
     uint64_t built_ns;
 };
 
-void source_texts_init(struct source_texts *texts, struct lexicon *lexicon)
+void source_texts_init(struct source_texts *texts, struct symbolizer *symbolizer)
 {
     *texts = (struct source_texts){
-        .lexicon = lexicon,
+        .symbolizer = symbolizer,
         .files = KEYED_TABLE_OF(struct source_file),
         .modules = KEYED_TABLE_OF(struct source_module),
     };
@@ -72,12 +72,12 @@ static uint64_t latest_build_ns(const struct profile *profile, int descriptor)
 
 static const struct source_module *module_of(struct source_texts *texts, uint32_t function)
 {
-    const struct profile *profile = texts->lexicon->profile;
+    const struct profile *profile = texts->symbolizer->profile;
     size_t known = texts->modules.count;
     struct source_module *module =
         keyed_table_put(&texts->modules, KEY_OF_ID(profile->functions[function].module));
     if (module && texts->modules.count > known &&
-        lexicon_open_binary(texts->lexicon, function, &module->binary)) {
+        symbolizer_open_binary(texts->symbolizer, function, &module->binary)) {
         module->built_ns = latest_build_ns(profile, module->binary.descriptor);
         module->checksums = checksums_open(&module->binary);
         if (!module->checksums)
@@ -100,11 +100,11 @@ static void index_lines(struct source_file *file)
 
 static void read_file(struct source_texts *texts, uint32_t function, struct source_file *file)
 {
-    struct lexicon *lexicon = texts->lexicon;
+    struct symbolizer *symbolizer = texts->symbolizer;
     const struct source_module *module = module_of(texts, function);
-    lexicon->failed |= !module;
-    const char *path = lexicon_source_path(lexicon, function);
-    bool is_mapped = path != lexicon_locate(lexicon, function)->file;
+    symbolizer->failed |= !module;
+    const char *path = symbolizer_source_path(symbolizer, function);
+    bool is_mapped = path != symbolizer_locate(symbolizer, function)->file;
     int descriptor = module ? regular_file_open(is_mapped ? path : recorded_path_here(path)) : -1;
     if (descriptor < 0)
         return;
@@ -116,12 +116,12 @@ static void read_file(struct source_texts *texts, uint32_t function, struct sour
         return;
     }
     index_lines(file);
-    lexicon->failed |= file->line_starts.failed;
+    symbolizer->failed |= file->line_starts.failed;
 
     enum checksum_verdict verdict =
         module->checksums
-            ? checksum_check(module->checksums, lexicon->profile->functions[function].offset,
-                             lexicon_locate(lexicon, function)->file, file->text)
+            ? checksum_check(module->checksums, symbolizer->profile->functions[function].offset,
+                             symbolizer_locate(symbolizer, function)->file, file->text)
             : CHECKSUM_ABSENT;
     if (verdict != CHECKSUM_ABSENT)
         file->state = verdict == CHECKSUM_EQUAL ? TEXT_VERIFIED : TEXT_CHANGED;
@@ -130,15 +130,15 @@ static void read_file(struct source_texts *texts, uint32_t function, struct sour
 /* One header may have gone into two modules at different times, so the key has the module. */
 static const struct source_file *file_of(struct source_texts *texts, uint32_t function)
 {
-    struct lexicon *lexicon = texts->lexicon;
+    struct symbolizer *symbolizer = texts->symbolizer;
     struct buffer key = {0};
-    buffer_put_varint(&key, lexicon->profile->functions[function].module);
-    append(&key, lexicon_locate(lexicon, function)->file);
+    buffer_put_varint(&key, symbolizer->profile->functions[function].module);
+    append(&key, symbolizer_locate(symbolizer, function)->file);
     size_t known = texts->files.count;
     struct source_file *file =
         key.failed ? NULL : keyed_table_put(&texts->files, buffer_span(&key));
     buffer_deinit(&key);
-    lexicon->failed |= !file;
+    symbolizer->failed |= !file;
     if (file && texts->files.count > known)
         read_file(texts, function, file);
     return file;
@@ -178,11 +178,11 @@ static bool ends_function(const char *line, bool is_first, size_t first_indent)
 struct source_excerpt source_text_of(struct source_texts *texts, uint32_t function,
                                      size_t max_lines)
 {
-    struct lexicon *lexicon = texts->lexicon;
+    struct symbolizer *symbolizer = texts->symbolizer;
     const struct source_file *file =
-        lexicon_source_path(lexicon, function) ? file_of(texts, function) : NULL;
-    size_t first = lexicon_locate(lexicon, function)->line;
-    if (!file || file->state == TEXT_UNREADABLE || lexicon->failed || first-- == 0)
+        symbolizer_source_path(symbolizer, function) ? file_of(texts, function) : NULL;
+    size_t first = symbolizer_locate(symbolizer, function)->line;
+    if (!file || file->state == TEXT_UNREADABLE || symbolizer->failed || first-- == 0)
         return (struct source_excerpt){.state = TEXT_UNREADABLE};
     const size_t *starts = (const size_t *)file->line_starts.data;
     size_t line_count = file->line_starts.bytes / sizeof *starts - 1;
@@ -196,7 +196,7 @@ struct source_excerpt source_text_of(struct source_texts *texts, uint32_t functi
         size_t at = lines->bytes;
         put_line(lines, (const char *)file->text.data + starts[i], starts[i + 1] - starts[i]);
         if (lines->failed) {
-            lexicon->failed = true;
+            symbolizer->failed = true;
             return (struct source_excerpt){.state = TEXT_UNREADABLE};
         }
         excerpt.lines = (const char *)lines->data;

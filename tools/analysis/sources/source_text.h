@@ -1,10 +1,10 @@
 /* Reads the source of functions, and tells whether it is still what was compiled. For views and
- * above, one thread at a time. A lack of memory shows in lexicon->failed. */
+ * above, one thread at a time. A lack of memory shows in symbolizer->failed. */
 #ifndef TOOLS_ANALYSIS_SOURCES_SOURCE_TEXT_H
 #define TOOLS_ANALYSIS_SOURCES_SOURCE_TEXT_H
 
 #include "tools/analysis/base/keyed_table.h"
-#include "tools/analysis/sources/lexicon.h"
+#include "tools/analysis/sources/symbolizer.h"
 
 enum text_state {
     TEXT_UNREADABLE,
@@ -15,7 +15,7 @@ enum text_state {
 };
 
 struct source_texts {
-    struct lexicon *lexicon;
+    struct symbolizer *symbolizer;
     struct keyed_table files;
     struct keyed_table modules;
     struct buffer lines;
@@ -29,7 +29,7 @@ struct source_excerpt {
     bool is_cut; /* the function goes on */
 };
 
-void source_texts_init(struct source_texts *texts, struct lexicon *lexicon);
+void source_texts_init(struct source_texts *texts, struct symbolizer *symbolizer);
 void source_texts_deinit(struct source_texts *texts);
 
 /* From the line that defines the function to its closing brace, going by the indentation. */

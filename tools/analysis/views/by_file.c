@@ -12,7 +12,7 @@ static bool build(struct report *report)
     size_t count = report->profile->function_count;
     const char **files = calloc(count + 1, sizeof *files);
     for (uint32_t i = 0; files && i < count; i++) {
-        const struct lexicon_entry *entry = lexicon_locate(report->lexicon, i);
+        const struct function_info *entry = symbolizer_locate(report->symbolizer, i);
         files[i] = entry->kind == KIND_FUNCTION ? entry->file : stand_in_group(entry->kind);
     }
     bool built = files && group_paths_by_text(report, files);

@@ -42,7 +42,7 @@ static bool refuse_key(struct report *report)
         append_format(&advice, "%s'%s'", i ? ", " : "", keys[i]);
     append(&advice, count > NAMED_KEYS ? " and more" : "");
     return report_refuse(report, "--by-label '%s' is no key in the trace; %s",
-                         report->selection.argument, lexicon_keep(report->lexicon, &advice));
+                         report->selection.argument, symbolizer_keep(report->symbolizer, &advice));
 }
 
 static int compare_values(const void *left, const void *right)

@@ -16,7 +16,7 @@ static bool build(struct report *report)
     bool built = row_of && report_make_rows(report, profile->module_count + KIND_COUNT);
     for (size_t i = 0; built && i < profile->function_count; i++) {
         uint32_t module = profile->functions[i].module;
-        const struct lexicon_entry *entry = &report->lexicon->entries[i];
+        const struct function_info *entry = &report->symbolizer->entries[i];
         bool in_module = module != PROFILE_NONE && entry->kind == KIND_FUNCTION;
         row_of[i] = in_module ? module : (uint32_t)profile->module_count + entry->kind;
         report->rows[row_of[i]].name = in_module ? entry->module : stand_in_group(entry->kind);
@@ -64,7 +64,7 @@ static struct value get_build_id(struct report *report, const struct row *row, s
     struct buffer hex = {0};
     if (is_module(report, row))
         append_hex(&hex, report->profile->modules[row->subject].build_id, SIZE_MAX);
-    return value_text(lexicon_keep(report->lexicon, &hex));
+    return value_text(symbolizer_keep(report->symbolizer, &hex));
 }
 
 static const struct field MODULE_FIELDS[] = {

@@ -24,7 +24,7 @@ static bool describe(struct report *report, const bool *named)
     if (count > 1)
         append_format(&name, "%zu functions that match ", count);
     append(&name, report->selection.argument);
-    report->total.name = lexicon_keep(report->lexicon, &name);
+    report->total.name = symbolizer_keep(report->symbolizer, &name);
     return count || profile_warn(profile, "'%s' is in the trace, but on none of the selected paths",
                                  report->selection.argument);
 }
@@ -35,7 +35,7 @@ bool *report_find_named(struct report *report)
     snprintf(option, sizeof option, "--%s", report->view->name);
     struct pattern_list patterns = {0};
     bool *named = pattern_list_add(&patterns, span_of_text(report->selection.argument))
-                      ? functions_named(report->lexicon, option, &patterns, &report->refusal)
+                      ? functions_named(report->symbolizer, option, &patterns, &report->refusal)
                       : NULL;
     pattern_list_deinit(&patterns);
     if (named && describe(report, named))

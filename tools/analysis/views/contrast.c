@@ -144,7 +144,7 @@ static uint32_t add_row(struct contrast *contrast, const struct profile_path *pa
 {
     struct report *report = contrast->report;
     struct row row = {
-        .name = report->lexicon->entries[path->function].name,
+        .name = report->symbolizer->entries[path->function].name,
         .subject = (uint32_t)inner_row_count(report),
         .function = path->function,
         .parent = parent_row,

@@ -44,13 +44,13 @@ static bool find_costly(const struct report *report, bool *costly)
     return true;
 }
 
-static const char *bare_name(struct lexicon *lexicon, size_t function)
+static const char *bare_name(struct symbolizer *symbolizer, size_t function)
 {
     char room[PATTERN_BARE_NAME_BYTES];
-    const char *name = lexicon->entries[function].name;
+    const char *name = symbolizer->entries[function].name;
     struct span bare = pattern_bare_name(span_of_text(name), room);
-    const char *kept = bare.bytes ? profile_keep_text(lexicon->profile, bare) : name;
-    lexicon->failed |= !kept;
+    const char *kept = bare.bytes ? profile_keep_text(symbolizer->profile, bare) : name;
+    symbolizer->failed |= !kept;
     return kept ? kept : name;
 }
 
@@ -69,17 +69,17 @@ static bool group_by_pattern(struct report *report, const bool *costly)
         return false;
     const char **taken = names + count;
     for (size_t i = 0; i < count; i++) {
-        names[i] = bare_name(report->lexicon, i);
+        names[i] = bare_name(report->symbolizer, i);
         if (costly[i])
             taken[taken_count++] = names[i];
     }
     qsort(taken, taken_count, sizeof *taken, compare_texts);
     for (size_t i = 0; i < count; i++) {
         if (!report->profile->functions[i].symbol[0] ||
-            report->lexicon->entries[i].kind != KIND_FUNCTION)
+            report->symbolizer->entries[i].kind != KIND_FUNCTION)
             names[i] = NULL;
         else if (bsearch(&names[i], taken, taken_count, sizeof *taken, compare_texts))
-            names[i] = report->lexicon->entries[i].name;
+            names[i] = report->symbolizer->entries[i].name;
     }
     bool grouped = group_paths_by_text(report, names);
     free(names);
@@ -100,7 +100,7 @@ static bool keep_worthwhile(struct report *report, struct pattern_list *patterns
             continue;
         struct buffer pattern = {0};
         pattern_escape(&pattern, span_of_text(row.name));
-        row.name = lexicon_keep(report->lexicon, &pattern);
+        row.name = symbolizer_keep(report->symbolizer, &pattern);
         if (!pattern_list_add(patterns, span_of_text(row.name)))
             return false;
         if (patterns->count > kept)
@@ -117,7 +117,7 @@ static void drop_harmful(struct report *report, struct pattern_list *patterns, c
         if (costly[i])
             pattern_list_match(patterns,
                                &(struct pattern_subject){
-                                   .name = span_of_text(report->lexicon->entries[i].name),
+                                   .name = span_of_text(report->symbolizer->entries[i].name),
                                    .symbol = span_of_text(report->profile->functions[i].symbol)});
     size_t kept = 0;
     for (size_t i = 0; i < report->row_count; i++)

@@ -97,7 +97,7 @@ static void keep_used_rows(struct report *report, const bool *used)
         *row = report->rows[i];
         if (i < report->profile->function_count) {
             row->function = i;
-            row->name = report->lexicon->entries[i].name;
+            row->name = report->symbolizer->entries[i].name;
         }
     }
     report->row_count = kept;
@@ -140,8 +140,9 @@ static bool build_callees(struct report *report)
 
 static void put_label(struct report *report, const struct row *row, struct buffer *out)
 {
-    append(out, row->function == PROFILE_NONE ? "(no instrumented caller)"
-                                              : labels_get(&report->labels, row->function));
+    append(out, row->function == PROFILE_NONE
+                    ? "(no instrumented caller)"
+                    : display_name(&report->display_names, row->function));
 }
 
 static struct value get_total_calls(struct report *report, const struct row *row, size_t offset)

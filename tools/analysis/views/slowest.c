@@ -172,7 +172,7 @@ static struct value moment_value(struct report *report, uint64_t since_start_ns)
 {
     struct buffer text = {0};
     moment_put(&text, report->profile, since_start_ns);
-    return value_text(lexicon_keep(report->lexicon, &text));
+    return value_text(symbolizer_keep(report->symbolizer, &text));
 }
 
 static struct value get_part(struct report *report, const struct row *row, size_t part)
@@ -217,7 +217,7 @@ static struct value get_label(struct report *report, const struct row *row, size
         &report->profile->labels[row_call_facts(report, row)->span.labels];
     struct buffer text = {0};
     append_format(&text, "%s=%s", labels->keys[index], labels->values[index]);
-    return value_text(lexicon_keep(report->lexicon, &text));
+    return value_text(symbolizer_keep(report->symbolizer, &text));
 }
 
 static struct value get_typical(struct report *report, const struct row *row, size_t part)

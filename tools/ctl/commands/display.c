@@ -12,17 +12,18 @@ bool display_profile(struct call *call, const struct view *view, struct profile 
     names_list_files(names, profile, &files);
     struct symbol_paths paths = {(const void *)files.data, files.bytes / sizeof(const char *)};
 
-    struct lexicon lexicon;
-    bool is_ready = lexicon_init(&lexicon, profile, paths) && !files.failed &&
+    struct symbolizer symbolizer;
+    bool is_ready = symbolizer_init(&symbolizer, profile, paths) && !files.failed &&
                     point_out_lack_of_calls(&request->selection, profile);
-    lexicon.needs_sources = view->needs_sources || function_filter_needs_sources(&request->filter);
-    is_ready = is_ready && function_filter_apply(&request->filter, &lexicon);
+    symbolizer.needs_sources =
+        view->needs_sources || function_filter_needs_sources(&request->filter);
+    is_ready = is_ready && function_filter_apply(&request->filter, &symbolizer);
     if (!is_ready) {
         print_refusal(request->filter.refusal);
         print_warnings(profile);
     }
-    bool written = is_ready && show_view(request, view, &lexicon);
-    lexicon_deinit(&lexicon);
+    bool written = is_ready && show_view(request, view, &symbolizer);
+    symbolizer_deinit(&symbolizer);
     buffer_deinit(&files);
     return written;
 }

@@ -119,7 +119,7 @@ static struct value get_label(struct report *report, const struct row *row, size
     const struct profile_labels *labels = labels_of(report, row);
     struct buffer text = {0};
     append_format(&text, "%s=%s", labels->keys[index], labels->values[index]);
-    return value_text(lexicon_keep(report->lexicon, &text));
+    return value_text(symbolizer_keep(report->symbolizer, &text));
 }
 
 static struct value get_process_part(struct report *report, const struct row *row, size_t part)

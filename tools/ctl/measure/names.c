@@ -5,11 +5,11 @@
 
 #include "core/format/slot.h"
 #include "core/objects/module_file.h"
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/base/growth.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/recover/live_texts.h"
-#include "tools/analysis/sources/append.h"
-#include "tools/analysis/sources/binary.h"
+#include "tools/analysis/sources/debug_info/binary.h"
 #include "tools/ctl/measure/excerpt.h"
 #include "tools/platform/system.h"
 

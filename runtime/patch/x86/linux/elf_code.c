@@ -2,8 +2,8 @@
 #include <elf.h>
 
 #include "core/base/cursor.h"
+#include "core/objects/eh_frame.h"
 #include "runtime/patch/x86/module_code.h"
-#include "runtime/platform/eh_frame.h"
 
 static bool read_item(struct span table, uint64_t index, void *item, size_t bytes)
 {

@@ -103,7 +103,7 @@ enum unwind_result unwind_over_signal(struct machine_frame *frame)
     struct machine_frame interrupted = {.interrupted = true};
     if (!unwind_read(context + offsetof(mcontext_t, pc), &interrupted.pc) ||
         !unwind_read(context + offsetof(mcontext_t, sp), &interrupted.sp) ||
-        !unwind_read(context + offsetof(mcontext_t, regs[DWARF_FP]), &interrupted.fp) ||
+        !unwind_read(context + offsetof(mcontext_t, regs[29]), &interrupted.fp) ||
         !unwind_read(context + offsetof(mcontext_t, regs[DWARF_RETURN]), &interrupted.link))
         return UNWIND_NO_RULE;
     *frame = interrupted;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "core/base/array.h"
-#include "runtime/platform/x86/effect.h"
+#include "core/code/x86_effect.h"
 
 struct listed {
     uint8_t code[2 * X86_LONGEST_BYTES];

@@ -2,7 +2,7 @@
 #include "core/code/x86_leaf.h"
 #include "core/base/array.h"
 #include "test/support/cli_harness.h"
-#include "tools/analysis/sources/binary.h"
+#include "tools/analysis/sources/debug_info/binary.h"
 
 TestSuite(core_x86_leaf, .init = cli_enter_folder, .fini = cli_leave_folder);
 

@@ -7,8 +7,8 @@
 #include "core/objects/elf.h"
 #include "core/objects/elf_ifunc.h"
 #include "test/support/cli_harness.h"
-#include "tools/analysis/sources/append.h"
-#include "tools/analysis/sources/binary.h"
+#include "tools/analysis/base/append.h"
+#include "tools/analysis/sources/debug_info/binary.h"
 
 #include <stdlib.h>
 

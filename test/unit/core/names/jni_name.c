@@ -2,7 +2,7 @@
 #include "core/base/array.h"
 #include "core/names/function_name.h"
 #include "test/support/cli_harness.h"
-#include "tools/analysis/sources/append.h"
+#include "tools/analysis/base/append.h"
 
 CLI_SUITE(jni_name);
 

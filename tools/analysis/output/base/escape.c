@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/base/utf8.h"
-#include "tools/analysis/sources/append.h"
+#include "tools/analysis/base/append.h"
 #include "tools/platform/system.h"
 
 static const char ELLIPSIS[] = "...";

@@ -56,7 +56,7 @@ int format_write(const struct format *format, struct report *report, FILE *file,
 {
     struct output output = {.file = file, .style = style};
     format->write(report, &output);
-    output.text.failed |= report->lexicon->failed || regular_file_lacked_memory();
+    output.text.failed |= report->symbolizer->failed || regular_file_lacked_memory();
     pass_on(&output);
     buffer_deinit(&output.text);
     if (fflush(file) != 0 && !output.error)

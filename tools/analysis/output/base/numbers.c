@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tools/analysis/sources/append.h"
+#include "tools/analysis/base/append.h"
 
 struct number number_count(uint64_t count)
 {

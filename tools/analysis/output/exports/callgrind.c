@@ -56,14 +56,14 @@ static const char *or_unknown(const char *text)
 
 /* callgrind_annotate takes its current folder off the file of a caller but not off that of a
  * callee, which splits functions in two. No current folder starts with "/./". */
-static const char *file_of(struct lexicon *lexicon, uint32_t function)
+static const char *file_of(struct symbolizer *symbolizer, uint32_t function)
 {
-    const char *path = or_unknown(lexicon_source_path(lexicon, function));
+    const char *path = or_unknown(symbolizer_source_path(symbolizer, function));
     if (path[0] != '/')
         return path;
     struct buffer text = {0};
     append_format(&text, "/.%s", path);
-    return lexicon_keep(lexicon, &text);
+    return symbolizer_keep(symbolizer, &text);
 }
 
 static void describe_vertices(struct callgrind *graph)
@@ -74,11 +74,11 @@ static void describe_vertices(struct callgrind *graph)
         uint32_t function = graph->tree.functions[i];
         uint32_t module = report->profile->functions[function].module;
         graph->vertices[i + 1] = (struct vertex){
-            .name = or_unknown(labels_get(&report->labels, function)),
-            .file = file_of(report->lexicon, function),
+            .name = or_unknown(display_name(&report->display_names, function)),
+            .file = file_of(report->symbolizer, function),
             .object =
                 or_unknown(module == PROFILE_NONE ? NULL : report->profile->modules[module].path),
-            .line = lexicon_locate(report->lexicon, function)->line,
+            .line = symbolizer_locate(report->symbolizer, function)->line,
         };
     }
 }

@@ -43,7 +43,7 @@ static void put_lines(const struct call_tree *tree, struct report *report, struc
             drop_frame(&stack);
         if (frames++)
             append(&stack, ";");
-        put_frame(&stack, labels_get(&report->labels, node->function), &scratch);
+        put_frame(&stack, display_name(&report->display_names, node->function), &scratch);
         if (node->own.of[tree->time] == 0)
             continue;
         buffer_put(&output->text, stack.data, stack.bytes);

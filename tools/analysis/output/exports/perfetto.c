@@ -110,11 +110,12 @@ static void intern_function(struct perfetto *perfetto, uint32_t function)
 {
     struct report *report = perfetto->report;
     struct function_iids *iids = &perfetto->functions[function];
-    iids->name = intern(perfetto, INTERNED_EVENT_NAMES, labels_get(&report->labels, function));
-    const char *file = lexicon_source_path(report->lexicon, function);
+    iids->name =
+        intern(perfetto, INTERNED_EVENT_NAMES, display_name(&report->display_names, function));
+    const char *file = symbolizer_source_path(report->symbolizer, function);
     if (!file)
         return;
-    const char *signature = lexicon_signature(report->lexicon, function);
+    const char *signature = symbolizer_signature(report->symbolizer, function);
     struct buffer *out = &perfetto->interned;
     iids->source = function + 1;
     size_t entry = protobuf_open(out, INTERNED_SOURCE_LOCATIONS);
@@ -122,7 +123,8 @@ static void intern_function(struct perfetto *perfetto, uint32_t function)
     protobuf_put_text(out, ENTRY_TEXT, file);
     if (signature)
         protobuf_put_text(out, SOURCE_FUNCTION_NAME, signature);
-    protobuf_put_number(out, SOURCE_LINE_NUMBER, lexicon_locate(report->lexicon, function)->line);
+    protobuf_put_number(out, SOURCE_LINE_NUMBER,
+                        symbolizer_locate(report->symbolizer, function)->line);
     protobuf_close(out, entry);
 }
 

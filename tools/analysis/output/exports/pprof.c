@@ -152,7 +152,7 @@ static void put_mappings(struct pprof *pprof)
             continue;
         if (function->offset >= uses[function->module].limit)
             uses[function->module].limit = function->offset + 1;
-        if (lexicon_locate(pprof->report->lexicon, pprof->tree.functions[i])->file)
+        if (symbolizer_locate(pprof->report->symbolizer, pprof->tree.functions[i])->file)
             uses[function->module].has_lines = true;
     }
     for (int libraries = 0; libraries <= 1; libraries++)
@@ -169,17 +169,17 @@ static void put_function(struct pprof *pprof, uint32_t function)
 {
     struct report *report = pprof->report;
     const struct profile_function *code = &report->profile->functions[function];
-    const struct lexicon_entry *entry = lexicon_locate(report->lexicon, function);
-    const char *name = labels_get(&report->labels, function);
+    const struct function_info *entry = symbolizer_locate(report->symbolizer, function);
+    const char *name = display_name(&report->display_names, function);
     struct buffer *message = &pprof->message;
     uint64_t id = pprof->tree.places[function] + 1;
 
     protobuf_put_number(message, FUNCTION_ID, id);
     put_string(pprof, FUNCTION_NAME, name);
-    const char *symbol = lexicon_symbol(report->lexicon, function);
+    const char *symbol = symbolizer_symbol(report->symbolizer, function);
     if (strcmp(name, symbol) != 0)
         put_string(pprof, FUNCTION_SYSTEM_NAME, symbol);
-    put_string(pprof, FUNCTION_FILENAME, lexicon_source_path(report->lexicon, function));
+    put_string(pprof, FUNCTION_FILENAME, symbolizer_source_path(report->symbolizer, function));
     protobuf_put_number(message, FUNCTION_START_LINE, entry->line);
     end_message(pprof, PPROF_FUNCTION);
 

@@ -19,14 +19,14 @@ static void put_frames(const struct call_tree *tree, struct report *report, stru
     struct buffer *out = &output->text;
     for (size_t i = 0; i < tree->function_count; i++) {
         uint32_t function = tree->functions[i];
-        const char *file = lexicon_source_path(report->lexicon, function);
+        const char *file = symbolizer_source_path(report->symbolizer, function);
         append(out, i ? ",\n{\"name\":" : "\n{\"name\":");
-        escape_for_json(out, labels_get(&report->labels, function));
+        escape_for_json(out, display_name(&report->display_names, function));
         if (file) {
             append(out, ",\"file\":");
             escape_for_json(out, file);
             append(out, ",\"line\":");
-            put_integer(out, lexicon_locate(report->lexicon, function)->line);
+            put_integer(out, symbolizer_locate(report->symbolizer, function)->line);
         }
         append(out, "}");
         output_pass_on(output);

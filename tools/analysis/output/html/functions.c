@@ -80,15 +80,15 @@ static void put_totals(struct page_data *data, const struct row *row)
 static void put_names(struct page_data *data, uint32_t function)
 {
     struct report *report = data->report;
-    const struct lexicon_entry *entry = lexicon_locate(report->lexicon, function);
-    const char *label = labels_get(&report->labels, function);
-    const char *signature = lexicon_signature(report->lexicon, function);
+    const struct function_info *entry = symbolizer_locate(report->symbolizer, function);
+    const char *label = display_name(&report->display_names, function);
+    const char *signature = symbolizer_signature(report->symbolizer, function);
     data_integer(data, "id", function);
     data_text(data, "label", label);
     if (signature && strcmp(signature, label) != 0)
         data_text(data, "signature", signature);
     data_text(data, "module", entry->module);
-    data_text(data, "file", lexicon_source_path(report->lexicon, function));
+    data_text(data, "file", symbolizer_source_path(report->symbolizer, function));
     data_integer(data, "line", entry->line);
 }
 
@@ -103,13 +103,13 @@ static int compare_weights(const void *left, const void *right)
 static void put_list(struct page_data *data, const struct listed_function *list, size_t limit,
                      size_t source_bytes)
 {
-    struct lexicon *lexicon = data->report->lexicon;
+    struct symbolizer *symbolizer = data->report->symbolizer;
     struct source_texts texts;
-    source_texts_init(&texts, lexicon);
+    source_texts_init(&texts, symbolizer);
     struct row pruned = {0};
     size_t pruned_count = 0, used_bytes = 0;
     data_open(data, "functions", "[");
-    for (size_t i = 0; i < lexicon->profile->function_count; i++) {
+    for (size_t i = 0; i < symbolizer->profile->function_count; i++) {
         const struct listed_function *item = &list[i];
         if (data->mentioned[item->function] || (item->row && i < limit)) {
             data_open(data, NULL, "{");
@@ -119,7 +119,7 @@ static void put_list(struct page_data *data, const struct listed_function *list,
             if (item->row && item->row->durations)
                 put_latency(data, item->row->durations);
             size_t start = data->json.bytes;
-            if (used_bytes < source_bytes && lexicon_source_path(lexicon, item->function))
+            if (used_bytes < source_bytes && symbolizer_source_path(symbolizer, item->function))
                 put_source(data, &texts, item->function);
             used_bytes += data->json.bytes - start;
             data_close(data, "}");
@@ -147,7 +147,7 @@ void put_functions(struct page_data *data, size_t limit, size_t source_bytes)
     if (!list)
         return;
     if (report_init(&totals, &VIEW_BY_FUNCTION, (struct selection){.percentiles = true},
-                    report->lexicon)) {
+                    report->symbolizer)) {
         for (uint32_t i = 0; i < count; i++) {
             list[i].function = i;
             list[i].weight = NEVER_KEPT;

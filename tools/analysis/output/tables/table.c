@@ -71,7 +71,7 @@ void table_put_named(struct report *report, struct buffer *out)
     const struct row *total = &report->total;
     escape_for_terminal(out, total->function == PROFILE_NONE
                                  ? total->name
-                                 : labels_get(&report->labels, total->function));
+                                 : display_name(&report->display_names, total->function));
 }
 
 unsigned stand_in_bit(const struct report *report, uint32_t function)

@@ -38,7 +38,7 @@ static void put_title(struct report *report, struct output *output, const struct
     struct buffer line = {0};
     append_format(&line, "%td. %s%s in ", row - report->rows + 1, cut ? "at least " : "",
                   number_duration(facts->span.inclusive_ns).text);
-    escape_for_terminal(&line, labels_get(&report->labels, row->function));
+    escape_for_terminal(&line, display_name(&report->display_names, row->function));
     if (facts->typical.known)
         append_format(&line, ", typically %s", number_duration(facts->typical.inclusive_ns).text);
     uint64_t tracer_ns = row->inclusive.raw_ns - row->inclusive.net_ns;
@@ -66,7 +66,7 @@ static void put_stack(struct report *report, struct output *output, const struct
             i = row->depth - END_FRAMES;
             append_format(&text, "(%s frames) > ", number_count(i - END_FRAMES).text);
         }
-        append(&text, labels_get(&report->labels, row_members(report, row)[i]));
+        append(&text, display_name(&report->display_names, row_members(report, row)[i]));
     }
     put_fact(output, "stack", &text);
 }
@@ -129,7 +129,7 @@ static void put_inner_row(struct report *report, struct output *output, const st
         append_format(&output->text, "[%u] ", (unsigned)row->depth + 1);
     const char *mark = is_mostly_tracer(&row->exclusive) ? " <- tracer" : " <-";
     used_columns += output->text.bytes - start + (is_cause ? strlen(mark) : 0);
-    table_put_name(output, labels_get(&report->labels, row->function), used_columns);
+    table_put_name(output, display_name(&report->display_names, row->function), used_columns);
     if (is_cause) {
         table_emphasize(output, EMPHASIS_WARNING);
         append(&output->text, mark);

@@ -46,7 +46,7 @@ static size_t smaller(size_t a, size_t b)
 static const char *label_of(struct report *report, const struct row *row, struct buffer *scratch)
 {
     if (!report->view->put_label)
-        return labels_get(&report->labels, row->function);
+        return display_name(&report->display_names, row->function);
     scratch->bytes = 0;
     report->view->put_label(report, row, scratch);
     return terminated(scratch);

@@ -35,7 +35,7 @@ static struct cycle cycle_at_top(const uint32_t *stack, size_t depth)
 static void put_frame(struct report *report, struct output *output, uint32_t function,
                       size_t number, int number_columns)
 {
-    const struct lexicon_entry *entry = lexicon_locate(report->lexicon, function);
+    const struct function_info *entry = symbolizer_locate(report->symbolizer, function);
     struct buffer place = {0};
     if (entry->file) {
         append(&place, "  ");
@@ -44,7 +44,7 @@ static void put_frame(struct report *report, struct output *output, uint32_t fun
     }
     size_t start = output->text.bytes;
     append_format(&output->text, "  #%-*zu ", number_columns, number);
-    table_put_name(output, labels_get(&report->labels, function),
+    table_put_name(output, display_name(&report->display_names, function),
                    output->text.bytes - start + text_columns(terminated(&place)));
     table_emphasize(output, EMPHASIS_FAINT);
     append(&output->text, terminated(&place));

@@ -8,9 +8,9 @@
 
 #include "core/format/format.h"
 #include "core/objects/elf.h"
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/base/regular_file.h"
-#include "tools/analysis/sources/append.h"
-#include "tools/analysis/sources/binary.h"
+#include "tools/analysis/sources/debug_info/binary.h"
 #include "tools/ctl/process/linux/procfs.h"
 
 #define WRITER_NAME "trace-writer"

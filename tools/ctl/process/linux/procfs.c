@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/base/regular_file.h"
-#include "tools/analysis/sources/append.h"
 
 #define DELETED_MARK " (deleted)"
 

@@ -1,7 +1,7 @@
 /* Other processes on Windows: whose they are, what they run, and where their files are. */
 #include "core/base/path.h"
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/base/regular_file.h"
-#include "tools/analysis/sources/append.h"
 #include "tools/ctl/process/windows/inspect.h"
 
 #include <psapi.h>

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/output/exports/nesting.h"
 #include "tools/analysis/output/exports/protobuf.h"
-#include "tools/analysis/sources/append.h"
 
 Test(export_parts, protobuf_fields)
 {

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "core/base/array.h"
-#include "tools/analysis/sources/md5.h"
+#include "tools/analysis/sources/debug_info/md5.h"
 
 /* The digests are those of Python's hashlib, at the lengths where the padding changes. */
 Test(symbols_md5, digests)

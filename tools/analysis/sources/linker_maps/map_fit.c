@@ -1,0 +1,147 @@
+#include "tools/analysis/sources/linker_maps/map_fit.h"
+
+#include "core/base/path.h"
+#include "core/objects/elf.h"
+#include "core/objects/pe.h"
+
+enum {
+    END_BRANCH_BYTES = 4,
+    SHORTEST_STORE_BYTES = 4,
+
+    PE_STAMPED_ID_BYTES = 12, /* a build id that starts with the timestamp */
+    PE_TIMESTAMP_AT = 8,
+    PE_FILE_ALIGNMENT = 512, /* GNU ld's map rounds sections up to it */
+    MSVC_FUNCTION_ALIGNMENT = 16,
+};
+
+/* A hook that gets no address from the compiler gives the end of its call, or 5 bytes before that.
+ * The call has 5 or 6 bytes, and may follow an endbr64. This finds the commonest such distance and
+ * the shortest. */
+static struct map_fit find_leads(const struct map *map, const struct profile *profile,
+                                 uint32_t module)
+{
+    static const uint8_t LEADS[] = {0, 1, 4, 5, 6, 9, 10};
+    size_t counts[MAP_ENTRY_BYTES] = {0};
+    for (size_t i = 0; i < profile->function_count; i++) {
+        const struct profile_function *function = &profile->functions[i];
+        struct symbol found;
+        if (function->module == module &&
+            symbol_table_at(&map->functions, function->offset, &found, NULL) &&
+            function->offset - found.offset < MAP_ENTRY_BYTES)
+            counts[function->offset - found.offset]++;
+    }
+    struct map_fit fit = {0};
+    for (size_t i = 0; i < sizeof LEADS; i++) {
+        if (counts[LEADS[i]] > counts[fit.lead_bytes])
+            fit.lead_bytes = LEADS[i];
+        if (counts[LEADS[i]] && !counts[fit.least_lead_bytes])
+            fit.least_lead_bytes = LEADS[i];
+    }
+    return fit;
+}
+
+static bool has_size(const struct symbol *function)
+{
+    return function->bytes != MAP_ENTRY_BYTES;
+}
+
+/* Where a map leaves functions out, a greater distance may be the start of one of those, however
+ * common that distance is. */
+static bool is_entry(const struct map *map, const struct map_fit *fit,
+                     const struct symbol *function, uint64_t distance)
+{
+    bool is_inside = map->lists_all || has_size(function);
+    uint64_t lead = is_inside ? fit->lead_bytes : fit->least_lead_bytes;
+    if (distance == 0 || distance == lead || distance + END_BRANCH_BYTES == lead)
+        return true;
+    if (!map->is_of_windows)
+        return distance == lead + END_BRANCH_BYTES && is_inside;
+    /* MSVC calls _penter after it has stored the arguments. Only in a function without unwind data
+     * does the trace have that place. */
+    return map->lists_all && distance >= SHORTEST_STORE_BYTES && distance < MAP_ENTRY_BYTES &&
+           distance % MSVC_FUNCTION_ALIGNMENT;
+}
+
+bool map_fit_find(const struct map *map, const struct map_fit *fit, uint64_t offset,
+                  struct symbol *function, struct buffer *aliases)
+{
+    return symbol_table_at(&map->functions, offset, function, aliases) &&
+           is_entry(map, fit, function, offset - function->offset);
+}
+
+/* For an offset at which the map has no function. */
+static bool can_be_unlisted(const struct map *map, uint64_t offset)
+{
+    struct symbol around;
+    return !map->lists_all && offset >= map->code_start && offset < map->code_end &&
+           !(symbol_table_at(&map->functions, offset, &around, NULL) && has_size(&around));
+}
+
+struct map_build map_build_read(const struct binary_query *query)
+{
+    const struct profile_module *module = &query->profile->modules[query->module];
+    struct map_build build = {0};
+    if (module->build_id.bytes == PE_STAMPED_ID_BYTES)
+        build.timestamp = span_fixed(module->build_id, 0, 4);
+    struct binary binary;
+    if (binary_find(&binary, query, NEED_CODE) != BINARY_FOUND)
+        return build;
+    struct pe pe = pe_of(binary.image, false);
+    build.timestamp = span_fixed(pe.header, PE_TIMESTAMP_AT, 4);
+    struct pe_section section;
+    for (size_t i = 0; pe_section(&pe, i, &section); i++)
+        if (span_equal(section.name, span_of_text(".text")))
+            build = (struct map_build){build.timestamp, section.offset, section.bytes};
+    struct elf_section text;
+    if (elf_find_section(binary.image, ".text", &text))
+        build = (struct map_build){0, text.address, text.bytes.bytes};
+    binary_close(&binary);
+    return build;
+}
+
+static void compare_with_build(struct map_fit *fit, const struct map *map, struct map_build build)
+{
+    uint64_t rounded = (build.text_bytes + PE_FILE_ALIGNMENT - 1) & -(uint64_t)PE_FILE_ALIGNMENT;
+    bool has_stamps = map->timestamp && build.timestamp;
+    bool has_sizes = map->text_bytes && build.text_bytes;
+    bool is_same_size = map->text_start == build.text_start && map->text_bytes == build.text_bytes;
+    bool is_rounded = map->is_of_windows && map->text_bytes == rounded;
+    if (has_stamps && map->timestamp != build.timestamp)
+        fit->doubt = "its timestamp is that of another link";
+    else if (!has_stamps && has_sizes && !is_same_size && !is_rounded)
+        fit->doubt = "its code has another size";
+    else
+        fit->is_confirmed = has_stamps || (has_sizes && is_same_size);
+}
+
+struct map_fit map_fit_judge(const struct map *map, const struct profile *profile, uint32_t module,
+                             struct map_build build, bool is_named)
+{
+    if (map->is_of_windows != path_is_of_windows(span_of_text(profile->modules[module].path)))
+        return (struct map_fit){.refusal = "it is of another system"};
+    struct map_fit fit = find_leads(map, profile, module);
+    compare_with_build(&fit, map, build);
+
+    size_t count = 0, misplaced = 0;
+    for (size_t i = 0; i < profile->function_count; i++) {
+        const struct profile_function *function = &profile->functions[i];
+        struct symbol found;
+        if (function->module != module)
+            continue;
+        count++;
+        if (map_fit_find(map, &fit, function->offset, &found, NULL))
+            fit.found++;
+        else
+            misplaced += !can_be_unlisted(map, function->offset);
+    }
+
+    /* Some functions of another build are at the start of one in the map by chance. */
+    bool is_known = is_named || fit.is_confirmed;
+    if (fit.doubt && (fit.found < count || !is_named))
+        fit.refusal = fit.doubt;
+    else if (misplaced > (is_known ? count / 10 : 0) || (!is_known && 2 * fit.found < count))
+        fit.refusal = "the traced functions are not where it has them";
+    else if (misplaced && !fit.is_confirmed)
+        fit.doubt = "some traced functions are not where it has them";
+    return fit;
+}

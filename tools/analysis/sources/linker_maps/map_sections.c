@@ -1,0 +1,90 @@
+/* Turns the sections and symbols of GNU ld's and lld's maps into functions. A function that has a
+ * section to itself gets its size from that, and its symbol if the map leaves it out or demangles
+ * it. */
+#include "core/base/array.h"
+#include "tools/analysis/sources/linker_maps/map_formats.h"
+
+/* A map has no flags, and a program may put code in a section of any name. */
+static bool is_data(struct span name)
+{
+    static const char *const PREFIXES[] = {
+        ".bss",   ".data",  ".debug", ".dyn", ".eh_frame", ".gcc_except", ".gnu.",   ".got",
+        ".idata", ".note",  ".pdata", ".rel", ".rdata",    ".rodata",     ".rsrc",   ".tbss",
+        ".tdata", ".xdata", ".tls",   ".CRT", ".edata",    ".init_array", ".interp", ".fini_array",
+    };
+    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
+        if (span_starts_with(name, PREFIXES[i]))
+            return true;
+    return false;
+}
+
+/* The `f` of `.text.f`, `.text.startup.f` or `.text$f`, or nothing. */
+static struct span function_in_name(struct span name)
+{
+    static const char *const GROUPS[] = {"startup", "unlikely", "hot", "exit", "split", "mn"};
+    if (!take_prefix(&name, ".text.") && !take_prefix(&name, ".text$"))
+        return (struct span){0};
+    for (size_t i = 0; i < COUNT_OF(GROUPS); i++) {
+        struct span rest = name;
+        if (take_prefix(&rest, GROUPS[i]) &&
+            (!rest.bytes || take_prefix(&rest, ".") || take_prefix(&rest, "$")))
+            return rest;
+    }
+    return name;
+}
+
+void map_end_input(struct map_sections *sections)
+{
+    struct map *map = sections->map;
+    struct span function = function_in_name(sections->name), symbol = sections->symbol;
+    /* A plain name without a symbol may also be that of a section for many functions. */
+    bool is_alone = span_starts_with(function, "_Z") || span_equal(function, symbol);
+    if (function.bytes && sections->bytes && !sections->has_others && (is_alone || !symbol.bytes)) {
+        uint32_t unit = symbol.bytes
+                            ? 0
+                            : symbol_table_keep(&map->functions, map_object_name(sections->object));
+        map->functions.entries.bytes = sections->entry_bytes;
+        map_add_function(map, sections->start, is_alone ? sections->bytes : 0, function, unit);
+    }
+    *sections = (struct map_sections){.map = map, .in_code = sections->in_code};
+}
+
+void map_begin_output(struct map_sections *sections, struct span name, uint64_t offset,
+                      uint64_t bytes)
+{
+    map_end_input(sections);
+    sections->in_code = offset && bytes && !is_data(name);
+    if (sections->in_code)
+        map_add_code(sections->map, offset, bytes);
+    if (span_equal(name, span_of_text(".text"))) {
+        sections->map->text_start = offset;
+        sections->map->text_bytes = bytes;
+    }
+}
+
+void map_begin_input(struct map_sections *sections, struct span name, uint64_t offset,
+                     uint64_t bytes, struct span object)
+{
+    map_end_input(sections);
+    if (!sections->in_code)
+        return;
+    sections->start = offset;
+    sections->bytes = bytes;
+    sections->name = name;
+    sections->object = object;
+    sections->entry_bytes = sections->map->functions.entries.bytes;
+}
+
+void map_add_symbol(struct map_sections *sections, struct span name, uint64_t offset,
+                    uint64_t bytes)
+{
+    struct map *map = sections->map;
+    size_t entry_bytes = map->functions.entries.bytes;
+    if (offset - sections->start < sections->bytes)
+        map_add_function(map, offset, bytes, name, 0);
+    if (map->functions.entries.bytes == entry_bytes)
+        return;
+    if (!sections->symbol.bytes)
+        sections->symbol = name;
+    sections->has_others |= offset != sections->start || !span_equal(name, sections->symbol);
+}
