@@ -22,8 +22,8 @@
  * thread may use too. */
 #define ONCE(field) (*(volatile __typeof__(field) *)&(field))
 
-/* Each of these has cpu_ticks, cpu_fence, cpu_store_if, cpu_store_early_if, CPU_CALLS_PUSH,
- * CPU_CODE_ALIGNMENT, CPU_CALLER_FP and the numbers of registers in DWARF. */
+/* Each processor's header defines cpu_ticks, cpu_fence, cpu_store_if, cpu_store_early_if,
+ * CPU_CALLS_PUSH, CPU_CODE_ALIGNMENT, CPU_CALLER_FP and the numbers of its registers in DWARF. */
 #if defined __x86_64__ && !defined GENERIC_PROCESSOR
 #include "runtime/platform/x86/cpu.h"
 #elif defined __aarch64__ && !defined GENERIC_PROCESSOR
@@ -37,12 +37,13 @@
 #define CPU_CALLER_SP() ((uintptr_t)__builtin_dwarf_cfa())
 #endif
 
-/* What a trace says of a counter that is not a TSC. */
+/* The remark that a trace carries about its clock, where the counter is not a TSC. */
 #ifndef CPU_TICKS_REMARK
 #define CPU_TICKS_REMARK ""
 #endif
 
-/* The word below a stack pointer, where with CPU_CALLS_PUSH a call leaves its return address. */
+/* Reads the word just below a stack pointer. On a processor with CPU_CALLS_PUSH, a call leaves
+ * its return address there. */
 ALWAYS_INLINE uint64_t cpu_word_below(uint64_t sp)
 {
     return ((const volatile uint64_t *)sp)[-1];
@@ -54,7 +55,8 @@ ALWAYS_INLINE uint64_t cpu_return_address(uint64_t word)
     return word % ((uint64_t)1 << 48);
 }
 
-/* Once, before cpu_ticks is used. NULL if its counter can serve as the clock. */
+/* Is called once, before cpu_ticks is used. Returns why the counter cannot serve as the clock,
+ * or NULL if it can. */
 const char *cpu_prepare_ticks(void);
 
 /* Whether the instruction before this address is a call. The bytes must be readable. */

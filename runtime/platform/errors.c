@@ -1,4 +1,5 @@
-/* Errors are negated errno values on every system. */
+/* The texts and the kinds of errors, which are negated errno values on every system. Safe
+ * anywhere. */
 #include <errno.h>
 
 #include "core/base/array.h"

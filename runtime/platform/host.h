@@ -26,16 +26,16 @@ struct host_facts host_facts(void);
 /* `visit` runs under the loader's lock. */
 void host_each_module(void (*visit)(const struct host_module *));
 
-/* Only on Linux. False for an address in no module. The table is .eh_frame_hdr, or NULL if the
- * module has none. */
+/* Finds the .eh_frame_hdr of the module that holds an address, which is NULL if the module has
+ * none. Returns false for an address in no module. Only Linux has this function. */
 bool host_find_unwind_table(uintptr_t address, const uint8_t **table);
 
 /* Calls `handler` as the calling thread ends. It is the same handler for all threads. On Windows
  * the thread also keeps its id from others, until os_thread_exists has found it gone. */
 void host_at_thread_exit(void (*handler)(void));
 
-/* Only on Linux. Registered from a destructor, `handler` runs after the destructors of all modules.
- */
+/* A destructor calls this to have `handler` run after the destructors of all modules. Only Linux
+ * has this function. */
 void host_after_destructors(void (*handler)(void));
 
 void host_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));

@@ -8,7 +8,7 @@
 
 #include "core/base/buffer.h"
 
-/* The smallest page, and what has to be aligned to the largest. */
+/* The smallest page size, and the alignment that suits the largest page size of this processor. */
 enum { OS_PAGE_BYTES = 4096 };
 #ifdef __x86_64__
 #define OS_LARGEST_PAGE_BYTES OS_PAGE_BYTES
@@ -21,7 +21,7 @@ enum { OS_PAGE_BYTES = 4096 };
 
 const char *os_error_text(int error);
 
-/* The errors that the runtime gives itself. */
+/* Errors that the runtime reports itself, with the values that a system call would give. */
 extern const int OS_ERROR_NO_MEMORY, OS_ERROR_BUSY, OS_ERROR_NO_DATA, OS_ERROR_NOT_A_FILE,
     OS_ERROR_INVALID;
 
@@ -33,22 +33,23 @@ struct os_process {
     uint64_t pid, parent_pid, start_time;
 };
 
-/* Memory. Mapping gives zeroes, or NULL. */
+/* Memory. os_map returns zeroed pages, or NULL. */
 
 void *os_map(size_t bytes);
 void os_unmap(const void *memory, size_t bytes);
 /* Makes whole pages of uninitialised data read as zero in a forked child. */
 void os_wipe_on_fork(void *pages, size_t bytes);
-/* Puts private zeroes in the place of a shared mapping. False without memory. */
+/* Replaces a shared mapping with private zeroes at the same address. Returns false without
+ * memory. */
 bool os_stop_sharing(void *memory, size_t bytes);
 bool os_is_readable(uintptr_t address);
-/* Before the first os_map_shared, on a thread of the program. From then on a fault in such a
- * mapping calls `rescue`, and the access is made again. If that returns false, the mapping becomes
- * zeroes first. */
+/* Protects the program from faults in the mappings of os_map_shared. A thread of the program
+ * calls it before the first such mapping is made. A fault then calls `rescue`, and the access is
+ * tried again. If `rescue` returns false, the mapping is first replaced with zeroes. */
 void os_guard_mappings(bool (*rescue)(uintptr_t address));
-/* A mask for os_restore_signals, changed so that those faults can be handled. */
+/* Takes the signal of those faults out of a mask that os_restore_signals is about to restore. */
 uint64_t os_admit_faults(uint64_t mask);
-/* Where the runtime's own code and data are loaded. */
+/* Tells this layer where the module that holds the runtime is loaded. */
 void os_note_runtime_code(struct os_range code);
 
 /* Files. Only the writer may keep one open. */
@@ -74,8 +75,8 @@ static inline bool os_is_same(const struct os_file_info *a, const struct os_file
 
 int os_open(const char *path, enum os_open_mode mode);
 void os_close(int file);
-/* Renumbers a descriptor that will stay open, since trace-ctl takes the lowest for the trace. An
- * error passes through. */
+/* Moves a descriptor that will stay open to a higher number, because trace-ctl takes the lowest
+ * one that holds a trace for the process's own. An error is returned as it is. */
 int os_set_aside(int file);
 int os_remove(const char *path);
 int os_rename(const char *from, const char *to);
@@ -90,12 +91,14 @@ bool os_error_is_refusal(int error);
 bool os_each_file(const char *folder, bool (*visit)(void *context, const char *name),
                   void *context);
 
-/* One process has the first, and any number the second. core/format/live.h gives their places. A
- * lock lasts until the file is closed and unmapped, as when the process ends or execs. */
+/* The process that writes a trace holds OS_LOCK_WRITER on it. All processes of a run share
+ * OS_LOCK_RUN on its first trace. A lock lasts until the file is closed and unmapped, as when
+ * the process ends or execs. */
 enum os_lock { OS_LOCK_WRITER, OS_LOCK_RUN };
-/* False if another open file is in the way. This file must be open for writing. */
+/* Returns false if another open file holds a lock that conflicts. The file must be open for
+ * writing. */
 bool os_try_lock(int file, enum os_lock lock);
-/* By another open file. */
+/* Whether another open file holds the lock. */
 bool os_is_locked(int file, enum os_lock lock);
 /* Empties a file and makes it its owner's alone. */
 int os_reset_file(int file);
@@ -108,11 +111,11 @@ int os_read_path(const char *path, size_t limit_bytes, struct buffer *out);
 /* Gives a range that holds nothing yet its disk blocks, so that no later store can fail or fault
  * for lack of space. */
 int os_reserve(int file, uint64_t offset, size_t bytes);
-/* Only what has been reserved may be touched. */
+/* Maps a part of a file for writing. Only the range that os_reserve has covered may be touched. */
 int os_map_shared(int file, uint64_t offset, size_t bytes, void **memory);
 /* Keeps the contents of such a mapping, but no longer writes them to the file. */
 bool os_map_privately(int file, uint64_t offset, size_t bytes, void *memory);
-/* Empty on failure. */
+/* Maps a whole file. The span is empty on failure. */
 struct span os_map_for_reading(const char *path, struct os_file_info *info);
 void os_unmap_file(struct span contents);
 bool os_path_is_absolute(const char *path);
@@ -126,7 +129,8 @@ void os_print_error(struct span text);
 
 /* Runs. A run is a process and all that it starts. */
 
-/* A number below this that passes to children and through exec, even to an empty environment. */
+/* A run's id is a number below this limit. It passes to children and through exec, on Linux even
+ * into an empty environment. The inherited id is 0 where there is none. */
 #define OS_RUN_ID_LIMIT ((uint64_t)1 << 62)
 uint64_t os_inherited_run_id(void);
 void os_pass_on_run_id(uint64_t run_id);
@@ -156,8 +160,10 @@ struct os_run_folder {
     struct os_process founder;
 };
 
-/* The keeper of linux/keeper.h. With these, the calls above still reach the run's files after the
- * program has given up its privileges. For the hidden thread, but for os_awaits_keeper. */
+/* These work with the keeper, which linux/keeper.h describes. After os_keep_folder, the calls on
+ * files above still reach the run's files once the program has given up its privileges. Only the
+ * hidden thread may call them, but any thread may ask os_awaits_keeper whether the keeper is yet
+ * to be started. */
 void os_keep_folder(const struct os_run_folder *run);
 bool os_awaits_keeper(void);
 void os_start_keeper(void);
@@ -166,7 +172,8 @@ int os_join_keeper(uint64_t key, os_name_check *allows, struct buffer *pattern);
 
 /* Threads. */
 
-/* Windows has no signals, but ExitProcess waits for threads that are between these two. */
+/* The first blocks the thread's signals, and returns the mask for the second to restore. Windows
+ * has no signals, but there ExitProcess waits for threads that are between these two calls. */
 uint64_t os_block_signals(void);
 void os_restore_signals(uint64_t mask);
 /* For a long wait with signals blocked: lets those through that would have ended the program. */
@@ -177,41 +184,43 @@ void os_wake(_Atomic uint32_t *word, int waiters);
 void os_sleep(uint64_t ns);
 uint64_t os_thread_id(void);
 bool os_thread_exists(uint64_t thread_id);
-/* Of the calling thread for an id of 0. The time is 0 if the thread has gone. */
+/* The CPU time of a thread, or of the calling one for an id of 0. It is 0 if the thread has
+ * gone. */
 uint64_t os_thread_cpu_ns(uint64_t thread_id);
-/* By how much that time moves at once, or 0 if it is exact. */
+/* The step in which a thread's CPU time advances, or 0 if the time is exact. */
 uint64_t os_thread_cpu_step_ns(void);
-/* Whether `sp` is on the stack that the thread started with. Where the system does not say, whether
- * it is this near to its top. */
+/* Whether `sp` is on the stack that the thread started with. Where the system does not tell,
+ * `sp` counts as being there if it lies within `reach_bytes` of the top of that stack. */
 bool os_is_near_own_stack_top(uint64_t sp, uint64_t reach_bytes);
 void os_thread_name(uint64_t thread_id, char name[16]);
 /* False if the threads cannot be listed. */
 bool os_each_thread(void (*visit)(uint64_t thread_id));
 
-/* Starts a thread that the C library does not know: it is not counted among the program's threads,
- * has no thread-local storage, and has its own descriptors where the system allows.
- * It inherits blocked signals, and takes turns until one returns false. */
+/* Starts the hidden thread, on which the writer runs. The C library does not know of it, so it
+ * has no thread-local storage. It has its own descriptors where the system allows, and inherits
+ * the caller's blocked signals. It calls `turn` again and again, until that returns false. */
 int os_start_hidden_thread(bool (*turn)(bool may_sleep));
 bool os_is_hidden_thread(void);
-/* For good. A seccomp filter can end it in the middle of its work. */
+/* Whether the hidden thread has ended for good. A seccomp filter can kill it in the middle of
+ * its work. */
 bool os_hidden_thread_has_died(void);
-/* On Windows a thread cannot start while the loader is locked, and is gone inside ExitProcess.
- * Whoever would wait for the hidden thread then takes a turn for it, on a large stack. True if it
- * did. */
+/* On Windows the hidden thread cannot start while the loader is locked, and it is gone inside
+ * ExitProcess. A thread that would wait for it at those times calls this to take one turn in its
+ * place, on a large stack. Returns true if it did. */
 bool os_stand_in(void);
-/* Around the hidden thread's sleep, the only time at which it may be ended. */
+/* The hidden thread calls this before and after it sleeps. Windows may end it only in between. */
 void os_hidden_thread_rests(bool is_resting);
 /* True if the system has ended a thread in the middle of the runtime's work, which may hold locks.
  */
 bool os_has_lost_threads(void);
-/* Keeps the hidden thread off one of the processors that it may use, or off none for -1. On that
- * thread. */
+/* The hidden thread calls this to keep off one of the processors that it may use, or off none
+ * for -1. */
 void os_steer_hidden_thread(int avoided_cpu);
 enum { OS_CPU_LIMIT = 1024 };
 struct os_cpu_set {
     uint64_t bits[OS_CPU_LIMIT / 64];
 };
-/* In its first turn. */
+/* The hidden thread calls this in its first turn, to run only on these processors. */
 int os_pin_hidden_thread(const struct os_cpu_set *cpus);
 int os_current_cpu(void);
 enum os_following {
@@ -230,10 +239,10 @@ uint64_t os_wall_ns(void);
 /* Makes os_monotonic_ns and os_current_cpu cheap, given the address of the kernel's shared object.
  */
 void os_use_fast_clock(uintptr_t vdso);
-/* NULL if the system has nothing against the TSC. */
+/* Why the system distrusts the processor's counter, or NULL if it does not. */
 const char *os_objection_to_ticks(void);
 
-/* What cannot be learnt is 0. */
+/* Describes this process. A field that cannot be learnt is 0. */
 struct os_process os_describe_process(void);
 bool os_has_children(void);
 uint64_t os_process_id(void);
@@ -241,7 +250,7 @@ uint64_t os_process_id(void);
 void os_announce_trace(const char *path);
 uint64_t os_random(void);
 void os_program_path(struct buffer *out);
-/* Opens the running program even after it was replaced on disk. */
+/* A path that opens the running program, even after the file was replaced on disk. */
 const char *os_program_file(void);
 void os_arguments(struct buffer *out);
 void os_host_name(struct buffer *out);

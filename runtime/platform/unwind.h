@@ -6,8 +6,8 @@
 #include "core/base/buffer.h"
 #include "runtime/platform/cpu.h"
 
-/* A frame at the point where it makes a call. It occupies the stack from its own sp to its
- * caller's. */
+/* A machine frame, as it stands while it makes a call. It occupies the stack from its own sp up
+ * to its caller's. */
 struct machine_frame {
     uint64_t pc, sp, fp;
     bool interrupted; /* by a signal or an exception, so pc is no return address */
@@ -23,7 +23,8 @@ enum unwind_result {
     UNWIND_NO_MODULE,   /* generated code */
 };
 
-/* The frame changes only for UNWIND_CALLER and UNWIND_SIGNAL. */
+/* Moves the frame to its caller. The frame changes only if the result is UNWIND_CALLER or
+ * UNWIND_SIGNAL. */
 enum unwind_result unwind_step(struct machine_frame *frame);
 
 /* Where the code that holds `pc` starts, or 0 if the tables do not say. Not cached. */
@@ -32,17 +33,18 @@ uint64_t unwind_function_start(uint64_t pc);
 /* Reads a word that may not be mapped. */
 bool unwind_read(uint64_t address, uint64_t *word);
 
-/* A static program has no index of its tables. Its .eh_frame, as loaded, is searched instead. */
+/* A static program has no index of its unwind tables, so this notes where its .eh_frame is
+ * loaded, to be searched from start to end. */
 void unwind_note_program(struct span image, uint64_t bias, uint64_t code);
 
-/* Whether this is code that may be a hook's outermost frame. */
+/* Whether the address is in code that may be the outermost frame of a hook. */
 bool unwind_is_in_hook(uint64_t pc);
 
-/* For when code was unloaded. */
+/* Empties the cache of rules, after code was unloaded. */
 void unwind_forget(void);
 
-/* A rule says where a frame ends, which is its caller's sp. Other kinds are the unwind_result that
- * ends the walk. */
+/* A rule says how to find the end of a frame, which is its caller's sp. Any other kind of rule
+ * is the unwind_result that ends the walk. */
 enum {
     RULE_FROM_SP = 8,
     RULE_FROM_FP,
@@ -51,7 +53,8 @@ enum {
     RULE_TRAP_FROM_FP,
 };
 
-/* Rules are cached in two words. Each has the return address's upper bits, and two fields. */
+/* A cached rule takes two words, which other threads may replace one at a time. So each word
+ * holds the upper bits of the return address beside its two fields. */
 enum {
     RULE_CACHE_ORDER = 14,
     RULE_BITS = 30,
@@ -69,15 +72,17 @@ struct unwind_rule {
 
 extern _Atomic uint64_t unwind_rule_cache[2 << RULE_CACHE_ORDER] INTERNAL;
 
-/* Where code is aligned, a rule may also lie in the places of the unaligned addresses after its
- * own. That matters, since there every entry hook needs its rule. */
+/* The place of a rule in the cache. Where instructions are aligned, the places of the unaligned
+ * addresses that follow are free, so a rule may use those too. That matters on such processors,
+ * because every entry hook there needs its rule. */
 ALWAYS_INLINE _Atomic uint64_t *unwind_cache_place(uint64_t pc, uint64_t way)
 {
     return &unwind_rule_cache[2 * ((pc ^ way ^ pc >> RULE_CACHE_ORDER) &
                                    ((1 << RULE_CACHE_ORDER) - 1))];
 }
 
-/* The first of those places that is the rule's or is vacant, and otherwise the last. */
+/* Among the places that a rule may use, finds the first that holds it or is vacant. Failing
+ * that, it returns the last. */
 ALWAYS_INLINE _Atomic uint64_t *unwind_cache_entry(uint64_t pc)
 {
     for (uint64_t way = 0; way + 1 < CPU_CODE_ALIGNMENT; way++) {

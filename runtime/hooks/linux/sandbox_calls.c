@@ -9,7 +9,7 @@
 #include "runtime/hooks/lifecycle.h"
 #include "runtime/hooks/linux/interposed.h"
 #include "runtime/platform/linux/hidden_thread.h"
-#include "runtime/platform/linux/mappings.h"
+#include "runtime/platform/linux/locked_memory.h"
 #include "runtime/platform/linux/seccomp.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/state/lock.h"
@@ -114,7 +114,7 @@ static long lock_memory(int flags)
 {
     uint64_t signals = os_block_signals();
     const struct module *runtime = modules_find((uintptr_t)lock_memory);
-    long result = mappings_lock_program(flags, runtime && !module_is_program(runtime));
+    long result = lock_program_memory(flags, runtime && !module_is_program(runtime));
     os_restore_signals(signals);
     return result;
 }

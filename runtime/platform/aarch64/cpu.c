@@ -14,7 +14,7 @@ const char *cpu_prepare_ticks(void)
     return NULL;
 }
 
-/* BL, or BLR with or without pointer authentication. */
+/* A call is BL, or BLR with or without pointer authentication. */
 bool cpu_follows_call(uint64_t pc)
 {
     uint32_t instruction = pc % 4 ? 0 : ((const uint32_t *)pc)[-1];

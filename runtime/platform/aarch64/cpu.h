@@ -1,4 +1,4 @@
-/* For cpu.h, on AArch64. */
+/* What platform/cpu.h needs of AArch64. Include that header, not this one. */
 #ifndef RUNTIME_PLATFORM_AARCH64_CPU_H
 #define RUNTIME_PLATFORM_AARCH64_CPU_H
 

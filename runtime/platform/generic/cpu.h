@@ -1,5 +1,5 @@
-/* For cpu.h, on a processor that we know nothing of. No register has a number, so unwind
- * tables give no rules. */
+/* What platform/cpu.h needs of a processor that has no port of its own. Its registers have no
+ * DWARF numbers here, so the unwind tables give no rules for it. */
 #ifndef RUNTIME_PLATFORM_GENERIC_CPU_H
 #define RUNTIME_PLATFORM_GENERIC_CPU_H
 

@@ -14,7 +14,7 @@
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/os.h"
 
-/* Newer processors have only the second, whose flags are then 0. */
+/* Newer processors have only renameat2, which does the same when its flags are 0. */
 #ifndef SYS_renameat
 #define SYS_renameat SYS_renameat2
 #endif
@@ -313,7 +313,8 @@ void os_print_error(struct span text)
         SYSCALL(SYS_rt_sigtimedwait, &raised, 0, &at_once, KERNEL_SIGSET_BYTES);
 }
 
-/* The kernel copies the page for this process, whatever its protection. */
+/* A write to this file gives the process its own copy of the page, whatever the page's
+ * protection. */
 int os_write_code(uintptr_t address, struct span code)
 {
     static long memory_file;

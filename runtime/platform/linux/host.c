@@ -24,7 +24,7 @@ enum { IS_GLIBC = false };
 int register_exit_handler(void (*handler)(void *), void *argument,
                           void *module) __asm__("__cxa_atexit");
 
-/* <trace/criterion.h> defines it. */
+/* A program's own default for TRACE_OUT. <trace/criterion.h> defines it. */
 extern char trace_default_output[] __attribute__((weak, visibility("default")));
 
 struct foreign_call {
@@ -153,7 +153,8 @@ static int examine_module(struct dl_phdr_info *info, size_t info_bytes, void *ar
             module.end = start + segment->p_memsz;
         if (segment->p_type == PT_TLS)
             module.local_bytes = segment->p_memsz + segment->p_align;
-        /* Started by naming the loader, the process counts as the loader's. */
+        /* When the program was started as an argument of the loader, /proc/self/exe is the
+         * loader, and only this name is the program's. */
         if (segment->p_type == PT_INTERP && !*module.path && getauxval(AT_BASE) == 0)
             module.path = (const char *)getauxval(AT_EXECFN);
         if (segment->p_type == PT_GNU_EH_FRAME)
@@ -289,7 +290,8 @@ static void call_handler(void *handler)
     (*(void (**)(void))handler)();
 }
 
-/* A handler of a crash may fork, on a small alternate stack. */
+/* The fork handlers run on a spare stack, because a handler for a crash may fork on a small
+ * alternate stack. */
 #define FORK_HANDLER(name, index)                                                                  \
     static void name(void)                                                                         \
     {                                                                                              \

@@ -7,7 +7,9 @@
 
 #include "runtime/platform/os.h"
 
-/* The second is how a seccomp filter knows the processor, or 0 where filters are not followed. */
+/* MACHINE_CALLS_DIRECTLY says that system calls do not pass through the C library.
+ * MACHINE_AUDIT_ARCHITECTURE is the number by which a seccomp filter knows the processor, or 0
+ * where the runtime does not read filters. */
 #if defined GENERIC_PROCESSOR
 #define MACHINE_CALLS_DIRECTLY 0
 #define MACHINE_AUDIT_ARCHITECTURE 0u
@@ -27,7 +29,7 @@ long machine_syscall(long number, long a, long b, long c, long d, long e, long f
  * call. */
 long machine_start_thread(long flags, void *stack_top, void (*run)(void), _Atomic int *id);
 
-/* A processor that we know nothing of stays on its stack. */
+/* Calls a function on another stack. A generic processor calls it on the present one. */
 void machine_call_on_stack(void *argument, void (*function)(void *), void *stack_top);
 
 /* Valgrind aborts on a clone that it does not expect, so it has to be asked first. */

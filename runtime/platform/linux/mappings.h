@@ -20,7 +20,10 @@ struct mapping mappings_next(uintptr_t address);
 /* For a copy of the process that runs nothing but the runtime's code, on this stack. */
 void mappings_keep_only(struct os_range stack);
 
-/* mlockall for the program alone. With signals blocked. */
-long mappings_lock_program(int flags, bool runtime_is_library);
+/* What os_note_runtime_code was told. */
+struct os_range mappings_runtime_code(void);
+
+/* Says whether the program has asked for all new mappings to be locked, under a limit. */
+void mappings_avoid_locking(bool is_needed);
 
 #endif

@@ -28,7 +28,8 @@ bool namespaces_describe(const struct link_map *library, struct dl_phdr_info *in
 void namespaces_each_other_module(int (*visit)(struct dl_phdr_info *, size_t, void *),
                                   void *argument)
 {
-    /* From version 2 on, the record for debuggers is longer than its declaration says. */
+    /* From its version 2 on, glibc's r_debug record is longer than its declaration says, and
+     * links to those of the other namespaces. */
     const struct r_debug_extended *space = (const void *)&_r_debug;
     __asm__("" : "+r"(space));
     if (!space || space->base.r_version < 2)

@@ -10,10 +10,10 @@
 #ifdef DLFO_EH_SEGMENT_TYPE
 #define HAS_NAMESPACES 1
 
-/* For a library of any namespace. False if it has not been relocated yet. */
+/* Describes a library of any namespace. Returns false if it has not been relocated yet. */
 bool namespaces_describe(const struct link_map *library, struct dl_phdr_info *info);
 
-/* Under the loader's lock, which a callback of dl_iterate_phdr holds. */
+/* The caller must hold the loader's lock, as a callback of dl_iterate_phdr does. */
 void namespaces_each_other_module(int (*visit)(struct dl_phdr_info *, size_t, void *),
                                   void *argument);
 #else

@@ -4,9 +4,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <time.h>
 
 #include "core/base/array.h"
@@ -15,7 +13,7 @@
 #include "runtime/platform/os.h"
 #include "runtime/platform/text.h"
 
-enum { ARGUMENTS_LIMIT_BYTES = 8 << 20, MAPS_LIMIT_BYTES = 64 << 20, MOST_ANCESTORS = 64 };
+enum { ARGUMENTS_LIMIT_BYTES = 8 << 20 };
 
 static int (*fast_clock)(clockid_t, struct timespec *);
 static long (*fast_cpu)(unsigned *cpu, unsigned *node, void *unused);
@@ -78,7 +76,7 @@ struct os_process linux_parse_process(uint64_t pid, struct span stat)
     return (struct os_process){pid, text_field(stat, 1), text_field(stat, 19)};
 }
 
-static void read_of_process(uint64_t pid, const char *name, size_t limit_bytes, struct buffer *out)
+void linux_read_of_process(uint64_t pid, const char *name, size_t limit_bytes, struct buffer *out)
 {
     struct buffer path = {0};
     out->bytes = 0;
@@ -88,10 +86,10 @@ static void read_of_process(uint64_t pid, const char *name, size_t limit_bytes, 
     buffer_deinit(&path);
 }
 
-static struct os_process describe(uint64_t pid)
+struct os_process linux_describe_process(uint64_t pid)
 {
     struct buffer stat = {0};
-    read_of_process(pid, "stat", OS_PAGE_BYTES, &stat);
+    linux_read_of_process(pid, "stat", OS_PAGE_BYTES, &stat);
     struct os_process process =
         linux_parse_process(pid ? pid : os_process_id(), buffer_span(&stat));
     buffer_deinit(&stat);
@@ -100,51 +98,7 @@ static struct os_process describe(uint64_t pid)
 
 struct os_process os_describe_process(void)
 {
-    return describe(0);
-}
-
-bool os_has_children(void)
-{
-    siginfo_t info;
-    return SYSCALL(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
-}
-
-/* The id travels in the soft limit on file locks, which Linux has not enforced since 2.4, as a
- * number that no count of locks could reach. */
-uint64_t os_inherited_run_id(void)
-{
-    struct rlimit limit = {0};
-    SYSCALL(SYS_prlimit64, 0, RLIMIT_LOCKS, 0, &limit);
-    return limit.rlim_cur / OS_RUN_ID_LIMIT == 1 ? limit.rlim_cur % OS_RUN_ID_LIMIT : 0;
-}
-
-void os_pass_on_run_id(uint64_t run_id)
-{
-    struct rlimit limit = {0};
-    SYSCALL(SYS_prlimit64, 0, RLIMIT_LOCKS, 0, &limit);
-    limit.rlim_cur = OS_RUN_ID_LIMIT + run_id;
-    SYSCALL(SYS_prlimit64, 0, RLIMIT_LOCKS, &limit, 0);
-}
-
-void os_each_ancestors_file(bool (*visit)(void *context, const char *path), void *context)
-{
-    struct buffer maps = {0}, path = {0};
-    bool goes_on = true;
-    uint64_t pid = describe(0).parent_pid;
-    for (int i = 0; goes_on && pid && i < MOST_ANCESTORS; i++, pid = describe(pid).parent_pid) {
-        read_of_process(pid, "maps", MAPS_LIMIT_BYTES, &maps);
-        for (struct span line = buffer_span(&maps);
-             goes_on && (line = text_after(line, " rw-s ")).data;) {
-            struct span name = {line.data, line.bytes - text_after(line, "\n").bytes};
-            name = text_after(name, " /");
-            path.bytes = 0;
-            if (name.bytes)
-                goes_on = visit(context, text_append(&path, "/%.*s", (int)name.bytes - 1,
-                                                     (const char *)name.data));
-        }
-    }
-    buffer_deinit(&maps);
-    buffer_deinit(&path);
+    return linux_describe_process(0);
 }
 
 void os_announce_trace(const char *path)
@@ -159,7 +113,7 @@ uint64_t os_random(void)
     return value;
 }
 
-/* For where /proc is out of reach. A forked child keeps these. */
+/* These serve where /proc is out of reach, as in a chroot. A forked child keeps them. */
 static char program_path[PATH_MAX];
 static struct buffer arguments;
 
@@ -174,7 +128,7 @@ void linux_note_program(const char *name)
     buffer_deinit(&path);
 }
 
-/* Valgrind knows only the first name, which stops working when the first thread ends. */
+/* Valgrind knows only /proc/self/exe, but that name stops working when the first thread ends. */
 const char *os_program_file(void)
 {
     static const char *const names[] = {"/proc/self/exe", "/proc/thread-self/exe"};

@@ -1,4 +1,5 @@
-/* Until it has switched, this blocks signals itself, since every frame counts. */
+/* Spare stacks on Linux. This blocks signals with a system call of its own, because
+ * os_block_signals needs more stack than the caller may have left. */
 #include "runtime/platform/spare_stack.h"
 
 #include <signal.h>

@@ -1,4 +1,5 @@
-/* There are no hooks here that run while vector registers are live. */
+/* Only x86 has hooks that run while vector registers hold arguments, so nothing needs saving
+ * here. */
 #include "runtime/platform/cpu.h"
 
 void cpu_call_foreign(void (*function)(void *), void *argument)

@@ -1,4 +1,4 @@
-/* What the headers of the other processors share. */
+/* The conditional stores that AArch64 and generic processors share. Their cpu.h includes this. */
 #ifndef RUNTIME_PLATFORM_NOT_X86_CPU_H
 #define RUNTIME_PLATFORM_NOT_X86_CPU_H
 
@@ -20,7 +20,8 @@ ALWAYS_INLINE bool cpu_store_if(volatile void *word, uint64_t expected, uint64_t
     return cpu_store_in_order_if(word, expected, desired, __ATOMIC_RELEASE);
 }
 
-/* The same for a word that other cores read only after a later cpu_store_if. */
+/* Like cpu_store_if, but with no order, for a word that other cores read only after a later
+ * cpu_store_if. */
 ALWAYS_INLINE bool cpu_store_early_if(volatile void *word, uint64_t expected, uint64_t desired)
 {
     return cpu_store_in_order_if(word, expected, desired, __ATOMIC_RELAXED);

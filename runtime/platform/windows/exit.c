@@ -5,7 +5,8 @@
 #include "runtime/platform/thread_local.h"
 #include "runtime/platform/windows/system.h"
 
-/* A thread that is held up may have the loader's lock, which ExitProcess needs. */
+/* A thread that wants to enter the runtime during the exit is held up, but only for a while: it
+ * may have the loader's lock, which ExitProcess needs. */
 enum { HOLD_UP_MS = 1000, PATIENCE_MS = 10000, STACK_PROBE_BYTES = 8 << 10 };
 
 static _Atomic uint32_t threads_inside;
@@ -36,7 +37,7 @@ uint64_t os_block_signals(void)
     return false;
 }
 
-/* The mask says whether the thread was inside before. */
+/* On Windows the mask says whether the thread was already inside the runtime. */
 void os_restore_signals(uint64_t mask)
 {
     if (mask)

@@ -5,7 +5,7 @@
 #include "runtime/platform/text.h"
 #include "runtime/platform/windows/system.h"
 
-/* It needs the types of windows.h. */
+/* This header needs the types of windows.h, so it comes last. */
 #include <winioctl.h>
 
 #define DEVICES "//./"
@@ -66,8 +66,8 @@ int os_set_aside(int file)
     return file;
 }
 
-/* This way also takes a file that is mapped. Its name would stay taken for as long as anyone has it
- * open, so it gets another first. */
+/* Deleting on close also works for a file that is mapped. The name would stay taken for as long
+ * as anyone has the file open, so the file is renamed first. */
 int os_remove(const char *path)
 {
     KEEP_LAST_ERROR;
@@ -214,7 +214,8 @@ int os_write(int file, struct span bytes)
     return 0;
 }
 
-/* It leaves the file's own position as it was, which the system does not. */
+/* Windows moves the file's position even for a transfer at an offset, so the position is put
+ * back. */
 static int transfer_at(bool writes, int file, uint64_t offset, char *memory, size_t bytes)
 {
     KEEP_LAST_ERROR;

@@ -49,15 +49,15 @@ void system_note_ending_thread(void)
         CloseHandle(earlier);
 }
 
-/* If this is the last thread, its status is the process's, and has to be that of the program's
- * last. */
+/* If the hidden thread is the last to end, its status becomes the process's. So it returns the
+ * status of the program's last thread. */
 static DWORD WINAPI run(void *unused)
 {
     (void)unused;
     os_hidden_thread_rests(false);
     is_running = true;
     while (take_turn(true)) {
-        /* A busy writer never sleeps. */
+        /* A busy writer never sleeps, so it gives ExitProcess its chance here. */
         os_hidden_thread_rests(true);
         os_hidden_thread_rests(false);
     }
@@ -110,7 +110,7 @@ bool os_stand_in(void)
     return is_ours;
 }
 
-/* Only the cores of its own processor group. */
+/* The thread can be pinned only to cores of its own processor group. */
 int os_pin_hidden_thread(const struct os_cpu_set *cpus)
 {
     KEEP_LAST_ERROR;

@@ -54,7 +54,8 @@ static void (*export_of(const wchar_t *module, const char *name))(void)
     return (void (*)(void))GetProcAddress(GetModuleHandleW(module), name);
 }
 
-/* See exit.c. The system's own DLLs are left alone, since ExitProcess is theirs. */
+/* Sends a module's calls of ExitProcess to exit.c. The system's own DLLs are left alone, since
+ * they implement ExitProcess. */
 static void divert_exit(const struct pe *pe)
 {
     static void (*exits[3])(void);

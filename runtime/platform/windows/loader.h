@@ -7,11 +7,11 @@
 /* Keeps the runtime loaded for good, and lists the modules. */
 void loader_begin(HINSTANCE self);
 
-/* Tells of each module that imports the runtime: now of those that are there, and from then on
- * before one starts and after it has ended. */
+/* Calls the listener for each module that imports the runtime: at once for those that are
+ * loaded, and later before one starts and after it has ended. */
 void loader_watch(void (*listener)(const void *base, bool is_loaded));
 
-/* For a new thread. True if it is the hidden one. */
+/* Is called on each new thread. Returns true for the hidden thread. */
 bool loader_note_thread(void);
 void loader_end_thread(void);
 

@@ -83,7 +83,7 @@ void os_announce_trace(const char *path)
         memcpy(announcement, path, strlen(path) + 1);
 }
 
-/* It has to differ between runs, and need not be hard to guess. */
+/* The value only has to differ between runs. It need not be hard to guess. */
 uint64_t os_random(void)
 {
     uint64_t value = os_wall_ns() ^ os_process_id() << 40;
@@ -113,7 +113,7 @@ const char *os_program_file(void)
     return known && known->data ? (const char *)known->data : "";
 }
 
-/* As the C runtimes split it: backslashes are special only before a quote. */
+/* Splits the command line as the C runtimes do: backslashes are special only before a quote. */
 void os_arguments(struct buffer *out)
 {
     KEEP_LAST_ERROR;

@@ -39,7 +39,7 @@ int system_error(void)
     return -EIO;
 }
 
-/* Past the old limit, a path has to be absolute and say so. */
+/* A path longer than MAX_PATH has to be absolute, and to start with the prefix for long paths. */
 const wchar_t *system_path(const char *path, struct buffer *wide)
 {
     enum { OLD_LIMIT = MAX_PATH - 12 };

@@ -10,7 +10,7 @@
 
 #include "runtime/platform/os.h"
 
-/* The headers lack these. */
+/* MinGW's headers lack these declarations. */
 enum { THREAD_NAME_INFORMATION = 38 };
 NTSTATUS NTAPI NtSetInformationThread(HANDLE thread, THREADINFOCLASS kind, void *value,
                                       ULONG bytes);
@@ -27,7 +27,7 @@ static inline void system_restore_error(const DWORD *error)
     SetLastError(*error);
 }
 
-/* Until the end of the block. */
+/* Restores the program's GetLastError at the end of the block. */
 #define KEEP_LAST_ERROR                                                                            \
     __attribute__((cleanup(system_restore_error), unused)) const DWORD kept_error = GetLastError()
 
@@ -41,14 +41,14 @@ const wchar_t *system_path(const char *path, struct buffer *wide);
 void system_put_text(struct buffer *out, const wchar_t *text, size_t count);
 void system_put_path(struct buffer *out, const wchar_t *path, size_t count);
 
-/* For the user and the administrators alone. */
+/* The rights to an object that only the user and the administrators may open. */
 struct private_access {
     SECURITY_ATTRIBUTES attributes;
     SECURITY_DESCRIPTOR descriptor;
     _Alignas(ACL) char list[256];
 };
 
-/* NULL leaves the access to the system. */
+/* Returns NULL if the rights cannot be built, which leaves them to the system. */
 SECURITY_ATTRIBUTES *system_private_access(struct private_access *access);
 
 static inline uint64_t system_ns_of(FILETIME time)

@@ -1,6 +1,6 @@
-/* Windows soon gives the id of a thread that has gone to another, unless a handle to it is open.
- * The writer knows a thread by its id, and would take the one for the other. With signals blocked.
- */
+/* The writer knows a thread by its id, and Windows soon gives the id of an ended thread to a new
+ * one, unless a handle to the old one is open. So the runtime keeps such a handle until the
+ * writer has seen the thread go. Any thread with signals blocked. */
 #include "runtime/platform/windows/system.h"
 
 struct kept_id {

@@ -52,7 +52,7 @@ uint64_t os_thread_id(void)
     return GetCurrentThreadId();
 }
 
-/* NULL if it has gone. Ids are soon used again, also by other processes. */
+/* Returns NULL if the thread has gone. Its id may by then belong to a thread of another process. */
 static HANDLE open_thread(uint64_t thread_id)
 {
     if (!thread_id)
@@ -97,7 +97,8 @@ static const struct last_look *last_look_at(uint64_t thread_id)
     return look && look->id ? look : NULL;
 }
 
-/* Times 2^32, or 0 where the system does not count cycles, which are ticks of the TSC. */
+/* Nanoseconds for each cycle of a thread's time, multiplied by 2^32. Those cycles are ticks of
+ * the TSC. Returns 0 where the system does not count them. */
 static uint64_t ns_per_cycle(void)
 {
     static _Atomic uint64_t known = UINT64_MAX;
@@ -114,7 +115,8 @@ static uint64_t ns_per_cycle(void)
             last = cpu_ticks();
             ns = os_monotonic_ns() - start_ns;
         } while (ns < span_ns);
-        /* It counts only if the thread was not interrupted while it read the clocks. */
+        /* The measurement is good only if the thread was not interrupted while it read the
+         * clocks. */
         is_done = (cpu_ticks() - last + first - start) * 100 < last - start;
         rate = is_done ? (uint64_t)(((__uint128_t)ns << 32) / (last - start)) : 0;
     }

@@ -38,7 +38,8 @@ static const struct info *info_of(struct part part)
     return (const struct info *)(part.base + part.entry->UnwindData);
 }
 
-/* Later versions have another layout, and count as no table. */
+/* Finds the part of a function that holds an address. Later versions of the unwind data have
+ * another layout, and count as no table. */
 static struct part part_at(uint64_t pc)
 {
     struct part part = {0};
@@ -55,7 +56,7 @@ static const void *after_codes(const struct info *info)
     return info->codes + (info->code_count + 1) / 2 * 2;
 }
 
-/* False for a function's first part. */
+/* Moves to the part that this one is chained to. Returns false for a function's first part. */
 static bool go_to_earlier(struct part *part)
 {
     if (!(info_of(*part)->version_and_flags >> 3 & IS_CHAINED))
@@ -135,8 +136,8 @@ static void undo_prologue(const struct info *info, uint64_t done_bytes, struct u
     undoing->saved_fp += is_save_pending ? bottom : 0;
 }
 
-/* False unless all that is left is to pop registers and to leave. Before that point, an epilogue
- * has not changed the frame yet. */
+/* Works out the rule inside an epilogue. Returns false unless all that is left to do is to pop
+ * registers and to leave, since before that point an epilogue has not changed the frame. */
 static bool undo_epilogue(const uint8_t *code, struct undoing *undoing)
 {
     enum {
@@ -202,8 +203,9 @@ struct unwind_rule unwind_find_rule(const struct machine_frame *frame)
         end / 8, undoing.has_saved_fp ? (undoing.saved_fp - end) / 8 : RULE_UNSAVED, -1};
 }
 
-/* There are no signals, so that kind of rule serves for an address that no call left. In the middle
- * of a stack, the tables of whatever delivered a callback have led astray. */
+/* Windows has no signals, so UNWIND_SIGNAL stands here for an address that no call left. Meeting
+ * one in the middle of a stack means that the tables of the code that delivered a callback have
+ * led the walk astray. */
 enum unwind_result unwind_over_signal(struct machine_frame *frame)
 {
     const NT_TIB *stack = (const NT_TIB *)NtCurrentTeb();

@@ -34,8 +34,8 @@ long machine_start_thread(long flags, void *stack_top, void (*run)(void), _Atomi
     return x0;
 }
 
-/* It stands in a C file, which gets the marks of branch protection from the compiler. The hint is a
- * landing pad, for a linker's veneer. */
+/* This assembly stands in a C file, so that the compiler marks the object for branch protection.
+ * The hint is a landing pad, in case the linker reaches the function through a veneer. */
 __asm__(".pushsection .text\n"
         ".globl machine_call_on_stack\n"
         ".hidden machine_call_on_stack\n"

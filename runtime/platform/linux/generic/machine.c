@@ -27,7 +27,8 @@ static int run_thread(void *run)
     return 0;
 }
 
-/* The thread gets zeroes for its storage, on both sides of its pointer and as far as errno. */
+/* The C library's wrappers store errno, so the thread needs storage. It gets zeroes on both
+ * sides of its thread pointer, reaching as far as errno. */
 long machine_start_thread(long flags, void *stack_top, void (*run)(void), _Atomic int *id)
 {
     uintptr_t record = machine_thread_pointer(), variable = (uintptr_t)&errno;

@@ -1,4 +1,4 @@
-/* machine_call_on_stack of machine.h. */
+/* machine_call_on_stack for x86-64. machine.h declares it. */
 #include <cet.h>
 
     .text
