@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/uio.h>
 
+#include "runtime/platform/linux/keeper.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/text.h"
 
@@ -287,7 +288,7 @@ static void follow_root(void)
     int root = open_in_task(watch.thread, "root", O_PATH);
     bool differs = root >= 0 && os_describe_file(root, &theirs) == 0 && !os_is_same(&own, &theirs);
     if (differs || !os_is_same(&own, &watch.root))
-        os_start_keeper();
+        keeper_begin_start();
     if (differs && SYSCALL(SYS_unshare, CLONE_FS) == 0 && SYSCALL(SYS_fchdir, root) == 0)
         SYSCALL(SYS_chroot, ".");
     if (root >= 0)
@@ -326,7 +327,7 @@ static enum os_following follow(void)
     if (memcmp(&goal, &watch.followed, sizeof goal) != 0 ||
         !span_equal(group_list, buffer_span(&watch.group_list))) {
         if (memcmp(&goal, &watch.followed, sizeof goal) != 0)
-            os_start_keeper();
+            keeper_begin_start();
         read_own();
         take_on(&goal, group_list);
         watch.followed = goal;
@@ -339,7 +340,9 @@ enum os_following os_follow_program(bool is_urgent)
     if (!is_urgent && os_monotonic_ns() < watch.due_ns)
         return OS_FOLLOWS;
     watch.due_ns = os_monotonic_ns() + LOOK_MS * NS_PER_MS;
-    return follow();
+    enum os_following following = follow();
+    keeper_finish_start();
+    return following;
 }
 
 void credentials_begin(void)

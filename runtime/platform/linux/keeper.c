@@ -11,11 +11,20 @@
 #include "runtime/platform/linux/credentials.h"
 #include "runtime/platform/linux/hidden_thread.h"
 #include "runtime/platform/linux/mappings.h"
+#include "runtime/platform/linux/seccomp.h"
 #include "runtime/platform/linux/sockets.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/text.h"
 
-enum { REPLY_PATIENCE_MS = 5000 };
+/* The starter's stack is the far end of the hidden thread's. */
+enum { REPLY_PATIENCE_MS = 5000, STARTER_STACK_BYTES = 256 << 10 };
+
+/* The short-lived process that forks the keeper. It shares the program's memory. */
+static struct starter {
+    long pid;
+    int program_adopts_orphans;
+    _Atomic uint32_t may_fork;
+} starter;
 
 /* A forked child inherits all of this, but not the descriptors. */
 static struct keeper_service service;
@@ -71,32 +80,40 @@ static bool is_service_file(int file)
            file == service.first_trace;
 }
 
-/* The keeper is no child of the program, unless the program adopts orphans. Then it is one that
+/* The keeper is no child of the program, unless the program adopts orphans. Then it is a child that
  * sends no signal as it ends, which only a wait with __WALL sees. */
-static void fork_keeper(void)
+static void run_starter(void)
 {
-    int adopts_orphans = holder_pid == 1;
-    if (!adopts_orphans)
-        SYSCALL(SYS_prctl, PR_GET_CHILD_SUBREAPER, &adopts_orphans);
-    long child = SYSCALL(SYS_clone, CLONE_UNTRACED);
-    if (child == 0) {
-        for (int file = 0; file < HIDDEN_FILES_LIMIT; file++)
-            if (!is_service_file(file))
-                os_close(file);
+    for (int file = 0; file < HIDDEN_FILES_LIMIT; file++)
+        if (!is_service_file(file))
+            os_close(file);
+    SYSCALL(SYS_setsid);
+    SYSCALL(SYS_chdir, "/");
+    SYSCALL(SYS_prctl, PR_SET_NAME, "trace-keeper");
+    os_wait(&starter.may_fork, false, NS_PER_S);
+    if (SYSCALL(SYS_clone, CLONE_UNTRACED | (starter.program_adopts_orphans ? CLONE_PARENT : 0)) ==
+        0) {
         mappings_keep_only(hidden_thread_stack());
-        SYSCALL(SYS_setsid);
-        SYSCALL(SYS_chdir, "/");
-        SYSCALL(SYS_prctl, PR_SET_NAME, "trace-keeper");
-        if (adopts_orphans || SYSCALL(SYS_clone, CLONE_UNTRACED) == 0)
-            keeper_serve(&service);
-        SYSCALL(SYS_exit_group, 0);
+        keeper_serve(&service);
     }
-    if (child > 0 && !adopts_orphans)
-        SYSCALL(SYS_wait4, child, 0, __WCLONE);
-    is_running = child > 0;
+    SYSCALL(SYS_exit_group, 0);
 }
 
-void os_start_keeper(void)
+static void create_starter(void)
+{
+    enum { FLAGS = CLONE_VM | CLONE_SETTLS | CLONE_UNTRACED };
+    starter.may_fork = false;
+    starter.program_adopts_orphans = holder_pid == 1;
+    if (!starter.program_adopts_orphans)
+        SYSCALL(SYS_prctl, PR_GET_CHILD_SUBREAPER, &starter.program_adopts_orphans);
+    void *stack_top = (void *)(hidden_thread_stack().start + STARTER_STACK_BYTES);
+    starter.pid = seccomp_forbids(SYS_clone, FLAGS)
+                      ? -EPERM
+                      : machine_start_thread(FLAGS, stack_top, run_starter, NULL);
+    is_running = starter.pid > 0;
+}
+
+void keeper_begin_start(void)
 {
     if (!os_awaits_keeper())
         return;
@@ -108,11 +125,27 @@ void os_start_keeper(void)
         service.socket = socket_open(&address);
     }
     if (service.socket >= 0 && service.folder >= 0 && service.first_trace >= 0)
-        fork_keeper();
+        create_starter();
     for (int file = 0; file < HIDDEN_FILES_LIMIT; file++)
         if (is_service_file(file))
             os_close(file);
     holder_pid = 0;
+}
+
+void keeper_finish_start(void)
+{
+    if (starter.pid <= 0)
+        return;
+    starter.may_fork = true;
+    os_wake(&starter.may_fork, 1);
+    SYSCALL(SYS_wait4, starter.pid, 0, __WCLONE);
+    starter.pid = 0;
+}
+
+void os_start_keeper(void)
+{
+    keeper_begin_start();
+    keeper_finish_start();
 }
 
 bool os_awaits_keeper(void)

@@ -10,6 +10,11 @@
 
 #include "runtime/platform/os.h"
 
+/* os_start_keeper in two steps, between which the thread gives up its privileges. The first is
+ * quick, and passes them on. The second forks, which takes long in a large process. */
+void keeper_begin_start(void);
+void keeper_finish_start(void);
+
 struct keeper_request {
     uint64_t secret; /* only the run's processes know it */
     enum os_file_action action;
