@@ -5,6 +5,7 @@
 
 #include "core/base/cursor.h"
 #include "core/format/format.h"
+#include "core/format/times.h"
 
 /* Each record lists its numbers, then its strings, in the order of the file. */
 
@@ -58,11 +59,6 @@ struct checkpoint_record {
     uint64_t generation, bytes, hash, journal_position;
 };
 
-/* The times of totals are nanoseconds. waiting_ns <= net_ns <= raw_ns. */
-struct times_record {
-    uint64_t raw_ns, net_ns, waiting_ns, uncertainty_ns;
-};
-
 struct process_totals_record {
     uint64_t flags, events, gap_events, hook_ns, stall_ns;
     uint64_t inner_cost, outer_cost, untimed_cost, cost_uncertainty; /* as in an events chunk */
@@ -71,19 +67,19 @@ struct process_totals_record {
 
 struct thread_totals_record {
     uint64_t id, members, calls, untimed_calls;
-    struct times_record times;
+    struct times times;
 };
 
 struct path_totals_record {
     uint64_t rows_back, function, labels, calls, untimed_calls;
-    struct times_record exclusive;
+    struct times exclusive;
     uint64_t inclusive_uncertainty_ns;
     struct span histogram;
 };
 
 struct folded_totals_record {
     uint64_t function, calls, untimed_calls;
-    struct times_record exclusive, inclusive;
+    struct times exclusive, inclusive;
     struct span histogram;
 };
 

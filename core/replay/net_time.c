@@ -75,8 +75,8 @@ static uint64_t at_most(uint64_t value, uint64_t limit)
 }
 
 /* Hooks cost only running time. Stores the cost that there was no such time for. */
-static struct net_time settle(const struct timing *timing, const struct charges *charges,
-                              double *unpaid_ticks)
+static struct times settle(const struct timing *timing, const struct charges *charges,
+                           double *unpaid_ticks)
 {
     uint64_t unstalled = charges->ticks - at_most(charges->stall_ticks, charges->ticks);
     uint64_t waiting = at_most(charges->wait_ticks, unstalled);
@@ -88,8 +88,7 @@ static struct net_time settle(const struct timing *timing, const struct charges 
     uint64_t waiting_ns = timing_ns(timing, waiting);
     uint64_t running_ns = unstalled_ns - waiting_ns;
     uint64_t cost_ns = cost < running ? at_most(rounded_ns(timing, cost), running_ns) : running_ns;
-    return (struct net_time){timing_ns(timing, charges->ticks), unstalled_ns - cost_ns, waiting_ns,
-                             0};
+    return (struct times){timing_ns(timing, charges->ticks), unstalled_ns - cost_ns, waiting_ns, 0};
 }
 
 uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals *totals)
@@ -113,11 +112,11 @@ static struct charges charges_of(const struct replay_totals *totals)
     };
 }
 
-struct net_time net_time_of_thread(const struct timing *timing, const struct replay_totals *totals)
+struct times net_time_of_thread(const struct timing *timing, const struct replay_totals *totals)
 {
     struct charges charges = charges_of(totals);
     double unpaid_ticks;
-    struct net_time time = settle(timing, &charges, &unpaid_ticks);
+    struct times time = settle(timing, &charges, &unpaid_ticks);
     time.uncertainty_ns =
         rounded_ns(timing, uncertainty_ticks(timing, charges.own_calls, charges.untimed_callees));
     return time;
@@ -151,11 +150,11 @@ static void hoist(struct charges *caller, const struct charges *untimed, uint64_
 /* A net time that would be negative shows that cost was charged to the wrong side of a stamp. The
  * remainder goes to the caller: dropping it would bias every total above upward. What a frame pays
  * for its callees in this way adds to its uncertainty. */
-static struct net_time settle_frame(const struct timing *timing, const struct charges *charges,
-                                    struct charges *caller)
+static struct times settle_frame(const struct timing *timing, const struct charges *charges,
+                                 struct charges *caller)
 {
     double unpaid_ticks;
-    struct net_time time = settle(timing, charges, &unpaid_ticks);
+    struct times time = settle(timing, charges, &unpaid_ticks);
     double absorbed_ticks = charges->carried_ticks - unpaid_ticks;
     double doubt_ticks = uncertainty_ticks(timing, charges->own_calls + charges->timed_callees,
                                            charges->untimed_callees);
@@ -166,17 +165,10 @@ static struct net_time settle_frame(const struct timing *timing, const struct ch
     return time;
 }
 
-static void add_time(struct net_time *sum, const struct net_time *more)
-{
-    sum->raw_ns += more->raw_ns;
-    sum->net_ns += more->net_ns;
-    sum->waiting_ns += more->waiting_ns;
-}
-
 void net_time_of_node(const struct timing *timing, const struct path_node *node,
                       const struct path_details *details, struct subtree *own,
                       struct path_time *time, struct subtree *caller,
-                      struct net_time *caller_inclusive)
+                      struct times *caller_inclusive)
 {
     own->charges.ticks += node->ticks;
     own->charges.stall_ticks += details->stall_ticks;
@@ -193,8 +185,8 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
     caller->untimed_calls += own->untimed_calls;
     time->inclusive.uncertainty_ns =
         rounded_ns(timing, uncertainty_ticks(timing, own->timed_calls, own->untimed_calls));
-    add_time(&time->inclusive, &time->exclusive);
-    add_time(caller_inclusive, &time->inclusive);
+    times_add_without_uncertainty(&time->inclusive, &time->exclusive);
+    times_add_without_uncertainty(caller_inclusive, &time->inclusive);
 }
 
 bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree,

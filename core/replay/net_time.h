@@ -3,6 +3,7 @@
 #ifndef CORE_REPLAY_NET_TIME_H
 #define CORE_REPLAY_NET_TIME_H
 
+#include "core/format/times.h"
 #include "core/replay/replay.h"
 
 /* How fast a process's clock ran, and what its hooks cost in ticks per call. */
@@ -24,14 +25,8 @@ void cost_sums_add_events(struct cost_sums *sums, struct hook_costs costs, uint6
 /* With the mean costs, if there are any. */
 struct timing timing_with_costs(struct timing timing, const struct cost_sums *costs);
 
-/* waiting_ns <= net_ns <= raw_ns. */
-struct net_time {
-    uint64_t raw_ns, net_ns, waiting_ns;
-    uint64_t uncertainty_ns; /* of net_ns */
-};
-
 struct path_time {
-    struct net_time exclusive, inclusive;
+    struct times exclusive, inclusive;
 };
 
 uint64_t timing_ns(const struct timing *timing, uint64_t ticks);
@@ -40,7 +35,7 @@ double timing_fractional_ns(const struct timing *timing, double ticks);
 /* What the hooks cost over these calls, inside instrumented code or not. */
 uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals *totals);
 
-struct net_time net_time_of_thread(const struct timing *timing, const struct replay_totals *totals);
+struct times net_time_of_thread(const struct timing *timing, const struct replay_totals *totals);
 
 /* Fills one item for each node; the inclusive time of PATH_EMPTY is that of all roots. The time of
  * an untimed frame goes to the nearest timed one below it. Inclusive times are exact sums of
@@ -66,7 +61,7 @@ struct subtree {
 void net_time_of_node(const struct timing *timing, const struct path_node *node,
                       const struct path_details *details, struct subtree *own,
                       struct path_time *time, struct subtree *caller,
-                      struct net_time *caller_inclusive);
+                      struct times *caller_inclusive);
 
 /* Lowers the hook costs to what the paths of these events could pay, so that the net times of
  * threads agree with those of paths. */

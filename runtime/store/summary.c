@@ -124,12 +124,12 @@ static void put_paths(struct listing *listing, const struct path_time *times)
                 listing, node->parent,
                 (struct path_totals_record){
                     0, node->frame / 2, 0, node->calls, path_node_is_timed(node) ? 0 : node->calls,
-                    times_record_of(times[i].exclusive), times[i].inclusive.uncertainty_ns,
+                    times[i].exclusive, times[i].inclusive.uncertainty_ns,
                     histogram_bytes(listing, timer->histograms, timer->histogram_count, i)});
     }
     const struct folded_row *rows = (const void *)summary.folding.rows.data;
     for (size_t i = 0; i < summary.folding.rows.bytes / sizeof *rows; i++) {
-        struct times_record time = times_record_from_ticks(listing->timing, rows[i].time);
+        struct times time = times_from_ticks(listing->timing, rows[i].time);
         put_row(listing, rows[i].parent,
                 (struct path_totals_record){0,
                                             naming_overflow_id(),
@@ -153,8 +153,8 @@ static void put_folded_functions(struct listing *listing)
             record_write(&listing->records, CHUNK_FOLDED_TOTALS,
                          &(struct folded_totals_record){
                              id, function->calls, function->untimed_calls,
-                             times_record_from_ticks(listing->timing, function->exclusive),
-                             times_record_from_ticks(listing->timing, function->inclusive),
+                             times_from_ticks(listing->timing, function->exclusive),
+                             times_from_ticks(listing->timing, function->inclusive),
                              histogram_bytes(listing, timer->homeless, timer->homeless_count, id)});
     }
     metadata_put_buffer(listing->writer, CHUNK_FOLDED_TOTALS, &listing->records);

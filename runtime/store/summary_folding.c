@@ -19,14 +19,6 @@ struct fold {
     uint32_t *open_frames; /* on the way down, by function */
 };
 
-static void add_time(struct net_time *sum, const struct net_time *more)
-{
-    sum->raw_ns += more->raw_ns;
-    sum->net_ns += more->net_ns;
-    sum->waiting_ns += more->waiting_ns;
-    sum->uncertainty_ns += more->uncertainty_ns;
-}
-
 /* NULL without memory. */
 static struct folded_row *row_for(struct fold *fold, uint32_t node)
 {
@@ -59,12 +51,12 @@ static bool fold_node(struct fold *fold, uint32_t index, bool is_outermost_of_fu
     uint64_t untimed_calls = path_node_is_timed(node) ? 0 : node->calls;
     row->calls += node->calls;
     row->untimed_calls += untimed_calls;
-    add_time(&row->time, &fold->times[index].exclusive);
+    times_add(&row->time, &fold->times[index].exclusive);
     function->calls += node->calls;
     function->untimed_calls += untimed_calls;
-    add_time(&function->exclusive, &fold->times[index].exclusive);
+    times_add(&function->exclusive, &fold->times[index].exclusive);
     if (is_outermost_of_function)
-        add_time(&function->inclusive, &fold->times[index].inclusive);
+        times_add(&function->inclusive, &fold->times[index].inclusive);
     return true;
 }
 
@@ -103,8 +95,8 @@ static bool keep_own_times(struct fold *fold, const struct timing *timing)
     double unpaid_ticks;
     bool is_done = after && net_time_of_paths(timing, fold->tree, after, &unpaid_ticks);
     for (uint32_t i = 1; is_done && i < fold->kept; i++) {
-        struct net_time was = fold->times[i].exclusive;
-        struct net_time is = after[i].exclusive;
+        struct times was = fold->times[i].exclusive;
+        struct times is = after[i].exclusive;
         int64_t cost = (int64_t)((was.raw_ns - was.net_ns) - (is.raw_ns - is.net_ns));
         fold->tree->nodes[i].ticks += was.raw_ns - is.raw_ns;
         fold->tree->details[i].wait_ticks += was.waiting_ns - is.waiting_ns;

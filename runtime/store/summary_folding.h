@@ -10,12 +10,12 @@
 struct folded_row {
     uint32_t parent, labels; /* labels only if the node that stood for them has gone too */
     uint64_t calls, untimed_calls;
-    struct net_time time;
+    struct times time;
 };
 
 struct folded_function {
     uint64_t calls, untimed_calls;
-    struct net_time exclusive, inclusive;
+    struct times exclusive, inclusive;
 };
 
 /* All zero is empty. */
@@ -29,17 +29,11 @@ struct folding {
 bool folding_run(struct folding *folding, struct path_tree *tree, struct call_timer *timer,
                  const struct timing *in_ticks, uint32_t count);
 
-static inline struct times_record times_record_of(struct net_time time)
+static inline struct times times_from_ticks(const struct timing *timing, struct times time)
 {
-    return (struct times_record){time.raw_ns, time.net_ns, time.waiting_ns, time.uncertainty_ns};
-}
-
-static inline struct times_record times_record_from_ticks(const struct timing *timing,
-                                                          struct net_time time)
-{
-    return (struct times_record){timing_ns(timing, time.raw_ns), timing_ns(timing, time.net_ns),
-                                 timing_ns(timing, time.waiting_ns),
-                                 timing_ns(timing, time.uncertainty_ns)};
+    return (struct times){timing_ns(timing, time.raw_ns), timing_ns(timing, time.net_ns),
+                          timing_ns(timing, time.waiting_ns),
+                          timing_ns(timing, time.uncertainty_ns)};
 }
 
 #endif

@@ -85,10 +85,9 @@ bool summary_threads_retire(const struct thread_record *record, const struct thr
 static void put_totals(struct buffer *out, const struct timing *timing, uint64_t id,
                        uint64_t members, const struct replay_totals *totals)
 {
-    record_write(
-        out, CHUNK_THREAD_TOTALS,
-        &(struct thread_totals_record){id, members, totals->calls, totals->untimed_calls,
-                                       times_record_of(net_time_of_thread(timing, totals))});
+    record_write(out, CHUNK_THREAD_TOTALS,
+                 &(struct thread_totals_record){id, members, totals->calls, totals->untimed_calls,
+                                                net_time_of_thread(timing, totals)});
 }
 
 static void put_rows(const struct buffer *list, const struct timing *timing, struct buffer *records,

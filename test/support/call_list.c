@@ -87,7 +87,7 @@ struct sums sums_of_paths(const struct profile *profile)
     for (size_t i = 0; i < profile->path_count; i++) {
         const struct profile_path *path = PATH_AT(profile, i);
         sums.calls[path->function] += path->calls;
-        sums.inclusive_ns[path->function] += path->inclusive_ns;
+        sums.inclusive_ns[path->function] += path->inclusive.raw_ns;
     }
     return sums;
 }

@@ -27,17 +27,17 @@ void check_profile(const struct profile *profile)
     for (size_t i = profile->path_count; below && i-- > 0;) {
         const struct profile_path *path = PATH_AT(profile, i);
         wrong += !is_ordered(profile, i) || path->function >= profile->function_count ||
-                 path->inclusive_ns != path->exclusive_ns + below[i].raw_ns ||
-                 path->inclusive_net_ns != path->exclusive_net_ns + below[i].net_ns ||
-                 path->inclusive_waiting_ns != path->waiting_ns + below[i].waiting_ns ||
-                 path->exclusive_net_ns > path->exclusive_ns ||
-                 path->waiting_ns > path->exclusive_net_ns || path->untimed_calls > path->calls ||
-                 path->labels >= profile->labels_count ||
+                 path->inclusive.raw_ns != path->exclusive.raw_ns + below[i].raw_ns ||
+                 path->inclusive.net_ns != path->exclusive.net_ns + below[i].net_ns ||
+                 path->inclusive.waiting_ns != path->exclusive.waiting_ns + below[i].waiting_ns ||
+                 path->exclusive.net_ns > path->exclusive.raw_ns ||
+                 path->exclusive.waiting_ns > path->exclusive.net_ns ||
+                 path->untimed_calls > path->calls || path->labels >= profile->labels_count ||
                  (path->parent < i && path->labels != PATH_AT(profile, path->parent)->labels);
         if (path->parent < i) {
-            below[path->parent].raw_ns += path->inclusive_ns;
-            below[path->parent].net_ns += path->inclusive_net_ns;
-            below[path->parent].waiting_ns += path->inclusive_waiting_ns;
+            below[path->parent].raw_ns += path->inclusive.raw_ns;
+            below[path->parent].net_ns += path->inclusive.net_ns;
+            below[path->parent].waiting_ns += path->inclusive.waiting_ns;
         }
     }
     free(below);

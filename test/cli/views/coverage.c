@@ -25,9 +25,9 @@ static void add_records(struct trace_builder *b, enum chunk_kind kind, const voi
 #define ADD_RECORDS(b, kind, list)                                                                 \
     add_records(b, kind, list, sizeof *(list), sizeof(list) / sizeof *(list))
 
-static struct times_record spent(uint64_t ns)
+static struct times spent(uint64_t ns)
 {
-    return (struct times_record){ns, ns, 0, 0};
+    return (struct times){ns, ns, 0, 0};
 }
 
 Test(view_coverage, zones_keep_their_names_as_given)

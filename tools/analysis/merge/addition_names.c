@@ -43,16 +43,16 @@ static void collect(const struct addition *addition, struct uses *uses)
             use_function(uses, &file->catalog, frame / 2);
     }
     for (size_t i = 0; i < file->totals.path_count; i++) {
-        struct path_totals_record record = totals_path(&file->totals, i).record;
-        uint32_t labels = (uint32_t)record.labels;
-        use_function(uses, &file->catalog, record.function);
-        if (labels && !record.rows_back && filter_takes_labels(&addition->source->filter, labels))
-            buffer_put(&uses->labels, &labels, sizeof labels);
+        struct profile_path path = totals_path(&file->totals, i);
+        use_function(uses, &file->catalog, path.function);
+        if (path.labels && path.parent == PROFILE_NONE &&
+            filter_takes_labels(&addition->source->filter, path.labels))
+            buffer_put(&uses->labels, &path.labels, sizeof path.labels);
     }
     size_t count;
-    const struct total_folded *folded = totals_folded(&file->totals, &count);
+    const struct profile_path *folded = totals_folded(&file->totals, &count);
     for (size_t i = 0; i < count; i++)
-        use_function(uses, &file->catalog, folded[i].record.function);
+        use_function(uses, &file->catalog, folded[i].function);
 }
 
 static bool warn_of_names(const struct addition *addition, size_t lost, const char *what)

@@ -7,8 +7,8 @@
 static uint32_t add_path(struct addition *addition, uint32_t parent, struct profile_path path)
 {
     struct merger *merger = addition->merger;
-    struct profile_totals own = {path.calls, path.untimed_calls, path.exclusive_ns,
-                                 path.exclusive_net_ns, path.waiting_ns};
+    struct profile_totals own = {path.calls, path.untimed_calls, path.exclusive.raw_ns,
+                                 path.exclusive.net_ns, path.exclusive.waiting_ns};
     add_totals(&addition->process.totals, own);
     add_totals(&merger->profile->labels[path.labels].totals, own);
     if (path.labels) {
@@ -61,39 +61,19 @@ static bool add_sums(struct addition *addition)
     return ok;
 }
 
-static struct net_time time_of(struct times_record times)
-{
-    return (struct net_time){times.raw_ns, times.net_ns, times.waiting_ns, times.uncertainty_ns};
-}
-
-static struct profile_path path_of_totals(uint64_t calls, uint64_t untimed_calls,
-                                          struct times_record exclusive,
-                                          struct times_record inclusive)
-{
-    struct profile_path path =
-        path_of_node(&(struct path_node){.calls = calls},
-                     &(struct path_time){time_of(exclusive), time_of(inclusive)});
-    path.untimed_calls = untimed_calls;
-    return path;
-}
-
 static bool add_total_paths(struct addition *addition)
 {
     struct source *source = addition->source;
     struct totals *totals = &source->file.totals;
     bool ok = totals_add_up(totals);
     for (size_t i = 0; ok && i < totals->path_count; i++) {
-        struct total_path total;
-        packed_array_take(&totals->paths, i, &total);
-        const struct path_totals_record *record = &total.record;
-        struct profile_path path = path_of_totals(record->calls, record->untimed_calls,
-                                                  record->exclusive, total.inclusive);
-        path.durations = total.durations;
-        if (filter_takes_labels(&source->filter, (uint32_t)record->labels)) {
-            path.function = source_index_of(&source->function_of_id, record->function);
-            path.labels = source_index_of(&source->labels_of_id, record->labels);
+        struct profile_path path;
+        packed_array_take(&totals->paths, i, &path);
+        if (filter_takes_labels(&source->filter, path.labels)) {
+            path.function = source_index_of(&source->function_of_id, path.function);
+            path.labels = source_index_of(&source->labels_of_id, path.labels);
             uint32_t parent =
-                record->rows_back ? addition->total_rows[i - record->rows_back] : PATH_EMPTY;
+                path.parent == PROFILE_NONE ? PATH_EMPTY : addition->total_rows[path.parent];
             addition->total_rows[i] = add_path(addition, parent, path);
             ok = addition->total_rows[i] != PATH_EMPTY;
         }
@@ -107,23 +87,19 @@ static bool add_folded(struct addition *addition)
     struct profile *profile = addition->merger->profile;
     const struct source *source = addition->source;
     size_t count;
-    const struct total_folded *folded = totals_folded(&source->file.totals, &count);
+    const struct profile_path *folded = totals_folded(&source->file.totals, &count);
     if (count && source->filter.cuts_labels)
         return profile_warn(profile,
                             "%s: what functions did on folded paths is not known by label, so "
                             "their totals are too low",
                             source->file.name);
     for (size_t i = 0; i < count; i++) {
-        const struct folded_totals_record *record = &folded[i].record;
-        struct profile_path path = path_of_totals(record->calls, record->untimed_calls,
-                                                  record->exclusive, record->inclusive);
-        path.durations = folded[i].durations;
-        uint32_t index = source_index_of(&source->function_of_id, record->function);
+        uint32_t index = source_index_of(&source->function_of_id, folded[i].function);
         struct profile_function *function = &profile->functions[index];
         if (!function->folded)
-            function->folded = arena_allocate(profile->arena, sizeof path);
+            function->folded = arena_allocate(profile->arena, sizeof *folded);
         struct profile_path *sum = (struct profile_path *)function->folded;
-        if (!sum || !path_add_figures(sum, &path))
+        if (!sum || !path_add_figures(sum, &folded[i]))
             return false;
         sum->parent = PROFILE_NONE;
         sum->function = index;

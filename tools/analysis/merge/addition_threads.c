@@ -64,7 +64,7 @@ static bool add_thread(struct addition *addition, const struct timing *timing,
     const struct thread_totals_record *summed =
         keyed_table_find(&source->file.totals.threads, KEY_OF_ID(record->id));
     struct thread_tally tally = found ? *found : (struct thread_tally){.last_chunk = UINT64_MAX};
-    struct net_time time = net_time_of_thread(timing, &tally.totals);
+    struct times time = net_time_of_thread(timing, &tally.totals);
     struct profile_thread thread = {
         .id = (uint32_t)record->id,
         .os_id = record->os_id,

@@ -151,8 +151,8 @@ static bool write_shares(struct writer *writer)
         const struct profile_path *path = PATH_AT(profile, i);
         made[path->labels].labels = path->labels;
         add_totals(&made[path->labels].totals,
-                   (struct profile_totals){path->calls, path->untimed_calls, path->exclusive_ns,
-                                           path->exclusive_net_ns, path->waiting_ns});
+                   (struct profile_totals){path->calls, path->untimed_calls, path->exclusive.raw_ns,
+                                           path->exclusive.net_ns, path->exclusive.waiting_ns});
     }
     const struct label_share *shares = made ? made : (const void *)profile->origin->shares.data;
     size_t count = made ? profile->labels_count : profile->origin->shares.bytes / sizeof *shares;
@@ -167,12 +167,6 @@ static struct span encode_durations(struct writer *writer, const struct profile_
 {
     histogram_write(&path->durations, &writer->scratch);
     return buffer_span(&writer->scratch);
-}
-
-static struct times_record exclusive_of(const struct profile_path *path)
-{
-    return (struct times_record){path->exclusive_ns, path->exclusive_net_ns, path->waiting_ns,
-                                 path->exclusive_uncertainty_ns};
 }
 
 static void write_totals(struct writer *writer)
@@ -196,20 +190,17 @@ static void write_totals(struct writer *writer)
         put_record(writer, CHUNK_PATH_TOTALS,
                    &(struct path_totals_record){is_root ? 0 : i - path->parent, path->function + 1,
                                                 is_root ? path->labels : 0, path->calls,
-                                                path->untimed_calls, exclusive_of(path),
-                                                path->inclusive_uncertainty_ns,
+                                                path->untimed_calls, path->exclusive,
+                                                path->inclusive.uncertainty_ns,
                                                 encode_durations(writer, path)});
     }
     for (size_t i = 0; i < profile->function_count; i++) {
         const struct profile_path *path = profile->functions[i].folded;
         if (path)
             put_record(writer, CHUNK_FOLDED_TOTALS,
-                       &(struct folded_totals_record){
-                           i + 1, path->calls, path->untimed_calls, exclusive_of(path),
-                           (struct times_record){path->inclusive_ns, path->inclusive_net_ns,
-                                                 path->inclusive_waiting_ns,
-                                                 path->inclusive_uncertainty_ns},
-                           encode_durations(writer, path)});
+                       &(struct folded_totals_record){i + 1, path->calls, path->untimed_calls,
+                                                      path->exclusive, path->inclusive,
+                                                      encode_durations(writer, path)});
     }
 }
 
@@ -220,7 +211,7 @@ static uint64_t digest_of_selection(const struct profile *profile)
     uint64_t digest = chunk_hash((struct span){window, sizeof window});
     for (size_t i = 0; i < profile->path_count; i++) {
         const struct profile_path *path = PATH_AT(profile, i);
-        uint64_t figures[] = {path->depth, path->calls, path->exclusive_ns};
+        uint64_t figures[] = {path->depth, path->calls, path->exclusive.raw_ns};
         digest += chunk_hash((struct span){figures, sizeof figures});
     }
     return digest;

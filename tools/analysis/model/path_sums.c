@@ -11,7 +11,7 @@ struct figures {
 /* What a path has from the children that are settled. */
 struct inheritance {
     struct subtree subtree;
-    struct net_time inclusive;
+    struct times inclusive;
 };
 
 void path_sums_init(struct path_sums *sums)
@@ -84,8 +84,11 @@ static bool settle_path(struct path_sums *sums, const struct timing *timing, uin
     struct path_time time = {.inclusive = own.inclusive};
     net_time_of_node(timing, &node, &details, &own.subtree, &time, &caller.subtree,
                      &caller.inclusive);
-    struct profile_path settled = path_of_node(&node, &time);
-    settled.durations = figures.durations;
+    struct profile_path settled = {.calls = node.calls,
+                                   .untimed_calls = path_node_is_timed(&node) ? 0 : node.calls,
+                                   .inclusive = time.inclusive,
+                                   .exclusive = time.exclusive,
+                                   .durations = figures.durations};
     if (packed_array_put(inheritances, key.parent, &caller) &&
         packed_array_put(&sums->settled, path, &settled))
         return true;

@@ -26,40 +26,13 @@ void path_table_deinit(struct path_table *table)
     path_index_deinit(&table->index);
 }
 
-struct profile_path path_of_node(const struct path_node *node, const struct path_time *time)
-{
-    return (struct profile_path){
-        .calls = node->calls,
-        .untimed_calls = path_node_is_timed(node) ? 0 : node->calls,
-        .inclusive_ns = time->inclusive.raw_ns,
-        .exclusive_ns = time->exclusive.raw_ns,
-        .inclusive_net_ns = time->inclusive.net_ns,
-        .exclusive_net_ns = time->exclusive.net_ns,
-        .inclusive_waiting_ns = time->inclusive.waiting_ns,
-        .waiting_ns = time->exclusive.waiting_ns,
-        .inclusive_uncertainty_ns = time->inclusive.uncertainty_ns,
-        .exclusive_uncertainty_ns = time->exclusive.uncertainty_ns,
-    };
-}
-
-static void add_own_time(struct profile_path *caller, const struct profile_path *callee)
-{
-    caller->exclusive_ns += callee->exclusive_ns;
-    caller->exclusive_net_ns += callee->exclusive_net_ns;
-    caller->waiting_ns += callee->waiting_ns;
-    caller->exclusive_uncertainty_ns += callee->exclusive_uncertainty_ns;
-}
-
 static void add_sums(struct profile_path *sum, const struct profile_path *more)
 {
     sum->open |= more->open;
     sum->calls += more->calls;
     sum->untimed_calls += more->untimed_calls;
-    sum->inclusive_ns += more->inclusive_ns;
-    sum->inclusive_net_ns += more->inclusive_net_ns;
-    sum->inclusive_waiting_ns += more->inclusive_waiting_ns;
-    sum->inclusive_uncertainty_ns += more->inclusive_uncertainty_ns;
-    add_own_time(sum, more);
+    times_add(&sum->inclusive, &more->inclusive);
+    times_add(&sum->exclusive, &more->exclusive);
 }
 
 bool path_add_figures(struct profile_path *sum, const struct profile_path *more)
@@ -95,7 +68,8 @@ uint32_t path_table_add(struct path_table *table, uint32_t parent, const struct 
 bool path_table_absorb(struct path_table *table, uint32_t row, const struct profile_path *callee)
 {
     struct profile_path caller;
-    add_own_time(packed_array_get(&table->rows, row, &caller), callee);
+    packed_array_get(&table->rows, row, &caller);
+    times_add(&caller.exclusive, &callee->exclusive);
     return packed_array_put(&table->rows, row, &caller);
 }
 

@@ -3,7 +3,6 @@
 #ifndef TOOLS_ANALYSIS_MODEL_PATH_TABLE_H
 #define TOOLS_ANALYSIS_MODEL_PATH_TABLE_H
 
-#include "core/replay/net_time.h"
 #include "tools/analysis/model/path_index.h"
 #include "tools/analysis/model/profile.h"
 
@@ -37,9 +36,6 @@ uint32_t *path_table_install(struct path_table *table, struct profile *profile);
 
 /* Adds the figures of `more`, and a copy of its durations. False without memory. */
 bool path_add_figures(struct profile_path *sum, const struct profile_path *more);
-
-/* What one node of a tree has. */
-struct profile_path path_of_node(const struct path_node *node, const struct path_time *time);
 
 void path_free_durations(const struct profile_path *path);
 void path_rows_deinit(struct packed_array *rows);

@@ -7,6 +7,7 @@
 
 #include "core/base/buffer.h"
 #include "core/format/format.h"
+#include "core/format/times.h"
 #include "core/replay/histogram.h"
 #include "tools/analysis/base/packed_array.h"
 
@@ -118,10 +119,7 @@ struct profile_path {
     bool open;      /* a call on it had not returned at the end */
     uint64_t calls;
     uint64_t untimed_calls; /* part of calls; their time is with the nearest timed caller */
-    uint64_t inclusive_ns, exclusive_ns;
-    uint64_t inclusive_net_ns, exclusive_net_ns;
-    uint64_t inclusive_waiting_ns, waiting_ns;
-    uint64_t inclusive_uncertainty_ns, exclusive_uncertainty_ns; /* of the net times */
+    struct times inclusive, exclusive;
     uint32_t labels; /* the same for a whole tree; 0 unless the options keep labels apart */
     /* The raw inclusive times of its calls, if the options ask for them. It lacks untimed calls and
      * those whose start or end was not recorded. */

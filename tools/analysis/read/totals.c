@@ -1,21 +1,20 @@
 #include "tools/analysis/read/totals.h"
 
 #include "tools/analysis/base/packed_durations.h"
-#include "tools/analysis/model/profile.h"
 
 void totals_init(struct totals *totals)
 {
     *totals = (struct totals){.threads = KEYED_TABLE_OF(struct thread_totals_record),
-                              .paths = PACKED_ARRAY_OF(struct total_path)};
+                              .paths = PACKED_ARRAY_OF(struct profile_path)};
 }
 
 void totals_drop_rows(struct totals *totals)
 {
     size_t count;
-    struct total_folded *folded = totals_folded(totals, &count);
+    struct profile_path *folded = totals_folded(totals, &count);
     for (size_t i = 0; i < count; i++)
         histogram_deinit(&folded[i].durations);
-    packed_array_deinit_durations(&totals->paths, offsetof(struct total_path, durations));
+    packed_array_deinit_durations(&totals->paths, offsetof(struct profile_path, durations));
     totals->path_count = 0;
     buffer_deinit(&totals->folded);
 }
@@ -31,16 +30,9 @@ bool totals_take(uint16_t kind)
     return kind >= CHUNK_PROCESS_TOTALS && kind <= CHUNK_FOLDED_TOTALS;
 }
 
-static bool times_are_sound(const struct times_record *times)
+static bool times_are_sound(const struct times *times)
 {
     return times->waiting_ns <= times->net_ns && times->net_ns <= times->raw_ns;
-}
-
-static void add_times(struct times_record *sum, const struct times_record *more)
-{
-    sum->raw_ns += more->raw_ns;
-    sum->net_ns += more->net_ns;
-    sum->waiting_ns += more->waiting_ns;
 }
 
 static enum decoder_status add_process(struct totals *totals, struct process_totals_record record)
@@ -66,18 +58,15 @@ static enum decoder_status add_thread(struct totals *totals, struct thread_total
         return DECODER_NO_MEMORY;
     record.calls += kept->calls;
     record.untimed_calls += kept->untimed_calls;
-    add_times(&record.times, &kept->times);
+    times_add_without_uncertainty(&record.times, &kept->times);
     *kept = record;
     return DECODER_OK;
 }
 
-/* `encoded` lies in a chunk that does not last. */
-static enum decoder_status read_durations(const struct totals *totals, struct histogram *durations,
-                                          struct span *encoded)
+static enum decoder_status read_durations(const struct totals *totals, struct profile_path *path,
+                                          struct span encoded)
 {
-    struct span bytes = *encoded;
-    *encoded = (struct span){0};
-    return totals->keeps_durations ? histogram_read(durations, bytes) : DECODER_OK;
+    return totals->keeps_durations ? histogram_read(&path->durations, encoded) : DECODER_OK;
 }
 
 static bool is_id(uint64_t id)
@@ -96,10 +85,17 @@ static enum decoder_status add_path(struct totals *totals, struct path_totals_re
         !times_are_sound(&record.exclusive) || record.exclusive.raw_ns > ~totals->raw_ns)
         return DECODER_MALFORMED;
     totals->raw_ns += record.exclusive.raw_ns;
-    if (record.rows_back)
-        record.labels = totals_path(totals, count - record.rows_back).record.labels;
-    struct total_path path = {.record = record};
-    enum decoder_status status = read_durations(totals, &path.durations, &path.record.histogram);
+    struct profile_path path = {
+        .parent = record.rows_back ? (uint32_t)(count - record.rows_back) : PROFILE_NONE,
+        .function = (uint32_t)record.function,
+        .calls = record.calls,
+        .untimed_calls = record.untimed_calls,
+        .inclusive.uncertainty_ns = record.inclusive_uncertainty_ns,
+        .exclusive = record.exclusive,
+    };
+    path.labels =
+        record.rows_back ? totals_path(totals, path.parent).labels : (uint32_t)record.labels;
+    enum decoder_status status = read_durations(totals, &path, record.histogram);
     if (status == DECODER_OK && !packed_array_put(&totals->paths, count, &path))
         status = DECODER_NO_MEMORY;
     if (status != DECODER_OK)
@@ -113,9 +109,14 @@ static enum decoder_status add_folded(struct totals *totals, struct folded_total
     if (!is_id(record.function) || record.untimed_calls > record.calls ||
         !times_are_sound(&record.exclusive) || !times_are_sound(&record.inclusive))
         return DECODER_MALFORMED;
-    struct total_folded folded = {.record = record};
-    enum decoder_status status =
-        read_durations(totals, &folded.durations, &folded.record.histogram);
+    struct profile_path folded = {
+        .function = (uint32_t)record.function,
+        .calls = record.calls,
+        .untimed_calls = record.untimed_calls,
+        .inclusive = record.inclusive,
+        .exclusive = record.exclusive,
+    };
+    enum decoder_status status = read_durations(totals, &folded, record.histogram);
     if (status == DECODER_OK)
         buffer_put(&totals->folded, &folded, sizeof folded);
     if (totals->folded.failed)
@@ -152,14 +153,13 @@ bool totals_add_up(struct totals *totals)
 {
     bool ok = true;
     for (size_t i = totals->path_count; ok && i-- > 0;) {
-        struct total_path path = totals_path(totals, i);
-        add_times(&path.inclusive, &path.record.exclusive);
-        path.inclusive.uncertainty_ns = path.record.inclusive_uncertainty_ns;
+        struct profile_path path = totals_path(totals, i);
+        times_add_without_uncertainty(&path.inclusive, &path.exclusive);
         ok = packed_array_put(&totals->paths, i, &path);
-        if (ok && path.record.rows_back) {
-            struct total_path caller = totals_path(totals, i - path.record.rows_back);
-            add_times(&caller.inclusive, &path.inclusive);
-            ok = packed_array_put(&totals->paths, i - path.record.rows_back, &caller);
+        if (ok && path.parent != PROFILE_NONE) {
+            struct profile_path caller = totals_path(totals, path.parent);
+            times_add_without_uncertainty(&caller.inclusive, &path.inclusive);
+            ok = packed_array_put(&totals->paths, path.parent, &caller);
         }
     }
     return ok;

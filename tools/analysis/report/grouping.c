@@ -39,7 +39,7 @@ const char *stand_in_group(enum function_kind kind)
 static void add_own_part(struct row *row, const struct profile_function *function,
                          const struct profile_path *path)
 {
-    struct times exclusive = path_exclusive_times(path);
+    struct times exclusive = path->exclusive;
     row->calls += path->calls;
     row->untimed_calls += path->untimed_calls;
     row->open |= path->open;
@@ -50,7 +50,7 @@ static void add_own_part(struct row *row, const struct profile_function *functio
 void row_add_path(struct row *row, const struct profile *profile, const struct profile_path *path,
                   bool outermost)
 {
-    struct times inclusive = path_inclusive_times(path);
+    struct times inclusive = path->inclusive;
     add_own_part(row, &profile->functions[path->function], path);
     if (outermost)
         times_add(&row->inclusive, &inclusive);
@@ -68,7 +68,7 @@ static struct times *find_folded_times(const struct profile *profile)
     for (size_t i = profile->path_count; below && i-- > 0;) {
         const struct profile_path *path = PATH_AT(profile, i);
         if (is_overflow(profile, path))
-            below[i] = path_exclusive_times(path);
+            below[i] = path->exclusive;
         times_add(&below[path->parent == PROFILE_NONE ? profile->path_count : path->parent],
                   &below[i]);
     }
@@ -127,7 +127,7 @@ static bool add_folded_paths(struct report *report, const uint32_t *row_of, stru
         group->functions++;
         if (!folded)
             continue;
-        struct times inclusive = path_inclusive_times(folded);
+        struct times inclusive = folded->inclusive;
         times_add(&group->folded, &inclusive);
         group->used = true;
         add_own_part(&report->rows[row_of[i]], &profile->functions[i], folded);

@@ -46,14 +46,6 @@ bool times_are_uncertain(const struct times *times)
     return times->uncertainty_ns && times->raw_ns && times->net_ns <= times->uncertainty_ns;
 }
 
-void times_add(struct times *sum, const struct times *times)
-{
-    sum->raw_ns += times->raw_ns;
-    sum->net_ns += times->net_ns;
-    sum->waiting_ns += times->waiting_ns;
-    sum->uncertainty_ns += times->uncertainty_ns;
-}
-
 uint64_t row_waiting_ns(const struct report *report, const struct row *row)
 {
     enum view_shape shape = report->view->shape;

@@ -33,11 +33,6 @@ struct selection {
     const char *argument; /* of a view that takes one */
 };
 
-/* One of a row's two times, in each way of measuring it. */
-struct times {
-    uint64_t raw_ns, net_ns, waiting_ns, uncertainty_ns;
-};
-
 struct row {
     const char *name;  /* what it is about, in full; NULL when unknown */
     uint32_t subject;  /* an index in the profile, of a kind that the view knows */
@@ -203,20 +198,6 @@ uint64_t selected_ns(const struct selection *selection, const struct times *time
 
 /* Whether the net time is no more than the error of the correction that gave it. */
 bool times_are_uncertain(const struct times *times);
-
-void times_add(struct times *sum, const struct times *times);
-
-static inline struct times path_inclusive_times(const struct profile_path *path)
-{
-    return (struct times){path->inclusive_ns, path->inclusive_net_ns, path->inclusive_waiting_ns,
-                          path->inclusive_uncertainty_ns};
-}
-
-static inline struct times path_exclusive_times(const struct profile_path *path)
-{
-    return (struct times){path->exclusive_ns, path->exclusive_net_ns, path->waiting_ns,
-                          path->exclusive_uncertainty_ns};
-}
 
 /* In a tree it includes the callees' waiting, so that it leads the way to where that happens. */
 uint64_t row_waiting_ns(const struct report *report, const struct row *row);

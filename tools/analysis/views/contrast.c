@@ -77,13 +77,13 @@ static struct typical typical_of(const struct contrast *contrast, const struct p
     for (size_t i = 0; i < peer_count(peers); i++) {
         const struct profile_path *peer = PATH_AT(contrast->report->profile, peer_at(peers, i));
         calls += peer->calls;
-        inclusive_ns += peer->inclusive_ns;
-        exclusive_ns += peer->exclusive_ns;
+        inclusive_ns += peer->inclusive.raw_ns;
+        exclusive_ns += peer->exclusive.raw_ns;
     }
     return (struct typical){
         .calls = (double)less(calls, own->calls) / (double)contrast->other_calls,
-        .inclusive_ns = mean_of_others(contrast, inclusive_ns, own->inclusive_ns),
-        .exclusive_ns = mean_of_others(contrast, exclusive_ns, own->exclusive_ns),
+        .inclusive_ns = mean_of_others(contrast, inclusive_ns, own->inclusive.raw_ns),
+        .exclusive_ns = mean_of_others(contrast, exclusive_ns, own->exclusive.raw_ns),
         .known = true,
     };
 }
@@ -114,12 +114,12 @@ static size_t choose_children(struct contrast *contrast, uint32_t parent,
     const struct profile *profile = contrast->report->profile;
     for (size_t i = 0; contrast->is_slower && i < peer_count(peer_children); i++) {
         const struct profile_path *peer = PATH_AT(profile, peer_at(peer_children, i));
-        contrast->peer_ns[peer->function] += peer->inclusive_ns;
+        contrast->peer_ns[peer->function] += peer->inclusive.raw_ns;
     }
     size_t count = 0;
     const uint32_t *ends = contrast->inside_ends;
     for (uint32_t at = parent + 1; at < ends[parent]; at = ends[at]) {
-        uint64_t ns = PATH_AT(contrast->inside, at)->inclusive_ns;
+        uint64_t ns = PATH_AT(contrast->inside, at)->inclusive.raw_ns;
         uint64_t all_ns = contrast->peer_ns[PATH_AT(contrast->inside, at)->function];
         uint64_t extra_ns = less(ns, mean_of_others(contrast, all_ns, ns));
         if (extra_ns && extra_ns >= contrast->notable_ns)
@@ -223,9 +223,10 @@ static bool add_call(struct contrast *contrast, const struct profile_span *call)
         }
     }
     contrast->other_calls = less(timed_calls, call->has_start);
-    uint64_t extra_ns = less(root->inclusive_ns, typical_of(contrast, root, &peers).inclusive_ns);
+    uint64_t extra_ns =
+        less(root->inclusive.raw_ns, typical_of(contrast, root, &peers).inclusive_ns);
     contrast->is_slower = contrast->other_calls && extra_ns;
-    contrast->notable_ns = (extra_ns ? extra_ns : root->inclusive_ns) / NOTABLE_SHARE;
+    contrast->notable_ns = (extra_ns ? extra_ns : root->inclusive.raw_ns) / NOTABLE_SHARE;
     if (!add_subtree(contrast, 0, &peers, PROFILE_NONE))
         return false;
 

@@ -31,9 +31,9 @@ static bool find_costly(const struct report *report, bool *costly)
     uint64_t total_ns = 0;
     for (size_t i = 0; i < profile->path_count; i++) {
         const struct profile_path *path = PATH_AT(profile, i);
-        total_ns += path->exclusive_net_ns;
-        if (path->inclusive_net_ns / SHORT_CALL_NS >= path->calls)
-            long_ns[path->function] += path->inclusive_net_ns;
+        total_ns += path->exclusive.net_ns;
+        if (path->inclusive.net_ns / SHORT_CALL_NS >= path->calls)
+            long_ns[path->function] += path->inclusive.net_ns;
     }
     for (size_t i = 0; i < report->row_count; i++) {
         const struct row *row = &report->rows[i];

@@ -60,9 +60,9 @@ static bool add_to_callee(struct survey *survey, uint32_t index)
         return added;
     }
     if (is_named(survey, index)) {
-        row->inclusive.raw_ns -= path->inclusive_ns;
-        row->inclusive.net_ns -= path->inclusive_net_ns;
-        row->inclusive.waiting_ns -= path->inclusive_waiting_ns;
+        row->inclusive.raw_ns -= path->inclusive.raw_ns;
+        row->inclusive.net_ns -= path->inclusive.net_ns;
+        row->inclusive.waiting_ns -= path->inclusive.waiting_ns;
         row->leads_back = true;
     }
     return true;

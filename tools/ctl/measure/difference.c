@@ -24,24 +24,26 @@ static void advance(uint64_t *earlier, uint64_t *later)
     *earlier = total;
 }
 
+static void advance_times(struct times *earlier, struct times *later)
+{
+    advance(&earlier->raw_ns, &later->raw_ns);
+    advance(&earlier->net_ns, &later->net_ns);
+    advance(&earlier->waiting_ns, &later->waiting_ns);
+    advance(&earlier->uncertainty_ns, &later->uncertainty_ns);
+}
+
 /* Returns whether anything happened on the path. The totals of an idle one drift a little too, as
  * the clock's rate becomes better known. */
 static bool advance_path(struct profile_path *earlier, struct profile_path *later)
 {
     advance(&earlier->calls, &later->calls);
     advance(&earlier->untimed_calls, &later->untimed_calls);
-    advance(&earlier->inclusive_ns, &later->inclusive_ns);
-    advance(&earlier->exclusive_ns, &later->exclusive_ns);
-    advance(&earlier->inclusive_net_ns, &later->inclusive_net_ns);
-    advance(&earlier->exclusive_net_ns, &later->exclusive_net_ns);
-    advance(&earlier->inclusive_waiting_ns, &later->inclusive_waiting_ns);
-    advance(&earlier->waiting_ns, &later->waiting_ns);
-    advance(&earlier->inclusive_uncertainty_ns, &later->inclusive_uncertainty_ns);
-    advance(&earlier->exclusive_uncertainty_ns, &later->exclusive_uncertainty_ns);
+    advance_times(&earlier->inclusive, &later->inclusive);
+    advance_times(&earlier->exclusive, &later->exclusive);
     bool was_open = earlier->open;
     earlier->open = later->open;
     return later->calls || later->open || was_open ||
-           later->inclusive_ns > 1 + earlier->inclusive_ns / DRIFT_SHARE;
+           later->inclusive.raw_ns > 1 + earlier->inclusive.raw_ns / DRIFT_SHARE;
 }
 
 /* Indexes differ from one load to the next, so the key spells the function out. */
@@ -78,7 +80,7 @@ static bool advance_paths(struct baseline *baseline, struct profile *profile, st
     for (size_t i = profile->path_count; ok && i-- > 0;) {
         struct profile_path *path = PATH_AT(profile, i);
         if (!is_active[i]) {
-            path->inclusive_ns = 0;
+            path->inclusive.raw_ns = 0;
             ok = profile_change_path(profile, i, path);
         } else if (path->parent != PROFILE_NONE) {
             is_active[path->parent] = true;
@@ -155,7 +157,7 @@ bool drop_idle_paths(struct profile *profile)
         return false;
     for (size_t i = profile->path_count; i-- > 0;) {
         const struct profile_path *path = PATH_AT(profile, i);
-        places[i] |= path->calls || path->inclusive_ns;
+        places[i] |= path->calls || path->inclusive.raw_ns;
         if (path->parent != PROFILE_NONE)
             places[path->parent] |= places[i];
     }

@@ -27,6 +27,13 @@ static struct sample_counts counts_of(const struct sampler *sampler, uint32_t no
     return node < sampler->counts.bytes / sizeof *counts ? counts[node] : (struct sample_counts){0};
 }
 
+static struct times times_of(struct sample_counts counts, uint64_t sample_ns)
+{
+    return (struct times){.raw_ns = counts.samples * sample_ns,
+                          .net_ns = counts.samples * sample_ns,
+                          .waiting_ns = counts.waiting_samples * sample_ns};
+}
+
 static void add_time(struct profile_totals *totals, struct sample_counts counts, uint64_t sample_ns)
 {
     totals->raw_ns += counts.samples * sample_ns;
@@ -65,12 +72,8 @@ static bool add_path(struct estimator *estimator, uint32_t index)
     struct profile_path path = {
         .function = *function - 1,
         .labels = estimator->labels_apart ? facts->labels : 0,
-        .inclusive_ns = facts->inclusive.samples * ns,
-        .inclusive_net_ns = facts->inclusive.samples * ns,
-        .inclusive_waiting_ns = facts->inclusive.waiting_samples * ns,
-        .exclusive_ns = own.samples * ns,
-        .exclusive_net_ns = own.samples * ns,
-        .waiting_ns = own.waiting_samples * ns,
+        .inclusive = times_of(facts->inclusive, ns),
+        .exclusive = times_of(own, ns),
     };
     facts->row = path_table_add(&estimator->paths, estimator->facts[node->parent].row, &path);
     return facts->row != PATH_EMPTY;

@@ -246,9 +246,9 @@ static size_t count_differences(const struct model *model, const struct profile 
         const struct model_path *expected = &model->paths[codes[i] % PATH_CODES];
         wrong += !expected->exists || path->calls != expected->calls ||
                  path->untimed_calls != expected->untimed_calls ||
-                 path->exclusive_ns != expected->ticks ||
-                 path->waiting_ns != expected->wait_ticks ||
-                 path->exclusive_net_ns != expected->ticks - expected->cost_ticks;
+                 path->exclusive.raw_ns != expected->ticks ||
+                 path->exclusive.waiting_ns != expected->wait_ticks ||
+                 path->exclusive.net_ns != expected->ticks - expected->cost_ticks;
     }
     for (size_t i = 0; i < THREADS; i++) {
         const struct model_thread *expected = &model->threads[i];

@@ -35,7 +35,7 @@ static bool enter_path(struct survey *survey, uint32_t index)
     if (!edge)
         return false;
     struct edge *edges = keyed_table_item(survey->edges, 0);
-    struct times times = path_inclusive_times(path);
+    struct times times = path->inclusive;
     edge->caller = caller;
     edge->callee = path->function;
     edge->calls += path->calls;

@@ -48,7 +48,7 @@ bool pruned_tree_init(struct pruned_tree *tree, const struct report *report, siz
         uint32_t slot = tree->slots[i] = place_path(tree, path, kept[i]);
         struct kept_path *node = &tree->nodes[slot / SHARES];
         node->calls[slot % SHARES] += path->calls;
-        struct times exclusive = path_exclusive_times(path);
+        struct times exclusive = path->exclusive;
         times_add(&node->exclusive[slot % SHARES], &exclusive);
     }
     free(kept);

@@ -252,13 +252,13 @@ Test(reader_combined, samples_stay_estimates)
     };
     struct buffer out = {0};
     cr_assert(profile_change_path(
-        &sampled, 0, &(struct profile_path){.parent = PROFILE_NONE, .exclusive_ns = 70}));
+        &sampled, 0, &(struct profile_path){.parent = PROFILE_NONE, .exclusive.raw_ns = 70}));
     profile_write_summary(&sampled, &out);
     packed_array_deinit(&sampled.path_rows);
     struct job job = run_job();
     const char *name = scratch_write(&job.scratch, "sample", buffer_span(&out));
     struct profile *profile = load_name(name);
-    expect_u64(path_named(profile, "spin")->inclusive_ns, 70);
+    expect_u64(path_named(profile, "spin")->inclusive.raw_ns, 70);
     cr_expect(profile->is_sampled && has_warning(profile, "times are estimates"));
     profile_destroy(profile);
 

@@ -112,7 +112,7 @@ Test(identity, zones_of_one_name_are_one_function_in_any_run)
     }
     struct profile *profile = load_names(names, 2, 1);
     expect_u64(profile->function_count, 3);
-    expect_u64(path_named(profile, "load")->inclusive_ns, 11);
+    expect_u64(path_named(profile, "load")->inclusive.raw_ns, 11);
     expect_u64(profile->functions[path_named(profile, "load")->function].flags, FUNCTION_ZONE);
     profile_destroy(profile);
     builder_destroy(builders[0]);

@@ -57,7 +57,7 @@ Test(reader_walks, a_walk_follows_removal_and_focus)
         struct profile_error error;
         struct profile *inside = profile_look_inside(profile, &spans[0], &error);
         cr_assert(inside && spans[0].path == 0 && inside->path_count == 1);
-        expect_u64(PATH_AT(inside, 0)->exclusive_ns, focuses ? 100 : 300);
+        expect_u64(PATH_AT(inside, 0)->exclusive.raw_ns, focuses ? 100 : 300);
         profile_destroy(inside);
         free(spans);
         profile_destroy(profile);
@@ -112,7 +112,7 @@ Test(reader_walks, a_look_inside_any_call_shows_its_subtree)
         struct profile *inside = profile_look_inside(profile, span, &error);
         cr_assert(inside && are_equal(sums_of_paths(inside), expected) &&
                       PATH_AT(inside, 0)->parent == PROFILE_NONE &&
-                      PATH_AT(inside, 0)->inclusive_ns == span->inclusive_ns,
+                      PATH_AT(inside, 0)->inclusive.raw_ns == span->inclusive_ns,
                   "call %zu", i);
         profile_destroy(inside);
     }
@@ -145,7 +145,7 @@ Test(reader_walks, a_look_inside_a_fiber_leaves_other_fibers_out)
     struct profile_error error;
     struct profile *inside = profile_look_inside(profile, &spans[0], &error);
     cr_assert(inside && inside->path_count == 2);
-    expect_u64(PATH_AT(inside, 0)->inclusive_ns, 105);
+    expect_u64(PATH_AT(inside, 0)->inclusive.raw_ns, 105);
     expect_u64(PATH_AT(inside, 1)->calls, 1);
     profile_destroy(inside);
     free(spans);

@@ -78,7 +78,7 @@ Test(many_paths, more_than_the_limit_are_refused)
 static bool check_call(struct profile_walker *walker, const struct profile_span *span)
 {
     const struct profile *profile = walker->context;
-    expect_u64(PATH_AT(profile, span->path)->inclusive_ns, 2 * span->inclusive_ns);
+    expect_u64(PATH_AT(profile, span->path)->inclusive.raw_ns, 2 * span->inclusive_ns);
     return true;
 }
 
@@ -96,9 +96,10 @@ Test(heavy, a_million_paths_keep_their_exact_figures, .init = cli_enter_folder,
         size_t wrong = 0;
         for (size_t i = 0; i < profile->path_count; i++) {
             const struct profile_path *path = PATH_AT(profile, i);
-            wrong += path->calls != 2 || path->exclusive_ns != 2 * ((uint64_t)path->depth + 1) ||
+            wrong += path->calls != 2 ||
+                     path->exclusive.raw_ns != 2 * ((uint64_t)path->depth + 1) ||
                      (is_timed && (histogram_count(&path->durations) != 2 ||
-                                   2 * path->durations.min_ns != path->inclusive_ns));
+                                   2 * path->durations.min_ns != path->inclusive.raw_ns));
         }
         expect_u64(wrong, 0);
         struct profile_walker walker = {1000000, NULL, check_call, profile};

@@ -54,7 +54,7 @@ Test(damage, cut_at_every_byte)
         for (size_t round = 0; round < ROUNDS; round++)
             calls += bytes >= ends[round] ? CALLS : 0;
         cr_assert(work_path(profile).calls == calls &&
-                      work_path(profile).inclusive_ns == calls * 1000 &&
+                      work_path(profile).inclusive.raw_ns == calls * 1000 &&
                       profile->processes[0].totals.raw_ns == calls * 1000 && !profile->complete &&
                       !profile->lost_events_known && profile->ended == ENDED_UNKNOWN &&
                       has_warning(profile, "cut short"),
@@ -68,7 +68,8 @@ static bool is_right_after_flip(const struct profile *profile, size_t offset, bo
                                 bool hit_end)
 {
     uint64_t calls = ROUNDS * CALLS - (hit_events ? CALLS : 0);
-    return work_path(profile).calls == calls && work_path(profile).inclusive_ns == calls * 1000 &&
+    return work_path(profile).calls == calls &&
+           work_path(profile).inclusive.raw_ns == calls * 1000 &&
            profile->processes[0].totals.raw_ns == calls * 1000 &&
            profile->processes[0].events + profile->lost_events == EVENTS &&
            has_warning(profile, "damaged") && profile->complete == (offset < FILE_HEADER_BYTES) &&
@@ -168,7 +169,7 @@ Test(damage, lost_names_and_a_lost_clock_are_reported)
     const struct profile_path *work =
         path_named(profile, "(unknown function 1)/(unknown function 2)");
     expect_u64(work->calls, ROUNDS * CALLS);
-    expect_u64(work->inclusive_ns, 0);
+    expect_u64(work->inclusive.raw_ns, 0);
     cr_expect(has_warning(profile, "names of 2 functions") &&
               has_warning(profile, "clock's rate") &&
               has_warning(profile, "description of the process") && !profile->complete);
@@ -188,8 +189,8 @@ Test(damage, a_call_whose_exit_is_lost_is_not_extended)
     builder_end(builder);
     builder->writer.out.data[chunk_offset(builder, CHUNK_EVENTS, 1)] = 0;
     struct profile *profile = load_and_destroy(builder);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 0);
-    expect_u64(path_named(profile, "work")->inclusive_ns, 9000);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 0);
+    expect_u64(path_named(profile, "work")->inclusive.raw_ns, 9000);
     profile_destroy(profile);
 }
 
@@ -228,7 +229,7 @@ Test(damage, unknown_kinds_and_further_arguments_are_skipped)
     uint16_t symbols[] = {EVENT_RUN, ENTER_MAIN, 31, EVENT_MARK, EVENT_EXIT, EVENT_RUN_END, 30};
     struct profile *profile =
         load_raw(symbols, 7, BYTES(RUN_ARGUMENTS "\3\7\7\7\1\7\3\0\0\7\1\7"), 2);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 2 + 4 + 8);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 2 + 4 + 8);
     cr_expect(profile->complete && profile->warning_count == 0);
     profile_destroy(profile);
 }

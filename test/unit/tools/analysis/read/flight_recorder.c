@@ -28,7 +28,7 @@ static struct buffer kill_flight_recorder(struct crash *crash)
 static void expect_history(const struct profile *profile)
 {
     expect_u64(path_named(profile, "main")->calls, 0);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 550);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 550);
     expect_u64(path_named(profile, "main/work")->calls, 5);
     expect_u64(profile->lost_events, 9);
     expect_u64(profile->processes[0].first_event_ns, 450);

@@ -74,7 +74,7 @@ Test(inputs, a_directory_merges_its_traces_and_reports_bad_ones)
     cr_assert_eq(profile->process_count, 2);
     cr_expect(strstr(profile->processes[0].file, "/out.9.trc"));
     expect_u64(profile->path_count, 1);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 120);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 120);
     expect_u64(profile->threads[1].process, 1);
     cr_expect(!profile->complete && has_warning(profile, "bad.trc: not a trace file"));
     profile_destroy(profile);
@@ -168,7 +168,7 @@ Test(inputs, a_pipe_reads_like_a_file_but_has_no_known_size)
                              .workers = 3, .progress = note_progress, .progress_context = latest},
                          &error);
         cr_assert(profile && profile->complete);
-        expect_u64(path_named(profile, "main")->inclusive_ns, 100);
+        expect_u64(path_named(profile, "main")->inclusive.raw_ns, 100);
         expect_u64(latest[0], feed.bytes.bytes);
         expect_u64(latest[1], i ? feed.bytes.bytes : 0);
         profile_destroy(profile);

@@ -12,8 +12,8 @@ Test(sample, version_1)
     expect_u64(path_named(profile, "main/sum_of_squares")->calls, 3);
     expect_u64(path_named(profile, "main/sum_of_squares/square")->calls, 300);
     expect_u64(path_named(profile, "worker/sum_of_squares/square")->calls, 100);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 2397900);
-    expect_u64(path_named(profile, "worker/nap")->waiting_ns, 2051422);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 2397900);
+    expect_u64(path_named(profile, "worker/nap")->exclusive.waiting_ns, 2051422);
     profile_destroy(profile);
 }
 
@@ -24,7 +24,7 @@ Test(sample, version_1_with_its_live_file)
     expect_u64(profile->processes[0].recovered_events, 102);
     expect_u64(path_named(profile, "main/sum_of_squares")->calls, 2);
     expect_u64(path_named(profile, "main/sum_of_squares/square")->calls, 100);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 103639215);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 103639215);
     profile_destroy(profile);
 }
 
@@ -42,8 +42,8 @@ Test(sample, version_2_in_each_mode)
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         struct profile *profile = load_name(samples[i].name);
         cr_expect(profile->complete && profile->warning_count == 0, "%s", samples[i].name);
-        expect_u64(path_named(profile, "main")->inclusive_ns, samples[i].main_ns);
-        expect_u64(path_named(profile, "main/zone/sum_of_squares/square")->inclusive_ns,
+        expect_u64(path_named(profile, "main")->inclusive.raw_ns, samples[i].main_ns);
+        expect_u64(path_named(profile, "main/zone/sum_of_squares/square")->inclusive.raw_ns,
                    samples[i].square_ns);
         profile_destroy(profile);
 

@@ -5,9 +5,9 @@
 #include "core/base/array.h"
 #include "test/support/journal_builder.h"
 
-static struct times_record times_of(uint64_t ns)
+static struct times times_of(uint64_t ns)
 {
-    return (struct times_record){ns, ns, 0, 0};
+    return (struct times){ns, ns, 0, 0};
 }
 
 static void put_path(struct trace_builder *builder, struct path_totals_record record)
@@ -61,7 +61,7 @@ static void expect_work(const struct profile *profile, uint64_t calls)
 {
     expect_u64(path_named(profile, "main")->calls, 1);
     expect_u64(path_named(profile, "main/work")->calls, calls);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 100 * calls);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 100 * calls);
     expect_u64(profile->threads[0].totals.calls, calls + 1);
     expect_u64(profile->threads[0].totals.raw_ns, 100 * calls);
     expect_u64(profile->processes[0].events, 1 + 2 * calls + 2 * (profile->thread_count - 1));
@@ -229,8 +229,8 @@ Test(reader_summaries, totals_add_to_the_events_before_them)
     cr_expect(profile->complete && profile->processes[0].is_summary &&
               profile->processes[0].has_timeline);
     expect_u64(path_named(profile, "main")->calls, 2);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 430);
-    expect_u64(path_named(profile, "work")->inclusive_ns, 5);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 430);
+    expect_u64(path_named(profile, "work")->inclusive.raw_ns, 5);
     expect_u64(path_named(profile, "work")->durations.used, 0);
     cr_expect(profile->threads[1].ended && profile->threads[1].last_path == PROFILE_NONE);
     expect_u64(profile->processes[0].events, 12);
@@ -254,8 +254,8 @@ Test(reader_summaries, the_events_before_a_summary_can_be_cut_by_time)
     struct profile *profile =
         load_with(&name, 1, (struct profile_options){.selection = window_of(100, 350)});
     expect_u64(path_named(profile, "work")->calls, 3);
-    expect_u64(path_named(profile, "work")->inclusive_ns, 250);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 250);
+    expect_u64(path_named(profile, "work")->inclusive.raw_ns, 250);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 250);
     expect_u64(profile->path_count, 2);
     cr_expect(has_warning(profile, "before it went on as a summary"));
     profile_destroy(profile);
@@ -292,7 +292,7 @@ Test(reader_summaries, rows_carry_members_labels_and_folded_totals)
     const char *name = builder_save(builder);
     struct profile *profile = load_with(&name, 1, (struct profile_options){.labels_apart = true});
     expect_u64(profile->threads[0].members, 40);
-    expect_u64(labelled_path(profile, "buy", "main")->inclusive_ns, 90);
+    expect_u64(labelled_path(profile, "buy", "main")->inclusive.raw_ns, 90);
     expect_u64(profile->functions[WORK - 1].folded->calls, 3);
     expect_u64(profile->processes[0].gaps, 2);
     expect_u64(profile->processes[0].hook_ns, 9);
@@ -303,7 +303,7 @@ Test(reader_summaries, rows_carry_members_labels_and_folded_totals)
         load_with(&name, 1,
                   (struct profile_options){
                       .selection = {.labels = &(const char *){"type=buy"}, .label_count = 1}});
-    expect_u64(path_named(profile, "main")->inclusive_ns, 90);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 90);
     expect_u64(profile->threads[0].totals.raw_ns, 90);
     cr_expect(!profile->functions[WORK - 1].folded && has_warning(profile, "not known by label"));
     profile_destroy(profile);

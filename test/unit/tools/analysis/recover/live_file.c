@@ -14,8 +14,8 @@
 static void expect_all_calls(const struct profile *profile, uint64_t end_ns)
 {
     expect_u64(path_named(profile, "main/work")->calls, 9);
-    expect_u64(path_named(profile, "main/work")->inclusive_ns, end_ns);
-    expect_u64(path_named(profile, "work")->inclusive_ns, 1500);
+    expect_u64(path_named(profile, "main/work")->inclusive.raw_ns, end_ns);
+    expect_u64(path_named(profile, "work")->inclusive.raw_ns, 1500);
     cr_expect(path_named(profile, "main/work")->open);
 }
 
@@ -71,7 +71,7 @@ Test(live, a_quiet_thread_waits_to_the_end_for_the_share_that_the_writer_saw)
         thread->quiet_cursor = live_cursor(thread->state) - cases[i].cursor_lag;
         struct profile *profile = crash_load(&crash);
         expect_all_calls(profile, 8000800);
-        expect_u64(path_named(profile, "main/work")->waiting_ns, cases[i].waiting_ns);
+        expect_u64(path_named(profile, "main/work")->exclusive.waiting_ns, cases[i].waiting_ns);
         expect_u64(profile->threads[0].totals.waiting_ns, cases[i].waiting_ns);
         cr_expect_neq(has_warning(profile, "may have been waiting"), cases[i].is_known, "case %zu",
                       i);
@@ -95,9 +95,9 @@ Test(live, a_fence_lasts_from_the_trace_into_the_flight_recorder)
     builder_call(builder, WORK, 100);
     crash_snapshot(&crash);
     struct profile *profile = crash_load(&crash);
-    expect_u64(path_named(profile, "main/work")->exclusive_ns, 400);
-    expect_u64(path_named(profile, "main/work")->exclusive_net_ns, 367);
-    expect_u64(path_named(profile, "work")->exclusive_net_ns, 100);
+    expect_u64(path_named(profile, "main/work")->exclusive.raw_ns, 400);
+    expect_u64(path_named(profile, "main/work")->exclusive.net_ns, 367);
+    expect_u64(path_named(profile, "work")->exclusive.net_ns, 100);
     expect_u64(profile->processes[0].stall_ns, 33);
     profile_destroy(profile);
 }
@@ -139,7 +139,7 @@ Test(live, recovered_events_have_the_hook_costs_of_the_header)
         cr_expect_eq(process->outer_cost_ns, is_measured ? 14 : 40);
         cr_expect_eq(process->untimed_cost_ns, is_measured ? 21 : 60);
         cr_expect_eq(process->cost_uncertainty_ns, is_measured ? 28 : 80);
-        expect_u64(path_named(profile, "work")->exclusive_net_ns, is_measured ? 1467 : 1480);
+        expect_u64(path_named(profile, "work")->exclusive.net_ns, is_measured ? 1467 : 1480);
         profile_destroy(profile);
     }
 }
@@ -199,7 +199,7 @@ Test(live, it_is_found_where_the_process_put_it)
     builder_write_file(elsewhere, (struct span){&crash.live, sizeof crash.live});
     crash.live.header.trace_id++;
     struct profile *profile = crash_load(&crash);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 20);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 20);
     cr_expect(profile->complete);
     profile_destroy(profile);
 }
@@ -214,7 +214,7 @@ Test(live, one_that_does_not_fit_the_trace_is_not_used)
         crash.live.header.version += i == 1;
         crash.live.header.trace_id += i == 2;
         struct profile *profile = crash_load(&crash);
-        expect_u64(path_named(profile, "main")->inclusive_ns, 600);
+        expect_u64(path_named(profile, "main")->inclusive.raw_ns, 600);
         cr_expect(profile->ended == ENDED_UNKNOWN && has_warning(profile, reasons[i]));
         profile_destroy(profile);
     }
@@ -248,8 +248,8 @@ Test(live, what_cannot_be_recovered_is_reported_and_not_extended)
         if (i == 4)
             crash.live.rings[0][thread->written % RING_SLOTS] = UINT64_MAX;
         struct profile *profile = crash_load(&crash);
-        expect_u64(path_named(profile, "main")->inclusive_ns, 600);
-        expect_u64(path_named(profile, "work")->inclusive_ns, 1500);
+        expect_u64(path_named(profile, "main")->inclusive.raw_ns, 600);
+        expect_u64(path_named(profile, "work")->inclusive.raw_ns, 1500);
         cr_expect(!profile->complete && !profile->lost_events_known &&
                       profile->ended == ENDED_ABRUPT && has_warning(profile, warnings[i]),
                   "case %zu", i);
@@ -313,7 +313,7 @@ Test(live, slots_that_contradict_the_stack_the_time_or_the_modules_are_damage)
         cr_expect(profile->complete == (i == 0) &&
                       has_warning(profile, "the live file is damaged") == (i > 0),
                   "case %zu", i);
-        expect_u64(path_named(profile, "work")->inclusive_ns, 1500);
+        expect_u64(path_named(profile, "work")->inclusive.raw_ns, 1500);
         profile_destroy(profile);
     }
 }
@@ -432,7 +432,7 @@ Test(live, new_functions_are_named_only_from_the_same_build)
         struct profile *profile = crash_load(&crash);
         const struct profile_path *path = path_named(profile, is_rebuilt ? "" : "builder_create");
         const struct profile_function *function = &profile->functions[path->function];
-        expect_u64(path->inclusive_ns, 1500);
+        expect_u64(path->inclusive.raw_ns, 1500);
         expect_u64(function->offset, address - module.bias);
         cr_expect_str_eq(profile->modules[function->module].path, program);
         cr_expect(profile->complete);

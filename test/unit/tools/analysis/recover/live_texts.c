@@ -40,10 +40,10 @@ Test(live, a_crash_keeps_labels_zones_and_given_names)
             load_with(&crash.trace_path, 1,
                       (struct profile_options){.durations = durations, .labels_apart = true});
         cr_expect(profile->complete && profile->warning_count == 0);
-        expect_u64(labelled_path(profile, "buy", "main/work")->inclusive_ns, 10);
-        expect_u64(labelled_path(profile, "sell", "main/work")->inclusive_ns, 20);
-        expect_u64(path_named(profile, "known")->inclusive_ns, 3);
-        expect_u64(path_named(profile, "new")->inclusive_ns, 4);
+        expect_u64(labelled_path(profile, "buy", "main/work")->inclusive.raw_ns, 10);
+        expect_u64(labelled_path(profile, "sell", "main/work")->inclusive.raw_ns, 20);
+        expect_u64(path_named(profile, "known")->inclusive.raw_ns, 3);
+        expect_u64(path_named(profile, "new")->inclusive.raw_ns, 4);
         expect_u64(profile->function_count, 4);
         cr_expect_str_eq(profile->threads[1].name, "a name of more than sixteen letters");
         profile_destroy(profile);

@@ -77,7 +77,7 @@ Test(reader_survey, spans_that_make_no_sense_are_not_believed)
         builder_record(builder, CHUNK_SPANS, &wrong[i]);
         builder_end(builder);
         struct profile *profile = load_for_walking(builder_save(builder), window_of(10, 30));
-        expect_u64(path_named(profile, "work")->inclusive_ns, 20);
+        expect_u64(path_named(profile, "work")->inclusive.raw_ns, 20);
         profile_destroy(profile);
         builder_destroy(builder);
     }

@@ -58,7 +58,7 @@ Test(reader_labels, paths_merge_but_each_set_keeps_its_totals)
 {
     struct profile *profile = load_server((struct profile_options){0});
     expect_u64(profile->path_count, 3);
-    expect_u64(path_named(profile, "serve")->inclusive_ns, 193);
+    expect_u64(path_named(profile, "serve")->inclusive.raw_ns, 193);
     expect_u64(path_named(profile, "serve")->durations.used, 0);
     cr_assert_eq(profile->labels_count, 3);
     expect_u64(profile->labels[0].count, 0);
@@ -79,7 +79,7 @@ Test(reader_labels, equal_sets_of_different_traces_merge)
     expect_u64(profile->labels_count, 3);
     expect_u64(profile->path_count, 7);
     expect_u64(labelled_path(profile, "buy", "serve")->calls, 0);
-    expect_u64(labelled_path(profile, "buy", "serve")->inclusive_ns, 160);
+    expect_u64(labelled_path(profile, "buy", "serve")->inclusive.raw_ns, 160);
     expect_durations(labelled_path(profile, "buy", "serve/handle"), 4, 30, 50);
     expect_durations(labelled_path(profile, "sell", "serve/handle/parse"), 2, 100, 100);
     expect_durations(labelled_path(profile, NULL, "serve"), 2, 193, 193);
@@ -100,7 +100,7 @@ Test(reader_labels, a_selection_takes_any_value_of_every_key)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct profile *profile = load_server((struct profile_options){
             .selection = {.labels = cases[i].labels, .label_count = cases[i].labels[1] ? 2 : 1}});
-        expect_u64(path_named(profile, "serve")->inclusive_ns, cases[i].raw_ns);
+        expect_u64(path_named(profile, "serve")->inclusive.raw_ns, cases[i].raw_ns);
         expect_u64(profile->threads[0].totals.raw_ns, cases[i].raw_ns);
         cr_expect(profile->complete);
         profile_destroy(profile);
@@ -126,7 +126,7 @@ Test(reader_labels, removal_and_focus_keep_labels_and_durations)
     check_profile(profile);
     expect_u64(profile->path_count, 2);
     expect_durations(labelled_path(profile, "buy", "parse"), 2, 20, 40);
-    expect_u64(labelled_path(profile, "sell", "parse")->inclusive_ns, 100);
+    expect_u64(labelled_path(profile, "sell", "parse")->inclusive.raw_ns, 100);
     profile_destroy(profile);
 }
 
@@ -146,7 +146,7 @@ Test(reader_labels, focus_starts_at_the_outermost_frame_of_a_recursion)
     check_profile(profile);
     expect_u64(profile->path_count, 3);
     expect_u64(path_named(profile, "handle")->calls, 2);
-    expect_u64(path_named(profile, "handle")->inclusive_ns, 12);
+    expect_u64(path_named(profile, "handle")->inclusive.raw_ns, 12);
     cr_expect(is_path(profile, profile->threads[0].last_path,
                       path_named(profile, "handle/serve/handle")));
     profile_destroy(profile);
@@ -179,7 +179,7 @@ Test(reader_labels, durations_use_the_rate_of_the_whole_trace)
     builder->ticks_per_us = 2000;
     builder_end(builder);
     struct profile *profile = load_with(&(const char *){builder_save(builder)}, 1, EVERYTHING);
-    expect_u64(path_named(profile, "serve")->inclusive_ns, 3000);
+    expect_u64(path_named(profile, "serve")->inclusive.raw_ns, 3000);
     expect_durations(path_named(profile, "serve"), 1, 3000, 3000);
     profile_destroy(profile);
     builder_destroy(builder);
@@ -211,7 +211,7 @@ Test(reader_labels, a_gap_is_counted_and_calls_across_it_have_no_duration)
     builder_exit(builder);
     builder_end(builder);
     struct profile *profile = load_with(&(const char *){builder_save(builder)}, 1, EVERYTHING);
-    expect_u64(path_named(profile, "serve")->inclusive_ns, 12);
+    expect_u64(path_named(profile, "serve")->inclusive.raw_ns, 12);
     expect_u64(path_named(profile, "serve")->durations.used, 0);
     expect_u64(profile->processes[0].dropped_events, 12);
     expect_u64(profile->processes[0].gaps, 1);

@@ -18,7 +18,7 @@ Test(heavy, a_million_frames)
         builder_exit(builder);
     struct profile *profile = end_and_load(builder);
     cr_assert_eq(profile->path_count, DEPTH);
-    expect_u64(PATH_AT(profile, 0)->inclusive_ns, 2 * DEPTH);
+    expect_u64(PATH_AT(profile, 0)->inclusive.raw_ns, 2 * DEPTH);
     expect_u64(PATH_AT(profile, DEPTH - 1)->depth, DEPTH - 1);
     cr_assert(profile_remove_functions(profile, (bool[]){false}));
     expect_u64(PATH_AT(profile, DEPTH - 1)->calls, 1);
@@ -35,7 +35,8 @@ Test(scale, a_hundred_thousand_functions)
     cr_assert_eq(profile->path_count, FUNCTIONS);
     size_t wrong = 0;
     for (uint32_t i = 0; i < FUNCTIONS; i++)
-        wrong += PATH_AT(profile, i)->function != i || PATH_AT(profile, i)->inclusive_ns != i + 1;
+        wrong +=
+            PATH_AT(profile, i)->function != i || PATH_AT(profile, i)->inclusive.raw_ns != i + 1;
     expect_u64(wrong, 0);
     profile_destroy(profile);
 }
@@ -79,7 +80,7 @@ Test(heavy, the_largest_ids_take_no_more_memory_than_small_ones)
     long before_kib = peak_kib();
     struct profile *profile = end_and_load(builder);
     cr_expect_lt(peak_kib() - before_kib, 8 << 10);
-    expect_u64(path_named(profile, "last")->inclusive_ns, 5);
+    expect_u64(path_named(profile, "last")->inclusive.raw_ns, 5);
     expect_u64(profile->threads[0].id, UINT32_MAX);
     profile_destroy(profile);
 }
@@ -119,7 +120,7 @@ Test(heavy, more_calls_than_32_bits_can_count)
     uint64_t calls = (uint64_t)CALLS * CHUNKS;
     cr_assert_gt(calls, UINT32_MAX);
     expect_u64(path_named(profile, "main/leaf")->calls, calls);
-    expect_u64(path_named(profile, "main/leaf")->inclusive_ns, calls);
+    expect_u64(path_named(profile, "main/leaf")->inclusive.raw_ns, calls);
     expect_u64(profile->processes[0].events, 2 * calls);
     cr_expect(profile->complete);
     profile_destroy(profile);

@@ -69,8 +69,8 @@ Test(reader_windows, a_crash_is_cut_and_walked_as_it_was_at_loading)
     crash_save(&crash, 0);
     cr_expect(profile->complete && profile->ended == ENDED_ABRUPT);
     expect_u64(path_named(profile, "main/work")->calls, 2);
-    expect_u64(path_named(profile, "main/work")->inclusive_ns, 350);
-    expect_u64(path_named(profile, "main/work")->waiting_ns, 200);
+    expect_u64(path_named(profile, "main/work")->inclusive.raw_ns, 350);
+    expect_u64(path_named(profile, "main/work")->exclusive.waiting_ns, 200);
     cr_expect(path_named(profile, "work")->open);
     size_t count;
     struct profile_span *spans = walk(profile, (struct profile_walker){0}, &count);
@@ -138,8 +138,8 @@ Test(reader_windows, one_window_lies_across_traces_with_different_clocks)
         load_with(names, 2, (struct profile_options){.selection = selection, .for_walking = true});
     expect_u64(profile_start_wall_ns(profile), BUILDER_START_WALL_NS);
     expect_u64(profile->window_to_ns, 300);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 150);
-    expect_u64(path_named(profile, "other")->inclusive_ns, 100);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 150);
+    expect_u64(path_named(profile, "other")->inclusive.raw_ns, 100);
     size_t count;
     struct profile_span *spans = walk(profile, (struct profile_walker){0}, &count);
     cr_expect(count == 3 && spans[0].start_ns == 200 && spans[0].end_ns == 300 &&

@@ -33,11 +33,11 @@ Test(times, calls_and_times_by_path)
     builder_spend(builder, 5000);
     struct profile *profile = end_and_load(builder);
     expect_u64(profile->path_count, 4);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 1320);
-    expect_u64(path_named(profile, "main")->exclusive_ns, 1000);
-    expect_u64(path_named(profile, "main/parse")->inclusive_ns, 270);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 1320);
+    expect_u64(path_named(profile, "main")->exclusive.raw_ns, 1000);
+    expect_u64(path_named(profile, "main/parse")->inclusive.raw_ns, 270);
     expect_u64(path_named(profile, "main/parse/token")->calls, 2);
-    expect_u64(path_named(profile, "main/token")->inclusive_net_ns, 50);
+    expect_u64(path_named(profile, "main/token")->inclusive.net_ns, 50);
     cr_expect(!path_named(profile, "main")->open);
     expect_u64(profile->threads[0].totals.raw_ns, 1320);
     expect_u64(profile->threads[0].last_path, PROFILE_NONE);
@@ -61,10 +61,10 @@ Test(times, a_fence_is_a_stall_before_each_entry_and_exit)
         builder_spend(builder, 50);
         builder_exit(builder);
         struct profile *profile = end_and_load(builder);
-        expect_u64(path_named(profile, "main/parse")->exclusive_ns, 100 * calls);
-        expect_u64(path_named(profile, "main/parse")->exclusive_net_ns, 90 * calls);
-        expect_u64(path_named(profile, "main/token")->exclusive_net_ns, 990 * calls);
-        expect_u64(path_named(profile, "main")->exclusive_net_ns, 20 * calls + 40);
+        expect_u64(path_named(profile, "main/parse")->exclusive.raw_ns, 100 * calls);
+        expect_u64(path_named(profile, "main/parse")->exclusive.net_ns, 90 * calls);
+        expect_u64(path_named(profile, "main/token")->exclusive.net_ns, 990 * calls);
+        expect_u64(path_named(profile, "main")->exclusive.net_ns, 20 * calls + 40);
         expect_u64(profile->processes[0].stall_ns, 34 * calls + 10);
         profile_destroy(profile);
     }
@@ -84,8 +84,8 @@ Test(times, a_fence_spares_marks_waits_and_untimed_calls)
     }
     builder_exit(builder);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main")->exclusive_net_ns, 900);
-    expect_u64(path_named(profile, "main")->waiting_ns, 600);
+    expect_u64(path_named(profile, "main")->exclusive.net_ns, 900);
+    expect_u64(path_named(profile, "main")->exclusive.waiting_ns, 600);
     expect_u64(profile->processes[0].stall_ns, 0);
     profile_destroy(profile);
 }
@@ -103,8 +103,8 @@ Test(times, a_fence_lasts_across_chunks_on_its_own_thread_until_it_changes)
         builder_flush(builder);
     }
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "parse")->exclusive_net_ns, 380);
-    expect_u64(path_named(profile, "token")->exclusive_net_ns, 400);
+    expect_u64(path_named(profile, "parse")->exclusive.net_ns, 380);
+    expect_u64(path_named(profile, "token")->exclusive.net_ns, 400);
     expect_u64(profile->threads[0].totals.net_ns, 380);
     profile_destroy(profile);
 }
@@ -153,7 +153,7 @@ Test(times, rounded_times_still_add_up)
     builder_thread(builder, 2);
     builder_call(builder, PARSE, 10);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 143 + 29 + 10 + 7);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 143 + 29 + 10 + 7);
     expect_u64(profile->processes[0].totals.raw_ns, 189 + 0 + 2);
     expect_u64(profile->threads[0].totals.raw_ns, 190);
     expect_u64(profile->threads[1].totals.raw_ns, 1);
@@ -167,7 +167,7 @@ Test(times, ticks_of_the_os_clock_are_nanoseconds)
     builder->ticks_per_us = 1003;
     builder_call(builder, MAIN, 7000000000);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 7000000000);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 7000000000);
     profile_destroy(profile);
 }
 
@@ -176,14 +176,14 @@ Test(times, net_time_leaves_out_the_hooks)
     struct trace_builder *builder = start((struct hook_costs){10 * TICK, 15 * TICK, 0, 2 * TICK});
     add_nested_calls(builder);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main/parse/token")->exclusive_net_ns, 70 - 2 * 10);
-    expect_u64(path_named(profile, "main/parse")->exclusive_net_ns, 200 - 10 - 2 * 15);
-    expect_u64(path_named(profile, "main")->exclusive_net_ns, 1000 - 10 - 2 * 15);
-    expect_u64(path_named(profile, "main")->inclusive_net_ns, 1320 - 5 * 10 - 4 * 15);
+    expect_u64(path_named(profile, "main/parse/token")->exclusive.net_ns, 70 - 2 * 10);
+    expect_u64(path_named(profile, "main/parse")->exclusive.net_ns, 200 - 10 - 2 * 15);
+    expect_u64(path_named(profile, "main")->exclusive.net_ns, 1000 - 10 - 2 * 15);
+    expect_u64(path_named(profile, "main")->inclusive.net_ns, 1320 - 5 * 10 - 4 * 15);
     expect_u64(profile->threads[0].totals.net_ns, 1320 - 5 * 10 - 4 * 15);
-    expect_u64(path_named(profile, "main/parse/token")->exclusive_uncertainty_ns, 2 * 2);
-    expect_u64(path_named(profile, "main")->exclusive_uncertainty_ns, 3 * 2);
-    expect_u64(path_named(profile, "main")->inclusive_uncertainty_ns, 5 * 2);
+    expect_u64(path_named(profile, "main/parse/token")->exclusive.uncertainty_ns, 2 * 2);
+    expect_u64(path_named(profile, "main")->exclusive.uncertainty_ns, 3 * 2);
+    expect_u64(path_named(profile, "main")->inclusive.uncertainty_ns, 5 * 2);
     profile_destroy(profile);
 }
 
@@ -192,10 +192,10 @@ Test(times, a_negative_remainder_goes_to_the_caller)
     struct trace_builder *builder = start((struct hook_costs){.inner = 45 * TICK});
     add_nested_calls(builder);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main/parse/token")->exclusive_net_ns, 0);
-    expect_u64(path_named(profile, "main/parse")->inclusive_net_ns, 270 - 3 * 45);
-    expect_u64(path_named(profile, "main/parse")->exclusive_uncertainty_ns, 2 * 45 - 70);
-    expect_u64(path_named(profile, "main")->inclusive_net_ns, 1320 - 5 * 45);
+    expect_u64(path_named(profile, "main/parse/token")->exclusive.net_ns, 0);
+    expect_u64(path_named(profile, "main/parse")->inclusive.net_ns, 270 - 3 * 45);
+    expect_u64(path_named(profile, "main/parse")->exclusive.uncertainty_ns, 2 * 45 - 70);
+    expect_u64(path_named(profile, "main")->inclusive.net_ns, 1320 - 5 * 45);
     profile_destroy(profile);
 }
 
@@ -207,7 +207,7 @@ Test(times, costs_beyond_all_running_time_leave_the_waiting)
     builder_call(builder, TOKEN, 10);
     builder_exit(builder);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main")->inclusive_net_ns, 9000);
+    expect_u64(path_named(profile, "main")->inclusive.net_ns, 9000);
     expect_u64(profile->threads[0].totals.net_ns, 9000);
     profile_destroy(profile);
 }
@@ -220,7 +220,7 @@ Test(times, a_thread_agrees_with_its_paths_when_costs_are_too_high)
     builder_call(builder, TOKEN, 10);
     builder_exit(builder);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main")->inclusive_net_ns, 700);
+    expect_u64(path_named(profile, "main")->inclusive.net_ns, 700);
     expect_u64(profile->threads[0].totals.net_ns, 700);
     expect_u64(profile->processes[0].hook_ns, 510);
     profile_destroy(profile);
@@ -238,7 +238,7 @@ Test(times, costs_are_weighted_by_events)
     for (int i = 0; i < 3; i++)
         builder_call(builder, MAIN, 100);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main")->exclusive_net_ns, 5 * (100 - 25));
+    expect_u64(path_named(profile, "main")->exclusive.net_ns, 5 * (100 - 25));
     profile_destroy(profile);
 }
 
@@ -255,10 +255,10 @@ Test(times, stalls_and_waits)
     builder_exit(builder);
     builder_wait(builder, 3000);
     struct profile *profile = end_and_load(builder);
-    expect_u64(path_named(profile, "main")->exclusive_ns, 705);
-    expect_u64(path_named(profile, "main")->exclusive_net_ns, 5);
-    expect_u64(path_named(profile, "main")->inclusive_waiting_ns, 1000000);
-    expect_u64(path_named(profile, "main/parse")->exclusive_net_ns, 1000020);
+    expect_u64(path_named(profile, "main")->exclusive.raw_ns, 705);
+    expect_u64(path_named(profile, "main")->exclusive.net_ns, 5);
+    expect_u64(path_named(profile, "main")->inclusive.waiting_ns, 1000000);
+    expect_u64(path_named(profile, "main/parse")->exclusive.net_ns, 1000020);
     expect_u64(profile->threads[0].totals.waiting_ns, 1000000);
     expect_u64(profile->processes[0].stall_ns, 700);
     profile_destroy(profile);
@@ -280,10 +280,10 @@ Test(times, untimed_calls_leave_their_time_with_the_timed_caller)
     const struct profile_path *parse = path_named(profile, "main/parse");
     expect_u64(parse->calls, 5);
     expect_u64(parse->untimed_calls, 4);
-    expect_u64(parse->exclusive_ns, 100);
-    expect_u64(parse->inclusive_ns, 300);
-    expect_u64(path_named(profile, "main")->exclusive_ns, 800);
-    expect_u64(path_named(profile, "main")->exclusive_net_ns, 800 - 10 - 5 * 20 - 4 * 3);
+    expect_u64(parse->exclusive.raw_ns, 100);
+    expect_u64(parse->inclusive.raw_ns, 300);
+    expect_u64(path_named(profile, "main")->exclusive.raw_ns, 800);
+    expect_u64(path_named(profile, "main")->exclusive.net_ns, 800 - 10 - 5 * 20 - 4 * 3);
     profile_destroy(profile);
 }
 
@@ -301,8 +301,8 @@ Test(times, a_suspended_fiber_collects_nothing)
     builder_exit(builder);
     struct profile *profile = end_and_load(builder);
     expect_u64(path_named(profile, "main")->calls, 1);
-    expect_u64(path_named(profile, "main")->inclusive_ns, 3010);
-    expect_u64(path_named(profile, "parse")->inclusive_ns, 200);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 3010);
+    expect_u64(path_named(profile, "parse")->inclusive.raw_ns, 200);
     profile_destroy(profile);
 }
 
@@ -318,12 +318,12 @@ Test(times, open_calls_last_until_the_end_unless_their_thread_ended)
     builder_enter(builder, TOKEN);
     struct profile *profile = end_and_load(builder);
     const struct profile_path *top = path_named(profile, "parse/token");
-    expect_u64(top->inclusive_ns, 4900);
+    expect_u64(top->inclusive.raw_ns, 4900);
     expect_u64(profile->threads[1].totals.raw_ns, 5000);
     cr_expect(top->open && path_named(profile, "parse")->open &&
               !path_named(profile, "main")->open);
     cr_expect(is_path(profile, profile->threads[1].last_path, top));
-    expect_u64(path_named(profile, "token")->inclusive_ns, 0);
+    expect_u64(path_named(profile, "token")->inclusive.raw_ns, 0);
     profile_destroy(profile);
 }
 
@@ -337,15 +337,15 @@ Test(removal, time_stays_with_the_caller_and_equal_paths_merge)
     cr_assert(profile_remove_functions(profile, (bool[]){false, true, false}));
     check_profile(profile);
     expect_u64(profile->path_count, 2);
-    expect_u64(path_named(profile, "main")->exclusive_ns, 1200);
+    expect_u64(path_named(profile, "main")->exclusive.raw_ns, 1200);
     expect_u64(path_named(profile, "main/token")->calls, 3);
-    expect_u64(path_named(profile, "main/token")->inclusive_ns, 120);
+    expect_u64(path_named(profile, "main/token")->inclusive.raw_ns, 120);
     cr_expect(is_path(profile, profile->threads[0].last_path, path_named(profile, "main")));
 
     cr_assert(profile_remove_functions(profile, (bool[]){true, false, false}));
     check_profile(profile);
     expect_u64(profile->path_count, 1);
-    expect_u64(path_named(profile, "token")->inclusive_ns, 120);
+    expect_u64(path_named(profile, "token")->inclusive.raw_ns, 120);
     expect_u64(profile->threads[0].last_path, PROFILE_NONE);
 
     cr_assert(profile_remove_functions(profile, (bool[]){true, true, true}));
