@@ -61,6 +61,13 @@ TRACE_CAPTURE_FUNCTION int64_t trace_capture_max_ns(const trace_capture *capture
 /* Why the latest query that gave -1 did so, or "" if none has. It lasts as long as the capture. */
 TRACE_CAPTURE_FUNCTION const char *trace_capture_error(const trace_capture *capture);
 
+/* A few lines on where `name` was called from: its most called and its slowest paths, each with its
+ * nearest callers. The text is empty if there was no call. It is stored as by trace_capture_format.
+ */
+TRACE_CAPTURE_FUNCTION size_t trace_capture_format_callers(const trace_capture *capture,
+                                                           const char *name, char *text,
+                                                           size_t size);
+
 /* The tree of paths, as a table. Formatting is like snprintf: it stores at most `size` bytes with
  * the terminator, and returns the length of the whole. */
 TRACE_CAPTURE_FUNCTION size_t trace_capture_format(const trace_capture *capture, char *text,
@@ -134,6 +141,14 @@ TRACE_CAPTURE_FUNCTION size_t trace_capture_format(const trace_capture *capture,
     if (size)
         *text = '\0';
     return 0;
+}
+
+TRACE_CAPTURE_FUNCTION size_t trace_capture_format_callers(const trace_capture *capture,
+                                                           const char *name, char *text,
+                                                           size_t size)
+{
+    (void)name;
+    return trace_capture_format(capture, text, size);
 }
 
 #endif

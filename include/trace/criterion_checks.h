@@ -13,8 +13,10 @@
 enum trace_order { TRACE_O_1, TRACE_O_LOG_N, TRACE_O_N, TRACE_O_N_LOG_N, TRACE_O_N2, TRACE_O_N3 };
 enum trace_cr_bound { TRACE_CR_EXACTLY, TRACE_CR_AT_MOST };
 enum trace_cr_time { TRACE_CR_INCLUSIVE, TRACE_CR_EXCLUSIVE };
+enum { TRACE_CR_TREE_LINES = 7 };
 
-/* Keeps what a check has to say, since a failed cr_assert does not return to free anything. */
+/* The message of the check that failed last. It is not allocated, because a failed cr_assert does
+ * not return, and so nothing could free it. */
 static __thread char trace_cr_text[16 << 10] __attribute__((unused));
 
 #define TRACE_CR_LIST(...) __VA_ARGS__
@@ -27,7 +29,8 @@ static __thread char trace_cr_text[16 << 10] __attribute__((unused));
 #define TRACE_CR_START() ((void)0)
 #endif
 
-/* The first of the arguments is the assertion's last own one, and the rest are its message. */
+/* Gives a verdict to cr_assert or cr_expect. C11 allows no empty `...`, so the assertion's last
+ * required argument comes first in it, and the user's optional message follows. */
 #define TRACE_CR_JUDGE(check, verdict, ...)                                                        \
     do {                                                                                           \
         bool trace_holds_ = (verdict);                                                             \
@@ -83,7 +86,8 @@ static __thread char trace_cr_text[16 << 10] __attribute__((unused));
                        __VA_ARGS__);                                                               \
     } while (0)
 
-/* NOLINTBEGIN(cert-dcl50-cpp): this is C too. */
+/* NOLINTBEGIN(cert-dcl50-cpp): the header is also compiled as C, which has no variadic templates.
+ */
 __attribute__((format(printf, 1, 2))) TRACE_CR_FUNCTION void trace_cr_put(const char *format, ...)
 {
     size_t used = strlen(trace_cr_text);
@@ -93,7 +97,8 @@ __attribute__((format(printf, 1, 2))) TRACE_CR_FUNCTION void trace_cr_put(const 
     va_end(arguments);
 }
 
-/* The format starts with a space, so that it is never empty. */
+/* Puts the user's message before the text. The caller adds a space in front of the format, because
+ * compilers warn of an empty one. */
 __attribute__((format(printf, 1, 2))) TRACE_CR_FUNCTION void trace_cr_put_first(const char *format,
                                                                                 ...)
 {
@@ -111,18 +116,23 @@ __attribute__((format(printf, 1, 2))) TRACE_CR_FUNCTION void trace_cr_put_first(
 }
 /* NOLINTEND(cert-dcl50-cpp) */
 
-/* It leaves room for the message, and says where it is cut. */
-TRACE_CR_FUNCTION void trace_cr_put_tree(const trace_capture *capture)
+/* Appends the callers of `name` and then the top of the tree, so that a failure fits on a screen.
+ * The last quarter of the text stays free for the user's message. */
+TRACE_CR_FUNCTION void trace_cr_put_capture(const trace_capture *capture, const char *name)
 {
-    size_t used = strlen(trace_cr_text);
-    size_t limit = sizeof trace_cr_text / 4 * 3;
-    if (!capture || used >= limit)
+    const char *limit = trace_cr_text + sizeof trace_cr_text / 4 * 3;
+    char *end = trace_cr_text + strlen(trace_cr_text);
+    if (!capture || end >= limit)
         return;
-    bool is_cut = trace_capture_format(capture, trace_cr_text + used, limit - used) >= limit - used;
-    char *last_break = strrchr(trace_cr_text, '\n');
-    if (last_break)
-        *last_break = '\0';
-    if (is_cut)
+    if (trace_capture_calls(capture, name) > 0)
+        trace_capture_format_callers(capture, name, end, (size_t)(limit - end));
+    char *tree = end + strlen(end);
+    size_t tree_bytes = trace_capture_format(capture, tree, (size_t)(limit - tree));
+    end = tree;
+    for (int line = 0; line < TRACE_CR_TREE_LINES && strchr(end, '\n'); line++)
+        end = strchr(end, '\n') + 1;
+    end[-1] = '\0';
+    if ((size_t)(end - tree) < tree_bytes)
         trace_cr_put("\n(cut here: trace_capture_print gives the whole tree)");
 }
 
@@ -154,11 +164,12 @@ TRACE_CR_FUNCTION bool trace_cr_check_calls(const trace_capture *capture, const 
         trace_cr_put("but %s\n", trace_capture_error(capture));
     else
         trace_cr_put("actual %lld\n", (long long)actual);
-    trace_cr_put_tree(capture);
+    trace_cr_put_capture(capture, name);
     return false;
 }
 
-/* Stores the query's answer for each run. False, with the reason, if there is nothing to judge. */
+/* Stores the query's answer for each run. If a query is refused, or no run called the function, it
+ * appends the reason to the text and returns false. */
 TRACE_CR_FUNCTION bool trace_cr_ask_runs(trace_capture *const *runs, int64_t *answers, size_t count,
                                          const char *name,
                                          int64_t (*query)(const trace_capture *, const char *))
@@ -168,14 +179,14 @@ TRACE_CR_FUNCTION bool trace_cr_ask_runs(trace_capture *const *runs, int64_t *an
         answers[i] = query(runs[i], name);
         if (answers[i] < 0) {
             trace_cr_put(", but %s\n", trace_capture_error(runs[i]));
-            trace_cr_put_tree(runs[i]);
+            trace_cr_put_capture(runs[i], name);
             return false;
         }
         was_called = was_called || trace_capture_calls(runs[i], name) > 0;
     }
     if (!was_called) {
         trace_cr_put(", but it was never called\n");
-        trace_cr_put_tree(runs[count - 1]);
+        trace_cr_put_capture(runs[count - 1], name);
     }
     return was_called;
 }
@@ -220,12 +231,12 @@ TRACE_CR_FUNCTION bool trace_cr_check_time(trace_capture **runs, int64_t *times,
         trace_cr_put_time(", from ", times[0]);
         trace_cr_put_time(" to ", times[count - 1]);
         trace_cr_put(")\n");
-        trace_cr_put_tree(runs[median]);
+        trace_cr_put_capture(runs[median], name);
     }
     return trace_cr_destroy_runs(runs, count, times[median] < budget_ns);
 }
 
-/* At least 1. Done by hand, so that tests need not link the math library. */
+/* The binary logarithm, but at least 1. It is computed here so that tests need not link libm. */
 TRACE_CR_FUNCTION double trace_cr_log2(size_t size)
 {
     if (size < 2)
@@ -258,7 +269,8 @@ TRACE_CR_FUNCTION double trace_cr_order_at(enum trace_order order, size_t size)
     return value;
 }
 
-/* Every smaller size sets a limit: from the first alone, a fixed cost could hide any growth. */
+/* The most calls that the order allows at sizes[index]. Each smaller size gives a limit, and the
+ * lowest counts. If only the first size were used, a large fixed cost could hide any growth. */
 TRACE_CR_FUNCTION double trace_cr_limit(const int64_t *calls, const size_t *sizes, size_t index,
                                         enum trace_order order)
 {
@@ -296,7 +308,7 @@ TRACE_CR_FUNCTION bool trace_cr_check_growth(trace_capture **runs, int64_t *call
     }
     if (breach) {
         trace_cr_put("at size %zu:\n", sizes[breach]);
-        trace_cr_put_tree(runs[breach]);
+        trace_cr_put_capture(runs[breach], name);
     }
     return trace_cr_destroy_runs(runs, count, !breach);
 }

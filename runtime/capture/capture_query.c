@@ -102,9 +102,23 @@ static bool are_all_timed(const struct path_tree *tree, const uint8_t *matches,
     return true;
 }
 
-static int64_t measure_matches(struct capture_profile *profile, uint8_t *matches,
-                               enum capture_measure measure, struct buffer *reason)
+static int64_t list_callers(struct capture_profile *profile, uint8_t *matches, struct buffer *table,
+                            struct buffer *reason)
 {
+    struct path_time *times = times_of(profile);
+    if (!times)
+        return refuse(reason, "the tracer is out of memory");
+    capture_table_append_callers(&profile->tree, times, matches, table);
+    heap_free(times, profile->tree.count * sizeof *times);
+    return 0;
+}
+
+static int64_t measure_matches(struct capture_profile *profile, uint8_t *matches,
+                               struct capture_query *query, struct buffer *reason)
+{
+    enum capture_measure measure = query->measure;
+    if (measure == CAPTURE_CALLERS)
+        return list_callers(profile, matches, &query->table, reason);
     if (measure == CAPTURE_CALLS)
         return add_calls(&profile->tree, matches);
     if (!are_all_timed(&profile->tree, matches, reason))
@@ -114,7 +128,7 @@ static int64_t measure_matches(struct capture_profile *profile, uint8_t *matches
     return time_of_one_call(profile, matches, measure, reason);
 }
 
-static int64_t answer(const struct capture_query *query, struct buffer *reason)
+static int64_t answer(struct capture_query *query, struct buffer *reason)
 {
     if (!is_sound(query->capture, reason))
         return -1;
@@ -125,7 +139,7 @@ static int64_t answer(const struct capture_query *query, struct buffer *reason)
     if (!matches)
         return refuse(reason, "the tracer is out of memory");
     int64_t result = capture_names_match(query->name, &profile->tree, matches, reason)
-                         ? measure_matches(profile, matches, query->measure, reason)
+                         ? measure_matches(profile, matches, query, reason)
                          : -1;
     heap_free(matches, profile->tree.count);
     return result;

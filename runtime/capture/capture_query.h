@@ -12,6 +12,7 @@ enum capture_measure {
     CAPTURE_MIN,
     CAPTURE_MEDIAN,
     CAPTURE_MAX,
+    CAPTURE_CALLERS, /* the answer is 0, and the table lists the paths */
 };
 
 struct capture_query {

@@ -7,6 +7,9 @@
 /* Deeper rows give their depth as a number, or a long recursion would take quadratic room. */
 enum { COLUMN_BYTES = 10, INDENTED_LEVELS = 32 };
 
+/* A list of callers has to fit on a screen, beside the top of the tree. */
+enum { LISTED_PATHS = 6, LINE_BYTES = 100 };
+
 struct links {
     uint32_t first_child, next_sibling;
 };
@@ -42,8 +45,8 @@ static void put_duration(uint64_t ns, struct buffer *cell)
                 units[unit]);
 }
 
-static void put_row(const struct path_tree *tree, uint32_t node, const struct path_time *time,
-                    struct buffer *cell, struct buffer *out)
+static void put_figures(const struct path_tree *tree, uint32_t node, const struct path_time *time,
+                        struct buffer *cell, struct buffer *out)
 {
     text_append(cell, "%zu", tree->nodes[node].calls);
     put_cell(cell, out);
@@ -55,6 +58,12 @@ static void put_row(const struct path_tree *tree, uint32_t node, const struct pa
             text_append(cell, "untimed");
         put_cell(cell, out);
     }
+}
+
+static void put_row(const struct path_tree *tree, uint32_t node, const struct path_time *time,
+                    struct buffer *cell, struct buffer *out)
+{
+    put_figures(tree, node, time, cell, out);
     uint64_t level = tree->details[node].depth - 1;
     put_spaces(2 * (level < INDENTED_LEVELS ? level : INDENTED_LEVELS), out);
     if (level >= INDENTED_LEVELS)
@@ -87,4 +96,67 @@ void capture_table_append(const struct path_tree *tree, const struct path_time *
     }
     buffer_deinit(&cell);
     heap_free(links, tree->count * sizeof *links);
+}
+
+/* Names the function of a node and then its callers, innermost first, until the line is full. The
+ * direct caller is named however long the line gets. */
+static void put_callers(const struct path_tree *tree, uint32_t node, size_t line_start,
+                        struct buffer *out)
+{
+    capture_names_append(tree->nodes[node].frame / 2, out);
+    uint32_t direct_caller = tree->nodes[node].parent;
+    for (node = direct_caller; node != PATH_EMPTY; node = tree->nodes[node].parent) {
+        text_append(out, " <- ");
+        size_t name_start = out->bytes;
+        capture_names_append(tree->nodes[node].frame / 2, out);
+        if (node != direct_caller && out->bytes - line_start > LINE_BYTES) {
+            out->bytes = name_start;
+            text_append(out, "...");
+            break;
+        }
+    }
+    buffer_put(out, "\n", 1);
+}
+
+/* The marked node with the most calls or the most time, or PATH_EMPTY if none is marked. */
+static uint32_t heaviest(const struct path_tree *tree, const struct path_time *times,
+                         const uint8_t *marks, bool by_calls)
+{
+    uint32_t found = PATH_EMPTY;
+    for (uint32_t node = 1; node < tree->count; node++)
+        if (marks[node] &&
+            (found == PATH_EMPTY ||
+             (by_calls ? tree->nodes[node].calls > tree->nodes[found].calls
+                       : times[node].inclusive.net_ns > times[found].inclusive.net_ns)))
+            found = node;
+    return found;
+}
+
+void capture_table_append_callers(const struct path_tree *tree, const struct path_time *times,
+                                  uint8_t *marks, struct buffer *out)
+{
+    if (heaviest(tree, times, marks, true) == PATH_EMPTY)
+        return;
+    text_append(out, "     calls   inclusive   exclusive  function <- its callers\n");
+    struct buffer cell = {0};
+    for (size_t row = 0; row < LISTED_PATHS; row++) {
+        /* The reader may be after either a count or a time, so each gets half of the rows. */
+        uint32_t node = heaviest(tree, times, marks, row < LISTED_PATHS / 2);
+        if (node == PATH_EMPTY)
+            break;
+        marks[node] = false;
+        size_t line_start = out->bytes;
+        put_figures(tree, node, &times[node], &cell, out);
+        put_callers(tree, node, line_start, out);
+    }
+    buffer_deinit(&cell);
+
+    uint64_t paths = 0, calls = 0;
+    for (uint32_t node = 1; node < tree->count; node++) {
+        paths += marks[node] != 0;
+        calls += marks[node] ? tree->nodes[node].calls : 0;
+    }
+    if (paths)
+        text_append(out, "(and %zu more call%s on %zu more path%s)\n", calls, calls == 1 ? "" : "s",
+                    paths, paths == 1 ? "" : "s");
 }

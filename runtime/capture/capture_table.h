@@ -8,4 +8,10 @@
 void capture_table_append(const struct path_tree *tree, const struct path_time *times,
                           struct buffer *out);
 
+/* Lists the most called and the slowest of the nodes that are marked, each with its callers, and
+ * counts the others. It clears the marks of the nodes that it lists, and appends nothing if no node
+ * is marked. */
+void capture_table_append_callers(const struct path_tree *tree, const struct path_time *times,
+                                  uint8_t *marks, struct buffer *out);
+
 #endif

@@ -275,10 +275,11 @@ struct capture_text {
 };
 
 /* The caller gives it to free_text. */
-static struct capture_text text_of_capture(const trace_capture *capture)
+static struct capture_text text_of_capture(const trace_capture *capture, void (*function)(void *),
+                                           const char *name)
 {
-    struct capture_query query = {.capture = (trace_capture *)capture, .answer = -1};
-    ask(capture_query_table, &query);
+    struct capture_query query = {(trace_capture *)capture, name, CAPTURE_CALLERS, -1, {0}};
+    ask(function, &query);
     if (query.answer >= 0)
         return (struct capture_text){query.table, {buffer_span(&query.table)}};
     return (struct capture_text){
@@ -297,7 +298,7 @@ static void free_text(struct capture_text *text)
 #ifndef _WIN32
 void trace_capture_print(const trace_capture *capture, FILE *file)
 {
-    struct capture_text whole = text_of_capture(capture);
+    struct capture_text whole = text_of_capture(capture, capture_query_table, NULL);
     int saved = errno;
     for (size_t i = 0; file && i < TEXT_PARTS && whole.parts[i].bytes; i++)
         fwrite(whole.parts[i].data, 1, whole.parts[i].bytes, file);
@@ -306,9 +307,9 @@ void trace_capture_print(const trace_capture *capture, FILE *file)
 }
 #endif
 
-size_t trace_capture_format(const trace_capture *capture, char *text, size_t size)
+/* Stores the text as snprintf would, and frees it. */
+static size_t deliver(struct capture_text whole, char *text, size_t size)
 {
-    struct capture_text whole = text_of_capture(capture);
     size_t length = 0;
     for (size_t i = 0; i < TEXT_PARTS && whole.parts[i].bytes; i++) {
         struct span part = whole.parts[i];
@@ -321,4 +322,15 @@ size_t trace_capture_format(const trace_capture *capture, char *text, size_t siz
         text[length < size ? length : size - 1] = '\0';
     free_text(&whole);
     return length;
+}
+
+size_t trace_capture_format(const trace_capture *capture, char *text, size_t size)
+{
+    return deliver(text_of_capture(capture, capture_query_table, NULL), text, size);
+}
+
+size_t trace_capture_format_callers(const trace_capture *capture, const char *name, char *text,
+                                    size_t size)
+{
+    return deliver(text_of_capture(capture, capture_query_measure, name), text, size);
 }

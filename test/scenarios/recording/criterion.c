@@ -5,6 +5,8 @@
 
 SCENARIO_SUITE(criterion);
 
+enum { SCREEN_LINES = 24 };
+
 #define ASSERTIONS "captures/assertions.c"
 #define PROFILES "captures/profiles.c"
 
@@ -21,6 +23,13 @@ static void expect_lines(const char *filter, const char *lines)
     }
     expect(!text_has(outcome.out, "unseen") && !text_has(outcome.out, "expected 777"),
            "too much in:\n%s", outcome.out);
+}
+
+static void expect_one_screen(const char *filter)
+{
+    const char *said = run(RUN " --filter '%s'", filter).err;
+    expect(text_count_lines(said) <= SCREEN_LINES, "%s does not fit on a screen:\n%s", filter,
+           said);
 }
 
 static void expect_files(const char *files)
@@ -51,8 +60,15 @@ Test(criterion, assertions_pass_and_fail)
                  "no faster than O(n)\n1024 10240 6400 too many\n"
                  "200 39900 5000000\n800 339600 199500 too many\n"
                  "never called\nthe sizes must rise\nFailing: 1");
-    expect_lines("failing/large_tree",
-                 "expected 1, actual 5001\n[33] recurse\ncut here\nFailing: 1");
+    expect_lines(
+        "failing/large_tree",
+        "expected 1, actual 5001\n recurse <- recurse\n4995 more calls on 4995 more paths\n"
+        "cut here\nFailing: 1");
+    expect_lines("failing/buried_function",
+                 "expected 1, actual 9\n] 7 \n compare <- scan <- buried <- buried\n <- ...\n"
+                 "] 2 \n compare <- scan\n recurse\ncut here\nFailing: 1");
+    expect_one_screen("failing/large_tree");
+    expect_one_screen("failing/buried_function");
     expect_files("");
 }
 

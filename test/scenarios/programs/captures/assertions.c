@@ -125,3 +125,22 @@ Test(failing, large_tree)
     recurse(5000);
     cr_assert_calls_eq(capture, "recurse", 1, "%3000s", "long");
 }
+
+static NOINLINE void buried(int levels)
+{
+    if (levels)
+        buried(levels - 1);
+    else
+        scan(7);
+    WORK();
+}
+
+// The asserted function comes last in a tree of over 300 rows, and lies deep in it.
+Test(failing, buried_function)
+{
+    trace_capture *capture = trace_capture_begin();
+    recurse(300);
+    scan(2);
+    buried(40);
+    cr_assert_calls_eq(capture, "compare", 1);
+}
