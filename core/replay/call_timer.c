@@ -137,18 +137,17 @@ bool call_timer_cover(struct call_timer *timer, uint32_t node_count)
     return !timer->ns_per_tick || cover(&timer->histograms, &timer->histogram_count, node_count);
 }
 
-static struct histogram *homeless_of(struct call_timer *timer, uint32_t frame)
+static struct histogram *folded_histogram_of(struct call_timer *timer, uint32_t frame)
 {
-    return cover(&timer->homeless, &timer->homeless_count, frame / 2 + 1)
-               ? &timer->homeless[frame / 2]
-               : NULL;
+    return cover(&timer->folded, &timer->folded_count, frame / 2 + 1) ? &timer->folded[frame / 2]
+                                                                      : NULL;
 }
 
 static bool count_call(struct call_timer *timer, const struct open_call *call, uint64_t ticks)
 {
     struct histogram *histogram = NULL;
     if (call->node == NODE_FORGOTTEN)
-        histogram = homeless_of(timer, call->frame);
+        histogram = folded_histogram_of(timer, call->frame);
     else if (call_timer_cover(timer, call->node + 1))
         histogram = &timer->histograms[call->node];
     return histogram && histogram_add(histogram, call_timer_ns(timer, ticks));
@@ -255,9 +254,9 @@ bool call_timer_forget_nodes(struct call_timer *timer, const struct path_tree *t
 {
     for (uint32_t node = count; node < tree->count && node < timer->histogram_count; node++) {
         struct histogram *histogram = &timer->histograms[node];
-        struct histogram *homeless =
-            histogram->used ? homeless_of(timer, tree->nodes[node].frame) : NULL;
-        if (histogram->used && (!homeless || !histogram_merge(homeless, histogram)))
+        struct histogram *folded =
+            histogram->used ? folded_histogram_of(timer, tree->nodes[node].frame) : NULL;
+        if (histogram->used && (!folded || !histogram_merge(folded, histogram)))
             return false;
         histogram_deinit(histogram);
     }
@@ -287,7 +286,7 @@ void call_timer_drop_histograms(struct call_timer *timer)
 void call_timer_deinit(struct call_timer *timer)
 {
     call_timer_drop_histograms(timer);
-    free_histograms(timer->homeless, timer->homeless_count);
+    free_histograms(timer->folded, timer->folded_count);
     for (size_t i = 0; i < timer->stack_capacity; i++)
         if (timer->stacks[i])
             destroy(timer->stacks[i]);

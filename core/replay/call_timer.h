@@ -59,8 +59,8 @@ struct call_timer {
     struct histogram *histograms;
     uint32_t histogram_count;
     /* By function id, for the calls whose node was forgotten. */
-    struct histogram *homeless;
-    uint32_t homeless_count;
+    struct histogram *folded;
+    uint32_t folded_count;
 
     struct timed_stack **stacks; /* a hash table */
     size_t stack_capacity, stack_count;

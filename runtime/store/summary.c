@@ -155,7 +155,7 @@ static void put_folded_functions(struct listing *listing)
                              id, function->calls, function->untimed_calls,
                              times_from_ticks(listing->timing, function->exclusive),
                              times_from_ticks(listing->timing, function->inclusive),
-                             histogram_bytes(listing, timer->homeless, timer->homeless_count, id)});
+                             histogram_bytes(listing, timer->folded, timer->folded_count, id)});
     }
     metadata_put_buffer(listing->writer, CHUNK_FOLDED_TOTALS, &listing->records);
 }

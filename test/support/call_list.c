@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/analysis/cursor/event_cursor.h"
+
 /* Thread 3 sleeps through the middle, and thread 4 has its last event early. */
 static bool is_awake(uint32_t thread, size_t step)
 {
@@ -97,19 +99,13 @@ bool are_equal(struct sums a, struct sums b)
     return memcmp(&a, &b, sizeof a) == 0;
 }
 
-bool keep_span(struct profile_walker *walker, const struct profile_span *span)
-{
-    buffer_put(walker->context, span, sizeof *span);
-    return true;
-}
-
-struct profile_span *walk(struct profile *profile, struct profile_walker walker, size_t *count)
+struct profile_span *take_spans(struct event_cursor *cursor, size_t *count)
 {
     struct buffer spans = {0};
+    for (const struct profile_span *span; (span = event_cursor_next(cursor));)
+        buffer_put(&spans, span, sizeof *span);
     struct profile_error error;
-    walker.visit = walker.visit ? walker.visit : keep_span;
-    walker.context = &spans;
-    cr_assert(profile_walk(profile, &walker, &error), "%s", error.message);
+    cr_assert(event_cursor_close(cursor, &error), "%s", error.message);
     *count = spans.bytes / sizeof(struct profile_span);
     return (void *)spans.data;
 }
@@ -117,7 +113,7 @@ struct profile_span *walk(struct profile *profile, struct profile_walker walker,
 struct sums sums_of_walk(struct profile *profile)
 {
     size_t count;
-    struct profile_span *spans = walk(profile, (struct profile_walker){0}, &count);
+    struct profile_span *spans = take_spans(event_cursor_open(profile, NULL, 0), &count);
     struct sums sums = {0};
     for (size_t i = 0; i < count; i++) {
         uint32_t function = PATH_AT(profile, spans[i].path)->function;
@@ -128,8 +124,8 @@ struct sums sums_of_walk(struct profile *profile)
     return sums;
 }
 
-struct profile *load_for_walking(const char *name, struct profile_selection selection)
+struct profile *load_for_cursor(const char *name, struct profile_selection selection)
 {
     return load_with(&name, 1,
-                     (struct profile_options){.selection = selection, .for_walking = true});
+                     (struct profile_options){.selection = selection, .for_cursor = true});
 }

@@ -3,6 +3,7 @@
 #define TEST_SUPPORT_CALL_LIST_H
 
 #include "test/support/crashed_trace.h"
+#include "tools/analysis/cursor/event_cursor.h"
 
 enum { FUNCTIONS = 5, MODEL_THREADS = 4, STEPS = 1500, DEEPEST = 6 };
 
@@ -36,13 +37,11 @@ struct sums sums_of_paths(const struct profile *profile);
 
 bool are_equal(struct sums a, struct sums b);
 
-bool keep_span(struct profile_walker *walker, const struct profile_span *span);
-
-/* The caller frees the list. */
-struct profile_span *walk(struct profile *profile, struct profile_walker walker, size_t *count);
+/* Reads the cursor to its end and closes it. The caller frees the spans. */
+struct profile_span *take_spans(struct event_cursor *cursor, size_t *count);
 
 struct sums sums_of_walk(struct profile *profile);
 
-struct profile *load_for_walking(const char *name, struct profile_selection selection);
+struct profile *load_for_cursor(const char *name, struct profile_selection selection);
 
 #endif

@@ -7,7 +7,7 @@
 
 enum { JOURNAL_START = 30 * JOURNAL_BYTES - 50 };
 
-static const struct profile_options SURVEYED = {.durations = true, .for_walking = true};
+static const struct profile_options SURVEYED = {.durations = true, .for_cursor = true};
 
 size_t written(const struct trace_builder *builder);
 

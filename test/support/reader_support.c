@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/analysis/merge/load.h"
+
 static bool is_ordered(const struct profile *profile, size_t index)
 {
     const struct profile_path *path = PATH_AT(profile, index);

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/analysis/merge/load.h"
+#include "tools/analysis/merge/siblings.h"
 #include "tools/analyze/destination.h"
 #include "tools/analyze/messages.h"
 #include "tools/analyze/terminal.h"
@@ -26,7 +28,7 @@ static struct profile *load(const struct request *request, const char *const *fi
         .durations = request->needs_durations || request->format->needs_durations ||
                      (request->selection.percentiles && request->view->has_percentiles),
         .labels_apart = request->format->needs_labels || request->view->needs_labels,
-        .for_walking = request->format->needs_walk || request->view->needs_walk,
+        .for_cursor = request->format->needs_cursor || request->view->needs_cursor,
     };
     struct profile_error error;
     struct profile *profile = profile_load(files, count, &options, &error);

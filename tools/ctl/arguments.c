@@ -164,7 +164,7 @@ static bool parse_report_options(struct parser *parser)
     const struct format *format = call->report.format;
     if (call->report.selection.sort >= SORT_MIN)
         return print_error("%s has no percentiles to sort by", command->name);
-    return !format->needs_walk ||
+    return !format->needs_cursor ||
            print_error("%s cannot write the format %s; write a trace with -o FILE.trc, and give "
                        "that to trace-analyze",
                        command->name, format->name);

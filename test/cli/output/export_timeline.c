@@ -1,5 +1,7 @@
 /* What a timeline holds and leaves out. test/consumers/exports/ has Perfetto read the bytes. */
 #include "test/support/cli_harness.h"
+#include "tools/analysis/cursor/event_cursor.h"
+#include "tools/analysis/merge/load.h"
 #include "tools/analysis/output/exports/timeline.h"
 
 CLI_SUITE(export_timeline);
@@ -29,7 +31,7 @@ static void put_edges(struct timeline *timeline, struct report *report, struct b
 /* The slices of the folder's traces with their lengths, and a line for each warning. */
 static const char *timeline_text(struct selection selection, struct timeline_limits limits)
 {
-    struct profile_options options = {.durations = true, .for_walking = true};
+    struct profile_options options = {.durations = true, .for_cursor = true};
     struct profile_error error;
     struct profile *profile = profile_load(&(const char *){"."}, 1, &options, &error);
     cr_assert(profile, "%s", error.message);

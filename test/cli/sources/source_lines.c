@@ -4,6 +4,7 @@
 #include "core/base/array.h"
 #include "core/objects/elf.h"
 #include "test/support/cli_harness.h"
+#include "tools/analysis/merge/load.h"
 #include "tools/analysis/sources/symbolizer.h"
 
 #define SOURCES "main.c one/part.c two/part.c"

@@ -1,16 +1,16 @@
-/* Turns a list of names into a profile: each trace in turn is replayed, settled and merged. A
- * window lies among all traces, so for one they are all surveyed first. */
+#include "tools/analysis/merge/load.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/analysis/merge/duplicates.h"
 #include "tools/analysis/merge/merger.h"
-#include "tools/analysis/merge/repeats.h"
 #include "tools/analysis/model/failure.h"
 #include "tools/analysis/read/inputs.h"
 #include "tools/analysis/replay/ending.h"
+#include "tools/analysis/replay/indexer.h"
 #include "tools/analysis/replay/open_calls.h"
-#include "tools/analysis/replay/selection.h"
-#include "tools/analysis/replay/survey.h"
+#include "tools/analysis/replay/selector.h"
 #include "tools/analysis/replay/workers.h"
 
 struct loader {
@@ -18,9 +18,9 @@ struct loader {
     const struct profile_options *options;
     struct profile_error *error;
     struct buffer inputs;
-    struct reading_progress progress;
-    struct repeats repeats;
-    struct selection selection;
+    uint64_t earlier_bytes, total_bytes; /* of the traces that are done, and of all */
+    struct duplicates duplicates;
+    struct selector selector;
     struct merger merger;
     size_t merged_count; /* of the origin's sources */
     size_t noted_count;  /* of the warnings */
@@ -34,15 +34,15 @@ static bool note_warnings(struct loader *loader, const char *combined_name)
     for (; loader->noted_count < profile->warning_count; loader->noted_count++) {
         const char *note = profile->warnings[loader->noted_count];
         note += combined_name ? strlen(combined_name) + strlen(": ") : 0;
-        buffer_put(&profile->origin->notes, (const void *)&note, sizeof note);
+        buffer_put(&profile->load_state->notes, (const void *)&note, sizeof note);
     }
-    return !profile->origin->notes.failed;
+    return !profile->load_state->notes.failed;
 }
 
-static bool finish_from_live_file(struct source *source, struct tally *tally)
+static bool finish_from_live_file(struct loaded_trace *trace, struct tally *tally)
 {
-    if (!trace_file_has_end(&source->file) &&
-        !recovery_run(&source->recovery, &source->file, tally, NULL))
+    if (!trace_file_has_end(&trace->file) &&
+        !recovery_run(&trace->recovery, &trace->file, tally, NULL))
         return false;
     uint64_t last_ticks = 0;
     for (size_t i = 0; i < tally->threads.count; i++) {
@@ -50,28 +50,46 @@ static bool finish_from_live_file(struct source *source, struct tally *tally)
         if (last_ticks < thread->last_run.end_ticks)
             last_ticks = thread->last_run.end_ticks;
     }
-    ending_find_end(source, last_ticks);
+    ending_find_end(trace, last_ticks);
     return true;
 }
 
-static bool replay_and_merge(struct loader *loader, struct source *source)
+static bool replay_all(const struct loader *loader, struct chunk_stream *chunks,
+                       struct tally *tally)
+{
+    const struct profile_options *options = loader->options;
+    struct workers workers;
+    workers_init(&workers, chunks, tally, options->workers);
+    for (bool has_more = true; has_more;) {
+        has_more = workers_step(&workers);
+        /* A trace may grow while it is read. */
+        uint64_t read_bytes = loader->earlier_bytes + workers.own.read_bytes;
+        if (loader->total_bytes && read_bytes > loader->total_bytes)
+            read_bytes = loader->total_bytes;
+        if (options->progress)
+            options->progress(options->progress_context, read_bytes, loader->total_bytes);
+    }
+    return workers_finish(&workers);
+}
+
+static bool replay_and_merge(struct loader *loader, struct loaded_trace *trace)
 {
     struct call_timer timer = {0};
-    struct feed feed = {source, &source->filter,
-                        .timer = loader->options->durations ? &timer : NULL};
+    struct chunk_stream chunks = {trace, &trace->filter,
+                                  .timer = loader->options->durations ? &timer : NULL};
     struct tally tally;
     uint64_t guessed_ticks;
     bool ok = tally_init(&tally);
     struct path_index *merged = &loader->merger.paths.index;
     if (loader->options->max_paths)
         tally.sums.index.max_paths = merged->max_paths = loader->options->max_paths;
-    ok = ok && workers_replay(&feed, &tally, loader->options, loader->progress) &&
-         (source->is_surveyed || finish_from_live_file(source, &tally)) &&
-         ending_settle(source, &tally, feed_all_events(&feed, &tally), loader->profile) &&
-         open_calls_end(source, &tally, &guessed_ticks) &&
-         merger_add(&loader->merger, source, &tally, guessed_ticks) &&
-         note_warnings(loader, source->file.combined.processes.bytes ? source->file.name : NULL);
-    loader->progress.earlier_bytes += source->file.scanner.read_bytes;
+    ok = ok && replay_all(loader, &chunks, &tally) &&
+         (trace->is_indexed || finish_from_live_file(trace, &tally)) &&
+         ending_settle(trace, &tally, chunk_stream_all_events(&chunks, &tally), loader->profile) &&
+         open_calls_end(trace, &tally, &guessed_ticks) &&
+         merger_add(&loader->merger, trace, &tally, guessed_ticks) &&
+         note_warnings(loader, trace->file.combined.processes.bytes ? trace->file.name : NULL);
+    loader->earlier_bytes += trace->file.scanner.read_bytes;
     bool is_full = tally.sums.index.is_full || merged->is_full;
     tally_deinit(&tally);
     call_timer_deinit(&timer);
@@ -80,46 +98,46 @@ static bool replay_and_merge(struct loader *loader, struct source *source)
                             "%s: more than %u different call paths%s; choose fewer events with "
                             "--from, --to or --thread, or record with TRACE_MODE=summary or "
                             "TRACE_EXCLUDE",
-                            source->file.name, (unsigned)merged->max_paths,
+                            trace->file.name, (unsigned)merged->max_paths,
                             loader->merged_count ? ", with those of the traces before it" : "");
-    return ok || profile_fail_for_memory(loader->error, source->file.name);
+    return ok || profile_fail_for_memory(loader->error, trace->file.name);
 }
 
 static bool merge_waiting(struct loader *loader)
 {
     size_t count;
-    struct source **sources = origin_sources(loader->profile->origin, &count);
+    struct loaded_trace **traces = load_state_traces(loader->profile->load_state, &count);
     for (; loader->merged_count < count; loader->merged_count++) {
-        struct source *source = sources[loader->merged_count];
-        if (!source_wake(source, loader->error) ||
-            !selection_apply(&loader->selection, source, loader->error) ||
-            !replay_and_merge(loader, source))
+        struct loaded_trace *trace = traces[loader->merged_count];
+        if (!loaded_trace_resume(trace, loader->error) ||
+            !selector_apply(&loader->selector, trace, loader->error) ||
+            !replay_and_merge(loader, trace))
             return false;
-        source_rest(source);
-        totals_drop_rows(&source->file.totals);
-        if (!loader->options->for_walking ||
-            !loader->profile->processes[source->process].has_timeline) {
-            source_destroy(source);
-            sources[loader->merged_count] = NULL;
+        loaded_trace_suspend(trace);
+        totals_drop_rows(&trace->file.totals);
+        if (!loader->options->for_cursor ||
+            !loader->profile->processes[trace->process].has_timeline) {
+            loaded_trace_destroy(trace);
+            traces[loader->merged_count] = NULL;
         }
     }
     return true;
 }
 
 /* Durations alone are no reason to copy a pipe: they can do with the clock's rate so far. */
-static bool prepare(struct loader *loader, struct source *source)
+static bool prepare(struct loader *loader, struct loaded_trace *trace)
 {
-    struct trace_file *file = &source->file;
+    struct trace_file *file = &trace->file;
     const struct profile_options *options = loader->options;
     file->had_writer =
         S_ISREG(file->status.st_mode) && trace_file_has_writer(file->scanner.descriptor);
-    file->wants_only_events = selection_has_window(&loader->selection);
+    file->wants_only_events = selector_has_window(&loader->selector);
     file->totals.keeps_durations = options->durations;
-    if (!options->for_walking && !selection_cuts(&loader->selection) &&
+    if (!options->for_cursor && !selector_cuts(&loader->selector) &&
         !(options->durations && file->scanner.is_seekable))
         return true;
     return trace_file_make_seekable(file, loader->error) &&
-           (survey_run(source) || profile_fail_for_memory(loader->error, file->name));
+           (indexer_run(trace) || profile_fail_for_memory(loader->error, file->name));
 }
 
 /* One bad file in a directory should not hide what all the others hold. */
@@ -137,29 +155,29 @@ static bool leave_out(struct loader *loader, const struct input *input)
 static bool load_input(struct loader *loader, const struct input *input)
 {
     struct profile *profile = loader->profile;
-    struct source *source = source_open(input->name, profile->arena, loader->error);
-    if (!source)
+    struct loaded_trace *trace = loaded_trace_open(input->name, profile->arena, loader->error);
+    if (!trace)
         return leave_out(loader, input);
-    enum repeat repeat = repeats_check(&loader->repeats, &source->file, profile);
-    if (repeat == REPEAT_WHOLE) {
+    enum duplicate duplicate = duplicates_check(&loader->duplicates, &trace->file, profile);
+    if (duplicate == DUPLICATE_WHOLE) {
         loader->noted_count = profile->warning_count;
-        loader->progress.earlier_bytes += (uint64_t)source->file.status.st_size;
-        source_destroy(source);
+        loader->earlier_bytes += (uint64_t)trace->file.status.st_size;
+        loaded_trace_destroy(trace);
         return true;
     }
-    if (repeat != REPEAT_NO_MEMORY && note_warnings(loader, NULL))
-        buffer_put(&profile->origin->sources, (const void *)&source, sizeof(void *));
-    if (repeat == REPEAT_NO_MEMORY || profile->origin->notes.failed ||
-        profile->origin->sources.failed) {
-        source_destroy(source);
+    if (duplicate != DUPLICATE_NO_MEMORY && note_warnings(loader, NULL))
+        buffer_put(&profile->load_state->traces, (const void *)&trace, sizeof(void *));
+    if (duplicate == DUPLICATE_NO_MEMORY || profile->load_state->notes.failed ||
+        profile->load_state->traces.failed) {
+        loaded_trace_destroy(trace);
         return profile_fail_for_memory(loader->error, input->name);
     }
-    if (!prepare(loader, source))
+    if (!prepare(loader, trace))
         return false;
-    if (!selection_has_window(&loader->selection))
+    if (!selector_has_window(&loader->selector))
         return merge_waiting(loader);
-    source_rest(source);
-    return selection_measure(&loader->selection, source, loader->error);
+    loaded_trace_suspend(trace);
+    return selector_measure(&loader->selector, trace, loader->error);
 }
 
 static bool warn_of_samples(struct profile *profile)
@@ -185,7 +203,7 @@ static uint64_t clamp(uint64_t value, uint64_t low, uint64_t high)
     return value < high ? value : high;
 }
 
-static void state_window(struct profile *profile, const struct selection *selection)
+static void state_window(struct profile *profile, const struct selector *selector)
 {
     uint64_t start_ns = profile_start_wall_ns(profile);
     uint64_t first_ns = UINT64_MAX;
@@ -198,31 +216,31 @@ static void state_window(struct profile *profile, const struct selection *select
     }
     first_ns = clamp(first_ns, 0, end_ns);
     profile->window_from_ns =
-        clamp(clamp(selection->from_ns, start_ns, UINT64_MAX) - start_ns, first_ns, end_ns);
+        clamp(clamp(selector->from_ns, start_ns, UINT64_MAX) - start_ns, first_ns, end_ns);
     profile->window_to_ns =
-        clamp(clamp(selection->to_ns, start_ns, UINT64_MAX) - start_ns, first_ns, end_ns);
+        clamp(clamp(selector->to_ns, start_ns, UINT64_MAX) - start_ns, first_ns, end_ns);
 }
 
 static bool load_all(struct loader *loader, const char *const *names, size_t name_count)
 {
     struct profile *profile = loader->profile;
-    struct selection *selection = &loader->selection;
-    if (!selection_init(selection, &loader->options->selection, loader->error) ||
+    struct selector *selector = &loader->selector;
+    if (!selector_init(selector, &loader->options->selection, loader->error) ||
         !inputs_list(names, name_count, profile, &loader->inputs, loader->error))
         return false;
     const struct input *inputs = (const void *)loader->inputs.data;
     size_t count = loader->inputs.bytes / sizeof *inputs;
-    loader->progress.total_bytes = inputs_total_bytes(inputs, count);
+    loader->total_bytes = inputs_total_bytes(inputs, count);
     for (size_t i = 0; i < count; i++)
         if (!load_input(loader, &inputs[i]))
             return false;
     /* If every file was left out, the error of the last one stands. */
-    if (profile->origin->sources.bytes == 0 ||
-        (selection_has_window(selection) && !selection_place_window(selection, loader->error)) ||
-        !merge_waiting(loader) || !selection_check_matches(selection, loader->error))
+    if (profile->load_state->traces.bytes == 0 ||
+        (selector_has_window(selector) && !selector_place_window(selector, loader->error)) ||
+        !merge_waiting(loader) || !selector_check_matches(selector, loader->error))
         return false;
-    profile->origin->is_cut = selection_cuts(selection);
-    state_window(profile, selection);
+    profile->load_state->is_cut = selector_cuts(selector);
+    state_window(profile, selector);
     return (warn_of_samples(profile) && merger_finish(&loader->merger)) ||
            profile_fail_for_memory(loader->error, names[0]);
 }
@@ -235,13 +253,14 @@ static struct profile *create_profile(const struct profile_options *options)
     *profile = (struct profile){.complete = true,
                                 .lost_events_known = true,
                                 .arena = arena_create(),
-                                .origin = calloc(1, sizeof(struct profile_origin))};
-    if (!profile->arena || !profile->origin) {
+                                .load_state = calloc(1, sizeof(struct load_state)),
+                                .destroy_load_state = load_state_destroy};
+    if (!profile->arena || !profile->load_state) {
         profile_destroy(profile);
         return NULL;
     }
-    profile->origin->is_walkable = options->for_walking;
-    profile->origin->has_labels_apart = options->labels_apart;
+    profile->load_state->keeps_traces = options->for_cursor;
+    profile->load_state->has_labels_apart = options->labels_apart;
     return profile;
 }
 
@@ -255,8 +274,8 @@ struct profile *profile_load(const char *const *names, size_t name_count,
                   ? load_all(&loader, names, name_count)
                   : profile_fail(error, PROFILE_NO_MEMORY, "out of memory");
     merger_deinit(&loader.merger);
-    selection_deinit(&loader.selection);
-    repeats_deinit(&loader.repeats);
+    selector_deinit(&loader.selector);
+    duplicates_deinit(&loader.duplicates);
     buffer_deinit(&loader.inputs);
     if (ok)
         return loader.profile;

@@ -3,7 +3,7 @@
 #define TOOLS_ANALYSIS_MERGE_MERGER_H
 
 #include "tools/analysis/merge/identity.h"
-#include "tools/analysis/merge/origin.h"
+#include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/model/path_table.h"
 
 struct merger {
@@ -19,7 +19,7 @@ void merger_deinit(struct merger *merger);
 
 /* For a source that is settled. It uses up the paths of the tally and of the totals.
  * `guessed_ticks` are as open_calls_end gave them. */
-bool merger_add(struct merger *merger, struct source *source, struct tally *tally,
+bool merger_add(struct merger *merger, struct loaded_trace *trace, struct tally *tally,
                 uint64_t guessed_ticks);
 
 /* Gives the profile its paths. */

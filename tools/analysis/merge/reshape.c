@@ -1,8 +1,8 @@
-/* Takes functions off a profile's paths as if they had not been instrumented, or keeps only what
- * happens inside some. */
+#include "tools/analysis/merge/reshape.h"
+
 #include <stdlib.h>
 
-#include "tools/analysis/merge/origin.h"
+#include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/model/path_table.h"
 
 /* Exactly one of the two is given. */
@@ -50,7 +50,7 @@ static void move(uint32_t *path, const uint32_t *rows, const uint32_t *places)
 
 static void update_functions(struct profile *profile, struct change change)
 {
-    struct profile_origin *origin = profile->origin;
+    struct load_state *state = profile->load_state;
     for (size_t i = 0; i < profile->function_count; i++) {
         struct profile_function *function = &profile->functions[i];
         if (change.removed && !change.removed[i])
@@ -58,10 +58,10 @@ static void update_functions(struct profile *profile, struct change change)
         if (function->folded)
             path_free_durations(function->folded);
         function->folded = NULL;
-        if (origin)
-            origin->is_cut = true;
-        if (origin && origin->is_walkable && change.removed)
-            origin->is_removed[i] = true;
+        if (state)
+            state->is_cut = true;
+        if (state && state->keeps_traces && change.removed)
+            state->is_removed[i] = true;
     }
 }
 
@@ -77,8 +77,8 @@ static bool reshape(struct profile *profile, struct change change)
     if (done) {
         for (size_t i = 0; i < profile->thread_count; i++)
             move(&profile->threads[i].last_path, rows, places);
-        for (size_t i = 0; profile->origin && i < profile->origin->rows.count; i++)
-            move(&profile->origin->path_of_row[i], rows, places);
+        for (size_t i = 0; profile->load_state && i < profile->load_state->rows.count; i++)
+            move(&profile->load_state->path_of_row[i], rows, places);
         update_functions(profile, change);
     }
     free(places);

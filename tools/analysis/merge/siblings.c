@@ -1,4 +1,5 @@
-/* Finds the traces of other processes of the same runs, beside those that a profile was made of. */
+#include "tools/analysis/merge/siblings.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-/* Writes a profile as a combined summary. Ids in the file are indexes in the profile plus 1, but
- * those of labels are the indexes themselves. */
+#include "tools/analysis/merge/summary_writer.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/analysis/merge/origin.h"
+#include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/model/path_table.h"
 
 /* Well below the limit on payloads, and large enough to compress well. */
@@ -88,12 +88,12 @@ static void put_note(struct writer *writer, const char *text)
 static void write_notes(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    const struct profile_origin *origin = profile->origin;
-    const char **notes = origin ? (const char **)(void *)origin->notes.data : profile->warnings;
-    size_t count = origin ? origin->notes.bytes / sizeof *notes : profile->warning_count;
+    const struct load_state *state = profile->load_state;
+    const char **notes = state ? (const char **)(void *)state->notes.data : profile->warnings;
+    size_t count = state ? state->notes.bytes / sizeof *notes : profile->warning_count;
     for (size_t i = 0; i < count; i++)
         put_note(writer, notes[i]);
-    if (origin && origin->is_cut)
+    if (state && state->is_cut)
         put_note(writer, "it was made from a selection, not from all that was recorded");
 }
 
@@ -144,8 +144,8 @@ static bool write_shares(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
     struct label_share *made =
-        profile->origin ? NULL : calloc(profile->labels_count + 1, sizeof *made);
-    if (!profile->origin && !made)
+        profile->load_state ? NULL : calloc(profile->labels_count + 1, sizeof *made);
+    if (!profile->load_state && !made)
         return false;
     for (size_t i = 0; made && i < profile->path_count; i++) {
         const struct profile_path *path = PATH_AT(profile, i);
@@ -154,8 +154,9 @@ static bool write_shares(struct writer *writer)
                    (struct profile_totals){path->calls, path->untimed_calls, path->exclusive.raw_ns,
                                            path->exclusive.net_ns, path->exclusive.waiting_ns});
     }
-    const struct label_share *shares = made ? made : (const void *)profile->origin->shares.data;
-    size_t count = made ? profile->labels_count : profile->origin->shares.bytes / sizeof *shares;
+    const struct label_share *shares = made ? made : (const void *)profile->load_state->shares.data;
+    size_t count =
+        made ? profile->labels_count : profile->load_state->shares.bytes / sizeof *shares;
     for (size_t i = 0; i < count; i++)
         if (shares[i].labels)
             combined_write_share(payload_for(writer, CHUNK_COMBINED_SHARES), &shares[i]);
@@ -178,8 +179,8 @@ static void write_totals(struct writer *writer)
         are_all_complete &= profile->processes[i].complete;
         are_all_known &= profile->processes[i].lost_events_known;
     }
-    bool lacks_more = profile->origin && ((are_all_complete && !profile->complete) ||
-                                          (are_all_known && !profile->lost_events_known));
+    bool lacks_more = profile->load_state && ((are_all_complete && !profile->complete) ||
+                                              (are_all_known && !profile->lost_events_known));
     put_record(
         writer, CHUNK_PROCESS_TOTALS,
         &(struct process_totals_record){.flags = (profile->is_sampled ? TOTALS_SAMPLED : 0u) |
@@ -220,7 +221,7 @@ static uint64_t digest_of_selection(const struct profile *profile)
 static void write_processes(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
-    bool is_cut = profile->origin && profile->origin->is_cut;
+    bool is_cut = profile->load_state && profile->load_state->is_cut;
     uint64_t digest = is_cut ? digest_of_selection(profile) : 0;
     for (size_t i = 0; i < profile->process_count; i++) {
         struct profile_process process = profile->processes[i];

@@ -19,10 +19,10 @@ void path_index_deinit(struct path_index *index)
     for (uint32_t page = 0; page < index->pages.bytes / sizeof(void *); page++)
         free(*path_index_page(index, page * PATH_INDEX_PAGE_KEYS));
     buffer_deinit(&index->pages);
-    path_index_rest(index);
+    path_index_drop_slots(index);
 }
 
-void path_index_rest(struct path_index *index)
+void path_index_drop_slots(struct path_index *index)
 {
     free(index->slots);
     index->slots = NULL;
@@ -67,7 +67,7 @@ static uint32_t *next_slot(const struct path_index *index, uint32_t *slot)
 }
 
 /* Adds the next path to those that wait, and gives all their slots once they are a batch. */
-static void enlist(struct path_index *index, uint32_t path)
+static void add_to_batch(struct path_index *index, uint32_t path)
 {
     __builtin_prefetch(first_slot(index, hash_of(path_index_key(index, path))));
     if (path - index->first_waiting < BATCH - 1)
@@ -88,13 +88,13 @@ static bool is_crowded(const struct path_index *index)
 
 static bool make_slots(struct path_index *index)
 {
-    path_index_rest(index);
+    path_index_drop_slots(index);
     for (index->slot_order = FIRST_SLOT_ORDER; is_crowded(index);)
         index->slot_order++;
     index->slots = calloc((size_t)1 << index->slot_order, sizeof *index->slots);
     index->first_waiting = 1;
     for (uint32_t path = 1; index->slots && path < index->count; path++)
-        enlist(index, path);
+        add_to_batch(index, path);
     return index->slots != NULL;
 }
 
@@ -138,7 +138,7 @@ static uint32_t find_or_add(struct path_index *index, uint32_t parent, uint32_t 
     index->is_full = index->count > index->max_paths;
     if (index->is_full || !append_key(index, (struct path_key){parent, frame}))
         return PATH_EMPTY;
-    enlist(index, index->count);
+    add_to_batch(index, index->count);
     return index->count++;
 }
 

@@ -31,7 +31,7 @@ void path_index_init(struct path_index *index);
 void path_index_deinit(struct path_index *index);
 
 /* Frees what only searches need. The next path_index_child builds it again. */
-void path_index_rest(struct path_index *index);
+void path_index_drop_slots(struct path_index *index);
 
 /* PATH_EMPTY if there is none, or if the index rests. */
 uint32_t path_index_find(const struct path_index *index, uint32_t parent, uint32_t frame);

@@ -9,7 +9,7 @@ struct figures {
 };
 
 /* What a path has from the children that are settled. */
-struct inheritance {
+struct from_callees {
     struct subtree subtree;
     struct times inclusive;
 };
@@ -70,14 +70,14 @@ bool path_sums_add(struct path_sums *sums, const struct path_tree *tree,
 }
 
 static bool settle_path(struct path_sums *sums, const struct timing *timing, uint32_t path,
-                        struct packed_array *inheritances)
+                        struct packed_array *from_callees)
 {
     struct path_key key = path_index_key(&sums->index, path);
     struct figures figures;
-    struct inheritance own, caller;
+    struct from_callees own, caller;
     packed_array_take(&sums->figures, path, &figures);
-    packed_array_take(inheritances, path, &own);
-    packed_array_get(inheritances, key.parent, &caller);
+    packed_array_take(from_callees, path, &own);
+    packed_array_get(from_callees, key.parent, &caller);
     struct path_node node = {.frame = key.frame, .calls = figures.calls, .ticks = figures.ticks};
     struct path_details details = {.stall_ticks = figures.stall_ticks,
                                    .wait_ticks = figures.wait_ticks};
@@ -89,7 +89,7 @@ static bool settle_path(struct path_sums *sums, const struct timing *timing, uin
                                    .inclusive = time.inclusive,
                                    .exclusive = time.exclusive,
                                    .durations = figures.durations};
-    if (packed_array_put(inheritances, key.parent, &caller) &&
+    if (packed_array_put(from_callees, key.parent, &caller) &&
         packed_array_put(&sums->settled, path, &settled))
         return true;
     histogram_deinit(&figures.durations);
@@ -98,15 +98,15 @@ static bool settle_path(struct path_sums *sums, const struct timing *timing, uin
 
 bool path_sums_settle(struct path_sums *sums, const struct timing *timing, double *unpaid_ticks)
 {
-    path_index_rest(&sums->index);
-    struct packed_array inheritances = PACKED_ARRAY_OF(struct inheritance);
+    path_index_drop_slots(&sums->index);
+    struct packed_array from_callees = PACKED_ARRAY_OF(struct from_callees);
     bool ok = true;
     for (uint32_t path = sums->index.count - 1; ok && path > PATH_EMPTY; path--)
-        ok = settle_path(sums, timing, path, &inheritances);
-    struct inheritance of_roots;
-    packed_array_get(&inheritances, PATH_EMPTY, &of_roots);
+        ok = settle_path(sums, timing, path, &from_callees);
+    struct from_callees of_roots;
+    packed_array_get(&from_callees, PATH_EMPTY, &of_roots);
     *unpaid_ticks = of_roots.subtree.charges.carried_ticks;
-    packed_array_deinit(&inheritances);
+    packed_array_deinit(&from_callees);
     return ok;
 }
 

@@ -158,7 +158,7 @@ uint32_t *path_table_install(struct path_table *table, struct profile *profile)
 {
     struct path_index *index = &table->index;
     if (!table->keeps_index)
-        path_index_rest(index);
+        path_index_drop_slots(index);
     uint32_t *order = rows_by_function(table);
     uint32_t *places = order ? places_among_siblings(index, order) : NULL;
     bool ok = places != NULL;

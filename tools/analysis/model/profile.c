@@ -5,7 +5,7 @@
 
 #include "tools/analysis/base/arena.h"
 #include "tools/analysis/base/growth.h"
-#include "tools/analysis/merge/origin.h"
+
 #include "tools/analysis/model/path_table.h"
 
 void profile_destroy(struct profile *profile)
@@ -16,7 +16,8 @@ void profile_destroy(struct profile *profile)
     for (size_t i = 0; i < profile->function_count; i++)
         if (profile->functions[i].folded)
             path_free_durations(profile->functions[i].folded);
-    origin_destroy(profile->origin);
+    if (profile->load_state)
+        profile->destroy_load_state(profile->load_state);
     free(profile->labels);
     free(profile->processes);
     free(profile->modules);

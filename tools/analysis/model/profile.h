@@ -149,7 +149,10 @@ struct profile {
     uint64_t window_from_ns, window_to_ns;
 
     struct arena *arena;
-    struct profile_origin *origin; /* the reader's own. NULL unless the profile was loaded */
+    /* What profile_load keeps for later passes over the traces, and the function that frees it.
+     * Both are NULL in a profile that was made in another way. */
+    struct load_state *load_state;
+    void (*destroy_load_state)(struct load_state *state);
 };
 
 static inline struct profile_path *profile_read_path(const struct profile *profile, size_t index,
@@ -194,7 +197,7 @@ struct profile_options {
     struct profile_selection selection;
     bool durations;     /* fill the paths' histograms, which takes one worker for each trace */
     bool labels_apart;  /* paths under different labels do not merge */
-    bool for_walking;   /* profile_walk will be called, so a pipe is kept in a temporary file */
+    bool for_cursor;    /* an event cursor will be opened, so a pipe is kept in a temporary file */
     uint32_t max_paths; /* 0 for PROFILE_MAX_PATHS, which it must not exceed */
 };
 
@@ -215,65 +218,10 @@ struct profile_error {
     char message[4352]; /* names the file; no full stop or newline */
 };
 
-/* Reads and merges traces. A name is a file, a pipe, "-" for standard input, or a directory whose
- * *.trc files count. Damage gives warnings, not failure. NULL on failure. `options` may be NULL. */
-struct profile *profile_load(const char *const *names, size_t name_count,
-                             const struct profile_options *options, struct profile_error *error);
 void profile_destroy(struct profile *profile);
-
-/* One stretch of one thread. Times are raw, in nanoseconds since profile_start_wall_ns, and clipped
- * to the selection's window. */
-struct profile_span {
-    enum { SPAN_CALL, SPAN_WAIT, SPAN_LABELS, SPAN_GAP } kind;
-    uint32_t thread; /* on which it ended */
-    uint32_t labels; /* in force at its start */
-    uint32_t path;   /* of a call, or in which a thread waited; otherwise PROFILE_NONE */
-    uint64_t stack;  /* 0 for the thread's own, or a fiber of its process */
-    uint64_t start_ns, end_ns;
-    /* Of a call, as in `durations`: less than the above if its fiber was switched out, and
-     * otherwise the same but for a nanosecond of rounding. */
-    uint64_t inclusive_ns;
-    bool has_start, has_end; /* false where the trace or the window cuts a call */
-    struct {
-        uint64_t start_ticks, end_ticks;
-        uint32_t row, thread_id;
-    } place; /* for profile_look_inside */
-};
-
-/* The part of a call's span in which another fiber ran. A nanosecond is only rounding. */
-static inline uint64_t span_switched_out_ns(const struct profile_span *call)
-{
-    uint64_t ns = call->end_ns - call->start_ns;
-    return ns > call->inclusive_ns + 1 ? ns - call->inclusive_ns : 0;
-}
-
-struct profile_walker {
-    uint64_t min_ns;       /* shorter spans are passed over */
-    const bool *functions; /* by index: only calls of these, and no other spans. NULL for all */
-    /* In the order of their ends on each thread, so a call follows its callees. It may raise
-     * `min_ns`. False stops the walk. */
-    bool (*visit)(struct profile_walker *walker, const struct profile_span *span);
-    void *context;
-};
-
-/* Reads the traces again, as far as they went at loading and under the same selection, in memory
- * that does not grow with them. Calls of removed functions, untimed calls and summaries give no
- * spans. False on failure, but not when the walker stops it. */
-bool profile_walk(struct profile *profile, struct profile_walker *walker,
-                  struct profile_error *error);
 
 /* The earliest start of a process, in nanoseconds since 1970. */
 uint64_t profile_start_wall_ns(const struct profile *profile);
-
-/* What went on inside one call that profile_walk gave, as a profile that has nothing but paths, for
- * the caller to destroy: first the call itself as a root, then its subtree. Their functions are
- * those of `profile`. It reads only the chunks that it needs. NULL on failure. */
-struct profile *profile_look_inside(struct profile *profile, const struct profile_span *call,
-                                    struct profile_error *error);
-
-/* Appends a trace that has only totals: all that the profile holds, so that it merges with others
- * to the same figures. Load with `durations` and `labels_apart`. Failure shows in out->failed. */
-void profile_write_summary(const struct profile *profile, struct buffer *out);
 
 /* A terminated copy that lives as long as the profile. NULL without memory. */
 const char *profile_keep_text(struct profile *profile, struct span text);
@@ -287,20 +235,5 @@ uint32_t profile_add_labels(struct profile *profile, struct span pairs);
 /* Adds a warning. False without memory. */
 __attribute__((format(printf, 2, 3))) bool profile_warn(struct profile *profile, const char *format,
                                                         ...);
-
-/* Takes the functions with removed[index] set off all paths. Their time stays with the caller,
- * their callees attach there, and equal paths merge. A removed root's own time leaves the paths.
- * Totals of threads and processes stay as recorded. False without memory, and the paths are then
- * gone. */
-bool profile_remove_functions(struct profile *profile, const bool *removed);
-
-/* Keeps only what happens inside the functions with focused[index] set. The outermost such frame
- * of each path becomes a root, and equal paths merge. Functions lose `folded`, whose place on the
- * paths is unknown. Otherwise like profile_remove_functions. */
-bool profile_focus(struct profile *profile, const bool *focused);
-
-/* Traces that lie beside the loaded ones and belong to the same runs, but were not loaded, sorted
- * by name. False without memory. */
-bool profile_find_siblings(struct profile *profile, const char ***names, size_t *count);
 
 #endif

@@ -8,7 +8,7 @@
 #include "core/base/array.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/model/failure.h"
-#include "tools/analysis/read/sequel.h"
+#include "tools/analysis/read/continuation.h"
 #include "tools/platform/system.h"
 
 /* What people most often name instead of a trace. */
@@ -149,7 +149,7 @@ void trace_file_close(struct trace_file *file)
     if (file->scanner.descriptor >= 0)
         close(file->scanner.descriptor);
     scanner_deinit(&file->scanner);
-    scanner_deinit(&file->sequel.scanner);
+    scanner_deinit(&file->continuation.scanner);
     catalog_deinit(&file->catalog);
     totals_deinit(&file->totals);
     combined_deinit(&file->combined);
@@ -176,7 +176,7 @@ bool trace_file_has_end(const struct trace_file *file)
 
 bool trace_file_is_summary(const struct trace_file *file)
 {
-    return file->totals.exist || file->sequel.is_summary;
+    return file->totals.exist || file->continuation.is_summary;
 }
 
 bool trace_file_stops_at_summary(const struct trace_file *file)
@@ -194,17 +194,17 @@ bool trace_file_has_ended_thread(const struct trace_file *file, uint32_t id, uin
 /* The chunks of the sequel are numbered on from the file's. */
 static bool next_chunk(struct trace_file *file, struct scanned_chunk *chunk)
 {
-    if (!file->sequel.has_begun) {
+    if (!file->continuation.has_begun) {
         if (!file->has_area && scanner_next(&file->scanner, chunk))
             return true;
         if (trace_file_stops_at_summary(file))
             return false;
-        file->sequel.has_begun = true;
-        file->out_of_memory |= file->scanner.window.failed || !sequel_gather(file);
-        if (file->sequel.has_checkpoint)
+        file->continuation.has_begun = true;
+        file->out_of_memory |= file->scanner.window.failed || !continuation_gather(file);
+        if (file->continuation.has_checkpoint)
             begin_summary(file, file->scanner.next_number);
     }
-    if (file->out_of_memory || !scanner_next(&file->sequel.scanner, chunk))
+    if (file->out_of_memory || !scanner_next(&file->continuation.scanner, chunk))
         return false;
     chunk->number = file->scanner.next_number++;
     return true;

@@ -11,7 +11,7 @@
 #include "tools/analysis/read/totals.h"
 
 /* What follows the trace's own run of chunks. */
-struct sequel {
+struct continuation {
     bool has_begun, is_summary, has_checkpoint;
     bool lacks_journal; /* the live file has one, but it could not be used */
     struct scanner scanner;
@@ -23,7 +23,7 @@ struct trace_file {
     bool
         had_writer; /* before it was read, or a process that exits meanwhile would look cut short */
     struct scanner scanner;
-    struct sequel sequel;
+    struct continuation continuation;
     struct catalog catalog;
     struct totals totals;
     struct combined combined;

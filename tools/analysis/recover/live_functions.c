@@ -108,7 +108,7 @@ bool live_functions_init(struct live_functions *functions, const struct live_fil
         .live = live,
         .zones = KEYED_TABLE_OF(struct function_record),
         .id_of_place = KEYED_TABLE_OF(uint32_t),
-        .odd_addresses = KEYED_TABLE_OF(uint64_t),
+        .suspect_addresses = KEYED_TABLE_OF(uint64_t),
         .id_of_zone_name = KEYED_TABLE_OF(uint32_t),
     };
     for (uint32_t i = 1; i < tree->count; i++)
@@ -139,7 +139,7 @@ void live_functions_deinit(struct live_functions *functions)
     }
     buffer_deinit(&functions->modules);
     keyed_table_deinit(&functions->zones);
-    keyed_table_deinit(&functions->odd_addresses);
+    keyed_table_deinit(&functions->suspect_addresses);
     keyed_table_deinit(&functions->id_of_place);
     keyed_table_deinit(&functions->id_of_zone_name);
 }
@@ -269,7 +269,7 @@ static struct function_record describe(struct live_functions *functions, uint64_
                                     .aliases = buffer_span(aliases)};
 }
 
-static bool is_odd(struct live_functions *functions, uint64_t address)
+static bool is_suspect(struct live_functions *functions, uint64_t address)
 {
     if (slot_is_zone(address))
         return !keyed_table_find(&functions->zones, KEY_OF_ID(address & ~SLOT_ZONE_BIT));
@@ -285,15 +285,15 @@ static bool is_odd(struct live_functions *functions, uint64_t address)
 
 void live_functions_count_use(struct live_functions *functions, uint64_t address)
 {
-    uint64_t *uses = keyed_table_find(&functions->odd_addresses, KEY_OF_ID(address));
+    uint64_t *uses = keyed_table_find(&functions->suspect_addresses, KEY_OF_ID(address));
     if (uses)
         ++*uses;
 }
 
 bool live_functions_suspect_damage(const struct live_functions *functions)
 {
-    for (size_t i = 0; i < functions->odd_addresses.count; i++)
-        if (*(const uint64_t *)keyed_table_item(&functions->odd_addresses, i) == 1)
+    for (size_t i = 0; i < functions->suspect_addresses.count; i++)
+        if (*(const uint64_t *)keyed_table_item(&functions->suspect_addresses, i) == 1)
             return true;
     return false;
 }
@@ -307,8 +307,9 @@ uint32_t live_functions_resolve(void *context, uint64_t address)
     record.id = known ? *known : 0;
     /* The trace may know a function by an address that looks odd here. */
     bool is_vouched_for = record.id && !record.symbol.bytes;
-    if (!is_vouched_for && is_odd(functions, address))
-        functions->out_of_memory |= !keyed_table_put(&functions->odd_addresses, KEY_OF_ID(address));
+    if (!is_vouched_for && is_suspect(functions, address))
+        functions->out_of_memory |=
+            !keyed_table_put(&functions->suspect_addresses, KEY_OF_ID(address));
     if (record.id == 0) {
         record.id = functions->last_id + 1;
         enum decoder_status status = catalog_add(functions->catalog, CHUNK_FUNCTIONS, &record);

@@ -14,7 +14,7 @@ struct live_functions {
     struct keyed_table zones; /* by the id of their text */
     struct keyed_table id_of_place, id_of_zone_name;
     /* Addresses at which no function is known to begin, with how often slots have them. */
-    struct keyed_table odd_addresses;
+    struct keyed_table suspect_addresses;
     bool has_code_outside_modules; /* the trace itself shows that */
     uint64_t last_id;
     bool out_of_memory;

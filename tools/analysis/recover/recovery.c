@@ -11,7 +11,7 @@ enum { COPY_SLOTS = 1 << 16, LARGEST_RING_ORDER = 31 };
 
 enum outcome { RECOVERED, DETACHED, DAMAGED, OUT_OF_MEMORY };
 
-struct rescue {
+struct recoverer {
     struct trace_file *file;
     struct tally *tally;
     struct live_file live;
@@ -24,7 +24,8 @@ struct rescue {
     struct slot_check check; /* of the thread at hand */
 };
 
-static bool copy_slots(struct rescue *rescue, uint64_t ring, uint32_t position, uint32_t count)
+static bool copy_slots(struct recoverer *recoverer, uint64_t ring, uint32_t position,
+                       uint32_t count)
 {
     uint64_t ring_slots = live_block_items(ring);
     uint64_t period = ring_slots < COPY_SLOTS ? ring_slots : COPY_SLOTS;
@@ -32,7 +33,7 @@ static bool copy_slots(struct rescue *rescue, uint64_t ring, uint32_t position, 
         uint64_t until_wrap = period - position % period;
         uint32_t part = count < until_wrap ? count : (uint32_t)until_wrap;
         uint64_t offset = live_block_offset(ring) + position % ring_slots * sizeof(uint64_t);
-        if (!live_file_read(&rescue->live, offset, rescue->slots + position % COPY_SLOTS,
+        if (!live_file_read(&recoverer->live, offset, recoverer->slots + position % COPY_SLOTS,
                             part * sizeof(uint64_t)))
             return false;
         position += part;
@@ -41,29 +42,29 @@ static bool copy_slots(struct rescue *rescue, uint64_t ring, uint32_t position, 
     return true;
 }
 
-static bool replay_encoded(struct rescue *rescue)
+static bool replay_encoded(struct recoverer *recoverer)
 {
-    struct buffer *out = &rescue->writer.out;
+    struct buffer *out = &recoverer->writer.out;
     out->bytes = 0;
-    if (encoder_finish_chunk(rescue->encoder, hook_costs_of(&rescue->live.header),
-                             &rescue->writer) != ENCODER_OK)
+    if (encoder_finish_chunk(recoverer->encoder, hook_costs_of(&recoverer->live.header),
+                             &recoverer->writer) != ENCODER_OK)
         return false;
-    struct scanned_chunk chunk = {.number = rescue->file->scanner.next_number};
+    struct scanned_chunk chunk = {.number = recoverer->file->scanner.next_number};
     if (out->bytes == 0 || !chunk_header_read(out->data, &chunk.header))
         return true;
     chunk.payload = (struct span){out->data + CHUNK_HEADER_BYTES, chunk.header.stored_bytes};
-    if (rescue->kept)
-        buffer_put(rescue->kept, out->data, out->bytes);
-    return tally_add_chunk(rescue->tally, &chunk);
+    if (recoverer->kept)
+        buffer_put(recoverer->kept, out->data, out->bytes);
+    return tally_add_chunk(recoverer->tally, &chunk);
 }
 
 /* A slot is reused only once `written` has passed it. If that has not happened after a copy, the
  * copy is good even though the process runs. If it has, the trace that was read lacks chunks. */
-static enum outcome check_attached(struct rescue *rescue, uint64_t offset,
+static enum outcome check_attached(struct recoverer *recoverer, uint64_t offset,
                                    const struct live_thread *thread, uint32_t position)
 {
     struct live_thread now;
-    if (!live_file_read_thread(&rescue->live, offset, &now))
+    if (!live_file_read_thread(&recoverer->live, offset, &now))
         return DAMAGED;
     bool is_attached = now.id == thread->id && now.ring_buffer == thread->ring_buffer &&
                        position - now.written <= UINT32_MAX / 2;
@@ -71,39 +72,39 @@ static enum outcome check_attached(struct rescue *rescue, uint64_t offset,
 }
 
 /* How many of the copied slots come before the first that cannot be right. */
-static uint32_t count_sound(struct rescue *rescue, uint32_t position, uint32_t count)
+static uint32_t count_sound(struct recoverer *recoverer, uint32_t position, uint32_t count)
 {
     uint32_t sound = 0;
     while (sound < count &&
-           slot_check_next(&rescue->check, rescue->slots[(position + sound) % COPY_SLOTS]))
+           slot_check_next(&recoverer->check, recoverer->slots[(position + sound) % COPY_SLOTS]))
         sound++;
     return sound;
 }
 
-static enum outcome encode_copy(struct rescue *rescue, struct encoder_stream *stream,
+static enum outcome encode_copy(struct recoverer *recoverer, struct encoder_stream *stream,
                                 uint32_t count)
 {
-    uint32_t first = stream->position, end = first + count_sound(rescue, first, count);
+    uint32_t first = stream->position, end = first + count_sound(recoverer, first, count);
     enum encoder_status status = ENCODER_OK;
     while (status == ENCODER_OK && stream->position != end) {
-        status = encoder_add_run(rescue->encoder, stream, rescue->slots, COPY_SLOTS, end);
-        bool ran_out_of_ids = rescue->functions.last_id >= LIMIT_ID;
-        if ((status == ENCODER_NO_MEMORY && !ran_out_of_ids) || !replay_encoded(rescue))
+        status = encoder_add_run(recoverer->encoder, stream, recoverer->slots, COPY_SLOTS, end);
+        bool ran_out_of_ids = recoverer->functions.last_id >= LIMIT_ID;
+        if ((status == ENCODER_NO_MEMORY && !ran_out_of_ids) || !replay_encoded(recoverer))
             return OUT_OF_MEMORY;
     }
-    for (uint32_t at = first; rescue->functions.odd_addresses.count && at != end; at++)
-        live_functions_count_use(&rescue->functions,
-                                 slot_check_address(rescue->slots[at % COPY_SLOTS]));
-    if (rescue->check.entered.failed)
+    for (uint32_t at = first; recoverer->functions.suspect_addresses.count && at != end; at++)
+        live_functions_count_use(&recoverer->functions,
+                                 slot_check_address(recoverer->slots[at % COPY_SLOTS]));
+    if (recoverer->check.entered.failed)
         return OUT_OF_MEMORY;
     return status == ENCODER_OK && end - first == count ? RECOVERED : DAMAGED;
 }
 
-static enum outcome encode_slots(struct rescue *rescue, uint64_t offset,
+static enum outcome encode_slots(struct recoverer *recoverer, uint64_t offset,
                                  const struct live_thread *thread, struct encoder_stream *stream)
 {
     uint32_t cursor = live_cursor(thread->state);
-    enum outcome outcome = check_attached(rescue, offset, thread, stream->position);
+    enum outcome outcome = check_attached(recoverer, offset, thread, stream->position);
     if (outcome != RECOVERED || cursor == stream->position)
         return outcome;
     uint64_t ring = thread->ring_buffer;
@@ -115,46 +116,47 @@ static enum outcome encode_slots(struct rescue *rescue, uint64_t offset,
     while (stream->position != cursor) {
         uint32_t left = cursor - stream->position;
         uint32_t count = left < COPY_SLOTS ? left : COPY_SLOTS;
-        if (!copy_slots(rescue, ring, stream->position, count))
+        if (!copy_slots(recoverer, ring, stream->position, count))
             return DAMAGED;
-        outcome = check_attached(rescue, offset, thread, stream->position);
+        outcome = check_attached(recoverer, offset, thread, stream->position);
         if (outcome == RECOVERED)
-            outcome = encode_copy(rescue, stream, count);
+            outcome = encode_copy(recoverer, stream, count);
         if (outcome != RECOVERED)
             return outcome;
     }
     return RECOVERED;
 }
 
-static enum outcome add_slot(struct rescue *rescue, struct encoder_stream *stream, uint64_t slot)
+static enum outcome add_slot(struct recoverer *recoverer, struct encoder_stream *stream,
+                             uint64_t slot)
 {
-    enum encoder_status status = encoder_add_slot(rescue->encoder, stream, slot);
-    if (!replay_encoded(rescue) || status == ENCODER_NO_MEMORY)
+    enum encoder_status status = encoder_add_slot(recoverer->encoder, stream, slot);
+    if (!replay_encoded(recoverer) || status == ENCODER_NO_MEMORY)
         return OUT_OF_MEMORY;
     return status == ENCODER_OK ? RECOVERED : DAMAGED;
 }
 
-static enum outcome recover_events(struct rescue *rescue, uint64_t offset,
+static enum outcome recover_events(struct recoverer *recoverer, uint64_t offset,
                                    const struct live_thread *thread)
 {
     const struct thread_tally *tally =
-        keyed_table_find(&rescue->tally->threads, KEY_OF_ID(thread->id));
+        keyed_table_find(&recoverer->tally->threads, KEY_OF_ID(thread->id));
     if (tally && tally->last_run.broken)
         return DETACHED;
     struct encoder_stream stream = {.thread = thread->id};
-    bool is_resumed = !tally || tally_resume_stream(rescue->tally, &tally->last_run, &stream);
-    rescue->check = (struct slot_check){.epoch = stream.epoch, .depth = stream.depth};
+    bool is_resumed = !tally || tally_resume_stream(recoverer->tally, &tally->last_run, &stream);
+    recoverer->check = (struct slot_check){.epoch = stream.epoch, .depth = stream.depth};
     enum outcome outcome =
-        is_resumed ? encode_slots(rescue, offset, thread, &stream) : OUT_OF_MEMORY;
+        is_resumed ? encode_slots(recoverer, offset, thread, &stream) : OUT_OF_MEMORY;
     /* The last exits of untimed calls have no slots, nor has a gap that is still open. */
     if (outcome == RECOVERED && live_depth(thread->state) < stream.depth)
-        outcome = add_slot(rescue, &stream, slot_untimed(SLOT_DEPTH, live_depth(thread->state)));
+        outcome = add_slot(recoverer, &stream, slot_untimed(SLOT_DEPTH, live_depth(thread->state)));
     if (outcome == RECOVERED &&
-        !slot_check_stack(&rescue->check, stream.depth, &rescue->live, offset, thread))
+        !slot_check_stack(&recoverer->check, stream.depth, &recoverer->live, offset, thread))
         outcome = DAMAGED;
     if (outcome == RECOVERED && thread->dropped_events)
-        outcome = add_slot(rescue, &stream, slot_untimed(SLOT_GAP, thread->dropped_events));
-    slot_check_deinit(&rescue->check);
+        outcome = add_slot(recoverer, &stream, slot_untimed(SLOT_GAP, thread->dropped_events));
+    slot_check_deinit(&recoverer->check);
     encoder_stream_deinit(&stream);
     return outcome;
 }
@@ -184,32 +186,32 @@ static bool update_record(struct catalog *catalog, const struct live_thread *thr
 }
 
 /* A summary folds a thread into the row for its name before the live file lets go of it. */
-static bool has_ended(const struct rescue *rescue, const struct live_thread *thread)
+static bool has_ended(const struct recoverer *recoverer, const struct live_thread *thread)
 {
     const struct thread_tally *tally =
-        keyed_table_find(&rescue->tally->threads, KEY_OF_ID(thread->id));
+        keyed_table_find(&recoverer->tally->threads, KEY_OF_ID(thread->id));
     bool is_folded =
-        rescue->file->totals.exist && thread->flags & THREAD_ENDED && thread->written && !tally;
-    return is_folded || trace_file_has_ended_thread(rescue->file, thread->id,
+        recoverer->file->totals.exist && thread->flags & THREAD_ENDED && thread->written && !tally;
+    return is_folded || trace_file_has_ended_thread(recoverer->file, thread->id,
                                                     tally ? tally->last_chunk : UINT64_MAX);
 }
 
-static enum outcome recover_thread(struct rescue *rescue, uint64_t offset)
+static enum outcome recover_thread(struct recoverer *recoverer, uint64_t offset)
 {
     struct live_thread thread;
-    if (!live_file_read_thread(&rescue->live, offset, &thread))
+    if (!live_file_read_thread(&recoverer->live, offset, &thread))
         return DAMAGED;
-    if (thread.id == 0 || has_ended(rescue, &thread))
+    if (thread.id == 0 || has_ended(recoverer, &thread))
         return RECOVERED;
-    if (keyed_table_find(rescue->threads, KEY_OF_ID(thread.id)))
+    if (keyed_table_find(recoverer->threads, KEY_OF_ID(thread.id)))
         return DAMAGED;
-    struct catalog *catalog = &rescue->file->catalog;
-    struct recovered_thread *recovered = keyed_table_put(rescue->threads, KEY_OF_ID(thread.id));
+    struct catalog *catalog = &recoverer->file->catalog;
+    struct recovered_thread *recovered = keyed_table_put(recoverer->threads, KEY_OF_ID(thread.id));
     if (!recovered ||
         !update_record(catalog, &thread, keyed_table_find(&catalog->threads, KEY_OF_ID(thread.id))))
         return OUT_OF_MEMORY;
-    bool is_paused = rescue->live.header.flags & LIVE_PAUSED;
-    enum outcome outcome = is_paused ? RECOVERED : recover_events(rescue, offset, &thread);
+    bool is_paused = recoverer->live.header.flags & LIVE_PAUSED;
+    enum outcome outcome = is_paused ? RECOVERED : recover_events(recoverer, offset, &thread);
     recovered->is_whole = outcome == RECOVERED;
     if (thread.quiet_cursor == live_cursor(thread.state) &&
         thread.quiet_share <= LIVE_SHARE_PARTS + 1)
@@ -218,83 +220,83 @@ static enum outcome recover_thread(struct rescue *rescue, uint64_t offset)
 }
 
 /* A thread leaves the live file only after the trace says that it ended. */
-static uint64_t count_vanished_threads(const struct rescue *rescue)
+static uint64_t count_vanished_threads(const struct recoverer *recoverer)
 {
     uint64_t count = 0;
-    for (size_t i = 0; i < rescue->tally->threads.count; i++) {
-        const struct thread_tally *thread = keyed_table_item(&rescue->tally->threads, i);
+    for (size_t i = 0; i < recoverer->tally->threads.count; i++) {
+        const struct thread_tally *thread = keyed_table_item(&recoverer->tally->threads, i);
         uint32_t id = thread->last_run.thread;
-        count += !trace_file_has_ended_thread(rescue->file, id, thread->last_chunk) &&
-                 !keyed_table_find(rescue->threads, KEY_OF_ID(id));
+        count += !trace_file_has_ended_thread(recoverer->file, id, thread->last_chunk) &&
+                 !keyed_table_find(recoverer->threads, KEY_OF_ID(id));
     }
     return count;
 }
 
-static bool recover_threads(struct rescue *rescue, struct recovery *recovery)
+static bool recover_threads(struct recoverer *recoverer, struct recovery *recovery)
 {
     struct buffer offsets = {0};
-    recovery->is_damaged |= !live_file_list(&rescue->live, rescue->live.header.first_thread,
+    recovery->is_damaged |= !live_file_list(&recoverer->live, recoverer->live.header.first_thread,
                                             offsetof(struct live_thread, next), &offsets);
     enum outcome outcome = offsets.failed ? OUT_OF_MEMORY : RECOVERED;
     struct cursor list = cursor_over(buffer_span(&offsets));
     while (list.left && outcome != OUT_OF_MEMORY) {
-        outcome = recover_thread(rescue, cursor_fixed(&list, sizeof(uint64_t)));
+        outcome = recover_thread(recoverer, cursor_fixed(&list, sizeof(uint64_t)));
         recovery->is_damaged |= outcome == DAMAGED;
         recovery->detached_threads += outcome == DETACHED;
     }
     buffer_deinit(&offsets);
-    recovery->is_damaged |= live_functions_suspect_damage(&rescue->functions);
-    recovery->detached_threads += count_vanished_threads(rescue);
+    recovery->is_damaged |= live_functions_suspect_damage(&recoverer->functions);
+    recovery->detached_threads += count_vanished_threads(recoverer);
     return outcome != OUT_OF_MEMORY;
 }
 
-static bool is_journal_damaged(const struct sequel *sequel)
+static bool is_journal_damaged(const struct continuation *continuation)
 {
-    const struct scanner_damage *damage = &sequel->scanner.damage;
-    return sequel->lacks_journal || damage->unsound_bytes || damage->torn_bytes;
+    const struct scanner_damage *damage = &continuation->scanner.damage;
+    return continuation->lacks_journal || damage->unsound_bytes || damage->torn_bytes;
 }
 
 bool recovery_run(struct recovery *recovery, struct trace_file *file, struct tally *tally,
                   struct buffer *kept)
 {
-    struct rescue rescue = {
+    struct recoverer recoverer = {
         .file = file, .tally = tally, .threads = &recovery->threads, .kept = kept};
-    bool found = live_file_open(&rescue.live, file);
+    bool found = live_file_open(&recoverer.live, file);
     *recovery = (struct recovery){.found = found,
-                                  .unusable = rescue.live.unusable,
+                                  .unusable = recoverer.live.unusable,
                                   .threads = KEYED_TABLE_OF(struct recovered_thread)};
     if (!found)
         return true;
-    recovery->has_writer = rescue.live.has_writer;
-    recovery->is_partial = rescue.live.header.flags & LIVE_PARTIAL;
+    recovery->has_writer = recoverer.live.has_writer;
+    recovery->is_partial = recoverer.live.header.flags & LIVE_PARTIAL;
     recovery->is_ahead =
         !file->has_area &&
-        rescue.live.header.trace_bytes > file->scanner.read_bytes - file->scanner.trailing_bytes;
-    recovery->alive_ticks = rescue.live.header.alive_ticks;
+        recoverer.live.header.trace_bytes > file->scanner.read_bytes - file->scanner.trailing_bytes;
+    recovery->alive_ticks = recoverer.live.header.alive_ticks;
     recovery->is_damaged =
-        !live_functions_init(&rescue.functions, &rescue.live, &file->catalog, &tally->tree) ||
-        is_journal_damaged(&file->sequel);
-    rescue.functions.trace_path = file->name;
-    if (rescue.functions.last_id < tally->sums.last_function)
-        rescue.functions.last_id = tally->sums.last_function;
+        !live_functions_init(&recoverer.functions, &recoverer.live, &file->catalog, &tally->tree) ||
+        is_journal_damaged(&file->continuation);
+    recoverer.functions.trace_path = file->name;
+    if (recoverer.functions.last_id < tally->sums.last_function)
+        recoverer.functions.last_id = tally->sums.last_function;
 
     uint64_t events_earlier = tally->events;
     uint64_t malformed_earlier = tally->malformed_chunks;
-    rescue.writer.events =
+    recoverer.writer.events =
         tally->events_written > file->events_written ? tally->events_written : file->events_written;
-    rescue.encoder = encoder_create(live_functions_resolve, &rescue.functions);
-    rescue.slots = calloc(COPY_SLOTS, sizeof *rescue.slots);
-    bool done = rescue.encoder && rescue.slots && recover_threads(&rescue, recovery) &&
-                !rescue.functions.out_of_memory && !(kept && kept->failed);
+    recoverer.encoder = encoder_create(live_functions_resolve, &recoverer.functions);
+    recoverer.slots = calloc(COPY_SLOTS, sizeof *recoverer.slots);
+    bool done = recoverer.encoder && recoverer.slots && recover_threads(&recoverer, recovery) &&
+                !recoverer.functions.out_of_memory && !(kept && kept->failed);
     recovery->events = tally->events - events_earlier;
     /* A run that stopped at a bad slot is the live file's damage, not the trace's. */
     tally->malformed_chunks = malformed_earlier;
 
-    free(rescue.slots);
-    encoder_destroy(rescue.encoder);
-    buffer_deinit(&rescue.writer.out);
-    live_functions_deinit(&rescue.functions);
-    live_file_close(&rescue.live);
+    free(recoverer.slots);
+    encoder_destroy(recoverer.encoder);
+    buffer_deinit(&recoverer.writer.out);
+    live_functions_deinit(&recoverer.functions);
+    live_file_close(&recoverer.live);
     return done;
 }
 

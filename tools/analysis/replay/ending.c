@@ -114,18 +114,18 @@ static bool warn_of_ending(struct profile *profile, const struct evidence *evide
     return ok;
 }
 
-static bool warn_of_history(struct profile *profile, const struct source *source)
+static bool warn_of_history(struct profile *profile, const struct loaded_trace *trace)
 {
-    const struct catalog *catalog = &source->file.catalog;
+    const struct catalog *catalog = &trace->file.catalog;
     const struct excerpt_record *excerpt = &catalog->excerpt;
     if (!excerpt->from_ticks && !excerpt->earlier_events)
         return true;
-    uint64_t end_ns = catalog_ns_until(catalog, source->ending.end_ticks);
+    uint64_t end_ns = catalog_ns_until(catalog, trace->ending.end_ticks);
     uint64_t from_ns = catalog_ns_until(catalog, excerpt->from_ticks);
     return profile_warn(profile,
                         "%s: the ring holds the last %.3f s of %.3f s; %" PRIu64
                         " earlier entries and exits were overwritten",
-                        source->file.name, (double)(larger(end_ns, from_ns) - from_ns) / 1e9,
+                        trace->file.name, (double)(larger(end_ns, from_ns) - from_ns) / 1e9,
                         (double)end_ns / 1e9, excerpt->earlier_events);
 }
 
@@ -150,11 +150,11 @@ static void judge(struct ending *ending, const struct evidence *evidence)
                                   evidence->unread_events ? damage->after_last_hole : 0);
 }
 
-void ending_find_end(struct source *source, uint64_t last_ticks)
+void ending_find_end(struct loaded_trace *trace, uint64_t last_ticks)
 {
-    const struct trace_file *file = &source->file;
-    const struct recovery *recovery = &source->recovery;
-    struct ending *ending = &source->ending;
+    const struct trace_file *file = &trace->file;
+    const struct recovery *recovery = &trace->recovery;
+    struct ending *ending = &trace->ending;
     if (trace_file_has_end(file)) {
         ending->ended =
             file->catalog.excerpt.flags & EXCERPT_OF_RUNNING ? ENDED_RUNNING : ENDED_EXIT;
@@ -168,11 +168,11 @@ void ending_find_end(struct source *source, uint64_t last_ticks)
     ending->end_ticks = larger(ending->end_ticks, last_ticks);
 }
 
-bool ending_settle(struct source *source, const struct tally *tally, uint64_t events,
+bool ending_settle(struct loaded_trace *trace, const struct tally *tally, uint64_t events,
                    struct profile *profile)
 {
-    const struct trace_file *file = &source->file;
-    struct ending *ending = &source->ending;
+    const struct trace_file *file = &trace->file;
+    struct ending *ending = &trace->ending;
     ending->events = events + file->totals.process.events;
     ending->dropped_events = file->totals.process.gap_events;
     ending->gaps = file->totals.process.gaps;
@@ -186,12 +186,12 @@ bool ending_settle(struct source *source, const struct tally *tally, uint64_t ev
     struct evidence evidence = {
         .file = file,
         .tally = tally,
-        .recovery = &source->recovery,
+        .recovery = &trace->recovery,
         .unread_events = larger(written, accounted) - accounted,
         .gap_events = ending->dropped_events,
         .malformed_chunks = file->malformed_chunks + tally->malformed_chunks,
     };
     judge(ending, &evidence);
-    return warn_of_damage(profile, &evidence) && warn_of_history(profile, source) &&
+    return warn_of_damage(profile, &evidence) && warn_of_history(profile, trace) &&
            warn_of_ending(profile, &evidence, ending->ended);
 }

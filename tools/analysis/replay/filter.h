@@ -8,7 +8,8 @@
 
 struct filter {
     uint64_t from_ticks, to_ticks;
-    bool is_users; /* it comes from a selection, so threads with nothing in it are left out */
+    bool is_from_selection; /* it comes from a selection, so threads with nothing in it are left out
+                             */
     bool cuts_threads, cuts_labels;
     struct keyed_table threads, labels; /* the sets of ids that count, if it cuts by them */
     uint64_t thread_bits;               /* as in an index entry */

@@ -1,38 +1,38 @@
 #include "tools/analysis/replay/open_calls.h"
 
 /* If a later run of the thread may be lost, its frames may have returned long before the end. */
-static bool is_last_run_known(const struct source *source, const struct thread_tally *thread)
+static bool is_last_run_known(const struct loaded_trace *trace, const struct thread_tally *thread)
 {
-    if (trace_file_has_end(&source->file) || trace_file_stops_at_summary(&source->file))
-        return thread->last_chunk >= source->ending.after_losses;
+    if (trace_file_has_end(&trace->file) || trace_file_stops_at_summary(&trace->file))
+        return thread->last_chunk >= trace->ending.after_losses;
     const struct recovered_thread *recovered =
-        keyed_table_find(&source->recovery.threads, KEY_OF_ID(thread->last_run.thread));
+        keyed_table_find(&trace->recovery.threads, KEY_OF_ID(thread->last_run.thread));
     return recovered && recovered->is_whole;
 }
 
-static uint32_t quiet_share_of(const struct source *source, uint32_t thread)
+static uint32_t quiet_share_of(const struct loaded_trace *trace, uint32_t thread)
 {
     const struct recovered_thread *recovered =
-        keyed_table_find(&source->recovery.threads, KEY_OF_ID(thread));
+        keyed_table_find(&trace->recovery.threads, KEY_OF_ID(thread));
     return recovered ? recovered->quiet_share : 0;
 }
 
-static bool is_extended(const struct source *source, const struct tally *tally,
+static bool is_extended(const struct loaded_trace *trace, const struct tally *tally,
                         const struct thread_tally *thread)
 {
     const struct replay_run *run = &thread->last_run;
-    return tally->tree.details[run->node].depth && run->end_ticks < source->ending.end_ticks &&
+    return tally->tree.details[run->node].depth && run->end_ticks < trace->ending.end_ticks &&
            run->end_ticks < tally->selection.to_ticks &&
-           !trace_file_has_ended_thread(&source->file, run->thread, thread->last_chunk) &&
-           is_last_run_known(source, thread);
+           !trace_file_has_ended_thread(&trace->file, run->thread, thread->last_chunk) &&
+           is_last_run_known(trace, thread);
 }
 
-static bool extend(const struct source *source, struct tally *tally, struct encoder *encoder,
+static bool extend(const struct loaded_trace *trace, struct tally *tally, struct encoder *encoder,
                    const struct thread_tally *thread, uint64_t *guessed_ticks)
 {
     const struct replay_run *run = &thread->last_run;
-    uint32_t share = quiet_share_of(source, run->thread);
-    struct idle_stretch idle = {.until_ticks = source->ending.end_ticks};
+    uint32_t share = quiet_share_of(trace, run->thread);
+    struct idle_stretch idle = {.until_ticks = trace->ending.end_ticks};
     if (share)
         idle.wait_ticks = (uint64_t)((__uint128_t)(idle.until_ticks - run->end_ticks) *
                                      (share - 1) / LIVE_SHARE_PARTS);
@@ -51,16 +51,16 @@ static bool extend(const struct source *source, struct tally *tally, struct enco
     return ok;
 }
 
-bool open_calls_end(const struct source *source, struct tally *tally, uint64_t *guessed_ticks)
+bool open_calls_end(const struct loaded_trace *trace, struct tally *tally, uint64_t *guessed_ticks)
 {
     struct encoder *encoder = NULL;
     bool ok = true;
     *guessed_ticks = 0;
     for (size_t i = 0; ok && i < tally->threads.count; i++) {
         const struct thread_tally *thread = keyed_table_item(&tally->threads, i);
-        if (is_extended(source, tally, thread)) {
+        if (is_extended(trace, tally, thread)) {
             encoder = encoder ? encoder : encoder_create(NULL, NULL);
-            ok = encoder && extend(source, tally, encoder, thread, guessed_ticks);
+            ok = encoder && extend(trace, tally, encoder, thread, guessed_ticks);
         }
         const struct replay_run *run = &thread->last_run;
         ok = ok &&

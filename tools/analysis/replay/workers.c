@@ -1,6 +1,5 @@
 #include "tools/analysis/replay/workers.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "tools/platform/system.h"
@@ -11,28 +10,6 @@
  * budget doubles once it has spilled SPILLS_PER_PATH times for each path. A second worker repeats
  * the first one's paths, and is worth that memory in a trace with many events for each. */
 enum { FIRST_BUDGET_NODES = 900000, SPILLS_PER_PATH = 8, EVENTS_PER_EXTRA_NODE = 64 };
-
-/* Workers take turns to read, so none is idle while a chunk is waiting and there is no queue. */
-struct supply {
-    pthread_mutex_t lock;
-    struct feed *feed;
-    struct tally *first; /* the caller's, whose sums take every spill */
-    unsigned vacancies;  /* how many more workers may start */
-    uint64_t events;
-    uint64_t nodes, budget_nodes, spilled_nodes;
-    uint32_t largest_tree; /* in nodes */
-};
-
-struct worker {
-    struct supply *supply;
-    struct tally *tally;
-    struct buffer payload;
-    uint64_t read_bytes;
-    uint64_t events; /* these two are its part of the supply's */
-    uint32_t nodes;
-    bool may_start_another;
-    bool out_of_memory;
-};
 
 struct started_worker {
     struct started_worker *next;
@@ -48,60 +25,60 @@ static uint64_t larger(uint64_t a, uint64_t b)
 
 static void count_progress(struct worker *worker)
 {
-    struct supply *supply = worker->supply;
-    supply->events += worker->tally->events - worker->events;
-    supply->nodes = supply->nodes - worker->nodes + worker->tally->tree.count;
+    struct workers *workers = worker->workers;
+    workers->events += worker->tally->events - worker->events;
+    workers->nodes = workers->nodes - worker->nodes + worker->tally->tree.count;
     worker->events = worker->tally->events;
     worker->nodes = worker->tally->tree.count;
-    supply->largest_tree = (uint32_t)larger(supply->largest_tree, worker->nodes);
+    workers->largest_tree = (uint32_t)larger(workers->largest_tree, worker->nodes);
 }
 
 static void spill(struct worker *worker)
 {
-    struct supply *supply = worker->supply;
-    struct path_sums *sums = &supply->first->sums;
-    supply->spilled_nodes += worker->nodes;
-    supply->feed->out_of_memory |= !tally_spill(worker->tally, sums);
+    struct workers *workers = worker->workers;
+    struct path_sums *sums = &workers->own.tally->sums;
+    workers->spilled_nodes += worker->nodes;
+    workers->chunks->out_of_memory |= !tally_spill(worker->tally, sums);
     count_progress(worker);
-    if (supply->spilled_nodes > SPILLS_PER_PATH * larger(sums->index.count, supply->budget_nodes))
-        supply->budget_nodes *= 2;
+    if (workers->spilled_nodes > SPILLS_PER_PATH * larger(sums->index.count, workers->budget_nodes))
+        workers->budget_nodes *= 2;
     /* Deep stacks stay in the tree. */
-    supply->budget_nodes = larger(supply->budget_nodes, 2 * (uint64_t)worker->nodes);
+    workers->budget_nodes = larger(workers->budget_nodes, 2 * (uint64_t)worker->nodes);
 }
 
 /* False if the worker is to stop, which leaves its share of the budget to the others. */
 static bool keep_to_budget(struct worker *worker)
 {
-    struct supply *supply = worker->supply;
+    struct workers *workers = worker->workers;
     count_progress(worker);
-    uint64_t allowed = larger(supply->budget_nodes, supply->events / EVENTS_PER_EXTRA_NODE);
-    if (worker->tally != supply->first) {
-        if (supply->nodes <= allowed)
+    uint64_t allowed = larger(workers->budget_nodes, workers->events / EVENTS_PER_EXTRA_NODE);
+    if (worker->tally != workers->own.tally) {
+        if (workers->nodes <= allowed)
             return true;
         spill(worker);
-        supply->vacancies++;
+        workers->vacancies++;
         return false;
     }
-    if (worker->nodes > supply->budget_nodes)
+    if (worker->nodes > workers->budget_nodes)
         spill(worker);
     worker->may_start_another =
-        supply->vacancies &&
-        larger(supply->nodes, supply->largest_tree) + supply->largest_tree <= allowed;
-    supply->vacancies -= worker->may_start_another;
+        workers->vacancies &&
+        larger(workers->nodes, workers->largest_tree) + workers->largest_tree <= allowed;
+    workers->vacancies -= worker->may_start_another;
     return true;
 }
 
 /* False when there is no more to do. */
 static bool replay_one(struct worker *worker)
 {
-    struct supply *supply = worker->supply;
+    struct workers *workers = worker->workers;
     struct scanned_chunk chunk;
-    pthread_mutex_lock(&supply->lock);
-    supply->feed->out_of_memory |= worker->out_of_memory;
-    bool has_chunk = !supply->feed->out_of_memory && keep_to_budget(worker) &&
-                     feed_next(supply->feed, worker->tally, &worker->payload, &chunk);
-    worker->read_bytes = supply->feed->position_bytes;
-    pthread_mutex_unlock(&supply->lock);
+    pthread_mutex_lock(&workers->lock);
+    workers->chunks->out_of_memory |= worker->out_of_memory;
+    bool has_chunk = !workers->chunks->out_of_memory && keep_to_budget(worker) &&
+                     chunk_stream_next(workers->chunks, worker->tally, &worker->payload, &chunk);
+    worker->read_bytes = workers->chunks->position_bytes;
+    pthread_mutex_unlock(&workers->lock);
 
     if (has_chunk)
         worker->out_of_memory = !tally_add_chunk(worker->tally, &chunk);
@@ -116,16 +93,16 @@ static void *replay_all(void *worker)
 }
 
 /* If it cannot start, the others do its share. */
-static void start_worker(struct supply *supply, struct started_worker **list)
+static void start_worker(struct workers *workers)
 {
     struct started_worker *started = calloc(1, sizeof *started);
     if (!started)
         return;
-    started->worker = (struct worker){.supply = supply, .tally = &started->tally};
+    started->worker = (struct worker){.workers = workers, .tally = &started->tally};
     if (tally_init(&started->tally) &&
         pthread_create(&started->thread, NULL, replay_all, &started->worker) == 0) {
-        started->next = *list;
-        *list = started;
+        started->next = workers->others;
+        workers->others = started;
         return;
     }
     tally_deinit(&started->tally);
@@ -147,31 +124,33 @@ static bool join_workers(struct started_worker *list, struct tally *tally)
     return merged;
 }
 
-bool workers_replay(struct feed *feed, struct tally *tally, const struct profile_options *options,
-                    struct reading_progress progress)
+void workers_init(struct workers *workers, struct chunk_stream *chunks, struct tally *tally,
+                  unsigned count)
 {
-    unsigned wanted = options->workers ? options->workers : system_processor_count();
-    struct supply supply = {PTHREAD_MUTEX_INITIALIZER, feed, tally,
-                            .vacancies = feed->timer || !wanted ? 0 : wanted - 1,
-                            .budget_nodes =
-                                feed->timer ? FIRST_BUDGET_NODES / 2 : FIRST_BUDGET_NODES};
-    struct worker own = {.supply = &supply, .tally = tally};
-    struct started_worker *others = NULL;
-    /* One more starts after each chunk, so a small trace does not pay for many. */
-    for (bool has_more = true; has_more;) {
-        has_more = replay_one(&own);
-        if (has_more && own.may_start_another)
-            start_worker(&supply, &others);
-        /* A trace may grow while it is read. */
-        uint64_t read_bytes = progress.earlier_bytes + own.read_bytes;
-        if (progress.total_bytes && read_bytes > progress.total_bytes)
-            read_bytes = progress.total_bytes;
-        if (options->progress)
-            options->progress(options->progress_context, read_bytes, progress.total_bytes);
-    }
-    bool merged = join_workers(others, tally);
-    buffer_deinit(&own.payload);
-    pthread_mutex_destroy(&supply.lock);
-    feed_prepare(feed, tally);
-    return merged && !feed->out_of_memory;
+    unsigned wanted = count ? count : system_processor_count();
+    *workers = (struct workers){
+        .own = {.workers = workers, .tally = tally},
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .chunks = chunks,
+        .vacancies = chunks->timer || !wanted ? 0 : wanted - 1,
+        .budget_nodes = chunks->timer ? FIRST_BUDGET_NODES / 2 : FIRST_BUDGET_NODES,
+    };
+}
+
+/* At most one worker starts after each chunk, so a small trace does not pay for many threads. */
+bool workers_step(struct workers *workers)
+{
+    bool has_more = replay_one(&workers->own);
+    if (has_more && workers->own.may_start_another)
+        start_worker(workers);
+    return has_more;
+}
+
+bool workers_finish(struct workers *workers)
+{
+    bool merged = join_workers(workers->others, workers->own.tally);
+    buffer_deinit(&workers->own.payload);
+    pthread_mutex_destroy(&workers->lock);
+    chunk_stream_prepare(workers->chunks, workers->own.tally);
+    return merged && !workers->chunks->out_of_memory;
 }

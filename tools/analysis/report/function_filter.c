@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/merge/reshape.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/unmatched.h"
 

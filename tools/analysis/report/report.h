@@ -128,7 +128,7 @@ struct view {
     const char *row_noun, *rows_noun;
     enum view_shape shape;
     bool needs_sources;
-    bool needs_labels, needs_walk; /* as in profile_options */
+    bool needs_labels, needs_cursor; /* as in profile_options */
     bool has_percentiles;
     bool lists_paths;                                    /* its rows are the profile's paths */
     const struct field *fields[VIEW_MAX_FIELD_SETS + 1]; /* see report_fields */

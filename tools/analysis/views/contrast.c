@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/cursor/call_profile.h"
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/report/grouping.h"
 
 enum {
@@ -242,7 +244,7 @@ static bool add_call(struct contrast *contrast, const struct profile_span *call)
 bool contrast_add(struct report *report, const uint32_t *path_ends, const struct profile_span *call)
 {
     struct profile_error error;
-    struct profile *inside = profile_look_inside(report->profile, call, &error);
+    struct profile *inside = profile_of_call(report->profile, call, &error);
     if (!inside)
         return report_refuse(report, "%s", error.message);
     uint32_t *inside_ends = find_subtree_ends(inside);

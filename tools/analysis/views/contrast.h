@@ -3,6 +3,7 @@
 #ifndef TOOLS_ANALYSIS_VIEWS_CONTRAST_H
 #define TOOLS_ANALYSIS_VIEWS_CONTRAST_H
 
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/report/report.h"
 
 enum { CONTRAST_MAX_ROWS = 100 }; /* for one call */
@@ -23,7 +24,7 @@ struct call_facts {
     bool is_cut_short; /* there was no room for all the rows that stand out */
 };
 
-/* Appends the inner rows of a call that profile_walk gave, depth first from the call itself, and
+/* Appends the inner rows of a call that an event cursor gave, depth first from the call itself, and
  * their facts. `path_ends` is from find_subtree_ends for the profile's paths. False without memory,
  * or with a refusal. */
 bool contrast_add(struct report *report, const uint32_t *path_ends,

@@ -2,6 +2,7 @@
  * its stack, and its inner rows what sets it apart. Reached through VIEWS. */
 #include <stdlib.h>
 
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/moment.h"
@@ -57,19 +58,16 @@ static void sift_down(struct profile_span *heap, size_t count, size_t place)
     heap[place] = moving;
 }
 
-static bool consider(struct profile_walker *walker, const struct profile_span *span)
+static void consider(struct shortlist *list, const struct profile_span *span,
+                     struct event_cursor *cursor)
 {
-    struct shortlist *list = walker->context;
-    /* A fiber's call may be shorter than its span, by which the walk goes. */
-    if (span->kind != SPAN_CALL || span->inclusive_ns < walker->min_ns)
-        return true;
     bool was_full = list->spans.bytes / sizeof *span == list->limit;
     if (!was_full)
         buffer_put(&list->spans, span, sizeof *span);
     struct profile_span *heap = (struct profile_span *)list->spans.data;
     size_t count = list->spans.bytes / sizeof *span;
     if (count < list->limit)
-        return !list->spans.failed;
+        return;
     if (!was_full) {
         for (size_t i = count / 2; i-- > 0;)
             sift_down(heap, count, i);
@@ -77,15 +75,19 @@ static bool consider(struct profile_walker *walker, const struct profile_span *s
         heap[0] = *span;
         sift_down(heap, count, 0);
     }
-    walker->min_ns = heap[0].inclusive_ns;
-    return true;
+    event_cursor_raise_min_ns(cursor, heap[0].inclusive_ns);
 }
 
 static bool find_calls(struct report *report, const bool *named, struct shortlist *list)
 {
-    struct profile_walker walker = {report->selection.min_time_ns, named, consider, list};
+    struct event_cursor *cursor =
+        event_cursor_open(report->profile, named, report->selection.min_time_ns);
+    for (const struct profile_span *span;
+         !list->spans.failed && (span = event_cursor_next(cursor));)
+        if (span->kind == SPAN_CALL)
+            consider(list, span, cursor);
     struct profile_error error;
-    if (!profile_walk(report->profile, &walker, &error))
+    if (!event_cursor_close(cursor, &error))
         return report_refuse(report, "%s", error.message);
     if (list->spans.bytes)
         qsort(list->spans.data, list->spans.bytes / sizeof(struct profile_span),
@@ -278,7 +280,7 @@ const struct view VIEW_SLOWEST = {
     .row_noun = "call",
     .rows_noun = "calls",
     .shape = SHAPE_CALLS,
-    .needs_walk = true,
+    .needs_cursor = true,
     .fields = {FUNCTION_FIELDS, KIND_FIELDS, CALL_FIELDS, FRAME_FIELDS, TIME_FIELDS,
                CONTRAST_FIELDS},
     .inner_fields = {PLACE_FIELDS, FUNCTION_FIELDS, KIND_FIELDS, TIME_FIELDS, CONTRAST_FIELDS},

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/analysis/merge/load.h"
 #include "tools/platform/system.h"
 
 enum { LARGEST_COPY_IN_MEMORY_BYTES = 256 << 20, COPY_BYTES = 64 << 10 };

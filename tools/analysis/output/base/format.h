@@ -29,8 +29,8 @@ struct format {
     /* It takes no view of the user's: its report is that of --by-path, with all rows unless the
      * user says otherwise, and it may use the whole profile. */
     bool is_export;
-    bool is_binary;                                 /* so it does not go to a terminal */
-    bool needs_durations, needs_labels, needs_walk; /* as in profile_options */
+    bool is_binary;                                   /* so it does not go to a terminal */
+    bool needs_durations, needs_labels, needs_cursor; /* as in profile_options */
     /* The names of the options of --by-path that do not change it. NULL ends them. May be NULL. */
     const char *const *idle_options;
     /* Why it cannot show this profile, as a sentence, or NULL if it can. May be NULL. */

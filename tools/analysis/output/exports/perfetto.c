@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/output/exports/perfetto_fields.h"
 #include "tools/analysis/output/exports/perfetto_tracks.h"
 #include "tools/analysis/output/exports/protobuf.h"
@@ -255,6 +256,6 @@ const struct format FORMAT_PERFETTO = {.name = "perfetto",
                                        .is_export = true,
                                        .is_binary = true,
                                        .needs_durations = true,
-                                       .needs_walk = true,
+                                       .needs_cursor = true,
                                        .refusal = timeline_refusal,
                                        .write = write_perfetto};

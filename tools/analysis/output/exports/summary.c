@@ -1,4 +1,5 @@
 /* A trace that has only totals, and merges with others. */
+#include "tools/analysis/merge/summary_writer.h"
 #include "tools/analysis/output/base/format.h"
 
 static void write_summary(struct report *report, struct output *output)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/platform/system.h"
 
@@ -58,23 +59,25 @@ static void choose_paths(struct gathering *gathering)
     }
 }
 
-/* A format can fail only with an errno value, so a warning names the cause. */
-static int walk(struct gathering *gathering,
-                bool (*visit)(struct profile_walker *, const struct profile_span *))
+/* Gives each span to `take`, until that returns false. A format can fail only with an errno value,
+ * so a warning names the cause. */
+static int read_spans(struct gathering *gathering,
+                      bool (*take)(struct gathering *, const struct profile_span *))
 {
     struct profile *profile = gathering->report->profile;
-    struct profile_walker walker = {
-        .min_ns = gathering->min_ns, .visit = visit, .context = gathering};
+    struct event_cursor *cursor = event_cursor_open(profile, NULL, gathering->min_ns);
+    for (const struct profile_span *span;
+         (span = event_cursor_next(cursor)) && take(gathering, span);)
+        continue;
     struct profile_error failure;
-    if (profile_walk(profile, &walker, &failure))
+    if (event_cursor_close(cursor, &failure))
         return gathering->no_memory ? ENOMEM : 0;
     profile_warn(profile, "%s", failure.message);
     return failure.failure == PROFILE_NO_MEMORY ? ENOMEM : EIO;
 }
 
-static bool count_call(struct profile_walker *walker, const struct profile_span *span)
+static bool count_call(struct gathering *gathering, const struct profile_span *span)
 {
-    struct gathering *gathering = walker->context;
     if (span->kind == SPAN_CALL && gathering->showing[span->path] == SHOW_CALLS)
         gathering->no_memory = !histogram_add(&gathering->durations, span->inclusive_ns);
     return !gathering->no_memory;
@@ -86,7 +89,7 @@ static int add_up_durations(struct gathering *gathering)
     const struct profile *profile = gathering->report->profile;
     for (size_t i = 0; i < profile->process_count; i++)
         if (profile->processes[i].is_summary)
-            return walk(gathering, count_call);
+            return read_spans(gathering, count_call);
     for (size_t i = 0; i < profile->path_count; i++)
         if (gathering->showing[i] == SHOW_CALLS &&
             !histogram_merge(&gathering->durations, &PATH_AT(profile, i)->durations))
@@ -130,9 +133,8 @@ static bool find_track(struct timeline *timeline, const struct profile_span *spa
     return true;
 }
 
-static bool add_slice(struct profile_walker *walker, const struct profile_span *span)
+static bool add_slice(struct gathering *gathering, const struct profile_span *span)
 {
-    struct gathering *gathering = walker->context;
     struct timeline *timeline = gathering->timeline;
     struct slice slice = {.start_ns = span->start_ns,
                           .end_ns = span->end_ns,
@@ -237,7 +239,7 @@ static int gather(struct gathering *gathering, uint64_t call_limit)
     int error =
         gathering->report->selection.min_time_given ? 0 : choose_cut_off(gathering, call_limit);
     if (!error)
-        error = walk(gathering, add_slice);
+        error = read_spans(gathering, add_slice);
     if (!error)
         error = sort(gathering->timeline, gathering->report->profile);
     if (error)

@@ -96,6 +96,6 @@ const struct format FORMAT_HTML = {
     .extension = ".html",
     .is_export = true,
     .needs_durations = true,
-    .needs_walk = true,
+    .needs_cursor = true,
     .write = write_html,
 };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/report/execution.h"
 
 enum { MAX_BUSY_LANES = 48, MAX_WAITING_LANES = 16 };

@@ -3,6 +3,7 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_HTML_LANES_H
 #define TOOLS_ANALYSIS_OUTPUT_HTML_LANES_H
 
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/output/html/time_grid.h"
 
 enum { MAX_DRAWN_CALLS = 40000 };

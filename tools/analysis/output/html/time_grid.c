@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/output/html/pruning.h"
 
 enum { MAX_PATHS = 5000, MIN_BUCKETS = 250, MAX_BUCKETS = 2500, AIMED_CELLS = 500000 };

@@ -4,6 +4,7 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_HTML_TIME_GRID_H
 #define TOOLS_ANALYSIS_OUTPUT_HTML_TIME_GRID_H
 
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/output/html/pruned_tree.h"
 
 /* Buckets of a round width that start at a multiple of it. */

@@ -1,18 +1,6 @@
 #include "tools/analysis/output/html/timeline.h"
 
-struct walk {
-    struct page_timeline *timeline;
-    bool found_spans;
-};
-
-static bool add_span(struct profile_walker *walker, const struct profile_span *span)
-{
-    struct walk *walk = walker->context;
-    walk->found_spans = true;
-    time_grid_add(&walk->timeline->grid, span);
-    lanes_add(&walk->timeline->lanes, span);
-    return true;
-}
+#include "tools/analysis/cursor/event_cursor.h"
 
 static const char *why_no_spans(const struct profile *profile)
 {
@@ -36,15 +24,20 @@ bool page_timeline_init(struct page_timeline *timeline, struct report *report)
         !lanes_init(&timeline->lanes, profile, &timeline->grid.buckets))
         return false;
 
-    struct walk walk = {.timeline = timeline};
-    struct profile_walker walker = {.visit = add_span, .context = &walk};
+    struct event_cursor *cursor = event_cursor_open(profile, NULL, 0);
+    bool found_spans = false;
+    for (const struct profile_span *span; (span = event_cursor_next(cursor));) {
+        found_spans = true;
+        time_grid_add(&timeline->grid, span);
+        lanes_add(&timeline->lanes, span);
+    }
     struct profile_error error;
-    if (!profile_walk(profile, &walker, &error)) {
+    if (!event_cursor_close(cursor, &error)) {
         timeline->absence = "The trace could not be read a second time";
         return error.failure != PROFILE_NO_MEMORY &&
                profile_warn(profile, "the report has no timeline: %s", error.message);
     }
-    if (walk.found_spans)
+    if (found_spans)
         time_grid_finish(&timeline->grid);
     else
         timeline->absence = why_no_spans(profile);

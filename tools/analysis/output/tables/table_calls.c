@@ -1,6 +1,7 @@
 /* Lays out single calls: the facts of each, one to a line, and then the tree that explains it. */
 #include <stdio.h>
 
+#include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "test/support/reader_support.h"
+#include "tools/analysis/merge/summary_writer.h"
 #include "tools/analysis/read/combined.h"
 
 enum { RANKS = 4 };

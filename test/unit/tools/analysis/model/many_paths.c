@@ -5,6 +5,7 @@
 
 #include "test/support/cli_harness.h"
 #include "test/support/reader_support.h"
+#include "tools/analysis/cursor/event_cursor.h"
 
 CLI_SUITE(many_paths);
 
@@ -75,11 +76,14 @@ Test(many_paths, more_than_the_limit_are_refused)
                    "with those of the traces before it");
 }
 
-static bool check_call(struct profile_walker *walker, const struct profile_span *span)
+static void check_long_calls(struct profile *profile)
 {
-    const struct profile *profile = walker->context;
-    expect_u64(PATH_AT(profile, span->path)->inclusive.raw_ns, 2 * span->inclusive_ns);
-    return true;
+    struct event_cursor *cursor = event_cursor_open(profile, NULL, 1000000);
+    size_t count = 0;
+    for (const struct profile_span *span; (span = event_cursor_next(cursor)); count++)
+        expect_u64(PATH_AT(profile, span->path)->inclusive.raw_ns, 2 * span->inclusive_ns);
+    struct profile_error error;
+    cr_expect(event_cursor_close(cursor, &error) && count > 0);
 }
 
 /* The second thread comes back to paths that have left the tree, and calls span each spill. */
@@ -91,7 +95,7 @@ Test(heavy, a_million_paths_keep_their_exact_figures, .init = cli_enter_folder,
     for (int is_timed = 0; is_timed < 2; is_timed++) {
         struct profile *profile = load_with(
             &(const char *){"out.trc"}, 1,
-            (struct profile_options){.workers = 3, .durations = is_timed, .for_walking = is_timed});
+            (struct profile_options){.workers = 3, .durations = is_timed, .for_cursor = is_timed});
         expect_u64(profile->path_count, (1 << LEVELS) - 1);
         size_t wrong = 0;
         for (size_t i = 0; i < profile->path_count; i++) {
@@ -102,9 +106,8 @@ Test(heavy, a_million_paths_keep_their_exact_figures, .init = cli_enter_folder,
                                    2 * path->durations.min_ns != path->inclusive.raw_ns));
         }
         expect_u64(wrong, 0);
-        struct profile_walker walker = {1000000, NULL, check_call, profile};
-        struct profile_error error;
-        cr_expect(!is_timed || profile_walk(profile, &walker, &error));
+        if (is_timed)
+            check_long_calls(profile);
         profile_destroy(profile);
     }
 }

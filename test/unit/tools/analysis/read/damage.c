@@ -3,6 +3,7 @@
 
 #include "core/base/array.h"
 #include "test/support/reader_support.h"
+#include "tools/analysis/merge/load.h"
 
 enum { MAIN = 1, WORK, ROUNDS = 3, CALLS = 4, EVENTS = 2 + 2 * ROUNDS * CALLS };
 enum { ENTER_MAIN = EVENT_FIRST_FUNCTION + MAIN };

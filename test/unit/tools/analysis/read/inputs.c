@@ -7,6 +7,8 @@
 
 #include "core/format/live.h"
 #include "test/support/reader_support.h"
+#include "tools/analysis/merge/load.h"
+#include "tools/analysis/merge/siblings.h"
 
 static void expect_failure(const char *name, enum profile_failure failure, const char *part)
 {

@@ -27,7 +27,7 @@ Test(reader_survey, only_damage_in_the_chunks_that_a_window_needs_shows)
         uint8_t *byte = builder->writer.out.data + chunk_offset(builder, CHUNK_EVENTS, i) + 1000;
         *byte ^= 1;
         struct profile *profile =
-            load_for_walking(builder_save(builder), window_of(20000001, 29999999));
+            load_for_cursor(builder_save(builder), window_of(20000001, 29999999));
         *byte ^= 1;
         expect_u64(profile->processes[0].totals.calls, i == 2 ? 0 : 7999);
         expect_u64(profile->lost_events, i == 2 ? 16000 : 0);
@@ -54,7 +54,7 @@ Test(reader_survey, a_survey_finds_the_same_damage_as_a_plain_reading)
         buffer_put(&damaged, out->data + at + lost_bytes, out->bytes - at - lost_bytes);
         const char *name = scratch_write(&scratch, "out.trc", buffer_span(&damaged));
         struct profile *plain = load_name(name);
-        struct profile *surveyed = load_for_walking(name, (struct profile_selection){0});
+        struct profile *surveyed = load_for_cursor(name, (struct profile_selection){0});
         cr_assert(are_equal(sums_of_paths(plain), sums_of_walk(surveyed)) &&
                       plain->lost_events == surveyed->lost_events &&
                       plain->complete == surveyed->complete && plain->ended == surveyed->ended,
@@ -76,7 +76,7 @@ Test(reader_survey, spans_that_make_no_sense_are_not_believed)
         builder_call(builder, builder_function(builder, "work"), 100);
         builder_record(builder, CHUNK_SPANS, &wrong[i]);
         builder_end(builder);
-        struct profile *profile = load_for_walking(builder_save(builder), window_of(10, 30));
+        struct profile *profile = load_for_cursor(builder_save(builder), window_of(10, 30));
         expect_u64(path_named(profile, "work")->inclusive.raw_ns, 20);
         profile_destroy(profile);
         builder_destroy(builder);

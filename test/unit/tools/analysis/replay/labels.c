@@ -3,6 +3,7 @@
 
 #include "core/base/array.h"
 #include "test/support/reader_support.h"
+#include "tools/analysis/merge/reshape.h"
 
 enum { SERVE = 1, HANDLE, PARSE };
 

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "test/support/reader_support.h"
+#include "tools/analysis/merge/reshape.h"
 
 Test(heavy, a_million_frames)
 {

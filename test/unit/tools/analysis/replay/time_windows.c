@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "test/support/call_list.h"
+#include "tools/analysis/cursor/event_cursor.h"
 
 Test(reader_windows, any_window_has_the_calls_and_time_that_lie_in_it)
 {
@@ -19,7 +20,7 @@ Test(reader_windows, any_window_has_the_calls_and_time_that_lie_in_it)
             char id[] = {'1', '0', '0', (char)('1' + thread), '\0'};
             struct profile_options options = {.workers = 3,
                                               .selection = window_of(from_ns, to_ns),
-                                              .for_walking = true,
+                                              .for_cursor = true,
                                               .durations = i % 4 == 0};
             options.selection.threads = &(const char *){id};
             options.selection.thread_count = thread != PROFILE_NONE;
@@ -41,7 +42,7 @@ Test(reader_windows, a_pipe_can_be_cut_and_walked)
     build_model(&model, false);
     struct filled_pipe pipe = fill_pipe(buffer_span(&model.builder->writer.out));
     struct profile_selection last = {.from = {MOMENT_BEFORE_END, 50000}};
-    struct profile *profile = load_for_walking(pipe.name, last);
+    struct profile *profile = load_for_cursor(pipe.name, last);
     cr_expect(are_equal(sums_of_walk(profile),
                         sums_of_model(&model, model.end_ns - 50000, model.end_ns, PROFILE_NONE)));
     profile_destroy(profile);
@@ -63,7 +64,7 @@ Test(reader_windows, a_crash_is_cut_and_walked_as_it_was_at_loading)
     crash.live.threads[0].quiet_cursor = live_cursor(crash.live.threads[0].state);
     crash.live.threads[0].quiet_share = LIVE_SHARE_PARTS + 1;
     crash_save(&crash, sizeof crash.live);
-    struct profile *profile = load_for_walking(
+    struct profile *profile = load_for_cursor(
         crash.trace_path, (struct profile_selection){.from = {MOMENT_BEFORE_END, 1350},
                                                      .to = {MOMENT_BEFORE_END, 1000}});
     crash_save(&crash, 0);
@@ -73,7 +74,7 @@ Test(reader_windows, a_crash_is_cut_and_walked_as_it_was_at_loading)
     expect_u64(path_named(profile, "main/work")->exclusive.waiting_ns, 200);
     cr_expect(path_named(profile, "work")->open);
     size_t count;
-    struct profile_span *spans = walk(profile, (struct profile_walker){0}, &count);
+    struct profile_span *spans = take_spans(event_cursor_open(profile, NULL, 0), &count);
     cr_assert_eq(count, 6);
     cr_expect(spans[2].kind == SPAN_WAIT && spans[2].start_ns == 800 && spans[2].end_ns == 1000);
     free(spans);
@@ -84,12 +85,12 @@ Test(reader_windows, a_crash_is_cut_and_walked_as_it_was_at_loading)
 Test(reader_windows, an_instant_shows_where_the_threads_stood)
 {
     struct trace_builder *builder = build_small();
-    struct profile *profile = load_for_walking(builder_save(builder), window_of(150, 150));
+    struct profile *profile = load_for_cursor(builder_save(builder), window_of(150, 150));
     cr_assert_eq(profile->thread_count, 1);
     expect_u64(profile->path_count, 2);
     cr_expect(is_path(profile, profile->threads[0].last_path, path_named(profile, "main/work")));
     profile_destroy(profile);
-    profile = load_for_walking(builder->path, window_of(20, 20));
+    profile = load_for_cursor(builder->path, window_of(20, 20));
     cr_expect(profile->thread_count == 2 && !profile->threads[1].ended);
     profile_destroy(profile);
     builder_destroy(builder);
@@ -101,8 +102,8 @@ Test(reader_windows, threads_go_by_id_name_or_glob_and_must_exist)
     const char *wanted[] = {"1002", "work*", "worker [1]", "nobody"};
     for (size_t i = 0; i < 3; i++) {
         struct profile *profile =
-            load_for_walking(builder_save(builder),
-                             (struct profile_selection){.threads = &wanted[i], .thread_count = 1});
+            load_for_cursor(builder_save(builder),
+                            (struct profile_selection){.threads = &wanted[i], .thread_count = 1});
         cr_expect(profile->thread_count == 1 && profile->path_count == 1);
         expect_u64(profile->processes[0].totals.raw_ns, 50);
         profile_destroy(profile);
@@ -135,13 +136,13 @@ Test(reader_windows, one_window_lies_across_traces_with_different_clocks)
     struct profile_selection selection = {.from = {MOMENT_SINCE_1970, BUILDER_START_WALL_NS + 150},
                                           .to = {MOMENT_BEFORE_END, 900}};
     struct profile *profile =
-        load_with(names, 2, (struct profile_options){.selection = selection, .for_walking = true});
+        load_with(names, 2, (struct profile_options){.selection = selection, .for_cursor = true});
     expect_u64(profile_start_wall_ns(profile), BUILDER_START_WALL_NS);
     expect_u64(profile->window_to_ns, 300);
     expect_u64(path_named(profile, "main")->inclusive.raw_ns, 150);
     expect_u64(path_named(profile, "other")->inclusive.raw_ns, 100);
     size_t count;
-    struct profile_span *spans = walk(profile, (struct profile_walker){0}, &count);
+    struct profile_span *spans = take_spans(event_cursor_open(profile, NULL, 0), &count);
     cr_expect(count == 3 && spans[0].start_ns == 200 && spans[0].end_ns == 300 &&
               spans[0].has_start && !spans[0].has_end);
     free(spans);

@@ -1,5 +1,6 @@
 /* Counts and times of single traces, to the nanosecond. */
 #include "test/support/reader_support.h"
+#include "tools/analysis/merge/reshape.h"
 
 enum { MAIN = 1, PARSE, TOKEN, TICK = COST_UNITS_PER_TICK };
 

@@ -1,4 +1,4 @@
-#include "tools/analysis/read/sequel.h"
+#include "tools/analysis/read/continuation.h"
 
 #include "core/base/cursor.h"
 #include "tools/analysis/read/checkpoint.h"
@@ -34,7 +34,7 @@ static enum journal_status gather_summary(struct trace_file *file, const struct 
     struct span checkpoint = {0};
     if (file->has_area)
         scanner_take_rest(&file->scanner, &area);
-    file->sequel.has_checkpoint = checkpoint_find(buffer_span(&area), &record, &checkpoint);
+    file->continuation.has_checkpoint = checkpoint_find(buffer_span(&area), &record, &checkpoint);
     buffer_put(chunks, checkpoint.data, checkpoint.bytes);
     chunks->failed |= area.failed;
     buffer_deinit(&area);
@@ -72,7 +72,7 @@ static bool continues_summary(const struct trace_file *file, const struct live_f
             live->header.trace_bytes <= file->scanner.read_bytes);
 }
 
-bool sequel_gather(struct trace_file *file)
+bool continuation_gather(struct trace_file *file)
 {
     struct live_file live = {.descriptor = -1};
     if (file->has_area || !trace_file_has_end(file))
@@ -93,9 +93,9 @@ bool sequel_gather(struct trace_file *file)
             break;
     }
     live_file_close(&live);
-    file->sequel.is_summary = is_summary;
-    file->sequel.lacks_journal = status != JOURNAL_COPIED;
-    file->sequel.scanner = scanner_over(chunks);
-    file->sequel.scanner.start = repeated_bytes;
+    file->continuation.is_summary = is_summary;
+    file->continuation.lacks_journal = status != JOURNAL_COPIED;
+    file->continuation.scanner = scanner_over(chunks);
+    file->continuation.scanner.start = repeated_bytes;
     return !chunks.failed;
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/analysis/merge/addition.h"
+#include "tools/analysis/merge/trace_merge.h"
 
 /* Ids are taken in their own order, since that of the nodes depends on the workers. */
 struct uses {
@@ -31,10 +31,10 @@ static void use_function(struct uses *uses, const struct catalog *catalog, uint6
         buffer_put(&uses->lost_functions, &(uint32_t){(uint32_t)id}, sizeof(uint32_t));
 }
 
-static void collect(const struct addition *addition, struct uses *uses)
+static void collect(const struct trace_merge *merge, struct uses *uses)
 {
-    const struct trace_file *file = &addition->source->file;
-    const struct path_index *index = &addition->tally->sums.index;
+    const struct trace_file *file = &merge->trace->file;
+    const struct path_index *index = &merge->tally->sums.index;
     for (uint32_t i = 1; i < index->count; i++) {
         uint32_t frame = path_index_key(index, i).frame, labels = path_frame_labels(frame);
         if (labels)
@@ -46,7 +46,7 @@ static void collect(const struct addition *addition, struct uses *uses)
         struct profile_path path = totals_path(&file->totals, i);
         use_function(uses, &file->catalog, path.function);
         if (path.labels && path.parent == PROFILE_NONE &&
-            filter_takes_labels(&addition->source->filter, path.labels))
+            filter_takes_labels(&merge->trace->filter, path.labels))
             buffer_put(&uses->labels, &path.labels, sizeof path.labels);
     }
     size_t count;
@@ -55,16 +55,16 @@ static void collect(const struct addition *addition, struct uses *uses)
         use_function(uses, &file->catalog, folded[i].function);
 }
 
-static bool warn_of_names(const struct addition *addition, size_t lost, const char *what)
+static bool warn_of_names(const struct trace_merge *merge, size_t lost, const char *what)
 {
     return lost == 0 ||
-           profile_warn(addition->merger->profile, "%s: the names of %zu %s%s are missing",
-                        addition->source->file.name, lost, what, lost == 1 ? "" : "s");
+           profile_warn(merge->merger->profile, "%s: the names of %zu %s%s are missing",
+                        merge->trace->file.name, lost, what, lost == 1 ? "" : "s");
 }
 
-static bool list_functions(struct addition *addition, struct buffer *lost_ids)
+static bool list_functions(struct trace_merge *merge, struct buffer *lost_ids)
 {
-    struct catalog *catalog = &addition->source->file.catalog;
+    struct catalog *catalog = &merge->trace->file.catalog;
     size_t known = catalog->functions.count;
     size_t count;
     const uint32_t *ids = sorted_ids(lost_ids, &count);
@@ -75,15 +75,14 @@ static bool list_functions(struct addition *addition, struct buffer *lost_ids)
         if (catalog_add(catalog, CHUNK_FUNCTIONS, &record) != DECODER_OK)
             return false;
     }
-    return warn_of_names(addition, catalog->functions.count - known, "function") &&
-           identities_add_trace(&addition->merger->identities, catalog,
-                                &addition->source->function_of_id);
+    return warn_of_names(merge, catalog->functions.count - known, "function") &&
+           identities_add_trace(&merge->merger->identities, catalog, &merge->trace->function_of_id);
 }
 
-static bool list_labels(struct addition *addition, struct buffer *used_ids)
+static bool list_labels(struct trace_merge *merge, struct buffer *used_ids)
 {
     static const char UNKNOWN[] = "(unknown labels)\0(unknown)";
-    struct source *source = addition->source;
+    struct loaded_trace *trace = merge->trace;
     size_t lost = 0;
     size_t count;
     const uint32_t *ids = sorted_ids(used_ids, &count);
@@ -91,26 +90,26 @@ static bool list_labels(struct addition *addition, struct buffer *used_ids)
         if (i > 0 && ids[i] == ids[i - 1])
             continue;
         const struct labels_record *record =
-            keyed_table_find(&source->file.catalog.labels, KEY_OF_ID(ids[i]));
+            keyed_table_find(&trace->file.catalog.labels, KEY_OF_ID(ids[i]));
         lost += !record;
         uint32_t index =
-            identities_add_labels(&addition->merger->identities,
+            identities_add_labels(&merge->merger->identities,
                                   record ? record->pairs : (struct span){UNKNOWN, sizeof UNKNOWN});
-        uint32_t *mapped = keyed_table_put(&source->labels_of_id, KEY_OF_ID(ids[i]));
+        uint32_t *mapped = keyed_table_put(&trace->labels_of_id, KEY_OF_ID(ids[i]));
         if (index == PROFILE_NONE || !mapped)
             return false;
         *mapped = index;
     }
-    return keyed_table_put(&source->labels_of_id, KEY_OF_ID(0)) &&
-           warn_of_names(addition, lost, "label set");
+    return keyed_table_put(&trace->labels_of_id, KEY_OF_ID(0)) &&
+           warn_of_names(merge, lost, "label set");
 }
 
-bool addition_list_names(struct addition *addition)
+bool merge_list_names(struct trace_merge *merge)
 {
     struct uses uses = {0};
-    collect(addition, &uses);
+    collect(merge, &uses);
     bool ok = !uses.lost_functions.failed && !uses.labels.failed &&
-              list_functions(addition, &uses.lost_functions) && list_labels(addition, &uses.labels);
+              list_functions(merge, &uses.lost_functions) && list_labels(merge, &uses.labels);
     buffer_deinit(&uses.lost_functions);
     buffer_deinit(&uses.labels);
     return ok;

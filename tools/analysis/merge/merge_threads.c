@@ -1,22 +1,22 @@
 /* Lists the threads of a trace, with what their events and their totals add up to. */
 #include "tools/analysis/base/growth.h"
-#include "tools/analysis/merge/addition.h"
+#include "tools/analysis/merge/trace_merge.h"
 
-uint32_t addition_last_node(const struct addition *addition, const struct thread_tally *thread)
+uint32_t merge_last_node(const struct trace_merge *merge, const struct thread_tally *thread)
 {
-    const struct source *source = addition->source;
+    const struct loaded_trace *trace = merge->trace;
     const struct replay_run *run = &thread->last_run;
-    bool is_gone = source->file.totals.exist &&
-                   trace_file_has_ended_thread(&source->file, run->thread, thread->last_chunk);
-    return thread->stands_in_window && !is_gone && addition->tally->tree.details[run->node].depth &&
-                   filter_takes(&source->filter, run->thread, run->labels)
+    bool is_gone = trace->file.totals.exist &&
+                   trace_file_has_ended_thread(&trace->file, run->thread, thread->last_chunk);
+    return thread->stands_in_window && !is_gone && merge->tally->tree.details[run->node].depth &&
+                   filter_takes(&trace->filter, run->thread, run->labels)
                ? run->node
                : PATH_EMPTY;
 }
 
-bool addition_list_thread(struct addition *addition, struct profile_thread thread)
+bool merge_list_thread(struct trace_merge *merge, struct profile_thread thread)
 {
-    struct profile *profile = addition->merger->profile;
+    struct profile *profile = merge->merger->profile;
     struct profile_thread *threads =
         with_room_for_one(profile->threads, profile->thread_count, sizeof *threads);
     if (!threads)
@@ -24,15 +24,15 @@ bool addition_list_thread(struct addition *addition, struct profile_thread threa
     profile->threads = threads;
     thread.process = (uint32_t)profile->process_count;
     threads[profile->thread_count++] = thread;
-    addition->process.thread_count++;
-    return path_table_mark_open(&addition->merger->paths, thread.last_path);
+    merge->process.thread_count++;
+    return path_table_mark_open(&merge->merger->paths, thread.last_path);
 }
 
-void addition_pool_threads(struct addition *addition)
+void merge_pool_threads(struct trace_merge *merge)
 {
-    struct profile *profile = addition->merger->profile;
-    struct profile_process *process = &addition->process;
-    if (!process->is_summary || !addition->source->filter.cuts_labels || !process->thread_count)
+    struct profile *profile = merge->merger->profile;
+    struct profile_process *process = &merge->process;
+    if (!process->is_summary || !merge->trace->filter.cuts_labels || !process->thread_count)
         return;
     struct profile_thread *threads = &profile->threads[process->first_thread];
     struct profile_thread pool = {.process = threads->process,
@@ -55,14 +55,14 @@ static void add_counters(struct profile_process *process, const struct thread_re
     process->guesses += record->guesses;
 }
 
-static bool add_thread(struct addition *addition, const struct timing *timing,
+static bool add_thread(struct trace_merge *merge, const struct timing *timing,
                        const struct thread_record *record)
 {
-    const struct source *source = addition->source;
+    const struct loaded_trace *trace = merge->trace;
     const struct thread_tally *found =
-        keyed_table_find(&addition->tally->threads, KEY_OF_ID(record->id));
+        keyed_table_find(&merge->tally->threads, KEY_OF_ID(record->id));
     const struct thread_totals_record *summed =
-        keyed_table_find(&source->file.totals.threads, KEY_OF_ID(record->id));
+        keyed_table_find(&trace->file.totals.threads, KEY_OF_ID(record->id));
     struct thread_tally tally = found ? *found : (struct thread_tally){.last_chunk = UINT64_MAX};
     struct times time = net_time_of_thread(timing, &tally.totals);
     struct profile_thread thread = {
@@ -73,19 +73,19 @@ static bool add_thread(struct addition *addition, const struct timing *timing,
                    time.waiting_ns},
         .cpu_ns = record->cpu_ns,
         .untraced = record->flags & THREAD_UNTRACED && !found && !(summed && summed->calls),
-        .ended = tally.last_run.end_ticks < source->filter.to_ticks &&
-                 trace_file_has_ended_thread(&source->file, (uint32_t)record->id, tally.last_chunk),
+        .ended = tally.last_run.end_ticks < trace->filter.to_ticks &&
+                 trace_file_has_ended_thread(&trace->file, (uint32_t)record->id, tally.last_chunk),
         .members = summed && summed->members ? summed->members : 1,
-        .last_path = addition->last_rows[addition_last_node(addition, &tally)],
+        .last_path = merge->last_rows[merge_last_node(merge, &tally)],
     };
     if (summed)
         add_totals(&thread.totals, (struct profile_totals){
                                        summed->calls, summed->untimed_calls, summed->times.raw_ns,
                                        summed->times.net_ns, summed->times.waiting_ns});
-    add_counters(&addition->process, record);
+    add_counters(&merge->process, record);
     bool has_nothing =
         !thread.totals.calls && !thread.totals.raw_ns && thread.last_path == PATH_EMPTY;
-    return (source->filter.is_users && has_nothing) || addition_list_thread(addition, thread);
+    return (trace->filter.is_from_selection && has_nothing) || merge_list_thread(merge, thread);
 }
 
 static int compare_threads(const void *a, const void *b)
@@ -126,15 +126,15 @@ static bool ensure_record(struct catalog *catalog, uint64_t id)
            catalog_add(catalog, CHUNK_THREADS, &(struct thread_record){.id = id}) == DECODER_OK;
 }
 
-bool addition_add_threads(struct addition *addition)
+bool merge_threads(struct trace_merge *merge)
 {
-    struct source *source = addition->source;
-    struct catalog *catalog = &source->file.catalog;
-    const struct totals *totals = &source->file.totals;
-    struct profile_process *process = &addition->process;
+    struct loaded_trace *trace = merge->trace;
+    struct catalog *catalog = &trace->file.catalog;
+    const struct totals *totals = &trace->file.totals;
+    struct profile_process *process = &merge->process;
     struct replay_totals sum = {0};
-    for (size_t i = 0; i < addition->tally->threads.count; i++) {
-        const struct thread_tally *thread = keyed_table_item(&addition->tally->threads, i);
+    for (size_t i = 0; i < merge->tally->threads.count; i++) {
+        const struct thread_tally *thread = keyed_table_item(&merge->tally->threads, i);
         replay_totals_add(&sum, &thread->totals);
         if (!ensure_record(catalog, thread->last_run.thread))
             return false;
@@ -144,17 +144,17 @@ bool addition_add_threads(struct addition *addition)
         if (!ensure_record(catalog, summed->id))
             return false;
     }
-    struct timing paid = timing_as_paid(&source->timing, &sum, addition->unpaid_ticks);
+    struct timing paid = timing_as_paid(&trace->timing, &sum, merge->unpaid_ticks);
     process->hook_ns = timing_hook_ns(&paid, &sum) + totals->process.hook_ns;
-    process->stall_ns = timing_ns(&source->timing, sum.stall_ticks) + totals->process.stall_ns;
+    process->stall_ns = timing_ns(&trace->timing, sum.stall_ticks) + totals->process.stall_ns;
 
     for (size_t i = 0; i < catalog->threads.count; i++)
-        if (!add_thread(addition, &paid, keyed_table_item(&catalog->threads, i)))
+        if (!add_thread(merge, &paid, keyed_table_item(&catalog->threads, i)))
             return false;
     if (process->thread_count) {
-        struct profile_thread *threads = addition->merger->profile->threads + process->first_thread;
+        struct profile_thread *threads = merge->merger->profile->threads + process->first_thread;
         qsort(threads, process->thread_count, sizeof *threads, compare_threads);
-        even_out_rounding(process, threads, addition->tally->sums.index.count + totals->path_count);
+        even_out_rounding(process, threads, merge->tally->sums.index.count + totals->path_count);
     }
     return true;
 }

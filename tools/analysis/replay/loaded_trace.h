@@ -1,6 +1,6 @@
 /* One trace, from its opening to the last walk over it. One thread at a time. */
-#ifndef TOOLS_ANALYSIS_REPLAY_SOURCE_H
-#define TOOLS_ANALYSIS_REPLAY_SOURCE_H
+#ifndef TOOLS_ANALYSIS_REPLAY_LOADED_TRACE_H
+#define TOOLS_ANALYSIS_REPLAY_LOADED_TRACE_H
 
 #include "tools/analysis/read/chunk_index.h"
 #include "tools/analysis/recover/recovery.h"
@@ -16,7 +16,7 @@ struct ending {
     uint64_t after_losses; /* the number of the chunk after the last one whose runs are lost */
 };
 
-struct source {
+struct loaded_trace {
     struct trace_file file;
     bool is_standard_input;
     struct recovery recovery;
@@ -24,7 +24,7 @@ struct source {
     struct filter filter;
 
     /* After a survey, all records are known and the chunks are read through the index. */
-    bool is_surveyed;
+    bool is_indexed;
     struct chunk_index index;
 
     /* Once it is in a profile. The tables give indexes there, as uint32_t. */
@@ -34,17 +34,18 @@ struct source {
 };
 
 /* NULL on failure. */
-struct source *source_open(const char *name, struct arena *arena, struct profile_error *error);
-void source_destroy(struct source *source);
+struct loaded_trace *loaded_trace_open(const char *name, struct arena *arena,
+                                       struct profile_error *error);
+void loaded_trace_destroy(struct loaded_trace *trace);
 
 /* Between passes a file that has a name is closed, since there may be thousands. */
-void source_rest(struct source *source);
-bool source_wake(struct source *source, struct profile_error *error);
+void loaded_trace_suspend(struct loaded_trace *trace);
+bool loaded_trace_resume(struct loaded_trace *trace, struct profile_error *error);
 
 /* As a call timer takes it. 0 if the rate is unknown. */
-uint64_t source_ns_per_tick(const struct source *source);
+uint64_t loaded_trace_ns_per_tick(const struct loaded_trace *trace);
 
 /* PROFILE_NONE if it has no such id. */
-uint32_t source_index_of(const struct keyed_table *table, uint64_t id);
+uint32_t profile_index_of(const struct keyed_table *table, uint64_t id);
 
 #endif

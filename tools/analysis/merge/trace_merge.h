@@ -1,13 +1,13 @@
 /* One trace on its way into the profile, and the steps that take it there, in their order. For the
  * merger. All return false without memory. */
-#ifndef TOOLS_ANALYSIS_MERGE_ADDITION_H
-#define TOOLS_ANALYSIS_MERGE_ADDITION_H
+#ifndef TOOLS_ANALYSIS_MERGE_TRACE_MERGE_H
+#define TOOLS_ANALYSIS_MERGE_TRACE_MERGE_H
 
 #include "tools/analysis/merge/merger.h"
 
-struct addition {
+struct trace_merge {
     struct merger *merger;
-    struct source *source;
+    struct loaded_trace *trace;
     struct tally *tally;
     uint32_t
         *last_rows; /* of the nodes in the tally's tree: among its sums, then in the path table */
@@ -18,28 +18,28 @@ struct addition {
 };
 
 /* Lists the functions and labels, and names those whose records are lost. */
-bool addition_list_names(struct addition *addition);
+bool merge_list_names(struct trace_merge *merge);
 
 /* Also sets the process's totals. */
-bool addition_add_paths(struct addition *addition);
+bool merge_paths(struct trace_merge *merge);
 
 /* For a trace of one process. */
-bool addition_add_threads(struct addition *addition);
+bool merge_threads(struct trace_merge *merge);
 
 /* Adds a thread of `addition->process`, whose last_path is a row of the path table for now. */
-bool addition_list_thread(struct addition *addition, struct profile_thread thread);
+bool merge_list_thread(struct trace_merge *merge, struct profile_thread thread);
 
 /* A summary does not tell which threads had which labels, so under a selection of labels one row
  * takes the place of all the process's threads. */
-void addition_pool_threads(struct addition *addition);
+void merge_pool_threads(struct trace_merge *merge);
 
 /* Adds `addition->process`. */
-bool addition_list_process(struct addition *addition);
+bool merge_list_process(struct trace_merge *merge);
 
 /* For a combined summary, takes all the steps after the paths. */
-bool addition_add_combined(struct addition *addition);
+bool merge_combined(struct trace_merge *merge);
 
 /* The node where a thread stands at the end of the selection, or PATH_EMPTY. */
-uint32_t addition_last_node(const struct addition *addition, const struct thread_tally *thread);
+uint32_t merge_last_node(const struct trace_merge *merge, const struct thread_tally *thread);
 
 #endif

@@ -1,5 +1,5 @@
 /* Lists the processes and threads of a combined summary. */
-#include "tools/analysis/merge/addition.h"
+#include "tools/analysis/merge/trace_merge.h"
 
 static uint64_t less(uint64_t value, uint64_t part)
 {
@@ -15,49 +15,49 @@ static struct profile_totals rest_of(struct profile_totals all, struct profile_t
 }
 
 /* Takes the process's shares from `next` on, and leaves it what the filter takes. */
-static bool add_shares(struct addition *addition, uint32_t process, size_t *next)
+static bool add_shares(struct trace_merge *merge, uint32_t process, size_t *next)
 {
-    const struct source *source = addition->source;
-    struct profile_totals *totals = &addition->process.totals;
+    const struct loaded_trace *trace = merge->trace;
+    struct profile_totals *totals = &merge->process.totals;
     struct profile_totals unlabelled = *totals;
     struct profile_totals taken = {0};
-    keyed_table_deinit(&addition->shares);
-    const struct label_share *shares = (const void *)source->file.combined.shares.data;
-    size_t count = source->file.combined.shares.bytes / sizeof *shares;
+    keyed_table_deinit(&merge->shares);
+    const struct label_share *shares = (const void *)trace->file.combined.shares.data;
+    size_t count = trace->file.combined.shares.bytes / sizeof *shares;
     for (; *next < count && shares[*next].process == process; ++*next) {
         const struct label_share *share = &shares[*next];
         unlabelled = rest_of(unlabelled, share->totals);
-        uint32_t index = source_index_of(&source->labels_of_id, share->labels);
+        uint32_t index = profile_index_of(&trace->labels_of_id, share->labels);
         if (index == PROFILE_NONE || index == 0)
             continue;
-        struct label_share *kept = keyed_table_put(&addition->shares, KEY_OF_ID(index));
+        struct label_share *kept = keyed_table_put(&merge->shares, KEY_OF_ID(index));
         if (!kept)
             return false;
         kept->labels = index;
         add_totals(&kept->totals, share->totals);
         add_totals(&taken, share->totals);
     }
-    if (filter_takes_labels(&source->filter, 0))
+    if (filter_takes_labels(&trace->filter, 0))
         add_totals(&taken, unlabelled);
-    if (source->filter.cuts_labels)
+    if (trace->filter.cuts_labels)
         *totals = taken;
     return true;
 }
 
-static bool add_threads(struct addition *addition, uint32_t process, size_t *next)
+static bool add_threads(struct trace_merge *merge, uint32_t process, size_t *next)
 {
-    size_t path_count = addition->source->file.totals.path_count;
-    const struct buffer *list = &addition->source->file.combined.threads;
+    size_t path_count = merge->trace->file.totals.path_count;
+    const struct buffer *list = &merge->trace->file.combined.threads;
     const struct profile_thread *threads = (const void *)list->data;
     for (; *next < list->bytes / sizeof *threads && threads[*next].process == process; ++*next) {
         struct profile_thread thread = threads[*next];
         thread.last_path =
-            thread.last_path < path_count ? addition->total_rows[thread.last_path] : PATH_EMPTY;
+            thread.last_path < path_count ? merge->total_rows[thread.last_path] : PATH_EMPTY;
         thread.members += thread.members == 0;
-        if (!addition_list_thread(addition, thread))
+        if (!merge_list_thread(merge, thread))
             return false;
     }
-    addition_pool_threads(addition);
+    merge_pool_threads(merge);
     return true;
 }
 
@@ -74,20 +74,20 @@ static struct profile_process as_in_file(struct profile_process process,
     return process;
 }
 
-bool addition_add_combined(struct addition *addition)
+bool merge_combined(struct trace_merge *merge)
 {
-    struct profile *profile = addition->merger->profile;
-    const struct trace_file *file = &addition->source->file;
+    struct profile *profile = merge->merger->profile;
+    const struct trace_file *file = &merge->trace->file;
     size_t next_thread = 0;
     size_t next_share = 0;
-    struct profile_process whole = addition->process;
+    struct profile_process whole = merge->process;
     size_t count;
     const struct profile_process *processes = combined_processes(&file->combined, &count);
     for (uint32_t i = 0; i < count; i++) {
-        addition->process = as_in_file(processes[i], &whole, i == 0);
-        addition->process.first_thread = (uint32_t)profile->thread_count;
-        if (!add_shares(addition, i, &next_share) || !add_threads(addition, i, &next_thread) ||
-            !addition_list_process(addition))
+        merge->process = as_in_file(processes[i], &whole, i == 0);
+        merge->process.first_thread = (uint32_t)profile->thread_count;
+        if (!add_shares(merge, i, &next_share) || !add_threads(merge, i, &next_thread) ||
+            !merge_list_process(merge))
             return false;
     }
     if (file->totals.process.flags & TOTALS_INCOMPLETE)

@@ -2,99 +2,99 @@
  */
 #include <stdlib.h>
 
-#include "tools/analysis/merge/addition.h"
+#include "tools/analysis/merge/trace_merge.h"
 
-static uint32_t add_path(struct addition *addition, uint32_t parent, struct profile_path path)
+static uint32_t add_path(struct trace_merge *merge, uint32_t parent, struct profile_path path)
 {
-    struct merger *merger = addition->merger;
+    struct merger *merger = merge->merger;
     struct profile_totals own = {path.calls, path.untimed_calls, path.exclusive.raw_ns,
                                  path.exclusive.net_ns, path.exclusive.waiting_ns};
-    add_totals(&addition->process.totals, own);
+    add_totals(&merge->process.totals, own);
     add_totals(&merger->profile->labels[path.labels].totals, own);
     if (path.labels) {
-        struct label_share *share = keyed_table_put(&addition->shares, KEY_OF_ID(path.labels));
+        struct label_share *share = keyed_table_put(&merge->shares, KEY_OF_ID(path.labels));
         if (!share)
             return PATH_EMPTY;
         share->labels = path.labels;
         add_totals(&share->totals, own);
     }
-    path.labels = merger->profile->origin->has_labels_apart ? path.labels : 0;
+    path.labels = merger->profile->load_state->has_labels_apart ? path.labels : 0;
     return path_table_add(&merger->paths, parent, &path);
 }
 
 /* `rows` and `labels` are by path of the tally's sums. Most traces have no labels to store. */
-static bool add_summed_path(struct addition *addition, uint32_t index, uint32_t *rows,
+static bool add_summed_path(struct trace_merge *merge, uint32_t index, uint32_t *rows,
                             struct packed_array *labels)
 {
-    const struct source *source = addition->source;
-    struct path_sums *sums = &addition->tally->sums;
+    const struct loaded_trace *trace = merge->trace;
+    struct path_sums *sums = &merge->tally->sums;
     struct path_key key = path_index_take(&sums->index, index);
     struct profile_path path = path_sums_take(sums, index);
     uint64_t set;
     packed_array_get(labels, key.parent, &set);
     if (!path_key_is_call(key)) {
-        set = source_index_of(&source->labels_of_id, path_frame_labels(key.frame));
+        set = profile_index_of(&trace->labels_of_id, path_frame_labels(key.frame));
     } else {
-        path.function = source_index_of(&source->function_of_id, key.frame / 2);
+        path.function = profile_index_of(&trace->function_of_id, key.frame / 2);
         path.labels = (uint32_t)set;
-        rows[index] = add_path(addition, rows[key.parent], path);
+        rows[index] = add_path(merge, rows[key.parent], path);
         path_free_durations(&path);
     }
     return (!path_key_is_call(key) || rows[index] != PATH_EMPTY) &&
            (!set || packed_array_put(labels, index, &set));
 }
 
-static bool add_sums(struct addition *addition)
+static bool add_sums(struct trace_merge *merge)
 {
-    struct tally *tally = addition->tally;
-    if (!path_sums_settle(&tally->sums, &addition->source->timing, &addition->unpaid_ticks))
+    struct tally *tally = merge->tally;
+    if (!path_sums_settle(&tally->sums, &merge->trace->timing, &merge->unpaid_ticks))
         return false;
     uint32_t *rows = calloc(tally->sums.index.count, sizeof *rows);
     struct packed_array labels = PACKED_ARRAY_OF(uint64_t);
     bool ok = rows != NULL;
     for (uint32_t i = 1; ok && i < tally->sums.index.count; i++)
-        ok = add_summed_path(addition, i, rows, &labels);
+        ok = add_summed_path(merge, i, rows, &labels);
     for (uint32_t i = 0; ok && i < tally->tree.count; i++)
-        addition->last_rows[i] = rows[addition->last_rows[i]];
+        merge->last_rows[i] = rows[merge->last_rows[i]];
     packed_array_deinit(&labels);
     free(rows);
     return ok;
 }
 
-static bool add_total_paths(struct addition *addition)
+static bool add_total_paths(struct trace_merge *merge)
 {
-    struct source *source = addition->source;
-    struct totals *totals = &source->file.totals;
+    struct loaded_trace *trace = merge->trace;
+    struct totals *totals = &trace->file.totals;
     bool ok = totals_add_up(totals);
     for (size_t i = 0; ok && i < totals->path_count; i++) {
         struct profile_path path;
         packed_array_take(&totals->paths, i, &path);
-        if (filter_takes_labels(&source->filter, path.labels)) {
-            path.function = source_index_of(&source->function_of_id, path.function);
-            path.labels = source_index_of(&source->labels_of_id, path.labels);
+        if (filter_takes_labels(&trace->filter, path.labels)) {
+            path.function = profile_index_of(&trace->function_of_id, path.function);
+            path.labels = profile_index_of(&trace->labels_of_id, path.labels);
             uint32_t parent =
-                path.parent == PROFILE_NONE ? PATH_EMPTY : addition->total_rows[path.parent];
-            addition->total_rows[i] = add_path(addition, parent, path);
-            ok = addition->total_rows[i] != PATH_EMPTY;
+                path.parent == PROFILE_NONE ? PATH_EMPTY : merge->total_rows[path.parent];
+            merge->total_rows[i] = add_path(merge, parent, path);
+            ok = merge->total_rows[i] != PATH_EMPTY;
         }
         path_free_durations(&path);
     }
     return ok;
 }
 
-static bool add_folded(struct addition *addition)
+static bool add_folded(struct trace_merge *merge)
 {
-    struct profile *profile = addition->merger->profile;
-    const struct source *source = addition->source;
+    struct profile *profile = merge->merger->profile;
+    const struct loaded_trace *trace = merge->trace;
     size_t count;
-    const struct profile_path *folded = totals_folded(&source->file.totals, &count);
-    if (count && source->filter.cuts_labels)
+    const struct profile_path *folded = totals_folded(&trace->file.totals, &count);
+    if (count && trace->filter.cuts_labels)
         return profile_warn(profile,
                             "%s: what functions did on folded paths is not known by label, so "
                             "their totals are too low",
-                            source->file.name);
+                            trace->file.name);
     for (size_t i = 0; i < count; i++) {
-        uint32_t index = source_index_of(&source->function_of_id, folded[i].function);
+        uint32_t index = profile_index_of(&trace->function_of_id, folded[i].function);
         struct profile_function *function = &profile->functions[index];
         if (!function->folded)
             function->folded = arena_allocate(profile->arena, sizeof *folded);
@@ -107,7 +107,7 @@ static bool add_folded(struct addition *addition)
     return true;
 }
 
-bool addition_add_paths(struct addition *addition)
+bool merge_paths(struct trace_merge *merge)
 {
-    return add_sums(addition) && add_total_paths(addition) && add_folded(addition);
+    return add_sums(merge) && add_total_paths(merge) && add_folded(merge);
 }

@@ -1,4 +1,4 @@
-#include "tools/analysis/merge/repeats.h"
+#include "tools/analysis/merge/duplicates.h"
 
 /* The file in which a trace came first. */
 struct holder {
@@ -12,17 +12,17 @@ struct count {
     const char *other_part; /* a file with another selection of one of the traces, or NULL */
 };
 
-void repeats_deinit(struct repeats *repeats)
+void duplicates_deinit(struct duplicates *duplicates)
 {
-    keyed_table_deinit(&repeats->holders);
-    keyed_table_deinit(&repeats->first_parts);
+    keyed_table_deinit(&duplicates->holders);
+    keyed_table_deinit(&duplicates->first_parts);
 }
 
-static bool count_trace(struct repeats *repeats, struct span key, struct holder own,
+static bool count_trace(struct duplicates *duplicates, struct span key, struct holder own,
                         struct count *count)
 {
-    repeats->holders.item_bytes = sizeof own;
-    struct holder *holder = keyed_table_put(&repeats->holders, key);
+    duplicates->holders.item_bytes = sizeof own;
+    struct holder *holder = keyed_table_put(&duplicates->holders, key);
     if (!holder)
         return false;
     if (!holder->name)
@@ -37,17 +37,17 @@ static bool count_trace(struct repeats *repeats, struct span key, struct holder 
 
 /* A selection repeats the whole trace and an equal selection. Whether it overlaps any other is not
  * known. */
-static bool count_part(struct repeats *repeats, uint64_t id, uint64_t part, struct holder own,
+static bool count_part(struct duplicates *duplicates, uint64_t id, uint64_t part, struct holder own,
                        struct count *count)
 {
-    repeats->first_parts.item_bytes = sizeof(const char *);
-    bool is_known = keyed_table_find(&repeats->holders, KEY_OF_ID(id));
+    duplicates->first_parts.item_bytes = sizeof(const char *);
+    bool is_known = keyed_table_find(&duplicates->holders, KEY_OF_ID(id));
     uint64_t key[] = {id, part};
     size_t repeated = count->repeated;
-    if (!count_trace(repeats, part && !is_known ? (struct span){key, sizeof key} : KEY_OF_ID(id),
+    if (!count_trace(duplicates, part && !is_known ? (struct span){key, sizeof key} : KEY_OF_ID(id),
                      own, count))
         return false;
-    const char **first = (const char **)keyed_table_put(&repeats->first_parts, KEY_OF_ID(id));
+    const char **first = (const char **)keyed_table_put(&duplicates->first_parts, KEY_OF_ID(id));
     if (!first)
         return false;
     if (!*first)
@@ -58,7 +58,7 @@ static bool count_part(struct repeats *repeats, uint64_t id, uint64_t part, stru
 }
 
 /* Where trace ids are missing, only the same file again is known to be a repeat. */
-static bool count_traces(struct repeats *repeats, const struct trace_file *file,
+static bool count_traces(struct duplicates *duplicates, const struct trace_file *file,
                          struct count *count)
 {
     size_t member_count;
@@ -68,38 +68,38 @@ static bool count_traces(struct repeats *repeats, const struct trace_file *file,
     for (size_t i = 0; i < member_count || i == 0; i++) {
         uint64_t id = member_count ? members[i].trace_id : file->catalog.process.trace_id;
         lacks_ids |= id == 0;
-        if (id && !count_part(repeats, id, member_count ? members[i].part : 0, own, count))
+        if (id && !count_part(duplicates, id, member_count ? members[i].part : 0, own, count))
             return false;
     }
     uint64_t inode[] = {file->status.st_dev, file->status.st_ino};
-    return !lacks_ids || count_trace(repeats, (struct span){inode, sizeof inode}, own, count);
+    return !lacks_ids || count_trace(duplicates, (struct span){inode, sizeof inode}, own, count);
 }
 
-enum repeat repeats_check(struct repeats *repeats, const struct trace_file *file,
-                          struct profile *profile)
+enum duplicate duplicates_check(struct duplicates *duplicates, const struct trace_file *file,
+                                struct profile *profile)
 {
     struct count count = {0};
-    if (!count_traces(repeats, file, &count))
-        return REPEAT_NO_MEMORY;
+    if (!count_traces(duplicates, file, &count))
+        return DUPLICATE_NO_MEMORY;
     if (count.other_part && !profile_warn(profile,
                                           "%s: %s has another selection of the same trace, and "
                                           "anything that is in both counts twice",
                                           file->name, count.other_part))
-        return REPEAT_NO_MEMORY;
+        return DUPLICATE_NO_MEMORY;
     if (count.repeated == 0)
-        return REPEAT_NONE;
+        return DUPLICATE_NONE;
     if (count.repeated < count.all) {
         profile->complete = profile->lost_events_known = false;
         return profile_warn(profile,
                             "%s: %zu of its %zu traces also came in %s or another file, and count "
                             "twice, so totals are too high",
                             file->name, count.repeated, count.all, count.holder.name)
-                   ? REPEAT_PART
-                   : REPEAT_NO_MEMORY;
+                   ? DUPLICATE_PART
+                   : DUPLICATE_NO_MEMORY;
     }
     const char *relation = count.holder.is_combined ? "already part of" : "the same trace as";
     return profile_warn(profile, "%s: %s %s, so it counts only once", file->name, relation,
                         count.holder.name)
-               ? REPEAT_WHOLE
-               : REPEAT_NO_MEMORY;
+               ? DUPLICATE_WHOLE
+               : DUPLICATE_NO_MEMORY;
 }

@@ -1,0 +1,235 @@
+/* Replay reports spans through a callback, a whole chunk at a time. The cursor queues the spans of
+ * one chunk, and replays the next chunk only once the caller has taken them all. The nodes that
+ * queued spans name therefore stay valid, since a tally is spilled only before a chunk. */
+#include "tools/analysis/cursor/event_cursor.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/cursor/pass.h"
+#include "tools/analysis/cursor/row_lookup.h"
+#include "tools/analysis/model/failure.h"
+
+struct event_cursor {
+    struct profile *profile;
+    const bool *functions;
+    uint64_t min_ns;
+    uint64_t earliest_ns; /* profile_start_wall_ns, which is too slow to ask for each trace */
+    struct row_lookup rows;
+    size_t next_trace;
+    bool has_failed;
+    struct profile_error error;
+
+    /* The trace that is being read. */
+    struct loaded_trace *trace;
+    struct pass pass;
+    struct call_timer timer;
+    struct call_timer rate; /* only converts ticks: a rate would make `timer` keep histograms */
+    uint64_t offset_ns;     /* from the start of the profile to the start of the trace */
+
+    struct buffer queue; /* struct timed_span */
+    size_t taken_bytes;
+    struct profile_span span; /* the one that the caller has */
+};
+
+static uint32_t thread_of(const struct event_cursor *cursor, uint32_t id)
+{
+    const struct profile_process *process = &cursor->profile->processes[cursor->trace->process];
+    uint32_t low = process->first_thread;
+    for (uint32_t high = low + process->thread_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (cursor->profile->threads[middle].id == id)
+            return middle;
+        if (cursor->profile->threads[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    /* One row may stand for all threads of a trace that ends as a summary. */
+    return process->is_summary && process->thread_count == 1 ? process->first_thread : PROFILE_NONE;
+}
+
+/* Converts a limit on durations to ticks. The result is a little too low, so that rounding loses no
+ * span: describe() makes the exact test, in nanoseconds. */
+static uint64_t ticks_below(const struct event_cursor *cursor, uint64_t ns)
+{
+    uint64_t ns_per_tick = cursor->rate.ns_per_tick;
+    __uint128_t ticks = ns > 1 && ns_per_tick ? ((__uint128_t)(ns - 1) << 32) / ns_per_tick : 0;
+    return ticks < UINT64_MAX ? (uint64_t)ticks : UINT64_MAX;
+}
+
+/* Translates a span from its trace's ticks and ids to the profile's times and indexes. Returns
+ * false if the span is too short, or if the profile has no place for it. */
+static bool describe(struct event_cursor *cursor, const struct timed_span *timed,
+                     struct profile_span *span)
+{
+    const struct load_state *state = cursor->profile->load_state;
+    const struct catalog *catalog = &cursor->trace->file.catalog;
+    bool has_path = timed->kind == TIMED_CALL || timed->kind == TIMED_WAIT;
+    uint32_t row =
+        has_path ? row_lookup_find(&cursor->rows, cursor->trace, &cursor->pass.tally, timed->node)
+                 : PATH_EMPTY;
+    uint32_t labels =
+        timed->labels ? profile_index_of(&cursor->trace->labels_of_id, timed->labels) : 0;
+    *span = (struct profile_span){
+        .thread = thread_of(cursor, timed->thread),
+        .labels = labels == PROFILE_NONE ? 0 : labels,
+        .path = state->path_of_row[row],
+        .stack = timed->stack_id,
+        .start_ns = cursor->offset_ns + catalog_ns_until(catalog, timed->start_ticks),
+        .end_ns = cursor->offset_ns + catalog_ns_until(catalog, timed->end_ticks),
+        .inclusive_ns = call_timer_ns(&cursor->rate, timed->ticks),
+        .has_start = timed->has_start,
+        .has_end = timed->has_end,
+        .place = {timed->start_ticks, timed->end_ticks, row, timed->thread},
+    };
+    if (span->thread == PROFILE_NONE || span->inclusive_ns < cursor->min_ns)
+        return false;
+    switch (timed->kind) {
+    case TIMED_CALL:
+        span->kind = SPAN_CALL;
+        return span->path != PROFILE_NONE &&
+               !state->is_removed[path_index_key(&state->rows, row).frame - 1];
+    case TIMED_WAIT:
+        span->kind = SPAN_WAIT;
+        return span->path != PROFILE_NONE;
+    case TIMED_LABELS:
+        span->kind = SPAN_LABELS;
+        return span->labels != 0;
+    default:
+        span->kind = SPAN_GAP;
+        return true;
+    }
+}
+
+static bool choose_functions(const struct event_cursor *cursor, struct call_timer *timer)
+{
+    const struct keyed_table *records = &cursor->trace->file.catalog.functions;
+    uint64_t last_id = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        const struct function_record *record = keyed_table_item(records, i);
+        last_id = record->id > last_id ? record->id : last_id;
+    }
+    uint8_t *chosen = calloc(last_id + 1, 1);
+    for (size_t i = 0; chosen && i < records->count; i++) {
+        uint64_t id = ((const struct function_record *)keyed_table_item(records, i))->id;
+        chosen[id] = cursor->functions[profile_index_of(&cursor->trace->function_of_id, id)];
+    }
+    timer->reported_functions = chosen;
+    timer->reported_function_count = (uint32_t)last_id + 1;
+    return chosen != NULL;
+}
+
+static bool enqueue(struct call_timer *timer, const struct timed_span *timed)
+{
+    struct buffer *queue = timer->context;
+    struct timed_span *room = buffer_reserve(queue, sizeof *room);
+    if (!room)
+        return false;
+    *room = *timed;
+    queue->bytes += sizeof *room;
+    return true;
+}
+
+static void close_trace(struct event_cursor *cursor)
+{
+    pass_deinit(&cursor->pass);
+    free((void *)cursor->timer.reported_functions);
+    call_timer_deinit(&cursor->timer);
+}
+
+static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
+{
+    uint64_t start_ns = cursor->profile->processes[trace->process].start_wall_ns;
+    cursor->trace = trace;
+    cursor->rate.ns_per_tick = loaded_trace_ns_per_tick(trace);
+    cursor->offset_ns = start_ns ? start_ns - cursor->earliest_ns : 0;
+    cursor->timer = (struct call_timer){.min_ticks = ticks_below(cursor, cursor->min_ns),
+                                        .on_span = enqueue,
+                                        .context = &cursor->queue};
+    row_lookup_restart(&cursor->rows);
+    if (cursor->functions && !choose_functions(cursor, &cursor->timer))
+        return profile_fail_for_memory(&cursor->error, trace->file.name);
+    return pass_init(&cursor->pass, trace, &trace->filter, &cursor->timer, &cursor->error);
+}
+
+/* Goes on by one chunk or to the next trace, which need not queue any span. Returns false after the
+ * last trace. */
+static bool advance(struct event_cursor *cursor)
+{
+    cursor->queue.bytes = cursor->taken_bytes = 0;
+    if (cursor->pass.is_running) {
+        cursor->has_failed =
+            !pass_step(&cursor->pass) && !pass_finish(&cursor->pass, &cursor->error);
+        return true;
+    }
+    close_trace(cursor);
+    size_t count;
+    struct loaded_trace **traces = load_state_traces(cursor->profile->load_state, &count);
+    if (cursor->next_trace == count)
+        return false;
+    struct loaded_trace *trace = traces[cursor->next_trace++];
+    cursor->has_failed = trace && !open_trace(cursor, trace);
+    return true;
+}
+
+struct event_cursor *event_cursor_open(struct profile *profile, const bool *functions,
+                                       uint64_t min_ns)
+{
+    struct event_cursor *cursor = calloc(1, sizeof *cursor);
+    if (!cursor)
+        return NULL;
+    cursor->profile = profile;
+    cursor->functions = functions;
+    cursor->min_ns = min_ns;
+    cursor->earliest_ns = profile_start_wall_ns(profile);
+    bool ok = pass_is_possible(profile, &cursor->error) &&
+              (row_lookup_init(&cursor->rows, profile->load_state) ||
+               profile_fail(&cursor->error, PROFILE_NO_MEMORY, "out of memory"));
+    cursor->has_failed = !ok;
+    return cursor;
+}
+
+const struct profile_span *event_cursor_next(struct event_cursor *cursor)
+{
+    while (cursor && !cursor->has_failed) {
+        if (cursor->taken_bytes == cursor->queue.bytes) {
+            if (!advance(cursor))
+                break;
+            continue;
+        }
+        const struct timed_span *timed = (const void *)(cursor->queue.data + cursor->taken_bytes);
+        cursor->taken_bytes += sizeof *timed;
+        /* The limit may have risen since the span was queued. */
+        bool is_wanted =
+            timed->ticks >= cursor->timer.min_ticks && describe(cursor, timed, &cursor->span);
+        if (cursor->rows.places.failed) {
+            profile_fail_for_memory(&cursor->error, cursor->trace->file.name);
+            cursor->has_failed = true;
+        } else if (is_wanted) {
+            return &cursor->span;
+        }
+    }
+    return NULL;
+}
+
+void event_cursor_raise_min_ns(struct event_cursor *cursor, uint64_t min_ns)
+{
+    if (!cursor || min_ns <= cursor->min_ns)
+        return;
+    cursor->min_ns = min_ns;
+    cursor->timer.min_ticks = ticks_below(cursor, min_ns);
+}
+
+bool event_cursor_close(struct event_cursor *cursor, struct profile_error *error)
+{
+    if (!cursor)
+        return profile_fail(error, PROFILE_NO_MEMORY, "out of memory");
+    bool has_failed = cursor->has_failed;
+    if (has_failed)
+        *error = cursor->error;
+    close_trace(cursor);
+    row_lookup_deinit(&cursor->rows);
+    buffer_deinit(&cursor->queue);
+    free(cursor);
+    return !has_failed;
+}

@@ -1,0 +1,69 @@
+/* Yields the single calls, waits, label stretches and gaps of a profile, in order. Slow calls,
+ * timelines, exports and the page all read from it. A profile has one open cursor at a time.
+ *
+ *     struct event_cursor *cursor = event_cursor_open(profile, NULL, 0);
+ *     for (const struct profile_span *span; (span = event_cursor_next(cursor));)
+ *         use(span);
+ *     if (!event_cursor_close(cursor, &error))
+ *         ...
+ *
+ * The cursor reads the traces again, a chunk at a time, so its memory does not grow with their
+ * length. It goes as far as loading went, and keeps to the same selection. */
+#ifndef TOOLS_ANALYSIS_CURSOR_EVENT_CURSOR_H
+#define TOOLS_ANALYSIS_CURSOR_EVENT_CURSOR_H
+
+#include "tools/analysis/model/profile.h"
+
+/* A span is one stretch of time on one thread. Its times are raw, in nanoseconds since
+ * profile_start_wall_ns, and clipped to the selection's window. */
+struct profile_span {
+    enum { SPAN_CALL, SPAN_WAIT, SPAN_LABELS, SPAN_GAP } kind;
+    uint32_t thread; /* the thread on which it ended */
+    uint32_t labels; /* those in force at its start */
+    uint32_t path;   /* of a call, or in which a thread waited; otherwise PROFILE_NONE */
+    uint64_t stack;  /* 0 for the thread's own stack, or the id of a fiber in its process */
+    uint64_t start_ns, end_ns;
+    /* A call's duration, as its path's `durations` count it. This is end_ns - start_ns to within a
+     * nanosecond, less any time for which the call's fiber was switched out. */
+    uint64_t inclusive_ns;
+    bool has_start, has_end; /* false where the trace or the window cuts a call */
+    /* Where profile_of_call finds the call in its trace again. */
+    struct {
+        uint64_t start_ticks, end_ticks;
+        uint32_t row, thread_id;
+    } place;
+};
+
+/* The part of a call's span in which another fiber ran. A single nanosecond is only rounding. */
+static inline uint64_t span_switched_out_ns(const struct profile_span *call)
+{
+    uint64_t ns = call->end_ns - call->start_ns;
+    return ns > call->inclusive_ns + 1 ? ns - call->inclusive_ns : 0;
+}
+
+struct event_cursor;
+
+/* The profile must have been loaded with `for_cursor`. The cursor passes over spans that are
+ * shorter than `min_ns`. If `functions` is not NULL, it yields only the calls of the functions with
+ * functions[index] set, and no other kinds of span.
+ *
+ * The result needs no check: the other functions accept NULL, and event_cursor_close reports every
+ * failure. */
+struct event_cursor *event_cursor_open(struct profile *profile, const bool *functions,
+                                       uint64_t min_ns);
+
+/* Returns NULL at the end or after a failure. The span lasts until the next call.
+ *
+ * Traces come one after another. Each thread's spans come in the order of their ends, so a call
+ * follows its callees. Untimed calls, calls of removed functions and summaries give no spans. */
+const struct profile_span *event_cursor_next(struct event_cursor *cursor);
+
+/* From here on, the cursor passes over spans that are shorter than `min_ns`. Such spans cost far
+ * less than those that it yields. The limit never falls. */
+void event_cursor_raise_min_ns(struct event_cursor *cursor, uint64_t min_ns);
+
+/* Frees the cursor, which need not have reached its end. Returns false if it stopped because of a
+ * failure, and then fills in the error. */
+bool event_cursor_close(struct event_cursor *cursor, struct profile_error *error);
+
+#endif
