@@ -5,6 +5,7 @@
 #include "runtime/capture/capture_table.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
+#include "runtime/state/this_process.h"
 
 enum { MEDIAN_MILLIONTHS = 500000 };
 
@@ -19,7 +20,7 @@ static bool is_sound(struct trace_capture *capture, struct buffer *reason)
     captures_catch_up(capture);
     if (capture->is_out_of_memory)
         refuse(reason, "the tracer ran out of memory during the capture");
-    else if (!capture->is_settled && recording_state != RECORDING_ON)
+    else if (!capture->is_settled && this_process.recording_state != RECORDING_ON)
         refuse(reason, "recording stopped during the capture");
     else
         return true;

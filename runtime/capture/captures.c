@@ -5,6 +5,7 @@
 #include "runtime/capture/capture_profile.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
+#include "runtime/state/this_process.h"
 
 struct capture_error {
     struct capture_error *next;
@@ -200,7 +201,7 @@ void captures_end_all_threads(void *capture)
 {
     struct trace_capture *ending = capture;
     ending->end = CAPTURE_END_IS_KNOWN;
-    if (recording_state == RECORDING_ON)
+    if (this_process.recording_state == RECORDING_ON)
         settle_of_all_threads(ending);
 }
 

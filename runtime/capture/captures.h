@@ -5,7 +5,7 @@
 #define RUNTIME_CAPTURE_CAPTURES_H
 
 #include "core/format/decoder.h"
-#include "runtime/state/threads.h"
+#include "runtime/threads/threads.h"
 
 #define CAPTURE_END_IS_KNOWN ((uint64_t)1 << 32)
 

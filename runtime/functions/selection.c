@@ -4,10 +4,10 @@
 
 #include "runtime/functions/naming.h"
 #include "runtime/platform/text.h"
+#include "runtime/state/failure.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/run.h"
 #include "runtime/state/settings.h"
-#include "runtime/state/threads.h"
 
 enum { PATTERNS_NAMED = 5 };
 

@@ -31,12 +31,16 @@ EXPORTED void trace_hook_exit(void *function, void *call_site);
 EXPORTED void trace_hook_bare_enter(void);
 EXPORTED void trace_hook_bare_exit(void);
 
-/* From the first constructor and the last destructor of each module linked with -ltrace, with an
- * address in that module. */
-EXPORTED void trace_module_changed(const void *address, int is_loaded);
+/* Anchors pass the first two as numbers, so those must stay as they are. */
+enum module_change {
+    MODULE_UNLOADING = 0,
+    MODULE_LOADED = 1,
+    MODULE_LOADED_WITHOUT_ANCHOR = 2, /* nothing will announce that it is unloaded */
+};
 
-/* From the constructor of an anchor that has no destructor. */
-EXPORTED void trace_module_loaded(const void *address);
+/* The anchor calls this from the first constructor and the last destructor of its module, with an
+ * address in that module. */
+EXPORTED void trace_module_changed(const void *address, enum module_change change);
 
 /* Calls that came before recording could start. The anchor of the static library adds to it too. */
 extern _Atomic uint64_t trace_early_calls;

@@ -2,13 +2,14 @@
 
 #include <string.h>
 
-#include "runtime/hooks/fence.h"
 #include "runtime/hooks/probes.h"
+#include "runtime/record/fence.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/live_area.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/policy.h"
 #include "runtime/state/settings.h"
+#include "runtime/state/this_process.h"
 
 /* A batch has to fit into an epoch, even by a slow OS clock. The interval doubles up to its limit.
  */
@@ -30,39 +31,35 @@ struct timing {
     int64_t total, between_stamps;
 };
 
-/* Due never, while a thread measures. All else here belongs to that thread. */
-static _Atomic uint64_t due_ticks;
-static _Atomic int32_t strides_left;
-static uint64_t interval_ticks;
-static bool is_spoilt;
-static uint64_t ring_buffer[BUFFER_SLOTS];
-static struct live_frame frames[2];
-static uint64_t state;
+static struct overhead_schedule *const schedule = &this_process.overhead;
+
+/* The hooks that are being timed record here. One thread measures at a time, and each batch starts
+ * afresh, so a forked child has nothing to clear. */
+static struct {
+    uint64_t slots[BUFFER_SLOTS];
+    struct live_frame frames[2];
+    uint64_t state;
+    bool is_spoilt;
+} scratch;
 
 bool overhead_is_due(uint64_t now_ticks)
 {
-    return now_ticks >= atomic_load_explicit(&due_ticks, memory_order_relaxed) &&
-           strides_left-- <= 0;
+    return now_ticks >= atomic_load_explicit(&schedule->due_ticks, memory_order_relaxed) &&
+           schedule->strides_left-- <= 0;
 }
 
 void overhead_spoil_batch(void)
 {
-    is_spoilt = true;
-}
-
-void overhead_reset_after_fork(void)
-{
-    due_ticks = interval_ticks = 0;
-    strides_left = 0;
+    scratch.is_spoilt = true;
 }
 
 static int64_t run_batch(probe *function, uint64_t steps, uint64_t calls)
 {
-    state = 0;
-    memset(ring_buffer, (uint8_t)VACANT_SLOT, sizeof ring_buffer);
+    scratch.state = 0;
+    memset(scratch.slots, (uint8_t)VACANT_SLOT, sizeof scratch.slots);
     uint64_t start = clock_ticks();
-    local.epoch_ticks = start;
-    probe_repeat(function, steps, calls, &frames[0].sp);
+    this_thread.epoch_ticks = start;
+    probe_repeat(function, steps, calls, &scratch.frames[0].sp);
     return (int64_t)(clock_ticks() - start);
 }
 
@@ -81,15 +78,15 @@ static bool time_probe(probe *function, uint64_t steps, struct timing *timing)
     int count = 0;
     run_batch(function, steps, BATCH_CALLS / 4);
     for (int attempt = 0; attempt < ATTEMPTS && count < BATCHES; attempt++) {
-        is_spoilt = false;
+        scratch.is_spoilt = false;
         int64_t ticks = run_batch(function, steps, BATCH_CALLS);
-        if (is_spoilt)
+        if (scratch.is_spoilt)
             continue;
         int64_t inside_ticks = 0;
-        for (size_t i = 0; i < live_cursor(state); i++)
-            if (!(ring_buffer[i] & SLOT_UNTIMED_BIT))
-                inside_ticks += ring_buffer[i] >> SLOT_VALUE_SHIFT ? -(int16_t)ring_buffer[i]
-                                                                   : (int16_t)ring_buffer[i];
+        for (size_t i = 0; i < live_cursor(scratch.state); i++)
+            if (!(scratch.slots[i] & SLOT_UNTIMED_BIT))
+                inside_ticks += scratch.slots[i] >> SLOT_VALUE_SHIFT ? -(int16_t)scratch.slots[i]
+                                                                     : (int16_t)scratch.slots[i];
         insert_sorted(totals, count, ticks * COST_UNITS_PER_TICK / BATCH_CALLS);
         insert_sorted(insides, count++, inside_ticks * COST_UNITS_PER_TICK / BATCH_CALLS);
     }
@@ -141,29 +138,32 @@ static void give_probes_policies(void *unused)
 
 void overhead_measure(bool is_bare)
 {
-    if (atomic_exchange(&due_ticks, UINT64_MAX) == UINT64_MAX)
+    if (atomic_exchange(&schedule->due_ticks, UINT64_MAX) == UINT64_MAX)
         return;
-    if (local.variant == VARIANT_SELECTIVE && policy_of((uintptr_t)probe_timed) == POLICY_UNKNOWN)
+    if (this_thread.variant == VARIANT_SELECTIVE &&
+        policy_of((uintptr_t)probe_timed) == POLICY_UNKNOWN)
         mailbox_call((struct request){give_probes_policies, NULL, false});
-    struct hook_state own = local;
-    local = (struct hook_state){
+    struct hook_state own = this_thread;
+    this_thread = (struct hook_state){
         .variant = own.variant,
         .top_limit = FRAME_BYTES,
         .counted_limit = FRAME_BYTES,
         .buffer_mask = BUFFER_SLOTS - 1,
         .slot_limit = BUFFER_SLOTS,
-        .buffer = ring_buffer,
-        .frames = (char *)frames,
-        .state = &state,
+        .buffer = scratch.slots,
+        .frames = (char *)scratch.frames,
+        .state = &scratch.state,
         .is_measuring = true,
     };
     fence_set(0);
     store_costs(is_bare ? probe_bare_timed : probe_timed,
                 is_bare ? probe_bare_untimed : probe_untimed);
-    local = own;
+    this_thread = own;
 
-    strides_left = interval_ticks < LONGEST_INTERVAL_TICKS ? 0 : STRIDES_BETWEEN;
-    if (interval_ticks < LONGEST_INTERVAL_TICKS)
-        interval_ticks = interval_ticks ? interval_ticks * 2 : FIRST_INTERVAL_TICKS;
-    due_ticks = clock_ticks() + interval_ticks;
+    schedule->strides_left =
+        schedule->interval_ticks < LONGEST_INTERVAL_TICKS ? 0 : STRIDES_BETWEEN;
+    if (schedule->interval_ticks < LONGEST_INTERVAL_TICKS)
+        schedule->interval_ticks =
+            schedule->interval_ticks ? schedule->interval_ticks * 2 : FIRST_INTERVAL_TICKS;
+    schedule->due_ticks = clock_ticks() + schedule->interval_ticks;
 }

@@ -15,6 +15,4 @@ void overhead_measure(bool is_bare);
 /* From a hook under measurement that could not take its fast path. */
 void overhead_spoil_batch(void);
 
-void overhead_reset_after_fork(void);
-
 #endif

@@ -20,7 +20,7 @@ PROTECTION_FLAGS_aarch64 := -mbranch-protection=standard
 # so they suit a shadow stack. The marks for indirect branches would be untrue of such code.
 PROTECTION_LINK_FLAGS_x86 := -Wl,-z,shstk
 
-# The functions of the C library that runtime/hooks/linux/ defines too.
+# The functions of the C library that runtime/interpose/linux/ defines too.
 INTERPOSED := unshare setns mlockall prctl syscall _exit _Exit execve execv execvp execl execle \
               execlp sigaction signal __sysv_signal sigprocmask pthread_sigmask fopen fopen64
 

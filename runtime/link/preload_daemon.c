@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include "runtime/hooks/lifecycle.h"
-#include "runtime/hooks/linux/interposed.h"
+#include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/interpose/linux/interposed.h"
 
 INTERPOSED int daemon(int nochdir, int noclose)
 {

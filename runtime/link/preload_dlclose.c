@@ -12,6 +12,6 @@ EXPORTED int dlclose(void *handle)
         next = dlsym(RTLD_NEXT, "dlclose");
     void *function = next;
     int result = ((int (*)(void *))function)(handle);
-    modules_doubt_pages();
+    modules_forget_pages();
     return result;
 }

@@ -8,7 +8,7 @@
 
 #include "core/base/array.h"
 #include "runtime/hooks/hooks.h"
-#include "runtime/link/adoption.h"
+#include "runtime/link/rebinding.h"
 
 #if HAS_NAMESPACES
 /* Puts a text at `*bytes` into the path. False if it does not fit. */
@@ -32,7 +32,7 @@ static size_t search_bytes(struct link_map *module, Dl_serinfo *sizes)
 /* The folders at the end that both modules search are left to glibc, which has a cache for them. */
 static bool search_run_path(struct link_map *caller, const char *file, char path[PATH_MAX])
 {
-    struct link_map *modules[] = {caller, adoption_module_at(_DYNAMIC)};
+    struct link_map *modules[] = {caller, rebinding_module_at(_DYNAMIC)};
     Dl_serinfo *lists[2];
     for (size_t i = 0; i < 2; i++) {
         Dl_serinfo sizes;
@@ -78,20 +78,20 @@ EXPORTED void *dlmopen(Lmid_t nsid, const char *file, int mode)
 {
     int saved = errno;
     char path[PATH_MAX];
-    struct link_map *caller = adoption_module_at(__builtin_return_address(0));
+    struct link_map *caller = rebinding_module_at(__builtin_return_address(0));
     if (caller && file &&
         (strchr(file, '/') ? expand_origin(caller, file, path)
                            : search_run_path(caller, file, path)))
         file = path;
     errno = saved;
     /* In glibc a handle is the module's record. */
-    struct link_map *plugin = adoption_dlmopen(nsid, file, mode);
+    struct link_map *plugin = rebinding_dlmopen(nsid, file, mode);
     if (!plugin || nsid == LM_ID_BASE)
         return plugin;
     saved = errno;
     /* What the plugin has brought in follows it. */
     for (const struct link_map *library = plugin; library; library = library->l_next)
-        adopt_late(library);
+        rebinding_apply_late(library);
     errno = saved;
     return plugin;
 }

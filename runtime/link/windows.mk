@@ -2,7 +2,7 @@
 
 # Without the parameter, GCC 12 takes the thread block at gs:0x30 for a null pointer.
 SYSTEM_FLAGS = -D__USE_MINGW_ANSI_STDIO=0 --param=min-pagesize=0
-$(call runtime_objects,runtime/hooks/x86/hooks.c runtime/hooks/zones.c): SYSTEM_FLAGS += -ffixed-rbp
+$(call runtime_objects,runtime/hooks/x86/hooks.c runtime/api/zones.c): SYSTEM_FLAGS += -ffixed-rbp
 
 EXPORT_LIST := runtime/link/windows/trace.def
 # Unlike GNU's, it writes the short form of an import, which is what Microsoft's tools write.

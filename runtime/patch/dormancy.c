@@ -68,7 +68,7 @@ void dormancy_remove_hooks_near(uint64_t site)
     if (!tracing.is_patched_out)
         return;
     struct module *module = modules_find(site - 1);
-    if (module && module->leaves_announced) {
+    if (module && module->announces_unloading) {
         remove_in_function(module, site);
     } else if (module && !module->was_found_unpatchable) {
         module->was_found_unpatchable = true;
@@ -94,7 +94,7 @@ void dormancy_remove_hooks_again(void)
 
 void dormancy_forget_module(struct module *module)
 {
-    module->leaves_announced = false;
+    module->announces_unloading = false;
     module->was_found_unpatchable = true;
     for (struct patched_function *_Atomic *link = &first; *link;) {
         struct patched_function *function = *link;

@@ -3,15 +3,11 @@
 #include <string.h>
 
 #include "runtime/state/lock.h"
+#include "runtime/state/this_process.h"
 
-enum { SMALLEST_ORDER = 6, LARGEST_ORDER = 15, SLAB_BYTES = 1 << 18 };
+enum { SMALLEST_ORDER = 6, SLAB_BYTES = 1 << 18 };
 
-static struct heap {
-    struct lock lock;
-    void *free_blocks[LARGEST_ORDER + 1];
-    char *next;
-    size_t left_bytes;
-} heap;
+static struct heap *const heap = &this_process.heap;
 
 /* A forked child inherits it, with whatever is incomplete. */
 static _Atomic bool has_failed;
@@ -25,39 +21,39 @@ static unsigned order_of(size_t bytes)
 static void *take(size_t bytes)
 {
     unsigned order = order_of(bytes);
-    if (order > LARGEST_ORDER)
+    if (order > HEAP_LARGEST_ORDER)
         return os_map(bytes);
     size_t block_bytes = (size_t)1 << order;
-    lock_take(&heap.lock);
-    void *block = heap.free_blocks[order];
+    lock_take(&heap->lock);
+    void *block = heap->free_blocks[order];
     if (block) {
-        heap.free_blocks[order] = *(void **)block;
+        heap->free_blocks[order] = *(void **)block;
     } else {
-        if (heap.left_bytes < block_bytes) {
-            heap.next = os_map(SLAB_BYTES);
-            heap.left_bytes = heap.next ? SLAB_BYTES : 0;
+        if (heap->left_bytes < block_bytes) {
+            heap->next = os_map(SLAB_BYTES);
+            heap->left_bytes = heap->next ? SLAB_BYTES : 0;
         }
-        block = heap.next;
+        block = heap->next;
         if (block) {
-            heap.next += block_bytes;
-            heap.left_bytes -= block_bytes;
+            heap->next += block_bytes;
+            heap->left_bytes -= block_bytes;
         }
     }
-    lock_release(&heap.lock);
+    lock_release(&heap->lock);
     return block ? memset(block, 0, bytes) : NULL;
 }
 
 static void give_back(void *block, size_t bytes)
 {
     unsigned order = order_of(bytes);
-    if (order > LARGEST_ORDER) {
+    if (order > HEAP_LARGEST_ORDER) {
         os_unmap(block, bytes);
         return;
     }
-    lock_take(&heap.lock);
-    *(void **)block = heap.free_blocks[order];
-    heap.free_blocks[order] = block;
-    lock_release(&heap.lock);
+    lock_take(&heap->lock);
+    *(void **)block = heap->free_blocks[order];
+    heap->free_blocks[order] = block;
+    lock_release(&heap->lock);
 }
 
 void *memory_resize(void *block, size_t old_bytes, size_t new_bytes)
@@ -75,9 +71,4 @@ void *memory_resize(void *block, size_t old_bytes, size_t new_bytes)
 bool heap_has_failed(void)
 {
     return has_failed;
-}
-
-void heap_reset_after_fork(void)
-{
-    heap = (struct heap){0};
 }

@@ -21,7 +21,4 @@ static inline void heap_free(void *block, size_t bytes)
  * a sign of it, so nothing more is stored or answered. */
 bool heap_has_failed(void);
 
-/* Blocks from before the fork stay valid. */
-void heap_reset_after_fork(void);
-
 #endif

@@ -24,10 +24,9 @@ extern _Alignas(OS_LARGEST_PAGE_BYTES) _Atomic uint8_t
 
 /* A forked child inherits it. */
 extern struct tracing {
-    _Atomic bool is_recording;                   /* into the trace */
-    _Atomic uint32_t global_holds, thread_holds; /* of captures */
-    _Atomic uint64_t start_ticks;                /* when recording last started after a pause */
-    _Atomic uint64_t stop_due_ns;                /* or 0 */
+    _Atomic bool is_recording;    /* into the trace */
+    _Atomic uint64_t start_ticks; /* when recording last started after a pause */
+    _Atomic uint64_t stop_due_ns; /* or 0 */
 
     /* Only under TRACE_PAUSED=dormant. */
     _Atomic bool is_patched_out;
@@ -45,14 +44,5 @@ void hook_mode_begin(void);
 
 /* Works the mode out anew. */
 void hook_mode_publish(void);
-
-/* For the writer, just before the hooks of a dormant process come back. */
-void hook_mode_note_threads(void);
-
-/* Whether the thread was there at that time, and so may be inside frames that nobody saw. */
-bool hook_mode_knew_thread(uint64_t os_id);
-
-/* For a thread that is just starting, and may have the id of one that was there. */
-void hook_mode_note_new_thread(void);
 
 #endif

@@ -2,11 +2,11 @@
 
 #include "core/base/array.h"
 #include "runtime/platform/text.h"
+#include "runtime/state/failure.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
-#include "runtime/state/threads.h"
 
 /* The first slab is small because a child that execs leaves its live file behind. Later ones are
  * large because a process has only about 65,000 mappings. */

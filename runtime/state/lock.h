@@ -33,10 +33,9 @@ static inline void lock_release(struct lock *lock)
         os_wake(&lock->word, 1);
 }
 
-/* In a forked child. True if a thread that is now gone held it, so what it guards may be torn. */
-static inline bool lock_reset(struct lock *lock)
+static inline bool lock_is_held(const struct lock *lock)
 {
-    return atomic_exchange(&lock->word, LOCK_FREE) != LOCK_FREE;
+    return lock->word != LOCK_FREE;
 }
 
 #endif

@@ -1,42 +1,35 @@
 #include "runtime/state/mailbox.h"
 
+#include "runtime/state/failure.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/settings.h"
-#include "runtime/state/threads.h"
+#include "runtime/state/this_process.h"
 
 enum { PATIENCE_MS = 100 };
 
-static struct mailbox {
-    struct lock callers;
-    struct request request;
-    _Atomic uint32_t is_pending;
-    _Atomic uint32_t wakeups;
-    _Atomic bool is_asleep;
-    _Atomic int last_cpu, cpu_to_avoid; /* each plus 1, like the next */
-    int avoided_cpu;
-} mailbox;
+static struct mailbox *const mailbox = &this_process.mailbox;
 
 void mailbox_wake(void)
 {
-    mailbox.wakeups++;
-    if (mailbox.is_asleep)
-        os_wake(&mailbox.wakeups, 1);
+    mailbox->wakeups++;
+    if (mailbox->is_asleep)
+        os_wake(&mailbox->wakeups, 1);
 }
 
 void mailbox_make_way(bool caller_goes_on)
 {
     if (settings.pins_writer)
         return;
-    int cpu = os_current_cpu() + 1, last_cpu = atomic_exchange(&mailbox.last_cpu, cpu);
-    mailbox.cpu_to_avoid = caller_goes_on && (cpu == last_cpu || !last_cpu) ? cpu : 0;
+    int cpu = os_current_cpu() + 1, last_cpu = atomic_exchange(&mailbox->last_cpu, cpu);
+    mailbox->cpu_to_avoid = caller_goes_on && (cpu == last_cpu || !last_cpu) ? cpu : 0;
 }
 
 void mailbox_give_way(void)
 {
-    int cpu = mailbox.cpu_to_avoid;
-    if (cpu != mailbox.avoided_cpu)
+    int cpu = mailbox->cpu_to_avoid;
+    if (cpu != mailbox->avoided_cpu)
         os_steer_hidden_thread(cpu - 1);
-    mailbox.avoided_cpu = cpu;
+    mailbox->avoided_cpu = cpu;
 }
 
 bool mailbox_await(_Atomic uint32_t *word, uint32_t value)
@@ -57,45 +50,40 @@ bool mailbox_await(_Atomic uint32_t *word, uint32_t value)
 
 bool mailbox_call(struct request request)
 {
-    lock_take(&mailbox.callers);
-    mailbox.request = request;
-    mailbox.is_pending = true;
+    lock_take(&mailbox->callers);
+    mailbox->request = request;
+    mailbox->is_pending = true;
     mailbox_wake();
-    while (mailbox.is_pending && mailbox_await(&mailbox.is_pending, true))
+    while (mailbox->is_pending && mailbox_await(&mailbox->is_pending, true))
         continue;
-    bool is_answered = !mailbox.is_pending;
-    lock_release(&mailbox.callers);
+    bool is_answered = !mailbox->is_pending;
+    lock_release(&mailbox->callers);
     return is_answered;
 }
 
 uint32_t mailbox_wakeups(void)
 {
-    return mailbox.wakeups;
+    return mailbox->wakeups;
 }
 
 void mailbox_sleep(uint32_t wakeups, uint64_t timeout_ns)
 {
-    mailbox.is_asleep = true;
+    mailbox->is_asleep = true;
     os_hidden_thread_rests(true);
-    os_wait(&mailbox.wakeups, wakeups, timeout_ns);
+    os_wait(&mailbox->wakeups, wakeups, timeout_ns);
     os_hidden_thread_rests(false);
-    mailbox.is_asleep = false;
+    mailbox->is_asleep = false;
 }
 
 const struct request *mailbox_peek(void)
 {
-    return mailbox.is_pending ? &mailbox.request : NULL;
+    return mailbox->is_pending ? &mailbox->request : NULL;
 }
 
 void mailbox_answer(void)
 {
-    if (mailbox.request.function)
-        mailbox.request.function(mailbox.request.argument);
-    mailbox.is_pending = false;
-    os_wake(&mailbox.is_pending, 1);
-}
-
-void mailbox_reset_after_fork(void)
-{
-    mailbox = (struct mailbox){0};
+    if (mailbox->request.function)
+        mailbox->request.function(mailbox->request.argument);
+    mailbox->is_pending = false;
+    os_wake(&mailbox->is_pending, 1);
 }

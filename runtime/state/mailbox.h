@@ -39,6 +39,4 @@ void mailbox_sleep(uint32_t wakeups, uint64_t timeout_ns);
 const struct request *mailbox_peek(void);
 void mailbox_answer(void);
 
-void mailbox_reset_after_fork(void);
-
 #endif

@@ -3,12 +3,9 @@
 #include "core/format/records.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/lock.h"
+#include "runtime/state/this_process.h"
 
-static struct messages {
-    struct lock lock;
-    struct buffer lines, notes;
-    _Atomic bool has_lines;
-} messages;
+static struct messages *const messages = &this_process.messages;
 
 void message_post(unsigned targets, const char *format, ...)
 {
@@ -22,30 +19,30 @@ void message_post(unsigned targets, const char *format, ...)
         if (text.data[i] < ' ' || text.data[i] == 0x7f)
             text.data[i] = '?';
 
-    lock_take(&messages.lock);
+    lock_take(&messages->lock);
     if (targets & TO_STDERR) {
-        messages.lines.failed |= text.failed;
-        text_append(&messages.lines, "trace: %s\n", text_of(&text));
-        messages.has_lines = true;
+        messages->lines.failed |= text.failed;
+        text_append(&messages->lines, "trace: %s\n", text_of(&text));
+        messages->has_lines = true;
     }
     if (targets & TO_TRACE)
-        record_write(&messages.notes, CHUNK_NOTES, &(struct note_record){buffer_span(&text)});
-    lock_release(&messages.lock);
+        record_write(&messages->notes, CHUNK_NOTES, &(struct note_record){buffer_span(&text)});
+    lock_release(&messages->lock);
     buffer_deinit(&text);
 }
 
 bool messages_await_printing(void)
 {
-    return atomic_load_explicit(&messages.has_lines, memory_order_relaxed);
+    return atomic_load_explicit(&messages->has_lines, memory_order_relaxed);
 }
 
 void messages_print(void)
 {
-    lock_take(&messages.lock);
-    struct buffer lines = messages.lines;
-    messages.lines = (struct buffer){0};
-    messages.has_lines = false;
-    lock_release(&messages.lock);
+    lock_take(&messages->lock);
+    struct buffer lines = messages->lines;
+    messages->lines = (struct buffer){0};
+    messages->has_lines = false;
+    lock_release(&messages->lock);
     while (lines.bytes && lines.data[lines.bytes - 1] != '\n')
         lines.bytes--;
     if (lines.bytes)
@@ -57,13 +54,8 @@ void messages_print(void)
 
 void messages_take_notes(struct buffer *records)
 {
-    lock_take(&messages.lock);
-    buffer_put(records, messages.notes.data, messages.notes.bytes);
-    messages.notes.bytes = 0;
-    lock_release(&messages.lock);
-}
-
-void messages_reset_after_fork(void)
-{
-    messages = (struct messages){0};
+    lock_take(&messages->lock);
+    buffer_put(records, messages->notes.data, messages->notes.bytes);
+    messages->notes.bytes = 0;
+    lock_release(&messages->lock);
 }

@@ -21,6 +21,4 @@ void messages_print(void);
 /* Appends the new note records. */
 void messages_take_notes(struct buffer *records);
 
-void messages_reset_after_fork(void);
-
 #endif

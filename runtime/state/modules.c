@@ -7,40 +7,43 @@
 #include "runtime/platform/host.h"
 #include "runtime/platform/text.h"
 #include "runtime/platform/unwind.h"
+#include "runtime/state/failure.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/live_area.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/map.h"
 #include "runtime/state/policy.h"
-#include "runtime/state/threads.h"
+#include "runtime/state/this_process.h"
 
 _Atomic uint64_t modules_known_pages[KNOWN_PAGES];
 
-static struct lock lock;
-static struct module *_Atomic first;
-static uint32_t last_id;
-static struct map lasting; /* by start */
-static _Atomic uint64_t retirements, unloads, local_bytes;
+/* A forked child keeps the list, and modules_publish puts it into the child's live file. */
+static struct {
+    struct module *_Atomic first;
+    uint32_t last_id;
+    struct map permanent; /* the start addresses that modules_note_permanent saw */
+    _Atomic uint64_t retirements, unloads, local_bytes;
+} inherited;
 
 struct module *modules_first(void)
 {
-    return first;
+    return inherited.first;
 }
 
 uint64_t modules_local_bytes(void)
 {
-    return local_bytes;
+    return inherited.local_bytes;
 }
 
 uint64_t modules_retirements(void)
 {
-    return retirements;
+    return inherited.retirements;
 }
 
 struct module *modules_find(uint64_t address)
 {
-    for (struct module *module = first; module; module = module->next)
+    for (struct module *module = inherited.first; module; module = module->next)
         if (!module->is_retired && address >= module->start && address < module->end)
             return module;
     return NULL;
@@ -137,7 +140,7 @@ static void set_retired(struct module *module, bool is_retired)
 static void retire(void *module)
 {
     set_retired(module, true);
-    retirements++;
+    inherited.retirements++;
     policy_forget();
     unwind_forget();
 }
@@ -151,14 +154,14 @@ static void retire_and_close(void *argument)
         close_file(file);
 }
 
-void modules_let_go(struct module *module)
+void modules_close(struct module *module)
 {
     mailbox_call((struct request){retire_and_close, module, true});
 }
 
 static struct module *find_listed(const struct host_module *loaded)
 {
-    for (struct module *module = first; module; module = module->next) {
+    for (struct module *module = inherited.first; module; module = module->next) {
         if (module->start != loaded->start || module->end != loaded->end ||
             !span_equal(buffer_span(&module->build_id), loaded->build_id) ||
             !span_equal(buffer_span(&module->loader_path), span_of_text(loaded->path)))
@@ -178,8 +181,8 @@ static struct module *add(const struct host_module *loaded)
     struct module *module = heap_allocate(sizeof *module);
     if (!module)
         return NULL;
-    *module = (struct module){first,       ++last_id,    loaded->start,
-                              loaded->end, loaded->bias, .is_retired = true};
+    *module = (struct module){inherited.first, ++inherited.last_id, loaded->start,
+                              loaded->end,     loaded->bias,        .is_retired = true};
     buffer_put(&module->loader_path, loaded->path, strlen(loaded->path));
     buffer_put(&module->build_id, loaded->build_id.data, loaded->build_id.bytes);
     if (module_is_program(module))
@@ -191,47 +194,47 @@ static struct module *add(const struct host_module *loaded)
         return NULL;
     if (!loaded->build_id.bytes)
         os_describe_path(path, true, &module->file);
-    module->leaves_announced = map_get(&lasting, loaded->start);
-    local_bytes += loaded->local_bytes;
+    module->announces_unloading = map_get(&inherited.permanent, loaded->start);
+    inherited.local_bytes += loaded->local_bytes;
     if ((uintptr_t)add - loaded->start < loaded->end - loaded->start)
         os_note_runtime_code((struct os_range){loaded->start, loaded->end});
     publish(module);
-    first = module;
+    inherited.first = module;
     return module;
 }
 
 static void note_loaded(const struct host_module *loaded)
 {
-    lock_take(&lock);
+    lock_take(&this_process.modules_lock);
     struct module *module = find_listed(loaded);
     if (!module)
         module = add(loaded);
     if (!module) {
         recording_fail("record", "a module", "out of memory");
     } else if (module->is_retired) {
-        for (struct module *other = first; other; other = other->next)
+        for (struct module *other = inherited.first; other; other = other->next)
             if (!other->is_retired && other->start < module->end && module->start < other->end)
                 mailbox_call((struct request){retire, other, true});
         set_retired(module, false);
     }
-    lock_release(&lock);
+    lock_release(&this_process.modules_lock);
 }
 
-static void note_lasting(const struct host_module *loaded)
+static void note_permanent(const struct host_module *loaded)
 {
-    uint64_t *is_lasting = map_at(&lasting, loaded->start);
-    if (is_lasting)
-        *is_lasting = true;
+    uint64_t *is_permanent = map_at(&inherited.permanent, loaded->start);
+    if (is_permanent)
+        *is_permanent = true;
 }
 
-void modules_note_lasting(void)
+void modules_note_permanent(void)
 {
-    host_each_module(note_lasting);
+    host_each_module(note_permanent);
 }
 
 void modules_scan(uint64_t instrumented)
 {
-    uint64_t unloads_before = unloads;
+    uint64_t unloads_before = inherited.unloads;
     host_each_module(note_loaded);
     struct module *module = modules_find(instrumented);
     if (!module)
@@ -245,34 +248,28 @@ void modules_scan(uint64_t instrumented)
 bool modules_learn_page(uint64_t address, bool has_scanned)
 {
     const struct module *module = modules_find(address);
-    if (!has_scanned && (!module || module->seen_at_unloads != unloads + 1))
+    if (!has_scanned && (!module || module->seen_at_unloads != inherited.unloads + 1))
         return false;
     uint64_t page = address / OS_PAGE_BYTES;
     modules_known_pages[page % KNOWN_PAGES] = page;
     return true;
 }
 
-void modules_doubt_pages(void)
+void modules_forget_pages(void)
 {
-    unloads++;
+    inherited.unloads++;
     for (size_t i = 0; i < KNOWN_PAGES; i++)
         if (atomic_load_explicit(&modules_known_pages[i], memory_order_relaxed))
             modules_known_pages[i] = 0;
     unwind_forget();
 }
 
-void modules_reset_after_fork(void)
-{
-    lock_reset(&lock);
-    for (struct module *module = first; module; module = module->next)
-        module->live = NULL;
-}
-
 void modules_publish(void)
 {
-    lock_take(&lock);
-    for (struct module *module = first; module; module = module->next)
-        if (!module->live)
-            publish(module);
-    lock_release(&lock);
+    lock_take(&this_process.modules_lock);
+    for (struct module *module = inherited.first; module; module = module->next) {
+        module->live = NULL;
+        publish(module);
+    }
+    lock_release(&this_process.modules_lock);
 }

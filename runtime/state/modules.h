@@ -19,7 +19,7 @@ struct module {
     _Atomic uint64_t seen_at_unloads;
     struct module_file *_Atomic file_contents;
     struct live_module *live;
-    _Atomic bool leaves_announced; /* or never; known only in a dormant process */
+    _Atomic bool announces_unloading; /* or never; known only in a dormant process */
     bool was_found_unpatchable;
 };
 
@@ -34,7 +34,7 @@ void modules_scan(uint64_t instrumented);
 
 /* From the runtime's constructor: the modules that are loaded now stay for good, or bind no hook of
  * ours unless they announce themselves. */
-void modules_note_lasting(void);
+void modules_note_permanent(void);
 
 /* Any thread with signals blocked. Both are empty if the file is gone or is another build. The
  * image maps the file, which may be cut short once the module is unloaded, so it is only for a
@@ -43,7 +43,7 @@ struct span module_image(struct module *module);
 struct span module_names(struct module *module);
 
 /* With signals blocked, for a DLL that is being unloaded: a mapped file could not be rebuilt. */
-void modules_let_go(struct module *module);
+void modules_close(struct module *module);
 
 /* Safe anywhere. */
 struct module *modules_first(void);
@@ -67,10 +67,8 @@ ALWAYS_INLINE bool modules_know_page(uint64_t address)
 
 /* False if that takes a scan first. */
 bool modules_learn_page(uint64_t address, bool has_scanned);
-void modules_doubt_pages(void);
+void modules_forget_pages(void);
 
-/* The list stays, and modules_publish puts it into the child's live file. */
-void modules_reset_after_fork(void);
 void modules_publish(void);
 
 #endif

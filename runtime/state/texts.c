@@ -6,34 +6,37 @@
 #include "runtime/state/live_area.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/messages.h"
+#include "runtime/state/this_process.h"
 
 enum { INDEX_ORDER = 18 };
 
 /* Mapped whole, so that nothing ever moves. Only the pages in use take memory. */
-struct shelf {
+struct text_table {
     _Atomic uint32_t count;
     _Atomic uint32_t index[1 << INDEX_ORDER];
     const struct text *texts[TEXTS_HARD_LIMIT + 1];
 };
 
-static struct shelf *_Atomic shelves[TEXT_KINDS];
-static struct lock lock;
-static bool has_live_file;
-static const char *_Atomic loss_notes[TEXT_LOSSES];
+/* A forked child keeps the texts, and texts_publish puts them into the child's live file. */
+static struct {
+    struct text_table *_Atomic tables[TEXT_KINDS];
+    const char *_Atomic loss_notes[TEXT_LOSSES];
+} inherited;
 
 static enum text_kind kind_of(uint32_t function_flags)
 {
     return function_flags ? TEXT_ZONE : TEXT_LABELS;
 }
 
-static _Atomic uint32_t *place_of(struct shelf *shelf, uint32_t function_flags, struct span text)
+static _Atomic uint32_t *place_of(struct text_table *table, uint32_t function_flags,
+                                  struct span text)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < text.bytes; i++)
         hash = hash * 33 + ((const uint8_t *)text.data)[i];
     for (uint64_t i = hash * 0x9e3779b97f4a7c15u >> (64 - INDEX_ORDER);; i++) {
-        _Atomic uint32_t *place = &shelf->index[i % (1 << INDEX_ORDER)];
-        const struct text *known = shelf->texts[*place];
+        _Atomic uint32_t *place = &table->index[i % (1 << INDEX_ORDER)];
+        const struct text *known = table->texts[*place];
         if (!known || (known->function_flags == function_flags &&
                        span_equal((struct span){known->data, known->bytes}, text)))
             return place;
@@ -42,10 +45,10 @@ static _Atomic uint32_t *place_of(struct shelf *shelf, uint32_t function_flags, 
 
 uint32_t texts_find(uint32_t function_flags, struct span text)
 {
-    struct shelf *shelf = shelves[kind_of(function_flags)];
-    uint32_t id = shelf ? *place_of(shelf, function_flags, text) : 0;
+    struct text_table *table = inherited.tables[kind_of(function_flags)];
+    uint32_t id = table ? *place_of(table, function_flags, text) : 0;
     /* Another text may have taken the free place meanwhile. */
-    const struct text *found = id ? shelf->texts[id] : NULL;
+    const struct text *found = id ? table->texts[id] : NULL;
     return found && found->function_flags == function_flags &&
                    span_equal((struct span){found->data, found->bytes}, text)
                ? id
@@ -64,67 +67,62 @@ static void publish(const struct text *text, uint32_t id)
     live_area_header()->first_text = memory.offset;
 }
 
-static uint32_t add(struct shelf *shelf, uint32_t function_flags, struct span text, uint32_t limit)
+static uint32_t add(struct text_table *table, uint32_t function_flags, struct span text,
+                    uint32_t limit)
 {
-    _Atomic uint32_t *place = place_of(shelf, function_flags, text);
+    _Atomic uint32_t *place = place_of(table, function_flags, text);
     struct text *copy =
-        *place || shelf->count >= limit ? NULL : heap_allocate(sizeof *copy + text.bytes);
+        *place || table->count >= limit ? NULL : heap_allocate(sizeof *copy + text.bytes);
     if (!copy)
         return *place;
     *copy = (struct text){function_flags, (uint32_t)text.bytes};
     memcpy(copy->data, text.data, text.bytes);
-    uint32_t id = shelf->count + 1;
-    shelf->texts[id] = copy;
-    if (has_live_file)
+    uint32_t id = table->count + 1;
+    table->texts[id] = copy;
+    if (this_process.has_published_texts)
         publish(copy, id);
-    shelf->count = id;
+    table->count = id;
     *place = id;
     return id;
 }
 
 uint32_t texts_add(uint32_t function_flags, struct span text, uint32_t limit)
 {
-    lock_take(&lock);
-    struct shelf *_Atomic *shelf = &shelves[kind_of(function_flags)];
-    if (!*shelf)
-        *shelf = heap_allocate(sizeof **shelf);
-    uint32_t id = *shelf ? add(*shelf, function_flags, text, limit) : 0;
-    lock_release(&lock);
+    lock_take(&this_process.texts_lock);
+    struct text_table *_Atomic *table = &inherited.tables[kind_of(function_flags)];
+    if (!*table)
+        *table = heap_allocate(sizeof **table);
+    uint32_t id = *table ? add(*table, function_flags, text, limit) : 0;
+    lock_release(&this_process.texts_lock);
     return id;
 }
 
 void texts_note_loss(enum text_loss loss, const char *note)
 {
-    if (!atomic_exchange(&loss_notes[loss], note))
+    if (!atomic_exchange(&inherited.loss_notes[loss], note))
         message_post(TO_TRACE, "%s", note);
 }
 
 uint32_t texts_count(enum text_kind kind)
 {
-    const struct shelf *shelf = shelves[kind];
-    return shelf ? shelf->count : 0;
+    const struct text_table *table = inherited.tables[kind];
+    return table ? table->count : 0;
 }
 
 const struct text *texts_at(enum text_kind kind, uint64_t id)
 {
-    return id && id <= texts_count(kind) ? shelves[kind]->texts[id] : NULL;
-}
-
-void texts_reset_after_fork(void)
-{
-    lock_reset(&lock);
-    has_live_file = false;
+    return id && id <= texts_count(kind) ? inherited.tables[kind]->texts[id] : NULL;
 }
 
 void texts_publish(void)
 {
-    lock_take(&lock);
+    lock_take(&this_process.texts_lock);
     for (enum text_kind kind = 0; kind < TEXT_KINDS; kind++)
         for (uint32_t id = 1; id <= texts_count(kind); id++)
             publish(texts_at(kind, id), id);
-    has_live_file = true;
-    lock_release(&lock);
+    this_process.has_published_texts = true;
+    lock_release(&this_process.texts_lock);
     for (enum text_loss loss = 0; loss < TEXT_LOSSES; loss++)
-        if (loss_notes[loss])
-            message_post(TO_TRACE, "%s", loss_notes[loss]);
+        if (inherited.loss_notes[loss])
+            message_post(TO_TRACE, "%s", inherited.loss_notes[loss]);
 }

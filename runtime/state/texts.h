@@ -33,8 +33,6 @@ uint32_t texts_count(enum text_kind kind);
 /* NULL for an id that there is not. */
 const struct text *texts_at(enum text_kind kind, uint64_t id);
 
-/* The texts stay, and texts_publish puts them into the child's live file. */
-void texts_reset_after_fork(void);
 void texts_publish(void);
 
 #endif

@@ -3,10 +3,12 @@
 #include "runtime/functions/naming.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/failure.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/policy.h"
 #include "runtime/state/run.h"
 #include "runtime/state/settings.h"
+#include "runtime/state/this_process.h"
 #include "runtime/store/journal.h"
 #include "runtime/store/metadata.h"
 #include "runtime/store/store_modes.h"
@@ -142,7 +144,7 @@ static void flush_events(void)
     store_put_all_news(&store.appended);
     store_write_out();
     uint64_t next_bytes = store.start_bytes + 2 * store.largest_write_bytes;
-    if (!store.is_broken && store.has_file && recording_state == RECORDING_ON &&
+    if (!store.is_broken && store.has_file && this_process.recording_state == RECORDING_ON &&
         settings.max_bytes && next_bytes + CHECKPOINT_AREA_LEAST_BYTES > settings.max_bytes)
         store_begin_summary();
 }
@@ -171,7 +173,7 @@ void store_finish(uint64_t end_ticks)
     else if (store.mode == LIVE_SUMMARY)
         store_finish_summary(end_ticks);
     metadata_put_clock(&store.appended);
-    if (recording_state != RECORDING_FAILED)
+    if (this_process.recording_state != RECORDING_FAILED)
         metadata_put_record(&store.appended, CHUNK_END, &(struct end_record){end_ticks});
     store_write_out();
     if (store.is_broken)

@@ -5,8 +5,8 @@
 
 #include "core/format/records.h"
 #include "runtime/files/trace_file.h"
-#include "runtime/state/threads.h"
 #include "runtime/store/checkpoint.h"
+#include "runtime/threads/threads.h"
 
 /* Others only read it, add runs to the encoder, and keep track of snapshots. */
 extern struct store {

@@ -4,7 +4,7 @@
 #define RUNTIME_STORE_SUMMARY_H
 
 #include "core/format/records.h"
-#include "runtime/state/threads.h"
+#include "runtime/threads/threads.h"
 
 /* It drops a parent's summary unread, since its writer may have been changing it. */
 bool summary_open(void);

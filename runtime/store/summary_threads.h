@@ -5,7 +5,7 @@
 
 #include "core/format/records.h"
 #include "core/replay/net_time.h"
-#include "runtime/state/threads.h"
+#include "runtime/threads/threads.h"
 
 void summary_threads_reset(void);
 

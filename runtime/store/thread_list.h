@@ -4,7 +4,7 @@
 #define RUNTIME_STORE_THREAD_LIST_H
 
 #include "core/format/records.h"
-#include "runtime/state/threads.h"
+#include "runtime/threads/threads.h"
 
 /* The name points into the thread. */
 struct thread_record thread_list_record_of(const struct thread *thread);

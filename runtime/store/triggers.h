@@ -3,7 +3,7 @@
 #ifndef RUNTIME_STORE_TRIGGERS_H
 #define RUNTIME_STORE_TRIGGERS_H
 
-#include "runtime/state/threads.h"
+#include "runtime/threads/threads.h"
 
 /* These two return false without memory. Opening drops a parent's state unread. */
 bool triggers_open(void);

@@ -5,16 +5,17 @@
 #include "runtime/functions/naming.h"
 #include "runtime/functions/selection.h"
 #include "runtime/patch/patcher.h"
-#include "runtime/state/abandoned.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/settings.h"
+#include "runtime/state/this_process.h"
 #include "runtime/store/store.h"
 #include "runtime/store/store_modes.h"
 #include "runtime/store/summary.h"
 #include "runtime/store/thread_list.h"
 #include "runtime/store/triggers.h"
+#include "runtime/threads/abandoned.h"
 #include "runtime/writer/tiny.h"
 #include "runtime/writer/untraced_threads.h"
 
@@ -178,7 +179,7 @@ void drain_queued(void)
         thread->is_queued = false;
         /* It may have filled its ring buffer again, and found itself still in the queue. */
         uint32_t pending = live_cursor(thread->live->state) - thread->writer.stream.position;
-        if (recording_state == RECORDING_ON && thread->status != THREAD_FREE &&
+        if (this_process.recording_state == RECORDING_ON && thread->status != THREAD_FREE &&
             pending >= (thread->buffer.is_waiting ? 1 : DRAIN_SLOTS))
             thread_ask_for_drain(thread);
     }
@@ -229,7 +230,7 @@ void drain_all(void)
         bool is_gone = status == THREAD_EXITING && !os_thread_exists(thread->live->os_id);
         uint32_t start = thread->writer.stream.position;
         drain_thread(thread);
-        if (recording_state == RECORDING_ON && status == THREAD_RUNNING &&
+        if (this_process.recording_state == RECORDING_ON && status == THREAD_RUNNING &&
             thread->writer.stream.position != start)
             ring_buffer_touch(thread, thread->writer.stream.position - start);
         if (is_gone) {
@@ -312,7 +313,7 @@ static void put_last_words(void)
 void drain_finish(uint64_t caller)
 {
     unsigned recording = RECORDING_ON;
-    atomic_compare_exchange_strong(&recording_state, &recording, RECORDING_FINISHED);
+    atomic_compare_exchange_strong(&this_process.recording_state, &recording, RECORDING_FINISHED);
     if (!drain.has_ended)
         store_look_for_harm();
     drain_all();

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_WRITER_DRAIN_H
 #define RUNTIME_WRITER_DRAIN_H
 
-#include "runtime/state/threads.h"
+#include "runtime/threads/threads.h"
 
 /* As store_open. */
 bool drain_open(void);

@@ -5,7 +5,9 @@
 #include "runtime/state/clock.h"
 #include "runtime/state/hook_mode.h"
 #include "runtime/state/settings.h"
+#include "runtime/state/this_process.h"
 #include "runtime/store/thread_list.h"
+#include "runtime/threads/earlier_threads.h"
 #include "runtime/writer/drain.h"
 
 /* Captures come in series, and the hooks stay this long after the last. */
@@ -34,7 +36,7 @@ static void arm(void)
     if (!tracing.is_patched_out)
         return;
     dormancy_restore_hooks();
-    hook_mode_note_threads();
+    earlier_threads_note();
     live_area_header()->armings = ++tracing.armings;
     tracing.is_patched_out = false;
 }
@@ -44,10 +46,10 @@ static void arm(void)
 static void patch_out_if_unused(void)
 {
     if (!settings_are_dormant() || tracing.is_patched_out || tracing.is_recording ||
-        tracing.global_holds || tracing.thread_holds)
+        this_process.global_holds || this_process.thread_holds)
         return;
     tracing.is_patched_out = true;
-    if (tracing.thread_holds) {
+    if (this_process.thread_holds) {
         tracing.is_patched_out = false;
         return;
     }
@@ -57,7 +59,7 @@ static void patch_out_if_unused(void)
 
 void pausing_follow_holds(void)
 {
-    if (tracing.global_holds || tracing.thread_holds)
+    if (this_process.global_holds || this_process.thread_holds)
         arm();
     tracing.was_held = true;
     hook_mode_publish();

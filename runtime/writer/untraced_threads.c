@@ -3,7 +3,7 @@
 #include "runtime/platform/os.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/map.h"
-#include "runtime/state/threads.h"
+#include "runtime/threads/threads.h"
 
 struct untraced {
     uint64_t cpu_ns;

@@ -1,7 +1,7 @@
 /* The hooks of -finstrument-functions, in plain C. */
 #include "runtime/hooks/hooks.h"
 
-#include "runtime/hooks/steps.h"
+#include "runtime/hooks/fast_paths.h"
 
 #define CALL(exits)                                                                                \
     {                                                                                              \
@@ -14,7 +14,7 @@ static HOOK void record_otherwise(void *function, void *call_site, uint64_t site
 {
     const struct hook_call call = CALL(is_exit);
     if (!pass_otherwise(&call))
-        general_record(&call);
+        slow_path_record(&call);
 }
 
 HOOK void trace_hook_enter_at(void *function, void *call_site, uint64_t site, uint64_t sp,

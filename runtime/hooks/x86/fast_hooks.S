@@ -1,16 +1,16 @@
 /* The hooks of -finstrument-functions, for the cases that make up nearly all events: a timed, a counted
- * or a paused call whose place is plain. They do what the functions of local.h do, which explain the
+ * or a paused call whose place is plain. They do what the functions of this_thread.h do, which explain the
  * steps, in a quarter fewer instructions than compilers manage. Anything else goes on to hooks.c with
  * the arguments and the stack as they came.
  *
- * rdi function, rsi call site, r8 leads to `local`, r9 the state's address, r10 the state,
+ * rdi function, rsi call site, r8 leads to `this_thread`, r9 the state's address, r10 the state,
  * rcx the top frame, rdx the slot. */
-#include "runtime/hooks/layout.h"
+#include "runtime/record/layout.h"
 #include "runtime/hooks/x86/assembly.inc"
 
 #ifdef _WIN32
 /* Windows has too few scratch registers, so two more go to the home space. */
-#define LOCAL(field) field(%r8)
+#define THIS_THREAD(field) field(%r8)
 #define TO(target) .L##target
 
 .macro open_hook
@@ -45,7 +45,7 @@
 #else
 #include <features.h>
 
-#define LOCAL(field) %fs:field(%r8)
+#define THIS_THREAD(field) %fs:field(%r8)
 #define TO(target) target
 
 /* The two ways are those of thread_local.h. */
@@ -71,22 +71,22 @@
 #include "runtime/hooks/x86/stamp.inc"
 
 .macro read_depth
-    mov LOCAL(LOCAL_STATE), %r9
+    mov THIS_THREAD(OFFSET_STATE), %r9
     mov (%r9), %r10d
 .endm
 
 .macro read_state
-    mov LOCAL(LOCAL_STATE), %r9
+    mov THIS_THREAD(OFFSET_STATE), %r9
     mov (%r9), %r10
 .endm
 
 .macro commit step, failed
     mov %r10, %rcx
     shr $32, %rcx
-    cmp LOCAL(LOCAL_SLOT_LIMIT), %ecx
+    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %ecx
     jns \failed
-    and LOCAL(LOCAL_BUFFER_MASK), %ecx
-    mov LOCAL(LOCAL_BUFFER), %r11
+    and THIS_THREAD(OFFSET_BUFFER_MASK), %ecx
+    mov THIS_THREAD(OFFSET_BUFFER), %r11
     mov $IS_VACANT, %rax
     cmpxchg %rdx, (%r11, %rcx, 8)
     jne \failed
@@ -104,7 +104,7 @@
     add $\step, %r10d
     mov %r10d, (%r9)
     mov %r10d, %edx
-    cmpl $0, LOCAL(LOCAL_KEEPING_LIMIT)
+    cmpl $0, THIS_THREAD(OFFSET_STACK_ONLY_LIMIT)
     je \overtaken
 .endm
 
@@ -112,7 +112,7 @@
  * pointer does, which was stored first. */
 .macro keep step, failed
     keep_depth \step, TO(hook_enter_overtaken)
-    add LOCAL(LOCAL_FRAMES), %r10
+    add THIS_THREAD(OFFSET_FRAMES), %r10
     lea 8(%rsp), %r11
     cmp FRAME_SP(%r10), %r11
     jne TO(hook_fill_top_again)
@@ -122,9 +122,9 @@
 /* Takes the slot's low bits in rdx. */
 .macro enter limit, flags, failed, finish=commit
     mov %r10d, %ecx
-    cmp LOCAL(\limit), %ecx
+    cmp THIS_THREAD(\limit), %ecx
     jae \failed
-    add LOCAL(LOCAL_FRAMES), %rcx
+    add THIS_THREAD(OFFSET_FRAMES), %rcx
 .ifc \finish, commit
     mov %rdi, %rax
     shl $16, %rax
@@ -174,12 +174,12 @@
     HOOKS_SECTION
 begin trace_hook_enter
     open_hook
-    mov LOCAL(LOCAL_VARIANT), %eax
+    mov THIS_THREAD(OFFSET_VARIANT), %eax
     cmp $IS_PLAIN, %eax
     jne .Lenter_counted
     read_state
     stamp TO(hook_enter_again)
-    enter LOCAL_TOP_LIMIT, 0, TO(hook_enter_again)
+    enter OFFSET_TOP_LIMIT, 0, TO(hook_enter_again)
 
     .p2align 5
 .Lenter_counted:
@@ -195,7 +195,7 @@ begin trace_hook_enter
     mov %r10d, %edx
     shr $3, %edx
     or $COUNTED_BITS, %edx
-    enter LOCAL_COUNTED_LIMIT, IS_UNTIMED, TO(hook_enter_otherwise)
+    enter OFFSET_COUNTED_LIMIT, IS_UNTIMED, TO(hook_enter_otherwise)
 
 .Lsecond_shortcut:
     xor $8, %eax
@@ -205,24 +205,24 @@ begin trace_hook_enter
 
     .p2align 5
 .Lenter_paused:
-    cmp $IS_KEEPING, %eax
+    cmp $IS_STACK_ONLY, %eax
     jne TO(hook_enter_otherwise)
     cmpb $TO_KEEP_STACKS, hook_mode_page(%rip)
     jne TO(hook_enter_otherwise)
     read_depth
-    enter LOCAL_KEEPING_LIMIT, 0, TO(hook_enter_again), keep
+    enter OFFSET_STACK_ONLY_LIMIT, 0, TO(hook_enter_again), keep
     ways_out hook_enter_again, hook_enter_otherwise, hook_enter_overtaken, hook_fill_top_again
 end trace_hook_enter
 
 begin trace_hook_exit
     open_hook
-    mov LOCAL(LOCAL_VARIANT), %eax
+    mov THIS_THREAD(OFFSET_VARIANT), %eax
     cmp $IS_PLAIN, %eax
     jne .Lexit_counted
     read_state
     stamp TO(hook_exit_again)
     mov %r10d, %ecx
-    add LOCAL(LOCAL_FRAMES), %rcx
+    add THIS_THREAD(OFFSET_FRAMES), %rcx
     check_exit TO(hook_exit_again)
     commit -FRAME_BYTES, TO(hook_exit_again)
 
@@ -234,7 +234,7 @@ begin trace_hook_exit
     je TO(hook_exit_otherwise)
     read_state
     mov %r10d, %ecx
-    add LOCAL(LOCAL_FRAMES), %rcx
+    add THIS_THREAD(OFFSET_FRAMES), %rcx
     testb $IS_UNTIMED, FRAME_FLAGS(%rcx)
     je TO(hook_exit_otherwise)
     check_exit TO(hook_exit_otherwise)
@@ -250,13 +250,13 @@ begin trace_hook_exit
 
     .p2align 5
 .Lexit_paused:
-    cmp $IS_KEEPING, %eax
+    cmp $IS_STACK_ONLY, %eax
     jne TO(hook_exit_otherwise)
     cmpb $TO_KEEP_STACKS, hook_mode_page(%rip)
     jne TO(hook_exit_otherwise)
     read_depth
     mov %r10d, %ecx
-    add LOCAL(LOCAL_FRAMES), %rcx
+    add THIS_THREAD(OFFSET_FRAMES), %rcx
     check_exit TO(hook_exit_again)
     keep_depth -FRAME_BYTES, TO(hook_exit_overtaken)
     close_hook ret

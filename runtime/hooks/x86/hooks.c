@@ -1,20 +1,20 @@
 /* The paths that are fast but not the fastest: with a fence, by a policy, by the OS clock, or while
- * detached. Whatever they cannot settle at once goes to general_record. */
+ * detached. Whatever they cannot settle at once goes to slow_path_record. */
 #include "runtime/hooks/hooks.h"
 
-#include "runtime/hooks/steps.h"
+#include "runtime/hooks/fast_paths.h"
 
 #define AGREES(a, b) _Static_assert((long)(a) == (long)(b), #b " is out of date")
-AGREES(offsetof(struct hook_state, variant), LOCAL_VARIANT);
-AGREES(offsetof(struct hook_state, top_limit), LOCAL_TOP_LIMIT);
-AGREES(offsetof(struct hook_state, counted_limit), LOCAL_COUNTED_LIMIT);
-AGREES(offsetof(struct hook_state, buffer_mask), LOCAL_BUFFER_MASK);
-AGREES(offsetof(struct hook_state, buffer), LOCAL_BUFFER);
-AGREES(offsetof(struct hook_state, frames), LOCAL_FRAMES);
-AGREES(offsetof(struct hook_state, state), LOCAL_STATE);
-AGREES(offsetof(struct hook_state, epoch_ticks), LOCAL_EPOCH_TICKS);
-AGREES(offsetof(struct hook_state, slot_limit), LOCAL_SLOT_LIMIT);
-AGREES(offsetof(struct hook_state, keeping_limit), LOCAL_KEEPING_LIMIT);
+AGREES(offsetof(struct hook_state, variant), OFFSET_VARIANT);
+AGREES(offsetof(struct hook_state, top_limit), OFFSET_TOP_LIMIT);
+AGREES(offsetof(struct hook_state, counted_limit), OFFSET_COUNTED_LIMIT);
+AGREES(offsetof(struct hook_state, buffer_mask), OFFSET_BUFFER_MASK);
+AGREES(offsetof(struct hook_state, buffer), OFFSET_BUFFER);
+AGREES(offsetof(struct hook_state, frames), OFFSET_FRAMES);
+AGREES(offsetof(struct hook_state, state), OFFSET_STATE);
+AGREES(offsetof(struct hook_state, epoch_ticks), OFFSET_EPOCH_TICKS);
+AGREES(offsetof(struct hook_state, slot_limit), OFFSET_SLOT_LIMIT);
+AGREES(offsetof(struct hook_state, stack_only_limit), OFFSET_STACK_ONLY_LIMIT);
 AGREES(offsetof(struct live_frame, function), FRAME_FUNCTION);
 AGREES(offsetof(struct live_frame, call_site), FRAME_CALL_SITE);
 AGREES(offsetof(struct live_frame, sp), FRAME_SP);
@@ -26,7 +26,7 @@ AGREES(sizeof(struct live_frame), FRAME_BYTES);
 AGREES(FRAME_BYTES / sizeof(uint64_t), SLOT_WORDS_PER_FRAME);
 AGREES(VARIANT_PLAIN, IS_PLAIN);
 AGREES(VARIANT_SELECTIVE, IS_SELECTIVE);
-AGREES(VARIANT_KEEPING, IS_KEEPING);
+AGREES(VARIANT_STACK_ONLY, IS_STACK_ONLY);
 AGREES(HOOK_MODE_KEEP_STACKS, TO_KEEP_STACKS);
 AGREES(VACANT_SLOT, IS_VACANT);
 AGREES(FRAME_INLINED, IS_INLINED);
@@ -37,33 +37,33 @@ AGREES(sizeof policy_untimed - sizeof *policy_untimed, SHORTCUT_OFFSET_MASK);
 
 #define STEP static HOOK
 
-STEP void enter_generally(void *function, void *call_site)
+STEP void enter_slowly(void *function, void *call_site)
 {
     struct hook_call call = HOOK_CALL(false);
     call.fp = CPU_CALLER_FP();
-    general_record(&call);
+    slow_path_record(&call);
 }
 
-STEP void exit_generally(void *function, void *call_site)
+STEP void exit_slowly(void *function, void *call_site)
 {
     struct hook_call call = HOOK_CALL(true);
     call.fp = CPU_CALLER_FP();
-    general_record(&call);
+    slow_path_record(&call);
 }
 
 /* Around a call with arguments on the stack, the top frame's stack pointer moves down and back.
  * That is the commonest reason for a quick test to fail. True if it is worth trying again. */
 ALWAYS_INLINE bool follow_stack_arguments(const struct hook_call *call)
 {
-    if (local.variant == VARIANT_ASLEEP)
+    if (this_thread.variant == VARIANT_ASLEEP)
         return false;
-    uint64_t state = *local.state;
+    uint64_t state = *this_thread.state;
     if (lifecycle_missed_fork() || live_depth(state) == 0)
         return false;
     struct live_frame *top = top_of(state);
     uint64_t sp = frame_entry_sp(top);
     if (sp != call->sp && !call->is_exit)
-        sp -= general_argument_bytes(call->call_site);
+        sp -= argument_bytes(call->call_site);
     return frame_move(top, sp);
 }
 
@@ -73,7 +73,7 @@ HOOK void hook_enter_again(void *function, void *call_site)
     if (follow_stack_arguments(&call))
         trace_hook_enter(function, call_site);
     else
-        enter_generally(function, call_site);
+        enter_slowly(function, call_site);
 }
 
 HOOK void hook_exit_again(void *function, void *call_site)
@@ -82,7 +82,7 @@ HOOK void hook_exit_again(void *function, void *call_site)
     if (follow_stack_arguments(&call))
         trace_hook_exit(function, call_site);
     else
-        exit_generally(function, call_site);
+        exit_slowly(function, call_site);
 }
 
 STEP void enter_by_policy(void *function, void *call_site)
@@ -139,10 +139,10 @@ HOOK void hook_fill_top_again(void *function, void *call_site)
  * the depth, so a further handler does no harm meanwhile. */
 ALWAYS_INLINE bool take_back_depth(uint32_t before, uint32_t after)
 {
-    bool had_frames = local.handled_top == before || local.handled_top == after;
-    if ((had_frames ? local.handled_top : local.attached_top) == after)
+    bool had_frames = this_thread.handled_top == before || this_thread.handled_top == after;
+    if ((had_frames ? this_thread.handled_top : this_thread.attached_top) == after)
         return false;
-    *(volatile uint32_t *)local.state = before;
+    *(volatile uint32_t *)this_thread.state = before;
     return true;
 }
 
@@ -160,24 +160,24 @@ HOOK void hook_exit_overtaken(void *function, void *call_site, uint32_t top)
 
 HOOK void hook_enter_otherwise(void *function, void *call_site)
 {
-    if (local.variant == VARIANT_FENCED)
+    if (this_thread.variant == VARIANT_FENCED)
         enter_fenced(function, call_site);
-    else if (local.variant == VARIANT_SELECTIVE)
+    else if (this_thread.variant == VARIANT_SELECTIVE)
         enter_by_policy(function, call_site);
-    else if (local.variant < VARIANT_OFF)
-        enter_generally(function, call_site);
+    else if (this_thread.variant < VARIANT_OFF)
+        enter_slowly(function, call_site);
     else if (!is_idle())
         enter_detached(function, call_site);
 }
 
 HOOK void hook_exit_otherwise(void *function, void *call_site)
 {
-    if (local.variant == VARIANT_FENCED)
+    if (this_thread.variant == VARIANT_FENCED)
         exit_fenced(function, call_site);
-    else if (local.variant == VARIANT_SELECTIVE)
+    else if (this_thread.variant == VARIANT_SELECTIVE)
         exit_by_policy(function, call_site);
-    else if (local.variant < VARIANT_OFF)
-        exit_generally(function, call_site);
+    else if (this_thread.variant < VARIANT_OFF)
+        exit_slowly(function, call_site);
     else if (!is_idle())
         exit_detached(function, call_site);
 }

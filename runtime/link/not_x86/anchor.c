@@ -27,12 +27,12 @@ static const char in_module = 1;
 
 static void announce_module(void)
 {
-    trace_module_changed(&in_module, true);
+    trace_module_changed(&in_module, MODULE_LOADED);
 }
 
 static void announce_unloading(void)
 {
-    trace_module_changed(&in_module, false);
+    trace_module_changed(&in_module, MODULE_UNLOADING);
 }
 
 __attribute__((used, section(".init_array.00000"))) static void (*at_load)(void) = announce_module;

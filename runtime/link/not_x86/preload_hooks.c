@@ -1,11 +1,11 @@
 /* As x86/preload_hooks.S. */
+#include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/not_x86/forward.h"
-#include "runtime/hooks/steps.h"
 
 static void enter_unannounced(void *function, void *call_site, uint64_t site, uint64_t sp,
                               uint64_t fp)
 {
-    meet_unannounced(site);
+    learn_unannounced_module(site);
     trace_hook_enter_at(function, call_site, site, sp, fp);
 }
 

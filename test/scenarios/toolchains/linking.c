@@ -138,10 +138,10 @@ Test(linking, exported_symbols)
         expect(strstr(listed, text("\n%s\n", *symbol)), "%s is exported", *symbol);
 }
 
-Test(linking, a_program_with_the_first_anchor_still_runs)
+Test(linking, a_program_with_the_released_anchor_is_recorded)
 {
     build("bounded/rounds.c",
-          "link none\nlibraries " TEST_SOURCE_DIR "/test/samples/anchor1.S " STAGE
+          "link none\nlibraries " TEST_SOURCE_DIR "/test/samples/released_anchor.S " STAGE
           "/lib/libtrace.so.1 -Wl,-rpath," STAGE "/lib");
     expect_quiet(run("./program 2"));
     verify("out.trc", "calls one_round 2");

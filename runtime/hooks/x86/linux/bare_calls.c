@@ -1,11 +1,11 @@
 /* What bare_hooks.S calls, and the entry hooks of modules that have not announced themselves. */
+#include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/hooks.h"
-#include "runtime/hooks/steps.h"
 #include "runtime/platform/x86/bare_call.h"
 
 HOOK void hook_unannounced_enter(void *function, void *call_site)
 {
-    meet_unannounced((uintptr_t)__builtin_return_address(0));
+    learn_unannounced_module((uintptr_t)__builtin_return_address(0));
     trace_hook_enter(function, call_site);
 }
 
@@ -28,7 +28,7 @@ static HOOK void record_bare_otherwise(const uint64_t *sp, uint64_t fp, bool is_
     if (pass_otherwise(&call))
         return;
     cpu_guard_vector_registers();
-    general_record(&call);
+    slow_path_record(&call);
 }
 
 void hook_bare_enter(const uint64_t *sp, uint64_t fp)
@@ -49,7 +49,7 @@ void hook_unannounced_bare_enter(const uint64_t *sp, uint64_t fp)
 {
     if (UNLIKELY(!modules_know_page(*sp)) && !is_idle()) {
         cpu_guard_vector_registers();
-        general_meet_code(*sp);
+        slow_path_learn_module(*sp);
     }
     hook_bare_enter(sp, fp);
 }

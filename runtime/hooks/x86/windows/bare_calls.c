@@ -2,8 +2,8 @@
  * unwind tables tell which, and either call is passed on as if it had come from outside.
  *
  * `sp` points at the hook's own return address. */
+#include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/hooks.h"
-#include "runtime/hooks/steps.h"
 #include "runtime/platform/x86/bare_call.h"
 
 bool hook_bare_enter_quickly(const uint64_t *sp, uint64_t fp);
@@ -95,12 +95,12 @@ static HOOK bool pass_bare_otherwise(const uint64_t *sp, uint64_t fp, bool is_ex
 ALWAYS_INLINE bool pass_bare(const uint64_t *sp, uint64_t fp, bool is_exit)
 {
     struct hook_call call;
-    if (UNLIKELY(local.variant != VARIANT_PLAIN))
+    if (UNLIKELY(this_thread.variant != VARIANT_PLAIN))
         return pass_bare_otherwise(sp, fp, is_exit);
     if (!find_call(sp, fp, is_exit, &call) || !pass_plainly(&call))
         return false;
     if (!is_exit)
-        learn_calling_place(top_of(*local.state) - 1, call.sp + sizeof *sp);
+        learn_calling_place(top_of(*this_thread.state) - 1, call.sp + sizeof *sp);
     return true;
 }
 
@@ -128,7 +128,7 @@ static void record(void *argument)
         frame.sp += sizeof frame.pc;
     struct hook_call call = call_at(*slow->sp, (const uint64_t *)frame.sp, frame.fp, slow->is_exit);
     if (!pass_otherwise(&call))
-        general_record(&call);
+        slow_path_record(&call);
 }
 
 void hook_bare_slowly(const uint64_t *sp, uint64_t fp, bool is_exit)

@@ -1,17 +1,17 @@
 /* _penter and _pexit. They may be called anywhere in a function, with any register and flag live and
  * the stack aligned anyhow.
  *
- * A timed call from a known site is recorded here, as local.h does it, but with plain stores, since
+ * A timed call from a known site is recorded here, as this_thread.h does it, but with plain stores, since
  * no handler can interrupt it. The next path is C that uses no vector register and no string
  * instruction. Only the last takes the time to save everything.
  *
- * r8 leads to `local`, r9 is the site, r10 the address of the function's return address, r11 that of
+ * r8 leads to `this_thread`, r9 is the site, r10 the address of the function's return address, r11 that of
  * the state, rcx the top frame and rdx the slot. */
-#include "runtime/hooks/layout.h"
+#include "runtime/record/layout.h"
 #include "runtime/platform/x86/bare_call.h"
 #include "runtime/hooks/x86/assembly.inc"
 
-#define LOCAL(field) hook_state@secrel32 + field(%r8)
+#define THIS_THREAD(field) hook_state@secrel32 + field(%r8)
 #define SAVED_AT 32
 #define FLAGS_AT 88
 #define HOOK_FRAME_BYTES 104
@@ -44,7 +44,7 @@
     mov _tls_index(%rip), %eax
     mov %gs:0x58, %r8
     mov (%r8, %rax, 8), %r8
-    cmpl $IS_PLAIN, LOCAL(LOCAL_VARIANT)
+    cmpl $IS_PLAIN, THIS_THREAD(OFFSET_VARIANT)
     jne \failed
     stamp \failed
 
@@ -61,25 +61,25 @@
     movzwl %ax, %r10d
     lea HOOK_FRAME_BYTES(%rsp, %r10), %r10
     shr $16, %eax
-    mov LOCAL(LOCAL_STATE), %r11
+    mov THIS_THREAD(OFFSET_STATE), %r11
     mov (%r11), %ecx
 .endm
 
 .macro commit step, failed
     mov 4(%r11), %ecx
-    cmp LOCAL(LOCAL_SLOT_LIMIT), %ecx
+    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %ecx
     jns \failed
-    and LOCAL(LOCAL_BUFFER_MASK), %ecx
-    mov LOCAL(LOCAL_BUFFER), %rax
+    and THIS_THREAD(OFFSET_BUFFER_MASK), %ecx
+    mov THIS_THREAD(OFFSET_BUFFER), %rax
     mov %rdx, (%rax, %rcx, 8)
     movabs $(1 << 32) + (\step), %rax
     add %rax, (%r11)
 .endm
 
 .macro record_entry failed
-    cmp LOCAL(LOCAL_TOP_LIMIT), %ecx
+    cmp THIS_THREAD(OFFSET_TOP_LIMIT), %ecx
     jae \failed
-    add LOCAL(LOCAL_FRAMES), %rcx
+    add THIS_THREAD(OFFSET_FRAMES), %rcx
     neg %rax
     add %r10, %rax
     mov %rax, FRAME_BYTES + FRAME_SP(%rcx)
@@ -99,7 +99,7 @@
 .endm
 
 .macro record_exit failed
-    add LOCAL(LOCAL_FRAMES), %rcx
+    add THIS_THREAD(OFFSET_FRAMES), %rcx
     cmp FRAME_ENTRY_SP(%rcx), %r10
     jne \failed
     mov (%r10), %rax

@@ -1,0 +1,31 @@
+#include "runtime/hooks/lifecycle/linux/constructors.h"
+
+#include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/platform/host.h"
+#include "runtime/platform/spare_stack.h"
+
+bool constructors_are_of_second_copy;
+
+__attribute__((constructor(101))) static void on_load(void)
+{
+    if (!constructors_are_of_second_copy)
+        lifecycle_begin();
+}
+
+static void finish(void *unused)
+{
+    (void)unused;
+    lifecycle_finish();
+}
+
+/* A handler on a small alternate stack may have called exit. */
+static void on_exit_of_process(void)
+{
+    spare_stack_call(finish, NULL);
+}
+
+__attribute__((destructor(101))) static void on_unload(void)
+{
+    if (!constructors_are_of_second_copy)
+        host_after_destructors(on_exit_of_process);
+}

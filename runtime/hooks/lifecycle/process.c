@@ -1,0 +1,110 @@
+/* Starts recording in a process, in phases, and finishes its trace when it exits. */
+#include "runtime/hooks/hooks.h"
+#include "runtime/hooks/lifecycle/shared.h"
+#include "runtime/patch/patcher.h"
+#include "runtime/platform/host.h"
+#include "runtime/stack/fibers.h"
+#include "runtime/state/clock.h"
+#include "runtime/state/messages.h"
+#include "runtime/state/modules.h"
+#include "runtime/state/run.h"
+#include "runtime/state/texts.h"
+#include "runtime/writer/writer.h"
+
+struct lifecycle lifecycle;
+
+void lifecycle_take_ownership(void)
+{
+    this_process.pid = os_process_id();
+    hook_mode_publish();
+}
+
+static void configure(const struct host_facts *facts)
+{
+    os_remember_error_stream();
+    settings_load(facts);
+    run_begin();
+    fibers_set_main_stack_top(facts->main_stack_top);
+    patcher_learn_hooks(hooks_for_patcher());
+    hook_mode_begin();
+    lifecycle_take_ownership();
+    lifecycle.phase = PHASE_CONFIGURED;
+}
+
+static bool open_trace(const struct host_facts *facts)
+{
+    if (!lifecycle.has_clock)
+        clock_choose(facts->vdso);
+    lifecycle.has_clock = true;
+    if (!writer_start())
+        return false;
+    modules_publish();
+    texts_publish();
+    if (trace_early_calls)
+        message_post(TO_TRACE, "calls are missing that came before recording could start: %zu",
+                     atomic_exchange(&trace_early_calls, 0));
+    return true;
+}
+
+void lifecycle_advance_to(enum phase goal)
+{
+    struct host_facts facts = host_facts();
+    if (!facts.environment && !lifecycle.is_loaded)
+        return;
+    lock_take(&this_process.start_lock);
+    if (lifecycle.phase == PHASE_NEW)
+        configure(&facts);
+    if (lifecycle.phase == PHASE_CONFIGURED && goal == PHASE_RECORDING &&
+        !may_do_without_record() && !is_child_of_vfork())
+        lifecycle.phase = open_trace(&facts) ? PHASE_RECORDING : PHASE_OFF;
+    lock_release(&this_process.start_lock);
+    if (goal == PHASE_RECORDING)
+        messages_print();
+}
+
+bool lifecycle_has_writer(void)
+{
+    return lifecycle.phase == PHASE_RECORDING && !lifecycle_missed_fork() && !is_child_of_vfork();
+}
+
+void lifecycle_note_leaving(bool is_leaving)
+{
+    if (lifecycle_has_writer())
+        live_area_set_flag(LIVE_LEFT, is_leaving);
+}
+
+void lifecycle_write_late_event(void)
+{
+    uint64_t signals = os_block_signals();
+    writer_finish();
+    os_restore_signals(signals);
+}
+
+void lifecycle_finish(void)
+{
+    lifecycle_notice_fork();
+    if (lifecycle.phase != PHASE_RECORDING || os_has_lost_threads() || is_child_of_vfork())
+        return;
+    if (thread_is_recording() && recording_is_on()) {
+        /* The last calls are worth waiting for. */
+        this_thread.record->holds += this_thread.is_dropping;
+        recording_between(lifecycle_note_final_state, false);
+    }
+    uint64_t signals = os_block_signals();
+    if (thread_is_recording())
+        this_thread.variant = this_thread.is_detached ? VARIANT_OFF : VARIANT_AFTER_EXIT;
+    writer_finish();
+    messages_print();
+    os_restore_signals(signals);
+}
+
+void lifecycle_begin(void)
+{
+    lifecycle.is_loaded = true;
+    uint64_t signals = os_block_signals();
+    lifecycle_advance_to(PHASE_CONFIGURED);
+    if (settings_are_dormant())
+        modules_note_permanent();
+    os_restore_signals(signals);
+    lifecycle_watch_forks();
+}

@@ -1,0 +1,249 @@
+#include "runtime/hooks/slow_path.h"
+
+#include "runtime/functions/selection.h"
+#include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/hooks/overhead.h"
+#include "runtime/patch/dormancy.h"
+#include "runtime/patch/patcher.h"
+#include "runtime/platform/spare_stack.h"
+#include "runtime/record/fence.h"
+#include "runtime/record/thread_mode.h"
+#include "runtime/stack/fibers.h"
+#include "runtime/stack/stack_room.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/settings.h"
+
+/* Signals that come faster than an event can be placed would otherwise starve it. */
+enum { ATTEMPTS_BEFORE_BLOCKING = 2 };
+
+_Atomic uint64_t argument_sites[ARGUMENT_SITES];
+
+static void decide_on_writer(void *address)
+{
+    selection_reconsider(*(const uint64_t *)address);
+}
+
+static void patch_on_writer(void *site)
+{
+    patcher_remove_hooks_near(*(const uint64_t *)site);
+}
+
+static void patch_dormant_on_writer(void *site)
+{
+    dormancy_remove_hooks_near(*(const uint64_t *)site);
+}
+
+static bool ask_writer(struct recording *recording, void (*function)(void *), uint64_t address)
+{
+    if (!recording_block(recording))
+        return false;
+    mailbox_call((struct request){function, &address, false});
+    recording->owes_stamp = true;
+    return true;
+}
+
+/* A function may be skipped, and lose its exit hook, while a call of it is open. That call was
+ * short, so it ends at the last stamp. */
+static bool close_skipped_frames(struct recording *recording)
+{
+    while (settings.tiny == TINY_SKIP && live_depth(recording->state) &&
+           policy_of(recording_frames()[live_depth(recording->state)].function) == POLICY_DROPPED)
+        if (!recording_put(recording, slot_untimed(SLOT_CALL, SLOT_EXIT), -1))
+            return false;
+    return true;
+}
+
+static bool find_place(struct recording *recording, const struct hook_call *call,
+                       struct placement *place)
+{
+    uint32_t depth = live_depth(recording->state);
+    const struct live_frame *top = &recording_frames()[depth];
+    uint32_t flags = 0;
+    if (!(call->is_exit ? top_is_exiting(top, call) : top_is_parent(top, call, &flags)))
+        return fibers_place(recording, call, place);
+    *place = (struct placement){.is_found = true,
+                                .is_inlined = flags != 0,
+                                .is_exiting = call->is_exit,
+                                .depth = depth,
+                                .caller_sp = top->sp};
+    return true;
+}
+
+static void follow_parent(struct live_frame *parent, const struct hook_call *call,
+                          const struct placement *place)
+{
+    if (!place->is_inlined && !place->caller_sp)
+        return;
+    frame_move(parent, place->is_inlined ? call->sp : place->caller_sp);
+    uint64_t bytes = frame_entry_sp(parent) - parent->sp;
+    if (place->is_direct && bytes && bytes <= UINT16_MAX && !call->is_bare)
+        atomic_store_explicit(&argument_sites[call->call_site % ARGUMENT_SITES],
+                              call->call_site << 16 | bytes, memory_order_relaxed);
+}
+
+static bool push(struct recording *recording, const struct hook_call *call,
+                 const struct placement *place, bool is_timed)
+{
+    struct live_frame *frames = recording_frames();
+    uint32_t depth = place->depth + 1;
+    uint32_t flags = (place->is_inlined ? FRAME_INLINED : 0) | (is_timed ? 0 : FRAME_UNTIMED);
+    if (place->is_in_handler) {
+        flags |= FRAME_SIGNAL;
+        uint32_t *first = &this_thread.record->stack.identity.signal_depth;
+        if (*first >= depth || !(frames[*first].flags & FRAME_SIGNAL))
+            *first = depth;
+    } else {
+        follow_parent(&frames[place->depth], call, place);
+    }
+    frame_fill(&frames[depth], call, flags);
+    uint64_t slot = is_timed ? slot_timed(call->function, recording->ticks)
+                             : slot_untimed(SLOT_CALL, call->function);
+    if (!recording_put(recording, slot, 1))
+        return false;
+    /* With no slot, the state does not show that a handler has used the frame meanwhile. */
+    if (this_thread.is_detached)
+        frame_fill(&recording_frames()[depth], call, flags);
+    return true;
+}
+
+bool slow_path_settle(struct recording *recording, const struct hook_call *call,
+                      struct placement *place)
+{
+    if (!find_place(recording, call, place))
+        return false;
+    uint32_t abandoned = place->is_found ? live_depth(recording->state) - place->depth : 0;
+    if (abandoned) {
+        if (!recording_stamp(recording) || !recording_pop_to(recording, place->depth))
+            return false;
+        counter_add(&this_thread.record->live->repairs, abandoned);
+        /* Calls since the frames were abandoned may have been put below them. */
+        counter_add(&this_thread.record->live->guesses, place->is_guess && call->is_exit);
+    }
+    recording->owes_stamp = true;
+    return true;
+}
+
+void slow_path_count_stray_exit(const struct recording *recording)
+{
+    bool is_expected =
+        live_depth(recording->state) && frame_stands_for_missing(&recording_frames()[1]);
+    counter_add(&this_thread.record->live->stray_exits, !is_expected);
+}
+
+static bool try_event(struct recording *recording, const struct hook_call *call)
+{
+    if (this_thread.variant == VARIANT_ASLEEP)
+        return hook_mode_now() != HOOK_MODE_PATCH_OUT || stays_while_dormant(call) ||
+               ask_writer(recording, patch_dormant_on_writer, call->site);
+    /* A bare exit is known by its place, and its address means something only if it has none. */
+    bool is_known = !(call->is_bare && call->is_exit);
+    if (is_known && settings_filter_functions() && policy_of(call->function) == POLICY_UNKNOWN &&
+        !ask_writer(recording, decide_on_writer, call->function))
+        return false;
+    enum policy policy = settings_have_policy() ? policy_of(call->function) : POLICY_TIMED;
+    if (policy == POLICY_DROPPED)
+        return is_dropped_for_good(call) || ask_writer(recording, patch_on_writer, call->site);
+
+    struct placement place;
+    if (!slow_path_settle(recording, call, &place))
+        return false;
+    if (call->is_exit && !place.is_exiting) {
+        bool may_be_dropped = settings_filter_functions() || settings.tiny == TINY_SKIP;
+        if (!is_known && may_be_dropped && !ask_writer(recording, decide_on_writer, call->function))
+            return false;
+        if (!may_be_dropped || policy_of(call->function) != POLICY_DROPPED)
+            slow_path_count_stray_exit(recording);
+        return true;
+    }
+    if (call->is_exit)
+        return recording_stamp(recording) && recording_pop_to(recording, place.depth - 1);
+    if (!recording_reserve_frame(recording) || !recording_stamp(recording) ||
+        !push(recording, call, &place,
+              policy != POLICY_UNTIMED || place.depth >= UNTIMED_DEPTH_LIMIT))
+        return false;
+    counter_add(&this_thread.record->live->guesses, place.is_guess && !this_thread.is_detached);
+    return true;
+}
+
+/* All that is rare, and comes before any event. */
+static bool catch_up(struct recording *recording, const struct hook_call *call)
+{
+    if (!recording_begin(recording) || !thread_mode_follow(recording) ||
+        !close_skipped_frames(recording) || !recording_close_gap(recording) ||
+        (!this_thread.is_detached && !fence_reconsider(recording)))
+        return false;
+    if (recording->has_opened_stride && !this_thread.is_detached &&
+        overhead_is_due(recording->ticks)) {
+        if (!recording_block(recording))
+            return false;
+        overhead_measure(call->is_bare && !call->is_api);
+        recording->owes_stamp = true;
+    }
+    return true;
+}
+
+struct task {
+    bool (*step)(struct recording *, const struct hook_call *);
+    const struct hook_call *call;
+};
+
+static __attribute__((noinline)) void run(struct task task, bool is_on_spare_stack)
+{
+    const struct hook_call *call = task.call;
+    struct recording recording = {.stays_blocked = is_on_spare_stack};
+    uint64_t code = call->is_exit || call->is_api ? 0 : call->site;
+    bool is_done = false;
+    for (int attempt = 1; !is_done && lifecycle_prepare_thread(code); attempt++) {
+        is_done = catch_up(&recording, call) && task.step(&recording, call);
+        if (!is_done && attempt == ATTEMPTS_BEFORE_BLOCKING)
+            recording_block(&recording);
+    }
+    if (is_done && is_on_spare_stack && this_thread.variant != VARIANT_ASLEEP) {
+        stack_room_learn(call);
+        recording.owes_stamp = true;
+    }
+    recording_end(&recording);
+    if (this_thread.variant == VARIANT_AFTER_EXIT)
+        lifecycle_write_late_event();
+}
+
+static void run_on_spare_stack(void *task)
+{
+    run(*(const struct task *)task, true);
+}
+
+static __attribute__((noinline)) void move_and_run(struct task task)
+{
+    spare_stack_call(run_on_spare_stack, &task);
+}
+
+void slow_path_run(bool (*step)(struct recording *, const struct hook_call *),
+                   const struct hook_call *call)
+{
+    if (!HAS_SPARE_STACKS || stack_room_is_certain(call))
+        run((struct task){step, call}, false);
+    else
+        move_and_run((struct task){step, call});
+}
+
+static void learn_on_spare_stack(void *code)
+{
+    lifecycle_learn_module((uintptr_t)code);
+}
+
+void slow_path_learn_module(uint64_t code)
+{
+    spare_stack_call(learn_on_spare_stack, (void *)code);
+}
+
+void slow_path_record(const struct hook_call *call)
+{
+    if (!this_thread.is_measuring) {
+        slow_path_run(try_event, call);
+        return;
+    }
+    /* The quick tests may need this frame's rule. */
+    if (!CPU_CALLS_PUSH)
+        unwind_step(&(struct machine_frame){.pc = call->site, .sp = call->sp, .fp = call->fp});
+    overhead_spoil_batch();
+}

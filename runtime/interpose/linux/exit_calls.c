@@ -1,0 +1,91 @@
+/* The calls with which a program ends without its exit handlers. Each says so in the live file, so
+ * that the next run does not take this one for a crash. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/interpose/linux/interposed.h"
+#include "runtime/platform/linux/syscall.h"
+
+/* A handler for crashes ends with another status. */
+__attribute__((noreturn)) static void leave(int status)
+{
+    lifecycle_note_leaving(status == 0);
+    for (;;) {
+        machine_syscall(SYS_exit_group, status, 0, 0, 0, 0, 0);
+        machine_syscall(SYS_exit, status, 0, 0, 0, 0, 0);
+    }
+}
+
+INTERPOSED void _exit(int status)
+{
+    leave(status);
+}
+
+INTERPOSED void _Exit(int status)
+{
+    leave(status);
+}
+
+static int replace_program(const char *path, char *const *arguments, char *const *environment,
+                           bool searches)
+{
+    lifecycle_note_leaving(true);
+    lifecycle_provide_for_children();
+    if (searches)
+        execvpe(path, arguments, environment);
+    else
+        library_result(
+            machine_syscall(SYS_execve, (long)path, (long)arguments, (long)environment, 0, 0, 0));
+    lifecycle_note_leaving(false);
+    return -1;
+}
+
+INTERPOSED int execve(const char *path, char *const argv[], char *const envp[])
+{
+    return replace_program(path, argv, envp, false);
+}
+
+INTERPOSED int execv(const char *path, char *const argv[])
+{
+    return replace_program(path, argv, environ, false);
+}
+
+INTERPOSED int execvp(const char *file, char *const argv[])
+{
+    return replace_program(file, argv, environ, true);
+}
+
+enum listed_kind { LISTED, LISTED_WITH_ENVIRONMENT, LISTED_TO_SEARCH };
+
+static int replace_with_listed(const char *path, const char *first, va_list list,
+                               enum listed_kind kind)
+{
+    va_list counted;
+    va_copy(counted, list);
+    size_t count = 1;
+    for (const char *argument = first; argument; argument = va_arg(counted, const char *))
+        count++;
+    va_end(counted);
+    char *arguments[count];
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = i ? va_arg(list, char *) : (char *)first;
+    return replace_program(path, arguments,
+                           kind == LISTED_WITH_ENVIRONMENT ? va_arg(list, char **) : environ,
+                           kind == LISTED_TO_SEARCH);
+}
+
+#define INTERPOSE_LISTED(name, path, kind)                                                         \
+    INTERPOSED int name(const char *(path), const char *arg, ...)                                  \
+    {                                                                                              \
+        va_list list;                                                                              \
+        va_start(list, arg);                                                                       \
+        int result = replace_with_listed(path, arg, list, kind);                                   \
+        va_end(list);                                                                              \
+        return result;                                                                             \
+    }
+
+INTERPOSE_LISTED(execl, path, LISTED)
+INTERPOSE_LISTED(execle, path, LISTED_WITH_ENVIRONMENT)
+INTERPOSE_LISTED(execlp, file, LISTED_TO_SEARCH)

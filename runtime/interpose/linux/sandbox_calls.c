@@ -1,0 +1,187 @@
+/* The calls with which a program confines itself, where the writer or the runtime's memory would
+ * make them fail, or where the runtime has to know beforehand. */
+#include <sched.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/interpose/linux/interposed.h"
+#include "runtime/platform/linux/hidden_thread.h"
+#include "runtime/platform/linux/locked_memory.h"
+#include "runtime/platform/linux/seccomp.h"
+#include "runtime/platform/linux/syscall.h"
+#include "runtime/state/failure.h"
+#include "runtime/state/lock.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/modules.h"
+#include "runtime/state/this_process.h"
+#include "runtime/threads/threads.h"
+
+enum { ARGUMENTS = 6 };
+enum { SECCOMP_SET_FILTER = 1, PRCTL_FILTER_MODE = 2, FOR_ALL_THREADS = 1, WITH_LISTENER = 8 };
+
+/* A process can start no thread once its children are to have other pids or clocks. */
+enum { NEW_TIME = 0x80, BARS_THREADS = CLONE_NEWPID | NEW_TIME };
+
+static long pass_on(long number, const long *arguments)
+{
+    return machine_syscall(number, arguments[0], arguments[1], arguments[2], arguments[3],
+                           arguments[4], arguments[5]);
+}
+
+static void call_writer(void (*function)(void *), void *argument)
+{
+    uint64_t signals = os_block_signals();
+    mailbox_call((struct request){function, argument, false});
+    os_restore_signals(signals);
+}
+
+static void follow(void *unused)
+{
+    (void)unused;
+    os_follow_program(true);
+}
+
+/* The filter may forbid the calls that the writer needs to catch up, so it does that first. */
+static void obey_on_writer(void *filter)
+{
+    os_follow_program(true);
+    seccomp_obey(filter);
+    seccomp_extend_to_hidden_thread();
+}
+
+static long add_filter(long number, const long *arguments, long flags)
+{
+    uint64_t signals = os_block_signals();
+    struct seccomp_filter *filter = seccomp_copy((const void *)arguments[2]);
+    bool is_obeyed = filter && flags & FOR_ALL_THREADS && lifecycle_has_writer() &&
+                     mailbox_call((struct request){obey_on_writer, filter, false});
+    os_restore_signals(signals);
+    if (filter && !is_obeyed)
+        seccomp_obey(filter);
+    long result = pass_on(number, arguments);
+    if (filter && (result < 0 || (result > 0 && !(flags & WITH_LISTENER))))
+        seccomp_disregard(filter);
+    return result;
+}
+
+static void unshare_folders(void *unused)
+{
+    (void)unused;
+    hidden_thread_unshare_folders();
+}
+
+/* The new writer starts inside the new namespaces, but before those that would bar it. */
+static long call_without_writer(long number, long *arguments, long *flags)
+{
+    long asked = *flags, later = asked & BARS_THREADS;
+    later = number == SYS_setns ? later & CLONE_NEWPID : later;
+    if (later && later == asked)
+        return -EINVAL;
+    uint64_t signals = os_block_signals();
+    lock_take(&this_process.namespace_lock);
+    long result = hidden_thread_send_away(mailbox_wake);
+    if (result >= 0) {
+        int socket = (int)result;
+        *flags = asked & ~later;
+        result = pass_on(number, arguments);
+        int error = hidden_thread_bring_back(socket);
+        if (error)
+            recording_fail("restart", "the writer thread", os_error_text(error));
+        *flags = later;
+        result = result == 0 && later ? pass_on(number, arguments) : result;
+    }
+    lock_release(&this_process.namespace_lock);
+    os_restore_signals(signals);
+    return result;
+}
+
+/* The kernel answers EINVAL where the writer is in the way. */
+static long change_namespaces(long number, long *arguments)
+{
+    long result = pass_on(number, arguments);
+    if (result != -EINVAL || !lifecycle_has_writer())
+        return result;
+    call_writer(unshare_folders, NULL);
+    result = pass_on(number, arguments);
+    return result == -EINVAL
+               ? call_without_writer(number, arguments, &arguments[number == SYS_setns])
+               : result;
+}
+
+static long lock_memory(int flags)
+{
+    uint64_t signals = os_block_signals();
+    const struct module *runtime = modules_find((uintptr_t)lock_memory);
+    long result = lock_program_memory(flags, runtime && !module_is_program(runtime));
+    os_restore_signals(signals);
+    return result;
+}
+
+static long intercept(long number, long *arguments)
+{
+    switch (number) {
+    case SYS_seccomp:
+        if ((int)arguments[0] == SECCOMP_SET_FILTER)
+            return add_filter(number, arguments, arguments[1]);
+        break;
+    case SYS_prctl:
+        if ((int)arguments[0] == PR_SET_SECCOMP && arguments[1] == PRCTL_FILTER_MODE)
+            return add_filter(number, arguments, 0);
+        /* A change of the writer's user that came later would undo it. */
+        if ((int)arguments[0] == PR_SET_DUMPABLE && lifecycle_has_writer())
+            call_writer(follow, NULL);
+        break;
+    case SYS_unshare:
+    case SYS_setns:
+        return change_namespaces(number, arguments);
+    case SYS_mlockall:
+        return lock_memory((int)arguments[0]);
+    default:
+        break;
+    }
+    return pass_on(number, arguments);
+}
+
+INTERPOSED int unshare(int flags)
+{
+    return (int)library_result(intercept(SYS_unshare, (long[ARGUMENTS]){flags}));
+}
+
+INTERPOSED int setns(int fd, int nstype)
+{
+    return (int)library_result(intercept(SYS_setns, (long[ARGUMENTS]){fd, nstype}));
+}
+
+INTERPOSED int mlockall(int flags)
+{
+    return (int)library_result(intercept(SYS_mlockall, (long[ARGUMENTS]){flags}));
+}
+
+INTERPOSED int prctl(int option, ...)
+{
+    va_list list;
+    va_start(list, option);
+    long arguments[ARGUMENTS] = {option};
+    for (int i = 1; i < ARGUMENTS - 1; i++)
+        arguments[i] = va_arg(list, long);
+    va_end(list);
+    return (int)library_result(intercept(SYS_prctl, arguments));
+}
+
+/* The C library has no other way to call seccomp. On a generic processor the runtime needs the
+ * library's own. */
+#if MACHINE_CALLS_DIRECTLY
+INTERPOSED long syscall(long sysno, ...)
+{
+    va_list list;
+    va_start(list, sysno);
+    long arguments[ARGUMENTS];
+    for (int i = 0; i < ARGUMENTS; i++)
+        arguments[i] = va_arg(list, long);
+    va_end(list);
+    return library_result(intercept(sysno, arguments));
+}
+#endif

@@ -1,0 +1,46 @@
+#include "runtime/record/fence.h"
+
+#include "runtime/state/settings.h"
+
+/* Events are sparse when they are this many halves of a hook's cost apart. */
+enum { SPARSE_HALF_HOOKS = 5, WINDOWS_TO_CONVINCE = 4 };
+
+void fence_set(uint32_t ticks)
+{
+    this_thread.fence_ticks = ticks;
+    if (this_thread.variant == VARIANT_PLAIN || this_thread.variant == VARIANT_FENCED)
+        this_thread.variant = ticks ? VARIANT_FENCED : VARIANT_PLAIN;
+}
+
+/* A window with a long gap says nothing: a server may wake only for short, dense bursts. */
+static void judge_window(struct thread *thread, const struct recording *recording)
+{
+    const struct live_header *header = live_area_header();
+    uint64_t ticks = recording->ticks - thread->own.window_ticks;
+    uint64_t slots = live_cursor(recording->state) - thread->own.window_cursor;
+    uint64_t hook_ticks = (header->inner_cost + header->outer_cost) / (2 * COST_UNITS_PER_TICK);
+    if (ticks < slots * (hook_ticks * SPARSE_HALF_HOOKS / 2 + this_thread.fence_ticks))
+        thread->own.sparse_windows = 0;
+    else if (ticks < LONG_GAP_TICKS && thread->own.sparse_windows < WINDOWS_TO_CONVINCE)
+        thread->own.sparse_windows++;
+    thread->own.window_ticks = recording->ticks;
+    thread->own.window_cursor = live_cursor(recording->state);
+}
+
+bool fence_reconsider(struct recording *recording)
+{
+    if (recording->ticks - this_thread.epoch_ticks <= SLOT_LOW_MASK ||
+        settings.fence == FENCE_NEVER)
+        return true;
+    judge_window(this_thread.record, recording);
+    bool is_wanted = settings.fence == FENCE_ALWAYS ||
+                     this_thread.record->own.sparse_windows == WINDOWS_TO_CONVINCE;
+    uint32_t ticks = is_wanted ? live_area_header()->fence_ticks : 0;
+    if (ticks == this_thread.fence_ticks)
+        return true;
+    if (!recording_block(recording) ||
+        !recording_put(recording, slot_untimed(SLOT_FENCE, ticks), 0))
+        return false;
+    fence_set(ticks);
+    return true;
+}

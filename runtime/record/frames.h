@@ -1,0 +1,128 @@
+/* A call of a hook, the frame that it opens, and the quick tests by which a hook tells that the top
+ * frame is its parent, or is the one that it closes. When a quick test fails, stack/locate.c finds
+ * the place. For the hooks; nothing here uses the thread's state. */
+#ifndef RUNTIME_RECORD_FRAMES_H
+#define RUNTIME_RECORD_FRAMES_H
+
+#include "core/format/live.h"
+#include "core/format/slot.h"
+#include "runtime/platform/cpu.h"
+#include "runtime/platform/unwind.h"
+#include "runtime/record/layout.h"
+
+/* One call of a hook. `site`, `sp` and `fp` are the caller's pc and registers after that call. */
+struct hook_call {
+    uint64_t function, call_site, site, sp, fp;
+    bool is_exit;
+    bool is_bare; /* from __fentry__ or __return__: sp points at the function's return address */
+    bool is_api;  /* from a function of trace.h, which is placed like a bare hook */
+};
+
+ALWAYS_INLINE void frame_fill(struct live_frame *frame, const struct hook_call *call,
+                              uint32_t flags)
+{
+    /* trace-ctl knows a half-written frame by this order. */
+    ONCE(frame->function) = call->function;
+    ONCE(frame->call_site) = call->call_site;
+    ONCE(frame->hook_site) = (uint32_t)call->site;
+    frame->sp = call->sp;
+    frame->flags = flags | (call->is_bare ? FRAME_MOVED : 0);
+    if (call->is_bare)
+        frame->entry_sp = call->sp;
+}
+
+/* A zone lies in its parent's machine frame. Those at the root have none, and an entry_sp of 0. */
+ALWAYS_INLINE void frame_fill_zone(struct live_frame *frame, uint64_t address)
+{
+    *frame = frame[-1];
+    frame->function = address;
+    frame->flags = (frame[-1].flags & FRAME_MOVED) | FRAME_INLINED | FRAME_ZONE;
+}
+
+/* The slot that lists a frame which is already open. */
+ALWAYS_INLINE uint64_t frame_resume_slot(const struct live_frame *frame)
+{
+    return slot_untimed(frame->flags & FRAME_UNTIMED ? SLOT_RESUME_UNTIMED : SLOT_RESUME,
+                        frame->function);
+}
+
+/* How many zones lie below all other frames. Nothing shows that they were abandoned. */
+ALWAYS_INLINE uint32_t frames_root_zones(const struct live_frame *frames, uint32_t depth)
+{
+    uint32_t count = 0;
+    while (count < depth && frames[count + 1].flags & FRAME_ZONE)
+        count++;
+    return count;
+}
+
+ALWAYS_INLINE uint64_t frame_entry_sp(const struct live_frame *frame)
+{
+    return frame->flags & FRAME_MOVED ? frame->entry_sp : frame->sp;
+}
+
+/* Says where the frame now makes its calls from, for the quick tests. False if that is no news. */
+ALWAYS_INLINE bool frame_move(struct live_frame *frame, uint64_t sp)
+{
+    if (frame->sp == sp)
+        return false;
+    ONCE(frame->entry_sp) = frame_entry_sp(frame);
+    ONCE(frame->flags) |= FRAME_MOVED;
+    ONCE(frame->sp) = sp;
+    return true;
+}
+
+ALWAYS_INLINE bool is_tail_exit(const struct hook_call *call)
+{
+    return call->site == call->call_site;
+}
+
+/* Where a call leaves no word on the stack, the tables say where the callee's frame ends. Without
+ * any, a frame that is near has to be taken for the caller's. */
+ALWAYS_INLINE bool is_called_from(uint64_t sp, const struct hook_call *call)
+{
+#ifdef GENERIC_PROCESSOR
+    return sp - call->sp <= NEAR_BYTES;
+#else
+    return sp && unwind_cached_caller_sp(call->site, call->sp, call->fp) == sp;
+#endif
+}
+
+/* True if the top frame is certainly the parent; `flags` then says whether the call is inlined. */
+ALWAYS_INLINE bool top_is_parent(const struct live_frame *top, const struct hook_call *call,
+                                 uint32_t *flags)
+{
+    *flags = 0;
+    if (call->is_bare) {
+        uint64_t sp = call->sp + 8;
+        uint64_t slot = unwind_cached_caller_sp(call->call_site, sp, call->fp) - 8;
+        return (slot == top->entry_sp && (top->flags & FRAME_MOVED) &&
+                *(const uint64_t *)slot == top->call_site) ||
+               top->sp == sp;
+    }
+    if (top->sp == call->sp) {
+        /* The same machine frame, unless the top was abandoned and this call took its place. Then
+         * this hook call would not lie after the top's with no function's start between them. */
+        *flags = FRAME_INLINED;
+        uint32_t site = (uint32_t)call->site;
+        return top->call_site == call->call_site &&
+               site - (uint32_t)call->function > site - top->hook_site - 1;
+    }
+    /* The distance keeps the load away from a fiber's stack that may have been unmapped. A handler
+     * or another thread may clear the frame at any moment, so its stack pointer is read once. */
+    uint64_t top_sp = ONCE(top->sp);
+    if (!CPU_CALLS_PUSH)
+        return is_called_from(top_sp, call);
+    return top_sp - call->sp <= NEAR_BYTES && cpu_word_below(top_sp) == call->call_site;
+}
+
+ALWAYS_INLINE bool top_is_exiting(const struct live_frame *top, const struct hook_call *call)
+{
+    if (call->is_bare)
+        return top->entry_sp == call->sp && top->call_site == call->call_site &&
+               (top->flags & (FRAME_MOVED | FRAME_ZONE)) == FRAME_MOVED;
+    if (UNLIKELY(top->function != call->function))
+        return false;
+    return is_tail_exit(call) ? top[-1].sp == call->sp : top->sp == call->sp;
+}
+
+#endif

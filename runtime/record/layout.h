@@ -1,0 +1,42 @@
+/* The offsets and constants that the hooks in assembly need. x86/hooks.c holds them against the C
+ * types. */
+#ifndef RUNTIME_RECORD_LAYOUT_H
+#define RUNTIME_RECORD_LAYOUT_H
+
+#define OFFSET_VARIANT 0
+#define OFFSET_TOP_LIMIT 4
+#define OFFSET_COUNTED_LIMIT 8
+#define OFFSET_BUFFER_MASK 12
+#define OFFSET_BUFFER 16
+#define OFFSET_FRAMES 24
+#define OFFSET_STATE 32
+#define OFFSET_EPOCH_TICKS 40
+#define OFFSET_SLOT_LIMIT 48
+#define OFFSET_STACK_ONLY_LIMIT 56
+
+#define FRAME_FUNCTION 0
+#define FRAME_CALL_SITE 8
+#define FRAME_SP 16
+#define FRAME_HOOK_SITE 24
+#define FRAME_FLAGS 28
+#define FRAME_ENTRY_SP 32
+#define FRAME_BYTES 40
+
+#define IS_PLAIN 1
+#define IS_SELECTIVE 3
+#define IS_STACK_ONLY 6
+#define TO_KEEP_STACKS 2
+#define IS_VACANT (-1)
+#define IS_INLINED 1
+#define IS_MOVED 2
+#define IS_UNTIMED 8
+#define LAST_TICK_OF_EPOCH 0x7fff
+#define COUNTED_BITS 0xc000
+#define SHORTCUT_OFFSET_MASK 0x1fff8
+
+#define BARE_SITE_ORDER 15
+
+/* How far a frame may lie above its callee for the quick test to look at it. */
+#define NEAR_BYTES 4096
+
+#endif

@@ -1,0 +1,325 @@
+#include "runtime/record/recording.h"
+
+#include "runtime/record/thread_mode.h"
+#include "runtime/state/clock.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/messages.h"
+#include "runtime/state/settings.h"
+#include "runtime/state/this_process.h"
+
+enum {
+    /* Enough for the slots that belong to one event. */
+    EVENT_SLOTS = 8,
+    SHORT_GAP_TICKS = 1 << 13,
+    WATCHED_READINGS = 64,
+    /* So that a wait which no gap got does not linger. */
+    CPU_READING_TICKS = 1 << 22,
+    /* Threads are mostly named as they start, and a reading takes a waking server microseconds. So
+       the interval doubles. */
+    NAME_READING_TICKS = 1 << 26,
+    NAME_READING_DOUBLINGS = 4,
+};
+
+static uint32_t smaller(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+bool recording_is_on(void)
+{
+    unsigned state = atomic_load_explicit(&this_process.recording_state, memory_order_relaxed);
+    return (state == RECORDING_ON && this_thread.variant != VARIANT_UNSTARTED) ||
+           (state == RECORDING_FINISHED && this_thread.variant == VARIANT_AFTER_EXIT);
+}
+
+void recording_use_thread(struct thread *thread)
+{
+    this_thread.record = thread;
+    this_thread.state = (volatile uint64_t *)&thread->live->state;
+    this_thread.buffer = (uint64_t *)live_block_offset(thread->buffer.block);
+    this_thread.buffer_mask = (uint32_t)live_block_items(thread->buffer.block) - 1;
+    this_thread.frames = (char *)thread->stack.frames;
+    this_thread.top_limit = (thread->stack.capacity - 1) * FRAME_BYTES;
+    this_thread.counted_limit = smaller(this_thread.top_limit, UNTIMED_DEPTH_LIMIT * FRAME_BYTES);
+    this_thread.stack_only_limit =
+        this_thread.variant == VARIANT_STACK_ONLY ? this_thread.top_limit : 0;
+    this_thread.slot_limit = live_cursor(*this_thread.state);
+}
+
+static bool is_undisturbed(const struct recording *recording)
+{
+    return *this_thread.state == recording->state;
+}
+
+bool recording_block(struct recording *recording)
+{
+    if (!recording->is_blocking && !recording->stays_blocked)
+        recording->signals = os_block_signals();
+    recording->is_blocking = true;
+    return is_undisturbed(recording);
+}
+
+/* A page of the live file faults when it is first written, and again after each write-back.
+ * Touching it here makes that the tracer's time. */
+static void open_stride(struct recording *recording, uint32_t slots)
+{
+    uint32_t cursor = live_cursor(recording->state);
+    for (uint32_t ahead = 0; ahead < slots + SLOTS_PER_PAGE; ahead += SLOTS_PER_PAGE)
+        cpu_store_if(slot_at(cursor + smaller(ahead, slots - 1)), 0, 0);
+    /* If a handler has gone further meanwhile, this limit only brings the next look forward. */
+    ONCE(this_thread.slot_limit) = cursor + slots;
+    recording->has_opened_stride = true;
+}
+
+/* A small ring buffer that fills between two sweeps of the writer grows, while the budget lasts. */
+static bool tend_buffer(struct recording *recording)
+{
+    struct thread *thread = this_thread.record;
+    uint32_t cursor = live_cursor(recording->state);
+    for (;;) {
+        uint32_t freed = thread->buffer.freed;
+        uint32_t size = ONCE(this_thread.buffer_mask) + 1;
+        uint32_t pending = cursor - freed;
+        if (!is_undisturbed(recording) || !recording_is_on())
+            return false;
+        bool may_grow = ring_buffer_may_grow(thread);
+        if (may_grow && pending >= size / 2) {
+            if (!recording_block(recording))
+                return false;
+            recording->owes_stamp = true;
+            may_grow = ring_buffer_grow(thread);
+            recording_use_thread(thread);
+            if (may_grow)
+                continue;
+        }
+        bool has_room = size - pending >= 2 * EVENT_SLOTS;
+        if (!has_room ||
+            (!may_grow && pending >= smaller(size / 4, DRAIN_SLOTS) && !thread->is_queued)) {
+            uint64_t signals = os_block_signals();
+            if (size > 4 * STRIDE_SLOTS)
+                mailbox_make_way(has_room || thread_mode_may_drop());
+            thread->buffer.is_waiting = !has_room && !thread_mode_may_drop();
+            thread_ask_for_drain(thread);
+            os_restore_signals(signals);
+        }
+        /* The last slot is for saying that the rest is dropped. */
+        if (has_room) {
+            open_stride(recording, smaller(size - pending - 1, smaller(size / 4, STRIDE_SLOTS)));
+            return true;
+        }
+        thread->buffer.waits++;
+        if (thread_mode_may_drop())
+            return thread_mode_begin_dropping(recording);
+        mailbox_await(&thread->buffer.freed, freed);
+    }
+}
+
+static bool make_room(struct recording *recording, int32_t slots)
+{
+    return ONCE(this_thread.is_detached) ||
+           (int32_t)(ONCE(this_thread.slot_limit) - live_cursor(recording->state)) >= slots ||
+           tend_buffer(recording);
+}
+
+static bool put_detached(struct recording *recording, uint64_t slot, int64_t depth_step)
+{
+    uint64_t state = recording->state + (uint64_t)(depth_step * FRAME_BYTES);
+    if (!cpu_store_if(this_thread.state, recording->state, state))
+        return false;
+    recording->state = state;
+    bool is_call = !(slot & SLOT_UNTIMED_BIT) || (slot & SLOT_LOW_MASK) == SLOT_CALL;
+    counter_add(&this_thread.record->live->dropped_events,
+                this_thread.is_dropping && depth_step && is_call);
+    return true;
+}
+
+bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_step)
+{
+    if (!make_room(recording, 1))
+        return false;
+    if (ONCE(this_thread.is_detached))
+        return put_detached(recording, slot, depth_step);
+    /* The ring buffer is new, or a signal has kept a hook from committing the slot that it filled.
+     */
+    uint32_t cursor = live_cursor(recording->state);
+    if (*slot_at(cursor) != VACANT_SLOT) {
+        /* A fiber that a handler had switched out may have put back an old limit meanwhile. */
+        if (!recording_block(recording) || (int32_t)(ONCE(this_thread.slot_limit) - cursor) <= 0)
+            return false;
+        ring_buffer_vacate(this_thread.record, cursor, this_thread.slot_limit);
+    }
+    if (!commit(recording->state, slot, depth_step))
+        return false;
+    recording->state = state_after(recording->state, depth_step);
+    recording->owes_stamp &= (slot & SLOT_UNTIMED_BIT) != 0;
+    return true;
+}
+
+/* The stamp of the last event if that was timed, and otherwise the latest that it can have been.
+ * The time of a pause does not count. 0 for a thread that has just begun. */
+static uint64_t last_stamp(const struct recording *recording)
+{
+    uint64_t slot = *slot_at(live_cursor(recording->state) - 1);
+    uint64_t ticks =
+        this_thread.epoch_ticks | (slot & SLOT_UNTIMED_BIT ? SLOT_LOW_MASK : slot & SLOT_LOW_MASK);
+    ticks = this_thread.epoch_ticks ? ticks : this_thread.detach_ticks;
+    uint64_t start_ticks = atomic_load_explicit(&tracing.start_ticks, memory_order_relaxed);
+    return ticks && start_ticks > ticks ? start_ticks : ticks;
+}
+
+bool recording_begin(struct recording *recording)
+{
+    recording->state = *this_thread.state;
+    recording->ticks = clock_ticks();
+    if (!make_room(recording, EVENT_SLOTS))
+        return false;
+    recording->last_ticks = last_stamp(recording);
+    return settings.tiny != TINY_COUNT ||
+           recording_put(recording, slot_untimed(SLOT_DEPTH, live_depth(recording->state)), 0);
+}
+
+static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
+{
+    struct thread *thread = this_thread.record;
+    thread->live->cpu_ns = cpu_ns;
+    thread->cpu_read_ticks = ticks;
+    if (ticks - thread->own.name_read_ticks >= (uint64_t)NAME_READING_TICKS
+                                                   << thread->own.name_doublings) {
+        os_thread_name(0, thread->live->name);
+        thread->own.name_read_ticks = ticks;
+        thread->own.name_doublings += thread->own.name_doublings < NAME_READING_DOUBLINGS;
+    }
+}
+
+/* Waits in short gaps add up, and would be blamed on the next long one. When that may be happening,
+ * short gaps get readings too, for as long as those keep finding waits. */
+static void watch_short_gaps(struct gap_watch *watch, int64_t gap_ticks, uint64_t waited_ticks)
+{
+    if (gap_ticks < LONG_GAP_TICKS && watch->readings) {
+        watch->readings = waited_ticks ? WATCHED_READINGS : watch->readings - 1;
+        watch->hints_to_ignore = watch->readings ? 0 : WATCHED_READINGS;
+    } else if (waited_ticks && watch->unread_ticks > waited_ticks / 8) {
+        if (watch->hints_to_ignore)
+            watch->hints_to_ignore--;
+        else
+            watch->readings = WATCHED_READINGS;
+    }
+    watch->unread_ticks = 0;
+}
+
+bool recording_close_gap(struct recording *recording)
+{
+    if (recording->ticks - this_thread.epoch_ticks <= SLOT_LOW_MASK || this_thread.is_detached)
+        return true;
+    struct thread *thread = this_thread.record;
+    int64_t gap_ticks =
+        recording->last_ticks ? (int64_t)(recording->ticks - recording->last_ticks) : 0;
+    bool is_read = gap_ticks >= (thread->own.gaps.readings ? SHORT_GAP_TICKS : LONG_GAP_TICKS);
+    if (!is_read && gap_ticks >= SHORT_GAP_TICKS)
+        thread->own.gaps.unread_ticks += (uint64_t)gap_ticks;
+    uint64_t unread_ticks = recording->ticks - thread->cpu_read_ticks;
+    if ((!is_read && unread_ticks < CPU_READING_TICKS) ||
+        unread_ticks < clock_ticks_of_ns(os_thread_cpu_step_ns()))
+        return true;
+    /* A server gets here on every request, so this spares it the calls that block signals. */
+    uint64_t now_ticks = clock_ticks();
+    uint64_t cpu_ns = os_thread_cpu_ns(0);
+    if (!is_undisturbed(recording))
+        return false;
+    uint64_t waited_ticks = thread_waited_ticks(thread, recording->ticks, cpu_ns,
+                                                is_read ? (uint64_t)gap_ticks : UINT64_MAX);
+    /* The two clocks are read a moment apart, which is no waiting. */
+    waited_ticks = waited_ticks < SHORT_GAP_TICKS / 2 ? 0 : waited_ticks;
+    note_cpu_time(cpu_ns, now_ticks);
+    watch_short_gaps(&thread->own.gaps, is_read ? gap_ticks : LONG_GAP_TICKS, waited_ticks);
+    if (messages_await_printing() && recording_block(recording))
+        messages_print();
+    recording->owes_stamp = true;
+    if (!is_read || !waited_ticks)
+        return true;
+    return recording_put(recording, slot_untimed(SLOT_WAIT, waited_ticks), 0);
+}
+
+bool recording_stamp(struct recording *recording)
+{
+    if (!make_room(recording, EVENT_SLOTS / 2))
+        return false;
+    if (this_thread.is_detached)
+        return true;
+    uint64_t now = clock_ticks();
+    if ((int64_t)(now - recording->ticks) >= LONG_GAP_TICKS) {
+        /* Waiting for the writer is part of the stall, and must not count a second time. */
+        if (!recording_block(recording))
+            return false;
+        note_cpu_time(os_thread_cpu_ns(0), now);
+        now = clock_ticks();
+    }
+    if ((this_thread.epoch_ticks || recording->last_ticks) && now > recording->ticks &&
+        !recording_put(recording, slot_untimed(SLOT_STALL, now - recording->ticks), 0))
+        return false;
+    recording->ticks = now;
+    if (now - this_thread.epoch_ticks <= SLOT_LOW_MASK)
+        return true;
+    if (!recording_put(recording, slot_untimed(SLOT_EPOCH, now >> EPOCH_SHIFT), 0))
+        return false;
+    /* If a handler has announced a later epoch, this one only makes the next event announce again.
+     */
+    if (!this_thread.is_detached)
+        ONCE(this_thread.epoch_ticks) = now >> EPOCH_SHIFT << EPOCH_SHIFT;
+    return true;
+}
+
+bool recording_mark(struct recording *recording)
+{
+    return recording_stamp(recording) &&
+           recording_put(recording, slot_timed(SLOT_MARK, recording->ticks), 0);
+}
+
+bool recording_reserve_frame(struct recording *recording)
+{
+    if ((uint32_t)recording->state < ONCE(this_thread.top_limit))
+        return true;
+    if (!recording_block(recording) || !thread_stack_grow(this_thread.record))
+        return false;
+    recording->owes_stamp = true;
+    recording_use_thread(this_thread.record);
+    return true;
+}
+
+bool recording_pop_to(struct recording *recording, uint32_t depth)
+{
+    for (uint32_t top = live_depth(recording->state); top > depth; top--) {
+        uint64_t slot = recording_frames()[top].flags & FRAME_UNTIMED
+                            ? slot_untimed(SLOT_CALL, SLOT_EXIT)
+                            : slot_timed(SLOT_EXIT, recording->ticks);
+        if (!recording_put(recording, slot, -1))
+            return false;
+    }
+    return true;
+}
+
+static void unblock(struct recording *recording)
+{
+    if (recording->is_blocking && !recording->stays_blocked)
+        os_restore_signals(recording->signals);
+    recording->is_blocking = false;
+}
+
+/* The system call comes before the last stamp, so that it is part of the stall. */
+void recording_end(struct recording *recording)
+{
+    bool owes_stamp = recording->owes_stamp || recording->is_blocking;
+    unblock(recording);
+    if (owes_stamp && is_undisturbed(recording))
+        recording_mark(recording);
+    unblock(recording);
+}
+
+void recording_between(bool (*step)(struct recording *, uint64_t), uint64_t argument)
+{
+    struct recording recording = {.signals = os_block_signals(), .is_blocking = true};
+    if (recording_begin(&recording) && thread_mode_follow(&recording) &&
+        recording_close_gap(&recording) && step)
+        step(&recording, argument);
+    recording_end(&recording);
+}

@@ -1,0 +1,3 @@
+#include "runtime/state/this_process.h"
+
+struct process_state this_process;

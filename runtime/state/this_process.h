@@ -1,0 +1,111 @@
+/* All that the program's threads share and a forked child must not inherit: locks, lists of
+ * threads, and requests and messages that are on their way. All zero is the state of a new process,
+ * so a fork clears this one object. Each part belongs to the file that its comment names.
+ *
+ * Every variable outside this object is one that a child keeps, such as the settings, the clock,
+ * the hook mode, and each file's `inherited`. There are two exceptions: the writer makes its own
+ * state anew when it starts, and live_area.c has to let go of the parent's file. */
+#ifndef RUNTIME_STATE_THIS_PROCESS_H
+#define RUNTIME_STATE_THIS_PROCESS_H
+
+#include "core/base/buffer.h"
+#include "runtime/platform/cpu.h"
+#include "runtime/state/lock.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/map.h"
+
+enum { HEAP_LARGEST_ORDER = 15, RING_BUFFER_SIZES = 4, CACHE_LINE_BYTES = 64 };
+
+enum recording_state { RECORDING_ON, RECORDING_FINISHED, RECORDING_FAILED };
+
+/* For heap.c. Blocks from before a fork stay valid, since the child only forgets the free ones. */
+struct heap {
+    struct lock lock;
+    void *free_blocks[HEAP_LARGEST_ORDER + 1]; /* by order; each block holds the next */
+    char *next;                                /* the unused rest of the newest slab */
+    size_t left_bytes;
+};
+
+/* For messages.c. */
+struct messages {
+    struct lock lock;
+    struct buffer lines, notes; /* for standard error, and for the trace */
+    _Atomic bool has_lines;
+};
+
+/* For mailbox.c. */
+struct mailbox {
+    struct lock callers; /* lets one request in at a time */
+    struct request request;
+    _Atomic uint32_t is_pending;
+    _Atomic uint32_t wakeups;
+    _Atomic bool is_asleep;
+    _Atomic int last_cpu, cpu_to_avoid; /* a processor's number plus 1, or 0 for none */
+    int avoided_cpu;                    /* the last cpu_to_avoid that the writer has acted on */
+};
+
+/* For threads/threads.c. */
+struct thread_records {
+    struct lock lock;
+    struct thread *_Atomic all;
+    struct thread *_Atomic queue;    /* threads that have asked for a drain */
+    struct thread *_Atomic released; /* by the writer, and still holding their blocks */
+    struct thread *reusable;
+    _Atomic uint32_t last_id, exits_since_sweep;
+    _Atomic uint32_t unreleased; /* threads that have begun to exit */
+};
+
+/* For threads/abandoned.c. */
+struct abandoned_fibers {
+    struct lock lock;
+    struct buffer ids;
+};
+
+/* For threads/earlier_threads.c. */
+struct earlier_threads {
+    struct lock lock;
+    struct map ids;
+    bool is_unknown; /* they could not be listed, as in a chroot without /proc */
+};
+
+/* For stack/fibers.c and threads/thread_stack.c. */
+struct fibers {
+    struct lock lock; /* also guards the saved stacks, which a child inherits */
+    struct thread *threads_on_fibers;
+    _Atomic bool has_warned_of_missing;
+    bool has_warned_of_forgetting;
+};
+
+/* For hooks/overhead.c: when the hooks are next measured. */
+struct overhead_schedule {
+    _Atomic uint64_t due_ticks; /* UINT64_MAX while a thread measures */
+    _Atomic int32_t strides_left;
+    uint64_t interval_ticks;
+};
+
+struct process_state {
+    /* Hooks read these often, so they share no cache line with what changes often. */
+    _Atomic unsigned recording_state;
+    _Atomic uint32_t global_holds, thread_holds; /* for api/holds.c: on all threads, and on one */
+    uint64_t pid;                                /* differs from the caller's in a child of vfork */
+
+    _Alignas(CACHE_LINE_BYTES) struct heap heap;
+    struct messages messages;
+    struct mailbox mailbox;
+    struct thread_records threads;
+    _Atomic uint32_t ring_buffer_counts[RING_BUFFER_SIZES]; /* for threads/ring_buffer.c */
+    struct abandoned_fibers abandoned;
+    struct earlier_threads earlier_threads;
+    struct fibers fibers;
+    struct overhead_schedule overhead;
+
+    struct lock start_lock;     /* for hooks/lifecycle/process.c */
+    struct lock namespace_lock; /* for interpose/linux/sandbox_calls.c */
+    struct lock modules_lock;   /* for modules.c */
+    struct lock texts_lock;     /* for texts.c, as is the next */
+    bool has_published_texts;
+};
+
+extern struct process_state this_process;
+
+#endif

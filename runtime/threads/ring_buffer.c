@@ -1,0 +1,137 @@
+#include "runtime/threads/ring_buffer.h"
+
+#include <string.h>
+
+#include "core/format/slot.h"
+#include "runtime/state/settings.h"
+#include "runtime/state/this_process.h"
+#include "runtime/threads/threads.h"
+
+enum {
+    SLOT_ORDER = 3, /* a slot has 2^3 bytes */
+    /* A thread may have a larger buffer once it has written one in so many of that one's slots. */
+    EARNING_SHARE = 16,
+    /* Threads that were busy once keep their large buffers. A thread that is busy now shows it by
+       waiting often and writing much, and may then exceed the count of a size by a factor. */
+    WAITS_TO_PROVE_NEED = 64,
+    SLOTS_TO_PROVE_NEED = 1 << 14,
+    NEEDY_FACTOR = 4,
+};
+
+/* The sizes range from one page, for an idle thread, to four chunks' worth. A process has only a
+ * few of the larger ones, so memory is bounded however many threads have once been busy. */
+static const struct {
+    unsigned order; /* the buffer has 2^order slots */
+    uint32_t most;  /* how many threads may have had this size */
+} sizes[RING_BUFFER_SIZES] = {{9, UINT32_MAX}, {12, 256}, {15, 96}, {19, 16}};
+
+static bool replace_block(struct thread *thread, unsigned size)
+{
+    unsigned order = sizes[size].order;
+    struct live_memory memory = thread_add_block(thread, (size_t)1 << (order + SLOT_ORDER),
+                                                 size == 0 || settings.backlog == BACKLOG_WAIT);
+    if (!memory.at)
+        return false;
+    const uint64_t *old = (const uint64_t *)live_block_offset(thread->buffer.block);
+    uint64_t old_mask = live_block_items(thread->buffer.block) - 1;
+    uint32_t cursor = live_cursor(thread->live->state);
+    for (uint32_t position = thread->buffer.freed; position != cursor; position++)
+        ((uint64_t *)memory.at)[position & ((1u << order) - 1)] = old[position & old_mask];
+    thread->buffer.block = live_block((uintptr_t)memory.at, order);
+    thread->live->ring_buffer = memory.offset ? live_block(memory.offset, order) : 0;
+    return true;
+}
+
+bool ring_buffer_create(struct thread *thread)
+{
+    thread->buffer.waits = 0;
+    thread->buffer.freed = 0;
+    return replace_block(thread, 0);
+}
+
+void ring_buffer_release(struct thread *thread)
+{
+    for (unsigned size = 0; size < RING_BUFFER_SIZES; size++)
+        this_process.ring_buffer_counts[size] -= thread->buffer.sizes >> size & 1;
+    thread->buffer.sizes = 0;
+}
+
+static uint32_t most_buffers(const struct thread *thread, unsigned size)
+{
+    bool is_needy = thread->buffer.waits >= WAITS_TO_PROVE_NEED &&
+                    live_cursor(thread->live->state) >= SLOTS_TO_PROVE_NEED;
+    return sizes[size].most * (is_needy ? NEEDY_FACTOR : 1);
+}
+
+/* 0 if there is none to be had. */
+static unsigned next_size(const struct thread *thread)
+{
+    uint32_t cursor = live_cursor(thread->live->state);
+    for (unsigned size = 1; size < RING_BUFFER_SIZES; size++)
+        if (thread->buffer.sizes >> size == 0 &&
+            this_process.ring_buffer_counts[size] < most_buffers(thread, size) &&
+            cursor >= (1u << sizes[size].order) / EARNING_SHARE)
+            return size;
+    return 0;
+}
+
+bool ring_buffer_may_grow(const struct thread *thread)
+{
+    return next_size(thread) != 0;
+}
+
+/* It is counted first, since thousands of threads may come by while one waits for its memory. */
+bool ring_buffer_grow(struct thread *thread)
+{
+    unsigned size = next_size(thread);
+    if (size == 0)
+        return false;
+    if (this_process.ring_buffer_counts[size]++ < most_buffers(thread, size) &&
+        replace_block(thread, size)) {
+        thread->buffer.sizes |= 1u << size;
+        return true;
+    }
+    this_process.ring_buffer_counts[size]--;
+    return false;
+}
+
+void ring_buffer_vacate(const struct thread *thread, uint32_t from, uint32_t to)
+{
+    uint64_t block = thread->buffer.block;
+    uint64_t *items = (uint64_t *)live_block_offset(block);
+    size_t size = live_block_items(block), start = from & (size - 1);
+    /* The cursor of a live file that was emptied can be anywhere. */
+    size_t count = to - from < size ? to - from : size;
+    size_t before_end = count < size - start ? count : size - start;
+    memset(items + start, (uint8_t)VACANT_SLOT, before_end * sizeof *items);
+    memset(items, (uint8_t)VACANT_SLOT, (count - before_end) * sizeof *items);
+}
+
+void ring_buffer_touch(const struct thread *thread, uint32_t slots)
+{
+    uint64_t block = thread->buffer.block;
+    volatile uint64_t *items = (uint64_t *)live_block_offset(block);
+    uint32_t size = (uint32_t)live_block_items(block);
+    /* Clang makes a load of an addition that it knows to be of nothing. */
+    uint64_t nothing = 0;
+    __asm__("" : "+r"(nothing));
+    for (uint32_t ahead = SLOTS_PER_PAGE; ahead < size && ahead < slots + 2 * STRIDE_SLOTS;
+         ahead += SLOTS_PER_PAGE)
+        __atomic_fetch_add(&items[(thread->writer.stream.position + ahead) & (size - 1)], nothing,
+                           __ATOMIC_RELAXED);
+}
+
+/* A reader of the live file trusts slots until `written` has passed them, so that comes first. The
+ * last slot stays, since the thread finds its last stamp there. */
+void ring_buffer_mark_written(struct thread *thread)
+{
+    uint32_t position = thread->writer.stream.position;
+    thread->live->written = position;
+    atomic_thread_fence(memory_order_seq_cst);
+    if (position != thread->buffer.freed) {
+        ring_buffer_vacate(thread, thread->buffer.freed, position - 1);
+        thread->buffer.freed = position - 1;
+    }
+    if (atomic_exchange(&thread->buffer.is_waiting, false))
+        os_wake(&thread->buffer.freed, 1);
+}

@@ -1,0 +1,99 @@
+/* The threads that record, each with its ring buffer of slots and its stack of frames. A thread
+ * creates and grows its own record, with signals blocked; the writer drains it, and releases it
+ * once the thread has gone. */
+#ifndef RUNTIME_THREADS_THREADS_H
+#define RUNTIME_THREADS_THREADS_H
+
+#include "core/replay/replay.h"
+#include "runtime/platform/os.h"
+#include "runtime/state/live_area.h"
+#include "runtime/threads/ring_buffer.h"
+#include "runtime/threads/thread_stack.h"
+
+enum thread_status { THREAD_FREE, THREAD_RUNNING, THREAD_EXITING };
+
+/* After a gap this long between two events, the thread's CPU clock says how much of it was spent
+ * waiting. */
+enum { LONG_GAP_TICKS = 1 << 17 };
+
+/* hooks/recording.c keeps it. */
+struct gap_watch {
+    uint64_t unread_ticks;    /* in short gaps since the CPU clock was read */
+    uint32_t readings;        /* left for short gaps */
+    uint32_t hints_to_ignore; /* suspicions to let pass, after readings that found nothing */
+};
+
+/* The part of a thread's record that only the thread itself uses. */
+struct thread_own {
+    uint64_t name_read_ticks; /* when the system was last asked for the thread's name */
+    unsigned name_doublings;  /* how often the time between two such questions has doubled */
+    char given_name[LIVE_GIVEN_NAME_BYTES]; /* a forked child cannot read the live file's copy */
+    struct gap_watch gaps;
+    uint64_t window_ticks; /* these three tell fence.c how densely the thread makes calls */
+    uint32_t window_cursor, sparse_windows;
+};
+
+/* The part of a thread's record that only the writer uses. */
+struct thread_writer {
+    struct encoder_stream stream;
+    struct thread *next_in_chunk, *next_gone;
+    bool is_in_chunk, is_announced;
+    bool is_absent;              /* recording has stopped, so the stream's frames are not shown */
+    bool has_events_in_file;     /* from before a summary began */
+    struct replay_totals totals; /* in a summary */
+    uint64_t triggered_ticks;    /* the start of the open call that fired a trigger */
+};
+
+struct thread {
+    struct thread *next; /* records are reused, and never leave this list */
+    struct thread *next_in_queue, *next_free;
+    struct live_thread *live;
+    struct buffer blocks; /* an interrupted hook may still use an outgrown block, so all are kept */
+    struct trace_capture *_Atomic captures;
+    _Atomic uint64_t cpu_read_ticks; /* when live->cpu_ns was read */
+    _Atomic uint32_t status;
+    _Atomic uint32_t holds;   /* how many captures keep this thread recording */
+    _Atomic bool is_detached; /* it keeps its frames, but its slots say that its stack is empty */
+    _Atomic bool is_queued;   /* for a drain */
+
+    struct thread_own own;
+    struct ring_buffer buffer;
+    struct thread_stack stack;
+    struct thread_writer writer;
+};
+
+/* For the thread itself, with signals blocked. If it fails, it ends recording and returns NULL. */
+struct thread *thread_create(void);
+
+/* A block of the live file that lasts until the thread's record is reused. For the thread itself,
+ * with signals blocked. Unless `may_wait` is set, it fails rather than wait for the writer. */
+struct live_memory thread_add_block(struct thread *thread, size_t bytes, bool may_wait);
+
+/* Puts the thread into the writer's queue, unless it is there. With signals blocked. */
+void thread_ask_for_drain(struct thread *thread);
+
+/* From now on the writer watches for the thread to be gone, and then releases its record. */
+void thread_begin_exit(struct thread *thread);
+
+void thread_give_name(struct thread *thread, const char name[LIVE_GIVEN_NAME_BYTES]);
+
+/* How many of the last `gap_ticks` before `now_ticks` the thread spent waiting, given a new reading
+ * of its CPU clock. Any thread. */
+uint64_t thread_waited_ticks(const struct thread *thread, uint64_t now_ticks, uint64_t cpu_ns,
+                             uint64_t gap_ticks);
+
+/* The rest is for the writer. The list has free records too, and goes on by `next`. */
+struct thread *threads_first(void);
+
+/* Empties the queue of threads that have asked for a drain. It goes on by `next_in_queue`. */
+struct thread *threads_take_queue(void);
+
+/* Whether many threads have begun to exit since this last said so. */
+bool threads_need_sweep(void);
+
+/* Makes the record of a thread that is gone free for another. */
+void thread_release(struct thread *thread);
+
+uint32_t threads_new_id(void);
+
+#endif
