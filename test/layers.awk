@@ -64,11 +64,16 @@ BEGIN {
     layer("tools/analysis/compare", "tools/analysis/output/tables")
     layer("tools/analysis/output/exports", "tools/analysis/output/tables")
     layer("tools/analysis/output/html", "tools/analysis/compare")
-    layer("tools/analyze", "tools/analysis/output/html tools/analysis/output/exports")
+    layer("tools/analysis/output", "tools/analysis/output/html tools/analysis/output/exports")
+    layer("tools/analysis/request", "tools/analysis/output")
 
-    layer("tools/ctl/process", "tools/analyze")
+    layer("tools/console", "tools/analysis/request")
+    layer("tools/options", "tools/console")
+    layer("tools/analyze", "tools/options")
+
+    layer("tools/ctl/process", "tools/analysis/request")
     layer("tools/ctl/measure", "tools/ctl/process")
-    layer("tools/ctl/commands", "tools/ctl/measure")
+    layer("tools/ctl/commands", "tools/ctl/measure tools/options")
     layer("tools/ctl", "tools/ctl/commands")
 }
 

@@ -1,23 +1,48 @@
-# Builds trace-analyze. The unit tests link TOOLS_OBJECTS with TOOLS_LIBS.
+# Builds the analysis library and the two tools. Tests link TOOLS_OBJECTS with TOOLS_LIBS.
 
+objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources_in,$(1)))
+
+# tools/analysis/rules.mk makes the last of these from the page of the HTML report.
+ANALYSIS_OBJECTS := $(call objects_in,core tools/platform tools/analysis) $(BUILD)/html/page.o
+ANALYSIS_LIBRARY := $(BUILD)/obj/libanalysis.a
+COMMAND_LINE_OBJECTS := $(call objects_in,tools/console tools/options)
 ANALYZE_MAIN := tools/analyze/main.c
-TOOLS_SOURCES := $(filter-out $(ANALYZE_MAIN),$(call sources_in,tools/analysis tools/analyze tools/platform))
-TOOLS_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(TOOLS_SOURCES) $(CORE_SOURCES))
+ANALYZE_OBJECTS := $(call objects_in,tools/analyze)
+CTL_OBJECTS := $(call objects_in,tools/ctl)
+TOOLS_OBJECTS := $(filter-out %/main.o,$(ANALYZE_OBJECTS)) $(COMMAND_LINE_OBJECTS) $(ANALYSIS_OBJECTS)
+
 TOOLS_LIBS_linux := -ldw -lelf
 TOOLS_LIBS_windows := -static -Wl,--stack,8388608 -ldbghelp -lntdll -lwinmm
 TOOLS_LIBS := $(TOOLS_LIBS_$(SYSTEM)) -liberty -lzstd -lz -ljansson -lcsv -lm -pthread
 
 TOOLS_FLAGS_windows := -include tools/platform/windows/posix.h -Itools/platform/windows/include
 
+# A cross compiler knows the archiver for its target.
+ifeq ($(origin AR),default)
+AR = $(shell $(CC) -print-prog-name=ar)
+endif
+
 $(BUILD)/obj/tools/%.o: OBJECT_FLAGS = $(TOOLS_FLAGS_$(SYSTEM))
 
-# These have the version in them.
-$(patsubst %,$(BUILD)/obj/tools/%.o,analyze/main analysis/output/html/overview ctl/main): Makefile
+# These objects contain the version, which the Makefile defines.
+$(patsubst %,$(BUILD)/obj/tools/%.o,analyze/run analysis/output/html/overview ctl/main): Makefile
 
 .PHONY: tools
 
-tools: $(BUILD)/bin/trace-analyze$(EXE)
+tools: $(BUILD)/bin/trace-analyze$(EXE) $(BUILD)/bin/trace-ctl$(EXE)
 
-$(BUILD)/bin/trace-analyze$(EXE): $(ANALYZE_MAIN:%.c=$(BUILD)/obj/%.o) $(TOOLS_OBJECTS)
+# Objects from different folders may have the same name, so they are appended and never replaced.
+$(ANALYSIS_LIBRARY): $(ANALYSIS_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+define link_tool
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOLS_LIBS) $(LDLIBS) -o $@
+endef
+
+$(BUILD)/bin/trace-analyze$(EXE): $(ANALYZE_OBJECTS) $(COMMAND_LINE_OBJECTS) $(ANALYSIS_LIBRARY)
+	$(link_tool)
+
+$(BUILD)/bin/trace-ctl$(EXE): $(CTL_OBJECTS) $(COMMAND_LINE_OBJECTS) $(ANALYSIS_LIBRARY)
+	$(link_tool)

@@ -1,8 +1,10 @@
 /* The command line: files, help, wrong calls, warnings and the exit status. */
 #include "core/base/array.h"
 #include "test/support/cli_harness.h"
+#include "tools/analysis/output/formats.h"
 #include "tools/analysis/report/heading.h"
 #include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/views/views.h"
 #include "tools/analyze/options.h"
 
 CLI_SUITE(cli_usage);

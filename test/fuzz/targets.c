@@ -17,12 +17,11 @@
 #include "core/objects/module_file.h"
 #include "core/objects/pdb.h"
 #include "test/fuzz/plain_trace.h"
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/compare/rule.h"
 #include "tools/analysis/sources/linker_maps/map.h"
 #include "tools/analysis/sources/short_name.h"
-#include "tools/analyze/analysis.h"
-#include "tools/analyze/arguments.h"
-#include "tools/analyze/comparison.h"
+#include "tools/analyze/run.h"
 
 #define SAMPLE(name) TEST_SOURCE_DIR "/test/samples/" name
 
@@ -41,11 +40,7 @@ static void run_analyzer(const char *line)
     int count = 1;
     while (rest && count < 15)
         arguments[count++] = strsep(&rest, "\t");
-    struct request request;
-    if (request_init(&request, count, arguments))
-        (void)(request.baseline_count || request.rule_count ? compare(&request)
-                                                            : analyze(&request));
-    request_deinit(&request);
+    run_trace_analyze(count, arguments);
     free(copy);
 }
 

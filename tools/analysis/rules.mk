@@ -1,4 +1,4 @@
-# Builds the page of the HTML report into trace-analyze. docs/reference/html.md describes its parts.
+# Builds the page of the HTML report into the analysis library. docs/reference/html.md describes its parts.
 
 .PHONY: check-html-libraries
 
@@ -15,9 +15,6 @@ $(HTML_PAGE).c: $(HTML_PAGE).html tools/analysis/rules.mk
 
 $(HTML_PAGE).o: $(HTML_PAGE).c
 	$(COMPILE) -c $< -o $@
-
-TOOLS_OBJECTS += $(HTML_PAGE).o
-$(BUILD)/bin/trace-analyze$(EXE) $(BUILD)/test/unit: $(HTML_PAGE).o
 
 HTML_LIBRARIES := d3@7.9.2 d3-flame-graph@5.0.0
 

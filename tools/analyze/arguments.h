@@ -1,14 +1,17 @@
-/* Turns the command line into a request. For cli/. */
+/* Turns the command line of trace-analyze into a request to the analysis library. */
 #ifndef TOOLS_ANALYZE_ARGUMENTS_H
 #define TOOLS_ANALYZE_ARGUMENTS_H
 
-#include "tools/analyze/options.h"
+#include "tools/analysis/request/request.h"
 
-/* Fills in every default. Prints why it fails. Either way the request needs request_deinit. */
-bool request_init(struct request *request, int argc, char **argv);
-void request_deinit(struct request *request);
+struct arguments {
+    struct request request; /* must come first: see struct option */
+    bool strict, help, version;
+    struct buffer expanded_files, expanded_baselines; /* hold those lists after wildcards expand */
+};
 
-/* The format that a base name asks for, or NULL. */
-const struct format *format_of_file(const char *name);
+/* Fills in every default, or prints why it fails. Call arguments_deinit either way. */
+bool arguments_init(struct arguments *arguments, int argc, char **argv);
+void arguments_deinit(struct arguments *arguments);
 
 #endif

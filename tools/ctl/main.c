@@ -1,31 +1,31 @@
 /* trace-ctl: looks inside running processes, and controls them. docs/reference/trace-ctl.md is its
  * manual. */
 
-#include "tools/analyze/analysis.h"
-#include "tools/analyze/messages.h"
+#include "tools/console/messages.h"
 #include "tools/ctl/arguments.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/help.h"
 #include "tools/platform/system.h"
 
-static bool run_command(struct call *call)
+static bool run_command(struct arguments *arguments)
 {
-    if (!call->command->has_target)
-        return call->command->run(call, NULL);
+    if (!arguments->command->has_target)
+        return arguments->command->run(arguments, NULL);
     struct target target;
-    bool done = target_open(&target, call->target_name) ? call->command->run(call, &target)
-                                                        : print_problem(&target);
+    bool done = target_open(&target, arguments->target_name)
+                    ? arguments->command->run(arguments, &target)
+                    : print_problem(&target);
     target_close(&target);
     return done;
 }
 
-static bool run(struct call *call)
+static bool run(struct arguments *arguments)
 {
-    if (call->help)
-        print_command_help(call->command);
-    else if (call->version)
+    if (arguments->help)
+        print_command_help(arguments->command);
+    else if (arguments->version)
         puts(CTL_NAME " " TRACE_VERSION);
-    else if (!run_command(call))
+    else if (!run_command(arguments))
         return false;
     return flush_standard_output() && !messages_lacked_memory();
 }
@@ -37,8 +37,8 @@ int main(int argc, char **argv)
         print_no_memory();
         return STATUS_NO_REPORT;
     }
-    struct call call;
-    bool done = call_init(&call, argc, argv) && run(&call);
-    call_deinit(&call);
+    struct arguments arguments;
+    bool done = arguments_init(&arguments, argc, argv) && run(&arguments);
+    arguments_deinit(&arguments);
     return done ? STATUS_REPORTED : STATUS_NO_REPORT;
 }

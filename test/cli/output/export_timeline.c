@@ -3,6 +3,7 @@
 #include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/merge/load.h"
 #include "tools/analysis/output/exports/timeline.h"
+#include "tools/analysis/views/views.h"
 
 CLI_SUITE(export_timeline);
 

@@ -6,7 +6,8 @@
 #include "core/base/array.h"
 #include "test/support/cli_harness.h"
 #include "tools/analysis/output/base/numbers.h"
-#include "tools/analyze/terminal.h"
+#include "tools/analysis/views/views.h"
+#include "tools/console/terminal.h"
 
 CLI_SUITE(cli_formats);
 

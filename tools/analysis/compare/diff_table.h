@@ -7,8 +7,8 @@
 #include "tools/analysis/output/base/format.h"
 #include "tools/analysis/output/base/numbers.h"
 
-/* It takes the place of FORMAT_TABLE. */
-extern const struct format FORMAT_DIFF_TABLE;
+/* These replace FORMAT_TABLE for a diff, and FORMAT_MARKDOWN for a diff or a gate. */
+extern const struct format FORMAT_DIFF_TABLE, FORMAT_DIFF_MARKDOWN;
 
 enum diff_column {
     DIFF_BASE,

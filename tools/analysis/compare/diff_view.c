@@ -5,6 +5,7 @@
 
 #include "tools/analysis/compare/diff_fields.h"
 #include "tools/analysis/report/ranking.h"
+#include "tools/analysis/views/views.h"
 
 const char *const ROW_STATUS_NAMES[ROW_STATUS_COUNT] = {"same",    "noise",    "unknown",
                                                         "changed", "appeared", "vanished"};

@@ -8,6 +8,7 @@
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/report/rounds.h"
+#include "tools/analysis/views/views.h"
 
 bool run_init(struct run *run)
 {

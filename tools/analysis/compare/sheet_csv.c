@@ -9,6 +9,7 @@
 #include "tools/analysis/compare/cell_number.h"
 #include "tools/analysis/compare/diff_view.h"
 #include "tools/analysis/compare/sheet.h"
+#include "tools/analysis/views/views.h"
 
 struct record {
     const char *cells[SHEET_COLUMNS]; /* NULL when empty */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/compare/sheet.h"
+#include "tools/analysis/views/views.h"
 
 static bool read_cell(struct sheet *sheet, struct sheet_row *row, size_t column,
                       const json_t *value)

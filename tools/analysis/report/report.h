@@ -141,13 +141,6 @@ struct view {
     void (*put_label)(struct report *report, const struct row *row, struct buffer *out);
 };
 
-/* The first is the default. NULL ends the list. */
-extern const struct view *const VIEWS[];
-
-extern const struct view VIEW_BY_FUNCTION, VIEW_BY_PATH, VIEW_BY_THREAD, VIEW_BY_PROCESS,
-    VIEW_BY_MODULE, VIEW_BY_FILE, VIEW_BY_LABEL, VIEW_CALLERS, VIEW_CALLEES, VIEW_SLOWEST,
-    VIEW_STACKS, VIEW_INFO, VIEW_SUGGEST_EXCLUSIONS;
-
 /* False without memory, or with a refusal. Either way the report needs report_deinit. */
 bool report_init(struct report *report, const struct view *view, struct selection selection,
                  struct symbolizer *symbolizer);

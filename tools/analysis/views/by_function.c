@@ -1,6 +1,7 @@
 /* --by-function: one row for each function, over all its paths. Reached through VIEWS. */
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
+#include "tools/analysis/views/views.h"
 
 const struct view VIEW_BY_FUNCTION = {
     .name = "by-function",

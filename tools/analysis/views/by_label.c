@@ -6,6 +6,7 @@
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/views/views.h"
 
 enum { NAMED_KEYS = 10 };
 

@@ -5,6 +5,7 @@
 #include "core/base/path.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
+#include "tools/analysis/views/views.h"
 
 enum { LABEL_BUILD_ID_BYTES = 4 };
 

@@ -1,5 +1,6 @@
 /* --by-path: the call tree, one row for each path. Reached through VIEWS. */
 #include "tools/analysis/report/fields.h"
+#include "tools/analysis/views/views.h"
 
 static bool build(struct report *report)
 {

@@ -3,6 +3,7 @@
 
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
+#include "tools/analysis/views/views.h"
 
 /* The file tells apart the programs that one pid ran through exec. */
 static void put_label(struct report *report, const struct row *row, struct buffer *out)

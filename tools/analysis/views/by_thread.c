@@ -3,6 +3,7 @@
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/overhead.h"
+#include "tools/analysis/views/views.h"
 
 static bool build(struct report *report)
 {

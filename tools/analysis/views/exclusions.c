@@ -6,6 +6,7 @@
 #include "core/names/pattern.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
+#include "tools/analysis/views/views.h"
 
 enum {
     SHORT_CALL_NS = 1000, /* the default of TRACE_TINY_TIME */

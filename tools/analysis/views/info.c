@@ -1,6 +1,7 @@
 /* --info: the facts about each trace. Reached through VIEWS. */
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
+#include "tools/analysis/views/views.h"
 
 #define IN_PROCESS(member) offsetof(struct profile_process, member)
 

@@ -7,6 +7,7 @@
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/views/chosen_functions.h"
+#include "tools/analysis/views/views.h"
 
 /* There is a row for each function, and then one for having no caller. */
 struct survey {

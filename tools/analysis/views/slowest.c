@@ -8,6 +8,7 @@
 #include "tools/analysis/report/moment.h"
 #include "tools/analysis/views/chosen_functions.h"
 #include "tools/analysis/views/contrast.h"
+#include "tools/analysis/views/views.h"
 
 enum call_part {
     PART_DURATION,

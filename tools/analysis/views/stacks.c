@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/report/fields.h"
+#include "tools/analysis/views/views.h"
 
 static int compare_threads(const void *left, const void *right, void *context)
 {

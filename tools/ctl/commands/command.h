@@ -1,15 +1,17 @@
-/* The commands of trace-ctl, and what the command line asks of one. They print their own errors. */
+/* What a command of trace-ctl is, and what it gets from the command line. To add one, define it in
+ * a file of this folder, declare it here, and add it to COMMANDS in tools/ctl/arguments.c. */
 #ifndef TOOLS_CTL_COMMANDS_COMMAND_H
 #define TOOLS_CTL_COMMANDS_COMMAND_H
 
-#include "tools/analyze/options.h"
 #include "tools/ctl/process/target.h"
+#include "tools/options/parser.h"
 
 #define CTL_NAME "trace-ctl"
 
-/* Text points into argv. A number is 0 if its option was not given and has no default. */
-struct call {
-    struct request report; /* the options that trace-analyze has too */
+/* The parsed command line. Text points into argv. A number is 0 if its option was not given and has
+ * no default. */
+struct arguments {
+    struct request request; /* must come first: see struct option */
     const struct command *command;
     const char *target_name, *output_path;
     uint64_t duration_ns, interval_ns, timeout_ns;
@@ -17,13 +19,19 @@ struct call {
     bool help, version;
 };
 
+/* What a command writes to the file of -o. Only a command that writes reports takes export formats.
+ */
+enum command_output { OUTPUT_NONE, OUTPUT_REPORT, OUTPUT_TRACE };
+
 struct command {
     const char *name;
     const char *help;
-    const char *options;     /* those that it takes, each followed by a space */
-    const struct view *view; /* unless the options choose one */
+    const struct option *options;
+    const struct view *view; /* NULL if the options choose the view */
+    enum command_output output;
     bool has_target;
-    bool (*run)(struct call *call, struct target *target); /* the target is open, or NULL */
+    /* Prints its own errors. The target is open, or NULL if the command has none. */
+    bool (*run)(struct arguments *arguments, struct target *target);
 };
 
 extern const struct command COMMAND_LIST, COMMAND_STACKS, COMMAND_TOP, COMMAND_SAMPLE,

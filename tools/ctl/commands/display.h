@@ -6,11 +6,11 @@
 #include "tools/ctl/measure/names.h"
 
 /* Writes a view of the profile as the call asks, and then its warnings. */
-bool display_profile(struct call *call, const struct view *view, struct profile *profile,
+bool display_profile(struct arguments *arguments, const struct view *view, struct profile *profile,
                      struct names *names);
 
 /* These are always false, for the caller to return. */
 bool print_problem(const struct target *target);
-bool print_dormant(const struct call *call, const struct target *target);
+bool print_dormant(const struct arguments *arguments, const struct target *target);
 
 #endif

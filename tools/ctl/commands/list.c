@@ -4,9 +4,10 @@
 
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
-#include "tools/analyze/messages.h"
-#include "tools/analyze/terminal.h"
+#include "tools/console/messages.h"
+#include "tools/console/terminal.h"
 #include "tools/ctl/commands/display.h"
+#include "tools/ctl/commands/options.h"
 
 #define TABLE_COLUMNS "%7s  %-8s  %-7s  %-9s  %7s  %9s  "
 
@@ -122,10 +123,10 @@ static void print_rows(struct buffer *rows, bool is_json)
         puts("No traced process is running.");
 }
 
-static bool run(struct call *call, struct target *unused)
+static bool run(struct arguments *arguments, struct target *unused)
 {
     (void)unused;
-    const struct format *format = call->report.format;
+    const struct format *format = arguments->request.format;
     if (format != &FORMAT_TABLE && format != &FORMAT_JSON)
         return print_error("list takes --format table or json, not %s", format->name);
     struct buffer pids = {0}, rows = {0};
@@ -146,9 +147,14 @@ static bool run(struct call *call, struct target *unused)
     return ok;
 }
 
+static const struct option OPTIONS[] = {
+    {OPTION_FORMAT, .help = "table or json"},
+    {0},
+};
+
 const struct command COMMAND_LIST = {
     .name = "list",
     .help = "the traced processes of this user",
-    .options = "format ",
+    .options = OPTIONS,
     .run = run,
 };

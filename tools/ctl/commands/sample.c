@@ -5,16 +5,26 @@
 #include <unistd.h>
 
 #include "tools/analysis/output/base/numbers.h"
-#include "tools/analyze/destination.h"
-#include "tools/analyze/messages.h"
+#include "tools/analysis/request/overwrite.h"
+#include "tools/analysis/views/views.h"
+#include "tools/console/messages.h"
+#include "tools/console/show.h"
 #include "tools/ctl/commands/display.h"
+#include "tools/ctl/commands/options.h"
 #include "tools/ctl/measure/estimate.h"
 #include "tools/ctl/process/waiting.h"
 #include "tools/platform/system.h"
 
 enum { DEFAULT_DURATION_S = 10 };
 
-/* Before the sampling, so that its time is not wasted. */
+static bool check_overwrite(const struct request *request, const struct profile *profile)
+{
+    struct request_error error = {0};
+    return output_is_harmless(request, profile, &error) || show_error(&error);
+}
+
+/* This runs before the sampling, so that the user does not wait for a report that cannot be saved.
+ */
 static bool check_output(const struct request *request, const struct target *target)
 {
     const char *path = request->output_path;
@@ -30,11 +40,11 @@ static bool check_output(const struct request *request, const struct target *tar
         return print_error("cannot write %s: %s", path, strerror(errno));
     struct profile_process process = {.file = target->trace.name};
     struct profile_module program = {.path = target->trace.catalog.process.program.data};
-    return destination_check(
+    return check_overwrite(
         request, &(struct profile){&process, &program, .process_count = 1, .module_count = 1});
 }
 
-static void print_rate(const struct call *call, const struct sampler *sampler,
+static void print_rate(const struct arguments *arguments, const struct sampler *sampler,
                        enum sampling_end end)
 {
     static const char *const ENDINGS[] = {
@@ -50,17 +60,18 @@ static void print_rate(const struct call *call, const struct sampler *sampler,
     print_error("took %s in %s%s: %.1f a second, of %" PRIu32 " asked for", terminated(&line),
                 number_duration(sampler->duration_ns).text, ENDINGS[end],
                 (double)sampler->rounds * (double)NS_PER_S / (double)sampler->duration_ns,
-                call->rate);
+                arguments->rate);
     buffer_deinit(&line);
 }
 
-static bool sample(struct call *call, struct sampler *sampler)
+static bool sample(struct arguments *arguments, struct sampler *sampler)
 {
-    const struct request *request = &call->report;
+    const struct request *request = &arguments->request;
     enum sampling_end end = sampler_run(
-        sampler, call->duration_ns ? call->duration_ns : DEFAULT_DURATION_S * NS_PER_S, call->rate);
+        sampler, arguments->duration_ns ? arguments->duration_ns : DEFAULT_DURATION_S * NS_PER_S,
+        arguments->rate);
     if (sampler->rounds == 0 && end == SAMPLING_DORMANT)
-        return print_dormant(call, sampler->target);
+        return print_dormant(arguments, sampler->target);
     if (sampler->rounds == 0 && end == SAMPLING_GONE)
         return print_error("%s has ended", sampler->target->title);
     struct profile *profile =
@@ -70,38 +81,63 @@ static bool sample(struct call *call, struct sampler *sampler)
     /* Where a thread was last seen says nothing about a stretch of time. */
     for (size_t i = 0; i < profile->thread_count; i++)
         profile->threads[i].last_path = PROFILE_NONE;
-    bool written = destination_check(request, profile) &&
-                   display_profile(call, request->view, profile, sampler->names);
-    print_rate(call, sampler, end);
+    bool written = check_overwrite(request, profile) &&
+                   display_profile(arguments, request->view, profile, sampler->names);
+    print_rate(arguments, sampler, end);
     profile_destroy(profile);
     return written;
 }
 
-static bool run(struct call *call, struct target *target)
+static bool run(struct arguments *arguments, struct target *target)
 {
-    if (call->report.selection.running && !target->pid)
+    if (arguments->request.selection.running && !target->pid)
         return print_error("%s cannot be seen from here, so --running cannot tell which "
                            "threads run",
                            target->title);
-    if (!check_output(&call->report, target))
+    if (!check_output(&arguments->request, target))
         return false;
     system_catch_interruptions();
     struct names names;
     struct sampler sampler;
     names_init(&names, target);
     sampler_init(&sampler, &names);
-    sampler.only_running = call->report.selection.running;
-    bool written = sample(call, &sampler);
+    sampler.only_running = arguments->request.selection.running;
+    bool written = sample(arguments, &sampler);
     sampler_deinit(&sampler);
     names_deinit(&names);
     return written;
 }
 
+static const struct view *const SAMPLE_VIEWS[] = {
+    &VIEW_BY_FUNCTION, &VIEW_BY_PATH, &VIEW_BY_THREAD, &VIEW_BY_MODULE, &VIEW_BY_FILE,
+    &VIEW_BY_LABEL,    NULL};
+
+static const struct option OPTIONS[] = {
+    {OPTION_FOR, .help = "how long (10s)"},
+    {OPTION_RATE},
+    {OPTION_OUTPUT},
+    {.name = "running",
+     .help = "count a thread only while it runs",
+     REQUEST_FLAG(selection.running),
+     .is_never_idle = true},
+    {.views = SAMPLE_VIEWS},
+    {OPTION_INCLUDE},
+    {OPTION_EXCLUDE},
+    {OPTION_SORT, .help = "exclusive, inclusive, waiting or name"},
+    {OPTION_TOP},
+    {OPTION_DEPTH},
+    {OPTION_MIN_TIME},
+    {OPTION_FULL_NAMES},
+    {OPTION_SYMBOLS},
+    {OPTION_FORMAT, .help = "table, json, csv, summary, folded and others"},
+    {0},
+};
+
 const struct command COMMAND_SAMPLE = {
     .name = "sample",
     .help = "a profile of estimates, from periodic looks at the stacks",
-    .options = "for rate output running by-function by-path by-thread by-module by-file by-label "
-               "include exclude sort top depth min-time full-names symbols format ",
+    .options = OPTIONS,
+    .output = OUTPUT_REPORT,
     .has_target = true,
     .run = run,
 };

@@ -9,8 +9,9 @@
 
 #include "core/base/path.h"
 #include "tools/analysis/base/regular_file.h"
-#include "tools/analyze/messages.h"
+#include "tools/console/messages.h"
 #include "tools/ctl/commands/display.h"
+#include "tools/ctl/commands/options.h"
 #include "tools/ctl/process/control.h"
 
 enum { COPY_BYTES = 64 << 10 };
@@ -166,19 +167,19 @@ static bool deliver(const char *name, struct destination *destination, const cha
                                  strerror(error), name);
 }
 
-static bool run(struct call *call, struct target *target)
+static bool run(struct arguments *arguments, struct target *target)
 {
     struct destination destination;
-    if (call->output_path && !choose_destination(&destination, call->output_path, target))
+    if (arguments->output_path && !choose_destination(&destination, arguments->output_path, target))
         return false;
-    struct order order = {LIVE_SNAPSHOT, .timeout_ns = call->timeout_ns};
+    struct order order = {LIVE_SNAPSHOT, .timeout_ns = arguments->timeout_ns};
     if (!control_send(target, &order))
         return print_problem(target);
     char name[PATH_MAX];
     if (!find_snapshot(target, order.result, name))
         return false;
-    if (call->output_path)
-        return deliver(name, &destination, call->output_path);
+    if (arguments->output_path)
+        return deliver(name, &destination, arguments->output_path);
     if (isatty(STDOUT_FILENO))
         print_result("%s", name);
     else
@@ -186,10 +187,17 @@ static bool run(struct call *call, struct target *target)
     return true;
 }
 
+static const struct option OPTIONS[] = {
+    {OPTION_OUTPUT},
+    {OPTION_TIMEOUT},
+    {0},
+};
+
 const struct command COMMAND_SNAPSHOT = {
     .name = "snapshot",
     .help = "a trace of its own with the ring, or the summary or events so far",
-    .options = "output timeout ",
+    .options = OPTIONS,
+    .output = OUTPUT_TRACE,
     .has_target = true,
     .run = run,
 };

@@ -4,8 +4,10 @@
 
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/report/fields.h"
-#include "tools/analyze/messages.h"
+#include "tools/analysis/views/views.h"
+#include "tools/console/messages.h"
 #include "tools/ctl/commands/display.h"
+#include "tools/ctl/commands/options.h"
 #include "tools/ctl/measure/estimate.h"
 
 struct live_view {
@@ -158,7 +160,7 @@ static struct live_view live_view_of(const struct sampler *sampler)
     return live;
 }
 
-static bool show_stacks(struct call *call, struct sampler *sampler)
+static bool show_stacks(struct arguments *arguments, struct sampler *sampler)
 {
     sampler_take_round(sampler);
     sampler_add_untraced_threads(sampler);
@@ -172,29 +174,39 @@ static bool show_stacks(struct call *call, struct sampler *sampler)
         return print_no_memory();
     profile->is_sampled = profile->processes->is_sampled = false;
     struct live_view live = live_view_of(sampler);
-    bool shown = display_profile(call, &live.view, profile, sampler->names);
+    bool shown = display_profile(arguments, &live.view, profile, sampler->names);
     profile_destroy(profile);
     return shown;
 }
 
-static bool run(struct call *call, struct target *target)
+static bool run(struct arguments *arguments, struct target *target)
 {
     if (target_flags(target) & LIVE_DORMANT)
-        return print_dormant(call, target);
+        return print_dormant(arguments, target);
     struct names names;
     struct sampler sampler;
     names_init(&names, target);
     sampler_init(&sampler, &names);
-    bool shown = show_stacks(call, &sampler);
+    bool shown = show_stacks(arguments, &sampler);
     sampler_deinit(&sampler);
     names_deinit(&names);
     return shown;
 }
 
+static const struct option OPTIONS[] = {
+    {OPTION_TOP},
+    {OPTION_INCLUDE},
+    {OPTION_EXCLUDE},
+    {OPTION_FULL_NAMES},
+    {OPTION_SYMBOLS},
+    {OPTION_FORMAT, .help = "table, json or csv"},
+    {0},
+};
+
 const struct command COMMAND_STACKS = {
     .name = "stacks",
     .help = "every thread's stack now, equal ones grouped, running ones first",
-    .options = "top include exclude full-names symbols format ",
+    .options = OPTIONS,
     .view = &VIEW_STACKS,
     .has_target = true,
     .run = run,

@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include "tools/analysis/output/base/numbers.h"
-#include "tools/analyze/messages.h"
-#include "tools/analyze/terminal.h"
+#include "tools/analysis/views/views.h"
+#include "tools/console/messages.h"
+#include "tools/console/terminal.h"
 #include "tools/ctl/commands/display.h"
+#include "tools/ctl/commands/options.h"
 #include "tools/ctl/measure/estimate.h"
 #include "tools/ctl/measure/intervals.h"
 #include "tools/ctl/process/waiting.h"
@@ -16,7 +18,7 @@
 enum { LOOK_MS = 50 };
 
 struct top {
-    struct call *call;
+    struct arguments *arguments;
     struct target *target;
     struct names names;
     struct intervals intervals;
@@ -32,7 +34,7 @@ static bool can_be_exact(const struct target *target)
 /* It takes the profile. */
 static bool show(struct top *top, struct profile *profile, uint64_t duration_ns, const char *how)
 {
-    const struct request *request = &top->call->report;
+    const struct request *request = &top->arguments->request;
     if (request->format->for_people) {
         if (screen_of(STDOUT_FILENO).style.color)
             fputs(CLEAR_SCREEN, stdout);
@@ -44,7 +46,7 @@ static bool show(struct top *top, struct profile *profile, uint64_t duration_ns,
     }
     top->tables++;
     names_update(&top->names);
-    bool shown = display_profile(top->call, request->view, profile, &top->names);
+    bool shown = display_profile(top->arguments, request->view, profile, &top->names);
     profile_destroy(profile);
     return shown;
 }
@@ -53,12 +55,13 @@ static bool show_sampled(struct top *top)
 {
     struct sampler sampler;
     sampler_init(&sampler, &top->names);
-    sampler.only_running = top->call->report.selection.running;
+    sampler.only_running = top->arguments->request.selection.running;
     top->is_in_interval = false;
-    enum sampling_end end = sampler_run(&sampler, top->call->interval_ns, top->call->rate);
+    enum sampling_end end =
+        sampler_run(&sampler, top->arguments->interval_ns, top->arguments->rate);
     bool ok = true;
     if (end == SAMPLING_DORMANT) {
-        ok = print_dormant(top->call, top->target);
+        ok = print_dormant(top->arguments, top->target);
     } else if (end == SAMPLING_DONE) {
         char how[64];
         snprintf(how, sizeof how, "estimated from %s samples", number_count(sampler.rounds).text);
@@ -85,7 +88,8 @@ static bool show_exact(struct top *top)
     struct intervals *intervals = &top->intervals;
     if (!top->is_in_interval && !intervals_begin(intervals))
         return !goes_on(top) || print_problem(top->target);
-    uint64_t start_ns = intervals->start_ns, end_ns = time_after(start_ns, top->call->interval_ns);
+    uint64_t start_ns = intervals->start_ns,
+             end_ns = time_after(start_ns, top->arguments->interval_ns);
     for (uint64_t now = now_ns(); now < end_ns && is_undisturbed(top); now = now_ns())
         sleep_until(end_ns - now < LOOK_MS * NS_PER_MS ? end_ns : now + LOOK_MS * NS_PER_MS);
     struct profile *profile = is_undisturbed(top) ? intervals_next(intervals) : NULL;
@@ -95,14 +99,14 @@ static bool show_exact(struct top *top)
     return show(top, profile, intervals->start_ns - start_ns, "exact");
 }
 
-static bool run(struct call *call, struct target *target)
+static bool run(struct arguments *arguments, struct target *target)
 {
-    struct top top = {.call = call, .target = target};
+    struct top top = {.arguments = arguments, .target = target};
     names_init(&top.names, target);
-    intervals_init(&top.intervals, target, call->timeout_ns);
+    intervals_init(&top.intervals, target, arguments->timeout_ns);
     system_catch_interruptions();
     bool ok = true;
-    while (ok && (!call->count || top.tables < call->count) && goes_on(&top))
+    while (ok && (!arguments->count || top.tables < arguments->count) && goes_on(&top))
         ok = can_be_exact(target) ? show_exact(&top) : show_sampled(&top);
     if (ok && live_map_lost_pages()) {
         ok = print_error("%s has a file that was cut short while it was read", target->title);
@@ -115,11 +119,36 @@ static bool run(struct call *call, struct target *target)
     return ok;
 }
 
+static const struct view *const TOP_VIEWS[] = {&VIEW_BY_FUNCTION, &VIEW_BY_PATH, &VIEW_BY_MODULE,
+                                               &VIEW_BY_FILE, NULL};
+
+static const struct option OPTIONS[] = {
+    {.name = "interval",
+     .value = "TIME",
+     .help = "what each table covers (1s)",
+     .set = option_set_interval},
+    {.name = "count", .value = "N", .help = "end after N tables", .set = option_set_count},
+    {OPTION_RATE},
+    {OPTION_TIMEOUT},
+    {OPTION_RUNNING},
+    {.views = TOP_VIEWS},
+    {OPTION_INCLUDE},
+    {OPTION_EXCLUDE},
+    {OPTION_SORT, .help = "exclusive, inclusive, calls, mean, waiting or name"},
+    {OPTION_TOP},
+    {OPTION_DEPTH},
+    {OPTION_MIN_TIME},
+    {OPTION_RAW},
+    {OPTION_FULL_NAMES},
+    {OPTION_SYMBOLS},
+    {OPTION_FORMAT, .help = "table, json or csv"},
+    {0},
+};
+
 const struct command COMMAND_TOP = {
     .name = "top",
     .help = "a live table of the costliest functions",
-    .options = "interval count rate timeout running by-function by-path by-module by-file include "
-               "exclude sort top depth min-time raw full-names symbols format ",
+    .options = OPTIONS,
     .has_target = true,
     .run = run,
 };

@@ -7,12 +7,6 @@
 
 enum { BATCH_BYTES = 64 << 10 };
 
-const struct format *const FORMATS[] = {
-    &FORMAT_TABLE,     &FORMAT_JSON,     &FORMAT_CSV,        &FORMAT_MARKDOWN,
-    &FORMAT_FOLDED,    &FORMAT_PERFETTO, &FORMAT_SPEEDSCOPE, &FORMAT_PPROF,
-    &FORMAT_CALLGRIND, &FORMAT_HTML,     &FORMAT_SUMMARY,    NULL,
-};
-
 static void pass_on(struct output *output)
 {
     struct buffer *text = &output->text;

@@ -23,7 +23,9 @@ struct output {
 
 struct format {
     const char *name;
-    const char *extension;
+    /* The file names that choose this format: those with either extension, or else with the prefix.
+     * The last two may be NULL. */
+    const char *extension, *other_extension, *file_prefix;
     /* It is cut to a screenful, and says itself when overhead dominates. */
     bool for_people;
     /* It takes no view of the user's: its report is that of --by-path, with all rows unless the
@@ -38,9 +40,7 @@ struct format {
     void (*write)(struct report *report, struct output *output);
 };
 
-/* The first is the default. NULL ends the list. */
-extern const struct format *const FORMATS[];
-
+/* Each format is defined in a file of its own, and output/formats.c lists them. */
 extern const struct format FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_FOLDED,
     FORMAT_PERFETTO, FORMAT_SPEEDSCOPE, FORMAT_PPROF, FORMAT_CALLGRIND, FORMAT_HTML, FORMAT_SUMMARY;
 

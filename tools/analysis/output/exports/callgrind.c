@@ -267,5 +267,8 @@ static void write_callgrind(struct report *report, struct output *output)
     keyed_table_deinit(&graph.objects);
 }
 
-const struct format FORMAT_CALLGRIND = {
-    .name = "callgrind", .extension = ".callgrind", .is_export = true, .write = write_callgrind};
+const struct format FORMAT_CALLGRIND = {.name = "callgrind",
+                                        .extension = ".callgrind",
+                                        .file_prefix = "callgrind.out",
+                                        .is_export = true,
+                                        .write = write_callgrind};

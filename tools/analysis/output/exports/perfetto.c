@@ -253,6 +253,7 @@ static void write_perfetto(struct report *report, struct output *output)
 
 const struct format FORMAT_PERFETTO = {.name = "perfetto",
                                        .extension = ".pftrace",
+                                       .other_extension = ".perfetto-trace",
                                        .is_export = true,
                                        .is_binary = true,
                                        .needs_durations = true,

@@ -261,6 +261,7 @@ static void write_pprof(struct report *report, struct output *output)
 
 const struct format FORMAT_PPROF = {.name = "pprof",
                                     .extension = ".pprof",
+                                    .other_extension = ".pb.gz",
                                     .is_export = true,
                                     .is_binary = true,
                                     .needs_labels = true,

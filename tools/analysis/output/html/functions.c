@@ -4,6 +4,7 @@
 
 #include "tools/analysis/output/html/pruning.h"
 #include "tools/analysis/sources/source_text.h"
+#include "tools/analysis/views/views.h"
 
 /* Each doubling of a duration has four bars. */
 enum { BAR_STEP_ORDER = 2, MAX_SOURCE_LINES = 250 };

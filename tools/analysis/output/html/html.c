@@ -94,6 +94,7 @@ static void write_html(struct report *report, struct output *output)
 const struct format FORMAT_HTML = {
     .name = "html",
     .extension = ".html",
+    .other_extension = ".htm",
     .is_export = true,
     .needs_durations = true,
     .needs_cursor = true,

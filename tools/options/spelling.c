@@ -1,4 +1,4 @@
-#include "tools/analyze/spelling.h"
+#include "tools/options/spelling.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "tools/analyze/messages.h"
+#include "tools/console/messages.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -9,7 +9,7 @@
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/output/base/escape.h"
 
-const char *program_name = PROGRAM_NAME;
+const char *program_name = "trace";
 
 static bool lacked_memory;
 

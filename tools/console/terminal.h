@@ -1,6 +1,6 @@
 /* What depends on whether a person is watching: the style of tables, and progress. For cli/. */
-#ifndef TOOLS_ANALYZE_TERMINAL_H
-#define TOOLS_ANALYZE_TERMINAL_H
+#ifndef TOOLS_CONSOLE_TERMINAL_H
+#define TOOLS_CONSOLE_TERMINAL_H
 
 #include "tools/analysis/output/base/format.h"
 

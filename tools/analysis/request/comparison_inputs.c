@@ -1,4 +1,4 @@
-#include "tools/analyze/comparison_inputs.h"
+#include "tools/analysis/request/comparison_inputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,15 +13,15 @@
 #include "tools/analysis/read/folder.h"
 #include "tools/analysis/read/trace_file.h"
 #include "tools/analysis/report/rounds.h"
-#include "tools/analyze/destination.h"
-#include "tools/analyze/messages.h"
+#include "tools/analysis/request/overwrite.h"
 #include "tools/platform/system.h"
 
 enum { MAX_REPORT_BYTES = 1 << 30 };
 
 struct loader {
-    struct inputs *inputs;
+    struct comparison_inputs *inputs;
     struct request *request;
+    struct request_error *error;
     bool with_paths, lacks_events;
     struct arena *arena;
     /* The traces of the side at hand: a name and a participant for each. */
@@ -33,7 +33,7 @@ static struct profile *new_profile(const struct loader *loader)
     return loader->inputs->analysis.profile;
 }
 
-static size_t run_count(const struct inputs *inputs)
+static size_t run_count(const struct comparison_inputs *inputs)
 {
     return inputs->run_list.bytes / sizeof(struct run);
 }
@@ -55,15 +55,16 @@ static bool take_analysis(struct loader *loader, struct analysis *analysis)
     selection.percentiles |= loader->request->needs_durations;
     struct run *run = add_run(loader);
     return (run && run_take_profile(run, &analysis->symbolizer, selection, loader->with_paths)) ||
-           print_no_memory();
+           request_fail_for_memory(loader->error);
 }
 
-static bool warn_once(struct profile *profile, const char *text)
+static bool warn_once(struct loader *loader, const char *text)
 {
+    struct profile *profile = new_profile(loader);
     for (size_t i = 0; i < profile->warning_count; i++)
         if (strcmp(profile->warnings[i], text) == 0)
             return true;
-    return profile_warn(profile, "%s", text) || print_no_memory();
+    return profile_warn(profile, "%s", text) || request_fail_for_memory(loader->error);
 }
 
 /* Warnings that come up later are about source files. The baseline's binary has mostly been built
@@ -72,9 +73,9 @@ static bool load_round(struct loader *loader, const char *const *names, size_t c
                        enum side side)
 {
     struct analysis analysis;
-    bool ok = analysis_init(&analysis, loader->request, names, count);
+    bool ok = analysis_init(&analysis, loader->request, names, count, loader->error);
     for (size_t i = 0; ok && side == SIDE_BASE && i < analysis.profile->warning_count; i++)
-        ok = warn_once(new_profile(loader), analysis.profile->warnings[i]);
+        ok = warn_once(loader, analysis.profile->warnings[i]);
     loader->lacks_events |= ok && !analysis.profile->complete;
     ok = ok && take_analysis(loader, &analysis);
     analysis_deinit(&analysis);
@@ -109,13 +110,13 @@ static bool load_rounds(struct loader *loader, enum side side)
     struct participant *participants = (void *)loader->participants.data;
     size_t count = loader->names.bytes / sizeof *names;
     if (loader->names.failed || loader->participants.failed)
-        return print_no_memory();
+        return request_fail_for_memory(loader->error);
     if (!count)
         return true;
     struct rounds rounds = assign_rounds(participants, count);
     const char **chosen = arena_allocate(loader->arena, count * sizeof *chosen);
     if (!chosen || !rounds.count)
-        return print_no_memory();
+        return request_fail_for_memory(loader->error);
     bool ok = true;
     for (size_t round = 0; ok && round < rounds.count; round++) {
         size_t chosen_count = 0;
@@ -133,10 +134,10 @@ static bool add_report(struct loader *loader, const char *name, struct span cont
     struct request *request = loader->request;
     struct run *run = add_run(loader);
     if (!run)
-        return print_no_memory();
+        return request_fail_for_memory(loader->error);
     struct buffer error = {0};
     bool ok = saved_report_read(run, name, contents, &request->filter, &error) ||
-              print_error("%s", terminated(&error));
+              request_fail(loader->error, "%s", terminated(&error));
     buffer_deinit(&error);
     if (!ok)
         return false;
@@ -155,7 +156,7 @@ static bool add_report(struct loader *loader, const char *name, struct span cont
                          "%s is a report, which no window, thread, label or focus narrows; it must "
                          "have been saved with the same options",
                          name);
-    return ok || print_no_memory();
+    return ok || request_fail_for_memory(loader->error);
 }
 
 /* What was read from a pipe cannot be read again, so a trace moves to a file without a name. */
@@ -171,9 +172,9 @@ static bool load_piped_trace(struct loader *loader, const char *name, int descri
         error = error ? error : read_up_to(descriptor, contents, 1);
     }
     struct descriptor_name path = system_name_of(copy);
-    bool ok = error
-                  ? print_error("%s: cannot keep it in a temporary file: %s", name, strerror(error))
-                  : load_round(loader, &(const char *){path.text}, 1, SIDE_BASE);
+    bool ok = error ? request_fail(loader->error, "%s: cannot keep it in a temporary file: %s",
+                                   name, strerror(error))
+                    : load_round(loader, &(const char *){path.text}, 1, SIDE_BASE);
     if (copy >= 0)
         close(copy);
     return ok;
@@ -183,14 +184,16 @@ static bool add_base_file(struct loader *loader, const char *name)
 {
     int descriptor = strcmp(name, "-") == 0 ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return print_error("%s: cannot read the baseline: %s", name, strerror(errno));
+        return request_fail(loader->error, "%s: cannot read the baseline: %s", name,
+                            strerror(errno));
     struct buffer contents = {0};
     int error = read_up_to(descriptor, &contents, FILE_MAGIC_BYTES);
     bool is_trace = starts_like_trace(buffer_span(&contents)), ok = true;
     if (!error && !is_trace)
         error = read_up_to(descriptor, &contents, MAX_REPORT_BYTES);
     if (error || contents.bytes >= MAX_REPORT_BYTES)
-        ok = print_error("%s: cannot read the baseline: %s", name, strerror(error ? error : EFBIG));
+        ok = request_fail(loader->error, "%s: cannot read the baseline: %s", name,
+                          strerror(error ? error : EFBIG));
     else if (!is_trace)
         ok = add_report(loader, name, buffer_span(&contents));
     else if (strcmp(name, "-") == 0 || lseek(descriptor, 0, SEEK_SET) != 0)
@@ -211,16 +214,18 @@ static bool add_base_folder(struct loader *loader, const char *name)
     size_t tried = 0;
     while (!error && !listed.bytes && tried < COUNT_OF(SUFFIXES))
         error = folder_list(name, SUFFIXES[tried++], loader->arena, &listed);
-    bool ok = !error || print_error("%s: cannot read it: %s", name, strerror(error));
+    bool ok =
+        !error || request_fail(loader->error, "%s: cannot read it: %s", name, strerror(error));
     if (ok && !listed.bytes)
-        ok =
-            print_error("%s: the directory has no traces (*.trc) or reports (*.json, *.csv)", name);
+        ok = request_fail(loader->error,
+                          "%s: the directory has no traces (*.trc) or reports (*.json, *.csv)",
+                          name);
     const char *const *paths = (const void *)listed.data;
     for (size_t i = 0; ok && i < listed.bytes / sizeof *paths; i++) {
         if (tried == 1)
             add_trace(loader, paths[i]);
         else
-            ok = destination_spares(loader->request, &paths[i], 1) &&
+            ok = output_spares_inputs(loader->request, &paths[i], 1, loader->error) &&
                  add_base_file(loader, paths[i]);
     }
     buffer_deinit(&listed);
@@ -251,11 +256,11 @@ static bool can_be_read_again(const struct profile *profile)
 /* The merged profile is the last run: the only new one, or one that only links rows to it. */
 static bool load_new_side(struct loader *loader)
 {
-    struct inputs *inputs = loader->inputs;
+    struct comparison_inputs *inputs = loader->inputs;
     const struct profile *profile = new_profile(loader);
     size_t runs = count_runs(profile);
     if (!runs)
-        return print_no_memory();
+        return request_fail_for_memory(loader->error);
     if (runs > 1 && can_be_read_again(profile)) {
         for (size_t i = 0; i < profile->process_count; i++)
             if (!i || strcmp(profile->processes[i].file, profile->processes[i - 1].file) != 0)
@@ -280,10 +285,11 @@ static void pass_on_shortfall(const struct runs *runs)
 
 static bool load(struct loader *loader)
 {
-    struct inputs *inputs = loader->inputs;
+    struct comparison_inputs *inputs = loader->inputs;
     struct runs *runs = &inputs->runs;
     struct request *request = loader->request;
-    if (!analysis_init(&inputs->analysis, request, request->files, request->file_count))
+    if (!analysis_init(&inputs->analysis, request, request->files, request->file_count,
+                       loader->error))
         return false;
     if (!load_baseline(loader))
         return false;
@@ -294,21 +300,22 @@ static bool load(struct loader *loader)
     runs->all = (void *)inputs->run_list.data;
     pass_on_shortfall(runs);
     return match_functions(runs->all, run_count(inputs), runs->base_count, &runs->identity_count) ||
-           print_no_memory();
+           request_fail_for_memory(loader->error);
 }
 
-bool inputs_init(struct inputs *inputs, struct request *request, bool with_paths)
+bool comparison_inputs_init(struct comparison_inputs *inputs, struct request *request,
+                            bool with_paths, struct request_error *error)
 {
-    *inputs = (struct inputs){0};
-    struct loader loader = {inputs, request, with_paths, .arena = arena_create()};
-    bool ok = loader.arena ? load(&loader) : print_no_memory();
+    *inputs = (struct comparison_inputs){0};
+    struct loader loader = {inputs, request, error, with_paths, .arena = arena_create()};
+    bool ok = loader.arena ? load(&loader) : request_fail_for_memory(error);
     arena_destroy(loader.arena);
     buffer_deinit(&loader.names);
     buffer_deinit(&loader.participants);
     return ok;
 }
 
-void inputs_deinit(struct inputs *inputs)
+void comparison_inputs_deinit(struct comparison_inputs *inputs)
 {
     for (size_t i = 0; i < run_count(inputs); i++)
         run_deinit((struct run *)inputs->run_list.data + i);

@@ -1,0 +1,18 @@
+#include "tools/analysis/views/views.h"
+
+const struct view *const VIEWS[] = {
+    &VIEW_BY_FUNCTION,
+    &VIEW_BY_PATH,
+    &VIEW_BY_THREAD,
+    &VIEW_BY_PROCESS,
+    &VIEW_BY_MODULE,
+    &VIEW_BY_FILE,
+    &VIEW_BY_LABEL,
+    &VIEW_CALLERS,
+    &VIEW_CALLEES,
+    &VIEW_SLOWEST,
+    &VIEW_STACKS,
+    &VIEW_INFO,
+    &VIEW_SUGGEST_EXCLUSIONS,
+    NULL,
+};
