@@ -4,8 +4,8 @@
 #include "core/format/records.h"
 #include "core/format/slot.h"
 #include "core/names/function_name.h"
-#include "core/objects/elf_ifunc.h"
 #include "core/objects/module_file.h"
+#include "core/objects/resolver.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/map.h"
@@ -51,25 +51,35 @@ static struct known_module *names_of(struct module *module)
     return names;
 }
 
-static struct named_function look_up(struct module *module, uint64_t offset, struct buffer *aliases)
+static bool next_module(void *unused, struct resolver_module *listed)
 {
-    struct named_function named = {.module = module};
-    struct known_module *names = names_of(module);
-    if (!names || !symbol_table_at(&names->symbols, offset, &named.function, aliases))
-        named.function = (struct symbol){.offset = offset};
-    return named;
+    (void)unused;
+    struct module *module = listed->handle;
+    for (module = module ? module->next : modules_first(); module && module->is_retired;)
+        module = module->next;
+    if (module)
+        *listed =
+            (struct resolver_module){module, module->id, module->start, module->end, module->bias};
+    return module != NULL;
 }
 
-/* The list has the newest module first, and the loader binds to the oldest. */
-static struct named_function follow_import(struct named_function import, struct buffer *aliases)
+static struct span image_of(void *unused, void *module)
 {
-    struct module *owner = NULL;
-    uint64_t offset = 0;
-    for (struct module *module = modules_first(); module; module = module->next)
-        if (!module->is_retired &&
-            elf_find_export(module_names(module), import.function.symbol, &offset))
-            owner = module;
-    return owner ? look_up(owner, offset, aliases) : import;
+    (void)unused;
+    return module_names(module);
+}
+
+static const struct symbol_table *symbols_of(void *unused, void *module)
+{
+    (void)unused;
+    return naming_symbols(module);
+}
+
+static const struct resolver own_process = {next_module, image_of, symbols_of, NULL};
+
+static struct named_function named_as(struct resolved_function found)
+{
+    return (struct named_function){.module = found.module, .function = found.function};
 }
 
 /* No text has the id 0, so that stands for the overflow row. */
@@ -85,13 +95,8 @@ static struct named_function look_up_zone(uint64_t address)
 
 static struct named_function look_up_address(uint64_t address, struct buffer *aliases)
 {
-    if (slot_is_zone(address))
-        return look_up_zone(address);
-    struct module *module = modules_find(address);
-    uint64_t offset =
-        module ? elf_ifunc_follow(module_names(module), address - module->bias) : address;
-    struct named_function named = look_up(module, offset, aliases);
-    return named.function.is_import ? follow_import(named, aliases) : named;
+    return slot_is_zone(address) ? look_up_zone(address)
+                                 : named_as(resolver_find(&own_process, address, aliases));
 }
 
 struct named_function naming_look_up(uint64_t address)
@@ -169,8 +174,9 @@ uint32_t naming_last_id(void)
 struct named_function naming_function(uint32_t id, struct buffer *aliases)
 {
     const struct place *place = (const struct place *)naming.places.data + id - 1;
-    return slot_is_zone(place->offset) ? look_up_zone(place->offset)
-                                       : look_up(place->module, place->offset, aliases);
+    return slot_is_zone(place->offset)
+               ? look_up_zone(place->offset)
+               : named_as(resolver_find_in(&own_process, place->module, place->offset, aliases));
 }
 
 const struct symbol_table *naming_symbols(struct module *module)

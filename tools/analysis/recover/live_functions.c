@@ -7,9 +7,8 @@
 
 #include "core/base/path.h"
 #include "core/format/slot.h"
-#include "core/objects/elf.h"
-#include "core/objects/elf_ifunc.h"
 #include "core/objects/module_file.h"
+#include "core/objects/resolver.h"
 #include "tools/analysis/base/recorded_path.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/recover/live_texts.h"
@@ -193,46 +192,43 @@ static bool read_module(struct live_functions *functions, struct loaded_module *
 }
 
 /* A trace that has moved to another machine may have its modules beside it. */
-static void open_module(struct live_functions *functions, struct loaded_module *module)
+static struct loaded_module *opened(struct live_functions *functions, struct loaded_module *module)
 {
+    if (module->was_opened)
+        return module;
     module->was_opened = true;
     if (read_module(functions, module, recorded_path_here(module->record.path.data)) ||
         !functions->trace_path || !module->record.build_id.bytes)
-        return;
+        return module;
     struct span trace = span_of_text(functions->trace_path);
     char beside[PATH_MAX];
     snprintf(beside, sizeof beside, "%.*s%s", (int)(trace.bytes - path_last_part(trace).bytes),
              functions->trace_path, (const char *)path_last_part(module->record.path).data);
     read_module(functions, module, beside);
+    return module;
 }
 
-static struct loaded_module *module_holding(struct live_functions *functions, uint64_t address)
+static bool next_module(void *context, struct resolver_module *listed)
 {
-    for (size_t i = 0; i < module_count(functions); i++) {
-        struct loaded_module *module = module_at(functions, i);
-        if (address >= module->start && address < module->end) {
-            if (!module->was_opened)
-                open_module(functions, module);
-            return module;
-        }
-    }
-    return NULL;
+    const struct live_functions *functions = context;
+    struct loaded_module *module = listed->handle;
+    size_t index = module ? (size_t)(module - module_at(functions, 0)) + 1 : 0;
+    if (index == module_count(functions))
+        return false;
+    module = module_at(functions, index);
+    *listed = (struct resolver_module){module, module->record.id, module->start, module->end,
+                                       module->bias};
+    return true;
 }
 
-/* The address of a function in a program that is not position-independent may be a PLT slot. */
-static struct loaded_module *module_exporting(struct live_functions *functions, struct span symbol,
-                                              uint64_t *offset)
+static struct span image_of(void *context, void *module)
 {
-    struct loaded_module *first = NULL;
-    for (size_t i = 0; i < module_count(functions); i++) {
-        struct loaded_module *module = module_at(functions, i);
-        if (!module->was_opened)
-            open_module(functions, module);
-        if ((!first || module->record.id < first->record.id) && module->symbols.count &&
-            elf_find_export(module->image, symbol, offset))
-            first = module;
-    }
-    return first;
+    return opened(context, module)->image;
+}
+
+static const struct symbol_table *symbols_of(void *context, void *module)
+{
+    return &opened(context, module)->symbols;
 }
 
 /* A running process may have named the zone since the list was read. */
@@ -246,41 +242,28 @@ static struct function_record describe_zone(struct live_functions *functions, ui
                                            .symbol = span_of_text("(unknown zone)")};
 }
 
+/* An address is suspect if no hook would have stored it, which may mean that its slot is damaged.
+ */
 static struct function_record describe(struct live_functions *functions, uint64_t address,
-                                       struct buffer *aliases)
+                                       struct buffer *aliases, bool *is_suspect)
 {
-    if (slot_is_zone(address))
-        return describe_zone(functions, address & ~SLOT_ZONE_BIT);
-    struct loaded_module *module = module_holding(functions, address);
-    if (!module)
-        return (struct function_record){.offset = address};
-    uint64_t offset = elf_ifunc_follow(module->image, address - module->bias);
-    struct symbol found;
-    if (symbol_table_at(&module->symbols, offset, &found, NULL) && found.is_import) {
-        struct loaded_module *exporter = module_exporting(functions, found.symbol, &offset);
-        module = exporter ? exporter : module;
+    if (slot_is_zone(address)) {
+        struct function_record zone = describe_zone(functions, address & ~SLOT_ZONE_BIT);
+        *is_suspect = !keyed_table_find(&functions->zones, KEY_OF_ID(address & ~SLOT_ZONE_BIT));
+        return zone;
     }
-    if (!symbol_table_at(&module->symbols, offset, &found, aliases))
-        return (struct function_record){.module = module->record.id, .offset = offset};
-    return (struct function_record){.module = module->record.id,
-                                    .offset = found.offset,
-                                    .symbol = found.symbol,
-                                    .unit = found.unit,
+    struct resolver resolver = {next_module, image_of, symbols_of, functions};
+    struct resolved_function found = resolver_find(&resolver, address, aliases);
+    const struct loaded_module *module = found.module;
+    if (found.is_known)
+        *is_suspect = found.bytes_from_start > FARTHEST_HOOK_BYTES;
+    else
+        *is_suspect = module ? module->names_all : !functions->has_code_outside_modules;
+    return (struct function_record){.module = module ? module->record.id : 0,
+                                    .offset = found.function.offset,
+                                    .symbol = found.function.symbol,
+                                    .unit = found.function.unit,
                                     .aliases = buffer_span(aliases)};
-}
-
-static bool is_suspect(struct live_functions *functions, uint64_t address)
-{
-    if (slot_is_zone(address))
-        return !keyed_table_find(&functions->zones, KEY_OF_ID(address & ~SLOT_ZONE_BIT));
-    const struct loaded_module *module = module_holding(functions, address);
-    if (!module)
-        return !functions->has_code_outside_modules;
-    struct symbol found;
-    uint64_t offset = address - module->bias;
-    return symbol_table_at(&module->symbols, offset, &found, NULL)
-               ? offset - found.offset > FARTHEST_HOOK_BYTES
-               : module->names_all;
 }
 
 void live_functions_count_use(struct live_functions *functions, uint64_t address)
@@ -302,12 +285,13 @@ uint32_t live_functions_resolve(void *context, uint64_t address)
 {
     struct live_functions *functions = context;
     struct buffer aliases = {0};
-    struct function_record record = describe(functions, address, &aliases);
+    bool is_suspect;
+    struct function_record record = describe(functions, address, &aliases, &is_suspect);
     const uint32_t *known = id_of(functions, &record);
     record.id = known ? *known : 0;
     /* The trace may know a function by an address that looks odd here. */
     bool is_vouched_for = record.id && !record.symbol.bytes;
-    if (!is_vouched_for && is_suspect(functions, address))
+    if (!is_vouched_for && is_suspect)
         functions->out_of_memory |=
             !keyed_table_put(&functions->suspect_addresses, KEY_OF_ID(address));
     if (record.id == 0) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/objects/elf.h"
+#include "core/objects/resolver.h"
 #include "test/support/reader_support.h"
 
 #define NAMES "\0.note\0a.c\0helper\0__run\0run@V1\0puts\0table"
@@ -79,6 +80,64 @@ Test(elf, functions_by_offset)
     cr_expect(!symbol_table_at(&symbols, 0x4000, &function, NULL));
     buffer_deinit(&aliases);
     symbol_table_deinit(&symbols);
+}
+
+/* A process of three modules, listed newest first: two libraries that export `puts` where the
+ * program has `run`, and the program, which imports it. */
+enum { MODULES = 3, MODULE_BYTES = 0x100000 };
+
+struct test_module {
+    struct image image;
+    struct symbol_table symbols;
+};
+
+static bool next_module(void *context, struct resolver_module *module)
+{
+    uint64_t id = module->handle ? module->id - 1 : MODULES;
+    if (id == 0)
+        return false;
+    *module =
+        (struct resolver_module){(struct test_module *)context + id - 1, id, id * MODULE_BYTES,
+                                 (id + 1) * MODULE_BYTES, id * MODULE_BYTES};
+    return true;
+}
+
+static struct span image_of(void *context, void *module)
+{
+    (void)context;
+    return (struct span){&((struct test_module *)module)->image, sizeof image};
+}
+
+static const struct symbol_table *symbols_of(void *context, void *module)
+{
+    (void)context;
+    return &((struct test_module *)module)->symbols;
+}
+
+Test(elf, the_resolver_follows_an_import_to_the_oldest_module_that_exports_it)
+{
+    struct test_module modules[MODULES];
+    for (size_t i = 0; i < MODULES; i++) {
+        modules[i].image = image;
+        if (i > 0)
+            modules[i].image.symbols[4].st_name = PUTS;
+        cr_assert(elf_read_symbols(&modules[i].symbols, image_of(NULL, &modules[i])));
+    }
+    struct resolver resolver = {next_module, image_of, symbols_of, modules};
+    struct buffer aliases = {0};
+    struct resolved_function found = resolver_find(&resolver, MODULE_BYTES + 0x1000, &aliases);
+    cr_expect(found.module == &modules[1] && found.function.offset == 0x1100 &&
+              is_text(found.function.symbol, "puts") && is_text(buffer_span(&aliases), "__run"));
+    found = resolver_find(&resolver, 3 * MODULE_BYTES + 0x20005, NULL);
+    cr_expect(found.module == &modules[2] && found.is_known && found.bytes_from_start == 5 &&
+              is_text(found.function.symbol, "helper"));
+    found = resolver_find(&resolver, MODULE_BYTES + 0x1120, NULL);
+    cr_expect(found.module == &modules[0] && !found.is_known && found.function.offset == 0x1120);
+    found = resolver_find(&resolver, 4 * MODULE_BYTES, NULL);
+    cr_expect(!found.module && !found.is_known && found.function.offset == 4 * MODULE_BYTES);
+    buffer_deinit(&aliases);
+    for (size_t i = 0; i < MODULES; i++)
+        symbol_table_deinit(&modules[i].symbols);
 }
 
 static bool is_inside(struct span part, const uint8_t *start, size_t bytes)
