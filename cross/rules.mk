@@ -32,7 +32,7 @@ $(LIBRARIES)/windows/ready: cross/libraries/Makefile
 	touch $@
 
 BORROWED_HEADERS := zstd.h zstd_errors.h xxhash.h libiberty \
-                    csv.h dwarf.h elfutils gelf.h libelf.h jansson.h jansson_config.h zconf.h zlib.h
+                    csv.h dwarf.h elfutils gelf.h libelf.h md5.h jansson.h jansson_config.h zconf.h zlib.h
 
 # The runtime's libraries call nothing of the C library but what the runtime defines itself, so
 # Debian's builds of them serve on musl too. The argument is where those are installed.

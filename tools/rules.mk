@@ -11,8 +11,8 @@ ANALYZE_OBJECTS := $(call objects_in,tools/analyze)
 CTL_OBJECTS := $(call objects_in,tools/ctl)
 TOOLS_OBJECTS := $(filter-out %/main.o,$(ANALYZE_OBJECTS)) $(COMMAND_LINE_OBJECTS) $(ANALYSIS_OBJECTS)
 
-TOOLS_LIBS_linux := -ldw -lelf
-TOOLS_LIBS_windows := -static -Wl,--stack,8388608 -ldbghelp -lntdll -lwinmm
+TOOLS_LIBS_linux := -ldw -lelf -lmd
+TOOLS_LIBS_windows := -static -Wl,--stack,8388608 -lntdll -lwinmm
 TOOLS_LIBS := $(TOOLS_LIBS_$(SYSTEM)) -liberty -lzstd -lz -ljansson -lcsv -lm -pthread
 
 TOOLS_FLAGS_windows := -include tools/platform/windows/posix.h -Itools/platform/windows/include

@@ -2,10 +2,7 @@
 
 #include "core/base/cursor.h"
 #include "core/base/path.h"
-
-#define MAGIC                                                                                      \
-    "Microsoft C/C++ MSF 7.00\r\n\x1a"                                                             \
-    "DS\0\0"
+#include "core/objects/pdb_streams.h"
 
 enum { STREAM_INFO = 1, STREAM_MODULES = 3 };
 
@@ -28,125 +25,11 @@ enum {
 
 enum { TABLE_OF_LINES = 0xf2, TABLE_OF_FILES = 0xf4 };
 
-/* The file is made of streams, each in blocks that lie anywhere. */
-struct container {
-    struct span file;
-    uint64_t block_bytes;
-    struct buffer directory; /* the number of streams, their sizes, and their lists of blocks */
-    struct buffer lists;     /* where each stream's list starts in that, as uint64_t */
-    uint64_t budget_bytes;   /* a sound file has each block in one stream */
-    bool failed;
-};
-
-static struct span gather(struct container *pdb, struct span blocks, uint64_t bytes,
-                          struct buffer *out)
-{
-    out->bytes = 0;
-    for (struct cursor list = cursor_over(blocks); list.left && out->bytes < bytes;) {
-        uint64_t left = bytes - out->bytes;
-        struct span block = span_slice(pdb->file, cursor_fixed(&list, 4) * pdb->block_bytes,
-                                       left < pdb->block_bytes ? left : pdb->block_bytes);
-        if (!block.bytes || block.bytes > pdb->budget_bytes)
-            break;
-        pdb->budget_bytes -= block.bytes;
-        buffer_put(out, block.data, block.bytes);
-    }
-    pdb->failed |= out->failed;
-    return buffer_span(out);
-}
-
-static uint64_t stream_bytes(const struct container *pdb, uint64_t stream)
-{
-    uint64_t bytes = span_fixed(buffer_span(&pdb->directory), 4 + 4 * stream, 4);
-    return bytes == UINT32_MAX ? 0 : bytes;
-}
-
-/* 0 for a file that is no PDB. */
-static uint64_t block_bytes_of(struct span file)
-{
-    bool is_pdb = span_equal(span_slice(file, 0, sizeof MAGIC), (struct span){MAGIC, sizeof MAGIC});
-    return is_pdb ? span_fixed(file, 32, 4) : 0;
-}
-
-static struct container open_container(struct span file)
-{
-    struct container pdb = {file, block_bytes_of(file), .budget_bytes = file.bytes};
-    if (!pdb.block_bytes)
-        return pdb;
-    struct span blocks = span_from(file, span_fixed(file, 52, 4) * pdb.block_bytes);
-    struct span directory = gather(&pdb, blocks, span_fixed(file, 44, 4), &pdb.directory);
-    uint64_t count = span_fixed(directory, 0, 4), at = 4 + 4 * count;
-    for (uint64_t stream = 0; stream < count && at <= directory.bytes; stream++) {
-        buffer_put(&pdb.lists, &at, sizeof at);
-        at += (stream_bytes(&pdb, stream) + pdb.block_bytes - 1) / pdb.block_bytes * 4;
-    }
-    pdb.failed |= pdb.lists.failed;
-    return pdb;
-}
-
-static void close_container(struct container *pdb)
-{
-    buffer_deinit(&pdb->directory);
-    buffer_deinit(&pdb->lists);
-}
-
-/* Its start, up to `limit_bytes`. */
-static struct span read_stream(struct container *pdb, uint64_t stream, uint64_t limit_bytes,
-                               struct buffer *out)
-{
-    uint64_t at = span_fixed(buffer_span(&pdb->lists), stream * sizeof at, sizeof at);
-    uint64_t bytes = at ? stream_bytes(pdb, stream) : 0;
-    return gather(pdb, span_from(buffer_span(&pdb->directory), at),
-                  bytes < limit_bytes ? bytes : limit_bytes, out);
-}
-
-static uint64_t directory_word(struct span file, uint64_t block_bytes, uint64_t number)
-{
-    uint64_t at = 4 * number, list = span_fixed(file, 52, 4) * block_bytes;
-    uint64_t block = span_fixed(file, list + at / block_bytes * 4, 4);
-    return at < span_fixed(file, 44, 4)
-               ? span_fixed(file, block * block_bytes + at % block_bytes, 4)
-               : 0;
-}
-
-/* A stream that is read in place. With an allocation that fails, a PDB would pass for none. */
-struct peeked {
-    struct span file;
-    uint64_t block_bytes, bytes;
-    uint64_t list; /* the word of the directory at which its blocks are listed */
-};
-
-static struct peeked peek_stream(struct span file, uint64_t stream)
-{
-    uint64_t block_bytes = block_bytes_of(file);
-    uint64_t count = block_bytes ? directory_word(file, block_bytes, 0) : 0;
-    for (uint64_t i = 0, list = 1 + count; i < count; i++) {
-        uint64_t bytes = directory_word(file, block_bytes, 1 + i);
-        bytes = bytes == UINT32_MAX ? 0 : bytes;
-        if (i == stream)
-            return (struct peeked){file, block_bytes, bytes, list};
-        list += (bytes + block_bytes - 1) / block_bytes;
-    }
-    return (struct peeked){0};
-}
-
-static bool peek_bytes(uint8_t *out, struct peeked stream, uint64_t start, size_t bytes)
-{
-    bool is_there = start <= stream.bytes && bytes <= stream.bytes - start;
-    for (uint64_t at = start; is_there && at < start + bytes; at++) {
-        uint64_t block =
-            directory_word(stream.file, stream.block_bytes, stream.list + at / stream.block_bytes);
-        is_there = span_copy_out(out++, stream.file,
-                                 block * stream.block_bytes + at % stream.block_bytes, 1);
-    }
-    return is_there;
-}
-
 /* Tools that add to a PDB raise the age in its first stream, so the modules' one counts. */
 struct span pdb_build_id(struct span file, uint8_t room[PE_BUILD_ID_BYTES])
 {
-    bool is_pdb = peek_bytes(room, peek_stream(file, STREAM_INFO), 12, 16) &&
-                  peek_bytes(room + 16, peek_stream(file, STREAM_MODULES), 8, 4);
+    bool is_pdb = pdb_stream_copy(room, pdb_stream_find(file, STREAM_INFO), 12, 16) &&
+                  pdb_stream_copy(room + 16, pdb_stream_find(file, STREAM_MODULES), 8, 4);
     return (struct span){room, is_pdb ? PE_BUILD_ID_BYTES : 0};
 }
 
@@ -154,9 +37,9 @@ struct span pdb_build_id(struct span file, uint8_t room[PE_BUILD_ID_BYTES])
  * precedes the list is small numbers. */
 bool pdb_is_partial(struct span file)
 {
-    struct peeked info = peek_stream(file, STREAM_INFO);
+    struct pdb_stream info = pdb_stream_find(file, STREAM_INFO);
     uint8_t feature[4];
-    for (uint64_t i = 1; i <= 4 && peek_bytes(feature, info, info.bytes - 4 * i, 4); i++)
+    for (uint64_t i = 1; i <= 4 && pdb_stream_copy(feature, info, info.bytes - 4 * i, 4); i++)
         if (span_equal((struct span){feature, 4}, span_of_text("MINI")))
             return true;
     return false;
@@ -169,10 +52,10 @@ struct index {
     uint64_t publics_stream;
 };
 
-static struct index open_index(struct container *pdb)
+static struct index open_index(struct pdb_streams *pdb)
 {
     struct index index = {0};
-    struct span header = read_stream(pdb, STREAM_MODULES, UINT32_MAX, &index.stream);
+    struct span header = pdb_streams_read(pdb, STREAM_MODULES, UINT32_MAX, &index.stream);
     struct cursor parts = cursor_over(span_from(header, MODULES_HEADER_BYTES));
     index.publics_stream = span_fixed(header, 20, 2);
     index.modules = cursor_take(&parts, span_fixed(header, 24, 4));
@@ -180,8 +63,8 @@ static struct index open_index(struct container *pdb)
     index.files = cursor_take(&parts, span_fixed(header, 36, 4));
     cursor_take(&parts, span_fixed(header, 40, 4) + span_fixed(header, 52, 4));
     struct span further_streams = cursor_take(&parts, span_fixed(header, 48, 4));
-    read_stream(pdb, span_fixed(further_streams, SECTIONS_STREAM_AT, 2), UINT32_MAX,
-                &index.sections);
+    pdb_streams_read(pdb, span_fixed(further_streams, SECTIONS_STREAM_AT, 2), UINT32_MAX,
+                     &index.sections);
     return index;
 }
 
@@ -297,7 +180,7 @@ static void read_records(struct reading *reading, struct span records)
 
 /* `files` has the number of modules, two arrays with an entry for each, of which the second counts
  * its source files, then where the name of each of those starts, and then the names. */
-static void read_modules(struct container *pdb, struct reading *reading, struct span modules,
+static void read_modules(struct pdb_streams *pdb, struct reading *reading, struct span modules,
                          struct span files, struct buffer *records)
 {
     uint64_t array_bytes = 2 * span_fixed(files, 0, 2), names_at = 4 + 2 * array_bytes;
@@ -311,30 +194,32 @@ static void read_modules(struct container *pdb, struct reading *reading, struct 
         reading->sources = cursor_take(&sources, 4 * cursor_fixed(&counts, 2));
         reading->unit = 0;
         struct span stream =
-            read_stream(pdb, span_fixed(fields, 34, 2), span_fixed(fields, 36, 4), records);
+            pdb_streams_read(pdb, span_fixed(fields, 34, 2), span_fixed(fields, 36, 4), records);
         read_records(reading, span_from(stream, 4));
     }
 }
 
 void pdb_add_symbols(struct span file, struct symbol_table *table)
 {
-    struct container pdb = open_container(file);
+    struct pdb_streams pdb;
+    pdb_streams_init(&pdb, file);
     struct index index = open_index(&pdb);
     struct buffer records = {0};
     struct reading reading = {.table = table, .sections = buffer_span(&index.sections)};
-    read_records(&reading, read_stream(&pdb, index.publics_stream, UINT32_MAX, &records));
+    read_records(&reading, pdb_streams_read(&pdb, index.publics_stream, UINT32_MAX, &records));
     read_modules(&pdb, &reading, index.modules, index.files, &records);
     table->text.failed |= pdb.failed;
     buffer_deinit(&records);
     close_index(&index);
-    close_container(&pdb);
+    pdb_streams_deinit(&pdb);
 }
 
 /* The first stream has a hash table from names to streams: the names, the number of entries, the
  * capacity, two sets of bits, and the entries. */
-static struct span read_file_names(struct container *pdb, struct buffer *out)
+static struct span read_file_names(struct pdb_streams *pdb, struct buffer *out)
 {
-    struct cursor info = cursor_over(span_from(read_stream(pdb, STREAM_INFO, UINT32_MAX, out), 28));
+    struct cursor info =
+        cursor_over(span_from(pdb_streams_read(pdb, STREAM_INFO, UINT32_MAX, out), 28));
     struct span names = cursor_take(&info, cursor_fixed(&info, 4));
     uint64_t count = cursor_fixed(&info, 4);
     cursor_take(&info, 4);
@@ -344,7 +229,7 @@ static struct span read_file_names(struct container *pdb, struct buffer *out)
         struct span name = span_slice(names, cursor_fixed(&info, 4), sizeof "/names");
         uint64_t stream = cursor_fixed(&info, 4);
         if (span_equal(name, (struct span){"/names", sizeof "/names"}))
-            return span_from(read_stream(pdb, stream, UINT32_MAX, out), 12);
+            return span_from(pdb_streams_read(pdb, stream, UINT32_MAX, out), 12);
     }
     return (struct span){0};
 }
@@ -392,7 +277,8 @@ static void read_lines(const struct line_reading *reading, struct span table)
 
 bool pdb_visit_lines(struct span file, pdb_line_visitor *visit, void *context)
 {
-    struct container pdb = open_container(file);
+    struct pdb_streams pdb;
+    pdb_streams_init(&pdb, file);
     struct index index = open_index(&pdb);
     struct buffer names = {0}, stream = {0};
     struct line_reading reading = {
@@ -400,8 +286,8 @@ bool pdb_visit_lines(struct span file, pdb_line_visitor *visit, void *context)
     for (struct span fields; (fields = take_module(&index.modules)).bytes;) {
         /* The tables follow the records, and lines in a form that is long out of use. */
         uint64_t at = span_fixed(fields, 36, 4) + span_fixed(fields, 40, 4);
-        struct span whole =
-            read_stream(&pdb, span_fixed(fields, 34, 2), at + span_fixed(fields, 44, 4), &stream);
+        struct span whole = pdb_streams_read(&pdb, span_fixed(fields, 34, 2),
+                                             at + span_fixed(fields, 44, 4), &stream);
         struct cursor tables = cursor_over(span_from(whole, at)), search = tables;
         reading.files = take_table(&search, TABLE_OF_FILES);
         while (tables.left)
@@ -410,6 +296,6 @@ bool pdb_visit_lines(struct span file, pdb_line_visitor *visit, void *context)
     buffer_deinit(&names);
     buffer_deinit(&stream);
     close_index(&index);
-    close_container(&pdb);
+    pdb_streams_deinit(&pdb);
     return !pdb.failed;
 }

@@ -259,9 +259,6 @@ Test(analyzer_faults, pdb)
 Test(analyzer_faults, pe_with_dwarf)
 {
     trace_windows_module(FOR_MINGW "-g", "app.exe");
-    /* Another reader would stand in for the one that failed. */
-    run_ok("mkdir bin && ln -s \"$(command -v addr2line)\" bin && ln -s /bin/bash bin");
-    setenv("PATH", "bin", 1);
     excuse = "a temporary file";
     sweep_symbols("--format csv", "app.cc,2");
 }

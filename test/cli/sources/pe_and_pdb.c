@@ -264,7 +264,7 @@ Test(symbols_windows, mingw_gives_coff_symbols_and_dwarf)
     cli_expect_part(cli_shell(alone).err, "takes llvm-symbolizer or addr2line, and neither");
     cli_must("ln -s /bin/true bin/addr2line");
     cli_expect_part(cli_shell(alone).err, "its debug information cannot be read");
-    cli_must("ln -s $(command -v x86_64-w64-mingw32-addr2line) bin");
+    cli_must("ln -sf $(command -v x86_64-w64-mingw32-addr2line) bin/addr2line");
     cli_expect_part(cli_shell(alone).out, " part.c\n");
     cli_expect_part(cli_shell(cli_text("TMPDIR=gone %s", alone)).err,
                     "set TMPDIR to another folder");

@@ -91,7 +91,8 @@ Test(symbols, a_killed_run_is_named_where_it_ran_and_where_it_is_taken)
     for (size_t i = 0; i < COUNT_OF(ANALYZERS); i++)
         expect_functions(ANALYZERS[i], "away/out.trc", true);
     run_ok("rm away/program.exe");
-    expect_functions(ANALYZE, "away/out.trc", true);
+    for (size_t i = 0; i < COUNT_OF(ANALYZERS); i++)
+        expect_functions(ANALYZERS[i], "away/out.trc", true);
 }
 
 Test(symbols, a_killed_mingw_build_has_coff_symbols_and_dwarf)

@@ -1,23 +1,14 @@
-#include "tools/analysis/sources/debug_info/addr2line.h"
-
+/* Asks llvm-symbolizer or addr2line for the lines of functions, and parses what it prints. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/sources/debug_info/child_program.h"
+#include "tools/analysis/sources/debug_info/line_readers.h"
 #include "tools/platform/system.h"
-
-/* Each prints an address, and then a line FILE:LINE for each function that was inlined there. The
- * last is of the function itself. */
-static const char *const READERS[][4] = {
-    {"llvm-symbolizer", "--inlines", "--output-style=GNU", "--functions=none"},
-    {"addr2line", "--inlines"},
-    {"x86_64-w64-mingw32-addr2line", "--inlines"},
-};
 
 static struct span take_line(struct cursor *text)
 {
@@ -40,6 +31,8 @@ static bool answer(const struct source_lookup *lookup, size_t query, struct span
     return !colon || !line || source_lines_answer(lookup, query, (struct span){text, colon}, line);
 }
 
+/* The output has each address on a line of its own, followed by one FILE:LINE for each function
+ * that was inlined there. The last FILE:LINE is that of the function itself, so it prevails. */
 static enum source_status read_answers(const struct source_lookup *lookup, struct span output)
 {
     size_t seen = 0;
@@ -53,43 +46,48 @@ static enum source_status read_answers(const struct source_lookup *lookup, struc
     return seen == lookup->count ? SOURCE_OK : SOURCE_UNREADABLE;
 }
 
-/* `missing` is the status for a reader that is not installed. */
-static enum source_status ask(const struct source_lookup *lookup, const char *const reader[4],
-                              struct span addresses, enum source_status missing)
+/* LLVM's toolchains come with the one program and GNU's with the other. */
+static enum child_outcome run_reader(const char *path, int input, int output)
 {
-    char file_option[PATH_MAX + sizeof "--exe="];
-    snprintf(file_option, sizeof file_option, "--exe=%s", lookup->binary->path);
-    const char *arguments[] = {reader[0], file_option, "--addresses", reader[1],
-                               reader[2], reader[3],   NULL};
-    int input = system_create_temporary();
-    int output = system_create_temporary();
-    enum source_status status = SOURCE_NO_TEMPORARY_FILE;
-    if (input >= 0 && output >= 0 && regular_file_write(input, 0, addresses) == 0 &&
-        lseek(input, 0, SEEK_SET) == 0) {
-        enum child_outcome outcome = child_program_run(arguments, input, output);
-        struct span answers =
-            outcome == CHILD_SUCCEEDED ? regular_file_map(output) : (struct span){0};
-        status = outcome == CHILD_MISSING     ? missing
-                 : outcome == CHILD_NO_MEMORY ? SOURCE_NO_MEMORY
-                                              : read_answers(lookup, answers);
-        regular_file_unmap(answers);
-    }
-    if (input >= 0)
-        close(input);
-    if (output >= 0)
-        close(output);
+    char file[PATH_MAX + sizeof "--exe="];
+    snprintf(file, sizeof file, "--exe=%s", path);
+    const char *llvm[] = {
+        "llvm-symbolizer",  file, "--addresses", "--inlines", "--output-style=GNU",
+        "--functions=none", NULL};
+    const char *gnu[] = {"addr2line", file, "--addresses", "--inlines", NULL};
+    enum child_outcome outcome = child_program_run(llvm, input, output);
+    return outcome == CHILD_MISSING ? child_program_run(gnu, input, output) : outcome;
+}
+
+static enum source_status ask(const struct source_lookup *lookup, int input, int output)
+{
+    enum child_outcome outcome = run_reader(lookup->binary->path, input, output);
+    if (outcome == CHILD_MISSING || outcome == CHILD_NO_MEMORY)
+        return outcome == CHILD_MISSING ? SOURCE_NO_DWARF_READER : SOURCE_NO_MEMORY;
+    struct span answers = outcome == CHILD_SUCCEEDED ? regular_file_map(output) : (struct span){0};
+    enum source_status status = read_answers(lookup, answers);
+    regular_file_unmap(answers);
     return status;
 }
 
+/* The addresses and the answers pass through temporary files. With pipes, each side could wait for
+ * the other to read. */
 enum source_status addr2line_find(const struct source_lookup *lookup, uint64_t base)
 {
     struct buffer addresses = {0};
     for (size_t i = 0; i < lookup->count; i++)
         append_format(&addresses, "0x%" PRIx64 "\n", base + lookup->queries[i].offset);
-    enum source_status status = addresses.failed ? SOURCE_NO_MEMORY : SOURCE_NO_DWARF_READER;
-    for (size_t i = 0; i < COUNT_OF(READERS); i++)
-        if (status == SOURCE_NO_DWARF_READER || status == SOURCE_UNREADABLE)
-            status = ask(lookup, READERS[i], buffer_span(&addresses), status);
+    int input = system_create_temporary();
+    int output = system_create_temporary();
+    enum source_status status = addresses.failed ? SOURCE_NO_MEMORY : SOURCE_NO_TEMPORARY_FILE;
+    if (!addresses.failed && input >= 0 && output >= 0 &&
+        regular_file_write(input, 0, buffer_span(&addresses)) == 0 &&
+        lseek(input, 0, SEEK_SET) == 0)
+        status = ask(lookup, input, output);
+    if (input >= 0)
+        close(input);
+    if (output >= 0)
+        close(output);
     buffer_deinit(&addresses);
     return status;
 }

@@ -5,8 +5,7 @@
 #include "core/base/path.h"
 #include "core/objects/pdb.h"
 #include "tools/analysis/base/append.h"
-#include "tools/analysis/sources/debug_info/addr2line.h"
-#include "tools/analysis/sources/debug_info/native_lines.h"
+#include "tools/analysis/sources/debug_info/line_readers.h"
 
 /* What MSVC gives as the line of code that a debugger should step through, or over. */
 enum { HIDDEN_LINE = 0xfeefee, OTHER_HIDDEN_LINE = 0xf00f00 };

@@ -13,7 +13,6 @@ struct source_query {
 
 struct source_lookup {
     const struct binary *binary;
-    const struct binary_query *origin; /* what it was found by */
     struct profile *profile;
     struct source_query *queries;
     size_t count;

@@ -3,13 +3,13 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
+#include <md5.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/base/cursor.h"
 #include "core/base/path.h"
 #include "tools/analysis/sources/debug_info/linux/dwarf_file.h"
-#include "tools/analysis/sources/debug_info/md5.h"
 
 /* A list of directories or of files in a line table's header: DWARF 5, section 6.2.4. */
 struct entry_list {
@@ -56,7 +56,7 @@ static struct span take_field(const struct entry_list *list, uint64_t form)
     case DW_FORM_data8:
         return cursor_take(cursor, 8);
     case DW_FORM_data16:
-        return cursor_take(cursor, MD5_BYTES);
+        return cursor_take(cursor, MD5_DIGEST_LENGTH);
     case DW_FORM_block:
         return cursor_string(cursor);
     case DW_FORM_udata:
@@ -86,7 +86,7 @@ static struct span take_entry(const struct entry_list *list)
     for (uint64_t i = 0; i < list->field_count; i++) {
         uint64_t content = cursor_varint(&format);
         struct span field = take_field(list, cursor_varint(&format));
-        if (content == DW_LNCT_MD5 && field.bytes == MD5_BYTES)
+        if (content == DW_LNCT_MD5 && field.bytes == MD5_DIGEST_LENGTH)
             md5 = field;
     }
     return md5;
@@ -182,7 +182,11 @@ enum checksum_verdict checksum_check(struct checksums *checksums, uint64_t offse
     }
     if (!expected.bytes)
         return CHECKSUM_ABSENT;
-    uint8_t digest[MD5_BYTES];
-    md5_of(text, digest);
-    return memcmp(digest, expected.data, MD5_BYTES) == 0 ? CHECKSUM_EQUAL : CHECKSUM_DIFFERENT;
+    uint8_t digest[MD5_DIGEST_LENGTH];
+    MD5_CTX hash;
+    MD5Init(&hash);
+    MD5Update(&hash, text.data, text.bytes);
+    MD5Final(digest, &hash);
+    return memcmp(digest, expected.data, MD5_DIGEST_LENGTH) == 0 ? CHECKSUM_EQUAL
+                                                                 : CHECKSUM_DIFFERENT;
 }

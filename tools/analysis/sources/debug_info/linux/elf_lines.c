@@ -1,5 +1,5 @@
 /* Reads, with libdw, only the compilation units that hold a queried offset. */
-#include "tools/analysis/sources/debug_info/native_lines.h"
+#include "tools/analysis/sources/debug_info/line_readers.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,5 +1,5 @@
-#include "tools/analysis/sources/debug_info/addr2line.h"
-#include "tools/analysis/sources/debug_info/native_lines.h"
+/* There is no libdw for Windows, so another program reads the DWARF of a Linux module. */
+#include "tools/analysis/sources/debug_info/line_readers.h"
 
 enum source_status elf_lines_find(const struct source_lookup *lookup)
 {

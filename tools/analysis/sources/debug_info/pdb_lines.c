@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/objects/pdb.h"
-#include "tools/analysis/sources/debug_info/native_lines.h"
+#include "tools/analysis/sources/debug_info/line_readers.h"
 
 struct pass {
     const struct source_lookup *lookup;
