@@ -15,6 +15,7 @@
 #include "runtime/state/heap.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/modules.h"
+#include "runtime/writer/writer.h"
 
 /* Puts a stamp, from which on the time is the tracer's and stays out of an outer capture. Signals
  * are not blocked, since the system calls would be most of what a capture costs. Needs
@@ -37,6 +38,32 @@ static void end_stall(struct recording *recording)
     recording_end(recording);
 }
 
+static void catch_up_on_writer(struct writer *writer, void *unused)
+{
+    (void)unused;
+    captures_catch_up(&writer->captures, NULL);
+}
+
+static void begin_all_threads_on_writer(struct writer *writer, void *capture)
+{
+    captures_begin_all_threads(&writer->captures, capture);
+}
+
+static void end_all_threads_on_writer(struct writer *writer, void *capture)
+{
+    captures_end_all_threads(&writer->captures, capture);
+}
+
+static void measure_on_writer(struct writer *writer, void *query)
+{
+    capture_query_measure(&writer->captures, &writer->patcher, query);
+}
+
+static void tabulate_on_writer(struct writer *writer, void *query)
+{
+    capture_query_table(&writer->captures, query);
+}
+
 static void call_writer(struct recording *recording, struct request request)
 {
     recording_block(recording);
@@ -46,7 +73,7 @@ static void call_writer(struct recording *recording, struct request request)
 static trace_capture *allocate(struct recording *recording)
 {
     if (capture_inbox.unfreed >= POOLED_CAPTURES)
-        call_writer(recording, (struct request){captures_catch_up, NULL, true});
+        call_writer(recording, (struct request){catch_up_on_writer, NULL, true});
     uint32_t index = capture_pool.next++ % POOLED_CAPTURES;
     if (!atomic_exchange(&capture_pool.is_taken[index], true))
         return &capture_pool.captures[index];
@@ -62,7 +89,7 @@ static trace_capture *create(struct recording *recording, bool all_threads)
         return NULL;
     capture->generation = capture_inbox.generation;
     if (all_threads) {
-        call_writer(recording, (struct request){captures_begin_all_threads, capture, true});
+        call_writer(recording, (struct request){begin_all_threads_on_writer, capture, true});
         return capture;
     }
     capture->thread = this_thread.record;
@@ -113,7 +140,7 @@ static void end_all_threads(trace_capture *capture)
     struct recording recording;
     if (begin_stall(&recording)) {
         capture->end_ticks = recording.ticks;
-        call_writer(&recording, (struct request){captures_end_all_threads, capture, true});
+        call_writer(&recording, (struct request){end_all_threads_on_writer, capture, true});
     }
     end_stall(&recording);
     hold_release(false);
@@ -128,8 +155,9 @@ static void end_own(trace_capture *capture)
 }
 
 /* Runs on the writer, so that the thread's record cannot pass to another meanwhile. */
-static void end_on_writer(void *argument)
+static void end_on_writer(struct writer *writer, void *argument)
 {
+    (void)writer;
     trace_capture *capture = argument;
     if (capture->is_settled)
         return;
@@ -182,7 +210,7 @@ void trace_capture_destroy(trace_capture *capture)
 }
 
 /* The name is copied here, so that a bad pointer is the caller's fault and not the writer's. */
-static void send(void (*function)(void *), struct capture_query *query)
+static void send(request_function *function, struct capture_query *query)
 {
     const char *given = query->name;
     struct buffer name = {0};
@@ -193,7 +221,7 @@ static void send(void (*function)(void *), struct capture_query *query)
     buffer_deinit(&name);
 }
 
-static void ask(void (*function)(void *), struct capture_query *query)
+static void ask(request_function *function, struct capture_query *query)
 {
     trace_capture *capture = query->capture;
     if (!capture)
@@ -225,7 +253,7 @@ static void ask(void (*function)(void *), struct capture_query *query)
 static int64_t measure(const trace_capture *capture, const char *name, enum capture_measure which)
 {
     struct capture_query query = {(trace_capture *)capture, name, which, -1, {0}};
-    ask(capture_query_measure, &query);
+    ask(measure_on_writer, &query);
     return query.answer;
 }
 
@@ -277,7 +305,7 @@ struct capture_text {
 };
 
 /* The caller gives it to free_text. */
-static struct capture_text text_of_capture(const trace_capture *capture, void (*function)(void *),
+static struct capture_text text_of_capture(const trace_capture *capture, request_function *function,
                                            const char *name)
 {
     struct capture_query query = {(trace_capture *)capture, name, CAPTURE_CALLERS, -1, {0}};
@@ -300,7 +328,7 @@ static void free_text(struct capture_text *text)
 #ifndef _WIN32
 void trace_capture_print(const trace_capture *capture, FILE *file)
 {
-    struct capture_text whole = text_of_capture(capture, capture_query_table, NULL);
+    struct capture_text whole = text_of_capture(capture, tabulate_on_writer, NULL);
     int saved = errno;
     for (size_t i = 0; file && i < TEXT_PARTS && whole.parts[i].bytes; i++)
         fwrite(whole.parts[i].data, 1, whole.parts[i].bytes, file);
@@ -328,11 +356,11 @@ static size_t deliver(struct capture_text whole, char *text, size_t size)
 
 size_t trace_capture_format(const trace_capture *capture, char *text, size_t size)
 {
-    return deliver(text_of_capture(capture, capture_query_table, NULL), text, size);
+    return deliver(text_of_capture(capture, tabulate_on_writer, NULL), text, size);
 }
 
 size_t trace_capture_format_callers(const trace_capture *capture, const char *name, char *text,
                                     size_t size)
 {
-    return deliver(text_of_capture(capture, capture_query_measure, name), text, size);
+    return deliver(text_of_capture(capture, measure_on_writer, name), text, size);
 }

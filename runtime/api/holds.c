@@ -7,11 +7,11 @@
 #include "runtime/writer/pausing.h"
 
 /* Runs on the writer. */
-static void change_holds(void *step)
+static void change_holds(struct writer *writer, void *step)
 {
     if (*(const int *)step > 0 || this_process.global_holds)
         this_process.global_holds += (uint32_t) * (const int *)step;
-    pausing_follow_holds();
+    pausing_follow_holds(writer);
 }
 
 static void tell_writer(int step)

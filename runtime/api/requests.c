@@ -9,17 +9,18 @@
 #include "runtime/store/store.h"
 #include "runtime/writer/pausing.h"
 #include "runtime/writer/snapshot.h"
+#include "runtime/writer/writer.h"
 
 struct file_request {
-    void (*carry_out)(void *);
+    request_function *carry_out;
     const char *path;
     struct buffer absolute_path;
     int error;
 };
 
-static void start_on_writer(void *has_started)
+static void start_on_writer(struct writer *writer, void *has_started)
 {
-    *(bool *)has_started = pausing_start(0);
+    *(bool *)has_started = pausing_start(writer, 0);
 }
 
 static bool start(struct recording *recording, uint64_t unused)
@@ -34,10 +35,10 @@ static bool start(struct recording *recording, uint64_t unused)
     return thread_mode_follow(recording);
 }
 
-static void stop_on_writer(void *unused)
+static void stop_on_writer(struct writer *writer, void *unused)
 {
     (void)unused;
-    pausing_stop();
+    pausing_stop(writer);
 }
 
 static bool stop(struct recording *recording, uint64_t unused)
@@ -64,20 +65,21 @@ void trace_stop(void)
         recording_between(stop, 0);
 }
 
-static void snapshot_on_writer(void *argument)
+static void snapshot_on_writer(struct writer *writer, void *argument)
 {
     static const char reason[] = "the program asked for it";
     struct file_request *request = argument;
     uint64_t number;
-    request->error = request->path ? snapshot_write(text_of(&request->absolute_path), reason)
-                                   : snapshot_write_numbered(reason, &number);
+    request->error = request->path
+                         ? snapshot_write(writer, text_of(&request->absolute_path), reason)
+                         : snapshot_write_numbered(writer, reason, &number);
 }
 
-static void move_on_writer(void *argument)
+static void move_on_writer(struct writer *writer, void *argument)
 {
     struct file_request *request = argument;
-    request->error =
-        request->path ? store_move(text_of(&request->absolute_path)) : OS_ERROR_INVALID;
+    request->error = request->path ? store_move(&writer->store, text_of(&request->absolute_path))
+                                   : OS_ERROR_INVALID;
 }
 
 /* The writer has a working directory of its own. */
@@ -93,7 +95,7 @@ static bool send(struct recording *recording, uint64_t argument)
     return true;
 }
 
-static int ask_about_file(void (*carry_out)(void *), const char *path)
+static int ask_about_file(request_function *carry_out, const char *path)
 {
     struct file_request request = {carry_out, path, .error = OS_ERROR_NO_DATA};
     if (path && !*path)

@@ -1,23 +1,7 @@
 #include "runtime/capture/capture_catalog.h"
 
-#include "runtime/capture/captures.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
-#include "runtime/state/map.h"
-
-/* A forked child starts anew, since its ids are its own. */
-static struct catalogs {
-    uint32_t generation;
-    struct catalog called;
-    struct buffer first_entries; /* size_t indexes, by id - 1 */
-    struct map modules;          /* by id */
-} catalogs;
-
-static void notice_fork(void)
-{
-    if (catalogs.generation != capture_inbox.generation)
-        catalogs = (struct catalogs){.generation = capture_inbox.generation};
-}
 
 static void add(struct catalog *catalog, const struct named_function *named, uint32_t id)
 {
@@ -36,41 +20,39 @@ static const struct catalog *if_whole(const struct catalog *catalog)
     return catalog->entries.failed || catalog->text.failed ? NULL : catalog;
 }
 
-static void add_called(uint32_t id)
+static void add_called(struct catalogs *catalogs, uint32_t id)
 {
-    size_t first = catalog_size(&catalogs.called);
-    buffer_put(&catalogs.first_entries, &first, sizeof first);
+    size_t first = catalog_size(&catalogs->called);
+    buffer_put(&catalogs->first_entries, &first, sizeof first);
     struct buffer aliases = {0};
     struct named_function named = naming_function(id, &aliases);
-    add(&catalogs.called, &named, id);
+    add(&catalogs->called, &named, id);
     const char *joined = text_of(&aliases);
     for (size_t at = 0; !aliases.failed && at < aliases.bytes;
          at += named.function.symbol.bytes + 1) {
         named.function.symbol = span_of_text(joined + at);
-        add(&catalogs.called, &named, id);
+        add(&catalogs->called, &named, id);
     }
-    catalogs.called.entries.failed |= aliases.failed || catalogs.first_entries.failed;
+    catalogs->called.entries.failed |= aliases.failed || catalogs->first_entries.failed;
     buffer_deinit(&aliases);
 }
 
-const struct catalog *catalog_of_called(void)
+const struct catalog *catalog_of_called(struct catalogs *catalogs)
 {
-    notice_fork();
-    for (uint32_t id = (uint32_t)(catalogs.first_entries.bytes / sizeof(size_t)) + 1;
-         id <= naming_last_id() && if_whole(&catalogs.called); id++)
-        add_called(id);
-    return if_whole(&catalogs.called);
+    for (uint32_t id = (uint32_t)(catalogs->first_entries.bytes / sizeof(size_t)) + 1;
+         id <= naming_last_id() && if_whole(&catalogs->called); id++)
+        add_called(catalogs, id);
+    return if_whole(&catalogs->called);
 }
 
-const struct catalog_entry *catalog_entry_of(uint32_t id)
+const struct catalog_entry *catalog_entry_of(const struct catalogs *catalogs, uint32_t id)
 {
-    return catalog_at(&catalogs.called, ((const size_t *)catalogs.first_entries.data)[id - 1]);
+    return catalog_at(&catalogs->called, ((const size_t *)catalogs->first_entries.data)[id - 1]);
 }
 
-const struct catalog *catalog_of_module(struct module *module)
+const struct catalog *catalog_of_module(struct catalogs *catalogs, struct module *module)
 {
-    notice_fork();
-    uint64_t *stored = map_at(&catalogs.modules, module->id);
+    uint64_t *stored = map_at(&catalogs->modules, module->id);
     if (!stored || *stored)
         return stored ? if_whole((const struct catalog *)*stored) : NULL;
     const struct symbol_table *symbols = naming_symbols(module);

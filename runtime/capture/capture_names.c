@@ -6,9 +6,7 @@
 #include "core/base/spelling.h"
 #include "core/names/function_name.h"
 #include "core/names/pattern.h"
-#include "runtime/capture/capture_catalog.h"
 #include "runtime/functions/selection.h"
-#include "runtime/patch/patcher.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/settings.h"
@@ -17,18 +15,21 @@
 
 enum { NEAR_MISS_EDITS = 2 };
 
-/* One step of a path. */
+/* The search for the functions that one pattern matches. */
 struct search {
+    struct catalogs *catalogs;
+    struct patcher *patcher;
     struct span text;
     struct pattern_list patterns;
     bool takes_signatures;
     const struct path_tree *tree;
-    uint8_t *ids; /* nonzero for those that match */
+    uint8_t *ids; /* by function id: nonzero for those that match */
     struct buffer scratch;
     struct buffer *reason;
 
     bool is_found;
-    bool seeks_namesakes; /* until a module has been found to have the name with hooks */
+    bool seeks_namesakes; /* for functions of the same name without hooks, until a module has it
+                             with hooks */
     struct span uninstrumented, its_module, near_miss;
     size_t near_miss_edits;
 };
@@ -61,11 +62,11 @@ static bool refuse(struct search *search, const char *before, struct span name, 
     return false;
 }
 
-void capture_names_append(uint32_t id, struct buffer *out)
+void capture_names_append(struct catalogs *catalogs, uint32_t id, struct buffer *out)
 {
-    const struct catalog *called = catalog_of_called();
+    const struct catalog *called = catalog_of_called(catalogs);
     if (called)
-        append_harmless(catalog_name(called, catalog_entry_of(id)), out);
+        append_harmless(catalog_name(called, catalog_entry_of(catalogs, id)), out);
     else
         out->failed = true;
 }
@@ -136,14 +137,16 @@ static void note_near_miss(struct search *search, struct span name)
     }
 }
 
-/* Without filters, one instrumented function is enough to show that no calls means none. */
+/* Whether the search can stop. Without filters, one instrumented match is enough to show that a
+ * count of 0 really means no calls. */
 static bool is_answered(const struct search *search)
 {
     return search->is_found && !search->seeks_namesakes && !settings_filter_functions();
 }
 
-/* Then the calls may have gone to an overload or a static namesake without hooks. A glob is bound
- * to match some such function. */
+/* Whether the pattern is a plain name with no call in the capture. Its calls may then have gone to
+ * an overload or a static function of the same name that has no hooks. A glob is exempt, because it
+ * is bound to match some function without hooks. */
 static bool is_plain_and_uncalled(const struct search *search)
 {
     const char *text = search->text.data;
@@ -156,8 +159,9 @@ static bool is_plain_and_uncalled(const struct search *search)
     return !pattern_list_has_kind(&search->patterns, PATTERN_MODULE);
 }
 
-/* A plain C name is too often that of a static function in some library that was linked in. A part
- * such as `.cold` runs inside the hooks of the rest. */
+/* Only such functions count as namesakes without hooks. A plain C name is too often that of a
+ * static function in some library that was linked in, and a part such as `.cold` runs between the
+ * hooks of its function. */
 static bool is_whole_cxx_function(struct span symbol)
 {
     return symbol.bytes > 2 && memcmp(symbol.data, "_Z", 2) == 0 &&
@@ -166,7 +170,7 @@ static bool is_whole_cxx_function(struct span symbol)
 
 static bool search_module(struct search *search, struct module *module)
 {
-    const struct catalog *catalog = catalog_of_module(module);
+    const struct catalog *catalog = catalog_of_module(search->catalogs, module);
     if (!catalog)
         return refuse_for_memory(search->reason);
     bool has_hooked = false, has_unhooked = false;
@@ -176,7 +180,7 @@ static bool search_module(struct search *search, struct module *module)
         if (!matches(search, catalog, entry)) {
             if (!search->is_found)
                 note_near_miss(search, name);
-        } else if (!patcher_is_instrumented(module, entry->offset)) {
+        } else if (!patcher_is_instrumented(search->patcher, module, entry->offset)) {
             has_unhooked |= is_whole_cxx_function(catalog_symbol(catalog, entry));
             if (!search->uninstrumented.bytes) {
                 search->uninstrumented = name;
@@ -197,7 +201,8 @@ static bool search_module(struct search *search, struct module *module)
     return true;
 }
 
-/* The program is the oldest, and the likeliest to have the name. */
+/* Searches the oldest module first. That is the program, which is the likeliest to have the name.
+ */
 static bool search_modules(struct search *search)
 {
     struct buffer modules = {0};
@@ -246,21 +251,19 @@ static bool run_search(struct search *search, const struct catalog *called)
     return search->is_found || refuse_unfound(search);
 }
 
-/* A misspelling must not hide behind the other patterns of a list. */
-static bool find_functions(struct span step, const struct catalog *called,
-                           const struct path_tree *tree, uint8_t *ids, struct buffer *reason)
+/* A step may list several patterns, joined by semicolons. Each is searched for by itself, so that a
+ * misspelt one cannot hide behind the others. */
+static bool find_functions(const struct search *blank, struct span step,
+                           const struct catalog *called)
 {
     const char *text = step.data;
     bool is_good = true;
     for (size_t start = 0, end = 0; is_good && (start == 0 || start < step.bytes); start = ++end) {
         for (; end < step.bytes && text[end] != ';'; end++)
             end += text[end] == '\\' && end + 1 < step.bytes;
-        struct search search = {.text = {text + start, end - start},
-                                .takes_signatures = memchr(text + start, '(', end - start) != NULL,
-                                .tree = tree,
-                                .reason = reason,
-                                .near_miss_edits = NEAR_MISS_EDITS + 1};
-        search.ids = ids;
+        struct search search = *blank;
+        search.text = (struct span){text + start, end - start};
+        search.takes_signatures = memchr(text + start, '(', end - start) != NULL;
         is_good = run_search(&search, called);
         pattern_list_deinit(&search.patterns);
         buffer_deinit(&search.scratch);
@@ -276,7 +279,8 @@ static bool ends_with_operator(const char *text, size_t bytes)
             text[bytes - word - 1] == ';');
 }
 
-/* A slash is part of a step in `operator/`, after a backslash, and in a module's path. */
+/* The length of the first step of a path. A slash does not end the step in `operator/`, after a
+ * backslash, or in the path of a module or file. */
 static size_t step_bytes(const char *name)
 {
     if ((strncmp(name, "module:", 7) == 0 && name[7] != ':') ||
@@ -288,7 +292,8 @@ static size_t step_bytes(const char *name)
     return end;
 }
 
-/* A zone may have slashes in its name. */
+/* Whether a called function or zone has exactly this name. A zone may have slashes in its name,
+ * which then is no path. */
 static bool is_whole_name(const char *name, const struct catalog *called)
 {
     struct span whole = span_of_text(name);
@@ -298,7 +303,9 @@ static bool is_whole_name(const char *name, const struct catalog *called)
     return false;
 }
 
-/* Children come after their parents, so going backward reads the marks of the step before. */
+/* Marks the nodes that match this step and whose parents matched the step before. Children come
+ * after their parents in the tree, so going backward reads each parent's mark before it is
+ * overwritten. */
 static void take_step(const struct path_tree *tree, const uint8_t *ids, uint8_t *matches)
 {
     for (uint32_t node = tree->count - 1; node > PATH_EMPTY; node--)
@@ -306,10 +313,10 @@ static void take_step(const struct path_tree *tree, const uint8_t *ids, uint8_t 
     matches[PATH_EMPTY] = false;
 }
 
-bool capture_names_match(const char *name, const struct path_tree *tree, uint8_t *matches,
-                         struct buffer *reason)
+bool capture_names_match(struct catalogs *catalogs, struct patcher *patcher, const char *name,
+                         const struct path_tree *tree, uint8_t *matches, struct buffer *reason)
 {
-    const struct catalog *called = catalog_of_called();
+    const struct catalog *called = catalog_of_called(catalogs);
     size_t id_count = (size_t)naming_last_id() + 1;
     uint8_t *ids = called ? heap_allocate(id_count) : NULL;
     if (!ids)
@@ -318,11 +325,14 @@ bool capture_names_match(const char *name, const struct path_tree *tree, uint8_t
     bool is_rooted = !is_whole && *name == '/';
     if (tree)
         memset(matches, true, is_rooted ? 1 : tree->count);
+    const struct search blank = {catalogs,         patcher,
+                                 .tree = tree,     .ids = ids,
+                                 .reason = reason, .near_miss_edits = NEAR_MISS_EDITS + 1};
     bool is_good = true;
     for (name += is_rooted; is_good; name++) {
         struct span step = {name, is_whole ? strlen(name) : step_bytes(name)};
         memset(ids, 0, id_count);
-        is_good = find_functions(step, called, tree, ids, reason);
+        is_good = find_functions(&blank, step, called);
         if (tree)
             take_step(tree, ids, matches);
         name += step.bytes;

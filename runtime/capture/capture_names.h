@@ -3,15 +3,17 @@
 #ifndef RUNTIME_CAPTURE_CAPTURE_NAMES_H
 #define RUNTIME_CAPTURE_CAPTURE_NAMES_H
 
-#include "core/base/buffer.h"
 #include "core/replay/path_tree.h"
+#include "runtime/capture/capture_catalog.h"
+#include "runtime/patch/patcher.h"
 
-/* Sets `matches[node]`, all zero before, for the nodes whose path ends as `name` says. `tree` is
- * NULL for a capture without calls. False, with the reason appended, if the name is refused. */
-bool capture_names_match(const char *name, const struct path_tree *tree, uint8_t *matches,
-                         struct buffer *reason);
+/* `name` is a pattern, or a path of patterns joined by slashes. Sets `matches[node]`, which must be
+ * all zero, for each node whose path ends in that way. `tree` is NULL for a capture without calls.
+ * Returns false, and appends the reason, if the name is refused. */
+bool capture_names_match(struct catalogs *catalogs, struct patcher *patcher, const char *name,
+                         const struct path_tree *tree, uint8_t *matches, struct buffer *reason);
 
-/* Appends the name of a function that has an id, with no control character. */
-void capture_names_append(uint32_t id, struct buffer *out);
+/* Appends the name of the function with this id. Control characters are escaped. */
+void capture_names_append(struct catalogs *catalogs, uint32_t id, struct buffer *out);
 
 #endif

@@ -28,8 +28,9 @@ static uint32_t depth_of_timed_caller(const struct path_tree *tree, uint32_t nod
     return tree->details[node].depth;
 }
 
-/* Calls end before their callers, so a stack can count, by depth, the timed calls below each open
- * one. Their hooks are what the call's time has too much of. */
+/* Adds a call that has ended to its path's histogram, less the cost of its own hooks and those of
+ * all timed calls below it. Callees end before their callers, so each stack counts, by depth, the
+ * timed calls below each open call. */
 static bool count_call(struct call_timer *timer, const struct timed_span *span)
 {
     struct capture_profile *profile = timer->context;
@@ -85,7 +86,8 @@ static struct capture_profile *create(void)
     return profile;
 }
 
-bool capture_profile_add(struct capture_profile **profile, const struct event_block *run)
+bool capture_profile_add(struct capture_profile **profile, struct trim_buffers *buffers,
+                         const struct event_block *run)
 {
     if (!*profile && !has_entry(run))
         return true;
@@ -96,7 +98,7 @@ bool capture_profile_add(struct capture_profile **profile, const struct event_bl
     struct replay_setup setup = {
         .tree = &own->tree, .on_run = note_run, .context = own, .timer = &own->timer};
     struct event_block trimmed;
-    return capture_trim_run(&own->trim, run, &trimmed) &&
+    return capture_trim_run(&own->trim, buffers, run, &trimmed) &&
            replay_block(&setup, &trimmed) == DECODER_OK;
 }
 

@@ -15,9 +15,10 @@ static int64_t refuse(struct buffer *reason, const char *text)
     return -1;
 }
 
-static bool is_sound(struct trace_capture *capture, struct buffer *reason)
+static bool is_sound(struct captures *captures, struct trace_capture *capture,
+                     struct buffer *reason)
 {
-    captures_catch_up(capture);
+    captures_catch_up(captures, capture);
     if (capture->is_out_of_memory)
         refuse(reason, "the tracer ran out of memory during the capture");
     else if (!capture->is_settled && this_process.recording_state != RECORDING_ON)
@@ -27,7 +28,7 @@ static bool is_sound(struct trace_capture *capture, struct buffer *reason)
     return false;
 }
 
-/* By node. NULL without memory. */
+/* Returns the times of each node, for the caller to free. NULL without memory. */
 static struct path_time *times_of(struct capture_profile *profile)
 {
     size_t bytes = profile->tree.count * sizeof(struct path_time);
@@ -88,13 +89,13 @@ static int64_t time_of_one_call(struct capture_profile *profile, const uint8_t *
     return (int64_t)timing_ns(capture_profile_timing(profile), ticks);
 }
 
-static bool are_all_timed(const struct path_tree *tree, const uint8_t *matches,
-                          struct buffer *reason)
+static bool are_all_timed(struct catalogs *catalogs, const struct path_tree *tree,
+                          const uint8_t *matches, struct buffer *reason)
 {
     for (uint32_t node = 1; node < tree->count; node++) {
         if (matches[node] && !path_node_is_timed(&tree->nodes[node])) {
             text_append(reason, "\"");
-            capture_names_append(tree->nodes[node].frame / 2, reason);
+            capture_names_append(catalogs, tree->nodes[node].frame / 2, reason);
             text_append(reason,
                         "\" is counted but not timed, since TRACE_TINY=count found it tiny");
             return false;
@@ -103,44 +104,48 @@ static bool are_all_timed(const struct path_tree *tree, const uint8_t *matches,
     return true;
 }
 
-static int64_t list_callers(struct capture_profile *profile, uint8_t *matches, struct buffer *table,
-                            struct buffer *reason)
+static int64_t list_callers(struct catalogs *catalogs, struct capture_profile *profile,
+                            uint8_t *matches, struct buffer *table, struct buffer *reason)
 {
     struct path_time *times = times_of(profile);
     if (!times)
         return refuse(reason, "the tracer is out of memory");
-    capture_table_append_callers(&profile->tree, times, matches, table);
+    capture_table_append_callers(catalogs, &profile->tree, times, matches, table);
     heap_free(times, profile->tree.count * sizeof *times);
     return 0;
 }
 
-static int64_t measure_matches(struct capture_profile *profile, uint8_t *matches,
-                               struct capture_query *query, struct buffer *reason)
+static int64_t measure_matches(struct catalogs *catalogs, struct capture_profile *profile,
+                               uint8_t *matches, struct capture_query *query, struct buffer *reason)
 {
     enum capture_measure measure = query->measure;
     if (measure == CAPTURE_CALLERS)
-        return list_callers(profile, matches, &query->table, reason);
+        return list_callers(catalogs, profile, matches, &query->table, reason);
     if (measure == CAPTURE_CALLS)
         return add_calls(&profile->tree, matches);
-    if (!are_all_timed(&profile->tree, matches, reason))
+    if (!are_all_timed(catalogs, &profile->tree, matches, reason))
         return -1;
     if (measure == CAPTURE_INCLUSIVE || measure == CAPTURE_EXCLUSIVE)
         return add_times(profile, matches, measure == CAPTURE_INCLUSIVE, reason);
     return time_of_one_call(profile, matches, measure, reason);
 }
 
-static int64_t answer(struct capture_query *query, struct buffer *reason)
+static int64_t answer(struct captures *captures, struct patcher *patcher,
+                      struct capture_query *query, struct buffer *reason)
 {
-    if (!is_sound(query->capture, reason))
+    if (!is_sound(captures, query->capture, reason))
         return -1;
     struct capture_profile *profile = query->capture->profile;
     if (!profile)
-        return capture_names_match(query->name, NULL, NULL, reason) ? 0 : -1;
+        return capture_names_match(&captures->catalogs, patcher, query->name, NULL, NULL, reason)
+                   ? 0
+                   : -1;
     uint8_t *matches = heap_allocate(profile->tree.count);
     if (!matches)
         return refuse(reason, "the tracer is out of memory");
-    int64_t result = capture_names_match(query->name, &profile->tree, matches, reason)
-                         ? measure_matches(profile, matches, query, reason)
+    int64_t result = capture_names_match(&captures->catalogs, patcher, query->name, &profile->tree,
+                                         matches, reason)
+                         ? measure_matches(&captures->catalogs, profile, matches, query, reason)
                          : -1;
     heap_free(matches, profile->tree.count);
     return result;
@@ -157,28 +162,27 @@ static void conclude(struct capture_query *query, struct buffer *reason)
     buffer_deinit(reason);
 }
 
-void capture_query_measure(void *query)
+void capture_query_measure(struct captures *captures, struct patcher *patcher,
+                           struct capture_query *query)
 {
-    struct capture_query *own = query;
     struct buffer reason = {0};
-    own->answer = answer(own, &reason);
-    conclude(own, &reason);
+    query->answer = answer(captures, patcher, query, &reason);
+    conclude(query, &reason);
 }
 
-void capture_query_table(void *query)
+void capture_query_table(struct captures *captures, struct capture_query *query)
 {
-    struct capture_query *own = query;
     struct buffer reason = {0};
-    if (is_sound(own->capture, &reason)) {
-        struct capture_profile *profile = own->capture->profile;
+    if (is_sound(captures, query->capture, &reason)) {
+        struct capture_profile *profile = query->capture->profile;
         struct path_time *times = profile ? times_of(profile) : NULL;
         if (times) {
-            capture_table_append(&profile->tree, times, &own->table);
+            capture_table_append(&captures->catalogs, &profile->tree, times, &query->table);
             heap_free(times, profile->tree.count * sizeof *times);
         } else if (!profile) {
-            text_append(&own->table, "(no calls)\n");
+            text_append(&query->table, "(no calls)\n");
         }
-        own->answer = 0;
+        query->answer = 0;
     }
-    conclude(own, &reason);
+    conclude(query, &reason);
 }

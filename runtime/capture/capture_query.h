@@ -1,9 +1,10 @@
-/* Answers questions about a capture. These are requests for the writer, which has the stack that
- * demangling needs. They come after a drain, unless the capture is settled. */
+/* Answers the program's questions about a capture. For the writer, which has the large stack that
+ * demangling needs. A query must come after a sweep, unless the capture is settled. */
 #ifndef RUNTIME_CAPTURE_CAPTURE_QUERY_H
 #define RUNTIME_CAPTURE_CAPTURE_QUERY_H
 
 #include "runtime/capture/captures.h"
+#include "runtime/patch/patcher.h"
 
 enum capture_measure {
     CAPTURE_CALLS,
@@ -23,8 +24,11 @@ struct capture_query {
     struct buffer table; /* the caller frees it */
 };
 
-/* Each takes a struct capture_query. */
-void capture_query_measure(void *query);
-void capture_query_table(void *query);
+/* Sets `answer` to the measure of the calls that `name` matches. */
+void capture_query_measure(struct captures *captures, struct patcher *patcher,
+                           struct capture_query *query);
+
+/* Fills `table`, and sets `answer` to 0. */
+void capture_query_table(struct captures *captures, struct capture_query *query);
 
 #endif

@@ -20,7 +20,7 @@ static void put_spaces(size_t count, struct buffer *out)
         buffer_put(out, " ", 1);
 }
 
-/* Empties the cell. */
+/* Appends the cell's text, aligned to the right, and empties the cell. */
 static void put_cell(struct buffer *cell, struct buffer *out)
 {
     put_spaces(cell->bytes < COLUMN_BYTES ? COLUMN_BYTES - cell->bytes : 0, out);
@@ -60,20 +60,20 @@ static void put_figures(const struct path_tree *tree, uint32_t node, const struc
     }
 }
 
-static void put_row(const struct path_tree *tree, uint32_t node, const struct path_time *time,
-                    struct buffer *cell, struct buffer *out)
+static void put_row(struct catalogs *catalogs, const struct path_tree *tree, uint32_t node,
+                    const struct path_time *time, struct buffer *cell, struct buffer *out)
 {
     put_figures(tree, node, time, cell, out);
     uint64_t level = tree->details[node].depth - 1;
     put_spaces(2 * (level < INDENTED_LEVELS ? level : INDENTED_LEVELS), out);
     if (level >= INDENTED_LEVELS)
         text_append(out, "[%zu] ", level + 1);
-    capture_names_append(tree->nodes[node].frame / 2, out);
+    capture_names_append(catalogs, tree->nodes[node].frame / 2, out);
     buffer_put(out, "\n", 1);
 }
 
-void capture_table_append(const struct path_tree *tree, const struct path_time *times,
-                          struct buffer *out)
+void capture_table_append(struct catalogs *catalogs, const struct path_tree *tree,
+                          const struct path_time *times, struct buffer *out)
 {
     struct links *links = heap_allocate(tree->count * sizeof *links);
     if (!links) {
@@ -88,7 +88,7 @@ void capture_table_append(const struct path_tree *tree, const struct path_time *
     text_append(out, "     calls   inclusive   exclusive  function\n");
     struct buffer cell = {0};
     for (uint32_t node = links[PATH_EMPTY].first_child; node != PATH_EMPTY;) {
-        put_row(tree, node, &times[node], &cell, out);
+        put_row(catalogs, tree, node, &times[node], &cell, out);
         uint32_t next = links[node].first_child;
         for (; next == PATH_EMPTY && node != PATH_EMPTY; node = tree->nodes[node].parent)
             next = links[node].next_sibling;
@@ -100,15 +100,15 @@ void capture_table_append(const struct path_tree *tree, const struct path_time *
 
 /* Names the function of a node and then its callers, innermost first, until the line is full. The
  * direct caller is named however long the line gets. */
-static void put_callers(const struct path_tree *tree, uint32_t node, size_t line_start,
-                        struct buffer *out)
+static void put_callers(struct catalogs *catalogs, const struct path_tree *tree, uint32_t node,
+                        size_t line_start, struct buffer *out)
 {
-    capture_names_append(tree->nodes[node].frame / 2, out);
+    capture_names_append(catalogs, tree->nodes[node].frame / 2, out);
     uint32_t direct_caller = tree->nodes[node].parent;
     for (node = direct_caller; node != PATH_EMPTY; node = tree->nodes[node].parent) {
         text_append(out, " <- ");
         size_t name_start = out->bytes;
-        capture_names_append(tree->nodes[node].frame / 2, out);
+        capture_names_append(catalogs, tree->nodes[node].frame / 2, out);
         if (node != direct_caller && out->bytes - line_start > LINE_BYTES) {
             out->bytes = name_start;
             text_append(out, "...");
@@ -132,8 +132,8 @@ static uint32_t heaviest(const struct path_tree *tree, const struct path_time *t
     return found;
 }
 
-void capture_table_append_callers(const struct path_tree *tree, const struct path_time *times,
-                                  uint8_t *marks, struct buffer *out)
+void capture_table_append_callers(struct catalogs *catalogs, const struct path_tree *tree,
+                                  const struct path_time *times, uint8_t *marks, struct buffer *out)
 {
     if (heaviest(tree, times, marks, true) == PATH_EMPTY)
         return;
@@ -147,7 +147,7 @@ void capture_table_append_callers(const struct path_tree *tree, const struct pat
         marks[node] = false;
         size_t line_start = out->bytes;
         put_figures(tree, node, &times[node], &cell, out);
-        put_callers(tree, node, line_start, out);
+        put_callers(catalogs, tree, node, line_start, out);
     }
     buffer_deinit(&cell);
 

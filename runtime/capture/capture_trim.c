@@ -2,7 +2,6 @@
 
 #include "core/base/cursor.h"
 #include "core/format/format.h"
-#include "runtime/capture/captures.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/state/heap.h"
 
@@ -10,16 +9,12 @@
 
 enum { STACKS_BEFORE_SWEEP = 16 };
 
-/* A forked child starts anew, since its parent's writer may have been changing these. */
-static struct scratch {
-    uint32_t generation;
-    struct buffer symbols, times, arguments;
-} scratch;
-
+/* The state of capture_trim_run on its way through one run. */
 struct pass {
     struct capture_trim *trim;
     struct capture_stack *stack;
     struct cursor arguments;
+    struct buffer *trimmed_arguments;
     uint32_t thread, depth;
     uint64_t true_ticks, trimmed_ticks;
     uint64_t fence_ticks;
@@ -52,7 +47,8 @@ void capture_trim_deinit(struct capture_trim *trim)
     map_deinit(&trim->stacks);
 }
 
-/* Threads and fibers come and go, and only those with open calls need remembering. */
+/* Forgets the stacks that have no open call from inside the capture, since threads and fibers come
+ * and go. */
 static bool sweep(struct capture_trim *trim)
 {
     if (trim->stacks.count < 2 * trim->count_after_sweep + STACKS_BEFORE_SWEEP)
@@ -89,9 +85,9 @@ static bool enter_stack(struct pass *pass, uint64_t stack_id)
     return pass->stack != NULL;
 }
 
-static void put(uint64_t argument)
+static void put(struct pass *pass, uint64_t argument)
 {
-    buffer_put_varint(&scratch.arguments, argument);
+    buffer_put_varint(pass->trimmed_arguments, argument);
 }
 
 static bool begin_run(struct pass *pass)
@@ -107,14 +103,14 @@ static bool begin_run(struct pass *pass)
         pass->unseen_ticks = pass->true_ticks - stack->true_ticks;
         pass->trimmed_ticks = stack->trimmed_ticks;
     }
-    put(3 + (depth > stack->floor ? depth - stack->floor : 0));
-    put(pass->thread);
-    put(pass->trimmed_ticks);
-    put(stack_id);
+    put(pass, 3 + (depth > stack->floor ? depth - stack->floor : 0));
+    put(pass, pass->thread);
+    put(pass, pass->trimmed_ticks);
+    put(pass, stack_id);
     for (; pass->depth < depth; pass->depth++) {
         uint64_t frame = cursor_varint(&pass->arguments);
         if (pass->depth >= stack->floor)
-            put(frame);
+            put(pass, frame);
     }
     return true;
 }
@@ -135,7 +131,8 @@ ALWAYS_INLINE uint8_t trim_time(struct pass *pass, uint32_t symbol, uint8_t time
         ticks -= own_ticks < ticks ? own_ticks : ticks;
         pass->untimed_units = 0;
     } else if (symbol == EVENT_STALL) {
-        /* Unseen time is the program's, so it waits for the next event. */
+        /* Time that passed between two runs is the program's, so it goes to the next event and not
+         * to the stall. */
         return 0;
     }
     ticks += pass->unseen_ticks;
@@ -143,7 +140,7 @@ ALWAYS_INLINE uint8_t trim_time(struct pass *pass, uint32_t symbol, uint8_t time
     pass->trimmed_ticks += ticks;
     if (LIKELY(ticks < TIME_UNTIMED))
         return (uint8_t)ticks;
-    put(ticks);
+    put(pass, ticks);
     return TIME_IN_ARGUMENTS;
 }
 
@@ -155,9 +152,9 @@ ALWAYS_INLINE void enter(struct pass *pass)
 }
 
 /* An event that the capture is not to see becomes a mark, which keeps its time. */
-static uint16_t hide(void)
+static uint16_t hide(struct pass *pass)
 {
-    put(0);
+    put(pass, 0);
     return EVENT_MARK;
 }
 
@@ -167,10 +164,11 @@ ALWAYS_INLINE uint16_t leave(struct pass *pass)
     if (LIKELY(--pass->depth > floor))
         return EVENT_EXIT;
     pass->stack->floor = CAPTURE_NO_FLOOR;
-    return pass->depth == floor ? EVENT_EXIT : hide();
+    return pass->depth == floor ? EVENT_EXIT : hide(pass);
 }
 
-/* Inside a run, the encoder gives no event more than two arguments. False without memory. */
+/* Trims any event other than a plain entry or exit. Inside a run, the encoder gives no event more
+ * than two arguments. False without memory. */
 static bool trim_rare(struct pass *pass, uint16_t *symbol)
 {
     uint64_t count = cursor_varint(&pass->arguments);
@@ -199,26 +197,26 @@ static bool trim_rare(struct pass *pass, uint16_t *symbol)
         break;
     }
     if (is_hidden) {
-        *symbol = hide();
+        *symbol = hide(pass);
         return true;
     }
-    put(count);
+    put(pass, count);
     if (count > 0)
-        put(first);
+        put(pass, first);
     if (count > 1)
-        put(second);
+        put(pass, second);
     return true;
 }
 
-bool capture_trim_run(struct capture_trim *trim, const struct event_block *run,
-                      struct event_block *trimmed)
+bool capture_trim_run(struct capture_trim *trim, struct trim_buffers *buffers,
+                      const struct event_block *run, struct event_block *trimmed)
 {
-    if (scratch.generation != capture_inbox.generation)
-        scratch = (struct scratch){.generation = capture_inbox.generation};
-    uint16_t *symbols = buffer_reserve(&scratch.symbols, run->count * sizeof *symbols);
-    uint8_t *times = buffer_reserve(&scratch.times, run->count);
-    scratch.arguments.bytes = 0;
-    struct pass pass = {.trim = trim, .arguments = cursor_over(run->arguments)};
+    uint16_t *symbols = buffer_reserve(&buffers->symbols, run->count * sizeof *symbols);
+    uint8_t *times = buffer_reserve(&buffers->times, run->count);
+    buffers->arguments.bytes = 0;
+    struct pass pass = {.trim = trim,
+                        .arguments = cursor_over(run->arguments),
+                        .trimmed_arguments = &buffers->arguments};
     if (!symbols || !times || !sweep(trim) || !begin_run(&pass))
         return false;
     symbols[0] = EVENT_RUN;
@@ -237,7 +235,7 @@ bool capture_trim_run(struct capture_trim *trim, const struct event_block *run,
     pass.stack->thread = pass.thread;
     pass.stack->true_ticks = pass.true_ticks - pass.unseen_ticks;
     pass.stack->trimmed_ticks = pass.trimmed_ticks;
-    *trimmed = (struct event_block){run->count, symbols, times, buffer_span(&scratch.arguments),
+    *trimmed = (struct event_block){run->count, symbols, times, buffer_span(&buffers->arguments),
                                     run->costs};
-    return !scratch.arguments.failed;
+    return !buffers->arguments.failed;
 }

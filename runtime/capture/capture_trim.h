@@ -1,6 +1,6 @@
-/* Rewrites runs as a capture is to see them: without the frames that were open at its beginning,
- * without labels, and on a clock that stands still for the tracer's stalls, fences and untimed
- * hooks, so that single calls are free of them too. For the writer. */
+/* Trimming rewrites a run of events as a capture is to see it. Labels go, and so do the frames that
+ * were open when the capture began. The time of stalls, fences and untimed hooks is taken off the
+ * clock, so that the durations of single calls are free of it too. For the writer. */
 #ifndef RUNTIME_CAPTURE_CAPTURE_TRIM_H
 #define RUNTIME_CAPTURE_CAPTURE_TRIM_H
 
@@ -11,9 +11,10 @@
 
 /* A thread's own stack or a fiber. */
 struct capture_stack {
-    uint32_t floor;  /* the depth below its outermost frame from inside the capture */
-    uint32_t thread; /* that was on it at the end of its last run, or 0 */
-    uint64_t true_ticks, trimmed_ticks; /* of that moment */
+    uint32_t
+        floor; /* how many of its frames are from before the capture; CAPTURE_NO_FLOOR if all are */
+    uint32_t thread; /* the thread that was on this stack at the end of its last run, or 0 */
+    uint64_t true_ticks, trimmed_ticks; /* both clocks at the end of that run */
     uint32_t node;                      /* these two are for capture_profile.c */
     struct buffer callees;
 };
@@ -24,13 +25,20 @@ struct capture_trim {
     size_t count_after_sweep;
 };
 
+/* Holds the latest trimmed run. All captures share one. All zero is ready for use. */
+struct trim_buffers {
+    struct buffer symbols, times, arguments;
+};
+
 void capture_trim_deinit(struct capture_trim *trim);
 
-/* `trimmed`, and the stacks that it names, last until the next call. False without memory. */
-bool capture_trim_run(struct capture_trim *trim, const struct event_block *run,
-                      struct event_block *trimmed);
+/* `trimmed` points into `buffers`. The stacks that it names can be looked up until the next call.
+ * False without memory. */
+bool capture_trim_run(struct capture_trim *trim, struct trim_buffers *buffers,
+                      const struct event_block *run, struct event_block *trimmed);
 
-/* NULL if it has not been seen lately, and so has no frame from inside the capture. */
+/* NULL if the stack has not been seen lately, in which case it has no frame from inside the
+ * capture. */
 struct capture_stack *capture_trim_stack(const struct capture_trim *trim, uint32_t thread,
                                          uint64_t stack_id);
 

@@ -15,10 +15,8 @@ struct capture_error {
 struct capture_inbox capture_inbox;
 struct capture_pool capture_pool;
 
-/* Lists are rings, known by their last member, in the order of beginning. A capture is in one until
- * it is settled. This one is atomic so that resetting it takes no vector register. */
-static struct trace_capture *_Atomic of_all_threads;
-
+/* A list of captures is circular, in the order of their beginnings, and is known by its last
+ * member. A capture is in a list until it is settled. */
 static void append(struct trace_capture *_Atomic *list, struct trace_capture *capture)
 {
     struct trace_capture *last = *list;
@@ -61,6 +59,7 @@ static void free_capture(struct trace_capture *capture)
     capture_inbox.unfreed--;
 }
 
+/* Takes the capture after `before` out of the list, because it will get no more events. */
 static void settle_next(struct trace_capture *_Atomic *list, struct trace_capture *before)
 {
     struct trace_capture *capture = before->next;
@@ -80,8 +79,8 @@ static bool has_reached(const struct thread *thread, uint32_t position)
     return (int32_t)(thread->writer.stream.position - position) >= 0;
 }
 
-/* Begins and settles what is due at the stream's position. One that is destroyed already is never
- * replayed, and cuts no run. */
+/* Begins and settles the thread's captures that are due at its stream's position. A capture that
+ * has already been destroyed is dropped at once, so it costs no replay and cuts no run. */
 static void advance(struct thread *thread)
 {
     for (struct trace_capture *before = thread->captures; thread->captures;) {
@@ -101,12 +100,12 @@ static void advance(struct thread *thread)
     }
 }
 
-static void settle_of_all_threads(const struct trace_capture *capture)
+static void settle_of_all_threads(struct captures *captures, const struct trace_capture *capture)
 {
-    struct trace_capture *before = of_all_threads;
+    struct trace_capture *before = captures->of_all_threads;
     while (before->next != capture)
         before = before->next;
-    settle_next(&of_all_threads, before);
+    settle_next(&captures->of_all_threads, before);
 }
 
 static void take_begun(void)
@@ -124,8 +123,9 @@ static void take_begun(void)
     }
 }
 
-/* The destroyed are taken first, so that each of them is among the begun by then. */
-static void read_inbox(void)
+/* The destroyed captures are taken before the begun ones, so that each destroyed capture has been
+ * put on its thread's list by the time it is handled. */
+static void read_inbox(struct captures *captures)
 {
     if (!capture_inbox.begun && !capture_inbox.destroyed)
         return;
@@ -139,7 +139,7 @@ static void read_inbox(void)
         else if (capture->thread)
             advance(capture->thread);
         else
-            settle_of_all_threads(capture);
+            settle_of_all_threads(captures, capture);
     }
 }
 
@@ -149,9 +149,9 @@ static uint32_t nearer(const struct thread *thread, uint32_t cursor, uint32_t po
     return distance && distance < cursor - thread->writer.stream.position ? position : cursor;
 }
 
-uint32_t captures_limit(struct thread *thread, uint32_t cursor)
+uint32_t captures_limit(struct captures *captures, struct thread *thread, uint32_t cursor)
 {
-    read_inbox();
+    read_inbox(captures);
     advance(thread);
     struct trace_capture *last = thread->captures;
     for (const struct trace_capture *capture = first_of(last); capture;
@@ -165,55 +165,56 @@ uint32_t captures_limit(struct thread *thread, uint32_t cursor)
     return cursor;
 }
 
-static void feed(struct trace_capture *last, const struct event_block *run)
+static void add_run(struct captures *captures, struct trace_capture *last,
+                    const struct event_block *run)
 {
     for (struct trace_capture *capture = first_of(last); capture && capture->has_begun;
          capture = next_of(capture, last))
         if (!capture->is_out_of_memory)
-            capture->is_out_of_memory = !capture_profile_add(&capture->profile, run);
+            capture->is_out_of_memory =
+                !capture_profile_add(&capture->profile, &captures->trim_buffers, run);
 }
 
-void captures_observe(struct thread *thread, const struct event_block *run)
+void captures_observe(struct captures *captures, struct thread *thread,
+                      const struct event_block *run)
 {
-    feed(thread->captures, run);
-    feed(of_all_threads, run);
+    add_run(captures, thread->captures, run);
+    add_run(captures, captures->of_all_threads, run);
     advance(thread);
 }
 
-void captures_release_thread(struct thread *thread)
+void captures_release_thread(struct captures *captures, struct thread *thread)
 {
-    read_inbox();
+    read_inbox(captures);
     while (thread->captures)
         settle_next(&thread->captures, thread->captures);
-    struct trace_capture *last = of_all_threads;
+    struct trace_capture *last = captures->of_all_threads;
     for (struct trace_capture *capture = first_of(last); capture; capture = next_of(capture, last))
         if (capture->profile)
             capture_profile_forget_thread(capture->profile, thread->writer.stream.thread);
 }
 
-void captures_begin_all_threads(void *capture)
+void captures_begin_all_threads(struct captures *captures, struct trace_capture *capture)
 {
-    ((struct trace_capture *)capture)->has_begun = true;
-    append(&of_all_threads, capture);
+    capture->has_begun = true;
+    append(&captures->of_all_threads, capture);
 }
 
-void captures_end_all_threads(void *capture)
+void captures_end_all_threads(struct captures *captures, struct trace_capture *capture)
 {
-    struct trace_capture *ending = capture;
-    ending->end = CAPTURE_END_IS_KNOWN;
+    capture->end = CAPTURE_END_IS_KNOWN;
     if (this_process.recording_state == RECORDING_ON)
-        settle_of_all_threads(ending);
+        settle_of_all_threads(captures, capture);
 }
 
-void captures_catch_up(void *capture_or_null)
+void captures_catch_up(struct captures *captures, const struct trace_capture *capture)
 {
-    const struct trace_capture *capture = capture_or_null;
-    read_inbox();
+    read_inbox(captures);
     if (capture && capture->thread && !capture->is_settled)
         advance(capture->thread);
 }
 
-/* Earlier errors stay, since another thread may be reading one. */
+/* Earlier errors are not freed, because another thread may be reading one. */
 void captures_set_error(struct trace_capture *capture, struct buffer *text)
 {
     const char *message = text_of(text);
@@ -234,5 +235,4 @@ void captures_reset_after_fork(void)
     capture_inbox.destroyed = NULL;
     capture_inbox.unfreed = 0;
     capture_inbox.generation++;
-    of_all_threads = NULL;
 }

@@ -1,10 +1,13 @@
-/* Gives the open captures their events, and frees the destroyed ones. For the writer, but for what
- * says otherwise. A thread only notes where in its ring buffer a capture begins and ends: the
- * writer cuts its runs there. */
+/* A capture collects the calls between two points of the program, for <trace/capture.h>. The thread
+ * only notes those two positions in its ring buffer. The writer cuts its runs of events there, and
+ * replays the runs in between into the capture's own profile. For the writer, except where a
+ * comment says otherwise. */
 #ifndef RUNTIME_CAPTURE_CAPTURES_H
 #define RUNTIME_CAPTURE_CAPTURES_H
 
 #include "core/format/decoder.h"
+#include "runtime/capture/capture_catalog.h"
+#include "runtime/capture/capture_trim.h"
 #include "runtime/threads/threads.h"
 
 #define CAPTURE_END_IS_KNOWN ((uint64_t)1 << 32)
@@ -14,27 +17,30 @@ struct trace_capture {
     uint32_t thread_id, generation;
     uint32_t begin_position;
     _Atomic bool has_ended;
-    _Atomic bool is_settled; /* it has all its events */
+    _Atomic bool is_settled; /* the writer has given it all its events */
     _Atomic uint64_t end;    /* the position, with CAPTURE_END_IS_KNOWN */
-    uint64_t end_ticks;      /* if the thread has put no stamp there */
+    uint64_t end_ticks;      /* the time of the end, if the thread has put no timed slot there */
     const char *_Atomic error;
     struct trace_capture *next_destroyed;
 
-    struct trace_capture *next; /* the rest is the writer's, once it has been handed over */
+    struct trace_capture
+        *next; /* the rest is the writer's, once it has taken the capture from the inbox */
     bool has_begun, is_destroyed, is_out_of_memory;
     struct capture_profile *profile; /* NULL until it has a call */
     struct capture_error *errors;
 };
 
-/* Any thread adds to these. A capture is in `begun` before its thread makes another call. */
+/* The lists through which any thread hands captures to the writer without waiting. A capture is in
+ * `begun` before its thread makes another call. */
 extern struct capture_inbox {
     struct trace_capture *_Atomic begun, *_Atomic destroyed;
-    _Atomic uint32_t unfreed;    /* of the destroyed */
-    _Atomic uint32_t generation; /* a forked child has the next */
+    _Atomic uint32_t unfreed;    /* how many destroyed captures the writer has yet to free */
+    _Atomic uint32_t generation; /* goes up in a forked child, to tell inherited captures */
 } capture_inbox;
 
-/* The heap would need signals blocked, so it serves only when the next of these is taken. With as
- * many destroyed captures still to be freed, a new one waits for the writer. */
+/* Captures come from a pool, because using the heap means blocking signals, which is slow. The heap
+ * serves only when the pool's next entry is taken. Once this many destroyed captures are still to
+ * be freed, a new one waits for the writer. */
 enum { POOLED_CAPTURES = 2048 };
 
 extern struct capture_pool {
@@ -43,22 +49,33 @@ extern struct capture_pool {
     struct trace_capture captures[POOLED_CAPTURES]; /* all zero unless taken */
 } capture_pool;
 
-/* How far the thread's next run may go: to `cursor`, or to an earlier place beyond the stream's
- * position at which one of its captures begins or ends. */
-uint32_t captures_limit(struct thread *thread, uint32_t cursor);
+/* What the writer keeps for all captures. All zero is ready for use. */
+struct captures {
+    struct trace_capture *_Atomic of_all_threads; /* the open ones; each thread lists its own */
+    struct trim_buffers trim_buffers;
+    struct catalogs catalogs;
+};
 
-/* One whole run, up to the stream's position, whether or not it goes into the trace. */
-void captures_observe(struct thread *thread, const struct event_block *run);
+/* Returns the position at which the thread's next run must end: `cursor`, or an earlier position at
+ * which one of its captures begins or ends. */
+uint32_t captures_limit(struct captures *captures, struct thread *thread, uint32_t cursor);
 
-/* Before the record of a thread that has gone is reused. */
-void captures_release_thread(struct thread *thread);
+/* Gives the open captures the run that has just been encoded, whether or not it goes into the
+ * trace. */
+void captures_observe(struct captures *captures, struct thread *thread,
+                      const struct event_block *run);
 
-/* Requests, with a capture for an argument, that come after a drain. */
-void captures_begin_all_threads(void *capture);
-void captures_end_all_threads(void *capture);
-void captures_catch_up(void *capture_or_null);
+/* Settles the captures of a thread that has gone, before its record is reused. */
+void captures_release_thread(struct captures *captures, struct thread *thread);
 
-/* Makes a copy of the text the capture's error. */
+/* The next three must come after a sweep, so that all earlier events have been observed. */
+void captures_begin_all_threads(struct captures *captures, struct trace_capture *capture);
+void captures_end_all_threads(struct captures *captures, struct trace_capture *capture);
+
+/* Frees the destroyed captures, and settles `capture` if it has ended. `capture` may be NULL. */
+void captures_catch_up(struct captures *captures, const struct trace_capture *capture);
+
+/* Sets the capture's error to a copy of the text. */
 void captures_set_error(struct trace_capture *capture, struct buffer *text);
 
 /* On the forking thread of a child, with signals blocked, before it has a writer. */

@@ -127,9 +127,9 @@ static void store_costs(probe *timed, probe *untimed)
 }
 
 /* Runs on the writer. */
-static void give_probes_policies(void *unused)
+static void give_probes_policies(struct writer *writer, void *unused)
 {
-    (void)unused;
+    (void)writer, (void)unused;
     policy_set((uintptr_t)probe_timed, POLICY_TIMED);
     policy_set((uintptr_t)probe_bare_timed, POLICY_TIMED);
     policy_set((uintptr_t)probe_untimed, POLICY_UNTIMED);

@@ -3,7 +3,7 @@
 #include "runtime/functions/selection.h"
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/overhead.h"
-#include "runtime/patch/dormancy.h"
+#include "runtime/patch/dormant_hooks.h"
 #include "runtime/patch/patcher.h"
 #include "runtime/platform/spare_stack.h"
 #include "runtime/record/fence.h"
@@ -12,28 +12,30 @@
 #include "runtime/stack/stack_room.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/settings.h"
+#include "runtime/writer/writer.h"
 
 /* Signals that come faster than an event can be placed would otherwise starve it. */
 enum { ATTEMPTS_BEFORE_BLOCKING = 2 };
 
 _Atomic uint64_t argument_sites[ARGUMENT_SITES];
 
-static void decide_on_writer(void *address)
+static void decide_on_writer(struct writer *writer, void *address)
 {
+    (void)writer;
     selection_reconsider(*(const uint64_t *)address);
 }
 
-static void patch_on_writer(void *site)
+static void patch_on_writer(struct writer *writer, void *site)
 {
-    patcher_remove_hooks_near(*(const uint64_t *)site);
+    patcher_remove_hooks_near(&writer->patcher, *(const uint64_t *)site);
 }
 
-static void patch_dormant_on_writer(void *site)
+static void patch_dormant_on_writer(struct writer *writer, void *site)
 {
-    dormancy_remove_hooks_near(*(const uint64_t *)site);
+    dormant_hooks_remove_near(&writer->patcher, *(const uint64_t *)site);
 }
 
-static bool ask_writer(struct recording *recording, void (*function)(void *), uint64_t address)
+static bool ask_writer(struct recording *recording, request_function *function, uint64_t address)
 {
     if (!recording_block(recording))
         return false;

@@ -1,49 +1,55 @@
-/* Removes the hook calls of dropped functions from the running program's code. For the writer,
- * while the thread that asks waits inside that code, so that it cannot be unloaded. */
+/* The patcher removes hook calls from the running program's code, so that functions which are not
+ * recorded cost nothing. For the writer. Unless a comment says otherwise, the thread that asks must
+ * be waiting inside the code to be patched, which keeps the module from being unloaded. */
 #ifndef RUNTIME_PATCH_PATCHER_H
 #define RUNTIME_PATCH_PATCHER_H
 
 #include "runtime/state/modules.h"
 
-/* Where the calls of hooks end up. Bare hooks are those that are told no function. */
+/* The addresses that hook calls lead to. A bare hook, such as __fentry__, is not told which
+ * function calls it. An unannounced one serves modules that have not told the runtime of their
+ * loading. */
 struct patcher_hooks {
     void (*enter)(void *, void *), (*unannounced_enter)(void *, void *), (*exit)(void *, void *);
     void (*bare_enter)(void), (*unannounced_bare_enter)(void), (*bare_exit)(void);
 };
 
-/* Before the first request. */
-void patcher_learn_hooks(struct patcher_hooks learnt);
+/* Set `hooks`, and leave the rest zero. */
+struct patcher {
+    struct patcher_hooks hooks;
+    bool has_given_up;         /* and has told the user why */
+    struct patch_cache *cache; /* what is known of the code; each processor defines its own */
+};
 
-/* Treats the whole function that holds the hook call which returns to `site`. Calls that have to
- * stay are noted in the policy table, so that they do not ask again. Those that went are not, since
- * they come back if their library is loaded anew. */
-void patcher_remove_hooks_near(uint64_t site);
+/* Removes the hook calls of dropped functions from the whole function around the hook call that
+ * returns to `site`. Calls that have to stay are noted in the policy table, so that they do not ask
+ * again. Removed calls are not noted, because they come back if their library is loaded anew. */
+void patcher_remove_hooks_near(struct patcher *patcher, uint64_t site);
 
-/* The same for the function that starts here, in a module that cannot be unloaded. */
-void patcher_remove_hooks_in(uint64_t function);
+/* The same for the function that starts at an address. No thread need be waiting, but the module
+ * must be one that cannot be unloaded. */
+void patcher_remove_hooks_in(struct patcher *patcher, uint64_t function);
 
-/* One byte, by which a hook call goes or comes back. Two in a row have to be written at once. */
+/* Says that a function has just been dropped. The next request from its module also patches this
+ * function, which saves it a request of its own. No thread need be waiting. */
+void patcher_expect(struct patcher *patcher, uint64_t function);
+
+/* One byte of code that switches a hook call off or on. Two patches at neighbouring addresses must
+ * be written at once. */
 struct code_patch {
     uint64_t address;
     uint8_t original, disarmed;
 };
 
-/* Appends a code_patch for every hook call that can go from the function around `site`. */
-void patcher_list_hooks_near(uint64_t site, struct buffer *patches);
+/* Appends the code_patch items that remove all hook calls from the function around `site`, as far
+ * as they can be removed. */
+void patcher_list_hooks_near(struct patcher *patcher, uint64_t site, struct buffer *patches);
 
-/* False if the system forbids it, which is said once. */
-bool patcher_write(uint64_t address, struct span code);
+/* Overwrites code. False if the system forbids that, in which case the user is told, once. */
+bool patcher_write(struct patcher *patcher, uint64_t address, struct span code);
 
-/* Says that a function has just been dropped. The next request from its module treats it too, which
- * saves requests of its own. No thread need be waiting. */
-void patcher_expect(uint64_t function);
-
-/* Whether the function that starts at this offset was built to report its own calls. Hook calls for
- * what is inlined in it do not count. No thread need be waiting. */
-bool patcher_is_instrumented(struct module *module, uint64_t offset);
-
-/* For a new trace. It drops a parent's records unread, since its writer may have been changing
- * them. */
-void patcher_reset(void);
+/* Whether the function that starts at this offset was built to report its own calls. The hook calls
+ * of functions that are inlined in it do not count. No thread need be waiting. */
+bool patcher_is_instrumented(struct patcher *patcher, struct module *module, uint64_t offset);
 
 #endif

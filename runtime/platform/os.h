@@ -194,7 +194,7 @@ uint64_t os_thread_cpu_step_ns(void);
 bool os_is_near_own_stack_top(uint64_t sp, uint64_t reach_bytes);
 void os_thread_name(uint64_t thread_id, char name[16]);
 /* False if the threads cannot be listed. */
-bool os_each_thread(void (*visit)(uint64_t thread_id));
+bool os_each_thread(void (*visit)(void *context, uint64_t thread_id), void *context);
 
 /* Starts the hidden thread, on which the writer runs. The C library does not know of it, so it
  * has no thread-local storage. It has its own descriptors where the system allows, and inherits

@@ -144,9 +144,8 @@ static int reserve(uint64_t offset, size_t bytes)
 }
 
 /* Runs on the writer, unless there is no file. */
-static void map_slab(void *argument)
+static void map_slab(struct slab *slab)
 {
-    struct slab *slab = argument;
     void *memory = NULL;
     if (area.file >= 0 && (slab->is_sparse || reserve(area.file_bytes, slab->bytes) == 0) &&
         os_map_shared(area.file, area.file_bytes, slab->bytes, &memory) == 0) {
@@ -163,6 +162,12 @@ static void map_slab(void *argument)
         continue;
 }
 
+static void map_slab_on_writer(struct writer *writer, void *slab)
+{
+    (void)writer;
+    map_slab(slab);
+}
+
 /* NULL without memory. */
 static struct slab *create_slab(struct slab shape, bool is_on_writer)
 {
@@ -173,7 +178,7 @@ static struct slab *create_slab(struct slab shape, bool is_on_writer)
     if (is_on_writer || area.file < 0)
         map_slab(slab);
     else
-        mailbox_call((struct request){map_slab, slab, false});
+        mailbox_call((struct request){map_slab_on_writer, slab, false});
     if (slab->at)
         return slab;
     heap_free(slab, sizeof *slab);

@@ -80,10 +80,10 @@ const struct request *mailbox_peek(void)
     return mailbox->is_pending ? &mailbox->request : NULL;
 }
 
-void mailbox_answer(void)
+void mailbox_answer(struct writer *writer)
 {
     if (mailbox->request.function)
-        mailbox->request.function(mailbox->request.argument);
+        mailbox->request.function(writer, mailbox->request.argument);
     mailbox->is_pending = false;
     os_wake(&mailbox->is_pending, 1);
 }

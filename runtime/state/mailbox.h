@@ -8,8 +8,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct writer;
+
+/* Runs on the writer thread, and gets the writer's state. */
+typedef void request_function(struct writer *writer, void *argument);
+
 struct request {
-    void (*function)(void *); /* may be NULL */
+    request_function *function; /* may be NULL */
     void *argument;
     bool drain_first; /* all events so far go into the trace before it runs */
 };
@@ -37,6 +42,6 @@ void mailbox_give_way(void);
 uint32_t mailbox_wakeups(void);
 void mailbox_sleep(uint32_t wakeups, uint64_t timeout_ns);
 const struct request *mailbox_peek(void);
-void mailbox_answer(void);
+void mailbox_answer(struct writer *writer);
 
 #endif

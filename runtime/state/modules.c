@@ -137,18 +137,19 @@ static void set_retired(struct module *module, bool is_retired)
 }
 
 /* Runs on the writer, once the module's events are in the trace. */
-static void retire(void *module)
+static void retire(struct writer *writer, void *module)
 {
+    (void)writer;
     set_retired(module, true);
     inherited.retirements++;
     policy_forget();
     unwind_forget();
 }
 
-static void retire_and_close(void *argument)
+static void retire_and_close(struct writer *writer, void *argument)
 {
     struct module *module = argument;
-    retire(module);
+    retire(writer, module);
     struct module_file *file = atomic_exchange(&module->file_contents, NULL);
     if (file)
         close_file(file);

@@ -1,12 +1,12 @@
 #include "runtime/store/checkpoint.h"
 
 #include "core/format/records.h"
-#include "runtime/store/metadata.h"
 
 enum { BYTES_PER_PATH = 64, GROWTH_PARTS = 16, CHECKPOINT_CHUNK_LIMIT_BYTES = 128 };
 
-/* The next checkpoint must not touch the last. If that is in the second place, and the next is too
- * large for the first, places double: the old two then lie within the new first. */
+/* The next checkpoint must not overwrite the last one. If the last is in the second place and the
+ * next is too large for the first, the places at least double in size. Both old places then lie
+ * within the new first one, and the next checkpoint goes to the new second one. */
 static int make_room(struct checkpoint_area *area, uint64_t needed_bytes, uint64_t expected_bytes)
 {
     uint64_t old_bytes = area->place_bytes;
@@ -23,14 +23,15 @@ static int make_room(struct checkpoint_area *area, uint64_t needed_bytes, uint64
     return error;
 }
 
-int checkpoint_write(struct checkpoint_area *area, const struct chunk_writer *contents,
-                     uint64_t path_count, uint64_t journal_position)
+int checkpoint_write(struct checkpoint_area *area, struct metadata *metadata,
+                     const struct chunk_writer *contents, uint64_t path_count,
+                     uint64_t journal_position)
 {
     struct span bytes = buffer_span(&contents->out);
     uint64_t needed_bytes = CHECKPOINT_CHUNK_LIMIT_BYTES + bytes.bytes;
     int error = make_room(area, needed_bytes, path_count * BYTES_PER_PATH);
     struct chunk_writer front = {.sequence = area->sequence, .events = contents->events};
-    metadata_put_record(&front, CHUNK_CHECKPOINT,
+    metadata_put_record(metadata, &front, CHUNK_CHECKPOINT,
                         &(struct checkpoint_record){++area->generation, bytes.bytes,
                                                     chunk_hash(bytes), journal_position});
     if (!error && (front.out.failed || contents->out.failed))

@@ -1,4 +1,5 @@
-/* Gives core/ a zstd context that never calls the program's allocator. */
+/* The runtime's version of core/format/compressor.h. Its zstd context lies in one block of the
+ * runtime's heap, so zstd never calls the program's allocator. */
 #define ZSTD_STATIC_LINKING_ONLY
 #include "core/format/compressor.h"
 
@@ -23,8 +24,8 @@ void compressor_deinit(struct compressor *compressor)
         memory_resize(compressor->space, space_bytes(), 0);
 }
 
-/* The longest step between searches would also turn entropy coding off, unless that is asked for.
- */
+/* Makes zstd search for matches as seldom as it can. That setting also turns the entropy coding of
+ * literals off, unless it is asked for explicitly. */
 void compressor_expect_noise(struct compressor *compressor)
 {
     ZSTD_CCtx_setParameter(compressor->zstd, ZSTD_c_hashLog, ZSTD_HASHLOG_MIN);

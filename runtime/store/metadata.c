@@ -9,23 +9,13 @@
 
 enum { CLOCK_POINT_LIMIT_MS = 10000, RECORDS_TARGET_BYTES = 1 << 20 };
 
-enum { NOTES, MODULES, FUNCTIONS, LABELS, KEPT_KINDS };
+static const enum chunk_kind chunk_kinds[METADATA_KINDS] = {CHUNK_NOTES, CHUNK_MODULES,
+                                                            CHUNK_FUNCTIONS, CHUNK_LABELS};
 
-static const enum chunk_kind kept_kinds[KEPT_KINDS] = {CHUNK_NOTES, CHUNK_MODULES, CHUNK_FUNCTIONS,
-                                                       CHUNK_LABELS};
-
-static struct descriptions {
-    ZSTD_CCtx *zstd;
-    struct buffer process, scratch, kept[KEPT_KINDS];
-    size_t written_bytes[KEPT_KINDS];
-    uint32_t labels;
-    uint64_t clock_due_ns;
-} descriptions;
-
-void metadata_open(const struct trace_file *file, const char *live_path, uint64_t trace_id,
-                   ZSTD_CCtx *zstd)
+void metadata_init(struct metadata *metadata, const struct trace_file *file, const char *live_path,
+                   uint64_t trace_id, ZSTD_CCtx *zstd)
 {
-    descriptions = (struct descriptions){.zstd = zstd};
+    *metadata = (struct metadata){.zstd = zstd};
     struct buffer program = {0};
     struct buffer arguments = {0};
     struct buffer host = {0};
@@ -36,7 +26,7 @@ void metadata_open(const struct trace_file *file, const char *live_path, uint64_
     os_arguments(&arguments);
     os_host_name(&host);
     const struct os_process *process = &file->process;
-    record_write(&descriptions.process, CHUNK_PROCESS,
+    record_write(&metadata->process, CHUNK_PROCESS,
                  &(struct process_record){
                      process->pid, process->parent_pid, process->start_time, run_id(), trace_id,
                      clock_reason_for_os ? CLOCK_KIND_OS : CLOCK_KIND_TSC, buffer_span(&program),
@@ -49,53 +39,58 @@ void metadata_open(const struct trace_file *file, const char *live_path, uint64_
     buffer_deinit(&host);
 }
 
-/* The next run reads the process record, and has no decompressor. */
-static void put_records(struct chunk_writer *writer, enum chunk_kind kind, struct span records)
+/* The process record is not compressed, because the runtime of a later run reads it and has no
+ * decompressor. */
+static void put_records(const struct metadata *metadata, struct chunk_writer *chunks,
+                        enum chunk_kind kind, struct span records)
 {
     for (struct cursor rest = cursor_over(records); rest.left;) {
         const uint8_t *start = rest.at;
         while (rest.left && rest.at - start < RECORDS_TARGET_BYTES)
             cursor_string(&rest);
-        chunk_write(writer, (uint16_t)kind, (struct span){start, (size_t)(rest.at - start)}, 0,
-                    kind == CHUNK_PROCESS ? NULL : descriptions.zstd);
+        chunk_write(chunks, (uint16_t)kind, (struct span){start, (size_t)(rest.at - start)}, 0,
+                    kind == CHUNK_PROCESS ? NULL : metadata->zstd);
     }
 }
 
-void metadata_put_buffer(struct chunk_writer *writer, enum chunk_kind kind, struct buffer *records)
+void metadata_put_buffer(struct metadata *metadata, struct chunk_writer *chunks,
+                         enum chunk_kind kind, struct buffer *records)
 {
-    writer->out.failed |= records->failed;
-    put_records(writer, kind, buffer_span(records));
+    chunks->out.failed |= records->failed;
+    put_records(metadata, chunks, kind, buffer_span(records));
     records->bytes = 0;
 }
 
-void metadata_put_record(struct chunk_writer *writer, enum chunk_kind kind, const void *record)
+void metadata_put_record(struct metadata *metadata, struct chunk_writer *chunks,
+                         enum chunk_kind kind, const void *record)
 {
-    record_write(&descriptions.scratch, kind, record);
-    metadata_put_buffer(writer, kind, &descriptions.scratch);
+    record_write(&metadata->scratch, kind, record);
+    metadata_put_buffer(metadata, chunks, kind, &metadata->scratch);
 }
 
-void metadata_put_start(struct chunk_writer *writer)
+void metadata_put_start(struct metadata *metadata, struct chunk_writer *chunks)
 {
-    file_header_write(&writer->out, FORMAT_VERSION);
-    writer->out.failed |= descriptions.process.failed;
-    put_records(writer, CHUNK_PROCESS, buffer_span(&descriptions.process));
+    file_header_write(&chunks->out, FORMAT_VERSION);
+    chunks->out.failed |= metadata->process.failed;
+    put_records(metadata, chunks, CHUNK_PROCESS, buffer_span(&metadata->process));
 }
 
-bool metadata_clock_is_due(void)
+bool metadata_clock_is_due(const struct metadata *metadata)
 {
-    return os_monotonic_ns() >= descriptions.clock_due_ns;
+    return os_monotonic_ns() >= metadata->clock_due_ns;
 }
 
-/* Points come at doubling intervals, so the last always spans half of the run. */
-void metadata_put_clock(struct chunk_writer *writer)
+/* Clock chunks come at doubling intervals, up to a limit, so the last one before a crash spans at
+ * least half of the run. */
+void metadata_put_clock(struct metadata *metadata, struct chunk_writer *chunks)
 {
     struct clock_record origin = clock_origin();
     struct clock_record point = clock_calibrate();
-    record_write(&descriptions.scratch, CHUNK_CLOCK, &origin);
-    metadata_put_record(writer, CHUNK_CLOCK, &point);
+    record_write(&metadata->scratch, CHUNK_CLOCK, &origin);
+    metadata_put_record(metadata, chunks, CHUNK_CLOCK, &point);
     uint64_t age_ns = point.monotonic_ns - origin.monotonic_ns;
     uint64_t limit_ns = CLOCK_POINT_LIMIT_MS * NS_PER_MS;
-    descriptions.clock_due_ns = point.monotonic_ns + (age_ns < limit_ns ? age_ns : limit_ns);
+    metadata->clock_due_ns = point.monotonic_ns + (age_ns < limit_ns ? age_ns : limit_ns);
 }
 
 static void keep(struct buffer *kept, struct buffer *records)
@@ -105,39 +100,41 @@ static void keep(struct buffer *kept, struct buffer *records)
     records->bytes = 0;
 }
 
-static void collect(void)
+static void collect(struct metadata *metadata)
 {
-    messages_take_notes(&descriptions.kept[NOTES]);
-    keep(&descriptions.kept[MODULES], naming_module_records());
-    keep(&descriptions.kept[FUNCTIONS], naming_function_records());
-    while (descriptions.labels < texts_count(TEXT_LABELS)) {
-        const struct text *text = texts_at(TEXT_LABELS, ++descriptions.labels);
-        record_write(&descriptions.kept[LABELS], CHUNK_LABELS,
-                     &(struct labels_record){descriptions.labels, {text->data, text->bytes}});
+    messages_take_notes(&metadata->records[METADATA_NOTES]);
+    keep(&metadata->records[METADATA_MODULES], naming_module_records());
+    keep(&metadata->records[METADATA_FUNCTIONS], naming_function_records());
+    while (metadata->label_count < texts_count(TEXT_LABELS)) {
+        const struct text *text = texts_at(TEXT_LABELS, ++metadata->label_count);
+        record_write(&metadata->records[METADATA_LABELS], CHUNK_LABELS,
+                     &(struct labels_record){metadata->label_count, {text->data, text->bytes}});
     }
 }
 
-static void put_kept(struct chunk_writer *writer, size_t kind, size_t from)
+static void put_kept(const struct metadata *metadata, struct chunk_writer *chunks, size_t kind,
+                     size_t from)
 {
-    const struct buffer *kept = &descriptions.kept[kind];
-    writer->out.failed |= kept->failed;
+    const struct buffer *kept = &metadata->records[kind];
+    chunks->out.failed |= kept->failed;
     if (kept->bytes > from)
-        put_records(writer, kept_kinds[kind], (struct span){kept->data + from, kept->bytes - from});
+        put_records(metadata, chunks, chunk_kinds[kind],
+                    (struct span){kept->data + from, kept->bytes - from});
 }
 
-void metadata_put_news(struct chunk_writer *writer)
+void metadata_put_new(struct metadata *metadata, struct chunk_writer *chunks)
 {
-    collect();
-    for (size_t kind = 0; kind < KEPT_KINDS; kind++) {
-        put_kept(writer, kind, descriptions.written_bytes[kind]);
-        descriptions.written_bytes[kind] = descriptions.kept[kind].bytes;
+    collect(metadata);
+    for (size_t kind = 0; kind < METADATA_KINDS; kind++) {
+        put_kept(metadata, chunks, kind, metadata->written_bytes[kind]);
+        metadata->written_bytes[kind] = metadata->records[kind].bytes;
     }
 }
 
-void metadata_put_all(struct chunk_writer *writer)
+void metadata_put_all(struct metadata *metadata, struct chunk_writer *chunks)
 {
-    collect();
-    metadata_put_clock(writer);
-    for (size_t kind = 0; kind < KEPT_KINDS; kind++)
-        put_kept(writer, kind, 0);
+    collect(metadata);
+    metadata_put_clock(metadata, chunks);
+    for (size_t kind = 0; kind < METADATA_KINDS; kind++)
+        put_kept(metadata, chunks, kind, 0);
 }

@@ -1,27 +1,49 @@
-/* The chunks that describe a trace's events: its process, clock, modules, functions, labels and
- * notes. They are kept, since each checkpoint and snapshot repeats them. For the writer. Failure
- * shows in writer->out.failed. */
+/* Writes the chunks that a reader needs to make sense of events: the process, the clock, modules,
+ * functions, labels and notes. Their records stay in memory, because each checkpoint and snapshot
+ * repeats them. For the writer. Failure shows in chunks->out.failed. */
 #ifndef RUNTIME_STORE_METADATA_H
 #define RUNTIME_STORE_METADATA_H
 
 #include "core/format/chunk.h"
 #include "runtime/files/trace_file.h"
 
-void metadata_open(const struct trace_file *file, const char *live_path, uint64_t trace_id,
-                   ZSTD_CCtx *zstd);
+enum metadata_kind {
+    METADATA_NOTES,
+    METADATA_MODULES,
+    METADATA_FUNCTIONS,
+    METADATA_LABELS,
+    METADATA_KINDS
+};
 
-/* Writes any records, in as many chunks as it takes, and then empties the buffer. */
-void metadata_put_buffer(struct chunk_writer *writer, enum chunk_kind kind, struct buffer *records);
-void metadata_put_record(struct chunk_writer *writer, enum chunk_kind kind, const void *record);
+struct metadata {
+    ZSTD_CCtx *zstd; /* borrowed */
+    struct buffer process, scratch;
+    struct buffer records[METADATA_KINDS];
+    size_t written_bytes[METADATA_KINDS]; /* how far metadata_put_new has got in each */
+    uint32_t label_count;
+    uint64_t clock_due_ns;
+};
 
-/* The file header and the process. */
-void metadata_put_start(struct chunk_writer *writer);
+void metadata_init(struct metadata *metadata, const struct trace_file *file, const char *live_path,
+                   uint64_t trace_id, ZSTD_CCtx *zstd);
 
-bool metadata_clock_is_due(void);
-void metadata_put_clock(struct chunk_writer *writer);
+/* Appends records of any kind, in as many chunks as they take, and then empties `records`. */
+void metadata_put_buffer(struct metadata *metadata, struct chunk_writer *chunks,
+                         enum chunk_kind kind, struct buffer *records);
+void metadata_put_record(struct metadata *metadata, struct chunk_writer *chunks,
+                         enum chunk_kind kind, const void *record);
 
-/* What is new since this was last called. */
-void metadata_put_news(struct chunk_writer *writer);
-void metadata_put_all(struct chunk_writer *writer);
+/* Appends what every trace starts with: the file header and the process record. */
+void metadata_put_start(struct metadata *metadata, struct chunk_writer *chunks);
+
+/* A clock chunk pairs ticks with nanoseconds at two points: the start of the run, and now. */
+bool metadata_clock_is_due(const struct metadata *metadata);
+void metadata_put_clock(struct metadata *metadata, struct chunk_writer *chunks);
+
+/* Appends the records that have been added since this function was last called. */
+void metadata_put_new(struct metadata *metadata, struct chunk_writer *chunks);
+
+/* Appends a clock chunk and all records so far. */
+void metadata_put_all(struct metadata *metadata, struct chunk_writer *chunks);
 
 #endif

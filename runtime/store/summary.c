@@ -4,92 +4,83 @@
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/settings.h"
-#include "runtime/store/metadata.h"
-#include "runtime/store/summary_folding.h"
-#include "runtime/store/summary_threads.h"
 
-/* Folding walks the whole tree, so it waits until there is a good deal to fold. */
+/* Folding walks the whole tree, so the tree may grow some way past its limit before it is folded.
+ */
 enum { LEAST_SLACK_PATHS = 4096, SLACK_SHARE = 4, ROWS_TARGET_BYTES = 1 << 18 };
 
-static struct summary {
-    struct path_tree tree;
-    struct call_timer timer;
-    struct folding folding;
-    struct replay_totals totals;
-    struct cost_sums costs;
-} summary;
-
-bool summary_open(void)
+bool summary_init(struct summary *summary)
 {
-    summary = (struct summary){0};
-    summary_threads_reset();
-    return path_tree_init(&summary.tree);
+    return path_tree_init(&summary->tree);
 }
 
-/* With the mean costs so far, and a tick for a nanosecond. */
-static struct timing timing_in_ticks(void)
+/* A timing that has the mean hook costs so far, and leaves times in ticks. */
+static struct timing timing_in_ticks(const struct summary *summary)
 {
-    return timing_with_costs((struct timing){.span_ticks = 1, .span_ns = 1}, &summary.costs);
+    return timing_with_costs((struct timing){.span_ticks = 1, .span_ns = 1}, &summary->costs);
 }
 
-static bool fold_beyond(uint64_t path_count)
+/* Folds the tree down to its limit if it has more than `path_count` paths. */
+static bool fold_beyond(struct summary *summary, uint64_t path_count)
 {
-    struct timing timing = timing_in_ticks();
-    return summary.tree.count - 1 <= path_count ||
-           folding_run(&summary.folding, &summary.tree, &summary.timer, &timing,
+    struct timing timing = timing_in_ticks(summary);
+    return summary->tree.count - 1 <= path_count ||
+           folding_run(&summary->folding, &summary->tree, &summary->timer, &timing,
                        (uint32_t)settings.max_paths + 1);
 }
 
-static bool add_totals(void *thread, const struct replay_run *run)
+struct run_owners {
+    struct summary *summary;
+    struct thread *thread;
+};
+
+static bool add_totals(void *context, const struct replay_run *run)
 {
-    replay_totals_add(&((struct thread *)thread)->writer.totals, &run->totals);
-    replay_totals_add(&summary.totals, &run->totals);
+    struct run_owners *owners = context;
+    replay_totals_add(&owners->thread->writer.totals, &run->totals);
+    replay_totals_add(&owners->summary->totals, &run->totals);
     return true;
 }
 
-bool summary_add_run(struct thread *thread, const struct event_block *run)
+bool summary_add_run(struct summary *summary, struct thread *thread, const struct event_block *run)
 {
-    uint64_t events_before = summary.totals.events;
-    summary.timer.ns_per_tick = clock_ns_of_ticks((uint64_t)1 << 32);
-    struct replay_setup setup = {&summary.tree, add_totals, thread, NULL, &summary.timer};
+    uint64_t events_before = summary->totals.events;
+    summary->timer.ns_per_tick = clock_ns_of_ticks((uint64_t)1 << 32);
+    struct run_owners owners = {summary, thread};
+    struct replay_setup setup = {&summary->tree, add_totals, &owners, NULL, &summary->timer};
     if (replay_block(&setup, run) != DECODER_OK)
         return false;
-    cost_sums_add_events(&summary.costs, run->costs, summary.totals.events - events_before);
-    return fold_beyond(settings.max_paths + settings.max_paths / SLACK_SHARE + LEAST_SLACK_PATHS);
+    cost_sums_add_events(&summary->costs, run->costs, summary->totals.events - events_before);
+    return fold_beyond(summary,
+                       settings.max_paths + settings.max_paths / SLACK_SHARE + LEAST_SLACK_PATHS);
 }
 
-bool summary_end_calls(uint64_t end_ticks)
+bool summary_retire_thread(struct summary *summary, const struct thread_record *record,
+                           const struct thread *thread)
 {
-    for (const struct thread *thread = threads_first(); thread; thread = thread->next)
-        if (thread->status != THREAD_FREE &&
-            !call_timer_end_thread(&summary.timer, thread->writer.stream.thread, end_ticks))
-            return false;
-    return call_timer_end_all(&summary.timer);
-}
-
-bool summary_retire_thread(const struct thread_record *record, const struct thread *thread)
-{
-    return (!thread || call_timer_end_thread(&summary.timer, thread->writer.stream.thread,
+    return (!thread || call_timer_end_thread(&summary->timer, thread->writer.stream.thread,
                                              thread->writer.stream.ticks)) &&
-           summary_threads_retire(record, thread);
+           summary_threads_retire(&summary->retired, record, thread);
 }
 
-void summary_forget_fiber(uint64_t stack_id)
+void summary_forget_fiber(struct summary *summary, uint64_t stack_id)
 {
-    call_timer_forget_fiber(&summary.timer, stack_id);
+    call_timer_forget_fiber(&summary->timer, stack_id);
 }
 
-uint32_t summary_path_count(void)
+uint32_t summary_path_count(const struct summary *summary)
 {
-    return summary.tree.count - 1;
+    return summary->tree.count - 1;
 }
 
-/* The path totals on their way into chunks. */
+/* The state of summary_put while it turns totals into records. */
 struct listing {
-    struct chunk_writer *writer;
+    const struct summary *summary;
+    struct metadata *metadata;
+    struct chunk_writer *chunks;
     const struct timing *timing;
     struct buffer records, histogram;
-    uint32_t *rows; /* of nodes, from 1 */
+    uint32_t *rows; /* the number of each node's row, counted from 1 */
     uint32_t row_count;
 };
 
@@ -107,18 +98,20 @@ static uint32_t put_row(struct listing *listing, uint32_t parent, struct path_to
 {
     listing->row_count++;
     row.rows_back = listing->rows[parent] ? listing->row_count - listing->rows[parent] : 0;
-    row.labels = row.labels ? row.labels : path_node_labels(&summary.tree.nodes[parent]);
+    row.labels = row.labels ? row.labels : path_node_labels(&listing->summary->tree.nodes[parent]);
     record_write(&listing->records, CHUNK_PATH_TOTALS, &row);
     if (listing->records.bytes >= ROWS_TARGET_BYTES)
-        metadata_put_buffer(listing->writer, CHUNK_PATH_TOTALS, &listing->records);
+        metadata_put_buffer(listing->metadata, listing->chunks, CHUNK_PATH_TOTALS,
+                            &listing->records);
     return listing->row_count;
 }
 
 static void put_paths(struct listing *listing, const struct path_time *times)
 {
-    const struct call_timer *timer = &summary.timer;
-    for (uint32_t i = 1; i < summary.tree.count; i++) {
-        const struct path_node *node = &summary.tree.nodes[i];
+    const struct summary *summary = listing->summary;
+    const struct call_timer *timer = &summary->timer;
+    for (uint32_t i = 1; i < summary->tree.count; i++) {
+        const struct path_node *node = &summary->tree.nodes[i];
         if (!path_node_labels(node))
             listing->rows[i] = put_row(
                 listing, node->parent,
@@ -127,8 +120,8 @@ static void put_paths(struct listing *listing, const struct path_time *times)
                     times[i].exclusive, times[i].inclusive.uncertainty_ns,
                     histogram_bytes(listing, timer->histograms, timer->histogram_count, i)});
     }
-    const struct folded_row *rows = (const void *)summary.folding.rows.data;
-    for (size_t i = 0; i < summary.folding.rows.bytes / sizeof *rows; i++) {
+    const struct folded_row *rows = (const void *)summary->folding.rows.data;
+    for (size_t i = 0; i < summary->folding.rows.bytes / sizeof *rows; i++) {
         struct times time = times_from_ticks(listing->timing, rows[i].time);
         put_row(listing, rows[i].parent,
                 (struct path_totals_record){0,
@@ -140,14 +133,15 @@ static void put_paths(struct listing *listing, const struct path_time *times)
                                             time.uncertainty_ns,
                                             {0}});
     }
-    metadata_put_buffer(listing->writer, CHUNK_PATH_TOTALS, &listing->records);
+    metadata_put_buffer(listing->metadata, listing->chunks, CHUNK_PATH_TOTALS, &listing->records);
 }
 
 static void put_folded_functions(struct listing *listing)
 {
-    const struct call_timer *timer = &summary.timer;
-    const struct folded_function *functions = (const void *)summary.folding.functions.data;
-    for (uint32_t id = 0; id < summary.folding.functions.bytes / sizeof *functions; id++) {
+    const struct summary *summary = listing->summary;
+    const struct call_timer *timer = &summary->timer;
+    const struct folded_function *functions = (const void *)summary->folding.functions.data;
+    for (uint32_t id = 0; id < summary->folding.functions.bytes / sizeof *functions; id++) {
         const struct folded_function *function = &functions[id];
         if (function->calls || function->exclusive.raw_ns || function->inclusive.raw_ns)
             record_write(&listing->records, CHUNK_FOLDED_TOTALS,
@@ -157,7 +151,7 @@ static void put_folded_functions(struct listing *listing)
                              times_from_ticks(listing->timing, function->inclusive),
                              histogram_bytes(listing, timer->folded, timer->folded_count, id)});
     }
-    metadata_put_buffer(listing->writer, CHUNK_FOLDED_TOTALS, &listing->records);
+    metadata_put_buffer(listing->metadata, listing->chunks, CHUNK_FOLDED_TOTALS, &listing->records);
 }
 
 static uint64_t cost_units(double ticks)
@@ -165,11 +159,11 @@ static uint64_t cost_units(double ticks)
     return (uint64_t)(ticks * COST_UNITS_PER_TICK + 0.5);
 }
 
-static void put_process(struct chunk_writer *writer, const struct timing *timing,
-                        const struct timing *paid)
+static void put_process(struct listing *listing, const struct timing *paid)
 {
-    const struct replay_totals *totals = &summary.totals;
-    metadata_put_record(writer, CHUNK_PROCESS_TOTALS,
+    const struct timing *timing = listing->timing;
+    const struct replay_totals *totals = &listing->summary->totals;
+    metadata_put_record(listing->metadata, listing->chunks, CHUNK_PROCESS_TOTALS,
                         &(struct process_totals_record){
                             0, totals->events, totals->gap_events, timing_hook_ns(paid, totals),
                             timing_ns(timing, totals->stall_ticks), cost_units(timing->inner_ticks),
@@ -178,27 +172,28 @@ static void put_process(struct chunk_writer *writer, const struct timing *timing
                             totals->gaps});
 }
 
-void summary_put(struct chunk_writer *writer)
+void summary_put(struct summary *summary, struct metadata *metadata, struct chunk_writer *chunks)
 {
-    writer->out.failed |= !fold_beyond(settings.max_paths);
+    chunks->out.failed |= !fold_beyond(summary, settings.max_paths);
     struct clock_record origin = clock_origin();
     struct clock_record point = clock_calibrate();
-    struct timing timing = timing_in_ticks();
+    struct timing timing = timing_in_ticks(summary);
     timing.span_ticks = point.ticks - origin.ticks;
     timing.span_ns = point.monotonic_ns - origin.monotonic_ns;
 
-    uint32_t count = summary.tree.count;
+    uint32_t count = summary->tree.count;
     struct path_time *times = heap_allocate(count * sizeof *times);
-    struct listing listing = {writer, &timing, .rows = heap_allocate(count * sizeof(uint32_t))};
+    struct listing listing = {summary, metadata, chunks, &timing,
+                              .rows = heap_allocate(count * sizeof(uint32_t))};
     double unpaid_ticks;
-    if (times && listing.rows && net_time_of_paths(&timing, &summary.tree, times, &unpaid_ticks)) {
-        struct timing paid = timing_as_paid(&timing, &summary.totals, unpaid_ticks);
-        put_process(writer, &timing, &paid);
-        summary_threads_put(writer, &paid);
+    if (times && listing.rows && net_time_of_paths(&timing, &summary->tree, times, &unpaid_ticks)) {
+        struct timing paid = timing_as_paid(&timing, &summary->totals, unpaid_ticks);
+        put_process(&listing, &paid);
+        summary_threads_put(&summary->retired, metadata, chunks, &paid);
         put_paths(&listing, times);
         put_folded_functions(&listing);
     } else {
-        writer->out.failed = true;
+        chunks->out.failed = true;
     }
     heap_free(times, count * sizeof *times);
     heap_free(listing.rows, count * sizeof(uint32_t));

@@ -1,28 +1,36 @@
-/* Adds events up, through the analyzer's replay, in memory that follows the number of paths. For
- * the writer. All that can fail return false without memory. */
+/* A summary adds events up by call path, with the same replay that the analyzer uses. Its memory
+ * grows with the number of paths, and not with the number of calls. For the writer. Functions that
+ * return a bool give false without memory. */
 #ifndef RUNTIME_STORE_SUMMARY_H
 #define RUNTIME_STORE_SUMMARY_H
 
-#include "core/format/records.h"
-#include "runtime/threads/threads.h"
+#include "runtime/store/summary_folding.h"
+#include "runtime/store/summary_threads.h"
 
-/* It drops a parent's summary unread, since its writer may have been changing it. */
-bool summary_open(void);
+struct summary {
+    struct path_tree tree;
+    struct call_timer timer; /* has a histogram of durations for each path */
+    struct folding folding;
+    struct retired_threads retired;
+    struct replay_totals totals;
+    struct cost_sums costs;
+};
 
-bool summary_add_run(struct thread *thread, const struct event_block *run);
+/* `summary` must be all zero. */
+bool summary_init(struct summary *summary);
 
-/* The calls that threads have open last until `end_ticks`. */
-bool summary_end_calls(uint64_t end_ticks);
+bool summary_add_run(struct summary *summary, struct thread *thread, const struct event_block *run);
 
-/* Takes over the totals of a thread that has gone. `thread` is NULL if it never recorded. */
-bool summary_retire_thread(const struct thread_record *record, const struct thread *thread);
+/* Takes over the totals of a thread that has gone. `thread` is NULL for an untraced thread. */
+bool summary_retire_thread(struct summary *summary, const struct thread_record *record,
+                           const struct thread *thread);
 
-void summary_forget_fiber(uint64_t stack_id);
+void summary_forget_fiber(struct summary *summary, uint64_t stack_id);
 
-uint32_t summary_path_count(void);
+uint32_t summary_path_count(const struct summary *summary);
 
-/* The totals, and the records of the threads that have gone. It may name a function, so describe
- * those afterwards. Failure shows in writer->out.failed. */
-void summary_put(struct chunk_writer *writer);
+/* Appends the totals, and the records of the threads that have gone. The row for folded paths may
+ * get its function id here, so put the metadata afterwards. Failure shows in chunks->out.failed. */
+void summary_put(struct summary *summary, struct metadata *metadata, struct chunk_writer *chunks);
 
 #endif

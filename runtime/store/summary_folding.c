@@ -16,7 +16,7 @@ struct fold {
     uint32_t kept;
     struct path_time *times;
     struct visit *visits;
-    uint32_t *open_frames; /* on the way down, by function */
+    uint32_t *open_frames; /* by function id: how often it is on the path that the walk is at */
 };
 
 /* NULL without memory. */
@@ -66,6 +66,8 @@ static uint32_t *open_frames_of(const struct fold *fold, uint32_t index)
     return &fold->open_frames[path_node_labels(node) ? 0 : node->frame / 2];
 }
 
+/* Goes through the tree depth first. Under recursion, only the outermost call of a function adds to
+ * its inclusive time. */
 static bool walk(struct fold *fold)
 {
     const struct path_node *nodes = fold->tree->nodes;
@@ -88,7 +90,8 @@ static bool walk(struct fold *fold)
     return true;
 }
 
-/* A node has paid for the hooks of callees that are now gone, and had the time of untimed ones. */
+/* A node's exclusive time depends on its callees: it pays for their hooks, and holds the time of
+ * the untimed ones. This corrects each node that stays for the callees that it has lost. */
 static bool keep_own_times(struct fold *fold, const struct timing *timing)
 {
     struct path_time *after = heap_allocate(fold->kept * sizeof *after);

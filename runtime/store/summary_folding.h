@@ -1,5 +1,7 @@
-/* Takes the paths past a summary's limit out of its tree, and keeps their figures: by the deepest
- * caller that stays, and by function. For summary.c. Its times are ticks, despite their names. */
+/* Folding keeps a summary within TRACE_MAX_PATHS. It takes the newest paths out of the tree, and
+ * adds their figures up in two ways: below the deepest caller that stays, and by function. For
+ * summary.c. All times here are in ticks, although the members of net_time are named for
+ * nanoseconds. */
 #ifndef RUNTIME_STORE_SUMMARY_FOLDING_H
 #define RUNTIME_STORE_SUMMARY_FOLDING_H
 
@@ -7,12 +9,14 @@
 #include "core/replay/net_time.h"
 #include "runtime/state/map.h"
 
+/* The sum of the folded paths below one node that stays. */
 struct folded_row {
-    uint32_t parent, labels; /* labels only if the node that stood for them has gone too */
+    uint32_t parent, labels; /* `labels` is 0 unless the node that stood for them was folded too */
     uint64_t calls, untimed_calls;
     struct times time;
 };
 
+/* The sum of one function's calls on folded paths. */
 struct folded_function {
     uint64_t calls, untimed_calls;
     struct times exclusive, inclusive;
@@ -21,11 +25,12 @@ struct folded_function {
 /* All zero is empty. */
 struct folding {
     struct buffer rows;
-    struct map row_of_place; /* plus 1 */
-    struct buffer functions; /* by id */
+    struct map row_of_place; /* the index of a row plus 1, by its parent and labels */
+    struct buffer functions; /* of struct folded_function, by function id */
 };
 
-/* Leaves `count` nodes, whose own times do not change. False without memory. */
+/* Folds all but the first `count` nodes. The exclusive times of those that stay do not change.
+ * False without memory. */
 bool folding_run(struct folding *folding, struct path_tree *tree, struct call_timer *timer,
                  const struct timing *in_ticks, uint32_t count);
 

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "runtime/store/metadata.h"
 #include "runtime/store/summary_folding.h"
 
-/* The first few keep rows of their own, and past the most all share one. */
+/* The first threads to go keep rows of their own. Later ones share a row by name, and once there
+ * are too many names, the rest share a single row. */
 enum { OWN_ROWS = 64, MOST_SHARED_ROWS = 192 };
 
 #define OTHER_THREADS_NAME "(other threads)"
@@ -16,15 +16,6 @@ struct thread_row {
     uint64_t members;
     struct replay_totals totals;
 };
-
-static struct retired {
-    struct buffer own, shared;
-} retired;
-
-void summary_threads_reset(void)
-{
-    retired = (struct retired){0};
-}
 
 static struct span name_of(const struct thread_row *row)
 {
@@ -42,33 +33,37 @@ static struct thread_row *add_row(struct buffer *rows, const struct thread_recor
     return rows->failed ? NULL : (struct thread_row *)(rows->data + rows->bytes) - 1;
 }
 
-static struct thread_row *find_shared(uint64_t flags, struct span name)
+static struct thread_row *find_shared(struct retired_threads *retired, uint64_t flags,
+                                      struct span name)
 {
-    struct thread_row *rows = (struct thread_row *)retired.shared.data;
-    for (size_t i = 0; i < retired.shared.bytes / sizeof *rows; i++)
+    struct thread_row *rows = (struct thread_row *)retired->shared.data;
+    for (size_t i = 0; i < retired->shared.bytes / sizeof *rows; i++)
         if (rows[i].record.flags == flags && span_equal(name_of(&rows[i]), name))
             return &rows[i];
     return NULL;
 }
 
-/* Events in the file refer to a thread by its id, and need to be told that it has ended. */
-static struct thread_row *row_for(const struct thread_record *record, const struct thread *thread)
+/* A thread that has events in the file always gets its own row. Those events refer to the thread by
+ * its id, and the reader must learn that this id has ended. */
+static struct thread_row *row_for(struct retired_threads *retired,
+                                  const struct thread_record *record, const struct thread *thread)
 {
     struct span name = record->name;
-    if (retired.own.bytes / sizeof(struct thread_row) < OWN_ROWS ||
+    if (retired->own.bytes / sizeof(struct thread_row) < OWN_ROWS ||
         (thread && thread->writer.has_events_in_file))
-        return add_row(&retired.own, record, name);
-    struct thread_row *row = find_shared(record->flags, name);
-    if (!row && retired.shared.bytes / sizeof *row >= MOST_SHARED_ROWS) {
+        return add_row(&retired->own, record, name);
+    struct thread_row *row = find_shared(retired, record->flags, name);
+    if (!row && retired->shared.bytes / sizeof *row >= MOST_SHARED_ROWS) {
         name = span_of_text(OTHER_THREADS_NAME);
-        row = find_shared(record->flags, name);
+        row = find_shared(retired, record->flags, name);
     }
-    return row ? row : add_row(&retired.shared, record, name);
+    return row ? row : add_row(&retired->shared, record, name);
 }
 
-bool summary_threads_retire(const struct thread_record *record, const struct thread *thread)
+bool summary_threads_retire(struct retired_threads *retired, const struct thread_record *record,
+                            const struct thread *thread)
 {
-    struct thread_row *row = row_for(record, thread);
+    struct thread_row *row = row_for(retired, record, thread);
     if (!row)
         return false;
     row->members++;
@@ -102,17 +97,18 @@ static void put_rows(const struct buffer *list, const struct timing *timing, str
     }
 }
 
-void summary_threads_put(struct chunk_writer *writer, const struct timing *timing)
+void summary_threads_put(const struct retired_threads *retired, struct metadata *metadata,
+                         struct chunk_writer *chunks, const struct timing *timing)
 {
     struct buffer records = {0};
     struct buffer totals = {0};
-    put_rows(&retired.own, timing, &records, &totals);
-    put_rows(&retired.shared, timing, &records, &totals);
+    put_rows(&retired->own, timing, &records, &totals);
+    put_rows(&retired->shared, timing, &records, &totals);
     for (const struct thread *thread = threads_first(); thread; thread = thread->next)
         if (thread->status != THREAD_FREE)
             put_totals(&totals, timing, thread->writer.stream.thread, 1, &thread->writer.totals);
-    metadata_put_buffer(writer, CHUNK_THREADS, &records);
-    metadata_put_buffer(writer, CHUNK_THREAD_TOTALS, &totals);
+    metadata_put_buffer(metadata, chunks, CHUNK_THREADS, &records);
+    metadata_put_buffer(metadata, chunks, CHUNK_THREAD_TOTALS, &totals);
     buffer_deinit(&records);
     buffer_deinit(&totals);
 }

@@ -2,7 +2,6 @@
 
 #include "core/base/cursor.h"
 #include "runtime/state/clock.h"
-#include "runtime/store/metadata.h"
 
 struct thread_record thread_list_record_of(const struct thread *thread)
 {
@@ -41,7 +40,7 @@ void thread_list_note_quiet_threads(void)
         uint64_t gap_ticks = quiet.until_ticks - thread->writer.stream.ticks;
         uint32_t share =
             1 + (uint32_t)((quiet.wait_ticks * LIVE_SHARE_PARTS + gap_ticks / 2) / gap_ticks);
-        /* A store would have the page written to disk again. */
+        /* Storing the same values again would make the system write the page to disk again. */
         if (live->quiet_cursor != thread->writer.stream.position || live->quiet_share != share) {
             live->quiet_share = share;
             live->quiet_cursor = thread->writer.stream.position;
@@ -49,15 +48,7 @@ void thread_list_note_quiet_threads(void)
     }
 }
 
-void thread_list_finish_chunk(struct encoder *encoder, struct chunk_writer *writer, bool has_spans)
-{
-    if (has_spans && encoder_spans(encoder).bytes)
-        chunk_write(writer, CHUNK_SPANS, encoder_spans(encoder), 0, encoder_zstd(encoder));
-    if (encoder_finish_chunk(encoder, hook_costs_of(live_area_header()), writer) != ENCODER_OK)
-        writer->out.failed = true;
-}
-
-static void put_records(struct chunk_writer *writer)
+static void put_records(struct metadata *metadata, struct chunk_writer *chunks)
 {
     struct buffer records = {0};
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
@@ -66,14 +57,14 @@ static void put_records(struct chunk_writer *writer)
         struct thread_record record = thread_list_record_of(thread);
         record_write(&records, CHUNK_THREADS, &record);
     }
-    metadata_put_buffer(writer, CHUNK_THREADS, &records);
+    metadata_put_buffer(metadata, chunks, CHUNK_THREADS, &records);
     buffer_deinit(&records);
 }
 
-void thread_list_put(struct encoder *encoder, struct chunk_writer *writer,
-                     enum thread_list_scope scope)
+void thread_list_put(struct metadata *metadata, struct open_chunk *chunk,
+                     struct chunk_writer *chunks, enum thread_list_scope scope)
 {
-    put_records(writer);
+    put_records(metadata, chunks);
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread->status == THREAD_FREE || !thread->writer.stream.ticks)
             continue;
@@ -83,9 +74,9 @@ void thread_list_put(struct encoder *encoder, struct chunk_writer *writer,
         struct idle_stretch idle = scope == THREAD_LIST_UNTIL_NOW
                                        ? thread_list_measure_quiet(thread)
                                        : (struct idle_stretch){0};
-        writer->out.failed |= encoder_add_idle(encoder, &copy, idle) != ENCODER_OK;
-        if (encoder_is_full(encoder))
-            thread_list_finish_chunk(encoder, writer, true);
+        chunks->out.failed |= encoder_add_idle(chunk->encoder, &copy, idle) != ENCODER_OK;
+        if (encoder_is_full(chunk->encoder))
+            open_chunk_put_events(chunk, chunks, true);
     }
-    thread_list_finish_chunk(encoder, writer, true);
+    open_chunk_put_events(chunk, chunks, true);
 }

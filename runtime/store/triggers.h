@@ -1,30 +1,44 @@
-/* Watches for the calls that TRACE_TRIGGER names, and says when one of them has earned a snapshot.
- * For the writer. */
+/* Times the calls of the functions that TRACE_TRIGGER names, and says when one of them is slow
+ * enough for a snapshot of the flight recorder. For the writer. */
 #ifndef RUNTIME_STORE_TRIGGERS_H
 #define RUNTIME_STORE_TRIGGERS_H
 
 #include "runtime/threads/threads.h"
 
-/* These two return false without memory. Opening drops a parent's state unread. */
-bool triggers_open(void);
-bool triggers_observe(const struct event_block *run);
+struct triggers {
+    struct path_tree tree;
+    struct call_timer timer;
+    struct buffer is_watched, limits_ns; /* both by function id */
+    struct buffer reason;                /* for the snapshot that is due */
+    bool is_due;
+    uint64_t fired_ticks;
+    uint64_t rest_until_ns; /* no trigger fires for TRACE_TRIGGER_INTERVAL after one has */
+    uint64_t look_due_ns;   /* when to look at the open calls next */
+    uint64_t snapshot_bytes;
+    uint64_t too_soon, too_large; /* the numbers of slow calls that got no snapshot, by cause */
+};
 
-void triggers_forget_thread(const struct thread *thread);
-void triggers_forget_fiber(uint64_t stack_id);
+/* Both return false without memory. */
+bool triggers_init(struct triggers *triggers);
+bool triggers_observe(struct triggers *triggers, const struct event_block *run);
+
+void triggers_forget_thread(struct triggers *triggers, const struct thread *thread);
+void triggers_forget_fiber(struct triggers *triggers, uint64_t stack_id);
 
 /* Whether a trigger needs the times of the function at an address. */
 bool triggers_watch(uint64_t address);
 
-/* After all events so far were observed: a call that hangs gives no exit to fire on. */
-void triggers_look_at_open_calls(void);
+/* Fires for a call that hangs, and so gives no exit event. All events so far must have been
+ * observed. */
+void triggers_look_at_open_calls(struct triggers *triggers);
 
-/* Why a snapshot is due, until the next call of this. NULL if none is. */
-const char *triggers_take_due(void);
+/* Returns why a snapshot is due, or NULL if none is. The text lasts until a trigger next fires. */
+const char *triggers_take_due(struct triggers *triggers);
 
-/* Snapshots count toward TRACE_MAX_SIZE. */
-void triggers_note_snapshot(uint64_t bytes);
+/* Counts a snapshot's size toward TRACE_MAX_SIZE. */
+void triggers_note_snapshot(struct triggers *triggers, uint64_t bytes);
 
-/* At the end of the run: the calls that got no snapshot. */
-void triggers_report(void);
+/* Notes in the trace, at the end of the run, how many slow calls got no snapshot. */
+void triggers_report(const struct triggers *triggers);
 
 #endif

@@ -5,8 +5,9 @@
 
 static struct earlier_threads *const earlier = &this_process.earlier_threads;
 
-static void note_thread(uint64_t os_id)
+static void note_thread(void *unused, uint64_t os_id)
 {
+    (void)unused;
     uint64_t *is_known = map_at(&earlier->ids, os_id);
     if (is_known)
         *is_known = true;
@@ -16,7 +17,7 @@ void earlier_threads_note(void)
 {
     lock_take(&earlier->lock);
     map_deinit(&earlier->ids);
-    earlier->is_unknown = !os_each_thread(note_thread);
+    earlier->is_unknown = !os_each_thread(note_thread, NULL);
     lock_release(&earlier->lock);
 }
 

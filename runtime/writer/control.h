@@ -1,7 +1,11 @@
-/* Carries out the orders that other processes leave in the live file. For the writer. */
+/* Carries out the commands that trace-ctl leaves in the live file: start, stop, flush and snapshot.
+ * For the writer. */
 #ifndef RUNTIME_WRITER_CONTROL_H
 #define RUNTIME_WRITER_CONTROL_H
 
-void control_answer(void);
+#include "runtime/writer/writer.h"
+
+/* Answers the command that is waiting, if there is one. */
+void control_answer(struct writer *writer);
 
 #endif

@@ -1,38 +1,37 @@
-/* Moves events from the threads' ring buffers into the store. For the writer. After a failure
- * everything here does nothing. */
+/* Draining moves slots from a thread's ring buffer through the encoder into the store. Captures and
+ * the search for tiny functions see each run of slots on the way. For the writer. Once the store is
+ * broken, nothing more is stored. */
 #ifndef RUNTIME_WRITER_DRAIN_H
 #define RUNTIME_WRITER_DRAIN_H
 
-#include "runtime/threads/threads.h"
+#include "runtime/writer/writer.h"
 
-/* As store_open. */
-bool drain_open(void);
+/* Drains about a chunk's worth from each thread that has asked for it. It also answers a request
+ * that needs no drain, so long work calls it now and then to keep the program going. */
+void drain_queued(struct writer *writer);
 
-/* Serves the threads that have asked. */
-void drain_queued(void);
+/* Call it before draining. If a module has gone, another function may now have one of its
+ * addresses.
+ */
+void drain_notice_retired_modules(struct writer *writer);
 
-/* Takes all events so far, and releases the threads that have gone. */
-void drain_all(void);
+/* The next five add to the open chunk, and need a drain_flush afterwards. */
 
-/* While it is muted, slots move the threads' streams and feed captures, but go no further. */
-void drain_mute(bool is_muted);
+/* Takes all the slots that the thread has stored so far. */
+void drain_thread(struct writer *writer, struct thread *thread);
 
-/* These add to a thread's stream, and need drain_flush. */
-void drain_thread(struct thread *thread);
-void drain_add_slots(struct thread *thread, const uint64_t *slots, uint32_t count);
-void drain_add_idle(struct thread *thread, struct idle_stretch idle);
-void drain_report_dropped(struct thread *thread);
-void drain_flush(void);
+/* These two add events on the thread's behalf, for when it is blocked or gone. */
+void drain_add_slots(struct writer *writer, struct thread *thread, const uint64_t *slots,
+                     uint32_t count);
+void drain_add_idle(struct writer *writer, struct thread *thread, struct idle_stretch idle);
 
-/* Looks at the threads that give no events: those that run no instrumented code, and those that
- * wait. */
-void drain_survey_threads(void);
+/* Adds a gap for the events that the thread has dropped and not yet reported, if there are any. */
+void drain_report_dropped(struct writer *writer, struct thread *thread);
 
-/* Takes all events so far and ends the trace. `caller` is the OS id of the thread that is running
- * the exit handlers. It may be called again, for that thread's later events. */
-void drain_finish(uint64_t caller);
+/* Adds the thread's record, with its name and counters as they are now. */
+void drain_describe_thread(struct writer *writer, struct thread *thread);
 
-/* Neither failed nor finished. */
-bool drain_is_open(void);
+/* Stores the open chunk, and gives its slots back to the threads. */
+void drain_flush(struct writer *writer);
 
 #endif

@@ -1,7 +1,7 @@
 #include "runtime/writer/pausing.h"
 
 #include "core/format/slot.h"
-#include "runtime/patch/dormancy.h"
+#include "runtime/patch/dormant_hooks.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/hook_mode.h"
 #include "runtime/state/settings.h"
@@ -9,11 +9,17 @@
 #include "runtime/store/thread_list.h"
 #include "runtime/threads/earlier_threads.h"
 #include "runtime/writer/drain.h"
+#include "runtime/writer/sweep.h"
 
-/* Captures come in series, and the hooks stay this long after the last. */
-enum { LINGER_MS = 1000 };
+/* Captures tend to come in series, so a dormant process keeps its hook calls this long after the
+ * last. */
+enum { KEEP_HOOKS_MS = 1000 };
 
-static uint64_t linger_until_ns;
+static void mute(struct writer *writer, bool is_muted)
+{
+    writer->is_muted = is_muted;
+    writer->was_ever_unmuted |= !is_muted;
+}
 
 static void tell_readers(void)
 {
@@ -24,26 +30,27 @@ static void tell_readers(void)
         live_area_header()->flags |= flags;
 }
 
-void pausing_open(void)
+void pausing_open(struct writer *writer)
 {
     live_area_header()->armings = tracing.armings;
-    drain_mute(!tracing.is_recording);
+    mute(writer, !tracing.is_recording);
     tell_readers();
 }
 
-static void arm(void)
+/* Puts the hook calls of a dormant process back. */
+static void arm(struct patcher *patcher)
 {
     if (!tracing.is_patched_out)
         return;
-    dormancy_restore_hooks();
+    dormant_hooks_restore(patcher);
     earlier_threads_note();
     live_area_header()->armings = ++tracing.armings;
     tracing.is_patched_out = false;
 }
 
-/* A thread takes its hold before it looks whether the hooks are there, and this does the opposite.
- */
-static void patch_out_if_unused(void)
+/* A thread that begins a capture first takes its hold and then reads is_patched_out. This function
+ * first sets is_patched_out and then reads the holds. So at least one of the two sees the other. */
+static void patch_out_if_unused(struct patcher *patcher)
 {
     if (!settings_are_dormant() || tracing.is_patched_out || tracing.is_recording ||
         this_process.global_holds || this_process.thread_holds)
@@ -54,20 +61,21 @@ static void patch_out_if_unused(void)
         return;
     }
     hook_mode_publish();
-    dormancy_remove_hooks_again();
+    dormant_hooks_remove_again(patcher);
 }
 
-void pausing_follow_holds(void)
+void pausing_follow_holds(struct writer *writer)
 {
     if (this_process.global_holds || this_process.thread_holds)
-        arm();
+        arm(&writer->patcher);
     tracing.was_held = true;
     hook_mode_publish();
 }
 
-/* Any hook would have attached the thread, so if that has not happened after the copy, the frames
- * have stood still. */
-static void adopt_frames(struct thread *thread)
+/* Adds the open calls of a detached thread to its stream, by copying its frames while it may be
+ * running. Any hook would attach the thread. So if it is still detached after the copy, its frames
+ * did not change. */
+static void adopt_frames(struct writer *writer, struct thread *thread)
 {
     uint64_t state = thread->live->state;
     const struct live_frame *frames = thread->stack.frames;
@@ -88,24 +96,26 @@ static void adopt_frames(struct thread *thread)
     if (is_drained)
         thread->writer.stream.depth = 0;
     if (is_drained && is_whole && !slots.failed && thread->live->state == state)
-        drain_add_slots(thread, (const uint64_t *)slots.data,
+        drain_add_slots(writer, thread, (const uint64_t *)slots.data,
                         (uint32_t)(slots.bytes / sizeof(uint64_t)));
     buffer_deinit(&slots);
 }
 
-static void resume_thread(struct thread *thread)
+static void resume_thread(struct writer *writer, struct thread *thread)
 {
-    drain_thread(thread);
-    /* One that is not announced may have begun since the clocks were restarted. */
+    drain_thread(writer, thread);
+    /* A thread that the trace does not know yet may have begun after restart_clocks, and then is
+     * not marked as absent. */
     if ((thread->writer.is_absent || !thread->writer.is_announced) && !settings_are_dormant()) {
         if (thread->is_detached)
-            adopt_frames(thread);
+            adopt_frames(writer, thread);
         thread->writer.is_absent = false;
     }
-    drain_add_idle(thread, (struct idle_stretch){0});
+    drain_add_idle(writer, thread, (struct idle_stretch){0});
 }
 
-/* What a thread has waited during the pause must not be blamed on its first gap. */
+/* Reads the thread's CPU clock, so that the time that it waited during the pause does not count
+ * toward its first call afterwards. */
 static void restart_clocks(struct thread *thread)
 {
     thread->writer.is_absent = true;
@@ -116,73 +126,74 @@ static void restart_clocks(struct thread *thread)
     }
 }
 
-bool pausing_start(uint64_t duration_ns)
+bool pausing_start(struct writer *writer, uint64_t duration_ns)
 {
-    if (settings.mode == MODE_OFF || !drain_is_open())
+    if (settings.mode == MODE_OFF || !writer_is_open(writer))
         return false;
     uint64_t now_ns = os_monotonic_ns();
     tracing.stop_due_ns =
         duration_ns && duration_ns < UINT64_MAX - now_ns ? now_ns + duration_ns : 0;
     if (tracing.is_recording)
         return false;
-    arm();
+    arm(&writer->patcher);
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
         if (thread->status != THREAD_FREE)
             restart_clocks(thread);
-    drain_all();
+    sweep_threads(writer);
 
     uint64_t start_ticks = clock_ticks();
     tracing.start_ticks = start_ticks;
     tracing.is_recording = true;
     hook_mode_publish();
-    drain_mute(false);
+    mute(writer, false);
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread->status == THREAD_FREE)
             continue;
         thread->writer.stream.ticks =
             thread->writer.stream.ticks > start_ticks ? thread->writer.stream.ticks : start_ticks;
-        resume_thread(thread);
+        resume_thread(writer, thread);
     }
-    drain_flush();
+    drain_flush(writer);
     tell_readers();
     return true;
 }
 
-bool pausing_stop(void)
+bool pausing_stop(struct writer *writer)
 {
     tracing.stop_due_ns = 0;
-    if (!tracing.is_recording || !drain_is_open())
+    if (!tracing.is_recording || !writer_is_open(writer))
         return false;
     tracing.is_recording = false;
     hook_mode_publish();
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread->status == THREAD_FREE)
             continue;
-        drain_thread(thread);
-        drain_report_dropped(thread);
+        drain_thread(writer, thread);
+        drain_report_dropped(writer, thread);
         struct idle_stretch quiet = thread_list_measure_quiet(thread);
         quiet.suspends = true;
-        /* The thread's own next slots cover that time again, and a capture may be reading them. */
+        /* The stream's clock is put back afterwards, because the thread's own next slots cover the
+         * same time again, and a capture may be reading them. */
         uint64_t ticks = thread->writer.stream.ticks;
         if (thread->writer.stream.depth && !thread->writer.is_absent)
-            drain_add_idle(thread, quiet);
+            drain_add_idle(writer, thread, quiet);
         thread->writer.stream.ticks = ticks;
         thread->writer.is_absent = true;
     }
-    drain_mute(true);
-    drain_flush();
+    mute(writer, true);
+    drain_flush(writer);
     tell_readers();
-    patch_out_if_unused();
+    patch_out_if_unused(&writer->patcher);
     return true;
 }
 
-uint64_t pausing_tend(uint64_t now_ns)
+uint64_t pausing_check_timers(struct writer *writer, uint64_t now_ns)
 {
     if (tracing.stop_due_ns && now_ns >= tracing.stop_due_ns)
-        pausing_stop();
+        pausing_stop(writer);
     if (tracing.was_held && atomic_exchange(&tracing.was_held, false))
-        linger_until_ns = now_ns + LINGER_MS * NS_PER_MS;
-    if (now_ns >= linger_until_ns && drain_is_open())
-        patch_out_if_unused();
+        writer->keep_hooks_until_ns = now_ns + KEEP_HOOKS_MS * NS_PER_MS;
+    if (now_ns >= writer->keep_hooks_until_ns && writer_is_open(writer))
+        patch_out_if_unused(&writer->patcher);
     return tracing.stop_due_ns ? tracing.stop_due_ns : UINT64_MAX;
 }

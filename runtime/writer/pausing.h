@@ -1,22 +1,25 @@
-/* Starts and stops recording for the whole process. Threads that are blocked, or busy without a
- * call, cannot say where they stand at those moments, so this does it for them. For the writer. */
+/* Starts and stops recording for the whole process. A thread that is blocked, or busy without
+ * making a call, cannot record which calls it has open at those moments, so the writer does it on
+ * the thread's behalf. For the writer. */
 #ifndef RUNTIME_WRITER_PAUSING_H
 #define RUNTIME_WRITER_PAUSING_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/writer/writer.h"
 
-/* Once the trace is open. */
-void pausing_open(void);
+/* Call it once the trace is open. A trace may begin paused. */
+void pausing_open(struct writer *writer);
 
-/* Both return false if that was so already. A duration of 0 is until further notice. */
-bool pausing_start(uint64_t duration_ns);
-bool pausing_stop(void);
+/* Both return false if they changed nothing. Recording stops by itself after `duration_ns`, unless
+ * that is 0. */
+bool pausing_start(struct writer *writer, uint64_t duration_ns);
+bool pausing_stop(struct writer *writer);
 
-/* After a change in the holds of captures. */
-void pausing_follow_holds(void);
+/* An open capture holds the hooks on even while recording is paused. Call this after the number of
+ * such holds has changed. */
+void pausing_follow_holds(struct writer *writer);
 
-/* Now and then. Returns when it next has something to do, or UINT64_MAX. */
-uint64_t pausing_tend(uint64_t now_ns);
+/* Stops recording when its time is up, and patches out the hooks that a dormant process no longer
+ * needs. Returns when recording is due to stop, or UINT64_MAX. */
+uint64_t pausing_check_timers(struct writer *writer, uint64_t now_ns);
 
 #endif

@@ -1,17 +1,23 @@
-/* Finds the threads that never run instrumented code, so that reports can show their CPU time. One
- * that starts and ends between two counts goes unseen. For the writer. */
+/* Finds the threads that never run instrumented code, so that reports can show their CPU time. A
+ * thread that starts and ends between two scans goes unseen. For the writer. */
 #ifndef RUNTIME_WRITER_UNTRACED_THREADS_H
 #define RUNTIME_WRITER_UNTRACED_THREADS_H
 
-#include "core/format/records.h"
+#include "runtime/state/map.h"
+#include "runtime/store/store.h"
 
-/* Reports each such thread that has ended since the last count, and in the last
- * count of all also for those that remain. */
-void untraced_threads_count(bool is_last, void (*report)(const struct thread_record *));
+/* All zero is empty. The keys are OS thread ids. */
+struct untraced_threads {
+    struct map present; /* the threads that the last scan saw */
+};
 
-/* The thread has run instrumented code after all. */
-void untraced_threads_drop(uint64_t os_id);
+/* Scans the process's threads, and stores a record for each untraced one that has ended since the
+ * last scan. The last scan of all also stores those that remain. With NULL for `store`, the records
+ * are dropped. */
+void untraced_threads_scan(struct untraced_threads *untraced, struct store *store,
+                           struct open_chunk *chunk, bool is_last);
 
-void untraced_threads_reset(void);
+/* Says that the thread has run instrumented code after all, and needs no record from here. */
+void untraced_threads_drop(struct untraced_threads *untraced, uint64_t os_id);
 
 #endif

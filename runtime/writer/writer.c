@@ -1,22 +1,26 @@
 #include "runtime/writer/writer.h"
 
-#include "runtime/patch/prefilter.h"
+#include <string.h>
+
+#include "runtime/functions/naming.h"
+#include "runtime/patch/early_patching.h"
 #include "runtime/platform/os.h"
 #include "runtime/state/failure.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/run.h"
 #include "runtime/state/settings.h"
-#include "runtime/store/store.h"
-#include "runtime/store/triggers.h"
 #include "runtime/threads/threads.h"
 #include "runtime/writer/control.h"
 #include "runtime/writer/drain.h"
+#include "runtime/writer/finish.h"
 #include "runtime/writer/pausing.h"
 #include "runtime/writer/snapshot.h"
+#include "runtime/writer/sweep.h"
 
-/* Sweeps come early at first, so that the trace of a program that soon crashes has its names. A
- * scan takes longer with more threads, and is then spaced out. */
+/* The first sweeps come early, so that the trace of a program that soon crashes has its function
+ * names. A scan takes longer with more threads, so the interval between scans grows by SCAN_SHARE
+ * times the cost of one. */
 enum {
     FIRST_SWEEP_MS = 2,
     SWEEP_MS = 50,
@@ -26,28 +30,31 @@ enum {
 
 enum { STARTING, STARTED, FAILED };
 
-static _Atomic uint32_t progress;
-static uint64_t period_ns, sweep_due_ns, scan_due_ns, scan_cost_ns;
+static _Atomic uint32_t progress; /* the thread that starts the writer waits on it */
+static struct writer process_writer;
 
-static void answer_request(void)
+static void answer_request(struct writer *writer)
 {
     const struct request *request = mailbox_peek();
     if (request && request->drain_first)
-        drain_all();
+        sweep_threads(writer);
     if (request)
-        mailbox_answer();
+        mailbox_answer(writer);
 }
 
-static void begin(void)
+static void begin(struct writer *writer)
 {
     int error = settings.pins_writer ? os_pin_hidden_thread(&settings.writer_cpus) : 0;
     if (error)
         message_post(TO_BOTH, "TRACE_WRITER_CPUS is ignored: %s",
                      os_error_is_refusal(error) ? "a seccomp filter forbids choosing cores"
                                                 : "this process may use none of those cores");
-    bool is_open = drain_open();
+    naming_reset();
+    writer->module_retirements = modules_retirements();
+    writer->chunk.encoder = encoder_create(naming_resolve, NULL);
+    bool is_open = store_open(&writer->store, &writer->chunk);
     if (is_open)
-        pausing_open();
+        pausing_open(writer);
     if (is_open && os_thread_cpu_step_ns())
         message_post(TO_TRACE,
                      "this system counts a thread's time in steps of %zu ms, so waits of less than "
@@ -55,9 +62,10 @@ static void begin(void)
                      os_thread_cpu_step_ns() / NS_PER_MS);
     progress = is_open ? STARTED : FAILED;
     os_wake(&progress, 1);
-    period_ns = FIRST_SWEEP_MS * NS_PER_MS;
-    sweep_due_ns = os_monotonic_ns() + period_ns;
-    scan_due_ns = sweep_due_ns + period_ns;
+    struct schedule *schedule = &writer->schedule;
+    schedule->sweep_period_ns = FIRST_SWEEP_MS * NS_PER_MS;
+    schedule->sweep_due_ns = os_monotonic_ns() + schedule->sweep_period_ns;
+    schedule->scan_due_ns = schedule->sweep_due_ns + schedule->sweep_period_ns;
 }
 
 static uint64_t own_time_ns(void)
@@ -65,65 +73,77 @@ static uint64_t own_time_ns(void)
     return os_thread_cpu_step_ns() ? os_monotonic_ns() : os_thread_cpu_ns(0);
 }
 
-/* Neither a wait for a core nor a single slow scan puts off the next. */
-static void take_scan(uint64_t now_ns)
+/* The cost of a scan is its CPU time, and the lower of the last two counts. So neither a wait for a
+ * core nor a single slow scan puts off the next. */
+static void scan(struct writer *writer, uint64_t now_ns)
 {
+    struct schedule *schedule = &writer->schedule;
     uint64_t start_ns = own_time_ns();
-    drain_survey_threads();
-    uint64_t earlier_ns = scan_cost_ns;
-    scan_cost_ns = own_time_ns() - start_ns;
-    scan_due_ns = now_ns + period_ns * (SCAN_MS / SWEEP_MS) +
-                  (earlier_ns < scan_cost_ns ? earlier_ns : scan_cost_ns) * SCAN_SHARE;
+    sweep_scan_silent_threads(writer);
+    uint64_t earlier_ns = schedule->last_scan_cost_ns;
+    schedule->last_scan_cost_ns = own_time_ns() - start_ns;
+    schedule->scan_due_ns =
+        now_ns + schedule->sweep_period_ns * (SCAN_MS / SWEEP_MS) +
+        (earlier_ns < schedule->last_scan_cost_ns ? earlier_ns : schedule->last_scan_cost_ns) *
+            SCAN_SHARE;
 }
 
-/* False if the writer has to end. */
-static bool follow_program(void)
+/* Gives up the privileges that the program has given up. False if the writer has to end, because it
+ * cannot do so or is the last thread left. */
+static bool follow_program(struct writer *writer)
 {
     enum os_following following = os_follow_program(true);
     if (following == OS_KEEPS_PRIVILEGES)
         recording_fail("keep", "the writer thread", "it is not allowed to give up its privileges");
     if (following != OS_FOLLOWS)
-        drain_finish(0);
+        finish_trace(writer, 0);
     return following == OS_FOLLOWS;
 }
 
-/* False when there is no more to do. */
+/* One round of the writer's loop. False when the writer is to end. */
 static bool take_turn(bool may_sleep)
 {
+    struct writer *writer = &process_writer;
+    struct schedule *schedule = &writer->schedule;
     if (progress == STARTING)
-        begin();
+        begin(writer);
     if (progress == FAILED)
         return false;
     uint32_t wakeups = mailbox_wakeups();
     mailbox_give_way();
-    answer_request();
-    control_answer();
-    drain_queued();
-    snapshot_if_triggered();
+    answer_request(writer);
+    control_answer(writer);
+    drain_queued(writer);
+    snapshot_if_triggered(writer);
     if (settings.backlog == BACKLOG_DROP)
         live_area_prepare_spares();
     uint64_t now_ns = os_monotonic_ns();
-    uint64_t pause_due_ns = pausing_tend(now_ns);
-    if (now_ns >= sweep_due_ns && !follow_program())
+    uint64_t pause_due_ns = pausing_check_timers(writer, now_ns);
+    if (now_ns >= schedule->sweep_due_ns && !follow_program(writer))
         return false;
-    if (now_ns >= scan_due_ns)
-        take_scan(now_ns);
-    if (threads_need_sweep() || now_ns >= sweep_due_ns) {
-        if (drain_is_open())
-            store_look_for_harm();
-        drain_all();
-        triggers_look_at_open_calls();
-        period_ns = period_ns < SWEEP_MS * NS_PER_MS / 2 ? period_ns * 2 : SWEEP_MS * NS_PER_MS;
-        sweep_due_ns = now_ns + period_ns;
-    } else if (may_sleep && (!drain_is_open() || !prefilter_step())) {
-        mailbox_sleep(wakeups,
-                      (pause_due_ns < sweep_due_ns ? pause_due_ns : sweep_due_ns) - now_ns);
+    if (now_ns >= schedule->scan_due_ns)
+        scan(writer, now_ns);
+    if (threads_need_sweep() || now_ns >= schedule->sweep_due_ns) {
+        if (writer_is_open(writer))
+            store_look_for_harm(&writer->store);
+        sweep_threads(writer);
+        triggers_look_at_open_calls(&writer->store.triggers);
+        schedule->sweep_period_ns = schedule->sweep_period_ns < SWEEP_MS * NS_PER_MS / 2
+                                        ? schedule->sweep_period_ns * 2
+                                        : SWEEP_MS * NS_PER_MS;
+        schedule->sweep_due_ns = now_ns + schedule->sweep_period_ns;
+    } else if (may_sleep && (!writer_is_open(writer) || !early_patching_step(&writer->patcher))) {
+        mailbox_sleep(wakeups, (pause_due_ns < schedule->sweep_due_ns ? pause_due_ns
+                                                                      : schedule->sweep_due_ns) -
+                                   now_ns);
     }
     return true;
 }
 
-bool writer_start(void)
+bool writer_start(struct patcher_hooks hooks)
 {
+    memset(&process_writer, 0, sizeof process_writer);
+    process_writer.patcher.hooks = hooks;
     progress = STARTING;
     if (settings.mode != MODE_OFF)
         live_area_guard();
@@ -138,10 +158,11 @@ bool writer_start(void)
     return progress == STARTED;
 }
 
-static void finish(void *caller)
+static void finish(struct writer *writer, void *caller)
 {
-    snapshot_if_triggered();
-    drain_finish(*(const uint64_t *)caller);
+
+    snapshot_if_triggered(writer);
+    finish_trace(writer, *(const uint64_t *)caller);
 }
 
 void writer_finish(void)

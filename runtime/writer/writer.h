@@ -1,12 +1,53 @@
-/* The writer thread: when it wakes, and what it does then. For the program's threads, with signals
- * blocked. */
+/* The writer is the runtime's own thread. It moves events from the threads' ring buffers into the
+ * trace, and does all work that needs a file descriptor or a large stack. The program's threads
+ * call the two functions here, with signals blocked, and send all else through the mailbox. */
 #ifndef RUNTIME_WRITER_WRITER_H
 #define RUNTIME_WRITER_WRITER_H
 
-#include <stdbool.h>
+#include "runtime/capture/captures.h"
+#include "runtime/patch/patcher.h"
+#include "runtime/store/store.h"
+#include "runtime/writer/tiny_functions.h"
+#include "runtime/writer/untraced_threads.h"
 
-/* Returns once the trace is open, or has failed. */
-bool writer_start(void);
+/* When the writer's regular jobs are next due. sweep.h describes sweeps and scans. */
+struct schedule {
+    uint64_t sweep_period_ns, sweep_due_ns;
+    uint64_t scan_due_ns, last_scan_cost_ns;
+};
+
+/* All the state of one trace, which only the writer thread touches. A forked child starts with a
+ * new one. It neither reads nor frees its parent's, which may have been in the middle of a change.
+ */
+struct writer {
+    struct open_chunk chunk;
+    struct store store;
+    struct captures captures;
+    struct patcher patcher;
+    struct tiny_functions tiny;
+    struct untraced_threads untraced;
+    struct schedule schedule;
+
+    uint64_t module_retirements; /* as of the last drain */
+    bool has_ended;              /* the trace is whole, though late events may still be added */
+
+    /* While recording is paused, the writer is muted: slots still advance the threads' streams and
+     * reach captures, but they are not stored. */
+    bool is_muted, was_ever_unmuted;
+    uint64_t keep_hooks_until_ns; /* in a dormant process, after a capture */
+
+    uint64_t last_snapshot_number, triggered_snapshots;
+};
+
+/* Whether the trace has neither failed nor ended. */
+static inline bool writer_is_open(const struct writer *writer)
+{
+    return !writer->store.is_broken && !writer->has_ended;
+}
+
+/* Starts the writer thread with a new state, and waits until it has opened the trace. False if that
+ * has failed. */
+bool writer_start(struct patcher_hooks hooks);
 
 /* Returns once the trace is whole. */
 void writer_finish(void);

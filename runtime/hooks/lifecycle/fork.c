@@ -46,9 +46,9 @@ void lifecycle_notice_fork(void)
     os_restore_signals(signals);
 }
 
-static void start_keeper(void *unused)
+static void start_keeper(struct writer *writer, void *unused)
 {
-    (void)unused;
+    (void)writer, (void)unused;
     os_start_keeper();
 }
 

@@ -2,8 +2,8 @@
 #include "runtime/state/modules.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/lifecycle/shared.h"
-#include "runtime/patch/dormancy.h"
-#include "runtime/patch/prefilter.h"
+#include "runtime/patch/dormant_hooks.h"
+#include "runtime/patch/early_patching.h"
 #include "runtime/state/mailbox.h"
 
 static bool scan_modules(struct recording *recording, uint64_t code)
@@ -41,9 +41,10 @@ void lifecycle_note_module(const void *address)
 }
 
 /* Runs on the writer. */
-static void forget_module(void *module)
+static void forget_module(struct writer *writer, void *module)
 {
-    dormancy_forget_module(module);
+    (void)writer;
+    dormant_hooks_forget_module(module);
 }
 
 void trace_module_changed(const void *address, enum module_change change)
@@ -56,7 +57,7 @@ void trace_module_changed(const void *address, enum module_change change)
     lifecycle_notice_fork();
     struct module *module = modules_find((uintptr_t)address);
     if (module && is_loaded_now)
-        prefilter_offer(module);
+        early_patching_offer(module);
     if (!module || !settings_are_dormant())
         return;
     if (is_loaded_now) {

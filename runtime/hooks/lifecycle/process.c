@@ -1,7 +1,6 @@
 /* Starts recording in a process, in phases, and finishes its trace when it exits. */
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/lifecycle/shared.h"
-#include "runtime/patch/patcher.h"
 #include "runtime/platform/host.h"
 #include "runtime/stack/fibers.h"
 #include "runtime/state/clock.h"
@@ -25,7 +24,6 @@ static void configure(const struct host_facts *facts)
     settings_load(facts);
     run_begin();
     fibers_set_main_stack_top(facts->main_stack_top);
-    patcher_learn_hooks(hooks_for_patcher());
     hook_mode_begin();
     lifecycle_take_ownership();
     lifecycle.phase = PHASE_CONFIGURED;
@@ -36,7 +34,7 @@ static bool open_trace(const struct host_facts *facts)
     if (!lifecycle.has_clock)
         clock_choose(facts->vdso);
     lifecycle.has_clock = true;
-    if (!writer_start())
+    if (!writer_start(hooks_for_patcher()))
         return false;
     modules_publish();
     texts_publish();

@@ -31,22 +31,23 @@ static long pass_on(long number, const long *arguments)
                            arguments[4], arguments[5]);
 }
 
-static void call_writer(void (*function)(void *), void *argument)
+static void call_writer(request_function *function, void *argument)
 {
     uint64_t signals = os_block_signals();
     mailbox_call((struct request){function, argument, false});
     os_restore_signals(signals);
 }
 
-static void follow(void *unused)
+static void follow(struct writer *writer, void *unused)
 {
-    (void)unused;
+    (void)writer, (void)unused;
     os_follow_program(true);
 }
 
 /* The filter may forbid the calls that the writer needs to catch up, so it does that first. */
-static void obey_on_writer(void *filter)
+static void obey_on_writer(struct writer *writer, void *filter)
 {
+    (void)writer;
     os_follow_program(true);
     seccomp_obey(filter);
     seccomp_extend_to_hidden_thread();
@@ -67,9 +68,9 @@ static long add_filter(long number, const long *arguments, long flags)
     return result;
 }
 
-static void unshare_folders(void *unused)
+static void unshare_folders(struct writer *writer, void *unused)
 {
-    (void)unused;
+    (void)writer, (void)unused;
     hidden_thread_unshare_folders();
 }
 

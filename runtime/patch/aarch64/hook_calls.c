@@ -15,7 +15,8 @@ static uint64_t signed_field(uint32_t instruction, unsigned low, unsigned bits)
     return (uint64_t)((int64_t)((uint64_t)instruction << (64 - low - bits)) >> (64 - bits));
 }
 
-/* The address that the instruction completes, or loads from the GOT. 0 for none. */
+/* Returns the address that the instruction at `at` finishes computing, or loads from the GOT. 0 if
+ * it does neither. */
 static uint64_t follow(struct pages *pages, uint64_t at)
 {
     uint32_t instruction = *(const uint32_t *)at;
@@ -37,7 +38,8 @@ static bool is_named(uint64_t address, struct span symbol)
     return address && function_stands_for(naming_look_up(address).function.symbol, symbol);
 }
 
-/* Where an entry of the PLT, or a linker's stub for a far call, leads. Both use x16. */
+/* Returns where the stub at `start` leads, or 0 if there is none. Entries of the PLT and a linker's
+ * stubs for far calls both go through x16. */
 static uint64_t pass_stub(uint64_t start)
 {
     struct pages pages = {0};
@@ -55,9 +57,11 @@ static bool is_entry_hook(uint64_t address)
     return false;
 }
 
-/* Such a function takes its own address, and calls the hook, directly or through the GOT. */
-bool patcher_is_instrumented(struct module *module, uint64_t offset)
+/* An instrumented function takes its own address, and calls the entry hook directly or through the
+ * GOT. */
+bool patcher_is_instrumented(struct patcher *patcher, struct module *module, uint64_t offset)
 {
+    (void)patcher;
     uint64_t start = module->bias + offset;
     struct span symbol = naming_look_up(start).function.symbol;
     uint64_t end = start + naming_look_up(start).function.bytes;

@@ -1,54 +1,43 @@
-/* Only x86 code is patched. Elsewhere every hook call stays, and the hook filters. */
+/* The patcher for processors other than x86. Every hook call stays, and the hooks apply the filters
+ * themselves. */
 #include "runtime/patch/patcher.h"
 
 #include "runtime/state/messages.h"
 #include "runtime/state/policy.h"
 
-static bool has_said_so;
-
-void patcher_learn_hooks(struct patcher_hooks learnt)
+static void give_up(struct patcher *patcher)
 {
-    (void)learnt;
-}
-
-void patcher_reset(void)
-{
-    has_said_so = false;
-}
-
-static void say_so(void)
-{
-    if (!has_said_so)
+    if (!patcher->has_given_up)
         message_post(TO_TRACE,
                      "hook calls are not patched out on this processor, so the calls that "
                      "are not recorded still cost time");
-    has_said_so = true;
+    patcher->has_given_up = true;
 }
 
-void patcher_remove_hooks_near(uint64_t site)
+void patcher_remove_hooks_near(struct patcher *patcher, uint64_t site)
 {
-    say_so();
+    give_up(patcher);
     policy_set(site | POLICY_SITE_BIT, POLICY_DROPPED);
 }
 
-void patcher_remove_hooks_in(uint64_t function)
+void patcher_remove_hooks_in(struct patcher *patcher, uint64_t function)
 {
-    (void)function;
+    (void)patcher, (void)function;
 }
 
-void patcher_list_hooks_near(uint64_t site, struct buffer *patches)
+void patcher_list_hooks_near(struct patcher *patcher, uint64_t site, struct buffer *patches)
 {
     (void)site, (void)patches;
-    say_so();
+    give_up(patcher);
 }
 
-bool patcher_write(uint64_t address, struct span code)
+bool patcher_write(struct patcher *patcher, uint64_t address, struct span code)
 {
-    (void)address, (void)code;
+    (void)patcher, (void)address, (void)code;
     return false;
 }
 
-void patcher_expect(uint64_t function)
+void patcher_expect(struct patcher *patcher, uint64_t function)
 {
-    (void)function;
+    (void)patcher, (void)function;
 }

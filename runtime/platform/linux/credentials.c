@@ -190,8 +190,9 @@ static bool is_running(long thread)
            SYSCALL(SYS_process_vm_readv, thread, &own, 1, &own, 1, 0) != -ESRCH;
 }
 
-static void consider(uint64_t thread)
+static void consider(void *unused, uint64_t thread)
 {
+    (void)unused;
     if (!watch.thread && (long)thread != watch.pid && thread != os_thread_id())
         watch.thread = (long)thread;
 }
@@ -204,11 +205,11 @@ static void watch_another_thread(void)
     if (watch.status != watch.first_status)
         os_close(watch.status);
     watch.thread = 0;
-    bool is_listed = os_each_thread(consider);
+    bool is_listed = os_each_thread(consider, NULL);
     for (long step = 1; !is_listed && !watch.thread && step <= LARGEST_THREAD_ID; step++) {
         long thread = (last + step) % LARGEST_THREAD_ID;
         if (SYSCALL(SYS_tgkill, watch.pid, thread, 0) == 0)
-            consider((uint64_t)thread);
+            consider(NULL, (uint64_t)thread);
     }
     watch.status = watch.thread ? open_in_task(watch.thread, "status", O_RDONLY) : -1;
     if (!watch.thread)

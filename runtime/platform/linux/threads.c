@@ -135,15 +135,21 @@ void os_thread_name(uint64_t thread_id, char name[NAME_BYTES])
     buffer_deinit(&line);
 }
 
-static bool visit_task(void *visit, const char *name)
+struct thread_visitor {
+    void (*visit)(void *context, uint64_t thread_id);
+    void *context;
+};
+
+static bool visit_task(void *context, const char *name)
 {
+    const struct thread_visitor *visitor = context;
     uint64_t thread_id = text_field(span_of_text(name), 0);
     if (thread_id)
-        (*(void (**)(uint64_t))visit)(thread_id);
+        visitor->visit(visitor->context, thread_id);
     return true;
 }
 
-bool os_each_thread(void (*visit)(uint64_t thread_id))
+bool os_each_thread(void (*visit)(void *context, uint64_t thread_id), void *context)
 {
-    return os_each_file("/proc/self/task/", visit_task, (void *)&visit);
+    return os_each_file("/proc/self/task/", visit_task, &(struct thread_visitor){visit, context});
 }

@@ -175,13 +175,13 @@ void os_thread_name(uint64_t thread_id, char name[NAME_BYTES])
     close_thread(thread);
 }
 
-bool os_each_thread(void (*visit)(uint64_t thread_id))
+bool os_each_thread(void (*visit)(void *context, uint64_t thread_id), void *context)
 {
     KEEP_LAST_ERROR;
     if (last_looks && RtlDllShutdownInProgress()) {
         for (size_t i = 0; i < REMEMBERED_THREADS; i++)
             if (last_looks[i].id)
-                visit(last_looks[i].id);
+                visit(context, last_looks[i].id);
         return true;
     }
     HANDLE thread = NULL;
@@ -191,14 +191,15 @@ bool os_each_thread(void (*visit)(uint64_t thread_id))
         close_thread(thread);
         DWORD thread_id = GetThreadId(next);
         if (thread_id && !system_is_hidden_thread(thread_id))
-            visit(thread_id);
+            visit(context, thread_id);
     }
     close_thread(thread);
     return true;
 }
 
-static void remember(uint64_t thread_id)
+static void remember(void *unused, uint64_t thread_id)
 {
+    (void)unused;
     static size_t count;
     if (++count >= REMEMBERED_THREADS)
         return;
@@ -212,7 +213,7 @@ void system_remember_threads(void)
 {
     last_looks = os_map(REMEMBERED_THREADS * sizeof *last_looks);
     if (last_looks)
-        os_each_thread(remember);
+        os_each_thread(remember, NULL);
 }
 
 static const NT_TIB *current_stack(void)

@@ -1,15 +1,15 @@
-#include "runtime/patch/dormancy.h"
+#include "runtime/patch/dormant_hooks.h"
 
 #include <string.h>
 
-#include "runtime/patch/patcher.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/hook_mode.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/policy.h"
 
-/* Patches outlive a fork, so this list does too. It grows by one store before the code changes, and
- * a child finds it whole. */
+/* The functions that have been patched. A forked child inherits the patched code, so the list
+ * belongs to the process and not to the writer. It grows by a single store before the code changes,
+ * so a child finds it whole. */
 static struct patched_function {
     struct patched_function *_Atomic next;
     const struct module *module;
@@ -17,9 +17,10 @@ static struct patched_function {
     struct code_patch patches[];
 } * _Atomic first;
 
-/* Patches that lie close together take one system call. Returns the first that is left. A byte that
- * is not as expected has been changed by someone else, such as a debugger. */
-static const struct code_patch *apply_near(const struct code_patch *patch,
+/* Applies the patches that lie within a page of the first with one system call, and returns the
+ * first patch that is left. A byte that is not as expected stays, because someone else, such as a
+ * debugger, has changed it. */
+static const struct code_patch *apply_near(struct patcher *patcher, const struct code_patch *patch,
                                            const struct code_patch *end, bool removes)
 {
     uint8_t code[OS_PAGE_BYTES + 1];
@@ -35,22 +36,22 @@ static const struct code_patch *apply_near(const struct code_patch *patch,
             code[at] = removes ? patch->disarmed : patch->original;
     }
     if (memcmp(code, (const void *)start, bytes) != 0 &&
-        !patcher_write(start, (struct span){code, bytes}) && !removes)
+        !patcher_write(patcher, start, (struct span){code, bytes}) && !removes)
         message_post(TO_TRACE, "a hook call could not be put back, so calls are missing");
     return patch;
 }
 
-static void apply(const struct patched_function *function, bool removes)
+static void apply(struct patcher *patcher, const struct patched_function *function, bool removes)
 {
     const struct code_patch *end = function->patches + function->count;
     for (const struct code_patch *patch = function->patches; patch < end;)
-        patch = apply_near(patch, end, removes);
+        patch = apply_near(patcher, patch, end, removes);
 }
 
-static void remove_in_function(const struct module *module, uint64_t site)
+static void remove_in_function(struct patcher *patcher, const struct module *module, uint64_t site)
 {
     struct buffer patches = {0};
-    patcher_list_hooks_near(site, &patches);
+    patcher_list_hooks_near(patcher, site, &patches);
     struct patched_function *function =
         patches.bytes ? heap_allocate(sizeof *function + patches.bytes) : NULL;
     if (function) {
@@ -58,18 +59,18 @@ static void remove_in_function(const struct module *module, uint64_t site)
             (struct patched_function){first, module, patches.bytes / sizeof(struct code_patch)};
         memcpy(function->patches, patches.data, patches.bytes);
         first = function;
-        apply(function, true);
+        apply(patcher, function, true);
     }
     buffer_deinit(&patches);
 }
 
-void dormancy_remove_hooks_near(uint64_t site)
+void dormant_hooks_remove_near(struct patcher *patcher, uint64_t site)
 {
     if (!tracing.is_patched_out)
         return;
     struct module *module = modules_find(site - 1);
     if (module && module->announces_unloading) {
-        remove_in_function(module, site);
+        remove_in_function(patcher, module, site);
     } else if (module && !module->was_found_unpatchable) {
         module->was_found_unpatchable = true;
         message_post(TO_TRACE,
@@ -80,19 +81,19 @@ void dormancy_remove_hooks_near(uint64_t site)
     policy_set(site | POLICY_DORMANT_SITE_BIT, POLICY_DROPPED);
 }
 
-void dormancy_restore_hooks(void)
+void dormant_hooks_restore(struct patcher *patcher)
 {
     for (const struct patched_function *function = first; function; function = function->next)
-        apply(function, false);
+        apply(patcher, function, false);
 }
 
-void dormancy_remove_hooks_again(void)
+void dormant_hooks_remove_again(struct patcher *patcher)
 {
     for (const struct patched_function *function = first; function; function = function->next)
-        apply(function, true);
+        apply(patcher, function, true);
 }
 
-void dormancy_forget_module(struct module *module)
+void dormant_hooks_forget_module(struct module *module)
 {
     module->announces_unloading = false;
     module->was_found_unpatchable = true;

@@ -1,14 +1,15 @@
-#include "runtime/patch/x86/origins.h"
+#include "runtime/patch/x86/reaching_constants.h"
 
 #include "runtime/state/map.h"
 
 /* Bounds the time that a thread waits, and ends a loop that keeps moving the stack pointer. */
 enum { STEP_LIMIT = 1 << 16 };
 
-/* Stands for the point between all computed jumps and all cases. */
+/* A node that is not in the graph. Every computed jump leads to it, and it leads to every case. */
 #define DISPATCH ((1u << 24) - 1)
 
-/* What is in `place` before `node` runs? */
+/* The search works through open questions of this form: what is in `place` just before `node` runs?
+ */
 struct question {
     uint32_t node;
     struct x86_place place;
@@ -17,8 +18,8 @@ struct question {
 struct search {
     const struct flow_graph *graph;
     struct map asked;
-    struct buffer open, *origins;
-    size_t first_origin_bytes;
+    struct buffer open, *constants;
+    size_t first_constant_bytes;
 };
 
 static bool ask(struct search *search, uint32_t node, struct x86_place place)
@@ -34,22 +35,22 @@ static bool ask(struct search *search, uint32_t node, struct x86_place place)
     return !search->open.failed;
 }
 
-static bool add_origin(struct search *search, const struct x86_effect *effect)
+static bool add_constant(struct search *search, const struct x86_effect *effect)
 {
-    uint64_t origin = effect->address;
-    if (origin & ORIGIN_IN_GOT)
+    uint64_t constant = effect->address;
+    if (constant & CONSTANT_IN_GOT)
         return false;
     if (effect->reference == X86_POINTER) {
-        if (!module_code_is_in_got(search->graph->code, origin))
+        if (!module_code_is_in_got(search->graph->code, constant))
             return false;
-        origin |= ORIGIN_IN_GOT;
+        constant |= CONSTANT_IN_GOT;
     }
-    struct buffer *origins = search->origins;
-    for (size_t at = search->first_origin_bytes; at < origins->bytes; at += sizeof origin)
-        if (*(const uint64_t *)(origins->data + at) == origin)
+    struct buffer *constants = search->constants;
+    for (size_t at = search->first_constant_bytes; at < constants->bytes; at += sizeof constant)
+        if (*(const uint64_t *)(constants->data + at) == constant)
             return true;
-    buffer_put(origins, &origin, sizeof origin);
-    return !origins->failed;
+    buffer_put(constants, &constant, sizeof constant);
+    return !constants->failed;
 }
 
 static bool is_same_place(struct x86_place a, struct x86_place b)
@@ -57,7 +58,9 @@ static bool is_same_place(struct x86_place a, struct x86_place b)
     return a.reg == b.reg && a.is_memory == b.is_memory && a.offset == b.offset;
 }
 
-/* A compiler takes no pointer to a slot that it spills to, and reaches it by one register. */
+/* Whether an instruction may change the place. A compiler takes no pointer to a stack slot that it
+ * spills to, and always reaches the slot through the same register, so stores through other
+ * registers cannot hit it. */
 static bool overwrites(const struct x86_effect *effect, struct x86_place place)
 {
     if (effect->changed >> place.reg & 1)
@@ -76,7 +79,7 @@ static bool step_back(struct search *search, uint32_t node, struct x86_place pla
     const struct x86_effect *effect = &flow_graph_node(search->graph, node)->effect;
     if (effect->transfer != X86_NO_TRANSFER && is_same_place(effect->to, place)) {
         if (effect->transfer == X86_SET)
-            return add_origin(search, effect);
+            return add_constant(search, effect);
         return ask(search, node, effect->from) &&
                (effect->transfer == X86_COPY || ask(search, node, place));
     }
@@ -113,11 +116,11 @@ static bool answer(struct search *search, struct question question)
            (!node->follows_previous || step_back(search, question.node - 1, place));
 }
 
-bool origins_find(const struct flow_graph *graph, uint32_t node, enum x86_register reg,
-                  struct buffer *origins)
+bool reaching_constants_find(const struct flow_graph *graph, uint32_t node, enum x86_register reg,
+                             struct buffer *constants)
 {
     struct search search = {
-        .graph = graph, .origins = origins, .first_origin_bytes = origins->bytes};
+        .graph = graph, .constants = constants, .first_constant_bytes = constants->bytes};
     bool is_known = !graph->is_opaque && flow_graph_size(graph) < DISPATCH &&
                     ask(&search, node, (struct x86_place){.reg = (uint8_t)reg});
     while (is_known && search.open.bytes) {
@@ -127,5 +130,5 @@ bool origins_find(const struct flow_graph *graph, uint32_t node, enum x86_regist
     }
     map_deinit(&search.asked);
     buffer_deinit(&search.open);
-    return is_known && origins->bytes > search.first_origin_bytes;
+    return is_known && constants->bytes > search.first_constant_bytes;
 }

@@ -1,22 +1,19 @@
-#include "runtime/writer/tiny.h"
+#include "runtime/writer/tiny_functions.h"
 
 #include "core/format/slot.h"
 #include "runtime/functions/naming.h"
-#include "runtime/patch/patcher.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
-#include "runtime/state/map.h"
 #include "runtime/state/policy.h"
 #include "runtime/state/settings.h"
 #include "runtime/store/triggers.h"
 
-/* Each call earns its function the threshold, and the function pays for all the time that it is
- * open, once however deep it recurses. So its balance is positive just if its mean, as a report
- * gives it, is below the threshold. It proves tiny with this many thresholds in hand, which takes
- * the more calls the closer it is. */
+/* Each function has an account. Every call adds the threshold, TRACE_TINY_TIME, to its balance, and
+ * all the time that the function is open is taken off, once however deep it recurses. So the
+ * balance is positive exactly if the function's mean, as a report gives it, is below the threshold.
+ * The function is declared tiny once its balance reaches this many thresholds. The closer its mean
+ * is to the threshold, the more calls that takes. */
 enum { PROOF_THRESHOLDS = 256 };
-
-enum { RECENT_ACCOUNTS = 1024 };
 
 /* Times are net, in cost units, and modulo 2^64. */
 struct account {
@@ -24,7 +21,7 @@ struct account {
     int64_t balance;
     uint64_t open_since;
     uint32_t open_calls; /* in the thread being observed */
-    bool is_listed;
+    bool is_candidate;
 };
 
 struct watched_call {
@@ -32,35 +29,26 @@ struct watched_call {
     uint32_t depth;
 };
 
-/* What is kept of a thread between two looks at it. */
+/* A watch follows one thread's calls from one run of slots to the next. */
 struct watch {
     uint32_t thread, position;
     uint32_t depth; /* as of the last timed slot */
     uint64_t own_cost, now;
-    struct buffer open_calls; /* the timed ones */
+    struct buffer open_calls; /* of struct watched_call; untimed calls are left out */
 };
 
-static struct tiny {
-    struct map indexes; /* of accounts, plus 1, by address */
-    struct map watches; /* by stream */
-    struct buffer accounts;
-    uint32_t recent[RECENT_ACCOUNTS]; /* guesses at indexes, by address */
-    struct buffer listed; /* uint32_t indexes of the accounts that may have their proof */
-    int64_t threshold, proof;
-    bool has_recalled;
-} tiny;
-
-/* Patches outlive a fork and a change of modules, so this list does too. It grows by one store, and
- * a child finds it whole. */
+/* The functions that have been skipped. Their hook calls stay patched out after a fork or a change
+ * of modules, so the list belongs to the process and not to the writer. It grows by a single store,
+ * so a child finds it whole. */
 static struct skipped {
     const struct skipped *next;
     const struct module *module;
     uint64_t address;
 } const *_Atomic first_skipped;
 
-static struct account *account_at(uint32_t index)
+static struct account *account_at(const struct tiny_functions *tiny, uint32_t index)
 {
-    return (struct account *)tiny.accounts.data + index;
+    return (struct account *)tiny->accounts.data + index;
 }
 
 static void open_account(struct account *account, uint64_t now)
@@ -77,15 +65,15 @@ static void close_account(struct account *account, uint64_t now)
 }
 
 /* False without memory. */
-static bool find_account(uint64_t address, uint32_t *index)
+static bool find_account(struct tiny_functions *tiny, uint64_t address, uint32_t *index)
 {
-    uint32_t *recent = &tiny.recent[address / 16 % RECENT_ACCOUNTS];
-    if (UNLIKELY(!tiny.accounts.bytes || account_at(*recent)->address != address)) {
-        uint64_t *stored = map_at(&tiny.indexes, address);
+    uint32_t *recent = &tiny->recent[address / 16 % TINY_RECENT_ACCOUNTS];
+    if (UNLIKELY(!tiny->accounts.bytes || account_at(tiny, *recent)->address != address)) {
+        uint64_t *stored = map_at(&tiny->indexes, address);
         if (stored && !*stored) {
-            buffer_put(&tiny.accounts, &(struct account){.address = address},
+            buffer_put(&tiny->accounts, &(struct account){.address = address},
                        sizeof(struct account));
-            *stored = tiny.accounts.failed ? 0 : tiny.accounts.bytes / sizeof(struct account);
+            *stored = tiny->accounts.failed ? 0 : tiny->accounts.bytes / sizeof(struct account);
         }
         if (!stored || !*stored)
             return false;
@@ -95,28 +83,28 @@ static bool find_account(uint64_t address, uint32_t *index)
     return true;
 }
 
-static void enter(struct watch *watch, uint64_t address)
+static void enter(struct tiny_functions *tiny, struct watch *watch, uint64_t address)
 {
     struct buffer *calls = &watch->open_calls;
     struct watched_call call = {.depth = ++watch->depth};
-    if (!find_account(address, &call.account) ||
+    if (!find_account(tiny, address, &call.account) ||
         (calls->capacity - calls->bytes < sizeof call && !buffer_reserve(calls, sizeof call)))
         return;
     *(struct watched_call *)(calls->data + calls->bytes) = call;
     calls->bytes += sizeof call;
 
-    struct account *account = account_at(call.account);
+    struct account *account = account_at(tiny, call.account);
     open_account(account, watch->now);
-    if (account->balance < INT64_MAX - tiny.threshold)
-        account->balance += tiny.threshold;
-    if (account->balance >= tiny.proof && !account->is_listed) {
-        account->is_listed = true;
-        buffer_put(&tiny.listed, &(uint32_t){call.account}, sizeof call.account);
+    if (account->balance < INT64_MAX - tiny->threshold)
+        account->balance += tiny->threshold;
+    if (account->balance >= tiny->proof && !account->is_candidate) {
+        account->is_candidate = true;
+        buffer_put(&tiny->candidates, &(uint32_t){call.account}, sizeof call.account);
     }
 }
 
 /* Ends the calls that are deeper than the thread now is, or all of them. */
-ALWAYS_INLINE void leave(struct watch *watch, bool all)
+ALWAYS_INLINE void leave(const struct tiny_functions *tiny, struct watch *watch, bool all)
 {
     struct buffer *calls = &watch->open_calls;
     for (; calls->bytes; calls->bytes -= sizeof(struct watched_call)) {
@@ -124,15 +112,16 @@ ALWAYS_INLINE void leave(struct watch *watch, bool all)
             (const struct watched_call *)(calls->data + calls->bytes) - 1;
         if (!all && (int32_t)(top->depth - watch->depth) <= 0)
             break;
-        close_account(account_at(top->account), watch->now);
+        close_account(account_at(tiny, top->account), watch->now);
     }
 }
 
-static void each_open_call(struct watch *watch, void (*visit)(struct account *, uint64_t))
+static void each_open_call(const struct tiny_functions *tiny, struct watch *watch,
+                           void (*visit)(struct account *, uint64_t))
 {
     const struct watched_call *calls = (const struct watched_call *)watch->open_calls.data;
     for (size_t i = 0; i < watch->open_calls.bytes / sizeof *calls; i++)
-        visit(account_at(calls[i].account), watch->now);
+        visit(account_at(tiny, calls[i].account), watch->now);
 }
 
 /* Under TRACE_TINY=count nearly all slots are untimed calls. Returns where a run of them ends. */
@@ -146,8 +135,8 @@ static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring_buffer, u
     return position;
 }
 
-static void follow(struct watch *watch, const uint64_t *ring_buffer, uint32_t mask, uint32_t end,
-                   uint64_t epoch, struct hook_costs costs)
+static void follow(struct tiny_functions *tiny, struct watch *watch, const uint64_t *ring_buffer,
+                   uint32_t mask, uint32_t end, uint64_t epoch, struct hook_costs costs)
 {
     for (uint32_t position = watch->position;
          (position = pass_untimed(watch, ring_buffer, mask, position, end, costs)) != end;
@@ -164,15 +153,15 @@ static void follow(struct watch *watch, const uint64_t *ring_buffer, uint32_t ma
             if (low == SLOT_CALL)
                 watch->depth += value == SLOT_EXIT ? UINT32_MAX : 1;
             if (low == SLOT_SWITCH)
-                leave(watch, true);
+                leave(tiny, watch, true);
             continue;
         }
         watch->own_cost += value == SLOT_MARK ? 0 : (costs.inner + costs.outer) / 2;
         watch->now = (epoch << EPOCH_SHIFT | low) * COST_UNITS_PER_TICK - watch->own_cost;
         watch->depth -= value == SLOT_EXIT;
-        leave(watch, false);
+        leave(tiny, watch, false);
         if (value != SLOT_EXIT && value != SLOT_MARK)
-            enter(watch, value);
+            enter(tiny, watch, value);
     }
     watch->position = end;
 }
@@ -183,7 +172,7 @@ static void skip(uint64_t address)
     policy_set(address, POLICY_DROPPED);
 }
 
-static void declare_tiny(uint64_t address)
+static void declare_tiny(struct patcher *patcher, uint64_t address)
 {
     enum policy before = policy_of(address);
     if (before == POLICY_UNTIMED || before == POLICY_DROPPED || slot_is_zone(address) ||
@@ -199,34 +188,35 @@ static void declare_tiny(uint64_t address)
     *skipped = (struct skipped){first_skipped, modules_find(address), address};
     first_skipped = skipped;
     skip(address);
-    patcher_expect(address);
+    patcher_expect(patcher, address);
 }
 
-static void recall_skipped(void)
+static void recall_skipped(struct tiny_functions *tiny)
 {
     for (const struct skipped *skipped = first_skipped; skipped; skipped = skipped->next)
         if (skipped->module == modules_find(skipped->address))
             skip(skipped->address);
-    tiny.has_recalled = true;
+    tiny->has_recalled_skipped = true;
 }
 
-/* It comes last, so that a long call counts against the short ones just before it. */
-static void judge(void)
+/* Functions are judged only at the end of a run of slots, so that a long call counts against the
+ * short ones just before it. */
+static void judge(struct tiny_functions *tiny, struct patcher *patcher)
 {
-    for (size_t i = 0; i < tiny.listed.bytes / sizeof(uint32_t); i++) {
-        struct account *account = account_at(((const uint32_t *)tiny.listed.data)[i]);
-        account->is_listed = false;
-        if (account->balance >= tiny.proof)
-            declare_tiny(account->address);
+    for (size_t i = 0; i < tiny->candidates.bytes / sizeof(uint32_t); i++) {
+        struct account *account = account_at(tiny, ((const uint32_t *)tiny->candidates.data)[i]);
+        account->is_candidate = false;
+        if (account->balance >= tiny->proof)
+            declare_tiny(patcher, account->address);
     }
-    tiny.listed.bytes = 0;
+    tiny->candidates.bytes = 0;
 }
 
-/* A stream serves another thread once its own has ended. */
-static struct watch *watch_of(const struct encoder_stream *stream,
+/* The stream of a thread that has ended is reused for another, and its watch then starts over. */
+static struct watch *watch_of(struct tiny_functions *tiny, const struct encoder_stream *stream,
                               const struct encoder_stream *before)
 {
-    uint64_t *stored = map_at(&tiny.watches, (uintptr_t)stream);
+    uint64_t *stored = map_at(&tiny->watches, (uintptr_t)stream);
     if (stored && !*stored)
         *stored = (uintptr_t)heap_allocate(sizeof(struct watch));
     struct watch *watch = stored ? (struct watch *)*stored : NULL;
@@ -238,36 +228,36 @@ static struct watch *watch_of(const struct encoder_stream *stream,
     return watch;
 }
 
-void tiny_observe(const struct encoder_stream *stream, const struct encoder_stream *before,
-                  const uint64_t *ring_buffer, uint32_t buffer_slots, struct hook_costs costs)
+void tiny_functions_observe(struct tiny_functions *tiny, struct patcher *patcher,
+                            const struct encoder_stream *stream,
+                            const struct encoder_stream *before, const uint64_t *ring_buffer,
+                            uint32_t buffer_slots, struct hook_costs costs)
 {
-    if (!tiny.has_recalled)
-        recall_skipped();
-    tiny.threshold = (int64_t)(clock_ticks_of_ns(settings.tiny_ns) * COST_UNITS_PER_TICK);
-    if (__builtin_mul_overflow(tiny.threshold, PROOF_THRESHOLDS, &tiny.proof))
-        tiny.proof = INT64_MAX / 2;
-    struct watch *watch = tiny.threshold > 0 ? watch_of(stream, before) : NULL;
+    if (!tiny->has_recalled_skipped)
+        recall_skipped(tiny);
+    tiny->threshold = (int64_t)(clock_ticks_of_ns(settings.tiny_ns) * COST_UNITS_PER_TICK);
+    if (__builtin_mul_overflow(tiny->threshold, PROOF_THRESHOLDS, &tiny->proof))
+        tiny->proof = INT64_MAX / 2;
+    struct watch *watch = tiny->threshold > 0 ? watch_of(tiny, stream, before) : NULL;
     if (!watch)
         return;
-    each_open_call(watch, open_account);
-    follow(watch, ring_buffer, buffer_slots - 1, stream->position, before->epoch, costs);
-    each_open_call(watch, close_account);
-    judge();
+    each_open_call(tiny, watch, open_account);
+    follow(tiny, watch, ring_buffer, buffer_slots - 1, stream->position, before->epoch, costs);
+    each_open_call(tiny, watch, close_account);
+    judge(tiny, patcher);
 }
 
-void tiny_forget(bool after_fork)
+void tiny_functions_forget(struct tiny_functions *tiny)
 {
-    if (!after_fork) {
-        for (size_t i = 0; i < tiny.watches.capacity; i++) {
-            struct watch *watch = (struct watch *)tiny.watches.entries[i].value;
-            if (watch)
-                buffer_deinit(&watch->open_calls);
-            heap_free(watch, sizeof *watch);
-        }
-        map_deinit(&tiny.watches);
-        map_deinit(&tiny.indexes);
-        buffer_deinit(&tiny.accounts);
-        buffer_deinit(&tiny.listed);
+    for (size_t i = 0; i < tiny->watches.capacity; i++) {
+        struct watch *watch = (struct watch *)tiny->watches.entries[i].value;
+        if (watch)
+            buffer_deinit(&watch->open_calls);
+        heap_free(watch, sizeof *watch);
     }
-    tiny = (struct tiny){0};
+    map_deinit(&tiny->watches);
+    map_deinit(&tiny->indexes);
+    buffer_deinit(&tiny->accounts);
+    buffer_deinit(&tiny->candidates);
+    *tiny = (struct tiny_functions){0};
 }

@@ -1,0 +1,29 @@
+/* The chunk of events that is being encoded, and all the state that encoding needs. It refers to
+ * nothing else in the writer, so each thread that encodes can have one. One thread at a time. */
+#ifndef RUNTIME_STORE_OPEN_CHUNK_H
+#define RUNTIME_STORE_OPEN_CHUNK_H
+
+#include "core/format/records.h"
+#include "runtime/threads/threads.h"
+
+struct open_chunk {
+    struct encoder *encoder;
+    struct buffer thread_records; /* to be stored right after the events */
+    struct thread *threads;       /* whose slots the chunk holds, linked by `next_in_chunk` */
+};
+
+/* Notes that the chunk holds slots of this thread. */
+void open_chunk_add_thread(struct open_chunk *chunk, struct thread *thread);
+
+void open_chunk_add_thread_record(struct open_chunk *chunk, const struct thread_record *record);
+
+/* Appends the events as a chunk, and opens the next. With `has_spans`, a chunk of span records goes
+ * first, by which a reader finds the events of a time window. Failure shows in chunks->out.failed.
+ */
+void open_chunk_put_events(struct open_chunk *chunk, struct chunk_writer *chunks, bool has_spans);
+
+/* Lets the threads reuse the slots that the chunk held. Call it only once the events are stored, so
+ * that a crash at any moment loses none. */
+void open_chunk_give_slots_back(struct open_chunk *chunk);
+
+#endif
