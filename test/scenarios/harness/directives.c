@@ -1,4 +1,4 @@
-/* Parses directives. An unknown key fails the test, or a typo would turn a check off. */
+/* Parses directives. An unknown key fails the test, because a typo must not turn a check off. */
 #include "directives.h"
 
 #include "scratch.h"
@@ -21,6 +21,7 @@ static const char *const keys[] = {
     "other-paths-allowed",
     "never",
     "calls",
+    "only",
     "range",
     "ended",
     "traces",

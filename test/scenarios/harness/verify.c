@@ -1,13 +1,22 @@
-/* Holds traces against directives. */
+/* Compares the reports of a trace with the directives of its program. */
 #include "verify.h"
 
+#include "process.h"
 #include "report.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A wrongly nested tree can be thousands of frames deep; its first levels show the fault. */
+/* A wrongly nested tree can be thousands of frames deep. Its first levels show the fault, so paths
+ * are cut short. */
 enum { LONGEST_PATH_BYTES = 200, MOST_PATHS_SHOWN = 8 };
+
+/* What verify_reports has found so far, one fault a line. */
+static const char *faults;
+
+#define check(condition, ...)                                                                      \
+    ((condition) ? (void)0 : (void)(faults = text("%s%s\n", faults, text(__VA_ARGS__))))
 
 static char **words_of(const struct directive *directive, size_t count)
 {
@@ -27,6 +36,7 @@ static long long number(const char *word)
     return value;
 }
 
+/* A path that is not among the counts had no calls. */
 static long long count_at(const json_t *counts, const char *path)
 {
     return json_integer_value(json_object_get(counts, path));
@@ -38,7 +48,28 @@ static void add_names(json_t *names, const char *path)
         json_object_set_new(names, *name, json_true());
 }
 
-/* Calls by path, once the functions outside `names` are left out. */
+/* Looks in the symbols of the program and its plugins, in the current folder and the one above.
+ * Parameters and suffixes such as `.constprop.0` are no part of a name. llvm-nm reads the files of
+ * every target. */
+static bool is_in_binaries(const char *function)
+{
+    const char *names =
+        run("llvm-nm --demangle --defined-only {.,..}/{program,program.exe,*.so,*.dll} | "
+            "sed -nE 's/^[0-9a-f]+ [TtWwi] ([^(.]+).*/\\1/p'")
+            .out;
+    return strstr(text("\n%s", names), text("\n%s\n", function)) != NULL;
+}
+
+/* A misspelt name has no calls either. So a directive that expects none may name only functions
+ * that the trace or the binaries have. */
+static void verify_names_exist(const json_t *report, const char *path)
+{
+    for (char **name = text_split(path, ";"); *name; name++)
+        check(report_row(report, "function", *name) || is_in_binaries(*name),
+              "the program has no function %s", *name);
+}
+
+/* Returns the calls of each path, after taking the functions that are not in `names` out of it. */
 static json_t *project(const json_t *by_path, const json_t *names)
 {
     json_t *counts = json_object(), *paths_by_id = json_object();
@@ -70,6 +101,8 @@ static void verify_paths(const json_t *by_path, const struct directives *directi
             char **words = words_of(&directives->items[i], 2);
             json_object_set_new(expected, words[0], json_integer(number(words[1])));
             add_names(names, words[0]);
+            if (number(words[1]) == 0)
+                verify_names_exist(by_path, words[0]);
         }
     }
     json_t *found = project(by_path, names), *paths = json_copy(expected);
@@ -84,35 +117,51 @@ static void verify_paths(const json_t *by_path, const struct directives *directi
             differences = text("%s\n%s: %lld calls, not %lld", differences, path,
                                count_at(found, path), count_at(expected, path));
     }
-    expect(count == 0, "%zu paths differ:%s", count, differences);
+    check(count == 0, "%zu paths differ:%s", count, differences);
 }
 
 static void verify_never(const json_t *by_path, const char *part)
 {
     json_t *names = json_object();
     add_names(names, part);
+    verify_names_exist(by_path, part);
     json_t *found = project(by_path, names);
     const char *example = NULL;
     for (void *at = json_object_iter(found); at; at = json_object_iter_next(found, at))
         if (!example && strstr(text(";%s;", json_object_iter_key(at)), text(";%s;", part)))
             example = json_object_iter_key(at);
-    expect(!example, "%s: %lld calls, not 0", example, count_at(found, example));
+    check(!example, "%s: %lld calls, not 0", example, count_at(found, example));
 }
 
 static void verify_calls(const json_t *by_function, const struct directive *directive)
 {
     char **words = words_of(directive, 2);
     long long calls = report_total(by_function, words[0], "calls");
-    expect(calls == number(words[1]), "%s: %lld calls, not %s", words[0], calls, words[1]);
+    check(calls == number(words[1]), "%s: %lld calls, not %s", words[0], calls, words[1]);
+    if (number(words[1]) == 0)
+        verify_names_exist(by_function, words[0]);
+}
+
+static void verify_only(const json_t *by_function, const char *list)
+{
+    json_t *names = json_object();
+    add_names(names, list);
+    const json_t *rows = member(by_function, "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *function = member_string(json_array_get(rows, i), "function");
+        check(json_object_get(names, function), "%s is in the trace, and should not be", function);
+    }
+    for (char **name = text_split(list, ";"); *name; name++)
+        check(report_row(by_function, "function", *name), "%s has no row", *name);
 }
 
 static void verify_range(const json_t *by_function, const struct directive *directive)
 {
     char **words = words_of(directive, 4);
-    expect(report_row(by_function, "function", words[0]), "%s has no row", words[0]);
+    check(report_row(by_function, "function", words[0]), "%s has no row", words[0]);
     long long value = report_total(by_function, words[0], words[1]);
-    expect(number(words[2]) <= value && value <= number(words[3]),
-           "%s: %s is %lld, not from %s to %s", words[0], words[1], value, words[2], words[3]);
+    check(number(words[2]) <= value && value <= number(words[3]),
+          "%s: %s is %lld, not from %s to %s", words[0], words[1], value, words[2], words[3]);
 }
 
 static long long sum_exclusive_ns(const json_t *rows)
@@ -132,50 +181,50 @@ static long long sum_roots_ns(const json_t *rows)
     return sum;
 }
 
+/* Jansson reads anything but an integer as 0, which would pass for a time. */
+static bool is_time(const json_t *row, const char *field, long long most_ns)
+{
+    const json_t *value = json_object_get(row, field);
+    return json_is_integer(value) && json_integer_value(value) >= 0 &&
+           json_integer_value(value) <= most_ns;
+}
+
 /* `slack_ns` allows each row a nanosecond of rounding. */
 static void verify_times(const json_t *rows, long long total_ns, long long slack_ns)
 {
     long long sum_ns = sum_exclusive_ns(rows);
-    expect(llabs(sum_ns - total_ns) <= slack_ns,
-           "exclusive times add up to %lld ns, and the roots to %lld", sum_ns, total_ns);
+    check(llabs(sum_ns - total_ns) <= slack_ns,
+          "exclusive times add up to %lld ns, and the roots to %lld", sum_ns, total_ns);
     const json_t *impossible = NULL;
     for (size_t i = 0; i < json_array_size(rows) && !impossible; i++) {
         const json_t *row = json_array_get(rows, i);
         long long exclusive_ns = member_integer(row, "exclusive_ns");
         long long inclusive_ns = member_integer(row, "inclusive_ns");
         if (exclusive_ns < 0 || exclusive_ns > inclusive_ns + 1 ||
-            inclusive_ns > total_ns + slack_ns ||
-            json_integer_value(member(row, "exclusive_net_ns")) < 0 ||
-            json_integer_value(member(row, "inclusive_net_ns")) < 0 ||
-            json_integer_value(member(row, "waiting_ns")) > exclusive_ns + 1)
+            inclusive_ns > total_ns + slack_ns || !is_time(row, "exclusive_net_ns", LLONG_MAX) ||
+            !is_time(row, "inclusive_net_ns", LLONG_MAX) ||
+            !is_time(row, "waiting_ns", exclusive_ns + 1))
             impossible = row;
     }
-    expect(!impossible, "impossible times: %s", json_text(impossible));
+    check(!impossible, "impossible times: %s", json_text(impossible));
 }
 
 static void verify_whole(const json_t *document, const struct directives *directives)
 {
-    expect(member_boolean(document, "complete") && member_integer(document, "lost_events") == 0,
-           "the trace is not complete:\n%s", report_warnings(document));
+    check(member_boolean(document, "complete") && member_integer(document, "lost_events") == 0,
+          "the trace is not complete:\n%s", report_warnings(document));
     const char *ended = member_string(document, "ended");
     const char *expected = directives_value(directives, "ended");
-    expect(!*expected || strcmp(ended, expected) == 0, "ended is %s, not %s", ended, expected);
+    check(!*expected || strcmp(ended, expected) == 0, "ended is %s, not %s", ended, expected);
 }
 
-void verify_directives(const char *files, const struct directives *directives)
+const char *verify_reports(const json_t *by_function, const json_t *by_path,
+                           const struct directives *directives)
 {
-    bool has_paths = directives_have(directives, "path") || directives_have(directives, "never");
-    require(has_paths || directives_have(directives, "calls") ||
-                directives_have(directives, "range"),
-            "nothing is expected of the trace");
-    require(file_count(files) > 0, "no trace was written to %s", files);
-
-    json_t *by_function = report("%s --by-function", files);
-    const json_t *functions = member(by_function, "rows");
+    faults = "";
     verify_whole(by_function, directives);
 
-    /* Asked for only when needed: a stack of a million frames has as many paths. */
-    json_t *by_path = has_paths ? report("%s --by-path", files) : NULL;
+    const json_t *functions = member(by_function, "rows");
     const json_t *paths = json_object_get(by_path, "rows");
     long long total_ns = by_path ? sum_roots_ns(paths) : sum_exclusive_ns(functions);
     long long slack_ns = (long long)json_array_size(by_path ? paths : functions) + 1;
@@ -193,10 +242,28 @@ void verify_directives(const char *files, const struct directives *directives)
             verify_range(by_function, directive);
         else if (strcmp(directive->key, "never") == 0)
             verify_never(by_path, directive->value);
-        else if (strcmp(directive->key, "traces") == 0)
-            expect((long long)file_count(files) == number(directive->value), "%zu traces, not %s",
-                   file_count(files), directive->value);
+        else if (strcmp(directive->key, "only") == 0)
+            verify_only(by_function, directive->value);
     }
+    return faults;
+}
+
+void verify_directives(const char *files, const struct directives *directives)
+{
+    bool has_paths = directives_have(directives, "path") || directives_have(directives, "never");
+    require(has_paths || directives_have(directives, "calls") ||
+                directives_have(directives, "range") || directives_have(directives, "only"),
+            "nothing is expected of the trace");
+    require(file_count(files) > 0, "no trace was written to %s", files);
+    const char *traces = directives_value(directives, "traces");
+    expect(!*traces || (long long)file_count(files) == number(traces), "%zu traces, not %s",
+           file_count(files), traces);
+
+    json_t *by_function = report("%s --by-function", files);
+    /* Paths are asked for only when needed, since a stack of a million frames has as many paths. */
+    json_t *by_path = has_paths ? report("%s --by-path", files) : NULL;
+    const char *found = verify_reports(by_function, by_path, directives);
+    expect(!*found, "%s", found);
     json_decref(by_function);
     json_decref(by_path);
 }

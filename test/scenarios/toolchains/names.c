@@ -113,8 +113,8 @@ Test(names, fortran_filters_take_names_and_symbols)
 {
     build_fortran("-O2 -g");
     expect_quiet(run("TRACE_EXCLUDE='heat;plate::relax::*;solve_all_;__plate_MOD_far' ./program"));
-    verify("out.trc", "calls heat 0\ncalls plate::relax::inner 0\ncalls solve_all 0\n"
-                      "calls plate::far 0\ncalls plate::relax 1\ncalls heat::inner 1");
+    verify("out.trc", "only main;plate::relax;plate::edge::helper;in_c_;heat::inner\n"
+                      "calls plate::relax 1\ncalls heat::inner 1");
 }
 
 Test(names, fortran_without_debug_information_compares_with_a_build_that_has_it)

@@ -35,8 +35,9 @@ Test(pascal, zones_labels_pauses_and_snapshots)
     struct outcome outcome = run_control("");
     expect(outcome.status == 0 && strcmp(outcome.out, text("0 0 %d\n", ENOENT)) == 0,
            "status %d, and the snapshots gave %s", outcome.status, outcome.out);
-    verify("out.trc", "calls before 0\ncalls first 1\ncalls between 0\ncalls bytes-é𝒳 1\n"
-                      "calls wide-é𝒳 1\ncalls last 1\nended exit");
+    verify("out.trc",
+           "only first;bytes-é𝒳;wide-é𝒳;both;one;none;last\ncalls first 1\ncalls bytes-é𝒳 1\n"
+           "calls wide-é𝒳 1\ncalls last 1\nended exit");
     expect_calls("", "first", 1);
     expect(report_total(report("first.snapshot"), "first", "calls") == 1, "the snapshot is empty");
     expect(file_count("out.*.snapshot-*.trc") == 1, "no snapshot lies beside the trace");
