@@ -232,6 +232,16 @@ void cli_expect_no_part(const char *text, const char *part)
     cr_expect(!strstr(text, part), "'%s' is in\n%.4000s", part, text);
 }
 
+const char *converted_span(void (*convert)(struct span, struct buffer *), struct span symbol)
+{
+    struct buffer out = {0};
+    append(&out, ">");
+    convert(symbol, &out);
+    const char *text = cli_text("%s", terminated(&out) + 1);
+    buffer_deinit(&out);
+    return text;
+}
+
 void cli_save(struct trace_builder *builder, const char *path)
 {
     builder_end(builder);

@@ -53,6 +53,11 @@ void cli_expect_text(const char *actual, const char *expected);
 void cli_expect_part(const char *text, const char *part);
 void cli_expect_no_part(const char *text, const char *part);
 
+/* Returns what a function such as function_name makes of a symbol. The function is given a buffer
+ * that is not empty, since it has to append. */
+const char *converted_span(void (*convert)(struct span, struct buffer *), struct span symbol);
+#define converted(convert, symbol) converted_span(convert, span_of_text(symbol))
+
 /* Ends the trace by exit, writes it and destroys the builder. */
 void cli_save(struct trace_builder *builder, const char *path);
 

@@ -2,19 +2,8 @@
 #include "core/base/array.h"
 #include "core/names/function_name.h"
 #include "test/support/cli_harness.h"
-#include "tools/analysis/base/append.h"
 
 CLI_SUITE(symbols_names);
-
-static const char *converted(void (*convert)(struct span, struct buffer *), const char *symbol)
-{
-    struct buffer out = {0};
-    append(&out, ">");
-    convert(span_of_text(symbol), &out);
-    const char *text = cli_text("%s", terminated(&out) + 1);
-    buffer_deinit(&out);
-    return text;
-}
 
 Test(symbols_names, a_name_has_no_parameters_return_type_or_suffix)
 {

@@ -1,6 +1,5 @@
 #include "test/scenarios/harness/ctl_support.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -37,25 +36,6 @@ struct process stand_in_start(const char *trace)
     return server_start(text("%s copy.trc sh -c 'echo; cat'", locker()));
 }
 
-static const char *command_of(const char *format, va_list arguments)
-{
-    char *command;
-    cr_assert(vasprintf(&command, format, arguments) >= 0, "out of memory");
-    return command;
-}
-
-json_t *json_of(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *command = command_of(format, arguments);
-    va_end(arguments);
-    json_error_t error;
-    json_t *document = json_loads(run_ok("%s --format json", command).out, 0, &error);
-    require(document, "%s: bad JSON in line %d: %s", command, error.line, error.text);
-    return document;
-}
-
 json_t *stack_row(const json_t *document, const char *frames)
 {
     const json_t *rows = member(document, "rows");
@@ -74,6 +54,14 @@ json_t *stack_row(const json_t *document, const char *frames)
     return NULL;
 }
 
+void expect_threads(const json_t *stacks, const char *frames, int count, const char *name)
+{
+    json_t *row = stack_row(stacks, frames);
+    expect(member_integer(row, "threads") == count &&
+               strcmp(json_string_value(json_array_get(member(row, "thread_names"), 0)), name) == 0,
+           "%s", json_text(row));
+}
+
 void expect_refusal(struct outcome outcome, const char *words)
 {
     expect(outcome.status == 2 && !outcome.out[0] && text_count_lines(outcome.err) == 1 &&
@@ -85,9 +73,6 @@ void expect_refusal(struct outcome outcome, const char *words)
 
 void await_success(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *command = command_of(format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(command, format);
     run_ok("until %s; do sleep 0.02; done", command);
 }

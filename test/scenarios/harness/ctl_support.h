@@ -19,12 +19,12 @@ void server_finish(struct process server);
 /* Makes copy.trc and its live file look like those of a running process, which never answers. */
 struct process stand_in_start(const char *trace);
 
-/* These run a whole command line, and end the test unless it prints JSON. */
-PRINTF_LIKE json_t *json_of(const char *format, ...);
-
 /* The row of `stacks` with these frames, outermost first and joined by ';'. Ends the test without.
  */
 json_t *stack_row(const json_t *document, const char *frames);
+
+/* Expects `count` threads to stand in these frames, and the first of them to have this name. */
+void expect_threads(const json_t *stacks, const char *frames, int count, const char *name);
 
 /* Status 2, no output, and one line of trace-ctl's on stderr that has these words. */
 void expect_refusal(struct outcome outcome, const char *words);

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -118,28 +117,15 @@ struct outcome process_finish(struct process process)
     return outcome;
 }
 
-static char *format_command(const char *format, va_list arguments)
-{
-    char *command;
-    cr_assert(vasprintf(&command, format, arguments) >= 0, "out of memory");
-    return command;
-}
-
 struct outcome run(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *command = format_command(format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(command, format);
     return process_finish(process_start(command));
 }
 
 struct outcome run_ok(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *command = format_command(format, arguments);
-    va_end(arguments);
+    FORMAT_INTO(command, format);
     struct outcome outcome = process_finish(process_start(command));
     require(outcome.status == 0, "`%s` gave status %d:\n%s", command, outcome.status, outcome.err);
     return outcome;

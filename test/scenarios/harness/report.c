@@ -3,23 +3,21 @@
 
 #include "process.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
+
+json_t *json_of(const char *format, ...)
+{
+    FORMAT_INTO(command, format);
+    json_error_t error;
+    json_t *document = json_loads(run_ok("%s --format json", command).out, 0, &error);
+    require(document, "%s: bad JSON in line %d: %s", command, error.line, error.text);
+    return document;
+}
 
 json_t *report(const char *format, ...)
 {
-    char *options;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&options, format, arguments);
-    va_end(arguments);
-    cr_assert(length >= 0, "out of memory");
-
-    json_error_t error;
-    json_t *document = json_loads(run_ok(ANALYZE " %s --format json", options).out, 0, &error);
-    require(document, "%s: bad JSON in line %d: %s", options, error.line, error.text);
-    return document;
+    FORMAT_INTO(options, format);
+    return json_of(ANALYZE " %s", options);
 }
 
 const char *json_text(const json_t *value)

@@ -8,6 +8,9 @@
 
 #define ANALYZE STAGE "/bin/trace-analyze"
 
+/* Runs a command with --format json added. Ends the test unless it prints JSON. */
+PRINTF_LIKE json_t *json_of(const char *format, ...);
+
 /* The arguments name the files and the view. Ends the test unless there is a report. */
 PRINTF_LIKE json_t *report(const char *format, ...);
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void expect_status(const struct program *program, struct outcome outcome)
 {
@@ -75,6 +76,19 @@ void scenario(const char *name, const struct variant *variants, const char *more
         expect_as_untraced(&program, &summary, untraced);
     for (const struct variant *variant = variants; variant->name; variant++)
         expect_as_untraced(&program, variant, untraced);
+}
+
+void skip_unless_root(void)
+{
+    if (geteuid() != 0)
+        skip("it needs root");
+}
+
+void skip_unless_it_works(const char *command)
+{
+    struct outcome outcome = run("%s", command);
+    if (outcome.status != 0)
+        skip(text("`%s` fails here: %s", command, outcome.err));
 }
 
 void expect_quiet(struct outcome outcome)

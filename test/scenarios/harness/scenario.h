@@ -18,13 +18,31 @@ const char *scenario_run(const struct program *program, const struct variant *va
 /* Runs the program that was built here. Lines of its output end as on Linux. */
 struct outcome run_on(const struct target *target, const char *environment, const char *arguments);
 
+void skip_unless_root(void);
+
+/* Runs a command. If it fails, the test ends as skipped, with the command's message as the reason.
+ */
+void skip_unless_it_works(const char *command);
+
+/* Expects status 0 and an empty stderr. */
 void expect_quiet(struct outcome outcome);
+
+/* Expects status 0, and exactly one line on stderr, which contains `naming`. */
 void expect_one_line(struct outcome outcome, const char *naming);
 
 #define SCENARIO(suite, test, name, variants)                                                      \
     Test(suite, test)                                                                              \
     {                                                                                              \
         scenario(name, variants, "");                                                              \
+    }
+
+/* Runs a program in a single build, traced only. The suites for other targets use it to stay quick.
+ */
+#define SCENARIO_ONCE(suite, test, name, variant, more)                                            \
+    Test(suite, test)                                                                              \
+    {                                                                                              \
+        struct program program = program_load(name, more);                                         \
+        scenario_run(&program, variant);                                                           \
     }
 
 /* For programs whose outcome depends on how the compiler lays out frames and calls the hooks. */

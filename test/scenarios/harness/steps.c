@@ -1,20 +1,6 @@
 #include "steps.h"
 
 #include <string.h>
-#include <unistd.h>
-
-void skip_unless_root(void)
-{
-    if (geteuid() != 0)
-        skip("it needs root");
-}
-
-void skip_unless_it_works(const char *command)
-{
-    struct outcome outcome = run("%s", command);
-    if (outcome.status != 0)
-        skip(text("`%s` fails here: %s", command, outcome.err));
-}
 
 void expect_files(const char *names)
 {

@@ -6,11 +6,6 @@
 
 #define STEPS "servers/steps.c"
 
-void skip_unless_root(void);
-
-/* Ends the test as skipped, with what the command said, unless it succeeds. */
-void skip_unless_it_works(const char *command);
-
 /* The names in the folder, without the program's own, and with N for each number of three digits or
  * more. */
 void expect_files(const char *names);

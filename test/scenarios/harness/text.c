@@ -4,20 +4,21 @@
 #include <criterion/criterion.h>
 #include <errno.h>
 #include <glob.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-char *text(const char *format, ...)
+char *text_of_list(const char *format, va_list arguments)
 {
     char *result;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&result, format, arguments);
-    va_end(arguments);
-    cr_assert(length >= 0, "out of memory");
+    cr_assert(vasprintf(&result, format, arguments) >= 0, "out of memory");
+    return result;
+}
+
+char *text(const char *format, ...)
+{
+    FORMAT_INTO(result, format);
     return result;
 }
 

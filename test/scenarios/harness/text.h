@@ -2,6 +2,7 @@
 #ifndef SCENARIOS_TEXT_H
 #define SCENARIOS_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,6 +11,14 @@
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 
 PRINTF_LIKE char *text(const char *format, ...);
+char *text_of_list(const char *format, va_list arguments);
+
+/* Inside a PRINTF_LIKE function, declares `name` as the text that its arguments give. */
+#define FORMAT_INTO(name, format)                                                                  \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    char *const name = text_of_list(format, arguments);                                            \
+    va_end(arguments)
 
 /* Case is ignored, since messages are not part of the interface to the letter. */
 bool text_has(const char *string, const char *part);

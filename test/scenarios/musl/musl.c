@@ -4,12 +4,7 @@
 
 SCENARIO_SUITE(musl);
 
-#define PORTED(test, name, more)                                                                   \
-    Test(musl, test)                                                                               \
-    {                                                                                              \
-        struct program program = program_load(name, more);                                         \
-        scenario_run(&program, musl_build);                                                        \
-    }
+#define PORTED(test, name, more) SCENARIO_ONCE(musl, test, name, musl_build, more)
 
 #include "test/scenarios/harness/ported.h"
 

@@ -56,8 +56,7 @@ Test(undisturbed, thread_sanitizer)
 
 Test(undisturbed, writer_gives_up_root_too)
 {
-    if (geteuid() != 0)
-        skip("it needs root");
+    skip_unless_root();
     build("undisturbed/drops_root.c", "");
     expect_quiet(run("./program"));
     verify("out.trc", "calls main 1\nended exit");

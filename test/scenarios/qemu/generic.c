@@ -5,12 +5,7 @@
 
 SCENARIO_SUITE(generic);
 
-#define GENERIC(test, name, more)                                                                  \
-    Test(generic, test)                                                                            \
-    {                                                                                              \
-        struct program program = program_load(name, more);                                         \
-        scenario_run(&program, ppc64el_build);                                                     \
-    }
+#define GENERIC(test, name, more) SCENARIO_ONCE(generic, test, name, ppc64el_build, more)
 
 GENERIC(callback, "calls/callback.c", "")
 GENERIC(large_frames, "calls/large_frames.c", "")

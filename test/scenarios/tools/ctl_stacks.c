@@ -14,14 +14,6 @@ SCENARIO_SUITE(ctl_stacks);
 static const char *const WAYS[] = {"TRACE_MODE=events", "TRACE_MODE=summary", "TRACE_MODE=ring",
                                    "TRACE_PAUSED=1", "TRACE_TINY=count"};
 
-static void expect_threads(const json_t *stacks, const char *frames, int count, const char *name)
-{
-    json_t *row = stack_row(stacks, frames);
-    expect(member_integer(row, "threads") == count &&
-               strcmp(json_string_value(json_array_get(member(row, "thread_names"), 0)), name) == 0,
-           "%s", json_text(row));
-}
-
 /* A thread says that it is in place just before it goes to sleep. */
 static void await_sleepers(const struct process *server, int running)
 {

@@ -176,8 +176,7 @@ Test(ctl_targets, undumpable)
 
 Test(ctl_targets, another_user)
 {
-    if (geteuid() != 0)
-        skip("it needs root, to become another user");
+    skip_unless_root();
     build(SERVER, "");
     run_ok("cp " CTL " .");
     struct process server = server_start("./program workers");

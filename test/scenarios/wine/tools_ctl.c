@@ -22,14 +22,6 @@ static int pid_of_server(void)
     return (int)strtol(file_read("pid"), NULL, 10);
 }
 
-static void expect_threads(const json_t *stacks, const char *frames, int count, const char *name)
-{
-    json_t *row = stack_row(stacks, frames);
-    expect(member_integer(row, "threads") == count &&
-               strcmp(json_string_value(json_array_get(member(row, "thread_names"), 0)), name) == 0,
-           "%s", json_text(row));
-}
-
 Test(tools_ctl, stacks_through_each_hook_and_from_a_pdb)
 {
     const struct variant *variants[] = {wine_build, wine_penter_build, wine_pdb_build};

@@ -14,22 +14,13 @@
 
 CLI_SUITE(core_foreign_names);
 
-static const char *converted(void (*convert)(struct span, struct buffer *), struct span symbol)
-{
-    struct buffer out = {0};
-    convert(symbol, &out);
-    const char *text = cli_text("%s", terminated(&out));
-    buffer_deinit(&out);
-    return text;
-}
-
 /* Without a signature, that is the symbol. */
 static void expect_names(const char *const cases[][3], size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         struct span symbol = span_of_text(cases[i][0]);
-        cli_expect_text(converted(function_name, symbol), cases[i][1]);
-        cli_expect_text(converted(function_signature, symbol), cases[i][cases[i][2] ? 2 : 0]);
+        cli_expect_text(converted_span(function_name, symbol), cases[i][1]);
+        cli_expect_text(converted_span(function_signature, symbol), cases[i][cases[i][2] ? 2 : 0]);
     }
 }
 
@@ -148,8 +139,8 @@ Test(core_foreign_names, rewriting_keeps_the_meaning_of_every_function_of_libstd
         struct buffer older = {0};
         cr_assert(itanium_rewrite(symbol, true, &older), "%.*s", (int)symbol.bytes,
                   (const char *)symbol.data);
-        const char *expected = converted(function_signature, symbol);
-        const char *actual = converted(function_signature, buffer_span(&older));
+        const char *expected = converted_span(function_signature, symbol);
+        const char *actual = converted_span(function_signature, buffer_span(&older));
         if (!strstr(expected, "[abi:") && strcmp(actual, expected) != 0)
             cli_expect_text(actual, expected);
         buffer_deinit(&older);

@@ -2,18 +2,13 @@
 #include "core/base/array.h"
 #include "core/names/function_name.h"
 #include "test/support/cli_harness.h"
-#include "tools/analysis/base/append.h"
 
 CLI_SUITE(jni_name);
 
 static void expect_converted(void (*convert)(struct span, struct buffer *), const char *symbol,
                              const char *expected)
 {
-    struct buffer out = {0};
-    append(&out, ">");
-    convert(span_of_text(symbol), &out);
-    cli_expect_text(terminated(&out) + 1, expected);
-    buffer_deinit(&out);
+    cli_expect_text(converted(convert, symbol), expected);
 }
 
 Test(jni_name, escapes_and_overloads)

@@ -6,15 +6,6 @@
 
 CLI_SUITE(core_msvc_name);
 
-static const char *converted(void (*convert)(struct span, struct buffer *), const char *symbol)
-{
-    struct buffer out = {0};
-    convert(span_of_text(symbol), &out);
-    const char *text = cli_text("%s", terminated(&out));
-    buffer_deinit(&out);
-    return text;
-}
-
 Test(core_msvc_name, names_and_signatures)
 {
     static const char *const cases[][3] = {
