@@ -7,10 +7,12 @@
 
 #define FAULTY TEST_BUILD_DIR "/test/faulty"
 
-/* Like `run`, but for words with spaces between them. A shell would double the time of a sweep. */
+/* Like `run`, but splits the command at spaces and uses no shell, which would double the time of a
+ * sweep. */
 struct outcome run_words(const char *command);
 
-/* Says what is wrong with a run, or NULL, and clears up after it. */
+/* Returns what is wrong with a run, or NULL if nothing is, and removes the files that the run
+ * left. */
 typedef const char *sweep_judge(struct outcome outcome, void *context);
 
 /* Fails the first operation of that kind, then the second, and so on until the command has no more.

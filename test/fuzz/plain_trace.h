@@ -1,6 +1,7 @@
-/* A trace without checksums and compression, so that a changed byte gets past them. It is a list of
- * chunks, each a byte for its kind, two for its size, and its payload. That of events is two bytes
- * for their count and the three streams. Kind 0 is bytes that go into the file as they are. */
+/* A plain trace is a trace without checksums and compression, so that a byte which the fuzzer
+ * changes reaches the parsers. It is a list of chunks. Each has one byte for its kind, two for its
+ * size, and then its payload. The payload of events is two bytes for their count, and then the
+ * three streams. A chunk of kind 0 holds bytes that go into the file unchanged. */
 #ifndef TEST_FUZZ_PLAIN_TRACE_H
 #define TEST_FUZZ_PLAIN_TRACE_H
 

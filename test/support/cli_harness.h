@@ -1,5 +1,6 @@
-/* Runs the built trace-analyze as a user does, in a folder of the test's own. Results last until
- * the test ends. Expected JSON is written with apostrophes for quotes. For unit tests. */
+/* Runs the built trace-analyze as a user does, in a temporary folder that each test has to itself.
+ * Returned strings and JSON last until the test ends. Expected JSON is written with apostrophes for
+ * quotes. For the tests in test/cli/ and test/unit/. */
 #ifndef TEST_SUPPORT_CLI_HARNESS_H
 #define TEST_SUPPORT_CLI_HARNESS_H
 
@@ -24,29 +25,30 @@ const char *cli_read_file(const char *path);
 /* The full path of a file in the test's folder. */
 const char *cli_here(const char *file);
 
-/* A shell command, in which $ANALYZE is the program. */
+/* These run a shell command, in which $ANALYZE is the path of trace-analyze. cli_must fails the
+ * test unless the command succeeds. */
 struct cli_result cli_shell(const char *command);
 void cli_must(const char *command);
 
-/* The shell splits the arguments. */
+/* Runs trace-analyze. The arguments pass through the shell. */
 struct cli_result cli_run(const char *arguments);
 
-/* What the command shows on a terminal of that size, with plain line ends. */
+/* Returns what the command shows on a terminal of this size, without carriage returns. */
 const char *cli_in_terminal(unsigned short columns, unsigned short lines, const char *command);
 
-/* These add --format json, and require exit status 0. Each expected object lists some of the fields
- * of the real one, and the rows are all there in that order. */
+/* These add --format json, and require exit status 0. An expected object need list only the fields
+ * that matter. An expected array must list all rows, in order. */
 const json_t *cli_json(const char *arguments);
 void cli_expect_document(const char *arguments, const char *object);
 void cli_expect_rows(const char *arguments, const char *array);
 
-/* One text field of every row, joined by spaces. */
+/* Expects the values of one text field in all rows, joined by spaces. */
 void cli_expect_column(const char *arguments, const char *field, const char *joined);
 
-/* The last column of a table's rows, each with a newline. */
+/* Returns the last column of the table that trace-analyze prints, one row a line. */
 const char *cli_labels(const char *arguments);
 
-/* Exit status 2, nothing on stdout, and one line on stderr that holds `message`. */
+/* Expects exit status 2, nothing on stdout, and one line on stderr that contains `message`. */
 void cli_expect_error(const char *arguments, const char *message);
 
 void cli_expect_text(const char *actual, const char *expected);
@@ -58,13 +60,14 @@ void cli_expect_no_part(const char *text, const char *part);
 const char *converted_span(void (*convert)(struct span, struct buffer *), struct span symbol);
 #define converted(convert, symbol) converted_span(convert, span_of_text(symbol))
 
-/* Ends the trace by exit, writes it and destroys the builder. */
+/* Ends the trace as `exit` does, writes it to a file and destroys the builder. */
 void cli_save(struct trace_builder *builder, const char *path);
 
-/* Writes out.trc: one call of each symbol, the first for longest. NULL ends the list. */
+/* Writes out.trc with one call of each symbol. The first call is the longest. NULL ends the
+ * list. */
 void cli_save_calls(const char *const *symbols);
 
-/* A trace with the functions a to h, for cli_play. */
+/* Returns a builder that knows the functions a to h, for use with cli_play. */
 struct trace_builder *cli_letters(void);
 
 /* Adds events to the current thread: a letter enters that function, `.` exits, a number spends so
@@ -74,7 +77,7 @@ void cli_play(struct trace_builder *builder, const char *script);
 /* Writes out.trc from one script. */
 void cli_save_script(const char *script);
 
-/* A trace to add to or to save. Hooks cost nothing, and 400 ns of emit is waiting.
+/* Returns a builder with the calls below. Hooks cost nothing, and 400 ns of emit is waiting.
  *
  *     path         calls  inclusive  exclusive
  *     main             1       1850        100

@@ -4,14 +4,15 @@
 
 #include "test/support/cli_harness.h"
 
-/* Writes a trace of one script of cli_play, and makes its folder. */
+/* Writes a trace from a script in the notation of cli_play, and creates its folder if need be. */
 void save_script(const char *path, const char *script);
 
 /* Writes FOLDER/1.trc and so on, one for each script. NULL ends the list. */
 #define SAVE_RUNS(folder, ...) save_runs(folder, (const char *const[]){__VA_ARGS__, NULL})
 void save_runs(const char *folder, const char *const *scripts);
 
-/* Writes a trace in which each function is a root. One without a symbol ends the list. */
+/* Writes a trace in which each function is called from the top level, for 100 ns a call. An entry
+ * without a symbol ends the list. */
 struct called {
     const char *symbol;
     unsigned calls;
@@ -23,7 +24,8 @@ void save_called(const char *path, const struct called *functions);
 
 void write_text(const char *path, const char *text);
 
-/* That exit status, with `part` on stderr. For NULL, stderr must be empty. */
+/* Runs trace-analyze, and expects this exit status and `part` on stderr. If `part` is NULL, stderr
+ * must be empty. */
 void expect_gate(const char *arguments, int status, const char *part);
 
 #endif

@@ -1,4 +1,5 @@
-/* A built trace with the live file that its process would have left. */
+/* Builds a trace together with the live file that a killed process would have left beside it. The
+ * tests of recovery change that live file in memory, save both, and load them. */
 #ifndef TEST_SUPPORT_CRASHED_TRACE_H
 #define TEST_SUPPORT_CRASHED_TRACE_H
 
@@ -26,31 +27,34 @@ struct crash {
     const char *trace_path;
 };
 
-/* A builder that knows the functions MAIN and WORK. */
+/* Initialises the crash and returns its builder, which knows the functions MAIN and WORK. */
 struct trace_builder *crash_start(struct crash *crash);
 
-/* Takes what the builder has not written as the state of a process that dies now. */
+/* Fills in the live file as if the process died now. The events that the builder has not yet
+ * written go into its ring buffers. */
 void crash_snapshot(struct crash *crash);
 
-/* The trace has main and 6 calls of work. The rings have 3 more, of which the last is open from
- * 800 ns and lies past the ring's wrap, and all of the second thread. The last event is at
- * 1,500 ns. */
+/* Adds the usual events, and calls crash_snapshot. The trace gets main and 6 calls of work. The
+ * first thread's ring buffer gets 3 more calls, of which the last is still open: it starts at 800
+ * ns, after the buffer has wrapped around. The second thread has one call, only in its ring buffer,
+ * and that ends with the last event, at 1,500 ns. */
 void crash_run(struct crash *crash);
 
-/* Starts and runs. */
+/* Calls crash_start and crash_run. */
 void crash_init(struct crash *crash);
 
-/* These are for after a snapshot. */
+/* These add to the live file. Call them after crash_snapshot, which overwrites it. */
 void crash_put_module(struct crash *crash, size_t index, const struct live_module *module,
                       const char *path);
 void crash_put_text(struct crash *crash, size_t index, uint32_t id, uint32_t flags,
                     struct span text);
 void crash_put_journal(struct crash *crash, enum live_mode mode, uint64_t tail, struct span chunks);
 
+/* Writes the trace and the first `live_bytes` of the live file, and sets `trace_path`. */
 void crash_save(struct crash *crash, size_t live_bytes);
 void crash_deinit(struct crash *crash);
 
-/* Saves, loads and ends the crash. */
+/* Saves both files, loads them as a profile, and calls crash_deinit. */
 struct profile *crash_load(struct crash *crash);
 
 #endif

@@ -12,7 +12,8 @@
     cr_expect_eq((uint64_t)(actual), (uint64_t)(expected), "%s is %" PRIu64 ", not %" PRIu64,      \
                  #actual, (uint64_t)(actual), (uint64_t)(expected))
 
-/* These fail the test unless there is a profile, and it keeps the promises of profile.h. */
+/* These load traces as a profile. They fail the test if loading fails, or if check_profile finds
+ * that the profile breaks a promise of profile.h. */
 struct profile *load_names(const char *const *names, size_t count, unsigned workers);
 struct profile *load_name(const char *name);
 struct profile *load_built(struct trace_builder *builder);
@@ -26,11 +27,12 @@ void expect_refusal(const char *name, struct profile_options options, enum profi
 /* Ends the trace, loads it and destroys the builder. */
 struct profile *end_and_load(struct trace_builder *builder);
 
-/* A copy of the path with these symbols, joined by slashes. It lasts for some dozens of further
- * look-ups. The test fails without one. */
+/* Returns a copy of the path with these symbols, joined by slashes, or fails the test if there is
+ * none. The copy stays valid for the next 63 look-ups. */
 const struct profile_path *path_named(const struct profile *profile, const char *symbols);
 
-/* The same, among the paths whose only label has this value, or that have none for NULL. */
+/* Like path_named, among the paths whose only label has this value. For NULL it looks among the
+ * paths without labels. */
 const struct profile_path *labelled_path(const struct profile *profile, const char *value,
                                          const char *symbols);
 
@@ -42,14 +44,16 @@ struct profile_selection window_of(uint64_t from_ns, uint64_t to_ns);
 
 bool has_warning(const struct profile *profile, const char *part);
 
-/* Where a chunk of the given kind starts in the built trace; `index` counts those of that kind. */
+/* Returns the offset of a chunk in the built trace. `index` counts the chunks of that kind, from
+ * 0. */
 size_t chunk_offset(const struct trace_builder *builder, enum chunk_kind kind, size_t index);
 
-/* Appends an events chunk with exactly these streams, sound or not. */
+/* Appends a chunk of events with exactly these streams, which need not be valid. */
 void put_raw_events(struct trace_builder *builder, const uint16_t *symbols, const uint8_t *times,
                     size_t count, struct span arguments, uint64_t entries_and_exits);
 
-/* A new directory, and paths in it. Removing it also frees those. */
+/* A temporary folder. The paths that scratch_path and scratch_write return are valid until
+ * scratch_remove. */
 struct scratch {
     char path[256];
     struct buffer names;
@@ -59,14 +63,16 @@ const char *scratch_path(struct scratch *scratch, const char *name);
 const char *scratch_write(struct scratch *scratch, const char *name, struct span contents);
 void scratch_remove(struct scratch *scratch);
 
-/* A pipe that has all of `contents`, which must fit into one. Close the descriptor afterward. */
+/* A pipe that already holds all of `contents`, which must fit into its buffer. `name` opens it as a
+ * file. The caller closes the descriptor. */
 struct filled_pipe {
     int descriptor;
     char name[32];
 };
 struct filled_pipe fill_pipe(struct span contents);
 
-/* The same numbers for the same seed on any machine. */
+/* Returns a pseudo-random number under `limit`. A seed in `state` gives the same numbers on any
+ * machine. */
 uint64_t random_below(uint64_t *state, uint64_t limit);
 
 #endif

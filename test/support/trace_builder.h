@@ -22,7 +22,7 @@
 #define BUILDER_START_TICKS 1000000u
 #define BUILDER_START_WALL_NS 1700000000000000000u
 
-/* Where functions are in memory, as the slots have it. */
+/* The address that a function has in the slots of a ring buffer. */
 #define BUILDER_ADDRESS(function) (0x100000u + 16 * (uint64_t)(function))
 
 struct builder_thread {
@@ -65,7 +65,8 @@ uint32_t builder_function_record(struct trace_builder *builder, struct function_
 
 uint32_t builder_zone(struct trace_builder *builder, const char *name);
 
-/* Keys and values in turn, sorted by key, and then NULL. */
+/* Defines a set of labels and returns its id. `pairs` has keys and values in turn, sorted by key,
+ * and then NULL. */
 uint32_t builder_labels(struct trace_builder *builder, const char *const *pairs);
 
 /* Makes a thread the current one, and creates it and any before it on first use. */
@@ -76,29 +77,35 @@ void builder_exit(struct trace_builder *builder);
 void builder_enter_untimed(struct trace_builder *builder, uint32_t function);
 void builder_exit_untimed(struct trace_builder *builder);
 
-/* Enters, spends and exits. */
+/* Adds one whole call that takes so many ticks. */
 void builder_call(struct trace_builder *builder, uint32_t function, uint64_t ticks);
 
+/* These move the current thread's clock: by time that the program works, that the tracer takes from
+ * it, and that it waits. */
 void builder_spend(struct trace_builder *builder, uint64_t ticks);
 void builder_stall(struct trace_builder *builder, uint64_t ticks);
 void builder_wait(struct trace_builder *builder, uint64_t ticks);
+
+/* Records the current time without an entry or an exit. */
 void builder_mark(struct trace_builder *builder);
 
-/* Declares the ticks of a fence before each later entry and exit, but spends none. */
+/* Records that a fence costs so many ticks before each later entry and exit. The clock does not
+ * move. */
 void builder_fence(struct trace_builder *builder, uint64_t ticks);
 
-/* Marks the time, then moves to an empty stack, for builder_resume to fill. */
+/* Switches to another stack, as a fiber does. The stack starts empty, and builder_resume adds the
+ * frames that are already open on it. */
 void builder_switch(struct trace_builder *builder, uint64_t stack_id);
 void builder_resume(struct trace_builder *builder, uint32_t function, bool untimed);
 
 /* Marks the time, then gives the thread these labels, or none for 0. */
 void builder_use_labels(struct trace_builder *builder, uint32_t labels);
 
-/* Marks the time, then empties the stack as a thread does that stops recording. It goes on with
- * builder_switch. */
+/* Marks the time, and then empties the stack, as a thread does when it stops recording. Call
+ * builder_switch to record again. */
 void builder_suspend(struct trace_builder *builder);
 
-/* Says that so many entries and exits were dropped. */
+/* Records that so many entries and exits were dropped. */
 void builder_gap(struct trace_builder *builder, uint64_t events);
 
 /* Writes a chunk of one record, after all pending records. */
@@ -122,7 +129,8 @@ void builder_note(struct trace_builder *builder, const char *text);
 /* Flushes, and ends the trace as `exit` does, at the latest of the threads' clocks. */
 void builder_end(struct trace_builder *builder);
 
-/* Saves what has been written, in a temporary file that is the same for each call. */
+/* Saves the chunks written so far in a temporary file, and returns its path. Each call overwrites
+ * the same file. */
 const char *builder_save(struct trace_builder *builder);
 
 /* Creates or replaces a file. */

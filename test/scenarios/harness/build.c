@@ -53,7 +53,7 @@ static void build_with(const struct program *program, const struct variant *vari
     const struct directives *directives = &program->directives;
     const struct link_style *link = find_link_style(directives_value(directives, "link"));
     const struct target *target = variant->target;
-    /* A static program may have no run path. */
+    /* A static program must not be given a run path. */
     const char *runtime = *link->flags ? text("-L%s/lib -ltrace", target->stage) : target->link;
     runtime = traced ? runtime : "";
     bool cxx = strcmp(strrchr(program->source, '.'), ".cc") == 0;

@@ -1,4 +1,5 @@
-/* Builds ./program and its plugins in the current folder, against the installed copy. */
+/* Builds a scenario's program as ./program, with its plugins, in the current folder. It is linked
+ * with the copy of trace that is installed in the build folder. */
 #ifndef SCENARIOS_BUILD_H
 #define SCENARIOS_BUILD_H
 
@@ -14,13 +15,15 @@ struct program {
     struct directives directives;
 };
 
-/* `name` is relative to programs/. The lines of `more` follow the source's own directives. */
+/* Reads the directives of a source file, whose `name` is relative to programs/. The lines of `more`
+ * are added as further directives. If a directive on building is given twice, the later one
+ * counts. */
 struct program program_load(const char *name, const char *more);
 
 void build_traced(const struct program *program, const struct variant *variant);
 void build_untraced(const struct program *program, const struct variant *variant);
 
-/* For tests that run the program themselves: traced, as that variant or with GCC at -O2. */
+/* These build a traced program for a test that runs it by itself. `build` uses GCC at -O2. */
 void build_as(const struct variant *variant, const char *name, const char *more);
 void build(const char *name, const char *more);
 

@@ -1,5 +1,5 @@
-/* The `//: key words` lines that say how to build a program and what its trace must hold.
- * docs/contributing/testing.md lists the keys. */
+/* A directive is a line `//: key words` in a scenario's source. It says how to build the program,
+ * or what its trace must hold. docs/contributing/testing.md lists the keys. */
 #ifndef SCENARIOS_DIRECTIVES_H
 #define SCENARIOS_DIRECTIVES_H
 
@@ -15,10 +15,10 @@ struct directives {
     size_t count;
 };
 
-/* Adds every line as a directive; none of them has the `//:`. */
+/* Adds every line as a directive. The lines are written without the `//:`. */
 void directives_add(struct directives *directives, const char *lines);
 
-/* Adds the lines that start with `//:`, and returns the others. */
+/* Adds the lines of `content` that start with `//:`, and returns the remaining lines. */
 const char *directives_extract(struct directives *directives, const char *content);
 
 /* The value of the last line with this key, or "". */

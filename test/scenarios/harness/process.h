@@ -6,7 +6,8 @@
 
 #include <sys/types.h>
 
-/* bash replaces itself with a simple command, so `pid` is then the program's own. */
+/* A command that is running, with pipes to its three standard streams. bash replaces itself with a
+ * simple command, so `pid` is then that of the program. */
 struct process {
     const char *command;
     pid_t pid;
@@ -25,12 +26,14 @@ struct process process_start(const char *command);
 /* Returns once the process has printed a line, which is consumed. */
 void process_await_line(const struct process *process);
 
-/* Closes its input, and waits until it and all descendants that share its output have gone. */
+/* Closes the input of the process. Then waits for the end of the process, and of every descendant
+ * that shares its output. */
 struct outcome process_finish(struct process process);
 
+/* Runs a command in bash, to its end. */
 PRINTF_LIKE struct outcome run(const char *format, ...);
 
-/* Ends the test unless the status is 0. */
+/* Like `run`, but ends the test as failed unless the status is 0. */
 PRINTF_LIKE struct outcome run_ok(const char *format, ...);
 
 #endif

@@ -1,6 +1,6 @@
-/* The header that a file of scenario tests includes. A scenario runs a program untraced and then
- * traced in several variants: it must behave the same, and its trace must meet its directives.
- * The first variant also runs as a summary, which must meet them too. */
+/* Runs scenarios, and is the header that a file of scenario tests includes. A scenario is a small
+ * program that runs untraced, and then traced in several builds. It must behave the same each time,
+ * and each trace must meet the directives in its source. */
 #ifndef SCENARIOS_SCENARIO_H
 #define SCENARIOS_SCENARIO_H
 
@@ -9,13 +9,17 @@
 #include "report.h"
 #include "verify.h"
 
-/* `name` and `more` are as for program_load. The last variant's folder stays the current one. */
+/* Runs a scenario in each of the variants. The first variant also runs under TRACE_MODE=summary,
+ * except with `cheaper_builds` and under Wine. `name` and `more` are as for program_load.
+ * Afterwards the current folder is that of the last variant. */
 void scenario(const char *name, const struct variant *variants, const char *more);
 
-/* One variant of that, with no untraced run to compare. Returns what went to stdout. */
+/* Builds, runs and verifies one variant, without an untraced run to compare it with. Returns what
+ * the program wrote to stdout. */
 const char *scenario_run(const struct program *program, const struct variant *variant);
 
-/* Runs the program that was built here. Lines of its output end as on Linux. */
+/* Runs the program in the current folder, under Wine or qemu if the target needs that. Lines of the
+ * output end as they do on Linux. */
 struct outcome run_on(const struct target *target, const char *environment, const char *arguments);
 
 void skip_unless_root(void);
@@ -45,7 +49,8 @@ void expect_one_line(struct outcome outcome, const char *naming);
         scenario_run(&program, variant);                                                           \
     }
 
-/* For programs whose outcome depends on how the compiler lays out frames and calls the hooks. */
+/* Makes three tests, which between them cover every optimisation level and every kind of hook. It
+ * is for programs whose outcome depends on how the compiler lays out frames and calls the hooks. */
 #define CONTROL_FLOW(suite, test, name)                                                            \
     SCENARIO(suite, test, name, every_level)                                                       \
     SCENARIO(suite, test##_on_cheaper_builds, name, cheaper_builds)                                \

@@ -1,4 +1,5 @@
-/* The systems that programs are built for, and how they run here. */
+/* A target is a system that scenario programs are built for. It says where the runtime for that
+ * system is installed, and how its programs are run on this machine. */
 #ifndef SCENARIOS_TARGETS_H
 #define SCENARIOS_TARGETS_H
 
@@ -13,10 +14,11 @@
 
 #define LINK_WITH_RPATH(stage) "-L" stage "/lib -Wl,-rpath," stage "/lib -ltrace"
 
-/* What goes before the name of a program. */
+/* These go before the name of a program, to run it. */
 #define WINE "WINEPATH=" WINDOWS_STAGE "/bin wine"
-/* The dynamic builds of qemu 7.2 abort when a threaded program's child starts a thread. Arm's own
- * cipher for signing pointers is slow to emulate. */
+/* qemu is the static build, because the dynamic builds of 7.2 abort when a threaded program's child
+ * starts a thread. pauth-impdef replaces Arm's cipher for signing pointers, which is slow to
+ * emulate. */
 #define QEMU_AARCH64 "qemu-aarch64-static -cpu max,pauth-impdef=on -L /usr/aarch64-linux-gnu"
 #define QEMU_PPC64EL "qemu-ppc64le-static -L /usr/powerpc64le-linux-gnu"
 

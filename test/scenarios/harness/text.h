@@ -20,11 +20,13 @@ char *text_of_list(const char *format, va_list arguments);
     char *const name = text_of_list(format, arguments);                                            \
     va_end(arguments)
 
-/* Case is ignored, since messages are not part of the interface to the letter. */
+/* Whether the string contains `part`. Case is ignored, so that tests do not depend on how a message
+ * is capitalised. */
 bool text_has(const char *string, const char *part);
 size_t text_count_lines(const char *string);
 
-/* The non-empty pieces between any of the separators, and then NULL. */
+/* Returns the non-empty pieces between any of the separator characters, as a list that ends with
+ * NULL. */
 char **text_split(const char *string, const char *separators);
 
 char *file_read(const char *path);

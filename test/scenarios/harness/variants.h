@@ -1,4 +1,5 @@
-/* The ways in which a program is built and run. A list ends with a variant that has no name. */
+/* A variant is one way to build and run a scenario: a compiler, its flags, the kind of hooks and a
+ * target. Each list below ends with a variant that has no name. */
 #ifndef SCENARIOS_VARIANTS_H
 #define SCENARIOS_VARIANTS_H
 
@@ -15,19 +16,19 @@ struct variant {
 
 extern const struct variant one_build[];      /* GCC at -O2 */
 extern const struct variant both_compilers[]; /* GCC and Clang at -O2 */
-extern const struct variant usual_builds[];   /* both at -O0 and -O2 */
+extern const struct variant usual_builds[];   /* GCC and Clang at -O0 and -O2 */
 extern const struct variant every_level[]; /* both at -O0 to -O3, with and without frame pointers */
 extern const struct variant fentry_builds[];  /* GCC's -mfentry */
-extern const struct variant cheaper_builds[]; /* that, and Clang's hooks after inlining */
+extern const struct variant cheaper_builds[]; /* -mfentry, and Clang's hooks after inlining */
 extern const struct variant every_hook[];     /* one build for each way to call the hooks */
-extern const struct variant counting_tiny[];  /* those, under TRACE_TINY=count */
+extern const struct variant counting_tiny[];  /* GCC, Clang and -mfentry under TRACE_TINY=count */
 
 extern const struct variant wine_build[];        /* MinGW's GCC at -O2 */
-extern const struct variant wine_penter_build[]; /* the same, calling _penter and _pexit */
-extern const struct variant wine_both_hooks[];   /* those two */
+extern const struct variant wine_penter_build[]; /* MinGW, calling _penter and _pexit */
+extern const struct variant wine_both_hooks[];   /* wine_build and wine_penter_build */
 extern const struct variant wine_pdb_build[];    /* Clang and lld, with a PDB */
 extern const struct variant aarch64_build[];     /* GCC at -O2 */
-extern const struct variant aarch64_builds[];    /* that and others, some with signed returns */
+extern const struct variant aarch64_builds[];    /* GCC and Clang, some with signed returns */
 extern const struct variant ppc64el_build[];     /* GCC at -O2, for C only */
 extern const struct variant musl_build[];        /* GCC at -O2, for C only */
 
