@@ -78,7 +78,6 @@ struct live_header {
     _Atomic uint32_t inner_cost, outer_cost, untimed_cost, cost_uncertainty; /* as in a chunk */
     _Atomic uint32_t fence_ticks;
 
-    /* Version 1 ends here. */
     _Atomic uint32_t mode;
     uint64_t pid; /* as the process sees it */
     _Atomic uint64_t first_text;
@@ -154,7 +153,6 @@ struct live_thread {
     _Atomic uint32_t quiet_cursor;
     _Atomic uint32_t quiet_share; /* 0 if unknown; otherwise 1 more than its LIVE_SHARE_PARTS */
 
-    /* Version 1 ends here. */
     _Atomic uint32_t labels;
     _Atomic uint64_t dropped_events;        /* since the last SLOT_GAP, which does not count them */
     char given_name[LIVE_GIVEN_NAME_BYTES]; /* like `name`, and replaces it unless it is empty */

@@ -111,13 +111,13 @@ static void sweep_analyzer(const char *arguments, int status, bool is_lasting)
 
 SWEEP(functions, EVENTS " --percentiles --exclude square")
 SWEEP(paths, EVENTS " --by-path --from 1us --focus sum* --format json")
-SWEEP(threads, SAMPLE("version1.trc") " --by-thread --format csv")
+SWEEP(threads, SAMPLE("version2-threads.trc") " --by-thread --format csv")
 SWEEP(labels, EVENTS " --by-label round")
 SWEEP(callers, EVENTS " --callers square --label round=first")
 SWEEP(slowest, EVENTS " --slowest sum*")
 SWEEP(exclusions, EVENTS " --suggest-exclusions")
-SWEEP(merged, SAMPLE("version2-combined.trc") SAMPLE("version1.trc") " --by-module")
-SWEEP(recovered_events, SAMPLE("version1-killed.trc") " --stacks")
+SWEEP(merged, SAMPLE("version2-combined.trc") SAMPLE("version2-threads.trc") " --by-module")
+SWEEP(recovered_events, SAMPLE("version2-killed.trc") " --stacks")
 SWEEP(recovered_summary, SAMPLE("version2-summary.trc") " --by-path")
 SWEEP(recovered_flight_recorder, SAMPLE("version2-ring.trc") " --info")
 SWEEP_FORMAT(folded)
@@ -146,7 +146,7 @@ Test(analyzer_faults, copies_of_pipes)
 
 Test(analyzer_faults, a_trace_is_never_replaced)
 {
-    run_ok("cp" SAMPLE("version1.trc") " " REPORT);
+    run_ok("cp" SAMPLE("version2-threads.trc") " " REPORT);
     earlier = keep_report();
     const char *command = FAULTY "/trace-analyze" EVENTS " -o " REPORT;
     struct expected expected = expectation_of(command, 2);
@@ -162,7 +162,7 @@ Test(analyzer_faults, lasting)
 Test(analyzer_faults, breached_gate)
 {
     sweep_analyzer(EVENTS
-                   " --diff" SAMPLE("version1-killed.trc") " --fail-if calls>+0% --format markdown",
+                   " --diff" SAMPLE("version2-killed.trc") " --fail-if calls>+0% --format markdown",
                    1, false);
 }
 

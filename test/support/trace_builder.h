@@ -41,7 +41,7 @@ struct trace_builder {
 
     uint32_t ring_slots;     /* a power of two, 1024 unless changed before the first event */
     struct hook_costs costs; /* of the chunks written from now on */
-    bool omits_spans;        /* as version 1 does */
+    bool omits_spans;        /* as if damage had taken them */
     struct chunk_writer writer;
 
     struct encoder *encoder;

@@ -247,16 +247,15 @@ Test(ctl_targets, no_answer)
     server_finish(server);
 }
 
-Test(ctl_targets, older_runtime)
+Test(ctl_targets, a_released_live_file)
 {
-    struct process stand_in = stand_in_start(TEST_SOURCE_DIR "/test/samples/version1-killed.trc");
+    struct process stand_in = stand_in_start(TEST_SOURCE_DIR "/test/samples/version2-killed.trc");
     json_t *now = json_array_get(member(json_of(CTL " stacks copy.trc"), "rows"), 0);
     json_t *then = json_array_get(member(report("copy.trc --stacks"), "rows"), 0);
     expect(member_integer(now, "depth") > 0 &&
                json_equal(member(now, "stack"), member(then, "stack")),
            "%s\n%s", json_text(now), json_text(then));
-    expect_refusal(run(CTL " stop copy.trc"), "older runtime");
-    expect(text_has(run_ok(CTL " top copy.trc --interval 10ms --count 1").out, "estimated"), "top");
+
     server_finish(stand_in);
 }
 

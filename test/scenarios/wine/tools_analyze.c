@@ -47,8 +47,8 @@ Test(tools_analyze, every_view)
         "--suggest-exclusions"};
     copy_samples();
     for (size_t i = 0; i < COUNT_OF(VIEWS); i++)
-        expect_same(
-            text("version1.trc version2.trc %s --format %s", VIEWS[i], i % 2 ? "table" : "json"));
+        expect_same(text("version2-threads.trc version2.trc %s --format %s", VIEWS[i],
+                         i % 2 ? "table" : "json"));
 }
 
 Test(tools_analyze, every_format)
@@ -65,7 +65,7 @@ Test(tools_analyze, every_sample)
 {
     copy_samples();
     expect_same(". --info");
-    expect_same("version1-killed.trc version2-ring.trc version2-summary.trc --by-path");
+    expect_same("version2-killed.trc version2-ring.trc version2-summary.trc --by-path");
     expect_same("version2-combined.trc --format json");
 }
 
@@ -84,10 +84,11 @@ Test(tools_analyze, fresh_traces_of_both_systems)
 Test(tools_analyze, comparisons)
 {
     copy_samples();
-    run_ok(ANALYZE " version1.trc --format csv | iconv -t UTF-16 > wide.csv");
+    run_ok(ANALYZE " version2-threads.trc --format csv | iconv -t UTF-16 > wide.csv");
     expect_same("version2.trc --diff wide.csv");
-    expect_same("version2.trc --diff version1.trc --diff version1-killed.trc --format json");
-    const char *gate = "%s version2.trc --diff version1.trc --fail-if 'calls>1'";
+    expect_same(
+        "version2.trc --diff version2-threads.trc --diff version2-killed.trc --format json");
+    const char *gate = "%s version2.trc --diff version2-threads.trc --fail-if 'calls>1'";
     expect_alike(gate, gate, 1);
 }
 
@@ -95,7 +96,7 @@ Test(tools_analyze, pipes)
 {
     copy_samples();
     const char *commands[] = {"cat version2.trc | %s - --slowest square", "%s - < version2.trc",
-                              "cat version1.trc | %s version2.trc --diff -"};
+                              "cat version2-threads.trc | %s version2.trc --diff -"};
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         expect_alike(commands[i], commands[i], 0);
 }
@@ -103,14 +104,15 @@ Test(tools_analyze, pipes)
 Test(tools_analyze, paths_and_wildcards)
 {
     copy_samples();
-    run_ok(
-        "mkdir 'ä 日本' && cp version1.trc 'ä 日本/[é] 1.trc' && cp version2.trc 'ä 日本/2.trc'");
+    run_ok("mkdir 'ä 日本' && cp version2-threads.trc 'ä 日本/[é] 1.trc' && cp version2.trc 'ä "
+           "日本/2.trc'");
     expect_alike("%s ä*/*.trc --info", "%s 'ä*\\*.TRC' --info", 0);
     expect_alike("%s 'ä 日本/[é] 1.trc' --info", "%s 'ä 日本\\[é] ?.trc' --info", 0);
     expect_alike("%s 'ä 日本/' --info", "%s 'ä 日本\\' --info", 0);
     expect_alike("%s version2.trc --include 's*'", "%s \"Z:$PWD\\version2.trc\" --include 's*'", 0);
     expect_alike("%s 'no*.trc'", "%s 'no*.trc'", 2);
-    expect_alike("%s version1.trc -o version2.trc", "%s version1.trc -o version2.trc", 2);
+    expect_alike("%s version2-threads.trc -o version2.trc",
+                 "%s version2-threads.trc -o version2.trc", 2);
 
     const char *deep = text("%0200d/%0200d", 1, 2);
     run_ok("mkdir -p %s && echo old > %s/ü.json", deep, deep);

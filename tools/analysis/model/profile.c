@@ -5,7 +5,6 @@
 
 #include "tools/analysis/base/arena.h"
 #include "tools/analysis/base/growth.h"
-
 #include "tools/analysis/model/path_table.h"
 
 void profile_destroy(struct profile *profile)

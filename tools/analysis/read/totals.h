@@ -3,7 +3,6 @@
 #define TOOLS_ANALYSIS_READ_TOTALS_H
 
 #include "core/format/records.h"
-
 #include "tools/analysis/base/keyed_table.h"
 #include "tools/analysis/model/profile.h"
 

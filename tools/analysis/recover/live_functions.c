@@ -120,7 +120,7 @@ bool live_functions_init(struct live_functions *functions, const struct live_fil
     }
 
     struct buffer offsets = {0};
-    bool is_sound = live_file_list(live, live->header.first_module,
+    bool is_sound = live_file_list(live, live->header.first_module, 0,
                                    offsetof(struct live_module, next), &offsets);
     for (struct cursor list = cursor_over(buffer_span(&offsets)); list.left;)
         is_sound &= add_module(functions, live, cursor_fixed(&list, sizeof(uint64_t)));

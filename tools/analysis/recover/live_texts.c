@@ -41,13 +41,12 @@ static enum decoder_status read_text(const struct live_file *live, uint64_t offs
 enum decoder_status live_texts_read(const struct live_file *live, struct catalog *catalog,
                                     struct keyed_table *zones)
 {
-    if (live->header.version == 1)
-        return DECODER_OK;
+
     uint64_t first;
     struct buffer offsets = {0};
     bool is_sound =
         live_file_read(live, offsetof(struct live_header, first_text), &first, sizeof first) &&
-        live_file_list(live, first, offsetof(struct live_text, next), &offsets);
+        live_file_list(live, first, 0, offsetof(struct live_text, next), &offsets);
     enum decoder_status status = offsets.failed ? DECODER_NO_MEMORY : DECODER_OK;
     struct cursor list = cursor_over(buffer_span(&offsets));
     while (list.left && status != DECODER_NO_MEMORY) {

@@ -64,7 +64,7 @@ static enum outcome check_attached(struct recoverer *recoverer, uint64_t offset,
                                    const struct live_thread *thread, uint32_t position)
 {
     struct live_thread now;
-    if (!live_file_read_thread(&recoverer->live, offset, &now))
+    if (!live_file_read(&recoverer->live, offset, &now, sizeof now))
         return DAMAGED;
     bool is_attached = now.id == thread->id && now.ring_buffer == thread->ring_buffer &&
                        position - now.written <= UINT32_MAX / 2;
@@ -199,7 +199,7 @@ static bool has_ended(const struct recoverer *recoverer, const struct live_threa
 static enum outcome recover_thread(struct recoverer *recoverer, uint64_t offset)
 {
     struct live_thread thread;
-    if (!live_file_read_thread(&recoverer->live, offset, &thread))
+    if (!live_file_read(&recoverer->live, offset, &thread, sizeof thread))
         return DAMAGED;
     if (thread.id == 0 || has_ended(recoverer, &thread))
         return RECOVERED;
@@ -236,7 +236,7 @@ static bool recover_threads(struct recoverer *recoverer, struct recovery *recove
 {
     struct buffer offsets = {0};
     recovery->is_damaged |= !live_file_list(&recoverer->live, recoverer->live.header.first_thread,
-                                            offsetof(struct live_thread, next), &offsets);
+                                            0, offsetof(struct live_thread, next), &offsets);
     enum outcome outcome = offsets.failed ? OUT_OF_MEMORY : RECOVERED;
     struct cursor list = cursor_over(buffer_span(&offsets));
     while (list.left && outcome != OUT_OF_MEMORY) {

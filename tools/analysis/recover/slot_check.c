@@ -103,5 +103,5 @@ bool slot_check_stack(const struct slot_check *check, uint32_t depth, const stru
     /* A thread that is still running has moved on from the frames that belong to these slots. */
     struct live_thread now;
     return !thread->frames || has_entered_frames(check, live, thread) ||
-           (live_file_read_thread(live, thread_offset, &now) && now.state != thread->state);
+           (live_file_read(live, thread_offset, &now, sizeof now) && now.state != thread->state);
 }

@@ -79,7 +79,7 @@ static bool name_beside(const char *trace, size_t bytes, const struct target *ta
     const char *dot =
         bytes > folder_bytes + 1 ? memrchr(base + 1, '.', bytes - folder_bytes - 1) : NULL;
     return snprintf(name, PATH_MAX, "%.*s.%" PRIu64 ".snapshot-%" PRIu64 ".trc",
-                    (int)(dot ? (size_t)(dot - trace) : bytes), trace, target->map.header->pid,
+                    (int)(dot ? (size_t)(dot - trace) : bytes), trace, target->live.current->pid,
                     number) < PATH_MAX;
 }
 

@@ -28,7 +28,7 @@ struct top {
 
 static bool can_be_exact(const struct target *target)
 {
-    return target_takes_orders(target) && !(target_flags(target) & (LIVE_PAUSED | LIVE_DORMANT));
+    return !(target_flags(target) & (LIVE_PAUSED | LIVE_DORMANT));
 }
 
 /* It takes the profile. */
@@ -74,7 +74,7 @@ static bool show_sampled(struct top *top)
 
 static bool goes_on(const struct top *top)
 {
-    return !system_was_interrupted() && target_is_alive(top->target) && !live_map_lost_pages();
+    return !system_was_interrupted() && target_is_alive(top->target) && !live_file_lost_pages();
 }
 
 static bool is_undisturbed(const struct top *top)
@@ -108,7 +108,7 @@ static bool run(struct arguments *arguments, struct target *target)
     bool ok = true;
     while (ok && (!arguments->count || top.tables < arguments->count) && goes_on(&top))
         ok = can_be_exact(target) ? show_exact(&top) : show_sampled(&top);
-    if (ok && live_map_lost_pages()) {
+    if (ok && live_file_lost_pages()) {
         ok = print_error("%s has a file that was cut short while it was read", target->title);
     } else if (ok && !target_is_alive(target)) {
         print_error("%s has ended", target->title);

@@ -167,7 +167,7 @@ static bool add_warnings(const struct sampler *sampler, struct profile *profile)
     for (size_t i = 0; i < sampler_thread_count(sampler); i++)
         unreadable += sampler_threads(sampler)[i].is_unreadable;
     const char *flaw = NULL;
-    if (live_map_lost_pages())
+    if (live_file_lost_pages())
         flaw = "a file that was cut short while it was read";
     else if (target_flags(target) & LIVE_PARTIAL)
         flaw = "a live file that had no room for all of its state";

@@ -36,7 +36,7 @@ static struct profile *out_of_memory(struct intervals *intervals, struct profile
 /* A copied checkpoint is of no use once the journal has lost what follows it. */
 static struct profile *load_summary(struct intervals *intervals)
 {
-    const struct live_journal *journal = &intervals->excerpt.target->map.header->journal;
+    const struct live_journal *journal = &intervals->excerpt.target->live.current->journal;
     for (int attempt = 1;; attempt++) {
         uint64_t tail = journal->tail;
         intervals->start_ns = now_ns();

@@ -88,7 +88,7 @@ static void add_module(struct names *names, uint64_t offset, const struct live_m
     if (live->retired || keyed_table_find(&names->modules, KEY_OF_ID(id)) ||
         path_bytes >= PATH_MAX || build_id_bytes > LIVE_BUILD_ID_BYTES)
         return;
-    live = live_map_at(&names->target->map, offset, sizeof *live + path_bytes);
+    live = live_file_at(&names->target->live, offset, sizeof *live + path_bytes);
     if (!live)
         return;
     struct named_module *named = keyed_table_put(&names->modules, KEY_OF_ID(id));
@@ -107,16 +107,22 @@ static void add_module(struct names *names, uint64_t offset, const struct live_m
 /* Returns a number that changes with the set of loaded modules. Given `memo`, it adds new ones. */
 static uint64_t walk_modules(struct names *names, struct buffer *memo)
 {
-    struct live_map *map = &names->target->map;
-    uint64_t digest = 1, offset = map->header->first_module;
-    const struct live_module *module;
-    for (uint64_t count = 0; (module = live_map_at(map, offset, sizeof *module)) &&
-                             count < live_map_most_items(map, sizeof *module);
-         count++, offset = module->next) {
+    struct live_file *live = &names->target->live;
+    struct buffer offsets = {0};
+    live_file_list(live, live->current->first_module, 0, offsetof(struct live_module, next),
+                   &offsets);
+    uint64_t digest = 1;
+    for (struct cursor list = cursor_over(buffer_span(&offsets)); list.left;) {
+        uint64_t offset = cursor_fixed(&list, sizeof(uint64_t));
+        const struct live_module *module = live_file_at(live, offset, sizeof *module);
+        if (!module)
+            break;
         digest = digest * 31 + offset + module->retired;
         if (memo)
             add_module(names, offset, module, memo);
     }
+    names->failed |= offsets.failed;
+    buffer_deinit(&offsets);
     return digest;
 }
 
@@ -132,7 +138,7 @@ void names_update(struct names *names)
     names->function_of_address = KEYED_TABLE_OF(uint32_t);
 
     struct live_file *live = &names->target->live;
-    live->header.first_module = names->target->map.header->first_module;
+    live->header.first_module = names->target->live.current->first_module;
     live_functions_deinit(&names->resolver);
     live_functions_init(&names->resolver, live, &names->catalog, &(struct path_tree){0});
 }

@@ -43,24 +43,20 @@ void sampler_deinit(struct sampler *sampler)
 /* Records join the list at its head, and never leave. */
 static void find_new_records(struct sampler *sampler)
 {
-    struct live_map *map = &sampler->target->map;
-    size_t bytes = target_takes_orders(sampler->target) ? sizeof(struct live_thread)
-                                                        : offsetof(struct live_thread, labels);
-    uint64_t first = map->header->first_thread;
-    struct keyed_table seen = KEYED_TABLE_OF(bool);
-    for (uint64_t offset = first; offset != sampler->latest_record;) {
-        const struct live_thread *live = live_map_at(map, offset, bytes);
-        bool *was_seen = keyed_table_put(&seen, KEY_OF_ID(offset));
-        sampler->failed |= !was_seen;
-        if (!live || !was_seen || *was_seen) {
-            sampler->is_damaged = true;
-            break;
-        }
-        *was_seen = true;
-        buffer_put(&sampler->records, &(struct record){.live = live}, sizeof(struct record));
-        offset = live->next;
+    struct live_file *file = &sampler->target->live;
+    uint64_t first = file->current->first_thread;
+    struct buffer offsets = {0};
+    sampler->is_damaged |= !live_file_list(file, first, sampler->latest_record,
+                                           offsetof(struct live_thread, next), &offsets);
+    for (struct cursor list = cursor_over(buffer_span(&offsets)); list.left;) {
+        const struct live_thread *live =
+            live_file_at(file, cursor_fixed(&list, sizeof(uint64_t)), sizeof *live);
+        sampler->is_damaged |= !live;
+        if (live)
+            buffer_put(&sampler->records, &(struct record){.live = live}, sizeof(struct record));
     }
-    keyed_table_deinit(&seen);
+    sampler->failed |= offsets.failed;
+    buffer_deinit(&offsets);
     sampler->latest_record = first;
 }
 
@@ -113,7 +109,7 @@ static void check_thread(const struct sampler *sampler, const struct live_thread
                          struct sampled_thread *thread)
 {
     check_state(sampler, thread);
-    if (target_takes_orders(sampler->target) && live->given_name[0])
+    if (live->given_name[0])
         snprintf(thread->name, sizeof thread->name, "%.*s", LIVE_GIVEN_NAME_BYTES,
                  live->given_name);
 }
@@ -146,11 +142,6 @@ static uint32_t node_of_copy(struct sampler *sampler, uint32_t labels)
     return node;
 }
 
-static uint32_t armings_of(const struct target *target)
-{
-    return target_takes_orders(target) ? target->map.header->armings : 0;
-}
-
 static uint32_t node_of_missing_frames(struct sampler *sampler)
 {
     return child_of(sampler, PATH_EMPTY, 2 * names_missing_frames(sampler->names));
@@ -180,10 +171,10 @@ static void sample_record(struct sampler *sampler, struct record *record, bool i
     uint32_t id = live->id;
     if (!id || live->flags & THREAD_ENDED)
         return;
-    uint32_t armings = armings_of(sampler->target);
+    uint32_t armings = sampler->target->live.current->armings;
     bool is_stale = armings && live->armings != armings;
-    bool is_readable = stack_copy_take(&sampler->copy, &sampler->target->map, live);
-    uint32_t labels = target_takes_orders(sampler->target) ? live->labels & LIMIT_ID : 0;
+    bool is_readable = stack_copy_take(&sampler->copy, &sampler->target->live, live);
+    uint32_t labels = live->labels & LIMIT_ID;
     bool is_new = id != record->id;
     if (live->id != id || (is_new && !add_thread(sampler, record, id)))
         return;
@@ -231,7 +222,7 @@ enum sampling_end sampler_run(struct sampler *sampler, uint64_t duration_ns, uin
     unsigned short seed[3] = {(unsigned short)start_ns, (unsigned short)(start_ns >> 16)};
     enum sampling_end end = SAMPLING_DONE;
     for (uint64_t period = 1; end == SAMPLING_DONE && !sampler->failed; period++) {
-        if (!target_is_alive(sampler->target) || live_map_lost_pages()) {
+        if (!target_is_alive(sampler->target) || live_file_lost_pages()) {
             end = SAMPLING_GONE;
         } else if (target_flags(sampler->target) & LIVE_DORMANT) {
             end = SAMPLING_DORMANT;
@@ -266,7 +257,7 @@ void sampler_add_untraced_threads(struct sampler *sampler)
             keyed_table_find(&known, KEY_OF_ID((uint64_t)thread.os_id)))
             continue;
         check_state(sampler, &thread);
-        if (armings_of(target) && !thread.is_gone) {
+        if (target->live.current->armings && !thread.is_gone) {
             thread.node = node_of_missing_frames(sampler);
             count_sample(sampler, &thread);
         }

@@ -17,13 +17,13 @@ static uint32_t read_half(const uint32_t *half)
     return __atomic_load_n(half, __ATOMIC_ACQUIRE);
 }
 
-static const struct live_frame *find_frames(struct live_map *map, const struct live_thread *thread,
-                                            uint32_t depth)
+static const struct live_frame *find_frames(struct live_file *live,
+                                            const struct live_thread *thread, uint32_t depth)
 {
     uint64_t block = thread->frames, bytes = (depth + UINT64_C(1)) * sizeof(struct live_frame);
     if (depth > LIMIT_STACK_FRAMES || bytes > live_block_items(block))
         return NULL;
-    const struct live_frame *sentinel = live_map_at(map, live_block_offset(block), bytes);
+    const struct live_frame *sentinel = live_file_at(live, live_block_offset(block), bytes);
     return sentinel ? sentinel + 1 : NULL;
 }
 
@@ -50,13 +50,13 @@ static size_t count_unchanged(const struct stack_copy *copy, const struct live_f
     return count;
 }
 
-bool stack_copy_take(struct stack_copy *copy, struct live_map *map,
+bool stack_copy_take(struct stack_copy *copy, struct live_file *live,
                      const struct live_thread *thread)
 {
     copy->frames.bytes = copy->steady_count = copy->firm_count = 0;
     copy->state = thread->state;
     size_t depth = live_depth(copy->state), count = 0;
-    const struct live_frame *frames = find_frames(map, thread, (uint32_t)depth);
+    const struct live_frame *frames = find_frames(live, thread, (uint32_t)depth);
     struct copied_frame *copied =
         frames ? buffer_reserve(&copy->frames, (depth + 1) * sizeof *copied) : NULL;
     if (!copied)

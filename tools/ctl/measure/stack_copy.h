@@ -19,7 +19,7 @@ struct stack_copy {
 };
 
 /* False if the live file lacks the thread's frames. */
-bool stack_copy_take(struct stack_copy *copy, struct live_map *map,
+bool stack_copy_take(struct stack_copy *copy, struct live_file *live,
                      const struct live_thread *thread);
 
 /* How many frames, from the outermost, belong together. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/ctl/process/waiting.h"
@@ -21,7 +20,7 @@ static bool may_answer(struct target *target)
 {
     if (!target_is_alive(target))
         return target_fail(target, "has ended");
-    if (live_map_lost_pages())
+    if (live_file_lost_pages())
         return target_fail(target, "has a live file that was cut short");
     return !target_is_stopped(target) ||
            target_fail(target, "is stopped, by SIGSTOP or a debugger, and cannot answer until it "
@@ -69,7 +68,7 @@ static bool converse(const struct exchange *exchange, struct live_control *contr
     }
     order->result = control->result;
     int error = (int)control->error;
-    if (live_map_lost_pages())
+    if (live_file_lost_pages())
         return may_answer(exchange->target);
     /* It is about to exit, unless its recording has failed. */
     if (error == ENODATA) {
@@ -81,25 +80,19 @@ static bool converse(const struct exchange *exchange, struct live_control *contr
            target_fail(exchange->target, "cannot %s: %s", ACTIONS[order->command], strerror(error));
 }
 
-static bool send_through(const struct exchange *exchange, int descriptor)
+static bool send_through(const struct exchange *exchange, struct live_file *writable)
 {
-    while (!system_try_lock(descriptor))
+    while (!system_try_lock(writable->descriptor))
         if (!wait_a_little(exchange, "is still busy with another trace-ctl"))
             return false;
-    struct live_map map;
-    int error = live_map_init(&map, descriptor, true);
-    bool done = error ? target_fail(exchange->target, "has a live file that cannot be mapped: %s",
-                                    strerror(error))
-                      : converse(exchange, &map.header->control);
-    live_map_deinit(&map);
-    return done;
+    int error = live_file_map(writable, true);
+    return error ? target_fail(exchange->target, "has a live file that cannot be mapped: %s",
+                               strerror(error))
+                 : converse(exchange, &writable->current->control);
 }
 
 bool control_send(struct target *target, struct order *order)
 {
-    if (!target_takes_orders(target))
-        return target_fail(target, "has an older runtime, which takes no orders; stacks, sample "
-                                   "and top work, and the rest after a restart with this one");
     if (!may_answer(target))
         return false;
     int descriptor = open(system_name_of(target->live.descriptor).text, O_RDWR | O_CLOEXEC);
@@ -107,7 +100,8 @@ bool control_send(struct target *target, struct order *order)
         return target_fail(target, "takes orders only from those who may write its live file: %s",
                            strerror(errno));
     struct exchange exchange = {target, order, time_after(now_ns(), order->timeout_ns)};
-    bool done = send_through(&exchange, descriptor);
-    close(descriptor);
+    struct live_file writable = {.descriptor = descriptor};
+    bool done = send_through(&exchange, &writable);
+    live_file_close(&writable);
     return done;
 }

@@ -75,7 +75,7 @@ static bool open_live_file(struct target *target)
         return target->live.unusable
                    ? target_fail(target, "has a live file that %s", target->live.unusable)
                    : target_fail(target, "has no live file beside %s", target->trace_path);
-    int error = live_map_init(&target->map, target->live.descriptor, false);
+    int error = live_file_map(&target->live, false);
     return !error ||
            target_fail(target, "has a live file that cannot be mapped: %s", strerror(error));
 }
@@ -184,7 +184,7 @@ bool target_open(struct target *target, const char *name)
 
 void target_close(struct target *target)
 {
-    live_map_deinit(&target->map);
+
     live_file_close(&target->live);
     if (target->trace.name)
         trace_file_close(&target->trace);
@@ -210,17 +210,12 @@ bool target_is_stopped(const struct target *target)
 
 uint32_t target_flags(const struct target *target)
 {
-    return target->map.header->flags;
-}
-
-bool target_takes_orders(const struct target *target)
-{
-    return target->live.header.version > 1;
+    return target->live.current->flags;
 }
 
 enum live_mode target_mode(const struct target *target)
 {
-    uint32_t mode = target_takes_orders(target) ? target->map.header->mode : LIVE_EVENTS;
+    uint32_t mode = target->live.current->mode;
     return mode <= LIVE_FLIGHT_RECORDER ? (enum live_mode)mode : LIVE_EVENTS;
 }
 

@@ -4,7 +4,6 @@
 #define TOOLS_CTL_PROCESS_TARGET_H
 
 #include "tools/analysis/read/live_file.h"
-#include "tools/ctl/process/live_map.h"
 #include "tools/ctl/process/processes.h"
 
 struct target {
@@ -17,7 +16,6 @@ struct target {
     struct arena *arena;
     struct trace_file trace; /* read up to its process record */
     struct live_file live;
-    struct live_map map;
 
     char problem[2 * PATH_MAX]; /* why the latest call that was given the target failed */
 };
@@ -37,9 +35,6 @@ bool target_is_stopped(const struct target *target);
 
 uint32_t target_flags(const struct target *target);
 enum live_mode target_mode(const struct target *target);
-
-/* A runtime that has version 1 of the live file always records events, and takes no orders. */
-bool target_takes_orders(const struct target *target);
 
 /* As the settings of the runtime call them. */
 const char *target_mode_name(const struct target *target);

@@ -53,6 +53,11 @@ Test(inputs, each_failure_has_its_own_message)
     expect_failure(scratch_write(&scratch, "newer", buffer_span(&newer)), PROFILE_NEWER_FORMAT,
                    "newer format version 3");
     buffer_deinit(&newer);
+    struct buffer older = {0};
+    file_header_write(&older, 1);
+    expect_failure(scratch_write(&scratch, "older", buffer_span(&older)), PROFILE_FOREIGN,
+                   "format version 1");
+    buffer_deinit(&older);
 
     /* Unlike a file without permissions, this fails for root too. */
     const char *loop = scratch_path(&scratch, "loop");

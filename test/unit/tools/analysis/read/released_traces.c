@@ -2,29 +2,29 @@
 #include "core/base/array.h"
 #include "test/support/reader_support.h"
 
-Test(sample, version_1)
+Test(sample, version_2_with_threads)
 {
-    struct profile *profile = load_name(TEST_SOURCE_DIR "/test/samples/version1.trc");
+    struct profile *profile = load_name(TEST_SOURCE_DIR "/test/samples/version2-threads.trc");
     cr_expect(profile->complete && profile->ended == ENDED_EXIT && profile->warning_count == 0);
-    cr_expect_str_eq(profile->processes[0].program, "/opt/sample/app");
+    cr_expect_str_eq(profile->processes[0].program, "/tmp/sample/app");
     expect_u64(profile->thread_count, 2);
     expect_u64(profile->path_count, 7);
     expect_u64(path_named(profile, "main/sum_of_squares")->calls, 3);
     expect_u64(path_named(profile, "main/sum_of_squares/square")->calls, 300);
     expect_u64(path_named(profile, "worker/sum_of_squares/square")->calls, 100);
-    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 2397900);
-    expect_u64(path_named(profile, "worker/nap")->exclusive.waiting_ns, 2051422);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 10686388);
+    expect_u64(path_named(profile, "worker/nap")->exclusive.waiting_ns, 2065471);
     profile_destroy(profile);
 }
 
-Test(sample, version_1_with_its_live_file)
+Test(sample, version_2_with_its_live_file)
 {
-    struct profile *profile = load_name(TEST_SOURCE_DIR "/test/samples/version1-killed.trc");
+    struct profile *profile = load_name(TEST_SOURCE_DIR "/test/samples/version2-killed.trc");
     cr_expect(profile->complete && profile->ended == ENDED_ABRUPT && profile->warning_count == 0);
     expect_u64(profile->processes[0].recovered_events, 102);
     expect_u64(path_named(profile, "main/sum_of_squares")->calls, 2);
     expect_u64(path_named(profile, "main/sum_of_squares/square")->calls, 100);
-    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 103639215);
+    expect_u64(path_named(profile, "main")->inclusive.raw_ns, 100150994);
     profile_destroy(profile);
 }
 

@@ -206,13 +206,15 @@ Test(live, it_is_found_where_the_process_put_it)
 
 Test(live, one_that_does_not_fit_the_trace_is_not_used)
 {
-    const char *reasons[] = {"is damaged", "of another version", "belongs to another trace"};
-    for (size_t i = 0; i < 3; i++) {
+    const char *reasons[] = {"is damaged", "of another version", "belongs to another trace",
+                             "of another version"};
+    for (size_t i = 0; i < 4; i++) {
         struct crash crash;
         crash_init(&crash);
         crash.live.header.magic += i == 0;
         crash.live.header.version += i == 1;
         crash.live.header.trace_id += i == 2;
+        crash.live.header.version -= i == 3;
         struct profile *profile = crash_load(&crash);
         expect_u64(path_named(profile, "main")->inclusive.raw_ns, 600);
         cr_expect(profile->ended == ENDED_UNKNOWN && has_warning(profile, reasons[i]));
