@@ -15,6 +15,7 @@
 #include "runtime/state/heap.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/modules.h"
+#include "runtime/state/this_process.h"
 #include "runtime/writer/writer.h"
 
 /* Puts a stamp, from which on the time is the tracer's and stays out of an outer capture. Signals
@@ -72,7 +73,7 @@ static void call_writer(struct recording *recording, struct request request)
 
 static trace_capture *allocate(struct recording *recording)
 {
-    if (capture_inbox.unfreed >= POOLED_CAPTURES)
+    if (this_process.captures.unfreed >= POOLED_CAPTURES)
         call_writer(recording, (struct request){catch_up_on_writer, NULL, true});
     uint32_t index = capture_pool.next++ % POOLED_CAPTURES;
     if (!atomic_exchange(&capture_pool.is_taken[index], true))
@@ -87,7 +88,7 @@ static trace_capture *create(struct recording *recording, bool all_threads)
     trace_capture *capture = allocate(recording);
     if (!capture)
         return NULL;
-    capture->generation = capture_inbox.generation;
+    capture->generation = this_process.captures.generation;
     if (all_threads) {
         call_writer(recording, (struct request){begin_all_threads_on_writer, capture, true});
         return capture;
@@ -95,8 +96,8 @@ static trace_capture *create(struct recording *recording, bool all_threads)
     capture->thread = this_thread.record;
     capture->thread_id = this_thread.record->live->id;
     capture->begin_position = live_cursor(*this_thread.state);
-    capture->next = capture_inbox.begun;
-    while (!atomic_compare_exchange_weak(&capture_inbox.begun, &capture->next, capture))
+    capture->next = this_process.captures.begun;
+    while (!atomic_compare_exchange_weak(&this_process.captures.begun, &capture->next, capture))
         continue;
     return capture;
 }
@@ -130,7 +131,7 @@ trace_capture *trace_capture_begin_all_threads(void)
 /* The writer of a forked child knows nothing of it. */
 static bool is_inherited(const trace_capture *capture)
 {
-    return lifecycle_missed_fork() || capture->generation != capture_inbox.generation;
+    return lifecycle_missed_fork() || capture->generation != this_process.captures.generation;
 }
 
 static void end_all_threads(trace_capture *capture)
@@ -202,10 +203,10 @@ void trace_capture_destroy(trace_capture *capture)
     if (!capture || is_inherited(capture))
         return;
     end(capture, false);
-    capture_inbox.unfreed++;
-    capture->next_destroyed = capture_inbox.destroyed;
-    while (
-        !atomic_compare_exchange_weak(&capture_inbox.destroyed, &capture->next_destroyed, capture))
+    this_process.captures.unfreed++;
+    capture->next_destroyed = this_process.captures.destroyed;
+    while (!atomic_compare_exchange_weak(&this_process.captures.destroyed, &capture->next_destroyed,
+                                         capture))
         continue;
 }
 

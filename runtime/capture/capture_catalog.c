@@ -25,7 +25,7 @@ static void add_called(struct catalogs *catalogs, uint32_t id)
     size_t first = catalog_size(&catalogs->called);
     buffer_put(&catalogs->first_entries, &first, sizeof first);
     struct buffer aliases = {0};
-    struct named_function named = naming_function(id, &aliases);
+    struct named_function named = naming_function(catalogs->naming, id, &aliases);
     add(&catalogs->called, &named, id);
     const char *joined = text_of(&aliases);
     for (size_t at = 0; !aliases.failed && at < aliases.bytes;
@@ -40,7 +40,7 @@ static void add_called(struct catalogs *catalogs, uint32_t id)
 const struct catalog *catalog_of_called(struct catalogs *catalogs)
 {
     for (uint32_t id = (uint32_t)(catalogs->first_entries.bytes / sizeof(size_t)) + 1;
-         id <= naming_last_id() && if_whole(&catalogs->called); id++)
+         id <= naming_last_id(catalogs->naming) && if_whole(&catalogs->called); id++)
         add_called(catalogs, id);
     return if_whole(&catalogs->called);
 }
@@ -55,7 +55,7 @@ const struct catalog *catalog_of_module(struct catalogs *catalogs, struct module
     uint64_t *stored = map_at(&catalogs->modules, module->id);
     if (!stored || *stored)
         return stored ? if_whole((const struct catalog *)*stored) : NULL;
-    const struct symbol_table *symbols = naming_symbols(module);
+    const struct symbol_table *symbols = naming_symbols(catalogs->naming, module);
     struct catalog *catalog = symbols ? heap_allocate(sizeof *catalog) : NULL;
     if (!catalog)
         return NULL;

@@ -18,8 +18,9 @@ struct catalog {
     struct buffer entries, text;
 };
 
-/* All zero is ready for use. */
+/* Set `naming`, and leave the rest zero. */
 struct catalogs {
+    struct naming *naming;
     struct catalog called;
     struct buffer first_entries; /* size_t indexes into `called`, by function id - 1 */
     struct map modules;          /* pointers to catalogs, by module id */

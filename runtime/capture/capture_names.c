@@ -116,6 +116,7 @@ static bool search_called(struct search *search, const struct catalog *called)
         if (!matches(search, called, entry))
             continue;
         if (naming_is_skipped(
+                search->catalogs->naming,
                 &(struct named_function){entry->module, {.offset = entry->offset}, 0}))
             return refuse(search, "", catalog_name(called, entry),
                           " is no longer hooked, since TRACE_TINY=skip found it tiny");
@@ -187,7 +188,8 @@ static bool search_module(struct search *search, struct module *module)
                 search->its_module = path_base(buffer_span(&module->path));
             }
         } else if (settings_filter_functions() &&
-                   selection_decide(module->bias + entry->offset) == POLICY_DROPPED) {
+                   selection_decide(search->catalogs->naming, module->bias + entry->offset) ==
+                       POLICY_DROPPED) {
             return refuse(search, "", name, " is left out by TRACE_INCLUDE or TRACE_EXCLUDE");
         } else {
             search->is_found = has_hooked = true;
@@ -317,7 +319,7 @@ bool capture_names_match(struct catalogs *catalogs, struct patcher *patcher, con
                          const struct path_tree *tree, uint8_t *matches, struct buffer *reason)
 {
     const struct catalog *called = catalog_of_called(catalogs);
-    size_t id_count = (size_t)naming_last_id() + 1;
+    size_t id_count = (size_t)naming_last_id(catalogs->naming) + 1;
     uint8_t *ids = called ? heap_allocate(id_count) : NULL;
     if (!ids)
         return refuse_for_memory(reason);

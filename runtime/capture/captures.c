@@ -12,8 +12,17 @@ struct capture_error {
     char text[];
 };
 
-struct capture_inbox capture_inbox;
 struct capture_pool capture_pool;
+
+static struct capture_inbox *const inbox = &this_process.captures;
+
+void captures_init(struct captures *captures, struct naming *naming)
+{
+    /* A forked child inherits the count, so its generation differs from that of every ancestor. */
+    static uint32_t generations;
+    inbox->generation = ++generations;
+    captures->catalogs.naming = naming;
+}
 
 /* A list of captures is circular, in the order of their beginnings, and is known by its last
  * member. A capture is in a list until it is settled. */
@@ -56,7 +65,7 @@ static void free_capture(struct trace_capture *capture)
     } else {
         heap_free(capture, sizeof *capture);
     }
-    capture_inbox.unfreed--;
+    inbox->unfreed--;
 }
 
 /* Takes the capture after `before` out of the list, because it will get no more events. */
@@ -111,8 +120,8 @@ static void settle_of_all_threads(struct captures *captures, const struct trace_
 static void take_begun(void)
 {
     struct trace_capture *oldest = NULL;
-    for (struct trace_capture *capture = atomic_exchange(&capture_inbox.begun, NULL), *next;
-         capture; capture = next) {
+    for (struct trace_capture *capture = atomic_exchange(&inbox->begun, NULL), *next; capture;
+         capture = next) {
         next = capture->next;
         capture->next = oldest;
         oldest = capture;
@@ -127,9 +136,9 @@ static void take_begun(void)
  * put on its thread's list by the time it is handled. */
 static void read_inbox(struct captures *captures)
 {
-    if (!capture_inbox.begun && !capture_inbox.destroyed)
+    if (!inbox->begun && !inbox->destroyed)
         return;
-    struct trace_capture *capture = atomic_exchange(&capture_inbox.destroyed, NULL);
+    struct trace_capture *capture = atomic_exchange(&inbox->destroyed, NULL);
     take_begun();
     for (struct trace_capture *next; capture; capture = next) {
         next = capture->next_destroyed;
@@ -227,12 +236,4 @@ void captures_set_error(struct trace_capture *capture, struct buffer *text)
         capture->errors = error;
     }
     capture->error = error ? error->text : "the tracer is out of memory";
-}
-
-void captures_reset_after_fork(void)
-{
-    capture_inbox.begun = NULL;
-    capture_inbox.destroyed = NULL;
-    capture_inbox.unfreed = 0;
-    capture_inbox.generation++;
 }

@@ -14,7 +14,8 @@
 
 struct trace_capture {
     struct thread *thread; /* NULL for all threads */
-    uint32_t thread_id, generation;
+    uint32_t thread_id;
+    uint32_t generation; /* of the inbox that it began in */
     uint32_t begin_position;
     _Atomic bool has_ended;
     _Atomic bool is_settled; /* the writer has given it all its events */
@@ -23,20 +24,12 @@ struct trace_capture {
     const char *_Atomic error;
     struct trace_capture *next_destroyed;
 
-    struct trace_capture
-        *next; /* the rest is the writer's, once it has taken the capture from the inbox */
+    /* The rest is the writer's, once it has taken the capture from this_process.captures. */
+    struct trace_capture *next;
     bool has_begun, is_destroyed, is_out_of_memory;
     struct capture_profile *profile; /* NULL until it has a call */
     struct capture_error *errors;
 };
-
-/* The lists through which any thread hands captures to the writer without waiting. A capture is in
- * `begun` before its thread makes another call. */
-extern struct capture_inbox {
-    struct trace_capture *_Atomic begun, *_Atomic destroyed;
-    _Atomic uint32_t unfreed;    /* how many destroyed captures the writer has yet to free */
-    _Atomic uint32_t generation; /* goes up in a forked child, to tell inherited captures */
-} capture_inbox;
 
 /* Captures come from a pool, because using the heap means blocking signals, which is slow. The heap
  * serves only when the pool's next entry is taken. Once this many destroyed captures are still to
@@ -49,12 +42,15 @@ extern struct capture_pool {
     struct trace_capture captures[POOLED_CAPTURES]; /* all zero unless taken */
 } capture_pool;
 
-/* What the writer keeps for all captures. All zero is ready for use. */
+/* What the writer keeps for all captures. */
 struct captures {
     struct trace_capture *_Atomic of_all_threads; /* the open ones; each thread lists its own */
     struct trim_buffers trim_buffers;
     struct catalogs catalogs;
 };
+
+/* `captures` must be all zero. It opens the inbox, so no capture may begin before it. */
+void captures_init(struct captures *captures, struct naming *naming);
 
 /* Returns the position at which the thread's next run must end: `cursor`, or an earlier position at
  * which one of its captures begins or ends. */
@@ -77,8 +73,5 @@ void captures_catch_up(struct captures *captures, const struct trace_capture *ca
 
 /* Sets the capture's error to a copy of the text. */
 void captures_set_error(struct trace_capture *capture, struct buffer *text);
-
-/* On the forking thread of a child, with signals blocked, before it has a writer. */
-void captures_reset_after_fork(void);
 
 #endif

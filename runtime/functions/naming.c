@@ -8,7 +8,6 @@
 #include "core/objects/resolver.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
-#include "runtime/state/map.h"
 #include "runtime/state/texts.h"
 
 #define SKIPPED_BIT ((uint64_t)1 << 32)
@@ -24,23 +23,16 @@ struct place {
     uint64_t offset;
 };
 
-static struct naming {
-    struct map modules; /* by id + 1, where id 0 stands for code in no module */
-    uint32_t last_id;
-    struct buffer places; /* by id - 1 */
-    struct buffer module_records, function_records, aliases;
-} naming;
-
 static struct span map_file(const char *path)
 {
     struct os_file_info info;
     return os_map_for_reading(path, &info);
 }
 
-static struct known_module *names_of(struct module *module)
+static struct known_module *names_of(struct naming *naming, struct module *module)
 {
     static const struct file_mapper mapper = {map_file, os_unmap_file};
-    uint64_t *value = map_at(&naming.modules, (module ? module->id : 0) + 1);
+    uint64_t *value = map_at(&naming->modules, (module ? module->id : 0) + 1);
     if (!value || *value)
         return value ? (struct known_module *)*value : NULL;
     struct known_module *names = heap_allocate(sizeof *names);
@@ -69,13 +61,15 @@ static struct span image_of(void *unused, void *module)
     return module_names(module);
 }
 
-static const struct symbol_table *symbols_of(void *unused, void *module)
+static const struct symbol_table *symbols_of(void *naming, void *module)
 {
-    (void)unused;
-    return naming_symbols(module);
+    return naming_symbols(naming, module);
 }
 
-static const struct resolver own_process = {next_module, image_of, symbols_of, NULL};
+static struct resolver own_process(struct naming *naming)
+{
+    return (struct resolver){next_module, image_of, symbols_of, naming};
+}
 
 static struct named_function named_as(struct resolved_function found)
 {
@@ -93,15 +87,17 @@ static struct named_function look_up_zone(uint64_t address)
         .flags = text ? text->function_flags : FUNCTION_ZONE | FUNCTION_OVERFLOW};
 }
 
-static struct named_function look_up_address(uint64_t address, struct buffer *aliases)
+static struct named_function look_up_address(struct naming *naming, uint64_t address,
+                                             struct buffer *aliases)
 {
+    struct resolver resolver = own_process(naming);
     return slot_is_zone(address) ? look_up_zone(address)
-                                 : named_as(resolver_find(&own_process, address, aliases));
+                                 : named_as(resolver_find(&resolver, address, aliases));
 }
 
-struct named_function naming_look_up(uint64_t address)
+struct named_function naming_look_up(struct naming *naming, uint64_t address)
 {
-    return look_up_address(address, NULL);
+    return look_up_address(naming, address, NULL);
 }
 
 void naming_put_name(const struct named_function *named, struct buffer *out)
@@ -119,30 +115,30 @@ void naming_put_name(const struct named_function *named, struct buffer *out)
     }
 }
 
-static uint32_t identify(uint64_t address, uint64_t added_bits)
+static uint32_t identify(struct naming *naming, uint64_t address, uint64_t added_bits)
 {
-    naming.aliases.bytes = 0;
-    struct named_function named = look_up_address(address, &naming.aliases);
+    naming->aliases.bytes = 0;
+    struct named_function named = look_up_address(naming, address, &naming->aliases);
     struct module *module = named.module;
-    struct known_module *names = names_of(module);
+    struct known_module *names = names_of(naming, module);
     uint64_t *value = names ? map_at(&names->ids, named.function.offset + 1) : NULL;
-    if (!value || (!*value && naming.last_id == LIMIT_ID))
+    if (!value || (!*value && naming->last_id == LIMIT_ID))
         return 0;
     if (*value && (*value & added_bits) == added_bits)
         return (uint32_t)*value;
     if (!*value)
-        buffer_put(&naming.places, &(struct place){module, named.function.offset},
+        buffer_put(&naming->places, &(struct place){module, named.function.offset},
                    sizeof(struct place));
-    if (naming.places.failed)
+    if (naming->places.failed)
         return 0;
-    *value = (*value ? *value : ++naming.last_id) | added_bits;
+    *value = (*value ? *value : ++naming->last_id) | added_bits;
 
     if (module && !names->is_announced)
-        record_write(&naming.module_records, CHUNK_MODULES,
+        record_write(&naming->module_records, CHUNK_MODULES,
                      &(struct module_record){module->id, buffer_span(&module->path),
                                              buffer_span(&module->build_id)});
     names->is_announced = true;
-    record_write(&naming.function_records, CHUNK_FUNCTIONS,
+    record_write(&naming->function_records, CHUNK_FUNCTIONS,
                  &(struct function_record){
                      .id = (uint32_t)*value,
                      .module = module ? module->id : 0,
@@ -150,63 +146,48 @@ static uint32_t identify(uint64_t address, uint64_t added_bits)
                      .flags = named.flags | (*value & SKIPPED_BIT ? FUNCTION_SKIPPED : 0),
                      .symbol = named.function.symbol,
                      .unit = named.function.unit,
-                     .aliases = buffer_span(&naming.aliases),
+                     .aliases = buffer_span(&naming->aliases),
                  });
     return (uint32_t)*value;
 }
 
-uint32_t naming_resolve(void *unused, uint64_t address)
+uint32_t naming_resolve(void *naming, uint64_t address)
 {
-    (void)unused;
-    return identify(address, 0);
+    return identify(naming, address, 0);
 }
 
-uint32_t naming_overflow_id(void)
+uint32_t naming_overflow_id(struct naming *naming)
 {
-    return identify(SLOT_ZONE_BIT, 0);
+    return identify(naming, SLOT_ZONE_BIT, 0);
 }
 
-uint32_t naming_last_id(void)
+uint32_t naming_last_id(const struct naming *naming)
 {
-    return naming.last_id;
+    return naming->last_id;
 }
 
-struct named_function naming_function(uint32_t id, struct buffer *aliases)
+struct named_function naming_function(struct naming *naming, uint32_t id, struct buffer *aliases)
 {
-    const struct place *place = (const struct place *)naming.places.data + id - 1;
+    const struct place *place = (const struct place *)naming->places.data + id - 1;
+    struct resolver resolver = own_process(naming);
     return slot_is_zone(place->offset)
                ? look_up_zone(place->offset)
-               : named_as(resolver_find_in(&own_process, place->module, place->offset, aliases));
+               : named_as(resolver_find_in(&resolver, place->module, place->offset, aliases));
 }
 
-const struct symbol_table *naming_symbols(struct module *module)
+const struct symbol_table *naming_symbols(struct naming *naming, struct module *module)
 {
-    const struct known_module *names = names_of(module);
+    const struct known_module *names = names_of(naming, module);
     return names ? &names->symbols : NULL;
 }
 
-void naming_mark_skipped(uint64_t address)
+void naming_mark_skipped(struct naming *naming, uint64_t address)
 {
-    identify(address, SKIPPED_BIT);
+    identify(naming, address, SKIPPED_BIT);
 }
 
-bool naming_is_skipped(const struct named_function *named)
+bool naming_is_skipped(struct naming *naming, const struct named_function *named)
 {
-    const struct known_module *names = names_of(named->module);
+    const struct known_module *names = names_of(naming, named->module);
     return names && (map_get(&names->ids, named->function.offset + 1) & SKIPPED_BIT);
-}
-
-struct buffer *naming_module_records(void)
-{
-    return &naming.module_records;
-}
-
-struct buffer *naming_function_records(void)
-{
-    return &naming.function_records;
-}
-
-void naming_reset(void)
-{
-    naming = (struct naming){0};
 }

@@ -34,11 +34,11 @@ static bool is_filtered_out(const struct named_function *named)
     return !included || excluded;
 }
 
-enum policy selection_reconsider(uint64_t address)
+enum policy selection_reconsider(struct naming *naming, uint64_t address)
 {
     enum policy policy = policy_of(address);
-    struct named_function named = naming_look_up(address);
-    if (naming_is_skipped(&named))
+    struct named_function named = naming_look_up(naming, address);
+    if (naming_is_skipped(naming, &named))
         policy = POLICY_DROPPED;
     if (policy == POLICY_UNKNOWN)
         policy =
@@ -48,10 +48,10 @@ enum policy selection_reconsider(uint64_t address)
     return policy;
 }
 
-enum policy selection_decide(uint64_t address)
+enum policy selection_decide(struct naming *naming, uint64_t address)
 {
     enum policy policy = policy_of(address);
-    return policy == POLICY_UNKNOWN ? selection_reconsider(address) : policy;
+    return policy == POLICY_UNKNOWN ? selection_reconsider(naming, address) : policy;
 }
 
 static void put_unused(const char *setting, const struct pattern_list *list, struct buffer *lines)

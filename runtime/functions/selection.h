@@ -8,11 +8,11 @@
 #include "runtime/state/policy.h"
 
 /* The policy of the function that holds an address, decided now if need be. */
-enum policy selection_decide(uint64_t address);
+enum policy selection_decide(struct naming *naming, uint64_t address);
 
 /* The same, but an answer other than POLICY_DROPPED is taken afresh: for an address in the middle
  * of a function that may have been skipped since. */
-enum policy selection_reconsider(uint64_t address);
+enum policy selection_reconsider(struct naming *naming, uint64_t address);
 
 /* Whether a pattern of any other setting matches a function or zone. */
 bool selection_matches(struct pattern_list *list, const struct named_function *named);

@@ -21,8 +21,7 @@ _Atomic uint64_t argument_sites[ARGUMENT_SITES];
 
 static void decide_on_writer(struct writer *writer, void *address)
 {
-    (void)writer;
-    selection_reconsider(*(const uint64_t *)address);
+    selection_reconsider(&writer->naming, *(const uint64_t *)address);
 }
 
 static void patch_on_writer(struct writer *writer, void *site)

@@ -24,7 +24,7 @@ void early_patching_offer(struct module *module)
 bool early_patching_step(struct patcher *patcher)
 {
     struct module *module = program;
-    const struct symbol_table *symbols = module ? naming_symbols(module) : NULL;
+    const struct symbol_table *symbols = module ? naming_symbols(patcher->naming, module) : NULL;
     if (!symbols || next_function == symbols->count)
         return false;
     patcher_remove_hooks_in(patcher,

@@ -4,7 +4,7 @@
 #ifndef RUNTIME_PATCH_PATCHER_H
 #define RUNTIME_PATCH_PATCHER_H
 
-#include "runtime/state/modules.h"
+#include "runtime/functions/naming.h"
 
 /* The addresses that hook calls lead to. A bare hook, such as __fentry__, is not told which
  * function calls it. An unannounced one serves modules that have not told the runtime of their
@@ -14,9 +14,10 @@ struct patcher_hooks {
     void (*bare_enter)(void), (*unannounced_bare_enter)(void), (*bare_exit)(void);
 };
 
-/* Set `hooks`, and leave the rest zero. */
+/* Set `hooks` and `naming`, and leave the rest zero. */
 struct patcher {
     struct patcher_hooks hooks;
+    struct naming *naming;
     bool has_given_up;         /* and has told the user why */
     struct patch_cache *cache; /* what is known of the code; each processor defines its own */
 };

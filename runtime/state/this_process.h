@@ -83,6 +83,14 @@ struct overhead_schedule {
     uint64_t interval_ticks;
 };
 
+/* For capture/captures.c and api/capture.c: the lists through which any thread hands captures to
+ * the writer without waiting. A capture is in `begun` before its thread makes another call. */
+struct capture_inbox {
+    struct trace_capture *_Atomic begun, *_Atomic destroyed;
+    _Atomic uint32_t unfreed;    /* how many destroyed captures the writer has yet to free */
+    _Atomic uint32_t generation; /* 0 until the writer starts; an inherited capture has another */
+};
+
 struct process_state {
     /* Hooks read these often, so they share no cache line with what changes often. */
     _Atomic unsigned recording_state;
@@ -98,6 +106,7 @@ struct process_state {
     struct earlier_threads earlier_threads;
     struct fibers fibers;
     struct overhead_schedule overhead;
+    struct capture_inbox captures;
 
     struct lock start_lock;     /* for hooks/lifecycle/process.c */
     struct lock namespace_lock; /* for interpose/linux/sandbox_calls.c */

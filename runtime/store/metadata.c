@@ -1,6 +1,5 @@
 #include "runtime/store/metadata.h"
 
-#include "runtime/functions/naming.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/run.h"
@@ -13,9 +12,9 @@ static const enum chunk_kind chunk_kinds[METADATA_KINDS] = {CHUNK_NOTES, CHUNK_M
                                                             CHUNK_FUNCTIONS, CHUNK_LABELS};
 
 void metadata_init(struct metadata *metadata, const struct trace_file *file, const char *live_path,
-                   uint64_t trace_id, ZSTD_CCtx *zstd)
+                   uint64_t trace_id, struct naming *naming, ZSTD_CCtx *zstd)
 {
-    *metadata = (struct metadata){.zstd = zstd};
+    *metadata = (struct metadata){.naming = naming, .zstd = zstd};
     struct buffer program = {0};
     struct buffer arguments = {0};
     struct buffer host = {0};
@@ -103,8 +102,8 @@ static void keep(struct buffer *kept, struct buffer *records)
 static void collect(struct metadata *metadata)
 {
     messages_take_notes(&metadata->records[METADATA_NOTES]);
-    keep(&metadata->records[METADATA_MODULES], naming_module_records());
-    keep(&metadata->records[METADATA_FUNCTIONS], naming_function_records());
+    keep(&metadata->records[METADATA_MODULES], &metadata->naming->module_records);
+    keep(&metadata->records[METADATA_FUNCTIONS], &metadata->naming->function_records);
     while (metadata->label_count < texts_count(TEXT_LABELS)) {
         const struct text *text = texts_at(TEXT_LABELS, ++metadata->label_count);
         record_write(&metadata->records[METADATA_LABELS], CHUNK_LABELS,

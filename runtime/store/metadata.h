@@ -6,6 +6,7 @@
 
 #include "core/format/chunk.h"
 #include "runtime/files/trace_file.h"
+#include "runtime/functions/naming.h"
 
 enum metadata_kind {
     METADATA_NOTES,
@@ -16,7 +17,10 @@ enum metadata_kind {
 };
 
 struct metadata {
-    ZSTD_CCtx *zstd; /* borrowed */
+    /* The first two are borrowed. */
+    struct naming *naming;
+    ZSTD_CCtx *zstd;
+
     struct buffer process, scratch;
     struct buffer records[METADATA_KINDS];
     size_t written_bytes[METADATA_KINDS]; /* how far metadata_put_new has got in each */
@@ -25,7 +29,7 @@ struct metadata {
 };
 
 void metadata_init(struct metadata *metadata, const struct trace_file *file, const char *live_path,
-                   uint64_t trace_id, ZSTD_CCtx *zstd);
+                   uint64_t trace_id, struct naming *naming, ZSTD_CCtx *zstd);
 
 /* Appends records of any kind, in as many chunks as they take, and then empties `records`. */
 void metadata_put_buffer(struct metadata *metadata, struct chunk_writer *chunks,

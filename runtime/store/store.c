@@ -61,7 +61,7 @@ void store_set_mode(struct store *store, enum live_mode mode)
     live_area_header()->mode = mode;
 }
 
-bool store_open(struct store *store, struct open_chunk *chunk)
+bool store_open(struct store *store, struct open_chunk *chunk, struct naming *naming)
 {
     store->has_file = settings.mode != MODE_OFF;
     store_check(store, store->has_file ? trace_file_open(&store->file) : 0);
@@ -76,7 +76,7 @@ bool store_open(struct store *store, struct open_chunk *chunk)
     store_check_memory(store,
                        chunk->encoder && live_area_open(live_path, trace_id) && policy_forget());
     if (!store->is_broken) {
-        metadata_init(&store->metadata, &store->file, live_path, trace_id,
+        metadata_init(&store->metadata, &store->file, live_path, trace_id, naming,
                       encoder_zstd(chunk->encoder));
         metadata_put_start(&store->metadata, &store->appended);
         if (store->file.is_regular && !run_has_record())

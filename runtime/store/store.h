@@ -43,7 +43,7 @@ struct store {
 
 /* Creates the trace file and the live file. `store` must be all zero, and chunk->encoder is NULL if
  * there was no memory for it. False if the store is broken. */
-bool store_open(struct store *store, struct open_chunk *chunk);
+bool store_open(struct store *store, struct open_chunk *chunk, struct naming *naming);
 
 /* Breaks the store, which ends recording, and tells the user why. */
 void store_give_up(struct store *store, const char *reason);

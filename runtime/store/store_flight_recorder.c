@@ -15,7 +15,7 @@ enum {
 void store_begin_flight_recorder(struct store *store)
 {
     store_check(store, journal_restart(&store->journal, settings.flight_recorder_bytes));
-    store_check_memory(store, triggers_init(&store->triggers));
+    store_check_memory(store, triggers_init(&store->triggers, store->metadata.naming));
     store_set_mode(store, LIVE_FLIGHT_RECORDER);
 }
 

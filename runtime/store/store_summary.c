@@ -54,7 +54,7 @@ static void make_checkpoint(struct store *store, struct open_chunk *chunk)
 
 void store_begin_summary(struct store *store, struct open_chunk *chunk)
 {
-    store_check_memory(store, summary_init(&store->summary));
+    store_check_memory(store, summary_init(&store->summary, store->metadata.naming));
     for (struct thread *thread = threads_first(); thread; thread = thread->next)
         thread->writer.has_events_in_file = thread->writer.is_announced;
     store_set_mode(store, LIVE_SUMMARY);

@@ -1,6 +1,5 @@
 #include "runtime/store/summary.h"
 
-#include "runtime/functions/naming.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/settings.h"
@@ -9,8 +8,9 @@
  */
 enum { LEAST_SLACK_PATHS = 4096, SLACK_SHARE = 4, ROWS_TARGET_BYTES = 1 << 18 };
 
-bool summary_init(struct summary *summary)
+bool summary_init(struct summary *summary, struct naming *naming)
 {
+    summary->naming = naming;
     return path_tree_init(&summary->tree);
 }
 
@@ -26,7 +26,7 @@ static bool fold_beyond(struct summary *summary, uint64_t path_count)
     struct timing timing = timing_in_ticks(summary);
     return summary->tree.count - 1 <= path_count ||
            folding_run(&summary->folding, &summary->tree, &summary->timer, &timing,
-                       (uint32_t)settings.max_paths + 1);
+                       (uint32_t)settings.max_paths + 1, naming_last_id(summary->naming));
 }
 
 struct run_owners {
@@ -125,7 +125,7 @@ static void put_paths(struct listing *listing, const struct path_time *times)
         struct times time = times_from_ticks(listing->timing, rows[i].time);
         put_row(listing, rows[i].parent,
                 (struct path_totals_record){0,
-                                            naming_overflow_id(),
+                                            naming_overflow_id(summary->naming),
                                             rows[i].labels,
                                             rows[i].calls,
                                             rows[i].untimed_calls,

@@ -8,6 +8,7 @@
 #include "runtime/store/summary_threads.h"
 
 struct summary {
+    struct naming *naming;
     struct path_tree tree;
     struct call_timer timer; /* has a histogram of durations for each path */
     struct folding folding;
@@ -17,7 +18,7 @@ struct summary {
 };
 
 /* `summary` must be all zero. */
-bool summary_init(struct summary *summary);
+bool summary_init(struct summary *summary, struct naming *naming);
 
 bool summary_add_run(struct summary *summary, struct thread *thread, const struct event_block *run);
 

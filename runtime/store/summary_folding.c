@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "runtime/functions/naming.h"
 #include "runtime/state/heap.h"
 
 struct visit {
@@ -121,10 +120,10 @@ static bool cover_functions(struct buffer *functions, size_t count)
 }
 
 bool folding_run(struct folding *folding, struct path_tree *tree, struct call_timer *timer,
-                 const struct timing *in_ticks, uint32_t count)
+                 const struct timing *in_ticks, uint32_t count, uint32_t last_function_id)
 {
     size_t nodes = tree->count;
-    size_t functions = (size_t)naming_last_id() + 1;
+    size_t functions = (size_t)last_function_id + 1;
     struct fold fold = {folding,
                         tree,
                         count,

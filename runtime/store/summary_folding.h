@@ -32,7 +32,7 @@ struct folding {
 /* Folds all but the first `count` nodes. The exclusive times of those that stay do not change.
  * False without memory. */
 bool folding_run(struct folding *folding, struct path_tree *tree, struct call_timer *timer,
-                 const struct timing *in_ticks, uint32_t count);
+                 const struct timing *in_ticks, uint32_t count, uint32_t last_function_id);
 
 static inline struct times times_from_ticks(const struct timing *timing, struct times time)
 {

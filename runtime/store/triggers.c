@@ -1,6 +1,5 @@
 #include "runtime/store/triggers.h"
 
-#include "runtime/functions/naming.h"
 #include "runtime/functions/selection.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/clock.h"
@@ -37,9 +36,9 @@ static uint64_t find_limit_ns(struct named_function named)
     return limit_ns;
 }
 
-bool triggers_watch(uint64_t address)
+bool triggers_watch(struct naming *naming, uint64_t address)
 {
-    return trigger_count() && find_limit_ns(naming_look_up(address)) != UINT64_MAX;
+    return trigger_count() && find_limit_ns(naming_look_up(naming, address)) != UINT64_MAX;
 }
 
 static uint64_t limit_ns_of(const struct triggers *triggers, uint32_t frame)
@@ -68,7 +67,7 @@ static void fire(struct triggers *triggers, uint32_t frame, uint64_t ns, const c
             message_post(TO_BOTH,
                          "TRACE_TRIGGER has written TRACE_MAX_SIZE of snapshots, and stops");
     } else {
-        struct named_function named = naming_function(frame / 2, NULL);
+        struct named_function named = naming_function(triggers->naming, frame / 2, NULL);
         triggers->reason.bytes = 0;
         naming_put_name(&named, &triggers->reason);
         text_append(&triggers->reason, " %s ", verb);
@@ -99,17 +98,20 @@ static bool on_call(struct call_timer *timer, const struct timed_span *span)
     return true;
 }
 
-bool triggers_init(struct triggers *triggers)
+bool triggers_init(struct triggers *triggers, struct naming *naming)
 {
-    *triggers = (struct triggers){.timer = {.on_span = on_call, .context = triggers}};
+    *triggers =
+        (struct triggers){.naming = naming, .timer = {.on_span = on_call, .context = triggers}};
     return !trigger_count() || path_tree_init(&triggers->tree);
 }
 
 static bool learn_functions(struct triggers *triggers)
 {
-    while (triggers->is_watched.bytes <= naming_last_id() && !triggers->is_watched.failed) {
+    while (triggers->is_watched.bytes <= naming_last_id(triggers->naming) &&
+           !triggers->is_watched.failed) {
         uint32_t id = (uint32_t)triggers->is_watched.bytes;
-        uint64_t limit_ns = id ? find_limit_ns(naming_function(id, NULL)) : UINT64_MAX;
+        uint64_t limit_ns =
+            id ? find_limit_ns(naming_function(triggers->naming, id, NULL)) : UINT64_MAX;
         buffer_put(&triggers->limits_ns, &limit_ns, sizeof limit_ns);
         buffer_put(&triggers->is_watched, &(uint8_t){limit_ns != UINT64_MAX}, 1);
     }

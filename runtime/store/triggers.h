@@ -3,9 +3,11 @@
 #ifndef RUNTIME_STORE_TRIGGERS_H
 #define RUNTIME_STORE_TRIGGERS_H
 
+#include "runtime/functions/naming.h"
 #include "runtime/threads/threads.h"
 
 struct triggers {
+    struct naming *naming;
     struct path_tree tree;
     struct call_timer timer;
     struct buffer is_watched, limits_ns; /* both by function id */
@@ -19,14 +21,14 @@ struct triggers {
 };
 
 /* Both return false without memory. */
-bool triggers_init(struct triggers *triggers);
+bool triggers_init(struct triggers *triggers, struct naming *naming);
 bool triggers_observe(struct triggers *triggers, const struct event_block *run);
 
 void triggers_forget_thread(struct triggers *triggers, const struct thread *thread);
 void triggers_forget_fiber(struct triggers *triggers, uint64_t stack_id);
 
 /* Whether a trigger needs the times of the function at an address. */
-bool triggers_watch(uint64_t address);
+bool triggers_watch(struct naming *naming, uint64_t address);
 
 /* Fires for a call that hangs, and so gives no exit event. All events so far must have been
  * observed. */

@@ -166,9 +166,9 @@ static void follow(struct tiny_functions *tiny, struct watch *watch, const uint6
     watch->position = end;
 }
 
-static void skip(uint64_t address)
+static void skip(struct naming *naming, uint64_t address)
 {
-    naming_mark_skipped(address);
+    naming_mark_skipped(naming, address);
     policy_set(address, POLICY_DROPPED);
 }
 
@@ -176,7 +176,7 @@ static void declare_tiny(struct patcher *patcher, uint64_t address)
 {
     enum policy before = policy_of(address);
     if (before == POLICY_UNTIMED || before == POLICY_DROPPED || slot_is_zone(address) ||
-        triggers_watch(address))
+        triggers_watch(patcher->naming, address))
         return;
     if (settings.tiny != TINY_SKIP) {
         policy_set(address, POLICY_UNTIMED);
@@ -187,15 +187,15 @@ static void declare_tiny(struct patcher *patcher, uint64_t address)
         return;
     *skipped = (struct skipped){first_skipped, modules_find(address), address};
     first_skipped = skipped;
-    skip(address);
+    skip(patcher->naming, address);
     patcher_expect(patcher, address);
 }
 
-static void recall_skipped(struct tiny_functions *tiny)
+static void recall_skipped(struct tiny_functions *tiny, struct naming *naming)
 {
     for (const struct skipped *skipped = first_skipped; skipped; skipped = skipped->next)
         if (skipped->module == modules_find(skipped->address))
-            skip(skipped->address);
+            skip(naming, skipped->address);
     tiny->has_recalled_skipped = true;
 }
 
@@ -234,7 +234,7 @@ void tiny_functions_observe(struct tiny_functions *tiny, struct patcher *patcher
                             uint32_t buffer_slots, struct hook_costs costs)
 {
     if (!tiny->has_recalled_skipped)
-        recall_skipped(tiny);
+        recall_skipped(tiny, patcher->naming);
     tiny->threshold = (int64_t)(clock_ticks_of_ns(settings.tiny_ns) * COST_UNITS_PER_TICK);
     if (__builtin_mul_overflow(tiny->threshold, PROOF_THRESHOLDS, &tiny->proof))
         tiny->proof = INT64_MAX / 2;

@@ -49,10 +49,11 @@ static void begin(struct writer *writer)
         message_post(TO_BOTH, "TRACE_WRITER_CPUS is ignored: %s",
                      os_error_is_refusal(error) ? "a seccomp filter forbids choosing cores"
                                                 : "this process may use none of those cores");
-    naming_reset();
+    writer->patcher.naming = &writer->naming;
+    captures_init(&writer->captures, &writer->naming);
     writer->module_retirements = modules_retirements();
-    writer->chunk.encoder = encoder_create(naming_resolve, NULL);
-    bool is_open = store_open(&writer->store, &writer->chunk);
+    writer->chunk.encoder = encoder_create(naming_resolve, &writer->naming);
+    bool is_open = store_open(&writer->store, &writer->chunk, &writer->naming);
     if (is_open)
         pausing_open(writer);
     if (is_open && os_thread_cpu_step_ns())
@@ -80,12 +81,25 @@ static void scan(struct writer *writer, uint64_t now_ns)
     struct schedule *schedule = &writer->schedule;
     uint64_t start_ns = own_time_ns();
     sweep_scan_silent_threads(writer);
-    uint64_t earlier_ns = schedule->last_scan_cost_ns;
-    schedule->last_scan_cost_ns = own_time_ns() - start_ns;
+    uint64_t cost_ns = own_time_ns() - start_ns;
+    uint64_t lower_ns =
+        cost_ns < schedule->last_scan_cost_ns ? cost_ns : schedule->last_scan_cost_ns;
+    schedule->last_scan_cost_ns = cost_ns;
     schedule->scan_due_ns =
-        now_ns + schedule->sweep_period_ns * (SCAN_MS / SWEEP_MS) +
-        (earlier_ns < schedule->last_scan_cost_ns ? earlier_ns : schedule->last_scan_cost_ns) *
-            SCAN_SHARE;
+        now_ns + schedule->sweep_period_ns * (SCAN_MS / SWEEP_MS) + lower_ns * SCAN_SHARE;
+}
+
+static void sweep(struct writer *writer, uint64_t now_ns)
+{
+    if (writer_is_open(writer))
+        store_look_for_harm(&writer->store);
+    sweep_threads(writer);
+    triggers_look_at_open_calls(&writer->store.triggers);
+    struct schedule *schedule = &writer->schedule;
+    uint64_t doubled_ns = schedule->sweep_period_ns * 2;
+    schedule->sweep_period_ns =
+        doubled_ns < SWEEP_MS * NS_PER_MS ? doubled_ns : SWEEP_MS * NS_PER_MS;
+    schedule->sweep_due_ns = now_ns + schedule->sweep_period_ns;
 }
 
 /* Gives up the privileges that the program has given up. False if the writer has to end, because it
@@ -124,18 +138,11 @@ static bool take_turn(bool may_sleep)
     if (now_ns >= schedule->scan_due_ns)
         scan(writer, now_ns);
     if (threads_need_sweep() || now_ns >= schedule->sweep_due_ns) {
-        if (writer_is_open(writer))
-            store_look_for_harm(&writer->store);
-        sweep_threads(writer);
-        triggers_look_at_open_calls(&writer->store.triggers);
-        schedule->sweep_period_ns = schedule->sweep_period_ns < SWEEP_MS * NS_PER_MS / 2
-                                        ? schedule->sweep_period_ns * 2
-                                        : SWEEP_MS * NS_PER_MS;
-        schedule->sweep_due_ns = now_ns + schedule->sweep_period_ns;
+        sweep(writer, now_ns);
     } else if (may_sleep && (!writer_is_open(writer) || !early_patching_step(&writer->patcher))) {
-        mailbox_sleep(wakeups, (pause_due_ns < schedule->sweep_due_ns ? pause_due_ns
-                                                                      : schedule->sweep_due_ns) -
-                                   now_ns);
+        uint64_t due_ns =
+            pause_due_ns < schedule->sweep_due_ns ? pause_due_ns : schedule->sweep_due_ns;
+        mailbox_sleep(wakeups, due_ns - now_ns);
     }
     return true;
 }
@@ -160,7 +167,6 @@ bool writer_start(struct patcher_hooks hooks)
 
 static void finish(struct writer *writer, void *caller)
 {
-
     snapshot_if_triggered(writer);
     finish_trace(writer, *(const uint64_t *)caller);
 }

@@ -20,6 +20,7 @@ struct schedule {
  * new one. It neither reads nor frees its parent's, which may have been in the middle of a change.
  */
 struct writer {
+    struct naming naming; /* most other parts point to it */
     struct open_chunk chunk;
     struct store store;
     struct captures captures;

@@ -2,7 +2,6 @@
  * it clears the state of the process, and opens a trace of its own at its first event. */
 #include <string.h>
 
-#include "runtime/capture/captures.h"
 #include "runtime/hooks/lifecycle/shared.h"
 #include "runtime/platform/host.h"
 #include "runtime/stack/fibers.h"
@@ -14,7 +13,6 @@ static void start_over_in_child(void)
     uint64_t signals = os_block_signals();
     fibers_drop_if_torn();
     memset(&this_process, 0, sizeof this_process);
-    captures_reset_after_fork();
     /* The old state word may still lie in the parent's live file. */
     static uint64_t spare_state;
     if (!live_area_reset_after_fork() && this_thread.state)

@@ -33,9 +33,9 @@ static uint64_t follow(struct pages *pages, uint64_t at)
     return is_load && os_is_readable(page + offset * 8) ? ((const uint64_t *)page)[offset] : 0;
 }
 
-static bool is_named(uint64_t address, struct span symbol)
+static bool is_named(struct naming *naming, uint64_t address, struct span symbol)
 {
-    return address && function_stands_for(naming_look_up(address).function.symbol, symbol);
+    return address && function_stands_for(naming_look_up(naming, address).function.symbol, symbol);
 }
 
 /* Returns where the stub at `start` leads, or 0 if there is none. Entries of the PLT and a linker's
@@ -49,10 +49,10 @@ static uint64_t pass_stub(uint64_t start)
     return pages.of[16] ? target : 0;
 }
 
-static bool is_entry_hook(uint64_t address)
+static bool is_entry_hook(struct naming *naming, uint64_t address)
 {
     for (int hop = 0; address && hop < STUB_HOPS; hop++, address = pass_stub(address))
-        if (is_named(address, span_of_text("__cyg_profile_func_enter")))
+        if (is_named(naming, address, span_of_text("__cyg_profile_func_enter")))
             return true;
     return false;
 }
@@ -61,10 +61,10 @@ static bool is_entry_hook(uint64_t address)
  * GOT. */
 bool patcher_is_instrumented(struct patcher *patcher, struct module *module, uint64_t offset)
 {
-    (void)patcher;
+    struct naming *naming = patcher->naming;
     uint64_t start = module->bias + offset;
-    struct span symbol = naming_look_up(start).function.symbol;
-    uint64_t end = start + naming_look_up(start).function.bytes;
+    struct span symbol = naming_look_up(naming, start).function.symbol;
+    uint64_t end = start + naming_look_up(naming, start).function.bytes;
     if (start % 4 || !os_is_readable(start) || !os_is_readable(end - 1))
         return false;
     struct pages pages = {0};
@@ -73,8 +73,8 @@ bool patcher_is_instrumented(struct patcher *patcher, struct module *module, uin
         uint32_t instruction = *(const uint32_t *)at;
         bool is_call = instruction >> 26 == 0x25; /* BL */
         uint64_t address = is_call ? at + signed_field(instruction, 0, 26) * 4 : follow(&pages, at);
-        takes_address = takes_address || (!is_call && is_named(address, symbol));
-        calls_hook = calls_hook || is_entry_hook(address);
+        takes_address = takes_address || (!is_call && is_named(naming, address, symbol));
+        calls_hook = calls_hook || is_entry_hook(naming, address);
     }
     return takes_address && calls_hook;
 }

@@ -146,8 +146,8 @@ static void link_landing_pads(struct flow_graph *graph, const struct flow_part *
     buffer_deinit(&pads);
 }
 
-/* False if the address cannot be a label of this function. That of an impossible case has no code,
- * and may stand at the edge of any part. */
+/* Marks an address as a target of computed jumps. False if it cannot be a label of this function.
+ * The label of a case that cannot happen has no code, and may stand at the edge of any part. */
 static bool add_case(struct flow_graph *graph, uint64_t address)
 {
     struct code_part code;
@@ -188,8 +188,9 @@ static bool names_address(const struct x86_effect *effect)
            (effect->reference == X86_VALUE && effect->flow == X86_GO_ON);
 }
 
-/* Any data that the function names may be a table of distances or of labels. With the address of a
- * label itself it can compute any other. */
+/* Finds the targets of computed jumps. Any data that the function refers to may be a jump table, of
+ * distances or of addresses. A function that takes the address of one of its labels can compute any
+ * other. */
 static void link_cases(struct flow_graph *graph, uint32_t first_node, uint32_t end_node)
 {
     for (uint32_t i = first_node; i < end_node; i++) {
@@ -206,7 +207,8 @@ static void link_cases(struct flow_graph *graph, uint32_t first_node, uint32_t e
     }
 }
 
-/* What follows a call that never returns is some other block, which it would seem to lead to. */
+/* Removes the way from a call that never returns to the next instruction, which belongs to some
+ * other block. */
 static void cut_dead_ends(struct flow_graph *graph)
 {
     uint32_t call = FLOW_NO_NODE;

@@ -1,5 +1,6 @@
-/* The instructions of one function, its split-off parts included, and the ways in which control
- * gets to each: branches, jump tables and exceptions. It errs towards more ways. For the writer. */
+/* The control flow graph of one function, with the parts that the compiler has split off it. A node
+ * is an instruction, and edges lead back to all that can run just before it, through branches, jump
+ * tables and exceptions. When in doubt it has an edge too many. For the writer. */
 #ifndef RUNTIME_PATCH_X86_FLOW_GRAPH_H
 #define RUNTIME_PATCH_X86_FLOW_GRAPH_H
 
@@ -12,9 +13,9 @@ enum { FLOW_PARTS = 16 };
 struct flow_node {
     uint64_t address;
     struct x86_effect effect;
-    uint32_t first_edge; /* plus 1 */
+    uint32_t first_edge; /* its index plus 1, or 0 for none */
     uint8_t bytes;
-    bool follows_previous; /* which has no edge */
+    bool follows_previous; /* control falls in from the node before; no edge stands for that */
     bool is_entry;         /* control may come from code that is not in the graph */
     bool is_landing_pad;
     bool is_case; /* any computed jump may lead here */
@@ -27,7 +28,7 @@ struct flow_edge {
 struct flow_part {
     struct code_part code;
     uint32_t first_node, end_node;
-    bool is_own; /* certainly the function's, so that the graph has every way into it */
+    bool is_own; /* it certainly belongs to the function, so the graph has every way into it */
 };
 
 struct flow_graph {

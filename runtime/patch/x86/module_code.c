@@ -2,7 +2,6 @@
 
 #include "core/base/array.h"
 #include "core/base/cursor.h"
-#include "runtime/functions/naming.h"
 #include "runtime/platform/text.h"
 
 enum { STUB_INSTRUCTIONS = 3 };
@@ -12,7 +11,7 @@ bool module_code_part(const struct module_code *code, uint64_t address, struct c
     if (!module_code_text(code, address).bytes)
         return false;
     bool has_extent = module_code_extent(code, address, part);
-    struct named_function named = naming_look_up(address);
+    struct named_function named = naming_look_up(code->naming, address);
     if (named.module == code->module && named.function.bytes) {
         uint64_t start = code->module->bias + named.function.offset;
         if (has_extent && start != part->start)

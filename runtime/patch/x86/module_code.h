@@ -6,16 +6,17 @@
 #include "core/code/x86_effect.h"
 #include "core/objects/elf.h"
 #include "core/objects/pe.h"
-#include "runtime/state/modules.h"
+#include "runtime/functions/naming.h"
 
 struct module_code {
     struct module *module;
+    struct naming *naming;
     struct span image, segments;
     struct elf_section got, frames, frame_index, imports, symbols, names;
-    struct pe pe; /* on Windows, in the place of those */
+    struct pe pe; /* on Windows, in place of the ELF sections */
 };
 
-/* Code that is all in one piece. */
+/* A function, or a piece of one, that lies at consecutive addresses. */
 struct code_part {
     uint64_t start, bytes;
     uint64_t handlers; /* the address of its table of exception handlers, or 0 */
@@ -24,26 +25,30 @@ struct code_part {
 };
 
 /* False if the module's file is gone. */
-bool module_code_init(struct module_code *code, struct module *module);
+bool module_code_init(struct module_code *code, struct module *module, struct naming *naming);
 
-/* From an address to the end of its segment: instructions from the file, without anyone's patches,
- * and data from memory, relocated. Empty if there is no such segment. */
+/* Both give the bytes from an address to the end of its segment, or none if there is no such
+ * segment. Instructions come from the file, so they have no one's patches. Data comes from memory,
+ * so it is relocated. */
 struct span module_code_text(const struct module_code *code, uint64_t address);
 struct span module_code_data(const struct module_code *code, uint64_t address);
 
-/* The part that holds an address, by its symbol or else by the unwind tables. */
+/* Finds the part that holds an address, by its symbol or else by the unwind tables. */
 bool module_code_part(const struct module_code *code, uint64_t address, struct code_part *part);
 
-/* By the unwind tables alone. False, and all zero, if they do not have it. */
+/* The same by the unwind tables alone. False, with `part` all zero, if they do not cover the
+ * address. */
 bool module_code_extent(const struct module_code *code, uint64_t address, struct code_part *part);
 
-/* Whether the word there is one that only the loader sets. */
+/* Whether the word at an address is one that only the loader sets. */
 bool module_code_is_in_got(const struct module_code *code, uint64_t address);
 
-/* If the code at an address does nothing but jump on, as a PLT slot does, gives that jump. */
+/* Whether the code at an address does nothing but jump on, as a PLT slot does. If so, sets `jump`.
+ */
 bool module_code_stub(struct span text, uint64_t address, struct x86_effect *jump);
 
-/* The name of the other module's function that a PLT's pointer is for. Empty if there is none. */
+/* The name of the imported function that the PLT reaches through `pointer`. Empty if there is none.
+ */
 struct span module_code_import(const struct module_code *code, uint64_t pointer);
 
 /* False only if a call certainly does not come back. */

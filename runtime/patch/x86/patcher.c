@@ -72,7 +72,7 @@ static uint32_t count_dropped(const struct patch_cache *cache, const struct hook
         /* Without filters, a function is dropped only for being tiny, and its policy is then
          * already set. */
         if (modules_find(function))
-            dropped += (settings_filter_functions() ? selection_decide(function)
+            dropped += (settings_filter_functions() ? selection_decide(cache->code.naming, function)
                                                     : policy_of(function)) == POLICY_DROPPED;
     }
     return dropped;
@@ -163,9 +163,11 @@ static bool refresh_cache(struct patcher *patcher)
     return cache != NULL;
 }
 
-static bool enter_module(struct patch_cache *cache, struct module *module)
+static bool enter_module(struct patcher *patcher, struct module *module)
 {
-    if (module && cache->code.module != module && !module_code_init(&cache->code, module))
+    struct patch_cache *cache = patcher->cache;
+    if (module && cache->code.module != module &&
+        !module_code_init(&cache->code, module, patcher->naming))
         cache->code.module = NULL;
     return module && cache->code.module == module;
 }
@@ -203,7 +205,8 @@ static bool reports(const struct patch_cache *cache, const struct hook_site *sit
         uint64_t function = ((const uint64_t *)cache->functions.data)[i];
         if (function & CONSTANT_IN_GOT && os_is_readable(function & ~CONSTANT_IN_GOT))
             function = *(const uint64_t *)(function & ~CONSTANT_IN_GOT);
-        if (function_stands_for(naming_look_up(function).function.symbol, symbol))
+        if (function_stands_for(naming_look_up(cache->code.naming, function).function.symbol,
+                                symbol))
             return true;
     }
     return false;
@@ -217,7 +220,7 @@ bool patcher_is_instrumented(struct patcher *patcher, struct module *module, uin
     struct span image = module_image(module);
     struct code_part part;
     if (!image.bytes || !os_is_readable((uintptr_t)image.data + image.bytes - 1) ||
-        !os_is_readable(module->start) || !enter_module(cache, module) ||
+        !os_is_readable(module->start) || !enter_module(patcher, module) ||
         !module_code_part(&cache->code, module->bias + offset, &part))
         return false;
     struct site_range range = sites_of(patcher, &part);
@@ -231,7 +234,7 @@ static bool remove_near(struct patcher *patcher, uint64_t site)
 {
     struct patch_cache *cache = patcher->cache;
     struct code_part part;
-    if (!enter_module(cache, modules_find(site - 1)) ||
+    if (!enter_module(patcher, modules_find(site - 1)) ||
         !module_code_part(&cache->code, site - 1, &part))
         return false;
     struct site_range range = sites_of(patcher, &part);
@@ -279,7 +282,7 @@ void patcher_list_hooks_near(struct patcher *patcher, uint64_t site, struct buff
         return;
     struct patch_cache *cache = patcher->cache;
     struct code_part part;
-    if (!enter_module(cache, modules_find(site - 1)) ||
+    if (!enter_module(patcher, modules_find(site - 1)) ||
         !module_code_part(&cache->code, site - 1, &part) || part.is_fragment)
         return;
     struct flow_graph graph;

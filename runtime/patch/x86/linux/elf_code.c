@@ -10,9 +10,9 @@ static bool read_item(struct span table, uint64_t index, void *item, size_t byte
     return span_copy_out(item, table, index * bytes, bytes);
 }
 
-bool module_code_init(struct module_code *code, struct module *module)
+bool module_code_init(struct module_code *code, struct module *module, struct naming *naming)
 {
-    *code = (struct module_code){.module = module, .image = module_image(module)};
+    *code = (struct module_code){.module = module, .naming = naming, .image = module_image(module)};
     Elf64_Ehdr file;
     if (!read_item(code->image, 0, &file, sizeof file))
         return false;
@@ -65,7 +65,8 @@ static const uint8_t *find_frame_entry(const struct module_code *code, uint64_t 
         address);
 }
 
-/* A function starts with nothing on the stack but its return address. */
+/* A real function starts with nothing on the stack but its return address. Code that starts with
+ * more is a fragment of another function. */
 static bool starts_inside_frame(const uint8_t *entry, uint64_t start)
 {
     struct frame_rule rule;

@@ -3,10 +3,11 @@
 #include "runtime/patch/x86/module_code.h"
 #include "runtime/platform/windows/unwind_info.h"
 
-bool module_code_init(struct module_code *code, struct module *module)
+bool module_code_init(struct module_code *code, struct module *module, struct naming *naming)
 {
     struct span image = module_image(module);
-    *code = (struct module_code){.module = module, .image = image, .pe = pe_of(image, false)};
+    *code = (struct module_code){
+        .module = module, .naming = naming, .image = image, .pe = pe_of(image, false)};
     return code->pe.image.bytes != 0;
 }
 
