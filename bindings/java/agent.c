@@ -62,7 +62,7 @@ static jvmtiError subscribe(jvmtiEnv *jvmti)
     return error;
 }
 
-/* Any other result than JNI_OK would keep the program from running. */
+/* This always returns JNI_OK, because any other result would keep the Java program from running. */
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     (void)reserved;

@@ -1,4 +1,5 @@
-/* What all parts of the JVMTI agent share. Set once, before any Java code runs. */
+/* The state that all parts of the JVMTI agent share. It is set once, before any Java code runs, so
+ * any thread may read it. */
 #ifndef BINDINGS_JAVA_AGENT_H
 #define BINDINGS_JAVA_AGENT_H
 
@@ -6,7 +7,7 @@
 
 struct agent {
     jvmtiEnv *jvmti;
-    jint max_depth; /* of the Java callers of one native call */
+    jint max_depth; /* the most Java callers to show for one native call */
 };
 
 extern struct agent agent;

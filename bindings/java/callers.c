@@ -13,7 +13,8 @@ static size_t begin_unknown(void)
     return 1;
 }
 
-/* Frames come innermost first, and names must go outermost first, so they fill from the end. */
+/* JVMTI lists frames innermost first, and the runtime wants names outermost first. So the array of
+ * names is filled from its end. */
 static size_t begin_frames(JNIEnv *jni, jmethodID enclosing, const jvmtiFrameInfo *frames,
                            jint count, const char **names_end)
 {
@@ -31,16 +32,16 @@ static size_t begin_frames(JNIEnv *jni, jmethodID enclosing, const jvmtiFrameInf
 
 size_t callers_begin(JNIEnv *jni, jmethodID enclosing)
 {
-    /* One more than is shown tells whether there are more. This is not on the stack, where a thread
-     * deep in recursion has little room. */
+    /* Asking for one frame more than is shown tells whether there are more. The array is on the
+     * heap, because a thread that is deep in recursion has little stack left. */
     jint room = agent.max_depth + 1, count = 0;
     jvmtiFrameInfo *frames = malloc((size_t)room * (sizeof *frames + sizeof(const char *)));
     if (!frames)
         return begin_unknown();
     const char **names = (const char **)(frames + room);
 
-    /* Frame 0 is the native method itself. Frame 1 is an illegal argument where there is none, as
-     * when a thread that C started calls the method. */
+    /* Frame 0 is the native method itself, so start at frame 1. JVMTI calls that an illegal
+     * argument if there is no such frame, as when a thread that C code started calls the method. */
     jvmtiError error = (*agent.jvmti)->GetStackTrace(agent.jvmti, NULL, 1, room, frames, &count);
     size_t begun = error && error != JVMTI_ERROR_ILLEGAL_ARGUMENT
                        ? begin_unknown()

@@ -10,7 +10,8 @@ JNIEXPORT void JNICALL Java_trace_Trace_setLabel(JNIEnv *jni, jclass class, jstr
                                                  jstring value);
 JNIEXPORT jboolean JNICALL Java_trace_Trace_hasAgent(JNIEnv *jni, jclass class);
 
-/* NULL for null, and without memory, which leaves an exception pending. */
+/* Returns a copy in UTF-8, or NULL for a null string. Without memory it also returns NULL, and
+ * leaves a Java exception pending. */
 static char *copy_string(JNIEnv *jni, jstring string)
 {
     if (!string || (*jni)->ExceptionCheck(jni))

@@ -14,7 +14,8 @@ static const struct link_map *library_of(const void *address)
     return dladdr1(address, &info, &library, RTLD_DL_LINKMAP) ? library : NULL;
 }
 
-/* The names of all that the library imports and exports, and of the libraries that it needs. */
+/* Returns the library's dynamic string table, which names its imports, its exports and the
+ * libraries that it needs. */
 static struct span dynamic_strings(const struct link_map *library)
 {
     uintptr_t address = 0;
@@ -25,7 +26,8 @@ static struct span dynamic_strings(const struct link_map *library)
         if (entry->d_tag == DT_STRSZ)
             bytes = entry->d_un.d_val;
     }
-    /* The loader leaves the address relative where the section is read-only. */
+    /* Where the dynamic section is read-only, the loader does not add the load address to this
+     * entry. */
     if (address < library->l_addr)
         address += library->l_addr;
     return (struct span){(const void *)address, bytes};
@@ -35,7 +37,8 @@ bool libraries_is_traced(const void *function)
 {
     static const char *const SIGNS[] = {"libtrace.so.1", "__cyg_profile_func_enter", "__fentry__"};
     const struct link_map *library = library_of(function);
-    /* The C library defines the hooks, and the agent needs the runtime. Neither is traced. */
+    /* The C library defines the hooks, and the agent names the runtime, so both would match the
+     * strings below. Neither is traced. */
     if (!library || library == library_of(SIGNS) || library == library_of((void *)dladdr1))
         return false;
     struct span strings = dynamic_strings(library);

@@ -11,8 +11,8 @@
 
 enum { BUCKET_BITS = 15 };
 
-/* Entries are only ever added, since HotSpot never gives a method's id to another. Two threads may
- * add the same method, which does no harm. */
+/* A cached name. Entries are never removed, because HotSpot never reuses a method's id. Two threads
+ * may add the same method, which does no harm. */
 struct entry {
     struct entry *next;
     jmethodID method;
@@ -21,7 +21,8 @@ struct entry {
 
 static struct entry *_Atomic buckets[1 << BUCKET_BITS];
 
-/* A class's signature is Lcom/shop/Codec; and has a dot only if the class is hidden. */
+/* A class's signature looks like Lcom/shop/Codec; and contains a dot only if the class is
+ * hidden. */
 static char *join(const char *class_signature, const char *method)
 {
     if (strchr(class_signature, '.'))

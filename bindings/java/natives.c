@@ -15,12 +15,13 @@
 #include "bindings/java/method_names.h"
 #include "bindings/java/threads.h"
 
-/* It is never freed, since a thread may still be inside when the method is bound anew. */
+/* What the JVM calls in place of a native method. A wrapper is never freed, because a thread may
+ * still be inside it when the method is bound again. */
 struct wrapper {
     struct wrapper *next;
     jmethodID method;
     void *function, *entry;
-    const char *zone; /* the Java name, where the function's own is another */
+    const char *zone; /* the Java name, if the C function's own name differs from it */
     ffi_cif interface;
     ffi_type *parameters[];
 };
@@ -49,8 +50,8 @@ static void call_native(ffi_cif *interface, void *result, void **arguments, void
     running_method = enclosing;
 }
 
-/* Every JNI value takes one whole register or stack slot. Passing on all 64 bits of it gives the
- * function just what the JVM gave, however that extended a narrow type. */
+/* Every JNI value takes one whole register or stack slot. Passing on all 64 bits gives the function
+ * exactly what the JVM passed, whichever way the JVM extended a narrow type. */
 static ffi_type *slot_type(const char *descriptor)
 {
     return *descriptor == 'F' || *descriptor == 'D' ? &ffi_type_double : &ffi_type_uint64;
@@ -65,7 +66,8 @@ static const char *after_type(const char *descriptor)
 /* The descriptor is like (I[BLjava/lang/String;)V, and the JVM has checked it. */
 static struct wrapper *create_for_descriptor(const char *descriptor)
 {
-    /* Its two brackets make up for the JNIEnv and the receiver. */
+    /* The descriptor's length bounds the number of parameters. Its two parentheses make room for
+     * the JNIEnv and the receiver. */
     struct wrapper *wrapper = calloc(1, sizeof *wrapper + strlen(descriptor) * sizeof(ffi_type *));
     if (!wrapper)
         return NULL;

@@ -4,7 +4,8 @@
 
 #include <jni.h>
 
-/* What the JVM is to call for `method`: a wrapper, or `function` itself. Any Java thread. */
+/* Returns what the JVM should call for `method`: a wrapper, or `function` itself. Any Java thread
+ * may call it. */
 void *natives_wrap(JNIEnv *jni, jmethodID method, void *function);
 
 #endif

@@ -39,7 +39,7 @@ static uint32_t read_character(const uint8_t **text)
 
 char *text_from_java(const char *modified)
 {
-    /* At worst each byte is replaced. */
+    /* In the worst case every byte becomes a replacement character, which takes three bytes. */
     uint8_t *proper = malloc(3 * strlen(modified) + 1);
     if (!proper)
         return NULL;

@@ -8,8 +8,9 @@
 #include "bindings/java/agent.h"
 #include "bindings/java/text.h"
 
-/* The JVM's "current thread" may be a virtual one, but the trace has its carrier. The JVM's first
- * threads start without an event, and for them this stays NULL, which means the current one. */
+/* The JVM's "current thread" may be a virtual thread, but the trace records the platform thread
+ * that carries it. The JVM's first threads start without an event. For them this stays NULL, which
+ * JVMTI takes to mean the current thread. */
 static _Thread_local jthread platform_thread;
 static _Thread_local char *last_name;
 

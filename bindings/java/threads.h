@@ -1,4 +1,4 @@
-/* Gives threads their Java names. Each function is about the calling thread. */
+/* Gives threads their Java names in the trace. Each function acts on the thread that calls it. */
 #ifndef BINDINGS_JAVA_THREADS_H
 #define BINDINGS_JAVA_THREADS_H
 
@@ -7,8 +7,8 @@
 void threads_begin(JNIEnv *jni, jthread thread);
 void threads_end(JNIEnv *jni);
 
-/* Before each native call, since JVMTI has no event for renaming. That also leaves alone the
- * threads that never reach traced code, which so cost the runtime nothing. */
+/* Call this before each native call, because JVMTI has no event for renaming a thread. Threads that
+ * never reach traced code are thus never named, and cost the runtime nothing. */
 void threads_update_name(JNIEnv *jni);
 
 #endif

@@ -16,7 +16,7 @@ static bool ask_processor(void)
            (b & bit_AVX2);
 }
 
-/* In a virtual machine, asking takes tens of microseconds. */
+/* The answer is cached, because CPUID takes tens of microseconds in a virtual machine. */
 bool avx2_is_usable(void)
 {
     static _Atomic enum { UNKNOWN, ABSENT, USABLE } answer;

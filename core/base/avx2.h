@@ -1,5 +1,5 @@
-/* Whether the processor and the system run AVX2 code, so that it can be chosen at run time. Any
- * thread. */
+/* Tells whether both the processor and the operating system support AVX2, so that callers can
+ * choose AVX2 code at run time. Any thread may call it. */
 #ifndef CORE_BASE_AVX2_H
 #define CORE_BASE_AVX2_H
 

@@ -1,5 +1,6 @@
-/* The bounds-checked reader of all binary input. A read past the end gives zero and sticks as
- * `failed`, so callers check once, after a series of reads. Safe in a signal handler. */
+/* The bounds-checked reader through which all binary input passes. A read past the end gives zero
+ * and leaves `failed` set, so callers check once after a series of reads. It is safe in a signal
+ * handler. */
 #ifndef CORE_BASE_CURSOR_H
 #define CORE_BASE_CURSOR_H
 
@@ -32,7 +33,7 @@ static inline struct span cursor_take(struct cursor *cursor, uint64_t bytes)
     return taken;
 }
 
-/* A little-endian integer of 1 to 8 bytes. */
+/* Reads a little-endian integer of 1 to 8 bytes. */
 static inline uint64_t cursor_fixed(struct cursor *cursor, size_t bytes)
 {
     struct span taken = cursor_take(cursor, bytes);
@@ -57,12 +58,13 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
     return 0;
 }
 
+/* Reads a length as a varint, and then that many bytes. */
 static inline struct span cursor_string(struct cursor *cursor)
 {
     return cursor_take(cursor, cursor_varint(cursor));
 }
 
-/* Empty unless all of it lies inside. */
+/* Returns a part of a span, or an empty span unless the whole part lies inside. */
 static inline struct span span_slice(struct span whole, uint64_t offset, uint64_t bytes)
 {
     struct cursor cursor = cursor_over(whole);
@@ -83,7 +85,7 @@ static inline bool span_copy_out(void *out, struct span whole, uint64_t offset, 
     return part.bytes == bytes;
 }
 
-/* As cursor_fixed. */
+/* Reads a little-endian integer at an offset. Out of bounds it gives 0. */
 static inline uint64_t span_fixed(struct span whole, uint64_t offset, size_t bytes)
 {
     struct cursor cursor = cursor_over(span_slice(whole, offset, bytes));
@@ -101,7 +103,7 @@ static inline bool span_ends_with(struct span whole, const char *suffix)
     return span_starts_with(span_from(whole, whole.bytes - strlen(suffix)), suffix);
 }
 
-/* Up to a NUL, or to the end. */
+/* Returns the text that starts at an offset and ends before a NUL, or at the end of the span. */
 static inline struct span span_text_at(struct span whole, uint64_t offset)
 {
     struct span text = span_from(whole, offset);

@@ -12,7 +12,7 @@ static void put_code(struct buffer *out, uint32_t code)
         out->bytes += utf8_store(room, code);
 }
 
-/* `high` is the position of the upper byte in each unit. */
+/* `high` is the position of the upper byte in each 16-bit unit: 1 for little-endian text. */
 static void convert_utf16(struct buffer *out, struct span contents, size_t high)
 {
     const uint8_t *bytes = contents.data;
@@ -30,7 +30,7 @@ static void convert_utf16(struct buffer *out, struct span contents, size_t high)
     }
 }
 
-/* Without a byte order mark, the zero halves of ASCII characters give UTF-16 away. */
+/* Without a byte order mark, UTF-16 is recognized by the zero byte in each ASCII character. */
 static bool is_utf16(struct span contents, size_t *high)
 {
     if (span_starts_with(contents, "\xff\xfe") || span_starts_with(contents, "\xfe\xff")) {
@@ -64,7 +64,7 @@ static bool is_utf8(struct span text)
 
 void encoding_put_utf8(struct buffer *out, struct span text)
 {
-    /* The other bytes of Windows-1252 are their own codes. */
+    /* Windows-1252 differs from Unicode only in these 32 bytes. */
     static const uint16_t FROM_0X80[32] = {
         0x20ac, 0x81,   0x201a, 0x192,  0x201e, 0x2026, 0x2020, 0x2021, 0x2c6,  0x2030, 0x160,
         0x2039, 0x152,  0x8d,   0x17d,  0x8f,   0x90,   0x2018, 0x2019, 0x201c, 0x201d, 0x2022,

@@ -1,10 +1,12 @@
-/* The paths of either system, as text. Any thread. */
+/* Takes apart the file paths of Linux and Windows. It works on their text alone and never looks at
+ * the file system. Any thread may call it. */
 #ifndef CORE_BASE_PATH_H
 #define CORE_BASE_PATH_H
 
 #include "core/base/cursor.h"
 
-/* It starts with a drive, or with a server. A trace has such paths with forward slashes. */
+/* A path of Windows starts with a drive letter or with a server's name. Traces store such paths
+ * with forward slashes. */
 static inline bool path_is_of_windows(struct span path)
 {
     uint64_t first = span_fixed(path, 0, 1), second = span_fixed(path, 1, 1);
@@ -12,7 +14,7 @@ static inline bool path_is_of_windows(struct span path)
            (second == first && (first == '/' || first == '\\'));
 }
 
-/* What follows the last slash, or the last `separator`. */
+/* Returns what follows the last slash or the last `separator`, whichever comes later. */
 static inline struct span path_part_after(struct span path, char separator)
 {
     const char *text = path.data;
@@ -32,7 +34,7 @@ static inline const char *path_base_name(const char *path)
     return path_base(span_of_text(path)).data;
 }
 
-/* The base of a path that a tool on Windows may have written. */
+/* Like path_base, for a path that a Windows tool may have written with backslashes. */
 static inline struct span path_last_part(struct span path)
 {
     return path_part_after(path, '\\');
@@ -43,7 +45,7 @@ static inline uint8_t lower_case(uint8_t letter)
     return letter >= 'A' && letter <= 'Z' ? letter | ' ' : letter;
 }
 
-/* Only the letters of ASCII have a case here. */
+/* Compares without regard to the case of ASCII letters. All other bytes must be equal. */
 static inline bool span_equal_in_any_case(struct span a, struct span b)
 {
     size_t same = 0;
@@ -54,6 +56,7 @@ static inline bool span_equal_in_any_case(struct span a, struct span b)
     return same == a.bytes && same == b.bytes;
 }
 
+/* Replaces each backslash by a forward slash. */
 static inline void path_turn_slashes(char *path, size_t bytes)
 {
     for (size_t i = 0; i < bytes; i++)

@@ -65,7 +65,9 @@ static const struct unit *find_unit(const struct unit *units, const char *start,
     return NULL;
 }
 
-/* Twice the scaled fraction, rounded down. From the last digit on, that is exact at any length. */
+/* Returns twice the fraction times the scale, rounded down, from which the caller rounds to
+ * nearest. Working from the last digit to the first keeps the result exact for any number of
+ * digits. */
 static uint64_t fraction_halves(const char *start, const char *end, uint64_t scale)
 {
     uint64_t halves = 0;

@@ -1,4 +1,5 @@
-/* How far a word that a user typed is from a known one. It needs no C library. Any thread. */
+/* Measures the edit distance between a word that a user typed and a known word, for "did you mean"
+ * hints. It needs no C library, and any thread may call it. */
 #ifndef CORE_BASE_SPELLING_H
 #define CORE_BASE_SPELLING_H
 
@@ -6,8 +7,8 @@
 
 enum { SPELLING_MAX_WORD_BYTES = 32 };
 
-/* Counts insertions, deletions, changes and swaps of neighbours, and ignores letter case. SIZE_MAX
- * if either word is too long. */
+/* Counts the insertions, deletions, changes and swaps of neighbouring letters that turn one word
+ * into the other, ignoring letter case. Returns SIZE_MAX if either word is too long. */
 size_t spelling_distance(struct span a, struct span b);
 
 #endif

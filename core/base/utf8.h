@@ -1,4 +1,5 @@
-/* Reads and writes the characters of UTF-8, and joins those of UTF-16. Any thread. */
+/* Decodes and encodes single UTF-8 characters, and joins the surrogate pairs of UTF-16. Any thread
+ * may call it. */
 #ifndef CORE_BASE_UTF8_H
 #define CORE_BASE_UTF8_H
 
@@ -13,7 +14,7 @@ struct utf8_character {
     size_t bytes;
 };
 
-/* It reads at least one byte, and none after a NUL or `most_bytes`. */
+/* Decodes the first character. It reads at least one byte, and never past a NUL or `most_bytes`. */
 static inline struct utf8_character utf8_decode(const char *text, size_t most_bytes)
 {
     static const uint32_t LEAST_CODES[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -36,7 +37,7 @@ static inline struct utf8_character utf8_decode(const char *text, size_t most_by
     return (struct utf8_character){code, bytes};
 }
 
-/* How much of a terminated text fits, without cutting a character in two. */
+/* Returns how many bytes of a C string fit in the limit without cutting a character in two. */
 static inline size_t utf8_fitting_bytes(const char *text, size_t limit_bytes)
 {
     size_t bytes = 0;
@@ -62,7 +63,7 @@ static inline uint32_t utf16_join(uint32_t leading, uint32_t trailing)
     return 0x10000 + ((leading & 0x3ff) << 10 | (trailing & 0x3ff));
 }
 
-/* Returns the number of bytes. */
+/* Encodes a character, and returns the number of bytes that it wrote. */
 static inline size_t utf8_store(uint8_t *out, uint32_t code)
 {
     static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};

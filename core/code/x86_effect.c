@@ -93,7 +93,8 @@ static struct x86_place in_register(unsigned reg)
     return (struct x86_place){.reg = (uint8_t)reg};
 }
 
-/* ModRM's other operand. Its register is X86_NO_REGISTER for memory outside the frame. */
+/* Returns the operand in ModRM's r/m field. For memory outside the stack frame, its register is
+ * X86_NO_REGISTER. */
 static struct x86_place operand_of(const struct x86_instruction *in)
 {
     bool is_in_frame = in->has_memory && (in->base == X86_RSP || in->base == X86_RBP) &&
@@ -102,7 +103,7 @@ static struct x86_place operand_of(const struct x86_instruction *in)
     return is_in_frame ? (struct x86_place){in->displacement, in->base, true} : in_register(in->rm);
 }
 
-/* Without REX, the byte registers from 4 up are parts of the first four. */
+/* Without a REX prefix, byte registers 4 to 7 are ah, ch, dh and bh: parts of registers 0 to 3. */
 static unsigned bit_of(const struct x86_instruction *in, unsigned reg, bool is_byte)
 {
     return BIT(is_byte && !(in->prefixes & X86_REX) && reg < 8 ? reg & 3 : reg);
@@ -225,7 +226,8 @@ static void note_stack(const struct x86_instruction *in, struct x86_effect *out)
     }
 }
 
-/* Outside position-independent code an address fits in half a register, and is moved as that. */
+/* In code that is not position-independent an address fits in 32 bits, so 32-bit moves between
+ * registers count as transfers too. */
 static void note_transfer(const struct x86_instruction *in, struct x86_effect *out)
 {
     unsigned opcode = (unsigned)in->map << 8 | in->opcode;

@@ -58,7 +58,8 @@ static int64_t next_signed(struct cursor *in, size_t bytes)
     return (int64_t)(cursor_fixed(in, bytes) << spare_bits) >> spare_bits;
 }
 
-/* Returns the first byte that is no prefix. REX counts only as the last one. */
+/* Reads the prefixes and returns the byte after them. The processor ignores a REX prefix unless it
+ * is the last one. */
 static uint8_t read_prefixes(struct cursor *in, struct x86_instruction *out, unsigned *rex)
 {
     for (;; *rex = 0) {
@@ -80,7 +81,7 @@ static uint8_t read_prefixes(struct cursor *in, struct x86_instruction *out, uns
     }
 }
 
-/* Returns the REX bits that the prefix holds. */
+/* Reads a VEX, XOP or EVEX prefix, and returns the REX bits that it holds. */
 static unsigned read_vector_prefix(struct cursor *in, uint8_t lead, struct x86_instruction *out)
 {
     static const uint8_t implied[] = {0, X86_OPERAND_SIZE, X86_REPEAT, X86_REPEAT_UNEQUAL};

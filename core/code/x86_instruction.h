@@ -1,6 +1,6 @@
 /* Splits an x86-64 instruction into its fields, in the legacy, VEX, XOP and EVEX encodings. It
- * knows lengths and not meanings, so it accepts some bytes that no processor does. Safe anywhere.
- */
+ * knows the lengths of instructions but not their meanings, so it accepts some bytes that no
+ * processor would. It is safe on any thread and in a signal handler. */
 #ifndef CORE_CODE_X86_INSTRUCTION_H
 #define CORE_CODE_X86_INSTRUCTION_H
 
@@ -39,17 +39,23 @@ struct x86_instruction {
     uint8_t bytes, opcode_at;
     uint8_t encoding, map, opcode, prefixes;
     uint8_t vector_bytes;
-    uint8_t reg; /* ModRM's field, whose low bits may extend the opcode */
-    uint8_t rm;  /* the register in ModRM, or else the one that the opcode's low bits would name */
+    /* The reg field of the ModRM byte. For some opcodes its low bits select the operation
+     * instead. */
+    uint8_t reg;
+    /* The register in ModRM's r/m field. Without ModRM it is the register that the opcode's low
+     * bits would name. */
+    uint8_t rm;
     bool has_memory;
     uint8_t base, index;
-    int32_t displacement; /* as encoded: EVEX scales one of a single byte */
+    int32_t displacement; /* as encoded, although EVEX scales a displacement of one byte */
     int64_t immediate;    /* sign-extended; also the distance of a branch */
 };
 
-/* False if `code` does not start with a whole instruction. */
+/* Decodes the first instruction. Returns false if `code` does not start with a whole one. */
 bool x86_decode(struct span code, struct x86_instruction *instruction);
 
+/* Where control goes after an instruction. X86_GO_ON leads to the next instruction, and X86_BRANCH
+ * is a conditional jump. */
 enum x86_flow { X86_GO_ON, X86_CALL, X86_JUMP, X86_BRANCH, X86_RETURN, X86_TRAP };
 
 enum x86_flow x86_flow_of(const struct x86_instruction *instruction);

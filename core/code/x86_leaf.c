@@ -1,6 +1,7 @@
-/* A function goes on until an instruction leaves it and none of its branches leads further. But a
- * branch may also be a tail call, and a call may never return. What tells those apart is that a
- * leaf calls only the hooks: the entry hook once and before any branch, and then the exit hook. */
+/* A function ends at an instruction that leaves it, provided that none of its branches leads
+ * further. But a branch may be a tail call, and a call may never return, so the walk could run into
+ * the next function. It notices that by the calls: a leaf calls nothing but the hooks, first the
+ * entry hook, once and before any branch, and afterwards only the exit hook. */
 #include "core/code/x86_leaf.h"
 
 #include "core/base/cursor.h"
@@ -9,11 +10,11 @@
 enum { BREAKPOINT = 0xcc, THROUGH_OPERAND = 0xff };
 
 struct callees {
-    uint64_t entry_hook, exit_hook; /* or the pointers to them */
+    uint64_t entry_hook, exit_hook; /* their addresses, or those of the pointers to them */
     size_t count;
 };
 
-/* False for a call that the same leaf cannot make. */
+/* Returns false if the leaf cannot have made this call, which then belongs to another function. */
 static bool note_call(struct callees *callees, uint64_t callee)
 {
     if (callees->count++ == 0) {

@@ -8,7 +8,7 @@ static void put(struct buffer *out, const char *text)
     buffer_put(out, text, strlen(text));
 }
 
-/* `code` is what follows "$b". */
+/* Appends the name of a constructor, destructor or operator. `code` is what follows "$b". */
 static bool put_special(struct span code, struct span owner, struct buffer *out)
 {
     static const char *const SIGNS[][2] = {
@@ -43,7 +43,8 @@ static bool put_name(struct span symbol, struct buffer *out)
     const char *text = symbol.data;
     struct span owner = {0};
     for (size_t start = 1, at = 1; at < symbol.bytes && text[at] != '%'; at++) {
-        /* A helper of Delphi's library begins with an @ of its own. */
+        /* An @ separates scopes, but the helpers in Delphi's library also begin their names with
+         * one. */
         if ((text[at] != '@' || at == start) && text[at] != '$')
             continue;
         struct span part = {text + start, at - start}, rest = span_from(symbol, at);

@@ -1,5 +1,5 @@
-/* Reads the name in a symbol of the classic C++Builder compiler, or of a Delphi package, but not
- * the types of its parameters. Any thread. */
+/* Demangles the symbols of the classic C++Builder compiler and of Delphi packages. It reads the
+ * function's name but not the types of its parameters. Any thread may call it. */
 #ifndef CORE_NAMES_BORLAND_NAME_H
 #define CORE_NAMES_BORLAND_NAME_H
 

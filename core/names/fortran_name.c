@@ -2,7 +2,7 @@
 
 #include "core/base/cursor.h"
 
-/* Both compilers put names in lower case, and part them with capitals. */
+/* Both compilers write names in lower case, and use capital letters to separate them. */
 static struct span take_name(struct span *text)
 {
     const char *name = text->data;
@@ -20,8 +20,8 @@ void fortran_name_put_scope(struct span module, struct buffer *out)
     buffer_put(out, "::", 2);
 }
 
-/* __plate_MOD_relax. Procedures that the compiler makes for a type have capitals in their names, as
- * in __plate_MOD___copy_plate_Cell. */
+/* Reads a symbol such as __plate_MOD_relax. Procedures that the compiler generates for a type may
+ * have capitals in their names, as in __plate_MOD___copy_plate_Cell. */
 static bool read_gfortran(struct span symbol, struct buffer *out)
 {
     if (!span_starts_with(symbol, "__") || span_fixed(symbol, 2, 1) - 'a' >= 26)
@@ -38,8 +38,8 @@ static bool read_gfortran(struct span symbol, struct buffer *out)
     return true;
 }
 
-/* _QMplateSedgeFrelaxPinner: a module, a submodule, a host and the procedure. The main program is a
- * host without a name. */
+/* Reads a symbol such as _QMplateSedgeFrelaxPinner, where M starts a module, S a submodule, F a
+ * host procedure and P the procedure itself. The main program is a host without a name. */
 static bool read_flang(struct span symbol, struct buffer *out)
 {
     if (!span_starts_with(symbol, "_Q"))

@@ -1,5 +1,5 @@
-/* Reads the symbols that gfortran and Flang give to procedures inside modules and other procedures.
- * Any thread. */
+/* Demangles the symbols that gfortran and Flang give to procedures that are inside a module or
+ * another procedure. Any thread may call it. */
 #ifndef CORE_NAMES_FORTRAN_NAME_H
 #define CORE_NAMES_FORTRAN_NAME_H
 
@@ -7,11 +7,12 @@
 
 bool fortran_name_is_mangled(struct span symbol);
 
-/* Appends a name such as `plate::relax`, or nothing when it returns false. The symbol has no
- * compiler suffix. */
+/* Appends a name such as `plate::relax`, or returns false and appends nothing. The caller must have
+ * removed any compiler suffix, such as ".isra.0". */
 bool fortran_name_demangle(struct span symbol, struct buffer *out);
 
-/* Appends a module's name and `::`. gfortran calls a submodule `parent.child`. */
+/* Appends a module's name and `::`. It also takes `parent.child`, gfortran's name for a
+ * submodule. */
 void fortran_name_put_scope(struct span module, struct buffer *out);
 
 #endif

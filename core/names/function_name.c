@@ -16,17 +16,18 @@
 #include "core/names/rust_name.h"
 #include "core/names/written_name.h"
 
-/* Back references let a short symbol stand for a name of any length. */
+/* Back references let a short symbol expand to a name of any length, so the output has a limit. */
 enum { MAX_NAME_BYTES = 16 << 20 };
 
-/* What GCC and Clang append, after a dot, to copies and parts of a function. A number follows those
- * that end in a dot here, which tells them from the methods of Delphi. */
+/* The suffixes that GCC and Clang append, after a dot, to copies and parts of a function. A word
+ * that ends in a dot here must be followed by a number. That keeps a Delphi method such as
+ * `Unit.part` from being taken for a suffix. */
 static const char SUFFIX_WORDS[][13] = {
     "isra.",   "constprop.",   "part.", "cold",       "lto_priv.", "llvm.",   "clone.",
     "__uniq.", "specialized.", "cfi",   "localalias", "_omp_fn.",  "__part.",
 };
 
-/* How the versions of a function for several processors begin, in `target_clones` and `target`. */
+/* With `target_clones` or `target`, the suffix of each version starts with one of these words. */
 static const char VERSION_WORDS[][11] = {
     "default", "arch_", "cpu_",   "_M",     "avx",   "avxvnni", "avxifma", "sse",
     "ssse",    "mmx",   "popcnt", "fma",    "bmi",   "aes",     "pclmul",  "vpclmulqdq",
@@ -52,8 +53,8 @@ static bool is_version(struct span word)
     return false;
 }
 
-/* Whether the text up to the next dot is a number or a known word. Other dots belong to the name,
- * as in "_GLOBAL__sub_I_main.cc". */
+/* Tells whether the text up to the next dot is a number or a known suffix. Any other dot belongs to
+ * the name, as in "_GLOBAL__sub_I_main.cc". */
 static bool starts_suffix(const char *text, size_t bytes, bool may_be_version)
 {
     size_t length = 0, digits = 0;
@@ -68,8 +69,8 @@ static bool starts_suffix(const char *text, size_t bytes, bool may_be_version)
            (may_be_version && is_version((struct span){text, length}));
 }
 
-/* Only the first dot can begin a version, and not where it parts a module from its submodule. Rust
- * writes `..` for `::`. */
+/* A version's suffix can only follow the first dot, and never in Fortran, where that dot separates
+ * a module from its submodule. Two dots start no suffix, because Rust writes `..` for `::`. */
 static struct span without_suffix(struct span symbol)
 {
     const char *text = symbol.data;
@@ -100,7 +101,7 @@ static void collect(const char *text, size_t bytes, void *context)
 typedef int library_demangler(const char *symbol, int options, demangle_callbackref put,
                               void *context);
 
-/* Appends nothing when it returns false. */
+/* Runs one of libiberty's demanglers. It appends nothing when it returns false. */
 static bool call_library(library_demangler *demangler, struct span symbol, int options,
                          struct buffer *out)
 {
@@ -124,7 +125,8 @@ static bool demangle_rust(struct span stem, bool with_hash, struct buffer *out)
                                         : rust_name_demangle(stem, with_hash, out);
 }
 
-/* Only "_Z" marks C++: a C function `f` is not `float`. */
+/* Only a symbol that starts with "_Z" is C++. libiberty would read the C function `f` as
+ * `float`. */
 static bool demangle_cxx(struct span symbol, int options, struct buffer *out)
 {
     if (!span_starts_with(symbol, "_Z") || symbol.bytes > DEMANGLE_MAX_SYMBOL_BYTES)

@@ -1,45 +1,49 @@
-/* The name of a function as reports show it and patterns match it, from its symbol alone. The
- * runtime and the analyzer share it, so that a name in a report works in TRACE_EXCLUDE. Any thread.
+/* Turns a function's symbol into the name that reports show and patterns match. The runtime and the
+ * analyzer share this code, so a name copied from a report works in TRACE_EXCLUDE. Any thread may
+ * call it.
  *
- * The demanglers take memory only through core/base/memory.h, and from the stack: about 20 KiB,
- * plus 100 bytes for each byte of a C++ symbol. A caller on a small stack must move to a larger one
- * first.
- */
+ * The demanglers allocate only through core/base/memory.h. They also use about 20 KiB of stack,
+ * plus 100 bytes for each byte of a C++ symbol, so a caller on a small stack must move to a larger
+ * one first. */
 #ifndef CORE_NAMES_FUNCTION_NAME_H
 #define CORE_NAMES_FUNCTION_NAME_H
 
 #include "core/base/buffer.h"
 
-/* A longer symbol stays mangled, since it could overflow a stack of 8 MiB. */
+/* A longer symbol stays mangled, because demangling it could overflow a stack of 8 MiB. */
 enum { DEMANGLE_MAX_SYMBOL_BYTES = 32 << 10 };
 
-/* A symbol that does not tell the function's name may be followed by this byte and the name. */
+/* Some Fortran symbols do not tell the procedure's name. Such a symbol is followed by this byte and
+ * the name from the debug information. */
 enum { SOURCE_NAME_MARK = 0x1f };
 
-/* The resolver that a compiler makes for a function with several versions stands for them all. */
+/* For a function with versions for several processors, the compiler makes a function with this
+ * suffix that chooses the version. In a trace it stands for all the versions. */
 #define RESOLVER_SUFFIX ".resolver"
 
-/* Whether hooks that are given the address of `given` count the calls of `symbol`. */
+/* Tells whether a call of `symbol` is counted when the hooks are passed the address of `given`.
+ * That holds if they are the same function, or if `symbol` is a version that `given` chooses. */
 bool function_stands_for(struct span given, struct span symbol);
 
-/* Appends the name, unterminated: no return type, parameter list, ABI tag or compiler suffix
- * (".isra.0"). It reads the symbols of C++, Rust and Fortran, and a JNI entry point gets its Java
- * name. A symbol that a linker or a PDB has already written out gives the same name as the mangled
- * one. Failure shows in out->failed. */
+/* Appends the name, without a terminator. The name has no return type, parameter list, ABI tag or
+ * compiler suffix (".isra.0"). C++, Rust and Fortran symbols are demangled, and a JNI entry point
+ * gets its Java name. A symbol that a linker or a PDB has already demangled gives the same name as
+ * its mangled form. A lack of memory shows in out->failed. */
 void function_name(struct span symbol, struct buffer *out);
 
-/* Whether the name may have scopes and template arguments, and the signature parameters. */
+/* Tells whether the function is C++, so that its name may have scopes and template arguments, and
+ * its signature may have parameters. */
 bool function_is_cxx(struct span symbol);
 
-/* The name that a JNI entry point or a Fortran procedure has in C ("Java_...", "solve_"). Empty for
- * other functions. */
+/* Returns the name that a JNI entry point or a Fortran procedure has in C ("Java_...", "solve_").
+ * It is empty for other functions. */
 struct span function_link_name(struct span symbol);
 
-/* The symbol as the linker has it, without a name after SOURCE_NAME_MARK. */
+/* Returns the symbol as the linker has it, without SOURCE_NAME_MARK and the name after it. */
 struct span function_symbol(struct span symbol);
 
-/* Appends all that the symbol says. For a C function or a Fortran procedure that is the symbol
- * itself. */
+/* Appends everything that the symbol tells, parameters included. For a C function or a Fortran
+ * procedure that is the symbol itself. */
 void function_signature(struct span symbol, struct buffer *out);
 
 #endif

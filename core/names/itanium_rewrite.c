@@ -1,6 +1,7 @@
-/* The functions follow the productions of the Itanium C++ ABI, section 5.1. Each copies what it
- * reads. A part that is left out may hold substitutions, which would shift the numbers of all later
- * ones, so every substitution is written out in full. */
+/* The functions follow the productions of the Itanium C++ ABI, section 5.1, and each copies to the
+ * output what it reads. A substitution is a numbered reference to an earlier part of the symbol.
+ * Leaving a part out would shift those numbers, so every substitution is replaced by its full
+ * text. */
 #include "core/names/itanium_rewrite.h"
 
 #include "core/base/array.h"
@@ -8,8 +9,9 @@
 
 enum { MOST_DEPTH = 256, MOST_OUT_BYTES = 256 << 10, MOST_SAVED_BYTES = 8 << 20 };
 
-/* What a substitution stands for, in `saved`. As the start of a longer name it is only `prefix`: a
- * nested name without its N and E, and a local one without its function. */
+/* A part of the symbol that a later substitution may refer to. Its text is in `saved`. Where the
+ * substitution starts a longer name, only the prefix is used: a nested name without its N and E, or
+ * a local name without its function. */
 struct candidate {
     uint32_t at, bytes, prefix_at, prefix_bytes;
     bool is_prefix; /* as a type it needs N and E around it */
@@ -19,7 +21,7 @@ struct rewriter {
     struct cursor in;
     struct buffer *out;
     struct buffer saved, candidates;
-    size_t prefix_start, prefix_end; /* in `out`, of the name that was read last */
+    size_t prefix_start, prefix_end; /* where the prefix of the latest name is in `out` */
     unsigned depth;
 };
 
@@ -109,7 +111,8 @@ static void read_index(struct rewriter *r)
     expect(r, "_");
 }
 
-/* Every cycle of the grammar passes through here. */
+/* Every recursion of the grammar passes through here, so this is where depth and size are
+ * limited. */
 static void descend(struct rewriter *r, void (*read)(struct rewriter *))
 {
     if (r->depth == MOST_DEPTH || r->out->bytes > MOST_OUT_BYTES || r->out->failed)
@@ -190,8 +193,9 @@ static void read_source_name(struct rewriter *r)
     copy(r, bytes ? bytes : UINT64_MAX);
 }
 
-/* A constraint names a parameter with its level. Where a substitution brings it back, it is one of
- * the innermost template's. */
+/* In a constraint, a template parameter comes with its level of nesting. The level is dropped,
+ * because wherever a substitution brings the parameter back, it belongs to the innermost
+ * template. */
 static void read_template_parameter(struct rewriter *r)
 {
     expect(r, "T");
@@ -301,7 +305,8 @@ static void read_unqualified_name(struct rewriter *r)
     } else {
         read_operator(r);
     }
-    /* After an ABI tag, libiberty would expect a return type even of a constructor. */
+    /* The ABI tags of a function without a return type are dropped. After a tag, libiberty would
+     * expect a return type even of a constructor. */
     size_t end = r->out->bytes;
     while (take(r, "B"))
         read_source_name(r);
@@ -406,7 +411,8 @@ static void read_function_type(struct rewriter *r)
         descend(r, read_type);
 }
 
-/* Built-in types, abbreviations and substitutions are no candidates themselves. */
+/* Reads a type that no substitution can refer to: a built-in type, an abbreviation, or another
+ * substitution. */
 static bool read_plain_type(struct rewriter *r)
 {
     char first = peek(r, 0), second = peek(r, 1);
@@ -460,7 +466,8 @@ static void read_type(struct rewriter *r)
     } else if (take(r, "DT") || take(r, "Dt")) {
         read_list(r, read_expression, "E");
     } else if (take(r, "u")) {
-        /* libiberty has no arguments for a compiler's own type, such as __remove_cv(T). */
+        /* libiberty cannot read arguments on a compiler's own type, such as __remove_cv(T), so the
+         * type is written as an ordinary template. */
         r->out->bytes = start;
         read_source_name(r);
         read_arguments(r);
@@ -494,7 +501,7 @@ static void read_simple_name(struct rewriter *r)
     read_arguments(r);
 }
 
-/* After `sr`. Only the type at the start of these scopes is a candidate. */
+/* Reads the scopes that follow `sr`. A substitution can refer only to the type at their start. */
 static void read_unresolved_scopes(struct rewriter *r)
 {
     bool has_type = !is_at_digit(r), has_levels = take(r, "N") || !has_type;
@@ -523,8 +530,9 @@ static void read_requirement(struct rewriter *r)
         read_name(r);
 }
 
-/* The operands are `e` for an expression, `t` a type, `n` a name and `o` an operator. A capital is
- * a list up to E, of those or of arguments (`A`) or requirements (`R`). */
+/* Each letter of `operands` stands for one operand: `e` an expression, `t` a type, `n` a name and
+ * `o` an operator. A capital letter stands for a list of them that ends with E. `A` is a list of
+ * arguments, and `R` one of requirements. */
 static void read_operands(struct rewriter *r, const char *operands)
 {
     for (; *operands; operands++) {
@@ -573,7 +581,8 @@ static bool read_operation(struct rewriter *r)
     return false;
 }
 
-/* libiberty knows only the parameters of the innermost function. */
+/* libiberty knows only the parameters of the innermost function, so the level of nesting is
+ * dropped. */
 static void read_function_parameter(struct rewriter *r)
 {
     if (skip(r, "fL"))

@@ -5,7 +5,8 @@
 #include "core/base/array.h"
 #include "core/base/utf8.h"
 
-/* What stands in a symbol besides characters. A method's name ends at PARAMETERS or END. */
+/* A token is a Unicode character or one of these values. A method's name ends at PARAMETERS or
+ * END. */
 enum { INVALID = 0x110000, END, SEPARATOR, PARAMETERS, END_OF_CLASS, ARRAY };
 
 struct reader {
@@ -76,14 +77,16 @@ static uint32_t read_token(struct reader *reader)
         return (uint32_t)first;
     if (first != '_')
         return INVALID;
-    /* In Java_A__1b two underscores are a separator and an escape: the method is _b. */
+    /* Two underscores usually start the parameters. But in Java_A__1b they are a separator and an
+     * escape, and the method is _b. */
     if (!is_between(second, '1', '3') && (second != '_' || is_between(peek(reader, 1), '0', '1')))
         return SEPARATOR;
     reader->at++;
     return second == '_' ? PARAMETERS : ESCAPED[second - '1'];
 }
 
-/* Copies names with dots between them. Returns the token that ends them. */
+/* Copies at least `least` names, with dots between them. Returns the token that ends the last
+ * one. */
 static uint32_t copy_names(struct reader *reader, size_t least, struct buffer *out)
 {
     bool is_empty = true;

@@ -1,5 +1,5 @@
-/* Reads the symbol of a JNI entry point, as "Resolving Native Method Names" in the JNI
- * specification builds it. It allocates nothing but the output. Any thread. */
+/* Demangles the symbol of a JNI entry point, by the rules of "Resolving Native Method Names" in the
+ * JNI specification. It allocates nothing but the output. Any thread may call it. */
 #ifndef CORE_NAMES_JNI_NAME_H
 #define CORE_NAMES_JNI_NAME_H
 

@@ -5,12 +5,12 @@
 #include "core/base/array.h"
 #include "core/names/msvc_parser.h"
 
-/* Digits let a short symbol stand for a name of any length. */
+/* Back references let a short symbol expand to a name of any length, so the output has a limit. */
 enum { MOST_MADE_BYTES = 4 << 20, MOST_DEPTH = 128 };
 
 struct symbol_text {
     struct piece name, parameters;
-    uint32_t scope_bytes; /* at the start of the name */
+    uint32_t scope_bytes; /* how much of the start of `name` is its scopes */
 };
 
 static struct symbol_text read_symbol(struct parser *parser);
@@ -74,7 +74,8 @@ struct piece msvc_recalled(struct parser *parser, const struct recall *recall)
     return index < recall->count ? recall->items[index] : msvc_fail(parser);
 }
 
-/* A digit is one more than it says. Other numbers are hexadecimal, from A to P. */
+/* The digits 0 to 9 stand for the numbers 1 to 10. Other numbers are hexadecimal, written with the
+ * letters A to P and ended by @. */
 struct piece msvc_read_number(struct parser *parser, uint64_t *value)
 {
     char digits[21];
@@ -107,7 +108,9 @@ static struct span text_of(const struct parser *parser, struct piece piece)
     return span_slice(buffer_span(&parser->made), piece.at, piece.bytes);
 }
 
-/* `start` is where its code began. Two codes may read the same, so those are what is compared. */
+/* Adds a name to the back references, unless it is there already. Its mangled form begins at
+ * `start`. The mangled forms are compared, because two different ones may demangle to the same
+ * text. */
 static struct piece remember(struct parser *parser, const uint8_t *start, struct piece name)
 {
     struct recall *names = &parser->names;
@@ -159,9 +162,10 @@ static struct piece read_argument(struct parser *parser)
     return msvc_make(parser, kind == 'E' ? "%" : "&%", name);
 }
 
-/* The last part of a name. Those of constructors and conversions depend on what follows. */
+/* The last part of a qualified name. The name of a constructor, destructor or conversion depends on
+ * a class or type that comes later in the symbol. */
 struct own_name {
-    char kind; /* '0', '1' or 'B' for those, and otherwise 0 */
+    char kind; /* '0', '1' or 'B' for those three, and otherwise 0 */
     struct piece text, arguments;
 };
 
@@ -246,7 +250,7 @@ static struct own_name read_operator(struct parser *parser)
 
 static struct own_name read_own_name(struct parser *parser);
 
-/* A template counts its digits anew. */
+/* A template's arguments have their own tables of back references, which start empty. */
 static struct own_name read_template(struct parser *parser)
 {
     if (!msvc_descend(parser))
@@ -281,8 +285,9 @@ static struct own_name read_own_name(struct parser *parser)
                                          : remember(parser, start, read_word(parser))};
 }
 
-/* MSVC gives such a namespace a digit, as it does other names. Clang, whose hash is in upper case,
- * has only lately begun to. So the other way is tried when a symbol cannot be read. */
+/* MSVC counts an anonymous namespace among the back references, like any other name. Only recent
+ * versions of Clang do, and Clang is recognized by the upper case of its hash. If the symbol cannot
+ * be read on that assumption, the parser tries again with the opposite one. */
 static struct piece read_anonymous(struct parser *parser, const uint8_t *start)
 {
     struct span hash =
@@ -316,7 +321,8 @@ static struct piece read_scope(struct parser *parser)
                                    : function.name;
 }
 
-/* Scopes come from the inside out. The result ends with two colons, unless it is empty. */
+/* A symbol lists scopes from the innermost to the outermost. The result ends with `::`, unless it
+ * is empty. */
 static struct piece read_scopes(struct parser *parser, struct piece *innermost)
 {
     struct piece scopes = {0};
@@ -332,13 +338,15 @@ struct piece msvc_read_type_name(struct parser *parser)
 {
     struct piece name = read_scope(parser), innermost = {0};
     struct piece scopes = read_scopes(parser, &innermost);
-    /* A type inside itself says that the digits are one off. */
+    /* A type cannot be its own scope. If it seems to be, the back references are off by one,
+     * because read_anonymous guessed wrong. */
     if (parser->has_uncounted && scopes.bytes && innermost.at == name.at)
         return msvc_fail(parser);
     return msvc_make(parser, "%%", scopes, name);
 }
 
-/* The letter says who may call it, and whether it is static, virtual or a thunk. */
+/* The first letter tells a function's access, and whether it is static, virtual or a thunk. A digit
+ * marks a variable or a C function instead. */
 static struct function_type read_kind_and_type(struct parser *parser)
 {
     msvc_skip(parser, "$$J0");
@@ -372,8 +380,8 @@ static struct piece without_arguments(const struct parser *parser, struct piece 
     return name;
 }
 
-/* What constructs or destroys a variable. That of a static member has the variable's whole symbol.
- */
+/* Reads the symbol of a function that constructs or destroys a global variable. For a static
+ * member, that symbol contains the variable's whole symbol. */
 static struct symbol_text read_variable_helper(struct parser *parser, const char *format)
 {
     struct piece variable, innermost, scopes = {0};
@@ -408,8 +416,9 @@ static struct symbol_text read_named(struct parser *parser)
                                 function.parameters, scopes.bytes};
 }
 
-/* What a pointer to a virtual method points to. Its symbol has no method, only the offset in the
- * class's table, then the kind of pointer and a calling convention. */
+/* Reads the symbol of the thunk that a pointer to a virtual method points to. The symbol names no
+ * method. It has the offset in the class's virtual table, the kind of pointer and a calling
+ * convention. */
 static struct symbol_text read_vcall_thunk(struct parser *parser)
 {
     uint64_t value;

@@ -1,15 +1,16 @@
-/* Makes MSVC's decorated names readable, in the manner of the other C++ names. Debian has no
- * library for this but LLVM, which the runtime cannot hold. It makes no OS calls. Any thread. */
+/* Demangles MSVC's decorated names, and spells them as libiberty spells other C++ names. Debian's
+ * only library for this is LLVM, which is C++ and uses the program's heap, so the runtime cannot
+ * use it. Any thread may call this. */
 #ifndef CORE_NAMES_MSVC_NAME_H
 #define CORE_NAMES_MSVC_NAME_H
 
 #include "core/base/buffer.h"
 
-/* Appends the qualified name, and if asked the parameters and qualifiers. Appends nothing when it
- * returns false. */
+/* Appends the qualified name, and on request the parameters and qualifiers too. It appends nothing
+ * when it returns false. */
 bool msvc_name_demangle(struct span symbol, bool with_parameters, struct buffer *out);
 
-/* True only for a decorated name. */
+/* Tells whether a symbol is decorated in MSVC's way and yet cannot be demangled. */
 bool msvc_name_is_unreadable(struct span symbol);
 
 #endif

@@ -1,19 +1,20 @@
-/* What the two halves of the reader of MSVC's names share: msvc_name.c reads names and symbols, and
- * msvc_type.c types. */
+/* The parser that demangles MSVC's decorated names. Only its two halves include this header:
+ * msvc_name.c reads names and whole symbols, and msvc_type.c reads types. */
 #ifndef CORE_NAMES_MSVC_PARSER_H
 #define CORE_NAMES_MSVC_PARSER_H
 
 #include "core/base/cursor.h"
 
-/* A stretch of the parser's `made`. */
+/* A piece of demangled text, as a range in the parser's `made` buffer. */
 struct piece {
     uint32_t at, bytes;
 };
 
-/* A digit stands for one of the first ten names, or of the first ten types of parameters. */
+/* A table of back references. In a symbol, a digit refers to one of the first ten names, or to one
+ * of the first ten types of parameters. */
 struct recall {
     struct piece items[10];
-    struct span codes[10]; /* of the names, as in the symbol */
+    struct span codes[10]; /* the mangled form of each name */
     unsigned count;
 };
 
@@ -23,10 +24,12 @@ struct parser {
     struct recall names, types;
     unsigned depth;
     bool is_second_try, has_uncounted; /* see read_anonymous */
-    bool with_parameters;              /* also of a function that is the scope of a name */
+    /* also applies to a function that is the scope of a local name */
+    bool with_parameters;
 };
 
-/* A declarator stands between the two halves, as in `int (*` and `)[3]`. */
+/* The text of a type has two halves, such as `int (*` and `)[3]`. A declarator goes between
+ * them. */
 struct type {
     struct piece left, right;
 };
@@ -36,18 +39,21 @@ struct function_type {
     struct piece parameters; /* in parentheses, with the qualifiers of `this` */
 };
 
+/* Marks the symbol as unreadable, and returns an empty piece. */
 struct piece msvc_fail(struct parser *parser);
 
-/* Each % takes a piece. */
+/* Makes a new piece from a format in which each % stands for the next argument, a struct piece. */
 struct piece msvc_make(struct parser *parser, const char *format, ...);
 
 char msvc_next(struct parser *parser);
 bool msvc_skip(struct parser *parser, const char *text);
+/* Reads a digit, and returns the piece that it refers to. */
 struct piece msvc_recalled(struct parser *parser, const struct recall *recall);
 struct piece msvc_read_number(struct parser *parser, uint64_t *value);
 struct piece msvc_read_type_name(struct parser *parser);
 
-/* False at the limit of nesting. Otherwise the caller lowers `depth` again. */
+/* Enters one more level of nesting. Returns false at the limit. After a true result the caller must
+ * lower `depth` again. */
 bool msvc_descend(struct parser *parser);
 
 struct piece msvc_read_type(struct parser *parser);

@@ -1,4 +1,4 @@
-/* The types in MSVC's decorated names. */
+/* Demangles the types in MSVC's decorated names. msvc_name.c has the other half of the parser. */
 #include "core/base/array.h"
 #include "core/names/msvc_parser.h"
 
@@ -113,7 +113,8 @@ static struct type read_pointer(struct parser *parser, const char *sign, int own
         if (letter >= 'Q')
             owner = msvc_make(parser, " %::", msvc_read_type_name(parser));
         struct piece qualifiers = cv_of(parser, letter - (letter >= 'Q' ? 'Q' : 'A'));
-        /* A pointer says its own qualifiers again. */
+        /* If the target is itself a pointer, its code repeats the qualifiers, which must not show
+         * twice. */
         bool is_pointer = parser->in.left && *parser->in.at >= 'P' && *parser->in.at <= 'S';
         target = qualified(parser, read_type(parser), is_pointer ? (struct piece){0} : qualifiers);
     }

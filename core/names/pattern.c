@@ -8,7 +8,7 @@
 #include "core/base/path.h"
 #include "core/names/function_name.h"
 
-/* Offsets in the list's text. */
+/* A stored pattern. `start`, `glob` and `end` are offsets in the list's text. */
 struct entry {
     size_t start, glob, end;
     enum pattern_kind kind;
@@ -25,7 +25,7 @@ static bool is_space(uint8_t byte)
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
-/* `file::open` is a name in a namespace. */
+/* A prefix counts only with a single colon, because `file::open` is a name in a namespace. */
 static enum pattern_kind kind_of(struct span text, size_t *prefix_bytes)
 {
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
@@ -119,7 +119,8 @@ static size_t next_character(struct span text, size_t at)
     return at;
 }
 
-/* Only the latest star is ever retried, so the time is at most the product of the lengths. */
+/* After a mismatch only the latest star is retried. That bounds the time by the product of the two
+ * lengths. */
 static bool matches_in_case(struct span glob, struct span subject, bool any_case)
 {
     const uint8_t *pattern = glob.data;
@@ -159,7 +160,8 @@ static bool glob_matches(struct span glob, struct span subject)
     return matches_in_case(glob, subject, false);
 }
 
-/* The whole path, or any part that follows a slash, so that `src/parser.c` works too. */
+/* A glob may match the whole path or any part that follows a slash, so that `src/parser.c`
+ * works. */
 static bool path_matches(struct span glob, struct span path, bool any_case)
 {
     const char *text = path.data;
@@ -169,7 +171,8 @@ static bool path_matches(struct span glob, struct span path, bool any_case)
     return false;
 }
 
-/* The bytes of a symbolic operator's name at `at`, whose `<` and `>` are no brackets, or 0. */
+/* Returns the length of an operator's name that starts at `at`, or 0. The `<` and `>` in such a
+ * name are not brackets. */
 static size_t operator_bytes(struct span name, size_t at)
 {
     const char *text = name.data;
@@ -255,7 +258,8 @@ void pattern_escape(struct buffer *out, struct span name)
     bool looks_prefixed = kind_of(name, &prefix_bytes) != PATTERN_NAME;
     for (size_t i = 0; i < name.bytes; i++) {
         uint8_t byte = text[i];
-        /* No line can hold a control character, even escaped. */
+        /* A pattern file cannot hold a control character, even escaped, so a wildcard stands in for
+         * it. */
         if (byte < ' ' || byte == 0x7f) {
             buffer_put(out, "?", 1);
             continue;

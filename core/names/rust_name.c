@@ -1,5 +1,5 @@
-/* Such a symbol is that of a C++ variable, whose last part is `h` and a hash. Signs and letters
- * that C++ has no room for stand between dollar signs. */
+/* A legacy symbol looks like that of a C++ variable whose last part is `h` and a hash. Signs and
+ * letters that a C++ symbol cannot hold are written as escapes between dollar signs. */
 #include "core/names/rust_name.h"
 
 #include "core/base/array.h"
@@ -8,7 +8,7 @@
 
 enum { HASH_DIGITS = 16, HASH_PART_BYTES = sizeof "17h" - 1 + HASH_DIGITS };
 
-/* Returns how many digits there were. */
+/* Reads a number, and returns how many digits it had. */
 static size_t read_number(struct span text, unsigned base, uint64_t *value)
 {
     *value = 0;
@@ -30,7 +30,7 @@ bool rust_name_is_legacy(struct span symbol)
            span_ends_with(symbol, "E");
 }
 
-/* Returns how many bytes it has dealt with. */
+/* Appends the first character or escape of `rest`, and returns how many bytes of `rest` it used. */
 static size_t put_character(struct span rest, struct buffer *out)
 {
     static const char ESCAPES[][2][5] = {
@@ -68,7 +68,8 @@ bool rust_name_demangle(struct span symbol, bool with_hash, struct buffer *out)
             return false;
         }
         buffer_put(out, "::", is_first ? 0 : 2);
-        /* An underscore keeps a part from starting with a dollar sign. */
+        /* The compiler puts an underscore before a part that would otherwise start with a dollar
+         * sign. */
         for (part = span_from(part, span_starts_with(part, "_$")); part.bytes;)
             part = span_from(part, put_character(part, out));
     }

@@ -41,7 +41,8 @@ static bool is_token(struct span text, size_t at, size_t end, const char *word)
     return span_equal(span_slice(text, at, end - at), span_of_text(word));
 }
 
-/* Microsoft writes operator<<<char> and operator<<char> with no space before the arguments. */
+/* Returns the end of an operator's sign. Microsoft puts no space between the sign and template
+ * arguments, as in operator<<<char> and operator<<char>, so the last `<` may open a list. */
 static size_t sign_end(struct span text, size_t at)
 {
     if (has_at(text, at, "()") || has_at(text, at, "[]"))
@@ -62,7 +63,7 @@ static bool has_spaced_sign(struct span text, size_t at)
     return byte_at(text, at) == ' ' && sign_end(text, at + 1) > at + 1;
 }
 
-/* A word, an operator's name with its sign, or a single byte. */
+/* Returns the end of a token: a word, an operator's name with its sign, or a single byte. */
 static size_t token_end(struct span text, size_t at)
 {
     size_t end = at;
@@ -73,7 +74,8 @@ static size_t token_end(struct span text, size_t at)
     return end > at ? end : at + 1;
 }
 
-/* Microsoft quotes as in `dynamic initializer for 'x''. */
+/* Returns the end of a quoted part. Microsoft's quotes nest, as in `dynamic initializer for
+ * 'x''. */
 static size_t quote_end(struct span text, size_t at)
 {
     size_t depth = 0;
@@ -87,7 +89,8 @@ static size_t quote_end(struct span text, size_t at)
     return at;
 }
 
-/* A token, or all up to the closing bracket. Within parentheses '<' and '>' may be comparisons. */
+/* Returns the end of a token, or of a whole list if the token opens one. Inside parentheses '<' and
+ * '>' may be comparisons, so they do not count as brackets there. */
 static size_t item_end(struct span text, size_t at)
 {
     if (byte_at(text, at) == '`')
@@ -108,7 +111,8 @@ static size_t item_end(struct span text, size_t at)
     return at;
 }
 
-/* After a list of parameters, it says that the function is the scope of what follows. */
+/* `at` follows a list of parameters. If `::` comes after the qualifiers, the function is the scope
+ * of a local name, and this returns the position of the `::`. Otherwise it returns 0. */
 static size_t local_scope_end(struct span text, size_t at)
 {
     while (is_word_byte(byte_at(text, at)) || is_one_of(byte_at(text, at), " &"))
@@ -116,7 +120,8 @@ static size_t local_scope_end(struct span text, size_t at)
     return has_at(text, at, "::") ? at : 0;
 }
 
-/* Without parameters there is no return type either, and all the text is the name. */
+/* Returns the name that stands between the return type and the parameters. Text without parameters
+ * has no return type either, so all of it is the name. */
 static struct span name_within(struct span text)
 {
     size_t start = 0;
@@ -147,10 +152,13 @@ static struct span name_within(struct span text)
 
 struct speller {
     struct buffer *out;
-    size_t start;        /* of the name in `out` */
-    bool parts_brackets; /* whether `>>` is to become `> >`, which others have seen to */
+    size_t start; /* where the name starts in `out` */
+    /* Whether to write `>>` as `> >`. Tools that follow libiberty have done so already. */
+    bool parts_brackets;
     unsigned depth, local_depth;
-    uint64_t owed_const; /* a bit for each depth at which a type began with `const` */
+    /* A bit for each depth of brackets at which a type began with `const`, which has to follow the
+     * type. */
+    uint64_t owed_const;
 };
 
 static char last_byte(const struct speller *speller)
@@ -184,7 +192,7 @@ static void put_sign(struct speller *speller, char sign)
     speller->depth -= speller->depth && is_one_of(sign, ">)]");
 }
 
-/* Returns how many bytes it has dealt with. */
+/* Appends our spelling of what `rest` starts with, and returns how many bytes of `rest` it used. */
 static size_t put_other_spelling(struct speller *speller, struct span rest)
 {
     static const char *const SPELLINGS[][2] = {
@@ -222,7 +230,8 @@ static size_t put_other_spelling(struct speller *speller, struct span rest)
     return 0;
 }
 
-/* Microsoft numbers the blocks of a function, as `2':: or __l2:: */
+/* Microsoft numbers the blocks of a function, as in `2':: or __l2::. This returns the length of
+ * such a number at the start of `rest`, or 0. */
 static size_t block_number_bytes(struct span rest)
 {
     size_t digits = has_at(rest, 0, "`") ? 1 : has_at(rest, 0, "__l") ? 3 : 0, end = digits;
@@ -232,8 +241,9 @@ static size_t block_number_bytes(struct span rest)
     return end > digits && has_at(rest, end, tail) ? end + strlen(tail) : 0;
 }
 
-/* Tools write `vcall'{8}', `vcall'{8, {flat}} and `vcall'{8,{flat}}' }'. A thunk that adjusts
- * `this` has the name of its method. Returns how many bytes it has dealt with. */
+/* Gives thunks one spelling, and returns how many bytes of `rest` it used. Tools variously write
+ * `vcall'{8}', `vcall'{8, {flat}} and `vcall'{8,{flat}}' }'. A thunk that adjusts `this` gets the
+ * name of its method. */
 static size_t put_thunk(struct speller *speller, struct span rest)
 {
     if (has_at(rest, 0, "`adjustor{") || has_at(rest, 0, "`vtordisp"))
@@ -250,7 +260,8 @@ static size_t put_thunk(struct speller *speller, struct span rest)
 
 static void spell(struct speller *speller, struct span text);
 
-/* Quotes before a block's number hold the function that a name is local to. */
+/* If a block's number follows the quoted part, the quotes hold the function that a name is local
+ * to. */
 static size_t put_quoted(struct speller *speller, struct span rest)
 {
     size_t bytes = quote_end(rest, 0);
@@ -261,7 +272,7 @@ static size_t put_quoted(struct speller *speller, struct span rest)
         speller->local_depth--;
     } else {
         buffer_put(speller->out, rest.data, bytes);
-        /* Clang closes only one of the two. */
+        /* Clang closes only one of the two nested quotes. */
         if (has_at(rest, 0, "`dynamic ") && !has_at(rest, bytes - 2, "''"))
             put(speller, "'");
     }
@@ -311,7 +322,7 @@ static void spell(struct speller *speller, struct span text)
     }
 }
 
-/* Microsoft repeats the arguments of a class in its constructor: Box<int>::Box<int> */
+/* Microsoft repeats a class's template arguments in its constructor, as in Box<int>::Box<int>. */
 static void drop_repeated_arguments(struct buffer *out, size_t start)
 {
     struct span name = span_from(buffer_span(out), start);
@@ -343,7 +354,8 @@ bool written_name_is_cxx(struct span text)
 {
     if (has_at(text, 0, THUNK))
         return true;
-    /* Go and Delphi part their names with dots, and Objective-C begins them with a sign. */
+    /* The names of other languages must not pass for C++. Go and Delphi separate theirs with dots,
+     * and Objective-C starts them with + or -. */
     bool starts_well = is_word_byte(byte_at(text, 0)) || has_at(text, 0, "`") ||
                        has_at(text, 0, "<lambda_") || has_at(text, 0, "<unnamed-") ||
                        has_at(text, 0, ANONYMOUS);

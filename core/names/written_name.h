@@ -1,12 +1,12 @@
-/* Reads a C++ name that another tool has already written out: a linker in its map, or a compiler in
- * a PDB. It gives the name that the function's symbol would give. It makes no OS calls. Any thread.
- */
+/* Normalizes a C++ name that another tool has already demangled, such as a linker in its map or a
+ * compiler in a PDB. The result is the name that the function's mangled symbol would have given.
+ * Any thread may call it. */
 #ifndef CORE_NAMES_WRITTEN_NAME_H
 #define CORE_NAMES_WRITTEN_NAME_H
 
 #include "core/base/buffer.h"
 
-/* False for a C function's name, and for a symbol that is still mangled. */
+/* Tells whether the text is a demangled C++ name, and neither a C name nor a mangled symbol. */
 bool written_name_is_cxx(struct span text);
 
 /* Appends the qualified name, without return type, calling convention or parameters. */

@@ -56,9 +56,10 @@ struct entry {
     uint64_t start, bytes, code_factor;
     int64_t data_factor;
     struct cursor common_program, program;
-    uint64_t handlers; /* the address of the language's own table, or 0 */
+    uint64_t handlers; /* the address of its table of exception handlers, or 0 */
 };
 
+/* The state of DWARF's call frame program, which runs until `location` passes the wanted pc. */
 struct machine {
     struct frame_rule rule, remembered[REMEMBERED_RULES];
     unsigned remembered_count;
@@ -95,7 +96,8 @@ static struct cursor record_at(const uint8_t *record)
     return cursor_over((struct span){record + 4, cursor_fixed(&length, 4)});
 }
 
-/* False for the common records that entries refer to. */
+/* Reads a function's entry (FDE) together with the common record (CIE) that it refers to. Returns
+ * false if `record` is itself a common record. */
 static bool read_entry(const uint8_t *record, struct entry *entry)
 {
     struct cursor own = record_at(record);

@@ -77,8 +77,9 @@ static bool is_function(const Elf64_Sym *symbol)
     return (type == STT_FUNC || type == STT_GNU_IFUNC) && symbol->st_value != 0;
 }
 
-/* Every program has one of these symbols, and so has a library that calls its compiler's runtime or
- * still names its source files. The check spares other modules a pass over their DWARF. */
+/* Every Fortran program has one of these symbols. So does a Fortran library that calls its
+ * compiler's runtime, or that still lists its source files. This check spares all other modules a
+ * pass over their DWARF. */
 static bool has_fortran(const struct listing *listing)
 {
     Elf64_Sym symbol;
@@ -116,7 +117,8 @@ void elf_copy_names(struct span image, uint8_t *copy)
         fortran_dwarf_copy(image, copy);
 }
 
-/* mold names each PLT slot, in competition with the import that the slot stands for. */
+/* The linker mold gives each PLT slot a symbol, which would hide the import that the slot stands
+ * for. */
 static bool is_name_of_slot(const struct listing *listing, const Elf64_Sym *symbol)
 {
     struct span name =
@@ -124,7 +126,8 @@ static bool is_name_of_slot(const struct listing *listing, const Elf64_Sym *symb
     return span_ends_with(name, "$plt") || span_ends_with(name, "$pltgot");
 }
 
-/* An IFUNC's symbol lies at its resolver, and is not a second name of that function. */
+/* An IFUNC's symbol has the address of its resolver function. If the resolver has a symbol of its
+ * own, the IFUNC must not become an alias of it. */
 static bool is_at_function(const struct symbol_table *table, const Elf64_Sym *symbol)
 {
     struct symbol resolver;
@@ -132,7 +135,7 @@ static bool is_at_function(const struct symbol_table *table, const Elf64_Sym *sy
            resolver.offset == symbol->st_value;
 }
 
-/* Returns whether the listing has an IFUNC. */
+/* Adds the symbols of one type. Returns whether the listing has any IFUNC. */
 static bool add_symbols(struct symbol_table *table, const struct listing *listing, unsigned type)
 {
     bool has_ifunc = false;
@@ -146,7 +149,8 @@ static bool add_symbols(struct symbol_table *table, const struct listing *listin
             is_name_of_slot(listing, &symbol) ||
             (type == STT_GNU_IFUNC && is_at_function(table, &symbol)))
             continue;
-        /* Linkers make hidden functions local, and list them after an unrelated file. */
+        /* Linkers turn hidden functions into local ones and list them after an unrelated file, so
+         * only a function with default visibility belongs to the file before it. */
         bool is_static = ELF64_ST_BIND(symbol.st_info) == STB_LOCAL &&
                          ELF64_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
         uint32_t flags = SYMBOL_VERSIONED | (symbol.st_shndx == SHN_UNDEF ? SYMBOL_IMPORT : 0);
@@ -156,7 +160,9 @@ static bool add_symbols(struct symbol_table *table, const struct listing *listin
     return has_ifunc;
 }
 
-/* The table's text starts as a copy of the file's names, so that its other entries stay valid. */
+/* Appends a Fortran procedure's name to its symbols. New text cannot go into the mapped file, so
+ * the table's own text starts as a copy of the file's names. That keeps the offsets of all other
+ * entries valid. */
 static void add_source_name(void *context, uint64_t offset, struct span name)
 {
     struct symbol_table *table = context;
@@ -169,7 +175,8 @@ static void add_source_name(void *context, uint64_t offset, struct span name)
         else
             high = middle;
     }
-    /* An entry that was renamed points past the file's names, and so has no symbol yet. */
+    /* An entry that was renamed before points past the file's names. Its symbol reads as empty
+     * until the table is sorted again, so it is not renamed twice. */
     for (; at < table->count && entries[at].offset == offset; at++) {
         struct span symbol = symbol_table_item(table, at).symbol;
         if (!symbol.bytes || span_equal(symbol, name) || fortran_name_is_mangled(symbol))

@@ -1,6 +1,7 @@
 /* Finds functions, sections and the build id in the bytes of a 64-bit ELF file, which may be
- * damaged. It serves the runtime, which cannot use libelf because that allocates from the program's
- * heap, and readers that name functions just as the runtime would have. */
+ * damaged. The runtime cannot use libelf, which allocates from the program's heap, and the tools
+ * use this reader too, so that they name functions exactly as the runtime does. Any thread may call
+ * it. */
 #ifndef CORE_OBJECTS_ELF_H
 #define CORE_OBJECTS_ELF_H
 
@@ -13,19 +14,22 @@ struct elf_section {
 
 bool elf_find_section(struct span image, const char *name, struct elf_section *section);
 
-/* Copies to the same offsets of `copy` just the parts of the image that the functions here need for
- * names, addresses of sections and the build id. */
+/* Copies the parts of a file that the functions here need for names, addresses of sections and the
+ * build id. Each part keeps its offset, so `copy` must be as large as the file. The copy stays
+ * valid even if the file is later overwritten. */
 void elf_copy_names(struct span image, uint8_t *copy);
 
-/* Empty when there is none. */
+/* These return an empty span if there is no build id. */
 struct span elf_build_id(struct span image);
 struct span elf_build_id_in_notes(struct span notes, size_t alignment);
 
-/* From .symtab, or else .dynsym. The table points into the image. A Fortran procedure's symbol
- * also has its name from the DWARF, after SOURCE_NAME_MARK. False without memory. */
+/* Reads the functions of .symtab, or of .dynsym in a stripped file. The table points into the
+ * image. A Fortran procedure's symbol is followed by SOURCE_NAME_MARK and its name from the DWARF.
+ * Returns false without memory. */
 bool elf_read_symbols(struct symbol_table *table, struct span image);
 
-/* The offset of a function that the file exports, without an index. */
+/* Finds the offset of a function that the file exports. It goes through all of .dynsym, and needs
+ * no symbol table. */
 bool elf_find_export(struct span image, struct span name, uint64_t *offset);
 
 #endif

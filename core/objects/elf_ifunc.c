@@ -24,7 +24,7 @@ static struct span relocations_in(const struct sections *sections, uint64_t inde
     return is_for_loader ? section_bytes(sections, index) : (struct span){0};
 }
 
-/* The address of the pointer that a slot jumps through, or 0. */
+/* Returns the address of the pointer that a PLT slot jumps through, or 0 if the code is no slot. */
 static uint64_t x86_pointer(struct span code, uint64_t address)
 {
     uint64_t at = span_starts_with(code, "\xf3\x0f\x1e\xfa") ? 4 : 0; /* endbr64 */

@@ -1,5 +1,5 @@
-/* The table of sections of a 64-bit ELF file, which may be damaged. For the readers of ELF files in
- * core/. */
+/* Reads the section headers of a 64-bit ELF file, which may be damaged. Only the ELF readers in
+ * this folder include it. */
 #ifndef CORE_OBJECTS_ELF_SECTIONS_H
 #define CORE_OBJECTS_ELF_SECTIONS_H
 
@@ -12,7 +12,8 @@ struct sections {
     uint64_t names_index;
 };
 
-/* Counts too large for the file header stand in section 0. */
+/* The result is all zero for any other kind of file. ELF keeps the number of sections and the index
+ * of their names in section 0 when they are too large for the file header. */
 static inline struct sections sections_of(struct span image)
 {
     Elf64_Ehdr file;

@@ -47,7 +47,7 @@ enum field {
 static const uint8_t ATTRIBUTES[FIELD_COUNT] = {0x03, 0x11, 0x13, 0x31, 0x55, 0x72, 0x73};
 
 struct entry {
-    uint64_t at; /* in its unit */
+    uint64_t at; /* the entry's offset in its unit */
     uint64_t tag;
     bool has_children;
     uint64_t forms[FIELD_COUNT], values[FIELD_COUNT]; /* an absent field has the form 0 */
@@ -60,12 +60,13 @@ struct unit {
     size_t offset_bytes;
     struct cursor in;
     struct entry root;
-    uint32_t *places; /* of the abbreviations that were looked up, by code, or NULL */
+    /* By code, the offsets of the abbreviations that were looked up so far. It may be NULL. */
+    uint32_t *places;
 };
 
-/* A module or a procedure, with its qualified name among the walk's texts. */
+/* A Fortran module or procedure. Its qualified name is stored in the walk's texts. */
 struct scope {
-    uint64_t at, origin; /* of entries, in the section */
+    uint64_t at, origin; /* the offsets in .debug_info of its entry and of the one it refers to */
     uint64_t start;
     size_t name_at, name_bytes;
 };
@@ -84,7 +85,7 @@ static void find_sections(struct span image, struct span found[SECTION_COUNT])
                 found[kind] = section_bytes(&sections, i);
 }
 
-/* Returns the attribute, or 0 at the end of an abbreviation. */
+/* Reads the next attribute of an abbreviation and returns its number, or 0 after the last. */
 static uint64_t take_attribute(struct cursor *layout, uint64_t *form, uint64_t *constant)
 {
     uint64_t attribute = cursor_varint(layout);
@@ -93,7 +94,8 @@ static uint64_t take_attribute(struct cursor *layout, uint64_t *form, uint64_t *
     return attribute;
 }
 
-/* The cursor stands after the code. It has failed if there is no such code. */
+/* Finds the abbreviation with a given code, and returns a cursor that stands just after the code.
+ * The cursor has failed if there is no such abbreviation. */
 static struct cursor abbreviation(const struct unit *unit, uint64_t code)
 {
     uint32_t *place = unit->places && code < MOST_CODES ? &unit->places[code] : NULL;
@@ -113,10 +115,12 @@ static struct cursor abbreviation(const struct unit *unit, uint64_t code)
     }
 }
 
-/* A string inside the entry gives its place in the unit. */
+/* Reads an attribute's value. For a string that is stored in the entry itself, the value is the
+ * string's offset in the unit. */
 static uint64_t take_value(struct unit *unit, uint64_t form)
 {
-    /* By the number of a form: its bytes, `v` for a varint, `o` for an offset, or else `-`. */
+    /* The size of each form, indexed by its number: a digit for that many bytes, `v` for a varint,
+     * `o` for an offset, and `-` for the rest. */
     static const char SIZES[] = "-8---248---11vovo1248v-o--vv4o-o8-vv812341234";
     struct cursor *in = &unit->in;
     uint64_t at = unit->bytes.bytes - in->left;
@@ -161,7 +165,7 @@ static bool take_entry(struct unit *unit, struct entry *entry)
     return !layout.failed && !unit->in.failed;
 }
 
-/* Reads the header and the first entry. False after the last unit. */
+/* Reads a unit's header and its first entry. Returns false after the last unit. */
 static bool take_unit(struct cursor *units, const struct span *sections, struct unit *unit)
 {
     struct cursor start = *units;
@@ -210,7 +214,8 @@ static struct span name_of(const struct unit *unit, const struct entry *entry)
     return span_text_at(unit->sections[STR], at);
 }
 
-/* 0 without code. GCC lists a procedure's main part before its cold one, and by its address. */
+/* Returns where a procedure's code starts, or 0 if it has none. If the code has several ranges, GCC
+ * lists the main part before the cold part, and gives its address directly. */
 static uint64_t start_of(const struct unit *unit, const struct entry *entry)
 {
     uint64_t low = entry->values[LOW_PC], list = entry->values[RANGE_LIST];
@@ -226,8 +231,9 @@ static uint64_t start_of(const struct unit *unit, const struct entry *entry)
     return has_address ? span_fixed(unit->sections[RNGLISTS], list + 1, 8) : 0;
 }
 
-/* Appends the scope's name and `::` to the texts. A procedure with a dot in its name is a part that
- * the compiler took out of its host, such as a parallel loop, and has the host's name. */
+/* Appends the scope's qualified name and `::` to the texts. A procedure with a dot in its name is a
+ * part that the compiler split off its host, such as a parallel loop, so it gets the host's
+ * name. */
 static struct scope make_scope(const struct unit *unit, const struct entry *entry,
                                const struct scope *outer, struct buffer *texts)
 {
@@ -313,7 +319,8 @@ bool fortran_dwarf_visit(struct span image,
     return is_whole;
 }
 
-/* The units of other languages may be far larger, so only their lengths are copied. */
+/* Units in other languages may be far larger than the Fortran ones. Only their length fields are
+ * copied, which is enough to step over them. */
 void fortran_dwarf_copy(struct span image, uint8_t *copy)
 {
     struct span sections[SECTION_COUNT] = {{0}};

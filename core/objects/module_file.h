@@ -1,20 +1,23 @@
-/* The file of a program or library of either system: which build it is, and its functions. The
- * runtime and the readers share it, so that they name functions alike. Any thread. */
+/* Reads the file of a program or library without regard to its format, ELF or PE: which build it
+ * is, and which functions it has. The runtime and the tools share it, so that they name functions
+ * alike. Any thread may call it. */
 #ifndef CORE_OBJECTS_MODULE_FILE_H
 #define CORE_OBJECTS_MODULE_FILE_H
 
 #include "core/objects/pe.h"
 
+/* core/ makes no OS calls, so the caller says how to map a whole file into memory. */
 struct file_mapper {
     struct span (*map)(const char *path); /* empty on failure */
     void (*unmap)(struct span contents);
 };
 
-/* A PDB counts as a file of its module's build. An empty id is that of an ELF file without one. */
+/* A PDB has the build id of its module. An empty `build_id` matches an ELF file that has none. */
 bool module_file_has_build_id(struct span image, struct span build_id);
 
-/* Takes a PDB too. Given a mapper, it looks for a module's PDB beside `path`, and then where the
- * linker wrote it. The table of an ELF file points into the image. False without memory. */
+/* Reads the functions of a module or of a PDB. Given a mapper, it looks for a Windows module's PDB
+ * first beside `path`, and then where the linker wrote it. The table of an ELF file points into the
+ * image. Returns false without memory. */
 bool module_file_read_symbols(struct symbol_table *table, struct span image, struct span path,
                               const struct file_mapper *mapper);
 

@@ -25,7 +25,8 @@ enum {
 
 enum { TABLE_OF_LINES = 0xf2, TABLE_OF_FILES = 0xf4 };
 
-/* Tools that add to a PDB raise the age in its first stream, so the modules' one counts. */
+/* The build id is a GUID and an age. Tools that add to a PDB raise the age in its info stream, so
+ * the age is taken from the modules' stream, where it still matches the module's. */
 struct span pdb_build_id(struct span file, uint8_t room[PE_BUILD_ID_BYTES])
 {
     bool is_pdb = pdb_stream_copy(room, pdb_stream_find(file, STREAM_INFO), 12, 16) &&
@@ -33,8 +34,8 @@ struct span pdb_build_id(struct span file, uint8_t room[PE_BUILD_ID_BYTES])
     return (struct span){room, is_pdb ? PE_BUILD_ID_BYTES : 0};
 }
 
-/* The first stream ends with a list of features, of four bytes each. There are four kinds, and what
- * precedes the list is small numbers. */
+/* The info stream ends with a list of features, of four bytes each. There are only four kinds, and
+ * the small numbers before the list cannot be mistaken for one. */
 bool pdb_is_partial(struct span file)
 {
     struct pdb_stream info = pdb_stream_find(file, STREAM_INFO);
@@ -45,7 +46,8 @@ bool pdb_is_partial(struct span file)
     return false;
 }
 
-/* The parts of the modules' stream. A module here is an object file. */
+/* The parts of the modules' stream, which Microsoft calls DBI. In a PDB, "module" means an object
+ * file. */
 struct index {
     struct buffer stream, sections;
     struct span modules, files;
@@ -74,7 +76,8 @@ static void close_index(struct index *index)
     buffer_deinit(&index->sections);
 }
 
-/* Its fields, its name and its library's. Empty after the last. */
+/* Takes the next module's record: fixed fields, its name, and its library's name. The result is
+ * empty after the last module. */
 static struct span take_module(struct span *modules)
 {
     struct span module = modules->bytes < MODULE_FIELDS_BYTES ? (struct span){0} : *modules;
@@ -84,7 +87,8 @@ static struct span take_module(struct span *modules)
     return module;
 }
 
-/* 0 for code that was discarded. */
+/* Turns a section number and an offset into an offset in the module. Returns 0 for code that the
+ * linker discarded. */
 static uint64_t offset_in(struct span sections, uint64_t section, uint64_t offset)
 {
     uint64_t start = section ? span_fixed(sections, (section - 1) * SECTION_BYTES + 12, 4) : 0;
@@ -100,10 +104,10 @@ static uint64_t offset_of(struct span sections, struct span place)
 struct reading {
     struct symbol_table *table;
     struct span sections;
-    struct span object;  /* the file that the records are of */
-    struct span sources; /* where the names of its source files start in the next */
+    struct span object;  /* the object file whose records are being read */
+    struct span sources; /* for each of its source files, an offset in source_names */
     struct span source_names;
-    uint32_t unit; /* once it is kept */
+    uint32_t unit; /* the unit's name in the table, or 0 until it is first needed */
 };
 
 static void add(struct reading *reading, struct span place, struct span name,
@@ -128,8 +132,9 @@ static void add_thunk(struct reading *reading, struct span record)
                          (struct symbol_entry){thunk, (uint32_t)target, 0, 0, SYMBOL_THUNK});
 }
 
-/* Sources and headers are listed in no set order. An object's name is second best, since compilers
- * that link at once give it a new one in each build. It mostly starts as its source's does. */
+/* Guesses which file an object was compiled from, since a PDB lists sources and headers in no set
+ * order. It prefers a C or C++ file whose name starts like the object's. The object's own name is
+ * the last resort, because a compiler that also links gives the object a new name in each build. */
 static struct span main_source(const struct reading *reading)
 {
     struct span object = path_last_part(reading->object), best = object;
@@ -159,7 +164,8 @@ static uint32_t unit_of(struct reading *reading)
     return reading->unit;
 }
 
-/* A public symbol has the parameters in its name, and a procedure has the size. */
+/* Both kinds of record are needed: only a public symbol has the parameters in its name, and only a
+ * procedure record has the size. */
 static void read_records(struct reading *reading, struct span records)
 {
     for (struct cursor cursor = cursor_over(records); cursor.left;) {
@@ -178,8 +184,8 @@ static void read_records(struct reading *reading, struct span records)
     }
 }
 
-/* `files` has the number of modules, two arrays with an entry for each, of which the second counts
- * its source files, then where the name of each of those starts, and then the names. */
+/* `files` holds, in order: the number of modules; two arrays with an entry for each module, the
+ * second of which counts its source files; the offset of each source file's name; and the names. */
 static void read_modules(struct pdb_streams *pdb, struct reading *reading, struct span modules,
                          struct span files, struct buffer *records)
 {
@@ -214,7 +220,8 @@ void pdb_add_symbols(struct span file, struct symbol_table *table)
     pdb_streams_deinit(&pdb);
 }
 
-/* The first stream has a hash table from names to streams: the names, the number of entries, the
+/* Reads the stream called "/names", which holds the names of source files. A hash table in the info
+ * stream gives its number. That table consists of the streams' names, the number of entries, the
  * capacity, two sets of bits, and the entries. */
 static struct span read_file_names(struct pdb_streams *pdb, struct buffer *out)
 {
@@ -234,7 +241,7 @@ static struct span read_file_names(struct pdb_streams *pdb, struct buffer *out)
     return (struct span){0};
 }
 
-/* The next table of that kind, or an empty one. */
+/* Skips to the next table of a kind and returns it, or an empty span if there is none. */
 static struct span take_table(struct cursor *tables, uint64_t kind)
 {
     while (tables->left) {
@@ -249,12 +256,13 @@ static struct span take_table(struct cursor *tables, uint64_t kind)
 
 struct line_reading {
     struct span sections, names;
-    struct span files; /* of the module. Each starts with where its name is */
+    struct span files; /* the object's source files, each starting with an offset in `names` */
     pdb_line_visitor *visit;
     void *context;
 };
 
-/* A table has a function's place and size, and then blocks of lines, each of one file. */
+/* A table of lines starts with a function's place and size. Blocks of lines follow, each from one
+ * file. */
 static void read_lines(const struct line_reading *reading, struct span table)
 {
     uint64_t start = offset_of(reading->sections, table), bytes = span_fixed(table, 8, 4);
@@ -284,7 +292,7 @@ bool pdb_visit_lines(struct span file, pdb_line_visitor *visit, void *context)
     struct line_reading reading = {
         buffer_span(&index.sections), read_file_names(&pdb, &names), {0}, visit, context};
     for (struct span fields; (fields = take_module(&index.modules)).bytes;) {
-        /* The tables follow the records, and lines in a form that is long out of use. */
+        /* The tables come after the symbol records and after the lines in an obsolete format. */
         uint64_t at = span_fixed(fields, 36, 4) + span_fixed(fields, 40, 4);
         struct span whole = pdb_streams_read(&pdb, span_fixed(fields, 34, 2),
                                              at + span_fixed(fields, 44, 4), &stream);

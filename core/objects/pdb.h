@@ -1,21 +1,26 @@
 /* Reads the names, sizes and lines of functions from the bytes of a PDB, which may be damaged. It
- * never touches types, which are most of the file. The runtime needs names under the loader's
- * lock and inside ExitProcess, where DbgHelp may hang. It makes no OS calls. Any thread. */
+ * never reads types, which make up most of the file. Windows has DbgHelp for this, but the runtime
+ * needs names under the loader's lock and inside ExitProcess, where DbgHelp may hang. Any thread
+ * may call it. */
 #ifndef CORE_OBJECTS_PDB_H
 #define CORE_OBJECTS_PDB_H
 
 #include "core/objects/pe.h"
 
-/* As pe_build_id gives it for the module. Empty for anything else than a PDB. */
+/* Returns the build id that pe_build_id gives for the PDB's module. It is empty if the file is no
+ * PDB. */
 struct span pdb_build_id(struct span file, uint8_t room[PE_BUILD_ID_BYTES]);
 
-/* Whether /DEBUG:FASTLINK made it, which leaves all but the public symbols in the object files. */
+/* Tells whether the PDB was linked with /DEBUG:FASTLINK, which leaves all but the public symbols in
+ * the object files. */
 bool pdb_is_partial(struct span file);
 
-/* For pe_read_symbols. */
+/* Adds the PDB's functions to a table, which pe_read_symbols must then complete. */
 void pdb_add_symbols(struct span file, struct symbol_table *table);
 
-/* Where the files of a function take turns, a line may reach over later ones of another file. */
+/* The code from `start` up to `end` belongs to one source line. If a function's code comes from
+ * several files, a range may overlap later ranges of another file. The range that starts last is
+ * then the right one. */
 struct pdb_line {
     uint64_t start, end;
     struct span file;
@@ -24,7 +29,7 @@ struct pdb_line {
 
 typedef void pdb_line_visitor(void *context, const struct pdb_line *line);
 
-/* False without memory. */
+/* Calls `visit` for every line in the PDB. Returns false without memory. */
 bool pdb_visit_lines(struct span file, pdb_line_visitor *visit, void *context);
 
 #endif

@@ -15,7 +15,8 @@ enum {
     TYPE_FUNCTION = 0x20,
     CLASS_STATIC = 3,
     CLASS_FILE = 103,
-    /* No linker makes more, and each lookup goes through them. */
+    /* No linker makes more sections. The limit keeps a damaged file from slowing down each
+     * lookup. */
     MOST_SECTIONS = 96,
     LONGEST_CHAIN = 32,
 };
@@ -62,7 +63,8 @@ static struct span long_name(const struct pe *pe, uint64_t offset)
                  : (struct span){0};
 }
 
-/* A name of more than eight letters is a slash and a number. */
+/* A section name of more than eight letters is stored as a slash and its decimal offset in the
+ * string table. */
 static struct span section_name(const struct pe *pe, struct span header)
 {
     struct span name = span_text_at(span_slice(header, 0, 8), 0);
@@ -120,7 +122,8 @@ struct span pe_directory(const struct pe *pe, enum pe_directory directory)
     return span_slice(pe_bytes_at(pe, span_fixed(entry, 0, 4)), 0, span_fixed(entry, 4, 4));
 }
 
-/* What follows "RSDS": the GUID, the age and the path. */
+/* Returns the record that names the PDB, without its signature "RSDS": a GUID, an age and a
+ * path. */
 static struct span codeview_record(const struct pe *pe)
 {
     for (struct cursor entries = cursor_over(pe_directory(pe, PE_DEBUG)); entries.left;) {
@@ -166,7 +169,8 @@ static uint32_t start_of_whole(const struct pe *pe, struct pe_function part)
     return part.start;
 }
 
-/* A function's parts that follow its first without a gap count towards its size. */
+/* Adds an unnamed entry for each function in the unwind table. Later parts of a function count
+ * towards its size only as long as they follow the first part without a gap. */
 static void add_extents(const struct pe *pe, struct symbol_table *table)
 {
     struct span entries = pe_directory(pe, PE_FUNCTIONS);
@@ -187,7 +191,8 @@ static void add_extents(const struct pe *pe, struct symbol_table *table)
     }
 }
 
-/* A name that is too long for its field is four zeroes and a number. */
+/* A name that is too long for its field is stored as four zero bytes and an offset in the string
+ * table. */
 static struct span field_name(const struct pe *pe, struct span field)
 {
     return span_fixed(field, 0, 4) ? span_text_at(field, 0)
@@ -215,8 +220,8 @@ static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
     }
 }
 
-/* An incremental link opens its code with five breakpoints and a table of jumps, one for each
- * function. A function's address is then that of its jump. */
+/* An incremental link starts the code with five breakpoints and a table of jumps, the thunks, one
+ * for each function. Wherever the program takes a function's address, it gets that of the thunk. */
 struct thunks {
     uint64_t start, bytes;
 };
@@ -237,7 +242,7 @@ static struct thunks find_thunks(const struct pe *pe)
     return (struct thunks){0};
 }
 
-/* Any other offset than a thunk's stays as it is. */
+/* Returns the target of the thunk at an offset. If there is no thunk, returns the offset itself. */
 static uint32_t follow_thunk(const struct pe *pe, struct thunks thunks, uint64_t offset)
 {
     if (offset - thunks.start >= thunks.bytes || (offset - thunks.start) % JUMP_BYTES)
@@ -269,8 +274,9 @@ static void add_exports(const struct pe *pe, struct thunks thunks, struct symbol
     }
 }
 
-/* A leaf function has no extent in the unwind tables. Its symbol does not say where it ends, and
- * what follows it may have no symbol. */
+/* A leaf function has no entry in the unwind table, and its symbol has no size. The next symbol is
+ * no safe limit either, because the next function may have none. So the size comes from the
+ * instructions. */
 static uint32_t measure_leaf(const void *pe, uint64_t offset, uint64_t limit_bytes)
 {
     struct span code = pe_bytes_at(pe, offset);
@@ -278,7 +284,8 @@ static uint32_t measure_leaf(const void *pe, uint64_t offset, uint64_t limit_byt
         span_slice(code, 0, code.bytes < limit_bytes ? code.bytes : limit_bytes));
 }
 
-/* Until the module is loaded, an import's slot has the offset of a number and the import's name. */
+/* Returns the name of the import that a stub jumps to, or an empty span. In the file, an import's
+ * slot holds the offset of a two-byte number that is followed by the name. */
 static struct span import_jumped_to(const struct pe *pe, uint64_t stub)
 {
     uint32_t slot = (uint32_t)(stub + STUB_BYTES + span_fixed(pe_bytes_at(pe, stub), 2, 4));
@@ -288,9 +295,9 @@ static struct span import_jumped_to(const struct pe *pe, uint64_t stub)
     return span_text_at(pe_bytes_at(pe, span_fixed(stored, 0, 8)), 2);
 }
 
-/* The address of a DLL's function is that of a stub which jumps to it, and the hooks get that where
- * the function was inlined. Stubs often have no function's symbol, and so lie between those of a
- * table that is ready for use. */
+/* A module refers to a DLL's function by the address of a stub that jumps to it, and the hooks get
+ * that address wherever the function was inlined. Stubs often have no symbol, so this looks for
+ * them in the gaps between known functions. The table must be sorted already. */
 static bool add_import_stubs(const struct pe *pe, struct symbol_table *table)
 {
     struct buffer stubs = {0};
@@ -314,7 +321,8 @@ static bool add_import_stubs(const struct pe *pe, struct symbol_table *table)
     return symbol_table_sort(table);
 }
 
-/* Names come from one source, the best that there is. */
+/* All names come from the best source that the module has: its PDB, else COFF symbols, else
+ * exports. */
 bool pe_read_symbols(const struct pe *pe, struct symbol_table *table)
 {
     bool has_names = table->text.bytes != 0;
@@ -325,7 +333,7 @@ bool pe_read_symbols(const struct pe *pe, struct symbol_table *table)
         add_coff_symbols(pe, table);
     if (!table->text.bytes)
         add_exports(pe, thunks, table);
-    /* So that the last function of a section ends with it. */
+    /* An entry at the end of each section keeps its last function from reaching further. */
     struct pe_section section;
     for (size_t i = 0; unnamed_section(pe, i, &section); i++)
         if (section.is_code)

@@ -1,11 +1,11 @@
-/* Finds sections, the build's identity and functions in the bytes of a Windows module, which may be
- * damaged. It makes no OS calls. Any thread. */
+/* Finds sections, the build id and functions in the bytes of a Windows program or DLL (a PE file),
+ * which may be damaged. Offsets count from where the module is loaded. Any thread may call it. */
 #ifndef CORE_OBJECTS_PE_H
 #define CORE_OBJECTS_PE_H
 
 #include "core/objects/symbol_table.h"
 
-/* All zero for anything else than a PE file. */
+/* The headers of a PE file. pe_of leaves them all zero for any other kind of file. */
 struct pe {
     struct span image, header, directories, sections;
     uint64_t preferred_base, loaded_bytes;
@@ -21,7 +21,7 @@ struct pe_section {
 
 enum pe_directory { PE_EXPORTS = 0, PE_IMPORTS = 1, PE_FUNCTIONS = 3, PE_DEBUG = 6, PE_SLOTS = 12 };
 
-/* An entry of PE_FUNCTIONS. */
+/* An entry of PE_FUNCTIONS, the unwind table. It covers a function or one part of it. */
 struct pe_function {
     uint32_t start, end, unwind;
 };
@@ -30,29 +30,32 @@ enum { PE_BUILD_ID_BYTES = 20 };
 
 struct pe pe_of(struct span image, bool is_loaded);
 
-/* False past the last. */
+/* Gives the section at an index. Returns false past the last section. */
 bool pe_section(const struct pe *pe, size_t index, struct pe_section *section);
 
-/* Without its name. All zero if there is none. */
+/* Returns the section that holds an offset, or all zero. Its `name` is not valid. */
 struct pe_section pe_section_holding(const struct pe *pe, uint64_t offset);
 
-/* From an offset to the end of its section's contents. */
+/* Returns the bytes from an offset to the end of its section's contents. */
 struct span pe_bytes_at(const struct pe *pe, uint64_t offset);
 struct span pe_directory(const struct pe *pe, enum pe_directory directory);
 
-/* The GUID and age that its PDB has, or without one its time stamp, size and checksum. */
+/* The build id is the GUID and age of the module's PDB. For a module without a PDB it is the time
+ * stamp, size and checksum. */
 struct span pe_build_id(const struct pe *pe, uint8_t room[PE_BUILD_ID_BYTES]);
 
-/* As the linker wrote it. Empty if there is none. */
+/* Returns the PDB's path as the linker wrote it, or an empty span. */
 struct span pe_pdb_path(const struct pe *pe);
 
-/* The entry that an entry for a part of a function continues. False for a function's first. */
+/* A function may have several entries, each chained to an earlier one. This replaces an entry by
+ * the earlier one, and returns false if the entry is the function's first. */
 bool pe_earlier_part(const struct pe *pe, struct pe_function *function);
 
 bool pe_has_coff_symbols(const struct pe *pe);
 
-/* Adds the extents of functions, thunks, COFF symbols, exports and the stubs of imports to what a
- * PDB gave, and makes the table ready for use. False without memory. */
+/* Completes a table that is empty or was filled by pdb_add_symbols. It adds the extents of
+ * functions, thunks, COFF symbols, exports and the stubs of imports, and sorts the table. Returns
+ * false without memory. */
 bool pe_read_symbols(const struct pe *pe, struct symbol_table *table);
 
 #endif

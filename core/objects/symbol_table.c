@@ -34,7 +34,7 @@ void symbol_table_add(struct symbol_table *table, struct symbol_entry entry)
     buffer_put(&table->entries, &entry, sizeof entry);
 }
 
-/* A stable radix sort. */
+/* A stable radix sort by offset. The runtime cannot call the C library's qsort. */
 static void sort_through(struct symbol_table *table, struct symbol_entry *spare)
 {
     struct symbol_entry *from = entries_of(table), *to = spare;
@@ -77,7 +77,7 @@ static struct span text_at(const struct symbol_table *table, uint32_t start)
     return start ? span_text_at(table->names, start) : (struct span){0};
 }
 
-/* Of the entries at one address, those with the lowest rank stay. */
+/* Ranks the entries at one offset. Only those with the lowest rank are kept. */
 static int rank_of(const struct symbol_table *table, const struct symbol_entry *entry,
                    bool has_spare)
 {
@@ -133,7 +133,8 @@ struct symbol symbol_table_item(const struct symbol_table *table, size_t index)
                            text_at(table, entry->unit), (entry->flags & SYMBOL_IMPORT) != 0};
 }
 
-/* Of several names for one address, users know the one without a suffix or leading underscores. */
+/* When a function has several symbols, the one with the lowest score names it. Users know the
+ * symbol that has no suffix and no leading underscores. */
 static size_t obscurity(struct span name)
 {
     const char *text = name.data;
@@ -145,7 +146,7 @@ static size_t obscurity(struct span name)
     return score;
 }
 
-/* The number of entries that start at or before an offset. */
+/* Returns the number of entries that start at or before an offset. */
 static size_t count_up_to(const struct symbol_table *table, uint64_t offset)
 {
     size_t end = 0;
@@ -192,8 +193,8 @@ static bool find_holder(const struct symbol_table *table, uint64_t offset, struc
     return true;
 }
 
-/* A thunk's function may have no entry. Its offset is still given, since a map or a PDB may name
- * that later. */
+/* The target of a thunk may have no entry. Its offset is returned all the same, because a linker
+ * map or a PDB may name that offset later. */
 bool symbol_table_at(const struct symbol_table *table, uint64_t offset, struct symbol *function,
                      struct buffer *aliases)
 {

@@ -1,6 +1,7 @@
-/* Captures: the calls and net times of a stretch of code, in memory, in any TRACE_MODE.
- * <trace/trace.h> includes this. Every function is safe on any thread, keeps errno and takes NULL
- * for a capture. With TRACE_DISABLE defined, every query gives -1. */
+/* A capture collects the calls and net times of a stretch of code in memory, where the program can
+ * query them. It works in any TRACE_MODE. <trace/trace.h> includes this header. Every function is
+ * safe on any thread, keeps errno, and accepts NULL as a capture. With TRACE_DISABLE defined, every
+ * query returns -1. */
 #ifndef TRACE_CAPTURE_H
 #define TRACE_CAPTURE_H
 
@@ -30,35 +31,41 @@ typedef struct trace_capture trace_capture;
 extern "C" {
 #endif
 
-/* Takes in the calls that this thread, or any thread, enters from now on. Frames that are open
- * already are no part of its paths. Captures may nest and overlap. NULL if recording has failed. */
+/* Begin to collect the calls that are entered from now on, on this thread or on all threads. Calls
+ * that are already running are not part of the capture's paths. Captures may nest and overlap. They
+ * return NULL if recording has failed. */
 TRACE_CAPTURE_FUNCTION trace_capture *trace_capture_begin(void);
 TRACE_CAPTURE_FUNCTION trace_capture *trace_capture_begin_all_threads(void);
 
-/* Ending twice does nothing. A capture of one thread ends at the latest with that thread. */
+/* Stops collecting. A second call does nothing. A capture of one thread also ends when that thread
+ * does. */
 TRACE_CAPTURE_FUNCTION void trace_capture_end(trace_capture *capture);
 
-/* Ends it too, if need be. */
+/* Frees a capture, and ends it first if it is still collecting. */
 TRACE_CAPTURE_FUNCTION void trace_capture_destroy(trace_capture *capture);
 
-/* `name` is a function, a pattern, or the end of a path ("parse/read_token"). One that matches no
- * instrumented function, or a function that is excluded or patched out, gives -1, so that a typo
- * cannot pass as "never called". Before the end, the answer is for the calls so far. */
+/* Returns the number of calls. `name` is a function, a pattern, or the end of a path
+ * ("parse/read_token"). The result is -1 if the name matches no instrumented function, or matches
+ * one that is excluded or patched out, so that a typo cannot pass for "never called". Before the
+ * capture has ended, the answer covers the calls so far. */
 TRACE_CAPTURE_FUNCTION int64_t trace_capture_calls(const trace_capture *capture, const char *name);
 
-/* Net times of all those calls. Inclusive time counts a call inside another such call only once. */
+/* Return the total net time of the calls that `name` matches. When one such call runs inside
+ * another, inclusive time counts it only once. */
 TRACE_CAPTURE_FUNCTION int64_t trace_capture_inclusive_ns(const trace_capture *capture,
                                                           const char *name);
 TRACE_CAPTURE_FUNCTION int64_t trace_capture_exclusive_ns(const trace_capture *capture,
                                                           const char *name);
 
-/* The net inclusive time of one call, among those that have returned. */
+/* Return the shortest, median and longest net inclusive time of a single call. Only calls that have
+ * returned count. */
 TRACE_CAPTURE_FUNCTION int64_t trace_capture_min_ns(const trace_capture *capture, const char *name);
 TRACE_CAPTURE_FUNCTION int64_t trace_capture_median_ns(const trace_capture *capture,
                                                        const char *name);
 TRACE_CAPTURE_FUNCTION int64_t trace_capture_max_ns(const trace_capture *capture, const char *name);
 
-/* Why the latest query that gave -1 did so, or "" if none has. It lasts as long as the capture. */
+/* Returns the reason for the latest result of -1, or "" if there was none. The text lives as long
+ * as the capture. */
 TRACE_CAPTURE_FUNCTION const char *trace_capture_error(const trace_capture *capture);
 
 /* A few lines on where `name` was called from: its most called and its slowest paths, each with its
@@ -68,14 +75,15 @@ TRACE_CAPTURE_FUNCTION size_t trace_capture_format_callers(const trace_capture *
                                                            const char *name, char *text,
                                                            size_t size);
 
-/* The tree of paths, as a table. Formatting is like snprintf: it stores at most `size` bytes with
- * the terminator, and returns the length of the whole. */
+/* Format or print the tree of call paths as a table. Like snprintf, trace_capture_format stores at
+ * most `size` bytes, terminator included, and returns the length of the whole text. */
 TRACE_CAPTURE_FUNCTION size_t trace_capture_format(const trace_capture *capture, char *text,
                                                    size_t size);
 #if !defined _WIN32 || defined TRACE_DISABLE
 TRACE_CAPTURE_FUNCTION void trace_capture_print(const trace_capture *capture, FILE *file);
 #else
-/* Only the program's own C runtime can write to its FILE. A capture that has not ended may grow. */
+/* On Windows this is inline, because only the program's own C runtime can write to its FILE. It
+ * loops because a capture that has not ended may grow between two calls. */
 TRACE_INLINE void trace_capture_print(const trace_capture *capture, FILE *file)
 {
     size_t size = 0, length = 0;

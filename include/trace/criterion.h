@@ -53,7 +53,8 @@ TRACE_CR_FUNCTION void trace_profile_test(void)
 #define cr_assert_growth(...) TRACE_CR_GROWTH(cr_assert, __VA_ARGS__)
 #define cr_expect_growth(...) TRACE_CR_GROWTH(cr_expect, __VA_ARGS__)
 
-/* These are read where an assertion stands, so they may be defined anew between tests. */
+/* Each assertion uses the values that these macros have where it stands, so a file may redefine
+ * them between tests. */
 #ifndef TRACE_REPEATS
 #define TRACE_REPEATS 11
 #endif

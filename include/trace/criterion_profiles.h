@@ -1,9 +1,10 @@
-/* Puts the traces of a Criterion program where they belong. Include <trace/criterion.h>, not this.
+/* Gives each profiled Criterion test its own trace file, and removes the other traces. Include
+ * <trace/criterion.h> instead of this header.
  *
- * The runner and each worker start a trace before they know of any test. So the runner drops its
- * own, and has the workers begin theirs in a new hidden folder. A profiled test moves its trace out
- * as it starts, and the runner removes the rest as it exits. If the user has set TRACE_OUT, only
- * the traces of profiled tests are touched. */
+ * Criterion's runner and each of its workers start a trace before they know of any test. So the
+ * runner deletes its own trace, and has the workers start theirs in a new hidden folder. A profiled
+ * test moves its trace out of that folder as it starts, and the runner removes what is left as it
+ * exits. If the user has set TRACE_OUT, only the traces of profiled tests are touched. */
 #ifndef TRACE_CRITERION_PROFILES_H
 #define TRACE_CRITERION_PROFILES_H
 
@@ -39,12 +40,14 @@ extern "C" {
 int trace_cr_setenv(const char *name, const char *value, int replace) __asm__("setenv");
 int trace_cr_unsetenv(const char *name) __asm__("unsetenv");
 
-/* The runtime starts first, and writes here instead of replacing out.trc. */
+/* The runtime starts before any code here. This symbol makes it write to a hidden file instead of
+ * replacing out.trc. */
 extern char trace_default_output[] __attribute__((weak, visibility("default")));
 /* NOLINTNEXTLINE(misc-definitions-in-headers) */
 __attribute__((used)) char trace_default_output[] = "." TRACE_CR_HIDDEN "%p-runner.trc";
 
-/* One for all files that include this. Paths are absolute, since tests change directory. */
+/* All source files that include this header share one instance. The paths are absolute, because
+ * tests may change the working directory. */
 struct trace_cr_places {
     char folder[TRACE_CR_PATH_BYTES], hidden[TRACE_CR_PATH_BYTES];
     pid_t runner;
@@ -63,7 +66,7 @@ __attribute__((
     ((void)((size_t)snprintf(path, TRACE_CR_PATH_BYTES, __VA_ARGS__) < TRACE_CR_PATH_BYTES ||      \
             ((path)[0] = '\0')))
 
-/* Returns how many were missing. */
+/* Creates a folder and its parents, and returns how many folders it created. */
 TRACE_CR_FUNCTION int trace_cr_make_folders(char *path)
 {
     int made = 0;
@@ -75,7 +78,7 @@ TRACE_CR_FUNCTION int trace_cr_make_folders(char *path)
     return made + (mkdir(path, 0777) == 0);
 }
 
-/* False if something that is no trace has the name. */
+/* Tells whether a path is free or holds a trace. Any other file must not be replaced. */
 TRACE_CR_FUNCTION bool trace_cr_may_take(const char *path)
 {
     char start[sizeof TRACE_CR_MAGIC - 1];
@@ -88,7 +91,8 @@ TRACE_CR_FUNCTION bool trace_cr_may_take(const char *path)
     return is_trace;
 }
 
-/* Renames a trace with the live file that a crash has left, or removes both for NULL. */
+/* Renames a trace, together with the live file that a crash may have left. If `to` is NULL, it
+ * removes both. */
 TRACE_CR_FUNCTION bool trace_cr_move(const char *from, const char *to)
 {
     char live[TRACE_CR_PATH_BYTES], moved_live[TRACE_CR_PATH_BYTES];
@@ -103,8 +107,9 @@ TRACE_CR_FUNCTION bool trace_cr_move(const char *from, const char *to)
     return rename(from, to) == 0;
 }
 
-/* A worker is not told the index of its parameter, but the runner starts them in order. So each
- * names its trace TEST#ORDER.trc, and they get their numbers here. */
+/* Gives the traces of a parameterized test their numbers. A worker is not told the index of its
+ * parameter, but the runner starts the workers in order. So each worker names its trace
+ * TEST#ORDER.trc, and the runner numbers the files in that order. */
 TRACE_CR_FUNCTION void trace_cr_number_parameters(struct dirent *entries, size_t count)
 {
     char from[TRACE_CR_PATH_BYTES], to[TRACE_CR_PATH_BYTES];
@@ -117,7 +122,7 @@ TRACE_CR_FUNCTION void trace_cr_number_parameters(struct dirent *entries, size_t
         TRACE_CR_PATH(to, "%s/%.*s.%zu.trc", trace_cr_paths.folder, bytes, name, index++);
         if (!trace_cr_may_take(to) || !trace_cr_move(from, to))
             fprintf(stderr, "trace: a profile stays in %s, since it cannot replace %s\n", from, to);
-        /* An earlier run may have had more parameters. */
+        /* Remove the traces that an earlier run with more parameters has left. */
         while (is_last && index) {
             TRACE_CR_PATH(to, "%s/%.*s.%zu.trc", trace_cr_paths.folder, bytes, name, index++);
             index = trace_cr_may_take(to) && trace_cr_move(to, NULL) ? index : 0;
@@ -172,7 +177,7 @@ TRACE_CR_FUNCTION void trace_cr_start_runner(void)
     char path[TRACE_CR_PATH_BYTES];
     trace_cr_paths.runner = getpid();
     TRACE_CR_PATH(path, "." TRACE_CR_HIDDEN "%d.trc", (int)getpid());
-    /* It fails when there is no file, as with TRACE_MODE=off. */
+    /* The move fails when there is no trace file, as with TRACE_MODE=off. */
     if (trace_move_output(path) != 0 || !trace_cr_move(path, NULL))
         return;
     /* A runner that was killed, or one in another container, may have had the same pid. */
@@ -195,7 +200,7 @@ TRACE_CR_FUNCTION void trace_cr_start_runner(void)
     atexit(trace_cr_clear_up);
 }
 
-/* The programs that a test starts are to see the user's environment. */
+/* Programs that a test starts must see the user's environment, without the runner's TRACE_OUT. */
 TRACE_CR_FUNCTION void trace_cr_start_worker(const char *out)
 {
     const char *name = strrchr(out, '/');
@@ -239,7 +244,7 @@ TRACE_CR_FUNCTION void trace_cr_claim_profile(void)
     TRACE_CR_PATH(name, "%s.%s", test->category, test->name);
     for (char *unfit; (unfit = strpbrk(name, "/#")) != NULL;)
         *unfit = '_';
-    /* Counted from the runner's, pids stay in order when they wrap around. */
+    /* The pid is counted from the runner's, so that the order holds even when pids wrap around. */
     unsigned order = (unsigned)(getpid() - trace_cr_paths.runner) % TRACE_CR_PID_LIMIT;
     if (test->data->kind_ != CR_TEST_PARAMETERIZED)
         TRACE_CR_PATH(path, "%s/%s.trc", trace_cr_paths.folder, name);
@@ -252,7 +257,8 @@ TRACE_CR_FUNCTION void trace_cr_claim_profile(void)
         trace_cr_make_folders(trace_cr_paths.folder);
         error = trace_move_output(path);
     }
-    /* With no trace to move, the user has switched it off or has been told why. */
+    /* ENODATA means that there is no trace to move. The user has then either switched tracing off,
+     * or been told why it failed. */
     if (error && error != ENODATA)
         cr_log_warn("trace: cannot move the profile of %s to %s: %s", name, path, strerror(error));
 }

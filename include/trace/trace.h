@@ -22,7 +22,7 @@
 #define trace_callers_end(count) ((void)sizeof(count))
 #define trace_fiber_switch(fiber) ((void)sizeof(fiber))
 
-/* A call, so that a result which is ignored draws no warning. */
+/* This is a function and not a constant, so that ignoring its result draws no warning. */
 TRACE_INLINE int trace_disabled_result(size_t unused)
 {
     (void)unused;
@@ -38,44 +38,48 @@ extern "C" {
 #pragma GCC visibility push(default)
 #endif
 
-/* Begin and pause recording, on all threads. When they return, it has happened. They do not nest.
- * Calls that are open at the start are part of the paths below them, but are not counted. */
+/* Start and pause recording on all threads. The change has taken effect when they return. They do
+ * not nest. Calls that are already running at the start appear in the paths of their callees, but
+ * are not counted themselves. */
 void trace_start(void);
 void trace_stop(void);
 
-/* Writes a trace of its own with the ring, the summary so far, or in `events` mode all events so
- * far. For NULL it goes beside the trace, under a new number. Returns 0 or an errno value. */
+/* Writes a separate trace with what has been recorded so far: the flight recorder in `ring` mode,
+ * the summary in `summary` mode, or all events in `events` mode. If `path` is NULL, the file goes
+ * beside the main trace under a new number. Returns 0 or an errno value. */
 int trace_snapshot(const char *path);
 
-/* Gives the trace that is being written another name on the same file system, in the place of any
- * finished trace there. Returns 0 or an errno value. */
+/* Renames the trace that is being written. The new path must be on the same file system, and a
+ * finished trace at that path is replaced. Returns 0 or an errno value. */
 int trace_move_output(const char *path);
 
-/* Tags what this thread does from now on, until the key gets another value or NULL. A NULL key
- * clears all. A call counts under the labels at its entry, so set them before the call that they
- * describe. Both strings are copied. */
+/* Labels what this thread does from now on, until the key is given another value or NULL. A NULL
+ * key clears all labels. A call counts under the labels that were set when it was entered, so set
+ * them before the call that they describe. Both strings are copied. */
 void trace_label(const char *key, const char *value);
 
-/* Names this thread in reports, in the place of the system's name, which has only 15 bytes. */
+/* Sets the name that reports show for this thread. It replaces the system's name for the thread,
+ * which is limited to 15 bytes. */
 void trace_thread_name(const char *name);
 
-/* A named block, shown like a call. The name is copied. Zones nest, and one ends at the latest with
- * the instrumented function that began it. */
+/* A zone is a named block of code that reports show like a call. The name is copied. Zones nest. A
+ * zone that is still open ends when the instrumented function that began it returns. */
 void trace_zone_begin(const char *name);
 void trace_zone_end(void);
 
-/* For language runtimes: puts callers that have no hooks, outermost first, on the paths of what
- * follows. They are like zones, but do not count as calls. End them with the same count. */
+/* For language runtimes: adds callers that have no hooks, outermost first, to the paths of the
+ * calls that follow. They behave like zones, but are not counted as calls. Pass the same count to
+ * trace_callers_end. */
 void trace_callers_begin(const char *const *names, size_t count);
 void trace_callers_end(size_t count);
 
-/* Says that this thread is about to switch to `fiber`, which is any pointer unique to that fiber,
- * or NULL for the thread's own stack. Call it right before the switch, with no instrumented call
- * between, and then for every switch to that fiber.
+/* Announces that this thread is about to switch to `fiber`, which is any pointer unique to that
+ * fiber, or NULL for the thread's own stack. Call it right before the switch, with no instrumented
+ * call in between. Once you have announced a fiber, announce every switch to it.
  *
- * Most switches are inferred. This is for fibers that take turns on one stack by copying, and for
- * schedulers that are not instrumented, whose time would otherwise go to the fiber that ran last.
- */
+ * The runtime infers most switches by itself. This function is for fibers that share one stack by
+ * copying it, and for schedulers that are not instrumented, whose time would otherwise be charged
+ * to the fiber that ran last. */
 void trace_fiber_switch(const void *fiber);
 
 #ifndef _WIN32

@@ -22,7 +22,7 @@ namespace trace
 
 enum threads { this_thread, all_threads };
 
-// Begins when it is made. <trace/capture.h> describes the members.
+// A capture that begins when it is constructed. <trace/capture.h> describes what the members do.
 class capture
 {
   public:
@@ -98,7 +98,8 @@ class capture
 namespace detail
 {
 
-// Room for text, which is short as a rule. `data` is null without memory.
+// Storage for text. Short text, which is the usual case, needs no allocation. `data` is null
+// without memory.
 struct text {
     TRACE_UNSEEN explicit text(size_t bytes) noexcept
         : data(bytes <= sizeof room ? room : static_cast<char *>(malloc(bytes)))
@@ -118,7 +119,8 @@ struct text {
 
 } // namespace detail
 
-// Writes error(), if there is one, and the tree: for the message of a failed assertion.
+// Writes error(), if there is one, and then the tree of paths. It is meant for the message of a
+// failed assertion.
 template <class Traits>
 TRACE_UNSEEN std::basic_ostream<char, Traits> &operator<<(std::basic_ostream<char, Traits> &out,
                                                           const capture &captured)
@@ -138,7 +140,8 @@ class zone
 {
   public:
 #if defined _MSC_VER && !defined TRACE_DISABLE
-    // In trace.dll. A debug build would hook an inline constructor, and end the zone with it.
+    // These are defined in trace.dll. MSVC's debug builds would put hooks in an inline constructor,
+    // and the zone would end when the constructor returned.
     explicit zone(const char *name) noexcept;
     ~zone();
 #else
@@ -155,8 +158,9 @@ class zone
     zone &operator=(const zone &) = delete;
 };
 
-// At its end the key gets back the value of the guard around it, or none. It belongs to a thread,
-// so it must not be held across a switch of fibers.
+// Sets a label until the end of the scope. The key then gets back the value that an enclosing guard
+// gave it, or is cleared. A guard belongs to a thread, so do not hold one across a switch of
+// fibers.
 class label
 {
   public:

@@ -14,7 +14,7 @@
 
 struct known_module {
     struct symbol_table symbols;
-    struct map ids; /* by offset + 1, with SKIPPED_BIT */
+    struct map ids; /* maps a function's offset + 1 to its id and SKIPPED_BIT */
     bool is_announced;
 };
 
@@ -76,7 +76,8 @@ static struct named_function named_as(struct resolved_function found)
     return (struct named_function){.module = found.module, .function = found.function};
 }
 
-/* No text has the id 0, so that stands for the overflow row. */
+/* A zone's address is the id of its name. No name has the id 0, so that id stands for the overflow
+ * row. */
 static struct named_function look_up_zone(uint64_t address)
 {
     const struct text *text = texts_at(TEXT_ZONE, address & ~SLOT_ZONE_BIT);

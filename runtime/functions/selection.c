@@ -73,7 +73,8 @@ static void put_unused(const char *setting, const struct pattern_list *list, str
         buffer_put(lines, "", 1);
 }
 
-/* Ranks have no record in common, so the first speaks for itself alone. */
+/* The ranks of a parallel job share no record of what matched. So only the first rank warns, and it
+ * speaks only of its own functions. */
 void selection_report_unused_patterns(int own_trace)
 {
     struct buffer lines = {0};

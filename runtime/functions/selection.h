@@ -1,5 +1,6 @@
-/* Decides which functions TRACE_INCLUDE and TRACE_EXCLUDE leave in. For the writer; the hooks ask
- * through the mailbox when they first meet a function. */
+/* Decides which functions are recorded under TRACE_INCLUDE and TRACE_EXCLUDE. Only the writer
+ * thread calls it. A hook that meets a function for the first time asks the writer through the
+ * mailbox. */
 #ifndef RUNTIME_FUNCTIONS_SELECTION_H
 #define RUNTIME_FUNCTIONS_SELECTION_H
 
@@ -7,18 +8,20 @@
 #include "runtime/functions/naming.h"
 #include "runtime/state/policy.h"
 
-/* The policy of the function that holds an address, decided now if need be. */
+/* Returns the policy of the function that holds an address, and decides it if that has not happened
+ * yet. */
 enum policy selection_decide(struct naming *naming, uint64_t address);
 
-/* The same, but an answer other than POLICY_DROPPED is taken afresh: for an address in the middle
- * of a function that may have been skipped since. */
+/* Like selection_decide, but it checks again whether the function has been skipped. An address in
+ * the middle of a function has a cached policy of its own, which may be older than the skipping. */
 enum policy selection_reconsider(struct naming *naming, uint64_t address);
 
-/* Whether a pattern of any other setting matches a function or zone. */
+/* Tells whether a function or zone matches a list of patterns, such as that of a trigger. */
 bool selection_matches(struct pattern_list *list, const struct named_function *named);
 
-/* As the process ends. Only the last process of a run says it, of the patterns that have matched in
- * none. `own_trace` is the descriptor of its trace. */
+/* Warns of the patterns that matched no function. Call it as the process ends. Only the last
+ * process of a run warns, and only of patterns that matched in none of the run's processes.
+ * `own_trace` is the descriptor of this process's trace. */
 void selection_report_unused_patterns(int own_trace);
 
 #endif

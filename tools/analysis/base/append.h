@@ -1,4 +1,4 @@
-/* Appends text to a buffer, to build names, labels and lines. For symbols/ and above. */
+/* Appends text to a buffer, to build names and lines of output. Any thread may call it. */
 #ifndef TOOLS_ANALYSIS_BASE_APPEND_H
 #define TOOLS_ANALYSIS_BASE_APPEND_H
 

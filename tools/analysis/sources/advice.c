@@ -15,7 +15,8 @@ static bool is_of_windows(const struct profile_module *module)
     return path_is_of_windows(span_of_text(module->path));
 }
 
-/* A name is also lacking when a crash left it unwritten and the module has changed since. */
+/* Stripping is not the only cause. A crash may have kept the runtime from writing a name, and the
+ * module may have changed since. */
 const char *advice_on_offsets(const struct profile_module *module, enum binary_status status)
 {
     switch (status) {

@@ -9,20 +9,20 @@
 #include "core/names/function_name.h"
 #include "tools/analysis/sources/short_name.h"
 
-/* Functions with the same plain name are a group. A group is sorted by text when one of its labels
- * is first needed. Those with the same text too are twins, which only their qualifier tells apart.
- */
+/* A function's plain name is its shortest one. Functions with the same plain name form a group,
+ * which is sorted by full text when one of its display names is first needed. Functions whose full
+ * text is the same too are twins, and get a qualifier in brackets. */
 struct display_item {
     uint32_t function;
     uint32_t group_start, group_end;
     const char *plain;
-    const char *text; /* the name and its tail */
+    const char *text; /* the whole name, with parameters and qualifiers */
     size_t name_bytes;
-    size_t shared_bytes; /* with the text before it */
+    size_t shared_bytes; /* how many leading bytes it shares with the previous item's text */
     const char *display;
 };
 
-/* From the most familiar to the last resort. */
+/* What may tell twins apart, from the most familiar to the last resort. */
 enum qualifier {
     QUALIFIER_UNIT,
     QUALIFIER_MODULE,
@@ -112,7 +112,7 @@ static void set_text(struct display_names *names, struct display_item *item, boo
     item->text = symbolizer_keep(names->symbolizer, &text);
 }
 
-/* Returns whether any two texts are the same. */
+/* Sorts a group by text. Returns whether it has twins. */
 static bool sort_group(struct display_names *names, uint32_t start, uint32_t end,
                        bool with_type_scopes)
 {
@@ -133,8 +133,10 @@ static bool sort_group(struct display_names *names, uint32_t start, uint32_t end
     return has_twins;
 }
 
-/* In sorted order, what two texts share is the least that neighbours between them share. So each
- * new minimum on the way out from the twins is a place where another text parts from theirs. */
+/* Appends the short name, and keeps visible each position at which another text of the group first
+ * differs. In sorted order, the prefix that two texts share is the shortest one that any neighbours
+ * between them share. So walking outwards from the twins, each new minimum of `shared_bytes` is
+ * such a position. */
 static void put_distinct_name(struct display_names *names, const struct display_item *item,
                               uint32_t twins_start, uint32_t twins_end, struct buffer *out)
 {
@@ -175,7 +177,7 @@ const char *file_with_folder(const char *path)
     return at;
 }
 
-/* Empty when the function has no such qualifier. */
+/* Leaves the text empty if the function has no qualifier of that kind. */
 static void describe_qualifier(struct symbolizer *symbolizer, uint32_t index,
                                enum qualifier qualifier, char text[QUALIFIER_BYTES])
 {

@@ -43,7 +43,7 @@ static bool is_word_byte(char byte)
     return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || (byte & 0x80);
 }
 
-/* MSVC's <lambda_1> and <unnamed-tag>, which are no lists of arguments. */
+/* MSVC's <lambda_1> and <unnamed-tag> are names, although they look like template arguments. */
 static bool is_unnamed_type(const struct shortener *s, struct range range)
 {
     return s->text[range.start] == '<' &&
@@ -51,8 +51,8 @@ static bool is_unnamed_type(const struct shortener *s, struct range range)
            (starts_with(s, range, "<lambda_") || starts_with(s, range, "<unnamed-"));
 }
 
-/* The end of the word or the single byte at the start. An operator's own brackets are part of its
- * word, so that they are never taken for a list. */
+/* Returns the end of the first word, or else of the first byte. The brackets in an operator's name
+ * are part of its word, so that they are never taken for a list. */
 static size_t token_end(const struct shortener *s, struct range range)
 {
     static const char *const OPERATORS[] = {"()", "<=>", "<<=", ">>=", "->*", "<<", ">>",
@@ -80,8 +80,8 @@ static bool opens_list(const struct shortener *s, struct range token)
            (s->text[token.start] == '<' || s->text[token.start] == '(');
 }
 
-/* The end of the token, or of the whole bracketed list, at the start. Within parentheses '<' and
- * '>' may be comparisons, so they do not count there. */
+/* Returns the end of the first token, or of the whole list if that token opens one. Inside
+ * parentheses '<' and '>' may be comparisons, so they do not count as brackets there. */
 static size_t item_end(const struct shortener *s, struct range range)
 {
     size_t at = token_end(s, range);
@@ -104,7 +104,7 @@ static size_t item_end(const struct shortener *s, struct range range)
     return at;
 }
 
-/* Where the first `separator` outside brackets is, or the end. */
+/* Returns the position of the first `separator` outside brackets, or else the end of the range. */
 static size_t find_outside(const struct shortener *s, struct range range, const char *separator)
 {
     while (range.start < range.end && !starts_with(s, range, separator))
@@ -119,8 +119,8 @@ static void put_range(const struct shortener *s, struct range range)
 
 static void put_type(const struct shortener *s, struct range range, unsigned nesting);
 
-/* Parameters show whole, as people know overloads by them. Of template arguments only those with a
- * point do. */
+/* A list of parameters is shown whole, because people know overloads by their parameters. Of
+ * template arguments, only those that hold a point are shown. */
 static void put_list(const struct shortener *s, struct range list, unsigned nesting)
 {
     if (nesting > MAX_NESTING || list.end - list.start <= 2) {
@@ -146,7 +146,7 @@ static void put_list(const struct shortener *s, struct range list, unsigned nest
     put_range(s, (struct range){close, list.end});
 }
 
-/* Copies all but the lists without a point, and the spaces around them. */
+/* Copies the range, but leaves out each list that holds no point, and the spaces around it. */
 static void put_collapsed(const struct shortener *s, struct range range, unsigned nesting)
 {
     for (size_t at = range.start; at < range.end;) {
@@ -163,14 +163,14 @@ static void put_collapsed(const struct shortener *s, struct range range, unsigne
     }
 }
 
-/* The start of the next scope, or the end after the last. */
+/* Returns the start of the next scope, or the end of the range after the last scope. */
 static size_t next_scope(const struct shortener *s, struct range range)
 {
     size_t at = find_outside(s, range, "::");
     return at < range.end ? at + 2 : at;
 }
 
-/* A type goes by its last name. */
+/* A type is shown without its scopes, unless they hold a point. */
 static void put_type(const struct shortener *s, struct range range, unsigned nesting)
 {
     for (size_t next;
@@ -179,7 +179,7 @@ static void put_type(const struct shortener *s, struct range range, unsigned nes
     put_collapsed(s, range, nesting);
 }
 
-/* Namespaces that nobody writes. */
+/* Tells whether a scope is one of the namespaces that programmers never write. */
 static bool is_implicit_scope(const struct shortener *s, struct range scope)
 {
     return starts_with(s, scope, ANONYMOUS) || starts_with(s, scope, "__cxx11::") ||

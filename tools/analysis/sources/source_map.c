@@ -12,7 +12,8 @@ static uint8_t plain_letter(char letter, bool is_of_windows)
     return letter == '\\' ? '/' : lower_case((uint8_t)letter);
 }
 
-/* What follows the folder in the path, from its slash on, or NULL if the path lies elsewhere. */
+/* Returns the rest of the path after the folder, starting with its slash. Returns NULL if the path
+ * is not in that folder. */
 static const char *after_folder(const char *path, const char *folder, size_t bytes)
 {
     bool is_of_windows = path_is_of_windows(span_of_text(path));

@@ -60,7 +60,8 @@ static uint64_t written_ns(int descriptor)
     return (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec;
 }
 
-/* A copy of a binary has the time of the copying, but it was built before the last run started. */
+/* Returns the latest time at which a module can have been built. The file's own time may be that of
+ * a later copy, but the build must have come before the last traced run started. */
 static uint64_t latest_build_ns(const struct profile *profile, int descriptor)
 {
     uint64_t built_ns = written_ns(descriptor), started_ns = 0;
@@ -127,7 +128,8 @@ static void read_file(struct source_texts *texts, uint32_t function, struct sour
         file->state = verdict == CHECKSUM_EQUAL ? TEXT_VERIFIED : TEXT_CHANGED;
 }
 
-/* One header may have gone into two modules at different times, so the key has the module. */
+/* The key includes the module, because two modules may have been built from different versions of
+ * one header. */
 static const struct source_file *file_of(struct source_texts *texts, uint32_t function)
 {
     struct symbolizer *symbolizer = texts->symbolizer;
@@ -161,8 +163,8 @@ static void put_line(struct buffer *out, const char *line, size_t bytes)
     buffer_put(out, "", 1);
 }
 
-/* A body on one line ends there, and any other at a brace that is indented no further than its
- * start. Counting braces would go wrong at every #if. */
+/* A function that fits on one line ends there. Any other ends at a closing brace that is indented
+ * no further than its first line. Counting braces instead would go wrong at every #if. */
 static bool ends_function(const char *line, bool is_first, size_t first_indent)
 {
     size_t indent = strspn(line, " ");

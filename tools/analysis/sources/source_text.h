@@ -1,5 +1,6 @@
-/* Reads the source of functions, and tells whether it is still what was compiled. For views and
- * above, one thread at a time. A lack of memory shows in symbolizer->failed. */
+/* Reads the source code of functions, and tells whether a file is still the one that was compiled.
+ * Views and the layers above them call it, one thread at a time. A lack of memory shows in
+ * symbolizer->failed. */
 #ifndef TOOLS_ANALYSIS_SOURCES_SOURCE_TEXT_H
 #define TOOLS_ANALYSIS_SOURCES_SOURCE_TEXT_H
 
@@ -8,10 +9,10 @@
 
 enum text_state {
     TEXT_UNREADABLE,
-    TEXT_VERIFIED, /* it has the checksum that the debug information gives */
-    TEXT_CHANGED,  /* it has another, or ends before the function's line */
+    TEXT_VERIFIED, /* the file has the checksum that the debug information gives */
+    TEXT_CHANGED,  /* it has another checksum, or ends before the function's line */
     TEXT_OLDER,    /* there is no checksum, and it was last written before the build */
-    TEXT_NEWER,    /* or after it */
+    TEXT_NEWER,    /* there is no checksum, and it was last written after the build */
 };
 
 struct source_texts {
@@ -23,16 +24,17 @@ struct source_texts {
 
 struct source_excerpt {
     enum text_state state;
-    /* Terminated lines, one after the other, until the next call. Tabs have become spaces. */
+    /* One C string after another, valid until the next call. Tabs are replaced by spaces. */
     const char *lines;
     size_t line_count;
-    bool is_cut; /* the function goes on */
+    bool is_cut; /* the function has more lines than these */
 };
 
 void source_texts_init(struct source_texts *texts, struct symbolizer *symbolizer);
 void source_texts_deinit(struct source_texts *texts);
 
-/* From the line that defines the function to its closing brace, going by the indentation. */
+/* Returns the lines from a function's definition to its closing brace, which is found by its
+ * indentation. */
 struct source_excerpt source_text_of(struct source_texts *texts, uint32_t function,
                                      size_t max_lines);
 

@@ -41,7 +41,8 @@ static int compare_texts(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* Aliases that give one name, such as a constructor's two symbols, are not folded functions. */
+/* An alias counts as a folded function only if its name differs. The two symbols of a constructor,
+ * for example, give the same name. */
 static void set_folded(struct symbolizer *symbolizer, struct function_info *entry,
                        const char *const *aliases, size_t count)
 {

@@ -1,22 +1,26 @@
-/* What is known about each function of a profile: its names at once, its signature and source on
- * demand. Problems become warnings of the profile. For views and above, one thread at a time. */
+/* Gives each function of a profile its name, and on demand its signature, source file and line.
+ * This is the tools' only way from a function to a line. Names that the trace lacks are looked up
+ * in symbol files and linker maps, and problems become warnings of the profile. Views and the
+ * layers above them call it, one thread at a time. */
 #ifndef TOOLS_ANALYSIS_SOURCES_SYMBOLIZER_H
 #define TOOLS_ANALYSIS_SOURCES_SYMBOLIZER_H
 
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/sources/debug_info/binary.h"
 
-/* All but the first have a name as it was given, and no module or source. */
+/* Rows of any kind but KIND_FUNCTION have a name that is shown as it is, and no module or
+ * source. */
 enum function_kind { KIND_FUNCTION, KIND_ZONE, KIND_MISSING_FRAMES, KIND_MORE_PATHS, KIND_COUNT };
 
-/* Text lives as long as the profile. */
+/* What is known about one function. All its text lives as long as the profile. */
 struct function_info {
     enum function_kind kind;
-    const char *symbol;  /* from the trace or a symbol file; empty when neither has one */
-    const char *unit;    /* the source file of a static function, or empty */
-    const char *name;    /* "module+0xoffset" without a symbol */
-    const char *module;  /* its base name, or NULL */
-    const char **folded; /* the other names of the same code, sorted */
+    const char *symbol; /* from the trace or a symbol file; empty when neither has one */
+    const char *unit;   /* the source file of a static function, or empty */
+    const char *name;   /* "module+0xoffset" without a symbol */
+    const char *module; /* the base name of the module's file, or NULL */
+    /* The names of other functions that the linker merged with this one, sorted. */
+    const char **folded;
     size_t folded_count;
 
     const char *signature;   /* see symbolizer_signature */
@@ -29,39 +33,45 @@ struct symbolizer {
     struct profile *profile;
     struct symbol_paths paths;
     struct function_info *entries; /* one for each function of the profile */
-    bool *located;                 /* one for each module */
+    bool *located;                 /* for each module, whether its lines have been looked up */
 
     const char *const *source_maps; /* each OLD=NEW; see symbolizer_source_path */
     size_t source_map_count;
 
-    /* Whether to warn of every module without files and lines, not only of a rebuilt one. */
+    /* If set, every module without files and lines gets a warning. Otherwise only a rebuilt one
+     * does. */
     bool needs_sources;
-    /* Memory ran out, so some answers were wrong. It sticks: check once, before trusting them. */
+    /* Memory ran out, so some answers were wrong. It stays set, so check it once before trusting
+     * them. */
     bool failed;
 };
 
-/* False without memory. Either way the symbolizer needs symbolizer_deinit. */
+/* Names all functions. Returns false without memory. Call symbolizer_deinit in either case. */
 bool symbolizer_init(struct symbolizer *symbolizer, struct profile *profile,
                      struct symbol_paths paths);
 void symbolizer_deinit(struct symbolizer *symbolizer);
 
-/* The symbol as the linker has it. That of the entry may also hold a name. */
+/* Returns the symbol as the linker has it. The entry's `symbol` may have a Fortran name
+ * appended. */
 const char *symbolizer_symbol(struct symbolizer *symbolizer, uint32_t function);
 
-/* NULL for a function without a symbol. */
+/* Returns the name with its parameters, or NULL for a function without a symbol. */
 const char *symbolizer_signature(struct symbolizer *symbolizer, uint32_t function);
 
-/* The entry with its file and line. The first call for a module reads its debug information. */
+/* Returns the function's entry with its file and line filled in. The first call for a module reads
+ * that module's debug information. */
 const struct function_info *symbolizer_locate(struct symbolizer *symbolizer, uint32_t function);
 
-/* Where the function's source file is now: after the source maps. NULL when unknown. */
+/* Returns where the function's source file is now, after --source-map, or NULL if that is
+ * unknown. */
 const char *symbolizer_source_path(struct symbolizer *symbolizer, uint32_t function);
 
-/* Opens the file that gave the function's source file and line, for binary_close. */
+/* Opens the debug information that gave the function's file and line. Close it with
+ * binary_close. */
 bool symbolizer_open_binary(const struct symbolizer *symbolizer, uint32_t function,
                             struct binary *binary);
 
-/* The buffer's text, kept by the profile, or "" without memory. It frees the buffer. */
+/* Moves a buffer's text into the profile and frees the buffer. Returns "" without memory. */
 const char *symbolizer_keep(struct symbolizer *symbolizer, struct buffer *text);
 
 #endif

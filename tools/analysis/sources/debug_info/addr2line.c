@@ -27,7 +27,8 @@ static bool answer(const struct source_lookup *lookup, size_t query, struct span
     uint64_t line = 0;
     for (size_t i = colon + 1; i < place.bytes && text[i] >= '0' && text[i] <= '9'; i++)
         line = line * 10 + (uint64_t)(text[i] - '0');
-    /* Without a line, addr2line gives what the symbol table says of a file. */
+    /* When addr2line knows no line, the file that it prints is only a guess from the symbol
+     * table. */
     return !colon || !line || source_lines_answer(lookup, query, (struct span){text, colon}, line);
 }
 

@@ -93,7 +93,8 @@ static bool open_of_build(struct search *search, const char *path, struct binary
     return false;
 }
 
-/* In a place where a PDB of another build is worth a word. */
+/* Tries a place where the module's PDB is expected. A PDB of another build there is noted, so that
+ * the warning can mention it. */
 static bool try_pdb(struct search *search, struct span folder, struct span name)
 {
     char path[PATH_MAX];
@@ -117,7 +118,8 @@ static struct span folder_of(const char *path)
     return (struct span){path, whole.bytes - path_last_part(whole).bytes};
 }
 
-/* Beside the module, and then where the linker wrote it. */
+/* Looks for the PDB that a module names, first beside the module and then where the linker wrote
+ * it. */
 static bool try_pdb_of(struct search *search, const struct binary *module)
 {
     struct pe pe = pe_of(module->image, false);
@@ -156,8 +158,8 @@ __attribute__((format(printf, 2, 3))) static bool try_file(struct search *search
     return has_pdb;
 }
 
-/* Without the module to say so, its PDB is taken to have the same name. Symbol stores keep one in
- * NAME/ID/NAME. */
+/* Looks for a PDB in a folder without the module's help, by assuming that it is named like the
+ * module. A symbol store keeps each PDB at NAME/ID/NAME. */
 static bool try_pdb_in(struct search *search, const char *directory)
 {
     struct span id = search->module->build_id;
@@ -207,7 +209,8 @@ static bool try_user_path(struct search *search, const char *path)
            try_file(search, "%s/%s.debug", path, module) || try_each_file_in(search, path);
 }
 
-/* The places where GDB looks. The build id stands in for the link's checksum. */
+/* Looks for the file that .gnu_debuglink names, in the places where GDB looks. The build id is
+ * checked instead of the link's checksum. */
 static bool try_link(struct search *search)
 {
     const char *module = recorded_path_here(search->module->path);
@@ -218,7 +221,7 @@ static bool try_link(struct search *search)
             try_file(search, SYSTEM_DEBUG_DIRECTORY "/%.*s%s", folder, module, search->link));
 }
 
-/* `file` need not exist. */
+/* Looks in the folder of `file`, which need not exist itself. */
 static bool try_beside(struct search *search, const char *file)
 {
     struct span folder = folder_of(file);
@@ -263,7 +266,8 @@ enum binary_status binary_find(struct binary *binary, const struct binary_query 
     return search.names_pdb ? BINARY_PDB_MISSING : BINARY_STRIPPED;
 }
 
-/* Only the module tells how far a function reaches of which a PDB has just the public symbol. */
+/* For a function that has only a public symbol, a PDB gives no size. So the module's own file is
+ * read too, if it can be found. */
 bool binary_read_symbols(struct symbol_table *table, const struct binary *binary,
                          const struct binary_query *query)
 {

@@ -1,5 +1,6 @@
-/* Finds, on this machine and never over a network, the file that holds a module's symbols or debug
- * information: an ELF file, a PE file or a PDB. Only one with the module's build id counts. */
+/* Finds the file that holds a module's symbols or debug information: an ELF file, a PE file or a
+ * PDB. It looks only on this machine, never over a network, and accepts only a file with the
+ * module's build id. Any thread may call it. */
 #ifndef TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_BINARY_H
 #define TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_BINARY_H
 
@@ -8,13 +9,13 @@
 #include "core/objects/symbol_table.h"
 #include "tools/analysis/model/profile.h"
 
-/* Files and directories that the user named. */
+/* The files and folders that the user gave with --symbols. */
 struct symbol_paths {
     const char *const *paths;
     size_t count;
 };
 
-/* An open file, mapped whole. */
+/* An open file that is mapped whole into memory. */
 struct binary {
     int descriptor;
     struct span image;
@@ -29,9 +30,10 @@ enum binary_status {
     BINARY_MISSING,
     BINARY_REBUILT,     /* another build stands at the module's path */
     BINARY_STRIPPED,    /* the right build is there, without what is needed */
-    BINARY_PDB_MISSING, /* the same, and it names a PDB */
+    BINARY_PDB_MISSING, /* the right build is there, but not the PDB that it names */
     BINARY_PDB_REBUILT, /* another build's PDB stands where the module's should */
-    BINARY_PDB_PARTIAL, /* never from binary_find: the PDB that it found is of /DEBUG:FASTLINK */
+    /* The PDB was linked with /DEBUG:FASTLINK. Callers set this; binary_find never returns it. */
+    BINARY_PDB_PARTIAL,
 };
 
 struct binary_query {
@@ -40,7 +42,7 @@ struct binary_query {
     struct symbol_paths paths;
 };
 
-/* False for all but a readable regular file that is not empty. */
+/* Returns false unless the path is a readable regular file that is not empty. */
 bool binary_open(struct binary *binary, const char *path);
 void binary_close(struct binary *binary);
 
@@ -50,7 +52,8 @@ void binary_close(struct binary *binary);
 enum binary_status binary_find(struct binary *binary, const struct binary_query *query,
                                enum binary_need need);
 
-/* Of a file that binary_find gave for NEED_NAMES. False without memory. */
+/* Reads the functions of a file that binary_find returned for NEED_NAMES. Returns false without
+ * memory. */
 bool binary_read_symbols(struct symbol_table *table, const struct binary *binary,
                          const struct binary_query *query);
 

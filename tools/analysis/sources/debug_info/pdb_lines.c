@@ -1,5 +1,5 @@
-/* Answers from one pass over a PDB's line tables. llvm-symbolizer would search a whole unit for
- * each address, which takes minutes for 100,000 functions. */
+/* Finds the lines of functions in one pass over a PDB's line tables. llvm-symbolizer would search a
+ * whole unit for each address, which takes minutes for 100,000 functions. */
 #include <stdlib.h>
 
 #include "core/objects/pdb.h"
@@ -7,7 +7,7 @@
 
 struct pass {
     const struct source_lookup *lookup;
-    uint64_t *starts; /* of the line that has answered each query */
+    uint64_t *starts; /* for each query, the start of the line that has answered it so far */
     bool failed;
 };
 

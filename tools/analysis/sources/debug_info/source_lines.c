@@ -7,7 +7,7 @@
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/sources/debug_info/line_readers.h"
 
-/* What MSVC gives as the line of code that a debugger should step through, or over. */
+/* MSVC gives these line numbers to code that a debugger should step through or over. */
 enum { HIDDEN_LINE = 0xfeefee, OTHER_HIDDEN_LINE = 0xf00f00 };
 
 static int compare_offsets(const void *left, const void *right)
@@ -49,7 +49,7 @@ enum source_status source_lines_find(const struct source_lookup *lookup)
     return status == SOURCE_OK && !has_any ? SOURCE_NONE : status;
 }
 
-/* One file must have one name, however the units spell it. */
+/* Removes `.` and `..` from a path, so that a file has one name however the units spell it. */
 static void drop_dots(char *path)
 {
     char *root = path + strspn(path, "/"), *out = root;

@@ -1,4 +1,5 @@
-/* Reads from DWARF or a PDB where the functions at given offsets are defined. For symbols/ only. */
+/* Finds the source file and line of the functions at given offsets of one module, from DWARF or a
+ * PDB. Only symbolizer.c and the readers in this folder call it. */
 #ifndef TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_SOURCE_LINES_H
 #define TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_SOURCE_LINES_H
 
@@ -6,7 +7,7 @@
 
 struct source_query {
     uint64_t offset;
-    uint32_t function; /* the caller's, to know the query again */
+    uint32_t function; /* the caller's own index, since the queries get sorted */
     uint32_t line;     /* 0 when unknown */
     const char *file;  /* NULL when unknown; kept by the profile */
 };
@@ -20,21 +21,22 @@ struct source_lookup {
 
 enum source_status {
     SOURCE_OK,
-    SOURCE_NONE, /* it was read, and answers no query */
+    SOURCE_NONE, /* the file was read, but it answers no query */
     SOURCE_UNREADABLE,
     SOURCE_NO_MEMORY,
     SOURCE_NO_DWARF_READER,
     SOURCE_NO_TEMPORARY_FILE,
 };
 
-/* Sorts the queries by offset and answers those it can. */
+/* Sorts the queries by offset, and fills in the file and line of those that it can answer. */
 enum source_status source_lines_find(const struct source_lookup *lookup);
 
-/* The first of the sorted queries at or after an offset, or `count`. */
+/* Returns the index of the first sorted query at or after an offset, or `count` if there is
+ * none. */
 size_t source_lines_first_from(const struct source_query *queries, size_t count, uint64_t offset);
 
-/* For readers that give a path as the compiler spelled it, which this tidies. False without
- * memory. */
+/* Stores a reader's answer to a query. `file` may be spelled as the compiler had it, since
+ * backslashes and dots are tidied here. Returns false without memory. */
 bool source_lines_answer(const struct source_lookup *lookup, size_t query, struct span file,
                          uint64_t line);
 

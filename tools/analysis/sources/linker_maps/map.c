@@ -7,7 +7,7 @@
 
 enum { SAMPLE_BYTES = 64 << 10 };
 
-/* GNU ld's is last, since it alone cannot be told from its first lines. */
+/* GNU ld's format is tried last, because it alone cannot be recognized by its first lines. */
 static const struct map_format {
     bool (*recognize)(struct map_lines lines);
     void (*read)(struct map *map, struct map_lines lines);
@@ -17,7 +17,8 @@ static const struct map_format {
     {map_gnu_recognize, map_gnu_read},
 };
 
-/* NULL if there is none. */
+/* Returns the format of a map and sets up `lines` to read it. Returns NULL if the file is no
+ * map. */
 static const struct map_format *format_of(struct span contents, struct buffer *room,
                                           struct map_lines *lines)
 {
@@ -70,7 +71,8 @@ void map_add_code(struct map *map, uint64_t offset, uint64_t bytes)
         map->code_end = offset + bytes;
 }
 
-/* Those of assemblers, and the __fu0_ of MinGW's relocations. Clang names a lambda `$_0`. */
+/* Tells whether a symbol marks a place inside a function: an assembler's label, or the __fu0_ of a
+ * MinGW relocation. A name such as `$_0::operator()` is none, since Clang calls a lambda `$_0`. */
 static bool is_label(struct span name)
 {
     uint64_t number;
@@ -91,7 +93,7 @@ void map_add_function(struct map *map, uint64_t offset, uint64_t bytes, struct s
                                            unit, map->is_of_windows ? 0 : SYMBOL_VERSIONED});
 }
 
-/* A member is written `lib.a(part.o)`, `lib:part.obj` or `RTL.LIB|System`. */
+/* A member of a library is written `lib.a(part.o)`, `lib:part.obj` or `RTL.LIB|System`. */
 struct span map_object_name(struct span path)
 {
     struct span name = after_last(after_last(path_last_part(trimmed(path)), ':'), '|');

@@ -27,7 +27,7 @@ struct candidate {
     const char *path;
     bool is_in_folder;
     struct map map;
-    struct buffer module; /* the map's, in UTF-8 */
+    struct buffer module; /* the name of the module that the map gives, in UTF-8 */
 };
 
 static bool has_map_name(const char *path)
@@ -55,7 +55,8 @@ static enum likeness likeness_of_names(struct span given, struct span module)
     return given.bytes && span_equal_in_any_case(given, module) ? SAME_START : UNLIKE;
 }
 
-/* By the name in the map, or by its own. */
+/* Compares a module's name with the name inside the map and with the map's file name, and returns
+ * the better match. */
 static enum likeness likeness_of(const struct candidate *candidate, const char *module_path)
 {
     struct span module = span_of_text(path_base_name(module_path));
@@ -101,7 +102,8 @@ static void offer(struct chooser *chooser, const struct candidate *candidate, ui
         !map_names_init(&chosen->names, &candidate->map, &choice.fit, chooser->profile, module);
 }
 
-/* A trace may have several builds of a module, and the map need fit only one. */
+/* Offers a map to the modules that have its name. A trace may have several builds of one module,
+ * and the map need fit only one of them. */
 static void offer_to_namesakes(struct chooser *chooser, const struct candidate *candidate,
                                enum likeness likeness)
 {
@@ -129,7 +131,9 @@ static void offer_to_namesakes(struct chooser *chooser, const struct candidate *
                                          candidate->path, refuser, refusal);
 }
 
-/* The module may have been renamed. But a folder also has the maps of other programs. */
+/* Offers a map to modules of any name, since a module may have been renamed. A folder also holds
+ * the maps of other programs, so a map from a folder must be confirmed by the module's file or
+ * build id. */
 static void offer_to_strangers(struct chooser *chooser, const struct candidate *candidate)
 {
     struct profile *profile = chooser->profile;

@@ -8,15 +8,15 @@ enum {
     END_BRANCH_BYTES = 4,
     SHORTEST_STORE_BYTES = 4,
 
-    PE_STAMPED_ID_BYTES = 12, /* a build id that starts with the timestamp */
+    PE_STAMPED_ID_BYTES = 12, /* the size of a build id that starts with the time stamp */
     PE_TIMESTAMP_AT = 8,
-    PE_FILE_ALIGNMENT = 512, /* GNU ld's map rounds sections up to it */
+    PE_FILE_ALIGNMENT = 512, /* GNU ld's map rounds the sizes of sections up to this */
     MSVC_FUNCTION_ALIGNMENT = 16,
 };
 
-/* A hook that gets no address from the compiler gives the end of its call, or 5 bytes before that.
- * The call has 5 or 6 bytes, and may follow an endbr64. This finds the commonest such distance and
- * the shortest. */
+/* Finds the most common lead and the shortest. A hook that gets no address from the compiler
+ * records the end of its call instruction, or 5 bytes before that. The call has 5 or 6 bytes and
+ * may follow an endbr64, which leaves only a few possible leads. */
 static struct map_fit find_leads(const struct map *map, const struct profile *profile,
                                  uint32_t module)
 {
@@ -45,8 +45,9 @@ static bool has_size(const struct symbol *function)
     return function->bytes != MAP_ENTRY_BYTES;
 }
 
-/* Where a map leaves functions out, a greater distance may be the start of one of those, however
- * common that distance is. */
+/* Tells whether a hook at this distance from a function's start is that function's entry hook. If
+ * the map leaves functions out, only the shortest lead is trusted. A longer one, however common,
+ * may really be the start of a function that is not listed. */
 static bool is_entry(const struct map *map, const struct map_fit *fit,
                      const struct symbol *function, uint64_t distance)
 {
@@ -56,8 +57,8 @@ static bool is_entry(const struct map *map, const struct map_fit *fit,
         return true;
     if (!map->is_of_windows)
         return distance == lead + END_BRANCH_BYTES && is_inside;
-    /* MSVC calls _penter after it has stored the arguments. Only in a function without unwind data
-     * does the trace have that place. */
+    /* MSVC calls _penter after it has stored the arguments, so the distance varies. The trace has
+     * the address of that call only for a function without unwind data. */
     return map->lists_all && distance >= SHORTEST_STORE_BYTES && distance < MAP_ENTRY_BYTES &&
            distance % MSVC_FUNCTION_ALIGNMENT;
 }
@@ -69,7 +70,8 @@ bool map_fit_find(const struct map *map, const struct map_fit *fit, uint64_t off
            is_entry(map, fit, function, offset - function->offset);
 }
 
-/* For an offset at which the map has no function. */
+/* The map has no function at `offset`. This tells whether that may be a function that the map just
+ * leaves out. */
 static bool can_be_unlisted(const struct map *map, uint64_t offset)
 {
     struct symbol around;
@@ -135,7 +137,8 @@ struct map_fit map_fit_judge(const struct map *map, const struct profile *profil
             misplaced += !can_be_unlisted(map, function->offset);
     }
 
-    /* Some functions of another build are at the start of one in the map by chance. */
+    /* Even in another build, some functions lie at the start of one in the map by chance, so a few
+     * matches prove nothing. */
     bool is_known = is_named || fit.is_confirmed;
     if (fit.doubt && (fit.found < count || !is_named))
         fit.refusal = fit.doubt;

@@ -1,32 +1,37 @@
-/* Judges whether a linker map is of a module's build. A map has no build id, so that goes by where
- * the traced functions lie, and by the module's file if it is still there. For symbols/ only. */
+/* Judges whether a linker map belongs to the traced build of a module. A map has no build id, so
+ * the evidence is whether the traced functions lie where the map has functions, and the module's
+ * file if that still exists. Only this folder calls it. */
 #ifndef TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_FIT_H
 #define TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_FIT_H
 
 #include "tools/analysis/sources/debug_info/binary.h"
 #include "tools/analysis/sources/linker_maps/map.h"
 
-/* What the traced build says of itself. Each is 0 when unknown. */
+/* Facts about the traced build that a map also states. Each is 0 when unknown. */
 struct map_build {
     uint64_t timestamp, text_start, text_bytes;
 };
 
+/* Some hooks record an address shortly after a function's start. That distance is the lead. */
 struct map_fit {
-    const char *refusal;       /* why it does not fit, or NULL */
-    const char *doubt;         /* what speaks against a map that fits, or NULL */
-    size_t found;              /* how many of the module's functions it has */
-    uint64_t lead_bytes;       /* from a function's start to the offset that the trace has */
-    uint64_t least_lead_bytes; /* the same, in a module with more than one kind of hook */
-    bool is_confirmed;         /* by the module's file or build id */
+    const char *refusal; /* why it does not fit, or NULL */
+    const char *doubt;   /* what speaks against a map that fits, or NULL */
+    size_t found;        /* how many of the module's traced functions the map has */
+    uint64_t lead_bytes; /* the most common lead */
+    /* the shortest lead, which differs if a module has several kinds of hook */
+    uint64_t least_lead_bytes;
+    bool is_confirmed; /* the module's file or build id agrees with the map */
 };
 
 struct map_build map_build_read(const struct binary_query *query);
 
-/* `is_named` says that the map has the module's name, or it takes more to convince. */
+/* `is_named` says that the map has the module's name. A map with another name needs stronger
+ * evidence. */
 struct map_fit map_fit_judge(const struct map *map, const struct profile *profile, uint32_t module,
                              struct map_build build, bool is_named);
 
-/* The function that a trace means by `offset`, and never a neighbour of it. */
+/* Finds the function whose entry hook records `offset`. In doubt it returns false, and never gives
+ * a neighbour of that function. */
 bool map_fit_find(const struct map *map, const struct map_fit *fit, uint64_t offset,
                   struct symbol *function, struct buffer *aliases);
 

@@ -58,7 +58,7 @@ bool map_gnu_recognize(struct map_lines lines)
     return false;
 }
 
-/* OUTPUT(app.exe pei-x86-64) */
+/* Reads the module's name from a line such as OUTPUT(app.exe pei-x86-64). */
 static void read_output_name(struct map *map, struct span line)
 {
     line = trimmed(line);

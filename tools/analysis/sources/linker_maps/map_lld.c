@@ -26,7 +26,8 @@ bool map_lld_recognize(struct map_lines lines)
     return take_heading(&lines, &heading);
 }
 
-/* main.o:(.text.main). Assignments of a linker script stand in the same column. */
+/* Reads an input section, such as main.o:(.text.main). The assignments of a linker script stand in
+ * the same column, and are skipped. */
 static void read_input(struct map_sections *sections, struct span text, uint64_t offset,
                        uint64_t bytes)
 {
@@ -42,7 +43,7 @@ void map_lld_read(struct map *map, struct map_lines lines)
     take_heading(&lines, &line);
     bool has_load_address = text_holds(line, " LMA ");
     bool is_of_mold = span_starts_with(line, "VMA ") && !has_load_address;
-    /* lld 6 and older called it `Address` for ELF too, in a wider column. */
+    /* lld 6 and older headed the first column `Address` for ELF too, but made that column wider. */
     map->is_of_windows = span_starts_with(line, "Address  Size");
     map->lists_all = true;
 

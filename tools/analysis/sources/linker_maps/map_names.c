@@ -38,7 +38,8 @@ static int compare_sources(const void *left, const void *right)
     return (a->start > b->start) - (a->start < b->start);
 }
 
-/* A function is defined at the line of its first code. */
+/* Offers one of the map's lines to the function that holds it. A function keeps the line with the
+ * lowest offset. */
 static void offer_line(void *context, uint64_t offset, struct span file, uint32_t line)
 {
     const struct line_search *search = context;
@@ -57,7 +58,8 @@ static void offer_line(void *context, uint64_t offset, struct span file, uint32_
         return;
     for (; end && sources[end - 1].start == holder.offset; end--) {
         struct map_source *source = &sources[end - 1];
-        /* The `end` of the unit before may have the same offset, and comes earlier. */
+        /* At equal offsets the later line wins, because the earlier one may be the `end` of the
+         * previous unit. */
         if (source->file_in_map.bytes && source->line_offset < offset)
             continue;
         source->line = line;

@@ -1,10 +1,11 @@
-/* Turns the sections and symbols of GNU ld's and lld's maps into functions. A function that has a
- * section to itself gets its size from that, and its symbol if the map leaves it out or demangles
- * it. */
+/* Turns the sections and symbols in the maps of GNU ld and lld into functions. If a function has a
+ * section to itself, the section gives its size. The section's name also gives its symbol, where
+ * the map leaves the symbol out or demangles it. */
 #include "core/base/array.h"
 #include "tools/analysis/sources/linker_maps/map_formats.h"
 
-/* A map has no flags, and a program may put code in a section of any name. */
+/* A map does not say which sections hold code, and a program may put code in a section of any name.
+ * So every section counts as code, except those with a well-known name for data. */
 static bool is_data(struct span name)
 {
     static const char *const PREFIXES[] = {
@@ -18,7 +19,7 @@ static bool is_data(struct span name)
     return false;
 }
 
-/* The `f` of `.text.f`, `.text.startup.f` or `.text$f`, or nothing. */
+/* Returns the `f` in a name such as `.text.f`, `.text.startup.f` or `.text$f`, or an empty span. */
 static struct span function_in_name(struct span name)
 {
     static const char *const GROUPS[] = {"startup", "unlikely", "hot", "exit", "split", "mn"};
@@ -37,7 +38,8 @@ void map_end_input(struct map_sections *sections)
 {
     struct map *map = sections->map;
     struct span function = function_in_name(sections->name), symbol = sections->symbol;
-    /* A plain name without a symbol may also be that of a section for many functions. */
+    /* A section with a plain name and no symbol may hold many functions, so its size is not
+     * used. */
     bool is_alone = span_starts_with(function, "_Z") || span_equal(function, symbol);
     if (function.bytes && sections->bytes && !sections->has_others && (is_alone || !symbol.bytes)) {
         uint32_t unit = symbol.bytes

@@ -25,7 +25,7 @@ enum {
 static const char LINE_NUMBERS[] = "Line numbers for ";
 
 struct segment {
-    uint64_t start, end; /* as its rows have them */
+    uint64_t start, end; /* the addresses that the segment's rows give */
     uint64_t offset;     /* in the module, or 0 while unknown */
     bool is_code;
 };
@@ -42,7 +42,7 @@ struct reader {
     bool is_microsoft, has_segments, has_publics;
     uint64_t base;
     struct buffer units;
-    struct span object; /* of the last static symbol */
+    struct span object; /* the object file of the latest static symbol */
     uint32_t object_name;
 };
 
@@ -67,7 +67,8 @@ bool map_segments_recognize(struct map_lines lines)
     return false;
 }
 
-/* Segment 0 has what is at no address, and stands for those beyond the last too. */
+/* Reads an address such as 0001:00000030. Segment 0 holds symbols that have no address, and a
+ * segment number that is too large is treated as 0. */
 static bool take_address(struct span *text, size_t *segment, uint64_t *offset)
 {
     uint64_t number;
@@ -95,7 +96,8 @@ static void read_segment(struct reader *reader, size_t index, uint64_t start, st
         reader->map->lists_all = span_equal(name, span_of_text(".text"));
 }
 
-/* Old versions let every segment start at 0. Their code is all in the first. */
+/* Returns a segment's offset in the module, or 0 if it is unknown or holds no code. Old linkers let
+ * every segment start at 0, and keep all code in the first. */
 static uint64_t borland_offset(const struct segment *segments, size_t index)
 {
     if (!segments[index].is_code || (index != 1 && segments[index].start <= segments[1].start))
@@ -122,7 +124,8 @@ static int compare_with_unit(const void *key, const void *item)
     return offset < unit->offset ? -1 : offset - unit->offset >= unit->bytes;
 }
 
-/* Two dots mark the tables of a type, which lie among the code. */
+/* A name with two dots belongs to the tables of a type. Those lie among the code but are no
+ * functions. */
 static void read_borland_symbol(struct reader *reader, size_t index, uint64_t offset,
                                 struct span row)
 {
@@ -139,7 +142,7 @@ static void read_borland_symbol(struct reader *reader, size_t index, uint64_t of
     map_add_function(reader->map, offset, 0, name, unit ? unit->name : 0);
 }
 
-/* Letters stand before the object file: f for a function and i for an inline one. */
+/* Flags may stand before the object file's name: f for a function, and i for an inline one. */
 static uint32_t read_object(struct reader *reader, struct span row)
 {
     row = trimmed(row);
@@ -256,7 +259,7 @@ void map_segments_read(struct map *map, struct map_lines lines)
     buffer_deinit(&reader.units);
 }
 
-/* Unit1(C:\Program Files (x86)\Unit1.pas) segment .text */
+/* Returns the file in a heading such as `Unit1(C:\Program Files (x86)\Unit1.pas) segment .text`. */
 static struct span source_file_in(struct span heading)
 {
     size_t start = position_of(heading, "(") + 1;

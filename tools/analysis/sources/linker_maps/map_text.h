@@ -1,4 +1,5 @@
-/* Takes lines, words and numbers off the front of a linker map's text. For the readers of maps. */
+/* Scans the text of a linker map. Each take_ function removes a line, a word or a number from the
+ * front of a span. Only this folder includes it. */
 #ifndef TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_TEXT_H
 #define TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_TEXT_H
 
@@ -6,7 +7,7 @@
 
 struct map_lines {
     struct span rest;
-    char end; /* of a line */
+    char end; /* the character that ends a line */
 };
 
 static inline char text_at(struct span text, size_t index)
@@ -14,13 +15,13 @@ static inline char text_at(struct span text, size_t index)
     return (char)(index < text.bytes ? ((const char *)text.data)[index] : 0);
 }
 
-/* Control codes count as blanks, which covers CR and the end mark of DOS. */
+/* Control codes count as blanks. That covers carriage returns and the end-of-file mark of DOS. */
 static inline bool is_blank_at(struct span text, size_t index)
 {
     return (uint8_t)text_at(text, index) <= ' ';
 }
 
-/* Returns how many there were. */
+/* Takes leading blanks, and returns how many there were. */
 static inline size_t take_blanks(struct span *text)
 {
     size_t count = 0;
@@ -38,7 +39,7 @@ static inline struct span trimmed(struct span text)
     return text;
 }
 
-/* The line keeps its indentation. False at the end. */
+/* Takes the next line, with its indentation. Returns false at the end of the text. */
 static inline bool take_line(struct map_lines *lines, struct span *line)
 {
     if (!lines->rest.bytes)
@@ -67,7 +68,7 @@ static inline bool take_prefix(struct span *text, const char *prefix)
     return is_there;
 }
 
-/* Digits after any blanks, in a base of 10 or 16. */
+/* Takes any blanks and then a number in base 10 or 16. Returns false if there is no digit. */
 static inline bool take_number(struct span *text, unsigned base, uint64_t *value)
 {
     take_blanks(text);
@@ -83,7 +84,8 @@ static inline bool take_number(struct span *text, unsigned base, uint64_t *value
     return count > 0;
 }
 
-/* Where `part` first is, or the size of the text. */
+/* Returns the position at which `part` first occurs, or the size of the text if it does not
+ * occur. */
 static inline size_t position_of(struct span text, const char *part)
 {
     size_t at = 0;
@@ -98,7 +100,7 @@ static inline bool text_holds(struct span text, const char *part)
     return position_of(text, part) < text.bytes;
 }
 
-/* The text after the last `byte`, or all of it. */
+/* Returns the text after the last `byte`, or the whole text if it has no such byte. */
 static inline struct span after_last(struct span text, char byte)
 {
     size_t start = text.bytes;

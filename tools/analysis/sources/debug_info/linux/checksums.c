@@ -19,7 +19,7 @@ struct entry_list {
     uint64_t field_count, count;
 };
 
-/* dwarf_file_init has already decompressed it, if it had to. */
+/* Returns the contents of .debug_line, which dwarf_file_init has already decompressed. */
 static struct span line_section(Dwarf *dwarf)
 {
     Elf *elf = dwarf_getelf(dwarf);
@@ -78,7 +78,7 @@ static void start_list(struct entry_list *list)
     list->cursor->failed |= list->field_count == 0;
 }
 
-/* Passes over an entry, and returns its MD5 or nothing. */
+/* Steps over an entry, and returns its MD5 or an empty span. */
 static struct span take_entry(const struct entry_list *list)
 {
     struct cursor format = list->format;
@@ -100,7 +100,8 @@ static bool find_files(struct entry_list *list)
     cursor_take(cursor, list->offset_bytes == 8 ? 8 : 0);
     if (cursor_fixed(cursor, 2) != 5)
         return false;
-    /* Two sizes, the header's length, and five parameters of the line program. */
+    /* Skip the sizes of an address and a segment selector, the header's length, and five parameters
+     * of the line program. */
     cursor_take(cursor, 2 + list->offset_bytes + 5);
     uint64_t opcode_base = cursor_fixed(cursor, 1);
     cursor_take(cursor, opcode_base - 1);
@@ -119,8 +120,9 @@ static bool find_unit(Dwarf *dwarf, uint64_t offset, Dwarf_Die *unit)
     return false;
 }
 
-/* The table may spell a path relative to the build's folder, or with `..` in it, so the entries
- * that mean the file are those that end in the most bytes like its path. */
+/* Scores how well an entry's name matches a path, by the length of their common end. They cannot
+ * simply be compared, because the table may spell a path relative to the build's folder, or with
+ * `..` in it. */
 static size_t likeness(const char *name, const char *path)
 {
     if (strcmp(path_base_name(name), path_base_name(path)) != 0)

@@ -23,7 +23,8 @@ enum child_outcome child_program_run(const char *const *arguments, int input, in
         return CHILD_NO_MEMORY;
     if (error)
         return error == ENOENT || error == EACCES ? CHILD_MISSING : CHILD_FAILED;
-    /* If SIGCHLD is ignored the status is lost, and the output has to tell. */
+    /* If SIGCHLD is ignored, the exit status is lost. The run then counts as a success, and the
+     * caller notices a failure by the output. */
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;

@@ -6,8 +6,8 @@
 
 #include "core/base/cursor.h"
 
-/* ELFCOMPRESS_ZSTD, which older headers lack. A block of zstd takes at least 4 bytes for 128 KiB.
- */
+/* COMPRESSED_BY_ZSTD is ELFCOMPRESS_ZSTD, which older headers lack. zstd needs at least 4 bytes for
+ * 128 KiB, so a section that claims a higher ratio is damaged. */
 enum { COMPRESSED_BY_ZSTD = 2, MOST_RATIO = 32 << 10 };
 
 /* libdw decompresses zlib itself, but zstd only from elfutils 0.189, and only in some builds. */

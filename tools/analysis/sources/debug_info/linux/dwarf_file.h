@@ -1,5 +1,5 @@
-/* Opens a file's DWARF for libdw, however its sections are compressed. For the readers of lines and
- * checksums. */
+/* Opens a file's DWARF with libdw, whichever way its sections are compressed. Only the readers of
+ * lines and checksums in this folder call it. */
 #ifndef TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_LINUX_DWARF_FILE_H
 #define TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_LINUX_DWARF_FILE_H
 
@@ -13,7 +13,7 @@ struct dwarf_file {
     struct buffer blocks; /* pointers to the sections that were decompressed here */
 };
 
-/* Either way the file needs dwarf_file_deinit. Without memory errno is ENOMEM. */
+/* Call dwarf_file_deinit even after a failure. If memory ran out, errno is ENOMEM. */
 bool dwarf_file_init(struct dwarf_file *file, const struct binary *binary);
 void dwarf_file_deinit(struct dwarf_file *file);
 

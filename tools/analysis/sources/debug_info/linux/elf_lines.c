@@ -1,4 +1,5 @@
-/* Reads, with libdw, only the compilation units that hold a queried offset. */
+/* Finds the lines of functions in the DWARF of an ELF file, with libdw. It reads only the
+ * compilation units that hold a queried offset. */
 #include "tools/analysis/sources/debug_info/line_readers.h"
 
 #include <dwarf.h>
@@ -22,8 +23,8 @@ struct lookup {
     bool failed, lacks_split_unit;
 };
 
-/* Walks the unanswered queries that lie in a unit's or a function's address ranges. Ranges come
- * from the entry itself because Clang writes no .debug_aranges. */
+/* An iterator over the unanswered queries that lie in the address ranges of a unit or a function.
+ * The ranges come from the DWARF entry itself, because Clang writes no .debug_aranges. */
 struct covered {
     const struct lookup *lookup;
     Dwarf_Die *die;
@@ -54,7 +55,8 @@ static struct source_query *next_covered(struct covered *walk)
     }
 }
 
-/* One file must have one name, however the units spell it. */
+/* The path is made absolute and resolved, so that a file has one name however the units spell
+ * it. */
 static void answer(struct lookup *lookup, struct source_query *query, Dwarf_Die *unit,
                    const char *file, int line)
 {
@@ -99,7 +101,8 @@ static int answer_from_function(Dwarf_Die *function, void *context)
     return DWARF_CB_OK;
 }
 
-/* Second best, since a function's first instruction may belong to one inlined into it. */
+/* The line table is only the second choice, because a function's first instruction may belong to
+ * another function that was inlined into it. */
 static void answer_from_line_table(struct lookup *lookup, Dwarf_Die *unit)
 {
     struct covered walk = {.lookup = lookup, .die = unit};
@@ -114,7 +117,8 @@ static void answer_from_line_table(struct lookup *lookup, Dwarf_Die *unit)
 
 static jmp_buf out_of_memory;
 
-/* By default libdw would end the process, with the status of a failed check. */
+/* When memory runs out, libdw would by default exit with status 1, which to our users means that a
+ * check failed. */
 static __attribute__((noreturn)) void leave_libdw(void)
 {
     longjmp(out_of_memory, 1);
@@ -145,8 +149,9 @@ static bool read_units(Dwarf *dwarf, struct lookup *lookup,
     return status > 0;
 }
 
-/* The start of `scale.default` for `scale.resolver`, or 0. Static functions of different files may
- * share a name, and a compiler keeps the versions near their resolver. */
+/* Given `scale.resolver`, returns the offset of `scale.default`, or 0. Static functions in
+ * different files may share a name, so it takes the nearest: a compiler keeps the versions near
+ * their resolver. */
 static uint64_t default_version(const struct symbol_table *symbols, const struct symbol *resolver)
 {
     uint64_t nearest = 0, least = UINT64_MAX;
@@ -188,8 +193,8 @@ static void answer_resolvers(Dwarf *dwarf, struct span image, struct lookup *loo
     symbol_table_deinit(&symbols);
 }
 
-/* Where libdw survives a failed allocation, only errno tells that from absent information. After a
- * jump it may hold a lock, so it is not ended. */
+/* When libdw survives a failed allocation, only errno tells that apart from missing information.
+ * After the longjmp libdw may still hold a lock, so its handle is not closed. */
 enum source_status elf_lines_find(const struct source_lookup *lookup)
 {
     if (setjmp(out_of_memory))

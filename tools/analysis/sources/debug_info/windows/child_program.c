@@ -5,8 +5,8 @@
 
 enum { MOST_UNITS = 32768 };
 
-/* Left to itself, Windows would first look in the current folder, where the trace may have come
- * with a program of that name. */
+/* Only the PATH is searched. By default Windows would look in the current folder first, where a
+ * program of that name may have arrived together with the trace. */
 static bool find_program(const char *name, wchar_t found[MAX_PATH])
 {
     const wchar_t *folders = _wgetenv(L"PATH");
@@ -54,7 +54,7 @@ enum child_outcome child_program_run(const char *const *arguments, int input, in
     wchar_t program[MAX_PATH], wide[MOST_UNITS];
     if (!find_program(arguments[0], program))
         return CHILD_MISSING;
-    /* No name of a file has a quote in it, or ends with a backslash. */
+    /* Plain quotes are enough, because no file name contains a quote or ends with a backslash. */
     struct buffer line = {0};
     for (; *arguments; arguments++)
         append_format(&line, "\"%s\" ", *arguments);
