@@ -1,5 +1,7 @@
 #include "core/code/x86_effect.h"
 
+#include "core/base/cursor.h"
+
 /* What each opcode writes:
  *   .  no general register or memory    r  ModRM's register    m  its other operand    x  both
  *   a  rax and rdx                      o  the opcode's register, and for `O` rax too
@@ -262,6 +264,23 @@ struct x86_effect x86_effect_of(const struct x86_instruction *instruction, uint6
     if (instruction->map == X86_MAP_PLAIN)
         note_stack(instruction, &effect);
     return effect;
+}
+
+/* A stub may start with endbr64, and some linkers' PLT slots put their number into r11 first. */
+bool x86_is_stub(struct span text, uint64_t address, struct x86_effect *jump)
+{
+    enum { STUB_INSTRUCTIONS = 3 };
+    struct x86_instruction instruction;
+    for (int i = 0; i < STUB_INSTRUCTIONS && x86_decode(text, &instruction); i++) {
+        *jump = x86_effect_of(&instruction, address);
+        if (jump->flow == X86_JUMP)
+            return jump->reference == X86_VALUE || jump->reference == X86_POINTER;
+        if (!jump->does_nothing && !(jump->transfer == X86_SET && jump->to.reg == X86_R11))
+            return false;
+        text = span_from(text, instruction.bytes);
+        address += instruction.bytes;
+    }
+    return false;
 }
 
 uint8_t x86_disarming_byte(const struct x86_instruction *instruction)

@@ -55,6 +55,10 @@ enum { X86_ANYWHERE = UINT16_MAX };
 
 struct x86_effect x86_effect_of(const struct x86_instruction *instruction, uint64_t address);
 
+/* Tells whether the code at `address`, whose bytes are `text`, is a stub that does nothing but jump
+ * elsewhere, as a PLT slot does. If so, `jump` is the effect of that jump. */
+bool x86_is_stub(struct span text, uint64_t address, struct x86_effect *jump);
+
 /* Returns the byte that disarms a call or jump when it is stored at `opcode_at`, or 0 if there is
  * none. A disarmed call only changes the flags, and a disarmed jump returns. Because one byte
  * changes, a thread that runs the code meanwhile sees either the whole old instruction or the whole

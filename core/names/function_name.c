@@ -9,12 +9,12 @@
 #include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "core/names/borland_name.h"
+#include "core/names/demangled_name.h"
 #include "core/names/fortran_name.h"
 #include "core/names/itanium_rewrite.h"
 #include "core/names/jni_name.h"
 #include "core/names/msvc_name.h"
 #include "core/names/rust_name.h"
-#include "core/names/written_name.h"
 
 /* Back references let a short symbol expand to a name of any length, so the output has a limit. */
 enum { MAX_NAME_BYTES = 16 << 20 };
@@ -184,8 +184,8 @@ void function_name(struct span symbol, struct buffer *out)
     struct span stem = without_suffix(symbol), known = source_name(symbol);
     if (known.bytes)
         buffer_put(out, known.data, known.bytes);
-    else if (written_name_is_cxx(symbol))
-        written_name_put(symbol, out);
+    else if (demangled_name_is_cxx(symbol))
+        demangled_name_put(symbol, out);
     else if (!demangle_rust(stem, false, out) && !demangle_cxx(symbol, 0, out) &&
              !msvc_name_demangle(symbol, false, out) && !borland_name_demangle(symbol, out) &&
              !jni_name_demangle(stem, false, out) && !fortran_name_demangle(stem, out))
@@ -196,7 +196,7 @@ void function_name(struct span symbol, struct buffer *out)
 bool function_is_cxx(struct span symbol)
 {
     return (span_starts_with(symbol, "_Z") && !rust_name_is_legacy(without_suffix(symbol))) ||
-           span_starts_with(symbol, "?") || written_name_is_cxx(symbol);
+           span_starts_with(symbol, "?") || demangled_name_is_cxx(symbol);
 }
 
 struct span function_link_name(struct span symbol)

@@ -68,10 +68,11 @@ bool msvc_skip(struct parser *parser, const char *text)
     return true;
 }
 
-struct piece msvc_recalled(struct parser *parser, const struct recall *recall)
+struct piece msvc_read_back_reference(struct parser *parser,
+                                      const struct back_references *references)
 {
     unsigned index = (unsigned)(msvc_next(parser) - '0');
-    return index < recall->count ? recall->items[index] : msvc_fail(parser);
+    return index < references->count ? references->items[index] : msvc_fail(parser);
 }
 
 /* The digits 0 to 9 stand for the numbers 1 to 10. Other numbers are hexadecimal, written with the
@@ -113,7 +114,7 @@ static struct span text_of(const struct parser *parser, struct piece piece)
  * text. */
 static struct piece remember(struct parser *parser, const uint8_t *start, struct piece name)
 {
-    struct recall *names = &parser->names;
+    struct back_references *names = &parser->names;
     struct span code = {start, (size_t)(parser->in.at - start)};
     for (unsigned i = 0; i < names->count; i++)
         if (span_equal(names->codes[i], code))
@@ -255,7 +256,7 @@ static struct own_name read_template(struct parser *parser)
 {
     if (!msvc_descend(parser))
         return (struct own_name){0};
-    struct recall names = parser->names, types = parser->types;
+    struct back_references names = parser->names, types = parser->types;
     parser->names.count = parser->types.count = 0;
     struct own_name name = read_own_name(parser);
     struct piece list = {0};
@@ -281,7 +282,7 @@ static struct own_name read_own_name(struct parser *parser)
         return read_operator(parser);
     const uint8_t *start = parser->in.at;
     return (struct own_name){.text = msvc_is_at_digit(parser)
-                                         ? msvc_recalled(parser, &parser->names)
+                                         ? msvc_read_back_reference(parser, &parser->names)
                                          : remember(parser, start, read_word(parser))};
 }
 

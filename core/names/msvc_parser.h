@@ -12,7 +12,7 @@ struct piece {
 
 /* A table of back references. In a symbol, a digit refers to one of the first ten names, or to one
  * of the first ten types of parameters. */
-struct recall {
+struct back_references {
     struct piece items[10];
     struct span codes[10]; /* the mangled form of each name */
     unsigned count;
@@ -21,7 +21,7 @@ struct recall {
 struct parser {
     struct cursor in;
     struct buffer made;
-    struct recall names, types;
+    struct back_references names, types;
     unsigned depth;
     bool is_second_try, has_uncounted; /* see read_anonymous */
     /* also applies to a function that is the scope of a local name */
@@ -48,7 +48,8 @@ struct piece msvc_make(struct parser *parser, const char *format, ...);
 char msvc_next(struct parser *parser);
 bool msvc_skip(struct parser *parser, const char *text);
 /* Reads a digit, and returns the piece that it refers to. */
-struct piece msvc_recalled(struct parser *parser, const struct recall *recall);
+struct piece msvc_read_back_reference(struct parser *parser,
+                                      const struct back_references *references);
 struct piece msvc_read_number(struct parser *parser, uint64_t *value);
 struct piece msvc_read_type_name(struct parser *parser);
 

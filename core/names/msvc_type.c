@@ -43,8 +43,9 @@ static struct piece read_parameters(struct parser *parser)
         if (msvc_skip(parser, "Z"))
             return msvc_make(parser, list.bytes ? "%, ..." : "%...", list);
         size_t before = parser->in.left;
-        struct piece type = msvc_is_at_digit(parser) ? msvc_recalled(parser, &parser->types)
-                                                     : msvc_read_type(parser);
+        struct piece type = msvc_is_at_digit(parser)
+                                ? msvc_read_back_reference(parser, &parser->types)
+                                : msvc_read_type(parser);
         if (before - parser->in.left > 1 && parser->types.count < 10)
             parser->types.items[parser->types.count++] = type;
         list = list.bytes ? msvc_make(parser, "%, %", list, type) : type;

@@ -4,8 +4,8 @@
 
 #include "core/base/array.h"
 #include "core/base/cursor.h"
-#include "core/base/encoding.h"
 #include "core/base/path.h"
+#include "core/base/text_encoding.h"
 #include "core/names/function_name.h"
 
 /* A stored pattern. `start`, `glob` and `end` are offsets in the list's text. */
@@ -98,7 +98,7 @@ bool pattern_list_add(struct pattern_list *list, struct span patterns)
 bool pattern_list_add_file(struct pattern_list *list, struct span contents)
 {
     struct buffer converted = {0};
-    contents = encoding_read_file(contents, &converted);
+    contents = text_encoding_read_file(contents, &converted);
     bool added = !converted.failed && add_all(list, contents, true);
     buffer_deinit(&converted);
     return added;

@@ -6,7 +6,7 @@
 #include "core/objects/elf_sections.h"
 #include "core/objects/fortran_dwarf.h"
 
-struct listing {
+struct elf_symbols {
     struct span table, names;
 };
 
@@ -52,7 +52,7 @@ struct span elf_build_id(struct span image)
     return id;
 }
 
-static bool find_table(struct span image, uint32_t type, struct listing *listing)
+static bool find_table(struct span image, uint32_t type, struct elf_symbols *listing)
 {
     struct sections sections = sections_of(image);
     Elf64_Shdr header;
@@ -66,7 +66,7 @@ static bool find_table(struct span image, uint32_t type, struct listing *listing
     return false;
 }
 
-static bool read_symbol(const struct listing *listing, uint64_t index, Elf64_Sym *symbol)
+static bool read_symbol(const struct elf_symbols *listing, uint64_t index, Elf64_Sym *symbol)
 {
     return span_copy_out(symbol, listing->table, index * sizeof *symbol, sizeof *symbol);
 }
@@ -80,7 +80,7 @@ static bool is_function(const Elf64_Sym *symbol)
 /* Every Fortran program has one of these symbols. So does a Fortran library that calls its
  * compiler's runtime, or that still lists its source files. This check spares all other modules a
  * pass over their DWARF. */
-static bool has_fortran(const struct listing *listing)
+static bool has_fortran(const struct elf_symbols *listing)
 {
     Elf64_Sym symbol;
     for (uint64_t i = 0; read_symbol(listing, i, &symbol); i++) {
@@ -112,14 +112,14 @@ void elf_copy_names(struct span image, uint8_t *copy)
             header.sh_type == SHT_STRTAB || header.sh_type == SHT_NOTE)
             copy_part(image, section_bytes(&sections, i), copy);
     elf_ifunc_copy(image, copy);
-    struct listing listing;
+    struct elf_symbols listing;
     if (find_table(image, SHT_SYMTAB, &listing) && has_fortran(&listing))
         fortran_dwarf_copy(image, copy);
 }
 
 /* The linker mold gives each PLT slot a symbol, which would hide the import that the slot stands
  * for. */
-static bool is_name_of_slot(const struct listing *listing, const Elf64_Sym *symbol)
+static bool is_name_of_slot(const struct elf_symbols *listing, const Elf64_Sym *symbol)
 {
     struct span name =
         symbol->st_size ? (struct span){0} : span_text_at(listing->names, symbol->st_name);
@@ -136,7 +136,8 @@ static bool is_at_function(const struct symbol_table *table, const Elf64_Sym *sy
 }
 
 /* Adds the symbols of one type. Returns whether the listing has any IFUNC. */
-static bool add_symbols(struct symbol_table *table, const struct listing *listing, unsigned type)
+static bool add_symbols(struct symbol_table *table, const struct elf_symbols *listing,
+                        unsigned type)
 {
     bool has_ifunc = false;
     uint32_t unit = 0;
@@ -191,7 +192,7 @@ static void add_source_name(void *context, uint64_t offset, struct span name)
 
 bool elf_read_symbols(struct symbol_table *table, struct span image)
 {
-    struct listing listing = {0};
+    struct elf_symbols listing = {0};
     bool is_stripped = !find_table(image, SHT_SYMTAB, &listing);
     if (is_stripped)
         find_table(image, SHT_DYNSYM, &listing);
@@ -212,7 +213,7 @@ bool elf_read_symbols(struct symbol_table *table, struct span image)
 
 bool elf_find_export(struct span image, struct span name, uint64_t *offset)
 {
-    struct listing listing = {0};
+    struct elf_symbols listing = {0};
     if (!find_table(image, SHT_DYNSYM, &listing))
         return false;
     Elf64_Sym symbol;

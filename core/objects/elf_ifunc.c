@@ -1,5 +1,6 @@
 #include "core/objects/elf_ifunc.h"
 
+#include "core/code/x86_effect.h"
 #include "core/objects/elf_sections.h"
 
 /* musl's header lacks this type of relocation. */
@@ -27,12 +28,8 @@ static struct span relocations_in(const struct sections *sections, uint64_t inde
 /* Returns the address of the pointer that a PLT slot jumps through, or 0 if the code is no slot. */
 static uint64_t x86_pointer(struct span code, uint64_t address)
 {
-    uint64_t at = span_starts_with(code, "\xf3\x0f\x1e\xfa") ? 4 : 0; /* endbr64 */
-    at += span_fixed(code, at, 2) == 0xbb41 ? 6 : 0;                  /* mov $number, %r11d */
-    at += span_fixed(code, at, 1) == 0xf2;                            /* bnd */
-    if (span_fixed(code, at, 2) != 0x25ff)                            /* jmp *distance(%rip) */
-        return 0;
-    return address + at + 6 + (uint64_t)(int32_t)span_fixed(code, at + 2, 4);
+    struct x86_effect jump;
+    return x86_is_stub(code, address, &jump) && jump.reference == X86_POINTER ? jump.address : 0;
 }
 
 static uint64_t aarch64_pointer(struct span code, uint64_t address)

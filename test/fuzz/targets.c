@@ -6,8 +6,8 @@
 
 #include "core/base/array.h"
 #include "core/base/cursor.h"
-#include "core/base/encoding.h"
 #include "core/base/quantity.h"
+#include "core/base/text_encoding.h"
 #include "core/format/time_pairs.h"
 #include "core/names/function_name.h"
 #include "core/names/itanium_rewrite.h"
@@ -165,7 +165,7 @@ static void fuzz_pe(struct span input)
 static void keep_line(void *text, uint64_t offset, struct span file, uint32_t line)
 {
     ((struct buffer *)text)->bytes = 0;
-    encoding_put_utf8(text, file);
+    text_encoding_put_utf8(text, file);
     buffer_put_varint(text, offset + line);
 }
 

@@ -84,7 +84,7 @@ static bool follow_jump(struct flow_graph *graph, const struct flow_part *from, 
 {
     struct x86_effect stub;
     struct code_part code;
-    bool is_stub = module_code_stub(module_code_text(graph->code, target), target, &stub);
+    bool is_stub = x86_is_stub(module_code_text(graph->code, target), target, &stub);
     if (is_stub && stub.reference == X86_POINTER)
         return true;
     if (!module_code_part(graph->code, target, &code))

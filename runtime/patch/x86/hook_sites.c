@@ -68,7 +68,7 @@ static enum hook hook_reached_by(const struct finder *finder, struct x86_effect 
         if (branch.reference == X86_POINTER && module_code_text(finder->code, target).bytes &&
             hook_bound_later(finder, branch.address))
             return hook_bound_later(finder, branch.address);
-        if (!module_code_stub(stub_text(finder, target), target, &branch))
+        if (!x86_is_stub(stub_text(finder, target), target, &branch))
             break;
     }
     return NO_HOOK;

@@ -4,8 +4,6 @@
 #include "core/base/cursor.h"
 #include "runtime/platform/text.h"
 
-enum { STUB_INSTRUCTIONS = 3 };
-
 bool module_code_part(const struct module_code *code, uint64_t address, struct code_part *part)
 {
     if (!module_code_text(code, address).bytes)
@@ -23,22 +21,6 @@ bool module_code_part(const struct module_code *code, uint64_t address, struct c
     }
     return address - part->start < part->bytes &&
            module_code_text(code, part->start).bytes >= part->bytes;
-}
-
-/* Some linkers' PLT slots put their number into r11 first. */
-bool module_code_stub(struct span text, uint64_t address, struct x86_effect *jump)
-{
-    struct x86_instruction instruction;
-    for (int i = 0; i < STUB_INSTRUCTIONS && x86_decode(text, &instruction); i++) {
-        *jump = x86_effect_of(&instruction, address);
-        if (jump->flow == X86_JUMP)
-            return jump->reference == X86_VALUE || jump->reference == X86_POINTER;
-        if (!jump->does_nothing && !(jump->transfer == X86_SET && jump->to.reg == X86_R11))
-            return false;
-        text = span_from(text, instruction.bytes);
-        address += instruction.bytes;
-    }
-    return false;
 }
 
 static bool import_may_return(struct span name)
@@ -60,7 +42,7 @@ bool module_code_may_return(const struct module_code *code, const struct x86_eff
         return true;
     struct span text = module_code_text(code, call->address);
     struct x86_effect effect;
-    if (module_code_stub(text, call->address, &effect))
+    if (x86_is_stub(text, call->address, &effect))
         return effect.reference != X86_POINTER ||
                import_may_return(module_code_import(code, effect.address));
     struct code_part part;

@@ -43,10 +43,6 @@ bool module_code_extent(const struct module_code *code, uint64_t address, struct
 /* Whether the word at an address is one that only the loader sets. */
 bool module_code_is_in_got(const struct module_code *code, uint64_t address);
 
-/* Whether the code at an address does nothing but jump on, as a PLT slot does. If so, sets `jump`.
- */
-bool module_code_stub(struct span text, uint64_t address, struct x86_effect *jump);
-
 /* The name of the imported function that the PLT reaches through `pointer`. Empty if there is none.
  */
 struct span module_code_import(const struct module_code *code, uint64_t pointer);

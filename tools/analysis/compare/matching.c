@@ -4,8 +4,8 @@
 
 #include "core/base/cursor.h"
 #include "core/base/path.h"
+#include "core/names/demangled_name.h"
 #include "core/names/function_name.h"
-#include "core/names/written_name.h"
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/sources/display_names.h"
 
@@ -76,7 +76,7 @@ static const char *name_of(struct matcher *matcher, const struct run_function *f
     struct span name = span_of_text(function->name);
     if (function->symbol || !function->signature ||
         !span_starts_with(span_of_text(function->signature), function->name) ||
-        written_name_is_cxx(name))
+        demangled_name_is_cxx(name))
         return function->name;
     matcher->scratch.bytes = 0;
     function_name(name, &matcher->scratch);

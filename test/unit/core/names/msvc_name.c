@@ -51,7 +51,7 @@ Test(core_msvc_name, what_cannot_be_read_stays_as_it_is)
     }
 }
 
-Test(core_msvc_name, a_written_name_gives_that_of_its_symbol)
+Test(core_msvc_name, a_demangled_name_gives_that_of_its_symbol)
 {
     static const char *const cases[][2] = {
         {"Box<char const * __ptr64,class Box<unsigned __int64> >::~Box<char const *,Box<unsigned "

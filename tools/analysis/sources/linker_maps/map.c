@@ -1,8 +1,8 @@
 #include "tools/analysis/sources/linker_maps/map.h"
 
 #include "core/base/array.h"
-#include "core/base/encoding.h"
 #include "core/base/path.h"
+#include "core/base/text_encoding.h"
 #include "tools/analysis/sources/linker_maps/map_formats.h"
 
 enum { SAMPLE_BYTES = 64 << 10 };
@@ -22,7 +22,7 @@ static const struct map_format {
 static const struct map_format *format_of(struct span contents, struct buffer *room,
                                           struct map_lines *lines)
 {
-    struct span text = encoding_read_file(contents, room);
+    struct span text = text_encoding_read_file(contents, room);
     struct span sample = {text.data, text.bytes < SAMPLE_BYTES ? text.bytes : SAMPLE_BYTES};
     *lines = (struct map_lines){text, text_holds(sample, "\n") ? '\n' : '\r'};
     if (span_text_at(sample, 0).bytes < sample.bytes)

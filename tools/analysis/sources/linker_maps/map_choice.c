@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/base/encoding.h"
 #include "core/base/path.h"
+#include "core/base/text_encoding.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/read/folder.h"
 
@@ -104,8 +104,8 @@ static void offer(struct chooser *chooser, const struct candidate *candidate, ui
 
 /* Offers a map to the modules that have its name. A trace may have several builds of one module,
  * and the map need fit only one of them. */
-static void offer_to_namesakes(struct chooser *chooser, const struct candidate *candidate,
-                               enum likeness likeness)
+static void offer_to_modules_of_its_name(struct chooser *chooser, const struct candidate *candidate,
+                                         enum likeness likeness)
 {
     struct profile *profile = chooser->profile;
     const char *refusal = NULL, *refuser = NULL;
@@ -134,7 +134,7 @@ static void offer_to_namesakes(struct chooser *chooser, const struct candidate *
 /* Offers a map to modules of any name, since a module may have been renamed. A folder also holds
  * the maps of other programs, so a map from a folder must be confirmed by the module's file or
  * build id. */
-static void offer_to_strangers(struct chooser *chooser, const struct candidate *candidate)
+static void offer_to_other_modules(struct chooser *chooser, const struct candidate *candidate)
 {
     struct profile *profile = chooser->profile;
     struct map_choice best = {0};
@@ -161,7 +161,7 @@ static void offer_to_strangers(struct chooser *chooser, const struct candidate *
 static void offer_to_modules(struct chooser *chooser, struct candidate *candidate)
 {
     struct profile *profile = chooser->profile;
-    encoding_put_utf8(&candidate->module, candidate->map.module);
+    text_encoding_put_utf8(&candidate->module, candidate->map.module);
     enum likeness best = UNLIKE;
     for (size_t i = 0; i < profile->module_count; i++) {
         enum likeness likeness = likeness_of(candidate, profile->modules[i].path);
@@ -173,9 +173,9 @@ static void offer_to_modules(struct chooser *chooser, struct candidate *candidat
                                          "write a detailed map",
                                          candidate->path);
     else if (best != UNLIKE)
-        offer_to_namesakes(chooser, candidate, best);
+        offer_to_modules_of_its_name(chooser, candidate, best);
     else
-        offer_to_strangers(chooser, candidate);
+        offer_to_other_modules(chooser, candidate);
     chooser->failed |= candidate->module.failed;
     buffer_deinit(&candidate->module);
 }

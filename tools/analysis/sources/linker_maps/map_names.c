@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "core/base/encoding.h"
 #include "core/base/path.h"
+#include "core/base/text_encoding.h"
 
 struct line_search {
     const struct map *map;
@@ -13,7 +13,7 @@ struct line_search {
 static uint32_t keep_as_utf8(struct symbol_table *table, struct span text)
 {
     struct buffer utf8 = {0};
-    encoding_put_utf8(&utf8, text);
+    text_encoding_put_utf8(&utf8, text);
     uint32_t kept = symbol_table_keep(table, buffer_span(&utf8));
     table->text.failed |= utf8.failed;
     buffer_deinit(&utf8);
@@ -79,7 +79,7 @@ static bool find_sources(struct map_names *names, const struct map *map, struct 
         if (!source->file_in_map.bytes)
             continue;
         file.bytes = 0;
-        encoding_put_utf8(&file, source->file_in_map);
+        text_encoding_put_utf8(&file, source->file_in_map);
         path_turn_slashes((char *)file.data, file.bytes);
         source->file = profile_keep_text(profile, buffer_span(&file));
         ok = source->file && !file.failed;

@@ -1,4 +1,4 @@
-#include "core/base/encoding.h"
+#include "core/base/text_encoding.h"
 
 #include "core/base/cursor.h"
 #include "core/base/utf8.h"
@@ -44,7 +44,7 @@ static bool is_utf16(struct span contents, size_t *high)
     return zeros[*high] > 0;
 }
 
-struct span encoding_read_file(struct span contents, struct buffer *room)
+struct span text_encoding_read_file(struct span contents, struct buffer *room)
 {
     size_t high;
     if (is_utf16(contents, &high)) {
@@ -62,7 +62,7 @@ static bool is_utf8(struct span text)
     return next.code != NOT_UTF8;
 }
 
-void encoding_put_utf8(struct buffer *out, struct span text)
+void text_encoding_put_utf8(struct buffer *out, struct span text)
 {
     /* Windows-1252 differs from Unicode only in these 32 bytes. */
     static const uint16_t FROM_0X80[32] = {

@@ -1,4 +1,4 @@
-#include "core/names/written_name.h"
+#include "core/names/demangled_name.h"
 
 #include "core/base/array.h"
 #include "core/base/cursor.h"
@@ -154,11 +154,11 @@ struct speller {
     struct buffer *out;
     size_t start; /* where the name starts in `out` */
     /* Whether to write `>>` as `> >`. Tools that follow libiberty have done so already. */
-    bool parts_brackets;
+    bool spaces_brackets;
     unsigned depth, local_depth;
     /* A bit for each depth of brackets at which a type began with `const`, which has to follow the
      * type. */
-    uint64_t owed_const;
+    uint64_t pending_const;
 };
 
 static char last_byte(const struct speller *speller)
@@ -175,15 +175,15 @@ static void put(struct speller *speller, const char *text)
 static void put_sign(struct speller *speller, char sign)
 {
     uint64_t bit = (uint64_t)1 << speller->depth % MOST_DEPTH;
-    bool owes_const = speller->owed_const & bit && is_one_of(sign, "*&,>)([");
+    bool has_pending_const = speller->pending_const & bit && is_one_of(sign, "*&,>)([");
     bool is_spaced = last_byte(speller) == ' ';
-    if (is_spaced && (owes_const || is_one_of(sign, "*&,>)")))
+    if (is_spaced && (has_pending_const || is_one_of(sign, "*&,>)")))
         speller->out->bytes--;
-    if (owes_const) {
+    if (has_pending_const) {
         put(speller, is_spaced && is_one_of(sign, "([") ? " const " : " const");
-        speller->owed_const &= ~bit;
+        speller->pending_const &= ~bit;
     }
-    if (sign == '>' && last_byte(speller) == '>' && (is_spaced || speller->parts_brackets))
+    if (sign == '>' && last_byte(speller) == '>' && (is_spaced || speller->spaces_brackets))
         put(speller, " ");
     buffer_put(speller->out, &sign, 1);
     if (sign == ',')
@@ -291,7 +291,7 @@ static size_t put_token(struct speller *speller, struct span rest)
     size_t bytes = token_end(rest, 0);
     char byte = byte_at(rest, 0), last = last_byte(speller);
     if (has_at(rest, 0, "const ") && begins_type(speller)) {
-        speller->owed_const |= (uint64_t)1 << speller->depth % MOST_DEPTH;
+        speller->pending_const |= (uint64_t)1 << speller->depth % MOST_DEPTH;
         return strlen("const ");
     }
     if (is_word_byte(byte)) {
@@ -350,7 +350,7 @@ static bool holds(struct span text, const char *part)
     return false;
 }
 
-bool written_name_is_cxx(struct span text)
+bool demangled_name_is_cxx(struct span text)
 {
     if (has_at(text, 0, THUNK))
         return true;
@@ -365,14 +365,14 @@ bool written_name_is_cxx(struct span text)
     return false;
 }
 
-void written_name_put(struct span text, struct buffer *out)
+void demangled_name_put(struct span text, struct buffer *out)
 {
     struct speller speller = {
-        .out = out, .start = out->bytes, .parts_brackets = holds(text, " __cdecl ")};
+        .out = out, .start = out->bytes, .spaces_brackets = holds(text, " __cdecl ")};
     if (has_at(text, 0, THUNK) && !has_at(text, 0, VCALL_THUNK))
         text = span_from(text, strlen(THUNK));
     spell(&speller, name_within(text));
-    if (speller.owed_const & 1)
+    if (speller.pending_const & 1)
         put(&speller, " const");
     drop_repeated_arguments(out, speller.start);
 }
