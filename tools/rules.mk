@@ -17,11 +17,6 @@ TOOLS_LIBS := $(TOOLS_LIBS_$(SYSTEM)) -liberty -lzstd -lz -ljansson -lcsv -lm -p
 
 TOOLS_FLAGS_windows := -include tools/platform/windows/posix.h -Itools/platform/windows/include
 
-# A cross compiler knows the archiver for its target.
-ifeq ($(origin AR),default)
-AR = $(shell $(CC) -print-prog-name=ar)
-endif
-
 $(BUILD)/obj/tools/%.o: OBJECT_FLAGS = $(TOOLS_FLAGS_$(SYSTEM))
 
 # These objects contain the version, which the Makefile defines.

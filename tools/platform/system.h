@@ -28,10 +28,10 @@ int system_character_columns(uint32_t code);
 
 unsigned system_processor_count(void);
 
-/* Both make a file without a name, and return -1 and errno on failure. */
 const char *system_temporary_folder(void);
+
+/* Makes a file without a name in that folder. On failure it returns -1 and sets errno. */
 int system_create_temporary(void);
-int system_create_in_memory(void);
 
 /* Returned by value, so that it can be an argument. */
 struct descriptor_name {

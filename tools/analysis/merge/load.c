@@ -158,6 +158,12 @@ static bool load_input(struct loader *loader, const struct input *input)
     struct loaded_trace *trace = loaded_trace_open(input->name, profile->arena, loader->error);
     if (!trace)
         return leave_out(loader, input);
+    const struct profile_excerpt *excerpt = loader->options->excerpt;
+    if (excerpt) {
+        trace->file.scanner.extents = excerpt->extents;
+        trace->file.scanner.extent_count = excerpt->extent_count;
+        trace->file.catalog.process.live_path = span_of_text(excerpt->live_path);
+    }
     enum duplicate duplicate = duplicates_check(&loader->duplicates, &trace->file, profile);
     if (duplicate == DUPLICATE_WHOLE) {
         loader->noted_count = profile->warning_count;

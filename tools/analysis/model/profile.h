@@ -188,12 +188,27 @@ struct profile_selection {
     size_t thread_count, label_count;
 };
 
+struct file_extent {
+    uint64_t offset, bytes;
+};
+
+/* Tells the loader to read only some chunks of one growing trace, which must be a regular file. The
+ * loader takes the chunks that it skips for lost ones, and warns of them. */
+struct profile_excerpt {
+    /* Whole chunks, sorted by offset. The first chunk of the trace is always read, and so is all
+     * that follows the start of the last extent. */
+    const struct file_extent *extents;
+    size_t extent_count;
+    const char *live_path; /* replaces the path that the trace gives for its live file */
+};
+
 struct profile_options {
     unsigned workers; /* 0 for one on each processor */
     /* Called often, on the loading thread. `total_bytes` is 0 when a pipe leaves it unknown. */
     void (*progress)(void *context, uint64_t read_bytes, uint64_t total_bytes);
     void *progress_context;
 
+    const struct profile_excerpt *excerpt; /* NULL to read whole traces */
     struct profile_selection selection;
     bool durations;     /* fill the paths' histograms, which takes one worker for each trace */
     bool labels_apart;  /* paths under different labels do not merge */

@@ -159,9 +159,26 @@ static bool find_sound_chunk(struct scanner *scanner, struct scanned_chunk *chun
     return false;
 }
 
+static void skip_to_extent(struct scanner *scanner)
+{
+    uint64_t at = position(scanner);
+    while (scanner->extent_count && scanner->extents->offset + scanner->extents->bytes <= at) {
+        scanner->extents++;
+        scanner->extent_count--;
+    }
+    uint64_t offset = scanner->extent_count ? scanner->extents->offset : at;
+    if (offset > scanner->read_bytes) {
+        scanner->window.bytes = scanner->start = 0;
+        scanner->read_bytes = offset;
+    } else if (offset > at) {
+        scanner->start += (size_t)(offset - at);
+    }
+}
+
 bool scanner_next(struct scanner *scanner, struct scanned_chunk *chunk)
 {
     struct scanner_damage *damage = &scanner->damage;
+    skip_to_extent(scanner);
     bool is_finished = damage->second_trace || (scanner->at_end && available(scanner) == 0);
     while (!is_finished && find_sound_chunk(scanner, chunk)) {
         uint32_t missing =

@@ -4,6 +4,7 @@
 #define TOOLS_ANALYSIS_READ_SCANNER_H
 
 #include "core/format/chunk.h"
+#include "tools/analysis/model/profile.h"
 
 struct scanner_damage {
     bool file_header;
@@ -31,6 +32,9 @@ struct scanner {
     uint64_t next_number;
     uint64_t trailing_bytes; /* after the latest sound chunk */
     struct scanner_damage damage;
+    /* If a seekable scanner has extents left, it skips whatever lies before the next of them. */
+    const struct file_extent *extents;
+    size_t extent_count;
 };
 
 /* The payload lasts until the scanner's next call. */

@@ -1,19 +1,15 @@
 #include "tools/ctl/measure/excerpt.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "tools/analysis/merge/load.h"
 #include "tools/platform/system.h"
 
-enum { LARGEST_COPY_IN_MEMORY_BYTES = 256 << 20, COPY_BYTES = 64 << 10 };
-
 /* A thread that is alive may sit in a call that began long ago. */
 struct kept_thread {
     uint64_t id;
-    struct extent record, spans, events;
+    struct file_extent record, spans, events;
     bool has_ended;
 };
 
@@ -45,7 +41,7 @@ uint64_t excerpt_trace_bytes(const struct excerpt *excerpt)
 
 struct located_chunk {
     struct chunk_header header;
-    struct extent extent;
+    struct file_extent extent;
 };
 
 /* False unless all of it lies before `end`. */
@@ -56,7 +52,7 @@ static bool locate_chunk(const struct excerpt *excerpt, uint64_t offset, uint64_
     if (pread(trace_of(excerpt), bytes, sizeof bytes, (off_t)offset) != sizeof bytes ||
         !chunk_header_read(bytes, &chunk->header))
         return false;
-    chunk->extent = (struct extent){offset, sizeof bytes + chunk->header.stored_bytes};
+    chunk->extent = (struct file_extent){offset, sizeof bytes + chunk->header.stored_bytes};
     return offset + chunk->extent.bytes <= end;
 }
 
@@ -84,7 +80,7 @@ static struct kept_thread *thread_with(struct excerpt *excerpt, uint64_t id)
 }
 
 static void note_runs(struct excerpt *excerpt, const struct located_chunk *spans,
-                      struct extent events)
+                      struct file_extent events)
 {
     struct cursor records = records_of(excerpt, spans);
     for (struct span_record record; record_read(&records, CHUNK_SPANS, &record);) {
@@ -166,80 +162,27 @@ bool excerpt_skip(struct excerpt *excerpt, uint64_t trace_bytes)
 
 static int compare_extents(const void *left, const void *right)
 {
-    const struct extent *a = left, *b = right;
+    const struct file_extent *a = left, *b = right;
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
 /* In the order of the file, and with repeats. */
-static void list_kept(const struct excerpt *excerpt, struct extent recent, struct buffer *list)
+static void list_kept(const struct excerpt *excerpt, struct file_extent recent, struct buffer *list)
 {
     buffer_put(list, &recent, sizeof recent);
     buffer_put(list, &excerpt->clock, sizeof excerpt->clock);
     buffer_put(list, excerpt->names.data, excerpt->names.bytes);
     for (size_t i = 0; i < excerpt->threads.count; i++) {
         const struct kept_thread *thread = keyed_table_item(&excerpt->threads, i);
-        const struct extent extents[] = {thread->record, thread->spans, thread->events};
+        const struct file_extent extents[] = {thread->record, thread->spans, thread->events};
         buffer_put(list, extents, sizeof extents);
     }
     if (!list->failed)
         qsort(list->data, list->bytes / sizeof recent, sizeof recent, compare_extents);
 }
 
-/* The path of the live file in the trace itself need not lead there from here. */
-static int write_start(const struct excerpt *excerpt, int copy)
-{
-    struct descriptor_name live = system_name_of(excerpt->target->live.descriptor);
-    struct process_record process = excerpt->target->trace.catalog.process;
-    process.live_path = span_of_text(live.text);
-    struct buffer record = {0};
-    struct chunk_writer writer = {0};
-    record_write(&record, CHUNK_PROCESS, &process);
-    file_header_write(&writer.out, FORMAT_VERSION);
-    chunk_write(&writer, CHUNK_PROCESS, buffer_span(&record), 0, NULL);
-    int error = record.failed || writer.out.failed ? ENOMEM : 0;
-    if (!error && write(copy, writer.out.data, writer.out.bytes) != (ssize_t)writer.out.bytes)
-        error = ENOSPC;
-    buffer_deinit(&record);
-    buffer_deinit(&writer.out);
-    return error;
-}
-
-static int copy_extent(const struct excerpt *excerpt, struct extent extent, int copy)
-{
-    char block[COPY_BYTES];
-    for (uint64_t done = 0; done < extent.bytes;) {
-        uint64_t left = extent.bytes - done;
-        ssize_t got = pread(trace_of(excerpt), block, left < sizeof block ? left : sizeof block,
-                            (off_t)(extent.offset + done));
-        if (got <= 0)
-            return got < 0 ? errno : 0;
-        ssize_t put = write(copy, block, (size_t)got);
-        if (put < 0)
-            return errno;
-        done += (uint64_t)put;
-    }
-    return 0;
-}
-
-static int write_copy(const struct excerpt *excerpt, struct extent recent, int copy)
-{
-    struct buffer list = {0};
-    list_kept(excerpt, recent, &list);
-    int error = list.failed ? ENOMEM : write_start(excerpt, copy);
-    const struct extent *kept = (const void *)list.data;
-    for (size_t i = 0; !error && i < list.bytes / sizeof *kept; i++)
-        if (i == 0 || kept[i].offset != kept[i - 1].offset)
-            error = copy_extent(excerpt, kept[i], copy);
-    buffer_deinit(&list);
-    return error;
-}
-
-static int create_copy(uint64_t bytes)
-{
-    return bytes > LARGEST_COPY_IN_MEMORY_BYTES ? system_create_temporary()
-                                                : system_create_in_memory();
-}
-
+/* The trace and the live file are named by their descriptors, because their own paths may not lead
+ * to them from here: the process may be in a container, or the files may have been renamed. */
 struct profile *excerpt_load(struct excerpt *excerpt, const struct profile_selection *selection)
 {
     struct target *target = excerpt->target;
@@ -248,25 +191,24 @@ struct profile *excerpt_load(struct excerpt *excerpt, const struct profile_selec
         target_fail(target, "has a trace that was cut short");
         return NULL;
     }
-    struct extent recent = {excerpt->recent_offset, trace_bytes - excerpt->recent_offset};
-    int copy = create_copy(recent.bytes);
-    int error = copy >= 0 ? write_copy(excerpt, recent, copy) : errno;
-    struct profile *profile = NULL;
-    if (copy < 0 || error) {
-        target_fail(target, "has events that cannot be copied for reading: %s", strerror(error));
-    } else {
-        struct descriptor_name name = system_name_of(copy);
-        struct profile_error failure;
-        profile = profile_load(&(const char *){name.text}, 1,
-                               &(struct profile_options){.selection = *selection}, &failure);
-        if (!profile)
-            target_fail(target, "has a trace that cannot be read: %s", failure.message);
+    struct buffer kept = {0};
+    list_kept(excerpt,
+              (struct file_extent){excerpt->recent_offset, trace_bytes - excerpt->recent_offset},
+              &kept);
+    struct descriptor_name trace = system_name_of(trace_of(excerpt));
+    struct descriptor_name live = system_name_of(target->live.descriptor);
+    struct profile_excerpt chunks = {(const void *)kept.data, kept.bytes / sizeof *chunks.extents,
+                                     live.text};
+    struct profile_options options = {.excerpt = &chunks, .selection = *selection};
+    struct profile_error failure = {.message = "out of memory"};
+    struct profile *profile =
+        kept.failed ? NULL : profile_load(&(const char *){trace.text}, 1, &options, &failure);
+    buffer_deinit(&kept);
+    if (!profile) {
+        target_fail(target, "has a trace that cannot be read: %s", failure.message);
+        return NULL;
     }
-    if (copy >= 0)
-        close(copy);
-    if (profile) {
-        profile->warning_count = 0;
-        profile->processes[0].file = target->trace_path;
-    }
+    profile->warning_count = 0;
+    profile->processes[0].file = target->trace_path;
     return profile;
 }

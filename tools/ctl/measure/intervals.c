@@ -33,7 +33,8 @@ static struct profile *out_of_memory(struct intervals *intervals, struct profile
     return NULL;
 }
 
-/* A copied checkpoint is of no use once the journal has lost what follows it. */
+/* A summary is its latest checkpoint plus the journal that follows. If the process writes a new
+ * checkpoint during the load, it drops that part of the journal, so the load is tried again. */
 static struct profile *load_summary(struct intervals *intervals)
 {
     const struct live_journal *journal = &intervals->excerpt.target->live.current->journal;

@@ -30,11 +30,6 @@ int system_create_temporary(void)
     return descriptor;
 }
 
-int system_create_in_memory(void)
-{
-    return memfd_create("trace", MFD_CLOEXEC);
-}
-
 struct descriptor_name system_name_of(int descriptor)
 {
     struct descriptor_name name;
