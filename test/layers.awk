@@ -1,4 +1,8 @@
-# Checks that the includes of the given files point one way, as docs/architecture.md lays out.
+# Checks that the code depends on other folders in one direction only, as docs/architecture.md lays out.
+#
+# Given source files, it checks their includes. Given `-v objects=FOLDER` and the output of `nm -APg`
+# for objects under that folder, it checks which symbols each object uses. That also finds a call
+# through a header of a lower layer to a function that a higher layer defines.
 
 # A layer may use itself, those named here, and all that they may use.
 function layer(name, below,    count, parts, i) {
@@ -16,8 +20,12 @@ function layer_of(path) {
     return ""
 }
 
-function complain(text) {
-    print FILENAME ":" FNR ": " text > "/dev/stderr"
+function may_use(user, path) {
+    return layer_of(path) != "" && index(usable[user], " " layer_of(path) " ")
+}
+
+function complain(place, text) {
+    print place ": " text > "/dev/stderr"
     failed = 1
 }
 
@@ -75,20 +83,51 @@ BEGIN {
     layer("tools/ctl/measure", "tools/ctl/process")
     layer("tools/ctl/commands", "tools/ctl/measure tools/options")
     layer("tools/ctl", "tools/ctl/commands")
+
+    # core/ leaves these to the program that links it: the allocator, the compressor, and the string
+    # functions of the C library, of which the runtime has its own.
+    left_to_the_program = "^(memory_resize|compressor_[a-z_]+|(mem|str)[a-z]+)$"
 }
 
-FNR == 1 {
+objects == "" && FNR == 1 {
     own = layer_of(FILENAME)
     if (own == "")
-        complain("its folder is no layer in test/layers.awk")
+        complain(FILENAME, "its folder is no layer in test/layers.awk")
 }
 
-own != "" && /^[ \t]*#[ \t]*include[ \t]*"/ {
+objects == "" && own != "" && /^[ \t]*#[ \t]*include[ \t]*"/ {
     split($0, quoted, "\"")
-    if (!index(usable[own], " " layer_of(quoted[2]) " ") || layer_of(quoted[2]) == "")
-        complain(own "/ may not include " quoted[2])
+    if (!may_use(own, quoted[2]))
+        complain(FILENAME ":" FNR, own "/ may not include " quoted[2])
+}
+
+# A line is "FOLDER/PATH.o: SYMBOL TYPE ...". The types U, w and v mean that the object uses the symbol.
+objects != "" {
+    object = substr($1, length(objects) + 2, length($1) - length(objects) - 2)
+    if ($3 ~ /^[Uwv]$/) {
+        user[++uses] = object
+        used[uses] = $2
+    } else {
+        definers[$2] = definers[$2] " " object
+    }
+}
+
+# A symbol that no object defines comes from a library of the system.
+function check_use(object, symbol,    count, parts, i) {
+    if (object ~ /^core\// && symbol ~ left_to_the_program)
+        return
+    count = split(definers[symbol], parts, " ")
+    for (i = 1; i <= count; i++)
+        if (may_use(layer_of(object), parts[i]))
+            return
+    if (count)
+        complain(object, layer_of(object) "/ may not use " symbol " of " parts[1])
 }
 
 END {
+    for (use = 1; use <= uses; use++)
+        check_use(user[use], used[use])
+    if (objects != "" && !uses)
+        complain(objects, "nm listed no symbols")
     exit failed
 }

@@ -1,6 +1,6 @@
 # Formatting and lint. Other folders add their own languages to `lint`.
 
-.PHONY: format lint lint-format lint-layers lint-shell lint-tidy lint-werror-gcc lint-werror-clang
+.PHONY: format lint lint-format lint-layers lint-links lint-shell lint-tidy lint-werror-gcc lint-werror-clang
 
 CODE_FOLDERS = $(wildcard bindings core cross examples include packaging runtime test tools)
 CODE := $(sort $(shell find $(CODE_FOLDERS) -name '*.[ch]' -o -name '*.cc' -o -name '*.hpp'))
@@ -26,6 +26,16 @@ lint-format:
 lint-layers:
 	@awk -f test/layers.awk $$(find bindings core runtime tools -name '*.[chS]' -o -name '*.inc')
 
+# The arguments are a build folder and the objects under it that are linked together.
+check_links = nm -APg $(filter $(1)/%,$(2)) | awk -v objects=$(1) -f test/layers.awk
+
+LINKED_RUNTIME = $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES) $(STATIC_SOURCES))
+LINKED_TOOLS = $(sort $(TOOLS_OBJECTS) $(ANALYZE_OBJECTS) $(CTL_OBJECTS))
+
+lint-links: $(LINKED_RUNTIME) $(LINKED_TOOLS)
+	@$(call check_links,$(BUILD)/obj,$^); tools=$$?; \
+	    $(call check_links,$(BUILD)/runtime,$^) && exit $$tools
+
 lint-shell:
 	shellcheck $(SCRIPTS)
 
@@ -35,9 +45,9 @@ has_own_strings = nm -Du $(1)/lib/libtrace.so.1 | \
          END { exit bad || !NR }'
 
 # GCC finds some faults only while it optimises, and Clang none. With WERROR set, as in CI, the
-# ordinary build is that one.
+# ordinary build is that one. The layers are checked on the same objects.
 lint-werror-gcc:
-	$(MAKE) test-programs CC=gcc WERROR=1 BUILD=$(BUILD)$(if $(WERROR),,/werror-gcc)
+	$(MAKE) test-programs lint-links CC=gcc WERROR=1 BUILD=$(BUILD)$(if $(WERROR),,/werror-gcc)
 	$(call has_own_strings,$(BUILD)$(if $(WERROR),,/werror-gcc))
 
 # clang-tidy gives Clang's warnings for the tests.
