@@ -1,4 +1,6 @@
 /* The warning about overhead, and --suggest-exclusions. */
+#include <stdlib.h>
+
 #include "test/support/cli_harness.h"
 
 CLI_SUITE(view_overhead);
@@ -81,6 +83,49 @@ Test(view_overhead, little_overhead_gets_no_line)
     cli_expect_part(cli_run("").out, "overhead is 33%");
     save_loop(50, 1, 0);
     cli_expect_document("", "{'warnings': []}");
+}
+
+/* Builds a program in which `tiny` is inlined into `host`, and `kept` is not. Returns the report on
+ * a trace of that program in which the hooks dominate. */
+static const char *report_on_build(const char *compile, const char *host_attribute)
+{
+    cli_must(cli_text("echo 'volatile int sink; static void tiny(void) { sink++; }"
+                      "__attribute__((noinline)) void kept(void) { sink--; }"
+                      "__attribute__((noinline %s)) void host(void) { kept(); tiny(); kept(); }"
+                      "int main(void) { host(); }' > app.c",
+                      host_attribute));
+    cli_must("echo 'void __cyg_profile_func_enter(void) {} void __cyg_profile_func_exit(void) {}"
+             "void __fentry__(void) {} void __return__(void) {}' | gcc -shared -xc - -o hooks.so");
+    cli_must(cli_text(
+        "%s -O2 -fPIE -c app.c && gcc -pie -Wl,--build-id=0x41424344 app.o hooks.so -o app",
+        compile));
+    const char *address = cli_shell("nm app | grep -w kept").out;
+    struct trace_builder *b = builder_create();
+    b->costs.inner = 100 * COST_UNITS_PER_TICK;
+    uint32_t kept = builder_function_record(
+        b, (struct function_record){.module = builder_module(b, cli_here("app"), "ABCD"),
+                                    .offset = strtoull(address, NULL, 16),
+                                    .symbol = span_of_text("kept")});
+    for (int i = 0; i < 20000; i++)
+        builder_call(b, kept, 125);
+    cli_save(b, "out.trc");
+    return cli_run("").out;
+}
+
+Test(view_overhead, a_build_in_use_is_not_recommended)
+{
+    const char *without = "try TRACE_TINY=count or skip, or --suggest-exclusions.\n";
+    const char *with = "--suggest-exclusions, or a build with `pkg-config --cflags trace-gcc-fast`";
+    cli_expect_part(report_on_build("clang -finstrument-functions-after-inlining", ""), without);
+#ifdef __x86_64__
+    cli_expect_part(report_on_build("gcc -fprofile -mfentry -minstrument-return=call", ""),
+                    without);
+#endif
+    cli_expect_part(report_on_build("clang -finstrument-functions", ""), with);
+    cli_expect_part(report_on_build("gcc -finstrument-functions", ""), with);
+    cli_expect_part(report_on_build("gcc -finstrument-functions -fno-plt", ""), with);
+    cli_expect_part(report_on_build("gcc -finstrument-functions", ", no_instrument_function"),
+                    with);
 }
 
 Test(view_overhead, a_setting_in_use_is_not_recommended)

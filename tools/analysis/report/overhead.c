@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "tools/analysis/report/inlined_hooks.h"
+
 /* Any short program is mostly hooks, and nobody would rebuild it to save less than this. */
 enum { NOTABLE_HOOK_NS = 1000000 };
 
@@ -18,15 +20,27 @@ bool any_function_skipped(const struct profile *profile)
     return false;
 }
 
+/* Returns NULL if TRACE_TINY already saves all that it can. */
 static const char *setting_to_try(const struct profile *profile, uint64_t untimed_calls)
 {
     if (any_function_skipped(profile))
-        return "";
-    return untimed_calls ? "TRACE_TINY=skip, " : "TRACE_TINY=count or skip, ";
+        return NULL;
+    return untimed_calls ? "TRACE_TINY=skip" : "TRACE_TINY=count or skip";
 }
 
-bool overhead_warning(struct profile *profile, const char **warning)
+static void append_remedies(struct buffer *text, const char *setting, bool suggests_build)
 {
+    if (setting)
+        append_format(text, "%s, %s", setting, suggests_build ? "" : "or ");
+    append(text, "--suggest-exclusions");
+    if (suggests_build)
+        append(text,
+               ", or a build with `pkg-config --cflags trace-gcc-fast` (or trace-clang-fast)");
+}
+
+bool overhead_warning(struct symbolizer *symbolizer, const char **warning)
+{
+    const struct profile *profile = symbolizer->profile;
     uint64_t hook_ns = 0, running_ns = 0, untimed_calls = 0;
     for (size_t i = 0; i < profile->process_count; i++) {
         hook_ns += profile->processes[i].hook_ns;
@@ -37,13 +51,11 @@ bool overhead_warning(struct profile *profile, const char **warning)
     if (hook_ns < NOTABLE_HOOK_NS || hook_ns <= running_ns / 2)
         return true;
 
-    char text[320];
-    snprintf(text, sizeof text,
-             "overhead is %.0f%% of the running time, so net times are rough; try "
-             "%s--suggest-exclusions, or a build with `pkg-config --cflags trace-gcc-fast` (or "
-             "trace-clang-fast)",
-             100 * (double)hook_ns / ((double)hook_ns + (double)running_ns),
-             setting_to_try(profile, untimed_calls));
-    *warning = profile_keep_text(profile, span_of_text(text));
-    return *warning != NULL;
+    struct buffer text = {0};
+    append_format(&text, "overhead is %.0f%% of the running time, so net times are rough; try ",
+                  100 * (double)hook_ns / ((double)hook_ns + (double)running_ns));
+    append_remedies(&text, setting_to_try(profile, untimed_calls),
+                    inlined_functions_may_have_hooks(symbolizer));
+    *warning = symbolizer_keep(symbolizer, &text);
+    return !symbolizer->failed;
 }

@@ -148,7 +148,7 @@ bool report_init(struct report *report, const struct view *view, struct selectio
         .display_names = {.symbolizer = symbolizer, .full_names = selection.full_names},
     };
     read_calibration(report);
-    if (!overhead_warning(report->profile, &report->overhead_warning) || !view->build(report))
+    if (!overhead_warning(symbolizer, &report->overhead_warning) || !view->build(report))
         return false;
     if (view->shape != SHAPE_NEIGHBOURS && view->shape != SHAPE_CALLS)
         add_up(report);
