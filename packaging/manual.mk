@@ -1,6 +1,6 @@
-# Generates and installs the man pages and the completion for bash and zsh.
+# Generates the man pages, the completion for bash and zsh, and the manual's page of options.
 
-.PHONY: manual install-manual lint-manual
+.PHONY: manual install-manual update-docs lint-manual
 
 MANUAL := $(BUILD)/manual
 MANUAL_SCRIPTS := $(wildcard packaging/manual/*)
@@ -27,10 +27,20 @@ $(BASH_COMPLETION): $(MANUAL)/bash/%: $(BUILD)/bin/% $(MANUAL_SCRIPTS)
 $(ZSH_COMPLETION): $(MANUAL)/zsh/_%: $(BUILD)/bin/% $(MANUAL_SCRIPTS)
 	$(call generate,zsh)
 
-$(MANUAL)/trace.7: docs/reference/recording.md $(MANUAL_SCRIPTS)
+$(MANUAL)/trace.7: docs/reference/settings.md $(MANUAL_SCRIPTS)
 	@mkdir -p $(@D)
 	$(MANUAL_FACTS) $${AWK:-awk} -f packaging/manual/roff.awk -f packaging/manual/settings.awk \
 	    $< packaging/manual/trace.7.in >$@
+
+$(MANUAL)/options.md: $(TOOL_NAMES:%=$(BUILD)/bin/%) $(MANUAL_SCRIPTS)
+	@mkdir -p $(@D)
+	cat packaging/manual/options.md.in >$@
+	set -e; for tool in $(TOOL_NAMES); do \
+	    packaging/manual/generate.sh markdown $(BUILD)/bin/$$tool >>$@; done
+
+# The page is committed so that it can be read without a build. `make test-docs` fails if it is stale.
+update-docs: $(MANUAL)/options.md ## write the manual's tables of options from --help
+	cp $< docs/reference/options.md
 
 manual: $(MAN_PAGES) $(MANUAL)/trace.7 $(BASH_COMPLETION) $(ZSH_COMPLETION)
 
@@ -49,11 +59,11 @@ endif
 lint: lint-manual
 
 lint-manual: manual
-	set -e; for kind in man bash zsh; do for tool in $(TOOL_NAMES:%=$(BUILD)/bin/%); do \
+	set -e; for kind in man bash zsh markdown; do for tool in $(TOOL_NAMES:%=$(BUILD)/bin/%); do \
 	    $(MANUAL_FACTS) AWK=mawk packaging/manual/generate.sh $$kind $$tool >$(MANUAL)/by-mawk; \
-	    $(MANUAL_FACTS) AWK='gawk --posix --lint=invalid' \
-	        packaging/manual/generate.sh $$kind $$tool 2>&1 | grep -v "never called" | \
-	        diff - $(MANUAL)/by-mawk; done; done
+	    for awk in gawk 'gawk --posix --lint=invalid'; do \
+	        $(MANUAL_FACTS) AWK=$$awk packaging/manual/generate.sh $$kind $$tool 2>&1 | \
+	            grep -v "never called" | diff - $(MANUAL)/by-mawk; done; done; done
 	mandoc -T lint -W warning $(MAN_PAGES) $(MANUAL)/trace.7
 	shellcheck --shell=bash $(BASH_COMPLETION)
 	for script in $(ZSH_COMPLETION); do zsh -n $$script || exit; done

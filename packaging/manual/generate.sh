@@ -1,6 +1,6 @@
 #!/bin/sh
-# generate.sh man|bash|zsh TOOL: prints the tool's man page or completion. They are made from its
-# --help, which comes from the table that its parser reads.
+# generate.sh man|bash|zsh|markdown TOOL: prints the tool's man page, completion or tables of
+# options. They are made from its --help, which comes from the table that its parser reads.
 set -eu
 here=$(dirname "$0") kind=$1 tool=$2
 

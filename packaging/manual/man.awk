@@ -43,7 +43,7 @@ function print_page(    is_ctl, status) {
     print ".SH EXIT STATUS"
     print_lines(status)
     print ".SH SEE ALSO\n.BR " roff(is_ctl ? "trace-analyze" : "trace-ctl") " (1),\n.BR trace (7)"
-    print ".PP\nThe manual, in\n.I share/doc/trace/docs/reference/" (is_ctl ? "trace-ctl" : "reports") ".md"
+    print ".PP\nThe manual, in\n.I share/doc/trace/docs/reference/" roff(tool) ".md"
     print "under the prefix."
 }
 

@@ -1,5 +1,6 @@
 # Prints trace(7): the template, which is the second file, with the table of settings of the first,
-# docs/reference/recording.md, in the place of @SETTINGS@. VERSION and DATE come from the environment.
+# docs/reference/settings.md, in the place of @SETTINGS@. VERSION and DATE come from the
+# environment.
 
 BEGIN {
     FS = " *[|] *"
@@ -12,9 +13,7 @@ function without_links(text) {
 }
 
 NR == FNR {
-    if (/^#/)
-        is_inside = $0 == "## Settings"
-    if (is_inside && /^[|] `TRACE_/)
+    if (/^[|] `TRACE_/)
         settings = settings ".TP\n" roff($2) "\n" roff(without_links($3)) "\n.br\nDefault: " roff($4) "\n"
     next
 }

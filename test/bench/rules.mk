@@ -1,4 +1,4 @@
-# The benchmark and its programs. docs/reference/benchmarks.md gives the method.
+# The benchmark and its programs. docs/contributing/benchmarking.md describes it.
 # The driver asks make for the programs of each section, so one that cannot be built stops no other.
 
 .PHONY: bench lint-bench

@@ -1,4 +1,4 @@
-# Builds the page of the HTML report into the analysis library. docs/reference/html.md describes its parts.
+# Builds the page of the HTML report into the analysis library. docs/contributing/outputs.md describes its parts.
 
 .PHONY: check-html-libraries
 

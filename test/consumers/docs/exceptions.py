@@ -31,8 +31,8 @@ SKIPPED = [
 
 # Nor are these, and their make targets are not ours.
 FOREIGN = [
-    Rule("*/getting-started.md", r"^(cd|make|cmake|python3|\./configure) ",
-         "needs another project's sources"),
+    Rule("*/getting-started.md", r"^(make|cmake|\./configure) ", "needs the reader's project"),
+    Rule("*/hot-spot.md", r"^(cd|cmake|python3) ", "needs Ninja's sources"),
 ]
 
 CHANGED = [
@@ -43,14 +43,24 @@ CHANGED = [
     Rule("README.md", r"^(?=trace-ctl stacks PID)", "a process to look at",
          "TRACE_OUT=server.trc ./server 100000 & await_server; "),
     Rule("*", r"\bPID\b", "the page's server", "$!"),
-    Rule("*/getting-started.md", r"build/ninja .*", "our program for theirs", "./app"),
-    Rule("*/getting-started.md", r"RealDiskInterface::Stat", "our function for theirs",
-         "handle_order"),
+    Rule("*/hot-spot.md", r"build/ninja .*", "our program for theirs", "./app"),
+    Rule("*/hot-spot.md", r"RealDiskInterface::Stat", "our function for theirs", "handle_order"),
     Rule("*/trace-ctl.md", r"^(trace-ctl top .*)", "it would wait for Ctrl-C", r"\1 --count 1"),
     Rule("*/trace-ctl.md", r"(?<=--for )10s|(?<=sleep )10", "less waiting", "0.5s"),
-    Rule("*/reports.md", r"\d{4}-\d\d-\d\dT\S+", "a moment of this trace", '"$(first_moment)"'),
-    Rule("*/comparisons.md", r"(.*'inclusive>.*)", "noise may breach a rule on time",
+    Rule("*/trace-analyze.md", r"\d{4}-\d\d-\d\dT\S+", "a moment of this trace",
+         '"$(first_moment)"'),
+    Rule("*/regressions.md", r"(.*'calls>.*)", "the gate has to fail", r"expect_status 1 \1"),
+    Rule("*/regressions.md", r"(.*:inclusive>.*)", "noise may hide a change of time",
          r"\1 || [ $? = 1 ]"),
+    Rule("*/unit-tests.md", r"(.*\./duplicates_test)", "the test has to fail",
+         r"expect_status 1 env \1"),
+    Rule("*/processes.md", r"(.* crash)$", "it has to abort", r"expect_status 134 env \1"),
+    Rule("*/processes.md", r"mpirun -n", "a stand-in for MPI's launcher", "run_ranks"),
+    Rule("*/processes.md", r"\./picture", "our program for the first page's", "./app"),
+    Rule("*/guide/[os]*.md", r"(.*run\.sh \S+ \S+)", "an earlier page's server, and less waiting",
+         r"use_order_server; \1 20000 100000"),
+    Rule("*/servers.md", r"\./server 7000 &", "any free port", "./server >port & await_port"),
+    Rule("*/servers.md", r"(?<=\./client )7000", "that port", '"$(await_port)"'),
     Rule("*/languages.md", r"^(?=cc )", "the examples' files", "prepare_languages; "),
     Rule("*/captures.md", r"^(cc .*)", "a suite, and a run of it for the later commands",
          r"prepare_unit_tests; \1; ./parser_test; trace-analyze traces -o baseline.json"),

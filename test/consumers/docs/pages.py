@@ -25,6 +25,7 @@ class Snippet:
 class Page:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
+        self.text = text
         self.prose: list[Snippet] = []
         self.blocks: list[list[Snippet]] = [[]]
         is_fenced, follows_prose = False, False

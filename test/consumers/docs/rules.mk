@@ -2,7 +2,8 @@
 
 .PHONY: test-docs lint-docs
 
-test-docs: stage $(BUILD)/examples/picture $(if $(HAS_JAVA),$(JNI_EXAMPLE)) ## run the commands in the manual
+test-docs: $(BUILD)/examples/picture $(ORDERS_EXAMPLE) $(BUILD)/manual/options.md
+test-docs: stage $(if $(HAS_JAVA),$(JNI_EXAMPLE)) ## run the commands in the manual
 	cd test/consumers/docs && TRACE_BUILD=$(abspath $(BUILD)) python3 -B -m unittest $(if $(FILTER),-k '$(FILTER)')
 
 lint: lint-docs

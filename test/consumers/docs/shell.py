@@ -37,7 +37,8 @@ def run(name: str, commands: list[str]) -> str:
     folder = SCRATCH / name
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    script = ["set -euo pipefail", '. "$checkout/test/consumers/docs/surroundings.bash"', "set -x", *commands]
+    script = ["set -euo pipefail", '. "$checkout/test/consumers/docs/surroundings.bash"',
+              "set -x", *commands]
     log = SCRATCH / f"{name}.log"
     with log.open("w") as errors, subprocess.Popen(
             ["bash", "-c", "\n".join(script)], cwd=folder, env=ENVIRONMENT, start_new_session=True,

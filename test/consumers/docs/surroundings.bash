@@ -12,6 +12,7 @@ make_common_files() {
     for copy in old.trc new.trc ranks/0.trc ranks/1.trc; do TRACE_OUT=$copy ./app; done
     trace-analyze old.trc -o baseline.json
     echo 'parse_*' >parser.txt
+    ln -s "$checkout/examples" examples
 }
 
 # The page's next command may look at the server at once.
@@ -35,4 +36,30 @@ prepare_languages() {
 prepare_unit_tests() {
     cp "$checkout/test/consumers/docs/parser_test.c" .
     echo >parser.c
+}
+
+use_order_server() {
+    cp --remove-destination "$build/examples/orders/orders-server" server
+    cp --remove-destination "$build/examples/orders/orders-client" client
+}
+
+# Prints the port of the order server that was started last, once the server listens.
+await_port() {
+    until grep -o '[0-9]*$' port; do
+        kill -0 $!
+        sleep 0.05
+    done
+}
+
+# Open MPI tells each process its job and its rank in these variables.
+run_ranks() {
+    for ((rank = 0; rank < $1; rank++)); do
+        PMIX_NAMESPACE=job OMPI_COMM_WORLD_RANK=$rank "${@:2}"
+    done
+}
+
+expect_status() {
+    local status=0
+    (ulimit -c 0 && "${@:2}") || status=$?
+    [ $status = "$1" ]
 }

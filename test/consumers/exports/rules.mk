@@ -1,5 +1,5 @@
 # Reads every export with the programs that users read it with.
-# docs/reference/exports.md lists them.
+# docs/contributing/outputs.md lists them.
 # Those that Debian lacks are fetched into the build folder.
 
 .PHONY: test-exports lint-exports

@@ -290,7 +290,7 @@ Test(ctl_targets, wrong_calls)
         expect_refusal(run(CTL " %s", CASES[i][0]), CASES[i][1]);
 }
 
-Test(ctl_targets, manual_has_every_command_and_option)
+Test(ctl_targets, manual_has_every_command)
 {
     const char *manual = file_read(TEST_SOURCE_DIR "/docs/reference/trace-ctl.md");
     char **commands =
@@ -300,9 +300,6 @@ Test(ctl_targets, manual_has_every_command_and_option)
         expect(text_has(manual, text("## %s", commands[count])) ||
                    text_has(manual, text(" and %s\n", commands[count])),
                "no section on %s", commands[count]);
-        const char *help = run_ok(CTL " %s --help | grep -Eo -- '--[a-z-]+'", commands[count]).out;
-        for (char **option = text_split(help, "\n"); *option; option++)
-            expect(text_has(manual, text("`%s", *option)), "nothing on %s", *option);
     }
     expect(count == COUNT_OF(COMMANDS) + 1, "%zu commands", count);
 }
