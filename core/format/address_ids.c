@@ -8,7 +8,7 @@
 
 enum { FIRST_CAPACITY = 256 };
 
-/* An empty entry has no address. */
+/* An entry of the hash table. It is free while its address is 0. */
 struct known_address {
     uint64_t address;
     uint32_t id;

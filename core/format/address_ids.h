@@ -1,4 +1,5 @@
-/* Remembers which function is at which address, for the encoder. One thread at a time. */
+/* The encoder's cache from the address of a function to its id in the trace. It has a small
+ * direct-mapped array for the fast loops, and a hash table behind that. One thread at a time. */
 #ifndef CORE_FORMAT_ADDRESS_IDS_H
 #define CORE_FORMAT_ADDRESS_IDS_H
 
@@ -6,14 +7,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Gives the id of the function at an address, or 0 on failure. Asked once per address. */
+/* Returns the id of the function at an address, or 0 on failure. The cache asks only once for each
+ * address. */
 typedef uint32_t function_resolver(void *context, uint64_t address);
 
 enum { RECENT_ADDRESSES = 1 << 14 };
 
 struct address_ids {
-    /* Like slots, with an event's symbol in the low 16 bits. The first is 0, which makes an exit a
-     * hit like any other. */
+    /* The addresses that were seen lately. Each item has an address in its upper 48 bits, as a slot
+     * does, and the symbol of its event in the low 16. Item 0 stays 0, so that an exit, whose
+     * address and symbol are both 0, is found like any entry. */
     uint64_t recent[RECENT_ADDRESSES];
     function_resolver *resolve;
     void *context;
@@ -21,16 +24,16 @@ struct address_ids {
     size_t capacity, count;
 };
 
-/* On zeroed memory. */
+/* The memory of `ids` must be all zero. */
 void address_ids_init(struct address_ids *ids, function_resolver *resolve, void *context);
 void address_ids_deinit(struct address_ids *ids);
 void address_ids_forget(struct address_ids *ids);
 
-/* 0 on failure. Afterwards the address is recent, unless its id is too large or it would displace
- * the exit's. */
+/* Returns 0 on failure. It also puts the address into `recent`, unless the id does not fit in a
+ * symbol or the address falls on item 0, which exits need. */
 uint32_t address_ids_get(struct address_ids *ids, uint64_t address);
 
-/* The functions in 128 KiB of code do not collide. */
+/* No two functions within the same 128 KiB of code get the same index. */
 static inline size_t address_ids_recent_index(uint64_t address)
 {
     return (size_t)(address / sizeof(uint64_t)) % RECENT_ADDRESSES;

@@ -1,4 +1,5 @@
-/* The file header and the frame around each chunk, in both directions. Any thread. */
+/* Writes and reads the header of a trace file, and the header that frames each chunk. A chunk is
+ * the unit that is checksummed, and that damage can take away. Any thread may call these. */
 #ifndef CORE_FORMAT_CHUNK_H
 #define CORE_FORMAT_CHUNK_H
 
@@ -24,7 +25,8 @@ struct chunk_header {
     uint64_t payload_hash;
 };
 
-/* Numbers and frames the chunks of one file. All zero is the start of a file. */
+/* Collects the chunks of one file, and counts them and their events for the headers. All zero is
+ * the start of a file. */
 struct chunk_writer {
     struct buffer out;
     uint32_t sequence;
@@ -34,18 +36,19 @@ struct chunk_writer {
 void file_header_write(struct buffer *out, uint32_t version);
 enum file_header_status file_header_read(const uint8_t bytes[FILE_HEADER_BYTES], uint32_t *version);
 
-/* Appends a chunk that holds `events` entries and exits. Given `zstd`, it compresses the payload
- * where that pays. Failure shows in writer->out.failed. */
+/* Appends a chunk that holds `events` entries and exits. If `zstd` is not NULL, the payload is
+ * compressed where that makes it smaller. A failure shows in writer->out.failed. */
 void chunk_write(struct chunk_writer *writer, uint16_t kind, struct span payload, uint64_t events,
                  ZSTD_CCtx *zstd);
 
-/* False when the magic or the check is wrong, or a size is past the format's limits. */
+/* Returns false if the magic or the header's checksum is wrong, or if a size is past the format's
+ * limits. */
 bool chunk_header_read(const uint8_t bytes[CHUNK_HEADER_BYTES], struct chunk_header *header);
 
-/* Gives a written chunk another place in a file. */
+/* Changes the sequence number of a finished chunk, so that it can take another place in a file. */
 void chunk_renumber(uint8_t bytes[CHUNK_HEADER_BYTES], uint32_t sequence);
 
-/* For a written chunk whose payload has been changed. */
+/* Updates the checksums of a finished chunk after its payload has been changed. */
 void chunk_rehash(uint8_t bytes[CHUNK_HEADER_BYTES], struct span payload);
 
 uint64_t chunk_hash(struct span bytes);

@@ -1,6 +1,7 @@
-/* The zstd context of an encoder. Whoever links core/ defines these functions. The runtime contains
- * its zstd and gives it memory of its own, through calls that may change between versions of zstd.
- * The tools load the system's library, so they keep to the stable calls. One thread at a time. */
+/* The zstd context of an encoder. Each program that links core/ defines these functions. The
+ * runtime contains its own zstd and gives it memory through calls that may change between versions
+ * of zstd. The tools load the system's library, so they keep to the stable calls. One thread at a
+ * time may use a compressor. */
 #ifndef CORE_FORMAT_COMPRESSOR_H
 #define CORE_FORMAT_COMPRESSOR_H
 
@@ -9,14 +10,15 @@
 
 struct compressor {
     ZSTD_CCtx *zstd;
-    void *space; /* if zstd does not allocate for itself */
+    void *space; /* the memory that zstd works in, if it does not allocate its own */
 };
 
-/* False without memory. The compressor may be given to compressor_deinit either way. */
+/* Returns false without memory. Call compressor_deinit either way. */
 bool compressor_init(struct compressor *compressor);
 void compressor_deinit(struct compressor *compressor);
 
-/* Until its parameters are reset, it spends as little time as it can on looking for repeats. */
+/* Tells zstd to spend as little time as it can on looking for repeated bytes. That lasts until the
+ * context's parameters are reset. */
 void compressor_expect_noise(struct compressor *compressor);
 
 #endif

@@ -42,7 +42,7 @@ ZSTD_CCtx *encoder_zstd(struct encoder *encoder)
     return encoder->compressor.zstd;
 }
 
-/* Keeps room above the top for a group of entries. */
+/* Makes sure that the stack has room above its top for a whole group of entries. */
 static bool make_stack_room(struct encoder_stream *stream)
 {
     if (stream->depth + 1 + GROUP_SLOTS < stream->capacity)
@@ -173,7 +173,7 @@ static enum encoder_status leave_untimed(struct encoder *encoder, struct encoder
     return ENCODER_OK;
 }
 
-/* The general case: any one slot. */
+/* Encodes one slot of any kind. The fast loops leave all rare slots to this function. */
 static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_stream *stream,
                                        uint64_t slot)
 {
@@ -403,8 +403,8 @@ enum encoder_status encoder_add_slot(struct encoder *encoder, struct encoder_str
     return encoder_add_slots(encoder, stream, &slot, 1, &(uint32_t){0});
 }
 
-/* Slots that announce an epoch give no event, so a chunk counts as full somewhat short of its size.
- */
+/* A slot that announces an epoch gives no event, so the slots that would exactly fill a chunk may
+ * fall short. A chunk therefore counts as full a little before its target. */
 bool encoder_is_full(const struct encoder *encoder)
 {
     return encoder->count >= CHUNK_EVENTS_TARGET - CHUNK_EVENTS_TARGET / 16 ||

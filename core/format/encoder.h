@@ -1,5 +1,8 @@
 /* Turns the slots of threads' ring buffers into events chunks. The runtime's writer uses it, and so
- * does a reader that finishes a trace from its live file. One thread at a time. */
+ * does a reader that finishes a trace from its live file. One thread at a time may use an encoder.
+ *
+ * A chunk holds runs. A run is a stretch of one thread's events that opens with the thread's whole
+ * stack, so it can be replayed without any earlier run. */
 #ifndef CORE_FORMAT_ENCODER_H
 #define CORE_FORMAT_ENCODER_H
 
@@ -7,7 +10,9 @@
 #include "core/format/chunk.h"
 #include "core/format/live.h"
 
-/* What the hooks cost, in 1/COST_UNITS_PER_TICK of a tick per call. */
+/* What the hooks cost per call, in 1/COST_UNITS_PER_TICK of a tick. `inner` falls between a call's
+ * two time stamps and `outer` falls on its caller. `untimed` is the whole cost of a call that is
+ * only counted. */
 struct hook_costs {
     uint32_t inner, outer, untimed, uncertainty;
 };
@@ -18,7 +23,9 @@ static inline struct hook_costs hook_costs_of(const struct live_header *header)
                                header->cost_uncertainty};
 }
 
-/* The three streams of an events chunk. */
+/* The three streams of an events chunk, uncompressed. Each event has a symbol that says what
+ * happened and a time byte with the ticks since the event before. Values that fit in neither are
+ * varints in `arguments`. */
 struct event_block {
     uint32_t count;
     const uint16_t *symbols;
@@ -27,7 +34,8 @@ struct event_block {
     struct hook_costs costs;
 };
 
-/* Where one thread's stream stands between runs. All zero but `thread` is a new thread. */
+/* What the encoder remembers of one thread between its runs. For a new thread, set `thread` and
+ * leave the rest zero. */
 struct encoder_stream {
     uint32_t thread;
     uint32_t position; /* slots consumed, modulo 2^32 */
@@ -35,7 +43,7 @@ struct encoder_stream {
     uint64_t ticks;
     uint64_t stack_id;
     uint64_t fence_ticks;
-    uint64_t horizon_ticks; /* no stall or wait goes past it, unless it is 0 */
+    uint64_t horizon_ticks; /* if not 0, stalls and waits are cut off at this time */
     uint32_t labels;
     uint32_t depth;
     uint32_t capacity;
@@ -53,10 +61,11 @@ struct encoder;
 struct encoder *encoder_create(function_resolver *resolve, void *context);
 void encoder_destroy(struct encoder *encoder);
 
-/* Its compressor, for other chunks. */
+/* The encoder's zstd context, which the caller may use for other chunks. */
 ZSTD_CCtx *encoder_zstd(struct encoder *encoder);
 
-/* Forgets which function is at which address, for when a module has gone. */
+/* Forgets which function is at which address. Call it when a module has been unloaded, since
+ * another may take its addresses. */
 void encoder_forget_addresses(struct encoder *encoder);
 
 /* Adds one run to the open chunk, from stream->position toward `cursor`, and advances the stream.
@@ -72,33 +81,35 @@ enum encoder_status encoder_add_slots(struct encoder *encoder, struct encoder_st
 enum encoder_status encoder_add_slot(struct encoder *encoder, struct encoder_stream *stream,
                                      uint64_t slot);
 
-/* What happens to a thread that gives no slots. All zero only says where it stands. */
+/* Time that passes on a thread that stores no slots, such as a blocked one. All zero gives a run
+ * that only states the thread's stack. */
 struct idle_stretch {
     uint64_t wait_ticks, until_ticks;
     bool suspends; /* the run ends with an empty stack, but the stream keeps its frames */
     uint64_t stall_ticks;
 };
 
-/* Adds a run of that. The chunk must not be full. */
+/* Adds a run for an idle stretch. The chunk must not be full. */
 enum encoder_status encoder_add_idle(struct encoder *encoder, struct encoder_stream *stream,
                                      struct idle_stretch idle);
 
-/* The events of the open chunk's last run, until the encoder is next used. */
+/* The events of the open chunk's last run. They are valid until the encoder is next used. */
 struct event_block encoder_last_run(const struct encoder *encoder, struct hook_costs costs);
 
-/* Takes the last run out of the chunk again. Its stream stays advanced. */
+/* Takes the last run out of the chunk again. The run's stream is not moved back. */
 void encoder_drop_last_run(struct encoder *encoder);
 
-/* The span records of the open chunk. */
+/* The span records of the open chunk, which say for each run its thread and the time that it
+ * covers. */
 struct span encoder_spans(const struct encoder *encoder);
 
 bool encoder_is_full(const struct encoder *encoder);
 
-/* Appends the open chunk, unless it is empty, and opens the next. */
+/* Appends the open chunk to the writer unless it is empty, and opens the next one. */
 enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_costs costs,
                                          struct chunk_writer *writer);
 
-/* Pushes a frame, to set up a stream that continues a trace. False without memory. */
+/* Pushes a frame, to set up a stream that continues a trace. Returns false without memory. */
 bool encoder_stream_push(struct encoder_stream *stream, uint32_t frame);
 void encoder_stream_deinit(struct encoder_stream *stream);
 

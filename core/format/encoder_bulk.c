@@ -10,7 +10,7 @@
 
 enum { PREFETCH_BYTES = 6144, FEW_EXITS = 8 };
 
-/* The slots were written on another core. */
+/* Another core wrote the slots, so they are not in this one's cache. */
 static inline void prefetch_past(const uint64_t *slot)
 {
     __builtin_prefetch((const void *)((uintptr_t)slot + PREFETCH_BYTES), 0, 0);
@@ -26,8 +26,8 @@ static inline uint32_t frame_of(uint16_t symbol)
     return (symbol - (uint32_t)EVENT_FIRST_FUNCTION) * 2;
 }
 
-/* Timed entries to recent functions and exits from frames, one at a time. Returns how many it took.
- */
+/* Encodes timed entries and exits one at a time, for as long as each function is among the recent
+ * addresses and each exit has a frame to pop. Returns how many slots it took. */
 static size_t encode_timed(struct encoder *encoder, struct encoder_stream *stream,
                            const uint64_t *slots, size_t count)
 {
@@ -103,8 +103,9 @@ AVX2 static inline __m256i lows_of(const __m256i words[4])
     return _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
-/* Stores the symbols and times of whole groups of timed slots that are recent and come soon after
- * one another. Returns how many slots that is. */
+/* Stores the symbols and times of whole groups of slots. It stops at a group that has an untimed
+ * slot, an address that is not recent, or a time that does not fit in a byte. Returns how many
+ * slots it translated. */
 AVX2 static size_t translate_groups(struct encoder *encoder, const uint64_t *slots, size_t count,
                                     int16_t last_low)
 {
@@ -144,7 +145,8 @@ AVX2 static size_t translate_groups(struct encoder *encoder, const uint64_t *slo
     return done;
 }
 
-/* Applies symbols to the stack, eight at a time, while it has frames and room. Returns how many. */
+/* Applies symbols to the stack, eight at a time, for as long as the stack has frames to pop and
+ * room to push. Returns how many it applied. */
 AVX2 static size_t follow_groups(const struct encoder *encoder, struct encoder_stream *stream,
                                  size_t count)
 {
@@ -171,7 +173,8 @@ AVX2 static size_t follow_groups(const struct encoder *encoder, struct encoder_s
     return done;
 }
 
-/* The same as encode_timed, in two passes whose steps are short enough to overlap. */
+/* Does the same as encode_timed with vectors. It makes two passes, whose steps are short enough for
+ * the processor to overlap them. */
 static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stream,
                             const uint64_t *slots, size_t count)
 {
@@ -186,7 +189,7 @@ static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stre
 }
 #endif
 
-/* Counted entries, with a few exits before each. Returns how many it took. */
+/* Encodes counted entries, and the few exits that each implies. Returns how many slots it took. */
 static size_t encode_counted(struct encoder *encoder, struct encoder_stream *stream,
                              const uint64_t *slots, size_t count)
 {
@@ -227,7 +230,8 @@ size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
     if (count > CHUNK_EVENTS_TARGET - encoder->count)
         count = CHUNK_EVENTS_TARGET - encoder->count;
 #ifdef __x86_64__
-    /* Among counted slots, timed ones come singly. */
+    /* Among counted slots, timed ones come singly, so groups are tried only if the next slot is
+     * timed too. */
     if (count > GROUP_SLOTS && !(slots[1] & SLOT_UNTIMED_BIT) && prepare_vectors(encoder)) {
         size_t done = encode_groups(encoder, stream, slots, count);
         size_t next = count - done < GROUP_SLOTS ? count - done : GROUP_SLOTS;

@@ -1,5 +1,6 @@
-/* The encoder's state, and its loops for the long stretches of common slots. For encoder.c, which
- * gives the same events one slot at a time. */
+/* The encoder's private state, and its fast loops for long stretches of common slots. Only the
+ * encoder's own files include this. The loops must give the same events as encoder.c does one slot
+ * at a time. */
 #ifndef CORE_FORMAT_ENCODER_BULK_H
 #define CORE_FORMAT_ENCODER_BULK_H
 
@@ -8,17 +9,17 @@
 #include "core/format/slot.h"
 
 enum {
-    /* With its framing, a chunk's times fill one zstd block. */
+    /* At this size, a chunk's time bytes and those of its framing events fill one zstd block. */
     CHUNK_EVENTS_TARGET = (1 << 17) - 4,
     RUN_FRAMING_EVENTS = 4,
     GROUP_SLOTS = 16,
     EVENTS_CAPACITY = CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + UNTIMED_DEPTH_LIMIT + GROUP_SLOTS,
 };
 
-/* What eight entries and exits do to the stack: they pop some frames, then leave some of their own.
- */
+/* What a group of eight entries and exits does to the stack: it pops some frames, and then leaves
+ * some of its own entries open. */
 struct stack_effect {
-    uint8_t survivors[8]; /* which of the eight */
+    uint8_t survivors[8]; /* the places in the group of the entries that stay open */
     uint32_t popped, pushed;
 };
 
@@ -27,7 +28,7 @@ struct encoder {
     struct compressor compressor;
 
     enum { VECTORS_UNKNOWN, VECTORS_ABSENT, VECTORS_READY } vectors;
-    struct stack_effect effects[256]; /* by a bit for each exit */
+    struct stack_effect effects[256]; /* indexed by a mask that has a bit for each exit */
 
     uint32_t count;
     uint32_t counted_events;
@@ -42,8 +43,9 @@ struct encoder {
     uint8_t times[EVENTS_CAPACITY];
 };
 
-/* Returns how many slots it took, perhaps none, and leaves the stream's position to the caller. The
- * chunk must have fewer events than its target. */
+/* Encodes slots for as long as they are of the common kinds, and returns how many it took, which
+ * may be none. The caller advances the stream's position. The chunk must have fewer than
+ * CHUNK_EVENTS_TARGET events. */
 size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
                          const uint64_t *slots, size_t count);
 

@@ -5,8 +5,8 @@
 
 enum { MATCH_TABLE_ORDER = 13, LEAST_MATCH_BYTES = 7 };
 
-/* Times are noise with a narrow distribution: searching them for repeats costs several times what
- * entropy coding does, and saves little. */
+/* Time bytes are noise with a narrow distribution. Searching them for repeats costs several times
+ * what entropy coding does and saves little, so `has_repeats` is false for them. */
 static uint32_t put_frame(struct encoder *encoder, const void *data, size_t bytes, bool has_repeats)
 {
     size_t bound = ZSTD_compressBound(bytes);

@@ -1,4 +1,5 @@
-/* The numbers of the trace format, which docs/contributing/format.md specifies. */
+/* The constants of the trace format, which docs/contributing/format.md specifies. They are stored
+ * in files, so none may ever change its value. */
 #ifndef CORE_FORMAT_FORMAT_H
 #define CORE_FORMAT_FORMAT_H
 
@@ -9,7 +10,8 @@ enum {
     EVENTS_HEADER_BYTES = 36,
 };
 
-/* Not an enumerator, since it meets floating-point numbers. */
+/* Hook costs are stored in fractions of a tick. This is a macro because it is used with
+ * floating-point numbers. */
 #define COST_UNITS_PER_TICK 256
 
 enum {
@@ -42,6 +44,9 @@ enum chunk_kind {
 
 enum { CHUNK_COMPRESSED = 1 };
 
+/* What an event is. A symbol from EVENT_FIRST_FUNCTION on is an entry, to the function whose id is
+ * the symbol less that constant. A new kind takes the first reserved number, which older readers
+ * pass over. */
 enum event_symbol {
     EVENT_EXIT = 0,
     EVENT_ENTER_WIDE = 1,
@@ -60,6 +65,8 @@ enum event_symbol {
     EVENT_FIRST_FUNCTION = 32,
 };
 
+/* The two time bytes that are no count of ticks: the event has no time stamp, or its ticks are a
+ * varint among the arguments. */
 enum { TIME_UNTIMED = 254, TIME_IN_ARGUMENTS = 255 };
 
 enum clock_kind { CLOCK_KIND_TSC = 0, CLOCK_KIND_OS = 1 };

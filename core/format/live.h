@@ -1,6 +1,9 @@
-/* The layout of the live file: the state that a traced process keeps in a shared mapping, and that
- * others read while it runs or after it died. Links are offsets in the file, and 0 is none. A
- * reader trusts none of them. Each is stored after what it points to is complete. */
+/* The layout of the live file. A traced process keeps its threads' ring buffers and stacks in this
+ * shared mapping, so that others can read them while it runs or after it has died.
+ *
+ * A link is an offset in the file, and 0 means none. The process stores a link only after the item
+ * that it points to is complete. A reader must still check every link, since the file may be
+ * damaged. */
 #ifndef CORE_FORMAT_LIVE_H
 #define CORE_FORMAT_LIVE_H
 
@@ -10,13 +13,14 @@
 #define LIVE_MAGIC 0x4556494c43525489u /* "\x89TRCLIVE" */
 #define LIVE_SUFFIX ".live"
 
-/* Files are locked by this one byte, far past their end, since a lock keeps readers out of its
- * bytes on some file systems. All processes of a run share a lock on the next byte of its first
- * trace. */
+/* A file is locked by locking this one byte, far past its end, because on some file systems a lock
+ * keeps readers out of the bytes that it covers. In addition, all processes of a run share a lock
+ * on the next byte of the run's first trace. */
 #define LIVE_LOCK_OFFSET ((uint64_t)1 << 62)
 
-/* On Windows a process gives the path of its trace, in UTF-8, in a section of this name and its
- * pid, among the global objects or those of its session. */
+/* On Windows a process publishes the path of its trace, in UTF-8, in a shared memory section. The
+ * section's name is this prefix and the pid, and it is among the global objects or those of the
+ * process's session. */
 #define LIVE_SECTION_PREFIX "trace-process-"
 enum { LIVE_SECTION_BYTES = 64 << 10 };
 
@@ -35,17 +39,21 @@ enum {
     LIVE_LEFT = 8,    /* the process ends, or runs another program, of its own accord */
 };
 
-/* What becomes of events now. */
+/* What the process does with its events at present. */
 enum live_mode { LIVE_EVENTS, LIVE_SUMMARY, LIVE_FLIGHT_RECORDER };
 
-/* The chunks that follow the trace's own in a summary or a ring, as a circular buffer. A position
- * counts bytes since the start of the run, and lies at that count modulo `bytes`, so a chunk may
- * wrap around. `tail` moves before anything is overwritten, so a copy is good from where `tail` is
- * afterwards. `offset` and `bytes` change only after `tail` has passed all earlier positions. */
+/* The journal is a circular buffer of chunks. A summary keeps in it the events since its last
+ * checkpoint, and the flight recorder keeps its whole history in it.
+ *
+ * A position counts bytes since the start of the run. It lies at that count modulo `bytes`, so a
+ * chunk may wrap around. The process moves `tail` before it overwrites anything, so a reader's copy
+ * is good from where `tail` stands after the copying. `offset` and `bytes` change only after `tail`
+ * has passed all earlier positions. */
 struct live_journal {
     _Atomic uint64_t offset, bytes;
     _Atomic uint64_t tail, head; /* each at the start of a chunk */
-    _Atomic uint64_t lost_ticks; /* a ring has every event after this time; 0 if it has all */
+    /* A flight recorder has every event after this time. It is 0 if none has been lost. */
+    _Atomic uint64_t lost_ticks;
 };
 
 enum live_command {
@@ -55,9 +63,10 @@ enum live_command {
     LIVE_SNAPSHOT = 4, /* `result` is the N of the file written beside the trace */
 };
 
-/* How another process gives orders. It takes an exclusive lock on this file, waits until
- * `answered` equals `asked`, fills in its order, raises `asked`, and waits for `answered` again.
- * The writer looks about every 50 ms. A snapshot of `NAME.trc` is `NAME.<pid>.snapshot-N.trc`. */
+/* The mailbox through which another process gives orders. The sender takes an exclusive lock on the
+ * live file, waits until `answered` equals `asked`, fills in its order, raises `asked`, and waits
+ * for `answered` again. The writer looks at the mailbox about every 50 ms. A snapshot of `NAME.trc`
+ * is written to `NAME.<pid>.snapshot-N.trc`. */
 struct live_control {
     _Atomic uint32_t asked, answered;
     _Atomic uint32_t command;
@@ -65,7 +74,8 @@ struct live_control {
     _Atomic uint64_t argument, result;
 };
 
-/* At offset 0. The process holds an exclusive lock on its trace file for as long as it lives. */
+/* The header is at offset 0. It does not say whether the process is alive: the process holds an
+ * exclusive lock on its trace file for as long as it lives. */
 struct live_header {
     uint64_t magic;
     uint32_t version;
@@ -74,7 +84,7 @@ struct live_header {
     _Atomic uint64_t first_thread;
     _Atomic uint64_t first_module;
     _Atomic uint64_t alive_ticks; /* when the writer last woke */
-    _Atomic uint64_t trace_bytes; /* the trace has at least so many */
+    _Atomic uint64_t trace_bytes; /* the trace is at least this long */
     _Atomic uint32_t inner_cost, outer_cost, untimed_cost, cost_uncertainty; /* as in a chunk */
     _Atomic uint32_t fence_ticks;
 
@@ -83,10 +93,11 @@ struct live_header {
     _Atomic uint64_t first_text;
     struct live_journal journal;
     struct live_control control;
-    _Atomic uint32_t armings; /* how often the hooks were put back */
+    _Atomic uint32_t armings; /* how often the hooks were put back after being dormant */
 };
 
-/* A block of 2^order items, as one word so that both change at once. Blocks are 64-byte aligned. */
+/* A block is an array of 2^order items. Its offset and its order share one word, so that both
+ * change at once. Blocks are aligned to 64 bytes, which leaves the low bits for the order. */
 static inline uint64_t live_block(uint64_t offset, unsigned order)
 {
     return offset | order;
@@ -110,7 +121,7 @@ enum {
     FRAME_ZONE = 16, /* always inlined, or below all other frames */
 };
 
-/* Frame 0 of a stack is a sentinel, and frame `depth` its top. */
+/* One open call on a thread's stack. Frame 0 is a sentinel, and frame `depth` is the top. */
 struct live_frame {
     uint64_t function;
     uint64_t call_site; /* the return address of the machine frame */
@@ -132,8 +143,8 @@ static inline uint32_t live_depth(uint64_t state)
     return (uint32_t)state / (uint32_t)sizeof(struct live_frame);
 }
 
-/* Records are reused, and stay in the list. Slot n of a thread is item n modulo the ring buffer's
- * size. */
+/* The record of one thread. When a thread has ended, its record stays in the list and is reused for
+ * another. A thread's slot number n is item n modulo the size of its ring buffer. */
 struct live_thread {
     _Atomic uint64_t state;
     _Atomic uint64_t ring_buffer; /* a block of slots */
@@ -148,8 +159,9 @@ struct live_thread {
     char name[LIVE_NAME_BYTES]; /* padded with NULs, and perhaps not terminated */
     _Atomic uint32_t written;   /* the cursor up to which the trace has the slots */
 
-    /* While the cursor stays at quiet_cursor, the thread has spent this share of the time since its
-     * last event waiting, as of the writer's last look. */
+    /* These two tell a reader what a thread that stores no slots is doing. As long as its cursor
+     * equals quiet_cursor, the thread has spent quiet_share of the time since its last event
+     * waiting, as of the writer's last look. */
     _Atomic uint32_t quiet_cursor;
     _Atomic uint32_t quiet_share; /* 0 if unknown; otherwise 1 more than its LIVE_SHARE_PARTS */
 
@@ -159,7 +171,8 @@ struct live_thread {
     _Atomic uint32_t armings; /* its frames are out of date unless this is the header's */
 };
 
-/* The name of a zone, or a set of labels as in its record. Each kind has its own ids, from 1. */
+/* The name of a zone, or a set of labels in the form of a labels_record. Zones and label sets each
+ * have their own ids, from 1. */
 struct live_text {
     _Atomic uint64_t next;
     uint32_t id;
@@ -168,7 +181,8 @@ struct live_text {
     char text[];
 };
 
-/* A module is retired only after all events in it are in the trace. */
+/* A loaded program or library. An unloaded one is marked as retired only after all events in it are
+ * in the trace. */
 struct live_module {
     _Atomic uint64_t next;
     uint64_t start, end; /* the addresses it covers */

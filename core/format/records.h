@@ -1,5 +1,5 @@
-/* The records that describe a trace: its process, clock, modules, functions and threads. One table
- * of fields serves writing and reading. Any thread. */
+/* The records that describe a trace: its process, clock, modules, functions, threads and totals.
+ * One table of layouts serves both writing and reading. Any thread may call these. */
 #ifndef CORE_FORMAT_RECORDS_H
 #define CORE_FORMAT_RECORDS_H
 
@@ -7,7 +7,8 @@
 #include "core/format/format.h"
 #include "core/format/times.h"
 
-/* Each record lists its numbers, then its strings, in the order of the file. */
+/* Each struct lists its numbers and then its strings, in the order that they have in the file.
+ * records.c relies on that, so a struct may have only uint64_t and struct span members. */
 
 struct process_record {
     uint64_t pid, parent_pid, start_time, run_id, trace_id, clock;
@@ -83,18 +84,21 @@ struct folded_totals_record {
     struct span histogram;
 };
 
-/* Unlike the others, this one has a fixed layout, since the run's processes change it in place. */
+/* Unlike the other records, this one has a fixed layout, because the processes of a run change it
+ * in place. */
 struct run_record {
     uint8_t is_locked;
     uint8_t matches[127];
     char failure[256]; /* terminated, and empty while there is none */
 };
 
-/* `record` is the struct that belongs to `kind`, which is any known kind that has records. */
+/* Appends a record. `record` points to the struct that belongs to `kind`, which must be a kind that
+ * has records. */
 void record_write(struct buffer *out, enum chunk_kind kind, const void *record);
 
-/* Reads the next record of a payload; its strings point into that. False at the end, and for a
- * malformed record, which sets payload->failed. Ids are the caller's to check. */
+/* Reads the next record of a payload. The record's strings point into the payload, and fields that
+ * it lacks are zero. Returns false at the end, and for a malformed record, which also sets
+ * payload->failed. The caller must check the ids. */
 bool record_read(struct cursor *payload, enum chunk_kind kind, void *record);
 
 #endif

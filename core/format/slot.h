@@ -20,20 +20,21 @@ enum {
     SLOT_UNTIMED_BIT = 1 << EPOCH_SHIFT,
     SLOT_LOW_MASK = SLOT_UNTIMED_BIT - 1,
     SLOT_COUNTED_BITS = SLOT_UNTIMED_BIT | SLOT_UNTIMED_BIT >> 1,
-    /* A counted slot gives its depth in the words that the frames take, as the hook has that at
-       hand. */
+    /* A counted slot gives its depth as the number of words that the frames take, because the hook
+     * has that number at hand. */
     SLOT_WORDS_PER_FRAME = 5,
     UNTIMED_DEPTH_LIMIT = (UINT16_MAX - SLOT_COUNTED_BITS) / SLOT_WORDS_PER_FRAME,
 };
 
-/* Values that are no function's address. */
+/* A slot whose value is one of these is no entry, since no function has such an address. */
 enum { SLOT_EXIT = 0, SLOT_MARK = 1 };
 
-/* A slot that a hook may fill. No event looks like it. */
+/* The contents of a slot that a hook may fill. No event has this bit pattern. */
 #define VACANT_SLOT UINT64_MAX
 
-/* A zone's address is this bit and the id of its live_text. On x86-64 no function's has the bit,
- * and on AArch64 nothing is loaded that near to the middle of all addresses. */
+/* A zone has no code, so its address is this bit and the id of its live_text. On x86-64 no
+ * function's address has the bit, and on AArch64 nothing is loaded so near to the middle of the
+ * address space. */
 #define SLOT_ZONE_BIT ((uint64_t)1 << 47)
 
 static inline bool slot_is_zone(uint64_t address)
@@ -66,7 +67,7 @@ static inline uint64_t slot_untimed(enum slot_kind kind, uint64_t value)
     return value << SLOT_VALUE_SHIFT | SLOT_UNTIMED_BIT | (uint64_t)kind;
 }
 
-/* `depth` is that of the parent, and below UNTIMED_DEPTH_LIMIT. */
+/* `depth` is that of the caller, and must be below UNTIMED_DEPTH_LIMIT. */
 static inline uint64_t slot_counted(uint64_t address, uint32_t depth)
 {
     return address << SLOT_VALUE_SHIFT | SLOT_COUNTED_BITS | (uint64_t)depth * SLOT_WORDS_PER_FRAME;

@@ -16,7 +16,8 @@ enum { SAMPLES = 1024, MOST_OTHERS_IN_SAMPLES = SAMPLES / 32, LANES = 32 };
 static bool choose_palette(const uint8_t *times, size_t count, uint8_t palette[PALETTE_BYTES])
 {
     uint16_t seen[256] = {0};
-    /* It is odd, since entries and exits tend to alternate. */
+    /* The step between samples is odd, because entries and exits tend to alternate and both must be
+     * sampled. */
     size_t step = (count / SAMPLES - 1) | 1;
     for (size_t i = 0; i < SAMPLES; i++)
         seen[times[i * step]]++;
@@ -71,7 +72,7 @@ AVX2 bool time_pairs_pack(const uint8_t *times, size_t count, struct buffer *out
     return out->bytes < count;
 }
 
-/* Returns how many times it took, in whole groups. */
+/* Unpacks only whole groups, and returns how many time bytes that gave. */
 AVX2 static size_t unpack_groups(const uint8_t palette[PALETTE_BYTES + 1], const uint8_t *pairs,
                                  struct cursor *others, uint8_t *times, size_t count)
 {

@@ -1,24 +1,27 @@
-/* What replay tells a call timer. For replay.c. All return false without memory. */
+/* The side of a call timer that replay drives: it opens and ends calls on the timer's stacks. Only
+ * core/replay/ includes this. The functions that return bool return false without memory. */
 #ifndef CORE_REPLAY_CALL_STACK_H
 #define CORE_REPLAY_CALL_STACK_H
 
 #include "core/replay/call_timer.h"
 
-/* The node of an open call that call_timer_forget_nodes took away. */
+/* The node of an open call after call_timer_forget_nodes has taken its real node away. */
 enum { NODE_FORGOTTEN = PATH_EMPTY };
 
-/* A thread's own stack for an id of 0, added if need be. NULL without memory. */
+/* Finds or adds the stack of a fiber, or the thread's own stack if `stack_id` is 0. Returns NULL
+ * without memory. */
 struct timed_stack *call_stack_of(struct call_timer *timer, uint32_t thread, uint64_t stack_id);
 
-/* Frees a fiber's stack that has no calls. */
+/* A thread stops running on the stack. A fiber's stack is freed if it has no open calls. */
 void call_stack_leave(struct call_timer *timer, struct timed_stack *stack);
 
-/* The stack has stood still since `left_ticks`. */
+/* A thread runs on the stack again. The time since `left_ticks` does not count toward the durations
+ * of its open calls. */
 void call_stack_come_back(struct timed_stack *stack, uint64_t now_ticks);
 
 bool call_stack_push(struct timed_stack *stack, struct open_call call);
 
-/* Ends the calls above `depth`. */
+/* How call_stack_pop_to ends the calls above `depth`. */
 enum call_ending {
     CALL_EXITS,
     CALL_IS_CUT, /* its exit is not among the events, so it has no duration */
@@ -26,13 +29,14 @@ enum call_ending {
 bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint32_t depth,
                        uint64_t now_ticks, enum call_ending ending);
 
+/* Passes a span to the timer's listener, unless the timer's limits rule it out. */
 bool call_timer_report(struct call_timer *timer, struct timed_span span);
 
-/* Reports the thread's stretch under its labels, if it has any, and begins the next. */
+/* Changes a thread's labels. If it had any, the stretch under them is reported as a span. */
 bool call_timer_relabel(struct call_timer *timer, struct timed_stack *own, uint32_t labels,
                         uint64_t now_ticks);
 
-/* Gives the timer a histogram for each node. */
+/* Makes sure that the timer has a histogram for each of so many nodes. */
 bool call_timer_cover(struct call_timer *timer, uint32_t node_count);
 
 #endif

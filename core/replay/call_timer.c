@@ -73,7 +73,7 @@ static void destroy(struct timed_stack *stack)
     memory_resize(stack, sizeof *stack, 0);
 }
 
-/* The stacks that had to pass over this one find their places anew. */
+/* The table uses linear probing, so the stacks that follow the removed one are inserted again. */
 static void remove_stack(struct call_timer *timer, struct timed_stack *stack)
 {
     size_t i = (size_t)(place_of(timer, stack->key) - timer->stacks);

@@ -1,9 +1,9 @@
-/* Follows each call from its entry to its exit, across runs and chunks, for what sums cannot tell:
- * how long single calls took, and when. Replay feeds it. It makes no OS calls. One thread at a
- * time.
+/* Follows each call from its entry to its exit, across runs and chunks. It gives what sums by path
+ * cannot: how long single calls took, and when they ran. Replay drives it. It makes no OS calls,
+ * and one thread at a time may use it.
  *
- * A fiber's events on different threads may come out of order, so a call on a fiber that has moved
- * to another thread is cut there. */
+ * A fiber's events on different threads may be replayed out of order. A call on a fiber that moves
+ * to another thread is therefore cut at the move. */
 #ifndef CORE_REPLAY_CALL_TIMER_H
 #define CORE_REPLAY_CALL_TIMER_H
 
@@ -12,8 +12,10 @@
 
 enum timed_kind { TIMED_CALL, TIMED_WAIT, TIMED_LABELS, TIMED_GAP };
 
-/* Times are clipped to the selection. Only spans of selected threads and labels are reported: a
- * call by its labels at its entry, or at its first selected moment if it has no start. */
+/* A call, a wait, a stretch under labels or a gap, as the timer reports it. Its times are clipped
+ * to the selection's window. Only spans of selected threads and labels are reported. A call is
+ * judged by the labels at its entry, or at its first selected moment if its entry is not among the
+ * events. */
 struct timed_span {
     enum timed_kind kind;
     uint32_t thread, labels;
@@ -29,36 +31,42 @@ struct open_call {
     uint64_t start_ticks; /* later than its entry by away_ticks */
     uint64_t away_ticks;
     uint32_t node, frame, labels;
+    /* A counted call's entry lay in the selection. One that is under way began before the selection
+     * or the trace did. An unselected one is never reported. */
     enum { CALL_COUNTED, CALL_UNDER_WAY, CALL_UNSELECTED } standing;
 };
 
 struct timed_stack {
     uint64_t key, id;
     uint32_t thread, depth, capacity;
-    uint32_t labels;         /* these two are the thread's, on its own stack */
-    uint64_t labels_ticks;   /* since when */
-    uint64_t running_id;     /* which stack the thread is on */
-    uint64_t suspend_ticks;  /* when it last stopped recording */
+    uint32_t labels;         /* on a thread's own stack: the thread's labels */
+    uint64_t labels_ticks;   /* since when it has had them */
+    uint64_t running_id;     /* on a thread's own stack: the stack that it runs on */
+    uint64_t suspend_ticks;  /* on a thread's own stack: when it last stopped recording */
     uint64_t left_ticks;     /* when a thread last left it */
     struct open_call *calls; /* outermost first */
 };
 
-/* Fill in the first six members, and leave the rest zero. */
+/* The caller fills in the first six members, and leaves the rest zero. */
 struct call_timer {
-    uint64_t ns_per_tick; /* times 2^32. 0 keeps no histograms */
-    /* Spans at least this long are reported, if there is a listener. It may change this. */
+    /* The clock's rate, multiplied by 2^32. If it is 0, the timer keeps no histograms. */
+    uint64_t ns_per_tick;
+    /* If `on_span` is set, it gets the spans that are at least this long. The limit may be changed
+     * at any time. */
     uint64_t min_ticks;
-    bool (*on_span)(struct call_timer *timer, const struct timed_span *span); /* false: no memory */
+    /* `on_span` returns false if it runs out of memory. */
+    bool (*on_span)(struct call_timer *timer, const struct timed_span *span);
     void *context;
-    /* If given, only calls of the functions whose id has a nonzero byte here are reported. */
+    /* If this is not NULL, only calls are reported, and only those of functions whose id has a
+     * nonzero byte here. */
     const uint8_t *reported_functions;
     uint32_t reported_function_count;
 
-    /* By node of the tree, as far as there are any. They have the timed calls whose entry and exit
-     * both count. */
+    /* The durations of calls, by node of the path tree. The array may be shorter than the tree. A
+     * call is counted if it is timed and both its entry and its exit are selected. */
     struct histogram *histograms;
     uint32_t histogram_count;
-    /* By function id, for the calls whose node was forgotten. */
+    /* The durations of the calls whose node was forgotten, by function id. */
     struct histogram *folded;
     uint32_t folded_count;
 
@@ -71,18 +79,20 @@ void call_timer_deinit(struct call_timer *timer);
 /* Frees the histograms by node. Later calls start new ones. */
 void call_timer_drop_histograms(struct call_timer *timer);
 
-/* Reports the calls that are open on the thread's own stack and on the fiber that it runs, as cut
- * at `end_ticks`, and forgets it. For 0, only forgets. False without memory. */
+/* Reports the calls that are open on a thread's own stack and on the fiber that it runs, as cut at
+ * `end_ticks`, and then forgets the thread. If `end_ticks` is 0, nothing is reported. Returns false
+ * without memory. */
 bool call_timer_end_thread(struct call_timer *timer, uint32_t thread, uint64_t end_ticks);
 
-/* Cuts the calls on all stacks that are left, each when its thread last left it. */
+/* Reports the open calls of all remaining stacks, each as cut at the time when a thread last left
+ * its stack. */
 bool call_timer_end_all(struct call_timer *timer);
 
 /* Forgets the open calls of a fiber that will not run again. */
 void call_timer_forget_fiber(struct call_timer *timer, uint64_t stack_id);
 
-/* The tree loses its nodes from `count` on. Their histograms, and later those of their open calls,
- * go to `homeless`. Call it before they are gone. False without memory. */
+/* Call this before the tree drops its nodes from `count` on. Their histograms go to `folded`, and
+ * so will the durations of their open calls. Returns false without memory. */
 bool call_timer_forget_nodes(struct call_timer *timer, const struct path_tree *tree,
                              uint32_t count);
 

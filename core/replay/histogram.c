@@ -6,8 +6,9 @@
 /* Below 128 ns a bucket is one nanosecond wide. Above, each doubling has 64 buckets. */
 enum { HISTOGRAM_STEP_ORDER = 6, HISTOGRAM_BUCKETS = 59 << HISTOGRAM_STEP_ORDER };
 
-/* Cells are a hash table. Each has a key above 18 bits of a count: 1 more than the bucket, above
- * two bits that say which 18 bits those are. */
+/* The cells form a hash table. A cell holds a key in its upper bits, and one 18-bit digit of a
+ * bucket's count below it. The key is the bucket plus 1, followed by two bits that say which digit
+ * the cell holds. */
 enum { HISTOGRAM_COUNT_BITS = 18, HISTOGRAM_DIGIT_BITS = 2 };
 
 enum {
@@ -18,7 +19,7 @@ enum {
     MILLION = 1000000
 };
 
-/* A sorted reading of the cells. */
+/* Goes through the cells in the order of their buckets. */
 struct reading {
     const struct histogram *histogram;
     uint64_t present[HISTOGRAM_BUCKETS / 64];
@@ -87,8 +88,9 @@ static bool make_room(struct histogram *histogram)
     return true;
 }
 
-/* A busy bucket takes the first place of its key, where histogram_add_batch looks. Whatever it
- * displaces is still found, since no place between the two is free. */
+/* Moves a busy bucket's cell to the first place that its key probes, which is the only place where
+ * histogram_add_batch looks. The cell that it displaces can still be found, since no place between
+ * the two is free. */
 static void favour(struct histogram *histogram, uint32_t *cell)
 {
     uint32_t key = *cell >> HISTOGRAM_COUNT_BITS;
@@ -100,7 +102,8 @@ static void favour(struct histogram *histogram, uint32_t *cell)
     }
 }
 
-/* Where paths are many, most have a single call. A few calls in one bucket need no table. */
+/* In a trace with many paths, most paths have a single call. A histogram therefore gets no table
+ * while its few calls all fall into one bucket. */
 static bool add_to_only_cell(struct histogram *histogram, uint32_t bucket, uint64_t count)
 {
     uint32_t empty = (bucket + 1) << (HISTOGRAM_DIGIT_BITS + HISTOGRAM_COUNT_BITS);
@@ -131,7 +134,8 @@ static bool add_to_bucket(struct histogram *histogram, uint32_t bucket, uint64_t
     return true;
 }
 
-/* Before the cells change. */
+/* Updates the least and the greatest duration. Call it before the cells change, since it tells an
+ * empty histogram by them. */
 static void widen(struct histogram *histogram, uint64_t min_ns, uint64_t max_ns)
 {
     if (histogram->used == 0 || min_ns < histogram->min_ns)
@@ -152,7 +156,8 @@ bool histogram_add(struct histogram *histogram, uint64_t ns)
     return histogram_add_many(histogram, ns, 1);
 }
 
-/* Calls that do not find their cell at once wait until the end, which keeps this loop short. */
+/* Calls that do not find their cell at the first probe are put off until the end, which keeps the
+ * main loop short. */
 bool histogram_add_batch(struct histogram *histograms, const struct histogram_batch *batch,
                          size_t count)
 {

@@ -1,5 +1,6 @@
-/* How long calls took, to within 0.8%, in a size that the range of the times bounds. Histograms
- * merge without further loss, in any order. It makes no OS calls. One thread at a time. */
+/* A histogram of how long calls took, accurate to 0.8%. Its size depends on the range of the
+ * durations and not on their number. Histograms merge in any order without further loss. It makes
+ * no OS calls, and one thread at a time may use a histogram. */
 #ifndef CORE_REPLAY_HISTOGRAM_H
 #define CORE_REPLAY_HISTOGRAM_H
 
@@ -23,7 +24,7 @@ struct histogram_bin {
 
 enum { HISTOGRAM_BATCH = 256 };
 
-/* Calls, each for one histogram of an array. */
+/* The durations of several calls. Each goes to the histogram with its index in an array. */
 struct histogram_batch {
     uint32_t indexes[HISTOGRAM_BATCH];
     uint64_t ns[HISTOGRAM_BATCH];
@@ -40,13 +41,14 @@ bool histogram_merge(struct histogram *histogram, const struct histogram *from);
 
 uint64_t histogram_count(const struct histogram *histogram);
 
-/* The least time that at least this many millionths of the calls did not exceed. 0 if empty. */
+/* Returns the least duration that at least this many millionths of the calls did not exceed, or 0
+ * for an empty histogram. */
 uint64_t histogram_quantile(const struct histogram *histogram, uint32_t millionths);
 
 /* Appends a histogram_bin for each bucket that has calls, in rising order. */
 void histogram_list_bins(const struct histogram *histogram, struct buffer *bins);
 
-/* As in the format. Reading adds to what the histogram has. */
+/* These use the encoding of the trace format. Reading adds to what the histogram already has. */
 void histogram_write(const struct histogram *histogram, struct buffer *out);
 enum decoder_status histogram_read(struct histogram *histogram, struct span bytes);
 

@@ -74,7 +74,8 @@ static uint64_t at_most(uint64_t value, uint64_t limit)
     return value < limit ? value : limit;
 }
 
-/* Hooks cost only running time. Stores the cost that there was no such time for. */
+/* Takes stalls and the hooks' cost out of the ticks. The cost comes only out of running time, never
+ * out of waiting. `unpaid_ticks` gets the cost for which there was not enough running time. */
 static struct times settle(const struct timing *timing, const struct charges *charges,
                            double *unpaid_ticks)
 {
@@ -137,6 +138,7 @@ struct timing timing_as_paid(const struct timing *timing, const struct replay_to
     return paid;
 }
 
+/* An untimed frame has no time of its own, so all that it has collected goes to its caller. */
 static void hoist(struct charges *caller, const struct charges *untimed, uint64_t calls)
 {
     caller->ticks += untimed->ticks;
@@ -147,9 +149,9 @@ static void hoist(struct charges *caller, const struct charges *untimed, uint64_
     caller->carried_ticks += untimed->carried_ticks;
 }
 
-/* A net time that would be negative shows that cost was charged to the wrong side of a stamp. The
- * remainder goes to the caller: dropping it would bias every total above upward. What a frame pays
- * for its callees in this way adds to its uncertainty. */
+/* A net time that would be negative shows that some cost was charged to the wrong side of a time
+ * stamp. The remainder goes to the caller, because dropping it would bias all callers' totals
+ * upward. What a frame pays for its callees in this way adds to its uncertainty. */
 static struct times settle_frame(const struct timing *timing, const struct charges *charges,
                                  struct charges *caller)
 {

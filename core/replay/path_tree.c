@@ -4,7 +4,7 @@
 
 enum { FIRST_CAPACITY = 64, FIRST_SLOT_ORDER = 8, SLOTS_PER_NODE = 2 };
 
-/* The frame of PATH_EMPTY: no event gives it, so a hint that is not set never matches. */
+/* The frame of PATH_EMPTY. No event has this frame, so a hint that is not set never matches. */
 enum { NO_FRAME = 1 << 30 };
 
 static size_t first_slot(const struct path_tree *tree, uint32_t parent, uint32_t frame)
@@ -63,7 +63,7 @@ static bool grow_slots(struct path_tree *tree, unsigned order)
         memory_resize(tree->slots, sizeof *slots << tree->slot_order, 0);
     tree->slots = slots;
     tree->slot_order = order;
-    /* All nodes differ, so those in the way need not be read. */
+    /* No two nodes are equal, so a slot that is taken can be passed without reading its node. */
     for (uint32_t i = 1; i < tree->count; i++) {
         size_t index = first_slot(tree, tree->nodes[i].parent, tree->nodes[i].frame);
         while (slots[index] != PATH_EMPTY)
@@ -103,7 +103,8 @@ static bool make_room(struct path_tree *tree)
 
 uint32_t path_tree_child(struct path_tree *tree, uint32_t parent, uint32_t frame)
 {
-    /* The frames of a deep stack were added in a row, and are found again without a cache miss. */
+    /* The nodes of a deep stack were added one after another, so trying the next node first spares
+     * a cache miss. */
     uint32_t next = parent + 1;
     if (next < tree->count && tree->nodes[next].parent == parent &&
         tree->nodes[next].frame == frame)
@@ -123,7 +124,8 @@ uint32_t path_tree_child(struct path_tree *tree, uint32_t parent, uint32_t frame
     return tree->count++;
 }
 
-/* The latest node is the last in any chain of slots that it is in, so none is cut. */
+/* Nodes go in the reverse order of their arrival. The latest node is the last in its chain of
+ * probed slots, so freeing its slot cuts no chain. */
 void path_tree_truncate(struct path_tree *tree, uint32_t count)
 {
     for (; tree->count > count; tree->count--) {

@@ -1,5 +1,6 @@
-/* Call paths as a tree, with what replay counts on each. A parent always comes before its children,
- * so walks are loops. It makes no OS calls. One thread at a time. */
+/* The call paths as a tree, with what replay counts on each. This form is built for speed, and is
+ * the one that replay works on. A parent always comes before its children in the arrays, so a loop
+ * visits the tree in order. It makes no OS calls, and one thread at a time may use a tree. */
 #ifndef CORE_REPLAY_PATH_TREE_H
 #define CORE_REPLAY_PATH_TREE_H
 
@@ -15,15 +16,19 @@ struct path_node {
     uint32_t frame; /* as in the format: twice the function id, plus 1 if untimed */
     uint64_t calls;
     uint64_t ticks; /* while it was on top, stalls and waits included */
-    /* What was called right after its latest entry and its latest exit, or PATH_EMPTY. */
+    /* Hints that spare replay a search: the node that was entered right after this one's latest
+     * entry, and right after its latest exit. Each may be PATH_EMPTY. */
     uint32_t first_callee, next_sibling;
 };
 
-/* What replay seldom needs, kept apart so that more nodes fit in the cache. */
+/* The members of a node that replay seldom needs. They are kept apart so that more nodes fit in the
+ * cache. */
 struct path_details {
     uint64_t stall_ticks, wait_ticks;
     uint32_t depth;
-    uint32_t outermost_timed; /* it or an ancestor; if none is timed, its ticks belong to nobody */
+    /* The outermost timed frame of the path, or PATH_EMPTY. The ticks of a path without a timed
+     * frame belong to no function. */
+    uint32_t outermost_timed;
 };
 
 struct path_tree {
@@ -34,24 +39,25 @@ struct path_tree {
     unsigned slot_order;
 };
 
-/* False without memory. The tree may be given to path_tree_deinit either way. */
+/* Returns false without memory. Call path_tree_deinit either way. */
 bool path_tree_init(struct path_tree *tree);
 void path_tree_deinit(struct path_tree *tree);
 
-/* PATH_EMPTY if there is none. */
+/* Returns PATH_EMPTY if the parent has no such child. */
 uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, uint32_t frame);
 
-/* Finds or adds a node, which may move the arrays. PATH_EMPTY without memory. */
+/* Finds or adds a node, which may move the arrays. Returns PATH_EMPTY without memory. */
 uint32_t path_tree_child(struct path_tree *tree, uint32_t parent, uint32_t frame);
 
 /* Drops the nodes from `count` on. */
 void path_tree_truncate(struct path_tree *tree, uint32_t count);
 
-/* Adds all of `from`, and stores where each of its nodes went. False without memory. */
+/* Adds all nodes of `from`, and stores in `moved_to` which node of `tree` each became. Returns
+ * false without memory. */
 bool path_tree_merge(struct path_tree *tree, const struct path_tree *from, uint32_t *moved_to);
 
-/* Paths under labels hang from a child of PATH_EMPTY that stands for those labels. It is untimed
- * and has a depth of 0, so it too is an empty stack. */
+/* Paths that ran under labels hang from a child of PATH_EMPTY that stands for those labels. Such a
+ * node is untimed and has a depth of 0, so like PATH_EMPTY it is an empty stack. */
 enum { PATH_LABELS_BIT = 1 << 29 };
 
 static inline uint32_t path_frame_of_labels(uint32_t labels)

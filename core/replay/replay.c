@@ -13,7 +13,7 @@ static enum decoder_status status_of(bool has_memory)
     return has_memory ? DECODER_OK : DECODER_NO_MEMORY;
 }
 
-/* False if it is malformed. */
+/* Reads the next event. Returns false if it is malformed. */
 static bool take_event(struct replay *replay, struct event *event)
 {
     static const uint8_t needed[EVENT_FIRST_FUNCTION] = {
@@ -47,7 +47,7 @@ static uint32_t depth_of(const struct replay *replay)
     return replay->tree->details[replay->run.node].depth;
 }
 
-/* The run's time, which stands still until the window begins. */
+/* The run's present time, which is held at the start of the window until the window begins. */
 static uint64_t now_of(const struct replay *replay)
 {
     uint64_t from_ticks = replay->selection.from_ticks;
@@ -96,8 +96,8 @@ static bool pass_time(struct replay *replay, const struct event *event)
     return true;
 }
 
-/* The timer keeps a stack's calls while its frames are being resumed. Those that did not come back
- * are lost. */
+/* The timer keeps a stack's open calls while a run or a switch lists the stack's frames again. The
+ * calls above `depth` were not listed, so their exits are lost and they are cut here. */
 static bool lose_calls_above(struct replay *replay, uint32_t depth)
 {
     return !replay->timer ||
@@ -187,7 +187,7 @@ static bool adopt_labels(struct replay *replay, uint32_t labels)
                                                  replay->is_taken ? labels : 0, now_of(replay)));
 }
 
-/* The same frames go under the node of the new labels. */
+/* Moves the thread to the path that has the same frames under the node of the new labels. */
 static bool change_labels(struct replay *replay, uint32_t labels)
 {
     struct buffer frames = {0};
@@ -204,7 +204,9 @@ static bool change_labels(struct replay *replay, uint32_t labels)
     return is_done;
 }
 
-/* Calls go on only on the same thread, and at the start of a run only if no run is missing. */
+/* Makes the timer follow the run's stack. The stack's open calls go on only if it is still on the
+ * same thread and, at the start of a run, if no run is missing before it. Otherwise they are
+ * cut. */
 static bool enter_stack(struct replay *replay, bool is_switch)
 {
     const struct replay_run *run = &replay->run;
@@ -270,7 +272,8 @@ static enum decoder_status apply(struct replay *replay, const struct event *even
     }
 }
 
-/* The general case: any one event inside a run. */
+/* Replays one event of any kind inside a run. The fast loop leaves all rare events to this
+ * function. */
 static enum decoder_status replay_event(struct replay *replay)
 {
     struct event event;
@@ -287,8 +290,8 @@ static enum decoder_status replay_event(struct replay *replay)
     return replay->is_past ? DECODER_OK : apply(replay, &event);
 }
 
-/* The fence and the labels that a run opens with. Taking them first spares the tree a copy of the
- * stack without labels. */
+/* Reads the fence and the labels that a run opens with, and returns the labels. Reading them before
+ * the run's frames spares the tree a copy of the stack without labels. */
 static uint32_t take_opening(struct replay *replay)
 {
     uint32_t labels = 0;

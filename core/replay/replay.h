@@ -1,5 +1,6 @@
-/* Adds the events of a chunk to a path tree. Chunks may come in any order, and to different trees
- * that are merged later. It makes no OS calls. One thread at a time for each tree. */
+/* Replays the events of a chunk: it follows each thread's stack, and adds calls and ticks to a path
+ * tree. Chunks may come in any order, and may go to different trees that are merged later. It makes
+ * no OS calls. One thread at a time may use each tree. */
 #ifndef CORE_REPLAY_REPLAY_H
 #define CORE_REPLAY_REPLAY_H
 
@@ -7,11 +8,12 @@
 #include "core/replay/call_timer.h"
 #include "core/replay/path_tree.h"
 
-/* Sums over a thread's events. The ticks are those that belong to some function. */
+/* Sums over a thread's events. The ticks are only those that belong to some function. */
 struct replay_totals {
     uint64_t events; /* entries and exits */
     uint64_t calls, untimed_calls;
-    uint64_t outermost_timed_calls, outermost_untimed_calls; /* no timed frame sees their cost */
+    /* Calls without a timed caller. The cost that would fall on a caller is in nobody's time. */
+    uint64_t outermost_timed_calls, outermost_untimed_calls;
     uint64_t ticks, stall_ticks, wait_ticks;
     uint64_t gap_events, gaps;
 };
@@ -30,19 +32,22 @@ struct replay_run {
     struct replay_totals totals;
 };
 
-/* Returns false without memory. */
+/* Hears of each run after it has been replayed. It returns false if it runs out of memory. */
 typedef bool replay_listener(void *context, const struct replay_run *run);
 
-/* Which events count. The others only move the stack, which may add nodes with no calls and no
- * time. A call counts if its entry does, and `from_ticks` is inside the window but `to_ticks` is
- * not. A run that goes past `to_ticks` is reported as it stood then, and one that starts later is
- * not reported. The `events` of its totals are all that a run has. */
+/* Says which events count. The others only move the stack, which may add nodes that have no calls
+ * and no time. A call counts if its entry does. `from_ticks` is inside the window, and `to_ticks`
+ * is not.
+ *
+ * A run that goes past `to_ticks` is reported as it stood at that time, and a run that starts later
+ * is not reported. The `events` in a reported run's totals are all that it has, selected or not. */
 struct replay_selection {
     uint64_t from_ticks, to_ticks;
-    /* Asked when a run starts and when its labels change. NULL takes all. */
+    /* This is asked when a run starts and when its labels change. NULL takes all threads and
+     * labels. */
     bool (*takes)(void *context, uint32_t thread, uint32_t labels);
     void *context;
-    bool is_one_stack; /* only while a thread runs on this one */
+    bool is_one_stack; /* events count only while a thread runs on `stack_id` */
     uint64_t stack_id;
 };
 
@@ -54,7 +59,7 @@ struct replay_setup {
     struct call_timer *timer;                 /* or NULL. With one, blocks must come in order */
 };
 
-/* In a malformed block, the events before the fault count. */
+/* If the block is malformed, the events before the fault still count. */
 enum decoder_status replay_block(const struct replay_setup *setup, const struct event_block *block);
 
 void replay_totals_add(struct replay_totals *sum, const struct replay_totals *more);

@@ -23,8 +23,9 @@ static uint64_t least_reported_ticks(const struct call_timer *timer)
     return timer->on_span ? timer->min_ticks : UINT64_MAX;
 }
 
-/* The calls that this loop has entered need only their starts, until someone else is to see them.
- * `node` is that of the last. */
+/* The fast loop keeps only the start times of the calls that it enters. This function moves those
+ * calls to the timer's stack, before other code looks at that. `node` is the node of the innermost
+ * one. */
 static __attribute__((noinline)) void hand_over(struct replay *replay, const uint64_t *starts,
                                                 size_t count, const struct path_node *node)
 {
@@ -52,8 +53,8 @@ static __attribute__((noinline)) void end_call(struct replay *replay, uint64_t n
         replay->is_out_of_memory = true;
 }
 
-/* Programs repeat themselves: more than nine in ten calls are the one that came at the same point
- * last time. Following that hint takes half as long as a search by hash. */
+/* Programs repeat themselves: more than nine calls in ten go to the function that was called at the
+ * same point last time. Following the nodes' hints takes half as long as a search by hash. */
 INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
 {
     struct replay_run *run = &replay->run;
@@ -135,7 +136,8 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
         count_batch(replay, &batch, batched);
     }
 
-    /* The entries are half of the events, but for the change in depth. */
+    /* Entries and exits differ in number by the change in depth, so the loop need not count
+     * entries. */
     uint64_t events = i - replay->next;
     run->totals.calls +=
         (events + tree->details[node - nodes].depth - tree->details[run->node].depth) / 2;

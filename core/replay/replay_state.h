@@ -1,5 +1,6 @@
-/* The state of a replay, and its loop for the long stretches of common events. For replay.c, which
- * does the same one event at a time. */
+/* The private state of a replay, and its fast loop for long stretches of common events. Only
+ * replay.c and replay_common.c include this. The loop must count the same as replay.c does one
+ * event at a time. */
 #ifndef CORE_REPLAY_REPLAY_STATE_H
 #define CORE_REPLAY_REPLAY_STATE_H
 
@@ -10,7 +11,7 @@
 struct replay {
     struct path_tree *tree;
     const struct event_block *block;
-    uint32_t next; /* event */
+    uint32_t next; /* the index of the next event */
     struct cursor arguments;
     struct replay_run run;
 
@@ -35,8 +36,8 @@ static inline uint64_t replay_smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-/* Nearly every event: an entry on a known path, or an exit, inside a timed frame and the selection.
- * It stops before any other. */
+/* Replays events for as long as they are of the common kind: an entry on a known path or an exit,
+ * inside a timed frame and inside the selection. It stops before any other event. */
 void replay_common(struct replay *replay);
 
 #endif

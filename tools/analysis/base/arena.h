@@ -1,4 +1,5 @@
-/* Memory for a profile's text, which is freed all at once. One thread at a time. */
+/* Memory for many small things that are freed all at once, such as a profile's text. One thread at
+ * a time may use an arena. */
 #ifndef TOOLS_ANALYSIS_BASE_ARENA_H
 #define TOOLS_ANALYSIS_BASE_ARENA_H
 
@@ -9,15 +10,17 @@ struct arena;
 struct arena *arena_create(void);
 void arena_destroy(struct arena *arena);
 
-/* These return NULL without memory, and the failure sticks, so callers may check once. */
+/* The functions below return NULL without memory. The arena remembers a failure, so a caller may
+ * check once with arena_has_failed. */
 
-/* Zeroed, and aligned for pointers. */
+/* The memory is zeroed, and aligned for pointers. */
 void *arena_allocate(struct arena *arena, size_t bytes);
 
-/* A terminated copy. */
+/* Returns a copy with a NUL at its end. */
 const char *arena_copy(struct arena *arena, struct span text);
 
-/* The parts of terminated text that was joined by NUL. They point into that text. */
+/* Splits text whose parts are joined by NULs, and which has a NUL after its end. The parts point
+ * into that text. */
 const char **arena_split_joined(struct arena *arena, struct span joined, size_t *count);
 
 bool arena_has_failed(const struct arena *arena);

@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-/* The array, with room for one item after `count`. Its capacity is the next power of two, so it
- * needs no field of its own. NULL without memory, with the array as it was. */
+/* Returns the array, perhaps moved, with room for one item after `count`. Its capacity is always
+ * the next power of two, so the caller need not store it. Returns NULL without memory, and the
+ * array is then as it was. */
 static inline void *with_room_for_one(void *array, size_t count, size_t item_bytes)
 {
     return count & (count - 1) ? array : reallocarray(array, count ? count * 2 : 1, item_bytes);

@@ -1,4 +1,4 @@
-/* Gives core/ the C heap. */
+/* Defines the allocator that core/ calls, with the C library's heap. */
 #include "core/base/memory.h"
 
 #include <stdlib.h>

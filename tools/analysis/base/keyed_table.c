@@ -7,7 +7,7 @@
 
 enum { FIRST_SLOT_COUNT = 16 };
 
-/* Where an item's key is. A slot holds the item's index plus 1. */
+/* Says where an item's key is in `keys`. A slot of the hash table holds the item's index plus 1. */
 struct entry {
     size_t offset, bytes;
 };

@@ -1,11 +1,12 @@
-/* Items of one size, in the order of their arrival, found by keys of any bytes. Its memory follows
- * the number of items, however large the ids in a file are. One thread at a time. */
+/* A hash table whose keys are any bytes, and whose items all have one size and stay in the order of
+ * their arrival. Its memory depends on the number of items, however large the ids in a file are.
+ * One thread at a time may use a table. */
 #ifndef TOOLS_ANALYSIS_BASE_KEYED_TABLE_H
 #define TOOLS_ANALYSIS_BASE_KEYED_TABLE_H
 
 #include "core/base/buffer.h"
 
-/* All zero but `item_bytes` is an empty table. Items move when one is added. */
+/* A table is empty if all but `item_bytes` is zero. Adding an item may move all the others. */
 struct keyed_table {
     size_t item_bytes;
     size_t count;
@@ -19,10 +20,10 @@ struct keyed_table {
 
 void keyed_table_deinit(struct keyed_table *table);
 
-/* NULL if there is none. */
+/* Returns NULL if no item has the key. */
 void *keyed_table_find(const struct keyed_table *table, struct span key);
 
-/* Finds an item, or adds one that is all zero. NULL without memory. */
+/* Finds an item, or adds one that is all zero. Returns NULL without memory. */
 void *keyed_table_put(struct keyed_table *table, struct span key);
 
 static inline void *keyed_table_item(const struct keyed_table *table, size_t index)

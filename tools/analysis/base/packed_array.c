@@ -8,7 +8,8 @@
 
 enum { BLOCK_ITEMS = 64, MASK_WORDS = PACKED_MAX_ITEM_BYTES / 64 };
 
-/* Neighbouring items. Each takes `stride` bytes of `data`: those that are not 0 in some item. */
+/* A block holds neighbouring items. It stores only the bytes that are not 0 in at least one of
+ * them, and each item takes that many bytes of `data`, which is the `stride`. */
 struct packed_block {
     uint64_t present;            /* a bit for each item */
     uint64_t stored[MASK_WORDS]; /* a bit for each byte of an item */
@@ -41,7 +42,7 @@ static void pack(struct packed_block *block, size_t place, const uint8_t *item)
     block->present |= (uint64_t)1 << place;
 }
 
-/* NULL unless the item is there. */
+/* Returns the block that holds an item, or NULL if the item is not there. */
 static struct packed_block *block_with(const struct packed_array *array, size_t index)
 {
     struct packed_block *block =
@@ -71,8 +72,8 @@ void *packed_array_take(struct packed_array *array, size_t index, void *item)
     return item;
 }
 
-/* A bit for each of eight bytes that is not 0. The sum carries into the top bit of such a byte, and
- * the product gathers those bits. */
+/* Returns a bit for each of eight bytes that is not 0. The addition carries into the top bit of
+ * such a byte, and the multiplication gathers those top bits. */
 static uint64_t bytes_in_use(const uint8_t *bytes)
 {
     const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
@@ -82,7 +83,7 @@ static uint64_t bytes_in_use(const uint8_t *bytes)
     return top_bits * 0x0002040810204081 >> 56;
 }
 
-/* A copy of `old`, which may be NULL, that stores more bytes. */
+/* Returns a copy of `old`, which may be NULL, that stores the bytes in the mask `stored`. */
 static struct packed_block *widened(const struct packed_block *old, const uint64_t *stored)
 {
     size_t stride = 0;

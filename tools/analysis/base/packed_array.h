@@ -1,6 +1,6 @@
-/* An array of structs that stores only the bytes in use. Counts and times have 64 bits but are
- * nearly all small, so this takes a fraction of a plain array's memory. Items are copied in and
- * out, and one that is not there reads as all zero. One thread at a time. */
+/* An array of structs that leaves out the bytes that are zero. Counts and times have 64 bits but
+ * are nearly all small, so this takes a fraction of a plain array's memory. Items are copied in and
+ * out, and one that was never put reads as all zero. One thread at a time may use an array. */
 #ifndef TOOLS_ANALYSIS_BASE_PACKED_ARRAY_H
 #define TOOLS_ANALYSIS_BASE_PACKED_ARRAY_H
 
@@ -17,20 +17,21 @@ struct packed_array {
 
 #define PACKED_ARRAY_OF(type) ((struct packed_array){.item_bytes = sizeof(type)})
 
-/* Leaves it empty. */
+/* The array is empty afterwards, and may be used again. */
 void packed_array_deinit(struct packed_array *array);
 
-/* Returns `item`. */
+/* Copies an item to `item`, and returns that pointer. */
 void *packed_array_get(const struct packed_array *array, size_t index, void *item);
 
-/* Also removes the item. Memory is freed as stretches of the array become empty, so one array can
- * be turned into another without room for both. */
+/* Like packed_array_get, but it also removes the item. Memory is freed as stretches of the array
+ * become empty, so one array can be turned into another without room for both. */
 void *packed_array_take(struct packed_array *array, size_t index, void *item);
 
-/* False without memory, with nothing changed. */
+/* Returns false without memory, and nothing has then changed. */
 bool packed_array_put(struct packed_array *array, size_t index, const void *item);
 
-/* Shows `visit` a copy of each item in which these bytes are not all 0, and perhaps of others. */
+/* Calls `visit` with a copy of each item whose `bytes` bytes at `offset` are not all 0. It may be
+ * called for other items too. */
 void packed_array_visit_using(const struct packed_array *array, size_t offset, size_t bytes,
                               void (*visit)(void *item, void *context), void *context);
 

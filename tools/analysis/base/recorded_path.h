@@ -1,9 +1,9 @@
-/* Where this machine has a file whose path was written down elsewhere, perhaps by another system:
- * in a trace, a module or its debug information. Any thread. */
+/* Translates a path that was recorded in a trace, a module or its debug information, perhaps by
+ * another operating system, into the path that this machine would use. Any thread may call it. */
 #ifndef TOOLS_ANALYSIS_BASE_RECORDED_PATH_H
 #define TOOLS_ANALYSIS_BASE_RECORDED_PATH_H
 
-/* All of `recorded`, or its end. Empty for a path that must not be opened. */
+/* Returns `recorded` or a suffix of it. The result is empty for a path that must not be opened. */
 const char *recorded_path_here(const char *recorded);
 
 #endif

@@ -5,25 +5,27 @@
 
 #include "core/base/buffer.h"
 
-/* A descriptor for reading, or -1 and errno, which is ENOENT for a file that is not regular. */
+/* Returns a descriptor for reading, or -1 with errno set. A file that is not regular gives
+ * ENOENT. */
 int regular_file_open(const char *path);
 
-/* False unless all the bytes are in the file. */
+/* Returns false unless all the bytes are in the file. */
 bool regular_file_read(int descriptor, uint64_t offset, void *out, size_t bytes);
 
-/* Appends until the end, or until the contents have at least so many bytes. It takes a pipe too.
- * Returns 0 or an errno value. */
+/* Reads into `contents` until the file ends or `contents` has at least `bytes` bytes. The
+ * descriptor may be a pipe. Returns 0 or an errno value. */
 int read_up_to(int descriptor, struct buffer *contents, size_t bytes);
 
 /* Returns 0 or an errno value. */
 int regular_file_write(int descriptor, uint64_t offset, struct span contents);
 
-/* All of the file, or an empty span on failure. The mapping outlasts the descriptor. */
+/* Maps the whole file, or returns an empty span on failure. The mapping stays valid after the
+ * descriptor is closed. */
 struct span regular_file_map(int descriptor);
 void regular_file_unmap(struct span image);
 
-/* Whether a mapping has ever failed for lack of memory. Searches for binaries, maps and sources
- * take such a file for absent, so a report would be wrong. */
+/* Whether a mapping has ever failed for lack of memory. The searches for binaries, maps and sources
+ * take such a file for absent, so a report made afterwards would be wrong. */
 bool regular_file_lacked_memory(void);
 
 #endif

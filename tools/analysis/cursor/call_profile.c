@@ -7,9 +7,9 @@
 #include "tools/analysis/model/failure.h"
 #include "tools/analysis/model/path_table.h"
 
-/* How a path of the tally lies to the call. */
+/* How a path that the pass found relates to the call. */
 struct relation {
-    bool is_on_the_way; /* it and its ancestors are the call's outer frames */
+    bool is_on_the_way; /* the path is the call's own, or that of one of its callers */
     uint32_t depth;
     uint32_t row; /* in the table, if it is the call or inside it */
 };
@@ -75,7 +75,8 @@ static bool add_node(struct call_replay *replay, uint32_t index, struct relation
     return own->row != PATH_EMPTY;
 }
 
-/* A call that took no time has no node, but still its row. */
+/* The root is added first, because a call that took no time has no path in the tally but must have
+ * one in the result. */
 static bool fill_table(struct call_replay *replay)
 {
     struct path_sums *sums = &replay->pass.tally.sums;

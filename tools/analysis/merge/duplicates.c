@@ -8,7 +8,7 @@ struct holder {
 
 struct count {
     size_t repeated, all;
-    struct holder holder;   /* of a repeated one */
+    struct holder holder;   /* where one of the repeated traces came first */
     const char *other_part; /* a file with another selection of one of the traces, or NULL */
 };
 
@@ -35,8 +35,9 @@ static bool count_trace(struct duplicates *duplicates, struct span key, struct h
     return true;
 }
 
-/* A selection repeats the whole trace and an equal selection. Whether it overlaps any other is not
- * known. */
+/* Counts a trace, or a summary of a selection of it if `part` is not 0. Such a summary is a
+ * duplicate if the whole trace or an equal selection came before. Whether it overlaps a different
+ * selection is not known. */
 static bool count_part(struct duplicates *duplicates, uint64_t id, uint64_t part, struct holder own,
                        struct count *count)
 {
@@ -57,7 +58,7 @@ static bool count_part(struct duplicates *duplicates, uint64_t id, uint64_t part
     return true;
 }
 
-/* Where trace ids are missing, only the same file again is known to be a repeat. */
+/* If trace ids are missing, only the very same file is known to be a duplicate. */
 static bool count_traces(struct duplicates *duplicates, const struct trace_file *file,
                          struct count *count)
 {

@@ -11,11 +11,13 @@ struct duplicates {
     struct keyed_table first_parts; /* by trace id: the first file that has any of that trace */
 };
 
+/* DUPLICATE_PART is a combined summary of which only some traces came before. */
 enum duplicate { DUPLICATE_NONE, DUPLICATE_PART, DUPLICATE_WHOLE, DUPLICATE_NO_MEMORY };
 
 void duplicates_deinit(struct duplicates *duplicates);
 
-/* Tells how much of a file that was just opened came before, and warns of that. */
+/* Tells how much of a file that was just opened has been given before, and adds a warning about
+ * that to the profile. */
 enum duplicate duplicates_check(struct duplicates *duplicates, const struct trace_file *file,
                                 struct profile *profile);
 

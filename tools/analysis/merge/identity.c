@@ -22,7 +22,7 @@ struct key {
     struct span texts[3];
 };
 
-/* All zero is a key that is new. */
+/* What is known under a key. It is all zero for a new key. */
 struct known {
     bool is_set;
     uint32_t index;
@@ -61,7 +61,7 @@ static uint32_t recall(struct identities *identities, struct key key)
     return known ? known->index : PROFILE_NONE;
 }
 
-/* The first index for a key stays. False without memory. */
+/* Remembers an index under a key, unless the key has one already. Returns false without memory. */
 static bool remember(struct identities *identities, struct key key, uint32_t index)
 {
     struct span encoded = encode_key(identities, &key);
@@ -85,8 +85,8 @@ static struct key module_in_process(const struct identities *identities, uint32_
     return (struct key){MODULE_IN_PROCESS, .numbers = {identities->profile->process_count, module}};
 }
 
-/* One build is one module wherever it is installed, except that two copies in one process are two.
- */
+/* One build is one module wherever it is installed. But two copies of it in one process stay two
+ * modules. */
 static bool add_module(struct identities *identities, const struct module_record *record)
 {
     struct profile *profile = identities->profile;
@@ -112,7 +112,8 @@ static bool add_module(struct identities *identities, const struct module_record
            map_id(&identities->module_of_id, record->id, index);
 }
 
-/* Adds the function if `index` is PROFILE_NONE. Returns its index, or that without memory. */
+/* Adds the function to the profile if `index` is PROFILE_NONE. Returns its index, or PROFILE_NONE
+ * without memory. */
 static uint32_t list_function(struct profile *profile, uint32_t index, uint32_t module,
                               const struct function_record *record)
 {
@@ -126,7 +127,8 @@ static uint32_t list_function(struct profile *profile, uint32_t index, uint32_t 
         functions[index] =
             (struct profile_function){.symbol = "", .module = module, .offset = record->offset};
     }
-    /* A stripped copy has the same build id as one with names. */
+    /* A stripped copy has the same build id as one with names, so a later trace may supply the
+     * name. */
     struct profile_function *function = &profile->functions[index];
     if (!function->symbol[0]) {
         function->symbol = record->symbol.data;
@@ -143,8 +145,9 @@ static struct key function_in_module(uint32_t module, uint32_t function)
     return (struct key){FUNCTION_IN_MODULE, .numbers = {module, function}};
 }
 
-/* Within one build the offset decides, with the symbol if no build id vouches for the file. Across
- * builds of one file the name decides, but two functions of one build never become one. */
+/* Within one build of a module, the offset identifies a function. If the module has no build id,
+ * the symbol must match too. Across builds of one file the name identifies it, but two functions of
+ * one build never become one. */
 static uint32_t add_module_function(struct identities *identities, uint32_t module,
                                     const struct function_record *record)
 {
@@ -166,8 +169,9 @@ static uint32_t add_module_function(struct identities *identities, uint32_t modu
     return listed ? index : PROFILE_NONE;
 }
 
-/* An address means the same only among processes of one run, and the id of a lost module only in
- * its own trace. A combined summary has told them apart already. */
+/* Adds a function that is in no known module. An address means the same only among the processes of
+ * one run, and the id of a lost module only in its own trace. In a combined summary such functions
+ * have been told apart already. */
 static uint32_t add_loose_function(struct identities *identities, const struct catalog *catalog,
                                    const struct function_record *record)
 {

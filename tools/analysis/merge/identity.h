@@ -16,13 +16,14 @@ struct identities {
 void identities_init(struct identities *identities, struct profile *profile);
 void identities_deinit(struct identities *identities);
 
-/* Lists the trace's functions, and stores the index of each as a uint32_t by its id. False without
- * memory. */
+/* Adds the trace's new functions to the profile. `function_of_id` gets the profile's index for each
+ * id, as a uint32_t. Returns false without memory. */
 bool identities_add_trace(struct identities *identities, const struct catalog *catalog,
                           struct keyed_table *function_of_id);
 
-/* The index of a set of labels, from pairs as in a record, which must last. The empty set must be
- * the first. PROFILE_NONE without memory. */
+/* Finds or adds a set of labels, and returns its index, or PROFILE_NONE without memory. `pairs` is
+ * as in a labels_record, and must live as long as the profile. The empty set must be added
+ * first. */
 uint32_t identities_add_labels(struct identities *identities, struct span pairs);
 
 #endif

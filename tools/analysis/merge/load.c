@@ -13,6 +13,8 @@
 #include "tools/analysis/replay/selector.h"
 #include "tools/analysis/replay/workers.h"
 
+/* Each trace in turn is replayed, checked for losses and merged. A window is given relative to all
+ * traces together, so with a window they are all indexed before any is replayed. */
 struct loader {
     struct profile *profile;
     const struct profile_options *options;
@@ -22,12 +24,13 @@ struct loader {
     struct duplicates duplicates;
     struct selector selector;
     struct merger merger;
-    size_t merged_count; /* of the origin's sources */
-    size_t noted_count;  /* of the warnings */
+    size_t merged_count; /* how many of the load state's traces have been merged */
+    size_t noted_count;  /* how many of the profile's warnings note_warnings has seen */
 };
 
-/* Marks the latest warnings as ones that a summary repeats. Those of a combined summary go without
- * its name, or names would pile up. */
+/* Marks the new warnings as ones that a summary of the profile must repeat. The warnings of a
+ * combined summary are kept without its name, or names would pile up with each summary of a
+ * summary. */
 static bool note_warnings(struct loader *loader, const char *combined_name)
 {
     struct profile *profile = loader->profile;
@@ -124,7 +127,9 @@ static bool merge_waiting(struct loader *loader)
     return true;
 }
 
-/* Durations alone are no reason to copy a pipe: they can do with the clock's rate so far. */
+/* Indexes the trace if the options need that, for which a pipe must be copied to a file. Durations
+ * alone are no reason to copy a pipe, since they can do with the clock's rate as far as it is
+ * known. */
 static bool prepare(struct loader *loader, struct loaded_trace *trace)
 {
     struct trace_file *file = &trace->file;

@@ -1,4 +1,6 @@
-/* What a loaded profile remembers of its traces, for walks and summaries. One thread at a time. */
+/* What a profile remembers of its loading, beyond what views need. The event cursor reads the
+ * traces again through it, and the summary writer takes notes and shares from it. One thread at a
+ * time may use a profile. */
 #ifndef TOOLS_ANALYSIS_MERGE_LOAD_STATE_H
 #define TOOLS_ANALYSIS_MERGE_LOAD_STATE_H
 
@@ -7,13 +9,15 @@
 struct load_state {
     struct buffer notes;  /* const char *: the warnings that a summary of it must repeat */
     struct buffer shares; /* struct label_share by process, with indexes of labels other than 0 */
-    bool is_cut;          /* by a selection, or by taking functions away */
+    bool is_cut;          /* a selection or a reshaping has left something out */
 
-    /* The rest is for walks. */
+    /* The rest is kept only if the profile was loaded with `for_cursor`. */
     bool keeps_traces, has_labels_apart;
-    struct buffer traces;   /* struct source *, in order; NULL for one with nothing to walk */
+    /* An array of struct loaded_trace *, in the order of loading. A trace without single calls is
+     * NULL. */
+    struct buffer traces;
     struct path_index rows; /* the index of the path table at loading */
-    uint32_t *path_of_row;  /* which path has that row's time now, or PROFILE_NONE */
+    uint32_t *path_of_row;  /* the path that has each row's time now, or PROFILE_NONE */
     bool *is_removed;       /* by function */
 };
 

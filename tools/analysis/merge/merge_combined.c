@@ -14,7 +14,8 @@ static struct profile_totals rest_of(struct profile_totals all, struct profile_t
                                    less(all.waiting_ns, part.waiting_ns)};
 }
 
-/* Takes the process's shares from `next` on, and leaves it what the filter takes. */
+/* Adds the label shares of a process, which start at `*next`. Under a selection of labels, it also
+ * reduces the process's totals to the selected shares. */
 static bool add_shares(struct trace_merge *merge, uint32_t process, size_t *next)
 {
     const struct loaded_trace *trace = merge->trace;
@@ -61,7 +62,8 @@ static bool add_threads(struct trace_merge *merge, uint32_t process, size_t *nex
     return true;
 }
 
-/* What the file itself lacks, any of its processes may lack. */
+/* Returns a process as it counts in this file. If the file itself is incomplete, any of its
+ * processes may be the one that lacks something. */
 static struct profile_process as_in_file(struct profile_process process,
                                          const struct profile_process *file, bool is_first)
 {

@@ -1,11 +1,13 @@
-/* Lists the functions and labels that a trace uses. Those without a record get a name of sorts. */
+/* Adds the functions and labels that a trace uses to the profile. Those whose records are lost get
+ * a name that says so. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/analysis/merge/trace_merge.h"
 
-/* Ids are taken in their own order, since that of the nodes depends on the workers. */
+/* The ids that paths use. They are sorted before they are listed, because the order of the paths
+ * depends on the workers and a profile must not. */
 struct uses {
     struct buffer lost_functions, labels;
 };

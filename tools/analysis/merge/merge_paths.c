@@ -22,7 +22,8 @@ static uint32_t add_path(struct trace_merge *merge, uint32_t parent, struct prof
     return path_table_add(&merger->paths, parent, &path);
 }
 
-/* `rows` and `labels` are by path of the tally's sums. Most traces have no labels to store. */
+/* `rows` and `labels` are indexed by the paths of the tally's sums. `labels` is packed, since most
+ * traces have none. */
 static bool add_summed_path(struct trace_merge *merge, uint32_t index, uint32_t *rows,
                             struct packed_array *labels)
 {

@@ -95,8 +95,8 @@ static int compare_threads(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Paths and threads are rounded separately. The busiest thread takes the few nanoseconds by which
- * their sums differ, so that all views have the same total. */
+/* The times of paths and of threads are rounded separately. The busiest thread takes the few
+ * nanoseconds by which their sums differ, so that all views have the same total. */
 static void even_out_rounding(const struct profile_process *process, struct profile_thread *threads,
                               uint64_t path_count)
 {

@@ -22,7 +22,7 @@ void merger_deinit(struct merger *merger)
     path_table_deinit(&merger->paths);
 }
 
-/* The costs over the events and the totals together. */
+/* Returns the hooks' mean costs over the trace's events and its totals together. */
 static struct timing overall_timing(const struct trace_merge *merge)
 {
     const struct process_totals_record *totals = &merge->trace->file.totals.process;

@@ -1,4 +1,5 @@
-/* Adds replayed traces to a profile, one after another. One thread at a time. */
+/* Adds replayed traces to a profile, one after another, so that equal functions and paths become
+ * one. Only the loading thread uses it. */
 #ifndef TOOLS_ANALYSIS_MERGE_MERGER_H
 #define TOOLS_ANALYSIS_MERGE_MERGER_H
 
@@ -7,22 +8,22 @@
 #include "tools/analysis/model/path_table.h"
 
 struct merger {
-    struct profile *profile; /* it has an origin */
+    struct profile *profile; /* it has a load_state */
     struct identities identities;
     struct path_table paths;
 };
 
-/* All but merger_deinit return false without memory. */
+/* All of these but merger_deinit return false without memory. */
 
 bool merger_init(struct merger *merger, struct profile *profile);
 void merger_deinit(struct merger *merger);
 
-/* For a source that is settled. It uses up the paths of the tally and of the totals.
- * `guessed_ticks` are as open_calls_end gave them. */
+/* Call this after ending_settle and open_calls_end, which gives `guessed_ticks`. It uses up the
+ * paths of the tally and of the trace's totals. */
 bool merger_add(struct merger *merger, struct loaded_trace *trace, struct tally *tally,
                 uint64_t guessed_ticks);
 
-/* Gives the profile its paths. */
+/* Gives the profile its paths. Call it once, after the last trace. */
 bool merger_finish(struct merger *merger);
 
 #endif

@@ -10,7 +10,8 @@ struct change {
     const bool *removed, *focused;
 };
 
-/* No path that stays is merged with one of its ancestors, so inclusive times simply add up. */
+/* Adds one path to the new table, and stores its row. No path that stays is merged with one of its
+ * ancestors, so inclusive times simply add up. */
 static bool add_path(struct path_table *table, const struct profile_path *path,
                      struct change change, const uint32_t *rows, uint32_t *row)
 {
@@ -24,8 +25,8 @@ static bool add_path(struct path_table *table, const struct profile_path *path,
     return *row != PATH_EMPTY;
 }
 
-/* The profile gives up its paths one by one, so that they are never in memory twice. `rows`
- * has the row of each in the profile, and gets that in the table. */
+/* The profile gives up its paths one by one, so that they are never in memory twice. `rows` starts
+ * as each path's row in the profile, and becomes its row in the table. */
 static bool move_paths(struct path_table *table, struct profile *profile, struct change change,
                        uint32_t *rows)
 {

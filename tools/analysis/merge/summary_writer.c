@@ -6,9 +6,11 @@
 #include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/model/path_table.h"
 
-/* Well below the limit on payloads, and large enough to compress well. */
+/* A chunk of this size is well below the limit on payloads, and large enough to compress well. */
 enum { PAYLOAD_TARGET_BYTES = 4 << 20 };
 
+/* An id in the file is the index in the profile plus 1. Only the ids of labels are the indexes
+ * themselves. */
 struct writer {
     const struct profile *profile;
     struct chunk_writer chunks;
@@ -24,8 +26,8 @@ static void end_chunk(struct writer *writer)
     writer->payload.bytes = 0;
 }
 
-/* Where the next record goes. Processes stay in one chunk, since a reader looks at only the first
- * to tell which traces a file has. */
+/* Returns the buffer for the next record of this kind. All processes stay in one chunk, because a
+ * reader looks at only the first chunk to tell which traces a file has. */
 static struct buffer *payload_for(struct writer *writer, uint16_t kind)
 {
     if (kind != writer->kind ||
@@ -35,7 +37,7 @@ static struct buffer *payload_for(struct writer *writer, uint16_t kind)
     return &writer->payload;
 }
 
-/* Empties the scratch buffer, which the record may point into. */
+/* Appends a record, and then empties the scratch buffer, which the record may point into. */
 static void put_record(struct writer *writer, enum chunk_kind kind, const void *record)
 {
     record_write(payload_for(writer, (uint16_t)kind), kind, record);
@@ -139,7 +141,8 @@ static bool write_threads(struct writer *writer, const struct profile_thread *th
     return ok;
 }
 
-/* A profile that was not loaded has one process, and its paths tell the shares. */
+/* A profile that was not loaded from files has one process, so its label shares can be worked out
+ * from its paths. */
 static bool write_shares(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
@@ -205,7 +208,7 @@ static void write_totals(struct writer *writer)
     }
 }
 
-/* The same selection of the same traces gives the same number. */
+/* Returns a number that is the same for the same selection of the same traces. */
 static uint64_t digest_of_selection(const struct profile *profile)
 {
     uint64_t window[] = {profile->window_from_ns, profile->window_to_ns};

@@ -1,5 +1,6 @@
-/* One trace on its way into the profile, and the steps that take it there, in their order. For the
- * merger. All return false without memory. */
+/* The state of one trace while it is merged into a profile, and the steps that merge it, in their
+ * order. Only merger.c and the merge_*.c files include this. The functions that return bool return
+ * false without memory. */
 #ifndef TOOLS_ANALYSIS_MERGE_TRACE_MERGE_H
 #define TOOLS_ANALYSIS_MERGE_TRACE_MERGE_H
 
@@ -9,37 +10,40 @@ struct trace_merge {
     struct merger *merger;
     struct loaded_trace *trace;
     struct tally *tally;
-    uint32_t
-        *last_rows; /* of the nodes in the tally's tree: among its sums, then in the path table */
-    uint32_t *total_rows;      /* of the paths in the totals */
+    /* For each node of the tally's tree, where its path is: at first among the tally's sums, and
+     * after merge_paths in the path table. Threads find their last path through it. */
+    uint32_t *last_rows;
+    uint32_t *total_rows;      /* the row in the path table of each path in the totals */
     struct keyed_table shares; /* struct label_share by the index of the labels */
     double unpaid_ticks;
     struct profile_process process;
 };
 
-/* Lists the functions and labels, and names those whose records are lost. */
+/* Adds the trace's functions and labels to the profile, and makes up names for those whose records
+ * are lost. */
 bool merge_list_names(struct trace_merge *merge);
 
-/* Also sets the process's totals. */
+/* Adds the trace's paths to the path table, and sets the process's totals. */
 bool merge_paths(struct trace_merge *merge);
 
-/* For a trace of one process. */
+/* Adds the threads of a trace that has one process. */
 bool merge_threads(struct trace_merge *merge);
 
-/* Adds a thread of `addition->process`, whose last_path is a row of the path table for now. */
+/* Appends a thread of `merge->process` to the profile. Its last_path is a row of the path table,
+ * until merger_finish turns that into a path. */
 bool merge_list_thread(struct trace_merge *merge, struct profile_thread thread);
 
-/* A summary does not tell which threads had which labels, so under a selection of labels one row
- * takes the place of all the process's threads. */
+/* A summary does not tell which threads had which labels. Under a selection of labels, this
+ * replaces all the threads of such a process by one row. */
 void merge_pool_threads(struct trace_merge *merge);
 
-/* Adds `addition->process`. */
+/* Appends `merge->process` to the profile. */
 bool merge_list_process(struct trace_merge *merge);
 
-/* For a combined summary, takes all the steps after the paths. */
+/* For a combined summary, this takes the place of all steps after merge_paths. */
 bool merge_combined(struct trace_merge *merge);
 
-/* The node where a thread stands at the end of the selection, or PATH_EMPTY. */
+/* Returns the node where a thread stands at the end of the selection, or PATH_EMPTY. */
 uint32_t merge_last_node(const struct trace_merge *merge, const struct thread_tally *thread);
 
 #endif

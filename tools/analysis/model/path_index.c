@@ -4,7 +4,8 @@
 
 #include "tools/analysis/model/profile.h"
 
-/* A slot has a path below a few bits of its hash, which spare most comparisons of keys. */
+/* A slot of the hash table holds a path's number, and above it a few bits of the path's hash. Those
+ * bits spare most comparisons of keys. */
 enum { PATH_BITS = 25, PATH_MASK = (1 << PATH_BITS) - 1, FIRST_SLOT_ORDER = 6, BATCH = 64 };
 
 _Static_assert((int)PROFILE_MAX_PATHS < (int)PATH_MASK, "a slot holds any path");
@@ -44,7 +45,8 @@ static bool has_key(const struct path_index *index, uint32_t path, struct path_k
     return own.parent == key.parent && own.frame == key.frame;
 }
 
-/* The first product alone would put the children of successive paths into clusters. */
+/* The hash is mixed twice, because one multiplication would put the children of successive paths
+ * into clusters. */
 static uint64_t hash_of(struct path_key key)
 {
     uint64_t hash = ((uint64_t)key.frame << 32 | key.parent) * 0x9e3779b97f4a7c15u;
@@ -66,7 +68,8 @@ static uint32_t *next_slot(const struct path_index *index, uint32_t *slot)
     return slot + 1 == index->slots + ((size_t)1 << index->slot_order) ? index->slots : slot + 1;
 }
 
-/* Adds the next path to those that wait, and gives all their slots once they are a batch. */
+/* Adds the next path to those that wait for a slot. Once they make a whole batch, all of them get
+ * their slots. */
 static void add_to_batch(struct path_index *index, uint32_t path)
 {
     __builtin_prefetch(first_slot(index, hash_of(path_index_key(index, path))));
@@ -98,7 +101,8 @@ static bool make_slots(struct path_index *index)
     return index->slots != NULL;
 }
 
-/* A path comes after its parent, so the children of one that waits are waiting too. */
+/* A path comes after its parent, so if the parent is still waiting for a slot, its children are
+ * waiting too. */
 uint32_t path_index_find(const struct path_index *index, uint32_t parent, uint32_t frame)
 {
     if (!index->slots)
@@ -142,7 +146,8 @@ static uint32_t find_or_add(struct path_index *index, uint32_t parent, uint32_t 
     return index->count++;
 }
 
-/* Paths tend to come again in the order in which they were added, which spares a cache miss. */
+/* Paths tend to come again in the order in which they were added. Trying the next one first spares
+ * a cache miss. */
 uint32_t path_index_child(struct path_index *index, uint32_t parent, uint32_t frame)
 {
     bool is_next = index->latest + 1 < index->count &&

@@ -8,7 +8,7 @@ struct figures {
     struct histogram durations;
 };
 
-/* What a path has from the children that are settled. */
+/* What a path has collected from those of its children that are settled. */
 struct from_callees {
     struct subtree subtree;
     struct times inclusive;

@@ -87,14 +87,15 @@ bool path_table_mark_open(struct path_table *table, uint32_t row)
     return true;
 }
 
-/* From 1. Labels come after all functions. */
+/* The place of a row's frame in the order of siblings, counted from 1. Labels come after all
+ * functions. */
 static size_t rank_of(const struct path_table *table, uint32_t row)
 {
     uint32_t frame = path_index_key(&table->index, row).frame;
     return path_frame_labels(frame) ? table->last_function + 1 + path_frame_labels(frame) : frame;
 }
 
-/* A counting sort of all rows but the empty one. */
+/* Returns all rows but PATH_EMPTY, sorted by rank with a counting sort. */
 static uint32_t *rows_by_function(const struct path_table *table)
 {
     const struct path_index *index = &table->index;
@@ -113,7 +114,7 @@ static uint32_t *rows_by_function(const struct path_table *table)
     return sorted;
 }
 
-/* For each row, the number of paths in the subtrees of its earlier siblings. */
+/* Returns for each row the number of paths in the subtrees of its earlier siblings. */
 static uint32_t *places_among_siblings(const struct path_index *index, const uint32_t *sorted)
 {
     uint32_t *placed = calloc(index->count, sizeof *placed);
@@ -134,7 +135,8 @@ static uint32_t *places_among_siblings(const struct path_index *index, const uin
     return places;
 }
 
-/* Fills in what the index knows of a row, whose parent has had its turn. */
+/* Fills in a row's parent, function, depth and labels, and gives it its place. Its parent must have
+ * been placed already. */
 static bool place_row(struct path_table *table, uint32_t row, uint32_t *places, uint32_t *order)
 {
     struct path_key key = path_index_key(&table->index, row);

@@ -1,4 +1,4 @@
-/* What a profile owns: its arrays, its text and its warnings. */
+/* Manages what a profile owns: its arrays, its text and its warnings. */
 #include "tools/analysis/model/profile.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
-/* What any number of traces add up to, and the calls that load and reshape it. This is all that
- * views need of the reader. One thread at a time; loading starts and joins workers of its own. */
+/* A profile is what any number of traces add up to: processes, threads, functions and call paths
+ * with their figures. Every view and output format works on it. merge/load.h makes one from files,
+ * and cursor/event_cursor.h gives its single calls. One thread at a time may use a profile. */
 #ifndef TOOLS_ANALYSIS_MODEL_PROFILE_H
 #define TOOLS_ANALYSIS_MODEL_PROFILE_H
 
@@ -18,11 +19,12 @@
 /* Traces with more paths than this, alone or together, are refused. */
 enum { PROFILE_MAX_PATHS = 20000000 };
 
-/* From the best to the worst. */
+/* How a process ended, ordered from the best case to the worst. */
 enum profile_ending { ENDED_EXIT, ENDED_RUNNING, ENDED_ABRUPT, ENDED_UNKNOWN };
 
-/* What a thread or a process spent in instrumented code. A process's totals are those of its paths,
- * and its threads' add up to them unless hook costs exceed all of some thread's running time. */
+/* What a thread or a process spent in instrumented code. A process's totals are the sums over its
+ * paths. The totals of its threads add up to the same, unless the hooks' cost exceeds all of some
+ * thread's running time. */
 struct profile_totals {
     uint64_t calls;
     uint64_t untimed_calls; /* part of calls */
@@ -36,7 +38,9 @@ struct profile_process {
     const char **arguments; /* from argv[0] */
     size_t argument_count;
     uint64_t pid, parent_pid, run_id, trace_id;
-    uint64_t part; /* in a summary of a selection: tells it from others of that trace. Or 0 */
+    /* If the process comes from a summary of a selection, a number that tells this selection from
+     * others of the same trace. Otherwise 0. */
+    uint64_t part;
 
     enum clock_kind clock;
     const char *clock_reason; /* why it is not the TSC */
@@ -50,8 +54,8 @@ struct profile_process {
     struct profile_totals totals;
 
     double inner_cost_ns, outer_cost_ns, untimed_cost_ns, cost_uncertainty_ns; /* per call */
-    uint64_t hook_ns;  /* those costs over all calls, as far as the calls had the time */
-    uint64_t stall_ns; /* the tracer's other time on traced threads */
+    uint64_t hook_ns;  /* those costs over all calls, as far as they could be taken out */
+    uint64_t stall_ns; /* the rest of the time that the tracer took from threads */
     uint64_t repairs, stray_exits, switches, guesses;
 
     enum profile_ending ended;
@@ -60,11 +64,14 @@ struct profile_process {
     uint64_t lost_events;
     uint64_t dropped_events, gaps; /* under TRACE_BACKLOG=drop; part of lost_events */
 
-    /* All or part of it has totals only, so no view of single calls or moments covers that. */
+    /* All or part of the trace has only totals. No view of single calls or moments covers that
+     * part. */
     bool is_summary;
-    bool has_timeline;       /* it has events from before any totals, so a walk finds something */
-    bool is_sampled;         /* from trace-ctl sample: times are estimates, and calls unknown */
-    uint64_t first_event_ns; /* since its start: in a ring, where the history begins */
+    bool has_timeline; /* it has events from before any totals, for a cursor to read */
+    bool is_sampled;   /* from trace-ctl sample: times are estimates, and calls unknown */
+    /* Where the recorded history begins, since the start of the process. A flight recorder may have
+     * lost what came before. */
+    uint64_t first_event_ns;
     const char *excerpt_reason; /* why a snapshot was written */
 };
 
@@ -81,19 +88,22 @@ struct profile_module {
     struct span build_id;
 };
 
-/* Functions are told apart by module and offset, so a caller may replace the names after loading.
- * One that has the same symbol and unit in several builds of a file is listed under the first. */
+/* Functions are told apart by module and offset, so a caller may replace their names after loading.
+ * A function that has the same symbol and unit in several builds of a file is listed once, under
+ * the first build. */
 struct profile_function {
     const char *symbol; /* not demangled */
     const char *unit;   /* the source file of a static function, from the symbol table */
     const char **aliases;
     size_t alias_count;
-    uint32_t module; /* or PROFILE_NONE, and the offset is then an address, or 0 if that is lost */
-    uint32_t flags;  /* as in the format. A zone is told apart by its name alone */
+    /* If this is PROFILE_NONE, `offset` is an address, or 0 if the address is lost. */
+    uint32_t module;
+    uint32_t flags; /* as in the format. A zone is told apart by its name alone */
     uint64_t offset;
-    /* What it did on paths that a summary had no room for, or NULL. Those paths have one row below
-     * their deepest kept caller, of a function with FUNCTION_OVERFLOW. So exact totals by function
-     * leave that function out and add these figures, in which recursion counts once. */
+    /* What the function did on folded paths, or NULL. A summary folds the paths that it has no room
+     * for into one path below their deepest kept caller, whose function has FUNCTION_OVERFLOW. For
+     * exact totals by function, leave that function out and add these figures, in which recursion
+     * counts once. */
     const struct profile_path *folded;
 };
 
@@ -110,8 +120,8 @@ struct profile_thread {
     uint32_t last_path; /* where it stood at the end, or PROFILE_NONE */
 };
 
-/* Each inclusive time is exactly the path's exclusive one plus its children's inclusive ones.
- * Waiting is part of the net time, and that of the raw time. */
+/* A call path: a function together with all its callers. Its inclusive raw, net and waiting times
+ * are exactly its exclusive ones plus the inclusive ones of its children. */
 struct profile_path {
     uint32_t parent; /* PROFILE_NONE for a root */
     uint32_t function;
@@ -121,8 +131,8 @@ struct profile_path {
     uint64_t untimed_calls; /* part of calls; their time is with the nearest timed caller */
     struct times inclusive, exclusive;
     uint32_t labels; /* the same for a whole tree; 0 unless the options keep labels apart */
-    /* The raw inclusive times of its calls, if the options ask for them. It lacks untimed calls and
-     * those whose start or end was not recorded. */
+    /* The raw inclusive times of its calls, if the options ask for them. Untimed calls are missing,
+     * and so are calls whose start or end was not recorded. */
     struct histogram durations;
 };
 
@@ -145,7 +155,7 @@ struct profile {
     uint64_t lost_events;
     bool is_sampled; /* any of them */
 
-    /* The stretch that all spans lie in, since profile_start_wall_ns. */
+    /* The stretch of time in which all spans lie, since profile_start_wall_ns. */
     uint64_t window_from_ns, window_to_ns;
 
     struct arena *arena;
@@ -161,11 +171,12 @@ static inline struct profile_path *profile_read_path(const struct profile *profi
     return packed_array_get(&profile->path_rows, profile->row_of_path[index], copy);
 }
 
-/* Points to a copy of a path, which lasts to the end of the enclosing block. Paths are in depth
- * first order: each is followed by its whole subtree. */
+/* Points to a copy of a path, which lasts to the end of the enclosing block. Paths are stored
+ * packed, so there is no struct to point to. They are in depth-first order: each is followed by its
+ * whole subtree. */
 #define PATH_AT(profile, index) profile_read_path(profile, index, &(struct profile_path){0})
 
-/* Stores a changed copy. False without memory. */
+/* Stores a changed copy of a path. Returns false without memory. */
 static inline bool profile_change_path(struct profile *profile, size_t index,
                                        const struct profile_path *copy)
 {
@@ -178,9 +189,11 @@ struct profile_moment {
     uint64_t ns; /* the start and the end are those of all the traces together */
 };
 
-/* Which events count. All zero is every one. It also moves `last_path` and `open` to the window's
- * end. Threads with nothing selected are left out. A summary cannot be cut by time or thread, which
- * is the failure PROFILE_BAD_SELECTION, as is a thread or label that matches nothing. */
+/* Says which events count. All zero selects every event. With a window, `last_path` and `open`
+ * describe the window's end. Threads that have nothing selected are left out.
+ *
+ * Loading fails with PROFILE_BAD_SELECTION if a summary would have to be cut by time or thread, or
+ * if a thread or label matches nothing. */
 struct profile_selection {
     struct profile_moment from, to;
     const char *const *threads; /* any of these: an OS id, or a glob on the name */
@@ -204,7 +217,8 @@ struct profile_excerpt {
 
 struct profile_options {
     unsigned workers; /* 0 for one on each processor */
-    /* Called often, on the loading thread. `total_bytes` is 0 when a pipe leaves it unknown. */
+    /* This is called often, on the loading thread. `total_bytes` is 0 if a pipe leaves the size
+     * unknown. */
     void (*progress)(void *context, uint64_t read_bytes, uint64_t total_bytes);
     void *progress_context;
 
@@ -238,16 +252,16 @@ void profile_destroy(struct profile *profile);
 /* The earliest start of a process, in nanoseconds since 1970. */
 uint64_t profile_start_wall_ns(const struct profile *profile);
 
-/* A terminated copy that lives as long as the profile. NULL without memory. */
+/* Both return terminated text that lives as long as the profile, or NULL without memory. */
 const char *profile_keep_text(struct profile *profile, struct span text);
 __attribute__((format(printf, 2, 0))) const char *
 profile_keep_formatted(struct profile *profile, const char *format, va_list arguments);
 
-/* Appends a set of labels, from pairs as in a record, which must last. Returns its index, or
- * PROFILE_NONE without memory. */
+/* Appends a set of labels. `pairs` is as in a labels_record, and must live as long as the profile.
+ * Returns the set's index, or PROFILE_NONE without memory. */
 uint32_t profile_add_labels(struct profile *profile, struct span pairs);
 
-/* Adds a warning. False without memory. */
+/* Adds a warning. Returns false without memory. */
 __attribute__((format(printf, 2, 3))) bool profile_warn(struct profile *profile, const char *format,
                                                         ...);
 

@@ -36,7 +36,8 @@ bool catalog_takes(uint16_t kind)
                                  kind != CHUNK_EVENTS && kind != CHUNK_SPANS);
 }
 
-/* A long run repeats its records, which must not make the arena grow. */
+/* Returns a lasting copy of the text, which is `earlier` if that is equal. A long run repeats its
+ * records, and that must not make the arena grow. */
 static struct span keep(struct catalog *catalog, struct span text, struct span earlier)
 {
     if (earlier.data && span_equal(text, earlier))

@@ -1,4 +1,6 @@
-/* The records of one trace: all that it says apart from its events. One thread at a time. */
+/* The catalog of a trace holds its records of the process, clock, modules, functions, threads and
+ * labels: all that gives meaning to the ids and ticks in its events. One thread at a time may use
+ * it. */
 #ifndef TOOLS_ANALYSIS_READ_CATALOG_H
 #define TOOLS_ANALYSIS_READ_CATALOG_H
 
@@ -8,7 +10,7 @@
 #include "tools/analysis/base/arena.h"
 #include "tools/analysis/base/keyed_table.h"
 
-/* The strings of its records are terminated copies in the arena. */
+/* The strings of the records are copies in the arena, each with a NUL at its end. */
 struct catalog {
     struct arena *arena;
     bool has_process, has_clock;
@@ -24,20 +26,22 @@ struct catalog {
 void catalog_init(struct catalog *catalog, struct arena *arena);
 void catalog_deinit(struct catalog *catalog);
 
-/* Whether chunks of this kind hold records that this version knows. */
+/* Whether the records in chunks of this kind belong in a catalog. */
 bool catalog_takes(uint16_t kind);
 
-/* `record` is the struct that belongs to `kind`. It replaces an earlier one with its id. */
+/* Adds a record, which replaces any earlier one with the same id. `record` points to the struct
+ * that belongs to `kind`. */
 enum decoder_status catalog_add(struct catalog *catalog, enum chunk_kind kind, const void *record);
 
-/* Adds the records of a plain payload, up to the first that is malformed. */
+/* Adds the records of an uncompressed payload, up to the first that is malformed. */
 enum decoder_status catalog_add_all(struct catalog *catalog, enum chunk_kind kind,
                                     struct span payload);
 
-/* The clock's rate, with no hook costs. */
+/* Returns the clock's rate, with hook costs of 0. */
 struct timing catalog_timing(const struct catalog *catalog);
 
-/* The time from the process's start until `ticks`. 0 for earlier ones, and if it is unknown. */
+/* Returns the time from the start of the process until `ticks`. It is 0 for ticks before the start,
+ * and if the clock is unknown. */
 uint64_t catalog_ns_until(const struct catalog *catalog, uint64_t ticks);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "core/format/chunk.h"
 
-/* A process leaves at most one that is not sound above the one that counts. The limits keep the
- * work on any other file in proportion to its size. */
+/* A process leaves at most one unfinished checkpoint that is newer than the one that counts, so a
+ * few tries are enough. These limits keep the work on any other file in proportion to its size. */
 enum { MOST_TRIES = 8, LONGEST_RECORD_BYTES = 256 };
 
 struct candidate {
@@ -27,7 +27,8 @@ static bool read_candidate(struct cursor rest, struct candidate *candidate)
            candidate->record.bytes <= rest.left;
 }
 
-/* Keeps the best in falling order. The list has room for one more. */
+/* Inserts a candidate into `best`, which is kept in falling order and must have room for one
+ * more. */
 static size_t rank(struct candidate *best, size_t count, struct candidate candidate)
 {
     size_t place = count;

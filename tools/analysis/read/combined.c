@@ -6,7 +6,8 @@
 #include "core/base/cursor.h"
 #include "tools/analysis/base/arena.h"
 
-/* One list of fields serves both directions: it reads from `in` if there is an arena. */
+/* A coder lets one list of fields serve both reading and writing. It reads from `in` if it has an
+ * arena, and otherwise it writes. */
 struct coder {
     struct arena *arena;
     struct cursor in;
@@ -39,7 +40,8 @@ static void code_truth(struct coder *coder, bool *value)
     *value = code_up_to(coder, *value, 1);
 }
 
-/* The bits of finite doubles that are not negative lie below those of infinity. */
+/* A double is stored as its bits. Read as an integer, those of any finite double that is not
+ * negative are less than those of infinity. */
 static void code_real(struct coder *coder, double *value)
 {
     uint64_t bits;
@@ -182,7 +184,7 @@ bool combined_takes(uint16_t kind)
     return kind >= CHUNK_COMBINED_PROCESSES && kind <= CHUNK_COMBINED_SHARES;
 }
 
-/* Threads and shares are in the order of their processes. */
+/* Threads and shares must come in the order of their processes. */
 static bool may_follow(const struct combined *combined, const struct buffer *list,
                        size_t item_bytes, uint32_t process)
 {

@@ -1,5 +1,6 @@
-/* The records that only a combined summary has: its processes and threads, as a profile lists
- * them. One thread at a time. */
+/* Reads and writes the records that only a combined summary has. A combined summary is a whole
+ * profile stored as one trace, so it lists processes and threads as a profile does. One thread at a
+ * time may use a `struct combined`. */
 #ifndef TOOLS_ANALYSIS_READ_COMBINED_H
 #define TOOLS_ANALYSIS_READ_COMBINED_H
 
@@ -8,8 +9,8 @@
 
 enum { CHUNK_COMBINED_PROCESSES = 18, CHUNK_COMBINED_THREADS = 19, CHUNK_COMBINED_SHARES = 20 };
 
-/* A flag of the process totals: something is missing or counts twice that no process accounts for.
- */
+/* A flag of the process totals. It says that something is missing or counts twice, although no
+ * single process is marked as incomplete. */
 enum { TOTALS_INCOMPLETE = 2 };
 
 /* What one process did under one set of labels. */
@@ -18,8 +19,8 @@ struct label_share {
     struct profile_totals totals;
 };
 
-/* Arrays of profile_process, profile_thread and label_share. Here `process` and `last_path` are
- * indexes within the file, and `labels` is an id. All zero is empty. */
+/* These are arrays of profile_process, profile_thread and label_share. In them, `process` and
+ * `last_path` are indexes within the file, and `labels` is an id in the file. All zero is empty. */
 struct combined {
     struct buffer processes, threads, shares;
 };
@@ -28,12 +29,12 @@ void combined_deinit(struct combined *combined);
 
 bool combined_takes(uint16_t kind);
 
-/* Adds the records of a plain payload, up to the first that is malformed. Their text goes to the
- * arena. */
+/* Adds the records of an uncompressed payload, up to the first that is malformed. Their text is
+ * copied to the arena. */
 enum decoder_status combined_add_all(struct combined *combined, struct arena *arena, uint16_t kind,
                                      struct span payload);
 
-/* Each appends a record. */
+/* Each of these appends one record. */
 void combined_write_process(struct buffer *out, const struct profile_process *process);
 void combined_write_thread(struct buffer *out, const struct profile_thread *thread);
 void combined_write_share(struct buffer *out, const struct label_share *share);

@@ -4,10 +4,11 @@
 #include "tools/analysis/read/checkpoint.h"
 #include "tools/analysis/read/journal.h"
 
-/* A running process overtakes a reader only by writing a checkpoint, or a whole ring, meanwhile. */
+/* A running process overtakes a reader only if it writes a checkpoint, or a flight recorder's whole
+ * history, during one try. */
 enum { MOST_TRIES = 20 };
 
-/* Stores the header of the next chunk, and passes over that chunk. */
+/* Reads the header of the next chunk, and moves past that chunk. */
 static bool take_chunk(struct cursor *chunks, struct chunk_header *header)
 {
     struct span start = cursor_take(chunks, CHUNK_HEADER_BYTES);
@@ -43,7 +44,8 @@ static enum journal_status gather_summary(struct trace_file *file, const struct 
     return journal_copy_from(live, record.journal_position, chunks);
 }
 
-/* A process may die while it copies its ring to the trace, which then has the first chunks. */
+/* A process may die while it copies its flight recorder to the trace, which then has the first
+ * chunks already. `repeated_bytes` gets their size, so that they are not read twice. */
 static enum journal_status gather_flight_recorder(struct trace_file *file,
                                                   const struct live_file *live,
                                                   struct buffer *chunks, size_t *repeated_bytes)
@@ -63,8 +65,8 @@ static enum journal_status gather_flight_recorder(struct trace_file *file,
     return status;
 }
 
-/* Without an area, a summary's journal continues only a trace that was read to its true end and
- * has none of the totals. */
+/* Whether the trace goes on as a summary. If the file has no checkpoint area, a summary's journal
+ * continues it only if it was read to its true end and has no totals yet. */
 static bool continues_summary(const struct trace_file *file, const struct live_file *live)
 {
     return file->has_area ||

@@ -21,7 +21,8 @@ static bool add_if_trace(const char *prefix, const char *name, const char *suffi
     if (!path)
         return false;
     snprintf(path, bytes, "%s%s", prefix, name);
-    /* One that cannot be examined is listed, so that opening it tells why. */
+    /* A file that cannot be examined is listed, so that the attempt to open it tells the user
+     * why. */
     struct stat status;
     if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
         buffer_put(paths, (const void *)&path, sizeof path);

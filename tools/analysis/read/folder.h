@@ -6,9 +6,10 @@
 
 #define TRACE_SUFFIX ".trc"
 
-/* Appends a const char * for each regular file that ends in `suffix`, in natural order. But
- * snapshots come last, latest first, since only the first file of each trace counts. Each starts
- * with `folder`, which is empty for the current one. Returns 0 or an errno value. */
+/* Appends a const char * for each regular file whose name ends in `suffix`, in natural order.
+ * Snapshots come last, with the latest first, because only the first file of each trace counts.
+ * Each path starts with `folder`, which is empty for the current directory. Returns 0 or an errno
+ * value. */
 int folder_list(const char *folder, const char *suffix, struct arena *arena, struct buffer *paths);
 
 #endif

@@ -13,7 +13,8 @@ static bool look_up(const char *name, struct stat *status)
     return strcmp(name, "-") != 0 && stat(name, status) == 0;
 }
 
-/* False without memory. A file that cannot be read says so later. */
+/* Reads the start of a file to fill in the input. Returns false only without memory: a file that
+ * cannot be read is reported when it is loaded. */
 static bool examine(struct input *input, struct arena *arena)
 {
     struct stat status;
@@ -34,7 +35,8 @@ static bool examine(struct input *input, struct arena *arena)
         const struct process_record *process = &file.catalog.process;
         input->job = process->job.bytes ? arena_copy(arena, process->job) : NULL;
         input->run_id = process->run_id;
-        /* The clock comes before any events. */
+        /* The clock's record comes before any events, so reading up to the first events chunk finds
+         * it. */
         struct scanned_chunk chunk;
         if (input->job)
             trace_file_next_events(&file, &chunk);
@@ -78,7 +80,7 @@ static int reason_to_leave_out(const struct input *input, const struct input *la
     return latest_job && input->job && strcmp(input->job, latest_job->job) != 0 ? OF_JOB : REASONS;
 }
 
-/* `first` is where the folder's traces begin. False without memory. */
+/* `first` is the index of the folder's first trace in `inputs`. Returns false without memory. */
 static bool leave_out_earlier_runs(struct buffer *inputs, size_t first, struct profile *profile)
 {
     static const char *const reasons[] = {"of a run that crashed earlier",

@@ -8,7 +8,7 @@
 #include "core/format/live.h"
 #include "tools/analysis/base/regular_file.h"
 
-/* Enough for the few records between two events chunks, most of the time. */
+/* Most of the time, this is enough for the few records between two events chunks. */
 enum { PEEK_BYTES = 512 };
 enum { FIRST_READ_BYTES = 4 << 10, READ_BYTES = 256 << 10, FIRST_CHUNK_WITHIN_BYTES = 128 << 10 };
 
@@ -107,7 +107,8 @@ static void skip_to_magic(struct scanner *scanner)
     skip(scanner, found ? (size_t)(found - rest) + 1 : available(scanner) - CHUNK_MAGIC_BYTES + 1);
 }
 
-/* Only if a sound header follows, which shows that the payload has its full length. */
+/* Skips a payload only if a sound header follows it, which shows that the payload has its full
+ * length. */
 static bool skip_payload(struct scanner *scanner, const struct chunk_header *header)
 {
     size_t bytes = CHUNK_HEADER_BYTES + header->stored_bytes;
@@ -126,8 +127,8 @@ static bool skip_payload(struct scanner *scanner, const struct chunk_header *hea
     return true;
 }
 
-/* A sound header may be followed by less than its payload and then by sound chunks, so the search
- * goes on inside a payload that is short or wrong. */
+/* A sound header may be followed by only a part of its payload, and then by sound chunks. The
+ * search therefore goes on inside a payload that is short or wrong. */
 static bool find_sound_chunk(struct scanner *scanner, struct scanned_chunk *chunk)
 {
     bool is_torn = true;

@@ -1,5 +1,6 @@
-/* Finds the sound chunks in a file or pipe, from start to end, and notes what lay between them.
- * One thread at a time. */
+/* Finds the sound chunks in a file or pipe, from start to end, and notes the damage between them. A
+ * chunk is sound if its header and its payload match their checksums. One thread at a time may use
+ * a scanner. */
 #ifndef TOOLS_ANALYSIS_READ_SCANNER_H
 #define TOOLS_ANALYSIS_READ_SCANNER_H
 
@@ -8,7 +9,7 @@
 
 struct scanner_damage {
     bool file_header;
-    bool second_trace;        /* one follows, and was not read */
+    bool second_trace;        /* another trace follows in the file, and was not read */
     int read_error;           /* an errno value */
     uint64_t unsound_bytes;   /* not counting a chunk that the end of the file tore */
     uint64_t missing_chunks;  /* before the last sound one */
@@ -17,15 +18,15 @@ struct scanner_damage {
     uint64_t after_last_hole; /* the number of the first chunk after the last missing one */
 };
 
-/* All zero but `descriptor` is the start of a file. */
+/* To scan a file from its start, set `descriptor` and leave the rest zero. */
 struct scanner {
     int descriptor;
     bool is_seekable; /* then the trace starts at `base_offset` */
     uint64_t base_offset;
-    bool skips_events;    /* their payloads may be left unread, if it is seekable */
+    bool skips_events;    /* in a seekable file, the payloads of events chunks may be left unread */
     bool is_unnumbered;   /* sequence numbers mean nothing */
     struct buffer window; /* `failed` here means that memory ran out */
-    size_t start;         /* of what is not consumed yet */
+    size_t start;         /* where the bytes that are not consumed yet begin in the window */
     bool at_end;
     uint64_t read_bytes;
     uint64_t rest_offset; /* once scanner_take_rest was called */
@@ -50,18 +51,19 @@ enum scanner_start { SCANNER_TRACE, SCANNER_EMPTY, SCANNER_FOREIGN, SCANNER_LIVE
 /* Reads the file header. A trace whose header is damaged is taken to be of the current version. */
 enum scanner_start scanner_begin(struct scanner *scanner, uint32_t *version);
 
-/* False at the end. */
+/* Returns false at the end. */
 bool scanner_next(struct scanner *scanner, struct scanned_chunk *chunk);
 
-/* Gives all that follows the latest chunk, and ends the scan. If it is seekable, each call reads
- * that anew. */
+/* Reads all that follows the latest chunk, and ends the scan. If the file is seekable, each call
+ * reads those bytes anew. */
 void scanner_take_rest(struct scanner *scanner, struct buffer *rest);
 
-/* Copies what a pipe still has to `descriptor`, which takes its place. Returns 0 or an errno value.
- */
+/* Copies what is left in a pipe to the file `descriptor`, which then takes the pipe's place.
+ * Returns 0 or an errno value. */
 int scanner_move_to_file(struct scanner *scanner, int descriptor);
 
-/* Scans unnumbered chunks in memory, which it takes over. */
+/* Returns a scanner over chunks in memory, whose sequence numbers it ignores. It takes over the
+ * buffer. */
 struct scanner scanner_over(struct buffer chunks);
 
 void scanner_deinit(struct scanner *scanner);

@@ -77,7 +77,7 @@ static bool is_id(uint64_t id)
 static enum decoder_status add_path(struct totals *totals, struct path_totals_record record)
 {
     size_t count = totals->path_count;
-    /* Loading refuses so many paths, and the rest would only fill memory. */
+    /* Loading will refuse a trace with so many paths, and keeping more would only fill memory. */
     if (count > PROFILE_MAX_PATHS)
         return DECODER_OK;
     if (totals->has_lost_rows || record.rows_back > count || !is_id(record.function) ||

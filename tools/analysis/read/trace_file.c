@@ -11,7 +11,7 @@
 #include "tools/analysis/read/continuation.h"
 #include "tools/platform/system.h"
 
-/* What people most often name instead of a trace. */
+/* Returns advice for the kinds of file that people most often name instead of a trace. */
 static const char *foreign_advice(struct span start)
 {
     static const char PROGRAM[] = " but a program or library; name the trace that its run wrote";
@@ -196,7 +196,7 @@ bool trace_file_has_ended_thread(const struct trace_file *file, uint32_t id, uin
            (file->totals.exist && last_chunk < file->summary_from);
 }
 
-/* The chunks of the sequel are numbered on from the file's. */
+/* The chunks of the continuation are numbered on from the last one in the file. */
 static bool next_chunk(struct trace_file *file, struct scanned_chunk *chunk)
 {
     if (!file->continuation.has_begun) {

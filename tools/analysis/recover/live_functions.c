@@ -14,8 +14,8 @@
 #include "tools/analysis/recover/live_texts.h"
 #include "tools/platform/clock.h"
 
-/* A hook that is told nothing takes its own return address, a few instructions into the function.
- */
+/* A hook that the compiler gives no function address stores its own return address, which lies a
+ * few instructions into the function. */
 enum { FARTHEST_HOOK_BYTES = 64 };
 
 struct loaded_module {
@@ -69,7 +69,8 @@ static bool add_module(struct live_functions *functions, const struct live_file 
     return true;
 }
 
-/* Where a function's id is kept, which is 0 if it has none yet. NULL without memory. */
+/* Returns where a function's id is kept, or NULL without memory. The id is 0 if the function has
+ * none yet. */
 static uint32_t *id_of(struct live_functions *functions, const struct function_record *record)
 {
     struct place place = {record->module, record->offset};
@@ -289,7 +290,7 @@ uint32_t live_functions_resolve(void *context, uint64_t address)
     struct function_record record = describe(functions, address, &aliases, &is_suspect);
     const uint32_t *known = id_of(functions, &record);
     record.id = known ? *known : 0;
-    /* The trace may know a function by an address that looks odd here. */
+    /* An address is not suspect if the trace already has a nameless function there. */
     bool is_vouched_for = record.id && !record.symbol.bytes;
     if (!is_vouched_for && is_suspect)
         functions->out_of_memory |=

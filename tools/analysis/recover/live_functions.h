@@ -9,30 +9,32 @@
 struct live_functions {
     struct catalog *catalog;
     const struct live_file *live;
-    const char *trace_path; /* may be set after live_functions_init */
+    const char *trace_path; /* the caller may set this after live_functions_init */
     struct buffer modules;
     struct keyed_table zones; /* by the id of their text */
     struct keyed_table id_of_place, id_of_zone_name;
     /* Addresses at which no function is known to begin, with how often slots have them. */
     struct keyed_table suspect_addresses;
-    bool has_code_outside_modules; /* the trace itself shows that */
+    bool has_code_outside_modules; /* the trace has a function that lies in no module */
     uint64_t last_id;
     bool out_of_memory;
 };
 
-/* New ids follow all that the catalog and the tree have. The catalog also gets the file's labels.
- * `live` must outlast it. False if the list of modules or of texts is damaged. */
+/* New functions get ids above all those in the catalog and the tree. The catalog also gets the live
+ * file's labels. `live` must stay open until live_functions_deinit. Returns false if the list of
+ * modules or of texts is damaged. */
 bool live_functions_init(struct live_functions *functions, const struct live_file *live,
                          struct catalog *catalog, const struct path_tree *tree);
 void live_functions_deinit(struct live_functions *functions);
 
-/* A function_resolver, whose context is the struct above. */
+/* This is a function_resolver, whose context is a `struct live_functions`. */
 uint32_t live_functions_resolve(void *context, uint64_t address);
 
-/* Call it for the address of each slot, once that is resolved. */
+/* Call this for the address of each slot, after the address has been resolved. */
 void live_functions_count_use(struct live_functions *functions, uint64_t address);
 
-/* Whether just one slot had some odd address. Damage would hardly give the same one twice. */
+/* Whether some suspect address was in exactly one slot. Damage would hardly produce the same
+ * address twice, so one that recurs is taken to be real. */
 bool live_functions_suspect_damage(const struct live_functions *functions);
 
 #endif

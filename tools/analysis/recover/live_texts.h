@@ -4,9 +4,10 @@
 
 #include "tools/analysis/read/live_file.h"
 
-/* Adds the labels that the catalog lacks, and puts a function_record without an id into `zones`
- * for each zone's id. It reads the list as it is now. Damage makes it DECODER_MALFORMED, but the
- * rest is still read. */
+/* Adds the sets of labels that the catalog lacks. For each zone it puts a function_record without
+ * an id into `zones`, under the id of the zone's text. It reads the list as it is now, so it may be
+ * called again while the process runs. After damage it returns DECODER_MALFORMED, but still reads
+ * the rest. */
 enum decoder_status live_texts_read(const struct live_file *live, struct catalog *catalog,
                                     struct keyed_table *zones);
 

@@ -7,7 +7,7 @@
 #include "tools/analysis/recover/live_functions.h"
 #include "tools/analysis/recover/slot_check.h"
 
-enum { COPY_SLOTS = 1 << 16, LARGEST_RING_ORDER = 31 };
+enum { COPY_SLOTS = 1 << 16, LARGEST_BUFFER_ORDER = 31 };
 
 enum outcome { RECOVERED, DETACHED, DAMAGED, OUT_OF_MEMORY };
 
@@ -20,19 +20,20 @@ struct recoverer {
     struct buffer *kept;
     struct encoder *encoder;
     struct chunk_writer writer;
-    uint64_t *slots;         /* a copy of part of a ring, itself a ring */
+    uint64_t *slots;         /* a circular copy of part of a thread's ring buffer */
     struct slot_check check; /* of the thread at hand */
 };
 
-static bool copy_slots(struct recoverer *recoverer, uint64_t ring, uint32_t position,
+static bool copy_slots(struct recoverer *recoverer, uint64_t ring_buffer, uint32_t position,
                        uint32_t count)
 {
-    uint64_t ring_slots = live_block_items(ring);
-    uint64_t period = ring_slots < COPY_SLOTS ? ring_slots : COPY_SLOTS;
+    uint64_t buffer_slots = live_block_items(ring_buffer);
+    uint64_t period = buffer_slots < COPY_SLOTS ? buffer_slots : COPY_SLOTS;
     while (count) {
         uint64_t until_wrap = period - position % period;
         uint32_t part = count < until_wrap ? count : (uint32_t)until_wrap;
-        uint64_t offset = live_block_offset(ring) + position % ring_slots * sizeof(uint64_t);
+        uint64_t offset =
+            live_block_offset(ring_buffer) + position % buffer_slots * sizeof(uint64_t);
         if (!live_file_read(&recoverer->live, offset, recoverer->slots + position % COPY_SLOTS,
                             part * sizeof(uint64_t)))
             return false;
@@ -58,8 +59,9 @@ static bool replay_encoded(struct recoverer *recoverer)
     return tally_add_chunk(recoverer->tally, &chunk);
 }
 
-/* A slot is reused only once `written` has passed it. If that has not happened after a copy, the
- * copy is good even though the process runs. If it has, the trace that was read lacks chunks. */
+/* Checks that the thread's slots from `position` on are still in its ring buffer. A slot is reused
+ * only after `written` has passed it. If that has not happened by the end of a copy, the copy is
+ * good even though the process runs. If it has, the trace has grown since it was read. */
 static enum outcome check_attached(struct recoverer *recoverer, uint64_t offset,
                                    const struct live_thread *thread, uint32_t position)
 {
@@ -71,7 +73,7 @@ static enum outcome check_attached(struct recoverer *recoverer, uint64_t offset,
     return is_attached ? RECOVERED : DETACHED;
 }
 
-/* How many of the copied slots come before the first that cannot be right. */
+/* Returns how many of the copied slots come before the first one that cannot be right. */
 static uint32_t count_sound(struct recoverer *recoverer, uint32_t position, uint32_t count)
 {
     uint32_t sound = 0;
@@ -107,16 +109,16 @@ static enum outcome encode_slots(struct recoverer *recoverer, uint64_t offset,
     enum outcome outcome = check_attached(recoverer, offset, thread, stream->position);
     if (outcome != RECOVERED || cursor == stream->position)
         return outcome;
-    uint64_t ring = thread->ring_buffer;
-    if (live_block_offset(ring) == 0 || live_block_offset(ring) > INT64_MAX ||
-        live_block_items(ring) > (uint64_t)1 << LARGEST_RING_ORDER ||
-        cursor - stream->position > live_block_items(ring))
+    uint64_t ring_buffer = thread->ring_buffer;
+    if (live_block_offset(ring_buffer) == 0 || live_block_offset(ring_buffer) > INT64_MAX ||
+        live_block_items(ring_buffer) > (uint64_t)1 << LARGEST_BUFFER_ORDER ||
+        cursor - stream->position > live_block_items(ring_buffer))
         return DAMAGED;
 
     while (stream->position != cursor) {
         uint32_t left = cursor - stream->position;
         uint32_t count = left < COPY_SLOTS ? left : COPY_SLOTS;
-        if (!copy_slots(recoverer, ring, stream->position, count))
+        if (!copy_slots(recoverer, ring_buffer, stream->position, count))
             return DAMAGED;
         outcome = check_attached(recoverer, offset, thread, stream->position);
         if (outcome == RECOVERED)
@@ -148,7 +150,8 @@ static enum outcome recover_events(struct recoverer *recoverer, uint64_t offset,
     recoverer->check = (struct slot_check){.epoch = stream.epoch, .depth = stream.depth};
     enum outcome outcome =
         is_resumed ? encode_slots(recoverer, offset, thread, &stream) : OUT_OF_MEMORY;
-    /* The last exits of untimed calls have no slots, nor has a gap that is still open. */
+    /* The latest exits of untimed calls have no slots yet, and neither has a gap that is still
+     * open. Both are added here. */
     if (outcome == RECOVERED && live_depth(thread->state) < stream.depth)
         outcome = add_slot(recoverer, &stream, slot_untimed(SLOT_DEPTH, live_depth(thread->state)));
     if (outcome == RECOVERED &&
@@ -185,7 +188,8 @@ static bool update_record(struct catalog *catalog, const struct live_thread *thr
     return catalog_add(catalog, CHUNK_THREADS, &record) == DECODER_OK;
 }
 
-/* A summary folds a thread into the row for its name before the live file lets go of it. */
+/* A summary merges an ended thread into the row for its name before the thread's record in the live
+ * file is freed, so such a record must not count again. */
 static bool has_ended(const struct recoverer *recoverer, const struct live_thread *thread)
 {
     const struct thread_tally *tally =
@@ -219,7 +223,9 @@ static enum outcome recover_thread(struct recoverer *recoverer, uint64_t offset)
     return outcome;
 }
 
-/* A thread leaves the live file only after the trace says that it ended. */
+/* Counts the threads that are in the trace but not in the live file, although they have not ended.
+ * A thread leaves the live file only after the trace says that it ended, so their last events are
+ * missing. */
 static uint64_t count_vanished_threads(const struct recoverer *recoverer)
 {
     uint64_t count = 0;
@@ -289,7 +295,8 @@ bool recovery_run(struct recovery *recovery, struct trace_file *file, struct tal
     bool done = recoverer.encoder && recoverer.slots && recover_threads(&recoverer, recovery) &&
                 !recoverer.functions.out_of_memory && !(kept && kept->failed);
     recovery->events = tally->events - events_earlier;
-    /* A run that stopped at a bad slot is the live file's damage, not the trace's. */
+    /* A run that stopped at a bad slot shows damage in the live file, and must not count as damage
+     * in the trace. */
     tally->malformed_chunks = malformed_earlier;
 
     free(recoverer.slots);

@@ -1,5 +1,6 @@
-/* Finishes a trace that has no end from its live file, through the encoder and the replay that all
- * other events take. One thread at a time. */
+/* Finishes a trace that has no end record, because its process died or still runs. The slots that
+ * are left in the live file go through the same encoder and replay as all other events. One thread
+ * at a time may recover a trace. */
 #ifndef TOOLS_ANALYSIS_RECOVER_RECOVERY_H
 #define TOOLS_ANALYSIS_RECOVER_RECOVERY_H
 
@@ -8,26 +9,26 @@
 
 struct recovered_thread {
     bool is_whole;        /* the live file showed that it has no later event */
-    uint32_t quiet_share; /* as in the live file, for the time after its last event */
+    uint32_t quiet_share; /* as in struct live_thread, for the time after its last event */
 };
 
-/* All zero means that there is no live file. */
+/* What recovery found. All zero means that there is no live file. */
 struct recovery {
     bool found;
     const char *unusable; /* if none was found: why one was passed over, or NULL */
     bool has_writer;
     bool is_partial; /* the runtime could not keep all its state there */
-    bool is_ahead;   /* it knows of chunks that the trace lacks */
+    bool is_ahead;   /* the live file says that the trace has more than was read */
     bool is_damaged;
-    uint64_t detached_threads; /* their slots do not continue where the trace stops */
+    uint64_t detached_threads; /* threads whose slots do not continue where the trace stops */
     uint64_t events;
     uint64_t alive_ticks;
     struct keyed_table threads; /* struct recovered_thread by id */
 };
 
-/* Call it once the file has been read to its end, with a tally that has each thread's last run. The
- * chunks that it makes go to that tally, and are appended to `kept` unless that is NULL. False
- * without memory. */
+/* Call this once the file has been read to its end, with a tally that has each thread's last run.
+ * The chunks that recovery makes are replayed into that tally, and are appended to `kept` unless
+ * that is NULL. Returns false without memory. */
 bool recovery_run(struct recovery *recovery, struct trace_file *file, struct tally *tally,
                   struct buffer *kept);
 void recovery_deinit(struct recovery *recovery);

@@ -2,7 +2,8 @@
 
 #include "core/format/slot.h"
 
-/* Time may run back a little: stamps have no fence, and the clocks of two cores may differ. */
+/* Time may run back a little, because time stamps are read without a fence and the clocks of two
+ * cores may differ. */
 enum { STAMP_SLACK_TICKS = 4096, EPOCH_SLACK = 256 };
 
 void slot_check_deinit(struct slot_check *check)
@@ -75,7 +76,8 @@ bool slot_check_next(struct slot_check *check, uint64_t slot)
     return true;
 }
 
-/* A frame names no function once another thread has taken over its fiber. */
+/* Whether the thread's stack has the frames that the slots entered. A frame that names no function
+ * passes, since that is what is left when another thread has taken over its fiber. */
 static bool has_entered_frames(const struct slot_check *check, const struct live_file *live,
                                const struct live_thread *thread)
 {

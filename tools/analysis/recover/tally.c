@@ -110,7 +110,8 @@ bool tally_add_chunk(struct tally *tally, const struct scanned_chunk *chunk)
     return status != DECODER_NO_MEMORY;
 }
 
-/* Gives a node that is in use its number in the new tree, or for now only marks it. */
+/* Replaces the number of a node that is in use by its number in the new tree. With `only_marks`, it
+ * instead marks the node in `moved_to` as one to keep. */
 static void move_node(uint32_t *node, uint32_t *moved_to, bool only_marks)
 {
     if (only_marks)
@@ -132,7 +133,8 @@ static void move_nodes_in_use(struct tally *tally, uint32_t *moved_to, bool only
     }
 }
 
-/* `moved_to` is all zero. */
+/* Replaces the tree by one that has only the nodes in use and their ancestors. `moved_to` must be
+ * all zero. */
 static bool renew_tree(struct tally *tally, uint32_t *moved_to)
 {
     const struct path_node *nodes = tally->tree.nodes;

@@ -1,5 +1,6 @@
-/* What some of one trace's events chunks add up to, by path and by thread. Each worker has its own,
- * and they are merged at the end. One thread at a time. */
+/* A tally is what some of one trace's events chunks add up to, by path and by thread. Each worker
+ * replays into its own, and they are merged at the end. To spill a tally is to move the figures of
+ * its path tree into the compact path sums. One thread at a time may use a tally. */
 #ifndef TOOLS_ANALYSIS_RECOVER_TALLY_H
 #define TOOLS_ANALYSIS_RECOVER_TALLY_H
 
@@ -11,20 +12,21 @@
 struct thread_tally {
     struct replay_totals totals;
     struct replay_run last_run;
-    uint64_t last_chunk;   /* the number of the chunk that has that run */
-    bool stands_in_window; /* that run reaches the selection's window, or its frames last into it */
+    uint64_t last_chunk; /* the number of the chunk that has that run */
+    /* The last run reaches the selection's window, or its frames last into it. */
+    bool stands_in_window;
 };
 
 struct tally {
     /* How chunks are replayed from now on. */
     struct replay_selection selection;
     struct call_timer *timer;
-    /* Sees each run before the tally does. */
+    /* If this is not NULL, it sees each run before the tally does. */
     replay_listener *observer;
     void *observer_context;
 
-    bool keeps_empty_paths; /* those on which no event counted */
-    bool forgets_paths;     /* only its timer is of interest */
+    bool keeps_empty_paths; /* spills also keep the paths on which no event counted */
+    bool forgets_paths;     /* spills drop the figures, since only the timer's spans are wanted */
 
     struct path_tree tree; /* what was replayed since the last spill */
     struct path_sums sums; /* what was spilled */
@@ -32,33 +34,34 @@ struct tally {
     struct keyed_table threads; /* struct thread_tally by id */
     struct cost_sums costs;
     uint64_t events;         /* entries and exits replayed */
-    uint64_t events_written; /* at least, going by the chunks' running count */
+    uint64_t events_written; /* the least that the trace had, by the chunks' running count */
     uint64_t malformed_chunks;
-    uint64_t after_last_malformed; /* the number of the chunk after it */
+    uint64_t after_last_malformed; /* the number of the chunk after the last malformed one */
 
     struct decoder unpacker, decoder;
     uint64_t chunk_number;
 };
 
-/* All but tally_deinit return false without memory. */
+/* All of these but tally_deinit return false without memory. */
 
 bool tally_init(struct tally *tally);
 void tally_deinit(struct tally *tally);
 
 bool tally_add_chunk(struct tally *tally, const struct scanned_chunk *chunk);
-/* For events that are in no chunk. */
+/* Replays events that are in no chunk. */
 bool tally_add_block(struct tally *tally, const struct event_block *block);
 
-/* Sets up a stream that goes on from where a run ended. */
+/* Sets up an encoder's stream so that it goes on from where a run ended. */
 bool tally_resume_stream(const struct tally *tally, const struct replay_run *run,
                          struct encoder_stream *stream);
 
-/* Moves the figures of the tree to `sums`, which may be another tally's. The tree keeps only the
- * nodes of last runs and of the timer's open calls, under new numbers. Also false if `sums` is
- * full. */
+/* Moves the figures of the tree to `sums`, which may belong to another tally. The tree keeps only
+ * the nodes of the threads' last runs and of the timer's open calls, and those get new numbers. It
+ * also returns false if `sums` is full. */
 bool tally_spill(struct tally *tally, struct path_sums *sums);
 
-/* It takes the tree of `from`, but not its sums. */
+/* Adds the tree and the threads of `from`. The sums of `from` are not added, so it must have been
+ * spilled only into those of `tally`. */
 bool tally_merge(struct tally *tally, const struct tally *from);
 
 #endif

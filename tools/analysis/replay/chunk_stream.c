@@ -5,7 +5,8 @@ static struct replay_selection selection_of(const struct chunk_stream *chunks)
     return filter_for_replay(chunks->filter, chunks->trace->file.catalog.excerpt.from_ticks);
 }
 
-/* Without a survey, single calls are timed by the clock's rate as far as it is known yet. */
+/* If the trace has no index, its clock records are still being read. Single calls are then timed
+ * with the clock's rate as far as it is known yet. */
 void chunk_stream_prepare(struct chunk_stream *chunks, struct tally *tally)
 {
     tally->selection = selection_of(chunks);
@@ -30,8 +31,9 @@ static bool next_in_file(struct chunk_stream *chunks, struct buffer *room,
     return has_chunk;
 }
 
-/* Before the window, only where threads stay for good matters. Once it is reached, no run of a
- * thread is left out until its end, as a timer needs. */
+/* Before the window, a chunk is needed only if it has the last run of a thread that never ended,
+ * since that thread's calls last into the window. Inside the window, no run of a selected thread is
+ * left out, because a call timer needs them all. */
 static bool is_needed(struct chunk_stream *chunks, const struct index_entry *entry)
 {
     struct replay_selection window = selection_of(chunks);
@@ -80,7 +82,8 @@ bool chunk_stream_next(struct chunk_stream *chunks, struct tally *tally, struct 
     return has_chunk && !chunks->out_of_memory;
 }
 
-/* Replay does not count the runs that start after a window. */
+/* Replay does not count the runs that start after a window, so with a window the count comes from
+ * the index. */
 uint64_t chunk_stream_all_events(const struct chunk_stream *chunks, const struct tally *tally)
 {
     const struct chunk_index *index = &chunks->trace->index;

@@ -134,7 +134,8 @@ static void judge(struct ending *ending, const struct evidence *evidence)
     const struct recovery *recovery = evidence->recovery;
     const struct scanner *scanner = &evidence->file->scanner;
     const struct scanner_damage *damage = &scanner->damage;
-    /* The slots of a torn chunk are still in the ring, but those of a corrupt one need not be. */
+    /* If the last chunk was only partly written, its slots are still in the ring buffer and can be
+     * recovered. Those of a chunk that was damaged later need not be there. */
     bool is_recovered =
         ending->ended == ENDED_ABRUPT && !recovery->is_partial && !recovery->is_damaged &&
         !recovery->detached_threads && !recovery->is_ahead && !damage->read_error &&

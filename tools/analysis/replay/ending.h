@@ -5,11 +5,12 @@
 
 #include "tools/analysis/replay/loaded_trace.h"
 
-/* Sets `ended` and `end_ticks`, once the file is read and recovered. `last_ticks` is the end of its
- * latest run. */
+/* Sets `ended` and `end_ticks` in trace->ending. Call it once the file has been read and recovered.
+ * `last_ticks` is the end of the trace's latest run. */
 void ending_find_end(struct loaded_trace *trace, uint64_t last_ticks);
 
-/* Sets the rest. `events` are those in all sound chunks. False without memory. */
+/* Sets the rest of trace->ending, and adds the warnings to the profile. `events` is the number in
+ * all sound chunks. Returns false without memory. */
 bool ending_settle(struct loaded_trace *trace, const struct tally *tally, uint64_t events,
                    struct profile *profile);
 

@@ -5,7 +5,7 @@
 /* A thread's latest run so far. */
 struct latest_run {
     uint32_t thread;
-    size_t place; /* of its entry */
+    size_t place; /* the place of its chunk in the index */
     uint64_t end_ticks;
 };
 
@@ -14,7 +14,7 @@ struct indexer {
     struct keyed_table latest; /* by thread */
     struct tally scratch;
     struct buffer room;
-    size_t place;                   /* of the entry at hand */
+    size_t place;                   /* the place in the index of the chunk at hand */
     uint64_t events_before, damage; /* at the latest entry */
 };
 
@@ -36,7 +36,8 @@ static bool note_run(struct indexer *indexer, uint32_t thread, uint64_t start_ti
     return latest != NULL;
 }
 
-/* A run starts no earlier than where one before it ended. */
+/* Notes a run of a chunk that has no span records. Its start is unknown, but is no earlier than the
+ * end of the thread's run before it. */
 static bool note_decoded_run(void *context, const struct replay_run *run)
 {
     struct indexer *indexer = context;
@@ -65,7 +66,8 @@ static bool note_spans(struct indexer *indexer, struct span spans)
     return true;
 }
 
-/* The running count tells how many events the entry before has, unless something lies between. */
+/* Each chunk's header counts the events before it. The difference between two counts is the number
+ * of events in the earlier chunk, unless damage or totals lie between the two. */
 static void count_previous(struct indexer *indexer, const struct scanned_chunk *chunk)
 {
     const struct trace_file *file = &indexer->trace->file;
@@ -152,7 +154,9 @@ static bool has_ended(const struct indexer *indexer, const struct latest_run *la
                                        entry_at(indexer, latest->place)->number);
 }
 
-/* Recovery must also see which threads ended after totals took over. */
+/* Decodes the chunks that have the last runs of living threads, from which recovery goes on. In a
+ * summary it decodes those of all threads, since recovery must see which ended after the totals
+ * took over. */
 static bool decode_last_runs(struct indexer *indexer)
 {
     for (size_t i = 0; i < indexer->latest.count; i++) {

@@ -1,4 +1,6 @@
-/* One trace, from its opening to the last walk over it. One thread at a time. */
+/* Holds all that is known about one trace, from its opening until the last pass over it: its file,
+ * how it ended, its index, and where its ids went in the profile. One thread at a time may use
+ * it. */
 #ifndef TOOLS_ANALYSIS_REPLAY_LOADED_TRACE_H
 #define TOOLS_ANALYSIS_REPLAY_LOADED_TRACE_H
 
@@ -6,7 +8,7 @@
 #include "tools/analysis/recover/recovery.h"
 #include "tools/analysis/replay/filter.h"
 
-/* How its process ended, and what it lacks. */
+/* How the trace's process ended, and what the trace lacks. */
 struct ending {
     enum profile_ending ended;
     bool complete, lost_events_known;
@@ -23,29 +25,32 @@ struct loaded_trace {
     struct ending ending;
     struct filter filter;
 
-    /* After a survey, all records are known and the chunks are read through the index. */
+    /* Once the indexer has run, all records are known and chunks are read through the index. */
     bool is_indexed;
     struct chunk_index index;
 
-    /* Once it is in a profile. The tables give indexes there, as uint32_t. */
+    /* These are set when the trace is merged into a profile. The tables lead from the trace's ids
+     * to the profile's indexes, as uint32_t. */
     uint32_t process;
     struct timing timing;
     struct keyed_table function_of_id, labels_of_id;
 };
 
-/* NULL on failure. */
+/* Returns NULL on failure. */
 struct loaded_trace *loaded_trace_open(const char *name, struct arena *arena,
                                        struct profile_error *error);
 void loaded_trace_destroy(struct loaded_trace *trace);
 
-/* Between passes a file that has a name is closed, since there may be thousands. */
+/* Between passes a trace is suspended: its buffers are freed and, if it can be opened again by
+ * name, its file is closed. There may be thousands of traces. */
 void loaded_trace_suspend(struct loaded_trace *trace);
 bool loaded_trace_resume(struct loaded_trace *trace, struct profile_error *error);
 
-/* As a call timer takes it. 0 if the rate is unknown. */
+/* Returns the clock's rate in the form that a call timer takes, or 0 if it is unknown. */
 uint64_t loaded_trace_ns_per_tick(const struct loaded_trace *trace);
 
-/* PROFILE_NONE if it has no such id. */
+/* Looks an id up in `function_of_id` or `labels_of_id`. Returns PROFILE_NONE if the trace has no
+ * such id. */
 uint32_t profile_index_of(const struct keyed_table *table, uint64_t id);
 
 #endif

@@ -132,8 +132,8 @@ bool selector_place_window(struct selector *selector, struct profile_error *erro
     return true;
 }
 
-/* The first tick that shows as that time or a later one, so that a time from a report selects the
- * event that it came from. */
+/* Returns the first tick that a report would show as this time or a later one. A time that is
+ * copied from a report then selects the event that it came from. */
 static uint64_t ticks_at(const struct catalog *catalog, uint64_t wall_ns)
 {
     if (wall_ns <= catalog->first_clock.wall_ns)

@@ -1,5 +1,5 @@
-/* Turns the user's selection into a filter for each trace, and tells what in it matches nothing.
- * One thread at a time. */
+/* Turns the user's selection of times, threads and labels into a filter for each trace, and reports
+ * the parts of it that match nothing. Only the loading thread uses it. */
 #ifndef TOOLS_ANALYSIS_REPLAY_SELECTOR_H
 #define TOOLS_ANALYSIS_REPLAY_SELECTOR_H
 
@@ -7,16 +7,17 @@
 
 struct selector {
     const struct profile_selection *asked;
-    bool *was_matched; /* for the threads, then the labels */
-    /* Since 1970: what all traces together cover, and the window. */
+    bool *was_matched; /* for each thread that was asked for, and then each label */
+    /* In nanoseconds since 1970: the time that all traces together cover, and then the window. */
     uint64_t start_ns, first_event_ns, end_ns;
     uint64_t from_ns, to_ns;
-    /* The trace whose events were the first to go on as a summary, or NULL, and when they did. */
+    /* The name of the trace that was the first to go from events to a summary, or NULL, and the
+     * time when it did. */
     const char *summarized;
     uint64_t summarized_ns;
 };
 
-/* All that return false fill in the error. */
+/* The functions that take an error fill it in when they return false. */
 
 bool selector_init(struct selector *selector, const struct profile_selection *asked,
                    struct profile_error *error);
@@ -25,16 +26,17 @@ void selector_deinit(struct selector *selector);
 bool selector_has_window(const struct selector *selector);
 bool selector_cuts(const struct selector *selector);
 
-/* For a window: shows it each surveyed trace, and then places it among them. */
+/* A window is given relative to all traces together. Call selector_measure for each indexed trace,
+ * and then selector_place_window once. */
 bool selector_measure(struct selector *selector, const struct loaded_trace *trace,
                       struct profile_error *error);
 bool selector_place_window(struct selector *selector, struct profile_error *error);
 
-/* Sets the filter of a surveyed trace. */
+/* Sets the filter of a trace, which must have an index if the selection cuts anything. */
 bool selector_apply(struct selector *selector, struct loaded_trace *trace,
                     struct profile_error *error);
 
-/* After all traces. */
+/* Call this after all traces. It fails if a thread or a label matched nothing. */
 bool selector_check_matches(const struct selector *selector, struct profile_error *error);
 
 #endif

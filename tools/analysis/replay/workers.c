@@ -4,11 +4,14 @@
 
 #include "tools/platform/system.h"
 
-/* The workers' trees together get this many nodes, of some 70 bytes each, before they are spilled,
- * or half as many if each has a histogram.
+/* The workers' path trees may together have FIRST_BUDGET_NODES nodes, of some 70 bytes each, before
+ * they are spilled. With a histogram for each node, they get half as many.
+ *
  * A trace that keeps returning to more paths than that would spend its time on spilling, so the
- * budget doubles once it has spilled SPILLS_PER_PATH times for each path. A second worker repeats
- * the first one's paths, and is worth that memory in a trace with many events for each. */
+ * budget doubles once each path has been spilled SPILLS_PER_PATH times.
+ *
+ * A second worker repeats the first one's paths in its own tree. That is worth the memory only in a
+ * trace with at least EVENTS_PER_EXTRA_NODE events for each node. */
 enum { FIRST_BUDGET_NODES = 900000, SPILLS_PER_PATH = 8, EVENTS_PER_EXTRA_NODE = 64 };
 
 struct started_worker {
@@ -42,11 +45,12 @@ static void spill(struct worker *worker)
     count_progress(worker);
     if (workers->spilled_nodes > SPILLS_PER_PATH * larger(sums->index.count, workers->budget_nodes))
         workers->budget_nodes *= 2;
-    /* Deep stacks stay in the tree. */
+    /* The nodes of open calls stay in the tree, so the budget must leave room for a deep stack. */
     workers->budget_nodes = larger(workers->budget_nodes, 2 * (uint64_t)worker->nodes);
 }
 
-/* False if the worker is to stop, which leaves its share of the budget to the others. */
+/* Spills the worker's tree if the budget is used up. Returns false if the worker is to stop, which
+ * leaves its share of the budget to the others. */
 static bool keep_to_budget(struct worker *worker)
 {
     struct workers *workers = worker->workers;
@@ -68,7 +72,7 @@ static bool keep_to_budget(struct worker *worker)
     return true;
 }
 
-/* False when there is no more to do. */
+/* Replays the next chunk. Returns false when there is no more for this worker to do. */
 static bool replay_one(struct worker *worker)
 {
     struct workers *workers = worker->workers;
@@ -92,7 +96,7 @@ static void *replay_all(void *worker)
     return NULL;
 }
 
-/* If it cannot start, the others do its share. */
+/* A worker that cannot be started is no failure, since the others do its share. */
 static void start_worker(struct workers *workers)
 {
     struct started_worker *started = calloc(1, sizeof *started);

@@ -5,7 +5,7 @@
 
 #include "tools/analysis/base/arena.h"
 
-/* In the place of a parent, for the figures of a function on folded paths. */
+/* This takes the place of the parent in the key for a function's figures on folded paths. */
 #define FOLDED_PARENT (PROFILE_NONE - 1)
 
 enum { DRIFT_SHARE = 1000 };
@@ -16,7 +16,8 @@ void baseline_deinit(struct baseline *baseline)
     *baseline = (struct baseline){0};
 }
 
-/* A net time is an estimate, and a later one may be lower. */
+/* Turns `later` into the difference, and `earlier` into the new total. A net time is an estimate
+ * and may have fallen, so the difference is kept from going below 0. */
 static void advance(uint64_t *earlier, uint64_t *later)
 {
     uint64_t total = *later;
@@ -32,7 +33,7 @@ static void advance_times(struct times *earlier, struct times *later)
     advance(&earlier->uncertainty_ns, &later->uncertainty_ns);
 }
 
-/* Returns whether anything happened on the path. The totals of an idle one drift a little too, as
+/* Returns whether anything happened on the path. The totals of an idle path also drift a little, as
  * the clock's rate becomes better known. */
 static bool advance_path(struct profile_path *earlier, struct profile_path *later)
 {
@@ -151,7 +152,7 @@ bool baseline_advance(struct baseline *baseline, struct profile *profile)
 
 bool drop_idle_paths(struct profile *profile)
 {
-    /* First whether each stays, and then where. */
+    /* Each item says at first whether the path stays, and later which index it gets. */
     uint32_t *places = calloc(profile->path_count + 1, sizeof *places);
     if (!places)
         return false;

@@ -132,8 +132,8 @@ static bool add_process(struct estimator *estimator)
     if (!process)
         return false;
     profile->process_count = 1;
-    /* It has no run id and a trace id of its own, or the analyzer would take it for a part of the
-     * process's trace, or for a copy of that. */
+    /* The process gets no run id, and a trace id of its own. Otherwise the analyzer would take the
+     * samples for a part of the process's trace, or for a copy of it. */
     *process = (struct profile_process){
         .file = sampler->target->trace_path,
         .program = record->program.data,

@@ -5,8 +5,8 @@
 
 #include "tools/ctl/measure/sampler.h"
 
-/* It has the sampler's threads, in their order, and lasts no longer than its names. NULL without
- * memory. */
+/* The profile has the sampler's threads, in their order. Its text belongs to the sampler's `names`,
+ * which must outlive it. Returns NULL without memory. */
 struct profile *estimate_profile(struct sampler *sampler, bool labels_apart);
 
 #endif

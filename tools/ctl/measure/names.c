@@ -19,7 +19,7 @@ enum { ENTRY_CODE_BYTES = 16 };
 struct named_module {
     struct profile_module module;
     const char *file; /* a name that leads to it from here, or NULL */
-    int descriptor;   /* holds that name valid once the process has gone, or -1 */
+    int descriptor;   /* keeps that name valid after the process has gone, or -1 */
 };
 
 static const char *keep(struct names *names, struct span text)
@@ -104,8 +104,9 @@ static void add_module(struct names *names, uint64_t offset, const struct live_m
     names->failed |= catalog_add(&names->catalog, CHUNK_MODULES, &record) == DECODER_NO_MEMORY;
 }
 
-/* Returns a number that changes with the set of loaded modules. Given `memo`, it adds new ones. */
-static uint64_t walk_modules(struct names *names, struct buffer *memo)
+/* Returns a number that changes with the set of loaded modules. If `memo` is not NULL, it also adds
+ * the new modules, and proc_open_module keeps its findings there. */
+static uint64_t digest_modules(struct names *names, struct buffer *memo)
 {
     struct live_file *live = &names->target->live;
     struct buffer offsets = {0};
@@ -128,10 +129,10 @@ static uint64_t walk_modules(struct names *names, struct buffer *memo)
 
 void names_update(struct names *names)
 {
-    if (walk_modules(names, NULL) == names->modules_digest)
+    if (digest_modules(names, NULL) == names->modules_digest)
         return;
     struct buffer memo = {0};
-    names->modules_digest = walk_modules(names, &memo);
+    names->modules_digest = digest_modules(names, &memo);
     buffer_deinit(&memo);
     names->generation++;
     keyed_table_deinit(&names->function_of_address);
@@ -176,7 +177,7 @@ static void name_from_trace(struct names *names, const struct profile_module *mo
     }
 }
 
-/* Its `module` is the id that the process gave it, or 0. */
+/* In the result, `module` is the id that the process gave the module, or 0. */
 static struct profile_function describe(struct names *names, const struct function_record *record,
                                         struct arena *arena)
 {
@@ -206,7 +207,8 @@ uint32_t names_function(struct names *names, uint64_t address)
     return id ? *id : 0;
 }
 
-/* The process names that zone only once a thread needs it. Its own zones count from 1. */
+/* The process gives this zone a name only once a thread needs it. The process's own zones count
+ * from 1, so id 0 is free for it here. */
 uint32_t names_missing_frames(struct names *names)
 {
     struct function_record *zone = keyed_table_put(&names->resolver.zones, KEY_OF_ID(0));

@@ -15,27 +15,29 @@ struct names {
     struct keyed_table modules, function_of_address;
     struct profile *recorded; /* for the names in the trace, once a module's file is missed */
     bool has_read_trace;
-    bool failed; /* memory ran out. It sticks */
+    bool failed; /* memory has run out at some time */
 };
 
 void names_init(struct names *names, struct target *target);
 void names_deinit(struct names *names);
 
-/* Takes note of modules that came and went. */
+/* Takes note of the modules that were loaded or unloaded since the last call. */
 void names_update(struct names *names);
 
-/* An id from 1, which is the same for all addresses of one function. */
+/* Returns the id of the function that holds an address. Ids count from 1. */
 uint32_t names_function(struct names *names, uint64_t address);
 
-/* The id of what stands for frames from before the hooks were armed. */
+/* Returns the id of the zone that stands for frames from before the hooks were armed. */
 uint32_t names_missing_frames(struct names *names);
 
-/* These append to a profile, whose text then lasts no longer than `names`. They return the new
- * index. A module is added along with its first function, unless `profile` has it already. */
+/* These append a function or a set of labels to a profile, and return its index. The text belongs
+ * to `names`, which must outlive the profile. A function's module is added with it, unless the
+ * profile has that already. */
 uint32_t names_add_function(struct names *names, uint32_t id, struct profile *profile);
 uint32_t names_add_labels(struct names *names, uint32_t labels_id, struct profile *profile);
 
-/* Appends a const char * for each of the profile's modules whose own path does not lead to it. */
+/* Some of the profile's modules cannot be opened by their own path from here, as in a container.
+ * This appends a const char * for each, with a name that does lead to it. */
 void names_list_files(struct names *names, const struct profile *profile, struct buffer *paths);
 
 #endif

@@ -40,7 +40,8 @@ void sampler_deinit(struct sampler *sampler)
     keyed_table_deinit(&sampler->outer_ids);
 }
 
-/* Records join the list at its head, and never leave. */
+/* The process adds thread records at the head of its list and never removes them, so the new ones
+ * are those before the previous head. */
 static void find_new_records(struct sampler *sampler)
 {
     struct live_file *file = &sampler->target->live;
@@ -78,7 +79,7 @@ static void match_ids(struct sampler *sampler)
     buffer_deinit(&tasks);
 }
 
-/* 0 if there is no such thread. */
+/* Returns the id by which we see a thread, or 0 if there is no such thread. */
 static pid_t outer_id(struct sampler *sampler, uint64_t own_id)
 {
     if (!sampler->target->is_nested)

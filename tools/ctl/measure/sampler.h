@@ -11,7 +11,7 @@ struct sampled_thread {
     char name[LIVE_GIVEN_NAME_BYTES + 1];
     char state; /* the letter that ps shows, or 0 when unknown */
     bool is_gone, is_untraced, is_unreadable;
-    uint32_t node; /* where it was last */
+    uint32_t node; /* the path on which it was last seen */
     uint64_t samples, waiting_samples;
 };
 
@@ -24,7 +24,8 @@ struct sampler {
     struct names *names;
     bool only_running; /* set it before the first round */
 
-    /* A frame is twice the id that `names` gives. Roots hang from their labels. */
+    /* The paths that were seen. A frame is twice the id that `names` gives, and roots hang from a
+     * node for their labels. */
     struct path_tree tree;
     struct buffer counts;  /* sample_counts, by node */
     struct buffer threads; /* sampled_thread */
@@ -34,10 +35,12 @@ struct sampler {
     struct buffer records; /* what it remembers of each live_thread */
     uint64_t latest_record;
     size_t next_idle_check;
-    struct keyed_table own_ids, outer_ids; /* each by the other, for a nested pid namespace */
+    /* In a nested pid namespace, a thread knows itself by another id than we do. Each table leads
+     * from one kind of id to the other. */
+    struct keyed_table own_ids, outer_ids;
     uint64_t ids_round;
     struct stack_copy copy;
-    bool failed; /* memory ran out. It sticks */
+    bool failed; /* memory has run out at some time */
 };
 
 enum sampling_end { SAMPLING_DONE, SAMPLING_INTERRUPTED, SAMPLING_GONE, SAMPLING_DORMANT };
@@ -45,14 +48,15 @@ enum sampling_end { SAMPLING_DONE, SAMPLING_INTERRUPTED, SAMPLING_GONE, SAMPLING
 void sampler_init(struct sampler *sampler, struct names *names);
 void sampler_deinit(struct sampler *sampler);
 
-/* One look at each thread. */
+/* Takes one round, which is one look at each thread. */
 void sampler_take_round(struct sampler *sampler);
 
-/* Rounds at `rate` a second, or as near as it gets. At least one, if there are stacks to read. */
+/* Takes `rate` rounds a second, or as many as it can. It takes at least one, if there are stacks to
+ * read. */
 enum sampling_end sampler_run(struct sampler *sampler, uint64_t duration_ns, uint32_t rate);
 
-/* Adds the threads that have run no instrumented code, with empty stacks, or missing frames if
- * the hooks were out for a time. */
+/* Adds the threads that have run no instrumented code. Their stacks are empty, or show missing
+ * frames if the hooks were dormant for a time. */
 void sampler_add_untraced_threads(struct sampler *sampler);
 
 static inline struct sampled_thread *sampler_threads(const struct sampler *sampler)
@@ -65,7 +69,7 @@ static inline size_t sampler_thread_count(const struct sampler *sampler)
     return sampler->threads.bytes / sizeof(struct sampled_thread);
 }
 
-/* On a processor, or ready for one. */
+/* Whether the thread is on a processor, or ready for one. */
 static inline bool thread_is_running(const struct sampled_thread *thread)
 {
     return thread->state == 'R';

@@ -1,6 +1,7 @@
 /* A busy thread changes its top frames faster than they can be read, so a copy may join a function
- * to the callee of an earlier one. Trying again until it holds still would favour long calls. So
- * the first copy stands, up to the first frame that cannot be shown to belong to its parent. */
+ * to the callee of an earlier one. Trying again until the stack holds still would favour long
+ * calls. The first copy is therefore used, up to the first frame that cannot be shown to belong to
+ * its parent. */
 #include "tools/ctl/measure/stack_copy.h"
 
 /* One look could miss a frame that changes and changes back. A frame whose return address speaks
@@ -27,7 +28,7 @@ static const struct live_frame *find_frames(struct live_file *live,
     return sentinel ? sentinel + 1 : NULL;
 }
 
-/* False if the frame was replaced meanwhile. */
+/* Returns false if the frame was replaced while it was being copied. */
 static bool copy_frame(const struct live_frame *frame, struct copied_frame *copied)
 {
     copied->hook_site = read_half(&frame->hook_site);
@@ -39,7 +40,8 @@ static bool copy_frame(const struct live_frame *frame, struct copied_frame *copi
            read_half(&frame->hook_site) == copied->hook_site;
 }
 
-/* Frames that read the same before and after the state did were on the stack at that moment. */
+/* Returns how many of the copied frames are still on the stack. A frame that reads the same before
+ * and after the thread's state was read was on the stack at that moment. */
 static size_t count_unchanged(const struct stack_copy *copy, const struct live_frame *frames,
                               size_t depth)
 {
@@ -84,8 +86,8 @@ static bool is_called_by(const struct copied_frame *frame, const struct copied_f
            names_function(names, site) == names_function(names, frame->function);
 }
 
-/* A frame that did not hold still is proved by a return address that lies in its parent's code. An
- * inlined one has no return address of its own. */
+/* A frame that did not hold still is accepted if its return address lies in its parent's code. An
+ * inlined frame has no return address of its own, so it must have held still for a few looks. */
 size_t stack_copy_sound_count(const struct stack_copy *copy, struct names *names)
 {
     const struct copied_frame *frames = stack_copy_frames(copy);

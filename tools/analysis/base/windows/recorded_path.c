@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* Windows would log in to whichever server a stranger's trace names. It takes "\??\" at the start
- * as a way to any device, servers among them. */
+/* Network paths are refused, because Windows would log in to whichever server a stranger's trace
+ * names. So are paths that start with "\??\", which lead to any device, servers among them. */
 const char *recorded_path_here(const char *recorded)
 {
     size_t slashes = strspn(recorded, "/\\");
