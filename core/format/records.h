@@ -12,7 +12,7 @@
 
 struct process_record {
     uint64_t pid, parent_pid, start_time, run_id, trace_id, clock;
-    struct span program, arguments, host, clock_reason, live_path, job, rank;
+    struct span program, arguments, host, clock_reason, live_path, job, rank, output_setting;
 };
 
 struct clock_record {

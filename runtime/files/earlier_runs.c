@@ -73,7 +73,12 @@ static void examine(struct listing *listing, const struct file_name *name, struc
         return;
     trace->has_writer = os_is_locked(file, OS_LOCK_WRITER);
     bool is_alive = trace->has_writer || os_is_locked(file, OS_LOCK_RUN);
-    struct process_record owner = run_read_owner(file);
+    struct buffer storage = {0};
+    struct process_record owner = run_read_owner(file, &storage);
+    /* TRACE_OUT=out.%p.trc gives the names that the children of out.trc get. */
+    bool may_be_named_on_purpose =
+        name->pid && (!owner.output_setting.bytes || text_after(owner.output_setting, "%p").data);
+    buffer_deinit(&storage);
     os_close(file);
     if (trace->has_writer && strcmp(path, listing->wanted_path) == 0)
         listing->may_replace = false;
@@ -88,7 +93,7 @@ static void examine(struct listing *listing, const struct file_name *name, struc
     uint64_t *facts = map_at(&listing->runs, owner.run_id);
     if (facts)
         *facts |= (is_alive ? IS_ALIVE : 0) | (trace->has_crashed ? HAS_CRASHED : 0) |
-                  (is_in_the_way(name) ? IS_IN_THE_WAY : 0);
+                  (is_in_the_way(name) && !may_be_named_on_purpose ? IS_IN_THE_WAY : 0);
 }
 
 static bool visit(void *context, const char *base)

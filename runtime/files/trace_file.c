@@ -241,6 +241,8 @@ void trace_file_look_for_harm(struct trace_file *file)
 
 int trace_file_check_replaceable(const char *path)
 {
+    /* The program may have given up root a moment ago, and must not write with the writer's. */
+    os_follow_program(true);
     struct os_file_info info;
     if (os_describe_path(path, true, &info) != 0)
         return 0;

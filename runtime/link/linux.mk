@@ -38,7 +38,8 @@ $(BUILD)/runtime/static.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(STATIC_SO
 	$(call seal_runtime,__wrap___tunables_init)
 
 $(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES))
-	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ __gmon_start__ dlclose dlmopen daemon)
+	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ __gmon_start__ dlclose dlmopen \
+	    daemon execvpe fexecve popen posix_spawn posix_spawnp quick_exit system)
 
 $(BUILD)/lib/libtrace.so.1: $(BUILD)/runtime/shared.o runtime/link/hidden.map
 	@mkdir -p $(@D)

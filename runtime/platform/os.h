@@ -31,7 +31,12 @@ struct os_range {
 
 struct os_process {
     uint64_t pid, parent_pid, start_time;
+    uint64_t group; /* 0 on Windows */
 };
+
+/* Finds out which system calls the process was forbidden before it started, so that none of them is
+ * made. A thread of the program calls it first of all. */
+void os_learn_restrictions(void);
 
 /* Memory. os_map returns zeroed pages, or NULL. */
 

@@ -71,23 +71,26 @@ static bool read_chunk_header(int file, uint64_t offset, enum chunk_kind kind,
            header->kind == kind && header->flags == 0;
 }
 
-struct process_record run_read_owner(int file)
+struct process_record run_read_owner(int file, struct buffer *storage)
 {
-    uint8_t start[6 * VARINT_MAX_BYTES];
     struct chunk_header header;
     struct process_record owner = {0};
-    if (!read_chunk_header(file, FILE_HEADER_BYTES, CHUNK_PROCESS, &header))
+    void *room = read_chunk_header(file, FILE_HEADER_BYTES, CHUNK_PROCESS, &header)
+                     ? buffer_reserve(storage, header.stored_bytes)
+                     : NULL;
+    if (!room ||
+        os_read_at(file, FILE_HEADER_BYTES + CHUNK_HEADER_BYTES, room, header.stored_bytes) != 0)
         return owner;
-    size_t bytes = header.stored_bytes < sizeof start ? header.stored_bytes : sizeof start;
-    if (os_read_at(file, FILE_HEADER_BYTES + CHUNK_HEADER_BYTES, start, bytes) != 0)
-        return owner;
-    struct cursor cursor = cursor_over((struct span){start, bytes});
-    cursor_varint(&cursor);
-    owner.pid = cursor_varint(&cursor);
-    owner.parent_pid = cursor_varint(&cursor);
-    owner.start_time = cursor_varint(&cursor);
-    owner.run_id = cursor_varint(&cursor);
-    owner.trace_id = cursor_varint(&cursor);
+    struct cursor cursor = cursor_over((struct span){room, header.stored_bytes});
+    return record_read(&cursor, CHUNK_PROCESS, &owner) ? owner : (struct process_record){0};
+}
+
+/* Only its numbers may be used. */
+static struct process_record read_owner(int file)
+{
+    struct buffer storage = {0};
+    struct process_record owner = run_read_owner(file, &storage);
+    buffer_deinit(&storage);
     return owner;
 }
 
@@ -107,7 +110,7 @@ bool run_use_record(int file, const char *path)
 {
     if (file < 0)
         return false;
-    struct process_record owner = run_read_owner(file);
+    struct process_record owner = read_owner(file);
     struct chunk_header process = {0}, record;
     read_chunk_header(file, FILE_HEADER_BYTES, CHUNK_PROCESS, &process);
     uint64_t offset = FILE_HEADER_BYTES + CHUNK_HEADER_BYTES + (uint64_t)process.stored_bytes;
@@ -137,7 +140,7 @@ bool run_use_record_at(const char *path)
     int file = os_open(path, OS_OPEN_READ);
     if (file < 0)
         return false;
-    bool is_of_run = run_read_owner(file).run_id == run.id;
+    bool is_of_run = read_owner(file).run_id == run.id;
     os_close(file);
     return is_of_run && run_use_record(os_open(path, OS_OPEN_WRITE), path);
 }

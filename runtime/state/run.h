@@ -20,8 +20,9 @@ bool run_is_inherited(void);
 /* Whether this process is a straggler, whose run the other has replaced. */
 bool run_is_older_than(uint64_t other_run_id);
 
-/* The numbers of a trace's process record. All zero for a file that is no trace. */
-struct process_record run_read_owner(int file);
+/* Reads a trace's process record, whose strings then point into `storage`. It is all zero for a
+ * file that is no trace. */
+struct process_record run_read_owner(int file, struct buffer *storage);
 
 /* Appends an empty record. It must be the second chunk of the trace. */
 void run_put_record(struct chunk_writer *writer);

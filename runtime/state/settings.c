@@ -255,6 +255,9 @@ static void load_job(char **environment)
         text_append(&settings.job, "%s", name ? name : job);
     if (!name && job && step)
         text_append(&settings.job, ".%s", step);
+    const char *restarts = FIRST_SET("SLURM_RESTART_COUNT=");
+    if (settings.job.bytes && restarts)
+        text_append(&settings.job, ", restart %s", restarts);
 }
 
 void settings_load(const struct host_facts *facts)

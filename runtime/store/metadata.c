@@ -31,7 +31,8 @@ void metadata_init(struct metadata *metadata, const struct trace_file *file, con
                      clock_reason_for_os ? CLOCK_KIND_OS : CLOCK_KIND_TSC, buffer_span(&program),
                      buffer_span(&arguments), buffer_span(&host),
                      span_of_text(clock_reason_for_os ? clock_reason_for_os : CPU_TICKS_REMARK),
-                     span_of_text(live_path), buffer_span(&settings.job), buffer_span(&rank)});
+                     span_of_text(live_path), buffer_span(&settings.job), buffer_span(&rank),
+                     buffer_span(&settings.out)});
     buffer_deinit(&rank);
     buffer_deinit(&program);
     buffer_deinit(&arguments);

@@ -52,7 +52,8 @@ static void start_keeper(struct writer *writer, void *unused)
 
 void lifecycle_provide_for_children(void)
 {
-    if (!os_awaits_keeper() || !lifecycle_has_writer())
+    /* A child of vfork shares its parent's memory, and so can ask the parent's writer. */
+    if (!os_awaits_keeper() || lifecycle.phase != PHASE_RECORDING || lifecycle_missed_fork())
         return;
     uint64_t signals = os_block_signals();
     mailbox_call((struct request){start_keeper, NULL, false});

@@ -22,6 +22,7 @@ static void configure(const struct host_facts *facts)
 {
     os_remember_error_stream();
     settings_load(facts);
+    os_learn_restrictions();
     run_begin();
     fibers_set_main_stack_top(facts->main_stack_top);
     hook_mode_begin();

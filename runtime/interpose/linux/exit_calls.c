@@ -6,12 +6,19 @@
 
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/interpose/linux/interposed.h"
+#include "runtime/platform/linux/bus_error.h"
 #include "runtime/platform/linux/syscall.h"
 
-/* A handler for crashes ends with another status. */
+struct next_definitions interposed_next;
+
+static _Atomic uint64_t pid_of_failed_exec;
+
+/* A handler for crashes ends with another status than 0, but so does a child that cannot exec. */
 __attribute__((noreturn)) static void leave(int status)
 {
-    lifecycle_note_leaving(status == 0);
+    lifecycle_note_leaving(status == 0 || pid_of_failed_exec == os_process_id());
+    if (interposed_next.exit)
+        interposed_next.exit(status);
     for (;;) {
         machine_syscall(SYS_exit_group, status, 0, 0, 0, 0, 0);
         machine_syscall(SYS_exit, status, 0, 0, 0, 0, 0);
@@ -28,18 +35,37 @@ INTERPOSED void _Exit(int status)
     leave(status);
 }
 
-static int replace_program(const char *path, char *const *arguments, char *const *environment,
-                           bool searches)
+void interposed_begin_exec(void)
 {
     lifecycle_note_leaving(true);
     lifecycle_provide_for_children();
-    if (searches)
+    bus_error_hand_over(true);
+}
+
+int interposed_fail_exec(void)
+{
+    int error = errno;
+    bus_error_hand_over(false);
+    lifecycle_note_leaving(false);
+    pid_of_failed_exec = os_process_id();
+    errno = error;
+    return -1;
+}
+
+static int replace_program(const char *path, char *const *arguments, char *const *environment,
+                           bool searches)
+{
+    interposed_begin_exec();
+    if (searches && interposed_next.execvp)
+        interposed_next.execvp(path, arguments);
+    else if (searches)
         execvpe(path, arguments, environment);
+    else if (interposed_next.execve)
+        interposed_next.execve(path, arguments, environment);
     else
         library_result(
             machine_syscall(SYS_execve, (long)path, (long)arguments, (long)environment, 0, 0, 0));
-    lifecycle_note_leaving(false);
-    return -1;
+    return interposed_fail_exec();
 }
 
 INTERPOSED int execve(const char *path, char *const argv[], char *const envp[])

@@ -59,7 +59,9 @@ static FILE *open_file(const char *path, const char *mode)
     bool may_count =
         googletest_thread_count && path && strncmp(path, "/proc/", strlen("/proc/")) == 0;
     int file = may_count ? open_own_stat(path) : -1;
-    return file < 0 ? library_fopen(path, mode) : fdopen(file, mode);
+    if (file >= 0)
+        return fdopen(file, mode);
+    return (interposed_next.fopen ? interposed_next.fopen : library_fopen)(path, mode);
 }
 
 INTERPOSED FILE *fopen(const char *restrict filename, const char *restrict modes)

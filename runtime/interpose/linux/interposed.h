@@ -4,8 +4,26 @@
 #define RUNTIME_INTERPOSE_LINUX_INTERPOSED_H
 
 #include <errno.h>
+#include <signal.h>
+#include <stdio.h>
 
 #define INTERPOSED __attribute__((weak, visibility("default")))
+
+/* A library that is linked after the runtime may define these too, and must still be called. They
+ * are NULL in a static program, and until the shared library's constructor has run. */
+extern struct next_definitions {
+    void (*exit)(int);
+    int (*execve)(const char *, char *const[], char *const[]);
+    int (*execvp)(const char *, char *const[]);
+    FILE *(*fopen)(const char *, const char *);
+    sighandler_t (*signal)(int, sighandler_t);
+    int (*prctl)(int, ...);
+    long (*syscall)(long, ...);
+} interposed_next;
+
+/* Around an exec, which returns only if it fails. The second returns -1, and keeps errno. */
+void interposed_begin_exec(void);
+int interposed_fail_exec(void);
 
 /* Turns the result of a system call into that of the C library. */
 static inline long library_result(long result)

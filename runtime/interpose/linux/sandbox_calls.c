@@ -1,5 +1,6 @@
 /* The calls with which a program confines itself, where the writer or the runtime's memory would
  * make them fail, or where the runtime has to know beforehand. */
+#include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -8,19 +9,24 @@
 
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/interpose/linux/interposed.h"
+#include "runtime/platform/linux/credentials.h"
 #include "runtime/platform/linux/hidden_thread.h"
 #include "runtime/platform/linux/locked_memory.h"
 #include "runtime/platform/linux/seccomp.h"
 #include "runtime/platform/linux/syscall.h"
+#include "runtime/record/this_thread.h"
 #include "runtime/state/failure.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/mailbox.h"
+#include "runtime/state/messages.h"
 #include "runtime/state/modules.h"
 #include "runtime/state/this_process.h"
-#include "runtime/threads/threads.h"
 
 enum { ARGUMENTS = 6 };
-enum { SECCOMP_SET_FILTER = 1, PRCTL_FILTER_MODE = 2, FOR_ALL_THREADS = 1, WITH_LISTENER = 8 };
+enum { SECCOMP_SET_STRICT, SECCOMP_SET_FILTER, FOR_ALL_THREADS = 1, WITH_LISTENER = 8 };
+enum { PRCTL_STRICT_MODE = 1, PRCTL_FILTER_MODE };
+
+#define NOT_INTERCEPTED LONG_MIN
 
 /* A process can start no thread once its children are to have other pids or clocks. */
 enum { NEW_TIME = 0x80, BARS_THREADS = CLONE_NEWPID | NEW_TIME };
@@ -48,20 +54,20 @@ static void follow(struct writer *writer, void *unused)
 static void obey_on_writer(struct writer *writer, void *filter)
 {
     (void)writer;
-    os_follow_program(true);
-    seccomp_obey(filter);
-    seccomp_extend_to_hidden_thread();
+    credentials_prepare_for(filter);
+    seccomp_extend_to_hidden_thread(filter);
 }
 
+/* This thread obeys the filter last, since that may forbid restoring its signals. */
 static long add_filter(long number, const long *arguments, long flags)
 {
     uint64_t signals = os_block_signals();
     struct seccomp_filter *filter = seccomp_copy((const void *)arguments[2]);
-    bool is_obeyed = filter && flags & FOR_ALL_THREADS && lifecycle_has_writer() &&
-                     mailbox_call((struct request){obey_on_writer, filter, false});
+    if (filter && flags & FOR_ALL_THREADS && lifecycle_has_writer())
+        mailbox_call((struct request){obey_on_writer, filter, false});
     os_restore_signals(signals);
-    if (filter && !is_obeyed)
-        seccomp_obey(filter);
+    if (filter)
+        seccomp_obey(filter, flags & FOR_ALL_THREADS);
     long result = pass_on(number, arguments);
     if (filter && (result < 0 || (result > 0 && !(flags & WITH_LISTENER))))
         seccomp_disregard(filter);
@@ -121,14 +127,29 @@ static long lock_memory(int flags)
     return result;
 }
 
+/* Strict mode allows a thread neither the clock nor the calls that the hooks make. */
+static void leave_thread_untraced(void)
+{
+    uint64_t signals = os_block_signals();
+    if (lifecycle_has_writer())
+        recording_fail("record", "a thread", "it enters seccomp's strict mode");
+    messages_print();
+    this_thread.variant = VARIANT_OFF;
+    os_restore_signals(signals);
+}
+
 static long intercept(long number, long *arguments)
 {
     switch (number) {
     case SYS_seccomp:
+        if ((int)arguments[0] == SECCOMP_SET_STRICT)
+            leave_thread_untraced();
         if ((int)arguments[0] == SECCOMP_SET_FILTER)
             return add_filter(number, arguments, arguments[1]);
         break;
     case SYS_prctl:
+        if ((int)arguments[0] == PR_SET_SECCOMP && arguments[1] == PRCTL_STRICT_MODE)
+            leave_thread_untraced();
         if ((int)arguments[0] == PR_SET_SECCOMP && arguments[1] == PRCTL_FILTER_MODE)
             return add_filter(number, arguments, 0);
         /* A change of the writer's user that came later would undo it. */
@@ -143,7 +164,7 @@ static long intercept(long number, long *arguments)
     default:
         break;
     }
-    return pass_on(number, arguments);
+    return NOT_INTERCEPTED;
 }
 
 INTERPOSED int unshare(int flags)
@@ -169,7 +190,11 @@ INTERPOSED int prctl(int option, ...)
     for (int i = 1; i < ARGUMENTS - 1; i++)
         arguments[i] = va_arg(list, long);
     va_end(list);
-    return (int)library_result(intercept(SYS_prctl, arguments));
+    long result = intercept(SYS_prctl, arguments);
+    if (result == NOT_INTERCEPTED && interposed_next.prctl)
+        return interposed_next.prctl(option, arguments[1], arguments[2], arguments[3],
+                                     arguments[4]);
+    return (int)library_result(result == NOT_INTERCEPTED ? pass_on(SYS_prctl, arguments) : result);
 }
 
 /* The C library has no other way to call seccomp. On a generic processor the runtime needs the
@@ -183,6 +208,10 @@ INTERPOSED long syscall(long sysno, ...)
     for (int i = 0; i < ARGUMENTS; i++)
         arguments[i] = va_arg(list, long);
     va_end(list);
-    return library_result(intercept(sysno, arguments));
+    long result = intercept(sysno, arguments);
+    if (result == NOT_INTERCEPTED && interposed_next.syscall)
+        return interposed_next.syscall(sysno, arguments[0], arguments[1], arguments[2],
+                                       arguments[3], arguments[4], arguments[5]);
+    return library_result(result == NOT_INTERCEPTED ? pass_on(sysno, arguments) : result);
 }
 #endif

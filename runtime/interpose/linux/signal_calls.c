@@ -21,8 +21,9 @@ static sighandler_t handle_bus_error(sighandler_t handler, unsigned flags)
 
 INTERPOSED sighandler_t signal(int sig, sighandler_t handler)
 {
-    return sig == SIGBUS && handler != SIG_ERR ? handle_bus_error(handler, SA_RESTART)
-                                               : ssignal(sig, handler);
+    if (sig == SIGBUS && handler != SIG_ERR)
+        return handle_bus_error(handler, SA_RESTART);
+    return (interposed_next.signal ? interposed_next.signal : ssignal)(sig, handler);
 }
 
 /* What `signal` means under -std=c11. */

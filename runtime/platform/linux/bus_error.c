@@ -10,18 +10,20 @@
 
 #ifdef __GLIBC__
 /* The usual name leads to the runtime itself. */
-int library_sigaction(int number, const struct sigaction *action,
-                      struct sigaction *earlier) __asm__("__sigaction");
+int own_sigaction_of_glibc(int number, const struct sigaction *action,
+                           struct sigaction *earlier) __asm__("__sigaction");
+#define library_sigaction                                                                          \
+    (bus_error_next_sigaction ? bus_error_next_sigaction : own_sigaction_of_glibc)
 #else
 #define library_sigaction sigaction
 #endif
+
+int (*bus_error_next_sigaction)(int, const struct sigaction *, struct sigaction *);
 
 #define BIT_OF(number) ((uint64_t)1 << ((number)-1))
 
 /* The C library keeps the first real-time signal for itself, and lets no program block it. */
 enum { LIBRARY_SIGNAL = 32 };
-
-enum wish { WISH_UNKNOWN, WISH_UNBLOCKED, WISH_BLOCKED };
 
 static bool (*_Atomic rescue)(uintptr_t address);
 
@@ -32,9 +34,12 @@ static _Atomic unsigned latest_action;
 /* The signals during whose handlers the program wants SIGBUS blocked. */
 static _Atomic uint64_t blocking_signals;
 
-/* A new thread inherits its creator's mask unseen. The last wish of any thread stands in for it. */
-static THREAD_LOCAL enum wish thread_wish;
-static _Atomic enum wish last_wish;
+/* SIGBUS is never really blocked, so the mask cannot tell whether the program wants it to be. But
+ * programs that block it nearly always block all signals. So the wish is read from a signal that
+ * nothing uses, which threads inherit and handlers restore, unless this says that the two differ.
+ */
+enum { WITNESS = SIGSTKFLT };
+static THREAD_LOCAL bool wish_differs;
 
 static uint64_t word_of(const sigset_t *mask)
 {
@@ -48,14 +53,16 @@ static void set_word(sigset_t *mask, uint64_t word)
     memcpy(mask, &word, sizeof word);
 }
 
-static bool is_wished_blocked(void)
+static bool is_wished_blocked(uint64_t real_mask)
 {
-    return (thread_wish ? thread_wish : last_wish) == WISH_BLOCKED;
+    return real_mask & BIT_OF(SIGBUS) || !(real_mask & BIT_OF(WITNESS)) == wish_differs;
 }
 
-static void wish_blocked(bool is_blocked)
+static uint64_t current_mask(void)
 {
-    last_wish = thread_wish = is_blocked ? WISH_BLOCKED : WISH_UNBLOCKED;
+    uint64_t mask = 0;
+    machine_syscall(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)&mask, KERNEL_SIGSET_BYTES, 0, 0);
+    return mask;
 }
 
 static void send_again(const siginfo_t *info)
@@ -87,7 +94,7 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
     if (info->si_code == BUS_ADRERR && mend_own_mapping((uintptr_t)info->si_addr))
         return;
     sigset_t *mask = &((ucontext_t *)context)->uc_sigmask;
-    if (!is_fault && (word_of(mask) & BIT_OF(LIBRARY_SIGNAL) || is_wished_blocked())) {
+    if (!is_fault && (word_of(mask) & BIT_OF(LIBRARY_SIGNAL) || is_wished_blocked(word_of(mask)))) {
         uint64_t bus = BIT_OF(SIGBUS);
         SYSCALL(SYS_rt_sigprocmask, SIG_BLOCK, &bus, 0, KERNEL_SIGSET_BYTES);
         set_word(mask, word_of(mask) | bus);
@@ -152,12 +159,15 @@ void os_guard_mappings(bool (*rescue_address)(uintptr_t))
     rescue = rescue_address;
 }
 
+/* A thread may have inherited a mask that really blocks the signal. Any later such mask is that of a
+ * handler, or holds back a pending signal, and stays. */
 uint64_t os_admit_faults(uint64_t mask)
 {
-    if (!rescue || !(mask & BIT_OF(SIGBUS)))
+    static THREAD_LOCAL bool is_admitted;
+    if (!rescue || is_admitted || !(mask & BIT_OF(SIGBUS)))
         return mask;
-    if (thread_wish == WISH_UNKNOWN)
-        wish_blocked(true);
+    is_admitted = true;
+    wish_differs = !(mask & BIT_OF(WITNESS));
     return mask & ~BIT_OF(SIGBUS);
 }
 
@@ -186,17 +196,38 @@ int bus_error_sigaction(int number, const struct sigaction *action, struct sigac
 
 long bus_error_sigprocmask(int how, const sigset_t *mask, sigset_t *earlier)
 {
+    const uint64_t bus = BIT_OF(SIGBUS), both = bus | BIT_OF(WITNESS);
     uint64_t given = mask ? word_of(mask) & ~(BIT_OF(SIGRTMIN) - BIT_OF(LIBRARY_SIGNAL)) : 0;
-    bool is_virtual = rescue != NULL;
-    uint64_t passed = is_virtual && how != SIG_UNBLOCK ? given & ~BIT_OF(SIGBUS) : given;
-    bool was_blocked = is_virtual && is_wished_blocked();
-    bool names_it = given & BIT_OF(SIGBUS);
+    bool is_virtual = rescue && (unsigned)how <= SIG_SETMASK, differed = wish_differs;
     /* A pending signal arrives inside the system call, and must find the new wish. */
-    if (is_virtual && mask && (how == SIG_SETMASK || (names_it && (unsigned)how <= SIG_SETMASK)))
-        wish_blocked(names_it && how != SIG_UNBLOCK);
+    if (is_virtual && mask && (how == SIG_SETMASK || given & both)) {
+        uint64_t wished = 0;
+        if (how != SIG_SETMASK && (given & both) != both) {
+            wished = current_mask();
+            wished |= is_wished_blocked(wished) ? bus : 0;
+        }
+        wished = how == SIG_UNBLOCK ? wished & ~given : wished | given;
+        wish_differs = (wished & both) != 0 && (wished & both) != both;
+    }
+    uint64_t passed = is_virtual && how != SIG_UNBLOCK ? given & ~bus : given;
     long result = machine_syscall(SYS_rt_sigprocmask, how, mask ? (long)&passed : 0, (long)earlier,
                                   KERNEL_SIGSET_BYTES, 0, 0);
-    if (result == 0 && earlier && was_blocked)
-        set_word(earlier, word_of(earlier) | BIT_OF(SIGBUS));
+    if (result == 0 && earlier && is_virtual && !(word_of(earlier) & BIT_OF(WITNESS)) == differed)
+        set_word(earlier, word_of(earlier) | bus);
     return result;
+}
+
+void bus_error_hand_over(bool is_to_program)
+{
+    const uint64_t bus = BIT_OF(SIGBUS);
+    const struct sigaction *action = &actions[latest_action % 2];
+    if (!rescue)
+        return;
+    if (is_wished_blocked(current_mask()))
+        SYSCALL(SYS_rt_sigprocmask, is_to_program ? SIG_BLOCK : SIG_UNBLOCK, &bus, 0,
+                KERNEL_SIGSET_BYTES);
+    if (action->sa_handler == SIG_IGN && is_to_program)
+        library_sigaction(SIGBUS, action, NULL);
+    else if (action->sa_handler == SIG_IGN)
+        take_signal_for(action);
 }

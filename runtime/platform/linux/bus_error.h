@@ -5,11 +5,19 @@
 #define RUNTIME_PLATFORM_LINUX_BUS_ERROR_H
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
+
+/* The next definition of sigaction after the runtime's, if that is known. */
+extern int (*bus_error_next_sigaction)(int, const struct sigaction *, struct sigaction *);
 
 /* These stand for the C library's functions. The first returns as that does, and the second as a
  * system call. */
 int bus_error_sigaction(int number, const struct sigaction *action, struct sigaction *earlier);
 long bus_error_sigprocmask(int how, const sigset_t *mask, sigset_t *earlier);
+
+/* Before an exec, makes the signal really blocked or ignored if the program wants that, since the
+ * new program inherits both. After a failed exec it takes the signal back. */
+void bus_error_hand_over(bool is_to_program);
 
 #endif

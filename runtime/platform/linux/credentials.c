@@ -6,7 +6,9 @@
 #include <sys/prctl.h>
 #include <sys/uio.h>
 
+#include "core/base/array.h"
 #include "runtime/platform/linux/keeper.h"
+#include "runtime/platform/linux/seccomp.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/text.h"
 
@@ -17,8 +19,9 @@ enum {
     LOOK_MS = 20,
     LARGEST_THREAD_ID = 1 << 22,
     CAPABILITY_VERSION = 0x20080522,
-    /* For a program whose new user cannot be learnt. */
-    NOBODY = 65534,
+    /* The user and the group for when the program's cannot be learnt. No system assigns this id, so
+     * it gives nobody a way into the process. */
+    UNASSIGNED_ID = 65533,
 };
 
 struct credentials {
@@ -35,6 +38,7 @@ static struct watch {
     struct credentials own, followed;
     struct os_file_info root;
     uint64_t due_ns;
+    bool is_frozen; /* a filter keeps the program from changing its credentials */
 } watch;
 
 /* A forked child keeps this, with the verdict on those filters. */
@@ -80,12 +84,16 @@ bool credentials_have_capability(enum capability capability)
     return read_capabilities(0, &own) && has(own.effective, capability);
 }
 
-static void read_own(void)
+static void read_ids(struct credentials *own)
 {
-    struct credentials *own = &watch.own;
     SYSCALL(SYS_getresuid, &own->users[REAL], &own->users[EFFECTIVE], &own->users[SAVED]);
     SYSCALL(SYS_getresgid, &own->groups[REAL], &own->groups[EFFECTIVE], &own->groups[SAVED]);
     read_capabilities(0, own);
+}
+
+static void read_own(void)
+{
+    read_ids(&watch.own);
 }
 
 static bool are_all_equal(const uint32_t *ids)
@@ -93,10 +101,16 @@ static bool are_all_equal(const uint32_t *ids)
     return ids[REAL] == ids[EFFECTIVE] && ids[REAL] == ids[SAVED];
 }
 
-bool credentials_are_privileged(void)
+static bool may_change(const struct credentials *own)
 {
-    return watch.own.permitted || !are_all_equal(watch.own.users) ||
-           !are_all_equal(watch.own.groups);
+    return own->permitted || !are_all_equal(own->users) || !are_all_equal(own->groups);
+}
+
+bool credentials_may_change(void)
+{
+    struct credentials own = {0};
+    read_ids(&own);
+    return may_change(&own);
 }
 
 static int open_in_task(long thread, const char *name, int flags)
@@ -175,8 +189,8 @@ static bool ask_kernel(struct credentials *out)
     bool has_left_root = !has(out->permitted, CAPABILITY_SETUID) &&
                          has(watch.own.permitted, CAPABILITY_SETUID) && !out->users[EFFECTIVE];
     for (unsigned i = 0; i < IDS && (is_told || has_left_root); i++) {
-        out->users[i] = is_told ? info[USERS_AT + 2 * i] : NOBODY;
-        out->groups[i] = is_told ? info[USERS_AT + 2 * i + 1] : NOBODY;
+        out->users[i] = is_told ? info[USERS_AT + 2 * i] : UNASSIGNED_ID;
+        out->groups[i] = is_told ? info[USERS_AT + 2 * i + 1] : UNASSIGNED_ID;
     }
     return true;
 }
@@ -311,7 +325,7 @@ static enum os_following follow(void)
     struct span status = read_status(watch.first_status);
     if (is_zombie(status) && text_field(text_after(status, "\nThreads:"), 0) == 2)
         return OS_IS_ALONE;
-    if (!credentials_are_privileged())
+    if (!may_change(&watch.own) || watch.is_frozen)
         return OS_FOLLOWS;
     if (watch.status != watch.first_status)
         status = read_status(watch.status);
@@ -323,8 +337,9 @@ static enum os_following follow(void)
         follow_root();
     struct credentials goal = {0};
     struct span group_list = status.bytes ? parse_status(status, &goal) : (struct span){0};
+    /* A thread that has just ended cannot be read either. */
     if (!status.bytes && !ask_kernel(&goal))
-        return OS_FOLLOWS;
+        return is_running(watch.thread) ? OS_KEEPS_PRIVILEGES : OS_FOLLOWS;
     if (memcmp(&goal, &watch.followed, sizeof goal) != 0 ||
         !span_equal(group_list, buffer_span(&watch.group_list))) {
         if (memcmp(&goal, &watch.followed, sizeof goal) != 0)
@@ -346,6 +361,27 @@ enum os_following os_follow_program(bool is_urgent)
     return following;
 }
 
+void credentials_prepare_for(const struct seccomp_filter *filter)
+{
+    static const short changes[] = {SYS_setuid,    SYS_setgid,    SYS_setreuid, SYS_setregid,
+                                    SYS_setresuid, SYS_setresgid, SYS_setfsuid, SYS_setfsgid,
+                                    SYS_setgroups, SYS_capset};
+    os_follow_program(true);
+    bool is_frozen = true;
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        is_frozen &= seccomp_would_stop(filter, changes[i]);
+    watch.is_frozen |= is_frozen;
+    if (watch.is_frozen || !may_change(&watch.own) ||
+        !seccomp_would_stop(filter, watch.status >= 0 ? SYS_pread64 : SYS_capget))
+        return;
+    struct credentials nothing = {0};
+    for (unsigned i = 0; i < IDS; i++)
+        nothing.users[i] = nothing.groups[i] = UNASSIGNED_ID;
+    keeper_begin_start();
+    take_on(&nothing, (struct span){0});
+    keeper_finish_start();
+}
+
 void credentials_begin(void)
 {
     /* The thread never runs another program, so it loses nothing by this. */
@@ -356,7 +392,7 @@ void credentials_begin(void)
     read_own();
     watch.own.users[FOR_FILES] = watch.own.users[EFFECTIVE];
     watch.own.groups[FOR_FILES] = watch.own.groups[EFFECTIVE];
-    if (!credentials_are_privileged())
+    if (!may_change(&watch.own))
         return;
     os_describe_path("/", true, &watch.root);
     int own = open_in_task(SYSCALL(SYS_gettid), "status", O_RDONLY);

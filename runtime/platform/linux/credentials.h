@@ -17,13 +17,17 @@ enum capability {
 void credentials_begin(void);
 void credentials_end(void);
 
-/* Whether the thread has anything that the program could give up. */
-bool credentials_are_privileged(void);
+/* Catches up with the program before a filter is installed for all threads. If the filter would
+ * hide later changes, the thread gives up everything at once. */
+struct seccomp_filter;
+void credentials_prepare_for(const struct seccomp_filter *filter);
 
 /* False once the program is known to have added a seccomp filter, or where that cannot be known. */
 bool credentials_have_first_filters(void);
 
-/* Of the calling thread, which may be any. */
+/* These are of the calling thread, which may be any. The first says whether it has anything to give
+ * up. */
+bool credentials_may_change(void);
 bool credentials_have_capability(enum capability capability);
 
 #endif

@@ -135,22 +135,37 @@ bool os_each_file(const char *folder, bool (*visit)(void *context, const char *n
 }
 
 /* NFS and CIFS turn flock into a lock on all bytes, which can keep readers out. */
-static struct flock range_of(enum os_lock lock, short type)
+static struct flock range_of(uint64_t number, short type)
 {
-    return (struct flock){.l_type = type, .l_start = (off_t)(LIVE_LOCK_OFFSET + lock), .l_len = 1};
+    return (struct flock){
+        .l_type = type, .l_start = (off_t)(LIVE_LOCK_OFFSET + number), .l_len = 1};
 }
 
-bool os_try_lock(int file, enum os_lock lock)
+static bool try_lock(int file, struct flock range)
 {
-    struct flock range = range_of(lock, lock == OS_LOCK_RUN ? F_RDLCK : F_WRLCK);
     long result = SYSCALL(SYS_fcntl, file, F_OFD_SETLK, &range);
     return result != -EAGAIN && result != -EACCES;
 }
 
+bool files_share_lock(int file, uint64_t number)
+{
+    return try_lock(file, range_of(number, F_RDLCK));
+}
+
+bool os_try_lock(int file, enum os_lock lock)
+{
+    return try_lock(file, range_of(lock, lock == OS_LOCK_RUN ? F_RDLCK : F_WRLCK));
+}
+
+bool files_is_locked(int file, uint64_t number)
+{
+    struct flock range = range_of(number, F_WRLCK);
+    return SYSCALL(SYS_fcntl, file, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
 bool os_is_locked(int file, enum os_lock lock)
 {
-    struct flock range = range_of(lock, F_WRLCK);
-    return SYSCALL(SYS_fcntl, file, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+    return files_is_locked(file, lock);
 }
 
 int os_reset_file(int file)

@@ -10,6 +10,7 @@
 #include <sys/resource.h>
 
 #include "runtime/platform/linux/credentials.h"
+#include "runtime/platform/linux/keeper.h"
 #include "runtime/platform/linux/seccomp.h"
 #include "runtime/platform/linux/sockets.h"
 #include "runtime/platform/linux/syscall.h"
@@ -33,9 +34,10 @@ static struct hidden_thread {
     _Atomic bool is_expected; /* false while it is sent away */
     bool shares_files;
     int withheld_cpu;
-    /* The program's ends of a pair of sockets, while the thread is sent away. */
+    /* The program's socket, while the thread is sent away and as it comes back. */
     _Atomic int outgoing;
     int incoming;
+    struct socket_address address;
 } hidden;
 
 struct os_range hidden_thread_stack(void)
@@ -74,11 +76,6 @@ static void close_files_from(unsigned first)
         SYSCALL(SYS_close, file);
 }
 
-static bool may_call_scheduler(void)
-{
-    return credentials_have_first_filters() && seccomp_allows_scheduling();
-}
-
 /* A batch thread preempts nobody when it wakes, and with a long slice it is preempted by any thread
  * that wakes. Its share of the processor stays the same. Kernels before 6.12 ignore the slice. */
 static void give_way_to_program(void)
@@ -90,7 +87,7 @@ static void give_way_to_program(void)
         uint32_t priority;
         uint64_t slice_ns, deadline_ns, period_ns;
     } attributes = {0};
-    if (!may_call_scheduler() ||
+    if (!credentials_have_first_filters() ||
         SYSCALL(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
         attributes.policy != SCHED_OTHER)
         return;
@@ -99,7 +96,8 @@ static void give_way_to_program(void)
     SYSCALL(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-/* The socket is in the program's table of descriptors, so the thread fetches a copy. */
+/* If the program has moved to another network namespace, its socket has no address here, so the
+ * thread fetches a copy from the program's table of descriptors. */
 static bool send_files(int programs_socket)
 {
     credentials_end();
@@ -110,12 +108,18 @@ static bool send_files(int programs_socket)
             numbers[message.file_count] = message.files[message.file_count] = file;
             message.file_count++;
         }
-    int process = (int)SYSCALL(SYS_pidfd_open, SYSCALL(SYS_getpid));
-    int socket = (int)SYSCALL(SYS_pidfd_getfd, process, programs_socket);
-    bool is_sent = socket_send(socket, &message, false) == 0;
-    os_close(process);
+    message.peer = hidden.address;
+    int socket = socket_open(NULL);
+    int error = socket_send(socket, &message, false);
     os_close(socket);
-    return is_sent;
+    if (error) {
+        int process = (int)SYSCALL(SYS_pidfd_open, SYSCALL(SYS_getpid));
+        socket = (int)SYSCALL(SYS_pidfd_getfd, process, programs_socket);
+        error = socket_send(socket, &message, false);
+        os_close(process);
+        os_close(socket);
+    }
+    return !error;
 }
 
 /* Each descriptor gets the number that it had, by way of one that is out of their range. */
@@ -125,7 +129,12 @@ static void receive_files(int socket)
     close_files_from(1);
     int numbers[HIDDEN_FILES_LIMIT];
     struct socket_message message = {numbers, .bytes = sizeof numbers};
-    socket_receive(0, &message, 0);
+    /* Anyone can send to the address. */
+    for (int error = 0; error != -EAGAIN && error != -EPERM && message.pid != os_process_id();) {
+        while (message.file_count)
+            os_close(message.files[--message.file_count]);
+        error = socket_receive(0, &message, 0);
+    }
     os_close(0);
     for (size_t i = 0; i < message.file_count; i++) {
         SYSCALL(SYS_dup3, message.files[i], HIDDEN_FILES_LIMIT + i, 0);
@@ -147,6 +156,8 @@ static void run(void)
         close_files_from(0);
     for (;;) {
         credentials_begin();
+        if (hidden.incoming != NO_SOCKET)
+            keeper_hold_folder();
         give_way_to_program();
         bool goes_on = true;
         while (goes_on && hidden.outgoing == NO_SOCKET)
@@ -166,8 +177,7 @@ static void run(void)
 
 static int start(void)
 {
-    /* The new thread inherits the filters of this one. */
-    seccomp_extend_to_hidden_thread();
+    seccomp_pass_to_hidden_thread();
     long result = seccomp_forbids(SYS_clone, SAME_PROCESS) ? -EPERM : -EINVAL;
     if (result == -EINVAL && !hidden.shares_files)
         result = machine_start_thread(SAME_PROCESS, stack + STACK_BYTES, run, &hidden.id);
@@ -200,23 +210,23 @@ void hidden_thread_unshare_folders(void)
 
 int hidden_thread_send_away(void (*wake)(void))
 {
-    int pair[2] = {0}, id = hidden.id;
-    if (hidden.shares_files || !id ||
-        SYSCALL(SYS_socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair) != 0)
+    int id = hidden.id;
+    hidden.address = socket_address_of("trace-writer", os_random());
+    int socket = hidden.shares_files || !id ? -EINVAL : socket_open(&hidden.address);
+    if (socket < 0)
         return -EINVAL;
-    hidden.outgoing = pair[0];
+    hidden.outgoing = socket;
     while (hidden.outgoing != NO_SOCKET && os_thread_exists((uint64_t)id)) {
         wake();
         os_sleep(NS_PER_MS / 10);
     }
     bool has_left =
         atomic_exchange(&hidden.outgoing, NO_SOCKET) != NO_SOCKET && !hidden.is_expected;
-    os_close(pair[0]);
     if (!has_left)
-        os_close(pair[1]);
+        os_close(socket);
     /* Its id is freed just before it leaves the list of threads. */
     os_sleep(NS_PER_MS / 10);
-    return has_left ? pair[1] : -EINVAL;
+    return has_left ? socket : -EINVAL;
 }
 
 int hidden_thread_bring_back(int socket)
@@ -244,7 +254,7 @@ bool os_has_lost_threads(void)
 
 int os_pin_hidden_thread(const struct os_cpu_set *cpus)
 {
-    return may_call_scheduler()
+    return credentials_have_first_filters()
                ? (int)SYSCALL(SYS_sched_setaffinity, 0, sizeof cpus->bits, cpus->bits)
                : -EPERM;
 }
@@ -253,7 +263,8 @@ int os_pin_hidden_thread(const struct os_cpu_set *cpus)
 void os_steer_hidden_thread(int avoided_cpu)
 {
     cpu_set_t allowed = {0};
-    if (!may_call_scheduler() || SYSCALL(SYS_sched_getaffinity, 0, sizeof allowed, &allowed) < 0)
+    if (!credentials_have_first_filters() ||
+        SYSCALL(SYS_sched_getaffinity, 0, sizeof allowed, &allowed) < 0)
         return;
     if (hidden.withheld_cpu >= 0)
         CPU_SET((size_t)hidden.withheld_cpu, &allowed);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -15,6 +16,8 @@
 #include "runtime/platform/linux/sockets.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/text.h"
+
+#define ADDRESS_NAME "trace-keeper"
 
 /* The starter's stack is the far end of the hidden thread's. */
 enum { REPLY_PATIENCE_MS = 5000, STARTER_STACK_BYTES = 256 << 10 };
@@ -30,6 +33,7 @@ static struct starter {
 static struct keeper_service service;
 static struct socket_address address;
 static struct os_file_info folder_info;
+static struct buffer first_trace_path;
 static bool is_running;
 static long holder_pid; /* the process that has the descriptors, or 0 */
 
@@ -48,30 +52,87 @@ static const char *folder_path(struct buffer *path)
     return text_append(path, "%.*s.", (int)folder_bytes(), service.pattern);
 }
 
-static struct socket_address address_of(uint64_t key)
+/* A process has the lease on a keeper for as long as it has this mapping, which passes to forked
+ * children and ends at an exec. The descriptor is closed. */
+static void take_lease(int first_trace, uint64_t number)
 {
-    struct buffer name = {0};
-    struct socket_address result = socket_address_of(text_append(&name, "trace-keeper-%zx", key));
-    buffer_deinit(&name);
-    return result;
+    if (first_trace >= 0 && files_share_lock(first_trace, number))
+        mappings_create(0, 1, PROT_NONE, MAP_PRIVATE, first_trace, 0);
+    os_close(first_trace);
+}
+
+void keeper_hold_folder(void)
+{
+    if (is_running || os_awaits_keeper() || !service.pattern[0] || hidden_thread_shares_files() ||
+        !credentials_may_change())
+        return;
+    struct buffer path = {0};
+    service.folder = open_folder(folder_path(&path));
+    service.first_trace = os_set_aside(os_open(text_of(&first_trace_path), OS_OPEN_READ));
+    service.proc = open_folder("/proc");
+    service.lease = KEEPER_FIRST_LEASE + (uint32_t)os_random();
+    take_lease(os_open(text_of(&first_trace_path), OS_OPEN_READ), service.lease);
+    os_describe_file(service.folder, &folder_info);
+    holder_pid = SYSCALL(SYS_getpid);
+    buffer_deinit(&path);
 }
 
 void os_keep_folder(const struct os_run_folder *run)
 {
-    if (is_running || !credentials_are_privileged() || hidden_thread_shares_files() ||
-        strlen(run->pattern) >= sizeof service.pattern)
+    holder_pid = 0;
+    if (is_running || strlen(run->pattern) >= sizeof service.pattern)
         return;
     memcpy(service.pattern, run->pattern, strlen(run->pattern) + 1);
     service.allows = run->allows;
     service.founder = run->founder;
-    address = address_of(run->key);
-    struct buffer path = {0};
-    service.folder = open_folder(folder_path(&path));
-    service.first_trace = os_set_aside(os_open(run->first_trace, OS_OPEN_READ));
-    service.proc = open_folder("/proc");
-    os_describe_file(service.folder, &folder_info);
-    holder_pid = SYSCALL(SYS_getpid);
-    buffer_deinit(&path);
+    address = socket_address_of(ADDRESS_NAME, run->key);
+    first_trace_path.bytes = 0;
+    text_append(&first_trace_path, "%s", run->first_trace);
+    keeper_hold_folder();
+}
+
+/* The reply's descriptor takes the place of its result. `user` becomes the keeper's. */
+static int ask(const struct socket_address *keeper, const struct keeper_request *request,
+               struct keeper_reply *reply, uint32_t *user)
+{
+    int socket = socket_open(NULL);
+    if (socket < 0)
+        return socket;
+    struct socket_message message = {(void *)request, .bytes = sizeof *request};
+    int error = socket_connect(socket, keeper);
+    if (!error)
+        error = socket_send(socket, &message, true);
+    message = (struct socket_message){reply, .bytes = sizeof *reply};
+    if (!error)
+        error = socket_receive(socket, &message, REPLY_PATIENCE_MS);
+    os_close(socket);
+    *user = message.user;
+    if (error)
+        return error;
+    return message.file_count ? message.files[0] : reply->result;
+}
+
+/* Returns the run's first trace. Anyone can take the address, so the keeper's user is checked. */
+static int join(struct socket_address keeper, bool needs_same_pattern)
+{
+    struct keeper_reply reply = {0};
+    uint32_t user = 0;
+    int file = ask(&keeper, &(struct keeper_request){.action = OS_JOIN}, &reply, &user);
+    if (file < 0)
+        return file;
+    reply.pattern[sizeof reply.pattern - 1] = '\0';
+    if ((user != 0 && user != SYSCALL(SYS_geteuid)) ||
+        (needs_same_pattern && strcmp(reply.pattern, service.pattern) != 0)) {
+        os_close(file);
+        return -EPERM;
+    }
+    take_lease((int)SYSCALL(SYS_fcntl, file, F_DUPFD_CLOEXEC, 0), reply.lease);
+    address = keeper;
+    folder_info = reply.info;
+    service.secret = reply.secret;
+    memcpy(service.pattern, reply.pattern, sizeof service.pattern);
+    is_running = true;
+    return file;
 }
 
 static bool is_service_file(int file)
@@ -93,6 +154,7 @@ static void run_starter(void)
     os_wait(&starter.may_fork, false, NS_PER_S);
     if (SYSCALL(SYS_clone, CLONE_UNTRACED | (starter.program_adopts_orphans ? CLONE_PARENT : 0)) ==
         0) {
+        seccomp_forget_filters();
         mappings_keep_only(hidden_thread_stack());
         keeper_serve(&service);
     }
@@ -118,10 +180,12 @@ void keeper_begin_start(void)
     if (!os_awaits_keeper())
         return;
     service.secret = os_random();
-    /* Another part of the run may have a keeper at that address, for another folder. */
+    /* The run may have a keeper already, which serves if it is for the same files. */
     service.socket = socket_open(&address);
-    if (service.socket == -EADDRINUSE) {
-        address = address_of(os_random());
+    if (service.socket == -EADDRINUSE)
+        os_close(join(address, true));
+    if (service.socket == -EADDRINUSE && !is_running) {
+        address = socket_address_of(ADDRESS_NAME, os_random());
         service.socket = socket_open(&address);
     }
     if (service.socket >= 0 && service.folder >= 0 && service.first_trace >= 0)
@@ -150,50 +214,16 @@ void os_start_keeper(void)
 
 bool os_awaits_keeper(void)
 {
-    return holder_pid && holder_pid == SYSCALL(SYS_getpid);
-}
-
-/* The reply's descriptor takes the place of its result. `user` becomes the keeper's. */
-static int ask(const struct socket_address *keeper, const struct keeper_request *request,
-               struct keeper_reply *reply, uint32_t *user)
-{
-    int socket = socket_open(NULL);
-    if (socket < 0)
-        return socket;
-    struct socket_message message = {(void *)request, .bytes = sizeof *request};
-    int error = socket_connect(socket, keeper);
-    if (!error)
-        error = socket_send(socket, &message, true);
-    message = (struct socket_message){reply, .bytes = sizeof *reply};
-    if (!error)
-        error = socket_receive(socket, &message, REPLY_PATIENCE_MS);
-    os_close(socket);
-    *user = message.user;
-    if (error)
-        return error;
-    return message.file_count ? message.files[0] : reply->result;
+    return holder_pid && (!os_is_hidden_thread() || holder_pid == SYSCALL(SYS_getpid));
 }
 
 int os_join_keeper(uint64_t key, os_name_check *allows, struct buffer *pattern)
 {
-    struct socket_address keeper = address_of(key);
-    struct keeper_reply reply = {0};
-    uint32_t user = 0;
-    int file = ask(&keeper, &(struct keeper_request){.action = OS_JOIN}, &reply, &user);
-    if (file < 0)
-        return file;
-    /* Anyone can take the address. */
-    if (user != 0 && user != SYSCALL(SYS_geteuid)) {
-        os_close(file);
-        return -EPERM;
+    int file = join(socket_address_of(ADDRESS_NAME, key), false);
+    if (file >= 0) {
+        service.allows = allows;
+        text_append(pattern, "%s", service.pattern);
     }
-    address = keeper;
-    folder_info = reply.info;
-    service.secret = reply.secret;
-    service.allows = allows;
-    memcpy(service.pattern, reply.pattern, sizeof service.pattern - 1);
-    is_running = true;
-    text_append(pattern, "%s", service.pattern);
     return file;
 }
 

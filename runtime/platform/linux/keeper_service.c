@@ -4,12 +4,13 @@
 
 #include "core/base/array.h"
 #include "core/base/path.h"
+#include "core/format/live.h"
 #include "runtime/platform/linux/keeper.h"
 #include "runtime/platform/linux/sockets.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/text.h"
 
-/* A process that execs holds no lock on the run until its new program has started. */
+/* A process that execs holds no lease until its new program has started. */
 enum { LOOK_MS = 50, LOOKS_DURING_EXEC = 40, MOST_ANCESTORS = 64, PATH_BYTES = 64 };
 
 /* The founder, and the processes that have asked lately. */
@@ -38,9 +39,13 @@ static bool is_member(struct os_process process)
     return false;
 }
 
-/* A program that was started by exec has not inherited the secret. */
+/* A program that was started by exec has not inherited the secret. One whose parent has ended is
+ * still in the process group of a member. */
 static bool descends_from_member(const struct keeper_service *service, struct os_process process)
 {
+    for (size_t i = 0; process.group && i < COUNT_OF(members); i++)
+        if (members[i].group == process.group && members[i].start_time <= process.start_time)
+            return true;
     for (int i = 0; process.pid && i < MOST_ANCESTORS; i++) {
         if (is_member(process))
             return true;
@@ -61,6 +66,7 @@ static int join(const struct keeper_service *service, struct keeper_reply *reply
 {
     uint8_t path[PATH_BYTES];
     reply->secret = service->secret;
+    reply->lease = service->lease;
     memcpy(reply->pattern, service->pattern, sizeof reply->pattern);
     os_describe_file(service->folder, &reply->info);
     return (int)SYSCALL(SYS_openat, service->proc,
@@ -73,6 +79,16 @@ static bool allows(const struct keeper_service *service, enum os_file_action act
 {
     name[NAME_MAX] = '\0';
     return !strchr(name, '/') && service->allows(path_base_name(service->pattern), action, name);
+}
+
+static bool is_live_file_of_other(const struct keeper_service *service, const char *name,
+                                  uint64_t pid)
+{
+    struct live_header header = {0};
+    int file = (int)SYSCALL(SYS_openat, service->folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    os_read_at(file, 0, &header, sizeof header);
+    os_close(file);
+    return header.magic == LIVE_MAGIC && header.pid != pid && !(header.flags & LIVE_LEFT);
 }
 
 static int carry_out(const struct keeper_service *service, struct keeper_request *request,
@@ -89,6 +105,11 @@ static int carry_out(const struct keeper_service *service, struct keeper_request
     if (!allows(service, request->action, request->name) ||
         (request->action == OS_RENAME && !allows(service, OS_RENAME_TO, request->new_name)))
         return -EPERM;
+    if (request->action == OS_REMOVE && is_live_file_of_other(service, request->name, pid))
+        return -EPERM;
+    if (request->action == OS_RENAME &&
+        files_act(service->folder, OS_DESCRIBE, request->new_name, NULL, &reply->info) == 0)
+        return -EEXIST;
     return files_act(service->folder, request->action, request->name, request->new_name,
                      &reply->info);
 }
@@ -118,7 +139,7 @@ void keeper_serve(const struct keeper_service *service)
     members[0] = service->founder;
     for (int idle_looks = 0; idle_looks < LOOKS_DURING_EXEC;) {
         answer_one(service);
-        idle_looks = os_is_locked(service->first_trace, OS_LOCK_RUN) ? 0 : idle_looks + 1;
+        idle_looks = files_is_locked(service->first_trace, service->lease) ? 0 : idle_looks + 1;
         if (idle_looks && !has_living_member(service))
             break;
     }

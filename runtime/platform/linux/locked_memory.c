@@ -31,28 +31,32 @@ static uint64_t lock_listed(struct span maps, struct os_range code, int flags)
     return total_bytes;
 }
 
-/* The kernel holds the size of all mappings against the limit, so here the program's are locked one
- * by one. */
+static bool read_maps(struct buffer *maps)
+{
+    maps->bytes = 0;
+    return os_read_path("/proc/thread-self/maps", MAPS_LIMIT_BYTES, maps) == 0;
+}
+
+/* The kernel would lock all mappings and count them against the limit, now or after the program has
+ * given up root. So the program's are locked one by one. */
 long lock_program_memory(int flags, bool runtime_is_library)
 {
     struct os_range code = runtime_is_library ? mappings_runtime_code() : (struct os_range){0};
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    SYSCALL(SYS_prlimit64, 0, RLIMIT_MEMLOCK, 0, &limit);
-    bool is_limited = limit.rlim_cur != RLIM_INFINITY && limit.rlim_cur != 0 &&
-                      !credentials_have_capability(CAPABILITY_IPC_LOCK);
+    if (!credentials_have_capability(CAPABILITY_IPC_LOCK))
+        SYSCALL(SYS_prlimit64, 0, RLIMIT_MEMLOCK, 0, &limit);
     struct buffer maps = {0};
-    bool is_by_parts = is_limited && (flags & ~(MCL_FUTURE | MCL_ONFAULT)) == MCL_CURRENT &&
-                       os_read_path("/proc/thread-self/maps", MAPS_LIMIT_BYTES, &maps) == 0;
+    bool is_by_parts = (flags & ~(MCL_FUTURE | MCL_ONFAULT)) == MCL_CURRENT &&
+                       limit.rlim_cur != 0 && SYSCALL(SYS_mlock, 0, 0) == 0 && read_maps(&maps);
     long result = -ENOMEM;
-    if (!is_by_parts) {
+    if (!is_by_parts)
         result = machine_syscall(SYS_mlockall, flags, 0, 0, 0, 0, 0);
-    } else if (lock_listed(buffer_span(&maps), code, 0) <= limit.rlim_cur) {
-        SYSCALL(SYS_munlockall);
-        lock_listed(buffer_span(&maps), code, flags);
+    else if (lock_listed(buffer_span(&maps), code, 0) <= limit.rlim_cur)
         result = flags & MCL_FUTURE ? SYSCALL(SYS_mlockall, flags & ~MCL_CURRENT) : 0;
-    }
-    if (result == 0)
-        mappings_avoid_locking(is_limited && flags & MCL_FUTURE);
+    if (result == 0 && flags & MCL_FUTURE)
+        mappings_avoid_locking();
+    if (result == 0 && is_by_parts && read_maps(&maps))
+        lock_listed(buffer_span(&maps), code, flags);
     buffer_deinit(&maps);
     return result;
 }

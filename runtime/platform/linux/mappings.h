@@ -23,7 +23,7 @@ void mappings_keep_only(struct os_range stack);
 /* What os_note_runtime_code was told. */
 struct os_range mappings_runtime_code(void);
 
-/* Says whether the program has asked for all new mappings to be locked, under a limit. */
-void mappings_avoid_locking(bool is_needed);
+/* The program has asked for all new mappings to be locked. */
+void mappings_avoid_locking(void);
 
 #endif

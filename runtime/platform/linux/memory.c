@@ -189,7 +189,7 @@ struct os_range mappings_runtime_code(void)
     return runtime_code;
 }
 
-void mappings_avoid_locking(bool is_needed)
+void mappings_avoid_locking(void)
 {
-    locks_new_mappings = is_needed;
+    locks_new_mappings = true;
 }

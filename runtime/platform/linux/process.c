@@ -73,7 +73,7 @@ struct os_process linux_parse_process(uint64_t pid, struct span stat)
 {
     for (struct span rest; (rest = text_after(stat, ")")).data;)
         stat = rest;
-    return (struct os_process){pid, text_field(stat, 1), text_field(stat, 19)};
+    return (struct os_process){pid, text_field(stat, 1), text_field(stat, 19), text_field(stat, 2)};
 }
 
 void linux_read_of_process(uint64_t pid, const char *name, size_t limit_bytes, struct buffer *out)

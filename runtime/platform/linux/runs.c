@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "core/base/array.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/text.h"
 
@@ -14,21 +15,30 @@ bool os_has_children(void)
     return SYSCALL(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-/* The id travels in the soft limit on file locks, which Linux has not enforced since 2.4, as a
- * number that no count of locks could reach. */
+/* The id travels in a soft limit that Linux has not enforced since 2.4, as a number that no real
+ * limit would be. The second serves where the first has a hard limit. */
+static const int unused_limits[] = {RLIMIT_LOCKS, RLIMIT_RSS};
+
 uint64_t os_inherited_run_id(void)
 {
-    struct rlimit limit = {0};
-    SYSCALL(SYS_prlimit64, 0, RLIMIT_LOCKS, 0, &limit);
-    return limit.rlim_cur / OS_RUN_ID_LIMIT == 1 ? limit.rlim_cur % OS_RUN_ID_LIMIT : 0;
+    for (size_t i = 0; i < COUNT_OF(unused_limits); i++) {
+        struct rlimit limit = {0};
+        SYSCALL(SYS_prlimit64, 0, unused_limits[i], 0, &limit);
+        if (limit.rlim_cur / OS_RUN_ID_LIMIT == 1)
+            return limit.rlim_cur % OS_RUN_ID_LIMIT;
+    }
+    return 0;
 }
 
 void os_pass_on_run_id(uint64_t run_id)
 {
-    struct rlimit limit = {0};
-    SYSCALL(SYS_prlimit64, 0, RLIMIT_LOCKS, 0, &limit);
-    limit.rlim_cur = OS_RUN_ID_LIMIT + run_id;
-    SYSCALL(SYS_prlimit64, 0, RLIMIT_LOCKS, &limit, 0);
+    for (size_t i = 0; i < COUNT_OF(unused_limits); i++) {
+        struct rlimit limit = {0};
+        SYSCALL(SYS_prlimit64, 0, unused_limits[i], 0, &limit);
+        limit.rlim_cur = OS_RUN_ID_LIMIT + run_id;
+        if (SYSCALL(SYS_prlimit64, 0, unused_limits[i], &limit, 0) == 0)
+            return;
+    }
 }
 
 void os_each_ancestors_file(bool (*visit)(void *context, const char *path), void *context)

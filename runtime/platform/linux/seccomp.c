@@ -1,11 +1,9 @@
 #include "runtime/platform/linux/seccomp.h"
 
-#include <sched.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include "runtime/platform/linux/syscall.h"
+#include "runtime/platform/thread_local.h"
 
 /* As in <linux/filter.h> and <linux/seccomp.h>, which a toolchain for musl may lack. */
 struct instruction {
@@ -24,13 +22,30 @@ enum { LOAD_A, LOAD_X, STORE_A, STORE_X, ARITHMETIC, JUMP, RETURN, MOVE, CLASS_M
 enum { FROM_CONSTANT = 0, FROM_CALL = 0x20, FROM_MEMORY = 0x60, SOURCE_MASK = 0xe0 };
 enum { WITH_X = 8, RETURNS_A = 0x10, X_TO_A = 0x80, MEMORY_WORDS = 16, MOST_INSTRUCTIONS = 4096 };
 
+enum { GIVE_ERROR = 0x50000, NOTIFY = 0x7fc00000, ALLOW = 0x7fff0000, LARGEST_CALL = 512 };
+
 struct seccomp_filter {
     struct seccomp_filter *earlier;
+    uint64_t owner;  /* the thread pointer of the thread that installed it */
+    uint32_t number; /* from 1, in the order of installing */
+    _Atomic bool is_for_all_threads;
     _Atomic uint32_t count;
     struct instruction code[];
 };
 
-static struct seccomp_filter *_Atomic latest, *_Atomic latest_of_hidden_thread;
+/* Which filters a thread may have, beside those for all threads: those from before the runtime met
+ * it, and its own. The hidden thread has those that its starter had at the time. */
+struct view {
+    uint64_t thread;
+    uint32_t first_later_filter, first_filter_after_start;
+};
+
+static _Atomic bool is_confined;
+static _Atomic uint32_t filter_count;
+static struct seccomp_filter *_Atomic latest, *_Atomic coming_for_hidden_thread;
+static uint64_t forbidden_calls[LARGEST_CALL / 64];
+static struct view hidden_view;
+static THREAD_LOCAL uint32_t first_later_filter;
 
 static uint32_t calculate(unsigned operation, uint32_t a, uint32_t b)
 {
@@ -66,12 +81,11 @@ static uint32_t load(const struct instruction *step, const struct call *call,
  * numbers. */
 static bool is_fatal(uint32_t action)
 {
-    enum { GIVE_ERROR = 0x50000 };
     return (int32_t)action < GIVE_ERROR;
 }
 
 /* The kernel may not have checked the filter yet, so nothing here trusts it. */
-static bool forbids(const struct seccomp_filter *filter, const struct call *call)
+static uint32_t action_of(const struct seccomp_filter *filter, const struct call *call)
 {
     uint32_t a = 0, x = 0, memory[MEMORY_WORDS] = {0};
     for (uint64_t at = 0; at < filter->count; at++) {
@@ -97,20 +111,38 @@ static bool forbids(const struct seccomp_filter *filter, const struct call *call
             at += skipped_by(step, a, operand);
             break;
         case RETURN:
-            return is_fatal(step->code & RETURNS_A ? a : step->constant);
+            return step->code & RETURNS_A ? a : step->constant;
         default:
             a = x = step->code & X_TO_A ? x : a;
         }
     }
-    return false;
+    return ALLOW;
+}
+
+static struct view view_of_caller(void)
+{
+    if (os_is_hidden_thread())
+        return hidden_view;
+    return (struct view){machine_thread_pointer(),
+                         first_later_filter ? first_later_filter : UINT32_MAX, UINT32_MAX};
+}
+
+static bool holds_for(const struct seccomp_filter *filter, const struct view *view)
+{
+    return filter->is_for_all_threads || filter->number < view->first_later_filter ||
+           (filter->owner == view->thread && filter->number < view->first_filter_after_start);
 }
 
 static bool is_forbidden(const struct call *call)
 {
-    for (const struct seccomp_filter *filter = os_is_hidden_thread() ? latest_of_hidden_thread
-                                                                     : latest;
-         filter; filter = filter->earlier)
-        if (forbids(filter, call))
+    if (call->number < LARGEST_CALL && forbidden_calls[call->number / 64] >> call->number % 64 & 1)
+        return true;
+    const struct seccomp_filter *coming = coming_for_hidden_thread;
+    if (coming && os_is_hidden_thread() && is_fatal(action_of(coming, call)))
+        return true;
+    struct view view = view_of_caller();
+    for (const struct seccomp_filter *filter = latest; filter; filter = filter->earlier)
+        if (holds_for(filter, &view) && is_fatal(action_of(filter, call)))
             return true;
     return false;
 }
@@ -126,6 +158,11 @@ bool seccomp_forbids(long number, long first_argument)
     return is_forbidden(CALL(number, first_argument));
 }
 
+bool seccomp_would_stop(const struct seccomp_filter *filter, long number)
+{
+    return (int32_t)action_of(filter, CALL(number, 0)) < NOTIFY;
+}
+
 __attribute__((noinline)) static long call_if_allowed(long number, long a, long b, long c, long d,
                                                       long e, long f)
 {
@@ -135,7 +172,7 @@ __attribute__((noinline)) static long call_if_allowed(long number, long a, long 
 
 long seccomp_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    if (atomic_load_explicit(&latest, memory_order_acquire))
+    if (atomic_load_explicit(&is_confined, memory_order_acquire))
         return call_if_allowed(number, a, b, c, d, e, f);
     return machine_syscall(number, a, b, c, d, e, f);
 }
@@ -167,16 +204,25 @@ struct seccomp_filter *seccomp_copy(const void *program)
     return filter;
 }
 
-void seccomp_obey(struct seccomp_filter *filter)
+void seccomp_obey(struct seccomp_filter *filter, bool is_for_all_threads)
 {
+    struct view own = view_of_caller();
+    /* The kernel gives all threads the caller's earlier filters too. */
+    for (struct seccomp_filter *old = latest; old && is_for_all_threads; old = old->earlier)
+        old->is_for_all_threads |= holds_for(old, &own);
+    filter->is_for_all_threads = is_for_all_threads;
+    filter->owner = own.thread;
+    filter->number = ++filter_count;
     filter->earlier = latest;
     while (!atomic_compare_exchange_weak(&latest, &filter->earlier, filter))
         continue;
+    is_confined = true;
 }
 
-void seccomp_extend_to_hidden_thread(void)
+void seccomp_extend_to_hidden_thread(struct seccomp_filter *filter)
 {
-    latest_of_hidden_thread = latest;
+    coming_for_hidden_thread = filter;
+    is_confined = true;
 }
 
 void seccomp_disregard(struct seccomp_filter *filter)
@@ -184,30 +230,25 @@ void seccomp_disregard(struct seccomp_filter *filter)
     filter->count = 0;
 }
 
-/* The child sends no signal as it ends, so the program's wait does not see it, and it leaves no
- * core dump. */
-static bool child_survives_scheduling(void)
+void seccomp_meet_thread(void)
 {
-    long child = SYSCALL(SYS_clone, CLONE_UNTRACED);
-    if (child == 0) {
-        SYSCALL(SYS_prctl, PR_SET_DUMPABLE, 0);
-        SYSCALL(SYS_sched_getattr);
-        SYSCALL(SYS_sched_setattr);
-        SYSCALL(SYS_sched_getaffinity);
-        SYSCALL(SYS_sched_setaffinity);
-        SYSCALL(SYS_exit_group, 0);
-    }
-    int status = -1;
-    if (child > 0)
-        SYSCALL(SYS_wait4, child, &status, __WCLONE);
-    return status == 0;
+    if (!first_later_filter)
+        first_later_filter = filter_count + 1;
 }
 
-bool seccomp_allows_scheduling(void)
+void seccomp_pass_to_hidden_thread(void)
 {
-    static bool is_known, allows;
-    if (!is_known)
-        allows = SYSCALL(SYS_prctl, PR_GET_SECCOMP) <= 0 || child_survives_scheduling();
-    is_known = true;
-    return allows;
+    hidden_view = view_of_caller();
+    hidden_view.first_filter_after_start = filter_count + 1;
+}
+
+void seccomp_forget_filters(void)
+{
+    latest = coming_for_hidden_thread = NULL;
+}
+
+void seccomp_forbid(long number)
+{
+    forbidden_calls[number / 64] |= (uint64_t)1 << number % 64;
+    is_confined = true;
 }

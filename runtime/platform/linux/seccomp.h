@@ -11,19 +11,32 @@ struct seccomp_filter;
  * With signals blocked. */
 struct seccomp_filter *seccomp_copy(const void *program);
 
-/* From now on, SYSCALL fails with EPERM where this filter would end the caller. A filter for one
- * thread holds for all threads of the program here, but not for the hidden thread. */
-void seccomp_obey(struct seccomp_filter *filter);
-void seccomp_extend_to_hidden_thread(void);
-
-/* For a call that cannot go through SYSCALL. */
-bool seccomp_forbids(long number, long first_argument);
+/* From now on, SYSCALL fails with EPERM where this filter would end the caller. The filter holds
+ * for the calling thread, and for threads that the runtime has not met yet, which may have
+ * inherited it. The first step of a filter for all threads is seccomp_extend_to_hidden_thread, on
+ * that thread. */
+void seccomp_obey(struct seccomp_filter *filter, bool is_for_all_threads);
+void seccomp_extend_to_hidden_thread(struct seccomp_filter *filter);
 
 /* For a filter that the kernel has refused. */
 void seccomp_disregard(struct seccomp_filter *filter);
 
-/* For the hidden thread. Whether the filters that the program started with let it call the
- * scheduler. They cannot be read, so the first call has a short-lived child try. */
-bool seccomp_allows_scheduling(void);
+/* A thread of the program calls the first whenever it enters the runtime, and the second before it
+ * starts the hidden thread, which inherits its filters. */
+void seccomp_meet_thread(void);
+void seccomp_pass_to_hidden_thread(void);
+
+/* For a copy of the process that has unmapped the copies of the filters. */
+void seccomp_forget_filters(void);
+
+/* For a call that cannot go through SYSCALL. */
+bool seccomp_forbids(long number, long first_argument);
+
+/* Whether a filter that is not obeyed yet would end the caller of this system call, or refuse it.
+ */
+bool seccomp_would_stop(const struct seccomp_filter *filter, long number);
+
+/* Makes SYSCALL fail with EPERM for this call, whatever its arguments. */
+void seccomp_forbid(long number);
 
 #endif

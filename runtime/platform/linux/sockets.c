@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "runtime/platform/linux/syscall.h"
+#include "runtime/platform/text.h"
 
 enum { SEND_PATIENCE_S = 5 };
 
@@ -13,12 +14,13 @@ union control {
     char room[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(HIDDEN_FILES_LIMIT * sizeof(int))];
 };
 
-struct socket_address socket_address_of(const char *name)
+struct socket_address socket_address_of(const char *name, uint64_t number)
 {
-    struct socket_address address = {
-        {.sun_family = AF_UNIX},
-        (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name))};
-    memcpy(address.name.sun_path + 1, name, strlen(name));
+    struct socket_address address = {.name.sun_family = AF_UNIX};
+    struct buffer text = {(uint8_t *)address.name.sun_path, 1,
+                          .capacity = sizeof address.name.sun_path};
+    text_append(&text, "%s-%zx", name, number);
+    address.bytes = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + text.bytes);
     return address;
 }
 

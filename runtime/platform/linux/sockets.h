@@ -25,7 +25,7 @@ struct socket_message {
 };
 
 /* An abstract address, which is no file. */
-struct socket_address socket_address_of(const char *name);
+struct socket_address socket_address_of(const char *name, uint64_t number);
 
 /* The kernel picks the address for NULL. */
 int socket_open(const struct socket_address *address);

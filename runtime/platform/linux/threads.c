@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "core/base/array.h"
+#include "runtime/platform/linux/seccomp.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/os.h"
 #include "runtime/platform/stack_probe.h"
@@ -23,6 +24,7 @@ static uint64_t bit_of(int signal)
 
 void linux_note_program_signals(uint64_t mask)
 {
+    seccomp_meet_thread();
     if ((mask | bit_of(SIGKILL) | bit_of(SIGSTOP) | bit_of(SIGBUS)) != UINT64_MAX)
         program_mask = mask;
 }

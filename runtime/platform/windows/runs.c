@@ -56,3 +56,7 @@ int os_join_keeper(uint64_t key, os_name_check *allows, struct buffer *pattern)
     (void)key, (void)allows, (void)pattern;
     return -EINVAL;
 }
+
+void os_learn_restrictions(void)
+{
+}

@@ -48,6 +48,10 @@ Test(harmed_files, programs_own_bus_errors)
     struct outcome outcome = run("rm out.*; ./program handle-bus work=1 cause-bus");
     expect(outcome.status == SIGBUS && strcmp(outcome.out, "SIGBUS\n") == 0, "no handler ran");
     expect_quiet(run("rm out.*; ./program block work=1 await-bus"));
+    expect_quiet(run("./program block end-first-thread work=1 await-bus"));
+    expect(run("./program block-in-other-thread raise=%d", SIGBUS).status == -SIGBUS,
+           "another thread's mask held it back");
+    expect_quiet(run("rm out.*; ./program ignore-bus raise=%d 'exec=kill -BUS $$'", SIGBUS));
 }
 
 /* The copy shares the live file's blocks, so each page that changes needs a new one. */

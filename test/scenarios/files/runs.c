@@ -19,7 +19,8 @@ Test(runs, new_run_replaces_all_files_of_the_last)
     build(STEPS, "");
     for (int i = 0; i < 2; i++) {
         expect_quiet(run("./program fork work=10 end fork work=10 _exit end "
-                         "fork work=10 'exec=./program work=10' end wait work=1"));
+                         "fork work=10 'exec=./program work=10' end fork failed-exec end "
+                         "fork quick-exit end wait work=1"));
         expect_work(".", 41);
     }
     expect_quiet(run("rm out.trc && ./program work=3"));
@@ -35,6 +36,20 @@ Test(runs, files_that_the_user_has_named_stay)
     run_ok("rm out.1.trc out.2.trc out.old.trc");
     expect_work(".", 2);
     expect(text_has(report_warnings(report(".")), "snapshot-1.trc: left out"), "no word of it");
+}
+
+Test(runs, traces_named_by_their_pid_stay)
+{
+    build(STEPS, "");
+    expect_quiet(run("TRACE_OUT=out.%%p.trc ./program work=1 && ./program work=2"));
+    expect_files("out.N.trc out.trc");
+}
+
+Test(runs, under_a_hard_limit_on_locks)
+{
+    build(STEPS, "");
+    expect_quiet(run("ulimit -x 1000 && ./program work=70 'exec=exec ./program work=5'"));
+    expect_work(".", 75);
 }
 
 Test(runs, child_with_an_empty_environment_outlives_its_parent)

@@ -3,6 +3,7 @@
 #include "test/scenarios/harness/steps.h"
 
 #include <string.h>
+#include <sys/syscall.h>
 
 SCENARIO_SUITE(privileges);
 
@@ -75,7 +76,7 @@ Test(privileges, after_the_first_thread_has_ended)
     expect_writer_to_follow("", "end-first-thread sleep=120 chroot=jail raw-drop", IDS);
 }
 
-/* Before Linux 6.13 the new ids cannot be learnt, and the writer takes those of nobody. */
+/* Before Linux 6.13 the new ids cannot be learnt, and the writer takes an unassigned one. */
 Test(privileges, without_proc)
 {
     build_server();
@@ -191,9 +192,59 @@ Test(privileges, keeper_serves_no_stranger)
     struct process server = process_start("exec ./program drop fork end wait pause");
     process_await_line(&server);
     expect_one_line(run("prlimit --locks=$(awk '/file locks/ { print $4 }' /proc/%d/limits): "
-                        "setpriv --reuid=99 ./program work=3",
+                        "setsid -w setpriv --reuid=99 ./program work=3",
                         server.pid),
                     "permission denied");
     expect_quiet(process_finish(server));
     expect(report_total(report("."), "work", "calls") == 0, "the stranger got a trace");
+}
+
+Test(privileges, programs_that_a_shell_starts_as_another_user)
+{
+    skip_unless_root();
+    build(STEPS, "link static");
+    run_ok("chmod 755 . && mv program program-static");
+    build(STEPS, "");
+    expect_quiet(run("./program work=1 'sh=setpriv --reuid=99 ./program-static work=10'"));
+    expect_work(".", 11);
+    expect_quiet(run("mkfifo pipe && ./program drop 'sh=(sleep 0.1; ./program-static "
+                     "work=7; echo >&3) &' 'sh=read line <&3' 3<>pipe"));
+    expect_work(".", 7);
+}
+
+Test(privileges, supervisor_sees_no_keeper)
+{
+    build_server();
+    expect_quiet(run("./program adopt fork 'exec=exec ./program fork work=3 end wait' end "
+                     "fork 'exec=exec ./program fork work=3 end wait' end children=2"));
+    expect_work(".", 6);
+}
+
+Test(privileges, program_cannot_use_the_writers_rights)
+{
+    build_server();
+    run_ok("mkdir -m 700 private && echo keep | tee private/file > out.1.snapshot-1.trc");
+    expect_quiet(run("./program drop snapshot=private/file snapshot=out.1.snapshot-1.trc"));
+    expect(strcmp(run_ok("cat private/file out.1.snapshot-1.trc").out, "keep\nkeep\n") == 0,
+           "a file of root's was replaced");
+}
+
+Test(privileges, filter_before_the_keeper_starts)
+{
+    build_server();
+    expect_quiet(run("./program deny=%d drop fork work=4 end wait", SYS_ptrace));
+    expect_work(".", 4);
+}
+
+Test(privileges, filter_that_hides_a_later_change)
+{
+    build_server();
+    struct process server =
+        process_start(text("exec ./program deny=%d,%d drop work=5 pause", SYS_pread64, SYS_capget));
+    process_await_line(&server);
+    expect(run("grep -E '^(Uid:.0|CapPrm:.*[1-9a-f])' /proc/%d/task/*/status", server.pid).status ==
+               1,
+           "a thread is still root");
+    expect_quiet(process_finish(server));
+    expect_work("out.trc", 5);
 }

@@ -2,8 +2,10 @@
 #include "test/scenarios/harness/steps.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 SCENARIO_SUITE(sandboxes);
 
@@ -37,6 +39,38 @@ Test(sandboxes, filter_of_a_service_manager)
                     "seccomp");
     expect_quiet(run("TRACE_WRITER_CPUS=0 ./program-plain deny=%d 'exec=exec ./program work=5'",
                      SYS_reboot));
+}
+
+Test(sandboxes, narrow_filter_of_a_service_manager)
+{
+    build_both();
+    expect_quiet(run("./program-plain deny=%d,%d,%d,%d,%d,%d 'exec=exec ./program work=300000 "
+                     "fork work=5 end wait'",
+                     SYS_socket, SYS_madvise, SYS_fallocate, SYS_getdents64, SYS_close_range,
+                     SYS_pidfd_getfd));
+    expect_work(".", 300005);
+}
+
+Test(sandboxes, filter_of_one_thread_holds_for_that_alone)
+{
+    build(STEPS, "");
+    expect_quiet(run("./program work=1 deny-to-other-thread=%d,%d fork work=5 end wait", SYS_clone,
+                     SYS_openat));
+    expect_work(".", 6);
+}
+
+Test(sandboxes, signals_still_arrive_under_a_filter_that_forbids_blocking_them)
+{
+    build(STEPS, "");
+    expect(run("./program deny=%d work=5 raise=%d", SYS_rt_sigprocmask, SIGTERM).status == -SIGTERM,
+           "the signal was held back");
+}
+
+Test(sandboxes, strict_mode)
+{
+    build(STEPS, "");
+    expect_one_line(run("./program work=5 strict=100000"), "strict mode");
+    expect_incomplete("out.trc", "strict mode");
 }
 
 Test(sandboxes, filter_added_later)
@@ -115,6 +149,29 @@ Test(sandboxes, new_namespaces)
     }
 }
 
+Test(sandboxes, new_user_namespace_under_a_filter_or_in_another_network)
+{
+    skip_unless_it_works("unshare --user true");
+    build_both();
+    expect_quiet(run("./program-plain deny=%d 'exec=exec ./program work=3 unshare=%d work=4'",
+                     SYS_pidfd_getfd, CLONE_NEWUSER));
+    expect_work("out.trc", 7);
+    expect_quiet(run("unshare --map-root-user ./program work=3 unshare=%d unshare=%d work=5",
+                     CLONE_NEWNET, CLONE_NEWUSER));
+    expect_work("out.trc", 8);
+}
+
+Test(sandboxes, workers_in_the_chroot_of_a_user_namespace)
+{
+    const char *as_user = geteuid() == 0 ? "setpriv --reuid=99" : "";
+    skip_unless_it_works(text("%s unshare --user true", as_user));
+    build(STEPS, "link static");
+    run_ok("mkdir jail && chmod 777 .");
+    expect_quiet(
+        run("%s ./program unshare=%d chroot=jail fork work=4 end wait", as_user, CLONE_NEWUSER));
+    expect_work(".", 4);
+}
+
 Test(sandboxes, trace_stays_locked_in_a_new_namespace)
 {
     skip_unless_it_works("unshare --user true");
@@ -144,12 +201,13 @@ Test(sandboxes, entering_namespaces)
 Test(sandboxes, locked_memory)
 {
     static const char *const cases[] = {"mlockall=4 work=3000000 malloc=1 malloc=3",
-                                        "mlockall=9 work=3000000"};
+                                        "mlockall=9 work=3000000",
+                                        "mlockall=0 work=3000000 drop malloc=3 malloc=9"};
     build_both();
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < COUNT_OF(cases) - (geteuid() != 0); i++) {
         struct outcome plain = run_ok("./program-plain %s", cases[i]);
         struct outcome traced = run_ok("./program %s", cases[i]);
-        expect(text_has(plain.out, i ? "mlockall: -1" : "mlockall: 0") && !*traced.err &&
+        expect(text_has(plain.out, i == 1 ? "mlockall: -1" : "mlockall: 0") && !*traced.err &&
                    strcmp(plain.out, traced.out) == 0,
                "untraced:\n%straced:\n%s%s", plain.out, traced.out, traced.err);
         expect_work("out.trc", 3000000);

@@ -213,3 +213,12 @@ Test(linking, started_by_naming_the_loader)
     expect_quiet(run("/lib64/ld-linux-x86-64.so.2 ./program 10"));
     verify("out.trc", "path main 1\npath main;work 10");
 }
+
+Test(linking, later_library_still_interposes)
+{
+    run_ok("gcc -D_GNU_SOURCE -DPLUGIN -shared -fPIC " PROGRAMS "/linking/shim.c -o libshim.so && "
+           "gcc -D_GNU_SOURCE -finstrument-functions " PROGRAMS "/linking/shim.c " LINK_TRACE
+           " -Wl,--no-as-needed ./libshim.so -o program");
+    expect_quiet(run("./program"));
+    verify("out.trc", "calls main 1");
+}

@@ -56,6 +56,7 @@ static enum decoder_status add_process(struct catalog *catalog, struct process_r
     record.live_path = keep(catalog, record.live_path, earlier->live_path);
     record.job = keep(catalog, record.job, earlier->job);
     record.rank = keep(catalog, record.rank, earlier->rank);
+    record.output_setting = keep(catalog, record.output_setting, earlier->output_setting);
     catalog->process = record;
     catalog->has_process = true;
     return DECODER_OK;

@@ -101,6 +101,31 @@ PLAIN static void replace(void)
     CHECK(execlp("sh", "sh", "-c", value, NULL) == 0);
 }
 
+PLAIN static void fail_to_replace(void)
+{
+    execv("/absent", (char *[]){"absent", NULL});
+    _exit(127);
+}
+
+PLAIN static void leave_quickly(void)
+{
+    quick_exit(0);
+}
+
+PLAIN static void adopt_orphans(void)
+{
+    CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+}
+
+// Only the program's own children may show, however many there are.
+PLAIN static void count_children(void)
+{
+    long count = 0;
+    while (wait(NULL) > 0)
+        count++;
+    CHECK(count == number());
+}
+
 PLAIN static void leave(void)
 {
     _exit((int)number());
@@ -111,9 +136,10 @@ PLAIN static void detach(void)
     CHECK(daemon(1, 1) == 0);
 }
 
+// A snapshot that is given a path must fail.
 PLAIN static void snapshot(void)
 {
-    CHECK(trace_snapshot(NULL) == 0);
+    CHECK((trace_snapshot(*value ? value : NULL) == 0) == !*value);
 }
 
 PLAIN static void *go_on(void *unused)
@@ -248,6 +274,26 @@ PLAIN static void deny_to_thread(void)
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
 }
 
+PLAIN static void *deny_and_end(void *unused)
+{
+    deny_to_thread();
+    return unused;
+}
+
+PLAIN static void deny_to_other_thread(void)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, deny_and_end, NULL) == 0 &&
+          pthread_join(thread, NULL) == 0);
+}
+
+PLAIN static void work_in_strict_mode(void)
+{
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) == 0);
+    do_work();
+    syscall(SYS_exit, 0);
+}
+
 // The runtime cannot see a call that does not pass the C library.
 PLAIN static void deny_unseen(void)
 {
@@ -274,7 +320,7 @@ PLAIN static void do_setns(void)
 PLAIN static void lock_memory(void)
 {
     CHECK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){8 << 20, 8 << 20}) == 0);
-    if (geteuid() == 0)
+    if (geteuid() == 0 && number())
         drop_root();
     char *before = malloc((size_t)number() << 20);
     KEEP(before);
@@ -295,6 +341,29 @@ PLAIN static void block_signals(void)
     sigfillset(&all);
     CHECK(pthread_sigmask(SIG_SETMASK, &all, NULL) == 0);
     CHECK(sigprocmask(SIG_BLOCK, NULL, &all) == 0 && sigismember(&all, SIGBUS));
+}
+
+PLAIN static void *block_and_end(void *unused)
+{
+    block_signals();
+    return unused;
+}
+
+PLAIN static void block_in_other_thread(void)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, block_and_end, NULL) == 0 &&
+          pthread_join(thread, NULL) == 0);
+}
+
+PLAIN static void ignore_bus_error(void)
+{
+    CHECK(signal(SIGBUS, SIG_IGN) == SIG_DFL);
+}
+
+PLAIN static void raise_signal(void)
+{
+    syscall(SYS_kill, getpid(), number());
 }
 
 PLAIN static void on_bus_error(int signal_number)
@@ -339,6 +408,15 @@ static const struct {
     {"spawn", spawn},
     {"exec", replace},
     {"_exit", leave},
+    {"failed-exec", fail_to_replace},
+    {"quick-exit", leave_quickly},
+    {"adopt", adopt_orphans},
+    {"children", count_children},
+    {"deny-to-other-thread", deny_to_other_thread},
+    {"strict", work_in_strict_mode},
+    {"block-in-other-thread", block_in_other_thread},
+    {"ignore-bus", ignore_bus_error},
+    {"raise", raise_signal},
     {"abort", abort},
     {"daemon", detach},
     {"snapshot", snapshot},
