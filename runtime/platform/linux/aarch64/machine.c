@@ -104,7 +104,7 @@ enum unwind_result unwind_over_signal(struct machine_frame *frame)
     if (!unwind_read(context + offsetof(mcontext_t, pc), &interrupted.pc) ||
         !unwind_read(context + offsetof(mcontext_t, sp), &interrupted.sp) ||
         !unwind_read(context + offsetof(mcontext_t, regs[29]), &interrupted.fp) ||
-        !unwind_read(context + offsetof(mcontext_t, regs[DWARF_RETURN]), &interrupted.link))
+        !unwind_read(context + offsetof(mcontext_t, regs[30]), &interrupted.link))
         return UNWIND_NO_RULE;
     *frame = interrupted;
     return UNWIND_SIGNAL;
