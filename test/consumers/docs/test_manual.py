@@ -89,6 +89,14 @@ class Commands(unittest.TestCase):
                 if failure := run(page):
                     self.fail(failure)
 
+    def test_the_example_prints_no_compiler_lines(self) -> None:
+        # -W makes the example look changed, so that there is something to compile.
+        self.assertEqual(shell.run("example", [
+            'make -C "$checkout" BUILD="$(realpath --relative-base="$checkout" "$build")" '
+            "-W examples/picture.c example >printed",
+            "grep insertion_sort printed",
+            "expect_status 1 grep finstrument-functions printed"]), "")
+
     def test_faults_in_commands_are_found(self) -> None:
         for command, complaint in [("trace-analyze --sort speed | cat", "trace-analyze: "),
                                    ("TRACE_MODE=rings ./app", "trace: "),
