@@ -39,7 +39,7 @@ static enum exit_status analyze(struct arguments *arguments, struct progress *pr
     return status;
 }
 
-/* The failures come last, where the reader of a log looks first. */
+/* The failures are printed last, because the reader of a log looks at its end first. */
 static void print_findings(const struct gate *gate)
 {
     struct buffer text = {0};

@@ -20,7 +20,7 @@ static void remove_draft_and_die(int number)
     raise(number);
 }
 
-/* A signal that the caller ignores, as under nohup, stays ignored. */
+/* A signal that was ignored when the tool started, as under nohup, stays ignored. */
 static void handle_interruptions(void (*handler)(int))
 {
     static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
@@ -29,8 +29,9 @@ static void handle_interruptions(void (*handler)(int))
             signal(SIGNALS[i], SIG_IGN);
 }
 
-/* The name to rename a draft to, and the mode to give it. False for what must be written in place:
- * a device, a pipe, a link that leads nowhere yet, or a descriptor such as /dev/stdout. */
+/* Finds the name to rename the finished draft to, and the mode to give it. Returns false for what
+ * must be written in place: a device, a pipe, a link whose target does not exist yet, or a
+ * descriptor such as /dev/stdout. */
 static bool find_target(const char *path, char target[PATH_MAX], mode_t *mode)
 {
     struct stat status;
@@ -73,7 +74,8 @@ bool destination_write(const char *path, const struct format *format, struct rep
         (size_t)snprintf(draft, sizeof draft, "%s.XXXXXX", target) >= sizeof draft)
         return write_in_place(path, format, report);
     int descriptor = mkstemp(draft);
-    /* A file may be writable in a folder that is not, and a name may leave no room for more. */
+    /* There can be no draft if the folder is not writable, or if the name is too long to take a
+     * suffix. The file itself may still be writable. */
     if (descriptor < 0 && (errno == EACCES || errno == EROFS || errno == ENAMETOOLONG))
         return write_in_place(path, format, report);
     if (descriptor < 0)

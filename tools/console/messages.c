@@ -25,7 +25,7 @@ bool print_no_memory(void)
     return false;
 }
 
-/* Without a kind it goes to stdout, and lacks the program's name. */
+/* If `kind` is NULL, the line goes to stdout and does not begin with the program's name. */
 static void print_line(const char *kind, const char *text)
 {
     struct buffer escaped = {0};

@@ -47,7 +47,8 @@ void progress_init(struct progress *progress, int descriptor, uint64_t now_ns)
         (struct progress){isatty(descriptor) ? descriptor : -1, now_ns + PROGRESS_DELAY_NS, false};
 }
 
-/* Spaces rather than escape codes erase the last line, so it works on any terminal. */
+/* The previous line is overwritten with spaces, and not with escape codes, so that this works on
+ * any terminal. */
 void progress_update(struct progress *progress, uint64_t now_ns, uint64_t read_bytes,
                      uint64_t total_bytes)
 {

@@ -1,4 +1,5 @@
-/* What depends on whether a person is watching: the style of tables, and progress. For cli/. */
+/* Handles what depends on whether a person is watching: the style and length of tables, and the
+ * line that shows progress. For the main thread of either tool. */
 #ifndef TOOLS_CONSOLE_TERMINAL_H
 #define TOOLS_CONSOLE_TERMINAL_H
 
@@ -6,19 +7,20 @@
 
 struct screen {
     struct style style;
-    size_t table_rows; /* a screenful */
+    size_t table_rows; /* how many rows of a table fit on the screen */
 };
 
-/* For anything but a terminal, also -1, the style is plain. */
+/* Returns a plain style if the descriptor is not a terminal, or is -1. */
 struct screen screen_of(int descriptor);
 
 struct progress {
-    int descriptor; /* -1 when it is no terminal */
+    int descriptor; /* -1 if there is no terminal to show progress on */
     uint64_t next_ns;
     bool shown;
 };
 
-/* Nothing shows until the work has taken a while. Times are those of any monotonic clock. */
+/* No progress is shown until the work has taken a while. The times may come from any monotonic
+ * clock. */
 void progress_init(struct progress *progress, int descriptor, uint64_t now_ns);
 void progress_update(struct progress *progress, uint64_t now_ns, uint64_t read_bytes,
                      uint64_t total_bytes);

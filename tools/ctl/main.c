@@ -1,5 +1,5 @@
-/* trace-ctl: looks inside running processes, and controls them. docs/reference/trace-ctl.md is its
- * manual. */
+/* trace-ctl looks inside running processes, and controls their recording. Its manual is
+ * docs/reference/trace-ctl.md. */
 
 #include "tools/console/messages.h"
 #include "tools/ctl/arguments.h"

@@ -67,37 +67,38 @@ static bool check_percentiles(const struct request *request)
            print_error("--%s has no percentiles to sort by", request->view->name);
 }
 
-static void warn_of_idle_option(const char *name, const char *option, const char *value)
+static void warn_of_ignored_option(const char *name, const char *option, const char *value)
 {
     char text[128];
     snprintf(text, sizeof text, "--%s has no effect on --%s%s", name, option, value);
     print_warning(text);
 }
 
-/* No export has the columns of --percentiles, and the HTML report shows them in any case. */
+/* --percentiles changes no export. The HTML report always shows percentiles, and the other exports
+ * never do. */
 static bool format_ignores(const struct format *format, const char *name)
 {
-    for (const char *const *idle = format->idle_options; idle && *idle; idle++)
-        if (strcmp(*idle, name) == 0)
+    for (const char *const *ignored = format->ignored_options; ignored && *ignored; ignored++)
+        if (strcmp(*ignored, name) == 0)
             return true;
     return format->is_export && strcmp(name, "percentiles") == 0;
 }
 
-static void warn_of_idle_options(const struct parser *parser)
+static void warn_of_ignored_options(const struct parser *parser)
 {
     const struct view *view = parser->request->view;
     const struct format *format = parser->request->format;
     for (size_t i = 0; i < parser->option_count; i++) {
         const struct option *option = &parser->options[i];
-        if (!parser->is_given[i] || option->is_never_idle)
+        if (!parser->is_given[i] || option->is_never_ignored)
             continue;
         if (option->shapes && !(option->shapes >> view->shape & 1))
-            warn_of_idle_option(option->name, view->name, "");
+            warn_of_ignored_option(option->name, view->name, "");
         else if (format_ignores(format, option->name))
-            warn_of_idle_option(option->name, "format ", format->name);
+            warn_of_ignored_option(option->name, "format ", format->name);
     }
     if (parser->request->selection.percentiles && !view->has_percentiles)
-        warn_of_idle_option("percentiles", view->name, "");
+        warn_of_ignored_option("percentiles", view->name, "");
 }
 
 bool complete_request(const struct parser *parser, const struct format *const *formats)
@@ -109,6 +110,6 @@ bool complete_request(const struct parser *parser, const struct format *const *f
     if (!(request->format || choose_format(request, formats)) || !suit_format(request) ||
         !check_percentiles(request))
         return false;
-    warn_of_idle_options(parser);
+    warn_of_ignored_options(parser);
     return true;
 }

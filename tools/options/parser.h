@@ -18,8 +18,8 @@ struct option {
     size_t flag_offset;
     /* If this is set, the row stands for one option for each of these views. NULL ends them. */
     const struct view *const *views;
-    unsigned shapes;    /* a bit for each shape of view that the option affects, or 0 for all */
-    bool is_never_idle; /* it has an effect even where the format ignores options of this name */
+    unsigned shapes;       /* a bit for each shape of view that the option affects, or 0 for all */
+    bool is_never_ignored; /* it has an effect even where the format ignores options of this name */
     char letter;
 };
 

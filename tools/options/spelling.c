@@ -17,7 +17,7 @@ void guess_consider(struct guess *guess, const char *word)
     for (size_t i = 0; i < typed_bytes; i++)
         typed[i] = (char)tolower(((const unsigned char *)guess->typed.data)[i]);
 
-    /* A plural counts as part of a word too: "threads" of "by-thread". */
+    /* A final s is dropped, so that "threads" counts as a part of "by-thread". */
     if (typed_bytes && typed[typed_bytes - 1] == 's' && !strstr(typed, word))
         typed[--typed_bytes] = '\0';
     bool is_part = typed_bytes >= LEAST_PART_BYTES && (strstr(word, typed) || strstr(typed, word));

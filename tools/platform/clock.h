@@ -1,4 +1,4 @@
-/* The tools' own clocks. Any thread. */
+/* Reads the clocks of the machine that the tools run on, in nanoseconds. Any thread. */
 #ifndef TOOLS_PLATFORM_CLOCK_H
 #define TOOLS_PLATFORM_CLOCK_H
 
@@ -15,7 +15,7 @@ static inline uint64_t read_clock(clockid_t clock)
     return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
-/* Monotonic. */
+/* Returns the time of the monotonic clock. */
 static inline uint64_t now_ns(void)
 {
     return read_clock(CLOCK_MONOTONIC);

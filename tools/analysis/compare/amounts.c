@@ -13,7 +13,7 @@ struct number amount_of(enum metric metric, double value)
         return number_duration(whole);
     if (value == floor(value))
         return number_count(whole);
-    /* A mean over several runs. */
+    /* A count has a fraction if it is the mean of several runs. */
     uint64_t tenths = (uint64_t)round(10 * value);
     if (!tenths)
         return (struct number){"<0.1"};

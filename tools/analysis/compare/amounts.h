@@ -1,12 +1,13 @@
-/* Writes the calls and times of a comparison for people. Any thread. */
+/* Writes the counts and times of a comparison in the form that people read. Any thread. */
 #ifndef TOOLS_ANALYSIS_COMPARE_AMOUNTS_H
 #define TOOLS_ANALYSIS_COMPARE_AMOUNTS_H
 
 #include "tools/analysis/compare/comparison.h"
 #include "tools/analysis/output/base/numbers.h"
 
-struct number amount_of(enum metric metric, double value);        /* 1,234 or 12.3 ms or ? */
-struct number amount_signed(enum metric metric, double value);    /* +1,234 or -12.3 ms */
-struct number amount_percent(double difference, double original); /* +12.3%, or empty from 0 */
+struct number amount_of(enum metric metric, double value);     /* 1,234 or 12.3 ms or ? */
+struct number amount_signed(enum metric metric, double value); /* +1,234 or -12.3 ms */
+/* +12.3%, or empty if `original` is 0. */
+struct number amount_percent(double difference, double original);
 
 #endif

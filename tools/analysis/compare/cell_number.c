@@ -10,7 +10,8 @@ enum { MAX_BYTES = 64, GROUP_DIGITS = 3 };
 
 static const char DIGITS[] = "0123456789";
 
-/* Drops the marks that can only group digits: spaces, also unbreakable ones, and apostrophes. */
+/* Copies a cell without the marks that can only separate groups of digits: spaces, including
+ * non-breaking ones, and apostrophes. */
 static bool compact(const char *cell, char text[MAX_BYTES])
 {
     static const char *const MARKS[] = {" ", "'", "\u00a0", "\u202f", "\u2009", "\u2019"};
@@ -27,7 +28,9 @@ static bool compact(const char *cell, char text[MAX_BYTES])
     return !*cell && strspn(text, DIGITS) > 0;
 }
 
-/* Since the numbers are whole, 1.234 is more than a thousand, and only 1.000 proves nothing. */
+/* Works out what a cell proves about the point and the comma. All numbers in a report are whole, so
+ * the point in 1.234 must separate thousands. 1.000 could be read either way, and proves
+ * nothing. */
 static struct notation notation_of(const char *text)
 {
     size_t leading = strspn(text, DIGITS);
@@ -51,7 +54,8 @@ void notation_learn(struct notation *notation, const char *cell)
         *notation = notation_of(text);
 }
 
-/* Leaves what strtod reads. India has groups of two digits, but not as the last. */
+/* Rewrites the text in the form that strtod reads. Indian numbers have groups of two digits, but
+ * their last group has three like any other. */
 static bool drop_groups(char *text, struct notation notation)
 {
     char *out = text;

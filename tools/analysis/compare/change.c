@@ -1,4 +1,5 @@
-/* Works out how one metric of one row changed, and whether chance or the machine explains it. */
+/* Works out how one metric of one row changed between the baseline and the new runs, and whether
+ * chance or the speed of the machine explains the change. */
 #include <math.h>
 
 #include "tools/analysis/compare/measurements.h"
@@ -8,10 +9,12 @@ const char *const METRIC_NAMES[METRIC_COUNT] = {
     "calls", "inclusive", "exclusive", "mean", "waiting", "min", "p50", "p90", "p99", "p999", "max",
 };
 
-/* The risk of a false alarm is shared among rows by their time, with a little for all alike. */
+/* RISK is the accepted chance of a false alarm in a whole comparison. Each row gets a part of it in
+ * proportion to its time, and at least an equal share of EVEN_PART_OF_RISK. */
 static const double RISK = 0.002, EVEN_PART_OF_RISK = 0.01;
 
-/* Code that waits more than this for each nanosecond of work is taken to block. */
+/* The "load" of a run is the time that it spent preempted for each nanosecond of work. Code that
+ * waits more than this is taken to block, and not just to be preempted. */
 static const double MAX_LOAD = 8;
 
 enum part { PART_WHOLE, PART_RUNNING, PART_WAITING, PART_UNCERTAINTY };
@@ -63,7 +66,7 @@ static double timed_calls(const double *of)
     return of[FIGURE_CALLS] - fmax(of[FIGURE_UNTIMED_CALLS], 0);
 }
 
-/* `times` are raw, net, waiting and uncertainty. */
+/* `times` points to four figures: raw time, net time, waiting and uncertainty. */
 static double part_of_time(const struct query *query, const double *times, enum part part)
 {
     bool running_only = query->comparison->measurements->selection.running;
@@ -77,24 +80,25 @@ static double part_of_time(const struct query *query, const double *times, enum 
     return ns < waiting_ns ? 0 : ns - waiting_ns;
 }
 
-static double part_of(const struct query *query, const double *of, double repeats, enum part part)
+static double part_of(const struct query *query, const double *of, double repetitions,
+                      enum part part)
 {
     double whole = 0;
     switch (query->metric) {
     case METRIC_INCLUSIVE:
-        return part_of_time(query, of + FIGURE_INCLUSIVE, part) / repeats;
+        return part_of_time(query, of + FIGURE_INCLUSIVE, part) / repetitions;
     case METRIC_EXCLUSIVE:
-        return part_of_time(query, of + FIGURE_EXCLUSIVE, part) / repeats;
+        return part_of_time(query, of + FIGURE_EXCLUSIVE, part) / repetitions;
     case METRIC_MEAN:
         return timed_calls(of) > 0
                    ? part_of_time(query, of + FIGURE_INCLUSIVE, part) / timed_calls(of)
                    : NAN;
     case METRIC_WAITING:
         if (part == PART_RUNNING)
-            return part_of_time(query, of + FIGURE_EXCLUSIVE, part) / repeats;
-        return part == PART_UNCERTAINTY ? 0 : of[FIGURE_EXCLUSIVE_WAITING] / repeats;
+            return part_of_time(query, of + FIGURE_EXCLUSIVE, part) / repetitions;
+        return part == PART_UNCERTAINTY ? 0 : of[FIGURE_EXCLUSIVE_WAITING] / repetitions;
     case METRIC_CALLS:
-        whole = of[FIGURE_CALLS] / repeats;
+        whole = of[FIGURE_CALLS] / repetitions;
         break;
     default:
         whole = of[FIGURE_MIN + (query->metric - METRIC_MIN)];
@@ -102,7 +106,8 @@ static double part_of(const struct query *query, const double *of, double repeat
     return part == PART_WHOLE || part == PART_RUNNING ? whole : 0;
 }
 
-/* Runs that cannot tell are left out, so the series may be empty. It lasts until the next one. */
+/* Collects one value from each run of a side. Runs that lack the figure are left out, so the series
+ * may be empty. The series is valid until the next call for the same side. */
 static struct series gather(const struct query *query, enum side side, enum part part)
 {
     const struct measurements *measurements = query->comparison->measurements;
@@ -113,12 +118,12 @@ static struct series gather(const struct query *query, enum side side, enum part
         const struct figures *figures = figures_at(query->comparison, query->row, i);
         double value = is_cut(query->comparison, i) || is_per_call(query->metric) ? NAN : 0;
         if (figures)
-            value = part_of(query, figures->of, (double)run->repeats, part);
+            value = part_of(query, figures->of, (double)run->repetitions, part);
         if (isnan(value))
             continue;
         series.items[series.count++] =
             (struct observation){value, run->hook_cost_ns > 0 ? log(run->hook_cost_ns) : NAN};
-        series.runs += run->repeats;
+        series.runs += run->repetitions;
     }
     return series;
 }
@@ -141,7 +146,8 @@ static double risk_of(const struct query *query, size_t rivals)
     return RISK * fmin(fmax(share, least), 1);
 }
 
-/* A mean or a percentile shares a disturbance among the calls that decide it. */
+/* Returns the least noise to assume for a time. A mean or a percentile spreads a disturbance over
+ * the calls that decide its value, so it varies less than a sum does. */
 static double least_deviation_ns(const struct query *query, double ns)
 {
     static const double DECIDING_SHARES[METRIC_COUNT] = {
@@ -177,12 +183,13 @@ static void judge_work(const struct query *query, enum part part, double risk,
     struct shift shift = (query->metric == METRIC_WAITING ? shift_of_waiting : shift_of_work)(
         gather(query, SIDE_BASE, part), gather(query, SIDE_NEW, part), risk, deviation_ns);
     change->noise = shift.noise = fmax(shift.noise, change->uncertainty);
-    /* Allowing for the machine may excuse a change, but never enlarges one. */
+    /* Correcting for the machine's speed may shrink a measured change, but must never enlarge
+     * it. */
     change->growth = fmin(fmax(beyond_noise(shift), fmin(measured_ns, 0)), fmax(measured_ns, 0));
-    change->footing = base_ns;
+    change->growth_base = base_ns;
 }
 
-/* Adds to what judge_work found. */
+/* Adds the change of waiting time to the change that judge_work has stored. */
 static void judge_waiting(const struct query *query, double risk, struct change *change)
 {
     double base_ns = typical(query, SIDE_BASE, PART_WAITING);
@@ -202,23 +209,25 @@ static void judge_waiting(const struct query *query, double risk, struct change 
         change->noise += shift.noise;
         change->growth += beyond_noise(shift);
     } else if (change->growth > 0 && blocked_ns < MAX_LOAD * work_ns) {
-        /* This much may still be steady preemption, which then grew along with the work. */
+        /* The waiting that looked like blocking may be steady preemption, which grows along with
+         * the work. */
         change->growth += fmin(fmax(shift.amount, 0), change->growth * blocked_ns / work_ns);
     }
-    change->footing += blocked_ns;
+    change->growth_base += blocked_ns;
 }
 
-/* Preemption makes waiting far noisier than work, so each is judged by its own noise. */
+/* Preemption makes waiting far noisier than work, so the two are judged apart, each against its own
+ * noise. */
 static void judge_time(const struct query *query, double risk, struct change *change)
 {
     bool knows_parts = !isnan(typical(query, SIDE_BASE, PART_WAITING)) &&
                        !isnan(typical(query, SIDE_BASE, PART_RUNNING));
-    change->noise = change->growth = change->footing = 0;
+    change->noise = change->growth = change->growth_base = 0;
     if (query->metric != METRIC_WAITING || !knows_parts)
         judge_work(query, knows_parts ? PART_RUNNING : PART_WHOLE, risk, change);
     if (knows_parts)
         judge_waiting(query, risk, change);
-    /* The machine's speed explains the rest. */
+    /* A difference that is no growth was caused by the machine's speed, so it counts as noise. */
     if (change->growth == 0)
         change->noise = fmax(change->noise, fabs(change->now - change->base));
 }
@@ -272,13 +281,14 @@ struct range comparison_range(const struct comparison *comparison, const struct 
     struct range range = {NAN, NAN};
     for (size_t run = first_run(runs, side); run < end_run(runs, side); run++) {
         const struct figures *figures = figures_at(comparison, row, run);
-        double value = figures ? figures->of[figure] / (double)runs->all[run].repeats : 0;
+        double value = figures ? figures->of[figure] / (double)runs->all[run].repetitions : 0;
         range = (struct range){fmin(range.low, value), fmax(range.high, value)};
     }
     return range;
 }
 
-/* The function that waited most is left out, since a new wait in it must not pass as load. */
+/* Estimates a run's load. The function that waited most is left out, because a new wait in that
+ * function must not be mistaken for a busy machine. */
 static double load_of(const struct run *run)
 {
     size_t count;

@@ -1,4 +1,4 @@
-/* Makes a comparison's rows: one for each function or path that any run has. */
+/* Makes the rows of a comparison: one for each function or path that occurs in any run. */
 #include <stdlib.h>
 
 #include "tools/analysis/base/keyed_table.h"
@@ -6,7 +6,7 @@
 #include "tools/analysis/compare/measurements.h"
 #include "tools/analysis/compare/naming.h"
 
-/* Links are 1 more than an index, so that 0 is none. */
+/* A row while the tree of rows is being built. A link is an index plus 1, so that 0 means none. */
 struct node {
     uint32_t number, parent, first_child, next_sibling;
     uint32_t identity, path, row;
@@ -32,8 +32,9 @@ static const struct run_rows *rows_of(const struct builder *builder, size_t run)
     return builder->comparison->by_path ? &all[run].by_path : &all[run].by_function;
 }
 
-/* A part that the compiler split off runs inside the rest, as one destructor does inside another.
- */
+/* Whether two functions that get the same identity may run inside each other, so that their times
+ * overlap. That is so for a part that the compiler split off, and for the variants of a
+ * destructor. */
 static bool may_nest(const struct run_function *function)
 {
     const char *signature = function->signature;
@@ -57,7 +58,7 @@ static struct node *find_node(struct builder *builder, uint32_t parent, uint32_t
     return node;
 }
 
-/* `numbers` has room for each of the run's rows, and `nests` for each identity. */
+/* `numbers` must have room for each row of the run, and `nests` for each identity. */
 static bool add_rows(struct builder *builder, size_t run, uint32_t *numbers, bool *nests)
 {
     size_t count, function_count;
@@ -93,7 +94,7 @@ static bool add_run(struct builder *builder, size_t run)
     return added;
 }
 
-static enum presence presence_of(const struct builder *builder, const struct node *node)
+static enum row_match match_of(const struct builder *builder, const struct node *node)
 {
     bool has[2] = {0}, is_cut[2] = {0};
     for (size_t run = 0; run < builder->run_count; run++) {
@@ -102,10 +103,10 @@ static enum presence presence_of(const struct builder *builder, const struct nod
         is_cut[side] |= rows_of(builder, run)->is_cut;
     }
     if (has[SIDE_BASE] && has[SIDE_NEW])
-        return PRESENCE_BOTH;
+        return ROW_IN_BOTH;
     if (is_cut[has[SIDE_BASE] ? SIDE_NEW : SIDE_BASE])
-        return PRESENCE_UNLISTED;
-    return has[SIDE_BASE] ? PRESENCE_VANISHED : PRESENCE_APPEARED;
+        return ROW_UNLISTED;
+    return has[SIDE_BASE] ? ROW_VANISHED : ROW_APPEARED;
 }
 
 static void list_depth_first(struct builder *builder, const struct comparison_row *named)
@@ -119,8 +120,8 @@ static void list_depth_first(struct builder *builder, const struct comparison_ro
         row->parent = node->parent ? node_at(builder, node->parent)->row : PROFILE_NONE;
         row->depth = node->parent ? comparison->rows[row->parent].depth + 1 : 0;
         row->path = node->path;
-        row->presence = presence_of(builder, node);
-        if (row->presence == PRESENCE_VANISHED)
+        row->match = match_of(builder, node);
+        if (row->match == ROW_VANISHED)
             row->function = PROFILE_NONE;
         for (size_t run = 0; run < builder->run_count; run++)
             comparison->measurements->cells[node->row * builder->run_count + run] =
@@ -165,7 +166,7 @@ bool comparison_init(struct comparison *comparison, const struct runs *runs, boo
     *measurements = (struct measurements){runs, selection, .arena = arena_create()};
     for (size_t run = 0; run < run_count; run++)
         *(run < runs->base_count ? &comparison->base_runs : &comparison->new_runs) +=
-            runs->all[run].repeats;
+            runs->all[run].repetitions;
 
     struct builder builder = {
         comparison, runs, run_count,

@@ -1,5 +1,6 @@
-/* Two sets of runs side by side, function by function or path by path. This is all that formats
- * need of a diff. One thread at a time. */
+/* A comparison puts two sets of runs side by side, by function or by path. The two "sides" are the
+ * baseline and the new runs. This header is all that a format needs to write a diff. One thread at
+ * a time. */
 #ifndef TOOLS_ANALYSIS_COMPARE_COMPARISON_H
 #define TOOLS_ANALYSIS_COMPARE_COMPARISON_H
 
@@ -23,62 +24,67 @@ enum metric {
 extern const char *const METRIC_NAMES[METRIC_COUNT];
 
 enum verdict {
-    VERDICT_UNKNOWN, /* a side cannot tell */
+    VERDICT_UNKNOWN, /* one side lacks the figure */
     VERDICT_SAME,
-    VERDICT_NOISE, /* it differs, but no more than the measurements do among themselves */
+    VERDICT_NOISE, /* the sides differ, but no more than the runs of one side do */
     VERDICT_CHANGED,
 };
 
-/* One metric of one row, for a typical run of each side, in calls or nanoseconds. Times are net or
- * raw, total or running, as the report's selection says. */
+/* How one metric of one row changed, from a typical run of the baseline to a typical new run.
+ * Values are calls or nanoseconds. Times are net or raw, and with or without waiting, as the
+ * report's selection says. */
 struct change {
-    double base, now; /* 0 where the row is absent, and NAN where that side cannot tell */
+    double base, now; /* 0 if that side lacks the row, and NAN if it lacks the figure */
     double noise;     /* how far apart the two could be by chance, or NAN without repeated runs */
     enum verdict verdict;
-    /* What a gate goes by. Without repeated runs they are now - base and base. Otherwise they leave
-     * out what a slower or busier machine explains, and `growth` is 0 within the noise. */
-    double growth, footing;
-    double uncertainty; /* the part of the noise that net time has, however many runs there are */
+    /* A gate compares `growth` with its limit, or `growth` as a part of `growth_base`. Without
+     * repeated runs these are `now - base` and `base`. With repeated runs they leave out what a
+     * slower or busier machine explains, and `growth` is 0 if the change is within the noise. */
+    double growth, growth_base;
+    /* The part of the noise that comes from estimating net time, which more runs do not reduce. */
+    double uncertainty;
 };
 
-enum presence {
-    PRESENCE_BOTH,
-    PRESENCE_APPEARED,
-    PRESENCE_VANISHED,
-    PRESENCE_UNLISTED, /* a baseline that was cut lacks it, so it may or may not be new */
+enum row_match {
+    ROW_IN_BOTH,
+    ROW_APPEARED,
+    ROW_VANISHED,
+    /* The baseline lacks the row but was cut short, so it may or may not be new. */
+    ROW_UNLISTED,
 };
 
 /* Text is in no particular encoding, and lives as long as the comparison. */
 struct comparison_row {
     const char *name;
-    const char *label;                     /* short, and different for any two functions */
+    const char *label;                     /* a short name that no other function has */
     const char *signature, *module, *file; /* NULL when unknown */
     const char *module_path, *symbol;      /* for patterns; NULL when unknown */
     uint32_t line;                         /* 0 when unknown */
-    uint32_t parent;                       /* by path: an earlier row, or PROFILE_NONE */
+    uint32_t parent; /* in a comparison by path: an earlier row, or PROFILE_NONE */
     uint32_t depth;
-    /* In the new side's profile, which merges all its runs. PROFILE_NONE for what vanished. */
+    /* Indexes in the profile that merges all new runs, or PROFILE_NONE if the row has vanished. */
     uint32_t function, path;
-    enum presence presence;
+    enum row_match match;
 };
 
 struct comparison {
     bool by_path;
-    /* Every function or path of either side. Paths are depth first. */
+    /* There is a row for every function or path of either side. Paths are in depth-first order. */
     struct comparison_row *rows;
     size_t row_count;
-    /* Beside one by path, the same runs by function. Otherwise NULL. */
+    /* In a comparison by path, this is the comparison of the same runs by function. */
     const struct comparison *functions;
 
-    const char *base_name; /* as the user gave it */
+    const char *base_name; /* the baseline, as the user named it */
     size_t base_runs, new_runs;
-    bool has_noise; /* a side has runs that can be told apart */
+    bool has_noise; /* one side has separate runs, from which noise can be estimated */
 
     struct measurements *measurements;
-    const struct gate *gate; /* under --fail-if, or NULL */
+    const struct gate *gate; /* NULL without --fail-if */
 };
 
-/* With NULL for the row, that of all rows together, which has calls and the three summed times. */
+/* If `row` is NULL, this gives the change of the total. The total has only calls, and inclusive,
+ * exclusive and waiting time. */
 struct change comparison_change(const struct comparison *comparison,
                                 const struct comparison_row *row, enum metric metric);
 

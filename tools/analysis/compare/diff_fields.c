@@ -9,7 +9,7 @@
 
 enum heading_part { BASELINE, BASE_RUNS, PASSED, FAILURES };
 
-/* The argument of a figure's field is its metric plus one of these. */
+/* Which value of a metric a field shows. The field's argument is the metric plus one of these. */
 enum aspect {
     BASE_RAW = 0,
     NEW_RAW = METRIC_COUNT,

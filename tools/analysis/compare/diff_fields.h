@@ -1,4 +1,5 @@
-/* The fields of a diff in JSON and CSV. For diff_view.c. */
+/* The columns of a diff in JSON and CSV, and the facts at the top level of its JSON. For
+ * diff_view.c. */
 #ifndef TOOLS_ANALYSIS_COMPARE_DIFF_FIELDS_H
 #define TOOLS_ANALYSIS_COMPARE_DIFF_FIELDS_H
 

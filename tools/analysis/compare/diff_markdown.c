@@ -18,7 +18,8 @@ static void put_finding(struct output *output, const struct finding *finding)
         markdown_put_code(output, finding->subject, false);
         append(out, ": ");
     }
-    /* Without a subject the sentence itself may name a file or a pattern. */
+    /* A sentence without a subject may contain the name of a file or a pattern, so it is written as
+     * code. */
     if (finding->subject)
         markdown_put_prose(out, finding->text);
     else

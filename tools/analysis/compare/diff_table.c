@@ -111,7 +111,7 @@ void diff_put_counts(struct buffer *out, const struct report *report)
                     : ". Directories of repeated runs would tell noise from changes of time.");
 }
 
-/* A column that is left out has the width 0. Returns the columns of all. */
+/* Sets the width of each column, or 0 for a column that is left out. Returns their total width. */
 static size_t measure(const struct report *report, size_t line_columns, size_t *widths)
 {
     static const enum diff_column EXPENDABLE[] = {DIFF_BASE, DIFF_NOISE};

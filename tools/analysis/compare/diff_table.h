@@ -1,5 +1,5 @@
-/* A diff as people read it: the table, and the cells and sentences that Markdown shares with it.
- * For formats and the command line. */
+/* Writes a diff as a table for people. The Markdown for a diff uses the same cells and sentences.
+ * For diff_markdown.c and request/. */
 #ifndef TOOLS_ANALYSIS_COMPARE_DIFF_TABLE_H
 #define TOOLS_ANALYSIS_COMPARE_DIFF_TABLE_H
 
@@ -24,13 +24,15 @@ enum diff_column {
 
 struct diff_cells {
     struct number of[DIFF_COLUMNS];
-    bool is_change; /* as against noise */
+    bool is_change; /* the row really changed, and is not just noise */
 };
 
-/* Without a row, the titles. A column that the report has no use for has an empty title. */
+/* Returns the cells of a row, or the titles if `row` is NULL. A column that this report does not
+ * need has an empty title. */
 struct diff_cells diff_cells(const struct report *report, const struct row *row);
 
-/* These append a sentence with no names in it: the totals, and how many rows changed. */
+/* Each appends a sentence: one with the totals, and one that counts the changed rows. Neither
+ * contains a name from the trace, so they need no escaping. */
 void diff_put_totals(struct buffer *out, const struct report *report);
 void diff_put_counts(struct buffer *out, const struct report *report);
 

@@ -66,8 +66,8 @@ static enum metric time_of_sort_key(enum sort_key key, bool by_path)
 static enum row_status status_of(const struct comparison_row *row, struct change calls,
                                  struct change time)
 {
-    if (row->presence == PRESENCE_APPEARED || row->presence == PRESENCE_VANISHED)
-        return row->presence == PRESENCE_APPEARED ? STATUS_OF_APPEARED : STATUS_OF_VANISHED;
+    if (row->match == ROW_APPEARED || row->match == ROW_VANISHED)
+        return row->match == ROW_APPEARED ? STATUS_OF_APPEARED : STATUS_OF_VANISHED;
     enum verdict verdict = calls.verdict > time.verdict ? calls.verdict : time.verdict;
     return verdict == VERDICT_CHANGED ? STATUS_OF_CHANGED
            : verdict == VERDICT_NOISE ? STATUS_OF_NOISE
@@ -88,7 +88,8 @@ static double size_of(struct change change)
     return fabs(change.verdict == VERDICT_CHANGED ? change.growth : change.now - change.base);
 }
 
-/* The least first. All that changed, appeared or vanished rank together, above the rest. */
+/* Sorts the least important row first. Rows that changed, appeared or vanished are sorted together
+ * by size, and all of them rank above the other rows. */
 static int compare_standings(const void *left, const void *right)
 {
     const struct standing *a = left, *b = right;
@@ -119,7 +120,8 @@ static struct standing describe_row(struct report *report, uint32_t index, bool 
     return standing;
 }
 
-/* Keeps the marked rows and those that lead to them. The marks become the new positions. */
+/* Keeps the marked rows and their ancestors. It overwrites the marks with the rows' new
+ * positions. */
 static void drop_unmarked(struct report *report, uint32_t *marks)
 {
     struct row *rows = report->rows;
@@ -139,7 +141,8 @@ static void drop_unmarked(struct report *report, uint32_t *marks)
     report->row_count = kept;
 }
 
-/* rank_rows knows how to order and cut a tree, so each row gets its place in line as its calls. */
+/* Each row gets its rank as its number of calls. rank_rows can then sort and cut the diff like any
+ * other tree. */
 static bool make_rows(struct report *report, bool changes_only)
 {
     size_t count = report->comparison->row_count;

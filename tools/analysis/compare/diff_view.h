@@ -1,15 +1,17 @@
-/* The report of --diff: a comparison's rows, largest change first. One thread at a time. */
+/* The view that --diff shows: the rows of a comparison, with the largest change first. One thread
+ * at a time. */
 #ifndef TOOLS_ANALYSIS_COMPARE_DIFF_VIEW_H
 #define TOOLS_ANALYSIS_COMPARE_DIFF_VIEW_H
 
 #include "tools/analysis/compare/comparison.h"
 #include "tools/analysis/report/report.h"
 
-/* It is not among VIEWS. The report has a copy, with the columns that the request calls for. */
+/* No option chooses this view, so it is not in VIEWS. Each report uses a copy of it that has the
+ * columns which the request needs. */
 extern const struct view VIEW_DIFF;
 
-/* A row's subject is its index in the comparison, and its own figures only serve to rank it.
- * `view` must outlive the report. Otherwise like report_init. */
+/* Works like report_init, and fills in `view`, which must outlive the report. The `subject` of a
+ * row is its index in the comparison. The row's own calls and times serve only to rank it. */
 bool diff_report_init(struct report *report, struct view *view, const struct comparison *comparison,
                       struct selection selection, struct symbolizer *symbolizer, bool changes_only);
 
@@ -32,10 +34,11 @@ extern const char *const ROW_STATUS_NAMES[ROW_STATUS_COUNT];
 
 enum row_status diff_row_status(const struct report *report, const struct comparison_row *row);
 
-/* How many rows have each status, before any was left out. */
+/* Returns how many rows had each row_status before any row was left out. */
 const size_t *diff_status_counts(const struct report *report);
 
-/* The time that a table shows: the one that ranks the rows, unless they go by calls or name. */
+/* Returns the time that a table shows. It is the time that the rows are sorted by, unless they are
+ * sorted by calls or by name. */
 enum metric diff_leading_time(const struct report *report);
 
 #endif

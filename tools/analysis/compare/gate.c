@@ -8,23 +8,24 @@
 
 enum { SHOWN_CALLERS = 8 };
 
-/* Of the whole run's time. A smaller function's noise is not worth a note. */
+/* A noisy function gets a note only if it takes this share of the whole run's time. */
 static const double NOTABLE_SHARE = 0.1;
 
-/* Runs with other arguments still repeat each other if their calls are within this factor. */
+/* Runs with different arguments still count as repetitions if their calls differ by less than this
+ * factor. */
 static const double LIKE_WORK = 1.1;
 
-/* Why a row was not held against a rule. */
+/* Why a row could not be checked against a rule, or why its check says little. */
 enum obstacle {
     OBSTACLE_UNLISTED,
     OBSTACLE_SKIPPED,
     OBSTACLE_NEW_UNKNOWN,
     OBSTACLE_BASE_UNKNOWN,
     OBSTACLE_BASE_ONLY_RAW,
-    OBSTACLE_UNTIMED, /* from here on, other rows may stand in for it */
+    OBSTACLE_UNTIMED, /* from here on, other rows may cover for the row */
     OBSTACLE_NO_WHOLE_CALL,
     OBSTACLE_APPEARED,
-    DOUBT_NOISE, /* these rows passed, but say less than it seems */
+    DOUBT_NOISE, /* from here on, the row passed, but that proves less than it seems to */
     DOUBT_HOOK_COST,
     DOUBT_VARYING_CALLS,
     OBSTACLE_COUNT,
@@ -80,7 +81,7 @@ static void put_subject(struct judge *judge, const struct comparison_row *row)
         append_format(&judge->text, "%s%s", chain[count]->label, count ? "/" : "");
 }
 
-/* Takes the text so far as the sentence. */
+/* Makes a finding whose sentence is the text that the judge has collected so far. */
 static struct finding finding_of(struct judge *judge, enum finding_kind kind)
 {
     return (struct finding){kind, judge->rule ? judge->rule->text : NULL, .text = keep_text(judge)};
@@ -133,7 +134,8 @@ static bool has_figure(const struct judge *judge, const struct comparison_row *r
     return comparison_range(judge->comparison, row, figure, side).high > 0;
 }
 
-/* What keeps a side's figure from being all of the truth. It may still be a lower bound. */
+/* Tells why one side's figure is not the whole truth, if it is not. Such a figure may still serve
+ * as a lower bound. */
 static enum obstacle obstacle_of(const struct judge *judge, const struct comparison_row *row,
                                  enum side side, double value)
 {
@@ -147,9 +149,9 @@ static enum obstacle obstacle_of(const struct judge *judge, const struct compari
         return OBSTACLE_UNTIMED;
     if (!isnan(value))
         return OBSTACLE_NONE;
-    if (row && row->presence == PRESENCE_UNLISTED && side == SIDE_BASE)
+    if (row && row->match == ROW_UNLISTED && side == SIDE_BASE)
         return OBSTACLE_UNLISTED;
-    if (row && row->presence == PRESENCE_APPEARED && side == SIDE_BASE)
+    if (row && row->match == ROW_APPEARED && side == SIDE_BASE)
         return OBSTACLE_APPEARED;
     if (!is_sum && comparison_range(judge->comparison, row, FIGURE_CALLS, side).high >= 0 &&
         (side == SIDE_NEW || !has_figure(judge, row, FIGURE_CALLS, side)))
@@ -161,9 +163,9 @@ static enum obstacle obstacle_of(const struct judge *judge, const struct compari
                : OBSTACLE_BASE_ONLY_RAW;
 }
 
-static bool exceeds(const struct rule *rule, double growth, double footing)
+static bool exceeds(const struct rule *rule, double growth, double growth_base)
 {
-    return rule->kind == LIMIT_RELATIVE ? 100 * growth > rule->limit * footing
+    return rule->kind == LIMIT_RELATIVE ? 100 * growth > rule->limit * growth_base
                                         : growth > rule->limit;
 }
 
@@ -191,17 +193,17 @@ static void judge_row(struct judge *judge, const struct comparison_row *row)
     bool is_absolute = rule->kind == LIMIT_ABSOLUTE;
     struct change change = comparison_change_among(judge->comparison, row, rule->metric,
                                                    rule->patterns.count ? judge->matches : 0);
-    /* A count is exact, so one run over a budget is enough. */
+    /* A count is exact, so a single run that exceeds the limit breaches the rule. */
     if (is_absolute && rule->metric == METRIC_CALLS && !isnan(change.now))
         change.now = comparison_range(judge->comparison, row, FIGURE_CALLS, SIDE_NEW).high;
 
     enum obstacle obstacle =
         is_absolute ? OBSTACLE_NONE : obstacle_of(judge, row, SIDE_BASE, change.base);
-    if (obstacle == OBSTACLE_NONE && row && row->presence == PRESENCE_APPEARED &&
+    if (obstacle == OBSTACLE_NONE && row && row->match == ROW_APPEARED &&
         rule->kind == LIMIT_RELATIVE && rule->metric != METRIC_CALLS)
         obstacle = OBSTACLE_APPEARED;
     bool breached = obstacle == OBSTACLE_NONE &&
-                    exceeds(rule, is_absolute ? change.now : change.growth, change.footing);
+                    exceeds(rule, is_absolute ? change.now : change.growth, change.growth_base);
     if (breached)
         add_breach(judge, row, change);
     else if (obstacle == OBSTACLE_NONE)
@@ -213,8 +215,9 @@ static void judge_row(struct judge *judge, const struct comparison_row *row)
         judge->obstacles[obstacle].first = row;
 }
 
-/* A rule for every function covers a new or untimed one through its callers. One with a pattern
- * does not, but a new function that the pattern happens to match is no reason to stop a build. */
+/* Decides which obstacles leave the gate undecided, and which only get a note. A rule for all
+ * functions covers a new or untimed function through that function's callers. A rule with a pattern
+ * does not, but a new function that happens to match the pattern is no reason to stop a build. */
 static void report_obstacles(struct judge *judge)
 {
     for (enum obstacle i = 0; i < OBSTACLE_COUNT; i++) {
@@ -241,9 +244,8 @@ static bool matches(struct rule *rule, const struct comparison_row *row)
 
 static bool is_on_new_side(const struct comparison *comparison, const struct comparison_row *row)
 {
-    return row->presence != PRESENCE_VANISHED &&
-           (row->presence != PRESENCE_UNLISTED || row->path != PROFILE_NONE ||
-            !comparison->by_path);
+    return row->match != ROW_VANISHED &&
+           (row->match != ROW_UNLISTED || row->path != PROFILE_NONE || !comparison->by_path);
 }
 
 static void report_unmatched(struct judge *judge)
@@ -285,9 +287,10 @@ static void judge_rule(struct judge *judge, struct rule *rule)
     for (const struct comparison_row *row = comparison->rows; row < end; row++) {
         if (is_on_new_side(comparison, row) && matches(rule, row))
             judge_row(judge, row);
-        any_appeared |= row->presence == PRESENCE_APPEARED;
+        any_appeared |= row->match == ROW_APPEARED;
     }
-    /* Only the total shows the time of a new function that is a root, or its exclusive time. */
+    /* A new function has no baseline of its own. If it is a root, or if the rule is about exclusive
+     * time, no caller shows its time either, so the total is checked too. */
     bool is_summed_time = rule->metric == METRIC_INCLUSIVE || rule->metric == METRIC_EXCLUSIVE ||
                           rule->metric == METRIC_WAITING;
     if (any_appeared && is_summed_time && rule->kind == LIMIT_RELATIVE && !rule->patterns.count &&
@@ -301,7 +304,8 @@ static void judge_rule(struct judge *judge, struct rule *rule)
     report_unmatched(judge);
 }
 
-/* The difference between inputs would count as noise, and the median would see only one of them. */
+/* Checks that the runs of a side repeat the same work. If they had different inputs, the difference
+ * would count as noise, and the median would reflect only one input. */
 static void judge_repetitions(struct judge *judge, enum side side)
 {
     const struct runs *runs = judge->comparison->measurements->runs;

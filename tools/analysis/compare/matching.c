@@ -22,21 +22,22 @@ enum key {
 
 enum { IN_BASE = 1, IN_NEW = 2 };
 
-/* No escaped text has a control code. */
+/* This key stands for a renamed file or module. It cannot equal a real key, because those are
+ * escaped and so contain no control code. */
 static const char RENAMED[] = "\1";
 
 struct candidate {
     const char *keys[KEY_COUNT]; /* NULL when unknown */
     struct run_function *function;
     size_t run;
-    unsigned sides; /* those that have its value of the key at hand */
+    unsigned sides; /* the sides on which some function has the same value for the current key */
 };
 
 struct matcher {
     struct arena *arena;
     struct buffer scratch, escaped;
     size_t base_count;
-    size_t *stamps, stamp; /* for each run, the last group that it was seen in */
+    size_t *stamps, stamp; /* for each run, the last group in which it was seen */
     uint32_t identities;
 };
 
@@ -51,7 +52,8 @@ size_t signature_bytes_without_suffix(const struct run_function *function)
     return clone ? (size_t)(clone - signature) : strlen(signature);
 }
 
-/* Reports hold names in escaped form, which stays the same when it is escaped again. */
+/* Keys are escaped, because saved reports hold names in escaped form. Escaping such a name a second
+ * time does not change it. */
 static const char *key_of(struct matcher *matcher, const char *text, size_t bytes)
 {
     matcher->scratch.bytes = matcher->escaped.bytes = 0;
@@ -60,7 +62,8 @@ static const char *key_of(struct matcher *matcher, const char *text, size_t byte
     return arena_copy(matcher->arena, buffer_span(&matcher->escaped));
 }
 
-/* libfoo.so.1.2, libfoo-1.2.so and libfoo.so are all libfoo. */
+/* Returns the length of a module's name without its version. libfoo.so.1.2, libfoo-1.2.so and
+ * libfoo.so all become libfoo. */
 static size_t bytes_without_version(const char *module)
 {
     const char *extension = strstr(module, ".so");
@@ -70,7 +73,8 @@ static size_t bytes_without_version(const char *module)
     return stem && module[stem - 1] == '-' ? stem - 1 : bytes;
 }
 
-/* A report of an earlier release has the bare symbol of a function that it could not name. */
+/* A report that an earlier release saved has the bare symbol of a function that it could not
+ * demangle. This release may be able to, so it tries again. */
 static const char *name_of(struct matcher *matcher, const struct run_function *function)
 {
     struct span name = span_of_text(function->name);
@@ -93,7 +97,8 @@ static void make_keys(struct matcher *matcher, struct candidate *candidate)
         [KEY_MODULE] = function->module ? path_base_name(function->module) : NULL,
         [KEY_UNIT] = function->unit,
         [KEY_FILE] = function->file ? path_base_name(function->file) : function->unit,
-        /* The rest of a path depends on where the source was checked out. */
+        /* Only the last folder counts, because the rest of a path depends on where the source was
+         * checked out. */
         [KEY_FOLDER] = function->file ? file_with_folder(function->file) : NULL,
     };
     for (enum key key = 0; key < KEY_COUNT; key++) {
@@ -119,8 +124,8 @@ static int compare_signatures(const void *left, const void *right)
     return strcmp(a ? a : "", b ? b : "");
 }
 
-/* A run without debug information calls a Fortran procedure by its symbol, such as `solve_`. It
- * takes the name that another run has for that symbol. */
+/* A run without debug information knows a Fortran procedure only by its symbol, such as `solve_`.
+ * This gives it the name that another run has for the same symbol. */
 static void share_names(struct candidate *all, size_t count)
 {
     qsort(all, count, sizeof *all, compare_signatures);
@@ -162,8 +167,9 @@ static bool all_know(const struct candidate *group, size_t count, enum key key)
     return true;
 }
 
-/* When each side has a value that the other lacks, a file or a module was renamed, and later keys
- * must decide. Nothing later tells overloads apart, so those pair up only one to one. */
+/* If each side has a value of the key that the other side lacks, a file or a module was renamed.
+ * Those functions are pooled, and the later keys decide between them. No later key tells overloads
+ * apart, so changed signatures are paired only if each side has exactly one. */
 static void pool_renamed(const struct matcher *matcher, struct candidate *group, size_t count,
                          enum key key)
 {

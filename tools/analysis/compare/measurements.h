@@ -1,56 +1,62 @@
-/* The figures behind a comparison's rows, run by run, and how a comparison is made. For compare/
- * and the command line, one thread at a time. */
+/* Makes a comparison, and gives access to the figures of the single runs behind its rows. For
+ * compare/ and request/, one thread at a time. */
 #ifndef TOOLS_ANALYSIS_COMPARE_MEASUREMENTS_H
 #define TOOLS_ANALYSIS_COMPARE_MEASUREMENTS_H
 
 #include "tools/analysis/compare/comparison.h"
 #include "tools/analysis/compare/run.h"
 
-/* The baseline's runs, then the new ones, then perhaps one that only links rows to a profile. */
+/* `all` has the runs of the baseline and then the new runs. If there are several new runs, one more
+ * follows that is their sum. It is not measured, and only links the rows to the report's
+ * profile. */
 struct runs {
     struct run *all;
     size_t base_count, new_count;
-    size_t linking; /* the run whose profile the report has */
+    size_t linking; /* the index of the run that was made from the report's profile */
     uint32_t identity_count;
 };
 
 struct run_summary {
     struct figures total;
-    double
-        load; /* time off the processor for each nanosecond on it, where the code did not block */
+    double load; /* the time spent preempted for each nanosecond of work */
 };
 
 struct measurements {
     const struct runs *runs;
     struct selection selection;
-    /* For each row, one for each run of both sides. NULL where the run lacks the row. */
+    /* For each row, the figures in each run of both sides, or NULL where a run lacks the row. */
     struct figures **cells;
     struct run_summary *summaries;
     struct observation *scratch;
     struct arena *arena;
 };
 
-/* The runs must be matched, must outlive the comparison, and serve only one of each kind. False
- * without memory. Either way the comparison needs comparison_deinit. */
+/* The runs must have been through match_functions, and must outlive the comparison. They can serve
+ * one comparison by function and one by path, but no more. Returns false without memory. Call
+ * comparison_deinit either way. */
 bool comparison_init(struct comparison *comparison, const struct runs *runs, bool by_path,
                      struct selection selection);
 void comparison_deinit(struct comparison *comparison);
 
-/* Fills in the summaries and the scratch space. False without memory. */
+/* Fills in the summary of each run, and allocates the scratch space. Returns false without
+ * memory. */
 bool measurements_summarize(struct comparison *comparison);
 
-/* As comparison_change, when only so many rows are looked at, which makes chance less likely. */
+/* Works like comparison_change for a caller that looks at only `rivals` rows. With fewer rows a
+ * false alarm is less likely, so a smaller change counts as real. */
 struct change comparison_change_among(const struct comparison *comparison,
                                       const struct comparison_row *row, enum metric metric,
                                       size_t rivals);
 
 enum side { SIDE_BASE, SIDE_NEW };
 
-/* A side's typical value with other settings than the selection's, or NAN. */
+/* Returns a side's typical value, raw or net regardless of the selection. Returns NAN if it is
+ * unknown. */
 double comparison_value(const struct comparison *comparison, const struct comparison_row *row,
                         enum metric metric, enum side side, bool raw);
 
-/* The least and the greatest value of a figure in a side's runs. What is unknown is passed over. */
+/* The least and the greatest value of a figure in the runs of one side. Runs that lack the figure
+ * do not count. */
 struct range {
     double low, high;
 };

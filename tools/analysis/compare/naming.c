@@ -6,7 +6,8 @@
 #include "tools/analysis/compare/matching.h"
 #include "tools/analysis/sources/short_name.h"
 
-/* Each makes a label longer, and is taken only by functions whose labels are still equal. */
+/* The steps by which labels are made unique. Each step makes a label longer, and applies only to
+ * the functions whose labels are still equal. */
 enum step { STEP_SIGNATURE, STEP_SOURCE, STEP_MODULE, STEP_COUNT };
 
 struct namer {
@@ -28,7 +29,7 @@ static const char *keep(struct namer *namer)
     return kept ? kept : "";
 }
 
-/* The last run that has a function names it, so a new name wins over an old one. */
+/* A function takes its name from the last run that has it, so a new name wins over an old one. */
 static void choose(struct namer *namer, const struct runs *runs)
 {
     size_t run_count = runs->base_count + runs->new_count;

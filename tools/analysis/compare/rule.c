@@ -48,7 +48,8 @@ static bool parse_metric(struct rule *rule, struct span word, struct buffer *err
     return false;
 }
 
-/* Digits, and with `fraction` perhaps a point. What follows the span is neither. */
+/* Accepts digits, and a decimal point too if `fraction` is set. The byte after the span must be
+ * neither, because strtod would read on. */
 static bool parse_decimal(struct span text, bool fraction, double *number)
 {
     char *end;
@@ -81,7 +82,8 @@ static bool parse_limit(struct rule *rule, const char *start, struct buffer *err
     return true;
 }
 
-/* A pattern may hold any number of `:` and `>`, but a metric and a limit hold none. */
+/* The rule is split from its end, because a pattern may contain `:` and `>`, and a metric or a
+ * limit cannot. */
 bool rule_init(struct rule *rule, const char *text, struct buffer *error)
 {
     *rule = (struct rule){.text = text};

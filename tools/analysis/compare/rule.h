@@ -1,4 +1,4 @@
-/* A rule of --fail-if, [PATTERN:]METRIC>LIMIT, and its parser. One thread at a time. */
+/* Parses a rule of --fail-if, which has the form [PATTERN:]METRIC>LIMIT. One thread at a time. */
 #ifndef TOOLS_ANALYSIS_COMPARE_RULE_H
 #define TOOLS_ANALYSIS_COMPARE_RULE_H
 
@@ -13,14 +13,14 @@ enum limit_kind {
 
 struct rule {
     const char *text;
-    struct pattern_list patterns; /* none for every function */
+    struct pattern_list patterns; /* empty if the rule is for every function */
     enum metric metric;
     enum limit_kind kind;
     double limit; /* calls, nanoseconds or percent */
 };
 
-/* The text must outlive the rule. On failure it appends why to `error`. Either way the rule needs
- * rule_deinit. */
+/* The text must outlive the rule. On failure, the reason is appended to `error`. Call rule_deinit
+ * either way. */
 bool rule_init(struct rule *rule, const char *text, struct buffer *error);
 void rule_deinit(struct rule *rule);
 

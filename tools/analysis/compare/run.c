@@ -12,7 +12,7 @@
 
 bool run_init(struct run *run)
 {
-    *run = (struct run){.arena = arena_create(), .repeats = 1};
+    *run = (struct run){.arena = arena_create(), .repetitions = 1};
     return run->arena != NULL;
 }
 
@@ -104,7 +104,8 @@ static uint32_t take_function(struct run *run, struct report *report, const stru
              });
 }
 
-/* `taken` has, for each function of the profile, 1 more than its index in the run, or 0. */
+/* For each function of the profile, `taken` has its index in the run plus 1, or 0 if the run does
+ * not have it yet. */
 static bool take_view(struct run *run, const struct view *view, struct symbolizer *symbolizer,
                       struct selection selection, uint32_t *taken)
 {
@@ -128,9 +129,10 @@ static bool take_view(struct run *run, const struct view *view, struct symbolize
     return made;
 }
 
-/* A crash loses no event, but the calls that it prevented would pass as an improvement. A child may
- * well end by _exit, and a process that called exec goes on in another trace. */
-static const char *shortfall_of(const struct profile *profile, const struct participant *all,
+/* Returns why a process does not cover its whole run, or NULL. A crash loses no event, but the
+ * calls that it prevented would look like an improvement. It is no crash if a child ends by _exit,
+ * or if a process calls exec and goes on in another trace. */
+static const char *shortfall_of(const struct profile *profile, const struct round_member *all,
                                 size_t index)
 {
     const struct profile_process *process = &profile->processes[index];
@@ -152,10 +154,10 @@ static const char *shortfall_of(const struct profile *profile, const struct part
 static bool take_processes(struct run *run, const struct profile *profile)
 {
     struct rounds rounds;
-    struct participant *all = list_participants(profile, &rounds);
+    struct round_member *all = list_round_members(profile, &rounds);
     if (!all)
         return false;
-    run->repeats = rounds.count;
+    run->repetitions = rounds.count;
     for (size_t i = 0; i < profile->process_count; i++)
         for (size_t at = 1; all[i].is_first && at < profile->processes[i].argument_count; at++)
             run->arguments += at * chunk_hash(span_of_text(profile->processes[i].arguments[at]));

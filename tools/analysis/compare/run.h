@@ -1,12 +1,12 @@
-/* What one run did, in the form that a comparison needs, whether it comes from traces or from a
- * saved report. One thread at a time. */
+/* The figures of one run, in the form that a comparison needs. A run is made from traces or read
+ * from a saved report, and looks the same either way. One thread at a time. */
 #ifndef TOOLS_ANALYSIS_COMPARE_RUN_H
 #define TOOLS_ANALYSIS_COMPARE_RUN_H
 
 #include "tools/analysis/base/arena.h"
 #include "tools/analysis/report/report.h"
 
-/* Those before FIGURE_MIN add up. Each is a column of reports. */
+/* Each figure is a column of a report. The figures before FIGURE_MIN can be added up. */
 enum figure {
     FIGURE_CALLS,
     FIGURE_UNTIMED_CALLS,
@@ -28,31 +28,31 @@ enum figure {
     FIGURE_COUNT,
 };
 
-/* NAN is unknown. */
+/* A figure is NAN if it is unknown. */
 struct figures {
     double of[FIGURE_COUNT];
 };
 
-/* Text but the name is NULL when unknown. */
+/* Any text except `name` is NULL if it is unknown. */
 struct run_function {
     const char *name, *signature, *label;
     const char *module, *unit, *file, *symbol;
-    const char *kind; /* as in reports */
+    const char *kind; /* as in a report's column "kind" */
     uint32_t line;
-    uint32_t in_profile; /* or PROFILE_NONE */
+    uint32_t in_profile; /* the function's index in the profile, or PROFILE_NONE */
     uint32_t identity;   /* see match_functions */
 };
 
 struct run_row {
-    uint32_t function;   /* in the run's list */
+    uint32_t function;   /* an index in the run's functions */
     uint32_t parent;     /* an earlier row, or PROFILE_NONE */
-    uint32_t in_profile; /* of a path, or PROFILE_NONE */
+    uint32_t in_profile; /* the path's index in the profile, or PROFILE_NONE */
     struct figures figures;
 };
 
 struct run_rows {
     struct buffer list;
-    bool is_cut; /* so a row that it lacks may have had calls */
+    bool is_cut; /* rows were left out, so a function that is missing may have been called */
 };
 
 struct run {
@@ -60,27 +60,30 @@ struct run {
     struct buffer functions;
     struct run_rows by_function, by_path;
     bool has_paths;
-    double hook_cost_ns;    /* of one call, which shows how fast the machine was; or 0 */
-    size_t repeats;         /* how many runs its figures add up */
-    uint64_t arguments;     /* a hash of those that its first processes were given; or 0 */
-    const char *incomplete; /* why it does not cover the whole run, naming the file, or NULL */
+    /* The hooks' cost for one call, which shows how fast the machine was; or 0. */
+    double hook_cost_ns;
+    size_t repetitions;     /* how many repetitions were added up to give these figures */
+    uint64_t arguments;     /* a hash of the arguments of its first processes, or 0 */
+    const char *incomplete; /* a sentence on why the figures do not cover the whole run, or NULL */
 };
 
-/* False without memory. Either way the run needs run_deinit. */
+/* Returns false without memory. Call run_deinit either way. */
 bool run_init(struct run *run);
 void run_deinit(struct run *run);
 
-/* Copies the text, and returns the function's index. A lack of memory shows in run_has_failed. */
+/* Adds a function with a copy of its text, and returns its index. If memory runs out,
+ * run_has_failed says so afterwards. */
 uint32_t run_add_function(struct run *run, struct run_function function);
 
 bool run_has_failed(const struct run *run);
 
-/* Fills an empty run from a profile. False without memory. */
+/* Fills an empty run from the symbolizer's profile. Returns false without memory. */
 bool run_take_profile(struct run *run, struct symbolizer *symbolizer, struct selection selection,
                       bool with_paths);
 
-/* Adds other calls of the same function. Unless `nested`, their time does not overlap. A percentile
- * becomes the greater of the two, which is an upper bound. */
+/* Adds the figures of further calls of the same function. If the two are `nested`, their times
+ * overlap, and the greater inclusive time is kept. A percentile becomes the greater of the two,
+ * which is an upper bound of the true one. */
 void figures_add(struct figures *sum, const struct figures *more, bool nested);
 
 static inline struct run_function *run_functions(const struct run *run, size_t *count)

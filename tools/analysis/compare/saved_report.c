@@ -18,7 +18,8 @@ struct importer {
     size_t row_count;
     struct function_filter *filter;
     struct keyed_table functions;
-    struct keyed_table rows_by_id; /* the run's row, or for a removed one the nearest above it */
+    /* The run's row for each id; for a removed row, its nearest kept ancestor. */
+    struct keyed_table rows_by_id;
     struct buffer text;
     bool removed_any;
 };
@@ -35,7 +36,8 @@ static const struct known_function *function_of(struct importer *importer,
     key->bytes = 0;
     for (enum sheet_column column = SHEET_FUNCTION; column < SHEET_COLUMNS; column++)
         buffer_put_string(key, span_of_text(text_of(row, column)));
-    /* By function each row is one, even if it looks like another. */
+    /* In a report by function, each row is a function of its own, even if another row looks the
+     * same. */
     buffer_put_varint(key, importer->run->has_paths ? 0 : row->number);
     struct known_function *known =
         key->failed ? NULL : keyed_table_put(&importer->functions, buffer_span(key));
@@ -110,7 +112,8 @@ static int compare_ids(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* A spreadsheet may have sorted the rows, and their ids put parents first again. */
+/* A spreadsheet may have sorted the rows. Sorting them by id puts each parent before its children
+ * again. */
 static bool order_paths(struct importer *importer)
 {
     struct sheet *sheet = &importer->sheet;
@@ -127,7 +130,8 @@ static bool order_paths(struct importer *importer)
     return true;
 }
 
-/* Rows that were deleted by hand leave inclusive time that no exclusive time accounts for. */
+/* Detects rows that were deleted by hand. The exclusive times then add up to less than the
+ * inclusive times show. */
 static bool lacks_rows(const struct importer *importer, enum figure exclusive,
                        enum figure inclusive)
 {
@@ -150,7 +154,7 @@ static void read_heading(struct importer *importer)
     const char *shortfall =
         heading[SHEET_COMPLETE] == 0 ? "a trace that lacks events" : importer->sheet.shortfall;
     if (heading[SHEET_RUNS] >= 1 && heading[SHEET_RUNS] <= UINT32_MAX)
-        run->repeats = (size_t)heading[SHEET_RUNS];
+        run->repetitions = (size_t)heading[SHEET_RUNS];
     run->by_function.is_cut = run->by_path.is_cut =
         heading[SHEET_OMITTED_ROWS] > 0 ||
         lacks_rows(importer, FIGURE_EXCLUSIVE, FIGURE_INCLUSIVE) ||
@@ -162,7 +166,8 @@ static void read_heading(struct importer *importer)
     run->incomplete = arena_copy(run->arena, buffer_span(&importer->text));
 }
 
-/* The time of a removed function belongs to its callers, in parts that a report need not give. */
+/* The time of a function that the filter removes belongs to its callers. A saved report may not say
+ * how much each caller gets, so all exclusive times become unknown. */
 static void forget_exclusive_times(struct run_rows *rows)
 {
     size_t count;
@@ -172,7 +177,8 @@ static void forget_exclusive_times(struct run_rows *rows)
             list[i].figures.of[figure] = NAN;
 }
 
-/* Functions are listed in the order of their first paths, so a row's index is its function's. */
+/* Makes the rows by function from the rows by path. Functions are listed in the order of their
+ * first paths, so a function's row has the same index as the function. */
 static void add_up_paths(struct run *run)
 {
     size_t path_count, count;
@@ -187,7 +193,8 @@ static void add_up_paths(struct run *run)
             buffer_put(&run->by_function.list, &row, sizeof row);
             continue;
         }
-        /* An upper bound in a baseline would hide growth. */
+        /* Merged percentiles would only be upper bounds, and in a baseline those would hide
+         * growth. */
         for (enum figure figure = FIGURE_P50; figure < FIGURE_MAX; figure++)
             row.figures.of[figure] = NAN;
         figures_add(&sums[row.function].figures, &row.figures, above != PROFILE_NONE);
@@ -215,7 +222,7 @@ static bool import(struct importer *importer)
             return false;
     if (importer->removed_any)
         forget_exclusive_times(run->has_paths ? &run->by_path : &run->by_function);
-    /* Some paths would give only part of a function's figures. */
+    /* If paths are missing, their sums would give only a part of each function's figures. */
     run->by_function.is_cut |= run->by_path.is_cut;
     if (run->has_paths && !run->by_path.is_cut && !run_has_failed(run))
         add_up_paths(run);

@@ -1,5 +1,5 @@
-/* Reads a JSON or CSV report back as a run, also after an editor or a spreadsheet has saved it
- * again. One thread at a time. */
+/* Reads a JSON or CSV report back as a run, so that it can be a baseline. The report may have been
+ * saved again by an editor or a spreadsheet. One thread at a time. */
 #ifndef TOOLS_ANALYSIS_COMPARE_SAVED_REPORT_H
 #define TOOLS_ANALYSIS_COMPARE_SAVED_REPORT_H
 

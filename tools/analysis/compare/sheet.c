@@ -58,7 +58,7 @@ static uint32_t unit_at(struct span text, size_t at, bool is_big_endian)
     return is_big_endian ? __builtin_bswap16(unit) : unit;
 }
 
-/* The text starts with its byte order mark. */
+/* Converts UTF-16 to UTF-8. The text must start with its byte order mark. */
 static bool put_utf16(struct buffer *out, struct span text)
 {
     bool is_big_endian = span_fixed(text, 0, 1) == 0xfe;

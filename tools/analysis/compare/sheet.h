@@ -1,11 +1,11 @@
-/* A saved report as its parser leaves it: the columns that matter here, row by row. For
- * saved_report.c and its parsers. */
+/* A sheet is a saved report after parsing, whether it was JSON or CSV: the rows, with the columns
+ * that a comparison needs. For saved_report.c and the two parsers. */
 #ifndef TOOLS_ANALYSIS_COMPARE_SHEET_H
 #define TOOLS_ANALYSIS_COMPARE_SHEET_H
 
 #include "tools/analysis/compare/run.h"
 
-/* The figures come first, then other numbers, then text. */
+/* The columns begin with those of enum figure. The other numbers follow, and then the texts. */
 enum sheet_column {
     SHEET_ID = FIGURE_COUNT,
     SHEET_PARENT,
@@ -27,24 +27,24 @@ extern const char *const SHEET_COLUMN_NAMES[SHEET_COLUMNS];
 struct sheet_row {
     double numbers[SHEET_FUNCTION];                    /* NAN when unknown */
     const char *texts[SHEET_COLUMNS - SHEET_FUNCTION]; /* NULL when unknown */
-    size_t number;                                     /* for messages */
+    size_t number; /* the row's position in the file, for messages */
 };
 
 struct sheet {
     const char *name;
-    struct arena *arena; /* for the text */
+    struct arena *arena; /* owns the text of the rows */
     struct buffer *error;
 
     struct buffer rows;
     bool has_column[SHEET_COLUMNS];
-    const char *shortfall; /* what a JSON heading says that the trace lacks, or NULL */
-    bool is_rounded;       /* a time has lost digits */
+    const char *shortfall; /* what the trace lacked according to a JSON report, or NULL */
+    bool is_rounded;       /* a spreadsheet has dropped digits of a time */
 };
 
-/* Takes a file's contents, as JSON or CSV, and in UTF-8 or UTF-16. */
+/* Parses the contents of a file, which may be JSON or CSV, in UTF-8 or UTF-16. */
 bool sheet_parse(struct sheet *sheet, struct span contents);
 
-/* These take terminated UTF-8. */
+/* These two need UTF-8 that ends with a NUL. */
 bool sheet_parse_json(struct sheet *sheet, struct span text);
 bool sheet_parse_csv(struct sheet *sheet, struct span text);
 

@@ -1,5 +1,5 @@
-/* Parses a report of --format csv: with any usual separator, its columns in any order, and with
- * lines above its header or empty ones below. */
+/* Parses a report of --format csv. The file may use any usual separator, have its columns in any
+ * order, and have other lines above its header or empty lines below it. */
 #include <csv.h>
 #include <ctype.h>
 #include <math.h>
@@ -18,10 +18,10 @@ struct record {
 
 struct reader {
     struct sheet *sheet;
-    struct buffer line;    /* its cells so far, each a const char * */
-    struct buffer records; /* those below the header */
+    struct buffer line;    /* a `const char *` for each cell of the current line so far */
+    struct buffer records; /* the lines below the header */
     size_t line_count;
-    size_t header_cells; /* 0 until it is found */
+    size_t header_cells; /* 0 until the header has been found */
     size_t places[SHEET_COLUMNS];
     const char *repeated_column;
     const struct view *other_view;
@@ -36,7 +36,8 @@ static bool view_has_field(const struct view *view, const char *name)
     return false;
 }
 
-/* A view that is not ours and has every column, one of which we lack. */
+/* Recognizes the header of a view that cannot be a baseline, so that the error can name that view.
+ * Most of the columns must be the view's, and at least one of them must not be in --by-path. */
 static const struct view *other_view_of(const char *const *cells, size_t count)
 {
     for (const struct view *const *view = VIEWS; *view; view++) {
@@ -81,14 +82,15 @@ static void end_cell(void *text, size_t bytes, void *context)
 {
     struct reader *reader = context;
     const char *cell = arena_copy(reader->sheet->arena, (struct span){text, bytes});
-    /* A title may have been written out as words. */
+    /* Someone may have rewritten a column's title with spaces or hyphens. */
     for (char *at = (char *)cell; at && !reader->header_cells && (at = strpbrk(at, " -"));)
         *at = '_';
     cell = cell ? cell : "";
     buffer_put(&reader->line, (const void *)&cell, sizeof cell);
 }
 
-/* A line of sums that someone added. A function of that name has a signature or a module. */
+/* Recognizes a line of sums that someone has added. A real function named "Total" would have a
+ * signature or a module. */
 static bool is_total(const struct reader *reader, const struct record *record, const char *first)
 {
     const bool *has = reader->sheet->has_column;
@@ -141,7 +143,7 @@ static bool split_cells(struct reader *reader, struct span text, char separator)
     return ok && !reader->line.failed && !reader->records.failed;
 }
 
-/* Spreadsheets translate truth values. */
+/* Spreadsheets translate "true" and "false" into the user's language. */
 static double read_flag(const char *cell)
 {
     static const char *const WORDS[][2] = {
@@ -177,7 +179,7 @@ static bool read_number(struct sheet *sheet, struct notation notation, const str
     return true;
 }
 
-/* Without the apostrophe that keeps a spreadsheet from running a name as a formula. */
+/* Removes the apostrophe that csv.c adds to keep a spreadsheet from running a name as a formula. */
 static const char *unguarded(const char *cell)
 {
     if (!cell || cell[0] != '\'')

@@ -1,4 +1,4 @@
-/* Parses a report of --format json, in any layout and any order of keys. */
+/* Parses a report of --format json, with any white space and its keys in any order. */
 #include <jansson.h>
 #include <math.h>
 #include <setjmp.h>
@@ -68,7 +68,8 @@ static bool read_document(struct sheet *sheet, const json_t *document)
 
 static jmp_buf out_of_memory;
 
-/* Jansson would take a failed allocation for bad syntax, drop a character, or crash. */
+/* A failed allocation jumps out of the parser. If it returned NULL, Jansson would report bad
+ * syntax, drop a character, or crash. */
 static void *allocate_or_leave(size_t bytes)
 {
     void *block = malloc(bytes);

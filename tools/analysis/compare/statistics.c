@@ -4,17 +4,19 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* Five runs can agree by luck, so a time T is taken to vary by at least the root of T times this:
- * 2% of 10 ms, 6% of 1 ms, and all of 4 us. */
+/* A few runs can agree by luck, so a time T is assumed to vary by at least sqrt(T *
+ * DISTURBANCE_NS). That is 2% of 10 ms, 6% of 1 ms, and 100% of 4 us. */
 static const double DISTURBANCE_NS = 4000;
 static const double DISTURBANCE_FREEDOM = 8;
 
-/* A side's slowest run counts as its second slowest, and the variance is scaled up for that. */
+/* With this many runs, a side's slowest run is treated as an outlier and given the value of the
+ * second slowest. That shrinks the variance, and the factor makes up for it. */
 enum { LEAST_RUNS_TO_TRIM = 4 };
 static const double TRIMMED_VARIANCE_FACTOR = 1.5;
 
-/* Work is assumed to slow down as the hooks do. That belief weighs as much as ten runs whose speeds
- * differ by 4%, and what is left of it after the runs' own evidence is this uncertain. */
+/* Before looking at the runs, we assume that the program's work slows down in proportion to the
+ * hooks. That prior weighs as much as ten runs whose speeds differ by 4%. SLOPE_PRIOR_ERROR is its
+ * relative error, which counts as noise to the extent that the prior decides the slope. */
 static const double SLOPE_PRIOR_WEIGHT = 0.015, SLOPE_PRIOR_ERROR = 0.3, MAX_SLOPE = 1.2;
 
 static int compare_values(const void *left, const void *right)
@@ -41,8 +43,9 @@ static struct observation mean_of(struct series series)
                                 sum.slowness / (double)series.count};
 }
 
-/* The upper quantile of Student's t. The normal one is from Abramowitz and Stegun, 26.2.22, and the
- * step to t is Gleason's, which is low by a third at 2 degrees of freedom and close from 4. */
+/* Returns the upper quantile of Student's t distribution. The normal quantile is from Abramowitz
+ * and Stegun, 26.2.22. The step from there to t is Gleason's approximation, which is a third too
+ * low at 2 degrees of freedom, and close from 4 on. */
 static double t_quantile(double risk, double freedom)
 {
     double root = sqrt(-2 * log(risk));
@@ -51,7 +54,7 @@ static double t_quantile(double risk, double freedom)
     return sqrt(freedom * expm1(z * z * (freedom - 1.5) / ((freedom - 1) * (freedom - 1))));
 }
 
-/* The series is sorted. */
+/* The series must be sorted. */
 static double squared_deviations(struct series series, bool trim)
 {
     trim &= series.count >= LEAST_RUNS_TO_TRIM;
@@ -78,7 +81,8 @@ static struct shift shift_of(struct series base, struct series now, double risk,
 struct shift shift_of_count(struct series base, struct series now, double risk)
 {
     struct shift shift = shift_of(base, now, risk, false, 0);
-    /* A count that never varied, and that no new run has, did not change by chance. */
+    /* If a count never varied in the baseline and every new run lies on one side of it, the change
+     * is not chance. */
     double count = base.items[0].value;
     if (base.count > 1 && count == base.items[base.count - 1].value &&
         (now.items[0].value > count || now.items[now.count - 1].value < count))
@@ -108,8 +112,9 @@ struct shift shift_of_waiting(struct series base, struct series now, double risk
     return shift;
 }
 
-/* The slope comes from the differences within each side, so a change of the code cannot enter it.
- */
+/* Fits a line of time against the machine's slowness, and corrects every run to the baseline's mean
+ * slowness. The slope comes only from differences within each side, so a change of the code cannot
+ * affect it. */
 struct shift shift_of_work(struct series base, struct series now, double risk,
                            double least_deviation_ns)
 {

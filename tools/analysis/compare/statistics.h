@@ -1,5 +1,5 @@
-/* How far one figure moved between two sets of runs, and how far it could have by chance.
- * docs/reference/comparisons.md explains the method. Any thread. */
+/* Estimates how far one figure moved between two sets of runs, and how far it could have moved by
+ * chance. docs/reference/comparisons.md explains the method. Any thread. */
 #ifndef TOOLS_ANALYSIS_COMPARE_STATISTICS_H
 #define TOOLS_ANALYSIS_COMPARE_STATISTICS_H
 
@@ -7,32 +7,35 @@
 
 struct observation {
     double value;
-    double slowness; /* the logarithm of a call's hook cost in that run, or NAN */
+    double slowness; /* the logarithm of the hooks' cost for one call in that run, or NAN */
 };
 
-/* At least one observation. The calls below reorder them, and may change their values. */
+/* A series has at least one observation. The functions below reorder the observations, and may
+ * change their values. */
 struct series {
     struct observation *items;
     size_t count;
-    size_t runs; /* more than `count` if some are means */
+    size_t runs; /* greater than `count` if some observations are means of several runs */
 };
 
 struct shift {
-    double amount; /* of the median */
-    double noise;  /* chance exceeds it, in one direction, about as often as the given risk */
+    double amount; /* how far the median moved */
+    /* Chance alone exceeds this, in one direction, about as often as the given risk. */
+    double noise;
 };
 
 double series_median(struct series series);
 
-/* The least that a sum of times of this size varies from run to run. */
+/* Returns the least variation from run to run that is assumed for a total time of this size. */
 double disturbance_ns(double span_ns);
 
-/* These need three observations in all, and leave each series sorted. */
+/* The shift_of_ functions need at least three observations in the two series together. They leave
+ * each series sorted. */
 struct shift shift_of_count(struct series base, struct series now, double risk);
 struct shift shift_of_waiting(struct series base, struct series now, double risk,
                               double least_deviation_ns);
 
-/* It leaves out the part that goes with the speed of the machine. */
+/* This one leaves out the part of the shift that the speed of the machine explains. */
 struct shift shift_of_work(struct series base, struct series now, double risk,
                            double least_deviation_ns);
 

@@ -1,28 +1,32 @@
-/* What the views of threads and of processes share. For views and formats. */
+/* Builds the rows and fields that the views of threads and of processes have in common. For views
+ * and formats. */
 #ifndef TOOLS_ANALYSIS_REPORT_EXECUTION_H
 #define TOOLS_ANALYSIS_REPORT_EXECUTION_H
 
 #include "tools/analysis/report/report.h"
 
-/* Nothing calls a thread or a process, so its inclusive and exclusive times are the same. A trace
- * does not say which threads went on calling skipped functions, so that marks every count. */
+/* Sets the row's calls and times. Nothing calls a thread or a process, so its inclusive and
+ * exclusive times are equal. A trace does not say which threads called functions that
+ * TRACE_TINY=skip took out, so `any_skipped` marks the count of every row as a lower bound. */
 void row_set_totals(struct row *row, const struct profile_totals *totals, bool any_skipped);
 
-/* Makes one row for each process, named after its program. False without memory. */
+/* Makes one row for each process, named after its program. Returns false without memory. */
 bool make_process_rows(struct report *report);
 
-/* Appends a thread's name and OS id, and the process when there are several. */
+/* Appends a thread's name and OS id. If the profile has several processes, it names the process
+ * too. */
 void put_thread_label(const struct profile *profile, uint32_t index, struct buffer *out);
 
-/* Of these entries in the profile, where one may stand for many threads that ended. */
+/* Counts the threads in a range of profile->threads. In a summary, one entry may stand for many
+ * threads that have ended. */
 uint64_t count_threads(const struct profile *profile, size_t first, size_t count);
 
-/* "exit", "running", "abrupt" or "unknown". */
+/* Returns "exit", "running", "abrupt" or "unknown". */
 const char *ending_name(enum profile_ending ending);
 
 /* The fields of a row from make_process_rows. */
 extern const struct field PROCESS_FIELDS[];
-/* CPU time and marks, of a thread or a process. */
+/* The CPU time and the flags of a row that is a thread or a process. */
 extern const struct field EXECUTION_FIELDS[];
 
 #endif

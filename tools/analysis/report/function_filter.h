@@ -1,5 +1,5 @@
-/* Finds the functions that patterns name, and applies --focus, --include and --exclude to a profile
- * before any view. For views and the command line. */
+/* Finds the functions that a list of patterns matches, and applies --focus, --include and --exclude
+ * to a profile before any view sees it. For views and request/. */
 #ifndef TOOLS_ANALYSIS_REPORT_FUNCTION_FILTER_H
 #define TOOLS_ANALYSIS_REPORT_FUNCTION_FILTER_H
 
@@ -8,18 +8,20 @@
 
 struct function_filter {
     struct pattern_list focus, include, exclude;
-    const char *refusal; /* why it could not be applied, unless memory ran out */
+    const char *refusal; /* why applying the filter failed; NULL if memory ran out */
 };
 
 bool function_filter_needs_sources(const struct function_filter *filter);
 
-/* Keeps what happens inside the functions that `focus` matches, if it is not empty. Of that it
- * keeps the functions that `include` matches, or all if it is empty, unless `exclude` matches them.
- * Each pattern that matches nothing becomes a warning. False without memory, or with a refusal. */
+/* If `focus` has patterns, only what happens inside the functions that they match is kept. Of the
+ * rest, a function stays if `include` is empty or matches it, and `exclude` does not match it. Each
+ * pattern that matches nothing gives a warning. Returns false without memory, or after setting the
+ * filter's `refusal`. */
 bool function_filter_apply(struct function_filter *filter, struct symbolizer *symbolizer);
 
-/* For each function whether the option's patterns match it, in an array that the caller frees. NULL
- * without memory, and if they match none, for which `refusal` then has a sentence with advice. */
+/* Returns an array that tells for each function whether the patterns match it. The caller frees it.
+ * Returns NULL without memory. It also returns NULL if nothing matches, and then sets `refusal` to
+ * a sentence with advice. `option` is the name of the option, for messages. */
 bool *functions_named(struct symbolizer *symbolizer, const char *option,
                       struct pattern_list *patterns, const char **refusal);
 

@@ -14,8 +14,8 @@ struct group {
     uint32_t open_paths;
     uint32_t functions;
     bool used;
-    struct times folded;   /* the inclusive times of its functions on folded paths */
-    struct times enclosed; /* the part of all folded paths that lies below its kept ones */
+    struct times folded;   /* the inclusive times of this row's functions on folded paths */
+    struct times enclosed; /* the time of all folded paths that lie below this row's kept paths */
 };
 
 bool any_path_folded(const struct profile *profile)
@@ -61,7 +61,8 @@ static bool is_overflow(const struct profile *profile, const struct profile_path
     return profile->functions[path->function].flags & FUNCTION_OVERFLOW;
 }
 
-/* For each path the time of the folded ones below it, and after the last that of all. */
+/* Returns for each path the time of the folded paths below it. One more entry, at the end, has the
+ * time of all folded paths. */
 static struct times *find_folded_times(const struct profile *profile)
 {
     struct times *below = calloc(profile->path_count + 1, sizeof *below);
@@ -75,7 +76,7 @@ static struct times *find_folded_times(const struct profile *profile)
     return below;
 }
 
-/* `below` is NULL unless paths were folded. */
+/* `below` comes from find_folded_times, and is NULL if no path was folded. */
 static bool add_kept_paths(struct report *report, const uint32_t *row_of, struct group *groups,
                            const struct times *below)
 {
@@ -103,8 +104,9 @@ static uint64_t at_most_the_rest(uint64_t ns, uint64_t all_ns, uint64_t taken_ns
     return ns < all_ns - taken_ns ? ns : all_ns - taken_ns;
 }
 
-/* Which folded function ran inside which is lost. So a row of several gets the sum of their
- * inclusive times, but no more than the folded time that it does not have yet. */
+/* A summary does not record which folded function ran inside which. A row with several functions
+ * therefore gets the sum of their inclusive times, capped at the folded time that the row does not
+ * include already. */
 static struct times folded_inclusive(const struct group *group, const struct times *all)
 {
     struct times times = group->folded;

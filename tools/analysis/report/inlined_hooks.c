@@ -1,7 +1,5 @@
-/* With every compiler, the first call in a traced function is the one of its entry hook. Any call
- * of that hook that is not the first call in its function belongs to a function that was inlined
- * there.
- */
+/* With every compiler, the first call in a traced function goes to the entry hook. Any later call
+ * of that hook in a function belongs to another function that was inlined there. */
 #include "tools/analysis/report/inlined_hooks.h"
 
 #include <elf.h>

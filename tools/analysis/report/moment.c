@@ -9,7 +9,7 @@
 #include "tools/analysis/base/append.h"
 #include "tools/platform/clock.h"
 
-/* Each take_ function moves past what it reads, if it succeeds. */
+/* Each function whose name begins with take_ moves `text` past what it has read, if it succeeds. */
 static bool take_any(const char **text, const char *bytes)
 {
     bool found = **text && strchr(bytes, **text);
@@ -96,7 +96,8 @@ bool moment_parse(const char *text, struct profile_moment *moment)
     return quantity_parse_duration(span_of_text(text), &moment->ns);
 }
 
-/* Neither tm_gmtoff nor strftime's %z is on every system. */
+/* This works out the zone's offset itself, because not every system has tm_gmtoff or strftime's
+ * %z. */
 bool moment_to_local(uint64_t wall_ns, struct local_time *local)
 {
     time_t seconds = (time_t)(wall_ns / NS_PER_S);

@@ -4,7 +4,8 @@
 
 #include "tools/analysis/report/inlined_hooks.h"
 
-/* Any short program is mostly hooks, and nobody would rebuild it to save less than this. */
+/* Hooks take most of the time of any short program, and nobody would rebuild a program to save less
+ * than this. */
 enum { NOTABLE_HOOK_NS = 1000000 };
 
 uint64_t totals_running_ns(const struct profile_totals *totals)

@@ -1,17 +1,19 @@
-/* Judges what the hooks cost a traced run. For views and formats. */
+/* Decides whether the hooks cost a traced run so much that the user should be told, and what to
+ * recommend. For views and formats. */
 #ifndef TOOLS_ANALYSIS_REPORT_OVERHEAD_H
 #define TOOLS_ANALYSIS_REPORT_OVERHEAD_H
 
 #include "tools/analysis/sources/symbolizer.h"
 
-/* Net time less waiting: what the run would have taken of the processors without tracing. */
+/* Returns net time less waiting, which is the processor time that the run would have taken
+ * untraced. */
 uint64_t totals_running_ns(const struct profile_totals *totals);
 
 /* Whether TRACE_TINY=skip removed the hooks of any function. */
 bool any_function_skipped(const struct profile *profile);
 
-/* Sets `warning` to a sentence with the remedy when the hooks dominate the trace, and otherwise to
- * NULL. False without memory. */
+/* If the hooks dominate the trace, this sets `warning` to a sentence that names the remedies which
+ * are not in use yet. Otherwise it sets it to NULL. Returns false without memory. */
 bool overhead_warning(struct symbolizer *symbolizer, const char **warning);
 
 #endif

@@ -5,15 +5,17 @@
 
 #include "tools/analysis/report/percentiles.h"
 
-/* A flat list is ranked as a forest of roots, so one method serves both. No step recurses, since a
- * path may be millions of frames deep. */
+/* One row while it is being ranked. A flat list counts as a tree in which every row is a root, so
+ * the same code ranks both. Nothing here recurses, because a path may be millions of frames
+ * deep. */
 struct rank {
     uint64_t key;
     uint32_t row;
     uint32_t family; /* the parent's row plus 1, or 0 for a root */
 };
 
-/* A busy thread outside instrumented code must not sink below thousands that only wait. */
+/* A thread that ran no instrumented code is ranked by its CPU time. Otherwise a busy one would come
+ * after thousands of threads that only wait. */
 static uint64_t cost_ns(const struct selection *selection, const struct row *row,
                         const struct times *times)
 {
@@ -62,7 +64,8 @@ static int compare_siblings(const void *left, const void *right, void *context)
     return by_name ? by_name : compare_keys(left, right);
 }
 
-/* Lists the rows that pass, in their present order, and sets their sizes to 1. */
+/* Lists the rows that pass --depth and --min-time, in their present order, and sets their entries
+ * in `sizes` to 1. */
 static size_t filter(const struct report *report, struct rank *ranks, uint32_t *sizes)
 {
     const struct selection *selection = &report->selection;
@@ -79,8 +82,8 @@ static size_t filter(const struct report *report, struct rank *ranks, uint32_t *
     return count;
 }
 
-/* Moves the top rows of a tree to the front. A row counts as much as the best one below it and wins
- * the tie, so the rows that lead to a chosen one are chosen first. */
+/* Moves the `kept` best rows of a tree to the front. A row counts as much as the best row below it,
+ * and wins a tie against that row. A row is therefore never chosen without its callers. */
 static bool choose_branches(const struct report *report, struct rank *ranks, size_t count,
                             size_t kept)
 {

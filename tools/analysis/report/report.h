@@ -1,5 +1,6 @@
-/* A report is the rows that a view makes of a profile, chosen and ordered as the user asked.
- * Formats write any report from this description. One thread at a time. */
+/* A report is a list of rows that a view makes from a profile, chosen and sorted as the user asked.
+ * A view describes its columns as fields, so a format can write any report without knowing the
+ * view. One thread at a time. */
 #ifndef TOOLS_ANALYSIS_REPORT_REPORT_H
 #define TOOLS_ANALYSIS_REPORT_REPORT_H
 
@@ -13,7 +14,7 @@ enum sort_key {
     SORT_MEAN,
     SORT_WAITING,
     SORT_NAME,
-    SORT_MIN, /* from here on, in the order of PERCENTILES */
+    SORT_MIN, /* this key and the rest are in the order of PERCENTILES */
     SORT_P50,
     SORT_P90,
     SORT_P99,
@@ -21,42 +22,44 @@ enum sort_key {
     SORT_MAX,
 };
 
-/* All zero is every row, in the view's own order, by net time. */
+/* Which rows and times a report shows. All zero means every row, in the view's own order, by net
+ * time. */
 struct selection {
     enum sort_key sort;
-    size_t top;     /* 0 for all */
-    uint32_t depth; /* levels of a tree, 0 for all */
+    size_t top;     /* how many rows to keep, or 0 for all */
+    uint32_t depth; /* how many levels of a tree to keep, or 0 for all */
     uint64_t min_time_ns;
     bool min_time_given;
     bool raw, running, full_names;
-    bool percentiles;     /* the profile has durations */
-    const char *argument; /* of a view that takes one */
+    bool percentiles;     /* needs a profile that was loaded with durations */
+    const char *argument; /* the value of the view's option, if it takes one */
 };
 
 struct row {
-    const char *name;  /* what it is about, in full; NULL when unknown */
-    uint32_t subject;  /* an index in the profile, of a kind that the view knows */
-    uint32_t function; /* or PROFILE_NONE */
+    const char *name;  /* the full name of the row's subject, or NULL if unknown */
+    uint32_t subject;  /* an index in the profile; the view decides of what */
+    uint32_t function; /* PROFILE_NONE if the row is about no single function */
     uint32_t parent;   /* in a tree: an earlier row, or PROFILE_NONE */
     uint32_t depth;
-    uint32_t first_member, member_count; /* in report->members */
+    uint32_t first_member, member_count; /* a range of report->members */
     uint64_t calls, untimed_calls;
-    /* Of a label, the calls inside no other of its calls. Of a caller or a callee, the recursive
-     * ones, whose time is in other rows. */
+    /* In a row of --by-label, the outermost calls under that label. In a row of --callers or
+     * --callees, the recursive calls, whose time is counted in other rows. */
     uint64_t marked_calls;
-    const struct histogram *durations; /* see views/percentiles.h */
-    uint32_t inner_count;              /* rows in report->inner_rows, from its subject on */
-    uint32_t place;                    /* among the rows, if ROW_AT made it */
+    const struct histogram *durations; /* see report/percentiles.h */
+    uint32_t inner_count; /* how many of report->inner_rows it has, from index `subject` on */
+    uint32_t place;       /* the row's index, if ROW_AT made it from a path */
     struct times inclusive, exclusive;
     uint64_t cpu_ns;  /* 0 when unknown */
     bool open;        /* a call had not returned at the end */
     bool lower_bound; /* calls went uncounted after TRACE_TINY=skip removed the hooks */
     bool untraced;    /* it never ran instrumented code, so only cpu_ns says anything */
     bool sampled;     /* its times are estimates, and its calls unknown */
-    bool leads_back;  /* a callee that calls the named function, whose time it then lacks */
+    bool leads_back;  /* in --callees: it calls the chosen function again, and lacks that time */
 };
 
-/* A view with a row for each path keeps only this much of each, and makes the rest when asked. */
+/* A profile may have millions of paths. A view with a row for each path stores only this much of a
+ * row, and ROW_AT makes the rest on demand. */
 struct listed_path {
     uint32_t path;
     uint32_t parent; /* as in a row */
@@ -64,27 +67,27 @@ struct listed_path {
 
 struct report {
     const struct view *view;
-    struct selection selection; /* with the sort key decided */
+    struct selection selection; /* its sort key is never SORT_DEFAULT */
     struct profile *profile;
     struct symbolizer *symbolizer;
     struct display_names display_names;
 
     struct row *rows;           /* NULL if the view lists paths; see ROW_AT */
-    struct listed_path *listed; /* or NULL, for all paths in their order */
+    struct listed_path *listed; /* the rows of a view that lists paths; NULL means all paths */
     size_t row_count;
-    size_t filtered_rows;                            /* left out by depth or time */
-    size_t cut_rows;                                 /* left out by `top` */
-    struct buffer members;                           /* see row_members */
-    struct row total;                                /* of all rows, before any was left out */
-    bool has_clock;                                  /* otherwise all times are unknown */
-    double timed_call_cost_ns, untimed_call_cost_ns; /* of the hooks, over all processes */
-    const char *overhead_warning;                    /* or NULL */
-    const struct comparison *comparison;             /* under --diff, or NULL */
+    size_t filtered_rows;  /* how many rows --depth and --min-time left out */
+    size_t cut_rows;       /* how many rows --top left out */
+    struct buffer members; /* see row_members */
+    struct row total;      /* the sum of all rows, before any was left out */
+    bool has_clock;        /* if false, all times are unknown */
+    double timed_call_cost_ns, untimed_call_cost_ns; /* the hooks' mean cost for one call */
+    const char *overhead_warning;                    /* NULL if the overhead is small */
+    const struct comparison *comparison; /* NULL unless there is a diff or a gate to show */
 
-    struct buffer inner_rows; /* rows that belong to a row, for the view's inner_fields */
-    struct buffer facts;      /* the view's own */
-    struct buffer histograms; /* pointers to those that were made for rows */
-    const char *refusal;      /* why there is no report, unless memory ran out */
+    struct buffer inner_rows; /* rows that are nested in other rows; see row_inner_rows */
+    struct buffer facts;      /* for the view to use as it likes */
+    struct buffer histograms; /* pointers to the histograms that the rows own */
+    const char *refusal;      /* why making the report failed; NULL if memory ran out */
 };
 
 enum value_type { VALUE_NULL, VALUE_TEXT, VALUE_INTEGER, VALUE_REAL, VALUE_BOOLEAN, VALUE_LIST };
@@ -93,12 +96,13 @@ struct value {
     enum value_type type;
     union {
         const char *text;
-        uint64_t integer; /* also a boolean, and the length of a list */
+        uint64_t integer; /* also holds a boolean, or the length of a list */
         double real;
     };
 };
 
-/* A column of JSON and CSV. A set of fields ends with one that has no name. */
+/* A column of a JSON or CSV report. `get` is called with `argument`. If it returns a list,
+ * `get_item` gives the items. An array of fields ends with a field that has no name. */
 struct field {
     const char *name;
     struct value (*get)(struct report *report, const struct row *row, size_t argument);
@@ -106,7 +110,7 @@ struct field {
     struct value (*get_item)(struct report *report, const struct row *row, size_t index);
 };
 
-/* It decides how rows are ordered and how a table lays them out. */
+/* A view's shape decides how its rows are sorted, and how a table lays them out. */
 enum view_shape {
     SHAPE_CODE,      /* ranked, with inclusive and exclusive time */
     SHAPE_EXECUTION, /* ranked, with one time and CPU time */
@@ -122,7 +126,7 @@ enum view_shape {
 enum { VIEW_MAX_FIELD_SETS = 6 };
 
 struct view {
-    const char *name;  /* its option, without the dashes */
+    const char *name;  /* the option that chooses the view, without the dashes */
     const char *value; /* what --help calls its argument, or NULL if it takes none */
     const char *help;
     const char *row_noun, *rows_noun;
@@ -130,24 +134,30 @@ struct view {
     bool needs_sources;
     bool needs_labels, needs_cursor; /* as in profile_options */
     bool has_percentiles;
-    bool lists_paths;                                    /* its rows are the profile's paths */
-    const struct field *fields[VIEW_MAX_FIELD_SETS + 1]; /* see report_fields */
-    const struct field *heading; /* more for the top level of JSON, got with no row; or NULL */
-    const struct field *inner_fields[VIEW_MAX_FIELD_SETS + 1]; /* of JSON's list "inside" */
+    bool lists_paths; /* its rows are the profile's paths; see struct listed_path */
+    /* The sets of fields of a row, followed by NULL. */
+    const struct field *fields[VIEW_MAX_FIELD_SETS + 1];
+    /* Extra fields for the top level of JSON, which get no row; or NULL. */
+    const struct field *heading;
+    /* The fields of JSON's list "inside". */
+    const struct field *inner_fields[VIEW_MAX_FIELD_SETS + 1];
 
-    /* Makes the rows, a tree's depth first. False without memory, or after report_refuse. */
+    /* Makes the rows. Those of a tree must be in depth-first order. Returns false without memory,
+     * or after calling report_refuse. */
     bool (*build)(struct report *report);
-    /* Appends what a table calls the row. NULL for the label of its function. */
+    /* Appends the name that a table shows for the row. If this is NULL, a table shows the name of
+     * the row's function. */
     void (*put_label)(struct report *report, const struct row *row, struct buffer *out);
 };
 
-/* False without memory, or with a refusal. Either way the report needs report_deinit. */
+/* Makes the view's rows and ranks them. Returns false without memory, or with report->refusal set.
+ * Call report_deinit either way. */
 bool report_init(struct report *report, const struct view *view, struct selection selection,
                  struct symbolizer *symbolizer);
 void report_deinit(struct report *report);
 
-/* For views: replaces the rows by `count` empty ones, each its own subject. False without memory.
- */
+/* For views: replaces the rows by `count` empty ones, each of which has its own index as its
+ * subject. Returns false without memory. */
 bool report_make_rows(struct report *report, size_t count);
 
 struct row_copy {
@@ -157,45 +167,55 @@ struct row_copy {
 
 const struct row *report_read_row(const struct report *report, size_t index, struct row_copy *copy);
 
-/* Points to a row of any view, at least to the end of the enclosing block. */
+/* Points to a row of any view. The pointer is valid at least to the end of the enclosing block. */
 #define ROW_AT(report, index) report_read_row(report, index, &(struct row_copy){0})
 
-/* For views: says why there can be no report, in a sentence without a full stop. Always false. */
+/* For views: records why there can be no report, as a sentence without a full stop. Returns
+ * false. */
 __attribute__((format(printf, 2, 3))) bool report_refuse(struct report *report, const char *format,
                                                          ...);
 
-/* The sets of fields of a row: the view's, then those that the selection adds, then NULL. */
+/* Returns one of the row's sets of fields, counting from 0, or NULL after the last. The view's own
+ * sets come first, and then the percentiles if the selection has them. */
 const struct field *report_fields(const struct report *report, size_t index);
 
-/* The first of the row's inner rows. Their parents are indexes in report->inner_rows. */
+/* Returns the first of a row's inner rows, which --slowest uses for what happened inside a call.
+ * The `parent` of an inner row is an index in report->inner_rows. */
 const struct row *row_inner_rows(const struct report *report, const struct row *row);
 
-/* A list of indexes whose meaning the view gives. */
+/* Returns the row's members. They are indexes, such as those of the threads that share a stack, and
+ * the view decides what they mean. */
 const uint32_t *row_members(const struct report *report, const struct row *row);
 
-/* For views: appends a path's functions to the members, outermost first, and gives the row their
- * number as its depth and the last as its function. Failure shows in report->members. */
+/* For views: appends the functions of a path to report->members, outermost first. The row's `depth`
+ * becomes their number, and its `function` the innermost one. Without memory,
+ * report->members.failed is set. */
 void row_add_stack(struct report *report, struct row *row, uint32_t path);
 
-/* The warnings so far and then that of overhead, one for each index from 0, and then NULL. */
+/* Returns one of the report's warnings, counting from 0, or NULL after the last. The warning about
+ * overhead follows those of the profile. */
 const char *report_warning(const struct report *report, size_t index);
 
-/* Looks up files and lines now, so that the warnings are complete before any row is written. */
+/* Looks up the source files and lines of all rows. A lookup can add warnings, so a format that
+ * writes its warnings before its rows calls this first. */
 void report_locate_sources(struct report *report);
 
-/* Whether the view's rows follow the sort key and the minimum time. */
+/* Whether --sort and --min-time apply to the view's rows. */
 bool view_is_ranked(const struct view *view);
 
-/* The time that the selection ranks by and that tables show: net or raw, total or running. */
+/* Returns the time that the selection ranks by and that tables show. It is net or raw, and with or
+ * without waiting. */
 uint64_t selected_ns(const struct selection *selection, const struct times *times);
 
-/* Whether the net time is no more than the error of the correction that gave it. */
+/* Whether the net time is so small that the error in the hooks' estimated cost could explain it
+ * all. */
 bool times_are_uncertain(const struct times *times);
 
-/* In a tree it includes the callees' waiting, so that it leads the way to where that happens. */
+/* Returns the waiting time to show for a row. In a tree this includes the waiting of callees, so
+ * that the reader can follow it down to where the thread waits. */
 uint64_t row_waiting_ns(const struct report *report, const struct row *row);
 
-/* `ns` for each timed call, rounded, or 0 without one. */
+/* Divides `ns` by the row's timed calls, and rounds. Returns 0 if there is no timed call. */
 uint64_t row_mean_ns(const struct row *row, uint64_t ns);
 
 #endif

@@ -10,7 +10,7 @@
 #include "tools/analysis/base/keyed_table.h"
 #include "tools/analysis/sources/debug_info/binary.h"
 
-/* What Criterion gives each test's process for argv[0]. */
+/* Criterion runs each test in a process that has this as its argv[0]. */
 static const char TEST_COMMAND[] = "boxfort-worker";
 
 struct family {
@@ -20,11 +20,12 @@ struct family {
 
 struct grouping {
     struct keyed_table pids, families, runs_of_program;
-    struct keyed_table runners, joined_runs; /* each gives the run of a runner's first test */
+    /* Both map to the run id of a test runner's first test. */
+    struct keyed_table runners, joined_runs;
     struct buffer key;
 };
 
-static struct family *family_of(struct grouping *grouping, const struct participant *all,
+static struct family *family_of(struct grouping *grouping, const struct round_member *all,
                                 size_t index)
 {
     uint64_t run = all[index].run_id;
@@ -33,20 +34,23 @@ static struct family *family_of(struct grouping *grouping, const struct particip
     return keyed_table_put(&grouping->families, (struct span){key, sizeof key});
 }
 
-/* NULL for what is no test, and "" for one whose trace is not named after it alone. */
-static const char *test_of(const struct participant *participant)
+/* Returns the name by which a Criterion test is recognized in another run, which is its trace's
+ * name. Returns "" if that name contains the pid, and NULL if the process is no test. */
+static const char *test_of(const struct round_member *round_member)
 {
-    if (!participant->is_first || !participant->run_id || !participant->command ||
-        strcmp(participant->command, TEST_COMMAND) != 0)
+    if (!round_member->is_first || !round_member->run_id || !round_member->command ||
+        strcmp(round_member->command, TEST_COMMAND) != 0)
         return NULL;
     char pid[sizeof "18446744073709551615."];
-    snprintf(pid, sizeof pid, "%" PRIu64 ".", participant->pid);
-    const char *name = path_base_name(participant->file), *found = strstr(name, pid);
+    snprintf(pid, sizeof pid, "%" PRIu64 ".", round_member->pid);
+    const char *name = path_base_name(round_member->file), *found = strstr(name, pid);
     return found && (found == name || !strchr("0123456789", found[-1])) ? "" : name;
 }
 
-/* A runner leaves no trace that ties its tests together. In containers its pid comes back. */
-static bool join_test(struct grouping *grouping, const struct participant *test)
+/* Makes all tests of one runner a single run. The runner writes no trace, so it is known only as
+ * the tests' parent. The folder is part of the key because pids repeat from one container to the
+ * next. */
+static bool join_test(struct grouping *grouping, const struct round_member *test)
 {
     grouping->key.bytes = 0;
     buffer_put(&grouping->key, &test->parent_pid, sizeof test->parent_pid);
@@ -59,7 +63,7 @@ static bool join_test(struct grouping *grouping, const struct participant *test)
     return true;
 }
 
-static bool find_firsts(struct grouping *grouping, struct participant *all, size_t count)
+static bool find_firsts(struct grouping *grouping, struct round_member *all, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t key[] = {all[i].run_id, all[i].pid};
@@ -81,8 +85,9 @@ static const char *lesser(const char *a, const char *b)
     return !a || (b && strcmp(b, a) < 0) ? b : a;
 }
 
-/* After an exec two programs began the run. Taking the lesser name gives each run the same one. */
-static bool name_families(struct grouping *grouping, const struct participant *all, size_t count)
+/* After an exec, two programs both count as the first of a run. Choosing the name that sorts first
+ * gives every repetition of that run the same name. */
+static bool name_families(struct grouping *grouping, const struct round_member *all, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         struct family *family = family_of(grouping, all, i);
@@ -115,17 +120,18 @@ static struct rounds number_families(struct grouping *grouping)
     return rounds;
 }
 
-struct rounds assign_rounds(struct participant *participants, size_t count)
+struct rounds assign_rounds(struct round_member *round_members, size_t count)
 {
     struct grouping grouping = {KEYED_TABLE_OF(bool), KEYED_TABLE_OF(struct family),
                                 KEYED_TABLE_OF(size_t), KEYED_TABLE_OF(uint64_t),
                                 .joined_runs = KEYED_TABLE_OF(uint64_t)};
     struct rounds rounds = {0};
-    if (find_firsts(&grouping, participants, count) &&
-        name_families(&grouping, participants, count))
+    if (find_firsts(&grouping, round_members, count) &&
+        name_families(&grouping, round_members, count))
         rounds = number_families(&grouping);
     for (size_t i = 0; i < count; i++)
-        participants[i].round = rounds.count > 1 ? family_of(&grouping, participants, i)->round : 0;
+        round_members[i].round =
+            rounds.count > 1 ? family_of(&grouping, round_members, i)->round : 0;
     keyed_table_deinit(&grouping.pids);
     keyed_table_deinit(&grouping.families);
     keyed_table_deinit(&grouping.runs_of_program);
@@ -135,12 +141,12 @@ struct rounds assign_rounds(struct participant *participants, size_t count)
     return rounds;
 }
 
-struct participant *list_participants(const struct profile *profile, struct rounds *rounds)
+struct round_member *list_round_members(const struct profile *profile, struct rounds *rounds)
 {
-    struct participant *all = calloc(profile->process_count + 1, sizeof *all);
+    struct round_member *all = calloc(profile->process_count + 1, sizeof *all);
     for (size_t i = 0; all && i < profile->process_count; i++) {
         const struct profile_process *process = &profile->processes[i];
-        all[i] = (struct participant){
+        all[i] = (struct round_member){
             process->program, process->run_id,
             process->pid,     process->parent_pid,
             process->file,    .command = process->argument_count ? process->arguments[0] : NULL};
@@ -155,6 +161,6 @@ struct participant *list_participants(const struct profile *profile, struct roun
 size_t count_runs(const struct profile *profile)
 {
     struct rounds rounds;
-    free(list_participants(profile, &rounds));
+    free(list_round_members(profile, &rounds));
     return rounds.count;
 }

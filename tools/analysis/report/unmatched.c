@@ -3,10 +3,12 @@
 #include "core/base/spelling.h"
 #include "tools/analysis/sources/display_names.h"
 
-/* A pattern file made for another program must not push the report off the screen. */
+/* Only this many patterns get a warning each. Otherwise a pattern file that was made for another
+ * program would push the report off the screen. */
 enum { NAMED_PATTERNS = 10 };
 
-/* Tables shorten names and add what tells them apart, but the runtime knows only the names. */
+/* Finds a function that the pattern would match by the name that tables show. Users copy such
+ * names, but patterns must match the real name, which is all that the runtime knows. */
 static uint32_t function_shown_as(struct display_names *display_names, struct span pattern)
 {
     struct symbolizer *symbolizer = display_names->symbolizer;
@@ -38,7 +40,7 @@ static uint32_t function_spelled_like(const struct symbolizer *symbolizer, struc
     return found;
 }
 
-/* The shortest name that has the pattern in it, in any letter case. */
+/* Finds the function with the shortest name that contains the pattern, in any letter case. */
 static uint32_t function_containing(struct symbolizer *symbolizer, struct span pattern)
 {
     const char *part = profile_keep_text(symbolizer->profile, pattern);

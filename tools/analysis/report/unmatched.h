@@ -1,15 +1,17 @@
-/* Warns of patterns that matched no function, with what the user may have meant. For views. */
+/* Explains patterns that matched no function, and suggests what the user may have meant. For
+ * function_filter.c. */
 #ifndef TOOLS_ANALYSIS_REPORT_UNMATCHED_H
 #define TOOLS_ANALYSIS_REPORT_UNMATCHED_H
 
 #include "core/names/pattern.h"
 #include "tools/analysis/sources/symbolizer.h"
 
-/* Call it once every function has been matched against the list. False without memory. */
+/* Warns of each pattern that matched nothing. Call it after every function has been matched against
+ * the list. Returns false without memory. */
 bool unmatched_warn(struct symbolizer *symbolizer, const char *option,
                     const struct pattern_list *list);
 
-/* Why a list none of whose patterns matched is of no use, in text that the profile keeps. */
+/* Returns an error message for a list in which no pattern matched. The profile owns the text. */
 const char *unmatched_describe(struct symbolizer *symbolizer, const char *option,
                                const struct pattern_list *list);
 

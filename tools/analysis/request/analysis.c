@@ -55,7 +55,8 @@ static bool selects_events(const struct profile_selection *events)
            events->thread_count || events->label_count;
 }
 
-/* The runtime leaves a note if it was paused from start to end. */
+/* Whether something other than missing hooks explains an empty profile. A runtime that was paused
+ * from start to end leaves a note, which has become a warning. */
 static bool has_other_reason_for_no_calls(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->warning_count; i++)
@@ -67,7 +68,8 @@ static bool has_other_reason_for_no_calls(const struct profile *profile)
     return !profile->complete;
 }
 
-/* Only a whole trace, recorded throughout, proves that the program made no instrumented call. */
+/* Warns if the profile has no calls, with the likely reason. Advice on compiling is given only for
+ * a complete trace that recorded all the time, because only that proves that no call had hooks. */
 static bool explain_no_events(const struct request *request, struct profile *profile)
 {
     if (profile->path_count)
@@ -91,7 +93,7 @@ static bool point_out_late_moment(struct profile_moment at, struct profile *prof
     uint64_t end_ns = profile->window_to_ns;
     if (at.kind == MOMENT_SINCE_1970)
         end_ns += profile_start_wall_ns(profile);
-    /* The window ends at a tick, which may lie a little before the moment. */
+    /* The window ends at a tick of the trace's clock, which may lie a little before the moment. */
     return at.kind == MOMENT_NONE || at.kind == MOMENT_BEFORE_END ||
            at.ns <= end_ns + TICK_SLACK_NS ||
            profile_warn(profile, "--at lies after the end, so these are the stacks at the end");

@@ -24,8 +24,8 @@ struct loader {
     struct request_error *error;
     bool with_paths, lacks_events;
     struct arena *arena;
-    /* The traces of the side at hand: a name and a participant for each. */
-    struct buffer names, participants;
+    /* The traces of the side that is being loaded. Each has an entry in both buffers. */
+    struct buffer names, round_members;
 };
 
 static struct profile *new_profile(const struct loader *loader)
@@ -38,7 +38,7 @@ static size_t run_count(const struct comparison_inputs *inputs)
     return inputs->run_list.bytes / sizeof(struct run);
 }
 
-/* NULL without memory. It lasts until the next one is added. */
+/* Returns NULL without memory. The pointer is valid until the next run is added. */
 static struct run *add_run(struct loader *loader)
 {
     struct buffer *list = &loader->inputs->run_list;
@@ -67,8 +67,9 @@ static bool warn_once(struct loader *loader, const char *text)
     return profile_warn(profile, "%s", text) || request_fail_for_memory(loader->error);
 }
 
-/* Warnings that come up later are about source files. The baseline's binary has mostly been built
- * again since, which does no harm, as the names are in the trace. */
+/* Loads one round as a run. Only the warnings from loading a baseline are passed on. Later ones are
+ * about its source files, and would mostly say that its binary has been rebuilt. That does no harm,
+ * because the names are in the trace. */
 static bool load_round(struct loader *loader, const char *const *names, size_t count,
                        enum side side)
 {
@@ -82,38 +83,39 @@ static bool load_round(struct loader *loader, const char *const *names, size_t c
     return ok;
 }
 
-/* A file that cannot be opened is a run of its own, so loading it fails and says why. */
+/* A file that cannot be opened becomes a run of its own. Loading that run fails later, with the
+ * proper message. */
 static void add_trace(struct loader *loader, const char *name)
 {
-    struct participant participant = {.program = ""};
+    struct round_member round_member = {.program = ""};
     struct trace_file file;
     struct profile_error error;
     bool is_open = trace_file_open(&file, name, loader->arena, &error);
-    loader->participants.failed |= !is_open && error.failure == PROFILE_NO_MEMORY;
+    loader->round_members.failed |= !is_open && error.failure == PROFILE_NO_MEMORY;
     if (is_open && file.catalog.has_process) {
         const struct process_record *process = &file.catalog.process;
-        participant = (struct participant){.program = process->program.data,
-                                           .run_id = process->run_id,
-                                           .pid = process->pid,
-                                           .parent_pid = process->parent_pid,
-                                           .file = name,
-                                           .command = process->arguments.data};
+        round_member = (struct round_member){.program = process->program.data,
+                                             .run_id = process->run_id,
+                                             .pid = process->pid,
+                                             .parent_pid = process->parent_pid,
+                                             .file = name,
+                                             .command = process->arguments.data};
     }
     trace_file_close(&file);
     buffer_put(&loader->names, (const void *)&name, sizeof name);
-    buffer_put(&loader->participants, &participant, sizeof participant);
+    buffer_put(&loader->round_members, &round_member, sizeof round_member);
 }
 
 static bool load_rounds(struct loader *loader, enum side side)
 {
     const char *const *names = (const void *)loader->names.data;
-    struct participant *participants = (void *)loader->participants.data;
+    struct round_member *round_members = (void *)loader->round_members.data;
     size_t count = loader->names.bytes / sizeof *names;
-    if (loader->names.failed || loader->participants.failed)
+    if (loader->names.failed || loader->round_members.failed)
         return request_fail_for_memory(loader->error);
     if (!count)
         return true;
-    struct rounds rounds = assign_rounds(participants, count);
+    struct rounds rounds = assign_rounds(round_members, count);
     const char **chosen = arena_allocate(loader->arena, count * sizeof *chosen);
     if (!chosen || !rounds.count)
         return request_fail_for_memory(loader->error);
@@ -121,11 +123,11 @@ static bool load_rounds(struct loader *loader, enum side side)
     for (size_t round = 0; ok && round < rounds.count; round++) {
         size_t chosen_count = 0;
         for (size_t i = 0; i < count; i++)
-            if (participants[i].round == round)
+            if (round_members[i].round == round)
                 chosen[chosen_count++] = names[i];
         ok = load_round(loader, chosen, chosen_count, side);
     }
-    loader->names.bytes = loader->participants.bytes = 0;
+    loader->names.bytes = loader->round_members.bytes = 0;
     return ok;
 }
 
@@ -159,7 +161,8 @@ static bool add_report(struct loader *loader, const char *name, struct span cont
     return ok || request_fail_for_memory(loader->error);
 }
 
-/* What was read from a pipe cannot be read again, so a trace moves to a file without a name. */
+/* The first bytes of a pipe have been read to see what it holds, and cannot be read again. The
+ * trace is therefore copied to a temporary file. */
 static bool load_piped_trace(struct loader *loader, const char *name, int descriptor,
                              struct buffer *contents)
 {
@@ -205,7 +208,8 @@ static bool add_base_file(struct loader *loader, const char *name)
     return ok;
 }
 
-/* Reports count only where there are no traces, since they may have been made of those. */
+/* Saved reports are used only if the folder has no traces, because they may have been made from
+ * those same traces. */
 static bool add_base_folder(struct loader *loader, const char *name)
 {
     static const char *const SUFFIXES[] = {TRACE_SUFFIX, ".json", ".csv"};
@@ -253,7 +257,9 @@ static bool can_be_read_again(const struct profile *profile)
     return true;
 }
 
-/* The merged profile is the last run: the only new one, or one that only links rows to it. */
+/* The merged profile becomes the last run. With a single new round it is the new side. With
+ * several, each round is loaded as a run of its own, and the merged one only links the rows to the
+ * profile. */
 static bool load_new_side(struct loader *loader)
 {
     struct comparison_inputs *inputs = loader->inputs;
@@ -274,7 +280,8 @@ static bool load_new_side(struct loader *loader)
     return take_analysis(loader, &inputs->analysis);
 }
 
-/* A file of a directory that could not be read shows only in the merged profile. */
+/* If a file in a folder could not be read, only the merged profile knows. The first new run is then
+ * marked as incomplete, so that the gate sees it. */
 static void pass_on_shortfall(const struct runs *runs)
 {
     for (size_t i = runs->base_count; i < runs->base_count + runs->new_count; i++)
@@ -311,7 +318,7 @@ bool comparison_inputs_init(struct comparison_inputs *inputs, struct request *re
     bool ok = loader.arena ? load(&loader) : request_fail_for_memory(error);
     arena_destroy(loader.arena);
     buffer_deinit(&loader.names);
-    buffer_deinit(&loader.participants);
+    buffer_deinit(&loader.round_members);
     return ok;
 }
 

@@ -40,7 +40,8 @@ static bool check_request(const struct request *request, struct request_error *e
                         request->format->name);
 }
 
-/* An export has paths whatever the user asked for, and rules must not depend on the format. */
+/* Whether the user gave --by-path. An export uses that view in any case, but the meaning of a rule
+ * must not depend on the format. */
 static bool asks_for_paths(const struct request *request)
 {
     return request->view_given && request->view == &VIEW_BY_PATH;
@@ -94,7 +95,7 @@ static bool warn_of_missing_times(struct comparison_job *job, const struct repor
     bool has_raw = false;
     for (size_t i = 0; i < comparison->row_count; i++) {
         const struct comparison_row *row = &comparison->rows[i];
-        if (row->presence != PRESENCE_BOTH && row->presence != PRESENCE_VANISHED)
+        if (row->match != ROW_IN_BOTH && row->match != ROW_VANISHED)
             continue;
         if (!isnan(comparison_value(comparison, row, metric, SIDE_BASE, report->selection.raw)))
             return true;

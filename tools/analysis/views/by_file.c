@@ -1,4 +1,4 @@
-/* --by-file: one row for each source file that defines a function. Reached through VIEWS. */
+/* --by-file: one row for each source file that defines a function. */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* --by-function: one row for each function, over all its paths. Reached through VIEWS. */
+/* --by-function: one row for each function, added up over all paths that lead to it. */
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/views/views.h"

@@ -1,5 +1,5 @@
-/* --by-label: one row for each value of a key, and one for the work without it. The rows are sums
- * of paths, so that they follow --focus. Reached through VIEWS. */
+/* --by-label: one row for each value of a label's key, and one for the work that was done without
+ * that key. The rows are sums of paths, so --focus applies to them. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +11,7 @@
 enum { NAMED_KEYS = 10 };
 
 struct valued_set {
-    const char *value; /* NULL without the key */
+    const char *value; /* NULL if the set of labels lacks the key */
     uint32_t set;
 };
 
@@ -53,7 +53,8 @@ static int compare_values(const void *left, const void *right)
     return a && b ? strcmp(a, b) : !a - !b;
 }
 
-/* Sets with the same value share a row. Returns whether any has the key. */
+/* Sets of labels that have the same value for the key share a row. Returns whether any set has the
+ * key. */
 static bool assign_rows(struct report *report, struct valued_set *sets, uint32_t *row_of)
 {
     const struct profile *profile = report->profile;
@@ -69,7 +70,8 @@ static bool assign_rows(struct report *report, struct valued_set *sets, uint32_t
     return sets[0].value != NULL;
 }
 
-/* The frames that were open when the labels were set are on their paths, but with no calls. */
+/* Frames that were already open when a label was set are part of that label's paths, but have no
+ * calls there. The outermost calls of a label are therefore not the roots of its paths. */
 static bool add_paths(struct report *report, const uint32_t *row_of)
 {
     const struct profile *profile = report->profile;

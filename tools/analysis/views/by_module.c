@@ -1,4 +1,4 @@
-/* --by-module: one row for each build of a program or library. Reached through VIEWS. */
+/* --by-module: one row for each build of a program or library. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +9,8 @@
 
 enum { LABEL_BUILD_ID_BYTES = 4 };
 
-/* After the modules' rows comes one for each kind of function that is in none. */
+/* The rows of the modules are followed by a row for each kind of function that has no module, such
+ * as zones. */
 static bool build(struct report *report)
 {
     const struct profile *profile = report->profile;

@@ -1,4 +1,4 @@
-/* --by-path: the call tree, one row for each path. Reached through VIEWS. */
+/* --by-path: the call tree, with one row for each path. */
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/views/views.h"
 

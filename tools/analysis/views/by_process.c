@@ -1,11 +1,12 @@
-/* --by-process: one row for each trace. Reached through VIEWS. */
+/* --by-process: one row for each trace. */
 #include <inttypes.h>
 
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/views/views.h"
 
-/* The file tells apart the programs that one pid ran through exec. */
+/* The label includes the trace's name, because one pid may have run several programs through
+ * exec. */
 static void put_label(struct report *report, const struct row *row, struct buffer *out)
 {
     const struct profile_process *process = &report->profile->processes[row->subject];

@@ -1,5 +1,4 @@
-/* --by-thread: one row for each thread, even one that never ran instrumented code. Reached through
- * VIEWS. */
+/* --by-thread: one row for each thread, including threads that never ran instrumented code. */
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/overhead.h"

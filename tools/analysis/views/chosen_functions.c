@@ -29,7 +29,7 @@ static bool describe(struct report *report, const bool *named)
                                  report->selection.argument);
 }
 
-bool *report_find_named(struct report *report)
+bool *report_choose_functions(struct report *report)
 {
     char option[32];
     snprintf(option, sizeof option, "--%s", report->view->name);

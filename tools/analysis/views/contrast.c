@@ -7,18 +7,19 @@
 #include "tools/analysis/report/grouping.h"
 
 enum {
-    NOTABLE_SHARE = 10, /* a path stands out with a tenth of the call's extra time */
+    NOTABLE_SHARE = 10, /* a path stands out if it has a tenth of the call's extra time */
     MAX_CHILDREN = NOTABLE_SHARE,
 };
 
-/* The *peers* of a path in the call are the profile's paths that lead there in the same way from
- * any call of the function. Their sums take in this call too. */
+/* The state while one call is compared with the other calls of its function. A path inside the call
+ * has "peers": the paths of the whole profile that take the same route from any call of the
+ * function. The figures of the peers include this call. */
 struct contrast {
     struct report *report;
     const uint32_t *path_ends;
-    const struct profile *inside;
-    const uint32_t *inside_ends;
-    uint64_t *peer_ns; /* by function; all zero between uses */
+    const struct profile *call_profile;
+    const uint32_t *call_path_ends;
+    uint64_t *peer_ns; /* indexed by function, and all zero between uses */
     uint64_t other_calls;
     size_t first_row;
     bool is_slower, is_cut_short;
@@ -99,7 +100,7 @@ static void list_peer_children(const struct contrast *contrast, const struct buf
             buffer_put(children, &at, sizeof at);
 }
 
-/* Keeps the list sorted, with the most extra time first. Returns its new length. */
+/* Inserts into a list that is sorted with the most extra time first. Returns the new length. */
 static size_t insert_choice(struct choice *choices, size_t count, struct choice choice)
 {
     size_t place = count;
@@ -119,10 +120,10 @@ static size_t choose_children(struct contrast *contrast, uint32_t parent,
         contrast->peer_ns[peer->function] += peer->inclusive.raw_ns;
     }
     size_t count = 0;
-    const uint32_t *ends = contrast->inside_ends;
+    const uint32_t *ends = contrast->call_path_ends;
     for (uint32_t at = parent + 1; at < ends[parent]; at = ends[at]) {
-        uint64_t ns = PATH_AT(contrast->inside, at)->inclusive.raw_ns;
-        uint64_t all_ns = contrast->peer_ns[PATH_AT(contrast->inside, at)->function];
+        uint64_t ns = PATH_AT(contrast->call_profile, at)->inclusive.raw_ns;
+        uint64_t all_ns = contrast->peer_ns[PATH_AT(contrast->call_profile, at)->function];
         uint64_t extra_ns = less(ns, mean_of_others(contrast, all_ns, ns));
         if (extra_ns && extra_ns >= contrast->notable_ns)
             count = insert_choice(choices, count, (struct choice){at, extra_ns});
@@ -159,13 +160,13 @@ static uint32_t add_row(struct contrast *contrast, const struct profile_path *pa
     return row.subject;
 }
 
-/* It recurses once for each row. Frees `peers`, early, since under recursion they are many.
- */
+/* This recurses once for each row, so CONTRAST_MAX_ROWS bounds the depth. It frees `peers` before
+ * it descends, because a recursive program has many of them. */
 static bool add_subtree(struct contrast *contrast, uint32_t path, struct buffer *peers,
                         uint32_t parent_row)
 {
     struct report *report = contrast->report;
-    uint32_t row = add_row(contrast, PATH_AT(contrast->inside, path), peers, parent_row);
+    uint32_t row = add_row(contrast, PATH_AT(contrast->call_profile, path), peers, parent_row);
     struct buffer children = {0};
     list_peer_children(contrast, peers, &children);
     bool added =
@@ -183,7 +184,7 @@ static bool add_subtree(struct contrast *contrast, uint32_t path, struct buffer 
         for (size_t j = 0; j < peer_count(&children); j++) {
             uint32_t peer = peer_at(&children, j);
             if (PATH_AT(report->profile, peer)->function ==
-                PATH_AT(contrast->inside, choices[i].path)->function)
+                PATH_AT(contrast->call_profile, choices[i].path)->function)
                 buffer_put(&child_peers, &peer, sizeof peer);
         }
         if (i + 1 == count)
@@ -215,7 +216,7 @@ static uint32_t find_cause(const struct contrast *contrast)
 static bool add_call(struct contrast *contrast, const struct profile_span *call)
 {
     const struct profile *profile = contrast->report->profile;
-    const struct profile_path *root = PATH_AT(contrast->inside, 0);
+    const struct profile_path *root = PATH_AT(contrast->call_profile, 0);
     struct buffer peers = {0};
     uint64_t timed_calls = 0;
     for (uint32_t i = 0; i < profile->path_count; i++) {
@@ -244,21 +245,21 @@ static bool add_call(struct contrast *contrast, const struct profile_span *call)
 bool contrast_add(struct report *report, const uint32_t *path_ends, const struct profile_span *call)
 {
     struct profile_error error;
-    struct profile *inside = profile_of_call(report->profile, call, &error);
-    if (!inside)
+    struct profile *call_profile = profile_of_call(report->profile, call, &error);
+    if (!call_profile)
         return report_refuse(report, "%s", error.message);
-    uint32_t *inside_ends = find_subtree_ends(inside);
+    uint32_t *call_path_ends = find_subtree_ends(call_profile);
     struct contrast contrast = {
         .report = report,
         .path_ends = path_ends,
-        .inside = inside,
-        .inside_ends = inside_ends,
+        .call_profile = call_profile,
+        .call_path_ends = call_path_ends,
         .peer_ns = calloc(report->profile->function_count + 1, sizeof *contrast.peer_ns),
         .first_row = inner_row_count(report),
     };
-    bool added = inside_ends && contrast.peer_ns && add_call(&contrast, call);
-    free(inside_ends);
-    profile_destroy(inside);
+    bool added = call_path_ends && contrast.peer_ns && add_call(&contrast, call);
+    free(call_path_ends);
+    profile_destroy(call_profile);
     free(contrast.peer_ns);
     return added;
 }

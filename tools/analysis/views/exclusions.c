@@ -10,9 +10,9 @@
 
 enum {
     SHORT_CALL_NS = 1000, /* the default of TRACE_TINY_TIME */
-    NOTABLE_SHARE = 100,  /* long calls that take a 100th of the run make their function costly */
+    NOTABLE_SHARE = 100,  /* long calls make a function costly if they take a 100th of the run */
     WORTHWHILE_CALLS = 100,
-    WORTHWHILE_SHARE = 10000, /* a pattern must spare a 10,000th of all calls */
+    WORTHWHILE_SHARE = 10000, /* a pattern must remove at least a 10,000th of all calls */
 };
 
 uint64_t exclusion_saving_ns(const struct report *report, const struct row *row)
@@ -21,8 +21,8 @@ uint64_t exclusion_saving_ns(const struct report *report, const struct row *row)
                       (double)row->untimed_calls * report->untimed_call_cost_ns + 0.5);
 }
 
-/* A function is costly when its calls are long on average. It also is when they are long only on
- * some paths, but these take a notable share of the run. */
+/* A costly function must not be excluded. A function is costly if its calls are long on average, or
+ * if they are long on some paths and those paths take a notable share of the run. */
 static bool find_costly(const struct report *report, bool *costly)
 {
     const struct profile *profile = report->profile;
@@ -60,8 +60,10 @@ static int compare_texts(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* One short line covers all instances of a template, unless one of them is costly. The runtime
- * cannot match a name that only a symbol file gave, and a zone has no hooks to spare. */
+/* Makes a row for each pattern that could be suggested. One short pattern covers all instances of a
+ * template, unless one of them is costly. Two kinds of function get no pattern: zones, which have
+ * no hooks to remove, and functions that only a symbol file names, which the runtime could not
+ * match. */
 static bool group_by_pattern(struct report *report, const bool *costly)
 {
     size_t count = report->profile->function_count, taken_count = 0;
@@ -87,7 +89,8 @@ static bool group_by_pattern(struct report *report, const bool *costly)
     return grouped;
 }
 
-/* Turns the rows of names that are worth a line into patterns, listed in the same order. */
+/* Keeps the rows that remove enough calls, and adds their patterns to `patterns` in the same
+ * order. */
 static bool keep_worthwhile(struct report *report, struct pattern_list *patterns)
 {
     uint64_t all_calls = 0;
@@ -111,7 +114,8 @@ static bool keep_worthwhile(struct report *report, struct pattern_list *patterns
     return true;
 }
 
-/* The runtime's own matcher decides what a pattern hits. */
+/* Drops the patterns that would also exclude a costly function. It uses the same matcher as the
+ * runtime, so the two cannot disagree. */
 static void drop_harmful(struct report *report, struct pattern_list *patterns, const bool *costly)
 {
     for (uint32_t i = 0; i < report->profile->function_count; i++)

@@ -1,4 +1,4 @@
-/* --info: the facts about each trace. Reached through VIEWS. */
+/* --info: one row of facts for each trace. */
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/views/views.h"

@@ -1,6 +1,6 @@
-/* --callers and --callees: the functions next to the named ones on any path. Each moment inside the
- * named ones goes to one row, so that under recursion the rows still add up. Reached through VIEWS.
- */
+/* --callers and --callees: the functions that are next to the chosen ones on any path. Each moment
+ * spent inside a chosen function is counted in exactly one row, so the rows add up even under
+ * recursion. */
 #include <stdlib.h>
 
 #include "tools/analysis/report/fields.h"
@@ -9,58 +9,60 @@
 #include "tools/analysis/views/chosen_functions.h"
 #include "tools/analysis/views/views.h"
 
-/* There is a row for each function, and then one for having no caller. */
-struct survey {
+/* The state of one pass over the paths. The report has a row for each function, and a last row for
+ * calls that have no caller. */
+struct traversal {
     struct report *report;
     const bool *named;
-    bool *used; /* by row */
-    /* By path: the row of the callee that leads to it from the nearest named frame above, or
-     * PROFILE_NONE if there is no such frame. */
+    bool *used; /* indexed by row */
+    /* Indexed by path: the row of the callee through which the nearest chosen caller leads to this
+     * path, or PROFILE_NONE if no caller is chosen. */
     uint32_t *callee_of;
 };
 
-static bool is_named(const struct survey *survey, uint32_t path)
+static bool is_named(const struct traversal *traversal, uint32_t path)
 {
-    return path != PROFILE_NONE && survey->named[PATH_AT(survey->report->profile, path)->function];
+    return path != PROFILE_NONE &&
+           traversal->named[PATH_AT(traversal->report->profile, path)->function];
 }
 
-static bool add_calls(struct survey *survey, uint32_t index, const struct profile_path *path,
+static bool add_calls(struct traversal *traversal, uint32_t index, const struct profile_path *path,
                       bool recursive)
 {
-    struct row *row = &survey->report->rows[index];
-    survey->used[index] = true;
-    row_add_path(row, survey->report->profile, path, !recursive);
+    struct row *row = &traversal->report->rows[index];
+    traversal->used[index] = true;
+    row_add_path(row, traversal->report->profile, path, !recursive);
     row->marked_calls += recursive ? path->calls : 0;
-    return row_add_durations(survey->report, row, &path->durations);
+    return row_add_durations(traversal->report, row, &path->durations);
 }
 
-/* A moment belongs to the caller of the outermost named frame. */
-static bool add_to_caller(struct survey *survey, uint32_t index)
+/* Under recursion, time is counted for the caller of the outermost chosen frame. */
+static bool add_to_caller(struct traversal *traversal, uint32_t index)
 {
-    const struct profile *profile = survey->report->profile;
+    const struct profile *profile = traversal->report->profile;
     const struct profile_path *path = PATH_AT(profile, index);
-    if (!is_named(survey, index))
+    if (!is_named(traversal, index))
         return true;
     uint32_t row = path->parent == PROFILE_NONE ? (uint32_t)profile->function_count
                                                 : PATH_AT(profile, path->parent)->function;
-    return add_calls(survey, row, path, survey->callee_of[index] != PROFILE_NONE);
+    return add_calls(traversal, row, path, traversal->callee_of[index] != PROFILE_NONE);
 }
 
-/* A moment belongs to the callee of the innermost named frame. */
-static bool add_to_callee(struct survey *survey, uint32_t index)
+/* Under recursion, time is counted for the callee of the innermost chosen frame. */
+static bool add_to_callee(struct traversal *traversal, uint32_t index)
 {
-    const struct profile_path *path = PATH_AT(survey->report->profile, index);
-    if (survey->callee_of[index] == PROFILE_NONE)
+    const struct profile_path *path = PATH_AT(traversal->report->profile, index);
+    if (traversal->callee_of[index] == PROFILE_NONE)
         return true;
-    struct row *row = &survey->report->rows[survey->callee_of[index]];
-    if (is_named(survey, path->parent)) {
-        bool recursive = is_named(survey, index);
-        bool added = add_calls(survey, path->function, path, recursive);
+    struct row *row = &traversal->report->rows[traversal->callee_of[index]];
+    if (is_named(traversal, path->parent)) {
+        bool recursive = is_named(traversal, index);
+        bool added = add_calls(traversal, path->function, path, recursive);
         if (recursive)
             row->exclusive = (struct times){0};
         return added;
     }
-    if (is_named(survey, index)) {
+    if (is_named(traversal, index)) {
         row->inclusive.raw_ns -= path->inclusive.raw_ns;
         row->inclusive.net_ns -= path->inclusive.net_ns;
         row->inclusive.waiting_ns -= path->inclusive.waiting_ns;
@@ -69,20 +71,21 @@ static bool add_to_callee(struct survey *survey, uint32_t index)
     return true;
 }
 
-static bool survey_paths(struct survey *survey, bool (*add)(struct survey *survey, uint32_t path))
+static bool survey_paths(struct traversal *traversal,
+                         bool (*add)(struct traversal *traversal, uint32_t path))
 {
-    struct report *report = survey->report;
+    struct report *report = traversal->report;
     const struct profile *profile = report->profile;
     for (uint32_t i = 0; i < profile->path_count; i++) {
         const struct profile_path *path = PATH_AT(profile, i);
-        if (is_named(survey, path->parent))
-            survey->callee_of[i] = path->function;
+        if (is_named(traversal, path->parent))
+            traversal->callee_of[i] = path->function;
         else
-            survey->callee_of[i] =
-                path->parent == PROFILE_NONE ? PROFILE_NONE : survey->callee_of[path->parent];
-        if (is_named(survey, i))
-            row_add_path(&report->total, profile, path, survey->callee_of[i] == PROFILE_NONE);
-        if (!add(survey, i))
+            traversal->callee_of[i] =
+                path->parent == PROFILE_NONE ? PROFILE_NONE : traversal->callee_of[path->parent];
+        if (is_named(traversal, i))
+            row_add_path(&report->total, profile, path, traversal->callee_of[i] == PROFILE_NONE);
+        if (!add(traversal, i))
             return false;
     }
     return true;
@@ -104,24 +107,25 @@ static void keep_used_rows(struct report *report, const bool *used)
     report->row_count = kept;
 }
 
-static bool build_with(struct report *report, bool (*add)(struct survey *survey, uint32_t path))
+static bool build_with(struct report *report,
+                       bool (*add)(struct traversal *traversal, uint32_t path))
 {
     struct profile *profile = report->profile;
-    bool *named = report_find_named(report);
-    struct survey survey = {
+    bool *named = report_choose_functions(report);
+    struct traversal traversal = {
         .report = report,
         .named = named,
-        .used = calloc(profile->function_count + 1, sizeof *survey.used),
-        .callee_of = calloc(profile->path_count + 1, sizeof *survey.callee_of),
+        .used = calloc(profile->function_count + 1, sizeof *traversal.used),
+        .callee_of = calloc(profile->path_count + 1, sizeof *traversal.callee_of),
     };
-    bool built = named && survey.used && survey.callee_of &&
+    bool built = named && traversal.used && traversal.callee_of &&
                  report_make_rows(report, profile->function_count + 1) &&
-                 survey_paths(&survey, add);
+                 survey_paths(&traversal, add);
     if (built)
-        keep_used_rows(report, survey.used);
+        keep_used_rows(report, traversal.used);
     free(named);
-    free(survey.used);
-    free(survey.callee_of);
+    free(traversal.used);
+    free(traversal.callee_of);
     return built && (!any_path_folded(profile) ||
                      profile_warn(profile,
                                   "a summary folded some paths and lost their callers, so --%s "

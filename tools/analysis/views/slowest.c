@@ -1,5 +1,5 @@
-/* --slowest: one row for each of the longest single calls of the named functions. Its members are
- * its stack, and its inner rows what sets it apart. Reached through VIEWS. */
+/* --slowest: one row for each of the longest single calls of the chosen functions. A row's members
+ * are the call's stack. Its inner rows show what made the call slow, and come from contrast.c. */
 #include <stdlib.h>
 
 #include "tools/analysis/cursor/event_cursor.h"
@@ -28,13 +28,14 @@ enum call_part {
 
 enum typical_part { TYPICAL_CALLS, TYPICAL_INCLUSIVE, TYPICAL_EXCLUSIVE };
 
-/* Once it is full, a heap with the call that would go first at its top. */
+/* The longest calls so far. Once the list is full it is a heap, whose top is the call to drop
+ * next. */
 struct shortlist {
     struct buffer spans;
     size_t limit;
 };
 
-/* The longest first, and of equal ones the earliest. */
+/* Sorts the longest call first. Among equally long calls, the earliest comes first. */
 static int compare_calls(const void *left, const void *right)
 {
     const struct profile_span *a = left, *b = right;
@@ -160,7 +161,7 @@ static bool add_rows(struct report *report, const struct profile_span *calls, si
 
 static bool build(struct report *report)
 {
-    bool *named = report_find_named(report);
+    bool *named = report_choose_functions(report);
     struct shortlist list = {.limit = report->selection.top ? report->selection.top : SIZE_MAX};
     bool built = named && find_calls(report, named, &list);
     size_t count = list.spans.bytes / sizeof(struct profile_span);
@@ -233,7 +234,8 @@ static struct value get_typical(struct report *report, const struct row *row, si
     return value_integer(part == TYPICAL_INCLUSIVE ? typical->inclusive_ns : typical->exclusive_ns);
 }
 
-/* An inner row's place among those of its call. */
+/* Gives the number of an inner row, or of its parent, among the inner rows of its call. Numbers
+ * start at 1. */
 static struct value get_place(struct report *report, const struct row *row, size_t of_parent)
 {
     const struct row *rows = (const struct row *)report->inner_rows.data, *root = row;

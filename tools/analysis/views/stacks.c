@@ -1,6 +1,6 @@
-/* --stacks: where the threads stood at the end, one row for each different stack. A row's members
- * are its threads, and then the `depth` functions of the stack, outermost first. Reached through
- * VIEWS. */
+/* --stacks: where the threads stood at the end, with one row for each different stack. A row's
+ * members are its threads. They are followed by the `depth` functions of the stack, outermost
+ * first. */
 #include <stdlib.h>
 
 #include "tools/analysis/report/fields.h"
@@ -15,7 +15,7 @@ static int compare_threads(const void *left, const void *right, void *context)
     return (a > b) - (a < b);
 }
 
-/* The most common first, and the empty stack last. */
+/* Sorts the stack with the most threads first, and the empty stack last. */
 static int compare_rows(const void *left, const void *right)
 {
     const struct row *a = left, *b = right;

@@ -1,4 +1,4 @@
-/* trace-ctl list: this user's traced processes, or for root everyone's. */
+/* trace-ctl list: shows this user's traced processes. For root it shows everyone's. */
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -11,7 +11,8 @@
 
 #define TABLE_COLUMNS "%7s  %-8s  %-7s  %-9s  %7s  %9s  "
 
-/* What is unknown is NULL. Without a mode there is a problem. */
+/* One line of the list. Text is NULL if it is unknown. If the process could not be opened, `mode`
+ * is NULL and `problem` says why. */
 struct entry {
     pid_t pid;
     const char *user, *command, *mode, *state, *trace, *problem;
@@ -77,7 +78,7 @@ static uint64_t count_threads(pid_t pid)
     proc_list_threads(pid, &threads);
     uint64_t count = id_count(&threads);
     buffer_deinit(&threads);
-    return count ? count - 1 : 0; /* the writer is not the program's */
+    return count ? count - 1 : 0; /* the runtime's writer thread does not count */
 }
 
 static void put_process(struct buffer *out, const struct proc_status *status, bool is_json)

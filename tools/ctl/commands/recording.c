@@ -1,4 +1,4 @@
-/* trace-ctl start and stop. */
+/* trace-ctl start and trace-ctl stop: switch the recording of a process on and off. */
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/console/messages.h"
 #include "tools/ctl/commands/display.h"

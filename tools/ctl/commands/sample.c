@@ -1,4 +1,5 @@
-/* trace-ctl sample: a profile from periodic looks at the stacks. */
+/* trace-ctl sample: estimates a profile by looking at the stacks of a process at regular
+ * intervals. */
 #include <errno.h>
 #include <inttypes.h>
 #include <libgen.h>
@@ -78,7 +79,8 @@ static bool sample(struct arguments *arguments, struct sampler *sampler)
         estimate_profile(sampler, request->format->needs_labels || request->view->needs_labels);
     if (!profile)
         return print_no_memory();
-    /* Where a thread was last seen says nothing about a stretch of time. */
+    /* The profile covers a stretch of time, so the place where a thread was last seen would only
+     * mislead. */
     for (size_t i = 0; i < profile->thread_count; i++)
         profile->threads[i].last_path = PROFILE_NONE;
     bool written = check_overwrite(request, profile) &&
@@ -119,7 +121,7 @@ static const struct option OPTIONS[] = {
     {.name = "running",
      .help = "count a thread only while it runs",
      REQUEST_FLAG(selection.running),
-     .is_never_idle = true},
+     .is_never_ignored = true},
     {.views = SAMPLE_VIEWS},
     {OPTION_INCLUDE},
     {OPTION_EXCLUDE},

@@ -1,5 +1,6 @@
-/* trace-ctl snapshot. The process writes only beside its trace, since an order could otherwise make
- * it write anywhere with its own rights. Moving the file is this program's job. */
+/* trace-ctl snapshot: makes a process save what it has recorded so far. The process writes the
+ * snapshot only beside its trace, because otherwise a command could make it write anywhere with its
+ * own rights. This file then moves the snapshot to where the user wants it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,9 +18,9 @@
 enum { COPY_BYTES = 64 << 10 };
 
 struct destination {
-    char path[PATH_MAX]; /* with links resolved, if it is a regular file */
+    char path[PATH_MAX]; /* for a regular file, with links resolved */
     bool is_folder;
-    bool is_stream; /* a pipe, a device or stdout: to be written into, and never replaced */
+    bool is_stream; /* a pipe, a device or stdout, which is written into and never replaced */
 };
 
 static bool is_in_use(const char *path)
@@ -83,7 +84,8 @@ static bool name_beside(const char *trace, size_t bytes, const struct target *ta
                     number) < PATH_MAX;
 }
 
-/* The process may not have noticed that its trace was renamed. */
+/* Looks beside the trace's present name, and then beside its original name, because the process may
+ * not have noticed that its trace was renamed. */
 static bool find_snapshot(const struct target *target, uint64_t number, char name[PATH_MAX])
 {
     if (name_beside(target->trace_path, strlen(target->trace_path), target, number, name) &&
@@ -99,7 +101,7 @@ static bool find_snapshot(const struct target *target, uint64_t number, char nam
                        target->title, number, target->trace_path);
 }
 
-/* These return 0 or an errno value. */
+/* The functions from here to `move` return 0 or an errno value. */
 
 static int copy_contents(int from, int to)
 {
@@ -150,7 +152,8 @@ static int move(int snapshot, const char *name, const struct destination *destin
     return error;
 }
 
-/* The folder may be another user's, who could have put a link in the snapshot's place. */
+/* The snapshot is opened without following links. The folder may belong to another user, who could
+ * have put a link in its place. */
 static bool deliver(const char *name, struct destination *destination, const char *shown_path)
 {
     size_t bytes = strlen(destination->path);

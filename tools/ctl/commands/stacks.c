@@ -1,5 +1,5 @@
-/* trace-ctl stacks: the analyzer's view of stacks on one look at the process, with what only a
- * running process can tell: which threads run, and under which labels. */
+/* trace-ctl stacks: shows the view of --stacks for one look at a running process. It adds what only
+ * a running process can tell: which threads are running, and under which labels. */
 #include <stdlib.h>
 
 #include "tools/analysis/output/base/numbers.h"

@@ -1,5 +1,5 @@
-/* trace-ctl top: a table for each interval, exact while the process records and sampled otherwise.
- */
+/* trace-ctl top: shows a table for each interval. The table is exact while the process records, and
+ * is estimated from samples while it is paused. */
 #include <unistd.h>
 
 #include "tools/analysis/output/base/numbers.h"
@@ -31,7 +31,7 @@ static bool can_be_exact(const struct target *target)
     return !(target_flags(target) & (LIVE_PAUSED | LIVE_DORMANT));
 }
 
-/* It takes the profile. */
+/* Shows one table, and destroys the profile. */
 static bool show(struct top *top, struct profile *profile, uint64_t duration_ns, const char *how)
 {
     const struct request *request = &top->arguments->request;
@@ -82,7 +82,8 @@ static bool is_undisturbed(const struct top *top)
     return goes_on(top) && target_mode(top->target) == top->intervals.mode;
 }
 
-/* An interval in which the process ends, or goes from events to totals, has no table. */
+/* No table is shown for an interval in which the process ends, or switches from events to a
+ * summary. */
 static bool show_exact(struct top *top)
 {
     struct intervals *intervals = &top->intervals;

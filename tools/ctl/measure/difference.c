@@ -10,10 +10,10 @@
 
 enum { DRIFT_SHARE = 1000 };
 
-void baseline_deinit(struct baseline *baseline)
+void earlier_totals_deinit(struct earlier_totals *earlier_totals)
 {
-    keyed_table_deinit(&baseline->paths);
-    *baseline = (struct baseline){0};
+    keyed_table_deinit(&earlier_totals->paths);
+    *earlier_totals = (struct earlier_totals){0};
 }
 
 /* Turns `later` into the difference, and `earlier` into the new total. A net time is an estimate
@@ -47,9 +47,11 @@ static bool advance_path(struct profile_path *earlier, struct profile_path *late
            later->inclusive.raw_ns > 1 + earlier->inclusive.raw_ns / DRIFT_SHARE;
 }
 
-/* Indexes differ from one load to the next, so the key spells the function out. */
-static struct profile_path *earlier_path(struct baseline *baseline, const struct profile *profile,
-                                         uint32_t parent, uint32_t index, struct buffer *key)
+/* Finds or adds the earlier figures of a path. The key has the function's module, offset and
+ * symbol, because its index may differ from one load to the next. */
+static struct profile_path *earlier_path(struct earlier_totals *earlier_totals,
+                                         const struct profile *profile, uint32_t parent,
+                                         uint32_t index, struct buffer *key)
 {
     const struct profile_function *function = &profile->functions[index];
     key->bytes = 0;
@@ -58,10 +60,11 @@ static struct profile_path *earlier_path(struct baseline *baseline, const struct
     if (function->module != PROFILE_NONE)
         buffer_put_string(key, span_of_text(profile->modules[function->module].path));
     buffer_put_string(key, span_of_text(function->symbol));
-    return key->failed ? NULL : keyed_table_put(&baseline->paths, buffer_span(key));
+    return key->failed ? NULL : keyed_table_put(&earlier_totals->paths, buffer_span(key));
 }
 
-static bool advance_paths(struct baseline *baseline, struct profile *profile, struct buffer *key)
+static bool advance_paths(struct earlier_totals *earlier_totals, struct profile *profile,
+                          struct buffer *key)
 {
     uint32_t *places = calloc(profile->path_count + 1, sizeof *places);
     bool *is_active = calloc(profile->path_count + 1, sizeof *is_active);
@@ -69,11 +72,12 @@ static bool advance_paths(struct baseline *baseline, struct profile *profile, st
     for (size_t i = 0; ok && i < profile->path_count; i++) {
         struct profile_path *path = PATH_AT(profile, i);
         uint32_t parent = path->parent == PROFILE_NONE ? PROFILE_NONE : places[path->parent];
-        struct profile_path *earlier = earlier_path(baseline, profile, parent, path->function, key);
+        struct profile_path *earlier =
+            earlier_path(earlier_totals, profile, parent, path->function, key);
         ok = earlier != NULL;
         if (ok) {
-            places[i] =
-                (uint32_t)(earlier - (struct profile_path *)keyed_table_item(&baseline->paths, 0));
+            places[i] = (uint32_t)(earlier - (struct profile_path *)keyed_table_item(
+                                                 &earlier_totals->paths, 0));
             is_active[i] = advance_path(earlier, path);
             ok = profile_change_path(profile, i, path);
         }
@@ -92,13 +96,14 @@ static bool advance_paths(struct baseline *baseline, struct profile *profile, st
     return ok;
 }
 
-static bool advance_folded(struct baseline *baseline, struct profile *profile, struct buffer *key)
+static bool advance_folded(struct earlier_totals *earlier_totals, struct profile *profile,
+                           struct buffer *key)
 {
     for (uint32_t i = 0; i < profile->function_count; i++) {
         struct profile_function *function = &profile->functions[i];
         if (!function->folded)
             continue;
-        struct profile_path *earlier = earlier_path(baseline, profile, FOLDED_PARENT, i, key);
+        struct profile_path *earlier = earlier_path(earlier_totals, profile, FOLDED_PARENT, i, key);
         struct profile_path *later = arena_allocate(profile->arena, sizeof *later);
         if (!earlier || !later)
             return false;
@@ -108,9 +113,9 @@ static bool advance_folded(struct baseline *baseline, struct profile *profile, s
     return true;
 }
 
-/* A summary merges ended threads, so only their number tells how many ended lately. One row stands
- * for those. */
-static void advance_threads(struct baseline *baseline, struct profile *profile)
+/* A summary merges the threads that have ended, so only the growth of their number tells how many
+ * ended in this interval. A single entry stands for those threads. */
+static void advance_threads(struct earlier_totals *earlier_totals, struct profile *profile)
 {
     struct profile_thread ended = {0};
     uint64_t ended_threads = 0;
@@ -123,7 +128,7 @@ static void advance_threads(struct baseline *baseline, struct profile *profile)
             profile->threads[count++] = profile->threads[i];
         }
     }
-    advance(&baseline->ended_threads, &ended_threads);
+    advance(&earlier_totals->ended_threads, &ended_threads);
     ended.members = ended_threads;
     if (ended_threads)
         profile->threads[count++] = ended;
@@ -131,21 +136,22 @@ static void advance_threads(struct baseline *baseline, struct profile *profile)
     profile->processes->thread_count = count;
 }
 
-bool baseline_advance(struct baseline *baseline, struct profile *profile)
+bool subtract_earlier_totals(struct earlier_totals *earlier_totals, struct profile *profile)
 {
     struct profile_process *process = profile->processes;
-    advance(&baseline->totals.calls, &process->totals.calls);
-    advance(&baseline->totals.untimed_calls, &process->totals.untimed_calls);
-    advance(&baseline->totals.raw_ns, &process->totals.raw_ns);
-    advance(&baseline->totals.net_ns, &process->totals.net_ns);
-    advance(&baseline->totals.waiting_ns, &process->totals.waiting_ns);
-    advance(&baseline->hook_ns, &process->hook_ns);
-    advance(&baseline->dropped_events, &process->dropped_events);
-    advance_threads(baseline, profile);
+    advance(&earlier_totals->totals.calls, &process->totals.calls);
+    advance(&earlier_totals->totals.untimed_calls, &process->totals.untimed_calls);
+    advance(&earlier_totals->totals.raw_ns, &process->totals.raw_ns);
+    advance(&earlier_totals->totals.net_ns, &process->totals.net_ns);
+    advance(&earlier_totals->totals.waiting_ns, &process->totals.waiting_ns);
+    advance(&earlier_totals->hook_ns, &process->hook_ns);
+    advance(&earlier_totals->dropped_events, &process->dropped_events);
+    advance_threads(earlier_totals, profile);
 
-    baseline->paths.item_bytes = sizeof(struct profile_path);
+    earlier_totals->paths.item_bytes = sizeof(struct profile_path);
     struct buffer key = {0};
-    bool ok = advance_paths(baseline, profile, &key) && advance_folded(baseline, profile, &key);
+    bool ok = advance_paths(earlier_totals, profile, &key) &&
+              advance_folded(earlier_totals, profile, &key);
     buffer_deinit(&key);
     return ok;
 }

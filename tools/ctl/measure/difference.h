@@ -1,5 +1,5 @@
 /* Reduces the profile of a running summary to what has happened since an earlier look at it. One
- * thread at a time may use a baseline. */
+ * thread at a time may use it. */
 #ifndef TOOLS_CTL_MEASURE_DIFFERENCE_H
 #define TOOLS_CTL_MEASURE_DIFFERENCE_H
 
@@ -7,18 +7,18 @@
 #include "tools/analysis/model/profile.h"
 
 /* The figures of a summary at one moment. All zero stands for the start of the process. */
-struct baseline {
-    struct keyed_table paths; /* by the parent's place in this table, and the function */
+struct earlier_totals {
+    struct keyed_table paths; /* keyed by the parent's index in this table, and by the function */
     struct profile_totals totals;
     uint64_t hook_ns, dropped_events, ended_threads;
 };
 
-void baseline_deinit(struct baseline *baseline);
+void earlier_totals_deinit(struct earlier_totals *earlier_totals);
 
-/* Subtracts the baseline from the paths, threads and process of a later profile of the same
- * summary. That profile's original figures become the new baseline. Call drop_idle_paths
+/* Subtracts the earlier totals from the paths, threads and process of a later profile of the same
+ * summary. That profile's original figures become the new earlier totals. Call drop_idle_paths
  * afterwards. Returns false without memory. */
-bool baseline_advance(struct baseline *baseline, struct profile *profile);
+bool subtract_earlier_totals(struct earlier_totals *earlier_totals, struct profile *profile);
 
 /* Removes the paths that have neither calls nor time. Returns false without memory. */
 bool drop_idle_paths(struct profile *profile);

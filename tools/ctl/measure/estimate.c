@@ -7,7 +7,7 @@
 
 struct node_facts {
     struct sample_counts inclusive;
-    uint32_t labels; /* in the profile */
+    uint32_t labels; /* an index in the profile's labels */
     uint32_t row;
 };
 
@@ -17,7 +17,8 @@ struct estimator {
     bool labels_apart;
     uint64_t sample_ns;
     struct node_facts *facts;
-    struct keyed_table function_indexes; /* 1 more than each, by frame */
+    /* For each of the sampler's frames, its function's index plus 1. */
+    struct keyed_table function_indexes;
     struct path_table paths;
 };
 

@@ -6,7 +6,8 @@
 #include "tools/analysis/merge/load.h"
 #include "tools/platform/system.h"
 
-/* A thread that is alive may sit in a call that began long ago. */
+/* The latest chunks of a thread. They are kept however old they are, because the thread may still
+ * be in a call that began long ago. */
 struct kept_thread {
     uint64_t id;
     struct file_extent record, spans, events;
@@ -44,7 +45,7 @@ struct located_chunk {
     struct file_extent extent;
 };
 
-/* False unless all of it lies before `end`. */
+/* Returns false unless the whole chunk lies before `end`. */
 static bool locate_chunk(const struct excerpt *excerpt, uint64_t offset, uint64_t end,
                          struct located_chunk *chunk)
 {
@@ -56,7 +57,7 @@ static bool locate_chunk(const struct excerpt *excerpt, uint64_t offset, uint64_
     return offset + chunk->extent.bytes <= end;
 }
 
-/* A chunk that cannot be read has no records. */
+/* Returns an empty cursor if the chunk cannot be read. */
 static struct cursor records_of(struct excerpt *excerpt, const struct located_chunk *chunk)
 {
     size_t bytes = chunk->header.stored_bytes;
@@ -104,7 +105,8 @@ static void note_threads(struct excerpt *excerpt, const struct located_chunk *ch
     }
 }
 
-/* Each such chunk repeats the first point, so the latest is all that the reader needs. */
+/* Every chunk of clock records repeats the first record, so the loader needs only the latest
+ * chunk. */
 static void note_clock(struct excerpt *excerpt, const struct located_chunk *chunk)
 {
     excerpt->clock = chunk->extent;
@@ -166,7 +168,7 @@ static int compare_extents(const void *left, const void *right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-/* In the order of the file, and with repeats. */
+/* Lists the extents to read, sorted by offset. An extent may occur more than once. */
 static void list_kept(const struct excerpt *excerpt, struct file_extent recent, struct buffer *list)
 {
     buffer_put(list, &recent, sizeof recent);

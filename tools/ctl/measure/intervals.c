@@ -17,7 +17,7 @@ void intervals_init(struct intervals *intervals, struct target *target, uint64_t
 void intervals_deinit(struct intervals *intervals)
 {
     excerpt_deinit(&intervals->excerpt);
-    baseline_deinit(&intervals->baseline);
+    earlier_totals_deinit(&intervals->earlier_totals);
 }
 
 static bool flush(const struct intervals *intervals)
@@ -53,7 +53,7 @@ static struct profile *next_of_summary(struct intervals *intervals)
     if (!flush(intervals))
         return NULL;
     struct profile *profile = load_summary(intervals);
-    if (profile && !baseline_advance(&intervals->baseline, profile))
+    if (profile && !subtract_earlier_totals(&intervals->earlier_totals, profile))
         return out_of_memory(intervals, profile);
     return profile;
 }
@@ -65,7 +65,8 @@ static struct profile_moment moment_at(const struct intervals *intervals, uint64
                                    monotonic_ns > start_ns ? monotonic_ns - start_ns : 0};
 }
 
-/* The size is read before the time, so no event of the next interval lies within it. */
+/* The trace's size is read before the time, so the bytes that are skipped afterwards hold no event
+ * of the next interval. */
 static struct profile *next_of_events(struct intervals *intervals)
 {
     uint64_t earlier_bytes = excerpt_trace_bytes(&intervals->excerpt), end_ns = now_ns();

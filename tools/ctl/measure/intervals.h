@@ -1,5 +1,5 @@
-/* Cuts what a process records into consecutive intervals, and gives an exact profile of each. One
- * thread at a time. */
+/* Cuts what a process records into consecutive intervals, and gives an exact profile of each. For
+ * `trace-ctl top`, one thread at a time. */
 #ifndef TOOLS_CTL_MEASURE_INTERVALS_H
 #define TOOLS_CTL_MEASURE_INTERVALS_H
 
@@ -8,19 +8,20 @@
 
 struct intervals {
     struct excerpt excerpt;
-    uint64_t timeout_ns; /* for the process's answers */
-    enum live_mode mode; /* in which the present interval began */
-    uint64_t start_ns;   /* of that, on the monotonic clock */
-    struct baseline baseline;
+    uint64_t timeout_ns; /* how long to wait for the process to answer */
+    enum live_mode mode; /* the process's mode when the current interval began */
+    uint64_t start_ns;   /* when the current interval began, on the monotonic clock */
+    struct earlier_totals earlier_totals;
 };
 
 void intervals_init(struct intervals *intervals, struct target *target, uint64_t timeout_ns);
 void intervals_deinit(struct intervals *intervals);
 
-/* Starts an interval now. Both calls say in the target why they fail. */
+/* Starts an interval now. On failure, this call and the next set the target's `problem`. */
 bool intervals_begin(struct intervals *intervals);
 
-/* Ends one and starts the next. The target must still be in the same mode. */
+/* Ends the current interval, starts the next, and returns the profile of the one that ended, or
+ * NULL on failure. The target must still be in the same mode. */
 struct profile *intervals_next(struct intervals *intervals);
 
 #endif

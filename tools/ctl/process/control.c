@@ -62,7 +62,8 @@ static bool converse(const struct exchange *exchange, struct live_control *contr
     control->argument = order->argument;
     control->asked++;
     if (!await_answer(exchange, control)) {
-        /* An order that was reported as failed should not take effect hours later. */
+        /* The command is replaced by a harmless one. It is being reported as failed, so it must not
+         * take effect hours later. */
         control->command = LIVE_FLUSH;
         return false;
     }
@@ -70,7 +71,8 @@ static bool converse(const struct exchange *exchange, struct live_control *contr
     int error = (int)control->error;
     if (live_file_lost_pages())
         return may_answer(exchange->target);
-    /* It is about to exit, unless its recording has failed. */
+    /* ENODATA means that the process has closed its trace. It is about to exit, unless its
+     * recording has failed. */
     if (error == ENODATA) {
         while (wait_a_little(exchange, "has closed its trace, and is still there"))
             continue;

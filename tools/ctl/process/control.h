@@ -1,4 +1,5 @@
-/* Gives orders to a process through the control words of its live file. One thread at a time. */
+/* Sends a command to the runtime of a process through the control words in its live file, and waits
+ * for the answer. One thread at a time. */
 #ifndef TOOLS_CTL_PROCESS_CONTROL_H
 #define TOOLS_CTL_PROCESS_CONTROL_H
 
@@ -11,7 +12,8 @@ struct order {
     uint64_t result;
 };
 
-/* Returns once the process has carried it out. Otherwise target->problem says why it has not. */
+/* Returns true once the process has carried out the order. Otherwise target->problem says why it
+ * has not. */
 bool control_send(struct target *target, struct order *order);
 
 #endif

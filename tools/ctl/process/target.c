@@ -135,7 +135,8 @@ static bool open_by_pid(struct target *target, const char *digits)
     return target->writer ? open_files_of_writer(target) : explain_no_writer(target);
 }
 
-/* The trace has the pid that the process sees, which in a container is not the one that we see. */
+/* Finds the process that writes a trace. The trace has the pid that the process itself sees, and in
+ * a container that is not the pid that we see. */
 static void find_owner(struct target *target)
 {
     const struct process_record *record = &target->trace.catalog.process;
@@ -158,7 +159,8 @@ static bool open_by_trace(struct target *target, const char *name)
     if (stat(name, &status) != 0)
         return fail_plainly(target, name,
                             errno == ENOENT ? "neither a pid nor a file" : strerror(errno));
-    /* A link in /proc can lead to a file that has no path from here. */
+    /* The name is kept as given if resolving it leads elsewhere. A link in /proc can open a file
+     * that has no path from here. */
     if (!realpath(name, target->trace_path) || stat(target->trace_path, &resolved) != 0 ||
         resolved.st_dev != status.st_dev || resolved.st_ino != status.st_ino)
         snprintf(target->trace_path, sizeof target->trace_path, "%s", name);
@@ -192,7 +194,8 @@ void target_close(struct target *target)
         arena_destroy(target->arena);
 }
 
-/* Some file systems have no locks. */
+/* The lock on the trace usually tells. Some file systems have no locks, so the writer thread is
+ * looked at too. */
 bool target_is_alive(const struct target *target)
 {
     struct proc_stat stat;

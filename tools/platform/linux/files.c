@@ -1,4 +1,4 @@
-/* Temporary files, locks and mappings on Linux. */
+/* Implements the temporary files, locks and mappings of system.h on Linux. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -1,4 +1,5 @@
-/* The user's side on Linux: arguments, the terminal and interruptions. */
+/* Implements the part of system.h that faces the user on Linux: arguments, the terminal and
+ * interruptions. */
 #include <errno.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -18,14 +19,16 @@
 bool system_start(int *argc, char ***argv)
 {
 #ifdef M_MMAP_THRESHOLD
-    /* Left to itself, glibc comes to keep arrays of up to 32 MiB in its heap, where they stay
-     * resident after they are freed. */
+    /* By default glibc raises this threshold as the program runs, up to 32 MiB. Large arrays would
+     * then come from its heap, and stay resident after they are freed. */
     mallopt(M_MMAP_THRESHOLD, 2 << 20);
 #endif
     (void)argc, (void)argv;
-    /* Only the character set: numbers must read the same in every locale. */
+    /* Only the character set is taken from the locale, because numbers must look the same
+     * everywhere. */
     setlocale(LC_CTYPE, "");
-    /* A file size limit is then a write error like a full disk, with a message. */
+    /* With this signal ignored, a limit on file size gives a write error with a message, as a full
+     * disk does. */
     signal(SIGXFSZ, SIG_IGN);
     return true;
 }

@@ -1,4 +1,4 @@
-/* Temporary files, locks and mappings on Windows. */
+/* Implements the temporary files, locks and mappings of system.h on Windows. */
 #include "core/format/live.h"
 #include "tools/platform/system.h"
 #include "tools/platform/windows/win32.h"
@@ -14,7 +14,7 @@ const char *system_temporary_folder(void)
                                                                                        : ".";
 }
 
-/* The system keeps such a file in memory while there is room. */
+/* Windows keeps a file with FILE_ATTRIBUTE_TEMPORARY in memory while there is room. */
 int system_create_temporary(void)
 {
     char path[PATH_MAX + 16];
@@ -55,7 +55,7 @@ bool system_try_lock(int descriptor)
     return lock(descriptor, LOCKFILE_EXCLUSIVE_LOCK) || GetLastError() != ERROR_LOCK_VIOLATION;
 }
 
-/* A view cannot reach past the end of its file. */
+/* Windows cannot map past the end of a file, so the span leaves no room to grow. */
 struct span system_map_shared(int descriptor, size_t bytes, bool is_writable)
 {
     HANDLE section = CreateFileMappingW(win32_handle_of(descriptor), NULL,
@@ -75,7 +75,7 @@ struct span system_map(int descriptor, size_t bytes)
     return system_map_shared(descriptor, bytes, false);
 }
 
-/* Nobody can shorten a file that is mapped. */
+/* Windows does not let anyone truncate a file that is mapped. */
 bool system_has_lost_pages(void)
 {
     return false;

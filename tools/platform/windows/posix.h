@@ -1,10 +1,11 @@
-/* The calls of POSIX and glibc that the tools make, where Windows lacks them or they would not do:
- * these take UTF-8 and long paths, have 64-bit offsets, never change line ends, share files with
- * their writers, and sort stably. The build includes this before each file of the tools. */
+/* Supplies the calls of POSIX and glibc that the tools use, where Windows lacks them or its own
+ * would behave differently. These versions take UTF-8 and long paths, have 64-bit offsets, never
+ * change line ends, can open a file that is being written, and sort stably. The build includes this
+ * header before every source of the tools. */
 #ifndef TOOLS_PLATFORM_WINDOWS_POSIX_H
 #define TOOLS_PLATFORM_WINDOWS_POSIX_H
 
-/* First, so that the names below do not change what these declare. */
+/* The system's headers come first, so that the macros below do not change what they declare. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -21,10 +22,11 @@
 #include <unistd.h>
 #include <wchar.h>
 
-/* To GCC, plain `printf` in this attribute means Microsoft's, and we link MinGW's. */
+/* On Windows, GCC takes `printf` in this attribute to mean Microsoft's printf, but we link
+ * MinGW's. */
 #define format(style, ...) format(__MINGW_PRINTF_FORMAT, __VA_ARGS__)
 
-/* MinGW's own make -Wconversion warn. */
+/* MinGW's own versions of these macros cause warnings under -Wconversion. */
 #undef isfinite
 #undef isinf
 #undef isnan
@@ -42,7 +44,7 @@
 #define O_NONBLOCK 0
 #define O_NOFOLLOW 0x1000000
 #define S_ISLNK(mode) ((void)(mode), 0)
-#define SIGHUP SIGBREAK /* which closing the console raises */
+#define SIGHUP SIGBREAK /* closing the console raises this signal */
 
 #undef stat
 #undef fstat
@@ -117,7 +119,7 @@ ssize_t pwrite(int descriptor, const void *data, size_t bytes, off_t offset);
 off_t lseek(int descriptor, off_t offset, int origin);
 int ftruncate(int descriptor, off_t bytes);
 
-/* Where Linux would raise SIGPIPE, these end the process as quietly. */
+/* On a broken pipe, these end the process without a message, as SIGPIPE does on Linux. */
 size_t fwrite(const void *data, size_t item_bytes, size_t count, FILE *file);
 int fflush(FILE *file);
 __attribute__((format(printf, 2, 3))) int fprintf(FILE *file, const char *text, ...);

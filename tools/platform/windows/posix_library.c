@@ -1,15 +1,15 @@
-/* The calls of posix.h that only compute. */
+/* Implements the calls of posix.h that do no input or output. */
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdbool.h>
 
 struct tm *localtime_r(const time_t *seconds, struct tm *local)
 {
-    const struct tm *shared = localtime(seconds); /* each thread has its own */
+    const struct tm *shared = localtime(seconds); /* on Windows each thread has its own result */
     return shared ? memcpy(local, shared, sizeof *local) : NULL;
 }
 
-/* The generator that POSIX specifies. */
+/* This is the generator that POSIX specifies. */
 long nrand48(unsigned short state[3])
 {
     uint64_t value = (uint64_t)state[2] << 32 | (uint64_t)state[1] << 16 | state[0];
@@ -58,7 +58,7 @@ static int compare_context_first(void *context, const void *a, const void *b)
     return sorting->compare(a, b, sorting->context);
 }
 
-/* Like glibc's, it is stable unless memory is short. */
+/* Like glibc's, this sort is stable unless memory is short. */
 void qsort_r(void *items, size_t count, size_t item_bytes,
              int (*compare)(const void *, const void *, void *), void *context)
 {
@@ -122,7 +122,8 @@ static size_t count_digits(const char *text)
     return strspn(text, "0123456789");
 }
 
-/* A number that starts with a zero is a fraction, and more zeroes make it smaller. */
+/* As in glibc, a number that starts with a zero counts as a fraction, so more leading zeroes make
+ * it smaller. */
 int strverscmp(const char *a, const char *b)
 {
     size_t same = 0, start = 0;
@@ -137,7 +138,8 @@ int strverscmp(const char *a, const char *b)
     return (uint8_t)a[same] - (uint8_t)b[same];
 }
 
-/* Its bytes as one number, which keeps the order of UTF-8. */
+/* Reads one UTF-8 character, and returns its bytes as one number. Such numbers sort as the
+ * characters do. */
 static uint32_t take_character(const char **text)
 {
     uint32_t character = (uint8_t) * (*text)++;
@@ -152,7 +154,8 @@ static uint32_t take_literal(const char **glob)
     return take_character(glob);
 }
 
-/* Moves past one item of the glob that is not a star. A bracket that never closes is a literal. */
+/* Matches a character against the next item of the glob, which must not be a star, and moves past
+ * that item. A bracket that is never closed matches itself. */
 static bool take_item(const char **glob, uint32_t character)
 {
     if (**glob == '?')

@@ -1,4 +1,4 @@
-/* The calls of posix.h that take a path. */
+/* Implements the calls of posix.h that take a path. */
 #include "tools/platform/clock.h"
 #include "tools/platform/windows/win32.h"
 
@@ -59,7 +59,7 @@ int mkstemp(char *path)
     return win32_create_unique(path, 0);
 }
 
-/* A new file has the rights that its folder hands down. */
+/* There is nothing to do, because on Windows a new file inherits its rights from its folder. */
 int fchmod(int descriptor, mode_t mode)
 {
     (void)descriptor, (void)mode;
@@ -82,7 +82,8 @@ static int describe(HANDLE file, struct stat *status)
         return 0;
     BY_HANDLE_FILE_INFORMATION facts;
     if (!GetFileInformationByHandle(file, &facts)) {
-        /* Some files tell only their size, such as one that Wine is given as standard input. */
+        /* Some files can report only their size, such as a file that Wine is given as standard
+         * input. */
         LARGE_INTEGER size;
         if (!GetFileSizeEx(file, &size))
             return win32_fail();
@@ -114,7 +115,8 @@ static HANDLE open_for_facts(const char *path)
     return win32_open(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);
 }
 
-/* To open a pipe would use up the connection that its other end offers. */
+/* Devices and pipes are not opened, because opening a pipe would use up the connection that its
+ * other end offers. */
 int stat(const char *path, struct stat *status)
 {
     struct wide_path wide;
@@ -131,7 +133,7 @@ int stat(const char *path, struct stat *status)
     return result;
 }
 
-/* For a folder, the right to write data is that to add files. */
+/* For a folder, Windows takes the right to write data as the right to add files. */
 int access(const char *path, int wanted)
 {
     struct stat status;
@@ -164,7 +166,8 @@ int unlink(const char *path)
     return DeleteFileW(wide.text) ? 0 : win32_fail();
 }
 
-/* Some drivers of virtual disks cannot tell a file's final path. */
+/* Some drivers of virtual disks cannot give a file's final path, and the absolute path then has to
+ * do. */
 char *realpath(const char *path, char resolved[PATH_MAX])
 {
     HANDLE file = open_for_facts(path);
@@ -189,7 +192,7 @@ struct posix_folder {
     HANDLE search;
     WIN32_FIND_DATAW found;
     bool has_found;
-    DWORD failure; /* why there is no more */
+    DWORD failure; /* the error that ended the listing */
     struct dirent entry;
 };
 
@@ -203,7 +206,7 @@ DIR *opendir(const char *path)
     folder->search = FindFirstFileW(wide.text, &folder->found);
     folder->has_found = folder->search != INVALID_HANDLE_VALUE;
     folder->failure = ERROR_NO_MORE_FILES;
-    /* The root of a drive may have no entry at all. */
+    /* Finding no entry is not an error, because the root of a drive has no "." or "..". */
     if (folder->has_found || GetLastError() == ERROR_FILE_NOT_FOUND)
         return folder;
     win32_fail();

@@ -1,4 +1,4 @@
-/* The calls of posix.h that read and write. */
+/* Implements the calls of posix.h that read and write. */
 #include <stdarg.h>
 
 #include "tools/platform/windows/win32.h"
@@ -33,7 +33,8 @@ static ssize_t write_to(HANDLE file, const void *data, size_t bytes, OVERLAPPED 
     return WriteFile(file, data, step_of(bytes), &done, place) ? (ssize_t)done : fail_to_write();
 }
 
-/* A write of nothing to a pipe ends a read too, and is not the end of the data. */
+/* A read from a pipe also returns 0 bytes if the other end wrote 0 bytes. That is not the end of
+ * the data, so the read is repeated. */
 ssize_t read(int descriptor, void *out, size_t bytes)
 {
     HANDLE file = win32_handle_of(descriptor);
@@ -51,7 +52,7 @@ ssize_t write(int descriptor, const void *data, size_t bytes)
     return write_to(win32_handle_of(descriptor), data, bytes, NULL);
 }
 
-/* The system would pretend to seek in a pipe. */
+/* Windows would report success for a seek in a pipe. */
 off_t lseek(int descriptor, off_t offset, int origin)
 {
     if (GetFileType(win32_handle_of(descriptor)) == FILE_TYPE_DISK)
@@ -60,7 +61,8 @@ off_t lseek(int descriptor, off_t offset, int origin)
     return -1;
 }
 
-/* It puts the file's own position back, which the system moves. */
+/* Unlike POSIX, Windows moves the file's position when it reads or writes at an offset, so this
+ * restores the position. */
 static ssize_t transfer_at(int descriptor, void *out, const void *data, size_t bytes, off_t offset)
 {
     HANDLE file = win32_handle_of(descriptor);
@@ -96,14 +98,14 @@ int ftruncate(int descriptor, off_t bytes)
                : win32_fail();
 }
 
-/* The C library takes NUL for a terminal too. */
+/* The C library's own isatty also takes the device NUL for a terminal. */
 int isatty(int descriptor)
 {
     DWORD mode;
     return GetConsoleMode(win32_handle_of(descriptor), &mode) != 0;
 }
 
-/* In one write, so that no character reaches a console in parts. */
+/* The text goes out in one write, so that a console never gets only a part of a UTF-8 character. */
 static int print_to(int descriptor, FILE *file, const char *text, va_list arguments)
 {
     char *line;
@@ -134,7 +136,7 @@ int dprintf(int descriptor, const char *text, ...)
     return bytes;
 }
 
-/* The C library's errno is EINVAL for most causes, so this goes around it. */
+/* This bypasses the C library's fwrite, which sets errno to EINVAL for most causes of failure. */
 size_t fwrite(const void *data, size_t item_bytes, size_t count, FILE *file)
 {
     size_t bytes = item_bytes * count, done = 0;

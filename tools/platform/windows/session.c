@@ -1,4 +1,5 @@
-/* The user's side on Windows: arguments, the console and interruptions. */
+/* Implements the part of system.h that faces the user on Windows: arguments, the console and
+ * interruptions. */
 #include <stdatomic.h>
 
 #include "core/base/array.h"
@@ -11,7 +12,8 @@
 
 enum { STREAM_BUFFER_BYTES = 64 << 10, HIGH_RESOLUTION_TIMER = 2 };
 
-/* The console outlives us, and keeps what we set. */
+/* The console's settings as we found them. They are restored at the end, because the console
+ * outlives this process. */
 static struct {
     UINT code_page;
     DWORD mode;
@@ -39,7 +41,7 @@ void win32_die(DWORD status)
     abort();
 }
 
-/* The tools raise only the signal that they are handling, in order to die of it. */
+/* The tools call raise only inside a signal's handler, in order to die of that signal. */
 int raise(int number)
 {
     (void)number;
@@ -74,7 +76,8 @@ static void prepare_console(void)
     atexit(finish);
 }
 
-/* Those of main have lost what the system's code page lacks. */
+/* The arguments are read again as UTF-16, because those of main have lost any character that the
+ * system's code page lacks. */
 static bool read_arguments(int *argc, char ***argv)
 {
     wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), argc);

@@ -1,4 +1,5 @@
-/* Paths that the user types on Windows, whose shells leave `*` and `?` to the program. */
+/* Expands `*` and `?` in the paths that the user types. On Windows the shells leave that to the
+ * program. */
 #include <errno.h>
 #include <fnmatch.h>
 
@@ -13,7 +14,8 @@ void system_tidy_path(char *path)
     path_turn_slashes(path, strlen(path));
 }
 
-/* Names have no letter case, and a bracket in them is a letter like any other. */
+/* Appends text in lower case, because Windows ignores the case of names. In a glob it also escapes
+ * brackets, which have no special meaning on Windows. */
 static void put_folded(struct buffer *out, const char *text, size_t bytes, bool is_glob)
 {
     for (size_t i = 0; i < bytes; i++) {
@@ -25,7 +27,7 @@ static void put_folded(struct buffer *out, const char *text, size_t bytes, bool 
     buffer_put(out, "", 1);
 }
 
-/* Not FindFirstFile's own matching, which also looks at short names. */
+/* This does not use FindFirstFile's own matching, which would also match the short 8.3 names. */
 static bool matches(struct span glob, const char *name, bool *lacks_memory)
 {
     struct buffer both = {0};

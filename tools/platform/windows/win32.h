@@ -1,4 +1,5 @@
-/* Between the Windows API and the rest of the tools: text, paths, errors and times. Any thread. */
+/* Converts text, paths, errors and times between the Windows API and the rest of the tools. For the
+ * Windows code of the tools, on any thread. */
 #ifndef TOOLS_PLATFORM_WINDOWS_WIN32_H
 #define TOOLS_PLATFORM_WINDOWS_WIN32_H
 
@@ -10,34 +11,38 @@
 #define WIN32_SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
 #define WIN32_DESCRIPTORS "/dev/fd/"
 
-/* Returned by value, so that it can be an argument. */
+/* A path in UTF-16, as the Windows API takes it. */
 struct wide_path {
     wchar_t text[PATH_MAX + 8];
-    bool is_device; /* or a pipe */
+    bool is_device; /* it names a device or a pipe */
 };
 
-/* A full path in the form that has no limit on its length. False and errno on failure. */
+/* Makes an absolute path in the form that has no limit on its length. On failure it returns false
+ * and sets errno. */
 bool win32_widen_path(const char *path, struct wide_path *wide);
 
-/* Terminated UTF-8. False and errno if it does not fit, and then `out` is empty. */
+/* Converts text to UTF-8 that ends with a NUL. If that does not fit, it empties `out`, sets errno
+ * and returns false. */
 bool win32_narrow(const wchar_t *text, char *out, size_t bytes);
 
-/* The same with forward slashes, and without the prefix that lifts the limit. */
+/* Converts a path in the same way. It also turns backslashes into slashes, and removes the prefix
+ * that lifts the limit on length. */
 bool win32_narrow_path(const wchar_t *path, char *out, size_t bytes);
 
 /* Sets errno from GetLastError, and returns -1. */
 int win32_fail(void);
 
-/* INVALID_HANDLE_VALUE and errno on failure. */
+/* On failure it returns INVALID_HANDLE_VALUE and sets errno. */
 HANDLE win32_open(const char *path, DWORD rights, DWORD disposition, DWORD flags);
 
-/* Replaces the path's last six characters so that it is new. A descriptor, or -1 and errno. */
+/* Creates a new file, and replaces the last six characters of `path` to make its name unique.
+ * Returns a descriptor, or returns -1 and sets errno. */
 int win32_create_unique(char *path, DWORD flags);
 
 HANDLE win32_handle_of(int descriptor);
 uint64_t win32_ns_since_1970(FILETIME time);
 
-/* Leaves the console as it was found, and ends the process without flushing. */
+/* Restores the console's settings, and ends the process without flushing any stream. */
 _Noreturn void win32_die(DWORD status);
 
 #endif

@@ -13,7 +13,8 @@ static struct utf8_character decode(const char *text)
     return utf8_decode(text, UTF8_MAX_BYTES);
 }
 
-/* Control codes, line separators, and the marks that set the direction of writing. */
+/* Harmful characters are control codes, line separators, and the marks that set the direction of
+ * writing. */
 static bool is_harmful(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
@@ -21,7 +22,8 @@ static bool is_harmful(uint32_t code)
            (code >= 0x2066 && code <= 0x2069) || code == NOT_UTF8;
 }
 
-/* Copies text up to a harmful character, a quote, a backslash or the end. Returns where that is. */
+/* Copies text until it meets a harmful character, a quote, a backslash or the end. Returns where it
+ * stopped. */
 static const char *copy_harmless(struct buffer *out, const char *text)
 {
     const char *at = text;
@@ -93,7 +95,7 @@ size_t text_columns(const char *text)
     return columns;
 }
 
-/* The end gets more room than the start, since it holds the function's own name. */
+/* The end of a name gets more room than its start, because the end is the function's own name. */
 void text_put_fitted(struct buffer *out, const char *text, size_t columns)
 {
     size_t left = text_columns(text);

@@ -7,7 +7,7 @@
 
 enum { BATCH_BYTES = 64 << 10 };
 
-static void pass_on(struct output *output)
+static void flush(struct output *output)
 {
     struct buffer *text = &output->text;
     if (!output->error && text->failed)
@@ -18,16 +18,16 @@ static void pass_on(struct output *output)
     text->bytes = 0;
 }
 
-void output_pass_on(struct output *output)
+void output_flush_if_full(struct output *output)
 {
     if (output->file && output->text.bytes >= BATCH_BYTES)
-        pass_on(output);
+        flush(output);
 }
 
 void output_end_line(struct output *output)
 {
     append(&output->text, "\n");
-    output_pass_on(output);
+    output_flush_if_full(output);
 }
 
 void output_release(struct output *output, struct buffer *scratch)
@@ -51,7 +51,7 @@ int format_write(const struct format *format, struct report *report, FILE *file,
     struct output output = {.file = file, .style = style};
     format->write(report, &output);
     output.text.failed |= report->symbolizer->failed || regular_file_lacked_memory();
-    pass_on(&output);
+    flush(&output);
     buffer_deinit(&output.text);
     if (fflush(file) != 0 && !output.error)
         output.error = errno;

@@ -1,4 +1,6 @@
-/* The output formats, and the stream that they write to. For the command line, one thread. */
+/* What an output format is, and the stream that it writes to. To add a format, define its `struct
+ * format` in a file under output/, declare it here, and add it to output/formats.c. One thread at a
+ * time. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_BASE_FORMAT_H
 #define TOOLS_ANALYSIS_OUTPUT_BASE_FORMAT_H
 
@@ -6,16 +8,16 @@
 
 #include "tools/analysis/report/report.h"
 
-/* All zero is plain text of any width. */
+/* What the terminal can show. All zero means plain text of any width. */
 struct style {
     size_t columns;
     bool color;
     bool unicode;
 };
 
-/* Formats append to `text`. */
+/* A format appends to `text`, which goes to the file in batches. */
 struct output {
-    FILE *file; /* without one, all the text stays here */
+    FILE *file; /* if NULL, all the text stays in the buffer */
     struct style style;
     struct buffer text;
     int error; /* the errno value of the first failure */
@@ -26,34 +28,38 @@ struct format {
     /* The file names that choose this format: those with either extension, or else with the prefix.
      * The last two may be NULL. */
     const char *extension, *other_extension, *file_prefix;
-    /* It is cut to a screenful, and says itself when overhead dominates. */
+    /* People read this format. Its table is cut to a screenful by default, and the note about
+     * overhead is part of the report and not a warning on stderr. */
     bool for_people;
-    /* It takes no view of the user's: its report is that of --by-path, with all rows unless the
-     * user says otherwise, and it may use the whole profile. */
+    /* An export is for another program, and the user cannot choose its view. It gets the report of
+     * --by-path, with all rows by default, and may also read the whole profile. */
     bool is_export;
-    bool is_binary;                                   /* so it does not go to a terminal */
+    bool is_binary;                                   /* it must not be written to a terminal */
     bool needs_durations, needs_labels, needs_cursor; /* as in profile_options */
-    /* The names of the options of --by-path that do not change it. NULL ends them. May be NULL. */
-    const char *const *idle_options;
-    /* Why it cannot show this profile, as a sentence, or NULL if it can. May be NULL. */
+    /* The names of the options that have no effect on this format, followed by NULL. The user gets
+     * a warning for giving one. May be NULL. */
+    const char *const *ignored_options;
+    /* Returns a sentence on why the format cannot show this profile, or NULL if it can. May be
+     * NULL. */
     const char *(*refusal)(const struct profile *profile);
     void (*write)(struct report *report, struct output *output);
 };
 
-/* Each format is defined in a file of its own, and output/formats.c lists them. */
+/* Each of these is defined in a file of its own. */
 extern const struct format FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_FOLDED,
     FORMAT_PERFETTO, FORMAT_SPEEDSCOPE, FORMAT_PPROF, FORMAT_CALLGRIND, FORMAT_HTML, FORMAT_SUMMARY;
 
-/* Passes the text on to the file once there is enough of it. */
-void output_pass_on(struct output *output);
+/* Writes the buffered text to the file, if there is enough of it for a batch. */
+void output_flush_if_full(struct output *output);
 
-/* Ends a line, and passes the text on to the file once there is enough of it. */
+/* Appends a newline, and then calls output_flush_if_full. */
 void output_end_line(struct output *output);
 
-/* Frees a buffer that a format used on the way, and takes note if it ran out of memory. */
+/* Frees a scratch buffer of the format's. If that buffer ran out of memory, the output fails
+ * too. */
 void output_release(struct output *output, struct buffer *scratch);
 
-/* A number or a truth value, as programs read it. Other values append nothing. */
+/* Appends a number or a boolean as JSON and CSV have it. Appends nothing for other values. */
 void put_plain_value(struct buffer *out, struct value value);
 
 /* Writes the report and flushes the file. Returns 0 or an errno value. */

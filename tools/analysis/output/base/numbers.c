@@ -19,7 +19,7 @@ struct number number_count(uint64_t count)
     return number;
 }
 
-/* The limits are where rounding would give a fourth digit. */
+/* The limits, such as 999.5, are the values at which rounding would give a fourth digit. */
 static struct number with_unit(uint64_t amount, double step, const char *const units[4])
 {
     double scaled = (double)amount;

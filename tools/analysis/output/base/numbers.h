@@ -1,11 +1,11 @@
-/* Writes numbers, for people with units and three digits, and for programs exactly. No locale
- * affects it. For formats. */
+/* Writes numbers: with a unit and three digits for people, and exactly for programs. The locale has
+ * no effect on them. Any thread. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_BASE_NUMBERS_H
 #define TOOLS_ANALYSIS_OUTPUT_BASE_NUMBERS_H
 
 #include "core/base/buffer.h"
 
-/* Returned by value, so that several can be arguments of one call. */
+/* A number as text. It is returned by value, so that one printf can take several. */
 struct number {
     char text[32];
 };
@@ -15,7 +15,7 @@ struct number number_duration(uint64_t ns);                /* 12.3 ms */
 struct number number_size(uint64_t bytes);                 /* 1.50 MiB */
 struct number number_share(uint64_t part, uint64_t whole); /* 12.3% */
 
-/* "1 call", "1,234 calls". */
+/* Appends a count with its noun, such as "1 call" or "1,234 calls". */
 void put_counted(struct buffer *out, uint64_t count, const char *one, const char *many);
 
 void put_integer(struct buffer *out, uint64_t integer);

@@ -1,9 +1,10 @@
-/* --format callgrind: each function's own costs, and those of its calls to each other function.
- * Reached through FORMATS.
+/* --format callgrind: the own costs of each function, and the costs of its calls to each other
+ * function.
  *
- * Readers take a function's inclusive cost to be that of the calls to it. So a call to a function
- * that is already on the stack is counted but costs nothing, and one made-up function calls every
- * root, which may be called from elsewhere too. */
+ * Programs that read this format take a function's inclusive cost to be the sum of the calls to it.
+ * That has two consequences. A call to a function that is already on the stack is counted, but
+ * costs nothing. And a made-up function calls every root, because a root may also be called from
+ * elsewhere. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,12 +19,13 @@ static const char UNKNOWN[] = "???";
 static const char *const EVENTS[MEASURE_COUNT] = {
     [MEASURE_CALLS] = "Calls", [MEASURE_WALL] = "Wall_ns", [MEASURE_RUNNING] = "Running_ns"};
 
-/* The first is the caller of the roots, and the tree's functions follow in their order. */
+/* A function of the call graph. The first vertex is the made-up caller of the roots, and the tree's
+ * functions follow in their order. */
 struct vertex {
     const char *name, *file, *object;
     uint32_t line;
     uint32_t open_nodes;
-    bool named; /* the file has given its name a number */
+    bool named; /* the name has been written once, so its number is enough from now on */
     struct costs own;
 };
 
@@ -39,7 +41,7 @@ struct callgrind {
     struct call_tree tree;
     struct vertex *vertices;
     struct keyed_table edges;
-    struct keyed_table files, objects; /* the number of each name */
+    struct keyed_table files, objects; /* the number that each name has in the output */
     enum measure events[MEASURE_COUNT];
     size_t event_count;
 };
@@ -54,8 +56,9 @@ static const char *or_unknown(const char *text)
     return text && text[0] ? text : UNKNOWN;
 }
 
-/* callgrind_annotate takes its current folder off the file of a caller but not off that of a
- * callee, which splits functions in two. No current folder starts with "/./". */
+/* callgrind_annotate strips its current folder from the file of a caller, but not from the file of
+ * a callee, which would split a function in two. An absolute path gets "/." in front, because no
+ * current folder starts with "/./". */
 static const char *file_of(struct symbolizer *symbolizer, uint32_t function)
 {
     const char *path = or_unknown(symbolizer_source_path(symbolizer, function));
@@ -91,7 +94,7 @@ static int compare_edges(const void *left, const void *right)
     return (a->callee > b->callee) - (a->callee < b->callee);
 }
 
-/* Leaves the edges sorted, so that they can no longer be found by key. */
+/* This sorts the edges, after which they can no longer be looked up by key. */
 static bool build_graph(struct callgrind *graph)
 {
     const struct call_tree *tree = &graph->tree;
@@ -120,14 +123,15 @@ static bool build_graph(struct callgrind *graph)
     return true;
 }
 
-/* Every name has a number before it, so a name that starts like one is read as it is. */
+/* Every name is written with a number in front, so a name that itself starts like such a number is
+ * not misread. */
 static void put_name(struct callgrind *graph, const char *key, size_t number, const char *new_name)
 {
     struct buffer *out = &graph->output->text;
     append_format(out, "%s=(%zu)", key, number);
     if (new_name) {
         append(out, " ");
-        /* Readers skip the spaces after the number. */
+        /* A reader would skip a space that follows the number. */
         if (new_name[0] == ' ') {
             append(out, "\\x20");
             new_name++;
@@ -167,8 +171,9 @@ static void end_with_costs(struct callgrind *graph, const struct costs *costs)
     output_end_line(graph->output);
 }
 
-/* callgrind_annotate adds the costs of zero calls to the caller's own, so a frame that was entered
- * before the recording or the window counts as one call here, though not in the event. */
+/* callgrind_annotate adds the cost of an edge with zero calls to the caller's own cost. A frame
+ * that was entered before the recording or the window therefore counts as one call in the edge's
+ * header, though not in the column of calls. */
 static void put_edge(struct callgrind *graph, const struct edge *edge)
 {
     const struct vertex *caller = &graph->vertices[edge->caller];
@@ -214,7 +219,7 @@ static void put_command(const struct profile_process *process, struct buffer *ou
     append(out, "\n");
 }
 
-/* Readers sort by the first event. */
+/* The selected time comes first, because viewers sort by the first column of costs. */
 static void put_header(struct callgrind *graph)
 {
     const struct profile *profile = graph->report->profile;

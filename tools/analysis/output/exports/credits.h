@@ -1,4 +1,5 @@
-/* What an export calls its maker and the traced program. For exports. */
+/* The names that an export gives to the tool that wrote it and to the traced program. For
+ * exports. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_CREDITS_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_CREDITS_H
 
@@ -7,7 +8,7 @@
 
 #define EXPORTER "trace-analyze " TRACE_VERSION
 
-/* The base name of the program, or else of the trace. */
+/* Returns the base name of the program, or of the trace if the program is unknown. */
 static inline const char *export_program_name(const struct profile_process *process)
 {
     return path_base_name(process->program[0] ? process->program : process->file);

@@ -1,13 +1,12 @@
-/* --format folded: a line for each path with its own time, as flame graph tools read it. Reached
- * through FORMATS. */
+/* --format folded: a line for each path with its exclusive time, as flame graph tools read it. */
 #include <ctype.h>
 
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/exports/call_tree.h"
 
-/* Readers take a number after a space for a second count, `_[k]` for a colour, and `#` for a
- * comment, and they trim spaces. */
+/* Whether flame graph tools would misread a name. They take a number after a space for a second
+ * count, `_[k]` for a colour and `#` for a comment, and they trim spaces. */
 static bool needs_quotes(const char *name)
 {
     size_t length = strlen(name), end = length;

@@ -10,7 +10,8 @@ void gzip_init(struct gzip *gzip, struct output *output)
     if (deflateInit2(&gzip->stream, LEVEL, Z_DEFLATED, MAX_WBITS + WITH_GZIP_HEADER, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         output->error = ENOMEM;
-    /* zlib would name the system that it runs on, and the bytes are to be the same on all. */
+    /* By default zlib writes which system it runs on, but the export must be the same on every
+     * system. */
     static gz_header header = {.os = UNIX};
     deflateSetHeader(&gzip->stream, &header);
 }
@@ -29,11 +30,11 @@ static void compress_plain(struct gzip *gzip, int flush)
         stream->avail_out = BATCH_BYTES;
         deflate(stream, flush);
         output->text.bytes += BATCH_BYTES - stream->avail_out;
-        output_pass_on(output);
+        output_flush_if_full(output);
     } while (stream->avail_out == 0);
 }
 
-void gzip_pass_on(struct gzip *gzip)
+void gzip_flush_if_full(struct gzip *gzip)
 {
     if (gzip->plain.bytes >= BATCH_BYTES)
         compress_plain(gzip, Z_NO_FLUSH);

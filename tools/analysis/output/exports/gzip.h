@@ -1,4 +1,5 @@
-/* Compresses what a format writes, on its way to the output. For exports, one thread. */
+/* Compresses what a format writes with gzip, on its way to the output. For exports, one thread at a
+ * time. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_GZIP_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_GZIP_H
 
@@ -6,7 +7,7 @@
 
 #include "tools/analysis/output/base/format.h"
 
-/* The format appends to `plain`. Failures show in the output. */
+/* The format appends to `plain`. Any failure is recorded in `output`. */
 struct gzip {
     struct buffer plain;
     struct output *output;
@@ -16,7 +17,7 @@ struct gzip {
 void gzip_init(struct gzip *gzip, struct output *output);
 
 /* Compresses `plain` once there is enough of it. */
-void gzip_pass_on(struct gzip *gzip);
+void gzip_flush_if_full(struct gzip *gzip);
 
 /* Compresses the rest, and ends the stream. */
 void gzip_deinit(struct gzip *gzip);

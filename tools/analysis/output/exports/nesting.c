@@ -1,20 +1,22 @@
-/* Read backwards, the slices come outermost first, which gives all edges from the last to the
- * first. A second spool turns those round again. */
+/* Slices are added in the order of their ends. Read backwards, they come outermost first, and from
+ * that order one pass can produce every beginning and end, from the last to the first. A second
+ * spool reverses those again. */
 #include "tools/analysis/output/exports/nesting.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-/* In the spool the whole slice lies below the edge that begins it. */
+/* The beginning or end of a slice. For a beginning, the next item in the spool is the slice
+ * itself. */
 struct edge {
     uint64_t end_ns;
     uint32_t track, begins;
 };
 
-/* Links are 1 more than an index in `open`, or 0 for none. */
+/* A link is an index in `open` plus 1, so that 0 means none. */
 struct open_slice {
     struct slice slice;
-    uint32_t outer; /* or the next free one */
+    uint32_t outer; /* the slice around this one; in a free entry, the next free entry */
 };
 
 void nesting_deinit(struct nesting *nesting)
@@ -70,7 +72,8 @@ static void leave(struct nesting *nesting, uint32_t *innermost)
     nesting->first_free = link;
 }
 
-/* Depth alone does not do, since a selection may leave out a slice and keep those inside it. */
+/* Comparing depths is not enough, because a selection may leave out a slice and keep the slices
+ * inside it. */
 static bool holds(const struct slice *outer, const struct slice *inner)
 {
     return outer->depth < inner->depth && outer->start_ns <= inner->start_ns;

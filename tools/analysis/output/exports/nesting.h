@@ -1,13 +1,14 @@
-/* Turns slices, which arrive as they end, into their beginnings and ends in the order in which
- * those happened on each track. A viewer sorts by time, and among equal times nothing but this
- * order tells it what lies inside what. Memory follows the tracks and their depth. For exports, one
- * thread at a time. */
+/* Sorts the slices of a timeline. Slices arrive when they end, and come out as beginnings and ends
+ * in the order in which those happened on each track. The order matters because a viewer has
+ * nothing else to tell how slices with equal times nest. The memory needed grows only with the
+ * number of tracks and their depth. For exports, one thread at a time. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_NESTING_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_NESTING_H
 
 #include "tools/analysis/output/exports/spool.h"
 
-/* Only the times, the track and the depth matter here. */
+/* A stretch of time on one track, such as a call. Sorting looks only at the times, the track and
+ * the depth. */
 struct slice {
     uint64_t start_ns, end_ns;
     uint64_t switched_out_ns;
@@ -18,25 +19,27 @@ struct slice {
     uint16_t has_start, has_end;
 };
 
-/* All zero is empty. */
+/* All zero is an empty one. */
 struct nesting {
     struct spool slices, edges;
-    struct buffer open; /* the slices around the present one, on all tracks */
+    struct buffer open; /* the slices that enclose the current one, on all tracks */
     uint32_t first_free;
 };
 
 void nesting_deinit(struct nesting *nesting);
 
-/* On its track a slice follows those inside it and those before it. False on failure. */
+/* A slice must be added after the slices of its track that lie inside it or before it. Returns
+ * false on failure. */
 bool nesting_add(struct nesting *nesting, const struct slice *slice);
 
-/* Call it once, after the last slice. False on failure. */
+/* Call this once, after the last slice. Returns false on failure. */
 bool nesting_sort(struct nesting *nesting, size_t track_count);
 
-/* For an end it sets only `end_ns` and `track`. False after the last, and on failure. */
+/* Gives the next beginning or end. For an end it sets only `end_ns` and `track`. Returns false
+ * after the last one, and on failure. */
 bool nesting_next(struct nesting *nesting, struct slice *slice, bool *begins);
 
-/* 0 or an errno value. */
+/* Returns the errno value of the first failure, or 0. */
 int nesting_error(const struct nesting *nesting);
 
 #endif

@@ -1,5 +1,5 @@
-/* --format perfetto: every call as a slice, in one sequence of track events with interned names.
- * Reached through FORMATS. */
+/* --format perfetto: every call as a slice on a timeline. The file is one sequence of Perfetto's
+ * track events, in which each name is written once and then referred to by an id ("interned"). */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -8,11 +8,11 @@
 #include "tools/analysis/output/exports/perfetto_tracks.h"
 #include "tools/analysis/output/exports/protobuf.h"
 
-/* The viewer holds a trace in a browser's tab. Its version 47 nests 255 slices, and a wait takes
- * one of those. */
+/* The viewer must hold the whole trace in a browser tab. Version 47 nests at most 255 slices, and a
+ * wait needs one of those levels. */
 static const struct timeline_limits LIMITS = {.calls = 2000000, .levels = 254};
 
-/* Interned ids, each 0 until it is needed. */
+/* The interned ids of a function. Each is 0 until it is first needed. */
 struct function_iids {
     uint64_t name, source;
 };
@@ -21,9 +21,9 @@ struct perfetto {
     struct report *report;
     struct output *output;
     struct timeline timeline;
-    struct buffer event, interned; /* of the packet in the making */
+    struct buffer event, interned; /* parts of the packet that is being built */
     struct buffer key, text;
-    struct keyed_table iids; /* by the table's number, then the text */
+    struct keyed_table iids; /* keyed by the number of Perfetto's table, followed by the text */
     struct function_iids *functions;
 };
 
@@ -69,7 +69,7 @@ static void end_event(struct perfetto *perfetto, uint32_t type, uint64_t uuid, u
         put_message(out, PACKET_INTERNED_DATA, &perfetto->interned);
     put_message(out, PACKET_TRACK_EVENT, &perfetto->event);
     protobuf_close(out, packet);
-    output_pass_on(perfetto->output);
+    output_flush_if_full(perfetto->output);
 }
 
 static void put_category(struct perfetto *perfetto, const char *category)
@@ -94,7 +94,8 @@ static void annotate(struct perfetto *perfetto, const char *name, uint32_t field
     protobuf_close(&perfetto->event, opened);
 }
 
-/* The prefix keeps a program's keys apart from the export's own. */
+/* Each key gets a prefix, so that a program's labels cannot collide with the export's own
+ * annotations. */
 static void annotate_with_labels(struct perfetto *perfetto, uint32_t index)
 {
     const struct profile_labels *labels = &perfetto->report->profile->labels[index];
@@ -212,8 +213,8 @@ static void put_clock(struct buffer *out, uint32_t id, uint64_t ns)
     protobuf_close(out, clock);
 }
 
-/* Events are on the default clock, which here counts from the start of the first process, as --from
- * and --to do. The snapshot lets the viewer show the time of day. */
+/* Events use Perfetto's default clock. Here it counts from the start of the first process, as
+ * --from and --to do. The clock snapshot lets the viewer show the time of day. */
 static void put_first_packet(struct buffer *out, uint64_t start_wall_ns)
 {
     size_t packet = protobuf_open(out, TRACE_PACKET);

@@ -1,4 +1,5 @@
-/* The numbers of the fields and values that the export uses of Perfetto's protos, by message. */
+/* The numbers of the fields and values in Perfetto's protobuf messages, as far as the export uses
+ * them. Each enum is for one message. For perfetto.c and perfetto_tracks.c. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_PERFETTO_FIELDS_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_PERFETTO_FIELDS_H
 
@@ -46,7 +47,7 @@ enum {
     ANNOTATION_STRING_IID = 17,
 };
 
-/* An entry of each of these tables starts with the same two fields. */
+/* The tables of interned data. An entry of any of them starts with ENTRY_IID and ENTRY_TEXT. */
 enum {
     INTERNED_CATEGORIES = 1,
     INTERNED_EVENT_NAMES = 2,

@@ -8,14 +8,16 @@
 #include "tools/analysis/output/exports/perfetto_fields.h"
 #include "tools/analysis/output/exports/protobuf.h"
 
-/* Perfetto knows a process or a thread by its id alone, which another host, an exec or reuse can
- * repeat. A repeated one gets a stand-in above any of Linux's, and its real id goes in its name. */
+/* Perfetto identifies a process or a thread by its id alone. An id can occur twice, on another
+ * host, after an exec or through reuse. The second one then gets a made-up id that is higher than
+ * any on Linux, and its real id goes into its name. */
 enum { FIRST_STAND_IN = 1000000000 };
 
 struct describer {
     const struct profile *profile;
     struct output *output;
-    uint32_t *pids, *tids; /* of each process and thread, or 0 until it is described */
+    /* The id of each process and thread in the export, or 0 until it is written. */
+    uint32_t *pids, *tids;
     struct keyed_table used_pids, used_tids;
     uint32_t stand_ins;
     struct buffer name;
@@ -59,7 +61,7 @@ static void close_descriptor(struct describer *describer)
 {
     protobuf_close(&describer->output->text, describer->descriptor);
     protobuf_close(&describer->output->text, describer->packet);
-    output_pass_on(describer->output);
+    output_flush_if_full(describer->output);
 }
 
 static uint32_t claim_id(struct describer *describer, struct keyed_table *used, uint64_t id)
@@ -152,7 +154,7 @@ void perfetto_put_tracks(const struct timeline *timeline, const struct profile *
     output_release(output, &describer.name);
 }
 
-/* It goes with a process, since the viewer folds away a track that has none. */
+/* The track is put under a process, because the viewer hides a track that has none. */
 void perfetto_put_warnings_track(const struct timeline *timeline, const struct profile *profile,
                                  struct output *output)
 {

@@ -1,4 +1,5 @@
-/* Describes a timeline's processes, threads and tracks to Perfetto. For perfetto.c. */
+/* Writes the packets that describe a timeline's processes, threads and tracks to Perfetto. For
+ * perfetto.c. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_PERFETTO_TRACKS_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_PERFETTO_TRACKS_H
 
@@ -7,14 +8,14 @@
 
 enum { PERFETTO_SEQUENCE = 1, PERFETTO_WARNINGS_UUID = 1 };
 
-/* The id that events on one of the timeline's tracks carry. */
+/* Returns the id by which events refer to one of the timeline's tracks. */
 uint64_t perfetto_track_uuid(const struct timeline *timeline, const struct profile *profile,
                              uint32_t track);
 
 void perfetto_put_tracks(const struct timeline *timeline, const struct profile *profile,
                          struct output *output);
 
-/* The track with PERFETTO_WARNINGS_UUID. */
+/* Describes the track that shows the warnings, whose id is PERFETTO_WARNINGS_UUID. */
 void perfetto_put_warnings_track(const struct timeline *timeline, const struct profile *profile,
                                  struct output *output);
 

@@ -1,5 +1,5 @@
-/* --format pprof: a gzipped Profile of profile.proto, with a sample for each path and set of
- * labels. Reached through FORMATS. */
+/* --format pprof: a gzipped Profile message of profile.proto, with a sample for each path and set
+ * of labels. */
 #include <stdlib.h>
 
 #include "tools/analysis/base/keyed_table.h"
@@ -8,7 +8,7 @@
 #include "tools/analysis/output/exports/gzip.h"
 #include "tools/analysis/output/exports/protobuf.h"
 
-/* The numbers of the fields, by message. */
+/* The numbers of the fields in profile.proto. Each enum is for one message. */
 enum {
     PPROF_SAMPLE_TYPE = 1,
     PPROF_SAMPLE = 2,
@@ -58,8 +58,10 @@ struct pprof {
     struct call_tree tree;
     enum measure first_measure;
     struct gzip gzip;
-    struct buffer message;      /* kept apart, since its strings are written while it is built */
-    struct keyed_table strings; /* the index of each but the empty one */
+    /* Built apart from the output, to which new strings are written meanwhile. */
+    struct buffer message;
+    /* The index of each string in the string table, except the empty one. */
+    struct keyed_table strings;
 };
 
 static uint64_t index_of(struct pprof *pprof, const char *text)
@@ -89,7 +91,7 @@ static void end_message(struct pprof *pprof, uint32_t field)
     buffer_put(&pprof->gzip.plain, pprof->message.data, pprof->message.bytes);
     protobuf_close(&pprof->gzip.plain, opened);
     pprof->message.bytes = 0;
-    gzip_pass_on(&pprof->gzip);
+    gzip_flush_if_full(&pprof->gzip);
 }
 
 static void put_value_type(struct pprof *pprof, uint32_t field, enum measure measure)
@@ -99,7 +101,8 @@ static void put_value_type(struct pprof *pprof, uint32_t field, enum measure mea
     end_message(pprof, field);
 }
 
-/* Profiles merge only if their period types agree, so that is the same whatever was selected. */
+/* pprof merges profiles only if their period types agree, so the period type does not depend on the
+ * selection. */
 static void put_header(struct pprof *pprof)
 {
     struct buffer *out = &pprof->gzip.plain;
@@ -117,7 +120,8 @@ static void put_header(struct pprof *pprof)
     protobuf_put_number(out, PPROF_DURATION_NANOS, profile->window_to_ns - profile->window_from_ns);
 }
 
-/* Addresses are offsets in their module, so that those of different processes agree. */
+/* Addresses are written as offsets in their module, so that a function has the same address in
+ * every process. */
 static void put_mapping(struct pprof *pprof, uint32_t index, uint64_t limit, bool has_lines)
 {
     const struct profile_module *module = &pprof->report->profile->modules[index];
@@ -134,7 +138,7 @@ static void put_mapping(struct pprof *pprof, uint32_t index, uint64_t limit, boo
     output_release(pprof->gzip.output, &build_id);
 }
 
-/* The first mapping is taken for the program. */
+/* pprof takes the first mapping for the main program. */
 static void put_mappings(struct pprof *pprof)
 {
     const struct profile *profile = pprof->report->profile;
@@ -163,8 +167,8 @@ static void put_mappings(struct pprof *pprof)
     free(uses);
 }
 
-/* A function has one location, with the same id. pprof makes a name anew, and cuts what looks like
- * parameters from it, if it equals the system name. */
+/* Each function has one location, with the same id. If a function's name equals its system name,
+ * pprof derives the name anew, and cuts off whatever looks like parameters. */
 static void put_function(struct pprof *pprof, uint32_t function)
 {
     struct report *report = pprof->report;

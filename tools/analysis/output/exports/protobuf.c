@@ -19,7 +19,8 @@ void protobuf_put_text(struct buffer *out, uint32_t field, const char *text)
     protobuf_close(out, opened);
 }
 
-/* Most values are short, so one byte is kept for the length, and a long value moves. */
+/* Most values are short, so this reserves one byte for the length. protobuf_close moves a value
+ * whose length needs more. */
 size_t protobuf_open(struct buffer *out, uint32_t field)
 {
     buffer_put_varint(out, field << WIRE_TYPE_BITS | WIRE_LENGTH);

@@ -1,17 +1,18 @@
-/* Appends fields in the wire format of Protocol Buffers. For exports. */
+/* Appends fields to a buffer in the wire format of Protocol Buffers. For the pprof and Perfetto
+ * exports. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_PROTOBUF_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_PROTOBUF_H
 
 #include "core/base/buffer.h"
 
-/* An integer that is not negative, a truth value or a member of an enumeration. */
+/* Use this for an unsigned integer, a boolean or a member of an enumeration. */
 void protobuf_put_number(struct buffer *out, uint32_t field, uint64_t number);
 
-/* Parsers reject a string that is not UTF-8, so it is escaped as for a terminal. */
+/* The text is escaped as for a terminal, because parsers reject a string that is not UTF-8. */
 void protobuf_put_text(struct buffer *out, uint32_t field, const char *text);
 
-/* What is appended between these two is the field's value: a message, bytes or packed numbers.
- * They nest. */
+/* Whatever is appended between these two calls becomes the field's value: a message, bytes or
+ * packed numbers. Give protobuf_close what protobuf_open returned. Pairs may be nested. */
 size_t protobuf_open(struct buffer *out, uint32_t field);
 void protobuf_close(struct buffer *out, size_t opened);
 

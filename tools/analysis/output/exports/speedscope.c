@@ -1,6 +1,6 @@
-/* --format speedscope: the call tree as an evented profile, in which each path opens once and lasts
- * as long as all its calls. Unlike a sampled one, that repeats no stack. Reached through FORMATS.
- */
+/* --format speedscope: the call tree as an "evented" profile, in which each path opens once and
+ * lasts as long as all its calls together. A "sampled" profile would repeat the whole stack for
+ * each path. */
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/exports/call_tree.h"
@@ -10,7 +10,7 @@ struct events {
     const struct call_tree *tree;
     struct output *output;
     uint64_t at_ns;
-    uint32_t open; /* the innermost node, or PROFILE_NONE */
+    uint32_t open; /* the innermost open node, or PROFILE_NONE */
     bool begun;
 };
 
@@ -29,7 +29,7 @@ static void put_frames(const struct call_tree *tree, struct report *report, stru
             put_integer(out, symbolizer_locate(report->symbolizer, function)->line);
         }
         append(out, "}");
-        output_pass_on(output);
+        output_flush_if_full(output);
     }
 }
 
@@ -44,10 +44,10 @@ static void put_event(struct events *events, const char *type, const struct call
     append(out, ",\"at\":");
     put_integer(out, events->at_ns);
     append(out, "}");
-    output_pass_on(events->output);
+    output_flush_if_full(events->output);
 }
 
-/* A path's own time follows that of its callees, as in a flame graph. */
+/* A path's exclusive time is placed after the time of its callees, as in a flame graph. */
 static void close_down_to(struct events *events, uint32_t kept)
 {
     while (events->open != kept) {

@@ -44,7 +44,8 @@ static bool write_top(struct spool *spool)
     return true;
 }
 
-/* The file shrinks, so that a spool that is poured into another needs the room only once. */
+/* The file is truncated as it is read, so moving one spool into another needs the disk space only
+ * once. */
 static bool read_block(struct spool *spool)
 {
     struct buffer *top = &spool->top;

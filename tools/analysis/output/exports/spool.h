@@ -1,11 +1,11 @@
-/* A stack of bytes that keeps only its top in memory, and the rest in a temporary file without a
- * name. For exports, one thread at a time. */
+/* A spool is a stack of bytes that may be larger than memory. Only its top is in memory, and the
+ * rest is in a temporary file. For exports, one thread at a time. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_SPOOL_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_SPOOL_H
 
 #include "core/base/buffer.h"
 
-/* All zero is empty. */
+/* All zero is an empty spool. */
 struct spool {
     struct buffer top;
     uint64_t file_bytes;
@@ -16,7 +16,8 @@ struct spool {
 
 void spool_deinit(struct spool *spool);
 
-/* For items of a few bytes. False on failure, and for a pop when the spool is empty. */
+/* Items should be only a few bytes long. Both return false on failure, and spool_pop also does when
+ * the spool is empty. */
 bool spool_push(struct spool *spool, const void *item, size_t bytes);
 bool spool_pop(struct spool *spool, void *item, size_t bytes);
 

@@ -1,4 +1,5 @@
-/* A trace that has only totals, and merges with others. */
+/* --format summary: a trace that has only totals. It can be read and merged like any other
+ * trace. */
 #include "tools/analysis/merge/summary_writer.h"
 #include "tools/analysis/output/base/format.h"
 
@@ -14,7 +15,7 @@ const struct format FORMAT_SUMMARY = {
     .is_binary = true,
     .needs_durations = true,
     .needs_labels = true,
-    .idle_options = (const char *const[]){"sort", "top", "depth", "min-time", "raw", "running",
-                                          "full-names", "source-map", NULL},
+    .ignored_options = (const char *const[]){"sort", "top", "depth", "min-time", "raw", "running",
+                                             "full-names", "source-map", NULL},
     .write = write_summary,
 };

@@ -7,17 +7,19 @@
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/platform/system.h"
 
-/* The time of a path that is left out stays with its caller, and so do its waits. */
+/* What the timeline shows of a path. If its calls are left out, their time appears in the caller's
+ * slice, and so do their waits. */
 enum showing { SHOW_NOTHING, SHOW_WAITS, SHOW_CALLS };
 
 struct gathering {
     struct timeline *timeline;
     struct report *report;
-    uint8_t *showing;           /* of each path */
-    struct histogram durations; /* of the calls that might be shown */
+    uint8_t *showing;           /* an enum showing for each path */
+    struct histogram durations; /* of the calls that could be shown */
     uint64_t min_ns;
     uint32_t levels;
-    uint64_t timed_calls, hidden_calls, shown_calls; /* on all paths, on those left out, written */
+    /* All calls, those on hidden paths, those written. */
+    uint64_t timed_calls, hidden_calls, shown_calls;
     bool too_deep, no_memory;
 };
 
@@ -33,8 +35,8 @@ const char *timeline_refusal(const struct profile *profile)
            "pprof, speedscope, folded or callgrind";
 }
 
-/* The report's rows decide only under --top: it applies --min-time to the totals of paths, and here
- * that is for single calls. */
+/* The report's rows limit the paths only under --top. The report applies --min-time to the total of
+ * a path, but a timeline has to apply it to single calls. */
 static void choose_paths(struct gathering *gathering)
 {
     const struct report *report = gathering->report;
@@ -59,8 +61,8 @@ static void choose_paths(struct gathering *gathering)
     }
 }
 
-/* Gives each span to `take`, until that returns false. A format can fail only with an errno value,
- * so a warning names the cause. */
+/* Gives each span to `take`, until that returns false. A format can report only an errno value, so
+ * the real cause of a failure goes into a warning. */
 static int read_spans(struct gathering *gathering,
                       bool (*take)(struct gathering *, const struct profile_span *))
 {
@@ -83,7 +85,8 @@ static bool count_call(struct gathering *gathering, const struct profile_span *s
     return !gathering->no_memory;
 }
 
-/* With a summary among the traces, the paths' histograms hold calls that no timeline has. */
+/* The histograms of the paths usually give the durations. If one of the traces is a summary, they
+ * also count calls that no timeline has, so the events are read instead. */
 static int add_up_durations(struct gathering *gathering)
 {
     const struct profile *profile = gathering->report->profile;
@@ -97,7 +100,8 @@ static int add_up_durations(struct gathering *gathering)
     return 0;
 }
 
-/* The least duration that at most `limit` calls reach, to within a bucket. */
+/* Finds the shortest duration that no more than `limit` calls reach. The result is as exact as a
+ * bin of the histogram. */
 static int choose_cut_off(struct gathering *gathering, uint64_t limit)
 {
     int error = add_up_durations(gathering);

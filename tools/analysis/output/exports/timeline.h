@@ -1,5 +1,6 @@
-/* The single calls, waits, labels and gaps that a timeline shows, on their tracks. What it leaves
- * out becomes warnings of the profile. For exports, one thread at a time. */
+/* Chooses the calls, waits, labels and gaps that an exported timeline shows, and puts them on
+ * tracks. The profile gets a warning for whatever is left out. For exports, one thread at a
+ * time. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_TIMELINE_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_TIMELINE_H
 
@@ -7,31 +8,31 @@
 #include "tools/analysis/output/exports/nesting.h"
 #include "tools/analysis/report/report.h"
 
-/* What a viewer copes with. --min-time and --depth override them. */
+/* How much a viewer can cope with. --min-time and --depth override these limits. */
 struct timeline_limits {
     uint64_t calls;
     uint32_t levels;
 };
 
-/* Waits lie inside the calls in which they happened. */
+/* Waits have no track of their own. They lie inside the calls in which they happened. */
 enum track_kind { TRACK_CALLS, TRACK_LABELS, TRACK_GAPS };
 
 struct track {
-    uint64_t stack; /* of calls: 0 for the thread's own, or a fiber */
+    uint64_t stack; /* on a track of calls: the fiber, or 0 for the thread's own stack */
     uint32_t thread;
     uint32_t kind;
 };
 
 struct timeline {
-    struct nesting nesting;    /* sorted, for nesting_next */
-    struct keyed_table tracks; /* those that have slices */
-    uint64_t start_ns, end_ns; /* of all slices, or 0 */
+    struct nesting nesting;    /* already sorted, and ready for nesting_next */
+    struct keyed_table tracks; /* the tracks that have slices */
+    uint64_t start_ns, end_ns; /* the range of all slices, or 0 if there is none */
 };
 
-/* Why the profile has no timeline, or NULL. */
+/* Returns a sentence on why the profile has no timeline, or NULL if it has one. */
 const char *timeline_refusal(const struct profile *profile);
 
-/* Returns 0 or an errno value. Either way the timeline needs timeline_deinit. */
+/* Returns 0 or an errno value. Call timeline_deinit either way. */
 int timeline_init(struct timeline *timeline, struct report *report, struct timeline_limits limits);
 void timeline_deinit(struct timeline *timeline);
 

@@ -5,20 +5,21 @@
 #include "tools/analysis/base/keyed_table.h"
 #include "tools/analysis/output/html/pruning.h"
 
-/* The times are those of --callers and --callees, which add up under recursion. */
+/* A pair of caller and callee. Its times are counted as in --callers and --callees, so they add up
+ * under recursion. */
 struct edge {
     uint32_t caller, callee;
     uint64_t calls;
-    struct times as_caller; /* a moment belongs to the caller of the callee's outermost frame */
-    struct times as_callee; /* and to the callee of the caller's innermost frame */
+    struct times as_caller; /* time counts for the caller of the callee's outermost frame */
+    struct times as_callee; /* time counts for the callee of the caller's innermost frame */
 };
 
-/* Edges are numbered from 1 here, and 0 is none. */
-struct survey {
+/* The state of one pass over the paths. Edges are numbered from 1 here, so that 0 means none. */
+struct traversal {
     const struct profile *profile;
     struct keyed_table *edges;
-    uint32_t *way_on;   /* by function: the edge that leads on from its innermost frame */
-    uint32_t *replaced; /* by path: its caller's way on before it */
+    uint32_t *outgoing; /* by function: the edge that leaves its innermost open frame */
+    uint32_t *replaced; /* by path: what `outgoing` held for the caller before this path */
 };
 
 static uint32_t caller_of(const struct profile *profile, uint32_t path)
@@ -27,24 +28,24 @@ static uint32_t caller_of(const struct profile *profile, uint32_t path)
     return parent == PROFILE_NONE ? PROFILE_NONE : PATH_AT(profile, parent)->function;
 }
 
-static bool enter_path(struct survey *survey, uint32_t index)
+static bool enter_path(struct traversal *traversal, uint32_t index)
 {
-    const struct profile_path *path = PATH_AT(survey->profile, index);
-    uint32_t caller = caller_of(survey->profile, index), key[] = {caller, path->function};
-    struct edge *edge = keyed_table_put(survey->edges, (struct span){key, sizeof key});
+    const struct profile_path *path = PATH_AT(traversal->profile, index);
+    uint32_t caller = caller_of(traversal->profile, index), key[] = {caller, path->function};
+    struct edge *edge = keyed_table_put(traversal->edges, (struct span){key, sizeof key});
     if (!edge)
         return false;
-    struct edge *edges = keyed_table_item(survey->edges, 0);
+    struct edge *edges = keyed_table_item(traversal->edges, 0);
     struct times times = path->inclusive;
     edge->caller = caller;
     edge->callee = path->function;
     edge->calls += path->calls;
     times_add(&edge->as_callee, &times);
     if (caller != PROFILE_NONE) {
-        survey->replaced[index] = survey->way_on[caller];
-        survey->way_on[caller] = (uint32_t)(edge - edges) + 1;
+        traversal->replaced[index] = traversal->outgoing[caller];
+        traversal->outgoing[caller] = (uint32_t)(edge - edges) + 1;
     }
-    uint32_t way_here = survey->way_on[path->function];
+    uint32_t way_here = traversal->outgoing[path->function];
     if (way_here)
         times_add(&edges[way_here - 1].as_callee,
                   &(struct times){-times.raw_ns, -times.net_ns, -times.waiting_ns, 0});
@@ -55,21 +56,21 @@ static bool enter_path(struct survey *survey, uint32_t index)
 
 static bool add_up_edges(struct keyed_table *edges, const struct profile *profile)
 {
-    struct survey survey = {
+    struct traversal traversal = {
         .profile = profile,
         .edges = edges,
-        .way_on = calloc(profile->function_count + 1, sizeof *survey.way_on),
-        .replaced = calloc(profile->path_count + 1, sizeof *survey.replaced),
+        .outgoing = calloc(profile->function_count + 1, sizeof *traversal.outgoing),
+        .replaced = calloc(profile->path_count + 1, sizeof *traversal.replaced),
     };
-    bool added = survey.way_on && survey.replaced;
+    bool added = traversal.outgoing && traversal.replaced;
     for (uint32_t i = 0, last = PROFILE_NONE; added && i < profile->path_count; last = i++) {
         for (; last != PATH_AT(profile, i)->parent; last = PATH_AT(profile, last)->parent)
             if (caller_of(profile, last) != PROFILE_NONE)
-                survey.way_on[caller_of(profile, last)] = survey.replaced[last];
-        added = enter_path(&survey, i);
+                traversal.outgoing[caller_of(profile, last)] = traversal.replaced[last];
+        added = enter_path(&traversal, i);
     }
-    free(survey.way_on);
-    free(survey.replaced);
+    free(traversal.outgoing);
+    free(traversal.replaced);
     return added;
 }
 

@@ -1,5 +1,5 @@
-/* The JSON that the page shows, while it is being written; types.d.ts gives its shape. For
- * html/ only, one thread. A lack of memory shows in json.failed. */
+/* Writes the JSON that the HTML page shows. types.d.ts describes its shape. If memory runs out,
+ * json.failed is set. For html/, one thread at a time. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_HTML_DATA_H
 #define TOOLS_ANALYSIS_OUTPUT_HTML_DATA_H
 
@@ -8,25 +8,27 @@
 struct page_data {
     struct report *report;
     struct buffer json;
-    bool *mentioned; /* by function: something refers to it, so the page needs its name */
+    /* For each function, whether the data refers to it, so the page needs its name. */
+    bool *mentioned;
 };
 
-/* Each of these starts a value, or a member if there is a key, with a comma where one is due. */
+/* Each of these writes a value, with a comma before it where one is due. With a key the value is a
+ * member of an object, and with NULL it is an item of a list. */
 void data_open(struct page_data *data, const char *key, const char *bracket);
 void data_integer(struct page_data *data, const char *key, uint64_t integer);
-void data_real(struct page_data *data, const char *key, double real); /* null for NAN */
+void data_real(struct page_data *data, const char *key, double real); /* writes null for NAN */
 void data_flag(struct page_data *data, const char *key, bool flag);
-/* As a table would show it, with \xNN for what is not plain text. null for NULL. */
+/* Writes text as a table would show it, with \xNN for unsafe bytes. Writes null for NULL. */
 void data_text(struct page_data *data, const char *key, const char *text);
-/* Its index, or -1 for PROFILE_NONE. */
+/* Writes the function's index, or -1 for PROFILE_NONE. */
 void data_function(struct page_data *data, const char *key, uint32_t function);
 
-/* Four items of a list: calls, then raw, net and waiting time. */
+/* Writes four items of a list: calls, raw time, net time and waiting time. */
 void data_cost(struct page_data *data, uint64_t calls, const struct times *times);
 
 void data_close(struct page_data *data, const char *bracket);
 
-/* Zeroed memory for the caller to free, or NULL, which is noted. */
+/* Returns zeroed memory that the caller frees. On failure it returns NULL and sets json.failed. */
 void *data_allocate(struct page_data *data, size_t count, size_t item_bytes);
 
 #endif

@@ -30,7 +30,8 @@ static void put_changes(struct page_data *data, const struct comparison *compari
                comparison_change(comparison, row, row ? METRIC_INCLUSIVE : METRIC_EXCLUSIVE));
 }
 
-/* Typical runs need not add up, so a row weighs as much as any below it. */
+/* A row weighs at least as much as any row below it, so that no row is kept without its parent. Its
+ * own time does not ensure that, because the typical times of several runs need not add up. */
 static bool *keep_rows(const struct comparison *comparison, size_t limit)
 {
     double *weights = calloc(comparison->row_count + 1, sizeof *weights);
@@ -51,11 +52,11 @@ static bool *keep_rows(const struct comparison *comparison, size_t limit)
 static void put_rows(struct page_data *data, const char *key, const struct comparison *comparison,
                      size_t limit)
 {
-    static const char *const PRESENCES[] = {
-        [PRESENCE_BOTH] = "both",
-        [PRESENCE_APPEARED] = "appeared",
-        [PRESENCE_VANISHED] = "vanished",
-        [PRESENCE_UNLISTED] = "unlisted",
+    static const char *const MATCHES[] = {
+        [ROW_IN_BOTH] = "both",
+        [ROW_APPEARED] = "appeared",
+        [ROW_VANISHED] = "vanished",
+        [ROW_UNLISTED] = "unlisted",
     };
     size_t count = comparison ? comparison->row_count : 0;
     bool *kept = comparison ? keep_rows(comparison, limit) : NULL;
@@ -72,7 +73,7 @@ static void put_rows(struct page_data *data, const char *key, const struct compa
         if (row->function == PROFILE_NONE)
             data_text(data, "label", row->label);
         data_integer(data, "depth", row->depth);
-        data_text(data, "presence", PRESENCES[row->presence]);
+        data_text(data, "presence", MATCHES[row->match]);
         put_changes(data, comparison, row);
         data_close(data, "}");
     }

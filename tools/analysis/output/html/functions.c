@@ -6,13 +6,13 @@
 #include "tools/analysis/sources/source_text.h"
 #include "tools/analysis/views/views.h"
 
-/* Each doubling of a duration has four bars. */
+/* In the histogram of durations, each doubling is split into four bars. */
 enum { BAR_STEP_ORDER = 2, MAX_SOURCE_LINES = 250 };
 
 struct listed_function {
     uint32_t function;
     double weight;
-    const struct row *row; /* NULL if it has no totals of its own */
+    const struct row *row; /* NULL if the function has no totals of its own */
 };
 
 static void put_latency(struct page_data *data, const struct histogram *durations)

@@ -1,5 +1,5 @@
-/* --format html: the page, followed by its data, deflated and in Base64, where no name can be taken
- * for markup. Reached through FORMATS. */
+/* --format html: the page, followed by its data. The data is deflated and written in Base64, so no
+ * name in it can be mistaken for markup. */
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -11,7 +11,7 @@
 #include "tools/analysis/output/html/page.h"
 #include "tools/analysis/output/html/timeline.h"
 
-/* What a page holds at most. All of these are halved until it fits. */
+/* The most that a page holds. All of these limits are halved until the page is small enough. */
 enum {
     MAX_PATHS = 60000,
     MAX_EDGES = 40000,
@@ -41,7 +41,7 @@ static void put_data(struct page_data *data, struct page_timeline *timeline, uns
     data_close(data, "}");
 }
 
-/* In lines short enough for mail. */
+/* The lines are short enough for the page to survive being sent by mail. */
 static void put_base64(struct buffer *out, const uint8_t *bytes, size_t count)
 {
     static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

@@ -7,15 +7,16 @@
 
 enum { MAX_BUSY_LANES = 48, MAX_WAITING_LANES = 16 };
 
-/* Each kind ends with a lane for the threads that got none of their own. */
+/* The busy lanes and the waiting lanes each end with a shared lane, for the threads that got none
+ * of their own. */
 enum { MAX_LANES = MAX_BUSY_LANES + 1 + MAX_WAITING_LANES + 1 };
 
-/* A thread is waiting if it runs for less than the first part of its own time, and has less than
- * the second part of the running time of the busiest. */
+/* A thread counts as waiting if it runs for less than a 10th of its own time, and for less than a
+ * 20th of the running time of the busiest thread. */
 enum { WAITING_OWN_PART = 10, WAITING_BUSIEST_PART = 20 };
 
 struct lane {
-    uint32_t thread; /* PROFILE_NONE if it is shared */
+    uint32_t thread; /* PROFILE_NONE if several threads share the lane */
     bool is_waiting, has_roots;
     uint64_t threads, calls;
     struct times times;
@@ -23,7 +24,7 @@ struct lane {
 
 struct lane_bucket {
     uint64_t root_ns, waiting_ns, gap_ns;
-    uint64_t labelled_ns; /* stands in for root_ns where --label leaves the outermost calls out */
+    uint64_t labelled_ns; /* used instead of root_ns if --label leaves out the outermost calls */
 };
 
 struct drawn_call {
@@ -111,7 +112,8 @@ static int compare_lengths(const void *left, const void *right)
     return (a->ns < b->ns) - (a->ns > b->ns);
 }
 
-/* Calls of one length stay or go together, so that the page can say which ones it has. */
+/* Calls of equal length are all kept or all dropped, so that the page can say from which length on
+ * it has every call. */
 static void keep_longest(struct lanes *lanes, size_t limit)
 {
     if (lanes->call_count <= limit)
@@ -165,7 +167,7 @@ void lanes_add(struct lanes *lanes, const struct profile_span *span)
         keep_longest(lanes, MAX_DRAWN_CALLS);
 }
 
-/* Rounded up, so that the shortest activity shows. */
+/* The percentage is rounded up, so that even the shortest activity is visible. */
 static void put_percent(struct page_data *data, const struct lanes *lanes, uint64_t ns)
 {
     uint64_t width_ns = lanes->buckets->width_ns;

@@ -1,4 +1,5 @@
-/* Chooses what a page of bounded size keeps. For html/ only. */
+/* The page has a limited size. This decides which paths, functions and edges are important enough
+ * to keep. For html/. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_HTML_PRUNING_H
 #define TOOLS_ANALYSIS_OUTPUT_HTML_PRUNING_H
 
@@ -6,13 +7,13 @@
 
 #define NEVER_KEPT (-1.0)
 
-/* The greater of its shares of all time and of running time, so that what matters under either of
- * the page's switches is kept. */
+/* Returns the greater of two shares: that of all time, and that of the running time. The page can
+ * switch between the two, and what matters in either must be kept. */
 double weight_of(const struct report *report, const struct times *times);
 
-/* For each weight, whether it is among the `limit` greatest. The earlier one wins a tie, so in a
- * tree that lists parents first, the parents of what is kept are kept. The caller frees it. NULL
- * without memory. */
+/* Returns an array that tells for each weight whether it is among the `limit` greatest. The earlier
+ * weight wins a tie, so if a tree lists parents first, every kept node keeps its parent. The caller
+ * frees the array. Returns NULL without memory. */
 bool *keep_heaviest(const double *weights, size_t count, size_t limit);
 
 #endif

@@ -7,10 +7,12 @@
 
 enum { MAX_PATHS = 5000, MIN_BUCKETS = 250, MAX_BUCKETS = 2500, AIMED_CELLS = 500000 };
 
-/* Converting a call's start, end and length to nanoseconds rounds each of them. */
+/* A call's start, end and length are each rounded to nanoseconds, so they may disagree by this
+ * much. */
 enum { ROUNDING_NS = 2 };
 
-/* Exclusive time. While spans arrive, a caller's lacks what its callees took, and wraps around. */
+/* The exclusive time of one slot in one bucket. Callees arrive before their caller and subtract
+ * their time from its cell, so an unfinished cell may have wrapped around below zero. */
 struct grid_cell {
     uint64_t calls, raw_ns, net_ns, waiting_ns;
 };
@@ -114,7 +116,8 @@ void time_grid_add(struct time_grid *grid, const struct profile_span *span)
     }
 }
 
-/* Spreading calls evenly can give a callee more of a bucket than its caller. */
+/* A call that was switched out is spread evenly over its span. That can give a callee more of a
+ * bucket than its caller has, which leaves the caller a negative time. */
 static uint64_t drop_negative_times(struct time_grid *grid, size_t slot)
 {
     uint64_t sum_ns = 0;
@@ -127,7 +130,8 @@ static uint64_t drop_negative_times(struct time_grid *grid, size_t slot)
     return sum_ns;
 }
 
-/* The tracer's cost is known by path and not by moment, so each bucket bears its share of it. */
+/* The tracer's cost is known for each path but not for each moment, so every bucket bears a part of
+ * it in proportion to its running time. */
 static void estimate_net_time(struct grid_cell *cell, const struct times *whole)
 {
     if (cell->waiting_ns > cell->raw_ns)

@@ -1,10 +1,14 @@
-/* The data that the C code beside this file writes, and the page's own shapes. Times are in
- * nanoseconds. A "cost" in a list is four numbers: calls, then raw, net and waiting time. */
+/* The types of the data that the C code in this folder writes, and of the page's own objects. Times
+ * are in nanoseconds. In a list of numbers, a "cost" is four of them: calls, raw time, net time and
+ * waiting time. */
 
 interface PageData {
-    /** For each node: how far back its parent is, function, pruned paths, own and pruned cost. */
+    /**
+     * For each node: how many nodes back its parent is, its function, its number of pruned paths,
+     * its own cost, and the cost of its pruned paths.
+     */
     tree: number[];
-    /** For each: caller or -1, callee, and the two costs of an Edge. */
+    /** For each edge: the caller or -1, the callee, and the two costs of an Edge. */
     edges: number[];
     prunedEdges: number;
     functions: FunctionData[];
@@ -62,7 +66,7 @@ interface LatencyData {
     p99: number;
     p999: number;
     max: number;
-    /** For each: the least duration that it takes, and its calls. */
+    /** For each bar: the shortest duration that belongs to it, and its number of calls. */
     bars: number[];
 }
 
@@ -71,25 +75,28 @@ interface TimelineData {
     step: number;
     hasFibers: boolean;
     misplaced: number;
-    /** For each: how far back its parent is, and its function. */
+    /** For each node: how many nodes back its parent is, and its function. */
     nodes: number[];
-    /** For each used slot: how far on it is, and its cost. A node's own slot precedes its pruned. */
+    /**
+     * For each slot that a bucket uses: its distance from the previous used slot, and its cost. A
+     * node has two slots: first its own, and then that of its pruned paths.
+     */
     buckets: number[][];
     shortestCall: number;
     lanes: LaneData[];
 }
 
 interface LaneData {
-    /** null if threads share it. */
+    /** null if several threads share the lane. */
     name: string | null;
     threads: number;
     isWaiting: boolean;
     cost: number[];
-    /** For each bucket, in percent of its width: running, waiting, not recorded. */
+    /** For each bucket, three percentages of its width: running, waiting, and not recorded. */
     activity: number[];
     /**
-     * For each: function, depth, start since the previous start, duration, time switched out, and 1
-     * if it is cut.
+     * For each call: its function, its depth, its start since the previous call's start, its
+     * duration, the time that it was switched out, and 1 if it is cut.
      */
     calls: number[];
 }
@@ -101,7 +108,7 @@ interface DrawnCall {
     duration: number;
     /** The duration without the time in which other fibers ran, as tables count it. */
     inclusive: number;
-    /** Its entry or its exit is not among the events, so it lasted longer. */
+    /** The call's entry or exit is not among the events, so it lasted longer than shown. */
     isCut: boolean;
 }
 
@@ -114,7 +121,7 @@ interface Changes {
 }
 
 interface ChangedRow extends Changes {
-    /** -1 for what vanished, which has a label instead. */
+    /** -1 for a function that has vanished, which has a label instead. */
     fn: number;
     label?: string;
     depth: number;
@@ -142,7 +149,7 @@ interface Frame {
     label: string;
     parent: Frame | null;
     depth: number;
-    /** Both have the frame's own calls. */
+    /** In both costs, `calls` is the number of calls of this frame alone. */
     exclusive: Cost;
     inclusive: Cost;
     children: Frame[];
@@ -162,7 +169,7 @@ interface FunctionRow {
 interface Edge {
     caller: number;
     callee: number;
-    /** As in --callers and --callees, whose times add up under recursion. */
+    /** These times are counted as in --callers and --callees, so they add up under recursion. */
     asCaller: Cost;
     asCallee: Cost;
 }
@@ -188,7 +195,7 @@ interface State {
     table: 'functions' | 'tree' | 'changes';
     search: string;
     selected: number;
-    /** The first bucket, and the one after the last. */
+    /** The selected range: its first bucket, and the bucket after its last. */
     range: [number, number] | null;
     dark: boolean;
 }
@@ -197,13 +204,16 @@ interface Column<Row> {
     title: string;
     kind: 'name' | 'time' | 'count' | 'share';
     cell: (row: Row) => string | Node;
-    /** What it sorts by, if it does. */
+    /** Gives the value to sort by. A column without it cannot be sorted. */
     key?: (row: Row) => number | string;
-    /** It gives way in a narrow window. */
+    /** The column is hidden in a narrow window. */
     optional?: boolean;
 }
 
-/** What d3-flame-graph draws. A box without a frame stands for others that got no box. */
+/**
+ * A box is what d3-flame-graph draws. A box without a frame stands for the frames that got no box
+ * of their own.
+ */
 interface Box {
     name: string;
     value: number;

@@ -1,5 +1,4 @@
-/* --format csv: a header, then one line for each row, quoted as in RFC 4180. Reached through
- * FORMATS. */
+/* --format csv: a header, and then one line for each row, quoted as in RFC 4180. */
 #include <string.h>
 
 #include "core/base/array.h"
@@ -29,8 +28,9 @@ static void put_list(struct buffer *cell, struct report *report, const struct ro
     buffer_deinit(&item);
 }
 
-/* Spreadsheets run a cell that starts like a formula, even a quoted one, unless an apostrophe comes
- * first. In many countries they also split at semicolons. */
+/* A spreadsheet runs a cell that starts like a formula, even a quoted one, so such a cell gets an
+ * apostrophe in front. Cells with a semicolon are quoted too, because in many countries
+ * spreadsheets split lines there. */
 static void put_cell(struct buffer *out, const char *text)
 {
     char first = text[strspn(text, " ")];
@@ -67,7 +67,8 @@ static bool has_field(const struct report *report, const char *name)
     return false;
 }
 
-/* CSV has no heading, so a fact that changes what the rows mean becomes a column. */
+/* CSV has no place for facts about the whole report. If such a fact changes what the rows mean, as
+ * an incomplete trace does, it becomes an extra column. */
 static void put_unusual_facts(struct report *report, struct buffer *names, struct buffer *cells)
 {
     static const struct {
@@ -88,7 +89,7 @@ static void put_unusual_facts(struct report *report, struct buffer *names, struc
     }
 }
 
-/* Without a row, the header. */
+/* Writes the header if `row` is NULL. */
 static void put_line(struct output *output, struct report *report, const struct row *row,
                      struct buffer *cell, const char *end)
 {

@@ -1,4 +1,4 @@
-/* --format json: one object, with each row on a line of its own. Reached through FORMATS. */
+/* --format json: one object, in which each row has a line of its own. */
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/format.h"
 #include "tools/analysis/report/heading.h"
@@ -31,7 +31,8 @@ static void put_field(struct buffer *out, struct report *report, const struct ro
     append(out, "]");
 }
 
-/* `before` goes in front of the first field, if it is the object's first. */
+/* `before` replaces the comma and the quote in front of the first key, such as to open an object.
+ * It may be NULL. */
 static void put_fields(struct buffer *out, struct report *report, const struct row *row,
                        const struct field *set, const char *before)
 {

@@ -18,8 +18,9 @@ static size_t longest_backtick_run(const char *text)
     return longest;
 }
 
-/* In a table a bar ends the cell even in code, unless one backslash comes before it. Parsers
- * disagree about two, so a backslash of the name's own is spelt out there. */
+/* In a table, a bar ends the cell even inside a code span, unless one backslash comes before it.
+ * Parsers disagree about two backslashes, so a name's own backslash before a bar is written as
+ * \x5c. */
 void markdown_put_code(struct output *output, const char *text, bool in_table)
 {
     struct buffer escaped = {0}, *out = &output->text;
@@ -150,7 +151,7 @@ static void put_ranking(struct output *output, struct report *report)
     markdown_put_overhead(output, report);
 }
 
-/* Views that are no table of code keep their own layout. */
+/* A view that is not a ranking of code is written as its plain table, in a code block. */
 static void put_plain_layout(struct output *output, struct report *report)
 {
     struct output plain = {0};

@@ -15,7 +15,7 @@ void table_emphasize(struct output *output, enum emphasis emphasis)
         append(&output->text, CODES[emphasis]);
 }
 
-/* The standard library's namespaces are the part of a long name that says least. */
+/* When a name is too long, the standard library's namespace is the part that can best be spared. */
 static const char *without_library_scope(const char *name)
 {
     const char *rest = name + strcspn(name, ":<( ");
@@ -130,12 +130,13 @@ static void write_table(struct report *report, struct output *output)
         [SHAPE_CALLS] = table_write_calls,
     };
     enum view_shape shape = report->view->shape;
-    /* A name that was asked for in full may wrap. */
+    /* With --full-names, a long name wraps and is never shortened. */
     if (report->selection.full_names)
         output->style.columns = 0;
     LAYOUTS[shape](report, output);
 
-    /* Stacks have no times to distort, and patterns are the remedy. */
+    /* Neither needs the note: stacks have no times to distort, and patterns are the note's own
+     * remedy. */
     if (shape != SHAPE_STACKS && shape != SHAPE_PATTERNS)
         table_put_overhead(report, output);
 }

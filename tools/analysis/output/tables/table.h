@@ -1,4 +1,5 @@
-/* The layouts of --format table, one for each shape of view, and what they share. For formats/. */
+/* --format table has a layout for each shape of view. This header declares the layouts and the
+ * helpers that they share. For tables/ and compare/. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_H
 #define TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_H
 
@@ -6,7 +7,7 @@
 
 enum emphasis { EMPHASIS_NONE, EMPHASIS_STRONG, EMPHASIS_FAINT, EMPHASIS_BAR, EMPHASIS_WARNING };
 
-/* In a narrower space a name wraps instead. */
+/* A name is never shortened to less than this. If the line has less room, the name wraps. */
 enum { LEAST_NAME_COLUMNS = 12 };
 
 void table_write_ranking(struct report *report, struct output *output);
@@ -15,29 +16,32 @@ void table_write_calls(struct report *report, struct output *output);
 void table_write_info(struct report *report, struct output *output);
 void table_write_patterns(struct report *report, struct output *output);
 
-/* It lasts until EMPHASIS_NONE, and does nothing in a plain style. */
+/* The emphasis lasts until EMPHASIS_NONE. It has no effect if the output has no colour. */
 void table_emphasize(struct output *output, enum emphasis emphasis);
 
-/* Appends any bytes, escaped, and shortened to fit a line of which `used_columns` are taken. */
+/* Appends a name, escaped, and shortened to fit a line of which `used_columns` are taken. */
 void table_put_name(struct output *output, const char *name, size_t used_columns);
 
-/* Writes escaped text as a line, which on a terminal breaks between words. Frees the buffer. */
+/* Writes a line of text that is escaped already, and frees the buffer. On a terminal, a long line
+ * is broken between words. */
 void table_put_sentence(struct output *output, enum emphasis emphasis, struct buffer *text);
 
-/* The same, faint, for text that needs no escaping. */
+/* Writes a faint line in the same way. The text must need no escaping. */
 void table_put_note(struct output *output, const char *text);
 
-/* Appends, escaped, what the view's pattern names. */
+/* Appends the escaped name of the functions that the view's pattern chose. */
 void table_put_named(struct report *report, struct buffer *out);
 
-/* 0 but for "(missing frames)" and "(more paths)". The other call explains the bits of a table. */
+/* A stand-in is "(missing frames)" or "(more paths)". stand_in_bit returns a bit for either, and 0
+ * for any other function. A layout collects the bits of its rows, and then has them explained. */
 unsigned stand_in_bit(const struct report *report, uint32_t function);
 void table_explain_stand_ins(struct output *output, unsigned bits);
 
-/* Says how many rows the table leaves out, and how to see them. Nothing if it has them all. */
+/* Says how many rows the table leaves out, and how to see them. Writes nothing if it has all
+ * rows. */
 void table_put_omissions(const struct report *report, struct output *output, const char *prefix);
 
-/* Nothing unless the hooks dominate the trace. */
+/* Writes the note about overhead, if the report has one. */
 void table_put_overhead(const struct report *report, struct output *output);
 
 #endif

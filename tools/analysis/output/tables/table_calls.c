@@ -1,4 +1,5 @@
-/* Lays out single calls: the facts of each, one to a line, and then the tree that explains it. */
+/* The table of --slowest. Each call gets its facts, one to a line, and then the tree that explains
+ * its time. */
 #include <stdio.h>
 
 #include "tools/analysis/cursor/event_cursor.h"
@@ -11,7 +12,7 @@
 
 enum {
     TITLE_COLUMNS = 8,
-    END_FRAMES = 6, /* a stack shows this many from each end, unless names are to be full */
+    END_FRAMES = 6, /* without --full-names, a stack shows this many frames from each end */
     LEAST_HIDDEN_FRAMES = 3,
     MAX_INDENT_LEVELS = 12,
     TREE_COLUMNS = 6,
@@ -99,7 +100,7 @@ static struct number typical_calls(double calls)
     return number;
 }
 
-/* Returns the columns taken. */
+/* Returns how many columns it has written. */
 static size_t put_cells(struct output *output, const struct number cells[TREE_COLUMNS])
 {
     static const int WIDTHS[TREE_COLUMNS] = {10, 8, 10, 8, 7, 8};
@@ -139,7 +140,7 @@ static void put_inner_row(struct report *report, struct output *output, const st
     output_end_line(output);
 }
 
-/* Whether an inner row only hands nearly all its time to the next. */
+/* Whether an inner row has a single child, which takes nearly all of its time. */
 static bool passes_on(const struct report *report, const struct row *call, size_t index)
 {
     const struct row *inner = &row_inner_rows(report, call)[index];
@@ -150,7 +151,8 @@ static bool passes_on(const struct report *report, const struct row *call, size_
            inner[1].inclusive.raw_ns >= inner->inclusive.raw_ns - inner->inclusive.raw_ns / 4;
 }
 
-/* Of a long chain of such rows only the first shows, unless names are to be full. */
+/* In a long chain of rows that only pass their time on, just the first is shown, unless the user
+ * gave --full-names. */
 static void put_inner_rows(struct report *report, struct output *output, const struct row *call)
 {
     static const struct number BLANKS[TREE_COLUMNS];

@@ -71,7 +71,7 @@ static uint64_t recursive_calls(const struct report *report, const struct row *r
     return report->view->shape == SHAPE_NEIGHBOURS ? row->marked_calls : 0;
 }
 
-/* Whether all of its time is in other rows. */
+/* Whether the row has only recursive calls, so that all of its time is counted in other rows. */
 static bool is_recursive_only(const struct report *report, const struct row *row,
                               const struct times *times)
 {
@@ -112,7 +112,8 @@ static struct cell calls_cell(const struct report *report, const struct row *row
                            (recursive_calls(report, row) || row->leads_back ? MARK_RECURSIVE : 0u));
 }
 
-/* The maximum carries the mark for all, since a call without a duration is often a long one. */
+/* If some calls have no duration, only the maximum is marked. Such a call is often a long one, so
+ * the maximum is the figure most likely to be wrong. */
 static struct cell percentile_cell(const struct report *report, const struct row *row, size_t index)
 {
     bool marked = index == PERCENTILE_COUNT - 1 && row_calls_without_duration(report, row);

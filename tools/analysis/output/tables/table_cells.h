@@ -1,4 +1,5 @@
-/* The numeric columns of a ranking table and the marks on their cells. For table_ranking.c. */
+/* The numeric columns of a ranking table, and the marks on a cell that warn of an inexact figure.
+ * For table_ranking.c and markdown.c. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_CELLS_H
 #define TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_CELLS_H
 
@@ -7,15 +8,15 @@
 enum column {
     COLUMN_EXCLUSIVE,
     COLUMN_INCLUSIVE,
-    COLUMN_TIME, /* of a thread, a process or a label */
+    COLUMN_TIME, /* the time of a thread, a process or a label */
     COLUMN_SHARE,
     COLUMN_BAR,
     COLUMN_WAITING,
     COLUMN_CPU,
     COLUMN_CALLS,
     COLUMN_MEAN,
-    COLUMN_OUTERMOST, /* calls of a label */
-    COLUMN_MIN,       /* and the other percentiles, in their order */
+    COLUMN_OUTERMOST, /* the outermost calls under a label */
+    COLUMN_MIN,       /* the other percentiles follow, in their order */
     COLUMN_COUNT = COLUMN_MIN + PERCENTILE_COUNT,
 };
 
@@ -37,16 +38,17 @@ struct cell {
 
 const char *column_title(enum column column);
 
-/* The time that comes first in the table, and that the share and the bar show. */
+/* Returns the column of the time that comes first in the table. The share and the bar show that
+ * time. */
 enum column leading_column(const struct report *report);
 
-/* The leading time as a part of the report's total, from 0 to 1. */
+/* Returns the row's leading time as a part of the report's total, from 0 to 1. */
 double row_share(const struct report *report, const struct row *row);
 
-/* Empty for COLUMN_BAR. */
+/* Returns an empty cell for COLUMN_BAR, which the layout draws itself. */
 struct cell cell_of(const struct report *report, const struct row *row, enum column column);
 
-/* What one mark means. */
+/* Returns the explanation of one MARK_ value. */
 const char *mark_legend(unsigned mark);
 
 #endif

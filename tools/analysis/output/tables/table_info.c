@@ -1,4 +1,4 @@
-/* Lays out the facts about each trace, one to a line. */
+/* The table of --info: the facts about each trace, one to a line. */
 #include <inttypes.h>
 
 #include "core/base/array.h"
@@ -194,7 +194,7 @@ static void put_missing(struct buffer *out, struct subject subject)
     }
 }
 
-/* A fact that appends nothing is unknown. */
+/* A function here appends nothing if its fact is unknown. */
 static const struct {
     const char *title;
     void (*put)(struct buffer *out, struct subject subject);

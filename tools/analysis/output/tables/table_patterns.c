@@ -1,4 +1,5 @@
-/* Lays out suggested exclusions as a pattern file, in which all else is a comment. */
+/* The table of --suggest-exclusions. It is a valid pattern file, so everything but the patterns is
+ * a comment. */
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"

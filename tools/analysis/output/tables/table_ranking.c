@@ -1,4 +1,5 @@
-/* Lays out ranked rows and trees: numbers on the left, and the name in the rest of the line. */
+/* The table of ranked rows and of trees. The numbers are on the left, and the name takes the rest
+ * of the line. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -14,11 +15,11 @@ enum {
     GAP_COLUMNS = 2,
     WIDE_BAR_COLUMNS = 10,
     NARROW_BAR_COLUMNS = 5,
-    GOOD_NAME_COLUMNS = 40, /* the bar narrows to give names this much */
-    FAIR_NAME_COLUMNS = 28, /* the mean goes */
-    POOR_NAME_COLUMNS = 16, /* the bar goes */
+    GOOD_NAME_COLUMNS = 40, /* the bar is narrowed if names would get less room than this */
+    FAIR_NAME_COLUMNS = 28, /* with less room than this, the mean is left out */
+    POOR_NAME_COLUMNS = 16, /* with less room than this, the bar is left out */
     MAX_INDENT_COLUMNS = 60,
-    NOTABLE_WAITING_SHARE = 50, /* waiting shows from a 50th of the time */
+    NOTABLE_WAITING_SHARE = 50, /* waiting gets a column if it is a 50th of the time */
     NOTABLE_WAITING_NS = 100000000,
 };
 
@@ -27,7 +28,7 @@ struct layout {
     size_t count;
     size_t widths[COLUMN_COUNT]; /* 0 for a column that has no room */
     size_t suffix_widths[COLUMN_COUNT];
-    size_t name_columns; /* of the longest name */
+    size_t name_columns; /* the width of the longest name */
     uint32_t max_depth;
     uint32_t indent_step, indent_levels;
     unsigned marks;
@@ -59,7 +60,8 @@ static bool waiting_matters(const struct report *report)
            total->waiting_ns > total->net_ns / NOTABLE_WAITING_SHARE;
 }
 
-/* Idle threads then lead the table, and hide the code that a newcomer looks for. */
+/* Whether most of the time is waiting. Idle threads then lead the table, and hide the busy code
+ * that a newcomer is looking for. */
 static bool waiting_hides_work(const struct report *report)
 {
     const struct selection *selection = &report->selection;
@@ -69,7 +71,8 @@ static bool waiting_hides_work(const struct report *report)
            total->waiting_ns >= NOTABLE_WAITING_NS && total->waiting_ns > total->net_ns / 2;
 }
 
-/* Percentiles take the room of the columns that the rows are not sorted by. */
+/* Whether an optional column is shown. Percentiles replace all of them, except the one that the
+ * rows are sorted by. */
 static bool shows(const struct report *report, enum sort_key key)
 {
     return !report->selection.percentiles || report->selection.sort == key;
@@ -154,7 +157,8 @@ static bool leaves_names(const struct layout *layout, size_t line_columns, size_
            number_columns(layout) + smaller(layout->name_columns, name_columns) <= line_columns;
 }
 
-/* The share goes first, then the percentiles that say least, but never the one that sorts. */
+/* Makes room for names. It drops the share first, and then the least useful percentiles, but never
+ * the one that the rows are sorted by. */
 static void fit_percentiles(struct layout *layout, const struct report *report, size_t line_columns)
 {
     static const enum sort_key SPARE[] = {SORT_MIN, SORT_P90};
@@ -200,7 +204,7 @@ static void put_bar(struct output *output, double share, size_t columns)
     append_repeated(&output->text, " ", columns - (filled + steps - 1) / steps);
 }
 
-/* Without a row, the titles. */
+/* Writes the titles if `row` is NULL. */
 static void put_numbers(struct output *output, const struct layout *layout,
                         const struct report *report, const struct row *row)
 {
@@ -219,8 +223,9 @@ static void put_numbers(struct output *output, const struct layout *layout,
     }
 }
 
-/* Indentation starts again at the left when it runs out of room, and the row then gives its level.
- * That keeps a line short however deep the path is. Returns the columns taken. */
+/* When indentation runs out of room, it starts again at the left, and the row shows its level as a
+ * number. That keeps a line short however deep the path is. Returns how many columns it has
+ * written. */
 static size_t put_indent(struct output *output, const struct layout *layout, uint32_t depth)
 {
     size_t start = output->text.bytes;

@@ -1,4 +1,5 @@
-/* Lays out stacks as a debugger does, innermost frame first, with runs of recursion folded. */
+/* The table of --stacks. Like a debugger, it shows the innermost frame first. Frames that repeat
+ * through recursion are folded. */
 #include <inttypes.h>
 
 #include "core/base/path.h"
@@ -10,14 +11,15 @@
 enum {
     NAMED_THREADS = 3,
     MAX_CYCLE_FRAMES = 32,
-    LEAST_REPEATS = 3, /* folding fewer would save no line */
+    LEAST_REPEATS = 3, /* folding fewer repetitions would save no line */
 };
 
 struct cycle {
     size_t frames, repeats;
 };
 
-/* The cycle that covers most of the stack's top, or a single frame. */
+/* Finds the repeating sequence of frames that covers most of the stack's top. If nothing repeats,
+ * it returns a single frame. */
 static struct cycle cycle_at_top(const uint32_t *stack, size_t depth)
 {
     struct cycle best = {1, 1};

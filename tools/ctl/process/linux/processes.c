@@ -1,4 +1,4 @@
-/* Finds a process's runtime and files through /proc. */
+/* Implements processes.h on Linux, where /proc leads to a process's runtime and files. */
 #include <errno.h>
 #include <inttypes.h>
 #include <pwd.h>
@@ -55,7 +55,8 @@ pid_t proc_find_writer(pid_t pid)
     return writer;
 }
 
-/* NULs in the file count as line ends, and letter case is ignored. */
+/* Searches a file in the process's folder of /proc. NULs in the file count as line ends, and letter
+ * case is ignored. */
 static bool file_of_process_has(pid_t pid, const char *name, const char *part)
 {
     struct buffer contents = {0};
@@ -113,7 +114,8 @@ void proc_put_command(struct buffer *out, pid_t pid, pid_t writer)
         out->data[i] = out->data[i] ? out->data[i] : ' ';
 }
 
-/* The writer opened both before any snapshot, so they have the lowest numbers. */
+/* Notes a descriptor if it is the first trace or the first live file. The writer opened its own two
+ * files before any snapshot, so they have the lowest numbers. */
 static void recognize(struct proc_files *files, struct proc_path link)
 {
     int descriptor = regular_file_open(link.text);
@@ -131,8 +133,8 @@ static void recognize(struct proc_files *files, struct proc_path link)
     close(descriptor);
 }
 
-/* The writer's descriptors lead to its files whatever their names hold, and also once they are
- * renamed or deleted, or in another mount namespace. */
+/* The files are found through the writer's descriptors. That works whatever characters their names
+ * have, after they are renamed or deleted, and in another mount namespace. */
 int proc_find_files(pid_t pid, pid_t writer, struct proc_files *files)
 {
     (void)pid;
@@ -159,7 +161,8 @@ static int open_with_inode(const char *name, uint64_t inode)
     return stat(name, &status) == 0 && status.st_ino == inode ? regular_file_open(name) : -1;
 }
 
-/* Only a privileged user may open a mapping itself, but its link also follows a renamed file. */
+/* Only a privileged user may open a mapping through map_files. For others, the link there still
+ * gives the file's present name if it was renamed. */
 static int open_mapped(pid_t task, const struct proc_mapping *mapping)
 {
     struct proc_path link =

@@ -61,7 +61,8 @@ static const char *skip_fields(const char *text, int count)
     return text;
 }
 
-/* Not /proc/THREAD/stat, which adds up the times of all threads of the process. */
+/* This does not read /proc/THREAD/stat, because for that file the kernel adds up the times of all
+ * threads of the process. */
 bool proc_read_thread(pid_t pid, pid_t thread, struct proc_stat *stat)
 {
     int descriptor = open(proc_path(pid, "task/%d/stat", thread).text, O_RDONLY | O_CLOEXEC);
@@ -71,7 +72,7 @@ bool proc_read_thread(pid_t pid, pid_t thread, struct proc_stat *stat)
     ssize_t bytes = read(descriptor, line, sizeof line - 1);
     close(descriptor);
     line[bytes > 0 ? bytes : 0] = '\0';
-    /* The name may itself hold parentheses. */
+    /* The name is in parentheses, and may itself contain some. */
     const char *start = strchr(line, '('), *end = strrchr(line, ')');
     if (!start || !end || end[1] != ' ')
         return false;
@@ -111,7 +112,7 @@ bool proc_read_status(pid_t id, struct proc_status *status)
         .is_ours = user_in(text) == geteuid(),
         .own_id = id,
     };
-    /* It has an id in each namespace, from this one to its own. */
+    /* The line has an id for each pid namespace, from ours down to the process's own. */
     const char *ids = line_after(text, "\nNSpid:");
     for (int level = 0; *ids == '\t'; level++) {
         char *end;
@@ -149,7 +150,8 @@ bool proc_read_link(const char *link, char path[PATH_MAX])
     return bytes > 0;
 }
 
-/* Devices are not compared with a mapping's, which differs from stat's on overlayfs and Btrfs. */
+/* The inode is checked but the device is not, because on overlayfs and Btrfs a mapping has another
+ * device than stat reports. */
 bool proc_reach(pid_t task, const char *path, uint64_t inode, char name[PATH_MAX])
 {
     struct stat there, here;

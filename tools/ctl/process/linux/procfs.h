@@ -1,16 +1,17 @@
-/* What /proc says about processes and threads. Any of them may be gone at any moment. A `task` is
- * the id of either, in this pid namespace. One thread at a time. */
+/* Reads what /proc says about processes and threads, any of which may be gone at any moment. A
+ * `task` is the id of a process or a thread in our pid namespace. For this folder, one thread at a
+ * time. */
 #ifndef TOOLS_CTL_PROCESS_LINUX_PROCFS_H
 #define TOOLS_CTL_PROCESS_LINUX_PROCFS_H
 
 #include "tools/ctl/process/processes.h"
 
-/* Returned by value, so that it can be an argument. */
+/* A path in /proc. It is returned by value, so that a call can be the argument of another. */
 struct proc_path {
     char text[96];
 };
 
-/* A range of addresses that a file backs. */
+/* A range of addresses that is mapped from a file. */
 struct proc_mapping {
     uint64_t start, end, inode;
 };
@@ -18,22 +19,23 @@ struct proc_mapping {
 __attribute__((format(printf, 2, 3))) struct proc_path proc_path(pid_t task, const char *format,
                                                                  ...);
 
-/* Appends a file of the task's, such as "maps". Returns 0 or an errno value. */
+/* Appends the contents of one of the task's files, such as "maps". Returns 0 or an errno value. */
 int proc_read(pid_t task, const char *name, struct buffer *out);
 
-/* Appends a pid_t for each entry of a folder that is a number. Returns 0 or an errno value. */
+/* Appends a pid_t for each entry of a folder whose name is a number. Returns 0 or an errno
+ * value. */
 int proc_list(const char *folder, struct buffer *ids);
 
 uid_t proc_read_user(pid_t task);
 
-/* `maps` is the terminated text of that file. */
+/* `maps` is the text of the task's file "maps", ending with a NUL. */
 bool proc_find_mapping(const char *maps, uint64_t address, struct proc_mapping *mapping);
 
-/* The path that a link in /proc names, without the mark of a deleted file. */
+/* Gives the path that a link in /proc names, without the suffix " (deleted)". */
 bool proc_read_link(const char *link, char path[PATH_MAX]);
 
-/* A name that leads from here to the file which the task knows as `path`, if that has the inode, or
- * any inode for 0. It is `path` itself where that will do. */
+/* Finds a name by which we can open the file that the task knows as `path`. The file must have the
+ * given inode, unless that is 0. The name is `path` itself if that leads to the same file. */
 bool proc_reach(pid_t task, const char *path, uint64_t inode, char name[PATH_MAX]);
 
 #endif

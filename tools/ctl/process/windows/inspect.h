@@ -1,4 +1,4 @@
-/* What the files of this folder share: the way into another process. */
+/* Opens other processes on Windows, and finds their threads. For the files of this folder. */
 #ifndef TOOLS_CTL_PROCESS_WINDOWS_INSPECT_H
 #define TOOLS_CTL_PROCESS_WINDOWS_INSPECT_H
 
@@ -7,10 +7,11 @@
 
 #include <winternl.h>
 
-/* With the right to ask about it, and these others. NULL and GetLastError on failure. */
+/* Opens a process with the right to query it, plus `rights`. On failure it returns NULL, and
+ * GetLastError says why. */
 HANDLE inspect_process(pid_t pid, DWORD rights);
 
-/* The thread of that process with this description, or 0. */
+/* Returns the id of the process's thread that has this description, or 0. */
 pid_t inspect_find_thread(pid_t pid, const char *name);
 
 #endif

@@ -1,4 +1,5 @@
-/* Other processes on Windows: whose they are, what they run, and where their files are. */
+/* Implements the part of processes.h that is about whole processes on Windows: whose they are, what
+ * they run, and where their files are. */
 #include "core/base/path.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/base/regular_file.h"
@@ -12,13 +13,15 @@
 
 enum { ACCOUNT_UNITS = 257, LARGEST_ENVIRONMENT_BYTES = 16 << 20, LIST_STEP_BYTES = 16 << 10 };
 
-/* In RTL_USER_PROCESS_PARAMETERS, whose public part ends before them. */
+/* Offsets in RTL_USER_PROCESS_PARAMETERS. The public definition of that struct ends before these
+ * members. */
 enum { ENVIRONMENT_OFFSET = 0x80, ENVIRONMENT_BYTES_OFFSET = 0x3f0 };
 
 const char PROC_FILES_ARE_HIDDEN[] =
     "does not show its files, since it runs as an administrator or in another session";
 
-/* The system ignores the two lowest bits of an id. */
+/* Windows ignores the two lowest bits of a pid, so a wrong pid could open another process. The pid
+ * is therefore checked afterwards. */
 HANDLE inspect_process(pid_t pid, DWORD rights)
 {
     HANDLE process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | rights, false, (DWORD)pid);
@@ -123,7 +126,7 @@ static bool read_memory(HANDLE process, const void *base, size_t offset, void *o
     return ReadProcessMemory(process, (const void *)((uintptr_t)base + offset), out, bytes, NULL);
 }
 
-/* An address in that process, or NULL. */
+/* Returns the address of the process's parameters in its own memory, or NULL. */
 static const void *find_parameters(HANDLE process)
 {
     PROCESS_BASIC_INFORMATION basics;
@@ -136,7 +139,8 @@ static const void *find_parameters(HANDLE process)
                : NULL;
 }
 
-/* A terminated copy to free, or NULL. */
+/* Copies text from the other process, and terminates it. The caller frees it. Returns NULL on
+ * failure. */
 static wchar_t *copy_text(HANDLE process, const void *text, size_t bytes)
 {
     wchar_t *copy = calloc(bytes / sizeof *copy + 2, sizeof *copy);
@@ -218,7 +222,8 @@ static HANDLE open_section(const char *scope, pid_t pid)
     return OpenFileMappingA(FILE_MAP_READ, false, name);
 }
 
-/* Returns 0 or an errno value. */
+/* Reads the path that the runtime publishes in a named section of shared memory. Returns 0 or an
+ * errno value. */
 static int read_announcement(pid_t pid, char *path, size_t bytes)
 {
     HANDLE section = open_section("Global", pid);
@@ -236,7 +241,8 @@ static int read_announcement(pid_t pid, char *path, size_t bytes)
     return error;
 }
 
-/* Listing threads is too slow to do for every process. */
+/* Listing threads is too slow to do for every process, so this first checks that the process has
+ * the runtime. */
 pid_t proc_find_writer(pid_t pid)
 {
     char path[PATH_MAX];
@@ -280,7 +286,8 @@ int proc_find_files(pid_t pid, pid_t writer, struct proc_files *files)
     return 0;
 }
 
-/* A file that is loaded cannot change, but may be renamed to make way for another build. */
+/* Windows does not let a loaded file change, but the file may have been renamed to make way for
+ * another build. */
 int proc_open_module(pid_t pid, pid_t writer, uint64_t address, const char *path,
                      struct buffer *memo)
 {

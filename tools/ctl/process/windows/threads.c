@@ -1,5 +1,5 @@
-/* The threads of another process on Windows. Each is asked by itself, since the system's list of
- * all threads takes milliseconds to make. */
+/* Implements the part of processes.h that is about threads on Windows. Each thread is queried by
+ * itself, because the system takes milliseconds to list all threads. */
 #include "tools/analysis/base/keyed_table.h"
 #include "tools/ctl/process/waiting.h"
 #include "tools/ctl/process/windows/inspect.h"
@@ -19,7 +19,8 @@ struct scheduler_state {
     ULONG switches, state, wait_reason;
 };
 
-/* A thread's processor time rises in steps of up to 16 ms. */
+/* Windows counts a thread's processor time in steps of up to 16 ms, so two readings must lie this
+ * far apart. */
 #define USAGE_INTERVAL_NS (40 * NS_PER_MS)
 
 struct usage {
@@ -56,7 +57,8 @@ static HANDLE open_thread(pid_t pid, pid_t id)
     return NULL;
 }
 
-/* What GetThreadDescription gives, which the import libraries of Server 2016 lack. */
+/* This does what GetThreadDescription does. The import libraries of Windows Server 2016 lack that
+ * function. */
 static void read_name(HANDLE thread, struct proc_stat *stat)
 {
     struct {
@@ -108,8 +110,9 @@ static bool usage_has_risen(struct keyed_table *usages, HANDLE thread, pid_t id)
     return usage && usage->has_risen;
 }
 
-/* Where the scheduler does not tell, as under Wine, a thread runs if it has lately used the
- * processor. The first question about a process takes the readings to compare with. */
+/* Where the scheduler's state is not available, as under Wine, a thread counts as running if it has
+ * used the processor lately. The first call for a process takes the readings that later calls
+ * compare with. */
 static bool has_run_lately(pid_t pid, HANDLE thread, pid_t id)
 {
     static struct keyed_table usages;

@@ -1,4 +1,4 @@
-/* The header of POSIX, which MinGW lacks. It has no flags. */
+/* Stands in for the POSIX header, which MinGW lacks. This fnmatch supports no flags. */
 #ifndef TOOLS_PLATFORM_WINDOWS_FNMATCH_H
 #define TOOLS_PLATFORM_WINDOWS_FNMATCH_H
 

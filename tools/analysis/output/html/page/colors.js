@@ -1,8 +1,8 @@
-/* The colour of a frame, the same in the flame graph and the timeline. */
+/* Chooses the colour of a frame, which is the same in the flame graph and in the timeline. */
 import {state} from './state.js';
 
 /**
- * A fraction that depends only on the name.
+ * Returns a fraction from 0 to 1 that depends only on the name.
  * @param {string} name
  */
 function hashOf(name) {
@@ -12,7 +12,7 @@ function hashOf(name) {
 }
 
 /**
- * Warm for running, and blue for mostly waiting.
+ * Returns a warm colour for a frame that runs, and blue for one that mostly waits.
  * @param {string} name
  * @param {boolean} waits
  */
@@ -24,7 +24,7 @@ export function frameColor(name, waits) {
 }
 
 /**
- * Red for slower, blue for faster and grey for neither.
+ * Returns red for slower, blue for faster, and grey for no change.
  * @param {number} strength from -1 to 1
  */
 export function changeColor(strength) {

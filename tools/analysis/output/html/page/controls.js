@@ -1,4 +1,5 @@
-/* The switches, the search, the theme, the help, and the keys that work anywhere. */
+/* Sets up the switches, the search, the theme, the help, and the keys that work anywhere on the
+ * page. */
 import {button, find} from './dom.js';
 import {report} from './report.js';
 import {choose, state, watch} from './state.js';

@@ -1,4 +1,5 @@
-/* Calls and times, and which of the times the switches ask for. */
+/* A cost is a number of calls with their times. This adds costs up, and picks the time that the
+ * switches ask for. */
 import {meter} from './dom.js';
 import {state} from './state.js';
 
@@ -40,7 +41,7 @@ export function runningOf(cost) {
 }
 
 /**
- * The waiting part of timeOf.
+ * Returns the part of timeOf(cost) that is waiting.
  * @param {Cost} cost
  */
 export function waitingOf(cost) {

@@ -1,4 +1,4 @@
-/* The panel about the selected function. */
+/* Draws the panel with the details of the selected function. */
 import {costMeter, timeOf} from './cost.js';
 import {changeFacts} from './difference.js';
 import {button, facts, find, make} from './dom.js';

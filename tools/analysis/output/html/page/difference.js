@@ -1,4 +1,5 @@
-/* The comparison under --diff: its tree, and how a change is written and coloured. */
+/* Builds the tree of a comparison under --diff, and decides how a change is written and
+ * coloured. */
 import {noCost} from './cost.js';
 import {addFrame} from './frames.js';
 import {countText, durationText, shareText, signed} from './numbers.js';
@@ -28,7 +29,8 @@ export function differenceTree(difference) {
         frame.changed = row;
         frames.push((stack[row.depth + 1] = frame));
     }
-    // The typical times of several runs need not add up, and a frame must span its children.
+    // A frame must be as wide as its children together. Its own time does not ensure that, because
+    // the typical times of several runs need not add up.
     for (const frame of frames.reverse()) {
         const widths = {base: 0, now: 0},
             [base, now] = frame.changed?.inclusive ?? [];
@@ -55,7 +57,7 @@ export function deltaOf([base, now]) {
 }
 
 /**
- * From -1 for gone to 1 for at least doubled, and 0 within the noise.
+ * Returns a number from -1 (gone) to 1 (at least doubled). It is 0 within the noise.
  * @param {Change} change
  */
 export function strengthOf(change) {

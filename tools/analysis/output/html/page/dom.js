@@ -1,4 +1,5 @@
-/* Makes and finds elements. Text only ever enters the page as text nodes. */
+/* Makes and finds elements. Text enters the page only as text nodes, so a name can never become
+ * markup. */
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -37,7 +38,7 @@ export function button(className, action, ...children) {
 }
 
 /**
- * A bar whose parts are fractions of its width.
+ * Makes a bar. Each part has a class name, and a fraction of the bar's width.
  * @param {...[string, number]} parts
  */
 export function meter(...parts) {
@@ -53,7 +54,7 @@ export function meter(...parts) {
 }
 
 /**
- * A list of terms and their values.
+ * Makes a list of terms and their values.
  * @param {string} className
  * @param {string[][]} pairs
  */
@@ -82,7 +83,7 @@ export function onKeys(element, actions) {
 }
 
 /**
- * Calls back when the width has changed.
+ * Calls `redraw` whenever the element's width has changed.
  * @param {Element} element
  * @param {() => void} redraw
  */

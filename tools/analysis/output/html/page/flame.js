@@ -1,5 +1,5 @@
-/* The flame graph. d3-flame-graph lays out and draws it, and is given only the frames that are wide
- * enough to see at the present zoom, so that the size of the tree does not matter. */
+/* Draws the flame graph with the library d3-flame-graph. The library gets only the frames that are
+ * wide enough to see at the current zoom, so the size of the tree does not matter. */
 import {changeColor, frameColor} from './colors.js';
 import {timeOf, waitingOf} from './cost.js';
 import {changeFacts, changedWidth, differenceTree, relativeText, strengthOf} from './difference.js';
@@ -21,7 +21,8 @@ const MAX_BOXES = 4000,
 /** @type {Frame | null} */
 let zoomed = null;
 /**
- * Those of its children that fill the width, after a click on narrow ones.
+ * After a click on a box that stands for narrow frames, these children of the zoomed frame fill the
+ * width.
  * @type {Frame[] | undefined}
  */
 let zoomedOthers;
@@ -60,7 +61,7 @@ function addBox(parent, frame, name, value) {
 }
 
 /**
- * The boxes from the root to the zoomed frame, of which it returns the last.
+ * Adds the boxes from the root down to the zoomed frame, and returns the last of them.
  * @param {Frame} top
  * @param {number} whole
  */
@@ -93,7 +94,7 @@ function addChildren(box, children, least, noun) {
 }
 
 /**
- * Row by row, so that it is the deepest that give way.
+ * Makes the boxes row by row, so that the deepest ones are left out if there are too many.
  * @param {Frame} top
  * @param {number} pixels
  */
@@ -215,7 +216,7 @@ function drawFlame() {
         .inverted(true)
         .transitionDuration(0)
         .tooltip(noTooltip);
-    // The library fades each frame in, which would replay at every change of a switch.
+    // The library's fade-in is interrupted, or it would play again at every change of a switch.
     d3.select(holder).datum(boxes[0]).call(chart).selectAll('g *').interrupt();
     d3.select(holder)
         .selectAll('g')
@@ -299,7 +300,8 @@ function boxAt(event) {
 
 export function startFlame() {
     const holder = find('#flame');
-    // Captured, so that the library does not also zoom within the frames that it has.
+    // The click is handled in the capture phase. Otherwise the library would also zoom, using only
+    // the frames that it has.
     holder.addEventListener(
         'click',
         event => {

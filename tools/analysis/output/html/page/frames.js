@@ -1,5 +1,5 @@
-/* Call trees: making them, turning them upside down, and walking them without recursion, since
- * they can be deeper than the browser's stack. */
+/* Builds call trees, turns them upside down, and walks them. Nothing here recurses, because a tree
+ * can be deeper than the browser's stack. */
 import {addCost, addTimes, noCost, timeOf} from './cost.js';
 import {NO_FUNCTION, PRUNED, labelOf} from './report.js';
 
@@ -17,7 +17,7 @@ export function addFrame(parent, fn, exclusive, label = labelOf(fn)) {
 }
 
 /**
- * Gives each its inclusive time.
+ * Works out the inclusive time of each frame.
  * @param {Frame[]} frames parents first
  */
 export function addUpFrames(frames) {
@@ -26,7 +26,7 @@ export function addUpFrames(frames) {
 }
 
 /**
- * Depth first. `enter` returns whether to go below a frame.
+ * Visits the frames depth first. `enter` returns whether to visit a frame's children.
  * @param {Frame} root
  * @param {(frame: Frame) => boolean} enter
  * @param {(frame: Frame) => void} [leave]
@@ -46,7 +46,7 @@ export function walkFrames(root, enter, leave) {
 }
 
 /**
- * The costliest first.
+ * Returns the children with the costliest first.
  * @param {Frame} frame
  */
 export function childrenOf(frame, size = (/** @type {Frame} */ child) => timeOf(child.inclusive)) {
@@ -56,7 +56,7 @@ export function childrenOf(frame, size = (/** @type {Frame} */ child) => timeOf(
 }
 
 /**
- * The frames from below the root down to this one.
+ * Returns the frames that lead to this one, including it but not the root.
  * @param {Frame} frame
  */
 export function pathTo(frame) {
@@ -66,7 +66,8 @@ export function pathTo(frame) {
 }
 
 /**
- * The frame at the same path in another tree, or as near as that gets.
+ * Returns the frame at the same path in another tree, or the deepest frame that the two paths
+ * share.
  * @param {Frame} root
  * @param {Frame} frame
  */
@@ -111,7 +112,8 @@ function addCallers(frame, climbers) {
 }
 
 /**
- * Functions by their exclusive time, each above its callers.
+ * Builds the bottom-up tree. Its top level has the functions by exclusive time, and the children of
+ * a frame are its callers.
  * @param {Scope} scope
  */
 export function bottomUp(scope) {

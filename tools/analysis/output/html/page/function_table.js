@@ -8,7 +8,7 @@ import {choose, searchTest, state, watch} from './state.js';
 import {Table} from './table.js';
 
 /**
- * A share as a figure and a bar.
+ * Makes a cell that shows a share as a number and as a bar.
  * @param {Cost} cost
  * @param {number} whole
  * @param {number} longest
@@ -39,7 +39,7 @@ export function nameCell(fn, label) {
 }
 
 /**
- * Rounded, with the exact time under the pointer.
+ * Makes a cell with the rounded time. The exact time shows when the pointer rests on it.
  * @param {FunctionRow} row
  * @param {'exclusive' | 'inclusive'} which
  */

@@ -1,4 +1,4 @@
-/* The top of the page: what was traced, its totals and its warnings. */
+/* Draws the top of the page: what was traced, its totals and its warnings. */
 import {runningOf, timeOf} from './cost.js';
 import {relativeText} from './difference.js';
 import {facts, find, make} from './dom.js';

@@ -75,7 +75,8 @@ function drawActivity(pen, {from, step}, {activity, threads}, xOf, color) {
         pen.lineTo(xOf(from + count * step), STRIP_PIXELS);
         pen.fill();
     };
-    // A shared row scales running to its own peak, or one thread among thousands would not show.
+    // A row that several threads share scales the running time to its own peak. Otherwise one busy
+    // thread among thousands would not be visible.
     let peak = 100;
     for (let i = 0; threads > 1 && i < count; i++) peak = Math.max(peak, activity[3 * i]);
     area(

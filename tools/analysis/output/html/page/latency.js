@@ -1,4 +1,4 @@
-/* The histogram of a function's durations, on a logarithmic axis. */
+/* Draws the histogram of a function's durations, on a logarithmic axis. */
 import {facts, make} from './dom.js';
 import {countText, durationText, shareText} from './numbers.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
@@ -6,7 +6,7 @@ import {hideTooltip, showTooltip} from './tooltip.js';
 const LEAST_BARS = 16;
 
 /**
- * Four bars to a doubling, as the file has them.
+ * Returns where the next bar begins. As in the page's data, each doubling has four bars.
  * @param {number} low
  */
 function nextBar(low) {

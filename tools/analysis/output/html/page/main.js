@@ -14,7 +14,10 @@ import {choose, state, watch} from './state.js';
 import {startTimeline} from './timeline.js';
 import {startTreeTable} from './tree_table.js';
 
-/** The function that took the most time, or under --diff the one that changed most. */
+/**
+ * Returns the function to select at first: the one that took the most time, or under --diff the one
+ * that changed most.
+ */
 function firstSelection() {
     const sizes =
         report.difference && !state.range

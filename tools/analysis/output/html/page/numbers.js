@@ -14,7 +14,7 @@ export function countText(count) {
 }
 
 /**
- * "1 call", "1,234 calls".
+ * Returns text such as "1 call" or "1,234 calls".
  * @param {number} count
  * @param {string} noun
  */
@@ -23,7 +23,7 @@ export function counted(count, noun) {
 }
 
 /**
- * With three digits.
+ * Writes a duration with three digits.
  * @param {number} ns
  */
 export function durationText(ns) {
@@ -34,7 +34,7 @@ export function durationText(ns) {
 }
 
 /**
- * A multiple of `step`, exactly, in the unit that suits `largest`.
+ * Writes a multiple of `step` exactly, in the unit that suits `largest`.
  * @param {number} ns
  * @param {number} step
  * @param {number} largest

@@ -1,10 +1,11 @@
-/* The data in the file, and how its figures are written given what the trace can tell. */
+/* Loads the data that is embedded in the page, and writes its figures with the marks that show what
+ * the trace could not tell. */
 import {timeOf} from './cost.js';
 import {find} from './dom.js';
 import {countText, durationText} from './numbers.js';
 import {state} from './state.js';
 
-/** Stand-ins for a function. */
+/** These ids take the place of a function's id where there is no single function. */
 export const NO_FUNCTION = -1,
     PRUNED = -2;
 
@@ -55,7 +56,7 @@ export function markedTime(row, which) {
 }
 
 /**
- * Inclusive time for each timed call, or -1.
+ * Returns the mean inclusive time of a timed call, or -1 if that is unknown.
  * @param {FunctionRow} row
  */
 export function meanOf(row) {

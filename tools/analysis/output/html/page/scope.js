@@ -1,5 +1,5 @@
-/* The figures that the views show: of the whole run as the file has them, or of the selected range
- * as its buckets add up. */
+/* A scope holds the figures that the views show. For the whole run they come straight from the
+ * page's data. For a selected range they are added up from its buckets. */
 import {addCost, addTimes, costAt, noCost} from './cost.js';
 import {addFrame, addUpFrames, bottomUp, walkFrames} from './frames.js';
 import {counted} from './numbers.js';
@@ -70,7 +70,7 @@ function readWholeRun() {
 }
 
 /**
- * Does for a range what call_graph.c and --by-function do for the run.
+ * Adds up a range by function and by edge, as --by-function and call_graph.c do for the whole run.
  * @param {Scope} scope
  */
 function groupByFunction(scope) {
@@ -79,7 +79,7 @@ function groupByFunction(scope) {
     /** @type {Map<string, Edge>} */
     const edges = new Map();
     /**
-     * For each function, the edges that lead on from its open frames.
+     * For each function, the edges that leave its open frames.
      * @type {Map<number, Edge[]>}
      */
     const waysOn = new Map([[NO_FUNCTION, []]]);
@@ -154,7 +154,7 @@ export function currentScope() {
     return lastRange.scope;
 }
 
-/** The root of the call tree in the chosen direction. */
+/** Returns the root of the call tree, top-down or bottom-up as the user chose. */
 export function currentTree() {
     const scope = currentScope();
     return state.direction === 'up' ? (scope.bottomUp ??= bottomUp(scope)) : scope.topDown;

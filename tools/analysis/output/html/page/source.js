@@ -1,4 +1,4 @@
-/* A function's source lines, and how far they can be trusted. */
+/* Shows a function's source lines, and says how far they can be trusted. */
 import {make} from './dom.js';
 import {counted} from './numbers.js';
 
@@ -8,7 +8,7 @@ const SOURCE_WARNINGS = {
     newer: 'This file is newer than the build, so it may have changed since.',
 };
 
-/** Comments, then strings, of languages like C. */
+/** Matches the comments (first group) and strings (second group) of languages like C. */
 const TOKENS = /(\/\*[^]*?(?:\*\/|$)|\/\/.*)|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')/g;
 
 /** @param {string} text */

@@ -1,4 +1,5 @@
-/* What the user has chosen. Views redraw when a part that they watch changes. */
+/* Holds what the user has chosen. A view redraws when a part of the state that it watches
+ * changes. */
 
 /** @type {State} */
 export const state = {
@@ -17,7 +18,7 @@ export const state = {
 const watchers = [];
 
 /**
- * Draws now, and after each change.
+ * Calls `redraw` now, and again whenever one of the keys changes.
  * @param {(keyof State)[]} keys
  * @param {() => void} redraw
  */
@@ -34,7 +35,7 @@ export function choose(changes) {
         if (keys.some(key => state[key] !== before[key])) redraw();
 }
 
-/** Tells the names that the search finds, or is null without a search. */
+/** Returns a function that tells whether the search finds a name, or null if there is no search. */
 export function searchTest() {
     const {search} = state,
         expression = /^\/(.+)\/$/.exec(search);

@@ -123,7 +123,7 @@ export class Table {
     }
 
     /**
-     * Makes it the current row, and brings it into sight.
+     * Makes a row the current one, and scrolls it into sight.
      * @param {Row | undefined} row
      */
     reveal(row) {

@@ -1,5 +1,5 @@
-/* The timeline: a row for each thread, with the waiting ones folded into one, and the range that
- * narrows the other views. */
+/* Draws the timeline, which has a row for each busy thread and one folded row for the waiting ones.
+ * The range that the user selects here narrows all other views. */
 import {addCost, costAt, noCost, runningOf} from './cost.js';
 import {button, clamp, find, make, onKeys, onWidth} from './dom.js';
 import {MAX_CALL_ROWS, callAt, callsInView, drawLane} from './lane.js';
@@ -13,7 +13,7 @@ const LEAST_DRAG_PIXELS = 4,
     KEY_STEPS = 20;
 
 /**
- * One row for all of these.
+ * Merges several lanes into one row.
  * @param {LaneData[]} lanes
  * @returns {LaneData}
  */
@@ -43,7 +43,7 @@ export class Timeline {
          */
         this.view = [0, data.buckets.length];
         /**
-         * Lanes that show their calls, and the fold if it shows its lanes.
+         * The lanes that show their calls. The folded row is in this set while it shows its lanes.
          * @type {Set<LaneData>}
          */
         this.opened = new Set();
@@ -84,7 +84,7 @@ export class Timeline {
     }
 
     /**
-     * With a fraction.
+     * Returns the bucket under the pointer, with a fraction for the position within it.
      * @param {MouseEvent} event
      */
     bucketAt(event) {
@@ -94,7 +94,7 @@ export class Timeline {
     }
 
     /**
-     * The whole buckets that cover these.
+     * Returns the range of whole buckets that covers both positions.
      * @param {number} a
      * @param {number} b
      * @returns {[number, number]}
@@ -169,7 +169,7 @@ export class Timeline {
     }
 
     /**
-     * Makes a call the range, and shows it among its neighbours.
+     * Selects a call as the range, and zooms so that its neighbours are visible too.
      * @param {LaneData} lane
      * @param {DrawnCall} call
      */
@@ -206,7 +206,7 @@ export class Timeline {
     }
 
     /**
-     * What is exact in the range, and what is not.
+     * Returns a note on which figures of the range are exact, and which are estimates.
      * @param {[number, number]} range
      */
     rangeNote(range) {

@@ -1,4 +1,4 @@
-/* The one tooltip, beside the pointer. */
+/* Shows the page's single tooltip beside the pointer. */
 import {clamp, facts, find, make} from './dom.js';
 
 /**

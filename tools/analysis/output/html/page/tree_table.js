@@ -1,4 +1,4 @@
-/* The call tree as a table, in the flame graph's direction. */
+/* Shows the call tree as a table, in the same direction as the flame graph. */
 import {timeOf} from './cost.js';
 import {find, make, onKeys} from './dom.js';
 import {childrenOf, counterpart, pathTo, walkFrames} from './frames.js';
@@ -9,7 +9,7 @@ import {currentTree} from './scope.js';
 import {choose, searchTest, state, watch} from './state.js';
 import {Table} from './table.js';
 
-/** Deeper levels start again at the left, as they do in a terminal. */
+/** Indentation starts again at the left after this many levels, as it does in a terminal. */
 const INDENTED_LEVELS = 24,
     INDENT_PIXELS = 11,
     MAX_OPENED_LEVELS = 100;
@@ -18,7 +18,7 @@ const INDENTED_LEVELS = 24,
 const unfolded = new Set();
 
 /**
- * Unfolds a frame, and below it each callee that has most of the time.
+ * Unfolds a frame, and goes on down as long as one callee has most of the time.
  * @param {Frame} frame
  */
 function unfoldHotPath(frame) {
