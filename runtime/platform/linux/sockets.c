@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <string.h>
+#include <sys/time.h>
 #include <time.h>
 
 #include "runtime/platform/linux/syscall.h"
