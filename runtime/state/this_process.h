@@ -91,6 +91,7 @@ struct capture_inbox {
     _Atomic uint32_t generation; /* 0 until the writer starts; an inherited capture has another */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps cache lines apart. */
 struct process_state {
     /* Hooks read these often, so they share no cache line with what changes often. */
     _Atomic unsigned recording_state;
