@@ -259,6 +259,14 @@ Test(ctl_targets, a_released_live_file)
     server_finish(stand_in);
 }
 
+/* Each tool has its own list of formats, and names them all when it is given a wrong one. */
+Test(ctl_targets, knows_every_format_of_the_analyzer)
+{
+    const char *formats = strstr(run(ANALYZE " --format zebra").err, "--format takes table, ");
+    cr_assert(formats);
+    expect_refusal(run(CTL " sample x --format zebra"), formats);
+}
+
 Test(ctl_targets, wrong_calls)
 {
     static const char *const CASES[][2] = {

@@ -56,7 +56,7 @@ static uint64_t target_of_call(struct code code, size_t end)
                    ? code.offset + end + (distance - 1) * AARCH64_BYTES
                    : 0;
     }
-    if (end <= X86_DISTANCE_BYTES)
+    if (end <= X86_DISTANCE_BYTES || !code.bytes.data)
         return 0;
     uint8_t opcode = ((const uint8_t *)code.bytes.data)[end - X86_DISTANCE_BYTES - 1];
     if (opcode != X86_CALL_DIRECT && opcode != X86_CALL_THROUGH_SLOT)

@@ -128,7 +128,7 @@ static bool run(struct arguments *arguments, struct target *unused)
 {
     (void)unused;
     const struct format *format = arguments->request.format;
-    if (format != &FORMAT_TABLE && format != &FORMAT_JSON)
+    if (format != &CTL_FORMAT_TABLE && format != &FORMAT_JSON)
         return print_error("list takes --format table or json, not %s", format->name);
     struct buffer pids = {0}, rows = {0};
     int error = proc_list_processes(&pids);

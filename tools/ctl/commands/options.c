@@ -8,21 +8,6 @@
 
 enum { HIGHEST_RATE = 1000000 };
 
-/* These two formats need the events of a trace, which trace-ctl does not have. It knows their names
- * so that it can point to trace-analyze, and does not link their code. */
-static const struct format UNWRITTEN_PERFETTO = {.name = "perfetto",
-                                                 .extension = ".pftrace",
-                                                 .other_extension = ".perfetto-trace",
-                                                 .is_export = true};
-static const struct format UNWRITTEN_HTML = {
-    .name = "html", .extension = ".html", .other_extension = ".htm", .is_export = true};
-
-const struct format *const CTL_FORMATS[] = {
-    &FORMAT_TABLE,     &FORMAT_JSON,        &FORMAT_CSV,        &FORMAT_MARKDOWN,
-    &FORMAT_FOLDED,    &UNWRITTEN_PERFETTO, &FORMAT_SPEEDSCOPE, &FORMAT_PPROF,
-    &FORMAT_CALLGRIND, &UNWRITTEN_HTML,     &FORMAT_SUMMARY,    NULL,
-};
-
 static struct arguments *arguments_of(struct request *request)
 {
     _Static_assert(offsetof(struct arguments, request) == 0, "options are given the request");

@@ -4,6 +4,7 @@
 #define TOOLS_CTL_COMMANDS_OPTIONS_H
 
 #include "tools/ctl/commands/command.h"
+#include "tools/ctl/commands/formats.h"
 #include "tools/options/report_options.h"
 
 #define OPTION_FOR .name = "for", .value = "TIME", .set = option_set_duration
@@ -24,9 +25,5 @@ bool option_set_rate(struct request *request, const char *value);
 bool option_set_count(struct request *request, const char *value);
 bool option_set_output(struct request *request, const char *value);
 bool option_set_ctl_format(struct request *request, const char *value);
-
-/* The formats whose names trace-ctl knows, followed by NULL. It cannot write one without `write`.
- */
-extern const struct format *const CTL_FORMATS[];
 
 #endif

@@ -45,7 +45,6 @@ struct format {
     void (*write)(struct report *report, struct output *output);
 };
 
-/* Each of these is defined in a file of its own. */
 extern const struct format FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_FOLDED,
     FORMAT_PERFETTO, FORMAT_SPEEDSCOPE, FORMAT_PPROF, FORMAT_CALLGRIND, FORMAT_HTML, FORMAT_SUMMARY;
 

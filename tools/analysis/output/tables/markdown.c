@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "tools/analysis/output/base/escape.h"
-#include "tools/analysis/output/tables/table.h"
 #include "tools/analysis/output/tables/table_cells.h"
 
 enum { INDENT_LEVELS = 24 };
@@ -152,10 +151,10 @@ static void put_ranking(struct output *output, struct report *report)
 }
 
 /* A view that is not a ranking of code is written as its plain table, in a code block. */
-static void put_plain_layout(struct output *output, struct report *report)
+static void put_plain_layout(struct output *output, struct report *report, table_layout *layout)
 {
     struct output plain = {0};
-    FORMAT_TABLE.write(report, &plain);
+    table_write(report, &plain, layout);
     const char *text = terminated(&plain.text);
     if (!plain.text.failed) {
         size_t fence = longest_backtick_run(text) + 3;
@@ -176,15 +175,12 @@ void markdown_put_warnings(struct output *output, const struct report *report)
     }
 }
 
-static void write_markdown(struct report *report, struct output *output)
+void markdown_write(struct report *report, struct output *output, table_layout *layout)
 {
     enum view_shape shape = report->view->shape;
     if ((shape == SHAPE_CODE || shape == SHAPE_TREE) && report->row_count)
         put_ranking(output, report);
     else
-        put_plain_layout(output, report);
+        put_plain_layout(output, report, layout);
     markdown_put_warnings(output, report);
 }
-
-const struct format FORMAT_MARKDOWN = {
-    .name = "markdown", .extension = ".md", .for_people = true, .write = write_markdown};

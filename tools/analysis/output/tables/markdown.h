@@ -4,7 +4,10 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_TABLES_MARKDOWN_H
 #define TOOLS_ANALYSIS_OUTPUT_TABLES_MARKDOWN_H
 
-#include "tools/analysis/output/base/format.h"
+#include "tools/analysis/output/tables/table.h"
+
+/* Writes a whole report. A view that has no Markdown table of its own goes through `layout`. */
+void markdown_write(struct report *report, struct output *output, table_layout *layout);
 
 /* Writes any text as a code span. */
 void markdown_put_code(struct output *output, const char *text, bool in_table);

@@ -120,26 +120,16 @@ void table_put_overhead(const struct report *report, struct output *output)
     table_put_sentence(output, EMPHASIS_WARNING, &note);
 }
 
-static void write_table(struct report *report, struct output *output)
+void table_write(struct report *report, struct output *output, table_layout *layout)
 {
-    static void (*const LAYOUTS[])(struct report *, struct output *) = {
-        [SHAPE_CODE] = table_write_ranking,   [SHAPE_EXECUTION] = table_write_ranking,
-        [SHAPE_TREE] = table_write_ranking,   [SHAPE_STACKS] = table_write_stacks,
-        [SHAPE_PROCESSES] = table_write_info, [SHAPE_PATTERNS] = table_write_patterns,
-        [SHAPE_LABELS] = table_write_ranking, [SHAPE_NEIGHBOURS] = table_write_ranking,
-        [SHAPE_CALLS] = table_write_calls,
-    };
     enum view_shape shape = report->view->shape;
     /* With --full-names, a long name wraps and is never shortened. */
     if (report->selection.full_names)
         output->style.columns = 0;
-    LAYOUTS[shape](report, output);
+    layout(report, output);
 
     /* Neither needs the note: stacks have no times to distort, and patterns are the note's own
      * remedy. */
     if (shape != SHAPE_STACKS && shape != SHAPE_PATTERNS)
         table_put_overhead(report, output);
 }
-
-const struct format FORMAT_TABLE = {
-    .name = "table", .extension = ".txt", .for_people = true, .write = write_table};

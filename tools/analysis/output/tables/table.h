@@ -1,5 +1,5 @@
 /* --format table has a layout for each shape of view. This header declares the layouts and the
- * helpers that they share. For tables/ and compare/. */
+ * helpers that they share. For tables/, compare/ and trace-ctl. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_H
 #define TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_H
 
@@ -9,6 +9,10 @@ enum emphasis { EMPHASIS_NONE, EMPHASIS_STRONG, EMPHASIS_FAINT, EMPHASIS_BAR, EM
 
 /* A name is never shortened to less than this. If the line has less room, the name wraps. */
 enum { LEAST_NAME_COLUMNS = 12 };
+
+/* A layout writes the rows of a report. table_write adds what all tables have in common. */
+typedef void table_layout(struct report *report, struct output *output);
+void table_write(struct report *report, struct output *output, table_layout *layout);
 
 void table_write_ranking(struct report *report, struct output *output);
 void table_write_stacks(struct report *report, struct output *output);
