@@ -87,6 +87,9 @@ BEGIN {
     # core/ leaves these to the program that links it: the allocator, the compressor, and the string
     # functions of the C library, of which the runtime has its own.
     left_to_the_program = "^(memory_resize|compressor_[a-z_]+|(mem|str)[a-z]+)$"
+    # A static program's execvp calls this function of the C library. Only the shared library, which
+    # has no need of that call, defines one of its own.
+    of_the_c_library = "^execvpe$"
 }
 
 objects == "" && FNR == 1 {
@@ -114,7 +117,7 @@ objects != "" {
 
 # A symbol that no object defines comes from a library of the system.
 function check_use(object, symbol,    count, parts, i) {
-    if (object ~ /^core\// && symbol ~ left_to_the_program)
+    if ((object ~ /^core\// && symbol ~ left_to_the_program) || symbol ~ of_the_c_library)
         return
     count = split(definers[symbol], parts, " ")
     for (i = 1; i <= count; i++)

@@ -54,6 +54,14 @@ class Length(unittest.TestCase):
         self.assertLess(sum(len(text.split()) for text in guide), GUIDE_WORDS_LIMIT)
 
 
+class Map(unittest.TestCase):
+    def test_the_named_sources_exist(self) -> None:
+        text = TEXTS["docs/architecture.md"] + TEXTS["docs/contributing/design.md"]
+        paths = set(re.findall(r"`((?:core|runtime|tools|test)/[a-z_0-9/.S]*)`", text))
+        self.assertGreater(len(paths), 40)
+        self.assertEqual({path for path in paths if not (ROOT / path).exists()}, set())
+
+
 class Tables(unittest.TestCase):
     maxDiff = None
 
