@@ -1,5 +1,5 @@
-/* The functions of <trace/capture.h>. They mark places in the calling thread's ring buffer, and
- * leave all else to the writer. */
+/* The functions of <trace/capture.h>. They only note positions in the calling thread's ring buffer.
+ * The writer adds up the events between those, in runtime/capture/. */
 #include <errno.h>
 #include <string.h>
 #include <trace/capture.h>
@@ -18,9 +18,9 @@
 #include "runtime/state/this_process.h"
 #include "runtime/writer/writer.h"
 
-/* Puts a stamp, from which on the time is the tracer's and stays out of an outer capture. Signals
- * are not blocked, since the system calls would be most of what a capture costs. Needs
- * end_stall either way. */
+/* Stores a stamp, after which the time is a stall and so stays out of any enclosing capture.
+ * Signals are not blocked, since the system calls would be most of what a capture costs. The caller
+ * must call end_stall, even if this fails. */
 static bool begin_stall(struct recording *recording)
 {
     *recording = (struct recording){0};
@@ -82,7 +82,7 @@ static trace_capture *allocate(struct recording *recording)
     return heap_allocate(sizeof(trace_capture));
 }
 
-/* Calls in a signal handler that interrupts this may or may not be taken in. */
+/* If a signal handler interrupts this, its calls may or may not be part of the capture. */
 static trace_capture *create(struct recording *recording, bool all_threads)
 {
     trace_capture *capture = allocate(recording);
@@ -109,8 +109,8 @@ static trace_capture *begin(bool all_threads)
     struct recording recording;
     trace_capture *capture = begin_stall(&recording) ? create(&recording, all_threads) : NULL;
     end_stall(&recording);
-    /* The hooks are measured when one of them looks at the ring buffer, and only a hook knows its
-     * kind. */
+    /* Only a hook knows which kind of hook to measure, and it measures when a stride ends. So this
+     * ends the stride early. */
     if (overhead_is_due(recording.ticks))
         ONCE(this_thread.slot_limit) = live_cursor(*this_thread.state);
     if (!capture)
@@ -128,7 +128,8 @@ trace_capture *trace_capture_begin_all_threads(void)
     return begin(true);
 }
 
-/* The writer of a forked child knows nothing of it. */
+/* Whether the capture was begun before a fork. The child's writer knows nothing of such a
+ * capture. */
 static bool is_inherited(const trace_capture *capture)
 {
     return lifecycle_missed_fork() || capture->generation != this_process.captures.generation;
@@ -155,7 +156,8 @@ static void end_own(trace_capture *capture)
     end_stall(&recording);
 }
 
-/* Runs on the writer, so that the thread's record cannot pass to another meanwhile. */
+/* Ends a capture of another thread. It runs on the writer, so that the thread's record cannot pass
+ * to a new thread meanwhile. */
 static void end_on_writer(struct writer *writer, void *argument)
 {
     (void)writer;
@@ -210,7 +212,7 @@ void trace_capture_destroy(trace_capture *capture)
         continue;
 }
 
-/* The name is copied here, so that a bad pointer is the caller's fault and not the writer's. */
+/* The name is copied here, so that a bad pointer crashes the caller and not the writer. */
 static void send(request_function *function, struct capture_query *query)
 {
     const char *given = query->name;
@@ -298,14 +300,14 @@ const char *trace_capture_error(const trace_capture *capture)
 
 enum { TEXT_PARTS = 3 };
 
-/* The table, or why there is none. The reason takes no memory, since a thread that a fork or
- * ExitProcess has ended may hold the heap's lock. */
+/* A capture's table, or the reason why there is none. The reason needs no allocation, since a
+ * thread that a fork or ExitProcess has ended may hold the heap's lock. */
 struct capture_text {
     struct buffer table;
     struct span parts[TEXT_PARTS];
 };
 
-/* The caller gives it to free_text. */
+/* The caller passes the result to free_text. */
 static struct capture_text text_of_capture(const trace_capture *capture, request_function *function,
                                            const char *name)
 {
@@ -325,7 +327,8 @@ static void free_text(struct capture_text *text)
     os_restore_signals(signals);
 }
 
-/* On Windows the header has it, since a FILE there may be any C runtime's. */
+/* On Windows <trace/capture.h> defines this function, since a FILE may belong to any C runtime
+ * there. */
 #ifndef _WIN32
 void trace_capture_print(const trace_capture *capture, FILE *file)
 {

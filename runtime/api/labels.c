@@ -1,4 +1,5 @@
-/* What the program says about a thread: its labels, and its name. */
+/* trace_label and trace_thread_name, with which the program says what a thread is doing. A thread's
+ * labels are kept as one text of keys and values in turn, sorted by key, each ended by a NUL. */
 #include <string.h>
 #include <trace/trace.h>
 
@@ -9,7 +10,7 @@
 
 #define MORE_VALUES "(more values)"
 
-/* As a set of labels, with its last NUL. */
+/* The set of labels that stands in for all others once the limit is reached. */
 static const char more_labels[] = "(more labels)\0" MORE_VALUES;
 
 enum { PART_LIMIT_BYTES = 255 };
@@ -45,7 +46,7 @@ static void put_pair(struct pairs *pairs, const char *key, const char *value)
     }
 }
 
-/* The thread's labels, with one key changed. */
+/* Fills `pairs` with the thread's labels, after giving one key a new value or removing it. */
 static void combine(struct pairs *pairs, const char *key, const char *value)
 {
     pairs->bytes = pairs->is_cut = pairs->is_too_long = 0;
@@ -73,7 +74,8 @@ static uint32_t add(const struct pairs *pairs, uint32_t limit)
     return pairs->is_too_long ? 0 : texts_add(0, (struct span){pairs->text, pairs->bytes}, limit);
 }
 
-/* With signals blocked. */
+/* Returns the id of the set. Past the limit, it replaces the key's value by a stand-in, and at last
+ * the whole set. With signals blocked. */
 static uint32_t add_or_stand_in(struct pairs *pairs, const char *key)
 {
     if (pairs->is_cut)
@@ -104,8 +106,9 @@ static bool change_label(struct recording *recording, const struct hook_call *ca
             return false;
         id = add_or_stand_in(&pairs, label->key);
     }
-    /* The slot comes last, so that a handler never builds on older labels than the stream has. An
-     * earlier attempt may have got no further than that, so it is stored even without a change. */
+    /* The slot is stored last, so that a signal handler never builds on labels older than those in
+     * the ring buffer. An earlier attempt may have been interrupted just before its slot, so the
+     * slot is stored even if the labels seem unchanged. */
     if (!recording_mark(recording) ||
         !__atomic_compare_exchange_n(&this_thread.labels, &before, id, false, __ATOMIC_SEQ_CST,
                                      __ATOMIC_RELAXED))

@@ -1,4 +1,5 @@
-/* The functions of trace.h that the writer carries out. The time that they take is a stall. */
+/* The functions of trace.h that the writer carries out: starting, stopping, snapshots and moving
+ * the trace. The time that the caller waits is a stall. */
 #include <trace/trace.h>
 
 #include "runtime/hooks/lifecycle/lifecycle.h"
@@ -82,7 +83,7 @@ static void move_on_writer(struct writer *writer, void *argument)
                                    : OS_ERROR_INVALID;
 }
 
-/* The writer has a working directory of its own. */
+/* The path is made absolute here, since the writer has a working directory of its own. */
 static bool send(struct recording *recording, uint64_t argument)
 {
     struct file_request *request = (struct file_request *)argument;

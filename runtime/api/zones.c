@@ -1,4 +1,5 @@
-/* Zones, and the callers of other languages: frames that the program opens by name. */
+/* The functions that open and close frames by name. A zone is counted as a call. The callers that
+ * another language reports are only parts of paths, and are not counted. */
 #include <trace/trace.h>
 
 #include "core/base/utf8.h"
@@ -12,7 +13,7 @@
 
 struct zone_call {
     struct hook_call call;
-    /* Those that are left, since a step may have to start over halfway. */
+    /* The names that are still to be handled, since a step may have to start over halfway. */
     const char *const *names;
     size_t count;
     bool is_counted;
@@ -25,7 +26,7 @@ struct zone_call {
         .is_api = true                                                                             \
     }
 
-/* 0 if the step has to start over. */
+/* The address by which slots refer to the zone of this name. 0 if the step has to start over. */
 static uint64_t address_of(struct recording *recording, const char *name)
 {
     name = name && *name ? name : UNNAMED_ZONE_NAME;
@@ -49,7 +50,8 @@ static uint64_t address_of(struct recording *recording, const char *name)
     return id ? SLOT_ZONE_BIT | id : 0;
 }
 
-/* With nothing but zones open, there is no frame that a walk could find or show to be abandoned. */
+/* Closes abandoned frames first. If only zones are open, a walk of the stack could find nothing, so
+ * it is skipped. */
 static bool settle(struct recording *recording, const struct hook_call *call)
 {
     uint32_t depth = live_depth(recording->state);
@@ -79,7 +81,8 @@ static bool open_zones(struct recording *recording, const struct hook_call *call
                                              : slot_untimed(SLOT_RESUME, address),
                            1))
             return false;
-        /* With no slot, the state does not show that a handler has used the frame meanwhile. */
+        /* A handler may have used the frame meanwhile, as fill_top_again in fast_paths.h
+         * explains. */
         if (this_thread.is_detached)
             frame_fill_zone(&recording_frames()[live_depth(recording->state)], address);
     }

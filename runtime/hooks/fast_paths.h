@@ -1,5 +1,6 @@
-/* The short ways to record or pass an event, of which every kind of hook is made. Each returns
- * false if the event has to go to slow_path_record. For the hooks. */
+/* The fast paths in C, from which every kind of hook is put together. Each records or skips a
+ * common event without a system call or a lock. It returns false if the event has to go to
+ * slow_path_record instead. For the hooks. */
 #ifndef RUNTIME_HOOKS_FAST_PATHS_H
 #define RUNTIME_HOOKS_FAST_PATHS_H
 
@@ -11,7 +12,8 @@
 #include "runtime/state/policy.h"
 #include "runtime/state/settings.h"
 
-/* The runtime is always built with optimisation. */
+/* Describes the call of the hook that uses this. It relies on tail calls, so the runtime is always
+ * built with optimisation. */
 #define HOOK_CALL(exits)                                                                           \
     {                                                                                              \
         .function = (uintptr_t)function, .call_site = (uintptr_t)call_site,                        \
@@ -29,7 +31,9 @@ ALWAYS_INLINE bool push_frame(uint64_t state, const struct hook_call *call, uint
     return true;
 }
 
-/* The ticks since the epoch began, read after the state so that no handler's stamp is later. */
+/* The ticks since the epoch began. The caller reads the state word first, so that no event which a
+ * handler has committed has a later stamp. `is_plain` means the processor's counter with no
+ * fence. */
 ALWAYS_INLINE uint64_t stamp(bool is_plain)
 {
     if (!is_plain && this_thread.fence_ticks)
@@ -37,7 +41,8 @@ ALWAYS_INLINE uint64_t stamp(bool is_plain)
     return (is_plain ? cpu_ticks() : clock_ticks()) - ONCE(this_thread.epoch_ticks);
 }
 
-/* Under TRACE_TINY=count, a timed slot has to follow one that gives the depth. */
+/* Under TRACE_TINY=count, untimed exits have no slots, so a slot with the depth has to come before
+ * each timed one. */
 ALWAYS_INLINE bool settle_depth(uint64_t *state, bool is_plain)
 {
     if (is_plain || settings.tiny != TINY_COUNT)
@@ -63,7 +68,8 @@ ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_plain)
            settle_depth(&state, is_plain) && commit(state, slot_timed(SLOT_EXIT, ticks), -1);
 }
 
-/* An untimed event reads no clock, so it cannot notice a fork by the epoch as timed ones do. */
+/* A timed event notices a fork because the epoch has run out. An untimed one reads no clock, so it
+ * has to look for a fork itself. */
 ALWAYS_INLINE bool enter_selectively(const struct hook_call *call)
 {
     enum policy policy = policy_of(call->function);
@@ -89,13 +95,15 @@ ALWAYS_INLINE bool exit_selectively(const struct hook_call *call)
     return !lifecycle_missed_fork() && cpu_store_if(this_thread.state, state, state - FRAME_BYTES);
 }
 
-/* With no slot, the state does not show that a handler has used the new frame meanwhile. */
+/* A detached thread stores no slot, so its state word is unchanged after a handler has pushed and
+ * popped the same frame. The frame is therefore filled again once it is the top. */
 ALWAYS_INLINE void fill_top_again(const struct hook_call *call)
 {
     struct live_frame *top = top_of(*this_thread.state);
     frame_fill(top, call, !call->is_bare && top[-1].sp == call->sp ? FRAME_INLINED : 0);
 }
 
+/* Keeps the frames of a detached thread up to date. */
 ALWAYS_INLINE bool keep_stack(const struct hook_call *call)
 {
     uint64_t state = *this_thread.state;
@@ -131,14 +139,14 @@ ALWAYS_INLINE bool pass_detached(const struct hook_call *call)
                : keep_stack(call);
 }
 
-/* For an entry from a module that has not announced itself. */
+/* For an entry from a module without an anchor, which the runtime may not have listed yet. */
 ALWAYS_INLINE void learn_unannounced_module(uint64_t site)
 {
     if (UNLIKELY(!modules_know_page(site)) && !is_idle())
         slow_path_learn_module(site);
 }
 
-/* Any variant but the plain one. */
+/* Handles an event under any variant but the plain one. */
 ALWAYS_INLINE bool pass_otherwise(const struct hook_call *call)
 {
     if (this_thread.variant == VARIANT_FENCED)

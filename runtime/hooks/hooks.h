@@ -1,7 +1,9 @@
-/* The functions that instrumented code reaches. Any thread, and signal handlers.
+/* The hooks, which instrumented code calls on each entry and exit, from any thread or signal
+ * handler. A "bare" hook is one of -mfentry or of MSVC, which gets no arguments and has to keep
+ * every register.
  *
- * The anchor in link/ ends up inside users' binaries and calls the trace_ names here, so these keep
- * their meaning in every release. */
+ * The anchor in link/ ends up inside users' binaries and calls the trace_ names here, so those must
+ * keep their meaning in every release. */
 #ifndef RUNTIME_HOOKS_HOOKS_H
 #define RUNTIME_HOOKS_HOOKS_H
 
@@ -11,23 +13,26 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+/* The addresses by which the patcher recognises a call of a hook. */
 struct patcher_hooks hooks_for_patcher(void);
 
-/* On Windows, for when code was unloaded. */
+/* Only on Windows. Forgets what was learnt about hook calls, since their code may have been
+ * unloaded. */
 void hooks_forget_sites(void);
 
-/* On processors other than x86, for all hooks. The last three are as in a hook_call. */
+/* The only two hooks on processors other than x86. The last three arguments are as in a
+ * hook_call. */
 EXPORTED void trace_hook_enter_at(void *function, void *call_site, uint64_t site, uint64_t sp,
                                   uint64_t fp);
 EXPORTED void trace_hook_exit_at(void *function, void *call_site, uint64_t site, uint64_t sp,
                                  uint64_t fp);
 
-/* In x86/fast_hooks.S. */
+/* The hooks of -finstrument-functions on x86, in x86/fast_hooks.S. */
 EXPORTED void trace_hook_enter(void *function, void *call_site);
 EXPORTED void trace_hook_exit(void *function, void *call_site);
 
-/* In each system's bare_hooks.S, on x86: __fentry__ and __return__, or _penter and _pexit, which
- * keep every register. */
+/* The bare hooks on x86, in each system's bare_hooks.S. Programs call them as __fentry__ and
+ * __return__, or as _penter and _pexit. */
 EXPORTED void trace_hook_bare_enter(void);
 EXPORTED void trace_hook_bare_exit(void);
 
@@ -42,19 +47,22 @@ enum module_change {
  * address in that module. */
 EXPORTED void trace_module_changed(const void *address, enum module_change change);
 
-/* Calls that came before recording could start. The anchor of the static library adds to it too. */
+/* Counts the calls that came before recording could start. The static library's anchor adds to it
+ * too. */
 extern _Atomic uint64_t trace_early_calls;
 
-/* Where the x86 hooks go when a plain timed event fails its tests, and for all other events. */
+/* The assembly goes on to the first two when an event fails its quick tests, and to the other two
+ * for a variant or a policy that it does not handle. */
 void hook_enter_again(void *function, void *call_site);
 void hook_exit_again(void *function, void *call_site);
 void hook_enter_otherwise(void *function, void *call_site);
 void hook_exit_otherwise(void *function, void *call_site);
 
-/* For a paused entry whose frame a signal handler has overwritten. */
+/* For an entry during a pause, whose new frame a signal handler has overwritten. */
 void hook_fill_top_again(void *function, void *call_site);
 
-/* For a paused event that has stored this top although a handler has attached the thread. */
+/* For an event during a pause that has stored the offset `top`, although a signal handler has
+ * attached the thread meanwhile. */
 void hook_enter_overtaken(void *function, void *call_site, uint32_t top);
 void hook_exit_overtaken(void *function, void *call_site, uint32_t top);
 

@@ -11,8 +11,8 @@
 #include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
 
-/* A batch has to fit into an epoch, even by a slow OS clock. The interval doubles up to its limit.
- */
+/* A batch of calls has to fit into an epoch, even with a slow OS clock. The interval between two
+ * measurements doubles until it is the longest. */
 enum {
     BATCH_CALLS = 32,
     BATCHES = 3,
@@ -21,8 +21,9 @@ enum {
     WORK_STEPS = 32,
     FIRST_INTERVAL_TICKS = 1 << 19,
     LONGEST_INTERVAL_TICKS = 1 << 25,
-    /* Where calls are few, so frequent a measurement would be most of the cost, and would show in a
-       server's slowest percent. */
+    /* From then on, so many strides must also pass. In a program with few calls, measuring would
+     * otherwise be most of the overhead, and would show in a server's slowest percent of
+     * requests. */
     STRIDES_BETWEEN = 64,
 };
 
@@ -70,7 +71,7 @@ static void insert_sorted(int64_t *values, int count, int64_t value)
     values[count] = value;
 }
 
-/* False if the batches were all disturbed. */
+/* Takes the median of a few batches. False if all of them were spoilt. */
 static bool time_probe(probe *function, uint64_t steps, struct timing *timing)
 {
     int64_t totals[BATCHES];
@@ -107,8 +108,9 @@ static void store_costs(probe *timed, probe *untimed)
         !time_probe(probe_plain, WORK_STEPS, &plain_work) ||
         !time_probe(timed, WORK_STEPS, &timed_work))
         return;
-    /* The processor hides part of a hook behind work that is waiting on results. How much it hides
-     * in the program is not known, so the difference between the two probes is the uncertainty. */
+    /* The processor hides part of a hook's cost behind work that is waiting for results. How much
+     * it hides in the program is not known, so the difference between a probe with work and one
+     * without gives the uncertainty. */
     int64_t alone = empty.total - plain.total;
     int64_t overlapped = timed_work.total - plain_work.total;
     int64_t inner = empty.between_stamps < alone ? empty.between_stamps : alone;

@@ -1,18 +1,20 @@
-/* Measures what the hooks cost, on a traced thread so that it is on that thread's processor, and
- * stores the result in the live header. For the hooks, with signals blocked. */
+/* Measures what the hooks cost, and stores the result in the live file's header. A traced thread
+ * does the measuring, so that it happens on that thread's processor. For the hooks, with signals
+ * blocked. */
 #ifndef RUNTIME_HOOKS_OVERHEAD_H
 #define RUNTIME_HOOKS_OVERHEAD_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* For a thread that has opened a stride of its ring buffer. Safe anywhere. */
+/* Whether it is time to measure. A thread asks once in each stride. Safe anywhere. */
 bool overhead_is_due(uint64_t now_ticks);
 
 /* Takes about 30 microseconds. `is_bare` picks the hooks of -mfentry. */
 void overhead_measure(bool is_bare);
 
-/* From a hook under measurement that could not take its fast path. */
+/* For a hook that is being timed and could not take its fast path. Its batch of calls is not
+ * used. */
 void overhead_spoil_batch(void);
 
 #endif

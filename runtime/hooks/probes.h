@@ -1,5 +1,5 @@
-/* Functions for measuring the hooks, as a compiler would instrument them. Each takes a value and a
- * number of steps of arithmetic on it. For overhead.c. */
+/* Probes are small functions that call the hooks as a compiler's code would, so that overhead.c can
+ * time them. Each does a number of steps of arithmetic on a value. probe_plain has no hooks. */
 #ifndef RUNTIME_HOOKS_PROBES_H
 #define RUNTIME_HOOKS_PROBES_H
 
@@ -9,7 +9,8 @@ typedef uint64_t probe(uint64_t value, uint64_t steps);
 
 probe probe_plain, probe_timed, probe_untimed, probe_bare_timed, probe_bare_untimed;
 
-/* Stores the stack pointer that it calls from. */
+/* Calls a probe so many times. It first stores the stack pointer that it calls from, so that the
+ * hooks find their parent. */
 void probe_repeat(probe *function, uint64_t steps, uint64_t calls, uint64_t *caller_sp);
 
 #endif

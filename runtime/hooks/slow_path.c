@@ -14,7 +14,8 @@
 #include "runtime/state/settings.h"
 #include "runtime/writer/writer.h"
 
-/* Signals that come faster than an event can be placed would otherwise starve it. */
+/* After so many attempts, signals are blocked. Otherwise an event would never be recorded while
+ * signals come faster than it can be placed. */
 enum { ATTEMPTS_BEFORE_BLOCKING = 2 };
 
 _Atomic uint64_t argument_sites[ARGUMENT_SITES];
@@ -43,8 +44,8 @@ static bool ask_writer(struct recording *recording, request_function *function, 
     return true;
 }
 
-/* A function may be skipped, and lose its exit hook, while a call of it is open. That call was
- * short, so it ends at the last stamp. */
+/* Under TRACE_TINY=skip, a function may lose its exit hook while a call of it is open. That call
+ * was short, so it is closed at the last stamp. */
 static bool close_skipped_frames(struct recording *recording)
 {
     while (settings.tiny == TINY_SKIP && live_depth(recording->state) &&
@@ -70,6 +71,8 @@ static bool find_place(struct recording *recording, const struct hook_call *call
     return true;
 }
 
+/* Notes where the parent now makes its calls from, so that the next such call passes the quick
+ * test. */
 static void follow_parent(struct live_frame *parent, const struct hook_call *call,
                           const struct placement *place)
 {
@@ -101,7 +104,7 @@ static bool push(struct recording *recording, const struct hook_call *call,
                              : slot_untimed(SLOT_CALL, call->function);
     if (!recording_put(recording, slot, 1))
         return false;
-    /* With no slot, the state does not show that a handler has used the frame meanwhile. */
+    /* A handler may have used the frame meanwhile, as fill_top_again in fast_paths.h explains. */
     if (this_thread.is_detached)
         frame_fill(&recording_frames()[depth], call, flags);
     return true;
@@ -117,7 +120,8 @@ bool slow_path_settle(struct recording *recording, const struct hook_call *call,
         if (!recording_stamp(recording) || !recording_pop_to(recording, place->depth))
             return false;
         counter_add(&this_thread.record->live->repairs, abandoned);
-        /* Calls since the frames were abandoned may have been put below them. */
+        /* Calls that came after the frames were abandoned may wrongly have been made their
+         * children. */
         counter_add(&this_thread.record->live->guesses, place->is_guess && call->is_exit);
     }
     recording->owes_stamp = true;
@@ -136,7 +140,8 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
     if (this_thread.variant == VARIANT_ASLEEP)
         return hook_mode_now() != HOOK_MODE_PATCH_OUT || stays_while_dormant(call) ||
                ask_writer(recording, patch_dormant_on_writer, call->site);
-    /* A bare exit is known by its place, and its address means something only if it has none. */
+    /* A bare exit is matched to its frame by its place on the stack. Its address is looked up only
+     * if it has no frame. */
     bool is_known = !(call->is_bare && call->is_exit);
     if (is_known && settings_filter_functions() && policy_of(call->function) == POLICY_UNKNOWN &&
         !ask_writer(recording, decide_on_writer, call->function))
@@ -166,7 +171,7 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
     return true;
 }
 
-/* All that is rare, and comes before any event. */
+/* Does the periodic and pending work that has to come before any event. */
 static bool catch_up(struct recording *recording, const struct hook_call *call)
 {
     if (!recording_begin(recording) || !thread_mode_follow(recording) ||
@@ -243,7 +248,8 @@ void slow_path_record(const struct hook_call *call)
         slow_path_run(try_event, call);
         return;
     }
-    /* The quick tests may need this frame's rule. */
+    /* The hooks are being timed. The quick tests may have failed for lack of this frame's unwind
+     * rule, and a step puts that into the cache. */
     if (!CPU_CALLS_PUSH)
         unwind_step(&(struct machine_frame){.pc = call->site, .sp = call->sp, .fp = call->fp});
     overhead_spoil_batch();

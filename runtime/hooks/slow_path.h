@@ -1,5 +1,6 @@
-/* Records any hook call, however it came about. The fast paths do the same for the common ones. For
- * the hooks. */
+/* The slow path, which can record any hook call, and does all that is rare: starting a thread,
+ * repairing its stack, and asking the writer about a function. The fast paths handle only the
+ * common events, and leave the rest to this. For the hooks and the functions of trace.h. */
 #ifndef RUNTIME_HOOKS_SLOW_PATH_H
 #define RUNTIME_HOOKS_SLOW_PATH_H
 
@@ -9,33 +10,36 @@
 
 void slow_path_record(const struct hook_call *call);
 
-/* Runs a step as in recording.h until it succeeds, or the thread turns out not to record. */
+/* Runs a step as in recording.h, again and again until it succeeds or the thread turns out not to
+ * record. It moves to a spare stack if the caller's may be too small. */
 void slow_path_run(bool (*step)(struct recording *, const struct hook_call *),
                    const struct hook_call *call);
 
-/* lifecycle_learn_module, for a hook that may have little stack left. */
+/* Calls lifecycle_learn_module on a spare stack, for a hook that may have little stack left. */
 void slow_path_learn_module(uint64_t code);
 
 /* A step that finds where a call belongs, and ends the frames that were abandoned above that. */
 bool slow_path_settle(struct recording *recording, const struct hook_call *call,
                       struct placement *place);
 
-/* An exit that has no frame. That is to be expected above frames that are known to be missing. */
+/* Counts an exit that has no frame, unless the thread's earlier frames are known to be missing. */
 void slow_path_count_stray_exit(const struct recording *recording);
 
-/* In a dormant process: true if there is no hook call to ask the writer about. */
+/* For a dormant process. True if this hook call cannot be removed, or the writer has already
+ * tried. */
 ALWAYS_INLINE bool stays_while_dormant(const struct hook_call *call)
 {
     return is_tail_exit(call) || policy_of(call->site | POLICY_DORMANT_SITE_BIT) != POLICY_UNKNOWN;
 }
 
-/* For a call of a dropped function: true if there is no hook call left to ask the writer about. */
+/* The same, for a hook call in a function that is dropped. */
 ALWAYS_INLINE bool is_dropped_for_good(const struct hook_call *call)
 {
     return is_tail_exit(call) || policy_of(call->site | POLICY_SITE_BIT) != POLICY_UNKNOWN;
 }
 
-/* Return addresses, each above 16 bits for the bytes that its call was seen to push. */
+/* A cache of calls that push arguments on the stack. An entry is the call's return address,
+ * followed by 16 bits for how many bytes it was seen to push. */
 enum { ARGUMENT_SITES = 4096 };
 extern _Atomic uint64_t argument_sites[ARGUMENT_SITES];
 

@@ -14,7 +14,8 @@ uintptr_t imports_dynamic_value(const struct link_map *library, long tag)
     return 0;
 }
 
-/* The loader relocates these entries only where it may write them. */
+/* The loader relocates the dynamic section's addresses only if that section is writable, so an
+ * address may still lack the bias. */
 static const void *table_of(const struct link_map *library, long tag)
 {
     uintptr_t address = imports_dynamic_value(library, tag);
@@ -22,7 +23,8 @@ static const void *table_of(const struct link_map *library, long tag)
                                                                : address);
 }
 
-/* The loader has made the whole pages of one segment read-only after relocating them. */
+/* Writes an import. After relocating, the loader has made the whole pages of the RELRO segment
+ * read-only, so such a page is made writable for a moment. */
 static bool store(const struct dl_phdr_info *info, void **import, void *value)
 {
     uintptr_t page_bytes = getauxval(AT_PAGESZ);

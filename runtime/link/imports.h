@@ -1,14 +1,14 @@
-/* The words in which the loader gives a library the addresses of other modules' functions. For a
- * thread that is loading that library. */
+/* Reads and changes a library's imports: the words in which the loader stores the addresses of
+ * other modules' functions. For the thread that is loading the library. */
 #ifndef RUNTIME_LINK_IMPORTS_H
 #define RUNTIME_LINK_IMPORTS_H
 
 #include "runtime/platform/linux/namespaces.h"
 
 #if HAS_NAMESPACES
-/* `choose` is told what an import is bound to, which for a lazy one is an address in the library
- * itself. It returns another address, or NULL to leave the import alone. Returns how many changed,
- * or -1 if one could not be written. */
+/* Calls `choose` for each import, with the address that it is bound to. For a lazy import that is
+ * an address in the library itself. `choose` returns another address, or NULL to leave the import
+ * alone. The result is how many imports changed, or -1 if one could not be written. */
 int imports_rebind(const struct link_map *library,
                    void *(*choose)(const struct link_map *library, const char *name, void *bound));
 

@@ -1,5 +1,6 @@
-/* A module that was not linked with -ltrace does not announce itself, so after a dlclose another
- * may be at its addresses unnoticed. Unlike dlopen, dlclose does not depend on who calls it. */
+/* Interposes dlclose. A module that was not linked with -ltrace does not announce itself, so after
+ * a dlclose another module could take its addresses unnoticed. Interposing dlopen instead would
+ * change the program, since dlopen searches by its caller's run path. */
 #include <dlfcn.h>
 
 #include "runtime/hooks/hooks.h"

@@ -1,6 +1,7 @@
-/* A plugin that dlmopen loads sees nothing of the runtime unless it was linked with -ltrace, so it
- * is adopted afterwards. glibc searches for a file by the run path and the folder of the module
- * that calls it, which is now the runtime, so that part of the search is done here. */
+/* Interposes dlmopen. A plugin in a new namespace sees nothing of the runtime unless it was linked
+ * with -ltrace, so its hooks are rebound once it is loaded. glibc searches for a file by the run
+ * path and the folder of the calling module. The caller is now the runtime, so that part of the
+ * search is done here for the real caller. */
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
@@ -11,7 +12,7 @@
 #include "runtime/link/rebinding.h"
 
 #if HAS_NAMESPACES
-/* Puts a text at `*bytes` into the path. False if it does not fit. */
+/* Appends a text to a path that has `*bytes` bytes so far. False if it does not fit. */
 static bool append(char path[PATH_MAX], size_t *bytes, const char *text)
 {
     size_t added = strlen(text);
@@ -29,7 +30,8 @@ static size_t search_bytes(struct link_map *module, Dl_serinfo *sizes)
     return sizes->dls_size > sizeof *sizes ? sizes->dls_size : sizeof *sizes;
 }
 
-/* The folders at the end that both modules search are left to glibc, which has a cache for them. */
+/* Looks for the file in the caller's search path. The last folders, which the runtime's path has
+ * too, are left to glibc, which has a cache for them. */
 static bool search_run_path(struct link_map *caller, const char *file, char path[PATH_MAX])
 {
     struct link_map *modules[] = {caller, rebinding_module_at(_DYNAMIC)};
@@ -56,7 +58,8 @@ static bool search_run_path(struct link_map *caller, const char *file, char path
     return false;
 }
 
-/* dlinfo would crash for a program whose folder the loader has not needed yet. */
+/* Replaces $ORIGIN by the caller's folder. dlinfo could tell that folder, but crashes for a program
+ * whose folder the loader has not needed yet. */
 static bool expand_origin(const struct link_map *caller, const char *file, char path[PATH_MAX])
 {
     static const char *const forms[] = {"$ORIGIN/", "${ORIGIN}/"};
@@ -89,7 +92,7 @@ EXPORTED void *dlmopen(Lmid_t nsid, const char *file, int mode)
     if (!plugin || nsid == LM_ID_BASE)
         return plugin;
     saved = errno;
-    /* What the plugin has brought in follows it. */
+    /* The libraries that the plugin has brought in follow it in the list. */
     for (const struct link_map *library = plugin; library; library = library->l_next)
         rebinding_apply_late(library);
     errno = saved;

@@ -13,6 +13,7 @@
 #define SONAME "libtrace.so.1"
 
 #ifdef __GLIBC__
+/* Whether the runtime was loaded with the program, and not by dlopen. */
 static bool comes_before_loader(void)
 {
     bool has_passed_us = false;
@@ -24,9 +25,10 @@ static bool comes_before_loader(void)
     return false;
 }
 
-/* A runtime that records must never be unloaded. The linker's flag for that would also keep each
- * second copy, and with it one of the process's few namespaces. What was loaded with the program
- * stays anyway, and is spared the allocations of dlopen. */
+/* A runtime that records must never be unloaded, so it marks itself as such. The linker's flag for
+ * that would also keep every second copy, and with each one of the process's few namespaces. A
+ * runtime that was loaded with the program stays anyway, so it is spared the allocations of
+ * dlopen. */
 __attribute__((constructor)) static void stay_loaded(void)
 {
     Dl_info own;
@@ -66,7 +68,7 @@ struct link_map *rebinding_module_at(const void *address)
     return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
 }
 
-/* It leaves no error for the program's dlerror. */
+/* Like dlsym, but it leaves no error behind for the program's dlerror. */
 static void *look_up(void *handle, const char *name)
 {
     void *address = dlsym(handle, name);
@@ -75,7 +77,8 @@ static void *look_up(void *handle, const char *name)
     return address;
 }
 
-/* The C library comes before the runtime in the search if only a library asked for the runtime. */
+/* If only a library depends on the runtime, the C library comes before the runtime in the search
+ * order, and RTLD_NEXT finds nothing. */
 void *rebinding_dlmopen(Lmid_t space, const char *file, int mode)
 {
     void *next = look_up(RTLD_NEXT, "dlmopen");
@@ -91,7 +94,8 @@ static bool is_c_library(const struct link_map *module)
     return strcmp(base, LIBC_SO) == 0;
 }
 
-/* False for the hooks of the program's own making. */
+/* A hook may be rebound if it is unbound, the runtime's, or the C library's. A program's own hooks
+ * are left alone. */
 static bool is_replaceable(const void *hook)
 {
     const struct link_map *module = rebinding_module_at(hook);
@@ -141,7 +145,8 @@ static bool rebind(const struct link_map *library)
     return changed > 0;
 }
 
-/* The compiler's start files give every library one constructor. */
+/* The compiler's start files give every library one constructor, so only further ones can have been
+ * missed. */
 void rebinding_apply_late(const struct link_map *library)
 {
     struct dl_phdr_info info;
@@ -168,8 +173,9 @@ static void find_first_copy(void)
     constructors_are_of_second_copy = first_copy != NULL;
 }
 
-/* The start files of every module call this, if it exists, after the module has been relocated and
- * before its constructors. It is meant for gprof, whose programs define their own. */
+/* The start files of every module call __gmon_start__, if it exists, after the module has been
+ * relocated and before its constructors. That is the moment to rebind it. The name is meant for
+ * gprof, and programs that use gprof define their own. */
 EXPORTED void on_module_start(void) __asm__("__gmon_start__");
 void on_module_start(void)
 {

@@ -1,19 +1,19 @@
-/* Leads the hooks of a library to the process's one runtime, where the loader has bound them
- * elsewhere: to the C library's empty hooks, as RTLD_DEEPBIND does, or to the second copy of the
- * runtime that dlmopen loads. For a thread that is loading that library. */
+/* Rebinds a library's hooks to the process's one runtime, where the loader has bound them
+ * elsewhere. RTLD_DEEPBIND binds them to the C library's empty hooks, and dlmopen to a second copy
+ * of the runtime. For the thread that is loading the library. */
 #ifndef RUNTIME_LINK_REBINDING_H
 #define RUNTIME_LINK_REBINDING_H
 
 #include "runtime/platform/linux/namespaces.h"
 
 #if HAS_NAMESPACES
-/* For a library whose constructors may have run already. */
+/* Rebinds a library whose constructors may have run already. */
 void rebinding_apply_late(const struct link_map *library);
 
 /* NULL for an address in no module. */
 struct link_map *rebinding_module_at(const void *address);
 
-/* The C library's own. */
+/* Calls the C library's dlmopen, and not the runtime's. */
 void *rebinding_dlmopen(Lmid_t space, const char *file, int mode);
 #endif
 

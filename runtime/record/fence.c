@@ -2,7 +2,8 @@
 
 #include "runtime/state/settings.h"
 
-/* Events are sparse when they are this many halves of a hook's cost apart. */
+/* Events are sparse when they are at least 5/2 of a hook's cost apart. It takes several such
+ * windows in a row to turn fences on. */
 enum { SPARSE_HALF_HOOKS = 5, WINDOWS_TO_CONVINCE = 4 };
 
 void fence_set(uint32_t ticks)
@@ -12,7 +13,8 @@ void fence_set(uint32_t ticks)
         this_thread.variant = ticks ? VARIANT_FENCED : VARIANT_PLAIN;
 }
 
-/* A window with a long gap says nothing: a server may wake only for short, dense bursts. */
+/* A window is the time since this last ran. One with a long gap does not count as sparse, since a
+ * server may wake only for short, dense bursts. */
 static void judge_window(struct thread *thread, const struct recording *recording)
 {
     const struct live_header *header = live_area_header();

@@ -10,7 +10,8 @@
 #include "runtime/platform/unwind.h"
 #include "runtime/record/layout.h"
 
-/* One call of a hook. `site`, `sp` and `fp` are the caller's pc and registers after that call. */
+/* One call of a hook. `call_site` is the instrumented function's return address, and `site` is the
+ * hook's. `sp` and `fp` are the function's registers once the hook has returned. */
 struct hook_call {
     uint64_t function, call_site, site, sp, fp;
     bool is_exit;
@@ -21,7 +22,8 @@ struct hook_call {
 ALWAYS_INLINE void frame_fill(struct live_frame *frame, const struct hook_call *call,
                               uint32_t flags)
 {
-    /* trace-ctl knows a half-written frame by this order. */
+    /* trace-ctl reads frames while they change, and knows a half-written one by this order of
+     * stores. */
     ONCE(frame->function) = call->function;
     ONCE(frame->call_site) = call->call_site;
     ONCE(frame->hook_site) = (uint32_t)call->site;
@@ -31,7 +33,8 @@ ALWAYS_INLINE void frame_fill(struct live_frame *frame, const struct hook_call *
         frame->entry_sp = call->sp;
 }
 
-/* A zone lies in its parent's machine frame. Those at the root have none, and an entry_sp of 0. */
+/* A zone has no machine frame of its own, so it is filled like a function inlined into its parent.
+ * A zone at the root has no parent, and an entry_sp of 0. */
 ALWAYS_INLINE void frame_fill_zone(struct live_frame *frame, uint64_t address)
 {
     *frame = frame[-1];
@@ -39,14 +42,15 @@ ALWAYS_INLINE void frame_fill_zone(struct live_frame *frame, uint64_t address)
     frame->flags = (frame[-1].flags & FRAME_MOVED) | FRAME_INLINED | FRAME_ZONE;
 }
 
-/* The slot that lists a frame which is already open. */
+/* The slot that tells the writer of a frame which is already open, without counting a call. */
 ALWAYS_INLINE uint64_t frame_resume_slot(const struct live_frame *frame)
 {
     return slot_untimed(frame->flags & FRAME_UNTIMED ? SLOT_RESUME_UNTIMED : SLOT_RESUME,
                         frame->function);
 }
 
-/* How many zones lie below all other frames. Nothing shows that they were abandoned. */
+/* How many zones lie below all other frames. They have no machine frame, so no walk of the stack
+ * can show that they were abandoned. */
 ALWAYS_INLINE uint32_t frames_root_zones(const struct live_frame *frames, uint32_t depth)
 {
     uint32_t count = 0;
@@ -55,12 +59,14 @@ ALWAYS_INLINE uint32_t frames_root_zones(const struct live_frame *frames, uint32
     return count;
 }
 
+/* The stack pointer that the frame had when it was entered. */
 ALWAYS_INLINE uint64_t frame_entry_sp(const struct live_frame *frame)
 {
     return frame->flags & FRAME_MOVED ? frame->entry_sp : frame->sp;
 }
 
-/* Says where the frame now makes its calls from, for the quick tests. False if that is no news. */
+/* Notes the stack pointer from which the frame now makes its calls, for the quick tests. False if
+ * that was already known. */
 ALWAYS_INLINE bool frame_move(struct live_frame *frame, uint64_t sp)
 {
     if (frame->sp == sp)
@@ -71,13 +77,14 @@ ALWAYS_INLINE bool frame_move(struct live_frame *frame, uint64_t sp)
     return true;
 }
 
+/* Whether the function jumped to its exit hook, so that its machine frame is already gone. */
 ALWAYS_INLINE bool is_tail_exit(const struct hook_call *call)
 {
     return call->site == call->call_site;
 }
 
-/* Where a call leaves no word on the stack, the tables say where the callee's frame ends. Without
- * any, a frame that is near has to be taken for the caller's. */
+/* For processors on which a call pushes no return address. The unwind tables say where the callee's
+ * frame ends. Without tables, a frame that is near has to be taken for the caller's. */
 ALWAYS_INLINE bool is_called_from(uint64_t sp, const struct hook_call *call)
 {
 #ifdef GENERIC_PROCESSOR
@@ -100,21 +107,26 @@ ALWAYS_INLINE bool top_is_parent(const struct live_frame *top, const struct hook
                top->sp == sp;
     }
     if (top->sp == call->sp) {
-        /* The same machine frame, unless the top was abandoned and this call took its place. Then
-         * this hook call would not lie after the top's with no function's start between them. */
+        /* An equal stack pointer means that the call is inlined into the top frame, unless that
+         * frame was abandoned and this call took its place. An inlined call has the same return
+         * address, and its hook call lies after the top's with no start of a function between
+         * them. */
         *flags = FRAME_INLINED;
         uint32_t site = (uint32_t)call->site;
         return top->call_site == call->call_site &&
                site - (uint32_t)call->function > site - top->hook_site - 1;
     }
-    /* The distance keeps the load away from a fiber's stack that may have been unmapped. A handler
-     * or another thread may clear the frame at any moment, so its stack pointer is read once. */
+    /* A direct call has left its return address just below the parent's stack pointer. The limit on
+     * the distance keeps this load away from another fiber's stack, which may have been unmapped. A
+     * handler or another thread may clear the frame at any moment, so its stack pointer is read
+     * only once. */
     uint64_t top_sp = ONCE(top->sp);
     if (!CPU_CALLS_PUSH)
         return is_called_from(top_sp, call);
     return top_sp - call->sp <= NEAR_BYTES && cpu_word_below(top_sp) == call->call_site;
 }
 
+/* True if this exit certainly closes the top frame. */
 ALWAYS_INLINE bool top_is_exiting(const struct live_frame *top, const struct hook_call *call)
 {
     if (call->is_bare)

@@ -1,8 +1,9 @@
-/* The offsets and constants that the hooks in assembly need. x86/hooks.c holds them against the C
- * types. */
+/* The offsets and constants that the hooks in assembly need. hooks/x86/hooks.c checks them against
+ * the C types when it is compiled. */
 #ifndef RUNTIME_RECORD_LAYOUT_H
 #define RUNTIME_RECORD_LAYOUT_H
 
+/* In struct hook_state. */
 #define OFFSET_VARIANT 0
 #define OFFSET_TOP_LIMIT 4
 #define OFFSET_COUNTED_LIMIT 8
@@ -14,6 +15,7 @@
 #define OFFSET_SLOT_LIMIT 48
 #define OFFSET_STACK_ONLY_LIMIT 56
 
+/* In struct live_frame. */
 #define FRAME_FUNCTION 0
 #define FRAME_CALL_SITE 8
 #define FRAME_SP 16

@@ -8,14 +8,16 @@
 #include "runtime/state/this_process.h"
 
 enum {
-    /* Enough for the slots that belong to one event. */
+    /* The most slots that one event needs. */
     EVENT_SLOTS = 8,
     SHORT_GAP_TICKS = 1 << 13,
-    WATCHED_READINGS = 64,
-    /* So that a wait which no gap got does not linger. */
+    WATCHED_READINGS = 64, /* how many readings without a wait end the watch on short gaps */
+    /* The CPU clock is read at least this often. Otherwise waits that no gap was charged with would
+     * pile up, and be blamed on a later gap. */
     CPU_READING_TICKS = 1 << 22,
-    /* Threads are mostly named as they start, and a reading takes a waking server microseconds. So
-       the interval doubles. */
+    /* The thread's name is read again after this long. Most threads are named as they start, and a
+     * reading costs a server that has just woken some microseconds, so the interval doubles a few
+     * times. */
     NAME_READING_TICKS = 1 << 26,
     NAME_READING_DOUBLINGS = 4,
 };
@@ -59,19 +61,20 @@ bool recording_block(struct recording *recording)
     return is_undisturbed(recording);
 }
 
-/* A page of the live file faults when it is first written, and again after each write-back.
- * Touching it here makes that the tracer's time. */
+/* Lets the fast paths fill the next so many slots. A page of the live file faults when it is first
+ * written, and again after each write-back. Touching the pages here makes that time a stall. */
 static void open_stride(struct recording *recording, uint32_t slots)
 {
     uint32_t cursor = live_cursor(recording->state);
     for (uint32_t ahead = 0; ahead < slots + SLOTS_PER_PAGE; ahead += SLOTS_PER_PAGE)
         cpu_store_if(slot_at(cursor + smaller(ahead, slots - 1)), 0, 0);
-    /* If a handler has gone further meanwhile, this limit only brings the next look forward. */
+    /* If a handler has gone further meanwhile, this older limit only ends the stride early. */
     ONCE(this_thread.slot_limit) = cursor + slots;
     recording->has_opened_stride = true;
 }
 
-/* A small ring buffer that fills between two sweeps of the writer grows, while the budget lasts. */
+/* Opens the next stride. On the way it grows a buffer that fills faster than the writer sweeps, or
+ * asks for a drain. If the buffer is full, the thread waits, or begins to drop events. */
 static bool tend_buffer(struct recording *recording)
 {
     struct thread *thread = this_thread.record;
@@ -102,7 +105,7 @@ static bool tend_buffer(struct recording *recording)
             thread_ask_for_drain(thread);
             os_restore_signals(signals);
         }
-        /* The last slot is for saying that the rest is dropped. */
+        /* One slot is held back, for saying that later events are dropped. */
         if (has_room) {
             open_stride(recording, smaller(size - pending - 1, smaller(size / 4, STRIDE_SLOTS)));
             return true;
@@ -139,11 +142,12 @@ bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_ste
         return false;
     if (ONCE(this_thread.is_detached))
         return put_detached(recording, slot, depth_step);
-    /* The ring buffer is new, or a signal has kept a hook from committing the slot that it filled.
-     */
+    /* The slot is not vacant if the ring buffer is on its first lap, or if a signal kept a hook
+     * from committing the slot that it had filled. */
     uint32_t cursor = live_cursor(recording->state);
     if (*slot_at(cursor) != VACANT_SLOT) {
-        /* A fiber that a handler had switched out may have put back an old limit meanwhile. */
+        /* A handler may have switched fibers in the middle of a hook, which has since gone on and
+         * stored an old limit. */
         if (!recording_block(recording) || (int32_t)(ONCE(this_thread.slot_limit) - cursor) <= 0)
             return false;
         ring_buffer_vacate(this_thread.record, cursor, this_thread.slot_limit);
@@ -155,8 +159,9 @@ bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_ste
     return true;
 }
 
-/* The stamp of the last event if that was timed, and otherwise the latest that it can have been.
- * The time of a pause does not count. 0 for a thread that has just begun. */
+/* The stamp of the last event if that was timed, and otherwise the latest time at which it can have
+ * happened. It is never earlier than the end of the last pause. 0 for a thread that has just
+ * begun. */
 static uint64_t last_stamp(const struct recording *recording)
 {
     uint64_t slot = *slot_at(live_cursor(recording->state) - 1);
@@ -191,8 +196,9 @@ static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
     }
 }
 
-/* Waits in short gaps add up, and would be blamed on the next long one. When that may be happening,
- * short gaps get readings too, for as long as those keep finding waits. */
+/* Short gaps normally get no reading of the CPU clock, so waits in them add up and would be blamed
+ * on the next long gap. When that may be happening, short gaps get readings too, for as long as
+ * those keep finding waits. */
 static void watch_short_gaps(struct gap_watch *watch, int64_t gap_ticks, uint64_t waited_ticks)
 {
     if (gap_ticks < LONG_GAP_TICKS && watch->readings) {
@@ -221,14 +227,15 @@ bool recording_close_gap(struct recording *recording)
     if ((!is_read && unread_ticks < CPU_READING_TICKS) ||
         unread_ticks < clock_ticks_of_ns(os_thread_cpu_step_ns()))
         return true;
-    /* A server gets here on every request, so this spares it the calls that block signals. */
+    /* A server gets here on every request, so the clock is read without the system calls that block
+     * signals. */
     uint64_t now_ticks = clock_ticks();
     uint64_t cpu_ns = os_thread_cpu_ns(0);
     if (!is_undisturbed(recording))
         return false;
     uint64_t waited_ticks = thread_waited_ticks(thread, recording->ticks, cpu_ns,
                                                 is_read ? (uint64_t)gap_ticks : UINT64_MAX);
-    /* The two clocks are read a moment apart, which is no waiting. */
+    /* The two clocks are read a moment apart, so a small difference is not a wait. */
     waited_ticks = waited_ticks < SHORT_GAP_TICKS / 2 ? 0 : waited_ticks;
     note_cpu_time(cpu_ns, now_ticks);
     watch_short_gaps(&thread->own.gaps, is_read ? gap_ticks : LONG_GAP_TICKS, waited_ticks);
@@ -262,8 +269,8 @@ bool recording_stamp(struct recording *recording)
         return true;
     if (!recording_put(recording, slot_untimed(SLOT_EPOCH, now >> EPOCH_SHIFT), 0))
         return false;
-    /* If a handler has announced a later epoch, this one only makes the next event announce again.
-     */
+    /* If a handler has announced a later epoch, storing this older one only makes the next event
+     * announce again. */
     if (!this_thread.is_detached)
         ONCE(this_thread.epoch_ticks) = now >> EPOCH_SHIFT << EPOCH_SHIFT;
     return true;
@@ -305,7 +312,7 @@ static void unblock(struct recording *recording)
     recording->is_blocking = false;
 }
 
-/* The system call comes before the last stamp, so that it is part of the stall. */
+/* Signals are unblocked before the last stamp, so that the system call is part of the stall. */
 void recording_end(struct recording *recording)
 {
     bool owes_stamp = recording->owes_stamp || recording->is_blocking;

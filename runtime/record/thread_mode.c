@@ -6,12 +6,13 @@
 #include "runtime/state/this_process.h"
 #include "runtime/threads/earlier_threads.h"
 
-/* Besides one for each frame. */
+/* The slots that attaching takes, besides one for each frame. */
 enum { ATTACHING_SLOTS = 64 };
 
 static _Atomic uint32_t missing_frames_text;
 
-/* For a paused hook that a handler has interrupted. */
+/* A paused hook stores its depth without a condition. If a handler interrupts it and attaches the
+ * thread, the hook needs these two offsets to tell whether its store came too late. */
 static void note_tops(void)
 {
     uint32_t depth = live_depth(*this_thread.state);
@@ -29,7 +30,8 @@ static void set_variant(enum variant variant)
     this_thread.stack_only_limit = variant == VARIANT_STACK_ONLY ? this_thread.top_limit : 0;
 }
 
-/* A hook that a handler has interrupted must find no room, and no epoch. */
+/* A hook that a handler has interrupted must fail when it goes on, so it is left no room and no
+ * epoch. */
 static void become_detached(bool is_dropping)
 {
     if (!this_thread.is_detached)
@@ -96,13 +98,15 @@ bool frame_stands_for_missing(const struct live_frame *frame)
     return frame->function == (SLOT_ZONE_BIT | missing_frames_text);
 }
 
-/* For a detached thread. */
+/* Removes all frames of a detached thread, which stores no slots for that. */
 static bool empty_stack(struct recording *recording)
 {
     return recording_put(recording, slot_untimed(SLOT_SWITCH, 0),
                          -(int64_t)live_depth(recording->state));
 }
 
+/* Throws away frames that are out of date. In a dormant process, one frame takes their place and
+ * says that callers are missing. */
 static bool forget_frames(struct recording *recording)
 {
     if (!empty_stack(recording))
@@ -119,8 +123,9 @@ static bool forget_frames(struct recording *recording)
     return recording_put(recording, slot_untimed(SLOT_RESUME, 0), missing_frames_text != 0);
 }
 
-/* After a pause the frames come first, since they have stood as they are since recording started.
- * The time of a gap belongs to nobody. */
+/* Tells the writer the thread's stack, labels and frames. After a pause, the frames come before any
+ * stamp, since they have been open ever since recording started. After dropped events, a stamp
+ * comes first, since the time in between belongs to no function. */
 static bool attach(struct recording *recording)
 {
     struct thread *thread = this_thread.record;
@@ -160,7 +165,7 @@ static bool is_settled(const struct recording *recording, enum hook_mode mode, b
     return this_thread.variant == VARIANT_ASLEEP;
 }
 
-/* A fiber that has moved to another thread has left a top frame that names nothing. */
+/* If another thread has resumed this thread's fiber, the frames here are no longer valid. */
 static bool drop_taken_frames(struct recording *recording)
 {
     return !this_thread.record->stack.was_taken || empty_stack(recording);

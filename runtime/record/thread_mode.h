@@ -1,6 +1,7 @@
-/* Whether a thread records its calls, only keeps its stack, or does nothing. A thread that does not
- * record is detached: its slots say that its stack is empty, and it lists its frames again when it
- * comes back. For the hooks. Results of steps are those of recording.h. */
+/* Makes each thread follow the hook mode: it records its calls, only keeps its stack, or does
+ * nothing. A thread that does not record is detached. Its slots then say that its stack is empty,
+ * and it lists its frames again when it attaches. For the hooks. Steps return what recording.h
+ * describes. */
 #ifndef RUNTIME_RECORD_THREAD_MODE_H
 #define RUNTIME_RECORD_THREAD_MODE_H
 
@@ -11,22 +12,24 @@
 /* For a thread that has just got its record, with signals blocked. It starts detached. */
 void thread_mode_begin_thread(void);
 
-/* A step that makes the thread do what hook_mode.h asks. It comes before any other. */
+/* A step that attaches or detaches the thread, as the hook mode and its holds ask. It comes
+ * straight after recording_begin. */
 bool thread_mode_follow(struct recording *recording);
 
 /* A step that detaches the thread until the next thread_mode_follow. */
 bool thread_mode_leave(struct recording *recording);
 
-/* Whether a full ring buffer makes the thread drop events, and the step that begins that. */
+/* Whether the thread drops events when its ring buffer is full, and the step that detaches it for
+ * that. */
 bool thread_mode_may_drop(void);
 bool thread_mode_begin_dropping(struct recording *recording);
 
-/* Whether this frame stands for those from before the hooks were armed. */
+/* Whether this is the frame that stands for calls which were entered while the process was
+ * dormant. */
 bool frame_stands_for_missing(const struct live_frame *frame);
 
-/* Given the state, which was read first. A thread that drops comes back once its ring buffer is
- * half empty.
- */
+/* Whether a detached thread may go on as it is. The caller has read `state` just before. A thread
+ * that drops events attaches again once its ring buffer is half empty. */
 ALWAYS_INLINE bool thread_mode_stays_detached(uint64_t state)
 {
     if (!ONCE(this_thread.is_dropping))

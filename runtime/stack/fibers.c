@@ -10,19 +10,22 @@
 #include "runtime/state/this_process.h"
 #include "runtime/threads/abandoned.h"
 
-/* A stack is parked under its name if it has one, and otherwise under its root's stack pointer. */
+/* A stack is saved under its name, with this bit, if the program has given it one. Otherwise its
+ * key is the stack pointer of its root, which is its first frame. */
 #define NAMED_KEY ((uint64_t)1 << 63)
 
 enum {
-    /* The C library sets some thread-local storage aside. It is less than the smallest stack. */
+    /* How far a thread's first frame may lie from the top of its stack, besides the modules'
+     * thread-local storage. The C library sets some more storage aside, but less than the smallest
+     * stack. The second limit is for a walk that did not reach the first frame. */
     THREAD_START_REACH_BYTES = 12 << 10,
     UNSEEN_START_REACH_BYTES = 64 << 10,
-    /* The kernel maps nothing else so near to the first thread's stack. */
+    /* The kernel maps nothing else this near to the top of the first thread's stack. */
     MAIN_STACK_REACH_BYTES = 64 << 20,
-    /* Stacks whose roots lie in one block of this size share their memory. */
+    /* Two stacks whose roots lie in one block of this size use the same memory. */
     ROOT_BLOCK_BYTES = 1 << 10,
-    /* What is kept of the frames of fibers that have lost their memory. A named one may have been
-       copied away, and is then likelier to come back. */
+    /* How many bytes of frames are kept for fibers whose stack memory is gone or reused. A named
+     * fiber's stack may only have been copied away, so it is likelier to come back. */
     KEPT_LOST_BYTES = 1 << 20,
     KEPT_COPIED_BYTES = 16 << 20,
 };
@@ -42,8 +45,9 @@ void fibers_set_main_stack_top(uint64_t address)
     inherited.main_stack_top = address;
 }
 
-/* Generated code is taken to run on the thread's own stack. A fiber may mark its first frame as
- * outermost too, but lies lower. */
+/* Whether a walk that found no frame ended on the thread's own stack. Generated code is taken to
+ * run there. A fiber may mark its first frame as the outermost too, but that frame lies lower than
+ * the thread's own. */
 static bool ended_on_own_stack(struct thread *thread, const struct placement *place)
 {
     if (place->end == UNWIND_NO_MODULE || place->end == UNWIND_FIBER_START)
@@ -60,7 +64,7 @@ static bool ended_on_own_stack(struct thread *thread, const struct placement *pl
     return true;
 }
 
-/* 0 for a stack that has only zones. */
+/* The stack pointer of the first frame that is not a zone, or 0 if there is none. */
 static uint64_t root_sp_of(const struct stack_view *view)
 {
     uint32_t zones = frames_root_zones(view->frames, view->depth);
@@ -78,14 +82,15 @@ static struct stack_view view_of(const struct live_frame *frames, uint32_t depth
     return view;
 }
 
-/* The frames are read after the depth, so they have room for it. */
+/* The caller has read `state` before this reads the frames, so the frames have room for that
+ * depth. */
 static struct stack_view view_of_thread(const struct thread *thread, uint64_t state)
 {
     return view_of(thread->stack.frames, thread->stack.was_taken ? 0 : live_depth(state),
                    &thread->stack.identity);
 }
 
-/* The stack may have run while the hooks were patched out. */
+/* Whether the stack may have run while the hooks were patched out. */
 static bool is_out_of_date(const struct saved_stack *stack)
 {
     return stack->identity.armings != tracing.armings;
@@ -103,7 +108,8 @@ static bool is_on_stack(const struct saved_stack *stack, const struct hook_call 
     return found.is_found;
 }
 
-/* A fiber may move here from a thread that has run no hook since, and so still holds its frames. */
+/* A fiber may have moved here from a thread that has run no hook since, and so still holds the
+ * fiber's frames. This takes them from that thread. */
 static struct saved_stack *take_from_other_thread(const struct hook_call *call,
                                                   struct placement *place)
 {
@@ -131,7 +137,8 @@ static struct saved_stack *take_from_other_thread(const struct hook_call *call,
     return NULL;
 }
 
-/* A stack's root lies within the walk that `place` describes, or just beyond either end. */
+/* Finds the saved stack that the call runs on, and takes it out of the set. Its root lies within
+ * the walk that `place` describes, or just beyond either end. With the lock. */
 static struct saved_stack *take_stack_of(const struct hook_call *call, struct placement *place)
 {
     struct saved_stack *stack = this_thread.record->stack.saved_own_stack;
@@ -160,9 +167,10 @@ static void abandon(struct saved_stack *stack)
     saved_stack_destroy(stack);
 }
 
-/* With the lock. Nothing says that a fiber has been abandoned, but its memory is then unmapped or
- * goes to a later one. Of such fibers, only those that ran last are kept. The others each hold
- * memory of the program's own, which bounds their number. */
+/* Forgets fibers that were abandoned. The program does not say when that happens, but such a
+ * fiber's stack is then unmapped or goes to a later fiber. Of these, only the ones that ran last
+ * are kept. Every other saved fiber holds memory of the program's own, which bounds their number.
+ * With the lock. */
 static void sweep(void)
 {
     struct map used_blocks = {0};
@@ -191,7 +199,8 @@ static void sweep(void)
     inherited.swept_bytes = inherited.saved.bytes;
 }
 
-/* With the lock. A stack that the new one displaces was abandoned. */
+/* Saves the frames of the stack that the thread is leaving. An earlier stack with the same key must
+ * have been abandoned. With the lock. */
 static void save_current(const struct recording *recording)
 {
     struct thread *thread = this_thread.record;
@@ -231,7 +240,8 @@ static bool push_frames(struct recording *recording, const struct saved_stack *s
     return true;
 }
 
-/* With signals blocked, and the old stack parked. `stack` is NULL for a new, empty one. */
+/* Records a switch of stacks, and gives the thread the frames of `stack`, or none if that is NULL.
+ * The caller has blocked signals and saved the old frames. */
 static bool switch_to(struct recording *recording, struct stack_identity identity,
                       struct saved_stack *stack)
 {
@@ -285,14 +295,15 @@ bool fibers_place(struct recording *recording, const struct hook_call *call,
     lock_take(&fibers->lock);
     struct saved_stack *stack = take_stack_of(call, place);
     const struct saved_stack *own = thread->stack.saved_own_stack;
-    /* No walk finds a stack by its zones, but the thread's own is known. */
+    /* A walk cannot find a stack that has only zones, but here it is known to be the thread's
+     * own. */
     if (!stack && is_own && own && frames_root_zones(own->frames, own->depth)) {
         stack = thread->stack.saved_own_stack;
         thread->stack.saved_own_stack = NULL;
         place->is_found = true;
         place->depth = frames_root_zones(own->frames, own->depth);
     }
-    /* A name that was announced belongs to the stack on which the next call turns up. */
+    /* A name from trace_fiber_switch belongs to the stack on which the next call turns up. */
     uint64_t name = view.depth ? 0 : thread->stack.identity.name;
     bool stays = !stack && (call->is_exit || (thread->stack.identity.name && !is_own));
     struct stack_identity identity = {.is_own = is_own};

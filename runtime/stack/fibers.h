@@ -1,5 +1,6 @@
 /* Follows a thread from one stack to another. A thread's frames are always those of the stack that
- * it runs on; the others are parked. For the hooks. Results are those of recording.h. */
+ * it runs on, and the frames of other stacks are saved until they run again. For the hooks. Steps
+ * return what recording.h describes. */
 #ifndef RUNTIME_STACK_FIBERS_H
 #define RUNTIME_STACK_FIBERS_H
 
@@ -9,21 +10,23 @@
 
 void fibers_set_main_stack_top(uint64_t address);
 
-/* Finds the call's place, after a switch of stacks if need be. Only an exit that belongs to no
- * stack is left unfound. */
+/* A step that finds the call's place among the frames. If the call is on another stack, it switches
+ * to that stack first. Only an exit that belongs to no stack is left without a place. */
 bool fibers_place(struct recording *recording, const struct hook_call *call,
                   struct placement *place);
 
-/* The thread is about to run the fiber of this name, or its own stack for 0. */
+/* A step for a thread that is about to run the fiber of this name, or its own stack if the name is
+ * 0. */
 bool fibers_switch_by_name(struct recording *recording, uint64_t name);
 
-/* Makes a parked stack the thread's, in the place of an empty one, and destroys it. */
+/* A step that gives a thread without frames those of a saved stack, and destroys the saved copy. */
 bool fibers_resume(struct recording *recording, struct saved_stack *stack);
 
-/* With signals blocked, for a record that may have been another thread's. */
+/* Clears what an earlier thread may have left in this record. With signals blocked. */
 void fibers_begin_thread(struct thread *thread);
 
-/* The thread ends: its own frames are closed, and a fiber's are left for other threads. */
+/* A step for a thread that exits. Its own frames are closed, and a fiber's are saved for other
+ * threads to resume. */
 bool fibers_leave_thread(struct recording *recording);
 
 /* In a forked child, before its state is cleared. The child keeps the saved stacks, unless another

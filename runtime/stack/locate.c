@@ -3,8 +3,8 @@
 #include "runtime/platform/os.h"
 
 enum {
-    /* How much stack may lie unseen between a frame and its parent before another stack is
-       likelier. */
+    /* Where a walk cannot go on, a frame is taken for the parent if it is at most this far up the
+     * stack. Any further, and the call is more likely on another stack. */
     REACH_WITHOUT_TABLES_BYTES = 8 << 10,
     REACH_THROUGH_GENERATED_BYTES = 1 << 20,
     SCAN_LIMIT_BYTES = 16 << 20,
@@ -33,9 +33,10 @@ static uint32_t depth_below_handlers(const struct stack_view *stack)
     return valid ? first - 1 : stack->depth;
 }
 
-/* The holder of the machine frame from `sp` up to the caller's, or 0. Frames lie at rising
- * addresses toward the root, so `*next` only moves down from one machine frame to the next.
- * Handlers' frames may be on another stack, and are all looked at. */
+/* Returns the depth of the holder whose machine frame reaches from `sp` up to the caller's, or 0.
+ * Frames lie at rising addresses toward the root, so the search goes on from `*next` for each
+ * machine frame of the walk. The frames of signal handlers may be on another stack, so all of those
+ * are looked at each time. */
 static uint32_t find_holder(const struct stack_view *stack, uint32_t *next, uint64_t sp,
                             const struct machine_frame *caller)
 {
@@ -48,8 +49,8 @@ static uint32_t find_holder(const struct stack_view *stack, uint32_t *next, uint
     return 0;
 }
 
-/* The call comes from the very machine frame that `holder` was entered in, or from its successor at
- * the same place. */
+/* The call comes from the machine frame in which `holder` was entered, or from a later machine
+ * frame at the same place. This tells which, and so which inlined frames are still open. */
 static void place_in_holder(const struct stack_view *stack, const struct hook_call *call,
                             uint32_t holder, struct placement *place)
 {
@@ -63,7 +64,8 @@ static void place_in_holder(const struct stack_view *stack, const struct hook_ca
         place->depth = place->is_exiting ? depth : place->depth;
         return;
     }
-    /* A hook call cannot be reached again while the frame that it opened is alive. */
+    /* An entry hook cannot run again while the frame that it opened is alive, so such a frame was
+     * abandoned. */
     for (uint32_t depth = place->depth; depth >= holder; depth--)
         if (frames[depth].hook_site == (uint32_t)call->site)
             place->depth = depth - 1;
@@ -81,8 +83,8 @@ static bool is_exit_of(const struct live_frame *frame, const struct hook_call *c
     return frame->function == call->function && frame->call_site == call->call_site;
 }
 
-/* The machine frame of a function that tail-calls its exit hook is already gone. It was the
- * outermost one below sp, provided that this is the same stack. */
+/* A function that jumps to its exit hook has already given up its machine frame. If this is the
+ * same stack, that was the outermost machine frame below sp. */
 static uint32_t find_tail_exit(const struct stack_view *stack, const struct hook_call *call)
 {
     uint32_t outermost = 0;
@@ -100,8 +102,10 @@ static uint32_t find_tail_exit(const struct stack_view *stack, const struct hook
     return outermost;
 }
 
-/* Without tables, the return address is the first copy of it above sp, or lies above that copy.
- * Where calls push nothing, the copy says nothing of the frame's end, and the walk cannot go on. */
+/* Takes the first step of a walk, out of the instrumented function. Without unwind tables, it
+ * searches the stack for the function's return address. The machine frame ends at the first copy of
+ * that address, or above it. On a processor whose calls push nothing, a copy says nothing of the
+ * frame's end, and the walk cannot go on. */
 static enum unwind_result step_from_hook(struct machine_frame *frame, const struct hook_call *call,
                                          struct placement *place)
 {
@@ -119,14 +123,15 @@ static enum unwind_result step_from_hook(struct machine_frame *frame, const stru
                 return UNWIND_NO_RULE;
         slot -= 8;
     }
-    /* Where such a function keeps its caller's frame pointer is not known. */
+    /* Without tables, the caller's frame pointer is not known. A bare hook runs while that is still
+     * in its register. */
     *frame = (struct machine_frame){
         .pc = call->call_site, .sp = slot + 8, .fp = call->is_bare ? call->fp : 0};
     return UNWIND_CALLER;
 }
 
-/* The stack has grown past the frame, so had it been abandoned, others would have taken its place
- * and all but surely overwritten its return address. */
+/* Whether the frame's return address is still on the stack. The stack has grown past the frame, so
+ * if it had been abandoned, later calls would almost surely have overwritten that address. */
 static bool is_intact(const struct live_frame *frame)
 {
     uint64_t word = 0;
@@ -137,8 +142,9 @@ static bool is_intact(const struct live_frame *frame)
     return false;
 }
 
-/* The walk ended at `last` for lack of tables. Frames below it are gone. Of the others, one whose
- * last call left this return address is the parent, and otherwise the nearest, if it is near. */
+/* The walk ended at `last` for lack of unwind tables. Frames at lower addresses are gone. Among the
+ * others, the parent is one whose latest call left the return address of `last`. Failing that, it
+ * is the nearest frame, if that is near enough. */
 static void guess(const struct stack_view *stack, const struct machine_frame *last,
                   struct placement *place)
 {
@@ -148,7 +154,7 @@ static void guess(const struct stack_view *stack, const struct machine_frame *la
         nearest--;
     if (nearest == 0)
         return;
-    /* A callback through a JVM or another JIT, whose frames never have tables. */
+    /* This is a callback through a JVM or other generated code, which never has tables. */
     if (place->end == UNWIND_NO_MODULE && !place->is_in_handler &&
         frame_entry_sp(&frames[nearest]) - last->sp <= REACH_THROUGH_GENERATED_BYTES &&
         is_intact(&frames[nearest])) {
@@ -158,7 +164,8 @@ static void guess(const struct stack_view *stack, const struct machine_frame *la
     }
     for (uint32_t depth = nearest; CPU_CALLS_PUSH && depth && nearest - depth < GUESS_LIMIT_FRAMES;
          depth--) {
-        /* With the same return address, the frame above is this call's recursive ancestor. */
+        /* If the frame above has the same return address, the word on the stack is that frame's,
+         * and this call is a recursive one below it. */
         if (depth < nearest && frames[depth + 1].call_site == last->pc)
             break;
         uint64_t sp = frame_entry_sp(&frames[depth]);
@@ -178,8 +185,9 @@ static void guess(const struct stack_view *stack, const struct machine_frame *la
     place->depth = nearest;
 }
 
-/* Where the end of the call's own machine frame is unknown: the innermost holder that is not gone,
- * if that has the call's return address. An entry from further down may be a recursive call. */
+/* For when the end of the call's own machine frame is unknown. Returns the innermost holder that is
+ * not gone, if it has the call's return address, and otherwise 0. An entry with a lower stack
+ * pointer may be a recursive call, so only an exit may lie below its holder. */
 static uint32_t find_own_holder(const struct stack_view *stack, const struct hook_call *call)
 {
     uint32_t depth = stack->depth;
@@ -200,7 +208,8 @@ static void walk(const struct stack_view *stack, const struct hook_call *call,
     for (bool is_first = !is_tail_exit(call);; is_first = false) {
         uint64_t sp = frame.sp;
         place->high_sp = sp;
-        /* The interrupted hook goes on from the frames as it saw them, so they must stay. */
+        /* The signal has interrupted a hook. That hook goes on from the frames as it saw them, so
+         * none may be removed. */
         if (place->is_in_handler && unwind_is_in_hook(frame.pc)) {
             place->is_found = true;
             place->depth = stack->depth;

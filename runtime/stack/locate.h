@@ -1,7 +1,7 @@
-/* Finds where a hook call belongs in a stack of frames, when the quick tests cannot tell: after an
- * exception or longjmp, below plain code, in a signal handler, or on another fiber. It walks up the
- * machine's stack until it meets a frame that it knows. It changes nothing, and is safe anywhere.
- */
+/* Finds where a hook call belongs in a stack of frames when the quick tests cannot tell: after an
+ * exception or longjmp, below code without hooks, in a signal handler, or on another fiber. It
+ * walks up the machine's stack by the unwind tables until it meets a frame that it knows. It
+ * changes nothing, and is safe anywhere. */
 #ifndef RUNTIME_STACK_LOCATE_H
 #define RUNTIME_STACK_LOCATE_H
 
@@ -10,7 +10,7 @@
 struct stack_view {
     const struct live_frame *frames;
     uint32_t depth, signal_depth;
-    uint64_t reach_bytes; /* how far below its frames this stack is sure to go on */
+    uint64_t reach_bytes; /* how far below its frames this stack is sure to extend */
 };
 
 struct placement {
@@ -20,10 +20,10 @@ struct placement {
     bool is_direct;     /* an entry that its parent called itself */
     bool is_exiting;    /* an exit that belongs to the frame at `depth` */
     bool is_in_handler; /* a signal frame lies on the way */
-    uint32_t depth;     /* frames above this were abandoned */
-    uint64_t caller_sp;
+    uint32_t depth;     /* of the parent or the exiting frame; those above it were abandoned */
+    uint64_t caller_sp; /* the stack pointer from which the function was called, or 0 */
 
-    /* Where the walk went, if it found nothing. */
+    /* If the walk found nothing: the part of the stack that it covered, and why it ended. */
     uint64_t low_sp, high_sp;
     enum unwind_result end;
 };

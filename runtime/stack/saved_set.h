@@ -1,5 +1,5 @@
-/* The frames of stacks that are not running, and an ordered set of them. The caller has signals
- * blocked, and locks the set. */
+/* A set of saved stacks, which can be searched by key and listed by age. The caller has signals
+ * blocked, and holds the lock that guards the set. */
 #ifndef RUNTIME_STACK_SAVED_SET_H
 #define RUNTIME_STACK_SAVED_SET_H
 
@@ -11,13 +11,14 @@ struct saved_set {
     size_t bytes;
 };
 
-/* Its key must be new to the set. */
+/* The stack's key must not be in the set yet. */
 void saved_set_insert(struct saved_set *set, struct saved_stack *stack);
 
-/* NULL if there is none with this key. */
+/* Takes the stack with this key out of the set, and returns it. NULL if there is none. */
 struct saved_stack *saved_set_remove(struct saved_set *set, uint64_t key);
 
-/* The one with the least key from `key` on, or the greatest key below it. */
+/* The stack with the least key from `key` on, and the one with the greatest key below `key`. NULL
+ * if there is none. */
 struct saved_stack *saved_set_from(const struct saved_set *set, uint64_t key);
 struct saved_stack *saved_set_before(const struct saved_set *set, uint64_t key);
 

@@ -1,6 +1,7 @@
 #include "runtime/stack/stack_room.h"
 
-/* Handlers that are instrumented show in the frames, however far up they are. */
+/* The walk looks this far for a signal frame. An instrumented handler shows in the thread's frames,
+ * however far up it is. */
 enum { WALKED_FRAMES = 32 };
 
 _Atomic uint64_t stack_room_places[1 << PLACE_ORDER];

@@ -1,6 +1,7 @@
-/* Tells whether a slow path may use the stack that its hook was called on. An alternate signal
- * stack may have just enough room for its handler. Asking the kernel would cost every slow path a
- * system call, so this goes by what is known of the stack, and in doubt says no. For the hooks. */
+/* Tells whether a slow path has room on the stack that its hook was called on, or has to move to a
+ * spare stack. An alternate signal stack may have just enough room for its handler. Asking the
+ * kernel would cost every slow path a system call, so this goes by what is known of the stack, and
+ * says no when in doubt. For the hooks. */
 #ifndef RUNTIME_STACK_STACK_ROOM_H
 #define RUNTIME_STACK_STACK_ROOM_H
 
@@ -9,12 +10,14 @@
 #include "runtime/threads/threads.h"
 
 enum {
-    /* No alternate stack is smaller, so the end of one is never so near to a frame outside it. */
+    /* No alternate stack is smaller than this. So a call that is this near to a frame outside
+     * handlers is not near the end of an alternate stack. */
     SAME_STACK_BYTES = 2048,
     PLACE_ORDER = 10,
 };
 
-/* Hashes of places that were seen outside handlers. A place is a call site with a stack pointer. */
+/* A cache of places that were seen outside signal handlers. A place is a hash of a call site and a
+ * stack pointer. */
 extern _Atomic uint64_t stack_room_places[1 << PLACE_ORDER] INTERNAL;
 
 ALWAYS_INLINE uint64_t stack_room_place_of(const struct hook_call *call)
@@ -37,7 +40,7 @@ ALWAYS_INLINE bool stack_room_is_certain(const struct hook_call *call)
     enum hook_mode mode = hook_mode_now();
     if (this_thread.variant == VARIANT_UNSTARTED || mode == HOOK_MODE_FORKED)
         return false;
-    /* A thread that stays asleep does nothing about a zone. */
+    /* A thread that stays asleep ignores the functions of trace.h, and needs no room for that. */
     if (this_thread.variant == VARIANT_ASLEEP)
         return call->is_api && (mode == HOOK_MODE_NONE || mode == HOOK_MODE_PATCH_OUT);
     uint64_t state = *this_thread.state;
@@ -49,7 +52,8 @@ ALWAYS_INLINE bool stack_room_is_certain(const struct hook_call *call)
                                 memory_order_relaxed) == place;
 }
 
-/* On a spare stack, for a call that was in doubt: remembers its place unless it is in a handler. */
+/* Remembers the place of a call that was in doubt, unless the call is inside a signal handler. It
+ * runs on a spare stack. */
 void stack_room_learn(const struct hook_call *call);
 
 #endif

@@ -9,7 +9,7 @@ const char *clock_reason_for_os;
 static struct clock_record origin;
 static _Atomic uint64_t scaled_ticks_per_ns = 1 << RATE_SHIFT;
 
-/* Of a few readings, the one that was disturbed least. */
+/* Reads the clocks a few times, and returns the reading that was disturbed least. */
 static struct clock_record take_point(void)
 {
     struct clock_record point = {0};

@@ -1,4 +1,6 @@
-/* The clock that stamps events, and its relation to real time. Reading is safe anywhere. */
+/* The clock that stamps events, and its relation to real time. It is the processor's counter where
+ * that is reliable, and otherwise the system's monotonic clock. It can be read anywhere, also in a
+ * signal handler. */
 #ifndef RUNTIME_STATE_CLOCK_H
 #define RUNTIME_STATE_CLOCK_H
 
@@ -6,10 +8,11 @@
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/os.h"
 
-/* NULL while the clock is the TSC. */
+/* Why the system's clock is in use, in words for the user. NULL while the processor's counter
+ * is. */
 extern const char *clock_reason_for_os;
 
-/* Once, before any event. */
+/* Picks the clock. It is called once, before any event. */
 void clock_choose(uintptr_t vdso);
 
 ALWAYS_INLINE uint64_t clock_ticks(void)
@@ -17,10 +20,12 @@ ALWAYS_INLINE uint64_t clock_ticks(void)
     return UNLIKELY(clock_reason_for_os) ? os_monotonic_ns() : cpu_ticks();
 }
 
-/* The point that clock_choose took. */
+/* A point is a reading of the ticks, the monotonic time and the wall time together. This is the
+ * first, which clock_choose took. */
 struct clock_record clock_origin(void);
 
-/* Takes a new point and refines the rate by it. For the writer. */
+/* Takes a new point, and works out the rate of ticks anew from the first point and this one. For
+ * the writer. */
 struct clock_record clock_calibrate(void);
 
 uint64_t clock_ticks_of_ns(uint64_t ns);

@@ -9,7 +9,7 @@ enum { SMALLEST_ORDER = 6, SLAB_BYTES = 1 << 18 };
 
 static struct heap *const heap = &this_process.heap;
 
-/* A forked child inherits it, with whatever is incomplete. */
+/* A forked child inherits this flag, since it also inherits whatever was left incomplete. */
 static _Atomic bool has_failed;
 
 static unsigned order_of(size_t bytes)

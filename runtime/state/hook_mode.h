@@ -1,8 +1,8 @@
-/* What the hooks of all threads are to do now: record, only keep their stacks, or nothing. The
- * writer decides, once it runs. Hooks read it anywhere.
+/* The hook mode says what the hooks of all threads are to do now: record, only keep their stacks,
+ * or nothing. Once the writer runs, it alone changes the mode. Hooks read it anywhere.
  *
- * A thread that records looks at each new epoch, and the writer ignores what it adds meanwhile. The
- * others look on every call. */
+ * A thread that records looks at the mode only when a new epoch begins, and the writer ignores the
+ * events that it adds after a stop. Every other thread looks on each call. */
 #ifndef RUNTIME_STATE_HOOK_MODE_H
 #define RUNTIME_STATE_HOOK_MODE_H
 
@@ -10,28 +10,31 @@
 #include "runtime/platform/os.h"
 
 enum hook_mode {
-    HOOK_MODE_FORKED, /* the kernel has wiped the page in a child that has not started over yet */
+    HOOK_MODE_FORKED, /* the process is a forked child that has not started over yet */
     HOOK_MODE_RECORD,
-    HOOK_MODE_KEEP_STACKS,
-    HOOK_MODE_NONE,
-    HOOK_MODE_PATCH_OUT, /* nothing, and a hook that still runs asks to be removed */
+    HOOK_MODE_KEEP_STACKS, /* recording is paused */
+    HOOK_MODE_NONE,        /* TRACE_MODE=off, or dormant with the hook calls still in place */
+    HOOK_MODE_PATCH_OUT,   /* dormant; a hook that still runs asks to be removed */
 };
 
-/* Its first byte is the mode. A fork that runs no handlers, such as _Fork, shows only here. A timed
- * hook gets to look before it stores anything, because a fork takes longer than an epoch. */
+/* The first byte of this page is the hook mode. The kernel zeroes the page in a forked child, which
+ * is the only sign of a fork that runs no handlers, such as _Fork. A fork takes longer than an
+ * epoch, so a timed hook in the child looks here before it stores anything. */
 extern _Alignas(OS_LARGEST_PAGE_BYTES) _Atomic uint8_t
     hook_mode_page[OS_LARGEST_PAGE_BYTES] INTERNAL;
 
-/* A forked child inherits it. */
+/* Whether recording is switched on. The hook mode follows from this, the settings and the holds. A
+ * forked child inherits it. */
 extern struct tracing {
-    _Atomic bool is_recording;    /* into the trace */
+    _Atomic bool is_recording;    /* events go into the trace */
     _Atomic uint64_t start_ticks; /* when recording last started after a pause */
-    _Atomic uint64_t stop_due_ns; /* or 0 */
+    _Atomic uint64_t stop_due_ns; /* when recording is to stop, or 0 */
 
-    /* Only under TRACE_PAUSED=dormant. */
+    /* The rest is used only under TRACE_PAUSED=dormant. To arm the hooks is to put their calls
+     * back. */
     _Atomic bool is_patched_out;
-    _Atomic bool was_held;    /* since the writer last looked */
-    _Atomic uint32_t armings; /* frames from before the last are out of date */
+    _Atomic bool was_held;    /* a hold was taken since the writer last looked */
+    _Atomic uint32_t armings; /* how often the hooks were armed; older frames are out of date */
 } tracing;
 
 ALWAYS_INLINE enum hook_mode hook_mode_now(void)
@@ -39,10 +42,11 @@ ALWAYS_INLINE enum hook_mode hook_mode_now(void)
     return (enum hook_mode)atomic_load_explicit(&hook_mode_page[0], memory_order_acquire);
 }
 
-/* Once, from the settings. */
+/* Takes the first state from the settings. */
 void hook_mode_begin(void);
 
-/* Works the mode out anew. */
+/* Works out the hook mode after a change of `tracing` or of the holds, and stores it for the
+ * hooks. */
 void hook_mode_publish(void);
 
 #endif

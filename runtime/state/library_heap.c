@@ -1,5 +1,6 @@
-/* The C heap of the libraries inside the runtime, which must not reach the program's. Rust's
- * demangler uses it for names outside ASCII. The other callers are code that never runs. */
+/* Gives malloc and its kin to the libraries that are linked into the runtime, so that they never
+ * reach the program's heap. The demangler for Rust allocates for names outside ASCII. All other
+ * callers are code that never runs. */
 #include <stdint.h>
 
 #include "runtime/state/heap.h"
@@ -9,9 +10,9 @@ void *private_calloc(size_t count, size_t bytes) __asm__("calloc");
 void *private_realloc(void *block, size_t bytes) __asm__("realloc");
 void private_free(void *block) __asm__("free");
 
-/* It stands before each block. */
+/* free is not told a block's size, so a header stands before each block. */
 struct header {
-    _Alignas(16) size_t bytes; /* of both */
+    _Alignas(16) size_t bytes; /* of the header and the block together */
 };
 
 void *private_realloc(void *block, size_t bytes)

@@ -1,5 +1,5 @@
-/* A mutex for the runtime's slow paths. Its holder must have signals blocked, and must not call
- * the C library. Zero is unlocked. */
+/* A mutex for the runtime's slow paths. All zero is unlocked. The holder must have signals blocked
+ * and must not call the C library, since either could run a hook that wants the same lock. */
 #ifndef RUNTIME_STATE_LOCK_H
 #define RUNTIME_STATE_LOCK_H
 
@@ -17,7 +17,8 @@ static inline void lock_take(struct lock *lock)
     uint32_t expected = LOCK_FREE;
     if (atomic_compare_exchange_strong(&lock->word, &expected, LOCK_HELD))
         return;
-    /* The writer may have died with the lock. */
+    /* If the writer has died, it may have held this lock. After some patience the caller then takes
+     * the lock regardless. */
     for (uint64_t end_ns = 0; atomic_exchange(&lock->word, LOCK_CONTENDED) != LOCK_FREE;) {
         if (os_hidden_thread_has_died() && !end_ns)
             end_ns = os_monotonic_ns() + LOCK_PATIENCE_S * NS_PER_S;

@@ -1,6 +1,6 @@
-/* How the program's threads reach the writer. Only the writer has the trace's descriptors and a
- * large stack, so work that needs either is sent there. The writer takes no lock that a caller may
- * hold, other than those of the heap and the messages. */
+/* The way in which the program's threads wake the writer and give it requests. Only the writer has
+ * the trace's descriptors and a large stack, so work that needs either is sent there. A caller may
+ * hold any lock but those of the heap and the messages, since the writer takes no others. */
 #ifndef RUNTIME_STATE_MAILBOX_H
 #define RUNTIME_STATE_MAILBOX_H
 
@@ -16,31 +16,36 @@ typedef void request_function(struct writer *writer, void *argument);
 struct request {
     request_function *function; /* may be NULL */
     void *argument;
-    bool drain_first; /* all events so far go into the trace before it runs */
+    bool drain_first; /* put all events so far into the trace before the function runs */
 };
 
-/* Waits, with signals blocked or not, until the word differs or for a while. The writer may be held
- * up by the reader of a pipe, and the program must still be possible to stop. False if the
- * writer has died, which ends recording. */
+/* Waits a while for the writer to change a word from `value`. The caller may have signals blocked.
+ * Fatal signals still get through, since the reader of a pipe can hold up the writer for ever and
+ * the user must be able to stop the program. False if the writer has died, which ends recording. */
 bool mailbox_await(_Atomic uint32_t *word, uint32_t value);
 
-/* Runs the request on the writer, and waits. With signals blocked. False if the writer has died. */
+/* Runs the request on the writer, and waits until it is done. With signals blocked. False if the
+ * writer has died. */
 bool mailbox_call(struct request request);
 
-/* Safe anywhere. */
+/* Wakes the writer. Safe anywhere. */
 void mailbox_wake(void);
 
-/* With signals blocked, from a thread that is about to give the writer work. The kernel likes to
- * wake a thread on the waker's processor, where the two would take turns while another stands idle.
- * So the writer is kept off that processor, as long as all the work comes from it and the caller
- * can go on. */
+/* For a thread that is about to give the writer work, with signals blocked. The kernel tends to
+ * wake a thread on the waker's processor, where the two would take turns while another processor
+ * stands idle. This asks the writer to stay off the caller's processor, provided that all recent
+ * work came from there and that the caller will not wait. */
 void mailbox_make_way(bool caller_goes_on);
-/* For the writer, which alone knows whether a seccomp filter lets it move. */
+/* Carries out what mailbox_make_way asked for. For the writer, which alone knows whether a seccomp
+ * filter lets it move. */
 void mailbox_give_way(void);
 
-/* For the writer. It sleeps only if nobody has woken it since it read `wakeups`. */
+/* For the writer. It reads the count of wake-ups before it looks for work, and mailbox_sleep
+ * returns at once if the count has changed since. */
 uint32_t mailbox_wakeups(void);
 void mailbox_sleep(uint32_t wakeups, uint64_t timeout_ns);
+/* For the writer. The first returns the pending request or NULL, and the second runs that request
+ * and lets its caller go on. */
 const struct request *mailbox_peek(void);
 void mailbox_answer(struct writer *writer);
 

@@ -1,4 +1,5 @@
-/* A hash map from nonzero words to words. One thread at a time. All zero is an empty map. */
+/* A hash map from nonzero 64-bit keys to 64-bit values, on the runtime's heap. All zero is an empty
+ * map. One thread at a time, with signals blocked. */
 #ifndef RUNTIME_STATE_MAP_H
 #define RUNTIME_STATE_MAP_H
 
@@ -12,10 +13,11 @@ struct map {
     size_t capacity, count;
 };
 
-/* 0 for a key that is absent. */
+/* Returns 0 for a key that is absent. */
 uint64_t map_get(const struct map *map, uint64_t key);
 
-/* The key's value, added as 0 if absent. It moves when the map next grows. NULL without memory. */
+/* Where the key's value is kept. An absent key is added with the value 0. The address is good until
+ * the next call. NULL without memory. */
 uint64_t *map_at(struct map *map, uint64_t key);
 
 void map_deinit(struct map *map);

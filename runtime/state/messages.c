@@ -14,7 +14,8 @@ void message_post(unsigned targets, const char *format, ...)
     va_start(arguments, format);
     text_append_list(&text, format, arguments);
     va_end(arguments);
-    /* A setting's value may hold anything, and must stay one harmless line. */
+    /* A message may quote a setting, which can hold any bytes. It must stay one line that cannot
+     * control a terminal. */
     for (size_t i = 0; i < text.bytes; i++)
         if (text.data[i] < ' ' || text.data[i] == 0x7f)
             text.data[i] = '?';

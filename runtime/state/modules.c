@@ -167,7 +167,8 @@ static struct module *find_listed(const struct host_module *loaded)
             !span_equal(buffer_span(&module->build_id), loaded->build_id) ||
             !span_equal(buffer_span(&module->loader_path), span_of_text(loaded->path)))
             continue;
-        /* A file that is gone cannot have been loaded anew. */
+        /* Without a build id, only the file tells a module from a rebuilt one at the same place. If
+         * the file is gone, it cannot have been loaded anew. */
         struct os_file_info file;
         if (loaded->build_id.bytes || module_is_program(module) ||
             os_describe_path((const char *)module->path.data, true, &file) != 0 ||

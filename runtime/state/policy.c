@@ -2,7 +2,7 @@
 
 #include "runtime/platform/os.h"
 
-/* Sparse, since a collision costs a mispredicted branch on every call. */
+/* The table is kept sparse, since a collision costs a mispredicted branch on every call. */
 enum { FIRST_ORDER = 12, ENTRIES_PER_KEY = 8 };
 
 _Atomic uint64_t policy_table;
@@ -20,7 +20,7 @@ static _Atomic uint64_t *entries_of(uint64_t table)
     return (_Atomic uint64_t *)(table & ~(uint64_t)63);
 }
 
-/* Puts `to` where `from` is, if that is in one of the key's two places. */
+/* Replaces `from` by `to`, if `from` is in one of the key's two places in policy_untimed. */
 static void swap_shortcut(uint64_t key, uint64_t from, uint64_t to)
 {
     size_t index = key / sizeof *policy_untimed % UNTIMED_SHORTCUTS;
@@ -79,7 +79,7 @@ bool policy_forget(void)
     return true;
 }
 
-/* The keys stay, since others may lie behind them. */
+/* The keys stay in the table, since a search for another key may have to pass them. */
 void policy_forget_keys(uint64_t with_bit)
 {
     uint64_t table = policy_table;

@@ -1,5 +1,6 @@
-/* What the hooks do with each function when filters or TRACE_TINY are set. The writer decides and
- * stores; the hooks look up, anywhere, without a lock. */
+/* A function's policy says whether the hooks time it, only count it, or drop it. Policies exist
+ * only when filters or TRACE_TINY are set, or the process is dormant. The writer decides and stores
+ * them, and the hooks look them up anywhere, without a lock. */
 #ifndef RUNTIME_STATE_POLICY_H
 #define RUNTIME_STATE_POLICY_H
 
@@ -13,12 +14,14 @@ enum policy {
     POLICY_MASK = 3,
 };
 
-/* Keys are addresses. With this bit, a key is a hook call that the writer has tried to remove. */
+/* A key is a function's address. With this bit it is instead the address of a hook call that the
+ * writer has tried to remove, so that no thread asks for that again. */
 #define POLICY_SITE_BIT ((uint64_t)1 << 56)
-/* The same, for a dormant process. */
+/* The same, for a hook call that the writer has tried to remove because the process is dormant. */
 #define POLICY_DORMANT_SITE_BIT ((uint64_t)1 << 57)
 
-/* The table's address, with the shift that turns a hash into an index in its low six bits. */
+/* The address of a hash table whose entries are a key followed by two bits of policy. The low six
+ * bits hold the shift that turns a hash into an index, so one load gives both address and size. */
 extern _Atomic uint64_t policy_table;
 
 ALWAYS_INLINE _Atomic uint64_t *policy_probe(uint64_t table, uint64_t key, uint64_t *entry)
@@ -39,14 +42,17 @@ ALWAYS_INLINE enum policy policy_of(uint64_t key)
     return (enum policy)(entry & POLICY_MASK);
 }
 
-/* A copy of most POLICY_UNTIMED keys for the x86 hooks, each in its own place or the neighbouring
- * one. A fork wipes it, which keeps a child's untimed entries out of its parent's ring buffer. */
+/* A quicker table for the x86 hooks, which has most keys with POLICY_UNTIMED. A key lies at the
+ * index that its address gives, or beside it. The kernel zeroes this table in a forked child, which
+ * keeps the child's untimed entries out of its parent's ring buffer. */
 enum { UNTIMED_SHORTCUTS = 1 << 14 };
 extern _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS] INTERNAL;
 
-/* For the writer. The first call of policy_forget creates the table. False without memory. */
+/* For the writer. policy_forget empties the table, and its first call creates it. Both return false
+ * without memory. */
 bool policy_set(uint64_t key, enum policy policy);
 bool policy_forget(void);
+/* For the writer. Makes the policy of all keys that have this bit unknown. */
 void policy_forget_keys(uint64_t with_bit);
 
 #endif

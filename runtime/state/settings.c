@@ -76,7 +76,8 @@ static void parse_flight_recorder_size(const struct setting *setting, const char
                      value);
 }
 
-/* Moves past a number and the spaces around it. UINT64_MAX if there is none, or it is too large. */
+/* Reads a number, and moves past it and the spaces around it. Returns UINT64_MAX if there is none.
+ * It stops after 18 digits, so the number cannot overflow. */
 static uint64_t take_number(const char **text)
 {
     uint64_t number = UINT64_MAX;
@@ -119,7 +120,8 @@ static void parse_cpus(const struct setting *setting, const char *value)
     settings.pins_writer = true;
 }
 
-/* A name may have a `>` of its own, and a duration has none. */
+/* A rule is PATTERN>DURATION. A C++ name may have a `>` of its own, so the last one divides
+ * them. */
 static bool add_trigger(struct span rule)
 {
     const char *text = rule.data;
@@ -200,7 +202,8 @@ static const struct setting table[] = {
     {"TRACE_PATCH", parse_choice, &settings.patch, "1, 0"},
 };
 
-/* Other software uses the prefix too, so a name that is far from all of ours passes in silence. */
+/* A name that is close to one of ours is reported as a misspelling. Other software uses the prefix
+ * too, so any other name passes in silence. */
 static void load_variable(struct span name, const char *value)
 {
     const struct setting *nearest = NULL;
@@ -237,7 +240,8 @@ static const char *first_set(char **environment, const char *const *names)
 
 #define FIRST_SET(...) first_set(environment, (const char *const[]){__VA_ARGS__, NULL})
 
-/* MPI's own variables come first, since Slurm's are also set where it only starts mpirun. */
+/* Finds this process's rank in a parallel job. MPI's own variables come first, since Slurm sets its
+ * variables also when it only starts mpirun. */
 static void load_job(char **environment)
 {
     const char *rank =

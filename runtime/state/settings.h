@@ -1,4 +1,5 @@
-/* The runtime's settings, read once from the environment. Any thread may read them afterwards. */
+/* The runtime's settings, which are read once from the environment. Any thread may read them
+ * afterwards. A new setting is a field here and a row of the table in settings.c. */
 #ifndef RUNTIME_STATE_SETTINGS_H
 #define RUNTIME_STATE_SETTINGS_H
 
@@ -21,7 +22,7 @@ struct trigger {
 
 struct settings {
     struct buffer starting_directory; /* ends with a slash */
-    struct buffer out;                /* with its %p and %e */
+    struct buffer out;                /* TRACE_OUT, with %p and %e not yet replaced */
     unsigned mode, clock, tiny, patch, fence, paused, backlog;
     uint64_t tiny_ns, trigger_interval_ns;
     uint64_t max_bytes; /* 0 for no limit */
@@ -31,9 +32,10 @@ struct settings {
     bool pins_writer;
     struct pattern_list include, exclude; /* matched by the writer alone */
     bool is_privileged;
-    bool program_manages_output; /* it has chosen the name, and may delete the file */
+    bool program_manages_output; /* the program has named the trace, and may delete it */
 
-    /* From the launcher of an MPI or Slurm job. The job may be empty, and the count 0. */
+    /* These come from the launcher of an MPI or Slurm job. `job` may be empty, and `rank_count`
+     * 0. */
     bool has_rank;
     uint64_t rank, rank_count;
     struct buffer job;
@@ -41,7 +43,7 @@ struct settings {
 
 extern struct settings settings;
 
-/* Posts a message for each mistake, and keeps the default there. */
+/* A setting with a bad value keeps its default, and the user gets a message. */
 void settings_load(const struct host_facts *facts);
 
 static inline bool settings_filter_functions(void)

@@ -10,7 +10,8 @@
 
 enum { INDEX_ORDER = 18 };
 
-/* Mapped whole, so that nothing ever moves. Only the pages in use take memory. */
+/* The table has its full size from the start, so nothing moves under a reader that has no lock.
+ * Only the pages in use take memory. */
 struct text_table {
     _Atomic uint32_t count;
     _Atomic uint32_t index[1 << INDEX_ORDER];
@@ -47,7 +48,7 @@ uint32_t texts_find(uint32_t function_flags, struct span text)
 {
     struct text_table *table = inherited.tables[kind_of(function_flags)];
     uint32_t id = table ? *place_of(table, function_flags, text) : 0;
-    /* Another text may have taken the free place meanwhile. */
+    /* The search may have ended at a free place, which another thread has filled since. */
     const struct text *found = id ? table->texts[id] : NULL;
     return found && found->function_flags == function_flags &&
                    span_equal((struct span){found->data, found->bytes}, text)

@@ -7,7 +7,7 @@
 
 void abandoned_add(uint64_t stack_id);
 
-/* The ids since the last call, for the caller to free. */
+/* Returns the ids that were added since the last call. The caller frees the buffer. */
 struct buffer abandoned_take(void);
 
 #endif

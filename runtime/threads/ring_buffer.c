@@ -63,7 +63,7 @@ static uint32_t most_buffers(const struct thread *thread, unsigned size)
     return sizes[size].most * (is_needy ? NEEDY_FACTOR : 1);
 }
 
-/* 0 if there is none to be had. */
+/* The smallest larger size that the thread has earned and that is still to be had, or 0. */
 static unsigned next_size(const struct thread *thread)
 {
     uint32_t cursor = live_cursor(thread->live->state);
@@ -80,7 +80,8 @@ bool ring_buffer_may_grow(const struct thread *thread)
     return next_size(thread) != 0;
 }
 
-/* It is counted first, since thousands of threads may come by while one waits for its memory. */
+/* The new buffer is counted before it is allocated, since thousands of threads may get here while
+ * one waits for its memory. */
 bool ring_buffer_grow(struct thread *thread)
 {
     unsigned size = next_size(thread);
@@ -100,7 +101,7 @@ void ring_buffer_vacate(const struct thread *thread, uint32_t from, uint32_t to)
     uint64_t block = thread->buffer.block;
     uint64_t *items = (uint64_t *)live_block_offset(block);
     size_t size = live_block_items(block), start = from & (size - 1);
-    /* The cursor of a live file that was emptied can be anywhere. */
+    /* If the live file was emptied, the cursor can be anywhere, so the count is bounded. */
     size_t count = to - from < size ? to - from : size;
     size_t before_end = count < size - start ? count : size - start;
     memset(items + start, (uint8_t)VACANT_SLOT, before_end * sizeof *items);
@@ -112,7 +113,8 @@ void ring_buffer_touch(const struct thread *thread, uint32_t slots)
     uint64_t block = thread->buffer.block;
     volatile uint64_t *items = (uint64_t *)live_block_offset(block);
     uint32_t size = (uint32_t)live_block_items(block);
-    /* Clang makes a load of an addition that it knows to be of nothing. */
+    /* Adding zero dirties a page without changing a slot. The zero is hidden from the compiler,
+     * since Clang would turn the addition into a load. */
     uint64_t nothing = 0;
     __asm__("" : "+r"(nothing));
     for (uint32_t ahead = SLOTS_PER_PAGE; ahead < size && ahead < slots + 2 * STRIDE_SLOTS;
@@ -121,8 +123,8 @@ void ring_buffer_touch(const struct thread *thread, uint32_t slots)
                            __ATOMIC_RELAXED);
 }
 
-/* A reader of the live file trusts slots until `written` has passed them, so that comes first. The
- * last slot stays, since the thread finds its last stamp there. */
+/* A reader of the live file trusts slots until `written` has passed them, so `written` moves before
+ * they are vacated. The last slot is kept, since the thread finds its last stamp there. */
 void ring_buffer_mark_written(struct thread *thread)
 {
     uint32_t position = thread->writer.stream.position;

@@ -22,7 +22,7 @@ bool thread_stack_grow(struct thread *thread)
         recording_fail("record", "a stack", "out of memory");
         return false;
     }
-    /* Clearing takes the page faults now, while they count as the tracer's time. */
+    /* Clearing the block takes its page faults now, while they count as a stall. */
     size_t bytes = (size_t)1 << memory.order;
     memset(memory.at, 0, bytes);
     if (used_bytes)

@@ -132,7 +132,7 @@ uint64_t thread_waited_ticks(const struct thread *thread, uint64_t now_ticks, ui
 {
     uint64_t then_ns = thread->live->cpu_ns;
     uint64_t ran_until = thread->cpu_read_ticks + clock_ticks_of_ns(cpu_ns - then_ns);
-    /* A coarse clock shows a thread that runs as waiting, for up to a step. */
+    /* A coarse CPU clock may lag by a step, which would show a running thread as waiting. */
     if (!cpu_ns || cpu_ns < then_ns ||
         ran_until + 2 * clock_ticks_of_ns(os_thread_cpu_step_ns()) >= now_ticks)
         return 0;
@@ -175,7 +175,7 @@ void thread_release(struct thread *thread)
 
 uint32_t threads_new_id(void)
 {
-    /* A server with a thread for each request comes round to 0, which is no id. */
+    /* The count wraps in a server that starts a thread for each request, and 0 is no id. */
     uint32_t id = ++threads->last_id;
     return id ? id : ++threads->last_id;
 }

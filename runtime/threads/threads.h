@@ -1,6 +1,6 @@
-/* The threads that record, each with its ring buffer of slots and its stack of frames. A thread
- * creates and grows its own record, with signals blocked; the writer drains it, and releases it
- * once the thread has gone. */
+/* The record that the runtime keeps of each thread, and the list of all records. A thread creates
+ * and grows its own record, with signals blocked. The writer drains it, and releases it for another
+ * thread once its owner has gone. */
 #ifndef RUNTIME_THREADS_THREADS_H
 #define RUNTIME_THREADS_THREADS_H
 
@@ -12,15 +12,16 @@
 
 enum thread_status { THREAD_FREE, THREAD_RUNNING, THREAD_EXITING };
 
-/* After a gap this long between two events, the thread's CPU clock says how much of it was spent
- * waiting. */
+/* A gap is the time between two events of a thread. After a gap this long, the thread reads its CPU
+ * clock to learn how much of the gap it spent waiting. */
 enum { LONG_GAP_TICKS = 1 << 17 };
 
-/* hooks/recording.c keeps it. */
+/* Decides whether short gaps get a reading of the CPU clock too. record/recording.c explains
+ * why. */
 struct gap_watch {
-    uint64_t unread_ticks;    /* in short gaps since the CPU clock was read */
-    uint32_t readings;        /* left for short gaps */
-    uint32_t hints_to_ignore; /* suspicions to let pass, after readings that found nothing */
+    uint64_t unread_ticks;    /* spent in short gaps since the CPU clock was read */
+    uint32_t readings;        /* how many more short gaps get a reading */
+    uint32_t hints_to_ignore; /* signs of waits to let pass, after readings that found none */
 };
 
 /* The part of a thread's record that only the thread itself uses. */
@@ -39,8 +40,8 @@ struct thread_writer {
     struct thread *next_in_chunk, *next_gone;
     bool is_in_chunk, is_announced;
     bool is_absent;              /* recording has stopped, so the stream's frames are not shown */
-    bool has_events_in_file;     /* from before a summary began */
-    struct replay_totals totals; /* in a summary */
+    bool has_events_in_file;     /* it had events in the trace before a summary began */
+    struct replay_totals totals; /* its share of a summary */
     uint64_t triggered_ticks;    /* the start of the open call that fired a trigger */
 };
 
@@ -54,7 +55,7 @@ struct thread {
     _Atomic uint32_t status;
     _Atomic uint32_t holds;   /* how many captures keep this thread recording */
     _Atomic bool is_detached; /* it keeps its frames, but its slots say that its stack is empty */
-    _Atomic bool is_queued;   /* for a drain */
+    _Atomic bool is_queued;   /* it has asked for a drain */
 
     struct thread_own own;
     struct ring_buffer buffer;

@@ -20,7 +20,8 @@ static void start_over_in_child(void)
     lifecycle_take_ownership();
     if (lifecycle.phase == PHASE_RECORDING)
         lifecycle.phase = PHASE_CONFIGURED;
-    /* A hook that the forking handler interrupted must find a changed state, and no room. */
+    /* A signal handler may have forked in the middle of a hook. When that hook goes on, it must
+     * find a changed state word, and no room. */
     if (this_thread.state)
         *this_thread.state = (uint64_t)1 << 63;
     this_thread.slot_limit = (uint32_t)1 << 31;
@@ -60,7 +61,8 @@ void lifecycle_provide_for_children(void)
     os_restore_signals(signals);
 }
 
-/* The parent goes on changing its frames in the shared mapping, so the child needs a copy. */
+/* The frames lie in the shared live file, where the parent goes on changing them. So the child
+ * needs a copy from before the fork. */
 static void before_fork(void)
 {
     lifecycle_provide_for_children();

@@ -21,8 +21,8 @@ void lifecycle_learn_module(uint64_t code)
     modules_learn_page(code, true);
 }
 
-/* Starts at once, so that a program that was linked but not instrumented leaves a trace to say so.
- */
+/* Recording starts here and not at the first hook, so that a program which was linked with -ltrace
+ * but not instrumented leaves a trace that says so. */
 void lifecycle_note_module(const void *address)
 {
     lifecycle.is_loaded = true;

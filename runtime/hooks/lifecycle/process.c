@@ -85,7 +85,8 @@ void lifecycle_finish(void)
     if (lifecycle.phase != PHASE_RECORDING || os_has_lost_threads() || is_child_of_vfork())
         return;
     if (thread_is_recording() && recording_is_on()) {
-        /* The last calls are worth waiting for. */
+        /* A thread that is dropping events takes a hold, so that it waits for room for its last
+         * ones. */
         this_thread.record->holds += this_thread.is_dropping;
         recording_between(lifecycle_note_final_state, false);
     }

@@ -39,12 +39,14 @@ void lifecycle_notice_fork(void);
  * thread is exiting, it also closes the thread's frames. */
 bool lifecycle_note_final_state(struct recording *recording, uint64_t is_thread_exit);
 
-/* Such a child runs in its parent's memory, and must neither start nor end the parent's trace. */
+/* A child of vfork runs in its parent's memory, and must neither start nor end the parent's
+ * trace. */
 static inline bool is_child_of_vfork(void)
 {
     return os_process_id() != this_process.pid;
 }
 
+/* With TRACE_MODE=off, a thread needs a record only for a capture. */
 static inline bool may_do_without_record(void)
 {
     return settings.mode == MODE_OFF && hook_mode_now() == HOOK_MODE_NONE &&

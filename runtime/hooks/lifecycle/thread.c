@@ -21,8 +21,8 @@ bool lifecycle_note_final_state(struct recording *recording, uint64_t is_thread_
     return !is_thread_exit || fibers_leave_thread(recording);
 }
 
-/* Later destructors may still record, so the writer releases the record only when the thread is
- * gone. */
+/* Later destructors may still record calls, so the writer releases the record only when the thread
+ * is gone. */
 static void on_thread_exit(void)
 {
     if (!thread_is_recording() || !lifecycle_prepare_thread(0))
@@ -50,7 +50,8 @@ static void create_record(uint64_t code)
         return;
     host_at_thread_exit(on_thread_exit);
     fibers_begin_thread(thread);
-    /* In a forked child, that is the thread's record from before the fork. */
+    /* A thread that already has a record is in a forked child, and keeps the name that it had in
+     * the parent. */
     if (this_thread.record)
         thread_give_name(thread, this_thread.record->own.given_name);
     recording_use_thread(thread);
@@ -59,7 +60,8 @@ static void create_record(uint64_t code)
         recording_between(resume_inherited_frames, 0);
 }
 
-/* Hooks that the C library reaches from here are the runtime's doing, and record nothing. */
+/* Starting calls the C library, which may call instrumented code such as the program's own malloc.
+ * The program did not make those calls, so the hooks are off meanwhile. */
 static void start_thread(uint64_t code)
 {
     uint64_t signals = os_block_signals();

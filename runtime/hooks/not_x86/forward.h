@@ -1,5 +1,6 @@
-/* The compilers' hooks, on processors other than x86. They say where they were called from, since a
- * call into another module cannot be a jump on all of them. */
+/* Defines the hooks that compilers call, on processors other than x86. Not all of those can jump
+ * into another module, so each hook makes a call, and passes on the place and the registers that it
+ * was called with. */
 #ifndef RUNTIME_HOOKS_NOT_X86_FORWARD_H
 #define RUNTIME_HOOKS_NOT_X86_FORWARD_H
 

@@ -8,7 +8,7 @@
         (uintptr_t) function, (uintptr_t)call_site, site, sp, fp, .is_exit = (exits)               \
     }
 
-/* It takes the call in registers, so that the hooks themselves need no frame. */
+/* This takes the call in registers, so that the hooks themselves need no stack frame. */
 static HOOK void record_otherwise(void *function, void *call_site, uint64_t site, uint64_t sp,
                                   uint64_t fp, bool is_exit)
 {

@@ -1,3 +1,4 @@
+/* The functions of probes.h, on processors other than x86. */
 #include "runtime/hooks/probes.h"
 
 #include "runtime/hooks/not_x86/forward.h"

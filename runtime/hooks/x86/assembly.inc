@@ -1,4 +1,4 @@
-/* What lets one assembly source serve ELF with the System V convention, and Windows. */
+/* Macros that let one assembly source serve both ELF with the System V convention, and Windows. */
 #ifdef _WIN32
 
 #define ARGUMENT_1 rcx
@@ -31,7 +31,7 @@
     pop %\register
 .endm
 
-/* Ends a prologue, with this much more stack. */
+/* Ends a prologue, after taking this many bytes of stack. */
 .macro open_frame bytes=0
 .if \bytes
     lea -\bytes(%rsp), %rsp

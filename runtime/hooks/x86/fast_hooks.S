@@ -1,10 +1,11 @@
-/* The hooks of -finstrument-functions, for the cases that make up nearly all events: a timed, a counted
- * or a paused call whose place is plain. They do what the functions of this_thread.h do, which explain the
- * steps, in a quarter fewer instructions than compilers manage. Anything else goes on to hooks.c with
+/* The hooks of -finstrument-functions, for the cases that make up nearly all events: a timed, a
+ * counted or a paused call that passes the quick tests. They do what the C of fast_paths.h,
+ * record/frames.h and record/this_thread.h does, in a quarter fewer instructions than compilers
+ * manage. Read those first, since they explain the steps. Any other event goes on to hooks.c, with
  * the arguments and the stack as they came.
  *
- * rdi function, rsi call site, r8 leads to `this_thread`, r9 the state's address, r10 the state,
- * rcx the top frame, rdx the slot. */
+ * rdi is the function, and rsi its call site. r8 leads to this_thread, r9 is the address of the
+ * state word, and r10 its value. rcx is the top frame, and rdx the slot. */
 #include "runtime/record/layout.h"
 #include "runtime/hooks/x86/assembly.inc"
 
@@ -48,7 +49,7 @@
 #define THIS_THREAD(field) %fs:field(%r8)
 #define TO(target) target
 
-/* The two ways are those of thread_local.h. */
+/* glibc and musl need different models of thread-local storage, as thread_local.h explains. */
 .macro open_hook
     BRANCH_TARGET
 #ifdef __GLIBC__
@@ -98,8 +99,8 @@
     close_hook ret
 .endm
 
-/* A paused hook stores just the depth, and with no condition, which saves a fifth of its time. So it
- * has to look afterwards whether a handler has attached the thread meanwhile. */
+/* A paused hook stores only the depth, and without a condition, which saves a fifth of its time. So
+ * it has to look afterwards whether a handler has attached the thread meanwhile. */
 .macro keep_depth step, overtaken
     add $\step, %r10d
     mov %r10d, (%r9)
@@ -108,8 +109,8 @@
     je \overtaken
 .endm
 
-/* With no slot, the state does not show that a handler has used this frame meanwhile. Its stack
- * pointer does, which was stored first. */
+/* A paused hook stores no slot, so the state word does not show that a handler has used the new
+ * frame meanwhile. The frame's stack pointer shows it, since that field was stored first. */
 .macro keep step, failed
     keep_depth \step, TO(hook_enter_overtaken)
     add THIS_THREAD(OFFSET_FRAMES), %r10
@@ -119,7 +120,7 @@
     close_hook ret
 .endm
 
-/* Takes the slot's low bits in rdx. */
+/* Fills the new frame and makes the tests of top_is_parent. rdx holds the low bits of the slot. */
 .macro enter limit, flags, failed, finish=commit
     mov %r10d, %ecx
     cmp THIS_THREAD(\limit), %ecx
@@ -238,7 +239,8 @@ begin trace_hook_exit
     testb $IS_UNTIMED, FRAME_FLAGS(%rcx)
     je TO(hook_exit_otherwise)
     check_exit TO(hook_exit_otherwise)
-    /* With no slot, only the depth matters. A handler seldom leaves another, and then it goes back. */
+    /* An untimed exit stores no slot, so it only lowers the depth. In the rare case that a handler
+     * has changed the depth meanwhile, the subtraction is undone. */
     subq $FRAME_BYTES, (%r9)
     sub $FRAME_BYTES, %r10d
     mov (%r9), %rax

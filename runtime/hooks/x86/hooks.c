@@ -1,5 +1,5 @@
-/* The paths that are fast but not the fastest: with a fence, by a policy, by the OS clock, or while
- * detached. Whatever they cannot settle at once goes to slow_path_record. */
+/* The fast paths that fast_hooks.S leaves to C: with a fence, by a policy, by the OS clock, or on a
+ * detached thread. An event that they cannot handle at once goes to slow_path_record. */
 #include "runtime/hooks/hooks.h"
 
 #include "runtime/hooks/fast_paths.h"
@@ -51,8 +51,9 @@ STEP void exit_slowly(void *function, void *call_site)
     slow_path_record(&call);
 }
 
-/* Around a call with arguments on the stack, the top frame's stack pointer moves down and back.
- * That is the commonest reason for a quick test to fail. True if it is worth trying again. */
+/* Around a call with arguments on the stack, the top frame's stack pointer moves down and back up.
+ * That is the commonest reason for a quick test to fail, so this updates the frame. True if the
+ * test is worth trying again. */
 ALWAYS_INLINE bool follow_stack_arguments(const struct hook_call *call)
 {
     if (this_thread.variant == VARIANT_ASLEEP)
@@ -135,8 +136,10 @@ HOOK void hook_fill_top_again(void *function, void *call_site)
     fill_top_again(&call);
 }
 
-/* True if the handler came before the store, which is then taken back. Timed slots do not depend on
- * the depth, so a further handler does no harm meanwhile. */
+/* A handler has attached the thread in the middle of a paused hook, which was changing the top's
+ * offset from `before` to `after`. If the handler came before the hook's store, the frames that it
+ * listed lack this event. This then undoes the store and returns true, and the event starts over.
+ * Timed slots do not depend on the depth, so another handler does no harm meanwhile. */
 ALWAYS_INLINE bool take_back_depth(uint32_t before, uint32_t after)
 {
     bool had_frames = this_thread.handled_top == before || this_thread.handled_top == after;

@@ -54,7 +54,8 @@ begin_probe \name
 end \name
 .endm
 
-/* The hook names it by the address of the call, so nothing may come before that. */
+/* A bare hook names a function by the address of its hook call, so that call must be the first
+ * instruction. */
 .macro bare_probe name
 begin_probe \name
     open_frame

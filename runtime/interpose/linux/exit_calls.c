@@ -1,5 +1,5 @@
-/* The calls with which a program ends without its exit handlers. Each says so in the live file, so
- * that the next run does not take this one for a crash. */
+/* The calls with which a program ends, or runs another, without its exit handlers. Each notes that
+ * in the live file, so that the next run does not take this one for a crash. */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>

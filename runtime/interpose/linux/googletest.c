@@ -13,7 +13,7 @@
 
 #ifdef __GLIBC__
 
-/* It follows the name, as the first field. */
+/* The field of /proc/PID/stat that counts threads, where the first field after the name is 1. */
 enum { THREADS_FIELD = 18 };
 
 __attribute__((weak, visibility("default"))) size_t
@@ -21,6 +21,8 @@ googletest_thread_count(void) __asm__("_ZN7testing8internal14GetThreadCountEv");
 
 FILE *library_fopen(const char *path, const char *mode) __asm__("_IO_fopen");
 
+/* Returns the descriptor of a file in memory that has this text with one thread fewer, or a
+ * negative number. */
 static int copy_without_writer(struct span stat)
 {
     struct span count = stat;

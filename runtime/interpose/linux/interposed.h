@@ -1,5 +1,6 @@
-/* For the functions of the C library that the runtime defines too. They are weak, so that a static
- * program may have its own. runtime/link/linux.mk lists their names. */
+/* Helpers for the C library's functions that the runtime defines too, so that the program's calls
+ * reach the runtime first. They are weak, so that a static program may have its own. A new one must
+ * also be listed in runtime/link/linux.mk. */
 #ifndef RUNTIME_INTERPOSE_LINUX_INTERPOSED_H
 #define RUNTIME_INTERPOSE_LINUX_INTERPOSED_H
 
@@ -25,7 +26,7 @@ extern struct next_definitions {
 void interposed_begin_exec(void);
 int interposed_fail_exec(void);
 
-/* Turns the result of a system call into that of the C library. */
+/* Turns the result of a system call into what the C library would return, and sets errno. */
 static inline long library_result(long result)
 {
     enum { LARGEST_ERROR = 4095 };

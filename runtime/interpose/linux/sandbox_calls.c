@@ -1,5 +1,6 @@
-/* The calls with which a program confines itself, where the writer or the runtime's memory would
- * make them fail, or where the runtime has to know beforehand. */
+/* The calls with which a program confines itself: seccomp, namespaces and locked memory. The writer
+ * thread or the runtime's memory would make some of them fail, and the runtime has to know of
+ * others before they take effect. */
 #include <limits.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -50,7 +51,8 @@ static void follow(struct writer *writer, void *unused)
     os_follow_program(true);
 }
 
-/* The filter may forbid the calls that the writer needs to catch up, so it does that first. */
+/* The writer first takes on the program's latest credentials, since the filter may forbid the calls
+ * that it needs for that. */
 static void obey_on_writer(struct writer *writer, void *filter)
 {
     (void)writer;
@@ -80,7 +82,8 @@ static void unshare_folders(struct writer *writer, void *unused)
     hidden_thread_unshare_folders();
 }
 
-/* The new writer starts inside the new namespaces, but before those that would bar it. */
+/* Some namespaces are only for a process with one thread, so this ends the writer, makes the call,
+ * and starts a new writer. The namespaces that would bar a new thread are entered after that. */
 static long call_without_writer(long number, long *arguments, long *flags)
 {
     long asked = *flags, later = asked & BARS_THREADS;
@@ -105,7 +108,8 @@ static long call_without_writer(long number, long *arguments, long *flags)
     return result;
 }
 
-/* The kernel answers EINVAL where the writer is in the way. */
+/* The kernel answers EINVAL if the writer is in the way. It may be enough that the writer stops
+ * sharing the working directory, so that is tried first. */
 static long change_namespaces(long number, long *arguments)
 {
     long result = pass_on(number, arguments);
@@ -152,7 +156,8 @@ static long intercept(long number, long *arguments)
             leave_thread_untraced();
         if ((int)arguments[0] == PR_SET_SECCOMP && arguments[1] == PRCTL_FILTER_MODE)
             return add_filter(number, arguments, 0);
-        /* A change of the writer's user that came later would undo it. */
+        /* The kernel clears the flag when any thread changes its user, so the writer has to do that
+         * beforehand. */
         if ((int)arguments[0] == PR_SET_DUMPABLE && lifecycle_has_writer())
             call_writer(follow, NULL);
         break;
@@ -197,8 +202,8 @@ INTERPOSED int prctl(int option, ...)
     return (int)library_result(result == NOT_INTERCEPTED ? pass_on(SYS_prctl, arguments) : result);
 }
 
-/* The C library has no other way to call seccomp. On a generic processor the runtime needs the
- * library's own. */
+/* Programs call seccomp through `syscall`, since the C library has no function for it. On a generic
+ * processor the runtime itself needs the library's `syscall`, and cannot replace it. */
 #if MACHINE_CALLS_DIRECTLY
 INTERPOSED long syscall(long sysno, ...)
 {

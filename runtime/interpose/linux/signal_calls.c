@@ -1,5 +1,6 @@
-/* The calls that would take SIGBUS away from the runtime. platform/linux/bus_error.h says why it
- * needs that. Only glibc has second names under which its own functions can still be reached. */
+/* The calls with which a program could block SIGBUS or replace the runtime's handler for it.
+ * platform/linux/bus_error.h says why the runtime needs that signal. They are interposed only with
+ * glibc, which has second names under which its own functions can still be reached. */
 #include <pthread.h>
 
 #include "runtime/interpose/linux/interposed.h"
@@ -26,7 +27,7 @@ INTERPOSED sighandler_t signal(int sig, sighandler_t handler)
     return (interposed_next.signal ? interposed_next.signal : ssignal)(sig, handler);
 }
 
-/* What `signal` means under -std=c11. */
+/* A program that is compiled with -std=c11 calls this for `signal`. */
 INTERPOSED sighandler_t __sysv_signal(int sig, sighandler_t handler)
 {
     return sig == SIGBUS && handler != SIG_ERR

@@ -1,14 +1,15 @@
-/* As x86/anchor.S. */
+/* The anchor for processors other than x86. x86/anchor.S explains what an anchor is for. */
 #include "runtime/hooks/not_x86/forward.h"
 
 #define OWN __attribute__((weak, visibility("hidden")))
 
-/* On POWER, the C library sets the storage up before it runs any resolver. */
+/* A static program may run IFUNC resolvers before it has thread-local storage, which the hooks
+ * need. On POWER, the C library sets the storage up first. */
 #if defined STATIC_RUNTIME && !defined __powerpc64__
 ALWAYS_INLINE bool has_storage(void)
 {
     uintptr_t pointer = (uintptr_t)__builtin_thread_pointer();
-    /* A compiler may take it for granted that there is one. */
+    /* This hides the value from the compiler, which may assume that it is never 0. */
     __asm__("" : "+r"(pointer));
     return pointer != 0;
 }

@@ -1,4 +1,5 @@
-/* As x86/preload_hooks.S. */
+/* The compilers' names for the hooks, as the shared library exports them to modules that were not
+ * linked with -ltrace. */
 #include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/not_x86/forward.h"
 

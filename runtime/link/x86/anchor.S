@@ -1,6 +1,9 @@
-/* Linked into every module that asks for -ltrace. Its hidden hooks win over the C library's empty
- * ones wherever -ltrace stands, and its constructor and destructor announce the module. They are weak so that it may
- * be linked twice. It outlives releases inside users' binaries, so it knows only a few names. */
+/* The anchor is a small object that -ltrace links into every module. Its hidden hooks win over the
+ * C library's empty ones, wherever -ltrace stands on the command line. They are weak, so that the
+ * anchor may be linked twice. Its constructor and destructor announce the module to the runtime.
+ *
+ * An anchor stays inside a user's binary while the runtime is upgraded, so it uses only a few of
+ * the runtime's names. */
 #include <cet.h>
 
 #ifdef STATIC_RUNTIME
@@ -9,8 +12,8 @@
 #define ARCH_GET_FS 0x1003
 
 /* A static program runs its IFUNC resolvers before it has thread-local storage, without which the
- * runtime's hooks would crash. So each hook goes through a pointer, which leads to a test of that
- * until the storage is there. */
+ * runtime's hooks would crash. So each hook jumps through a pointer. At first that leads to a test
+ * for the storage, and once the storage is there, straight to the runtime. */
 .macro jump_on target, is_entry
 1:  jmp *.Lpointer_to_\target(%rip)
 .L\target\()_early:

@@ -18,7 +18,8 @@ static void finish(void *unused)
     lifecycle_finish();
 }
 
-/* A handler on a small alternate stack may have called exit. */
+/* A signal handler on a small alternate stack may have called exit, so this moves to a spare
+ * stack. */
 static void on_exit_of_process(void)
 {
     spare_stack_call(finish, NULL);

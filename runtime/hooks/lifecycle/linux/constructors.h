@@ -1,10 +1,11 @@
-/* Where the runtime starts and ends on Linux. */
+/* The constructor and the destructor, with which the runtime starts and ends on Linux. */
 #ifndef RUNTIME_HOOKS_LIFECYCLE_LINUX_CONSTRUCTORS_H
 #define RUNTIME_HOOKS_LIFECYCLE_LINUX_CONSTRUCTORS_H
 
 #include <stdbool.h>
 
-/* Set before the constructors run, in a copy of the runtime that leaves all work to another. */
+/* dlmopen may load a second copy of the runtime, which leaves all work to the first.
+ * link/rebinding.c sets this in such a copy, before its constructors run. */
 extern bool constructors_are_of_second_copy;
 
 #endif

@@ -1,4 +1,4 @@
-/* What bare_hooks.S calls, and the entry hooks of modules that have not announced themselves. */
+/* The C behind the hooks of bare_hooks.S, and the entry hooks for modules that have no anchor. */
 #include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/platform/x86/bare_call.h"
@@ -9,7 +9,7 @@ HOOK void hook_unannounced_enter(void *function, void *call_site)
     trace_hook_enter(function, call_site);
 }
 
-/* These hooks are told no function, but any address inside it names it. */
+/* Bare hooks are not told the function's address, but any address inside the function names it. */
 ALWAYS_INLINE struct hook_call bare_call(const uint64_t *sp, uint64_t fp, bool is_exit)
 {
     return (struct hook_call){
@@ -19,7 +19,8 @@ ALWAYS_INLINE struct hook_call bare_call(const uint64_t *sp, uint64_t fp, bool i
 static HOOK void record_bare_otherwise(const uint64_t *sp, uint64_t fp, bool is_exit)
 {
     struct hook_call call = bare_call(sp, fp, is_exit);
-    /* A nested function of GNU C pushes r10 around the call, and pops it next. */
+    /* A nested function of GNU C pushes r10 before the hook call, and its next instruction pops
+     * it. */
     const uint8_t *next = (const uint8_t *)call.site;
     if (next[0] == 0x41 && next[1] == 0x5a) {
         call.call_site = sp[2];

@@ -1,7 +1,8 @@
-/* What bare_hooks.S calls. MSVC calls its hooks inside a function's frame, and GCC outside. The
- * unwind tables tell which, and either call is passed on as if it had come from outside.
+/* The C behind the hooks of bare_hooks.S. MSVC calls its hooks inside a function's frame, and GCC
+ * outside. The unwind tables tell which, and either call is passed on as if it had come from
+ * outside.
  *
- * `sp` points at the hook's own return address. */
+ * In all of these functions, `sp` points at the hook's own return address. */
 #include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/platform/x86/bare_call.h"
@@ -10,10 +11,11 @@ bool hook_bare_enter_quickly(const uint64_t *sp, uint64_t fp);
 bool hook_bare_exit_quickly(const uint64_t *sp, uint64_t fp);
 void hook_bare_slowly(const uint64_t *sp, uint64_t fp, bool is_exit);
 
-/* For bare_hooks.S, by the low bits of a hook's return address: its other bits, then 16 each for
- * how far above that the function's own return address lies, and how far below this it was last
- * seen to make calls. Any value of the last is safe, since it only has to equal a callee's place.
- */
+/* A cache of hook calls for bare_hooks.S, indexed by the low bits of a hook's return address. An
+ * entry has that address's other bits in its low half. The next 16 bits say how far above the
+ * hook's return address the function's own lies. The last 16 say how far below that the function
+ * was last seen to make calls. A wrong value there is safe, since it only makes a quick test
+ * fail. */
 extern _Atomic uint64_t hook_bare_sites[1 << BARE_SITE_ORDER];
 _Atomic uint64_t hook_bare_sites[1 << BARE_SITE_ORDER];
 
@@ -53,7 +55,7 @@ ALWAYS_INLINE void learn_calling_place(struct live_frame *parent, uint64_t sp)
                               memory_order_relaxed);
 }
 
-/* These hooks are told no function, but any address inside it names it. */
+/* Bare hooks are not told the function's address, but any address inside the function names it. */
 ALWAYS_INLINE struct hook_call call_at(uint64_t site, const uint64_t *frame_end, uint64_t fp,
                                        bool is_exit)
 {
@@ -84,7 +86,7 @@ ALWAYS_INLINE bool find_call(const uint64_t *sp, uint64_t fp, bool is_exit, stru
     return true;
 }
 
-/* The OS clock is not ours, and may use any register. */
+/* The system's clock may use any register, so it is left to the path that saves them all. */
 static HOOK bool pass_bare_otherwise(const uint64_t *sp, uint64_t fp, bool is_exit)
 {
     struct hook_call call;

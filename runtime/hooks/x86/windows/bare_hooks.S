@@ -1,12 +1,13 @@
-/* _penter and _pexit. They may be called anywhere in a function, with any register and flag live and
- * the stack aligned anyhow.
+/* _penter and _pexit. They may be called anywhere in a function, with any register and flag in use
+ * and the stack not aligned.
  *
- * A timed call from a known site is recorded here, as this_thread.h does it, but with plain stores, since
- * no handler can interrupt it. The next path is C that uses no vector register and no string
- * instruction. Only the last takes the time to save everything.
+ * There are three paths. A timed call from a known site is recorded here, as fast_paths.h does it
+ * but with plain stores, since Windows has no signal handler that could interrupt it. The second
+ * path is C that uses no vector register and no string instruction. Only the third takes the time
+ * to save everything.
  *
- * r8 leads to `this_thread`, r9 is the site, r10 the address of the function's return address, r11 that of
- * the state, rcx the top frame and rdx the slot. */
+ * r8 leads to this_thread, and r9 is the hook's return address. r10 points at the function's return
+ * address, and r11 at the state word. rcx is the top frame, and rdx the slot. */
 #include "runtime/record/layout.h"
 #include "runtime/platform/x86/bare_call.h"
 #include "runtime/hooks/x86/assembly.inc"
