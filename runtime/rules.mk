@@ -7,14 +7,14 @@ RUNTIME_SOURCES := $(filter-out runtime/link/%,$(call sources_in,runtime)) \
 runtime_objects = $(patsubst %,$(BUILD)/runtime/%.o,$(basename $(1)))
 RUNTIME_OBJECTS := $(call runtime_objects,$(RUNTIME_SOURCES))
 
-# These come after CFLAGS because the runtime does not work without them: the hooks rely on tail calls,
-# and the writer and __fentry__ on code that calls no library and keeps the vector registers.
+# These flags come after CFLAGS because the runtime does not work without them. The hooks rely on tail
+# calls. The writer needs code that calls no library, and __fentry__ code that keeps the vector registers.
 RUNTIME_FLAGS = -O2 -foptimize-sibling-calls -fomit-frame-pointer $(SYSTEM_FLAGS) \
                 -fno-lto -fno-sanitize=all -fno-stack-protector -U_FORTIFY_SOURCE \
                 -ffunction-sections -fasynchronous-unwind-tables $(REGISTER_FLAGS)
 REGISTER_FLAGS = $(REGISTER_FLAGS_$(PROCESSOR))
 REGISTER_FLAGS_x86 = -mgeneral-regs-only
-# Only the writer runs these.
+# Only the writer runs these files, so they may use the vector registers.
 $(call runtime_objects,$(addprefix core/format/,chunk encoder encoder_bulk encoder_chunk time_pairs) core/replay/net_time \
                        $(wildcard runtime/capture/*.c runtime/store/summary*.c)): REGISTER_FLAGS =
 $(call runtime_objects,runtime/platform/freestanding.c): REGISTER_FLAGS += -ffreestanding

@@ -169,13 +169,6 @@ static void end_on_writer(struct writer *writer, void *argument)
     hold_release_thread(capture->thread);
 }
 
-static void end_foreign(trace_capture *capture)
-{
-    uint64_t signals = os_block_signals();
-    mailbox_call((struct request){end_on_writer, capture, false});
-    os_restore_signals(signals);
-}
-
 static void end(trace_capture *capture, bool is_wanted)
 {
     if (os_has_lost_threads() || atomic_exchange(&capture->has_ended, true))
@@ -190,7 +183,7 @@ static void end(trace_capture *capture, bool is_wanted)
             end_own(capture);
         hold_release(false);
     } else if (!capture->is_settled) {
-        end_foreign(capture);
+        mailbox_run(end_on_writer, capture);
     }
 }
 

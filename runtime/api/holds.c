@@ -16,9 +16,7 @@ static void change_holds(struct writer *writer, void *step)
 
 static void tell_writer(int step)
 {
-    uint64_t signals = os_block_signals();
-    mailbox_call((struct request){change_holds, &step, false});
-    os_restore_signals(signals);
+    mailbox_run(change_holds, &step);
 }
 
 bool hold_take(bool all_threads)

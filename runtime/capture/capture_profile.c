@@ -143,7 +143,7 @@ void capture_profile_end(struct capture_profile *profile, uint64_t end_ticks)
 const struct timing *capture_profile_timing(struct capture_profile *profile)
 {
     if (!profile->has_timing) {
-        struct clock_record origin = clock_origin();
+        struct clock_record origin = clock_first_point();
         struct clock_record now = clock_calibrate();
         double calls = profile->timed_calls > 0 ? profile->timed_calls : 1;
         profile->timing = (struct timing){.span_ticks = now.ticks - origin.ticks,

@@ -5,14 +5,14 @@ ANCHOR_SOURCE := $(filter %/anchor.S %/anchor.c,$(LINK_SOURCES))
 STATIC_SOURCES := runtime/link/static_pie.c
 SHARED_SOURCES := $(filter-out $(ANCHOR_SOURCE) $(STATIC_SOURCES),$(LINK_SOURCES))
 
-# Atomics that are calls would lie outside the hooks' section.
+# On AArch64 an atomic operation may be a call of a helper, which would lie outside the hooks' section.
 SYSTEM_FLAGS = -fPIC -fvisibility=hidden -fno-plt $(PROTECTION_FLAGS) \
                $(if $(filter aarch64,$(PROCESSOR)),-mno-outline-atomics)
 
-# It runs before the program is relocated, so it cannot call through the GOT.
+# static_pie.c runs before the program is relocated, so it cannot call through the GOT.
 $(call runtime_objects,$(STATIC_SOURCES)): SYSTEM_FLAGS += -fplt
 
-# One object without these marks would take the protection from the whole of a user's program.
+# A program loses its control-flow protection if a single object in it is not marked as supporting that.
 PROTECTION_FLAGS = $(PROTECTION_FLAGS_$(PROCESSOR))
 PROTECTION_FLAGS_x86 := -fcf-protection
 PROTECTION_FLAGS_aarch64 := -mbranch-protection=standard
@@ -24,8 +24,8 @@ PROTECTION_LINK_FLAGS_x86 := -Wl,-z,shstk
 INTERPOSED := unshare setns mlockall prctl syscall _exit _Exit execve execv execvp execl execle \
               execlp sigaction signal __sysv_signal sigprocmask pthread_sigmask fopen fopen64
 
-# One object in which only those and trace_* are global, so that neither our zstd nor our memcpy can meet the
-# program's own, in a static link either.
+# Links the runtime into one object in which only those functions and trace_* are global. Our zstd and our
+# memcpy then cannot clash with the program's own, even in a static link.
 OBJCOPY ?= objcopy
 define seal_runtime
 	$(CC) $(filter -L%,$(LDFLAGS)) -r -nostdlib $(PROTECTION_LINK_FLAGS_$(PROCESSOR)) $^ \

@@ -5,7 +5,7 @@ SYSTEM_FLAGS = -D__USE_MINGW_ANSI_STDIO=0 --param=min-pagesize=0
 $(call runtime_objects,runtime/hooks/x86/hooks.c runtime/api/zones.c): SYSTEM_FLAGS += -ffixed-rbp
 
 EXPORT_LIST := runtime/link/windows/trace.def
-# Unlike GNU's, it writes the short form of an import, which is what Microsoft's tools write.
+# LLVM's dlltool writes imports in the short form that Microsoft's tools use, and GNU's does not.
 DLLTOOL ?= llvm-dlltool
 
 $(BUILD)/bin/trace.dll: $(RUNTIME_OBJECTS) $(EXPORT_LIST)

@@ -100,7 +100,7 @@ static bool tend_buffer(struct recording *recording)
             (!may_grow && pending >= smaller(size / 4, DRAIN_SLOTS) && !thread->is_queued)) {
             uint64_t signals = os_block_signals();
             if (size > 4 * STRIDE_SLOTS)
-                mailbox_make_way(has_room || thread_mode_may_drop());
+                mailbox_note_caller_cpu(has_room || thread_mode_may_drop());
             thread->buffer.is_waiting = !has_room && !thread_mode_may_drop();
             thread_ask_for_drain(thread);
             os_restore_signals(signals);

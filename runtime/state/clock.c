@@ -6,7 +6,7 @@ enum { RATE_SHIFT = 24, POINT_ATTEMPTS = 4 };
 
 const char *clock_reason_for_os;
 
-static struct clock_record origin;
+static struct clock_record first_point;
 static _Atomic uint64_t scaled_ticks_per_ns = 1 << RATE_SHIFT;
 
 /* Reads the clocks a few times, and returns the reading that was disturbed least. */
@@ -36,19 +36,19 @@ void clock_choose(uintptr_t vdso)
         clock_reason_for_os = "TRACE_CLOCK=os";
     else if (settings.clock == CHOOSE_AUTO)
         clock_reason_for_os = objection ? objection : os_objection_to_ticks();
-    origin = take_point();
+    first_point = take_point();
 }
 
-struct clock_record clock_origin(void)
+struct clock_record clock_first_point(void)
 {
-    return origin;
+    return first_point;
 }
 
 struct clock_record clock_calibrate(void)
 {
     struct clock_record point = take_point();
-    uint64_t ticks = point.ticks - origin.ticks;
-    uint64_t ns = point.monotonic_ns - origin.monotonic_ns;
+    uint64_t ticks = point.ticks - first_point.ticks;
+    uint64_t ns = point.monotonic_ns - first_point.monotonic_ns;
     for (; ticks >> (64 - RATE_SHIFT); ticks /= 2)
         ns /= 2;
     if (ns)

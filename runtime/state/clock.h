@@ -22,7 +22,7 @@ ALWAYS_INLINE uint64_t clock_ticks(void)
 
 /* A point is a reading of the ticks, the monotonic time and the wall time together. This is the
  * first, which clock_choose took. */
-struct clock_record clock_origin(void);
+struct clock_record clock_first_point(void);
 
 /* Takes a new point, and works out the rate of ticks anew from the first point and this one. For
  * the writer. */

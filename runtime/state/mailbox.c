@@ -16,7 +16,7 @@ void mailbox_wake(void)
         os_wake(&mailbox->wakeups, 1);
 }
 
-void mailbox_make_way(bool caller_goes_on)
+void mailbox_note_caller_cpu(bool caller_goes_on)
 {
     if (settings.pins_writer)
         return;
@@ -24,7 +24,7 @@ void mailbox_make_way(bool caller_goes_on)
     mailbox->cpu_to_avoid = caller_goes_on && (cpu == last_cpu || !last_cpu) ? cpu : 0;
 }
 
-void mailbox_give_way(void)
+void mailbox_avoid_caller_cpu(void)
 {
     int cpu = mailbox->cpu_to_avoid;
     if (cpu != mailbox->avoided_cpu)
@@ -59,6 +59,13 @@ bool mailbox_call(struct request request)
     bool is_answered = !mailbox->is_pending;
     lock_release(&mailbox->callers);
     return is_answered;
+}
+
+void mailbox_run(request_function *function, void *argument)
+{
+    uint64_t signals = os_block_signals();
+    mailbox_call((struct request){function, argument, false});
+    os_restore_signals(signals);
 }
 
 uint32_t mailbox_wakeups(void)

@@ -28,6 +28,9 @@ bool mailbox_await(_Atomic uint32_t *word, uint32_t value);
  * writer has died. */
 bool mailbox_call(struct request request);
 
+/* The same for a caller that has not blocked signals, and needs no drain first. */
+void mailbox_run(request_function *function, void *argument);
+
 /* Wakes the writer. Safe anywhere. */
 void mailbox_wake(void);
 
@@ -35,10 +38,10 @@ void mailbox_wake(void);
  * wake a thread on the waker's processor, where the two would take turns while another processor
  * stands idle. This asks the writer to stay off the caller's processor, provided that all recent
  * work came from there and that the caller will not wait. */
-void mailbox_make_way(bool caller_goes_on);
-/* Carries out what mailbox_make_way asked for. For the writer, which alone knows whether a seccomp
- * filter lets it move. */
-void mailbox_give_way(void);
+void mailbox_note_caller_cpu(bool caller_goes_on);
+/* Carries out what mailbox_note_caller_cpu asked for. For the writer, which alone knows whether a
+ * seccomp filter lets it move. */
+void mailbox_avoid_caller_cpu(void);
 
 /* For the writer. It reads the count of wake-ups before it looks for work, and mailbox_sleep
  * returns at once if the count has changed since. */

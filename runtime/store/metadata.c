@@ -84,7 +84,7 @@ bool metadata_clock_is_due(const struct metadata *metadata)
  * least half of the run. */
 void metadata_put_clock(struct metadata *metadata, struct chunk_writer *chunks)
 {
-    struct clock_record origin = clock_origin();
+    struct clock_record origin = clock_first_point();
     struct clock_record point = clock_calibrate();
     record_write(&metadata->scratch, CHUNK_CLOCK, &origin);
     metadata_put_record(metadata, chunks, CHUNK_CLOCK, &point);

@@ -124,7 +124,7 @@ static bool take_turn(bool may_sleep)
     if (progress == FAILED)
         return false;
     uint32_t wakeups = mailbox_wakeups();
-    mailbox_give_way();
+    mailbox_avoid_caller_cpu();
     answer_request(writer);
     control_answer(writer);
     drain_queued(writer);

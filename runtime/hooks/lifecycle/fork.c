@@ -56,9 +56,7 @@ void lifecycle_provide_for_children(void)
     /* A child of vfork shares its parent's memory, and so can ask the parent's writer. */
     if (!os_awaits_keeper() || lifecycle.phase != PHASE_RECORDING || lifecycle_missed_fork())
         return;
-    uint64_t signals = os_block_signals();
-    mailbox_call((struct request){start_keeper, NULL, false});
-    os_restore_signals(signals);
+    mailbox_run(start_keeper, NULL);
 }
 
 /* The frames lie in the shared live file, where the parent goes on changing them. So the child

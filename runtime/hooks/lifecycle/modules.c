@@ -63,9 +63,7 @@ void trace_module_changed(const void *address, enum module_change change)
     if (is_loaded_now) {
         module->announces_unloading = true;
     } else if (lifecycle.phase == PHASE_RECORDING && !is_child_of_vfork()) {
-        uint64_t signals = os_block_signals();
-        mailbox_call((struct request){forget_module, module, false});
-        os_restore_signals(signals);
+        mailbox_run(forget_module, module);
     }
 }
 

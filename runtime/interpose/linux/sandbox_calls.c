@@ -38,13 +38,6 @@ static long pass_on(long number, const long *arguments)
                            arguments[4], arguments[5]);
 }
 
-static void call_writer(request_function *function, void *argument)
-{
-    uint64_t signals = os_block_signals();
-    mailbox_call((struct request){function, argument, false});
-    os_restore_signals(signals);
-}
-
 static void follow(struct writer *writer, void *unused)
 {
     (void)writer, (void)unused;
@@ -115,7 +108,7 @@ static long change_namespaces(long number, long *arguments)
     long result = pass_on(number, arguments);
     if (result != -EINVAL || !lifecycle_has_writer())
         return result;
-    call_writer(unshare_folders, NULL);
+    mailbox_run(unshare_folders, NULL);
     result = pass_on(number, arguments);
     return result == -EINVAL
                ? call_without_writer(number, arguments, &arguments[number == SYS_setns])
@@ -159,7 +152,7 @@ static long intercept(long number, long *arguments)
         /* The kernel clears the flag when any thread changes its user, so the writer has to do that
          * beforehand. */
         if ((int)arguments[0] == PR_SET_DUMPABLE && lifecycle_has_writer())
-            call_writer(follow, NULL);
+            mailbox_run(follow, NULL);
         break;
     case SYS_unshare:
     case SYS_setns:
