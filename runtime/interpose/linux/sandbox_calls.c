@@ -139,7 +139,8 @@ static long intercept(long number, long *arguments)
 {
     switch (number) {
     case SYS_seccomp:
-        if ((int)arguments[0] == SECCOMP_SET_STRICT)
+        /* libseccomp looks for the system call by asking for strict mode with a bad flag. */
+        if ((int)arguments[0] == SECCOMP_SET_STRICT && !(int)arguments[1] && !arguments[2])
             leave_thread_untraced();
         if ((int)arguments[0] == SECCOMP_SET_FILTER)
             return add_filter(number, arguments, arguments[1]);

@@ -253,8 +253,12 @@ PLAIN static struct sock_fprog filter(unsigned listed, unsigned others)
     return (struct sock_fprog){(unsigned short)(at - code), code};
 }
 
+// The first two calls are how libseccomp finds out what the kernel can do.
 PLAIN static void install(struct sock_fprog program)
 {
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1, NULL) == -1 && errno == EINVAL);
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, NULL) == -1 &&
+          errno == EFAULT);
     CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program) == 0);
 }
 
