@@ -53,11 +53,12 @@ static const char *folder_path(struct buffer *path)
 }
 
 /* A process has the lease on a keeper for as long as it has this mapping, which passes to forked
- * children and ends at an exec. The descriptor is closed. */
+ * children and ends at an exec. It is writable, since that is the kind which the keeper always
+ * unmaps from its own copy of the process. The descriptor is closed. */
 static void take_lease(int first_trace, uint64_t number)
 {
     if (first_trace >= 0 && files_share_lock(first_trace, number))
-        mappings_create(0, 1, PROT_NONE, MAP_PRIVATE, first_trace, 0);
+        mappings_create(0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE, first_trace, 0);
     os_close(first_trace);
 }
 
