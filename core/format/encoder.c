@@ -104,13 +104,21 @@ static void put_time(struct encoder *encoder, uint32_t symbol, uint64_t ticks)
     put_argument(encoder, 0);
 }
 
-static void put_stretch(struct encoder *encoder, struct encoder_stream *stream, uint32_t symbol,
-                        uint64_t ticks)
+static uint64_t advance_by(struct encoder_stream *stream, uint64_t ticks)
 {
     if (stream->horizon_ticks && stream->ticks + ticks > stream->horizon_ticks)
         ticks = stream->horizon_ticks > stream->ticks ? stream->horizon_ticks - stream->ticks : 0;
     stream->ticks += ticks;
-    put_time(encoder, symbol, ticks);
+    return ticks;
+}
+
+static void put_wait(struct encoder *encoder, struct encoder_stream *stream, uint64_t ticks,
+                     uint64_t kind)
+{
+    put_event(encoder, EVENT_WAIT, advance_by(stream, ticks));
+    put_argument(encoder, kind != WAIT_UNKNOWN);
+    if (kind != WAIT_UNKNOWN)
+        put_argument(encoder, kind);
 }
 
 /* Time never runs backward in a stream, even if the clocks of two cores disagree. */
@@ -200,9 +208,13 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
         stream->epoch = value;
         return ENCODER_OK;
     case SLOT_STALL:
-    case SLOT_WAIT:
-        put_stretch(encoder, stream, kind == SLOT_STALL ? EVENT_STALL : EVENT_WAIT, value);
+        put_time(encoder, EVENT_STALL, advance_by(stream, value));
         return ENCODER_OK;
+    case SLOT_WAIT: {
+        uint64_t wait_kind = stream->has_wait_kinds ? value & SLOT_WAIT_KIND_MASK : WAIT_UNKNOWN;
+        put_wait(encoder, stream, value - wait_kind, wait_kind);
+        return ENCODER_OK;
+    }
     case SLOT_SWITCH:
         stream->stack_id = value;
         stream->depth = 0;
@@ -342,10 +354,16 @@ enum encoder_status encoder_add_idle(struct encoder *encoder, struct encoder_str
                                      struct idle_stretch idle)
 {
     begin_run(encoder, stream);
-    if (idle.wait_ticks)
-        put_stretch(encoder, stream, EVENT_WAIT, idle.wait_ticks);
+    const uint64_t waits[] = {
+        [WAIT_UNKNOWN] = idle.wait_ticks - idle.wait_parts.blocked - idle.wait_parts.preempted,
+        [WAIT_BLOCKED] = idle.wait_parts.blocked,
+        [WAIT_PREEMPTED] = idle.wait_parts.preempted,
+    };
+    for (unsigned kind = WAIT_UNKNOWN; kind <= WAIT_PREEMPTED; kind++)
+        if (waits[kind])
+            put_wait(encoder, stream, waits[kind], kind);
     if (idle.stall_ticks)
-        put_stretch(encoder, stream, EVENT_STALL, idle.stall_ticks);
+        put_time(encoder, EVENT_STALL, advance_by(stream, idle.stall_ticks));
     if (idle.until_ticks > stream->ticks) {
         put_time(encoder, EVENT_MARK, idle.until_ticks - stream->ticks);
         stream->ticks = idle.until_ticks;

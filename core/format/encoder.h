@@ -9,6 +9,7 @@
 #include "core/format/address_ids.h"
 #include "core/format/chunk.h"
 #include "core/format/live.h"
+#include "core/format/times.h"
 
 /* What the hooks cost per call, in 1/COST_UNITS_PER_TICK of a tick. `inner` falls between a call's
  * two time stamps and `outer` falls on its caller. `untimed` is the whole cost of a call that is
@@ -44,6 +45,7 @@ struct encoder_stream {
     uint64_t stack_id;
     uint64_t fence_ticks;
     uint64_t horizon_ticks; /* if not 0, stalls and waits are cut off at this time */
+    bool has_wait_kinds;    /* as in struct live_thread */
     uint32_t labels;
     uint32_t depth;
     uint32_t capacity;
@@ -87,6 +89,7 @@ struct idle_stretch {
     uint64_t wait_ticks, until_ticks;
     bool suspends; /* the run ends with an empty stack, but the stream keeps its frames */
     uint64_t stall_ticks;
+    struct wait_parts wait_parts; /* of wait_ticks */
 };
 
 /* Adds a run for an idle stretch. The chunk must not be full. */

@@ -65,6 +65,9 @@ enum event_symbol {
     EVENT_FIRST_FUNCTION = 32,
 };
 
+/* The argument of a wait. */
+enum wait_kind { WAIT_UNKNOWN = 0, WAIT_BLOCKED = 1, WAIT_PREEMPTED = 2 };
+
 /* The two time bytes that are no count of ticks: the event has no time stamp, or its ticks are a
  * varint among the arguments. */
 enum { TIME_UNTIMED = 254, TIME_IN_ARGUMENTS = 255 };

@@ -169,6 +169,10 @@ struct live_thread {
     _Atomic uint64_t dropped_events;        /* since the last SLOT_GAP, which does not count them */
     char given_name[LIVE_GIVEN_NAME_BYTES]; /* like `name`, and replaces it unless it is empty */
     _Atomic uint32_t armings; /* its frames are out of date unless this is the header's */
+
+    /* How much of the waiting in quiet_share the thread was preempted, in the same form. */
+    _Atomic uint16_t quiet_preempted_share;
+    uint16_t has_wait_kinds; /* its waits are made by slot_wait */
 };
 
 /* The name of a zone, or a set of labels in the form of a labels_record. Zones and label sets each

@@ -2,32 +2,48 @@
 
 #include <string.h>
 
+#include "core/base/array.h"
+
 struct layout {
     size_t strings_offset;
     size_t bytes;
+    /* Where the struct has parts of waiting, or 0. The file has them after the strings, where a
+     * reader that does not know them can skip them. */
+    size_t parts_offsets[2];
 };
 
+#define NUMBERS(type) .strings_offset = sizeof(struct type), .bytes = sizeof(struct type)
+#define STRINGS_FROM(type, member)                                                                 \
+    .strings_offset = offsetof(struct type, member), .bytes = sizeof(struct type)
+#define PARTS(type, member) offsetof(struct type, member) + offsetof(struct times, waiting_parts)
+
 static const struct layout layouts[] = {
-    [CHUNK_PROCESS] = {offsetof(struct process_record, program), sizeof(struct process_record)},
-    [CHUNK_CLOCK] = {sizeof(struct clock_record), sizeof(struct clock_record)},
-    [CHUNK_MODULES] = {offsetof(struct module_record, path), sizeof(struct module_record)},
-    [CHUNK_FUNCTIONS] = {offsetof(struct function_record, symbol), sizeof(struct function_record)},
-    [CHUNK_THREADS] = {offsetof(struct thread_record, name), sizeof(struct thread_record)},
-    [CHUNK_END] = {sizeof(struct end_record), sizeof(struct end_record)},
-    [CHUNK_NOTES] = {offsetof(struct note_record, text), sizeof(struct note_record)},
-    [CHUNK_LABELS] = {offsetof(struct labels_record, pairs), sizeof(struct labels_record)},
-    [CHUNK_SPANS] = {sizeof(struct span_record), sizeof(struct span_record)},
-    [CHUNK_EXCERPT] = {offsetof(struct excerpt_record, reason), sizeof(struct excerpt_record)},
-    [CHUNK_CHECKPOINT] = {sizeof(struct checkpoint_record), sizeof(struct checkpoint_record)},
-    [CHUNK_PROCESS_TOTALS] = {sizeof(struct process_totals_record),
-                              sizeof(struct process_totals_record)},
-    [CHUNK_THREAD_TOTALS] = {sizeof(struct thread_totals_record),
-                             sizeof(struct thread_totals_record)},
-    [CHUNK_PATH_TOTALS] = {offsetof(struct path_totals_record, histogram),
-                           sizeof(struct path_totals_record)},
-    [CHUNK_FOLDED_TOTALS] = {offsetof(struct folded_totals_record, histogram),
-                             sizeof(struct folded_totals_record)},
+    [CHUNK_PROCESS] = {STRINGS_FROM(process_record, program)},
+    [CHUNK_CLOCK] = {NUMBERS(clock_record)},
+    [CHUNK_MODULES] = {STRINGS_FROM(module_record, path)},
+    [CHUNK_FUNCTIONS] = {STRINGS_FROM(function_record, symbol)},
+    [CHUNK_THREADS] = {STRINGS_FROM(thread_record, name)},
+    [CHUNK_END] = {NUMBERS(end_record)},
+    [CHUNK_NOTES] = {STRINGS_FROM(note_record, text)},
+    [CHUNK_LABELS] = {STRINGS_FROM(labels_record, pairs)},
+    [CHUNK_SPANS] = {NUMBERS(span_record)},
+    [CHUNK_EXCERPT] = {STRINGS_FROM(excerpt_record, reason)},
+    [CHUNK_CHECKPOINT] = {NUMBERS(checkpoint_record)},
+    [CHUNK_PROCESS_TOTALS] = {NUMBERS(process_totals_record)},
+    [CHUNK_THREAD_TOTALS] = {NUMBERS(thread_totals_record), {PARTS(thread_totals_record, times)}},
+    [CHUNK_PATH_TOTALS] = {STRINGS_FROM(path_totals_record, histogram),
+                           {PARTS(path_totals_record, exclusive)}},
+    [CHUNK_FOLDED_TOTALS] = {STRINGS_FROM(folded_totals_record, histogram),
+                             {PARTS(folded_totals_record, exclusive),
+                              PARTS(folded_totals_record, inclusive)}},
 };
+
+static size_t next_number(const struct layout *layout, size_t offset)
+{
+    offset += sizeof(uint64_t);
+    bool is_parts = offset == layout->parts_offsets[0] || offset == layout->parts_offsets[1];
+    return is_parts ? offset + sizeof(struct wait_parts) : offset;
+}
 
 void record_write(struct buffer *out, enum chunk_kind kind, const void *record)
 {
@@ -35,10 +51,15 @@ void record_write(struct buffer *out, enum chunk_kind kind, const void *record)
     const uint8_t *fields = record;
     size_t start = out->bytes;
     size_t offset = 0;
-    for (; offset < layout->strings_offset; offset += sizeof(uint64_t))
+    for (; offset < layout->strings_offset; offset = next_number(layout, offset))
         buffer_put_varint(out, *(const uint64_t *)(fields + offset));
     for (; offset < layout->bytes; offset += sizeof(struct span))
         buffer_put_string(out, *(const struct span *)(fields + offset));
+    for (size_t i = 0; i < COUNT_OF(layout->parts_offsets) && layout->parts_offsets[i]; i++) {
+        const struct wait_parts *parts = (const void *)(fields + layout->parts_offsets[i]);
+        buffer_put_varint(out, parts->blocked);
+        buffer_put_varint(out, parts->preempted);
+    }
 
     size_t body_bytes = out->bytes - start;
     uint8_t prefix[VARINT_MAX_BYTES];
@@ -58,10 +79,15 @@ bool record_read(struct cursor *payload, enum chunk_kind kind, void *record)
     struct cursor body = cursor_over(cursor_string(payload));
     uint8_t *fields = record;
     size_t offset = 0;
-    for (; offset < layout->strings_offset; offset += sizeof(uint64_t))
+    for (; offset < layout->strings_offset; offset = next_number(layout, offset))
         *(uint64_t *)(fields + offset) = body.left ? cursor_varint(&body) : 0;
     for (; offset < layout->bytes; offset += sizeof(struct span))
         *(struct span *)(fields + offset) = body.left ? cursor_string(&body) : (struct span){0};
+    for (size_t i = 0; i < COUNT_OF(layout->parts_offsets) && layout->parts_offsets[i]; i++) {
+        struct wait_parts *parts = (void *)(fields + layout->parts_offsets[i]);
+        parts->blocked = body.left ? cursor_varint(&body) : 0;
+        parts->preempted = body.left ? cursor_varint(&body) : 0;
+    }
     payload->failed |= body.failed;
     return !payload->failed;
 }

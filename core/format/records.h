@@ -8,7 +8,8 @@
 #include "core/format/times.h"
 
 /* Each struct lists its numbers and then its strings, in the order that they have in the file.
- * records.c relies on that, so a struct may have only uint64_t and struct span members. */
+ * records.c relies on that, so a struct may have only uint64_t, struct times and struct span
+ * members. */
 
 struct process_record {
     uint64_t pid, parent_pid, start_time, run_id, trace_id, clock;

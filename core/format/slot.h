@@ -14,6 +14,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/format/format.h"
+
 enum {
     SLOT_VALUE_SHIFT = 16,
     EPOCH_SHIFT = 15,
@@ -65,6 +67,15 @@ static inline uint64_t slot_timed(uint64_t value, uint64_t ticks)
 static inline uint64_t slot_untimed(enum slot_kind kind, uint64_t value)
 {
     return value << SLOT_VALUE_SHIFT | SLOT_UNTIMED_BIT | (uint64_t)kind;
+}
+
+/* Where a thread's record says so, the lowest bits of a wait's ticks are its kind. A reader that
+ * does not know this is off by a few ticks at most. */
+enum { SLOT_WAIT_KIND_MASK = 3 };
+
+static inline uint64_t slot_wait(uint64_t ticks, enum wait_kind kind)
+{
+    return slot_untimed(SLOT_WAIT, (ticks & ~(uint64_t)SLOT_WAIT_KIND_MASK) | kind);
 }
 
 /* `depth` is that of the caller, and must be below UNTIMED_DEPTH_LIMIT. */

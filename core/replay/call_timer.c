@@ -114,6 +114,8 @@ bool call_stack_push(struct timed_stack *stack, struct open_call call)
         stack->calls = calls;
         stack->capacity = capacity;
     }
+    call.earlier_stall_ticks = stack->stall_ticks;
+    call.earlier_wait_ticks = stack->wait_ticks;
     stack->calls[stack->depth++] = call;
     return true;
 }
@@ -177,11 +179,13 @@ bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint
             !count_call(timer, call, ticks))
             return false;
         if ((has_start || ticks) &&
-            !call_timer_report(timer, (struct timed_span){TIMED_CALL, stack->thread, call->labels,
-                                                          call->node, call->frame, stack->id,
-                                                          call->start_ticks - call->away_ticks,
-                                                          call->start_ticks + ticks, ticks,
-                                                          has_start, ending == CALL_EXITS}))
+            !call_timer_report(
+                timer,
+                (struct timed_span){
+                    TIMED_CALL, stack->thread, call->labels, call->node, call->frame, stack->id,
+                    call->start_ticks - call->away_ticks, call->start_ticks + ticks, ticks,
+                    has_start, ending == CALL_EXITS, stack->stall_ticks - call->earlier_stall_ticks,
+                    stack->wait_ticks - call->earlier_wait_ticks}))
             return false;
     }
     return true;

@@ -25,11 +25,19 @@ struct timed_span {
     uint64_t start_ticks, end_ticks;
     uint64_t ticks; /* without the time in which its fiber was switched out */
     bool has_start, has_end;
+    uint64_t stall_ticks, wait_ticks; /* parts of a call's ticks; fences are not counted */
 };
+
+static inline uint64_t timed_span_running_ticks(const struct timed_span *call)
+{
+    uint64_t idle_ticks = call->stall_ticks + call->wait_ticks;
+    return call->ticks > idle_ticks ? call->ticks - idle_ticks : 0;
+}
 
 struct open_call {
     uint64_t start_ticks; /* later than its entry by away_ticks */
     uint64_t away_ticks;
+    uint64_t earlier_stall_ticks, earlier_wait_ticks; /* its stack's sums at its entry */
     uint32_t node, frame, labels;
     /* A counted call's entry lay in the selection. One that is under way began before the selection
      * or the trace did. An unselected one is never reported. */
@@ -39,12 +47,13 @@ struct open_call {
 struct timed_stack {
     uint64_t key, id;
     uint32_t thread, depth, capacity;
-    uint32_t labels;         /* on a thread's own stack: the thread's labels */
-    uint64_t labels_ticks;   /* since when it has had them */
-    uint64_t running_id;     /* on a thread's own stack: the stack that it runs on */
-    uint64_t suspend_ticks;  /* on a thread's own stack: when it last stopped recording */
-    uint64_t left_ticks;     /* when a thread last left it */
-    struct open_call *calls; /* outermost first */
+    uint32_t labels;                  /* on a thread's own stack: the thread's labels */
+    uint64_t labels_ticks;            /* since when it has had them */
+    uint64_t running_id;              /* on a thread's own stack: the stack that it runs on */
+    uint64_t suspend_ticks;           /* on a thread's own stack: when it last stopped recording */
+    uint64_t left_ticks;              /* when a thread last left it */
+    uint64_t stall_ticks, wait_ticks; /* sums over all time on it */
+    struct open_call *calls;          /* outermost first */
 };
 
 /* The caller fills in the first six members, and leaves the rest zero. */

@@ -42,6 +42,13 @@ uint64_t timing_ns(const struct timing *timing, uint64_t ticks)
     return ns > UINT64_MAX ? UINT64_MAX : (uint64_t)ns;
 }
 
+struct wait_parts timing_parts_ns(const struct timing *timing, struct wait_parts ticks)
+{
+    uint64_t blocked_ns = timing_ns(timing, ticks.blocked);
+    return (struct wait_parts){blocked_ns,
+                               timing_ns(timing, ticks.blocked + ticks.preempted) - blocked_ns};
+}
+
 double timing_fractional_ns(const struct timing *timing, double ticks)
 {
     return timing->span_ticks ? ticks * (double)timing->span_ns / (double)timing->span_ticks : 0;
@@ -89,7 +96,12 @@ static struct times settle(const struct timing *timing, const struct charges *ch
     uint64_t waiting_ns = timing_ns(timing, waiting);
     uint64_t running_ns = unstalled_ns - waiting_ns;
     uint64_t cost_ns = cost < running ? at_most(rounded_ns(timing, cost), running_ns) : running_ns;
-    return (struct times){timing_ns(timing, charges->ticks), unstalled_ns - cost_ns, waiting_ns, 0};
+    return (struct times){
+        .raw_ns = timing_ns(timing, charges->ticks),
+        .net_ns = unstalled_ns - cost_ns,
+        .waiting_ns = waiting_ns,
+        .waiting_parts = timing_parts_ns(timing, wait_parts_within(charges->wait_parts, waiting)),
+    };
 }
 
 uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals *totals)
@@ -107,6 +119,7 @@ static struct charges charges_of(const struct replay_totals *totals)
         .ticks = totals->ticks,
         .stall_ticks = totals->stall_ticks,
         .wait_ticks = totals->wait_ticks,
+        .wait_parts = totals->wait_parts,
         .own_calls = timed,
         .timed_callees = timed - totals->outermost_timed_calls,
         .untimed_callees = totals->untimed_calls - totals->outermost_untimed_calls,
@@ -144,6 +157,7 @@ static void hoist(struct charges *caller, const struct charges *untimed, uint64_
     caller->ticks += untimed->ticks;
     caller->stall_ticks += untimed->stall_ticks;
     caller->wait_ticks += untimed->wait_ticks;
+    wait_parts_add(&caller->wait_parts, untimed->wait_parts);
     caller->timed_callees += untimed->timed_callees;
     caller->untimed_callees += untimed->untimed_callees + calls;
     caller->carried_ticks += untimed->carried_ticks;
@@ -175,6 +189,7 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
     own->charges.ticks += node->ticks;
     own->charges.stall_ticks += details->stall_ticks;
     own->charges.wait_ticks += details->wait_ticks;
+    wait_parts_add(&own->charges.wait_parts, details->wait_parts);
     if (path_node_is_timed(node)) {
         own->charges.own_calls = node->calls;
         own->timed_calls += node->calls;

@@ -35,6 +35,8 @@ struct path_time {
 };
 
 uint64_t timing_ns(const struct timing *timing, uint64_t ticks);
+/* Converts the parts so that they add up to the converted waiting if they did so in ticks. */
+struct wait_parts timing_parts_ns(const struct timing *timing, struct wait_parts ticks);
 double timing_fractional_ns(const struct timing *timing, double ticks);
 
 /* What the hooks cost over all these calls, including the part that fell outside instrumented
@@ -53,6 +55,7 @@ bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree
 /* The time of one timed frame or of a thread, and all that is to be taken out of it. */
 struct charges {
     uint64_t ticks, stall_ticks, wait_ticks;
+    struct wait_parts wait_parts;
     uint64_t own_calls, timed_callees, untimed_callees;
     double carried_ticks; /* cost that callees had no time left for */
 };

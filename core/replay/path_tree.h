@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/format/times.h"
+
 /* The node of the empty stack. It is nobody's child, so it also stands for "none". */
 enum { PATH_EMPTY = 0 };
 
@@ -25,6 +27,7 @@ struct path_node {
  * cache. */
 struct path_details {
     uint64_t stall_ticks, wait_ticks;
+    struct wait_parts wait_parts;
     uint32_t depth;
     /* The outermost timed frame of the path, or PATH_EMPTY. The ticks of a path without a timed
      * frame belong to no function. */

@@ -67,7 +67,7 @@ static bool report(struct replay *replay, enum timed_kind kind, uint64_t start_t
            call_timer_report(replay->timer,
                              (struct timed_span){kind, run->thread, run->labels, run->node, 0,
                                                  run->stack_id, start_ticks, end_ticks,
-                                                 end_ticks - start_ticks, true, true});
+                                                 end_ticks - start_ticks, true, true, 0, 0});
 }
 
 static bool pass_time(struct replay *replay, const struct event *event)
@@ -78,6 +78,10 @@ static bool pass_time(struct replay *replay, const struct event *event)
     replay->is_past = event->ticks >= left_ticks && replay->selection.to_ticks != UINT64_MAX;
     run->end_ticks += replay->is_past ? left_ticks : event->ticks;
     uint64_t ticks = now_of(replay) - start_ticks;
+    if (replay->timer) {
+        replay->stack->stall_ticks += event->symbol == EVENT_STALL ? ticks : 0;
+        replay->stack->wait_ticks += event->symbol == EVENT_WAIT ? ticks : 0;
+    }
     struct path_details *details = &replay->tree->details[run->node];
     if (details->outermost_timed == PATH_EMPTY || !replay->is_taken)
         return true;
@@ -91,6 +95,10 @@ static bool pass_time(struct replay *replay, const struct event *event)
     } else if (event->symbol == EVENT_WAIT) {
         details->wait_ticks += ticks;
         run->totals.wait_ticks += ticks;
+        struct wait_parts parts = {event->values[0] == WAIT_BLOCKED ? ticks : 0,
+                                   event->values[0] == WAIT_PREEMPTED ? ticks : 0};
+        wait_parts_add(&details->wait_parts, parts);
+        wait_parts_add(&run->totals.wait_parts, parts);
         return report(replay, TIMED_WAIT, start_ticks);
     }
     return true;
@@ -111,10 +119,12 @@ static bool open_call(struct replay *replay, bool is_entry)
     struct timed_stack *stack = replay->stack;
     if (!is_entry && stack->depth > below && stack->calls[below].frame == frame)
         return true;
-    struct open_call call = {
-        now_of(replay),     0,
-        replay->run.node,   frame,
-        replay->run.labels, is_entry && is_selected(replay) ? CALL_COUNTED : CALL_UNDER_WAY};
+    struct open_call call = {.start_ticks = now_of(replay),
+                             .node = replay->run.node,
+                             .frame = frame,
+                             .labels = replay->run.labels,
+                             .standing =
+                                 is_entry && is_selected(replay) ? CALL_COUNTED : CALL_UNDER_WAY};
     if (!replay->is_taken)
         call.standing = CALL_UNSELECTED;
     return lose_calls_above(replay, below) && call_stack_push(stack, call);
@@ -399,6 +409,7 @@ void replay_totals_add(struct replay_totals *sum, const struct replay_totals *mo
     sum->ticks += more->ticks;
     sum->stall_ticks += more->stall_ticks;
     sum->wait_ticks += more->wait_ticks;
+    wait_parts_add(&sum->wait_parts, more->wait_parts);
     sum->gap_events += more->gap_events;
     sum->gaps += more->gaps;
 }

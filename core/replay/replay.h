@@ -16,6 +16,7 @@ struct replay_totals {
     uint64_t outermost_timed_calls, outermost_untimed_calls;
     uint64_t ticks, stall_ticks, wait_ticks;
     uint64_t gap_events, gaps;
+    struct wait_parts wait_parts;
 };
 
 /* One run, and where its thread stood after it. */

@@ -194,6 +194,13 @@ bool os_thread_exists(uint64_t thread_id);
 uint64_t os_thread_cpu_ns(uint64_t thread_id);
 /* The step in which a thread's CPU time advances, or 0 if the time is exact. */
 uint64_t os_thread_cpu_step_ns(void);
+/* How often a thread has left the processor because it had to wait, and because it was made to. */
+struct os_switches {
+    uint64_t voluntary, forced;
+};
+/* Of the calling thread for an id of 0, and of any other only for the hidden thread. Returns false
+ * where the system does not tell. */
+bool os_thread_switches(uint64_t thread_id, struct os_switches *switches);
 /* Whether `sp` is on the stack that the thread started with. Where the system does not tell,
  * `sp` counts as being there if it lies within `reach_bytes` of the top of that stack. */
 bool os_is_near_own_stack_top(uint64_t sp, uint64_t reach_bytes);

@@ -213,6 +213,11 @@ static void watch_short_gaps(struct gap_watch *watch, int64_t gap_ticks, uint64_
     watch->unread_ticks = 0;
 }
 
+static bool put_wait(struct recording *recording, uint64_t ticks, enum wait_kind kind)
+{
+    return !ticks || recording_put(recording, slot_wait(ticks, kind), 0);
+}
+
 bool recording_close_gap(struct recording *recording)
 {
     if (recording->ticks - this_thread.epoch_ticks <= SLOT_LOW_MASK || this_thread.is_detached)
@@ -239,12 +244,22 @@ bool recording_close_gap(struct recording *recording)
     waited_ticks = waited_ticks < SHORT_GAP_TICKS / 2 ? 0 : waited_ticks;
     note_cpu_time(cpu_ns, now_ticks);
     watch_short_gaps(&thread->own.gaps, is_read ? gap_ticks : LONG_GAP_TICKS, waited_ticks);
+    struct wait_parts parts = {0};
+    if (is_read && waited_ticks)
+        parts = wait_kinds_divide(&thread->wait_kinds,
+                                  (struct waiting_gap){top_of(recording->state)->function,
+                                                       (uint64_t)gap_ticks - waited_ticks,
+                                                       waited_ticks});
+    else if (!is_read)
+        wait_kinds_restart(&thread->wait_kinds);
     if (messages_await_printing() && recording_block(recording))
         messages_print();
     recording->owes_stamp = true;
     if (!is_read || !waited_ticks)
         return true;
-    return recording_put(recording, slot_untimed(SLOT_WAIT, waited_ticks), 0);
+    return put_wait(recording, parts.blocked, WAIT_BLOCKED) &&
+           put_wait(recording, parts.preempted, WAIT_PREEMPTED) &&
+           put_wait(recording, waited_ticks - parts.blocked - parts.preempted, WAIT_UNKNOWN);
 }
 
 bool recording_stamp(struct recording *recording)
@@ -259,6 +274,7 @@ bool recording_stamp(struct recording *recording)
         if (!recording_block(recording))
             return false;
         note_cpu_time(os_thread_cpu_ns(0), now);
+        wait_kinds_restart(&this_thread.record->wait_kinds);
         now = clock_ticks();
     }
     if ((this_thread.epoch_ticks || recording->last_ticks) && now > recording->ticks &&

@@ -128,7 +128,12 @@ static bool add_trigger(struct span rule)
     size_t end = rule.bytes;
     while (end && text[end - 1] != '>')
         end--;
-    struct trigger trigger = {0};
+    static const char running[] = " running";
+    size_t suffix_bytes = sizeof running - 1;
+    struct trigger trigger = {
+        .is_for_running = rule.bytes - end > suffix_bytes &&
+                          memcmp(text + rule.bytes - suffix_bytes, running, suffix_bytes) == 0};
+    rule.bytes -= trigger.is_for_running ? suffix_bytes : 0;
     bool is_good =
         end && quantity_parse_duration((struct span){text + end, rule.bytes - end}, &trigger.ns) &&
         pattern_list_add(&trigger.patterns, (struct span){text, end - 1}) &&
@@ -148,7 +153,7 @@ static void parse_triggers(const struct setting *setting, const char *value)
         if (end > rule && !add_trigger((struct span){rule, (size_t)(end - rule)}))
             message_post(TO_BOTH,
                          "%s=%.*s is ignored: it must be a pattern and a duration, such as "
-                         "'handle_order>2ms'",
+                         "'handle_order>2ms' or 'handle_order>2ms running'",
                          setting->name, (int)(end - rule), rule);
     }
 }

@@ -18,6 +18,7 @@ enum patch_choice { PATCH_ON, PATCH_OFF };
 struct trigger {
     struct pattern_list patterns;
     uint64_t ns;
+    bool is_for_running; /* waiting does not count toward `ns` */
 };
 
 struct settings {

@@ -102,6 +102,8 @@ static bool keep_own_times(struct fold *fold, const struct timing *timing)
         int64_t cost = (int64_t)((was.raw_ns - was.net_ns) - (is.raw_ns - is.net_ns));
         fold->tree->nodes[i].ticks += was.raw_ns - is.raw_ns;
         fold->tree->details[i].wait_ticks += was.waiting_ns - is.waiting_ns;
+        wait_parts_add(&fold->tree->details[i].wait_parts, was.waiting_parts);
+        wait_parts_subtract(&fold->tree->details[i].wait_parts, is.waiting_parts);
         fold->tree->details[i].stall_ticks += cost > 0 ? (uint64_t)cost : 0;
     }
     heap_free(after, fold->kept * sizeof *after);

@@ -38,7 +38,8 @@ static inline struct times times_from_ticks(const struct timing *timing, struct 
 {
     return (struct times){timing_ns(timing, time.raw_ns), timing_ns(timing, time.net_ns),
                           timing_ns(timing, time.waiting_ns),
-                          timing_ns(timing, time.uncertainty_ns)};
+                          timing_ns(timing, time.uncertainty_ns),
+                          timing_parts_ns(timing, time.waiting_parts)};
 }
 
 #endif

@@ -14,7 +14,7 @@ struct thread_record thread_list_record_of(const struct thread *thread)
                                   live->switches, live->guesses, name};
 }
 
-struct idle_stretch thread_list_measure_quiet(const struct thread *thread)
+struct idle_stretch thread_list_time_quiet(const struct thread *thread)
 {
     const struct encoder_stream *stream = &thread->writer.stream;
     uint64_t now_ticks = clock_ticks();
@@ -30,18 +30,46 @@ struct idle_stretch thread_list_measure_quiet(const struct thread *thread)
         .until_ticks = now_ticks};
 }
 
+static struct wait_parts divide_quiet(const struct thread *thread, struct idle_stretch quiet)
+{
+    if (!quiet.wait_ticks)
+        return (struct wait_parts){0};
+    uint32_t depth = live_depth(thread->live->state);
+    const struct live_frame *frames = thread->stack.frames;
+    uint64_t gap_ticks = quiet.until_ticks - thread->writer.stream.ticks;
+    return wait_kinds_divide_open(&thread->wait_kinds, thread->live->os_id,
+                                  (struct waiting_gap){frames[depth].function,
+                                                       gap_ticks - quiet.wait_ticks,
+                                                       quiet.wait_ticks});
+}
+
+struct idle_stretch thread_list_measure_quiet(const struct thread *thread)
+{
+    struct idle_stretch quiet = thread_list_time_quiet(thread);
+    quiet.wait_parts = divide_quiet(thread, quiet);
+    return quiet;
+}
+
+static uint16_t live_share(uint64_t part, uint64_t whole)
+{
+    return (uint16_t)(1 + (part * LIVE_SHARE_PARTS + whole / 2) / whole);
+}
+
 void thread_list_note_quiet_threads(void)
 {
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
-        struct idle_stretch quiet = thread_list_measure_quiet(thread);
+        struct idle_stretch quiet = thread_list_time_quiet(thread);
         if (!quiet.until_ticks)
             continue;
         struct live_thread *live = thread->live;
         uint64_t gap_ticks = quiet.until_ticks - thread->writer.stream.ticks;
-        uint32_t share =
-            1 + (uint32_t)((quiet.wait_ticks * LIVE_SHARE_PARTS + gap_ticks / 2) / gap_ticks);
+        uint32_t share = live_share(quiet.wait_ticks, gap_ticks);
         /* Storing the same values again would make the system write the page to disk again. */
         if (live->quiet_cursor != thread->writer.stream.position || live->quiet_share != share) {
+            struct wait_parts parts = divide_quiet(thread, quiet);
+            live->quiet_preempted_share = parts.blocked || parts.preempted
+                                              ? live_share(parts.preempted, quiet.wait_ticks)
+                                              : 0;
             live->quiet_share = share;
             live->quiet_cursor = thread->writer.stream.position;
         }

@@ -14,6 +14,9 @@ struct thread_record thread_list_record_of(const struct thread *thread);
  * so this reads its CPU clock. All zero for any other thread. */
 struct idle_stretch thread_list_measure_quiet(const struct thread *thread);
 
+/* The same without the kinds of waiting, which take longer to find out. */
+struct idle_stretch thread_list_time_quiet(const struct thread *thread);
+
 /* Notes in the live file, for its readers, what share of its time each quiet thread has waited. */
 void thread_list_note_quiet_threads(void);
 

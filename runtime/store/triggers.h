@@ -10,12 +10,13 @@ struct triggers {
     struct naming *naming;
     struct path_tree tree;
     struct call_timer timer;
-    struct buffer is_watched, limits_ns; /* both by function id */
-    struct buffer reason;                /* for the snapshot that is due */
+    struct buffer is_watched, limits; /* both by function id */
+    struct buffer reason;             /* for the snapshot that is due */
     bool is_due;
     uint64_t fired_ticks;
     uint64_t rest_until_ns; /* no trigger fires for TRACE_TRIGGER_INTERVAL after one has */
     uint64_t look_due_ns;   /* when to look at the open calls next */
+    uint64_t looked_ticks;  /* when they were last due for a look */
     uint64_t snapshot_bytes;
     uint64_t too_soon, too_large; /* the numbers of slow calls that got no snapshot, by cause */
 };

@@ -95,6 +95,9 @@ struct thread *thread_create(void)
         recording_fail("record", "a thread", "out of memory");
         return NULL;
     }
+    live->has_wait_kinds = thread->writer.stream.has_wait_kinds = true;
+    thread->wait_kinds = (struct wait_kinds){0};
+    wait_kinds_restart(&thread->wait_kinds);
     live->cpu_ns = os_thread_cpu_ns(0);
     thread->cpu_read_ticks = thread->own.name_read_ticks = clock_ticks();
     live->id = thread->writer.stream.thread = threads_new_id();

@@ -9,6 +9,7 @@
 #include "runtime/state/live_area.h"
 #include "runtime/threads/ring_buffer.h"
 #include "runtime/threads/thread_stack.h"
+#include "runtime/threads/wait_kinds.h"
 
 enum thread_status { THREAD_FREE, THREAD_RUNNING, THREAD_EXITING };
 
@@ -58,6 +59,7 @@ struct thread {
     _Atomic bool is_queued;   /* it has asked for a drain */
 
     struct thread_own own;
+    struct wait_kinds wait_kinds;
     struct ring_buffer buffer;
     struct thread_stack stack;
     struct thread_writer writer;

@@ -28,6 +28,7 @@ static const short calls[] = {
     SYS_getrandom,
     SYS_getcwd,
     SYS_getcpu,
+    SYS_getrusage,
     SYS_readlinkat,
     SYS_getdents64,
     SYS_fcntl,

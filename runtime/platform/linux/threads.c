@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "core/base/array.h"
@@ -12,7 +13,7 @@
 #include "runtime/platform/text.h"
 #include "runtime/platform/thread_local.h"
 
-enum { STACK_PROBE_BYTES = 1536, NAME_BYTES = 16 };
+enum { STACK_PROBE_BYTES = 1536, NAME_BYTES = 16, STATUS_LIMIT_BYTES = 1 << 20 };
 
 /* What the program itself blocks on this thread. */
 static THREAD_LOCAL uint64_t program_mask;
@@ -112,6 +113,31 @@ uint64_t os_thread_cpu_ns(uint64_t thread_id)
 uint64_t os_thread_cpu_step_ns(void)
 {
     return 0;
+}
+
+static bool read_switches(uint64_t thread_id, struct os_switches *switches)
+{
+    struct buffer path = {0};
+    struct buffer status = {0};
+    os_read_path(text_append(&path, "/proc/self/task/%zu/status", thread_id), STATUS_LIMIT_BYTES,
+                 &status);
+    struct span voluntary = text_after(buffer_span(&status), "\nvoluntary_ctxt_switches:");
+    struct span forced = text_after(buffer_span(&status), "\nnonvoluntary_ctxt_switches:");
+    *switches = (struct os_switches){text_field(voluntary, 0), text_field(forced, 0)};
+    buffer_deinit(&path);
+    buffer_deinit(&status);
+    return voluntary.bytes && forced.bytes;
+}
+
+bool os_thread_switches(uint64_t thread_id, struct os_switches *switches)
+{
+    if (thread_id)
+        return os_is_hidden_thread() && read_switches(thread_id, switches);
+    struct rusage usage;
+    if (SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage) != 0)
+        return false;
+    *switches = (struct os_switches){(uint64_t)usage.ru_nvcsw, (uint64_t)usage.ru_nivcsw};
+    return true;
 }
 
 /* The C library keeps a thread's storage at the top of its stack. */

@@ -129,6 +129,13 @@ uint64_t os_thread_cpu_step_ns(void)
     return ns_per_cycle() ? 0 : CLOCK_INTERRUPT_NS;
 }
 
+/* Windows counts a thread's switches without telling the kinds apart. */
+bool os_thread_switches(uint64_t thread_id, struct os_switches *switches)
+{
+    (void)thread_id, (void)switches;
+    return false;
+}
+
 uint64_t os_thread_cpu_ns(uint64_t thread_id)
 {
     KEEP_LAST_ERROR;

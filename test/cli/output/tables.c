@@ -92,6 +92,7 @@ Test(cli_formats, csv_has_the_fields_of_json)
     cli_expect_text(cli_run("--format csv --by-path --top 2").out,
                     "id,parent,depth,function,signature,module,file,line,folded,calls,inclusive_ns,"
                     "exclusive_ns,inclusive_net_ns,exclusive_net_ns,waiting_ns,untimed_calls,"
+                    "blocked_ns,preempted_ns,"
                     "inclusive_waiting_ns,mean_ns,mean_net_ns,inclusive_uncertainty_ns,"
                     "exclusive_uncertainty_ns,uncertain,untimed,lower_bound,open,kind,"
                     "omitted_rows\n"

@@ -27,7 +27,7 @@ static void add_records(struct trace_builder *b, enum chunk_kind kind, const voi
 
 static struct times spent(uint64_t ns)
 {
-    return (struct times){ns, ns, 0, 0};
+    return (struct times){.raw_ns = ns, .net_ns = ns};
 }
 
 Test(view_coverage, zones_keep_their_names_as_given)

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { PACKED_MAX_ITEM_BYTES = 192 };
+enum { PACKED_MAX_ITEM_BYTES = 256 };
 
 struct packed_array {
     size_t item_bytes; /* a multiple of 8, up to the maximum */
@@ -15,7 +15,11 @@ struct packed_array {
     size_t block_count;
 };
 
-#define PACKED_ARRAY_OF(type) ((struct packed_array){.item_bytes = sizeof(type)})
+/* A type that is too large does not compile. */
+#define PACKED_ARRAY_OF(type)                                                                      \
+    ((struct packed_array){                                                                        \
+        .item_bytes =                                                                              \
+            sizeof(char[sizeof(type) <= PACKED_MAX_ITEM_BYTES ? (int)sizeof(type) : -1])})
 
 /* The array is empty afterwards, and may be used again. */
 void packed_array_deinit(struct packed_array *array);

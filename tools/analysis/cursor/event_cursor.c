@@ -78,6 +78,7 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
         .start_ns = cursor->offset_ns + catalog_ns_until(catalog, timed->start_ticks),
         .end_ns = cursor->offset_ns + catalog_ns_until(catalog, timed->end_ticks),
         .inclusive_ns = call_timer_ns(&cursor->rate, timed->ticks),
+        .running_ns = call_timer_ns(&cursor->rate, timed_span_running_ticks(timed)),
         .has_start = timed->has_start,
         .has_end = timed->has_end,
         .place = {timed->start_ticks, timed->end_ticks, row, timed->thread},

@@ -26,6 +26,7 @@ struct profile_span {
     /* A call's duration, as its path's `durations` count it. This is end_ns - start_ns to within a
      * nanosecond, less any time for which the call's fiber was switched out. */
     uint64_t inclusive_ns;
+    uint64_t running_ns;     /* inclusive_ns without waiting and stalls */
     bool has_start, has_end; /* false where the trace or the window cuts a call */
     /* Where profile_of_call finds the call in its trace again. */
     struct {

@@ -8,10 +8,14 @@ static uint64_t less(uint64_t value, uint64_t part)
 
 static struct profile_totals rest_of(struct profile_totals all, struct profile_totals part)
 {
-    return (struct profile_totals){less(all.calls, part.calls),
-                                   less(all.untimed_calls, part.untimed_calls),
-                                   less(all.raw_ns, part.raw_ns), less(all.net_ns, part.net_ns),
-                                   less(all.waiting_ns, part.waiting_ns)};
+    return (struct profile_totals){
+        less(all.calls, part.calls),
+        less(all.untimed_calls, part.untimed_calls),
+        less(all.raw_ns, part.raw_ns),
+        less(all.net_ns, part.net_ns),
+        less(all.waiting_ns, part.waiting_ns),
+        {less(all.waiting_parts.blocked, part.waiting_parts.blocked),
+         less(all.waiting_parts.preempted, part.waiting_parts.preempted)}};
 }
 
 /* Adds the label shares of a process, which start at `*next`. Under a selection of labels, it also

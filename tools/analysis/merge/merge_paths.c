@@ -7,8 +7,12 @@
 static uint32_t add_path(struct trace_merge *merge, uint32_t parent, struct profile_path path)
 {
     struct merger *merger = merge->merger;
-    struct profile_totals own = {path.calls, path.untimed_calls, path.exclusive.raw_ns,
-                                 path.exclusive.net_ns, path.exclusive.waiting_ns};
+    struct profile_totals own = {path.calls,
+                                 path.untimed_calls,
+                                 path.exclusive.raw_ns,
+                                 path.exclusive.net_ns,
+                                 path.exclusive.waiting_ns,
+                                 path.exclusive.waiting_parts};
     add_totals(&merge->process.totals, own);
     add_totals(&merger->profile->labels[path.labels].totals, own);
     if (path.labels) {

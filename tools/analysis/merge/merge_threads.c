@@ -70,7 +70,7 @@ static bool add_thread(struct trace_merge *merge, const struct timing *timing,
         .os_id = record->os_id,
         .name = record->name.data,
         .totals = {tally.totals.calls, tally.totals.untimed_calls, time.raw_ns, time.net_ns,
-                   time.waiting_ns},
+                   time.waiting_ns, time.waiting_parts},
         .cpu_ns = record->cpu_ns,
         .untraced = record->flags & THREAD_UNTRACED && !found && !(summed && summed->calls),
         .ended = tally.last_run.end_ticks < trace->filter.to_ticks &&
@@ -79,9 +79,10 @@ static bool add_thread(struct trace_merge *merge, const struct timing *timing,
         .last_path = merge->last_rows[merge_last_node(merge, &tally)],
     };
     if (summed)
-        add_totals(&thread.totals, (struct profile_totals){
-                                       summed->calls, summed->untimed_calls, summed->times.raw_ns,
-                                       summed->times.net_ns, summed->times.waiting_ns});
+        add_totals(&thread.totals,
+                   (struct profile_totals){summed->calls, summed->untimed_calls,
+                                           summed->times.raw_ns, summed->times.net_ns,
+                                           summed->times.waiting_ns, summed->times.waiting_parts});
     add_counters(&merge->process, record);
     bool has_nothing =
         !thread.totals.calls && !thread.totals.raw_ns && thread.last_path == PATH_EMPTY;
@@ -108,6 +109,7 @@ static void even_out_rounding(const struct profile_process *process, struct prof
         excess.raw_ns -= totals->raw_ns;
         excess.net_ns -= totals->net_ns;
         excess.waiting_ns -= totals->waiting_ns;
+        wait_parts_subtract(&excess.waiting_parts, totals->waiting_parts);
     }
     uint64_t rounding_ns = 2 * (path_count + process->thread_count);
     bool is_rounding = excess.net_ns <= rounding_ns || -excess.net_ns <= rounding_ns;
@@ -115,6 +117,15 @@ static void even_out_rounding(const struct profile_process *process, struct prof
     evened.raw_ns += excess.raw_ns;
     evened.net_ns += is_rounding ? excess.net_ns : 0;
     evened.waiting_ns += excess.waiting_ns;
+    wait_parts_add(&evened.waiting_parts, excess.waiting_parts);
+    /* A part that the thread has none of cannot give up nanoseconds, so the other part does. */
+    struct wait_parts *parts = &evened.waiting_parts;
+    if ((int64_t)parts->blocked < 0)
+        *parts = (struct wait_parts){0, parts->blocked + parts->preempted};
+    else if ((int64_t)parts->preempted < 0)
+        *parts = (struct wait_parts){parts->blocked + parts->preempted, 0};
+    if (!wait_parts_fit(*parts, evened.waiting_ns))
+        *parts = (struct wait_parts){0};
     if (evened.waiting_ns <= evened.net_ns && evened.net_ns <= evened.raw_ns &&
         evened.raw_ns <= process->totals.raw_ns)
         *busiest = evened;

@@ -155,7 +155,8 @@ static bool write_shares(struct writer *writer)
         made[path->labels].labels = path->labels;
         add_totals(&made[path->labels].totals,
                    (struct profile_totals){path->calls, path->untimed_calls, path->exclusive.raw_ns,
-                                           path->exclusive.net_ns, path->exclusive.waiting_ns});
+                                           path->exclusive.net_ns, path->exclusive.waiting_ns,
+                                           path->exclusive.waiting_parts});
     }
     const struct label_share *shares = made ? made : (const void *)profile->load_state->shares.data;
     size_t count =

@@ -5,6 +5,7 @@
 
 struct figures {
     uint64_t calls, ticks, stall_ticks, wait_ticks;
+    struct wait_parts wait_parts;
     struct histogram durations;
 };
 
@@ -44,6 +45,7 @@ static bool add_node(struct path_sums *sums, uint32_t path, const struct path_tr
     sum.ticks += tree->nodes[node].ticks;
     sum.stall_ticks += tree->details[node].stall_ticks;
     sum.wait_ticks += tree->details[node].wait_ticks;
+    wait_parts_add(&sum.wait_parts, tree->details[node].wait_parts);
     return packed_array_put_merging(&sums->figures, path, &sum, &sum.durations, durations);
 }
 
@@ -80,7 +82,8 @@ static bool settle_path(struct path_sums *sums, const struct timing *timing, uin
     packed_array_get(from_callees, key.parent, &caller);
     struct path_node node = {.frame = key.frame, .calls = figures.calls, .ticks = figures.ticks};
     struct path_details details = {.stall_ticks = figures.stall_ticks,
-                                   .wait_ticks = figures.wait_ticks};
+                                   .wait_ticks = figures.wait_ticks,
+                                   .wait_parts = figures.wait_parts};
     struct path_time time = {.inclusive = own.inclusive};
     net_time_of_node(timing, &node, &details, &own.subtree, &time, &caller.subtree,
                      &caller.inclusive);

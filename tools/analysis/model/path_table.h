@@ -49,6 +49,7 @@ static inline void add_totals(struct profile_totals *sum, struct profile_totals 
     sum->raw_ns += more.raw_ns;
     sum->net_ns += more.net_ns;
     sum->waiting_ns += more.waiting_ns;
+    wait_parts_add(&sum->waiting_parts, more.waiting_parts);
 }
 
 #endif

@@ -29,6 +29,7 @@ struct profile_totals {
     uint64_t calls;
     uint64_t untimed_calls; /* part of calls */
     uint64_t raw_ns, net_ns, waiting_ns;
+    struct wait_parts waiting_parts;
 };
 
 struct profile_process {

@@ -68,6 +68,14 @@ static void code_totals(struct coder *coder, struct profile_totals *totals)
     totals->waiting_ns = code_up_to(coder, totals->waiting_ns, totals->net_ns);
 }
 
+/* These end a record, so that a reader that does not know them can skip them. */
+static void code_waiting_parts(struct coder *coder, struct profile_totals *totals)
+{
+    struct wait_parts *parts = &totals->waiting_parts;
+    parts->blocked = code_up_to(coder, parts->blocked, totals->waiting_ns);
+    parts->preempted = code_up_to(coder, parts->preempted, totals->waiting_ns - parts->blocked);
+}
+
 static void code_arguments(struct coder *coder, struct profile_process *process)
 {
     process->argument_count = code_up_to(coder, process->argument_count, coder->in.left);
@@ -118,6 +126,7 @@ static void code_process(struct coder *coder, struct profile_process *process)
     code_text(coder, &process->excerpt_reason);
     code_arguments(coder, process);
     code_number(coder, &process->part);
+    code_waiting_parts(coder, &process->totals);
 }
 
 static void code_thread(struct coder *coder, struct profile_thread *thread)
@@ -132,6 +141,7 @@ static void code_thread(struct coder *coder, struct profile_thread *thread)
     thread->last_path = (uint32_t)code_up_to(coder, thread->last_path + 1, UINT32_MAX) - 1;
     code_totals(coder, &thread->totals);
     code_text(coder, &thread->name);
+    code_waiting_parts(coder, &thread->totals);
 }
 
 static void code_share(struct coder *coder, struct label_share *share)
@@ -139,6 +149,7 @@ static void code_share(struct coder *coder, struct label_share *share)
     code_index(coder, &share->process);
     share->labels = (uint32_t)code_up_to(coder, share->labels, LIMIT_ID);
     code_totals(coder, &share->totals);
+    code_waiting_parts(coder, &share->totals);
 }
 
 static void put_record(struct buffer *out, struct coder *coder)

@@ -32,7 +32,8 @@ bool totals_take(uint16_t kind)
 
 static bool times_are_sound(const struct times *times)
 {
-    return times->waiting_ns <= times->net_ns && times->net_ns <= times->raw_ns;
+    return times->waiting_ns <= times->net_ns && times->net_ns <= times->raw_ns &&
+           wait_parts_fit(times->waiting_parts, times->waiting_ns);
 }
 
 static enum decoder_status add_process(struct totals *totals, struct process_totals_record record)

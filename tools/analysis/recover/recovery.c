@@ -147,6 +147,7 @@ static enum outcome recover_events(struct recoverer *recoverer, uint64_t offset,
         return DETACHED;
     struct encoder_stream stream = {.thread = thread->id};
     bool is_resumed = !tally || tally_resume_stream(recoverer->tally, &tally->last_run, &stream);
+    stream.has_wait_kinds = thread->has_wait_kinds;
     recoverer->check = (struct slot_check){.epoch = stream.epoch, .depth = stream.depth};
     enum outcome outcome =
         is_resumed ? encode_slots(recoverer, offset, thread, &stream) : OUT_OF_MEMORY;
@@ -218,8 +219,11 @@ static enum outcome recover_thread(struct recoverer *recoverer, uint64_t offset)
     enum outcome outcome = is_paused ? RECOVERED : recover_events(recoverer, offset, &thread);
     recovered->is_whole = outcome == RECOVERED;
     if (thread.quiet_cursor == live_cursor(thread.state) &&
-        thread.quiet_share <= LIVE_SHARE_PARTS + 1)
+        thread.quiet_share <= LIVE_SHARE_PARTS + 1) {
         recovered->quiet_share = thread.quiet_share;
+        if (thread.quiet_preempted_share <= LIVE_SHARE_PARTS + 1)
+            recovered->quiet_preempted_share = thread.quiet_preempted_share;
+    }
     return outcome;
 }
 

@@ -10,6 +10,7 @@
 struct recovered_thread {
     bool is_whole;        /* the live file showed that it has no later event */
     uint32_t quiet_share; /* as in struct live_thread, for the time after its last event */
+    uint32_t quiet_preempted_share;
 };
 
 /* What recovery found. All zero means that there is no live file. */

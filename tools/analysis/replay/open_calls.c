@@ -10,11 +10,9 @@ static bool is_last_run_known(const struct loaded_trace *trace, const struct thr
     return recovered && recovered->is_whole;
 }
 
-static uint32_t quiet_share_of(const struct loaded_trace *trace, uint32_t thread)
+static uint64_t share_of(uint64_t ticks, uint32_t share)
 {
-    const struct recovered_thread *recovered =
-        keyed_table_find(&trace->recovery.threads, KEY_OF_ID(thread));
-    return recovered ? recovered->quiet_share : 0;
+    return (uint64_t)((__uint128_t)ticks * (share - 1) / LIVE_SHARE_PARTS);
 }
 
 static bool is_extended(const struct loaded_trace *trace, const struct tally *tally,
@@ -31,11 +29,16 @@ static bool extend(const struct loaded_trace *trace, struct tally *tally, struct
                    const struct thread_tally *thread, uint64_t *guessed_ticks)
 {
     const struct replay_run *run = &thread->last_run;
-    uint32_t share = quiet_share_of(trace, run->thread);
+    const struct recovered_thread *recovered =
+        keyed_table_find(&trace->recovery.threads, KEY_OF_ID(run->thread));
+    uint32_t share = recovered ? recovered->quiet_share : 0;
     struct idle_stretch idle = {.until_ticks = trace->ending.end_ticks};
     if (share)
-        idle.wait_ticks = (uint64_t)((__uint128_t)(idle.until_ticks - run->end_ticks) *
-                                     (share - 1) / LIVE_SHARE_PARTS);
+        idle.wait_ticks = share_of(idle.until_ticks - run->end_ticks, share);
+    if (share && recovered->quiet_preempted_share) {
+        uint64_t preempted = share_of(idle.wait_ticks, recovered->quiet_preempted_share);
+        idle.wait_parts = (struct wait_parts){idle.wait_ticks - preempted, preempted};
+    }
     uint64_t earlier_ticks = thread->totals.ticks;
     struct encoder_stream stream = {0};
     bool ok = tally_resume_stream(tally, run, &stream) &&

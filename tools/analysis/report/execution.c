@@ -13,8 +13,10 @@ void row_set_totals(struct row *row, const struct profile_totals *totals, bool a
     row->lower_bound = any_skipped;
     row->calls = totals->calls;
     row->untimed_calls = totals->untimed_calls;
-    row->inclusive = row->exclusive =
-        (struct times){totals->raw_ns, totals->net_ns, totals->waiting_ns, 0};
+    row->inclusive = row->exclusive = (struct times){.raw_ns = totals->raw_ns,
+                                                     .net_ns = totals->net_ns,
+                                                     .waiting_ns = totals->waiting_ns,
+                                                     .waiting_parts = totals->waiting_parts};
 }
 
 bool make_process_rows(struct report *report)

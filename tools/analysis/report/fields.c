@@ -66,6 +66,14 @@ struct value field_flag(struct report *report, const struct row *row, size_t off
     return value_boolean(*((const bool *)row + offset));
 }
 
+static struct value get_waiting_part(struct report *report, const struct row *row, size_t offset)
+{
+    struct wait_parts parts = row->exclusive.waiting_parts;
+    bool is_known = !report->lacks_wait_kinds && !row->sampled &&
+                    parts.blocked + parts.preempted >= row->exclusive.waiting_ns;
+    return is_known ? field_time(report, row, offset) : value_text(NULL);
+}
+
 static struct value get_mean(struct report *report, const struct row *row, size_t offset)
 {
     if (!report->has_clock || row->sampled || row->calls == row->untimed_calls)
@@ -164,6 +172,8 @@ const struct field TIME_FIELDS[] = {
     {"exclusive_net_ns", field_time, IN_ROW(exclusive.net_ns), NULL},
     {"waiting_ns", field_time, IN_ROW(exclusive.waiting_ns), NULL},
     {"untimed_calls", field_calls, IN_ROW(untimed_calls), NULL},
+    {"blocked_ns", get_waiting_part, IN_ROW(exclusive.waiting_parts.blocked), NULL},
+    {"preempted_ns", get_waiting_part, IN_ROW(exclusive.waiting_parts.preempted), NULL},
     {0},
 };
 

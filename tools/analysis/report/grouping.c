@@ -116,6 +116,7 @@ static struct times folded_inclusive(const struct group *group, const struct tim
     times.net_ns = at_most_the_rest(times.net_ns, all->net_ns, group->enclosed.net_ns);
     times.waiting_ns =
         at_most_the_rest(times.waiting_ns, all->waiting_ns, group->enclosed.waiting_ns);
+    times.waiting_parts = wait_parts_within(times.waiting_parts, times.waiting_ns);
     return times;
 }
 

@@ -131,6 +131,18 @@ static void read_calibration(struct report *report)
     }
 }
 
+static bool lacks_wait_kinds(const struct profile *profile)
+{
+    bool has_waiting = false;
+    for (size_t i = 0; i < profile->process_count; i++) {
+        const struct profile_totals *totals = &profile->processes[i].totals;
+        if (totals->waiting_parts.blocked || totals->waiting_parts.preempted)
+            return false;
+        has_waiting |= totals->waiting_ns > 0;
+    }
+    return has_waiting;
+}
+
 bool report_init(struct report *report, const struct view *view, struct selection selection,
                  struct symbolizer *symbolizer)
 {
@@ -141,6 +153,7 @@ bool report_init(struct report *report, const struct view *view, struct selectio
         .total = {.function = PROFILE_NONE,
                   .parent = PROFILE_NONE,
                   .sampled = symbolizer->profile->is_sampled},
+        .lacks_wait_kinds = lacks_wait_kinds(symbolizer->profile),
         .view = view,
         .selection = selection,
         .profile = symbolizer->profile,

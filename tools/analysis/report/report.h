@@ -79,6 +79,7 @@ struct report {
     size_t cut_rows;       /* how many rows --top left out */
     struct buffer members; /* see row_members */
     struct row total;      /* the sum of all rows, before any was left out */
+    bool lacks_wait_kinds; /* there is waiting, and the kind of none of it is known */
     bool has_clock;        /* if false, all times are unknown */
     double timed_call_cost_ns, untimed_call_cost_ns; /* the hooks' mean cost for one call */
     const char *overhead_warning;                    /* NULL if the overhead is small */

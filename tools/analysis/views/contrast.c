@@ -55,6 +55,13 @@ static uint64_t less(uint64_t amount, uint64_t taken)
     return amount > taken ? amount - taken : 0;
 }
 
+/* The time by which paths stand out. */
+static uint64_t judged_ns(const struct contrast *contrast, const struct times *times)
+{
+    return contrast->report->selection.running ? less(times->net_ns, times->waiting_ns)
+                                               : times->raw_ns;
+}
+
 static uint64_t mean_of_others(const struct contrast *contrast, uint64_t all_ns, uint64_t own_ns)
 {
     uint64_t calls = contrast->other_calls;
@@ -76,17 +83,22 @@ static struct typical typical_of(const struct contrast *contrast, const struct p
 {
     if (!contrast->other_calls)
         return (struct typical){0};
-    uint64_t calls = 0, inclusive_ns = 0, exclusive_ns = 0;
+    uint64_t calls = 0;
+    struct times inclusive = {0}, exclusive = {0};
     for (size_t i = 0; i < peer_count(peers); i++) {
         const struct profile_path *peer = PATH_AT(contrast->report->profile, peer_at(peers, i));
         calls += peer->calls;
-        inclusive_ns += peer->inclusive.raw_ns;
-        exclusive_ns += peer->exclusive.raw_ns;
+        times_add(&inclusive, &peer->inclusive);
+        times_add(&exclusive, &peer->exclusive);
     }
     return (struct typical){
         .calls = (double)less(calls, own->calls) / (double)contrast->other_calls,
-        .inclusive_ns = mean_of_others(contrast, inclusive_ns, own->inclusive.raw_ns),
-        .exclusive_ns = mean_of_others(contrast, exclusive_ns, own->exclusive.raw_ns),
+        .inclusive_ns = mean_of_others(contrast, inclusive.raw_ns, own->inclusive.raw_ns),
+        .exclusive_ns = mean_of_others(contrast, exclusive.raw_ns, own->exclusive.raw_ns),
+        .judged_inclusive_ns = mean_of_others(contrast, judged_ns(contrast, &inclusive),
+                                              judged_ns(contrast, &own->inclusive)),
+        .judged_exclusive_ns = mean_of_others(contrast, judged_ns(contrast, &exclusive),
+                                              judged_ns(contrast, &own->exclusive)),
         .known = true,
     };
 }
@@ -117,12 +129,12 @@ static size_t choose_children(struct contrast *contrast, uint32_t parent,
     const struct profile *profile = contrast->report->profile;
     for (size_t i = 0; contrast->is_slower && i < peer_count(peer_children); i++) {
         const struct profile_path *peer = PATH_AT(profile, peer_at(peer_children, i));
-        contrast->peer_ns[peer->function] += peer->inclusive.raw_ns;
+        contrast->peer_ns[peer->function] += judged_ns(contrast, &peer->inclusive);
     }
     size_t count = 0;
     const uint32_t *ends = contrast->call_path_ends;
     for (uint32_t at = parent + 1; at < ends[parent]; at = ends[at]) {
-        uint64_t ns = PATH_AT(contrast->call_profile, at)->inclusive.raw_ns;
+        uint64_t ns = judged_ns(contrast, &PATH_AT(contrast->call_profile, at)->inclusive);
         uint64_t all_ns = contrast->peer_ns[PATH_AT(contrast->call_profile, at)->function];
         uint64_t extra_ns = less(ns, mean_of_others(contrast, all_ns, ns));
         if (extra_ns && extra_ns >= contrast->notable_ns)
@@ -203,8 +215,8 @@ static uint32_t find_cause(const struct contrast *contrast)
     uint64_t most_ns = 0;
     for (size_t i = cause; i < inner_row_count(report); i++) {
         const struct typical *typical = &row_call_facts(report, &rows[i])->typical;
-        uint64_t ns =
-            less(rows[i].exclusive.raw_ns, contrast->is_slower ? typical->exclusive_ns : 0);
+        uint64_t ns = less(judged_ns(contrast, &rows[i].exclusive),
+                           contrast->is_slower ? typical->judged_exclusive_ns : 0);
         if (ns > most_ns) {
             most_ns = ns;
             cause = i;
@@ -226,10 +238,10 @@ static bool add_call(struct contrast *contrast, const struct profile_span *call)
         }
     }
     contrast->other_calls = less(timed_calls, call->has_start);
-    uint64_t extra_ns =
-        less(root->inclusive.raw_ns, typical_of(contrast, root, &peers).inclusive_ns);
+    uint64_t ns = judged_ns(contrast, &root->inclusive);
+    uint64_t extra_ns = less(ns, typical_of(contrast, root, &peers).judged_inclusive_ns);
     contrast->is_slower = contrast->other_calls && extra_ns;
-    contrast->notable_ns = (extra_ns ? extra_ns : root->inclusive.raw_ns) / NOTABLE_SHARE;
+    contrast->notable_ns = (extra_ns ? extra_ns : ns) / NOTABLE_SHARE;
     if (!add_subtree(contrast, 0, &peers, PROFILE_NONE))
         return false;
 

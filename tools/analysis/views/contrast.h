@@ -12,7 +12,9 @@ enum { CONTRAST_MAX_ROWS = 100 }; /* the most inner rows that one call gets */
 struct typical {
     double calls;
     uint64_t inclusive_ns, exclusive_ns;
-    bool known; /* false if the function has no other call */
+    uint64_t judged_inclusive_ns,
+        judged_exclusive_ns; /* the same, or under --running net running times */
+    bool known;              /* false if the function has no other call */
 };
 
 /* report->facts has one of these for each inner row. The members after `typical` are set only for

@@ -66,6 +66,7 @@ static bool add_to_callee(struct traversal *traversal, uint32_t index)
         row->inclusive.raw_ns -= path->inclusive.raw_ns;
         row->inclusive.net_ns -= path->inclusive.net_ns;
         row->inclusive.waiting_ns -= path->inclusive.waiting_ns;
+        wait_parts_subtract(&row->inclusive.waiting_parts, path->inclusive.waiting_parts);
         row->leads_back = true;
     }
     return true;

@@ -12,6 +12,7 @@
 
 enum call_part {
     PART_DURATION,
+    PART_RUNNING,
     PART_START,
     PART_END,
     PART_START_NS,
@@ -28,6 +29,11 @@ enum call_part {
 
 enum typical_part { TYPICAL_CALLS, TYPICAL_INCLUSIVE, TYPICAL_EXCLUSIVE };
 
+struct ranked_call {
+    uint64_t ns; /* its duration, or under --running its running time */
+    struct profile_span span;
+};
+
 /* The longest calls so far. Once the list is full it is a heap, whose top is the call to drop
  * next. */
 struct shortlist {
@@ -38,9 +44,10 @@ struct shortlist {
 /* Sorts the longest call first. Among equally long calls, the earliest comes first. */
 static int compare_calls(const void *left, const void *right)
 {
-    const struct profile_span *a = left, *b = right;
-    if (a->inclusive_ns != b->inclusive_ns)
-        return a->inclusive_ns > b->inclusive_ns ? -1 : 1;
+    const struct ranked_call *first = left, *second = right;
+    if (first->ns != second->ns)
+        return first->ns > second->ns ? -1 : 1;
+    const struct profile_span *a = &first->span, *b = &second->span;
     if (a->start_ns != b->start_ns)
         return a->start_ns < b->start_ns ? -1 : 1;
     if (a->thread != b->thread)
@@ -48,9 +55,9 @@ static int compare_calls(const void *left, const void *right)
     return (a->path > b->path) - (a->path < b->path);
 }
 
-static void sift_down(struct profile_span *heap, size_t count, size_t place)
+static void sift_down(struct ranked_call *heap, size_t count, size_t place)
 {
-    struct profile_span moving = heap[place];
+    struct ranked_call moving = heap[place];
     for (size_t child; (child = 2 * place + 1) < count; place = child) {
         child += child + 1 < count && compare_calls(&heap[child + 1], &heap[child]) > 0;
         if (compare_calls(&heap[child], &moving) <= 0)
@@ -60,24 +67,24 @@ static void sift_down(struct profile_span *heap, size_t count, size_t place)
     heap[place] = moving;
 }
 
-static void consider(struct shortlist *list, const struct profile_span *span,
+static void consider(struct shortlist *list, const struct ranked_call *call,
                      struct event_cursor *cursor)
 {
-    bool was_full = list->spans.bytes / sizeof *span == list->limit;
+    bool was_full = list->spans.bytes / sizeof *call == list->limit;
     if (!was_full)
-        buffer_put(&list->spans, span, sizeof *span);
-    struct profile_span *heap = (struct profile_span *)list->spans.data;
-    size_t count = list->spans.bytes / sizeof *span;
+        buffer_put(&list->spans, call, sizeof *call);
+    struct ranked_call *heap = (struct ranked_call *)list->spans.data;
+    size_t count = list->spans.bytes / sizeof *call;
     if (count < list->limit)
         return;
     if (!was_full) {
         for (size_t i = count / 2; i-- > 0;)
             sift_down(heap, count, i);
-    } else if (compare_calls(span, &heap[0]) < 0) {
-        heap[0] = *span;
+    } else if (compare_calls(call, &heap[0]) < 0) {
+        heap[0] = *call;
         sift_down(heap, count, 0);
     }
-    event_cursor_raise_min_ns(cursor, heap[0].inclusive_ns);
+    event_cursor_raise_min_ns(cursor, heap[0].ns);
 }
 
 static bool find_calls(struct report *report, const bool *named, struct shortlist *list)
@@ -85,15 +92,17 @@ static bool find_calls(struct report *report, const bool *named, struct shortlis
     struct event_cursor *cursor =
         event_cursor_open(report->profile, named, report->selection.min_time_ns);
     for (const struct profile_span *span;
-         !list->spans.failed && (span = event_cursor_next(cursor));)
-        if (span->kind == SPAN_CALL)
-            consider(list, span, cursor);
+         !list->spans.failed && (span = event_cursor_next(cursor));) {
+        uint64_t ns = report->selection.running ? span->running_ns : span->inclusive_ns;
+        if (span->kind == SPAN_CALL && ns >= report->selection.min_time_ns)
+            consider(list, &(struct ranked_call){ns, *span}, cursor);
+    }
     struct profile_error error;
     if (!event_cursor_close(cursor, &error))
         return report_refuse(report, "%s", error.message);
     if (list->spans.bytes)
-        qsort(list->spans.data, list->spans.bytes / sizeof(struct profile_span),
-              sizeof(struct profile_span), compare_calls);
+        qsort(list->spans.data, list->spans.bytes / sizeof(struct ranked_call),
+              sizeof(struct ranked_call), compare_calls);
     return !list->spans.failed;
 }
 
@@ -139,7 +148,7 @@ static bool add_up_calls(struct report *report, const bool *named, size_t found)
                         report->selection.argument);
 }
 
-static bool add_rows(struct report *report, const struct profile_span *calls, size_t count)
+static bool add_rows(struct report *report, const struct ranked_call *calls, size_t count)
 {
     const struct profile *profile = report->profile;
     uint32_t *path_ends = find_subtree_ends(profile);
@@ -147,13 +156,13 @@ static bool add_rows(struct report *report, const struct profile_span *calls, si
     for (size_t i = 0; added && i < count; i++) {
         struct row *row = &report->rows[i];
         row->subject = (uint32_t)(report->inner_rows.bytes / sizeof *row);
-        added = contrast_add(report, path_ends, &calls[i]);
+        added = contrast_add(report, path_ends, &calls[i].span);
         if (!added)
             break;
         *row = *row_inner_rows(report, row);
         row->inner_count = (uint32_t)(report->inner_rows.bytes / sizeof *row) - row->subject;
         row->first_member = (uint32_t)(report->members.bytes / sizeof(uint32_t));
-        row_add_stack(report, row, calls[i].path);
+        row_add_stack(report, row, calls[i].span.path);
     }
     free(path_ends);
     return added && !report->members.failed;
@@ -164,9 +173,9 @@ static bool build(struct report *report)
     bool *named = report_choose_functions(report);
     struct shortlist list = {.limit = report->selection.top ? report->selection.top : SIZE_MAX};
     bool built = named && find_calls(report, named, &list);
-    size_t count = list.spans.bytes / sizeof(struct profile_span);
+    size_t count = list.spans.bytes / sizeof(struct ranked_call);
     built = built && explain_summaries(report, count) && add_up_calls(report, named, count) &&
-            add_rows(report, (const struct profile_span *)list.spans.data, count);
+            add_rows(report, (const struct ranked_call *)list.spans.data, count);
     buffer_deinit(&list.spans);
     free(named);
     return built;
@@ -188,6 +197,8 @@ static struct value get_part(struct report *report, const struct row *row, size_
     switch (part) {
     case PART_DURATION:
         return value_integer(span->inclusive_ns);
+    case PART_RUNNING:
+        return value_integer(span->running_ns);
     case PART_START:
     case PART_END:
         return moment_value(report, part == PART_START ? span->start_ns : span->end_ns);
@@ -259,6 +270,7 @@ static const struct field CALL_FIELDS[] = {
     {"labels", get_part, PART_LABELS, get_label},
     {"cause", get_part, PART_CAUSE, NULL},
     {"inside_cut", get_part, PART_INSIDE_CUT, NULL},
+    {"running_ns", get_part, PART_RUNNING, NULL},
     {0},
 };
 

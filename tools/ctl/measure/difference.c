@@ -25,11 +25,18 @@ static void advance(uint64_t *earlier, uint64_t *later)
     *earlier = total;
 }
 
+static void advance_parts(struct wait_parts *earlier, struct wait_parts *later)
+{
+    advance(&earlier->blocked, &later->blocked);
+    advance(&earlier->preempted, &later->preempted);
+}
+
 static void advance_times(struct times *earlier, struct times *later)
 {
     advance(&earlier->raw_ns, &later->raw_ns);
     advance(&earlier->net_ns, &later->net_ns);
     advance(&earlier->waiting_ns, &later->waiting_ns);
+    advance_parts(&earlier->waiting_parts, &later->waiting_parts);
     advance(&earlier->uncertainty_ns, &later->uncertainty_ns);
 }
 
@@ -144,6 +151,7 @@ bool subtract_earlier_totals(struct earlier_totals *earlier_totals, struct profi
     advance(&earlier_totals->totals.raw_ns, &process->totals.raw_ns);
     advance(&earlier_totals->totals.net_ns, &process->totals.net_ns);
     advance(&earlier_totals->totals.waiting_ns, &process->totals.waiting_ns);
+    advance_parts(&earlier_totals->totals.waiting_parts, &process->totals.waiting_parts);
     advance(&earlier_totals->hook_ns, &process->hook_ns);
     advance(&earlier_totals->dropped_events, &process->dropped_events);
     advance_threads(earlier_totals, profile);

@@ -48,7 +48,11 @@ static bool enter_path(struct traversal *traversal, uint32_t index)
     uint32_t way_here = traversal->outgoing[path->function];
     if (way_here)
         times_add(&edges[way_here - 1].as_callee,
-                  &(struct times){-times.raw_ns, -times.net_ns, -times.waiting_ns, 0});
+                  &(struct times){.raw_ns = -times.raw_ns,
+                                  .net_ns = -times.net_ns,
+                                  .waiting_ns = -times.waiting_ns,
+                                  .waiting_parts = {-times.waiting_parts.blocked,
+                                                    -times.waiting_parts.preempted}});
     else
         times_add(&edge->as_caller, &times);
     return true;

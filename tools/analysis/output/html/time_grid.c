@@ -165,7 +165,8 @@ static bool is_used(const struct grid_cell *cell)
 
 static struct times times_of(const struct grid_cell *cell)
 {
-    return (struct times){cell->raw_ns, cell->net_ns, cell->waiting_ns, 0};
+    return (struct times){
+        .raw_ns = cell->raw_ns, .net_ns = cell->net_ns, .waiting_ns = cell->waiting_ns};
 }
 
 static void move_cell(struct grid_cell *to, struct grid_cell *from)

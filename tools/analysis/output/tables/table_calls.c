@@ -43,6 +43,11 @@ static void put_title(struct report *report, struct output *output, const struct
     escape_for_terminal(&line, display_name(&report->display_names, row->function));
     if (facts->typical.known)
         append_format(&line, ", typically %s", number_duration(facts->typical.inclusive_ns).text);
+    if (report->selection.running)
+        append_format(&line, "; it ran for %s", number_duration(facts->span.running_ns).text);
+    uint64_t preempted_ns = row->inclusive.waiting_parts.preempted;
+    if (preempted_ns && preempted_ns >= row->inclusive.raw_ns / 10)
+        append_format(&line, "; it was preempted for %s", number_duration(preempted_ns).text);
     uint64_t tracer_ns = row->inclusive.raw_ns - row->inclusive.net_ns;
     if (tracer_ns && tracer_ns >= row->inclusive.raw_ns / 10)
         append_format(&line, "; the tracer took %s of it", number_duration(tracer_ns).text);

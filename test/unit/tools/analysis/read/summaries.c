@@ -7,7 +7,7 @@
 
 static struct times times_of(uint64_t ns)
 {
-    return (struct times){ns, ns, 0, 0};
+    return (struct times){.raw_ns = ns, .net_ns = ns};
 }
 
 static void put_path(struct trace_builder *builder, struct path_totals_record record)
