@@ -96,9 +96,9 @@ Test(cli_formats, csv_has_the_fields_of_json)
                     "inclusive_waiting_ns,mean_ns,mean_net_ns,inclusive_uncertainty_ns,"
                     "exclusive_uncertainty_ns,uncertain,untimed,lower_bound,open,kind,"
                     "omitted_rows\n"
-                    "1,,1,main,main,app,,,,1,1850,100,1850,100,0,0,400,1850,1850,0,0,"
+                    "1,,1,main,main,app,,,,1,1850,100,1850,100,0,0,,,400,1850,1850,0,0,"
                     "false,false,false,false,function,3\n"
-                    "2,1,2,emit,emit,app,,,,1,1050,1000,1050,1000,400,0,400,1050,1050,0,0,"
+                    "2,1,2,emit,emit,app,,,,1,1050,1000,1050,1000,400,0,,,400,1050,1050,0,0,"
                     "false,false,false,false,function,3\n");
 }
 
