@@ -91,7 +91,8 @@ enum {
 
 enum { EXCERPT_OF_RUNNING = 1 };
 
-enum { TOTALS_SAMPLED = 1 };
+/* Without TOTALS_HAVE_MARGINS, a time has only an uncertainty, in the place of its lower margin. */
+enum { TOTALS_SAMPLED = 1, TOTALS_HAVE_MARGINS = 4 };
 
 enum { THREAD_UNTRACED = 1, THREAD_ENDED = 2 };
 

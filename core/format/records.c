@@ -2,23 +2,25 @@
 
 #include <string.h>
 
-#include "core/base/array.h"
-
 struct layout {
     size_t strings_offset;
     size_t bytes;
-    /* Where the struct has parts of waiting, or 0. The file has them after the strings, where a
-     * reader that does not know them can skip them. */
-    size_t parts_offsets[2];
+    /* The offsets of the numbers that the file has after the strings, where a reader that does not
+     * know them can skip them. A 0 ends the list. */
+    uint8_t late_offsets[7];
 };
 
 #define NUMBERS(type) .strings_offset = sizeof(struct type), .bytes = sizeof(struct type)
 #define STRINGS_FROM(type, member)                                                                 \
     .strings_offset = offsetof(struct type, member), .bytes = sizeof(struct type)
-#define PARTS(type, member) offsetof(struct type, member) + offsetof(struct times, waiting_parts)
+#define LATE_TIMES(type, member)                                                                   \
+    offsetof(struct type, member) + offsetof(struct times, waiting_parts.blocked),                 \
+        offsetof(struct type, member) + offsetof(struct times, waiting_parts.preempted),           \
+        offsetof(struct type, member) + offsetof(struct times, margins.above_ns)
 
 static const struct layout layouts[] = {
-    [CHUNK_PROCESS] = {STRINGS_FROM(process_record, program)},
+    [CHUNK_PROCESS] = {STRINGS_FROM(process_record, program),
+                       {offsetof(struct process_record, tiny_ns)}},
     [CHUNK_CLOCK] = {NUMBERS(clock_record)},
     [CHUNK_MODULES] = {STRINGS_FROM(module_record, path)},
     [CHUNK_FUNCTIONS] = {STRINGS_FROM(function_record, symbol)},
@@ -30,19 +32,23 @@ static const struct layout layouts[] = {
     [CHUNK_EXCERPT] = {STRINGS_FROM(excerpt_record, reason)},
     [CHUNK_CHECKPOINT] = {NUMBERS(checkpoint_record)},
     [CHUNK_PROCESS_TOTALS] = {NUMBERS(process_totals_record)},
-    [CHUNK_THREAD_TOTALS] = {NUMBERS(thread_totals_record), {PARTS(thread_totals_record, times)}},
+    [CHUNK_THREAD_TOTALS] = {NUMBERS(thread_totals_record),
+                             {LATE_TIMES(thread_totals_record, times)}},
     [CHUNK_PATH_TOTALS] = {STRINGS_FROM(path_totals_record, histogram),
-                           {PARTS(path_totals_record, exclusive)}},
+                           {LATE_TIMES(path_totals_record, exclusive),
+                            offsetof(struct path_totals_record, inclusive_margins.above_ns)}},
     [CHUNK_FOLDED_TOTALS] = {STRINGS_FROM(folded_totals_record, histogram),
-                             {PARTS(folded_totals_record, exclusive),
-                              PARTS(folded_totals_record, inclusive)}},
+                             {LATE_TIMES(folded_totals_record, exclusive),
+                              LATE_TIMES(folded_totals_record, inclusive)}},
 };
 
 static size_t next_number(const struct layout *layout, size_t offset)
 {
     offset += sizeof(uint64_t);
-    bool is_parts = offset == layout->parts_offsets[0] || offset == layout->parts_offsets[1];
-    return is_parts ? offset + sizeof(struct wait_parts) : offset;
+    for (const uint8_t *late = layout->late_offsets; *late; late++)
+        if (*late == offset)
+            return next_number(layout, offset);
+    return offset;
 }
 
 void record_write(struct buffer *out, enum chunk_kind kind, const void *record)
@@ -55,11 +61,8 @@ void record_write(struct buffer *out, enum chunk_kind kind, const void *record)
         buffer_put_varint(out, *(const uint64_t *)(fields + offset));
     for (; offset < layout->bytes; offset += sizeof(struct span))
         buffer_put_string(out, *(const struct span *)(fields + offset));
-    for (size_t i = 0; i < COUNT_OF(layout->parts_offsets) && layout->parts_offsets[i]; i++) {
-        const struct wait_parts *parts = (const void *)(fields + layout->parts_offsets[i]);
-        buffer_put_varint(out, parts->blocked);
-        buffer_put_varint(out, parts->preempted);
-    }
+    for (const uint8_t *late = layout->late_offsets; *late; late++)
+        buffer_put_varint(out, *(const uint64_t *)(fields + *late));
 
     size_t body_bytes = out->bytes - start;
     uint8_t prefix[VARINT_MAX_BYTES];
@@ -83,11 +86,8 @@ bool record_read(struct cursor *payload, enum chunk_kind kind, void *record)
         *(uint64_t *)(fields + offset) = body.left ? cursor_varint(&body) : 0;
     for (; offset < layout->bytes; offset += sizeof(struct span))
         *(struct span *)(fields + offset) = body.left ? cursor_string(&body) : (struct span){0};
-    for (size_t i = 0; i < COUNT_OF(layout->parts_offsets) && layout->parts_offsets[i]; i++) {
-        struct wait_parts *parts = (void *)(fields + layout->parts_offsets[i]);
-        parts->blocked = body.left ? cursor_varint(&body) : 0;
-        parts->preempted = body.left ? cursor_varint(&body) : 0;
-    }
+    for (const uint8_t *late = layout->late_offsets; *late; late++)
+        *(uint64_t *)(fields + *late) = body.left ? cursor_varint(&body) : 0;
     payload->failed |= body.failed;
     return !payload->failed;
 }

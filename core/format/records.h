@@ -7,12 +7,13 @@
 #include "core/format/format.h"
 #include "core/format/times.h"
 
-/* Each struct lists its numbers and then its strings, in the order that they have in the file.
- * records.c relies on that, so a struct may have only uint64_t, struct times and struct span
- * members. */
+/* Each struct lists its numbers and then its strings, in the order that they have in the file,
+ * except for the numbers that records.c lists as late. It relies on that, so a struct may have only
+ * uint64_t and struct span members, and structs made of uint64_t. */
 
 struct process_record {
     uint64_t pid, parent_pid, start_time, run_id, trace_id, clock;
+    uint64_t tiny_ns; /* TRACE_TINY_TIME, or 0 if it is unknown */
     struct span program, arguments, host, clock_reason, live_path, job, rank, output_setting;
 };
 
@@ -75,7 +76,7 @@ struct thread_totals_record {
 struct path_totals_record {
     uint64_t rows_back, function, labels, calls, untimed_calls;
     struct times exclusive;
-    uint64_t inclusive_uncertainty_ns;
+    struct margins inclusive_margins;
     struct span histogram;
 };
 

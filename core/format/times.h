@@ -37,19 +37,31 @@ static inline struct wait_parts wait_parts_within(struct wait_parts parts, uint6
     return (struct wait_parts){blocked, parts.preempted < rest ? parts.preempted : rest};
 }
 
-/* waiting_ns <= net_ns <= raw_ns. Records store the numbers in this order, and the parts after all
- * their other fields. */
+/* How far below and above a net time the untraced program's time may lie. Those of times that do
+ * not overlap add up. */
+struct margins {
+    uint64_t below_ns, above_ns;
+};
+
+static inline void margins_add(struct margins *sum, struct margins more)
+{
+    sum->below_ns += more.below_ns;
+    sum->above_ns += more.above_ns;
+}
+
+/* waiting_ns <= net_ns <= raw_ns. records.c relies on the order of the members. */
 struct times {
-    uint64_t raw_ns;         /* as the clock saw it */
-    uint64_t net_ns;         /* without stalls and the cost of the hooks */
-    uint64_t waiting_ns;     /* the part of the net time in which the thread did not run */
-    uint64_t uncertainty_ns; /* how far the net time may be off */
+    uint64_t raw_ns;     /* as the clock saw it */
+    uint64_t net_ns;     /* without stalls and the cost of the hooks */
+    uint64_t waiting_ns; /* the part of the net time in which the thread did not run */
+    struct margins margins;
     struct wait_parts waiting_parts;
 };
 
-/* A path's inclusive uncertainty follows from its counts of calls, and is not the sum over its
- * callees. Code that builds inclusive times therefore adds only the other members. */
-static inline void times_add_without_uncertainty(struct times *sum, const struct times *more)
+/* A path's inclusive margins are less than the sum of the exclusive ones below it, because a doubt
+ * about the cost of a call is in those of both the callee and the caller. Code that builds
+ * inclusive times therefore adds only the other members. */
+static inline void times_add_without_margins(struct times *sum, const struct times *more)
 {
     sum->raw_ns += more->raw_ns;
     sum->net_ns += more->net_ns;
@@ -59,8 +71,18 @@ static inline void times_add_without_uncertainty(struct times *sum, const struct
 
 static inline void times_add(struct times *sum, const struct times *more)
 {
-    times_add_without_uncertainty(sum, more);
-    sum->uncertainty_ns += more->uncertainty_ns;
+    times_add_without_margins(sum, more);
+    margins_add(&sum->margins, more->margins);
+}
+
+/* Cuts margins so that the range ends no lower than the waiting time, and no higher than the raw
+ * time. */
+static inline struct margins margins_within(struct margins margins, const struct times *times)
+{
+    uint64_t below_ns = times->net_ns > times->waiting_ns ? times->net_ns - times->waiting_ns : 0;
+    uint64_t above_ns = times->raw_ns > times->net_ns ? times->raw_ns - times->net_ns : 0;
+    return (struct margins){margins.below_ns < below_ns ? margins.below_ns : below_ns,
+                            margins.above_ns < above_ns ? margins.above_ns : above_ns};
 }
 
 #endif

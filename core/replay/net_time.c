@@ -67,22 +67,60 @@ static double cost_ticks(const struct timing *timing, const struct charges *char
            timing->untimed_ticks * (double)charges->untimed_callees;
 }
 
-/* The cost of an untimed call is taken to be as uncertain, in proportion, as that of a timed one.
- */
-static double uncertainty_ticks(const struct timing *timing, uint64_t timed, uint64_t untimed)
-{
-    double timed_ticks = timing->inner_ticks + timing->outer_ticks;
-    double share = timed_ticks > 0 ? timing->untimed_ticks / timed_ticks : 1;
-    return timing->uncertainty_ticks * ((double)timed + share * (double)untimed);
-}
-
 static uint64_t at_most(uint64_t value, uint64_t limit)
 {
     return value < limit ? value : limit;
 }
 
+/* The least doubt about a cost that was subtracted, as a share of it. */
+static const double LEAST_DOUBT = 0.15;
+
+/* In place, hooks share caches and predictors with the program, and slow the work around them. This
+ * is how much that may add to a timed and to an untimed call, as a share of its measured cost. */
+static const double TIMED_DISTURBANCE = 0.1, UNTIMED_DISTURBANCE = 1;
+
+/* What any call may take longer because its hooks kept the compiler from optimising. It is a share
+ * of the cost of a timed call, which stands for the speed of the machine. */
+static const double LOST_OPTIMISATION = 0.06;
+
+/* The model behind every range: the margins of a time from which the cost of these calls was
+ * subtracted. That cost may be off either way, but hooks only ever make a program slower. */
+static struct margins margins_of_calls(const struct timing *timing, uint64_t timed_calls,
+                                       uint64_t untimed_calls)
+{
+    double call_ticks = timing->inner_ticks + timing->outer_ticks;
+    double timed_ticks = call_ticks * (double)timed_calls;
+    double untimed_ticks = timing->untimed_ticks * (double)untimed_calls;
+    double measured_doubt = call_ticks > 0 ? timing->uncertainty_ticks / call_ticks : 0;
+    double doubt_ticks = (measured_doubt > LEAST_DOUBT ? measured_doubt : LEAST_DOUBT) *
+                         (timed_ticks + untimed_ticks);
+    double allowance_ticks = TIMED_DISTURBANCE * timed_ticks + UNTIMED_DISTURBANCE * untimed_ticks +
+                             LOST_OPTIMISATION * call_ticks * (double)(timed_calls + untimed_calls);
+    return (struct margins){rounded_ns(timing, doubt_ticks + allowance_ticks),
+                            rounded_ns(timing, doubt_ticks)};
+}
+
+struct margins margins_of_uncertainty(uint64_t uncertainty_ns, bool has_untimed_calls)
+{
+    /* The cost is taken as that of one call, of the kind that gives the wider margins. */
+    enum { UNTIMED_CALLS_PER_TIMED = 4 };
+    double cost_ns = UNCERTAINTIES_PER_COST * (double)uncertainty_ns;
+    struct timing timing = {.span_ticks = 1,
+                            .span_ns = 1,
+                            .inner_ticks = cost_ns,
+                            .untimed_ticks = cost_ns / UNTIMED_CALLS_PER_TIMED};
+    return has_untimed_calls ? margins_of_calls(&timing, 0, UNTIMED_CALLS_PER_TIMED)
+                             : margins_of_calls(&timing, 1, 0);
+}
+
+static struct margins least_margins(struct margins a, struct margins b)
+{
+    return (struct margins){at_most(a.below_ns, b.below_ns), at_most(a.above_ns, b.above_ns)};
+}
+
 /* Takes stalls and the hooks' cost out of the ticks. The cost comes only out of running time, never
- * out of waiting. `unpaid_ticks` gets the cost for which there was not enough running time. */
+ * out of waiting. `unpaid_ticks` gets the cost for which there was not enough running time. The
+ * margins are the widest possible: down to the waiting, and up to all but the stalls. */
 static struct times settle(const struct timing *timing, const struct charges *charges,
                            double *unpaid_ticks)
 {
@@ -100,6 +138,7 @@ static struct times settle(const struct timing *timing, const struct charges *ch
         .raw_ns = timing_ns(timing, charges->ticks),
         .net_ns = unstalled_ns - cost_ns,
         .waiting_ns = waiting_ns,
+        .margins = {running_ns - cost_ns, cost_ns},
         .waiting_parts = timing_parts_ns(timing, wait_parts_within(charges->wait_parts, waiting)),
     };
 }
@@ -131,8 +170,8 @@ struct times net_time_of_thread(const struct timing *timing, const struct replay
     struct charges charges = charges_of(totals);
     double unpaid_ticks;
     struct times time = settle(timing, &charges, &unpaid_ticks);
-    time.uncertainty_ns =
-        rounded_ns(timing, uncertainty_ticks(timing, charges.own_calls, charges.untimed_callees));
+    time.margins = least_margins(
+        time.margins, margins_of_calls(timing, charges.own_calls, charges.untimed_callees));
     return time;
 }
 
@@ -165,17 +204,19 @@ static void hoist(struct charges *caller, const struct charges *untimed, uint64_
 
 /* A net time that would be negative shows that some cost was charged to the wrong side of a time
  * stamp. The remainder goes to the caller, because dropping it would bias all callers' totals
- * upward. What a frame pays for its callees in this way adds to its uncertainty. */
+ * upward. What a frame pays for its callees in this way adds to its upper margin. It is not known
+ * on which side of a stamp an error falls, so both the callee and the caller get a call's whole
+ * margins. */
 static struct times settle_frame(const struct timing *timing, const struct charges *charges,
                                  struct charges *caller)
 {
     double unpaid_ticks;
     struct times time = settle(timing, charges, &unpaid_ticks);
     double absorbed_ticks = charges->carried_ticks - unpaid_ticks;
-    double doubt_ticks = uncertainty_ticks(timing, charges->own_calls + charges->timed_callees,
-                                           charges->untimed_callees);
-    time.uncertainty_ns =
-        rounded_ns(timing, doubt_ticks + (absorbed_ticks > 0 ? absorbed_ticks : 0));
+    struct margins margins = margins_of_calls(timing, charges->own_calls + charges->timed_callees,
+                                              charges->untimed_callees);
+    margins.above_ns += absorbed_ticks > 0 ? rounded_ns(timing, absorbed_ticks) : 0;
+    time.margins = least_margins(time.margins, margins);
     caller->timed_callees += charges->own_calls;
     caller->carried_ticks += unpaid_ticks;
     return time;
@@ -200,10 +241,10 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
     }
     caller->timed_calls += own->timed_calls;
     caller->untimed_calls += own->untimed_calls;
-    time->inclusive.uncertainty_ns =
-        rounded_ns(timing, uncertainty_ticks(timing, own->timed_calls, own->untimed_calls));
-    times_add_without_uncertainty(&time->inclusive, &time->exclusive);
-    times_add_without_uncertainty(caller_inclusive, &time->inclusive);
+    times_add(&time->inclusive, &time->exclusive);
+    time->inclusive.margins = least_margins(
+        time->inclusive.margins, margins_of_calls(timing, own->timed_calls, own->untimed_calls));
+    times_add(caller_inclusive, &time->inclusive);
 }
 
 bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree,

@@ -1,6 +1,7 @@
 /* Turns replayed sums of ticks into raw and net nanoseconds. This is the one place where the
- * tracer's own cost is taken out of times. The durations of single calls are raw, and call_timer.h
- * converts those. It makes no OS calls, and any thread may call it. */
+ * tracer's own cost is taken out of times, and where they get their margins. The durations of
+ * single calls are raw, and call_timer.h converts those. It makes no OS calls, and any thread may
+ * call it. */
 #ifndef CORE_REPLAY_NET_TIME_H
 #define CORE_REPLAY_NET_TIME_H
 
@@ -42,6 +43,12 @@ double timing_fractional_ns(const struct timing *timing, double ticks);
 /* What the hooks cost over all these calls, including the part that fell outside instrumented
  * code. */
 uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals *totals);
+
+/* An uncertainty is at least a tenth of the cost that it is about. */
+enum { UNCERTAINTIES_PER_COST = 10 };
+
+/* Returns margins for a time of which a summary has only the uncertainty. */
+struct margins margins_of_uncertainty(uint64_t uncertainty_ns, bool has_untimed_calls);
 
 struct times net_time_of_thread(const struct timing *timing, const struct replay_totals *totals);
 

@@ -117,7 +117,7 @@ static void put_paths(struct listing *listing, const struct path_time *times)
                 listing, node->parent,
                 (struct path_totals_record){
                     0, node->frame / 2, 0, node->calls, path_node_is_timed(node) ? 0 : node->calls,
-                    times[i].exclusive, times[i].inclusive.uncertainty_ns,
+                    times[i].exclusive, times[i].inclusive.margins,
                     histogram_bytes(listing, timer->histograms, timer->histogram_count, i)});
     }
     const struct folded_row *rows = (const void *)summary->folding.rows.data;
@@ -130,7 +130,7 @@ static void put_paths(struct listing *listing, const struct path_time *times)
                                             rows[i].calls,
                                             rows[i].untimed_calls,
                                             time,
-                                            time.uncertainty_ns,
+                                            time.margins,
                                             {0}});
     }
     metadata_put_buffer(listing->metadata, listing->chunks, CHUNK_PATH_TOTALS, &listing->records);
@@ -163,13 +163,13 @@ static void put_process(struct listing *listing, const struct timing *paid)
 {
     const struct timing *timing = listing->timing;
     const struct replay_totals *totals = &listing->summary->totals;
-    metadata_put_record(listing->metadata, listing->chunks, CHUNK_PROCESS_TOTALS,
-                        &(struct process_totals_record){
-                            0, totals->events, totals->gap_events, timing_hook_ns(paid, totals),
-                            timing_ns(timing, totals->stall_ticks), cost_units(timing->inner_ticks),
-                            cost_units(timing->outer_ticks), cost_units(timing->untimed_ticks),
-                            cost_units(timing->uncertainty_ticks), settings.max_paths,
-                            totals->gaps});
+    metadata_put_record(
+        listing->metadata, listing->chunks, CHUNK_PROCESS_TOTALS,
+        &(struct process_totals_record){
+            TOTALS_HAVE_MARGINS, totals->events, totals->gap_events, timing_hook_ns(paid, totals),
+            timing_ns(timing, totals->stall_ticks), cost_units(timing->inner_ticks),
+            cost_units(timing->outer_ticks), cost_units(timing->untimed_ticks),
+            cost_units(timing->uncertainty_ticks), settings.max_paths, totals->gaps});
 }
 
 void summary_put(struct summary *summary, struct metadata *metadata, struct chunk_writer *chunks)
@@ -190,6 +190,7 @@ void summary_put(struct summary *summary, struct metadata *metadata, struct chun
         struct timing paid = timing_as_paid(&timing, &summary->totals, unpaid_ticks);
         put_process(&listing, &paid);
         summary_threads_put(&summary->retired, metadata, chunks, &paid);
+        folding_restore_margins(&summary->folding, &timing, times);
         put_paths(&listing, times);
         put_folded_functions(&listing);
     } else {

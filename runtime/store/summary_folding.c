@@ -9,6 +9,11 @@ struct visit {
     uint32_t row; /* of a node that is folded */
 };
 
+/* By how much the margins of a node that stays have shrunk, now that it lacks some callees. */
+struct lost_margins {
+    struct margins exclusive, inclusive;
+};
+
 struct fold {
     struct folding *folding;
     struct path_tree *tree;
@@ -89,6 +94,12 @@ static bool walk(struct fold *fold)
     return true;
 }
 
+static void add_loss(struct margins *lost, struct margins was, struct margins is)
+{
+    lost->below_ns += was.below_ns > is.below_ns ? was.below_ns - is.below_ns : 0;
+    lost->above_ns += was.above_ns > is.above_ns ? was.above_ns - is.above_ns : 0;
+}
+
 /* A node's exclusive time depends on its callees: it pays for their hooks, and holds the time of
  * the untimed ones. This corrects each node that stays for the callees that it has lost. */
 static bool keep_own_times(struct fold *fold, const struct timing *timing)
@@ -106,19 +117,35 @@ static bool keep_own_times(struct fold *fold, const struct timing *timing)
         wait_parts_subtract(&fold->tree->details[i].wait_parts, is.waiting_parts);
         fold->tree->details[i].stall_ticks += cost > 0 ? (uint64_t)cost : 0;
     }
+    is_done = is_done && net_time_of_paths(timing, fold->tree, after, &unpaid_ticks);
+    struct lost_margins *lost = (void *)fold->folding->lost_margins.data;
+    for (uint32_t i = 1; is_done && i < fold->kept; i++) {
+        add_loss(&lost[i].exclusive, fold->times[i].exclusive.margins, after[i].exclusive.margins);
+        add_loss(&lost[i].inclusive, fold->times[i].inclusive.margins, after[i].inclusive.margins);
+    }
     heap_free(after, fold->kept * sizeof *after);
     return is_done;
 }
 
-static bool cover_functions(struct buffer *functions, size_t count)
+static bool cover(struct buffer *list, size_t all_bytes)
 {
-    size_t bytes = count * sizeof(struct folded_function) - functions->bytes;
-    void *room = bytes ? buffer_reserve(functions, bytes) : NULL;
+    size_t bytes = all_bytes - list->bytes;
+    void *room = bytes ? buffer_reserve(list, bytes) : NULL;
     if (room) {
         memset(room, 0, bytes);
-        functions->bytes += bytes;
+        list->bytes += bytes;
     }
-    return !functions->failed;
+    return !list->failed;
+}
+
+void folding_restore_margins(const struct folding *folding, const struct timing *timing,
+                             struct path_time *times)
+{
+    const struct lost_margins *lost = (const void *)folding->lost_margins.data;
+    for (size_t i = 0; i < folding->lost_margins.bytes / sizeof *lost; i++) {
+        margins_add(&times[i].exclusive.margins, margins_from_ticks(timing, lost[i].exclusive));
+        margins_add(&times[i].inclusive.margins, margins_from_ticks(timing, lost[i].inclusive));
+    }
 }
 
 bool folding_run(struct folding *folding, struct path_tree *tree, struct call_timer *timer,
@@ -134,7 +161,8 @@ bool folding_run(struct folding *folding, struct path_tree *tree, struct call_ti
                         heap_allocate(functions * sizeof *fold.open_frames)};
     double unpaid_ticks;
     bool is_done = fold.times && fold.visits && fold.open_frames &&
-                   cover_functions(&folding->functions, functions) &&
+                   cover(&folding->functions, functions * sizeof(struct folded_function)) &&
+                   cover(&folding->lost_margins, count * sizeof(struct lost_margins)) &&
                    net_time_of_paths(in_ticks, tree, fold.times, &unpaid_ticks) && walk(&fold) &&
                    call_timer_forget_nodes(timer, tree, count);
     if (is_done)

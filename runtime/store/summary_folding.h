@@ -25,8 +25,9 @@ struct folded_function {
 /* All zero is empty. */
 struct folding {
     struct buffer rows;
-    struct map row_of_place; /* the index of a row plus 1, by its parent and labels */
-    struct buffer functions; /* of struct folded_function, by function id */
+    struct map row_of_place;    /* the index of a row plus 1, by its parent and labels */
+    struct buffer functions;    /* of struct folded_function, by function id */
+    struct buffer lost_margins; /* by node that stays */
 };
 
 /* Folds all but the first `count` nodes. The exclusive times of those that stay do not change.
@@ -34,11 +35,21 @@ struct folding {
 bool folding_run(struct folding *folding, struct path_tree *tree, struct call_timer *timer,
                  const struct timing *in_ticks, uint32_t count, uint32_t last_function_id);
 
+/* Adds to the times of the nodes that stay the margins that they had from folded callees. */
+void folding_restore_margins(const struct folding *folding, const struct timing *timing,
+                             struct path_time *times);
+
+static inline struct margins margins_from_ticks(const struct timing *timing, struct margins margins)
+{
+    return (struct margins){timing_ns(timing, margins.below_ns),
+                            timing_ns(timing, margins.above_ns)};
+}
+
 static inline struct times times_from_ticks(const struct timing *timing, struct times time)
 {
     return (struct times){timing_ns(timing, time.raw_ns), timing_ns(timing, time.net_ns),
                           timing_ns(timing, time.waiting_ns),
-                          timing_ns(timing, time.uncertainty_ns),
+                          margins_from_ticks(timing, time.margins),
                           timing_parts_ns(timing, time.waiting_parts)};
 }
 

@@ -101,21 +101,21 @@ Test(view_code, marks_are_in_the_table_and_in_the_fields)
     cli_expect_text(cli_run("").out,
                     "app: at least 4 calls in 1.00 us net (1.03 us raw)\n"
                     "\n"
-                    "exclusive  share             inclusive  calls      mean  function\n"
-                    "   947 ns  94.7% #########    >1.00 us      1   1.00 us  serve\n"
-                    "    50 ns   5.0% #               50 ns      1+    50 ns  skipped\n"
-                    "    ~3 ns   0.3%                 ~3 ns      1     ~3 ns  faint\n"
-                    "        -   0.0%                     -      1*        -  counted\n"
+                    "exclusive    share             inclusive  calls      mean  function\n"
+                    "   947 ns'   94.7% #########    >1.00 us      1   1.00 us  serve\n"
+                    "    50 ns     5.0% #               50 ns      1+    50 ns  skipped\n"
+                    "   0-7 ns   0-0.8%                0-7 ns      1    0-7 ns  faint\n"
+                    " 0-957 ns        -              0-957 ns      1*        -  counted\n"
                     "\n"
-                    "~ lost in the correction's uncertainty   > still open at the end   "
+                    "1-9 the untraced time lies in this range   > still open at the end   "
                     "* untimed calls: their time is the caller's   "
-                    "+ lower bound: hooks were removed\n");
+                    "+ lower bound: hooks were removed   ' with its untimed callees\n");
     cli_expect_rows("--by-thread", "[{'lower_bound': true, 'open': true, 'untimed_calls': 1}]");
     cli_expect_part(cli_run("--info").out, "calls      at least 4, of which 1 untimed\n");
     const char *raw = cli_run("--raw").out;
     cli_expect_part(raw, "1.03 us raw (1.00 us net)");
-    cli_expect_part(raw, "    13 ns   1.3%");
-    cli_expect_no_part(raw, "~");
+    cli_expect_part(raw, "    13 ns    1.3%");
+    cli_expect_no_part(raw, "range");
 }
 
 static void save_chain(size_t depth)

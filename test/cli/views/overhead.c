@@ -44,7 +44,7 @@ Test(view_overhead, dominant_overhead_gets_one_line_with_the_remedies)
         "skip, --suggest-exclusions, or a build with `pkg-config --cflags trace-gcc-fast` (or "
         "trace-clang-fast)";
     struct cli_result table = cli_run("");
-    cli_expect_part(table.out, cli_text("tiny\n\nNote: %s.\n", warning));
+    cli_expect_part(table.out, cli_text("in this range\nNote: %s.\n", warning));
     cli_expect_text(table.err, "");
     cli_expect_document("", cli_text("{'warnings': ['%s']}", warning));
     cli_expect_part(cli_in_terminal(80, 24, "$ANALYZE"), "net times are rough; try\nTRACE_TINY");

@@ -7,6 +7,7 @@
 #include "core/format/chunk.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/report/ranges.h"
 #include "tools/analysis/report/rounds.h"
 #include "tools/analysis/views/views.h"
 
@@ -63,7 +64,7 @@ static void put_times(double *figures, const struct times *times)
     figures[0] = (double)times->raw_ns;
     figures[1] = (double)times->net_ns;
     figures[2] = (double)times->waiting_ns;
-    figures[3] = (double)times->uncertainty_ns;
+    figures[3] = (double)times_uncertainty_ns(times);
 }
 
 static struct figures figures_of(const struct report *report, const struct row *row)

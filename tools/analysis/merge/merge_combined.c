@@ -15,7 +15,19 @@ static struct profile_totals rest_of(struct profile_totals all, struct profile_t
         less(all.net_ns, part.net_ns),
         less(all.waiting_ns, part.waiting_ns),
         {less(all.waiting_parts.blocked, part.waiting_parts.blocked),
-         less(all.waiting_parts.preempted, part.waiting_parts.preempted)}};
+         less(all.waiting_parts.preempted, part.waiting_parts.preempted)},
+        {less(all.margins.below_ns, part.margins.below_ns),
+         less(all.margins.above_ns, part.margins.above_ns)}};
+}
+
+/* If the file has no margins, they follow from all that was taken out of the raw time. */
+static struct profile_totals with_margins(const struct trace_merge *merge,
+                                          struct profile_totals totals)
+{
+    if (!(merge->trace->file.totals.process.flags & TOTALS_HAVE_MARGINS))
+        totals.margins = margins_of_uncertainty(
+            (totals.raw_ns - totals.net_ns) / UNCERTAINTIES_PER_COST, totals.untimed_calls > 0);
+    return totals;
 }
 
 /* Adds the label shares of a process, which start at `*next`. Under a selection of labels, it also
@@ -31,7 +43,8 @@ static bool add_shares(struct trace_merge *merge, uint32_t process, size_t *next
     size_t count = trace->file.combined.shares.bytes / sizeof *shares;
     for (; *next < count && shares[*next].process == process; ++*next) {
         const struct label_share *share = &shares[*next];
-        unlabelled = rest_of(unlabelled, share->totals);
+        struct profile_totals of_share = with_margins(merge, share->totals);
+        unlabelled = rest_of(unlabelled, of_share);
         uint32_t index = profile_index_of(&trace->labels_of_id, share->labels);
         if (index == PROFILE_NONE || index == 0)
             continue;
@@ -39,8 +52,8 @@ static bool add_shares(struct trace_merge *merge, uint32_t process, size_t *next
         if (!kept)
             return false;
         kept->labels = index;
-        add_totals(&kept->totals, share->totals);
-        add_totals(&taken, share->totals);
+        add_totals(&kept->totals, of_share);
+        add_totals(&taken, of_share);
     }
     if (filter_takes_labels(&trace->filter, 0))
         add_totals(&taken, unlabelled);
@@ -59,6 +72,7 @@ static bool add_threads(struct trace_merge *merge, uint32_t process, size_t *nex
         thread.last_path =
             thread.last_path < path_count ? merge->total_rows[thread.last_path] : PATH_EMPTY;
         thread.members += thread.members == 0;
+        thread.totals = with_margins(merge, thread.totals);
         if (!merge_list_thread(merge, thread))
             return false;
     }
@@ -91,6 +105,7 @@ bool merge_combined(struct trace_merge *merge)
     const struct profile_process *processes = combined_processes(&file->combined, &count);
     for (uint32_t i = 0; i < count; i++) {
         merge->process = as_in_file(processes[i], &whole, i == 0);
+        merge->process.totals = with_margins(merge, merge->process.totals);
         merge->process.first_thread = (uint32_t)profile->thread_count;
         if (!add_shares(merge, i, &next_share) || !add_threads(merge, i, &next_thread) ||
             !merge_list_process(merge))

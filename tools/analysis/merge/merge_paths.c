@@ -7,12 +7,7 @@
 static uint32_t add_path(struct trace_merge *merge, uint32_t parent, struct profile_path path)
 {
     struct merger *merger = merge->merger;
-    struct profile_totals own = {path.calls,
-                                 path.untimed_calls,
-                                 path.exclusive.raw_ns,
-                                 path.exclusive.net_ns,
-                                 path.exclusive.waiting_ns,
-                                 path.exclusive.waiting_parts};
+    struct profile_totals own = totals_of_path(&path, parent == PATH_EMPTY);
     add_totals(&merge->process.totals, own);
     add_totals(&merger->profile->labels[path.labels].totals, own);
     if (path.labels) {

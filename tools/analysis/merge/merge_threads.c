@@ -69,8 +69,7 @@ static bool add_thread(struct trace_merge *merge, const struct timing *timing,
         .id = (uint32_t)record->id,
         .os_id = record->os_id,
         .name = record->name.data,
-        .totals = {tally.totals.calls, tally.totals.untimed_calls, time.raw_ns, time.net_ns,
-                   time.waiting_ns, time.waiting_parts},
+        .totals = totals_of(tally.totals.calls, tally.totals.untimed_calls, &time),
         .cpu_ns = record->cpu_ns,
         .untraced = record->flags & THREAD_UNTRACED && !found && !(summed && summed->calls),
         .ended = tally.last_run.end_ticks < trace->filter.to_ticks &&
@@ -78,11 +77,11 @@ static bool add_thread(struct trace_merge *merge, const struct timing *timing,
         .members = summed && summed->members ? summed->members : 1,
         .last_path = merge->last_rows[merge_last_node(merge, &tally)],
     };
-    if (summed)
-        add_totals(&thread.totals,
-                   (struct profile_totals){summed->calls, summed->untimed_calls,
-                                           summed->times.raw_ns, summed->times.net_ns,
-                                           summed->times.waiting_ns, summed->times.waiting_parts});
+    if (summed) {
+        struct times times = summed->times;
+        totals_complete_margins(&trace->file.totals, &times.margins);
+        add_totals(&thread.totals, totals_of(summed->calls, summed->untimed_calls, &times));
+    }
     add_counters(&merge->process, record);
     bool has_nothing =
         !thread.totals.calls && !thread.totals.raw_ns && thread.last_path == PATH_EMPTY;

@@ -153,10 +153,7 @@ static bool write_shares(struct writer *writer)
     for (size_t i = 0; made && i < profile->path_count; i++) {
         const struct profile_path *path = PATH_AT(profile, i);
         made[path->labels].labels = path->labels;
-        add_totals(&made[path->labels].totals,
-                   (struct profile_totals){path->calls, path->untimed_calls, path->exclusive.raw_ns,
-                                           path->exclusive.net_ns, path->exclusive.waiting_ns,
-                                           path->exclusive.waiting_parts});
+        add_totals(&made[path->labels].totals, totals_of_path(path, path->parent == PROFILE_NONE));
     }
     const struct label_share *shares = made ? made : (const void *)profile->load_state->shares.data;
     size_t count =
@@ -185,19 +182,18 @@ static void write_totals(struct writer *writer)
     }
     bool lacks_more = profile->load_state && ((are_all_complete && !profile->complete) ||
                                               (are_all_known && !profile->lost_events_known));
-    put_record(
-        writer, CHUNK_PROCESS_TOTALS,
-        &(struct process_totals_record){.flags = (profile->is_sampled ? TOTALS_SAMPLED : 0u) |
-                                                 (lacks_more ? TOTALS_INCOMPLETE : 0u)});
+    put_record(writer, CHUNK_PROCESS_TOTALS,
+               &(struct process_totals_record){
+                   .flags = TOTALS_HAVE_MARGINS | (profile->is_sampled ? TOTALS_SAMPLED : 0u) |
+                            (lacks_more ? TOTALS_INCOMPLETE : 0u)});
     for (size_t i = 0; i < profile->path_count; i++) {
         const struct profile_path *path = PATH_AT(profile, i);
         bool is_root = path->parent == PROFILE_NONE;
         put_record(writer, CHUNK_PATH_TOTALS,
-                   &(struct path_totals_record){is_root ? 0 : i - path->parent, path->function + 1,
-                                                is_root ? path->labels : 0, path->calls,
-                                                path->untimed_calls, path->exclusive,
-                                                path->inclusive.uncertainty_ns,
-                                                encode_durations(writer, path)});
+                   &(struct path_totals_record){
+                       is_root ? 0 : i - path->parent, path->function + 1,
+                       is_root ? path->labels : 0, path->calls, path->untimed_calls,
+                       path->exclusive, path->inclusive.margins, encode_durations(writer, path)});
     }
     for (size_t i = 0; i < profile->function_count; i++) {
         const struct profile_path *path = profile->functions[i].folded;

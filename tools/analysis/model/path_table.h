@@ -50,6 +50,15 @@ static inline void add_totals(struct profile_totals *sum, struct profile_totals 
     sum->net_ns += more.net_ns;
     sum->waiting_ns += more.waiting_ns;
     wait_parts_add(&sum->waiting_parts, more.waiting_parts);
+    margins_add(&sum->margins, more.margins);
+}
+
+/* What a path adds to the totals of its process. A root brings the margins of its whole tree. */
+static inline struct profile_totals totals_of_path(const struct profile_path *path, bool is_root)
+{
+    struct profile_totals totals = totals_of(path->calls, path->untimed_calls, &path->exclusive);
+    totals.margins = is_root ? path->inclusive.margins : (struct margins){0};
+    return totals;
 }
 
 #endif

@@ -30,7 +30,22 @@ struct profile_totals {
     uint64_t untimed_calls; /* part of calls */
     uint64_t raw_ns, net_ns, waiting_ns;
     struct wait_parts waiting_parts;
+    struct margins margins;
 };
+
+static inline struct profile_totals totals_of(uint64_t calls, uint64_t untimed_calls,
+                                              const struct times *times)
+{
+    return (struct profile_totals){calls,         untimed_calls,     times->raw_ns,
+                                   times->net_ns, times->waiting_ns, times->waiting_parts,
+                                   times->margins};
+}
+
+static inline struct times times_of_totals(const struct profile_totals *totals)
+{
+    return (struct times){totals->raw_ns, totals->net_ns, totals->waiting_ns, totals->margins,
+                          totals->waiting_parts};
+}
 
 struct profile_process {
     const char *file; /* the trace, as it was named */
@@ -57,6 +72,7 @@ struct profile_process {
     double inner_cost_ns, outer_cost_ns, untimed_cost_ns, cost_uncertainty_ns; /* per call */
     uint64_t hook_ns;  /* those costs over all calls, as far as they could be taken out */
     uint64_t stall_ns; /* the rest of the time that the tracer took from threads */
+    uint64_t tiny_ns;  /* the mean time below which functions went untimed, or 0 if unknown */
     uint64_t repairs, stray_exits, switches, guesses;
 
     enum profile_ending ended;
@@ -131,6 +147,9 @@ struct profile_path {
     uint64_t calls;
     uint64_t untimed_calls; /* part of calls; their time is with the nearest timed caller */
     struct times inclusive, exclusive;
+    /* The most that its own untimed calls, and those of its callees, may have taken. Both are 0
+     * until profile_bound_untimed_calls has run. */
+    uint64_t untimed_ns, untimed_callees_ns;
     uint32_t labels; /* the same for a whole tree; 0 unless the options keep labels apart */
     /* The raw inclusive times of its calls, if the options ask for them. Untimed calls are missing,
      * and so are calls whose start or end was not recorded. */

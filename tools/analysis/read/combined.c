@@ -69,11 +69,13 @@ static void code_totals(struct coder *coder, struct profile_totals *totals)
 }
 
 /* These end a record, so that a reader that does not know them can skip them. */
-static void code_waiting_parts(struct coder *coder, struct profile_totals *totals)
+static void code_late_totals(struct coder *coder, struct profile_totals *totals)
 {
     struct wait_parts *parts = &totals->waiting_parts;
     parts->blocked = code_up_to(coder, parts->blocked, totals->waiting_ns);
     parts->preempted = code_up_to(coder, parts->preempted, totals->waiting_ns - parts->blocked);
+    code_number(coder, &totals->margins.below_ns);
+    code_number(coder, &totals->margins.above_ns);
 }
 
 static void code_arguments(struct coder *coder, struct profile_process *process)
@@ -126,7 +128,8 @@ static void code_process(struct coder *coder, struct profile_process *process)
     code_text(coder, &process->excerpt_reason);
     code_arguments(coder, process);
     code_number(coder, &process->part);
-    code_waiting_parts(coder, &process->totals);
+    code_late_totals(coder, &process->totals);
+    code_number(coder, &process->tiny_ns);
 }
 
 static void code_thread(struct coder *coder, struct profile_thread *thread)
@@ -141,7 +144,7 @@ static void code_thread(struct coder *coder, struct profile_thread *thread)
     thread->last_path = (uint32_t)code_up_to(coder, thread->last_path + 1, UINT32_MAX) - 1;
     code_totals(coder, &thread->totals);
     code_text(coder, &thread->name);
-    code_waiting_parts(coder, &thread->totals);
+    code_late_totals(coder, &thread->totals);
 }
 
 static void code_share(struct coder *coder, struct label_share *share)
@@ -149,7 +152,7 @@ static void code_share(struct coder *coder, struct label_share *share)
     code_index(coder, &share->process);
     share->labels = (uint32_t)code_up_to(coder, share->labels, LIMIT_ID);
     code_totals(coder, &share->totals);
-    code_waiting_parts(coder, &share->totals);
+    code_late_totals(coder, &share->totals);
 }
 
 static void put_record(struct buffer *out, struct coder *coder)

@@ -1,5 +1,6 @@
 #include "tools/analysis/read/totals.h"
 
+#include "core/replay/net_time.h"
 #include "tools/analysis/base/packed_durations.h"
 
 void totals_init(struct totals *totals)
@@ -59,7 +60,7 @@ static enum decoder_status add_thread(struct totals *totals, struct thread_total
         return DECODER_NO_MEMORY;
     record.calls += kept->calls;
     record.untimed_calls += kept->untimed_calls;
-    times_add_without_uncertainty(&record.times, &kept->times);
+    times_add(&record.times, &kept->times);
     *kept = record;
     return DECODER_OK;
 }
@@ -86,12 +87,13 @@ static enum decoder_status add_path(struct totals *totals, struct path_totals_re
         !times_are_sound(&record.exclusive) || record.exclusive.raw_ns > ~totals->raw_ns)
         return DECODER_MALFORMED;
     totals->raw_ns += record.exclusive.raw_ns;
+    totals->has_untimed_calls |= record.untimed_calls > 0;
     struct profile_path path = {
         .parent = record.rows_back ? (uint32_t)(count - record.rows_back) : PROFILE_NONE,
         .function = (uint32_t)record.function,
         .calls = record.calls,
         .untimed_calls = record.untimed_calls,
-        .inclusive.uncertainty_ns = record.inclusive_uncertainty_ns,
+        .inclusive.margins = record.inclusive_margins,
         .exclusive = record.exclusive,
     };
     path.labels =
@@ -150,16 +152,33 @@ enum decoder_status totals_add_all(struct totals *totals, enum chunk_kind kind, 
     return cursor.failed ? DECODER_MALFORMED : status;
 }
 
+void totals_complete_margins(const struct totals *totals, struct margins *margins)
+{
+    if (!(totals->process.flags & TOTALS_HAVE_MARGINS))
+        *margins = margins_of_uncertainty(margins->below_ns, totals->has_untimed_calls);
+}
+
+static void complete_path(const struct totals *totals, struct profile_path *path)
+{
+    totals_complete_margins(totals, &path->exclusive.margins);
+    totals_complete_margins(totals, &path->inclusive.margins);
+}
+
 bool totals_add_up(struct totals *totals)
 {
+    size_t folded_count;
+    struct profile_path *folded = totals_folded(totals, &folded_count);
+    for (size_t i = 0; i < folded_count; i++)
+        complete_path(totals, &folded[i]);
     bool ok = true;
     for (size_t i = totals->path_count; ok && i-- > 0;) {
         struct profile_path path = totals_path(totals, i);
-        times_add_without_uncertainty(&path.inclusive, &path.exclusive);
+        complete_path(totals, &path);
+        times_add_without_margins(&path.inclusive, &path.exclusive);
         ok = packed_array_put(&totals->paths, i, &path);
         if (ok && path.parent != PROFILE_NONE) {
             struct profile_path caller = totals_path(totals, path.parent);
-            times_add_without_uncertainty(&caller.inclusive, &path.inclusive);
+            times_add_without_margins(&caller.inclusive, &path.inclusive);
             ok = packed_array_put(&totals->paths, path.parent, &caller);
         }
     }

@@ -13,6 +13,7 @@ struct totals {
     bool keeps_durations;
     bool exist;
     bool has_lost_rows; /* some paths are lost, so later ones cannot find their parents */
+    bool has_untimed_calls;
     struct process_totals_record process;
     struct keyed_table threads; /* struct thread_totals_record by id */
     struct packed_array paths;  /* struct profile_path */
@@ -33,6 +34,9 @@ bool totals_take(uint16_t kind);
 /* Adds the records of an uncompressed payload, up to the first that is malformed. */
 enum decoder_status totals_add_all(struct totals *totals, enum chunk_kind kind,
                                    struct span payload);
+
+/* If the file has only uncertainties, this turns one that was read as margins into margins. */
+void totals_complete_margins(const struct totals *totals, struct margins *margins);
 
 /* Works out the paths' inclusive times, which the file does not store. Call it once. Returns false
  * without memory. */

@@ -13,10 +13,7 @@ void row_set_totals(struct row *row, const struct profile_totals *totals, bool a
     row->lower_bound = any_skipped;
     row->calls = totals->calls;
     row->untimed_calls = totals->untimed_calls;
-    row->inclusive = row->exclusive = (struct times){.raw_ns = totals->raw_ns,
-                                                     .net_ns = totals->net_ns,
-                                                     .waiting_ns = totals->waiting_ns,
-                                                     .waiting_parts = totals->waiting_parts};
+    row->inclusive = row->exclusive = times_of_totals(totals);
 }
 
 bool make_process_rows(struct report *report)

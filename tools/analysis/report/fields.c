@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "tools/analysis/report/ranges.h"
+
 enum function_part {
     PART_NAME,
     PART_SIGNATURE,
@@ -81,11 +83,41 @@ static struct value get_mean(struct report *report, const struct row *row, size_
     return value_integer(row_mean_ns(row, integer_at(row, offset)));
 }
 
+struct value field_low(struct report *report, const struct row *row, size_t which)
+{
+    return report->has_clock ? value_integer(row_range(report, row, which).low_ns)
+                             : value_text(NULL);
+}
+
+struct value field_high(struct report *report, const struct row *row, size_t which)
+{
+    return report->has_clock ? value_integer(row_range(report, row, which).high_ns)
+                             : value_text(NULL);
+}
+
+static struct value get_uncertainty(struct report *report, const struct row *row, size_t which)
+{
+    return report->has_clock ? value_integer(times_uncertainty_ns(row_times(row, which)))
+                             : value_text(NULL);
+}
+
 static struct value get_uncertain(struct report *report, const struct row *row, size_t unused)
 {
+    (void)unused;
+    return value_boolean(range_is_wide(row_shown_range(report, row, TIME_INCLUSIVE)) ||
+                         range_is_wide(row_shown_range(report, row, TIME_EXCLUSIVE)));
+}
+
+static struct value get_mostly_untimed(struct report *report, const struct row *row, size_t unused)
+{
     (void)report, (void)unused;
-    return value_boolean(times_are_uncertain(&row->inclusive) ||
-                         times_are_uncertain(&row->exclusive));
+    return value_boolean(row_is_mostly_untimed(row));
+}
+
+static struct value get_untimed_callees(struct report *report, const struct row *row, size_t unused)
+{
+    (void)report, (void)unused;
+    return value_boolean(row_holds_untimed_callees(row));
 }
 
 static struct value get_untimed(struct report *report, const struct row *row, size_t unused)
@@ -174,6 +206,10 @@ const struct field TIME_FIELDS[] = {
     {"untimed_calls", field_calls, IN_ROW(untimed_calls), NULL},
     {"blocked_ns", get_waiting_part, IN_ROW(exclusive.waiting_parts.blocked), NULL},
     {"preempted_ns", get_waiting_part, IN_ROW(exclusive.waiting_parts.preempted), NULL},
+    {"inclusive_low_ns", field_low, TIME_INCLUSIVE, NULL},
+    {"inclusive_high_ns", field_high, TIME_INCLUSIVE, NULL},
+    {"exclusive_low_ns", field_low, TIME_EXCLUSIVE, NULL},
+    {"exclusive_high_ns", field_high, TIME_EXCLUSIVE, NULL},
     {0},
 };
 
@@ -181,11 +217,13 @@ const struct field DETAIL_FIELDS[] = {
     {"inclusive_waiting_ns", field_time, IN_ROW(inclusive.waiting_ns), NULL},
     {"mean_ns", get_mean, IN_ROW(inclusive.raw_ns), NULL},
     {"mean_net_ns", get_mean, IN_ROW(inclusive.net_ns), NULL},
-    {"inclusive_uncertainty_ns", field_time, IN_ROW(inclusive.uncertainty_ns), NULL},
-    {"exclusive_uncertainty_ns", field_time, IN_ROW(exclusive.uncertainty_ns), NULL},
+    {"inclusive_uncertainty_ns", get_uncertainty, TIME_INCLUSIVE, NULL},
+    {"exclusive_uncertainty_ns", get_uncertainty, TIME_EXCLUSIVE, NULL},
     {"uncertain", get_uncertain, 0, NULL},
     {"untimed", get_untimed, 0, NULL},
     {"lower_bound", field_flag, IN_ROW(lower_bound), NULL},
     {"open", field_flag, IN_ROW(open), NULL},
+    {"mostly_untimed", get_mostly_untimed, 0, NULL},
+    {"holds_untimed_callees", get_untimed_callees, 0, NULL},
     {0},
 };

@@ -25,6 +25,10 @@ struct value field_calls(struct report *report, const struct row *row, size_t of
 struct value field_time(struct report *report, const struct row *row, size_t offset);
 struct value field_flag(struct report *report, const struct row *row, size_t offset);
 
+/* These give the ends of a row's range. `which` is an enum which_time. */
+struct value field_low(struct report *report, const struct row *row, size_t which);
+struct value field_high(struct report *report, const struct row *row, size_t which);
+
 #define IN_ROW(member) offsetof(struct row, member)
 
 /* Reads the uint64_t that lies at an offset in any struct. */

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/analysis/model/untimed_calls.h"
 #include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/report/ranges.h"
 
 struct keyed_function {
     const char *text;
@@ -45,6 +47,8 @@ static void add_own_part(struct row *row, const struct profile_function *functio
     row->open |= path->open;
     row->lower_bound |= (function->flags & FUNCTION_SKIPPED) != 0;
     times_add(&row->exclusive, &exclusive);
+    row->untimed_ns[TIME_EXCLUSIVE] += path->untimed_ns;
+    row->untimed_callees_ns += path->untimed_callees_ns;
 }
 
 void row_add_path(struct row *row, const struct profile *profile, const struct profile_path *path,
@@ -52,8 +56,10 @@ void row_add_path(struct row *row, const struct profile *profile, const struct p
 {
     struct times inclusive = path->inclusive;
     add_own_part(row, &profile->functions[path->function], path);
-    if (outermost)
-        times_add(&row->inclusive, &inclusive);
+    if (!outermost)
+        return;
+    times_add(&row->inclusive, &inclusive);
+    row->untimed_ns[TIME_INCLUSIVE] += path->untimed_ns;
 }
 
 static bool is_overflow(const struct profile *profile, const struct profile_path *path)
@@ -76,6 +82,17 @@ static struct times *find_folded_times(const struct profile *profile)
     return below;
 }
 
+/* If an untimed call and its caller are in one row, it does not matter which of them had the time.
+ */
+static void keep_within_row(struct row *row, const uint32_t *row_of,
+                            const struct profile_path *path, const struct profile_path *caller)
+{
+    if (row_of[caller->function] == row_of[path->function] && caller->calls) {
+        row->untimed_ns[TIME_EXCLUSIVE] -= path->untimed_ns;
+        row->untimed_callees_ns -= path->untimed_ns;
+    }
+}
+
 /* `below` comes from find_folded_times, and is NULL if no path was folded. */
 static bool add_kept_paths(struct report *report, const uint32_t *row_of, struct group *groups,
                            const struct times *below)
@@ -92,6 +109,8 @@ static bool add_kept_paths(struct report *report, const uint32_t *row_of, struct
         if (below && outermost)
             times_add(&groups[row].enclosed, &below[i]);
         row_add_path(&report->rows[row], profile, path, outermost);
+        if (path->untimed_ns && path->parent != PROFILE_NONE)
+            keep_within_row(&report->rows[row], row_of, path, PATH_AT(profile, path->parent));
         groups[row].used = true;
         if (!row_add_durations(report, &report->rows[row], &path->durations))
             return false;
@@ -120,10 +139,26 @@ static struct times folded_inclusive(const struct group *group, const struct tim
     return times;
 }
 
+/* A summary does not record who called whom on folded paths. Untimed calls there may have any of
+ * the time of untimed calls, and any exclusive time there may belong to untimed callees. */
+static void bound_folded_calls(const struct report *report, uint64_t tiny_ns, struct row *row,
+                               const struct profile_path *folded)
+{
+    uint64_t ns;
+    if (__builtin_mul_overflow(folded->untimed_calls, tiny_ns, &ns) || ns > report->untimed_ns)
+        ns = report->untimed_ns;
+    row->untimed_ns[TIME_EXCLUSIVE] += ns;
+    row->untimed_ns[TIME_INCLUSIVE] += ns;
+    row->untimed_callees_ns += folded->exclusive.net_ns < report->untimed_ns
+                                   ? folded->exclusive.net_ns
+                                   : report->untimed_ns;
+}
+
 static bool add_folded_paths(struct report *report, const uint32_t *row_of, struct group *groups,
                              const struct times *all)
 {
     struct profile *profile = report->profile;
+    uint64_t tiny_ns = profile_tiny_ns(profile);
     for (size_t i = 0; i < profile->function_count; i++) {
         const struct profile_path *folded = profile->functions[i].folded;
         struct group *group = &groups[row_of[i]];
@@ -134,6 +169,7 @@ static bool add_folded_paths(struct report *report, const uint32_t *row_of, stru
         times_add(&group->folded, &inclusive);
         group->used = true;
         add_own_part(&report->rows[row_of[i]], &profile->functions[i], folded);
+        bound_folded_calls(report, tiny_ns, &report->rows[row_of[i]], folded);
         if (!row_add_durations(report, &report->rows[row_of[i]], &folded->durations))
             return false;
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/report/ranges.h"
 
 /* One row while it is being ranked. A flat list counts as a tree in which every row is a root, so
  * the same code ranks both. Nothing here recurses, because a path may be millions of frames
@@ -16,10 +17,9 @@ struct rank {
 
 /* A thread that ran no instrumented code is ranked by its CPU time. Otherwise a busy one would come
  * after thousands of threads that only wait. */
-static uint64_t cost_ns(const struct selection *selection, const struct row *row,
-                        const struct times *times)
+static uint64_t cost_ns(const struct report *report, const struct row *row, enum which_time which)
 {
-    return row->untraced ? row->cpu_ns : selected_ns(selection, times);
+    return row->untraced ? row->cpu_ns : range_rank_ns(row_selected_range(report, row, which));
 }
 
 static uint64_t key_of(const struct report *report, const struct row *row)
@@ -29,17 +29,17 @@ static uint64_t key_of(const struct report *report, const struct row *row)
         return row_percentile_ns(row, selection->sort - SORT_MIN);
     switch (selection->sort) {
     case SORT_EXCLUSIVE:
-        return cost_ns(selection, row, &row->exclusive);
+        return cost_ns(report, row, TIME_EXCLUSIVE);
     case SORT_CALLS:
         return row->calls;
     case SORT_MEAN:
-        return row_mean_ns(row, selected_ns(selection, &row->inclusive));
+        return range_rank_ns(row_mean_range(report, row));
     case SORT_WAITING:
         return row_waiting_ns(report, row);
     case SORT_NAME:
         return 0;
     default:
-        return cost_ns(selection, row, &row->inclusive);
+        return cost_ns(report, row, TIME_INCLUSIVE);
     }
 }
 
@@ -74,7 +74,8 @@ static size_t filter(const struct report *report, struct rank *ranks, uint32_t *
         const struct row *row = ROW_AT(report, i);
         if ((row->parent != PROFILE_NONE && !sizes[row->parent]) ||
             (selection->depth && row->depth >= selection->depth) ||
-            cost_ns(selection, row, &row->inclusive) < selection->min_time_ns)
+            (row->untraced ? row->cpu_ns : selected_ns(selection, &row->inclusive)) <
+                selection->min_time_ns)
             continue;
         sizes[i] = 1;
         ranks[count++] = (struct rank){key_of(report, row), i, row->parent + 1};
@@ -93,7 +94,7 @@ static bool choose_branches(const struct report *report, struct rank *ranks, siz
     for (size_t i = count; i-- > 0;) {
         struct rank *rank = &ranks[i];
         if (report->selection.sort == SORT_NAME)
-            rank->key = selected_ns(&report->selection, &ROW_AT(report, rank->row)->inclusive);
+            rank->key = cost_ns(report, ROW_AT(report, rank->row), TIME_INCLUSIVE);
         if (rank->key < best[rank->row + 1])
             rank->key = best[rank->row + 1];
         if (best[rank->family] < rank->key)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "tools/analysis/model/untimed_calls.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/overhead.h"
 #include "tools/analysis/report/percentiles.h"
@@ -22,11 +23,6 @@ uint64_t selected_ns(const struct selection *selection, const struct times *time
     if (!selection->running)
         return ns;
     return ns > times->waiting_ns ? ns - times->waiting_ns : 0;
-}
-
-bool times_are_uncertain(const struct times *times)
-{
-    return times->uncertainty_ns && times->raw_ns && times->net_ns <= times->uncertainty_ns;
 }
 
 uint64_t row_waiting_ns(const struct report *report, const struct row *row)
@@ -113,6 +109,12 @@ static void add_up(struct report *report)
         total->lower_bound |= row->lower_bound;
         times_add(&total->exclusive, &row->exclusive);
     }
+    /* The rows count the doubt about a call twice: for the callee, and for the caller. */
+    struct margins whole = {0}, *margins = &total->exclusive.margins;
+    for (size_t i = 0; i < report->profile->process_count; i++)
+        margins_add(&whole, report->profile->processes[i].totals.margins);
+    margins->below_ns = whole.below_ns < margins->below_ns ? whole.below_ns : margins->below_ns;
+    margins->above_ns = whole.above_ns < margins->above_ns ? whole.above_ns : margins->above_ns;
     total->inclusive = total->exclusive;
 }
 
@@ -161,7 +163,9 @@ bool report_init(struct report *report, const struct view *view, struct selectio
         .display_names = {.symbolizer = symbolizer, .full_names = selection.full_names},
     };
     read_calibration(report);
-    if (!overhead_warning(symbolizer, &report->overhead_warning) || !view->build(report))
+    if (!profile_bound_untimed_calls(report->profile, profile_tiny_ns(report->profile),
+                                     &report->untimed_ns) ||
+        !overhead_warning(symbolizer, &report->overhead_warning) || !view->build(report))
         return false;
     if (view->shape != SHAPE_NEIGHBOURS && view->shape != SHAPE_CALLS)
         add_up(report);

@@ -50,6 +50,9 @@ struct row {
     uint32_t inner_count; /* how many of report->inner_rows it has, from index `subject` on */
     uint32_t place;       /* the row's index, if ROW_AT made it from a path */
     struct times inclusive, exclusive;
+    /* The most that untimed calls may add to the exclusive and the inclusive time, and the most
+     * that untimed callees may have taken of the exclusive time. See report/ranges.h. */
+    uint64_t untimed_ns[2], untimed_callees_ns;
     uint64_t cpu_ns;  /* 0 when unknown */
     bool open;        /* a call had not returned at the end */
     bool lower_bound; /* calls went uncounted after TRACE_TINY=skip removed the hooks */
@@ -80,6 +83,7 @@ struct report {
     struct buffer members; /* see row_members */
     struct row total;      /* the sum of all rows, before any was left out */
     bool lacks_wait_kinds; /* there is waiting, and the kind of none of it is known */
+    uint64_t untimed_ns;   /* the most that all untimed calls together may have taken */
     bool has_clock;        /* if false, all times are unknown */
     double timed_call_cost_ns, untimed_call_cost_ns; /* the hooks' mean cost for one call */
     const char *overhead_warning;                    /* NULL if the overhead is small */
@@ -207,10 +211,6 @@ bool view_is_ranked(const struct view *view);
 /* Returns the time that the selection ranks by and that tables show. It is net or raw, and with or
  * without waiting. */
 uint64_t selected_ns(const struct selection *selection, const struct times *times);
-
-/* Whether the net time is so small that the error in the hooks' estimated cost could explain it
- * all. */
-bool times_are_uncertain(const struct times *times);
 
 /* Returns the waiting time to show for a row. In a tree this includes the waiting of callees, so
  * that the reader can follow it down to where the thread waits. */

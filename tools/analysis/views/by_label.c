@@ -6,6 +6,7 @@
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/report/ranges.h"
 #include "tools/analysis/views/views.h"
 
 enum { NAMED_KEYS = 10 };
@@ -80,6 +81,10 @@ static bool add_paths(struct report *report, const uint32_t *row_of)
         const struct profile_path *path = PATH_AT(profile, i);
         struct row *row = &report->rows[row_of[path->labels]];
         row_add_path(row, profile, path, path->parent == PROFILE_NONE);
+        /* A label has one time, of whole trees. */
+        row->exclusive.margins = row->inclusive.margins;
+        row->untimed_ns[TIME_EXCLUSIVE] = row->untimed_ns[TIME_INCLUSIVE];
+        row->untimed_callees_ns = 0;
         if (path->depth > outermost_depth)
             continue;
         outermost_depth = path->calls ? path->depth : UINT32_MAX;

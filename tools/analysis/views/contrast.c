@@ -4,6 +4,7 @@
 
 #include "tools/analysis/cursor/call_profile.h"
 #include "tools/analysis/cursor/event_cursor.h"
+#include "tools/analysis/model/untimed_calls.h"
 #include "tools/analysis/report/grouping.h"
 
 enum {
@@ -269,7 +270,11 @@ bool contrast_add(struct report *report, const uint32_t *path_ends, const struct
         .peer_ns = calloc(report->profile->function_count + 1, sizeof *contrast.peer_ns),
         .first_row = inner_row_count(report),
     };
-    bool added = call_path_ends && contrast.peer_ns && add_call(&contrast, call);
+    uint64_t untimed_ns;
+    bool added =
+        call_path_ends && contrast.peer_ns &&
+        profile_bound_untimed_calls(call_profile, profile_tiny_ns(report->profile), &untimed_ns) &&
+        add_call(&contrast, call);
     free(call_path_ends);
     profile_destroy(call_profile);
     free(contrast.peer_ns);

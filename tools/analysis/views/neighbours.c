@@ -6,6 +6,7 @@
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/report/ranges.h"
 #include "tools/analysis/views/chosen_functions.h"
 #include "tools/analysis/views/views.h"
 
@@ -58,8 +59,10 @@ static bool add_to_callee(struct traversal *traversal, uint32_t index)
     if (is_named(traversal, path->parent)) {
         bool recursive = is_named(traversal, index);
         bool added = add_calls(traversal, path->function, path, recursive);
-        if (recursive)
+        if (recursive) {
             row->exclusive = (struct times){0};
+            row->untimed_ns[TIME_EXCLUSIVE] = row->untimed_callees_ns = 0;
+        }
         return added;
     }
     if (is_named(traversal, index)) {
@@ -163,12 +166,28 @@ static struct value get_total_time(struct report *report, const struct row *row,
     return field_time(report, &report->total, offset);
 }
 
+static struct value get_total_low(struct report *report, const struct row *row, size_t which)
+{
+    (void)row;
+    return field_low(report, &report->total, which);
+}
+
+static struct value get_total_high(struct report *report, const struct row *row, size_t which)
+{
+    (void)row;
+    return field_high(report, &report->total, which);
+}
+
 static const struct field TOTAL_FIELDS[] = {
     {"total_calls", get_total_calls, IN_ROW(calls), NULL},
     {"total_inclusive_ns", get_total_time, IN_ROW(inclusive.raw_ns), NULL},
     {"total_exclusive_ns", get_total_time, IN_ROW(exclusive.raw_ns), NULL},
     {"total_inclusive_net_ns", get_total_time, IN_ROW(inclusive.net_ns), NULL},
     {"total_exclusive_net_ns", get_total_time, IN_ROW(exclusive.net_ns), NULL},
+    {"total_inclusive_low_ns", get_total_low, TIME_INCLUSIVE, NULL},
+    {"total_inclusive_high_ns", get_total_high, TIME_INCLUSIVE, NULL},
+    {"total_exclusive_low_ns", get_total_low, TIME_EXCLUSIVE, NULL},
+    {"total_exclusive_high_ns", get_total_high, TIME_EXCLUSIVE, NULL},
     {0},
 };
 

@@ -31,13 +31,19 @@ static void advance_parts(struct wait_parts *earlier, struct wait_parts *later)
     advance(&earlier->preempted, &later->preempted);
 }
 
+static void advance_margins(struct margins *earlier, struct margins *later)
+{
+    advance(&earlier->below_ns, &later->below_ns);
+    advance(&earlier->above_ns, &later->above_ns);
+}
+
 static void advance_times(struct times *earlier, struct times *later)
 {
     advance(&earlier->raw_ns, &later->raw_ns);
     advance(&earlier->net_ns, &later->net_ns);
     advance(&earlier->waiting_ns, &later->waiting_ns);
     advance_parts(&earlier->waiting_parts, &later->waiting_parts);
-    advance(&earlier->uncertainty_ns, &later->uncertainty_ns);
+    advance_margins(&earlier->margins, &later->margins);
 }
 
 /* Returns whether anything happened on the path. The totals of an idle path also drift a little, as
@@ -152,6 +158,7 @@ bool subtract_earlier_totals(struct earlier_totals *earlier_totals, struct profi
     advance(&earlier_totals->totals.net_ns, &process->totals.net_ns);
     advance(&earlier_totals->totals.waiting_ns, &process->totals.waiting_ns);
     advance_parts(&earlier_totals->totals.waiting_parts, &process->totals.waiting_parts);
+    advance_margins(&earlier_totals->totals.margins, &process->totals.margins);
     advance(&earlier_totals->hook_ns, &process->hook_ns);
     advance(&earlier_totals->dropped_events, &process->dropped_events);
     advance_threads(earlier_totals, profile);

@@ -1,5 +1,6 @@
 #include "tools/analysis/output/base/numbers.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -32,9 +33,39 @@ static struct number with_unit(uint64_t amount, double step, const char *const u
     return number;
 }
 
+static const char *const TIME_UNITS[] = {"ns", "us", "ms", "s"};
+
 struct number number_duration(uint64_t ns)
 {
-    return with_unit(ns, 1000, (const char *const[]){"ns", "us", "ms", "s"});
+    return with_unit(ns, 1000, TIME_UNITS);
+}
+
+/* `low` and `high` are in tenths of the unit. */
+static struct number range_of_tenths(double low, double high, bool has_decimal, const char *gap,
+                                     const char *unit)
+{
+    double step = has_decimal ? 1 : 10;
+    low = floor(low / step) * step / 10;
+    struct number number;
+    snprintf(number.text, sizeof number.text, "%.*f-%.*f%s%s", has_decimal && low > 0, low,
+             has_decimal, ceil(high / step) * step / 10, gap, unit);
+    return number;
+}
+
+struct number number_duration_range(uint64_t low_ns, uint64_t high_ns)
+{
+    size_t unit = 0;
+    double unit_ns = 1;
+    for (; unit < 3 && (double)high_ns > 999 * unit_ns; unit++)
+        unit_ns *= 1000;
+    double high = 10 * (double)high_ns / unit_ns;
+    return range_of_tenths(10 * (double)low_ns / unit_ns, high, unit && high <= 99, " ",
+                           TIME_UNITS[unit]);
+}
+
+struct number number_share_range(double low, double high)
+{
+    return range_of_tenths(1000 * low, 1000 * high, 1000 * high <= 99, "", "%");
 }
 
 struct number number_size(uint64_t bytes)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/output/html/pruning.h"
+#include "tools/analysis/report/ranges.h"
 #include "tools/analysis/sources/source_text.h"
 #include "tools/analysis/views/views.h"
 
@@ -73,8 +74,8 @@ static void put_totals(struct page_data *data, const struct row *row)
     data_integer(data, "untimed", row->untimed_calls);
     data_flag(data, "open", row->open);
     data_flag(data, "lowerBound", row->lower_bound);
-    data_flag(data, "exclusiveUncertain", times_are_uncertain(&row->exclusive));
-    data_flag(data, "inclusiveUncertain", times_are_uncertain(&row->inclusive));
+    data_flag(data, "exclusiveUncertain", range_is_wide(range_of_times(&row->exclusive)));
+    data_flag(data, "inclusiveUncertain", range_is_wide(range_of_times(&row->inclusive)));
     data_close(data, "}");
 }
 

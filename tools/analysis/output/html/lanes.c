@@ -66,10 +66,8 @@ static void assign_lanes(struct lanes *lanes, const struct ranked_thread *ranked
         lanes->lane_of[ranked[i].thread] = (uint32_t)lanes->count - 1;
         lane->threads += thread->members;
         lane->calls += totals->calls;
-        times_add(&lane->times, &(struct times){.raw_ns = totals->raw_ns,
-                                                .net_ns = totals->net_ns,
-                                                .waiting_ns = totals->waiting_ns,
-                                                .waiting_parts = totals->waiting_parts});
+        struct times times = times_of_totals(totals);
+        times_add(&lane->times, &times);
     }
 }
 

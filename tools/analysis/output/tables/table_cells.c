@@ -1,10 +1,10 @@
 #include "tools/analysis/output/tables/table_cells.h"
 
+#include <math.h>
 #include <stdio.h>
 
-#include "tools/analysis/output/base/numbers.h"
-
 static const struct cell NO_VALUE = {.text = "-"};
+static const double SHARE_STEP = 0.001; /* the last digit of a share */
 
 const char *column_title(enum column column)
 {
@@ -34,36 +34,63 @@ enum column leading_column(const struct report *report)
                : COLUMN_EXCLUSIVE;
 }
 
-static uint64_t leading_ns(const struct report *report, const struct row *row)
+static struct figure_range leading_range(const struct report *report, const struct row *row)
 {
     bool exclusive = leading_column(report) == COLUMN_EXCLUSIVE;
-    return selected_ns(&report->selection, exclusive ? &row->exclusive : &row->inclusive);
+    return row_selected_range(report, row, exclusive ? TIME_EXCLUSIVE : TIME_INCLUSIVE);
 }
 
-double row_share(const struct report *report, const struct row *row)
+/* Whether most of what the row may have taken is in the shares of its callers. */
+static bool shares_with_callers(const struct report *report, const struct row *row)
 {
-    uint64_t ns = leading_ns(report, row), total_ns = leading_ns(report, &report->total);
-    if (ns >= total_ns)
-        return total_ns ? 1 : 0;
-    return (double)ns / (double)total_ns;
+    return row_is_mostly_untimed(row) && row->untimed_ns[TIME_EXCLUSIVE] &&
+           range_is_wide(leading_range(report, row)) &&
+           row->untimed_ns[TIME_INCLUSIVE] > row->inclusive.net_ns;
+}
+
+static double part_of(double ns, double rest_ns)
+{
+    return ns > 0 ? ns / (ns + fmax(rest_ns, 0)) : 0;
+}
+
+/* A share is least when the row is at the low end of its range, and the rest at its high end. */
+struct shares row_shares(const struct report *report, const struct row *row)
+{
+    struct figure_range own = leading_range(report, row),
+                        all = leading_range(report, &report->total);
+    if (!all.ns || shares_with_callers(report, row))
+        return (struct shares){0, 0};
+    double rest_ns = (double)all.ns - (double)own.ns, share = part_of((double)own.ns, rest_ns);
+    struct shares shares = {
+        part_of((double)own.low_ns, fmax((double)all.high_ns - (double)own.high_ns, rest_ns)),
+        part_of((double)own.high_ns, fmin((double)all.low_ns - (double)own.low_ns, rest_ns))};
+    bool is_wide =
+        (range_is_wide(own) || range_is_wide(all)) && shares.high - shares.low >= SHARE_STEP;
+    return is_wide ? shares : (struct shares){share, share};
+}
+
+struct number number_of_range(struct figure_range range)
+{
+    return range_is_wide(range) ? number_duration_range(range.low_ns, range.high_ns)
+                                : number_duration(range.ns);
 }
 
 static struct cell number_cell(struct number number, unsigned marks)
 {
     struct cell cell = {.marks = marks};
-    snprintf(cell.text, sizeof cell.text, "%s%s%s", marks & MARK_OPEN ? ">" : "",
-             marks & MARK_UNCERTAIN ? "~" : "", number.text);
+    snprintf(cell.text, sizeof cell.text, "%s%s", marks & MARK_OPEN ? ">" : "", number.text);
     snprintf(cell.suffix, sizeof cell.suffix, "%s%s%s", marks & MARK_LOWER_BOUND ? "+" : "",
-             marks & MARK_UNTIMED       ? "*"
-             : marks & MARK_NO_DURATION ? "?"
-                                        : "",
+             marks & MARK_UNTIMED           ? "*"
+             : marks & MARK_NO_DURATION     ? "?"
+             : marks & MARK_UNTIMED_CALLEES ? "'"
+                                            : "",
              marks & MARK_RECURSIVE ? "^" : "");
     return cell;
 }
 
-static unsigned uncertainty_mark(const struct report *report, const struct times *times)
+static struct cell range_cell(struct figure_range range, unsigned marks)
 {
-    return !report->selection.raw && times_are_uncertain(times) ? MARK_UNCERTAIN : 0;
+    return number_cell(number_of_range(range), marks | (range_is_wide(range) ? MARK_RANGE : 0));
 }
 
 static uint64_t recursive_calls(const struct report *report, const struct row *row)
@@ -79,13 +106,27 @@ static bool is_recursive_only(const struct report *report, const struct row *row
 }
 
 static struct cell time_cell(const struct report *report, const struct row *row,
-                             const struct times *times, unsigned marks)
+                             enum which_time which, unsigned marks)
 {
+    const struct times *times = row_times(row, which);
+    struct figure_range range = row_selected_range(report, row, which);
     bool never_timed = row->untimed_calls && row->untimed_calls == row->calls && !times->raw_ns;
-    if (!report->has_clock || row->untraced || never_timed || is_recursive_only(report, row, times))
+    if (!report->has_clock || row->untraced || (never_timed && !range.high_ns) ||
+        is_recursive_only(report, row, times))
         return NO_VALUE;
-    return number_cell(number_duration(selected_ns(&report->selection, times)),
-                       marks | uncertainty_mark(report, times));
+    return range_cell(range, marks);
+}
+
+static struct cell share_cell(const struct report *report, const struct row *row)
+{
+    if (row->untraced || is_recursive_only(report, row, &row->inclusive) ||
+        shares_with_callers(report, row))
+        return NO_VALUE;
+    struct shares shares = row_shares(report, row);
+    if (shares.low < shares.high)
+        return number_cell(number_share_range(shares.low, shares.high), MARK_RANGE);
+    return number_cell(
+        number_share(leading_range(report, row).ns, leading_range(report, &report->total).ns), 0);
 }
 
 static struct cell duration_cell(uint64_t ns)
@@ -98,8 +139,7 @@ static struct cell mean_cell(const struct report *report, const struct row *row)
     if (!report->has_clock || row->sampled || row->calls == row->untimed_calls ||
         is_recursive_only(report, row, &row->inclusive))
         return NO_VALUE;
-    uint64_t mean_ns = row_mean_ns(row, selected_ns(&report->selection, &row->inclusive));
-    return number_cell(number_duration(mean_ns), uncertainty_mark(report, &row->inclusive));
+    return range_cell(row_mean_range(report, row), 0);
 }
 
 static struct cell calls_cell(const struct report *report, const struct row *row)
@@ -129,15 +169,13 @@ struct cell cell_of(const struct report *report, const struct row *row, enum col
         return percentile_cell(report, row, column - COLUMN_MIN);
     switch (column) {
     case COLUMN_EXCLUSIVE:
-        return time_cell(report, row, &row->exclusive, 0);
+        return time_cell(report, row, TIME_EXCLUSIVE,
+                         row_holds_untimed_callees(row) ? MARK_UNTIMED_CALLEES : 0);
     case COLUMN_INCLUSIVE:
     case COLUMN_TIME:
-        return time_cell(report, row, &row->inclusive, row->open ? MARK_OPEN : 0);
+        return time_cell(report, row, TIME_INCLUSIVE, row->open ? MARK_OPEN : 0);
     case COLUMN_SHARE:
-        if (row->untraced || is_recursive_only(report, row, &row->inclusive))
-            return NO_VALUE;
-        return number_cell(
-            number_share(leading_ns(report, row), leading_ns(report, &report->total)), 0);
+        return share_cell(report, row);
     case COLUMN_WAITING:
         return duration_cell(row_waiting_ns(report, row));
     case COLUMN_CPU:
@@ -156,8 +194,10 @@ struct cell cell_of(const struct report *report, const struct row *row, enum col
 const char *mark_legend(unsigned mark)
 {
     switch (mark) {
-    case MARK_UNCERTAIN:
-        return "~ lost in the correction's uncertainty";
+    case MARK_RANGE:
+        return "1-9 the untraced time lies in this range";
+    case MARK_UNTIMED_CALLEES:
+        return "' with its untimed callees";
     case MARK_OPEN:
         return "> still open at the end";
     case MARK_UNTIMED:

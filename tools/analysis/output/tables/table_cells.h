@@ -3,7 +3,9 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_CELLS_H
 #define TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_CELLS_H
 
+#include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/report/percentiles.h"
+#include "tools/analysis/report/ranges.h"
 
 enum column {
     COLUMN_EXCLUSIVE,
@@ -21,12 +23,13 @@ enum column {
 };
 
 enum {
-    MARK_UNCERTAIN = 1,
+    MARK_RANGE = 1,
     MARK_OPEN = 2,
     MARK_UNTIMED = 4,
     MARK_LOWER_BOUND = 8,
     MARK_NO_DURATION = 16,
     MARK_RECURSIVE = 32,
+    MARK_UNTIMED_CALLEES = 64,
 };
 
 /* The suffix hangs to the right of the column, so that the digits of all rows line up. */
@@ -42,8 +45,16 @@ const char *column_title(enum column column);
  * time. */
 enum column leading_column(const struct report *report);
 
-/* Returns the row's leading time as a part of the report's total, from 0 to 1. */
-double row_share(const struct report *report, const struct row *row);
+/* The least and the most that the row's leading time is of the report's total, from 0 to 1. They
+ * are equal where the table shows one figure. */
+struct shares {
+    double low, high;
+};
+
+struct shares row_shares(const struct report *report, const struct row *row);
+
+/* Writes a time as one figure, or as its range if that is wide. */
+struct number number_of_range(struct figure_range range);
 
 /* Returns an empty cell for COLUMN_BAR, which the layout draws itself. */
 struct cell cell_of(const struct report *report, const struct row *row, enum column column);

@@ -5,6 +5,7 @@
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
+#include "tools/analysis/output/tables/table_cells.h"
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/moment.h"
 #include "tools/analysis/report/overhead.h"
@@ -122,10 +123,11 @@ static void put_calls(struct buffer *out, struct subject subject)
 static void put_time(struct buffer *out, struct subject subject)
 {
     const struct profile_totals *totals = &subject.process->totals;
+    struct times times = times_of_totals(totals);
     if (subject.process->ticks_per_second > 0)
-        append_format(out, "%s net, %s raw, %s of it waiting", number_duration(totals->net_ns).text,
-                      number_duration(totals->raw_ns).text,
-                      number_duration(totals->waiting_ns).text);
+        append_format(
+            out, "%s net, %s raw, %s of it waiting", number_of_range(range_of_times(&times)).text,
+            number_duration(totals->raw_ns).text, number_duration(totals->waiting_ns).text);
 }
 
 static void put_hook_cost(struct buffer *out, struct subject subject)

@@ -191,17 +191,23 @@ static void fit(struct layout *layout, const struct report *report, size_t line_
     layout->indent_levels = (uint32_t)indent_columns / layout->indent_step + 1;
 }
 
-static void put_bar(struct output *output, double share, size_t columns)
+/* The bar is solid up to the least share, and shaded from there up to the most. */
+static void put_bar(struct output *output, struct shares shares, size_t columns)
 {
     static const char *const EIGHTHS[] = {"",       "\u258f", "\u258e", "\u258d", "\u258c",
                                           "\u258b", "\u258a", "\u2589", "\u2588"};
-    size_t steps = output->style.unicode ? 8 : 1;
-    size_t filled = (size_t)(share * (double)(columns * steps) + 0.5);
+    size_t reached = (size_t)(shares.high * (double)columns + 0.5);
+    bool is_shaded = reached > (size_t)(shares.low * (double)columns + 0.5);
+    size_t steps = output->style.unicode && !is_shaded ? 8 : 1;
+    size_t filled = (size_t)(shares.low * (double)(columns * steps) + 0.5);
+    size_t used = (filled + steps - 1) / steps;
     table_emphasize(output, EMPHASIS_BAR);
     append_repeated(&output->text, output->style.unicode ? EIGHTHS[8] : "#", filled / steps);
     append(&output->text, EIGHTHS[filled % steps]);
+    append_repeated(&output->text, output->style.unicode ? "\u2591" : ".",
+                    is_shaded ? reached - used : 0);
     table_emphasize(output, EMPHASIS_NONE);
-    append_repeated(&output->text, " ", columns - (filled + steps - 1) / steps);
+    append_repeated(&output->text, " ", columns - larger(used, reached));
 }
 
 /* Writes the titles if `row` is NULL. */
@@ -214,7 +220,7 @@ static void put_numbers(struct output *output, const struct layout *layout,
             continue;
         struct cell cell = row ? cell_of(report, row, column) : (struct cell){0};
         if (row && column == COLUMN_BAR)
-            put_bar(output, row_share(report, row), layout->widths[column]);
+            put_bar(output, row_shares(report, row), layout->widths[column]);
         else
             append_format(&output->text, "%*s%-*s", (int)layout->widths[column],
                           row ? cell.text : column_title(column),
@@ -250,6 +256,11 @@ static void put_calls(struct buffer *out, struct report *report)
     table_put_named(report, out);
 }
 
+static struct number total_text(const struct report *report, enum which_time which)
+{
+    return number_of_range(row_selected_range(report, &report->total, which));
+}
+
 static void put_summary(struct output *output, struct report *report)
 {
     const struct profile *profile = report->profile;
@@ -263,17 +274,16 @@ static void put_summary(struct output *output, struct report *report)
     append(out, ": ");
     put_calls(out, report);
     if (report->has_clock) {
-        struct selection other = {.raw = !selection->raw, .running = selection->running};
+        struct report other = *report;
+        other.selection.raw = !selection->raw;
         append_format(out, "%s %s %s%s (%s %s)", report->total.sampled ? "," : " in",
-                      number_duration(selected_ns(selection, &report->total.inclusive)).text,
-                      selection->raw ? "raw" : "net", selection->running ? " running time" : "",
-                      number_duration(selected_ns(&other, &report->total.inclusive)).text,
-                      other.raw ? "raw" : "net");
+                      total_text(report, TIME_INCLUSIVE).text, selection->raw ? "raw" : "net",
+                      selection->running ? " running time" : "",
+                      total_text(&other, TIME_INCLUSIVE).text, selection->raw ? "net" : "raw");
     }
     uint64_t threads = count_threads(profile, 0, profile->thread_count);
     if (report->view->shape == SHAPE_NEIGHBOURS && report->has_clock)
-        append_format(out, ", %s of it exclusive",
-                      number_duration(selected_ns(selection, &report->total.exclusive)).text);
+        append_format(out, ", %s of it exclusive", total_text(report, TIME_EXCLUSIVE).text);
     else if (threads > 1)
         append_format(out, ", %s threads", number_count(threads).text);
     table_put_sentence(output, EMPHASIS_NONE, &line);

@@ -318,9 +318,9 @@ Test(reader_summaries, no_path_follows_one_that_is_wrong_or_lost)
         {.function = LIMIT_ID + 1},
         {.function = WORK, .labels = LIMIT_ID + 1},
         {.function = WORK, .untimed_calls = 1},
-        {.function = WORK, .exclusive = {1, 2, 0, 0}},
-        {.function = WORK, .exclusive = {2, 1, 2, 0}},
-        {.function = WORK, .exclusive = {UINT64_MAX, 0, 0, 0}},
+        {.function = WORK, .exclusive = {.raw_ns = 1, .net_ns = 2}},
+        {.function = WORK, .exclusive = {.raw_ns = 2, .net_ns = 1, .waiting_ns = 2}},
+        {.function = WORK, .exclusive = {.raw_ns = UINT64_MAX}},
         {.function = WORK, .histogram = {"\5\0\2", 3}},
     };
     size_t count = COUNT_OF(wrong);

@@ -174,7 +174,7 @@ Test(times, ticks_of_the_os_clock_are_nanoseconds)
 
 Test(times, net_time_leaves_out_the_hooks)
 {
-    struct trace_builder *builder = start((struct hook_costs){10 * TICK, 15 * TICK, 0, 2 * TICK});
+    struct trace_builder *builder = start((struct hook_costs){10 * TICK, 15 * TICK, 0, 9 * TICK});
     add_nested_calls(builder);
     struct profile *profile = end_and_load(builder);
     expect_u64(path_named(profile, "main/parse/token")->exclusive.net_ns, 70 - 2 * 10);
@@ -182,20 +182,21 @@ Test(times, net_time_leaves_out_the_hooks)
     expect_u64(path_named(profile, "main")->exclusive.net_ns, 1000 - 10 - 2 * 15);
     expect_u64(path_named(profile, "main")->inclusive.net_ns, 1320 - 5 * 10 - 4 * 15);
     expect_u64(profile->threads[0].totals.net_ns, 1320 - 5 * 10 - 4 * 15);
-    expect_u64(path_named(profile, "main/parse/token")->exclusive.uncertainty_ns, 2 * 2);
-    expect_u64(path_named(profile, "main")->exclusive.uncertainty_ns, 3 * 2);
-    expect_u64(path_named(profile, "main")->inclusive.uncertainty_ns, 5 * 2);
+    expect_u64(path_named(profile, "main/parse/token")->exclusive.margins.above_ns, 2 * 9);
+    expect_u64(path_named(profile, "main")->exclusive.margins.above_ns, 3 * 9);
+    expect_u64(path_named(profile, "main")->inclusive.margins.above_ns, 5 * 9);
     profile_destroy(profile);
 }
 
 Test(times, a_negative_remainder_goes_to_the_caller)
 {
-    struct trace_builder *builder = start((struct hook_costs){.inner = 45 * TICK});
+    struct trace_builder *builder =
+        start((struct hook_costs){.inner = 45 * TICK, .uncertainty = 14 * TICK});
     add_nested_calls(builder);
     struct profile *profile = end_and_load(builder);
     expect_u64(path_named(profile, "main/parse/token")->exclusive.net_ns, 0);
     expect_u64(path_named(profile, "main/parse")->inclusive.net_ns, 270 - 3 * 45);
-    expect_u64(path_named(profile, "main/parse")->exclusive.uncertainty_ns, 2 * 45 - 70);
+    expect_u64(path_named(profile, "main/parse")->exclusive.margins.above_ns, 3 * 14 + 2 * 45 - 70);
     expect_u64(path_named(profile, "main")->inclusive.net_ns, 1320 - 5 * 45);
     profile_destroy(profile);
 }

@@ -1,0 +1,106 @@
+#include "tools/analysis/model/untimed_calls.h"
+
+/* A path on the way from a root to the path that the walk is at. */
+struct caller {
+    uint32_t path;
+    uint64_t own_ns;  /* the most exclusive time that it has */
+    uint64_t room_ns; /* the same with that of the callers which have its untimed calls' time */
+    uint64_t untimed_ns, callees_ns;
+    /* It has neither calls nor time, so it may be an untimed call that was open all along. */
+    bool is_empty;
+};
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t capped_sum(uint64_t a, uint64_t b)
+{
+    return a + least(b, UINT64_MAX - a);
+}
+
+uint64_t profile_tiny_ns(const struct profile *profile)
+{
+    uint64_t most_ns = 0;
+    for (size_t i = 0; i < profile->process_count; i++) {
+        const struct profile_process *process = &profile->processes[i];
+        uint64_t ns = process->tiny_ns ? process->tiny_ns : UINT64_MAX;
+        if (process->totals.untimed_calls && ns > most_ns)
+            most_ns = ns;
+    }
+    return most_ns;
+}
+
+/* The time of an untimed call without a timed caller is in no path. */
+static uint64_t lifetime_of_threads_ns(const struct profile *profile)
+{
+    uint64_t ns = 0;
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        const struct profile_thread *thread = &profile->threads[i];
+        ns = capped_sum(ns, profile->processes[thread->process].duration_ns * thread->members);
+    }
+    return ns;
+}
+
+static struct caller enter(const struct profile_path *path, uint32_t index,
+                           const struct caller *parent, bool is_folded, uint64_t tiny_ns)
+{
+    const struct times *own = &path->exclusive;
+    struct caller caller = {.path = index,
+                            .own_ns = own->net_ns + margins_within(own->margins, own).above_ns,
+                            .is_empty = !path->calls && !own->raw_ns};
+    caller.room_ns =
+        capped_sum(caller.own_ns, path->untimed_calls || caller.is_empty ? parent->room_ns : 0);
+    if (__builtin_mul_overflow(path->untimed_calls, tiny_ns, &caller.untimed_ns) ||
+        caller.untimed_ns > parent->room_ns)
+        caller.untimed_ns = parent->room_ns;
+    /* A row of folded paths may hold both untimed calls and their callers. */
+    if (is_folded && path->untimed_calls)
+        caller.callees_ns = caller.own_ns;
+    return caller;
+}
+
+static bool leave(struct profile *profile, const struct caller *caller, struct caller *parent,
+                  uint64_t *all_ns)
+{
+    parent->callees_ns =
+        capped_sum(parent->callees_ns, caller->is_empty ? caller->callees_ns : caller->untimed_ns);
+    *all_ns = capped_sum(*all_ns, least(caller->callees_ns, caller->own_ns));
+    struct profile_path *path = PATH_AT(profile, caller->path);
+    if (path->untimed_ns == caller->untimed_ns && path->untimed_callees_ns == caller->callees_ns)
+        return true;
+    path->untimed_ns = caller->untimed_ns;
+    path->untimed_callees_ns = caller->callees_ns;
+    return profile_change_path(profile, caller->path, path);
+}
+
+bool profile_bound_untimed_calls(struct profile *profile, uint64_t tiny_ns, uint64_t *all_ns)
+{
+    *all_ns = 0;
+    if (!tiny_ns)
+        return true;
+    struct buffer stack = {0};
+    struct caller next = {.room_ns = lifetime_of_threads_ns(profile)};
+    buffer_put(&stack, &next, sizeof next);
+    bool ok = !stack.failed;
+    for (uint32_t i = 0; ok && i <= profile->path_count; i++) {
+        const struct profile_path *path = i < profile->path_count ? PATH_AT(profile, i) : NULL;
+        struct caller *callers = (struct caller *)stack.data;
+        size_t top = stack.bytes / sizeof next - 1;
+        for (; ok && top > (path ? path->depth : 0); top--)
+            ok = leave(profile, &callers[top], &callers[top - 1], all_ns);
+        stack.bytes = (top + 1) * sizeof next;
+        if (path) {
+            bool is_folded =
+                profile->functions && profile->functions[path->function].flags & FUNCTION_OVERFLOW;
+            next = enter(path, i, &callers[top], is_folded, tiny_ns);
+            buffer_put(&stack, &next, sizeof next);
+        } else {
+            *all_ns = capped_sum(*all_ns, least(callers->callees_ns, callers->room_ns));
+        }
+        ok &= !stack.failed;
+    }
+    buffer_deinit(&stack);
+    return ok;
+}

@@ -1,0 +1,93 @@
+#include "tools/analysis/report/ranges.h"
+
+/* html/page/cost.js has the same rules for wide ranges and for ranking. */
+enum {
+    WIDE_PARTS = 3,     /* a range is wide if its low end is over a third below its high end */
+    RANK_PARTS = 4,     /* a wide range ranks a quarter of the way from its low end to its figure */
+    NOTABLE_PARTS = 20, /* untimed callees are notable if they may have a 20th of a time */
+};
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+struct figure_range range_of_times(const struct times *times)
+{
+    struct margins margins = margins_within(times->margins, times);
+    return (struct figure_range){times->net_ns - margins.below_ns, times->net_ns,
+                                 times->net_ns + margins.above_ns};
+}
+
+uint64_t times_uncertainty_ns(const struct times *times)
+{
+    struct margins margins = margins_within(times->margins, times);
+    return margins.below_ns > margins.above_ns ? margins.below_ns : margins.above_ns;
+}
+
+struct figure_range row_shown_range(const struct report *report, const struct row *row,
+                                    enum which_time which)
+{
+    struct figure_range range = range_of_times(row_times(row, which));
+    range.high_ns += least(row->untimed_ns[which], report->untimed_ns);
+    return range;
+}
+
+struct figure_range row_range(const struct report *report, const struct row *row,
+                              enum which_time which)
+{
+    struct figure_range range = row_shown_range(report, row, which);
+    if (which == TIME_EXCLUSIVE && range.low_ns > row->exclusive.waiting_ns)
+        range.low_ns -= least(row->untimed_callees_ns, range.low_ns - row->exclusive.waiting_ns);
+    return range;
+}
+
+/* A raw time is exact. */
+static struct figure_range selected_range(const struct selection *selection,
+                                          const struct times *times, struct figure_range range)
+{
+    uint64_t ns = selected_ns(selection, times);
+    if (selection->raw)
+        return (struct figure_range){ns, ns, ns};
+    return (struct figure_range){ns - least(range.ns - range.low_ns, ns), ns,
+                                 ns + (range.high_ns - range.ns)};
+}
+
+struct figure_range row_selected_range(const struct report *report, const struct row *row,
+                                       enum which_time which)
+{
+    return selected_range(&report->selection, row_times(row, which),
+                          row_shown_range(report, row, which));
+}
+
+struct figure_range row_mean_range(const struct report *report, const struct row *row)
+{
+    struct figure_range all =
+        selected_range(&report->selection, &row->inclusive, range_of_times(&row->inclusive));
+    return (struct figure_range){row_mean_ns(row, all.low_ns), row_mean_ns(row, all.ns),
+                                 row_mean_ns(row, all.high_ns)};
+}
+
+bool range_is_wide(struct figure_range range)
+{
+    return range.high_ns - range.low_ns > range.high_ns / WIDE_PARTS;
+}
+
+/* Hooks slow a program, so the truth tends to lie near the low end of a wide range. Ranking by that
+ * end itself would put all ranges that start at 0 behind the smallest plain figure. */
+uint64_t range_rank_ns(struct figure_range range)
+{
+    uint64_t below_ns = range.ns - range.low_ns;
+    return range_is_wide(range) ? range.ns - below_ns / RANK_PARTS * (RANK_PARTS - 1) : range.ns;
+}
+
+bool row_holds_untimed_callees(const struct row *row)
+{
+    return !row_is_mostly_untimed(row) && row->exclusive.net_ns &&
+           row->untimed_callees_ns > row->exclusive.net_ns / NOTABLE_PARTS;
+}
+
+bool row_is_mostly_untimed(const struct row *row)
+{
+    return row->untimed_calls > row->calls / 2;
+}
