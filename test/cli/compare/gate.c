@@ -129,9 +129,9 @@ Test(gate, lower_bounds_and_untimed_calls_cannot_pass)
     cli_play(builder, ".");
     cli_save(builder, "out.trc");
     expect_gate("--fail-if 'b:calls>1'", 0, NULL);
-    expect_gate("--fail-if 'b:inclusive>1ms'", 2, "untimed");
+    expect_gate("--fail-if 'b:inclusive>5ns'", 2, "untimed");
     expect_gate("--fail-if 'b:p99>1ms'", 2, "untimed");
-    expect_gate("--fail-if 'inclusive>1ms'", 0, "untimed");
+    expect_gate("--fail-if 'mean>1ms'", 0, "untimed");
 }
 
 Test(gate, an_incomplete_side_does_not_pass)

@@ -17,7 +17,14 @@ static const double RISK = 0.002, EVEN_PART_OF_RISK = 0.01;
  * waits more than this is taken to block, and not just to be preempted. */
 static const double MAX_LOAD = 8;
 
-enum part { PART_WHOLE, PART_RUNNING, PART_WAITING, PART_UNCERTAINTY };
+enum part {
+    PART_WHOLE,
+    PART_RUNNING,
+    PART_WAITING,
+    PART_UNCERTAINTY, /* how far the time of the timed calls may be off */
+    PART_BELOW,       /* how far the range reaches below the time, or NAN if there is no range */
+    PART_ABOVE,
+};
 
 struct query {
     const struct comparison *comparison;
@@ -66,13 +73,19 @@ static double timed_calls(const double *of)
     return of[FIGURE_CALLS] - fmax(of[FIGURE_UNTIMED_CALLS], 0);
 }
 
-/* `times` points to four figures: raw time, net time, waiting and uncertainty. */
+/* `times` points to six figures: raw time, net time, waiting, uncertainty, and the ends of the
+ * range. */
 static double part_of_time(const struct query *query, const double *times, enum part part)
 {
     bool running_only = query->comparison->measurements->selection.running;
     double ns = times[query->raw ? 0 : 1], waiting_ns = times[2];
     if (part == PART_UNCERTAINTY)
         return query->raw ? 0 : fmax(times[3], 0);
+    /* Someone may have edited a saved time, and left its range as it was. */
+    if (part >= PART_BELOW && (query->raw || !(times[4] <= ns && ns <= times[5])))
+        return NAN;
+    if (part >= PART_BELOW)
+        return part == PART_BELOW ? ns - times[4] : times[5] - ns;
     if (part == PART_WAITING)
         return running_only ? 0 : waiting_ns;
     if (part == PART_WHOLE && !running_only)
@@ -96,7 +109,7 @@ static double part_of(const struct query *query, const double *of, double repeti
     case METRIC_WAITING:
         if (part == PART_RUNNING)
             return part_of_time(query, of + FIGURE_EXCLUSIVE, part) / repetitions;
-        return part == PART_UNCERTAINTY ? 0 : of[FIGURE_EXCLUSIVE_WAITING] / repetitions;
+        return part >= PART_UNCERTAINTY ? 0 : of[FIGURE_EXCLUSIVE_WAITING] / repetitions;
     case METRIC_CALLS:
         whole = of[FIGURE_CALLS] / repetitions;
         break;
@@ -132,6 +145,30 @@ static double typical(const struct query *query, enum side side, enum part part)
 {
     struct series series = gather(query, side, part);
     return series.count ? series_median(series) : NAN;
+}
+
+/* A side that has no ranges has an uncertainty. So do a mean and the total, for which it does not
+ * matter where the time of untimed calls belongs. */
+static struct range range_of(const struct query *query, enum side side, double ns)
+{
+    double below = typical(query, side, PART_UNCERTAINTY), above = below;
+    if (query->row && query->metric != METRIC_MEAN && !isnan(typical(query, side, PART_BELOW))) {
+        below = fmin(typical(query, side, PART_BELOW),
+                     below + query->comparison->measurements->moved_ns[side]);
+        above = typical(query, side, PART_ABOVE);
+    }
+    return (struct range){fmax(ns - below, 0), ns + above};
+}
+
+struct range comparison_bounds(const struct comparison *comparison,
+                               const struct comparison_row *row, enum metric metric, enum side side)
+{
+    struct query query = {comparison, row, metric, false};
+    double ns = typical(&query, side, PART_WHOLE);
+    struct range range = {ns - typical(&query, side, PART_BELOW),
+                          ns + typical(&query, side, PART_ABOVE)};
+    range.low = range.low < 0 ? 0 : range.low;
+    return range;
 }
 
 static double risk_of(const struct query *query, size_t rivals)
@@ -239,11 +276,20 @@ struct change comparison_change_among(const struct comparison *comparison,
     struct query query = {comparison, row, metric, comparison->measurements->selection.raw};
     double base = typical(&query, SIDE_BASE, PART_WHOLE),
            now = typical(&query, SIDE_NEW, PART_WHOLE);
-    struct change change = {base, now, NAN, VERDICT_UNKNOWN, now - base, base, 0};
+    struct change change = {base,
+                            now,
+                            NAN,
+                            VERDICT_UNKNOWN,
+                            now - base,
+                            base,
+                            range_of(&query, SIDE_BASE, base),
+                            range_of(&query, SIDE_NEW, now),
+                            0};
     if (isnan(change.growth))
         return change;
-    change.uncertainty = fmax(typical(&query, SIDE_BASE, PART_UNCERTAINTY),
-                              typical(&query, SIDE_NEW, PART_UNCERTAINTY));
+    change.uncertainty = now > base
+                             ? (change.base_range.high - base) + (now - change.now_range.low)
+                             : (base - change.base_range.low) + (change.now_range.high - now);
     if (gather(&query, SIDE_BASE, PART_WHOLE).count + gather(&query, SIDE_NEW, PART_WHOLE).count <=
         2) {
         change.growth = beyond_noise((struct shift){change.growth, change.uncertainty});
@@ -324,6 +370,19 @@ static struct figures total_of(const struct comparison *comparison, size_t run)
     return total;
 }
 
+static double moved_to_callers_ns(const struct comparison *comparison, enum side side)
+{
+    double ns = 0;
+    for (size_t i = 0; i < comparison->row_count; i++) {
+        struct query query = {comparison, &comparison->rows[i], METRIC_EXCLUSIVE, false};
+        if (comparison_range(comparison, query.row, FIGURE_UNTIMED_CALLS, side).high > 0)
+            ns += fmax(typical(&query, side == SIDE_NEW ? SIDE_BASE : SIDE_NEW, PART_WHOLE) -
+                           typical(&query, side, PART_WHOLE),
+                       0);
+    }
+    return ns;
+}
+
 bool measurements_summarize(struct comparison *comparison)
 {
     struct measurements *measurements = comparison->measurements;
@@ -336,5 +395,7 @@ bool measurements_summarize(struct comparison *comparison)
     for (size_t run = 0; run < count; run++)
         measurements->summaries[run] =
             (struct run_summary){total_of(comparison, run), load_of(&measurements->runs->all[run])};
+    for (enum side side = SIDE_BASE; side <= SIDE_NEW; side++)
+        measurements->moved_ns[side] = moved_to_callers_ns(comparison, side);
     return true;
 }

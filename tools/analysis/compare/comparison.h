@@ -30,6 +30,10 @@ enum verdict {
     VERDICT_CHANGED,
 };
 
+struct range {
+    double low, high;
+};
+
 /* How one metric of one row changed, from a typical run of the baseline to a typical new run.
  * Values are calls or nanoseconds. Times are net or raw, and with or without waiting, as the
  * report's selection says. */
@@ -41,7 +45,11 @@ struct change {
      * repeated runs these are `now - base` and `base`. With repeated runs they leave out what a
      * slower or busier machine explains, and `growth` is 0 if the change is within the noise. */
     double growth, growth_base;
-    /* The part of the noise that comes from estimating net time, which more runs do not reduce. */
+    /* The ranges of `base` and `now`. An exclusive time keeps the callees that both sides left
+     * untimed. */
+    struct range base_range, now_range;
+    /* How far apart the two can be while their ranges overlap. More runs do not reduce this part of
+     * the noise. */
     double uncertainty;
 };
 

@@ -93,6 +93,23 @@ static struct value get_figure(struct report *report, const struct row *row, siz
     return value_of(metric, aspect == CHANGE ? change.now - change.base : change.noise);
 }
 
+/* The argument is a metric plus BASE_NET or NEW_NET. */
+static struct range bounds_of(struct report *report, const struct row *row, size_t argument)
+{
+    return comparison_bounds(report->comparison, subject_of(report, row), argument % METRIC_COUNT,
+                             argument < NEW_NET ? SIDE_BASE : SIDE_NEW);
+}
+
+static struct value get_low(struct report *report, const struct row *row, size_t argument)
+{
+    return value_of(argument % METRIC_COUNT, bounds_of(report, row, argument).low);
+}
+
+static struct value get_high(struct report *report, const struct row *row, size_t argument)
+{
+    return value_of(argument % METRIC_COUNT, bounds_of(report, row, argument).high);
+}
+
 #define FIGURE(name, metric, aspect)                                                               \
     {                                                                                              \
         name, get_figure, (size_t)(metric) + (aspect), NULL                                        \
@@ -126,6 +143,14 @@ const struct field DIFF_FIELDS[] = {
     RAW_AND_NET("exclusive", METRIC_EXCLUSIVE),
     RAW_AND_NET("mean", METRIC_MEAN),
     PLAIN("waiting", "_ns", METRIC_WAITING),
+    {"base_inclusive_low_ns", get_low, (size_t)METRIC_INCLUSIVE + BASE_NET, NULL},
+    {"base_inclusive_high_ns", get_high, (size_t)METRIC_INCLUSIVE + BASE_NET, NULL},
+    {"inclusive_low_ns", get_low, (size_t)METRIC_INCLUSIVE + NEW_NET, NULL},
+    {"inclusive_high_ns", get_high, (size_t)METRIC_INCLUSIVE + NEW_NET, NULL},
+    {"base_exclusive_low_ns", get_low, (size_t)METRIC_EXCLUSIVE + BASE_NET, NULL},
+    {"base_exclusive_high_ns", get_high, (size_t)METRIC_EXCLUSIVE + BASE_NET, NULL},
+    {"exclusive_low_ns", get_low, (size_t)METRIC_EXCLUSIVE + NEW_NET, NULL},
+    {"exclusive_high_ns", get_high, (size_t)METRIC_EXCLUSIVE + NEW_NET, NULL},
     {0},
 };
 

@@ -7,6 +7,7 @@
 #include "tools/analysis/compare/measurements.h"
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/tables/table.h"
+#include "tools/analysis/report/ranges.h"
 
 enum { GAP_COLUMNS = 2, INDENT_LEVELS = 16, FAIR_NAME_COLUMNS = 24 };
 
@@ -24,6 +25,16 @@ static struct diff_cells titles(const struct report *report)
     cells.of[DIFF_TIME] = cell("", METRIC_NAMES[diff_leading_time(report)], "");
     cells.of[DIFF_NOISE] = cell("", report->comparison->has_noise ? "noise" : "", "");
     return cells;
+}
+
+/* Writes the value of one side, or its range if that is wide. */
+static struct number side_cell(enum metric metric, double value, struct range range)
+{
+    if (!(value >= 0 && range.high < 0x1p63) ||
+        !range_is_wide(
+            (struct figure_range){(uint64_t)range.low, (uint64_t)value, (uint64_t)range.high}))
+        return amount_of(metric, value);
+    return number_duration_range((uint64_t)range.low, (uint64_t)range.high);
 }
 
 static struct number change_cell(enum metric metric, struct change change)
@@ -48,8 +59,10 @@ struct diff_cells diff_cells(const struct report *report, const struct row *row)
                     comparison_range(comparison, subject, FIGURE_LOWER_BOUND, SIDE_BASE).high > 0;
     struct number none = {"-"}, empty = {""};
     return (struct diff_cells){
-        .of[DIFF_BASE] = status == STATUS_OF_APPEARED ? none : amount_of(metric, time.base),
-        .of[DIFF_TIME] = status == STATUS_OF_VANISHED ? none : amount_of(metric, time.now),
+        .of[DIFF_BASE] =
+            status == STATUS_OF_APPEARED ? none : side_cell(metric, time.base, time.base_range),
+        .of[DIFF_TIME] =
+            status == STATUS_OF_VANISHED ? none : side_cell(metric, time.now, time.now_range),
         .of[DIFF_CHANGE] = change_cell(metric, time),
         .of[DIFF_PERCENT] = time.verdict ? amount_percent(time.now - time.base, time.base) : empty,
         .of[DIFF_NOISE] = isnan(time.noise) ? empty : amount_of(metric, time.noise),
@@ -64,8 +77,8 @@ static void put_total(struct buffer *out, const struct report *report, enum metr
 {
     struct change change = comparison_change(report->comparison, NULL, metric);
     struct number percent = amount_percent(change.now - change.base, change.base);
-    append_format(out, "%s -> %s", amount_of(metric, change.base).text,
-                  amount_of(metric, change.now).text);
+    append_format(out, "%s -> %s", side_cell(metric, change.base, change.base_range).text,
+                  side_cell(metric, change.now, change.now_range).text);
     if (change.verdict && percent.text[0])
         append_format(out, " (%s%s)", percent.text,
                       change.verdict == VERDICT_NOISE ? ", within the noise" : "");

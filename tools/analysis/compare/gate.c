@@ -11,6 +11,9 @@ enum { SHOWN_CALLERS = 8 };
 /* A noisy function gets a note only if it takes this share of the whole run's time. */
 static const double NOTABLE_SHARE = 0.1;
 
+/* Untimed calls do not matter if a range that covers them ends this near to the measured time. */
+static const double NEGLIGIBLE_SHARE = 0.1;
+
 /* Runs with different arguments still count as repetitions if their calls differ by less than this
  * factor. */
 static const double LIKE_WORK = 1.1;
@@ -44,7 +47,7 @@ static const char *const OBSTACLE_TEXTS[OBSTACLE_COUNT] = {
     [OBSTACLE_APPEARED] = "it is new, so there is no time to compare with",
     [DOUBT_NOISE] = "it is over the limit, but within the noise; more runs would tell",
     [DOUBT_HOOK_COST] =
-        "it is over the limit, but within the uncertainty of net time; --raw would tell",
+        "it is over the limit, but within the range of its net time; --raw would tell",
     [DOUBT_VARYING_CALLS] = "calls differ from run to run, so only growth beyond that fails",
 };
 
@@ -134,6 +137,27 @@ static bool has_figure(const struct judge *judge, const struct comparison_row *r
     return comparison_range(judge->comparison, row, figure, side).high > 0;
 }
 
+/* The range of a sum of times on one side. Its ends are NAN if the rule cannot use one. */
+static struct range bounds_of(const struct judge *judge, const struct comparison_row *row,
+                              enum side side)
+{
+    enum metric metric = judge->rule->metric;
+    if (!row || judge->comparison->measurements->selection.raw ||
+        (metric != METRIC_INCLUSIVE && metric != METRIC_EXCLUSIVE) ||
+        has_figure(judge, row, FIGURE_LOWER_BOUND, side))
+        return (struct range){NAN, NAN};
+    return comparison_bounds(judge->comparison, row, metric, side);
+}
+
+/* Whether the range shows that the untimed calls of a row cannot matter to the rule. */
+static bool bounds_untimed_calls(const struct judge *judge, const struct comparison_row *row,
+                                 enum side side, double value)
+{
+    double high = bounds_of(judge, row, side).high;
+    return high <= (judge->rule->kind == LIMIT_ABSOLUTE ? judge->rule->limit
+                                                        : value * (1 + NEGLIGIBLE_SHARE));
+}
+
 /* Tells why one side's figure is not the whole truth, if it is not. Such a figure may still serve
  * as a lower bound. */
 static enum obstacle obstacle_of(const struct judge *judge, const struct comparison_row *row,
@@ -145,7 +169,8 @@ static enum obstacle obstacle_of(const struct judge *judge, const struct compari
     bool untimed = skipped || has_figure(judge, row, FIGURE_UNTIMED_CALLS, side);
     if (metric == METRIC_CALLS && skipped)
         return OBSTACLE_SKIPPED;
-    if (metric != METRIC_CALLS && row && untimed && (is_sum || isnan(value)))
+    if (metric != METRIC_CALLS && row && untimed && (is_sum || isnan(value)) &&
+        !bounds_untimed_calls(judge, row, side, value))
         return OBSTACLE_UNTIMED;
     if (!isnan(value))
         return OBSTACLE_NONE;
@@ -174,8 +199,10 @@ static enum obstacle doubt_about(const struct judge *judge, const struct compari
 {
     const struct comparison *comparison = judge->comparison;
     const struct rule *rule = judge->rule;
-    if (rule->kind == LIMIT_ABSOLUTE || !row)
+    if (!row)
         return OBSTACLE_NONE;
+    if (rule->kind == LIMIT_ABSOLUTE)
+        return change.now > rule->limit ? DOUBT_HOOK_COST : OBSTACLE_NONE;
     if (rule->metric == METRIC_CALLS)
         return change.noise > 0 ? DOUBT_VARYING_CALLS : OBSTACLE_NONE;
     if (change.verdict != VERDICT_NOISE || !exceeds(rule, change.now - change.base, change.base))
@@ -202,8 +229,17 @@ static void judge_row(struct judge *judge, const struct comparison_row *row)
     if (obstacle == OBSTACLE_NONE && row && row->match == ROW_APPEARED &&
         rule->kind == LIMIT_RELATIVE && rule->metric != METRIC_CALLS)
         obstacle = OBSTACLE_APPEARED;
-    bool breached = obstacle == OBSTACLE_NONE &&
-                    exceeds(rule, is_absolute ? change.now : change.growth, change.growth_base);
+    double least = is_absolute && rule->metric != METRIC_CALLS
+                       ? fmin(change.now_range.low, bounds_of(judge, row, SIDE_NEW).low)
+                       : change.now;
+    bool breached = obstacle == OBSTACLE_NONE && !isnan(change.now) &&
+                    exceeds(rule, is_absolute ? least : change.growth, change.growth_base);
+    /* A function that was untimed may have grown beyond all that it can have taken. */
+    if (obstacle == OBSTACLE_UNTIMED && change.growth > 0) {
+        double most = bounds_of(judge, row, SIDE_BASE).high;
+        breached = exceeds(rule, change.now_range.low - most, most);
+        obstacle = breached ? OBSTACLE_NONE : obstacle;
+    }
     if (breached)
         add_breach(judge, row, change);
     else if (obstacle == OBSTACLE_NONE)

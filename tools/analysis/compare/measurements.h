@@ -16,6 +16,8 @@ struct runs {
     uint32_t identity_count;
 };
 
+enum side { SIDE_BASE, SIDE_NEW };
+
 struct run_summary {
     struct figures total;
     double load; /* the time spent preempted for each nanosecond of work */
@@ -28,6 +30,9 @@ struct measurements {
     struct figures **cells;
     struct run_summary *summaries;
     struct observation *scratch;
+    /* For each side, the time that its untimed functions have on the other side and lack on this
+     * one. It may have moved to their callers. */
+    double moved_ns[2];
     struct arena *arena;
 };
 
@@ -48,18 +53,19 @@ struct change comparison_change_among(const struct comparison *comparison,
                                       const struct comparison_row *row, enum metric metric,
                                       size_t rivals);
 
-enum side { SIDE_BASE, SIDE_NEW };
-
 /* Returns a side's typical value, raw or net regardless of the selection. Returns NAN if it is
  * unknown. */
 double comparison_value(const struct comparison *comparison, const struct comparison_row *row,
                         enum metric metric, enum side side, bool raw);
 
+/* Returns the range of a side's typical inclusive or exclusive net time, as a report's fields give
+ * it. Its ends are NAN if the side has no ranges. */
+struct range comparison_bounds(const struct comparison *comparison,
+                               const struct comparison_row *row, enum metric metric,
+                               enum side side);
+
 /* The least and the greatest value of a figure in the runs of one side. Runs that lack the figure
  * do not count. */
-struct range {
-    double low, high;
-};
 struct range comparison_range(const struct comparison *comparison, const struct comparison_row *row,
                               enum figure figure, enum side side);
 

@@ -59,12 +59,17 @@ void figures_add(struct figures *sum, const struct figures *more, bool nested)
     }
 }
 
-static void put_times(double *figures, const struct times *times)
+static void put_times(double *figures, const struct report *report, const struct row *row,
+                      enum which_time which)
 {
+    const struct times *times = row_times(row, which);
+    struct figure_range range = row_range(report, row, which);
     figures[0] = (double)times->raw_ns;
     figures[1] = (double)times->net_ns;
     figures[2] = (double)times->waiting_ns;
     figures[3] = (double)times_uncertainty_ns(times);
+    figures[4] = (double)range.low_ns;
+    figures[5] = (double)range.high_ns;
 }
 
 static struct figures figures_of(const struct report *report, const struct row *row)
@@ -78,8 +83,8 @@ static struct figures figures_of(const struct report *report, const struct row *
         figures.of[i] = NAN;
     if (!report->has_clock)
         return figures;
-    put_times(&figures.of[FIGURE_EXCLUSIVE], &row->exclusive);
-    put_times(&figures.of[FIGURE_INCLUSIVE], &row->inclusive);
+    put_times(&figures.of[FIGURE_EXCLUSIVE], report, row, TIME_EXCLUSIVE);
+    put_times(&figures.of[FIGURE_INCLUSIVE], report, row, TIME_INCLUSIVE);
     for (size_t i = 0; row->durations && i < PERCENTILE_COUNT; i++)
         figures.of[FIGURE_MIN + i] = (double)row_percentile_ns(row, i);
     return figures;
