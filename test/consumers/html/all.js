@@ -1,7 +1,7 @@
 /* Runs the report's tests in one browser. Arguments pick some of the files. */
 import {browser} from './harness.js';
 
-const SUITES = ['views', 'timeline', 'sources', 'extremes'];
+const SUITES = ['views', 'ranges', 'timeline', 'sources', 'extremes'];
 
 try {
     for (const suite of process.argv.length > 2 ? process.argv.slice(2) : SUITES)

@@ -205,3 +205,17 @@ export async function assertFunctions(page, expected, kind, running = false) {
         expected.reduce((sum, row) => sum + timeOf(row), 0),
     );
 }
+
+/**
+ * @param {Page} page
+ * @param {number} from
+ * @param {number} to as fractions of the axis
+ */
+export async function dragRange(page, from, to) {
+    const box = await page.locator('.lane canvas').first().boundingBox();
+    assert.ok(box);
+    await page.mouse.move(box.x + from * box.width, box.y + 5);
+    await page.mouse.down();
+    await page.mouse.move(box.x + to * box.width, box.y + 5, {steps: 2});
+    await page.mouse.up();
+}

@@ -5,6 +5,7 @@ import {
     analyze,
     assertFunctions,
     built,
+    dragRange,
     flameOf,
     jsonRows,
     press,
@@ -17,20 +18,6 @@ import {
 /** @typedef {import('./harness.js').Page} Page */
 
 const SHOP = built('shop');
-
-/**
- * @param {Page} page
- * @param {number} from
- * @param {number} to as fractions of the axis
- */
-async function dragRange(page, from, to) {
-    const box = await page.locator('.lane canvas').first().boundingBox();
-    assert.ok(box);
-    await page.mouse.move(box.x + from * box.width, box.y + 5);
-    await page.mouse.down();
-    await page.mouse.move(box.x + to * box.width, box.y + 5, {steps: 2});
-    await page.mouse.up();
-}
 
 /**
  * The options that the page gives for its range.

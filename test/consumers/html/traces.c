@@ -163,6 +163,29 @@ static void build_fibers(struct trace_builder *b)
     builder_exit(b);
 }
 
+/* `steady` works for 6 ms. `dense` seems to take longer, but that is little beside the cost of its
+ * hooks. `holder` has 4 ms, with 3,000 untimed calls of `tiny`. */
+static void build_doubts(struct trace_builder *b)
+{
+    uint32_t dense = builder_function(b, "dense"), tiny = builder_function(b, "tiny");
+    b->process.tiny_ns = US;
+    b->costs = (struct hook_costs){.inner = 100 * COST_UNITS_PER_TICK,
+                                   .uncertainty = 80 * COST_UNITS_PER_TICK};
+    builder_enter(b, builder_function(b, "main"));
+    builder_call(b, builder_function(b, "steady"), 6 * MS + 100);
+    for (unsigned i = 0; i < 100000; i++)
+        builder_call(b, dense, 100 + 80);
+    builder_enter(b, builder_function(b, "holder"));
+    for (unsigned i = 0; i < 3000; i++) {
+        builder_enter_untimed(b, tiny);
+        builder_exit_untimed(b);
+    }
+    builder_spend(b, 4 * MS + 100);
+    builder_exit(b);
+    builder_spend(b, 100);
+    builder_exit(b);
+}
+
 static void build_nothing(struct trace_builder *b)
 {
     (void)b;
@@ -177,7 +200,7 @@ int main(int argc, char **argv)
         {"shop", build_new_shop}, {"old-shop", build_old_shop}, {"names", build_names},
         {"crowd", build_crowd},   {"forest", build_forest},     {"abyss", build_abyss},
         {"sliver", build_sliver}, {"verbose", build_verbose},   {"nothing", build_nothing},
-        {"fibers", build_fibers},
+        {"fibers", build_fibers}, {"doubts", build_doubts},
     };
     for (size_t i = 0; argc == 3 && i < sizeof TRACES / sizeof *TRACES; i++) {
         if (strcmp(argv[1], TRACES[i].name) != 0)

@@ -74,12 +74,22 @@ void data_function(struct page_data *data, const char *key, uint32_t function)
     data_integer(data, key, function);
 }
 
-void data_cost(struct page_data *data, uint64_t calls, const struct times *times)
+void data_margins(struct page_data *data, const struct times *times, uint64_t untimed_ns)
+{
+    struct margins margins = margins_within(times->margins, times);
+    uint64_t most_ns = data->report->untimed_ns;
+    data_integer(data, NULL, margins.below_ns);
+    data_integer(data, NULL, margins.above_ns + (untimed_ns < most_ns ? untimed_ns : most_ns));
+}
+
+void data_cost(struct page_data *data, uint64_t calls, const struct times *times,
+               uint64_t untimed_ns)
 {
     data_integer(data, NULL, calls);
     data_integer(data, NULL, times->raw_ns);
     data_integer(data, NULL, times->net_ns);
     data_integer(data, NULL, times->waiting_ns);
+    data_margins(data, times, untimed_ns);
 }
 
 void *data_allocate(struct page_data *data, size_t count, size_t item_bytes)

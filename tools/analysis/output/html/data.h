@@ -24,7 +24,12 @@ void data_text(struct page_data *data, const char *key, const char *text);
 void data_function(struct page_data *data, const char *key, uint32_t function);
 
 /* Writes four items of a list: calls, raw time, net time and waiting time. */
-void data_cost(struct page_data *data, uint64_t calls, const struct times *times);
+void data_cost(struct page_data *data, uint64_t calls, const struct times *times,
+               uint64_t untimed_ns);
+
+/* The last two numbers of a cost. `untimed_ns` is the most that untimed calls may add to the time.
+ */
+void data_margins(struct page_data *data, const struct times *times, uint64_t untimed_ns);
 
 void data_close(struct page_data *data, const char *bracket);
 

@@ -18,6 +18,10 @@ static void put_change(struct page_data *data, const char *key, struct change ch
     data_real(data, NULL, round(change.base));
     data_real(data, NULL, round(change.now));
     data_text(data, NULL, VERDICTS[change.verdict]);
+    data_real(data, NULL, round(change.base_range.low));
+    data_real(data, NULL, round(change.base_range.high));
+    data_real(data, NULL, round(change.now_range.low));
+    data_real(data, NULL, round(change.now_range.high));
     data_close(data, "]");
 }
 

@@ -66,16 +66,17 @@ static void put_totals(struct page_data *data, const struct row *row)
 {
     data_open(data, "totals", "{");
     data_open(data, "exclusive", "[");
-    data_cost(data, row->calls, &row->exclusive);
+    data_cost(data, row->calls, &row->exclusive, row->untimed_ns[TIME_EXCLUSIVE]);
     data_close(data, "]");
     data_open(data, "inclusive", "[");
-    data_cost(data, row->calls, &row->inclusive);
+    data_cost(data, row->calls, &row->inclusive, row->untimed_ns[TIME_INCLUSIVE]);
     data_close(data, "]");
     data_integer(data, "untimed", row->untimed_calls);
     data_flag(data, "open", row->open);
     data_flag(data, "lowerBound", row->lower_bound);
-    data_flag(data, "exclusiveUncertain", range_is_wide(range_of_times(&row->exclusive)));
-    data_flag(data, "inclusiveUncertain", range_is_wide(range_of_times(&row->inclusive)));
+    data_flag(data, "holdsUntimed", row_holds_untimed_callees(row));
+    data_integer(data, "timedAbove",
+                 range_of_times(&row->inclusive).high_ns - row->inclusive.net_ns);
     data_close(data, "}");
 }
 
@@ -137,7 +138,7 @@ static void put_list(struct page_data *data, const struct listed_function *list,
     data_open(data, "prunedFunctions", "{");
     data_integer(data, "count", pruned_count);
     data_open(data, "cost", "[");
-    data_cost(data, pruned.calls, &pruned.exclusive);
+    data_cost(data, pruned.calls, &pruned.exclusive, 0);
     data_close(data, "]}");
 }
 

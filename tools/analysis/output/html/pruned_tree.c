@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "tools/analysis/output/html/pruning.h"
+#include "tools/analysis/report/grouping.h"
+#include "tools/analysis/report/ranges.h"
 
 static bool *keep_paths(const struct report *report, size_t limit)
 {
@@ -42,11 +44,14 @@ bool pruned_tree_init(struct pruned_tree *tree, const struct report *report, siz
     bool *kept = tree->nodes && tree->slots ? keep_paths(report, limit) : NULL;
     if (!kept)
         return false;
-    tree->nodes[tree->count++] = (struct kept_path){PROFILE_NONE, .function = PROFILE_NONE};
+    tree->nodes[tree->count++] =
+        (struct kept_path){PROFILE_NONE, .function = PROFILE_NONE, .path = PROFILE_NONE};
     for (size_t i = 0; i < profile->path_count; i++) {
         const struct profile_path *path = PATH_AT(profile, i);
         uint32_t slot = tree->slots[i] = place_path(tree, path, kept[i]);
         struct kept_path *node = &tree->nodes[slot / SHARES];
+        if (slot % SHARES == SHARE_OWN)
+            node->path = (uint32_t)i;
         node->calls[slot % SHARES] += path->calls;
         struct times exclusive = path->exclusive;
         times_add(&node->exclusive[slot % SHARES], &exclusive);
@@ -64,6 +69,7 @@ void pruned_tree_deinit(struct pruned_tree *tree)
 
 void put_pruned_tree(struct page_data *data, size_t limit)
 {
+    const struct profile *profile = data->report->profile;
     struct pruned_tree tree;
     data->json.failed |= !pruned_tree_init(&tree, data->report, limit);
     data_open(data, "tree", "[");
@@ -72,8 +78,17 @@ void put_pruned_tree(struct page_data *data, size_t limit)
         data_integer(data, NULL, i ? i - node->parent : 0);
         data_function(data, NULL, node->function);
         data_integer(data, NULL, node->pruned_paths);
-        for (size_t share = 0; share < SHARES; share++)
-            data_cost(data, node->calls[share], &node->exclusive[share]);
+        struct row row = {.inclusive = data->report->total.inclusive};
+        if (node->path != PROFILE_NONE) {
+            row = (struct row){0};
+            row_add_path(&row, profile, PATH_AT(profile, node->path), true);
+        }
+        data_cost(data, node->calls[SHARE_OWN], &node->exclusive[SHARE_OWN],
+                  row.untimed_ns[TIME_EXCLUSIVE]);
+        data_cost(data, node->calls[SHARE_PRUNED], &node->exclusive[SHARE_PRUNED], 0);
+        data_margins(data, &row.inclusive, row.untimed_ns[TIME_INCLUSIVE]);
+        data_integer(data, NULL, row.untimed_calls);
+        data_integer(data, NULL, row_holds_untimed_callees(&row));
     }
     data_close(data, "]");
     pruned_tree_deinit(&tree);

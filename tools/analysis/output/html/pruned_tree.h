@@ -11,6 +11,7 @@ struct kept_path {
     uint32_t pruned_paths;
     uint64_t calls[2];
     struct times exclusive[2];
+    uint32_t path; /* in the profile, or PROFILE_NONE for the root */
 };
 
 /* A node has two shares of figures: those of its own path, and those of the pruned paths below it.

@@ -15,6 +15,7 @@ enum { ROUNDING_NS = 2 };
  * their time from its cell, so an unfinished cell may have wrapped around below zero. */
 struct grid_cell {
     uint64_t calls, raw_ns, net_ns, waiting_ns;
+    struct margins margins;
 };
 
 static uint64_t scaled(uint64_t ns, uint64_t numerator, uint64_t denominator)
@@ -136,9 +137,12 @@ static void estimate_net_time(struct grid_cell *cell, const struct times *whole)
 {
     if (cell->waiting_ns > cell->raw_ns)
         cell->waiting_ns = cell->raw_ns;
-    cell->net_ns = cell->waiting_ns + scaled(cell->raw_ns - cell->waiting_ns,
-                                             whole->net_ns - whole->waiting_ns,
-                                             whole->raw_ns - whole->waiting_ns);
+    uint64_t running_ns = cell->raw_ns - cell->waiting_ns,
+             all_ns = whole->raw_ns - whole->waiting_ns;
+    cell->net_ns = cell->waiting_ns + scaled(running_ns, whole->net_ns - whole->waiting_ns, all_ns);
+    if (all_ns)
+        cell->margins = (struct margins){scaled(running_ns, whole->margins.below_ns, all_ns),
+                                         scaled(running_ns, whole->margins.above_ns, all_ns)};
 }
 
 void time_grid_finish(struct time_grid *grid)
@@ -165,8 +169,10 @@ static bool is_used(const struct grid_cell *cell)
 
 static struct times times_of(const struct grid_cell *cell)
 {
-    return (struct times){
-        .raw_ns = cell->raw_ns, .net_ns = cell->net_ns, .waiting_ns = cell->waiting_ns};
+    return (struct times){.raw_ns = cell->raw_ns,
+                          .net_ns = cell->net_ns,
+                          .waiting_ns = cell->waiting_ns,
+                          .margins = cell->margins};
 }
 
 static void move_cell(struct grid_cell *to, struct grid_cell *from)
@@ -174,7 +180,9 @@ static void move_cell(struct grid_cell *to, struct grid_cell *from)
     if (!is_used(from))
         return;
     *to = (struct grid_cell){to->calls + from->calls, to->raw_ns + from->raw_ns,
-                             to->net_ns + from->net_ns, to->waiting_ns + from->waiting_ns};
+                             to->net_ns + from->net_ns, to->waiting_ns + from->waiting_ns,
+                             to->margins};
+    margins_add(&to->margins, from->margins);
     *from = (struct grid_cell){0};
 }
 
@@ -221,7 +229,7 @@ static void put_bucket(struct page_data *data, const struct grid_cell *cells, si
             continue;
         struct times times = times_of(&cells[slot]);
         data_integer(data, NULL, slot - previous);
-        data_cost(data, cells[slot].calls, &times);
+        data_cost(data, cells[slot].calls, &times, 0);
         previous = slot;
     }
     data_close(data, "]");

@@ -1,11 +1,12 @@
 /* The types of the data that the C code in this folder writes, and of the page's own objects. Times
- * are in nanoseconds. In a list of numbers, a "cost" is four of them: calls, raw time, net time and
- * waiting time. */
+ * are in nanoseconds. In a list of numbers, a "cost" is six of them: calls, raw time, net time, waiting
+ * time, and the two "margins", which say how far its range reaches below and above the net time. */
 
 interface PageData {
     /**
      * For each node: how many nodes back its parent is, its function, its number of pruned paths,
-     * its own cost, and the cost of its pruned paths.
+     * its own cost, the cost of its pruned paths, its inclusive margins, its untimed calls, and 1 if
+     * it holds the time of untimed callees.
      */
     tree: number[];
     /** For each edge: the caller or -1, the callee, and the two costs of an Edge. */
@@ -44,7 +45,7 @@ interface FunctionData {
     module: string | null;
     file: string | null;
     line: number;
-    totals?: Marks & {exclusive: number[]; inclusive: number[]};
+    totals?: FunctionMarks & {exclusive: number[]; inclusive: number[]};
     latency?: LatencyData;
     source?: {state: SourceState; cut: boolean; lines: string[]};
 }
@@ -53,10 +54,15 @@ type SourceState = 'unreadable' | 'verified' | 'changed' | 'older' | 'newer';
 
 interface Marks {
     untimed: number;
-    open: boolean;
-    lowerBound: boolean;
-    exclusiveUncertain: boolean;
-    inclusiveUncertain: boolean;
+    /** Its exclusive time includes that of untimed callees. */
+    holdsUntimed: boolean;
+    open?: boolean;
+    lowerBound?: boolean;
+}
+
+interface FunctionMarks extends Marks {
+    /** The upper margin of the inclusive time of the calls that were timed. */
+    timedAbove: number;
 }
 
 interface LatencyData {
@@ -112,7 +118,15 @@ interface DrawnCall {
     isCut: boolean;
 }
 
-type Change = [base: number | null, now: number | null, verdict: string];
+type Change = [
+    base: number | null,
+    now: number | null,
+    verdict: string,
+    baseLow: number | null,
+    baseHigh: number | null,
+    nowLow: number | null,
+    nowHigh: number | null,
+];
 
 interface Changes {
     calls: Change;
@@ -136,15 +150,25 @@ interface DifferenceData extends Changes {
     functions: {pruned: number; rows: ChangedRow[]};
 }
 
+/** A time as it was measured, and the range in which the untraced program's time lies. */
+interface Bounds {
+    low: number;
+    time: number;
+    high: number;
+}
+
 interface Cost {
     calls: number;
     raw: number;
     net: number;
     waiting: number;
+    below: number;
+    above: number;
 }
 
 /** A node of a call tree, in either direction. */
 interface Frame {
+    marks?: Marks;
     fn: number;
     label: string;
     parent: Frame | null;
@@ -163,7 +187,7 @@ interface FunctionRow {
     label: string;
     exclusive: Cost;
     inclusive: Cost;
-    marks?: Marks;
+    marks?: FunctionMarks;
 }
 
 interface Edge {

@@ -43,9 +43,8 @@ static struct figure_range leading_range(const struct report *report, const stru
 /* Whether most of what the row may have taken is in the shares of its callers. */
 static bool shares_with_callers(const struct report *report, const struct row *row)
 {
-    return row_is_mostly_untimed(row) && row->untimed_ns[TIME_EXCLUSIVE] &&
-           range_is_wide(leading_range(report, row)) &&
-           row->untimed_ns[TIME_INCLUSIVE] > row->inclusive.net_ns;
+    struct figure_range range = leading_range(report, row);
+    return row_is_mostly_untimed(row) && range.high_ns - range.ns > range.ns;
 }
 
 static double part_of(double ns, double rest_ns)

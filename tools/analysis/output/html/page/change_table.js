@@ -1,5 +1,5 @@
 /* The table of functions under --diff, with the largest change first. */
-import {changedLabel, deltaOf, relativeText} from './difference.js';
+import {changedLabel, deltaOf, relativeText, sideText} from './difference.js';
 import {find, make, meter} from './dom.js';
 import {nameCell} from './function_table.js';
 import {countText, counted, durationText, signed} from './numbers.js';
@@ -28,7 +28,7 @@ function changeColumns(rows) {
         kind: 'time',
         optional: true,
         key: row => row.exclusive[side] ?? -1,
-        cell: ({exclusive: {[side]: ns}}) => (ns === null ? '?' : durationText(ns)),
+        cell: row => sideText(row.exclusive, side),
     });
     return [
         {

@@ -3,17 +3,24 @@
 import {meter} from './dom.js';
 import {state} from './state.js';
 
+export const COST_NUMBERS = 6;
+
+/** These are explained in report/ranges.c, which has the same rules. */
+const WIDE_PARTS = 3,
+    RANK_PARTS = 4;
+
 /** @returns {Cost} */
 export function noCost() {
-    return {calls: 0, raw: 0, net: 0, waiting: 0};
+    return {calls: 0, raw: 0, net: 0, waiting: 0, below: 0, above: 0};
 }
 
 /**
- * @param {ArrayLike<number>} list
+ * @param {number[]} list
  * @returns {Cost}
  */
 export function costAt(list, at = 0) {
-    return {calls: list[at], raw: list[at + 1], net: list[at + 2], waiting: list[at + 3]};
+    const [calls, raw, net, waiting, below, above] = list.slice(at, at + COST_NUMBERS);
+    return {calls, raw, net, waiting, below, above};
 }
 
 /**
@@ -24,6 +31,8 @@ export function addTimes(sum, cost, factor = 1) {
     sum.raw += factor * cost.raw;
     sum.net += factor * cost.net;
     sum.waiting += factor * cost.waiting;
+    sum.below += factor * cost.below;
+    sum.above += factor * cost.above;
 }
 
 /**
@@ -54,9 +63,46 @@ export function timeOf(cost) {
 }
 
 /**
+ * Returns timeOf(cost) with its range. A raw time is exact.
+ * @param {Cost} cost
+ * @returns {Bounds}
+ */
+export function boundsOf(cost) {
+    const time = timeOf(cost);
+    if (state.raw) return {low: time, time, high: time};
+    const below = Math.min(Math.max(cost.below, 0), runningOf(cost));
+    return {low: time - below, time, high: time + Math.max(cost.above, 0)};
+}
+
+/** @param {Bounds} bounds */
+export function isWide({low, high}) {
+    return high - low > high / WIDE_PARTS;
+}
+
+/**
+ * Returns the figure to rank by, which lies within the range.
+ * @param {Bounds} bounds
+ */
+export function rankOf(bounds) {
+    return isWide(bounds) ? bounds.low + (bounds.time - bounds.low) / RANK_PARTS : bounds.time;
+}
+
+/** @param {Cost} cost */
+export function costRank(cost) {
+    return rankOf(boundsOf(cost));
+}
+
+/**
+ * Draws a time as a bar. A wide range is solid up to its low end, and faint up to its figure.
  * @param {Cost} cost
  * @param {number} whole
  */
 export function costMeter(cost, whole) {
-    return meter(['running', runningOf(cost) / whole], ['waiting', waitingOf(cost) / whole]);
+    const bounds = boundsOf(cost),
+        doubtful = isWide(bounds) ? bounds.time - bounds.low : 0;
+    return meter(
+        ['running', (runningOf(cost) - doubtful) / whole],
+        ['waiting', waitingOf(cost) / whole],
+        ['doubtful', doubtful / whole],
+    );
 }

@@ -1,15 +1,17 @@
 /* Draws the panel with the details of the selected function. */
-import {costMeter, timeOf} from './cost.js';
+import {boundsOf, costMeter, costRank, timeOf} from './cost.js';
 import {changeFacts} from './difference.js';
 import {button, facts, find, make} from './dom.js';
 import {callsInView} from './lane.js';
 import {latencyChart} from './latency.js';
-import {counted, shareText} from './numbers.js';
+import {counted} from './numbers.js';
 import {
     NO_FUNCTION,
     callsText,
     functionsById,
     labelOf,
+    costShareText,
+    costText,
     markedTime,
     meanText,
     report,
@@ -51,7 +53,7 @@ function neighbourLine(fn, cost, whole) {
         },
         make('span', fn < 0 ? 'name stand-in' : 'name', name),
         costMeter(cost, whole),
-        make('span', 'time', cost.raw ? timeText(timeOf(cost)) : '–'),
+        make('span', 'time', cost.raw || boundsOf(cost).high ? costText(cost) : '–'),
         make('span', 'count', callsText(cost.calls)),
     );
     line.title = name;
@@ -68,7 +70,7 @@ function neighbours(side, row) {
         side === 'caller' ? edge.asCaller : edge.asCallee;
     const edges = currentScope()
         .edges.filter(edge => edge[side === 'caller' ? 'callee' : 'caller'] === row.fn)
-        .sort((a, b) => timeOf(costOf(b)) - timeOf(costOf(a)));
+        .sort((a, b) => costRank(costOf(b)) - costRank(costOf(a)));
     const lineOf = (/** @type {Edge} */ edge) =>
         neighbourLine(edge[side], costOf(edge), timeOf(row.inclusive));
     const list = make('div', '', ...edges.slice(0, SHOWN_NEIGHBOURS).map(lineOf));
@@ -114,10 +116,16 @@ function neighbours(side, row) {
 
 /** @param {FunctionRow} row */
 function rowFigures(row) {
-    const whole = timeOf(currentScope().total);
+    const {total} = currentScope();
     return facts('figures', [
-        [`exclusive ${shareText(timeOf(row.exclusive), whole)}`, markedTime(row, 'exclusive')],
-        [`inclusive ${shareText(timeOf(row.inclusive), whole)}`, markedTime(row, 'inclusive')],
+        [
+            `exclusive ${costShareText(row.exclusive, total, row.marks)}`,
+            markedTime(row, 'exclusive'),
+        ],
+        [
+            `inclusive ${costShareText(row.inclusive, total, row.marks)}`,
+            markedTime(row, 'inclusive'),
+        ],
         ['calls', callsText(row.exclusive.calls, row.marks)],
         ['mean', meanText(row)],
     ]);

@@ -2,8 +2,8 @@
  * coloured. */
 import {noCost} from './cost.js';
 import {addFrame} from './frames.js';
-import {countText, durationText, shareText, signed} from './numbers.js';
-import {NO_FUNCTION, labelOf} from './report.js';
+import {countText, shareText, signed} from './numbers.js';
+import {NO_FUNCTION, boundsText, labelOf} from './report.js';
 import {state} from './state.js';
 
 /** @type {Frame | undefined} */
@@ -75,11 +75,23 @@ export function relativeText(change) {
 }
 
 /**
+ * Writes the time of the base or of the new side, or its range if that is wide.
  * @param {Change} change
- * @param {(size: number) => string} write
+ * @param {0 | 1} side
+ */
+export function sideText(change, side) {
+    const time = change[side],
+        [low, high] = side ? [change[5], change[6]] : [change[3], change[4]];
+    return time === null ? '?' : boundsText({low: low ?? time, time, high: high ?? time});
+}
+
+/**
+ * @param {Change} change
+ * @param {(change: Change, side: 0 | 1) => string} write
  */
 function changeText(change, write) {
-    const [base, now] = [change[0], change[1]].map(side => (side === null ? '?' : write(side)));
+    const base = write(change, 0),
+        now = write(change, 1);
     const doubt = change[2] === 'noise' ? ', within noise' : '';
     return `${base} → ${now} (${relativeText(change)}${doubt})`;
 }
@@ -87,8 +99,14 @@ function changeText(change, write) {
 /** @param {Changes} changes */
 export function changeFacts({inclusive, exclusive, calls}) {
     return [
-        ['inclusive', changeText(inclusive, durationText)],
-        ['exclusive', changeText(exclusive, durationText)],
-        ['calls', changeText(calls, countText)],
+        ['inclusive', changeText(inclusive, sideText)],
+        ['exclusive', changeText(exclusive, sideText)],
+        [
+            'calls',
+            changeText(calls, (change, side) => {
+                const count = change[side];
+                return count === null ? '?' : countText(count);
+            }),
+        ],
     ];
 }

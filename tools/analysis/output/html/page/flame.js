@@ -6,7 +6,15 @@ import {changeFacts, changedWidth, differenceTree, relativeText, strengthOf} fro
 import {clamp, find, make, onKeys, onWidth} from './dom.js';
 import {childrenOf, counterpart, pathTo, walkFrames} from './frames.js';
 import {counted, shareText} from './numbers.js';
-import {PRUNED, callsText, report, timeText} from './report.js';
+import {
+    PRUNED,
+    callsText,
+    costShareText,
+    costText,
+    markedTime,
+    report,
+    timeText,
+} from './report.js';
 import {currentScope, currentTree} from './scope.js';
 import {choose, searchTest, state, watch} from './state.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
@@ -117,15 +125,16 @@ function makeBoxes(top, pixels) {
 
 /** @param {Box} box */
 function boxFacts({frame, value}) {
-    const whole = widthOf(flameRoot());
-    const withShare = (/** @type {number} */ ns) => `${timeText(ns)} (${shareText(ns, whole)})`;
-    if (!frame) return [['time', withShare(value)]];
+    const root = flameRoot();
+    if (!frame) return [['time', `${timeText(value)} (${shareText(value, widthOf(root))})`]];
     if (frame.changed) return changeFacts(frame.changed);
-    const pairs = [[state.direction === 'up' ? 'time' : 'inclusive', withShare(widthOf(frame))]];
+    const withShare = (/** @type {'exclusive' | 'inclusive'} */ which) =>
+        `${markedTime(frame, which)} (${costShareText(frame[which], root.inclusive, frame.marks)})`;
+    const pairs = [[state.direction === 'up' ? 'time' : 'inclusive', withShare('inclusive')]];
     if (state.direction !== 'up' && frame.fn >= 0)
-        pairs.push(['exclusive', withShare(timeOf(frame.exclusive))]);
+        pairs.push(['exclusive', withShare('exclusive')]);
     if (waitingOf(frame.inclusive)) pairs.push(['waiting', timeText(frame.inclusive.waiting)]);
-    return [...pairs, ['calls', callsText(frame.inclusive.calls)]];
+    return [...pairs, ['calls', callsText(frame.inclusive.calls, frame.marks)]];
 }
 
 /**
@@ -156,7 +165,9 @@ function finishBox(box, element) {
     if (pixels < LEAST_LABEL_PIXELS) return;
     const figure = frame?.changed
         ? relativeText(frame.changed.inclusive)
-        : timeText(frame ? widthOf(frame) : box.value);
+        : frame
+          ? costText(frame.inclusive)
+          : timeText(box.value);
     label.append(box.name, make('small', '', figure));
 }
 

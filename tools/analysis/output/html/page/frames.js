@@ -1,6 +1,6 @@
 /* Builds call trees, turns them upside down, and walks them. Nothing here recurses, because a tree
  * can be deeper than the browser's stack. */
-import {addCost, addTimes, noCost, timeOf} from './cost.js';
+import {addCost, addTimes, costRank, noCost} from './cost.js';
 import {NO_FUNCTION, PRUNED, labelOf} from './report.js';
 
 /**
@@ -49,7 +49,10 @@ export function walkFrames(root, enter, leave) {
  * Returns the children with the costliest first.
  * @param {Frame} frame
  */
-export function childrenOf(frame, size = (/** @type {Frame} */ child) => timeOf(child.inclusive)) {
+export function childrenOf(
+    frame,
+    size = (/** @type {Frame} */ child) => costRank(child.inclusive),
+) {
     frame.grow?.();
     frame.grow = undefined;
     return frame.children.sort((a, b) => size(b) - size(a) || a.fn - b.fn);
@@ -126,6 +129,7 @@ export function bottomUp(scope) {
     const root = addFrame(null, NO_FUNCTION, scope.total);
     for (const row of scope.rows) {
         const frame = addFrame(root, row.fn, row.exclusive, row.label);
+        frame.marks = row.marks && {...row.marks, open: false};
         if (row.fn !== PRUNED) frame.grow = () => addCallers(frame, byFunction.get(row.fn) ?? []);
     }
     return root;

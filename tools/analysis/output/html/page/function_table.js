@@ -1,8 +1,17 @@
 /* The table of functions. */
-import {costMeter, timeOf} from './cost.js';
+import {boundsOf, costMeter, costRank, isWide, noCost, rankOf, timeOf} from './cost.js';
 import {find, make} from './dom.js';
-import {countText, counted, shareText} from './numbers.js';
-import {callsText, functionsById, markedTime, meanOf, meanText, timeText} from './report.js';
+import {countText, counted} from './numbers.js';
+import {
+    callsText,
+    costShareText,
+    functionsById,
+    markedTime,
+    meanOf,
+    meanText,
+    sharesWithCallers,
+    timeText,
+} from './report.js';
 import {currentScope} from './scope.js';
 import {choose, searchTest, state, watch} from './state.js';
 import {Table} from './table.js';
@@ -10,15 +19,16 @@ import {Table} from './table.js';
 /**
  * Makes a cell that shows a share as a number and as a bar.
  * @param {Cost} cost
- * @param {number} whole
+ * @param {Cost} total
  * @param {number} longest
+ * @param {Marks} [marks]
  */
-export function shareCell(cost, whole, longest) {
+export function shareCell(cost, total, longest, marks) {
     return make(
         'span',
         'figured',
-        make('span', '', shareText(timeOf(cost), whole)),
-        costMeter(cost, longest),
+        make('span', '', costShareText(cost, total, marks)),
+        costMeter(sharesWithCallers(cost, marks) ? noCost() : cost, longest),
     );
 }
 
@@ -39,14 +49,23 @@ export function nameCell(fn, label) {
 }
 
 /**
- * Makes a cell with the rounded time. The exact time shows when the pointer rests on it.
+ * Makes a cell with the rounded time. The exact time or range shows when the pointer rests on it.
  * @param {FunctionRow} row
  * @param {'exclusive' | 'inclusive'} which
  */
 function timeCell(row, which) {
     const cell = make('span', '', markedTime(row, which));
-    cell.title = `${countText(timeOf(row[which]))} ns`;
+    const bounds = boundsOf(row[which]),
+        {low, time, high} = bounds;
+    cell.title = `${countText(time)} ns`;
+    if (isWide(bounds)) cell.title = `${countText(low)} to ${countText(high)} ns`;
     return cell;
+}
+
+/** @param {FunctionRow} row */
+function meanRank(row) {
+    const mean = meanOf(row);
+    return mean ? rankOf(mean) : -1;
 }
 
 /**
@@ -66,18 +85,18 @@ function functionColumns({total, rows}) {
         {
             title: 'Share',
             kind: 'share',
-            cell: row => shareCell(row.exclusive, timeOf(total), longest),
+            cell: row => shareCell(row.exclusive, total, longest, row.marks),
         },
         {
             title: 'Exclusive',
             kind: 'time',
-            key: row => timeOf(row.exclusive),
+            key: row => costRank(row.exclusive),
             cell: row => timeCell(row, 'exclusive'),
         },
         {
             title: 'Inclusive',
             kind: 'time',
-            key: row => timeOf(row.inclusive),
+            key: row => costRank(row.inclusive),
             cell: row => timeCell(row, 'inclusive'),
             optional: true,
         },
@@ -95,7 +114,7 @@ function functionColumns({total, rows}) {
             optional: true,
             cell: row => callsText(row.exclusive.calls, row.marks),
         },
-        {title: 'Mean', kind: 'time', key: meanOf, cell: meanText, optional: true},
+        {title: 'Mean', kind: 'time', key: meanRank, cell: meanText, optional: true},
     ];
     return columns.filter(column => column.title !== 'Waiting' || total.waiting);
 }

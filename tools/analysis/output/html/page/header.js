@@ -1,9 +1,9 @@
 /* Draws the top of the page: what was traced, its totals and its warnings. */
-import {runningOf, timeOf} from './cost.js';
+import {timeOf} from './cost.js';
 import {relativeText} from './difference.js';
 import {facts, find, make} from './dom.js';
 import {countText, counted} from './numbers.js';
-import {callsText, report, timeText} from './report.js';
+import {callsText, costText, report, timeText} from './report.js';
 import {currentScope} from './scope.js';
 import {state, watch} from './state.js';
 
@@ -58,8 +58,20 @@ function showTotals() {
         {difference} = report;
     const kind = `${state.raw ? 'raw' : 'net'} ${state.running ? 'running ' : ''}time`;
     const list = facts('', [
-        [state.range ? `${kind} in range` : kind, timeText(timeOf(total))],
-        ...(total.waiting && !state.running ? [['running', timeText(runningOf(total))]] : []),
+        [state.range ? `${kind} in range` : kind, costText(total)],
+        ...(total.waiting && !state.running
+            ? [
+                  [
+                      'running',
+                      costText({
+                          ...total,
+                          raw: total.raw - total.waiting,
+                          net: total.net - total.waiting,
+                          waiting: 0,
+                      }),
+                  ],
+              ]
+            : []),
         ...(total.waiting ? [['waiting', timeText(total.waiting)]] : []),
         ['calls', callsText(total.calls)],
         ...(difference ? [['against the base', relativeText(difference.exclusive)]] : []),

@@ -1,7 +1,7 @@
 /* Starts the page. */
 import {startChangeTable} from './change_table.js';
 import {startControls} from './controls.js';
-import {timeOf} from './cost.js';
+import {costRank} from './cost.js';
 import {startDetails} from './details.js';
 import {deltaOf} from './difference.js';
 import {find} from './dom.js';
@@ -25,7 +25,7 @@ function firstSelection() {
                   fn: row.fn,
                   size: Math.abs(deltaOf(row.exclusive)),
               }))
-            : currentScope().rows.map(row => ({fn: row.fn, size: timeOf(row.exclusive)}));
+            : currentScope().rows.map(row => ({fn: row.fn, size: costRank(row.exclusive)}));
     return sizes.reduce((best, next) => (next.fn >= 0 && next.size > best.size ? next : best), {
         fn: NO_FUNCTION,
         size: -1,

@@ -34,6 +34,36 @@ export function durationText(ns) {
 }
 
 /**
+ * Rounds two numbers outward, to two digits of the high one.
+ * @param {number} low
+ * @param {number} high
+ */
+function endsText(low, high, hasDecimal = high <= 9.9) {
+    const steps = hasDecimal ? 10 : 1;
+    const write = (/** @type {number} */ count) =>
+        (count / steps).toFixed(count && hasDecimal ? 1 : 0);
+    return `${write(Math.floor(low * steps))}–${write(Math.ceil(high * steps))}`;
+}
+
+/**
+ * Writes text such as "12–46 ms".
+ * @param {number} low
+ * @param {number} high
+ */
+export function durationRangeText(low, high) {
+    const [unit, scale] = UNITS.find(([, size]) => high > size * 0.999) ?? ['ns', 1];
+    return `${endsText(low / scale, high / scale, scale > 1 && high / scale <= 9.9)} ${unit}`;
+}
+
+/**
+ * @param {number} low from 0 to 1
+ * @param {number} high
+ */
+export function shareRangeText(low, high) {
+    return `${endsText(100 * low, 100 * high)}%`;
+}
+
+/**
  * Writes a multiple of `step` exactly, in the unit that suits `largest`.
  * @param {number} ns
  * @param {number} step

@@ -1,15 +1,15 @@
 /* Loads the data that is embedded in the page, and writes its figures with the marks that show what
  * the trace could not tell. */
-import {timeOf} from './cost.js';
+import {boundsOf, isWide} from './cost.js';
 import {find} from './dom.js';
-import {countText, durationText} from './numbers.js';
-import {state} from './state.js';
+import {countText, durationRangeText, durationText, shareRangeText, shareText} from './numbers.js';
 
 /** These ids take the place of a function's id where there is no single function. */
 export const NO_FUNCTION = -1,
     PRUNED = -2;
 
 const UNKNOWN = '–';
+const SHARE_STEP = 0.001;
 
 /** Empty until loadReport has finished. */
 export const report = /** @type {PageData} */ ({});
@@ -46,25 +46,74 @@ export function callsText(calls, marks) {
 }
 
 /**
- * @param {FunctionRow} row
- * @param {'exclusive' | 'inclusive'} which
+ * Writes a time as one figure, or as its range if that is wide.
+ * @param {Bounds} bounds
  */
-export function markedTime(row, which) {
-    const uncertain = !state.raw && row.marks?.[`${which}Uncertain`];
-    const open = which === 'inclusive' && row.marks?.open;
-    return (open ? '>' : uncertain ? '~' : '') + timeText(timeOf(row[which]));
+export function boundsText(bounds) {
+    return report.overview.hasClock && isWide(bounds)
+        ? durationRangeText(bounds.low, bounds.high)
+        : timeText(bounds.time);
+}
+
+/** @param {Cost} cost */
+export function costText(cost) {
+    return boundsText(boundsOf(cost));
 }
 
 /**
- * Returns the mean inclusive time of a timed call, or -1 if that is unknown.
- * @param {FunctionRow} row
+ * Whether most of what a row may have taken is in the shares of its callers.
+ * @param {Cost} cost
+ * @param {Marks} [marks]
  */
-export function meanOf(row) {
-    const calls = row.inclusive.calls - (row.marks?.untimed ?? 0);
-    return calls && row.fn >= 0 && !report.overview.isSampled ? timeOf(row.inclusive) / calls : -1;
+export function sharesWithCallers(cost, marks) {
+    const {time, high} = boundsOf(cost);
+    return !!marks && marks.untimed > cost.calls / 2 && high > 2 * time;
+}
+
+/**
+ * Writes a share of the total. It is a range if either of the two is, as in table_cells.c.
+ * @param {Cost} cost
+ * @param {Cost} total
+ * @param {Marks} [marks]
+ */
+export function costShareText(cost, total, marks) {
+    if (sharesWithCallers(cost, marks)) return UNKNOWN;
+    const own = boundsOf(cost),
+        all = boundsOf(total),
+        rest = all.time - own.time;
+    const part = (/** @type {number} */ ns, /** @type {number} */ others) =>
+        ns > 0 ? ns / (ns + Math.max(others, 0)) : 0;
+    const low = part(own.low, Math.max(all.high - own.high, rest)),
+        high = part(own.high, Math.min(all.low - own.low, rest));
+    return (isWide(own) || isWide(all)) && high - low >= SHARE_STEP
+        ? shareRangeText(low, high)
+        : shareText(own.time, all.time);
+}
+
+/**
+ * @param {FunctionRow | Frame} row
+ * @param {'exclusive' | 'inclusive'} which
+ */
+export function markedTime(row, which) {
+    const open = which === 'inclusive' && row.marks?.open;
+    const holdsUntimed = which === 'exclusive' && row.marks?.holdsUntimed;
+    return (open ? '>' : '') + costText(row[which]) + (holdsUntimed ? "'" : '');
+}
+
+/**
+ * Returns the mean inclusive time of a timed call, or undefined if that is unknown.
+ * @param {FunctionRow} row
+ * @returns {Bounds | undefined}
+ */
+export function meanOf({fn, inclusive, marks}) {
+    const calls = inclusive.calls - (marks?.untimed ?? 0);
+    if (!calls || fn < 0 || report.overview.isSampled) return undefined;
+    const {low, time, high} = boundsOf({...inclusive, above: marks?.timedAbove ?? inclusive.above});
+    return {low: low / calls, time: time / calls, high: high / calls};
 }
 
 /** @param {FunctionRow} row */
 export function meanText(row) {
-    return meanOf(row) < 0 ? UNKNOWN : timeText(meanOf(row));
+    const mean = meanOf(row);
+    return mean ? boundsText(mean) : UNKNOWN;
 }

@@ -1,10 +1,17 @@
 /* A scope holds the figures that the views show. For the whole run they come straight from the
  * page's data. For a selected range they are added up from its buckets. */
-import {addCost, addTimes, costAt, noCost} from './cost.js';
+import {COST_NUMBERS, addCost, addTimes, costAt, noCost} from './cost.js';
 import {addFrame, addUpFrames, bottomUp, walkFrames} from './frames.js';
 import {counted} from './numbers.js';
 import {NO_FUNCTION, PRUNED, report} from './report.js';
 import {state} from './state.js';
+
+/** Where the parts of a node of report.tree start. */
+const OWN_COST = 3,
+    PRUNED_COST = OWN_COST + COST_NUMBERS,
+    MARGINS = PRUNED_COST + COST_NUMBERS,
+    MARKS = MARGINS + 2,
+    NODE_NUMBERS = MARKS + 2;
 
 /** @type {Scope | undefined} */
 let wholeRun;
@@ -32,19 +39,26 @@ function readWholeRun() {
     /** @type {Frame[]} */
     const nodes = [],
         prunedFrames = [];
-    for (let at = 0; at < tree.length; at += 11) {
+    for (let at = 0; at < tree.length; at += NODE_NUMBERS) {
         const frame = addFrame(
             nodes[nodes.length - tree[at]] ?? null,
             tree[at + 1],
-            costAt(tree, at + 3),
+            costAt(tree, at + OWN_COST),
         );
+        frame.marks = {untimed: tree[at + MARKS], holdsUntimed: tree[at + MARKS + 1] > 0};
         nodes.push(frame);
         if (tree[at + 2]) {
             const label = `(${counted(tree[at + 2], 'pruned path')})`;
-            prunedFrames.push(addFrame(frame, PRUNED, costAt(tree, at + 7), label));
+            prunedFrames.push(addFrame(frame, PRUNED, costAt(tree, at + PRUNED_COST), label));
         }
     }
     const scope = scopeOfFrames(nodes.concat(prunedFrames));
+    /* Inclusive margins are less than the sums of the exclusive ones. */
+    nodes.forEach(({inclusive}, node) => {
+        inclusive.below = tree[node * NODE_NUMBERS + MARGINS];
+        inclusive.above = tree[node * NODE_NUMBERS + MARGINS + 1];
+    });
+    scope.total = {...scope.topDown.inclusive};
     for (const {id: fn, label, totals: marks} of functions)
         if (marks)
             scope.rows.push({
@@ -59,12 +73,12 @@ function readWholeRun() {
         const label = `(${counted(prunedFunctions.count, 'pruned function')})`;
         scope.rows.push({fn: PRUNED, label, exclusive: cost, inclusive: cost});
     }
-    for (let at = 0; at < edges.length; at += 10)
+    for (let at = 0; at < edges.length; at += 2 + 2 * COST_NUMBERS)
         scope.edges.push({
             caller: edges[at],
             callee: edges[at + 1],
             asCaller: costAt(edges, at + 2),
-            asCallee: costAt(edges, at + 6),
+            asCallee: costAt(edges, at + 2 + COST_NUMBERS),
         });
     return scope;
 }
@@ -115,7 +129,7 @@ function addUpRange({nodes, buckets}, range) {
     const count = nodes.length / 2,
         sums = Array.from({length: 2 * count}, noCost);
     for (const cells of buckets.slice(...range))
-        for (let at = 0, slot = 0; at < cells.length; at += 5)
+        for (let at = 0, slot = 0; at < cells.length; at += 1 + COST_NUMBERS)
             addCost(sums[(slot += cells[at])], costAt(cells, at + 1));
 
     const hasCost = (/** @type {number} */ slot) => sums[slot].raw > 0 || sums[slot].calls > 0;

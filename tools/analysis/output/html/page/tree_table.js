@@ -4,7 +4,7 @@ import {find, make, onKeys} from './dom.js';
 import {childrenOf, counterpart, pathTo, walkFrames} from './frames.js';
 import {nameCell, shareCell} from './function_table.js';
 import {counted} from './numbers.js';
-import {callsText, report, timeText} from './report.js';
+import {callsText, markedTime, report} from './report.js';
 import {currentTree} from './scope.js';
 import {choose, searchTest, state, watch} from './state.js';
 import {Table} from './table.js';
@@ -85,23 +85,27 @@ function treeColumns(root, toggle) {
     /** @type {Column<Frame>[]} */
     const columns = [
         {title: isUp ? 'Function, then its callers' : 'Path', kind: 'name', cell: name},
-        {title: 'Share', kind: 'share', cell: frame => shareCell(frame.inclusive, whole, whole)},
+        {
+            title: 'Share',
+            kind: 'share',
+            cell: frame => shareCell(frame.inclusive, root.inclusive, whole, frame.marks),
+        },
         {
             title: isUp ? 'Time' : 'Inclusive',
             kind: 'time',
-            cell: frame => timeText(timeOf(frame.inclusive)),
+            cell: frame => markedTime(frame, 'inclusive'),
         },
         {
             title: 'Exclusive',
             kind: 'time',
             optional: true,
-            cell: frame => timeText(timeOf(frame.exclusive)),
+            cell: frame => markedTime(frame, 'exclusive'),
         },
         {
             title: 'Calls',
             kind: 'count',
             optional: true,
-            cell: frame => callsText(frame.inclusive.calls),
+            cell: frame => callsText(frame.inclusive.calls, frame.marks),
         },
     ];
     return columns.filter(column => !isUp || column.title !== 'Exclusive');
