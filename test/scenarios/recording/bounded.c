@@ -105,6 +105,13 @@ static void expect_folded(const char *settings)
                left_ns + right_ns + 100 >= below_ns,
            "left has %lld ns and right %lld, of %lld", left_ns, right_ns, below_ns);
     expect(report_total(by_function, "late", "p50_ns") >= 19000000, "%s", json_text(by_function));
+
+    /* The range of a path that stays allows for the calls that were folded below it. */
+    long long above_ns = report_total(by_function, "main", "inclusive_high_ns") -
+                         report_total(by_function, "main", "inclusive_net_ns");
+    long long hook_ns =
+        member_integer(json_array_get(member(report("out.trc --info"), "rows"), 0), "hook_ns");
+    expect(above_ns >= hook_ns / 20, "a margin of %lld ns, of %lld in hooks", above_ns, hook_ns);
 }
 
 Test(bounded, paths_past_the_limit_fold_and_functions_stay_exact)
