@@ -79,10 +79,12 @@ enum {
     FUNCTION_ZONE = 2,     /* the program gave its name, which is no symbol */
     FUNCTION_MISSING = 4,  /* a zone that stands for the frames from before the hooks were armed */
     FUNCTION_OVERFLOW = 8, /* a zone that stands for the paths that a summary had no room for */
+    FUNCTION_OUTSIDE = 16, /* a zone that stands for running time outside all traced functions */
 };
 
 #define MISSING_FRAMES_NAME "(missing frames)"
 #define OVERFLOW_NAME "(more paths)"
+#define OUTSIDE_NAME "(outside traced functions)"
 
 /* Parts of the names of a run's files. */
 #define CRASHED_INFIX ".crashed"
@@ -95,5 +97,9 @@ enum { EXCERPT_OF_RUNNING = 1 };
 enum { TOTALS_SAMPLED = 1, TOTALS_HAVE_MARGINS = 4 };
 
 enum { THREAD_UNTRACED = 1, THREAD_ENDED = 2 };
+
+/* The pool is a thread record that stands for all CPU time of threads that had called no hook. */
+#define POOL_THREAD_ID UINT32_MAX
+#define POOL_THREAD_NAME "(remaining threads)"
 
 #endif

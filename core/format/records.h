@@ -33,6 +33,7 @@ struct function_record {
 
 struct thread_record {
     uint64_t id, os_id, flags, cpu_ns, repairs, stray_exits, switches, guesses;
+    uint64_t read_ticks, accounted_ns, pooled_ns; /* the format's description explains these */
     struct span name;
 };
 

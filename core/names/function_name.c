@@ -22,9 +22,10 @@ enum { MAX_NAME_BYTES = 16 << 20 };
 /* The suffixes that GCC and Clang append, after a dot, to copies and parts of a function. A word
  * that ends in a dot here must be followed by a number. That keeps a Delphi method such as
  * `Unit.part` from being taken for a suffix. */
-static const char SUFFIX_WORDS[][13] = {
-    "isra.",   "constprop.",   "part.", "cold",       "lto_priv.", "llvm.",   "clone.",
-    "__uniq.", "specialized.", "cfi",   "localalias", "_omp_fn.",  "__part.",
+static const char SUFFIX_WORDS[][21] = {
+    "isra.",      "constprop.", "part.",   "cold",         "lto_priv.",
+    "llvm.",      "clone.",     "__uniq.", "specialized.", "cfi",
+    "localalias", "_omp_fn.",   "__part.", "omp_outlined", "omp_outlined_debug__",
 };
 
 /* With `target_clones` or `target`, the suffix of each version starts with one of these words. */

@@ -1,5 +1,7 @@
 /* The functions that open and close frames by name. A zone is counted as a call. The callers that
  * another language reports are only parts of paths, and are not counted. */
+#include "runtime/api/zones.h"
+
 #include <trace/trace.h>
 
 #include "core/base/utf8.h"
@@ -17,6 +19,7 @@ struct zone_call {
     const char *const *names;
     size_t count;
     bool is_counted;
+    uint64_t address; /* of the one frame to open, if it has no name */
 };
 
 #define API_CALL                                                                                   \
@@ -69,8 +72,8 @@ static bool open_zones(struct recording *recording, const struct hook_call *call
         return true;
     if (!settle(recording, call) || (!zones->is_counted && !recording_mark(recording)))
         return false;
-    for (; zones->count; zones->count--, zones->names++) {
-        uint64_t address = address_of(recording, *zones->names);
+    for (; zones->count; zones->count--) {
+        uint64_t address = zones->names ? address_of(recording, *zones->names) : zones->address;
         if (!address || !recording_reserve_frame(recording) ||
             (zones->is_counted && !recording_stamp(recording)))
             return false;
@@ -85,6 +88,8 @@ static bool open_zones(struct recording *recording, const struct hook_call *call
          * explains. */
         if (this_thread.is_detached)
             frame_fill_zone(&recording_frames()[live_depth(recording->state)], address);
+        if (zones->names)
+            zones->names++;
     }
     return true;
 }
@@ -111,22 +116,42 @@ static bool close_zones(struct recording *recording, const struct hook_call *cal
 
 HOOK void trace_zone_begin(const char *name)
 {
-    slow_path_run(open_zones, &(struct zone_call){API_CALL, &name, 1, true}.call);
+    slow_path_run(open_zones, &(struct zone_call){API_CALL, &name, 1, true, 0}.call);
 }
 
 HOOK void trace_zone_end(void)
 {
-    slow_path_run(close_zones, &(struct zone_call){API_CALL, NULL, 1, true}.call);
+    slow_path_run(close_zones, &(struct zone_call){API_CALL, NULL, 1, true, 0}.call);
 }
 
 HOOK void trace_callers_begin(const char *const *names, size_t count)
 {
     if (count)
-        slow_path_run(open_zones, &(struct zone_call){API_CALL, names, count, false}.call);
+        slow_path_run(open_zones, &(struct zone_call){API_CALL, names, count, false, 0}.call);
 }
 
 HOOK void trace_callers_end(size_t count)
 {
     if (count)
-        slow_path_run(close_zones, &(struct zone_call){API_CALL, NULL, count, false}.call);
+        slow_path_run(close_zones, &(struct zone_call){API_CALL, NULL, count, false, 0}.call);
+}
+
+uint64_t zones_innermost(void)
+{
+    if (!recording_is_on() || !this_thread.record || this_thread.variant == VARIANT_OFF ||
+        this_thread.is_stale)
+        return 0;
+    uint32_t depth = live_depth(*this_thread.state);
+    const struct live_frame *top = &recording_frames()[depth];
+    return depth && !frame_stands_for_missing(top) ? top->function : 0;
+}
+
+HOOK void zones_begin_helping(uint64_t function)
+{
+    slow_path_run(open_zones, &(struct zone_call){API_CALL, NULL, 1, false, function}.call);
+}
+
+HOOK void zones_end_helping(void)
+{
+    slow_path_run(close_zones, &(struct zone_call){API_CALL, NULL, 1, false, 0}.call);
 }

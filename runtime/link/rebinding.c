@@ -7,20 +7,20 @@
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/lifecycle/linux/constructors.h"
 #include "runtime/link/imports.h"
+#include "runtime/link/openmp.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/modules.h"
 
 #define SONAME "libtrace.so.1"
 
 #ifdef __GLIBC__
-/* Whether the runtime was loaded with the program, and not by dlopen. */
-static bool comes_before_loader(void)
+bool rebinding_came_with_program(const Elf64_Dyn *dynamic)
 {
-    bool has_passed_us = false;
+    bool has_passed_it = false;
     for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
-        has_passed_us |= module->l_ld == _DYNAMIC;
+        has_passed_it |= module->l_ld == dynamic;
         if (module->l_addr == _r_debug.r_ldbase)
-            return has_passed_us;
+            return has_passed_it;
     }
     return false;
 }
@@ -32,7 +32,8 @@ static bool comes_before_loader(void)
 __attribute__((constructor)) static void stay_loaded(void)
 {
     Dl_info own;
-    if (!constructors_are_of_second_copy && !comes_before_loader() && dladdr(_DYNAMIC, &own))
+    if (!constructors_are_of_second_copy && !rebinding_came_with_program(_DYNAMIC) &&
+        dladdr(_DYNAMIC, &own))
         dlopen(own.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
 }
 #endif
@@ -68,8 +69,7 @@ struct link_map *rebinding_module_at(const void *address)
     return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
 }
 
-/* Like dlsym, but it leaves no error behind for the program's dlerror. */
-static void *look_up(void *handle, const char *name)
+void *rebinding_look_up(void *handle, const char *name)
 {
     void *address = dlsym(handle, name);
     if (!address)
@@ -81,7 +81,7 @@ static void *look_up(void *handle, const char *name)
  * order, and RTLD_NEXT finds nothing. */
 void *rebinding_dlmopen(Lmid_t space, const char *file, int mode)
 {
-    void *next = look_up(RTLD_NEXT, "dlmopen");
+    void *next = rebinding_look_up(RTLD_NEXT, "dlmopen");
     next = next ? next : dlsym(RTLD_DEFAULT, "dlmopen");
     return ((void *(*)(Lmid_t, const char *, int))next)(space, file, mode);
 }
@@ -113,9 +113,9 @@ static void *choose_target(const struct link_map *library, const char *name, voi
     if (!is_hook && !(first_copy && strncmp(name, "trace_", strlen("trace_")) == 0))
         return NULL;
     bool is_lazy = rebinding_module_at(bound) == library;
-    if (!is_replaceable(is_lazy ? look_up(RTLD_DEFAULT, name) : bound))
+    if (!is_replaceable(is_lazy ? rebinding_look_up(RTLD_DEFAULT, name) : bound))
         return NULL;
-    return first_copy ? look_up(first_copy, name) : own;
+    return first_copy ? rebinding_look_up(first_copy, name) : own;
 }
 
 static void tell_of(const struct link_map *library, const char *what)
@@ -184,6 +184,8 @@ void on_module_start(void)
     const struct link_map *module = rebinding_module_at(__builtin_return_address(0));
     if (module && *module->l_name && module->l_ld != _DYNAMIC)
         rebind(module);
+    if (module && !first_copy)
+        openmp_rebind(module);
     errno = saved;
 }
 #endif

@@ -6,7 +6,16 @@
 
 #include "runtime/platform/linux/namespaces.h"
 
+#ifdef __GLIBC__
+/* Whether the module with this dynamic section is known to have been loaded with the program, and
+ * not by dlopen. */
+bool rebinding_came_with_program(const Elf64_Dyn *dynamic);
+#endif
+
 #if HAS_NAMESPACES
+/* Like dlsym, but it leaves no error behind for the program's dlerror. */
+void *rebinding_look_up(void *handle, const char *name);
+
 /* Rebinds a library whose constructors may have run already. */
 void rebinding_apply_late(const struct link_map *library);
 

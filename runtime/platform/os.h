@@ -192,6 +192,10 @@ bool os_thread_exists(uint64_t thread_id);
 /* The CPU time of a thread, or of the calling one for an id of 0. It is 0 if the thread has
  * gone. */
 uint64_t os_thread_cpu_ns(uint64_t thread_id);
+/* The CPU time of all threads, also of those that have gone, or 0 if the system does not count it
+ * in the same way. A thread that is running may count only up to the last reading of its own time.
+ */
+uint64_t os_process_cpu_ns(void);
 /* The step in which a thread's CPU time advances, or 0 if the time is exact. */
 uint64_t os_thread_cpu_step_ns(void);
 /* How often a thread has left the processor because it had to wait, and because it was made to. */

@@ -269,17 +269,22 @@ bool recording_stamp(struct recording *recording)
     if (this_thread.is_detached)
         return true;
     uint64_t now = clock_ticks();
-    if ((int64_t)(now - recording->ticks) >= LONG_GAP_TICKS) {
+    uint64_t stall_ticks = now > recording->ticks ? now - recording->ticks : 0, waited_ticks = 0;
+    if (stall_ticks >= LONG_GAP_TICKS) {
         /* Waiting for the writer is part of the stall, and must not count a second time. */
         if (!recording_block(recording))
             return false;
-        note_cpu_time(os_thread_cpu_ns(0), now);
+        uint64_t cpu_ns = os_thread_cpu_ns(0);
+        waited_ticks = thread_waited_ticks(this_thread.record, now, cpu_ns, stall_ticks);
+        note_cpu_time(cpu_ns, now);
         wait_kinds_restart(&this_thread.record->wait_kinds);
         now = clock_ticks();
     }
     if ((this_thread.epoch_ticks || recording->last_ticks) && now > recording->ticks &&
         !recording_put(recording, slot_untimed(SLOT_STALL, now - recording->ticks), 0))
         return false;
+    accounted_time_add_stall(&this_thread.record->accounted, live_depth(recording->state),
+                             stall_ticks, waited_ticks);
     recording->ticks = now;
     if (now - this_thread.epoch_ticks <= SLOT_LOW_MASK)
         return true;

@@ -37,6 +37,11 @@ extern struct tracing {
     _Atomic uint32_t armings; /* how often the hooks were armed; older frames are out of date */
 } tracing;
 
+static inline bool tracing_was_never_paused(void)
+{
+    return tracing.is_recording && !tracing.start_ticks;
+}
+
 ALWAYS_INLINE enum hook_mode hook_mode_now(void)
 {
     return (enum hook_mode)atomic_load_explicit(&hook_mode_page[0], memory_order_acquire);

@@ -91,6 +91,12 @@ struct capture_inbox {
     _Atomic uint32_t generation; /* 0 until the writer starts; an inherited capture has another */
 };
 
+/* For hooks/lifecycle/process.c: the CPU time that had been used when the runtime was loaded, by
+ * the process and by the thread that loaded it. No row has that time. */
+struct loading {
+    uint64_t process_ns, os_id, thread_ns;
+};
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps cache lines apart. */
 struct process_state {
     /* Hooks read these often, so they share no cache line with what changes often. */
@@ -108,6 +114,7 @@ struct process_state {
     struct fibers fibers;
     struct overhead_schedule overhead;
     struct capture_inbox captures;
+    struct loading loading;
 
     struct lock start_lock;     /* for hooks/lifecycle/process.c */
     struct lock namespace_lock; /* for interpose/linux/sandbox_calls.c */

@@ -10,6 +10,7 @@ struct open_chunk {
     struct encoder *encoder;
     struct buffer thread_records; /* to be stored right after the events */
     struct thread *threads;       /* whose slots the chunk holds, linked by `next_in_chunk` */
+    struct thread_record pool;    /* as last added, for lists of threads; all zero before that */
 };
 
 /* Notes that the chunk holds slots of this thread. */

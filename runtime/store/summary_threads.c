@@ -68,6 +68,9 @@ bool summary_threads_retire(struct retired_threads *retired, const struct thread
         return false;
     row->members++;
     row->record.cpu_ns += record->cpu_ns;
+    row->record.read_ticks = record->read_ticks;
+    row->record.accounted_ns += record->accounted_ns;
+    row->record.pooled_ns += record->pooled_ns;
     row->record.repairs += record->repairs;
     row->record.stray_exits += record->stray_exits;
     row->record.switches += record->switches;

@@ -2,6 +2,7 @@
 
 #include "core/base/cursor.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/hook_mode.h"
 
 struct thread_record thread_list_record_of(const struct thread *thread)
 {
@@ -9,9 +10,21 @@ struct thread_record thread_list_record_of(const struct thread *thread)
     struct span given = span_text_at((struct span){live->given_name, sizeof live->given_name}, 0);
     struct span name =
         given.bytes ? given : span_text_at((struct span){live->name, sizeof live->name}, 0);
-    return (struct thread_record){live->id,       live->os_id,   live->flags,
-                                  live->cpu_ns,   live->repairs, live->stray_exits,
-                                  live->switches, live->guesses, name};
+    const struct accounted_time *time = &thread->accounted;
+    return (struct thread_record){
+        .id = live->id,
+        .os_id = live->os_id,
+        .flags = live->flags,
+        .cpu_ns = time->cpu_ns > live->cpu_ns ? time->cpu_ns : live->cpu_ns,
+        .repairs = live->repairs,
+        .stray_exits = live->stray_exits,
+        .switches = live->switches,
+        .guesses = live->guesses,
+        .name = name,
+        .read_ticks = time->recorded.ticks,
+        .accounted_ns = recorded_time_ns(&time->recorded),
+        .pooled_ns = tracing_was_never_paused() ? time->pooled_ns : 0,
+    };
 }
 
 struct idle_stretch thread_list_time_quiet(const struct thread *thread)
@@ -76,7 +89,8 @@ void thread_list_note_quiet_threads(void)
     }
 }
 
-static void put_records(struct metadata *metadata, struct chunk_writer *chunks)
+static void put_records(struct metadata *metadata, const struct open_chunk *chunk,
+                        struct chunk_writer *chunks)
 {
     struct buffer records = {0};
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
@@ -85,6 +99,8 @@ static void put_records(struct metadata *metadata, struct chunk_writer *chunks)
         struct thread_record record = thread_list_record_of(thread);
         record_write(&records, CHUNK_THREADS, &record);
     }
+    if (chunk->pool.id)
+        record_write(&records, CHUNK_THREADS, &chunk->pool);
     metadata_put_buffer(metadata, chunks, CHUNK_THREADS, &records);
     buffer_deinit(&records);
 }
@@ -92,7 +108,7 @@ static void put_records(struct metadata *metadata, struct chunk_writer *chunks)
 void thread_list_put(struct metadata *metadata, struct open_chunk *chunk,
                      struct chunk_writer *chunks, enum thread_list_scope scope)
 {
-    put_records(metadata, chunks);
+    put_records(metadata, chunk, chunks);
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread->status == THREAD_FREE || !thread->writer.stream.ticks)
             continue;

@@ -65,7 +65,21 @@ static struct thread *take_record(void)
     return thread;
 }
 
-struct thread *thread_create(void)
+static void begin_accounting(struct thread *thread, uint64_t cpu_ns)
+{
+    const struct loading *loading = &this_process.loading;
+    uint64_t loading_ns = loading->os_id == thread->live->os_id ? loading->thread_ns : 0;
+    uint64_t now_ns = thread->live->cpu_ns;
+    uint64_t start_ticks = now_ns > cpu_ns ? clock_ticks_of_ns(now_ns - cpu_ns) : 0;
+    thread->accounted =
+        (struct accounted_time){.correction_ticks = -(int64_t)start_ticks,
+                                .base_ns = cpu_ns,
+                                .pooled_ns = cpu_ns > loading_ns ? cpu_ns - loading_ns : 0,
+                                .cpu_ns = cpu_ns,
+                                .recorded.ticks = thread->cpu_read_ticks};
+}
+
+struct thread *thread_create(uint64_t cpu_ns)
 {
     if (settings.backlog == BACKLOG_WAIT && threads->unreleased >= UNRELEASED_LIMIT &&
         !threads->released && !threads->reusable)
@@ -100,6 +114,7 @@ struct thread *thread_create(void)
     wait_kinds_restart(&thread->wait_kinds);
     live->cpu_ns = os_thread_cpu_ns(0);
     thread->cpu_read_ticks = thread->own.name_read_ticks = clock_ticks();
+    begin_accounting(thread, cpu_ns);
     live->id = thread->writer.stream.thread = threads_new_id();
     thread->status = THREAD_RUNNING;
     return thread;
@@ -179,6 +194,8 @@ void thread_release(struct thread *thread)
 uint32_t threads_new_id(void)
 {
     /* The count wraps in a server that starts a thread for each request, and 0 is no id. */
-    uint32_t id = ++threads->last_id;
-    return id ? id : ++threads->last_id;
+    uint32_t id = 0;
+    while (id == 0 || id == POOL_THREAD_ID)
+        id = ++threads->last_id;
+    return id;
 }

@@ -7,6 +7,7 @@
 #include "core/replay/replay.h"
 #include "runtime/platform/os.h"
 #include "runtime/state/live_area.h"
+#include "runtime/threads/accounted_time.h"
 #include "runtime/threads/ring_buffer.h"
 #include "runtime/threads/thread_stack.h"
 #include "runtime/threads/wait_kinds.h"
@@ -63,10 +64,12 @@ struct thread {
     struct ring_buffer buffer;
     struct thread_stack stack;
     struct thread_writer writer;
+    struct accounted_time accounted;
 };
 
-/* For the thread itself, with signals blocked. If it fails, it ends recording and returns NULL. */
-struct thread *thread_create(void);
+/* For the thread itself, with signals blocked. If it fails, it ends recording and returns NULL.
+ * `cpu_ns` is the thread's CPU time from before the runtime began to work for it. */
+struct thread *thread_create(uint64_t cpu_ns);
 
 /* A block of the live file that lasts until the thread's record is reused. For the thread itself,
  * with signals blocked. Unless `may_wait` is set, it fails rather than wait for the writer. */

@@ -19,6 +19,7 @@ void drain_describe_thread(struct writer *writer, struct thread *thread)
     struct thread_record record = thread_list_record_of(thread);
     open_chunk_add_thread_record(&writer->chunk, &record);
     thread->writer.is_announced = true;
+    thread->accounted.is_news = false;
 }
 
 /* Every run of events is encoded between a begin_run and an end_run. */

@@ -59,6 +59,8 @@ void finish_trace(struct writer *writer, uint64_t caller)
     atomic_compare_exchange_strong(&this_process.recording_state, &recording, RECORDING_FINISHED);
     if (!writer->has_ended)
         store_look_for_harm(store);
+    if (writer_is_open(writer))
+        accounting_read(writer, caller);
     sweep_threads(writer);
     if (store->is_broken)
         return;

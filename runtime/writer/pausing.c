@@ -145,6 +145,7 @@ bool pausing_start(struct writer *writer, uint64_t duration_ns)
     tracing.start_ticks = start_ticks;
     tracing.is_recording = true;
     hook_mode_publish();
+    accounting_read(writer, 0);
     mute(writer, false);
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread->status == THREAD_FREE)
@@ -163,6 +164,7 @@ bool pausing_stop(struct writer *writer)
     tracing.stop_due_ns = 0;
     if (!tracing.is_recording || !writer_is_open(writer))
         return false;
+    accounting_read(writer, 0);
     tracing.is_recording = false;
     hook_mode_publish();
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
@@ -178,6 +180,8 @@ bool pausing_stop(struct writer *writer)
         if (thread->writer.stream.depth && !thread->writer.is_absent)
             drain_add_idle(writer, thread, quiet);
         thread->writer.stream.ticks = ticks;
+        if (thread->accounted.is_news)
+            drain_describe_thread(writer, thread);
         thread->writer.is_absent = true;
     }
     mute(writer, true);

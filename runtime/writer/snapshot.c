@@ -119,6 +119,7 @@ static int write_file(struct writer *writer, const char *path, const char *reaso
     struct snapshot snapshot = {.was_overtaken = true};
     read_thread_names(writer);
     for (bool is_first = true; snapshot.was_overtaken && !snapshot.error; is_first = false) {
+        accounting_read(writer, 0);
         sweep_threads(writer);
         os_remove(path);
         snapshot = (struct snapshot){os_open(path, OS_CREATE_NEW), .serves_threads = is_first};

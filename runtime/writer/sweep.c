@@ -12,6 +12,7 @@ static void end_thread(struct writer *writer, struct thread *thread)
     if (thread->writer.stream.depth && !thread->writer.is_absent)
         drain_add_idle(writer, thread, (struct idle_stretch){.suspends = true});
     thread->live->flags |= THREAD_ENDED;
+    accounting_end_thread(writer, thread);
     /* A thread that came and went during a pause gets no record, or a paused trace would grow. */
     if (thread->writer.is_announced)
         drain_describe_thread(writer, thread);
@@ -24,6 +25,7 @@ static void release_thread(struct writer *writer, struct thread *thread)
     if (thread->writer.is_announced)
         store_retire_thread(&writer->store, &record, thread);
     captures_release_thread(&writer->captures, thread);
+    accounting_release_thread(&writer->accounting, thread);
     thread_release(thread);
 }
 
@@ -58,6 +60,8 @@ void sweep_threads(struct writer *writer)
             end_thread(writer, thread);
             thread->writer.next_gone = gone;
             gone = thread;
+        } else if (thread->accounted.is_news) {
+            drain_describe_thread(writer, thread);
         }
     }
     drain_flush(writer);
@@ -75,4 +79,5 @@ void sweep_scan_silent_threads(struct writer *writer)
     untraced_threads_scan(&writer->untraced, writer->is_muted ? NULL : &writer->store,
                           &writer->chunk, false);
     thread_list_note_quiet_threads();
+    accounting_read(writer, 0);
 }

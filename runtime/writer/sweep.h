@@ -9,7 +9,7 @@
 void sweep_threads(struct writer *writer);
 
 /* A scan reads the CPU clocks of the threads that give no events: untraced threads, and traced ones
- * that have long been quiet. */
+ * that have long been quiet. It also takes the readings of accounting.h. */
 void sweep_scan_silent_threads(struct writer *writer);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "runtime/platform/os.h"
 #include "runtime/state/heap.h"
+#include "runtime/state/hook_mode.h"
 
 struct untraced_thread {
     uint64_t cpu_ns;
@@ -44,6 +45,7 @@ static void store_and_empty(struct scan *scan, struct map *threads, uint64_t fla
         if (thread && !thread->is_dropped && !map_get(&scan->traced, os_id)) {
             struct thread_record record = {threads_new_id(), os_id, flags, thread->cpu_ns,
                                            .name = span_of_text(thread->name)};
+            record.pooled_ns = tracing_was_never_paused() ? thread->cpu_ns : 0;
             if (scan->store) {
                 open_chunk_add_thread_record(scan->chunk, &record);
                 store_retire_thread(scan->store, &record, NULL);

@@ -7,6 +7,7 @@
 #include "runtime/capture/captures.h"
 #include "runtime/patch/patcher.h"
 #include "runtime/store/store.h"
+#include "runtime/writer/accounting.h"
 #include "runtime/writer/tiny_functions.h"
 #include "runtime/writer/untraced_threads.h"
 
@@ -27,6 +28,7 @@ struct writer {
     struct patcher patcher;
     struct tiny_functions tiny;
     struct untraced_threads untraced;
+    struct accounting accounting;
     struct schedule schedule;
 
     uint64_t module_retirements; /* as of the last drain */

@@ -18,6 +18,12 @@ void lifecycle_take_ownership(void)
     hook_mode_publish();
 }
 
+static void note_loading(void)
+{
+    this_process.loading =
+        (struct loading){os_process_cpu_ns(), os_thread_id(), os_thread_cpu_ns(0)};
+}
+
 static void configure(const struct host_facts *facts)
 {
     os_remember_error_stream();
@@ -27,6 +33,7 @@ static void configure(const struct host_facts *facts)
     fibers_set_main_stack_top(facts->main_stack_top);
     hook_mode_begin();
     lifecycle_take_ownership();
+    note_loading();
     lifecycle.phase = PHASE_CONFIGURED;
 }
 

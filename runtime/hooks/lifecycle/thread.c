@@ -39,13 +39,13 @@ static bool resume_inherited_frames(struct recording *recording, uint64_t unused
     return fibers_resume(recording, stack);
 }
 
-static void create_record(uint64_t code)
+static void create_record(uint64_t code, uint64_t cpu_ns)
 {
     if (!lifecycle.has_modules) {
         modules_scan(code);
         lifecycle.has_modules = true;
     }
-    struct thread *thread = recording_is_on() ? thread_create() : NULL;
+    struct thread *thread = recording_is_on() ? thread_create(cpu_ns) : NULL;
     if (!thread)
         return;
     host_at_thread_exit(on_thread_exit);
@@ -67,13 +67,16 @@ static void start_thread(uint64_t code)
     uint64_t signals = os_block_signals();
     if (this_thread.variant == VARIANT_UNSTARTED) {
         this_thread.variant = VARIANT_OFF;
+        if (lifecycle.phase == PHASE_NEW)
+            lifecycle_advance_to(PHASE_CONFIGURED);
+        uint64_t cpu_ns = lifecycle.phase == PHASE_NEW ? 0 : os_thread_cpu_ns(0);
         if (lifecycle.phase != PHASE_RECORDING)
             lifecycle_advance_to(PHASE_RECORDING);
         if (lifecycle.phase != PHASE_NEW && may_do_without_record()) {
             this_thread.record = NULL;
             this_thread.variant = VARIANT_ASLEEP;
         } else if (lifecycle.phase == PHASE_RECORDING) {
-            create_record(code);
+            create_record(code, cpu_ns);
         } else if (lifecycle.phase < PHASE_RECORDING) {
             trace_early_calls += code != 0;
             this_thread.variant = VARIANT_UNSTARTED;

@@ -103,11 +103,21 @@ bool os_thread_exists(uint64_t thread_id)
                             : result != -ESRCH;
 }
 
-uint64_t os_thread_cpu_ns(uint64_t thread_id)
+static uint64_t cpu_ns_of(clockid_t clock)
 {
     struct timespec time = {0};
-    SYSCALL(SYS_clock_gettime, clock_of(thread_id), &time);
+    SYSCALL(SYS_clock_gettime, clock, &time);
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
+
+uint64_t os_thread_cpu_ns(uint64_t thread_id)
+{
+    return cpu_ns_of(clock_of(thread_id));
+}
+
+uint64_t os_process_cpu_ns(void)
+{
+    return cpu_ns_of(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 uint64_t os_thread_cpu_step_ns(void)

@@ -154,6 +154,12 @@ uint64_t os_thread_cpu_ns(uint64_t thread_id)
     return ns;
 }
 
+/* The writer's turns run on the program's threads, so their time could not be told apart. */
+uint64_t os_process_cpu_ns(void)
+{
+    return 0;
+}
+
 /* Unlike GetThreadDescription, this allocates nothing. */
 void os_thread_name(uint64_t thread_id, char name[NAME_BYTES])
 {

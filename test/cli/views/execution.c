@@ -155,7 +155,7 @@ Test(view_execution, info_gives_every_fact)
                  "calls      1\n"
                  "time       1.89 us net, 2.00 us raw, 500 ns of it waiting\n"
                  "hook cost  25.0 +- 1.0 ns a call, 10.0 ns of it inside the call\n"
-                 "overhead   25 ns in hooks, 1.8%% of the running time; 100 ns in pauses\n"
+                 "overhead   25 ns in hooks and 100 ns in pauses, 8%% of the running time\n"
                  "stacks     1,200 repairs, 1 stray exit, 3 switches, 4 guessed parents\n"
                  "ended      exit\n"
                  "missing    nothing\n",

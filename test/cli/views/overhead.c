@@ -36,18 +36,16 @@ static void save_loop(int calls, uint64_t net_ns, uint64_t waiting_ns)
     finish_main(b);
 }
 
-Test(view_overhead, dominant_overhead_gets_one_line_with_the_remedies)
+Test(view_overhead, dominant_overhead_gets_one_line_with_a_remedy)
 {
     save_loop(20000, 25, 90000000);
     const char *warning =
-        "overhead is 80% of the running time, so net times are rough; try TRACE_TINY=count or "
-        "skip, --suggest-exclusions, or a build with `pkg-config --cflags trace-gcc-fast` (or "
-        "trace-clang-fast)";
+        "overhead is 80% of the running time, so net times are rough; try TRACE_TINY=skip";
     struct cli_result table = cli_run("");
     cli_expect_part(table.out, cli_text("in this range\nNote: %s.\n", warning));
     cli_expect_text(table.err, "");
     cli_expect_document("", cli_text("{'warnings': ['%s']}", warning));
-    cli_expect_part(cli_in_terminal(80, 24, "$ANALYZE"), "net times are rough; try\nTRACE_TINY");
+    cli_expect_part(cli_in_terminal(76, 24, "$ANALYZE"), "net times are rough; try\nTRACE_TINY");
     struct cli_result csv = cli_run("--format csv");
     cli_expect_no_part(csv.out, "overhead");
     cli_expect_part(csv.err, warning);
@@ -70,8 +68,33 @@ Test(view_overhead, info_gives_the_same_share_as_the_warning)
     builder_stall(b, 9000000);
     finish_main(b);
     const char *info = cli_run("--info").out;
-    cli_expect_part(info, "2.00 ms in hooks, 80.0% of the running time; 9.00 ms in pauses\n");
-    cli_expect_part(info, "overhead is 80% of the running time");
+    cli_expect_part(info, "2.00 ms in hooks and 9.00 ms in pauses, 96% of the running time\n");
+    cli_expect_part(info, "overhead is 96% of the running time");
+}
+
+/* Of 4 ms, the hooks took 2 for sure. The 1 ms of `tiny` may be theirs too, and that of `long` not.
+ */
+Test(view_overhead, time_within_the_uncertainty_may_be_overhead_too)
+{
+    struct trace_builder *b = start_main();
+    b->costs.uncertainty = 60 * COST_UNITS_PER_TICK;
+    call_often(b, "tiny", 20000, 50);
+    call_often(b, "long", 1, 1000000);
+    finish_main(b);
+    const char *share = "about 75% of the running time (at least 50%)";
+    cli_expect_part(cli_run("").out, cli_text("overhead is %s", share));
+    cli_expect_part(cli_run("--info").out, cli_text("in pauses, %s", share));
+    cli_must("$ANALYZE --format summary -o summary.trc");
+    cli_expect_part(cli_run("summary.trc").out, share);
+}
+
+Test(view_overhead, stalls_can_bring_the_line_about)
+{
+    struct trace_builder *b = start_main();
+    call_often(b, "tiny", 20000, 400);
+    builder_stall(b, 6000000);
+    finish_main(b);
+    cli_expect_part(cli_run("").out, "overhead is 50% of the running time");
 }
 
 Test(view_overhead, little_overhead_gets_no_line)
@@ -114,28 +137,34 @@ static const char *report_on_build(const char *compile, const char *host_attribu
 
 Test(view_overhead, a_build_in_use_is_not_recommended)
 {
-    const char *without = "try TRACE_TINY=count or skip, or --suggest-exclusions.\n";
-    const char *with = "--suggest-exclusions, or a build with `pkg-config --cflags trace-gcc-fast`";
+    const char *without = "try TRACE_TINY=skip.\n";
     cli_expect_part(report_on_build("clang -finstrument-functions-after-inlining", ""), without);
+    cli_expect_part(report_on_build("clang -finstrument-functions", ""),
+                    "try a build with `pkg-config --cflags trace-clang-fast`.\n");
 #ifdef __x86_64__
+    const char *with = "try a build with `pkg-config --cflags trace-gcc-fast`.\n";
     cli_expect_part(report_on_build("gcc -fprofile -mfentry -minstrument-return=call", ""),
                     without);
-#endif
-    cli_expect_part(report_on_build("clang -finstrument-functions", ""), with);
     cli_expect_part(report_on_build("gcc -finstrument-functions", ""), with);
     cli_expect_part(report_on_build("gcc -finstrument-functions -fno-plt", ""), with);
     cli_expect_part(report_on_build("gcc -finstrument-functions", ", no_instrument_function"),
                     with);
+#endif
 }
 
 Test(view_overhead, a_setting_in_use_is_not_recommended)
 {
     struct trace_builder *b = start_main();
     call_often(b, "tiny", 20000, 1);
-    builder_enter_untimed(b, 2);
-    builder_exit_untimed(b);
+    builder_call(
+        b,
+        builder_function_record(b, (struct function_record){.module = 1,
+                                                            .offset = 0x500,
+                                                            .flags = FUNCTION_SKIPPED,
+                                                            .symbol = span_of_text("skipped")}),
+        100);
     finish_main(b);
-    cli_expect_part(cli_run("").out, "try TRACE_TINY=skip, --suggest-exclusions");
+    cli_expect_part(cli_run("").out, "try --suggest-exclusions.\n");
 }
 
 Test(view_overhead, suggestions_are_a_pattern_file)

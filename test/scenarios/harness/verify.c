@@ -149,7 +149,9 @@ static void verify_only(const json_t *by_function, const char *list)
     const json_t *rows = member(by_function, "rows");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const char *function = member_string(json_array_get(rows, i), "function");
-        check(json_object_get(names, function), "%s is in the trace, and should not be", function);
+        check(json_object_get(names, function) ||
+                  strcmp(function, "(outside traced functions)") == 0,
+              "%s is in the trace, and should not be", function);
     }
     for (char **name = text_split(list, ";"); *name; name++)
         check(report_row(by_function, "function", *name), "%s has no row", *name);

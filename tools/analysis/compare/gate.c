@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/analysis/compare/amounts.h"
 #include "tools/analysis/compare/measurements.h"
@@ -271,8 +272,17 @@ static void report_obstacles(struct judge *judge)
     }
 }
 
+/* This row has no calls. It comes and goes with its size, and older baselines never have it. */
+static bool is_outside(const struct comparison_row *row)
+{
+    return strcmp(row->name, OUTSIDE_NAME) == 0;
+}
+
 static bool matches(struct rule *rule, const struct comparison_row *row)
 {
+    bool is_time = rule->metric == METRIC_INCLUSIVE || rule->metric == METRIC_EXCLUSIVE;
+    if (is_outside(row) && !(is_time && (rule->patterns.count || row->match == ROW_IN_BOTH)))
+        return false;
     struct pattern_subject subject = {span_of_text(row->name), span_of_text(row->module_path),
                                       span_of_text(row->file), span_of_text(row->symbol)};
     return !rule->patterns.count || pattern_list_match(&rule->patterns, &subject);
@@ -323,7 +333,7 @@ static void judge_rule(struct judge *judge, struct rule *rule)
     for (const struct comparison_row *row = comparison->rows; row < end; row++) {
         if (is_on_new_side(comparison, row) && matches(rule, row))
             judge_row(judge, row);
-        any_appeared |= row->match == ROW_APPEARED;
+        any_appeared |= row->match == ROW_APPEARED && !is_outside(row);
     }
     /* A new function has no baseline of its own. If it is a root, or if the rule is about exclusive
      * time, no caller shows its time either, so the total is checked too. */

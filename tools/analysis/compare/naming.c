@@ -69,7 +69,9 @@ static void describe(struct namer *namer, const struct choice *choice, bool is_l
         return;
     struct span name = span_of_text(row->name);
     row->label = full_names && row->signature ? row->signature : row->name;
-    if (!full_names && row->signature && strchr(row->signature, '(')) {
+    bool is_function =
+        !function->kind || !function->kind[0] || strcmp(function->kind, "function") == 0;
+    if (!full_names && is_function && row->signature && strchr(row->signature, '(')) {
         short_name(name, name.bytes, NULL, 0, &namer->text);
         row->label = keep(namer);
     }

@@ -169,6 +169,20 @@ static uint32_t add_module_function(struct identities *identities, uint32_t modu
     return listed ? index : PROFILE_NONE;
 }
 
+static uint32_t add_under_key(struct identities *identities, struct key key,
+                              const struct function_record *record)
+{
+    uint32_t index =
+        list_function(identities->profile, recall(identities, key), PROFILE_NONE, record);
+    return index != PROFILE_NONE && remember(identities, key, index) ? index : PROFILE_NONE;
+}
+
+uint32_t identities_add_zone(struct identities *identities, const struct function_record *record)
+{
+    uint64_t kind = record->flags & (FUNCTION_MISSING | FUNCTION_OVERFLOW | FUNCTION_OUTSIDE);
+    return add_under_key(identities, (struct key){ZONE_BY_NAME, {kind}, {record->symbol}}, record);
+}
+
 /* Adds a function that is in no known module. An address means the same only among the processes of
  * one run, and the id of a lost module only in its own trace. In a combined summary such functions
  * have been told apart already. */
@@ -183,12 +197,8 @@ static uint32_t add_loose_function(struct identities *identities, const struct c
     if (!catalog->has_process)
         key.numbers[0] = record->id * 2;
     if (record->flags & FUNCTION_ZONE)
-        key = (struct key){ZONE_BY_NAME,
-                           {record->flags & (FUNCTION_MISSING | FUNCTION_OVERFLOW)},
-                           {record->symbol}};
-    uint32_t index =
-        list_function(identities->profile, recall(identities, key), PROFILE_NONE, record);
-    return index != PROFILE_NONE && remember(identities, key, index) ? index : PROFILE_NONE;
+        return identities_add_zone(identities, record);
+    return add_under_key(identities, key, record);
 }
 
 bool identities_add_trace(struct identities *identities, const struct catalog *catalog,

@@ -21,6 +21,10 @@ void identities_deinit(struct identities *identities);
 bool identities_add_trace(struct identities *identities, const struct catalog *catalog,
                           struct keyed_table *function_of_id);
 
+/* Finds or adds a zone, and returns its index, or PROFILE_NONE without memory. The record's texts
+ * must be terminated, and live as long as the profile. */
+uint32_t identities_add_zone(struct identities *identities, const struct function_record *record);
+
 /* Finds or adds a set of labels, and returns its index, or PROFILE_NONE without memory. `pairs` is
  * as in a labels_record, and must live as long as the profile. The empty set must be added
  * first. */

@@ -5,6 +5,7 @@
 
 #include "tools/analysis/merge/duplicates.h"
 #include "tools/analysis/merge/merger.h"
+#include "tools/analysis/merge/outside.h"
 #include "tools/analysis/model/failure.h"
 #include "tools/analysis/read/inputs.h"
 #include "tools/analysis/replay/ending.h"
@@ -137,6 +138,7 @@ static bool prepare(struct loader *loader, struct loaded_trace *trace)
     file->had_writer =
         S_ISREG(file->status.st_mode) && trace_file_has_writer(file->scanner.descriptor);
     file->wants_only_events = selector_has_window(&loader->selector);
+    file->catalog.keeps_readings = file->wants_only_events;
     file->totals.keeps_durations = options->durations;
     if (!options->for_cursor && !selector_cuts(&loader->selector) &&
         !(options->durations && file->scanner.is_seekable))
@@ -252,7 +254,8 @@ static bool load_all(struct loader *loader, const char *const *names, size_t nam
         return false;
     profile->load_state->is_cut = selector_cuts(selector);
     state_window(profile, selector);
-    return (warn_of_samples(profile) && merger_finish(&loader->merger)) ||
+    return (warn_of_samples(profile) && outside_add_path(&loader->merger) &&
+            merger_finish(&loader->merger)) ||
            profile_fail_for_memory(loader->error, names[0]);
 }
 

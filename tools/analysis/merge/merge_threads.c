@@ -1,5 +1,6 @@
 /* Lists the threads of a trace, with what their events and their totals add up to. */
 #include "tools/analysis/base/growth.h"
+#include "tools/analysis/merge/outside.h"
 #include "tools/analysis/merge/trace_merge.h"
 
 uint32_t merge_last_node(const struct trace_merge *merge, const struct thread_tally *thread)
@@ -56,7 +57,7 @@ static void add_counters(struct profile_process *process, const struct thread_re
 }
 
 static bool add_thread(struct trace_merge *merge, const struct timing *timing,
-                       const struct thread_record *record)
+                       struct outside *outside, const struct thread_record *record)
 {
     const struct loaded_trace *trace = merge->trace;
     const struct thread_tally *found =
@@ -82,10 +83,12 @@ static bool add_thread(struct trace_merge *merge, const struct timing *timing,
         totals_complete_margins(&trace->file.totals, &times.margins);
         add_totals(&thread.totals, totals_of(summed->calls, summed->untimed_calls, &times));
     }
+    outside_measure(outside, record, &thread);
     add_counters(&merge->process, record);
-    bool has_nothing =
-        !thread.totals.calls && !thread.totals.raw_ns && thread.last_path == PATH_EMPTY;
-    return (trace->filter.is_from_selection && has_nothing) || merge_list_thread(merge, thread);
+    bool has_nothing = !thread.totals.calls && !thread.totals.raw_ns && !thread.outside.raw_ns &&
+                       thread.last_path == PATH_EMPTY;
+    bool is_optional = trace->filter.is_from_selection || record->id == POOL_THREAD_ID;
+    return (is_optional && has_nothing) || merge_list_thread(merge, thread);
 }
 
 static int compare_threads(const void *a, const void *b)
@@ -158,13 +161,16 @@ bool merge_threads(struct trace_merge *merge)
     process->hook_ns = timing_hook_ns(&paid, &sum) + totals->process.hook_ns;
     process->stall_ns = timing_ns(&trace->timing, sum.stall_ticks) + totals->process.stall_ns;
 
-    for (size_t i = 0; i < catalog->threads.count; i++)
-        if (!add_thread(merge, &paid, keyed_table_item(&catalog->threads, i)))
-            return false;
-    if (process->thread_count) {
+    struct outside outside;
+    bool ok = outside_init(&outside, trace);
+    for (size_t i = 0; ok && i < catalog->threads.count; i++)
+        ok = add_thread(merge, &paid, &outside, keyed_table_item(&catalog->threads, i));
+    if (ok && process->thread_count) {
         struct profile_thread *threads = merge->merger->profile->threads + process->first_thread;
         qsort(threads, process->thread_count, sizeof *threads, compare_threads);
         even_out_rounding(process, threads, merge->tally->sums.index.count + totals->path_count);
+        outside_settle(&outside, process, threads);
     }
-    return true;
+    outside_deinit(&outside);
+    return ok;
 }

@@ -130,7 +130,10 @@ struct profile_thread {
     uint64_t os_id;
     const char *name;
     struct profile_totals totals;
-    uint64_t cpu_ns;    /* 0 when unknown */
+    uint64_t cpu_ns; /* 0 when unknown */
+    /* Its running time outside traced functions, or 0 if unknown. `totals` include this if the
+     * profile has a path for it. */
+    struct times outside;
     bool untraced;      /* it never ran instrumented code */
     bool ended;         /* before its process did */
     uint64_t members;   /* 1, or in a summary how many ended threads of this name it stands for */

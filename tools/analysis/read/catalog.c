@@ -28,6 +28,7 @@ void catalog_deinit(struct catalog *catalog)
     keyed_table_deinit(&catalog->threads);
     keyed_table_deinit(&catalog->labels);
     keyed_table_deinit(&catalog->notes);
+    buffer_deinit(&catalog->readings);
 }
 
 bool catalog_takes(uint16_t kind)
@@ -106,9 +107,14 @@ static enum decoder_status add_thread(struct catalog *catalog, struct thread_rec
     struct thread_record *kept = keyed_table_put(&catalog->threads, KEY_OF_ID(record.id));
     if (!kept)
         return DECODER_NO_MEMORY;
+    if ((catalog->keeps_readings || catalog->excerpt.from_ticks) &&
+        record.read_ticks != kept->read_ticks)
+        buffer_put(&catalog->readings,
+                   &(struct time_reading){record.id, record.read_ticks, record.accounted_ns},
+                   sizeof(struct time_reading));
     record.name = keep(catalog, record.name, kept->name);
     *kept = record;
-    return DECODER_OK;
+    return catalog->readings.failed ? DECODER_NO_MEMORY : DECODER_OK;
 }
 
 static bool are_whole_pairs(struct span pairs)

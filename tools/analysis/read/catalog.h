@@ -10,6 +10,11 @@
 #include "tools/analysis/base/arena.h"
 #include "tools/analysis/base/keyed_table.h"
 
+/* One reading of a thread's accounted time. */
+struct time_reading {
+    uint64_t thread, ticks, ns;
+};
+
 /* The strings of the records are copies in the arena, each with a NUL at its end. */
 struct catalog {
     struct arena *arena;
@@ -21,6 +26,10 @@ struct catalog {
     struct keyed_table notes; /* each different text, as a const char * */
     struct excerpt_record excerpt;
     uint64_t end_ticks;
+    /* The readings in all thread records, also in replaced ones. They are kept only if that is
+     * asked for, or if the trace has lost its start. */
+    bool keeps_readings;
+    struct buffer readings;
 };
 
 void catalog_init(struct catalog *catalog, struct arena *arena);

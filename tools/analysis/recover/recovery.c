@@ -186,6 +186,11 @@ static bool update_record(struct catalog *catalog, const struct live_thread *thr
         record.name = earlier->name;
     if (earlier && record.cpu_ns < earlier->cpu_ns)
         record.cpu_ns = earlier->cpu_ns;
+    if (earlier) {
+        record.read_ticks = earlier->read_ticks;
+        record.accounted_ns = earlier->accounted_ns;
+        record.pooled_ns = earlier->pooled_ns;
+    }
     return catalog_add(catalog, CHUNK_THREADS, &record) == DECODER_OK;
 }
 

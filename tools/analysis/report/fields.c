@@ -159,6 +159,7 @@ static struct value get_kind(struct report *report, const struct row *row, size_
         [KIND_ZONE] = "zone",
         [KIND_MISSING_FRAMES] = "missing-frames",
         [KIND_MORE_PATHS] = "more-paths",
+        [KIND_OUTSIDE] = "outside",
     };
     (void)unused;
     return value_text(row->function == PROFILE_NONE

@@ -34,6 +34,7 @@ const char *stand_in_group(enum function_kind kind)
         [KIND_ZONE] = "(zones)",
         [KIND_MISSING_FRAMES] = MISSING_FRAMES_NAME,
         [KIND_MORE_PATHS] = OVERFLOW_NAME,
+        [KIND_OUTSIDE] = OUTSIDE_NAME,
     };
     return NAMES[kind];
 }

@@ -3,11 +3,11 @@
 #include "tools/analysis/report/inlined_hooks.h"
 
 #include <elf.h>
+#include <string.h>
 
 #include "core/base/cursor.h"
 #include "core/code/x86_instruction.h"
 #include "core/objects/elf.h"
-#include "core/objects/pe.h"
 
 enum { X86_CALL_DIRECT = 0xe8, X86_CALL_THROUGH_SLOT = 0x15, X86_DISTANCE_BYTES = 4 };
 enum { AARCH64_BYTES = 4, AARCH64_CALL = 0x25, AARCH64_DISTANCE_BITS = 26 };
@@ -23,18 +23,12 @@ struct code {
 static struct code text_of(struct span image)
 {
     struct elf_section text;
-    if (elf_find_section(image, ".text", &text)) {
-        uint64_t machine = span_fixed(image, offsetof(Elf64_Ehdr, e_machine), sizeof(Elf64_Half));
-        bool is_known = machine == EM_X86_64 || machine == EM_AARCH64;
-        return (struct code){is_known ? text.bytes : (struct span){0}, text.address,
-                             machine == EM_AARCH64};
-    }
-    struct pe pe = pe_of(image, false);
-    struct pe_section section;
-    for (size_t i = 0; pe_section(&pe, i, &section); i++)
-        if (span_equal(section.name, span_of_text(".text")))
-            return (struct code){section.contents, section.offset, false};
-    return (struct code){0};
+    if (!elf_find_section(image, ".text", &text))
+        return (struct code){0};
+    uint64_t machine = span_fixed(image, offsetof(Elf64_Ehdr, e_machine), sizeof(Elf64_Half));
+    bool is_known = machine == EM_X86_64 || machine == EM_AARCH64;
+    return (struct code){is_known ? text.bytes : (struct span){0}, text.address,
+                         machine == EM_AARCH64};
 }
 
 static struct code code_of(struct code text, struct symbol function)
@@ -114,24 +108,38 @@ static bool calls_hook_again(struct code text, const struct symbol_table *symbol
     return false;
 }
 
-static bool module_may_have_them(struct symbolizer *symbolizer, uint32_t module)
+/* Start files name GCC in every program, so only Clang's name tells anything. A Windows module does
+ * not name its compiler, and GCC has no fast build for AArch64. */
+static const char *package_for(struct span image, struct code text)
+{
+    struct elf_section comment;
+    if (!elf_find_section(image, ".comment", &comment))
+        return NULL;
+    if (comment.bytes.bytes &&
+        memmem(comment.bytes.data, comment.bytes.bytes, "clang", strlen("clang")))
+        return "trace-clang-fast";
+    return text.is_aarch64 ? NULL : "trace-gcc-fast";
+}
+
+static const char *package_of_module(struct symbolizer *symbolizer, uint32_t module)
 {
     struct binary_query query = {symbolizer->profile, module, symbolizer->paths};
     struct binary program, names;
     if (binary_find(&program, &query, NEED_CODE) != BINARY_FOUND)
-        return true;
-    bool may_have = true;
-    if (binary_find(&names, &query, NEED_NAMES) == BINARY_FOUND) {
+        return NULL;
+    struct code text = text_of(program.image);
+    const char *package = package_for(program.image, text);
+    bool has_them = false;
+    if (package && binary_find(&names, &query, NEED_NAMES) == BINARY_FOUND) {
         struct symbol_table symbols = {0};
         symbolizer->failed |= !binary_read_symbols(&symbols, &names, &query);
-        struct code text = text_of(program.image);
         uint64_t hook = find_entry_hook(&query, text, &symbols);
-        may_have = !hook || calls_hook_again(text, &symbols, hook);
+        has_them = hook && calls_hook_again(text, &symbols, hook);
         symbol_table_deinit(&symbols);
         binary_close(&names);
     }
     binary_close(&program);
-    return may_have;
+    return has_them ? package : NULL;
 }
 
 static bool is_traced(const struct profile *profile, uint32_t module)
@@ -142,15 +150,11 @@ static bool is_traced(const struct profile *profile, uint32_t module)
     return false;
 }
 
-bool inlined_functions_may_have_hooks(struct symbolizer *symbolizer)
+const char *package_without_inlined_hooks(struct symbolizer *symbolizer)
 {
-    bool has_read_any = false;
-    for (uint32_t module = 0; module < symbolizer->profile->module_count; module++) {
-        if (!is_traced(symbolizer->profile, module))
-            continue;
-        if (module_may_have_them(symbolizer, module))
-            return true;
-        has_read_any = true;
-    }
-    return !has_read_any;
+    const char *package = NULL;
+    for (uint32_t module = 0; !package && module < symbolizer->profile->module_count; module++)
+        if (is_traced(symbolizer->profile, module))
+            package = package_of_module(symbolizer, module);
+    return package;
 }

@@ -6,7 +6,8 @@
 
 #include "tools/analysis/sources/symbolizer.h"
 
-/* Returns false only if every traced module could be read, and none has such a hook. */
-bool inlined_functions_may_have_hooks(struct symbolizer *symbolizer);
+/* Returns the name of the pkg-config package that leaves such hooks out, for the compiler of a
+ * traced module that has some. Returns NULL if none is known to, or if there is no such package. */
+const char *package_without_inlined_hooks(struct symbolizer *symbolizer);
 
 #endif

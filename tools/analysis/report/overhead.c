@@ -1,5 +1,6 @@
 #include "tools/analysis/report/overhead.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "tools/analysis/report/inlined_hooks.h"
@@ -7,6 +8,9 @@
 /* Hooks take most of the time of any short program, and nobody would rebuild a program to save less
  * than this. */
 enum { NOTABLE_HOOK_NS = 1000000 };
+
+/* The ends of a narrower range would lead to the same decision. */
+enum { NOTABLE_RANGE_POINTS = 5 };
 
 uint64_t totals_running_ns(const struct profile_totals *totals)
 {
@@ -21,42 +25,53 @@ bool any_function_skipped(const struct profile *profile)
     return false;
 }
 
-/* Returns NULL if TRACE_TINY already saves all that it can. */
-static const char *setting_to_try(const struct profile *profile, uint64_t untimed_calls)
+/* A build comes first, because only that brings back the optimisation that the hooks have cost. */
+static void append_next_step(struct buffer *text, struct symbolizer *symbolizer)
 {
-    if (any_function_skipped(profile))
-        return NULL;
-    return untimed_calls ? "TRACE_TINY=skip" : "TRACE_TINY=count or skip";
+    const char *package = package_without_inlined_hooks(symbolizer);
+    if (package)
+        append_format(text, "a build with `pkg-config --cflags %s`", package);
+    else
+        append(text, any_function_skipped(symbolizer->profile) ? "--suggest-exclusions"
+                                                               : "TRACE_TINY=skip");
 }
 
-static void append_remedies(struct buffer *text, const char *setting, bool suggests_build)
+void append_overhead_share(struct buffer *out, const struct profile_process *processes,
+                           size_t count)
 {
-    if (setting)
-        append_format(text, "%s, %s", setting, suggests_build ? "" : "or ");
-    append(text, "--suggest-exclusions");
-    if (suggests_build)
-        append(text,
-               ", or a build with `pkg-config --cflags trace-gcc-fast` (or trace-clang-fast)");
+    double tracer_ns = 0, running_ns = 0, doubtful_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        tracer_ns += (double)processes[i].hook_ns + (double)processes[i].stall_ns;
+        running_ns += (double)totals_running_ns(&processes[i].totals);
+        doubtful_ns += (double)processes[i].totals.margins.below_ns;
+    }
+    double all_ns = fmax(tracer_ns + running_ns, 1);
+    double low = 100 * tracer_ns / all_ns;
+    double high = 100 * (tracer_ns + fmin(doubtful_ns, running_ns)) / all_ns;
+    if (high - low < NOTABLE_RANGE_POINTS)
+        append_format(out, "%.0f%% of the running time", high);
+    else
+        append_format(out, "about %.0f%% of the running time (at least %.0f%%)", high, low);
 }
 
 bool overhead_warning(struct symbolizer *symbolizer, const char **warning)
 {
     const struct profile *profile = symbolizer->profile;
-    uint64_t hook_ns = 0, running_ns = 0, untimed_calls = 0;
+    uint64_t hook_ns = 0, stall_ns = 0, running_ns = 0;
     for (size_t i = 0; i < profile->process_count; i++) {
         hook_ns += profile->processes[i].hook_ns;
         running_ns += totals_running_ns(&profile->processes[i].totals);
-        untimed_calls += profile->processes[i].totals.untimed_calls;
+        stall_ns += profile->processes[i].stall_ns;
     }
     *warning = NULL;
-    if (hook_ns < NOTABLE_HOOK_NS || hook_ns <= running_ns / 2)
+    if (hook_ns < NOTABLE_HOOK_NS || hook_ns + stall_ns <= running_ns / 2)
         return true;
 
     struct buffer text = {0};
-    append_format(&text, "overhead is %.0f%% of the running time, so net times are rough; try ",
-                  100 * (double)hook_ns / ((double)hook_ns + (double)running_ns));
-    append_remedies(&text, setting_to_try(profile, untimed_calls),
-                    inlined_functions_may_have_hooks(symbolizer));
+    append(&text, "overhead is ");
+    append_overhead_share(&text, profile->processes, profile->process_count);
+    append(&text, ", so net times are rough; try ");
+    append_next_step(&text, symbolizer);
     *warning = symbolizer_keep(symbolizer, &text);
     return !symbolizer->failed;
 }

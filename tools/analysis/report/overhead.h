@@ -12,8 +12,14 @@ uint64_t totals_running_ns(const struct profile_totals *totals);
 /* Whether TRACE_TINY=skip removed the hooks of any function. */
 bool any_function_skipped(const struct profile *profile);
 
-/* If the hooks dominate the trace, this sets `warning` to a sentence that names the remedies which
- * are not in use yet. Otherwise it sets it to NULL. Returns false without memory. */
+/* Appends the share of these processes' running time that the tracer took: all but the low end of
+ * the net time's range, since hooks also slow the work around them. If the measured part, in hooks
+ * and stalls, is much less, that follows. */
+void append_overhead_share(struct buffer *out, const struct profile_process *processes,
+                           size_t count);
+
+/* If the hooks dominate the trace, this sets `warning` to a sentence that names one remedy which
+ * is not in use yet. Otherwise it sets it to NULL. Returns false without memory. */
 bool overhead_warning(struct symbolizer *symbolizer, const char **warning);
 
 #endif

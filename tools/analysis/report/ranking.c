@@ -19,7 +19,9 @@ struct rank {
  * after thousands of threads that only wait. */
 static uint64_t cost_ns(const struct report *report, const struct row *row, enum which_time which)
 {
-    return row->untraced ? row->cpu_ns : range_rank_ns(row_selected_range(report, row, which));
+    return row->untraced && !row->inclusive.raw_ns
+               ? row->cpu_ns
+               : range_rank_ns(row_selected_range(report, row, which));
 }
 
 static uint64_t key_of(const struct report *report, const struct row *row)

@@ -56,7 +56,7 @@ struct row {
     uint64_t cpu_ns;  /* 0 when unknown */
     bool open;        /* a call had not returned at the end */
     bool lower_bound; /* calls went uncounted after TRACE_TINY=skip removed the hooks */
-    bool untraced;    /* it never ran instrumented code, so only cpu_ns says anything */
+    bool untraced;    /* it never ran instrumented code, so it may have no time but cpu_ns */
     bool sampled;     /* its times are estimates, and its calls unknown */
     bool leads_back;  /* in --callees: it calls the chosen function again, and lacks that time */
 };

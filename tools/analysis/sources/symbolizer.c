@@ -80,6 +80,8 @@ static enum function_kind kind_of(uint32_t flags)
 {
     if (flags & FUNCTION_OVERFLOW)
         return KIND_MORE_PATHS;
+    if (flags & FUNCTION_OUTSIDE)
+        return KIND_OUTSIDE;
     if (flags & FUNCTION_MISSING)
         return KIND_MISSING_FRAMES;
     return flags & FUNCTION_ZONE ? KIND_ZONE : KIND_FUNCTION;

@@ -10,7 +10,14 @@
 
 /* Rows of any kind but KIND_FUNCTION have a name that is shown as it is, and no module or
  * source. */
-enum function_kind { KIND_FUNCTION, KIND_ZONE, KIND_MISSING_FRAMES, KIND_MORE_PATHS, KIND_COUNT };
+enum function_kind {
+    KIND_FUNCTION,
+    KIND_ZONE,
+    KIND_MISSING_FRAMES,
+    KIND_MORE_PATHS,
+    KIND_OUTSIDE,
+    KIND_COUNT
+};
 
 /* What is known about one function. All its text lives as long as the profile. */
 struct function_info {

@@ -233,7 +233,9 @@ static bool add_call(struct contrast *contrast, const struct profile_span *call)
     struct buffer peers = {0};
     uint64_t timed_calls = 0;
     for (uint32_t i = 0; i < profile->path_count; i++) {
-        if (PATH_AT(profile, i)->function == root->function) {
+        /* A path without calls, such as that of an OpenMP team's thread, has no typical call. */
+        if (PATH_AT(profile, i)->function == root->function &&
+            (PATH_AT(profile, i)->calls || !call->has_start)) {
             buffer_put(&peers, &i, sizeof i);
             timed_calls += PATH_AT(profile, i)->calls - PATH_AT(profile, i)->untimed_calls;
         }

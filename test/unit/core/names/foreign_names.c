@@ -62,6 +62,18 @@ Test(core_foreign_names, the_slot_of_an_ifunc_leads_to_its_resolver_on_aarch64)
     }
 }
 
+Test(core_foreign_names, openmp_bodies)
+{
+    static const char *const cases[][3] = {
+        {"solve._omp_fn.0", "solve"},
+        {"solve.omp_outlined", "solve"},
+        {"solve.omp_outlined_debug__.2", "solve"},
+        {".omp_outlined.", ".omp_outlined."},
+    };
+    expect_names(cases, COUNT_OF(cases));
+    cli_expect_text(converted(function_name, "_ZN4grid5solveEi.omp_outlined.1"), "grid::solve");
+}
+
 Test(core_foreign_names, fortran)
 {
     static const char *const cases[][3] = {

@@ -78,7 +78,8 @@ unsigned stand_in_bit(const struct report *report, uint32_t function)
 {
     if (function == PROFILE_NONE)
         return 0;
-    return report->profile->functions[function].flags & (FUNCTION_MISSING | FUNCTION_OVERFLOW);
+    return report->profile->functions[function].flags &
+           (FUNCTION_MISSING | FUNCTION_OVERFLOW | FUNCTION_OUTSIDE);
 }
 
 void table_explain_stand_ins(struct output *output, unsigned bits)
@@ -88,6 +89,9 @@ void table_explain_stand_ins(struct output *output, unsigned bits)
     if (bits & FUNCTION_OVERFLOW)
         table_put_note(output,
                        OVERFLOW_NAME ": all the paths there that a summary had no room for");
+    if (bits & FUNCTION_OUTSIDE)
+        table_put_note(output,
+                       OUTSIDE_NAME ": threads ran with no traced call open; see --by-thread");
 }
 
 void table_put_omissions(const struct report *report, struct output *output, const char *prefix)

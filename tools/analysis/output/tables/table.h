@@ -36,7 +36,7 @@ void table_put_note(struct output *output, const char *text);
 /* Appends the escaped name of the functions that the view's pattern chose. */
 void table_put_named(struct report *report, struct buffer *out);
 
-/* A stand-in is "(missing frames)" or "(more paths)". stand_in_bit returns a bit for either, and 0
+/* A stand-in is a row such as "(missing frames)". stand_in_bit returns a bit for each kind, and 0
  * for any other function. A layout collects the bits of its rows, and then has them explained. */
 unsigned stand_in_bit(const struct report *report, uint32_t function);
 void table_explain_stand_ins(struct output *output, unsigned bits);

@@ -104,13 +104,18 @@ static bool is_recursive_only(const struct report *report, const struct row *row
     return recursive_calls(report, row) && !times->raw_ns;
 }
 
+static bool has_only_cpu_time(const struct row *row)
+{
+    return row->untraced && !row->inclusive.raw_ns;
+}
+
 static struct cell time_cell(const struct report *report, const struct row *row,
                              enum which_time which, unsigned marks)
 {
     const struct times *times = row_times(row, which);
     struct figure_range range = row_selected_range(report, row, which);
     bool never_timed = row->untimed_calls && row->untimed_calls == row->calls && !times->raw_ns;
-    if (!report->has_clock || row->untraced || (never_timed && !range.high_ns) ||
+    if (!report->has_clock || has_only_cpu_time(row) || (never_timed && !range.high_ns) ||
         is_recursive_only(report, row, times))
         return NO_VALUE;
     return range_cell(range, marks);
@@ -118,7 +123,7 @@ static struct cell time_cell(const struct report *report, const struct row *row,
 
 static struct cell share_cell(const struct report *report, const struct row *row)
 {
-    if (row->untraced || is_recursive_only(report, row, &row->inclusive) ||
+    if (has_only_cpu_time(row) || is_recursive_only(report, row, &row->inclusive) ||
         shares_with_callers(report, row))
         return NO_VALUE;
     struct shares shares = row_shares(report, row);

@@ -145,12 +145,11 @@ static void put_hook_cost(struct buffer *out, struct subject subject)
 static void put_overhead(struct buffer *out, struct subject subject)
 {
     const struct profile_process *process = subject.process;
-    uint64_t hook_ns = process->hook_ns;
-    if (hook_ns || process->stall_ns)
-        append_format(out, "%s in hooks, %s of the running time; %s in pauses",
-                      number_duration(hook_ns).text,
-                      number_share(hook_ns, hook_ns + totals_running_ns(&process->totals)).text,
-                      number_duration(process->stall_ns).text);
+    if (!process->hook_ns && !process->stall_ns)
+        return;
+    append_format(out, "%s in hooks and %s in pauses, ", number_duration(process->hook_ns).text,
+                  number_duration(process->stall_ns).text);
+    append_overhead_share(out, process, 1);
 }
 
 static void put_repairs(struct buffer *out, struct subject subject)

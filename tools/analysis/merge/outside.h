@@ -1,0 +1,37 @@
+/* Works out how long threads ran outside every traced function, and gives that time a path of its
+ * own. Only the files of this folder use it. */
+#ifndef TOOLS_ANALYSIS_MERGE_OUTSIDE_H
+#define TOOLS_ANALYSIS_MERGE_OUTSIDE_H
+
+#include "tools/analysis/merge/merger.h"
+
+/* For the threads of one trace. */
+struct outside {
+    const struct loaded_trace *trace;
+    bool is_known;
+    bool is_cut; /* only a stretch of the process's time counts */
+    uint64_t from_ticks, to_ticks;
+    struct keyed_table edges; /* if it is cut: by thread, the readings around the stretch's ends */
+    uint64_t pool_ns, claimed_ns; /* the pool's time, and what single threads say they ran of it */
+    uint64_t ending_ns;           /* what each thread that has ended gets of the pool besides */
+    uint64_t excess_ns; /* by how much the running time of threads' calls exceeds their CPU time */
+};
+
+/* Returns false without memory. Call outside_deinit in either case. */
+bool outside_init(struct outside *outside, const struct loaded_trace *trace);
+void outside_deinit(struct outside *outside);
+
+/* Sets the thread's raw time outside its calls, from its totals. It stays 0 if the trace cannot
+ * tell it. */
+void outside_measure(struct outside *outside, const struct thread_record *record,
+                     struct profile_thread *thread);
+
+/* Sets the net times outside calls for all threads of the process, from the raw ones. */
+void outside_settle(const struct outside *outside, const struct profile_process *process,
+                    struct profile_thread *threads);
+
+/* Call this once all traces are merged. If the time is large enough to matter, it becomes a root
+ * path, and part of all totals. Returns false without memory. */
+bool outside_add_path(struct merger *merger);
+
+#endif
