@@ -39,13 +39,13 @@ static void save_loop(int calls, uint64_t net_ns, uint64_t waiting_ns)
 Test(view_overhead, dominant_overhead_gets_one_line_with_a_remedy)
 {
     save_loop(20000, 25, 90000000);
-    const char *warning =
-        "overhead is 80% of the running time, so net times are rough; try TRACE_TINY=skip";
+    const char *warning = "overhead is about 95% of the running time (80% measured), so net times "
+                          "are rough; try TRACE_TINY=skip";
     struct cli_result table = cli_run("");
     cli_expect_part(table.out, cli_text("in this range\nNote: %s.\n", warning));
     cli_expect_text(table.err, "");
     cli_expect_document("", cli_text("{'warnings': ['%s']}", warning));
-    cli_expect_part(cli_in_terminal(76, 24, "$ANALYZE"), "net times are rough; try\nTRACE_TINY");
+    cli_expect_part(cli_in_terminal(80, 24, "$ANALYZE"), "so net times are\nrough; try");
     struct cli_result csv = cli_run("--format csv");
     cli_expect_no_part(csv.out, "overhead");
     cli_expect_part(csv.err, warning);
@@ -54,11 +54,12 @@ Test(view_overhead, dominant_overhead_gets_one_line_with_a_remedy)
 Test(view_overhead, a_comparison_gets_that_line_too)
 {
     save_loop(20000, 25, 0);
-    cli_expect_part(cli_run("--diff out.trc").out, "\nNote: overhead is 80%");
-    cli_expect_part(cli_run("--diff out.trc --format markdown").out, "\nNote: overhead is 80%");
-    cli_expect_part(cli_run("--diff out.trc --format csv").err, "warning: overhead is 80%");
+    cli_expect_part(cli_run("--diff out.trc").out, "\nNote: overhead is about 95%");
+    cli_expect_part(cli_run("--diff out.trc --format markdown").out,
+                    "\nNote: overhead is about 95%");
+    cli_expect_part(cli_run("--diff out.trc --format csv").err, "warning: overhead is about 95%");
     cli_expect_part(cli_run("--fail-if 'calls>20000' --format csv").err,
-                    "warning: overhead is 80%");
+                    "warning: overhead is about 95%");
 }
 
 Test(view_overhead, info_gives_the_same_share_as_the_warning)
@@ -68,20 +69,19 @@ Test(view_overhead, info_gives_the_same_share_as_the_warning)
     builder_stall(b, 9000000);
     finish_main(b);
     const char *info = cli_run("--info").out;
-    cli_expect_part(info, "2.00 ms in hooks and 9.00 ms in pauses, 96% of the running time\n");
-    cli_expect_part(info, "overhead is 96% of the running time");
+    cli_expect_part(info, "2.00 ms in hooks and 9.00 ms in pauses, 99% of the running time\n");
+    cli_expect_part(info, "overhead is 99% of the running time");
 }
 
-/* Of 4 ms, the hooks took 2 for sure. The 1 ms of `tiny` may be theirs too, and that of `long` not.
- */
-Test(view_overhead, time_within_the_uncertainty_may_be_overhead_too)
+/* Of 4 ms, the hooks took 2. The range of the rest starts at 0.48 ms. */
+Test(view_overhead, much_of_a_wide_range_is_overhead_too)
 {
     struct trace_builder *b = start_main();
     b->costs.uncertainty = 60 * COST_UNITS_PER_TICK;
     call_often(b, "tiny", 20000, 50);
     call_often(b, "long", 1, 1000000);
     finish_main(b);
-    const char *share = "about 75% of the running time (at least 50%)";
+    const char *share = "about 78% of the running time (50% measured)";
     cli_expect_part(cli_run("").out, cli_text("overhead is %s", share));
     cli_expect_part(cli_run("--info").out, cli_text("in pauses, %s", share));
     cli_must("$ANALYZE --format summary -o summary.trc");

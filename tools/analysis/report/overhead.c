@@ -1,16 +1,16 @@
 #include "tools/analysis/report/overhead.h"
 
-#include <math.h>
 #include <stdio.h>
 
 #include "tools/analysis/report/inlined_hooks.h"
+#include "tools/analysis/report/ranges.h"
 
 /* Hooks take most of the time of any short program, and nobody would rebuild a program to save less
  * than this. */
 enum { NOTABLE_HOOK_NS = 1000000 };
 
-/* The ends of a narrower range would lead to the same decision. */
-enum { NOTABLE_RANGE_POINTS = 5 };
+/* Two shares that are closer would lead to the same decision. */
+enum { NOTABLE_POINTS = 5 };
 
 uint64_t totals_running_ns(const struct profile_totals *totals)
 {
@@ -39,19 +39,21 @@ static void append_next_step(struct buffer *text, struct symbolizer *symbolizer)
 void append_overhead_share(struct buffer *out, const struct profile_process *processes,
                            size_t count)
 {
-    double tracer_ns = 0, running_ns = 0, doubtful_ns = 0;
+    struct times running = {0};
     for (size_t i = 0; i < count; i++) {
-        tracer_ns += (double)processes[i].hook_ns + (double)processes[i].stall_ns;
-        running_ns += (double)totals_running_ns(&processes[i].totals);
-        doubtful_ns += (double)processes[i].totals.margins.below_ns;
+        uint64_t ns = totals_running_ns(&processes[i].totals);
+        running.raw_ns += ns + processes[i].hook_ns + processes[i].stall_ns;
+        running.net_ns += ns;
+        margins_add(&running.margins, processes[i].totals.margins);
     }
-    double all_ns = fmax(tracer_ns + running_ns, 1);
-    double low = 100 * tracer_ns / all_ns;
-    double high = 100 * (tracer_ns + fmin(doubtful_ns, running_ns)) / all_ns;
-    if (high - low < NOTABLE_RANGE_POINTS)
-        append_format(out, "%.0f%% of the running time", high);
+    double all_ns = running.raw_ns ? (double)running.raw_ns : 1;
+    double measured = 100 * (double)(running.raw_ns - running.net_ns) / all_ns;
+    double likely =
+        100 * (double)(running.raw_ns - range_rank_ns(range_of_times(&running))) / all_ns;
+    if (likely - measured < NOTABLE_POINTS)
+        append_format(out, "%.0f%% of the running time", likely);
     else
-        append_format(out, "about %.0f%% of the running time (at least %.0f%%)", high, low);
+        append_format(out, "about %.0f%% of the running time (%.0f%% measured)", likely, measured);
 }
 
 bool overhead_warning(struct symbolizer *symbolizer, const char **warning)
