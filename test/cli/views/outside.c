@@ -136,7 +136,10 @@ Test(view_outside, the_time_of_dropped_calls_is_not_taken_for_it)
 
 Test(view_outside, a_selection_without_calls_has_it)
 {
-    cli_save(build_run(10 * MS, 30 * MS), "out.trc");
+    struct trace_builder *b = build_run(10 * MS, 30 * MS);
+    add_reading(b, 1, 510 * MS, 10 * MS);
+    add_reading(b, 1, 540 * MS, 40 * MS);
+    cli_save(b, "out.trc");
     cli_expect_rows("--from 520ms", "[{'function': '" OUTSIDE "', 'exclusive_net_ns': 20000000}]");
 }
 
@@ -183,7 +186,7 @@ Test(view_outside, a_diff_shows_it_and_only_a_rule_on_time_that_both_sides_have_
 Test(view_outside, a_team_thread_does_not_make_a_typical_call_longer)
 {
     struct trace_builder *b = cli_letters();
-    cli_play(b, "a 100 . a 300 .");
+    cli_play(b, "b a 100 . a 300 . .");
     builder_thread(b, 2);
     builder_mark(b);
     builder_resume(b, 1, false);

@@ -73,7 +73,7 @@ Test(view_overhead, info_gives_the_same_share_as_the_warning)
     cli_expect_part(info, "overhead is 99% of the running time");
 }
 
-/* Of 4 ms, the hooks took 2. The range of the rest starts at 0.48 ms. */
+/* Of 4 ms, the hooks took 2. The range of the rest starts at 1 ms. */
 Test(view_overhead, much_of_a_wide_range_is_overhead_too)
 {
     struct trace_builder *b = start_main();
@@ -81,7 +81,7 @@ Test(view_overhead, much_of_a_wide_range_is_overhead_too)
     call_often(b, "tiny", 20000, 50);
     call_often(b, "long", 1, 1000000);
     finish_main(b);
-    const char *share = "about 78% of the running time (50% measured)";
+    const char *share = "about 69% of the running time (50% measured)";
     cli_expect_part(cli_run("").out, cli_text("overhead is %s", share));
     cli_expect_part(cli_run("--info").out, cli_text("in pauses, %s", share));
     cli_must("$ANALYZE --format summary -o summary.trc");
