@@ -95,6 +95,12 @@ Test(view_overhead, stalls_can_bring_the_line_about)
     builder_stall(b, 6000000);
     finish_main(b);
     cli_expect_part(cli_run("").out, "overhead is 50% of the running time");
+
+    b = start_main();
+    call_often(b, "short", 20000, 1100);
+    builder_stall(b, 60000000);
+    finish_main(b);
+    cli_expect_no_part(cli_run("").out, "overhead");
 }
 
 Test(view_overhead, little_overhead_gets_no_line)

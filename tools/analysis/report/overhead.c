@@ -9,6 +9,9 @@
  * than this. */
 enum { NOTABLE_HOOK_NS = 1000000 };
 
+/* On a busy machine, stalls hold waits for a core. They alone are no reason to change a build. */
+enum { NOTABLE_HOOK_PARTS = 10 };
+
 /* Two shares that are closer would lead to the same decision. */
 enum { NOTABLE_POINTS = 5 };
 
@@ -66,7 +69,8 @@ bool overhead_warning(struct symbolizer *symbolizer, const char **warning)
         stall_ns += profile->processes[i].stall_ns;
     }
     *warning = NULL;
-    if (hook_ns < NOTABLE_HOOK_NS || hook_ns + stall_ns <= running_ns / 2)
+    if (hook_ns < NOTABLE_HOOK_NS || hook_ns < running_ns / NOTABLE_HOOK_PARTS ||
+        hook_ns + stall_ns <= running_ns / 2)
         return true;
 
     struct buffer text = {0};
