@@ -52,7 +52,7 @@ BEGIN {
     layer("runtime/hooks", "runtime/stack runtime/writer")
     layer("runtime/api", "runtime/hooks")
     layer("runtime/interpose", "runtime/hooks")
-    layer("runtime/link", "runtime/interpose")
+    layer("runtime/link", "runtime/interpose runtime/api")
 
     layer("tools/platform", "core/replay core/objects")
     layer("tools/analysis/base", "tools/platform")
