@@ -119,6 +119,8 @@ enum {
     FRAME_SIGNAL = 4,  /* the first of a signal handler, perhaps on another stack */
     FRAME_UNTIMED = 8,
     FRAME_ZONE = 16, /* always inlined, or below all other frames */
+
+    FRAME_DOUBTED = 128, /* a jump may have abandoned it; its sp is 0, to fail the quick tests */
 };
 
 /* One open call on a thread's stack. Frame 0 is a sentinel, and frame `depth` is the top. */

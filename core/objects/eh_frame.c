@@ -21,6 +21,7 @@ enum {
     POINTER_SDATA4 = 0x0b,
     POINTER_PC_RELATIVE = 0x10,
     POINTER_DATA_RELATIVE = 0x30,
+    POINTER_INDIRECT = 0x80,
     POINTER_OMITTED = 0xff,
 };
 
@@ -170,6 +171,36 @@ const uint8_t *eh_frame_find_unindexed(struct span eh_frame, uint64_t pc)
             return record;
     }
     return NULL;
+}
+
+/* `common` is the part of a common record that follows its id. Compilers put the routine first in
+ * its data. */
+static bool read_personality(struct cursor common, struct frame_personality *personality)
+{
+    cursor_take(&common, 1);
+    if (!span_equal(cursor_take(&common, 2), span_of_text("zP")))
+        return false;
+    while (cursor_fixed(&common, 1))
+        continue;
+    for (int i = 0; i < 3; i++)
+        cursor_varint(&common);
+    struct cursor data = cursor_over(cursor_string(&common));
+    uint64_t encoding = cursor_fixed(&data, 1);
+    *personality =
+        (struct frame_personality){read_pointer(&data, encoding), encoding & POINTER_INDIRECT};
+    return !data.failed;
+}
+
+bool eh_frame_next_personality(struct span *eh_frame, struct frame_personality *personality)
+{
+    for (struct cursor records = cursor_over(*eh_frame); records.left && !records.failed;) {
+        struct cursor record = cursor_over(cursor_take(&records, cursor_fixed(&records, 4)));
+        if (cursor_fixed(&record, 4) == 0 && read_personality(record, personality)) {
+            *eh_frame = (struct span){records.at, records.left};
+            return true;
+        }
+    }
+    return false;
 }
 
 static void set_base_register(struct frame_rule *rule, uint64_t number)

@@ -40,6 +40,15 @@ struct frame_extent {
 /* Gives the range of code that an entry covers. Returns false if `pc` is not in that range. */
 bool eh_frame_extent(const uint8_t *entry, uint64_t pc, struct frame_extent *extent);
 
+/* The routine that the unwinder asks where an exception lands in a function. */
+struct frame_personality {
+    uint64_t address;
+    bool is_indirect; /* the address is that of a pointer to the routine */
+};
+
+/* Finds the next routine that .eh_frame names, and takes what it has read off `eh_frame`. */
+bool eh_frame_next_personality(struct span *eh_frame, struct frame_personality *personality);
+
 /* An exception that passes through the code from `start` on is sent to `address`. */
 struct landing_pad {
     uint64_t start, bytes, address;

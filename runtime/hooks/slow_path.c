@@ -1,6 +1,7 @@
 #include "runtime/hooks/slow_path.h"
 
 #include "runtime/functions/selection.h"
+#include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/overhead.h"
 #include "runtime/patch/dormant_hooks.h"
@@ -110,20 +111,41 @@ static bool push(struct recording *recording, const struct hook_call *call,
     return true;
 }
 
+/* Whether the frames above `depth` are all inlined, and nothing has told of the jump that left
+ * them.
+ */
+static bool went_unnoticed(const struct recording *recording, uint32_t depth)
+{
+    const struct live_frame *frames = recording_frames();
+    for (uint32_t above = depth + 1; above <= live_depth(recording->state); above++)
+        if ((frames[above].flags & (FRAME_INLINED | FRAME_DOUBTED)) != FRAME_INLINED)
+            return false;
+    return !(frames[depth + 1].flags & FRAME_ZONE) && !this_thread.is_detached;
+}
+
+static bool end_abandoned(struct recording *recording, const struct hook_call *call,
+                          const struct placement *place)
+{
+    uint32_t abandoned = place->is_found ? live_depth(recording->state) - place->depth : 0;
+    if (!abandoned)
+        return true;
+    /* Calls that came after the frames were abandoned may wrongly have been made their children. */
+    bool is_late = (place->is_guess && call->is_exit) || went_unnoticed(recording, place->depth);
+    landing_doubt(place->depth);
+    if (!recording_stamp(recording) || !recording_pop_to(recording, place->depth))
+        return false;
+    counter_add(&this_thread.record->live->repairs, abandoned);
+    counter_add(&this_thread.record->live->guesses, is_late);
+    return true;
+}
+
 bool slow_path_settle(struct recording *recording, const struct hook_call *call,
                       struct placement *place)
 {
-    if (!find_place(recording, call, place))
-        return false;
-    uint32_t abandoned = place->is_found ? live_depth(recording->state) - place->depth : 0;
-    if (abandoned) {
-        if (!recording_stamp(recording) || !recording_pop_to(recording, place->depth))
+    for (bool is_final = false; !is_final;)
+        if (!find_place(recording, call, place) || !end_abandoned(recording, call, place) ||
+            !landing_settle(recording, call, place, &is_final))
             return false;
-        counter_add(&this_thread.record->live->repairs, abandoned);
-        /* Calls that came after the frames were abandoned may wrongly have been made their
-         * children. */
-        counter_add(&this_thread.record->live->guesses, place->is_guess && call->is_exit);
-    }
     recording->owes_stamp = true;
     return true;
 }

@@ -2,7 +2,7 @@
 
 LINK_SOURCES := $(call sources_in,runtime/link)
 ANCHOR_SOURCE := $(filter %/anchor.S %/anchor.c,$(LINK_SOURCES))
-STATIC_SOURCES := runtime/link/static_pie.c
+STATIC_SOURCES := $(filter %/static_pie.c %/static_jumps.c,$(LINK_SOURCES))
 SHARED_SOURCES := $(filter-out $(ANCHOR_SOURCE) $(STATIC_SOURCES),$(LINK_SOURCES))
 
 # On AArch64 an atomic operation may be a call of a helper, which would lie outside the hooks' section.
@@ -10,7 +10,7 @@ SYSTEM_FLAGS = -fPIC -fvisibility=hidden -fno-plt $(PROTECTION_FLAGS) \
                $(if $(filter aarch64,$(PROCESSOR)),-mno-outline-atomics)
 
 # static_pie.c runs before the program is relocated, so it cannot call through the GOT.
-$(call runtime_objects,$(STATIC_SOURCES)): SYSTEM_FLAGS += -fplt
+$(call runtime_objects,runtime/link/static_pie.c): SYSTEM_FLAGS += -fplt
 
 # A program loses its control-flow protection if a single object in it is not marked as supporting that.
 PROTECTION_FLAGS = $(PROTECTION_FLAGS_$(PROCESSOR))
@@ -35,11 +35,12 @@ define seal_runtime
 endef
 
 $(BUILD)/runtime/static.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(STATIC_SOURCES))
-	$(call seal_runtime,__wrap___tunables_init)
+	$(call seal_runtime,__wrap___tunables_init longjmp siglongjmp)
 
 $(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES))
 	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ __gmon_start__ dlclose dlmopen \
-	    daemon execvpe fexecve popen posix_spawn posix_spawnp quick_exit system)
+	    daemon execvpe fexecve popen posix_spawn posix_spawnp quick_exit system \
+	    longjmp _longjmp siglongjmp __longjmp_chk)
 
 $(BUILD)/lib/libtrace.so.1: $(BUILD)/runtime/shared.o runtime/link/hidden.map
 	@mkdir -p $(@D)

@@ -18,8 +18,9 @@ struct patcher_hooks {
 struct patcher {
     struct patcher_hooks hooks;
     struct naming *naming;
-    bool has_given_up;         /* and has told the user why */
-    struct patch_cache *cache; /* what is known of the code; each processor defines its own */
+    bool has_given_up;             /* and has told the user why */
+    struct patch_cache *cache;     /* what is known of the code; each processor defines its own */
+    struct nesting_cache *nesting; /* the same, for inlined_calls.h */
 };
 
 /* Removes the hook calls of dropped functions from the whole function around the hook call that

@@ -66,10 +66,10 @@ ALWAYS_INLINE uint64_t frame_entry_sp(const struct live_frame *frame)
 }
 
 /* Notes the stack pointer from which the frame now makes its calls, for the quick tests. False if
- * that was already known. */
+ * that was already known, or if the frame is in doubt. */
 ALWAYS_INLINE bool frame_move(struct live_frame *frame, uint64_t sp)
 {
-    if (frame->sp == sp)
+    if (frame->sp == sp || (sp && frame->flags & FRAME_DOUBTED))
         return false;
     ONCE(frame->entry_sp) = frame_entry_sp(frame);
     ONCE(frame->flags) |= FRAME_MOVED;

@@ -76,6 +76,7 @@ static void place_in_holder(const struct stack_view *stack, const struct hook_ca
     if (starts_function)
         place->depth = holder - 1;
     place->is_inlined = place->depth >= holder;
+    place->has_replaced_holder = !place->is_inlined;
 }
 
 static bool is_exit_of(const struct live_frame *frame, const struct hook_call *call)
@@ -205,8 +206,12 @@ static void walk(const struct stack_view *stack, const struct hook_call *call,
 {
     struct machine_frame frame = {.pc = call->site, .sp = call->sp, .fp = call->fp};
     uint32_t next = depth_below_handlers(stack);
+    bool was_interrupted = false;
     for (bool is_first = !is_tail_exit(call);; is_first = false) {
         uint64_t sp = frame.sp;
+        /* An interrupted callee may be a stub on the way to a hook. */
+        uint64_t site = frame.interrupted || was_interrupted ? 0 : frame.pc;
+        was_interrupted = frame.interrupted;
         place->high_sp = sp;
         /* The signal has interrupted a hook. That hook goes on from the frames as it saw them, so
          * none may be removed. */
@@ -241,6 +246,7 @@ static void walk(const struct stack_view *stack, const struct hook_call *call,
             place->is_found = true;
             place->is_guess = false;
             place->depth = last_inlined(stack, holder);
+            place->site = site;
             place->is_direct = !is_first && sp == place->caller_sp;
             if (is_first)
                 place_in_holder(stack, call, holder, place);

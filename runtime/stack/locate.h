@@ -23,6 +23,11 @@ struct placement {
     uint32_t depth;     /* of the parent or the exiting frame; those above it were abandoned */
     uint64_t caller_sp; /* the stack pointer from which the function was called, or 0 */
 
+    /* The return address of the call that the machine frame at `depth` is making, or 0. It is
+     * unknown if the function has taken the place of an abandoned one. */
+    uint64_t site;
+    bool has_replaced_holder;
+
     /* If the walk found nothing: the part of the stack that it covered, and why it ended. */
     uint64_t low_sp, high_sp;
     enum unwind_result end;

@@ -19,6 +19,8 @@ enum policy {
 #define POLICY_SITE_BIT ((uint64_t)1 << 56)
 /* The same, for a hook call that the writer has tried to remove because the process is dormant. */
 #define POLICY_DORMANT_SITE_BIT ((uint64_t)1 << 57)
+/* A key with any bit from here up holds what patch/inlined_calls.h has found out. */
+#define POLICY_FACT_SHIFT 60
 
 /* The address of a hash table whose entries are a key followed by two bits of policy. The low six
  * bits hold the shift that turns a hash into an index, so one load gives both address and size. */

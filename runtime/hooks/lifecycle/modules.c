@@ -1,14 +1,30 @@
 /* Keeps the list of modules up to date as the program loads and unloads libraries. */
 #include "runtime/state/modules.h"
 #include "runtime/hooks/hooks.h"
+#include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/shared.h"
 #include "runtime/patch/dormant_hooks.h"
 #include "runtime/patch/early_patching.h"
 #include "runtime/state/mailbox.h"
 
-static bool scan_modules(struct recording *recording, uint64_t code)
+static struct module *find_program(void)
+{
+    struct module *module = modules_first();
+    while (module && !module_is_program(module))
+        module = module->next;
+    return module;
+}
+
+void lifecycle_scan_modules(uint64_t code)
 {
     modules_scan(code);
+    lifecycle.has_modules = true;
+    landing_watch_module(code ? modules_find(code) : find_program());
+}
+
+static bool scan_modules(struct recording *recording, uint64_t code)
+{
+    lifecycle_scan_modules(code);
     recording->owes_stamp = true;
     return true;
 }
@@ -33,10 +49,8 @@ void lifecycle_note_module(const void *address)
     lifecycle_notice_fork();
     uint64_t signals = os_block_signals();
     lifecycle_advance_to(PHASE_RECORDING);
-    if (lifecycle.phase == PHASE_RECORDING) {
-        modules_scan((uintptr_t)address);
-        lifecycle.has_modules = true;
-    }
+    if (lifecycle.phase == PHASE_RECORDING)
+        lifecycle_scan_modules((uintptr_t)address);
     os_restore_signals(signals);
 }
 

@@ -29,6 +29,10 @@ void lifecycle_advance_to(enum phase goal);
 /* In process.c. Makes the calling process the one that this state belongs to. */
 void lifecycle_take_ownership(void);
 
+/* In modules.c, with signals blocked. Lists the modules, and prepares the one that holds this
+ * instrumented code, or the program for 0. */
+void lifecycle_scan_modules(uint64_t code);
+
 /* In fork.c. Registers the fork handlers. */
 void lifecycle_watch_forks(void);
 

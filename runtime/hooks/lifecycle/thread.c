@@ -41,10 +41,8 @@ static bool resume_inherited_frames(struct recording *recording, uint64_t unused
 
 static void create_record(uint64_t code, uint64_t cpu_ns)
 {
-    if (!lifecycle.has_modules) {
-        modules_scan(code);
-        lifecycle.has_modules = true;
-    }
+    if (!lifecycle.has_modules)
+        lifecycle_scan_modules(code);
     struct thread *thread = recording_is_on() ? thread_create(cpu_ns) : NULL;
     if (!thread)
         return;

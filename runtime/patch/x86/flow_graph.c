@@ -34,7 +34,7 @@ static uint32_t first_node_from(const struct flow_graph *graph, const struct flo
     return low;
 }
 
-static uint32_t node_at(const struct flow_graph *graph, uint64_t address)
+uint32_t flow_graph_node_at(const struct flow_graph *graph, uint64_t address)
 {
     const struct flow_part *part = part_at(graph, address);
     if (!part)
@@ -109,7 +109,7 @@ static bool link_branches(struct flow_graph *graph, const struct flow_part *part
         }
         if (!part_at(graph, effect.address) && !follow_jump(graph, part, effect.address))
             return false;
-        uint32_t target = node_at(graph, effect.address);
+        uint32_t target = flow_graph_node_at(graph, effect.address);
         if (target != FLOW_NO_NODE)
             add_edge(graph, i, target);
         else if (part_at(graph, effect.address))
@@ -127,7 +127,7 @@ static void link_landing_pads(struct flow_graph *graph, const struct flow_part *
         graph->is_opaque = true;
     for (size_t at = 0; at < pads.bytes; at += sizeof(struct landing_pad)) {
         const struct landing_pad *pad = (const void *)(pads.data + at);
-        uint32_t target = node_at(graph, pad->address);
+        uint32_t target = flow_graph_node_at(graph, pad->address);
         if (target == FLOW_NO_NODE) {
             graph->is_opaque = true;
             break;
@@ -158,7 +158,7 @@ static bool add_case(struct flow_graph *graph, uint64_t address)
             return address == code.start;
         graph->is_opaque |= !add_part(graph, &code, false);
     }
-    uint32_t node = node_at(graph, address);
+    uint32_t node = flow_graph_node_at(graph, address);
     if (node != FLOW_NO_NODE)
         flow_graph_node(graph, node)->is_case = true;
     return node != FLOW_NO_NODE;

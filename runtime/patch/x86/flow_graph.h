@@ -49,6 +49,9 @@ void flow_graph_deinit(struct flow_graph *graph);
 /* True for an address in one of the function's own parts. */
 bool flow_graph_holds(const struct flow_graph *graph, uint64_t address);
 
+/* The instruction that starts at an address, or FLOW_NO_NODE. */
+uint32_t flow_graph_node_at(const struct flow_graph *graph, uint64_t address);
+
 static inline struct flow_node *flow_graph_node(const struct flow_graph *graph, uint32_t node)
 {
     return (struct flow_node *)graph->nodes.data + node;

@@ -5,7 +5,7 @@
 
 enum { STUB_LIMIT = 4 };
 
-enum hook { NO_HOOK, HOOK_TOLD_FUNCTION, HOOK_BARE_ENTER, HOOK_BARE_EXIT };
+enum hook { NO_HOOK, HOOK_ENTER, HOOK_EXIT, HOOK_BARE_ENTER, HOOK_BARE_EXIT };
 
 struct finder {
     const struct flow_graph *graph;
@@ -18,9 +18,10 @@ struct finder {
 static enum hook hook_at(const struct finder *finder, uint64_t address)
 {
     if (address == (uintptr_t)finder->hooks->enter ||
-        address == (uintptr_t)finder->hooks->unannounced_enter ||
-        address == (uintptr_t)finder->hooks->exit)
-        return HOOK_TOLD_FUNCTION;
+        address == (uintptr_t)finder->hooks->unannounced_enter)
+        return HOOK_ENTER;
+    if (address == (uintptr_t)finder->hooks->exit)
+        return HOOK_EXIT;
     if (address == (uintptr_t)finder->hooks->bare_enter ||
         address == (uintptr_t)finder->hooks->unannounced_bare_enter)
         return HOOK_BARE_ENTER;
@@ -34,7 +35,7 @@ static enum hook hook_bound_later(const struct finder *finder, uint64_t pointer)
 {
     struct span name = module_code_import(finder->code, pointer);
     if (span_equal(name, span_of_text("__cyg_profile_func_exit")))
-        return HOOK_TOLD_FUNCTION;
+        return HOOK_EXIT;
     return span_equal(name, span_of_text("__return__")) ? HOOK_BARE_EXIT : NO_HOOK;
 }
 
@@ -80,7 +81,7 @@ static uint16_t replacement_of(const struct x86_instruction *instruction,
                                const struct flow_node *node, enum hook hook)
 {
     uint8_t byte = x86_disarming_byte(instruction);
-    if (!byte || !X86_BARE_HOOKS_KEEP_FLAGS || hook == HOOK_TOLD_FUNCTION ||
+    if (!byte || !X86_BARE_HOOKS_KEEP_FLAGS || hook < HOOK_BARE_ENTER ||
         node->effect.flow != X86_CALL)
         return byte;
     return x86_skipping_jump(instruction, node->address);
@@ -93,7 +94,7 @@ static bool find_functions(const struct finder *finder, uint32_t index, enum hoo
     struct buffer *functions = finder->functions;
     site->first_function = (uint32_t)(functions->bytes / sizeof(uint64_t));
     bool is_known = finder->bare_function != 0;
-    if (hook == HOOK_TOLD_FUNCTION)
+    if (hook < HOOK_BARE_ENTER)
         is_known = reaching_constants_find(finder->graph, index,
                                            (enum x86_register)X86_FIRST_ARGUMENT, functions);
     else if (is_known)
@@ -110,7 +111,8 @@ static void add_site(const struct finder *finder, uint32_t index, enum hook hook
     struct hook_site site = {.address = node->address,
                              .bytes = node->bytes,
                              .opcode_at = instruction.opcode_at,
-                             .is_call = node->effect.flow == X86_CALL};
+                             .is_call = node->effect.flow == X86_CALL,
+                             .is_exit = hook == HOOK_EXIT || hook == HOOK_BARE_EXIT};
     if (!finder->functions || find_functions(finder, index, hook, &site))
         site.replacement = replacement_of(&instruction, node, hook);
     buffer_put(finder->sites, &site, sizeof site);

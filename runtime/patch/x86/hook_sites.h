@@ -12,6 +12,7 @@ struct hook_site {
     uint8_t bytes, opcode_at;
     uint16_t replacement; /* one or two bytes to write at the opcode, or 0 if the call must stay */
     bool is_call;         /* and not a tail jump */
+    bool is_exit;
 };
 
 static inline size_t hook_site_replacement_bytes(const struct hook_site *site)

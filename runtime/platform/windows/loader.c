@@ -1,6 +1,7 @@
 /* The list of modules is kept here, since to ask the loader would take its lock. */
 #include "runtime/platform/windows/loader.h"
 
+#include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "core/base/memory.h"
 #include "core/base/path.h"
@@ -31,6 +32,7 @@ static SRWLOCK lock = SRWLOCK_INIT;
 static struct listed *first;
 static const void *runtime;
 static void (*module_listener)(const void *base, bool is_loaded);
+static void (*unwinding_listener)(void);
 static void (*thread_exit_handler)(void);
 
 static struct pe loaded_at(const void *base)
@@ -54,16 +56,51 @@ static void (*export_of(const wchar_t *module, const char *name))(void)
     return (void (*)(void))GetProcAddress(GetModuleHandleW(module), name);
 }
 
-/* Sends a module's calls of ExitProcess to exit.c. The system's own DLLs are left alone, since
- * they implement ExitProcess. */
-static void divert_exit(const struct pe *pe)
+static void NTAPI unwind_with_context(void *frame, void *target, EXCEPTION_RECORD *exception,
+                                      void *value, CONTEXT *context, UNWIND_HISTORY_TABLE *history)
 {
-    static void (*exits[3])(void);
-    static const wchar_t *const OWNERS[] = {L"kernel32", L"kernelbase", L"ntdll"};
-    static const void *owners[3];
-    for (size_t i = 0; i < 3 && !owners[2]; i++) {
-        exits[i] = export_of(OWNERS[i], i < 2 ? "ExitProcess" : "RtlExitUserProcess");
-        owners[i] = GetModuleHandleW(OWNERS[i]);
+    unwinding_listener();
+    RtlUnwindEx(frame, target, exception, value, context, history);
+}
+
+static void NTAPI unwind(void *frame, void *target, EXCEPTION_RECORD *exception, void *value)
+{
+    unwinding_listener();
+    RtlUnwind(frame, target, exception, value);
+}
+
+enum { OWNERS = 3 };
+static const wchar_t *const OWNER_NAMES[OWNERS] = {L"kernel32", L"kernelbase", L"ntdll"};
+
+/* The system's functions whose calls come to the runtime first, with their name in each owner. */
+static struct diversion {
+    const char *names[OWNERS];
+    void (*to)(void), (*from[OWNERS])(void);
+} diversions[] = {
+    {.names = {"ExitProcess", "ExitProcess", "RtlExitUserProcess"},
+     .to = (void (*)(void))system_exit_process},
+    {.names = {"RtlUnwindEx", "RtlUnwindEx", "RtlUnwindEx"},
+     .to = (void (*)(void))unwind_with_context},
+    {.names = {"RtlUnwind", "RtlUnwind", "RtlUnwind"}, .to = (void (*)(void))unwind},
+};
+
+static const struct diversion *diversion_from(void (*function)(void))
+{
+    for (size_t i = 0; i < COUNT_OF(diversions); i++)
+        for (size_t owner = 0; owner < OWNERS; owner++)
+            if (diversions[i].from[owner] == function)
+                return &diversions[i];
+    return NULL;
+}
+
+/* The system's own DLLs are left alone, since they implement these functions. */
+static void divert_imports(const struct pe *pe)
+{
+    static const void *owners[OWNERS];
+    for (size_t owner = 0; owner < OWNERS && !owners[OWNERS - 1]; owner++) {
+        for (size_t i = 0; i < COUNT_OF(diversions); i++)
+            diversions[i].from[owner] = export_of(OWNER_NAMES[owner], diversions[i].names[owner]);
+        owners[owner] = GetModuleHandleW(OWNER_NAMES[owner]);
     }
     const void *base = pe->image.data;
     if (base == runtime || base == owners[0] || base == owners[1] || base == owners[2])
@@ -72,14 +109,15 @@ static void divert_exit(const struct pe *pe)
         struct span slots = pe_bytes_at(pe, span_fixed(cursor_take(&imports, IMPORT_BYTES), 16, 4));
         void (**slot)(void) = (void (**)(void))slots.data;
         for (size_t left = slots.bytes / sizeof *slot; left && *slot; left--, slot++) {
+            const struct diversion *diversion = diversion_from(*slot);
             DWORD protection;
-            if ((*slot == exits[0] || *slot == exits[1] || *slot == exits[2]) &&
+            if (diversion &&
                 VirtualProtect((void *)slot, sizeof *slot,
                                pe_section_holding(pe, (uintptr_t)slot - (uintptr_t)base).is_code
                                    ? PAGE_EXECUTE_READWRITE
                                    : PAGE_READWRITE,
                                &protection)) {
-                *slot = (void (*)(void))system_exit_process;
+                *slot = diversion->to;
                 VirtualProtect((void *)slot, sizeof *slot, protection, &protection);
             }
         }
@@ -124,7 +162,7 @@ static void CALLBACK on_notification(ULONG reason, const struct notification *mo
     struct pe pe = loaded_at(module->base);
     list(module->base, is_loaded ? module->path : NULL);
     if (is_loaded)
-        divert_exit(&pe);
+        divert_imports(&pe);
     else
         unwind_forget();
     if (imports_runtime(&pe))
@@ -147,15 +185,17 @@ void loader_begin(HINSTANCE self)
     }
 }
 
-void loader_watch(void (*listener)(const void *base, bool is_loaded))
+void loader_watch(void (*listener)(const void *base, bool is_loaded),
+                  void (*before_unwinding)(void))
 {
     KEEP_LAST_ERROR;
+    unwinding_listener = before_unwinding;
     module_listener = listener;
     void *cookie;
     ((registration *)export_of(L"ntdll", "LdrRegisterDllNotification"))(0, on_notification, NULL,
                                                                         &cookie);
     for (const struct listed *module = first; module; module = module->next) {
-        divert_exit(&module->pe);
+        divert_imports(&module->pe);
         if (imports_runtime(&module->pe))
             listener(module->pe.image.data, true);
     }

@@ -8,8 +8,10 @@
 void loader_begin(HINSTANCE self);
 
 /* Calls the listener for each module that imports the runtime: at once for those that are
- * loaded, and later before one starts and after it has ended. */
-void loader_watch(void (*listener)(const void *base, bool is_loaded));
+ * loaded, and later before one starts and after it has ended. `before_unwinding` is called on
+ * any thread that an exception or a longjmp is about to move. */
+void loader_watch(void (*listener)(const void *base, bool is_loaded),
+                  void (*before_unwinding)(void));
 
 /* Is called on each new thread. Returns true for the hidden thread. */
 bool loader_note_thread(void);

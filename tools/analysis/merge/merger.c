@@ -114,8 +114,8 @@ static bool add_warnings(const struct trace_merge *merge, uint64_t guessed_ticks
                            name);
     if (merge->process.guesses)
         ok &= profile_warn(profile,
-                           "%s: code without unwind tables hid some callers, so paths may be wrong "
-                           "(guessed parents: %" PRIu64 ")",
+                           "%s: code without unwind tables, or a jump out of an inlined function, "
+                           "hid some callers, so paths may be wrong (guessed parents: %" PRIu64 ")",
                            name, merge->process.guesses);
     /* A process may die before the runtime has looked at a thread that has just blocked. */
     uint64_t extended_ns = timing_ns(&trace->timing, guessed_ticks);

@@ -1,6 +1,7 @@
 /* Where the runtime starts and ends on Windows. Every instrumented module imports this DLL, so the
  * loader starts it before them, and ends it after them. */
 #include "runtime/hooks/hooks.h"
+#include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/platform/windows/loader.h"
 #include "runtime/record/this_thread.h"
@@ -24,7 +25,7 @@ BOOL WINAPI dll_main(HINSTANCE self, DWORD reason, void *reserved)
         loader_begin(self);
         lifecycle_begin();
         lifecycle_note_module(self);
-        loader_watch(on_module_change);
+        loader_watch(on_module_change, landing_expect);
     } else if (reason == DLL_THREAD_ATTACH) {
         /* Other DLLs hear of the writer's thread too, which is no part of the program's work. */
         if (loader_note_thread())
