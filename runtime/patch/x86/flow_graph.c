@@ -132,16 +132,19 @@ static void link_landing_pads(struct flow_graph *graph, const struct flow_part *
             graph->is_opaque = true;
             break;
         }
-        bool has_call = false;
+        struct flow_node *call = NULL;
         uint32_t end = first_node_from(graph, part, pad->start + pad->bytes);
         for (uint32_t i = first_node_from(graph, part, pad->start); i < end; i++) {
             if (flow_graph_node(graph, i)->effect.flow == X86_CALL) {
                 add_edge(graph, i, target);
-                has_call = true;
+                flow_graph_node(graph, i)->may_throw = !call;
+                call = flow_graph_node(graph, i);
             }
         }
+        if (call)
+            call->may_throw = true;
         flow_graph_node(graph, target)->is_landing_pad = true;
-        flow_graph_node(graph, target)->is_entry |= !has_call;
+        flow_graph_node(graph, target)->is_entry |= !call;
     }
     buffer_deinit(&pads);
 }

@@ -18,7 +18,8 @@ struct flow_node {
     bool follows_previous; /* control falls in from the node before; no edge stands for that */
     bool is_entry;         /* control may come from code that is not in the graph */
     bool is_landing_pad;
-    bool is_case; /* any computed jump may lead here */
+    bool may_throw; /* certainly: it is the first or last call of a range that has a landing pad */
+    bool is_case;   /* any computed jump may lead here */
 };
 
 struct flow_edge {

@@ -1,22 +1,26 @@
 #include "runtime/patch/x86/nesting.h"
 
 #include "runtime/patch/x86/hook_sites.h"
+#include "runtime/patch/x86/jump_tables.h"
 
 #define UNKNOWN INT32_MAX
 
 struct point {
     int32_t depth;      /* how many calls are open just before the instruction, or UNKNOWN */
     int32_t step;       /* 1 for an entry hook, and -1 for an exit hook */
-    int32_t climb;      /* the sum of the steps by which the last search got here */
-    uint32_t search;    /* the last one that got here */
+    uint32_t search;    /* the number of the last search that got here */
     uint32_t first_way; /* its index plus 1, or 0 for none */
+    bool may_be_dead;   /* it is a call, or leads on from one and does nothing else */
 };
 
+/* The ways that do not certainly exist give a depth only to code that has none yet. They come in
+ * the order of their trustworthiness. */
 enum way_kind {
     WAY_CERTAIN,
-    WAY_IF_RETURNS, /* from a call that may never return, into code that has other ways in */
     WAY_THROWN,
-    WAY_IF_THROWS, /* from a call that may only happen to lie between two that throw */
+    WAY_TO_CASE,
+    WAY_IF_RETURNS, /* from a call that may never return, into code that has other ways in */
+    WAY_IF_THROWS,  /* from a call that may only happen to lie between two that throw */
 };
 
 struct way {
@@ -51,39 +55,72 @@ static void add_way(struct nesting *nesting, uint32_t from, uint32_t to, enum wa
     point_at(nesting, from)->first_way = (uint32_t)(nesting->ways.bytes / sizeof way);
 }
 
-/* A row of a table of exception handlers starts with a call that can throw, but may then cover
- * others from any depth. */
+/* Whether the call at this node, or the last one before it, may return. */
+static bool may_return(const struct nesting *nesting, uint32_t node)
+{
+    while (!is_call(nesting, node))
+        node--;
+    return module_code_may_return(nesting->graph.code,
+                                  &flow_graph_node(&nesting->graph, node)->effect);
+}
+
 static void add_edges_to(struct nesting *nesting, uint32_t to)
 {
     const struct flow_edge *edges = (const struct flow_edge *)nesting->graph.edges.data;
-    uint32_t first_call = FLOW_NO_NODE;
     for (uint32_t edge = flow_graph_node(&nesting->graph, to)->first_edge; edge;
          edge = edges[edge - 1].next) {
         uint32_t from = edges[edge - 1].from;
-        if (!is_call(nesting, from)) {
-            add_way(nesting, from, to, WAY_CERTAIN);
-            continue;
-        }
-        add_way(nesting, from, to, point_at(nesting, from)->step > 0 ? WAY_THROWN : WAY_IF_THROWS);
-        first_call = from < first_call ? from : first_call;
+        enum way_kind kind = point_at(nesting, from)->may_be_dead ? WAY_IF_RETURNS : WAY_CERTAIN;
+        if (is_call(nesting, from))
+            kind = flow_graph_node(&nesting->graph, from)->may_throw ? WAY_THROWN : WAY_IF_THROWS;
+        if (kind != WAY_IF_RETURNS || may_return(nesting, from))
+            add_way(nesting, from, to, kind);
     }
-    if (first_call != FLOW_NO_NODE)
-        add_way(nesting, first_call, to, WAY_THROWN);
 }
 
+static bool has_other_ways_in(const struct flow_node *node)
+{
+    return node->first_edge || node->is_case;
+}
+
+/* After a call that never returns comes any other code, perhaps behind padding or a jump. */
 static void add_ways(struct nesting *nesting)
 {
-    bool follows_call = false;
-    for (uint32_t i = 0; i < flow_graph_size(&nesting->graph); i++) {
+    uint32_t count = flow_graph_size(&nesting->graph);
+    for (uint32_t i = 0; i < count; i++) {
         const struct flow_node *node = flow_graph_node(&nesting->graph, i);
-        add_edges_to(nesting, i);
-        if (node->follows_previous && !(follows_call && node->is_landing_pad))
-            add_way(nesting, i - 1, i,
-                    follows_call && (node->first_edge || node->is_case) ? WAY_IF_RETURNS
-                                                                        : WAY_CERTAIN);
-        if (!node->effect.is_padding)
-            follows_call = is_call(nesting, i) && !point_at(nesting, i)->step;
+        struct point *point = point_at(nesting, i);
+        bool follows_call = node->follows_previous && point[-1].may_be_dead;
+        bool does_nothing = node->effect.is_padding ||
+                            (node->effect.flow == X86_JUMP && node->effect.reference == X86_VALUE);
+        point->may_be_dead =
+            !point->step &&
+            (is_call(nesting, i) || (follows_call && does_nothing && !has_other_ways_in(node)));
+        if (!node->follows_previous)
+            continue;
+        if (!follows_call || !has_other_ways_in(node))
+            add_way(nesting, i - 1, i, WAY_CERTAIN);
+        else if (!node->is_landing_pad)
+            add_way(nesting, i - 1, i, WAY_IF_RETURNS);
     }
+    for (uint32_t i = 0; i < count; i++)
+        add_edges_to(nesting, i);
+}
+
+static bool add_cases(struct nesting *nesting)
+{
+    struct buffer cases = {0};
+    jump_tables_find(&nesting->graph, &cases);
+    for (size_t at = 0; at < cases.bytes; at += sizeof(struct jump_case)) {
+        const struct jump_case *found = (const void *)(cases.data + at);
+        if (found->target != FLOW_NO_NODE)
+            add_way(nesting, found->jump, found->target, WAY_TO_CASE);
+        else if (!point_at(nesting, found->jump)->step)
+            nesting->graph.is_opaque = true;
+    }
+    bool is_done = !cases.failed;
+    buffer_deinit(&cases);
+    return is_done;
 }
 
 static bool add_points(struct nesting *nesting, const struct patcher_hooks *hooks)
@@ -139,95 +176,32 @@ static bool spread(struct nesting *nesting, uint32_t node, int32_t depth)
     return true;
 }
 
-static void visit(struct nesting *nesting, uint32_t node, int32_t climb)
+/* Follows the ways of one kind into code that has no depth yet. */
+static bool follow(struct nesting *nesting, enum way_kind kind, bool *has_helped)
 {
-    struct point *point = point_at(nesting, node);
-    if (point->search == nesting->searches)
-        return;
-    point->search = nesting->searches;
-    point->climb = climb;
-    buffer_put(&nesting->open, &node, sizeof node);
-}
-
-static void begin_search(struct nesting *nesting, uint32_t node)
-{
-    nesting->searches++;
-    nesting->open.bytes = 0;
-    visit(nesting, node, 0);
-}
-
-/* The graph does not say which jump leads to a case of a switch. So this finds the case's depth
- * from the code that it leads to, or else returns -1. */
-static int32_t depth_by_successors(struct nesting *nesting, uint32_t node)
-{
-    int32_t depth = -1;
-    begin_search(nesting, node);
-    for (const struct point *point; (point = take_open(nesting, &node));) {
-        uint8_t flow = flow_graph_node(&nesting->graph, node)->effect.flow;
-        bool leaves = flow == X86_RETURN || (flow == X86_JUMP && point->step);
-        int32_t here = leaves ? -point->step : point->depth;
-        if (here != UNKNOWN) {
-            depth = here - point->climb > depth ? here - point->climb : depth;
-            continue;
+    for (uint32_t i = 0; i < flow_graph_size(&nesting->graph); i++) {
+        const struct point *point = point_at(nesting, i);
+        for (const struct way *way = first_way(nesting, point); way && point->depth != UNKNOWN;
+             way = way_at(nesting, way->next)) {
+            if (way->kind != kind || point_at(nesting, way->to)->depth != UNKNOWN)
+                continue;
+            *has_helped = true;
+            if (!spread(nesting, way->to, point->depth))
+                return false;
         }
-        for (const struct way *way = first_way(nesting, point); way;
-             way = way_at(nesting, way->next))
-            if (way->kind == WAY_CERTAIN)
-                visit(nesting, way->to, point->climb + point->step);
     }
-    return depth;
-}
-
-/* The depth of the last computed jump before a node, or of the first after it, or -1. */
-static int32_t depth_by_jumps(const struct nesting *nesting, uint32_t node)
-{
-    const struct buffer *jumps = &nesting->graph.computed_jumps;
-    int32_t depth = -1;
-    for (size_t at = 0; at < jumps->bytes; at += sizeof(uint32_t)) {
-        uint32_t jump = *(const uint32_t *)(jumps->data + at);
-        if (point_at(nesting, jump)->depth != UNKNOWN && (jump < node || depth < 0))
-            depth = point_at(nesting, jump)->depth;
-    }
-    return depth;
-}
-
-static int32_t depth_after_call(const struct nesting *nesting, uint32_t node)
-{
-    const struct point *previous = point_at(nesting, node - 1);
-    for (const struct way *way = first_way(nesting, previous); way;
-         way = way_at(nesting, way->next))
-        if (way->kind == WAY_IF_RETURNS && previous->depth != UNKNOWN)
-            return previous->depth;
-    return -1;
-}
-
-/* The evidence for the depth of code that no certain way leads to, the best first. */
-enum evidence { AFTER_CALL, BY_SUCCESSORS, BY_JUMPS, NO_EVIDENCE };
-
-static int32_t depth_by(struct nesting *nesting, uint32_t node, enum evidence evidence)
-{
-    if (evidence == AFTER_CALL)
-        return depth_after_call(nesting, node);
-    if (!flow_graph_node(&nesting->graph, node)->is_case)
-        return -1;
-    return evidence == BY_SUCCESSORS ? depth_by_successors(nesting, node)
-                                     : depth_by_jumps(nesting, node);
+    return true;
 }
 
 static bool find_depths(struct nesting *nesting)
 {
     if (!spread(nesting, 0, 0))
         return false;
-    for (enum evidence evidence = AFTER_CALL; evidence != NO_EVIDENCE;) {
+    for (enum way_kind kind = WAY_TO_CASE; kind <= WAY_IF_RETURNS;) {
         bool has_helped = false;
-        for (uint32_t i = 1; i < flow_graph_size(&nesting->graph); i++) {
-            int32_t depth =
-                point_at(nesting, i)->depth == UNKNOWN ? depth_by(nesting, i, evidence) : -1;
-            if (depth >= 0 && !spread(nesting, i, depth))
-                return false;
-            has_helped |= depth >= 0;
-        }
-        evidence = has_helped ? AFTER_CALL : evidence + 1;
+        if (!follow(nesting, kind, &has_helped))
+            return false;
+        kind = has_helped ? WAY_TO_CASE : kind + 1;
     }
     return !nesting->open.failed;
 }
@@ -239,7 +213,7 @@ bool nesting_init(struct nesting *nesting, const struct module_code *code,
     if (!flow_graph_init(&nesting->graph, code, function) || !add_points(nesting, hooks))
         return false;
     add_ways(nesting);
-    return !nesting->ways.failed && find_depths(nesting);
+    return add_cases(nesting) && !nesting->ways.failed && find_depths(nesting);
 }
 
 void nesting_deinit(struct nesting *nesting)
@@ -250,39 +224,30 @@ void nesting_deinit(struct nesting *nesting)
     buffer_deinit(&nesting->open);
 }
 
-static bool is_computed_jump(const struct nesting *nesting, uint32_t node)
+static void visit(struct nesting *nesting, uint32_t node)
 {
-    const struct x86_effect *effect = &flow_graph_node(&nesting->graph, node)->effect;
-    return effect->flow == X86_JUMP && effect->reference != X86_VALUE &&
-           !point_at(nesting, node)->step;
-}
-
-static void visit_cases(struct nesting *nesting, int32_t depth)
-{
-    for (uint32_t i = 0; i < flow_graph_size(&nesting->graph); i++)
-        if (flow_graph_node(&nesting->graph, i)->is_case && point_at(nesting, i)->depth >= depth)
-            visit(nesting, i, 0);
+    if (point_at(nesting, node)->search == nesting->searches)
+        return;
+    point_at(nesting, node)->search = nesting->searches;
+    buffer_put(&nesting->open, &node, sizeof node);
 }
 
 /* Visits all that can follow a node while `depth` calls stay open. True if one of the ways from
  * there closes the last of those without its exit hook. */
 static bool search_within(struct nesting *nesting, uint32_t node, int32_t depth, bool may_throw)
 {
-    bool is_left = false, has_cases = false;
-    begin_search(nesting, node);
+    bool is_left = false;
+    nesting->searches++;
+    visit(nesting, node);
     for (const struct point *point; (point = take_open(nesting, &node));) {
-        if (!has_cases && may_throw && is_computed_jump(nesting, node)) {
-            visit_cases(nesting, depth);
-            has_cases = true;
-        }
         for (const struct way *way = first_way(nesting, point); way;
              way = way_at(nesting, way->next)) {
-            if (way->kind >= WAY_THROWN && !may_throw)
+            if ((way->kind == WAY_THROWN || way->kind == WAY_IF_THROWS) && !may_throw)
                 continue;
             if (point_at(nesting, way->to)->depth >= depth)
-                visit(nesting, way->to, 0);
+                visit(nesting, way->to);
             else
-                is_left |= point->depth + point->step >= depth;
+                is_left |= point->depth + point->step >= depth && way->kind != WAY_TO_CASE;
         }
     }
     return is_left;
