@@ -9,7 +9,7 @@
 
 CLI_SUITE(html_data);
 
-enum { NODE_NUMBERS = 19, OWN_RAW = 4, PRUNED_RAW = 10, CELL_NUMBERS = 7, CELL_RAW = 2 };
+enum { NODE_NUMBERS = 22, OWN_RAW = 4, PRUNED_RAW = 11, CELL_NUMBERS = 8, CELL_RAW = 2 };
 
 static json_t *data_of(const char *arguments)
 {

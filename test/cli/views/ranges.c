@@ -230,6 +230,19 @@ Test(ranges, untimed_calls_take_at_most_the_time_of_their_timed_caller)
                     "[{'exclusive_low_ns': 1000500}, {'function': 'd'}]");
 }
 
+Test(ranges, the_waiting_of_a_caller_is_no_running_time_of_untimed_calls)
+{
+    struct trace_builder *b = cli_letters();
+    cli_play(b, "a 20000 ~50000");
+    count(b, 100, "b");
+    cli_play(b, ".");
+    cli_save(b, "out.trc");
+    expect_figure(row_of("--running", "a"), "exclusive_low_ns", 50000);
+    expect_figure(row_of("--running", "b"), "exclusive_high_ns", 70000);
+    cli_expect_part(cli_run("").out, " 0-70 us ");
+    cli_expect_part(cli_run("--running").out, " 0-20 us ");
+}
+
 static void save_dense(const char *path, unsigned net_ns)
 {
     struct trace_builder *b = start();

@@ -140,6 +140,18 @@ struct profile_thread {
     uint32_t last_path; /* where it stood at the end, or PROFILE_NONE */
 };
 
+/* The most that some untimed calls may have taken, and the most of that which can be running time.
+ */
+struct untimed_bound {
+    uint64_t ns, running_ns;
+};
+
+static inline void untimed_bound_add(struct untimed_bound *sum, struct untimed_bound more)
+{
+    sum->ns += more.ns;
+    sum->running_ns += more.running_ns;
+}
+
 /* A call path: a function together with all its callers. Its inclusive raw, net and waiting times
  * are exactly its exclusive ones plus the inclusive ones of its children. */
 struct profile_path {
@@ -152,7 +164,8 @@ struct profile_path {
     struct times inclusive, exclusive;
     /* The most that its own untimed calls, and those of its callees, may have taken. Both are 0
      * until profile_bound_untimed_calls has run. */
-    uint64_t untimed_ns, untimed_callees_ns;
+    struct untimed_bound untimed;
+    uint64_t untimed_callees_ns;
     uint32_t labels; /* the same for a whole tree; 0 unless the options keep labels apart */
     /* The raw inclusive times of its calls, if the options ask for them. Untimed calls are missing,
      * and so are calls whose start or end was not recorded. */

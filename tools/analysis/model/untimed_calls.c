@@ -3,9 +3,11 @@
 /* A path on the way from a root to the path that the walk is at. */
 struct caller {
     uint32_t path;
-    uint64_t own_ns;  /* the most exclusive time that it has */
-    uint64_t room_ns; /* the same with that of the callers which have its untimed calls' time */
-    uint64_t untimed_ns, callees_ns;
+    struct untimed_bound own; /* the most exclusive time that it has */
+    struct untimed_bound
+        room; /* the same with that of the callers which have its untimed calls' time */
+    struct untimed_bound untimed;
+    uint64_t callees_ns;
     /* It has neither calls nor time, so it may be an untimed call that was open all along. */
     bool is_empty;
 };
@@ -18,6 +20,21 @@ static uint64_t least(uint64_t a, uint64_t b)
 static uint64_t capped_sum(uint64_t a, uint64_t b)
 {
     return a + least(b, UINT64_MAX - a);
+}
+
+struct untimed_bound untimed_bound_least(struct untimed_bound a, struct untimed_bound b)
+{
+    return (struct untimed_bound){least(a.ns, b.ns), least(a.running_ns, b.running_ns)};
+}
+
+static struct untimed_bound bound_of(uint64_t ns)
+{
+    return (struct untimed_bound){ns, ns};
+}
+
+static struct untimed_bound bound_sum(struct untimed_bound a, struct untimed_bound b)
+{
+    return (struct untimed_bound){capped_sum(a.ns, b.ns), capped_sum(a.running_ns, b.running_ns)};
 }
 
 uint64_t profile_tiny_ns(const struct profile *profile)
@@ -47,41 +64,43 @@ static struct caller enter(const struct profile_path *path, uint32_t index,
                            const struct caller *parent, bool is_folded, uint64_t tiny_ns)
 {
     const struct times *own = &path->exclusive;
+    uint64_t high_ns = own->net_ns + margins_within(own->margins, own).above_ns, calls_ns;
     struct caller caller = {.path = index,
-                            .own_ns = own->net_ns + margins_within(own->margins, own).above_ns,
+                            .own = {high_ns, high_ns - least(own->waiting_ns, high_ns)},
                             .is_empty = !path->calls && !own->raw_ns};
-    caller.room_ns =
-        capped_sum(caller.own_ns, path->untimed_calls || caller.is_empty ? parent->room_ns : 0);
-    if (__builtin_mul_overflow(path->untimed_calls, tiny_ns, &caller.untimed_ns) ||
-        caller.untimed_ns > parent->room_ns)
-        caller.untimed_ns = parent->room_ns;
+    caller.room =
+        path->untimed_calls || caller.is_empty ? bound_sum(caller.own, parent->room) : caller.own;
+    if (__builtin_mul_overflow(path->untimed_calls, tiny_ns, &calls_ns))
+        calls_ns = UINT64_MAX;
+    caller.untimed = untimed_bound_least(bound_of(calls_ns), parent->room);
     /* A row of folded paths may hold both untimed calls and their callers. */
     if (is_folded && path->untimed_calls)
-        caller.callees_ns = caller.own_ns;
+        caller.callees_ns = high_ns;
     return caller;
 }
 
 static bool leave(struct profile *profile, const struct caller *caller, struct caller *parent,
-                  uint64_t *all_ns)
+                  struct untimed_bound *all)
 {
     parent->callees_ns =
-        capped_sum(parent->callees_ns, caller->is_empty ? caller->callees_ns : caller->untimed_ns);
-    *all_ns = capped_sum(*all_ns, least(caller->callees_ns, caller->own_ns));
+        capped_sum(parent->callees_ns, caller->is_empty ? caller->callees_ns : caller->untimed.ns);
+    *all = bound_sum(*all, untimed_bound_least(bound_of(caller->callees_ns), caller->own));
     struct profile_path *path = PATH_AT(profile, caller->path);
-    if (path->untimed_ns == caller->untimed_ns && path->untimed_callees_ns == caller->callees_ns)
+    if (!path->untimed_calls && path->untimed_callees_ns == caller->callees_ns)
         return true;
-    path->untimed_ns = caller->untimed_ns;
+    path->untimed = caller->untimed;
     path->untimed_callees_ns = caller->callees_ns;
     return profile_change_path(profile, caller->path, path);
 }
 
-bool profile_bound_untimed_calls(struct profile *profile, uint64_t tiny_ns, uint64_t *all_ns)
+bool profile_bound_untimed_calls(struct profile *profile, uint64_t tiny_ns,
+                                 struct untimed_bound *all)
 {
-    *all_ns = 0;
+    *all = bound_of(0);
     if (!tiny_ns)
         return true;
     struct buffer stack = {0};
-    struct caller next = {.room_ns = lifetime_of_threads_ns(profile)};
+    struct caller next = {.room = bound_of(lifetime_of_threads_ns(profile))};
     buffer_put(&stack, &next, sizeof next);
     bool ok = !stack.failed;
     for (uint32_t i = 0; ok && i <= profile->path_count; i++) {
@@ -89,7 +108,7 @@ bool profile_bound_untimed_calls(struct profile *profile, uint64_t tiny_ns, uint
         struct caller *callers = (struct caller *)stack.data;
         size_t top = stack.bytes / sizeof next - 1;
         for (; ok && top > (path ? path->depth : 0); top--)
-            ok = leave(profile, &callers[top], &callers[top - 1], all_ns);
+            ok = leave(profile, &callers[top], &callers[top - 1], all);
         stack.bytes = (top + 1) * sizeof next;
         if (path) {
             bool is_folded =
@@ -97,7 +116,8 @@ bool profile_bound_untimed_calls(struct profile *profile, uint64_t tiny_ns, uint
             next = enter(path, i, &callers[top], is_folded, tiny_ns);
             buffer_put(&stack, &next, sizeof next);
         } else {
-            *all_ns = capped_sum(*all_ns, least(callers->callees_ns, callers->room_ns));
+            *all =
+                bound_sum(*all, untimed_bound_least(bound_of(callers->callees_ns), callers->room));
         }
         ok &= !stack.failed;
     }

@@ -8,9 +8,12 @@
 /* The longest mean time of an untimed call in any process, or UINT64_MAX if that is unknown. */
 uint64_t profile_tiny_ns(const struct profile *profile);
 
-/* Sets `untimed_ns` and `untimed_callees_ns` of all paths. Untimed calls took no more than their
- * callers have, and no more than `tiny_ns` each on average. `all_ns` gets the most that all of them
+/* Sets `untimed` and `untimed_callees_ns` of all paths. Untimed calls took no more than their
+ * callers have, and no more than `tiny_ns` each on average. `all` gets the most that all of them
  * together may have taken. Returns false without memory. */
-bool profile_bound_untimed_calls(struct profile *profile, uint64_t tiny_ns, uint64_t *all_ns);
+bool profile_bound_untimed_calls(struct profile *profile, uint64_t tiny_ns,
+                                 struct untimed_bound *all);
+
+struct untimed_bound untimed_bound_least(struct untimed_bound a, struct untimed_bound b);
 
 #endif

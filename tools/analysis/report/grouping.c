@@ -48,7 +48,7 @@ static void add_own_part(struct row *row, const struct profile_function *functio
     row->open |= path->open;
     row->lower_bound |= (function->flags & FUNCTION_SKIPPED) != 0;
     times_add(&row->exclusive, &exclusive);
-    row->untimed_ns[TIME_EXCLUSIVE] += path->untimed_ns;
+    untimed_bound_add(&row->untimed[TIME_EXCLUSIVE], path->untimed);
     row->untimed_callees_ns += path->untimed_callees_ns;
 }
 
@@ -60,7 +60,7 @@ void row_add_path(struct row *row, const struct profile *profile, const struct p
     if (!outermost)
         return;
     times_add(&row->inclusive, &inclusive);
-    row->untimed_ns[TIME_INCLUSIVE] += path->untimed_ns;
+    untimed_bound_add(&row->untimed[TIME_INCLUSIVE], path->untimed);
 }
 
 static bool is_overflow(const struct profile *profile, const struct profile_path *path)
@@ -89,8 +89,9 @@ static void keep_within_row(struct row *row, const uint32_t *row_of,
                             const struct profile_path *path, const struct profile_path *caller)
 {
     if (row_of[caller->function] == row_of[path->function] && caller->calls) {
-        row->untimed_ns[TIME_EXCLUSIVE] -= path->untimed_ns;
-        row->untimed_callees_ns -= path->untimed_ns;
+        row->untimed[TIME_EXCLUSIVE].ns -= path->untimed.ns;
+        row->untimed[TIME_EXCLUSIVE].running_ns -= path->untimed.running_ns;
+        row->untimed_callees_ns -= path->untimed.ns;
     }
 }
 
@@ -110,7 +111,7 @@ static bool add_kept_paths(struct report *report, const uint32_t *row_of, struct
         if (below && outermost)
             times_add(&groups[row].enclosed, &below[i]);
         row_add_path(&report->rows[row], profile, path, outermost);
-        if (path->untimed_ns && path->parent != PROFILE_NONE)
+        if (path->untimed.ns && path->parent != PROFILE_NONE)
             keep_within_row(&report->rows[row], row_of, path, PATH_AT(profile, path->parent));
         groups[row].used = true;
         if (!row_add_durations(report, &report->rows[row], &path->durations))
@@ -146,13 +147,15 @@ static void bound_folded_calls(const struct report *report, uint64_t tiny_ns, st
                                const struct profile_path *folded)
 {
     uint64_t ns;
-    if (__builtin_mul_overflow(folded->untimed_calls, tiny_ns, &ns) || ns > report->untimed_ns)
-        ns = report->untimed_ns;
-    row->untimed_ns[TIME_EXCLUSIVE] += ns;
-    row->untimed_ns[TIME_INCLUSIVE] += ns;
-    row->untimed_callees_ns += folded->exclusive.net_ns < report->untimed_ns
+    if (__builtin_mul_overflow(folded->untimed_calls, tiny_ns, &ns))
+        ns = UINT64_MAX;
+    struct untimed_bound bound =
+        untimed_bound_least((struct untimed_bound){ns, ns}, report->untimed);
+    untimed_bound_add(&row->untimed[TIME_EXCLUSIVE], bound);
+    untimed_bound_add(&row->untimed[TIME_INCLUSIVE], bound);
+    row->untimed_callees_ns += folded->exclusive.net_ns < report->untimed.ns
                                    ? folded->exclusive.net_ns
-                                   : report->untimed_ns;
+                                   : report->untimed.ns;
 }
 
 static bool add_folded_paths(struct report *report, const uint32_t *row_of, struct group *groups,

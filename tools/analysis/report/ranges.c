@@ -1,5 +1,7 @@
 #include "tools/analysis/report/ranges.h"
 
+#include "tools/analysis/model/untimed_calls.h"
+
 /* html/page/cost.js has the same rules for wide ranges and for ranking. */
 enum {
     WIDE_PARTS = 3,     /* a range is wide if its low end is over a third below its high end */
@@ -29,7 +31,7 @@ struct figure_range row_shown_range(const struct report *report, const struct ro
                                     enum which_time which)
 {
     struct figure_range range = range_of_times(row_times(row, which));
-    range.high_ns += least(row->untimed_ns[which], report->untimed_ns);
+    range.high_ns += least(row->untimed[which].ns, report->untimed.ns);
     return range;
 }
 
@@ -56,8 +58,10 @@ static struct figure_range selected_range(const struct selection *selection,
 struct figure_range row_selected_range(const struct report *report, const struct row *row,
                                        enum which_time which)
 {
-    return selected_range(&report->selection, row_times(row, which),
-                          row_shown_range(report, row, which));
+    struct untimed_bound untimed = untimed_bound_least(row->untimed[which], report->untimed);
+    struct figure_range range = range_of_times(row_times(row, which));
+    range.high_ns += report->selection.running ? untimed.running_ns : untimed.ns;
+    return selected_range(&report->selection, row_times(row, which), range);
 }
 
 struct figure_range row_mean_range(const struct report *report, const struct row *row)

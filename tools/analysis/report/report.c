@@ -164,7 +164,7 @@ bool report_init(struct report *report, const struct view *view, struct selectio
     };
     read_calibration(report);
     if (!profile_bound_untimed_calls(report->profile, profile_tiny_ns(report->profile),
-                                     &report->untimed_ns) ||
+                                     &report->untimed) ||
         !overhead_warning(symbolizer, &report->overhead_warning) || !view->build(report))
         return false;
     if (view->shape != SHAPE_NEIGHBOURS && view->shape != SHAPE_CALLS)

@@ -52,7 +52,8 @@ struct row {
     struct times inclusive, exclusive;
     /* The most that untimed calls may add to the exclusive and the inclusive time, and the most
      * that untimed callees may have taken of the exclusive time. See report/ranges.h. */
-    uint64_t untimed_ns[2], untimed_callees_ns;
+    struct untimed_bound untimed[2];
+    uint64_t untimed_callees_ns;
     uint64_t cpu_ns;  /* 0 when unknown */
     bool open;        /* a call had not returned at the end */
     bool lower_bound; /* calls went uncounted after TRACE_TINY=skip removed the hooks */
@@ -78,13 +79,13 @@ struct report {
     struct row *rows;           /* NULL if the view lists paths; see ROW_AT */
     struct listed_path *listed; /* the rows of a view that lists paths; NULL means all paths */
     size_t row_count;
-    size_t filtered_rows;  /* how many rows --depth and --min-time left out */
-    size_t cut_rows;       /* how many rows --top left out */
-    struct buffer members; /* see row_members */
-    struct row total;      /* the sum of all rows, before any was left out */
-    bool lacks_wait_kinds; /* there is waiting, and the kind of none of it is known */
-    uint64_t untimed_ns;   /* the most that all untimed calls together may have taken */
-    bool has_clock;        /* if false, all times are unknown */
+    size_t filtered_rows;         /* how many rows --depth and --min-time left out */
+    size_t cut_rows;              /* how many rows --top left out */
+    struct buffer members;        /* see row_members */
+    struct row total;             /* the sum of all rows, before any was left out */
+    bool lacks_wait_kinds;        /* there is waiting, and the kind of none of it is known */
+    struct untimed_bound untimed; /* of all untimed calls together */
+    bool has_clock;               /* if false, all times are unknown */
     double timed_call_cost_ns, untimed_call_cost_ns; /* the hooks' mean cost for one call */
     const char *overhead_warning;                    /* NULL if the overhead is small */
     const struct comparison *comparison; /* NULL unless there is a diff or a gate to show */

@@ -83,7 +83,7 @@ static bool add_paths(struct report *report, const uint32_t *row_of)
         row_add_path(row, profile, path, path->parent == PROFILE_NONE);
         /* A label has one time, of whole trees. */
         row->exclusive.margins = row->inclusive.margins;
-        row->untimed_ns[TIME_EXCLUSIVE] = row->untimed_ns[TIME_INCLUSIVE];
+        row->untimed[TIME_EXCLUSIVE] = row->untimed[TIME_INCLUSIVE];
         row->untimed_callees_ns = 0;
         if (path->depth > outermost_depth)
             continue;

@@ -272,10 +272,10 @@ bool contrast_add(struct report *report, const uint32_t *path_ends, const struct
         .peer_ns = calloc(report->profile->function_count + 1, sizeof *contrast.peer_ns),
         .first_row = inner_row_count(report),
     };
-    uint64_t untimed_ns;
+    struct untimed_bound untimed;
     bool added =
         call_path_ends && contrast.peer_ns &&
-        profile_bound_untimed_calls(call_profile, profile_tiny_ns(report->profile), &untimed_ns) &&
+        profile_bound_untimed_calls(call_profile, profile_tiny_ns(report->profile), &untimed) &&
         add_call(&contrast, call);
     free(call_path_ends);
     profile_destroy(call_profile);

@@ -61,7 +61,8 @@ static bool add_to_callee(struct traversal *traversal, uint32_t index)
         bool added = add_calls(traversal, path->function, path, recursive);
         if (recursive) {
             row->exclusive = (struct times){0};
-            row->untimed_ns[TIME_EXCLUSIVE] = row->untimed_callees_ns = 0;
+            row->untimed[TIME_EXCLUSIVE] = (struct untimed_bound){0};
+            row->untimed_callees_ns = 0;
         }
         return added;
     }

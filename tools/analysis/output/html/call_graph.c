@@ -9,7 +9,8 @@
  * under recursion. */
 struct edge {
     uint32_t caller, callee;
-    uint64_t calls, untimed_ns;
+    uint64_t calls;
+    struct untimed_bound untimed;
     struct times as_caller; /* time counts for the caller of the callee's outermost frame */
     struct times as_callee; /* time counts for the callee of the caller's innermost frame */
 };
@@ -40,7 +41,7 @@ static bool enter_path(struct traversal *traversal, uint32_t index)
     edge->caller = caller;
     edge->callee = path->function;
     edge->calls += path->calls;
-    edge->untimed_ns += path->untimed_ns;
+    untimed_bound_add(&edge->untimed, path->untimed);
     times_add(&edge->as_callee, &times);
     if (caller != PROFILE_NONE) {
         traversal->replaced[index] = traversal->outgoing[caller];
@@ -101,8 +102,8 @@ void put_call_graph(struct page_data *data, size_t limit)
         if (kept[i]) {
             data_function(data, NULL, edge->caller);
             data_function(data, NULL, edge->callee);
-            data_cost(data, edge->calls, &edge->as_caller, edge->untimed_ns);
-            data_cost(data, edge->calls, &edge->as_callee, edge->untimed_ns);
+            data_cost(data, edge->calls, &edge->as_caller, edge->untimed);
+            data_cost(data, edge->calls, &edge->as_callee, edge->untimed);
         }
     }
     data_close(data, "]");

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/analysis/model/untimed_calls.h"
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 
@@ -74,22 +75,23 @@ void data_function(struct page_data *data, const char *key, uint32_t function)
     data_integer(data, key, function);
 }
 
-void data_margins(struct page_data *data, const struct times *times, uint64_t untimed_ns)
+void data_margins(struct page_data *data, const struct times *times, struct untimed_bound untimed)
 {
     struct margins margins = margins_within(times->margins, times);
-    uint64_t most_ns = data->report->untimed_ns;
+    untimed = untimed_bound_least(untimed, data->report->untimed);
     data_integer(data, NULL, margins.below_ns);
-    data_integer(data, NULL, margins.above_ns + (untimed_ns < most_ns ? untimed_ns : most_ns));
+    data_integer(data, NULL, margins.above_ns + untimed.running_ns);
+    data_integer(data, NULL, untimed.ns - untimed.running_ns);
 }
 
 void data_cost(struct page_data *data, uint64_t calls, const struct times *times,
-               uint64_t untimed_ns)
+               struct untimed_bound untimed)
 {
     data_integer(data, NULL, calls);
     data_integer(data, NULL, times->raw_ns);
     data_integer(data, NULL, times->net_ns);
     data_integer(data, NULL, times->waiting_ns);
-    data_margins(data, times, untimed_ns);
+    data_margins(data, times, untimed);
 }
 
 void *data_allocate(struct page_data *data, size_t count, size_t item_bytes)

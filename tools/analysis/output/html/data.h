@@ -25,11 +25,11 @@ void data_function(struct page_data *data, const char *key, uint32_t function);
 
 /* Writes four items of a list: calls, raw time, net time and waiting time. */
 void data_cost(struct page_data *data, uint64_t calls, const struct times *times,
-               uint64_t untimed_ns);
+               struct untimed_bound untimed);
 
-/* The last two numbers of a cost. `untimed_ns` is the most that untimed calls may add to the time.
+/* The last three numbers of a cost. `untimed` is what untimed calls may add to the time.
  */
-void data_margins(struct page_data *data, const struct times *times, uint64_t untimed_ns);
+void data_margins(struct page_data *data, const struct times *times, struct untimed_bound untimed);
 
 void data_close(struct page_data *data, const char *bracket);
 

@@ -66,10 +66,10 @@ static void put_totals(struct page_data *data, const struct row *row)
 {
     data_open(data, "totals", "{");
     data_open(data, "exclusive", "[");
-    data_cost(data, row->calls, &row->exclusive, row->untimed_ns[TIME_EXCLUSIVE]);
+    data_cost(data, row->calls, &row->exclusive, row->untimed[TIME_EXCLUSIVE]);
     data_close(data, "]");
     data_open(data, "inclusive", "[");
-    data_cost(data, row->calls, &row->inclusive, row->untimed_ns[TIME_INCLUSIVE]);
+    data_cost(data, row->calls, &row->inclusive, row->untimed[TIME_INCLUSIVE]);
     data_close(data, "]");
     data_integer(data, "untimed", row->untimed_calls);
     data_flag(data, "open", row->open);
@@ -138,7 +138,7 @@ static void put_list(struct page_data *data, const struct listed_function *list,
     data_open(data, "prunedFunctions", "{");
     data_integer(data, "count", pruned_count);
     data_open(data, "cost", "[");
-    data_cost(data, pruned.calls, &pruned.exclusive, 0);
+    data_cost(data, pruned.calls, &pruned.exclusive, (struct untimed_bound){0});
     data_close(data, "]}");
 }
 

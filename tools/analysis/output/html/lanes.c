@@ -221,7 +221,7 @@ void put_lanes(struct page_data *data, struct lanes *lanes, size_t call_limit)
         data_integer(data, "threads", lane->threads);
         data_flag(data, "isWaiting", lane->is_waiting);
         data_open(data, "cost", "[");
-        data_cost(data, lane->calls, &lane->times, 0);
+        data_cost(data, lane->calls, &lane->times, (struct untimed_bound){0});
         data_close(data, "]");
         put_activity(data, lanes, i);
         data_open(data, "calls", "[");

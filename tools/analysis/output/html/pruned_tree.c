@@ -84,9 +84,10 @@ void put_pruned_tree(struct page_data *data, size_t limit)
             row_add_path(&row, profile, PATH_AT(profile, node->path), true);
         }
         data_cost(data, node->calls[SHARE_OWN], &node->exclusive[SHARE_OWN],
-                  row.untimed_ns[TIME_EXCLUSIVE]);
-        data_cost(data, node->calls[SHARE_PRUNED], &node->exclusive[SHARE_PRUNED], 0);
-        data_margins(data, &row.inclusive, row.untimed_ns[TIME_INCLUSIVE]);
+                  row.untimed[TIME_EXCLUSIVE]);
+        data_cost(data, node->calls[SHARE_PRUNED], &node->exclusive[SHARE_PRUNED],
+                  (struct untimed_bound){0});
+        data_margins(data, &row.inclusive, row.untimed[TIME_INCLUSIVE]);
         data_integer(data, NULL, row.untimed_calls);
         data_integer(data, NULL, row_holds_untimed_callees(&row));
     }

@@ -229,7 +229,7 @@ static void put_bucket(struct page_data *data, const struct grid_cell *cells, si
             continue;
         struct times times = times_of(&cells[slot]);
         data_integer(data, NULL, slot - previous);
-        data_cost(data, cells[slot].calls, &times, 0);
+        data_cost(data, cells[slot].calls, &times, (struct untimed_bound){0});
         previous = slot;
     }
     data_close(data, "]");

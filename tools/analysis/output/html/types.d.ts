@@ -1,6 +1,7 @@
 /* The types of the data that the C code in this folder writes, and of the page's own objects. Times
- * are in nanoseconds. In a list of numbers, a "cost" is six of them: calls, raw time, net time, waiting
- * time, and the two "margins", which say how far its range reaches below and above the net time. */
+ * are in nanoseconds. In a list of numbers, a "cost" is seven of them: calls, raw time, net time,
+ * waiting time, and three "margins". Those say how far the range reaches below and above the net
+ * running time, and how much further above with waiting. */
 
 interface PageData {
     /**
@@ -164,6 +165,7 @@ interface Cost {
     waiting: number;
     below: number;
     above: number;
+    aboveWaiting: number;
 }
 
 /** A node of a call tree, in either direction. */

@@ -3,7 +3,7 @@
 import {meter} from './dom.js';
 import {state} from './state.js';
 
-export const COST_NUMBERS = 6;
+export const COST_NUMBERS = 7;
 
 /** These are explained in report/ranges.c, which has the same rules. */
 const WIDE_PARTS = 3,
@@ -11,7 +11,7 @@ const WIDE_PARTS = 3,
 
 /** @returns {Cost} */
 export function noCost() {
-    return {calls: 0, raw: 0, net: 0, waiting: 0, below: 0, above: 0};
+    return {calls: 0, raw: 0, net: 0, waiting: 0, below: 0, above: 0, aboveWaiting: 0};
 }
 
 /**
@@ -19,8 +19,11 @@ export function noCost() {
  * @returns {Cost}
  */
 export function costAt(list, at = 0) {
-    const [calls, raw, net, waiting, below, above] = list.slice(at, at + COST_NUMBERS);
-    return {calls, raw, net, waiting, below, above};
+    const [calls, raw, net, waiting, below, above, aboveWaiting] = list.slice(
+        at,
+        at + COST_NUMBERS,
+    );
+    return {calls, raw, net, waiting, below, above, aboveWaiting};
 }
 
 /**
@@ -33,6 +36,7 @@ export function addTimes(sum, cost, factor = 1) {
     sum.waiting += factor * cost.waiting;
     sum.below += factor * cost.below;
     sum.above += factor * cost.above;
+    sum.aboveWaiting += factor * cost.aboveWaiting;
 }
 
 /**
@@ -47,6 +51,20 @@ export function addCost(sum, cost, factor = 1) {
 /** @param {Cost} cost */
 export function runningOf(cost) {
     return Math.max(0, (state.raw ? cost.raw : cost.net) - cost.waiting);
+}
+
+/**
+ * @param {Cost} cost
+ * @returns {Cost}
+ */
+export function withoutWaiting(cost) {
+    return {
+        ...cost,
+        raw: cost.raw - cost.waiting,
+        net: cost.net - cost.waiting,
+        waiting: 0,
+        aboveWaiting: 0,
+    };
 }
 
 /**
@@ -71,7 +89,8 @@ export function boundsOf(cost) {
     const time = timeOf(cost);
     if (state.raw) return {low: time, time, high: time};
     const below = Math.min(Math.max(cost.below, 0), runningOf(cost));
-    return {low: time - below, time, high: time + Math.max(cost.above, 0)};
+    const above = cost.above + (state.running ? 0 : cost.aboveWaiting);
+    return {low: time - below, time, high: time + Math.max(above, 0)};
 }
 
 /** @param {Bounds} bounds */

@@ -1,7 +1,7 @@
 /* Draws the flame graph with the library d3-flame-graph. The library gets only the frames that are
  * wide enough to see at the current zoom, so the size of the tree does not matter. */
 import {changeColor, frameColor} from './colors.js';
-import {timeOf, waitingOf} from './cost.js';
+import {boundsOf, isWide, timeOf, waitingOf} from './cost.js';
 import {changeFacts, changedWidth, differenceTree, relativeText, strengthOf} from './difference.js';
 import {clamp, find, make, onKeys, onWidth} from './dom.js';
 import {childrenOf, counterpart, pathTo, walkFrames} from './frames.js';
@@ -191,6 +191,7 @@ function flameNote() {
     const mostlyWaits = 2 * waitingOf(total) > timeOf(total);
     return [
         meaning,
+        isWide(boundsOf(total)) && 'A frame with a range may be far narrower untraced.',
         mostlyWaits && `${shareOf(total.waiting)} is waiting, in blue; Running leaves it out.`,
         (pruned.raw || pruned.calls) &&
             `Pruned paths, in grey, hold ${shareOf(timeOf(pruned))} of the time.`,

@@ -1,5 +1,5 @@
 /* Draws the top of the page: what was traced, its totals and its warnings. */
-import {timeOf} from './cost.js';
+import {timeOf, withoutWaiting} from './cost.js';
 import {relativeText} from './difference.js';
 import {facts, find, make} from './dom.js';
 import {countText, counted} from './numbers.js';
@@ -59,19 +59,7 @@ function showTotals() {
     const kind = `${state.raw ? 'raw' : 'net'} ${state.running ? 'running ' : ''}time`;
     const list = facts('', [
         [state.range ? `${kind} in range` : kind, costText(total)],
-        ...(total.waiting && !state.running
-            ? [
-                  [
-                      'running',
-                      costText({
-                          ...total,
-                          raw: total.raw - total.waiting,
-                          net: total.net - total.waiting,
-                          waiting: 0,
-                      }),
-                  ],
-              ]
-            : []),
+        ...(total.waiting && !state.running ? [['running', costText(withoutWaiting(total))]] : []),
         ...(total.waiting ? [['waiting', timeText(total.waiting)]] : []),
         ['calls', callsText(total.calls)],
         ...(difference ? [['against the base', relativeText(difference.exclusive)]] : []),

@@ -108,7 +108,11 @@ export function markedTime(row, which) {
 export function meanOf({fn, inclusive, marks}) {
     const calls = inclusive.calls - (marks?.untimed ?? 0);
     if (!calls || fn < 0 || report.overview.isSampled) return undefined;
-    const {low, time, high} = boundsOf({...inclusive, above: marks?.timedAbove ?? inclusive.above});
+    const {low, time, high} = boundsOf({
+        ...inclusive,
+        above: marks?.timedAbove ?? inclusive.above,
+        aboveWaiting: 0,
+    });
     return {low: low / calls, time: time / calls, high: high / calls};
 }
 

@@ -10,7 +10,7 @@ import {state} from './state.js';
 const OWN_COST = 3,
     PRUNED_COST = OWN_COST + COST_NUMBERS,
     MARGINS = PRUNED_COST + COST_NUMBERS,
-    MARKS = MARGINS + 2,
+    MARKS = MARGINS + 3,
     NODE_NUMBERS = MARKS + 2;
 
 /** @type {Scope | undefined} */
@@ -55,8 +55,11 @@ function readWholeRun() {
     const scope = scopeOfFrames(nodes.concat(prunedFrames));
     /* Inclusive margins are less than the sums of the exclusive ones. */
     nodes.forEach(({inclusive}, node) => {
-        inclusive.below = tree[node * NODE_NUMBERS + MARGINS];
-        inclusive.above = tree[node * NODE_NUMBERS + MARGINS + 1];
+        const at = node * NODE_NUMBERS;
+        [inclusive.below, inclusive.above, inclusive.aboveWaiting] = tree.slice(
+            at + MARGINS,
+            at + MARKS,
+        );
     });
     scope.total = {...scope.topDown.inclusive};
     for (const {id: fn, label, totals: marks} of functions)

@@ -1,10 +1,10 @@
 /* Draws the timeline, which has a row for each busy thread and one folded row for the waiting ones.
  * The range that the user selects here narrows all other views. */
-import {addCost, costAt, noCost, runningOf} from './cost.js';
+import {addCost, costAt, noCost, withoutWaiting} from './cost.js';
 import {button, clamp, find, make, onKeys, onWidth} from './dom.js';
 import {MAX_CALL_ROWS, callAt, callsInView, drawLane} from './lane.js';
 import {counted, durationText, momentText, shareText} from './numbers.js';
-import {labelOf, report} from './report.js';
+import {costText, labelOf, report} from './report.js';
 import {currentScope, wholeRunScope} from './scope.js';
 import {choose, state, watch} from './state.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
@@ -278,7 +278,7 @@ export class Timeline {
             },
             make('span', 'handle'),
             make('span', 'name', name),
-            make('small', '', durationText(runningOf(costAt(lane.cost)))),
+            make('small', '', costText(withoutWaiting(costAt(lane.cost)))),
         );
         toggle.title = `${name}, and the running time`;
         toggle.disabled = lane !== this.fold && !lane.calls.length;
