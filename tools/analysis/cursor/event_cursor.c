@@ -4,6 +4,7 @@
 #include "tools/analysis/cursor/event_cursor.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/analysis/cursor/pass.h"
 #include "tools/analysis/cursor/row_lookup.h"
@@ -25,6 +26,10 @@ struct event_cursor {
     struct call_timer timer;
     struct call_timer rate; /* only converts ticks: a rate would make `timer` keep histograms */
     uint64_t offset_ns;     /* from the start of the profile to the start of the trace */
+
+    /* The thread and labels of the latest span, as the trace's ids and as the profile's indexes.
+     * They seldom change from one span to the next. */
+    uint32_t thread_id, labels_id, thread, labels;
 
     struct buffer queue; /* struct timed_span */
     size_t taken_bytes;
@@ -48,6 +53,15 @@ static uint32_t thread_of(const struct event_cursor *cursor, uint32_t id)
     return process->is_summary && process->thread_count == 1 ? process->first_thread : PROFILE_NONE;
 }
 
+static void look_up_ids(struct event_cursor *cursor, uint32_t thread_id, uint32_t labels_id)
+{
+    uint32_t labels = labels_id ? profile_index_of(&cursor->trace->labels_of_id, labels_id) : 0;
+    cursor->thread_id = thread_id;
+    cursor->labels_id = labels_id;
+    cursor->thread = thread_of(cursor, thread_id);
+    cursor->labels = labels == PROFILE_NONE ? 0 : labels;
+}
+
 /* Converts a limit on durations to ticks. The result is a little too low, so that rounding loses no
  * span: describe() makes the exact test, in nanoseconds. */
 static uint64_t ticks_below(const struct event_cursor *cursor, uint64_t ns)
@@ -68,11 +82,11 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
     uint32_t row =
         has_path ? row_lookup_find(&cursor->rows, cursor->trace, &cursor->pass.tally, timed->node)
                  : PATH_EMPTY;
-    uint32_t labels =
-        timed->labels ? profile_index_of(&cursor->trace->labels_of_id, timed->labels) : 0;
+    if (timed->thread != cursor->thread_id || timed->labels != cursor->labels_id)
+        look_up_ids(cursor, timed->thread, timed->labels);
     *span = (struct profile_span){
-        .thread = thread_of(cursor, timed->thread),
-        .labels = labels == PROFILE_NONE ? 0 : labels,
+        .thread = cursor->thread,
+        .labels = cursor->labels,
         .path = state->path_of_row[row],
         .stack = timed->stack_id,
         .start_ns = cursor->offset_ns + catalog_ns_until(catalog, timed->start_ticks),
@@ -122,11 +136,11 @@ static bool choose_functions(const struct event_cursor *cursor, struct call_time
 static bool enqueue(struct call_timer *timer, const struct timed_span *timed)
 {
     struct buffer *queue = timer->context;
-    struct timed_span *room = buffer_reserve(queue, sizeof *room);
-    if (!room)
+    /* This runs for every span, and nearly always the queue has room already. */
+    if (queue->capacity - queue->bytes < sizeof *timed && !buffer_reserve(queue, sizeof *timed))
         return false;
-    *room = *timed;
-    queue->bytes += sizeof *room;
+    memcpy(queue->data + queue->bytes, timed, sizeof *timed);
+    queue->bytes += sizeof *timed;
     return true;
 }
 
@@ -146,6 +160,7 @@ static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
     cursor->timer = (struct call_timer){.min_ticks = ticks_below(cursor, cursor->min_ns),
                                         .on_span = enqueue,
                                         .context = &cursor->queue};
+    look_up_ids(cursor, 0, 0); /* ids of the last trace mean something else in this one */
     row_lookup_restart(&cursor->rows);
     if (cursor->functions && !choose_functions(cursor, &cursor->timer))
         return profile_fail_for_memory(&cursor->error, trace->file.name);

@@ -1,4 +1,5 @@
-/* Lists the threads of a trace, with what their events and their totals add up to. */
+/* Adds the threads of a trace to the profile, with what their events and their totals add up to,
+ * and then the process that they belong to. */
 #include "tools/analysis/base/growth.h"
 #include "tools/analysis/merge/trace_merge.h"
 
@@ -157,4 +158,27 @@ bool merge_threads(struct trace_merge *merge)
         even_out_rounding(process, threads, merge->tally->sums.index.count + totals->path_count);
     }
     return true;
+}
+
+bool merge_list_process(struct trace_merge *merge)
+{
+    struct profile *profile = merge->merger->profile;
+    const struct profile_process *process = &merge->process;
+    for (size_t i = 0; i < merge->shares.count; i++) {
+        struct label_share *share = keyed_table_item(&merge->shares, i);
+        share->process = (uint32_t)profile->process_count;
+        buffer_put(&profile->load_state->shares, share, sizeof *share);
+    }
+    struct profile_process *processes =
+        with_room_for_one(profile->processes, profile->process_count, sizeof *processes);
+    if (!processes)
+        return false;
+    profile->processes = processes;
+    processes[profile->process_count++] = *process;
+    profile->ended = process->ended > profile->ended ? process->ended : profile->ended;
+    profile->complete &= process->complete;
+    profile->lost_events_known &= process->lost_events_known;
+    profile->lost_events += process->lost_events;
+    profile->is_sampled |= process->is_sampled;
+    return !profile->load_state->shares.failed;
 }

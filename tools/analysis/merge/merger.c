@@ -1,8 +1,8 @@
 #include "tools/analysis/merge/merger.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-#include "tools/analysis/base/growth.h"
 #include "tools/analysis/merge/trace_merge.h"
 #include "tools/platform/clock.h"
 
@@ -125,29 +125,6 @@ static bool add_warnings(const struct trace_merge *merge, uint64_t guessed_ticks
                            "running, but may have been waiting",
                            name, extended_ns / NS_PER_MS);
     return ok;
-}
-
-bool merge_list_process(struct trace_merge *merge)
-{
-    struct profile *profile = merge->merger->profile;
-    const struct profile_process *process = &merge->process;
-    for (size_t i = 0; i < merge->shares.count; i++) {
-        struct label_share *share = keyed_table_item(&merge->shares, i);
-        share->process = (uint32_t)profile->process_count;
-        buffer_put(&profile->load_state->shares, share, sizeof *share);
-    }
-    struct profile_process *processes =
-        with_room_for_one(profile->processes, profile->process_count, sizeof *processes);
-    if (!processes)
-        return false;
-    profile->processes = processes;
-    processes[profile->process_count++] = *process;
-    profile->ended = process->ended > profile->ended ? process->ended : profile->ended;
-    profile->complete &= process->complete;
-    profile->lost_events_known &= process->lost_events_known;
-    profile->lost_events += process->lost_events;
-    profile->is_sampled |= process->is_sampled;
-    return !profile->load_state->shares.failed;
 }
 
 static bool add_processes(struct trace_merge *merge, uint64_t guessed_ticks)
