@@ -143,11 +143,11 @@ void capture_profile_end(struct capture_profile *profile, uint64_t end_ticks)
 const struct timing *capture_profile_timing(struct capture_profile *profile)
 {
     if (!profile->has_timing) {
-        struct clock_record origin = clock_first_point();
+        struct clock_record first = clock_first_point();
         struct clock_record now = clock_calibrate();
         double calls = profile->timed_calls > 0 ? profile->timed_calls : 1;
-        profile->timing = (struct timing){.span_ticks = now.ticks - origin.ticks,
-                                          .span_ns = now.monotonic_ns - origin.monotonic_ns,
+        profile->timing = (struct timing){.span_ticks = now.ticks - first.ticks,
+                                          .span_ns = now.monotonic_ns - first.monotonic_ns,
                                           .inner_ticks = profile->inner_ticks / calls,
                                           .outer_ticks = profile->outer_ticks / calls};
         profile->has_timing = true;

@@ -84,11 +84,11 @@ bool metadata_clock_is_due(const struct metadata *metadata)
  * least half of the run. */
 void metadata_put_clock(struct metadata *metadata, struct chunk_writer *chunks)
 {
-    struct clock_record origin = clock_first_point();
+    struct clock_record first = clock_first_point();
     struct clock_record point = clock_calibrate();
-    record_write(&metadata->scratch, CHUNK_CLOCK, &origin);
+    record_write(&metadata->scratch, CHUNK_CLOCK, &first);
     metadata_put_record(metadata, chunks, CHUNK_CLOCK, &point);
-    uint64_t age_ns = point.monotonic_ns - origin.monotonic_ns;
+    uint64_t age_ns = point.monotonic_ns - first.monotonic_ns;
     uint64_t limit_ns = CLOCK_POINT_LIMIT_MS * NS_PER_MS;
     metadata->clock_due_ns = point.monotonic_ns + (age_ns < limit_ns ? age_ns : limit_ns);
 }

@@ -175,11 +175,11 @@ static void put_process(struct listing *listing, const struct timing *paid)
 void summary_put(struct summary *summary, struct metadata *metadata, struct chunk_writer *chunks)
 {
     chunks->out.failed |= !fold_beyond(summary, settings.max_paths);
-    struct clock_record origin = clock_first_point();
+    struct clock_record first = clock_first_point();
     struct clock_record point = clock_calibrate();
     struct timing timing = timing_in_ticks(summary);
-    timing.span_ticks = point.ticks - origin.ticks;
-    timing.span_ns = point.monotonic_ns - origin.monotonic_ns;
+    timing.span_ticks = point.ticks - first.ticks;
+    timing.span_ns = point.monotonic_ns - first.monotonic_ns;
 
     uint32_t count = summary->tree.count;
     struct path_time *times = heap_allocate(count * sizeof *times);

@@ -9,7 +9,7 @@
  * two. */
 enum { JOURNAL_START = 30 * JOURNAL_BYTES - 50 };
 
-static const struct profile_options SURVEYED = {.durations = true, .for_cursor = true};
+static const struct profile_options FOR_CURSOR = {.durations = true, .for_cursor = true};
 
 /* Returns the size of the built trace so far, in bytes. */
 size_t written(const struct trace_builder *builder);

@@ -71,8 +71,8 @@ static bool add_to_callee(struct traversal *traversal, uint32_t index)
     return true;
 }
 
-static bool survey_paths(struct traversal *traversal,
-                         bool (*add)(struct traversal *traversal, uint32_t path))
+static bool walk_paths(struct traversal *traversal,
+                       bool (*add)(struct traversal *traversal, uint32_t path))
 {
     struct report *report = traversal->report;
     const struct profile *profile = report->profile;
@@ -120,7 +120,7 @@ static bool build_with(struct report *report,
     };
     bool built = named && traversal.used && traversal.callee_of &&
                  report_make_rows(report, profile->function_count + 1) &&
-                 survey_paths(&traversal, add);
+                 walk_paths(&traversal, add);
     if (built)
         keep_used_rows(report, traversal.used);
     free(named);

@@ -73,7 +73,7 @@ static void put_rows(struct page_data *data, const char *key, const struct compa
         if (row->function == PROFILE_NONE)
             data_text(data, "label", row->label);
         data_integer(data, "depth", row->depth);
-        data_text(data, "presence", MATCHES[row->match]);
+        data_text(data, "match", MATCHES[row->match]);
         put_changes(data, comparison, row);
         data_close(data, "}");
     }

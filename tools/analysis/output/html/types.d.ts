@@ -125,7 +125,7 @@ interface ChangedRow extends Changes {
     fn: number;
     label?: string;
     depth: number;
-    presence: string;
+    match: string;
 }
 
 interface DifferenceData extends Changes {

@@ -62,9 +62,9 @@ Test(reader_rings, a_killed_flight_recorder_has_its_history_once_however_much_wa
             append_chunks(crash.builder, buffer_span(&journal), copied - 1);
         }
         crash_save(&crash, sizeof crash.live);
-        for (int is_surveyed = 0; is_surveyed < 2; is_surveyed++) {
+        for (int for_cursor = 0; for_cursor < 2; for_cursor++) {
             struct profile *profile = load_with(
-                &crash.trace_path, 1, is_surveyed ? SURVEYED : (struct profile_options){0});
+                &crash.trace_path, 1, for_cursor ? FOR_CURSOR : (struct profile_options){0});
             expect_history(profile);
             cr_expect(profile->ended == ENDED_ABRUPT && !profile->processes[0].is_summary);
             profile_destroy(profile);

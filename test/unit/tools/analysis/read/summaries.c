@@ -97,14 +97,14 @@ Test(reader_summaries, a_kill_loses_nothing)
     struct crash crash;
     kill_summary(&crash);
     crash_save(&crash, sizeof crash.live);
-    for (int is_surveyed = 0; is_surveyed < 2; is_surveyed++) {
+    for (int for_cursor = 0; for_cursor < 2; for_cursor++) {
         struct profile *profile =
-            load_with(&crash.trace_path, 1, is_surveyed ? SURVEYED : (struct profile_options){0});
+            load_with(&crash.trace_path, 1, for_cursor ? FOR_CURSOR : (struct profile_options){0});
         expect_work(profile, 8);
         cr_expect(profile->complete && profile->ended == ENDED_ABRUPT && !profile->warning_count);
         cr_expect(profile->processes[0].is_summary && path_named(profile, "main")->open);
         cr_expect(!profile->processes[0].has_timeline);
-        if (is_surveyed)
+        if (for_cursor)
             expect_u64(histogram_count(&path_named(profile, "main/work")->durations), 8);
         profile_destroy(profile);
     }
@@ -177,7 +177,7 @@ Test(reader_summaries, any_flip_in_the_area_or_the_journal_is_harmless_or_told)
             crash_save(&crash, sizeof crash.live);
             parts[part].bytes[i] ^= bit;
             struct profile *profile =
-                load_with(&crash.trace_path, 1, i % 2 ? SURVEYED : (struct profile_options){0});
+                load_with(&crash.trace_path, 1, i % 2 ? FOR_CURSOR : (struct profile_options){0});
             uint64_t calls = path_named(profile, "main/work")->calls;
             cr_assert(calls >= 3 && calls <= 8 && (calls == 8 || !profile->complete),
                       "part %zu, byte %zu", part, i);
@@ -225,7 +225,7 @@ Test(reader_summaries, totals_add_to_the_events_before_them)
     builder_enter(builder, MAIN);
     call_work(builder, 4);
     put_checkpoint(builder, 1, 4, 0, true);
-    struct profile *profile = load_with(&(const char *){builder_save(builder)}, 1, SURVEYED);
+    struct profile *profile = load_with(&(const char *){builder_save(builder)}, 1, FOR_CURSOR);
     cr_expect(profile->complete && profile->processes[0].is_summary &&
               profile->processes[0].has_timeline);
     expect_u64(path_named(profile, "main")->calls, 2);
@@ -334,7 +334,7 @@ Test(reader_summaries, no_path_follows_one_that_is_wrong_or_lost)
             builder->writer.sequence++;
         put_path(builder, (struct path_totals_record){1, MAIN, 0, 1, .exclusive = times_of(10)});
         builder_end(builder);
-        struct profile *profile = load_with(&(const char *){builder_save(builder)}, 1, SURVEYED);
+        struct profile *profile = load_with(&(const char *){builder_save(builder)}, 1, FOR_CURSOR);
         cr_expect(!profile->complete && profile->path_count == 1, "case %zu", i);
         profile_destroy(profile);
         crash_deinit(&crash);

@@ -20,7 +20,7 @@ static struct trace_builder *build_large_chunks(void)
     return builder;
 }
 
-Test(reader_survey, only_damage_in_the_chunks_that_a_window_needs_shows)
+Test(reader_first_pass, only_damage_in_the_chunks_that_a_window_needs_shows)
 {
     struct trace_builder *builder = build_large_chunks();
     for (size_t i = 0; i < 5; i++) {
@@ -37,7 +37,7 @@ Test(reader_survey, only_damage_in_the_chunks_that_a_window_needs_shows)
     builder_destroy(builder);
 }
 
-Test(reader_survey, a_survey_finds_the_same_damage_as_a_plain_reading)
+Test(reader_first_pass, it_finds_the_same_damage_as_a_plain_reading)
 {
     struct trace_builder *builder = build_large_chunks();
     struct buffer *out = &builder->writer.out;
@@ -54,20 +54,20 @@ Test(reader_survey, a_survey_finds_the_same_damage_as_a_plain_reading)
         buffer_put(&damaged, out->data + at + lost_bytes, out->bytes - at - lost_bytes);
         const char *name = scratch_write(&scratch, "out.trc", buffer_span(&damaged));
         struct profile *plain = load_name(name);
-        struct profile *surveyed = load_for_cursor(name, (struct profile_selection){0});
-        cr_assert(are_equal(sums_of_paths(plain), sums_of_walk(surveyed)) &&
-                      plain->lost_events == surveyed->lost_events &&
-                      plain->complete == surveyed->complete && plain->ended == surveyed->ended,
+        struct profile *indexed = load_for_cursor(name, (struct profile_selection){0});
+        cr_assert(are_equal(sums_of_paths(plain), sums_of_walk(indexed)) &&
+                      plain->lost_events == indexed->lost_events &&
+                      plain->complete == indexed->complete && plain->ended == indexed->ended,
                   "case %zu", i);
         profile_destroy(plain);
-        profile_destroy(surveyed);
+        profile_destroy(indexed);
         buffer_deinit(&damaged);
     }
     scratch_remove(&scratch);
     builder_destroy(builder);
 }
 
-Test(reader_survey, spans_that_make_no_sense_are_not_believed)
+Test(reader_first_pass, spans_that_make_no_sense_are_not_believed)
 {
     const struct span_record wrong[] = {{0, 1, 1}, {(uint64_t)1 << 32, 1, 1}, {1, 5, UINT64_MAX}};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {

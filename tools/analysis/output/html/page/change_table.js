@@ -56,7 +56,7 @@ function changeColumns(rows) {
                 make(
                     'span',
                     toneOf(row.exclusive),
-                    row.presence === 'vanished' ? 'gone' : relativeText(row.exclusive),
+                    row.match === 'vanished' ? 'gone' : relativeText(row.exclusive),
                 ),
         },
         sideColumn('Base', 0),

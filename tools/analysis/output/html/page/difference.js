@@ -21,7 +21,7 @@ export function changedLabel(row) {
 export function differenceTree(difference) {
     if (changedTree) return changedTree;
     changedTree = addFrame(null, NO_FUNCTION, noCost());
-    changedTree.changed = {...difference, fn: NO_FUNCTION, depth: 0, presence: 'both'};
+    changedTree.changed = {...difference, fn: NO_FUNCTION, depth: 0, match: 'both'};
     const frames = [changedTree],
         stack = [changedTree];
     for (const row of difference.paths.rows) {
