@@ -1,6 +1,8 @@
 /* How recording starts and ends on Windows, with DLLs and threads coming and going. */
 #include "test/scenarios/harness/scenario.h"
 
+#include <string.h>
+
 SCENARIO_SUITE(life);
 
 SCENARIO(life, plugins, "windows/plugins.c", wine_both_hooks)
@@ -33,11 +35,15 @@ Test(life, every_function_returns_after_threads_were_lost)
            outcome.status, outcome.err);
 }
 
+/* A live file is what an abrupt end leaves behind, and the next run then says one thing. */
 static void expect_ending(const char *environment, const char *how, const char *ended)
 {
+    bool follows_crash = file_count("out.trc.live") > 0;
     struct outcome outcome = run_on(&wine_target, environment, how);
-    expect(outcome.status == 7 && !*outcome.err, "%s %s: status %d\n%s", environment, how,
-           outcome.status, outcome.err);
+    bool tells_of_crash = text_has(outcome.err, "the last run ended abruptly");
+    const char *rest = tells_of_crash ? strchr(outcome.err, '\n') + 1 : outcome.err;
+    expect(outcome.status == 7 && tells_of_crash == follows_crash && !*rest, "%s %s: status %d\n%s",
+           environment, how, outcome.status, outcome.err);
     verify("out.trc", text("path main 1\npath main;counted 123456\nended %s", ended));
 }
 
