@@ -84,7 +84,7 @@ struct span text_after(struct span text, const char *needle)
     size_t bytes = strlen(needle);
     for (size_t end = bytes; end <= text.bytes; end++) {
         const char *after = (const char *)text.data + end;
-        if (memcmp(after - bytes, needle, bytes) == 0)
+        if (*(after - bytes) == *needle && memcmp(after - bytes, needle, bytes) == 0)
             return (struct span){after, text.bytes - end};
     }
     return (struct span){0};

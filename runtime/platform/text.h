@@ -28,7 +28,7 @@ uint64_t text_field(struct span text, unsigned n);
 /* Reads a number in small hexadecimal letters, and moves past it and the character after it. */
 uint64_t text_take_hexadecimal(struct span *text);
 
-/* What follows the first `needle`, or a span with no data. */
+/* What follows the first `needle`, or a span with no data. The needle must not be empty. */
 struct span text_after(struct span text, const char *needle);
 
 #endif

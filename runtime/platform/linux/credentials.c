@@ -16,7 +16,9 @@ enum { REAL, EFFECTIVE, SAVED, FOR_FILES, IDS };
 
 enum {
     STATUS_LIMIT_BYTES = 1 << 20,
-    LOOK_MS = 20,
+    /* The writer looks at each sweep, every 50 ms. A look is dear, so it takes one in between only
+     * when long work has put off the sweep. */
+    LOOK_MS = 55,
     LARGEST_THREAD_ID = 1 << 22,
     CAPABILITY_VERSION = 0x20080522,
     /* The user and the group for when the program's cannot be learnt. No system assigns this id, so
@@ -160,9 +162,10 @@ static uint64_t mask_in(struct span status, const char *label)
 /* The list of groups is text here. */
 static struct span parse_status(struct span status, struct credentials *out)
 {
+    struct span users = text_after(status, "\nUid:"), groups = text_after(status, "\nGid:");
     for (unsigned i = 0; i < IDS; i++) {
-        out->users[i] = (uint32_t)text_field(text_after(status, "\nUid:"), i);
-        out->groups[i] = (uint32_t)text_field(text_after(status, "\nGid:"), i);
+        out->users[i] = (uint32_t)text_field(users, i);
+        out->groups[i] = (uint32_t)text_field(groups, i);
     }
     out->effective = mask_in(status, "\nCapEff:\t");
     out->permitted = mask_in(status, "\nCapPrm:\t");
