@@ -30,6 +30,17 @@ static __typeof__(fexecve) *next_fexecve(void)
     return NEXT(fexecve);
 }
 
+#ifndef __GLIBC__
+/* Only a static musl has the second name. If the runtime came with a plugin, then musl lies before
+ * it in the search order, and not after. */
+int sigaction_of_libc(int number, const struct sigaction *action, struct sigaction *earlier)
+{
+    __typeof__(sigaction) *found = NEXT(sigaction);
+    bus_error_next_sigaction = found ? found : (__typeof__(found))dlsym(RTLD_DEFAULT, "sigaction");
+    return bus_error_next_sigaction(number, action, earlier);
+}
+#endif
+
 __attribute__((constructor)) static void find_next_definitions(void)
 {
     next_execvpe();

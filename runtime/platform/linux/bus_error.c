@@ -8,15 +8,7 @@
 #include "runtime/platform/text.h"
 #include "runtime/platform/thread_local.h"
 
-#ifdef __GLIBC__
-/* The usual name leads to the runtime itself. */
-int own_sigaction_of_glibc(int number, const struct sigaction *action,
-                           struct sigaction *earlier) __asm__("__sigaction");
-#define library_sigaction                                                                          \
-    (bus_error_next_sigaction ? bus_error_next_sigaction : own_sigaction_of_glibc)
-#else
-#define library_sigaction sigaction
-#endif
+#define library_sigaction (bus_error_next_sigaction ? bus_error_next_sigaction : sigaction_of_libc)
 
 int (*bus_error_next_sigaction)(int, const struct sigaction *, struct sigaction *);
 
@@ -159,8 +151,8 @@ void os_guard_mappings(bool (*rescue_address)(uintptr_t))
     rescue = rescue_address;
 }
 
-/* A thread may have inherited a mask that really blocks the signal. Any later such mask is that of a
- * handler, or holds back a pending signal, and stays. */
+/* A thread may have inherited a mask that really blocks the signal. Any later such mask is that of
+ * a handler, or holds back a pending signal, and stays. */
 uint64_t os_admit_faults(uint64_t mask)
 {
     static THREAD_LOCAL bool is_admitted;

@@ -11,6 +11,10 @@
 /* The next definition of sigaction after the runtime's, if that is known. */
 extern int (*bus_error_next_sigaction)(int, const struct sigaction *, struct sigaction *);
 
+/* The C library's own, by its second name. The usual one leads to the runtime itself. */
+int sigaction_of_libc(int number, const struct sigaction *action,
+                      struct sigaction *earlier) __asm__("__sigaction");
+
 /* These stand for the C library's functions. The first returns as that does, and the second as a
  * system call. */
 int bus_error_sigaction(int number, const struct sigaction *action, struct sigaction *earlier);

@@ -1,6 +1,8 @@
 /* Programs that are linked with musl. It has no swapcontext, unloads nothing, and runs cleanup
  * handlers without unwinding, and musl-gcc has no C++, so those scenarios are left out. */
-#include "test/scenarios/harness/scenario.h"
+#include "test/scenarios/harness/steps.h"
+
+#include <signal.h>
 
 SCENARIO_SUITE(musl);
 
@@ -30,6 +32,31 @@ Test(musl, the_hooks_of_mfentry_keep_registers)
     variant.hooks = fentry_builds->hooks;
     struct program program = program_load("calls/registers.c", "");
     scenario_run(&program, &variant);
+}
+
+static void expect_guarded_mappings(const char *more)
+{
+    /* musl-gcc leaves out the kernel's headers, which the program needs. */
+    build_as(musl_build, STEPS,
+             text("flags -idirafter /usr/include -idirafter /usr/include/$(gcc -dumpmachine)\n%s",
+                  more));
+    static const char *const steps[] = {"", "block", "handle-bus"};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        expect_one_line(run("rm -f out.*; ./program %s work=300000 'sh=: > out.trc.live' "
+                            "work=3000000",
+                            steps[i]),
+                        "out.trc.live");
+        expect_incomplete("out.trc", "emptied");
+    }
+    struct outcome outcome = run("rm out.*; ./program handle-bus work=1 cause-bus");
+    expect(outcome.status == SIGBUS && text_has(outcome.out, "SIGBUS"), "no handler ran");
+    expect_quiet(run("rm out.*; ./program block work=1 await-bus"));
+}
+
+Test(musl, only_the_programs_own_bus_errors_reach_it)
+{
+    expect_guarded_mappings("");
+    expect_guarded_mappings("link static");
 }
 
 Test(musl, captures)
