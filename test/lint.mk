@@ -67,6 +67,10 @@ $(call tidied_in,windows): TIDY += --checks=-readability-duplicate-include
 $(call tidied_in,windows): $(LIBRARIES)/windows/ready
 $(call tidied_in,windows): TIDY_FLAGS += --target=x86_64-w64-mingw32 -fms-extensions \
     -isystem $(LIBRARIES)/windows/include $(if $(filter tools/%,$<),$(TOOLS_FLAGS_windows))
+# It does not find Debian's C++ headers for MinGW either.
+MINGW_CXX_HEADERS = $(shell $(MINGW)g++ -print-file-name=include/c++)
+$(filter %.cc.ok,$(call tidied_in,windows)): TIDY_FLAGS += -isystem $(MINGW_CXX_HEADERS) \
+    -isystem $(MINGW_CXX_HEADERS)/$(MINGW:-=)
 $(call tidied_in,aarch64) $(call tidied_in,not_x86): TIDY_FLAGS += --target=aarch64-linux-gnu \
     -idirafter /usr/include
 $(call tidied_in,generic): TIDY_FLAGS += -DGENERIC_PROCESSOR

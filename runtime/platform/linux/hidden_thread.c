@@ -57,7 +57,9 @@ bool hidden_thread_shares_files(void)
 
 bool os_hidden_thread_has_died(void)
 {
-    return hidden.is_expected && !hidden.id && hidden.is_expected;
+    bool is_missing = hidden.is_expected && !hidden.id;
+    /* It may have been sent away between those two reads. */
+    return is_missing && hidden.is_expected;
 }
 
 /* A copy of a pipe's end here would keep the pipe open after the program closed it. */

@@ -235,7 +235,7 @@ static bool copy_name(const char *path, char name[NAME_MAX + 1])
     if ((size_t)(base - path) != folder_bytes() || strlen(base) > NAME_MAX ||
         memcmp(path, service.pattern, folder_bytes()) != 0)
         return false;
-    memcpy(name, base, strlen(base));
+    memcpy(name, base, strlen(base) + 1);
     return true;
 }
 

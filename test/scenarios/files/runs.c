@@ -116,7 +116,7 @@ static void run_job(const char *variables, int ranks, const char *steps, const c
 Test(runs, each_rank_keeps_a_trace)
 {
     static const char *const launchers[] = {
-        OPEN_MPI("a"),
+        (OPEN_MPI("a")),
         "PMIX_NAMESPACE=b PMIX_RANK",
         "SLURM_JOB_ID=1 SLURM_STEP_ID=0 SLURM_PROCID",
         "SLURM_JOB_ID=1 SLURM_STEP_ID=1 SLURM_PROCID",

@@ -33,7 +33,7 @@ Test(names, target_clones_with_each_linker)
         expect_quiet(run("./program"));
         verify("out.trc", CLONE_CALLS);
         json_t *document = report("out.trc");
-        expect(line_of(document, "scale") == 28 && line_of(document, "hidden") == 14, "%s: %s",
+        expect(line_of(document, "scale") == 29 && line_of(document, "hidden") == 14, "%s: %s",
                flags[i], json_text(document));
     }
 }
@@ -52,7 +52,7 @@ Test(names, target_clones_when_filtered_killed_or_stripped)
         "mkdir whole && cp program libplugin1.so whole && strip program libplugin1.so && rm out.*");
     expect_quiet(run("./program"));
     json_t *named = report("out.trc --symbols whole");
-    expect(line_of(named, "scale") == 28 && line_of(named, "hidden") == 14, "%s", json_text(named));
+    expect(line_of(named, "scale") == 29 && line_of(named, "hidden") == 14, "%s", json_text(named));
 }
 
 static void expect_captured(const char *name, const struct variant *variants)

@@ -24,6 +24,7 @@ void exported(void)
 #include <signal.h>
 
 void exported(void);
+VERSIONS void scale(void);
 
 VERSIONS void scale(void)
 {
