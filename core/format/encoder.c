@@ -1,14 +1,26 @@
 #include "core/format/encoder.h"
 
+#include <string.h>
+
 #include "core/base/memory.h"
 #include "core/format/encoder_bulk.h"
 #include "core/format/records.h"
 
 enum { ARGUMENTS_TARGET_BYTES = 1 << 20, SYMBOL_LIMIT = 1 << 16 };
 
+/* What the parts of counting cost, in shares of an untimed call. The hook of fused calls costs
+ * about as much as that of one entry, and a little more for each frame that it opens or closes. */
+enum { ENTRY_SHARES = 20, EXIT_SHARES = SHARES_PER_UNTIMED_CALL - ENTRY_SHARES, FRAME_SHARES = 2 };
+
 void encoder_forget_addresses(struct encoder *encoder)
 {
     address_ids_forget(&encoder->ids);
+    encoder->fused.bytes = 0;
+}
+
+void encoder_accept_fused_calls(struct encoder *encoder, fused_calls_finder *find)
+{
+    encoder->find_fused = find;
 }
 
 struct encoder *encoder_create(function_resolver *resolve, void *context)
@@ -30,6 +42,7 @@ void encoder_destroy(struct encoder *encoder)
         return;
     address_ids_deinit(&encoder->ids);
     compressor_deinit(&encoder->compressor);
+    buffer_deinit(&encoder->fused);
     buffer_deinit(&encoder->arguments);
     buffer_deinit(&encoder->spans);
     buffer_deinit(&encoder->pairs);
@@ -181,11 +194,89 @@ static enum encoder_status leave_untimed(struct encoder *encoder, struct encoder
     return ENCODER_OK;
 }
 
+/* Readers charge each untimed call in full at its entry. This is how much less the calls of one
+ * hook cost, given that the frames which stay open will need an exit hook, and those that it closes
+ * will not. */
+static int16_t shares_spared(const struct fused_events *events)
+{
+    int entries = (events->count + events->pushed - events->popped) / 2;
+    int frames = events->pushed + events->popped;
+    return (int16_t)(entries * SHARES_PER_UNTIMED_CALL - ENTRY_SHARES -
+                     (events->pushed - events->popped) * EXIT_SHARES - frames * FRAME_SHARES);
+}
+
+static bool remember_fused(struct encoder *encoder, uint32_t id, const struct fused_events *events)
+{
+    struct buffer *fused = &encoder->fused;
+    size_t bytes = ((size_t)id + 1) * sizeof *events;
+    if (bytes > fused->bytes) {
+        void *room = buffer_reserve(fused, bytes - fused->bytes);
+        if (!room)
+            return false;
+        memset(room, 0, bytes - fused->bytes);
+        fused->bytes = bytes;
+    }
+    ((struct fused_events *)(void *)fused->data)[id] = *events;
+    return true;
+}
+
+static enum encoder_status encode_fused(struct encoder *encoder, struct encoder_stream *stream,
+                                        uint32_t id)
+{
+    struct fused_calls calls;
+    if (!encoder->find_fused || !encoder->find_fused(encoder->ids.context, id, &calls))
+        return ENCODER_BAD_SLOTS;
+    struct fused_events events = {.count = (uint8_t)calls.count};
+    uint32_t first_depth = stream->depth, lowest_depth = stream->depth;
+    bool can_be_copied = true;
+    for (uint32_t i = 0; i < calls.count; i++) {
+        enum encoder_status status =
+            encode_call(encoder, stream, slot_untimed(SLOT_CALL, calls.events[i]));
+        if (status != ENCODER_OK)
+            return status;
+        events.symbols[i] = encoder->symbols[encoder->count - 1];
+        can_be_copied &= events.symbols[i] != EVENT_ENTER_WIDE;
+        lowest_depth = stream->depth < lowest_depth ? stream->depth : lowest_depth;
+    }
+    events.popped = (uint8_t)(first_depth - lowest_depth);
+    events.pushed = (uint8_t)(stream->depth - lowest_depth);
+    if (events.pushed > FUSED_OPENINGS)
+        return ENCODER_BAD_SLOTS;
+    memcpy(events.opened, stream->frames + lowest_depth, events.pushed * sizeof *events.opened);
+    events.spared = shares_spared(&events);
+    encoder->spared += events.spared;
+    return !can_be_copied || remember_fused(encoder, id, &events) ? ENCODER_OK : ENCODER_NO_MEMORY;
+}
+
+static void put_spared(struct encoder *encoder)
+{
+    if (encoder->spared > 0)
+        put_value(encoder, EVENT_SPARED, (uint64_t)encoder->spared);
+    encoder->spared = 0;
+}
+
+static enum encoder_status retime(struct encoder *encoder, struct encoder_stream *stream,
+                                  uint64_t depth)
+{
+    if (depth > stream->depth)
+        return ENCODER_BAD_SLOTS;
+    uint64_t count = 0;
+    for (; count < depth && stream->frames[depth - 1 - count] & 1; count++)
+        stream->frames[depth - 1 - count]--;
+    put_event(encoder, EVENT_RETIME, 0);
+    put_argument(encoder, 2);
+    put_argument(encoder, stream->depth - depth);
+    put_argument(encoder, count);
+    return ENCODER_OK;
+}
+
 /* Encodes one slot of any kind. The fast loops leave all rare slots to this function. */
 static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_stream *stream,
                                        uint64_t slot)
 {
     uint64_t value = slot >> SLOT_VALUE_SHIFT;
+    if (!slot_is_counted(slot))
+        put_spared(encoder);
     if (!(slot & SLOT_UNTIMED_BIT)) {
         if (value != SLOT_MARK)
             return encode_call(encoder, stream, slot);
@@ -197,7 +288,8 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
         uint32_t depth = slot_counted_depth(slot);
         if (leave_untimed(encoder, stream, depth) != ENCODER_OK || stream->depth != depth)
             return ENCODER_BAD_SLOTS;
-        return encode_call(encoder, stream, slot);
+        return slot_is_fused(slot) ? encode_fused(encoder, stream, slot_fused_id(slot))
+                                   : encode_call(encoder, stream, slot);
     }
 
     uint64_t kind = slot & SLOT_LOW_MASK;
@@ -235,6 +327,8 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
         return ENCODER_OK;
     case SLOT_DEPTH:
         return leave_untimed(encoder, stream, value);
+    case SLOT_RETIME:
+        return retime(encoder, stream, value);
     case SLOT_FENCE:
         stream->fence_ticks = value;
         put_value(encoder, EVENT_FENCE, value);
@@ -314,6 +408,7 @@ static void begin_run(struct encoder *encoder, const struct encoder_stream *stre
 
 static enum encoder_status end_run(struct encoder *encoder, const struct encoder_stream *stream)
 {
+    put_spared(encoder);
     put_event(encoder, EVENT_RUN_END, 0);
     put_argument(encoder, 2);
     put_argument(encoder, stream->position);

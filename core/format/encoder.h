@@ -8,6 +8,7 @@
 
 #include "core/format/address_ids.h"
 #include "core/format/chunk.h"
+#include "core/format/fused_calls.h"
 #include "core/format/live.h"
 #include "core/format/times.h"
 
@@ -62,6 +63,9 @@ struct encoder;
 
 struct encoder *encoder_create(function_resolver *resolve, void *context);
 void encoder_destroy(struct encoder *encoder);
+
+/* Lets the encoder read slots of fused calls. `find` gets the context of encoder_create. */
+void encoder_accept_fused_calls(struct encoder *encoder, fused_calls_finder *find);
 
 /* The encoder's zstd context, which the caller may use for other chunks. */
 ZSTD_CCtx *encoder_zstd(struct encoder *encoder);

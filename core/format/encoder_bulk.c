@@ -189,31 +189,51 @@ static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stre
 }
 #endif
 
-/* Encodes counted entries, and the few exits that each implies. Returns how many slots it took. */
+/* Encodes counted entries and fused calls, and the few exits that each implies. Returns how many
+ * slots it took. */
 static size_t encode_counted(struct encoder *encoder, struct encoder_stream *stream,
                              const uint64_t *slots, size_t count)
 {
+    const struct fused_events *all_fused = (const void *)encoder->fused.data;
+    size_t fused_count = encoder->fused.bytes / sizeof *all_fused;
     uint32_t *frames = stream->frames;
-    uint32_t room = stream->capacity;
+    uint32_t room = stream->capacity - FUSED_OPENINGS;
     uint32_t depth = stream->depth;
+    int64_t spared = 0;
     size_t at = encoder->count;
     size_t done = 0;
     for (; done < count && at < CHUNK_EVENTS_TARGET && slot_is_counted(slots[done]); done++) {
         prefetch_past(slots + done);
-        uint64_t recent = recent_for(encoder, slots[done]);
-        uint32_t parent = slot_counted_depth(slots[done]);
-        if (SELDOM(depth - parent > FEW_EXITS) || SELDOM(parent >= room) ||
-            SELDOM((recent ^ slots[done]) >> SLOT_VALUE_SHIFT) || SELDOM(recent == 0))
+        uint64_t slot = slots[done];
+        uint32_t parent = slot_counted_depth(slot);
+        if (SELDOM(depth - parent > FEW_EXITS) || SELDOM(parent >= room))
             break;
         __builtin_memset(&encoder->symbols[at], EVENT_EXIT, FEW_EXITS * sizeof(uint16_t));
-        __builtin_memset(&encoder->times[at], TIME_UNTIMED, GROUP_SLOTS);
-        at += depth - parent;
-        encoder->symbols[at++] = (uint16_t)recent;
+        uint16_t *symbols = &encoder->symbols[at + depth - parent];
+        uint64_t id = (slot >> SLOT_VALUE_SHIFT) - fused_address(0);
+        if (id < fused_count) {
+            const struct fused_events *fused = &all_fused[id];
+            if (SELDOM(fused->count == 0) || SELDOM(fused->popped > parent))
+                break;
+            __builtin_memcpy(symbols, fused->symbols, sizeof fused->symbols);
+            __builtin_memcpy(frames + parent - fused->popped, fused->opened, sizeof fused->opened);
+            at += depth - parent + fused->count;
+            depth = parent - fused->popped + fused->pushed;
+            spared += fused->spared;
+            continue;
+        }
+        uint64_t recent = recent_for(encoder, slot);
+        if (SELDOM((recent ^ slot) >> SLOT_VALUE_SHIFT) || SELDOM(recent == 0))
+            break;
+        *symbols = (uint16_t)recent;
         frames[parent] = frame_of((uint16_t)recent) + 1;
+        at += depth - parent + 1;
         depth = parent + 1;
     }
     uint32_t events = (uint32_t)at - encoder->count;
+    __builtin_memset(&encoder->times[encoder->count], TIME_UNTIMED, events);
     stream->depth = depth;
+    encoder->spared += spared;
     encoder->count += events;
     encoder->counted_events += events;
     encoder->calls_and_exits += events;

@@ -13,7 +13,8 @@ enum {
     CHUNK_EVENTS_TARGET = (1 << 17) - 4,
     RUN_FRAMING_EVENTS = 4,
     GROUP_SLOTS = 16,
-    EVENTS_CAPACITY = CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + UNTIMED_DEPTH_LIMIT + GROUP_SLOTS,
+    EVENTS_CAPACITY =
+        CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + UNTIMED_DEPTH_LIMIT + 2 * FUSED_EVENTS,
 };
 
 /* What a group of eight entries and exits does to the stack: it pops some frames, and then leaves
@@ -23,8 +24,20 @@ struct stack_effect {
     uint32_t popped, pushed;
 };
 
+/* Fused calls as they were encoded the first time, for the fast loop to copy. */
+struct fused_events {
+    uint16_t symbols[FUSED_EVENTS];
+    uint32_t opened[FUSED_OPENINGS]; /* the frames that stay open */
+    uint8_t count;                   /* 0 until they have been encoded */
+    uint8_t popped, pushed;
+    int16_t spared;
+};
+
 struct encoder {
     struct address_ids ids;
+    fused_calls_finder *find_fused;
+    struct buffer fused; /* of struct fused_events, by id */
+    int64_t spared;      /* what fusing has spared since the last event that said so */
     struct compressor compressor;
 
     enum { VECTORS_UNKNOWN, VECTORS_ABSENT, VECTORS_READY } vectors;

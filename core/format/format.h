@@ -4,7 +4,8 @@
 #define CORE_FORMAT_FORMAT_H
 
 enum {
-    FORMAT_VERSION = 2,
+    FORMAT_VERSION = 3,
+    FIRST_FORMAT_VERSION = 2,
     FILE_HEADER_BYTES = 16,
     CHUNK_HEADER_BYTES = 40,
     EVENTS_HEADER_BYTES = 36,
@@ -13,6 +14,9 @@ enum {
 /* Hook costs are stored in fractions of a tick. This is a macro because it is used with
  * floating-point numbers. */
 #define COST_UNITS_PER_TICK 256
+
+/* What fusing has spared is stored in shares of the cost of one untimed call. */
+#define SHARES_PER_UNTIMED_CALL 32
 
 enum {
     LIMIT_PAYLOAD_BYTES = 128 << 20,
@@ -61,7 +65,9 @@ enum event_symbol {
     EVENT_FENCE = 10,
     EVENT_LABELS = 11,
     EVENT_SUSPEND = 12,
-    EVENT_FIRST_RESERVED = 13,
+    EVENT_SPARED = 13,
+    EVENT_RETIME = 14,
+    EVENT_FIRST_RESERVED = 15,
     EVENT_FIRST_FUNCTION = 32,
 };
 

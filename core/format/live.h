@@ -25,7 +25,8 @@
 enum { LIVE_SECTION_BYTES = 64 << 10 };
 
 enum {
-    LIVE_VERSION = 2,
+    LIVE_VERSION = 3,
+    FIRST_LIVE_VERSION = 2, /* which has the same layout, but no fused calls and no SLOT_RETIME */
     LIVE_NAME_BYTES = 16,
     LIVE_GIVEN_NAME_BYTES = 120,
     LIVE_BUILD_ID_BYTES = 32,
@@ -115,10 +116,11 @@ static inline uint64_t live_block_items(uint64_t block)
 
 enum {
     FRAME_INLINED = 1, /* shares the machine frame of the one below */
-    FRAME_MOVED = 2,   /* entry_sp is set */
+    FRAME_MOVED = 2,   /* the entry's stack pointer is set */
     FRAME_SIGNAL = 4,  /* the first of a signal handler, perhaps on another stack */
     FRAME_UNTIMED = 8,
     FRAME_ZONE = 16, /* always inlined, or below all other frames */
+    FRAME_SEEN = 32, /* untimed, and already open when the thread last looked at its stack */
 
     FRAME_DOUBTED = 128, /* a jump may have abandoned it; its sp is 0, to fail the quick tests */
 };
@@ -129,8 +131,10 @@ struct live_frame {
     uint64_t call_site; /* the return address of the machine frame */
     uint64_t sp;        /* the stack pointer at which it was last seen to make calls */
     uint32_t hook_site; /* low half of the entry hook's return address */
-    uint32_t flags;
-    uint64_t entry_sp; /* what sp was at first */
+    uint16_t flags;
+    uint16_t entry_sp_high; /* these two hold what sp was at first */
+    uint32_t entry_sp_low;
+    uint32_t last_site; /* like hook_site, of the latest hook that left this frame on top */
 };
 
 /* One word holds a thread's cursor (the slots it has written, modulo 2^32) and the byte offset of
@@ -177,12 +181,14 @@ struct live_thread {
     uint16_t has_wait_kinds; /* its waits are made by slot_wait */
 };
 
-/* The name of a zone, or a set of labels in the form of a labels_record. Zones and label sets each
- * have their own ids, from 1. */
+enum { TEXT_OF_FUSED_CALLS = 1 << 30 };
+
+/* The name of a zone, a set of labels in the form of a labels_record, or the events of fused calls.
+ * Each of the three kinds has its own ids, from 1. */
 struct live_text {
     _Atomic uint64_t next;
     uint32_t id;
-    uint32_t function_flags; /* with FUNCTION_ZONE for a zone, and 0 for labels */
+    uint32_t function_flags; /* with FUNCTION_ZONE for a zone, 0 for labels, or TEXT_OF_FUSED_CALLS */
     uint32_t bytes;
     char text[];
 };

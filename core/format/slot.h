@@ -1,7 +1,8 @@
 /* An event as the hooks store it in a thread's ring buffer: one 64-bit word.
  *
  *   timed:    value:48  0  ticks:15     an entry (the function's address), an exit or a mark
- *   counted:  value:48  11 depth:14     an untimed entry, after the exits that lead to this depth
+ *   counted:  value:48  11 depth:14     an untimed entry or fused calls, after the exits that lead
+ *                                       to this depth
  *   untimed:  value:48  10 kind:14      everything else
  *
  * The upper bits of the time are the thread's epoch, which a slot of its own announces.
@@ -57,6 +58,7 @@ enum slot_kind {
     SLOT_LABELS = 9,         /* id of the thread's labels from here on, or 0 */
     SLOT_GAP = 10,           /* entries and exits that were dropped */
     SLOT_SUSPEND = 11,       /* as SLOT_DEPTH, and then no call is recorded until a SLOT_SWITCH */
+    SLOT_RETIME = 12,        /* the stretch of untimed frames that ends at this depth is now timed */
 };
 
 static inline uint64_t slot_timed(uint64_t value, uint64_t ticks)

@@ -151,6 +151,7 @@ bool path_tree_merge(struct path_tree *tree, const struct path_tree *from, uint3
         tree->nodes[target].ticks += node->ticks;
         tree->details[target].stall_ticks += from->details[i].stall_ticks;
         tree->details[target].wait_ticks += from->details[i].wait_ticks;
+        tree->details[target].spared_shares += from->details[i].spared_shares;
         wait_parts_add(&tree->details[target].wait_parts, from->details[i].wait_parts);
     }
     return true;

@@ -18,7 +18,8 @@ static bool take_event(struct replay *replay, struct event *event)
 {
     static const uint8_t needed[EVENT_FIRST_FUNCTION] = {
         [EVENT_ENTER_WIDE] = 1, [EVENT_RUN_END] = 2, [EVENT_SWITCH] = 1, [EVENT_RESUME] = 1,
-        [EVENT_GAP] = 1,        [EVENT_FENCE] = 1,   [EVENT_LABELS] = 1,
+        [EVENT_GAP] = 1,        [EVENT_FENCE] = 1,   [EVENT_LABELS] = 1, [EVENT_SPARED] = 1,
+        [EVENT_RETIME] = 2,
     };
     uint8_t time = replay->block->times[replay->next];
     *event = (struct event){replay->block->symbols[replay->next++],
@@ -170,6 +171,37 @@ static enum decoder_status leave(struct replay *replay)
                                                           now_of(replay), CALL_EXITS)));
 }
 
+static void spare(struct replay *replay, uint64_t shares)
+{
+    struct path_details *details = &replay->tree->details[replay->run.node];
+    if (!is_selected(replay))
+        return;
+    replay->run.totals.spared_shares += shares;
+    if (details->outermost_timed == PATH_EMPTY)
+        replay->run.totals.outermost_spared_shares += shares;
+    else
+        details->spared_shares += shares;
+}
+
+/* Moves the thread to the path on which `count` frames, below the top `above` ones, are timed. Their
+ * calls stay counted as untimed, but have a duration from here on. A capture's stack may have fewer
+ * frames than the event names. */
+static enum decoder_status retime(struct replay *replay, uint64_t above, uint64_t count)
+{
+    struct buffer frames = {0};
+    for (uint64_t i = 0; depth_of(replay) && (i < above || i - above < count); i++) {
+        const struct path_node *node = &replay->tree->nodes[replay->run.node];
+        buffer_put(&frames, &(uint32_t){i < above ? node->frame : node->frame & ~1u},
+                   sizeof(uint32_t));
+        replay->run.node = node->parent;
+    }
+    enum decoder_status status = status_of(!frames.failed);
+    for (size_t i = frames.bytes / sizeof(uint32_t); status == DECODER_OK && i--;)
+        status = push(replay, ((const uint32_t *)frames.data)[i], true);
+    buffer_deinit(&frames);
+    return status;
+}
+
 static bool empty_stack(struct replay *replay)
 {
     uint32_t labels = replay->run.labels;
@@ -275,6 +307,11 @@ static enum decoder_status apply(struct replay *replay, const struct event *even
     case EVENT_FENCE:
         replay->run.fence_ticks = value;
         return DECODER_OK;
+    case EVENT_SPARED:
+        spare(replay, value);
+        return DECODER_OK;
+    case EVENT_RETIME:
+        return retime(replay, value, event->values[1]);
     case EVENT_LABELS:
         return status_of(change_labels(replay, (uint32_t)value));
     default:
@@ -406,6 +443,8 @@ void replay_totals_add(struct replay_totals *sum, const struct replay_totals *mo
     sum->untimed_calls += more->untimed_calls;
     sum->outermost_timed_calls += more->outermost_timed_calls;
     sum->outermost_untimed_calls += more->outermost_untimed_calls;
+    sum->spared_shares += more->spared_shares;
+    sum->outermost_spared_shares += more->outermost_spared_shares;
     sum->ticks += more->ticks;
     sum->stall_ticks += more->stall_ticks;
     sum->wait_ticks += more->wait_ticks;

@@ -14,6 +14,8 @@ struct replay_totals {
     uint64_t calls, untimed_calls;
     /* Calls without a timed caller. The cost that would fall on a caller is in nobody's time. */
     uint64_t outermost_timed_calls, outermost_untimed_calls;
+    /* What fusing has spared of the untimed calls' cost, and the part that has no timed caller. */
+    uint64_t spared_shares, outermost_spared_shares;
     uint64_t ticks, stall_ticks, wait_ticks;
     uint64_t gap_events, gaps;
     struct wait_parts wait_parts;

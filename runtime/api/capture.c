@@ -9,7 +9,7 @@
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/overhead.h"
 #include "runtime/platform/text.h"
-#include "runtime/record/recording.h"
+#include "runtime/record/counting.h"
 #include "runtime/record/thread_mode.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
@@ -24,7 +24,7 @@
 static bool begin_stall(struct recording *recording)
 {
     *recording = (struct recording){0};
-    while (!recording_begin(recording) || !thread_mode_follow(recording) ||
+    while (!recording_begin(recording) || !thread_mode_follow(recording) || !counting_look(recording) ||
            !recording_close_gap(recording) || !recording_mark(recording)) {
         if (!recording_is_on())
             return false;

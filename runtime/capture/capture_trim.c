@@ -169,7 +169,7 @@ ALWAYS_INLINE uint16_t leave(struct pass *pass)
 
 /* Trims any event other than a plain entry or exit. Inside a run, the encoder gives no event more
  * than two arguments. False without memory. */
-static bool trim_rare(struct pass *pass, uint16_t *symbol)
+static bool trim_rare(struct pass *pass, uint16_t *symbol, uint32_t untimed_cost)
 {
     uint64_t count = cursor_varint(&pass->arguments);
     uint64_t first = count > 0 ? cursor_varint(&pass->arguments) : 0;
@@ -190,6 +190,12 @@ static bool trim_rare(struct pass *pass, uint16_t *symbol)
     case EVENT_SUSPEND:
         pass->depth = 0;
         break;
+    case EVENT_SPARED: {
+        uint64_t units = first * untimed_cost / SHARES_PER_UNTIMED_CALL;
+        pass->untimed_units -= units < pass->untimed_units ? units : pass->untimed_units;
+        is_hidden = true;
+        break;
+    }
     case EVENT_FENCE:
         pass->fence_ticks = first;
         break;
@@ -228,7 +234,7 @@ bool capture_trim_run(struct capture_trim *trim, struct trim_buffers *buffers,
             enter(&pass);
         else if (symbol == EVENT_EXIT)
             symbol = leave(&pass);
-        else if (!trim_rare(&pass, &symbol))
+        else if (!trim_rare(&pass, &symbol, run->costs.untimed))
             return false;
         symbols[i] = symbol;
     }

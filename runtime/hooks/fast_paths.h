@@ -7,6 +7,7 @@
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/slow_path.h"
 #include "runtime/record/thread_mode.h"
+#include "runtime/state/beat.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/modules.h"
 #include "runtime/state/policy.h"
@@ -31,6 +32,16 @@ ALWAYS_INLINE bool push_frame(uint64_t state, const struct hook_call *call, uint
     return true;
 }
 
+/* The first frame of a signal handler is left to the slow path, which keeps the last_site of the
+ * frame that was interrupted. */
+ALWAYS_INLINE bool may_pop(struct live_frame *top, const struct hook_call *call)
+{
+    if (UNLIKELY(!top_is_exiting(top, call)) || UNLIKELY(top->flags & FRAME_SIGNAL))
+        return false;
+    top[-1].last_site = (uint32_t)call->site;
+    return true;
+}
+
 /* The ticks since the epoch began. The caller reads the state word first, so that no event which a
  * handler has committed has a later stamp. `is_plain` means the processor's counter with no
  * fence. */
@@ -41,11 +52,10 @@ ALWAYS_INLINE uint64_t stamp(bool is_plain)
     return (is_plain ? cpu_ticks() : clock_ticks()) - ONCE(this_thread.epoch_ticks);
 }
 
-/* Under TRACE_TINY=count, untimed exits have no slots, so a slot with the depth has to come before
- * each timed one. */
+/* Untimed exits have no slots, so a slot with the depth has to come before each timed one. */
 ALWAYS_INLINE bool settle_depth(uint64_t *state, bool is_plain)
 {
-    if (is_plain || settings.tiny != TINY_COUNT)
+    if (is_plain || !this_thread.is_counting)
         return true;
     uint64_t before = *state;
     *state = state_after(before, 0);
@@ -64,18 +74,18 @@ ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_plain)
 {
     uint64_t state = *this_thread.state;
     uint64_t ticks = stamp(is_plain);
-    return LIKELY(ticks <= SLOT_LOW_MASK) && LIKELY(top_is_exiting(top_of(state), call)) &&
+    return LIKELY(ticks <= SLOT_LOW_MASK) && may_pop(top_of(state), call) &&
            settle_depth(&state, is_plain) && commit(state, slot_timed(SLOT_EXIT, ticks), -1);
 }
 
-/* A timed event notices a fork because the epoch has run out. An untimed one reads no clock, so it
- * has to look for a fork itself. */
+/* A timed event notices a fork because the epoch has run out. An untimed one reads no clock, and
+ * notices by the beat. */
 ALWAYS_INLINE bool enter_selectively(const struct hook_call *call)
 {
     enum policy policy = policy_of(call->function);
     uint64_t state = *this_thread.state;
-    if (policy == POLICY_UNTIMED && live_depth(state) < UNTIMED_DEPTH_LIMIT)
-        return !lifecycle_missed_fork() && push_frame(state, call, FRAME_UNTIMED) &&
+    if (policy == POLICY_UNTIMED && (uint32_t)state < this_thread.counted_limit)
+        return this_thread.beat == beat_now() && push_frame(state, call, FRAME_UNTIMED) &&
                commit(state, slot_counted(call->function, live_depth(state)), 1);
     if (policy == POLICY_DROPPED)
         return is_dropped_for_good(call);
@@ -87,12 +97,13 @@ ALWAYS_INLINE bool enter_selectively(const struct hook_call *call)
 ALWAYS_INLINE bool exit_selectively(const struct hook_call *call)
 {
     uint64_t state = *this_thread.state;
-    const struct live_frame *top = top_of(state);
+    struct live_frame *top = top_of(state);
     if (!top_is_exiting(top, call))
         return policy_of(call->function) == POLICY_DROPPED && is_dropped_for_good(call);
     if (!(top->flags & FRAME_UNTIMED))
         return exit_timed(call, false);
-    return !lifecycle_missed_fork() && cpu_store_if(this_thread.state, state, state - FRAME_BYTES);
+    top[-1].last_site = (uint32_t)call->site;
+    return this_thread.beat == beat_now() && cpu_store_if(this_thread.state, state, state - FRAME_BYTES);
 }
 
 /* A detached thread stores no slot, so its state word is unchanged after a handler has pushed and
@@ -109,10 +120,10 @@ ALWAYS_INLINE bool keep_stack(const struct hook_call *call)
     uint64_t state = *this_thread.state;
     if (!thread_mode_stays_detached(state))
         return false;
-    bool is_done = call->is_exit && top_is_exiting(top_of(state), call) &&
+    bool is_done = call->is_exit && may_pop(top_of(state), call) &&
                    cpu_store_if(this_thread.state, state, state - FRAME_BYTES);
     if (!is_done) {
-        enum policy policy = settings_have_policy() ? policy_of(call->function) : POLICY_TIMED;
+        enum policy policy = settings_drop_functions() ? policy_of(call->function) : POLICY_TIMED;
         if (policy == POLICY_DROPPED)
             return is_dropped_for_good(call);
         if (call->is_exit || (policy == POLICY_UNKNOWN && settings_filter_functions()) ||

@@ -58,6 +58,10 @@ void hook_exit_again(void *function, void *call_site);
 void hook_enter_otherwise(void *function, void *call_site);
 void hook_exit_otherwise(void *function, void *call_site);
 
+/* For a call that is in the table of fused sites, when the assembly cannot do its series. */
+void hook_enter_fused(void *function, void *call_site);
+void hook_exit_fused(void *function, void *call_site);
+
 /* For an entry during a pause, whose new frame a signal handler has overwritten. */
 void hook_fill_top_again(void *function, void *call_site);
 

@@ -4,6 +4,7 @@
 
 #include "runtime/hooks/probes.h"
 #include "runtime/record/fence.h"
+#include "runtime/state/beat.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/live_area.h"
 #include "runtime/state/mailbox.h"
@@ -57,6 +58,7 @@ void overhead_spoil_batch(void)
 static int64_t run_batch(probe *function, uint64_t steps, uint64_t calls)
 {
     scratch.state = 0;
+    this_thread.beat = beat_now();
     memset(scratch.slots, (uint8_t)VACANT_SLOT, sizeof scratch.slots);
     uint64_t start = clock_ticks();
     this_thread.epoch_ticks = start;
@@ -119,13 +121,17 @@ static void store_costs(probe *timed, probe *untimed)
     header->outer_cost = cost_of(alone - inner);
     header->cost_uncertainty =
         cost_of(alone / 10 + (alone > overlapped ? alone - overlapped : overlapped - alone) / 2);
-    if (settings.tiny == TINY_COUNT && time_probe(untimed, 0, &counted))
-        header->untimed_cost = cost_of(counted.total - plain.total);
 
     fence_set(1);
     if (settings.fence != FENCE_NEVER && time_probe(timed, 0, &fenced))
         header->fence_ticks =
             cost_of((fenced.total - empty.total + COST_UNITS_PER_TICK) / (2 * COST_UNITS_PER_TICK));
+
+    /* This is measured even before counting begins, so that every chunk has the cost. */
+    fence_set(0);
+    this_thread.variant = VARIANT_SELECTIVE;
+    if (settings_count_functions() && time_probe(untimed, 0, &counted))
+        header->untimed_cost = cost_of(counted.total - plain.total);
 }
 
 /* Runs on the writer. */
@@ -142,7 +148,7 @@ void overhead_measure(bool is_bare)
 {
     if (atomic_exchange(&schedule->due_ticks, UINT64_MAX) == UINT64_MAX)
         return;
-    if (this_thread.variant == VARIANT_SELECTIVE &&
+    if ((this_thread.variant == VARIANT_SELECTIVE || settings_count_functions()) &&
         policy_of((uintptr_t)probe_timed) == POLICY_UNKNOWN)
         mailbox_call((struct request){give_probes_policies, NULL, false});
     struct hook_state own = this_thread;
@@ -155,6 +161,8 @@ void overhead_measure(bool is_bare)
         .buffer = scratch.slots,
         .frames = (char *)scratch.frames,
         .state = &scratch.state,
+        .times_in_c = own.times_in_c,
+        .is_counting = own.is_counting,
         .is_measuring = true,
     };
     fence_set(0);

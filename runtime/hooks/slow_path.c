@@ -1,16 +1,19 @@
 #include "runtime/hooks/slow_path.h"
 
 #include "runtime/functions/selection.h"
+#include "runtime/hooks/fusing_request.h"
 #include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/overhead.h"
 #include "runtime/patch/dormant_hooks.h"
 #include "runtime/patch/patcher.h"
 #include "runtime/platform/spare_stack.h"
+#include "runtime/record/counting.h"
 #include "runtime/record/fence.h"
 #include "runtime/record/thread_mode.h"
 #include "runtime/stack/fibers.h"
 #include "runtime/stack/stack_room.h"
+#include "runtime/state/beat.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/settings.h"
 #include "runtime/writer/writer.h"
@@ -134,6 +137,7 @@ static bool end_abandoned(struct recording *recording, const struct hook_call *c
     landing_doubt(place->depth);
     if (!recording_stamp(recording) || !recording_pop_to(recording, place->depth))
         return false;
+    recording_frames()[place->depth].last_site = 0;
     counter_add(&this_thread.record->live->repairs, abandoned);
     counter_add(&this_thread.record->live->guesses, is_late);
     return true;
@@ -150,11 +154,50 @@ bool slow_path_settle(struct recording *recording, const struct hook_call *call,
     return true;
 }
 
+struct handler_question {
+    const struct hook_call *call;
+    bool is_in_handler;
+};
+
+static void look_for_handler(void *argument)
+{
+    struct handler_question *question = argument;
+    struct stack_view stack = {recording_frames(), live_depth(*this_thread.state),
+                               this_thread.record->stack.identity.signal_depth, 0};
+    question->is_in_handler = locate(&stack, question->call).is_in_handler;
+}
+
+bool slow_path_is_in_handler(const struct hook_call *call)
+{
+    struct handler_question question = {call, false};
+    spare_stack_call(look_for_handler, &question);
+    return question.is_in_handler;
+}
+
 void slow_path_count_stray_exit(const struct recording *recording)
 {
     bool is_expected =
         live_depth(recording->state) && frame_stands_for_missing(&recording_frames()[1]);
     counter_add(&this_thread.record->live->stray_exits, !is_expected);
+}
+
+/* A signal handler leaves the last_site of the frame that it has interrupted as it is. The writer
+ * may have fused that site meanwhile, so the next hook has to come here and look. */
+static bool pop(struct recording *recording, const struct hook_call *call, uint32_t depth)
+{
+    struct live_frame *frame = &recording_frames()[depth];
+    if (frame->flags & FRAME_SIGNAL)
+        recording->has_left_handler = true;
+    else
+        frame[-1].last_site = (uint32_t)call->site;
+    return recording_pop_to(recording, depth - 1);
+}
+
+static bool is_counted(const struct recording *recording, enum policy policy,
+                       const struct placement *place)
+{
+    return policy == POLICY_UNTIMED && !place->is_in_handler &&
+           (uint32_t)recording->state < this_thread.counted_limit;
 }
 
 static bool try_event(struct recording *recording, const struct hook_call *call)
@@ -168,15 +211,19 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
     if (is_known && settings_filter_functions() && policy_of(call->function) == POLICY_UNKNOWN &&
         !ask_writer(recording, decide_on_writer, call->function))
         return false;
-    enum policy policy = settings_have_policy() ? policy_of(call->function) : POLICY_TIMED;
+    enum policy policy = settings_drop_functions() || this_thread.is_counting
+                             ? policy_of(call->function)
+                             : POLICY_TIMED;
     if (policy == POLICY_DROPPED)
         return is_dropped_for_good(call) || ask_writer(recording, patch_on_writer, call->site);
+    if (this_thread.is_counting && !call->is_bare && !fusing_request_consider(recording, call, policy))
+        return false;
 
     struct placement place;
     if (!slow_path_settle(recording, call, &place))
         return false;
     if (call->is_exit && !place.is_exiting) {
-        bool may_be_dropped = settings_filter_functions() || settings.tiny == TINY_SKIP;
+        bool may_be_dropped = settings_drop_functions();
         if (!is_known && may_be_dropped && !ask_writer(recording, decide_on_writer, call->function))
             return false;
         if (!may_be_dropped || policy_of(call->function) != POLICY_DROPPED)
@@ -184,10 +231,9 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
         return true;
     }
     if (call->is_exit)
-        return recording_stamp(recording) && recording_pop_to(recording, place.depth - 1);
+        return recording_stamp(recording) && pop(recording, call, place.depth);
     if (!recording_reserve_frame(recording) || !recording_stamp(recording) ||
-        !push(recording, call, &place,
-              policy != POLICY_UNTIMED || place.depth >= UNTIMED_DEPTH_LIMIT))
+        !push(recording, call, &place, !is_counted(recording, policy, &place)))
         return false;
     counter_add(&this_thread.record->live->guesses, place.is_guess && !this_thread.is_detached);
     return true;
@@ -196,7 +242,7 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
 /* Does the periodic and pending work that has to come before any event. */
 static bool catch_up(struct recording *recording, const struct hook_call *call)
 {
-    if (!recording_begin(recording) || !thread_mode_follow(recording) ||
+    if (!recording_begin(recording) || !thread_mode_follow(recording) || !counting_look(recording) ||
         !close_skipped_frames(recording) || !recording_close_gap(recording) ||
         (!this_thread.is_detached && !fence_reconsider(recording)))
         return false;
@@ -230,6 +276,10 @@ static __attribute__((noinline)) void run(struct task task, bool is_on_spare_sta
         stack_room_learn(call);
         recording.owes_stamp = true;
     }
+    if (recording.has_left_handler)
+        this_thread.beat = BEAT_UNSEEN;
+    else if (is_done)
+        counting_resume();
     recording_end(&recording);
     if (this_thread.variant == VARIANT_AFTER_EXIT)
         lifecycle_write_late_event();

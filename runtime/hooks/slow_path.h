@@ -22,6 +22,9 @@ void slow_path_learn_module(uint64_t code);
 bool slow_path_settle(struct recording *recording, const struct hook_call *call,
                       struct placement *place);
 
+/* Whether a signal's frame lies between this call and the thread's top frame. */
+bool slow_path_is_in_handler(const struct hook_call *call);
+
 /* Counts an exit that has no frame, unless the thread's earlier frames are known to be missing. */
 void slow_path_count_stray_exit(const struct recording *recording);
 

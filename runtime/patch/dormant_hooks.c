@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/patch/code_patches.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/hook_mode.h"
 #include "runtime/state/messages.h"
@@ -17,35 +18,9 @@ static struct patched_function {
     struct code_patch patches[];
 } * _Atomic first;
 
-/* Applies the patches that lie within a page of the first with one system call, and returns the
- * first patch that is left. A byte that is not as expected stays, because someone else, such as a
- * debugger, has changed it. */
-static const struct code_patch *apply_near(struct patcher *patcher, const struct code_patch *patch,
-                                           const struct code_patch *end, bool removes)
-{
-    uint8_t code[OS_PAGE_BYTES + 1];
-    uint64_t start = patch->address;
-    size_t bytes = 0;
-    for (; patch < end && patch->address >= start + bytes &&
-           patch->address - start < (size_t)OS_PAGE_BYTES + (patch->address == start + bytes);
-         patch++) {
-        size_t at = patch->address - start;
-        memcpy(code + bytes, (const uint8_t *)start + bytes, at + 1 - bytes);
-        bytes = at + 1;
-        if (code[at] == (removes ? patch->original : patch->disarmed))
-            code[at] = removes ? patch->disarmed : patch->original;
-    }
-    if (memcmp(code, (const void *)start, bytes) != 0 &&
-        !patcher_write(patcher, start, (struct span){code, bytes}) && !removes)
-        message_post(TO_TRACE, "a hook call could not be put back, so calls are missing");
-    return patch;
-}
-
 static void apply(struct patcher *patcher, const struct patched_function *function, bool removes)
 {
-    const struct code_patch *end = function->patches + function->count;
-    for (const struct code_patch *patch = function->patches; patch < end;)
-        patch = apply_near(patcher, patch, end, removes);
+    code_patches_apply(patcher, function->patches, function->count, removes);
 }
 
 static void remove_in_function(struct patcher *patcher, const struct module *module, uint64_t site)
@@ -85,6 +60,7 @@ void dormant_hooks_restore(struct patcher *patcher)
 {
     for (const struct patched_function *function = first; function; function = function->next)
         apply(patcher, function, false);
+    policy_forget_keys(POLICY_UNFUSED_SITE_BIT);
 }
 
 void dormant_hooks_remove_again(struct patcher *patcher)

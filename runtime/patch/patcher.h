@@ -47,6 +47,22 @@ struct code_patch {
  * as they can be removed. */
 void patcher_list_hooks_near(struct patcher *patcher, uint64_t site, struct buffer *patches);
 
+/* A hook call, as fusing sees it. */
+struct hook_call_site {
+    uint64_t site;     /* its return address */
+    uint64_t function; /* 0 unless it is a removable call that is always told this one function */
+    struct code_patch patch;
+    bool is_exit;
+    bool begins_function; /* it may be the first hook call in its machine frame */
+    /* The call before it in the list leads here without a branch, a call, a move of the stack
+     * pointer or anything that may fault, and nothing else leads here. */
+    bool is_straight;
+};
+
+/* Appends a struct hook_call_site for each hook call in the function around `site`. None is
+ * straight if the code cannot be changed. */
+void patcher_list_sites_near(struct patcher *patcher, uint64_t site, struct buffer *sites);
+
 /* Overwrites code. False if the system forbids that, in which case the user is told, once. */
 bool patcher_write(struct patcher *patcher, uint64_t address, struct span code);
 

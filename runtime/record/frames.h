@@ -17,7 +17,19 @@ struct hook_call {
     bool is_exit;
     bool is_bare; /* from __fentry__ or __return__: sp points at the function's return address */
     bool is_api;  /* from a function of trace.h, which is placed like a bare hook */
+    bool is_misplaced; /* the table of fused sites has this call as removed, or as another's */
 };
+
+ALWAYS_INLINE uint64_t frame_stored_sp(const struct live_frame *frame)
+{
+    return (uint64_t)frame->entry_sp_high << 32 | frame->entry_sp_low;
+}
+
+ALWAYS_INLINE void frame_store_sp(struct live_frame *frame, uint64_t sp)
+{
+    ONCE(frame->entry_sp_high) = (uint16_t)(sp >> 32);
+    ONCE(frame->entry_sp_low) = (uint32_t)sp;
+}
 
 ALWAYS_INLINE void frame_fill(struct live_frame *frame, const struct hook_call *call,
                               uint32_t flags)
@@ -28,13 +40,14 @@ ALWAYS_INLINE void frame_fill(struct live_frame *frame, const struct hook_call *
     ONCE(frame->call_site) = call->call_site;
     ONCE(frame->hook_site) = (uint32_t)call->site;
     frame->sp = call->sp;
-    frame->flags = flags | (call->is_bare ? FRAME_MOVED : 0);
+    frame->flags = (uint16_t)(flags | (call->is_bare ? FRAME_MOVED : 0));
+    frame->last_site = (uint32_t)call->site;
     if (call->is_bare)
-        frame->entry_sp = call->sp;
+        frame_store_sp(frame, call->sp);
 }
 
 /* A zone has no machine frame of its own, so it is filled like a function inlined into its parent.
- * A zone at the root has no parent, and an entry_sp of 0. */
+ * A zone at the root has no parent, and a stack pointer of 0. */
 ALWAYS_INLINE void frame_fill_zone(struct live_frame *frame, uint64_t address)
 {
     *frame = frame[-1];
@@ -62,7 +75,7 @@ ALWAYS_INLINE uint32_t frames_root_zones(const struct live_frame *frames, uint32
 /* The stack pointer that the frame had when it was entered. */
 ALWAYS_INLINE uint64_t frame_entry_sp(const struct live_frame *frame)
 {
-    return frame->flags & FRAME_MOVED ? frame->entry_sp : frame->sp;
+    return frame->flags & FRAME_MOVED ? frame_stored_sp(frame) : frame->sp;
 }
 
 /* Notes the stack pointer from which the frame now makes its calls, for the quick tests. False if
@@ -71,7 +84,7 @@ ALWAYS_INLINE bool frame_move(struct live_frame *frame, uint64_t sp)
 {
     if (frame->sp == sp || (sp && frame->flags & FRAME_DOUBTED))
         return false;
-    ONCE(frame->entry_sp) = frame_entry_sp(frame);
+    frame_store_sp(frame, frame_entry_sp(frame));
     ONCE(frame->flags) |= FRAME_MOVED;
     ONCE(frame->sp) = sp;
     return true;
@@ -102,7 +115,7 @@ ALWAYS_INLINE bool top_is_parent(const struct live_frame *top, const struct hook
     if (call->is_bare) {
         uint64_t sp = call->sp + 8;
         uint64_t slot = unwind_cached_caller_sp(call->call_site, sp, call->fp) - 8;
-        return (slot == top->entry_sp && (top->flags & FRAME_MOVED) &&
+        return (slot == frame_stored_sp(top) && (top->flags & FRAME_MOVED) &&
                 *(const uint64_t *)slot == top->call_site) ||
                top->sp == sp;
     }
@@ -130,7 +143,7 @@ ALWAYS_INLINE bool top_is_parent(const struct live_frame *top, const struct hook
 ALWAYS_INLINE bool top_is_exiting(const struct live_frame *top, const struct hook_call *call)
 {
     if (call->is_bare)
-        return top->entry_sp == call->sp && top->call_site == call->call_site &&
+        return frame_stored_sp(top) == call->sp && top->call_site == call->call_site &&
                (top->flags & (FRAME_MOVED | FRAME_ZONE)) == FRAME_MOVED;
     if (UNLIKELY(top->function != call->function))
         return false;

@@ -13,7 +13,26 @@
 #define OFFSET_STATE 32
 #define OFFSET_EPOCH_TICKS 40
 #define OFFSET_SLOT_LIMIT 48
+#define OFFSET_FENCE_TICKS 52
 #define OFFSET_STACK_ONLY_LIMIT 56
+#define OFFSET_BEAT 60
+#define OFFSET_TIMES_IN_C 64
+
+/* In struct hook_mode_page. */
+#define PAGE_BEAT 4
+
+/* In struct fused_site, and from the start of the last one to its struct fused_effect. */
+#define SITE_SITE 0
+#define SITE_NEXT 8
+#define SITE_FUNCTION 16
+#define SITE_BAR 24
+#define SITE_SLOT 32
+#define SITE_STEP 40
+#define SITE_EARLY_BYTES 48
+#define SITE_EARLY_SITE 52
+#define SITE_BEGINS_FUNCTION 56
+#define SITE_WORDS 64
+#define FUSED_BUCKET_MASK 0x1fffc
 
 /* In struct live_frame. */
 #define FRAME_FUNCTION 0
@@ -21,8 +40,12 @@
 #define FRAME_SP 16
 #define FRAME_HOOK_SITE 24
 #define FRAME_FLAGS 28
-#define FRAME_ENTRY_SP 32
+#define FRAME_ENTRY_SP_LOW 32
+#define FRAME_LAST_SITE 36
 #define FRAME_BYTES 40
+/* A multiplication by the first and a shift by the second divide by FRAME_BYTES. */
+#define RECIPROCAL_OF_FRAME_BYTES 0xcccccccd
+#define RECIPROCAL_SHIFT 37
 
 #define IS_PLAIN 1
 #define IS_SELECTIVE 3
@@ -31,9 +54,11 @@
 #define IS_VACANT (-1)
 #define IS_INLINED 1
 #define IS_MOVED 2
+#define IS_SIGNAL 4
 #define IS_UNTIMED 8
 #define LAST_TICK_OF_EPOCH 0x7fff
 #define COUNTED_BITS 0xc000
+#define DEPTH_BITS 0x8008
 #define SHORTCUT_OFFSET_MASK 0x1fff8
 
 #define BARE_SITE_ORDER 15

@@ -1,5 +1,7 @@
 #include "runtime/record/recording.h"
 
+#include "core/format/fused_calls.h"
+#include "runtime/record/counting.h"
 #include "runtime/record/thread_mode.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/mailbox.h"
@@ -34,6 +36,26 @@ bool recording_is_on(void)
            (state == RECORDING_FINISHED && this_thread.variant == VARIANT_AFTER_EXIT);
 }
 
+void recording_limit_counting(void)
+{
+    uint32_t deepest = (UNTIMED_DEPTH_LIMIT - FUSED_OPENINGS) * FRAME_BYTES;
+    bool counts = this_thread.is_counting && !this_thread.times_all;
+    this_thread.counted_limit = counts ? smaller(this_thread.top_limit, deepest) : 0;
+}
+
+bool recording_follow_counting(struct recording *recording)
+{
+    if (this_thread.is_counting || !hook_mode_page.is_counting)
+        return true;
+    if (!recording_block(recording))
+        return false;
+    this_thread.is_counting = true;
+    recording_limit_counting();
+    if (this_thread.variant == VARIANT_PLAIN || this_thread.variant == VARIANT_FENCED)
+        this_thread.variant = VARIANT_SELECTIVE;
+    return true;
+}
+
 void recording_use_thread(struct thread *thread)
 {
     this_thread.record = thread;
@@ -41,8 +63,8 @@ void recording_use_thread(struct thread *thread)
     this_thread.buffer = (uint64_t *)live_block_offset(thread->buffer.block);
     this_thread.buffer_mask = (uint32_t)live_block_items(thread->buffer.block) - 1;
     this_thread.frames = (char *)thread->stack.frames;
-    this_thread.top_limit = (thread->stack.capacity - 1) * FRAME_BYTES;
-    this_thread.counted_limit = smaller(this_thread.top_limit, UNTIMED_DEPTH_LIMIT * FRAME_BYTES);
+    this_thread.top_limit = (thread->stack.capacity - FUSED_OPENINGS) * FRAME_BYTES;
+    recording_limit_counting();
     this_thread.stack_only_limit =
         this_thread.variant == VARIANT_STACK_ONLY ? this_thread.top_limit : 0;
     this_thread.slot_limit = live_cursor(*this_thread.state);
@@ -179,7 +201,7 @@ bool recording_begin(struct recording *recording)
     if (!make_room(recording, EVENT_SLOTS))
         return false;
     recording->last_ticks = last_stamp(recording);
-    return settings.tiny != TINY_COUNT ||
+    return !this_thread.is_counting ||
            recording_put(recording, slot_untimed(SLOT_DEPTH, live_depth(recording->state)), 0);
 }
 
@@ -262,6 +284,20 @@ bool recording_close_gap(struct recording *recording)
            put_wait(recording, waited_ticks - parts.blocked - parts.preempted, WAIT_UNKNOWN);
 }
 
+static bool announce_epoch(struct recording *recording, uint64_t ticks)
+{
+    if (ticks - this_thread.epoch_ticks <= SLOT_LOW_MASK)
+        return true;
+    if (!recording_put(recording, slot_untimed(SLOT_EPOCH, ticks >> EPOCH_SHIFT), 0))
+        return false;
+    /* If a handler has announced a later epoch, storing this older one only makes the next event
+     * announce again. */
+    if (!this_thread.is_detached)
+        ONCE(this_thread.epoch_ticks) = ticks >> EPOCH_SHIFT << EPOCH_SHIFT;
+    /* The writer relies on it that no epoch which begins later than counting is a plain one. */
+    return recording_follow_counting(recording);
+}
+
 bool recording_stamp(struct recording *recording)
 {
     if (!make_room(recording, EVENT_SLOTS / 2))
@@ -286,15 +322,14 @@ bool recording_stamp(struct recording *recording)
     accounted_time_add_stall(&this_thread.record->accounted, live_depth(recording->state),
                              stall_ticks, waited_ticks);
     recording->ticks = now;
-    if (now - this_thread.epoch_ticks <= SLOT_LOW_MASK)
-        return true;
-    if (!recording_put(recording, slot_untimed(SLOT_EPOCH, now >> EPOCH_SHIFT), 0))
-        return false;
-    /* If a handler has announced a later epoch, storing this older one only makes the next event
-     * announce again. */
-    if (!this_thread.is_detached)
-        ONCE(this_thread.epoch_ticks) = now >> EPOCH_SHIFT << EPOCH_SHIFT;
-    return true;
+    return announce_epoch(recording, now);
+}
+
+bool recording_mark_at(struct recording *recording, uint64_t ticks)
+{
+    recording->last_ticks = ticks;
+    return announce_epoch(recording, ticks) &&
+           recording_put(recording, slot_timed(SLOT_MARK, ticks), 0);
 }
 
 bool recording_mark(struct recording *recording)
@@ -346,7 +381,7 @@ void recording_end(struct recording *recording)
 void recording_between(bool (*step)(struct recording *, uint64_t), uint64_t argument)
 {
     struct recording recording = {.signals = os_block_signals(), .is_blocking = true};
-    if (recording_begin(&recording) && thread_mode_follow(&recording) &&
+    if (recording_begin(&recording) && thread_mode_follow(&recording) && counting_look(&recording) &&
         recording_close_gap(&recording) && step)
         step(&recording, argument);
     recording_end(&recording);

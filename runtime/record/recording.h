@@ -20,6 +20,7 @@ struct recording {
     bool stays_blocked;     /* the caller keeps signals blocked throughout */
     bool has_opened_stride; /* a new stride began, which is the time for periodic work */
     bool owes_stamp;        /* something was done that a timed slot must follow */
+    bool has_left_handler;  /* the event ends a signal handler's first call */
 };
 
 /* Whether the calling thread may still store events. */
@@ -28,6 +29,12 @@ bool recording_is_on(void);
 /* Points this_thread at the record's ring buffer and frames, when they are new or have grown. With
  * signals blocked. */
 void recording_use_thread(struct thread *thread);
+
+/* Works out counted_limit, after a change of is_counting or times_all. */
+void recording_limit_counting(void);
+
+/* Makes the thread count calls if the process has begun to. */
+bool recording_follow_counting(struct recording *recording);
 
 /* Reads the state word and the clock, and makes room for the slots of one event. */
 bool recording_begin(struct recording *recording);
@@ -46,6 +53,10 @@ bool recording_stamp(struct recording *recording);
 /* Takes a stamp and stores it in a slot of its own, so that the time up to here goes to the frames
  * as they now stand. */
 bool recording_mark(struct recording *recording);
+
+/* The same for a moment between the thread's last stamp and the start of this pass. It comes before
+ * recording_close_gap. */
+bool recording_mark_at(struct recording *recording, uint64_t ticks);
 
 /* Stores a slot and changes the depth. On a detached thread only the depth changes. */
 bool recording_put(struct recording *recording, uint64_t slot, int64_t depth_step);

@@ -34,7 +34,7 @@ enum variant {
 struct hook_state {
     uint32_t variant;
     uint32_t top_limit;     /* a frame may be pushed while the top's offset is below this */
-    uint32_t counted_limit; /* the same for an untimed frame */
+    uint32_t counted_limit; /* the same for untimed frames; 0 while every call is timed */
     uint32_t buffer_mask;
     uint64_t *buffer;
     char *frames;
@@ -43,10 +43,14 @@ struct hook_state {
     uint32_t slot_limit;       /* the stride ends when the cursor gets here */
     uint32_t fence_ticks;      /* what a fence before each stamp costs, or 0 while there is none */
     uint32_t stack_only_limit; /* top_limit under VARIANT_STACK_ONLY, and otherwise 0 */
+    uint32_t beat;             /* untimed calls take the fast paths while this is the beat */
+    uint32_t times_in_c;       /* not 0 if a timed call needs a policy or the OS clock */
     uint32_t attached_top;     /* the top's offset when the thread last left that variant */
     uint32_t handled_top;      /* the same, without the frames of the innermost signal handler */
 
     bool is_detached, is_dropping;
+    bool is_counting;      /* its frames may be untimed, so a slot of the depth precedes timed ones */
+    bool times_all;        /* it times even the untimed functions for now */
     bool is_stale;         /* calls have gone by that its frames do not show */
     bool needs_record;     /* a capture needs the record, even with TRACE_MODE=off */
     uint32_t armings;      /* the count of armings that its frames belong to */

@@ -1,5 +1,6 @@
 #include "runtime/record/thread_mode.h"
 
+#include "runtime/state/beat.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/texts.h"
@@ -41,12 +42,14 @@ static void become_detached(bool is_dropping)
     this_thread.is_dropping = is_dropping;
     this_thread.slot_limit = live_cursor(*this_thread.state);
     this_thread.epoch_ticks = 0;
-    set_variant(is_dropping || settings_have_policy() ? VARIANT_STACK_ONLY_SELECTIVE
+    set_variant(is_dropping || settings_drop_functions() ? VARIANT_STACK_ONLY_SELECTIVE
                                                       : VARIANT_STACK_ONLY);
 }
 
 void thread_mode_begin_thread(void)
 {
+    this_thread.beat = BEAT_UNSEEN;
+    this_thread.record->own.counting = (struct thread_counting){.beat = beat_now()};
     this_thread.is_detached = true;
     become_detached(false);
     this_thread.detach_ticks = hook_mode_now() == HOOK_MODE_RECORD ? 0 : clock_ticks();
@@ -130,7 +133,8 @@ static bool attach(struct recording *recording)
 {
     struct thread *thread = this_thread.record;
     bool was_dropping = this_thread.is_dropping;
-    bool is_plain = !clock_reason_for_os && !settings_have_policy();
+    this_thread.times_in_c = clock_reason_for_os || settings_drop_functions();
+    bool is_plain = !this_thread.times_in_c && !this_thread.is_counting;
     thread->is_detached = false;
     this_thread.is_detached = this_thread.is_dropping = false;
     set_variant(!is_plain                 ? VARIANT_SELECTIVE
@@ -173,6 +177,8 @@ static bool drop_taken_frames(struct recording *recording)
 
 bool thread_mode_follow(struct recording *recording)
 {
+    if (!recording_follow_counting(recording))
+        return false;
     enum hook_mode mode = this_thread.record->holds ? HOOK_MODE_RECORD : hook_mode_now();
     bool is_stale = this_thread.is_stale || this_thread.armings != tracing.armings;
     if (this_thread.variant == VARIANT_AFTER_EXIT || is_settled(recording, mode, is_stale))

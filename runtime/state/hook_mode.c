@@ -1,14 +1,15 @@
 #include "runtime/state/hook_mode.h"
 
+#include "runtime/state/beat.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
 
-_Alignas(OS_LARGEST_PAGE_BYTES) _Atomic uint8_t hook_mode_page[OS_LARGEST_PAGE_BYTES];
+struct hook_mode_page hook_mode_page;
 struct tracing tracing;
 
 void hook_mode_begin(void)
 {
-    os_wipe_on_fork((void *)hook_mode_page, sizeof hook_mode_page);
+    os_wipe_on_fork(&hook_mode_page, sizeof hook_mode_page);
     tracing.is_recording = settings.mode != MODE_OFF && settings.paused == START_RECORDING;
     tracing.is_patched_out = settings_are_dormant();
 }
@@ -22,5 +23,7 @@ void hook_mode_publish(void)
         mode = HOOK_MODE_PATCH_OUT;
     else if (settings.mode == MODE_OFF || settings_are_dormant())
         mode = HOOK_MODE_NONE;
-    hook_mode_page[0] = (uint8_t)mode;
+    hook_mode_page.is_counting = tracing.counting_ticks != 0;
+    hook_mode_page.mode = (uint8_t)mode;
+    beat_advance();
 }

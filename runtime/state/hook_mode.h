@@ -17,11 +17,14 @@ enum hook_mode {
     HOOK_MODE_PATCH_OUT,   /* dormant; a hook that still runs asks to be removed */
 };
 
-/* The first byte of this page is the hook mode. The kernel zeroes the page in a forked child, which
- * is the only sign of a fork that runs no handlers, such as _Fork. A fork takes longer than an
- * epoch, so a timed hook in the child looks here before it stores anything. */
-extern _Alignas(OS_LARGEST_PAGE_BYTES) _Atomic uint8_t
-    hook_mode_page[OS_LARGEST_PAGE_BYTES] INTERNAL;
+/* The kernel zeroes this page in a forked child, which is the only sign of a fork that runs no
+ * handlers, such as _Fork. A fork takes longer than an epoch, so a timed hook in the child looks
+ * here before it stores anything. */
+extern struct hook_mode_page {
+    _Alignas(OS_LARGEST_PAGE_BYTES) _Atomic uint8_t mode;
+    _Atomic bool is_counting; /* some function has been found tiny, and is only counted */
+    _Atomic uint32_t beat;    /* see beat.h */
+} hook_mode_page INTERNAL;
 
 /* Whether recording is switched on. The hook mode follows from this, the settings and the holds. A
  * forked child inherits it. */
@@ -29,6 +32,7 @@ extern struct tracing {
     _Atomic bool is_recording;    /* events go into the trace */
     _Atomic uint64_t start_ticks; /* when recording last started after a pause */
     _Atomic uint64_t stop_due_ns; /* when recording is to stop, or 0 */
+    _Atomic uint64_t counting_ticks; /* when the first function stopped being timed, or 0 */
 
     /* The rest is used only under TRACE_PAUSED=dormant. To arm the hooks is to put their calls
      * back. */
@@ -44,7 +48,7 @@ static inline bool tracing_was_never_paused(void)
 
 ALWAYS_INLINE enum hook_mode hook_mode_now(void)
 {
-    return (enum hook_mode)atomic_load_explicit(&hook_mode_page[0], memory_order_acquire);
+    return (enum hook_mode)atomic_load_explicit(&hook_mode_page.mode, memory_order_acquire);
 }
 
 /* Takes the first state from the settings. */

@@ -8,6 +8,7 @@
 #include "runtime/platform/text.h"
 #include "runtime/platform/unwind.h"
 #include "runtime/state/failure.h"
+#include "runtime/state/fused_sites.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/live_area.h"
 #include "runtime/state/lock.h"
@@ -137,9 +138,11 @@ static void set_retired(struct module *module, bool is_retired)
 }
 
 /* Runs on the writer, once the module's events are in the trace. */
-static void retire(struct writer *writer, void *module)
+static void retire(struct writer *writer, void *argument)
 {
     (void)writer;
+    struct module *module = argument;
+    fused_sites_forget(module->start, module->end);
     set_retired(module, true);
     inherited.retirements++;
     policy_forget();

@@ -6,7 +6,7 @@
 enum { FIRST_ORDER = 12, ENTRIES_PER_KEY = 8 };
 
 _Atomic uint64_t policy_table;
-_Alignas(OS_LARGEST_PAGE_BYTES) _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS];
+_Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS];
 
 static uint64_t key_count;
 
@@ -64,10 +64,8 @@ bool policy_set(uint64_t key, enum policy policy)
 bool policy_forget(void)
 {
     uint64_t table = policy_table;
-    if (!table) {
-        os_wipe_on_fork((void *)policy_untimed, sizeof policy_untimed);
+    if (!table)
         return grow();
-    }
     for (uint64_t i = 0; i < entry_count(table); i++) {
         uint64_t entry = entries_of(table)[i];
         if (entry) {

@@ -1,5 +1,4 @@
-/* A function's policy says whether the hooks time it, only count it, or drop it. Policies exist
- * only when filters or TRACE_TINY are set, or the process is dormant. The writer decides and stores
+/* A function's policy says whether the hooks time it, only count it, or drop it. The writer decides and stores
  * them, and the hooks look them up anywhere, without a lock. */
 #ifndef RUNTIME_STATE_POLICY_H
 #define RUNTIME_STATE_POLICY_H
@@ -19,6 +18,8 @@ enum policy {
 #define POLICY_SITE_BIT ((uint64_t)1 << 56)
 /* The same, for a hook call that the writer has tried to remove because the process is dormant. */
 #define POLICY_DORMANT_SITE_BIT ((uint64_t)1 << 57)
+/* The same, for a hook call that the writer has tried to fuse. */
+#define POLICY_UNFUSED_SITE_BIT ((uint64_t)1 << 58)
 /* A key with any bit from here up holds what patch/inlined_calls.h has found out. */
 #define POLICY_FACT_SHIFT 60
 
@@ -45,8 +46,7 @@ ALWAYS_INLINE enum policy policy_of(uint64_t key)
 }
 
 /* A quicker table for the x86 hooks, which has most keys with POLICY_UNTIMED. A key lies at the
- * index that its address gives, or beside it. The kernel zeroes this table in a forked child, which
- * keeps the child's untimed entries out of its parent's ring buffer. */
+ * index that its address gives, or beside it. */
 enum { UNTIMED_SHORTCUTS = 1 << 14 };
 extern _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS] INTERNAL;
 

@@ -202,7 +202,7 @@ static const struct setting table[] = {
     {"TRACE_FENCE", parse_choice, &settings.fence, "auto, 0, 1"},
     {"TRACE_INCLUDE", parse_patterns, &settings.include, NULL},
     {"TRACE_EXCLUDE", parse_patterns, &settings.exclude, NULL},
-    {"TRACE_TINY", parse_choice, &settings.tiny, "time, count, skip"},
+    {"TRACE_TINY", parse_choice, &settings.tiny, "auto, time, count, skip"},
     {"TRACE_TINY_TIME", parse_duration, &settings.tiny_ns, NULL},
     {"TRACE_PATCH", parse_choice, &settings.patch, "1, 0"},
 };

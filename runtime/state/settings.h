@@ -11,7 +11,7 @@ enum mode { MODE_EVENTS, MODE_SUMMARY, MODE_FLIGHT_RECORDER, MODE_OFF };
 enum pause_choice { START_RECORDING, START_PAUSED, START_DORMANT };
 enum backlog_choice { BACKLOG_WAIT, BACKLOG_DROP };
 enum clock_choice { CHOOSE_AUTO, CHOOSE_OS, CHOOSE_TSC };
-enum tiny_choice { TINY_TIME, TINY_COUNT, TINY_SKIP };
+enum tiny_choice { TINY_AUTO, TINY_TIME, TINY_COUNT, TINY_SKIP };
 enum fence_choice { FENCE_AUTO, FENCE_NEVER, FENCE_ALWAYS };
 enum patch_choice { PATCH_ON, PATCH_OFF };
 
@@ -57,9 +57,14 @@ static inline bool settings_have_patterns(void)
     return settings_filter_functions() || settings.triggers.bytes;
 }
 
-static inline bool settings_have_policy(void)
+static inline bool settings_drop_functions(void)
 {
-    return settings_filter_functions() || settings.tiny != TINY_TIME;
+    return settings_filter_functions() || settings.tiny == TINY_SKIP;
+}
+
+static inline bool settings_count_functions(void)
+{
+    return settings.tiny == TINY_AUTO || settings.tiny == TINY_COUNT;
 }
 
 static inline bool settings_are_dormant(void)

@@ -26,6 +26,8 @@ static struct {
 
 static enum text_kind kind_of(uint32_t function_flags)
 {
+    if (function_flags == TEXT_OF_FUSED_CALLS)
+        return TEXT_FUSED;
     return function_flags ? TEXT_ZONE : TEXT_LABELS;
 }
 

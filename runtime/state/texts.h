@@ -1,18 +1,18 @@
-/* Texts are the names of zones and the sets of labels that the program has given. Each is kept
- * once, under an id that slots refer to. Reading is safe anywhere. */
+/* Texts are the names of zones and the sets of labels that the program has given, and the events
+ * of fused calls. Each is kept once, under an id that slots refer to. Reading is safe anywhere. */
 #ifndef RUNTIME_STATE_TEXTS_H
 #define RUNTIME_STATE_TEXTS_H
 
 #include "core/base/buffer.h"
 
-enum text_kind { TEXT_ZONE, TEXT_LABELS, TEXT_KINDS };
+enum text_kind { TEXT_ZONE, TEXT_LABELS, TEXT_FUSED, TEXT_KINDS };
 
 /* How many texts there may be of each kind. The ids between the two limits are kept for stand-ins
  * such as "(more zones)". */
 enum { TEXTS_LIMIT = 100000, TEXTS_HARD_LIMIT = TEXTS_LIMIT + 10000, TEXT_LIMIT_BYTES = 1024 };
 
 struct text {
-    uint32_t function_flags; /* a zone's flags in its function record, or 0 for labels */
+    uint32_t function_flags; /* as in a live_text */
     uint32_t bytes;
     char data[];
 };

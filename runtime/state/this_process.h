@@ -44,6 +44,14 @@ struct mailbox {
     int avoided_cpu;                    /* the last cpu_to_avoid that the writer has acted on */
 };
 
+/* For beat.c. */
+enum { REMEMBERED_BEATS = 64 };
+struct beats {
+    _Atomic uint64_t ticks[REMEMBERED_BEATS];
+    _Atomic uint32_t unseen; /* how many have come since a thread last saw one */
+    uint64_t due_ns;
+};
+
 /* For threads/threads.c. */
 struct thread_records {
     struct lock lock;
@@ -107,6 +115,7 @@ struct process_state {
     _Alignas(CACHE_LINE_BYTES) struct heap heap;
     struct messages messages;
     struct mailbox mailbox;
+    struct beats beats;
     struct thread_records threads;
     _Atomic uint32_t ring_buffer_counts[RING_BUFFER_SIZES]; /* for threads/ring_buffer.c */
     struct abandoned_fibers abandoned;
@@ -118,6 +127,7 @@ struct process_state {
 
     struct lock start_lock;     /* for hooks/lifecycle/process.c */
     struct lock namespace_lock; /* for interpose/linux/sandbox_calls.c */
+    struct lock fusing_lock;    /* for hooks/fusing_request.c */
     struct lock modules_lock;   /* for modules.c */
     struct lock texts_lock;     /* for texts.c, as is the next */
     bool has_published_texts;

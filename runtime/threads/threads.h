@@ -26,12 +26,19 @@ struct gap_watch {
     uint32_t hints_to_ignore; /* signs of waits to let pass, after readings that found none */
 };
 
+/* For record/counting.c. */
+struct thread_counting {
+    uint32_t beat, cursor; /* as of its last look at each */
+    uint64_t check_ticks;  /* when it last began to time all calls */
+};
+
 /* The part of a thread's record that only the thread itself uses. */
 struct thread_own {
     uint64_t name_read_ticks; /* when the system was last asked for the thread's name */
     unsigned name_doublings;  /* how often the time between two such questions has doubled */
     char given_name[LIVE_GIVEN_NAME_BYTES]; /* a forked child cannot read the live file's copy */
     struct gap_watch gaps;
+    struct thread_counting counting;
     uint64_t window_ticks; /* these three tell fence.c how densely the thread makes calls */
     uint32_t window_cursor, sparse_windows;
 };

@@ -4,6 +4,7 @@
 #include "runtime/functions/naming.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
+#include "runtime/state/hook_mode.h"
 #include "runtime/state/policy.h"
 #include "runtime/state/settings.h"
 #include "runtime/store/triggers.h"
@@ -12,8 +13,15 @@
  * all the time that the function is open is taken off, once however deep it recurses. So the
  * balance is positive exactly if the function's mean, as a report gives it, is below the threshold.
  * The function is declared tiny once its balance reaches this many thresholds. The closer its mean
- * is to the threshold, the more calls that takes. */
-enum { PROOF_THRESHOLDS = 256 };
+ * is to the threshold, the more calls that takes.
+ *
+ * Skipping would erase a recursive function whose outermost calls are long, so there only those
+ * add to the balance.
+ *
+ * Under TRACE_TINY=auto, a few calls of a tiny function are still timed. Each adds several
+ * thresholds, since it is measured less well, and the balance stays at most at the proof. The
+ * function is timed again if its balance falls below zero. */
+enum { PROOF_THRESHOLDS = 256, THRESHOLDS_OF_UNTIMED = 4 };
 
 /* Times are net, in cost units, and modulo 2^64. */
 struct account {
@@ -21,7 +29,7 @@ struct account {
     int64_t balance;
     uint64_t open_since;
     uint32_t open_calls; /* in the thread being observed */
-    bool is_candidate;
+    bool is_candidate, is_untimed;
 };
 
 struct watched_call {
@@ -95,9 +103,12 @@ static void enter(struct tiny_functions *tiny, struct watch *watch, uint64_t add
 
     struct account *account = account_at(tiny, call.account);
     open_account(account, watch->now);
-    if (account->balance < INT64_MAX - tiny->threshold)
+    if (account->is_untimed && account->balance < tiny->proof)
+        account->balance += THRESHOLDS_OF_UNTIMED * tiny->threshold;
+    else if (!account->is_untimed && account->balance < INT64_MAX - tiny->threshold &&
+             (settings.tiny != TINY_SKIP || account->open_calls == 1))
         account->balance += tiny->threshold;
-    if (account->balance >= tiny->proof && !account->is_candidate) {
+    if ((account->is_untimed || account->balance >= tiny->proof) && !account->is_candidate) {
         account->is_candidate = true;
         buffer_put(&tiny->candidates, &(uint32_t){call.account}, sizeof call.account);
     }
@@ -124,7 +135,7 @@ static void each_open_call(const struct tiny_functions *tiny, struct watch *watc
         visit(account_at(tiny, calls[i].account), watch->now);
 }
 
-/* Under TRACE_TINY=count nearly all slots are untimed calls. Returns where a run of them ends. */
+/* Once functions are only counted, nearly all slots are untimed calls. Returns where a run of them ends. */
 static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring_buffer, uint32_t mask,
                              uint32_t start, uint32_t end, struct hook_costs costs)
 {
@@ -180,6 +191,10 @@ static void declare_tiny(struct patcher *patcher, uint64_t address)
         return;
     if (settings.tiny != TINY_SKIP) {
         policy_set(address, POLICY_UNTIMED);
+        if (!tracing.counting_ticks) {
+            hook_mode_page.is_counting = true;
+            tracing.counting_ticks = clock_ticks();
+        }
         return;
     }
     struct skipped *skipped = heap_allocate(sizeof *skipped);
@@ -206,8 +221,15 @@ static void judge(struct tiny_functions *tiny, struct patcher *patcher)
     for (size_t i = 0; i < tiny->candidates.bytes / sizeof(uint32_t); i++) {
         struct account *account = account_at(tiny, ((const uint32_t *)tiny->candidates.data)[i]);
         account->is_candidate = false;
-        if (account->balance >= tiny->proof)
+        if (account->is_untimed && account->balance < 0) {
+            policy_set(account->address, POLICY_TIMED);
+            account->is_untimed = false;
+        } else if (!account->is_untimed && account->balance >= tiny->proof) {
             declare_tiny(patcher, account->address);
+            account->is_untimed =
+                settings.tiny == TINY_AUTO && policy_of(account->address) == POLICY_UNTIMED;
+            account->balance = account->is_untimed ? tiny->proof : account->balance;
+        }
     }
     tiny->candidates.bytes = 0;
 }
@@ -236,8 +258,9 @@ void tiny_functions_observe(struct tiny_functions *tiny, struct patcher *patcher
     if (!tiny->has_recalled_skipped)
         recall_skipped(tiny, patcher->naming);
     tiny->threshold = (int64_t)(clock_ticks_of_ns(settings.tiny_ns) * COST_UNITS_PER_TICK);
-    if (__builtin_mul_overflow(tiny->threshold, PROOF_THRESHOLDS, &tiny->proof))
-        tiny->proof = INT64_MAX / 2;
+    if (tiny->threshold > INT64_MAX / 2 / PROOF_THRESHOLDS)
+        tiny->threshold = INT64_MAX / 2 / PROOF_THRESHOLDS;
+    tiny->proof = tiny->threshold * PROOF_THRESHOLDS;
     struct watch *watch = tiny->threshold > 0 ? watch_of(tiny, stream, before) : NULL;
     if (!watch)
         return;

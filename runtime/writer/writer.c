@@ -5,7 +5,9 @@
 #include "runtime/functions/naming.h"
 #include "runtime/patch/early_patching.h"
 #include "runtime/platform/os.h"
+#include "runtime/state/beat.h"
 #include "runtime/state/failure.h"
+#include "runtime/state/fused_sites.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/run.h"
@@ -53,6 +55,8 @@ static void begin(struct writer *writer)
     captures_init(&writer->captures, &writer->naming);
     writer->module_retirements = modules_retirements();
     writer->chunk.encoder = encoder_create(naming_resolve, &writer->naming);
+    if (writer->chunk.encoder)
+        encoder_accept_fused_calls(writer->chunk.encoder, fused_sites_calls);
     bool is_open = store_open(&writer->store, &writer->chunk, &writer->naming);
     if (is_open)
         pausing_open(writer);
@@ -114,6 +118,11 @@ static bool follow_program(struct writer *writer)
     return following == OS_FOLLOWS;
 }
 
+static uint64_t earlier(uint64_t a_ns, uint64_t b_ns)
+{
+    return a_ns < b_ns ? a_ns : b_ns;
+}
+
 /* One round of the writer's loop. False when the writer is to end. */
 static bool take_turn(bool may_sleep)
 {
@@ -132,7 +141,7 @@ static bool take_turn(bool may_sleep)
     if (settings.backlog == BACKLOG_DROP)
         live_area_prepare_spares();
     uint64_t now_ns = os_monotonic_ns();
-    uint64_t pause_due_ns = pausing_check_timers(writer, now_ns);
+    uint64_t timer_due_ns = earlier(pausing_check_timers(writer, now_ns), beat_keep(now_ns));
     if (now_ns >= schedule->sweep_due_ns && !follow_program(writer))
         return false;
     if (now_ns >= schedule->scan_due_ns)
@@ -140,9 +149,7 @@ static bool take_turn(bool may_sleep)
     if (threads_need_sweep() || now_ns >= schedule->sweep_due_ns) {
         sweep(writer, now_ns);
     } else if (may_sleep && (!writer_is_open(writer) || !early_patching_step(&writer->patcher))) {
-        uint64_t due_ns =
-            pause_due_ns < schedule->sweep_due_ns ? pause_due_ns : schedule->sweep_due_ns;
-        mailbox_sleep(wakeups, due_ns - now_ns);
+        mailbox_sleep(wakeups, earlier(timer_due_ns, schedule->sweep_due_ns) - now_ns);
     }
     return true;
 }

@@ -1,5 +1,5 @@
 /* The hooks of -finstrument-functions, for the cases that make up nearly all events: a timed, a
- * counted or a paused call that passes the quick tests. They do what the C of fast_paths.h,
+ * counted, a fused or a paused call that passes the quick tests. They do what the C of fast_paths.h,
  * record/frames.h and record/this_thread.h does, in a quarter fewer instructions than compilers
  * manage. Read those first, since they explain the steps. Any other event goes on to hooks.c, with
  * the arguments and the stack as they came.
@@ -13,6 +13,7 @@
 /* Windows has too few scratch registers, so two more go to the home space. */
 #define THIS_THREAD(field) field(%r8)
 #define TO(target) .L##target
+#define SCRATCH 24(%rsp)
 
 .macro open_hook
     mov %rdi, 8(%rsp)
@@ -48,6 +49,7 @@
 
 #define THIS_THREAD(field) %fs:field(%r8)
 #define TO(target) target
+#define SCRATCH -8(%rsp)
 
 /* glibc and musl need different models of thread-local storage, as thread_local.h explains. */
 .macro open_hook
@@ -81,7 +83,7 @@
     mov (%r9), %r10
 .endm
 
-.macro commit step, failed
+.macro store_slot step, failed
     mov %r10, %rcx
     shr $32, %rcx
     cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %ecx
@@ -96,7 +98,36 @@
     add %rcx, %r10
     cmpxchg %r10, (%r9)
     jne \failed
+.endm
+
+.macro commit step, failed
+    store_slot \step, \failed
     close_hook ret
+.endm
+
+/* An exit without a slot only lowers the depth. */
+.macro lower_depth bytes, failed
+    mov %r10, %rax
+    sub \bytes, %r10
+    cmpxchg %r10, (%r9)
+    jne \failed
+.endm
+
+/* A thread that counts calls has to give its depth before a timed slot. */
+.macro stamp_and_give_depth kind
+    mov THIS_THREAD(OFFSET_TIMES_IN_C), %eax
+    or THIS_THREAD(OFFSET_FENCE_TICKS), %eax
+    jnz TO(hook_\kind\()_otherwise)
+    stamp TO(hook_\kind\()_again)
+    mov %rdx, SCRATCH
+    mov %r10d, %edx
+    mov $RECIPROCAL_OF_FRAME_BYTES, %eax
+    imul %rax, %rdx
+    shr $RECIPROCAL_SHIFT, %rdx
+    shl $16, %rdx
+    or $DEPTH_BITS, %rdx
+    store_slot 0, TO(hook_\kind\()_again)
+    mov SCRATCH, %rdx
 .endm
 
 /* A paused hook stores only the depth, and without a condition, which saves a fifth of its time. So
@@ -137,6 +168,7 @@
     mov %rdi, FRAME_BYTES + FRAME_FUNCTION(%rcx)
     mov %rsi, FRAME_BYTES + FRAME_CALL_SITE(%rcx)
     mov %eax, FRAME_BYTES + FRAME_HOOK_SITE(%rcx)
+    mov %eax, FRAME_BYTES + FRAME_LAST_SITE(%rcx)
     sub FRAME_SP(%rcx), %r11
     jne 1f
 
@@ -170,29 +202,203 @@
     lea 8(%rsp), %r11
     cmp FRAME_SP(%rax), %r11
     jne \failed
+    mov (%rsp), %eax
+.endm
+
+.macro leave_timed failed
+    check_exit \failed
+    testb $IS_SIGNAL, FRAME_FLAGS(%rcx)
+    jnz \failed
+    mov %eax, FRAME_LAST_SITE - FRAME_BYTES(%rcx)
+.endm
+
+.macro check_beat failed
+    mov hook_mode_page + PAGE_BEAT(%rip), %eax
+    cmp THIS_THREAD(OFFSET_BEAT), %eax
+    jne \failed
+.endm
+
+/* Leaves in rdx the first struct fused_site in the bucket of this hook call, and in rax its return
+ * address. The zero flag is set if the bucket is empty. */
+.macro open_bucket
+    mov (%rsp), %rax
+    mov %eax, %ecx
+    and $FUSED_BUCKET_MASK, %ecx
+    lea fused_buckets(%rip), %rdx
+    mov (%rdx, %rcx, 2), %rdx
+    test %rdx, %rdx
+.endm
+
+/* Falls through if the rest of the bucket lacks this hook call. */
+.macro search_bucket found
+1:  cmp SITE_SITE(%rdx), %rax
+    je \found
+    mov SITE_NEXT(%rdx), %rdx
+    test %rdx, %rdx
+    jnz 1b
+.endm
+
+/* Does a whole series of state/fused_sites.h, whose last site is in rdx. The beat is read after the
+ * site was found, as fused_sites_publish needs. rdi goes through the words of the effect. */
+.macro fused kind
+    mov hook_mode_page + PAGE_BEAT(%rip), %eax
+    or SITE_BAR(%rdx), %eax
+    cmp THIS_THREAD(OFFSET_BEAT), %eax
+    jne TO(hook_\kind\()_fused)
+    cmp SITE_FUNCTION(%rdx), %rdi
+    jne TO(hook_\kind\()_fused)
+    read_state
+    mov %r10d, %ecx
+    cmp THIS_THREAD(OFFSET_COUNTED_LIMIT), %ecx
+    jae TO(hook_\kind\()_fused)
+    add THIS_THREAD(OFFSET_FRAMES), %rcx
+    lea 8(%rsp), %r11
+    lea SITE_WORDS(%rdx), %rdi
+    cmpl $0, SITE_BEGINS_FUNCTION(%rdx)
+    jne 6f
+    cmp FRAME_SP(%rcx), %r11
+    jne 9f
+    cmp FRAME_CALL_SITE(%rcx), %rsi
+    jne 9f
+    mov (%rdi), %rax
+    test %rax, %rax
+    jnz 4f
+1:  mov 8(%rdi), %rax
+    test %rax, %rax
+    jz 3f
+2:  add $FRAME_BYTES, %rcx
+    mov %r11, FRAME_SP(%rcx)
+    mov %rax, FRAME_FUNCTION(%rcx)
+    mov %rsi, FRAME_CALL_SITE(%rcx)
+    mov 16(%rdi), %rax
+    mov %rax, FRAME_HOOK_SITE(%rcx)
+    add $16, %rdi
+    mov 8(%rdi), %rax
+    test %rax, %rax
+    jnz 2b
+3:  mov %r10d, %edi
+    shr $3, %edi
+    add SITE_SLOT(%rdx), %rdi
+    mov %r10, %r11
+    shr $32, %r11
+    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %r11d
+    jns 9f
+    and THIS_THREAD(OFFSET_BUFFER_MASK), %r11d
+    shl $3, %r11
+    add THIS_THREAD(OFFSET_BUFFER), %r11
+    mov $IS_VACANT, %rax
+    cmpxchg %rdi, (%r11)
+    jne 9f
+    mov %r10, %rax
+    add SITE_STEP(%rdx), %r10
+    cmpxchg %r10, (%r9)
+    jne 9f
+    mov (%rsp), %eax
+    mov %eax, FRAME_LAST_SITE(%rcx)
+    close_hook ret
+
+    /* It closes frames. */
+    .p2align 4
+4:  cmp FRAME_FUNCTION(%rcx), %rax
+    jne 9f
+    testb $IS_UNTIMED, FRAME_FLAGS(%rcx)
+    jz 9f
+    sub $FRAME_BYTES, %rcx
+    add $8, %rdi
+    mov (%rdi), %rax
+    test %rax, %rax
+    jnz 4b
+    mov SITE_EARLY_SITE(%rdx), %eax
+    cmpl $0, SITE_EARLY_BYTES(%rdx)
+    je 3b
+    cmpq $0, SITE_SLOT(%rdx)
+    jne 5f
+    mov %eax, FRAME_LAST_SITE(%rcx)
+    mov SITE_EARLY_BYTES(%rdx), %edi
+    lower_depth %rdi, 9f
+    close_hook ret
+5:  cmp FRAME_SP(%rcx), %r11
+    jne 9f
+    mov %eax, FRAME_LAST_SITE(%rcx)
+    mov SITE_EARLY_BYTES(%rdx), %r11d
+    lower_depth %r11, 9f
+    lea 8(%rsp), %r11
+    jmp 1b
+
+    /* It begins a function, so the top frame has to be the caller. */
+    .p2align 4
+6:  mov FRAME_SP(%rcx), %rax
+    sub %r11, %rax
+    dec %rax
+    cmp $NEAR_BYTES, %rax
+    jae 9f
+    cmp 1(%rsp, %rax), %rsi
+    je 1b
+
+9:  mov SITE_FUNCTION(%rdx), %rdi
+    jmp TO(hook_\kind\()_fused)
+.endm
+
+/* The start of both hooks. It deals with fused calls, and goes on to the other cases. */
+.macro choose kind
+    open_hook
+    cmpl $IS_SELECTIVE, THIS_THREAD(OFFSET_VARIANT)
+    jne .L\kind\()_plain
+    open_bucket
+    jz .L\kind\()_counted
+    cmp SITE_SITE(%rdx), %rax
+    jne .L\kind\()_search
+.L\kind\()_fused:
+    fused \kind
+.L\kind\()_search:
+    search_bucket .L\kind\()_fused
+    jmp .L\kind\()_counted
+
+    /* Other variants have to look at the table too, once there is anything in it. */
+.L\kind\()_seldom:
+    open_bucket
+    jz 2f
+    search_bucket TO(hook_\kind\()_fused)
+2:  cmpl $IS_STACK_ONLY, THIS_THREAD(OFFSET_VARIANT)
+    jne TO(hook_\kind\()_otherwise)
+    cmpb $TO_KEEP_STACKS, hook_mode_page(%rip)
+    je .L\kind\()_paused
+    jmp TO(hook_\kind\()_otherwise)
+.endm
+
+.macro choose_paused kind
+    .p2align 5
+.L\kind\()_not_plain:
+    cmpl $IS_STACK_ONLY, THIS_THREAD(OFFSET_VARIANT)
+    jne .L\kind\()_seldom
+    cmpw $TO_KEEP_STACKS, hook_mode_page(%rip)
+    jne .L\kind\()_seldom
+.L\kind\()_paused:
 .endm
 
     HOOKS_SECTION
 begin trace_hook_enter
-    open_hook
-    mov THIS_THREAD(OFFSET_VARIANT), %eax
-    cmp $IS_PLAIN, %eax
-    jne .Lenter_counted
+    choose enter
+
+    .p2align 5
+.Lenter_plain:
+    cmpl $IS_PLAIN, THIS_THREAD(OFFSET_VARIANT)
+    jne .Lenter_not_plain
     read_state
     stamp TO(hook_enter_again)
+.Lenter_timed:
     enter OFFSET_TOP_LIMIT, 0, TO(hook_enter_again)
 
     .p2align 5
 .Lenter_counted:
-    cmp $IS_SELECTIVE, %eax
-    jne .Lenter_paused
+    read_state
     lea policy_untimed(%rip), %rdx
     mov %edi, %eax
     and $SHORTCUT_OFFSET_MASK, %eax
     cmp (%rdx, %rax), %rdi
     jne .Lsecond_shortcut
 .Lis_untimed:
-    read_state
+    check_beat TO(hook_enter_otherwise)
     mov %r10d, %edx
     shr $3, %edx
     or $COUNTED_BITS, %edx
@@ -202,65 +408,52 @@ begin trace_hook_enter
     xor $8, %eax
     cmp (%rdx, %rax), %rdi
     je .Lis_untimed
-    jmp TO(hook_enter_otherwise)
+    stamp_and_give_depth enter
+    jmp .Lenter_timed
 
-    .p2align 5
-.Lenter_paused:
-    cmp $IS_STACK_ONLY, %eax
-    jne TO(hook_enter_otherwise)
-    cmpb $TO_KEEP_STACKS, hook_mode_page(%rip)
-    jne TO(hook_enter_otherwise)
+    choose_paused enter
     read_depth
     enter OFFSET_STACK_ONLY_LIMIT, 0, TO(hook_enter_again), keep
-    ways_out hook_enter_again, hook_enter_otherwise, hook_enter_overtaken, hook_fill_top_again
+    ways_out hook_enter_again, hook_enter_otherwise, hook_enter_fused, hook_enter_overtaken, \
+        hook_fill_top_again
 end trace_hook_enter
 
 begin trace_hook_exit
-    open_hook
-    mov THIS_THREAD(OFFSET_VARIANT), %eax
-    cmp $IS_PLAIN, %eax
-    jne .Lexit_counted
+    choose exit
+
+    .p2align 5
+.Lexit_plain:
+    cmpl $IS_PLAIN, THIS_THREAD(OFFSET_VARIANT)
+    jne .Lexit_not_plain
     read_state
     stamp TO(hook_exit_again)
+.Lexit_timed:
     mov %r10d, %ecx
     add THIS_THREAD(OFFSET_FRAMES), %rcx
-    check_exit TO(hook_exit_again)
+    leave_timed TO(hook_exit_again)
     commit -FRAME_BYTES, TO(hook_exit_again)
 
     .p2align 5
 .Lexit_counted:
-    cmp $IS_SELECTIVE, %eax
-    jne .Lexit_paused
-    cmpb $0, hook_mode_page(%rip)
-    je TO(hook_exit_otherwise)
+    check_beat TO(hook_exit_otherwise)
     read_state
     mov %r10d, %ecx
     add THIS_THREAD(OFFSET_FRAMES), %rcx
     testb $IS_UNTIMED, FRAME_FLAGS(%rcx)
-    je TO(hook_exit_otherwise)
+    jz 1f
     check_exit TO(hook_exit_otherwise)
-    /* An untimed exit stores no slot, so it only lowers the depth. In the rare case that a handler
-     * has changed the depth meanwhile, the subtraction is undone. */
-    subq $FRAME_BYTES, (%r9)
-    sub $FRAME_BYTES, %r10d
-    mov (%r9), %rax
-    cmp %eax, %r10d
-    jne 1f
+    mov %eax, FRAME_LAST_SITE - FRAME_BYTES(%rcx)
+    lower_depth $FRAME_BYTES, TO(hook_exit_otherwise)
     close_hook ret
-1:  addq $FRAME_BYTES, (%r9)
-    jmp TO(hook_exit_otherwise)
+1:  stamp_and_give_depth exit
+    jmp .Lexit_timed
 
-    .p2align 5
-.Lexit_paused:
-    cmp $IS_STACK_ONLY, %eax
-    jne TO(hook_exit_otherwise)
-    cmpb $TO_KEEP_STACKS, hook_mode_page(%rip)
-    jne TO(hook_exit_otherwise)
+    choose_paused exit
     read_depth
     mov %r10d, %ecx
     add THIS_THREAD(OFFSET_FRAMES), %rcx
-    check_exit TO(hook_exit_again)
+    leave_timed TO(hook_exit_again)
     keep_depth -FRAME_BYTES, TO(hook_exit_overtaken)
     close_hook ret
-    ways_out hook_exit_again, hook_exit_otherwise, hook_exit_overtaken
+    ways_out hook_exit_again, hook_exit_otherwise, hook_exit_fused, hook_exit_overtaken
 end trace_hook_exit

@@ -3,6 +3,7 @@
 #include "runtime/hooks/hooks.h"
 
 #include "runtime/hooks/fast_paths.h"
+#include "runtime/state/fused_sites.h"
 
 #define AGREES(a, b) _Static_assert((long)(a) == (long)(b), #b " is out of date")
 AGREES(offsetof(struct hook_state, variant), OFFSET_VARIANT);
@@ -20,7 +21,28 @@ AGREES(offsetof(struct live_frame, call_site), FRAME_CALL_SITE);
 AGREES(offsetof(struct live_frame, sp), FRAME_SP);
 AGREES(offsetof(struct live_frame, hook_site), FRAME_HOOK_SITE);
 AGREES(offsetof(struct live_frame, flags), FRAME_FLAGS);
-AGREES(offsetof(struct live_frame, entry_sp), FRAME_ENTRY_SP);
+AGREES(offsetof(struct live_frame, entry_sp_high), FRAME_FLAGS + 2);
+AGREES(offsetof(struct live_frame, entry_sp_low), FRAME_ENTRY_SP_LOW);
+AGREES(offsetof(struct live_frame, last_site), FRAME_LAST_SITE);
+AGREES(offsetof(struct hook_state, fence_ticks), OFFSET_FENCE_TICKS);
+AGREES(offsetof(struct hook_state, beat), OFFSET_BEAT);
+AGREES(offsetof(struct hook_state, times_in_c), OFFSET_TIMES_IN_C);
+AGREES(offsetof(struct hook_mode_page, is_counting), 1);
+AGREES(offsetof(struct hook_mode_page, beat), PAGE_BEAT);
+AGREES(offsetof(struct fused_site, site), SITE_SITE);
+AGREES(offsetof(struct fused_site, next), SITE_NEXT);
+AGREES(offsetof(struct fused_site, function), SITE_FUNCTION);
+AGREES(offsetof(struct fused_site, bar), SITE_BAR);
+#define IN_EFFECT(member) (sizeof(struct fused_site) + offsetof(struct fused_effect, member))
+AGREES(IN_EFFECT(slot), SITE_SLOT);
+AGREES(IN_EFFECT(step), SITE_STEP);
+AGREES(IN_EFFECT(early_bytes), SITE_EARLY_BYTES);
+AGREES(IN_EFFECT(early_site), SITE_EARLY_SITE);
+AGREES(IN_EFFECT(begins_function), SITE_BEGINS_FUNCTION);
+AGREES(IN_EFFECT(words), SITE_WORDS);
+AGREES((FUSED_BUCKETS - 1) * FUSED_BUCKET_CODE_BYTES, FUSED_BUCKET_MASK);
+AGREES(FRAME_SIGNAL, IS_SIGNAL);
+AGREES(SLOT_UNTIMED_BIT | SLOT_DEPTH, DEPTH_BITS);
 AGREES(FRAME_MOVED, IS_MOVED);
 AGREES(sizeof(struct live_frame), FRAME_BYTES);
 AGREES(FRAME_BYTES / sizeof(uint64_t), SLOT_WORDS_PER_FRAME);
@@ -37,20 +59,6 @@ AGREES(sizeof policy_untimed - sizeof *policy_untimed, SHORTCUT_OFFSET_MASK);
 
 #define STEP static HOOK
 
-STEP void enter_slowly(void *function, void *call_site)
-{
-    struct hook_call call = HOOK_CALL(false);
-    call.fp = CPU_CALLER_FP();
-    slow_path_record(&call);
-}
-
-STEP void exit_slowly(void *function, void *call_site)
-{
-    struct hook_call call = HOOK_CALL(true);
-    call.fp = CPU_CALLER_FP();
-    slow_path_record(&call);
-}
-
 /* Around a call with arguments on the stack, the top frame's stack pointer moves down and back up.
  * That is the commonest reason for a quick test to fail, so this updates the frame. True if the
  * test is worth trying again. */
@@ -66,6 +74,89 @@ ALWAYS_INLINE bool follow_stack_arguments(const struct hook_call *call)
     if (sp != call->sp && !call->is_exit)
         sp -= argument_bytes(call->call_site);
     return frame_move(top, sp);
+}
+
+/* Where a thread stands in a series: after the site that it has last passed, or else at its start.
+ * A signal handler starts anew, even if the code that it has interrupted is in the same series. */
+static const struct fused_site *next_in_series(const struct fused_site *site,
+                                               const struct hook_call *call)
+{
+    const struct fused_site *first = site - site->index;
+    if (!this_thread.record || this_thread.variant == VARIANT_UNSTARTED ||
+        this_thread.variant == VARIANT_ASLEEP)
+        return first;
+    const struct live_frame *top = top_of(*this_thread.state);
+    for (const struct fused_site *passed = first; passed < site; passed++)
+        if (top->last_site == (uint32_t)passed->site)
+            return top->sp != call->sp && slow_path_is_in_handler(call) ? first : passed + 1;
+    return first;
+}
+
+/* A function may have been found not to be tiny any more. The hook in assembly does not look at
+ * policies, so it is then barred from the series. */
+static void follow_policies(struct fused_site *last)
+{
+    uint32_t bar = 0;
+    for (const struct fused_site *site = last - last->index; site <= last; site++)
+        if (!site->is_exit && policy_of(site->function) != POLICY_UNTIMED)
+            bar = BEAT_BARRED;
+    if (last->bar != bar)
+        last->bar = bar;
+}
+
+/* Records the calls of a series one by one, up to this one. */
+static void record_series(struct fused_site *site, struct hook_call *call)
+{
+    if (fused_site_is_last(site) && this_thread.variant == VARIANT_SELECTIVE)
+        follow_policies(site);
+    for (const struct fused_site *next = next_in_series(site, call); next <= site; next++) {
+        call->function = next->function;
+        call->site = next->site;
+        call->is_exit = next->is_exit;
+        call->is_misplaced = next == site && !fused_site_is_last(site);
+        if (call->is_misplaced ||
+            !(pass_otherwise(call) || (follow_stack_arguments(call) && pass_otherwise(call))))
+            slow_path_record(call);
+    }
+}
+
+/* Any event may be at a fused site, whichever way it has come here. */
+static __attribute__((noinline)) void record_slowly(struct hook_call *call)
+{
+    struct fused_site *site = fused_sites_find(call->site);
+    call->is_misplaced = site != NULL;
+    if (site && site->function == call->function)
+        record_series(site, call);
+    else
+        slow_path_record(call);
+    if (site && !fused_site_is_last(site))
+        this_thread.beat = BEAT_UNSEEN;
+}
+
+STEP void enter_slowly(void *function, void *call_site)
+{
+    struct hook_call call = HOOK_CALL(false);
+    call.fp = CPU_CALLER_FP();
+    record_slowly(&call);
+}
+
+STEP void exit_slowly(void *function, void *call_site)
+{
+    struct hook_call call = HOOK_CALL(true);
+    call.fp = CPU_CALLER_FP();
+    record_slowly(&call);
+}
+
+HOOK void hook_enter_fused(void *function, void *call_site)
+{
+    if (!is_idle())
+        enter_slowly(function, call_site);
+}
+
+HOOK void hook_exit_fused(void *function, void *call_site)
+{
+    if (!is_idle())
+        exit_slowly(function, call_site);
 }
 
 HOOK void hook_enter_again(void *function, void *call_site)

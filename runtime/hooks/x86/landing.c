@@ -120,6 +120,7 @@ bool landing_settle(struct recording *recording, const struct hook_call *call,
     landing_doubt(depth - 1);
     if (!recording_stamp(recording) || !recording_pop_to(recording, depth - 1))
         return false;
+    frames[depth - 1].last_site = 0;
     counter_add(&this_thread.record->live->repairs, place->depth - depth + 1);
     return true;
 }

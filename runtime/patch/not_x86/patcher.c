@@ -41,3 +41,8 @@ void patcher_expect(struct patcher *patcher, uint64_t function)
 {
     (void)patcher, (void)function;
 }
+
+void patcher_list_sites_near(struct patcher *patcher, uint64_t site, struct buffer *sites)
+{
+    (void)patcher, (void)site, (void)sites;
+}

@@ -1,5 +1,6 @@
 #include "runtime/patch/x86/hook_sites.h"
 
+#include "runtime/patch/x86/straight_code.h"
 #include "runtime/platform/x86/bare_call.h"
 #include "runtime/state/map.h"
 
@@ -14,6 +15,11 @@ struct finder {
     struct buffer *sites, *functions;
     uint64_t bare_function; /* what bare hooks report; 0 until __fentry__ has been seen */
 };
+
+static bool is_told_function(enum hook hook)
+{
+    return hook == HOOK_ENTER || hook == HOOK_EXIT;
+}
 
 static enum hook hook_at(const struct finder *finder, uint64_t address)
 {
@@ -81,7 +87,7 @@ static uint16_t replacement_of(const struct x86_instruction *instruction,
                                const struct flow_node *node, enum hook hook)
 {
     uint8_t byte = x86_disarming_byte(instruction);
-    if (!byte || !X86_BARE_HOOKS_KEEP_FLAGS || hook < HOOK_BARE_ENTER ||
+    if (!byte || !X86_BARE_HOOKS_KEEP_FLAGS || is_told_function(hook) ||
         node->effect.flow != X86_CALL)
         return byte;
     return x86_skipping_jump(instruction, node->address);
@@ -94,7 +100,7 @@ static bool find_functions(const struct finder *finder, uint32_t index, enum hoo
     struct buffer *functions = finder->functions;
     site->first_function = (uint32_t)(functions->bytes / sizeof(uint64_t));
     bool is_known = finder->bare_function != 0;
-    if (hook < HOOK_BARE_ENTER)
+    if (is_told_function(hook))
         is_known = reaching_constants_find(finder->graph, index,
                                            (enum x86_register)X86_FIRST_ARGUMENT, functions);
     else if (is_known)
@@ -108,10 +114,11 @@ static void add_site(const struct finder *finder, uint32_t index, enum hook hook
     const struct flow_node *node = flow_graph_node(finder->graph, index);
     struct x86_instruction instruction;
     x86_decode(module_code_text(finder->code, node->address), &instruction);
-    struct hook_site site = {.address = node->address,
+    struct hook_site site = {.address = node->address, .node = index,
                              .bytes = node->bytes,
                              .opcode_at = instruction.opcode_at,
                              .is_call = node->effect.flow == X86_CALL,
+                             .is_told_function = is_told_function(hook),
                              .is_exit = hook == HOOK_EXIT || hook == HOOK_BARE_EXIT};
     if (!finder->functions || find_functions(finder, index, hook, &site))
         site.replacement = replacement_of(&instruction, node, hook);
@@ -122,6 +129,7 @@ void hook_sites_find(const struct flow_graph *graph, const struct patcher_hooks 
                      struct buffer *sites, struct buffer *functions)
 {
     struct finder finder = {graph, graph->code, hooks, sites, functions, 0};
+    size_t first_site = sites->bytes / sizeof(struct hook_site);
     struct map targets = {0}; /* the hook that a branch reaches plus 1, by its target */
     for (const struct flow_part *part = graph->parts; part < graph->parts + graph->part_count;
          part++) {
@@ -146,4 +154,7 @@ void hook_sites_find(const struct flow_graph *graph, const struct patcher_hooks 
         }
     }
     map_deinit(&targets);
+    if (functions && sites->bytes)
+        straight_code_mark(graph, (struct hook_site *)(void *)sites->data + first_site,
+                           sites->bytes / sizeof(struct hook_site) - first_site);
 }

@@ -8,11 +8,13 @@
 
 struct hook_site {
     uint64_t address;
+    uint32_t node; /* in the flow graph */
     uint32_t first_function, end_function; /* its range in the list of reported functions */
     uint8_t bytes, opcode_at;
     uint16_t replacement; /* one or two bytes to write at the opcode, or 0 if the call must stay */
     bool is_call;         /* and not a tail jump */
-    bool is_exit;
+    bool is_told_function, is_exit;
+    bool begins_function, is_straight; /* as in a struct hook_call_site */
 };
 
 static inline size_t hook_site_replacement_bytes(const struct hook_site *site)

@@ -294,3 +294,44 @@ void patcher_list_hooks_near(struct patcher *patcher, uint64_t site, struct buff
     buffer_deinit(&sites);
     flow_graph_deinit(&graph);
 }
+
+static uint64_t only_function_of(const struct patch_cache *cache, const struct hook_site *site)
+{
+    if (!site->is_told_function || !site->is_call || !site->replacement ||
+        site->end_function - site->first_function != 1)
+        return 0;
+    uint64_t function = ((const uint64_t *)cache->functions.data)[site->first_function];
+    return function & CONSTANT_IN_GOT ? *(const uint64_t *)(function & ~CONSTANT_IN_GOT) : function;
+}
+
+/* Fusing only saves time, so a process whose code cannot be changed is not told of it. */
+static bool can_write_at(const struct patcher *patcher, uint64_t address)
+{
+    return settings.patch == PATCH_ON && !patcher->has_given_up &&
+           os_write_code(address, (struct span){&(uint8_t){*(const uint8_t *)address}, 1}) == 0;
+}
+
+void patcher_list_sites_near(struct patcher *patcher, uint64_t site, struct buffer *sites)
+{
+    struct code_part part;
+    if (!refresh_cache(patcher) || !enter_module(patcher, modules_find(site - 1)) ||
+        !module_code_part(&patcher->cache->code, site - 1, &part))
+        return;
+    struct patch_cache *cache = patcher->cache;
+    struct site_range range = sites_of(patcher, &part);
+    bool can_write = can_write_at(patcher, site - 1);
+    for (uint32_t i = range.first; i < range.end && !cache->functions.failed; i++) {
+        const struct hook_site *found = (const struct hook_site *)cache->sites.data + i;
+        uint64_t opcode = found->address + found->opcode_at;
+        struct hook_call_site listed = {
+            .site = found->address + found->bytes,
+            .function = only_function_of(cache, found),
+            .patch = {opcode, *(const uint8_t *)module_code_text(&cache->code, opcode).data,
+                      (uint8_t)found->replacement},
+            .is_exit = found->is_exit,
+            .begins_function = found->begins_function,
+            .is_straight = can_write && found->is_straight,
+        };
+        buffer_put(sites, &listed, sizeof listed);
+    }
+}

@@ -4,7 +4,7 @@
 #include "tools/analysis/model/path_table.h"
 
 struct figures {
-    uint64_t calls, ticks, stall_ticks, wait_ticks;
+    uint64_t calls, ticks, stall_ticks, wait_ticks, spared_shares;
     struct wait_parts wait_parts;
     struct histogram durations;
 };
@@ -43,6 +43,7 @@ static bool add_node(struct path_sums *sums, uint32_t path, const struct path_tr
     packed_array_get(&sums->figures, path, &sum);
     sum.calls += tree->nodes[node].calls;
     sum.ticks += tree->nodes[node].ticks;
+    sum.spared_shares += tree->details[node].spared_shares;
     sum.stall_ticks += tree->details[node].stall_ticks;
     sum.wait_ticks += tree->details[node].wait_ticks;
     wait_parts_add(&sum.wait_parts, tree->details[node].wait_parts);
@@ -54,7 +55,7 @@ bool path_sums_add(struct path_sums *sums, const struct path_tree *tree,
 {
     for (uint32_t i = tree->count - 1; i > PATH_EMPTY; i--) {
         const struct path_node *node = &tree->nodes[i];
-        places[i] |= node->calls || node->ticks || durations_of(timer, i);
+        places[i] |= node->calls || node->ticks || tree->details[i].spared_shares || durations_of(timer, i);
         places[node->parent] |= places[i];
         if (!path_node_labels(node) && sums->last_function < node->frame / 2)
             sums->last_function = node->frame / 2;
@@ -81,7 +82,7 @@ static bool settle_path(struct path_sums *sums, const struct timing *timing, uin
     packed_array_take(from_callees, path, &own);
     packed_array_get(from_callees, key.parent, &caller);
     struct path_node node = {.frame = key.frame, .calls = figures.calls, .ticks = figures.ticks};
-    struct path_details details = {.stall_ticks = figures.stall_ticks,
+    struct path_details details = {.stall_ticks = figures.stall_ticks, .spared_shares = figures.spared_shares,
                                    .wait_ticks = figures.wait_ticks,
                                    .wait_parts = figures.wait_parts};
     struct path_time time = {.inclusive = own.inclusive};

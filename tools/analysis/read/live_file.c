@@ -35,7 +35,7 @@ static bool try_path(struct live_file *live, const char *path, uint64_t trace_id
     if (!live_file_read(live, 0, &live->header, sizeof live->header) ||
         live->header.magic != LIVE_MAGIC) {
         live->unusable = "is damaged";
-    } else if (live->header.version != LIVE_VERSION) {
+    } else if (live->header.version < FIRST_LIVE_VERSION || live->header.version > LIVE_VERSION) {
         live->unusable = "is of another version";
     } else if (live->header.trace_id != trace_id) {
         live->unusable = "belongs to another trace";

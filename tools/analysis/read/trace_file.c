@@ -54,7 +54,7 @@ static bool check_header(struct trace_file *file, struct profile_error *error)
                             "%s: written in the newer format version %u, and this analyzer reads "
                             "up to version %d",
                             name, version, FORMAT_VERSION);
-    if (version < FORMAT_VERSION)
+    if (version < FIRST_FORMAT_VERSION)
         return profile_fail(
             error, PROFILE_FOREIGN,
             "%s: written in format version %u, which no release reads; record it again", name,

@@ -85,7 +85,7 @@ static uint32_t *id_of(struct live_functions *functions, const struct function_r
 static bool read_texts(struct live_functions *functions)
 {
     enum decoder_status status =
-        live_texts_read(functions->live, functions->catalog, &functions->zones);
+        live_texts_read(functions->live, functions->catalog, &functions->zones, &functions->fused);
     functions->out_of_memory |= status == DECODER_NO_MEMORY;
     return status == DECODER_OK;
 }
@@ -107,6 +107,7 @@ bool live_functions_init(struct live_functions *functions, const struct live_fil
         .catalog = catalog,
         .live = live,
         .zones = KEYED_TABLE_OF(struct function_record),
+        .fused = KEYED_TABLE_OF(struct fused_calls),
         .id_of_place = KEYED_TABLE_OF(uint32_t),
         .suspect_addresses = KEYED_TABLE_OF(uint64_t),
         .id_of_zone_name = KEYED_TABLE_OF(uint32_t),
@@ -139,6 +140,7 @@ void live_functions_deinit(struct live_functions *functions)
     }
     buffer_deinit(&functions->modules);
     keyed_table_deinit(&functions->zones);
+    keyed_table_deinit(&functions->fused);
     keyed_table_deinit(&functions->suspect_addresses);
     keyed_table_deinit(&functions->id_of_place);
     keyed_table_deinit(&functions->id_of_zone_name);
@@ -241,6 +243,17 @@ static struct function_record describe_zone(struct live_functions *functions, ui
     return zone ? *zone
                 : (struct function_record){.flags = FUNCTION_ZONE,
                                            .symbol = span_of_text("(unknown zone)")};
+}
+
+bool live_functions_find_fused(void *context, uint32_t id, struct fused_calls *calls)
+{
+    struct live_functions *functions = context;
+    if (!keyed_table_find(&functions->fused, KEY_OF_ID(id)))
+        read_texts(functions);
+    const struct fused_calls *found = keyed_table_find(&functions->fused, KEY_OF_ID(id));
+    if (found)
+        *calls = *found;
+    return found != NULL;
 }
 
 /* An address is suspect if no hook would have stored it, which may mean that its slot is damaged.

@@ -3,6 +3,7 @@
 #ifndef TOOLS_ANALYSIS_RECOVER_LIVE_FUNCTIONS_H
 #define TOOLS_ANALYSIS_RECOVER_LIVE_FUNCTIONS_H
 
+#include "core/format/fused_calls.h"
 #include "core/replay/path_tree.h"
 #include "tools/analysis/read/live_file.h"
 
@@ -12,6 +13,7 @@ struct live_functions {
     const char *trace_path; /* the caller may set this after live_functions_init */
     struct buffer modules;
     struct keyed_table zones; /* by the id of their text */
+    struct keyed_table fused; /* of struct fused_calls, likewise */
     struct keyed_table id_of_place, id_of_zone_name;
     /* Addresses at which no function is known to begin, with how often slots have them. */
     struct keyed_table suspect_addresses;
@@ -29,6 +31,9 @@ void live_functions_deinit(struct live_functions *functions);
 
 /* This is a function_resolver, whose context is a `struct live_functions`. */
 uint32_t live_functions_resolve(void *context, uint64_t address);
+
+/* This is a fused_calls_finder with the same context. */
+bool live_functions_find_fused(void *context, uint32_t id, struct fused_calls *calls);
 
 /* Call this for the address of each slot, after the address has been resolved. */
 void live_functions_count_use(struct live_functions *functions, uint64_t address);

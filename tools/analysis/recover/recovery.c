@@ -73,12 +73,25 @@ static enum outcome check_attached(struct recoverer *recoverer, uint64_t offset,
     return is_attached ? RECOVERED : DETACHED;
 }
 
+/* Fused calls are checked as the single calls that they stand for. */
+static bool is_sound(struct recoverer *recoverer, uint64_t slot)
+{
+    if (!slot_is_fused(slot))
+        return slot_check_next(&recoverer->check, slot);
+    struct fused_calls calls;
+    bool ok = live_functions_find_fused(&recoverer->functions, slot_fused_id(slot), &calls) &&
+              slot_check_next(&recoverer->check, slot_untimed(SLOT_DEPTH, slot_counted_depth(slot)));
+    for (uint32_t i = 0; ok && i < calls.count; i++)
+        ok = slot_check_next(&recoverer->check, slot_untimed(SLOT_CALL, calls.events[i]));
+    return ok;
+}
+
 /* Returns how many of the copied slots come before the first one that cannot be right. */
 static uint32_t count_sound(struct recoverer *recoverer, uint32_t position, uint32_t count)
 {
     uint32_t sound = 0;
     while (sound < count &&
-           slot_check_next(&recoverer->check, recoverer->slots[(position + sound) % COPY_SLOTS]))
+           is_sound(recoverer, recoverer->slots[(position + sound) % COPY_SLOTS]))
         sound++;
     return sound;
 }
@@ -300,6 +313,8 @@ bool recovery_run(struct recovery *recovery, struct trace_file *file, struct tal
     recoverer.writer.events =
         tally->events_written > file->events_written ? tally->events_written : file->events_written;
     recoverer.encoder = encoder_create(live_functions_resolve, &recoverer.functions);
+    if (recoverer.encoder)
+        encoder_accept_fused_calls(recoverer.encoder, live_functions_find_fused);
     recoverer.slots = calloc(COPY_SLOTS, sizeof *recoverer.slots);
     bool done = recoverer.encoder && recoverer.slots && recover_threads(&recoverer, recovery) &&
                 !recoverer.functions.out_of_memory && !(kept && kept->failed);

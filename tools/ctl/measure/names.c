@@ -259,7 +259,7 @@ static struct span pairs_of(struct names *names, uint32_t labels_id)
     struct keyed_table *sets = &names->catalog.labels;
     if (labels_id && !keyed_table_find(sets, KEY_OF_ID(labels_id)))
         names->failed |= live_texts_read(&names->target->live, &names->catalog,
-                                         &names->resolver.zones) == DECODER_NO_MEMORY;
+                                         &names->resolver.zones, NULL) == DECODER_NO_MEMORY;
     const struct labels_record *record = keyed_table_find(sets, KEY_OF_ID(labels_id));
     return record ? record->pairs : span_of_text("");
 }

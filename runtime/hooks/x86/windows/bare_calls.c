@@ -49,7 +49,7 @@ ALWAYS_INLINE void learn_calling_place(struct live_frame *parent, uint64_t sp)
         return;
     parent->sp = sp;
     uint64_t site = parent->function + BARE_CALL_BYTES, entry = *place_of(site);
-    uint64_t below_bytes = parent->entry_sp - sp;
+    uint64_t below_bytes = frame_stored_sp(parent) - sp;
     if (below_bytes <= UINT16_MAX && is_of_site(entry, site))
         atomic_store_explicit(place_of(site), entry << 16 >> 16 | below_bytes << 48,
                               memory_order_relaxed);
@@ -64,9 +64,7 @@ ALWAYS_INLINE struct hook_call call_at(uint64_t site, const uint64_t *frame_end,
                               site,
                               (uintptr_t)(frame_end - 1),
                               fp,
-                              is_exit,
-                              true,
-                              false};
+                              .is_exit = is_exit, .is_bare = true};
 }
 
 /* A function without tables is a leaf, and has no frame. */

@@ -77,6 +77,14 @@
     add %rax, (%r11)
 .endm
 
+/* Leaves in eax the flags of a bare hook's frame, and the member that follows them. */
+.macro flags_and_high_sp
+    mov %r10, %rax
+    shr $32, %rax
+    shl $16, %eax
+    or $IS_MOVED, %eax
+.endm
+
 .macro record_entry failed
     cmp THIS_THREAD(OFFSET_TOP_LIMIT), %ecx
     jae \failed
@@ -84,7 +92,7 @@
     neg %rax
     add %r10, %rax
     mov %rax, FRAME_BYTES + FRAME_SP(%rcx)
-    mov %r10, FRAME_BYTES + FRAME_ENTRY_SP(%rcx)
+    mov %r10d, FRAME_BYTES + FRAME_ENTRY_SP_LOW(%rcx)
     lea 8(%r10), %rax
     cmp FRAME_SP(%rcx), %rax
     jne \failed
@@ -95,18 +103,21 @@
     mov (%r10), %rax
     mov %rax, FRAME_BYTES + FRAME_CALL_SITE(%rcx)
     mov %r9d, FRAME_BYTES + FRAME_HOOK_SITE(%rcx)
-    movl $IS_MOVED, FRAME_BYTES + FRAME_FLAGS(%rcx)
+    mov %r9d, FRAME_BYTES + FRAME_LAST_SITE(%rcx)
+    flags_and_high_sp
+    mov %eax, FRAME_BYTES + FRAME_FLAGS(%rcx)
     commit FRAME_BYTES, \failed
 .endm
 
 .macro record_exit failed
     add THIS_THREAD(OFFSET_FRAMES), %rcx
-    cmp FRAME_ENTRY_SP(%rcx), %r10
+    cmp FRAME_ENTRY_SP_LOW(%rcx), %r10d
     jne \failed
     mov (%r10), %rax
     cmp FRAME_CALL_SITE(%rcx), %rax
     jne \failed
-    cmpl $IS_MOVED, FRAME_FLAGS(%rcx)
+    flags_and_high_sp
+    cmp %eax, FRAME_FLAGS(%rcx)
     jne \failed
     commit -FRAME_BYTES, \failed
 .endm

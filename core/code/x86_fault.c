@@ -1,0 +1,55 @@
+#include "core/code/x86_fault.h"
+
+/* An `s` marks an opcode that can fault only by its memory operand. `l` does not even read that
+ * operand, and `d` is the group that has the divisions. */
+static const char plain_opcodes[] = "ssssss..ssssss.."
+                                    "ssssss..ssssss.."
+                                    "ssssss..ssssss.."
+                                    "ssssss..ssssss.."
+                                    "................"
+                                    "................"
+                                    "...s.....s.s...."
+                                    "................"
+                                    "ss.sssssssss.l.."
+                                    "ssssssssss......"
+                                    "........ss......"
+                                    "ssssssssssssssss"
+                                    "ss....ss........"
+                                    "ssss............"
+                                    "................"
+                                    "......dd......ss";
+
+static const char escaped_opcodes[] = "................"
+                                      "ssssssssl.....ll"
+                                      "........ss......"
+                                      "................"
+                                      "ssssssssssssssss"
+                                      "s...ssss........"
+                                      "ssssssssssssssss"
+                                      "sssssss.......ss"
+                                      "................"
+                                      "ssssssssssssssss"
+                                      "....ss......ss.s"
+                                      "......sss...ssss"
+                                      "....sss.ssssssss"
+                                      ".sssssssssssssss"
+                                      "ssssss..ssssssss"
+                                      ".ssssss.sssssss.";
+
+bool x86_may_fault(const struct x86_instruction *instruction, bool rbp_is_frame)
+{
+    if (instruction->map > X86_MAP_0F || instruction->encoding > X86_VEX)
+        return true;
+    bool is_plain = instruction->map == X86_MAP_PLAIN;
+    char kind = (is_plain ? plain_opcodes : escaped_opcodes)[instruction->opcode];
+    unsigned member = instruction->reg & 7;
+    if (kind == '.' || (kind == 'd' && member >= 6) ||
+        (is_plain && instruction->opcode >= 0xfe && member >= 2))
+        return true;
+    if (kind == 'l' || !instruction->has_memory)
+        return false;
+    uint8_t base = instruction->base;
+    return instruction->index != X86_NO_REGISTER ||
+           instruction->prefixes & (X86_FS_OR_GS | X86_ADDRESS_SIZE) ||
+           !(base == X86_RSP || base == X86_RIP || (base == X86_RBP && rbp_is_frame));
+}

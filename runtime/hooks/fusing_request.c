@@ -1,0 +1,47 @@
+#include "runtime/hooks/fusing_request.h"
+
+#include "runtime/patch/fusing.h"
+#include "runtime/state/fused_sites.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/this_process.h"
+#include "runtime/writer/writer.h"
+
+static void plan_on_writer(struct writer *writer, void *fusing)
+{
+    fusing_plan(&writer->patcher, fusing);
+}
+
+static void finish_on_writer(struct writer *writer, void *fusing)
+{
+    fusing_finish(&writer->patcher, fusing);
+}
+
+/* A call that is in the table asks only if its library has been loaded anew, or has been armed
+ * after being dormant. It is then back in the code, or reports another function. */
+static bool is_wanted(const struct hook_call *call, enum policy policy)
+{
+    if (this_thread.variant != VARIANT_SELECTIVE)
+        return false;
+    const struct fused_site *site = fused_sites_find(call->site);
+    bool is_unfused = site ? call->is_misplaced : policy == POLICY_UNTIMED && !call->is_exit;
+    return is_unfused && policy_of(call->site | POLICY_UNFUSED_SITE_BIT) == POLICY_UNKNOWN;
+}
+
+/* The thread itself creates the series, since the writer cannot wait for room in the live file. */
+bool fusing_request_consider(struct recording *recording, const struct hook_call *call,
+                             enum policy policy)
+{
+    if (!is_wanted(call, policy))
+        return true;
+    if (!recording_block(recording))
+        return false;
+    struct fusing fusing = {.site = call->site};
+    lock_take(&this_process.fusing_lock);
+    if (mailbox_call((struct request){plan_on_writer, &fusing, false})) {
+        fusing_create(&fusing);
+        mailbox_call((struct request){finish_on_writer, &fusing, false});
+    }
+    lock_release(&this_process.fusing_lock);
+    recording->owes_stamp = true;
+    return true;
+}

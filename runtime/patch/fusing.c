@@ -1,0 +1,115 @@
+#include "runtime/patch/fusing.h"
+
+#include "runtime/patch/code_patches.h"
+#include "runtime/state/clock.h"
+#include "runtime/state/fused_sites.h"
+#include "runtime/state/hook_mode.h"
+#include "runtime/state/policy.h"
+
+static bool is_removed(const struct hook_call_site *site)
+{
+    return *(const volatile uint8_t *)site->patch.address == site->patch.disarmed;
+}
+
+/* A filter may have removed the call, and a debugger may have put a breakpoint on it. */
+static bool is_usable(const struct hook_call_site *site)
+{
+    return site->function && (is_removed(site) || *(const volatile uint8_t *)site->patch.address ==
+                                                      site->patch.original);
+}
+
+static bool is_in_table(const struct fused_site *series, size_t count)
+{
+    const struct fused_site *last = fused_sites_find(series[count - 1].site);
+    bool is_same = last && last->count == count && fused_site_is_last(last);
+    for (size_t i = 0; is_same && i < count; i++)
+        is_same = last[i + 1 - count].function == series[i].function;
+    return is_same;
+}
+
+/* Plans the longest series that starts with the first site, and returns how many sites it has
+ * passed. An earlier series can become part of it, but is never split. Calls that a filter has
+ * removed are passed over. */
+static size_t plan_series(struct fusing *fusing, const struct hook_call_site *sites, size_t count)
+{
+    struct fused_site series[FUSED_EVENTS];
+    struct code_patch patches[FUSED_EVENTS];
+    size_t length = 0, best_length = 0, passed = 1;
+    bool begins_function = false, is_inside_earlier = false;
+    for (size_t i = 0; i < count && length < FUSED_EVENTS && (i == 0 || sites[i].is_straight); i++) {
+        const struct hook_call_site *site = &sites[i];
+        const struct fused_site *earlier = fused_sites_find(site->site);
+        begins_function |= site->begins_function;
+        if (is_removed(site) && !earlier)
+            continue;
+        if (!is_usable(site) || (earlier && earlier->index && !is_inside_earlier) ||
+            !(earlier || is_inside_earlier || policy_of(site->function) == POLICY_UNTIMED))
+            break;
+        is_inside_earlier = earlier && !fused_site_is_last(earlier);
+        patches[length] = site->patch;
+        series[length++] = (struct fused_site){.site = site->site,
+                                               .function = site->function,
+                                               .is_exit = site->is_exit,
+                                               .begins_function = begins_function};
+        if (!is_inside_earlier && fused_sites_fit(series, length)) {
+            best_length = length;
+            passed = i + 1;
+        }
+    }
+    if (best_length == 0 || (best_length == 1 && series[0].is_exit))
+        return passed;
+    series[0].count = (uint8_t)best_length;
+    if (!is_in_table(series, best_length))
+        buffer_put(&fusing->planned, series, best_length * sizeof *series);
+    buffer_put(&fusing->patches, patches, (best_length - 1) * sizeof *patches);
+    return passed;
+}
+
+void fusing_plan(struct patcher *patcher, struct fusing *fusing)
+{
+    fusing->was_in_table = fused_sites_find(fusing->site) != NULL;
+    struct buffer list = {0};
+    if (!tracing.is_patched_out)
+        patcher_list_sites_near(patcher, fusing->site, &list);
+    const struct hook_call_site *sites = (const void *)list.data;
+    size_t count = list.failed ? 0 : list.bytes / sizeof *sites;
+    for (size_t i = 0; i < count;)
+        i += plan_series(fusing, sites + i, count - i);
+    buffer_deinit(&list);
+}
+
+void fusing_create(struct fusing *fusing)
+{
+    const struct fused_site *sites = (const void *)fusing->planned.data;
+    size_t count = fusing->planned.bytes / sizeof *sites;
+    for (size_t i = 0; i < count && !fusing->planned.failed; i += sites[i].count) {
+        struct fused_site *series = fused_sites_create(sites + i, sites[i].count);
+        fusing->planned.failed = !series;
+        buffer_put(&fusing->created, &series, sizeof(void *));
+    }
+}
+
+/* A thread that times every call does not look at the table. It learns that counting has begun when
+ * its epoch runs out, which is long past unless the writer has been very quick. */
+static void await_epochs(void)
+{
+    while (clock_ticks() - tracing.counting_ticks < (uint64_t)4 << EPOCH_SHIFT)
+        continue;
+}
+
+void fusing_finish(struct patcher *patcher, struct fusing *fusing)
+{
+    if (!fusing->planned.failed && !fusing->created.failed && !fusing->patches.failed &&
+        !tracing.is_patched_out) {
+        await_epochs();
+        for (size_t i = 0; i < fusing->created.bytes / sizeof(void *); i++)
+            fused_sites_publish(((struct fused_site **)(void *)fusing->created.data)[i]);
+        code_patches_apply(patcher, (const void *)fusing->patches.data,
+                           fusing->patches.bytes / sizeof(struct code_patch), true);
+    }
+    if (fusing->was_in_table || !fused_sites_find(fusing->site))
+        policy_set(fusing->site | POLICY_UNFUSED_SITE_BIT, POLICY_DROPPED);
+    buffer_deinit(&fusing->planned);
+    buffer_deinit(&fusing->created);
+    buffer_deinit(&fusing->patches);
+}

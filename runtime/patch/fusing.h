@@ -1,0 +1,28 @@
+/* Fusing removes most hook calls of untimed functions, and leaves their work to the calls that
+ * stay, as state/fused_sites.h describes. For the program's threads. */
+#ifndef RUNTIME_PATCH_FUSING_H
+#define RUNTIME_PATCH_FUSING_H
+
+#include "runtime/patch/patcher.h"
+
+/* The writer's part comes before and after fusing_create, while the thread that asks waits inside
+ * the function. Set `site`, and leave the rest zero. */
+struct fusing {
+    uint64_t site;         /* the return address of a hook call */
+    struct buffer planned; /* of struct fused_site, with `count` set in the first of each series */
+    struct buffer created; /* pointers to the first sites of new series */
+    struct buffer patches;
+    bool was_in_table;
+};
+
+/* Plans the series of the whole function around the site. */
+void fusing_plan(struct patcher *patcher, struct fusing *fusing);
+
+/* For the thread that asks, with signals blocked. */
+void fusing_create(struct fusing *fusing);
+
+/* Changes the code and frees the buffers. Unless the site is new in the table, its policy
+ * then says that it has been tried, and it does not ask again. */
+void fusing_finish(struct patcher *patcher, struct fusing *fusing);
+
+#endif
