@@ -60,11 +60,18 @@ static uint64_t rounded_ns(const struct timing *timing, double ticks)
     return ns < 0x1p64 ? (uint64_t)ns : UINT64_MAX;
 }
 
+/* How many calls with hooks of their own would cost as much as these, some of which were fused. */
+static double in_full_calls(uint64_t untimed_calls, uint64_t spared_shares)
+{
+    double calls = (double)untimed_calls - (double)spared_shares / SHARES_PER_UNTIMED_CALL;
+    return calls > 0 ? calls : 0;
+}
+
 static double cost_ticks(const struct timing *timing, const struct charges *charges)
 {
     return timing->inner_ticks * (double)charges->own_calls +
            timing->outer_ticks * (double)charges->timed_callees +
-           timing->untimed_ticks * (double)charges->untimed_callees;
+           timing->untimed_ticks * in_full_calls(charges->untimed_callees, charges->spared_shares);
 }
 
 static uint64_t at_most(uint64_t value, uint64_t limit)
@@ -147,7 +154,7 @@ uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals 
 {
     uint64_t timed = totals->calls - totals->untimed_calls;
     struct charges charges = {
-        .own_calls = timed, .timed_callees = timed, .untimed_callees = totals->untimed_calls};
+        .own_calls = timed, .timed_callees = timed, .untimed_callees = totals->untimed_calls, .spared_shares = totals->spared_shares};
     return rounded_ns(timing, cost_ticks(timing, &charges));
 }
 
@@ -162,6 +169,7 @@ static struct charges charges_of(const struct replay_totals *totals)
         .own_calls = timed,
         .timed_callees = timed - totals->outermost_timed_calls,
         .untimed_callees = totals->untimed_calls - totals->outermost_untimed_calls,
+        .spared_shares = totals->spared_shares - totals->outermost_spared_shares,
     };
 }
 
@@ -199,6 +207,7 @@ static void hoist(struct charges *caller, const struct charges *untimed, uint64_
     wait_parts_add(&caller->wait_parts, untimed->wait_parts);
     caller->timed_callees += untimed->timed_callees;
     caller->untimed_callees += untimed->untimed_callees + calls;
+    caller->spared_shares += untimed->spared_shares;
     caller->carried_ticks += untimed->carried_ticks;
 }
 
@@ -228,6 +237,7 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
                       struct times *caller_inclusive)
 {
     own->charges.ticks += node->ticks;
+    own->charges.spared_shares += details->spared_shares;
     own->charges.stall_ticks += details->stall_ticks;
     own->charges.wait_ticks += details->wait_ticks;
     wait_parts_add(&own->charges.wait_parts, details->wait_parts);

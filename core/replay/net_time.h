@@ -63,7 +63,7 @@ bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree
 struct charges {
     uint64_t ticks, stall_ticks, wait_ticks;
     struct wait_parts wait_parts;
-    uint64_t own_calls, timed_callees, untimed_callees;
+    uint64_t own_calls, timed_callees, untimed_callees, spared_shares;
     double carried_ticks; /* cost that callees had no time left for */
 };
 
