@@ -86,7 +86,7 @@ ALWAYS_INLINE bool enter_selectively(const struct hook_call *call)
     uint64_t state = *this_thread.state;
     if (policy == POLICY_UNTIMED && (uint32_t)state < this_thread.counted_limit)
         return this_thread.beat == beat_now() && push_frame(state, call, FRAME_UNTIMED) &&
-               commit(state, slot_counted(call->function, live_depth(state)), 1);
+               fill_slot(state, slot_counted(call->function, live_depth(state))) && commit_quickly(state, state_after(state, 1));
     if (policy == POLICY_DROPPED)
         return is_dropped_for_good(call);
     if (settings.tiny == TINY_SKIP && policy_of(top_of(state)->function) == POLICY_DROPPED)
@@ -103,7 +103,7 @@ ALWAYS_INLINE bool exit_selectively(const struct hook_call *call)
     if (!(top->flags & FRAME_UNTIMED))
         return exit_timed(call, false);
     top[-1].last_site = (uint32_t)call->site;
-    return this_thread.beat == beat_now() && cpu_store_if(this_thread.state, state, state - FRAME_BYTES);
+    return this_thread.beat == beat_now() && commit_quickly(state, state - FRAME_BYTES);
 }
 
 /* A detached thread stores no slot, so its state word is unchanged after a handler has pushed and

@@ -161,6 +161,7 @@ void overhead_measure(bool is_bare)
         .buffer = scratch.slots,
         .frames = (char *)scratch.frames,
         .state = &scratch.state,
+        .restart = own.restart,
         .times_in_c = own.times_in_c,
         .is_counting = own.is_counting,
         .is_measuring = true,

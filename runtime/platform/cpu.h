@@ -32,6 +32,10 @@
 #include "runtime/platform/generic/cpu.h"
 #endif
 
+#ifndef cpu_store_quickly_if
+#define cpu_store_quickly_if(word, expected, desired, restart) cpu_store_if(word, expected, desired)
+#endif
+
 /* The stack pointer as the caller has it after the call. */
 #ifndef CPU_CALLER_SP
 #define CPU_CALLER_SP() ((uintptr_t)__builtin_dwarf_cfa())

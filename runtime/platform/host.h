@@ -38,6 +38,10 @@ void host_at_thread_exit(void (*handler)(void));
  * has this function. */
 void host_after_destructors(void (*handler)(void));
 
+/* The word in which the calling thread names its restartable sequence to the kernel, or NULL if the
+ * C library has not registered one. Safe anywhere. */
+volatile uint64_t *host_restart_word(void);
+
 void host_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
 #endif

@@ -16,7 +16,8 @@
 #define OFFSET_FENCE_TICKS 52
 #define OFFSET_STACK_ONLY_LIMIT 56
 #define OFFSET_BEAT 60
-#define OFFSET_TIMES_IN_C 64
+#define OFFSET_RESTART 64
+#define OFFSET_TIMES_IN_C 72
 
 /* In struct hook_mode_page. */
 #define PAGE_BEAT 4
@@ -29,8 +30,8 @@
 #define SITE_SLOT 32
 #define SITE_STEP 40
 #define SITE_EARLY_BYTES 48
-#define SITE_EARLY_SITE 52
-#define SITE_BEGINS_FUNCTION 56
+#define SITE_EARLY_SITE 56
+#define SITE_BEGINS_FUNCTION 60
 #define SITE_WORDS 64
 #define FUSED_BUCKET_MASK 0x1fffc
 
@@ -60,6 +61,8 @@
 #define COUNTED_BITS 0xc000
 #define DEPTH_BITS 0x8008
 #define SHORTCUT_OFFSET_MASK 0x1fff8
+
+#define RESTART_SIGNATURE 0x53053053
 
 #define BARE_SITE_ORDER 15
 

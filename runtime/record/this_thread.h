@@ -44,6 +44,7 @@ struct hook_state {
     uint32_t fence_ticks;      /* what a fence before each stamp costs, or 0 while there is none */
     uint32_t stack_only_limit; /* top_limit under VARIANT_STACK_ONLY, and otherwise 0 */
     uint32_t beat;             /* untimed calls take the fast paths while this is the beat */
+    volatile uint64_t *restart; /* for cpu_store_quickly_if */
     uint32_t times_in_c;       /* not 0 if a timed call needs a policy or the OS clock */
     uint32_t attached_top;     /* the top's offset when the thread last left that variant */
     uint32_t handled_top;      /* the same, without the frames of the innermost signal handler */
@@ -97,12 +98,22 @@ ALWAYS_INLINE uint64_t state_after(uint64_t state, int64_t depth_step)
 /* Stores the slot, and then moves the cursor and the depth. A handler that interrupts this would
  * put its events into the same slot, so the slot is stored only while it is vacant. False if the
  * stride has ended or a handler got in between. */
+ALWAYS_INLINE bool fill_slot(uint64_t state, uint64_t slot)
+{
+    return LIKELY((int32_t)(live_cursor(state) - ONCE(this_thread.slot_limit)) < 0) &&
+           LIKELY(cpu_store_early_if(slot_at(live_cursor(state)), VACANT_SLOT, slot));
+}
+
 ALWAYS_INLINE bool commit(uint64_t state, uint64_t slot, int64_t depth_step)
 {
-    if (UNLIKELY((int32_t)(live_cursor(state) - ONCE(this_thread.slot_limit)) >= 0))
-        return false;
-    return LIKELY(cpu_store_early_if(slot_at(live_cursor(state)), VACANT_SLOT, slot)) &&
+    return fill_slot(state, slot) &&
            LIKELY(cpu_store_if(this_thread.state, state, state_after(state, depth_step)));
+}
+
+/* The last step of a commit, for a fast path that reads no clock. It may fail for no reason. */
+ALWAYS_INLINE bool commit_quickly(uint64_t before, uint64_t after)
+{
+    return LIKELY(cpu_store_quickly_if(this_thread.state, before, after, this_thread.restart));
 }
 
 /* Adds to a counter that only the calling thread and its signal handlers change. */

@@ -30,8 +30,9 @@ struct fused_effect {
     uint64_t step; /* what committing the slot adds to the state word */
     /* New frames must not overwrite open ones, so leading exits may take effect first. These are
      * the bytes of their frames or 0, and the low half of the last one's site. */
-    uint32_t early_bytes, early_site;
-    uint32_t begins_function, unused;
+    uint64_t early_bytes;
+    uint32_t early_site;
+    uint32_t begins_function;
     /* The functions of the frames that it closes, from the top down, and a 0. Then, for each frame
      * that it leaves open, the function and a word of hook_site and flags, and another 0. */
     uint64_t words[];

@@ -71,6 +71,7 @@
 .endm
 #endif
 
+#include "runtime/hooks/x86/restart.inc"
 #include "runtime/hooks/x86/stamp.inc"
 
 .macro read_depth
@@ -105,12 +106,25 @@
     close_hook ret
 .endm
 
-/* An exit without a slot only lowers the depth. */
-.macro lower_depth bytes, failed
-    mov %r10, %rax
-    sub \bytes, %r10
-    cmpxchg %r10, (%r9)
+.macro commit_quickly step, failed
+    open_commit .Lplainly\@
+    mov %r10, %rcx
+    shr $32, %rcx
+    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %ecx
+    jns \failed
+    and THIS_THREAD(OFFSET_BUFFER_MASK), %ecx
+    mov THIS_THREAD(OFFSET_BUFFER), %r11
+    cmp (%r9), %r10
     jne \failed
+    mov %rdx, (%r11, %rcx, 8)
+    movabs $(1 << 32) + (\step), %rcx
+    add %rcx, %r10
+    mov %r10, (%r9)
+    close_commit
+    close_hook ret
+    on_restart \failed
+.Lplainly\@:
+    commit \step, \failed
 .endm
 
 /* A thread that counts calls has to give its depth before a timed slot. */
@@ -157,7 +171,7 @@
     cmp THIS_THREAD(\limit), %ecx
     jae \failed
     add THIS_THREAD(OFFSET_FRAMES), %rcx
-.ifc \finish, commit
+.ifnc \finish, keep
     mov %rdi, %rax
     shl $16, %rax
     or %rax, %rdx
@@ -238,6 +252,44 @@
     jnz 1b
 .endm
 
+/* Leaves in rdi the slot of a series, and in r11 its place. */
+.macro find_fused_slot failed
+    mov %r10d, %edi
+    shr $3, %edi
+    add SITE_SLOT(%rdx), %rdi
+    mov %r10, %r11
+    shr $32, %r11
+    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %r11d
+    jns \failed
+    and THIS_THREAD(OFFSET_BUFFER_MASK), %r11d
+    shl $3, %r11
+    add THIS_THREAD(OFFSET_BUFFER), %r11
+.endm
+
+/* Untimed exits store no slot, and only lower the depth. `then` must not fall through. */
+.macro lower_depth bytes, failed, then:vararg
+    open_commit .Lplainly\@
+    cmp (%r9), %r10
+    jne \failed
+    sub \bytes, %r10
+    mov %r10, (%r9)
+    close_commit
+.Llowered\@:
+    \then
+    on_restart \failed
+.Lplainly\@:
+    mov %r10, %rax
+    sub \bytes, %r10
+    cmpxchg %r10, (%r9)
+    je .Llowered\@
+    jmp \failed
+.endm
+
+.macro go_on_to_open
+    lea 8(%rsp), %r11
+    jmp 1b
+.endm
+
 /* Does a whole series of state/fused_sites.h, whose last site is in rdx. The beat is read after the
  * site was found, as fused_sites_publish needs. rdi goes through the words of the effect. */
 .macro fused kind
@@ -276,26 +328,27 @@
     mov 8(%rdi), %rax
     test %rax, %rax
     jnz 2b
-3:  mov %r10d, %edi
-    shr $3, %edi
-    add SITE_SLOT(%rdx), %rdi
-    mov %r10, %r11
-    shr $32, %r11
-    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %r11d
-    jns 9f
-    and THIS_THREAD(OFFSET_BUFFER_MASK), %r11d
-    shl $3, %r11
-    add THIS_THREAD(OFFSET_BUFFER), %r11
+3:  open_commit 8f
+    find_fused_slot 9f
+    cmp (%r9), %r10
+    jne 9f
+    mov %rdi, (%r11)
+    add SITE_STEP(%rdx), %r10
+    mov %r10, (%r9)
+    close_commit
+7:  mov (%rsp), %eax
+    mov %eax, FRAME_LAST_SITE(%rcx)
+    close_hook ret
+    on_restart 9f
+8:  find_fused_slot 9f
     mov $IS_VACANT, %rax
     cmpxchg %rdi, (%r11)
     jne 9f
     mov %r10, %rax
     add SITE_STEP(%rdx), %r10
     cmpxchg %r10, (%r9)
-    jne 9f
-    mov (%rsp), %eax
-    mov %eax, FRAME_LAST_SITE(%rcx)
-    close_hook ret
+    je 7b
+    jmp 9f
 
     /* It closes frames. */
     .p2align 4
@@ -309,21 +362,16 @@
     test %rax, %rax
     jnz 4b
     mov SITE_EARLY_SITE(%rdx), %eax
-    cmpl $0, SITE_EARLY_BYTES(%rdx)
-    je 3b
     cmpq $0, SITE_SLOT(%rdx)
     jne 5f
     mov %eax, FRAME_LAST_SITE(%rcx)
-    mov SITE_EARLY_BYTES(%rdx), %edi
-    lower_depth %rdi, 9f
-    close_hook ret
-5:  cmp FRAME_SP(%rcx), %r11
+    lower_depth SITE_EARLY_BYTES(%rdx), 9f, close_hook ret
+5:  cmpq $0, SITE_EARLY_BYTES(%rdx)
+    je 3b
+    cmp FRAME_SP(%rcx), %r11
     jne 9f
     mov %eax, FRAME_LAST_SITE(%rcx)
-    mov SITE_EARLY_BYTES(%rdx), %r11d
-    lower_depth %r11, 9f
-    lea 8(%rsp), %r11
-    jmp 1b
+    lower_depth SITE_EARLY_BYTES(%rdx), 9f, go_on_to_open
 
     /* It begins a function, so the top frame has to be the caller. */
     .p2align 4
@@ -402,7 +450,7 @@ begin trace_hook_enter
     mov %r10d, %edx
     shr $3, %edx
     or $COUNTED_BITS, %edx
-    enter OFFSET_COUNTED_LIMIT, IS_UNTIMED, TO(hook_enter_otherwise)
+    enter OFFSET_COUNTED_LIMIT, IS_UNTIMED, TO(hook_enter_otherwise), commit_quickly
 
 .Lsecond_shortcut:
     xor $8, %eax
@@ -443,8 +491,7 @@ begin trace_hook_exit
     jz 1f
     check_exit TO(hook_exit_otherwise)
     mov %eax, FRAME_LAST_SITE - FRAME_BYTES(%rcx)
-    lower_depth $FRAME_BYTES, TO(hook_exit_otherwise)
-    close_hook ret
+    lower_depth $FRAME_BYTES, TO(hook_exit_otherwise), close_hook ret
 1:  stamp_and_give_depth exit
     jmp .Lexit_timed
 

@@ -25,6 +25,8 @@ AGREES(offsetof(struct live_frame, entry_sp_high), FRAME_FLAGS + 2);
 AGREES(offsetof(struct live_frame, entry_sp_low), FRAME_ENTRY_SP_LOW);
 AGREES(offsetof(struct live_frame, last_site), FRAME_LAST_SITE);
 AGREES(offsetof(struct hook_state, fence_ticks), OFFSET_FENCE_TICKS);
+AGREES(offsetof(struct hook_state, restart), OFFSET_RESTART);
+AGREES(CPU_RESTART_SIGNATURE, RESTART_SIGNATURE);
 AGREES(offsetof(struct hook_state, beat), OFFSET_BEAT);
 AGREES(offsetof(struct hook_state, times_in_c), OFFSET_TIMES_IN_C);
 AGREES(offsetof(struct hook_mode_page, is_counting), 1);

@@ -42,3 +42,8 @@ void host_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child
 {
     (void)before, (void)in_parent, (void)in_child;
 }
+
+volatile uint64_t *host_restart_word(void)
+{
+    return NULL;
+}
