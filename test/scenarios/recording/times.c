@@ -84,9 +84,11 @@ Test(times, little_overhead_is_not_reported)
     expect(!*warnings, "a trace of five calls has warnings:\n%s", warnings);
 }
 
-Test(times, tiny_functions_are_timed_by_default)
+Test(times, tiny_functions_are_timed_only_if_asked)
 {
     scenario(TINY, one_build, "");
+    expect_marks(report("out.trc"), "tiny", true, false);
+    expect_quiet(run("TRACE_TINY=time ./program"));
     expect_marks(report("out.trc"), "tiny", false, false);
 }
 

@@ -1,0 +1,156 @@
+/* TRACE_TINY=auto, the default: tiny functions are only counted, and their hook calls are fused.
+ * Counts and paths must stay exact, and a slow call must still get its time. */
+#include "test/scenarios/harness/scenario.h"
+
+#include <string.h>
+
+SCENARIO_SUITE(counting);
+
+/* Without restartable sequences, the hooks commit in another way. */
+#define WITHOUT_RESTARTS "GLIBC_TUNABLES=glibc.pthread.rseq=0"
+
+static void expect_untimed(const char *function)
+{
+    const json_t *document = report("out.trc");
+    expect(report_total(document, function, "untimed_calls") > 0, "%s was always timed", function);
+}
+
+static void counted_scenario(const char *name, const struct variant *variants, const char *more)
+{
+    scenario(text("counting/%s", name), variants, more);
+    expect_untimed("twice");
+}
+
+#define COUNTED(test, name, variants, more)                                                        \
+    Test(counting, test)                                                                           \
+    {                                                                                              \
+        counted_scenario(name, variants, more);                                                    \
+    }
+
+COUNTED(threads_run_while_their_code_is_fused, "threads.c", usual_builds, "")
+COUNTED(with_frame_pointers, "threads.c", both_compilers, "flags -fno-omit-frame-pointer")
+COUNTED(where_code_cannot_be_changed, "threads.c", one_build,
+        "environment TRACE_PATCH=0 TRACE_TINY_TIME=1ms")
+COUNTED(without_restartable_sequences, "threads.c", one_build,
+        "environment " WITHOUT_RESTARTS " TRACE_TINY_TIME=1ms")
+COUNTED(with_the_clock_of_the_system, "threads.c", one_build,
+        "environment TRACE_CLOCK=os TRACE_TINY_TIME=1ms")
+COUNTED(faults, "fault.c", both_compilers, "")
+COUNTED(killed, "killed.c", both_compilers, "")
+COUNTED(forked, "forked.c", both_compilers, "")
+COUNTED(fibers, "fibers.c", both_compilers, "")
+COUNTED(signal_at_every_instruction, "interrupted.c", both_compilers, "")
+COUNTED(signal_at_every_instruction_without_restarts, "interrupted.c", one_build,
+        "environment " WITHOUT_RESTARTS " TRACE_TINY_TIME=1ms")
+
+static void verify_printed(struct outcome outcome)
+{
+    struct directives directives = {0};
+    const char *messages = directives_extract(&directives, outcome.err);
+    expect(!*messages && directives.count, "the program says: %s", outcome.err);
+    verify_directives("out.trc", &directives);
+}
+
+Test(counting, code_is_fused_under_a_handler_that_has_interrupted_it)
+{
+    build("counting/interrupted.c", "");
+    for (int steps = 1; steps < 1300; steps += 23)
+        verify_printed(run_ok("TRACE_TINY_TIME=1ms FUSING_AT=%d ./program", steps));
+}
+
+Test(counting, killed_with_a_flight_recorder)
+{
+    build("counting/killed.c", "");
+    verify_printed(run("TRACE_MODE=ring TRACE_TINY_TIME=1ms exec ./program"));
+    expect_untimed("twice");
+}
+
+Test(counting, excluded_functions_between_fused_ones)
+{
+    build("counting/killed.c", "");
+    run("TRACE_EXCLUDE=one_round,nested TRACE_TINY_TIME=1ms exec ./program");
+    verify("out.trc", "path main 1\npath main;load 800000\npath main;load;twice 800000\n"
+                      "path main;apart 400000\npath main;apart;twice 400000\n"
+                      "path main;store 400000\npath main;store;twice 1200000\ncalls nested 0");
+    expect_untimed("twice");
+}
+
+Test(counting, pauses_labels_and_captures)
+{
+    static const char *const settings[] = {"", "TRACE_PAUSED=1", "TRACE_PAUSED=dormant",
+                                           "TRACE_MODE=summary"};
+    build("counting/controlled.c", "");
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
+        verify("out.trc", run_ok("%s TRACE_TINY_TIME=1ms ./program", settings[i]).out);
+        expect_untimed("twice");
+        long long labelled = report_total(report("out.trc --label kind=marked"), "twice", "calls");
+        expect(labelled == 20LL * 30 * 6, "%lld calls have the label with '%s'", labelled,
+               settings[i]);
+    }
+}
+
+/* An object with a member for each path, whose value is its calls. Rows come after their parents. */
+static json_t *paths_under(const char *setting)
+{
+    run_ok("%s ./program", setting);
+    json_t *paths = json_object(), *names = json_array(), *row;
+    size_t index;
+    json_array_append_new(names, json_string(""));
+    json_array_foreach(member(report("out.trc --by-path"), "rows"), index, row)
+    {
+        if (strcmp(member_string(row, "kind"), "function") != 0) {
+            json_array_append_new(names, json_string(member_string(row, "function")));
+            continue;
+        }
+        const json_t *parent = json_array_get(names, json_integer_value(member(row, "parent")));
+        const char *path = text("%s;%s", json_string_value(parent), member_string(row, "signature"));
+        json_array_append_new(names, json_string(path));
+        json_object_set(paths, path, member(row, "calls"));
+    }
+    return paths;
+}
+
+Test(counting, paths_of_ordinary_code_are_those_of_timing)
+{
+    for (const struct variant *variant = both_compilers; variant->name; variant++) {
+        scratch_enter(variant->name);
+        build_as(variant, "counting/containers.cc", "");
+        const json_t *timed = paths_under("TRACE_TINY=time"), *counted = paths_under("");
+        expect(json_object_size(timed) > 100 && json_equal(timed, counted),
+               "with %s, %zu timed paths differ from %zu counted ones", variant->name,
+               json_object_size(timed), json_object_size(counted));
+        expect_untimed("std::move");
+    }
+}
+
+SCENARIO(counting, hook_calls_are_removed, "counting/removed.c", both_compilers)
+
+Test(counting, slow_once)
+{
+    static const char *const functions[] = {"sleeps",        "spins",         "calls",
+                                            "sleeps_inlined", "spins_inlined", "calls_inlined"};
+    scenario("counting/slow_once.c", one_build, "");
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        const json_t *rows = member(report("out.trc --slowest %s", functions[i]), "rows");
+        expect(json_array_size(rows) &&
+                   member_integer(json_array_get(rows, 0), "duration_ns") > 150000000,
+               "the slow call of %s is not listed: %s", functions[i], json_text(rows));
+    }
+}
+
+COUNTED(work_of_the_caller_stays_with_it, "innocent.c", both_compilers, "")
+SCENARIO(counting, function_that_grows_slow_is_timed_again, "counting/grows_slow.c", one_build)
+
+Test(counting, recursive_function_keeps_its_time)
+{
+    static const char *const settings[] = {"", "TRACE_TINY=skip"};
+    build("counting/recursive.c", "");
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
+        run_ok("%s ./program", settings[i]);
+        verify("out.trc", "calls fibonacci 5385074");
+        const json_t *document = report("out.trc");
+        expect(report_total(document, "fibonacci", "inclusive_ns") >
+                   report_total(document, "main", "inclusive_ns") / 2,
+               "its time is with its caller with '%s'", settings[i]);
+    }
+}
