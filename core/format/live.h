@@ -188,7 +188,8 @@ enum { TEXT_OF_FUSED_CALLS = 1 << 30 };
 struct live_text {
     _Atomic uint64_t next;
     uint32_t id;
-    uint32_t function_flags; /* with FUNCTION_ZONE for a zone, 0 for labels, or TEXT_OF_FUSED_CALLS */
+    uint32_t
+        function_flags; /* with FUNCTION_ZONE for a zone, 0 for labels, or TEXT_OF_FUSED_CALLS */
     uint32_t bytes;
     char text[];
 };

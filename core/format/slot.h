@@ -58,7 +58,7 @@ enum slot_kind {
     SLOT_LABELS = 9,         /* id of the thread's labels from here on, or 0 */
     SLOT_GAP = 10,           /* entries and exits that were dropped */
     SLOT_SUSPEND = 11,       /* as SLOT_DEPTH, and then no call is recorded until a SLOT_SWITCH */
-    SLOT_RETIME = 12,        /* the stretch of untimed frames that ends at this depth is now timed */
+    SLOT_RETIME = 12, /* the stretch of untimed frames that ends at this depth is now timed */
 };
 
 static inline uint64_t slot_timed(uint64_t value, uint64_t ticks)

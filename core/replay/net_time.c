@@ -153,8 +153,10 @@ static struct times settle(const struct timing *timing, const struct charges *ch
 uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals *totals)
 {
     uint64_t timed = totals->calls - totals->untimed_calls;
-    struct charges charges = {
-        .own_calls = timed, .timed_callees = timed, .untimed_callees = totals->untimed_calls, .spared_shares = totals->spared_shares};
+    struct charges charges = {.own_calls = timed,
+                              .timed_callees = timed,
+                              .untimed_callees = totals->untimed_calls,
+                              .spared_shares = totals->spared_shares};
     return rounded_ns(timing, cost_ticks(timing, &charges));
 }
 

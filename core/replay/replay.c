@@ -17,9 +17,9 @@ static enum decoder_status status_of(bool has_memory)
 static bool take_event(struct replay *replay, struct event *event)
 {
     static const uint8_t needed[EVENT_FIRST_FUNCTION] = {
-        [EVENT_ENTER_WIDE] = 1, [EVENT_RUN_END] = 2, [EVENT_SWITCH] = 1, [EVENT_RESUME] = 1,
-        [EVENT_GAP] = 1,        [EVENT_FENCE] = 1,   [EVENT_LABELS] = 1, [EVENT_SPARED] = 1,
-        [EVENT_RETIME] = 2,
+        [EVENT_ENTER_WIDE] = 1, [EVENT_RUN_END] = 2, [EVENT_SWITCH] = 1,
+        [EVENT_RESUME] = 1,     [EVENT_GAP] = 1,     [EVENT_FENCE] = 1,
+        [EVENT_LABELS] = 1,     [EVENT_SPARED] = 1,  [EVENT_RETIME] = 2,
     };
     uint8_t time = replay->block->times[replay->next];
     *event = (struct event){replay->block->symbols[replay->next++],
@@ -183,9 +183,9 @@ static void spare(struct replay *replay, uint64_t shares)
         details->spared_shares += shares;
 }
 
-/* Moves the thread to the path on which `count` frames, below the top `above` ones, are timed. Their
- * calls stay counted as untimed, but have a duration from here on. A capture's stack may have fewer
- * frames than the event names. */
+/* Moves the thread to the path on which `count` frames, below the top `above` ones, are timed.
+ * Their calls stay counted as untimed, but have a duration from here on. A capture's stack may have
+ * fewer frames than the event names. */
 static enum decoder_status retime(struct replay *replay, uint64_t above, uint64_t count)
 {
     struct buffer frames = {0};

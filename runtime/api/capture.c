@@ -24,8 +24,9 @@
 static bool begin_stall(struct recording *recording)
 {
     *recording = (struct recording){0};
-    while (!recording_begin(recording) || !thread_mode_follow(recording) || !counting_look(recording) ||
-           !recording_close_gap(recording) || !recording_mark(recording)) {
+    while (!recording_begin(recording) || !thread_mode_follow(recording) ||
+           !counting_look(recording) || !recording_close_gap(recording) ||
+           !recording_mark(recording)) {
         if (!recording_is_on())
             return false;
         recording_block(recording);

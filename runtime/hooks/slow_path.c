@@ -216,7 +216,8 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
                              : POLICY_TIMED;
     if (policy == POLICY_DROPPED)
         return is_dropped_for_good(call) || ask_writer(recording, patch_on_writer, call->site);
-    if (this_thread.is_counting && !call->is_bare && !fusing_request_consider(recording, call, policy))
+    if (this_thread.is_counting && !call->is_bare &&
+        !fusing_request_consider(recording, call, policy))
         return false;
 
     struct placement place;
@@ -242,8 +243,9 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
 /* Does the periodic and pending work that has to come before any event. */
 static bool catch_up(struct recording *recording, const struct hook_call *call)
 {
-    if (!recording_begin(recording) || !thread_mode_follow(recording) || !counting_look(recording) ||
-        !close_skipped_frames(recording) || !recording_close_gap(recording) ||
+    if (!recording_begin(recording) || !thread_mode_follow(recording) ||
+        !counting_look(recording) || !close_skipped_frames(recording) ||
+        !recording_close_gap(recording) ||
         (!this_thread.is_detached && !fence_reconsider(recording)))
         return false;
     if (recording->has_opened_stride && !this_thread.is_detached &&

@@ -36,7 +36,8 @@ static size_t plan_series(struct fusing *fusing, const struct hook_call_site *si
     struct code_patch patches[FUSED_EVENTS];
     size_t length = 0, best_length = 0, passed = 1;
     bool begins_function = false, is_inside_earlier = false;
-    for (size_t i = 0; i < count && length < FUSED_EVENTS && (i == 0 || sites[i].is_straight); i++) {
+    for (size_t i = 0; i < count && length < FUSED_EVENTS && (i == 0 || sites[i].is_straight);
+         i++) {
         const struct hook_call_site *site = &sites[i];
         const struct fused_site *earlier = fused_sites_find(site->site);
         begins_function |= site->begins_function;

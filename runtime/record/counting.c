@@ -21,7 +21,8 @@ static bool retime(struct recording *recording, uint32_t depth)
     if (!recording_block(recording) ||
         !recording_put(recording, slot_untimed(SLOT_RETIME, depth), 0))
         return false;
-    for (struct live_frame *frame = &recording_frames()[depth]; frame->flags & FRAME_UNTIMED; frame--)
+    for (struct live_frame *frame = &recording_frames()[depth]; frame->flags & FRAME_UNTIMED;
+         frame--)
         frame->flags &= (uint16_t)~FRAME_UNTIMED;
     return true;
 }
@@ -56,7 +57,7 @@ static bool is_top_untimed(const struct recording *recording)
 /* A capture is there to be asked for times, so all its calls are timed. */
 static void choose_timing(const struct recording *recording, struct thread_counting *own)
 {
-    if (recording->has_opened_stride && recording->ticks - own->check_ticks >= BETWEEN_CHECKS_TICKS)
+    if (recording->ticks - own->check_ticks >= BETWEEN_CHECKS_TICKS)
         own->check_ticks = recording->ticks;
     this_thread.times_all = recording->ticks - own->check_ticks < CHECK_TICKS ||
                             this_thread.record->holds || this_process.global_holds;

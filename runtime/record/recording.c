@@ -381,8 +381,8 @@ void recording_end(struct recording *recording)
 void recording_between(bool (*step)(struct recording *, uint64_t), uint64_t argument)
 {
     struct recording recording = {.signals = os_block_signals(), .is_blocking = true};
-    if (recording_begin(&recording) && thread_mode_follow(&recording) && counting_look(&recording) &&
-        recording_close_gap(&recording) && step)
+    if (recording_begin(&recording) && thread_mode_follow(&recording) &&
+        counting_look(&recording) && recording_close_gap(&recording) && step)
         step(&recording, argument);
     recording_end(&recording);
 }

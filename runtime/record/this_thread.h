@@ -38,24 +38,24 @@ struct hook_state {
     uint32_t buffer_mask;
     uint64_t *buffer;
     char *frames;
-    volatile uint64_t *state;  /* the state word, in the live file */
-    uint64_t epoch_ticks;      /* when the epoch began, or 0 before the first */
-    uint32_t slot_limit;       /* the stride ends when the cursor gets here */
-    uint32_t fence_ticks;      /* what a fence before each stamp costs, or 0 while there is none */
-    uint32_t stack_only_limit; /* top_limit under VARIANT_STACK_ONLY, and otherwise 0 */
-    uint32_t beat;             /* untimed calls take the fast paths while this is the beat */
+    volatile uint64_t *state;   /* the state word, in the live file */
+    uint64_t epoch_ticks;       /* when the epoch began, or 0 before the first */
+    uint32_t slot_limit;        /* the stride ends when the cursor gets here */
+    uint32_t fence_ticks;       /* what a fence before each stamp costs, or 0 while there is none */
+    uint32_t stack_only_limit;  /* top_limit under VARIANT_STACK_ONLY, and otherwise 0 */
+    uint32_t beat;              /* untimed calls take the fast paths while this is the beat */
     volatile uint64_t *restart; /* for cpu_store_quickly_if */
-    uint32_t times_in_c;       /* not 0 if a timed call needs a policy or the OS clock */
-    uint32_t attached_top;     /* the top's offset when the thread last left that variant */
-    uint32_t handled_top;      /* the same, without the frames of the innermost signal handler */
+    uint32_t times_in_c;        /* not 0 if a timed call needs a policy or the OS clock */
+    uint32_t attached_top;      /* the top's offset when the thread last left that variant */
+    uint32_t handled_top;       /* the same, without the frames of the innermost signal handler */
 
     bool is_detached, is_dropping;
-    bool is_counting;      /* its frames may be untimed, so a slot of the depth precedes timed ones */
-    bool times_all;        /* it times even the untimed functions for now */
-    bool is_stale;         /* calls have gone by that its frames do not show */
-    bool needs_record;     /* a capture needs the record, even with TRACE_MODE=off */
-    uint32_t armings;      /* the count of armings that its frames belong to */
-    uint32_t labels;       /* the id of its set of labels, or 0 */
+    bool is_counting;  /* its frames may be untimed, so a slot of the depth precedes timed ones */
+    bool times_all;    /* it times even the untimed functions for now */
+    bool is_stale;     /* calls have gone by that its frames do not show */
+    bool needs_record; /* a capture needs the record, even with TRACE_MODE=off */
+    uint32_t armings;  /* the count of armings that its frames belong to */
+    uint32_t labels;   /* the id of its set of labels, or 0 */
     uint64_t detach_ticks; /* when it last detached, or 0 if it has always recorded */
 
     struct thread *record;

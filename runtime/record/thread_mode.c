@@ -43,7 +43,7 @@ static void become_detached(bool is_dropping)
     this_thread.slot_limit = live_cursor(*this_thread.state);
     this_thread.epoch_ticks = 0;
     set_variant(is_dropping || settings_drop_functions() ? VARIANT_STACK_ONLY_SELECTIVE
-                                                      : VARIANT_STACK_ONLY);
+                                                         : VARIANT_STACK_ONLY);
 }
 
 void thread_mode_begin_thread(void)

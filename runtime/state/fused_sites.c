@@ -92,9 +92,10 @@ struct fused_site *fused_sites_create(const struct fused_site *sites, size_t cou
     uint32_t text = shape.has_entry ? text_of_calls(sites, count) : 0;
     size_t words = shape.closed_count + 2 * shape.opened_count + 2;
     struct fused_site *series =
-        shape.has_entry && !text ? NULL
-                                 : heap_allocate(count * sizeof *sites +
-                                                 sizeof(struct fused_effect) + words * sizeof(uint64_t));
+        shape.has_entry && !text
+            ? NULL
+            : heap_allocate(count * sizeof *sites + sizeof(struct fused_effect) +
+                            words * sizeof(uint64_t));
     if (!series)
         return NULL;
     for (size_t i = 0; i < count; i++)

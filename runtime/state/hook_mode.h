@@ -29,9 +29,9 @@ extern struct hook_mode_page {
 /* Whether recording is switched on. The hook mode follows from this, the settings and the holds. A
  * forked child inherits it. */
 extern struct tracing {
-    _Atomic bool is_recording;    /* events go into the trace */
-    _Atomic uint64_t start_ticks; /* when recording last started after a pause */
-    _Atomic uint64_t stop_due_ns; /* when recording is to stop, or 0 */
+    _Atomic bool is_recording;       /* events go into the trace */
+    _Atomic uint64_t start_ticks;    /* when recording last started after a pause */
+    _Atomic uint64_t stop_due_ns;    /* when recording is to stop, or 0 */
     _Atomic uint64_t counting_ticks; /* when the first function stopped being timed, or 0 */
 
     /* The rest is used only under TRACE_PAUSED=dormant. To arm the hooks is to put their calls

@@ -1,5 +1,5 @@
-/* A function's policy says whether the hooks time it, only count it, or drop it. The writer decides and stores
- * them, and the hooks look them up anywhere, without a lock. */
+/* A function's policy says whether the hooks time it, only count it, or drop it. The writer decides
+ * and stores them, and the hooks look them up anywhere, without a lock. */
 #ifndef RUNTIME_STATE_POLICY_H
 #define RUNTIME_STATE_POLICY_H
 

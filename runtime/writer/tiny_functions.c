@@ -18,10 +18,10 @@
  * Skipping would erase a recursive function whose outermost calls are long, so there only those
  * add to the balance.
  *
- * Under TRACE_TINY=auto, a few calls of a tiny function are still timed. Each adds several
+ * Under TRACE_TINY=auto, a few calls of a tiny function are still timed. Each adds two
  * thresholds, since it is measured less well, and the balance stays at most at the proof. The
  * function is timed again if its balance falls below zero. */
-enum { PROOF_THRESHOLDS = 256, THRESHOLDS_OF_UNTIMED = 4 };
+enum { PROOF_THRESHOLDS = 256, THRESHOLDS_OF_UNTIMED = 2 };
 
 /* Times are net, in cost units, and modulo 2^64. */
 struct account {
@@ -135,7 +135,8 @@ static void each_open_call(const struct tiny_functions *tiny, struct watch *watc
         visit(account_at(tiny, calls[i].account), watch->now);
 }
 
-/* Once functions are only counted, nearly all slots are untimed calls. Returns where a run of them ends. */
+/* Once functions are only counted, nearly all slots are untimed calls. Returns where a run of them
+ * ends. */
 static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring_buffer, uint32_t mask,
                              uint32_t start, uint32_t end, struct hook_costs costs)
 {

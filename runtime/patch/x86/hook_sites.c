@@ -114,7 +114,8 @@ static void add_site(const struct finder *finder, uint32_t index, enum hook hook
     const struct flow_node *node = flow_graph_node(finder->graph, index);
     struct x86_instruction instruction;
     x86_decode(module_code_text(finder->code, node->address), &instruction);
-    struct hook_site site = {.address = node->address, .node = index,
+    struct hook_site site = {.address = node->address,
+                             .node = index,
                              .bytes = node->bytes,
                              .opcode_at = instruction.opcode_at,
                              .is_call = node->effect.flow == X86_CALL,

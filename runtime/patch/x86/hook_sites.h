@@ -8,7 +8,7 @@
 
 struct hook_site {
     uint64_t address;
-    uint32_t node; /* in the flow graph */
+    uint32_t node;                         /* in the flow graph */
     uint32_t first_function, end_function; /* its range in the list of reported functions */
     uint8_t bytes, opcode_at;
     uint16_t replacement; /* one or two bytes to write at the opcode, or 0 if the call must stay */

@@ -37,7 +37,8 @@ static bool is_harmless(const struct flow_graph *graph, const struct flow_node *
 static bool is_straight(const struct flow_graph *graph, const struct hook_site *site,
                         bool rbp_is_frame)
 {
-    if (graph->is_opaque || !site[-1].is_call || !has_one_way_in(flow_graph_node(graph, site->node)))
+    if (graph->is_opaque || !site[-1].is_call ||
+        !has_one_way_in(flow_graph_node(graph, site->node)))
         return false;
     for (uint32_t i = site[-1].node + 1; i < site->node; i++) {
         const struct flow_node *node = flow_graph_node(graph, i);

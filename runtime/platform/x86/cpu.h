@@ -30,7 +30,8 @@ ALWAYS_INLINE void cpu_fence(void)
 }
 
 /* Stores `desired` if the word holds `expected`. A signal cannot split one instruction, and only
- * the owning thread writes the word, so this needs no lock prefix. As with any store on x86, other cores see earlier stores first. */
+ * the owning thread writes the word, so this needs no lock prefix. As with any store on x86, other
+ * cores see earlier stores first. */
 ALWAYS_INLINE bool cpu_store_if(volatile void *word, uint64_t expected, uint64_t desired)
 {
     bool stored;

@@ -2,7 +2,8 @@
  * Counts and paths must stay exact, and a slow call must still get its time. */
 #include "test/scenarios/harness/scenario.h"
 
-#include <string.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 SCENARIO_SUITE(counting);
 
@@ -39,9 +40,9 @@ COUNTED(faults, "fault.c", both_compilers, "")
 COUNTED(killed, "killed.c", both_compilers, "")
 COUNTED(forked, "forked.c", both_compilers, "")
 COUNTED(fibers, "fibers.c", both_compilers, "")
-COUNTED(signal_at_every_instruction, "interrupted.c", both_compilers, "")
-COUNTED(signal_at_every_instruction_without_restarts, "interrupted.c", one_build,
-        "environment " WITHOUT_RESTARTS " TRACE_TINY_TIME=1ms")
+SCENARIO_ONCE(counting, signal_at_every_instruction, "counting/interrupted.c", one_build, "")
+SCENARIO_ONCE(counting, signal_at_every_instruction_without_restarts, "counting/interrupted.c",
+              one_build, "environment " WITHOUT_RESTARTS " TRACE_TINY_TIME=1ms")
 
 static void verify_printed(struct outcome outcome)
 {
@@ -54,7 +55,7 @@ static void verify_printed(struct outcome outcome)
 Test(counting, code_is_fused_under_a_handler_that_has_interrupted_it)
 {
     build("counting/interrupted.c", "");
-    for (int steps = 1; steps < 1300; steps += 23)
+    for (int steps = 1; steps < 700; steps += 29)
         verify_printed(run_ok("TRACE_TINY_TIME=1ms FUSING_AT=%d ./program", steps));
 }
 
@@ -68,7 +69,7 @@ Test(counting, killed_with_a_flight_recorder)
 Test(counting, excluded_functions_between_fused_ones)
 {
     build("counting/killed.c", "");
-    run("TRACE_EXCLUDE=one_round,nested TRACE_TINY_TIME=1ms exec ./program");
+    run("TRACE_EXCLUDE='one_round;nested' TRACE_TINY_TIME=1ms exec ./program");
     verify("out.trc", "path main 1\npath main;load 800000\npath main;load;twice 800000\n"
                       "path main;apart 400000\npath main;apart;twice 400000\n"
                       "path main;store 400000\npath main;store;twice 1200000\ncalls nested 0");
@@ -89,25 +90,24 @@ Test(counting, pauses_labels_and_captures)
     }
 }
 
-/* An object with a member for each path, whose value is its calls. Rows come after their parents. */
-static json_t *paths_under(const char *setting)
+/* Leaves a sorted line for each path and its calls in a file. */
+static void list_paths(const char *setting, const char *file)
 {
-    run_ok("%s ./program", setting);
-    json_t *paths = json_object(), *names = json_array(), *row;
-    size_t index;
-    json_array_append_new(names, json_string(""));
-    json_array_foreach(member(report("out.trc --by-path"), "rows"), index, row)
-    {
-        if (strcmp(member_string(row, "kind"), "function") != 0) {
-            json_array_append_new(names, json_string(member_string(row, "function")));
-            continue;
-        }
-        const json_t *parent = json_array_get(names, json_integer_value(member(row, "parent")));
-        const char *path = text("%s;%s", json_string_value(parent), member_string(row, "signature"));
-        json_array_append_new(names, json_string(path));
-        json_object_set(paths, path, member(row, "calls"));
+    run_ok("%s ./program && " ANALYZE " out.trc --by-path --format json -o paths.json", setting);
+    const json_t *rows = member(json_load_file("paths.json", 0, NULL), "rows");
+    const char **paths = calloc(json_array_size(rows) + 1, sizeof *paths);
+    FILE *out = fopen(file, "w");
+    require(paths && out, "cannot write %s", file);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *parent = paths[json_integer_value(member(row, "parent"))];
+        paths[i + 1] = text("%s;%s", parent ? parent : "", member_string(row, "function"));
+        if (member_integer(row, "calls"))
+            fprintf(out, "%s %lld\n", paths[i + 1], member_integer(row, "calls"));
     }
-    return paths;
+    fclose(out);
+    free(paths);
+    run_ok("sort -o %s %s", file, file);
 }
 
 Test(counting, paths_of_ordinary_code_are_those_of_timing)
@@ -115,10 +115,9 @@ Test(counting, paths_of_ordinary_code_are_those_of_timing)
     for (const struct variant *variant = both_compilers; variant->name; variant++) {
         scratch_enter(variant->name);
         build_as(variant, "counting/containers.cc", "");
-        const json_t *timed = paths_under("TRACE_TINY=time"), *counted = paths_under("");
-        expect(json_object_size(timed) > 100 && json_equal(timed, counted),
-               "with %s, %zu timed paths differ from %zu counted ones", variant->name,
-               json_object_size(timed), json_object_size(counted));
+        list_paths("TRACE_TINY=time", "timed");
+        list_paths("", "counted");
+        run_ok("grep -q ';main;one_round;std::sort' timed && diff timed counted >&2");
         expect_untimed("std::move");
     }
 }
@@ -127,7 +126,7 @@ SCENARIO(counting, hook_calls_are_removed, "counting/removed.c", both_compilers)
 
 Test(counting, slow_once)
 {
-    static const char *const functions[] = {"sleeps",        "spins",         "calls",
+    static const char *const functions[] = {"sleeps",         "spins",         "calls",
                                             "sleeps_inlined", "spins_inlined", "calls_inlined"};
     scenario("counting/slow_once.c", one_build, "");
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {

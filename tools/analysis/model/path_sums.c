@@ -55,7 +55,8 @@ bool path_sums_add(struct path_sums *sums, const struct path_tree *tree,
 {
     for (uint32_t i = tree->count - 1; i > PATH_EMPTY; i--) {
         const struct path_node *node = &tree->nodes[i];
-        places[i] |= node->calls || node->ticks || tree->details[i].spared_shares || durations_of(timer, i);
+        places[i] |=
+            node->calls || node->ticks || tree->details[i].spared_shares || durations_of(timer, i);
         places[node->parent] |= places[i];
         if (!path_node_labels(node) && sums->last_function < node->frame / 2)
             sums->last_function = node->frame / 2;
@@ -82,7 +83,8 @@ static bool settle_path(struct path_sums *sums, const struct timing *timing, uin
     packed_array_take(from_callees, path, &own);
     packed_array_get(from_callees, key.parent, &caller);
     struct path_node node = {.frame = key.frame, .calls = figures.calls, .ticks = figures.ticks};
-    struct path_details details = {.stall_ticks = figures.stall_ticks, .spared_shares = figures.spared_shares,
+    struct path_details details = {.stall_ticks = figures.stall_ticks,
+                                   .spared_shares = figures.spared_shares,
                                    .wait_ticks = figures.wait_ticks,
                                    .wait_parts = figures.wait_parts};
     struct path_time time = {.inclusive = own.inclusive};

@@ -30,7 +30,8 @@ static enum decoder_status read_fused(const struct live_file *live, uint64_t off
 }
 
 static enum decoder_status read_text(const struct live_file *live, uint64_t offset,
-                                     struct catalog *catalog, struct keyed_table *zones, struct keyed_table *fused)
+                                     struct catalog *catalog, struct keyed_table *zones,
+                                     struct keyed_table *fused)
 {
     struct live_text text;
     size_t fixed_bytes = offsetof(struct live_text, text);

@@ -1,4 +1,5 @@
-/* Reads the names of zones, the sets of labels and the fused calls from a live file. One thread at a time. */
+/* Reads the names of zones, the sets of labels and the fused calls from a live file. One thread at
+ * a time. */
 #ifndef TOOLS_ANALYSIS_RECOVER_LIVE_TEXTS_H
 #define TOOLS_ANALYSIS_RECOVER_LIVE_TEXTS_H
 

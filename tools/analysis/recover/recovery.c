@@ -79,8 +79,9 @@ static bool is_sound(struct recoverer *recoverer, uint64_t slot)
     if (!slot_is_fused(slot))
         return slot_check_next(&recoverer->check, slot);
     struct fused_calls calls;
-    bool ok = live_functions_find_fused(&recoverer->functions, slot_fused_id(slot), &calls) &&
-              slot_check_next(&recoverer->check, slot_untimed(SLOT_DEPTH, slot_counted_depth(slot)));
+    bool ok =
+        live_functions_find_fused(&recoverer->functions, slot_fused_id(slot), &calls) &&
+        slot_check_next(&recoverer->check, slot_untimed(SLOT_DEPTH, slot_counted_depth(slot)));
     for (uint32_t i = 0; ok && i < calls.count; i++)
         ok = slot_check_next(&recoverer->check, slot_untimed(SLOT_CALL, calls.events[i]));
     return ok;
@@ -90,8 +91,7 @@ static bool is_sound(struct recoverer *recoverer, uint64_t slot)
 static uint32_t count_sound(struct recoverer *recoverer, uint32_t position, uint32_t count)
 {
     uint32_t sound = 0;
-    while (sound < count &&
-           is_sound(recoverer, recoverer->slots[(position + sound) % COPY_SLOTS]))
+    while (sound < count && is_sound(recoverer, recoverer->slots[(position + sound) % COPY_SLOTS]))
         sound++;
     return sound;
 }

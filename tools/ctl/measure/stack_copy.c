@@ -34,7 +34,8 @@ static bool copy_frame(const struct live_frame *frame, struct copied_frame *copi
     copied->hook_site = read_half(&frame->hook_site);
     copied->call_site = read_word(&frame->call_site);
     copied->function = read_word(&frame->function);
-    copied->is_inlined = (__atomic_load_n(&frame->flags, __ATOMIC_ACQUIRE) & (FRAME_INLINED | FRAME_ZONE)) != 0;
+    copied->is_inlined =
+        (__atomic_load_n(&frame->flags, __ATOMIC_ACQUIRE) & (FRAME_INLINED | FRAME_ZONE)) != 0;
     return read_word(&frame->call_site) == copied->call_site &&
            read_word(&frame->function) == copied->function &&
            read_half(&frame->hook_site) == copied->hook_site;

@@ -12,8 +12,9 @@ HOOK void hook_unannounced_enter(void *function, void *call_site)
 /* Bare hooks are not told the function's address, but any address inside the function names it. */
 ALWAYS_INLINE struct hook_call bare_call(const uint64_t *sp, uint64_t fp, bool is_exit)
 {
-    return (struct hook_call){
-        sp[0] - BARE_CALL_BYTES, sp[1], sp[0], (uintptr_t)(sp + 1), fp, .is_exit = is_exit, .is_bare = true};
+    return (struct hook_call){sp[0] - BARE_CALL_BYTES, sp[1], sp[0],
+                              (uintptr_t)(sp + 1),     fp,    .is_exit = is_exit,
+                              .is_bare = true};
 }
 
 static HOOK void record_bare_otherwise(const uint64_t *sp, uint64_t fp, bool is_exit)

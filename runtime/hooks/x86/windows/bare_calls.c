@@ -59,12 +59,9 @@ ALWAYS_INLINE void learn_calling_place(struct live_frame *parent, uint64_t sp)
 ALWAYS_INLINE struct hook_call call_at(uint64_t site, const uint64_t *frame_end, uint64_t fp,
                                        bool is_exit)
 {
-    return (struct hook_call){site - BARE_CALL_BYTES,
-                              frame_end[-1],
-                              site,
-                              (uintptr_t)(frame_end - 1),
-                              fp,
-                              .is_exit = is_exit, .is_bare = true};
+    return (struct hook_call){
+        site - BARE_CALL_BYTES, frame_end[-1],  site, (uintptr_t)(frame_end - 1), fp,
+        .is_exit = is_exit,     .is_bare = true};
 }
 
 /* A function without tables is a leaf, and has no frame. */

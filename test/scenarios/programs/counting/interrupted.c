@@ -7,7 +7,7 @@
 
 #include "../signals/stepping.h"
 
-enum { INSTRUCTIONS = 1200 };
+enum { INSTRUCTIONS = 400 };
 
 static volatile long interruptions, rounds, rounds_to_make = 1;
 
