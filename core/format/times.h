@@ -58,6 +58,11 @@ struct times {
     struct wait_parts waiting_parts;
 };
 
+static inline bool times_have_wait_kinds(const struct times *times)
+{
+    return times->waiting_parts.blocked + times->waiting_parts.preempted >= times->waiting_ns;
+}
+
 /* A path's inclusive margins are less than the sum of the exclusive ones below it, because a doubt
  * about the cost of a call is in those of both the callee and the caller. Code that builds
  * inclusive times therefore adds only the other members. */

@@ -185,7 +185,7 @@ bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint
                     TIMED_CALL, stack->thread, call->labels, call->node, call->frame, stack->id,
                     call->start_ticks - call->away_ticks, call->start_ticks + ticks, ticks,
                     has_start, ending == CALL_EXITS, stack->stall_ticks - call->earlier_stall_ticks,
-                    stack->wait_ticks - call->earlier_wait_ticks}))
+                    stack->wait_ticks - call->earlier_wait_ticks, WAIT_UNKNOWN}))
             return false;
     }
     return true;

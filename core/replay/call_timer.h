@@ -26,6 +26,7 @@ struct timed_span {
     uint64_t ticks; /* without the time in which its fiber was switched out */
     bool has_start, has_end;
     uint64_t stall_ticks, wait_ticks; /* parts of a call's ticks; fences are not counted */
+    enum wait_kind wait_kind;         /* of a wait */
 };
 
 static inline uint64_t timed_span_running_ticks(const struct timed_span *call)

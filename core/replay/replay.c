@@ -60,7 +60,8 @@ static bool is_selected(const struct replay *replay)
     return replay->is_taken && replay->run.end_ticks >= replay->selection.from_ticks;
 }
 
-static bool report(struct replay *replay, enum timed_kind kind, uint64_t start_ticks)
+static bool report(struct replay *replay, enum timed_kind kind, enum wait_kind wait_kind,
+                   uint64_t start_ticks)
 {
     const struct replay_run *run = &replay->run;
     uint64_t end_ticks = now_of(replay);
@@ -68,7 +69,8 @@ static bool report(struct replay *replay, enum timed_kind kind, uint64_t start_t
            call_timer_report(replay->timer,
                              (struct timed_span){kind, run->thread, run->labels, run->node, 0,
                                                  run->stack_id, start_ticks, end_ticks,
-                                                 end_ticks - start_ticks, true, true, 0, 0});
+                                                 end_ticks - start_ticks, true, true, 0, 0,
+                                                 wait_kind});
 }
 
 static bool pass_time(struct replay *replay, const struct event *event)
@@ -96,11 +98,13 @@ static bool pass_time(struct replay *replay, const struct event *event)
     } else if (event->symbol == EVENT_WAIT) {
         details->wait_ticks += ticks;
         run->totals.wait_ticks += ticks;
-        struct wait_parts parts = {event->values[0] == WAIT_BLOCKED ? ticks : 0,
-                                   event->values[0] == WAIT_PREEMPTED ? ticks : 0};
+        enum wait_kind kind =
+            event->values[0] <= WAIT_PREEMPTED ? (enum wait_kind)event->values[0] : WAIT_UNKNOWN;
+        struct wait_parts parts = {kind == WAIT_BLOCKED ? ticks : 0,
+                                   kind == WAIT_PREEMPTED ? ticks : 0};
         wait_parts_add(&details->wait_parts, parts);
         wait_parts_add(&run->totals.wait_parts, parts);
-        return report(replay, TIMED_WAIT, start_ticks);
+        return report(replay, TIMED_WAIT, kind, start_ticks);
     }
     return true;
 }
@@ -303,7 +307,7 @@ static enum decoder_status apply(struct replay *replay, const struct event *even
         replay->run.totals.gap_events += is_selected(replay) ? value : 0;
         replay->run.totals.gaps += is_selected(replay);
         return status_of(!replay->timer || !replay->own->suspend_ticks ||
-                         report(replay, TIMED_GAP, replay->own->suspend_ticks));
+                         report(replay, TIMED_GAP, WAIT_UNKNOWN, replay->own->suspend_ticks));
     case EVENT_FENCE:
         replay->run.fence_ticks = value;
         return DECODER_OK;

@@ -4,6 +4,8 @@ enum {
     /* A thread that ran for longer than this in a gap may well have been preempted there. */
     BRIEF_RUN_TICKS = 1 << 20,
     WAITS_ASKED_AFTER_MISTAKE = 64,
+    /* A mistake shows only at a reading, so readings must not stop altogether. */
+    MOST_UNASKED_WAITS = 32,
 };
 
 static bool is_brief(struct waiting_gap gap)
@@ -21,7 +23,8 @@ static bool is_known_to_block(const struct wait_kinds *kinds, uint64_t function)
 
 static bool is_taken_as_blocked(const struct wait_kinds *kinds, struct waiting_gap gap)
 {
-    return !kinds->waits_to_ask && is_brief(gap) && is_known_to_block(kinds, gap.function);
+    return !kinds->waits_to_ask && kinds->unasked_waits < MOST_UNASKED_WAITS && is_brief(gap) &&
+           is_known_to_block(kinds, gap.function);
 }
 
 /* The switches since the last reading, less one for each wait that was taken as blocked. */

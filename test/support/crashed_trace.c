@@ -34,6 +34,7 @@ void crash_snapshot(struct crash *crash)
         thread->id = (uint32_t)i + 1;
         thread->os_id = source->record.os_id;
         thread->written = source->stream.position;
+        thread->has_wait_kinds = source->stream.has_wait_kinds;
     }
 }
 

@@ -256,6 +256,13 @@ void builder_wait(struct trace_builder *builder, uint64_t ticks)
     builder_spend(builder, ticks);
 }
 
+void builder_wait_as(struct trace_builder *builder, uint64_t ticks, enum wait_kind kind)
+{
+    builder->current->stream.has_wait_kinds = true;
+    put_slot(builder, slot_wait(ticks, kind));
+    builder_spend(builder, ticks);
+}
+
 void builder_mark(struct trace_builder *builder)
 {
     put_timed(builder, SLOT_MARK);

@@ -86,6 +86,10 @@ void builder_spend(struct trace_builder *builder, uint64_t ticks);
 void builder_stall(struct trace_builder *builder, uint64_t ticks);
 void builder_wait(struct trace_builder *builder, uint64_t ticks);
 
+/* Adds a wait that has a kind. From then on, the ticks of the thread's waits must be multiples
+ * of 4. */
+void builder_wait_as(struct trace_builder *builder, uint64_t ticks, enum wait_kind kind);
+
 /* Records the current time without an entry or an exit. */
 void builder_mark(struct trace_builder *builder);
 

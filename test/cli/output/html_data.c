@@ -9,7 +9,8 @@
 
 CLI_SUITE(html_data);
 
-enum { NODE_NUMBERS = 22, OWN_RAW = 4, PRUNED_RAW = 11, CELL_NUMBERS = 8, CELL_RAW = 2 };
+enum { NODE_NUMBERS = 24, OWN_RAW = 4, OWN_PREEMPTED = 7, PRUNED_RAW = 12 };
+enum { CELL_NUMBERS = 9, CELL_RAW = 2, CELL_PREEMPTED = 5 };
 
 static json_t *data_of(const char *arguments)
 {
@@ -50,6 +51,24 @@ Test(html_data, pruned_paths_keep_their_time_in_the_tree_and_in_the_buckets)
     for (size_t i = 0; i < json_array_size(buckets); i++)
         bucketed_ns += sum_of(json_array_get(buckets, i), CELL_RAW, CELL_NUMBERS);
     cr_expect(bucketed_ns == 1850);
+    json_decref(data);
+}
+
+Test(html_data, preemption_is_in_the_tree_and_in_the_buckets)
+{
+    struct trace_builder *builder = cli_letters();
+    cli_play(builder, "a 100");
+    builder_wait_as(builder, 400, WAIT_BLOCKED);
+    builder_wait_as(builder, 800, WAIT_PREEMPTED);
+    cli_play(builder, "100 .");
+    cli_save(builder, "out.trc");
+    json_t *data = data_of("");
+    cr_expect(sum_of(json_object_get(data, "tree"), OWN_PREEMPTED, NODE_NUMBERS) == 800);
+    const json_t *buckets = json_object_get(json_object_get(data, "timeline"), "buckets");
+    json_int_t bucketed_ns = 0;
+    for (size_t i = 0; i < json_array_size(buckets); i++)
+        bucketed_ns += sum_of(json_array_get(buckets, i), CELL_PREEMPTED, CELL_NUMBERS);
+    cr_expect(bucketed_ns == 800);
     json_decref(data);
 }
 

@@ -36,7 +36,12 @@ static void build_shop(struct trace_builder *b, bool is_older)
     builder_exit(b);
     recurse(b, draw, layout, 6);
     builder_enter(b, rest);
-    (is_older ? builder_spend : builder_wait)(b, 3 * MS);
+    if (is_older) {
+        builder_spend(b, 3 * MS);
+    } else {
+        builder_wait_as(b, 2 * MS, WAIT_BLOCKED);
+        builder_wait_as(b, 1 * MS, WAIT_PREEMPTED);
+    }
     builder_exit(b);
     builder_exit(b);
 

@@ -51,6 +51,29 @@ Test(sandboxes, narrow_filter_of_a_service_manager)
     expect_work(".", 300005);
 }
 
+Test(sandboxes, waits_have_no_kind_under_a_filter_that_forbids_asking)
+{
+    build_both();
+    const char *commands[] = {
+        text("./program deny=%d sleep=100 work=5", SYS_getrusage),
+        text("./program-plain deny=%d 'exec=exec ./program sleep=100 work=5'", SYS_getrusage)};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        expect_quiet(run("%s", commands[i]));
+        const json_t *row = report_row(report("out.trc"), "function", "main");
+        expect(member_integer(row, "waiting_ns") > 50000000 &&
+                   json_is_null(member(row, "blocked_ns")),
+               "%s", json_text(row));
+    }
+}
+
+Test(sandboxes, waits_have_their_kind_without_proc)
+{
+    skip_unless_it_works("unshare -rm mount -t tmpfs none /proc");
+    build(STEPS, "link static");
+    run_ok("unshare -rm sh -c 'mount -t tmpfs none /proc && exec ./program sleep=100 work=5'");
+    verify("out.trc", "range main blocked_ns 50000000 900000000000");
+}
+
 Test(sandboxes, filter_of_one_thread_holds_for_that_alone)
 {
     build(STEPS, "");

@@ -268,6 +268,39 @@ Test(bounded, a_call_that_hangs_while_triggers_rest_is_caught_afterwards)
            "%s%s", outcome.err, warnings);
 }
 
+/* The program ends with a call of handle_work, which is slow by any measure. The triggers would
+ * still be resting by then if an earlier call had fired one. */
+#define HELD_UP "TRACE_MODE=ring TRACE_TRIGGER_INTERVAL=1h "
+
+Test(bounded, a_trigger_on_running_time_ignores_waiting)
+{
+    build("bounded/held_up.c", "");
+    expect_one_line(run(HELD_UP "TRACE_TRIGGER='handle_*>100ms running' ./program sleep"),
+                    "handle_work ");
+}
+
+Test(bounded, a_trigger_on_running_time_catches_a_call_that_spins)
+{
+    build("bounded/held_up.c", "");
+    expect_one_line(run(HELD_UP "TRACE_TRIGGER='handle_*>100ms running' ./program spin"),
+                    "handle_spin has not returned after running for");
+}
+
+Test(bounded, a_stall_fires_no_trigger)
+{
+    build("bounded/held_up.c", "");
+    run_ok("mkfifo pipe");
+    struct process reader = process_start(
+        "until [ -e out.trc.live ]; do sleep 0.05; done; sleep 3; exec cat pipe > asked");
+    expect_one_line(
+        run(HELD_UP "TRACE_TRIGGER='handle_stall>1s;handle_work>100ms' ./program stall"),
+        "handle_work ");
+    expect_quiet(process_finish(reader));
+    const json_t *row = report_row(report("out.trc"), "function", "handle_stall");
+    expect(member_integer(row, "inclusive_ns") > 1000000000, "it was not held up: %s",
+           json_text(row));
+}
+
 Test(bounded, bad_settings_are_named)
 {
     build("bounded/rounds.c", "");

@@ -27,6 +27,29 @@ SCENARIO(times, sleeps_and_locks_are_waiting, "times/waiting.c", both_compilers)
 SCENARIO(times, short_waits_stay_with_their_function, "times/short_waits.c", one_build)
 SCENARIO(times, blocked_thread_waits_until_a_crash, "times/blocked_at_death.c", one_build)
 
+#define PREEMPTED "times/preempted.c"
+#define RIVAL "range rival preempted_ns 50000000 900000000000\n"
+#define KILLED "status -9\nended abrupt\nenvironment DIE=1"
+
+Test(times, preempted_and_blocked_are_told_apart)
+{
+    scenario(PREEMPTED, one_build, RIVAL);
+}
+
+SCENARIO_ONCE(times, preemption_in_a_ring, PREEMPTED, one_build,
+              RIVAL "environment TRACE_MODE=ring")
+SCENARIO_ONCE(times, preemption_before_a_crash, PREEMPTED, one_build, KILLED)
+SCENARIO_ONCE(times, preemption_before_the_crash_of_a_summary, PREEMPTED, one_build,
+              KILLED " TRACE_MODE=summary")
+
+Test(times, folded_paths_keep_the_kinds_of_their_waits)
+{
+    build(PREEMPTED, "");
+    run_ok("TRACE_MODE=summary TRACE_MAX_PATHS=1 ./program");
+    verify("out.trc", "range compute preempted_ns 25000000 900000000000\nrange nap blocked_ns "
+                      "100000000 900000000000");
+}
+
 /* A ring is written at exit. This one overfills a pipe that nobody reads for a second. */
 Test(times, finishing_the_trace_is_not_charged_to_the_caller_of_exit)
 {

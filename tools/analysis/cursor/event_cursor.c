@@ -106,6 +106,7 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
                !state->is_removed[path_index_key(&state->rows, row).frame - 1];
     case TIMED_WAIT:
         span->kind = SPAN_WAIT;
+        span->is_preempted = timed->wait_kind == WAIT_PREEMPTED;
         return span->path != PROFILE_NONE;
     case TIMED_LABELS:
         span->kind = SPAN_LABELS;

@@ -27,6 +27,7 @@ struct profile_span {
      * nanosecond, less any time for which the call's fiber was switched out. */
     uint64_t inclusive_ns;
     uint64_t running_ns;     /* inclusive_ns without waiting and stalls */
+    bool is_preempted;       /* of a wait */
     bool has_start, has_end; /* false where the trace or the window cuts a call */
     /* Where profile_of_call finds the call in its trace again. */
     struct {

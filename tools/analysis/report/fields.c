@@ -70,9 +70,8 @@ struct value field_flag(struct report *report, const struct row *row, size_t off
 
 static struct value get_waiting_part(struct report *report, const struct row *row, size_t offset)
 {
-    struct wait_parts parts = row->exclusive.waiting_parts;
-    bool is_known = !report->lacks_wait_kinds && !row->sampled &&
-                    parts.blocked + parts.preempted >= row->exclusive.waiting_ns;
+    bool is_known =
+        !report->lacks_wait_kinds && !row->sampled && times_have_wait_kinds(&row->exclusive);
     return is_known ? field_time(report, row, offset) : value_text(NULL);
 }
 

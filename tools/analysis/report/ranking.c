@@ -37,7 +37,7 @@ static uint64_t key_of(const struct report *report, const struct row *row)
     case SORT_MEAN:
         return range_rank_ns(row_mean_range(report, row));
     case SORT_WAITING:
-        return row_waiting_ns(report, row);
+        return row_waiting(report, row)->waiting_ns;
     case SORT_NAME:
         return 0;
     default:

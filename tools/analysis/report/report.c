@@ -10,6 +10,8 @@
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/report/ranking.h"
 
+enum { NOTABLE_PREEMPTED_NS = 1000000, NOTABLE_PREEMPTED_SHARE = 20 };
+
 bool view_is_ranked(const struct view *view)
 {
     return view->shape == SHAPE_CODE || view->shape == SHAPE_EXECUTION ||
@@ -25,11 +27,19 @@ uint64_t selected_ns(const struct selection *selection, const struct times *time
     return ns > times->waiting_ns ? ns - times->waiting_ns : 0;
 }
 
-uint64_t row_waiting_ns(const struct report *report, const struct row *row)
+const struct times *row_waiting(const struct report *report, const struct row *row)
 {
     enum view_shape shape = report->view->shape;
     bool inclusive = shape == SHAPE_TREE || shape == SHAPE_NEIGHBOURS;
-    return (inclusive ? row->inclusive : row->exclusive).waiting_ns;
+    return inclusive ? &row->inclusive : &row->exclusive;
+}
+
+bool report_is_much_preempted(const struct report *report)
+{
+    const struct times *total = &report->total.inclusive;
+    uint64_t preempted_ns = total->waiting_parts.preempted;
+    return preempted_ns >= NOTABLE_PREEMPTED_NS &&
+           preempted_ns > (total->net_ns - total->waiting_ns) / NOTABLE_PREEMPTED_SHARE;
 }
 
 uint64_t row_mean_ns(const struct row *row, uint64_t ns)

@@ -213,9 +213,12 @@ bool view_is_ranked(const struct view *view);
  * without waiting. */
 uint64_t selected_ns(const struct selection *selection, const struct times *times);
 
-/* Returns the waiting time to show for a row. In a tree this includes the waiting of callees, so
+/* Returns the times whose waiting a row shows. In a tree this includes the waiting of callees, so
  * that the reader can follow it down to where the thread waits. */
-uint64_t row_waiting_ns(const struct report *report, const struct row *row);
+const struct times *row_waiting(const struct report *report, const struct row *row);
+
+/* Whether preemption gets a column, because it is large beside the running time. */
+bool report_is_much_preempted(const struct report *report);
 
 /* Divides `ns` by the row's timed calls, and rounds. Returns 0 if there is no timed call. */
 uint64_t row_mean_ns(const struct row *row, uint64_t ns);

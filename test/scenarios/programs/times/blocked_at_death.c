@@ -2,6 +2,7 @@
 //: status -9
 //: ended abrupt
 //: range block waiting_ns 300000000 900000000000
+//: range block blocked_ns 300000000 900000000000
 #include "../program.h"
 
 #include <pthread.h>

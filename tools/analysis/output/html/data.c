@@ -91,6 +91,7 @@ void data_cost(struct page_data *data, uint64_t calls, const struct times *times
     data_integer(data, NULL, times->raw_ns);
     data_integer(data, NULL, times->net_ns);
     data_integer(data, NULL, times->waiting_ns);
+    data_integer(data, NULL, times->waiting_parts.preempted);
     data_margins(data, times, untimed);
 }
 

@@ -14,7 +14,7 @@ enum { ROUNDING_NS = 2 };
 /* The exclusive time of one slot in one bucket. Callees arrive before their caller and subtract
  * their time from its cell, so an unfinished cell may have wrapped around below zero. */
 struct grid_cell {
-    uint64_t calls, raw_ns, net_ns, waiting_ns;
+    uint64_t calls, raw_ns, net_ns, waiting_ns, preempted_ns;
     struct margins margins;
 };
 
@@ -107,6 +107,7 @@ void time_grid_add(struct time_grid *grid, const struct profile_span *span)
         struct grid_cell *cells = cells_of(grid, pieces.bucket);
         if (span->kind == SPAN_WAIT) {
             cells[slot].waiting_ns += pieces.ns;
+            cells[slot].preempted_ns += span->is_preempted ? pieces.ns : 0;
             continue;
         }
         cells[slot].calls += counts;
@@ -137,6 +138,8 @@ static void estimate_net_time(struct grid_cell *cell, const struct times *whole)
 {
     if (cell->waiting_ns > cell->raw_ns)
         cell->waiting_ns = cell->raw_ns;
+    if (cell->preempted_ns > cell->waiting_ns)
+        cell->preempted_ns = cell->waiting_ns;
     uint64_t running_ns = cell->raw_ns - cell->waiting_ns,
              all_ns = whole->raw_ns - whole->waiting_ns;
     cell->net_ns = cell->waiting_ns + scaled(running_ns, whole->net_ns - whole->waiting_ns, all_ns);
@@ -172,6 +175,7 @@ static struct times times_of(const struct grid_cell *cell)
     return (struct times){.raw_ns = cell->raw_ns,
                           .net_ns = cell->net_ns,
                           .waiting_ns = cell->waiting_ns,
+                          .waiting_parts.preempted = cell->preempted_ns,
                           .margins = cell->margins};
 }
 
@@ -179,8 +183,11 @@ static void move_cell(struct grid_cell *to, struct grid_cell *from)
 {
     if (!is_used(from))
         return;
-    *to = (struct grid_cell){to->calls + from->calls, to->raw_ns + from->raw_ns,
-                             to->net_ns + from->net_ns, to->waiting_ns + from->waiting_ns,
+    *to = (struct grid_cell){to->calls + from->calls,
+                             to->raw_ns + from->raw_ns,
+                             to->net_ns + from->net_ns,
+                             to->waiting_ns + from->waiting_ns,
+                             to->preempted_ns + from->preempted_ns,
                              to->margins};
     margins_add(&to->margins, from->margins);
     *from = (struct grid_cell){0};

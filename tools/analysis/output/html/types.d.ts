@@ -1,7 +1,8 @@
 /* The types of the data that the C code in this folder writes, and of the page's own objects. Times
- * are in nanoseconds. In a list of numbers, a "cost" is seven of them: calls, raw time, net time,
- * waiting time, and three "margins". Those say how far the range reaches below and above the net
- * running time, and how much further above with waiting. */
+ * are in nanoseconds. In a list of numbers, a "cost" is eight of them: calls, raw time, net time,
+ * waiting time, the part of that which is known to be preemption, and three "margins". Those say
+ * how far the range reaches below and above the net running time, and how much further above with
+ * waiting. */
 
 interface PageData {
     /**
@@ -163,6 +164,7 @@ interface Cost {
     raw: number;
     net: number;
     waiting: number;
+    preempted: number;
     below: number;
     above: number;
     aboveWaiting: number;

@@ -106,6 +106,8 @@ static size_t choose_columns(const struct report *report, enum column *columns)
     *next++ = COLUMN_SHARE;
     *next++ = leading == COLUMN_EXCLUSIVE ? COLUMN_INCLUSIVE : COLUMN_EXCLUSIVE;
     *next++ = COLUMN_WAITING;
+    if (report_is_much_preempted(report))
+        *next++ = COLUMN_PREEMPTED;
     *next++ = COLUMN_CALLS;
     *next++ = COLUMN_MEAN;
     for (enum column i = COLUMN_MIN; report->selection.percentiles && i < COLUMN_COUNT; i++)

@@ -204,6 +204,8 @@ void table_write_calls(struct report *report, struct output *output)
     append(&line, report->row_count ? "The slowest calls of " : "No timed call of ");
     table_put_named(report, &line);
     append(&line, report->row_count ? ", in raw time" : " is selected.");
+    append(&line,
+           report->row_count && report->selection.running ? ", ranked by how long they ran" : "");
     table_put_sentence(output, EMPHASIS_NONE, &line);
 
     unsigned stand_ins = 0;

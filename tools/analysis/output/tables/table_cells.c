@@ -15,6 +15,7 @@ const char *column_title(enum column column)
         [COLUMN_SHARE] = "share",
         [COLUMN_BAR] = "",
         [COLUMN_WAITING] = "waiting",
+        [COLUMN_PREEMPTED] = "preempted",
         [COLUMN_CPU] = "CPU",
         [COLUMN_CALLS] = "calls",
         [COLUMN_MEAN] = "mean",
@@ -181,7 +182,11 @@ struct cell cell_of(const struct report *report, const struct row *row, enum col
     case COLUMN_SHARE:
         return share_cell(report, row);
     case COLUMN_WAITING:
-        return duration_cell(row_waiting_ns(report, row));
+        return duration_cell(row_waiting(report, row)->waiting_ns);
+    case COLUMN_PREEMPTED:
+        if (!times_have_wait_kinds(row_waiting(report, row)))
+            return NO_VALUE;
+        return duration_cell(row_waiting(report, row)->waiting_parts.preempted);
     case COLUMN_CPU:
         return duration_cell(row->cpu_ns);
     case COLUMN_CALLS:

@@ -124,10 +124,15 @@ static void put_time(struct buffer *out, struct subject subject)
 {
     const struct profile_totals *totals = &subject.process->totals;
     struct times times = times_of_totals(totals);
-    if (subject.process->ticks_per_second > 0)
-        append_format(
-            out, "%s net, %s raw, %s of it waiting", number_of_range(range_of_times(&times)).text,
-            number_duration(totals->raw_ns).text, number_duration(totals->waiting_ns).text);
+    if (subject.process->ticks_per_second <= 0)
+        return;
+    append_format(out, "%s net, %s raw, %s of it waiting",
+                  number_of_range(range_of_times(&times)).text,
+                  number_duration(totals->raw_ns).text, number_duration(totals->waiting_ns).text);
+    struct wait_parts parts = totals->waiting_parts;
+    if (parts.blocked || parts.preempted)
+        append_format(out, " (%s blocked, %s preempted)", number_duration(parts.blocked).text,
+                      number_duration(parts.preempted).text);
 }
 
 static void put_hook_cost(struct buffer *out, struct subject subject)

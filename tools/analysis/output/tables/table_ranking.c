@@ -99,8 +99,11 @@ static void choose_columns(struct layout *layout, const struct report *report)
         *next++ = COLUMN_INCLUSIVE;
     if (leading == COLUMN_INCLUSIVE && shows(report, SORT_EXCLUSIVE))
         *next++ = COLUMN_EXCLUSIVE;
-    if (waiting_matters(report) && shows(report, SORT_WAITING))
+    if (waiting_matters(report) && shows(report, SORT_WAITING)) {
         *next++ = COLUMN_WAITING;
+        if (report_is_much_preempted(report))
+            *next++ = COLUMN_PREEMPTED;
+    }
     if (shape == SHAPE_EXECUTION)
         *next++ = COLUMN_CPU;
     if (counted && !(shape == SHAPE_LABELS && percentiles))

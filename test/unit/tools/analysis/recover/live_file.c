@@ -79,6 +79,30 @@ Test(live, a_quiet_thread_waits_to_the_end_for_the_share_that_the_writer_saw)
     }
 }
 
+Test(live, waits_keep_their_kinds)
+{
+    struct crash crash;
+    struct trace_builder *builder = crash_start(&crash);
+    builder_enter(builder, MAIN);
+    builder_flush(builder);
+    builder_wait_as(builder, 400, WAIT_BLOCKED);
+    builder_wait_as(builder, 800, WAIT_PREEMPTED);
+    builder_enter(builder, WORK);
+    builder_thread(builder, 2);
+    crash_snapshot(&crash);
+    struct live_thread *thread = &crash.live.threads[0];
+    crash.live.header.alive_ticks = BUILDER_START_TICKS + 1200 + 8000000;
+    thread->quiet_cursor = live_cursor(thread->state);
+    thread->quiet_share = 1 + LIVE_SHARE_PARTS / 2;
+    thread->quiet_preempted_share = 1 + LIVE_SHARE_PARTS / 4;
+    struct profile *profile = crash_load(&crash);
+    expect_u64(path_named(profile, "main")->exclusive.waiting_parts.blocked, 400);
+    expect_u64(path_named(profile, "main")->exclusive.waiting_parts.preempted, 800);
+    expect_u64(path_named(profile, "main/work")->exclusive.waiting_parts.blocked, 3000000);
+    expect_u64(path_named(profile, "main/work")->exclusive.waiting_parts.preempted, 1000000);
+    profile_destroy(profile);
+}
+
 Test(live, a_fence_lasts_from_the_trace_into_the_flight_recorder)
 {
     struct crash crash;

@@ -3,7 +3,7 @@
 import {meter} from './dom.js';
 import {state} from './state.js';
 
-export const COST_NUMBERS = 7;
+export const COST_NUMBERS = 8;
 
 /** These are explained in report/ranges.c, which has the same rules. */
 const WIDE_PARTS = 3,
@@ -11,7 +11,16 @@ const WIDE_PARTS = 3,
 
 /** @returns {Cost} */
 export function noCost() {
-    return {calls: 0, raw: 0, net: 0, waiting: 0, below: 0, above: 0, aboveWaiting: 0};
+    return {
+        calls: 0,
+        raw: 0,
+        net: 0,
+        waiting: 0,
+        preempted: 0,
+        below: 0,
+        above: 0,
+        aboveWaiting: 0,
+    };
 }
 
 /**
@@ -19,11 +28,11 @@ export function noCost() {
  * @returns {Cost}
  */
 export function costAt(list, at = 0) {
-    const [calls, raw, net, waiting, below, above, aboveWaiting] = list.slice(
+    const [calls, raw, net, waiting, preempted, below, above, aboveWaiting] = list.slice(
         at,
         at + COST_NUMBERS,
     );
-    return {calls, raw, net, waiting, below, above, aboveWaiting};
+    return {calls, raw, net, waiting, preempted, below, above, aboveWaiting};
 }
 
 /**
@@ -34,6 +43,7 @@ export function addTimes(sum, cost, factor = 1) {
     sum.raw += factor * cost.raw;
     sum.net += factor * cost.net;
     sum.waiting += factor * cost.waiting;
+    sum.preempted += factor * cost.preempted;
     sum.below += factor * cost.below;
     sum.above += factor * cost.above;
     sum.aboveWaiting += factor * cost.aboveWaiting;

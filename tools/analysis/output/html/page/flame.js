@@ -134,6 +134,8 @@ function boxFacts({frame, value}) {
     if (state.direction !== 'up' && frame.fn >= 0)
         pairs.push(['exclusive', withShare('exclusive')]);
     if (waitingOf(frame.inclusive)) pairs.push(['waiting', timeText(frame.inclusive.waiting)]);
+    if (waitingOf(frame.inclusive) && frame.inclusive.preempted)
+        pairs.push(['of it preempted', timeText(frame.inclusive.preempted)]);
     return [...pairs, ['calls', callsText(frame.inclusive.calls, frame.marks)]];
 }
 

@@ -1,5 +1,5 @@
 /* The table of functions. */
-import {boundsOf, costMeter, costRank, isWide, noCost, rankOf, timeOf} from './cost.js';
+import {boundsOf, costMeter, costRank, isWide, noCost, rankOf, runningOf, timeOf} from './cost.js';
 import {find, make} from './dom.js';
 import {countText, counted} from './numbers.js';
 import {
@@ -15,6 +15,9 @@ import {
 import {currentScope} from './scope.js';
 import {choose, searchTest, state, watch} from './state.js';
 import {Table} from './table.js';
+
+/** Preemption gets a column if it is more than a 20th of the running time. */
+const NOTABLE_PREEMPTED_SHARE = 20;
 
 /**
  * Makes a cell that shows a share as a number and as a bar.
@@ -108,6 +111,13 @@ function functionColumns({total, rows}) {
             cell: row => (row.exclusive.waiting ? timeText(row.exclusive.waiting) : ''),
         },
         {
+            title: 'Preempted',
+            kind: 'time',
+            key: row => row.exclusive.preempted,
+            optional: true,
+            cell: row => (row.exclusive.preempted ? timeText(row.exclusive.preempted) : ''),
+        },
+        {
             title: 'Calls',
             kind: 'count',
             key: row => row.exclusive.calls,
@@ -116,7 +126,10 @@ function functionColumns({total, rows}) {
         },
         {title: 'Mean', kind: 'time', key: meanRank, cell: meanText, optional: true},
     ];
-    return columns.filter(column => column.title !== 'Waiting' || total.waiting);
+    const isMuchPreempted = NOTABLE_PREEMPTED_SHARE * total.preempted > runningOf(total);
+    return columns
+        .filter(column => column.title !== 'Waiting' || total.waiting)
+        .filter(column => column.title !== 'Preempted' || isMuchPreempted);
 }
 
 export function startFunctionTable() {

@@ -61,6 +61,7 @@ function showTotals() {
         [state.range ? `${kind} in range` : kind, costText(total)],
         ...(total.waiting && !state.running ? [['running', costText(withoutWaiting(total))]] : []),
         ...(total.waiting ? [['waiting', timeText(total.waiting)]] : []),
+        ...(total.preempted ? [['of it preempted', timeText(total.preempted)]] : []),
         ['calls', callsText(total.calls)],
         ...(difference ? [['against the base', relativeText(difference.exclusive)]] : []),
     ]);

@@ -27,7 +27,16 @@ function foldLanes(lanes) {
         name: counted(threads, 'waiting thread'),
         threads,
         isWaiting: true,
-        cost: [cost.calls, cost.raw, cost.net, cost.waiting],
+        cost: [
+            cost.calls,
+            cost.raw,
+            cost.net,
+            cost.waiting,
+            cost.preempted,
+            cost.below,
+            cost.above,
+            cost.aboveWaiting,
+        ],
         activity: lanes[0].activity.map((_, at) => sum(lane => lane.activity[at])),
         calls: [],
     };
