@@ -10,7 +10,7 @@ enum {
 
 static bool is_brief(struct waiting_gap gap)
 {
-    return gap.ran_ticks < BRIEF_RUN_TICKS || gap.ran_ticks < gap.waited_ticks / 8;
+    return gap.ran_ticks < BRIEF_RUN_TICKS;
 }
 
 static bool is_known_to_block(const struct wait_kinds *kinds, uint64_t function)

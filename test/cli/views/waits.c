@@ -35,7 +35,7 @@ Test(view_waits, the_parts_are_in_each_view_and_survive_a_summary)
                               " {'function': 'd', 'blocked_ns': 1000000, 'preempted_ns': 2000000},"
                               " {'function': 'a', 'blocked_ns': 0, 'preempted_ns': 0}]");
         static const char *const VIEWS[] = {"--by-thread", "--by-process", "--by-module", "--info",
-                                            "--by-path --depth 2 --exclude b,c,d"};
+                                            "--by-file"};
         for (size_t k = 0; k < COUNT_OF(VIEWS); k++)
             cli_expect_rows(
                 cli_text("%s %s", file, VIEWS[k]),

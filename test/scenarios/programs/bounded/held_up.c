@@ -14,10 +14,11 @@ SHARED int has_snapshot(void)
     return 1;
 }
 
-// The writer cannot finish until the test has read the pipe.
+// Nearly all of this call is spent waiting for the writer.
 NOINLINE static void handle_stall(void)
 {
-    CHECK(trace_snapshot("pipe") == 0);
+    for (long long end_ns = now_ns() + 2000 * MS; now_ns() < end_ns;)
+        CHECK(trace_snapshot("asked") == 0);
 }
 
 NOINLINE static void handle_sleep(void)

@@ -89,6 +89,7 @@ Test(live, waits_keep_their_kinds)
     builder_wait_as(builder, 800, WAIT_PREEMPTED);
     builder_enter(builder, WORK);
     builder_thread(builder, 2);
+    builder_call(builder, WORK, 100);
     crash_snapshot(&crash);
     struct live_thread *thread = &crash.live.threads[0];
     crash.live.header.alive_ticks = BUILDER_START_TICKS + 1200 + 8000000;
