@@ -43,20 +43,20 @@ struct idle_stretch thread_list_time_quiet(const struct thread *thread)
         .until_ticks = now_ticks};
 }
 
-static struct wait_parts divide_quiet(const struct thread *thread, struct idle_stretch quiet)
+static struct wait_parts divide_quiet(struct thread *thread, struct idle_stretch quiet)
 {
     if (!quiet.wait_ticks)
         return (struct wait_parts){0};
     uint32_t depth = live_depth(thread->live->state);
     const struct live_frame *frames = thread->stack.frames;
     uint64_t gap_ticks = quiet.until_ticks - thread->writer.stream.ticks;
-    return wait_kinds_divide_open(&thread->wait_kinds, thread->live->os_id,
-                                  (struct waiting_gap){frames[depth].function,
-                                                       gap_ticks - quiet.wait_ticks,
-                                                       quiet.wait_ticks});
+    return wait_kinds_divide_open(
+        &thread->wait_kinds, &thread->writer.seen_switches, thread->live->os_id,
+        (struct waiting_gap){frames[depth].function, gap_ticks - quiet.wait_ticks,
+                             quiet.wait_ticks});
 }
 
-struct idle_stretch thread_list_measure_quiet(const struct thread *thread)
+struct idle_stretch thread_list_measure_quiet(struct thread *thread)
 {
     struct idle_stretch quiet = thread_list_time_quiet(thread);
     quiet.wait_parts = divide_quiet(thread, quiet);

@@ -12,7 +12,7 @@ struct thread_record thread_list_record_of(const struct thread *thread);
 /* Measures the time since the last event of a quiet thread: one that is inside a call and has long
  * given no event. A blocked thread runs no hook that could say how much of that time it has waited,
  * so this reads its CPU clock. All zero for any other thread. */
-struct idle_stretch thread_list_measure_quiet(const struct thread *thread);
+struct idle_stretch thread_list_measure_quiet(struct thread *thread);
 
 /* The same without the kinds of waiting, which take longer to find out. */
 struct idle_stretch thread_list_time_quiet(const struct thread *thread);

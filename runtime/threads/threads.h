@@ -52,6 +52,7 @@ struct thread_writer {
     bool has_events_in_file;     /* it had events in the trace before a summary began */
     struct replay_totals totals; /* its share of a summary */
     uint64_t triggered_ticks;    /* the start of the open call that fired a trigger */
+    struct seen_switches seen_switches;
 };
 
 struct thread {

@@ -89,14 +89,25 @@ struct wait_parts wait_kinds_divide(struct wait_kinds *kinds, struct waiting_gap
     return parts;
 }
 
-struct wait_parts wait_kinds_divide_open(const struct wait_kinds *kinds, uint64_t thread_id,
-                                         struct waiting_gap gap)
+static bool look_at(struct seen_switches *seen, uint64_t thread_id)
+{
+    struct seen_switches now = {.cpu_ns = os_thread_cpu_ns(thread_id)};
+    if (now.cpu_ns && now.cpu_ns == seen->cpu_ns)
+        return true;
+    if (!os_thread_switches(thread_id, &now.switches))
+        return false;
+    *seen = now;
+    return true;
+}
+
+struct wait_parts wait_kinds_divide_open(const struct wait_kinds *kinds, struct seen_switches *seen,
+                                         uint64_t thread_id, struct waiting_gap gap)
 {
     /* The thread may wake up and change its record meanwhile. */
     struct wait_kinds copy = *kinds;
     if (is_taken_as_blocked(&copy, gap))
         return (struct wait_parts){.blocked = gap.waited_ticks};
-    struct os_switches now;
-    return copy.has_switches && os_thread_switches(thread_id, &now) ? divide(&copy, now, gap)
-                                                                    : (struct wait_parts){0};
+    if (!copy.has_switches || !look_at(seen, thread_id))
+        return (struct wait_parts){0};
+    return divide(&copy, seen->switches, gap);
 }

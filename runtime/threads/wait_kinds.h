@@ -33,8 +33,15 @@ void wait_kinds_restart(struct wait_kinds *kinds);
 /* Divides the wait that has just ended. Both parts are 0 if the system does not tell. */
 struct wait_parts wait_kinds_divide(struct wait_kinds *kinds, struct waiting_gap gap);
 
-/* The same for the writer, about a thread that is still in its gap. */
-struct wait_parts wait_kinds_divide_open(const struct wait_kinds *kinds, uint64_t thread_id,
-                                         struct waiting_gap gap);
+/* The writer's last reading of a thread's counts. It is slow to take, and holds until the thread's
+ * CPU time moves. */
+struct seen_switches {
+    uint64_t cpu_ns;
+    struct os_switches switches;
+};
+
+/* Like wait_kinds_divide, for the writer, about a thread that is still in its gap. */
+struct wait_parts wait_kinds_divide_open(const struct wait_kinds *kinds, struct seen_switches *seen,
+                                         uint64_t thread_id, struct waiting_gap gap);
 
 #endif

@@ -64,6 +64,10 @@ void finish_trace(struct writer *writer, uint64_t caller)
     sweep_threads(writer);
     if (store->is_broken)
         return;
+    /* The slow readings come first, since the time from a thread's turn below until the end counts
+     * as running. */
+    if (!writer->has_ended)
+        thread_list_note_quiet_threads();
     struct thread *exiting = NULL;
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread->status == THREAD_FREE)

@@ -39,7 +39,7 @@ enum {
     REQUEST_FLAG(selection.raw), .shapes = RANKED
 #define OPTION_RUNNING                                                                             \
     .name = "running", .help = "times without waiting", REQUEST_FLAG(selection.running),           \
-    .shapes = RANKED
+    .shapes = RANKED | 1 << SHAPE_CALLS
 #define OPTION_FULL_NAMES                                                                          \
     .name = "full-names", .help = "whole signatures and paths in tables",                          \
     REQUEST_FLAG(selection.full_names)

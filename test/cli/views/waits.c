@@ -96,4 +96,5 @@ Test(view_waits, slowest_can_go_by_running_time)
                     "[{'running_ns': 1100, 'cause': 'b'}, {'running_ns': 300, 'cause': 'c'}]");
     cli_expect_rows("--slowest a --running --min-time 1us", "[{'running_ns': 1100}]");
     cli_expect_part(cli_run("--slowest a --running").out, "; it ran for 1.10 us");
+    cli_expect_text(cli_run("--slowest a --running").err, "");
 }

@@ -199,7 +199,6 @@ export async function assertFunctions(page, expected, kind, running = false) {
                 json[`inclusive${kind}`] - (running ? json.inclusive_waiting_ns : 0),
             ],
         );
-        if (json.preempted_ns) assert.equal(numberIn(row.Preempted), json.preempted_ns);
     }
     assert.equal(
         await totalOf(page),

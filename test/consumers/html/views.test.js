@@ -27,6 +27,13 @@ async function linesOf(page, section) {
     return lines.map(line => line.replace(/\s+/g, ' '));
 }
 
+await test('the preempted part of waiting is in the table and in the totals', () =>
+    visit([SHOP], async page => {
+        const nap = (await rowsOf(page, '#functions')).find(row => row.Function === 'nap');
+        assert.deepEqual([nap?.Waiting, nap?.Preempted], ['3.00 ms', '1.00 ms']);
+        assert.match(await textOf(page, '#totals'), /of it preempted\s+1\.00 ms/i);
+    }));
+
 await test('the functions have the figures of the JSON report, under each switch', () =>
     visit([SHOP], async page => {
         const expected = jsonRows(SHOP);
