@@ -52,29 +52,53 @@ static void add_edge(struct flow_graph *graph, uint32_t from, uint32_t to)
     target->first_edge = (uint32_t)(graph->edges.bytes / sizeof edge);
 }
 
-static bool add_part(struct flow_graph *graph, const struct code_part *code, bool is_own)
+/* Whether an instruction names a jump table at the end of its own part, where Clang for Windows
+ * puts them. A switch with fewer cases than these gets no table. */
+static bool names_inner_table(const struct flow_graph *graph, const struct code_part *code,
+                              const struct flow_node *node)
 {
-    if (graph->part_count == FLOW_PARTS || code->bytes > PART_LIMIT_BYTES)
+    enum { FEWEST_CASES = 4 };
+    uint64_t table = node->effect.address;
+    if (node->effect.transfer != X86_SET || node->effect.reference != X86_VALUE || table % 4 ||
+        table <= node->address || table - code->start >= code->bytes)
+        return false;
+    struct cursor entries = cursor_over(module_code_text(graph->code, table));
+    for (int i = 0; i < FEWEST_CASES; i++) {
+        int64_t distance = -(int64_t)(int32_t)cursor_fixed(&entries, 4);
+        if (distance <= 0 || (uint64_t)distance > table - code->start)
+            return false;
+    }
+    return true;
+}
+
+static bool add_part(struct flow_graph *graph, const struct code_part *whole, bool is_own)
+{
+    struct code_part code = *whole;
+    if (graph->part_count == FLOW_PARTS || code.bytes > PART_LIMIT_BYTES)
         return false;
     uint32_t first_node = flow_graph_size(graph);
-    const uint8_t *text = module_code_text(graph->code, code->start).data;
+    const uint8_t *text = module_code_text(graph->code, code.start).data;
     bool goes_on = false;
     struct x86_instruction instruction;
-    for (uint64_t at = 0; at < code->bytes; at += instruction.bytes) {
+    for (uint64_t at = 0; at < code.bytes; at += instruction.bytes) {
         struct flow_node *node = buffer_reserve(&graph->nodes, sizeof *node);
-        if (!node || !x86_decode((struct span){text + at, code->bytes - at}, &instruction))
+        if (!node || !x86_decode((struct span){text + at, code.bytes - at}, &instruction))
             return false;
-        *node = (struct flow_node){.address = code->start + at,
-                                   .effect = x86_effect_of(&instruction, code->start + at),
+        *node = (struct flow_node){.address = code.start + at,
+                                   .effect = x86_effect_of(&instruction, code.start + at),
                                    .bytes = instruction.bytes,
                                    .follows_previous = goes_on,
-                                   .is_entry = at == 0 && !code->is_fragment};
+                                   .is_entry = at == 0 && !code.is_fragment};
         graph->nodes.bytes += sizeof *node;
+        if (names_inner_table(graph, &code, node)) {
+            code.bytes = node->effect.address - code.start;
+            graph->is_opaque = true;
+        }
         uint8_t flow = node->effect.flow;
         goes_on = flow == X86_GO_ON || flow == X86_CALL || flow == X86_BRANCH;
     }
     graph->parts[graph->part_count++] =
-        (struct flow_part){*code, first_node, flow_graph_size(graph), is_own};
+        (struct flow_part){code, first_node, flow_graph_size(graph), is_own};
     return true;
 }
 
