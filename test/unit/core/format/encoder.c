@@ -134,3 +134,36 @@ Test(encoder, an_exit_too_many_is_refused_at_any_place_in_a_group)
         expect_u64(encoding.stream.depth, 0);
     }
 }
+
+/* Sequence 1 closes a frame, makes a whole call, and opens two frames. */
+static bool find_fused(void *context, uint32_t id, struct fused_calls *calls)
+{
+    (void)context;
+    *calls = (struct fused_calls){5, {SLOT_EXIT, 30, SLOT_EXIT, 20, 40}};
+    return id == 1;
+}
+
+/* The first slot is encoded event by event, and the second is copied by the fast loop. */
+Test(encoder, fused_calls_become_single_events_and_a_saving)
+{
+    encoder_accept_fused_calls(encoding.encoder, find_fused);
+    cr_assert_eq(ADD(slot_timed(10, 5), slot_counted(20, 1), slot_counted(fused_address(1), 2),
+                     slot_counted(fused_address(1), 2), slot_untimed(SLOT_RETIME, 2)),
+                 ENCODER_OK);
+    enum { U = TIME_UNTIMED, X = EVENT_EXIT };
+    expect_streams((uint16_t[]){EVENT_RUN, 33, 34, X, 35, X, 34, 36, X, X, 35, X, 34, 36,
+                                EVENT_SPARED, EVENT_RETIME, EVENT_RUN_END},
+                   (uint8_t[]){0, 0, U, U, U, U, U, U, U, U, U, U, U, U, 0, 0, 0}, 17,
+                   (struct span){"\3\7\5\0\1\x74\2\1\1\2\5\0", 12});
+    cr_assert_eq(encoding.stream.depth, 3);
+    cr_expect_arr_eq(encoding.stream.frames, ((uint32_t[]){2, 4, 9}), 3 * sizeof(uint32_t));
+}
+
+Test(encoder, fused_calls_that_cannot_be_right_are_refused)
+{
+    cr_expect_eq(ADD(slot_counted(fused_address(1), 0)), ENCODER_BAD_SLOTS);
+    encoder_accept_fused_calls(encoding.encoder, find_fused);
+    cr_expect_eq(ADD(slot_counted(fused_address(2), 0)), ENCODER_BAD_SLOTS);
+    cr_expect_eq(ADD(slot_counted(fused_address(1), 0)), ENCODER_BAD_SLOTS);
+    cr_expect_eq(ADD(slot_untimed(SLOT_RETIME, 1)), ENCODER_BAD_SLOTS);
+}

@@ -69,3 +69,16 @@ Test(sample, version_2_from_windows)
     expect_u64(path_named(profile, "main/sum_of_squares/square")->calls, 150);
     profile_destroy(profile);
 }
+
+Test(sample, version_3_with_fused_calls_in_its_live_file)
+{
+    struct profile *profile = load_name(TEST_SOURCE_DIR "/test/samples/version3-killed.trc");
+    cr_expect(profile->complete && profile->ended == ENDED_ABRUPT);
+    cr_expect_gt(profile->processes[0].recovered_events, 0);
+    const struct profile_path *square = path_named(profile, "main/sum_of_squares/square");
+    expect_u64(square->calls, 2001);
+    cr_expect_gt(square->untimed_calls, 500);
+    expect_u64(path_named(profile, "main/sum_of_squares/square/multiply")->calls, 2001);
+    cr_expect_geq(path_named(profile, "main/sum_of_squares/square")->inclusive.raw_ns, 20000000);
+    profile_destroy(profile);
+}
