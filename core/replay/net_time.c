@@ -92,12 +92,11 @@ static const double LOST_OPTIMISATION = 0.06;
 
 /* The model behind every range: the margins of a time from which the cost of these calls was
  * subtracted. That cost may be off either way, but hooks only ever make a program slower. */
-static struct margins margins_of_calls(const struct timing *timing, uint64_t timed_calls,
-                                       uint64_t untimed_calls)
+static struct margins margins_of_calls(const struct timing *timing, uint64_t timed_calls, uint64_t untimed_calls, uint64_t spared_shares)
 {
     double call_ticks = timing->inner_ticks + timing->outer_ticks;
     double timed_ticks = call_ticks * (double)timed_calls;
-    double untimed_ticks = timing->untimed_ticks * (double)untimed_calls;
+    double untimed_ticks = timing->untimed_ticks * in_full_calls(untimed_calls, spared_shares);
     double measured_doubt = call_ticks > 0 ? timing->uncertainty_ticks / call_ticks : 0;
     double doubt_ticks = (measured_doubt > LEAST_DOUBT ? measured_doubt : LEAST_DOUBT) *
                          (timed_ticks + untimed_ticks);
@@ -116,8 +115,8 @@ struct margins margins_of_uncertainty(uint64_t uncertainty_ns, bool has_untimed_
                             .span_ns = 1,
                             .inner_ticks = cost_ns,
                             .untimed_ticks = cost_ns / UNTIMED_CALLS_PER_TIMED};
-    return has_untimed_calls ? margins_of_calls(&timing, 0, UNTIMED_CALLS_PER_TIMED)
-                             : margins_of_calls(&timing, 1, 0);
+    return has_untimed_calls ? margins_of_calls(&timing, 0, UNTIMED_CALLS_PER_TIMED, 0)
+                             : margins_of_calls(&timing, 1, 0, 0);
 }
 
 static struct margins least_margins(struct margins a, struct margins b)
@@ -181,7 +180,7 @@ struct times net_time_of_thread(const struct timing *timing, const struct replay
     double unpaid_ticks;
     struct times time = settle(timing, &charges, &unpaid_ticks);
     time.margins = least_margins(
-        time.margins, margins_of_calls(timing, charges.own_calls, charges.untimed_callees));
+        time.margins, margins_of_calls(timing, charges.own_calls, charges.untimed_callees, charges.spared_shares));
     return time;
 }
 
@@ -225,7 +224,7 @@ static struct times settle_frame(const struct timing *timing, const struct charg
     struct times time = settle(timing, charges, &unpaid_ticks);
     double absorbed_ticks = charges->carried_ticks - unpaid_ticks;
     struct margins margins = margins_of_calls(timing, charges->own_calls + charges->timed_callees,
-                                              charges->untimed_callees);
+                                              charges->untimed_callees, charges->spared_shares);
     margins.above_ns += absorbed_ticks > 0 ? rounded_ns(timing, absorbed_ticks) : 0;
     time.margins = least_margins(time.margins, margins);
     caller->timed_callees += charges->own_calls;
@@ -253,9 +252,11 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
     }
     caller->timed_calls += own->timed_calls;
     caller->untimed_calls += own->untimed_calls;
+    own->spared_shares += details->spared_shares;
+    caller->spared_shares += own->spared_shares;
     times_add(&time->inclusive, &time->exclusive);
     time->inclusive.margins = least_margins(
-        time->inclusive.margins, margins_of_calls(timing, own->timed_calls, own->untimed_calls));
+        time->inclusive.margins, margins_of_calls(timing, own->timed_calls, own->untimed_calls, own->spared_shares));
     times_add(caller_inclusive, &time->inclusive);
 }
 

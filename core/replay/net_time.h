@@ -70,7 +70,7 @@ struct charges {
 /* What a node has collected from its children. */
 struct subtree {
     struct charges charges;
-    uint64_t timed_calls, untimed_calls; /* in the whole subtree */
+    uint64_t timed_calls, untimed_calls, spared_shares; /* in the whole subtree */
 };
 
 /* Does one step of net_time_of_paths, for callers that keep their paths in another form. All

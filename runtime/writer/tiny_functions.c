@@ -140,7 +140,14 @@ static void each_open_call(const struct tiny_functions *tiny, struct watch *watc
 static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring_buffer, uint32_t mask,
                              uint32_t start, uint32_t end, struct hook_costs costs)
 {
+    enum { SLOTS_AT_ONCE = 4 };
     uint32_t position = start;
+    for (; end - position >= SLOTS_AT_ONCE && (position & mask) + SLOTS_AT_ONCE <= mask;
+         position += SLOTS_AT_ONCE) {
+        const uint64_t *slots = ring_buffer + (position & mask);
+        if (!slot_is_counted(slots[0] & slots[1] & slots[2] & slots[3]))
+            break;
+    }
     while (position != end && slot_is_counted(ring_buffer[position & mask]))
         position++;
     watch->own_cost += (uint64_t)(position - start) * costs.untimed;

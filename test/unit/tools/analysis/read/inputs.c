@@ -51,7 +51,7 @@ Test(inputs, each_failure_has_its_own_message)
     struct buffer newer = {0};
     file_header_write(&newer, FORMAT_VERSION + 1);
     expect_failure(scratch_write(&scratch, "newer", buffer_span(&newer)), PROFILE_NEWER_FORMAT,
-                   "newer format version 3");
+                   "newer format version 4");
     buffer_deinit(&newer);
     struct buffer older = {0};
     file_header_write(&older, 1);

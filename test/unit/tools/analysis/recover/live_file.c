@@ -239,7 +239,7 @@ Test(live, one_that_does_not_fit_the_trace_is_not_used)
         crash.live.header.magic += i == 0;
         crash.live.header.version += i == 1;
         crash.live.header.trace_id += i == 2;
-        crash.live.header.version -= i == 3;
+        crash.live.header.version = i == 3 ? FIRST_LIVE_VERSION - 1 : crash.live.header.version;
         struct profile *profile = crash_load(&crash);
         expect_u64(path_named(profile, "main")->inclusive.raw_ns, 600);
         cr_expect(profile->ended == ENDED_UNKNOWN && has_warning(profile, reasons[i]));
