@@ -1,7 +1,8 @@
 #include "core/code/x86_fault.h"
 
 /* An `s` marks an opcode that can fault only by its memory operand. `l` does not even read that
- * operand, and `d` is the group that has the divisions. */
+ * operand. `d` is the group that has the divisions, and of a group `g` only the first two are safe.
+ */
 static const char plain_opcodes[] = "ssssss..ssssss.."
                                     "ssssss..ssssss.."
                                     "ssssss..ssssss.."
@@ -14,10 +15,10 @@ static const char plain_opcodes[] = "ssssss..ssssss.."
                                     "ssssssssss......"
                                     "........ss......"
                                     "ssssssssssssssss"
-                                    "ss....ss........"
+                                    "ss....gg........"
                                     "ssss............"
                                     "................"
-                                    "......dd......ss";
+                                    "......dd......gg";
 
 static const char escaped_opcodes[] = "................"
                                       "ssssssssl.....ll"
@@ -43,8 +44,7 @@ bool x86_may_fault(const struct x86_instruction *instruction, bool rbp_is_frame)
     bool is_plain = instruction->map == X86_MAP_PLAIN;
     char kind = (is_plain ? plain_opcodes : escaped_opcodes)[instruction->opcode];
     unsigned member = instruction->reg & 7;
-    if (kind == '.' || (kind == 'd' && member >= 6) ||
-        (is_plain && instruction->opcode >= 0xfe && member >= 2))
+    if (kind == '.' || (kind == 'd' && member >= 6) || (kind == 'g' && member >= 2))
         return true;
     if (kind == 'l' || !instruction->has_memory)
         return false;

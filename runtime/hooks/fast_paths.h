@@ -103,8 +103,10 @@ ALWAYS_INLINE bool exit_selectively(const struct hook_call *call)
         return policy_of(call->function) == POLICY_DROPPED && is_dropped_for_good(call);
     if (!(top->flags & FRAME_UNTIMED))
         return exit_timed(call, false);
+    if (this_thread.beat != beat_now())
+        return false;
     top[-1].last_site = (uint32_t)call->site;
-    return this_thread.beat == beat_now() && commit_quickly(state, state - FRAME_BYTES);
+    return commit_quickly(state, state - FRAME_BYTES);
 }
 
 /* A detached thread stores no slot, so its state word is unchanged after a handler has pushed and

@@ -3,6 +3,7 @@
 #include "runtime/patch/fusing.h"
 #include "runtime/state/fused_sites.h"
 #include "runtime/state/mailbox.h"
+#include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
 #include "runtime/writer/writer.h"
 
@@ -17,10 +18,12 @@ static void finish_on_writer(struct writer *writer, void *fusing)
 }
 
 /* A call that is in the table asks only if its library has been loaded anew, or has been armed
- * after being dormant. It is then back in the code, or reports another function. */
+ * after being dormant. It is then back in the code, or reports another function. A thread
+ * that must never wait for the writer does not ask, and none queues behind another. */
 static bool is_wanted(const struct hook_call *call, enum policy policy)
 {
-    if (this_thread.variant != VARIANT_SELECTIVE)
+    if (this_thread.variant != VARIANT_SELECTIVE || settings.backlog == BACKLOG_DROP ||
+        lock_is_held(&this_process.fusing_lock))
         return false;
     const struct fused_site *site = fused_sites_find(call->site);
     bool is_unfused = site ? call->is_misplaced : policy == POLICY_UNTIMED && !call->is_exit;

@@ -6,16 +6,17 @@
 #include "runtime/state/hook_mode.h"
 #include "runtime/state/policy.h"
 
-static bool is_removed(const struct hook_call_site *site)
+static bool is_removed(const struct code_patch *patch)
 {
-    return *(const volatile uint8_t *)site->patch.address == site->patch.disarmed;
+    return *(const volatile uint8_t *)patch->address == patch->disarmed;
 }
 
 /* A filter may have removed the call, and a debugger may have put a breakpoint on it. */
 static bool is_usable(const struct hook_call_site *site)
 {
-    return site->function && (is_removed(site) || *(const volatile uint8_t *)site->patch.address ==
-                                                      site->patch.original);
+    return site->function &&
+           (is_removed(&site->patch) ||
+            *(const volatile uint8_t *)site->patch.address == site->patch.original);
 }
 
 static bool is_in_table(const struct fused_site *series, size_t count)
@@ -41,7 +42,7 @@ static size_t plan_series(struct fusing *fusing, const struct hook_call_site *si
         const struct hook_call_site *site = &sites[i];
         const struct fused_site *earlier = fused_sites_find(site->site);
         begins_function |= site->begins_function;
-        if (is_removed(site) && !earlier)
+        if (is_removed(&site->patch) && !earlier)
             continue;
         if (!is_usable(site) || (earlier && earlier->index && !is_inside_earlier) ||
             !(earlier || is_inside_earlier || policy_of(site->function) == POLICY_UNTIMED))
@@ -62,13 +63,14 @@ static size_t plan_series(struct fusing *fusing, const struct hook_call_site *si
     series[0].count = (uint8_t)best_length;
     if (!is_in_table(series, best_length))
         buffer_put(&fusing->planned, series, best_length * sizeof *series);
-    buffer_put(&fusing->patches, patches, (best_length - 1) * sizeof *patches);
+    for (size_t i = 0; i + 1 < best_length; i++)
+        if (!is_removed(&patches[i]))
+            buffer_put(&fusing->patches, &patches[i], sizeof *patches);
     return passed;
 }
 
 void fusing_plan(struct patcher *patcher, struct fusing *fusing)
 {
-    fusing->was_in_table = fused_sites_find(fusing->site) != NULL;
     struct buffer list = {0};
     if (!tracing.is_patched_out)
         patcher_list_sites_near(patcher, fusing->site, &list);
@@ -100,15 +102,17 @@ static void await_epochs(void)
 
 void fusing_finish(struct patcher *patcher, struct fusing *fusing)
 {
-    if (!fusing->planned.failed && !fusing->created.failed && !fusing->patches.failed &&
-        !tracing.is_patched_out) {
+    bool has_changed = (fusing->created.bytes || fusing->patches.bytes) &&
+                       !fusing->planned.failed && !fusing->created.failed &&
+                       !fusing->patches.failed && !tracing.is_patched_out;
+    if (has_changed) {
         await_epochs();
         for (size_t i = 0; i < fusing->created.bytes / sizeof(void *); i++)
             fused_sites_publish(((struct fused_site **)(void *)fusing->created.data)[i]);
         code_patches_apply(patcher, (const void *)fusing->patches.data,
                            fusing->patches.bytes / sizeof(struct code_patch), true);
     }
-    if (fusing->was_in_table || !fused_sites_find(fusing->site))
+    if (!has_changed || patcher->has_given_up || !fused_sites_find(fusing->site))
         policy_set(fusing->site | POLICY_UNFUSED_SITE_BIT, POLICY_DROPPED);
     buffer_deinit(&fusing->planned);
     buffer_deinit(&fusing->created);

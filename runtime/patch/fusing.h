@@ -12,7 +12,6 @@ struct fusing {
     struct buffer planned; /* of struct fused_site, with `count` set in the first of each series */
     struct buffer created; /* pointers to the first sites of new series */
     struct buffer patches;
-    bool was_in_table;
 };
 
 /* Plans the series of the whole function around the site. */
@@ -21,8 +20,8 @@ void fusing_plan(struct patcher *patcher, struct fusing *fusing);
 /* For the thread that asks, with signals blocked. */
 void fusing_create(struct fusing *fusing);
 
-/* Changes the code and frees the buffers. Unless the site is new in the table, its policy
- * then says that it has been tried, and it does not ask again. */
+/* Changes the code and frees the buffers. If that has done nothing for the site, its
+ * policy then says so, and it does not ask again. */
 void fusing_finish(struct patcher *patcher, struct fusing *fusing);
 
 #endif

@@ -54,10 +54,11 @@ static bool is_top_untimed(const struct recording *recording)
            recording_frames()[live_depth(recording->state)].flags & FRAME_UNTIMED;
 }
 
-/* A capture is there to be asked for times, so all its calls are timed. */
+/* A capture is there to be asked for times, so all its calls are timed. A check begins only under a
+ * timed frame, since each mix of timed and untimed frames is another node in a tree of paths. */
 static void choose_timing(const struct recording *recording, struct thread_counting *own)
 {
-    if (recording->ticks - own->check_ticks >= BETWEEN_CHECKS_TICKS)
+    if (recording->ticks - own->check_ticks >= BETWEEN_CHECKS_TICKS && !is_top_untimed(recording))
         own->check_ticks = recording->ticks;
     this_thread.times_all = recording->ticks - own->check_ticks < CHECK_TICKS ||
                             this_thread.record->holds || this_process.global_holds;

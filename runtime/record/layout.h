@@ -32,7 +32,8 @@
 #define SITE_EARLY_BYTES 48
 #define SITE_EARLY_SITE 56
 #define SITE_BEGINS_FUNCTION 60
-#define SITE_WORDS 64
+#define SITE_PARENT 64
+#define SITE_WORDS 72
 #define FUSED_BUCKET_MASK 0x1fffc
 
 /* In struct live_frame. */

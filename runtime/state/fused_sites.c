@@ -105,7 +105,7 @@ struct fused_site *fused_sites_create(const struct fused_site *sites, size_t cou
                                         .index = (uint8_t)i,
                                         .count = (uint8_t)count,
                                         .is_exit = sites[i].is_exit};
-    describe_effect((struct fused_effect *)(series + count), sites, &shape, text);
+    describe_effect(fused_effect_of(&series[count - 1]), sites, &shape, text);
     return series;
 }
 

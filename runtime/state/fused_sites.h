@@ -33,6 +33,9 @@ struct fused_effect {
     uint64_t early_bytes;
     uint32_t early_site;
     uint32_t begins_function;
+    /* The function that the series is inlined in, as last found in C, or 0. It shows a top frame
+     * that a jump has abandoned. A series that closes frames has those to go by. */
+    _Atomic uint64_t parent;
     /* The functions of the frames that it closes, from the top down, and a 0. Then, for each frame
      * that it leaves open, the function and a word of hook_site and flags, and another 0. */
     uint64_t words[];
@@ -57,6 +60,11 @@ ALWAYS_INLINE struct fused_site *fused_sites_find(uint64_t site)
 ALWAYS_INLINE bool fused_site_is_last(const struct fused_site *site)
 {
     return site->index + 1 == site->count;
+}
+
+ALWAYS_INLINE struct fused_effect *fused_effect_of(struct fused_site *last)
+{
+    return (struct fused_effect *)(last + 1);
 }
 
 /* Whether a frame's last_site lies in a series, and is not its end. */

@@ -8,6 +8,9 @@
  */
 enum { LEAST_SLACK_PATHS = 4096, SLACK_SHARE = 4, ROWS_TARGET_BYTES = 1 << 18 };
 
+/* How many further nodes there may be for each path of the limit. */
+enum { MOST_FURTHER_NODES = 3 };
+
 bool summary_init(struct summary *summary, struct naming *naming)
 {
     summary->naming = naming;
@@ -20,13 +23,43 @@ static struct timing timing_in_ticks(const struct summary *summary)
     return timing_with_costs((struct timing){.span_ticks = 1, .span_ns = 1}, &summary->costs);
 }
 
+/* A path has a node for each mix of timed and untimed frames that it was seen with. Counts the
+ * further nodes of the paths that are within the limit. False without memory. */
+static bool count_further_nodes(struct summary *summary)
+{
+    const struct path_tree *tree = &summary->tree;
+    struct path_tree paths;
+    uint32_t *path_of = heap_allocate(tree->count * sizeof *path_of);
+    bool has_memory = path_tree_init(&paths) && path_of;
+    summary->further_nodes = 0;
+    for (uint32_t i = 1; has_memory && i < tree->count && paths.count - 1 <= settings.max_paths &&
+                         summary->further_nodes < settings.max_paths * MOST_FURTHER_NODES;
+         i++) {
+        uint32_t count = paths.count;
+        path_of[i] =
+            path_tree_child(&paths, path_of[tree->nodes[i].parent], tree->nodes[i].frame | 1);
+        has_memory = path_of[i] != PATH_EMPTY;
+        summary->further_nodes += paths.count == count;
+    }
+    heap_free(path_of, tree->count * sizeof *path_of);
+    path_tree_deinit(&paths);
+    return has_memory;
+}
+
 /* Folds the tree down to its limit if it has more than `path_count` paths. */
 static bool fold_beyond(struct summary *summary, uint64_t path_count)
 {
+    if (summary->tree.count - 1 <= path_count + summary->further_nodes)
+        return true;
+    if (!summary->has_folded && summary->totals.untimed_calls && !count_further_nodes(summary))
+        return false;
+    uint64_t kept = settings.max_paths + summary->further_nodes + 1;
+    if (summary->tree.count <= kept)
+        return true;
+    summary->has_folded = true;
     struct timing timing = timing_in_ticks(summary);
-    return summary->tree.count - 1 <= path_count ||
-           folding_run(&summary->folding, &summary->tree, &summary->timer, &timing,
-                       (uint32_t)settings.max_paths + 1, naming_last_id(summary->naming));
+    return folding_run(&summary->folding, &summary->tree, &summary->timer, &timing, (uint32_t)kept,
+                       naming_last_id(summary->naming));
 }
 
 struct run_owners {

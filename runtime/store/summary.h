@@ -10,6 +10,8 @@
 struct summary {
     struct naming *naming;
     struct path_tree tree;
+    uint64_t further_nodes; /* of paths that have several; they do not count against the limit */
+    bool has_folded;
     struct call_timer timer; /* has a histogram of durations for each path */
     struct folding folding;
     struct retired_threads retired;

@@ -315,6 +315,9 @@
     mov (%rdi), %rax
     test %rax, %rax
     jnz 4f
+    mov SITE_PARENT(%rdx), %rax
+    cmp FRAME_FUNCTION(%rcx), %rax
+    jne 9f
 1:  mov 8(%rdi), %rax
     test %rax, %rax
     jz 3f

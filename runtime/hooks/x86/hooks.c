@@ -41,6 +41,7 @@ AGREES(IN_EFFECT(step), SITE_STEP);
 AGREES(IN_EFFECT(early_bytes), SITE_EARLY_BYTES);
 AGREES(IN_EFFECT(early_site), SITE_EARLY_SITE);
 AGREES(IN_EFFECT(begins_function), SITE_BEGINS_FUNCTION);
+AGREES(IN_EFFECT(parent), SITE_PARENT);
 AGREES(IN_EFFECT(words), SITE_WORDS);
 AGREES((FUSED_BUCKETS - 1) * FUSED_BUCKET_CODE_BYTES, FUSED_BUCKET_MASK);
 AGREES(FRAME_SIGNAL, IS_SIGNAL);
@@ -106,11 +107,23 @@ static void follow_policies(struct fused_site *last)
         last->bar = bar;
 }
 
+/* The series has just been recorded, so the frames that it leaves open are on top. */
+static void learn_parent(struct fused_site *last)
+{
+    struct fused_effect *effect = fused_effect_of(last);
+    if (effect->words[0] || effect->begins_function)
+        return;
+    uint32_t depth = live_depth(*this_thread.state);
+    for (const uint64_t *opened = effect->words + 1; *opened && depth; opened += 2)
+        depth--;
+    uint64_t parent = recording_frames()[depth].function;
+    if (effect->parent != parent)
+        effect->parent = parent;
+}
+
 /* Records the calls of a series one by one, up to this one. */
 static void record_series(struct fused_site *site, struct hook_call *call)
 {
-    if (fused_site_is_last(site) && this_thread.variant == VARIANT_SELECTIVE)
-        follow_policies(site);
     for (const struct fused_site *next = next_in_series(site, call); next <= site; next++) {
         call->function = next->function;
         call->site = next->site;
@@ -119,6 +132,10 @@ static void record_series(struct fused_site *site, struct hook_call *call)
         if (call->is_misplaced ||
             !(pass_otherwise(call) || (follow_stack_arguments(call) && pass_otherwise(call))))
             slow_path_record(call);
+    }
+    if (fused_site_is_last(site) && this_thread.variant == VARIANT_SELECTIVE) {
+        follow_policies(site);
+        learn_parent(site);
     }
 }
 

@@ -319,7 +319,11 @@ void patcher_list_sites_near(struct patcher *patcher, uint64_t site, struct buff
         return;
     struct patch_cache *cache = patcher->cache;
     struct site_range range = sites_of(patcher, &part);
-    bool can_write = can_write_at(patcher, site - 1);
+    /* Without a build id, a library whose file is replaced is taken for unloaded. Its series are
+     * then forgotten, so they must not have lost any calls. */
+    const struct module *module = cache->code.module;
+    bool can_write =
+        (module->build_id.bytes || module_is_program(module)) && can_write_at(patcher, site - 1);
     for (uint32_t i = range.first; i < range.end && !cache->functions.failed; i++) {
         const struct hook_site *found = (const struct hook_site *)cache->sites.data + i;
         uint64_t opcode = found->address + found->opcode_at;

@@ -122,6 +122,19 @@ Test(counting, paths_of_ordinary_code_are_those_of_timing)
     }
 }
 
+Test(counting, a_summary_has_room_for_each_path_however_it_was_timed)
+{
+    build("counting/deep.c", "");
+    run_ok("TRACE_MODE=summary TRACE_MAX_PATHS=40 ./program");
+    verify("out.trc", "calls down 6200000\npath main 1\npath main;late 1");
+    const json_t *row = report_row(report("out.trc"), "function", "down");
+    expect(member_integer(row, "mean_ns") < 1000000, "the mean is absurd: %s", json_text(row));
+}
+
+SCENARIO(counting, jump_that_the_runtime_does_not_see, "counting/unseen_jump.c", one_build)
+COUNTED(library_is_reloaded, "reloaded.c", one_build, "")
+COUNTED(library_without_a_build_id_is_replaced, "reloaded.c", one_build,
+        "flags -Wl,--build-id=none")
 SCENARIO(counting, hook_calls_are_removed, "counting/removed.c", both_compilers)
 
 Test(counting, slow_once)

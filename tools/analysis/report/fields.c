@@ -77,7 +77,7 @@ static struct value get_waiting_part(struct report *report, const struct row *ro
 
 static struct value get_mean(struct report *report, const struct row *row, size_t offset)
 {
-    if (!report->has_clock || row->sampled || row->calls == row->untimed_calls)
+    if (!report->has_clock || row->sampled || !row->calls)
         return value_text(NULL);
     return value_integer(row_mean_ns(row, integer_at(row, offset)));
 }

@@ -1,5 +1,7 @@
 #include "tools/analysis/report/report.h"
 
+#include "tools/analysis/report/ranges.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,10 +44,12 @@ bool report_is_much_preempted(const struct report *report)
            preempted_ns > (total->net_ns - total->waiting_ns) / NOTABLE_PREEMPTED_SHARE;
 }
 
+/* A call that turned out slow has its time although it counts as untimed. Among few timed calls,
+ * that would give a mean far above the truth. */
 uint64_t row_mean_ns(const struct row *row, uint64_t ns)
 {
-    uint64_t timed_calls = row->calls - row->untimed_calls;
-    return timed_calls ? (ns + timed_calls / 2) / timed_calls : 0;
+    uint64_t calls = row->calls - (row_is_mostly_untimed(row) ? 0 : row->untimed_calls);
+    return calls ? (ns + calls / 2) / calls : 0;
 }
 
 bool report_make_rows(struct report *report, size_t count)

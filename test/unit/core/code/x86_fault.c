@@ -39,10 +39,11 @@ Test(core_x86_fault, moves_and_integer_arithmetic_are_safe)
 
 Test(core_x86_fault, other_memory_divisions_and_floating_point_are_not)
 {
-    expect_all("mov 8(%rbp), %rsi; mov (%rax), %rax; mov %eax, (%rsp, %rbx); mov %fs:0, %rax;"
-               "movl $0, 0; movabs 0, %eax; xlat; rep movsb; div %ebx; idivb %bl; addsd %xmm0, %xmm1;"
-               "ucomisd %xmm0, %xmm1; cvttsd2si %xmm0, %eax; cvttpd2dq %xmm0, %xmm1; fadd %st(1);"
-               "vfmadd132sd %xmm0, %xmm1, %xmm2; maskmovdqu %xmm0, %xmm1; bt %rax, (%rsp); ud2;"
-               "syscall; push %rax; call *%rax; hlt",
-               false, true);
+    expect_all(
+        "mov 8(%rbp), %rsi; mov (%rax), %rax; mov %eax, (%rsp, %rbx); mov %fs:0, %rax;"
+        "movl $0, 0; movabs 0, %eax; xlat; rep movsb; div %ebx; idivb %bl; addsd %xmm0, %xmm1;"
+        "ucomisd %xmm0, %xmm1; cvttsd2si %xmm0, %eax; cvttpd2dq %xmm0, %xmm1; fadd %st(1);"
+        "vfmadd132sd %xmm0, %xmm1, %xmm2; maskmovdqu %xmm0, %xmm1; bt %rax, (%rsp); ud2;"
+        "syscall; push %rax; call *%rax; hlt; xabort $1",
+        false, true);
 }

@@ -141,7 +141,7 @@ static struct cell duration_cell(uint64_t ns)
 
 static struct cell mean_cell(const struct report *report, const struct row *row)
 {
-    if (!report->has_clock || row->sampled || row->calls == row->untimed_calls ||
+    if (!report->has_clock || row->sampled || !row->calls || row_is_mostly_untimed(row) ||
         is_recursive_only(report, row, &row->inclusive))
         return NO_VALUE;
     return range_cell(row_mean_range(report, row), 0);
