@@ -6,6 +6,9 @@
 
 SCENARIO_SUITE(bounded);
 
+/* Untimed calls compress too well to fill a journal or a file. */
+#define FILLING "TRACE_TINY=time "
+
 enum { BRANCHES = 45, LEAVES = 45 * 44 / 2, CALLS = 1 + BRANCHES + LEAVES };
 
 static long long file_bytes(const char *path)
@@ -43,7 +46,7 @@ Test(bounded, a_summary_does_not_grow_with_the_run)
 Test(bounded, a_summary_is_exact_after_sigkill_between_checkpoints)
 {
     build("bounded/rounds.c", "");
-    expect(run("TRACE_MODE=summary ./program 3000 kill").status == -SIGKILL, "it survived");
+    expect(run(FILLING "TRACE_MODE=summary ./program 3000 kill").status == -SIGKILL, "it survived");
     verify_rounds("out.trc", 3000, "abrupt");
 
     run_ok("rm out.trc.live");
@@ -184,19 +187,20 @@ static void expect_end_of_run(const char *file, long long rounds)
 Test(bounded, a_flight_recorder_has_the_latest_calls_with_their_stack)
 {
     build("bounded/rounds.c", "");
-    expect_quiet(run("TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000"));
+    expect_quiet(run(FILLING "TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000"));
     expect_end_of_run("out.trc", 10000);
     expect(file_bytes("out.trc") < 520 << 10, "%lld bytes", file_bytes("out.trc"));
-    run("TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 kill");
+    run(FILLING "TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 kill");
     expect_end_of_run("out.trc", 10000);
-    expect_quiet(run("rm out.*; TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 snapshot"));
+    expect_quiet(
+        run("rm out.*; " FILLING "TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 snapshot"));
     expect_end_of_run("middle.trc", 10000);
 }
 
 Test(bounded, a_flight_recorder_grows_if_it_cannot_hold_the_stacks)
 {
     build("bounded/crowd.c", "");
-    run("TRACE_MODE=ring TRACE_RING_SIZE=64K ./program");
+    run(FILLING "TRACE_MODE=ring TRACE_RING_SIZE=64K ./program");
     const json_t *document = report("out.trc");
     const char *warnings = report_warnings(document);
     expect(report_row(document, "function", "waiter") &&
@@ -215,7 +219,7 @@ Test(bounded, a_flight_recorder_makes_do_with_the_room_that_it_gets)
 Test(bounded, a_flight_recorder_stays_in_the_live_file_if_the_trace_cannot_take_it)
 {
     build("bounded/rounds.c", "");
-    expect_one_line(run("TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 cramped"),
+    expect_one_line(run(FILLING "TRACE_MODE=ring TRACE_RING_SIZE=512K ./program 10000 cramped"),
                     "size limit");
     const json_t *document = report("out.trc");
     expect(report_total(document, "last_call", "calls") == 1, "%s", json_text(document));

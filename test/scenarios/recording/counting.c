@@ -118,7 +118,8 @@ Test(counting, paths_of_ordinary_code_are_those_of_timing)
         list_paths("TRACE_TINY=time", "timed");
         list_paths("", "counted");
         run_ok("grep -q ';main;one_round;std::sort' timed && diff timed counted >&2");
-        expect_untimed("std::move");
+        const json_t *info = json_array_get(member(report("out.trc --info"), "rows"), 0);
+        expect(member_integer(info, "untimed_calls") > 0, "every call was timed");
     }
 }
 

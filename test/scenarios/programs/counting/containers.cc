@@ -3,7 +3,6 @@
 #include <cstdio>
 #include <map>
 #include <stdexcept>
-#include <string>
 #include <vector>
 
 static size_t one_round(unsigned seed)
@@ -12,10 +11,10 @@ static size_t one_round(unsigned seed)
     for (unsigned &value : values)
         value = seed = seed * 1664525 + 1013904223;
     std::sort(values.begin(), values.end());
-    std::map<std::string, std::vector<unsigned>> groups;
+    std::map<unsigned, std::vector<unsigned>> groups;
     size_t total = 0;
     for (unsigned value : values) {
-        std::vector<unsigned> &group = groups[std::to_string(value % 97)];
+        std::vector<unsigned> &group = groups[value % 97];
         group.push_back(value);
         try {
             total += group.at(value % 64 ? 0 : group.size()) % 3;
