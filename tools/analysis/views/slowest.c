@@ -143,8 +143,8 @@ static bool add_up_calls(struct report *report, const bool *named, size_t found)
         report->filtered_rows = left_out;
     return !(report->total.untimed_calls || report->total.lower_bound) ||
            profile_warn(profile,
-                        "TRACE_TINY left some calls of '%s' untimed, and --slowest cannot "
-                        "see those",
+                        "TRACE_TINY left some calls of '%s' untimed, and --slowest may "
+                        "miss those",
                         report->selection.argument);
 }
 
