@@ -72,6 +72,7 @@ BENCH_FENTRY := $(GCC_FAST_HOOKS)
 $(eval $(call BENCH_OBJECTS,gcc,gcc,g++,))
 $(eval $(call BENCH_OBJECTS,clang,clang,clang++,))
 $(eval $(call BENCH_OBJECTS,full,gcc,g++,$(BENCH_FULL)))
+$(eval $(call BENCH_OBJECTS,full-clang,clang,clang++,$(BENCH_FULL)))
 $(eval $(call BENCH_OBJECTS,own-code,gcc,g++,$(BENCH_OWN_CODE)))
 $(eval $(call BENCH_OBJECTS,fentry,gcc,g++,$(BENCH_FENTRY)))
 $(eval $(call BENCH_OBJECTS,after-inlining,clang,clang++,$(CLANG_FAST_HOOKS)))
@@ -98,5 +99,5 @@ $(eval $(call BENCH_PROGRAMS,unlinked,full))
 $(foreach hooks,empty floor counted,\
     $(eval $(call BENCH_PROGRAMS,$(hooks),full,$(BENCH_OUT)/hooks/$(hooks).o)))
 $(eval $(call BENCH_PROGRAMS,traced,full,$(BENCH_INSTALLED),$(BENCH_LINK)))
-$(foreach objects,own-code fentry after-inlining,\
+$(foreach objects,full-clang own-code fentry after-inlining,\
     $(eval $(call BENCH_PROGRAMS,traced-$(objects),$(objects),$(BENCH_INSTALLED),$(BENCH_LINK))))

@@ -8,13 +8,15 @@ from typing import Any
 from rig import CannotRun, Command, Rig, Run
 
 TRACE = "out.trc"
+# For figures about timed calls. By default, most calls of the workloads are only counted.
+TIMED = {"TRACE_TINY": "time"}
+WAYS: dict[str, dict[str, str]] = {"timed": TIMED, "default": {}}
 
 
 @dataclass(frozen=True)
 class Report:
     run: Run
     rows: list[dict[str, Any]]
-    warnings: list[str]
 
     def total(self, field: str, function: str | None = None) -> int:
         """The sum of a field over one function's rows, or over all."""
@@ -55,7 +57,7 @@ def analyze(rig: Rig, view: str = "--by-function", trace: str = TRACE) -> Report
         raise CannotRun(f"the analyzer's output is not JSON: {error}") from error
     if not report["complete"]:
         raise CannotRun(f"our trace is incomplete: {'; '.join(report['warnings'])}")
-    return Report(run, report["rows"], report["warnings"])
+    return Report(run, report["rows"])
 
 
 def record_all(rig: Rig, command: Command, calls: int, **settings: str) -> Run:

@@ -9,16 +9,17 @@ import tracer
 import uftrace
 from figures import BYTES, RATIO, Figure, at_least, at_most, mebibytes, millions
 from rig import Rig, Run
+from tracer import TIMED, WAYS
 
 
-def file_size(rig: Rig) -> Figure:
+def file_size(rig: Rig, name: str, **settings: str) -> Figure:
     calls = rig.true_calls("duktape")
     sizes = []
     for _ in range(rig.runs):
-        tracer.record_all(rig, rig.command("traced", "duktape"), calls)
+        tracer.record_all(rig, rig.command("traced", "duktape"), calls, **settings)
         sizes.append(tracer.trace_path(rig).stat().st_size)
     size_bytes = statistics.median(sizes)
-    return at_most("duktape: file size a call", size_bytes / calls, BYTES, 1, 0.35,
+    return at_most(f"{name}: file size a call", size_bytes / calls, BYTES, 1, 0.35,
                    f"{mebibytes(size_bytes)}, {millions(calls)} calls")
 
 
@@ -28,27 +29,31 @@ def read_all(rig: Rig, view: str, trace: str, calls: int) -> Run:
     return report.run
 
 
-def speed(rig: Rig) -> Figure:
+def speed(rig: Rig) -> Iterator[Figure]:
     arguments = (10, 0)
     calls = rig.true_calls("duktape", *arguments)
-    tracer.record(rig, rig.command("traced", "duktape", *arguments))
+    for name, settings in WAYS.items():
+        tracer.record(rig, rig.command("traced", "duktape", *arguments), **settings)
+        tracer.trace_path(rig).replace(rig.scratch / f"{name}.trc")
     uftrace.record_all(rig, rig.command("unlinked", "duktape", *arguments), calls)
     # Both read from the page cache, with no write-back going on.
     for file in uftrace.data_path(rig).iterdir():
         with file.open() as stream:
             os.fsync(stream)
-    runs = rig.medians({"trace": partial(read_all, rig, "--by-function", tracer.TRACE, calls),
+    runs = rig.medians({**{name: partial(read_all, rig, "--by-function", f"{name}.trc", calls)
+                           for name in WAYS},
                         "uftrace": partial(uftrace.report_all, rig, calls)})
     uftrace.discard(rig)
-    ours, theirs = (calls / runs[name].wall_ns * 1e9 for name in ("trace", "uftrace"))
-    return at_least("duktape: `--by-function` speed ÷ `uftrace report`", ours / theirs, RATIO,
-                    15, 50, f"{millions(ours)} calls/s, uftrace {millions(theirs)}")
+    for name in WAYS:
+        ours, theirs = (calls / runs[each].wall_ns * 1e9 for each in (name, "uftrace"))
+        yield at_least(f"duktape, {name}: `--by-function` speed ÷ `uftrace report`", ours / theirs,
+                       RATIO, 15, 50, f"{millions(ours)} calls/s, uftrace {millions(theirs)}")
 
 
 def memory_growth(rig: Rig, view: str, workload: str, rounds: int, *others: int) -> Figure:
     contenders = {}
     for trace, size in (("small.trc", rounds), ("large.trc", 10 * rounds)):
-        tracer.record(rig, rig.command("traced", workload, size, *others))
+        tracer.record(rig, rig.command("traced", workload, size, *others), **TIMED)
         tracer.trace_path(rig).replace(rig.scratch / trace)
         contenders[trace] = partial(read_all, rig, view, trace,
                                     rig.true_calls(workload, size, *others))
@@ -59,8 +64,9 @@ def memory_growth(rig: Rig, view: str, workload: str, rounds: int, *others: int)
 
 def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["counted", "traced", "unlinked"], "duktape", "json")
-    yield file_size(rig)
-    yield speed(rig)
+    for name, settings in WAYS.items():
+        yield file_size(rig, f"duktape, {name}", **settings)
+    yield from speed(rig)
     yield memory_growth(rig, "--by-function", "duktape", 10)
     # Duktape's sort keeps finding new paths, while every round of this one takes the same.
     yield memory_growth(rig, "--by-path", "json", 4, 1)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import tracer
 from figures import BYTES, RATIO, Figure, at_most, duration, mebibytes, millions
 from rig import Rig
+from tracer import TIMED
 
 USUAL_ROUNDS = 40
 ROUNDS = 10 * USUAL_ROUNDS
@@ -12,10 +13,10 @@ ROUNDS = 10 * USUAL_ROUNDS
 
 def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["counted", "floor", "traced"], "duktape")
-    usual = tracer.record(rig, rig.command("traced", "duktape", USUAL_ROUNDS))
+    usual = tracer.record(rig, rig.command("traced", "duktape", USUAL_ROUNDS), **TIMED)
     calls = rig.true_calls("duktape", ROUNDS)
     floor = rig.run(rig.command("floor", "duktape", ROUNDS))
-    ours = tracer.record_all(rig, rig.command("traced", "duktape", ROUNDS), calls)
+    ours = tracer.record_all(rig, rig.command("traced", "duktape", ROUNDS), calls, **TIMED)
     size_bytes = tracer.trace_path(rig).stat().st_size
 
     name = f"duktape, {millions(calls)} calls"

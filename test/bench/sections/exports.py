@@ -6,6 +6,7 @@ from functools import partial
 import tracer
 from figures import RATIO, Figure, at_most, mebibytes, millions
 from rig import Rig
+from tracer import TIMED
 
 FORMATS = ("perfetto", "folded", "speedscope", "pprof", "callgrind")
 
@@ -27,7 +28,7 @@ def measure(rig: Rig) -> Iterator[Figure]:
     # Every round of this workload takes the same paths.
     for size, rounds in (("small", 4), ("large", 40)):
         calls = rig.true_calls("json", rounds, 1)
-        tracer.record_all(rig, rig.command("traced", "json", rounds, 1), calls)
+        tracer.record_all(rig, rig.command("traced", "json", rounds, 1), calls, **TIMED)
         tracer.trace_path(rig).replace(rig.scratch / f"{size}.trc")
     for name in FORMATS:
         yield memory_growth(rig, name, calls)

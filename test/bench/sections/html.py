@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import tracer
 from figures import Figure, Unit, at_most, millions
 from rig import ROOT, Rig
+from tracer import TIMED
 
 MEGABYTES = Unit("{:.2f}", " MB")
 SECONDS = Unit("{:.2f}", " s")
@@ -34,7 +35,7 @@ def report_figures(rig: Rig, name: str) -> Iterator[Figure]:
 def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["traced"], "duktape")
     rig.build(["html"], "traces")
-    tracer.record(rig, rig.command("traced", "duktape"))
+    tracer.record(rig, rig.command("traced", "duktape"), **TIMED)
     yield from report_figures(rig, "duktape")
     # No workload has 400,000 paths. This built trace has more, with random names and times.
     rig.run(rig.command("html", "traces", "forest", tracer.TRACE))

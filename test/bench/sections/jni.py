@@ -7,6 +7,7 @@ from functools import partial
 import tracer
 from figures import Figure, Table, duration
 from rig import Rig
+from tracer import TIMED
 
 JAVA_FRAMES = (2, 10, 100)
 CALLS = 15 * 20_000
@@ -14,7 +15,8 @@ CALLS = 15 * 20_000
 
 def call_ns(rig: Rig, variant: str, frames: int, *options: str) -> float:
     run = tracer.record(rig, [rig.programs / "plain/java", "-cp", rig.programs / "plain", *options,
-                              "NativeCalls", *rig.command(variant, "libnothing.so", frames)])
+                              "NativeCalls", *rig.command(variant, "libnothing.so", frames)],
+                        **TIMED)
     if variant == "traced":
         tracer.analyze(rig).expect_calls(CALLS, "NativeCalls.nothing")
     return float(run.stdout)

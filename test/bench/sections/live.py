@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import tracer
 from figures import MILLISECONDS, Figure, Unit, at_most, mebibytes
 from rig import CannotRun, Command, Rig, Run, failure, median_run
+from tracer import TIMED
 
 CROWD = 11_000
 FEW = 8
@@ -62,7 +63,7 @@ def sample_rate(rig: Rig, pid: int, threads: int, rate: int) -> Figure:
 
 
 def top_cost(rig: Rig, calls: int) -> Figure:
-    with crowd(rig, 1, calls) as pid:
+    with crowd(rig, 1, calls, **TIMED) as pid:
         time.sleep(0.2)
         one, many = (ctl(rig, "top", pid, "--interval", "10ms", "--count", count).cpu_ns
                      for count in (1, 1 + TABLES))

@@ -7,6 +7,7 @@ from functools import partial
 import tracer
 from figures import Figure, duration, time_error
 from rig import Rig
+from tracer import TIMED
 
 KINDS = ("arithmetic", "memory", "branches")
 # A function's length in nanoseconds, and the aim for its error in percent.
@@ -18,13 +19,13 @@ RUN_NS = 100_000_000
 
 def clocked_ns(rig: Rig, variant: str, kind: str, steps: int, batches: int) -> float:
     """The time of one batch, by the program's own clock."""
-    run = tracer.record(rig, rig.command(variant, "durations", kind, steps, batches))
+    run = tracer.record(rig, rig.command(variant, "durations", kind, steps, batches), **TIMED)
     return int(run.stdout) / batches
 
 
 def reported_ns(rig: Rig, function: str, kind: str, steps: int, batches: int) -> float:
     """The function's net time in one batch, by our report."""
-    tracer.record(rig, rig.command("traced", "durations", kind, steps, batches))
+    tracer.record(rig, rig.command("traced", "durations", kind, steps, batches), **TIMED)
     report = tracer.analyze(rig)
     report.expect_calls(batches * BATCH_CALLS, kind)
     return report.total("inclusive_net_ns", function) / batches

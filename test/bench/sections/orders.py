@@ -8,6 +8,7 @@ from functools import partial
 import tracer
 from figures import RATIO, Figure, Table, at_most, duration
 from rig import ROOT, CannotRun, Command, Rig
+from tracer import TIMED
 
 REQUESTS = 20_000
 PER_SECOND = 10_000
@@ -38,11 +39,11 @@ def latencies_ns(rig: Rig, variant: str, **settings: str) -> Latencies:
 
 def suggest_exclusions(rig: Rig) -> str:
     """Writes the pattern file, and says what it leaves."""
-    latencies_ns(rig, "traced")
+    latencies_ns(rig, "traced", **TIMED)
     before = tracer.analyze(rig).total("calls")
     rig.run([rig.programs / "prefix/bin/trace-analyze", tracer.TRACE, "--suggest-exclusions",
              "-o", EXCLUSIONS])
-    latencies_ns(rig, "traced", TRACE_EXCLUDE=f"@{EXCLUSIONS}")
+    latencies_ns(rig, "traced", TRACE_EXCLUDE=f"@{EXCLUSIONS}", **TIMED)
     after = tracer.analyze(rig).total("calls")
     return f"{after / REQUESTS:.1f} of {before / REQUESTS:.1f} calls a request are left"
 
@@ -53,13 +54,14 @@ def measure(rig: Rig) -> Iterator[Figure | Table]:
     calls_left = suggest_exclusions(rig)
 
     untraced = partial(latencies_ns, rig, "plain")
-    traced = partial(latencies_ns, rig, "traced")
+    timed = partial(latencies_ns, rig, "traced", **TIMED)
     runs = rig.interleave({
         "untraced": untraced,
-        **{f"`{mode}` with exclusions": partial(traced, TRACE_MODE=mode,
+        **{f"`{mode}` with exclusions": partial(timed, TRACE_MODE=mode,
                                                 TRACE_EXCLUDE=f"@{EXCLUSIONS}") for mode in MODES},
         "untraced again, to show the noise": untraced,
-        "`events` with every function": traced,
+        "`events` with every function timed": timed,
+        "default settings": partial(latencies_ns, rig, "traced"),
     }, RUNS_FACTOR * rig.runs)
     medians = {name: {key: statistics.median(run[key] for run in results) for key in STATISTICS}
                for name, results in runs.items()}

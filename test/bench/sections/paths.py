@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import tracer
 from figures import Figure, Unit, at_most, duration, mebibytes
 from rig import CannotRun, Rig
+from tracer import TIMED
 
 MEGABYTES = Unit("{:.0f}", " MB")
 BYTES_A_PATH = Unit("{:.0f}", " B")
@@ -15,7 +16,7 @@ PATHS = 2**DEPTH
 
 
 def refusal(rig: Rig) -> Figure:
-    tracer.record(rig, rig.command("traced", "branches", DEPTH + 4, 1))
+    tracer.record(rig, rig.command("traced", "branches", DEPTH + 4, 1), **TIMED)
     start_s = time.monotonic()
     with rig.start([tracer.analyzer(rig)]) as process:
         _, stderr = process.communicate()
@@ -26,7 +27,7 @@ def refusal(rig: Rig) -> Figure:
 
 def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["traced"], "branches")
-    tracer.record_all(rig, rig.command("traced", "branches", DEPTH, 1), PATHS)
+    tracer.record_all(rig, rig.command("traced", "branches", DEPTH, 1), PATHS, **TIMED)
     size = mebibytes(tracer.trace_path(rig).stat().st_size)
     for options in ("--by-function", "--percentiles", "--exclude main"):
         run = rig.run([tracer.analyzer(rig), *options.split()])

@@ -1,4 +1,4 @@
-"""Each phase's share of a C++ program as we report it, against the untraced program's own clock."""
+"""The phases of two C++ programs as we report them, against the programs' own clocks."""
 
 import statistics
 from collections.abc import Iterator
@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 
 import tracer
-from figures import POINTS, Bound, Figure, at_most
-from rig import Rig
+from figures import POINTS, Bound, Figure, at_most, duration
+from rig import Command, Rig
 
-PHASES = ("phase_parse", "phase_sort", "phase_small_calls", "phase_one_loop")
-LIMIT_POINTS = 5
+WORKLOADS = ("containers", "phases")
+# How far the plain build's own time varies from run to run.
+NOISE = 0.05
+# A range that ends above this many times the reference would hold anything.
+WIDEST = 1.5
+
+Times = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -18,61 +23,84 @@ class Build:
     name: str
     traced: str
     plain: str = "plain"
-    tiny: str = "time"
+    points: tuple[float, float] = (5, 2)
+    # Hooks in inlined functions change the code itself, so the reference for the shares is the same
+    # binary with its hooks out.
+    changes_code: bool = False
+    tiny: str | None = None
 
 
-# Hooks in every inlined function change the code itself, which no correction can undo.
-FULL = Build("GCC, every inlined function", "traced")
 BUILDS = (
-    FULL,
-    Build("GCC, system headers excluded", "traced-own-code"),
-    Build("GCC `-mfentry`", "traced-fentry"),
-    Build("GCC `-mfentry`, `TRACE_TINY=skip`", "traced-fentry", tiny="skip"),
-    Build("Clang after inlining", "traced-after-inlining", "plain-clang"),
-    Build("Clang after inlining, `TRACE_TINY=skip`", "traced-after-inlining", "plain-clang",
-          "skip"),
+    Build("GCC `-finstrument-functions`", "traced", changes_code=True),
+    Build("Clang `-finstrument-functions`", "traced-full-clang", "plain-clang", changes_code=True),
+    Build("`trace-gcc-fast`", "traced-fentry", points=(3, 1)),
+    Build("`trace-clang-fast`", "traced-after-inlining", "plain-clang", (3, 1)),
+)
+WITH_SETTINGS = (
+    Build("`trace-gcc-own`", "traced-own-code", tiny="time"),
+    *(Build(build.name, build.traced, build.plain, tiny=tiny)
+      for build in BUILDS if not build.changes_code for tiny in ("time", "skip")),
 )
 
 
-@dataclass(frozen=True)
-class Profile:
-    ns: dict[str, int]
-    warned: bool = False
+def own_clock(output: str) -> Times:
+    return {phase: float(ns) for phase, ns in map(str.split, output.splitlines())}
 
 
-def clocked(rig: Rig, build: Build) -> Profile:
-    lines = rig.run(rig.command(build.plain, "phases")).stdout.splitlines()
-    return Profile({name: int(ns) for name, ns in map(str.split, lines)})
+def clocked(rig: Rig, key: str, command: Command, **settings: str) -> dict[str, Times]:
+    return {key: own_clock(tracer.record(rig, command, **settings).stdout)}
 
 
-def reported(rig: Rig, build: Build) -> Profile:
-    tracer.record(rig, rig.command(build.traced, "phases"), TRACE_TINY=build.tiny)
+def reported(rig: Rig, command: Command, **settings: str) -> dict[str, Times]:
+    phases = own_clock(tracer.record(rig, command, **settings).stdout)
     report = tracer.analyze(rig)
-    return Profile({phase: report.total("inclusive_net_ns", phase) for phase in PHASES},
-                   any("overhead" in warning for warning in report.warnings))
+    return {key: {phase: report.total(f"inclusive_{key}_ns", phase) for phase in phases}
+            for key in ("net", "low", "high")}
 
 
-def shares(profiles: list[Profile]) -> dict[str, float]:
-    ns = {phase: statistics.median(profile.ns[phase] for profile in profiles) for phase in PHASES}
-    return {phase: 100 * ns[phase] / sum(ns.values()) for phase in PHASES}
+def median_times(rig: Rig, build: Build, workload: str) -> dict[str, Times]:
+    """Each phase's time: plain, reference, and our net, low and high."""
+    rig.build([build.plain, build.traced], workload)
+    traced = rig.command(build.traced, workload)
+    settings = {"TRACE_TINY": build.tiny} if build.tiny else {}
+    contenders = {"plain": partial(clocked, rig, "plain", rig.command(build.plain, workload)),
+                  "shown": partial(reported, rig, traced, **settings)}
+    if build.changes_code:
+        contenders["dormant"] = partial(clocked, rig, "reference", traced, TRACE_PAUSED="dormant")
+    times = {key: {phase: statistics.median(run[key][phase] for run in runs) for phase in phases}
+             for runs in rig.interleave(contenders).values() for key, phases in runs[0].items()}
+    return {"reference": times["plain"]} | times
 
 
-def worst_share(rig: Rig, build: Build) -> Figure:
-    runs = rig.interleave({"true": partial(clocked, rig, build),
-                           "shown": partial(reported, rig, build)})
-    true, shown = shares(runs["true"]), shares(runs["shown"])
-    error, phase = max((abs(shown[phase] - true[phase]), phase) for phase in PHASES)
-    warned = all(profile.warned for profile in runs["shown"])
-    basis = (f"`{phase}` {shown[phase]:.1f}%, untraced {true[phase]:.1f}%"
-             f"{'; warned' if warned else ''}")
-    if build is not FULL:
-        return at_most(build.name, error, POINTS, LIMIT_POINTS, 2, basis)
-    return Figure(build.name, POINTS.show(error),
-                  Bound(f"≤ {LIMIT_POINTS} points, or warned", error <= LIMIT_POINTS or warned),
-                  Bound("≤ 10 points, and warned", error <= 10 and warned), basis)
+def shares(times: Times) -> Times:
+    return {phase: 100 * ns / sum(times.values()) for phase, ns in times.items()}
+
+
+def worst_share(name: str, build: Build, times: dict[str, Times]) -> Figure:
+    true, shown = shares(times["reference"]), shares(times["net"])
+    error, phase = max((abs(shown[phase] - true[phase]), phase) for phase in true)
+    reference = "with its hooks out" if build.changes_code else "plain"
+    return at_most(f"{name}: worst phase's share", error, POINTS, *build.points,
+                   f"`{phase}` {shown[phase]:.1f}%, {reference} {true[phase]:.1f}%")
+
+
+def in_range(name: str, times: dict[str, Times]) -> Figure:
+    plain, reference, low, high = (times[key] for key in ("plain", "reference", "low", "high"))
+    wrong = [f"`{phase}` {duration(low[phase])} to {duration(high[phase])}, plain {duration(ns)}"
+             for phase, ns in plain.items()
+             if not (low[phase] <= ns * (1 + NOISE)
+                     and ns * (1 - NOISE) <= high[phase] <= WIDEST * reference[phase])]
+    return Figure(f"{name}: the plain build's time lies in the range",
+                  f"{len(plain) - len(wrong)} of {len(plain)}", Bound("every phase", not wrong),
+                  None, "; ".join(wrong))
 
 
 def measure(rig: Rig) -> Iterator[Figure]:
-    for build in BUILDS:
-        rig.build([build.plain, build.traced], "phases")
-        yield worst_share(rig, build)
+    for workload in WORKLOADS:
+        for build in BUILDS:
+            times = median_times(rig, build, workload)
+            yield worst_share(f"{workload}, {build.name}", build, times)
+            yield in_range(f"{workload}, {build.name}", times)
+    for build in WITH_SETTINGS:
+        yield worst_share(f"phases, {build.name}, `TRACE_TINY={build.tiny}`", build,
+                          median_times(rig, build, "phases"))

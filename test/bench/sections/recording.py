@@ -1,4 +1,4 @@
-"""What recording costs in wall and CPU time, against the floor and against uftrace."""
+"""What timing every call costs in wall and CPU time, against the floor and against uftrace."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,6 +7,7 @@ import tracer
 import uftrace
 from figures import RATIO, Figure, Table, at_most, millions
 from rig import Rig, Run
+from tracer import WAYS
 
 # Arguments for some 16 million calls a thread. Duktape's errors would derail uftrace.
 WORKLOADS = {"calls": (4_000_000,), "duktape": (10, 0), "json": (10,)}
@@ -29,8 +30,9 @@ def compare(rig: Rig, workload: str, arguments: tuple[int, ...], calls: int) -> 
     contenders: dict[str, Callable[[], Run]] = {
         variant: partial(rig.run, rig.command(variant, workload, *arguments))
         for variant in BASELINES}
-    contenders["trace"] = partial(tracer.record_all, rig,
-                                  rig.command("traced", workload, *arguments), calls)
+    for name, settings in WAYS.items():
+        contenders[name] = partial(tracer.record_all, rig,
+                                   rig.command("traced", workload, *arguments), calls, **settings)
     contenders["uftrace"] = run_uftrace
     runs = rig.medians(contenders)
     if losses:
@@ -42,7 +44,8 @@ def against_floor(name: str, runs: dict[str, Run], time: Callable[[Run], float],
                   limit: float | None, aim: float | None) -> Figure:
     ratios = {contender: time(run) / time(runs["floor"]) for contender, run in runs.items()}
     peer = RATIO.show(ratios["uftrace"]) if "uftrace" in ratios else "lost calls"
-    return at_most(name, ratios["trace"], RATIO, limit, aim, f"uftrace: {peer}")
+    return at_most(name, ratios["timed"], RATIO, limit, aim,
+                   f"default: {RATIO.show(ratios['default'])}; uftrace: {peer}")
 
 
 def per_call(run: Run | None, calls: int) -> str:
@@ -51,7 +54,7 @@ def per_call(run: Run | None, calls: int) -> str:
 
 def measure(rig: Rig) -> Iterator[Figure | Table]:
     rig.build([*BASELINES, "counted", "traced", "unlinked"], *WORKLOADS)
-    contenders = (*BASELINES, "trace", "uftrace")
+    contenders = (*BASELINES, *WAYS, "uftrace")
     rows = []
     for workload, size in WORKLOADS.items():
         for threads in (1, 2):

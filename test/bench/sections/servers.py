@@ -7,9 +7,11 @@ from functools import partial
 import tracer
 from figures import MILLIONS, RATIO, Figure, at_least, at_most, duration, mebibytes
 from rig import CannotRun, Rig, Run
+from tracer import TIMED, WAYS
 
 ROUNDS = 40
 ERRORS = 50
+MODES: dict[str, dict[str, str]] = {"summary": {}, "ring": {"TRACE_RING_SIZE": "256M"}}
 
 
 def wall_ratio(name: str, ours: Run, base: Run, limit: float, aim: float) -> Figure:
@@ -21,15 +23,16 @@ def wall_ratio(name: str, ours: Run, base: Run, limit: float, aim: float) -> Fig
 def measure_times(rig: Rig) -> Iterator[Figure]:
     traced = rig.command("traced", "duktape", ROUNDS)
     whole = partial(tracer.record_all, rig, traced, rig.true_calls("duktape", ROUNDS))
+    bounded = {f"`{mode}`, {name}": partial(whole, TRACE_MODE=mode, **MODES[mode], **settings)
+               for mode in MODES for name, settings in WAYS.items()}
     runs = rig.medians({
         "plain": partial(rig.run, rig.command("plain", "duktape", ROUNDS)),
         "floor": partial(rig.run, rig.command("floor", "duktape", ROUNDS)),
-        "summary": partial(whole, TRACE_MODE="summary"),
-        "ring": partial(whole, TRACE_MODE="ring", TRACE_RING_SIZE="256M"),
+        **bounded,
         "paused": partial(tracer.record, rig, traced, TRACE_PAUSED="1"),
         "dormant": partial(tracer.record, rig, traced, TRACE_PAUSED="dormant")})
-    for mode in ("summary", "ring"):
-        yield wall_ratio(f"`{mode}`: wall time ÷ floor", runs[mode], runs["floor"], 1.4, 1.1)
+    for name in bounded:
+        yield wall_ratio(f"{name}: wall time ÷ floor", runs[name], runs["floor"], 1.4, 1.1)
     yield wall_ratio("paused: wall time ÷ floor", runs["paused"], runs["floor"], 0.55, 0.35)
     yield wall_ratio("dormant: wall time ÷ untraced", runs["dormant"], runs["plain"], 2, 1.5)
 
@@ -39,7 +42,7 @@ def summarize(rig: Rig, repeats: int) -> tuple[float, float, float]:
     # More rounds would find new paths, and the same job over again does not.
     arguments = (ROUNDS, ERRORS, 1, repeats)
     run = tracer.record_all(rig, rig.command("traced", "duktape", *arguments),
-                            rig.true_calls("duktape", *arguments), TRACE_MODE="summary")
+                            rig.true_calls("duktape", *arguments), TRACE_MODE="summary", **TIMED)
     packed = rig.scratch / "packed.trc"
     rig.run([tracer.analyzer(rig), tracer.TRACE, "--format", "summary", "-o", packed])
     return tracer.trace_path(rig).stat().st_size, run.peak_bytes, packed.stat().st_size
@@ -55,7 +58,7 @@ def measure_growth(rig: Rig) -> Iterator[Figure]:
 
 
 def measure_history(rig: Rig) -> Figure:
-    tracer.record(rig, rig.command("traced", "duktape", 5 * ROUNDS), TRACE_MODE="ring")
+    tracer.record(rig, rig.command("traced", "duktape", 5 * ROUNDS), TRACE_MODE="ring", **TIMED)
     report = json.loads(rig.run([tracer.analyzer(rig), tracer.TRACE, "--format", "json"]).stdout)
     if not report["lost_events"]:
         raise CannotRun("the run was too short to fill the ring")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import tracer
 from figures import RATIO, Figure, at_most, duration, mebibytes, millions
 from rig import CannotRun, Rig, Run
+from tracer import TIMED
 
 ON_REQUEST = True
 CALLS = 10**10
@@ -14,7 +15,8 @@ TIME_LIMIT_S = 3600
 
 
 def record_and_read(rig: Rig, rounds: int, calls: int) -> tuple[Run, Run]:
-    recording = tracer.record(rig, rig.command("traced", "json", rounds, 1), TRACE_MAX_SIZE="64G")
+    recording = tracer.record(rig, rig.command("traced", "json", rounds, 1), TRACE_MAX_SIZE="64G",
+                              **TIMED)
     report = tracer.analyze(rig, "--by-path")
     report.expect_calls(calls)
     return recording, report.run

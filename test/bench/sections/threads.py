@@ -10,6 +10,7 @@ import tracer
 from figures import KIB, NUMBER, RATIO, Figure, at_most, mebibytes
 from footprint import Footprint
 from rig import CannotRun, Rig, failure
+from tracer import TIMED
 
 LIVE_THREADS = 11_000
 SHORT_THREADS = 5_000
@@ -23,7 +24,7 @@ SETTLE_S = 0.3
 def observe(rig: Rig, variant: str, kind: str, threads: int, calls: int) -> Footprint:
     command = rig.command(variant, "crowd", kind, threads, calls)
     found = None
-    with rig.start(command) as process:
+    with rig.start(command, **TIMED) as process:
         assert process.stdout
         if process.stdout.readline():
             time.sleep(SETTLE_S if variant == "traced" else 0)

@@ -7,6 +7,7 @@ from functools import partial
 import tracer
 from figures import Figure, Unit, at_most, duration, mebibytes, millions
 from rig import CannotRun, Rig, Run
+from tracer import TIMED
 
 CALLS = 10**9
 PROBE_ROUNDS = 4
@@ -25,7 +26,7 @@ def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["counted", "traced"], "duktape")
     rounds = -(-CALLS * PROBE_ROUNDS // rig.true_calls("duktape", PROBE_ROUNDS))
     calls = rig.true_calls("duktape", rounds)
-    tracer.record(rig, rig.command("traced", "duktape", rounds))
+    tracer.record(rig, rig.command("traced", "duktape", rounds), **TIMED)
     size_bytes = tracer.trace_path(rig).stat().st_size
     part_ns = tracer.analyze(rig).total("exclusive_ns") // 100
 

@@ -6,6 +6,7 @@ from functools import partial
 import tracer
 from figures import RATIO, Figure, at_most, millions
 from rig import Rig, Run
+from tracer import TIMED
 
 HOOKS = {"mingw": "GCC's hooks", "penter": "`_penter`"}
 WORKLOADS = {("calls.exe", "mingw"): (10_000_000, 1), ("calls.exe", "penter"): (10_000_000, 1),
@@ -14,7 +15,8 @@ WORKLOADS = {("calls.exe", "mingw"): (10_000_000, 1), ("calls.exe", "penter"): (
 
 def compare(rig: Rig, wine: dict[str, str], workload: str, hooks: str) -> Figure:
     def run(variant: str, *arguments: int) -> Run:
-        return tracer.record(rig, ["wine", *rig.command(variant, workload, *arguments)], **wine)
+        return tracer.record(rig, ["wine", *rig.command(variant, workload, *arguments)],
+                             **wine, **TIMED)
 
     arguments = WORKLOADS[workload, hooks]
     # Wine's own start would otherwise flatter the ratio.

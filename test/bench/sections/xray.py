@@ -7,6 +7,7 @@ from functools import partial
 import tracer
 from figures import RATIO, Figure, Table, at_most, mebibytes, millions
 from rig import CannotRun, Command, Rig, Run
+from tracer import TIMED
 
 WORKLOADS = {"calls": (1_000_000, 1), "duktape": (10, 0)}
 LOG_BYTES_PER_CALL = 64
@@ -41,10 +42,10 @@ def record(rig: Rig, workload: str, calls: int) -> dict[str, Run]:
 
     return rig.medians({
         "floor": partial(rig.run, command("floor-clang")),
-        "trace": partial(tracer.record_all, rig, command("traced-after-inlining"), calls),
+        "trace": partial(tracer.record_all, rig, command("traced-after-inlining"), calls, **TIMED),
         "XRay, basic": partial(log_all, rig, command("xray"), calls),
         "trace, `ring`": partial(tracer.record, rig, command("traced-after-inlining"),
-                                 TRACE_MODE="ring"),
+                                 TRACE_MODE="ring", **TIMED),
         "XRay, flight recorder": partial(run_xray, rig, command("xray-ring"), ""),
     })
 
@@ -52,7 +53,8 @@ def record(rig: Rig, workload: str, calls: int) -> dict[str, Run]:
 def analysis(rig: Rig, workload: str, calls: int) -> Figure:
     program = rig.command("xray", workload, *WORKLOADS[workload])
     log_all(rig, program, calls)
-    tracer.record(rig, rig.command("traced-after-inlining", workload, *WORKLOADS[workload]))
+    tracer.record(rig, rig.command("traced-after-inlining", workload, *WORKLOADS[workload]),
+                  **TIMED)
     ours, theirs = rig.medians({
         "trace": lambda: tracer.analyze(rig).run,
         "XRay": partial(rig.run, ["llvm-xray", "account", "--deduce-sibling-calls",

@@ -39,9 +39,10 @@ def folder() -> Path:
     atexit.register(shutil.rmtree, made)
     clean = {name: value for name, value in os.environ.items() if not name.startswith("TRACE_")}
     subprocess.run([TOOLS / "build-traces"], cwd=made, check=True)
+    # A timeline has a slice only for a call that was timed.
     for mode, trace in (("events", "out.trc"), ("summary", "summary.trc")):
         subprocess.run([TOOLS / "workload"], cwd=made, check=True,
-                       env=clean | {"TRACE_MODE": mode, "TRACE_OUT": trace})
+                       env=clean | {"TRACE_MODE": mode, "TRACE_OUT": trace, "TRACE_TINY": "time"})
     return made
 
 

@@ -20,8 +20,12 @@ Test(features, in_every_mode)
     for (const struct variant *variant = wine_both_hooks; variant->name; variant++) {
         scratch_enter(variant->name);
         build_as(variant, "windows/features.c", "");
-        const char *const whole[] = {"", "TRACE_MODE=summary", "TRACE_MODE=ring",
-                                     "TRACE_TINY=count", "TRACE_CLOCK=os"};
+        const char *const whole[] = {"",
+                                     "TRACE_MODE=summary",
+                                     "TRACE_MODE=ring",
+                                     "TRACE_TINY=time",
+                                     "TRACE_TINY=count",
+                                     "TRACE_CLOCK=os"};
         for (size_t i = 0; i < COUNT_OF(whole); i++)
             expect_calls(whole[i], "calls leaf 200107\npath main 1\npath main;zone 1\npath "
                                    "main;serve 2\npath main;zone;serve 1");
@@ -33,6 +37,10 @@ Test(features, in_every_mode)
         expect_calls("TRACE_INCLUDE=module:PROGRAM.EXE", "calls noisy 200107");
     }
 }
+
+SCENARIO_ONCE(features, threads_run_while_their_code_is_fused, "counting/threads.c", wine_build,
+              "range twice untimed_calls 1 7200000")
+SCENARIO_ONCE(features, a_counted_function_is_slow_once, "counting/slow_once.c", wine_build, "")
 
 Test(features, a_trigger_catches_the_slow_call)
 {

@@ -20,7 +20,9 @@ Test(hooks, keep_every_register_and_flag)
     struct program program =
         program_load("windows/registers.c", "libraries " PROGRAMS "/windows/registers.S");
     build_traced(&program, wine_build);
-    const char *const settings[] = {"", "TRACE_CLOCK=os", "TRACE_TINY=count", "TRACE_FENCE=1"};
+    const char *const settings[] = {"", "TRACE_TINY=time", "TRACE_TINY=count",
+                                    "TRACE_TINY=time TRACE_CLOCK=os",
+                                    "TRACE_TINY=time TRACE_FENCE=1"};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         expect_registers_kept(settings[i], "2\n");
         verify_directives("out.trc", &program.directives);

@@ -50,7 +50,7 @@ static void expect_ending(const char *environment, const char *how, const char *
 Test(life, a_clean_exit_leaves_one_whole_file)
 {
     build_as(wine_build, "windows/endings.c", "");
-    const char *const modes[] = {"", "TRACE_MODE=summary", "TRACE_TINY=count"};
+    const char *const modes[] = {"", "TRACE_MODE=summary", "TRACE_TINY=time", "TRACE_TINY=count"};
     for (size_t i = 0; i < 2 * COUNT_OF(modes); i++) {
         expect_ending(modes[i / 2], i % 2 ? "exit" : "return", "exit");
         /* Wine removes a file a moment after its process has gone. */
