@@ -99,5 +99,7 @@ $(eval $(call BENCH_PROGRAMS,unlinked,full))
 $(foreach hooks,empty floor counted,\
     $(eval $(call BENCH_PROGRAMS,$(hooks),full,$(BENCH_OUT)/hooks/$(hooks).o)))
 $(eval $(call BENCH_PROGRAMS,traced,full,$(BENCH_INSTALLED),$(BENCH_LINK)))
-$(foreach objects,full-clang own-code fentry after-inlining,\
+$(foreach objects,own-code fentry after-inlining,\
     $(eval $(call BENCH_PROGRAMS,traced-$(objects),$(objects),$(BENCH_INSTALLED),$(BENCH_LINK))))
+$(eval $(call BENCH_PROGRAMS,traced-full-clang,full-clang,\
+    $(BENCH_OUT)/obj/clang/string_members.o $(BENCH_INSTALLED),$(BENCH_LINK)))
