@@ -189,6 +189,18 @@ static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stre
 }
 #endif
 
+/* Most series are short, and need only the first half of each array. */
+static inline void copy_fused(const struct fused_events *fused, uint16_t *restrict symbols,
+                              uint32_t *restrict frames, bool is_long)
+{
+    __builtin_memcpy(symbols, fused->symbols, sizeof fused->symbols / 2);
+    __builtin_memcpy(frames, fused->opened, sizeof fused->opened / 2);
+    if (SELDOM(is_long)) {
+        __builtin_memcpy(symbols, fused->symbols, sizeof fused->symbols);
+        __builtin_memcpy(frames, fused->opened, sizeof fused->opened);
+    }
+}
+
 /* Encodes counted entries and fused calls, and the few exits that each implies. Returns how many
  * slots it took. */
 static size_t encode_counted(struct encoder *encoder, struct encoder_stream *stream,
@@ -213,13 +225,14 @@ static size_t encode_counted(struct encoder *encoder, struct encoder_stream *str
         uint64_t id = (slot >> SLOT_VALUE_SHIFT) - fused_address(0);
         if (id < fused_count) {
             const struct fused_events *fused = &all_fused[id];
-            if (SELDOM(fused->count == 0) || SELDOM(fused->popped > parent))
+            uint32_t events = fused->count, base = parent - fused->popped, pushed = fused->pushed;
+            if (SELDOM(events == 0) || SELDOM(base > parent))
                 break;
-            __builtin_memcpy(symbols, fused->symbols, sizeof fused->symbols);
-            __builtin_memcpy(frames + parent - fused->popped, fused->opened, sizeof fused->opened);
-            at += depth - parent + fused->count;
-            depth = parent - fused->popped + fused->pushed;
             spared += fused->spared;
+            at += depth - parent + events;
+            depth = base + pushed;
+            copy_fused(fused, symbols, frames + base,
+                       events > FUSED_EVENTS / 2 || pushed > FUSED_OPENINGS / 2);
             continue;
         }
         uint64_t recent = recent_for(encoder, slot);

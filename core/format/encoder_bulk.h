@@ -26,11 +26,11 @@ struct stack_effect {
 
 /* Fused calls as they were encoded the first time, for the fast loop to copy. */
 struct fused_events {
-    uint16_t symbols[FUSED_EVENTS];
-    uint32_t opened[FUSED_OPENINGS]; /* the frames that stay open */
-    uint8_t count;                   /* 0 until they have been encoded */
+    uint8_t count; /* 0 until they have been encoded */
     uint8_t popped, pushed;
     int16_t spared;
+    uint16_t symbols[FUSED_EVENTS];
+    uint32_t opened[FUSED_OPENINGS]; /* the frames that stay open */
 };
 
 struct encoder {

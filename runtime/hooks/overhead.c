@@ -7,7 +7,6 @@
 #include "runtime/state/beat.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/live_area.h"
-#include "runtime/state/mailbox.h"
 #include "runtime/state/policy.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
@@ -134,23 +133,18 @@ static void store_costs(probe *timed, probe *untimed)
         header->untimed_cost = cost_of(counted.total - plain.total);
 }
 
-/* Runs on the writer. */
-static void give_probes_policies(struct writer *writer, void *unused)
+void overhead_prepare(void)
 {
-    (void)writer, (void)unused;
-    policy_set((uintptr_t)probe_timed, POLICY_TIMED);
-    policy_set((uintptr_t)probe_bare_timed, POLICY_TIMED);
-    policy_set((uintptr_t)probe_untimed, POLICY_UNTIMED);
-    policy_set((uintptr_t)probe_bare_untimed, POLICY_UNTIMED);
+    policy_pin((uintptr_t)probe_timed, POLICY_TIMED);
+    policy_pin((uintptr_t)probe_bare_timed, POLICY_TIMED);
+    policy_pin((uintptr_t)probe_untimed, POLICY_UNTIMED);
+    policy_pin((uintptr_t)probe_bare_untimed, POLICY_UNTIMED);
 }
 
 void overhead_measure(bool is_bare)
 {
     if (atomic_exchange(&schedule->due_ticks, UINT64_MAX) == UINT64_MAX)
         return;
-    if ((this_thread.variant == VARIANT_SELECTIVE || settings_count_functions()) &&
-        policy_of((uintptr_t)probe_timed) == POLICY_UNKNOWN)
-        mailbox_call((struct request){give_probes_policies, NULL, false});
     struct hook_state own = this_thread;
     this_thread = (struct hook_state){
         .variant = own.variant,

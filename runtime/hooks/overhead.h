@@ -17,4 +17,7 @@ void overhead_measure(bool is_bare);
  * used. */
 void overhead_spoil_batch(void);
 
+/* For once in a program, before its first writer starts. */
+void overhead_prepare(void);
+
 #endif

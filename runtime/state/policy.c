@@ -10,6 +10,10 @@ _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS];
 
 static uint64_t key_count;
 
+enum { PINNED_KEYS = 4 };
+static uint64_t pinned[PINNED_KEYS]; /* as entries of the table */
+static size_t pinned_count;
+
 static uint64_t entry_count(uint64_t table)
 {
     return (UINT64_MAX >> (table & 63)) + 1;
@@ -61,11 +65,17 @@ bool policy_set(uint64_t key, enum policy policy)
     return true;
 }
 
+void policy_pin(uint64_t key, enum policy policy)
+{
+    if (pinned_count < PINNED_KEYS)
+        pinned[pinned_count++] = key << 2 | policy;
+}
+
 bool policy_forget(void)
 {
+    if (!policy_table && !grow())
+        return false;
     uint64_t table = policy_table;
-    if (!table)
-        return grow();
     for (uint64_t i = 0; i < entry_count(table); i++) {
         uint64_t entry = entries_of(table)[i];
         if (entry) {
@@ -74,6 +84,8 @@ bool policy_forget(void)
         }
     }
     key_count = 0;
+    for (size_t i = 0; i < pinned_count; i++)
+        policy_set(pinned[i] >> 2, (enum policy)(pinned[i] & POLICY_MASK));
     return true;
 }
 

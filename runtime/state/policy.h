@@ -50,6 +50,9 @@ ALWAYS_INLINE enum policy policy_of(uint64_t key)
 enum { UNTIMED_SHORTCUTS = 1 << 14 };
 extern _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS] INTERNAL;
 
+/* Gives one of a few keys a policy that policy_forget keeps. For before the table is created. */
+void policy_pin(uint64_t key, enum policy policy);
+
 /* For the writer. policy_forget empties the table, and its first call creates it. Both return false
  * without memory. */
 bool policy_set(uint64_t key, enum policy policy);

@@ -54,6 +54,10 @@ static const char *find_flaw(struct outcome outcome, const struct expected *expe
         return "invents calls";
     if (strcmp(paths_of(document), expected->paths) == 0)
         return NULL;
+    /* A child is whole in itself, though its parent has failed before the fork. */
+    if (text_has(report_warnings(document), "lack the frames that it inherited") &&
+        report_total(document, "leaf", "calls") == expected->leaf_calls)
+        return NULL;
     if (!member_boolean(document, "complete") &&
         strcmp(report_warnings(document), expected->warnings) != 0)
         return NULL;

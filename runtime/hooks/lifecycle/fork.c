@@ -12,6 +12,7 @@ static void start_over_in_child(void)
 {
     uint64_t signals = os_block_signals();
     fibers_drop_if_torn();
+    bool had_failed = this_process.recording_state == RECORDING_FAILED;
     memset(&this_process, 0, sizeof this_process);
     /* The old state word may still lie in the parent's live file. */
     static uint64_t spare_state;
@@ -29,6 +30,10 @@ static void start_over_in_child(void)
     this_thread.epoch_ticks = 0;
     this_thread.fence_ticks = this_thread.stack_only_limit = 0;
     this_thread.is_detached = this_thread.is_dropping = false;
+    if (had_failed && !this_thread.stack_at_fork)
+        message_post(TO_TRACE,
+                     "the parent of this process had stopped recording, so its paths lack "
+                     "the frames that it inherited");
     os_restore_signals(signals);
 }
 

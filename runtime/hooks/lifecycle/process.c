@@ -1,6 +1,7 @@
 /* Starts recording in a process, in phases, and finishes its trace when it exits. */
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/lifecycle/shared.h"
+#include "runtime/hooks/overhead.h"
 #include "runtime/platform/host.h"
 #include "runtime/stack/fibers.h"
 #include "runtime/state/clock.h"
@@ -32,6 +33,7 @@ static void configure(const struct host_facts *facts)
     run_begin();
     fibers_set_main_stack_top(facts->main_stack_top);
     hook_mode_begin();
+    overhead_prepare();
     lifecycle_take_ownership();
     note_loading();
     lifecycle.phase = PHASE_CONFIGURED;

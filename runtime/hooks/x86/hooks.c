@@ -67,7 +67,7 @@ AGREES(sizeof policy_untimed - sizeof *policy_untimed, SHORTCUT_OFFSET_MASK);
  * test is worth trying again. */
 ALWAYS_INLINE bool follow_stack_arguments(const struct hook_call *call)
 {
-    if (this_thread.variant == VARIANT_ASLEEP)
+    if (this_thread.variant == VARIANT_UNSTARTED || this_thread.variant == VARIANT_ASLEEP)
         return false;
     uint64_t state = *this_thread.state;
     if (lifecycle_missed_fork() || live_depth(state) == 0)
