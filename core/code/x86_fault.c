@@ -1,17 +1,18 @@
 #include "core/code/x86_fault.h"
 
-/* An `s` marks an opcode that can fault only by its memory operand. `l` does not even read that
- * operand. `d` is the group that has the divisions, and of a group `g` only the first two are safe.
+/* An `s` marks an opcode that can fault only by its memory operand. `r` is one that is known only
+ * to read that operand, and `l` does not even that. `d` is the group that has the divisions, and of
+ * a group `g` only the first two are safe.
  */
-static const char plain_opcodes[] = "ssssss..ssssss.."
-                                    "ssssss..ssssss.."
-                                    "ssssss..ssssss.."
-                                    "ssssss..ssssss.."
+static const char plain_opcodes[] = "ssrrss..ssrrss.."
+                                    "ssrrss..ssrrss.."
+                                    "ssrrss..ssrrss.."
+                                    "ssrrss..rrrrss.."
                                     "................"
                                     "................"
-                                    "...s.....s.s...."
+                                    "...r.....r.r...."
                                     "................"
-                                    "ss.sssssssss.l.."
+                                    "ss.srrssssrr.l.."
                                     "ssssssssss......"
                                     "........ss......"
                                     "ssssssssssssssss"
@@ -21,17 +22,17 @@ static const char plain_opcodes[] = "ssssss..ssssss.."
                                     "......dd......gg";
 
 static const char escaped_opcodes[] = "................"
-                                      "ssssssssl.....ll"
-                                      "........ss......"
+                                      "rsssssssl.....ll"
+                                      "........rs......"
                                       "................"
-                                      "ssssssssssssssss"
-                                      "s...ssss........"
-                                      "ssssssssssssssss"
+                                      "rrrrrrrrrrrrrrrr"
+                                      "s...rrrr........"
+                                      "rrrrrrrrrrrrrrrr"
                                       "sssssss.......ss"
                                       "................"
                                       "ssssssssssssssss"
-                                      "....ss......ss.s"
-                                      "......sss...ssss"
+                                      "....ss......ss.r"
+                                      "......rrr...rrrr"
                                       "....sss.ssssssss"
                                       ".sssssssssssssss"
                                       "ssssss..ssssssss"
@@ -51,5 +52,6 @@ bool x86_may_fault(const struct x86_instruction *instruction, bool rbp_is_frame)
     uint8_t base = instruction->base;
     return instruction->index != X86_NO_REGISTER ||
            instruction->prefixes & (X86_FS_OR_GS | X86_ADDRESS_SIZE) ||
-           !(base == X86_RSP || base == X86_RIP || (base == X86_RBP && rbp_is_frame));
+           !(base == X86_RSP || (base == X86_RIP && kind == 'r') ||
+             (base == X86_RBP && rbp_is_frame));
 }

@@ -29,7 +29,7 @@ static void expect_all(const char *source, bool rbp_is_frame, bool may_fault)
 
 Test(core_x86_fault, moves_and_integer_arithmetic_are_safe)
 {
-    expect_all("mov 8(%rsp), %rsi; lea 8(%rax, %rbx), %rdi; mov $1, %edi; addq $4, 8(%rip);"
+    expect_all("mov 8(%rsp), %rsi; lea 8(%rax, %rbx), %rdi; mov $1, %edi; add 8(%rip), %rax;"
                "imul %rax, %rbx; neg %rax; sete %al; cmovne %rax, %rbx; shl $3, %eax; incl (%rsp);"
                "movzbl %al, %eax; nopw 0(%rax, %rax); pxor %xmm0, %xmm0; movsd %xmm0, 16(%rsp);"
                "vmovaps %ymm0, %ymm1; cltq",
@@ -44,6 +44,6 @@ Test(core_x86_fault, other_memory_divisions_and_floating_point_are_not)
         "movl $0, 0; movabs 0, %eax; xlat; rep movsb; div %ebx; idivb %bl; addsd %xmm0, %xmm1;"
         "ucomisd %xmm0, %xmm1; cvttsd2si %xmm0, %eax; cvttpd2dq %xmm0, %xmm1; fadd %st(1);"
         "vfmadd132sd %xmm0, %xmm1, %xmm2; maskmovdqu %xmm0, %xmm1; bt %rax, (%rsp); ud2;"
-        "syscall; push %rax; call *%rax; hlt; xabort $1",
+        "syscall; push %rax; call *%rax; hlt; xabort $1; incl 8(%rip); mov %eax, 8(%rip)",
         false, true);
 }
