@@ -25,8 +25,8 @@ void beat_advance(void)
 
 uint64_t beat_ticks_after(uint32_t seen)
 {
-    uint32_t now = beat_now(), known = (REMEMBERED_BEATS - 2) * BEAT_STEP;
-    return *ticks_of(now - seen > known ? now - known : seen + BEAT_STEP);
+    bool is_remembered = beat_now() - seen < (REMEMBERED_BEATS - 1) * BEAT_STEP;
+    return is_remembered ? *ticks_of(seen + BEAT_STEP) : 0;
 }
 
 void beat_note_use(void)

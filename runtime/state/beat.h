@@ -18,7 +18,7 @@ ALWAYS_INLINE uint32_t beat_now(void)
 
 void beat_advance(void);
 
-/* When the beat after `seen` came, or a later one if that is too long ago to be known. */
+/* When the beat after `seen` came, or 0 if that is too long ago to matter. */
 uint64_t beat_ticks_after(uint32_t seen);
 
 /* A thread says that it has seen a beat, which wakes the writer if that has stopped beating. */
