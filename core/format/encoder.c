@@ -487,6 +487,11 @@ void encoder_drop_last_run(struct encoder *encoder)
     encoder->spans.bytes = encoder->last_run.span_bytes;
 }
 
+struct counted_totals encoder_counted_totals(const struct encoder *encoder)
+{
+    return encoder->counted;
+}
+
 struct span encoder_spans(const struct encoder *encoder)
 {
     return buffer_span(&encoder->spans);

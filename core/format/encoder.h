@@ -106,6 +106,12 @@ struct event_block encoder_last_run(const struct encoder *encoder, struct hook_c
 /* Takes the last run out of the chunk again. The run's stream is not moved back. */
 void encoder_drop_last_run(struct encoder *encoder);
 
+/* All counted slots so far, and what their calls cost in shares of an untimed call. */
+struct counted_totals {
+    uint64_t slots, shares;
+};
+struct counted_totals encoder_counted_totals(const struct encoder *encoder);
+
 /* The span records of the open chunk, which say for each run its thread and the time that it
  * covers. */
 struct span encoder_spans(const struct encoder *encoder);

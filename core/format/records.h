@@ -17,8 +17,15 @@ struct process_record {
     struct span program, arguments, host, clock_reason, live_path, job, rank, output_setting;
 };
 
+/* What an untimed call has cost in place so far, in cost units, and how many samples have hit one.
+ */
+struct sampled_cost {
+    uint64_t units, hits;
+};
+
 struct clock_record {
     uint64_t ticks, monotonic_ns, wall_ns;
+    struct sampled_cost untimed;
 };
 
 struct module_record {

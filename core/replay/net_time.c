@@ -30,6 +30,8 @@ struct timing timing_with_costs(struct timing timing, const struct cost_sums *co
         timing.untimed_ticks = costs->untimed / units;
         timing.uncertainty_ticks = costs->uncertainty / units;
     }
+    if (timing.sampled.hits)
+        timing.untimed_ticks = (double)timing.sampled.units / COST_UNITS_PER_TICK;
     return timing;
 }
 

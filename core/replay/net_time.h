@@ -5,6 +5,7 @@
 #ifndef CORE_REPLAY_NET_TIME_H
 #define CORE_REPLAY_NET_TIME_H
 
+#include "core/format/records.h"
 #include "core/format/times.h"
 #include "core/replay/replay.h"
 
@@ -14,6 +15,7 @@ struct timing {
      * 0. */
     uint64_t span_ticks, span_ns;
     double inner_ticks, outer_ticks, untimed_ticks, uncertainty_ticks;
+    struct sampled_cost sampled; /* if it has hits, timing_with_costs prefers it to the probes */
 };
 
 /* The hooks' costs are measured again and again during a run. These are sums of the measurements,

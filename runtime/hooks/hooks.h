@@ -62,6 +62,10 @@ void hook_exit_otherwise(void *function, void *call_site);
 void hook_enter_fused(void *function, void *call_site);
 void hook_exit_fused(void *function, void *call_site);
 
+/* For a hook that the kernel has interrupted before its commit. */
+void hook_enter_restarted(void *function, void *call_site);
+void hook_exit_restarted(void *function, void *call_site);
+
 /* For an entry during a pause, whose new frame a signal handler has overwritten. */
 void hook_fill_top_again(void *function, void *call_site);
 

@@ -1,6 +1,7 @@
 #include "runtime/hooks/slow_path.h"
 
 #include "runtime/functions/selection.h"
+#include "runtime/hooks/cost_sampling.h"
 #include "runtime/hooks/fusing_request.h"
 #include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/lifecycle.h"
@@ -240,11 +241,19 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
     return true;
 }
 
+static bool is_sampled(const struct hook_call *call)
+{
+    return this_thread.variant == VARIANT_SELECTIVE && this_thread.restart && !call->is_bare;
+}
+
 /* Does the periodic and pending work that has to come before any event. */
 static bool catch_up(struct recording *recording, const struct hook_call *call)
 {
-    if (!recording_begin(recording) || !thread_mode_follow(recording) ||
-        !counting_look(recording) || !close_skipped_frames(recording) ||
+    if (!recording_begin(recording))
+        return false;
+    if (is_sampled(call))
+        cost_sampling_begin_pass(recording);
+    if (!thread_mode_follow(recording) || !counting_look(recording) || !close_skipped_frames(recording) ||
         !recording_close_gap(recording) ||
         (!this_thread.is_detached && !fence_reconsider(recording)))
         return false;
@@ -283,6 +292,8 @@ static __attribute__((noinline)) void run(struct task task, bool is_on_spare_sta
     else if (is_done)
         counting_resume();
     recording_end(&recording);
+    if (is_done && is_sampled(call))
+        cost_sampling_end_pass(&recording);
     if (this_thread.variant == VARIANT_AFTER_EXIT)
         lifecycle_write_late_event();
 }

@@ -239,6 +239,12 @@ struct os_cpu_set {
 /* The hidden thread calls this in its first turn, to run only on these processors. */
 int os_pin_hidden_thread(const struct os_cpu_set *cpus);
 int os_current_cpu(void);
+
+/* Interrupts the running threads of the process, which restarts those that are in a restartable
+ * sequence. False if the system does not. Preparing is optional, but takes milliseconds once there
+ * are several threads. */
+bool os_restart_threads(void);
+void os_prepare_restarts(void);
 enum os_following {
     OS_FOLLOWS,
     OS_IS_ALONE,         /* no thread of the program is left */

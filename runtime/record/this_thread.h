@@ -58,6 +58,8 @@ struct hook_state {
     uint32_t labels;   /* the id of its set of labels, or 0 */
     uint64_t detach_ticks; /* when it last detached, or 0 if it has always recorded */
 
+    uint64_t restart_ticks; /* when the kernel last restarted one of its hooks */
+
     struct thread *record;
     struct saved_stack *stack_at_fork; /* a copy of its frames, for a child to resume */
     bool is_measuring;                 /* the hooks are being timed on a state of their own */

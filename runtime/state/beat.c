@@ -1,6 +1,7 @@
 #include "runtime/state/beat.h"
 
 #include "runtime/state/clock.h"
+#include "runtime/state/cost_samples.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
@@ -44,6 +45,7 @@ uint64_t beat_keep(uint64_t now_ns)
     if (now_ns >= beats->due_ns) {
         beats->unseen++;
         beats->due_ns = now_ns + BEAT_NS;
+        cost_samples_ask();
         beat_advance();
     }
     return beats->due_ns;

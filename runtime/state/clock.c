@@ -22,7 +22,7 @@ static struct clock_record take_point(void)
         if (after - before < least_ticks) {
             least_ticks = after - before;
             uint64_t ticks = clock_reason_for_os ? monotonic_ns : before + least_ticks / 2;
-            point = (struct clock_record){ticks, monotonic_ns, wall_ns};
+            point = (struct clock_record){ticks, monotonic_ns, wall_ns, {0}};
         }
     }
     return point;

@@ -69,7 +69,7 @@ static void describe_effect(struct fused_effect *effect, const struct fused_site
     *effect = (struct fused_effect){
         .slot = text ? slot_counted(fused_address(text), (uint32_t)early) : 0,
         .step = ((uint64_t)1 << 32) + (uint64_t)frames * sizeof(struct live_frame),
-        .early_bytes = early * sizeof(struct live_frame),
+        .early_step = 0 - early * sizeof(struct live_frame),
         .early_site = early ? (uint32_t)sites[early - 1].site : 0,
         .begins_function = sites[0].begins_function,
     };

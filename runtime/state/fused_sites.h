@@ -29,8 +29,8 @@ struct fused_effect {
     uint64_t slot; /* lacks the depth; 0 if the series only has exits */
     uint64_t step; /* what committing the slot adds to the state word */
     /* New frames must not overwrite open ones, so leading exits may take effect first. These are
-     * the bytes of their frames or 0, and the low half of the last one's site. */
-    uint64_t early_bytes;
+     * what they add to the state word or 0, and the low half of the last one's site. */
+    uint64_t early_step;
     uint32_t early_site;
     uint32_t begins_function;
     /* The function that the series is inlined in, as last found in C, or 0. It shows a top frame

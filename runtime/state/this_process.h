@@ -52,6 +52,14 @@ struct beats {
     uint64_t due_ns;
 };
 
+/* For cost_samples.c. */
+struct cost_samples {
+    _Atomic uint64_t asked_ticks, hits, density;
+    _Atomic bool is_wanted;
+    bool is_refused;
+    uint64_t chances, counted_slots, untimed_shares;
+};
+
 /* For threads/threads.c. */
 struct thread_records {
     struct lock lock;
@@ -116,6 +124,7 @@ struct process_state {
     struct messages messages;
     struct mailbox mailbox;
     struct beats beats;
+    struct cost_samples cost_samples;
     struct thread_records threads;
     _Atomic uint32_t ring_buffer_counts[RING_BUFFER_SIZES]; /* for threads/ring_buffer.c */
     struct abandoned_fibers abandoned;

@@ -1,6 +1,7 @@
 #include "runtime/store/metadata.h"
 
 #include "runtime/state/clock.h"
+#include "runtime/state/cost_samples.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/run.h"
 #include "runtime/state/settings.h"
@@ -86,6 +87,7 @@ void metadata_put_clock(struct metadata *metadata, struct chunk_writer *chunks)
 {
     struct clock_record first = clock_first_point();
     struct clock_record point = clock_calibrate();
+    point.untimed = cost_samples_result();
     record_write(&metadata->scratch, CHUNK_CLOCK, &first);
     metadata_put_record(metadata, chunks, CHUNK_CLOCK, &point);
     uint64_t age_ns = point.monotonic_ns - first.monotonic_ns;

@@ -1,6 +1,7 @@
 #include "runtime/store/summary.h"
 
 #include "runtime/state/clock.h"
+#include "runtime/state/cost_samples.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/settings.h"
 
@@ -20,7 +21,7 @@ bool summary_init(struct summary *summary, struct naming *naming)
 /* A timing that has the mean hook costs so far, and leaves times in ticks. */
 static struct timing timing_in_ticks(const struct summary *summary)
 {
-    return timing_with_costs((struct timing){.span_ticks = 1, .span_ns = 1}, &summary->costs);
+    return timing_with_costs((struct timing){.span_ticks = 1, .span_ns = 1, .sampled = cost_samples_result()}, &summary->costs);
 }
 
 /* A path has a node for each mix of timed and untimed frames that it was seen with. Counts the

@@ -32,6 +32,15 @@ struct thread_counting {
     uint64_t check_ticks;  /* when it last began to time all calls */
 };
 
+/* For hooks/cost_sampling.c. A pass is one through the slow path. */
+struct thread_sampling {
+    uint64_t begin_ticks, end_ticks; /* of the last pass */
+    uint32_t end_cursor, beat;
+    uint64_t stalled_ticks;          /* the end of the last long pass */
+    uint64_t density, density_ticks; /* of the last stretch between passes, and when that ended */
+    uint64_t asked_ticks;            /* of the last interruption that it has dealt with */
+};
+
 /* The part of a thread's record that only the thread itself uses. */
 struct thread_own {
     uint64_t name_read_ticks; /* when the system was last asked for the thread's name */
@@ -39,6 +48,7 @@ struct thread_own {
     char given_name[LIVE_GIVEN_NAME_BYTES]; /* a forked child cannot read the live file's copy */
     struct gap_watch gaps;
     struct thread_counting counting;
+    struct thread_sampling sampling;
     uint64_t window_ticks; /* these three tell fence.c how densely the thread makes calls */
     uint32_t window_cursor, sparse_windows;
 };

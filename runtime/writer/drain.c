@@ -2,6 +2,7 @@
 
 #include "core/format/slot.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/cost_samples.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
@@ -108,6 +109,8 @@ static void take_slots(struct writer *writer, struct thread *thread, uint32_t cu
     if (status == ENCODER_OK && thread->writer.stream.position != before.position)
         captures_observe(&writer->captures, thread, &run);
     end_run(writer, thread, status);
+    struct counted_totals counted = encoder_counted_totals(encoder);
+    cost_samples_follow(counted.slots, counted.shares);
     if (settings.tiny != TINY_TIME)
         tiny_functions_observe(&writer->tiny, &writer->patcher, &thread->writer.stream, &before,
                                ring_buffer, slots, costs);

@@ -44,6 +44,8 @@ static bool open_trace(const struct host_facts *facts)
     if (!lifecycle.has_clock)
         clock_choose(facts->vdso);
     lifecycle.has_clock = true;
+    if (settings.tiny == TINY_AUTO && settings.mode != MODE_OFF)
+        os_prepare_restarts();
     if (!writer_start(hooks_for_patcher()))
         return false;
     modules_publish();

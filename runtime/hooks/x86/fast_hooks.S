@@ -71,7 +71,6 @@
 .endm
 #endif
 
-#include "runtime/hooks/x86/restart.inc"
 #include "runtime/hooks/x86/stamp.inc"
 
 .macro read_depth
@@ -104,27 +103,6 @@
 .macro commit step, failed
     store_slot \step, \failed
     close_hook ret
-.endm
-
-.macro commit_quickly step, failed
-    open_commit .Lplainly\@
-    mov %r10, %rcx
-    shr $32, %rcx
-    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %ecx
-    jns \failed
-    and THIS_THREAD(OFFSET_BUFFER_MASK), %ecx
-    mov THIS_THREAD(OFFSET_BUFFER), %r11
-    cmp (%r9), %r10
-    jne \failed
-    mov %rdx, (%r11, %rcx, 8)
-    movabs $(1 << 32) + (\step), %rcx
-    add %rcx, %r10
-    mov %r10, (%r9)
-    close_commit
-    close_hook ret
-    on_restart \failed
-.Lplainly\@:
-    commit \step, \failed
 .endm
 
 /* A thread that counts calls has to give its depth before a timed slot. */
@@ -252,160 +230,10 @@
     jnz 1b
 .endm
 
-/* Leaves in rdi the slot of a series, and in r11 its place. */
-.macro find_fused_slot failed
-    mov %r10d, %edi
-    shr $3, %edi
-    add SITE_SLOT(%rdx), %rdi
-    mov %r10, %r11
-    shr $32, %r11
-    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %r11d
-    jns \failed
-    and THIS_THREAD(OFFSET_BUFFER_MASK), %r11d
-    shl $3, %r11
-    add THIS_THREAD(OFFSET_BUFFER), %r11
-.endm
+#include "runtime/hooks/x86/untimed_hooks.inc"
 
-/* Untimed exits store no slot, and only lower the depth. `then` must not fall through. */
-.macro lower_depth bytes, failed, then:vararg
-    open_commit .Lplainly\@
-    cmp (%r9), %r10
-    jne \failed
-    sub \bytes, %r10
-    mov %r10, (%r9)
-    close_commit
-.Llowered\@:
-    \then
-    on_restart \failed
-.Lplainly\@:
-    mov %r10, %rax
-    sub \bytes, %r10
-    cmpxchg %r10, (%r9)
-    je .Llowered\@
-    jmp \failed
-.endm
-
-.macro go_on_to_open
-    lea 8(%rsp), %r11
-    jmp 1b
-.endm
-
-/* Does a whole series of state/fused_sites.h, whose last site is in rdx. The beat is read after the
- * site was found, as fused_sites_publish needs. rdi goes through the words of the effect. */
-.macro fused kind
-    mov hook_mode_page + PAGE_BEAT(%rip), %eax
-    or SITE_BAR(%rdx), %eax
-    cmp THIS_THREAD(OFFSET_BEAT), %eax
-    jne TO(hook_\kind\()_fused)
-    cmp SITE_FUNCTION(%rdx), %rdi
-    jne TO(hook_\kind\()_fused)
-    read_state
-    mov %r10d, %ecx
-    cmp THIS_THREAD(OFFSET_COUNTED_LIMIT), %ecx
-    jae TO(hook_\kind\()_fused)
-    add THIS_THREAD(OFFSET_FRAMES), %rcx
-    lea 8(%rsp), %r11
-    lea SITE_WORDS(%rdx), %rdi
-    cmpl $0, SITE_BEGINS_FUNCTION(%rdx)
-    jne 6f
-    cmp FRAME_SP(%rcx), %r11
-    jne 9f
-    cmp FRAME_CALL_SITE(%rcx), %rsi
-    jne 9f
-    mov (%rdi), %rax
-    test %rax, %rax
-    jnz 4f
-    mov SITE_PARENT(%rdx), %rax
-    cmp FRAME_FUNCTION(%rcx), %rax
-    jne 9f
-1:  mov 8(%rdi), %rax
-    test %rax, %rax
-    jz 3f
-2:  add $FRAME_BYTES, %rcx
-    mov %r11, FRAME_SP(%rcx)
-    mov %rax, FRAME_FUNCTION(%rcx)
-    mov %rsi, FRAME_CALL_SITE(%rcx)
-    mov 16(%rdi), %rax
-    mov %rax, FRAME_HOOK_SITE(%rcx)
-    add $16, %rdi
-    mov 8(%rdi), %rax
-    test %rax, %rax
-    jnz 2b
-3:  open_commit 8f
-    find_fused_slot 9f
-    cmp (%r9), %r10
-    jne 9f
-    mov %rdi, (%r11)
-    add SITE_STEP(%rdx), %r10
-    mov %r10, (%r9)
-    close_commit
-7:  mov (%rsp), %eax
-    mov %eax, FRAME_LAST_SITE(%rcx)
-    close_hook ret
-    on_restart 9f
-8:  find_fused_slot 9f
-    mov $IS_VACANT, %rax
-    cmpxchg %rdi, (%r11)
-    jne 9f
-    mov %r10, %rax
-    add SITE_STEP(%rdx), %r10
-    cmpxchg %r10, (%r9)
-    je 7b
-    jmp 9f
-
-    /* It closes frames. */
-    .p2align 4
-4:  cmp FRAME_FUNCTION(%rcx), %rax
-    jne 9f
-    testb $IS_UNTIMED, FRAME_FLAGS(%rcx)
-    jz 9f
-    sub $FRAME_BYTES, %rcx
-    add $8, %rdi
-    mov (%rdi), %rax
-    test %rax, %rax
-    jnz 4b
-    mov SITE_EARLY_SITE(%rdx), %eax
-    cmpq $0, SITE_SLOT(%rdx)
-    jne 5f
-    mov %eax, FRAME_LAST_SITE(%rcx)
-    lower_depth SITE_EARLY_BYTES(%rdx), 9f, close_hook ret
-5:  cmpq $0, SITE_EARLY_BYTES(%rdx)
-    je 3b
-    cmp FRAME_SP(%rcx), %r11
-    jne 9f
-    mov %eax, FRAME_LAST_SITE(%rcx)
-    lower_depth SITE_EARLY_BYTES(%rdx), 9f, go_on_to_open
-
-    /* It begins a function, so the top frame has to be the caller. */
-    .p2align 4
-6:  mov FRAME_SP(%rcx), %rax
-    sub %r11, %rax
-    dec %rax
-    cmp $NEAR_BYTES, %rax
-    jae 9f
-    cmp 1(%rsp, %rax), %rsi
-    je 1b
-
-9:  mov SITE_FUNCTION(%rdx), %rdi
-    jmp TO(hook_\kind\()_fused)
-.endm
-
-/* The start of both hooks. It deals with fused calls, and goes on to the other cases. */
-.macro choose kind
-    open_hook
-    cmpl $IS_SELECTIVE, THIS_THREAD(OFFSET_VARIANT)
-    jne .L\kind\()_plain
-    open_bucket
-    jz .L\kind\()_counted
-    cmp SITE_SITE(%rdx), %rax
-    jne .L\kind\()_search
-.L\kind\()_fused:
-    fused \kind
-.L\kind\()_search:
-    search_bucket .L\kind\()_fused
-    jmp .L\kind\()_counted
-
-    /* Other variants have to look at the table too, once there is anything in it. */
+/* Other variants have to look at the table of fused sites too, once there is anything in it. */
+.macro choose_seldom kind
 .L\kind\()_seldom:
     open_bucket
     jz 2f
@@ -418,6 +246,7 @@
 .endm
 
 .macro choose_paused kind
+    choose_seldom \kind
     .p2align 5
 .L\kind\()_not_plain:
     cmpl $IS_STACK_ONLY, THIS_THREAD(OFFSET_VARIANT)
@@ -429,7 +258,7 @@
 
     HOOKS_SECTION
 begin trace_hook_enter
-    choose enter
+    untimed_hook enter
 
     .p2align 5
 .Lenter_plain:
@@ -440,25 +269,7 @@ begin trace_hook_enter
 .Lenter_timed:
     enter OFFSET_TOP_LIMIT, 0, TO(hook_enter_again)
 
-    .p2align 5
-.Lenter_counted:
-    read_state
-    lea policy_untimed(%rip), %rdx
-    mov %edi, %eax
-    and $SHORTCUT_OFFSET_MASK, %eax
-    cmp (%rdx, %rax), %rdi
-    jne .Lsecond_shortcut
-.Lis_untimed:
-    check_beat TO(hook_enter_otherwise)
-    mov %r10d, %edx
-    shr $3, %edx
-    or $COUNTED_BITS, %edx
-    enter OFFSET_COUNTED_LIMIT, IS_UNTIMED, TO(hook_enter_otherwise), commit_quickly
-
-.Lsecond_shortcut:
-    xor $8, %eax
-    cmp (%rdx, %rax), %rdi
-    je .Lis_untimed
+.Lenter_among_untimed:
     stamp_and_give_depth enter
     jmp .Lenter_timed
 
@@ -470,7 +281,7 @@ begin trace_hook_enter
 end trace_hook_enter
 
 begin trace_hook_exit
-    choose exit
+    untimed_hook exit
 
     .p2align 5
 .Lexit_plain:
@@ -484,18 +295,8 @@ begin trace_hook_exit
     leave_timed TO(hook_exit_again)
     commit -FRAME_BYTES, TO(hook_exit_again)
 
-    .p2align 5
-.Lexit_counted:
-    check_beat TO(hook_exit_otherwise)
-    read_state
-    mov %r10d, %ecx
-    add THIS_THREAD(OFFSET_FRAMES), %rcx
-    testb $IS_UNTIMED, FRAME_FLAGS(%rcx)
-    jz 1f
-    check_exit TO(hook_exit_otherwise)
-    mov %eax, FRAME_LAST_SITE - FRAME_BYTES(%rcx)
-    lower_depth $FRAME_BYTES, TO(hook_exit_otherwise), close_hook ret
-1:  stamp_and_give_depth exit
+.Lexit_among_untimed:
+    stamp_and_give_depth exit
     jmp .Lexit_timed
 
     choose_paused exit

@@ -38,7 +38,7 @@ AGREES(offsetof(struct fused_site, bar), SITE_BAR);
 #define IN_EFFECT(member) (sizeof(struct fused_site) + offsetof(struct fused_effect, member))
 AGREES(IN_EFFECT(slot), SITE_SLOT);
 AGREES(IN_EFFECT(step), SITE_STEP);
-AGREES(IN_EFFECT(early_bytes), SITE_EARLY_BYTES);
+AGREES(IN_EFFECT(early_step), SITE_EARLY_STEP);
 AGREES(IN_EFFECT(early_site), SITE_EARLY_SITE);
 AGREES(IN_EFFECT(begins_function), SITE_BEGINS_FUNCTION);
 AGREES(IN_EFFECT(parent), SITE_PARENT);
@@ -176,6 +176,24 @@ HOOK void hook_exit_fused(void *function, void *call_site)
 {
     if (!is_idle())
         exit_slowly(function, call_site);
+}
+
+/* The hook of a series may have used the register in which it got its function. */
+ALWAYS_INLINE void *function_after_restart(void *function, uint64_t site)
+{
+    this_thread.restart_ticks = cpu_ticks();
+    const struct fused_site *fused = fused_sites_find(site);
+    return fused ? (void *)fused->function : function;
+}
+
+HOOK void hook_enter_restarted(void *function, void *call_site)
+{
+    hook_enter_fused(function_after_restart(function, (uintptr_t)__builtin_return_address(0)), call_site);
+}
+
+HOOK void hook_exit_restarted(void *function, void *call_site)
+{
+    hook_exit_fused(function_after_restart(function, (uintptr_t)__builtin_return_address(0)), call_site);
 }
 
 HOOK void hook_enter_again(void *function, void *call_site)

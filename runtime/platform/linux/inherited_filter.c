@@ -29,6 +29,7 @@ static const short calls[] = {
     SYS_getcwd,
     SYS_getcpu,
     SYS_getrusage,
+    SYS_membarrier,
     SYS_readlinkat,
     SYS_getdents64,
     SYS_fcntl,

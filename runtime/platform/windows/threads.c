@@ -249,3 +249,10 @@ bool os_is_near_own_stack_top(uint64_t sp, uint64_t reach_bytes)
     return stack->StackBase == OF_THIS_THREAD(own_stack_top) &&
            sp >= (uintptr_t)stack->StackLimit && sp <= (uintptr_t)stack->StackBase;
 }
+
+bool os_restart_threads(void)
+{
+    return false;
+}
+
+void os_prepare_restarts(void) {}

@@ -226,7 +226,7 @@ enum decoder_status catalog_add_all(struct catalog *catalog, enum chunk_kind kin
 
 struct timing catalog_timing(const struct catalog *catalog)
 {
-    struct timing timing = {0};
+    struct timing timing = {.sampled = catalog->last_clock.untimed};
     if (catalog->process.clock == CLOCK_KIND_OS) {
         timing.span_ticks = timing.span_ns = 1;
     } else if (catalog->last_clock.monotonic_ns > catalog->first_clock.monotonic_ns) {

@@ -1,0 +1,66 @@
+#include "runtime/hooks/cost_sampling.h"
+
+#include "runtime/state/beat.h"
+#include "runtime/state/cost_samples.h"
+
+enum {
+    /* A stretch between two passes has to be this long to give a density, and a pass that takes
+     * longer is a stall in which no sample counts. */
+    SHORT_TICKS = 1 << 12,
+    /* A thread was running at the interruption if it was just before, and sees the beat at once. */
+    RECENT_TICKS = 1 << 18,
+    PROMPT_TICKS = 1 << 15,
+    SLOTS_LOOKED_AT = 128,
+    NOTABLE_DENSITY = DENSITY_TICKS / 256,
+};
+
+/* The density of counted slots in the last whole stretch. The latest slots tell what share they
+ * have of all. */
+static uint64_t counted_density(const struct thread_sampling *own, uint32_t cursor)
+{
+    uint64_t counted = 0;
+    for (uint32_t back = 1; back <= SLOTS_LOOKED_AT; back++)
+        counted += slot_is_counted(*slot_at(cursor - back));
+    return own->density * counted / SLOTS_LOOKED_AT;
+}
+
+static void take_sample(struct thread_sampling *own, const struct recording *recording,
+                        uint64_t asked_ticks, uint64_t beat_ticks)
+{
+    uint64_t density = counted_density(own, live_cursor(recording->state));
+    if (density >= NOTABLE_DENSITY)
+        cost_samples_want();
+    if (asked_ticks != own->asked_ticks && own->stalled_ticks < asked_ticks &&
+        asked_ticks - own->density_ticks < RECENT_TICKS &&
+        recording->ticks - beat_ticks < PROMPT_TICKS)
+        cost_samples_add(this_thread.restart_ticks > asked_ticks, density);
+    own->asked_ticks = asked_ticks;
+}
+
+/* An interruption takes time itself, so the density comes from a stretch before it. */
+void cost_sampling_begin_pass(const struct recording *recording)
+{
+    struct thread_sampling *own = &this_thread.record->own.sampling;
+    uint32_t beat = beat_now();
+    uint64_t asked_ticks = cost_samples_asked_ticks();
+    uint64_t beat_ticks = beat_ticks_after(beat - BEAT_STEP);
+    uint64_t ticks = recording->ticks - own->end_ticks;
+    if (asked_ticks == own->asked_ticks && ticks >= SHORT_TICKS) {
+        own->density = (uint64_t)(live_cursor(recording->state) - own->end_cursor) * DENSITY_TICKS / ticks;
+        own->density_ticks = recording->ticks;
+    }
+    if (beat != own->beat && beat_ticks > asked_ticks) {
+        own->beat = beat;
+        take_sample(own, recording, asked_ticks, beat_ticks);
+    }
+    own->begin_ticks = recording->ticks;
+}
+
+void cost_sampling_end_pass(const struct recording *recording)
+{
+    struct thread_sampling *own = &this_thread.record->own.sampling;
+    own->end_ticks = recording->ticks;
+    own->end_cursor = live_cursor(recording->state);
+    if (own->end_ticks - own->begin_ticks >= SHORT_TICKS)
+        own->stalled_ticks = own->end_ticks;
+}

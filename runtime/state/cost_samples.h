@@ -1,0 +1,29 @@
+/* Measures what untimed calls cost in place, where hooks share caches and predictors with the
+ * program. Before some beats the writer has the kernel interrupt the program's threads. A thread
+ * that was inside an untimed hook is restarted, and so knows. It then adds whether it was, and how
+ * densely it was storing counted slots. Together, many such samples give the time of a slot. */
+#ifndef RUNTIME_STATE_COST_SAMPLES_H
+#define RUNTIME_STATE_COST_SAMPLES_H
+
+#include "core/format/records.h"
+
+/* A density is in slots for each so many ticks. */
+enum { DENSITY_TICKS = 1 << 20 };
+
+/* For the program's threads. The first says that samples would be of use now. */
+void cost_samples_want(void);
+void cost_samples_add(bool was_in_hook, uint64_t density);
+
+/* When the threads were last interrupted, or just before. Safe anywhere. */
+uint64_t cost_samples_asked_ticks(void);
+
+/* The rest is for the writer. This comes just before a beat. */
+void cost_samples_ask(void);
+
+/* Notes the encoder's totals, which say how many calls a slot stands for. */
+void cost_samples_follow(uint64_t counted_slots, uint64_t untimed_shares);
+
+/* All zero without enough samples. */
+struct sampled_cost cost_samples_result(void);
+
+#endif
