@@ -21,8 +21,7 @@ struct layout {
 static const struct layout layouts[] = {
     [CHUNK_PROCESS] = {STRINGS_FROM(process_record, program),
                        {offsetof(struct process_record, tiny_ns)}},
-    [CHUNK_CLOCK] = {.strings_offset = offsetof(struct clock_record, untimed), .bytes = offsetof(struct clock_record, untimed),
-     .late_offsets = {offsetof(struct clock_record, untimed.units), offsetof(struct clock_record, untimed.hits)}},
+    [CHUNK_CLOCK] = {NUMBERS(clock_record)},
     [CHUNK_MODULES] = {STRINGS_FROM(module_record, path)},
     [CHUNK_FUNCTIONS] = {STRINGS_FROM(function_record, symbol)},
     [CHUNK_THREADS] = {STRINGS_FROM(thread_record, name),

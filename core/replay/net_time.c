@@ -88,6 +88,20 @@ static const double LEAST_DOUBT = 0.15;
  * is how much that may add to a timed and to an untimed call, as a share of its measured cost. */
 static const double TIMED_DISTURBANCE = 0.1, UNTIMED_DISTURBANCE = 1;
 
+/* The same for an untimed call whose cost was sampled in place, which leaves only the effect on the
+ * work around it. */
+static const double SAMPLED_DISTURBANCE = 0.25;
+
+/* The doubt about such a cost has a fixed part, and one that falls with the root of the number of
+ * samples. */
+static double doubt_of_samples(uint64_t hits)
+{
+    uint64_t root = 1;
+    while (root < UINT16_MAX && root * root < hits)
+        root += root / 8 + 1;
+    return 0.015 + 0.4 / (double)root;
+}
+
 /* What any call may take longer because its hooks kept the compiler from optimising. It is a share
  * of the cost of a timed call, which stands for the speed of the machine. */
 static const double LOST_OPTIMISATION = 0.06;
@@ -100,9 +114,11 @@ static struct margins margins_of_calls(const struct timing *timing, uint64_t tim
     double timed_ticks = call_ticks * (double)timed_calls;
     double untimed_ticks = timing->untimed_ticks * in_full_calls(untimed_calls, spared_shares);
     double measured_doubt = call_ticks > 0 ? timing->uncertainty_ticks / call_ticks : 0;
-    double doubt_ticks = (measured_doubt > LEAST_DOUBT ? measured_doubt : LEAST_DOUBT) *
-                         (timed_ticks + untimed_ticks);
-    double allowance_ticks = TIMED_DISTURBANCE * timed_ticks + UNTIMED_DISTURBANCE * untimed_ticks +
+    double probe_doubt = measured_doubt > LEAST_DOUBT ? measured_doubt : LEAST_DOUBT;
+    uint64_t hits = timing->sampled.hits;
+    double doubt_ticks = probe_doubt * timed_ticks + (hits ? doubt_of_samples(hits) : probe_doubt) * untimed_ticks;
+    double allowance_ticks = TIMED_DISTURBANCE * timed_ticks +
+                             (hits ? SAMPLED_DISTURBANCE : UNTIMED_DISTURBANCE) * untimed_ticks +
                              LOST_OPTIMISATION * call_ticks * (double)(timed_calls + untimed_calls);
     return (struct margins){rounded_ns(timing, doubt_ticks + allowance_ticks),
                             rounded_ns(timing, doubt_ticks)};

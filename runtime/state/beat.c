@@ -7,7 +7,7 @@
 #include "runtime/state/this_process.h"
 
 /* After so many beats that no thread has seen, the process is idle and the writer lets it be. */
-enum { BEAT_NS = NS_PER_MS, UNSEEN_BEATS_TO_REST = 200 };
+enum { BEAT_NS = NS_PER_MS, SAMPLING_BEAT_NS = BEAT_NS / 4, UNSEEN_BEATS_TO_REST = 200 };
 
 static struct beats *const beats = &this_process.beats;
 
@@ -44,8 +44,7 @@ uint64_t beat_keep(uint64_t now_ns)
         return UINT64_MAX;
     if (now_ns >= beats->due_ns) {
         beats->unseen++;
-        beats->due_ns = now_ns + BEAT_NS;
-        cost_samples_ask();
+        beats->due_ns = now_ns + (cost_samples_ask() ? SAMPLING_BEAT_NS : BEAT_NS);
         beat_advance();
     }
     return beats->due_ns;

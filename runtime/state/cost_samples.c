@@ -33,15 +33,16 @@ uint64_t cost_samples_asked_ticks(void)
     return samples->asked_ticks;
 }
 
-void cost_samples_ask(void)
+bool cost_samples_ask(void)
 {
     if (samples->is_refused || !atomic_exchange(&samples->is_wanted, false) ||
         (samples->hits >= AMPLE_HITS && ++samples->chances % BEATS_BETWEEN))
-        return;
+        return false;
     samples->asked_ticks = clock_ticks();
     samples->is_refused = !os_restart_threads();
     if (samples->is_refused)
         samples->asked_ticks = 0;
+    return !samples->is_refused && samples->hits < AMPLE_HITS / 4;
 }
 
 void cost_samples_follow(uint64_t counted_slots, uint64_t untimed_shares)

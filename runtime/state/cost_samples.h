@@ -17,8 +17,9 @@ void cost_samples_add(bool was_in_hook, uint64_t density);
 /* When the threads were last interrupted, or just before. Safe anywhere. */
 uint64_t cost_samples_asked_ticks(void);
 
-/* The rest is for the writer. This comes just before a beat. */
-void cost_samples_ask(void);
+/* The rest is for the writer. This comes just before a beat. True if it has interrupted the threads,
+ * and more samples are needed soon. */
+bool cost_samples_ask(void);
 
 /* Notes the encoder's totals, which say how many calls a slot stands for. */
 void cost_samples_follow(uint64_t counted_slots, uint64_t untimed_shares);
