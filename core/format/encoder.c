@@ -8,10 +8,6 @@
 
 enum { ARGUMENTS_TARGET_BYTES = 1 << 20, SYMBOL_LIMIT = 1 << 16 };
 
-/* What the parts of counting cost, in shares of an untimed call. The hook of fused calls costs
- * about as much as that of one entry, and a little more for each frame that it opens or closes. */
-enum { ENTRY_SHARES = 20, EXIT_SHARES = SHARES_PER_UNTIMED_CALL - ENTRY_SHARES, FRAME_SHARES = 2 };
-
 void encoder_forget_addresses(struct encoder *encoder)
 {
     address_ids_forget(&encoder->ids);
@@ -43,6 +39,7 @@ void encoder_destroy(struct encoder *encoder)
     address_ids_deinit(&encoder->ids);
     compressor_deinit(&encoder->compressor);
     buffer_deinit(&encoder->fused);
+    buffer_deinit(&encoder->counting.functions);
     buffer_deinit(&encoder->arguments);
     buffer_deinit(&encoder->spans);
     buffer_deinit(&encoder->pairs);
@@ -194,17 +191,6 @@ static enum encoder_status leave_untimed(struct encoder *encoder, struct encoder
     return ENCODER_OK;
 }
 
-/* Readers charge each untimed call in full at its entry. This is how much less the calls of one
- * hook cost, given that the frames which stay open will need an exit hook, and those that it closes
- * will not. */
-static int16_t shares_spared(const struct fused_events *events)
-{
-    int entries = (events->count + events->pushed - events->popped) / 2;
-    int frames = events->pushed + events->popped;
-    return (int16_t)(entries * SHARES_PER_UNTIMED_CALL - ENTRY_SHARES -
-                     (events->pushed - events->popped) * EXIT_SHARES - frames * FRAME_SHARES);
-}
-
 static bool remember_fused(struct encoder *encoder, uint32_t id, const struct fused_events *events)
 {
     struct buffer *fused = &encoder->fused;
@@ -243,16 +229,22 @@ static enum encoder_status encode_fused(struct encoder *encoder, struct encoder_
     if (events.pushed > FUSED_OPENINGS)
         return ENCODER_BAD_SLOTS;
     memcpy(events.opened, stream->frames + lowest_depth, events.pushed * sizeof *events.opened);
-    events.spared = shares_spared(&events);
-    encoder->spared += events.spared;
+    events.spared = counting_cost_spared_by(calls.count, events.popped, events.pushed);
+    counting_cost_add(&encoder->counting, 1, (calls.count + events.pushed - events.popped) / 2, events.spared);
     return !can_be_copied || remember_fused(encoder, id, &events) ? ENCODER_OK : ENCODER_NO_MEMORY;
 }
 
-static void put_spared(struct encoder *encoder)
+static void put_spared(struct encoder *encoder, const struct encoder_stream *stream)
 {
-    if (encoder->spared > 0)
-        put_value(encoder, EVENT_SPARED, (uint64_t)encoder->spared);
-    encoder->spared = 0;
+    if (!encoder->counting.fresh.slots)
+        return;
+    uint32_t depth = stream->depth;
+    while (depth && stream->frames[depth - 1] & 1)
+        depth--;
+    int64_t spared =
+        counting_cost_settle(&encoder->counting, depth ? stream->frames[depth - 1] / 2 : 0);
+    if (spared)
+        put_value(encoder, EVENT_SPARED, format_of_signed(spared));
 }
 
 static enum encoder_status retime(struct encoder *encoder, struct encoder_stream *stream,
@@ -276,7 +268,7 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
 {
     uint64_t value = slot >> SLOT_VALUE_SHIFT;
     if (!slot_is_counted(slot))
-        put_spared(encoder);
+        put_spared(encoder, stream);
     if (!(slot & SLOT_UNTIMED_BIT)) {
         if (value != SLOT_MARK)
             return encode_call(encoder, stream, slot);
@@ -408,7 +400,7 @@ static void begin_run(struct encoder *encoder, const struct encoder_stream *stre
 
 static enum encoder_status end_run(struct encoder *encoder, const struct encoder_stream *stream)
 {
-    put_spared(encoder);
+    put_spared(encoder, stream);
     put_event(encoder, EVENT_RUN_END, 0);
     put_argument(encoder, 2);
     put_argument(encoder, stream->position);
@@ -487,9 +479,15 @@ void encoder_drop_last_run(struct encoder *encoder)
     encoder->spans.bytes = encoder->last_run.span_bytes;
 }
 
-struct counted_totals encoder_counted_totals(const struct encoder *encoder)
+struct counting_cost *encoder_counting_cost(struct encoder *encoder)
 {
-    return encoder->counted;
+    return &encoder->counting;
+}
+
+uint32_t encoder_recent_id(const struct encoder *encoder, uint64_t address)
+{
+    uint64_t recent = encoder->ids.recent[address_ids_recent_index(address)];
+    return address && recent >> SLOT_VALUE_SHIFT == address ? (uint16_t)recent - (uint32_t)EVENT_FIRST_FUNCTION : 0;
 }
 
 struct span encoder_spans(const struct encoder *encoder)

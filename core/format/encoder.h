@@ -8,6 +8,7 @@
 
 #include "core/format/address_ids.h"
 #include "core/format/chunk.h"
+#include "core/format/counting_cost.h"
 #include "core/format/fused_calls.h"
 #include "core/format/live.h"
 #include "core/format/times.h"
@@ -106,11 +107,10 @@ struct event_block encoder_last_run(const struct encoder *encoder, struct hook_c
 /* Takes the last run out of the chunk again. The run's stream is not moved back. */
 void encoder_drop_last_run(struct encoder *encoder);
 
-/* All counted slots so far, and what their calls cost in shares of an untimed call. */
-struct counted_totals {
-    uint64_t slots, shares;
-};
-struct counted_totals encoder_counted_totals(const struct encoder *encoder);
+struct counting_cost *encoder_counting_cost(struct encoder *encoder);
+
+/* The id of the function at an address if that has had events lately, and otherwise 0. */
+uint32_t encoder_recent_id(const struct encoder *encoder, uint64_t address);
 
 /* The span records of the open chunk, which say for each run its thread and the time that it
  * covers. */

@@ -245,11 +245,8 @@ static size_t encode_counted(struct encoder *encoder, struct encoder_stream *str
     }
     uint32_t events = (uint32_t)at - encoder->count;
     __builtin_memset(&encoder->times[encoder->count], TIME_UNTIMED, events);
-    encoder->counted.slots += done;
-    encoder->counted.shares +=
-        (uint64_t)((int64_t)(events + depth - stream->depth) / 2 * SHARES_PER_UNTIMED_CALL - spared);
+    counting_cost_add(&encoder->counting, done, (events + depth - stream->depth) / 2, spared);
     stream->depth = depth;
-    encoder->spared += spared;
     encoder->count += events;
     encoder->counted_events += events;
     encoder->calls_and_exits += events;

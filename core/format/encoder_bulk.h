@@ -37,8 +37,7 @@ struct encoder {
     struct address_ids ids;
     fused_calls_finder *find_fused;
     struct buffer fused; /* of struct fused_events, by id */
-    int64_t spared;      /* what fusing has spared since the last event that said so */
-    struct counted_totals counted; /* of the fast loop, which takes nearly all */
+    struct counting_cost counting;
     struct compressor compressor;
 
     enum { VECTORS_UNKNOWN, VECTORS_ABSENT, VECTORS_READY } vectors;

@@ -3,6 +3,8 @@
 #ifndef CORE_FORMAT_FORMAT_H
 #define CORE_FORMAT_FORMAT_H
 
+#include <stdint.h>
+
 enum {
     FORMAT_VERSION = 3,
     FIRST_FORMAT_VERSION = 2,
@@ -77,6 +79,17 @@ enum wait_kind { WAIT_UNKNOWN = 0, WAIT_BLOCKED = 1, WAIT_PREEMPTED = 2 };
 /* The two time bytes that are no count of ticks: the event has no time stamp, or its ticks are a
  * varint among the arguments. */
 enum { TIME_UNTIMED = 254, TIME_IN_ARGUMENTS = 255 };
+
+/* A signed argument has its sign in the lowest bit. */
+static inline uint64_t format_of_signed(int64_t value)
+{
+    return value < 0 ? (uint64_t)-value << 1 | 1 : (uint64_t)value << 1;
+}
+
+static inline int64_t format_to_signed(uint64_t argument)
+{
+    return argument & 1 ? -(int64_t)(argument >> 1) : (int64_t)(argument >> 1);
+}
 
 enum clock_kind { CLOCK_KIND_TSC = 0, CLOCK_KIND_OS = 1 };
 

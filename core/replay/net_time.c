@@ -62,10 +62,11 @@ static uint64_t rounded_ns(const struct timing *timing, double ticks)
     return ns < 0x1p64 ? (uint64_t)ns : UINT64_MAX;
 }
 
-/* How many calls with hooks of their own would cost as much as these, some of which were fused. */
+/* How many calls with hooks of their own would cost as much as these, some of which were fused.
+ * Shares are added up modulo 2^64, and may be negative. */
 static double in_full_calls(uint64_t untimed_calls, uint64_t spared_shares)
 {
-    double calls = (double)untimed_calls - (double)spared_shares / SHARES_PER_UNTIMED_CALL;
+    double calls = (double)untimed_calls - (double)(int64_t)spared_shares / SHARES_PER_UNTIMED_CALL;
     return calls > 0 ? calls : 0;
 }
 

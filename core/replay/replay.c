@@ -312,7 +312,7 @@ static enum decoder_status apply(struct replay *replay, const struct event *even
         replay->run.fence_ticks = value;
         return DECODER_OK;
     case EVENT_SPARED:
-        spare(replay, value);
+        spare(replay, (uint64_t)format_to_signed(value));
         return DECODER_OK;
     case EVENT_RETIME:
         return retime(replay, value, event->values[1]);

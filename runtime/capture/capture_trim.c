@@ -191,8 +191,9 @@ static bool trim_rare(struct pass *pass, uint16_t *symbol, uint32_t untimed_cost
         pass->depth = 0;
         break;
     case EVENT_SPARED: {
-        uint64_t units = first * untimed_cost / SHARES_PER_UNTIMED_CALL;
-        pass->untimed_units -= units < pass->untimed_units ? units : pass->untimed_units;
+        int64_t units = (int64_t)pass->untimed_units -
+                        format_to_signed(first) * untimed_cost / SHARES_PER_UNTIMED_CALL;
+        pass->untimed_units = units > 0 ? (uint64_t)units : 0;
         is_hidden = true;
         break;
     }

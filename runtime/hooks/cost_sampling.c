@@ -24,6 +24,14 @@ static uint64_t counted_density(const struct thread_sampling *own, uint32_t curs
     return own->density * counted / SLOTS_LOOKED_AT;
 }
 
+static uint64_t innermost_timed(const struct recording *recording)
+{
+    const struct live_frame *frame = &recording_frames()[live_depth(recording->state)];
+    while (frame->flags & FRAME_UNTIMED)
+        frame--;
+    return frame->function;
+}
+
 static void take_sample(struct thread_sampling *own, const struct recording *recording,
                         uint64_t asked_ticks, uint64_t beat_ticks)
 {
@@ -33,7 +41,7 @@ static void take_sample(struct thread_sampling *own, const struct recording *rec
     if (asked_ticks != own->asked_ticks && own->stalled_ticks < asked_ticks &&
         asked_ticks - own->density_ticks < RECENT_TICKS &&
         recording->ticks - beat_ticks < PROMPT_TICKS)
-        cost_samples_add(this_thread.restart_ticks > asked_ticks, density);
+        cost_samples_add(innermost_timed(recording), this_thread.restart_ticks > asked_ticks, density);
     own->asked_ticks = asked_ticks;
 }
 

@@ -11,7 +11,11 @@ enum {
     AMPLE_HITS = 4096,
     BEATS_BETWEEN = 16,
     /* A sample cannot see the call of a hook, its first instructions and its return. */
-    SEEN_PERCENT = 90,
+    SEEN_PERCENT = 89,
+    /* A function's own samples count as much as the even weight once it has so many hits. */
+    HITS_OF_BELIEF = 24,
+    HEAVIEST = 4 * EVEN_WEIGHT,
+    PLACES_TRIED = 4,
 };
 
 static struct cost_samples *const samples = &this_process.cost_samples;
@@ -22,10 +26,25 @@ void cost_samples_want(void)
         samples->is_wanted = true;
 }
 
-void cost_samples_add(bool was_in_hook, uint64_t density)
+static void add_to(struct sample_sums *sums, bool was_in_hook, uint64_t density)
 {
-    samples->density += density;
-    samples->hits += was_in_hook;
+    sums->density += density;
+    sums->hits += was_in_hook;
+}
+
+/* A function that finds no place keeps the even weight. */
+void cost_samples_add(uint64_t timed_function, bool was_in_hook, uint64_t density)
+{
+    add_to(&samples->all, was_in_hook, density);
+    for (uint64_t i = 0; timed_function && i < PLACES_TRIED; i++) {
+        struct sample_sums *sums = &samples->functions[(timed_function / 16 + i) % SAMPLED_FUNCTIONS];
+        uint64_t found = 0;
+        if (atomic_compare_exchange_strong(&sums->function, &found, timed_function) ||
+            found == timed_function) {
+            add_to(sums, was_in_hook, density);
+            return;
+        }
+    }
 }
 
 uint64_t cost_samples_asked_ticks(void)
@@ -36,30 +55,54 @@ uint64_t cost_samples_asked_ticks(void)
 bool cost_samples_ask(void)
 {
     if (samples->is_refused || !atomic_exchange(&samples->is_wanted, false) ||
-        (samples->hits >= AMPLE_HITS && ++samples->chances % BEATS_BETWEEN))
+        (samples->all.hits >= AMPLE_HITS && ++samples->chances % BEATS_BETWEEN))
         return false;
     samples->asked_ticks = clock_ticks();
     samples->is_refused = !os_restart_threads();
     if (samples->is_refused)
         samples->asked_ticks = 0;
-    return !samples->is_refused && samples->hits < AMPLE_HITS / 4;
+    return !samples->is_refused && samples->all.hits < AMPLE_HITS / 4;
 }
 
-void cost_samples_follow(uint64_t counted_slots, uint64_t untimed_shares)
+/* Multiplies by a ratio of counts that may be large. The runtime has no 128-bit division. */
+static uint64_t scale(uint64_t value, uint64_t by, uint64_t over)
 {
-    samples->counted_slots = counted_slots;
-    samples->untimed_shares = untimed_shares;
+    for (; by > UINT64_MAX / (value + 1); by /= 2)
+        over /= 2;
+    return over ? value * by / over : 0;
+}
+
+/* The hits that a function would have had at the cost of all, in 1/EVEN_WEIGHT. */
+static uint64_t expected_hits(const struct sample_sums *sums, const struct counted_work *work)
+{
+    uint64_t hits = scale(samples->all.hits * EVEN_WEIGHT, sums->density, samples->all.density);
+    return scale(scale(hits, work->shares, work->slots), samples->slots, samples->shares);
+}
+
+void cost_samples_follow(struct encoder *encoder)
+{
+    struct counting_cost *cost = encoder_counting_cost(encoder);
+    samples->slots = cost->all.slots;
+    samples->shares = cost->all.shares;
+    if (samples->all.hits - samples->followed_hits < LEAST_HITS)
+        return;
+    samples->followed_hits = samples->all.hits;
+    for (size_t i = 0; i < SAMPLED_FUNCTIONS; i++) {
+        const struct sample_sums *sums = &samples->functions[i];
+        uint32_t id = encoder_recent_id(encoder, sums->function);
+        struct weighted_work *weighted = id ? counting_cost_of(cost, id) : NULL;
+        if (!weighted || !weighted->work.slots)
+            continue;
+        uint64_t weight = (sums->hits + HITS_OF_BELIEF) * EVEN_WEIGHT * EVEN_WEIGHT /
+                          (expected_hits(sums, &weighted->work) + (uint64_t)HITS_OF_BELIEF * EVEN_WEIGHT);
+        weighted->extra_weight = (int64_t)(weight < HEAVIEST ? weight : HEAVIEST) - EVEN_WEIGHT;
+    }
 }
 
 struct sampled_cost cost_samples_result(void)
 {
-    uint64_t hits = samples->hits, density = samples->density;
-    if (hits < LEAST_HITS || !density || !samples->untimed_shares)
-        return (struct sampled_cost){0};
-    uint64_t slot_units = hits * DENSITY_TICKS * COST_UNITS_PER_TICK / density * 100 / SEEN_PERCENT;
-    /* The runtime has no 128-bit division. */
-    uint64_t slots = samples->counted_slots, shares = samples->untimed_shares;
-    for (; slots >> 32; slots /= 2)
-        shares = shares / 2 + 1;
-    return (struct sampled_cost){slot_units * SHARES_PER_UNTIMED_CALL * slots / shares, hits};
+    uint64_t hits = samples->all.hits;
+    uint64_t slot_units = scale((uint64_t)DENSITY_TICKS * COST_UNITS_PER_TICK * 100 / SEEN_PERCENT, hits, samples->all.density);
+    uint64_t units = scale(slot_units * SHARES_PER_UNTIMED_CALL, samples->slots, samples->shares);
+    return hits < LEAST_HITS || !units ? (struct sampled_cost){0} : (struct sampled_cost){units, hits};
 }

@@ -5,6 +5,7 @@
 #ifndef RUNTIME_STATE_COST_SAMPLES_H
 #define RUNTIME_STATE_COST_SAMPLES_H
 
+#include "core/format/encoder.h"
 #include "core/format/records.h"
 
 /* A density is in slots for each so many ticks. */
@@ -12,7 +13,7 @@ enum { DENSITY_TICKS = 1 << 20 };
 
 /* For the program's threads. The first says that samples would be of use now. */
 void cost_samples_want(void);
-void cost_samples_add(bool was_in_hook, uint64_t density);
+void cost_samples_add(uint64_t timed_function, bool was_in_hook, uint64_t density);
 
 /* When the threads were last interrupted, or just before. Safe anywhere. */
 uint64_t cost_samples_asked_ticks(void);
@@ -21,8 +22,9 @@ uint64_t cost_samples_asked_ticks(void);
  * and more samples are needed soon. */
 bool cost_samples_ask(void);
 
-/* Notes the encoder's totals, which say how many calls a slot stands for. */
-void cost_samples_follow(uint64_t counted_slots, uint64_t untimed_shares);
+/* Learns from the encoder how many calls a slot stands for. In return, it gives weights to the
+ * functions under which counting costs more or less than on the whole. */
+void cost_samples_follow(struct encoder *encoder);
 
 /* All zero without enough samples. */
 struct sampled_cost cost_samples_result(void);

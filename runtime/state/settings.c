@@ -269,15 +269,10 @@ static void load_job(char **environment)
         text_append(&settings.job, ", restart %s", restarts);
 }
 
-#define UNSET UINT64_MAX
-
-/* Timing a call costs some 25 ns, of which a fifth is in doubt. Below DROWNED_NS, that shows. */
-enum { DROWNED_NS = 200, TINY_NS = 1000 };
-
 void settings_load(const struct host_facts *facts)
 {
     settings.is_privileged = facts->is_privileged;
-    settings.tiny_ns = UNSET;
+    settings.tiny_ns = 1000;
     settings.trigger_interval_ns = 10 * NS_PER_S;
     settings.max_bytes = (uint64_t)4 << 30;
     settings.flight_recorder_bytes = 64 << 20;
@@ -295,8 +290,6 @@ void settings_load(const struct host_facts *facts)
         if (value)
             load_variable((struct span){*variable, (size_t)(value - 1 - *variable)}, value);
     }
-    if (settings.tiny_ns == UNSET)
-        settings.tiny_ns = settings.tiny == TINY_AUTO ? DROWNED_NS : TINY_NS;
     if (!settings.is_privileged && facts->environment)
         load_job(facts->environment);
     settings.program_manages_output =

@@ -53,11 +53,16 @@ struct beats {
 };
 
 /* For cost_samples.c. */
+enum { SAMPLED_FUNCTIONS = 256 };
 struct cost_samples {
-    _Atomic uint64_t asked_ticks, hits, density;
+    struct sample_sums {
+        _Atomic uint64_t function, hits, density;
+    } all, functions[SAMPLED_FUNCTIONS]; /* a hash table, by the innermost timed function */
+    _Atomic uint64_t asked_ticks;
     _Atomic bool is_wanted;
     bool is_refused;
-    uint64_t chances, counted_slots, untimed_shares;
+    uint64_t chances, followed_hits;
+    uint64_t slots, shares; /* of all counted work */
 };
 
 /* For threads/threads.c. */

@@ -109,8 +109,7 @@ static void take_slots(struct writer *writer, struct thread *thread, uint32_t cu
     if (status == ENCODER_OK && thread->writer.stream.position != before.position)
         captures_observe(&writer->captures, thread, &run);
     end_run(writer, thread, status);
-    struct counted_totals counted = encoder_counted_totals(encoder);
-    cost_samples_follow(counted.slots, counted.shares);
+    cost_samples_follow(encoder);
     if (settings.tiny != TINY_TIME)
         tiny_functions_observe(&writer->tiny, &writer->patcher, &thread->writer.stream, &before,
                                ring_buffer, slots, costs);

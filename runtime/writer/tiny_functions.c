@@ -18,15 +18,19 @@
  * Skipping would erase a recursive function whose outermost calls are long, so there only those
  * add to the balance.
  *
- * Under TRACE_TINY=auto, a few calls of a tiny function are still timed. Each adds two
+ * Under TRACE_TINY=auto, a function with enough work of its own stays timed, since the clock does
+ * not drown that. A second balance has a share of the threshold, against the time in which the
+ * function is the innermost timed one.
+ *
+ * In that mode, a few calls of a tiny function are still timed. Each adds two
  * thresholds, since it is measured less well, and the balance stays at most at the proof. The
  * function is timed again if its balance falls below zero. */
-enum { PROOF_THRESHOLDS = 256, THRESHOLDS_OF_UNTIMED = 2 };
+enum { PROOF_THRESHOLDS = 256, THRESHOLDS_OF_UNTIMED = 2, OWN_SHARE = 12 };
 
 /* Times are net, in cost units, and modulo 2^64. */
 struct account {
     uint64_t address;
-    int64_t balance;
+    int64_t balance, own_balance;
     uint64_t open_since;
     uint32_t open_calls; /* in the thread being observed */
     bool is_candidate, is_untimed;
@@ -103,6 +107,8 @@ static void enter(struct tiny_functions *tiny, struct watch *watch, uint64_t add
 
     struct account *account = account_at(tiny, call.account);
     open_account(account, watch->now);
+    if (account->own_balance < (account->is_untimed ? tiny->proof / OWN_SHARE : INT64_MAX / 2))
+        account->own_balance += tiny->threshold / OWN_SHARE * (account->is_untimed ? THRESHOLDS_OF_UNTIMED : 1);
     if (account->is_untimed && account->balance < tiny->proof)
         account->balance += THRESHOLDS_OF_UNTIMED * tiny->threshold;
     else if (!account->is_untimed && account->balance < INT64_MAX - tiny->threshold &&
@@ -154,6 +160,16 @@ static uint32_t pass_untimed(struct watch *watch, const uint64_t *ring_buffer, u
     return position;
 }
 
+static void pass_time(const struct tiny_functions *tiny, struct watch *watch, uint64_t now)
+{
+    const struct buffer *calls = &watch->open_calls;
+    if (calls->bytes) {
+        const struct watched_call *top = (const struct watched_call *)(calls->data + calls->bytes) - 1;
+        account_at(tiny, top->account)->own_balance -= (int64_t)(now - watch->now);
+    }
+    watch->now = now;
+}
+
 static void follow(struct tiny_functions *tiny, struct watch *watch, const uint64_t *ring_buffer,
                    uint32_t mask, uint32_t end, uint64_t epoch, struct hook_costs costs)
 {
@@ -176,7 +192,7 @@ static void follow(struct tiny_functions *tiny, struct watch *watch, const uint6
             continue;
         }
         watch->own_cost += value == SLOT_MARK ? 0 : (costs.inner + costs.outer) / 2;
-        watch->now = (epoch << EPOCH_SHIFT | low) * COST_UNITS_PER_TICK - watch->own_cost;
+        pass_time(tiny, watch, (epoch << EPOCH_SHIFT | low) * COST_UNITS_PER_TICK - watch->own_cost);
         watch->depth -= value == SLOT_EXIT;
         leave(tiny, watch, false);
         if (value != SLOT_EXIT && value != SLOT_MARK)
@@ -229,14 +245,17 @@ static void judge(struct tiny_functions *tiny, struct patcher *patcher)
     for (size_t i = 0; i < tiny->candidates.bytes / sizeof(uint32_t); i++) {
         struct account *account = account_at(tiny, ((const uint32_t *)tiny->candidates.data)[i]);
         account->is_candidate = false;
-        if (account->is_untimed && account->balance < 0) {
+        bool has_own_work = settings.tiny == TINY_AUTO && account->own_balance < 0;
+        if (account->is_untimed && (account->balance < 0 || has_own_work)) {
             policy_set(account->address, POLICY_TIMED);
             account->is_untimed = false;
-        } else if (!account->is_untimed && account->balance >= tiny->proof) {
+            account->balance = account->balance < 0 ? account->balance : 0;
+        } else if (!account->is_untimed && account->balance >= tiny->proof && !has_own_work) {
             declare_tiny(patcher, account->address);
             account->is_untimed =
                 settings.tiny == TINY_AUTO && policy_of(account->address) == POLICY_UNTIMED;
             account->balance = account->is_untimed ? tiny->proof : account->balance;
+            account->own_balance = tiny->proof / OWN_SHARE;
         }
     }
     tiny->candidates.bytes = 0;

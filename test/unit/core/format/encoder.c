@@ -154,7 +154,7 @@ Test(encoder, fused_calls_become_single_events_and_a_saving)
     expect_streams((uint16_t[]){EVENT_RUN, 33, 34, X, 35, X, 34, 36, X, X, 35, X, 34, 36,
                                 EVENT_SPARED, EVENT_RETIME, EVENT_RUN_END},
                    (uint8_t[]){0, 0, U, U, U, U, U, U, U, U, U, U, U, U, 0, 0, 0}, 17,
-                   (struct span){"\3\7\5\0\1\x74\2\1\1\2\5\0", 12});
+                   (struct span){"\3\7\5\0\1\xe8\1\2\1\1\2\5\0", 13});
     cr_assert_eq(encoding.stream.depth, 3);
     cr_expect_arr_eq(encoding.stream.frames, ((uint32_t[]){2, 4, 9}), 3 * sizeof(uint32_t));
 }

@@ -38,7 +38,7 @@ void os_absolute_path(struct span path, struct buffer *out)
 
 static void expect_defaults(void)
 {
-    expect_u64(settings.tiny_ns, 200);
+    expect_u64(settings.tiny_ns, 1000);
     expect_u64(settings.trigger_interval_ns, 10000000000);
     expect_u64(settings.max_bytes, 4294967296);
     expect_u64(settings.flight_recorder_bytes, 67108864);
