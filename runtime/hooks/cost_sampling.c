@@ -14,14 +14,20 @@ enum {
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
 };
 
-/* The density of counted slots in the last whole stretch. The latest slots tell what share they
- * have of all. */
-static uint64_t counted_density(const struct thread_sampling *own, uint32_t cursor)
+/* The density of each kind of slot in the last whole stretch. The latest slots tell their shares. */
+static void weigh_slots(const struct thread_sampling *own, uint32_t cursor, struct cost_sample *sample)
 {
-    uint64_t counted = 0;
-    for (uint32_t back = 1; back <= SLOTS_LOOKED_AT; back++)
-        counted += slot_is_counted(*slot_at(cursor - back));
-    return own->density * counted / SLOTS_LOOKED_AT;
+    uint64_t counted = 0, timed = 0;
+    for (uint32_t back = 1; back <= SLOTS_LOOKED_AT; back++) {
+        uint64_t slot = *slot_at(cursor - back);
+        counted += slot_is_counted(slot);
+        timed += !(slot & SLOT_UNTIMED_BIT) && slot >> SLOT_VALUE_SHIFT != SLOT_MARK;
+    }
+    const struct live_header *header = live_area_header();
+    bool are_timed_seen = !this_thread.times_in_c && !this_thread.fence_ticks;
+    uint64_t timed_units = are_timed_seen ? (header->inner_cost + header->outer_cost) / 2 : 0;
+    sample->density = own->density * counted / SLOTS_LOOKED_AT;
+    sample->timed_share = own->density * timed / SLOTS_LOOKED_AT * timed_units / COST_UNITS_PER_TICK;
 }
 
 static uint64_t innermost_timed(const struct recording *recording)
@@ -35,13 +41,15 @@ static uint64_t innermost_timed(const struct recording *recording)
 static void take_sample(struct thread_sampling *own, const struct recording *recording,
                         uint64_t asked_ticks, uint64_t beat_ticks)
 {
-    uint64_t density = counted_density(own, live_cursor(recording->state));
-    if (density >= NOTABLE_DENSITY)
+    struct cost_sample sample = {.is_hit = this_thread.restart_ticks > asked_ticks};
+    weigh_slots(own, live_cursor(recording->state), &sample);
+    if (sample.density >= NOTABLE_DENSITY) {
         cost_samples_want();
-    if (asked_ticks != own->asked_ticks && own->stalled_ticks < asked_ticks &&
-        asked_ticks - own->density_ticks < RECENT_TICKS &&
-        recording->ticks - beat_ticks < PROMPT_TICKS)
-        cost_samples_add(innermost_timed(recording), this_thread.restart_ticks > asked_ticks, density);
+        if (asked_ticks != own->asked_ticks && own->stalled_ticks < asked_ticks &&
+            asked_ticks - own->density_ticks < RECENT_TICKS &&
+            recording->ticks - beat_ticks < PROMPT_TICKS)
+            cost_samples_add(innermost_timed(recording), sample);
+    }
     own->asked_ticks = asked_ticks;
 }
 

@@ -11,9 +11,17 @@
 /* A density is in slots for each so many ticks. */
 enum { DENSITY_TICKS = 1 << 20 };
 
+struct cost_sample {
+    bool is_hit;      /* the thread was in a hook */
+    uint64_t density; /* of counted slots */
+    /* How many of DENSITY_TICKS the timed hooks should take, by the probes. What they take beyond
+     * that goes to the untimed calls among which they are. */
+    uint64_t timed_share;
+};
+
 /* For the program's threads. The first says that samples would be of use now. */
 void cost_samples_want(void);
-void cost_samples_add(uint64_t timed_function, bool was_in_hook, uint64_t density);
+void cost_samples_add(uint64_t timed_function, struct cost_sample sample);
 
 /* When the threads were last interrupted, or just before. Safe anywhere. */
 uint64_t cost_samples_asked_ticks(void);

@@ -13,7 +13,6 @@
 /* Windows has too few scratch registers, so two more go to the home space. */
 #define THIS_THREAD(field) field(%r8)
 #define TO(target) .L##target
-#define SCRATCH 24(%rsp)
 
 .macro open_hook
     mov %rdi, 8(%rsp)
@@ -49,7 +48,6 @@
 
 #define THIS_THREAD(field) %fs:field(%r8)
 #define TO(target) target
-#define SCRATCH -8(%rsp)
 
 /* glibc and musl need different models of thread-local storage, as thread_local.h explains. */
 .macro open_hook
@@ -83,7 +81,7 @@
     mov (%r9), %r10
 .endm
 
-.macro store_slot step, failed
+.macro commit step, failed
     mov %r10, %rcx
     shr $32, %rcx
     cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %ecx
@@ -98,28 +96,7 @@
     add %rcx, %r10
     cmpxchg %r10, (%r9)
     jne \failed
-.endm
-
-.macro commit step, failed
-    store_slot \step, \failed
     close_hook ret
-.endm
-
-/* A thread that counts calls has to give its depth before a timed slot. */
-.macro stamp_and_give_depth kind
-    mov THIS_THREAD(OFFSET_TIMES_IN_C), %eax
-    or THIS_THREAD(OFFSET_FENCE_TICKS), %eax
-    jnz TO(hook_\kind\()_otherwise)
-    stamp TO(hook_\kind\()_again)
-    mov %rdx, SCRATCH
-    mov %r10d, %edx
-    mov $RECIPROCAL_OF_FRAME_BYTES, %eax
-    imul %rax, %rdx
-    shr $RECIPROCAL_SHIFT, %rdx
-    shl $16, %rdx
-    or $DEPTH_BITS, %rdx
-    store_slot 0, TO(hook_\kind\()_again)
-    mov SCRATCH, %rdx
 .endm
 
 /* A paused hook stores only the depth, and without a condition, which saves a fifth of its time. So
@@ -266,12 +243,7 @@ begin trace_hook_enter
     jne .Lenter_not_plain
     read_state
     stamp TO(hook_enter_again)
-.Lenter_timed:
     enter OFFSET_TOP_LIMIT, 0, TO(hook_enter_again)
-
-.Lenter_among_untimed:
-    stamp_and_give_depth enter
-    jmp .Lenter_timed
 
     choose_paused enter
     read_depth
@@ -289,15 +261,10 @@ begin trace_hook_exit
     jne .Lexit_not_plain
     read_state
     stamp TO(hook_exit_again)
-.Lexit_timed:
     mov %r10d, %ecx
     add THIS_THREAD(OFFSET_FRAMES), %rcx
     leave_timed TO(hook_exit_again)
     commit -FRAME_BYTES, TO(hook_exit_again)
-
-.Lexit_among_untimed:
-    stamp_and_give_depth exit
-    jmp .Lexit_timed
 
     choose_paused exit
     read_depth

@@ -1,5 +1,5 @@
-/* The part of each hook in fast_hooks.S that serves a thread which counts calls: fused sites, and
- * untimed calls that are not in that table. It uses that file's macros and registers.
+/* The part of each hook in fast_hooks.S that serves a thread which counts calls: fused sites, and the
+ * untimed and timed calls that are not in that table. It uses that file's macros and registers.
  *
  * A cmpxchg would make each event wait some 15 cycles for the one before. So all this code is a
  * restartable sequence, as rseq(2) describes, that ends in one plain store of the state word. If
@@ -8,14 +8,23 @@
  * commits by cmpxchg. Windows has no signal handler that could interrupt a hook, and needs
  * neither. */
 
-/* Adds `step` to the state word, unless a handler has changed that. */
-.macro advance step, failed
+/* Adds `step` to the state word, unless a handler has changed that. If a slot is given, it is
+ * stored at r11 first. */
+.macro advance step, failed, slot
 .if is_exclusive
     cmp (%r9), %r10
     jne \failed
+.ifnb \slot
+    mov \slot, (%r11)
+.endif
     add \step, %r10
     mov %r10, (%r9)
 .else
+.ifnb \slot
+    mov $IS_VACANT, %rax
+    cmpxchg \slot, (%r11)
+    jne \failed
+.endif
     mov %r10, %rax
     add \step, %r10
     cmpxchg %r10, (%r9)
@@ -23,8 +32,7 @@
 .endif
 .endm
 
-/* The same as the hook's last act, with a slot to store at r11 first if one is given. The address
- * of the hook call goes to the frame in rcx, which is the top from then on. */
+/* The same as the hook's last act. The address of the hook call goes to the frame in rcx, which is the top from then on. */
 .macro finish step, failed, slot, goes_on=0
 .if is_exclusive
     cmp (%r9), %r10
@@ -39,12 +47,7 @@
     jmp 99f
 .endif
 .else
-.ifnb \slot
-    mov $IS_VACANT, %rax
-    cmpxchg \slot, (%r11)
-    jne \failed
-.endif
-    advance \step, \failed
+    advance \step, \failed, \slot
     mov (%rsp), %eax
     mov %eax, FRAME_LAST_SITE(%rcx)
     close_hook ret
@@ -68,6 +71,22 @@
     finish entry_step(%rip), \failed, %rdx
 .endm
 
+/* A timed slot has to come after one with the depth. This leaves its stamp in rdx. */
+.macro stamp_and_give_depth kind
+    mov THIS_THREAD(OFFSET_TIMES_IN_C), %eax
+    or THIS_THREAD(OFFSET_FENCE_TICKS), %eax
+    jnz TO(hook_\kind\()_otherwise)
+    stamp TO(hook_\kind\()_again)
+    mov %r10d, %ecx
+    mov $RECIPROCAL_OF_FRAME_BYTES, %eax
+    imul %rax, %rcx
+    shr $RECIPROCAL_SHIFT, %rcx
+    shl $16, %rcx
+    or $DEPTH_BITS, %rcx
+    find_slot TO(hook_\kind\()_again)
+    advance level_step(%rip), TO(hook_\kind\()_again), %rcx
+.endm
+
 .macro unfused_enter
     read_state
     lea policy_untimed(%rip), %rdx
@@ -77,7 +96,9 @@
     je 2f
     xor $8, %eax
     cmp (%rdx, %rax), %rdi
-    jne .Lenter_among_untimed
+    je 2f
+    stamp_and_give_depth enter
+    enter OFFSET_TOP_LIMIT, 0, TO(hook_enter_again), finish_entry
 2:  check_beat TO(hook_enter_otherwise)
     mov %r10d, %edx
     shr $3, %edx
@@ -91,10 +112,17 @@
     mov %r10d, %ecx
     add THIS_THREAD(OFFSET_FRAMES), %rcx
     testb $IS_UNTIMED, FRAME_FLAGS(%rcx)
-    jz .Lexit_among_untimed
+    jz 2f
     check_exit TO(hook_exit_otherwise)
     sub $FRAME_BYTES, %rcx
     finish $-FRAME_BYTES, TO(hook_exit_otherwise)
+2:  stamp_and_give_depth exit
+    mov %r10d, %ecx
+    add THIS_THREAD(OFFSET_FRAMES), %rcx
+    leave_timed TO(hook_exit_again)
+    sub $FRAME_BYTES, %rcx
+    find_slot TO(hook_exit_again)
+    finish exit_step(%rip), TO(hook_exit_again), %rdx
 .endm
 
 /* A site that is in the table does its whole series, and has its struct fused_site in rdx. The beat
@@ -195,8 +223,7 @@
     finish SITE_STEP(%rdx), 19b, %rdi, goes_on=1
 .endm
 
-/* The start of a hook. It goes on at .Lenter_plain or .Lexit_plain for the other variants, and at
- * .Lenter_among_untimed or .Lexit_among_untimed for a timed call, with the state word read. */
+/* The start of a hook. It goes on at .Lenter_plain or .Lexit_plain for the other variants. */
 .macro untimed_hook kind
 90: open_hook
     cmpl $IS_SELECTIVE, THIS_THREAD(OFFSET_VARIANT)
@@ -230,3 +257,7 @@
     .p2align 3
 entry_step:
     .quad (1 << 32) + FRAME_BYTES
+level_step:
+    .quad 1 << 32
+exit_step:
+    .quad (1 << 32) - FRAME_BYTES
