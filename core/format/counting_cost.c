@@ -33,7 +33,8 @@ struct weighted_work *counting_cost_of(struct counting_cost *cost, uint32_t func
 int64_t counting_cost_settle(struct counting_cost *cost, uint32_t function)
 {
     struct weighted_work *weighted = counting_cost_of(cost, function);
-    int64_t extra = weighted ? (int64_t)cost->fresh.shares * weighted->extra_weight / EVEN_WEIGHT : 0;
+    int64_t extra =
+        weighted ? (int64_t)cost->fresh.shares * weighted->extra_weight / EVEN_WEIGHT : 0;
     if (weighted) {
         weighted->work.slots += cost->fresh.slots;
         weighted->work.shares += cost->fresh.shares;
@@ -42,7 +43,8 @@ int64_t counting_cost_settle(struct counting_cost *cost, uint32_t function)
     cost->all.shares += cost->fresh.shares + (uint64_t)extra;
     cost->fresh = (struct counted_work){0};
     cost->spared -= extra;
-    int64_t told = cost->spared <= -NOTABLE_SHARES || cost->spared >= NOTABLE_SHARES ? cost->spared : 0;
+    int64_t told =
+        cost->spared <= -NOTABLE_SHARES || cost->spared >= NOTABLE_SHARES ? cost->spared : 0;
     cost->spared -= told;
     return told;
 }

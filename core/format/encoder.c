@@ -230,7 +230,8 @@ static enum encoder_status encode_fused(struct encoder *encoder, struct encoder_
         return ENCODER_BAD_SLOTS;
     memcpy(events.opened, stream->frames + lowest_depth, events.pushed * sizeof *events.opened);
     events.spared = counting_cost_spared_by(calls.count, events.popped, events.pushed);
-    counting_cost_add(&encoder->counting, 1, (calls.count + events.pushed - events.popped) / 2, events.spared);
+    counting_cost_add(&encoder->counting, 1, (calls.count + events.pushed - events.popped) / 2,
+                      events.spared);
     return !can_be_copied || remember_fused(encoder, id, &events) ? ENCODER_OK : ENCODER_NO_MEMORY;
 }
 
@@ -487,7 +488,9 @@ struct counting_cost *encoder_counting_cost(struct encoder *encoder)
 uint32_t encoder_recent_id(const struct encoder *encoder, uint64_t address)
 {
     uint64_t recent = encoder->ids.recent[address_ids_recent_index(address)];
-    return address && recent >> SLOT_VALUE_SHIFT == address ? (uint16_t)recent - (uint32_t)EVENT_FIRST_FUNCTION : 0;
+    return address && recent >> SLOT_VALUE_SHIFT == address
+               ? (uint16_t)recent - (uint32_t)EVENT_FIRST_FUNCTION
+               : 0;
 }
 
 struct span encoder_spans(const struct encoder *encoder)

@@ -100,7 +100,7 @@ static double doubt_of_samples(uint64_t hits)
     uint64_t root = 1;
     while (root < UINT16_MAX && root * root < hits)
         root += root / 8 + 1;
-    return 0.015 + 0.4 / (double)root;
+    return 0.03 + 0.4 / (double)root;
 }
 
 /* What any call may take longer because its hooks kept the compiler from optimising. It is a share
@@ -109,7 +109,8 @@ static const double LOST_OPTIMISATION = 0.06;
 
 /* The model behind every range: the margins of a time from which the cost of these calls was
  * subtracted. That cost may be off either way, but hooks only ever make a program slower. */
-static struct margins margins_of_calls(const struct timing *timing, uint64_t timed_calls, uint64_t untimed_calls, uint64_t spared_shares)
+static struct margins margins_of_calls(const struct timing *timing, uint64_t timed_calls,
+                                       uint64_t untimed_calls, uint64_t spared_shares)
 {
     double call_ticks = timing->inner_ticks + timing->outer_ticks;
     double timed_ticks = call_ticks * (double)timed_calls;
@@ -117,7 +118,8 @@ static struct margins margins_of_calls(const struct timing *timing, uint64_t tim
     double measured_doubt = call_ticks > 0 ? timing->uncertainty_ticks / call_ticks : 0;
     double probe_doubt = measured_doubt > LEAST_DOUBT ? measured_doubt : LEAST_DOUBT;
     uint64_t hits = timing->sampled.hits;
-    double doubt_ticks = probe_doubt * timed_ticks + (hits ? doubt_of_samples(hits) : probe_doubt) * untimed_ticks;
+    double doubt_ticks =
+        probe_doubt * timed_ticks + (hits ? doubt_of_samples(hits) : probe_doubt) * untimed_ticks;
     double allowance_ticks = TIMED_DISTURBANCE * timed_ticks +
                              (hits ? SAMPLED_DISTURBANCE : UNTIMED_DISTURBANCE) * untimed_ticks +
                              LOST_OPTIMISATION * call_ticks * (double)(timed_calls + untimed_calls);
@@ -198,8 +200,9 @@ struct times net_time_of_thread(const struct timing *timing, const struct replay
     struct charges charges = charges_of(totals);
     double unpaid_ticks;
     struct times time = settle(timing, &charges, &unpaid_ticks);
-    time.margins = least_margins(
-        time.margins, margins_of_calls(timing, charges.own_calls, charges.untimed_callees, charges.spared_shares));
+    time.margins = least_margins(time.margins,
+                                 margins_of_calls(timing, charges.own_calls,
+                                                  charges.untimed_callees, charges.spared_shares));
     return time;
 }
 
@@ -275,7 +278,8 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
     caller->spared_shares += own->spared_shares;
     times_add(&time->inclusive, &time->exclusive);
     time->inclusive.margins = least_margins(
-        time->inclusive.margins, margins_of_calls(timing, own->timed_calls, own->untimed_calls, own->spared_shares));
+        time->inclusive.margins,
+        margins_of_calls(timing, own->timed_calls, own->untimed_calls, own->spared_shares));
     times_add(caller_inclusive, &time->inclusive);
 }
 

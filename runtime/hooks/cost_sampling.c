@@ -14,8 +14,10 @@ enum {
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
 };
 
-/* The density of each kind of slot in the last whole stretch. The latest slots tell their shares. */
-static void weigh_slots(const struct thread_sampling *own, uint32_t cursor, struct cost_sample *sample)
+/* The density of each kind of slot in the last whole stretch. The latest slots tell their shares.
+ */
+static void weigh_slots(const struct thread_sampling *own, uint32_t cursor,
+                        struct cost_sample *sample)
 {
     uint64_t counted = 0, timed = 0;
     for (uint32_t back = 1; back <= SLOTS_LOOKED_AT; back++) {
@@ -27,7 +29,8 @@ static void weigh_slots(const struct thread_sampling *own, uint32_t cursor, stru
     bool are_timed_seen = !this_thread.times_in_c && !this_thread.fence_ticks;
     uint64_t timed_units = are_timed_seen ? (header->inner_cost + header->outer_cost) / 2 : 0;
     sample->density = own->density * counted / SLOTS_LOOKED_AT;
-    sample->timed_share = own->density * timed / SLOTS_LOOKED_AT * timed_units / COST_UNITS_PER_TICK;
+    sample->timed_share =
+        own->density * timed / SLOTS_LOOKED_AT * timed_units / COST_UNITS_PER_TICK;
 }
 
 static uint64_t innermost_timed(const struct recording *recording)
@@ -62,7 +65,8 @@ void cost_sampling_begin_pass(const struct recording *recording)
     uint64_t beat_ticks = beat_ticks_after(beat - BEAT_STEP);
     uint64_t ticks = recording->ticks - own->end_ticks;
     if (asked_ticks == own->asked_ticks && ticks >= SHORT_TICKS) {
-        own->density = (uint64_t)(live_cursor(recording->state) - own->end_cursor) * DENSITY_TICKS / ticks;
+        own->density =
+            (uint64_t)(live_cursor(recording->state) - own->end_cursor) * DENSITY_TICKS / ticks;
         own->density_ticks = recording->ticks;
     }
     if (beat != own->beat && beat_ticks > asked_ticks) {

@@ -253,8 +253,8 @@ static bool catch_up(struct recording *recording, const struct hook_call *call)
         return false;
     if (is_sampled(call))
         cost_sampling_begin_pass(recording);
-    if (!thread_mode_follow(recording) || !counting_look(recording) || !close_skipped_frames(recording) ||
-        !recording_close_gap(recording) ||
+    if (!thread_mode_follow(recording) || !counting_look(recording) ||
+        !close_skipped_frames(recording) || !recording_close_gap(recording) ||
         (!this_thread.is_detached && !fence_reconsider(recording)))
         return false;
     if (recording->has_opened_stride && !this_thread.is_detached &&

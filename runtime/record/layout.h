@@ -27,6 +27,7 @@
 #define SITE_NEXT 8
 #define SITE_FUNCTION 16
 #define SITE_BAR 24
+#define SITE_COUNT 29
 #define SITE_SLOT 32
 #define SITE_STEP 40
 #define SITE_EARLY_STEP 48

@@ -10,10 +10,11 @@ enum {
     /* After so many, few beats are enough to follow a change. */
     AMPLE_HITS = 4096,
     BEATS_BETWEEN = 16,
-    /* A sample cannot see the call of a hook, its first instructions and its return. */
-    SEEN_PERCENT = 90,
+    /* A sample cannot see the call of a hook, its first instructions, its return, or the few
+     * events that go on to C. */
+    SEEN_PERCENT = 88,
     /* A function's own samples count as much as the even weight once it has so many hits. */
-    HITS_OF_BELIEF = 24,
+    HITS_OF_BELIEF = 10,
     HEAVIEST = 4 * EVEN_WEIGHT,
     PLACES_TRIED = 4,
 };
@@ -38,7 +39,8 @@ void cost_samples_add(uint64_t timed_function, struct cost_sample sample)
 {
     add_to(&samples->all, sample);
     for (uint64_t i = 0; timed_function && i < PLACES_TRIED; i++) {
-        struct sample_sums *sums = &samples->functions[(timed_function / 16 + i) % SAMPLED_FUNCTIONS];
+        struct sample_sums *sums =
+            &samples->functions[(timed_function / 16 + i) % SAMPLED_FUNCTIONS];
         uint64_t found = 0;
         if (atomic_compare_exchange_strong(&sums->function, &found, timed_function) ||
             found == timed_function) {
@@ -76,7 +78,8 @@ static uint64_t scale(uint64_t value, uint64_t by, uint64_t over)
 /* The hits that timed hooks do not account for, in 1/EVEN_WEIGHT. */
 static uint64_t untimed_hits(const struct sample_sums *sums)
 {
-    uint64_t all = sums->hits * EVEN_WEIGHT, timed = sums->timed_share / (DENSITY_TICKS / EVEN_WEIGHT);
+    uint64_t all = sums->hits * EVEN_WEIGHT,
+             timed = sums->timed_share / (DENSITY_TICKS / EVEN_WEIGHT);
     return all > timed ? all - timed : 0;
 }
 
@@ -101,8 +104,9 @@ void cost_samples_follow(struct encoder *encoder)
         struct weighted_work *weighted = id ? counting_cost_of(cost, id) : NULL;
         if (!weighted || !weighted->work.slots)
             continue;
-        uint64_t weight = (untimed_hits(sums) + (uint64_t)HITS_OF_BELIEF * EVEN_WEIGHT) * EVEN_WEIGHT /
-                          (expected_hits(sums, &weighted->work) + (uint64_t)HITS_OF_BELIEF * EVEN_WEIGHT);
+        uint64_t weight =
+            (untimed_hits(sums) + (uint64_t)HITS_OF_BELIEF * EVEN_WEIGHT) * EVEN_WEIGHT /
+            (expected_hits(sums, &weighted->work) + (uint64_t)HITS_OF_BELIEF * EVEN_WEIGHT);
         weighted->extra_weight = (int64_t)(weight < HEAVIEST ? weight : HEAVIEST) - EVEN_WEIGHT;
     }
 }
@@ -110,7 +114,10 @@ void cost_samples_follow(struct encoder *encoder)
 struct sampled_cost cost_samples_result(void)
 {
     uint64_t hits = untimed_hits(&samples->all) / EVEN_WEIGHT;
-    uint64_t slot_units = scale((uint64_t)DENSITY_TICKS / EVEN_WEIGHT * COST_UNITS_PER_TICK * 100 / SEEN_PERCENT, untimed_hits(&samples->all), samples->all.density);
+    uint64_t slot_units =
+        scale((uint64_t)DENSITY_TICKS / EVEN_WEIGHT * COST_UNITS_PER_TICK * 100 / SEEN_PERCENT,
+              untimed_hits(&samples->all), samples->all.density);
     uint64_t units = scale(slot_units * SHARES_PER_UNTIMED_CALL, samples->slots, samples->shares);
-    return hits < LEAST_HITS || !units ? (struct sampled_cost){0} : (struct sampled_cost){units, hits};
+    return hits < LEAST_HITS || !units ? (struct sampled_cost){0}
+                                       : (struct sampled_cost){units, hits};
 }

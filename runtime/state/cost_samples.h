@@ -26,8 +26,8 @@ void cost_samples_add(uint64_t timed_function, struct cost_sample sample);
 /* When the threads were last interrupted, or just before. Safe anywhere. */
 uint64_t cost_samples_asked_ticks(void);
 
-/* The rest is for the writer. This comes just before a beat. True if it has interrupted the threads,
- * and more samples are needed soon. */
+/* The rest is for the writer. This comes just before a beat. True if it has interrupted the
+ * threads, and more samples are needed soon. */
 bool cost_samples_ask(void);
 
 /* Learns from the encoder how many calls a slot stands for. In return, it gives weights to the

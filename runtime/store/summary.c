@@ -21,7 +21,9 @@ bool summary_init(struct summary *summary, struct naming *naming)
 /* A timing that has the mean hook costs so far, and leaves times in ticks. */
 static struct timing timing_in_ticks(const struct summary *summary)
 {
-    return timing_with_costs((struct timing){.span_ticks = 1, .span_ns = 1, .sampled = cost_samples_result()}, &summary->costs);
+    return timing_with_costs(
+        (struct timing){.span_ticks = 1, .span_ns = 1, .sampled = cost_samples_result()},
+        &summary->costs);
 }
 
 /* A path has a node for each mix of timed and untimed frames that it was seen with. Counts the

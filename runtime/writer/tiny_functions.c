@@ -108,7 +108,8 @@ static void enter(struct tiny_functions *tiny, struct watch *watch, uint64_t add
     struct account *account = account_at(tiny, call.account);
     open_account(account, watch->now);
     if (account->own_balance < (account->is_untimed ? tiny->proof / OWN_SHARE : INT64_MAX / 2))
-        account->own_balance += tiny->threshold / OWN_SHARE * (account->is_untimed ? THRESHOLDS_OF_UNTIMED : 1);
+        account->own_balance +=
+            tiny->threshold / OWN_SHARE * (account->is_untimed ? THRESHOLDS_OF_UNTIMED : 1);
     if (account->is_untimed && account->balance < tiny->proof)
         account->balance += THRESHOLDS_OF_UNTIMED * tiny->threshold;
     else if (!account->is_untimed && account->balance < INT64_MAX - tiny->threshold &&
@@ -164,7 +165,8 @@ static void pass_time(const struct tiny_functions *tiny, struct watch *watch, ui
 {
     const struct buffer *calls = &watch->open_calls;
     if (calls->bytes) {
-        const struct watched_call *top = (const struct watched_call *)(calls->data + calls->bytes) - 1;
+        const struct watched_call *top =
+            (const struct watched_call *)(calls->data + calls->bytes) - 1;
         account_at(tiny, top->account)->own_balance -= (int64_t)(now - watch->now);
     }
     watch->now = now;
@@ -192,7 +194,8 @@ static void follow(struct tiny_functions *tiny, struct watch *watch, const uint6
             continue;
         }
         watch->own_cost += value == SLOT_MARK ? 0 : (costs.inner + costs.outer) / 2;
-        pass_time(tiny, watch, (epoch << EPOCH_SHIFT | low) * COST_UNITS_PER_TICK - watch->own_cost);
+        pass_time(tiny, watch,
+                  (epoch << EPOCH_SHIFT | low) * COST_UNITS_PER_TICK - watch->own_cost);
         watch->depth -= value == SLOT_EXIT;
         leave(tiny, watch, false);
         if (value != SLOT_EXIT && value != SLOT_MARK)

@@ -35,6 +35,7 @@ AGREES(offsetof(struct fused_site, site), SITE_SITE);
 AGREES(offsetof(struct fused_site, next), SITE_NEXT);
 AGREES(offsetof(struct fused_site, function), SITE_FUNCTION);
 AGREES(offsetof(struct fused_site, bar), SITE_BAR);
+AGREES(offsetof(struct fused_site, count), SITE_COUNT);
 #define IN_EFFECT(member) (sizeof(struct fused_site) + offsetof(struct fused_effect, member))
 AGREES(IN_EFFECT(slot), SITE_SLOT);
 AGREES(IN_EFFECT(step), SITE_STEP);
@@ -188,12 +189,14 @@ ALWAYS_INLINE void *function_after_restart(void *function, uint64_t site)
 
 HOOK void hook_enter_restarted(void *function, void *call_site)
 {
-    hook_enter_fused(function_after_restart(function, (uintptr_t)__builtin_return_address(0)), call_site);
+    hook_enter_fused(function_after_restart(function, (uintptr_t)__builtin_return_address(0)),
+                     call_site);
 }
 
 HOOK void hook_exit_restarted(void *function, void *call_site)
 {
-    hook_exit_fused(function_after_restart(function, (uintptr_t)__builtin_return_address(0)), call_site);
+    hook_exit_fused(function_after_restart(function, (uintptr_t)__builtin_return_address(0)),
+                    call_site);
 }
 
 HOOK void hook_enter_again(void *function, void *call_site)

@@ -136,7 +136,7 @@
 10: mov hook_mode_page + PAGE_BEAT(%rip), %eax
     or SITE_BAR(%rdx), %eax
     cmp THIS_THREAD(OFFSET_BEAT), %eax
-    jne TO(hook_\kind\()_fused)
+    jne 13f
     cmp SITE_FUNCTION(%rdx), %rdi
     jne TO(hook_\kind\()_fused)
     read_state
@@ -177,6 +177,11 @@
     mov %eax, FRAME_LAST_SITE(%rcx)
     advance SITE_EARLY_STEP(%rdx), 19f
     jmp 18f
+
+    /* A series of one call can be done as if it were not in the table. */
+13: cmpb $1, SITE_COUNT(%rdx)
+    jne TO(hook_\kind\()_fused)
+    jmp 12f
 
 11: search_bucket 10b
     .p2align 4

@@ -255,4 +255,6 @@ bool os_restart_threads(void)
     return false;
 }
 
-void os_prepare_restarts(void) {}
+void os_prepare_restarts(void)
+{
+}
