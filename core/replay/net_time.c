@@ -107,6 +107,9 @@ static double doubt_of_samples(uint64_t hits)
  * of the cost of a timed call, which stands for the speed of the machine. */
 static const double LOST_OPTIMISATION = 0.06;
 
+/* What a call that was fused away, and so was inlined, takes longer at the least. */
+static const double LEAST_LOST = 0.01;
+
 /* The model behind every range: the margins of a time from which the cost of these calls was
  * subtracted. That cost may be off either way, but hooks only ever make a program slower. */
 static struct margins margins_of_calls(const struct timing *timing, uint64_t timed_calls,
@@ -123,8 +126,14 @@ static struct margins margins_of_calls(const struct timing *timing, uint64_t tim
     double allowance_ticks = TIMED_DISTURBANCE * timed_ticks +
                              (hits ? SAMPLED_DISTURBANCE : UNTIMED_DISTURBANCE) * untimed_ticks +
                              LOST_OPTIMISATION * call_ticks * (double)(timed_calls + untimed_calls);
+    double lost_ticks = LEAST_LOST * call_ticks *
+                        ((double)untimed_calls - in_full_calls(untimed_calls, spared_shares));
+    double above_ticks =
+        lost_ticks <= 0
+            ? doubt_ticks
+            : doubt_ticks - (lost_ticks < doubt_ticks / 2 ? lost_ticks : doubt_ticks / 2);
     return (struct margins){rounded_ns(timing, doubt_ticks + allowance_ticks),
-                            rounded_ns(timing, doubt_ticks)};
+                            rounded_ns(timing, above_ticks)};
 }
 
 struct margins margins_of_uncertainty(uint64_t uncertainty_ns, bool has_untimed_calls)

@@ -10,6 +10,9 @@ enum {
     /* A thread was running at the interruption if it was just before, and sees the beat at once. */
     RECENT_TICKS = 1 << 18,
     PROMPT_TICKS = 1 << 15,
+    /* A sample sees less of a bare hook, which first saves registers, and nothing of a timed one.
+     */
+    BARE_SEEN_PERCENT = 75,
     SLOTS_LOOKED_AT = 128,
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
 };
@@ -42,10 +45,12 @@ static uint64_t innermost_timed(const struct recording *recording)
 }
 
 static void take_sample(struct thread_sampling *own, const struct recording *recording,
-                        uint64_t asked_ticks, uint64_t beat_ticks)
+                        uint64_t asked_ticks, uint64_t beat_ticks, bool is_bare)
 {
     struct cost_sample sample = {.is_hit = this_thread.restart_ticks > asked_ticks};
     weigh_slots(own, live_cursor(recording->state), &sample);
+    if (is_bare)
+        sample = (struct cost_sample){sample.is_hit, sample.density * BARE_SEEN_PERCENT / 100, 0};
     if (sample.density >= NOTABLE_DENSITY) {
         cost_samples_want();
         if (asked_ticks != own->asked_ticks && own->stalled_ticks < asked_ticks &&
@@ -57,7 +62,7 @@ static void take_sample(struct thread_sampling *own, const struct recording *rec
 }
 
 /* An interruption takes time itself, so the density comes from a stretch before it. */
-void cost_sampling_begin_pass(const struct recording *recording)
+void cost_sampling_begin_pass(const struct recording *recording, bool is_bare)
 {
     struct thread_sampling *own = &this_thread.record->own.sampling;
     uint32_t beat = beat_now();
@@ -71,7 +76,7 @@ void cost_sampling_begin_pass(const struct recording *recording)
     }
     if (beat != own->beat && beat_ticks > asked_ticks) {
         own->beat = beat;
-        take_sample(own, recording, asked_ticks, beat_ticks);
+        take_sample(own, recording, asked_ticks, beat_ticks, is_bare);
     }
     own->begin_ticks = recording->ticks;
 }

@@ -15,6 +15,7 @@
 #include "runtime/stack/fibers.h"
 #include "runtime/stack/stack_room.h"
 #include "runtime/state/beat.h"
+#include "runtime/state/clock.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/settings.h"
 #include "runtime/writer/writer.h"
@@ -243,7 +244,8 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
 
 static bool is_sampled(const struct hook_call *call)
 {
-    return this_thread.variant == VARIANT_SELECTIVE && this_thread.restart && !call->is_bare;
+    return this_thread.variant == VARIANT_SELECTIVE && this_thread.restart && !call->is_api &&
+           !clock_reason_for_os;
 }
 
 /* Does the periodic and pending work that has to come before any event. */
@@ -252,7 +254,7 @@ static bool catch_up(struct recording *recording, const struct hook_call *call)
     if (!recording_begin(recording))
         return false;
     if (is_sampled(call))
-        cost_sampling_begin_pass(recording);
+        cost_sampling_begin_pass(recording, call->is_bare);
     if (!thread_mode_follow(recording) || !counting_look(recording) ||
         !close_skipped_frames(recording) || !recording_close_gap(recording) ||
         (!this_thread.is_detached && !fence_reconsider(recording)))

@@ -17,7 +17,8 @@
 #define OFFSET_STACK_ONLY_LIMIT 56
 #define OFFSET_BEAT 60
 #define OFFSET_RESTART 64
-#define OFFSET_TIMES_IN_C 72
+#define OFFSET_RESTART_TICKS 72
+#define OFFSET_TIMES_IN_C 80
 
 /* In struct hook_mode_page. */
 #define PAGE_BEAT 4
@@ -43,6 +44,7 @@
 #define FRAME_SP 16
 #define FRAME_HOOK_SITE 24
 #define FRAME_FLAGS 28
+#define FRAME_ENTRY_SP_HIGH 30
 #define FRAME_ENTRY_SP_LOW 32
 #define FRAME_LAST_SITE 36
 #define FRAME_BYTES 40
@@ -63,6 +65,10 @@
 #define COUNTED_BITS 0xc000
 #define DEPTH_BITS 0x8008
 #define SHORTCUT_OFFSET_MASK 0x1fff8
+
+#define CACHED_RULE_ORDER 14
+#define CACHED_RULE_BITS 30
+#define IS_RULE_FROM_FP 9
 
 #define RESTART_SIGNATURE 0x53053053
 

@@ -45,6 +45,7 @@ struct hook_state {
     uint32_t stack_only_limit;  /* top_limit under VARIANT_STACK_ONLY, and otherwise 0 */
     uint32_t beat;              /* untimed calls take the fast paths while this is the beat */
     volatile uint64_t *restart; /* for cpu_store_quickly_if */
+    uint64_t restart_ticks;     /* when the kernel last restarted one of its hooks */
     uint32_t times_in_c;        /* not 0 if a timed call needs a policy or the OS clock */
     uint32_t attached_top;      /* the top's offset when the thread last left that variant */
     uint32_t handled_top;       /* the same, without the frames of the innermost signal handler */
@@ -57,8 +58,6 @@ struct hook_state {
     uint32_t armings;  /* the count of armings that its frames belong to */
     uint32_t labels;   /* the id of its set of labels, or 0 */
     uint64_t detach_ticks; /* when it last detached, or 0 if it has always recorded */
-
-    uint64_t restart_ticks; /* when the kernel last restarted one of its hooks */
 
     struct thread *record;
     struct saved_stack *stack_at_fork; /* a copy of its frames, for a child to resume */

@@ -70,15 +70,11 @@
 #endif
 
 #include "runtime/hooks/x86/stamp.inc"
+#include "runtime/hooks/x86/steps.inc"
 
 .macro read_depth
     mov THIS_THREAD(OFFSET_STATE), %r9
     mov (%r9), %r10d
-.endm
-
-.macro read_state
-    mov THIS_THREAD(OFFSET_STATE), %r9
-    mov (%r9), %r10
 .endm
 
 .macro commit step, failed
@@ -179,12 +175,6 @@
     testb $IS_SIGNAL, FRAME_FLAGS(%rcx)
     jnz \failed
     mov %eax, FRAME_LAST_SITE - FRAME_BYTES(%rcx)
-.endm
-
-.macro check_beat failed
-    mov hook_mode_page + PAGE_BEAT(%rip), %eax
-    cmp THIS_THREAD(OFFSET_BEAT), %eax
-    jne \failed
 .endm
 
 /* Leaves in rdx the first struct fused_site in the bucket of this hook call, and in rax its return

@@ -2,7 +2,7 @@
  * untimed and timed calls that are not in that table. It uses that file's macros and registers.
  *
  * A cmpxchg would make each event wait some 15 cycles for the one before. So all this code is a
- * restartable sequence, as rseq(2) describes, that ends in one plain store of the state word. If
+ * restartable sequence that ends in one plain store of the state word. If
  * the thread is interrupted before that, the kernel sends it to hook_enter_restarted or
  * hook_exit_restarted. A thread for which the kernel does not do that runs a second copy, which
  * commits by cmpxchg. Windows has no signal handler that could interrupt a hook, and needs
@@ -54,17 +54,6 @@
 .endif
 .endm
 
-/* Leaves in r11 the place of the next slot. */
-.macro find_slot failed
-    mov %r10, %r11
-    shr $32, %r11
-    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %r11d
-    jns \failed
-    and THIS_THREAD(OFFSET_BUFFER_MASK), %r11d
-    shl $3, %r11
-    add THIS_THREAD(OFFSET_BUFFER), %r11
-.endm
-
 .macro finish_entry step, failed
     add $FRAME_BYTES, %rcx
     find_slot \failed
@@ -89,14 +78,7 @@
 
 .macro unfused_enter
     read_state
-    lea policy_untimed(%rip), %rdx
-    mov %edi, %eax
-    and $SHORTCUT_OFFSET_MASK, %eax
-    cmp (%rdx, %rax), %rdi
-    je 2f
-    xor $8, %eax
-    cmp (%rdx, %rax), %rdi
-    je 2f
+    find_untimed 2f
     stamp_and_give_depth enter
     enter OFFSET_TOP_LIMIT, 0, TO(hook_enter_again), finish_entry
 2:  check_beat TO(hook_enter_otherwise)
@@ -234,24 +216,15 @@
     cmpl $IS_SELECTIVE, THIS_THREAD(OFFSET_VARIANT)
     jne .L\kind\()_plain
 #ifndef _WIN32
-    mov THIS_THREAD(OFFSET_RESTART), %rax
-    test %rax, %rax
-    jz 94f
-    lea 93f(%rip), %rcx
-    mov %rcx, (%rax)
+    allow_restart 94f
 #endif
     .set is_exclusive, 1
     untimed_calls \kind
 99: mov %r10, (%r9)
 91: close_hook ret
 #ifndef _WIN32
-    .byte 0x0f, 0xb9, 0x3d
-    .long RESTART_SIGNATURE
-92: jmp hook_\kind\()_restarted
-    .pushsection .data.rel.ro, "aw"
-    .p2align 5
-93: .quad 0, 90b, 91b - 90b, 92b
-    .popsection
+    on_restart
+    jmp hook_\kind\()_restarted
 
     .set is_exclusive, 0
 94: untimed_calls \kind

@@ -5,4 +5,7 @@
 /* A bare hook names its function by its own return address, less this. */
 #define BARE_CALL_BYTES 5
 
+/* A nested function of GNU C pushes r10 before the hook call. These two bytes after it pop r10. */
+#define POP_R10 0x5a41
+
 #endif

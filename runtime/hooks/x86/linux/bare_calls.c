@@ -20,10 +20,8 @@ ALWAYS_INLINE struct hook_call bare_call(const uint64_t *sp, uint64_t fp, bool i
 static HOOK void record_bare_otherwise(const uint64_t *sp, uint64_t fp, bool is_exit)
 {
     struct hook_call call = bare_call(sp, fp, is_exit);
-    /* A nested function of GNU C pushes r10 before the hook call, and its next instruction pops
-     * it. */
     const uint8_t *next = (const uint8_t *)call.site;
-    if (next[0] == 0x41 && next[1] == 0x5a) {
+    if (next[0] == (uint8_t)POP_R10 && next[1] == POP_R10 >> 8) {
         call.call_site = sp[2];
         call.sp += sizeof *sp;
     }

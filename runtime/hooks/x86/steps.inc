@@ -1,0 +1,56 @@
+/* Steps that the hooks of -finstrument-functions and of -mfentry share. r9 is the address of the
+ * state word, and r10 its value. The file that includes this defines THIS_THREAD first. */
+.macro read_state
+    mov THIS_THREAD(OFFSET_STATE), %r9
+    mov (%r9), %r10
+.endm
+
+.macro check_beat failed
+    mov hook_mode_page + PAGE_BEAT(%rip), %eax
+    cmp THIS_THREAD(OFFSET_BEAT), %eax
+    jne \failed
+.endm
+
+/* Leaves in r11 the place of the next slot. */
+.macro find_slot failed
+    mov %r10, %r11
+    shr $32, %r11
+    cmp THIS_THREAD(OFFSET_SLOT_LIMIT), %r11d
+    jns \failed
+    and THIS_THREAD(OFFSET_BUFFER_MASK), %r11d
+    shl $3, %r11
+    add THIS_THREAD(OFFSET_BUFFER), %r11
+.endm
+
+/* Goes to `found` if the function in rdi is in policy_untimed. */
+.macro find_untimed found
+    lea policy_untimed(%rip), %rdx
+    mov %edi, %eax
+    and $SHORTCUT_OFFSET_MASK, %eax
+    cmp (%rdx, %rax), %rdi
+    je \found
+    xor $8, %eax
+    cmp (%rdx, %rax), %rdi
+    je \found
+.endm
+
+/* Makes the code from the label 90 to the label 91 a restartable sequence, as rseq(2) describes. If
+ * the thread is interrupted there, it goes on after on_restart. A thread for which the kernel does
+ * not do that goes to `otherwise` at once. */
+.macro allow_restart otherwise
+    mov THIS_THREAD(OFFSET_RESTART), %rax
+    test %rax, %rax
+    jz \otherwise
+    lea 93f(%rip), %rcx
+    mov %rcx, (%rax)
+.endm
+
+.macro on_restart
+    .pushsection .data.rel.ro, "aw"
+    .p2align 5
+93: .quad 0, 90b, 91b - 90b, 92f
+    .popsection
+    .byte 0x0f, 0xb9, 0x3d
+    .long RESTART_SIGNATURE
+92:
+.endm
