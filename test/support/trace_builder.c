@@ -144,7 +144,9 @@ static void put_clock(struct trace_builder *builder, uint64_t elapsed_us)
     struct buffer payload = {0};
     for (uint64_t us = 0; us <= elapsed_us; us += elapsed_us) {
         struct clock_record point = {BUILDER_START_TICKS + us * builder->ticks_per_us,
-                                     5000 + us * 1000, BUILDER_START_WALL_NS + us * 1000};
+                                     5000 + us * 1000,
+                                     BUILDER_START_WALL_NS + us * 1000,
+                                     {0}};
         record_write(&payload, CHUNK_CLOCK, &point);
     }
     put_chunk(builder, CHUNK_CLOCK, &payload);

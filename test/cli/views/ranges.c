@@ -210,7 +210,7 @@ Test(ranges, untimed_calls_take_at_most_the_tiny_time_each)
     cli_expect_part(cli_run("").out,
                     "  1.00 ms'  99.7% ##########    1.00 ms      1   1.00 ms  a\n");
     cli_expect_part(cli_run("").out,
-                    " 0-201 us       -              0-201 us    101*   500 ns  b\n");
+                    " 0-201 us       -              0-201 us    101*        -  b\n");
 }
 
 Test(ranges, untimed_calls_take_at_most_the_time_of_their_timed_caller)

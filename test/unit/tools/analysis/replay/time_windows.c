@@ -127,8 +127,10 @@ Test(reader_windows, one_window_lies_across_traces_with_different_clocks)
     builder_record(late, CHUNK_PROCESS, &late->process);
     for (uint64_t i = 0; i < 2; i++)
         builder_record(late, CHUNK_CLOCK,
-                       &(struct clock_record){BUILDER_START_TICKS + 3000 * i, 1000 * i,
-                                              BUILDER_START_WALL_NS + 200 + 1000 * i});
+                       &(struct clock_record){BUILDER_START_TICKS + 3000 * i,
+                                              1000 * i,
+                                              BUILDER_START_WALL_NS + 200 + 1000 * i,
+                                              {0}});
     builder_call(late, builder_zone(late, "other"), 3000);
     builder_flush(late);
     builder_record(late, CHUNK_END, &(struct end_record){BUILDER_START_TICKS + 3000});
