@@ -22,8 +22,8 @@ static void finish_on_writer(struct writer *writer, void *fusing)
  * that must never wait for the writer does not ask, and none queues behind another. */
 static bool is_wanted(const struct hook_call *call, enum policy policy)
 {
-    if (this_thread.variant != VARIANT_SELECTIVE || settings.backlog == BACKLOG_DROP ||
-        lock_is_held(&this_process.fusing_lock))
+    if (this_thread.variant != VARIANT_SELECTIVE || this_thread.times_all ||
+        settings.backlog == BACKLOG_DROP || lock_is_held(&this_process.fusing_lock))
         return false;
     const struct fused_site *site = fused_sites_find(call->site);
     bool is_unfused = site ? call->is_misplaced : policy == POLICY_UNTIMED && !call->is_exit;
