@@ -1,5 +1,5 @@
-/* The offsets and constants that the hooks in assembly need. hooks/x86/hooks.c checks them against
- * the C types when it is compiled. */
+/* The offsets and constants that the hooks in assembly need. hooks/x86/layout_check.c checks them
+ * against the C types when it is compiled. */
 #ifndef RUNTIME_RECORD_LAYOUT_H
 #define RUNTIME_RECORD_LAYOUT_H
 

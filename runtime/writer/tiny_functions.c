@@ -22,9 +22,9 @@
  * not drown that. A second balance has a share of the threshold, against the time in which the
  * function is the innermost timed one.
  *
- * In that mode, a few calls of a tiny function are still timed. Each adds two
- * thresholds, since it is measured less well, and the balance stays at most at the proof. The
- * function is timed again if its balance falls below zero. */
+ * In that mode, a few calls of a tiny function are still timed. Each adds two thresholds, since it
+ * is measured less well, and the balance stays at most at the proof. The function is timed again if
+ * its balance falls below zero. */
 enum { PROOF_THRESHOLDS = 256, THRESHOLDS_OF_UNTIMED = 2, OWN_SHARE = 12 };
 
 /* Times are net, in cost units, and modulo 2^64. */

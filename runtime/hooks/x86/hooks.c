@@ -1,69 +1,10 @@
-/* The fast paths that fast_hooks.S leaves to C: with a fence, by a policy, by the OS clock, or on a
- * detached thread. An event that they cannot handle at once goes to slow_path_record. */
+/* The fast paths that fast_hooks.S leaves to C: with a fence, by a policy, by the OS clock, on a
+ * detached thread, or a series of fused sites call by call. An event that they cannot handle at
+ * once goes to slow_path_record. */
 #include "runtime/hooks/hooks.h"
 
 #include "runtime/hooks/fast_paths.h"
 #include "runtime/state/fused_sites.h"
-
-#define AGREES(a, b) _Static_assert((long)(a) == (long)(b), #b " is out of date")
-AGREES(offsetof(struct hook_state, variant), OFFSET_VARIANT);
-AGREES(offsetof(struct hook_state, top_limit), OFFSET_TOP_LIMIT);
-AGREES(offsetof(struct hook_state, counted_limit), OFFSET_COUNTED_LIMIT);
-AGREES(offsetof(struct hook_state, buffer_mask), OFFSET_BUFFER_MASK);
-AGREES(offsetof(struct hook_state, buffer), OFFSET_BUFFER);
-AGREES(offsetof(struct hook_state, frames), OFFSET_FRAMES);
-AGREES(offsetof(struct hook_state, state), OFFSET_STATE);
-AGREES(offsetof(struct hook_state, epoch_ticks), OFFSET_EPOCH_TICKS);
-AGREES(offsetof(struct hook_state, slot_limit), OFFSET_SLOT_LIMIT);
-AGREES(offsetof(struct hook_state, stack_only_limit), OFFSET_STACK_ONLY_LIMIT);
-AGREES(offsetof(struct live_frame, function), FRAME_FUNCTION);
-AGREES(offsetof(struct live_frame, call_site), FRAME_CALL_SITE);
-AGREES(offsetof(struct live_frame, sp), FRAME_SP);
-AGREES(offsetof(struct live_frame, hook_site), FRAME_HOOK_SITE);
-AGREES(offsetof(struct live_frame, flags), FRAME_FLAGS);
-AGREES(offsetof(struct live_frame, entry_sp_high), FRAME_ENTRY_SP_HIGH);
-AGREES(offsetof(struct hook_state, restart_ticks), OFFSET_RESTART_TICKS);
-AGREES(RULE_CACHE_ORDER, CACHED_RULE_ORDER);
-AGREES(RULE_BITS, CACHED_RULE_BITS);
-AGREES(RULE_FROM_FP, IS_RULE_FROM_FP);
-AGREES(offsetof(struct live_frame, entry_sp_low), FRAME_ENTRY_SP_LOW);
-AGREES(offsetof(struct live_frame, last_site), FRAME_LAST_SITE);
-AGREES(offsetof(struct hook_state, fence_ticks), OFFSET_FENCE_TICKS);
-AGREES(offsetof(struct hook_state, restart), OFFSET_RESTART);
-AGREES(CPU_RESTART_SIGNATURE, RESTART_SIGNATURE);
-AGREES(offsetof(struct hook_state, beat), OFFSET_BEAT);
-AGREES(offsetof(struct hook_state, times_in_c), OFFSET_TIMES_IN_C);
-AGREES(offsetof(struct hook_mode_page, is_counting), 1);
-AGREES(offsetof(struct hook_mode_page, beat), PAGE_BEAT);
-AGREES(offsetof(struct fused_site, site), SITE_SITE);
-AGREES(offsetof(struct fused_site, next), SITE_NEXT);
-AGREES(offsetof(struct fused_site, function), SITE_FUNCTION);
-AGREES(offsetof(struct fused_site, bar), SITE_BAR);
-AGREES(offsetof(struct fused_site, count), SITE_COUNT);
-#define IN_EFFECT(member) (sizeof(struct fused_site) + offsetof(struct fused_effect, member))
-AGREES(IN_EFFECT(slot), SITE_SLOT);
-AGREES(IN_EFFECT(step), SITE_STEP);
-AGREES(IN_EFFECT(early_step), SITE_EARLY_STEP);
-AGREES(IN_EFFECT(early_site), SITE_EARLY_SITE);
-AGREES(IN_EFFECT(begins_function), SITE_BEGINS_FUNCTION);
-AGREES(IN_EFFECT(parent), SITE_PARENT);
-AGREES(IN_EFFECT(words), SITE_WORDS);
-AGREES((FUSED_BUCKETS - 1) * FUSED_BUCKET_CODE_BYTES, FUSED_BUCKET_MASK);
-AGREES(FRAME_SIGNAL, IS_SIGNAL);
-AGREES(SLOT_UNTIMED_BIT | SLOT_DEPTH, DEPTH_BITS);
-AGREES(FRAME_MOVED, IS_MOVED);
-AGREES(sizeof(struct live_frame), FRAME_BYTES);
-AGREES(FRAME_BYTES / sizeof(uint64_t), SLOT_WORDS_PER_FRAME);
-AGREES(VARIANT_PLAIN, IS_PLAIN);
-AGREES(VARIANT_SELECTIVE, IS_SELECTIVE);
-AGREES(VARIANT_STACK_ONLY, IS_STACK_ONLY);
-AGREES(HOOK_MODE_KEEP_STACKS, TO_KEEP_STACKS);
-AGREES(VACANT_SLOT, IS_VACANT);
-AGREES(FRAME_INLINED, IS_INLINED);
-AGREES(FRAME_UNTIMED, IS_UNTIMED);
-AGREES(SLOT_LOW_MASK, LAST_TICK_OF_EPOCH);
-AGREES(SLOT_COUNTED_BITS, COUNTED_BITS);
-AGREES(sizeof policy_untimed - sizeof *policy_untimed, SHORTCUT_OFFSET_MASK);
 
 #define STEP static HOOK
 
