@@ -9,7 +9,7 @@
  */
 enum { LEAST_SLACK_PATHS = 4096, SLACK_SHARE = 4, ROWS_TARGET_BYTES = 1 << 18 };
 
-/* How many further nodes there may be for each path of the limit. */
+/* How many further nodes there may be for each path of the limit, beside the least slack. */
 enum { MOST_FURTHER_NODES = 3 };
 
 bool summary_init(struct summary *summary, struct naming *naming)
@@ -35,8 +35,9 @@ static bool count_further_nodes(struct summary *summary)
     uint32_t *path_of = heap_allocate(tree->count * sizeof *path_of);
     bool has_memory = path_tree_init(&paths) && path_of;
     summary->further_nodes = 0;
-    for (uint32_t i = 1; has_memory && i < tree->count && paths.count - 1 <= settings.max_paths &&
-                         summary->further_nodes < settings.max_paths * MOST_FURTHER_NODES;
+    for (uint32_t i = 1;
+         has_memory && i < tree->count && paths.count - 1 <= settings.max_paths &&
+         summary->further_nodes < settings.max_paths * MOST_FURTHER_NODES + LEAST_SLACK_PATHS;
          i++) {
         uint32_t count = paths.count;
         path_of[i] =

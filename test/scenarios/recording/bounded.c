@@ -212,7 +212,8 @@ Test(bounded, a_flight_recorder_grows_if_it_cannot_hold_the_stacks)
 Test(bounded, a_flight_recorder_makes_do_with_the_room_that_it_gets)
 {
     build("bounded/rounds.c", "");
-    expect_one_line(run("ulimit -f 700; TRACE_MODE=ring ./program 10000"), "TRACE_RING_SIZE");
+    expect_one_line(run("ulimit -f 700; " FILLING "TRACE_MODE=ring ./program 10000"),
+                    "TRACE_RING_SIZE");
     expect_end_of_run("out.trc", 10000);
 }
 
