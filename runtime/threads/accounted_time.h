@@ -5,6 +5,8 @@
 #ifndef RUNTIME_THREADS_ACCOUNTED_TIME_H
 #define RUNTIME_THREADS_ACCOUNTED_TIME_H
 
+#include "runtime/platform/os.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,6 +31,14 @@ struct accounted_time {
 static inline uint64_t recorded_time_ns(const struct recorded_time *time)
 {
     return time->sum_ns > 0 ? (uint64_t)time->sum_ns : 0;
+}
+
+/* How long a thread has surely run between two readings. A coarse clock may step, for the program's
+ * time and for the system's, though the thread has hardly run. */
+static inline uint64_t sure_cpu_ns(uint64_t now_ns, uint64_t since_ns)
+{
+    since_ns += 2 * os_thread_cpu_step_ns();
+    return now_ns > since_ns ? now_ns - since_ns : 0;
 }
 
 /* For the thread itself, after a stall. It did not run for `waited_ticks` of the stall. */

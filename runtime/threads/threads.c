@@ -74,7 +74,7 @@ static void begin_accounting(struct thread *thread, uint64_t cpu_ns)
     thread->accounted =
         (struct accounted_time){.correction_ticks = -(int64_t)start_ticks,
                                 .base_ns = cpu_ns,
-                                .pooled_ns = cpu_ns > loading_ns ? cpu_ns - loading_ns : 0,
+                                .pooled_ns = sure_cpu_ns(cpu_ns, loading_ns),
                                 .cpu_ns = cpu_ns,
                                 .recorded.ticks = thread->cpu_read_ticks};
 }

@@ -45,7 +45,7 @@ static void store_and_empty(struct scan *scan, struct map *threads, uint64_t fla
         if (thread && !thread->is_dropped && !map_get(&scan->traced, os_id)) {
             struct thread_record record = {threads_new_id(), os_id, flags, thread->cpu_ns,
                                            .name = span_of_text(thread->name)};
-            record.pooled_ns = tracing_was_never_paused() ? thread->cpu_ns : 0;
+            record.pooled_ns = tracing_was_never_paused() ? sure_cpu_ns(thread->cpu_ns, 0) : 0;
             if (scan->store) {
                 open_chunk_add_thread_record(scan->chunk, &record);
                 store_retire_thread(scan->store, &record, NULL);

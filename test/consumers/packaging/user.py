@@ -40,7 +40,8 @@ def broken_links(prefix: Path) -> list[str]:
 
 
 def calls_in(report: str) -> dict[str, int]:
-    return {row["function"]: row["calls"] for row in json.loads(report)["rows"]}
+    """Leaves out the time outside traced functions, which is a row without calls."""
+    return {row["function"]: row["calls"] for row in json.loads(report)["rows"] if row["calls"]}
 
 
 class UserTest(unittest.TestCase):

@@ -53,7 +53,7 @@ PORTED(os_clock, "unwinding/longjmp_loop.c", "environment TRACE_CLOCK=os")
 PORTED(fenced, "calls/paths.c", "environment TRACE_FENCE=1")
 PORTED(counting_tiny, "filters/tiny.c", "environment TRACE_TINY=count")
 PORTED(storm_timing_all, "signals/storm.c", "environment TRACE_TINY=time")
-PORTED(counted_threads, "counting/threads.c", "range twice untimed_calls 1 7200000")
+PORTED(counted_threads, "counting/threads.c", "range twice untimed_calls 1 7800000")
 PORTED(counted_until_killed, "counting/killed.c", "range twice untimed_calls 1 2400000")
 PORTED(paused, "pausing/windows.c",
        "environment TRACE_PAUSED=1 TRACE_MODE=ring\ncalls main 0\npath worker;await_turn;repeat "

@@ -67,7 +67,7 @@ Test(times, finishing_the_trace_is_not_charged_to_the_caller_of_exit)
 /* A fence takes more than a nanosecond on any processor, and counts as a stall. */
 Test(times, fenced_stamps)
 {
-    struct program program = program_load(TINY, "environment TRACE_FENCE=1");
+    struct program program = program_load(TINY, "environment TRACE_FENCE=1 TRACE_TINY=time");
     for (const struct variant *variant = every_hook; variant->name; variant++) {
         scenario_run(&program, variant);
         const json_t *info = json_array_get(member(report("out.trc --info"), "rows"), 0);
