@@ -71,12 +71,11 @@ static void begin_accounting(struct thread *thread, uint64_t cpu_ns)
     uint64_t loading_ns = loading->os_id == thread->live->os_id ? loading->thread_ns : 0;
     uint64_t now_ns = thread->live->cpu_ns;
     uint64_t start_ticks = now_ns > cpu_ns ? clock_ticks_of_ns(now_ns - cpu_ns) : 0;
-    thread->accounted =
-        (struct accounted_time){.correction_ticks = -(int64_t)start_ticks,
-                                .base_ns = cpu_ns,
-                                .pooled_ns = sure_cpu_ns(cpu_ns, loading_ns),
-                                .cpu_ns = cpu_ns,
-                                .recorded.ticks = thread->cpu_read_ticks};
+    thread->accounted = (struct accounted_time){.correction_ticks = -(int64_t)start_ticks,
+                                                .base_ns = cpu_ns,
+                                                .pooled_ns = sure_cpu_ns(cpu_ns, loading_ns),
+                                                .cpu_ns = cpu_ns,
+                                                .recorded.ticks = thread->cpu_read_ticks};
 }
 
 struct thread *thread_create(uint64_t cpu_ns)

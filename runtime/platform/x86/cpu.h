@@ -51,7 +51,7 @@ ALWAYS_INLINE bool cpu_store_if(volatile void *word, uint64_t expected, uint64_t
  * sends it back to the first label, and this fails. */
 #define cpu_store_quickly_if cpu_store_quickly_if
 ALWAYS_INLINE bool cpu_store_quickly_if(volatile void *word, uint64_t expected, uint64_t desired,
-                                        volatile uint64_t *restart)
+                                        volatile void *restart)
 {
 #ifdef _WIN32
     (void)restart;
@@ -77,7 +77,7 @@ ALWAYS_INLINE bool cpu_store_quickly_if(volatile void *word, uint64_t expected, 
                      "4: .quad 0, 2b, 3b - 2b, 1b\n"
                      ".popsection"
                      : "=@ccz"(stored), "+&r"(tries), "=&r"(section),
-                       "+m"(*(volatile uint64_t *)word), "=m"(*restart)
+                       "+m"(*(volatile uint64_t *)word), "=m"(*(volatile uint64_t *)restart)
                      : "r"(expected), "r"(desired), "i"(CPU_RESTART_SIGNATURE)
                      : "memory");
     return stored;

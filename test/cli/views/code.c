@@ -92,12 +92,12 @@ Test(view_code, marks_are_in_the_table_and_in_the_fields)
     builder_mark(b);
     cli_save(b, "out.trc");
 
-    cli_expect_rows(
-        "", "[{'function': 'serve', 'open': true, 'uncertain': false},"
-            " {'function': 'skipped', 'lower_bound': true, 'exclusive_net_ns': 50},"
-            " {'function': 'faint', 'uncertain': true, 'exclusive_ns': 13,"
-            "  'exclusive_net_ns': 3, 'exclusive_uncertainty_ns': 4},"
-            " {'function': 'counted', 'untimed': true, 'untimed_calls': 1, 'mean_ns': 0}]");
+    cli_expect_rows("",
+                    "[{'function': 'serve', 'open': true, 'uncertain': false},"
+                    " {'function': 'skipped', 'lower_bound': true, 'exclusive_net_ns': 50},"
+                    " {'function': 'faint', 'uncertain': true, 'exclusive_ns': 13,"
+                    "  'exclusive_net_ns': 3, 'exclusive_uncertainty_ns': 4},"
+                    " {'function': 'counted', 'untimed': true, 'untimed_calls': 1, 'mean_ns': 0}]");
     cli_expect_text(cli_run("").out,
                     "app: at least 4 calls in 1.00 us net (1.03 us raw)\n"
                     "\n"

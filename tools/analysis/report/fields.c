@@ -84,20 +84,21 @@ static struct value get_mean(struct report *report, const struct row *row, size_
 
 struct value field_low(struct report *report, const struct row *row, size_t which)
 {
-    return report->has_clock ? value_integer(row_range(report, row, which).low_ns)
+    return report->has_clock ? value_integer(row_range(report, row, (enum which_time)which).low_ns)
                              : value_text(NULL);
 }
 
 struct value field_high(struct report *report, const struct row *row, size_t which)
 {
-    return report->has_clock ? value_integer(row_range(report, row, which).high_ns)
+    return report->has_clock ? value_integer(row_range(report, row, (enum which_time)which).high_ns)
                              : value_text(NULL);
 }
 
 static struct value get_uncertainty(struct report *report, const struct row *row, size_t which)
 {
-    return report->has_clock ? value_integer(times_uncertainty_ns(row_times(row, which)))
-                             : value_text(NULL);
+    return report->has_clock
+               ? value_integer(times_uncertainty_ns(row_times(row, (enum which_time)which)))
+               : value_text(NULL);
 }
 
 static struct value get_uncertain(struct report *report, const struct row *row, size_t unused)

@@ -15,7 +15,7 @@ static void expect_all(const char *source, bool rbp_is_frame, bool may_fault)
     cr_assert(binary_open(&file, "code"));
     size_t count = 0, expected_count = 1;
     struct x86_instruction instruction;
-    for (struct span code = file.image; *(const uint8_t *)code.data != 0xcc; count++) {
+    for (struct span code = file.image; code.data && *(const uint8_t *)code.data != 0xcc; count++) {
         cr_assert(x86_decode(code, &instruction));
         cr_expect(x86_may_fault(&instruction, rbp_is_frame) == may_fault, "number %zu of %s",
                   count + 1, source);
