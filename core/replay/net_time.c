@@ -110,10 +110,17 @@ static const double LOST_OPTIMISATION = 0.06;
 /* What a call that was fused away, and so was inlined, takes longer at the least. */
 static const double LEAST_LOST = 0.01;
 
+/* The processor does some of a program's work, such as recovering from a wrong branch, while it
+ * runs untimed hooks. So however little time they leave, the program may need this share of theirs.
+ */
+static const double HIDDEN_WORK = 0.15;
+
 /* The model behind every range: the margins of a time from which the cost of these calls was
- * subtracted. That cost may be off either way, but hooks only ever make a program slower. */
+ * subtracted, which left `running_ns`. That cost may be off either way, but hooks only ever make a
+ * program slower. */
 static struct margins margins_of_calls(const struct timing *timing, uint64_t timed_calls,
-                                       uint64_t untimed_calls, uint64_t spared_shares)
+                                       uint64_t untimed_calls, uint64_t spared_shares,
+                                       uint64_t running_ns)
 {
     double call_ticks = timing->inner_ticks + timing->outer_ticks;
     double timed_ticks = call_ticks * (double)timed_calls;
@@ -132,8 +139,16 @@ static struct margins margins_of_calls(const struct timing *timing, uint64_t tim
         lost_ticks <= 0
             ? doubt_ticks
             : doubt_ticks - (lost_ticks < doubt_ticks / 2 ? lost_ticks : doubt_ticks / 2);
+    uint64_t above_ns = rounded_ns(timing, above_ticks);
+    uint64_t hidden_ns = rounded_ns(timing, HIDDEN_WORK * untimed_ticks);
+    hidden_ns -= at_most(running_ns, hidden_ns);
     return (struct margins){rounded_ns(timing, doubt_ticks + allowance_ticks),
-                            rounded_ns(timing, above_ticks)};
+                            above_ns > hidden_ns ? above_ns : hidden_ns};
+}
+
+static uint64_t running_ns_of(const struct times *time)
+{
+    return time->net_ns - time->waiting_ns;
 }
 
 struct margins margins_of_uncertainty(uint64_t uncertainty_ns, bool has_untimed_calls)
@@ -145,8 +160,8 @@ struct margins margins_of_uncertainty(uint64_t uncertainty_ns, bool has_untimed_
                             .span_ns = 1,
                             .inner_ticks = cost_ns,
                             .untimed_ticks = cost_ns / UNTIMED_CALLS_PER_TIMED};
-    return has_untimed_calls ? margins_of_calls(&timing, 0, UNTIMED_CALLS_PER_TIMED, 0)
-                             : margins_of_calls(&timing, 1, 0, 0);
+    return has_untimed_calls ? margins_of_calls(&timing, 0, UNTIMED_CALLS_PER_TIMED, 0, UINT64_MAX)
+                             : margins_of_calls(&timing, 1, 0, 0, UINT64_MAX);
 }
 
 static struct margins least_margins(struct margins a, struct margins b)
@@ -209,9 +224,9 @@ struct times net_time_of_thread(const struct timing *timing, const struct replay
     struct charges charges = charges_of(totals);
     double unpaid_ticks;
     struct times time = settle(timing, &charges, &unpaid_ticks);
-    time.margins = least_margins(time.margins,
-                                 margins_of_calls(timing, charges.own_calls,
-                                                  charges.untimed_callees, charges.spared_shares));
+    time.margins = least_margins(
+        time.margins, margins_of_calls(timing, charges.own_calls, charges.untimed_callees,
+                                       charges.spared_shares, running_ns_of(&time)));
     return time;
 }
 
@@ -254,8 +269,9 @@ static struct times settle_frame(const struct timing *timing, const struct charg
     double unpaid_ticks;
     struct times time = settle(timing, charges, &unpaid_ticks);
     double absorbed_ticks = charges->carried_ticks - unpaid_ticks;
-    struct margins margins = margins_of_calls(timing, charges->own_calls + charges->timed_callees,
-                                              charges->untimed_callees, charges->spared_shares);
+    struct margins margins =
+        margins_of_calls(timing, charges->own_calls + charges->timed_callees,
+                         charges->untimed_callees, charges->spared_shares, running_ns_of(&time));
     margins.above_ns += absorbed_ticks > 0 ? rounded_ns(timing, absorbed_ticks) : 0;
     time.margins = least_margins(time.margins, margins);
     caller->timed_callees += charges->own_calls;
@@ -286,9 +302,10 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
     own->spared_shares += details->spared_shares;
     caller->spared_shares += own->spared_shares;
     times_add(&time->inclusive, &time->exclusive);
-    time->inclusive.margins = least_margins(
-        time->inclusive.margins,
-        margins_of_calls(timing, own->timed_calls, own->untimed_calls, own->spared_shares));
+    time->inclusive.margins =
+        least_margins(time->inclusive.margins,
+                      margins_of_calls(timing, own->timed_calls, own->untimed_calls,
+                                       own->spared_shares, running_ns_of(&time->inclusive)));
     times_add(caller_inclusive, &time->inclusive);
 }
 
