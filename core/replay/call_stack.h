@@ -21,6 +21,9 @@ void call_stack_come_back(struct timed_stack *stack, uint64_t now_ticks);
 
 bool call_stack_push(struct timed_stack *stack, struct open_call call);
 
+/* The clock was read. The untimed calls on top that had no stamp inside them now start here. */
+void call_stack_stamp(struct timed_stack *stack, uint64_t now_ticks);
+
 /* How call_stack_pop_to ends the calls above `depth`. */
 enum call_ending {
     CALL_EXITS,

@@ -120,6 +120,20 @@ bool call_stack_push(struct timed_stack *stack, struct open_call call)
     return true;
 }
 
+void call_stack_stamp(struct timed_stack *stack, uint64_t now_ticks)
+{
+    for (uint32_t i = stack->depth; i-- && stack->calls[i].frame & 1;) {
+        struct open_call *call = &stack->calls[i];
+        if (call->has_stamp)
+            return;
+        call->has_stamp = true;
+        call->start_ticks = now_ticks;
+        call->away_ticks = 0;
+        call->earlier_stall_ticks = stack->stall_ticks;
+        call->earlier_wait_ticks = stack->wait_ticks;
+    }
+}
+
 static bool cover(struct histogram **histograms, uint32_t *count, uint32_t wanted)
 {
     if (wanted <= *count)
@@ -171,12 +185,13 @@ bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint
 {
     while (stack->depth > depth) {
         const struct open_call *call = &stack->calls[--stack->depth];
-        if (call->frame & 1 || call->standing == CALL_UNSELECTED)
-            continue;
         uint64_t ticks = now_ticks > call->start_ticks ? now_ticks - call->start_ticks : 0;
         bool has_start = call->standing == CALL_COUNTED;
-        if (timer->ns_per_tick && has_start && ending == CALL_EXITS &&
-            !count_call(timer, call, ticks))
+        bool is_whole = has_start && ending == CALL_EXITS, is_untimed = call->frame & 1;
+        if (is_untimed ? !(call->has_stamp && is_whole && ticks)
+                       : call->standing == CALL_UNSELECTED)
+            continue;
+        if (timer->ns_per_tick && is_whole && !is_untimed && !count_call(timer, call, ticks))
             return false;
         if ((has_start || ticks) &&
             !call_timer_report(

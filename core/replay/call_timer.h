@@ -43,6 +43,7 @@ struct open_call {
     /* A counted call's entry lay in the selection. One that is under way began before the selection
      * or the trace did. An unselected one is never reported. */
     enum { CALL_COUNTED, CALL_UNDER_WAY, CALL_UNSELECTED } standing;
+    bool has_stamp; /* it is untimed, and `start_ticks` is the first stamp inside it */
 };
 
 struct timed_stack {
@@ -68,7 +69,8 @@ struct call_timer {
     bool (*on_span)(struct call_timer *timer, const struct timed_span *span);
     void *context;
     /* If this is not NULL, only calls are reported, and only those of functions whose id has a
-     * nonzero byte here. */
+     * nonzero byte here. An untimed call is then reported too, if it has stamps inside it, such as
+     * those of a timed callee. It is taken to last from the first of them to the last. */
     const uint8_t *reported_functions;
     uint32_t reported_function_count;
 

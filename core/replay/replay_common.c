@@ -71,6 +71,7 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
     uint64_t starts[OWN_CALLS];
     size_t own_calls = 0;
     uint64_t reported_ticks = is_timed ? least_reported_ticks(replay->timer) : 0;
+    bool follows_untimed = is_timed && replay->timer->reported_functions;
     struct histogram_batch batch; /* in ticks, until it is counted */
     size_t batched = 0;
     size_t i = replay->next;
@@ -113,6 +114,11 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
         }
         node->ticks += ticks;
         now_ticks += ticks;
+        if (SELDOM(follows_untimed) && node->frame & 1 && times[i] != TIME_UNTIMED) {
+            hand_over(replay, starts, own_calls, node);
+            own_calls = 0;
+            call_stack_stamp(replay->stack, now_ticks);
+        }
         if (is_timed && symbol != EVENT_EXIT) {
             starts[own_calls++] = now_ticks;
         } else if (is_timed &&

@@ -72,6 +72,24 @@ Test(view_durations, calls_without_a_duration_are_pointed_out)
     cli_expect_part(cli_run("--slowest b").err, "TRACE_TINY left some calls of 'b' untimed");
 }
 
+/* The 7,000 ns before each call of b are its caller's, though no stamp shows where they end. */
+Test(view_durations, slowest_lists_an_untimed_call_that_is_slow_in_timed_callees)
+{
+    struct trace_builder *b = cli_letters();
+    cli_play(b, "a");
+    for (int i = 0; i < 5; i++) {
+        builder_spend(b, 7000);
+        builder_enter_untimed(b, 2);
+        cli_play(b, i == 3 ? "c 100 . 30 d 5000 ." : "c 100 .");
+        builder_exit_untimed(b);
+    }
+    cli_play(b, ".");
+    cli_save(b, "out.trc");
+    cli_expect_rows("--slowest b --top 2", "[{'duration_ns': 5130}, {'duration_ns': 100}]");
+    cli_expect_part(cli_run("--slowest b").out, "5.13 us in b, typically 100 ns");
+    cli_expect_part(cli_run("--slowest b").out, " d <-");
+}
+
 /* The third call of b has run for 5 ns when the events stop. */
 static struct trace_builder *unfinished_request(void)
 {

@@ -140,8 +140,9 @@ SCENARIO(counting, hook_calls_are_removed, "counting/removed.c", both_compilers)
 
 Test(counting, slow_once)
 {
-    static const char *const functions[] = {"sleeps",         "spins",         "calls",
-                                            "sleeps_inlined", "spins_inlined", "calls_inlined"};
+    static const char *const functions[] = {
+        "sleeps",        "spins",         "calls",     "sleeps_inlined",
+        "spins_inlined", "calls_inlined", "delegates", "delegates_inlined"};
     scenario("counting/slow_once.c", one_build, "");
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
         const json_t *rows = member(report("out.trc --slowest %s", functions[i]), "rows");

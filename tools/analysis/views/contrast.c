@@ -231,16 +231,18 @@ static bool add_call(struct contrast *contrast, const struct profile_span *call)
     const struct profile *profile = contrast->report->profile;
     const struct profile_path *root = PATH_AT(contrast->call_profile, 0);
     struct buffer peers = {0};
-    uint64_t timed_calls = 0;
+    uint64_t calls = 0;
     for (uint32_t i = 0; i < profile->path_count; i++) {
         /* A path without calls, such as that of an OpenMP team's thread, has no typical call. */
         if (PATH_AT(profile, i)->function == root->function &&
             (PATH_AT(profile, i)->calls || !call->has_start)) {
             buffer_put(&peers, &i, sizeof i);
-            timed_calls += PATH_AT(profile, i)->calls - PATH_AT(profile, i)->untimed_calls;
+            calls += PATH_AT(profile, i)->calls;
         }
     }
-    contrast->other_calls = less(timed_calls, call->has_start);
+    /* Untimed calls count too. Their timed callees are in the sums, and the rest of them is tiny.
+     */
+    contrast->other_calls = less(calls, call->has_start);
     uint64_t ns = judged_ns(contrast, &root->inclusive);
     uint64_t extra_ns = less(ns, typical_of(contrast, root, &peers).judged_inclusive_ns);
     contrast->is_slower = contrast->other_calls && extra_ns;

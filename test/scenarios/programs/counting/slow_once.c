@@ -1,5 +1,5 @@
-// Functions that are tiny a million times and slow once. One sleeps, one computes, and one calls
-// other tiny functions. Each has a copy that is inlined.
+// Functions that are tiny a million times and slow once. One sleeps, one computes, one calls other
+// tiny functions, and one calls a timed function. Each has a copy that is inlined.
 //: environment TRACE_TINY_TIME=20us
 //: calls main 1
 #include "tiny.h"
@@ -20,6 +20,11 @@ PLAIN static long long call_others(void)
     while (now_ns() - start_ns < SLOW_NS)
         make_rounds(100);
     return now_ns() - start_ns;
+}
+
+NOINLINE static long long timed_sleep(void)
+{
+    return sleep_ns(SLOW_NS);
 }
 
 #define SOMETIMES(kind, name, slow_part)                                                           \
@@ -43,6 +48,8 @@ SOMETIMES(NOINLINE static, spins, spin())
 SOMETIMES(INLINED, spins_inlined, spin())
 SOMETIMES(NOINLINE static, calls, call_others())
 SOMETIMES(INLINED, calls_inlined, call_others())
+SOMETIMES(NOINLINE static, delegates, timed_sleep())
+SOMETIMES(INLINED, delegates_inlined, timed_sleep())
 
 int main(void)
 {
@@ -53,5 +60,7 @@ int main(void)
     repeat_spins_inlined();
     repeat_calls();
     repeat_calls_inlined();
+    repeat_delegates();
+    repeat_delegates_inlined();
     return 0;
 }
