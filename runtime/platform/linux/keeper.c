@@ -153,11 +153,20 @@ static void run_starter(void)
     SYSCALL(SYS_chdir, "/");
     SYSCALL(SYS_prctl, PR_SET_NAME, "trace-keeper");
     os_wait(&starter.may_fork, false, NS_PER_S);
+    /* The keeper's copies of the mappings hold the program's locks, which would make the run seem
+     * to go on. So the starter stays until the keeper has dropped them and closed this pipe. */
+    int pipe[2] = {-1, -1};
+    SYSCALL(SYS_pipe2, pipe, 0);
     if (SYSCALL(SYS_clone, CLONE_UNTRACED | (starter.program_adopts_orphans ? CLONE_PARENT : 0)) ==
         0) {
         seccomp_forget_filters();
         mappings_keep_only(hidden_thread_stack());
+        os_close(pipe[0]);
+        os_close(pipe[1]);
         keeper_serve(&service);
+    } else {
+        os_close(pipe[1]);
+        SYSCALL(SYS_read, pipe[0], &(char){0}, 1);
     }
     SYSCALL(SYS_exit_group, 0);
 }

@@ -174,6 +174,15 @@ Test(runs, patterns_are_unused_only_if_no_process_matches)
     }
 }
 
+/* Under root, the run ends so soon that its keeper may not have run yet. */
+Test(runs, a_keeper_does_not_pass_for_a_process_of_the_run)
+{
+    build(STEPS, "");
+    for (int i = 0; i < 100; i++)
+        expect_one_line(run("TRACE_EXCLUDE=wrok ./program work=3 fork work=1 end wait"),
+                        "matches 'wrok'");
+}
+
 Test(runs, messages_are_in_the_trace)
 {
     build(STEPS, "");
