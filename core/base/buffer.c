@@ -63,3 +63,16 @@ void buffer_put_string(struct buffer *buffer, struct span string)
     buffer_put_varint(buffer, string.bytes);
     buffer_put(buffer, string.data, string.bytes);
 }
+
+void *buffer_item(struct buffer *buffer, size_t index, size_t item_bytes)
+{
+    size_t bytes = (index + 1) * item_bytes;
+    if (bytes > buffer->bytes) {
+        void *room = buffer_reserve(buffer, bytes - buffer->bytes);
+        if (!room)
+            return NULL;
+        memset(room, 0, bytes - buffer->bytes);
+        buffer->bytes = bytes;
+    }
+    return buffer->data + index * item_bytes;
+}

@@ -33,6 +33,10 @@ void buffer_deinit(struct buffer *buffer);
  * the room and then raises buffer->bytes. */
 void *buffer_reserve(struct buffer *buffer, size_t bytes);
 
+/* Returns an item of a buffer that serves as an array, which grows by zeros to have it. Returns
+ * NULL without memory. */
+void *buffer_item(struct buffer *buffer, size_t index, size_t item_bytes);
+
 void buffer_put(struct buffer *buffer, const void *data, size_t bytes);
 void buffer_put_varint(struct buffer *buffer, uint64_t value);
 /* Appends the length as a varint, and then the bytes. */

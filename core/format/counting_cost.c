@@ -1,7 +1,5 @@
 #include "core/format/counting_cost.h"
 
-#include <string.h>
-
 /* The hook of fused calls costs about as much as that of one entry, and a little more for each
  * frame that it opens or closes. */
 enum { ENTRY_SHARES = 20, EXIT_SHARES = SHARES_PER_UNTIMED_CALL - ENTRY_SHARES, FRAME_SHARES = 2 };
@@ -18,16 +16,7 @@ int16_t counting_cost_spared_by(uint32_t events, uint32_t popped, uint32_t pushe
 
 struct weighted_work *counting_cost_of(struct counting_cost *cost, uint32_t function)
 {
-    struct buffer *functions = &cost->functions;
-    size_t bytes = ((size_t)function + 1) * sizeof(struct weighted_work);
-    if (bytes > functions->bytes) {
-        void *room = buffer_reserve(functions, bytes - functions->bytes);
-        if (!room)
-            return NULL;
-        memset(room, 0, bytes - functions->bytes);
-        functions->bytes = bytes;
-    }
-    return (struct weighted_work *)(void *)functions->data + function;
+    return buffer_item(&cost->functions, function, sizeof(struct weighted_work));
 }
 
 int64_t counting_cost_settle(struct counting_cost *cost, uint32_t function)

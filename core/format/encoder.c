@@ -193,17 +193,10 @@ static enum encoder_status leave_untimed(struct encoder *encoder, struct encoder
 
 static bool remember_fused(struct encoder *encoder, uint32_t id, const struct fused_events *events)
 {
-    struct buffer *fused = &encoder->fused;
-    size_t bytes = ((size_t)id + 1) * sizeof *events;
-    if (bytes > fused->bytes) {
-        void *room = buffer_reserve(fused, bytes - fused->bytes);
-        if (!room)
-            return false;
-        memset(room, 0, bytes - fused->bytes);
-        fused->bytes = bytes;
-    }
-    ((struct fused_events *)(void *)fused->data)[id] = *events;
-    return true;
+    struct fused_events *item = buffer_item(&encoder->fused, id, sizeof *events);
+    if (item)
+        *item = *events;
+    return item != NULL;
 }
 
 static enum encoder_status encode_fused(struct encoder *encoder, struct encoder_stream *stream,
