@@ -1,7 +1,5 @@
 #include "core/format/encoder.h"
 
-#include <string.h>
-
 #include "core/base/memory.h"
 #include "core/format/encoder_bulk.h"
 #include "core/format/records.h"
@@ -12,11 +10,6 @@ void encoder_forget_addresses(struct encoder *encoder)
 {
     address_ids_forget(&encoder->ids);
     encoder->fused.bytes = 0;
-}
-
-void encoder_accept_fused_calls(struct encoder *encoder, fused_calls_finder *find)
-{
-    encoder->find_fused = find;
 }
 
 struct encoder *encoder_create(function_resolver *resolve, void *context)
@@ -149,8 +142,8 @@ static enum encoder_status push_function(struct encoder *encoder, struct encoder
     return id && encoder_stream_push(stream, id * 2 + untimed) ? ENCODER_OK : ENCODER_NO_MEMORY;
 }
 
-static enum encoder_status encode_call(struct encoder *encoder, struct encoder_stream *stream,
-                                       uint64_t slot)
+enum encoder_status encoder_put_call(struct encoder *encoder, struct encoder_stream *stream,
+                                     uint64_t slot)
 {
     uint64_t address = slot >> SLOT_VALUE_SHIFT;
     bool untimed = slot & SLOT_UNTIMED_BIT;
@@ -191,43 +184,6 @@ static enum encoder_status leave_untimed(struct encoder *encoder, struct encoder
     return ENCODER_OK;
 }
 
-static bool remember_fused(struct encoder *encoder, uint32_t id, const struct fused_events *events)
-{
-    struct fused_events *item = buffer_item(&encoder->fused, id, sizeof *events);
-    if (item)
-        *item = *events;
-    return item != NULL;
-}
-
-static enum encoder_status encode_fused(struct encoder *encoder, struct encoder_stream *stream,
-                                        uint32_t id)
-{
-    struct fused_calls calls;
-    if (!encoder->find_fused || !encoder->find_fused(encoder->ids.context, id, &calls))
-        return ENCODER_BAD_SLOTS;
-    struct fused_events events = {.count = (uint8_t)calls.count};
-    uint32_t first_depth = stream->depth, lowest_depth = stream->depth;
-    bool can_be_copied = true;
-    for (uint32_t i = 0; i < calls.count; i++) {
-        enum encoder_status status =
-            encode_call(encoder, stream, slot_untimed(SLOT_CALL, calls.events[i]));
-        if (status != ENCODER_OK)
-            return status;
-        events.symbols[i] = encoder->symbols[encoder->count - 1];
-        can_be_copied &= events.symbols[i] != EVENT_ENTER_WIDE;
-        lowest_depth = stream->depth < lowest_depth ? stream->depth : lowest_depth;
-    }
-    events.popped = (uint8_t)(first_depth - lowest_depth);
-    events.pushed = (uint8_t)(stream->depth - lowest_depth);
-    if (events.pushed > FUSED_OPENINGS)
-        return ENCODER_BAD_SLOTS;
-    memcpy(events.opened, stream->frames + lowest_depth, events.pushed * sizeof *events.opened);
-    events.spared = counting_cost_spared_by(calls.count, events.popped, events.pushed);
-    counting_cost_add(&encoder->counting, 1, (calls.count + events.pushed - events.popped) / 2,
-                      events.spared);
-    return !can_be_copied || remember_fused(encoder, id, &events) ? ENCODER_OK : ENCODER_NO_MEMORY;
-}
-
 static void put_spared(struct encoder *encoder, const struct encoder_stream *stream)
 {
     if (!encoder->counting.fresh.slots)
@@ -265,7 +221,7 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
         put_spared(encoder, stream);
     if (!(slot & SLOT_UNTIMED_BIT)) {
         if (value != SLOT_MARK)
-            return encode_call(encoder, stream, slot);
+            return encoder_put_call(encoder, stream, slot);
         put_time(encoder, EVENT_MARK, advance_to(stream, slot));
         return ENCODER_OK;
     }
@@ -274,14 +230,14 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
         uint32_t depth = slot_counted_depth(slot);
         if (leave_untimed(encoder, stream, depth) != ENCODER_OK || stream->depth != depth)
             return ENCODER_BAD_SLOTS;
-        return slot_is_fused(slot) ? encode_fused(encoder, stream, slot_fused_id(slot))
-                                   : encode_call(encoder, stream, slot);
+        return slot_is_fused(slot) ? encoder_put_fused(encoder, stream, slot_fused_id(slot))
+                                   : encoder_put_call(encoder, stream, slot);
     }
 
     uint64_t kind = slot & SLOT_LOW_MASK;
     switch (kind) {
     case SLOT_CALL:
-        return encode_call(encoder, stream, slot);
+        return encoder_put_call(encoder, stream, slot);
     case SLOT_EPOCH:
         stream->epoch = value;
         return ENCODER_OK;

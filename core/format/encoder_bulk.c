@@ -6,26 +6,6 @@
 
 #include "core/base/avx2.h"
 
-#define SELDOM(condition) __builtin_expect(!!(condition), 0)
-
-enum { PREFETCH_BYTES = 6144, FEW_EXITS = 8 };
-
-/* Another core wrote the slots, so they are not in this one's cache. */
-static inline void prefetch_past(const uint64_t *slot)
-{
-    __builtin_prefetch((const void *)((uintptr_t)slot + PREFETCH_BYTES), 0, 0);
-}
-
-static inline uint64_t recent_for(const struct encoder *encoder, uint64_t slot)
-{
-    return encoder->ids.recent[address_ids_recent_index(slot >> SLOT_VALUE_SHIFT)];
-}
-
-static inline uint32_t frame_of(uint16_t symbol)
-{
-    return (symbol - (uint32_t)EVENT_FIRST_FUNCTION) * 2;
-}
-
 /* Encodes timed entries and exits one at a time, for as long as each function is among the recent
  * addresses and each exit has a frame to pop. Returns how many slots it took. */
 static size_t encode_timed(struct encoder *encoder, struct encoder_stream *stream,
@@ -189,75 +169,11 @@ static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stre
 }
 #endif
 
-/* Most series are short, and need only the first half of each array. */
-static inline void copy_fused(const struct fused_events *fused, uint16_t *restrict symbols,
-                              uint32_t *restrict frames, bool is_long)
-{
-    __builtin_memcpy(symbols, fused->symbols, sizeof fused->symbols / 2);
-    __builtin_memcpy(frames, fused->opened, sizeof fused->opened / 2);
-    if (SELDOM(is_long)) {
-        __builtin_memcpy(symbols, fused->symbols, sizeof fused->symbols);
-        __builtin_memcpy(frames, fused->opened, sizeof fused->opened);
-    }
-}
-
-/* Encodes counted entries and fused calls, and the few exits that each implies. Returns how many
- * slots it took. */
-static size_t encode_counted(struct encoder *encoder, struct encoder_stream *stream,
-                             const uint64_t *slots, size_t count)
-{
-    const struct fused_events *all_fused = (const void *)encoder->fused.data;
-    size_t fused_count = encoder->fused.bytes / sizeof *all_fused;
-    uint32_t *frames = stream->frames;
-    uint32_t room = stream->capacity - FUSED_OPENINGS;
-    uint32_t depth = stream->depth;
-    int64_t spared = 0;
-    size_t at = encoder->count;
-    size_t done = 0;
-    for (; done < count && at < CHUNK_EVENTS_TARGET && slot_is_counted(slots[done]); done++) {
-        prefetch_past(slots + done);
-        uint64_t slot = slots[done];
-        uint32_t parent = slot_counted_depth(slot);
-        if (SELDOM(depth - parent > FEW_EXITS) || SELDOM(parent >= room))
-            break;
-        __builtin_memset(&encoder->symbols[at], EVENT_EXIT, FEW_EXITS * sizeof(uint16_t));
-        uint16_t *symbols = &encoder->symbols[at + depth - parent];
-        uint64_t id = (slot >> SLOT_VALUE_SHIFT) - fused_address(0);
-        if (id < fused_count) {
-            const struct fused_events *fused = &all_fused[id];
-            uint32_t events = fused->count, base = parent - fused->popped, pushed = fused->pushed;
-            if (SELDOM(events == 0) || SELDOM(base > parent))
-                break;
-            spared += fused->spared;
-            at += depth - parent + events;
-            depth = base + pushed;
-            copy_fused(fused, symbols, frames + base,
-                       events > FUSED_EVENTS / 2 || pushed > FUSED_OPENINGS / 2);
-            continue;
-        }
-        uint64_t recent = recent_for(encoder, slot);
-        if (SELDOM((recent ^ slot) >> SLOT_VALUE_SHIFT) || SELDOM(recent == 0))
-            break;
-        *symbols = (uint16_t)recent;
-        frames[parent] = frame_of((uint16_t)recent) + 1;
-        at += depth - parent + 1;
-        depth = parent + 1;
-    }
-    uint32_t events = (uint32_t)at - encoder->count;
-    __builtin_memset(&encoder->times[encoder->count], TIME_UNTIMED, events);
-    counting_cost_add(&encoder->counting, done, (events + depth - stream->depth) / 2, spared);
-    stream->depth = depth;
-    encoder->count += events;
-    encoder->counted_events += events;
-    encoder->calls_and_exits += events;
-    return done;
-}
-
 size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
                          const uint64_t *slots, size_t count)
 {
     if (*slots & SLOT_UNTIMED_BIT)
-        return slot_is_counted(*slots) ? encode_counted(encoder, stream, slots, count) : 0;
+        return slot_is_counted(*slots) ? encoder_take_counted(encoder, stream, slots, count) : 0;
     if (stream->ticks - (stream->epoch << EPOCH_SHIFT) > SLOT_LOW_MASK)
         return 0;
     if (count > CHUNK_EVENTS_TARGET - encoder->count)

@@ -56,6 +56,38 @@ struct encoder {
     uint8_t times[EVENTS_CAPACITY];
 };
 
+#define SELDOM(condition) __builtin_expect(!!(condition), 0)
+
+enum { PREFETCH_BYTES = 6144 };
+
+/* Another core wrote the slots, so they are not in this one's cache. */
+static inline void prefetch_past(const uint64_t *slot)
+{
+    __builtin_prefetch((const void *)((uintptr_t)slot + PREFETCH_BYTES), 0, 0);
+}
+
+static inline uint64_t recent_for(const struct encoder *encoder, uint64_t slot)
+{
+    return encoder->ids.recent[address_ids_recent_index(slot >> SLOT_VALUE_SHIFT)];
+}
+
+static inline uint32_t frame_of(uint16_t symbol)
+{
+    return (symbol - (uint32_t)EVENT_FIRST_FUNCTION) * 2;
+}
+
+/* Encodes an entry or an exit. */
+enum encoder_status encoder_put_call(struct encoder *encoder, struct encoder_stream *stream,
+                                     uint64_t slot);
+
+/* Encodes the fused calls that have this id. */
+enum encoder_status encoder_put_fused(struct encoder *encoder, struct encoder_stream *stream,
+                                      uint32_t id);
+
+/* The part of encoder_take_bulk for counted slots, with the few exits that each implies. */
+size_t encoder_take_counted(struct encoder *encoder, struct encoder_stream *stream,
+                            const uint64_t *slots, size_t count);
+
 /* Encodes slots for as long as they are of the common kinds, and returns how many it took, which
  * may be none. The caller advances the stream's position. The chunk must have fewer than
  * CHUNK_EVENTS_TARGET events. */

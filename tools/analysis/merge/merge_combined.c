@@ -1,10 +1,6 @@
 /* Lists the processes and threads of a combined summary. */
+#include "core/base/arithmetic.h"
 #include "tools/analysis/merge/trace_merge.h"
-
-static uint64_t less(uint64_t value, uint64_t part)
-{
-    return value > part ? value - part : 0;
-}
 
 static struct profile_totals rest_of(struct profile_totals all, struct profile_totals part)
 {

@@ -1,15 +1,12 @@
 #include "tools/analysis/merge/outside.h"
 
+#include "core/base/arithmetic.h"
+
 enum { LEAST_OUTSIDE_NS = 1000000, LEAST_OUTSIDE_PARTS = 100 };
 
 /* Ending a thread takes the system some time after the thread's last reading, so that time is in
  * the pool. Each thread that has ended gets back up to this much. */
 enum { MOST_ENDING_NS = 100000 };
-
-static uint64_t less(uint64_t value, uint64_t part)
-{
-    return value > part ? value - part : 0;
-}
 
 static uint64_t part_of(uint64_t ns, uint64_t part, uint64_t whole)
 {

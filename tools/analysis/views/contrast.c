@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/analysis/cursor/call_profile.h"
 #include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/model/untimed_calls.h"
@@ -49,11 +50,6 @@ uint32_t *find_subtree_ends(const struct profile *profile)
 const struct call_facts *row_call_facts(const struct report *report, const struct row *row)
 {
     return (const struct call_facts *)report->facts.data + row->subject;
-}
-
-static uint64_t less(uint64_t amount, uint64_t taken)
-{
-    return amount > taken ? amount - taken : 0;
 }
 
 /* The time by which paths stand out. */
