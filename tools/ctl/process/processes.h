@@ -14,6 +14,8 @@ struct proc_stat {
     char name[LIVE_GIVEN_NAME_BYTES + 1];
     char state;          /* the letter that ps shows */
     uint64_t start_time; /* when the process started, in the form that its trace has */
+    pid_t parent;
+    uint32_t thread_count; /* with a first thread that has ended. It is 0 on Windows. */
 };
 
 struct proc_status {

@@ -14,7 +14,7 @@
 
 #define DELETED_MARK " (deleted)"
 
-enum { STAT_BYTES = 1024, FIELDS_FROM_STATE_TO_START = 19 };
+enum { STAT_BYTES = 1024, FIELDS_FROM_STATE_TO_THREADS = 17, FIELDS_FROM_STATE_TO_START = 19 };
 
 struct proc_path proc_path(pid_t task, const char *format, ...)
 {
@@ -78,6 +78,9 @@ bool proc_read_thread(pid_t pid, pid_t thread, struct proc_stat *stat)
         return false;
     snprintf(stat->name, sizeof stat->name, "%.*s", (int)(end - start - 1), start + 1);
     stat->state = end[2];
+    stat->parent = (pid_t)strtol(skip_fields(end + 2, 1), NULL, 10);
+    stat->thread_count =
+        (uint32_t)strtoul(skip_fields(end + 2, FIELDS_FROM_STATE_TO_THREADS), NULL, 10);
     stat->start_time = strtoull(skip_fields(end + 2, FIELDS_FROM_STATE_TO_START), NULL, 10);
     return true;
 }

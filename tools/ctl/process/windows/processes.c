@@ -95,6 +95,10 @@ bool proc_read_process(pid_t pid, struct proc_stat *stat)
     FILETIME start, end, kernel, user;
     if (GetProcessTimes(process, &start, &end, &kernel, &user))
         stat->start_time = ((uint64_t)start.dwHighDateTime << 32 | start.dwLowDateTime) * 100;
+    PROCESS_BASIC_INFORMATION basics;
+    if (NT_SUCCESS(NtQueryInformationProcess(process, ProcessBasicInformation, &basics,
+                                             sizeof basics, NULL)))
+        stat->parent = (pid_t)basics.InheritedFromUniqueProcessId;
     wchar_t wide[PATH_MAX];
     char path[PATH_MAX];
     if (QueryFullProcessImageNameW(process, 0, wide, &(DWORD){PATH_MAX}) &&
