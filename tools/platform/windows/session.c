@@ -20,23 +20,25 @@ static struct {
     HANDLE output;
 } found;
 
-static void restore_console(void)
+void win32_restore_console(void)
 {
     if (found.code_page)
         SetConsoleOutputCP(found.code_page);
     if (found.output)
         SetConsoleMode(found.output, found.mode);
+    found.code_page = 0;
+    found.output = NULL;
 }
 
 static void finish(void)
 {
     fflush(stdout);
-    restore_console();
+    win32_restore_console();
 }
 
 void win32_die(DWORD status)
 {
-    restore_console();
+    win32_restore_console();
     TerminateProcess(GetCurrentProcess(), status);
     abort();
 }

@@ -42,6 +42,9 @@ int win32_create_unique(char *path, DWORD flags);
 HANDLE win32_handle_of(int descriptor);
 uint64_t win32_ns_since_1970(FILETIME time);
 
+/* Gives the console back the settings that it had at the start, and then leaves them alone. */
+void win32_restore_console(void);
+
 /* Restores the console's settings, and ends the process without flushing any stream. */
 _Noreturn void win32_die(DWORD status);
 
