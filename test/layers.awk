@@ -52,7 +52,8 @@ BEGIN {
     layer("runtime/hooks", "runtime/stack runtime/writer")
     layer("runtime/api", "runtime/hooks")
     layer("runtime/interpose", "runtime/hooks")
-    layer("runtime/link", "runtime/interpose runtime/api")
+    layer("runtime/attach", "runtime/hooks")
+    layer("runtime/link", "runtime/interpose runtime/api runtime/attach")
 
     layer("tools/platform", "core/replay core/objects")
     layer("tools/analysis/base", "tools/platform")
@@ -81,7 +82,8 @@ BEGIN {
 
     layer("tools/ctl/process", "tools/analysis/request")
     layer("tools/ctl/measure", "tools/ctl/process")
-    layer("tools/ctl/commands", "tools/ctl/measure tools/options")
+    layer("tools/ctl/attach", "tools/ctl/process")
+    layer("tools/ctl/commands", "tools/ctl/attach tools/ctl/measure tools/options")
     layer("tools/ctl", "tools/ctl/commands")
 
     # core/ leaves these to the program that links it: the allocator, the compressor, and the string

@@ -34,7 +34,8 @@ define seal_runtime
 	    --keep-global-symbol='$(name)') $@
 endef
 
-$(BUILD)/runtime/static.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(STATIC_SOURCES))
+$(BUILD)/runtime/static.o: $(filter-out $(BUILD)/runtime/runtime/attach/%,$(RUNTIME_OBJECTS)) \
+                           $(call runtime_objects,$(STATIC_SOURCES))
 	$(call seal_runtime,__wrap___tunables_init longjmp siglongjmp)
 
 $(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES))

@@ -72,6 +72,15 @@ ALWAYS_INLINE uint32_t frames_root_zones(const struct live_frame *frames, uint32
     return count;
 }
 
+/* The depth of the first frame of the outermost signal handler, or 0. */
+ALWAYS_INLINE uint32_t frames_lowest_handler(const struct live_frame *frames, uint32_t depth)
+{
+    for (uint32_t lowest = 1; lowest <= depth; lowest++)
+        if (frames[lowest].flags & FRAME_SIGNAL)
+            return lowest;
+    return 0;
+}
+
 /* The stack pointer that the frame had when it was entered. */
 ALWAYS_INLINE uint64_t frame_entry_sp(const struct live_frame *frame)
 {

@@ -54,6 +54,9 @@ void thread_mode_begin_thread(void)
     this_thread.is_detached = true;
     become_detached(false);
     this_thread.detach_ticks = hook_mode_now() == HOOK_MODE_RECORD ? 0 : clock_ticks();
+    /* A record that has frames was prepared, and its time has run since then. */
+    if (live_depth(*this_thread.state) && hook_mode_now() == HOOK_MODE_RECORD)
+        this_thread.detach_ticks = this_thread.record->cpu_read_ticks;
     this_thread.record->live->armings = this_thread.armings = tracing.armings;
     this_thread.is_stale = settings_are_dormant() && earlier_threads_include(os_thread_id());
     this_thread.record->live->labels = this_thread.labels;

@@ -38,11 +38,17 @@ static struct {
     size_t swept_bytes; /* how much was still saved after the last sweep */
     uint64_t last_stack_id;
     uint64_t main_stack_top;
+    open_frames_finder *_Atomic find_open_frames;
 } inherited;
 
 void fibers_set_main_stack_top(uint64_t address)
 {
     inherited.main_stack_top = address;
+}
+
+void fibers_find_open_frames_by(open_frames_finder *walk)
+{
+    inherited.find_open_frames = walk;
 }
 
 /* Whether a walk that found no frame ended on the thread's own stack. Generated code is taken to
@@ -276,6 +282,27 @@ bool fibers_resume(struct recording *recording, struct saved_stack *stack)
     return recording_block(recording) && switch_to(recording, stack->identity, stack);
 }
 
+static uint32_t count_open_frames(const struct hook_call *call)
+{
+    return inherited.find_open_frames ? inherited.find_open_frames(call, NULL, 0) : 0;
+}
+
+/* Makes a saved stack of the calls that are open around this one, if there are any. */
+static struct saved_stack *find_open_frames(const struct hook_call *call, struct placement *place)
+{
+    uint32_t depth = count_open_frames(call);
+    struct saved_stack *stack =
+        depth ? saved_stack_create(NULL, depth, (struct stack_identity){.armings = tracing.armings})
+              : NULL;
+    if (stack && inherited.find_open_frames(call, stack->frames, depth) == depth) {
+        stack->identity.signal_depth = frames_lowest_handler(stack->frames, depth);
+        if (is_on_stack(stack, call, place))
+            return stack;
+    }
+    saved_stack_destroy(stack);
+    return NULL;
+}
+
 bool fibers_place(struct recording *recording, const struct hook_call *call,
                   struct placement *place)
 {
@@ -283,7 +310,8 @@ bool fibers_place(struct recording *recording, const struct hook_call *call,
     struct stack_view view = view_of_thread(thread, recording->state);
     *place = locate(&view, call);
     bool is_own = !place->is_found && ended_on_own_stack(thread, place);
-    if (is_own && thread->stack.identity.is_own && !thread->stack.saved_own_stack) {
+    if (is_own && thread->stack.identity.is_own && !thread->stack.saved_own_stack &&
+        !count_open_frames(call)) {
         place->is_found = true;
         place->depth = frames_root_zones(view.frames, view.depth);
     }
@@ -303,6 +331,8 @@ bool fibers_place(struct recording *recording, const struct hook_call *call,
         place->is_found = true;
         place->depth = frames_root_zones(own->frames, own->depth);
     }
+    bool is_new = !stack;
+    stack = is_new ? find_open_frames(call, place) : stack;
     /* A name from trace_fiber_switch belongs to the stack on which the next call turns up. */
     uint64_t name = view.depth ? 0 : thread->stack.identity.name;
     bool stays = !stack && (call->is_exit || (thread->stack.identity.name && !is_own));
@@ -310,7 +340,8 @@ bool fibers_place(struct recording *recording, const struct hook_call *call,
     if (!stays) {
         save_current(recording);
         identity = stack ? stack->identity : identity;
-        identity.id = stack || is_own ? identity.id : ++inherited.last_stack_id;
+        identity.is_own = is_new ? is_own : identity.is_own;
+        identity.id = !is_new || is_own ? identity.id : ++inherited.last_stack_id;
         identity.name = name;
     }
     lock_release(&fibers->lock);
@@ -319,9 +350,8 @@ bool fibers_place(struct recording *recording, const struct hook_call *call,
         place->is_found = !call->is_exit;
         place->depth = stays ? frames_root_zones(view.frames, view.depth) : 0;
     }
-    if (!stack && !stays && is_own) {
+    if (is_new && !stays && is_own)
         thread_stack_drop_saved(thread);
-    }
     return stays || switch_to(recording, identity, stack);
 }
 

@@ -10,6 +10,12 @@
 
 void fibers_set_main_stack_top(uint64_t address);
 
+/* After an attach, a stack may hold calls that no hook has seen begin. Such a walk returns how many
+ * of them are open around a hook's call. It also fills in frames 1 to `depth`, unless that is 0. */
+typedef uint32_t open_frames_finder(const struct hook_call *call, struct live_frame *frames,
+                                    uint32_t depth);
+void fibers_find_open_frames_by(open_frames_finder *walk);
+
 /* A step that finds the call's place among the frames. If the call is on another stack, it switches
  * to that stack first. Only an exit that belongs to no stack is left without a place. */
 bool fibers_place(struct recording *recording, const struct hook_call *call,

@@ -268,7 +268,7 @@ static struct slab *add_slab(size_t bytes, size_t spare_size, bool may_wait)
     if (slab)
         mailbox_wake();
     else if (may_wait || area.file < 0)
-        slab = create_slab((struct slab){.bytes = bytes}, false);
+        slab = create_slab((struct slab){.bytes = bytes}, os_is_hidden_thread());
     return slab;
 }
 
@@ -291,18 +291,38 @@ static struct live_memory carve(unsigned order, bool may_wait)
     return (struct live_memory){slab->at + start, offset, order};
 }
 
+bool live_area_try_lock(void)
+{
+    return lock_try(&area.lock);
+}
+
+void live_area_unlock(void)
+{
+    lock_release(&area.lock);
+}
+
+/* The writer has the lock already. */
+static bool lock_unless_writer(void)
+{
+    bool is_needed = !os_is_hidden_thread();
+    if (is_needed)
+        lock_take(&area.lock);
+    return is_needed;
+}
+
 static struct live_memory allocate(size_t bytes, bool may_wait)
 {
     unsigned order = SMALLEST_ORDER;
     while ((size_t)1 << order < bytes)
         order++;
-    lock_take(&area.lock);
+    bool has_locked = lock_unless_writer();
     struct live_memory memory = area.free_blocks[order];
     if (memory.at)
         area.free_blocks[order] = *(struct live_memory *)memory.at;
     else
         memory = carve(order, may_wait);
-    lock_release(&area.lock);
+    if (has_locked)
+        lock_release(&area.lock);
     return memory;
 }
 
@@ -318,10 +338,11 @@ struct live_memory live_allocate_at_once(size_t bytes)
 
 void live_free(struct live_memory memory)
 {
-    lock_take(&area.lock);
+    bool has_locked = lock_unless_writer();
     *(struct live_memory *)memory.at = area.free_blocks[memory.order];
     area.free_blocks[memory.order] = memory;
-    lock_release(&area.lock);
+    if (has_locked)
+        lock_release(&area.lock);
 }
 
 /* A hook that the forking signal handler interrupted may still store there, so the addresses stay

@@ -49,6 +49,11 @@ struct live_memory live_allocate(size_t bytes);
 struct live_memory live_allocate_at_once(size_t bytes);
 void live_free(struct live_memory memory);
 
+/* The writer may call those three too, between these. It must not wait for the lock, whose holder
+ * may be waiting for the writer. */
+bool live_area_try_lock(void);
+void live_area_unlock(void);
+
 /* Stops sharing the parent's file. False if that failed: a store to an old block would then
  * reach the parent. */
 bool live_area_reset_after_fork(void);

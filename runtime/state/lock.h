@@ -12,10 +12,15 @@ struct lock {
 enum { LOCK_FREE, LOCK_HELD, LOCK_CONTENDED };
 enum { LOCK_PATIENCE_S = 1 };
 
-static inline void lock_take(struct lock *lock)
+static inline bool lock_try(struct lock *lock)
 {
     uint32_t expected = LOCK_FREE;
-    if (atomic_compare_exchange_strong(&lock->word, &expected, LOCK_HELD))
+    return atomic_compare_exchange_strong(&lock->word, &expected, LOCK_HELD);
+}
+
+static inline void lock_take(struct lock *lock)
+{
+    if (lock_try(lock))
         return;
     /* If the writer has died, it may have held this lock. After some patience the caller then takes
      * the lock regardless. */

@@ -3,6 +3,7 @@
 #include "core/format/records.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/lock.h"
+#include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
 
 static struct messages *const messages = &this_process.messages;
@@ -24,7 +25,7 @@ void message_post(unsigned targets, const char *format, ...)
     if (targets & TO_STDERR) {
         messages->lines.failed |= text.failed;
         text_append(&messages->lines, "trace: %s\n", text_of(&text));
-        messages->has_lines = true;
+        messages->has_lines = !settings.is_attached;
     }
     if (targets & TO_TRACE)
         record_write(&messages->notes, CHUNK_NOTES, &(struct note_record){buffer_span(&text)});
@@ -37,13 +38,19 @@ bool messages_await_printing(void)
     return atomic_load_explicit(&messages->has_lines, memory_order_relaxed);
 }
 
-void messages_print(void)
+struct buffer messages_take_lines(void)
 {
     lock_take(&messages->lock);
     struct buffer lines = messages->lines;
     messages->lines = (struct buffer){0};
     messages->has_lines = false;
     lock_release(&messages->lock);
+    return lines;
+}
+
+void messages_print(void)
+{
+    struct buffer lines = settings.is_attached ? (struct buffer){0} : messages_take_lines();
     while (lines.bytes && lines.data[lines.bytes - 1] != '\n')
         lines.bytes--;
     if (lines.bytes)

@@ -19,6 +19,10 @@ bool messages_await_printing(void);
 /* Prints the waiting lines. For the program's threads. */
 void messages_print(void);
 
+/* After an attach nothing is printed on the program's standard error. This takes the lines that
+ * would have been, for trace-ctl to show. */
+struct buffer messages_take_lines(void);
+
 /* Appends a record for each note that was posted since the last call. For the writer. */
 void messages_take_notes(struct buffer *records);
 

@@ -30,9 +30,9 @@ static void hash_job(void *id)
     *(uint64_t *)id = chunk_hash(buffer_span(&settings.job)) % OS_RUN_ID_LIMIT;
 }
 
-void run_begin(void)
+void run_begin(uint64_t attached_run_id)
 {
-    run.id = os_inherited_run_id();
+    run.id = settings.is_attached ? attached_run_id : os_inherited_run_id();
     run.is_inherited = run.id != 0;
     if (settings.job.bytes) {
         uint64_t job_id;
@@ -43,7 +43,7 @@ void run_begin(void)
     if (!run.id)
         run.id = (os_wall_ns() / NS_PER_MS << RANDOM_BITS | os_random() % (1 << RANDOM_BITS)) %
                  OS_RUN_ID_LIMIT;
-    if (!run.is_inherited && settings.mode != MODE_OFF)
+    if (!run.is_inherited && settings.mode != MODE_OFF && !settings.is_attached)
         os_pass_on_run_id(run.id);
 }
 

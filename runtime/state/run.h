@@ -9,8 +9,9 @@
 #include "core/format/chunk.h"
 #include "core/format/records.h"
 
-/* Once, after the settings have been read. */
-void run_begin(void);
+/* Once, after the settings have been read. trace-ctl attach names the run to join, or 0 for a new
+ * one. Any other process inherits its run. */
+void run_begin(uint64_t attached_run_id);
 
 uint64_t run_id(void);
 

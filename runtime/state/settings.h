@@ -33,6 +33,7 @@ struct settings {
     bool pins_writer;
     struct pattern_list include, exclude; /* matched by the writer alone */
     bool is_privileged;
+    bool is_attached; /* they come from trace-ctl attach, which also prints the messages */
     bool program_manages_output; /* the program has named the trace, and may delete it */
 
     /* These come from the launcher of an MPI or Slurm job. `job` may be empty, and `rank_count`

@@ -74,6 +74,8 @@ struct thread_records {
     struct thread *reusable;
     _Atomic uint32_t last_id, exits_since_sweep;
     _Atomic uint32_t unreleased; /* threads that have begun to exit */
+    struct map prepared;         /* the records that the writer has made, by the system's id */
+    _Atomic bool expects_prepared;
 };
 
 /* For threads/abandoned.c. */

@@ -79,7 +79,8 @@ struct saved_stack *saved_stack_create(const struct live_frame *frames, uint32_t
         return NULL;
     stack->identity = identity;
     stack->depth = depth;
-    memcpy(stack->frames, frames, ((size_t)depth + 1) * sizeof *frames);
+    if (frames)
+        memcpy(stack->frames, frames, ((size_t)depth + 1) * sizeof *frames);
     return stack;
 }
 

@@ -54,7 +54,7 @@ void thread_stack_leave_fiber(struct thread *thread);
  * taken to be on its own stack until a call shows otherwise. */
 void thread_stack_forget_fiber(struct thread *thread);
 
-/* NULL without memory. */
+/* Without `frames`, all are zero. NULL without memory. */
 struct saved_stack *saved_stack_create(const struct live_frame *frames, uint32_t depth,
                                        struct stack_identity identity);
 void saved_stack_destroy(struct saved_stack *stack);

@@ -15,6 +15,7 @@ enum {
     EXITS_PER_SWEEP = 128,
     /* With so many ended threads still to be drained, a new thread waits for the writer. */
     UNRELEASED_LIMIT = 512,
+    HAS_RECORD = 1,
 };
 
 static struct thread_records *const threads = &this_process.threads;
@@ -78,14 +79,9 @@ static void begin_accounting(struct thread *thread, uint64_t cpu_ns)
                                                 .recorded.ticks = thread->cpu_read_ticks};
 }
 
-struct thread *thread_create(uint64_t cpu_ns)
+/* `os_id` is 0 for the calling thread. */
+static struct thread *begin_record(struct thread *thread, uint64_t os_id, uint64_t cpu_ns)
 {
-    if (settings.backlog == BACKLOG_WAIT && threads->unreleased >= UNRELEASED_LIMIT &&
-        !threads->released && !threads->reusable)
-        mailbox_call((struct request){.drain_first = true});
-    lock_take(&threads->lock);
-    struct thread *thread = take_record();
-    lock_release(&threads->lock);
     if (!thread) {
         recording_fail("record", "a thread", "out of memory");
         return NULL;
@@ -97,8 +93,8 @@ struct thread *thread_create(uint64_t cpu_ns)
     live->dropped_events = 0;
     thread_give_name(thread, (char[LIVE_GIVEN_NAME_BYTES]){0});
     thread->is_detached = true;
-    live->os_id = os_thread_id();
-    os_thread_name(0, live->name);
+    live->os_id = os_id ? os_id : os_thread_id();
+    os_thread_name(os_id, live->name);
     thread->stack.capacity = thread->own.sparse_windows = 0;
     thread->stack.identity = (struct stack_identity){.is_own = true};
     thread->stack.was_taken = false;
@@ -110,13 +106,83 @@ struct thread *thread_create(uint64_t cpu_ns)
     }
     live->has_wait_kinds = thread->writer.stream.has_wait_kinds = true;
     thread->wait_kinds = (struct wait_kinds){0};
-    wait_kinds_restart(&thread->wait_kinds);
-    live->cpu_ns = os_thread_cpu_ns(0);
+    thread->wait_kinds.has_switches = os_thread_switches(os_id, &thread->wait_kinds.switches);
+    live->cpu_ns = os_thread_cpu_ns(os_id);
     thread->cpu_read_ticks = thread->own.name_read_ticks = clock_ticks();
     begin_accounting(thread, cpu_ns);
     live->id = thread->writer.stream.thread = threads_new_id();
     thread->status = THREAD_RUNNING;
     return thread;
+}
+
+/* With the lock. It leaves a mark, so that the writer prepares no record for this thread later. */
+static struct thread *take_prepared(void)
+{
+    if (!threads->expects_prepared && !threads->prepared.count)
+        return NULL;
+    uint64_t os_id = os_thread_id();
+    uint64_t *entry = threads->expects_prepared || map_get(&threads->prepared, os_id)
+                          ? map_at(&threads->prepared, os_id)
+                          : NULL;
+    struct thread *thread = entry && *entry != HAS_RECORD ? (struct thread *)*entry : NULL;
+    if (entry)
+        *entry = HAS_RECORD;
+    return thread && thread->live->os_id == os_id && atomic_exchange(&thread->is_prepared, false)
+               ? thread
+               : NULL;
+}
+
+struct thread *thread_create(uint64_t cpu_ns)
+{
+    if (settings.backlog == BACKLOG_WAIT && threads->unreleased >= UNRELEASED_LIMIT &&
+        !threads->released && !threads->reusable)
+        mailbox_call((struct request){.drain_first = true});
+    lock_take(&threads->lock);
+    struct thread *prepared = take_prepared();
+    struct thread *thread = prepared ? NULL : take_record();
+    lock_release(&threads->lock);
+    return prepared ? prepared : begin_record(thread, 0, cpu_ns);
+}
+
+void threads_expect_prepared(bool is_expected)
+{
+    threads->expects_prepared = is_expected;
+}
+
+bool threads_try_lock(void)
+{
+    if (!lock_try(&threads->lock))
+        return false;
+    if (live_area_try_lock())
+        return true;
+    lock_release(&threads->lock);
+    return false;
+}
+
+void threads_unlock(void)
+{
+    live_area_unlock();
+    lock_release(&threads->lock);
+}
+
+struct thread *thread_prepare(uint64_t os_id)
+{
+    uint64_t cpu_ns = os_thread_cpu_ns(os_id);
+    uint64_t *entry = os_thread_exists(os_id) ? map_at(&threads->prepared, os_id) : NULL;
+    struct thread *thread = entry && !*entry ? begin_record(take_record(), os_id, cpu_ns) : NULL;
+    if (thread) {
+        thread->is_prepared = true;
+        *entry = (uintptr_t)thread;
+    }
+    return thread;
+}
+
+void threads_notice_silent_exits(void)
+{
+    for (struct thread *thread = threads->all; thread; thread = thread->next)
+        if (thread->is_prepared && !os_thread_exists(thread->live->os_id) &&
+            atomic_exchange(&thread->is_prepared, false))
+            thread_begin_exit(thread);
 }
 
 void thread_ask_for_drain(struct thread *thread)

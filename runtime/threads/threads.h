@@ -76,6 +76,8 @@ struct thread {
     _Atomic uint32_t holds;   /* how many captures keep this thread recording */
     _Atomic bool is_detached; /* it keeps its frames, but its slots say that its stack is empty */
     _Atomic bool is_queued;   /* it has asked for a drain */
+    _Atomic bool
+        is_prepared; /* the writer has made the record, and its thread has yet to take it */
 
     struct thread_own own;
     struct wait_kinds wait_kinds;
@@ -88,6 +90,20 @@ struct thread {
 /* For the thread itself, with signals blocked. If it fails, it ends recording and returns NULL.
  * `cpu_ns` is the thread's CPU time from before the runtime began to work for it. */
 struct thread *thread_create(uint64_t cpu_ns);
+
+/* After an attach, the writer prepares records for threads that may never call a hook. Each thread
+ * takes its own in thread_create. This says whether more of them may come. */
+void threads_expect_prepared(bool is_expected);
+
+/* For the writer, which may prepare a record only while it has these locks. */
+bool threads_try_lock(void);
+void threads_unlock(void);
+
+/* NULL if the thread has made a record of its own, or on failure. */
+struct thread *thread_prepare(uint64_t os_id);
+
+/* A prepared record's thread may end without a word. For the writer, now and then. */
+void threads_notice_silent_exits(void);
 
 /* A block of the live file that lasts until the thread's record is reused. For the thread itself,
  * with signals blocked. Unless `may_wait` is set, it fails rather than wait for the writer. */

@@ -114,6 +114,13 @@ static void resume_thread(struct writer *writer, struct thread *thread)
     drain_add_idle(writer, thread, (struct idle_stretch){0});
 }
 
+void pausing_adopt_thread(struct writer *writer, struct thread *thread)
+{
+    thread->writer.stream.ticks = thread->cpu_read_ticks;
+    if (!writer->is_muted)
+        resume_thread(writer, thread);
+}
+
 /* Reads the thread's CPU clock, so that the time that it waited during the pause does not count
  * toward its first call afterwards. */
 static void restart_clocks(struct thread *thread)

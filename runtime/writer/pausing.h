@@ -14,6 +14,9 @@ void pausing_open(struct writer *writer);
 bool pausing_start(struct writer *writer, uint64_t duration_ns);
 bool pausing_stop(struct writer *writer);
 
+/* Adds the frames of a record that the writer has just prepared to the trace. */
+void pausing_adopt_thread(struct writer *writer, struct thread *thread);
+
 /* An open capture holds the hooks on even while recording is paused. Call this after the number of
  * such holds has changed. */
 void pausing_follow_holds(struct writer *writer);

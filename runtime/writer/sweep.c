@@ -76,6 +76,7 @@ void sweep_scan_silent_threads(struct writer *writer)
 {
     if (!writer_is_open(writer) || !writer->store.has_file)
         return;
+    threads_notice_silent_exits();
     untraced_threads_scan(&writer->untraced, writer->is_muted ? NULL : &writer->store,
                           &writer->chunk, false);
     thread_list_note_quiet_threads();

@@ -34,6 +34,7 @@ enum { STARTING, STARTED, FAILED };
 
 static _Atomic uint32_t progress; /* the thread that starts the writer waits on it */
 static struct writer process_writer;
+static uint64_t (*_Atomic added_job)(struct writer *writer);
 
 static void answer_request(struct writer *writer)
 {
@@ -140,8 +141,12 @@ static bool take_turn(bool may_sleep)
     snapshot_if_triggered(writer);
     if (settings.backlog == BACKLOG_DROP)
         live_area_prepare_spares();
+    uint64_t job_due_ns = added_job ? added_job(writer) : UINT64_MAX;
+    if (!job_due_ns)
+        return false;
     uint64_t now_ns = os_monotonic_ns();
     uint64_t timer_due_ns = earlier(pausing_check_timers(writer, now_ns), beat_keep(now_ns));
+    timer_due_ns = earlier(timer_due_ns, job_due_ns > now_ns ? job_due_ns : now_ns + 1);
     if (now_ns >= schedule->sweep_due_ns && !follow_program(writer))
         return false;
     if (now_ns >= schedule->scan_due_ns)
@@ -170,6 +175,11 @@ bool writer_start(struct patcher_hooks hooks)
     while (progress == STARTING && mailbox_await(&progress, STARTING))
         continue;
     return progress == STARTED;
+}
+
+void writer_add_job(uint64_t (*job)(struct writer *writer))
+{
+    added_job = job;
 }
 
 static void finish(struct writer *writer, void *caller)

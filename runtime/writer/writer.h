@@ -52,6 +52,10 @@ static inline bool writer_is_open(const struct writer *writer)
  * has failed. */
 bool writer_start(struct patcher_hooks hooks);
 
+/* Gives the writer one more job for each of its turns, also in a forked child. The job returns when
+ * it wants the next turn at the latest. If it returns 0, the writer ends at once. */
+void writer_add_job(uint64_t (*job)(struct writer *writer));
+
 /* Returns once the trace is whole. */
 void writer_finish(void);
 

@@ -39,7 +39,7 @@ static void start_over_in_child(void)
 
 void lifecycle_notice_fork(void)
 {
-    if (lifecycle.phase == PHASE_NEW || LIKELY(!lifecycle_missed_fork()))
+    if (!lifecycle_is_configured() || LIKELY(!lifecycle_missed_fork()))
         return;
     uint64_t signals = os_block_signals();
     bool had_frames = this_thread.record && this_thread.variant != VARIANT_ASLEEP;
@@ -94,12 +94,14 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
+    if (!lifecycle_is_configured())
+        return;
     /* A hook in an earlier fork handler may have noticed the fork, and started over, already. */
-    if (lifecycle.phase != PHASE_NEW &&
-        (lifecycle_missed_fork() || os_process_id() != this_process.pid))
+    if (lifecycle_missed_fork() || os_process_id() != this_process.pid)
         start_over_in_child();
-    /* A child whose hooks are patched out might never call one, and could then not be armed. */
-    if (lifecycle.phase != PHASE_NEW && settings_are_dormant())
+    /* A child whose hooks are patched out might never call one, and could then not be armed.
+     * Likewise, only a child with a writer can finish a detach. */
+    if (settings_are_dormant() || settings.is_attached)
         lifecycle_prepare_thread(0);
 }
 

@@ -10,6 +10,15 @@
 void lifecycle_begin(void);
 void lifecycle_finish(void);
 
+/* Takes the place of lifecycle_begin if trace-ctl has loaded the runtime. That then does nothing
+ * until lifecycle_attach. */
+void lifecycle_begin_withdrawn(void);
+bool lifecycle_is_injected(void);
+
+/* Starts recording with these variables in the place of the environment, as part of this run or of
+ * a new one for 0. With signals blocked. False if the trace could not be opened. */
+bool lifecycle_attach(char **variables, uint64_t run_id);
+
 /* Lists the module at this address, which has just been loaded, and starts recording. */
 void lifecycle_note_module(const void *address);
 

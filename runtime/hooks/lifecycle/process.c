@@ -3,6 +3,7 @@
 #include "runtime/hooks/lifecycle/shared.h"
 #include "runtime/hooks/overhead.h"
 #include "runtime/platform/host.h"
+#include "runtime/platform/lasting.h"
 #include "runtime/stack/fibers.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/messages.h"
@@ -11,7 +12,7 @@
 #include "runtime/state/texts.h"
 #include "runtime/writer/writer.h"
 
-struct lifecycle lifecycle;
+LASTING struct lifecycle lifecycle;
 
 void lifecycle_take_ownership(void)
 {
@@ -25,12 +26,12 @@ static void note_loading(void)
         (struct loading){os_process_cpu_ns(), os_thread_id(), os_thread_cpu_ns(0)};
 }
 
-static void configure(const struct host_facts *facts)
+static void configure(const struct host_facts *facts, uint64_t inherited_run_id)
 {
     os_remember_error_stream();
     settings_load(facts);
     os_learn_restrictions();
-    run_begin();
+    run_begin(inherited_run_id);
     fibers_set_main_stack_top(facts->main_stack_top);
     hook_mode_begin();
     overhead_prepare();
@@ -63,13 +64,34 @@ void lifecycle_advance_to(enum phase goal)
         return;
     lock_take(&this_process.start_lock);
     if (lifecycle.phase == PHASE_NEW)
-        configure(&facts);
+        configure(&facts, 0);
     if (lifecycle.phase == PHASE_CONFIGURED && goal == PHASE_RECORDING &&
         !may_do_without_record() && !is_child_of_vfork())
         lifecycle.phase = open_trace(&facts) ? PHASE_RECORDING : PHASE_OFF;
     lock_release(&this_process.start_lock);
     if (goal == PHASE_RECORDING)
         messages_print();
+}
+
+bool lifecycle_attach(char **variables, uint64_t run_id)
+{
+    struct host_facts facts = host_facts();
+    facts.environment = variables;
+    facts.default_output = NULL;
+    /* Whoever may attach to a set-uid program has all its rights already. */
+    facts.is_privileged = false;
+    settings.is_attached = true;
+    lifecycle.has_modules = lifecycle.has_clock = false;
+    lock_take(&this_process.start_lock);
+    configure(&facts, run_id);
+    bool is_open = settings.mode != MODE_OFF && open_trace(&facts);
+    /* The threads have run before, and none of that time belongs to the trace. */
+    tracing.start_ticks = clock_ticks();
+    lifecycle.phase = is_open ? PHASE_RECORDING : PHASE_WITHDRAWN;
+    lock_release(&this_process.start_lock);
+    if (is_open)
+        lifecycle_scan_modules(0);
+    return is_open;
 }
 
 bool lifecycle_has_writer(void)
@@ -118,4 +140,16 @@ void lifecycle_begin(void)
         modules_note_permanent();
     os_restore_signals(signals);
     lifecycle_watch_forks();
+}
+
+void lifecycle_begin_withdrawn(void)
+{
+    lifecycle.is_loaded = lifecycle.is_injected = true;
+    lifecycle.phase = PHASE_WITHDRAWN;
+    lifecycle_watch_forks();
+}
+
+bool lifecycle_is_injected(void)
+{
+    return lifecycle.is_injected;
 }

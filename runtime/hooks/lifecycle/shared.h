@@ -12,6 +12,7 @@ enum phase {
     PHASE_CONFIGURED, /* the settings have been read */
     PHASE_RECORDING,  /* the trace is open, and the writer runs */
     PHASE_OFF,        /* the writer could not be started */
+    PHASE_WITHDRAWN,  /* the runtime is there only for trace-ctl, which is not attached now */
 };
 
 /* A forked child keeps this, except that it goes back from PHASE_RECORDING to PHASE_CONFIGURED. */
@@ -20,6 +21,7 @@ extern struct lifecycle {
     _Atomic bool is_loaded;   /* a constructor has run, so the loader is done with relocating */
     _Atomic bool has_modules; /* the modules have been listed at least once */
     bool has_clock;
+    bool is_injected; /* trace-ctl has loaded the runtime, and the program knows nothing of it */
 } lifecycle INTERNAL;
 
 /* In process.c, with signals blocked. It takes the process as far toward `goal` as is possible and
@@ -42,6 +44,13 @@ void lifecycle_notice_fork(void);
 /* In thread.c. A step as in recording.h, which notes the thread's last name and CPU time. If the
  * thread is exiting, it also closes the thread's frames. */
 bool lifecycle_note_final_state(struct recording *recording, uint64_t is_thread_exit);
+
+/* Whether the settings have been read, and the state of the process is in use. */
+static inline bool lifecycle_is_configured(void)
+{
+    unsigned phase = lifecycle.phase;
+    return phase != PHASE_NEW && phase != PHASE_WITHDRAWN;
+}
 
 /* A child of vfork runs in its parent's memory, and must neither start nor end the parent's
  * trace. */

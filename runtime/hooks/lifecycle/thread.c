@@ -85,6 +85,8 @@ static void start_thread(uint64_t code)
 
 bool lifecycle_prepare_thread(uint64_t code)
 {
+    if (UNLIKELY(lifecycle.phase == PHASE_WITHDRAWN))
+        return false;
     if (UNLIKELY(os_has_lost_threads())) {
         live_area_set_flag(LIVE_PARTIAL, true);
         this_thread.variant = VARIANT_OFF;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "runtime/platform/lasting.h"
 #include "runtime/platform/linux/mappings.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/text.h"
@@ -17,11 +18,16 @@ int (*bus_error_next_sigaction)(int, const struct sigaction *, struct sigaction 
 /* The C library keeps the first real-time signal for itself, and lets no program block it. */
 enum { LIBRARY_SIGNAL = 32 };
 
-static bool (*_Atomic rescue)(uintptr_t address);
+static LASTING bool (*_Atomic rescue)(uintptr_t address);
 
 /* A handler reads one of the two while the program replaces the other. */
-static struct sigaction actions[2];
-static _Atomic unsigned latest_action;
+static LASTING struct sigaction actions[2];
+static LASTING _Atomic unsigned latest_action;
+
+/* The program's action when the runtime took the signal. */
+static LASTING struct kernel_action {
+    uintptr_t handler, flags, restorer, mask;
+} first_action;
 
 /* The signals during whose handlers the program wants SIGBUS blocked. */
 static _Atomic uint64_t blocking_signals;
@@ -147,8 +153,20 @@ void os_guard_mappings(bool (*rescue_address)(uintptr_t))
 {
     if (rescue || is_checked_by_host())
         return;
+    SYSCALL(SYS_rt_sigaction, SIGBUS, 0, &first_action, KERNEL_SIGSET_BYTES);
     linux_call_library(take_signal, NULL);
     rescue = rescue_address;
+}
+
+/* A handler that the program has set meanwhile may pass signals on to ours, which then stays. */
+void bus_error_give_back(void)
+{
+    struct kernel_action now = {0};
+    SYSCALL(SYS_rt_sigaction, SIGBUS, 0, &now, KERNEL_SIGSET_BYTES);
+    if (now.handler != (uintptr_t)on_bus_error)
+        return;
+    SYSCALL(SYS_rt_sigaction, SIGBUS, &first_action, 0, KERNEL_SIGSET_BYTES);
+    rescue = NULL;
 }
 
 /* A thread may have inherited a mask that really blocks the signal. Any later such mask is that of

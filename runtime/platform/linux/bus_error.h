@@ -20,6 +20,9 @@ int sigaction_of_libc(int number, const struct sigaction *action,
 int bus_error_sigaction(int number, const struct sigaction *action, struct sigaction *earlier);
 long bus_error_sigprocmask(int how, const sigset_t *mask, sigset_t *earlier);
 
+/* After a detach, gives the signal its earlier action again. */
+void bus_error_give_back(void);
+
 /* Before an exec, makes the signal really blocked or ignored if the program wants that, since the
  * new program inherits both. After a failed exec it takes the signal back. */
 void bus_error_hand_over(bool is_to_program);

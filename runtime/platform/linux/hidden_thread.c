@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "runtime/platform/lasting.h"
 #include "runtime/platform/linux/credentials.h"
 #include "runtime/platform/linux/keeper.h"
 #include "runtime/platform/linux/seccomp.h"
@@ -26,7 +27,7 @@ enum {
                    CLONE_FS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID,
 };
 
-static char *stack; /* a forked child uses it again */
+static LASTING char *stack; /* a forked child uses it again, as does the next attach */
 
 static struct hidden_thread {
     bool (*turn)(bool may_sleep);

@@ -10,6 +10,7 @@
 
 #include "core/objects/elf.h"
 #include "runtime/platform/cpu.h"
+#include "runtime/platform/lasting.h"
 #include "runtime/platform/linux/namespaces.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/spare_stack.h"
@@ -222,8 +223,8 @@ bool host_find_unwind_table(uintptr_t address, const uint8_t **table)
     return known || search.found;
 }
 
-static void (*thread_exit_handler)(void);
-static _Atomic long thread_exit_key = -1;
+static LASTING void (*thread_exit_handler)(void);
+static LASTING _Atomic long thread_exit_key = -1;
 
 static void on_thread_exit(void *unused)
 {
@@ -267,7 +268,7 @@ void host_at_thread_exit(void (*handler)(void))
     linux_call_library(arm_thread_exit, NULL);
 }
 
-static void (*exit_handler)(void);
+static LASTING void (*exit_handler)(void);
 
 static void on_exit_handler(void *unused)
 {
@@ -283,7 +284,7 @@ void host_after_destructors(void (*handler)(void))
         on_exit_handler(NULL);
 }
 
-static void (*fork_handlers[3])(void);
+static LASTING void (*fork_handlers[3])(void);
 
 static void call_handler(void *handler)
 {

@@ -1,6 +1,7 @@
 /* Mappings on Linux. */
 #include <sys/mman.h>
 
+#include "runtime/platform/lasting.h"
 #include "runtime/platform/linux/mappings.h"
 #include "runtime/platform/linux/syscall.h"
 
@@ -13,7 +14,7 @@ enum {
 
 /* An entry is taken by storing its start, and counts once it has an end, whose lowest bit is
  * OF_FILE. */
-static struct list_page {
+static LASTING struct list_page {
     struct entry {
         _Atomic uintptr_t start, end;
     } entries[ENTRIES_PER_PAGE];

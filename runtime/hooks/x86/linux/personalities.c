@@ -7,6 +7,7 @@
 #include "core/objects/eh_frame.h"
 #include "core/objects/elf.h"
 #include "runtime/hooks/landing.h"
+#include "runtime/platform/lasting.h"
 
 #define PARAMETERS                                                                                 \
     int version, _Unwind_Action actions, _Unwind_Exception_Class kind,                             \
@@ -16,10 +17,10 @@ typedef _Unwind_Reason_Code personality(PARAMETERS);
 /* Each watcher stands for one routine. A module with its own copy of the C++ library has its own.
  */
 enum { WATCHERS = 8 };
-static personality *_Atomic routines[WATCHERS];
+static LASTING personality *_Atomic routines[WATCHERS];
 
 /* The program's pointer to the routine, if it is one that the loader sets on the first call. */
-static personality *_Atomic *_Atomic lazy_word;
+static LASTING personality *_Atomic *_Atomic lazy_word;
 
 static void watch(personality *_Atomic *word);
 
