@@ -72,6 +72,7 @@ void encoder_stream_deinit(struct encoder_stream *stream)
 {
     if (stream->frames)
         memory_resize(stream->frames, stream->capacity * sizeof *stream->frames, 0);
+    buffer_deinit(&stream->words);
     *stream = (struct encoder_stream){0};
 }
 
@@ -234,6 +235,9 @@ static enum encoder_status encode_slot(struct encoder *encoder, struct encoder_s
                                    : encoder_put_call(encoder, stream, slot);
     }
 
+    if (slot_is_of_values(slot))
+        return encoder_take_values(encoder, stream, &slot, 1) ? ENCODER_OK : ENCODER_NO_MEMORY;
+
     uint64_t kind = slot & SLOT_LOW_MASK;
     switch (kind) {
     case SLOT_CALL:
@@ -335,6 +339,7 @@ static void mark_run_start(struct encoder *encoder, uint64_t ticks)
 static void begin_run(struct encoder *encoder, const struct encoder_stream *stream)
 {
     mark_run_start(encoder, stream->ticks);
+    encoder->history.is_current = false;
     put_event(encoder, EVENT_RUN, 0);
     put_argument(encoder, 3 + (uint64_t)stream->depth);
     put_argument(encoder, stream->thread);

@@ -51,7 +51,8 @@ struct encoder_stream {
     uint32_t labels;
     uint32_t depth;
     uint32_t capacity;
-    uint32_t *frames; /* as in the format: twice the function id, plus 1 if untimed */
+    uint32_t *frames;    /* as in the format: twice the function id, plus 1 if untimed */
+    struct buffer words; /* of a value event whose last slot is still to come */
 };
 
 enum encoder_status {

@@ -172,6 +172,9 @@ static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stre
 size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
                          const uint64_t *slots, size_t count)
 {
+    if (slot_is_of_values(*slots))
+        return encoder->counting.fresh.slots ? 0
+                                             : encoder_take_values(encoder, stream, slots, count);
     if (*slots & SLOT_UNTIMED_BIT)
         return slot_is_counted(*slots) ? encoder_take_counted(encoder, stream, slots, count) : 0;
     if (stream->ticks - (stream->epoch << EPOCH_SHIFT) > SLOT_LOW_MASK)

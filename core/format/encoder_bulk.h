@@ -39,6 +39,7 @@ struct encoder {
     struct buffer fused; /* of struct fused_events, by id */
     struct counting_cost counting;
     struct compressor compressor;
+    struct value_history history;
 
     enum { VECTORS_UNKNOWN, VECTORS_ABSENT, VECTORS_READY } vectors;
     struct stack_effect effects[256]; /* indexed by a mask that has a bit for each exit */
@@ -93,5 +94,10 @@ size_t encoder_take_counted(struct encoder *encoder, struct encoder_stream *stre
  * CHUNK_EVENTS_TARGET events. */
 size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
                          const uint64_t *slots, size_t count);
+
+/* Takes the slots of one value event, or as many of them as there are. Returns how many it took,
+ * which is none only without memory. */
+size_t encoder_take_values(struct encoder *encoder, struct encoder_stream *stream,
+                           const uint64_t *slots, size_t count);
 
 #endif

@@ -36,6 +36,7 @@ struct module_record {
 struct function_record {
     uint64_t id, module, offset, flags;
     struct span symbol, unit, aliases;
+    struct span parameters; /* if its values are recorded; see values.h */
 };
 
 struct thread_record {

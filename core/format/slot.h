@@ -16,9 +16,11 @@
 #include <stdint.h>
 
 #include "core/format/format.h"
+#include "core/format/values.h"
 
 enum {
     SLOT_VALUE_SHIFT = 16,
+    SLOT_VALUE_BITS = 64 - SLOT_VALUE_SHIFT,
     EPOCH_SHIFT = 15,
     SLOT_UNTIMED_BIT = 1 << EPOCH_SHIFT,
     SLOT_LOW_MASK = SLOT_UNTIMED_BIT - 1,
@@ -58,7 +60,10 @@ enum slot_kind {
     SLOT_LABELS = 9,         /* id of the thread's labels from here on, or 0 */
     SLOT_GAP = 10,           /* entries and exits that were dropped */
     SLOT_SUSPEND = 11,       /* as SLOT_DEPTH, and then no call is recorded until a SLOT_SWITCH */
-    SLOT_RETIME = 12, /* the stretch of untimed frames that ends at this depth is now timed */
+    SLOT_RETIME = 12,     /* the stretch of untimed frames that ends at this depth is now timed */
+    SLOT_WORD = 32,       /* the low bits of the next word of a value event */
+    SLOT_WORD_TOP = 33,   /* the remaining bits of that word, unless they are 0 */
+    SLOT_VALUES = 0x2000, /* this kind and all higher ones end a value event; see slot_of_values */
 };
 
 static inline uint64_t slot_timed(uint64_t value, uint64_t ticks)
@@ -94,6 +99,32 @@ static inline bool slot_is_counted(uint64_t slot)
 static inline uint32_t slot_counted_depth(uint64_t slot)
 {
     return (uint32_t)((uint16_t)slot - SLOT_COUNTED_BITS) / SLOT_WORDS_PER_FRAME;
+}
+
+/* Makes a value event of the `count` words before it. `function` is an address, or 0. */
+static inline uint64_t slot_of_values(enum value_event_kind kind, uint64_t function, uint32_t count)
+{
+    return slot_untimed(SLOT_VALUES, function) | (count * VALUE_EVENT_KINDS + kind);
+}
+
+static inline bool slot_ends_values(uint64_t slot)
+{
+    return (uint16_t)slot / SLOT_VALUES == slot_untimed(SLOT_VALUES, 0) / SLOT_VALUES;
+}
+
+static inline uint32_t slot_values_kind(uint64_t slot)
+{
+    return slot % VALUE_EVENT_KINDS;
+}
+
+static inline uint32_t slot_values_count(uint64_t slot)
+{
+    return slot % SLOT_VALUES / VALUE_EVENT_KINDS;
+}
+
+static inline bool slot_is_of_values(uint64_t slot)
+{
+    return (uint16_t)(slot | 1) == slot_untimed(SLOT_WORD_TOP, 0) || slot_ends_values(slot);
 }
 
 #endif

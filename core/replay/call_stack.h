@@ -19,6 +19,12 @@ void call_stack_leave(struct call_timer *timer, struct timed_stack *stack);
  * of its open calls. */
 void call_stack_come_back(struct timed_stack *stack, uint64_t now_ticks);
 
+/* Keeps the arguments of the call that comes next. Any other entry or exit discards them. */
+bool call_stack_expect(struct timed_stack *stack, const struct value_event *arguments);
+
+/* Describes the call on top of the stack, as if it ended at `now_ticks`. */
+struct timed_span call_stack_top(const struct timed_stack *stack, uint64_t now_ticks);
+
 bool call_stack_push(struct timed_stack *stack, struct open_call call);
 
 /* The clock was read. The untimed calls on top that had no stamp inside them now start here. */

@@ -69,6 +69,7 @@ struct timed_stack *call_stack_of(struct call_timer *timer, uint32_t thread, uin
 
 static void destroy(struct timed_stack *stack)
 {
+    buffer_deinit(&stack->words);
     free_array(stack->calls, stack->capacity * sizeof *stack->calls);
     memory_resize(stack, sizeof *stack, 0);
 }
@@ -103,6 +104,23 @@ void call_stack_come_back(struct timed_stack *stack, uint64_t now_ticks)
     stack->left_ticks = now_ticks;
 }
 
+static void expect_nothing(struct timed_stack *stack)
+{
+    stack->words.bytes -= stack->expected_words * sizeof(uint64_t);
+    stack->expected_function = stack->expected_words = 0;
+}
+
+bool call_stack_expect(struct timed_stack *stack, const struct value_event *arguments)
+{
+    expect_nothing(stack);
+    buffer_put(&stack->words, arguments->words, arguments->count * sizeof(uint64_t));
+    if (stack->words.failed)
+        return false;
+    stack->expected_function = arguments->function;
+    stack->expected_words = arguments->count;
+    return true;
+}
+
 bool call_stack_push(struct timed_stack *stack, struct open_call call)
 {
     if (stack->depth == stack->capacity) {
@@ -114,6 +132,11 @@ bool call_stack_push(struct timed_stack *stack, struct open_call call)
         stack->calls = calls;
         stack->capacity = capacity;
     }
+    if (call.frame / 2 == stack->expected_function) {
+        call.word_count = (uint16_t)stack->expected_words;
+        stack->expected_words = 0;
+    }
+    expect_nothing(stack);
     call.earlier_stall_ticks = stack->stall_ticks;
     call.earlier_wait_ticks = stack->wait_ticks;
     stack->calls[stack->depth++] = call;
@@ -169,38 +192,63 @@ static bool count_call(struct call_timer *timer, const struct open_call *call, u
     return histogram && histogram_add(histogram, call_timer_ns(timer, ticks));
 }
 
+static bool is_wanted(const struct call_timer *timer, const struct timed_span *span)
+{
+    uint32_t function = span->frame / 2;
+    return timer->on_span && span->ticks >= timer->min_ticks &&
+           (!timer->reported_functions ||
+            (span->kind == TIMED_CALL && function < timer->reported_function_count &&
+             timer->reported_functions[function]));
+}
+
 bool call_timer_report(struct call_timer *timer, struct timed_span span)
 {
-    uint32_t function = span.frame / 2;
-    if (!timer->on_span || span.ticks < timer->min_ticks ||
-        (timer->reported_functions &&
-         (span.kind != TIMED_CALL || function >= timer->reported_function_count ||
-          !timer->reported_functions[function])))
-        return true;
-    return timer->on_span(timer, &span);
+    return !is_wanted(timer, &span) || timer->on_span(timer, &span);
+}
+
+struct timed_span call_stack_top(const struct timed_stack *stack, uint64_t now_ticks)
+{
+    const struct open_call *call = &stack->calls[stack->depth - 1];
+    uint64_t ticks = now_ticks > call->start_ticks ? now_ticks - call->start_ticks : 0;
+    struct value_event arguments = {0};
+    if (call->word_count)
+        arguments = (struct value_event){
+            VALUES_ARGUMENTS, call->frame / 2, call->word_count,
+            (const uint64_t *)(void *)(stack->words.data + stack->words.bytes) - call->word_count};
+    return (struct timed_span){.kind = TIMED_CALL,
+                               .thread = stack->thread,
+                               .labels = call->labels,
+                               .node = call->node,
+                               .frame = call->frame,
+                               .stack_id = stack->id,
+                               .start_ticks = call->start_ticks - call->away_ticks,
+                               .end_ticks = call->start_ticks + ticks,
+                               .ticks = ticks,
+                               .has_start = call->standing == CALL_COUNTED,
+                               .stall_ticks = stack->stall_ticks - call->earlier_stall_ticks,
+                               .wait_ticks = stack->wait_ticks - call->earlier_wait_ticks,
+                               .depth = stack->depth - 1,
+                               .is_unselected = call->standing == CALL_UNSELECTED,
+                               .values = arguments};
 }
 
 bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint32_t depth,
                        uint64_t now_ticks, enum call_ending ending)
 {
     while (stack->depth > depth) {
+        expect_nothing(stack);
+        struct timed_span span = call_stack_top(stack, now_ticks);
         const struct open_call *call = &stack->calls[--stack->depth];
-        uint64_t ticks = now_ticks > call->start_ticks ? now_ticks - call->start_ticks : 0;
-        bool has_start = call->standing == CALL_COUNTED;
-        bool is_whole = has_start && ending == CALL_EXITS, is_untimed = call->frame & 1;
-        if (is_untimed ? !(call->has_stamp && is_whole && ticks)
-                       : call->standing == CALL_UNSELECTED)
-            continue;
-        if (timer->ns_per_tick && is_whole && !is_untimed && !count_call(timer, call, ticks))
+        stack->words.bytes -= call->word_count * sizeof(uint64_t);
+        span.has_end = ending == CALL_EXITS;
+        bool is_whole = span.has_start && span.has_end, is_untimed = call->frame & 1;
+        if (timer->ns_per_tick && is_whole && !is_untimed && !count_call(timer, call, span.ticks))
             return false;
-        if ((has_start || ticks) &&
-            !call_timer_report(
-                timer,
-                (struct timed_span){
-                    TIMED_CALL, stack->thread, call->labels, call->node, call->frame, stack->id,
-                    call->start_ticks - call->away_ticks, call->start_ticks + ticks, ticks,
-                    has_start, ending == CALL_EXITS, stack->stall_ticks - call->earlier_stall_ticks,
-                    stack->wait_ticks - call->earlier_wait_ticks, WAIT_UNKNOWN}))
+        bool has_time = is_untimed ? call->has_stamp && is_whole && span.ticks
+                                   : !span.is_unselected && (span.has_start || span.ticks);
+        bool is_reported = timer->reports_steps || (has_time && is_wanted(timer, &span));
+        stack->reported_function = is_reported ? call->frame / 2 : 0;
+        if (is_reported && !timer->on_span(timer, &span))
             return false;
     }
     return true;

@@ -7,10 +7,11 @@
 #ifndef CORE_REPLAY_CALL_TIMER_H
 #define CORE_REPLAY_CALL_TIMER_H
 
+#include "core/format/values.h"
 #include "core/replay/histogram.h"
 #include "core/replay/path_tree.h"
 
-enum timed_kind { TIMED_CALL, TIMED_WAIT, TIMED_LABELS, TIMED_GAP };
+enum timed_kind { TIMED_CALL, TIMED_WAIT, TIMED_LABELS, TIMED_GAP, TIMED_ENTRY, TIMED_VALUES };
 
 /* A call, a wait, a stretch under labels or a gap, as the timer reports it. Its times are clipped
  * to the selection's window. Only spans of selected threads and labels are reported. A call is
@@ -27,6 +28,11 @@ struct timed_span {
     bool has_start, has_end;
     uint64_t stall_ticks, wait_ticks; /* parts of a call's ticks; fences are not counted */
     enum wait_kind wait_kind;         /* of a wait */
+    uint32_t depth;     /* of a call or an entry, from 0; for values, the open calls */
+    bool is_unselected; /* only steps and values are reported in spite of that */
+    /* For a call or an entry, its arguments if `function` is not 0. The words last until the
+     * listener returns. */
+    struct value_event values;
 };
 
 static inline uint64_t timed_span_running_ticks(const struct timed_span *call)
@@ -43,7 +49,8 @@ struct open_call {
     /* A counted call's entry lay in the selection. One that is under way began before the selection
      * or the trace did. An unselected one is never reported. */
     enum { CALL_COUNTED, CALL_UNDER_WAY, CALL_UNSELECTED } standing;
-    bool has_stamp; /* it is untimed, and `start_ticks` is the first stamp inside it */
+    bool has_stamp;      /* it is untimed, and `start_ticks` is the first stamp inside it */
+    uint16_t word_count; /* of its arguments, which are the last in its stack's `words` */
 };
 
 struct timed_stack {
@@ -56,9 +63,19 @@ struct timed_stack {
     uint64_t left_ticks;              /* when a thread last left it */
     uint64_t stall_ticks, wait_ticks; /* sums over all time on it */
     struct open_call *calls;          /* outermost first */
+    /* The arguments of the open calls, followed by those of a call that is about to be entered. */
+    struct buffer words;
+    uint32_t expected_function, expected_words;
+    uint32_t reported_function; /* of the last call that ended, if that was reported */
 };
 
-/* The caller fills in the first six members, and leaves the rest zero. */
+struct value_reader {
+    unsigned kinds; /* a bit for each value_event_kind that is wanted */
+    struct value_history history;
+    uint64_t words[MOST_VALUE_WORDS];
+};
+
+/* The caller fills in the members before `histograms`, and leaves the rest zero. */
 struct call_timer {
     /* The clock's rate, multiplied by 2^32. If it is 0, the timer keeps no histograms. */
     uint64_t ns_per_tick;
@@ -73,6 +90,12 @@ struct call_timer {
      * those of a timed callee. It is taken to last from the first of them to the last. */
     const uint8_t *reported_functions;
     uint32_t reported_function_count;
+    /* If this is not NULL, value events are reported, whatever the limits above. A result is
+     * reported only if its call was. */
+    struct value_reader *values;
+    /* Every frame is reported twice: as it is pushed, and as it is popped. That includes untimed
+     * and unselected ones, and is much slower. */
+    bool reports_steps;
 
     /* The durations of calls, by node of the path tree. The array may be shorter than the tree. A
      * call is counted if it is timed and both its entry and its exit are selected. */

@@ -6,6 +6,7 @@ struct event {
     bool is_untimed;
     uint64_t ticks;
     uint64_t values[2];
+    struct cursor arguments; /* all of them, with their number in front */
 };
 
 static enum decoder_status status_of(bool has_memory)
@@ -17,17 +18,17 @@ static enum decoder_status status_of(bool has_memory)
 static bool take_event(struct replay *replay, struct event *event)
 {
     static const uint8_t needed[EVENT_FIRST_FUNCTION] = {
-        [EVENT_ENTER_WIDE] = 1, [EVENT_RUN_END] = 2, [EVENT_SWITCH] = 1,
-        [EVENT_RESUME] = 1,     [EVENT_GAP] = 1,     [EVENT_FENCE] = 1,
-        [EVENT_LABELS] = 1,     [EVENT_SPARED] = 1,  [EVENT_RETIME] = 2,
+        [EVENT_ENTER_WIDE] = 1, [EVENT_RUN_END] = 2, [EVENT_SWITCH] = 1, [EVENT_RESUME] = 1,
+        [EVENT_GAP] = 1,        [EVENT_FENCE] = 1,   [EVENT_LABELS] = 1, [EVENT_SPARED] = 1,
+        [EVENT_RETIME] = 2,     [EVENT_VALUES] = 2,
     };
     uint8_t time = replay->block->times[replay->next];
-    *event = (struct event){replay->block->symbols[replay->next++],
-                            time == TIME_UNTIMED,
-                            replay_take_ticks(replay, time),
-                            {0, 0}};
+    *event = (struct event){.symbol = replay->block->symbols[replay->next++],
+                            .is_untimed = time == TIME_UNTIMED,
+                            .ticks = replay_take_ticks(replay, time)};
     if (event->symbol == EVENT_EXIT || event->symbol >= EVENT_FIRST_FUNCTION)
         return !replay->arguments.failed;
+    event->arguments = replay->arguments;
     uint64_t count = cursor_varint(&replay->arguments);
     for (uint64_t i = 0; i < count && !replay->arguments.failed; i++) {
         uint64_t value = cursor_varint(&replay->arguments);
@@ -66,11 +67,17 @@ static bool report(struct replay *replay, enum timed_kind kind, enum wait_kind w
     const struct replay_run *run = &replay->run;
     uint64_t end_ticks = now_of(replay);
     return !replay->timer || !replay->is_taken || end_ticks <= start_ticks ||
-           call_timer_report(replay->timer,
-                             (struct timed_span){kind, run->thread, run->labels, run->node, 0,
-                                                 run->stack_id, start_ticks, end_ticks,
-                                                 end_ticks - start_ticks, true, true, 0, 0,
-                                                 wait_kind});
+           call_timer_report(replay->timer, (struct timed_span){.kind = kind,
+                                                                .thread = run->thread,
+                                                                .labels = run->labels,
+                                                                .node = run->node,
+                                                                .stack_id = run->stack_id,
+                                                                .start_ticks = start_ticks,
+                                                                .end_ticks = end_ticks,
+                                                                .ticks = end_ticks - start_ticks,
+                                                                .has_start = true,
+                                                                .has_end = true,
+                                                                .wait_kind = wait_kind});
 }
 
 static bool pass_time(struct replay *replay, const struct event *event)
@@ -135,7 +142,18 @@ static bool open_call(struct replay *replay, bool is_entry)
                                  is_entry && is_selected(replay) ? CALL_COUNTED : CALL_UNDER_WAY};
     if (!replay->is_taken)
         call.standing = CALL_UNSELECTED;
-    return lose_calls_above(replay, below) && call_stack_push(stack, call);
+    struct call_timer *timer = replay->timer;
+    if (replay->is_retiming && timer->reports_steps && below < stack->depth) {
+        stack->calls[below].frame = frame;
+        return true;
+    }
+    if (!lose_calls_above(replay, below) || !call_stack_push(stack, call))
+        return false;
+    if (!timer->reports_steps)
+        return true;
+    struct timed_span entry = call_stack_top(stack, call.start_ticks);
+    entry.kind = TIMED_ENTRY;
+    return timer->on_span(timer, &entry);
 }
 
 static enum decoder_status push(struct replay *replay, uint64_t frame, bool is_entry)
@@ -203,8 +221,10 @@ static enum decoder_status retime(struct replay *replay, uint64_t above, uint64_
         replay->run.node = node->parent;
     }
     enum decoder_status status = status_of(!frames.failed);
+    replay->is_retiming = true;
     for (size_t i = frames.bytes / sizeof(uint32_t); status == DECODER_OK && i--;)
         status = push(replay, ((const uint32_t *)frames.data)[i], true);
+    replay->is_retiming = false;
     buffer_deinit(&frames);
     return status;
 }
@@ -319,6 +339,8 @@ static enum decoder_status apply(struct replay *replay, const struct event *even
         return DECODER_OK;
     case EVENT_RETIME:
         return retime(replay, value, event->values[1]);
+    case EVENT_VALUES:
+        return replay_values(replay, event->arguments, is_selected(replay));
     case EVENT_LABELS:
         return status_of(change_labels(replay, (uint32_t)value));
     default:
@@ -389,6 +411,8 @@ static enum decoder_status begin_run(struct replay *replay)
     if (replay->is_past)
         return DECODER_OK;
 
+    if (replay->timer && replay->timer->values)
+        replay->timer->values->history.is_current = false;
     if (replay->timer && (!(replay->own = call_stack_of(replay->timer, replay->run.thread, 0)) ||
                           !enter_stack(replay, false)))
         return DECODER_NO_MEMORY;

@@ -174,7 +174,8 @@ void replay_common(struct replay *replay)
     const struct path_details *top = &replay->tree->details[replay->run.node];
     if (top->outermost_timed == PATH_EMPTY || !replay->is_taken || replay->is_past ||
         replay->run.end_ticks < replay->selection.from_ticks ||
-        (replay->timer && (replay->stack->depth != top->depth ||
+        (replay->timer && (replay->stack->depth != top->depth || replay->timer->reports_steps ||
+                           replay->stack->expected_function ||
                            !call_timer_cover(replay->timer, replay->tree->count))))
         return;
     if (replay->selection.to_ticks != UINT64_MAX)

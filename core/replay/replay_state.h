@@ -22,6 +22,7 @@ struct replay {
     struct call_timer *timer;
     struct timed_stack *own, *stack; /* the thread's own, and the one that it runs on */
     bool is_out_of_memory;
+    bool is_retiming; /* the frames that are pushed are no new calls */
 };
 
 static inline uint64_t replay_take_ticks(struct replay *replay, uint8_t time)
@@ -39,5 +40,8 @@ static inline uint64_t replay_smaller(uint64_t a, uint64_t b)
 /* Replays events for as long as they are of the common kind: an entry on a known path or an exit,
  * inside a timed frame and inside the selection. It stops before any other event. */
 void replay_common(struct replay *replay);
+
+/* Applies a value event. `arguments` stands at the number of its arguments. */
+enum decoder_status replay_values(struct replay *replay, struct cursor arguments, bool is_selected);
 
 #endif

@@ -167,13 +167,14 @@ ALWAYS_INLINE uint16_t leave(struct pass *pass)
     return pass->depth == floor ? EVENT_EXIT : hide(pass);
 }
 
-/* Trims any event other than a plain entry or exit. Inside a run, the encoder gives no event more
- * than two arguments. False without memory. */
+/* Trims any event other than a plain entry or exit. False without memory. */
 static bool trim_rare(struct pass *pass, uint16_t *symbol, uint32_t untimed_cost)
 {
+    const uint8_t *start = pass->arguments.at;
     uint64_t count = cursor_varint(&pass->arguments);
     uint64_t first = count > 0 ? cursor_varint(&pass->arguments) : 0;
-    uint64_t second = count > 1 ? cursor_varint(&pass->arguments) : 0;
+    for (uint64_t i = 1; i < count; i++)
+        cursor_varint(&pass->arguments);
     bool is_hidden = *symbol == EVENT_FENCE || *symbol == EVENT_LABELS;
     switch (*symbol) {
     case EVENT_ENTER_WIDE:
@@ -207,11 +208,7 @@ static bool trim_rare(struct pass *pass, uint16_t *symbol, uint32_t untimed_cost
         *symbol = hide(pass);
         return true;
     }
-    put(pass, count);
-    if (count > 0)
-        put(pass, first);
-    if (count > 1)
-        put(pass, second);
+    buffer_put(pass->trimmed_arguments, start, (size_t)(pass->arguments.at - start));
     return true;
 }
 

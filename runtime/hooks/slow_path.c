@@ -6,6 +6,7 @@
 #include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/overhead.h"
+#include "runtime/hooks/value_events.h"
 #include "runtime/patch/dormant_hooks.h"
 #include "runtime/patch/patcher.h"
 #include "runtime/platform/spare_stack.h"
@@ -137,7 +138,8 @@ static bool end_abandoned(struct recording *recording, const struct hook_call *c
     /* Calls that came after the frames were abandoned may wrongly have been made their children. */
     bool is_late = (place->is_guess && call->is_exit) || went_unnoticed(recording, place->depth);
     landing_doubt(place->depth);
-    if (!recording_stamp(recording) || !recording_pop_to(recording, place->depth))
+    if (!value_events_put_unwinding(recording, abandoned) || !recording_stamp(recording) ||
+        !recording_pop_to(recording, place->depth))
         return false;
     recording_frames()[place->depth].last_site = 0;
     counter_add(&this_thread.record->live->repairs, abandoned);

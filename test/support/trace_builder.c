@@ -234,6 +234,17 @@ void builder_exit_untimed(struct trace_builder *builder)
     put_slot(builder, slot_untimed(SLOT_CALL, SLOT_EXIT));
 }
 
+void builder_values(struct trace_builder *builder, enum value_event_kind kind, uint32_t function,
+                    const uint64_t *words, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        put_slot(builder, slot_untimed(SLOT_WORD, words[i]));
+        if (words[i] >> SLOT_VALUE_BITS)
+            put_slot(builder, slot_untimed(SLOT_WORD_TOP, words[i] >> SLOT_VALUE_BITS));
+    }
+    put_slot(builder, slot_of_values(kind, function ? BUILDER_ADDRESS(function) : 0, count));
+}
+
 void builder_call(struct trace_builder *builder, uint32_t function, uint64_t ticks)
 {
     builder_enter(builder, function);

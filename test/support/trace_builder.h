@@ -18,6 +18,7 @@
 
 #include "core/format/encoder.h"
 #include "core/format/records.h"
+#include "core/format/values.h"
 
 #define BUILDER_START_TICKS 1000000u
 #define BUILDER_START_WALL_NS 1700000000000000000u
@@ -111,6 +112,10 @@ void builder_suspend(struct trace_builder *builder);
 
 /* Records that so many entries and exits were dropped. */
 void builder_gap(struct trace_builder *builder, uint64_t events);
+
+/* Adds a value event. `function` may be 0. */
+void builder_values(struct trace_builder *builder, enum value_event_kind kind, uint32_t function,
+                    const uint64_t *words, uint32_t count);
 
 /* Writes a chunk of one record, after all pending records. */
 void builder_record(struct trace_builder *builder, enum chunk_kind kind, const void *record);

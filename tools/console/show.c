@@ -11,6 +11,7 @@ enum { SLOWEST_CALLS = 10, SLOWEST_CALLS_IN_TABLE = 5 };
 struct selection selection_to_show(const struct request *request)
 {
     struct selection selection = request->selection;
+    selection.for_people = request->format->for_people;
     if (request->format->for_people && view_is_ranked(request->view) && !request->top_given)
         selection.top = screen_of(request->output_path ? -1 : STDOUT_FILENO).table_rows;
     if (request->view->shape == SHAPE_CALLS && !request->top_given)
@@ -23,7 +24,8 @@ static bool write_report(const char *path, const struct format *format, struct r
     if (path)
         return destination_write(path, format, report);
     int error = format_write(format, report, stdout, screen_of(STDOUT_FILENO).style);
-    return !error || print_error("cannot write the report: %s", strerror(error));
+    return !error ||
+           (!report->refusal && print_error("cannot write the report: %s", strerror(error)));
 }
 
 /* The warnings come last, because formats add some, and a long table would scroll them away. */
@@ -33,9 +35,9 @@ bool show_report(const struct request *request, const struct format *format, str
     bool written = false;
     if (is_made)
         written = write_report(request->output_path, format, report);
-    else if (report->refusal)
+    if (report->refusal)
         print_error("%s", report->refusal);
-    else
+    else if (!is_made)
         print_no_memory();
     for (size_t i = 0; i < report->profile->warning_count; i++)
         print_warning(report->profile->warnings[i]);

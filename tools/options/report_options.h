@@ -12,7 +12,8 @@
 enum {
     RANKED_PATHS = 1 << SHAPE_CODE | 1 << SHAPE_TREE | 1 << SHAPE_LABELS | 1 << SHAPE_NEIGHBOURS,
     RANKED = RANKED_PATHS | 1 << SHAPE_EXECUTION,
-    FROM_PATHS = RANKED_PATHS | 1 << SHAPE_STACKS | 1 << SHAPE_PATTERNS | 1 << SHAPE_CALLS,
+    FROM_PATHS = RANKED_PATHS | 1 << SHAPE_STACKS | 1 << SHAPE_PATTERNS | 1 << SHAPE_CALLS |
+                 1 << SHAPE_SEQUENCE,
 };
 
 #define REQUEST_FLAG(member) .flag_offset = offsetof(struct request, member)
@@ -28,12 +29,12 @@ enum {
     .name = "top", .value = "N", .help = "N rows, or 'all'; a table has a screenful by default",   \
     .set = option_set_top
 #define OPTION_DEPTH                                                                               \
-    .name = "depth", .value = "N", .help = "N levels of --by-path", .set = option_set_depth,       \
-    .shapes = 1 << SHAPE_TREE
+    .name = "depth", .value = "N", .help = "N levels of a tree", .set = option_set_depth,          \
+    .shapes = 1 << SHAPE_TREE | 1 << SHAPE_SEQUENCE
 #define OPTION_MIN_TIME                                                                            \
     .name = "min-time", .value = "TIME",                                                           \
     .help = "only rows with this much inclusive time, such as 1.5ms", .set = option_set_min_time,  \
-    .shapes = RANKED | 1 << SHAPE_CALLS
+    .shapes = RANKED | 1 << SHAPE_CALLS | 1 << SHAPE_SEQUENCE
 #define OPTION_RAW                                                                                 \
     .name = "raw", .help = "times as measured, with the tracer's own cost left in",                \
     REQUEST_FLAG(selection.raw), .shapes = RANKED

@@ -1,6 +1,7 @@
 #include "runtime/hooks/landing.h"
 
 #include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/hooks/value_events.h"
 #include "runtime/patch/inlined_calls.h"
 #include "runtime/platform/x86/bare_call.h"
 #include "runtime/state/mailbox.h"
@@ -118,7 +119,8 @@ bool landing_settle(struct recording *recording, const struct hook_call *call,
         return true;
     *is_final = false;
     landing_doubt(depth - 1);
-    if (!recording_stamp(recording) || !recording_pop_to(recording, depth - 1))
+    if (!value_events_put_unwinding(recording, place->depth - depth + 1) ||
+        !recording_stamp(recording) || !recording_pop_to(recording, depth - 1))
         return false;
     frames[depth - 1].last_site = 0;
     counter_add(&this_thread.record->live->repairs, place->depth - depth + 1);

@@ -131,23 +131,26 @@ static void save_one_slow_request(void)
 Test(view_durations, slowest_shows_what_sets_a_call_apart)
 {
     save_one_slow_request();
-    cli_expect_text(cli_run("--slowest b --top 1").out,
-                    "The slowest calls of b, in raw time\n"
-                    "\n"
-                    "1. 6.18 us in b, typically 1.10 us\n"
-                    "  from    2023-11-14T22:13:20.000002200+00:00\n"
-                    "  to      2023-11-14T22:13:20.000008380+00:00\n"
-                    "  thread  main [1001]\n"
-                    "  labels  type=buy\n"
-                    "  stack   a > b\n"
-                    "  inclusive  typical  exclusive  waiting   calls  typical  its extra time\n"
-                    "    6.18 us  1.10 us      20 ns  5.00 us       1        1  b\n"
-                    "    5.16 us    80 ns       0 ns  5.00 us       1        1   e\n"
-                    "    5.16 us    80 ns    5.16 us  5.00 us       2        1    d <-\n"
-                    "\n"
-                    "Showing 1 of 4 calls; --top N or --top all shows more.\n"
-                    "typical: the mean of the function's other calls   <- where most of that time "
-                    "was spent\n");
+    cli_expect_text(
+        cli_run("--slowest b --top 1").out,
+        "The slowest calls of b, in raw time\n"
+        "\n"
+        "1. 6.18 us in b, typically 1.10 us\n"
+        "  from    2023-11-14T22:13:20.000002200+00:00\n"
+        "  to      2023-11-14T22:13:20.000008380+00:00\n"
+        "  thread  main [1001]\n"
+        "  labels  type=buy\n"
+        "  stack   a > b\n"
+        "  calls   trace-analyze out.trc --calls --thread 1001"
+        " --from 2023-11-14T22:13:20.000002200+00:00 --to 2023-11-14T22:13:20.000008381+00:00\n"
+        "  inclusive  typical  exclusive  waiting   calls  typical  its extra time\n"
+        "    6.18 us  1.10 us      20 ns  5.00 us       1        1  b\n"
+        "    5.16 us    80 ns       0 ns  5.00 us       1        1   e\n"
+        "    5.16 us    80 ns    5.16 us  5.00 us       2        1    d <-\n"
+        "\n"
+        "Showing 1 of 4 calls; --top N or --top all shows more.\n"
+        "typical: the mean of the function's other calls   <- where most of that time "
+        "was spent\n");
     cli_expect_rows("--slowest b --top 2",
                     "[{'duration_ns': 6180, 'start_ns': 2200, 'end_ns': 8380, 'cut': false,"
                     "  'start_wall_ns': 1700000000000002200, 'thread': 'main', 'tid': 1001,"

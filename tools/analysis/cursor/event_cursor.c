@@ -6,14 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/analysis/cursor/pass.h"
 #include "tools/analysis/cursor/row_lookup.h"
 #include "tools/analysis/model/failure.h"
+
+/* A thread's latest call that has values. A result comes after the exit of its call, and perhaps in
+ * the next chunk, so the call is held until the thread's next span. */
+struct valued_call {
+    bool is_held;
+    struct profile_span span;
+    struct call_values *values;
+};
+
+enum { VALUES_BYTES = sizeof(struct call_values) + sizeof(uint64_t) * 2 * MOST_VALUE_WORDS };
 
 struct event_cursor {
     struct profile *profile;
     const bool *functions;
     uint64_t min_ns;
+    bool yields_steps;
     uint64_t earliest_ns; /* profile_start_wall_ns, which is too slow to ask for each trace */
     struct row_lookup rows;
     size_t next_trace;
@@ -31,7 +43,14 @@ struct event_cursor {
      * They seldom change from one span to the next. */
     uint32_t thread_id, labels_id, thread, labels;
 
-    struct buffer queue; /* struct timed_span */
+    struct timing timing;
+    struct buffer
+        functions_by_id; /* for each id, 1 more than its index once it has been looked up */
+    struct value_reader reader;
+    struct buffer valued_calls; /* by thread */
+    size_t held_count;
+
+    struct buffer queue; /* each a struct timed_span, followed by the words of its values */
     size_t taken_bytes;
     struct profile_span span; /* the one that the caller has */
 };
@@ -71,39 +90,93 @@ static uint64_t ticks_below(const struct event_cursor *cursor, uint64_t ns)
     return ticks < UINT64_MAX ? (uint64_t)ticks : UINT64_MAX;
 }
 
+static uint64_t ns_at(const struct event_cursor *cursor, uint64_t ticks)
+{
+    uint64_t first_ticks = cursor->trace->file.catalog.first_clock.ticks;
+    return cursor->offset_ns + timing_ns(&cursor->timing, less(ticks, first_ticks));
+}
+
+static uint32_t function_of(struct event_cursor *cursor, uint32_t id)
+{
+    struct buffer *table = &cursor->functions_by_id;
+    uint32_t *known = id < table->bytes / sizeof *known ? (uint32_t *)(void *)table->data + id
+                                                        : buffer_item(table, id, sizeof *known);
+    if (known && !*known)
+        *known = profile_index_of(&cursor->trace->function_of_id, id) + 1;
+    return known ? *known - 1 : PROFILE_NONE;
+}
+
+static struct valued_call *valued_call_of(struct event_cursor *cursor, uint32_t thread)
+{
+    struct valued_call *call = buffer_item(&cursor->valued_calls, thread, sizeof *call);
+    if (call && !call->values)
+        call->values = malloc(VALUES_BYTES);
+    cursor->valued_calls.failed |= call && !call->values;
+    return cursor->valued_calls.failed ? NULL : call;
+}
+
+static const struct call_values *values_of(struct event_cursor *cursor,
+                                           const struct value_event *arguments)
+{
+    const struct function_record *record =
+        keyed_table_find(&cursor->trace->file.catalog.functions, KEY_OF_ID(arguments->function));
+    struct valued_call *call = record ? valued_call_of(cursor, cursor->thread) : NULL;
+    if (!call)
+        return NULL;
+    struct call_values *values = call->values;
+    uint64_t site = arguments->words[0];
+    *values = (struct call_values){
+        record->parameters,
+        profile_index_of(&cursor->trace->module_of_id, (uint16_t)(site >> SITE_MODULE_SHIFT)),
+        (uint32_t)site, arguments->count, 0};
+    memcpy(values->words, arguments->words, arguments->count * sizeof site);
+    values->words[0] = site >> UNREAD_SHIFT;
+    return values;
+}
+
 /* Translates a span from its trace's ticks and ids to the profile's times and indexes. Returns
  * false if the span is too short, or if the profile has no place for it. */
 static bool describe(struct event_cursor *cursor, const struct timed_span *timed,
                      struct profile_span *span)
 {
     const struct load_state *state = cursor->profile->load_state;
-    const struct catalog *catalog = &cursor->trace->file.catalog;
-    bool has_path = timed->kind == TIMED_CALL || timed->kind == TIMED_WAIT;
+    bool has_path =
+        !cursor->yields_steps && timed->kind != TIMED_LABELS && timed->kind != TIMED_GAP;
     uint32_t row =
         has_path ? row_lookup_find(&cursor->rows, cursor->trace, &cursor->pass.tally, timed->node)
                  : PATH_EMPTY;
-    if (timed->thread != cursor->thread_id || timed->labels != cursor->labels_id)
-        look_up_ids(cursor, timed->thread, timed->labels);
+    uint64_t start_ns = ns_at(cursor, timed->start_ticks);
     *span = (struct profile_span){
         .thread = cursor->thread,
         .labels = cursor->labels,
         .path = state->path_of_row[row],
         .stack = timed->stack_id,
-        .start_ns = cursor->offset_ns + catalog_ns_until(catalog, timed->start_ticks),
-        .end_ns = cursor->offset_ns + catalog_ns_until(catalog, timed->end_ticks),
+        .function = timed->frame ? function_of(cursor, timed->frame / 2) : PROFILE_NONE,
+        .start_ns = start_ns,
+        .end_ns =
+            timed->end_ticks == timed->start_ticks ? start_ns : ns_at(cursor, timed->end_ticks),
         .inclusive_ns = call_timer_ns(&cursor->rate, timed->ticks),
         .running_ns = call_timer_ns(&cursor->rate, timed_span_running_ticks(timed)),
+        .waiting_ns = call_timer_ns(&cursor->rate, timed->wait_ticks),
+        .stall_ns = call_timer_ns(&cursor->rate, timed->stall_ticks),
         .has_start = timed->has_start,
         .has_end = timed->has_end,
+        .depth = timed->depth,
+        .is_untimed = timed->frame & 1,
+        .is_unselected = timed->is_unselected,
         .place = {timed->start_ticks, timed->end_ticks, row, timed->thread},
     };
     if (span->thread == PROFILE_NONE || span->inclusive_ns < cursor->min_ns)
         return false;
     switch (timed->kind) {
+    case TIMED_ENTRY:
     case TIMED_CALL:
-        span->kind = SPAN_CALL;
-        return span->path != PROFILE_NONE &&
-               !state->is_removed[path_index_key(&state->rows, row).frame - 1];
+        span->kind = timed->kind == TIMED_CALL ? SPAN_CALL : SPAN_ENTRY;
+        span->values = timed->values.count ? values_of(cursor, &timed->values) : NULL;
+        span->is_unselected |= state->takes_call && !span->values;
+        return span->function != PROFILE_NONE &&
+               (cursor->yields_steps || (span->path != PROFILE_NONE && !span->is_unselected &&
+                                         !state->is_removed[span->function]));
     case TIMED_WAIT:
         span->kind = SPAN_WAIT;
         span->is_preempted = timed->wait_kind == WAIT_PREEMPTED;
@@ -111,6 +184,10 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
     case TIMED_LABELS:
         span->kind = SPAN_LABELS;
         return span->labels != 0;
+    case TIMED_VALUES:
+        span->kind = SPAN_UNWINDING;
+        span->depth = timed->values.count ? (uint32_t)timed->values.words[0] : 0;
+        return timed->values.kind == VALUES_UNWINDING && !timed->is_unselected;
     default:
         span->kind = SPAN_GAP;
         return true;
@@ -143,7 +220,9 @@ static bool enqueue(struct call_timer *timer, const struct timed_span *timed)
         return false;
     memcpy(queue->data + queue->bytes, timed, sizeof *timed);
     queue->bytes += sizeof *timed;
-    return true;
+    if (timed->values.count)
+        buffer_put(queue, timed->values.words, timed->values.count * sizeof(uint64_t));
+    return !queue->failed;
 }
 
 static void close_trace(struct event_cursor *cursor)
@@ -161,7 +240,11 @@ static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
     cursor->offset_ns = start_ns ? start_ns - cursor->earliest_ns : 0;
     cursor->timer = (struct call_timer){.min_ticks = ticks_below(cursor, cursor->min_ns),
                                         .on_span = enqueue,
-                                        .context = &cursor->queue};
+                                        .context = &cursor->queue,
+                                        .values = &cursor->reader,
+                                        .reports_steps = cursor->yields_steps};
+    cursor->timing = catalog_timing(&trace->file.catalog);
+    cursor->functions_by_id.bytes = 0;
     look_up_ids(cursor, 0, 0); /* ids of the last trace mean something else in this one */
     row_lookup_restart(&cursor->rows);
     if (cursor->functions && !choose_functions(cursor, &cursor->timer))
@@ -198,6 +281,7 @@ struct event_cursor *event_cursor_open(struct profile *profile, const bool *func
     cursor->profile = profile;
     cursor->functions = functions;
     cursor->min_ns = min_ns;
+    cursor->reader.kinds = 1 << VALUES_ARGUMENTS | 1 << VALUES_RESULT;
     cursor->earliest_ns = profile_start_wall_ns(profile);
     bool ok = pass_is_possible(profile, &cursor->error) &&
               (row_lookup_init(&cursor->rows, profile->load_state) ||
@@ -206,22 +290,85 @@ struct event_cursor *event_cursor_open(struct profile *profile, const bool *func
     return cursor;
 }
 
+struct event_cursor *event_cursor_open_steps(struct profile *profile)
+{
+    struct event_cursor *cursor = event_cursor_open(profile, NULL, 0);
+    if (cursor) {
+        cursor->yields_steps = true;
+        cursor->reader.kinds |= 1 << VALUES_UNWINDING;
+    }
+    return cursor;
+}
+
+/* Finds a held call that is complete: that of the thread whose span comes next, or any at the end
+ * of a trace. */
+static struct valued_call *find_held(const struct event_cursor *cursor, bool is_at_end)
+{
+    struct valued_call *calls = (struct valued_call *)(void *)cursor->valued_calls.data;
+    size_t count = cursor->valued_calls.bytes / sizeof *calls;
+    for (size_t i = 0; is_at_end && i < count; i++)
+        if (calls[i].is_held)
+            return &calls[i];
+    return cursor->thread < count && calls[cursor->thread].is_held ? &calls[cursor->thread] : NULL;
+}
+
+/* Returns whether the call is to be yielded. `next` may be NULL. */
+static bool release(struct event_cursor *cursor, struct valued_call *call,
+                    const struct timed_span *next)
+{
+    const struct load_state *state = cursor->profile->load_state;
+    if (next && next->kind == TIMED_VALUES && next->values.kind == VALUES_RESULT) {
+        call->values->result_words = next->values.count;
+        memcpy(call->values->words + call->values->argument_words, next->values.words,
+               next->values.count * sizeof(uint64_t));
+    }
+    call->is_held = false;
+    cursor->held_count--;
+    call->span.is_unselected |=
+        state->takes_call && !state->takes_call(state->takes_context, &call->span);
+    return cursor->yields_steps || !call->span.is_unselected;
+}
+
+/* Returns the next span of the queue without taking it, or NULL if the queue is empty. */
+static const struct timed_span *peek(struct event_cursor *cursor)
+{
+    if (cursor->taken_bytes == cursor->queue.bytes)
+        return NULL;
+    struct timed_span *timed = (void *)(cursor->queue.data + cursor->taken_bytes);
+    timed->values.words = (const uint64_t *)(timed + 1);
+    if (timed->thread != cursor->thread_id || timed->labels != cursor->labels_id)
+        look_up_ids(cursor, timed->thread, timed->labels);
+    return timed;
+}
+
 const struct profile_span *event_cursor_next(struct event_cursor *cursor)
 {
     while (cursor && !cursor->has_failed) {
-        if (cursor->taken_bytes == cursor->queue.bytes) {
-            if (!advance(cursor))
-                break;
+        const struct timed_span *timed = peek(cursor);
+        struct valued_call *held = cursor->held_count && (timed || !cursor->pass.is_running)
+                                       ? find_held(cursor, !timed)
+                                       : NULL;
+        if (held && release(cursor, held, timed))
+            return &held->span;
+        if (held)
             continue;
-        }
-        const struct timed_span *timed = (const void *)(cursor->queue.data + cursor->taken_bytes);
-        cursor->taken_bytes += sizeof *timed;
+        if (!timed && !advance(cursor))
+            break;
+        if (!timed)
+            continue;
+        cursor->taken_bytes += sizeof *timed + timed->values.count * sizeof(uint64_t);
         /* The limit may have risen since the span was queued. */
         bool is_wanted =
             timed->ticks >= cursor->timer.min_ticks && describe(cursor, timed, &cursor->span);
-        if (cursor->rows.places.failed) {
+        if (cursor->rows.places.failed || cursor->functions_by_id.failed ||
+            cursor->valued_calls.failed) {
             profile_fail_for_memory(&cursor->error, cursor->trace->file.name);
             cursor->has_failed = true;
+        } else if (is_wanted && cursor->span.kind == SPAN_CALL && cursor->span.values) {
+            held = valued_call_of(cursor, cursor->thread);
+            held->span = cursor->span;
+            held->is_held = true;
+            cursor->held_count++;
         } else if (is_wanted) {
             return &cursor->span;
         }
@@ -246,6 +393,10 @@ bool event_cursor_close(struct event_cursor *cursor, struct profile_error *error
         *error = cursor->error;
     close_trace(cursor);
     row_lookup_deinit(&cursor->rows);
+    for (size_t at = 0; at < cursor->valued_calls.bytes; at += sizeof(struct valued_call))
+        free(((struct valued_call *)(void *)(cursor->valued_calls.data + at))->values);
+    buffer_deinit(&cursor->valued_calls);
+    buffer_deinit(&cursor->functions_by_id);
     buffer_deinit(&cursor->queue);
     free(cursor);
     return !has_failed;

@@ -12,23 +12,32 @@
 #ifndef TOOLS_ANALYSIS_CURSOR_EVENT_CURSOR_H
 #define TOOLS_ANALYSIS_CURSOR_EVENT_CURSOR_H
 
+#include "tools/analysis/cursor/call_values.h"
 #include "tools/analysis/model/profile.h"
 
 /* A span is one stretch of time on one thread. Its times are raw, in nanoseconds since
  * profile_start_wall_ns, and clipped to the selection's window. */
 struct profile_span {
-    enum { SPAN_CALL, SPAN_WAIT, SPAN_LABELS, SPAN_GAP } kind;
-    uint32_t thread; /* the thread on which it ended */
-    uint32_t labels; /* those in force at its start */
-    uint32_t path;   /* of a call, or in which a thread waited; otherwise PROFILE_NONE */
-    uint64_t stack;  /* 0 for the thread's own stack, or the id of a fiber in its process */
+    enum { SPAN_CALL, SPAN_WAIT, SPAN_LABELS, SPAN_GAP, SPAN_ENTRY, SPAN_UNWINDING } kind;
+    uint32_t thread;   /* the thread on which it ended */
+    uint32_t labels;   /* those in force at its start */
+    uint32_t path;     /* of a call, or in which a thread waited; otherwise PROFILE_NONE */
+    uint64_t stack;    /* 0 for the thread's own stack, or the id of a fiber in its process */
+    uint32_t function; /* of a call or an entry */
     uint64_t start_ns, end_ns;
     /* A call's duration, as its path's `durations` count it. This is end_ns - start_ns to within a
      * nanosecond, less any time for which the call's fiber was switched out. */
     uint64_t inclusive_ns;
-    uint64_t running_ns;     /* inclusive_ns without waiting and stalls */
-    bool is_preempted;       /* of a wait */
-    bool has_start, has_end; /* false where the trace or the window cuts a call */
+    uint64_t running_ns; /* inclusive_ns without waiting and stalls */
+    uint64_t waiting_ns, stall_ns;
+    bool is_preempted;                /* of a wait */
+    bool has_start, has_end;          /* false where the trace or the window cuts a call */
+    const struct call_values *values; /* of a call or an entry; NULL unless they were recorded */
+    /* The rest is only for steps. `depth` counts all frames below a call or an entry. For an
+     * unwinding it is how many frames are being left, or 0 if an exception is about to be caught.
+     */
+    uint32_t depth;
+    bool is_untimed, is_unselected;
     /* Where profile_of_call finds the call in its trace again. */
     struct {
         uint64_t start_ticks, end_ticks;
@@ -53,6 +62,10 @@ struct event_cursor;
  * failure. */
 struct event_cursor *event_cursor_open(struct profile *profile, const bool *functions,
                                        uint64_t min_ns);
+
+/* Opens a cursor that yields steps: every frame as an entry and later as a call, whether it is
+ * timed, selected or removed or not. Steps have no path. Between them come unwindings and gaps. */
+struct event_cursor *event_cursor_open_steps(struct profile *profile);
 
 /* Returns NULL at the end or after a failure. The span lasts until the next call.
  *

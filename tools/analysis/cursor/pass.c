@@ -44,7 +44,8 @@ bool pass_finish(struct pass *pass, struct profile_error *error)
         return profile_fail_for_memory(error, trace->file.name);
     if (pass->chunks.has_changed)
         return profile_fail(error, PROFILE_UNREADABLE,
-                            "%s: the file changed while it was being read", trace->file.name);
+                            "%s: the file is damaged, or changed while it was being read",
+                            trace->file.name);
     uint64_t guessed_ticks;
     return open_calls_end(trace, &pass->tally, &guessed_ticks) ||
            profile_fail_for_memory(error, trace->file.name);

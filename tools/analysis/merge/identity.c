@@ -33,14 +33,12 @@ void identities_init(struct identities *identities, struct profile *profile)
     *identities = (struct identities){
         .profile = profile,
         .known = KEYED_TABLE_OF(struct known),
-        .module_of_id = KEYED_TABLE_OF(uint32_t),
     };
 }
 
 void identities_deinit(struct identities *identities)
 {
     keyed_table_deinit(&identities->known);
-    keyed_table_deinit(&identities->module_of_id);
     buffer_deinit(&identities->key);
 }
 
@@ -87,7 +85,8 @@ static struct key module_in_process(const struct identities *identities, uint32_
 
 /* One build is one module wherever it is installed. But two copies of it in one process stay two
  * modules. */
-static bool add_module(struct identities *identities, const struct module_record *record)
+static bool add_module(struct identities *identities, const struct module_record *record,
+                       struct keyed_table *module_of_id)
 {
     struct profile *profile = identities->profile;
     struct key exact = {MODULE_BY_PATH_AND_BUILD, .texts = {record->path, record->build_id}};
@@ -109,7 +108,7 @@ static bool add_module(struct identities *identities, const struct module_record
     }
     return remember(identities, exact, index) && remember(identities, build, index) &&
            remember(identities, module_in_process(identities, index), index) &&
-           map_id(&identities->module_of_id, record->id, index);
+           map_id(module_of_id, record->id, index);
 }
 
 /* Adds the function to the profile if `index` is PROFILE_NONE. Returns its index, or PROFILE_NONE
@@ -136,6 +135,8 @@ static uint32_t list_function(struct profile *profile, uint32_t index, uint32_t 
         function->aliases =
             arena_split_joined(profile->arena, record->aliases, &function->alias_count);
     }
+    if (record->parameters.bytes)
+        function->parameters = record->parameters;
     function->flags |= (uint32_t)record->flags;
     return function->aliases ? index : PROFILE_NONE;
 }
@@ -202,16 +203,14 @@ static uint32_t add_loose_function(struct identities *identities, const struct c
 }
 
 bool identities_add_trace(struct identities *identities, const struct catalog *catalog,
-                          struct keyed_table *function_of_id)
+                          struct keyed_table *module_of_id, struct keyed_table *function_of_id)
 {
-    keyed_table_deinit(&identities->module_of_id);
     for (size_t i = 0; i < catalog->modules.count; i++)
-        if (!add_module(identities, keyed_table_item(&catalog->modules, i)))
+        if (!add_module(identities, keyed_table_item(&catalog->modules, i), module_of_id))
             return false;
     for (size_t i = 0; i < catalog->functions.count; i++) {
         const struct function_record *record = keyed_table_item(&catalog->functions, i);
-        const uint32_t *module =
-            keyed_table_find(&identities->module_of_id, KEY_OF_ID(record->module));
+        const uint32_t *module = keyed_table_find(module_of_id, KEY_OF_ID(record->module));
         uint32_t index = module && !(record->flags & FUNCTION_ZONE)
                              ? add_module_function(identities, *module, record)
                              : add_loose_function(identities, catalog, record);

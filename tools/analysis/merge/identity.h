@@ -10,16 +10,15 @@ struct identities {
     struct profile *profile;
     struct keyed_table known; /* over all traces */
     struct buffer key;
-    struct keyed_table module_of_id; /* for the current trace */
 };
 
 void identities_init(struct identities *identities, struct profile *profile);
 void identities_deinit(struct identities *identities);
 
-/* Adds the trace's new functions to the profile. `function_of_id` gets the profile's index for each
+/* Adds the trace's new functions to the profile. The two tables get the profile's index for each
  * id, as a uint32_t. Returns false without memory. */
 bool identities_add_trace(struct identities *identities, const struct catalog *catalog,
-                          struct keyed_table *function_of_id);
+                          struct keyed_table *module_of_id, struct keyed_table *function_of_id);
 
 /* Finds or adds a zone, and returns its index, or PROFILE_NONE without memory. The record's texts
  * must be terminated, and live as long as the profile. */

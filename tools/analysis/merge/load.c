@@ -76,10 +76,22 @@ static bool replay_all(const struct loader *loader, struct chunk_stream *chunks,
     return workers_finish(&workers);
 }
 
+static bool is_long(const struct loaded_trace *trace)
+{
+    enum { QUICKLY_REPLAYED_EVENTS = 30000000 };
+    return trace->file.events_written > QUICKLY_REPLAYED_EVENTS;
+}
+
 static bool replay_and_merge(struct loader *loader, struct loaded_trace *trace)
 {
     struct call_timer timer = {0};
-    struct chunk_stream chunks = {trace, &trace->filter,
+    struct filter filter = trace->filter;
+    if (loader->options->only_for_steps && is_long(trace)) {
+        filter.thread_bits = 0;
+        trace->filter.is_from_selection = false;
+        loader->profile->load_state->lacks_paths = true;
+    }
+    struct chunk_stream chunks = {trace, &filter,
                                   .timer = loader->options->durations ? &timer : NULL};
     struct tally tally;
     uint64_t guessed_ticks;
@@ -254,7 +266,8 @@ static bool load_all(struct loader *loader, const char *const *names, size_t nam
         return false;
     profile->load_state->is_cut = selector_cuts(selector);
     state_window(profile, selector);
-    return (warn_of_samples(profile) && outside_add_path(&loader->merger) &&
+    return (warn_of_samples(profile) &&
+            (loader->options->only_for_steps || outside_add_path(&loader->merger)) &&
             merger_finish(&loader->merger)) ||
            profile_fail_for_memory(loader->error, names[0]);
 }

@@ -15,5 +15,6 @@ void load_state_destroy(struct load_state *state)
     path_index_deinit(&state->rows);
     free(state->path_of_row);
     free(state->is_removed);
+    free(state->is_focused);
     free(state);
 }

@@ -6,6 +6,8 @@
 
 #include "tools/analysis/replay/loaded_trace.h"
 
+struct profile_span;
+
 struct load_state {
     struct buffer notes;  /* const char *: the warnings that a summary of it must repeat */
     struct buffer shares; /* struct label_share by process, with indexes of labels other than 0 */
@@ -19,6 +21,11 @@ struct load_state {
     struct path_index rows; /* the index of the path table at loading */
     uint32_t *path_of_row;  /* the path that has each row's time now, or PROFILE_NONE */
     bool *is_removed;       /* by function */
+    bool *is_focused;       /* by function, or NULL without a focus */
+    bool lacks_paths;       /* because of `only_for_steps` */
+    /* If this is set, the cursor gives only the calls that have values and that it takes. */
+    bool (*takes_call)(void *context, const struct profile_span *call);
+    void *takes_context;
 };
 
 void load_state_destroy(struct load_state *state);

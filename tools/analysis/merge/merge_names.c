@@ -78,7 +78,8 @@ static bool list_functions(struct trace_merge *merge, struct buffer *lost_ids)
             return false;
     }
     return warn_of_names(merge, catalog->functions.count - known, "function") &&
-           identities_add_trace(&merge->merger->identities, catalog, &merge->trace->function_of_id);
+           identities_add_trace(&merge->merger->identities, catalog, &merge->trace->module_of_id,
+                                &merge->trace->function_of_id);
 }
 
 static bool list_labels(struct trace_merge *merge, struct buffer *used_ids)

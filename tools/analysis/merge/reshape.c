@@ -1,6 +1,7 @@
 #include "tools/analysis/merge/reshape.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/model/path_table.h"
@@ -95,5 +96,13 @@ bool profile_remove_functions(struct profile *profile, const bool *removed)
 
 bool profile_focus(struct profile *profile, const bool *focused)
 {
+    struct load_state *state = profile->load_state;
+    if (state && state->keeps_traces) {
+        free(state->is_focused);
+        state->is_focused = malloc(profile->function_count + 1);
+        if (!state->is_focused)
+            return false;
+        memcpy(state->is_focused, focused, profile->function_count);
+    }
     return reshape(profile, (struct change){.focused = focused});
 }

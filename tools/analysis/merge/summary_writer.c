@@ -68,10 +68,14 @@ static void write_names(struct writer *writer)
             put_terminated(&writer->scratch, function->aliases[k]);
         writer->scratch.bytes -= writer->scratch.bytes > 0;
         put_record(writer, CHUNK_FUNCTIONS,
-                   &(struct function_record){i + 1, (uint32_t)(function->module + 1),
-                                             function->offset, function->flags,
-                                             text_of(function->symbol), text_of(function->unit),
-                                             buffer_span(&writer->scratch)});
+                   &(struct function_record){i + 1,
+                                             (uint32_t)(function->module + 1),
+                                             function->offset,
+                                             function->flags,
+                                             text_of(function->symbol),
+                                             text_of(function->unit),
+                                             buffer_span(&writer->scratch),
+                                             {0}});
     }
     for (size_t i = 1; i < profile->labels_count; i++) {
         for (size_t k = 0; k < profile->labels[i].count; k++) {

@@ -113,6 +113,7 @@ struct profile_function {
     const char *unit;   /* the source file of a static function, from the symbol table */
     const char **aliases;
     size_t alias_count;
+    struct span parameters; /* as in a function_record; empty unless its values were recorded */
     /* If this is PROFILE_NONE, `offset` is an address, or 0 if the address is lost. */
     uint32_t module;
     uint32_t flags; /* as in the format. A zone is told apart by its name alone */
@@ -260,9 +261,12 @@ struct profile_options {
 
     const struct profile_excerpt *excerpt; /* NULL to read whole traces */
     struct profile_selection selection;
-    bool durations;     /* fill the paths' histograms, which takes one worker for each trace */
-    bool labels_apart;  /* paths under different labels do not merge */
-    bool for_cursor;    /* an event cursor will be opened, so a pipe is kept in a temporary file */
+    bool durations;    /* fill the paths' histograms, which takes one worker for each trace */
+    bool labels_apart; /* paths under different labels do not merge */
+    bool for_cursor;   /* an event cursor will be opened, so a pipe is kept in a temporary file */
+    /* Only the cursor's steps are wanted, and soon. The profile of a long trace then gets no paths,
+     * and no calls or times. */
+    bool only_for_steps;
     uint32_t max_paths; /* 0 for PROFILE_MAX_PATHS, which it must not exceed */
 };
 

@@ -96,6 +96,7 @@ static enum decoder_status add_function(struct catalog *catalog, struct function
     record.symbol = keep(catalog, record.symbol, kept->symbol);
     record.unit = keep(catalog, record.unit, kept->unit);
     record.aliases = keep(catalog, record.aliases, kept->aliases);
+    record.parameters = keep(catalog, record.parameters, kept->parameters);
     *kept = record;
     return DECODER_OK;
 }

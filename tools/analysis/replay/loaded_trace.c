@@ -19,7 +19,7 @@ struct loaded_trace *loaded_trace_open(const char *name, struct arena *arena,
         return NULL;
     }
     trace->is_standard_input = strcmp(name, "-") == 0;
-    trace->function_of_id = trace->labels_of_id = KEYED_TABLE_OF(uint32_t);
+    trace->function_of_id = trace->labels_of_id = trace->module_of_id = KEYED_TABLE_OF(uint32_t);
     filter_init(&trace->filter);
     if (trace_file_open(&trace->file, kept, arena, error))
         return trace;
@@ -37,6 +37,7 @@ void loaded_trace_destroy(struct loaded_trace *trace)
     chunk_index_deinit(&trace->index);
     keyed_table_deinit(&trace->function_of_id);
     keyed_table_deinit(&trace->labels_of_id);
+    keyed_table_deinit(&trace->module_of_id);
     free(trace);
 }
 

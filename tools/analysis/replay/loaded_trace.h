@@ -33,7 +33,7 @@ struct loaded_trace {
      * to the profile's indexes, as uint32_t. */
     uint32_t process;
     struct timing timing;
-    struct keyed_table function_of_id, labels_of_id;
+    struct keyed_table function_of_id, labels_of_id, module_of_id;
 };
 
 /* Returns NULL on failure. */

@@ -42,7 +42,8 @@ static struct value get_part(struct report *report, const struct row *row, size_
     case PART_LOST_EVENTS:
         return profile->lost_events_known ? value_integer(profile->lost_events) : value_text(NULL);
     case PART_OMITTED_ROWS:
-        return value_integer(report->filtered_rows + report->cut_rows);
+        return report->view->next_row ? (struct value){VALUE_NULL, .integer = 0}
+                                      : value_integer(report->filtered_rows + report->cut_rows);
     case PART_RUNS:
         return get_runs(report);
     default:

@@ -88,6 +88,13 @@ const struct row *report_read_row(const struct report *report, size_t index, str
     return &copy->row;
 }
 
+const struct row *report_next_row(struct report *report, size_t index, struct row_copy *copy)
+{
+    if (report->view->next_row)
+        return report->view->next_row(report);
+    return index < report->row_count ? report_read_row(report, index, copy) : NULL;
+}
+
 bool report_refuse(struct report *report, const char *format, ...)
 {
     va_list arguments;
@@ -188,6 +195,8 @@ bool report_init(struct report *report, const struct view *view, struct selectio
 
 void report_deinit(struct report *report)
 {
+    if (report->view && report->view->finish)
+        report->view->finish(report);
     display_names_deinit(&report->display_names);
     free(report->rows);
     free(report->listed);

@@ -31,6 +31,7 @@ struct selection {
     uint64_t min_time_ns;
     bool min_time_given;
     bool raw, running, full_names;
+    bool for_people;      /* the format is */
     bool percentiles;     /* needs a profile that was loaded with durations */
     const char *argument; /* the value of the view's option, if it takes one */
 };
@@ -47,6 +48,7 @@ struct row {
      * --callees, the recursive calls, whose time is counted in other rows. */
     uint64_t marked_calls;
     const struct histogram *durations; /* see report/percentiles.h */
+    const struct call_values *values;  /* of a single call, or NULL */
     uint32_t inner_count; /* how many of report->inner_rows it has, from index `subject` on */
     uint32_t place;       /* the row's index, if ROW_AT made it from a path */
     struct times inclusive, exclusive;
@@ -96,7 +98,16 @@ struct report {
     const char *refusal;      /* why making the report failed; NULL if memory ran out */
 };
 
-enum value_type { VALUE_NULL, VALUE_TEXT, VALUE_INTEGER, VALUE_REAL, VALUE_BOOLEAN, VALUE_LIST };
+enum value_type {
+    VALUE_NULL,
+    VALUE_TEXT,
+    VALUE_INTEGER,
+    VALUE_REAL,
+    VALUE_BOOLEAN,
+    VALUE_LIST,
+    VALUE_NUMERAL, /* a number, written out in `text` */
+    VALUE_OBJECT,  /* a list whose items are keys and values in turn */
+};
 
 struct value {
     enum value_type type;
@@ -127,6 +138,7 @@ enum view_shape {
     SHAPE_LABELS,     /* ranked, with one time */
     SHAPE_NEIGHBOURS, /* ranked, as parts of a total that the view sets */
     SHAPE_CALLS,      /* single calls, each with a tree of inner rows */
+    SHAPE_SEQUENCE,   /* single calls in order, which are made as they are written */
 };
 
 enum { VIEW_MAX_FIELD_SETS = 6 };
@@ -151,6 +163,10 @@ struct view {
     /* Makes the rows. Those of a tree must be in depth-first order. Returns false without memory,
      * or after calling report_refuse. */
     bool (*build)(struct report *report);
+    /* A view with too many rows to keep has this, and makes each as it is asked. It returns NULL
+     * after the last, and after calling report_refuse. */
+    const struct row *(*next_row)(struct report *report);
+    void (*finish)(struct report *report); /* frees what report->facts points to; may be NULL */
     /* Appends the name that a table shows for the row. If this is NULL, a table shows the name of
      * the row's function. */
     void (*put_label)(struct report *report, const struct row *row, struct buffer *out);
@@ -175,6 +191,10 @@ const struct row *report_read_row(const struct report *report, size_t index, str
 
 /* Points to a row of any view. The pointer is valid at least to the end of the enclosing block. */
 #define ROW_AT(report, index) report_read_row(report, index, &(struct row_copy){0})
+
+/* Like report_read_row, for a format that reads all rows once and in order. It returns NULL after
+ * the last. Only this gives the rows of a view that has `next_row`. */
+const struct row *report_next_row(struct report *report, size_t index, struct row_copy *copy);
 
 /* For views: records why there can be no report, as a sentence without a full stop. Returns
  * false. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tools/analysis/merge/load.h"
+#include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/merge/siblings.h"
 #include "tools/analysis/request/overwrite.h"
 
@@ -19,6 +20,7 @@ static struct profile *load(const struct request *request, const char *const *fi
                      (request->selection.percentiles && request->view->has_percentiles),
         .labels_apart = request->format->needs_labels || request->view->needs_labels,
         .for_cursor = request->format->needs_cursor || request->view->needs_cursor,
+        .only_for_steps = request->view->shape == SHAPE_SEQUENCE && request->format->for_people,
     };
     struct profile_error failure;
     struct profile *profile = profile_load(files, count, &options, &failure);
@@ -72,7 +74,7 @@ static bool has_other_reason_for_no_calls(const struct profile *profile)
  * a complete trace that recorded all the time, because only that proves that no call had hooks. */
 static bool explain_no_events(const struct request *request, struct profile *profile)
 {
-    if (profile->path_count)
+    if (profile->path_count || profile->load_state->lacks_paths)
         return true;
     if (selects_events(&request->events))
         return profile_warn(profile, "no call is among the selected events; --info tells when the "

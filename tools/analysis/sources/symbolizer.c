@@ -221,6 +221,7 @@ bool symbolizer_init(struct symbolizer *symbolizer, struct profile *profile,
     *symbolizer = (struct symbolizer){
         .profile = profile,
         .paths = paths,
+        .sites = KEYED_TABLE_OF(const char *),
         .entries = calloc(profile->function_count + 1, sizeof *symbolizer->entries),
         .located = calloc(profile->module_count + 1, sizeof *symbolizer->located),
     };
@@ -247,6 +248,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
         free(symbolizer->entries[i].folded);
     free(symbolizer->entries);
     free(symbolizer->located);
+    keyed_table_deinit(&symbolizer->sites);
     *symbolizer = (struct symbolizer){0};
 }
 

@@ -6,6 +6,7 @@
 #define TOOLS_ANALYSIS_SOURCES_SYMBOLIZER_H
 
 #include "tools/analysis/base/append.h"
+#include "tools/analysis/base/keyed_table.h"
 #include "tools/analysis/sources/debug_info/binary.h"
 
 /* Rows of any kind but KIND_FUNCTION have a name that is shown as it is, and no module or
@@ -41,6 +42,7 @@ struct symbolizer {
     struct symbol_paths paths;
     struct function_info *entries; /* one for each function of the profile */
     bool *located;                 /* for each module, whether its lines have been looked up */
+    struct keyed_table sites;      /* the answers of symbolizer_site */
 
     const char *const *source_maps; /* each OLD=NEW; see symbolizer_source_path */
     size_t source_map_count;
@@ -72,6 +74,10 @@ const struct function_info *symbolizer_locate(struct symbolizer *symbolizer, uin
 /* Returns where the function's source file is now, after --source-map, or NULL if that is
  * unknown. */
 const char *symbolizer_source_path(struct symbolizer *symbolizer, uint32_t function);
+
+/* Returns the place of the call that returns to an offset, as FILE:LINE or else as MODULE+0xOFFSET.
+ * It is NULL if `module` is PROFILE_NONE. */
+const char *symbolizer_site(struct symbolizer *symbolizer, uint32_t module, uint64_t offset);
 
 /* Opens the debug information that gave the function's file and line. Close it with
  * binary_close. */

@@ -8,6 +8,7 @@
 #include "tools/analysis/report/moment.h"
 #include "tools/analysis/views/chosen_functions.h"
 #include "tools/analysis/views/contrast.h"
+#include "tools/analysis/views/single_calls.h"
 #include "tools/analysis/views/views.h"
 
 enum call_part {
@@ -106,29 +107,6 @@ static bool find_calls(struct report *report, const bool *named, struct shortlis
     return !list->spans.failed;
 }
 
-static bool explain_summaries(struct report *report, size_t found)
-{
-    struct profile *profile = report->profile;
-    const struct profile_process *first = NULL;
-    size_t count = 0;
-    for (size_t i = profile->process_count; i-- > 0;) {
-        if (profile->processes[i].is_summary || profile->processes[i].is_sampled) {
-            first = &profile->processes[i];
-            count++;
-        }
-    }
-    if (!first)
-        return true;
-    if (found || count < profile->process_count)
-        return profile_warn(profile, "%s%s: --slowest cannot see the calls that have only totals",
-                            first->file, count > 1 ? " and others" : "");
-    return report_refuse(report,
-                         "%s is a %s, which has no single calls for --slowest; %srecord with "
-                         "TRACE_MODE=events or ring",
-                         first->file, first->is_sampled ? "sampled profile" : "summary",
-                         first->is_sampled ? "" : "try --percentiles, or ");
-}
-
 static bool add_up_calls(struct report *report, const bool *named, size_t found)
 {
     struct profile *profile = report->profile;
@@ -174,7 +152,7 @@ static bool build(struct report *report)
     struct shortlist list = {.limit = report->selection.top ? report->selection.top : SIZE_MAX};
     bool built = named && find_calls(report, named, &list);
     size_t count = list.spans.bytes / sizeof(struct ranked_call);
-    built = built && explain_summaries(report, count) && add_up_calls(report, named, count) &&
+    built = built && explain_summaries(report, count > 0) && add_up_calls(report, named, count) &&
             add_rows(report, (const struct ranked_call *)list.spans.data, count);
     buffer_deinit(&list.spans);
     free(named);

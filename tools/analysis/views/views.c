@@ -11,6 +11,7 @@ const struct view *const VIEWS[] = {
     &VIEW_CALLERS,
     &VIEW_CALLEES,
     &VIEW_SLOWEST,
+    &VIEW_CALLS,
     &VIEW_STACKS,
     &VIEW_INFO,
     &VIEW_SUGGEST_EXCLUSIONS,

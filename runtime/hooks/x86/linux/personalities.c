@@ -7,6 +7,7 @@
 #include "core/objects/eh_frame.h"
 #include "core/objects/elf.h"
 #include "runtime/hooks/landing.h"
+#include "runtime/hooks/value_events.h"
 #include "runtime/platform/lasting.h"
 
 #define PARAMETERS                                                                                 \
@@ -24,19 +25,21 @@ static LASTING personality *_Atomic *_Atomic lazy_word;
 
 static void watch(personality *_Atomic *word);
 
-static _Unwind_Reason_Code pass_on(_Unwind_Reason_Code decision)
+static _Unwind_Reason_Code pass_on(_Unwind_Action actions, _Unwind_Reason_Code decision)
 {
     if (lazy_word)
         watch(lazy_word);
-    if (decision == _URC_INSTALL_CONTEXT)
+    if (decision == _URC_INSTALL_CONTEXT) {
+        value_events_note_unwinding(!(actions & _UA_HANDLER_FRAME));
         landing_expect();
+    }
     return decision;
 }
 
 #define WATCHER(index)                                                                             \
     static _Unwind_Reason_Code watcher_##index(PARAMETERS)                                         \
     {                                                                                              \
-        return pass_on(routines[index](version, actions, kind, exception, context));               \
+        return pass_on(actions, routines[index](version, actions, kind, exception, context));      \
     }
 
 WATCHER(0)

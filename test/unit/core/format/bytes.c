@@ -131,7 +131,8 @@ Test(records, a_length_then_numbers_then_strings)
 Test(records, long_ones_come_back_whole)
 {
     static const char name[300] = "long";
-    struct function_record written = {1, 2, UINT64_MAX, 1, {name, sizeof name}, BYTES("a.c"), {0}};
+    struct function_record written = {1,   2,  UINT64_MAX, 1, {name, sizeof name}, BYTES("a.c"),
+                                      {0}, {0}};
     struct buffer out = {0};
     record_write(&out, CHUNK_FUNCTIONS, &written);
     struct cursor cursor = cursor_over(buffer_span(&out));

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "tools/analysis/base/regular_file.h"
+#include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 
 enum { BATCH_BYTES = 64 << 10 };
@@ -42,14 +43,45 @@ void put_plain_value(struct buffer *out, struct value value)
         put_integer(out, value.integer);
     else if (value.type == VALUE_REAL)
         put_real(out, value.real);
+    else if (value.type == VALUE_NUMERAL)
+        append(out, value.text);
     else if (value.type == VALUE_BOOLEAN)
         append(out, value.integer ? "true" : "false");
+}
+
+static void put_json_scalar(struct buffer *out, struct value value)
+{
+    if (value.type == VALUE_TEXT)
+        escape_for_json(out, value.text);
+    else if (value.type == VALUE_NULL)
+        append(out, "null");
+    else
+        put_plain_value(out, value);
+}
+
+void put_json_value(struct buffer *out, struct report *report, const struct row *row,
+                    const struct field *field, struct value value)
+{
+    bool is_object = value.type == VALUE_OBJECT;
+    if (!is_object && value.type != VALUE_LIST) {
+        put_json_scalar(out, value);
+        return;
+    }
+    append(out, is_object ? "{" : "[");
+    for (size_t i = 0; i < value.integer; i++) {
+        if (i)
+            append(out, is_object && i % 2 ? ": " : ", ");
+        put_json_scalar(out, field->get_item(report, row, i));
+    }
+    append(out, is_object ? "}" : "]");
 }
 
 int format_write(const struct format *format, struct report *report, FILE *file, struct style style)
 {
     struct output output = {.file = file, .style = style};
     format->write(report, &output);
+    if (report->refusal && !output.error)
+        output.error = EIO;
     output.text.failed |= report->symbolizer->failed || regular_file_lacked_memory();
     flush(&output);
     buffer_deinit(&output.text);

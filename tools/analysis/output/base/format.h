@@ -61,6 +61,10 @@ void output_release(struct output *output, struct buffer *scratch);
 /* Appends a number or a boolean as JSON and CSV have it. Appends nothing for other values. */
 void put_plain_value(struct buffer *out, struct value value);
 
+/* Appends as JSON the value that a field has given for a row. */
+void put_json_value(struct buffer *out, struct report *report, const struct row *row,
+                    const struct field *field, struct value value);
+
 /* Writes the report and flushes the file. Returns 0 or an errno value. */
 int format_write(const struct format *format, struct report *report, FILE *file,
                  struct style style);

@@ -45,13 +45,15 @@ static void put_field(struct buffer *out, struct report *report, const struct ro
                       const struct field *field, struct buffer *cell)
 {
     struct value value = field->get(report, row, field->argument);
-    if (value.type != VALUE_TEXT && value.type != VALUE_LIST) {
+    if (value.type != VALUE_TEXT && value.type != VALUE_LIST && value.type != VALUE_OBJECT) {
         put_scalar(out, value);
         return;
     }
     cell->bytes = 0;
     if (value.type == VALUE_LIST)
         put_list(cell, report, row, field, value.integer);
+    else if (value.type == VALUE_OBJECT)
+        put_json_value(cell, report, row, field, value);
     else
         put_scalar(cell, value);
     put_cell(out, terminated(cell));
@@ -114,8 +116,10 @@ static void write_csv(struct report *report, struct output *output)
     struct buffer cell = {0}, more_names = {0}, more_cells = {0};
     put_unusual_facts(report, &more_names, &more_cells);
     put_line(output, report, NULL, &cell, terminated(&more_names));
-    for (size_t i = 0; i < report->row_count && !output->error; i++)
-        put_line(output, report, ROW_AT(report, i), &cell, terminated(&more_cells));
+    struct row_copy copy;
+    const struct row *row;
+    for (size_t i = 0; !output->error && (row = report_next_row(report, i, &copy)); i++)
+        put_line(output, report, row, &cell, terminated(&more_cells));
     output_release(output, &cell);
     output_release(output, &more_names);
     output_release(output, &more_cells);

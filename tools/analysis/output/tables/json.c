@@ -3,32 +3,12 @@
 #include "tools/analysis/output/base/format.h"
 #include "tools/analysis/report/heading.h"
 
-static void put_scalar(struct buffer *out, struct value value)
-{
-    if (value.type == VALUE_TEXT)
-        escape_for_json(out, value.text);
-    else if (value.type == VALUE_NULL)
-        append(out, "null");
-    else
-        put_plain_value(out, value);
-}
-
 static void put_field(struct buffer *out, struct report *report, const struct row *row,
                       const struct field *field)
 {
     append(out, field->name);
     append(out, "\": ");
-    struct value value = field->get(report, row, field->argument);
-    if (value.type != VALUE_LIST) {
-        put_scalar(out, value);
-        return;
-    }
-    append(out, "[");
-    for (size_t i = 0; i < value.integer; i++) {
-        append(out, i ? ", " : "");
-        put_scalar(out, field->get_item(report, row, i));
-    }
-    append(out, "]");
+    put_json_value(out, report, row, field, field->get(report, row, field->argument));
 }
 
 /* `before` replaces the comma and the quote in front of the first key, such as to open an object.
@@ -82,10 +62,12 @@ static void write_json(struct report *report, struct output *output)
 {
     report_locate_sources(report);
     put_heading(&output->text, report);
-    for (size_t i = 0; i < report->row_count && !output->error; i++) {
+    struct row_copy copy;
+    const struct row *row;
+    for (size_t i = 0; !output->error && (row = report_next_row(report, i, &copy)); i++) {
         append(&output->text, i ? "," : "");
         output_end_line(output);
-        put_row(&output->text, report, ROW_AT(report, i));
+        put_row(&output->text, report, row);
     }
     append(&output->text, "]}");
     output_end_line(output);

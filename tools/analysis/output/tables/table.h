@@ -17,6 +17,7 @@ void table_write(struct report *report, struct output *output, table_layout *lay
 void table_write_ranking(struct report *report, struct output *output);
 void table_write_stacks(struct report *report, struct output *output);
 void table_write_calls(struct report *report, struct output *output);
+void table_write_sequence(struct report *report, struct output *output);
 void table_write_info(struct report *report, struct output *output);
 void table_write_patterns(struct report *report, struct output *output);
 

@@ -1,5 +1,6 @@
 /* The table of --slowest. Each call gets its facts, one to a line, and then the tree that explains
  * its time. */
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "tools/analysis/cursor/event_cursor.h"
@@ -78,6 +79,31 @@ static void put_stack(struct report *report, struct output *output, const struct
     put_fact(output, "stack", &text);
 }
 
+static void put_word(struct buffer *out, const char *word)
+{
+    bool is_plain = !word[strspn(word, "%+,-./0123456789:=@ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+                                       "abcdefghijklmnopqrstuvwxyz")];
+    append(out, is_plain ? " " : " '");
+    append_replacing(out, word, '\'', "'\\''");
+    append(out, is_plain ? "" : "'");
+}
+
+/* A window leaves out its end, so it ends a nanosecond after the call. */
+static void put_command(const struct report *report, struct output *output,
+                        const struct profile_span *span)
+{
+    const struct profile *profile = report->profile;
+    const struct profile_thread *thread = &profile->threads[span->thread];
+    struct buffer text = {0};
+    append(&text, "trace-analyze");
+    put_word(&text, profile->processes[thread->process].file);
+    append_format(&text, " --calls --thread %" PRIu64 " --from ", thread->os_id);
+    moment_put(&text, profile, span->start_ns);
+    append(&text, " --to ");
+    moment_put(&text, profile, span->end_ns + 1);
+    put_fact(output, "calls", &text);
+}
+
 static void put_facts(struct report *report, struct output *output, const struct row *row)
 {
     const struct profile_span *span = &row_call_facts(report, row)->span;
@@ -93,6 +119,7 @@ static void put_facts(struct report *report, struct output *output, const struct
     if (labels->count)
         put_fact(output, "labels", &pairs);
     put_stack(report, output, row);
+    put_command(report, output, span);
 }
 
 static struct number typical_calls(double calls)

@@ -1,0 +1,191 @@
+/* The table of --calls. It may have a billion lines, so the usual line is made without printf. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/base/path.h"
+#include "tools/analysis/output/base/escape.h"
+#include "tools/analysis/output/base/numbers.h"
+#include "tools/analysis/output/tables/table.h"
+#include "tools/analysis/report/execution.h"
+#include "tools/analysis/views/calls.h"
+
+/* Where the columns of numbers end. */
+enum { START_END = 14, DURATION_END = 24, THREAD_END = 32, NUMBERS_COLUMNS = 34 };
+
+enum { MAX_INDENT_LEVELS = 32, NOTABLE_NS = 10000 };
+
+struct layout {
+    struct report *report;
+    struct output *output;
+    struct span *names; /* by function, escaped; empty until first needed */
+    struct buffer scratch;
+    struct sequence_place place;
+    bool has_untimed;
+};
+
+/* Writes backward from `end`, and returns where the number starts. */
+static char *put_digits(char *end, uint64_t number, int decimals)
+{
+    for (int i = 0; number || i <= decimals; i++, number /= 10) {
+        if (i && i == decimals)
+            *--end = '.';
+        *--end = (char)('0' + number % 10);
+    }
+    return end;
+}
+
+/* Writes three digits and a unit, as number_duration does. */
+static void put_duration(char *end, uint64_t ns)
+{
+    static const char *const UNITS[] = {" ns", " us", " ms", "  s"};
+    int shift = 0;
+    for (uint64_t exact = ns, step = 10; ns >= 1000 && shift < 9; step *= 10, shift++)
+        ns = (exact + step / 2) / step;
+    memcpy(end - 3, UNITS[(shift + 2) / 3], 3);
+    put_digits(end - 3, ns % 1000000, (9 - shift) % 3);
+}
+
+static void put_numbers(struct layout *layout, const struct sequence_line *line)
+{
+    enum { ROOM = NUMBERS_COLUMNS + 2 * MAX_INDENT_LEVELS };
+    struct buffer *out = &layout->output->text;
+    char *text = buffer_reserve(out, ROOM);
+    if (!text)
+        return;
+    memset(text, ' ', ROOM);
+    if (line->start_ns < 1000 * UINT64_C(1000000000))
+        put_digits(text + START_END - 1, line->start_ns, 9);
+    else
+        put_digits(text + START_END - 1, line->start_ns / 1000000 % UINT64_C(1000000000000), 3);
+    text[START_END - 1] = 's';
+    if (line->kind == LINE_OPENING)
+        memcpy(text + DURATION_END - 3, (const char[]){'.', '.', '.'}, 3);
+    else if (line->untimed_calls == line->calls)
+        text[DURATION_END - 1] = '-';
+    else if (line->kind == LINE_CALL || line->kind == LINE_CLOSING)
+        put_duration(text + DURATION_END, line->inclusive_ns);
+    uint64_t os_id = layout->report->profile->threads[layout->place.thread].os_id;
+    put_digits(text + THREAD_END, os_id % 10000000, 0);
+    out->bytes += NUMBERS_COLUMNS + 2 * (line->depth % MAX_INDENT_LEVELS);
+    if (line->depth >= MAX_INDENT_LEVELS)
+        append_format(out, "[%" PRIu32 "] ", line->depth + 1);
+}
+
+static void put_function(struct layout *layout, const struct sequence_line *line)
+{
+    struct report *report = layout->report;
+    struct buffer *out = &layout->output->text;
+    struct span *name = &layout->names[line->function];
+    if (!name->data) {
+        struct buffer text = {0};
+        escape_for_terminal(&text, display_name(&report->display_names, line->function));
+        *name = span_of_text(symbolizer_keep(report->symbolizer, &text));
+    }
+    buffer_put(out, name->data, name->bytes);
+    if (!line->values)
+        return;
+    layout->scratch.bytes = 0;
+    call_values_put(&layout->scratch, line->values);
+    const char *site =
+        symbolizer_site(report->symbolizer, line->values->site_module, line->values->site_offset);
+    if (site && line->calls == 1) {
+        append(&layout->scratch, "  from ");
+        append(&layout->scratch, report->selection.full_names ? site : path_base_name(site));
+    }
+    escape_for_terminal(out, terminated(&layout->scratch));
+}
+
+static void put_remark(struct layout *layout, const char *text, const char *figure)
+{
+    table_emphasize(layout->output, EMPHASIS_FAINT);
+    append(&layout->output->text, "  (");
+    append(&layout->output->text, text);
+    append(&layout->output->text, figure);
+    append(&layout->output->text, ")");
+    table_emphasize(layout->output, EMPHASIS_NONE);
+}
+
+static void put_remarks(struct layout *layout, const struct sequence_line *line)
+{
+    if (line->calls > 1) {
+        append(&layout->output->text, "  x");
+        append(&layout->output->text, number_count(line->calls).text);
+    }
+    uint64_t timed_calls = line->calls - line->untimed_calls;
+    if (timed_calls && line->untimed_calls)
+        put_remark(layout, number_count(line->untimed_calls).text, " untimed");
+    if (line->longest_ns >= NOTABLE_NS && line->longest_ns / 2 > line->inclusive_ns / timed_calls)
+        put_remark(layout, "longest ", number_duration(line->longest_ns).text);
+    if (line->waiting_ns >= NOTABLE_NS)
+        put_remark(layout, "waited ", number_duration(line->waiting_ns).text);
+    if (line->stall_ns >= NOTABLE_NS && line->stall_ns >= line->exclusive_ns / 10)
+        put_remark(layout, "stalled by the tracer ", number_duration(line->stall_ns).text);
+    if (line->is_unwound)
+        put_remark(layout, "unwound", "");
+    if (!line->has_start)
+        put_remark(layout, "began earlier", "");
+    if (!line->has_end && line->kind != LINE_OPENING)
+        put_remark(layout, "goes on", "");
+}
+
+static void put_switch(struct layout *layout, struct sequence_place place)
+{
+    struct buffer *out = &layout->output->text;
+    layout->place = place;
+    layout->scratch.bytes = 0;
+    put_thread_label(layout->report->profile, place.thread, &layout->scratch);
+    table_emphasize(layout->output, EMPHASIS_BAR);
+    append_repeated(out, " ", NUMBERS_COLUMNS);
+    append(out, "-- thread ");
+    escape_for_terminal(out, terminated(&layout->scratch));
+    if (place.stack)
+        append_format(out, ", fiber %" PRIu64, place.stack);
+    table_emphasize(layout->output, EMPHASIS_NONE);
+    output_end_line(layout->output);
+}
+
+static void put_line(struct layout *layout, const struct sequence_line *line)
+{
+    struct buffer *out = &layout->output->text;
+    put_numbers(layout, line);
+    if (line->kind == LINE_EXCEPTION || line->kind == LINE_GAP) {
+        table_emphasize(layout->output, EMPHASIS_WARNING);
+        append(out, line->kind == LINE_GAP ? "-- events were dropped" : "-- exception");
+        table_emphasize(layout->output, EMPHASIS_NONE);
+    } else {
+        if (line->kind == LINE_CLOSING)
+            append(out, "-- end of ");
+        put_function(layout, line);
+        put_remarks(layout, line);
+    }
+    output_end_line(layout->output);
+    layout->has_untimed |= line->untimed_calls == line->calls;
+}
+
+void table_write_sequence(struct report *report, struct output *output)
+{
+    struct layout layout = {report, output,
+                            calloc(report->profile->function_count + 1, sizeof(struct span)),
+                            .place.thread = PROFILE_NONE};
+    output->text.failed |= !layout.names;
+    table_emphasize(output, EMPHASIS_STRONG);
+    append_format(&output->text, "%*s%*s%*s  call", START_END, "start", DURATION_END - START_END,
+                  "duration", THREAD_END - DURATION_END, "thread");
+    table_emphasize(output, EMPHASIS_NONE);
+    output_end_line(output);
+    struct sequence_place place;
+    for (const struct sequence_line *line;
+         layout.names && !output->error && (line = calls_next_line(report, &place));) {
+        if (place.thread != layout.place.thread || place.stack != layout.place.stack)
+            put_switch(&layout, place);
+        put_line(&layout, line);
+    }
+    if (layout.place.thread == PROFILE_NONE && !report->refusal)
+        table_put_note(output, "No call is selected.");
+    if (report->cut_rows)
+        table_put_note(output, "More calls follow; --top N or --top all shows them.");
+    if (layout.has_untimed)
+        table_put_note(output, "-: untimed, so it started at that time or later");
+    free(layout.names);
+    output_release(output, &layout.scratch);
+}
