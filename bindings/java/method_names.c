@@ -2,12 +2,12 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bindings/java/agent.h"
 #include "bindings/java/text.h"
+#include "core/names/java_name.h"
 
 enum { BUCKET_BITS = 15 };
 
@@ -27,15 +27,10 @@ static char *join(const char *class_signature, const char *method)
 {
     if (strchr(class_signature, '.'))
         return strdup("");
-    char *modified;
-    int class_bytes = (int)strlen(class_signature) - 2;
-    if (asprintf(&modified, "%.*s.%s", class_bytes, class_signature + 1, method) < 0)
-        return NULL;
-    for (char *slash = modified; (slash = strchr(slash, '/'));)
-        *slash = '.';
-    char *name = text_from_java(modified);
-    free(modified);
-    return name;
+    struct buffer name = {0};
+    java_name_put_method(&name, (struct span){class_signature + 1, strlen(class_signature) - 2},
+                         span_of_text(method));
+    return text_take(&name);
 }
 
 static char *ask_jvm(JNIEnv *jni, jmethodID method)

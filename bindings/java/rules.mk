@@ -14,7 +14,7 @@ JAVAC = $(JDK)/bin/javac --release 8 -encoding UTF-8 -Xlint:all,-options $(if $(
 
 AGENT := $(BUILD)/lib/libtrace-jvmti.so
 AGENT_OBJECTS := $(patsubst %.c,$(BUILD)/java/%.o,$(wildcard bindings/java/*.c) core/base/buffer.c \
-                   core/names/jni_name.c tools/analysis/base/heap.c)
+                   core/names/java_name.c core/names/jni_name.c tools/analysis/base/heap.c)
 TRACE_JAR := $(BUILD)/share/java/trace.jar
 
 $(BUILD)/java/%.o: %.c

@@ -211,18 +211,34 @@ bool elf_read_symbols(struct symbol_table *table, struct span image)
     return symbol_table_sort(table);
 }
 
-bool elf_find_export(struct span image, struct span name, uint64_t *offset)
+static bool find_export(struct span image, struct span name, bool (*is_of_kind)(const Elf64_Sym *),
+                        uint64_t *offset)
 {
     struct elf_symbols listing = {0};
     if (!find_table(image, SHT_DYNSYM, &listing))
         return false;
     Elf64_Sym symbol;
     for (uint64_t i = 0; read_symbol(&listing, i, &symbol); i++) {
-        if (is_function(&symbol) && symbol.st_shndx != SHN_UNDEF &&
+        if (is_of_kind(&symbol) && symbol.st_shndx != SHN_UNDEF &&
             span_equal(span_text_at(listing.names, symbol.st_name), name)) {
             *offset = symbol.st_value;
             return true;
         }
     }
     return false;
+}
+
+bool elf_find_export(struct span image, struct span name, uint64_t *offset)
+{
+    return find_export(image, name, is_function, offset);
+}
+
+static bool is_variable(const Elf64_Sym *symbol)
+{
+    return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT;
+}
+
+bool elf_find_variable(struct span image, struct span name, uint64_t *offset)
+{
+    return find_export(image, name, is_variable, offset);
 }

@@ -257,17 +257,33 @@ static void add_thunks(const struct pe *pe, struct thunks thunks, struct symbol_
             table, (struct symbol_entry){at, follow_thunk(pe, thunks, at), 0, 0, SYMBOL_THUNK});
 }
 
-static void add_exports(const struct pe *pe, struct thunks thunks, struct symbol_table *table)
+/* Gives the named export at an index. Returns false past the last one. */
+static bool read_export(const struct pe *pe, uint64_t index, struct span *name, uint64_t *offset)
 {
     struct span header = pe_directory(pe, PE_EXPORTS);
     struct span offsets = pe_bytes_at(pe, span_fixed(header, 28, 4));
     struct span names =
         span_slice(pe_bytes_at(pe, span_fixed(header, 32, 4)), 0, span_fixed(header, 24, 4) * 4);
     struct span indexes = pe_bytes_at(pe, span_fixed(header, 36, 4));
-    for (uint64_t i = 0; i < names.bytes / 4; i++) {
-        uint64_t offset =
-            follow_thunk(pe, thunks, span_fixed(offsets, span_fixed(indexes, i * 2, 2) * 4, 4));
-        struct span name = span_text_at(pe_bytes_at(pe, span_fixed(names, i * 4, 4)), 0);
+    *offset = span_fixed(offsets, span_fixed(indexes, index * 2, 2) * 4, 4);
+    *name = span_text_at(pe_bytes_at(pe, span_fixed(names, index * 4, 4)), 0);
+    return index < names.bytes / 4;
+}
+
+bool pe_find_export(const struct pe *pe, struct span name, uint64_t *offset)
+{
+    struct span exported;
+    for (uint64_t i = 0; read_export(pe, i, &exported, offset); i++)
+        if (span_equal(exported, name))
+            return true;
+    return false;
+}
+
+static void add_exports(const struct pe *pe, struct thunks thunks, struct symbol_table *table)
+{
+    struct span name;
+    for (uint64_t i = 0, offset; read_export(pe, i, &name, &offset); i++) {
+        offset = follow_thunk(pe, thunks, offset);
         if (pe_section_holding(pe, offset).is_code)
             symbol_table_add(
                 table, (struct symbol_entry){offset, 0, symbol_table_keep(table, name), 0, 0});

@@ -51,6 +51,9 @@ struct span pe_pdb_path(const struct pe *pe);
  * the earlier one, and returns false if the entry is the function's first. */
 bool pe_earlier_part(const struct pe *pe, struct pe_function *function);
 
+/* Finds the offset of a function or variable that the module exports. */
+bool pe_find_export(const struct pe *pe, struct span name, uint64_t *offset);
+
 bool pe_has_coff_symbols(const struct pe *pe);
 
 /* Completes a table that is empty or was filled by pdb_add_symbols. It adds the extents of
