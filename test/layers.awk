@@ -81,6 +81,7 @@ BEGIN {
     layer("tools/analyze", "tools/options")
 
     layer("tools/ctl/process", "tools/analysis/request")
+    layer("tools/ctl/hotspot", "tools/analysis/base")
     layer("tools/ctl/measure", "tools/ctl/process")
     layer("tools/ctl/attach", "tools/ctl/process")
     layer("tools/ctl/commands", "tools/ctl/attach tools/ctl/measure tools/options")
