@@ -1,0 +1,29 @@
+/* Turns the unwind data of 64-bit Windows code (.pdata and .xdata) into a rule for finding a
+ * frame's caller. RtlVirtualUnwind would need all registers, could fault, reads only its own
+ * process, and gives no rule to cache. The data may be damaged. Any thread may call it. */
+#ifndef CORE_OBJECTS_PE_UNWIND_H
+#define CORE_OBJECTS_PE_UNWIND_H
+
+#include "core/base/address_space.h"
+#include "core/objects/pe.h"
+
+enum { PE_REGISTERS = 16 };
+
+/* How to step from a frame to its caller, at one instruction. Offsets count from the register
+ * `base`, and registers have the numbers of enum x86_register. */
+struct pe_frame_rule {
+    uint8_t base;
+    /* The system interrupted the caller. Its stack pointer is then stored three words above the
+     * return address. */
+    bool is_trap;
+    uint16_t saved; /* a bit for each register that has a place in `saved_at` */
+    int64_t return_at;
+    int64_t saved_at[PE_REGISTERS];
+};
+
+/* Gives the rule at `pc`, which `part` of the module at `module` covers. Returns false if the data
+ * cannot be understood. */
+bool pe_frame_rule(struct address_space space, uint64_t module, struct pe_function part,
+                   uint64_t pc, struct pe_frame_rule *rule);
+
+#endif
