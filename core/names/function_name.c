@@ -14,6 +14,7 @@
 #include "core/names/itanium_rewrite.h"
 #include "core/names/jni_name.h"
 #include "core/names/msvc_name.h"
+#include "core/names/pascal_name.h"
 #include "core/names/rust_name.h"
 
 /* Back references let a short symbol expand to a name of any length, so the output has a limit. */
@@ -189,7 +190,8 @@ void function_name(struct span symbol, struct buffer *out)
         demangled_name_put(symbol, out);
     else if (!demangle_rust(stem, false, out) && !demangle_cxx(symbol, 0, out) &&
              !msvc_name_demangle(symbol, false, out) && !borland_name_demangle(symbol, out) &&
-             !jni_name_demangle(stem, false, out) && !fortran_name_demangle(stem, out))
+             !pascal_name_demangle(symbol, out) && !jni_name_demangle(stem, false, out) &&
+             !fortran_name_demangle(stem, out))
         buffer_put(out, stem.data, stem.bytes);
     drop_abi_tags(out, start);
 }

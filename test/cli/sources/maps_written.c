@@ -199,6 +199,15 @@ Test(symbols_maps_written, delphi_with_units_and_lines)
     cli_expect_column("--symbols Shop.map --include file:shop.dpr", "function", "Shop.Shop");
 }
 
+Test(symbols_maps_written, old_delphi_gets_the_units_that_it_leaves_out)
+{
+    builder_write_file("plain", span_of_text(DELPHI));
+    cli_must("sed 's/       \\(System\\|Shop.Cart\\|Shop\\)[.]/       /' plain > Shop.map");
+    trace_offsets(TIMESTAMP, (const uint64_t[]){0x1140, 0x2000, 0x1010, 0});
+    cli_expect_column("--symbols Shop.map", "function",
+                      "Shop.Cart.TCart.clone Shop.Shop System.@GetMem");
+}
+
 Test(symbols_maps_written, cxx_builder_in_each_style_of_name)
 {
     builder_write_file("Shop.map", span_of_text(BUILDER));

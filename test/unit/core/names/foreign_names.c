@@ -1,5 +1,5 @@
-/* The symbols of Fortran, Rust and recent Clang, and of functions with several versions. They are
- * from gfortran 12, Flang 19, rustc 1.96 and Clang 19. */
+/* The symbols of Fortran, Rust, Free Pascal and recent Clang, and of functions with several
+ * versions. They are from gfortran 12, Flang 19, rustc 1.96, FPC 3.2 and Clang 19. */
 #include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "core/names/function_name.h"
@@ -37,6 +37,20 @@ Test(core_foreign_names, versions)
         {"_Z2mvi.avx2_fma", "mv", "mv(int) [clone .avx2_fma]"},
         {"main.shared", "main.shared"},
         {"Shop.Cart.default", "Shop.Cart.default"},
+    };
+    expect_names(cases, COUNT_OF(cases));
+}
+
+Test(core_foreign_names, free_pascal)
+{
+    static const char *const cases[][3] = {
+        {"SYSTEM_$$_BEGINTHREAD$TTHREADFUNC$$LONGWORD", "SYSTEM.BEGINTHREAD"},
+        {"SYSTEM$_$TOBJECT_$__$$_CREATE$$TOBJECT", "SYSTEM.TOBJECT.CREATE"},
+        {"P$SHOP_$$_SPIN", "SHOP.SPIN"},
+        {"p$shop$_$checkout$pointer$$longint_$$_fin$00000005", "shop.checkout.fin"},
+        {"SYSTEM_$$_$plus$VARIANT$VARIANT$$VARIANT", "SYSTEM.plus"},
+        {"U_$P$SHOP_$$_WORK", "U_$P$SHOP_$$_WORK"},
+        {"SHOP_$$_", "SHOP_$$_"},
     };
     expect_names(cases, COUNT_OF(cases));
 }

@@ -10,7 +10,7 @@
 bool map_segments_recognize(struct map_lines lines);
 void map_segments_read(struct map *map, struct map_lines lines);
 
-/* The maps of GNU ld and gold. */
+/* The maps of GNU ld, gold and Free Pascal. */
 bool map_gnu_recognize(struct map_lines lines);
 void map_gnu_read(struct map *map, struct map_lines lines);
 

@@ -1,4 +1,5 @@
-/* Reads the map of GNU ld or gold. Its headings are translated, so only the shape of a line counts:
+/* Reads the map of GNU ld, gold or Free Pascal. GNU's headings are translated, so only the shape of
+ * a line counts:
  *
  *     .text           0x1040      0x14c              an output section
  *      .text.main     0x1148       0x44 main.o       an input section
@@ -67,6 +68,13 @@ static void read_output_name(struct map *map, struct span line)
             path_last_part(span_slice(line, 0, line.bytes - after_last(line, ' ').bytes - 1));
 }
 
+/* Free Pascal gives each routine a section of its own. */
+static void read_pascal_heading(struct map *map, struct span line, uint64_t *base)
+{
+    if (take_prefix(&line, "Memory map (ImageBase=0x") && take_number(&line, 16, base))
+        map->is_of_windows = map->lists_all = true;
+}
+
 void map_gnu_read(struct map *map, struct map_lines lines)
 {
     struct map_sections sections = {.map = map};
@@ -79,6 +87,7 @@ void map_gnu_read(struct map *map, struct map_lines lines)
             map_begin_input(&sections, row.name, offset, row.bytes, row.rest);
         } else if (row.kind == ROW_OTHER) {
             read_output_name(map, row.rest);
+            read_pascal_heading(map, row.rest, &base);
         } else if (span_starts_with(row.name, "__image_base__ = ")) {
             base = row.address;
             map->is_of_windows = true;

@@ -38,6 +38,8 @@ void map_end_input(struct map_sections *sections)
 {
     struct map *map = sections->map;
     struct span function = function_in_name(sections->name), symbol = sections->symbol;
+    if (map->is_of_windows && map->lists_all)
+        take_prefix(&function, "n_"); /* Free Pascal's mark for a routine's section */
     /* A section with a plain name and no symbol may hold many functions, so its size is not
      * used. */
     bool is_alone = span_starts_with(function, "_Z") || span_equal(function, symbol);

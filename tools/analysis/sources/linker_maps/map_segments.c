@@ -33,6 +33,7 @@ struct segment {
 struct unit {
     uint64_t offset, bytes;
     uint32_t name;
+    struct span name_in_map;
 };
 
 struct reader {
@@ -40,8 +41,9 @@ struct reader {
     struct segment *segments;
     enum { IN_HEADING, IN_SEGMENTS, IN_UNITS, IN_PUBLICS, IN_STATICS, IN_OTHER } part;
     bool is_microsoft, has_segments, has_publics;
+    bool omits_units; /* old versions of Delphi do not start a name with its unit */
     uint64_t base;
-    struct buffer units;
+    struct buffer units, name;
     struct span object; /* the object file of the latest static symbol */
     uint32_t object_name;
 };
@@ -113,7 +115,8 @@ static void read_unit(struct reader *reader, size_t index, uint64_t offset, stru
     row = span_from(row, position_of(row, " M=") + strlen(" M="));
     row.bytes = position_of(row, " ACBP=");
     row.bytes = position_of(row, " ALIGN=");
-    unit.name = symbol_table_keep(&reader->map->functions, map_object_name(row));
+    unit.name_in_map = map_object_name(row);
+    unit.name = symbol_table_keep(&reader->map->functions, unit.name_in_map);
     buffer_put(&reader->units, &unit, sizeof unit);
 }
 
@@ -139,6 +142,13 @@ static void read_borland_symbol(struct reader *reader, size_t index, uint64_t of
     size_t count = reader->units.bytes / sizeof(struct unit);
     const struct unit *unit =
         count ? bsearch(&offset, reader->units.data, count, sizeof *unit, compare_with_unit) : NULL;
+    if (unit && reader->omits_units && reader->map->lists_all && text_at(name, 0) != '.') {
+        reader->name.bytes = 0;
+        buffer_put(&reader->name, unit->name_in_map.data, unit->name_in_map.bytes);
+        buffer_put(&reader->name, ".", 1);
+        buffer_put(&reader->name, name.data, name.bytes);
+        name = buffer_span(&reader->name);
+    }
     map_add_function(reader->map, offset, 0, name, unit ? unit->name : 0);
 }
 
@@ -251,11 +261,14 @@ void map_segments_read(struct map *map, struct map_lines lines)
             map->line_numbers = before;
             break;
         } else if (line.bytes) {
+            if (reader.part == IN_UNITS)
+                reader.omits_units = !text_holds(lines.rest, "  System.");
             read_heading(&reader, line);
         }
     }
     add_code(map, reader.segments);
-    map->segments.failed |= reader.units.failed;
+    map->segments.failed |= reader.units.failed || reader.name.failed;
+    buffer_deinit(&reader.name);
     buffer_deinit(&reader.units);
 }
 
