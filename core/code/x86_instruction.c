@@ -42,6 +42,24 @@ static const char escaped_forms[] = "mmmm-.....-.-m.B"
                                     "mmmmmmmmmmmmmmmm"
                                     "mmmmmmmmmmmmmmmm";
 
+/* The opcodes that have another form in 32-bit code. A space stands for the same form. */
+static const char forms_of_32[] = "      ..      . "
+                                  "      ..      .."
+                                  "       .       ."
+                                  "       .       ."
+                                  "................"
+                                  "                "
+                                  "..m             "
+                                  "                "
+                                  "  B             "
+                                  "                "
+                                  "                "
+                                  "                "
+                                  "    mm        . "
+                                  "    bb          "
+                                  "                "
+                                  "                ";
+
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 enum { MAP_HALF_FLOAT = 5, MAP_HALF_FLOAT_38 = 6, MAP_XOP_8 = 8, MAP_XOP_9, MAP_XOP_A };
 
@@ -60,11 +78,12 @@ static int64_t next_signed(struct cursor *in, size_t bytes)
 
 /* Reads the prefixes and returns the byte after them. The processor ignores a REX prefix unless it
  * is the last one. */
-static uint8_t read_prefixes(struct cursor *in, struct x86_instruction *out, unsigned *rex)
+static uint8_t read_prefixes(struct cursor *in, bool is_32, struct x86_instruction *out,
+                             unsigned *rex)
 {
     for (;; *rex = 0) {
         uint8_t byte = next_byte(in);
-        for (; (byte & 0xf0) == 0x40; byte = next_byte(in))
+        for (; !is_32 && (byte & 0xf0) == 0x40; byte = next_byte(in))
             *rex = byte;
         if (byte == 0x66)
             out->prefixes |= X86_OPERAND_SIZE;
@@ -158,7 +177,19 @@ static void read_modrm(struct cursor *in, unsigned rex, bool is_register,
     out->displacement = (int32_t)next_signed(in, mode == 2 || has_no_base ? 4 : mode);
 }
 
-static size_t immediate_bytes(int form, const struct x86_instruction *in)
+/* In 32-bit code the address-size prefix selects 16-bit addressing, of which only the length is
+ * kept. */
+static void read_modrm_of_16(struct cursor *in, struct x86_instruction *out)
+{
+    unsigned modrm = next_byte(in);
+    unsigned mode = modrm >> 6;
+    out->reg = modrm >> 3 & 7;
+    out->has_memory = mode != 3;
+    out->rm = out->has_memory ? X86_NO_REGISTER : modrm & 7;
+    out->displacement = (int32_t)next_signed(in, mode == 0 && (modrm & 7) == 6 ? 2 : mode % 3);
+}
+
+static size_t immediate_bytes(int form, bool is_32, const struct x86_instruction *in)
 {
     size_t word_bytes = (in->prefixes & (X86_OPERAND_SIZE | X86_WIDE)) == X86_OPERAND_SIZE ? 2 : 4;
     bool is_test = (in->reg & 7) < 2;
@@ -180,7 +211,7 @@ static size_t immediate_bytes(int form, const struct x86_instruction *in)
     case 'v':
         return in->prefixes & X86_WIDE ? 8 : word_bytes;
     case 'a':
-        return in->prefixes & X86_ADDRESS_SIZE ? 4 : 8;
+        return (in->prefixes & X86_ADDRESS_SIZE ? 4u : 8u) >> is_32;
     case 't':
         return is_test;
     case 'T':
@@ -190,17 +221,18 @@ static size_t immediate_bytes(int form, const struct x86_instruction *in)
     }
 }
 
-bool x86_decode(struct span code, struct x86_instruction *instruction)
+bool x86_decode_as(struct span code, bool is_32, struct x86_instruction *instruction)
 {
     code.bytes = code.bytes < X86_LONGEST_BYTES ? code.bytes : X86_LONGEST_BYTES;
     struct cursor in = cursor_over(code);
     struct x86_instruction out = {
         .vector_bytes = 16, .base = X86_NO_REGISTER, .index = X86_NO_REGISTER};
     unsigned rex = 0;
-    uint8_t byte = read_prefixes(&in, &out, &rex);
+    uint8_t byte = read_prefixes(&in, is_32, &out, &rex);
     out.prefixes |= rex ? X86_REX : 0;
     bool is_xop = byte == 0x8f && in.left && (*in.at & 0x1f) >= MAP_XOP_8;
-    if (byte == 0xc4 || byte == 0xc5 || byte == 0x62 || is_xop) {
+    bool may_be_vector = !is_32 || (in.left && *in.at >= 0xc0);
+    if ((may_be_vector && (byte == 0xc4 || byte == 0xc5 || byte == 0x62)) || is_xop) {
         rex = read_vector_prefix(&in, byte, &out);
         byte = next_byte(&in);
     } else if (byte == 0x0f) {
@@ -217,12 +249,24 @@ bool x86_decode(struct span code, struct x86_instruction *instruction)
     out.rm = extend(byte, rex & REX_B);
 
     int form = form_of(&out);
-    if (form == 'm' || form == 'r' || form == 't' || (form >= 'A' && form <= 'Z'))
+    if (is_32 && out.encoding == X86_LEGACY && out.map == X86_MAP_PLAIN && forms_of_32[byte] != ' ')
+        form = (uint8_t)forms_of_32[byte];
+    bool has_modrm = form == 'm' || form == 'r' || form == 't' || (form >= 'A' && form <= 'Z');
+    if (has_modrm && is_32 && out.prefixes & X86_ADDRESS_SIZE)
+        read_modrm_of_16(&in, &out);
+    else if (has_modrm)
         read_modrm(&in, rex, form == 'r', &out);
-    out.immediate = next_signed(&in, immediate_bytes(form, &out));
+    if (is_32 && out.base == X86_RIP)
+        out.base = X86_NO_REGISTER;
+    out.immediate = next_signed(&in, immediate_bytes(form, is_32, &out));
     out.bytes = (uint8_t)(code.bytes - in.left);
     *instruction = out;
     return form != '-' && !in.failed;
+}
+
+bool x86_decode(struct span code, struct x86_instruction *instruction)
+{
+    return x86_decode_as(code, false, instruction);
 }
 
 enum x86_flow x86_flow_of(const struct x86_instruction *instruction)

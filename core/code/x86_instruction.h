@@ -54,6 +54,9 @@ struct x86_instruction {
 /* Decodes the first instruction. Returns false if `code` does not start with a whole one. */
 bool x86_decode(struct span code, struct x86_instruction *instruction);
 
+/* The same for code of either width. In 32-bit code, an absolute address has no base. */
+bool x86_decode_as(struct span code, bool is_32, struct x86_instruction *instruction);
+
 /* Where control goes after an instruction. X86_GO_ON leads to the next instruction, and X86_BRANCH
  * is a conditional jump. */
 enum x86_flow { X86_GO_ON, X86_CALL, X86_JUMP, X86_BRANCH, X86_RETURN, X86_TRAP };

@@ -12,6 +12,8 @@ enum {
     SECTION_BYTES = 40,
     SECTIONS_STREAM_AT = 10,
     PUBLIC_IS_CODE = 3,
+    MACHINE_AT = 58,
+    MACHINE_X86 = 0x14c,
 };
 
 enum {
@@ -108,6 +110,7 @@ struct reading {
     struct span sources; /* for each of its source files, an offset in source_names */
     struct span source_names;
     uint32_t unit; /* the unit's name in the table, or 0 until it is first needed */
+    bool is_32;
 };
 
 static void add(struct reading *reading, struct span place, struct span name,
@@ -164,6 +167,12 @@ static uint32_t unit_of(struct reading *reading)
     return reading->unit;
 }
 
+static struct span public_name(const struct reading *reading, struct span record)
+{
+    struct span name = span_text_at(record, 12);
+    return reading->is_32 ? pe_undecorated(name) : name;
+}
+
 /* Both kinds of record are needed: only a public symbol has the parameters in its name, and only a
  * procedure record has the size. */
 static void read_records(struct reading *reading, struct span records)
@@ -173,7 +182,8 @@ static void read_records(struct reading *reading, struct span records)
         uint64_t kind = span_fixed(record, 0, 2);
         bool is_local = kind == RECORD_LOCAL_PROCEDURE || kind == RECORD_LOCAL_PROCEDURE_ID;
         if (kind == RECORD_PUBLIC && span_fixed(record, 2, 4) & PUBLIC_IS_CODE)
-            add(reading, span_from(record, 6), span_text_at(record, 12), (struct symbol_entry){0});
+            add(reading, span_from(record, 6), public_name(reading, record),
+                (struct symbol_entry){0});
         else if (kind == RECORD_TRAMPOLINE)
             add_thunk(reading, record);
         else if (is_local || kind == RECORD_GLOBAL_PROCEDURE || kind == RECORD_GLOBAL_PROCEDURE_ID)
@@ -211,7 +221,10 @@ void pdb_add_symbols(struct span file, struct symbol_table *table)
     pdb_streams_init(&pdb, file);
     struct index index = open_index(&pdb);
     struct buffer records = {0};
-    struct reading reading = {.table = table, .sections = buffer_span(&index.sections)};
+    struct reading reading = {.table = table,
+                              .sections = buffer_span(&index.sections),
+                              .is_32 = span_fixed(buffer_span(&index.stream), MACHINE_AT, 2) ==
+                                       MACHINE_X86};
     read_records(&reading, pdb_streams_read(&pdb, index.publics_stream, UINT32_MAX, &records));
     read_modules(&pdb, &reading, index.modules, index.files, &records);
     table->text.failed |= pdb.failed;

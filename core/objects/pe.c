@@ -42,6 +42,7 @@ struct pe pe_of(struct span image, bool is_loaded)
         .preferred_base = is_64 ? span_fixed(optional, 24, 8) : span_fixed(optional, 28, 4),
         .loaded_bytes = span_fixed(optional, 56, 4),
         .is_loaded = is_loaded,
+        .is_32 = !is_64,
     };
 }
 
@@ -199,6 +200,22 @@ static struct span field_name(const struct pe *pe, struct span field)
                                    : long_name(pe, span_fixed(field, 4, 4));
 }
 
+struct span pe_undecorated(struct span symbol)
+{
+    size_t end = symbol.bytes;
+    while (end && span_fixed(symbol, end - 1, 1) - '0' < 10)
+        end--;
+    bool has_size = end > 2 && end < symbol.bytes && span_fixed(symbol, end - 1, 1) == '@';
+    if (!span_starts_with(symbol, "_") && !(has_size && span_starts_with(symbol, "@")))
+        return symbol;
+    return span_slice(symbol, 1, (has_size ? end - 1 : symbol.bytes) - 1);
+}
+
+static uint32_t keep_symbol(const struct pe *pe, struct symbol_table *table, struct span symbol)
+{
+    return symbol_table_keep(table, pe->is_32 ? pe_undecorated(symbol) : symbol);
+}
+
 static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
 {
     uint32_t unit = 0;
@@ -215,7 +232,7 @@ static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
             symbol_table_add(table,
                              (struct symbol_entry){
                                  section.offset + span_fixed(symbol, 8, 4), 0,
-                                 symbol_table_keep(table, field_name(pe, span_slice(symbol, 0, 8))),
+                                 keep_symbol(pe, table, field_name(pe, span_slice(symbol, 0, 8))),
                                  class == CLASS_STATIC ? unit : 0, 0});
     }
 }
@@ -295,6 +312,8 @@ static void add_exports(const struct pe *pe, struct thunks thunks, struct symbol
  * instructions. */
 static uint32_t measure_leaf(const void *pe, uint64_t offset, uint64_t limit_bytes)
 {
+    if (((const struct pe *)pe)->is_32)
+        return 0;
     struct span code = pe_bytes_at(pe, offset);
     return (uint32_t)x86_leaf_bytes(
         span_slice(code, 0, code.bytes < limit_bytes ? code.bytes : limit_bytes));
@@ -304,11 +323,13 @@ static uint32_t measure_leaf(const void *pe, uint64_t offset, uint64_t limit_byt
  * slot holds the offset of a two-byte number that is followed by the name. */
 static struct span import_jumped_to(const struct pe *pe, uint64_t stub)
 {
-    uint32_t slot = (uint32_t)(stub + STUB_BYTES + span_fixed(pe_bytes_at(pe, stub), 2, 4));
+    uint64_t origin = pe->is_32 ? -pe->preferred_base : stub + STUB_BYTES;
+    uint32_t slot = (uint32_t)(origin + span_fixed(pe_bytes_at(pe, stub), 2, 4));
+    size_t slot_bytes = pe->is_32 ? 4 : 8;
     struct span slots = pe_directory(pe, PE_SLOTS), stored = pe_bytes_at(pe, slot);
-    if (slot % 8 || (uintptr_t)stored.data - (uintptr_t)slots.data >= slots.bytes)
+    if (slot % slot_bytes || (uintptr_t)stored.data - (uintptr_t)slots.data >= slots.bytes)
         return (struct span){0};
-    return span_text_at(pe_bytes_at(pe, span_fixed(stored, 0, 8)), 2);
+    return span_text_at(pe_bytes_at(pe, span_fixed(stored, 0, slot_bytes)), 2);
 }
 
 /* A module refers to a DLL's function by the address of a stub that jumps to it, and the hooks get

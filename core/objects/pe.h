@@ -10,6 +10,7 @@ struct pe {
     struct span image, header, directories, sections;
     uint64_t preferred_base, loaded_bytes;
     bool is_loaded; /* laid out as in memory, not as in the file */
+    bool is_32;
 };
 
 struct pe_section {
@@ -53,6 +54,10 @@ bool pe_earlier_part(const struct pe *pe, struct pe_function *function);
 
 /* Finds the offset of a function or variable that the module exports. */
 bool pe_find_export(const struct pe *pe, struct span name, uint64_t *offset);
+
+/* In 32-bit code the symbol of a function is decorated with its calling convention: `_f`, `_f@8` or
+ * `@f@8`. Returns it without that. */
+struct span pe_undecorated(struct span symbol);
 
 bool pe_has_coff_symbols(const struct pe *pe);
 
