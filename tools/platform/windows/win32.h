@@ -9,6 +9,7 @@
 #include "core/base/buffer.h"
 
 #define WIN32_SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
+#define WIN32_DEVICE_ROOT "//?/GLOBALROOT"
 #define WIN32_DESCRIPTORS "/dev/fd/"
 
 /* A path in UTF-16, as the Windows API takes it. */

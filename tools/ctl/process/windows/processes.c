@@ -9,7 +9,6 @@
 
 #define WRITER_NAME "trace-writer"
 #define RUNTIME_NAME L"trace.dll"
-#define DEVICE_ROOT "//?/GLOBALROOT"
 
 enum { ACCOUNT_UNITS = 257, LARGEST_ENVIRONMENT_BYTES = 16 << 20, LIST_STEP_BYTES = 16 << 10 };
 
@@ -300,7 +299,7 @@ int proc_open_module(pid_t pid, pid_t writer, uint64_t address, const char *path
     if (!process)
         return -1;
     wchar_t wide[PATH_MAX];
-    char name[PATH_MAX] = DEVICE_ROOT;
+    char name[PATH_MAX] = WIN32_DEVICE_ROOT;
     size_t root_bytes = strlen(name);
     int descriptor = GetMappedFileNameW(process, (void *)address, wide, PATH_MAX) &&
                              win32_narrow_path(wide, name + root_bytes, PATH_MAX - root_bytes)

@@ -8,10 +8,10 @@
 
 /* Classes of NtQueryInformationThread, and values in its answers. */
 enum { SUSPEND_COUNT = 35, THREAD_NAME = 38, SCHEDULER_STATE = 40 };
-enum { STATE_TERMINATED = 4, STATE_WAITING = 5, REASON_SUSPENDED = 5 };
+enum { IS_RUNNING = 2, IS_TERMINATED = 4, IS_WAITING = 5, REASON_SUSPENDED = 5 };
 
 struct scheduler_state {
-    LARGE_INTEGER times[3];
+    uint64_t kernel_time, user_time, start_time;
     ULONG wait_time;
     void *start_address;
     HANDLE process, thread;
@@ -57,9 +57,42 @@ static HANDLE open_thread(pid_t pid, pid_t id)
     return NULL;
 }
 
+__declspec(dllimport) NTSTATUS NTAPI
+    NtGetNextThread(HANDLE process, HANDLE previous, ACCESS_MASK rights, ULONG attributes,
+                    ULONG flags, HANDLE *next);
+
+HANDLE inspect_next_thread(HANDLE process, HANDLE previous, DWORD rights)
+{
+    HANDLE next;
+    return NT_SUCCESS(NtGetNextThread(process, previous, rights, 0, 0, &next)) ? next : NULL;
+}
+
+static uint64_t count_of(FILETIME time)
+{
+    return (uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime;
+}
+
+struct thread_activity inspect_thread_activity(HANDLE thread)
+{
+    struct scheduler_state answer;
+    if (query(thread, SCHEDULER_STATE, &answer, sizeof answer)) {
+        char waiting = answer.wait_reason == REASON_SUSPENDED ? 'T' : 'S';
+        char state = answer.state == IS_WAITING      ? waiting
+                     : answer.state == IS_TERMINATED ? 'Z'
+                                                     : 'R';
+        return (struct thread_activity){state, state == 'R' && answer.state != IS_RUNNING,
+                                        100 * (answer.kernel_time + answer.user_time),
+                                        answer.switches};
+    }
+    FILETIME start, end, kernel, user;
+    if (!GetThreadTimes(thread, &start, &end, &kernel, &user) || count_of(end))
+        return (struct thread_activity){.state = 'Z'};
+    return (struct thread_activity){.cpu_ns = 100 * (count_of(kernel) + count_of(user))};
+}
+
 /* This does what GetThreadDescription does. The import libraries of Windows Server 2016 lack that
  * function. */
-static void read_name(HANDLE thread, struct proc_stat *stat)
+void inspect_thread_name(HANDLE thread, struct proc_stat *stat)
 {
     struct {
         UNICODE_STRING name;
@@ -88,7 +121,7 @@ pid_t inspect_find_thread(pid_t pid, const char *name)
         if (!thread)
             continue;
         struct proc_stat stat;
-        read_name(thread, &stat);
+        inspect_thread_name(thread, &stat);
         if (strcmp(stat.name, name) == 0)
             found = ids_in(&ids)[i];
         CloseHandle(thread);
@@ -101,10 +134,8 @@ static bool usage_has_risen(struct keyed_table *usages, HANDLE thread, pid_t id)
 {
     struct usage *usage = keyed_table_put(usages, KEY_OF_ID((uint64_t)id));
     uint64_t now = now_ns();
-    FILETIME start, end, kernel, user;
-    if (usage && (!usage->read_ns || now - usage->read_ns >= USAGE_INTERVAL_NS) &&
-        GetThreadTimes(thread, &start, &end, &kernel, &user)) {
-        uint64_t used = (uint64_t)kernel.dwLowDateTime + user.dwLowDateTime;
+    if (usage && (!usage->read_ns || now - usage->read_ns >= USAGE_INTERVAL_NS)) {
+        uint64_t used = inspect_thread_activity(thread).cpu_ns;
         *usage = (struct usage){used, now, used != usage->used};
     }
     return usage && usage->has_risen;
@@ -140,12 +171,9 @@ static char state_of(pid_t pid, HANDLE thread, pid_t id)
 {
     if (WaitForSingleObject(thread, 0) == WAIT_OBJECT_0)
         return 'Z';
-    struct scheduler_state answer;
-    if (query(thread, SCHEDULER_STATE, &answer, sizeof answer)) {
-        if (answer.state == STATE_WAITING)
-            return answer.wait_reason == REASON_SUSPENDED ? 'T' : 'S';
-        return answer.state == STATE_TERMINATED ? 'Z' : 'R';
-    }
+    char state = inspect_thread_activity(thread).state;
+    if (state)
+        return state;
     ULONG suspensions;
     if (query(thread, SUSPEND_COUNT, &suspensions, sizeof suspensions) && suspensions)
         return 'T';
@@ -158,7 +186,7 @@ bool proc_read_thread(pid_t pid, pid_t thread, struct proc_stat *stat)
     if (!handle)
         return false;
     *stat = (struct proc_stat){.state = state_of(pid, handle, thread)};
-    read_name(handle, stat);
+    inspect_thread_name(handle, stat);
     CloseHandle(handle);
     return true;
 }
