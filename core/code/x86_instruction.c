@@ -174,6 +174,7 @@ static void read_modrm(struct cursor *in, unsigned rex, bool is_register,
     bool has_no_base = mode == 0 && (out->base & 7) == X86_RBP;
     if (has_no_base)
         out->base = has_sib ? X86_NO_REGISTER : X86_RIP;
+    out->displacement_at = (uint8_t)(out->opcode_at + 2 + has_sib);
     out->displacement = (int32_t)next_signed(in, mode == 2 || has_no_base ? 4 : mode);
 }
 

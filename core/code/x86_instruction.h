@@ -36,7 +36,7 @@ enum x86_prefix {
 };
 
 struct x86_instruction {
-    uint8_t bytes, opcode_at;
+    uint8_t bytes, opcode_at, displacement_at;
     uint8_t encoding, map, opcode, prefixes;
     uint8_t vector_bytes;
     /* The reg field of the ModRM byte. For some opcodes its low bits select the operation

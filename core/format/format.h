@@ -100,6 +100,8 @@ enum {
     FUNCTION_MISSING = 4,  /* a zone that stands for the frames from before the hooks were armed */
     FUNCTION_OVERFLOW = 8, /* a zone that stands for the paths that a summary had no room for */
     FUNCTION_OUTSIDE = 16, /* a zone that stands for running time outside all traced functions */
+    FUNCTION_LIBRARY = 32, /* it stands for the calls that other modules make of a function */
+    FUNCTION_REFUSAL_SHIFT = 16, /* the eight bits from here are an enum refusal */
 };
 
 #define MISSING_FRAMES_NAME "(missing frames)"

@@ -119,8 +119,9 @@ enum {
     FRAME_MOVED = 2,   /* the entry's stack pointer is set */
     FRAME_SIGNAL = 4,  /* the first of a signal handler, perhaps on another stack */
     FRAME_UNTIMED = 8,
-    FRAME_ZONE = 16, /* always inlined, or below all other frames */
-    FRAME_SEEN = 32, /* untimed, and already open when the thread last looked at its stack */
+    FRAME_ZONE = 16,   /* always inlined, or below all other frames */
+    FRAME_SEEN = 32,   /* untimed, and already open when the thread last looked at its stack */
+    FRAME_JUMPED = 64, /* its function has made a tail jump, and ends with the jump's target */
 
     FRAME_DOUBTED = 128, /* a jump may have abandoned it; its sp is 0, to fail the quick tests */
 };

@@ -30,6 +30,7 @@ struct clock_record {
 
 struct module_record {
     uint64_t id;
+    uint64_t functions, hooked; /* that were to get hooks at run time, and that got them */
     struct span path, build_id;
 };
 

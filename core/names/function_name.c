@@ -219,3 +219,19 @@ void function_signature(struct span symbol, struct buffer *out)
     else if (!demangle_cxx(symbol, DMGL_PARAMS, out) && !msvc_name_demangle(symbol, true, out))
         buffer_put(out, symbol.data, symbol.bytes);
 }
+
+bool function_never_returns(struct span symbol)
+{
+    static const char endings[] =
+        "abort exit _exit _Exit quick_exit err errx verr verrx pthread_exit thrd_exit longjmp "
+        "_longjmp siglongjmp __longjmp_chk __assert_fail __stack_chk_fail __chk_fail __cxa_throw "
+        "__cxa_rethrow __cxa_bad_cast __cxa_bad_typeid __cxa_call_unexpected "
+        "__cxa_throw_bad_array_new_length _Unwind_Resume _ZSt9terminatev ";
+    for (const char *name = endings, *end = name; *end; name = ++end) {
+        while (*end != ' ')
+            end++;
+        if (span_equal(symbol, (struct span){name, (size_t)(end - name)}))
+            return true;
+    }
+    return span_starts_with(symbol, "_ZSt") && span_starts_with(span_from(symbol, 6), "__throw_");
+}

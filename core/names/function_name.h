@@ -46,4 +46,7 @@ struct span function_symbol(struct span symbol);
  * procedure that is the symbol itself. */
 void function_signature(struct span symbol, struct buffer *out);
 
+/* Tells whether this is a function of the C or C++ library that is known never to return. */
+bool function_never_returns(struct span symbol);
+
 #endif

@@ -142,16 +142,34 @@ static bool read_entry(const uint8_t *record, struct entry *entry)
     return !common.failed && !own.failed;
 }
 
+struct index_row {
+    int32_t start, entry;
+};
+
+static const struct index_row *rows_of(const uint8_t *header, uint32_t *count)
+{
+    bool is_usual = header[0] == 1 && (header[1] & POINTER_FORM) == POINTER_SDATA4 &&
+                    header[2] == POINTER_UDATA4 &&
+                    header[3] == (POINTER_DATA_RELATIVE | POINTER_SDATA4);
+    *count = is_usual ? *(const uint32_t *)(header + 8) : 0;
+    return (const void *)(header + 12);
+}
+
+const uint8_t *eh_frame_row(const uint8_t *header, uint32_t row, uint64_t *start)
+{
+    uint32_t count;
+    const struct index_row *rows = rows_of(header, &count);
+    if (row >= count)
+        return NULL;
+    *start = (uintptr_t)(header + rows[row].start);
+    return header + rows[row].entry;
+}
+
 const uint8_t *eh_frame_find_indexed(const uint8_t *header, uint64_t pc)
 {
-    if (header[0] != 1 || (header[1] & POINTER_FORM) != POINTER_SDATA4 ||
-        header[2] != POINTER_UDATA4 || header[3] != (POINTER_DATA_RELATIVE | POINTER_SDATA4))
-        return NULL;
-    const struct {
-        int32_t start, entry;
-    } *rows = (const void *)(header + 12);
-    uint32_t end = 0;
-    for (uint32_t high = *(const uint32_t *)(header + 8); end < high;) {
+    uint32_t end = 0, high;
+    const struct index_row *rows = rows_of(header, &high);
+    while (end < high) {
         uint32_t middle = end + (high - end) / 2;
         if ((uintptr_t)(header + rows[middle].start) <= pc)
             end = middle + 1;

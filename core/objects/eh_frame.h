@@ -28,6 +28,9 @@ struct frame_rule {
 const uint8_t *eh_frame_find_indexed(const uint8_t *header, uint64_t pc);
 const uint8_t *eh_frame_find_unindexed(struct span eh_frame, uint64_t pc);
 
+/* The entry in a row of that index, and where its code starts. NULL past the last row. */
+const uint8_t *eh_frame_row(const uint8_t *header, uint32_t row, uint64_t *start);
+
 /* Gives the rule at `pc`, and the start of the entry's code. Returns false if the entry does not
  * cover `pc` or cannot be understood. */
 bool eh_frame_rule(const uint8_t *entry, uint64_t pc, struct frame_rule *rule, uint64_t *start);

@@ -3,6 +3,7 @@
 #include "core/names/fortran_name.h"
 #include "core/names/function_name.h"
 #include "core/objects/elf_ifunc.h"
+#include "core/objects/elf_imports.h"
 #include "core/objects/elf_sections.h"
 #include "core/objects/fortran_dwarf.h"
 
@@ -112,6 +113,7 @@ void elf_copy_names(struct span image, uint8_t *copy)
             header.sh_type == SHT_STRTAB || header.sh_type == SHT_NOTE)
             copy_part(image, section_bytes(&sections, i), copy);
     elf_ifunc_copy(image, copy);
+    elf_imports_copy(image, copy);
     struct elf_symbols listing;
     if (find_table(image, SHT_SYMTAB, &listing) && has_fortran(&listing))
         fortran_dwarf_copy(image, copy);

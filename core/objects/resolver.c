@@ -2,6 +2,7 @@
 
 #include "core/objects/elf.h"
 #include "core/objects/elf_ifunc.h"
+#include "core/objects/elf_imports.h"
 
 static bool find_module(const struct resolver *resolver, uint64_t address,
                         struct resolver_module *module)
@@ -12,28 +13,68 @@ static bool find_module(const struct resolver *resolver, uint64_t address,
     return false;
 }
 
+typedef bool export_finder(struct span image, struct span name, uint64_t *offset);
+
+/* The runtime defines some functions of the C library, but only passes their calls on. */
+static bool exports(const struct resolver *resolver, void *module, export_finder *find,
+                    struct span symbol, uint64_t *offset)
+{
+    struct span image = resolver->image_of(resolver->context, module);
+    uint64_t unused;
+    return find(image, symbol, offset) && !find(image, span_of_text(RUNTIME_EXPORT), &unused);
+}
+
 /* The loader binds an import to the oldest module that exports the symbol. Returns that module's
  * handle, or NULL if no module exports the symbol. */
-static void *find_exporter(const struct resolver *resolver, struct span symbol, uint64_t *offset)
+static void *find_exporter(const struct resolver *resolver, export_finder *find, struct span symbol,
+                           uint64_t *offset)
 {
-    struct resolver_module oldest = {0};
-    for (struct resolver_module module = {0}; resolver->next_module(resolver->context, &module);)
-        if ((!oldest.handle || module.id < oldest.id) &&
-            elf_find_export(resolver->image_of(resolver->context, module.handle), symbol, offset))
-            oldest = module;
-    return oldest.handle;
+    for (uint64_t first_id = 0;;) {
+        struct resolver_module oldest = {0};
+        for (struct resolver_module module = {0};
+             resolver->next_module(resolver->context, &module);)
+            if (module.id >= first_id && (!oldest.handle || module.id < oldest.id))
+                oldest = module;
+        if (!oldest.handle || exports(resolver, oldest.handle, find, symbol, offset))
+            return oldest.handle;
+        first_id = oldest.id + 1;
+    }
+}
+
+static struct resolved_function library_call(void *module, uint64_t offset, struct span symbol)
+{
+    return (struct resolved_function){
+        module, {offset, 1, .symbol = symbol}, .is_known = true, .is_library_call = true};
+}
+
+static struct resolved_function follow_import(const struct resolver *resolver, uint64_t address,
+                                              struct resolved_function import)
+{
+    struct span symbol = import.function.symbol;
+    struct resolver_module bound;
+    uint64_t offset;
+    void *exporter = resolver->bound_to &&
+                             find_module(resolver, resolver->bound_to(address), &bound) &&
+                             exports(resolver, bound.handle, elf_find_export_entry, symbol, &offset)
+                         ? bound.handle
+                         : find_exporter(resolver, elf_find_export_entry, symbol, &offset);
+    return exporter ? resolver_find_in(resolver, exporter, offset, NULL) : import;
 }
 
 struct resolved_function resolver_find_in(const struct resolver *resolver, void *module,
                                           uint64_t offset, struct buffer *aliases)
 {
+    struct span name = module ? elf_name_at(resolver->image_of(resolver->context, module), offset)
+                              : (struct span){0};
+    if (name.bytes)
+        return library_call(module, offset, name);
     const struct symbol_table *symbols =
         module ? resolver->symbols_of(resolver->context, module) : NULL;
     struct symbol function;
     if (!symbols || !symbol_table_at(symbols, offset, &function, aliases))
         return (struct resolved_function){.module = module, .function.offset = offset};
     uint64_t distance = offset - function.offset;
-    return (struct resolved_function){module, function, true,
+    return (struct resolved_function){module, function, true, false,
                                       distance < function.bytes ? distance : 0};
 }
 
@@ -47,11 +88,14 @@ struct resolved_function resolver_find(const struct resolver *resolver, uint64_t
                                        address - module.bias);
     size_t earlier_bytes = aliases ? aliases->bytes : 0;
     struct resolved_function found = resolver_find_in(resolver, module.handle, offset, aliases);
+    if (found.is_library_call)
+        return follow_import(resolver, address, found);
 
     /* In a program that is not position-independent, the address of a library's function is the
      * program's own PLT slot for that function. */
-    void *exporter =
-        found.function.is_import ? find_exporter(resolver, found.function.symbol, &offset) : NULL;
+    void *exporter = found.function.is_import
+                         ? find_exporter(resolver, elf_find_export, found.function.symbol, &offset)
+                         : NULL;
     if (!exporter)
         return found;
     if (aliases)

@@ -6,6 +6,9 @@
 
 #include "core/objects/symbol_table.h"
 
+/* A function by which the runtime is known, since no other module exports it. */
+#define RUNTIME_EXPORT "trace_module_changed"
+
 /* A program or library that is loaded in the process. */
 struct resolver_module {
     void *handle; /* the caller's own object for the module */
@@ -25,6 +28,8 @@ struct resolver {
     /* The table that module_file_read_symbols made of that file, or NULL without memory. */
     const struct symbol_table *(*symbols_of)(void *context, void *handle);
     void *context;
+    /* The address that an import holds, or 0 if that is unknown. It may be NULL. */
+    uint64_t (*bound_to)(uint64_t import);
 };
 
 struct resolved_function {
@@ -32,13 +37,16 @@ struct resolved_function {
     /* If no function is known to hold the address, only the offset is set. Outside all modules that
      * offset is the address itself. */
     struct symbol function;
-    bool is_known;
+    bool is_known, is_library_call;
     uint64_t bytes_from_start; /* of the function to the address; 0 if a stub led to the function */
 };
 
 /* Finds the function that holds an address. Compilers sometimes give the hooks the address of a
  * stub instead: a PLT slot of an import or an IFUNC, or a thunk of an incremental link. A stub
  * stands for the function that it leads to, which may be in another module.
+ *
+ * The address of an import stands for the library calls that go through it. Their module is the
+ * exporter, and their offset that of its entry for the name, since a function may have many names.
  *
  * Unless `aliases` is NULL, the function's other symbols are appended to it, joined by NUL. */
 struct resolved_function resolver_find(const struct resolver *resolver, uint64_t address,

@@ -34,7 +34,8 @@ gzip -9n "$documents/changelog" "$share"/man/*/*
 libraries=$(echo "$root"/usr/lib/*)
 mapfile -t binaries < <(find "$root/usr/bin" "$libraries" -maxdepth 1 -type f \
     \( -perm -100 -o -name '*.so.*' -o -name 'libtrace-*.so' \))
-strip --strip-unneeded --remove-section=.comment --remove-section=.note "${binaries[@]}"
+strip --strip-unneeded --wildcard --keep-symbol='__jit_debug_*' \
+    --remove-section=.comment --remove-section=.note "${binaries[@]}"
 strip --strip-debug --enable-deterministic-archives "$libraries/libtrace-static.a"
 
 mkdir "$root/DEBIAN"

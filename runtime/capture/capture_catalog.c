@@ -61,7 +61,7 @@ const struct catalog *catalog_of_module(struct catalogs *catalogs, struct module
         return NULL;
     *stored = (uintptr_t)catalog;
     for (size_t i = 0; i < symbols->count; i++) {
-        struct named_function named = {module, symbol_table_item(symbols, i), 0};
+        struct named_function named = {module, .function = symbol_table_item(symbols, i)};
         if (!named.function.is_import)
             add(catalog, &named, 0);
     }

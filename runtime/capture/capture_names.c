@@ -7,6 +7,7 @@
 #include "core/names/function_name.h"
 #include "core/names/pattern.h"
 #include "runtime/functions/selection.h"
+#include "runtime/hooking/hooked_modules.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/settings.h"
@@ -117,7 +118,7 @@ static bool search_called(struct search *search, const struct catalog *called)
             continue;
         if (naming_is_skipped(
                 search->catalogs->naming,
-                &(struct named_function){entry->module, {.offset = entry->offset}, 0}))
+                &(struct named_function){entry->module, .function.offset = entry->offset}))
             return refuse(search, "", catalog_name(called, entry),
                           " is no longer hooked, since TRACE_TINY=skip found it tiny");
         search->ids[entry->id] = true;
@@ -169,6 +170,14 @@ static bool is_whole_cxx_function(struct span symbol)
            !memchr(symbol.data, '.', symbol.bytes);
 }
 
+static bool has_hooks(struct search *search, struct module *module, struct span symbol,
+                      uint64_t offset)
+{
+    return hooked_modules_function_at(module->bias + offset) ||
+           hooked_modules_see_calls_of(module, symbol) ||
+           patcher_is_instrumented(search->patcher, module, offset);
+}
+
 static bool search_module(struct search *search, struct module *module)
 {
     const struct catalog *catalog = catalog_of_module(search->catalogs, module);
@@ -181,7 +190,7 @@ static bool search_module(struct search *search, struct module *module)
         if (!matches(search, catalog, entry)) {
             if (!search->is_found)
                 note_near_miss(search, name);
-        } else if (!patcher_is_instrumented(search->patcher, module, entry->offset)) {
+        } else if (!has_hooks(search, module, catalog_symbol(catalog, entry), entry->offset)) {
             has_unhooked |= is_whole_cxx_function(catalog_symbol(catalog, entry));
             if (!search->uninstrumented.bytes) {
                 search->uninstrumented = name;

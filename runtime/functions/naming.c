@@ -10,11 +10,11 @@
 #include "runtime/state/heap.h"
 #include "runtime/state/texts.h"
 
-#define SKIPPED_BIT ((uint64_t)1 << 32)
+enum { FLAGS_SHIFT = 32 };
 
 struct known_module {
     struct symbol_table symbols;
-    struct map ids; /* maps a function's offset + 1 to its id and SKIPPED_BIT */
+    struct map ids; /* maps a function's offset + 1 to its id, and above that its flags */
     bool is_announced;
 };
 
@@ -66,14 +66,20 @@ static const struct symbol_table *symbols_of(void *naming, void *module)
     return naming_symbols(naming, module);
 }
 
+static uint64_t bound_to(uint64_t import)
+{
+    return os_is_readable(import) ? *(const volatile uint64_t *)import : 0;
+}
+
 static struct resolver own_process(struct naming *naming)
 {
-    return (struct resolver){next_module, image_of, symbols_of, naming};
+    return (struct resolver){next_module, image_of, symbols_of, naming, bound_to};
 }
 
 static struct named_function named_as(struct resolved_function found)
 {
-    return (struct named_function){.module = found.module, .function = found.function};
+    return (struct named_function){found.module, found.function,
+                                   .is_library_call = found.is_library_call};
 }
 
 /* A zone's address is the id of its name. No name has the id 0, so that id stands for the overflow
@@ -116,8 +122,17 @@ void naming_put_name(const struct named_function *named, struct buffer *out)
     }
 }
 
-static uint32_t identify(struct naming *naming, uint64_t address, uint64_t added_bits)
+void naming_announce(struct naming *naming, const struct module *module)
 {
+    record_write(&naming->module_records, CHUNK_MODULES,
+                 &(struct module_record){module->id, module->wanted_functions,
+                                         module->hooked_functions, buffer_span(&module->path),
+                                         buffer_span(&module->build_id)});
+}
+
+static uint32_t identify(struct naming *naming, uint64_t address, uint64_t flags)
+{
+    uint64_t added_bits = flags << FLAGS_SHIFT;
     naming->aliases.bytes = 0;
     struct named_function named = look_up_address(naming, address, &naming->aliases);
     struct module *module = named.module;
@@ -135,16 +150,15 @@ static uint32_t identify(struct naming *naming, uint64_t address, uint64_t added
     *value = (*value ? *value : ++naming->last_id) | added_bits;
 
     if (module && !names->is_announced)
-        record_write(&naming->module_records, CHUNK_MODULES,
-                     &(struct module_record){module->id, buffer_span(&module->path),
-                                             buffer_span(&module->build_id)});
+        naming_announce(naming, module);
     names->is_announced = true;
     record_write(&naming->function_records, CHUNK_FUNCTIONS,
                  &(struct function_record){
                      .id = (uint32_t)*value,
                      .module = module ? module->id : 0,
                      .offset = named.function.offset,
-                     .flags = named.flags | (*value & SKIPPED_BIT ? FUNCTION_SKIPPED : 0),
+                     .flags = named.flags | *value >> FLAGS_SHIFT |
+                              (named.is_library_call ? FUNCTION_LIBRARY : 0),
                      .symbol = named.function.symbol,
                      .unit = named.function.unit,
                      .aliases = buffer_span(&naming->aliases),
@@ -184,11 +198,17 @@ const struct symbol_table *naming_symbols(struct naming *naming, struct module *
 
 void naming_mark_skipped(struct naming *naming, uint64_t address)
 {
-    identify(naming, address, SKIPPED_BIT);
+    identify(naming, address, FUNCTION_SKIPPED);
+}
+
+void naming_mark_refused(struct naming *naming, uint64_t address, enum refusal refusal)
+{
+    identify(naming, address, (uint64_t)refusal << FUNCTION_REFUSAL_SHIFT);
 }
 
 bool naming_is_skipped(struct naming *naming, const struct named_function *named)
 {
     const struct known_module *names = names_of(naming, named->module);
-    return names && (map_get(&names->ids, named->function.offset + 1) & SKIPPED_BIT);
+    return names &&
+           (map_get(&names->ids, named->function.offset + 1) >> FLAGS_SHIFT & FUNCTION_SKIPPED);
 }

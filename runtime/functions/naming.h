@@ -4,6 +4,7 @@
 #ifndef RUNTIME_FUNCTIONS_NAMING_H
 #define RUNTIME_FUNCTIONS_NAMING_H
 
+#include "core/format/refusals.h"
 #include "core/objects/elf.h"
 #include "runtime/state/map.h"
 #include "runtime/state/modules.h"
@@ -25,6 +26,7 @@ struct named_function {
     struct module *module;
     struct symbol function;
     uint32_t flags; /* the FUNCTION_ flags of a zone, and 0 for a function */
+    bool is_library_call;
 };
 
 /* Returns the function that holds an address. A PLT slot stands for the function that it leads
@@ -56,5 +58,10 @@ const struct symbol_table *naming_symbols(struct naming *naming, struct module *
  * writes its record again, with FUNCTION_SKIPPED. */
 void naming_mark_skipped(struct naming *naming, uint64_t address);
 bool naming_is_skipped(struct naming *naming, const struct named_function *named);
+
+/* These write the records that say which functions of a module got no hooks at run time, and how
+ * many did. */
+void naming_mark_refused(struct naming *naming, uint64_t address, enum refusal refusal);
+void naming_announce(struct naming *naming, const struct module *module);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/array.h"
+#include "core/base/path.h"
 #include "runtime/functions/naming.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/failure.h"
@@ -11,19 +13,39 @@
 
 enum { PATTERNS_NAMED = 5 };
 
+static bool matches(struct pattern_list *list, const struct pattern_subject *subject)
+{
+    size_t matched_before = list->matched_count;
+    bool is_match = pattern_list_match(list, subject);
+    for (size_t i = 0; is_match && list->matched_count != matched_before && i < list->count; i++)
+        if (pattern_list_at(list, i).matched)
+            run_note_match(pattern_list_at(list, i).text);
+    return is_match;
+}
+
 bool selection_matches(struct pattern_list *list, const struct named_function *named)
 {
     struct buffer name = {0};
     struct span module = named->module ? buffer_span(&named->module->path) : (struct span){0};
     naming_put_name(named, &name);
-    struct pattern_subject subject = {
-        .name = buffer_span(&name), .module = module, .symbol = named->function.symbol};
-    size_t matched_before = list->matched_count;
-    bool is_match = pattern_list_match(list, &subject);
-    for (size_t i = 0; is_match && list->matched_count != matched_before && i < list->count; i++)
-        if (pattern_list_at(list, i).matched)
-            run_note_match(pattern_list_at(list, i).text);
+    bool is_match = matches(list, &(struct pattern_subject){.name = buffer_span(&name),
+                                                            .module = module,
+                                                            .symbol = named->function.symbol});
     buffer_deinit(&name);
+    return is_match;
+}
+
+/* People name a library by its path, by its file's name, or by that name without its ending. */
+bool selection_has_module(const struct module *module)
+{
+    struct span path = buffer_span(&module->path), base = path_base(path);
+    const char *dot = memchr(base.data, '.', base.bytes);
+    struct span names[] = {
+        path, base, {base.data, dot ? (size_t)(dot - (const char *)base.data) : base.bytes}};
+    bool is_match = false;
+    for (size_t i = 0; i < COUNT_OF(names) && settings.modules.count; i++)
+        is_match |=
+            matches(&settings.modules, &(struct pattern_subject){.name = names[i], .module = path});
     return is_match;
 }
 
@@ -62,7 +84,8 @@ static void put_unused(const char *setting, const struct pattern_list *list, str
         if (pattern.matched || run_has_match(pattern.text) || ++unused > PATTERNS_NAMED)
             continue;
         if (unused == 1)
-            text_append(lines, "%s: no function that ran%s matches", setting,
+            text_append(lines, "%s: no %s%s matches", setting,
+                        list == &settings.modules ? "library that was loaded" : "function that ran",
                         settings.rank_count > 1 ? " in the first rank" : "");
         text_append(lines, "%s'%.*s'", unused > 1 ? ", " : " ", (int)pattern.text.bytes,
                     (const char *)pattern.text.data);
@@ -80,6 +103,7 @@ void selection_report_unused_patterns(int own_trace)
     struct buffer lines = {0};
     put_unused("TRACE_INCLUDE", &settings.include, &lines);
     put_unused("TRACE_EXCLUDE", &settings.exclude, &lines);
+    put_unused("TRACE_MODULES (--module)", &settings.modules, &lines);
     const struct trigger *triggers = (const struct trigger *)settings.triggers.data;
     for (size_t i = 0; i < settings.triggers.bytes / sizeof *triggers; i++)
         put_unused("TRACE_TRIGGER", &triggers[i].patterns, &lines);

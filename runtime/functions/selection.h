@@ -24,4 +24,7 @@ bool selection_matches(struct pattern_list *list, const struct named_function *n
  * `own_trace` is the descriptor of this process's trace. */
 void selection_report_unused_patterns(int own_trace);
 
+/* Whether TRACE_MODULES names the module. */
+bool selection_has_module(const struct module *module);
+
 #endif

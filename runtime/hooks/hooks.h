@@ -78,6 +78,9 @@ void hook_exit_overtaken(void *function, void *call_site, uint32_t top);
 void hook_bare_enter(const uint64_t *sp, uint64_t fp);
 void hook_bare_exit(const uint64_t *sp, uint64_t fp);
 
+/* The hooks that trampolines call, by enum hook_kind, in each system's patched_hooks.S. */
+extern void (*const hooks_for_trampolines[])(void) INTERNAL;
+
 /* The entry hooks for modules that have not announced themselves. */
 void hook_unannounced_enter(void *function, void *call_site);
 void hook_unannounced_bare_enter(const uint64_t *sp, uint64_t fp);

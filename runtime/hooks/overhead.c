@@ -137,11 +137,13 @@ void overhead_prepare(void)
 {
     policy_pin((uintptr_t)probe_timed, POLICY_TIMED);
     policy_pin((uintptr_t)probe_bare_timed, POLICY_TIMED);
+    policy_pin((uintptr_t)probe_patched_timed, POLICY_TIMED);
+    policy_pin((uintptr_t)probe_patched_untimed, POLICY_UNTIMED);
     policy_pin((uintptr_t)probe_untimed, POLICY_UNTIMED);
     policy_pin((uintptr_t)probe_bare_untimed, POLICY_UNTIMED);
 }
 
-void overhead_measure(bool is_bare)
+void overhead_measure(const struct hook_call *call)
 {
     if (atomic_exchange(&schedule->due_ticks, UINT64_MAX) == UINT64_MAX)
         return;
@@ -161,8 +163,12 @@ void overhead_measure(bool is_bare)
         .is_measuring = true,
     };
     fence_set(0);
-    store_costs(is_bare ? probe_bare_timed : probe_timed,
-                is_bare ? probe_bare_untimed : probe_untimed);
+    if (call->is_patched)
+        store_costs(probe_patched_timed, probe_patched_untimed);
+    else if (call->is_bare && !call->is_api)
+        store_costs(probe_bare_timed, probe_bare_untimed);
+    else
+        store_costs(probe_timed, probe_untimed);
     this_thread = own;
 
     schedule->strides_left =

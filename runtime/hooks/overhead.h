@@ -7,11 +7,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "runtime/record/frames.h"
+
 /* Whether it is time to measure. A thread asks once in each stride. Safe anywhere. */
 bool overhead_is_due(uint64_t now_ticks);
 
 /* Takes about 30 microseconds. `is_bare` picks the hooks of -mfentry. */
-void overhead_measure(bool is_bare);
+void overhead_measure(const struct hook_call *call);
 
 /* For a hook that is being timed and could not take its fast path. Its batch of calls is not
  * used. */

@@ -8,6 +8,7 @@
 typedef uint64_t probe(uint64_t value, uint64_t steps);
 
 probe probe_plain, probe_timed, probe_untimed, probe_bare_timed, probe_bare_untimed;
+probe probe_patched_timed, probe_patched_untimed;
 
 /* Calls a probe so many times. It first stores the stack pointer that it calls from, so that the
  * hooks find their parent. */

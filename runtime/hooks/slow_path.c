@@ -244,6 +244,18 @@ static bool try_event(struct recording *recording, const struct hook_call *call)
     return true;
 }
 
+bool slow_path_find_frame(struct recording *recording, const struct hook_call *call)
+{
+    struct placement place;
+    if (this_thread.variant == VARIANT_ASLEEP)
+        return true;
+    if (!slow_path_settle(recording, call, &place))
+        return false;
+    if (place.is_found && !place.is_exiting && !place.is_in_handler)
+        follow_parent(&recording_frames()[place.depth], call, &place);
+    return true;
+}
+
 static bool is_sampled(const struct hook_call *call)
 {
     return this_thread.variant == VARIANT_SELECTIVE && this_thread.restart && !call->is_api &&
@@ -265,7 +277,7 @@ static bool catch_up(struct recording *recording, const struct hook_call *call)
         overhead_is_due(recording->ticks)) {
         if (!recording_block(recording))
             return false;
-        overhead_measure(call->is_bare && !call->is_api);
+        overhead_measure(call);
         recording->owes_stamp = true;
     }
     return true;

@@ -22,6 +22,9 @@ void slow_path_learn_module(uint64_t code);
 bool slow_path_settle(struct recording *recording, const struct hook_call *call,
                       struct placement *place);
 
+/* A step for a bare exit, which puts its frame on top if it has one, and records no more. */
+bool slow_path_find_frame(struct recording *recording, const struct hook_call *call);
+
 /* Whether a signal's frame lies between this call and the thread's top frame. */
 bool slow_path_is_in_handler(const struct hook_call *call);
 

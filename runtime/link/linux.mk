@@ -3,7 +3,7 @@
 LINK_SOURCES := $(call sources_in,runtime/link)
 ANCHOR_SOURCE := $(filter %/anchor.S %/anchor.c,$(LINK_SOURCES))
 STATIC_SOURCES := $(filter %/static_pie.c %/static_jumps.c,$(LINK_SOURCES))
-SHARED_SOURCES := $(filter-out $(ANCHOR_SOURCE) $(STATIC_SOURCES),$(LINK_SOURCES))
+SHARED_SOURCES := $(filter-out $(ANCHOR_SOURCE) %/first.c $(STATIC_SOURCES),$(LINK_SOURCES))
 
 # On AArch64 an atomic operation may be a call of a helper, which would lie outside the hooks' section.
 SYSTEM_FLAGS = -fPIC -fvisibility=hidden -fno-plt $(PROTECTION_FLAGS) \
@@ -63,6 +63,12 @@ $(BUILD)/lib/libtrace.so $(BUILD)/lib/libtrace.a: $(BUILD)/lib/%: runtime/link/%
 	@mkdir -p $(@D)
 	cp $< $@
 
-LIBRARY_FILES := $(addprefix $(BUILD)/lib/,libtrace.so libtrace.a libtrace-static.a) $(ANCHORS)
+$(BUILD)/lib/libtrace-first.so: $(call runtime_objects,runtime/link/first.c)
+	@mkdir -p $(@D)
+	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared $< -o $@ -Wl,-soname,$(@F),-z,now,-z,initfirst \
+	    $(PROTECTION_LINK_FLAGS_$(PROCESSOR))
+
+LIBRARY_FILES := $(addprefix $(BUILD)/lib/,libtrace.so libtrace.a libtrace-static.a libtrace-first.so) \
+                 $(ANCHORS)
 
 runtime: $(BUILD)/lib/libtrace.so.1 $(LIBRARY_FILES)

@@ -7,6 +7,7 @@
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/lifecycle/linux/constructors.h"
 #include "runtime/link/imports.h"
+#include "runtime/link/loading.h"
 #include "runtime/link/openmp.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/modules.h"
@@ -186,6 +187,8 @@ void on_module_start(void)
         rebind(module);
     if (module && !first_copy)
         openmp_rebind(module);
+    if (module && !first_copy)
+        loading_note(module);
     errno = saved;
 }
 #endif

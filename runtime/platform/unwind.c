@@ -1,6 +1,7 @@
 #include "runtime/platform/unwind.h"
 
 #include "runtime/platform/os.h"
+#include "runtime/platform/trampolines.h"
 #include "runtime/platform/unwind_rules.h"
 
 enum { READABLE_PAGES = 512, TRAP_SP_OFFSET = 16 };
@@ -69,6 +70,8 @@ static struct unwind_rule rule_of(const struct machine_frame *frame)
 
 enum unwind_result unwind_step(struct machine_frame *frame)
 {
+    if (frame->interrupted)
+        trampolines_leave(&frame->pc, &frame->sp);
     struct unwind_rule rule = rule_of(frame);
     if (rule.kind == UNWIND_SIGNAL)
         return unwind_over_signal(frame);

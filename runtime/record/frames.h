@@ -15,8 +15,9 @@
 struct hook_call {
     uint64_t function, call_site, site, sp, fp;
     bool is_exit;
-    bool is_bare; /* from __fentry__ or __return__: sp points at the function's return address */
-    bool is_api;  /* from a function of trace.h, which is placed like a bare hook */
+    bool is_bare;    /* from __fentry__ or __return__: sp points at the function's return address */
+    bool is_api;     /* from a function of trace.h, which is placed like a bare hook */
+    bool is_patched; /* a bare hook that a trampoline calls */
     bool is_misplaced; /* the table of fused sites has this call as removed, or as another's */
 };
 
@@ -116,6 +117,14 @@ ALWAYS_INLINE bool is_called_from(uint64_t sp, const struct hook_call *call)
 #endif
 }
 
+/* Whether the frame has made a tail jump, whose target has taken over its return address. */
+ALWAYS_INLINE bool frame_has_jumped(const struct live_frame *frame, uint64_t entry_sp,
+                                    uint64_t call_site)
+{
+    return frame->flags & FRAME_JUMPED && frame_stored_sp(frame) == entry_sp &&
+           frame->call_site == call_site;
+}
+
 /* True if the top frame is certainly the parent; `flags` then says whether the call is inlined. */
 ALWAYS_INLINE bool top_is_parent(const struct live_frame *top, const struct hook_call *call,
                                  uint32_t *flags)
@@ -126,7 +135,7 @@ ALWAYS_INLINE bool top_is_parent(const struct live_frame *top, const struct hook
         uint64_t slot = unwind_cached_caller_sp(call->call_site, sp, call->fp) - 8;
         return (slot == frame_stored_sp(top) && (top->flags & FRAME_MOVED) &&
                 *(const uint64_t *)slot == top->call_site) ||
-               top->sp == sp;
+               top->sp == sp || frame_has_jumped(top, call->sp, call->call_site);
     }
     if (top->sp == call->sp) {
         /* An equal stack pointer means that the call is inlined into the top frame, unless that

@@ -75,6 +75,8 @@ static void place_in_holder(const struct stack_view *stack, const struct hook_ca
          unwind_function_start(call->site - 1) == call->function);
     if (starts_function)
         place->depth = holder - 1;
+    while (starts_function && frame_has_jumped(&frames[place->depth], call->sp, call->call_site))
+        place->depth--;
     place->is_inlined = place->depth >= holder;
     place->has_replaced_holder = !place->is_inlined;
 }

@@ -21,6 +21,8 @@ struct module {
     struct live_module *live;
     _Atomic bool announces_unloading; /* or is never unloaded; set only in a dormant process */
     bool was_found_unpatchable;
+    struct hooked_module *hooking; /* for hooking/hooked_modules.c, which also sets the next two */
+    uint32_t wanted_functions, hooked_functions;
 };
 
 static inline bool module_is_program(const struct module *module)

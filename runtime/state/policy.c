@@ -10,7 +10,7 @@ _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS];
 
 static uint64_t key_count;
 
-enum { PINNED_KEYS = 4 };
+enum { PINNED_KEYS = 6 };
 static uint64_t pinned[PINNED_KEYS]; /* as entries of the table */
 static size_t pinned_count;
 

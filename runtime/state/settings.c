@@ -187,6 +187,18 @@ static void parse_patterns(const struct setting *setting, const char *value)
     }
 }
 
+static void parse_hot(const struct setting *setting, const char *value)
+{
+    for (const char *at = value; *at; at++) {
+        if (!memchr("0123456789abcdef,", *at, 17)) {
+            message_post(TO_BOTH, "%s is ignored: trace-ctl sets it, for --hot", setting->name);
+            return;
+        }
+    }
+    for (struct span keys = span_of_text(value); keys.bytes;)
+        buffer_put(&settings.hot, &(uint64_t){text_take_hexadecimal(&keys)}, sizeof(uint64_t));
+}
+
 static const struct setting table[] = {
     {"TRACE_OUT", parse_text, &settings.out, NULL},
     {"TRACE_MODE", parse_choice, &settings.mode, "events, summary, ring, off"},
@@ -205,6 +217,10 @@ static const struct setting table[] = {
     {"TRACE_TINY", parse_choice, &settings.tiny, "auto, time, count, skip"},
     {"TRACE_TINY_TIME", parse_duration, &settings.tiny_ns, NULL},
     {"TRACE_PATCH", parse_choice, &settings.patch, "1, 0"},
+    {"TRACE_PROGRAM", parse_choice, &settings.hooks_program, "0, 1"},
+    {"TRACE_MODULES", parse_patterns, &settings.modules, NULL},
+    {"TRACE_LIBRARY_CALLS", parse_choice, &settings.library_calls, "0, 1"},
+    {"TRACE_HOT", parse_hot, NULL, NULL},
 };
 
 /* A name that is close to one of ours is reported as a misspelling. Other software uses the prefix

@@ -32,6 +32,9 @@ struct settings {
     struct os_cpu_set writer_cpus;
     bool pins_writer;
     struct pattern_list include, exclude; /* matched by the writer alone */
+    unsigned hooks_program, library_calls;
+    struct pattern_list modules; /* matched by the writer alone */
+    struct buffer hot;           /* of the uint64_t keys that hot_functions.h describes */
     bool is_privileged;
     bool is_attached; /* they come from trace-ctl attach, which also prints the messages */
     bool program_manages_output; /* the program has named the trace, and may delete it */
@@ -55,7 +58,12 @@ static inline bool settings_filter_functions(void)
 
 static inline bool settings_have_patterns(void)
 {
-    return settings_filter_functions() || settings.triggers.bytes;
+    return settings_filter_functions() || settings.triggers.bytes || settings.modules.count;
+}
+
+static inline bool settings_hook_modules(void)
+{
+    return settings.hooks_program || settings.library_calls || settings.modules.count;
 }
 
 static inline bool settings_drop_functions(void)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runtime/functions/naming.h"
+#include "runtime/hooking/hooked_modules.h"
 #include "runtime/patch/early_patching.h"
 #include "runtime/platform/os.h"
 #include "runtime/state/beat.h"
@@ -59,8 +60,10 @@ static void begin(struct writer *writer)
     if (writer->chunk.encoder)
         encoder_accept_fused_calls(writer->chunk.encoder, fused_sites_calls);
     bool is_open = store_open(&writer->store, &writer->chunk, &writer->naming);
-    if (is_open)
+    if (is_open) {
         pausing_open(writer);
+        hooked_modules_announce(&writer->naming);
+    }
     if (is_open && os_thread_cpu_step_ns())
         message_post(TO_TRACE,
                      "this system counts a thread's time in steps of %zu ms, so waits of less than "

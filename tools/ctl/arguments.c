@@ -10,8 +10,8 @@
 enum { DEFAULT_RATE = 1000, DEFAULT_TIMEOUT_S = 30 };
 
 const struct command *const COMMANDS[] = {
-    &COMMAND_LIST,  &COMMAND_STACKS, &COMMAND_TOP,      &COMMAND_SAMPLE,
-    &COMMAND_START, &COMMAND_STOP,   &COMMAND_SNAPSHOT, NULL,
+    &COMMAND_RUN,   &COMMAND_LIST, &COMMAND_STACKS,   &COMMAND_TOP, &COMMAND_SAMPLE,
+    &COMMAND_START, &COMMAND_STOP, &COMMAND_SNAPSHOT, NULL,
 };
 
 /* These are accepted with any command, and without one. */
@@ -56,6 +56,12 @@ static bool parse_word(struct arguments *arguments, struct parser *parser, const
 {
     if (!arguments->command)
         return parse_command(arguments, parser, word);
+    if (arguments->command->takes_program) {
+        arguments->program = parser->next - 1;
+        while (*parser->next)
+            parser->next++;
+        return true;
+    }
     if (!arguments->command->has_target || arguments->target_name)
         return print_error("%s takes %s process, so '%s' is one too many", arguments->command->name,
                            arguments->command->has_target ? "one" : "no", word);
@@ -85,8 +91,9 @@ static bool settle_output(struct arguments *arguments)
     const struct format *named = format_of_file(CTL_FORMATS, path);
     if (arguments->command->output == OUTPUT_TRACE)
         return !named || named == &FORMAT_SUMMARY ||
-               print_error("a snapshot is a trace, not %s; write it with -o FILE.trc, and give "
-                           "that to trace-analyze",
+               print_error("%s is a trace, not %s; write it with -o FILE.trc, and give that to "
+                           "trace-analyze",
+                           arguments->command == &COMMAND_SNAPSHOT ? "a snapshot" : "the output",
                            named->name);
     struct request *request = &arguments->request;
     request->output_path = strcmp(path, "-") == 0 ? NULL : path;
@@ -104,6 +111,9 @@ static bool complete(struct arguments *arguments, const struct parser *parser)
     if (command->has_target && !arguments->target_name)
         return print_error("%s needs a pid, or the name of a trace; `" CTL_NAME " list` shows them",
                            command->name);
+    if (command->takes_program && !arguments->program)
+        return print_error("%s needs a command, as in `" CTL_NAME " %s -- ./program`",
+                           command->name, command->name);
     if (!settle_output(arguments) || !complete_request(parser, CTL_FORMATS))
         return false;
     if (request->selection.sort >= SORT_MIN)
@@ -128,4 +138,7 @@ bool arguments_init(struct arguments *arguments, int argc, char **argv)
 void arguments_deinit(struct arguments *arguments)
 {
     request_deinit(&arguments->request);
+    buffer_deinit(&arguments->hooking.included);
+    buffer_deinit(&arguments->hooking.excluded);
+    buffer_deinit(&arguments->hooking.modules);
 }

@@ -25,7 +25,9 @@ void print_command_help(const struct command *command)
         print_commands();
         return;
     }
-    printf("Usage: " CTL_NAME " %s%s [OPTION...]\n\n%s: %s.\n\nOptions:\n", command->name,
-           command->has_target ? " PID" : "", command->name, command->help);
+    printf("Usage: " CTL_NAME " %s%s [OPTION...]%s\n\n%s: %s.\n\nOptions:\n", command->name,
+           command->has_target ? " PID" : "",
+           command->takes_program ? " [--] COMMAND [ARGUMENT...]" : "", command->name,
+           command->help);
     print_options(command->options);
 }

@@ -119,7 +119,7 @@ static bool add_pattern_file(const char *option, const char *path, struct patter
     return !error || print_error("%s cannot read %s: %s", option, path, strerror(error));
 }
 
-static bool add_patterns(const char *option, const char *value, struct pattern_list *list)
+bool option_read_patterns(const char *option, const char *value, struct pattern_list *list)
 {
     if (value[0] == '@')
         return add_pattern_file(option, value + 1, list);
@@ -129,19 +129,19 @@ static bool add_patterns(const char *option, const char *value, struct pattern_l
 /* An empty list would include everything, which is the opposite of what it says. */
 bool option_add_includes(struct request *request, const char *value)
 {
-    return add_patterns("--include", value, &request->filter.include) &&
+    return option_read_patterns("--include", value, &request->filter.include) &&
            (request->filter.include.count || print_error("--include '%s' has no pattern", value));
 }
 
 bool option_add_focus(struct request *request, const char *value)
 {
-    return add_patterns("--focus", value, &request->filter.focus) &&
+    return option_read_patterns("--focus", value, &request->filter.focus) &&
            (request->filter.focus.count || print_error("--focus '%s' has no pattern", value));
 }
 
 bool option_add_excludes(struct request *request, const char *value)
 {
-    return add_patterns("--exclude", value, &request->filter.exclude);
+    return option_read_patterns("--exclude", value, &request->filter.exclude);
 }
 
 bool option_add_symbol_path(struct request *request, const char *value)

@@ -61,4 +61,7 @@ bool option_add_symbol_path(struct request *request, const char *value);
 bool option_set_format(struct request *request, const struct format *const *formats,
                        const char *value);
 
+/* Adds the patterns of an option's value, which may name a file with an @. Prints its errors. */
+bool option_read_patterns(const char *option, const char *value, struct pattern_list *list);
+
 #endif

@@ -3,6 +3,7 @@
 #ifndef RUNTIME_HOOKS_LIFECYCLE_LIFECYCLE_H
 #define RUNTIME_HOOKS_LIFECYCLE_LIFECYCLE_H
 
+#include "runtime/record/this_thread.h"
 #include "runtime/state/hook_mode.h"
 
 /* The first is called when the runtime has been loaded, and the second after the destructors of all
@@ -21,6 +22,10 @@ bool lifecycle_attach(char **variables, uint64_t run_id);
 
 /* Lists the module at this address, which has just been loaded, and starts recording. */
 void lifecycle_note_module(const void *address);
+
+/* Gives hooks to the module at this address, or to all modules for NULL, if the settings ask for
+ * that. No thread may be running their code yet. Returns whether the settings ask for any. */
+bool lifecycle_hook_modules(const void *address);
 
 /* Closes the file of the DLL at this address, which is being unloaded. */
 void lifecycle_close_module(const void *address);
@@ -52,6 +57,14 @@ void lifecycle_write_late_event(void);
 ALWAYS_INLINE bool lifecycle_missed_fork(void)
 {
     return hook_mode_now() == HOOK_MODE_FORKED;
+}
+
+/* Whether the calling thread keeps its frames up to date, and they are this process's own. */
+ALWAYS_INLINE bool lifecycle_has_frames(void)
+{
+    uint32_t variant = ONCE(this_thread.variant);
+    return variant != VARIANT_UNSTARTED && variant != VARIANT_OFF && variant != VARIANT_ASLEEP &&
+           !lifecycle_missed_fork();
 }
 
 #endif

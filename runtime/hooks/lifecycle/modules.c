@@ -1,11 +1,14 @@
 /* Keeps the list of modules up to date as the program loads and unloads libraries. */
 #include "runtime/state/modules.h"
+#include "runtime/hooking/hooked_modules.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/shared.h"
 #include "runtime/patch/dormant_hooks.h"
 #include "runtime/patch/early_patching.h"
 #include "runtime/state/mailbox.h"
+#include "runtime/state/messages.h"
+#include "runtime/writer/writer.h"
 
 static struct module *find_program(void)
 {
@@ -79,6 +82,38 @@ void trace_module_changed(const void *address, enum module_change change)
     } else if (lifecycle.phase == PHASE_RECORDING && !is_child_of_vfork()) {
         mailbox_run(forget_module, module);
     }
+}
+
+static void hook_on_writer(struct writer *writer, void *only)
+{
+    hooked_modules_prepare(&writer->patcher, only);
+    hooked_modules_write(only);
+}
+
+/* Even under TRACE_MODE=off this needs the writer, since a capture may come to need the hooks. */
+bool lifecycle_hook_modules(const void *address)
+{
+    lifecycle.is_loaded = true;
+    uint64_t signals = os_block_signals();
+    lifecycle_advance_to(PHASE_CONFIGURED);
+    os_restore_signals(signals);
+    if (!settings_hook_modules())
+        return false;
+    bool needs_record = this_thread.needs_record;
+    this_thread.needs_record = true;
+    lifecycle_note_module(NULL);
+    this_thread.needs_record = needs_record;
+    struct module *only = modules_find((uintptr_t)address);
+    if (!lifecycle_has_writer() || (address && !only))
+        return true;
+    signals = os_block_signals();
+    mailbox_call((struct request){hook_on_writer, only, false});
+    for (struct module *module = modules_first(); module; module = module->next)
+        if (module->hooked_functions && (!only || module == only))
+            landing_watch_module(module);
+    messages_print();
+    os_restore_signals(signals);
+    return true;
 }
 
 void lifecycle_close_module(const void *address)

@@ -38,6 +38,8 @@ HOOKED_PROBE(probe_untimed)
 /* There are no bare hooks here. */
 probe probe_bare_timed __attribute__((alias("probe_timed")));
 probe probe_bare_untimed __attribute__((alias("probe_untimed")));
+probe probe_patched_timed __attribute__((alias("probe_timed")));
+probe probe_patched_untimed __attribute__((alias("probe_untimed")));
 
 APART static void note_caller_sp(volatile uint64_t *sp)
 {

@@ -44,10 +44,11 @@ static void end_doubt(struct live_frame *frames, uint32_t depth)
 
 void landing_expect(void)
 {
-    uint32_t variant = ONCE(this_thread.variant);
-    if (variant != VARIANT_UNSTARTED && variant != VARIANT_OFF && variant != VARIANT_ASLEEP &&
-        !lifecycle_missed_fork())
-        landing_doubt(live_depth(*this_thread.state));
+    if (!lifecycle_has_frames())
+        return;
+    /* Otherwise the next call from the same place would be taken for a tail jump's target. */
+    ONCE(top_of(*this_thread.state)->flags) &= UINT16_MAX ^ FRAME_JUMPED;
+    landing_doubt(live_depth(*this_thread.state));
 }
 
 static uint32_t holder_of(const struct live_frame *frames, uint32_t depth)

@@ -66,6 +66,29 @@ begin_probe \name
 end \name
 .endm
 
+.macro call_from_trampoline hook, function
+    lea -128(%rsp), %rsp
+    .byte 0x68
+    .long \function - 3f
+    call *.L\hook\()_address(%rip)
+3:  lea 136(%rsp), %rsp
+.endm
+
+/* It jumps to a trampoline and back at its entry, and to another at its exit. */
+.macro patched_probe name
+begin_probe \name
+    open_frame
+    jmp 5f
+4:  work %ARGUMENT_1, %ARGUMENT_2
+    jmp 6f
+    .p2align 6
+5:  call_from_trampoline patched_enter, \name
+    jmp 4b
+6:  call_from_trampoline patched_exit, \name
+    ret
+end \name
+.endm
+
     .text
 begin_probe probe_plain
     open_frame
@@ -77,6 +100,8 @@ end probe_plain
     hooked_probe probe_untimed
     bare_probe probe_bare_timed
     bare_probe probe_bare_untimed
+    patched_probe probe_patched_timed
+    patched_probe probe_patched_untimed
 
 begin_probe probe_repeat
     open_calling_frame
@@ -93,6 +118,13 @@ begin_probe probe_repeat
     jns 1b
     close_calling_frame
 end probe_repeat
+
+    CONSTANTS_SECTION
+    .p2align 3
+.Lpatched_enter_address:
+    .quad hook_patched_enter
+.Lpatched_exit_address:
+    .quad hook_patched_exit
 
     .irp hook, enter, exit, bare_enter, bare_exit
     .text

@@ -1,7 +1,7 @@
 #include "runtime/patch/x86/module_code.h"
 
-#include "core/base/array.h"
 #include "core/base/cursor.h"
+#include "core/names/function_name.h"
 #include "runtime/platform/text.h"
 
 bool module_code_part(const struct module_code *code, uint64_t address, struct code_part *part)
@@ -23,19 +23,6 @@ bool module_code_part(const struct module_code *code, uint64_t address, struct c
            module_code_text(code, part->start).bytes >= part->bytes;
 }
 
-static bool import_may_return(struct span name)
-{
-    static const char *const endings[] = {
-        "abort",       "exit",          "_exit",          "_Exit",           "longjmp",
-        "_longjmp",    "siglongjmp",    "__longjmp_chk",  "__assert_fail",   "__stack_chk_fail",
-        "__cxa_throw", "__cxa_rethrow", "_Unwind_Resume", "_ZSt9terminatev",
-    };
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (span_equal(name, span_of_text(endings[i])))
-            return false;
-    return !(text_after(name, "_ZSt").data && text_after(name, "__throw_").data);
-}
-
 bool module_code_may_return(const struct module_code *code, const struct x86_effect *call)
 {
     if (call->reference != X86_VALUE)
@@ -44,7 +31,7 @@ bool module_code_may_return(const struct module_code *code, const struct x86_eff
     struct x86_effect effect;
     if (x86_is_stub(text, call->address, &effect))
         return effect.reference != X86_POINTER ||
-               import_may_return(module_code_import(code, effect.address));
+               !function_never_returns(module_code_import(code, effect.address));
     struct code_part part;
     if (!module_code_part(code, call->address, &part) || part.start != call->address)
         return true;

@@ -126,6 +126,33 @@ void *os_map(size_t bytes)
     return result < 0 ? NULL : (void *)result;
 }
 
+/* Places below the module come first, since a program's heap grows upward from its end. The last
+ * ones are as far above it as they can be. */
+uintptr_t os_map_code_near(struct os_range module, size_t bytes)
+{
+    enum { REACH_BYTES = INT32_MAX - (1 << 20), PLACES = 128, LOWEST_ADDRESS = 1 << 16 };
+    bytes = (bytes + linux_page_bytes - 1) & ~(linux_page_bytes - 1);
+    uint64_t taken_bytes = module.end - module.start + bytes;
+    for (int i = -1; i < 2 * PLACES && taken_bytes < REACH_BYTES; i++) {
+        uint64_t distance = (REACH_BYTES - taken_bytes) / PLACES * (uint64_t)(i % PLACES);
+        uintptr_t wish = i < 0        ? 0
+                         : i < PLACES ? module.start - bytes - distance
+                                      : module.start + REACH_BYTES - bytes - distance;
+        if (i >= 0 && (intptr_t)wish < LOWEST_ADDRESS)
+            continue;
+        long place = SYSCALL(SYS_mmap, wish & ~(linux_page_bytes - 1), bytes, PROT_READ | PROT_EXEC,
+                             PRIVATE_ZEROES, -1, 0);
+        uintptr_t start = (uintptr_t)place;
+        if (place < 0)
+            return 0;
+        if (start + REACH_BYTES >= module.end && start + bytes <= module.start + REACH_BYTES &&
+            list(start, start + bytes))
+            return start;
+        SYSCALL(SYS_munmap, place, bytes);
+    }
+    return 0;
+}
+
 void os_unmap(const void *memory, size_t bytes)
 {
     if (!memory)

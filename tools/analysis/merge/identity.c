@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/format/refusals.h"
 #include "tools/analysis/base/growth.h"
 
 enum key_kind {
@@ -104,8 +105,13 @@ static bool add_module(struct identities *identities, const struct module_record
             return false;
         profile->modules = modules;
         index = (uint32_t)profile->module_count++;
-        modules[index] = (struct profile_module){record->path.data, record->build_id};
+        modules[index] = (struct profile_module){record->path.data, record->build_id,
+                                                 .first_process = profile->process_count};
     }
+    struct profile_module *module = &profile->modules[index];
+    if (!module->wanted_functions && record->functions)
+        *module = (struct profile_module){module->path, module->build_id, record->functions,
+                                          record->hooked, profile->process_count};
     return remember(identities, exact, index) && remember(identities, build, index) &&
            remember(identities, module_in_process(identities, index), index) &&
            map_id(module_of_id, record->id, index);
@@ -137,6 +143,8 @@ static uint32_t list_function(struct profile *profile, uint32_t index, uint32_t 
     }
     if (record->parameters.bytes)
         function->parameters = record->parameters;
+    if (refusal_in(record->flags))
+        function->flags %= 1u << FUNCTION_REFUSAL_SHIFT;
     function->flags |= (uint32_t)record->flags;
     return function->aliases ? index : PROFILE_NONE;
 }

@@ -60,7 +60,9 @@ static void write_names(struct writer *writer)
     for (size_t i = 0; i < profile->module_count; i++) {
         const struct profile_module *module = &profile->modules[i];
         put_record(writer, CHUNK_MODULES,
-                   &(struct module_record){i + 1, text_of(module->path), module->build_id});
+                   &(struct module_record){i + 1, module->wanted_functions,
+                                           module->hooked_functions, text_of(module->path),
+                                           module->build_id});
     }
     for (size_t i = 0; i < profile->function_count; i++) {
         const struct profile_function *function = &profile->functions[i];

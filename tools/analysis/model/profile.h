@@ -103,6 +103,9 @@ struct profile_labels {
 struct profile_module {
     const char *path;
     struct span build_id;
+    /* How many functions were to get hooks at run time, how many got them, and in which process. */
+    uint64_t wanted_functions, hooked_functions;
+    size_t first_process;
 };
 
 /* Functions are told apart by module and offset, so a caller may replace their names after loading.

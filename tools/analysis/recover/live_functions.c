@@ -56,8 +56,8 @@ static bool add_module(struct live_functions *functions, const struct live_file 
 
     struct keyed_table *records = &functions->catalog->modules;
     if (!keyed_table_find(records, KEY_OF_ID(module.id))) {
-        struct module_record record = {
-            module.id, {path, module.path_bytes}, {module.build_id, module.build_id_bytes}};
+        struct module_record record = {module.id, .path = {path, module.path_bytes},
+                                       .build_id = {module.build_id, module.build_id_bytes}};
         enum decoder_status status = catalog_add(functions->catalog, CHUNK_MODULES, &record);
         functions->out_of_memory |= status == DECODER_NO_MEMORY;
         if (status != DECODER_OK)
@@ -266,7 +266,7 @@ static struct function_record describe(struct live_functions *functions, uint64_
         *is_suspect = !keyed_table_find(&functions->zones, KEY_OF_ID(address & ~SLOT_ZONE_BIT));
         return zone;
     }
-    struct resolver resolver = {next_module, image_of, symbols_of, functions};
+    struct resolver resolver = {next_module, image_of, symbols_of, functions, NULL};
     struct resolved_function found = resolver_find(&resolver, address, aliases);
     const struct loaded_module *module = found.module;
     if (found.is_known)
@@ -275,6 +275,7 @@ static struct function_record describe(struct live_functions *functions, uint64_
         *is_suspect = module ? module->names_all : !functions->has_code_outside_modules;
     return (struct function_record){.module = module ? module->record.id : 0,
                                     .offset = found.function.offset,
+                                    .flags = found.is_library_call ? FUNCTION_LIBRARY : 0,
                                     .symbol = found.function.symbol,
                                     .unit = found.function.unit,
                                     .aliases = buffer_span(aliases)};

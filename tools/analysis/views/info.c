@@ -1,6 +1,7 @@
 /* --info: one row of facts for each trace. */
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/hooking.h"
 #include "tools/analysis/views/views.h"
 
 #define IN_PROCESS(member) offsetof(struct profile_process, member)
@@ -80,6 +81,37 @@ static struct value get_real(struct report *report, const struct row *row, size_
     return real_unless_zero(*(const double *)((const char *)process_of(report, row) + offset));
 }
 
+static struct value get_functions(struct report *report, const struct row *row, size_t are_hooked)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < report->profile->module_count; i++) {
+        const struct profile_module *module = &report->profile->modules[i];
+        if (hooking_is_of(module, row->subject))
+            count += are_hooked ? module->hooked_functions : module->wanted_functions;
+    }
+    return value_integer(count);
+}
+
+static struct value get_refusals(struct report *report, const struct row *row, size_t unused)
+{
+    (void)unused;
+    size_t count = 0;
+    for (uint32_t i = 0;
+         (i = hooking_next_refused(report->profile, row->subject, i)) != PROFILE_NONE; i++)
+        count++;
+    return value_list(count);
+}
+
+static struct value get_refusal(struct report *report, const struct row *row, size_t index)
+{
+    uint32_t function = hooking_next_refused(report->profile, row->subject, 0);
+    while (index--)
+        function = hooking_next_refused(report->profile, row->subject, function + 1);
+    struct buffer text = {0};
+    hooking_append_refusal(&text, report->symbolizer, function);
+    return value_text(symbolizer_keep(report->symbolizer, &text));
+}
+
 static const struct field INFO_FIELDS[] = {
     {"program", get_part, PART_PROGRAM, NULL},
     {"arguments", get_part, PART_ARGUMENTS, get_argument},
@@ -116,6 +148,9 @@ static const struct field COVERAGE_FIELDS[] = {
     {"dropped_events", get_count, IN_PROCESS(dropped_events), NULL},
     {"gaps", get_count, IN_PROCESS(gaps), NULL},
     {"sampled", get_flag, IN_PROCESS(is_sampled), NULL},
+    {"wanted_functions", get_functions, false, NULL},
+    {"hooked_functions", get_functions, true, NULL},
+    {"left_alone", get_refusals, 0, get_refusal},
     {0},
 };
 

@@ -8,12 +8,21 @@
 
 #define CTL_NAME "trace-ctl"
 
+/* What hooking_options.h has read. Each list has a semicolon before every pattern. */
+struct hooking_choices {
+    const char *mode, *hot_path;
+    struct buffer included, excluded, modules;
+    bool no_library_calls;
+};
+
 /* The parsed command line. Text points into argv. A number is 0 if its option was not given and has
  * no default. */
 struct arguments {
     struct request request; /* must come first: see struct option */
     const struct command *command;
     const char *target_name, *output_path;
+    char **program; /* the words of a command to start, followed by NULL */
+    struct hooking_choices hooking;
     uint64_t duration_ns, interval_ns, timeout_ns;
     uint32_t rate, count;
     bool help, version;
@@ -30,11 +39,12 @@ struct command {
     const struct view *view; /* NULL if the options choose the view */
     enum command_output output;
     bool has_target;
+    bool takes_program; /* its first word begins a command to start, which has all the rest */
     /* Prints its own errors. The target is open, or NULL if the command has none. */
     bool (*run)(struct arguments *arguments, struct target *target);
 };
 
 extern const struct command COMMAND_LIST, COMMAND_STACKS, COMMAND_TOP, COMMAND_SAMPLE,
-    COMMAND_START, COMMAND_STOP, COMMAND_SNAPSHOT;
+    COMMAND_START, COMMAND_STOP, COMMAND_SNAPSHOT, COMMAND_RUN;
 
 #endif

@@ -97,9 +97,9 @@ static void add_module(struct names *names, uint64_t offset, const struct live_m
         return;
     named->module = (struct profile_module){
         keep(names, (struct span){live->path, path_bytes}),
-        {keep(names, (struct span){live->build_id, build_id_bytes}), build_id_bytes}};
+        .build_id = {keep(names, (struct span){live->build_id, build_id_bytes}), build_id_bytes}};
     find_file(names, named, live->start, memo);
-    struct module_record record = {id, span_of_text(named->file ? named->file : ""),
+    struct module_record record = {id, .path = span_of_text(named->file ? named->file : ""),
                                    named->module.build_id};
     names->failed |= catalog_add(&names->catalog, CHUNK_MODULES, &record) == DECODER_NO_MEMORY;
 }

@@ -15,6 +15,11 @@
 #include "tools/platform/clock.h"
 #include "tools/platform/system.h"
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): Windows changes it. */
 bool system_start(int *argc, char ***argv)
 {
@@ -27,9 +32,10 @@ bool system_start(int *argc, char ***argv)
     /* Only the character set is taken from the locale, because numbers must look the same
      * everywhere. */
     setlocale(LC_CTYPE, "");
-    /* With this signal ignored, a limit on file size gives a write error with a message, as a full
-     * disk does. */
-    signal(SIGXFSZ, SIG_IGN);
+    /* With this signal caught, a limit on file size gives a write error with a message, as a full
+     * disk does. Ignoring it would pass on to a command that the tool starts. */
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
     return true;
 }
 

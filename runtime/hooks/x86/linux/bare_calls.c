@@ -58,5 +58,6 @@ struct patcher_hooks hooks_for_patcher(void)
 {
     return (struct patcher_hooks){
         trace_hook_enter,      hook_unannounced_enter,     trace_hook_exit,
-        trace_hook_bare_enter, hook_unannounced_bare_stub, trace_hook_bare_exit};
+        trace_hook_bare_enter, hook_unannounced_bare_stub, trace_hook_bare_exit,
+        hooks_for_trampolines};
 }

@@ -1,152 +1,37 @@
 /* The hooks of GCC's -mfentry and -minstrument-return. They run before a function's prologue and after
  * its epilogue, so every register that a C function may change holds an argument or a result. The C
- * code behind them uses no vector register, and needs no aligned stack.
- *
- * A common untimed call is counted here, in a restartable sequence, as fast_paths.h does it in C. */
-#include <features.h>
-
-#include "runtime/hooks/x86/assembly.inc"
-#include "runtime/platform/x86/bare_call.h"
-#include "runtime/record/layout.h"
-
-#define THIS_THREAD(field) %fs:field(%r8)
+ * code behind them uses no vector register, and needs no aligned stack. */
+#include "runtime/hooks/x86/linux/bare_counting.inc"
 
 /* Where the hook's return address and the function's own lie, above the saved registers. */
-#define SITE_AT 72
-#define CALL_SITE_AT 80
+.set SITE_AT, 72
+.set CALL_SITE_AT, 80
 
-#include "runtime/hooks/x86/steps.inc"
-
-/* Fails unless the frame in rcx was entered with the stack pointer in r11, and is still there. */
-.macro check_frame failed
-    cmp FRAME_ENTRY_SP_LOW(%rcx), %r11d
-    jne \failed
-    mov %r11, %rax
-    shr $32, %rax
-    cmp FRAME_ENTRY_SP_HIGH(%rcx), %ax
-    jne \failed
-    testb $IS_MOVED, FRAME_FLAGS(%rcx)
-    jz \failed
-    mov (%r11), %rax
-    cmp FRAME_CALL_SITE(%rcx), %rax
-    jne \failed
-.endm
-
-/* Leaves in r11 where the caller's return address lies, by the cached rule of the call in rsi. */
-.macro find_caller failed
-    mov %rsi, %rdx
-    shr $CACHED_RULE_ORDER, %rdx
-    mov %esi, %eax
-    xor %edx, %eax
-    and $(1 << CACHED_RULE_ORDER) - 1, %eax
-    shl $4, %eax
-    lea unwind_rule_cache(%rip), %rcx
-    mov (%rcx, %rax), %rax
-    mov %rax, %rcx
-    shr $CACHED_RULE_BITS, %rcx
-    cmp %rcx, %rdx
-    jne \failed
-    mov %eax, %ecx
-    and $15, %ecx
-    lea CALL_SITE_AT + 8(%rsp), %r11
-    cmp $IS_RULE_FROM_FP, %ecx
-    cmove %rbp, %r11
-    or $1, %ecx
-    cmp $IS_RULE_FROM_FP, %ecx
-    jne \failed
-    shl $32 - CACHED_RULE_BITS, %eax
-    sar $32 - CACHED_RULE_BITS + 4, %eax
-    cltq
-    lea -8(%r11, %rax, 8), %r11
-.endm
-
-/* Both leave the new state word in r10. */
-.macro count_enter failed
+.macro count_bare_enter failed
     mov SITE_AT(%rsp), %rdi
     cmpw $POP_R10, (%rdi)
     je \failed
     sub $BARE_CALL_BYTES, %rdi
-    find_untimed 1f
-    jmp \failed
-1:  mov CALL_SITE_AT(%rsp), %rsi
-    find_caller \failed
-    read_state
-    mov %r10d, %ecx
-    cmp THIS_THREAD(OFFSET_COUNTED_LIMIT), %ecx
-    jae \failed
-    add THIS_THREAD(OFFSET_FRAMES), %rcx
-    check_frame \failed
-    mov SITE_AT(%rsp), %eax
-    lea CALL_SITE_AT(%rsp), %r11
-    mov %rdi, FRAME_BYTES + FRAME_FUNCTION(%rcx)
-    mov %rsi, FRAME_BYTES + FRAME_CALL_SITE(%rcx)
-    mov %eax, FRAME_BYTES + FRAME_HOOK_SITE(%rcx)
-    mov %eax, FRAME_BYTES + FRAME_LAST_SITE(%rcx)
-    mov %r11, FRAME_BYTES + FRAME_SP(%rcx)
-    mov %r11d, FRAME_BYTES + FRAME_ENTRY_SP_LOW(%rcx)
-    shr $32, %r11
-    mov %r11w, FRAME_BYTES + FRAME_ENTRY_SP_HIGH(%rcx)
-    movw $IS_MOVED | IS_UNTIMED, FRAME_BYTES + FRAME_FLAGS(%rcx)
-    mov %r10d, %edx
-    shr $3, %edx
-    shl $16, %rdi
-    lea COUNTED_BITS(%rdi, %rdx), %rdi
-    find_slot \failed
-    mov %rdi, (%r11)
-    movabs $(1 << 32) + FRAME_BYTES, %rax
-    add %rax, %r10
-.endm
-
-.macro count_exit failed
-    read_state
-    mov %r10d, %ecx
-    add THIS_THREAD(OFFSET_FRAMES), %rcx
-    testb $IS_UNTIMED, FRAME_FLAGS(%rcx)
-    jz \failed
-    lea CALL_SITE_AT(%rsp), %r11
-    check_frame \failed
-    sub $FRAME_BYTES, %r10
+    count_enter \failed
 .endm
 
 .macro bare_hook name, target, count
 begin \name, 4
     BRANCH_TARGET
-    .irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
-    save \register
-    .endr
-#ifdef __GLIBC__
+    save_scratch
 .ifnb \count
-    mov hook_state@gottpoff(%rip), %r8
-90: cmpl $IS_SELECTIVE, THIS_THREAD(OFFSET_VARIANT)
-    jne 8f
-    allow_restart 8f
-    check_beat 8f
-    \count 8f
-    mov %r10, (%r9)
-91: .cfi_remember_state
-    .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
-    restore \register
-    .endr
-    ret
-    .cfi_restore_state
-    on_restart
-    rdtsc
-    mov %eax, THIS_THREAD(OFFSET_RESTART_TICKS)
-    mov %edx, THIS_THREAD(OFFSET_RESTART_TICKS + 4)
+    try_counting \count, restore_scratch
 .endif
-#endif
-8:  lea SITE_AT(%rsp), %rdi
+    lea SITE_AT(%rsp), %rdi
     mov %rbp, %rsi
     call \target
-    .irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
-    restore \register
-    .endr
+    restore_scratch
     ret
 end \name
 .endm
 
     HOOKS_SECTION
-    bare_hook trace_hook_bare_enter, hook_bare_enter, count_enter
+    bare_hook trace_hook_bare_enter, hook_bare_enter, count_bare_enter
     bare_hook trace_hook_bare_exit, hook_bare_exit, count_exit
     bare_hook hook_unannounced_bare_stub, hook_unannounced_bare_enter
     .hidden hook_unannounced_bare_stub

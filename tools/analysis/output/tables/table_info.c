@@ -2,11 +2,13 @@
 #include <inttypes.h>
 
 #include "core/base/array.h"
+#include "core/base/path.h"
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
 #include "tools/analysis/output/tables/table_cells.h"
 #include "tools/analysis/report/execution.h"
+#include "tools/analysis/report/hooking.h"
 #include "tools/analysis/report/moment.h"
 #include "tools/analysis/report/overhead.h"
 #include "tools/platform/clock.h"
@@ -213,6 +215,35 @@ static const struct {
     {"missing", put_missing},
 };
 
+static void put_fact(struct output *output, const char *title, struct buffer *fact)
+{
+    table_emphasize(output, EMPHASIS_STRONG);
+    append_format(&output->text, "%-*s", TITLE_COLUMNS, title);
+    table_emphasize(output, EMPHASIS_NONE);
+    escape_for_terminal(&output->text, fact->bytes ? terminated(fact) : "unknown");
+    output_end_line(output);
+    fact->bytes = 0;
+}
+
+static void put_hooking(struct report *report, size_t process, struct output *output,
+                        struct buffer *fact)
+{
+    const struct profile *profile = report->profile;
+    for (size_t i = 0; i < profile->module_count; i++) {
+        const struct profile_module *module = &profile->modules[i];
+        if (!hooking_is_of(module, process))
+            continue;
+        append_format(fact, "%s of ", number_count(module->hooked_functions).text);
+        put_counted(fact, module->wanted_functions, "function", "functions");
+        append_format(fact, " in %s", path_base_name(module->path));
+        put_fact(output, "hooked", fact);
+    }
+    for (uint32_t i = 0; (i = hooking_next_refused(profile, process, i)) != PROFILE_NONE; i++) {
+        hooking_append_refusal(fact, report->symbolizer, i);
+        put_fact(output, "left alone", fact);
+    }
+}
+
 void table_write_info(struct report *report, struct output *output)
 {
     struct buffer fact = {0};
@@ -222,14 +253,10 @@ void table_write_info(struct report *report, struct output *output)
         if (row)
             output_end_line(output);
         for (size_t i = 0; i < COUNT_OF(FACTS); i++) {
-            fact.bytes = 0;
             FACTS[i].put(&fact, subject);
-            table_emphasize(output, EMPHASIS_STRONG);
-            append_format(&output->text, "%-*s", TITLE_COLUMNS, FACTS[i].title);
-            table_emphasize(output, EMPHASIS_NONE);
-            escape_for_terminal(&output->text, fact.bytes ? terminated(&fact) : "unknown");
-            output_end_line(output);
+            put_fact(output, FACTS[i].title, &fact);
         }
+        put_hooking(report, report->rows[row].subject, output, &fact);
     }
     if (report->cut_rows || report->overhead_warning)
         output_end_line(output);

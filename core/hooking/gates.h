@@ -1,0 +1,18 @@
+/* Chooses which steps of a part move. Control reaches moved steps through a gate wherever it cannot
+ * be led straight to their copies. A gate takes five bytes, and most instructions are shorter, so
+ * their neighbours have to move too. */
+#ifndef CORE_HOOKING_GATES_H
+#define CORE_HOOKING_GATES_H
+
+#include "core/hooking/steps.h"
+
+enum { LONG_JUMP_BYTES = 5, SHORT_JUMP_BYTES = 2 };
+
+/* Sets STEP_MOVED, gate_bytes and island. It takes back the hooks of library calls that find no
+ * room, and fails only for those of the function itself. */
+enum refusal gates_place(struct steps *steps);
+
+/* How long the prefix is that a gate's jump has. */
+unsigned gate_prefix_bytes(const struct steps *steps, const struct step *gate);
+
+#endif

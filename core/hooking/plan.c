@@ -1,0 +1,137 @@
+#include "core/hooking/plan.h"
+
+#include "core/base/cursor.h"
+#include "core/hooking/gates.h"
+#include "core/hooking/trampolines.h"
+
+/* The trampolines of a part take at most so many bytes for each of its own. */
+enum { LARGEST_GROWTH = 256 };
+
+static enum refusal try_part(struct plan *plan, struct steps *steps, uint32_t index, unsigned wants,
+                             uint32_t entry)
+{
+    if (plan->trampolines.bytes + (uint64_t)steps->survey->parts[index].bytes * LARGEST_GROWTH >=
+        ORIGIN_LIMIT_BYTES)
+        return REFUSED_TOO_MANY;
+    enum refusal refusal = steps_list(steps, index, wants);
+    refusal = refusal ? refusal : gates_place(steps);
+    if (!refusal)
+        trampolines_add(plan, steps, entry);
+    return refusal;
+}
+
+/* A function that has no room for its own hooks may still have it for those of its library calls.
+ */
+static enum refusal hook_part(struct plan *plan, struct steps *steps, uint32_t index,
+                              unsigned wants, uint32_t entry)
+{
+    enum refusal refusal = try_part(plan, steps, index, wants, entry);
+    if (wants & WANTS_CALLS && (refusal == REFUSED_ENTRY || refusal == REFUSED_EXIT))
+        try_part(plan, steps, index, wants & WANTS_LIBRARY_CALLS, entry);
+    return !refusal && steps->misses_library_call ? REFUSED_LIBRARY_CALL : refusal;
+}
+
+static void plan_functions(struct plan *plan, struct survey *survey, struct steps *steps)
+{
+    for (uint32_t i = 0; i < survey->part_count; i++) {
+        struct plan_part *part = &survey->parts[i];
+        struct part_facts *facts = &survey->facts[i];
+        if (!facts->is_function)
+            continue;
+        bool is_wanted = facts->wants & WANTS_CALLS;
+        if (!part->refusal)
+            part->refusal = (uint8_t)hook_part(plan, steps, i, facts->wants, part->start);
+        if (part->refusal && part->refusal != REFUSED_LIBRARY_CALL)
+            facts->wants &= (uint8_t)~WANTS_CALLS;
+        plan->functions += is_wanted;
+        part->is_hooked = facts->wants & WANTS_CALLS;
+        part->function = part->start;
+        plan->hooked += part->is_hooked;
+        if (!is_wanted && (!facts->wants || part->refusal == REFUSED_LIBRARY_CALL))
+            part->refusal = NOT_REFUSED;
+    }
+}
+
+/* Hooks at an exit do nothing where no frame is open. So a fragment whose function is unknown gets
+ * what the function before it has. */
+static void plan_fragments(struct plan *plan, struct survey *survey, struct steps *steps)
+{
+    uint32_t neighbour = 0;
+    while (neighbour < survey->part_count && !survey->facts[neighbour].is_function)
+        neighbour++;
+    for (uint32_t i = 0; i < survey->part_count && neighbour < survey->part_count; i++) {
+        struct plan_part *part = &survey->parts[i];
+        const struct part_facts *facts = &survey->facts[i];
+        if (facts->is_function) {
+            neighbour = i;
+            continue;
+        }
+        uint32_t owner = facts->owner == NO_PART ? neighbour : facts->owner;
+        unsigned wants =
+            survey->facts[owner].wants & (facts->is_instrumented ? WANTS_LIBRARY_CALLS : ~0u);
+        if (!part->refusal && !(part->flags & PART_IS_FOREIGN))
+            hook_part(plan, steps, i, wants, survey->parts[owner].start);
+        part->refusal = NOT_REFUSED;
+        part->is_hooked = facts->owner != NO_PART && survey->parts[owner].is_hooked;
+        part->function = survey->parts[owner].start;
+    }
+}
+
+bool plan_make(struct plan *plan, struct plan_input *input)
+{
+    *plan = (struct plan){0};
+    struct survey survey;
+    struct steps steps = {.survey = &survey};
+    bool is_made = survey_init(&survey, input) &&
+                   buffer_item(&plan->trampolines, HOOK_KINDS - 1, sizeof(uint64_t)) &&
+                   buffer_item(&plan->origins, 0, sizeof(uint64_t)) &&
+                   buffer_item(&plan->watched, input->code.bytes / 8, 1);
+    if (is_made) {
+        plan_functions(plan, &survey, &steps);
+        plan_fragments(plan, &survey, &steps);
+    }
+    is_made = is_made && !steps.memory.failed && !steps.spare.failed && !steps.loads.failed &&
+              !plan->trampolines.failed && !plan->origins.failed && !plan->patches.failed &&
+              !plan->links.failed && !plan->calls.failed;
+    buffer_deinit(&steps.memory);
+    buffer_deinit(&steps.spare);
+    buffer_deinit(&steps.loads);
+    survey_deinit(&survey);
+    return is_made;
+}
+
+void plan_deinit(struct plan *plan)
+{
+    buffer_deinit(&plan->trampolines);
+    buffer_deinit(&plan->origins);
+    buffer_deinit(&plan->patches);
+    buffer_deinit(&plan->calls);
+    buffer_deinit(&plan->watched);
+    buffer_deinit(&plan->links);
+}
+
+const struct plan_part *plan_part_at(const struct buffer *parts, int64_t offset)
+{
+    const struct plan_part *part = (const struct plan_part *)parts->data;
+    for (size_t count = parts->bytes / sizeof *part; count > 1; count -= count / 2)
+        part += part[count / 2].start <= offset ? count / 2 : 0;
+    return parts->bytes && (uint64_t)(offset - part->start) < part->bytes ? part : NULL;
+}
+
+static void add_to_field(uint8_t *field, int64_t amount)
+{
+    fixed_store(field, span_fixed((struct span){field, 4}, 0, 4) + (uint64_t)amount, 4);
+}
+
+void plan_place(struct plan *plan, int32_t distance)
+{
+    for (size_t i = 0; i < plan->links.bytes / sizeof(uint32_t); i++)
+        add_to_field(plan->trampolines.data + ((const uint32_t *)plan->links.data)[i],
+                     -(int64_t)distance);
+    buffer_deinit(&plan->links);
+    for (size_t i = 0; i < plan->patches.bytes / sizeof(struct plan_patch); i++) {
+        struct plan_patch *patch = (struct plan_patch *)plan->patches.data + i;
+        if (patch->leads_out)
+            add_to_field(patch->code + patch->bytes - 4, distance);
+    }
+}

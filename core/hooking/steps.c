@@ -1,0 +1,274 @@
+#include "core/hooking/steps.h"
+
+enum { LOCK_PREFIX = 0xf0, IMPORT_CALL_BYTES = 6, PADDING_LIMIT_BYTES = 32 };
+
+static uint64_t frame_at(const struct steps *steps, const struct step *step)
+{
+    const struct plan_input *input = steps->survey->input;
+    return input->frame_at(input->context, input->address + step->at);
+}
+
+static bool is_padding(uint8_t kind)
+{
+    return kind == KIND_PADDING || kind == KIND_BREAKPOINT;
+}
+
+static bool goes_on(uint8_t kind)
+{
+    return (kind < KIND_JUMP || kind > KIND_RETURN) && kind != KIND_TRAP;
+}
+
+/* The last instruction before code that the survey has not marked has to be measured. */
+static uint32_t end_of(const struct survey *survey, uint32_t at, uint32_t part_end)
+{
+    struct x86_instruction instruction;
+    if (at >= part_end && survey_decode(survey, at, &instruction))
+        return at + instruction.bytes;
+    for (at++; at < part_end && !(survey->marks[at] & MARK_KIND);)
+        at++;
+    return at;
+}
+
+/* The padding after the part counts too. */
+static bool collect(struct steps *steps)
+{
+    const struct survey *survey = steps->survey;
+    uint32_t at = steps->part->start, end = at + steps->part->bytes;
+    steps->first = buffer_reserve(&steps->memory, (steps->part->bytes + PADDING_LIMIT_BYTES + 1) *
+                                                      sizeof(struct step));
+    struct step *step = steps->first;
+    for (; step && at < end + PADDING_LIMIT_BYTES; step++) {
+        uint8_t mark = survey->marks[at], kind = mark & MARK_KIND;
+        if (at >= end && (!is_padding(kind) || mark & MARK_PINNED))
+            break;
+        uint32_t next = end_of(survey, at, end);
+        *step = (struct step){.at = at, .bytes = (uint8_t)(next - at), .kind = kind};
+        step->flags = (mark & MARK_PINNED ? STEP_PINNED : 0) | (kind >= KIND_CALL ? STEP_FIXED : 0);
+        for (at++; at < next; at++)
+            step->flags |= survey->marks[at] & MARK_PINNED ? STEP_FIXED : 0;
+    }
+    if (step)
+        *step = (struct step){.at = at, .flags = STEP_FIXED | STEP_PINNED};
+    steps->end = step;
+    return step != NULL;
+}
+
+static struct step *step_holding(const struct steps *steps, int64_t offset)
+{
+    struct step *low = steps->first;
+    for (const struct step *high = steps->end; high - low > 1;) {
+        struct step *middle = low + (high - low) / 2;
+        if (middle->at <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* False for a branch into the middle of an instruction, other than one that skips a lock. */
+static bool link_step(struct steps *steps, struct step *step)
+{
+    const struct survey *survey = steps->survey;
+    struct x86_instruction instruction;
+    survey_decode(survey, step->at, &instruction);
+    int64_t offset = step->at + step->bytes + instruction.immediate;
+    if ((step->kind == KIND_JUMP || step->kind == KIND_BRANCH) &&
+        (uint64_t)(offset - steps->part->start) < steps->part->bytes) {
+        struct step *target = step_holding(steps, offset);
+        if (target->at != offset) {
+            target->flags |= STEP_FIXED;
+            step->flags |= STEP_FIXED;
+            step->kind = step->kind == KIND_JUMP ? KIND_TRAP : KIND_FIXED;
+            return target->at + 1 == offset &&
+                   ((const uint8_t *)survey->input->code.data)[target->at] == LOCK_PREFIX;
+        }
+        target->flags |= STEP_TARGET;
+        step->flags |= STEP_IS_INNER;
+        step->target = (int32_t)(target - steps->first);
+        return true;
+    }
+    struct destination to = survey_destination(survey, step->at, &instruction);
+    step->target = (int32_t)to.offset;
+    step->import = (uint8_t)to.import;
+    step->is_indirect = !to.is_known;
+    return true;
+}
+
+/* Code that nothing is seen to lead to is left as it is. Where there are indirect jumps, it also
+ * shows that their targets are not all known. */
+static enum refusal find_dead_code(struct steps *steps, const struct part_facts *facts)
+{
+    bool is_live = false, may_end = true;
+    for (struct step *step = steps->first; step < steps->end; step++) {
+        bool is_outside = step->at - steps->part->start >= steps->part->bytes;
+        step->flags |= is_live ? STEP_FOLLOWS : 0;
+        if (step->flags & STEP_FOLLOWS && step[-1].kind == KIND_CALL)
+            step->flags |= STEP_PINNED;
+        if (!(step->flags & (STEP_FOLLOWS | STEP_PINNED | STEP_TARGET))) {
+            if (facts->has_indirect_jump && !is_padding(step->kind) && step->kind != KIND_JUMP &&
+                step->kind != KIND_TRAP)
+                return REFUSED_JUMPS;
+            bool is_free = (step->kind == KIND_BREAKPOINT ||
+                            (step->kind == KIND_PADDING && !(step->flags & STEP_FIXED))) &&
+                           (step[-1].flags & STEP_FREE || !goes_on(step[-1].kind));
+            step->flags = is_free ? STEP_FREE : step->flags | STEP_FIXED;
+            if (!is_free && goes_on(step->kind) && step[1].flags & STEP_TARGET)
+                step[1].flags |= STEP_PINNED;
+            continue;
+        }
+        step->flags |= is_outside ? STEP_FIXED : 0;
+        is_live = goes_on(step->kind);
+        if (!is_padding(step->kind))
+            may_end = !is_live || step->kind == KIND_CALL;
+    }
+    return may_end || !facts->is_function ? NOT_REFUSED : REFUSED_NO_END;
+}
+
+static bool is_live(const struct step *step)
+{
+    return step->flags & (STEP_FOLLOWS | STEP_PINNED | STEP_TARGET);
+}
+
+/* A processor that checks indirect branches wants endbr64 at their targets. */
+static struct step *past_branch_target(struct step *step)
+{
+    if (step->kind != KIND_BRANCH_TARGET)
+        return step;
+    step[1].flags |= STEP_PINNED;
+    return step + 1;
+}
+
+static bool has_row(uint8_t import)
+{
+    return import == IMPORT_WITH_ROW || import == IMPORT_WITHOUT_RETURN;
+}
+
+/* Whether the call can be made to go through a stub, and keep its return address. */
+static bool may_redirect(const struct steps *steps, const struct step *call)
+{
+    const uint8_t *end = (const uint8_t *)steps->survey->input->code.data + call->at + call->bytes;
+    return !call->is_indirect && (end[-5] == 0xe8 || call->bytes == IMPORT_CALL_BYTES);
+}
+
+size_t steps_candidates(const struct steps *steps, const struct step *call,
+                        int32_t imports[CALL_CANDIDATES])
+{
+    struct x86_instruction instruction, load;
+    survey_decode(steps->survey, call->at, &instruction);
+    const struct step *const *loads = (const struct step *const *)steps->loads.data;
+    size_t count = 0;
+    for (size_t i = 0; i < steps->loads.bytes / sizeof(void *) && !instruction.has_memory; i++) {
+        survey_decode(steps->survey, loads[i]->at, &load);
+        size_t known = 0;
+        while (known < count && imports[known] != loads[i]->target)
+            known++;
+        if (load.reg != instruction.rm || known < count)
+            continue;
+        /* Of too many, those that are loaded last before the call are the likeliest. */
+        if (count < CALL_CANDIDATES)
+            imports[count++] = loads[i]->target;
+        else if (loads[i] < call)
+            imports[i % CALL_CANDIDATES] = loads[i]->target;
+    }
+    return count;
+}
+
+static void choose_for_call(struct steps *steps, struct step *call, unsigned wants)
+{
+    int32_t imports[CALL_CANDIDATES];
+    if (wants & WANTS_LIBRARY_CALLS && has_row(call->import) && may_redirect(steps, call))
+        call->flags |= STEP_HAS_ROW;
+    if (call->is_indirect && steps->loads.bytes && steps_candidates(steps, call, imports))
+        call->flags |= STEP_CHECKS_CALL | STEP_MOVED;
+    bool may_leak = call->is_indirect || call->import == IMPORT_OF_HOOKED
+                        ? steps->reports_calls
+                        : !call->import && survey_holds(steps->survey, call->target) &&
+                              steps->survey->marks[call->target] & MARK_LEAKS;
+    if (call->import == IMPORT_WITHOUT_RETURN || call + 1 == steps->end ||
+        !(may_leak || call->flags & (STEP_HAS_ROW | STEP_CHECKS_CALL)))
+        return;
+    struct step *next = past_branch_target(call + 1);
+    if (next->kind == KIND_CALL ? may_redirect(steps, next) : !(next->flags & STEP_FIXED)) {
+        next->flags |= STEP_CLOSES | (next->kind == KIND_CALL ? 0 : STEP_MOVED);
+        call->flags |= STEP_IS_CLOSED;
+    }
+}
+
+static bool is_tail_jump(const struct steps *steps, const struct step *jump,
+                         const struct part_facts *facts)
+{
+    const struct survey *survey = steps->survey;
+    if (jump->flags & STEP_IS_INNER)
+        return !jump->target && facts->is_function && steps->first->kind == KIND_BRANCH_TARGET;
+    if (jump->import)
+        return true;
+    uint32_t to = jump->is_indirect ? NO_PART : survey_part_at(survey, jump->target);
+    bool is_to_start = to != NO_PART && (int32_t)survey->parts[to].start == jump->target;
+    if (to != NO_PART && (!survey->facts[to].is_function || (to == facts->owner && !is_to_start)))
+        return false;
+    return (is_to_start && facts->is_function) || frame_at(steps, jump) <= FRAME_EMPTY;
+}
+
+static void choose_for_jump(struct steps *steps, struct step *jump, const struct part_facts *facts,
+                            unsigned wants)
+{
+    if (wants & WANTS_LIBRARY_CALLS && has_row(jump->import))
+        jump->flags |= STEP_HAS_ROW;
+    else if (!steps->reports_calls || !is_tail_jump(steps, jump, facts))
+        return;
+    if (jump->flags & STEP_IS_INNER)
+        jump->target = (int32_t)steps->part->start;
+    jump->flags = (jump->flags & (uint16_t)~STEP_IS_INNER) | STEP_IS_TAIL;
+    if (jump->kind == KIND_INDIRECT_JUMP || step_is_short_branch(jump))
+        jump->flags |= STEP_MOVED;
+}
+
+static enum refusal choose_hooks(struct steps *steps, const struct part_facts *facts,
+                                 unsigned wants)
+{
+    if (steps->reports_calls && facts->is_function) {
+        struct step *entry = past_branch_target(steps->first);
+        entry->flags |= STEP_ENTERS | STEP_MOVED;
+        if (entry->flags & STEP_FIXED)
+            return REFUSED_ENTRY;
+    }
+    bool has_label = false, has_unclear_jump = false;
+    for (struct step *step = steps->first; step < steps->end; step++) {
+        if (!is_live(step))
+            continue;
+        if (step->kind == KIND_CALL)
+            choose_for_call(steps, step, wants);
+        else if (step->kind >= KIND_BRANCH && step->kind <= KIND_INDIRECT_JUMP)
+            choose_for_jump(steps, step, facts, wants);
+        else if (step->kind == KIND_RETURN && steps->reports_calls)
+            step->flags |= STEP_EXITS | STEP_MOVED;
+        if (step->flags & (STEP_EXITS | STEP_IS_TAIL) && step->flags & STEP_FIXED)
+            return REFUSED_EXIT;
+        has_label |= step > steps->first && steps->survey->marks[step->at] & MARK_TAKEN;
+        has_unclear_jump |= step->flags & STEP_IS_TAIL && step->is_indirect &&
+                            frame_at(steps, step) == FRAME_UNKNOWN;
+    }
+    return has_label && has_unclear_jump ? REFUSED_JUMPS : NOT_REFUSED;
+}
+
+enum refusal steps_list(struct steps *steps, uint32_t part, unsigned wants)
+{
+    const struct part_facts *facts = &steps->survey->facts[part];
+    steps->part = &steps->survey->parts[part];
+    steps->reports_calls = wants & WANTS_CALLS;
+    steps->misses_library_call = false;
+    steps->loads.bytes = 0;
+    if (!collect(steps))
+        return REFUSED_TOO_MANY;
+    for (struct step *step = steps->first; step < steps->end; step++) {
+        bool has_destination = step->kind == KIND_CALL ||
+                               (step->kind >= KIND_IMPORT_LOAD && step->kind <= KIND_INDIRECT_JUMP);
+        if (has_destination && !link_step(steps, step))
+            return REFUSED_UNDECODABLE;
+        if (step->kind == KIND_IMPORT_LOAD && wants & WANTS_LIBRARY_CALLS && has_row(step->import))
+            buffer_put(&steps->loads, &step, sizeof(void *));
+    }
+    enum refusal refusal = find_dead_code(steps, facts);
+    return refusal ? refusal : choose_hooks(steps, facts, wants);
+}

@@ -1,0 +1,35 @@
+/* Describes a loaded module to core/hooking/plan.h. Each system has a source for its own kind of
+ * file. For the writer, while the module cannot be unloaded. */
+#ifndef RUNTIME_HOOKING_DESCRIPTION_H
+#define RUNTIME_HOOKING_DESCRIPTION_H
+
+#include "core/hooking/plan.h"
+#include "runtime/functions/naming.h"
+
+struct description {
+    struct plan_input input; /* its context is this description */
+    struct module *module;
+    struct naming *naming;
+    unsigned wants;
+    struct span image;
+    struct buffer code;
+    const uint8_t *frame_index;
+    struct os_range stubs; /* through which imports are bound at their first call */
+    /* Says what becomes of the calls of a function that another module defines. */
+    enum import_kind (*judge_import)(struct description *, struct span name, uint64_t address);
+};
+
+/* Why the module must be left alone even if it is asked for, or NULL. The text is empty for a
+ * module that nobody would expect to be hooked, such as the runtime itself. */
+const char *description_objection(struct module *module);
+
+/* Whether the module was built with hooks. It is cheap enough to ask of every module. */
+bool description_is_instrumented(const struct module *module);
+
+void description_each_export(struct module *module, void (*visit)(struct span name));
+
+/* Fills in all of `input` but `wants`, given the other members up to `wants` and the last one.
+ * Returns what is wrong with the module's file, or NULL. */
+const char *description_fill(struct description *description);
+
+#endif

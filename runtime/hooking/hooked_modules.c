@@ -1,0 +1,276 @@
+#include "runtime/hooking/hooked_modules.h"
+
+#include <string.h>
+
+#include "core/base/cursor.h"
+#include "core/hooking/hot_functions.h"
+#include "core/names/function_name.h"
+#include "runtime/functions/selection.h"
+#include "runtime/hooking/description.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/messages.h"
+#include "runtime/state/settings.h"
+
+#define EACH_MODULE(module, only)                                                                  \
+    for (struct module *module = (only) ? (only) : modules_first(); module;                        \
+         (module) = (only) ? NULL : (module)->next)                                                \
+        if (!(module)->is_retired)
+
+/* The keys of the symbols whose functions report their own calls, and those of settings.hot. */
+static struct map reporting, hot;
+
+static void tell(const struct module *module, const char *problem)
+{
+    message_post(TO_BOTH, "%s gets no hooks: %s", (const char *)module->path.data, problem);
+}
+
+static void note_reporting(struct span name)
+{
+    uint64_t *is_reporting = map_at(&reporting, hot_key_of_symbol(name));
+    if (is_reporting)
+        *is_reporting = true;
+}
+
+static void choose(struct module *module)
+{
+    module->hooking = heap_allocate(sizeof *module->hooking);
+    bool is_asked_for =
+        selection_has_module(module) || (settings.hooks_program && module_is_program(module));
+    if (!module->hooking ||
+        (!is_asked_for && !(settings.library_calls && description_is_instrumented(module))))
+        return;
+    const char *objection = description_objection(module);
+    if (objection && *objection)
+        tell(module, objection);
+    if (objection)
+        return;
+    module->hooking->wants =
+        (is_asked_for ? WANTS_CALLS : 0) | (settings.library_calls ? WANTS_LIBRARY_CALLS : 0);
+    description_each_export(module, note_reporting);
+}
+
+static bool is_left_out(struct naming *naming, uint64_t address)
+{
+    return settings_filter_functions() && selection_decide(naming, address) == POLICY_DROPPED;
+}
+
+static enum import_kind judge_import(struct description *description, struct span name,
+                                     uint64_t address)
+{
+    if (map_get(&reporting, hot_key_of_symbol(name)))
+        return IMPORT_OF_HOOKED;
+    uint64_t unused;
+    struct module *runtime = modules_find((uintptr_t)judge_import);
+    bool is_ours =
+        span_starts_with(name, "trace_") && elf_find_export(module_names(runtime), name, &unused);
+    if (!(description->wants & WANTS_LIBRARY_CALLS) || is_ours ||
+        is_left_out(description->naming, address))
+        return IMPORT_WITHOUT_ROW;
+    return function_never_returns(name) ? IMPORT_WITHOUT_RETURN : IMPORT_WITH_ROW;
+}
+
+static bool is_hot(const struct description *description, uint64_t function)
+{
+    const struct module *module = description->module;
+    for (size_t i = hot.count ? settings.hot.bytes : 0; i < settings.hot.bytes; i += 8) {
+        uint64_t *is_listed = map_at(&hot, span_fixed(buffer_span(&settings.hot), i, 8) | 1);
+        if (is_listed)
+            *is_listed = true;
+    }
+    return map_get(&hot,
+                   hot_key_of_place(buffer_span(&module->build_id), function - module->bias)) ||
+           map_get(&hot, hot_key_of_symbol(
+                             naming_look_up(description->naming, function).function.symbol));
+}
+
+static unsigned wants_of_function(void *context, uint64_t function)
+{
+    const struct description *description = context;
+    if (settings.hot.bytes && !is_hot(description, function))
+        return 0;
+    return description->wants & WANTS_CALLS && is_left_out(description->naming, function)
+               ? description->wants & WANTS_LIBRARY_CALLS
+               : description->wants;
+}
+
+static void watch_stubs(struct plan *plan, const struct description *description)
+{
+    for (uint64_t at = description->stubs.start; at < description->stubs.end; at++)
+        if (at - description->input.address < description->input.code.bytes)
+            plan_watch(plan, (uint32_t)(at - description->input.address));
+}
+
+static const char *place(struct hooked_module *hooked, const struct description *description,
+                         const struct patcher_hooks *hooks)
+{
+    const struct module *module = description->module;
+    const struct plan_input *input = &description->input;
+    struct plan *plan = &hooked->plan;
+    uint64_t bytes = plan->trampolines.bytes;
+    uint64_t start = os_map_code_near((struct os_range){module->start, module->end}, bytes);
+    if (!start)
+        return "there is no room for code near it";
+    watch_stubs(plan, description);
+    plan_place(plan, (int32_t)(start - input->address));
+    memcpy(plan->trampolines.data, hooks->patched, HOOK_KINDS * sizeof *hooks->patched);
+    int error = os_write_code(start, buffer_span(&plan->trampolines));
+    buffer_deinit(&plan->trampolines);
+    if (error) {
+        os_unmap((const void *)start, bytes);
+        return "the system does not let the process change its code";
+    }
+    hooked->trampolines = (struct trampolines){.start = start,
+                                               .bytes = bytes,
+                                               .code = input->address,
+                                               .code_bytes = input->code.bytes,
+                                               .origins = buffer_span(&plan->origins),
+                                               .watched = plan->watched.data};
+    return NULL;
+}
+
+static void announce(struct naming *naming, struct module *module)
+{
+    const struct hooked_module *hooked = module->hooking;
+    if (!hooked || !hooked->trampolines.bytes)
+        return;
+    naming_announce(naming, module);
+    for (size_t i = 0; i < hooked->parts.bytes / sizeof(struct plan_part); i++) {
+        const struct plan_part *part = (const struct plan_part *)hooked->parts.data + i;
+        if (part->refusal)
+            naming_mark_refused(naming, hooked->trampolines.code + part->start, part->refusal);
+    }
+}
+
+static void make_plan(struct patcher *patcher, struct module *module)
+{
+    struct hooked_module *hooked = module->hooking;
+    struct description description = {.input.wants = wants_of_function,
+                                      .module = module,
+                                      .naming = patcher->naming,
+                                      .wants = hooked->wants,
+                                      .judge_import = judge_import};
+    const char *problem = !patcher->hooks.patched       ? "only x86-64 code can get them"
+                          : settings.patch == PATCH_OFF ? "TRACE_PATCH=0 forbids changing code"
+                                                        : description_fill(&description);
+    if (!problem && !plan_make(&hooked->plan, &description.input))
+        problem = "out of memory";
+    problem = problem ? problem : place(hooked, &description, &patcher->hooks);
+    hooked->is_planned = true;
+    hooked->parts = description.input.parts;
+    if (problem) {
+        tell(module, problem);
+        plan_deinit(&hooked->plan);
+        buffer_deinit(&hooked->parts);
+    }
+    module->wanted_functions = problem ? 0 : hooked->plan.functions;
+    module->hooked_functions = problem ? 0 : hooked->plan.hooked;
+    announce(patcher->naming, module);
+    buffer_deinit(&description.code);
+    buffer_deinit(&description.input.landings);
+    buffer_deinit(&description.input.pointers);
+    buffer_deinit(&description.input.imports);
+}
+
+/* All are chosen first, since a call between two modules with hooks is no library call. */
+void hooked_modules_prepare(struct patcher *patcher, struct module *only)
+{
+    EACH_MODULE(module, only)
+    if (!module->hooking)
+        choose(module);
+    EACH_MODULE(module, only)
+    {
+        struct hooked_module *hooked = module->hooking;
+        if (hooked && hooked->wants && !hooked->is_planned)
+            make_plan(patcher, module);
+        if (hooked && hooked->trampolines.bytes)
+            trampolines_use(&hooked->trampolines);
+    }
+}
+
+/* Each run of pages that changes is written with one system call. Returns an error. */
+static int write_patches(const struct hooked_module *hooked)
+{
+    const struct plan_patch *patches = (const struct plan_patch *)hooked->plan.patches.data;
+    size_t count = hooked->plan.patches.bytes / sizeof *patches;
+    uint64_t start = hooked->trampolines.code / OS_PAGE_BYTES * OS_PAGE_BYTES;
+    size_t skew = hooked->trampolines.code - start;
+    if (!count ||
+        !memcmp((const uint8_t *)start + skew + patches->at, patches->code, patches->bytes))
+        return 0;
+    size_t pages = (skew + hooked->trampolines.code_bytes) / OS_PAGE_BYTES + 1;
+    uint8_t *copy = os_map(pages * (OS_PAGE_BYTES + 1) + 1);
+    if (!copy)
+        return OS_ERROR_NO_MEMORY;
+    uint8_t *is_changed = copy + pages * OS_PAGE_BYTES;
+    for (const struct plan_patch *patch = patches; patch < patches + count; patch++) {
+        size_t at = skew + patch->at;
+        for (size_t page = at / OS_PAGE_BYTES; page * OS_PAGE_BYTES < at + patch->bytes; page++) {
+            if (!is_changed[page])
+                memcpy(copy + page * OS_PAGE_BYTES, (const uint8_t *)start + page * OS_PAGE_BYTES,
+                       OS_PAGE_BYTES);
+            is_changed[page] = true;
+        }
+        memcpy(copy + at, patch->code, patch->bytes);
+    }
+    int error = 0;
+    for (size_t page = 0, end = 0; page < pages && !error; page = ++end) {
+        while (is_changed[end])
+            end++;
+        if (end > page)
+            error = os_write_code(
+                start + page * OS_PAGE_BYTES,
+                (struct span){copy + page * OS_PAGE_BYTES, (end - page) * OS_PAGE_BYTES});
+    }
+    os_unmap(copy, pages * (OS_PAGE_BYTES + 1) + 1);
+    return error;
+}
+
+void hooked_modules_write(struct module *only)
+{
+    EACH_MODULE(module, only)
+    {
+        int error = module->hooking ? write_patches(module->hooking) : 0;
+        if (error)
+            tell(module, os_error_text(error));
+    }
+}
+
+void hooked_modules_announce(struct naming *naming)
+{
+    for (struct module *module = modules_first(); module; module = module->next)
+        if (!module->is_retired)
+            announce(naming, module);
+}
+
+static const struct hooked_module *hooked_at(uint64_t address)
+{
+    const struct module *module = modules_find(address);
+    return module ? module->hooking : NULL;
+}
+
+uint64_t hooked_modules_function_at(uint64_t address)
+{
+    const struct hooked_module *hooked = hooked_at(address);
+    const struct plan_part *part =
+        hooked ? plan_part_at(&hooked->parts, (int64_t)(address - hooked->trampolines.code)) : NULL;
+    return part && part->is_hooked ? hooked->trampolines.code + part->function : 0;
+}
+
+uint64_t hooked_modules_import_before(uint64_t return_address)
+{
+    const struct hooked_module *hooked = hooked_at(return_address);
+    for (size_t i = 0; hooked && i < hooked->plan.calls.bytes / sizeof(struct plan_call); i++) {
+        const struct plan_call *call = (const struct plan_call *)hooked->plan.calls.data + i;
+        if (hooked->trampolines.code + call->return_at == return_address)
+            return hooked->trampolines.code + (uint64_t)(int64_t)call->import;
+    }
+    return 0;
+}
+
+bool hooked_modules_see_calls_of(const struct module *library, struct span symbol)
+{
+    uint64_t unused;
+    return settings.library_calls && !settings.hot.bytes && trampolines_first &&
+           !map_get(&reporting, hot_key_of_symbol(symbol)) &&
+           elf_find_export(module_names((struct module *)library), symbol, &unused);
+}

@@ -1,0 +1,37 @@
+/* Gives hooks to modules that were built without them, and to the library calls of any module, as
+ * the settings ask. For the writer. `only` is one module, or NULL for all that are loaded. */
+#ifndef RUNTIME_HOOKING_HOOKED_MODULES_H
+#define RUNTIME_HOOKING_HOOKED_MODULES_H
+
+#include "runtime/patch/patcher.h"
+#include "runtime/platform/trampolines.h"
+
+/* What has been decided about a module. It lasts, and serves again if the module is loaded anew at
+ * the same place. A forked child inherits it with the code. */
+struct hooked_module {
+    unsigned wants;
+    bool is_planned;
+    struct trampolines trampolines; /* its `bytes` is 0 if the module is left alone */
+    struct plan plan;
+    struct buffer parts; /* of struct plan_part, as the plan has left them */
+};
+
+/* Chooses the modules, and makes their plans and trampolines. The program is not changed yet. */
+void hooked_modules_prepare(struct patcher *patcher, struct module *only);
+
+/* Writes the patches, unless they are in place. No thread may be running the modules' code. */
+void hooked_modules_write(struct module *only);
+
+/* Tells a new trace how the modules that the process has inherited were hooked. */
+void hooked_modules_announce(struct naming *naming);
+
+/* The address of the function with hooks that holds an address, or 0. */
+uint64_t hooked_modules_function_at(uint64_t address);
+
+/* The import through which the library call with this return address goes, or 0. */
+uint64_t hooked_modules_import_before(uint64_t return_address);
+
+/* Whether the calls of a function that a library exports under this symbol get rows. */
+bool hooked_modules_see_calls_of(const struct module *library, struct span symbol);
+
+#endif

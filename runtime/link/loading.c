@@ -1,0 +1,25 @@
+#include "runtime/link/loading.h"
+
+#include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/link/rebinding.h"
+#include "runtime/link/unwinders.h"
+
+#if HAS_NAMESPACES
+/* The program's own libraries are all relocated before the first of them starts, so they are
+ * hooked together. */
+void loading_note(const struct link_map *module)
+{
+    static bool has_looked, is_wanted;
+    bool is_first = !has_looked && rebinding_came_with_program(_DYNAMIC);
+    if (has_looked && (!is_wanted || rebinding_came_with_program(module->l_ld)))
+        return;
+    has_looked = true;
+    is_wanted = lifecycle_hook_modules(is_first ? NULL : module->l_ld);
+    if (!is_wanted)
+        return;
+    unwinders_describe_trampolines();
+    for (module = is_first ? _r_debug.r_map : module; module;
+         module = is_first ? module->l_next : NULL)
+        unwinders_rebind(module);
+}
+#endif

@@ -1,0 +1,17 @@
+/* Lets the program's unwinder and a debugger step out of a trampoline, where a signal or a crash
+ * has found a thread. To them a trampoline is a signal's frame, which has interrupted the function
+ * at the place that the trampoline stands for. For the program's threads, one at a time. */
+#ifndef RUNTIME_LINK_UNWINDERS_H
+#define RUNTIME_LINK_UNWINDERS_H
+
+#include "runtime/platform/linux/namespaces.h"
+
+#if HAS_NAMESPACES
+/* Makes unwind tables for the trampolines that have none yet. */
+void unwinders_describe_trampolines(void);
+
+/* Makes an unwinder in this module find those tables. */
+void unwinders_rebind(const struct link_map *module);
+#endif
+
+#endif

@@ -1,0 +1,87 @@
+#include "tools/ctl/process/linux/traceable.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/cursor.h"
+#include "core/objects/elf.h"
+#include "tools/platform/system.h"
+
+#define SAMPLE_IT "; `trace-ctl sample` shows where its time goes"
+
+static struct span interpreter_of(struct span image)
+{
+    Elf64_Ehdr file = {0};
+    Elf64_Phdr segment;
+    span_copy_out(&file, image, 0, sizeof file);
+    for (size_t i = 0;
+         i < file.e_phnum &&
+         span_copy_out(&segment, image, file.e_phoff + i * sizeof segment, sizeof segment);
+         i++)
+        if (segment.p_type == PT_INTERP)
+            return span_text_at(image, segment.p_offset);
+    return (struct span){0};
+}
+
+static const char *objection_to(struct span image)
+{
+    struct elf_section section;
+    if (span_starts_with(image, "MZ"))
+        return "is a Windows program; trace it with trace-ctl.exe";
+    if (!span_starts_with(image, ELFMAG))
+        return NULL;
+    uint64_t machine = span_fixed(image, offsetof(Elf64_Ehdr, e_machine), 2);
+    if (machine == EM_386 || (machine == EM_X86_64 && span_fixed(image, EI_CLASS, 1) != ELFCLASS64))
+        return "is a 32-bit program, and only 64-bit ones can be hooked" SAMPLE_IT;
+    if (machine != EM_X86_64)
+        return "is not for x86-64, the only processor whose code can be hooked; rebuild it with "
+               "-finstrument-functions -ltrace";
+    if (elf_find_section(image, ".note.go.buildid", &section) ||
+        elf_find_section(image, ".gopclntab", &section))
+        return "is written in Go, whose stacks have no room for hooks; use Go's own pprof";
+    struct span interpreter = interpreter_of(image);
+    if (!interpreter.bytes)
+        return "is linked statically, so the runtime cannot be loaded into it" SAMPLE_IT;
+    if (memmem(interpreter.data, interpreter.bytes, "ld-musl", strlen("ld-musl")))
+        return "uses musl, and only programs that use glibc can be hooked" SAMPLE_IT;
+    return NULL;
+}
+
+const char *traceable_objection(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat info;
+    if (file < 0)
+        return "cannot be read, so its code cannot be hooked";
+    struct span image =
+        fstat(file, &info) ? (struct span){0} : system_map(file, (size_t)info.st_size);
+    close(file);
+    const char *objection = objection_to(image);
+    system_unmap(image);
+    return objection;
+}
+
+/* The folder for libraries is chosen when they are installed, and has one or two levels. */
+bool traceable_find_runtime(char folder[PATH_MAX])
+{
+    char own[PATH_MAX];
+    if (!realpath("/proc/self/exe", own))
+        return false;
+    char pattern[2 * PATH_MAX + 64], *end = pattern;
+    for (const char *at = dirname(own); *at; *end++ = *at++)
+        if (strchr("*?[{\\", *at))
+            *end++ = '\\';
+    snprintf(end, (size_t)(pattern + sizeof pattern - end),
+             "/../{lib,lib/x86_64-*,lib*,lib*/*}/libtrace-first.so");
+    glob_t found;
+    bool is_found = glob(pattern, GLOB_BRACE, NULL, &found) == 0 &&
+                    realpath(dirname(found.gl_pathv[0]), folder);
+    globfree(&found);
+    return is_found;
+}
