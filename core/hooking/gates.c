@@ -50,8 +50,11 @@ static struct step *end_of_room(struct step *gate)
 
 static uint32_t room_of(const struct steps *steps, struct step *gate)
 {
-    uint32_t bytes = end_of_room(gate)->at - gate->at, prefix = gate_prefix_bytes(steps, gate);
-    return bytes < prefix ? 0 : bytes - prefix;
+    const struct step *end = end_of_room(gate);
+    uint32_t start = step_start(steps, gate) + gate_prefix_bytes(steps, gate);
+    return gate->kind == KIND_CALL || step_start(steps, end) < start
+               ? 0
+               : step_start(steps, end) - start;
 }
 
 static void mark_short_targets(struct steps *steps)
@@ -106,14 +109,15 @@ static void find_spare_bytes(struct steps *steps, uint8_t *spare)
         memset(spare + step->at - start,
                step->flags & STEP_FREE || (is_moved(step) && step->kind != KIND_CALL), step->bytes);
     for (const struct step *step = steps->first; step < steps->end; step++)
-        memset(spare + step->at - start, false, step->gate_bytes);
+        memset(spare + step_start(steps, step) - start, false,
+               step->gate_bytes + step->shift_bytes);
 }
 
 /* A signal may find a thread on the island, so the unwind tables must say the same there. */
 static bool find_island(const struct steps *steps, struct step *gate, uint8_t *spare)
 {
     const struct plan_input *input = steps->survey->input;
-    uint32_t start = steps->part->start, from = gate->at + gate->gate_bytes - start;
+    uint32_t start = steps->part->start, from = step_start(steps, gate) + gate->gate_bytes - start;
     uint32_t bytes = LONG_JUMP_BYTES + input->marks_jumps, found_bytes = 0;
     uint64_t frame = input->frame_at(input->context, input->address + gate->at);
     for (uint32_t at = from > 128 ? from - 128 : 0; at < steps->end->at - start; at++) {
@@ -133,7 +137,7 @@ static bool find_island(const struct steps *steps, struct step *gate, uint8_t *s
     return false;
 }
 
-static void give_up_hooks(struct steps *steps, struct step *step)
+static void leave_in_place(struct steps *steps, struct step *step)
 {
     if (step->flags & STEP_CLOSES && step->kind != KIND_CALL) {
         step[step[-1].kind == KIND_CALL ? -1 : -2].flags &= (uint16_t)~STEP_IS_CLOSED;
@@ -141,30 +145,61 @@ static void give_up_hooks(struct steps *steps, struct step *step)
     }
     steps->misses_library_call |= (step->flags & STEP_CHECKS_CALL) != 0;
     step->flags = (step->flags & (uint16_t) ~(STEP_CHECKS_CALL | STEP_MOVED)) | STEP_KEPT;
+    step->shift_bytes = 0;
+}
+
+/* A shifted call needs the steps on both its sides to be moved. */
+static void unshift(struct steps *steps, struct step *call)
+{
+    if (call->kind == KIND_CALL && call->shift_bytes)
+        leave_in_place(steps, call);
+}
+
+static bool shift_call_before(struct steps *steps, struct step *gate)
+{
+    struct step *call = gate - 1;
+    uint32_t missing_bytes = LONG_JUMP_BYTES - room_of(steps, gate);
+    if (!steps->survey->input->may_shift_calls || gate == steps->first || call->kind != KIND_CALL ||
+        call->bytes != LONG_JUMP_BYTES || call->is_indirect || call->shift_bytes ||
+        call->flags & (STEP_KEPT | STEP_PINNED | STEP_SHORT_TARGET) ||
+        gate->flags & STEP_SHORT_TARGET || steps->survey->marks[gate->at] & MARK_PINNED ||
+        missing_bytes >= LONG_JUMP_BYTES)
+        return false;
+    call->shift_bytes = (uint8_t)missing_bytes;
+    call->flags |= STEP_MOVED;
+    return true;
 }
 
 /* Deals with a gate that has no room. */
 static enum refusal make_way(struct steps *steps, struct step *gate)
 {
     struct step *end = end_of_room(gate), *hooked = NULL;
-    end += is_moved(end) && !is_gate(end) ? 1 : end == gate;
-    for (struct step *step = gate; step < end; step++)
+    for (struct step *step = gate; step < end + (end == gate || (is_moved(end) && !is_gate(end)));
+         step++)
         if (step->flags & HOOKS && (!hooked || step->flags & HOOKS_OF_FUNCTION))
             hooked = step;
     if (hooked && hooked->widenings < WIDENINGS) {
         widen(steps, hooked);
+    } else if (hooked && shift_call_before(steps, gate)) {
         return NOT_REFUSED;
-    }
-    if (gate->flags & HOOKS_OF_FUNCTION)
+    } else if (end->shift_bytes) {
+        unshift(steps, end);
+    } else if (gate->flags & HOOKS_OF_FUNCTION) {
         return gate->flags & STEP_ENTERS ? REFUSED_ENTRY : REFUSED_EXIT;
-    give_up_hooks(steps, gate);
+    } else {
+        leave_in_place(steps, gate);
+        if (gate > steps->first)
+            unshift(steps, gate - 1);
+    }
     return NOT_REFUSED;
 }
 
-/* A loop back to the first instruction must not pass the hook of the entry. */
-static bool is_usable(const struct step *gate)
+/* A loop back to the first instruction must not pass the hook of the entry. And a branch that stays
+ * would miss a gate that has gone back with a call. */
+static bool is_usable(const struct steps *steps, const struct step *gate)
 {
-    return !(gate->flags & STEP_ENTERS && gate->flags & STEP_SHORT_TARGET);
+    return !(gate->flags & STEP_SHORT_TARGET) ||
+           (!(gate->flags & STEP_ENTERS) && step_start(steps, gate) == gate->at);
 }
 
 /* Returns whether every gate has room for a long jump. */
@@ -181,7 +216,7 @@ static bool size_gates(struct steps *steps)
     for (struct step *step = steps->first; step < steps->end; step++) {
         if (!is_gate(step))
             continue;
-        uint32_t room = is_usable(step) ? room_of(steps, step) : 0;
+        uint32_t room = is_usable(steps, step) ? room_of(steps, step) : 0;
         are_long &= room >= LONG_JUMP_BYTES;
         if (room >= SHORT_JUMP_BYTES)
             step->gate_bytes =

@@ -1,8 +1,9 @@
 /* Works out how to put hooks into a module of x86-64 code that was built without any.
  *
  * Where a hook belongs, a few instructions move to a trampoline, which calls the hook, runs them
- * and jumps back. A jump to the trampoline, the gate, takes their place. Calls never move, so all
- * return addresses stay the program's own. The plan changes nothing, and its owner writes it. */
+ * and jumps back. A jump to the trampoline, the gate, takes their place. Calls stay in their
+ * functions, so no return address is a trampoline's. The plan changes nothing, and its owner writes
+ * it. */
 #ifndef CORE_HOOKING_PLAN_H
 #define CORE_HOOKING_PLAN_H
 
@@ -23,10 +24,17 @@ enum hook_kind {
     /* The address that is about to be called. The distances to an import that it may have come
      * from, and to the call's return address, lie at the two places below. */
     HOOK_CALLING,
+    /* To a function that has made its first call before there was room for a hook. The bytes
+     * that it has put on the stack lie at the first place below. At the second is 1 if it began
+     * by pushing the frame pointer. */
+    HOOK_ENTERED_AND_CALLED,
     HOOK_KINDS,
 };
 
-enum { JUMP_TO_UNHOOKED = 0, JUMP_TO_HOOKED = 1, CALLING_IMPORT_AT = 11, CALLING_RETURN_AT = 18 };
+enum { JUMP_TO_UNHOOKED = 0, JUMP_TO_HOOKED = 1 };
+
+/* Two further numbers of 32 bits may lie at these distances from a hook's return address. */
+enum { FIRST_NUMBER_AT = 11, SECOND_NUMBER_AT = 18 };
 
 enum part_flag {
     PART_IS_NAMED = 1,    /* a symbol says that it is a function */
@@ -66,7 +74,10 @@ struct plan_input {
     struct buffer landings; /* uint32_t offsets to which control comes from outside the code */
     struct buffer pointers; /* uint32_t offsets whose addresses the module's data seems to hold */
     bool has_fixed_address; /* so that instructions may hold addresses as constants */
-    bool marks_jumps;       /* with a prefix, so that Windows takes none for an epilogue */
+    /* No call has been made yet. So as a last resort, a call may go back by up to four bytes. Its
+     * return address then still follows a byte of the call as it was, by which unwinders go. */
+    bool may_shift_calls;
+    bool marks_jumps; /* with a prefix, so that Windows takes none for an epilogue */
 
     uint64_t imports_address;
     struct buffer imports; /* an enum import_kind in one byte, for each word from that address */

@@ -1,6 +1,14 @@
 #include "core/hooking/steps.h"
 
-enum { LOCK_PREFIX = 0xf0, IMPORT_CALL_BYTES = 6, PADDING_LIMIT_BYTES = 32 };
+#include "core/code/x86_effect.h"
+#include "core/hooking/gates.h"
+
+enum {
+    LOCK_PREFIX = 0xf0,
+    PUSH_FRAME_POINTER = 0x55,
+    IMPORT_CALL_BYTES = 6,
+    PADDING_LIMIT_BYTES = 32
+};
 
 static uint64_t frame_at(const struct steps *steps, const struct step *step)
 {
@@ -144,8 +152,7 @@ static bool has_row(uint8_t import)
     return import == IMPORT_WITH_ROW || import == IMPORT_WITHOUT_RETURN;
 }
 
-/* Whether the call can be made to go through a stub, and keep its return address. */
-static bool may_redirect(const struct steps *steps, const struct step *call)
+bool steps_may_redirect(const struct steps *steps, const struct step *call)
 {
     const uint8_t *end = (const uint8_t *)steps->survey->input->code.data + call->at + call->bytes;
     return !call->is_indirect && (end[-5] == 0xe8 || call->bytes == IMPORT_CALL_BYTES);
@@ -177,7 +184,7 @@ size_t steps_candidates(const struct steps *steps, const struct step *call,
 static void choose_for_call(struct steps *steps, struct step *call, unsigned wants)
 {
     int32_t imports[CALL_CANDIDATES];
-    if (wants & WANTS_LIBRARY_CALLS && has_row(call->import) && may_redirect(steps, call))
+    if (wants & WANTS_LIBRARY_CALLS && has_row(call->import) && steps_may_redirect(steps, call))
         call->flags |= STEP_HAS_ROW;
     if (call->is_indirect && steps->loads.bytes && steps_candidates(steps, call, imports))
         call->flags |= STEP_CHECKS_CALL | STEP_MOVED;
@@ -189,7 +196,7 @@ static void choose_for_call(struct steps *steps, struct step *call, unsigned wan
         !(may_leak || call->flags & (STEP_HAS_ROW | STEP_CHECKS_CALL)))
         return;
     struct step *next = past_branch_target(call + 1);
-    if (next->kind == KIND_CALL ? may_redirect(steps, next) : !(next->flags & STEP_FIXED)) {
+    if (next->kind == KIND_CALL ? steps_may_redirect(steps, next) : !(next->flags & STEP_FIXED)) {
         next->flags |= STEP_CLOSES | (next->kind == KIND_CALL ? 0 : STEP_MOVED);
         call->flags |= STEP_IS_CLOSED;
     }
@@ -224,13 +231,37 @@ static void choose_for_jump(struct steps *steps, struct step *jump, const struct
         jump->flags |= STEP_MOVED;
 }
 
+/* Many functions push a register and at once make a call. */
+static bool enters_late(struct steps *steps, struct step *entry)
+{
+    const uint8_t *code = steps->survey->input->code.data;
+    int32_t stack_bytes = 0;
+    struct step *step = entry;
+    for (; step->kind == KIND_PLAIN && !(step->flags & STEP_TARGET); step++) {
+        struct x86_instruction instruction;
+        survey_decode(steps->survey, step->at, &instruction);
+        struct x86_effect effect = x86_effect_of(&instruction, 0);
+        stack_bytes -= effect.stack_step;
+        if (step[1].at - entry->at >= LONG_JUMP_BYTES || step[1].flags & STEP_PINNED ||
+            effect.changed >> X86_RSP & 1 ||
+            (effect.changed >> X86_RBP & 1 && code[entry->at] != PUSH_FRAME_POINTER))
+            return false;
+    }
+    if (step->kind != KIND_CALL || step->flags & STEP_TARGET || !steps_may_redirect(steps, step) ||
+        stack_bytes < 0)
+        return false;
+    step->late_entry_bytes = (uint8_t)(stack_bytes + 8);
+    steps->pushes_frame_pointer = code[entry->at] == PUSH_FRAME_POINTER;
+    return true;
+}
+
 static enum refusal choose_hooks(struct steps *steps, const struct part_facts *facts,
                                  unsigned wants)
 {
     if (steps->reports_calls && facts->is_function) {
         struct step *entry = past_branch_target(steps->first);
-        entry->flags |= STEP_ENTERS | STEP_MOVED;
-        if (entry->flags & STEP_FIXED)
+        entry->flags |= enters_late(steps, entry) ? 0 : STEP_ENTERS | STEP_MOVED;
+        if (entry->flags & STEP_ENTERS && entry->flags & STEP_FIXED)
             return REFUSED_ENTRY;
     }
     bool has_label = false, has_unclear_jump = false;

@@ -39,15 +39,19 @@ struct step {
     uint16_t flags;
     uint8_t bytes, kind, import;
     uint8_t gate_bytes, widenings;
+    uint8_t shift_bytes; /* by which a call goes back */
+    /* For a call whose stub has the hook of the entry: the bytes on the stack, with its own. */
+    uint8_t late_entry_bytes;
     bool is_indirect;
 };
 
 struct steps {
     const struct survey *survey;
     const struct plan_part *part;
-    bool reports_calls;       /* of the function itself */
-    bool misses_library_call; /* a hook that a library call needs had no room */
-    struct step *first, *end; /* one more, which is fixed, lies at `end` */
+    bool reports_calls;        /* of the function itself */
+    bool pushes_frame_pointer; /* with its first instruction; known only for a late entry */
+    bool misses_library_call;  /* a hook that a library call needs had no room */
+    struct step *first, *end;  /* one more, which is fixed, lies at `end` */
     struct buffer memory, spare;
     struct buffer loads; /* pointers to the steps that load an import with a row */
 };
@@ -60,6 +64,15 @@ enum refusal steps_list(struct steps *steps, uint32_t part, unsigned wants);
 enum { CALL_CANDIDATES = 8 };
 size_t steps_candidates(const struct steps *steps, const struct step *call,
                         int32_t imports[CALL_CANDIDATES]);
+
+/* Whether the call can be made to go through a stub. */
+bool steps_may_redirect(const struct steps *steps, const struct step *call);
+
+/* Where the step begins once calls have been shifted. */
+static inline uint32_t step_start(const struct steps *steps, const struct step *step)
+{
+    return step->at - step->shift_bytes - (step > steps->first ? step[-1].shift_bytes : 0);
+}
 
 static inline bool step_is_short_branch(const struct step *step)
 {

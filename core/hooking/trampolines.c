@@ -123,7 +123,13 @@ static void put_hook_with_number(struct output *out, uint32_t original, enum hoo
     close_hook(out, kind);
 }
 
-/* Each distance is the operand of an instruction that does nothing. */
+/* Each number after a hook is the operand of an instruction that does nothing. */
+static void open_number(struct output *out, uint32_t original)
+{
+    put_origin(out, original, ORIGIN_OF_GLUE);
+    PUT(out, 0x0f, 0x1f, 0x80);
+}
+
 static void put_call_checks(struct output *out, const struct step *call)
 {
     int32_t imports[CALL_CANDIDATES];
@@ -131,17 +137,25 @@ static void put_call_checks(struct output *out, const struct step *call)
         open_hook(out, call->at);
         put_with_operand(out, call, PUSH_FROM);
         close_hook(out, HOOK_CALLING);
-        put_origin(out, call->at, ORIGIN_OF_GLUE);
-        PUT(out, 0x0f, 0x1f, 0x80);
-        put_link(out, imports[i], -CALLING_IMPORT_AT);
-        PUT(out, 0x0f, 0x1f, 0x80);
-        put_link(out, call->at + call->bytes, -CALLING_RETURN_AT);
+        open_number(out, call->at);
+        put_link(out, imports[i], -FIRST_NUMBER_AT);
+        open_number(out, call->at);
+        put_link(out, call->at + call->bytes, -SECOND_NUMBER_AT);
     }
+}
+
+static void put_late_entry(struct output *out, const struct step *call, uint32_t original)
+{
+    put_hook_with_offset(out, original, HOOK_ENTERED_AND_CALLED, out->steps->part->start);
+    open_number(out, original);
+    put_word(out, call->late_entry_bytes);
+    open_number(out, original);
+    put_word(out, out->steps->pushes_frame_pointer);
 }
 
 static uint32_t return_address_before(const struct step *step)
 {
-    return step[-1].kind == KIND_CALL ? step->at : step[-1].at;
+    return step[-1].kind == KIND_CALL ? step->at - step[-1].shift_bytes : step[-1].at;
 }
 
 static void put_tail_hook(struct output *out, const struct step *jump)
@@ -172,6 +186,8 @@ static void put_stub(struct output *out, struct step *step, uint32_t entry)
     bool is_call = step->kind == KIND_CALL;
     uint32_t original = is_call ? entry : step->at;
     step->stub = here(out);
+    if (step->late_entry_bytes)
+        put_late_entry(out, step, original);
     if (is_call && step->flags & STEP_CLOSES)
         put_hook_with_offset(out, original, HOOK_RETURNED_AND_CALLED, return_address_before(step));
     if (!is_call && out->steps->reports_calls)
@@ -185,7 +201,8 @@ static void put_stub(struct output *out, struct step *step, uint32_t entry)
         out->steps->misses_library_call |= is_open && is_call && step[1].kind != KIND_TRAP &&
                                            step[1].at < part->start + part->bytes;
         if (step->flags & STEP_IS_CLOSED)
-            buffer_put(&out->plan->calls, &(struct plan_call){step[1].at, step->target},
+            buffer_put(&out->plan->calls,
+                       &(struct plan_call){return_address_before(step + 1), step->target},
                        sizeof(struct plan_call));
     }
     put_origin(out, original, ORIGIN_OF_GLUE);
@@ -201,8 +218,8 @@ static void put_stub(struct output *out, struct step *step, uint32_t entry)
 
 static bool has_stub(const struct step *step)
 {
-    return step->flags & (STEP_IS_TAIL | STEP_HAS_ROW) ||
-           (step->kind == KIND_CALL && step->flags & STEP_CLOSES);
+    return step->flags & (STEP_IS_TAIL | STEP_HAS_ROW) || step->late_entry_bytes ||
+           step->shift_bytes || (step->kind == KIND_CALL && step->flags & STEP_CLOSES);
 }
 
 /* Where in the trampolines a call or a branch now leads, or 0 if it leads where it did. */
@@ -249,7 +266,7 @@ static void put_step(struct output *out, struct step *step)
 
     struct x86_instruction instruction;
     if (step->kind == KIND_CALL)
-        put_jump_back(out, step->at);
+        put_jump_back(out, step->at - step->shift_bytes);
     else if (step->kind == KIND_JUMP || step->kind == KIND_BRANCH || step->stub)
         put_branch(out, step);
     else if (step->kind != KIND_PADDING &&
@@ -280,14 +297,15 @@ static void patch_jump(struct output *out, uint32_t at, unsigned prefix_bytes, u
 static void patch_gate(struct output *out, const struct step *gate)
 {
     unsigned prefix_bytes = gate_prefix_bytes(out->steps, gate);
+    uint32_t at = step_start(out->steps, gate);
     if (gate->gate_bytes >= LONG_JUMP_BYTES) {
-        patch_jump(out, gate->at, prefix_bytes, gate->gate_copy);
+        patch_jump(out, at, prefix_bytes, gate->gate_copy);
         return;
     }
     patch_jump(out, gate->island, out->steps->survey->input->marks_jumps, gate->gate_copy);
-    struct plan_patch jump = {gate->at, gate->gate_bytes, false, {SEGMENT_PREFIX}};
+    struct plan_patch jump = {at, gate->gate_bytes, false, {SEGMENT_PREFIX}};
     jump.code[prefix_bytes] = SHORT_JUMP;
-    jump.code[prefix_bytes + 1] = (uint8_t)(gate->island - gate->at - gate->gate_bytes);
+    jump.code[prefix_bytes + 1] = (uint8_t)(gate->island - at - gate->gate_bytes);
     buffer_put(&out->plan->patches, &jump, sizeof jump);
 }
 
@@ -297,7 +315,10 @@ static void redirect(struct output *out, const struct step *step, uint32_t copy)
     static const uint8_t call[] = {ADDRESS_PREFIX, CALL};
     uint32_t end = step->at + step->bytes;
     uint32_t lead_bytes = step->kind == KIND_CALL && out->code[end - 5] != CALL ? sizeof call : 0;
-    patch(out, end - 4 - lead_bytes, call, lead_bytes, copy);
+    if (step->shift_bytes)
+        patch(out, step->at - step->shift_bytes, call + 1, 1, copy);
+    else
+        patch(out, end - 4 - lead_bytes, call, lead_bytes, copy);
 }
 
 static void connect(struct output *out, const struct step *step, bool may_jump_to_labels)
@@ -311,7 +332,7 @@ static void connect(struct output *out, const struct step *step, bool may_jump_t
              (step->kind == KIND_CALL || !(step->flags & STEP_FIXED)))
         redirect(out, step, target);
 
-    if (step->flags & STEP_ENTERS)
+    if (step->flags & STEP_ENTERS || step->late_entry_bytes)
         plan_watch(out->plan, out->steps->part->start);
     else if (step->flags & STEP_CLOSES)
         plan_watch(out->plan, return_address_before(step));

@@ -169,21 +169,27 @@ void patched_returned_and_called(const uint64_t *pushed, uint64_t fp)
         end_frame(top, place, fp);
 }
 
-static uint64_t named_in_trampoline(const uint64_t *pushed, size_t at)
+static uint64_t number_after(const uint64_t *pushed, size_t at)
 {
-    return pushed[0] +
-           (uint64_t)(int32_t)span_fixed((struct span){(void *)pushed[0], at + 4}, at, 4);
+    return (uint64_t)(int32_t)span_fixed((struct span){(void *)pushed[0], at + 4}, at, 4);
 }
 
 /* Two imports may hold the same address, and then the first to be checked counts. */
 void patched_calling(const uint64_t *pushed, uint64_t fp)
 {
-    uint64_t import = named_in_trampoline(pushed, CALLING_IMPORT_AT);
+    uint64_t import = pushed[0] + number_after(pushed, FIRST_NUMBER_AT);
     struct place place = {(uintptr_t)(program_sp(pushed) - 1),
-                          named_in_trampoline(pushed, CALLING_RETURN_AT)};
+                          pushed[0] + number_after(pushed, SECOND_NUMBER_AT)};
     if (*(const uint64_t *)import != pushed[1] || top_if_at(place))
         return;
     record(import, place, fp, false);
     if (!trampolines_watch(place.call_site))
         end_chain(place, fp);
+}
+
+void patched_entered_and_called(const uint64_t *pushed, uint64_t fp)
+{
+    const uint64_t *sp = program_sp(pushed) + number_after(pushed, FIRST_NUMBER_AT) / sizeof *sp;
+    record(named_by(pushed), place_at(sp), number_after(pushed, SECOND_NUMBER_AT) ? sp[-1] : fp,
+           false);
 }

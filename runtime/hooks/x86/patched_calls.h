@@ -9,6 +9,6 @@
 typedef void patched_call(const uint64_t *pushed, uint64_t fp);
 
 patched_call patched_enter, patched_exit, patched_jump, patched_jump_to, patched_returned,
-    patched_returned_and_called, patched_calling;
+    patched_returned_and_called, patched_calling, patched_entered_and_called;
 
 #endif

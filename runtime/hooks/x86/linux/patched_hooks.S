@@ -64,3 +64,4 @@ hooks_for_trampolines:
     patched_hook patched_returned, count_patched_exit, STACK_AT-8
     patched_hook patched_returned_and_called
     patched_hook patched_calling
+    patched_hook patched_entered_and_called
