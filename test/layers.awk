@@ -84,7 +84,8 @@ BEGIN {
 
     layer("tools/ctl/process", "tools/analysis/request")
     layer("tools/ctl/hotspot", "tools/analysis/base")
-    layer("tools/ctl/measure", "tools/ctl/process")
+    layer("tools/ctl/sampling", "tools/ctl/process tools/ctl/hotspot")
+    layer("tools/ctl/measure", "tools/ctl/sampling")
     layer("tools/ctl/attach", "tools/ctl/process")
     layer("tools/ctl/run", "tools/ctl/process tools/console")
     layer("tools/ctl/commands", "tools/ctl/run tools/ctl/attach tools/ctl/measure tools/options")

@@ -74,8 +74,8 @@ enum event_symbol {
     EVENT_FIRST_FUNCTION = 32,
 };
 
-/* The argument of a wait. */
-enum wait_kind { WAIT_UNKNOWN = 0, WAIT_BLOCKED = 1, WAIT_PREEMPTED = 2 };
+/* The argument of a wait. The last kind is running time, which only a sampler tells apart. */
+enum wait_kind { WAIT_UNKNOWN = 0, WAIT_BLOCKED = 1, WAIT_PREEMPTED = 2, WAIT_IN_KERNEL = 3 };
 
 /* The two time bytes that are no count of ticks: the event has no time stamp, or its ticks are a
  * varint among the arguments. */
@@ -101,6 +101,10 @@ enum {
     FUNCTION_OVERFLOW = 8, /* a zone that stands for the paths that a summary had no room for */
     FUNCTION_OUTSIDE = 16, /* a zone that stands for running time outside all traced functions */
     FUNCTION_LIBRARY = 32, /* it stands for the calls that other modules make of a function */
+    /* It has no machine code of its own, as when it was only inlined. Its unit is the source file
+     * that declares it, and its offset the line. */
+    FUNCTION_DECLARED = 256,
+    FUNCTION_LINE = 512, /* a zone that stands for a line of its caller, given in the same way */
     FUNCTION_REFUSAL_SHIFT = 16, /* the eight bits from here are an enum refusal */
 };
 

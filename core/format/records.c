@@ -7,7 +7,7 @@ struct layout {
     size_t bytes;
     /* The offsets of the numbers that the file has after the strings, where a reader that does not
      * know them can skip them. A 0 ends the list. */
-    uint8_t late_offsets[7];
+    uint8_t late_offsets[9];
 };
 
 #define NUMBERS(type) .strings_offset = sizeof(struct type), .bytes = sizeof(struct type)
@@ -17,10 +17,15 @@ struct layout {
     offsetof(struct type, member) + offsetof(struct times, waiting_parts.blocked),                 \
         offsetof(struct type, member) + offsetof(struct times, waiting_parts.preempted),           \
         offsetof(struct type, member) + offsetof(struct times, margins.above_ns)
+#define LATE_KERNEL(type, member)                                                                  \
+    (offsetof(struct type, member) + offsetof(struct times, waiting_parts.kernel))
 
 static const struct layout layouts[] = {
     [CHUNK_PROCESS] = {STRINGS_FROM(process_record, program),
-                       {offsetof(struct process_record, tiny_ns)}},
+                       {offsetof(struct process_record, tiny_ns),
+                        offsetof(struct process_record, sample_ns),
+                        offsetof(struct process_record, tells_kernel_time),
+                        offsetof(struct process_record, bytes_to_next)}},
     [CHUNK_CLOCK] = {NUMBERS(clock_record)},
     [CHUNK_MODULES] = {STRINGS_FROM(module_record, path),
                        {offsetof(struct module_record, functions),
@@ -38,13 +43,17 @@ static const struct layout layouts[] = {
     [CHUNK_CHECKPOINT] = {NUMBERS(checkpoint_record)},
     [CHUNK_PROCESS_TOTALS] = {NUMBERS(process_totals_record)},
     [CHUNK_THREAD_TOTALS] = {NUMBERS(thread_totals_record),
-                             {LATE_TIMES(thread_totals_record, times)}},
+                             {LATE_TIMES(thread_totals_record, times),
+                              LATE_KERNEL(thread_totals_record, times)}},
     [CHUNK_PATH_TOTALS] = {STRINGS_FROM(path_totals_record, histogram),
                            {LATE_TIMES(path_totals_record, exclusive),
-                            offsetof(struct path_totals_record, inclusive_margins.above_ns)}},
+                            offsetof(struct path_totals_record, inclusive_margins.above_ns),
+                            LATE_KERNEL(path_totals_record, exclusive)}},
     [CHUNK_FOLDED_TOTALS] = {STRINGS_FROM(folded_totals_record, histogram),
                              {LATE_TIMES(folded_totals_record, exclusive),
-                              LATE_TIMES(folded_totals_record, inclusive)}},
+                              LATE_TIMES(folded_totals_record, inclusive),
+                              LATE_KERNEL(folded_totals_record, exclusive),
+                              LATE_KERNEL(folded_totals_record, inclusive)}},
 };
 
 static size_t next_number(const struct layout *layout, size_t offset)

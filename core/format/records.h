@@ -13,7 +13,10 @@
 
 struct process_record {
     uint64_t pid, parent_pid, start_time, run_id, trace_id, clock;
-    uint64_t tiny_ns; /* TRACE_TINY_TIME, or 0 if it is unknown */
+    uint64_t tiny_ns;   /* TRACE_TINY_TIME, or 0 if it is unknown */
+    uint64_t sample_ns; /* the time that a sample stands for, or 0 if the trace is exact */
+    uint64_t tells_kernel_time;
+    uint64_t bytes_to_next; /* from the end of this chunk to another trace in the file, or 0 */
     struct span program, arguments, host, clock_reason, live_path, job, rank, output_setting;
 };
 

@@ -10,18 +10,21 @@
  * than all of it if a trace does not give the kinds. */
 struct wait_parts {
     uint64_t blocked, preempted;
+    uint64_t kernel; /* no waiting, but the part of the running time that the kernel had */
 };
 
 static inline void wait_parts_add(struct wait_parts *sum, struct wait_parts more)
 {
     sum->blocked += more.blocked;
     sum->preempted += more.preempted;
+    sum->kernel += more.kernel;
 }
 
 static inline void wait_parts_subtract(struct wait_parts *sum, struct wait_parts part)
 {
     sum->blocked -= part.blocked;
     sum->preempted -= part.preempted;
+    sum->kernel -= part.kernel;
 }
 
 static inline bool wait_parts_fit(struct wait_parts parts, uint64_t waiting)
@@ -34,7 +37,8 @@ static inline struct wait_parts wait_parts_within(struct wait_parts parts, uint6
 {
     uint64_t blocked = parts.blocked < waiting ? parts.blocked : waiting;
     uint64_t rest = waiting - blocked;
-    return (struct wait_parts){blocked, parts.preempted < rest ? parts.preempted : rest};
+    return (struct wait_parts){blocked, parts.preempted < rest ? parts.preempted : rest,
+                               parts.kernel};
 }
 
 /* How far below and above a net time the untraced program's time may lie. Those of times that do

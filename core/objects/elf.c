@@ -9,6 +9,7 @@
 
 struct elf_symbols {
     struct span table, names;
+    bool is_32_bit;
 };
 
 bool elf_find_section(struct span image, const char *name, struct elf_section *section)
@@ -60,6 +61,7 @@ static bool find_table(struct span image, uint32_t type, struct elf_symbols *lis
     for (uint64_t i = 0; section_header(&sections, i, &header); i++) {
         if (header.sh_type == type) {
             listing->table = section_bytes(&sections, i);
+            listing->is_32_bit = sections.is_32_bit;
             listing->names = section_bytes(&sections, header.sh_link);
             return true;
         }
@@ -69,7 +71,14 @@ static bool find_table(struct span image, uint32_t type, struct elf_symbols *lis
 
 static bool read_symbol(const struct elf_symbols *listing, uint64_t index, Elf64_Sym *symbol)
 {
-    return span_copy_out(symbol, listing->table, index * sizeof *symbol, sizeof *symbol);
+    Elf32_Sym narrow;
+    if (!listing->is_32_bit)
+        return span_copy_out(symbol, listing->table, index * sizeof *symbol, sizeof *symbol);
+    if (!span_copy_out(&narrow, listing->table, index * sizeof narrow, sizeof narrow))
+        return false;
+    *symbol = (Elf64_Sym){narrow.st_name,  narrow.st_info,  narrow.st_other,
+                          narrow.st_shndx, narrow.st_value, narrow.st_size};
+    return true;
 }
 
 static bool is_function(const Elf64_Sym *symbol)
@@ -210,6 +219,22 @@ bool elf_read_symbols(struct symbol_table *table, struct span image)
         return true;
     bool is_whole = fortran_dwarf_visit(image, add_source_name, table);
     table->text.failed |= !is_whole;
+    return symbol_table_sort(table);
+}
+
+/* Assemblers and linkers give each entry's code as a 32-bit distance and a 32-bit size. */
+bool elf_read_unwind_extents(struct symbol_table *table, struct span image)
+{
+    *table = (struct symbol_table){0};
+    struct elf_section frames = {0};
+    elf_find_section(image, ".eh_frame", &frames);
+    for (uint64_t at = 0, bytes; (bytes = span_fixed(frames.bytes, at, 4)); at += 4 + bytes) {
+        uint64_t distance = (uint64_t)(int32_t)span_fixed(frames.bytes, at + 8, 4);
+        if (span_fixed(frames.bytes, at + 4, 4))
+            symbol_table_add(table, (struct symbol_entry){
+                                        .offset = frames.address + at + 8 + distance,
+                                        .bytes = (uint32_t)span_fixed(frames.bytes, at + 12, 4)});
+    }
     return symbol_table_sort(table);
 }
 

@@ -1,4 +1,4 @@
-/* Finds functions, sections and the build id in the bytes of a 64-bit ELF file, which may be
+/* Finds functions, sections and the build id in the bytes of an ELF file, which may be
  * damaged. The runtime cannot use libelf, which allocates from the program's heap, and the tools
  * use this reader too, so that they name functions exactly as the runtime does. Any thread may call
  * it. */
@@ -27,6 +27,10 @@ struct span elf_build_id_in_notes(struct span notes, size_t alignment);
  * image. A Fortran procedure's symbol is followed by SOURCE_NAME_MARK and its name from the DWARF.
  * Returns false without memory. */
 bool elf_read_symbols(struct symbol_table *table, struct span image);
+
+/* Reads where the functions that have unwind tables begin and end, without names. Returns false
+ * without memory. */
+bool elf_read_unwind_extents(struct symbol_table *table, struct span image);
 
 /* Finds the offset of a function that the file exports. It goes through all of .dynsym, and needs
  * no symbol table. */

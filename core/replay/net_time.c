@@ -48,7 +48,8 @@ struct wait_parts timing_parts_ns(const struct timing *timing, struct wait_parts
 {
     uint64_t blocked_ns = timing_ns(timing, ticks.blocked);
     return (struct wait_parts){blocked_ns,
-                               timing_ns(timing, ticks.blocked + ticks.preempted) - blocked_ns};
+                               timing_ns(timing, ticks.blocked + ticks.preempted) - blocked_ns,
+                               timing_ns(timing, ticks.kernel)};
 }
 
 double timing_fractional_ns(const struct timing *timing, double ticks)

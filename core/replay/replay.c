@@ -88,9 +88,10 @@ static bool pass_time(struct replay *replay, const struct event *event)
     replay->is_past = event->ticks >= left_ticks && replay->selection.to_ticks != UINT64_MAX;
     run->end_ticks += replay->is_past ? left_ticks : event->ticks;
     uint64_t ticks = now_of(replay) - start_ticks;
+    bool is_wait = event->symbol == EVENT_WAIT && event->values[0] != WAIT_IN_KERNEL;
     if (replay->timer) {
         replay->stack->stall_ticks += event->symbol == EVENT_STALL ? ticks : 0;
-        replay->stack->wait_ticks += event->symbol == EVENT_WAIT ? ticks : 0;
+        replay->stack->wait_ticks += is_wait ? ticks : 0;
         bool is_stamp = event->ticks || (is_entry_or_exit(event->symbol) && !event->is_untimed);
         if (is_stamp && replay->timer->reported_functions)
             call_stack_stamp(replay->stack, now_of(replay));
@@ -105,16 +106,19 @@ static bool pass_time(struct replay *replay, const struct event *event)
             event->symbol == EVENT_STALL ? ticks : replay_smaller(ticks, run->fence_ticks);
         details->stall_ticks += stalled;
         run->totals.stall_ticks += stalled;
-    } else if (event->symbol == EVENT_WAIT) {
+    } else if (is_wait) {
         details->wait_ticks += ticks;
         run->totals.wait_ticks += ticks;
         enum wait_kind kind =
             event->values[0] <= WAIT_PREEMPTED ? (enum wait_kind)event->values[0] : WAIT_UNKNOWN;
         struct wait_parts parts = {kind == WAIT_BLOCKED ? ticks : 0,
-                                   kind == WAIT_PREEMPTED ? ticks : 0};
+                                   kind == WAIT_PREEMPTED ? ticks : 0, 0};
         wait_parts_add(&details->wait_parts, parts);
         wait_parts_add(&run->totals.wait_parts, parts);
         return report(replay, TIMED_WAIT, kind, start_ticks);
+    } else if (event->symbol == EVENT_WAIT) {
+        details->wait_parts.kernel += ticks;
+        run->totals.wait_parts.kernel += ticks;
     }
     return true;
 }

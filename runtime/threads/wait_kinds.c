@@ -48,7 +48,7 @@ static struct wait_parts divide(const struct wait_kinds *kinds, struct os_switch
         preempted = gap.waited_ticks / (switches.voluntary + switches.forced) * switches.forced;
         preempted = preempted < gap.ran_ticks ? preempted : gap.ran_ticks;
     }
-    return (struct wait_parts){gap.waited_ticks - preempted, preempted};
+    return (struct wait_parts){gap.waited_ticks - preempted, preempted, 0};
 }
 
 static void note_reading(struct wait_kinds *kinds, struct os_switches now)

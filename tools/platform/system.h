@@ -30,6 +30,12 @@ int system_character_columns(uint32_t code);
 
 unsigned system_processor_count(void);
 
+struct host_name {
+    char text[256];
+};
+
+struct host_name system_host_name(void);
+
 const char *system_temporary_folder(void);
 
 /* Makes a file without a name in that folder. On failure it returns -1 and sets errno. */

@@ -108,7 +108,7 @@ Test(export_totals, a_sampled_profile_has_times_but_no_calls_and_no_timeline)
                     "events: Wall_ns Running_ns\nsummary: 90 90\n");
     const char *hex = cli_run("--format pprof | gzip -d | od -An -v -tx1 | tr -d '\\n'").out;
     cli_expect_part(hex, " 12 07 0a 01 01 12 02 5a 5a");
-    cli_expect_error("-o x.pftrace", "a sampled profile has no timeline");
+    cli_expect_error("-o x.pftrace", "a summary of samples has no timeline");
 }
 
 Test(export_totals, speedscope_opens_each_path_once)

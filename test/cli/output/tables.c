@@ -94,15 +94,15 @@ Test(cli_formats, csv_has_the_fields_of_json)
         "id,parent,depth,function,signature,module,file,line,folded,calls,inclusive_ns,"
         "exclusive_ns,inclusive_net_ns,exclusive_net_ns,waiting_ns,untimed_calls,"
         "blocked_ns,preempted_ns,inclusive_low_ns,inclusive_high_ns,exclusive_low_ns,"
-        "exclusive_high_ns,"
+        "exclusive_high_ns,kernel_ns,"
         "inclusive_waiting_ns,mean_ns,mean_net_ns,inclusive_uncertainty_ns,"
         "exclusive_uncertainty_ns,uncertain,untimed,lower_bound,open,"
         "mostly_untimed,holds_untimed_callees,kind,"
         "omitted_rows\n"
-        "1,,1,main,main,app,,,,1,1850,100,1850,100,0,0,,,1850,1850,100,100,400,1850,1850,0,0,"
+        "1,,1,main,main,app,,,,1,1850,100,1850,100,0,0,,,1850,1850,100,100,,400,1850,1850,0,0,"
         "false,false,false,false,false,false,function,3\n"
         "2,1,2,emit,emit,app,,,,1,1050,1000,1050,1000,400,0,,,1050,1050,1000,1000,"
-        "400,1050,1050,0,0,"
+        ",400,1050,1050,0,0,"
         "false,false,false,false,false,false,function,3\n");
 }
 

@@ -147,7 +147,7 @@ Test(view_coverage, samples_are_estimates_without_calls)
     cli_expect_part(cli_run("").out, "app: estimated from samples, 180 ns net");
     cli_expect_no_part(cli_run("").out, "calls");
     cli_expect_part(cli_run("--format csv").out, ",kind,sampled\n");
-    cli_expect_part(cli_run("--stacks").err, "a sampled profile has no moments");
+    cli_expect_part(cli_run("--stacks").err, "a summary of samples has no moments");
     cli_expect_part(cli_run("--sort calls").err, "has no calls, and so --sort cannot");
     cli_expect_part(cli_run("--percentiles").err, "has no calls, and so no percentiles");
     struct cli_result exclusions = cli_run("--suggest-exclusions"), slow = cli_run("--slowest a");

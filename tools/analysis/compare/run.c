@@ -67,7 +67,7 @@ static void put_times(double *figures, const struct report *report, const struct
     figures[0] = (double)times->raw_ns;
     figures[1] = (double)times->net_ns;
     figures[2] = (double)times->waiting_ns;
-    figures[3] = (double)times_uncertainty_ns(times);
+    figures[3] = (double)row_uncertainty_ns(report, row, which);
     figures[4] = (double)range.low_ns;
     figures[5] = (double)range.high_ns;
 }

@@ -12,6 +12,7 @@ enum key_kind {
     FUNCTION_BY_PLACE,
     FUNCTION_BY_NAME,
     FUNCTION_IN_MODULE,
+    FUNCTION_BY_DECLARATION,
     FUNCTION_WITHOUT_MODULE,
     ZONE_BY_NAME,
     LABELS_BY_PAIRS,
@@ -192,6 +193,23 @@ uint32_t identities_add_zone(struct identities *identities, const struct functio
     return add_under_key(identities, (struct key){ZONE_BY_NAME, {kind}, {record->symbol}}, record);
 }
 
+/* A function that one trace has only inlined is the same as one of its name that an earlier trace
+ * has as machine code. */
+static uint32_t add_declared(struct identities *identities, uint32_t module,
+                             const struct function_record *record)
+{
+    struct span path =
+        span_of_text(module == PROFILE_NONE ? "" : identities->profile->modules[module].path);
+    struct key key = {
+        FUNCTION_BY_DECLARATION, {record->offset}, {path, record->symbol, record->unit}};
+    uint32_t index =
+        recall(identities, (struct key){FUNCTION_BY_NAME, .texts = {path, record->symbol}});
+    if (index != PROFILE_NONE)
+        return index;
+    index = list_function(identities->profile, recall(identities, key), module, record);
+    return index != PROFILE_NONE && remember(identities, key, index) ? index : PROFILE_NONE;
+}
+
 /* Adds a function that is in no known module. An address means the same only among the processes of
  * one run, and the id of a lost module only in its own trace. In a combined summary such functions
  * have been told apart already. */
@@ -219,9 +237,13 @@ bool identities_add_trace(struct identities *identities, const struct catalog *c
     for (size_t i = 0; i < catalog->functions.count; i++) {
         const struct function_record *record = keyed_table_item(&catalog->functions, i);
         const uint32_t *module = keyed_table_find(module_of_id, KEY_OF_ID(record->module));
-        uint32_t index = module && !(record->flags & FUNCTION_ZONE)
-                             ? add_module_function(identities, *module, record)
-                             : add_loose_function(identities, catalog, record);
+        uint32_t index;
+        if (record->flags & (FUNCTION_DECLARED | FUNCTION_LINE))
+            index = add_declared(identities, module ? *module : PROFILE_NONE, record);
+        else if (module && !(record->flags & FUNCTION_ZONE))
+            index = add_module_function(identities, *module, record);
+        else
+            index = add_loose_function(identities, catalog, record);
         if (index == PROFILE_NONE || !map_id(function_of_id, record->id, index))
             return false;
     }

@@ -6,6 +6,7 @@
 #include "tools/analysis/merge/duplicates.h"
 #include "tools/analysis/merge/merger.h"
 #include "tools/analysis/merge/outside.h"
+#include "tools/analysis/merge/reshape.h"
 #include "tools/analysis/model/failure.h"
 #include "tools/analysis/read/inputs.h"
 #include "tools/analysis/replay/ending.h"
@@ -171,12 +172,10 @@ static bool leave_out(struct loader *loader, const struct input *input)
            profile_fail_for_memory(loader->error, input->name);
 }
 
-static bool load_input(struct loader *loader, const struct input *input)
+/* Takes over the trace. */
+static bool load_trace(struct loader *loader, const struct input *input, struct loaded_trace *trace)
 {
     struct profile *profile = loader->profile;
-    struct loaded_trace *trace = loaded_trace_open(input->name, profile->arena, loader->error);
-    if (!trace)
-        return leave_out(loader, input);
     const struct profile_excerpt *excerpt = loader->options->excerpt;
     if (excerpt) {
         trace->file.scanner.extents = excerpt->extents;
@@ -203,6 +202,36 @@ static bool load_input(struct loader *loader, const struct input *input)
         return merge_waiting(loader);
     loaded_trace_suspend(trace);
     return selector_measure(&loader->selector, trace, loader->error);
+}
+
+/* The samples of several processes are traces that follow each other in one file. */
+static bool load_input(struct loader *loader, const struct input *input)
+{
+    struct arena *arena = loader->profile->arena;
+    struct loaded_trace *trace = loaded_trace_open(input->name, NULL, arena, loader->error);
+    if (!trace)
+        return leave_out(loader, input);
+    while (trace->file.scanner.end_offset) {
+        struct loaded_trace *next =
+            loaded_trace_open(input->name, &trace->file, arena, loader->error);
+        if (!next)
+            break;
+        if (!load_trace(loader, input, trace)) {
+            loaded_trace_destroy(next);
+            return false;
+        }
+        trace = next;
+    }
+    if (!trace->file.scanner.end_offset)
+        return load_trace(loader, input, trace);
+    loader->profile->complete = loader->profile->lost_events_known = false;
+    if (loader->error->failure != PROFILE_NO_MEMORY &&
+        profile_warn(loader->profile,
+                     "%s: it is damaged or cut short, so its later processes are missing",
+                     input->name))
+        return load_trace(loader, input, trace);
+    loaded_trace_destroy(trace);
+    return profile_fail_for_memory(loader->error, input->name);
 }
 
 static bool warn_of_samples(struct profile *profile)
@@ -268,7 +297,7 @@ static bool load_all(struct loader *loader, const char *const *names, size_t nam
     state_window(profile, selector);
     return (warn_of_samples(profile) &&
             (loader->options->only_for_steps || outside_add_path(&loader->merger)) &&
-            merger_finish(&loader->merger)) ||
+            merger_finish(&loader->merger) && profile_separate_lines(profile)) ||
            profile_fail_for_memory(loader->error, names[0]);
 }
 

@@ -4,16 +4,16 @@
 
 static struct profile_totals rest_of(struct profile_totals all, struct profile_totals part)
 {
-    return (struct profile_totals){
-        less(all.calls, part.calls),
-        less(all.untimed_calls, part.untimed_calls),
-        less(all.raw_ns, part.raw_ns),
-        less(all.net_ns, part.net_ns),
-        less(all.waiting_ns, part.waiting_ns),
-        {less(all.waiting_parts.blocked, part.waiting_parts.blocked),
-         less(all.waiting_parts.preempted, part.waiting_parts.preempted)},
-        {less(all.margins.below_ns, part.margins.below_ns),
-         less(all.margins.above_ns, part.margins.above_ns)}};
+    return (struct profile_totals){less(all.calls, part.calls),
+                                   less(all.untimed_calls, part.untimed_calls),
+                                   less(all.raw_ns, part.raw_ns),
+                                   less(all.net_ns, part.net_ns),
+                                   less(all.waiting_ns, part.waiting_ns),
+                                   {less(all.waiting_parts.blocked, part.waiting_parts.blocked),
+                                    less(all.waiting_parts.preempted, part.waiting_parts.preempted),
+                                    less(all.waiting_parts.kernel, part.waiting_parts.kernel)},
+                                   {less(all.margins.below_ns, part.margins.below_ns),
+                                    less(all.margins.above_ns, part.margins.above_ns)}};
 }
 
 /* If the file has no margins, they follow from all that was taken out of the raw time. */

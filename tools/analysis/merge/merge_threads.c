@@ -27,7 +27,8 @@ bool merge_list_thread(struct trace_merge *merge, struct profile_thread thread)
     thread.process = (uint32_t)profile->process_count;
     threads[profile->thread_count++] = thread;
     merge->process.thread_count++;
-    return path_table_mark_open(&merge->merger->paths, thread.last_path);
+    return merge->process.is_sampled ||
+           path_table_mark_open(&merge->merger->paths, thread.last_path);
 }
 
 void merge_pool_threads(struct trace_merge *merge)
@@ -124,9 +125,9 @@ static void even_out_rounding(const struct profile_process *process, struct prof
     /* A part that the thread has none of cannot give up nanoseconds, so the other part does. */
     struct wait_parts *parts = &evened.waiting_parts;
     if ((int64_t)parts->blocked < 0)
-        *parts = (struct wait_parts){0, parts->blocked + parts->preempted};
+        *parts = (struct wait_parts){0, parts->blocked + parts->preempted, parts->kernel};
     else if ((int64_t)parts->preempted < 0)
-        *parts = (struct wait_parts){parts->blocked + parts->preempted, 0};
+        *parts = (struct wait_parts){parts->blocked + parts->preempted, 0, parts->kernel};
     if (!wait_parts_fit(*parts, evened.waiting_ns))
         *parts = (struct wait_parts){0};
     if (evened.waiting_ns <= evened.net_ns && evened.net_ns <= evened.raw_ns &&
@@ -196,5 +197,7 @@ bool merge_list_process(struct trace_merge *merge)
     profile->lost_events_known &= process->lost_events_known;
     profile->lost_events += process->lost_events;
     profile->is_sampled |= process->is_sampled;
+    if (profile->sample_ns < process->sample_ns)
+        profile->sample_ns = process->sample_ns;
     return !profile->load_state->shares.failed;
 }

@@ -55,7 +55,8 @@ static bool describe_process(struct trace_merge *merge)
     struct profile_process *process = &merge->process;
     *process = (struct profile_process){
         .file = file->name,
-        .file_bytes = file->scanner.read_bytes,
+        .file_bytes =
+            file->scanner.end_offset ? file->scanner.end_offset : file->scanner.read_bytes,
         .program = record->program.data,
         .host = record->host.data,
         .pid = record->pid,
@@ -84,7 +85,9 @@ static bool describe_process(struct trace_merge *merge)
         .is_summary = trace_file_is_summary(file),
         .has_timeline =
             file->has_timeline || (merge->trace->recovery.events && !trace_file_is_summary(file)),
-        .is_sampled = file->totals.process.flags & TOTALS_SAMPLED,
+        .is_sampled = record->sample_ns || file->totals.process.flags & TOTALS_SAMPLED,
+        .tells_kernel_time = record->tells_kernel_time,
+        .sample_ns = record->sample_ns,
         .first_event_ns = catalog_ns_until(catalog, catalog->excerpt.from_ticks),
         .excerpt_reason = catalog->excerpt.reason.data,
     };

@@ -81,6 +81,8 @@ static bool reshape(struct profile *profile, struct change change)
             move(&profile->threads[i].last_path, rows, places);
         for (size_t i = 0; profile->load_state && i < profile->load_state->rows.count; i++)
             move(&profile->load_state->path_of_row[i], rows, places);
+        for (size_t i = 0; i < profile->line_count; i++)
+            move(&profile->lines[i].path, rows, places);
         update_functions(profile, change);
     }
     free(places);
@@ -92,6 +94,48 @@ static bool reshape(struct profile *profile, struct change change)
 bool profile_remove_functions(struct profile *profile, const bool *removed)
 {
     return reshape(profile, (struct change){.removed = removed});
+}
+
+/* `enclosing` gets for each path the nearest line at or above it. */
+static bool list_lines(struct profile *profile, const bool *is_line, uint32_t *enclosing)
+{
+    struct buffer lines = {0};
+    for (uint32_t i = 0; i < profile->path_count; i++) {
+        const struct profile_path *path = PATH_AT(profile, i);
+        enclosing[i] = path->parent == PROFILE_NONE ? PROFILE_NONE : enclosing[path->parent];
+        if (!is_line[path->function] || path->parent == PROFILE_NONE)
+            continue;
+        struct profile_line line = {i,
+                                    PATH_AT(profile, path->parent)->function,
+                                    enclosing[i],
+                                    path->function,
+                                    path->inclusive,
+                                    path->exclusive};
+        enclosing[i] = (uint32_t)(lines.bytes / sizeof line);
+        buffer_put(&lines, &line, sizeof line);
+    }
+    profile->line_count = lines.bytes / sizeof *profile->lines;
+    profile->lines = lines.bytes ? malloc(lines.bytes) : NULL;
+    bool ok = !lines.failed && (profile->lines || !lines.bytes);
+    if (profile->lines)
+        memcpy(profile->lines, lines.data, lines.bytes);
+    buffer_deinit(&lines);
+    return ok;
+}
+
+bool profile_separate_lines(struct profile *profile)
+{
+    bool *is_line = calloc(profile->function_count + 1, sizeof *is_line), has_any = false;
+    for (size_t i = 0; is_line && i < profile->function_count; i++)
+        has_any |= is_line[i] = profile->functions[i].flags & FUNCTION_LINE;
+    uint32_t *enclosing = has_any ? calloc(profile->path_count + 1, sizeof *enclosing) : NULL;
+    bool was_cut = profile->load_state->is_cut;
+    bool ok = is_line && (!has_any || (enclosing && list_lines(profile, is_line, enclosing) &&
+                                       profile_remove_functions(profile, is_line)));
+    profile->load_state->is_cut = was_cut;
+    free(enclosing);
+    free(is_line);
+    return ok;
 }
 
 bool profile_focus(struct profile *profile, const bool *focused)

@@ -12,6 +12,10 @@
  * gone. */
 bool profile_remove_functions(struct profile *profile, const bool *removed);
 
+/* In a sampled trace, source lines are frames. This moves them from the paths of a profile that has
+ * just been loaded to its `lines`. Returns false without memory. */
+bool profile_separate_lines(struct profile *profile);
+
 /* Keeps only what happens inside the functions with focused[index] set. The outermost such frame of
  * each path becomes a root, and equal paths merge. Functions lose their `folded` figures, because
  * it is unknown on which paths those arose. In all else it is like profile_remove_functions. */

@@ -23,6 +23,7 @@ void profile_destroy(struct profile *profile)
     free(profile->functions);
     free(profile->threads);
     free(profile->row_of_path);
+    free(profile->lines);
     free((void *)profile->warnings);
     arena_destroy(profile->arena);
     free(profile);

@@ -86,6 +86,8 @@ struct profile_process {
     bool is_summary;
     bool has_timeline; /* it has events from before any totals, for a cursor to read */
     bool is_sampled;   /* from trace-ctl sample: times are estimates, and calls unknown */
+    bool tells_kernel_time;
+    uint64_t sample_ns; /* the time that a sample stands for, or 0 if that is unknown */
     /* Where the recorded history begins, since the start of the process. A flight recorder may have
      * lost what came before. */
     uint64_t first_event_ns;
@@ -176,6 +178,15 @@ struct profile_path {
     struct histogram durations;
 };
 
+/* The time that samples found a call path at one line of its innermost function. */
+struct profile_line {
+    uint32_t path;     /* PROFILE_NONE once --focus has left it out */
+    uint32_t function; /* differs from the path's once it has been taken off the paths */
+    uint32_t caller;   /* the nearest line further out, which is an earlier one, or PROFILE_NONE */
+    uint32_t place;    /* a function with FUNCTION_LINE, which gives the file and the number */
+    struct times inclusive, exclusive;
+};
+
 struct profile {
     struct profile_process *processes;
     struct profile_module *modules;
@@ -183,6 +194,8 @@ struct profile {
     struct profile_thread *threads;     /* by process, then by id */
     struct packed_array path_rows;      /* see PATH_AT */
     uint32_t *row_of_path;
+    struct profile_line *lines;
+    size_t line_count;
     struct profile_labels *labels; /* the first is the empty set */
     size_t labels_count;
     const char **warnings; /* sentences without a full stop, each naming its file */
@@ -193,7 +206,8 @@ struct profile {
     bool complete;
     bool lost_events_known;
     uint64_t lost_events;
-    bool is_sampled; /* any of them */
+    bool is_sampled;    /* any of them */
+    uint64_t sample_ns; /* the longest */
 
     /* The stretch of time in which all spans lie, since profile_start_wall_ns. */
     uint64_t window_from_ns, window_to_ns;

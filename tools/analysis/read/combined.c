@@ -130,6 +130,9 @@ static void code_process(struct coder *coder, struct profile_process *process)
     code_number(coder, &process->part);
     code_late_totals(coder, &process->totals);
     code_number(coder, &process->tiny_ns);
+    code_number(coder, &process->sample_ns);
+    code_truth(coder, &process->tells_kernel_time);
+    code_number(coder, &process->totals.waiting_parts.kernel);
 }
 
 static void code_thread(struct coder *coder, struct profile_thread *thread)
@@ -145,6 +148,7 @@ static void code_thread(struct coder *coder, struct profile_thread *thread)
     code_totals(coder, &thread->totals);
     code_text(coder, &thread->name);
     code_late_totals(coder, &thread->totals);
+    code_number(coder, &thread->totals.waiting_parts.kernel);
 }
 
 static void code_share(struct coder *coder, struct label_share *share)

@@ -181,7 +181,10 @@ bool scanner_next(struct scanner *scanner, struct scanned_chunk *chunk)
     struct scanner_damage *damage = &scanner->damage;
     skip_to_extent(scanner);
     bool is_finished = damage->second_trace || (scanner->at_end && available(scanner) == 0);
-    while (!is_finished && find_sound_chunk(scanner, chunk)) {
+    while (!is_finished && !(scanner->end_offset && position(scanner) >= scanner->end_offset) &&
+           find_sound_chunk(scanner, chunk)) {
+        if (scanner->end_offset && chunk->offset >= scanner->end_offset)
+            break;
         uint32_t missing =
             scanner->is_unnumbered ? 0 : chunk->header.sequence - (uint32_t)scanner->next_number;
         if (missing <= UINT32_MAX / 2) {

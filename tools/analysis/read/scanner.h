@@ -23,6 +23,7 @@ struct scanner {
     int descriptor;
     bool is_seekable; /* then the trace starts at `base_offset` */
     uint64_t base_offset;
+    uint64_t end_offset;  /* counted from there: where another trace begins, or 0 */
     bool skips_events;    /* in a seekable file, the payloads of events chunks may be left unread */
     bool is_unnumbered;   /* sequence numbers mean nothing */
     struct buffer window; /* `failed` here means that memory ran out */

@@ -118,14 +118,35 @@ static void take_chunk(struct trace_file *file, const struct scanned_chunk *chun
         file->last_chunk_is_end = kind == CHUNK_END && status == DECODER_OK;
 }
 
+static void init(struct trace_file *file, const char *name, struct arena *arena)
+{
+    *file = (struct trace_file){.name = name, .summary_from = UINT64_MAX, .scanner.descriptor = -1};
+    totals_init(&file->totals);
+    catalog_init(&file->catalog, arena);
+}
+
+static bool read_start(struct trace_file *file, struct profile_error *error)
+{
+    struct scanned_chunk *first = &file->first_chunk;
+    if (!check_header(file, error))
+        return false;
+    if (scanner_next(&file->scanner, first)) {
+        take_chunk(file, first);
+        file->holds_first_chunk = first->header.kind == CHUNK_EVENTS;
+    }
+    uint64_t bytes_to_next = file->catalog.process.bytes_to_next;
+    if (bytes_to_next && bytes_to_next < INT64_MAX / 2)
+        file->scanner.end_offset =
+            first->offset + CHUNK_HEADER_BYTES + first->header.stored_bytes + bytes_to_next;
+    return !(file->out_of_memory || file->scanner.window.failed) ||
+           profile_fail_for_memory(error, file->name);
+}
+
 bool trace_file_open(struct trace_file *file, const char *name, struct arena *arena,
                      struct profile_error *error)
 {
     bool is_standard_input = strcmp(name, "-") == 0;
-    *file = (struct trace_file){.name = is_standard_input ? "standard input" : name,
-                                .summary_from = UINT64_MAX};
-    totals_init(&file->totals);
-    catalog_init(&file->catalog, arena);
+    init(file, is_standard_input ? "standard input" : name, arena);
     int descriptor =
         is_standard_input ? dup(STDIN_FILENO) : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     file->scanner.descriptor = descriptor;
@@ -139,14 +160,21 @@ bool trace_file_open(struct trace_file *file, const char *name, struct arena *ar
         file->scanner.is_seekable = start >= 0;
         file->scanner.base_offset = start > 0 ? (uint64_t)start : 0;
     }
-    if (!check_header(file, error))
+    return read_start(file, error);
+}
+
+bool trace_file_open_next(struct trace_file *file, struct trace_file *earlier,
+                          struct profile_error *error)
+{
+    init(file, earlier->name, earlier->catalog.arena);
+    if (!trace_file_make_seekable(earlier, error))
         return false;
-    if (scanner_next(&file->scanner, &file->first_chunk)) {
-        take_chunk(file, &file->first_chunk);
-        file->holds_first_chunk = file->first_chunk.header.kind == CHUNK_EVENTS;
-    }
-    return !(file->out_of_memory || file->scanner.window.failed) ||
-           profile_fail_for_memory(error, file->name);
+    file->status = earlier->status;
+    file->scanner =
+        (struct scanner){.descriptor = dup(earlier->scanner.descriptor),
+                         .is_seekable = true,
+                         .base_offset = earlier->scanner.base_offset + earlier->scanner.end_offset};
+    return read_start(file, error);
 }
 
 void trace_file_close(struct trace_file *file)

@@ -54,6 +54,10 @@ struct trace_file {
  * is lost. Close the file whether this succeeds or not. */
 bool trace_file_open(struct trace_file *file, const char *name, struct arena *arena,
                      struct profile_error *error);
+
+/* The same for the trace that begins at the `end_offset` of an earlier one's scanner. */
+bool trace_file_open_next(struct trace_file *file, struct trace_file *earlier,
+                          struct profile_error *error);
 void trace_file_close(struct trace_file *file);
 
 /* Gives the next events chunk, first from the file and then from its continuation. Returns false at

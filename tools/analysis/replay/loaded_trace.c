@@ -8,8 +8,8 @@
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/model/failure.h"
 
-struct loaded_trace *loaded_trace_open(const char *name, struct arena *arena,
-                                       struct profile_error *error)
+struct loaded_trace *loaded_trace_open(const char *name, struct trace_file *earlier,
+                                       struct arena *arena, struct profile_error *error)
 {
     struct loaded_trace *trace = calloc(1, sizeof *trace);
     const char *kept = arena_copy(arena, span_of_text(name));
@@ -21,7 +21,8 @@ struct loaded_trace *loaded_trace_open(const char *name, struct arena *arena,
     trace->is_standard_input = strcmp(name, "-") == 0;
     trace->function_of_id = trace->labels_of_id = trace->module_of_id = KEYED_TABLE_OF(uint32_t);
     filter_init(&trace->filter);
-    if (trace_file_open(&trace->file, kept, arena, error))
+    if (earlier ? trace_file_open_next(&trace->file, earlier, error)
+                : trace_file_open(&trace->file, kept, arena, error))
         return trace;
     loaded_trace_destroy(trace);
     return NULL;

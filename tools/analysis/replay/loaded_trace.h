@@ -36,9 +36,9 @@ struct loaded_trace {
     struct keyed_table function_of_id, labels_of_id, module_of_id;
 };
 
-/* Returns NULL on failure. */
-struct loaded_trace *loaded_trace_open(const char *name, struct arena *arena,
-                                       struct profile_error *error);
+/* Opens the first trace of a file, or the one after `earlier`. Returns NULL on failure. */
+struct loaded_trace *loaded_trace_open(const char *name, struct trace_file *earlier,
+                                       struct arena *arena, struct profile_error *error);
 void loaded_trace_destroy(struct loaded_trace *trace);
 
 /* Between passes a trace is suspended: its buffers are freed and, if it can be opened again by

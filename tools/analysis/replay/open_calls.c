@@ -37,7 +37,7 @@ static bool extend(const struct loaded_trace *trace, struct tally *tally, struct
         idle.wait_ticks = share_of(idle.until_ticks - run->end_ticks, share);
     if (share && recovered->quiet_preempted_share) {
         uint64_t preempted = share_of(idle.wait_ticks, recovered->quiet_preempted_share);
-        idle.wait_parts = (struct wait_parts){idle.wait_ticks - preempted, preempted};
+        idle.wait_parts = (struct wait_parts){idle.wait_ticks - preempted, preempted, 0};
     }
     uint64_t earlier_ticks = thread->totals.ticks;
     struct encoder_stream stream = {0};

@@ -70,9 +70,13 @@ struct value field_flag(struct report *report, const struct row *row, size_t off
 
 static struct value get_waiting_part(struct report *report, const struct row *row, size_t offset)
 {
-    bool is_known =
-        !report->lacks_wait_kinds && !row->sampled && times_have_wait_kinds(&row->exclusive);
+    bool is_known = !report->lacks_wait_kinds && times_have_wait_kinds(&row->exclusive);
     return is_known ? field_time(report, row, offset) : value_text(NULL);
+}
+
+static struct value get_kernel_time(struct report *report, const struct row *row, size_t offset)
+{
+    return report->tells_kernel_time ? field_time(report, row, offset) : value_text(NULL);
 }
 
 static struct value get_mean(struct report *report, const struct row *row, size_t offset)
@@ -97,7 +101,7 @@ struct value field_high(struct report *report, const struct row *row, size_t whi
 static struct value get_uncertainty(struct report *report, const struct row *row, size_t which)
 {
     return report->has_clock
-               ? value_integer(times_uncertainty_ns(row_times(row, (enum which_time)which)))
+               ? value_integer(row_uncertainty_ns(report, row, (enum which_time)which))
                : value_text(NULL);
 }
 
@@ -211,6 +215,7 @@ const struct field TIME_FIELDS[] = {
     {"inclusive_high_ns", field_high, TIME_INCLUSIVE, NULL},
     {"exclusive_low_ns", field_low, TIME_EXCLUSIVE, NULL},
     {"exclusive_high_ns", field_high, TIME_EXCLUSIVE, NULL},
+    {"kernel_ns", get_kernel_time, IN_ROW(exclusive.waiting_parts.kernel), NULL},
     {0},
 };
 

@@ -1,5 +1,7 @@
 #include "tools/analysis/report/ranges.h"
 
+#include <math.h>
+
 #include "tools/analysis/model/untimed_calls.h"
 
 /* html/page/cost.js has the same rules for wide ranges and for ranking. */
@@ -21,15 +23,42 @@ struct figure_range range_of_times(const struct times *times)
                                  times->net_ns + margins.above_ns};
 }
 
-uint64_t times_uncertainty_ns(const struct times *times)
+static uint64_t times_uncertainty_ns(const struct times *times)
 {
     struct margins margins = margins_within(times->margins, times);
     return margins.below_ns > margins.above_ns ? margins.below_ns : margins.above_ns;
 }
 
+/* This is Wilson's interval for a share of all samples, two standard errors wide on each side. */
+struct figure_range range_of_samples(const struct report *report, uint64_t ns)
+{
+    double sample_ns = (double)report->profile->sample_ns, all_ns = (double)report->recorded_ns;
+    if (sample_ns == 0 || ns >= report->recorded_ns)
+        return (struct figure_range){ns, ns, ns};
+    double scale = all_ns / (all_ns + 4 * sample_ns);
+    double middle = scale * ((double)ns + 2 * sample_ns);
+    double error =
+        scale * 2 * sqrt(sample_ns * ((double)ns * (1 - (double)ns / all_ns) + sample_ns));
+    uint64_t high_ns = (uint64_t)fmin(middle + error, 0x1p63);
+    return (struct figure_range){least((uint64_t)fmax(middle - error, 0), ns), ns,
+                                 high_ns > ns ? high_ns : ns};
+}
+
+uint64_t row_uncertainty_ns(const struct report *report, const struct row *row,
+                            enum which_time which)
+{
+    uint64_t ns = row_times(row, which)->net_ns;
+    if (!row->sampled)
+        return times_uncertainty_ns(row_times(row, which));
+    struct figure_range range = range_of_samples(report, ns);
+    return ns - range.low_ns > range.high_ns - ns ? ns - range.low_ns : range.high_ns - ns;
+}
+
 struct figure_range row_shown_range(const struct report *report, const struct row *row,
                                     enum which_time which)
 {
+    if (row->sampled)
+        return range_of_samples(report, row_times(row, which)->net_ns);
     struct figure_range range = range_of_times(row_times(row, which));
     range.high_ns += least(row->untimed[which].ns, report->untimed.ns);
     return range;
@@ -58,6 +87,8 @@ static struct figure_range selected_range(const struct selection *selection,
 struct figure_range row_selected_range(const struct report *report, const struct row *row,
                                        enum which_time which)
 {
+    if (row->sampled)
+        return range_of_samples(report, selected_ns(&report->selection, row_times(row, which)));
     struct untimed_bound untimed = untimed_bound_least(row->untimed[which], report->untimed);
     struct figure_range range = range_of_times(row_times(row, which));
     range.high_ns += report->selection.running ? untimed.running_ns : untimed.ns;

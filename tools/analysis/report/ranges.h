@@ -19,8 +19,12 @@ static inline const struct times *row_times(const struct row *row, enum which_ti
 /* The range of the net time of the calls that were timed, with their untimed callees. */
 struct figure_range range_of_times(const struct times *times);
 
-/* The greater distance from the net time to an end of that range. */
-uint64_t times_uncertainty_ns(const struct times *times);
+/* The range in which a time lies that was estimated from samples, 19 times in 20. */
+struct figure_range range_of_samples(const struct report *report, uint64_t ns);
+
+/* The greater distance from a row's net time to an end of whichever of the two ranges it has. */
+uint64_t row_uncertainty_ns(const struct report *report, const struct row *row,
+                            enum which_time which);
 
 /* The range of a row's net time, wherever the time of untimed calls belongs. */
 struct figure_range row_range(const struct report *report, const struct row *row,

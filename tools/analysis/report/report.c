@@ -148,6 +148,8 @@ static void read_calibration(struct report *report)
     for (size_t i = 0; i < profile->process_count; i++) {
         const struct profile_process *process = &profile->processes[i];
         double share = calls > 0 ? (double)process->totals.calls / calls : 0;
+        report->recorded_ns += process->totals.net_ns;
+        report->tells_kernel_time &= process->tells_kernel_time;
         report->has_clock |= process->ticks_per_second > 0;
         report->timed_call_cost_ns += share * (process->inner_cost_ns + process->outer_cost_ns);
         report->untimed_call_cost_ns += share * process->untimed_cost_ns;
@@ -177,6 +179,7 @@ bool report_init(struct report *report, const struct view *view, struct selectio
                   .parent = PROFILE_NONE,
                   .sampled = symbolizer->profile->is_sampled},
         .lacks_wait_kinds = lacks_wait_kinds(symbolizer->profile),
+        .tells_kernel_time = true,
         .view = view,
         .selection = selection,
         .profile = symbolizer->profile,

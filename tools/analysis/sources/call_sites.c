@@ -12,7 +12,7 @@ static const char *look_up(struct symbolizer *symbolizer, uint32_t module, uint6
     struct binary binary;
     if (binary_find(&binary, &(struct binary_query){profile, module, symbolizer->paths},
                     NEED_LINES) == BINARY_FOUND) {
-        struct source_lookup lookup = {&binary, profile, &query, 1};
+        struct source_lookup lookup = {&binary, profile, &query, .count = 1};
         symbolizer->failed |= source_lines_find(&lookup) == SOURCE_NO_MEMORY;
         binary_close(&binary);
     }

@@ -100,6 +100,11 @@ static void name_from_trace(struct symbolizer *symbolizer, size_t index)
     }
     if (function->module != PROFILE_NONE && symbolizer->profile->modules[function->module].path[0])
         entry->module = path_base_name(symbolizer->profile->modules[function->module].path);
+    if (function->flags & FUNCTION_DECLARED) {
+        entry->file = function->unit[0] ? function->unit : NULL;
+        entry->line = (uint32_t)function->offset;
+        entry->unit = path_base_name(function->unit);
+    }
     if (!entry->symbol[0]) {
         entry->name = name_of_offset(symbolizer, entry->module, function->offset);
         return;
@@ -289,11 +294,12 @@ static void read_sources(struct symbolizer *symbolizer, const struct binary_quer
     }
     size_t count = 0;
     for (uint32_t i = 0; i < profile->function_count; i++)
-        if (profile->functions[i].module == query->module)
+        if (profile->functions[i].module == query->module &&
+            !(profile->functions[i].flags & FUNCTION_DECLARED))
             queries[count++] =
                 (struct source_query){.offset = profile->functions[i].offset, .function = i};
     enum source_status status =
-        source_lines_find(&(struct source_lookup){binary, profile, queries, count});
+        source_lines_find(&(struct source_lookup){binary, profile, queries, count, NULL});
     bool lacks_some = false;
     for (size_t i = 0; i < count; i++) {
         lacks_some |= !queries[i].file;
@@ -329,7 +335,8 @@ static void locate_module(struct symbolizer *symbolizer, uint32_t module)
 const struct function_info *symbolizer_locate(struct symbolizer *symbolizer, uint32_t function)
 {
     uint32_t module = symbolizer->profile->functions[function].module;
-    if (module != PROFILE_NONE && !symbolizer->located[module]) {
+    if (module != PROFILE_NONE && !symbolizer->located[module] &&
+        !(symbolizer->profile->functions[function].flags & FUNCTION_DECLARED)) {
         symbolizer->located[module] = true;
         locate_module(symbolizer, module);
     }

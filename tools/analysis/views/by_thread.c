@@ -17,7 +17,7 @@ static bool build(struct report *report)
         row->cpu_ns = thread->cpu_ns;
         row->sampled = profile->processes[thread->process].is_sampled;
         row->untraced = thread->untraced;
-        row->open = thread->last_path != PROFILE_NONE;
+        row->open = thread->last_path != PROFILE_NONE && !row->sampled;
         row_set_totals(row, &thread->totals, any_skipped);
     }
     return true;

@@ -39,8 +39,8 @@ static void add_stack(struct report *report, struct buffer *members, const uint3
 static bool build(struct report *report)
 {
     const struct profile *profile = report->profile;
-    if (profile->is_sampled)
-        return report_refuse(report, "a sampled profile has no moments for --stacks; try "
+    if (profile->is_sampled && profile->processes[0].is_summary)
+        return report_refuse(report, "a summary of samples has no moments for --stacks; try "
                                      "--by-path, or `trace-ctl stacks` on the process");
     uint32_t *threads = calloc(profile->thread_count + 1, sizeof *threads);
     if (!threads || !report_make_rows(report, profile->thread_count)) {

@@ -7,6 +7,7 @@ const struct view *const VIEWS[] = {
     &VIEW_BY_PROCESS,
     &VIEW_BY_MODULE,
     &VIEW_BY_FILE,
+    &VIEW_BY_LINE,
     &VIEW_BY_LABEL,
     &VIEW_CALLERS,
     &VIEW_CALLEES,

@@ -64,6 +64,13 @@ int system_character_columns(uint32_t code)
     return wcwidth((wchar_t)code);
 }
 
+struct host_name system_host_name(void)
+{
+    struct host_name name = {""};
+    gethostname(name.text, sizeof name.text - 1);
+    return name;
+}
+
 unsigned system_processor_count(void)
 {
     cpu_set_t allowed;

@@ -144,6 +144,13 @@ int system_character_columns(uint32_t code)
     return 1;
 }
 
+struct host_name system_host_name(void)
+{
+    struct host_name name = {""};
+    GetComputerNameExA(ComputerNameDnsHostname, name.text, &(DWORD){sizeof name.text});
+    return name;
+}
+
 unsigned system_processor_count(void)
 {
     DWORD_PTR allowed, all;

@@ -29,7 +29,7 @@ const char *timeline_refusal(const struct profile *profile)
         if (profile->processes[i].has_timeline || !profile->processes[i].is_summary)
             return NULL;
     if (profile->is_sampled)
-        return "a sampled profile has no timeline; export it as pprof, speedscope, folded or "
+        return "a summary of samples has no timeline; export it as pprof, speedscope, folded or "
                "callgrind";
     return "a summary has no timeline; record with TRACE_MODE=events or ring, or export it as "
            "pprof, speedscope, folded or callgrind";

@@ -54,7 +54,8 @@ static bool enter_path(struct traversal *traversal, uint32_t index)
                                   .net_ns = -times.net_ns,
                                   .waiting_ns = -times.waiting_ns,
                                   .waiting_parts = {-times.waiting_parts.blocked,
-                                                    -times.waiting_parts.preempted}});
+                                                    -times.waiting_parts.preempted,
+                                                    -times.waiting_parts.kernel}});
     else
         times_add(&edge->as_caller, &times);
     return true;

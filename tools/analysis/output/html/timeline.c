@@ -4,12 +4,10 @@
 
 static const char *why_no_spans(const struct profile *profile)
 {
-    if (profile->is_sampled)
-        return "A sampled profile has no single calls or moments";
     for (size_t i = 0; i < profile->process_count; i++)
         if (profile->processes[i].is_summary)
             return "A summary has totals only";
-    return "No timed calls were recorded";
+    return profile->is_sampled ? "No samples were taken" : "No timed calls were recorded";
 }
 
 bool page_timeline_init(struct page_timeline *timeline, struct report *report)

@@ -16,6 +16,11 @@ static int compare_offsets(const void *left, const void *right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+void source_lines_sort(struct source_query *queries, size_t count)
+{
+    qsort(queries, count, sizeof *queries, compare_offsets);
+}
+
 size_t source_lines_first_from(const struct source_query *queries, size_t count, uint64_t offset)
 {
     size_t low = 0;
@@ -41,7 +46,7 @@ static enum source_status read_by_format(const struct source_lookup *lookup)
 
 enum source_status source_lines_find(const struct source_lookup *lookup)
 {
-    qsort(lookup->queries, lookup->count, sizeof *lookup->queries, compare_offsets);
+    source_lines_sort(lookup->queries, lookup->count);
     enum source_status status = read_by_format(lookup);
     bool has_any = false;
     for (size_t i = 0; i < lookup->count; i++)

@@ -10,6 +10,16 @@ struct source_query {
     uint32_t function; /* the caller's own index, since the queries get sorted */
     uint32_t line;     /* 0 when unknown */
     const char *file;  /* NULL when unknown; kept by the profile */
+    uint32_t scope;    /* the innermost, or 0 */
+};
+
+/* A function's machine code, or a copy of a function that was inlined into another scope. Scopes
+ * are known by their index plus 1. The profile keeps their texts. */
+struct source_scope {
+    uint32_t caller;              /* 0 for the machine function */
+    const char *name;             /* a symbol, if the debug information has one */
+    const char *file, *call_file; /* where it is declared and where it was inlined, or NULL */
+    uint32_t line, call_line;
 };
 
 struct source_lookup {
@@ -17,6 +27,9 @@ struct source_lookup {
     struct profile *profile;
     struct source_query *queries;
     size_t count;
+    /* If this is not NULL, the queries are about single instructions. Each gets the line of its
+     * instruction, and a reader that knows about inlining appends their source_scope here. */
+    struct buffer *scopes;
 };
 
 enum source_status {
@@ -30,6 +43,8 @@ enum source_status {
 
 /* Sorts the queries by offset, and fills in the file and line of those that it can answer. */
 enum source_status source_lines_find(const struct source_lookup *lookup);
+
+void source_lines_sort(struct source_query *queries, size_t count);
 
 /* Returns the index of the first sorted query at or after an offset, or `count` if there is
  * none. */

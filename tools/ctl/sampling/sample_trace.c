@@ -1,0 +1,317 @@
+#include "tools/ctl/sampling/sample_trace.h"
+
+#include <stdlib.h>
+
+#include "core/base/arithmetic.h"
+#include "core/format/encoder.h"
+#include "core/format/slot.h"
+#include "tools/analysis/base/append.h"
+#include "tools/platform/clock.h"
+#include "tools/platform/system.h"
+
+/* Times are rounded down to a multiple of this, since their last bits are noise that would not
+ * compress. */
+enum { TIME_STEP_NS = 1024 };
+
+enum { SLOTS_PER_RUN = 1 << 16 };
+
+/* The encoder wants addresses, so it is given a function's id plus this. */
+enum { ADDRESS_OF_ID = 16 };
+
+/* Writes the trace of one process. */
+struct writer {
+    const struct frame_names *names;
+    const struct samples *samples;
+    uint64_t start_ns, end_ns;
+    struct encoder *encoder;
+    struct chunk_writer chunks;
+    struct buffer payload, threads;
+    uint8_t *used_functions, *used_modules; /* a flag for each id */
+    bool failed;
+
+    /* Of the thread in hand. The lists of function ids start with the outermost. */
+    struct encoder_stream stream;
+    struct buffer slots, open_ids, next_ids;
+    uint64_t ns, running_ns;
+};
+
+static uint64_t rounded(uint64_t ns)
+{
+    return ns - ns % TIME_STEP_NS;
+}
+
+static uint32_t resolve(void *context, uint64_t address)
+{
+    struct writer *writer = context;
+    uint32_t id = (uint32_t)(address - ADDRESS_OF_ID);
+    writer->used_functions[id] = true;
+    writer->used_modules[frame_names_function(writer->names, id)->module] = true;
+    return id;
+}
+
+static void end_chunk(struct writer *writer, enum chunk_kind kind)
+{
+    if (writer->payload.bytes)
+        chunk_write(&writer->chunks, (uint16_t)kind, buffer_span(&writer->payload), 0,
+                    encoder_zstd(writer->encoder));
+    writer->payload.bytes = 0;
+}
+
+static void put_chunk(struct writer *writer, enum chunk_kind kind, const void *record)
+{
+    record_write(&writer->payload, kind, record);
+    end_chunk(writer, kind);
+}
+
+static void end_events(struct writer *writer)
+{
+    struct span spans = encoder_spans(writer->encoder);
+    buffer_put(&writer->payload, spans.data, spans.bytes);
+    end_chunk(writer, CHUNK_SPANS);
+    writer->failed |= encoder_finish_chunk(writer->encoder, (struct hook_costs){0},
+                                           &writer->chunks) != ENCODER_OK;
+}
+
+static void encode_slots(struct writer *writer)
+{
+    uint32_t count = (uint32_t)(writer->slots.bytes / sizeof(uint64_t));
+    for (uint32_t taken = 0; taken < count && !writer->failed;) {
+        if (encoder_is_full(writer->encoder))
+            end_events(writer);
+        writer->failed |=
+            encoder_add_slots(writer->encoder, &writer->stream, (void *)writer->slots.data, count,
+                              &taken) != ENCODER_OK;
+    }
+    writer->slots.bytes = 0;
+}
+
+static void put_slot(struct writer *writer, uint64_t slot)
+{
+    buffer_put(&writer->slots, &slot, sizeof slot);
+}
+
+static void put_stamp(struct writer *writer, uint64_t value)
+{
+    put_slot(writer, slot_untimed(SLOT_EPOCH, rounded(writer->ns) >> EPOCH_SHIFT));
+    put_slot(writer, slot_timed(value, rounded(writer->ns)));
+}
+
+static void list_ids(struct writer *writer, uint32_t stack, struct buffer *ids)
+{
+    const struct path_node *nodes = writer->samples->stacks.nodes;
+    size_t count = 0;
+    for (uint32_t node = stack; node != PATH_EMPTY; node = nodes[node].parent)
+        count += frame_names_expand(writer->names, nodes[node].frame / 2).count;
+    ids->bytes = 0;
+    uint32_t *room = count ? buffer_reserve(ids, count * sizeof *room) : NULL;
+    if (!room)
+        return;
+    ids->bytes = count * sizeof *room;
+    for (uint32_t node = stack; node != PATH_EMPTY; node = nodes[node].parent) {
+        struct expansion frame = frame_names_expand(writer->names, nodes[node].frame / 2);
+        count -= frame.count;
+        memcpy(room + count, frame.ids, frame.count * sizeof *room);
+    }
+}
+
+/* Running time passes only with the next stamp, which is mostly an exit that is due anyway. */
+static void change_stack(struct writer *writer, uint32_t stack, bool needs_stamp)
+{
+    list_ids(writer, stack, &writer->next_ids);
+    const uint32_t *open = (void *)writer->open_ids.data, *next = (void *)writer->next_ids.data;
+    size_t open_count = writer->open_ids.bytes / sizeof *open;
+    size_t next_count = writer->next_ids.bytes / sizeof *next, shared = 0;
+    while (shared < open_count && shared < next_count && open[shared] == next[shared])
+        shared++;
+    if (needs_stamp && shared == open_count)
+        put_stamp(writer, SLOT_MARK);
+    for (size_t i = shared; i < open_count; i++)
+        put_stamp(writer, SLOT_EXIT);
+    for (size_t i = shared; i < next_count; i++)
+        put_slot(writer, slot_untimed(SLOT_RESUME, next[i] + ADDRESS_OF_ID));
+    struct buffer spare = writer->open_ids;
+    writer->open_ids = writer->next_ids;
+    writer->next_ids = spare;
+}
+
+static void put_stretch(struct writer *writer, struct stretch stretch, enum thread_state earlier)
+{
+    static const enum wait_kind KINDS[STATE_COUNT] = {[STATE_IN_KERNEL] = WAIT_IN_KERNEL,
+                                                      [STATE_BLOCKED] = WAIT_BLOCKED,
+                                                      [STATE_PREEMPTED] = WAIT_PREEMPTED};
+    change_stack(writer, stretch.stack, earlier == STATE_RUNNING);
+    uint64_t ticks = rounded(writer->ns + stretch.ns) - rounded(writer->ns);
+    if (stretch.state != STATE_RUNNING && ticks)
+        put_slot(writer, slot_wait(ticks, KINDS[stretch.state]));
+    writer->ns += stretch.ns;
+    writer->running_ns += stretch.state <= STATE_IN_KERNEL ? stretch.ns : 0;
+    if (writer->slots.bytes >= SLOTS_PER_RUN * sizeof(uint64_t))
+        encode_slots(writer);
+}
+
+/* A thread that lives on keeps its last stack to the end, for --stacks. */
+static void write_thread(struct writer *writer, uint32_t index)
+{
+    const struct seen_thread *thread = samples_thread(writer->samples, index);
+    writer->stream = (struct encoder_stream){
+        .thread = index + 1, .ticks = rounded(thread->start_ns), .has_wait_kinds = true};
+    writer->ns = thread->start_ns;
+    writer->running_ns = writer->open_ids.bytes = 0;
+    enum thread_state state = STATE_WAITING;
+    for (struct cursor packed = cursor_over(buffer_span(&thread->stretches)); packed.left;) {
+        struct stretch stretch = stretch_read(&packed);
+        put_stretch(writer, stretch, state);
+        state = stretch.state;
+    }
+    struct stretch last = thread->latest;
+    last.ns += thread->has_ended ? 0 : less(writer->end_ns, thread->until_ns);
+    put_stretch(writer, last, state);
+    change_stack(writer, thread->has_ended ? PATH_EMPTY : last.stack, true);
+    if (!thread->is_untraced)
+        encode_slots(writer);
+    writer->slots.bytes = 0;
+    encoder_stream_deinit(&writer->stream);
+    uint64_t flags =
+        (thread->has_ended ? THREAD_ENDED : 0u) | (thread->is_untraced ? THREAD_UNTRACED : 0u);
+    record_write(&writer->threads, CHUNK_THREADS,
+                 &(struct thread_record){.id = index + 1,
+                                         .os_id = thread->os_id,
+                                         .flags = flags,
+                                         .cpu_ns = thread->is_untraced ? 0 : writer->running_ns,
+                                         .name = span_of_text(thread->name)});
+}
+
+static void write_names(struct writer *writer)
+{
+    for (uint32_t id = 1; id <= samples_module_count(writer->samples); id++) {
+        const struct seen_module *module = samples_module(writer->samples, id);
+        if (writer->used_modules[id])
+            record_write(
+                &writer->payload, CHUNK_MODULES,
+                &(struct module_record){id, .path = span_of_text(module->path), module->build_id});
+    }
+    end_chunk(writer, CHUNK_MODULES);
+    for (uint32_t id = 1; id <= writer->names->functions.bytes / sizeof(struct function_record);
+         id++) {
+        if (writer->used_functions[id])
+            record_write(&writer->payload, CHUNK_FUNCTIONS,
+                         frame_names_function(writer->names, id));
+        if (writer->payload.bytes >= LIMIT_PAYLOAD_BYTES / 2)
+            end_chunk(writer, CHUNK_FUNCTIONS);
+    }
+    end_chunk(writer, CHUNK_FUNCTIONS);
+}
+
+static void write_notes(struct writer *writer)
+{
+    const char *notes = (const char *)writer->samples->notes.data;
+    for (size_t at = 0; at < writer->samples->notes.bytes; at += strlen(notes + at) + 1)
+        record_write(&writer->payload, CHUNK_NOTES,
+                     &(struct note_record){span_of_text(notes + at)});
+    end_chunk(writer, CHUNK_NOTES);
+}
+
+static void write_clock(struct writer *writer, uint64_t to_wall_ns)
+{
+    const uint64_t points[] = {rounded(writer->start_ns), rounded(writer->end_ns)};
+    for (size_t i = 0; i < 2; i++)
+        record_write(&writer->payload, CHUNK_CLOCK,
+                     &(struct clock_record){points[i], points[i], points[i] + to_wall_ns, {0, 0}});
+    end_chunk(writer, CHUNK_CLOCK);
+}
+
+/* The record says how long the rest of the trace is, so it is written last, and put in front. */
+static void write_process(const struct writer *writer, const struct seen_process *process,
+                          bool is_last, struct buffer *out)
+{
+    struct host_name host = system_host_name();
+    struct buffer method = {0}, payload = {0};
+    append_format(&method, "it was sampled %s", writer->samples->method);
+    uint64_t identity[] = {process->pid, process->start_ns, now_since_1970_ns()};
+    record_write(&payload, CHUNK_PROCESS,
+                 &(struct process_record){
+                     .pid = process->pid,
+                     .parent_pid = process->parent_pid,
+                     .trace_id = chunk_hash((struct span){identity, sizeof identity}),
+                     .clock = CLOCK_KIND_OS,
+                     .sample_ns = writer->samples->period_ns,
+                     .tells_kernel_time = writer->samples->tells_kernel_time,
+                     .bytes_to_next = is_last ? 0 : writer->chunks.out.bytes,
+                     .program = process->program,
+                     .arguments = process->arguments,
+                     .host = span_of_text(host.text),
+                     .clock_reason = buffer_span(&method),
+                 });
+    struct chunk_writer front = {.out = *out};
+    file_header_write(&front.out, FORMAT_VERSION);
+    chunk_write(&front, CHUNK_PROCESS, buffer_span(&payload), 0, NULL);
+    *out = front.out;
+    buffer_put(out, writer->chunks.out.data, writer->chunks.out.bytes);
+    out->failed |= method.failed || payload.failed;
+    buffer_deinit(&method);
+    buffer_deinit(&payload);
+}
+
+static void write_chunks(struct writer *writer, uint32_t process, uint64_t to_wall_ns)
+{
+    const struct samples *samples = writer->samples;
+    for (uint32_t i = 0; i < samples_thread_count(samples); i++) {
+        const struct seen_thread *thread = samples_thread(samples, i);
+        if (thread->process == process && thread->until_ns > writer->end_ns)
+            writer->end_ns = thread->until_ns;
+    }
+    write_clock(writer, to_wall_ns);
+    if (!samples_process(samples, process)->end_ns)
+        put_chunk(writer, CHUNK_EXCERPT, &(struct excerpt_record){.flags = EXCERPT_OF_RUNNING});
+    for (uint32_t i = 0; i < samples_thread_count(samples); i++)
+        if (samples_thread(samples, i)->process == process)
+            write_thread(writer, i);
+    end_events(writer);
+    write_names(writer);
+    buffer_put(&writer->payload, writer->threads.data, writer->threads.bytes);
+    end_chunk(writer, CHUNK_THREADS);
+    if (process == 0)
+        write_notes(writer);
+    put_chunk(writer, CHUNK_END, &(struct end_record){rounded(writer->end_ns)});
+}
+
+static void write_trace(const struct frame_names *names, uint32_t index, uint64_t to_wall_ns,
+                        struct buffer *out)
+{
+    const struct samples *samples = names->samples;
+    const struct seen_process *process = samples_process(samples, index);
+    struct writer writer = {
+        .names = names,
+        .samples = samples,
+        .start_ns = process->start_ns,
+        .end_ns = process->end_ns > process->start_ns ? process->end_ns : process->start_ns,
+        .chunks.sequence = 1,
+        .used_functions = calloc(names->functions.bytes / sizeof(struct function_record) + 1, 1),
+        .used_modules = calloc(samples_module_count(samples) + 1, 1),
+    };
+    writer.encoder = encoder_create(resolve, &writer);
+    writer.failed = !writer.encoder || !writer.used_functions || !writer.used_modules;
+    if (!writer.failed) {
+        write_chunks(&writer, index, to_wall_ns);
+        write_process(&writer, process, index + 1 == samples_process_count(samples), out);
+    }
+    struct buffer *buffers[] = {&writer.chunks.out, &writer.payload,  &writer.threads,
+                                &writer.slots,      &writer.open_ids, &writer.next_ids};
+    for (size_t i = 0; i < sizeof buffers / sizeof(struct buffer *); i++) {
+        out->failed |= writer.failed || buffers[i]->failed;
+        buffer_deinit(buffers[i]);
+    }
+    encoder_destroy(writer.encoder);
+    free(writer.used_functions);
+    free(writer.used_modules);
+}
+
+void sample_trace_write(struct frame_names *names, struct buffer *out)
+{
+    uint64_t to_wall_ns = now_since_1970_ns() - now_ns();
+    if (!names->samples->failed)
+        frame_names_update(names);
+    out->failed |= names->failed || names->samples->failed;
+    for (uint32_t i = 0; i < samples_process_count(names->samples) && !out->failed; i++)
+        write_trace(names, i, to_wall_ns, out);
+}
