@@ -56,8 +56,9 @@ BEGIN {
     layer("runtime/interpose", "runtime/hooks")
     layer("runtime/attach", "runtime/hooks")
     layer("runtime/link", "runtime/interpose runtime/api runtime/attach")
+    layer("runtime/attach/linux", "runtime/link")
 
-    layer("tools/platform", "core/replay core/objects")
+    layer("tools/platform", "core/replay core/objects core/hooking")
     layer("tools/analysis/base", "tools/platform")
     layer("tools/analysis/model", "tools/analysis/base")
     layer("tools/analysis/read", "tools/analysis/model")

@@ -1,5 +1,7 @@
 #include "core/hooking/plan.h"
 
+#include <string.h>
+
 #include "core/base/cursor.h"
 #include "core/hooking/gates.h"
 #include "core/hooking/trampolines.h"
@@ -88,7 +90,12 @@ bool plan_make(struct plan *plan, struct plan_input *input)
                    buffer_item(&plan->watched, input->code.bytes / 8, 1);
     if (is_made) {
         plan_functions(plan, &survey, &steps);
+        plan->function_call_count = plan->calls.bytes / sizeof(struct plan_call);
         plan_fragments(plan, &survey, &steps);
+    }
+    for (size_t i = 0; i < plan->patches.bytes / sizeof(struct plan_patch); i++) {
+        struct plan_patch *patch = (struct plan_patch *)plan->patches.data + i;
+        memcpy(patch->before, (const uint8_t *)input->code.data + patch->at, patch->bytes);
     }
     is_made = is_made && !steps.memory.failed && !steps.spare.failed && !steps.loads.failed &&
               !plan->trampolines.failed && !plan->origins.failed && !plan->patches.failed &&
@@ -116,6 +123,30 @@ const struct plan_part *plan_part_at(const struct buffer *parts, int64_t offset)
     for (size_t count = parts->bytes / sizeof *part; count > 1; count -= count / 2)
         part += part[count / 2].start <= offset ? count / 2 : 0;
     return parts->bytes && (uint64_t)(offset - part->start) < part->bytes ? part : NULL;
+}
+
+static const struct plan_call *search_calls(const struct plan *plan, size_t low, size_t high,
+                                            uint64_t return_at)
+{
+    const struct plan_call *calls = (const struct plan_call *)plan->calls.data;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (calls[middle].return_at == return_at)
+            return &calls[middle];
+        if (calls[middle].return_at < return_at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+const struct plan_call *plan_call_before(const struct plan *plan, uint64_t return_at)
+{
+    const struct plan_call *call = search_calls(plan, 0, plan->function_call_count, return_at);
+    return call ? call
+                : search_calls(plan, plan->function_call_count, plan->calls.bytes / sizeof *call,
+                               return_at);
 }
 
 static void add_to_field(uint8_t *field, int64_t amount)

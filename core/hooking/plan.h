@@ -94,7 +94,7 @@ struct plan_patch {
     uint32_t at;
     uint8_t bytes;
     bool leads_out; /* its last four bytes are a distance to a trampoline */
-    uint8_t code[6];
+    uint8_t code[6], before[6];
 };
 
 /* A library call whose return gets a hook. */
@@ -104,10 +104,11 @@ struct plan_call {
 };
 
 struct plan {
-    struct buffer trampolines; /* they begin with room for the address of each kind of hook */
-    struct buffer origins;     /* of uint64_t, as origins.h describes */
-    struct buffer patches;     /* of struct plan_patch */
-    struct buffer calls;       /* of struct plan_call */
+    struct buffer trampolines;  /* they begin with room for the address of each kind of hook */
+    struct buffer origins;      /* of uint64_t, as origins.h describes */
+    struct buffer patches;      /* of struct plan_patch */
+    struct buffer calls;        /* of struct plan_call */
+    size_t function_call_count; /* those of fragments follow, and both runs are in rising order */
     /* A bit for each byte of the code. It is set where a tail jump may leave a frame open: at the
      * functions that have hooks, their labels, and the return addresses that have one. */
     struct buffer watched;
@@ -118,6 +119,9 @@ struct plan {
 /* False without memory. The plan needs plan_deinit either way. */
 bool plan_make(struct plan *plan, struct plan_input *input);
 void plan_deinit(struct plan *plan);
+
+/* The library call with this return address, or NULL. */
+const struct plan_call *plan_call_before(const struct plan *plan, uint64_t return_at);
 
 /* Settles the distances, once it is known how far the trampolines lie from input->address. */
 void plan_place(struct plan *plan, int32_t distance);

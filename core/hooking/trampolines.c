@@ -282,7 +282,7 @@ static void put_step(struct output *out, struct step *step)
 static void patch(struct output *out, uint32_t at, const uint8_t *lead, uint32_t lead_bytes,
                   uint32_t copy)
 {
-    struct plan_patch new = {at, (uint8_t)(lead_bytes + 4), true, {0}};
+    struct plan_patch new = {at, (uint8_t)(lead_bytes + 4), true, {0}, {0}};
     memcpy(new.code, lead, lead_bytes);
     fixed_store(new.code + lead_bytes, copy - at - new.bytes, 4);
     buffer_put(&out->plan->patches, &new, sizeof new);
@@ -303,7 +303,7 @@ static void patch_gate(struct output *out, const struct step *gate)
         return;
     }
     patch_jump(out, gate->island, out->steps->survey->input->marks_jumps, gate->gate_copy);
-    struct plan_patch jump = {at, gate->gate_bytes, false, {SEGMENT_PREFIX}};
+    struct plan_patch jump = {at, gate->gate_bytes, false, {SEGMENT_PREFIX}, {0}};
     jump.code[prefix_bytes] = SHORT_JUMP;
     jump.code[prefix_bytes + 1] = (uint8_t)(gate->island - at - gate->gate_bytes);
     buffer_put(&out->plan->patches, &jump, sizeof jump);

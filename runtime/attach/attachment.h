@@ -16,6 +16,10 @@
  * with that id, or begins a new one for 0. If this fails, messages_take_lines tells why. */
 bool attachment_begin(const char *variables, uint64_t run_id);
 
+/* Takes the place of attachment_begin in a process that records already. Its trace goes on after
+ * the detach, and its runtime is not released. */
+void attachment_add_hooks(const char *variables);
+
 /* Makes the trace whole. For the writer. */
 void attachment_end_trace(struct writer *writer);
 

@@ -19,6 +19,8 @@
 /* The keys of the symbols whose functions report their own calls, and those of settings.hot. */
 static struct map reporting, hot;
 
+const struct attach_module *_Atomic hooked_modules_listed;
+
 static void tell(const struct module *module, const char *problem)
 {
     message_post(TO_BOTH, "%s gets no hooks: %s", (const char *)module->path.data, problem);
@@ -33,7 +35,7 @@ static void note_reporting(struct span name)
 
 static void choose(struct module *module)
 {
-    module->hooking = heap_allocate(sizeof *module->hooking);
+    module->hooking = module->hooking ? module->hooking : heap_allocate(sizeof *module->hooking);
     bool is_asked_for =
         selection_has_module(module) || (settings.hooks_program && module_is_program(module));
     if (!module->hooking ||
@@ -47,6 +49,14 @@ static void choose(struct module *module)
     module->hooking->wants =
         (is_asked_for ? WANTS_CALLS : 0) | (settings.library_calls ? WANTS_LIBRARY_CALLS : 0);
     description_each_export(module, note_reporting);
+}
+
+/* A later attach may ask for a module that an earlier one did not. */
+bool hooked_modules_choose(struct module *module)
+{
+    if (!module->hooking || !module->hooking->wants)
+        choose(module);
+    return module->hooking && module->hooking->wants;
 }
 
 static bool is_left_out(struct naming *naming, uint64_t address)
@@ -100,6 +110,22 @@ static void watch_stubs(struct plan *plan, const struct description *description
             plan_watch(plan, (uint32_t)(at - description->input.address));
 }
 
+static void list(struct hooked_module *hooked)
+{
+    const struct trampolines *some = &hooked->trampolines;
+    hooked->listing = (struct attach_module){(uintptr_t)hooked_modules_listed,
+                                             some->code,
+                                             some->code_bytes,
+                                             some->start,
+                                             some->bytes,
+                                             (uintptr_t)hooked->plan.patches.data,
+                                             hooked->plan.patches.bytes,
+                                             (uintptr_t)some->origins.data,
+                                             some->origins.bytes,
+                                             hooked->plan.hooked};
+    hooked_modules_listed = &hooked->listing;
+}
+
 static const char *place(struct hooked_module *hooked, const struct description *description,
                          const struct patcher_hooks *hooks)
 {
@@ -125,6 +151,7 @@ static const char *place(struct hooked_module *hooked, const struct description 
                                                .code_bytes = input->code.bytes,
                                                .origins = buffer_span(&plan->origins),
                                                .watched = plan->watched.data};
+    list(hooked);
     return NULL;
 }
 
@@ -176,8 +203,7 @@ static void make_plan(struct patcher *patcher, struct module *module)
 void hooked_modules_prepare(struct patcher *patcher, struct module *only)
 {
     EACH_MODULE(module, only)
-    if (!module->hooking)
-        choose(module);
+    hooked_modules_choose(module);
     EACH_MODULE(module, only)
     {
         struct hooked_module *hooked = module->hooking;
@@ -260,12 +286,9 @@ uint64_t hooked_modules_function_at(uint64_t address)
 uint64_t hooked_modules_import_before(uint64_t return_address)
 {
     const struct hooked_module *hooked = hooked_at(return_address);
-    for (size_t i = 0; hooked && i < hooked->plan.calls.bytes / sizeof(struct plan_call); i++) {
-        const struct plan_call *call = (const struct plan_call *)hooked->plan.calls.data + i;
-        if (hooked->trampolines.code + call->return_at == return_address)
-            return hooked->trampolines.code + (uint64_t)(int64_t)call->import;
-    }
-    return 0;
+    const struct plan_call *call =
+        hooked ? plan_call_before(&hooked->plan, return_address - hooked->trampolines.code) : NULL;
+    return call ? hooked->trampolines.code + (uint64_t)(int64_t)call->import : 0;
 }
 
 bool hooked_modules_see_calls_of(const struct module *library, struct span symbol)

@@ -3,6 +3,7 @@
 #ifndef RUNTIME_HOOKING_HOOKED_MODULES_H
 #define RUNTIME_HOOKING_HOOKED_MODULES_H
 
+#include "core/format/attach_block.h"
 #include "runtime/patch/patcher.h"
 #include "runtime/platform/trampolines.h"
 
@@ -14,7 +15,14 @@ struct hooked_module {
     struct trampolines trampolines; /* its `bytes` is 0 if the module is left alone */
     struct plan plan;
     struct buffer parts; /* of struct plan_part, as the plan has left them */
+    struct attach_module listing;
 };
+
+/* The modules that have trampolines, for trace-ctl to read. */
+extern const struct attach_module *_Atomic hooked_modules_listed;
+
+/* Whether the settings ask for hooks in the module. It reads only the module's file. */
+bool hooked_modules_choose(struct module *module);
 
 /* Chooses the modules, and makes their plans and trampolines. The program is not changed yet. */
 void hooked_modules_prepare(struct patcher *patcher, struct module *only);

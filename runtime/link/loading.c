@@ -3,19 +3,19 @@
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/link/rebinding.h"
 #include "runtime/link/unwinders.h"
+#include "runtime/state/settings.h"
 
 #if HAS_NAMESPACES
 /* The program's own libraries are all relocated before the first of them starts, so they are
  * hooked together. */
 void loading_note(const struct link_map *module)
 {
-    static bool has_looked, is_wanted;
+    static bool has_looked;
     bool is_first = !has_looked && rebinding_came_with_program(_DYNAMIC);
-    if (has_looked && (!is_wanted || rebinding_came_with_program(module->l_ld)))
+    if (has_looked && (!settings_hook_modules() || rebinding_came_with_program(module->l_ld)))
         return;
     has_looked = true;
-    is_wanted = lifecycle_hook_modules(is_first ? NULL : module->l_ld);
-    if (!is_wanted)
+    if (!lifecycle_hook_modules(is_first ? NULL : module->l_ld))
         return;
     unwinders_describe_trampolines();
     for (module = is_first ? _r_debug.r_map : module; module;

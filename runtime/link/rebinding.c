@@ -4,11 +4,14 @@
 #include <string.h>
 
 #include "core/base/array.h"
+#include "core/format/attach_block.h"
 #include "runtime/hooks/hooks.h"
+#include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/lifecycle/linux/constructors.h"
 #include "runtime/link/imports.h"
 #include "runtime/link/loading.h"
 #include "runtime/link/openmp.h"
+#include "runtime/platform/text.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/modules.h"
 
@@ -181,13 +184,20 @@ EXPORTED void on_module_start(void) __asm__("__gmon_start__");
 void on_module_start(void)
 {
     int saved = errno;
-    find_first_copy();
     const struct link_map *module = rebinding_module_at(__builtin_return_address(0));
-    if (module && *module->l_name && module->l_ld != _DYNAMIC)
+    if (module && module->l_ld == _DYNAMIC &&
+        text_after(span_of_text(module->l_name), ATTACH_PATH_MARK).data)
+        lifecycle_begin_withdrawn();
+    /* What is bound to a runtime that trace-ctl has put here would keep that from being released.
+     */
+    bool is_guest = lifecycle_is_injected();
+    if (!is_guest)
+        find_first_copy();
+    if (module && !is_guest && *module->l_name && module->l_ld != _DYNAMIC)
         rebind(module);
-    if (module && !first_copy)
+    if (module && !is_guest && !first_copy)
         openmp_rebind(module);
-    if (module && !first_copy)
+    if (module && !lifecycle_is_withdrawn() && !first_copy)
         loading_note(module);
     errno = saved;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/link/imports.h"
 #include "runtime/platform/os.h"
 #include "runtime/platform/trampolines.h"
@@ -183,6 +184,10 @@ void unwinders_describe_trampolines(void)
     for (struct trampolines *some = trampolines_first; some; some = some->next) {
         if (some->description)
             continue;
+        if (os_is_hidden_thread()) {
+            describe(some);
+            continue;
+        }
         uint64_t signals = os_block_signals();
         describe(some);
         os_restore_signals(signals);
@@ -193,7 +198,8 @@ void unwinders_describe_trampolines(void)
 
 static int find_object(void *pc, struct dl_find_object *found)
 {
-    const struct trampolines *some = trampolines_at((uintptr_t)pc);
+    const struct trampolines *some =
+        lifecycle_is_withdrawn() ? NULL : trampolines_at((uintptr_t)pc);
     void *tables = some ? some->description : NULL;
     int result = _dl_find_object(tables ? (void *)some->code : pc, found);
     if (tables) {

@@ -7,7 +7,8 @@
 #include "runtime/platform/linux/namespaces.h"
 
 #if HAS_NAMESPACES
-/* Makes unwind tables for the trampolines that have none yet. */
+/* Makes unwind tables for the trampolines that have none yet. After an attach the writer does it.
+ */
 void unwinders_describe_trampolines(void);
 
 /* Makes an unwinder in this module find those tables. */

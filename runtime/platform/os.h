@@ -204,6 +204,7 @@ uint64_t os_thread_cpu_step_ns(void);
 /* How often a thread has left the processor because it had to wait, and because it was made to. */
 struct os_switches {
     uint64_t voluntary, forced;
+    bool is_blocked; /* it is still in the last of the voluntary ones */
 };
 /* Of the calling thread for an id of 0, and of any other only for the hidden thread. Returns false
  * where the system does not tell. */

@@ -24,7 +24,8 @@ void message_post(unsigned targets, const char *format, ...)
     lock_take(&messages->lock);
     if (targets & TO_STDERR) {
         messages->lines.failed |= text.failed;
-        text_append(&messages->lines, "trace: %s\n", text_of(&text));
+        text_append(&messages->lines, "%s%s\n",
+                    settings.is_attached ? "" : "trace: ", text_of(&text));
         messages->has_lines = !settings.is_attached;
     }
     if (targets & TO_TRACE)

@@ -316,3 +316,21 @@ void settings_load(const struct host_facts *facts)
         settings.triggers.bytes = 0;
     }
 }
+
+void settings_start_hooking(char **variables)
+{
+    static const char *const names[] = {
+        "TRACE_PROGRAM=", "TRACE_MODULES=", "TRACE_LIBRARY_CALLS=", "TRACE_HOT="};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *value = first_set(variables, (const char *const[]){names[i], NULL});
+        if (value)
+            load_variable((struct span){names[i], strlen(names[i]) - 1}, value);
+    }
+}
+
+void settings_stop_hooking(void)
+{
+    settings.hooks_program = settings.library_calls = false;
+    settings.hot.bytes = 0;
+    pattern_list_deinit(&settings.modules);
+}

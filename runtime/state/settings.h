@@ -51,6 +51,11 @@ extern struct settings settings;
 /* A setting with a bad value keeps its default, and the user gets a message. */
 void settings_load(const struct host_facts *facts);
 
+/* For an attach to a process that records already. The first takes only the settings that choose
+ * code to hook. The second forgets those, on the writer. */
+void settings_start_hooking(char **variables);
+void settings_stop_hooking(void);
+
 static inline bool settings_filter_functions(void)
 {
     return settings.include.count || settings.exclude.count;

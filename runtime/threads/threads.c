@@ -107,6 +107,7 @@ static struct thread *begin_record(struct thread *thread, uint64_t os_id, uint64
     live->has_wait_kinds = thread->writer.stream.has_wait_kinds = true;
     thread->wait_kinds = (struct wait_kinds){0};
     thread->wait_kinds.has_switches = os_thread_switches(os_id, &thread->wait_kinds.switches);
+    thread->wait_kinds.switches.voluntary -= thread->wait_kinds.switches.is_blocked;
     live->cpu_ns = os_thread_cpu_ns(os_id);
     thread->cpu_read_ticks = thread->own.name_read_ticks = clock_ticks();
     begin_accounting(thread, cpu_ns);

@@ -32,7 +32,7 @@ static struct os_switches new_switches(const struct wait_kinds *kinds, struct os
 {
     uint64_t expected = kinds->switches.voluntary + kinds->unasked_waits;
     return (struct os_switches){now.voluntary > expected ? now.voluntary - expected : 0,
-                                now.forced - kinds->switches.forced};
+                                now.forced - kinds->switches.forced, false};
 }
 
 /* A wait without any switch is time that a hypervisor took. Where there were both kinds, the cap

@@ -12,7 +12,8 @@ static bool run_command(struct arguments *arguments)
     if (!arguments->command->has_target)
         return arguments->command->run(arguments, NULL);
     struct target target;
-    bool done = target_open(&target, arguments->target_name)
+    bool done = (arguments->command->needs_no_runtime ? target_find : target_open)(
+                    &target, arguments->target_name)
                     ? arguments->command->run(arguments, &target)
                     : print_problem(&target);
     target_close(&target);

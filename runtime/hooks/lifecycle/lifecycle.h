@@ -16,6 +16,9 @@ void lifecycle_finish(void);
 void lifecycle_begin_withdrawn(void);
 bool lifecycle_is_injected(void);
 
+/* While this holds, the runtime's state may vanish at any moment. Safe anywhere. */
+bool lifecycle_is_withdrawn(void);
+
 /* Starts recording with these variables in the place of the environment, as part of this run or of
  * a new one for 0. With signals blocked. False if the trace could not be opened. */
 bool lifecycle_attach(char **variables, uint64_t run_id);

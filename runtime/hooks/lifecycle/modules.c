@@ -66,6 +66,8 @@ static void forget_module(struct writer *writer, void *module)
 
 void trace_module_changed(const void *address, enum module_change change)
 {
+    if (lifecycle.is_injected)
+        lifecycle_serve_program();
     bool is_loaded_now = change != MODULE_UNLOADING;
     if (is_loaded_now)
         lifecycle_note_module(address);
@@ -86,6 +88,9 @@ void trace_module_changed(const void *address, enum module_change change)
 
 static void hook_on_writer(struct writer *writer, void *only)
 {
+    /* A detach may have come between. */
+    if (!settings_hook_modules())
+        return;
     hooked_modules_prepare(&writer->patcher, only);
     hooked_modules_write(only);
 }

@@ -80,14 +80,18 @@ bool lifecycle_attach(char **variables, uint64_t run_id)
     facts.default_output = NULL;
     /* Whoever may attach to a set-uid program has all its rights already. */
     facts.is_privileged = false;
-    settings.is_attached = true;
-    lifecycle.has_modules = lifecycle.has_clock = false;
     lock_take(&this_process.start_lock);
+    settings = (struct settings){.is_attached = true};
+    lifecycle.has_modules = lifecycle.has_clock = false;
     configure(&facts, run_id);
+    if (settings.mode == MODE_OFF)
+        message_post(TO_STDERR, "TRACE_MODE=off leaves nothing to record");
     bool is_open = settings.mode != MODE_OFF && open_trace(&facts);
     /* The threads have run before, and none of that time belongs to the trace. */
     tracing.start_ticks = clock_ticks();
-    lifecycle.phase = is_open ? PHASE_RECORDING : PHASE_WITHDRAWN;
+    lifecycle.phase = is_open                 ? PHASE_RECORDING
+                      : lifecycle.is_injected ? PHASE_WITHDRAWN
+                                              : PHASE_OFF;
     lock_release(&this_process.start_lock);
     if (is_open)
         lifecycle_scan_modules(0);
@@ -152,4 +156,19 @@ void lifecycle_begin_withdrawn(void)
 bool lifecycle_is_injected(void)
 {
     return lifecycle.is_injected;
+}
+
+bool lifecycle_is_withdrawn(void)
+{
+    return lifecycle.phase == PHASE_WITHDRAWN;
+}
+
+/* Releasing clears the pid. Until then the state is in use, and the library goes untraced. */
+void lifecycle_serve_program(void)
+{
+    lifecycle.is_injected = false;
+    if (lifecycle_is_withdrawn() && !this_process.pid) {
+        lifecycle.has_modules = lifecycle.has_clock = false;
+        lifecycle.phase = PHASE_NEW;
+    }
 }

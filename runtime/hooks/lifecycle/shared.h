@@ -31,6 +31,10 @@ void lifecycle_advance_to(enum phase goal);
 /* In process.c. Makes the calling process the one that this state belongs to. */
 void lifecycle_take_ownership(void);
 
+/* In process.c. The program has loaded a library that uses the runtime which trace-ctl has put into
+ * it, so no detach may release that any more. */
+void lifecycle_serve_program(void);
+
 /* In modules.c, with signals blocked. Lists the modules, and prepares the one that holds this
  * instrumented code, or the program for 0. */
 void lifecycle_scan_modules(uint64_t code);

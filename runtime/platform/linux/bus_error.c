@@ -169,11 +169,17 @@ void bus_error_give_back(void)
     rescue = NULL;
 }
 
+static THREAD_LOCAL bool is_admitted;
+
+const bool *bus_error_admission(void)
+{
+    return &is_admitted;
+}
+
 /* A thread may have inherited a mask that really blocks the signal. Any later such mask is that of
  * a handler, or holds back a pending signal, and stays. */
 uint64_t os_admit_faults(uint64_t mask)
 {
-    static THREAD_LOCAL bool is_admitted;
     if (!rescue || is_admitted || !(mask & BIT_OF(SIGBUS)))
         return mask;
     is_admitted = true;

@@ -20,6 +20,9 @@ int sigaction_of_libc(int number, const struct sigaction *action,
 int bus_error_sigaction(int number, const struct sigaction *action, struct sigaction *earlier);
 long bus_error_sigprocmask(int how, const sigset_t *mask, sigset_t *earlier);
 
+/* The calling thread's flag that says that it had the signal blocked, until the runtime came. */
+const bool *bus_error_admission(void);
+
 /* After a detach, gives the signal its earlier action again. */
 void bus_error_give_back(void);
 

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "core/base/array.h"
+#include "core/base/cursor.h"
 #include "runtime/platform/linux/seccomp.h"
 #include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/os.h"
@@ -133,7 +134,9 @@ static bool read_switches(uint64_t thread_id, struct os_switches *switches)
                  &status);
     struct span voluntary = text_after(buffer_span(&status), "\nvoluntary_ctxt_switches:");
     struct span forced = text_after(buffer_span(&status), "\nnonvoluntary_ctxt_switches:");
-    *switches = (struct os_switches){text_field(voluntary, 0), text_field(forced, 0)};
+    *switches = (struct os_switches){
+        text_field(voluntary, 0), text_field(forced, 0),
+        !span_starts_with(text_after(buffer_span(&status), "\nState:\t"), "R")};
     buffer_deinit(&path);
     buffer_deinit(&status);
     return voluntary.bytes && forced.bytes;
@@ -146,7 +149,7 @@ bool os_thread_switches(uint64_t thread_id, struct os_switches *switches)
     struct rusage usage;
     if (SYSCALL(SYS_getrusage, RUSAGE_THREAD, &usage) != 0)
         return false;
-    *switches = (struct os_switches){(uint64_t)usage.ru_nvcsw, (uint64_t)usage.ru_nivcsw};
+    *switches = (struct os_switches){(uint64_t)usage.ru_nvcsw, (uint64_t)usage.ru_nivcsw, false};
     return true;
 }
 

@@ -25,7 +25,7 @@ struct arguments {
     struct hooking_choices hooking;
     uint64_t duration_ns, interval_ns, timeout_ns;
     uint32_t rate, count;
-    bool help, version;
+    bool children, help, version;
 };
 
 /* What a command writes to the file of -o. Only a command that writes reports takes export formats.
@@ -39,12 +39,13 @@ struct command {
     const struct view *view; /* NULL if the options choose the view */
     enum command_output output;
     bool has_target;
-    bool takes_program; /* its first word begins a command to start, which has all the rest */
+    bool needs_no_runtime; /* so its target may have only a pid and a title */
+    bool takes_program;    /* its first word begins a command to start, which has all the rest */
     /* Prints its own errors. The target is open, or NULL if the command has none. */
     bool (*run)(struct arguments *arguments, struct target *target);
 };
 
 extern const struct command COMMAND_LIST, COMMAND_STACKS, COMMAND_TOP, COMMAND_SAMPLE,
-    COMMAND_START, COMMAND_STOP, COMMAND_SNAPSHOT, COMMAND_RUN;
+    COMMAND_START, COMMAND_STOP, COMMAND_SNAPSHOT, COMMAND_RUN, COMMAND_ATTACH, COMMAND_DETACH;
 
 #endif

@@ -16,6 +16,9 @@
 #define OPTION_OUTPUT                                                                              \
     .name = "output", .letter = 'o', .value = "FILE",                                              \
     .help = "write a trace there, for trace-analyze", .set = option_set_output
+#define OPTION_CHILDREN                                                                            \
+    .name = "children", .help = "the same for all that the process has started",                   \
+    .flag_offset = offsetof(struct arguments, children)
 #define OPTION_FORMAT .name = "format", .value = "FORMAT", .set = option_set_ctl_format
 
 bool option_set_duration(struct request *request, const char *value);

@@ -124,7 +124,7 @@ static void take_process(struct target *target, const struct proc_status *status
     snprintf(target->title, sizeof target->title, "process %d", target->pid);
 }
 
-static bool open_by_pid(struct target *target, const char *digits)
+static bool find_by_pid(struct target *target, const char *digits)
 {
     unsigned long long number = strtoull(digits, NULL, 10);
     struct proc_status status;
@@ -132,7 +132,7 @@ static bool open_by_pid(struct target *target, const char *digits)
     if (number > INT_MAX || !proc_read_status((pid_t)number, &status))
         return target_fail(target, "does not exist, or has ended");
     take_process(target, &status);
-    return target->writer ? open_files_of_writer(target) : explain_no_writer(target);
+    return true;
 }
 
 /* Finds the process that writes a trace. The trace has the pid that the process itself sees, and in
@@ -177,11 +177,27 @@ static bool open_by_trace(struct target *target, const char *name)
     return open_live_file(target);
 }
 
+static bool is_pid(const char *name)
+{
+    return name[0] && !name[strspn(name, "0123456789")];
+}
+
 bool target_open(struct target *target, const char *name)
 {
     *target = (struct target){.live.descriptor = -1};
-    return name[0] && !name[strspn(name, "0123456789")] ? open_by_pid(target, name)
-                                                        : open_by_trace(target, name);
+    if (!is_pid(name))
+        return open_by_trace(target, name);
+    return find_by_pid(target, name) &&
+           (target->writer ? open_files_of_writer(target) : explain_no_writer(target));
+}
+
+bool target_find(struct target *target, const char *name)
+{
+    *target = (struct target){.live.descriptor = -1};
+    if (is_pid(name))
+        return find_by_pid(target, name);
+    return open_by_trace(target, name) &&
+           (target->pid || target_fail(target, "cannot be seen from this pid namespace"));
 }
 
 void target_close(struct target *target)

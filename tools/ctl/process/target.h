@@ -24,6 +24,8 @@ struct target {
 /* `name` is a pid if it is all digits, and otherwise the path of a trace. Call target_close whether
  * or not this succeeds. */
 bool target_open(struct target *target, const char *name);
+/* The same, but a pid is only looked up, and its process need have no runtime. */
+bool target_find(struct target *target, const char *name);
 void target_close(struct target *target);
 
 /* Sets `problem` to the target's title followed by this text. Returns false, so that the caller can

@@ -8,7 +8,7 @@ bool constructors_are_of_second_copy;
 
 __attribute__((constructor(101))) static void on_load(void)
 {
-    if (!constructors_are_of_second_copy)
+    if (!constructors_are_of_second_copy && !lifecycle_is_injected())
         lifecycle_begin();
 }
 

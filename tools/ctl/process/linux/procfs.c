@@ -85,7 +85,7 @@ bool proc_read_thread(pid_t pid, pid_t thread, struct proc_stat *stat)
     return true;
 }
 
-static const char *line_after(const char *text, const char *key)
+const char *proc_line_after(const char *text, const char *key)
 {
     const char *found = strstr(text, key);
     return found ? found + strlen(key) : "";
@@ -93,7 +93,7 @@ static const char *line_after(const char *text, const char *key)
 
 static uid_t user_in(const char *status)
 {
-    return (uid_t)strtoul(line_after(status, "\nUid:"), NULL, 10);
+    return (uid_t)strtoul(proc_line_after(status, "\nUid:"), NULL, 10);
 }
 
 uid_t proc_read_user(pid_t task)
@@ -111,12 +111,12 @@ bool proc_read_status(pid_t id, struct proc_status *status)
     bool found = proc_read(id, "status", &contents) == 0;
     const char *text = terminated(&contents);
     *status = (struct proc_status){
-        .pid = (pid_t)strtol(line_after(text, "\nTgid:"), NULL, 10),
+        .pid = (pid_t)strtol(proc_line_after(text, "\nTgid:"), NULL, 10),
         .is_ours = user_in(text) == geteuid(),
         .own_id = id,
     };
     /* The line has an id for each pid namespace, from ours down to the process's own. */
-    const char *ids = line_after(text, "\nNSpid:");
+    const char *ids = proc_line_after(text, "\nNSpid:");
     for (int level = 0; *ids == '\t'; level++) {
         char *end;
         status->own_id = (pid_t)strtol(ids + 1, &end, 10);

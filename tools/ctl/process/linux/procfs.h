@@ -26,6 +26,9 @@ int proc_read(pid_t task, const char *name, struct buffer *out);
  * value. */
 int proc_list(const char *folder, struct buffer *ids);
 
+/* What follows the key in a text like that of the file "status", or "". */
+const char *proc_line_after(const char *text, const char *key);
+
 uid_t proc_read_user(pid_t task);
 
 /* `maps` is the text of the task's file "maps", ending with a NUL. */

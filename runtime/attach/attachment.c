@@ -1,0 +1,56 @@
+#include "runtime/attach/attachment.h"
+
+#include <string.h>
+
+#include "runtime/attach/fresh_start.h"
+#include "runtime/attach/open_frames.h"
+#include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/stack/fibers.h"
+#include "runtime/state/settings.h"
+#include "runtime/writer/finish.h"
+#include "runtime/writer/snapshot.h"
+
+static struct buffer list_variables(const char *variables)
+{
+    struct buffer list = {0};
+    for (const char *variable = variables; *variable; variable += strlen(variable) + 1)
+        buffer_put(&list, (const void *)&variable, sizeof variable);
+    buffer_put(&list, (const void *)&(const char *){NULL}, sizeof(const char *));
+    return list;
+}
+
+bool attachment_begin(const char *variables, uint64_t run_id)
+{
+    if (!fresh_start_prepare())
+        return false;
+    uint64_t signals = os_block_signals();
+    struct buffer environment = list_variables(variables);
+    fibers_find_open_frames_by(open_frames_walk);
+    threads_expect_prepared(true);
+    bool is_begun = !environment.failed && lifecycle_attach((char **)environment.data, run_id);
+    buffer_deinit(&environment);
+    os_restore_signals(signals);
+    return is_begun;
+}
+
+void attachment_add_hooks(const char *variables)
+{
+    uint64_t signals = os_block_signals();
+    struct buffer environment = list_variables(variables);
+    if (!environment.failed)
+        settings_start_hooking((char **)environment.data);
+    buffer_deinit(&environment);
+    modules_scan(0);
+    os_restore_signals(signals);
+}
+
+void attachment_end_trace(struct writer *writer)
+{
+    snapshot_if_triggered(writer);
+    finish_trace(writer, 0);
+}
+
+void attachment_release(void)
+{
+    fresh_start();
+}

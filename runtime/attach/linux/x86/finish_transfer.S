@@ -1,0 +1,32 @@
+/* trace-ctl sends a thread here whose write or receive it has cut short by stopping it. The registers
+ * are set for the rest of the transfer. On the stack lie the bytes done so far, the program's own
+ * second and third argument, and the address after its system call. The code uses nothing else of
+ * the runtime, so a thread may wait here through a detach. */
+#include <cet.h>
+
+#include "core/format/attach_block.h"
+
+    .text
+    .globl finish_transfer
+    .hidden finish_transfer
+    .type finish_transfer, @function
+finish_transfer:
+    .cfi_startproc
+    .cfi_def_cfa_offset ATTACH_TRANSFER_FRAME_BYTES
+    .cfi_offset %rip, 24 - ATTACH_TRANSFER_FRAME_BYTES
+    syscall
+    test %rax, %rax
+    jns 1f
+    xor %eax, %eax
+1:  add (%rsp), %rax
+    mov 8(%rsp), %rsi
+    mov 16(%rsp), %rdx
+    mov 24(%rsp), %rcx
+    lea ATTACH_TRANSFER_FRAME_BYTES(%rsp), %rsp
+    .cfi_def_cfa_offset 0
+    .cfi_register %rip, %rcx
+    jmp *%rcx
+    .cfi_endproc
+    .size finish_transfer, . - finish_transfer
+
+    .section .note.GNU-stack, "", @progbits

@@ -1,0 +1,186 @@
+#include "tools/ctl/attach/linux/x86/held_threads.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+
+#include "tools/analysis/base/keyed_table.h"
+#include "tools/ctl/attach/linux/obstacles.h"
+#include "tools/ctl/attach/linux/x86/transfers.h"
+#include "tools/ctl/process/waiting.h"
+
+/* How long the other threads are held for one that does not stop. It may be waiting for them. */
+enum { PATIENCE_MS = 200 };
+
+static int await_thread(struct held_thread *thread, pid_t id, uint64_t deadline_ns)
+{
+    int error = thread_await_stop(&thread->stop, id, deadline_ns);
+    if (!error && ptrace(PTRACE_GETREGS, id, 0, &thread->registers) != 0) {
+        thread_resume(&thread->stop);
+        error = ESRCH;
+    }
+    return error;
+}
+
+int held_thread_take(struct held_thread *thread, pid_t id, uint64_t deadline_ns)
+{
+    *thread = (struct held_thread){.since_ns = now_ns()};
+    int error = thread_request_stop(id);
+    return error ? error : await_thread(thread, id, deadline_ns);
+}
+
+void held_thread_let_go(const struct remote *remote, struct held_thread *thread)
+{
+    if (transfer_resume(remote, &thread->registers) || thread->has_new_registers)
+        ptrace(PTRACE_SETREGS, thread->stop.id, 0, &thread->registers);
+    thread_resume(&thread->stop);
+    uint64_t stop_ns = now_ns() - thread->since_ns;
+    if (stop_ns > remote->job->longest_stop_ns)
+        remote->job->longest_stop_ns = stop_ns;
+}
+
+void held_threads_let_go(struct held_threads *held)
+{
+    struct held_thread *threads = (void *)held->threads.data;
+    for (size_t i = held->threads.bytes / sizeof *threads; i--;)
+        held_thread_let_go(held->remote, &threads[i]);
+    buffer_deinit(&held->threads);
+}
+
+/* Leaves in `ids` the threads that were asked. Returns 0, or the error of one that could not be. */
+static int request_stops(struct buffer *ids)
+{
+    pid_t *all = (void *)ids->data;
+    size_t count = 0;
+    int refusal = 0;
+    for (size_t i = 0; i < id_count(ids); i++) {
+        int error = thread_request_stop(all[i]);
+        refusal = error && error != ESRCH ? error : refusal;
+        if (!error)
+            all[count++] = all[i];
+    }
+    ids->bytes = count * sizeof *all;
+    return refusal;
+}
+
+/* Leaves in `ids` the threads that have not stopped. */
+static void await_stops(struct held_threads *held, struct buffer *ids, uint64_t since_ns,
+                        uint64_t patience_ns)
+{
+    pid_t *all = (void *)ids->data;
+    size_t count = 0;
+    for (size_t i = 0; i < id_count(ids); i++) {
+        struct held_thread thread = {.since_ns = since_ns};
+        int error = await_thread(&thread, all[i], count ? 0 : time_after(now_ns(), patience_ns));
+        if (error == ETIMEDOUT)
+            all[count++] = all[i];
+        if (error)
+            continue;
+        buffer_put(&held->threads, &thread, sizeof thread);
+        held->examine(held->context, &thread);
+    }
+    ids->bytes = count * sizeof *all;
+}
+
+static int take_group(struct held_threads *held, struct buffer *ids)
+{
+    uint64_t since_ns = now_ns();
+    int error = request_stops(ids);
+    await_stops(held, ids, since_ns, PATIENCE_MS * NS_PER_MS);
+    return error ? error : ids->bytes ? ETIMEDOUT : 0;
+}
+
+/* These threads are in the runtime, so they wait for none of the others. */
+bool held_threads_take(struct held_threads *held, struct buffer *ids)
+{
+    struct buffer asked = {0};
+    buffer_put(&asked, ids->data, ids->bytes);
+    uint64_t since_ns = now_ns();
+    int error = request_stops(&asked);
+    await_stops(held, &asked, since_ns, held->remote->job->timeout_ns);
+    bool has_all = !error && !asked.bytes && !asked.failed;
+    ids->bytes = has_all ? 0 : ids->bytes;
+    buffer_deinit(&asked);
+    return has_all;
+}
+
+/* Appends the threads that are not held to one of the two lists. */
+static void list_others(const struct held_threads *held, struct buffer *waiting,
+                        struct buffer *running)
+{
+    const struct remote *remote = held->remote;
+    struct keyed_table taken = KEYED_TABLE_OF(bool);
+    FOR_EACH_HELD (thread, held)
+        keyed_table_put(&taken, KEY_OF_ID((uint64_t)thread->stop.id));
+    struct buffer all = {0};
+    proc_list_threads(remote->pid, &all);
+    for (size_t i = 0; i < id_count(&all); i++) {
+        pid_t id = ids_in(&all)[i];
+        struct proc_stat stat;
+        if (id != held->spared && !keyed_table_find(&taken, KEY_OF_ID((uint64_t)id)) &&
+            proc_read_thread(remote->pid, id, &stat) && stat.state != 'Z' && stat.state != 'X')
+            buffer_put(stat.state == 'R' ? running : waiting, &id, sizeof id);
+    }
+    buffer_deinit(&all);
+    keyed_table_deinit(&taken);
+}
+
+/* A listing may miss a thread if others end meanwhile, but the kernel's count cannot. */
+static bool holds_all(const struct held_threads *held)
+{
+    const struct remote *remote = held->remote;
+    struct proc_stat first, writer;
+    bool has_writer = held->spared && proc_read_thread(remote->pid, held->spared, &writer);
+    if (!proc_read_process(remote->pid, &first))
+        return true;
+    size_t others = (size_t)has_writer + (first.state == 'Z');
+    return first.thread_count <= held->threads.bytes / sizeof(struct held_thread) + others;
+}
+
+/* On ETIMEDOUT, `late` has the threads that were asked to stop and have not. */
+static int take_the_rest(struct held_threads *held, struct buffer *late, uint64_t deadline_ns)
+{
+    int error = 0;
+    while (!error && !holds_all(held)) {
+        struct buffer running = {0};
+        list_others(held, late, &running);
+        error = take_group(held, late);
+        if (!error) {
+            buffer_put(late, running.data, running.bytes);
+            error = take_group(held, late);
+        }
+        buffer_deinit(&running);
+        if (held->threads.failed || late->failed)
+            error = ENOMEM;
+        else if (!error && now_ns() >= deadline_ns)
+            error = EAGAIN;
+    }
+    return error;
+}
+
+bool held_threads_take_all(struct held_threads *held)
+{
+    struct remote *remote = held->remote;
+    uint64_t deadline_ns = time_after(now_ns(), remote->job->timeout_ns);
+    struct buffer late = {0};
+    int error;
+    while ((error = take_the_rest(held, &late, deadline_ns)) == ETIMEDOUT) {
+        held_threads_let_go(held);
+        held->examine(held->context, NULL);
+        uint64_t now = now_ns();
+        await_stops(held, &late, now, deadline_ns > now ? deadline_ns - now : 0);
+        if (late.bytes)
+            break;
+    }
+    if (error == ETIMEDOUT)
+        remote_fail(remote,
+                    "has a thread, %d, that does not stop: it waits for a disk, a network "
+                    "file system or a child of vfork; --timeout waits longer",
+                    ids_in(&late)[0]);
+    else if (error)
+        obstacles_explain(&remote->job->target, error);
+    if (error)
+        held_threads_let_go(held);
+    buffer_deinit(&late);
+    return !error;
+}

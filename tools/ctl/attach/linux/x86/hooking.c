@@ -1,0 +1,262 @@
+#include "tools/ctl/attach/linux/x86/hooking.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ptrace.h>
+
+#include "tools/ctl/attach/linux/x86/held_threads.h"
+#include "tools/ctl/attach/linux/x86/patches.h"
+#include "tools/ctl/attach/linux/x86/stack_walk.h"
+#include "tools/ctl/process/waiting.h"
+
+enum { LINGERING_MS = 2000, PAUSE_US = 200, MOST_LOCALS_BYTES = 4096 };
+
+/* A word in the process that holds the pc at which a signal has interrupted a thread. */
+struct interruption {
+    uint64_t address;
+    size_t thread; /* its index among the held ones */
+    uint64_t pc;   /* once the thread has been moved */
+};
+
+struct hooking {
+    struct remote *remote;
+    struct held_threads held;
+    struct patches patches;
+    struct buffer interruptions;
+    struct buffer stacks;    /* for hooking_begin: an attach_stack for each thread */
+    struct buffer is_inside; /* for hooking_end: a bool for each, about its return addresses */
+    struct stack_walk walk;
+};
+
+static size_t held_count(const struct hooking *hooking)
+{
+    return hooking->held.threads.bytes / sizeof(struct held_thread);
+}
+
+static bool is_ours(const struct hooking *hooking, uint64_t pc)
+{
+    const struct remote *remote = hooking->remote;
+    const struct remote_module *module = remote_module_at(remote, pc);
+    return module ? module == remote_module_at(remote, remote->finish_transfer)
+                  : patches_hold_trampoline(&hooking->patches, pc);
+}
+
+/* finish_transfer uses none of the runtime's state. */
+static bool is_inside(struct hooking *hooking, const struct attach_frame *frame)
+{
+    return is_ours(hooking, frame->pc) &&
+           stack_walk_rule(&hooking->walk, frame)->function != hooking->remote->finish_transfer;
+}
+
+static void examine(void *context, const struct held_thread *thread)
+{
+    struct hooking *hooking = context;
+    struct stack_walk *walk = &hooking->walk;
+    if (!thread) {
+        hooking->interruptions.bytes = hooking->stacks.bytes = hooking->is_inside.bytes = 0;
+        return;
+    }
+    walk->frames.bytes = walk->interruptions.bytes = 0;
+    /* The kernel's own threads, as those of io_uring, have no stack. */
+    if (thread->registers.rsp)
+        stack_walk_run(walk, &thread->registers);
+    for (size_t i = 0; i < walk->interruptions.bytes / sizeof(uint64_t); i++) {
+        struct interruption found = {((const uint64_t *)walk->interruptions.data)[i],
+                                     .thread = held_count(hooking) - 1};
+        buffer_put(&hooking->interruptions, &found, sizeof found);
+    }
+    bool has_our_frame = false;
+    for (size_t i = 0; i < walked_frame_count(walk); i++)
+        has_our_frame |=
+            !walked_frames(walk)[i].is_interrupted && is_inside(hooking, &walked_frames(walk)[i]);
+    buffer_put(&hooking->is_inside, &has_our_frame, sizeof has_our_frame);
+    struct attach_stack stack = {(uint64_t)thread->stop.id, walked_frame_count(walk)};
+    buffer_put(&hooking->stacks, &stack, sizeof stack);
+    buffer_put(&hooking->stacks, walk->frames.data, walk->frames.bytes);
+}
+
+static struct hooking *hooking_create(struct remote *remote, const struct attach_block *block)
+{
+    struct hooking *hooking = calloc(1, sizeof *hooking);
+    if (!hooking) {
+        remote_fail(remote, "cannot be examined: out of memory");
+        return NULL;
+    }
+    hooking->remote = hooking->patches.remote = remote;
+    hooking->walk.remote = remote;
+    hooking->held = (struct held_threads){remote, examine, .context = hooking};
+    /* The writer of a program that was built with hooks may be changing its code. */
+    hooking->held.spared = block->is_planted ? remote->writer : 0;
+    remote_copy_tables(remote);
+    return hooking;
+}
+
+static void hooking_destroy(struct hooking *hooking)
+{
+    patches_deinit(&hooking->patches);
+    stack_walk_deinit(&hooking->walk);
+    buffer_deinit(&hooking->interruptions);
+    buffer_deinit(&hooking->stacks);
+    buffer_deinit(&hooking->is_inside);
+    free(hooking);
+}
+
+static bool has_memory(const struct hooking *hooking)
+{
+    return !(hooking->interruptions.failed || hooking->stacks.failed || hooking->is_inside.failed ||
+             hooking->walk.frames.failed || hooking->walk.interruptions.failed) ||
+           remote_fail(hooking->remote, "cannot be examined: out of memory");
+}
+
+static bool take_all(struct hooking *hooking)
+{
+    if (!held_threads_take_all(&hooking->held))
+        return false;
+    if (has_memory(hooking))
+        return true;
+    held_threads_let_go(&hooking->held);
+    return false;
+}
+
+/* Each new place is right for the code as it is now, so the process runs on if this tool ends
+ * halfway. A thread at a system call may run that again. */
+static void move_threads(struct hooking *hooking,
+                         uint64_t (*place)(const struct patches *, uint64_t))
+{
+    FOR_EACH_HELD (thread, &hooking->held) {
+        struct user_regs_struct *registers = &thread->registers;
+        uint64_t back = is_in_system_call(registers) ? SYSTEM_CALL_BYTES : 0;
+        uint64_t pc = place(&hooking->patches, registers->rip - back) + back;
+        if (pc != registers->rip) {
+            registers->rip = pc;
+            ptrace(PTRACE_SETREGS, thread->stop.id, 0, registers);
+        }
+    }
+    struct interruption *found = (void *)hooking->interruptions.data;
+    for (size_t i = 0; i < hooking->interruptions.bytes / sizeof *found; i++) {
+        uint64_t before = 0;
+        remote_read(hooking->remote, found[i].address, &before, sizeof before);
+        found[i].pc = place(&hooking->patches, before);
+        if (found[i].pc != before)
+            remote_write(hooking->remote, found[i].address, &found[i].pc, sizeof found[i].pc);
+    }
+}
+
+/* A process in another pid namespace knows its threads by other ids. */
+static void translate_ids(struct buffer *stacks)
+{
+    for (size_t at = 0; at < stacks->bytes;) {
+        struct attach_stack *stack = (void *)(stacks->data + at);
+        struct proc_status status;
+        if (proc_read_status((pid_t)stack->os_id, &status))
+            stack->os_id = (uint64_t)status.own_id;
+        at += sizeof *stack + stack->frame_count * sizeof *stack->frames;
+    }
+}
+
+static bool hand_over_stacks(struct remote *remote, struct buffer *stacks,
+                             struct attach_block *block)
+{
+    if (remote->status.is_nested)
+        translate_ids(stacks);
+    if (!orders_give(remote, ORDER_MAKE_ROOM, stacks->bytes, block))
+        return false;
+    if (!block->result || !remote_write(remote, block->result, stacks->data, stacks->bytes))
+        return remote_fail(remote, "has no memory left");
+    return orders_give(remote, ORDER_RECORD_STACKS, stacks->bytes, block);
+}
+
+bool hooking_begin(struct remote *remote, struct attach_block *block)
+{
+    struct hooking *hooking = hooking_create(remote, block);
+    if (!hooking)
+        return false;
+    bool is_done = patches_read(&hooking->patches, block->module_list) && take_all(hooking);
+    if (is_done) {
+        remote->job->hooked_functions = patches_apply(&hooking->patches);
+        move_threads(hooking, patches_place_with_hooks);
+        is_done =
+            patches_write(&hooking->patches) && remote_write(remote, BLOCK_FIELD(remote, is_hooked),
+                                                             &(uint64_t){true}, sizeof(uint64_t));
+        held_threads_let_go(&hooking->held);
+    }
+    is_done = is_done && hand_over_stacks(remote, &hooking->stacks, block);
+    hooking_destroy(hooking);
+    return is_done;
+}
+
+/* A thread that the C library did not make may have anything in its thread pointer. */
+static void forget_runtime(const struct remote *remote, const struct attach_block *block,
+                           const struct held_thread *thread)
+{
+    static const uint8_t zeroes[MOST_LOCALS_BYTES];
+    uint64_t pointer = thread->registers.fs_base, own = 0, mask;
+    bool was_admitted = false;
+    if (!thread->registers.rsp || !remote_read(remote, pointer, &own, sizeof own) ||
+        own != pointer || block->locals_bytes > sizeof zeroes)
+        return;
+    remote_read(remote, pointer + (uint64_t)block->admitted_offset, &was_admitted, 1);
+    if (was_admitted && ptrace(PTRACE_GETSIGMASK, thread->stop.id, sizeof mask, &mask) == 0)
+        ptrace(PTRACE_SETSIGMASK, thread->stop.id, sizeof mask,
+               &(uint64_t){mask | UINT64_C(1) << (SIGBUS - 1)});
+    remote_write(remote, pointer + (uint64_t)block->locals_offset, zeroes, block->locals_bytes);
+}
+
+/* Lets the threads go, and lists those that are still in the runtime. */
+static void dismiss_threads(struct hooking *hooking, const struct attach_block *block,
+                            struct buffer *lingering)
+{
+    move_threads(hooking, patches_place_without_hooks);
+    bool *is_in_ours = (bool *)hooking->is_inside.data;
+    const struct interruption *found = (const void *)hooking->interruptions.data;
+    for (size_t i = 0; i < hooking->interruptions.bytes / sizeof *found; i++)
+        is_in_ours[found[i].thread] |=
+            is_inside(hooking, &(struct attach_frame){found[i].pc, 0, true});
+    FOR_EACH_HELD (thread, &hooking->held) {
+        if (*is_in_ours++ ||
+            is_inside(hooking, &(struct attach_frame){thread->registers.rip, 0, true}))
+            buffer_put(lingering, &thread->stop.id, sizeof thread->stop.id);
+        else
+            forget_runtime(hooking->remote, block, thread);
+    }
+    held_threads_let_go(&hooking->held);
+    examine(hooking, NULL);
+}
+
+static pid_t withdraw(struct hooking *hooking, const struct attach_block *block)
+{
+    struct buffer ids = {0};
+    remote_write(hooking->remote, block->phase_address, &block->withdrawn_phase, sizeof(uint32_t));
+    dismiss_threads(hooking, block, &ids);
+    for (uint64_t end_ns = now_ns() + LINGERING_MS * NS_PER_MS; ids.bytes && now_ns() < end_ns;) {
+        sleep_until(now_ns() + PAUSE_US * UINT64_C(1000));
+        if (!held_threads_take(&hooking->held, &ids) || !has_memory(hooking))
+            break;
+        dismiss_threads(hooking, block, &ids);
+    }
+    held_threads_let_go(&hooking->held);
+    pid_t lingering = ids.bytes ? ids_in(&ids)[0] : ids.failed;
+    buffer_deinit(&ids);
+    return lingering;
+}
+
+bool hooking_end(struct remote *remote, const struct attach_block *block, pid_t *lingering)
+{
+    *lingering = 0;
+    struct hooking *hooking = hooking_create(remote, block);
+    if (!hooking)
+        return false;
+    bool is_done = patches_read(&hooking->patches, block->module_list) && take_all(hooking);
+    if (is_done) {
+        patches_revert(&hooking->patches);
+        move_threads(hooking, patches_place_without_hooks);
+        is_done =
+            patches_write(&hooking->patches) && remote_write(remote, BLOCK_FIELD(remote, is_hooked),
+                                                             &(uint64_t){false}, sizeof(uint64_t));
+    }
+    if (is_done && block->is_planted)
+        *lingering = withdraw(hooking, block);
+    held_threads_let_go(&hooking->held);
+    hooking_destroy(hooking);
+    return is_done;
+}
