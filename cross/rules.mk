@@ -48,6 +48,8 @@ $(LIBRARIES)/aarch64/ready $(LIBRARIES)/ppc64el/ready: $(LIBRARIES)/%/ready:
 	$(call borrow_libraries,$(@D)/packages/*/usr/lib/*/*.a)
 
 $(LIBRARIES)/musl/ready:
+	mkdir -p $(@D)/include
+	cp -rL /usr/include/linux /usr/include/asm-generic /usr/include/$(MACHINE)/asm $(@D)/include
 	$(call borrow_libraries,$(foreach name,zstd iberty,$(shell $(CC) -print-file-name=lib$(name).a)))
 
 # Debian has no build of the tools' libraries for musl, so there the tools are only compiled.

@@ -8,7 +8,7 @@ ANALYSIS_LIBRARY := $(BUILD)/obj/libanalysis.a
 COMMAND_LINE_OBJECTS := $(call objects_in,tools/console tools/options)
 ANALYZE_MAIN := tools/analyze/main.c
 ANALYZE_OBJECTS := $(call objects_in,tools/analyze)
-CTL_OBJECTS := $(call objects_in,tools/ctl)
+CTL_OBJECTS := $(call objects_in,tools/ctl) $(if $(filter linux,$(SYSTEM)),$(BUILD)/generated/system_calls.o)
 TOOLS_OBJECTS := $(filter-out %/main.o,$(ANALYZE_OBJECTS)) $(COMMAND_LINE_OBJECTS) $(ANALYSIS_OBJECTS)
 
 TOOLS_LIBS_linux := -ldw -lelf -lmd
@@ -18,6 +18,15 @@ TOOLS_LIBS := $(TOOLS_LIBS_$(SYSTEM)) -liberty -lzstd -lz -ljansson -lcsv -lm -p
 TOOLS_FLAGS_windows := -include tools/platform/windows/posix.h -Itools/platform/windows/include
 
 $(BUILD)/obj/tools/%.o: OBJECT_FLAGS = $(TOOLS_FLAGS_$(SYSTEM))
+
+SYSTEM_CALLS_SCRIPT := tools/ctl/sampling/linux/walk/system_calls.sh
+
+$(BUILD)/generated/system_calls.c: $(SYSTEM_CALLS_SCRIPT)
+	@mkdir -p $(@D)
+	sh $< $(PROCESSOR) $(CC) $(CPPFLAGS) >$@
+
+$(BUILD)/generated/system_calls.o: $(BUILD)/generated/system_calls.c
+	$(COMPILE) -c $< -o $@
 
 # These objects contain the version, which the Makefile defines.
 $(patsubst %,$(BUILD)/obj/tools/%.o,analyze/run analysis/output/html/overview ctl/main): Makefile

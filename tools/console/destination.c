@@ -11,6 +11,13 @@
 #include "core/base/array.h"
 #include "tools/console/messages.h"
 
+/* A report in a format, or else some bytes. */
+struct contents {
+    const struct format *format;
+    struct report *report;
+    struct span bytes;
+};
+
 static char draft[PATH_MAX];
 
 static void remove_draft_and_die(int number)
@@ -50,41 +57,48 @@ static bool find_target(const char *path, char target[PATH_MAX], mode_t *mode)
     return realpath(path, target) != NULL;
 }
 
-static int write_and_close(FILE *file, const struct format *format, struct report *report)
+static int write_and_close(FILE *file, const struct contents *contents)
 {
-    int error = format_write(format, report, file, (struct style){0});
+    int error;
+    if (contents->format)
+        error = format_write(contents->format, contents->report, file, (struct style){0});
+    else
+        error =
+            fwrite(contents->bytes.data, 1, contents->bytes.bytes, file) == contents->bytes.bytes
+                ? 0
+                : errno;
     return fclose(file) != 0 && !error ? errno : error;
 }
 
-static bool write_in_place(const char *path, const struct format *format, struct report *report)
+static bool write_in_place(const char *path, const struct contents *contents)
 {
     FILE *file = fopen(path, "we");
-    int error = file ? write_and_close(file, format, report) : errno;
+    int error = file ? write_and_close(file, contents) : errno;
     struct stat status;
     bool spoilt = file && stat(path, &status) == 0 && S_ISREG(status.st_mode);
     return !error || print_error("cannot write %s: %s%s", path, strerror(error),
                                  spoilt ? "; the file is now incomplete" : "");
 }
 
-bool destination_write(const char *path, const struct format *format, struct report *report)
+static bool write_contents(const char *path, const struct contents *contents)
 {
     char target[PATH_MAX];
     mode_t mode;
     if (!find_target(path, target, &mode) ||
         (size_t)snprintf(draft, sizeof draft, "%s.XXXXXX", target) >= sizeof draft)
-        return write_in_place(path, format, report);
+        return write_in_place(path, contents);
     int descriptor = mkstemp(draft);
     /* There can be no draft if the folder is not writable, or if the name is too long to take a
      * suffix. The file itself may still be writable. */
     if (descriptor < 0 && (errno == EACCES || errno == EROFS || errno == ENAMETOOLONG))
-        return write_in_place(path, format, report);
+        return write_in_place(path, contents);
     if (descriptor < 0)
         return print_error("cannot write %s: %s", path, strerror(errno));
 
     handle_interruptions(remove_draft_and_die);
     fchmod(descriptor, mode);
     FILE *file = fdopen(descriptor, "w");
-    int error = file ? write_and_close(file, format, report) : errno;
+    int error = file ? write_and_close(file, contents) : errno;
     if (!file)
         close(descriptor);
     if (!error && rename(draft, target) != 0)
@@ -93,4 +107,17 @@ bool destination_write(const char *path, const struct format *format, struct rep
         unlink(draft);
     handle_interruptions(SIG_DFL);
     return !error || print_error("cannot write %s: %s", path, strerror(error));
+}
+
+bool destination_write(const char *path, const struct format *format, struct report *report)
+{
+    return write_contents(path, &(struct contents){format, report, {0}});
+}
+
+bool destination_write_bytes(const char *path, struct span bytes)
+{
+    if (path)
+        return write_contents(path, &(struct contents){.bytes = bytes});
+    return fwrite(bytes.data, 1, bytes.bytes, stdout) == bytes.bytes ||
+           print_error("cannot write the trace: %s", strerror(errno));
 }

@@ -8,4 +8,7 @@
 /* A regular file is replaced only once all of the new one is written. Prints why it fails. */
 bool destination_write(const char *path, const struct format *format, struct report *report);
 
+/* The same for bytes that are ready. Without a path they go to stdout. */
+bool destination_write_bytes(const char *path, struct span bytes);
+
 #endif

@@ -57,7 +57,9 @@ static bool parse_word(struct arguments *arguments, struct parser *parser, const
 {
     if (!arguments->command)
         return parse_command(arguments, parser, word);
-    if (arguments->command->takes_program) {
+    const struct command *command = arguments->command;
+    if (command->takes_program && !arguments->target_name &&
+        (!command->has_target || parser->only_words)) {
         arguments->program = parser->next - 1;
         while (*parser->next)
             parser->next++;
@@ -98,6 +100,7 @@ static bool settle_output(struct arguments *arguments)
                            named->name);
     struct request *request = &arguments->request;
     request->output_path = strcmp(path, "-") == 0 ? NULL : path;
+    arguments->writes_trace = !request->format && (!named || named == &FORMAT_SUMMARY);
     if (!request->format)
         request->format = named ? named : &FORMAT_SUMMARY;
     return true;
@@ -109,10 +112,12 @@ static bool complete(struct arguments *arguments, const struct parser *parser)
     const struct request *request = &arguments->request;
     if (!command)
         return print_error("name a command; --help lists them");
-    if (command->has_target && !arguments->target_name)
-        return print_error("%s needs a pid, or the name of a trace; `" CTL_NAME " list` shows them",
-                           command->name);
-    if (command->takes_program && !arguments->program)
+    if (command->has_target && !arguments->target_name && !arguments->program)
+        return print_error("%s needs %sa pid, or the name of a trace; `" CTL_NAME
+                           " list` shows them",
+                           command->name, command->takes_program ? "a command after --, " : "");
+    arguments->is_native |= command == &COMMAND_SAMPLE && arguments->children;
+    if (command->takes_program && !command->has_target && !arguments->program)
         return print_error("%s needs a command, as in `" CTL_NAME " %s -- ./program`",
                            command->name, command->name);
     if (!settle_output(arguments) || !complete_request(parser, CTL_FORMATS))

@@ -25,9 +25,11 @@ void print_command_help(const struct command *command)
         print_commands();
         return;
     }
+    const char *program =
+        command->has_target ? " [-- COMMAND [ARGUMENT...]]" : " [--] COMMAND [ARGUMENT...]";
+    const char *target = command->takes_program ? " [PID]" : " PID";
     printf("Usage: " CTL_NAME " %s%s [OPTION...]%s\n\n%s: %s.\n\nOptions:\n", command->name,
-           command->has_target ? " PID" : "",
-           command->takes_program ? " [--] COMMAND [ARGUMENT...]" : "", command->name,
+           command->has_target ? target : "", command->takes_program ? program : "", command->name,
            command->help);
     print_options(command->options);
 }

@@ -9,13 +9,14 @@
 
 static bool run_command(struct arguments *arguments)
 {
-    if (!arguments->command->has_target)
+    if (!arguments->target_name)
         return arguments->command->run(arguments, NULL);
     struct target target;
-    bool done = (arguments->command->needs_no_runtime ? target_find : target_open)(
-                    &target, arguments->target_name)
-                    ? arguments->command->run(arguments, &target)
-                    : print_problem(&target);
+    bool is_open = arguments->command->takes_any_process
+                       ? target_open_any(&target, arguments->target_name, arguments->is_native)
+                       : (arguments->command->needs_no_runtime ? target_find : target_open)(
+                             &target, arguments->target_name);
+    bool done = is_open ? arguments->command->run(arguments, &target) : print_problem(&target);
     target_close(&target);
     return done;
 }
@@ -41,5 +42,5 @@ int main(int argc, char **argv)
     struct arguments arguments;
     bool done = arguments_init(&arguments, argc, argv) && run(&arguments);
     arguments_deinit(&arguments);
-    return done ? STATUS_REPORTED : STATUS_NO_REPORT;
+    return done ? arguments.exit_status : STATUS_NO_REPORT;
 }

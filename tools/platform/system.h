@@ -41,6 +41,9 @@ const char *system_temporary_folder(void);
 /* Makes a file without a name in that folder. On failure it returns -1 and sets errno. */
 int system_create_temporary(void);
 
+/* The same for a small file, which needs no folder where the system can keep it in memory. */
+int system_create_scratch(void);
+
 /* This is returned by value, so that a call can be the argument of another. */
 struct descriptor_name {
     char text[32];

@@ -144,7 +144,7 @@ Test(view_coverage, samples_are_estimates_without_calls)
     cli_expect_document("", "{'sampled': true}");
     cli_expect_rows("--top 1", "[{'calls': null, 'mean_ns': null, 'inclusive_ns': 180}]");
     cli_expect_rows("--by-thread", "[{'calls': null}]");
-    cli_expect_part(cli_run("").out, "app: estimated from samples, 180 ns net");
+    cli_expect_part(cli_run("").out, "app: estimated from samples, 180 ns of wall time");
     cli_expect_no_part(cli_run("").out, "calls");
     cli_expect_part(cli_run("--format csv").out, ",kind,sampled\n");
     cli_expect_part(cli_run("--stacks").err, "a summary of samples has no moments");

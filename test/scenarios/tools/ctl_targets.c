@@ -12,6 +12,15 @@ SCENARIO_SUITE(ctl_targets);
 
 static const char *const COMMANDS[] = {"stacks", "top", "sample", "start", "stop", "snapshot"};
 
+/* The others sample such a process from outside. */
+static void expect_no_recording(pid_t pid, const char *words)
+{
+    static const char *const RECORDING[] = {"start", "stop", "snapshot"};
+    for (size_t i = 0; i < COUNT_OF(RECORDING); i++)
+        expect_refusal(run(CTL " %s %d", RECORDING[i], pid), words);
+    expect(text_has(run_ok(CTL " stacks %d", pid).out, "sys_read"), "no native stack");
+}
+
 static void expect_all_refuse(const char *prefix, const char *target, const char *words)
 {
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
@@ -111,7 +120,7 @@ Test(ctl_targets, static_program)
     expect_workers(text("%d", server.pid));
     server_finish(server);
     server = server_start("TRACE_MODE=off ./program");
-    expect_all_refuse(CTL, text("%d", server.pid), "TRACE_MODE=off");
+    expect_no_recording(server.pid, "TRACE_MODE=off");
     server_finish(server);
 }
 
@@ -206,10 +215,10 @@ Test(ctl_targets, gone_or_without_runtime)
 
     server = server_start("echo; exec cat");
     await_success("grep -q cat /proc/%d/comm", server.pid);
-    expect_all_refuse(CTL, text("%d", server.pid), "no trace runtime");
+    expect_no_recording(server.pid, "no trace runtime");
     server_finish(server);
     server = server_start("TRACE_MODE=OFF ./program");
-    expect_all_refuse(CTL, text("%d", server.pid), "TRACE_MODE=off");
+    expect_no_recording(server.pid, "TRACE_MODE=off");
     server_finish(server);
     server = server_start("TRACE_OUT=/dev/null ./program");
     expect_all_refuse(CTL, text("%d", server.pid), "pipe or a device");

@@ -177,6 +177,8 @@ static bool load_trace(struct loader *loader, const struct input *input, struct 
 {
     struct profile *profile = loader->profile;
     const struct profile_excerpt *excerpt = loader->options->excerpt;
+    if (loader->options->title)
+        trace->file.name = loader->options->title;
     if (excerpt) {
         trace->file.scanner.extents = excerpt->extents;
         trace->file.scanner.extent_count = excerpt->extent_count;
@@ -295,7 +297,7 @@ static bool load_all(struct loader *loader, const char *const *names, size_t nam
         return false;
     profile->load_state->is_cut = selector_cuts(selector);
     state_window(profile, selector);
-    return (warn_of_samples(profile) &&
+    return ((loader->options->title || warn_of_samples(profile)) &&
             (loader->options->only_for_steps || outside_add_path(&loader->merger)) &&
             merger_finish(&loader->merger) && profile_separate_lines(profile)) ||
            profile_fail_for_memory(loader->error, names[0]);

@@ -276,6 +276,9 @@ struct profile_options {
     void (*progress)(void *context, uint64_t read_bytes, uint64_t total_bytes);
     void *progress_context;
 
+    /* If this is set, the trace holds samples that have just been taken, and has this name in
+     * messages. It cannot be read a second time. */
+    const char *title;
     const struct profile_excerpt *excerpt; /* NULL to read whole traces */
     struct profile_selection selection;
     bool durations;    /* fill the paths' histograms, which takes one worker for each trace */

@@ -87,8 +87,10 @@ static struct figure_range selected_range(const struct selection *selection,
 struct figure_range row_selected_range(const struct report *report, const struct row *row,
                                        enum which_time which)
 {
-    if (row->sampled)
-        return range_of_samples(report, selected_ns(&report->selection, row_times(row, which)));
+    if (row->sampled) {
+        uint64_t ns = selected_ns(&report->selection, row_times(row, which));
+        return ns ? range_of_samples(report, ns) : (struct figure_range){0};
+    }
     struct untimed_bound untimed = untimed_bound_least(row->untimed[which], report->untimed);
     struct figure_range range = range_of_times(row_times(row, which));
     range.high_ns += report->selection.running ? untimed.running_ns : untimed.ns;

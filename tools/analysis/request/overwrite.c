@@ -36,8 +36,16 @@ static bool is_module(const char *path, const struct profile *profile)
     return false;
 }
 
+static bool is_sampled(const struct chunk_header *header, struct span payload)
+{
+    struct process_record record;
+    struct cursor cursor = cursor_over(payload);
+    return header->kind == CHUNK_PROCESS && !header->flags &&
+           record_read(&cursor, CHUNK_PROCESS, &record) && record.sample_ns;
+}
+
 /* A trace that has both events and totals has the events first, so the first of either decides. */
-static bool is_summary(struct span image)
+static bool is_summary_or_samples(struct span image)
 {
     struct chunk_header header;
     for (size_t at = FILE_HEADER_BYTES; at + CHUNK_HEADER_BYTES <= image.bytes;
@@ -45,7 +53,8 @@ static bool is_summary(struct span image)
         if (!chunk_header_read((const uint8_t *)image.data + at, &header) ||
             header.kind == CHUNK_EVENTS)
             return false;
-        if (header.kind == CHUNK_PROCESS_TOTALS || header.kind == CHUNK_CHECKPOINT_AREA)
+        if (header.kind == CHUNK_PROCESS_TOTALS || header.kind == CHUNK_CHECKPOINT_AREA ||
+            is_sampled(&header, span_slice(image, at + CHUNK_HEADER_BYTES, header.stored_bytes)))
             return true;
     }
     return false;
@@ -65,8 +74,9 @@ static bool spares_traces(const char *path, const struct format *format,
     errno = 0;
     if (!binary_open(&file, path))
         return errno != ENOMEM || request_fail_for_memory(error);
-    bool precious = starts_like_trace(file.image) &&
-                    (format != &FORMAT_SUMMARY || !is_summary(file.image) || has_live_file(path));
+    bool precious =
+        starts_like_trace(file.image) &&
+        (format != &FORMAT_SUMMARY || !is_summary_or_samples(file.image) || has_live_file(path));
     binary_close(&file);
     return !precious || request_fail(error, "%s is a trace, and the report would replace it", path);
 }

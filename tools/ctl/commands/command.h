@@ -25,6 +25,9 @@ struct arguments {
     struct hooking_choices hooking;
     uint64_t duration_ns, interval_ns, timeout_ns;
     uint32_t rate, count;
+    bool is_native;
+    bool writes_trace; /* -o asks for a trace, and --format for nothing else */
+    int exit_status;   /* of a command that has been started */
     bool children, help, version;
 };
 
@@ -39,8 +42,10 @@ struct command {
     const struct view *view; /* NULL if the options choose the view */
     enum command_output output;
     bool has_target;
-    bool needs_no_runtime; /* so its target may have only a pid and a title */
-    bool takes_program;    /* its first word begins a command to start, which has all the rest */
+    bool needs_no_runtime;  /* so its target may have only a pid and a title */
+    bool takes_any_process; /* its target need not have the runtime */
+    bool takes_program; /* its first word begins a command to start, which has all the rest. With a
+                           target, it must follow -- */
     /* Prints its own errors. The target is open, or NULL if the command has none. */
     bool (*run)(struct arguments *arguments, struct target *target);
 };

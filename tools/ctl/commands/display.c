@@ -9,7 +9,8 @@ bool display_profile(struct arguments *arguments, const struct view *view, struc
     struct request *request = &arguments->request;
     struct buffer files = {0};
     buffer_put(&files, request->symbol_paths, request->symbol_path_count * sizeof(const char *));
-    names_list_files(names, profile, &files);
+    if (names)
+        names_list_files(names, profile, &files);
     struct symbol_paths paths = {(const void *)files.data, files.bytes / sizeof(const char *)};
 
     struct symbolizer symbolizer;

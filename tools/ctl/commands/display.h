@@ -5,7 +5,8 @@
 #include "tools/ctl/commands/command.h"
 #include "tools/ctl/measure/names.h"
 
-/* Writes a view of the profile as the options ask, followed by the profile's warnings. */
+/* Writes a view of the profile as the options ask, followed by the profile's warnings. `names` may
+ * be NULL. */
 bool display_profile(struct arguments *arguments, const struct view *view, struct profile *profile,
                      struct names *names);
 

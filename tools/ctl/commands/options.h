@@ -19,6 +19,9 @@
 #define OPTION_CHILDREN                                                                            \
     .name = "children", .help = "the same for all that the process has started",                   \
     .flag_offset = offsetof(struct arguments, children)
+#define OPTION_NATIVE                                                                              \
+    .name = "native", .help = "sample from outside, even if the process has the runtime",          \
+    .flag_offset = offsetof(struct arguments, is_native)
 #define OPTION_FORMAT .name = "format", .value = "FORMAT", .set = option_set_ctl_format
 
 bool option_set_duration(struct request *request, const char *value);

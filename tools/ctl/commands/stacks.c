@@ -8,39 +8,48 @@
 #include "tools/console/messages.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/commands/options.h"
-#include "tools/ctl/measure/estimate.h"
+#include "tools/ctl/commands/sampling.h"
 
 struct live_view {
     struct view view;
-    const struct sampler *sampler;
+    const struct samples *samples;
+    const struct target *target;
 };
 
 enum process_part { PART_PID, PART_MODE, PART_STATE };
 
-static const struct sampler *sampler_of(const struct report *report)
+static const struct live_view *live_view_in(const struct report *report)
 {
-    return ((const struct live_view *)report->view)->sampler;
+    return (const struct live_view *)report->view;
 }
 
-static const struct sampled_thread *member_of(const struct report *report, const struct row *row,
-                                              size_t index)
+/* Returns the state as ps shows it, or 0 if it is unknown. */
+static char letter_of(const struct samples *samples, const struct profile_thread *thread)
 {
-    return &sampler_threads(sampler_of(report))[row_members(report, row)[index]];
+    return samples_thread(samples, thread->id - 1)->letter;
+}
+
+static char member_letter(const struct report *report, const struct row *row, size_t index)
+{
+    return letter_of(live_view_in(report)->samples,
+                     &report->profile->threads[row_members(report, row)[index]]);
 }
 
 static size_t count_running(const struct report *report, const struct row *row)
 {
     size_t count = 0;
-    while (count < row->member_count && thread_is_running(member_of(report, row, count)))
-        count++;
+    for (size_t i = 0; i < row->member_count; i++)
+        count += member_letter(report, row, i) == 'R';
     return count;
 }
 
-static int compare_threads(const void *left, const void *right)
+static int compare_threads(const void *left, const void *right, void *samples)
 {
-    const struct sampled_thread *a = left, *b = right;
-    if (thread_is_running(a) != thread_is_running(b))
-        return thread_is_running(a) ? -1 : 1;
+    const struct profile_thread *a = left, *b = right;
+    if (a->process != b->process)
+        return a->process < b->process ? -1 : 1;
+    if ((letter_of(samples, a) == 'R') != (letter_of(samples, b) == 'R'))
+        return letter_of(samples, a) == 'R' ? -1 : 1;
     return (a->os_id > b->os_id) - (a->os_id < b->os_id);
 }
 
@@ -54,7 +63,7 @@ static bool build(struct report *report)
     size_t count = 0;
     for (int wants_running = 1; wants_running >= 0; wants_running--)
         for (size_t i = 0; i < report->row_count; i++)
-            if (thread_is_running(member_of(report, &report->rows[i], 0)) == wants_running)
+            if ((count_running(report, &report->rows[i]) > 0) == wants_running)
                 rows[count++] = report->rows[i];
     free(report->rows);
     report->rows = rows;
@@ -83,8 +92,8 @@ static void put_context(struct report *report, const struct row *row, struct buf
 static struct value get_running(struct report *report, const struct row *row, size_t unused)
 {
     (void)unused;
-    return sampler_of(report)->target->pid ? value_integer(count_running(report, row))
-                                           : value_text(NULL);
+    return live_view_in(report)->target->pid ? value_integer(count_running(report, row))
+                                             : value_text(NULL);
 }
 
 static struct value get_states(struct report *report, const struct row *row, size_t unused)
@@ -95,7 +104,7 @@ static struct value get_states(struct report *report, const struct row *row, siz
 
 static struct value get_state(struct report *report, const struct row *row, size_t index)
 {
-    switch (member_of(report, row, index)->state) {
+    switch (member_letter(report, row, index)) {
     case '\0':
         return value_text(NULL);
     case 'R':
@@ -127,9 +136,11 @@ static struct value get_label(struct report *report, const struct row *row, size
 static struct value get_process_part(struct report *report, const struct row *row, size_t part)
 {
     (void)row;
-    const struct target *target = sampler_of(report)->target;
+    const struct target *target = live_view_in(report)->target;
     if (part == PART_PID)
         return value_unless_zero((uint64_t)target->pid);
+    if (target->is_outside)
+        return value_text(NULL);
     return value_text(part == PART_MODE ? target_mode_name(target) : target_state_name(target));
 }
 
@@ -147,9 +158,9 @@ static const struct field HEADING_FIELDS[] = {
     {0},
 };
 
-static struct live_view live_view_of(const struct sampler *sampler)
+static struct live_view live_view_of(const struct samples *samples, const struct target *target)
 {
-    struct live_view live = {VIEW_STACKS, sampler};
+    struct live_view live = {VIEW_STACKS, samples, target};
     live.view.build = build;
     live.view.put_label = put_context;
     live.view.heading = HEADING_FIELDS;
@@ -160,40 +171,41 @@ static struct live_view live_view_of(const struct sampler *sampler)
     return live;
 }
 
-static bool show_stacks(struct arguments *arguments, struct sampler *sampler)
+static bool show_stacks(struct sampling *sampling, const struct target *target)
 {
-    sampler_take_round(sampler);
-    sampler_add_untraced_threads(sampler);
-    if (!target_is_alive(sampler->target))
-        return print_error("%s has ended", sampler->target->title);
-    if (sampler_thread_count(sampler))
-        qsort(sampler_threads(sampler), sampler_thread_count(sampler),
-              sizeof(struct sampled_thread), compare_threads);
-    struct profile *profile = estimate_profile(sampler, true);
+    enum sampling_end end = source_run(sampling->source, 0);
+    if (end == SAMPLING_DORMANT)
+        return print_dormant(sampling->arguments, target);
+    if (end == SAMPLING_GONE || (!target->is_outside && !target_is_alive(target)))
+        return print_error("%s has ended", target->title);
+    struct profile *profile = sampling_estimate(sampling, true);
     if (!profile)
-        return print_no_memory();
-    profile->is_sampled = profile->processes->is_sampled = false;
-    struct live_view live = live_view_of(sampler);
-    bool shown = display_profile(arguments, &live.view, profile, sampler->names);
+        return false;
+    if (profile->thread_count)
+        qsort_r(profile->threads, profile->thread_count, sizeof *profile->threads, compare_threads,
+                &sampling->samples);
+    profile->is_sampled = false;
+    struct live_view live = live_view_of(&sampling->samples, target);
+    bool shown = sampling_show(sampling, &live.view, profile);
     profile_destroy(profile);
     return shown;
 }
 
 static bool run(struct arguments *arguments, struct target *target)
 {
-    if (target_flags(target) & LIVE_DORMANT)
-        return print_dormant(arguments, target);
     struct names names;
-    struct sampler sampler;
+    struct sampling sampling;
     names_init(&names, target);
-    sampler_init(&sampler, &names);
-    bool shown = show_stacks(arguments, &sampler);
-    sampler_deinit(&sampler);
+    bool shown =
+        sampling_init(&sampling, arguments, target, target->is_outside ? NULL : &names, true) &&
+        show_stacks(&sampling, target);
+    sampling_deinit(&sampling);
     names_deinit(&names);
     return shown;
 }
 
 static const struct option OPTIONS[] = {
+    {OPTION_NATIVE},
     {OPTION_TOP},
     {OPTION_INCLUDE},
     {OPTION_EXCLUDE},
@@ -209,5 +221,6 @@ const struct command COMMAND_STACKS = {
     .options = OPTIONS,
     .view = &VIEW_STACKS,
     .has_target = true,
+    .takes_any_process = true,
     .run = run,
 };

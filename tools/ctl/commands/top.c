@@ -1,5 +1,5 @@
 /* trace-ctl top: shows a table for each interval. The table is exact while the process records, and
- * is estimated from samples while it is paused. */
+ * is estimated from samples while it is paused or has no runtime. */
 #include <unistd.h>
 
 #include "tools/analysis/output/base/numbers.h"
@@ -8,7 +8,7 @@
 #include "tools/console/terminal.h"
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/commands/options.h"
-#include "tools/ctl/measure/estimate.h"
+#include "tools/ctl/commands/sampling.h"
 #include "tools/ctl/measure/intervals.h"
 #include "tools/ctl/process/waiting.h"
 #include "tools/platform/system.h"
@@ -40,36 +40,68 @@ static bool show(struct top *top, struct profile *profile, uint64_t duration_ns,
             fputs(CLEAR_SCREEN, stdout);
         else if (top->tables)
             putchar('\n');
-        print_result("%s, %s, %s: the last %s, %s", top->target->title,
-                     target_mode_name(top->target), target_state_name(top->target),
-                     number_duration(duration_ns).text, how);
+        if (top->target->is_outside)
+            print_result("%s: the last %s, %s", top->target->title,
+                         number_duration(duration_ns).text, how);
+        else
+            print_result("%s, %s, %s: the last %s, %s", top->target->title,
+                         target_mode_name(top->target), target_state_name(top->target),
+                         number_duration(duration_ns).text, how);
     }
     top->tables++;
-    names_update(&top->names);
-    bool shown = display_profile(top->arguments, request->view, profile, &top->names);
+    struct names *names = top->target->is_outside ? NULL : &top->names;
+    if (names)
+        names_update(names);
+    bool shown = display_profile(top->arguments, request->view, profile, names);
     profile_destroy(profile);
     return shown;
 }
 
+static bool show_estimate(struct top *top, struct sampling *sampling)
+{
+    const struct sample_source *source = sampling->source;
+    char how[128];
+    snprintf(how, sizeof how, "estimated from %s samples%s%s",
+             number_count(sampling->names ? source->rounds : sampling->samples.count).text,
+             sampling->names ? "" : ", ", sampling->names ? "" : sampling->samples.method);
+    struct profile *profile = sampling_estimate(sampling, false);
+    return profile && show(top, profile, source->duration_ns, how);
+}
+
 static bool show_sampled(struct top *top)
 {
-    struct sampler sampler;
-    sampler_init(&sampler, &top->names);
-    sampler.only_running = top->arguments->request.selection.running;
+    struct sampling sampling;
     top->is_in_interval = false;
+    bool ok = sampling_init(&sampling, top->arguments, top->target, &top->names, false);
     enum sampling_end end =
-        sampler_run(&sampler, top->arguments->interval_ns, top->arguments->rate);
-    bool ok = true;
-    if (end == SAMPLING_DORMANT) {
+        ok ? source_run(sampling.source, top->arguments->interval_ns) : SAMPLING_GONE;
+    if (end == SAMPLING_DORMANT)
         ok = print_dormant(top->arguments, top->target);
-    } else if (end == SAMPLING_DONE) {
-        char how[64];
-        snprintf(how, sizeof how, "estimated from %s samples", number_count(sampler.rounds).text);
-        struct profile *profile = estimate_profile(&sampler, false);
-        ok = profile ? show(top, profile, sampler.duration_ns, how) : print_no_memory();
-    }
-    sampler_deinit(&sampler);
+    else if (end == SAMPLING_DONE)
+        ok = show_estimate(top, &sampling);
+    sampling_deinit(&sampling);
     return ok;
+}
+
+static bool wants_more(const struct top *top)
+{
+    return !top->arguments->count || top->tables < top->arguments->count;
+}
+
+static bool run_from_outside(struct top *top)
+{
+    struct sampling sampling;
+    enum sampling_end end = SAMPLING_DONE;
+    bool ok = sampling_init(&sampling, top->arguments, top->target, NULL, false);
+    while (ok && end == SAMPLING_DONE && wants_more(top)) {
+        samples_restart(&sampling.samples);
+        end = source_run(sampling.source, top->arguments->interval_ns);
+        ok = end != SAMPLING_DONE || show_estimate(top, &sampling);
+    }
+    sampling_deinit(&sampling);
+    if (end == SAMPLING_GONE)
+        print_error("%s has ended", top->target->title);
+    return ok && (end != SAMPLING_GONE || top->tables > 0);
 }
 
 static bool goes_on(const struct top *top)
@@ -103,11 +135,13 @@ static bool show_exact(struct top *top)
 static bool run(struct arguments *arguments, struct target *target)
 {
     struct top top = {.arguments = arguments, .target = target};
+    system_catch_interruptions();
+    if (target->is_outside)
+        return run_from_outside(&top);
     names_init(&top.names, target);
     intervals_init(&top.intervals, target, arguments->timeout_ns);
-    system_catch_interruptions();
     bool ok = true;
-    while (ok && (!arguments->count || top.tables < arguments->count) && goes_on(&top))
+    while (ok && wants_more(&top) && goes_on(&top))
         ok = can_be_exact(target) ? show_exact(&top) : show_sampled(&top);
     if (ok && live_file_lost_pages()) {
         ok = print_error("%s has a file that was cut short while it was read", target->title);
@@ -121,7 +155,7 @@ static bool run(struct arguments *arguments, struct target *target)
 }
 
 static const struct view *const TOP_VIEWS[] = {&VIEW_BY_FUNCTION, &VIEW_BY_PATH, &VIEW_BY_MODULE,
-                                               &VIEW_BY_FILE, NULL};
+                                               &VIEW_BY_FILE,     &VIEW_BY_LINE, NULL};
 
 static const struct option OPTIONS[] = {
     {.name = "interval",
@@ -130,6 +164,7 @@ static const struct option OPTIONS[] = {
      .set = option_set_interval},
     {.name = "count", .value = "N", .help = "end after N tables", .set = option_set_count},
     {OPTION_RATE},
+    {OPTION_NATIVE},
     {OPTION_TIMEOUT},
     {OPTION_RUNNING},
     {.views = TOP_VIEWS},
@@ -151,5 +186,6 @@ const struct command COMMAND_TOP = {
     .help = "a live table of the costliest functions",
     .options = OPTIONS,
     .has_target = true,
+    .takes_any_process = true,
     .run = run,
 };

@@ -3,10 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/format/slot.h"
 #include "core/objects/module_file.h"
 #include "tools/analysis/base/append.h"
-#include "tools/analysis/base/growth.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/recover/live_texts.h"
 #include "tools/analysis/sources/debug_info/binary.h"
@@ -18,8 +16,9 @@ enum { ENTRY_CODE_BYTES = 16 };
 
 struct named_module {
     struct profile_module module;
-    const char *file; /* a name that leads to it from here, or NULL */
-    int descriptor;   /* keeps that name valid after the process has gone, or -1 */
+    const char *file;    /* a name that leads to it from here, or NULL */
+    int descriptor;      /* keeps that name valid after the process has gone, or -1 */
+    uint32_t sampled_id; /* in the samples, or 0 */
 };
 
 static const char *keep(struct names *names, struct span text)
@@ -158,7 +157,7 @@ static const struct profile *recorded_profile(struct names *names)
 }
 
 static void name_from_trace(struct names *names, const struct profile_module *module,
-                            struct profile_function *function)
+                            struct function_record *function)
 {
     const struct profile *recorded = recorded_profile(names);
     const struct profile_function *nearest = NULL;
@@ -172,26 +171,9 @@ static void name_from_trace(struct names *names, const struct profile_module *mo
     }
     if (nearest) {
         function->offset = nearest->offset;
-        function->symbol = nearest->symbol;
-        function->unit = nearest->unit;
+        function->symbol = span_of_text(nearest->symbol);
+        function->unit = span_of_text(nearest->unit);
     }
-}
-
-/* In the result, `module` is the id that the process gave the module, or 0. */
-static struct profile_function describe(struct names *names, const struct function_record *record,
-                                        struct arena *arena)
-{
-    struct profile_function function = {.symbol = record->symbol.data,
-                                        .unit = record->unit.data,
-                                        .module = (uint32_t)record->module,
-                                        .flags = (uint32_t)record->flags,
-                                        .offset = record->offset};
-    function.aliases = arena_split_joined(arena, record->aliases, &function.alias_count);
-    names->failed |= arena_has_failed(arena);
-    const struct named_module *named = keyed_table_find(&names->modules, KEY_OF_ID(record->module));
-    if (named && !function.symbol[0] && !named->file)
-        name_from_trace(names, &named->module, &function);
-    return function;
 }
 
 uint32_t names_function(struct names *names, uint64_t address)
@@ -207,54 +189,39 @@ uint32_t names_function(struct names *names, uint64_t address)
     return id ? *id : 0;
 }
 
-/* The process gives this zone a name only once a thread needs it. The process's own zones count
- * from 1, so id 0 is free for it here. */
-uint32_t names_missing_frames(struct names *names)
+static uint32_t module_in(struct named_module *named, struct samples *samples)
 {
-    struct function_record *zone = keyed_table_put(&names->resolver.zones, KEY_OF_ID(0));
-    names->failed |= !zone;
-    if (zone)
-        *zone = (struct function_record){.flags = FUNCTION_ZONE | FUNCTION_MISSING,
-                                         .symbol = span_of_text(MISSING_FRAMES_NAME)};
-    return live_functions_resolve(&names->resolver, SLOT_ZONE_BIT);
+    if (named && !named->sampled_id)
+        named->sampled_id = samples_add_module(
+            samples, (struct seen_module){named->module.path, named->module.build_id, -1, false});
+    return named ? named->sampled_id : 0;
 }
 
-static uint32_t module_in(struct names *names, uint32_t id, struct profile *profile)
+uint32_t names_frame(struct names *names, uint64_t address, struct samples *samples)
 {
-    const struct named_module *named = keyed_table_find(&names->modules, KEY_OF_ID(id));
-    if (!named)
-        return PROFILE_NONE;
-    for (uint32_t i = 0; i < profile->module_count; i++)
-        if (profile->modules[i].path == named->module.path)
-            return i;
-    struct profile_module *modules =
-        with_room_for_one(profile->modules, profile->module_count, sizeof *modules);
-    names->failed |= !modules;
-    if (!modules)
-        return PROFILE_NONE;
-    profile->modules = modules;
-    modules[profile->module_count] = named->module;
-    return (uint32_t)profile->module_count++;
-}
-
-uint32_t names_add_function(struct names *names, uint32_t id, struct profile *profile)
-{
-    const struct function_record *record =
+    uint32_t id = names_function(names, address);
+    uint32_t *frame = buffer_item(&names->frames, id, sizeof *frame);
+    const struct function_record *found =
         keyed_table_find(&names->catalog.functions, KEY_OF_ID(id));
-    struct profile_function *functions =
-        record ? with_room_for_one(profile->functions, profile->function_count, sizeof *functions)
-               : NULL;
-    names->failed |= !functions;
-    if (!functions)
-        return 0;
-    profile->functions = functions;
-    struct profile_function *added = &functions[profile->function_count];
-    *added = describe(names, record, profile->arena);
-    added->module = module_in(names, added->module, profile);
-    return (uint32_t)profile->function_count++;
+    names->failed |= !frame || !found;
+    if (!frame || !found || *frame)
+        return frame ? *frame : 0;
+    struct function_record record = *found;
+    struct named_module *named = keyed_table_find(&names->modules, KEY_OF_ID(record.module));
+    if (named && !record.symbol.bytes && !named->file)
+        name_from_trace(names, &named->module, &record);
+    record.module = module_in(named, samples);
+    return *frame = samples_function(samples, record);
 }
 
-static struct span pairs_of(struct names *names, uint32_t labels_id)
+void names_forget_samples(struct names *names)
+{
+    buffer_deinit(&names->frames);
+    for (size_t i = 0; i < names->modules.count; i++)
+        ((struct named_module *)keyed_table_item(&names->modules, i))->sampled_id = 0;
+}
+
+struct span names_labels(struct names *names, uint32_t labels_id)
 {
     struct keyed_table *sets = &names->catalog.labels;
     if (labels_id && !keyed_table_find(sets, KEY_OF_ID(labels_id)))
@@ -262,13 +229,6 @@ static struct span pairs_of(struct names *names, uint32_t labels_id)
                                          &names->resolver.zones, NULL) == DECODER_NO_MEMORY;
     const struct labels_record *record = keyed_table_find(sets, KEY_OF_ID(labels_id));
     return record ? record->pairs : span_of_text("");
-}
-
-uint32_t names_add_labels(struct names *names, uint32_t labels_id, struct profile *profile)
-{
-    uint32_t index = profile_add_labels(profile, pairs_of(names, labels_id));
-    names->failed |= index == PROFILE_NONE;
-    return index == PROFILE_NONE ? 0 : index;
 }
 
 void names_list_files(struct names *names, const struct profile *profile, struct buffer *paths)

@@ -5,6 +5,7 @@
 
 #include "tools/analysis/recover/live_functions.h"
 #include "tools/ctl/process/target.h"
+#include "tools/ctl/sampling/samples.h"
 
 struct names {
     struct target *target;
@@ -13,6 +14,7 @@ struct names {
     uint64_t modules_digest;
     uint32_t generation; /* rises when an address may have changed its meaning */
     struct keyed_table modules, function_of_address;
+    struct buffer frames;     /* in the samples, by the function's id */
     struct profile *recorded; /* for the names in the trace, once a module's file is missed */
     bool has_read_trace;
     bool failed; /* memory has run out at some time */
@@ -27,14 +29,13 @@ void names_update(struct names *names);
 /* Returns the id of the function that holds an address. Ids count from 1. */
 uint32_t names_function(struct names *names, uint64_t address);
 
-/* Returns the id of the zone that stands for frames from before the hooks were armed. */
-uint32_t names_missing_frames(struct names *names);
+/* Returns the frame of the samples for that function. Call names_forget_samples before using it
+ * with other samples. */
+uint32_t names_frame(struct names *names, uint64_t address, struct samples *samples);
+void names_forget_samples(struct names *names);
 
-/* These append a function or a set of labels to a profile, and return its index. The text belongs
- * to `names`, which must outlive the profile. A function's module is added with it, unless the
- * profile has that already. */
-uint32_t names_add_function(struct names *names, uint32_t id, struct profile *profile);
-uint32_t names_add_labels(struct names *names, uint32_t labels_id, struct profile *profile);
+/* Returns a set of labels as a labels_record has it. */
+struct span names_labels(struct names *names, uint32_t labels_id);
 
 /* Some of the profile's modules cannot be opened by their own path from here, as in a container.
  * This appends a const char * for each, with a name that does lead to it. */

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/ctl/process/waiting.h"
+#include "tools/ctl/measure/stack_copy.h"
+#include "tools/platform/clock.h"
 
 /* Asking the kernel whether a thread runs costs a hundred times as much as reading its stack. So
  * threads whose stacks have not moved take turns, and keep their last answer in between. */
@@ -13,32 +14,28 @@ enum { IDLE_CHECKS_PER_ROUND = 16 };
 struct record {
     const struct live_thread *live;
     uint32_t id; /* of the thread that had it in the latest round */
-    uint32_t thread;
+    uint32_t thread, stack;
     uint64_t state, digest;
 };
 
-void sampler_init(struct sampler *sampler, struct names *names)
-{
-    *sampler = (struct sampler){
-        .target = names->target,
-        .names = names,
-        .start_wall_ns = now_since_1970_ns(),
-        .own_ids = KEYED_TABLE_OF(pid_t),
-        .outer_ids = KEYED_TABLE_OF(pid_t),
-    };
-    sampler->failed = !path_tree_init(&sampler->tree);
-}
+struct sampler {
+    struct sample_source source;
+    struct target *target;
+    struct names *names;
+    bool is_one_look;
+    uint64_t earlier_round_ns, round_ns;
+    bool is_damaged;
 
-void sampler_deinit(struct sampler *sampler)
-{
-    path_tree_deinit(&sampler->tree);
-    buffer_deinit(&sampler->counts);
-    buffer_deinit(&sampler->threads);
-    buffer_deinit(&sampler->records);
-    buffer_deinit(&sampler->copy.frames);
-    keyed_table_deinit(&sampler->own_ids);
-    keyed_table_deinit(&sampler->outer_ids);
-}
+    struct buffer records; /* what it remembers of each live_thread */
+    uint64_t latest_record;
+    size_t next_idle_check;
+    /* In a nested pid namespace, a thread knows itself by another id than we do. Each table leads
+     * from one kind of id to the other. */
+    struct keyed_table own_ids, outer_ids;
+    uint64_t ids_round;
+    struct stack_copy copy;
+    bool failed; /* memory has run out at some time */
+};
 
 /* The process adds thread records at the head of its list and never removes them, so the new ones
  * are those before the previous head. */
@@ -85,29 +82,29 @@ static pid_t outer_id(struct sampler *sampler, uint64_t own_id)
     if (!sampler->target->is_nested)
         return (pid_t)own_id;
     const pid_t *outer = keyed_table_find(&sampler->outer_ids, KEY_OF_ID(own_id));
-    if (!outer || sampler->ids_round != sampler->rounds + 1) {
-        sampler->ids_round = sampler->rounds + 1;
+    if (!outer || sampler->ids_round != sampler->source.rounds + 1) {
+        sampler->ids_round = sampler->source.rounds + 1;
         match_ids(sampler);
         outer = keyed_table_find(&sampler->outer_ids, KEY_OF_ID(own_id));
     }
     return outer ? *outer : 0;
 }
 
-static void check_state(const struct sampler *sampler, struct sampled_thread *thread)
+static void check_state(const struct sampler *sampler, struct seen_thread *thread)
 {
     struct proc_stat stat;
     if (!sampler->target->pid)
         return;
-    thread->is_gone = !proc_read_thread(sampler->target->pid, thread->os_id, &stat) ||
-                      stat.state == 'Z' || stat.state == 'X';
-    if (thread->is_gone)
+    thread->has_ended = !proc_read_thread(sampler->target->pid, (pid_t)thread->os_id, &stat) ||
+                        stat.state == 'Z' || stat.state == 'X';
+    if (thread->has_ended)
         return;
-    thread->state = stat.state;
-    memcpy(thread->name, stat.name, sizeof stat.name);
+    thread->letter = stat.state;
+    snprintf(thread->name, sizeof thread->name, "%s", stat.name);
 }
 
 static void check_thread(const struct sampler *sampler, const struct live_thread *live,
-                         struct sampled_thread *thread)
+                         struct seen_thread *thread)
 {
     check_state(sampler, thread);
     if (live->given_name[0])
@@ -117,53 +114,37 @@ static void check_thread(const struct sampler *sampler, const struct live_thread
 
 static bool add_thread(struct sampler *sampler, struct record *record, uint32_t id)
 {
-    struct sampled_thread thread = {.os_id = outer_id(sampler, record->live->os_id)};
-    memcpy(thread.name, record->live->name, LIVE_NAME_BYTES);
-    *record = (struct record){record->live, id, .thread = (uint32_t)sampler_thread_count(sampler)};
-    buffer_put(&sampler->threads, &thread, sizeof thread);
-    sampler->failed |= sampler->threads.failed;
-    return !sampler->failed;
+    struct samples *samples = sampler->source.samples;
+    *record = (struct record){record->live, id, .thread = samples_thread_count(samples)};
+    if (!samples_add_thread(samples, 0, (uint64_t)outer_id(sampler, record->live->os_id),
+                            sampler->earlier_round_ns))
+        return false;
+    memcpy(samples_thread(samples, record->thread)->name, record->live->name, LIVE_NAME_BYTES);
+    return true;
 }
 
-static uint32_t child_of(struct sampler *sampler, uint32_t parent, uint32_t frame)
+static uint32_t stack_of_copy(struct sampler *sampler, uint32_t labels)
 {
-    uint32_t node = path_tree_child(&sampler->tree, parent, frame);
-    sampler->failed |= node == PATH_EMPTY;
-    return node;
-}
-
-static uint32_t node_of_copy(struct sampler *sampler, uint32_t labels)
-{
+    struct samples *samples = sampler->source.samples;
     const struct copied_frame *frames = stack_copy_frames(&sampler->copy);
     size_t depth = stack_copy_sound_count(&sampler->copy, sampler->names);
-    uint32_t node =
-        labels ? child_of(sampler, PATH_EMPTY, path_frame_of_labels(labels)) : PATH_EMPTY;
-    for (size_t i = 0; i < depth && !sampler->failed; i++)
-        node = child_of(sampler, node, 2 * names_function(sampler->names, frames[i].function));
-    return node;
+    uint32_t stack = labels && depth
+                         ? samples_labels(samples, labels, names_labels(sampler->names, labels))
+                         : PATH_EMPTY;
+    for (size_t i = 0; i < depth; i++)
+        stack =
+            samples_push(samples, stack, names_frame(sampler->names, frames[i].function, samples));
+    return stack;
 }
 
-static uint32_t node_of_missing_frames(struct sampler *sampler)
+/* A sample stands for the time since the round before. */
+static void add_sample(struct sampler *sampler, uint32_t index, uint32_t stack)
 {
-    return child_of(sampler, PATH_EMPTY, 2 * names_missing_frames(sampler->names));
-}
-
-static void count_sample(struct sampler *sampler, struct sampled_thread *thread)
-{
-    bool is_waiting = thread->state && !thread_is_running(thread);
-    if (sampler->tree.details[thread->node].depth == 0 || (is_waiting && sampler->only_running))
-        return;
-    const struct sample_counts none = {0};
-    while (sampler->counts.bytes / sizeof none <= thread->node && !sampler->counts.failed)
-        buffer_put(&sampler->counts, &none, sizeof none);
-    if (sampler->counts.failed)
-        return;
-    struct sample_counts *counts =
-        (struct sample_counts *)(void *)sampler->counts.data + thread->node;
-    counts->samples++;
-    counts->waiting_samples += is_waiting;
-    thread->samples++;
-    thread->waiting_samples += is_waiting;
+    const struct seen_thread *thread = samples_thread(sampler->source.samples, index);
+    bool is_waiting = thread->letter && thread->letter != 'R';
+    samples_add(sampler->source.samples, index,
+                (struct stretch){sampler->round_ns - thread->until_ns, stack,
+                                 is_waiting ? STATE_WAITING : STATE_RUNNING});
 }
 
 static void sample_record(struct sampler *sampler, struct record *record, bool is_its_turn)
@@ -179,8 +160,8 @@ static void sample_record(struct sampler *sampler, struct record *record, bool i
     bool is_new = id != record->id;
     if (live->id != id || (is_new && !add_thread(sampler, record, id)))
         return;
-    struct sampled_thread *thread = &sampler_threads(sampler)[record->thread];
-    if (thread->is_gone)
+    struct seen_thread *thread = samples_thread(sampler->source.samples, record->thread);
+    if (thread->has_ended)
         return;
     uint64_t digest = chunk_hash(buffer_span(&sampler->copy.frames)) + sampler->copy.steady_count +
                       (sampler->copy.firm_count << 16) + ((uint64_t)labels << 24) +
@@ -191,80 +172,134 @@ static void sample_record(struct sampler *sampler, struct record *record, bool i
         check_thread(sampler, live, thread);
     record->state = sampler->copy.state;
     record->digest = digest;
-    thread->is_unreadable |= !is_readable;
+    sampler->is_damaged |= !is_readable;
     if (has_moved)
-        thread->node = is_stale ? node_of_missing_frames(sampler) : node_of_copy(sampler, labels);
-    if (!thread->is_gone)
-        count_sample(sampler, thread);
+        record->stack = is_stale ? samples_unknown_stack(sampler->source.samples)
+                                 : stack_of_copy(sampler, labels);
+    if (!thread->has_ended)
+        add_sample(sampler, record->thread, record->stack);
 }
 
-void sampler_take_round(struct sampler *sampler)
+static enum sampling_end take_round(struct sample_source *source)
 {
+    struct sampler *sampler = (struct sampler *)source;
+    if (!target_is_alive(sampler->target) || (live_file_lost_pages() && !sampler->is_one_look))
+        return SAMPLING_GONE;
+    if (target_flags(sampler->target) & LIVE_DORMANT)
+        return SAMPLING_DORMANT;
+    sampler->earlier_round_ns = sampler->round_ns;
+    sampler->round_ns = now_ns();
     names_update(sampler->names);
     find_new_records(sampler);
     struct record *records = (void *)sampler->records.data;
     size_t count = sampler->records.bytes / sizeof *records;
     size_t turn = count ? sampler->next_idle_check % count : 0;
-    for (size_t i = 0; i < count && !sampler->failed; i++)
+    for (size_t i = 0; i < count && !source->samples->failed; i++)
         sample_record(sampler, &records[i],
                       (i >= turn ? i - turn : i + count - turn) < IDLE_CHECKS_PER_ROUND);
     sampler->next_idle_check = turn + IDLE_CHECKS_PER_ROUND;
-    sampler->rounds++;
-    sampler->failed |= sampler->records.failed || sampler->counts.failed ||
-                       sampler->copy.frames.failed || sampler->names->failed;
+    source->samples->failed |= sampler->failed || sampler->records.failed ||
+                               sampler->copy.frames.failed || sampler->names->failed;
+    return SAMPLING_DONE;
 }
 
-/* Each round comes at a random moment of its period, so that it cannot keep step with the program.
- * Periods that were missed stay missed: rounds in quick succession would all see the same. */
-enum sampling_end sampler_run(struct sampler *sampler, uint64_t duration_ns, uint32_t rate)
-{
-    uint64_t period_ns = NS_PER_S / rate, start_ns = now_ns();
-    uint64_t end_ns = time_after(start_ns, duration_ns);
-    unsigned short seed[3] = {(unsigned short)start_ns, (unsigned short)(start_ns >> 16)};
-    enum sampling_end end = SAMPLING_DONE;
-    for (uint64_t period = 1; end == SAMPLING_DONE && !sampler->failed; period++) {
-        if (!target_is_alive(sampler->target) || live_file_lost_pages()) {
-            end = SAMPLING_GONE;
-        } else if (target_flags(sampler->target) & LIVE_DORMANT) {
-            end = SAMPLING_DORMANT;
-        } else {
-            sampler_take_round(sampler);
-            uint64_t present = (now_ns() - start_ns) / period_ns;
-            period = present > period ? present : period;
-            uint64_t due_ns = start_ns + period * period_ns + (uint64_t)nrand48(seed) % period_ns;
-            if (!sleep_until(due_ns < end_ns ? due_ns : end_ns))
-                end = SAMPLING_INTERRUPTED;
-            if (due_ns >= end_ns)
-                break;
-        }
-    }
-    sampler->duration_ns += now_ns() - start_ns;
-    return end;
-}
-
-void sampler_add_untraced_threads(struct sampler *sampler)
+static void add_untraced_threads(struct sampler *sampler)
 {
     const struct target *target = sampler->target;
+    struct samples *samples = sampler->source.samples;
     struct keyed_table known = KEYED_TABLE_OF(bool);
-    for (size_t i = 0; i < sampler_thread_count(sampler); i++)
-        sampler->failed |=
-            !keyed_table_put(&known, KEY_OF_ID((uint64_t)sampler_threads(sampler)[i].os_id));
+    for (uint32_t i = 0; i < samples_thread_count(samples); i++)
+        samples->failed |= !keyed_table_put(&known, KEY_OF_ID(samples_thread(samples, i)->os_id));
     struct buffer tasks = {0};
     if (target->pid)
         proc_list_threads(target->pid, &tasks);
     for (size_t i = 0; i < id_count(&tasks); i++) {
-        struct sampled_thread thread = {.os_id = ids_in(&tasks)[i], .is_untraced = true};
-        if (thread.os_id == target->writer ||
-            keyed_table_find(&known, KEY_OF_ID((uint64_t)thread.os_id)))
+        pid_t id = ids_in(&tasks)[i];
+        uint32_t index = samples_thread_count(samples);
+        if (id == target->writer || keyed_table_find(&known, KEY_OF_ID((uint64_t)id)) ||
+            !samples_add_thread(samples, 0, (uint64_t)id, sampler->round_ns))
             continue;
-        check_state(sampler, &thread);
-        if (target->live.current->armings && !thread.is_gone) {
-            thread.node = node_of_missing_frames(sampler);
-            count_sample(sampler, &thread);
-        }
-        buffer_put(&sampler->threads, &thread, sizeof thread);
+        struct seen_thread *thread = samples_thread(samples, index);
+        thread->is_untraced = true;
+        check_state(sampler, thread);
+        if (target->live.current->armings && !thread->has_ended)
+            add_sample(sampler, index, samples_unknown_stack(samples));
     }
-    sampler->failed |= tasks.failed || sampler->threads.failed;
+    samples->failed |= tasks.failed;
     buffer_deinit(&tasks);
     keyed_table_deinit(&known);
+}
+
+static void add_notes(const struct sampler *sampler)
+{
+    const struct target *target = sampler->target;
+    struct samples *samples = sampler->source.samples;
+    if (live_file_lost_pages())
+        samples->loss = "it has a file that was cut short while it was read, so threads or their "
+                        "stacks are missing";
+    else if (target_flags(target) & LIVE_PARTIAL)
+        samples->loss = "its live file had no room for all of its state, so threads or their "
+                        "stacks are missing";
+    else if (sampler->is_damaged)
+        samples->loss = "it has a damaged live file, so threads or their stacks are missing";
+    if (!target->pid)
+        samples_note(
+            samples,
+            "it cannot be seen from here, so it is unknown which threads run and which wait");
+    if (target_is_stopped(target))
+        samples_note(samples, "it is stopped, by SIGSTOP or a debugger");
+}
+
+/* A thread that the latest round did not see has ended. */
+static void settle(struct sample_source *source)
+{
+    struct sampler *sampler = (struct sampler *)source;
+    uint64_t latest_round_ns = sampler->round_ns;
+    sampler->round_ns = now_ns();
+    for (uint32_t i = 0; i < samples_thread_count(source->samples); i++) {
+        struct seen_thread *thread = samples_thread(source->samples, i);
+        thread->has_ended |= thread->until_ns < latest_round_ns;
+        if (!thread->has_ended)
+            add_sample(sampler, i, thread->latest.stack);
+    }
+    if (sampler->is_one_look)
+        add_untraced_threads(sampler);
+    add_notes(sampler);
+}
+
+static void destroy(struct sample_source *source)
+{
+    struct sampler *sampler = (struct sampler *)source;
+    names_forget_samples(sampler->names);
+    buffer_deinit(&sampler->records);
+    buffer_deinit(&sampler->copy.frames);
+    keyed_table_deinit(&sampler->own_ids);
+    keyed_table_deinit(&sampler->outer_ids);
+    free(sampler);
+}
+
+struct sample_source *sampler_create(struct names *names, struct samples *samples, bool is_one_look)
+{
+    const struct process_record *record = &names->target->trace.catalog.process;
+    uint64_t now = now_ns();
+    struct sampler *sampler = samples_add_process(samples, record->pid, record->parent_pid, now)
+                                  ? malloc(sizeof *sampler)
+                                  : NULL;
+    if (!sampler)
+        return NULL;
+    samples_describe_process(samples, 0, record->program, record->arguments);
+    samples->method = "through its live file";
+    *sampler = (struct sampler){
+        .source = {.samples = samples,
+                   .take_round = take_round,
+                   .settle = settle,
+                   .destroy = destroy},
+        .target = names->target,
+        .names = names,
+        .is_one_look = is_one_look,
+        .round_ns = now,
+        .own_ids = KEYED_TABLE_OF(pid_t),
+        .outer_ids = KEYED_TABLE_OF(pid_t),
+    };
+    return &sampler->source;
 }

@@ -200,6 +200,17 @@ bool target_find(struct target *target, const char *name)
            (target->pid || target_fail(target, "cannot be seen from this pid namespace"));
 }
 
+bool target_open_any(struct target *target, const char *name, bool is_native)
+{
+    *target = (struct target){.live.descriptor = -1};
+    if (is_pid(name) ? !find_by_pid(target, name) : !open_by_trace(target, name))
+        return false;
+    target->is_outside = is_native || (is_pid(name) && !target->writer);
+    if (target->is_outside)
+        return target->pid || target_fail(target, "cannot be seen from here, which --native needs");
+    return !is_pid(name) || open_files_of_writer(target);
+}
+
 void target_close(struct target *target)
 {
 

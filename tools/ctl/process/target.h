@@ -10,6 +10,7 @@ struct target {
     char title[PATH_MAX + 32]; /* its name in messages, such as "process 123" */
     pid_t pid;                 /* 0 if it cannot be seen from this pid namespace */
     pid_t writer;              /* the runtime's writer thread, or 0 */
+    bool is_outside;           /* it is to be sampled from outside, so it has no files here */
     bool is_nested;            /* it is in another pid namespace, so it sees other thread ids */
 
     /* The trace's name for the user, as it is seen from here if possible. */
@@ -26,6 +27,10 @@ struct target {
 bool target_open(struct target *target, const char *name);
 /* The same, but a pid is only looked up, and its process need have no runtime. */
 bool target_find(struct target *target, const char *name);
+
+/* The same for a command that can do without the runtime. With `is_native` it leaves the runtime's
+ * files alone. */
+bool target_open_any(struct target *target, const char *name, bool is_native);
 void target_close(struct target *target);
 
 /* Sets `problem` to the target's title followed by this text. Returns false, so that the caller can

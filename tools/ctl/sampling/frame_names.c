@@ -115,7 +115,7 @@ static void expand_named(struct frame_names *names, uint32_t id, const struct se
         declared(frame->module, frame->name ? frame->name : UNKNOWN_CODE_NAME, frame->file,
                  frame->declared_line);
     record.flags = frame->flags & FUNCTION_ZONE ? frame->flags : record.flags | frame->flags;
-    put_id(names, id, add_function(names, record));
+    put_id(names, id, add_function(names, frame->function ? *frame->function : record));
     put_line(names, id, frame->file, frame->line);
 }
 
@@ -150,7 +150,7 @@ static const struct source_scope *scope_at(const struct module_names *module, ui
 }
 
 /* Adds the machine function that holds a place. Its inlined copies become the same function. */
-static uint32_t add_holder(struct frame_names *names, const struct module_names *module,
+static uint32_t add_holder(struct frame_names *names, struct module_names *module,
                            const struct source_query *query)
 {
     uint32_t module_id = module->query.module + 1;
@@ -161,7 +161,7 @@ static uint32_t add_holder(struct frame_names *names, const struct module_names 
                                                                .symbol = symbol.symbol,
                                                                symbol.unit,
                                                                buffer_span(&aliases)});
-    names->failed |= aliases.failed;
+    names->failed |= aliases.failed || module->text.failed;
     buffer_deinit(&aliases);
     const struct source_scope *scope = scope_at(module, query->scope);
     while (scope && scope->caller)

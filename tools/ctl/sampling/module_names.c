@@ -1,11 +1,14 @@
 #include "tools/ctl/sampling/module_names.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "core/base/array.h"
 #include "core/base/cursor.h"
+#include "core/base/path.h"
 #include "core/objects/elf.h"
 #include "core/objects/module_file.h"
+#include "tools/analysis/base/append.h"
 #include "tools/platform/system.h"
 
 /* The file may have been overwritten since it was loaded. */
@@ -58,6 +61,7 @@ void module_names_deinit(struct module_names *names)
     symbol_table_deinit(&names->symbols);
     symbol_table_deinit(&names->extents);
     buffer_deinit(&names->scopes);
+    buffer_deinit(&names->text);
     if (names->own.image.bytes)
         binary_close(&names->own);
     if (names->debug.image.bytes)
@@ -81,12 +85,43 @@ static uint64_t owner_of_cold_part(const struct symbol_table *symbols, const str
     return offset;
 }
 
-struct symbol module_names_function(const struct module_names *names, uint64_t offset,
+static bool is_reserved(struct span name)
+{
+    return span_starts_with(name, "_") && !span_starts_with(name, "_Z") &&
+           !span_starts_with(name, "_R");
+}
+
+static bool is_plainer(struct span name, struct span other)
+{
+    return is_reserved(other) && (!is_reserved(name) || name.bytes < other.bytes);
+}
+
+/* A C library has many reserved names for one function, which would look like functions that the
+ * linker has folded. Only the plainest is kept. */
+static void drop_reserved_names(struct symbol *function, const struct buffer *all,
+                                struct buffer *aliases)
+{
+    struct span first = function->symbol, joined = buffer_span(all);
+    for (size_t at = 0; at < joined.bytes; at += span_text_at(joined, at).bytes + 1)
+        if (is_plainer(span_text_at(joined, at), function->symbol))
+            function->symbol = span_text_at(joined, at);
+    for (size_t at = 0; at < joined.bytes; at += span_text_at(joined, at).bytes + 1) {
+        struct span name = span_text_at(joined, at);
+        if (is_reserved(name) || span_equal(name, function->symbol) || span_equal(name, first))
+            continue;
+        buffer_put(aliases, "", aliases->bytes != 0);
+        buffer_put(aliases, name.data, name.bytes);
+    }
+}
+
+struct symbol module_names_function(struct module_names *names, uint64_t offset,
                                     struct buffer *aliases)
 {
     static const char *const STUB_SECTIONS[] = {".plt", ".plt.sec", ".plt.got"};
     struct symbol function;
-    if (symbol_table_at(&names->symbols, offset, &function, aliases) && !function.is_import) {
+    names->text.bytes = 0;
+    if (symbol_table_at(&names->symbols, offset, &function, &names->text) && !function.is_import) {
+        drop_reserved_names(&function, &names->text, aliases);
         if (span_ends_with(function.symbol, ".cold"))
             symbol_table_at(&names->symbols, owner_of_cold_part(&names->symbols, &function),
                             &function, NULL);
@@ -99,6 +134,12 @@ struct symbol module_names_function(const struct module_names *names, uint64_t o
             return (struct symbol){.offset = stubs.address, .symbol = span_of_text("[plt]")};
     if (!symbol_table_at(&names->extents, offset, &function, NULL))
         function = (struct symbol){.offset = offset};
+    /* Where the symbols have been read, a report should not advise to look for them. */
+    if (names->debug.image.bytes) {
+        append_format(&names->text, "%s+0x%" PRIx64, path_base_name(names->module->path),
+                      function.offset);
+        function.symbol = buffer_span(&names->text);
+    }
     /* The kernel keeps no symbols for the inner functions of its own library. */
     if (strcmp(names->module->path, "[vdso]") == 0)
         function = (struct symbol){.symbol = span_of_text("[vdso]")};

@@ -15,6 +15,7 @@ struct module_names {
     struct symbol_table symbols;
     struct symbol_table extents; /* of functions that may have no symbol */
     struct buffer scopes;        /* struct source_scope */
+    struct buffer text;
 };
 
 /* Reads the module's files, sorts the queries, and answers them as source_lines_find does with
@@ -23,8 +24,8 @@ bool module_names_read(struct module_names *names, struct source_query *queries,
 void module_names_deinit(struct module_names *names);
 
 /* Returns the function that holds an offset. If none is known, it begins at that offset. Its other
- * symbols are appended to `aliases`, joined by NUL. */
-struct symbol module_names_function(const struct module_names *names, uint64_t offset,
+ * symbols are appended to `aliases`, joined by NUL. The result lasts until the next call. */
+struct symbol module_names_function(struct module_names *names, uint64_t offset,
                                     struct buffer *aliases);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tools/ctl/sampling/sample_trace.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/base/arithmetic.h"
@@ -22,6 +23,11 @@ enum { ADDRESS_OF_ID = 16 };
 struct writer {
     const struct frame_names *names;
     const struct samples *samples;
+    uint64_t to_wall_ns;
+    const uint32_t *thread_indexes;
+    size_t thread_count;
+    bool is_first;
+
     uint64_t start_ns, end_ns;
     struct encoder *encoder;
     struct chunk_writer chunks;
@@ -33,6 +39,7 @@ struct writer {
     struct encoder_stream stream;
     struct buffer slots, open_ids, next_ids;
     uint64_t ns, running_ns;
+    uint32_t labels;
 };
 
 static uint64_t rounded(uint64_t ns)
@@ -96,28 +103,34 @@ static void put_stamp(struct writer *writer, uint64_t value)
     put_slot(writer, slot_timed(value, rounded(writer->ns)));
 }
 
-static void list_ids(struct writer *writer, uint32_t stack, struct buffer *ids)
+static bool is_frame(const struct path_node *nodes, uint32_t node)
+{
+    return node != PATH_EMPTY && !path_node_labels(&nodes[node]);
+}
+
+/* Returns the stack's labels. */
+static uint32_t list_ids(struct writer *writer, uint32_t stack, struct buffer *ids)
 {
     const struct path_node *nodes = writer->samples->stacks.nodes;
     size_t count = 0;
-    for (uint32_t node = stack; node != PATH_EMPTY; node = nodes[node].parent)
-        count += frame_names_expand(writer->names, nodes[node].frame / 2).count;
+    uint32_t root = stack;
+    for (; is_frame(nodes, root); root = nodes[root].parent)
+        count += frame_names_expand(writer->names, nodes[root].frame / 2).count;
     ids->bytes = 0;
     uint32_t *room = count ? buffer_reserve(ids, count * sizeof *room) : NULL;
-    if (!room)
-        return;
-    ids->bytes = count * sizeof *room;
-    for (uint32_t node = stack; node != PATH_EMPTY; node = nodes[node].parent) {
+    ids->bytes = room ? count * sizeof *room : 0;
+    for (uint32_t node = stack; room && node != root; node = nodes[node].parent) {
         struct expansion frame = frame_names_expand(writer->names, nodes[node].frame / 2);
         count -= frame.count;
         memcpy(room + count, frame.ids, frame.count * sizeof *room);
     }
+    return path_node_labels(&nodes[root]);
 }
 
 /* Running time passes only with the next stamp, which is mostly an exit that is due anyway. */
 static void change_stack(struct writer *writer, uint32_t stack, bool needs_stamp)
 {
-    list_ids(writer, stack, &writer->next_ids);
+    uint32_t labels = list_ids(writer, stack, &writer->next_ids);
     const uint32_t *open = (void *)writer->open_ids.data, *next = (void *)writer->next_ids.data;
     size_t open_count = writer->open_ids.bytes / sizeof *open;
     size_t next_count = writer->next_ids.bytes / sizeof *next, shared = 0;
@@ -127,6 +140,9 @@ static void change_stack(struct writer *writer, uint32_t stack, bool needs_stamp
         put_stamp(writer, SLOT_MARK);
     for (size_t i = shared; i < open_count; i++)
         put_stamp(writer, SLOT_EXIT);
+    if (labels != writer->labels)
+        put_slot(writer, slot_untimed(SLOT_LABELS, labels));
+    writer->labels = labels;
     for (size_t i = shared; i < next_count; i++)
         put_slot(writer, slot_untimed(SLOT_RESUME, next[i] + ADDRESS_OF_ID));
     struct buffer spare = writer->open_ids;
@@ -156,7 +172,7 @@ static void write_thread(struct writer *writer, uint32_t index)
     writer->stream = (struct encoder_stream){
         .thread = index + 1, .ticks = rounded(thread->start_ns), .has_wait_kinds = true};
     writer->ns = thread->start_ns;
-    writer->running_ns = writer->open_ids.bytes = 0;
+    writer->running_ns = writer->open_ids.bytes = writer->labels = 0;
     enum thread_state state = STATE_WAITING;
     for (struct cursor packed = cursor_over(buffer_span(&thread->stretches)); packed.left;) {
         struct stretch stretch = stretch_read(&packed);
@@ -167,7 +183,7 @@ static void write_thread(struct writer *writer, uint32_t index)
     last.ns += thread->has_ended ? 0 : less(writer->end_ns, thread->until_ns);
     put_stretch(writer, last, state);
     change_stack(writer, thread->has_ended ? PATH_EMPTY : last.stack, true);
-    if (!thread->is_untraced)
+    if (!thread->is_untraced || last.stack)
         encode_slots(writer);
     writer->slots.bytes = 0;
     encoder_stream_deinit(&writer->stream);
@@ -191,6 +207,9 @@ static void write_names(struct writer *writer)
                 &(struct module_record){id, .path = span_of_text(module->path), module->build_id});
     }
     end_chunk(writer, CHUNK_MODULES);
+    for (size_t i = 0; i < writer->samples->labels.count; i++)
+        record_write(&writer->payload, CHUNK_LABELS, keyed_table_item(&writer->samples->labels, i));
+    end_chunk(writer, CHUNK_LABELS);
     for (uint32_t id = 1; id <= writer->names->functions.bytes / sizeof(struct function_record);
          id++) {
         if (writer->used_functions[id])
@@ -211,12 +230,13 @@ static void write_notes(struct writer *writer)
     end_chunk(writer, CHUNK_NOTES);
 }
 
-static void write_clock(struct writer *writer, uint64_t to_wall_ns)
+static void write_clock(struct writer *writer)
 {
     const uint64_t points[] = {rounded(writer->start_ns), rounded(writer->end_ns)};
     for (size_t i = 0; i < 2; i++)
-        record_write(&writer->payload, CHUNK_CLOCK,
-                     &(struct clock_record){points[i], points[i], points[i] + to_wall_ns, {0, 0}});
+        record_write(
+            &writer->payload, CHUNK_CLOCK,
+            &(struct clock_record){points[i], points[i], points[i] + writer->to_wall_ns, {0, 0}});
     end_chunk(writer, CHUNK_CLOCK);
 }
 
@@ -252,48 +272,50 @@ static void write_process(const struct writer *writer, const struct seen_process
     buffer_deinit(&payload);
 }
 
-static void write_chunks(struct writer *writer, uint32_t process, uint64_t to_wall_ns)
+static void write_loss(struct writer *writer)
+{
+    struct run_record record = {0};
+    snprintf(record.failure, sizeof record.failure, "%s", writer->samples->loss);
+    chunk_write(&writer->chunks, CHUNK_RUN, (struct span){&record, sizeof record}, 0, NULL);
+}
+
+static void write_chunks(struct writer *writer, const struct seen_process *process)
 {
     const struct samples *samples = writer->samples;
-    for (uint32_t i = 0; i < samples_thread_count(samples); i++) {
-        const struct seen_thread *thread = samples_thread(samples, i);
-        if (thread->process == process && thread->until_ns > writer->end_ns)
-            writer->end_ns = thread->until_ns;
-    }
-    write_clock(writer, to_wall_ns);
-    if (!samples_process(samples, process)->end_ns)
+    for (size_t i = 0; i < writer->thread_count; i++)
+        if (samples_thread(samples, writer->thread_indexes[i])->until_ns > writer->end_ns)
+            writer->end_ns = samples_thread(samples, writer->thread_indexes[i])->until_ns;
+    write_clock(writer);
+    if (!process->end_ns)
         put_chunk(writer, CHUNK_EXCERPT, &(struct excerpt_record){.flags = EXCERPT_OF_RUNNING});
-    for (uint32_t i = 0; i < samples_thread_count(samples); i++)
-        if (samples_thread(samples, i)->process == process)
-            write_thread(writer, i);
+    for (size_t i = 0; i < writer->thread_count; i++)
+        write_thread(writer, writer->thread_indexes[i]);
     end_events(writer);
     write_names(writer);
     buffer_put(&writer->payload, writer->threads.data, writer->threads.bytes);
     end_chunk(writer, CHUNK_THREADS);
-    if (process == 0)
+    if (writer->is_first)
         write_notes(writer);
+    if (samples->loss)
+        write_loss(writer);
     put_chunk(writer, CHUNK_END, &(struct end_record){rounded(writer->end_ns)});
 }
 
-static void write_trace(const struct frame_names *names, uint32_t index, uint64_t to_wall_ns,
+/* `writer` has only its first members set. */
+static void write_trace(struct writer writer, const struct seen_process *process, bool is_last,
                         struct buffer *out)
 {
-    const struct samples *samples = names->samples;
-    const struct seen_process *process = samples_process(samples, index);
-    struct writer writer = {
-        .names = names,
-        .samples = samples,
-        .start_ns = process->start_ns,
-        .end_ns = process->end_ns > process->start_ns ? process->end_ns : process->start_ns,
-        .chunks.sequence = 1,
-        .used_functions = calloc(names->functions.bytes / sizeof(struct function_record) + 1, 1),
-        .used_modules = calloc(samples_module_count(samples) + 1, 1),
-    };
+    writer.start_ns = process->start_ns;
+    writer.end_ns = process->end_ns > process->start_ns ? process->end_ns : process->start_ns;
+    writer.chunks.sequence = 1;
+    writer.used_functions =
+        calloc(writer.names->functions.bytes / sizeof(struct function_record) + 1, 1);
+    writer.used_modules = calloc(samples_module_count(writer.samples) + 1, 1);
     writer.encoder = encoder_create(resolve, &writer);
     writer.failed = !writer.encoder || !writer.used_functions || !writer.used_modules;
     if (!writer.failed) {
-        write_chunks(&writer, index, to_wall_ns);
-        write_process(&writer, process, index + 1 == samples_process_count(samples), out);
+        write_chunks(&writer, process);
+        write_process(&writer, process, is_last, out);
     }
     struct buffer *buffers[] = {&writer.chunks.out, &writer.payload,  &writer.threads,
                                 &writer.slots,      &writer.open_ids, &writer.next_ids};
@@ -306,12 +328,39 @@ static void write_trace(const struct frame_names *names, uint32_t index, uint64_
     free(writer.used_modules);
 }
 
+/* Lists for each process the indexes of its threads, but for those that have ended without any
+ * time. Returns the last process that has some. */
+static uint32_t list_threads(const struct samples *samples, struct buffer *lists)
+{
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < samples_thread_count(samples); i++) {
+        const struct seen_thread *thread = samples_thread(samples, i);
+        if (thread->has_ended && thread->until_ns == thread->start_ns)
+            continue;
+        buffer_put(&lists[thread->process], &i, sizeof i);
+        last = thread->process > last ? thread->process : last;
+    }
+    return last;
+}
+
 void sample_trace_write(struct frame_names *names, struct buffer *out)
 {
-    uint64_t to_wall_ns = now_since_1970_ns() - now_ns();
-    if (!names->samples->failed)
+    const struct samples *samples = names->samples;
+    struct writer writer = {
+        .names = names, .samples = samples, .to_wall_ns = now_since_1970_ns() - now_ns()};
+    if (!samples->failed)
         frame_names_update(names);
-    out->failed |= names->failed || names->samples->failed;
-    for (uint32_t i = 0; i < samples_process_count(names->samples) && !out->failed; i++)
-        write_trace(names, i, to_wall_ns, out);
+    struct buffer *lists = calloc(samples_process_count(samples), sizeof *lists);
+    out->failed |= names->failed || samples->failed || !lists;
+    uint32_t last = out->failed ? 0 : list_threads(samples, lists);
+    for (uint32_t i = 0; lists && i <= last; i++) {
+        writer.thread_indexes = (void *)lists[i].data;
+        writer.thread_count = lists[i].bytes / sizeof(uint32_t);
+        writer.is_first = i == 0;
+        out->failed |= lists[i].failed;
+        if (!out->failed && (writer.is_first || writer.thread_count))
+            write_trace(writer, samples_process(samples, i), i == last, out);
+        buffer_deinit(&lists[i]);
+    }
+    free(lists);
 }

@@ -16,6 +16,7 @@ void samples_init(struct samples *samples, uint32_t rate)
     *samples = (struct samples){.method = "",
                                 .period_ns = NS_PER_S / rate,
                                 .frames = KEYED_TABLE_OF(struct seen_frame),
+                                .labels = KEYED_TABLE_OF(struct labels_record),
                                 .arena = arena_create()};
     samples->failed = !path_tree_init(&samples->stacks) || !samples->arena;
     samples_add_module(samples, (struct seen_module){.path = "[kernel]", .descriptor = -1});
@@ -34,6 +35,7 @@ void samples_deinit(struct samples *samples)
     buffer_deinit(&samples->modules);
     buffer_deinit(&samples->key);
     keyed_table_deinit(&samples->frames);
+    keyed_table_deinit(&samples->labels);
     path_tree_deinit(&samples->stacks);
     if (samples->arena)
         arena_destroy(samples->arena);
@@ -123,7 +125,8 @@ uint32_t samples_add_module(struct samples *samples, struct seen_module module)
 uint32_t samples_frame(struct samples *samples, struct seen_frame frame)
 {
     struct buffer *key = &samples->key;
-    const uint64_t numbers[] = {frame.offset, (uint64_t)frame.flags << 32 | frame.module};
+    const uint64_t numbers[] = {frame.function ? (uintptr_t)frame.function : frame.offset,
+                                (uint64_t)frame.flags << 32 | frame.module};
     key->bytes = 0;
     buffer_put(key, numbers, sizeof numbers);
     if (frame.name) {
@@ -144,6 +147,29 @@ uint32_t samples_frame(struct samples *samples, struct seen_frame frame)
         *item = frame;
     }
     return (uint32_t)(item - (struct seen_frame *)keyed_table_item(&samples->frames, 0)) + 1;
+}
+
+uint32_t samples_function(struct samples *samples, struct function_record function)
+{
+    struct function_record *kept =
+        samples->failed ? NULL : arena_allocate(samples->arena, sizeof *kept);
+    samples->failed |= !kept;
+    if (!kept)
+        return 0;
+    *kept = function;
+    return samples_frame(samples, (struct seen_frame){.name = "", .function = kept});
+}
+
+uint32_t samples_labels(struct samples *samples, uint32_t id, struct span pairs)
+{
+    struct labels_record *record = keyed_table_put(&samples->labels, KEY_OF_ID(id));
+    uint32_t stack = record && !samples->failed
+                         ? path_tree_child(&samples->stacks, PATH_EMPTY, path_frame_of_labels(id))
+                         : PATH_EMPTY;
+    samples->failed |= stack == PATH_EMPTY;
+    if (record)
+        *record = (struct labels_record){id, pairs};
+    return stack;
 }
 
 uint32_t samples_system_call(struct samples *samples, const char *name)

@@ -7,6 +7,7 @@
 #ifndef TOOLS_CTL_SAMPLING_SAMPLES_H
 #define TOOLS_CTL_SAMPLING_SAMPLES_H
 
+#include "core/format/records.h"
 #include "core/replay/path_tree.h"
 #include "tools/analysis/base/arena.h"
 #include "tools/analysis/base/keyed_table.h"
@@ -36,7 +37,7 @@ struct stretch {
 struct seen_thread {
     uint32_t process;
     uint64_t os_id;
-    char name[64];
+    char name[128];
     char letter; /* its latest state as ps shows it, or 0; for `stacks` */
     bool has_ended, is_untraced;
     uint64_t start_ns, until_ns; /* its stretches fill the time between these */
@@ -57,8 +58,9 @@ struct seen_frame {
     uint32_t flags;  /* of the function, as in the format */
     uint64_t offset; /* of a byte of the instruction, so for a caller before the return address */
     const char *name;
-    const char *file;             /* or NULL */
-    uint32_t declared_line, line; /* 0 when unknown */
+    const char *file;                       /* or NULL */
+    uint32_t declared_line, line;           /* 0 when unknown */
+    const struct function_record *function; /* in the place of all else; see samples_function */
 };
 
 struct samples {
@@ -69,7 +71,9 @@ struct samples {
     uint64_t count;         /* how many stacks were taken */
     uint64_t cut_count;     /* how many of those lack their outer frames */
     struct buffer notes;    /* warnings for every report, each followed by NUL */
+    const char *loss;       /* a warning that makes the trace incomplete, or NULL */
 
+    struct keyed_table labels; /* struct labels_record by id */
     struct buffer processes, threads, modules;
     struct keyed_table frames;
     struct path_tree stacks; /* a stack is a node, whose `frame` is twice the frame's id */
@@ -103,6 +107,13 @@ uint32_t samples_add_module(struct samples *samples, struct seen_module module);
 
 /* Finds or adds a frame, and copies its texts. */
 uint32_t samples_frame(struct samples *samples, struct seen_frame frame);
+
+/* Adds a frame for a function that has been looked up already. Its texts must outlast the samples,
+ * and its module is one of theirs. */
+uint32_t samples_function(struct samples *samples, struct function_record function);
+
+/* Returns the empty stack under a set of labels, whose pairs must outlast the samples. */
+uint32_t samples_labels(struct samples *samples, uint32_t id, struct span pairs);
 
 /* Returns the frame that stands for a system call, whose name is like "read". */
 uint32_t samples_system_call(struct samples *samples, const char *name);

@@ -30,6 +30,11 @@ int system_create_temporary(void)
     return descriptor;
 }
 
+int system_create_scratch(void)
+{
+    return memfd_create("trace", MFD_CLOEXEC);
+}
+
 struct descriptor_name system_name_of(int descriptor)
 {
     struct descriptor_name name;

@@ -22,6 +22,11 @@ int system_create_temporary(void)
     return win32_create_unique(path, FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE);
 }
 
+int system_create_scratch(void)
+{
+    return system_create_temporary();
+}
+
 struct descriptor_name system_name_of(int descriptor)
 {
     struct descriptor_name name;

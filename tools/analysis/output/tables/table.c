@@ -85,7 +85,9 @@ unsigned stand_in_bit(const struct report *report, uint32_t function)
 void table_explain_stand_ins(struct output *output, unsigned bits)
 {
     if (bits & FUNCTION_MISSING)
-        table_put_note(output, MISSING_FRAMES_NAME ": callers entered before the hooks were armed");
+        table_put_note(
+            output, MISSING_FRAMES_NAME
+            ": callers that a sample could not reach, or entered before the hooks were armed");
     if (bits & FUNCTION_OVERFLOW)
         table_put_note(output,
                        OVERFLOW_NAME ": all the paths there that a summary had no room for");

@@ -276,12 +276,14 @@ static void put_summary(struct output *output, struct report *report)
         escape_for_terminal(out, program[0] ? program : profile->processes[0].file);
     append(out, ": ");
     put_calls(out, report);
-    if (report->has_clock) {
+    if (report->has_clock && report->total.sampled) {
+        append_format(out, ", %s of %s time", total_text(report, TIME_INCLUSIVE).text,
+                      selection->running ? "running" : "wall");
+    } else if (report->has_clock) {
         struct report other = *report;
         other.selection.raw = !selection->raw;
-        append_format(out, "%s %s %s%s (%s %s)", report->total.sampled ? "," : " in",
-                      total_text(report, TIME_INCLUSIVE).text, selection->raw ? "raw" : "net",
-                      selection->running ? " running time" : "",
+        append_format(out, " in %s %s%s (%s %s)", total_text(report, TIME_INCLUSIVE).text,
+                      selection->raw ? "raw" : "net", selection->running ? " running time" : "",
                       total_text(&other, TIME_INCLUSIVE).text, selection->raw ? "net" : "raw");
     }
     uint64_t threads = count_threads(profile, 0, profile->thread_count);
@@ -292,12 +294,15 @@ static void put_summary(struct output *output, struct report *report)
     table_put_sentence(output, EMPHASIS_NONE, &line);
 }
 
-static void put_legend(struct output *output, unsigned marks)
+static void put_legend(struct output *output, const struct report *report, unsigned marks)
 {
     struct buffer legend = {0};
     for (unsigned mark = 1; mark <= marks; mark <<= 1)
         if (marks & mark)
-            append_format(&legend, "%s%s", legend.bytes ? "   " : "", mark_legend(mark));
+            append_format(&legend, "%s%s", legend.bytes ? "   " : "",
+                          mark == MARK_RANGE && report->total.sampled
+                              ? "1-9 few samples: the time lies in this range, 19 times in 20"
+                              : mark_legend(mark));
     table_put_sentence(output, EMPHASIS_FAINT, &legend);
 }
 
@@ -320,7 +325,7 @@ static void put_footer(struct output *output, const struct report *report, unsig
     if (waiting)
         table_put_note(output, "Most of this time is waiting; --running leaves that out.");
     if (marks)
-        put_legend(output, marks);
+        put_legend(output, report, marks);
     table_explain_stand_ins(output, stand_ins);
 }
 

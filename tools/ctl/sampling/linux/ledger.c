@@ -1,0 +1,162 @@
+#include "tools/ctl/sampling/linux/ledger.h"
+
+#include "core/base/arithmetic.h"
+#include "tools/platform/clock.h"
+
+/* A debt is overdue when it is too large to come from chance, or from the lag of the counters. It
+ * is then from a time in which the thread was not looked at. */
+enum { OVERDUE_PERIODS = 12, LONGEST_TICK_MS = 10 };
+
+static bool is_overdue(const struct ledger *ledger, int64_t ns)
+{
+    return ns >
+           (int64_t)(OVERDUE_PERIODS * ledger->samples->period_ns + LONGEST_TICK_MS * NS_PER_MS);
+}
+
+static uint32_t either(uint32_t stack, uint32_t other)
+{
+    return stack ? stack : other;
+}
+
+/* The counters may bring waiting from before sampling began. The thread's time must not get ahead
+ * of the clock for that. */
+static void add(struct ledger *ledger, uint64_t ns, uint32_t stack, enum thread_state state)
+{
+    uint64_t room_ns =
+        less(ledger->counted_ns, samples_thread(ledger->samples, ledger->thread)->until_ns);
+    if (state == STATE_PREEMPTED && ns > room_ns) {
+        ledger->owed_ns[STATE_BLOCKED] += (int64_t)(ns - room_ns);
+        ns = room_ns;
+    }
+    samples_add(ledger->samples, ledger->thread, (struct stretch){ns, stack, state});
+}
+
+static void pay(struct ledger *ledger, enum thread_state debt, uint32_t stack,
+                enum thread_state state)
+{
+    int64_t ns = ledger->owed_ns[debt];
+    if (ns <= 0)
+        return;
+    ledger->owed_ns[debt] = 0;
+    add(ledger, (uint64_t)ns, stack ? stack : samples_unknown_stack(ledger->samples), state);
+}
+
+void ledger_count(struct ledger *ledger, struct counters counters, uint64_t now_ns, bool has_events)
+{
+    int64_t elapsed_ns = (int64_t)(now_ns - ledger->counted_ns);
+    int64_t run_ns = (int64_t)(counters.run_ns - ledger->counters.run_ns);
+    int64_t delay_ns = (int64_t)(counters.delay_ns - ledger->counters.delay_ns);
+    /* A thread that calls exec takes the first thread's id, and brings its own counters. */
+    if (run_ns < 0 || delay_ns < 0 || run_ns > elapsed_ns + (int64_t)(NS_PER_S / 10)) {
+        run_ns = elapsed_ns;
+        delay_ns = 0;
+    }
+    ledger->owed_ns[has_events ? STATE_IN_KERNEL : STATE_RUNNING] += run_ns;
+    ledger->owed_ns[STATE_PREEMPTED] += delay_ns;
+    ledger->owed_ns[STATE_BLOCKED] += elapsed_ns - run_ns - delay_ns;
+    bool has_woken = ledger->was_blocked && counters.slices != ledger->counters.slices;
+    ledger->counters = counters;
+    ledger->counted_ns = now_ns;
+    /* A thread that has been woken waits for a processor where it slept. */
+    if (has_woken) {
+        pay(ledger, STATE_PREEMPTED, ledger->stacks[STATE_BLOCKED], STATE_PREEMPTED);
+        ledger->was_blocked = false;
+    }
+}
+
+void ledger_move(struct ledger *ledger, enum thread_state from, enum thread_state to, int64_t ns)
+{
+    ledger->owed_ns[from] -= ns;
+    ledger->owed_ns[to] += ns;
+}
+
+void ledger_stay_blocked(struct ledger *ledger, uint64_t until_ns)
+{
+    uint64_t ns = less(until_ns, ledger->counted_ns);
+    ledger->owed_ns[STATE_BLOCKED] += (int64_t)ns;
+    ledger->counted_ns += ns;
+    pay(ledger, STATE_BLOCKED, ledger->stacks[STATE_BLOCKED], STATE_BLOCKED);
+}
+
+/* Perf events count the time that a hypervisor takes as running, and the counters do not. */
+static void take_back_excess(struct ledger *ledger)
+{
+    if (ledger->owed_ns[STATE_IN_KERNEL] < 0)
+        ledger_move(ledger, STATE_IN_KERNEL, STATE_BLOCKED, ledger->owed_ns[STATE_IN_KERNEL]);
+}
+
+void ledger_see_blocked(struct ledger *ledger, uint32_t stack)
+{
+    int64_t *blocked_ns = &ledger->owed_ns[STATE_BLOCKED];
+    take_back_excess(ledger);
+    /* It is unknown when in that time the thread moved. */
+    if (is_overdue(ledger, *blocked_ns) && ledger->stacks[STATE_BLOCKED]) {
+        add(ledger, (uint64_t)*blocked_ns / 2, ledger->stacks[STATE_BLOCKED], STATE_BLOCKED);
+        *blocked_ns -= *blocked_ns / 2;
+    }
+    if (is_overdue(ledger, ledger->owed_ns[STATE_RUNNING]))
+        pay(ledger, STATE_RUNNING, 0, STATE_RUNNING);
+    pay(ledger, STATE_PREEMPTED, either(ledger->stacks[STATE_RUNNING], stack), STATE_PREEMPTED);
+    add(ledger, 0, stack, STATE_BLOCKED);
+    pay(ledger, STATE_BLOCKED, stack, STATE_BLOCKED);
+    ledger->stacks[STATE_BLOCKED] = stack;
+    ledger->was_blocked = true;
+}
+
+/* Time that no counter has is a hypervisor's, if the thread was never seen to block. */
+static void pay_waiting(struct ledger *ledger, uint32_t stack)
+{
+    int64_t ahead_ns = ledger->owed_ns[STATE_IN_KERNEL] < 0 ? ledger->owed_ns[STATE_IN_KERNEL] : 0;
+    if (is_overdue(ledger, ledger->owed_ns[STATE_BLOCKED] + ahead_ns)) {
+        take_back_excess(ledger);
+        if (ledger->stacks[STATE_BLOCKED])
+            pay(ledger, STATE_BLOCKED, ledger->stacks[STATE_BLOCKED], STATE_BLOCKED);
+        else
+            pay(ledger, STATE_BLOCKED, stack, STATE_PREEMPTED);
+    }
+    pay(ledger, STATE_PREEMPTED, stack, STATE_PREEMPTED);
+}
+
+void ledger_see_running(struct ledger *ledger, uint32_t stack, enum thread_state state)
+{
+    pay_waiting(ledger, stack);
+    add(ledger, 0, stack, state);
+    pay(ledger, STATE_RUNNING, stack, state);
+    ledger->stacks[STATE_RUNNING] = ledger->stacks[state] = stack;
+}
+
+void ledger_see_event(struct ledger *ledger, uint32_t stack, enum thread_state state,
+                      uint64_t period_ns)
+{
+    ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, (int64_t)period_ns);
+    ledger_see_running(ledger, stack, state);
+}
+
+void ledger_see_kernel(struct ledger *ledger, uint32_t stack)
+{
+    pay_waiting(ledger, stack);
+    pay(ledger, STATE_IN_KERNEL, stack, STATE_IN_KERNEL);
+    ledger->stacks[STATE_IN_KERNEL] = stack;
+}
+
+/* Less than a sample's worth of running may go to the stack on which the thread waits, since going
+ * to sleep and waking up run there. */
+void ledger_settle(struct ledger *ledger)
+{
+    const uint32_t *stacks = ledger->stacks;
+    struct stretch latest = samples_thread(ledger->samples, ledger->thread)->latest;
+    take_back_excess(ledger);
+    if (!stacks[STATE_IN_KERNEL] && !ledger_owes(ledger, STATE_IN_KERNEL, OVERDUE_PERIODS))
+        ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, ledger->owed_ns[STATE_IN_KERNEL]);
+    if (!stacks[STATE_BLOCKED] && stacks[STATE_RUNNING])
+        ledger_move(ledger, STATE_BLOCKED, STATE_RUNNING, ledger->owed_ns[STATE_BLOCKED]);
+    uint32_t running =
+        either(stacks[STATE_RUNNING],
+               ledger_owes(ledger, STATE_RUNNING, OVERDUE_PERIODS) ? 0 : stacks[STATE_BLOCKED]);
+    pay(ledger, STATE_IN_KERNEL, either(stacks[STATE_IN_KERNEL], running), STATE_IN_KERNEL);
+    pay(ledger, STATE_RUNNING, running, stacks[STATE_RUNNING] ? STATE_RUNNING : STATE_IN_KERNEL);
+    pay(ledger, STATE_PREEMPTED, running, STATE_PREEMPTED);
+    pay(ledger, STATE_BLOCKED, stacks[STATE_BLOCKED], STATE_BLOCKED);
+    if (latest.stack)
+        add(ledger, 0, latest.stack, latest.state);
+}

@@ -1,0 +1,57 @@
+/* Divides one thread's time among the stacks on which it was seen. The scheduler's counters say
+ * exactly how long the thread ran and how long it waited for a processor, and the rest is blocked.
+ * Each kind of time is owed until a sample of that kind comes, so the shares of the kinds do not
+ * depend on when the sampler gets to run. One thread at a time. */
+#ifndef TOOLS_CTL_SAMPLING_LINUX_LEDGER_H
+#define TOOLS_CTL_SAMPLING_LINUX_LEDGER_H
+
+#include "tools/ctl/sampling/samples.h"
+
+/* The file "schedstat". The running time of a thread that is on a processor lags by up to a tick.
+ */
+struct counters {
+    uint64_t run_ns, delay_ns;
+    uint64_t slices; /* how often it got a processor */
+};
+
+struct ledger {
+    struct samples *samples;
+    uint32_t thread;
+    struct counters counters;
+    uint64_t counted_ns; /* the moment up to which its time is paid or owed */
+    /* By state. STATE_IN_KERNEL has the running time that perf events should have sampled and have
+     * not. A debt is negative when samples are ahead of the counters. */
+    int64_t owed_ns[STATE_COUNT];
+    uint32_t stacks[STATE_COUNT]; /* the latest for each state, or 0 */
+    bool was_blocked; /* at its latest sample, and it has not been counted to run since */
+};
+
+/* Makes the time up to `now_ns` owed. */
+void ledger_count(struct ledger *ledger, struct counters counters, uint64_t now_ns,
+                  bool has_events);
+
+void ledger_move(struct ledger *ledger, enum thread_state from, enum thread_state to, int64_t ns);
+
+/* The thread has stayed blocked on its latest stack until then. */
+void ledger_stay_blocked(struct ledger *ledger, uint64_t until_ns);
+
+/* These take a sample. One from perf events stands for the events' period. */
+void ledger_see_blocked(struct ledger *ledger, uint32_t stack);
+void ledger_see_running(struct ledger *ledger, uint32_t stack, enum thread_state state);
+void ledger_see_event(struct ledger *ledger, uint32_t stack, enum thread_state state,
+                      uint64_t period_ns);
+
+/* Gives the time that perf events have not sampled to a stack that was seen in the kernel. */
+void ledger_see_kernel(struct ledger *ledger, uint32_t stack);
+
+/* Pays all that is owed to the latest stacks. */
+void ledger_settle(struct ledger *ledger);
+
+/* Whether so many periods are owed. */
+static inline bool ledger_owes(const struct ledger *ledger, enum thread_state state,
+                               int64_t periods)
+{
+    return ledger->owed_ns[state] >= periods * (int64_t)ledger->samples->period_ns;
+}
+
+#endif

@@ -1,0 +1,242 @@
+#include "tools/ctl/sampling/linux/looks.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/ctl/sampling/linux/stops.h"
+#include "tools/platform/clock.h"
+
+enum { NAME_INTERVAL_MS = 100 };
+
+/* Where perf events do not sample the kernel, a stop looks for its time once so much is owed. */
+enum { KERNEL_PERIODS = 3 };
+
+/* The file "syscall". */
+struct wait {
+    enum { WAIT_HAS_ENDED, WAIT_IS_HIDDEN, WAIT_IS_OVER, WAIT_GOES_ON } standing;
+    long number; /* negative outside a system call, as in a page fault */
+    uint64_t arguments[6], sp, pc;
+};
+
+static struct wait read_wait(const struct watched_thread *thread)
+{
+    char text[256], *rest;
+    if (!watch_read_file(thread, "syscall", text, sizeof text))
+        return (struct wait){.standing = errno == EPERM || errno == EACCES ? WAIT_IS_HIDDEN
+                                                                           : WAIT_HAS_ENDED};
+    struct wait wait = {WAIT_GOES_ON, strtol(text, &rest, 10), {0}, 0, 0};
+    if (rest == text)
+        return (struct wait){.standing = WAIT_IS_OVER};
+    for (size_t i = 0; i < 6 && wait.number >= 0; i++)
+        wait.arguments[i] = strtoull(rest, &rest, 16);
+    wait.sp = strtoull(rest, &rest, 16);
+    wait.pc = strtoull(rest, &rest, 16);
+    wait.standing = wait.sp || wait.pc ? WAIT_GOES_ON : WAIT_HAS_ENDED;
+    return wait;
+}
+
+static bool is_among(const char *name, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (strncmp(name, *prefixes, strlen(*prefixes)) == 0)
+            return true;
+    return false;
+}
+
+/* After a stop, the kernel goes on with these calls for the time that they had left. */
+static bool is_safe_to_stop(const char *name, const struct wait *wait)
+{
+    static const char *const RESUMED[] = {
+        "futex", "nanosleep", "clock_nanosleep", "poll",
+        "ppoll", "select",    "_newselect",      "pselect",
+        "wait",  "pause",     "rt_sigsuspend",   "restart_syscall",
+        "read",  "accept",    "flock",           "fcntl",
+        NULL};
+    bool has_no_timeout = strcmp(name, "epoll_wait") == 0 && (int)wait->arguments[3] < 0;
+    return wait->number < 0 || has_no_timeout || is_among(name, RESUMED);
+}
+
+/* A stop makes these calls return with what they have sent so far. */
+static bool is_transfer(const char *name)
+{
+    static const char *const TRANSFERS[] = {"write", "send", "splice", NULL};
+    return is_among(name, TRANSFERS);
+}
+
+static const struct machine *machine_at(struct watched_thread *thread, uint64_t pc)
+{
+    const struct mapping *mapping = address_space_find(&thread->process->space, pc);
+    const struct machine *machine =
+        machine_of(mapping && mapping->file && mapping->file->is_32_bit);
+    return machine ? machine : machine_of(false);
+}
+
+static void see_wait(struct watch *watch, struct watched_thread *thread, const struct wait *wait,
+                     struct span copy)
+{
+    const struct machine *machine = machine_at(thread, wait->pc);
+    char number[24];
+    snprintf(number, sizeof number, "%ld", wait->number);
+    const char *name =
+        (size_t)wait->number < *machine->system_call_count && machine->system_calls[wait->number]
+            ? machine->system_calls[wait->number]
+            : number;
+    if (is_transfer(name))
+        thread->transferring_ns = thread->ledger.counted_ns;
+    struct samples *samples = watch->source.samples;
+    struct ledger *ledger = &thread->ledger;
+    /* After a stop the thread goes back to the same wait, though under another call's name. */
+    if (thread->wait_digest && watch_digest(thread, wait->sp, copy) == thread->wait_digest &&
+        wait->pc == thread->wait_pc &&
+        (wait->number == thread->wait_number || strcmp(name, "restart_syscall") == 0)) {
+        samples->count++;
+        ledger_see_blocked(ledger, ledger->stacks[STATE_BLOCKED]);
+        return;
+    }
+    struct registers registers = {.machine = machine, .pc = wait->pc};
+    registers_set(&registers, machine->sp, wait->sp);
+    thread->wait_pc = wait->pc;
+    thread->wait_number = wait->number;
+    thread->system_call = wait->number < 0 ? 0 : samples_system_call(samples, name);
+    uint32_t stack = watch_walk(watch, thread, &registers, copy, thread->system_call);
+    thread->wait_digest = watch_digest(thread, wait->sp, copy);
+    if (!thread->stack_end && watch->walk.lacks_register && is_safe_to_stop(name, wait) &&
+        ledger->counted_ns >= thread->next_blocked_stop_ns && stops_request(watch, thread, true)) {
+        samples->count--;
+        samples->cut_count--;
+        return;
+    }
+    ledger_see_blocked(ledger, stack);
+}
+
+/* The copy counts only if the thread has not got a processor while it was made. */
+static void look_at_blocked(struct watch *watch, struct watched_thread *thread,
+                            const struct wait *wait)
+{
+    struct span copy = watch_copy_stack(watch, thread, wait->sp);
+    struct counters counters;
+    if (!watch_read_counters(thread, &counters) ||
+        counters.slices != thread->ledger.counters.slices)
+        return;
+    ledger_count(&thread->ledger, counters, now_ns(), thread->events_owner > 0);
+    thread->is_blocked = true;
+    thread->is_new = false;
+    thread->still_ns = thread->ledger.counted_ns;
+    see_wait(watch, thread, wait, copy);
+    thread->stopped_debt_ns = 0;
+}
+
+static void look_at_hidden(struct watch *watch, struct watched_thread *thread, bool has_moved)
+{
+    struct samples *samples = watch->source.samples;
+    struct ledger *ledger = &thread->ledger;
+    samples_note(samples, "ptrace is not allowed on process %d, so some of its time has no stack",
+                 thread->process->pid);
+    if (!has_moved && !watch_read_name(watch, thread)) {
+        watch_end_thread(watch, thread, ledger->counted_ns);
+    } else if (!has_moved && samples_thread(samples, ledger->thread)->letter != 'R') {
+        thread->is_blocked = true;
+        thread->still_ns = ledger->counted_ns;
+        ledger_see_blocked(ledger, samples_unknown_stack(samples));
+    } else if (thread->events_owner <= 0) {
+        ledger_see_running(ledger, samples_unknown_stack(samples), STATE_RUNNING);
+    } else if (ledger_owes(ledger, STATE_IN_KERNEL, KERNEL_PERIODS)) {
+        ledger_see_kernel(ledger, samples_unknown_stack(samples));
+    }
+    thread->is_new = false;
+}
+
+static void look_for_kernel_time(struct watch *watch, struct watched_thread *thread)
+{
+    struct ledger *ledger = &thread->ledger;
+    uint64_t now = ledger->counted_ns;
+    if (!ledger_owes(ledger, STATE_IN_KERNEL, KERNEL_PERIODS) ||
+        now < thread->stop_ns + KERNEL_PERIODS * watch->source.samples->period_ns)
+        return;
+    if (watch->events.sees_kernel)
+        ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, ledger->owed_ns[STATE_IN_KERNEL]);
+    else if (thread->transferring_ns && now < thread->transferring_ns + NS_PER_S / 10)
+        ledger_see_kernel(ledger, ledger->stacks[STATE_BLOCKED]);
+    else if (!stops_request(watch, thread, false))
+        ledger_see_kernel(ledger, samples_unknown_stack(watch->source.samples));
+}
+
+/* A thread is not stopped again before it has had a processor, or it might never get on. */
+static void look_at_running(struct watch *watch, struct watched_thread *thread)
+{
+    struct samples *samples = watch->source.samples;
+    if (thread->events_owner > 0 && !thread->is_new) {
+        look_for_kernel_time(watch, thread);
+    } else if (thread->ledger.counters.slices != thread->stopped_slices ||
+               watch->plan.is_one_look) {
+        if (stops_request(watch, thread, false) || thread->events_owner > 0)
+            return;
+        samples_note(
+            samples,
+            "a debugger or another tracer has process %d, so some of its running time has no stack",
+            thread->process->pid);
+        ledger_see_running(&thread->ledger, samples_unknown_stack(samples), STATE_RUNNING);
+        thread->is_new = false;
+    }
+}
+
+/* A thread gets events only once it runs, since each takes a descriptor for each processor. */
+static void follow(struct watch *watch, struct watched_thread *thread)
+{
+    bool had_events = thread->events_owner > 0;
+    if (watch->has_events && !thread->events_owner)
+        thread->events_owner = perf_events_add(&watch->events, thread->id, false) ? -1 : thread->id;
+    if (had_events)
+        return;
+    watch_find_children(watch, thread);
+    if (thread->ledger.counted_ns > thread->named_ns + NAME_INTERVAL_MS * NS_PER_MS ||
+        thread->ledger.counters.slices < 4)
+        watch_read_name(watch, thread);
+}
+
+enum look look_at_thread(void *context, uint32_t index)
+{
+    struct watch *watch = context;
+    if (watch->source.samples->failed)
+        return LOOK_STILL;
+    struct watched_thread *thread = POINTERS_IN(struct watched_thread, watch->threads)[index];
+    struct ledger *ledger = &thread->ledger;
+    struct counters counters;
+    if (thread->stop)
+        return LOOK_MOVED;
+    if (watch->plan.is_one_look && (ledger->stacks[STATE_RUNNING] || ledger->stacks[STATE_BLOCKED]))
+        return LOOK_STILL;
+    if (thread->has_ended || !watch_read_counters(thread, &counters)) {
+        watch_end_thread(watch, thread, now_ns());
+        return LOOK_GONE;
+    }
+    bool has_moved =
+        counters.slices != ledger->counters.slices || counters.run_ns != ledger->counters.run_ns;
+    if (thread->is_blocked && !has_moved) {
+        thread->still_ns = now_ns();
+        return LOOK_STILL;
+    }
+    if (thread->is_blocked)
+        ledger_stay_blocked(ledger, thread->still_ns);
+    thread->is_blocked = false;
+
+    uint64_t now = now_ns();
+    struct wait wait = read_wait(thread);
+    if (wait.standing != WAIT_HAS_ENDED)
+        ledger_count(ledger, counters, now, thread->events_owner > 0);
+    if (wait.standing == WAIT_HAS_ENDED)
+        watch_end_thread(watch, thread, now);
+    else if (wait.standing == WAIT_GOES_ON)
+        look_at_blocked(watch, thread, &wait);
+    else if (wait.standing == WAIT_IS_HIDDEN)
+        look_at_hidden(watch, thread, has_moved);
+    else if (!watch->is_settled)
+        look_at_running(watch, thread);
+    if (thread->has_ended)
+        return LOOK_GONE;
+    if (has_moved || !thread->is_blocked)
+        follow(watch, thread);
+    return has_moved || !thread->is_blocked ? LOOK_MOVED : LOOK_STILL;
+}

@@ -1,0 +1,190 @@
+#include "tools/ctl/sampling/linux/perf_records.h"
+
+#include <stdio.h>
+
+#include "core/base/arithmetic.h"
+#include "core/base/cursor.h"
+#include "tools/platform/clock.h"
+
+static pid_t take_id(struct cursor *body)
+{
+    return (pid_t)cursor_fixed(body, 4);
+}
+
+/* Most records begin with a pid and a thread's id. */
+static struct watched_thread *take_thread(const struct watch *watch, struct cursor *body)
+{
+    pid_t pid = take_id(body);
+    struct watched_thread *thread = watch_find_thread(watch, take_id(body));
+    return thread && thread->process->pid == pid ? thread : NULL;
+}
+
+static uint32_t take_stack(struct watch *watch, struct watched_thread *thread, struct cursor *body)
+{
+    uint64_t values[REGISTER_COUNT + 1], abi = cursor_fixed(body, 8);
+    struct registers registers;
+    size_t bytes = sizeof *values * (size_t)__builtin_popcountll(MACHINE_PERF_REGISTERS);
+    if (abi == PERF_SAMPLE_REGS_ABI_NONE ||
+        !span_copy_out(values, cursor_take(body, bytes), 0, bytes) ||
+        !machine_read_perf(abi == PERF_SAMPLE_REGS_ABI_32, values, &registers))
+        return samples_stack(watch->source.samples, NULL, 0, false);
+    struct span room = cursor_take(body, cursor_fixed(body, 8));
+    return watch_walk(watch, thread, &registers, span_slice(room, 0, cursor_fixed(body, 8)), 0);
+}
+
+/* A thread may have both inherited events and events of its own. Only one kind counts. */
+static void take_sample(struct watch *watch, const struct perf_record *record, struct cursor body)
+{
+    struct watched_thread *thread = take_thread(watch, &body);
+    if (!thread || record->ns < watch->start_ns)
+        return;
+    if (thread->events_owner <= 0)
+        thread->events_owner = record->owner;
+    if (thread->events_owner != record->owner)
+        return;
+    if (thread->is_blocked && record->ns > thread->ledger.counted_ns) {
+        ledger_stay_blocked(&thread->ledger, less(record->ns, watch->events.period_ns));
+        thread->is_blocked = false;
+        watch->source.samples->failed |= !rota_wake(&watch->rota, thread->ledger.thread);
+    }
+    cursor_take(&body, 2 * sizeof(uint64_t));
+    bool is_in_kernel =
+        (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    ledger_see_event(&thread->ledger, take_stack(watch, thread, &body),
+                     is_in_kernel ? STATE_IN_KERNEL : STATE_RUNNING, watch->events.period_ns);
+    thread->is_new = false;
+}
+
+/* The first file that a process maps after an exec is its program. */
+static void take_mapping(struct watch *watch, struct cursor body)
+{
+    struct watched_thread *thread = take_thread(watch, &body);
+    struct reported_mapping mapping = {.start = cursor_fixed(&body, 8)};
+    mapping.end = mapping.start + cursor_fixed(&body, 8);
+    mapping.file_offset = cursor_fixed(&body, 8);
+    cursor_take(&body, 8);
+    mapping.inode = cursor_fixed(&body, 8);
+    cursor_take(&body, 16);
+    mapping.path = (const char *)body.at;
+    if (!thread || body.failed)
+        return;
+    struct address_space *space = &thread->process->space;
+    space->task = thread->id;
+    if (thread->process->has_new_program && !space->mappings.bytes)
+        samples_describe_process(watch->source.samples, space->process, span_of_text(mapping.path),
+                                 span_of_text(mapping.path));
+    address_space_add(space, &mapping);
+}
+
+static void take_name(struct watch *watch, const struct perf_record *record, struct cursor body)
+{
+    struct watched_thread *thread = take_thread(watch, &body);
+    if (!thread)
+        return;
+    struct seen_thread *seen = samples_thread(watch->source.samples, thread->ledger.thread);
+    snprintf(seen->name, sizeof seen->name, "%s", (const char *)body.at);
+    if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
+        thread->process->space.mappings.bytes = 0;
+        thread->process->has_new_program = true;
+    }
+}
+
+static struct watched_process *add_child(struct watch *watch, const struct watched_process *parent,
+                                         pid_t pid, uint64_t start_ns)
+{
+    struct samples *samples = watch->source.samples;
+    struct watched_process *child = watch_add_process(watch, pid, parent->pid, start_ns);
+    if (!child)
+        return NULL;
+    buffer_put(&child->space.mappings, parent->space.mappings.data, parent->space.mappings.bytes);
+    samples->failed |= child->space.mappings.failed;
+    const struct seen_process *original = samples_process(samples, parent->space.process);
+    samples_process(samples, child->space.process)->program = original->program;
+    samples_process(samples, child->space.process)->arguments = original->arguments;
+    return child;
+}
+
+static void take_birth(struct watch *watch, const struct perf_record *record, struct cursor body)
+{
+    pid_t pid = take_id(&body), parent_pid = take_id(&body), id = take_id(&body);
+    const struct watched_thread *parent = watch_find_thread(watch, take_id(&body));
+    struct watched_thread *thread = watch_find_thread(watch, id);
+    if (!parent || (pid != parent_pid && !watch->plan.with_children))
+        return;
+    if (!thread || (thread->has_ended && thread->ledger.counted_ns < record->ns)) {
+        uint64_t start_ns = record->ns > watch->start_ns ? record->ns : watch->start_ns;
+        struct watched_process *process =
+            pid == parent_pid ? parent->process : add_child(watch, parent->process, pid, start_ns);
+        thread = process ? watch_add_thread(watch, process, id, start_ns) : NULL;
+        if (!thread)
+            return;
+        struct seen_thread *seen = samples_thread(watch->source.samples, thread->ledger.thread);
+        memcpy(seen->name, samples_thread(watch->source.samples, parent->ledger.thread)->name,
+               sizeof seen->name);
+        thread->named_ns = start_ns;
+    }
+    if (thread->events_owner <= 0)
+        thread->events_owner = record->owner;
+}
+
+/* A process's first thread may go on without its events: as another thread that has called exec,
+ * or in a program with more privileges. */
+static void take_end(struct watch *watch, const struct perf_record *record, struct cursor body)
+{
+    pid_t pid = take_id(&body);
+    take_id(&body);
+    struct watched_thread *thread = watch_find_thread(watch, take_id(&body));
+    if (!thread || thread->process->pid != pid || thread->has_ended)
+        return;
+    if (thread->id == pid)
+        watch_close_ledger(watch, thread, record->ns);
+    else
+        watch_end_thread(watch, thread, record->ns);
+    watch->source.samples->failed |= !rota_wake(&watch->rota, thread->ledger.thread);
+}
+
+static void distrust_mappings(struct watch *watch)
+{
+    for (size_t i = 0; i < POINTER_COUNT(watch->live_processes); i++)
+        address_space_read_all(
+            &POINTERS_IN(struct watched_process, watch->live_processes)[i]->space);
+}
+
+static void take_record(void *context, const struct perf_record *record)
+{
+    struct watch *watch = context;
+    struct cursor body = cursor_over(record->body);
+    if (watch->source.samples->failed)
+        return;
+    switch (record->header.type) {
+    case PERF_RECORD_SAMPLE:
+        take_sample(watch, record, body);
+        break;
+    case PERF_RECORD_MMAP2:
+        take_mapping(watch, body);
+        break;
+    case PERF_RECORD_COMM:
+        take_name(watch, record, body);
+        break;
+    case PERF_RECORD_FORK:
+        take_birth(watch, record, body);
+        break;
+    case PERF_RECORD_EXIT:
+        take_end(watch, record, body);
+        break;
+    case PERF_RECORD_LOST:
+        if (record->ns > watch->start_ns + 4 * watch->source.samples->period_ns + NS_PER_S / 20)
+            samples_note(watch->source.samples,
+                         "the sampler fell behind and lost samples, whose time went to later ones");
+        distrust_mappings(watch);
+        break;
+    default:
+        break;
+    }
+}
+
+void perf_records_take(struct watch *watch)
+{
+    if (watch->has_events)
+        perf_events_drain(&watch->events, take_record, watch);
+}

@@ -1,0 +1,15 @@
+/* Samples a thread by stopping it with ptrace, for as long as it takes to copy its registers and
+ * its stack. One thread at a time. */
+#ifndef TOOLS_CTL_SAMPLING_LINUX_STOPS_H
+#define TOOLS_CTL_SAMPLING_LINUX_STOPS_H
+
+#include "tools/ctl/sampling/linux/watch.h"
+
+/* Takes the sample at once if the thread is on a processor, and otherwise leaves it to stops_await.
+ * Returns false if the thread cannot be stopped. */
+bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_blocked);
+
+/* Takes the samples of threads as they stop, until none is left or the time has come. */
+void stops_await(struct watch *watch, uint64_t until_ns);
+
+#endif

@@ -1,0 +1,298 @@
+#include "tools/ctl/sampling/linux/walk/address_space.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "core/base/cursor.h"
+#include "tools/analysis/base/append.h"
+#include "tools/analysis/base/regular_file.h"
+#include "tools/ctl/process/linux/procfs.h"
+#include "tools/platform/clock.h"
+#include "tools/platform/system.h"
+
+/* With thousands of threads the list of mappings is long. Reading it may take a 20th of the time.
+ */
+enum { READING_PARTS = 20 };
+
+void code_files_deinit(struct code_files *files)
+{
+    for (size_t i = 0; i < files->files.count; i++)
+        code_file_destroy(*(struct code_file **)keyed_table_item(&files->files, i));
+    keyed_table_deinit(&files->files);
+}
+
+void address_space_deinit(struct address_space *space)
+{
+    buffer_deinit(&space->mappings);
+}
+
+size_t address_space_read(const struct address_space *space, uint64_t address, void *out,
+                          size_t bytes)
+{
+    struct iovec here = {out, bytes}, there = {(void *)(uintptr_t)address, bytes};
+    ssize_t got = process_vm_readv(space->task, &here, 1, &there, 1, 0);
+    return got > 0 ? (size_t)got : 0;
+}
+
+/* Takes over the descriptor. */
+static struct code_file *file_under(struct code_files *files, struct span key, const char *path,
+                                    int descriptor)
+{
+    files->files.item_bytes = sizeof(struct code_file *);
+    size_t count = files->files.count;
+    struct code_file **file = (struct code_file **)keyed_table_put(&files->files, key);
+    files->samples->failed |= !file;
+    if (file && files->files.count > count)
+        *file = code_file_create(files->samples, path, descriptor);
+    else
+        close(descriptor);
+    return file ? *file : NULL;
+}
+
+static int copy_memory(const struct address_space *space, const struct reported_mapping *mapping)
+{
+    size_t bytes = mapping->end - mapping->start;
+    void *copy = malloc(bytes);
+    int descriptor = copy && address_space_read(space, mapping->start, copy, bytes) == bytes
+                         ? system_create_scratch()
+                         : -1;
+    if (descriptor >= 0)
+        regular_file_write(descriptor, 0, (struct span){copy, bytes});
+    free(copy);
+    return descriptor;
+}
+
+/* The kernel's own library has no file. It is the same in all processes of one width. */
+static struct code_file *find_vdso(struct address_space *space,
+                                   const struct reported_mapping *mapping)
+{
+    struct span key = KEY_OF_ID(mapping->start > UINT32_MAX);
+    struct code_file **known = (struct code_file **)keyed_table_find(&space->files->files, key);
+    int descriptor = known ? -1 : copy_memory(space, mapping);
+    if (descriptor < 0)
+        return known ? *known : NULL;
+    return file_under(space->files, key, mapping->path, descriptor);
+}
+
+/* Only root can open a library that has been deleted. For the program itself there is a link. */
+static int open_mapped(const struct address_space *space, const struct reported_mapping *mapping)
+{
+    char name[PATH_MAX];
+    struct stat status;
+    if (proc_reach(space->task, mapping->path, mapping->inode, name))
+        return regular_file_open(name);
+    if (stat(proc_path(space->task, "exe").text, &status) == 0 && status.st_ino == mapping->inode)
+        return regular_file_open(proc_path(space->task, "exe").text);
+    return regular_file_open(
+        proc_path(space->task, "map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end)
+            .text);
+}
+
+static struct code_file *find_file(struct address_space *space,
+                                   const struct reported_mapping *mapping)
+{
+    if (strcmp(mapping->path, "[vdso]") == 0)
+        return find_vdso(space, mapping);
+    if (!mapping->inode)
+        return NULL;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", mapping->path);
+    if (span_ends_with(span_of_text(path), " (deleted)"))
+        *strrchr(path, ' ') = '\0';
+    struct stat status;
+    int descriptor = open_mapped(space, mapping);
+    if (descriptor < 0 && strstr(path, ".so"))
+        samples_note(space->files->samples,
+                     "%s has been deleted or may not be read, so stacks end in its code", path);
+    if (descriptor < 0)
+        return NULL;
+    fstat(descriptor, &status);
+    uint64_t identity[] = {status.st_dev, status.st_ino, (uint64_t)status.st_size,
+                           (uint64_t)status.st_mtim.tv_sec, (uint64_t)status.st_mtim.tv_nsec};
+    return file_under(space->files, (struct span){identity, sizeof identity}, path, descriptor);
+}
+
+static struct mapping *mappings_of(const struct address_space *space)
+{
+    return (void *)space->mappings.data;
+}
+
+static size_t mapping_count(const struct address_space *space)
+{
+    return space->mappings.bytes / sizeof(struct mapping);
+}
+
+static size_t first_ending_after(const struct address_space *space, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = mapping_count(space); low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (mappings_of(space)[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void insert(struct address_space *space, struct mapping added)
+{
+    struct mapping parts[3];
+    size_t first = first_ending_after(space, added.start), end = first, count = 0;
+    if (!buffer_reserve(&space->mappings, sizeof parts)) {
+        space->files->samples->failed = true;
+        return;
+    }
+    struct mapping *all = mappings_of(space);
+    while (end < mapping_count(space) && all[end].start < added.end)
+        end++;
+    if (end > first && all[first].start < added.start) {
+        parts[count] = all[first];
+        parts[count++].end = added.start;
+    }
+    parts[count++] = added;
+    if (end > first && all[end - 1].end > added.end) {
+        parts[count] = all[end - 1];
+        parts[count++].start = added.end;
+    }
+    size_t later = mapping_count(space) - end;
+    memmove(all + first + count, all + end, later * sizeof *all);
+    memcpy(all + first, parts, count * sizeof *all);
+    space->mappings.bytes = (first + count + later) * sizeof *all;
+}
+
+static void add(struct address_space *space, const struct reported_mapping *reported,
+                uint64_t checked_round)
+{
+    struct mapping mapping = {reported->start, reported->end, 0, find_file(space, reported),
+                              checked_round};
+    if (mapping.file &&
+        !code_file_bias(mapping.file, mapping.start, reported->file_offset, &mapping.bias))
+        mapping.file = NULL;
+    insert(space, mapping);
+}
+
+void address_space_add(struct address_space *space, const struct reported_mapping *reported)
+{
+    add(space, reported, UINT64_MAX);
+}
+
+bool address_space_describe(struct address_space *space)
+{
+    char program[PATH_MAX];
+    struct buffer arguments = {0};
+    bool is_known = proc_read_link(proc_path(space->task, "exe").text, program) &&
+                    proc_read(space->task, "cmdline", &arguments) == 0 && arguments.bytes;
+    if (is_known) {
+        struct span joined = {arguments.data,
+                              arguments.bytes - !arguments.data[arguments.bytes - 1]};
+        const struct seen_process *seen = samples_process(space->files->samples, space->process);
+        if (!span_equal(seen->arguments, joined) ||
+            !span_equal(seen->program, span_of_text(program)))
+            samples_describe_process(space->files->samples, space->process, span_of_text(program),
+                                     joined);
+    }
+    buffer_deinit(&arguments);
+    return is_known;
+}
+
+/* What has been unmapped stays known, since a sample from before that may still be on its way. */
+void address_space_read_all(struct address_space *space)
+{
+    struct buffer maps = {0};
+    uint64_t start_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    proc_read(space->task, "maps", &maps);
+    uint64_t cost_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    buffer_put(&maps, "", 1);
+    space->files->samples->failed |= maps.failed;
+    for (char *line = (char *)maps.data, *end; !maps.failed && (end = strchr(line, '\n'));
+         line = end + 1) {
+        *end = '\0';
+        struct reported_mapping mapping = {.start = strtoull(line, &line, 16)};
+        mapping.end = strtoull(line + 1, &line, 16);
+        if (line[3] != 'x')
+            continue;
+        mapping.file_offset = strtoull(line + 5, &line, 16);
+        mapping.inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
+        mapping.path = line + strspn(line, " ");
+        add(space, &mapping, space->files->round);
+    }
+    buffer_deinit(&maps);
+    address_space_describe(space);
+    space->next_reading_ns = now_ns() + READING_PARTS * cost_ns;
+}
+
+const struct mapping *address_space_known(const struct address_space *space, uint64_t address)
+{
+    size_t index = first_ending_after(space, address);
+    const struct mapping *mapping =
+        index < mapping_count(space) ? &mappings_of(space)[index] : NULL;
+    return mapping && mapping->start <= address ? mapping : NULL;
+}
+
+/* Another library may have been loaded in its place. */
+static bool is_current(const struct address_space *space, struct mapping *mapping)
+{
+    uint8_t found[512];
+    const struct code_file *file = mapping->file;
+    if (mapping->checked_round >= space->files->round || !file || file->mark.bytes > sizeof found)
+        return true;
+    errno = 0;
+    size_t bytes =
+        address_space_read(space, mapping->bias + file->mark_offset, found, file->mark.bytes);
+    if (!span_equal((struct span){found, bytes}, file->mark) && (bytes || errno == EFAULT))
+        return false;
+    mapping->checked_round = space->files->round;
+    return true;
+}
+
+const struct mapping *address_space_find(struct address_space *space, uint64_t address)
+{
+    const struct mapping *mapping = address_space_known(space, address);
+    if (mapping && is_current(space, (struct mapping *)mapping))
+        return mapping;
+    if (now_ns() < space->next_reading_ns)
+        return NULL;
+    address_space_read_all(space);
+    return address_space_known(space, address);
+}
+
+/* Anyone may create files in /tmp, so the map must belong to the process's user or to root. */
+void address_space_open_jit_map(struct address_space *space)
+{
+    struct samples *samples = space->files->samples;
+    if (!space->jit_module || samples_module(samples, space->jit_module)->descriptor >= 0)
+        return;
+    pid_t pid = (pid_t)samples_process(samples, space->process)->pid;
+    struct proc_status process;
+    bool is_there = proc_read_status(pid, &process);
+    char path[32], name[PATH_MAX];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", is_there ? process.own_id : pid);
+    int descriptor = proc_reach(space->task, path, 0, name) ? regular_file_open(name) : -1;
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        return;
+    if (status.st_uid == 0 || status.st_uid == (is_there ? proc_read_user(pid) : geteuid())) {
+        samples_module(samples, space->jit_module)->descriptor = descriptor;
+        return;
+    }
+    samples_note(samples, "%s is not used, since it belongs to another user", path);
+    close(descriptor);
+}
+
+uint32_t address_space_jit_frame(struct address_space *space, uint64_t address)
+{
+    struct samples *samples = space->files->samples;
+    if (!space->jit_module) {
+        space->jit_module = samples_add_module(
+            samples, (struct seen_module){.path = "[jit]", .descriptor = -1, .is_jit_map = true});
+        address_space_open_jit_map(space);
+    }
+    return samples_frame(samples,
+                         (struct seen_frame){.module = space->jit_module, .offset = address});
+}

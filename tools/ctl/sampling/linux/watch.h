@@ -1,0 +1,118 @@
+/* The state of sampling from outside on Linux: the processes and threads that are watched. It finds
+ * new ones, and sees them end. Only this folder includes it. One thread at a time. */
+#ifndef TOOLS_CTL_SAMPLING_LINUX_WATCH_H
+#define TOOLS_CTL_SAMPLING_LINUX_WATCH_H
+
+#include "tools/ctl/sampling/linux/ledger.h"
+#include "tools/ctl/sampling/linux/perf_events.h"
+#include "tools/ctl/sampling/linux/walk/walk.h"
+#include "tools/ctl/sampling/outside.h"
+#include "tools/ctl/sampling/rota.h"
+
+struct watched_process {
+    pid_t pid;
+    struct address_space space;
+    uint32_t live_threads;
+    bool has_ended;
+    bool has_new_program; /* it has called exec, and has not been described since */
+    /* Of its folder of threads, which has a link for each. */
+    int descriptor;
+    uint64_t listed_links, listed_ns, next_listing_ns;
+};
+
+struct watched_thread {
+    pid_t id;
+    struct watched_process *process;
+    struct ledger ledger;
+    int descriptor; /* of its counters, or -1 to open them each time */
+    bool has_ended;
+    bool is_new; /* it began during the sampling, and no sample has found it yet */
+    uint64_t named_ns;
+
+    /* Since it was last seen to be blocked, its counters have not moved until `still_ns`. */
+    bool is_blocked;
+    uint64_t still_ns;
+    uint64_t wait_pc;
+    long wait_number;
+    uint32_t system_call; /* the frame for that call, or 0 */
+    uint64_t wait_digest; /* of the stack's bytes then, if its walk was whole */
+    uint64_t next_blocked_stop_ns;
+    uint64_t transferring_ns; /* when it last waited in a call that a stop would cut short */
+
+    /* The thread whose perf events sample this one: 0 for none yet, and -1 if there can be none. */
+    pid_t events_owner;
+
+    enum { STOP_NONE, STOP_OF_RUNNING, STOP_OF_BLOCKED } stop;
+    uint64_t stop_ns;        /* of the latest request */
+    uint64_t stopped_slices; /* the counter at the latest stop */
+    int64_t stopped_debt_ns; /* the blocked time that was owed after it */
+    uint64_t stack_end;      /* where the latest whole stack had its root */
+};
+
+struct watch {
+    struct sample_source source;
+    struct outside_plan plan;
+    pid_t command; /* until its status has been collected */
+    bool has_events, can_stop;
+    bool is_settled;
+    uint64_t start_ns;
+    uint64_t spare_descriptors;
+    uint64_t unseen_ns; /* the lives of threads that ended before any sample found them */
+
+    struct buffer processes, threads; /* pointers, by the index in the samples */
+    struct keyed_table threads_by_id;
+    struct buffer live_processes; /* pointers */
+    struct buffer stopping;       /* pointers to the threads whose stop is awaited */
+    struct rota rota;
+    struct perf_events events;
+    struct code_files files;
+    struct walk walk;
+    struct buffer copy; /* of a stack */
+};
+
+#define POINTERS_IN(type, buffer) ((type **)(void *)(buffer).data)
+#define POINTER_COUNT(buffer) ((buffer).bytes / sizeof(void *))
+
+/* Adds a process without threads. Returns NULL without memory. */
+struct watched_process *watch_add_process(struct watch *watch, pid_t pid, pid_t parent,
+                                          uint64_t start_ns);
+
+/* Adds a process that /proc has, with its threads, and with --children its descendants. */
+void watch_add_running(struct watch *watch, pid_t pid, bool is_new);
+
+/* Adds a thread whose counters are 0 at `start_ns`. Returns NULL without memory. */
+struct watched_thread *watch_add_thread(struct watch *watch, struct watched_process *process,
+                                        pid_t id, uint64_t start_ns);
+
+/* Returns the latest thread with this id, which may have ended, or NULL. */
+struct watched_thread *watch_find_thread(const struct watch *watch, pid_t id);
+
+/* Adds the new threads of all processes, and takes note of the processes that have ended. */
+void watch_find_threads(struct watch *watch);
+void watch_find_children(struct watch *watch, const struct watched_thread *thread);
+
+/* The first pays the time up to an end that perf events have reported. */
+void watch_close_ledger(struct watch *watch, struct watched_thread *thread, uint64_t end_ns);
+void watch_end_thread(struct watch *watch, struct watched_thread *thread, uint64_t end_ns);
+
+/* These return false if the thread has ended. */
+bool watch_read_counters(const struct watched_thread *thread, struct counters *counters);
+bool watch_read_name(struct watch *watch, struct watched_thread *thread);
+
+/* Reads a small file of the thread. Returns false and sets errno on failure. */
+bool watch_read_file(const struct watched_thread *thread, const char *name, char *text,
+                     size_t room);
+
+/* Copies the top of a thread's stack into `copy`. */
+struct span watch_copy_stack(struct watch *watch, struct watched_thread *thread, uint64_t sp);
+
+/* Walks a stack, and returns its id. `innermost` is a frame to put on top, or 0. */
+uint32_t watch_walk(struct watch *watch, struct watched_thread *thread,
+                    const struct registers *registers, struct span copy, uint32_t innermost);
+
+/* Tells copies of a stack apart. It is 0 unless the copy reaches the root of the latest walk. */
+uint64_t watch_digest(const struct watched_thread *thread, uint64_t sp, struct span copy);
+
+void watch_forget_all(struct watch *watch);
+
+#endif
