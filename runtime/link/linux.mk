@@ -34,8 +34,10 @@ define seal_runtime
 	    --keep-global-symbol='$(name)') $@
 endef
 
-$(BUILD)/runtime/static.o: $(filter-out $(BUILD)/runtime/runtime/attach/%,$(RUNTIME_OBJECTS)) \
-                           $(call runtime_objects,$(STATIC_SOURCES))
+# Only the shared library can be loaded into a running process.
+EMBEDDED_OBJECTS := $(filter-out $(BUILD)/runtime/runtime/attach/%,$(RUNTIME_OBJECTS))
+
+$(BUILD)/runtime/static.o: $(EMBEDDED_OBJECTS) $(call runtime_objects,$(STATIC_SOURCES))
 	$(call seal_runtime,__wrap___tunables_init longjmp siglongjmp)
 
 $(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES))

@@ -10,7 +10,7 @@ $(FAULTY)/trace-analyze: $(call fault_objects,fault faulty_analyzer) \
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(call wraps_in,faulty_analyzer) $^ $(TOOLS_LIBS) -o $@
 
-$(FAULTY)/wrapped.o: $(RUNTIME_OBJECTS) \
+$(FAULTY)/wrapped.o: $(EMBEDDED_OBJECTS) \
                      $(call runtime_objects,test/faults/fault test/faults/faulty_runtime)
 	@mkdir -p $(@D)
 	$(CC) -r -nostdlib $(call wraps_in,faulty_runtime) $^ -o $@
