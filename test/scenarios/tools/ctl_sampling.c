@@ -1,0 +1,310 @@
+/* trace-ctl on processes without the runtime. Every test runs without privileges, and most run both
+ * with perf events and under a filter that forbids them. */
+#include "test/scenarios/harness/ctl_support.h"
+
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+SCENARIO_SUITE(ctl_sampling);
+
+#define THREAD_ROOT "start_thread;run_shape;"
+
+static const char *unprivileged(void)
+{
+    return geteuid() == 0 ? "setpriv --bounding-set=-all " : "";
+}
+
+static void compile(const char *compiler, const char *name)
+{
+    run_ok("%s -D_GNU_SOURCE -g " PROGRAMS "/sampling/%s.c -pthread -o %s", compiler, name, name);
+}
+
+static const char *ctl(bool with_events)
+{
+    if (!with_events && !file_exists("forbid"))
+        compile("gcc", "forbid");
+    return text("%s%s" CTL, unprivileged(), with_events ? "" : "./forbid perf ");
+}
+
+static bool machine_allows_events(void)
+{
+    struct perf_event_attr event = {
+        .type = PERF_TYPE_SOFTWARE, .size = sizeof event, .exclude_kernel = true};
+    return syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC) >= 0 &&
+           strtol(run_ok("cat /proc/sys/kernel/perf_event_paranoid").out, NULL, 10) <= 2;
+}
+
+static struct process start_shapes(const char *shapes)
+{
+    return server_start(text("%s./shapes %s", unprivileged(), shapes));
+}
+
+/* Expects all time of a thread to be on stacks that match an extended regular expression. */
+static void expect_stacks(const char *thread, const char *pattern)
+{
+    const char *stacks =
+        run_ok(ANALYZE " samples.trc --thread='%s' --format folded -o stacks.txt; cat stacks.txt",
+               thread)
+            .out;
+    expect(stacks[0] && run("grep -vE '%s [0-9]+$' stacks.txt", pattern).status == 1,
+           "%s is not always on %s:\n%s", thread, pattern, stacks);
+}
+
+struct shape {
+    const char *name, *frames;
+};
+
+static const struct shape SHAPES[] = {
+    {"handler", "in_handler;.*;handle;stand"},
+    {"other-stack", "on_other_stack;.*;handle;stand"},
+    {"callback", "in_callback;.*qsort.*;compare;stand"},
+    {"deep", "deep;(descend;){100}stand"},
+    {"alloca", "with_alloca;stand"},
+    {"inlining", "inlining;outer;inner;stand"},
+};
+
+/* A library's inner functions have names only if its debug file is installed. */
+static void expect_whole(const char *thread, const char *frames)
+{
+    expect_stacks(thread, text("^[^;(]+;[^;(]+;run_shape;%s", frames));
+}
+
+static void sample_shapes(bool with_events, const char *more)
+{
+    const char *names = more;
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++)
+        names = text("-%s %s %s", SHAPES[i].name, names, SHAPES[i].name);
+    struct process shapes = start_shapes(names);
+    const char *message =
+        run_ok("%s sample %d --for 300ms -o samples.trc", ctl(with_events), shapes.pid).err;
+    server_finish(shapes);
+    expect(text_has(message,
+                    with_events && machine_allows_events() ? "with perf events" : "with ptrace"),
+           "%s", message);
+    for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
+        expect_whole(SHAPES[i].name, SHAPES[i].frames);
+        expect_whole(text("-%s", SHAPES[i].name),
+                     text("%s;epoll_wait;.*sys_epoll_wait", SHAPES[i].frames));
+    }
+}
+
+static void sample_64_bit_shapes(const char *compiler, bool with_events)
+{
+    compile(compiler, "shapes");
+    sample_shapes(with_events, "vdso jit -jit lost");
+    expect_whole("vdso", "in_vdso(;.*)?");
+    expect(report_row(report("samples.trc --by-module"), "module", "[vdso]"),
+           "no time in the vDSO");
+    expect_whole("jit", "jit;run_made_code;made at run time;stand");
+    expect_whole("-jit", "jit;run_made_code;made at run time;stand;epoll_wait;sys_epoll_wait");
+    expect_stacks("lost", "^\\(missing frames\\);without a frame;stand");
+}
+
+Test(ctl_sampling, whole_stacks_with_events)
+{
+    sample_64_bit_shapes("gcc -O2", true);
+}
+
+Test(ctl_sampling, whole_stacks_without_events)
+{
+    sample_64_bit_shapes("clang -O2 -fno-omit-frame-pointer", false);
+}
+
+Test(ctl_sampling, whole_stacks_of_32_bits)
+{
+    compile("gcc -O2 -m32", "shapes");
+    sample_shapes(true, "vdso");
+    expect_whole("vdso", "in_vdso(;.*)?");
+    sample_shapes(false, "");
+}
+
+Test(ctl_sampling, stripped_static_program_is_named_later)
+{
+    compile("gcc -O2 -static", "shapes");
+    run_ok("mkdir kept && cp shapes kept/whole && strip shapes");
+    struct process shapes = start_shapes("-handler");
+    run_ok("%s sample %d --for 10ms -o samples.trc", ctl(true), shapes.pid);
+    server_finish(shapes);
+    expect_stacks("-handler", "^(shapes\\+0x[0-9a-f]+;)+sys_epoll_wait");
+    const char *named = run_ok(ANALYZE " samples.trc --symbols kept/whole --format folded").out;
+    expect(text_has(named, THREAD_ROOT "in_handler;") && text_has(named, ";handle;stand;"), "%s",
+           named);
+}
+
+static long long line_of(const char *mark)
+{
+    return strtoll(run_ok("grep -n '%s$' " PROGRAMS "/sampling/shapes.c", mark).out, NULL, 10);
+}
+
+Test(ctl_sampling, lines_and_every_output)
+{
+    compile("gcc -O2", "shapes");
+    struct process shapes = start_shapes("-inlining -inlining");
+    run_ok("%s sample %d --for 50ms -o samples.trc", ctl(true), shapes.pid);
+    run_ok("%s sample %d --for 50ms -o samples.trc && cp samples.trc first.trc", ctl(true),
+           shapes.pid);
+    run_ok("%s sample %d --for 50ms -o samples.trc", ctl(false), shapes.pid);
+    server_finish(shapes);
+
+    json_t *functions = report("samples.trc"), *lines = report("samples.trc --by-line");
+    long long ns = report_total(functions, "inlining", "inclusive_ns");
+    json_t *call = report_row(functions, "function", "sys_epoll_wait");
+    expect(ns >= 100000000 && member_integer(call, "blocked_ns") == ns &&
+               member_integer(call, "kernel_ns") == 0 && json_is_null(member(call, "calls")) &&
+               member_integer(call, "exclusive_low_ns") < ns &&
+               member_integer(call, "exclusive_high_ns") > ns,
+           "%s", json_text(call));
+    static const char *const NAMES[] = {"inner", "outer", "inlining"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        json_t *row = report_row(lines, "function", NAMES[i]);
+        require(row, "%s", json_text(lines));
+        expect(member_integer(row, "line") == line_of(text("the line of %s", NAMES[i])) &&
+                   text_has(member_string(row, "file"), "/sampling/shapes.c") &&
+                   member_integer(row, "inclusive_ns") == ns,
+               "%s", json_text(row));
+    }
+    long long window_ns =
+        report_total(report("samples.trc --from 20ms --to 30ms"), "inner", "inclusive_ns");
+    expect(window_ns == 20000000, "two threads have %lld ns in a window of 10 ms", window_ns);
+    expect_threads(report("samples.trc --stacks --include inner --include outer"), "outer;inner", 2,
+                   "-inlining");
+    expect(report_row(report("samples.trc --diff first.trc"), "function", "inner"),
+           "the diff lacks a row");
+    run_ok("for type in html pftrace pb.gz speedscope.json callgrind md csv trc; do " ANALYZE
+           " samples.trc -o export.$type || exit; done");
+    expect(report_total(report("export.trc"), "sys_epoll_wait", "blocked_ns") == ns,
+           "the summary differs");
+}
+
+Test(ctl_sampling, kinds_of_time)
+{
+    compile("gcc -O2", "cycle");
+    for (int with_events = 0; with_events < 2; with_events++) {
+        run_ok("%s sample -o samples.trc -- ./cycle 450 50000 first kernel asleep",
+               ctl(with_events));
+        json_t *own = report("samples.trc --include first --include kernel --include asleep");
+        long long kernel_ns = report_total(own, "kernel", "kernel_ns");
+        long long running_ns =
+            report_total(own, "kernel", "exclusive_ns") - report_total(own, "kernel", "waiting_ns");
+        expect(kernel_ns > running_ns / 2 && report_total(own, "first", "kernel_ns") < kernel_ns &&
+                   report_total(own, "asleep", "blocked_ns") >
+                       report_total(own, "first", "blocked_ns"),
+               "%s", json_text(own));
+    }
+    run_ok("%s sample --running -o running.trc -- ./cycle 100 20000 first asleep", ctl(true));
+    json_t *running = report("running.trc");
+    expect(report_total(running, "first", "inclusive_ns") > 0 &&
+               report_total(running, "main", "inclusive_waiting_ns") == 0,
+           "%s", json_text(running));
+}
+
+Test(ctl_sampling, command_is_followed_through_its_changes)
+{
+    compile("gcc -O2", "changes");
+    run_ok("for name in one two; do gcc -O2 -shared -fPIC -DPLUGIN=in_$name " PROGRAMS
+           "/sampling/changes.c -o $name.so; done");
+    static const char *const BUSY[] = {"in_thread", "in_one", "in_two", "in_child", "after_exec"};
+    for (int with_events = 0; with_events < 2; with_events++) {
+        struct outcome outcome = run("%s sample -o samples.trc -- ./changes", ctl(with_events));
+        expect(outcome.status == 7 && strcmp(outcome.out, "done\n") == 0, "%d: %s%s",
+               outcome.status, outcome.out, outcome.err);
+        json_t *functions = report("- < <(cat samples.trc)");
+        for (size_t i = 0; i < COUNT_OF(BUSY); i++)
+            expect(report_total(functions, BUSY[i], "inclusive_ns") > 0, "%s lacks %s",
+                   json_text(functions), BUSY[i]);
+        json_t *processes = report("samples.trc --by-process");
+        expect(json_array_size(member(processes, "rows")) == 2 &&
+                   member_boolean(processes, "complete"),
+               "%s", json_text(processes));
+    }
+    expect(!member_boolean(json_of("head -c -30 samples.trc >cut.trc; " ANALYZE " cut.trc"),
+                           "complete"),
+           "a cut file is complete");
+    expect(run("%s sample -o samples.trc -- sh -c 'kill -TERM $$'", ctl(true)).status ==
+               128 + SIGTERM,
+           "a signal is not told");
+    expect_refusal(run("%s sample -- ./nothing", ctl(true)), "cannot run ./nothing: No such file");
+}
+
+Test(ctl_sampling, children_only_if_asked)
+{
+    compile("gcc -O2", "shapes");
+    struct process shell = server_start(text("%ssh -c './shapes -deep; true'", unprivileged()));
+    expect(
+        !report_row(json_of("%s sample %d --for 10ms", ctl(true), shell.pid), "function", "deep"),
+        "a child was sampled");
+    expect(report_row(json_of("%s sample %d --for 10ms --children", ctl(true), shell.pid),
+                      "function", "deep"),
+           "the child was not sampled");
+    server_finish(shell);
+}
+
+Test(ctl_sampling, stacks_and_top)
+{
+    compile("gcc -O0", "shapes");
+    struct process shapes = start_shapes("-alloca inlining -alloca -alloca");
+    const char *only =
+        "--include run_shape --include with_alloca --include inner --include 'sys_*'";
+    json_t *stacks = json_of("%s stacks %d %s", ctl(false), shapes.pid, only);
+    expect_threads(stacks, "run_shape;inner", 1, "inlining");
+    expect(member_integer(json_array_get(member(stacks, "rows"), 0), "running") == 1, "%s",
+           json_text(stacks));
+    await_success("%s stacks %d | grep -q '^3 threads'", ctl(false), shapes.pid);
+    kill(shapes.pid, SIGSTOP);
+    await_success("! grep -qv ') T' /proc/%d/task/*/stat", shapes.pid);
+    expect(text_has(run_ok("%s stacks %d", ctl(false), shapes.pid).out, "with_alloca"),
+           "a stopped process has no stacks");
+    await_success("! grep -qv ') T' /proc/%d/task/*/stat", shapes.pid);
+    kill(shapes.pid, SIGCONT);
+    process_finish(shapes);
+
+    shapes = start_shapes("-alloca inlining");
+    const char *tables =
+        run_ok("%s top %d --interval 50ms --count 2 --top all", ctl(true), shapes.pid).out;
+    const char *second = strstr(strstr(tables, "estimated from") + 1, "process ");
+    expect(second && text_has(second, "with_alloca") && text_has(second, "inner"), "%s", tables);
+    server_finish(shapes);
+}
+
+Test(ctl_sampling, native_shows_what_has_no_hooks)
+{
+    build(SERVER, "");
+    struct process server = server_start("./program workers");
+    expect(!text_has(run_ok(CTL " stacks %d", server.pid).out, "sys_"), "native frames unasked");
+    const char *stacks = run_ok(CTL " stacks %d --native", server.pid).out;
+    expect(text_has(stacks, "sys_") && text_has(stacks, "wait_for_work"), "%s", stacks);
+    server_finish(server);
+}
+
+Test(ctl_sampling, target_notices_nothing_and_outlives_the_sampler)
+{
+    compile("gcc -O2", "restless");
+    struct process restless = server_start(text("%s./restless", unprivileged()));
+    for (int with_events = 0; with_events < 2; with_events++)
+        run_ok("%s sample %d --for 200ms --rate 20000 -o samples.trc", ctl(with_events),
+               restless.pid);
+    server_finish(restless);
+
+    compile("gcc -O2", "shapes");
+    struct process shapes = start_shapes("inlining");
+    struct process sampler =
+        process_start(text("%s sample %d --rate 100000", ctl(false), shapes.pid));
+    await_success("grep -qs 'TracerPid:.%d' /proc/%d/task/*/status", sampler.pid, shapes.pid);
+    kill(sampler.pid, SIGKILL);
+    process_finish(sampler);
+    await_success("grep -q 'inlining) R' /proc/%d/task/*/stat", shapes.pid);
+    server_finish(shapes);
+}
+
+Test(ctl_sampling, refusal_names_the_cause)
+{
+    compile("gcc", "forbid");
+    struct outcome outcome = run("./forbid both " CTL " sample -- touch started");
+    expect_refusal(outcome,
+                   "a seccomp filter, as of a container, forbids ptrace; and a seccomp filter");
+    expect(!file_exists("started"), "the command ran");
+    expect_refusal(run(CTL " sample"), "a command after --");
+}
