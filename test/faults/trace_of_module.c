@@ -18,7 +18,7 @@ int main(int argc, char **argv)
     struct pe pe = pe_of(file.image, false);
     struct span id = pe.image.bytes ? pe_build_id(&pe, room) : pdb_build_id(file.image, room);
     struct trace_builder *b = builder_create();
-    struct module_record module = {1, span_of_text("C:/app.exe"), id};
+    struct module_record module = {1, .path = span_of_text("C:/app.exe"), id};
     record_write(&b->modules, CHUNK_MODULES, &module);
     for (size_t i = 0; i < table.count; i++) {
         struct symbol symbol = symbol_table_item(&table, i);

@@ -65,7 +65,7 @@ void builder_destroy(struct trace_builder *builder)
 
 uint32_t builder_module(struct trace_builder *builder, const char *path, const char *build_id)
 {
-    struct module_record record = {++builder->module_count, span_of_text(path),
+    struct module_record record = {++builder->module_count, .path = span_of_text(path),
                                    span_of_text(build_id)};
     record_write(&builder->modules, CHUNK_MODULES, &record);
     return builder->module_count;

@@ -41,7 +41,7 @@ static void trace_app(const char *path, const char *command, const char *const *
     cr_assert(binary_open(&app, "app.exe"));
     struct pe pe = pe_of(app.image, false);
     struct trace_builder *b = builder_create();
-    struct module_record module = {1, span_of_text(path), pe_build_id(&pe, room)};
+    struct module_record module = {1, .path = span_of_text(path), pe_build_id(&pe, room)};
     record_write(&b->modules, CHUNK_MODULES, &module);
     for (; *symbols; symbols++) {
         const char *found = cli_shell(cli_text("symbol='%s'; %s", *symbols, command)).out;

@@ -37,7 +37,8 @@ static void trace_binary(const char *file, const char *const *names, bool stripp
     struct symbol_table symbols;
     cr_assert(binary_open(&binary, file) && elf_read_symbols(&symbols, binary.image));
     struct trace_builder *b = builder_create();
-    struct module_record module = {1, span_of_text(cli_here(file)), elf_build_id(binary.image)};
+    struct module_record module = {1, .path = span_of_text(cli_here(file)),
+                                   elf_build_id(binary.image)};
     record_write(&b->modules, CHUNK_MODULES, &module);
     for (; *names; names++) {
         for (size_t i = 0; i < symbols.count; i++) {

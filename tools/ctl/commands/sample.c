@@ -103,6 +103,8 @@ static bool write_trace(struct sampling *sampling)
     const char *notes = (const char *)samples->notes.data;
     for (size_t at = 0; at < samples->notes.bytes; at += strlen(notes + at) + 1)
         print_warning(notes + at);
+    if (samples->loss)
+        print_warning(samples->loss);
     return written;
 }
 
@@ -121,7 +123,6 @@ static bool sample(struct sampling *sampling, struct target *target)
 {
     struct arguments *arguments = sampling->arguments;
     uint64_t default_ns = target ? DEFAULT_DURATION_S * NS_PER_S : UINT64_MAX;
-    system_catch_interruptions();
     enum sampling_end end =
         source_run(sampling->source, arguments->duration_ns ? arguments->duration_ns : default_ns);
     if (target && sampling->source->rounds == 0 && end == SAMPLING_DORMANT)
@@ -146,10 +147,10 @@ static bool run(struct arguments *arguments, struct target *target)
         return false;
     struct names names;
     struct sampling sampling;
-    if (has_runtime) {
+    if (target)
         system_catch_interruptions();
+    if (has_runtime)
         names_init(&names, target);
-    }
     bool written =
         sampling_init(&sampling, arguments, target, has_runtime ? &names : NULL, false) &&
         sample(&sampling, target);

@@ -20,8 +20,8 @@ struct outside_plan {
 struct sample_source *outside_create(const struct outside_plan *plan, struct samples *samples,
                                      struct buffer *problem);
 
-/* Stops sampling and waits for the command to end, unless the user has interrupted the tool.
- * Returns the status that a shell would give the command, or 0 if it still runs. */
+/* Stops sampling and waits for the command to end. Returns the status that a shell would give it.
+ * While there is a command, Ctrl-C is left to it, and does not end this tool. */
 int outside_await_command(struct sample_source *source);
 
 #endif

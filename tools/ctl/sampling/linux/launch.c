@@ -31,6 +31,27 @@ int launch_prepare(struct launch *launch, char *const *command)
     return error;
 }
 
+static volatile sig_atomic_t command_pid;
+
+/* A signal from the terminal has reached the command already. */
+static void pass_on(int number, siginfo_t *details, void *unused)
+{
+    (void)unused;
+    int error = errno;
+    if (details->si_code == SI_USER && details->si_pid != command_pid)
+        kill(command_pid, number);
+    errno = error;
+}
+
+void launch_pass_signals_on(pid_t pid)
+{
+    static const int SIGNALS[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+    struct sigaction action = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    command_pid = pid;
+    for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
+        sigaction(SIGNALS[i], pid ? &action : &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+}
+
 /* A successful exec closes the other end. */
 int launch_finish(const struct launch *launch, bool runs)
 {

@@ -17,4 +17,8 @@ int launch_prepare(struct launch *launch, char *const *command);
  * the exec has failed. Unless the command runs, the process is gone. */
 int launch_finish(const struct launch *launch, bool runs);
 
+/* From now on, the signals that would end this tool go to the command instead. A pid of 0 undoes
+ * that. */
+void launch_pass_signals_on(pid_t pid);
+
 #endif

@@ -5,7 +5,7 @@
 
 /* A debt is overdue when it is too large to come from chance, or from the lag of the counters. It
  * is then from a time in which the thread was not looked at. */
-enum { OVERDUE_PERIODS = 12, LONGEST_TICK_MS = 10 };
+enum { OVERDUE_PERIODS = 12, USUAL_TICK_MS = 4, LONGEST_TICK_MS = 10 };
 
 static bool is_overdue(const struct ledger *ledger, int64_t ns)
 {
@@ -148,15 +148,22 @@ void ledger_settle(struct ledger *ledger)
     take_back_excess(ledger);
     if (!stacks[STATE_IN_KERNEL] && !ledger_owes(ledger, STATE_IN_KERNEL, OVERDUE_PERIODS))
         ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, ledger->owed_ns[STATE_IN_KERNEL]);
-    if (!stacks[STATE_BLOCKED] && stacks[STATE_RUNNING])
-        ledger_move(ledger, STATE_BLOCKED, STATE_RUNNING, ledger->owed_ns[STATE_BLOCKED]);
+    /* The counters do not yet have a thread's present turn, or its wait for the next. */
+    if (!ledger->was_blocked && stacks[STATE_RUNNING])
+        ledger_move(ledger, STATE_BLOCKED,
+                    ledger->owed_ns[STATE_BLOCKED] > USUAL_TICK_MS * (int64_t)NS_PER_MS ||
+                            ledger->owed_ns[STATE_BLOCKED] < 0
+                        ? STATE_PREEMPTED
+                        : STATE_RUNNING,
+                    ledger->owed_ns[STATE_BLOCKED]);
     uint32_t running =
         either(stacks[STATE_RUNNING],
                ledger_owes(ledger, STATE_RUNNING, OVERDUE_PERIODS) ? 0 : stacks[STATE_BLOCKED]);
     pay(ledger, STATE_IN_KERNEL, either(stacks[STATE_IN_KERNEL], running), STATE_IN_KERNEL);
     pay(ledger, STATE_RUNNING, running, stacks[STATE_RUNNING] ? STATE_RUNNING : STATE_IN_KERNEL);
     pay(ledger, STATE_PREEMPTED, running, STATE_PREEMPTED);
-    pay(ledger, STATE_BLOCKED, stacks[STATE_BLOCKED], STATE_BLOCKED);
+    if (ledger->was_blocked || !stacks[STATE_RUNNING])
+        pay(ledger, STATE_BLOCKED, stacks[STATE_BLOCKED], STATE_BLOCKED);
     if (latest.stack)
         add(ledger, 0, latest.stack, latest.state);
 }

@@ -8,13 +8,12 @@
 
 #include "core/base/arithmetic.h"
 #include "tools/analysis/base/append.h"
-#include "tools/ctl/process/waiting.h"
 #include "tools/ctl/sampling/linux/launch.h"
 #include "tools/ctl/sampling/linux/looks.h"
 #include "tools/ctl/sampling/linux/perf_records.h"
 #include "tools/ctl/sampling/linux/permission.h"
 #include "tools/ctl/sampling/linux/stops.h"
-#include "tools/platform/system.h"
+#include "tools/platform/clock.h"
 
 enum { LOOKS_FOR_ONE_STACK = 20 };
 
@@ -173,6 +172,7 @@ static bool start_command(struct watch *watch, struct buffer *problem)
     int error = launch_prepare(&launch, watch->plan.command);
     if (!error) {
         watch->command = launch.pid;
+        launch_pass_signals_on(launch.pid);
         prepare_ourselves(watch);
         bool runs = choose_method(watch, launch.pid, problem);
         watch->start_ns = now_ns();
@@ -246,14 +246,14 @@ struct sample_source *outside_create(const struct outside_plan *plan, struct sam
 
 int outside_await_command(struct sample_source *source)
 {
-    enum { SIGNAL_STATUS = 128, POLL_MS = 5 };
+    enum { SIGNAL_STATUS = 128 };
     struct watch *watch = watch_of(source);
     perf_events_deinit(&watch->events);
-    int status = 0;
-    do
-        stops_await(watch, 0);
-    while (!watch->stopping.bytes ? waitpid(watch->command, &status, WNOHANG) == 0 &&
-                                        sleep_until(now_ns() + POLL_MS * NS_PER_MS)
-                                  : sleep_until(now_ns() + NS_PER_MS));
-    return WIFSIGNALED(status) ? SIGNAL_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+    launch_pass_signals_on(watch->command);
+    stops_await(watch, UINT64_MAX);
+    siginfo_t ending = {0};
+    waitid(P_PID, (id_t)watch->command, &ending, WEXITED | WNOWAIT);
+    launch_pass_signals_on(0);
+    waitpid(watch->command, NULL, 0);
+    return ending.si_code == CLD_EXITED ? ending.si_status : SIGNAL_STATUS + ending.si_status;
 }

@@ -61,6 +61,10 @@ struct code_file *code_file_create(struct samples *samples, const char *path, in
     file->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
     file->entry = header.e_entry;
     file->tables = dwarf_getcfi_elf(file->elf);
+    Dwarf_Frame *at_entry = NULL;
+    if (dwarf_cfi_addrframe(file->tables, file->entry, &at_entry) == 0)
+        file->entry = 0;
+    free(at_entry);
     file->rules = KEYED_TABLE_OF(struct unwind_rule);
     choose_mark(file, build_id);
     return file;
@@ -165,7 +169,7 @@ const struct unwind_rule *code_file_rule(struct code_file *file, uint64_t offset
     if (frame)
         read_rule(file, frame, rule);
     else
-        rule->is_root = file->entry && offset - file->entry < ENTRY_CODE_BYTES;
+        rule->is_at_entry = file->entry && offset - file->entry < ENTRY_CODE_BYTES;
     free(frame);
     /* A handler returns to the very start of the code that leaves a signal. */
     rule->frame =

@@ -16,9 +16,10 @@ struct expression {
 };
 
 struct unwind_rule {
-    uint32_t frame; /* in the samples */
-    bool is_root;   /* the function has no caller */
-    bool is_signal; /* the caller was interrupted, so its address is no return address */
+    uint32_t frame;   /* in the samples */
+    bool is_root;     /* the function has no caller */
+    bool is_at_entry; /* it has no tables, and may be the file's first code to run */
+    bool is_signal;   /* the caller was interrupted, so its address is no return address */
     uint8_t return_register, saved_count;
     struct expression frame_address; /* without steps if the tables do not cover the instruction */
     const struct expression *saved;
@@ -29,7 +30,7 @@ struct code_file {
     uint32_t module;
     bool is_32_bit;
     struct binary binary;
-    uint64_t entry;
+    uint64_t entry; /* 0 if the tables cover it */
     /* Some bytes that tell the file from others, and their offset once it is loaded. */
     struct span mark;
     uint64_t mark_offset;

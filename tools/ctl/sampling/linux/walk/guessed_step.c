@@ -75,7 +75,7 @@ bool step_out_of_signal(struct walk *walk)
     if (!walk_read_code(walk, walk->registers.pc, &code) || !machine_returns_from_signal(&code) ||
         !walk_read(walk, walk_sp(walk), frame, sizeof frame))
         return false;
-    machine_read_signal_frame((struct span){frame, sizeof frame}, &walk->registers);
+    machine_read_signal_frame(&code, (struct span){frame, sizeof frame}, &walk->registers);
     walk->is_interrupted = true;
     return true;
 }

@@ -71,6 +71,7 @@ bool machine_least_frame_bytes(const struct machine *machine, struct span code, 
  * top of the stack. */
 enum { SIGNAL_FRAME_BYTES = 640 };
 bool machine_returns_from_signal(const struct code_nearby *code);
-void machine_read_signal_frame(struct span stack, struct registers *registers);
+void machine_read_signal_frame(const struct code_nearby *code, struct span stack,
+                               struct registers *registers);
 
 #endif

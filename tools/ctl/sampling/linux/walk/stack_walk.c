@@ -23,7 +23,7 @@ static enum step step_in_file(struct walk *walk, struct code_file *file, uint64_
     if ((!has_tables || rule.is_signal) && step_out_of_signal(walk))
         return STEP_TAKEN;
     if (!has_tables)
-        return step_by_guess(walk) ? STEP_TAKEN : STEP_FAILED;
+        return step_by_guess(walk) ? STEP_TAKEN : rule.is_at_entry ? STEP_AT_ROOT : STEP_FAILED;
     if (!step_by_rule(walk, &rule) && !(recover_frame_pointer(walk) && step_by_rule(walk, &rule)))
         return STEP_FAILED;
     /* Some libraries for fibers mark the root with a return address of 0. */

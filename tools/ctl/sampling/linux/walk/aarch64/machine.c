@@ -87,10 +87,12 @@ bool machine_returns_from_signal(const struct code_nearby *code)
 }
 
 /* The stack has a siginfo_t and a ucontext_t, whose registers follow the address of the fault. */
-void machine_read_signal_frame(struct span stack, struct registers *registers)
+void machine_read_signal_frame(const struct code_nearby *code, struct span stack,
+                               struct registers *registers)
 {
     enum { REGISTERS_AT = 128 + 176 + 8 };
     uint64_t values[PC + 1] = {0};
+    (void)code;
     span_copy_out(values, stack, REGISTERS_AT, sizeof values);
     machine_read_perf(false, values, registers);
 }

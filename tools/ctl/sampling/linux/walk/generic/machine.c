@@ -48,7 +48,8 @@ bool machine_returns_from_signal(const struct code_nearby *code)
     return false;
 }
 
-void machine_read_signal_frame(struct span stack, struct registers *registers)
+void machine_read_signal_frame(const struct code_nearby *code, struct span stack,
+                               struct registers *registers)
 {
 }
 /* NOLINTEND(readability-non-const-parameter) */

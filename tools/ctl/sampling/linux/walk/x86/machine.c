@@ -129,17 +129,47 @@ bool machine_least_frame_bytes(const struct machine *machine, struct span code, 
     return has_pointer;
 }
 
-bool machine_returns_from_signal(const struct code_nearby *code)
+/* The code that ends a handler, and where its stack has each register and then the pc. */
+struct signal_frame {
+    struct span code;
+    size_t offset;
+    uint8_t places[17];
+};
+
+#define PLACES_IN_32_BIT_CONTEXT                                                                   \
+    {                                                                                              \
+        11, 10, 9, 8, 7, 6, 5, 4, 14                                                               \
+    }
+
+static const struct signal_frame SIGNAL_FRAMES[] = {
+    {{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9},
+     40,
+     {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16}},
+    {{"\x58\xb8\x77\0\0\0\xcd\x80", 8}, 4, PLACES_IN_32_BIT_CONTEXT},
+    {{"\xb8\xad\0\0\0\xcd\x80", 7}, 160, PLACES_IN_32_BIT_CONTEXT},
+};
+
+static const struct signal_frame *signal_frame_of(const struct code_nearby *code)
 {
-    return memcmp(code->after, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9) == 0;
+    for (size_t i = 0; i < COUNT_OF(SIGNAL_FRAMES); i++)
+        if (memcmp(code->after, SIGNAL_FRAMES[i].code.data, SIGNAL_FRAMES[i].code.bytes) == 0)
+            return &SIGNAL_FRAMES[i];
+    return NULL;
 }
 
-/* The stack has a ucontext_t, whose registers are r8 to r15, di, si, bp, bx, dx, ax, cx, sp, ip. */
-void machine_read_signal_frame(struct span stack, struct registers *registers)
+bool machine_returns_from_signal(const struct code_nearby *code)
 {
-    enum { REGISTERS_AT = 40 };
-    static const uint8_t NUMBERS[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7};
-    for (size_t i = 0; i < COUNT_OF(NUMBERS); i++)
-        registers_set(registers, NUMBERS[i], span_fixed(stack, REGISTERS_AT + 8 * i, 8));
-    registers->pc = span_fixed(stack, REGISTERS_AT + 8 * COUNT_OF(NUMBERS), 8);
+    return signal_frame_of(code) != NULL;
+}
+
+void machine_read_signal_frame(const struct code_nearby *code, struct span stack,
+                               struct registers *registers)
+{
+    const struct signal_frame *frame = signal_frame_of(code);
+    size_t bytes = registers->machine->word_bytes;
+    unsigned count = registers->machine == &I386 ? 8 : 16;
+    for (unsigned i = 0; i < count; i++)
+        registers_set(registers, i,
+                      span_fixed(stack, frame->offset + bytes * frame->places[i], bytes));
+    registers->pc = span_fixed(stack, frame->offset + bytes * frame->places[count], bytes);
 }

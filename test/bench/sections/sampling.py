@@ -1,0 +1,261 @@
+"""Sampling from outside, without privileges, beside `perf record --call-graph dwarf`."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from figures import PERCENT, POINTS, RATIO, Figure, Unit, at_least, at_most, duration
+from rig import ROOT, CannotRun, Command, Rig, failure
+
+SHARE = Unit("{:.2f}", "%")
+SIZE = Unit("{:.1f}", " B")
+CROWD = 11_000
+SORTING_ROUNDS = 700
+REQUESTS = 10_000
+PER_SECOND = 10_000
+# A slowdown of a few percent, and a tail, are far noisier than a total.
+RUNS_FACTOR = 3
+SAMPLES = "samples.trc"
+PERF: Command = ["perf", "record", "-q", "-N", "-F", "1000", "--call-graph", "dwarf",
+                 "-o", "perf.data"]
+# Root without its capabilities has the rights of any other user.
+UNPRIVILEGED: Command = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+
+PYTHON = """
+import json, re, zlib
+for turn in range(150):
+    text = json.dumps([{"id": i, "name": f"item {i}", "tags": [i, str(i)]} for i in range(3000)])
+    sorted(json.loads(text), key=lambda item: item["name"])
+    re.findall(r"item (\\d+)", text), zlib.compress(text.encode())
+"""
+SQL = """
+create table t as with recursive n(i) as (select 1 union all select i + 1 from n where i < 900000)
+    select i, hex(i * 2654435761 % 1000003) as name from n;
+create index by_name on t(name);
+select count(*), sum(a.i) from t a join t b on a.name = b.name group by a.i % 3;
+"""
+NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
+http { access_log off; keepalive_requests 1000000; gzip on; gzip_min_length 1; gzip_types *;
+       client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
+       scgi_temp_path .; server { listen unix:nginx.sock; root .; } }
+"""
+
+
+@dataclass(frozen=True)
+class Way:
+    """One of our two ways to sample."""
+
+    name: str
+    command: Command
+    slowdown_limit: float
+    slowdown_aim: float
+
+    def taken(self, stderr: str) -> int:
+        said = re.search(r"took ([\d,]+) sample.*, (with .*?)(;|$)", stderr, re.MULTILINE)
+        if not said or not said[2].endswith(self.name):
+            raise CannotRun(f"it did not sample {self.name}: {stderr}")
+        return int(said[1].replace(",", ""))
+
+
+def ways(rig: Rig) -> list[Way]:
+    sample: Command = [rig.programs / "prefix/bin/trace-ctl", "sample", "-o", SAMPLES]
+    return [Way("with perf events", [*UNPRIVILEGED, *sample], 3, 1),
+            Way("without perf events",
+                [*UNPRIVILEGED, *rig.command("sampling", "forbid", "perf"), *sample], 6, 3)]
+
+
+def rows(rig: Rig, *options: str) -> Any:
+    analyzer = rig.programs / "prefix/bin/trace-analyze"
+    return json.loads(rig.run([analyzer, SAMPLES, "--format", "json", *options]).stdout)["rows"]
+
+
+def first_line(process: "subprocess.Popen[str]", command: Command) -> str:
+    assert process.stdout
+    line: str = process.stdout.readline()
+    if not line:
+        raise failure(command, process.wait(), process.communicate()[1])
+    return line
+
+
+def run_command(rig: Rig, command: Command, sampler: Command) -> str:
+    return rig.run([*sampler, "--", *command]).stderr
+
+
+def run_nginx(rig: Rig, sampler: Command) -> str:
+    (rig.scratch / "nginx.conf").write_text(NGINX)
+    shutil.copy(ROOT / "README.md", rig.scratch / "page.txt")
+    command: Command = [*sampler, "--", "/usr/sbin/nginx", "-e", "stderr", "-p", rig.scratch,
+                        "-c", "nginx.conf"]
+    folder = os.open(rig.scratch, os.O_RDONLY)
+    with rig.start(command) as process, socket.socket(socket.AF_UNIX) as client:
+        while client.connect_ex(f"/proc/self/fd/{folder}/nginx.sock") != 0:
+            if process.poll() is not None:
+                raise failure(command, process.wait(), process.communicate()[1])
+            time.sleep(0.01)
+        os.close(folder)
+        for _ in range(6000):
+            client.sendall(b"GET /page.txt HTTP/1.1\r\nHost: a\r\nAccept-Encoding: gzip\r\n\r\n")
+            answer = b""
+            while not answer.endswith(b"\r\n0\r\n\r\n"):
+                answer += client.recv(65536)
+        os.kill(int((rig.scratch / "nginx.pid").read_text()), signal.SIGTERM)
+        return process.communicate()[1]
+
+
+def whole_share(rig: Rig) -> float:
+    """Of the running time, since waiting is easy."""
+    running_ns = {row["kind"]: 0 for row in rows(rig)} | {"missing-frames": 0}
+    for root in rows(rig, "--by-path", "--depth", "1"):
+        running_ns[root["kind"]] += root["inclusive_ns"] - root["inclusive_waiting_ns"]
+    return 100 * (1 - running_ns["missing-frames"] / sum(running_ns.values()))
+
+
+def stacks_and_size(rig: Rig, name: str, run: Callable[[Command], str]) -> Iterator[Figure]:
+    run(PERF)
+    listing = rig.run(["perf", "script", "--no-inline", "-F", "ip,sym", "-i", "perf.data"]).stdout
+    stacks = [stack for stack in listing.split("\n\n") if stack.strip()]
+    whole = sum(bool(re.search("libc_start|_dl_start|start_thread", stack)) for stack in stacks)
+    perf_bytes = (rig.scratch / "perf.data").stat().st_size / len(stacks)
+    for way in ways(rig):
+        count = way.taken(run(way.command))
+        yield at_least(f"{name}, {way.name}: whole stacks", whole_share(rig), SHARE, 99, 99.9,
+                       f"{count:,} samples; perf {whole / len(stacks):.1%}")
+        yield at_most(f"{name}, {way.name}: file size a sample",
+                      (rig.scratch / SAMPLES).stat().st_size / count, SIZE, 40, 15,
+                      f"perf {perf_bytes:,.0f} B")
+
+
+def real_programs(rig: Rig) -> Iterator[Figure]:
+    yield from stacks_and_size(
+        rig, "python3", partial(run_command, rig, ["/usr/bin/python3", "-c", PYTHON]))
+    yield from stacks_and_size(
+        rig, "sqlite3", partial(run_command, rig, ["/usr/bin/sqlite3", ":memory:", SQL]))
+    yield from stacks_and_size(rig, "nginx", partial(run_nginx, rig))
+
+
+def slowdown(rig: Rig) -> Iterator[Figure]:
+    def sorting_ns(*sampler: Any) -> float:
+        command = [*sampler, *rig.command("plain", "sorter", SORTING_ROUNDS, 1, 0)]
+        return float(rig.run(command).stdout.split()[-1])
+
+    runs = rig.interleave({"plain": sorting_ns, "perf": partial(sorting_ns, *PERF, "--"),
+                           **{way.name: partial(sorting_ns, *way.command, "--")
+                              for way in ways(rig)}}, RUNS_FACTOR * rig.runs)
+    percent = {name: 100 * (statistics.median(a / b for a, b in zip(times, runs["plain"])) - 1)
+               for name, times in runs.items()}
+    for way in ways(rig):
+        yield at_most(f"slowdown of a busy thread, {way.name}", percent[way.name], PERCENT,
+                      way.slowdown_limit, way.slowdown_aim, f"perf {percent['perf']:+.1f}%")
+
+
+def share_errors(rig: Rig, way: Way, step_us: int, phases: list[str]) -> tuple[float, float]:
+    """The greatest error of a phase's share, and that of the share of waiting, in points."""
+    command = rig.command("sampling", "cycle", 4000, step_us, *phases)
+    lines = rig.run([*way.command, "--", *command]).stdout.splitlines()
+    own_ns = {name: int(ns) for name, ns in map(str.split, lines)}
+    found = {row["function"]: row for row in rows(rig)}
+    main = found["main"]
+
+    def error(ns: int, phase: str) -> float:
+        return float(100 * abs(ns / main["inclusive_ns"] - own_ns[phase] / sum(own_ns.values())))
+
+    return (max(error(found.get(phase, {}).get("inclusive_ns", 0), phase) for phase in phases),
+            error(main["inclusive_waiting_ns"], "asleep"))
+
+
+def shares(rig: Rig) -> Iterator[Figure]:
+    cycles = {"phases of 25 ms": (25_000, ["first", "second", "kernel", "asleep"]),
+              "a cycle of 1 ms": (250, ["first", "first", "second", "asleep"])}
+    for name, (step_us, phases) in cycles.items():
+        for way in ways(rig):
+            errors = [share_errors(rig, way, step_us, phases) for _ in range(min(rig.runs, 3))]
+            for what, values in zip(("a phase's share", "the share of waiting"), zip(*errors)):
+                yield at_most(f"{name}, {way.name}: error of {what}", statistics.median(values),
+                              POINTS, 2, 1, "perf shows no waiting")
+
+
+@contextmanager
+def attached(rig: Rig, sampler: Command) -> Iterator[None]:
+    with rig.start(sampler) as process:
+        time.sleep(0.3)
+        yield
+        process.send_signal(signal.SIGINT)
+        stderr = process.communicate()[1]
+    if process.returncode not in (0, -signal.SIGINT):
+        raise failure(sampler, process.returncode, stderr)
+
+
+def order_p99_ns(rig: Rig, *sampler: Any) -> float:
+    command: Command = [*UNPRIVILEGED, *rig.command("plain", "orders-server")]
+    with rig.start(command) as server:
+        port = first_line(server, command).split()[-1]
+        with attached(rig, [*sampler, str(server.pid)] if sampler else ["sleep", "100"]):
+            output = rig.run(rig.command("plain", "orders-client", port, REQUESTS, PER_SECOND))
+    return 1e3 * float(dict(re.findall(r"(\S+) ([\d.]+) us", output.stdout))["p99"])
+
+
+def order_server(rig: Rig) -> Iterator[Figure]:
+    p99 = partial(order_p99_ns, rig)
+    runs = rig.interleave({"plain": p99, "perf": partial(p99, *PERF, "-p"),
+                           **{way.name: partial(p99, *way.command) for way in ways(rig)}},
+                          RUNS_FACTOR * rig.runs)
+    ns = {name: statistics.median(results) for name, results in runs.items()}
+    for way in ways(rig):
+        yield at_most(f"order server, {way.name}: p99 ÷ unsampled", ns[way.name] / ns["plain"],
+                      RATIO, 1.10, 1.02, f"{duration(ns[way.name])} against "
+                      f"{duration(ns['plain'])}; perf {ns['perf'] / ns['plain']:.2f}×")
+
+
+def crowd(rig: Rig) -> Iterator[Figure]:
+    """Two runs of different lengths tell the steady cost from that of the start and the report."""
+    command: Command = [*UNPRIVILEGED, *rig.command("plain", "sorter", 10**9, 2, CROWD)]
+    with rig.start(command) as process:
+        first_line(process, command)
+        for way in ways(rig):
+            short, long = (rig.run([*way.command, str(process.pid), "--for", f"{seconds}s"])
+                           for seconds in (1, 5))
+            each = (way.taken(long.stderr) - way.taken(short.stderr)) / 4 / 2
+            threads = rows(rig, "--by-thread")
+            if len(threads) != CROWD + 2:
+                raise CannotRun(f"the profile has {len(threads)} threads")
+            yield at_most(f"{CROWD:,} waiting threads and 2 busy, {way.name}: the sampler's CPU",
+                          100 * (long.cpu_ns - short.cpu_ns) / 4e9, SHARE, 25, 5,
+                          f"{each:.0f} samples a second of each busy one; "
+                          f"{duration(short.cpu_ns)} in all for a run of 1 s")
+
+
+def time_to_report(rig: Rig) -> Iterator[Figure]:
+    """perf is spared the inlined frames, for which it would take minutes."""
+    source = ROOT / "test/bench/workloads/containers.cc"
+    programs: dict[str, Command] = {
+        "Clang": ["clang++", "-std=c++17", "-O2", "-c", source],
+        "nlohmann JSON, with DWARF": rig.command("plain", "json", 1500, 1),
+    }
+    for name, program in programs.items():
+        command: Command = ["--", "sh", "-c", '"$@" >/dev/null; date +%s%N >end', "sh", *program]
+        rig.run([*PERF, *command])
+        perf_ns = rig.run(["perf", "report", "--stdio", "--no-inline", "-i", "perf.data"]).wall_ns
+        rig.run([*ways(rig)[0].command[:-2], *command])
+        ours_ns = time.time_ns() - int((rig.scratch / "end").read_text())
+        yield at_most(f"{name}: from the last sample to the report ÷ `perf report`",
+                      ours_ns / perf_ns, RATIO, 1, 0.1,
+                      f"{duration(ours_ns)} against {duration(perf_ns)}")
+
+
+def measure(rig: Rig) -> Iterator[Figure]:
+    rig.build(["sampling"], "cycle", "forbid")
+    rig.build(["plain"], "sorter", "json", "orders-server", "orders-client")
+    for part in (real_programs, slowdown, shares, order_server, crowd, time_to_report):
+        yield from part(rig)
