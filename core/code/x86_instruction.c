@@ -68,12 +68,18 @@ static uint8_t next_byte(struct cursor *in)
     return (uint8_t)cursor_fixed(in, 1);
 }
 
+/* Whole programs are decoded as they start, so this takes no branch on the length if it can. */
 static int64_t next_signed(struct cursor *in, size_t bytes)
 {
-    if (bytes == 0)
-        return 0;
-    size_t spare_bits = 64 - 8 * bytes;
-    return (int64_t)(cursor_fixed(in, bytes) << spare_bits) >> spare_bits;
+    uint64_t word;
+    if (in->left >= sizeof word) {
+        __builtin_memcpy(&word, in->at, sizeof word);
+        cursor_take(in, bytes);
+    } else {
+        word = cursor_fixed(in, bytes);
+    }
+    size_t spare_bits = (64 - 8 * bytes) % 64;
+    return (int64_t)(word << spare_bits) >> spare_bits & -(int64_t)(bytes != 0);
 }
 
 /* Reads the prefixes and returns the byte after them. The processor ignores a REX prefix unless it
@@ -222,50 +228,51 @@ static size_t immediate_bytes(int form, bool is_32, const struct x86_instruction
     }
 }
 
-bool x86_decode_as(struct span code, bool is_32, struct x86_instruction *instruction)
+__attribute__((flatten)) bool x86_decode_as(struct span code, bool is_32,
+                                            struct x86_instruction *out)
 {
-    code.bytes = code.bytes < X86_LONGEST_BYTES ? code.bytes : X86_LONGEST_BYTES;
+    code.bytes = code.bytes < 2 * X86_LONGEST_BYTES ? code.bytes : 2 * X86_LONGEST_BYTES;
     struct cursor in = cursor_over(code);
-    struct x86_instruction out = {
+    *out = (struct x86_instruction){
         .vector_bytes = 16, .base = X86_NO_REGISTER, .index = X86_NO_REGISTER};
     unsigned rex = 0;
-    uint8_t byte = read_prefixes(&in, is_32, &out, &rex);
-    out.prefixes |= rex ? X86_REX : 0;
+    uint8_t byte = read_prefixes(&in, is_32, out, &rex);
+    out->prefixes |= rex ? X86_REX : 0;
     bool is_xop = byte == 0x8f && in.left && (*in.at & 0x1f) >= MAP_XOP_8;
     bool may_be_vector = !is_32 || (in.left && *in.at >= 0xc0);
     if ((may_be_vector && (byte == 0xc4 || byte == 0xc5 || byte == 0x62)) || is_xop) {
-        rex = read_vector_prefix(&in, byte, &out);
+        rex = read_vector_prefix(&in, byte, out);
         byte = next_byte(&in);
     } else if (byte == 0x0f) {
-        out.map = X86_MAP_0F;
+        out->map = X86_MAP_0F;
         byte = next_byte(&in);
         if (byte == 0x38 || byte == 0x3a) {
-            out.map = byte == 0x38 ? X86_MAP_0F38 : X86_MAP_0F3A;
+            out->map = byte == 0x38 ? X86_MAP_0F38 : X86_MAP_0F3A;
             byte = next_byte(&in);
         }
     }
-    out.opcode = byte;
-    out.opcode_at = (uint8_t)(code.bytes - in.left - 1);
-    out.prefixes |= rex & REX_W ? X86_WIDE : 0;
-    out.rm = extend(byte, rex & REX_B);
+    out->opcode = byte;
+    out->opcode_at = (uint8_t)(code.bytes - in.left - 1);
+    out->prefixes |= rex & REX_W ? X86_WIDE : 0;
+    out->rm = extend(byte, rex & REX_B);
 
-    int form = form_of(&out);
-    if (is_32 && out.encoding == X86_LEGACY && out.map == X86_MAP_PLAIN && forms_of_32[byte] != ' ')
+    int form = form_of(out);
+    if (is_32 && out->encoding == X86_LEGACY && out->map == X86_MAP_PLAIN &&
+        forms_of_32[byte] != ' ')
         form = (uint8_t)forms_of_32[byte];
     bool has_modrm = form == 'm' || form == 'r' || form == 't' || (form >= 'A' && form <= 'Z');
-    if (has_modrm && is_32 && out.prefixes & X86_ADDRESS_SIZE)
-        read_modrm_of_16(&in, &out);
+    if (has_modrm && is_32 && out->prefixes & X86_ADDRESS_SIZE)
+        read_modrm_of_16(&in, out);
     else if (has_modrm)
-        read_modrm(&in, rex, form == 'r', &out);
-    if (is_32 && out.base == X86_RIP)
-        out.base = X86_NO_REGISTER;
-    out.immediate = next_signed(&in, immediate_bytes(form, is_32, &out));
-    out.bytes = (uint8_t)(code.bytes - in.left);
-    *instruction = out;
-    return form != '-' && !in.failed;
+        read_modrm(&in, rex, form == 'r', out);
+    if (is_32 && out->base == X86_RIP)
+        out->base = X86_NO_REGISTER;
+    out->immediate = next_signed(&in, immediate_bytes(form, is_32, out));
+    out->bytes = (uint8_t)(code.bytes - in.left);
+    return form != '-' && !in.failed && out->bytes <= X86_LONGEST_BYTES;
 }
 
-bool x86_decode(struct span code, struct x86_instruction *instruction)
+__attribute__((flatten)) bool x86_decode(struct span code, struct x86_instruction *instruction)
 {
     return x86_decode_as(code, false, instruction);
 }

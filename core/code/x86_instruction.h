@@ -55,7 +55,7 @@ struct x86_instruction {
 bool x86_decode(struct span code, struct x86_instruction *instruction);
 
 /* The same for code of either width. In 32-bit code, an absolute address has no base. */
-bool x86_decode_as(struct span code, bool is_32, struct x86_instruction *instruction);
+bool x86_decode_as(struct span code, bool is_32, struct x86_instruction *out);
 
 /* Where control goes after an instruction. X86_GO_ON leads to the next instruction, and X86_BRANCH
  * is a conditional jump. */

@@ -119,14 +119,15 @@ static bool find_island(const struct steps *steps, struct step *gate, uint8_t *s
     const struct plan_input *input = steps->survey->input;
     uint32_t start = steps->part->start, from = step_start(steps, gate) + gate->gate_bytes - start;
     uint32_t bytes = LONG_JUMP_BYTES + input->marks_jumps, found_bytes = 0;
-    uint64_t frame = input->frame_at(input->context, input->address + gate->at);
-    for (uint32_t at = from > 128 ? from - 128 : 0; at < steps->end->at - start; at++) {
+    uint32_t end = steps->end->at - start;
+    end = from + INT8_MAX + bytes < end ? from + INT8_MAX + bytes : end;
+    uint64_t frame = FRAME_UNKNOWN;
+    for (uint32_t at = from > 128 ? from - 128 : 0; at < end; at++) {
         found_bytes = spare[at] ? found_bytes + 1 : 0;
         uint32_t island = at + 1 - bytes;
-        if (found_bytes < bytes)
+        if (found_bytes < bytes || island >= steps->part->bytes)
             continue;
-        if (island > from + INT8_MAX || island >= steps->part->bytes)
-            break;
+        frame = frame ? frame : input->frame_at(input->context, input->address + gate->at);
         if (input->frame_at(input->context, input->address + start + island) == frame) {
             memset(spare + island, false, bytes);
             gate->island = start + island;
@@ -202,26 +203,22 @@ static bool is_usable(const struct steps *steps, const struct step *gate)
            (!(gate->flags & STEP_ENTERS) && step_start(steps, gate) == gate->at);
 }
 
-/* Returns whether every gate has room for a long jump. */
-static bool size_gates(struct steps *steps)
+/* Returns whether every gate has room for a long jump. Growing never takes room from an earlier
+ * gate, but may give it more, so the answer "no" holds only if nothing has changed. */
+static bool size_gates(struct steps *steps, bool *has_changed)
 {
-    for (bool has_changed = true; has_changed;) {
-        has_changed = false;
-        mark_short_targets(steps);
-        for (struct step *step = steps->first; step < steps->end; step++)
-            if (is_gate(step))
-                grow(steps, step, &has_changed);
-    }
+    mark_short_targets(steps);
     bool are_long = true;
     for (struct step *step = steps->first; step < steps->end; step++) {
-        if (!is_gate(step))
+        struct step *gate = is_gate(step) ? grow(steps, step, has_changed) : NULL;
+        if (!gate)
             continue;
-        uint32_t room = is_usable(steps, step) ? room_of(steps, step) : 0;
+        uint32_t room = is_usable(steps, gate) ? room_of(steps, gate) : 0;
         are_long &= room >= LONG_JUMP_BYTES;
         if (room >= SHORT_JUMP_BYTES)
-            step->gate_bytes =
+            gate->gate_bytes =
                 (uint8_t)((room >= LONG_JUMP_BYTES ? LONG_JUMP_BYTES : SHORT_JUMP_BYTES) +
-                          gate_prefix_bytes(steps, step));
+                          gate_prefix_bytes(steps, gate));
     }
     return are_long;
 }
@@ -247,8 +244,11 @@ enum refusal gates_place(struct steps *steps)
 {
     uint8_t *spare = NULL;
     for (int round = 0; round < ROUNDS; round++) {
-        if (size_gates(steps))
-            return NOT_REFUSED;
+        for (bool has_changed = true; has_changed;) {
+            has_changed = false;
+            if (size_gates(steps, &has_changed))
+                return NOT_REFUSED;
+        }
         spare = spare ? spare : buffer_reserve(&steps->spare, steps->end->at - steps->part->start);
         if (!spare)
             return REFUSED_TOO_MANY;

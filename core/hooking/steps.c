@@ -26,63 +26,70 @@ static bool goes_on(uint8_t kind)
     return (kind < KIND_JUMP || kind > KIND_RETURN) && kind != KIND_TRAP;
 }
 
-/* The last instruction before code that the survey has not marked has to be measured. */
-static uint32_t end_of(const struct survey *survey, uint32_t at, uint32_t part_end)
+/* Reads the marks of eight bytes at once. Returns the length of the instruction at an offset, and
+ * tells whether control may arrive inside it. */
+static uint32_t measure(const struct survey *survey, uint32_t at, uint32_t part_end,
+                        bool *is_entered)
 {
+    const uint64_t each_byte = UINT64_MAX / UINT8_MAX;
+    uint64_t marks;
+    __builtin_memcpy(&marks, survey->marks + at + 1, sizeof marks);
+    uint64_t starts = marks & each_byte * MARK_KIND;
+    uint32_t bytes = starts ? (uint32_t)__builtin_ctzll(starts) / 8 + 1 : 0;
+    if (bytes && at + bytes <= part_end) {
+        *is_entered = marks & each_byte * MARK_PINNED & (((uint64_t)1 << 8 * (bytes - 1)) - 1);
+        return bytes;
+    }
     struct x86_instruction instruction;
-    if (at >= part_end && survey_decode(survey, at, &instruction))
-        return at + instruction.bytes;
-    for (at++; at < part_end && !(survey->marks[at] & MARK_KIND);)
-        at++;
-    return at;
+    survey_decode(survey, at, &instruction);
+    *is_entered = false;
+    for (uint32_t i = 1; i < instruction.bytes; i++)
+        *is_entered |= (survey->marks[at + i] & MARK_PINNED) != 0;
+    return instruction.bytes;
 }
 
 /* The padding after the part counts too. */
 static bool collect(struct steps *steps)
 {
     const struct survey *survey = steps->survey;
-    uint32_t at = steps->part->start, end = at + steps->part->bytes;
-    steps->first = buffer_reserve(&steps->memory, (steps->part->bytes + PADDING_LIMIT_BYTES + 1) *
-                                                      sizeof(struct step));
+    uint32_t start = steps->part->start, at = start, end = at + steps->part->bytes;
+    size_t most = steps->part->bytes + PADDING_LIMIT_BYTES + 1;
+    steps->first = buffer_reserve(&steps->memory, most * (sizeof(struct step) + sizeof(uint32_t)));
+    if (!steps->first)
+        return false;
+    steps->index_at = (uint32_t *)(steps->first + most);
     struct step *step = steps->first;
-    for (; step && at < end + PADDING_LIMIT_BYTES; step++) {
+    for (; at < end + PADDING_LIMIT_BYTES; at += step++->bytes) {
         uint8_t mark = survey->marks[at], kind = mark & MARK_KIND;
         if (at >= end && (!is_padding(kind) || mark & MARK_PINNED))
             break;
-        uint32_t next = end_of(survey, at, end);
-        *step = (struct step){.at = at, .bytes = (uint8_t)(next - at), .kind = kind};
-        step->flags = (mark & MARK_PINNED ? STEP_PINNED : 0) | (kind >= KIND_CALL ? STEP_FIXED : 0);
-        for (at++; at < next; at++)
-            step->flags |= survey->marks[at] & MARK_PINNED ? STEP_FIXED : 0;
+        bool is_entered;
+        *step = (struct step){
+            .at = at, .bytes = (uint8_t)measure(survey, at, end, &is_entered), .kind = kind};
+        step->flags = (mark & MARK_PINNED ? STEP_PINNED : 0) |
+                      (kind >= KIND_CALL || is_entered ? STEP_FIXED : 0);
+        steps->index_at[at - start] = (uint32_t)(step - steps->first);
     }
-    if (step)
-        *step = (struct step){.at = at, .flags = STEP_FIXED | STEP_PINNED};
+    *step = (struct step){.at = at, .flags = STEP_FIXED | STEP_PINNED};
     steps->end = step;
-    return step != NULL;
+    return true;
 }
 
 static struct step *step_holding(const struct steps *steps, int64_t offset)
 {
-    struct step *low = steps->first;
-    for (const struct step *high = steps->end; high - low > 1;) {
-        struct step *middle = low + (high - low) / 2;
-        if (middle->at <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    while (!(steps->survey->marks[offset] & MARK_KIND))
+        offset--;
+    return steps->first + steps->index_at[offset - steps->part->start];
 }
 
 /* False for a branch into the middle of an instruction, other than one that skips a lock. */
 static bool link_step(struct steps *steps, struct step *step)
 {
     const struct survey *survey = steps->survey;
-    struct x86_instruction instruction;
-    survey_decode(survey, step->at, &instruction);
-    int64_t offset = step->at + step->bytes + instruction.immediate;
-    if ((step->kind == KIND_JUMP || step->kind == KIND_BRANCH) &&
-        (uint64_t)(offset - steps->part->start) < steps->part->bytes) {
+    int64_t offset = step->kind == KIND_JUMP || step->kind == KIND_BRANCH
+                         ? steps_direct_target(steps, step)
+                         : -1;
+    if ((uint64_t)(offset - steps->part->start) < steps->part->bytes) {
         struct step *target = step_holding(steps, offset);
         if (target->at != offset) {
             target->flags |= STEP_FIXED;
@@ -96,6 +103,8 @@ static bool link_step(struct steps *steps, struct step *step)
         step->target = (int32_t)(target - steps->first);
         return true;
     }
+    struct x86_instruction instruction;
+    survey_decode(survey, step->at, &instruction);
     struct destination to = survey_destination(survey, step->at, &instruction);
     step->target = (int32_t)to.offset;
     step->import = (uint8_t)to.import;

@@ -52,6 +52,7 @@ struct steps {
     bool pushes_frame_pointer; /* with its first instruction; known only for a late entry */
     bool misses_library_call;  /* a hook that a library call needs had no room */
     struct step *first, *end;  /* one more, which is fixed, lies at `end` */
+    uint32_t *index_at;        /* of the step that begins so far into the part */
     struct buffer memory, spare;
     struct buffer loads; /* pointers to the steps that load an import with a row */
 };
@@ -77,6 +78,17 @@ static inline uint32_t step_start(const struct steps *steps, const struct step *
 static inline bool step_is_short_branch(const struct step *step)
 {
     return (step->kind == KIND_JUMP || step->kind == KIND_BRANCH) && step->bytes < 5;
+}
+
+/* The offset to which a direct jump or branch leads. */
+static inline int64_t steps_direct_target(const struct steps *steps, const struct step *step)
+{
+    uint32_t end = step->at + step->bytes;
+    const uint8_t *after = (const uint8_t *)steps->survey->input->code.data + end;
+    int32_t distance = (int8_t)after[-1];
+    if (!step_is_short_branch(step))
+        __builtin_memcpy(&distance, after - sizeof distance, sizeof distance);
+    return (int64_t)end + distance;
 }
 
 #endif

@@ -60,6 +60,9 @@ static enum instruction_kind kind_of(const struct x86_instruction *instruction)
         return KIND_PLAIN;
     unsigned opcode = (unsigned)instruction->map << 8 | instruction->opcode;
     unsigned member = instruction->reg & 7;
+    /* A branch's length has to tell how long its distance is. */
+    if ((opcode == 0xeb || (opcode & ~15u) == 0x70) && instruction->bytes > 4)
+        return NO_INSTRUCTION;
     switch (x86_flow_of(instruction)) {
     case X86_CALL:
         return member == 3 ? NO_INSTRUCTION : KIND_CALL;
@@ -393,7 +396,7 @@ bool survey_init(struct survey *survey, struct plan_input *input)
     *survey = (struct survey){.input = input,
                               .parts = (struct plan_part *)input->parts.data,
                               .part_count = (uint32_t)(input->parts.bytes / sizeof *survey->parts)};
-    if (!buffer_item(&survey->marks_memory, input->code.bytes, 1) ||
+    if (!buffer_item(&survey->marks_memory, input->code.bytes + sizeof(uint64_t), 1) ||
         !buffer_item(&survey->facts_memory, survey->part_count, sizeof *survey->facts))
         return false;
     survey->marks = survey->marks_memory.data;

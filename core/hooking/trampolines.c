@@ -269,6 +269,8 @@ static void put_step(struct output *out, struct step *step)
         put_jump_back(out, step->at - step->shift_bytes);
     else if (step->kind == KIND_JUMP || step->kind == KIND_BRANCH || step->stub)
         put_branch(out, step);
+    else if (step->bytes <= 4 && step->kind != KIND_PADDING) /* too short for a distance */
+        buffer_put(&out->plan->trampolines, out->code + step->at, step->bytes);
     else if (step->kind != KIND_PADDING &&
              survey_decode(out->steps->survey, step->at, &instruction))
         put_copy(out, step, &instruction, 0);
@@ -354,5 +356,6 @@ void trampolines_add(struct plan *plan, struct steps *steps, uint32_t entry)
         if (step->flags & STEP_MOVED)
             put_step(&out, step);
     for (const struct step *step = steps->first; step < steps->end; step++)
-        connect(&out, step, may_jump_to_labels);
+        if (step->flags & ~STEP_FOLLOWS)
+            connect(&out, step, may_jump_to_labels);
 }
