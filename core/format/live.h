@@ -123,7 +123,8 @@ enum {
     FRAME_SEEN = 32,   /* untimed, and already open when the thread last looked at its stack */
     FRAME_JUMPED = 64, /* its function has made a tail jump, and ends with the jump's target */
 
-    FRAME_DOUBTED = 128, /* a jump may have abandoned it; its sp is 0, to fail the quick tests */
+    FRAME_DOUBTED = 128,   /* a jump may have abandoned it; its sp is 0, to fail the quick tests */
+    FRAME_UNWATCHED = 512, /* its function has jumped away, and no hook will see that return */
 };
 
 /* One open call on a thread's stack. Frame 0 is a sentinel, and frame `depth` is the top. */

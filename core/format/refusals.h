@@ -36,7 +36,7 @@ static inline const char *refusal_text(unsigned refusal)
         [REFUSED_ENTRY] = "there is no room for a jump at its entry",
         [REFUSED_EXIT] = "there is no room for a jump at one of its exits",
         [REFUSED_TOO_MANY] = "its module has too much code",
-        [REFUSED_LIBRARY_CALL] = "it is hooked, but keeps the time of one of its library calls",
+        [REFUSED_LIBRARY_CALL] = "it is hooked, but the return of one of its library calls is not",
     };
     return refusal && refusal < sizeof texts / sizeof *texts ? texts[refusal] : "unknown";
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/base/arithmetic.h"
+
 enum {
     ROUNDS = 64,
     WIDENINGS = 4,
@@ -50,11 +52,8 @@ static struct step *end_of_room(struct step *gate)
 
 static uint32_t room_of(const struct steps *steps, struct step *gate)
 {
-    const struct step *end = end_of_room(gate);
-    uint32_t start = step_start(steps, gate) + gate_prefix_bytes(steps, gate);
-    return gate->kind == KIND_CALL || step_start(steps, end) < start
-               ? 0
-               : step_start(steps, end) - start;
+    uint32_t bytes = end_of_room(gate)->at - gate->at, prefix = gate_prefix_bytes(steps, gate);
+    return bytes < prefix ? 0 : bytes - prefix;
 }
 
 static void mark_short_targets(struct steps *steps)
@@ -89,48 +88,102 @@ static struct step *grow(const struct steps *steps, struct step *gate, bool *has
     return gate;
 }
 
-static void widen(struct steps *steps, struct step *centre)
+static void move_between(struct steps *steps, struct step *step, uint32_t low, uint32_t high)
 {
-    uint32_t bytes = widening_bytes[centre->widenings++];
-    struct step *step = centre;
-    while (step > steps->first && centre->at - step[-1].at <= bytes)
+    while (step > steps->first && step[-1].at >= low)
         step--;
-    for (; step < steps->end && step->at <= centre->at + bytes; step++) {
+    for (; step < steps->end && step->at <= high; step++) {
         step->flags &= (uint16_t)~STEP_KEPT;
-        step->flags |= may_move(step) ? STEP_MOVED : 0;
+        step->flags |= step->at >= low && may_move(step) ? STEP_MOVED : 0;
     }
 }
 
-/* Leaves a byte of `spare` set for each byte of the part that no thread will run. */
-static void find_spare_bytes(struct steps *steps, uint8_t *spare)
+static void widen(struct steps *steps, struct step *centre)
 {
-    uint32_t start = steps->part->start;
-    for (const struct step *step = steps->first; step < steps->end; step++)
-        memset(spare + step->at - start,
-               step->flags & STEP_FREE || (is_moved(step) && step->kind != KIND_CALL), step->bytes);
-    for (const struct step *step = steps->first; step < steps->end; step++)
-        memset(spare + step_start(steps, step) - start, false,
-               step->gate_bytes + step->shift_bytes);
+    uint32_t bytes = widening_bytes[centre->widenings++];
+    move_between(steps, centre, (uint32_t)less(centre->at, bytes), centre->at + bytes);
 }
 
-/* A signal may find a thread on the island, so the unwind tables must say the same there. */
-static bool find_island(const struct steps *steps, struct step *gate, uint8_t *spare)
+void gates_make_room_near(struct steps *steps, uint32_t offset)
+{
+    move_between(steps, steps->first, (uint32_t)less(offset, SHORT_REACH_BYTES),
+                 offset + SHORT_REACH_BYTES);
+}
+
+/* The bytes that are looked at for islands reach so far beyond both ends of the part. */
+static int64_t window_start(const struct steps *steps)
+{
+    return (int64_t)steps->part->start - SHORT_REACH_BYTES;
+}
+
+static size_t window_bytes(const struct steps *steps)
+{
+    return steps->end->at - steps->part->start + 2 * (size_t)SHORT_REACH_BYTES;
+}
+
+static uint8_t *donated_byte(const struct steps *steps, int64_t offset)
+{
+    return survey_holds(steps->survey, offset) ? steps->donated.data + offset / 8 : NULL;
+}
+
+/* Returns a byte for each of the window, which is set if no thread will run that one. */
+static uint8_t *find_spare_bytes(struct steps *steps, bool may_borrow)
+{
+    uint8_t *spare = buffer_reserve(&steps->spare, window_bytes(steps));
+    if (!spare)
+        return NULL;
+    int64_t start = window_start(steps);
+    memset(spare, false, window_bytes(steps));
+    for (int64_t at = start; may_borrow && at - start < (int64_t)window_bytes(steps); at++)
+        spare[at - start] = donated_byte(steps, at) && *donated_byte(steps, at) >> at % 8 & 1;
+    for (const struct step *step = steps->first; step < steps->end; step++)
+        if (step->flags & STEP_FREE || (is_moved(step) && step->kind != KIND_CALL))
+            memset(spare + step->at - start, true, step->bytes);
+    for (const struct step *step = steps->first; step < steps->end; step++)
+        if (step->gate_bytes)
+            memset(spare + step->at - start, false, step->gate_bytes);
+    return spare;
+}
+
+static uint32_t island_bytes(const struct steps *steps)
+{
+    return LONG_JUMP_BYTES + steps->survey->input->marks_jumps;
+}
+
+void gates_donate(struct steps *steps)
+{
+    uint8_t *spare = find_spare_bytes(steps, true);
+    int64_t start = window_start(steps);
+    for (const struct step *step = steps->first; spare && step < steps->end; step++)
+        if (step->gate_bytes && step->gate_bytes < LONG_JUMP_BYTES)
+            memset(spare + step->island - start, false, island_bytes(steps));
+    for (int64_t at = start; spare && at - start < (int64_t)window_bytes(steps); at++) {
+        uint8_t *bits = donated_byte(steps, at);
+        if (bits)
+            *bits = (uint8_t)((*bits & ~(1 << at % 8)) | spare[at - start] << at % 8);
+    }
+}
+
+/* A signal may find a thread on the island, so the unwind tables should say the same there. */
+static bool find_island(const struct steps *steps, struct step *gate, uint8_t *spare,
+                        bool may_stray)
 {
     const struct plan_input *input = steps->survey->input;
-    uint32_t start = steps->part->start, from = step_start(steps, gate) + gate->gate_bytes - start;
-    uint32_t bytes = LONG_JUMP_BYTES + input->marks_jumps, found_bytes = 0;
-    uint32_t end = steps->end->at - start;
-    end = from + INT8_MAX + bytes < end ? from + INT8_MAX + bytes : end;
+    int64_t start = window_start(steps), from = gate->at + gate->gate_bytes;
+    uint32_t bytes = island_bytes(steps), found_bytes = 0;
     uint64_t frame = FRAME_UNKNOWN;
-    for (uint32_t at = from > 128 ? from - 128 : 0; at < end; at++) {
-        found_bytes = spare[at] ? found_bytes + 1 : 0;
-        uint32_t island = at + 1 - bytes;
-        if (found_bytes < bytes || island >= steps->part->bytes)
+    for (int64_t at = from + INT8_MIN;
+         at < from + INT8_MAX + bytes && at - start < (int64_t)window_bytes(steps); at++) {
+        found_bytes = spare[at - start] ? found_bytes + 1 : 0;
+        uint32_t island = (uint32_t)(at + 1 - bytes);
+        if (found_bytes < bytes ||
+            (!may_stray && island - steps->part->start >= steps->part->bytes))
             continue;
         frame = frame ? frame : input->frame_at(input->context, input->address + gate->at);
-        if (input->frame_at(input->context, input->address + start + island) == frame) {
-            memset(spare + island, false, bytes);
-            gate->island = start + island;
+        if (may_stray || input->frame_at(input->context, input->address + island) == frame) {
+            memset(spare + island - start, false, bytes);
+            gate->island = island;
+            gate->has_stray_island = may_stray;
             return true;
         }
         found_bytes = 0;
@@ -146,61 +199,29 @@ static void leave_in_place(struct steps *steps, struct step *step)
     }
     steps->misses_library_call |= (step->flags & STEP_CHECKS_CALL) != 0;
     step->flags = (step->flags & (uint16_t) ~(STEP_CHECKS_CALL | STEP_MOVED)) | STEP_KEPT;
-    step->shift_bytes = 0;
-}
-
-/* A shifted call needs the steps on both its sides to be moved. */
-static void unshift(struct steps *steps, struct step *call)
-{
-    if (call->kind == KIND_CALL && call->shift_bytes)
-        leave_in_place(steps, call);
-}
-
-static bool shift_call_before(struct steps *steps, struct step *gate)
-{
-    struct step *call = gate - 1;
-    uint32_t missing_bytes = LONG_JUMP_BYTES - room_of(steps, gate);
-    if (!steps->survey->input->may_shift_calls || gate == steps->first || call->kind != KIND_CALL ||
-        call->bytes != LONG_JUMP_BYTES || call->is_indirect || call->shift_bytes ||
-        call->flags & (STEP_KEPT | STEP_PINNED | STEP_SHORT_TARGET) ||
-        gate->flags & STEP_SHORT_TARGET || steps->survey->marks[gate->at] & MARK_PINNED ||
-        missing_bytes >= LONG_JUMP_BYTES)
-        return false;
-    call->shift_bytes = (uint8_t)missing_bytes;
-    call->flags |= STEP_MOVED;
-    return true;
 }
 
 /* Deals with a gate that has no room. */
 static enum refusal make_way(struct steps *steps, struct step *gate)
 {
     struct step *end = end_of_room(gate), *hooked = NULL;
-    for (struct step *step = gate; step < end + (end == gate || (is_moved(end) && !is_gate(end)));
-         step++)
+    end += end == gate || (is_moved(end) && !is_gate(end));
+    for (struct step *step = gate; step < end; step++)
         if (step->flags & HOOKS && (!hooked || step->flags & HOOKS_OF_FUNCTION))
             hooked = step;
-    if (hooked && hooked->widenings < WIDENINGS) {
+    if (hooked && hooked->widenings < WIDENINGS)
         widen(steps, hooked);
-    } else if (hooked && shift_call_before(steps, gate)) {
-        return NOT_REFUSED;
-    } else if (end->shift_bytes) {
-        unshift(steps, end);
-    } else if (gate->flags & HOOKS_OF_FUNCTION) {
+    else if (gate->flags & HOOKS_OF_FUNCTION)
         return gate->flags & STEP_ENTERS ? REFUSED_ENTRY : REFUSED_EXIT;
-    } else {
+    else
         leave_in_place(steps, gate);
-        if (gate > steps->first)
-            unshift(steps, gate - 1);
-    }
     return NOT_REFUSED;
 }
 
-/* A loop back to the first instruction must not pass the hook of the entry. And a branch that stays
- * would miss a gate that has gone back with a call. */
-static bool is_usable(const struct steps *steps, const struct step *gate)
+/* A loop back to the first instruction must not pass the hook of the entry. */
+static bool is_usable(const struct step *gate)
 {
-    return !(gate->flags & STEP_SHORT_TARGET) ||
-           (!(gate->flags & STEP_ENTERS) && step_start(steps, gate) == gate->at);
+    return !(gate->flags & STEP_ENTERS && gate->flags & STEP_SHORT_TARGET);
 }
 
 /* Returns whether every gate has room for a long jump. Growing never takes room from an earlier
@@ -213,7 +234,7 @@ static bool size_gates(struct steps *steps, bool *has_changed)
         struct step *gate = is_gate(step) ? grow(steps, step, has_changed) : NULL;
         if (!gate)
             continue;
-        uint32_t room = is_usable(steps, gate) ? room_of(steps, gate) : 0;
+        uint32_t room = is_usable(gate) ? room_of(steps, gate) : 0;
         are_long &= room >= LONG_JUMP_BYTES;
         if (room >= SHORT_JUMP_BYTES)
             gate->gate_bytes =
@@ -224,14 +245,14 @@ static bool size_gates(struct steps *steps, bool *has_changed)
 }
 
 /* Clears gate_bytes for the short gates that find no island. Returns whether all do. */
-static bool place_islands(struct steps *steps, uint8_t *spare)
+static bool place_islands(struct steps *steps, uint8_t *spare, bool may_borrow)
 {
-    find_spare_bytes(steps, spare);
     bool are_placed = true;
     for (struct step *step = steps->first; step < steps->end; step++) {
         if (!is_gate(step) || step->gate_bytes >= LONG_JUMP_BYTES)
             continue;
-        if (!step->gate_bytes || !find_island(steps, step, spare)) {
+        if (!step->gate_bytes || !(find_island(steps, step, spare, false) ||
+                                   (may_borrow && find_island(steps, step, spare, true)))) {
             step->gate_bytes = 0;
             step->island = UINT32_MAX;
             are_placed = false;
@@ -240,19 +261,18 @@ static bool place_islands(struct steps *steps, uint8_t *spare)
     return are_placed;
 }
 
-enum refusal gates_place(struct steps *steps)
+enum refusal gates_place(struct steps *steps, bool may_borrow)
 {
-    uint8_t *spare = NULL;
     for (int round = 0; round < ROUNDS; round++) {
         for (bool has_changed = true; has_changed;) {
             has_changed = false;
             if (size_gates(steps, &has_changed))
                 return NOT_REFUSED;
         }
-        spare = spare ? spare : buffer_reserve(&steps->spare, steps->end->at - steps->part->start);
+        uint8_t *spare = find_spare_bytes(steps, may_borrow);
         if (!spare)
             return REFUSED_TOO_MANY;
-        if (place_islands(steps, spare))
+        if (place_islands(steps, spare, may_borrow))
             return NOT_REFUSED;
         for (struct step *step = steps->first; step < steps->end; step++) {
             if (step->island != UINT32_MAX)

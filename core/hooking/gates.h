@@ -6,11 +6,17 @@
 
 #include "core/hooking/steps.h"
 
-enum { LONG_JUMP_BYTES = 5, SHORT_JUMP_BYTES = 2 };
+enum { LONG_JUMP_BYTES = 5, SHORT_JUMP_BYTES = 2, SHORT_REACH_BYTES = 128 };
 
 /* Sets STEP_MOVED, gate_bytes and island. It takes back the hooks of library calls that find no
  * room, and fails only for those of the function itself. */
-enum refusal gates_place(struct steps *steps);
+enum refusal gates_place(struct steps *steps, bool may_borrow);
+
+/* Before gates_place: moves the steps near an offset, so that their bytes become spare. */
+void gates_make_room_near(struct steps *steps, uint32_t offset);
+
+/* After gates_place: lets other parts borrow the bytes that are spare. */
+void gates_donate(struct steps *steps);
 
 /* How long the prefix is that a gate's jump has. */
 unsigned gate_prefix_bytes(const struct steps *steps, const struct step *gate);

@@ -6,20 +6,43 @@
 #include "core/hooking/gates.h"
 #include "core/hooking/trampolines.h"
 
-/* The trampolines of a part take at most so many bytes for each of its own. */
-enum { LARGEST_GROWTH = 256 };
+enum {
+    /* The trampolines of a part take at most so many bytes for each of its own. */
+    LARGEST_GROWTH = 256,
+    /* Larger functions hardly ever lack room, and are not tried ahead. */
+    SMALL_BYTES = 96,
+};
 
-static enum refusal try_part(struct plan *plan, struct steps *steps, uint32_t index, unsigned wants,
-                             uint32_t entry)
+static bool lacks_room(enum refusal refusal)
 {
-    if (plan->trampolines.bytes + (uint64_t)steps->survey->parts[index].bytes * LARGEST_GROWTH >=
-        ORIGIN_LIMIT_BYTES)
-        return REFUSED_TOO_MANY;
+    return refusal == REFUSED_ENTRY || refusal == REFUSED_EXIT;
+}
+
+static enum refusal arrange(struct steps *steps, uint32_t index, unsigned wants,
+                            uint32_t donates_to)
+{
     enum refusal refusal = steps_list(steps, index, wants);
-    refusal = refusal ? refusal : gates_place(steps);
-    if (!refusal)
-        trampolines_add(plan, steps, entry);
-    return refusal;
+    if (!refusal && donates_to)
+        gates_make_room_near(steps, donates_to);
+    return refusal ? refusal : gates_place(steps, steps->survey->facts[index].is_cramped);
+}
+
+static void find_cramped(struct survey *survey, struct steps *steps)
+{
+    const struct plan_part *parts = survey->parts;
+    for (uint32_t i = 0; i < survey->part_count; i++) {
+        struct part_facts *facts = &survey->facts[i];
+        if (parts[i].bytes > SMALL_BYTES || parts[i].refusal || !facts->wants ||
+            (!lacks_room(arrange(steps, i, facts->wants, 0)) && !steps->misses_library_call))
+            continue;
+        facts->is_cramped = true;
+        uint32_t middle = parts[i].start + parts[i].bytes / 2;
+        for (uint32_t j = i; j-- && parts[j].start + parts[j].bytes + SHORT_REACH_BYTES > middle;)
+            survey->facts[j].donates_to = middle;
+        for (uint32_t j = i; j < survey->part_count && parts[j].start < middle + SHORT_REACH_BYTES;
+             j++)
+            survey->facts[j].donates_to = middle;
+    }
 }
 
 /* A function that has no room for its own hooks may still have it for those of its library calls.
@@ -27,18 +50,32 @@ static enum refusal try_part(struct plan *plan, struct steps *steps, uint32_t in
 static enum refusal hook_part(struct plan *plan, struct steps *steps, uint32_t index,
                               unsigned wants, uint32_t entry)
 {
-    enum refusal refusal = try_part(plan, steps, index, wants, entry);
-    if (wants & WANTS_CALLS && (refusal == REFUSED_ENTRY || refusal == REFUSED_EXIT))
-        try_part(plan, steps, index, wants & WANTS_LIBRARY_CALLS, entry);
+    const struct survey *survey = steps->survey;
+    uint32_t donates_to = survey->facts[index].donates_to;
+    if (!wants && !donates_to)
+        return NOT_REFUSED;
+    if (plan->trampolines.bytes + (uint64_t)survey->parts[index].bytes * LARGEST_GROWTH >=
+        ORIGIN_LIMIT_BYTES)
+        return REFUSED_TOO_MANY;
+    enum refusal refusal = arrange(steps, index, wants, donates_to);
+    if (donates_to && (lacks_room(refusal) || steps->misses_library_call))
+        refusal = arrange(steps, index, wants, 0);
+    if (refusal &&
+        (!lacks_room(refusal) || arrange(steps, index, wants & ~(unsigned)WANTS_CALLS, 0)))
+        return refusal;
+    trampolines_add(plan, steps, entry);
+    if (donates_to || survey->facts[index].is_cramped)
+        gates_donate(steps);
     return !refusal && steps->misses_library_call ? REFUSED_LIBRARY_CALL : refusal;
 }
 
-static void plan_functions(struct plan *plan, struct survey *survey, struct steps *steps)
+static void plan_functions(struct plan *plan, struct survey *survey, struct steps *steps,
+                           bool are_cramped)
 {
     for (uint32_t i = 0; i < survey->part_count; i++) {
         struct plan_part *part = &survey->parts[i];
         struct part_facts *facts = &survey->facts[i];
-        if (!facts->is_function)
+        if (!facts->is_function || facts->is_cramped != are_cramped)
             continue;
         bool is_wanted = facts->wants & WANTS_CALLS;
         if (!part->refusal)
@@ -46,9 +83,7 @@ static void plan_functions(struct plan *plan, struct survey *survey, struct step
         if (part->refusal && part->refusal != REFUSED_LIBRARY_CALL)
             facts->wants &= (uint8_t)~WANTS_CALLS;
         plan->functions += is_wanted;
-        part->is_hooked = facts->wants & WANTS_CALLS;
-        part->function = part->start;
-        plan->hooked += part->is_hooked;
+        plan->hooked += (facts->wants & WANTS_CALLS) != 0;
         if (!is_wanted && (!facts->wants || part->refusal == REFUSED_LIBRARY_CALL))
             part->refusal = NOT_REFUSED;
     }
@@ -74,8 +109,15 @@ static void plan_fragments(struct plan *plan, struct survey *survey, struct step
         if (!part->refusal && !(part->flags & PART_IS_FOREIGN))
             hook_part(plan, steps, i, wants, survey->parts[owner].start);
         part->refusal = NOT_REFUSED;
-        part->is_hooked = facts->owner != NO_PART && survey->parts[owner].is_hooked;
-        part->function = survey->parts[owner].start;
+    }
+}
+
+static void note_owners(struct survey *survey)
+{
+    for (uint32_t i = 0; i < survey->part_count; i++) {
+        uint32_t owner = survey->facts[i].owner;
+        survey->parts[i].is_hooked = owner != NO_PART && survey->facts[owner].wants & WANTS_CALLS;
+        survey->parts[i].function = owner != NO_PART ? survey->parts[owner].start : 0;
     }
 }
 
@@ -87,11 +129,15 @@ bool plan_make(struct plan *plan, struct plan_input *input)
     bool is_made = survey_init(&survey, input) &&
                    buffer_item(&plan->trampolines, HOOK_KINDS - 1, sizeof(uint64_t)) &&
                    buffer_item(&plan->origins, 0, sizeof(uint64_t)) &&
-                   buffer_item(&plan->watched, input->code.bytes / 8, 1);
+                   buffer_item(&plan->watched, input->code.bytes / 8, 1) &&
+                   buffer_item(&steps.donated, input->code.bytes / 8, 1);
     if (is_made) {
-        plan_functions(plan, &survey, &steps);
+        find_cramped(&survey, &steps);
+        plan_functions(plan, &survey, &steps, false);
         plan->function_call_count = plan->calls.bytes / sizeof(struct plan_call);
         plan_fragments(plan, &survey, &steps);
+        plan_functions(plan, &survey, &steps, true);
+        note_owners(&survey);
     }
     for (size_t i = 0; i < plan->patches.bytes / sizeof(struct plan_patch); i++) {
         struct plan_patch *patch = (struct plan_patch *)plan->patches.data + i;
@@ -99,9 +145,10 @@ bool plan_make(struct plan *plan, struct plan_input *input)
     }
     is_made = is_made && !steps.memory.failed && !steps.spare.failed && !steps.loads.failed &&
               !plan->trampolines.failed && !plan->origins.failed && !plan->patches.failed &&
-              !plan->links.failed && !plan->calls.failed;
+              !plan->links.failed && !plan->calls.failed && !plan->strays.failed;
     buffer_deinit(&steps.memory);
     buffer_deinit(&steps.spare);
+    buffer_deinit(&steps.donated);
     buffer_deinit(&steps.loads);
     survey_deinit(&survey);
     return is_made;
@@ -113,6 +160,7 @@ void plan_deinit(struct plan *plan)
     buffer_deinit(&plan->origins);
     buffer_deinit(&plan->patches);
     buffer_deinit(&plan->calls);
+    buffer_deinit(&plan->strays);
     buffer_deinit(&plan->watched);
     buffer_deinit(&plan->links);
 }

@@ -1,9 +1,8 @@
 /* Works out how to put hooks into a module of x86-64 code that was built without any.
  *
  * Where a hook belongs, a few instructions move to a trampoline, which calls the hook, runs them
- * and jumps back. A jump to the trampoline, the gate, takes their place. Calls stay in their
- * functions, so no return address is a trampoline's. The plan changes nothing, and its owner writes
- * it. */
+ * and jumps back. A jump to the trampoline, the gate, takes their place. Calls never move, so all
+ * return addresses stay the program's own. The plan changes nothing, and its owner writes it. */
 #ifndef CORE_HOOKING_PLAN_H
 #define CORE_HOOKING_PLAN_H
 
@@ -74,10 +73,7 @@ struct plan_input {
     struct buffer landings; /* uint32_t offsets to which control comes from outside the code */
     struct buffer pointers; /* uint32_t offsets whose addresses the module's data seems to hold */
     bool has_fixed_address; /* so that instructions may hold addresses as constants */
-    /* No call has been made yet. So as a last resort, a call may go back by up to four bytes. Its
-     * return address then still follows a byte of the call as it was, by which unwinders go. */
-    bool may_shift_calls;
-    bool marks_jumps; /* with a prefix, so that Windows takes none for an epilogue */
+    bool marks_jumps;       /* with a prefix, so that Windows takes none for an epilogue */
 
     uint64_t imports_address;
     struct buffer imports; /* an enum import_kind in one byte, for each word from that address */
@@ -103,12 +99,19 @@ struct plan_call {
     int32_t import;
 };
 
+/* A gate that has room for only a short jump leads to a long one, its island. A stray island lies
+ * where the unwind tables are not those of its gate. */
+struct plan_stray {
+    uint32_t at, gate;
+};
+
 struct plan {
     struct buffer trampolines;  /* they begin with room for the address of each kind of hook */
     struct buffer origins;      /* of uint64_t, as origins.h describes */
     struct buffer patches;      /* of struct plan_patch */
     struct buffer calls;        /* of struct plan_call */
     size_t function_call_count; /* those of fragments follow, and both runs are in rising order */
+    struct buffer strays;       /* of struct plan_stray */
     /* A bit for each byte of the code. It is set where a tail jump may leave a frame open: at the
      * functions that have hooks, their labels, and the return addresses that have one. */
     struct buffer watched;

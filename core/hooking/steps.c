@@ -161,7 +161,8 @@ static bool has_row(uint8_t import)
     return import == IMPORT_WITH_ROW || import == IMPORT_WITHOUT_RETURN;
 }
 
-bool steps_may_redirect(const struct steps *steps, const struct step *call)
+/* Whether the call can be made to go through a stub, and keep its return address. */
+static bool may_redirect(const struct steps *steps, const struct step *call)
 {
     const uint8_t *end = (const uint8_t *)steps->survey->input->code.data + call->at + call->bytes;
     return !call->is_indirect && (end[-5] == 0xe8 || call->bytes == IMPORT_CALL_BYTES);
@@ -193,7 +194,7 @@ size_t steps_candidates(const struct steps *steps, const struct step *call,
 static void choose_for_call(struct steps *steps, struct step *call, unsigned wants)
 {
     int32_t imports[CALL_CANDIDATES];
-    if (wants & WANTS_LIBRARY_CALLS && has_row(call->import) && steps_may_redirect(steps, call))
+    if (wants & WANTS_LIBRARY_CALLS && has_row(call->import) && may_redirect(steps, call))
         call->flags |= STEP_HAS_ROW;
     if (call->is_indirect && steps->loads.bytes && steps_candidates(steps, call, imports))
         call->flags |= STEP_CHECKS_CALL | STEP_MOVED;
@@ -205,7 +206,7 @@ static void choose_for_call(struct steps *steps, struct step *call, unsigned wan
         !(may_leak || call->flags & (STEP_HAS_ROW | STEP_CHECKS_CALL)))
         return;
     struct step *next = past_branch_target(call + 1);
-    if (next->kind == KIND_CALL ? steps_may_redirect(steps, next) : !(next->flags & STEP_FIXED)) {
+    if (next->kind == KIND_CALL ? may_redirect(steps, next) : !(next->flags & STEP_FIXED)) {
         next->flags |= STEP_CLOSES | (next->kind == KIND_CALL ? 0 : STEP_MOVED);
         call->flags |= STEP_IS_CLOSED;
     }
@@ -256,7 +257,7 @@ static bool enters_late(struct steps *steps, struct step *entry)
             (effect.changed >> X86_RBP & 1 && code[entry->at] != PUSH_FRAME_POINTER))
             return false;
     }
-    if (step->kind != KIND_CALL || step->flags & STEP_TARGET || !steps_may_redirect(steps, step) ||
+    if (step->kind != KIND_CALL || step->flags & STEP_TARGET || !may_redirect(steps, step) ||
         stack_bytes < 0)
         return false;
     step->late_entry_bytes = (uint8_t)(stack_bytes + 8);

@@ -39,10 +39,9 @@ struct step {
     uint16_t flags;
     uint8_t bytes, kind, import;
     uint8_t gate_bytes, widenings;
-    uint8_t shift_bytes; /* by which a call goes back */
     /* For a call whose stub has the hook of the entry: the bytes on the stack, with its own. */
     uint8_t late_entry_bytes;
-    bool is_indirect;
+    bool is_indirect, has_stray_island;
 };
 
 struct steps {
@@ -53,8 +52,10 @@ struct steps {
     bool misses_library_call;  /* a hook that a library call needs had no room */
     struct step *first, *end;  /* one more, which is fixed, lies at `end` */
     uint32_t *index_at;        /* of the step that begins so far into the part */
-    struct buffer memory, spare;
-    struct buffer loads; /* pointers to the steps that load an import with a row */
+    struct buffer memory;
+    struct buffer spare;   /* for gates.c, as is the next */
+    struct buffer donated; /* a bit for each byte of the code that others may use for an island */
+    struct buffer loads;   /* pointers to the steps that load an import with a row */
 };
 
 /* Lists a part's steps, and gives them the hooks that `wants` asks for. The memory is reused from
@@ -65,15 +66,6 @@ enum refusal steps_list(struct steps *steps, uint32_t part, unsigned wants);
 enum { CALL_CANDIDATES = 8 };
 size_t steps_candidates(const struct steps *steps, const struct step *call,
                         int32_t imports[CALL_CANDIDATES]);
-
-/* Whether the call can be made to go through a stub. */
-bool steps_may_redirect(const struct steps *steps, const struct step *call);
-
-/* Where the step begins once calls have been shifted. */
-static inline uint32_t step_start(const struct steps *steps, const struct step *step)
-{
-    return step->at - step->shift_bytes - (step > steps->first ? step[-1].shift_bytes : 0);
-}
 
 static inline bool step_is_short_branch(const struct step *step)
 {

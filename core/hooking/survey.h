@@ -38,10 +38,12 @@ enum {
 #define NO_PART UINT32_MAX
 
 struct part_facts {
-    uint32_t owner; /* the function that it is or belongs to, or NO_PART */
+    uint32_t owner;      /* the function that it is or belongs to, or NO_PART */
+    uint32_t donates_to; /* the offset of such a neighbour, or 0 */
     uint8_t wants;
     bool is_function, is_instrumented;
     bool has_indirect_jump, has_computed_jump, has_table, has_own_address;
+    bool is_cramped; /* it has too few bytes for its gates, and needs some of a neighbour's */
     bool is_branched_to, jumps_into_other;
 };
 

@@ -155,7 +155,7 @@ static void put_late_entry(struct output *out, const struct step *call, uint32_t
 
 static uint32_t return_address_before(const struct step *step)
 {
-    return step[-1].kind == KIND_CALL ? step->at - step[-1].shift_bytes : step[-1].at;
+    return step[-1].kind == KIND_CALL ? step->at : step[-1].at;
 }
 
 static void put_tail_hook(struct output *out, const struct step *jump)
@@ -219,7 +219,7 @@ static void put_stub(struct output *out, struct step *step, uint32_t entry)
 static bool has_stub(const struct step *step)
 {
     return step->flags & (STEP_IS_TAIL | STEP_HAS_ROW) || step->late_entry_bytes ||
-           step->shift_bytes || (step->kind == KIND_CALL && step->flags & STEP_CLOSES);
+           (step->kind == KIND_CALL && step->flags & STEP_CLOSES);
 }
 
 /* Where in the trampolines a call or a branch now leads, or 0 if it leads where it did. */
@@ -266,7 +266,7 @@ static void put_step(struct output *out, struct step *step)
 
     struct x86_instruction instruction;
     if (step->kind == KIND_CALL)
-        put_jump_back(out, step->at - step->shift_bytes);
+        put_jump_back(out, step->at);
     else if (step->kind == KIND_JUMP || step->kind == KIND_BRANCH || step->stub)
         put_branch(out, step);
     else if (step->bytes <= 4 && step->kind != KIND_PADDING) /* too short for a distance */
@@ -299,11 +299,14 @@ static void patch_jump(struct output *out, uint32_t at, unsigned prefix_bytes, u
 static void patch_gate(struct output *out, const struct step *gate)
 {
     unsigned prefix_bytes = gate_prefix_bytes(out->steps, gate);
-    uint32_t at = step_start(out->steps, gate);
+    uint32_t at = gate->at;
     if (gate->gate_bytes >= LONG_JUMP_BYTES) {
         patch_jump(out, at, prefix_bytes, gate->gate_copy);
         return;
     }
+    if (gate->has_stray_island)
+        buffer_put(&out->plan->strays, &(struct plan_stray){gate->island, gate->at},
+                   sizeof(struct plan_stray));
     patch_jump(out, gate->island, out->steps->survey->input->marks_jumps, gate->gate_copy);
     struct plan_patch jump = {at, gate->gate_bytes, false, {SEGMENT_PREFIX}, {0}};
     jump.code[prefix_bytes] = SHORT_JUMP;
@@ -317,10 +320,7 @@ static void redirect(struct output *out, const struct step *step, uint32_t copy)
     static const uint8_t call[] = {ADDRESS_PREFIX, CALL};
     uint32_t end = step->at + step->bytes;
     uint32_t lead_bytes = step->kind == KIND_CALL && out->code[end - 5] != CALL ? sizeof call : 0;
-    if (step->shift_bytes)
-        patch(out, step->at - step->shift_bytes, call + 1, 1, copy);
-    else
-        patch(out, end - 4 - lead_bytes, call, lead_bytes, copy);
+    patch(out, end - 4 - lead_bytes, call, lead_bytes, copy);
 }
 
 static void connect(struct output *out, const struct step *step, bool may_jump_to_labels)

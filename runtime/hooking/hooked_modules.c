@@ -150,6 +150,7 @@ static const char *place(struct hooked_module *hooked, const struct description 
                                                .code = input->address,
                                                .code_bytes = input->code.bytes,
                                                .origins = buffer_span(&plan->origins),
+                                               .strays = buffer_span(&plan->strays),
                                                .watched = plan->watched.data};
     list(hooked);
     return NULL;
@@ -171,12 +172,11 @@ static void announce(struct naming *naming, struct module *module)
 static void make_plan(struct patcher *patcher, struct module *module)
 {
     struct hooked_module *hooked = module->hooking;
-    struct description description = {
-        .input = {.may_shift_calls = !settings.is_attached, .wants = wants_of_function},
-        .module = module,
-        .naming = patcher->naming,
-        .wants = hooked->wants,
-        .judge_import = judge_import};
+    struct description description = {.input.wants = wants_of_function,
+                                      .module = module,
+                                      .naming = patcher->naming,
+                                      .wants = hooked->wants,
+                                      .judge_import = judge_import};
     const char *problem = !patcher->hooks.patched       ? "only x86-64 code can get them"
                           : settings.patch == PATCH_OFF ? "TRACE_PATCH=0 forbids changing code"
                                                         : description_fill(&description);

@@ -6,6 +6,7 @@
 #include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/overhead.h"
+#include "runtime/hooks/unwatched.h"
 #include "runtime/hooks/value_events.h"
 #include "runtime/patch/dormant_hooks.h"
 #include "runtime/patch/patcher.h"
@@ -137,12 +138,13 @@ static bool end_abandoned(struct recording *recording, const struct hook_call *c
         return true;
     /* Calls that came after the frames were abandoned may wrongly have been made their children. */
     bool is_late = (place->is_guess && call->is_exit) || went_unnoticed(recording, place->depth);
+    bool was_expected = recording_frames()[live_depth(recording->state)].flags & FRAME_UNWATCHED;
     landing_doubt(place->depth);
     if (!value_events_put_unwinding(recording, abandoned) || !recording_stamp(recording) ||
         !recording_pop_to(recording, place->depth))
         return false;
     recording_frames()[place->depth].last_site = 0;
-    counter_add(&this_thread.record->live->repairs, abandoned);
+    counter_add(&this_thread.record->live->repairs, was_expected ? 0 : abandoned);
     counter_add(&this_thread.record->live->guesses, is_late);
     return true;
 }
@@ -269,8 +271,9 @@ static bool catch_up(struct recording *recording, const struct hook_call *call)
         return false;
     if (is_sampled(call))
         cost_sampling_begin_pass(recording, call->is_bare);
-    if (!thread_mode_follow(recording) || !counting_look(recording) ||
-        !close_skipped_frames(recording) || !recording_close_gap(recording) ||
+    if (!thread_mode_follow(recording) || !unwatched_settle(recording) ||
+        !counting_look(recording) || !close_skipped_frames(recording) ||
+        !recording_close_gap(recording) ||
         (!this_thread.is_detached && !fence_reconsider(recording)))
         return false;
     if (recording->has_opened_stride && !this_thread.is_detached &&

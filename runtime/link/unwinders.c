@@ -64,9 +64,32 @@ static void put_search(struct buffer *out, const struct trampolines *some)
     }
 }
 
-/* The base does what origin_pushed_bytes does. */
-static void put_rules(struct buffer *out, const struct trampolines *some)
+/* Puts an entry of an .eh_frame that begins at `frames`, and empties the two expressions. */
+static void put_entry(struct buffer *out, size_t frames, struct os_range code, struct buffer *base,
+                      struct buffer *pc)
 {
+    size_t entry = out->bytes;
+    buffer_put(out, (const uint32_t[]){0, (uint32_t)(entry + 4 - frames)}, 8);
+    buffer_put(out, (const uint64_t[]){code.start, code.end - code.start}, 16);
+    PUT(out, 0, CFA_DEF_CFA_EXPRESSION);
+    buffer_put_string(out, buffer_span(base));
+    PUT(out, CFA_VAL_OFFSET, DWARF_SP, 1, CFA_VAL_EXPRESSION, DWARF_PC);
+    buffer_put_string(out, buffer_span(pc));
+    while (out->bytes % 8 && !out->failed)
+        PUT(out, 0);
+    out->failed |= base->failed || pc->failed;
+    if (!out->failed)
+        fixed_store(out->data + entry, out->bytes - entry - 4, 4);
+    buffer_deinit(base);
+    buffer_deinit(pc);
+}
+
+/* One entry serves all trampolines. Its base does what origin_pushed_bytes does. */
+static void put_frames(struct buffer *out, const struct trampolines *some)
+{
+    size_t frames = out->bytes;
+    PUT(out, 20, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 'S', 0, 1, 0x80 - BASE_SKEW, DWARF_PC, 1, 0, 0,
+        0, 0, 0, 0, 0);
     struct buffer base = {0}, pc = {0};
     put_search(&base, some);
     PUT(&base, OP_DUPLICATE, OP_LOAD, 4, OP_SMALL + (1 << ORIGIN_KIND_BITS) - 1, OP_AND,
@@ -78,31 +101,15 @@ static void put_rules(struct buffer *out, const struct trampolines *some)
     put_search(&pc, some);
     PUT(&pc, OP_LOAD, 4, OP_SMALL + ORIGIN_KIND_BITS, OP_SHIFT_RIGHT);
     put_with_number(&pc, OP_PLUS_CONSTANT, some->code);
+    put_entry(out, frames, (struct os_range){some->start, some->start + some->bytes}, &base, &pc);
 
-    PUT(out, CFA_DEF_CFA_EXPRESSION);
-    buffer_put_string(out, buffer_span(&base));
-    PUT(out, CFA_VAL_OFFSET, DWARF_SP, 1, CFA_VAL_EXPRESSION, DWARF_PC);
-    buffer_put_string(out, buffer_span(&pc));
-    out->failed |= base.failed || pc.failed;
-    buffer_deinit(&base);
-    buffer_deinit(&pc);
-}
-
-/* An .eh_frame with one entry. */
-static void put_frames(struct buffer *out, const struct trampolines *some)
-{
-    enum { COMMON_BYTES = 24 };
-    PUT(out, COMMON_BYTES - 4, 0, 0, 0, 0, 0, 0, 0, 1, 'z', 'R', 'S', 0, 1, 0x80 - BASE_SKEW,
-        DWARF_PC, 1, 0, 0, 0, 0, 0, 0, 0);
-    size_t entry = out->bytes;
-    PUT(out, 0, 0, 0, 0, COMMON_BYTES + 4, 0, 0, 0);
-    buffer_put(out, (const uint64_t[]){some->start, some->bytes}, 16);
-    PUT(out, 0);
-    put_rules(out, some);
-    while (out->bytes % 8 && !out->failed)
-        PUT(out, 0);
-    if (!out->failed)
-        fixed_store(out->data + entry, out->bytes - entry - 4, 4);
+    const struct plan_stray *strays = some->strays.data;
+    for (size_t i = 0; i < some->strays.bytes / sizeof *strays; i++) {
+        uint64_t at = some->code + strays[i].at;
+        PUT(&base, OP_REGISTER_PLUS + DWARF_SP, BASE_SKEW);
+        put_with_number(&pc, OP_CONSTANT, some->code + strays[i].gate);
+        put_entry(out, frames, (struct os_range){at, at + 1}, &base, &pc);
+    }
     PUT(out, 0, 0, 0, 0);
 }
 
@@ -198,13 +205,14 @@ void unwinders_describe_trampolines(void)
 
 static int find_object(void *pc, struct dl_find_object *found)
 {
-    const struct trampolines *some =
-        lifecycle_is_withdrawn() ? NULL : trampolines_at((uintptr_t)pc);
+    const struct trampolines *some = NULL;
+    if (!lifecycle_is_withdrawn() && !(some = trampolines_at((uintptr_t)pc)))
+        some = trampolines_of_stray((uintptr_t)pc);
     void *tables = some ? some->description : NULL;
     int result = _dl_find_object(tables ? (void *)some->code : pc, found);
     if (tables) {
-        found->dlfo_map_start = (void *)some->start;
-        found->dlfo_map_end = (void *)(some->start + some->bytes);
+        found->dlfo_map_start = pc;
+        found->dlfo_map_end = (char *)pc + 1;
         found->dlfo_eh_frame = tables;
     }
     return result;

@@ -23,8 +23,29 @@ struct trampolines *trampolines_at(uint64_t pc)
     return some;
 }
 
+static uint64_t stray_target(const struct trampolines *some, uint64_t pc)
+{
+    const struct plan_stray *strays = some->strays.data;
+    if (pc - some->code < some->code_bytes && some->is_current)
+        for (size_t i = 0; i < some->strays.bytes / sizeof *strays; i++)
+            if (some->code + strays[i].at == pc)
+                return some->code + strays[i].gate;
+    return 0;
+}
+
+struct trampolines *trampolines_of_stray(uint64_t pc)
+{
+    struct trampolines *some = trampolines_first;
+    while (some && !stray_target(some, pc))
+        some = some->next;
+    return some;
+}
+
 void trampolines_leave(uint64_t *pc, uint64_t *sp)
 {
+    const struct trampolines *lender = trampolines_of_stray(*pc);
+    if (lender)
+        *pc = stray_target(lender, *pc);
     const struct trampolines *some = trampolines_at(*pc);
     if (!some)
         return;

@@ -11,7 +11,7 @@ struct trampolines {
     struct trampolines *next;
     uint64_t start, bytes;
     uint64_t code, code_bytes; /* from which the module's offsets count */
-    struct span origins;
+    struct span origins, strays;
     const uint8_t *watched;
     _Atomic bool is_current;   /* no other module has been hooked at these addresses since */
     void *_Atomic description; /* for the program's unwinders */
@@ -24,6 +24,9 @@ void trampolines_use(struct trampolines *used);
 
 /* Those that hold an address, or NULL. */
 struct trampolines *trampolines_at(uint64_t pc);
+
+/* Those that have a stray jump at an address, or NULL. */
+struct trampolines *trampolines_of_stray(uint64_t pc);
 
 /* If a thread stands in a trampoline, this gives the place in the module that it stands for. */
 void trampolines_leave(uint64_t *pc, uint64_t *sp);

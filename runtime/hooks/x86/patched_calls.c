@@ -38,8 +38,21 @@ ALWAYS_INLINE struct hook_call call_of(uint64_t function, struct place place, ui
         .is_exit = is_exit, .is_bare = true, .is_patched = true};
 }
 
+ALWAYS_INLINE struct live_frame *top_if_at(struct place place)
+{
+    const struct hook_call call = call_of(0, place, 0, true);
+    struct live_frame *top = lifecycle_has_frames() ? top_of(*this_thread.state) : NULL;
+    return top && top_is_exiting(top, &call) ? top : NULL;
+}
+
+static HOOK void end_chain(struct place place, uint64_t fp);
+
+/* A callback that is called again, as by qsort, has ended its last call. */
 static HOOK void record_otherwise(uint64_t function, struct place place, uint64_t fp, bool is_exit)
 {
+    const struct live_frame *top = is_exit ? NULL : top_if_at(place);
+    if (UNLIKELY(top && top->flags & FRAME_UNWATCHED))
+        end_chain(place, fp);
     struct hook_call call = call_of(function, place, fp, is_exit);
     if (pass_otherwise(&call))
         return;
@@ -52,13 +65,6 @@ ALWAYS_INLINE void record(uint64_t function, struct place place, uint64_t fp, bo
     const struct hook_call call = call_of(function, place, fp, is_exit);
     if (!pass_plainly(&call))
         record_otherwise(function, place, fp, is_exit);
-}
-
-ALWAYS_INLINE struct live_frame *top_if_at(struct place place)
-{
-    const struct hook_call call = call_of(0, place, 0, true);
-    struct live_frame *top = lifecycle_has_frames() ? top_of(*this_thread.state) : NULL;
-    return top && top_is_exiting(top, &call) ? top : NULL;
 }
 
 /* A function has no frame if it is dropped, or was entered before it had its hooks. */
@@ -118,15 +124,15 @@ void patched_exit(const uint64_t *pushed, uint64_t fp)
         end_frame(top, place, fp);
 }
 
-/* The frame stays open if its end will be seen, by the target's hooks or by one at the return
- * address. */
+/* The frame stays open. Its end is seen by the target's hooks or by one at the return address, or
+ * else is left to unwatched.h. */
 ALWAYS_INLINE void jump(struct place place, uint64_t fp, bool is_to_hooked)
 {
     struct live_frame *top = find_frame(place, fp);
     if (!top)
         return;
     if (!is_to_hooked && !trampolines_watch(place.call_site)) {
-        end_frame(top, place, fp);
+        ONCE(top->flags) |= FRAME_UNWATCHED;
         return;
     }
     int length = 1;
@@ -184,7 +190,7 @@ void patched_calling(const uint64_t *pushed, uint64_t fp)
         return;
     record(import, place, fp, false);
     if (!trampolines_watch(place.call_site))
-        end_chain(place, fp);
+        jump(place, fp, false);
 }
 
 void patched_entered_and_called(const uint64_t *pushed, uint64_t fp)

@@ -1,0 +1,52 @@
+#include "runtime/hooks/unwatched.h"
+
+#include "core/base/path.h"
+#include "runtime/state/clock.h"
+#include "runtime/state/messages.h"
+#include "runtime/state/modules.h"
+
+enum { NOTABLE_NS = 1000000 };
+
+/* A caller that has gone on to another call has overwritten the return address. The C library does
+ * next to nothing after it has called back, be that main, a thread's function or a comparison. */
+static bool has_had_the_time(const struct live_frame *frame)
+{
+    uint64_t word = 0;
+    if (unwind_read(frame_stored_sp(frame), &word) && word == frame->call_site)
+        return true;
+    const struct module *caller = modules_find(frame->call_site);
+    return caller && span_starts_with(path_base(buffer_span(&caller->path)), "libc.so");
+}
+
+static bool tell_once(struct recording *recording, const struct live_frame *frame)
+{
+    static _Atomic bool has_told;
+    const struct module *caller = modules_find(frame->call_site);
+    if (has_told || recording->ticks - recording->last_ticks < clock_ticks_of_ns(NOTABLE_NS))
+        return true;
+    if (!recording_block(recording))
+        return false;
+    has_told = true;
+    message_post(TO_TRACE,
+                 "a function that %s called has ended with a jump to code without hooks, so the "
+                 "time from there on may be missing from its row%s",
+                 caller ? (const char *)caller->path.data : "generated code",
+                 caller && !caller->hooked_functions ? "; hook that caller too, with --module"
+                                                     : "");
+    return true;
+}
+
+bool unwatched_settle(struct recording *recording)
+{
+    const struct live_frame top = recording_frames()[live_depth(recording->state)];
+    if (!(top.flags & FRAME_UNWATCHED) || has_had_the_time(&top))
+        return true;
+    if (!this_thread.is_detached && !tell_once(recording, &top))
+        return false;
+    do {
+        if (!recording_put(recording, slot_untimed(SLOT_CALL, SLOT_EXIT), -1))
+            return false;
+    } while (frame_has_jumped(&recording_frames()[live_depth(recording->state)],
+                              frame_stored_sp(&top), top.call_site));
+    return true;
+}
