@@ -37,9 +37,11 @@ BEGIN {
     layer("core/code", "core/base")
     layer("core/hooking", "core/code core/format")
     layer("core/objects", "core/names core/code")
+    layer("core/hooking/pe", "core/hooking core/objects")
     layer("bindings", "core/names")
 
-    layer("runtime/platform", "core/replay core/objects core/hooking")
+    layer("runtime/injection", "core/base")
+    layer("runtime/platform", "core/replay core/hooking/pe runtime/injection")
     layer("runtime/state", "runtime/platform")
     layer("runtime/threads", "runtime/state")
     layer("runtime/functions", "runtime/state")
@@ -83,12 +85,12 @@ BEGIN {
     layer("tools/options", "tools/console")
     layer("tools/analyze", "tools/options")
 
-    layer("tools/ctl/process", "tools/analysis/request")
+    layer("tools/ctl/process", "runtime/injection tools/analysis/request")
     layer("tools/ctl/hotspot", "tools/analysis/base")
     layer("tools/ctl/sampling", "tools/ctl/process tools/ctl/hotspot")
     layer("tools/ctl/measure", "tools/ctl/sampling")
     layer("tools/ctl/attach", "tools/ctl/process")
-    layer("tools/ctl/run", "tools/ctl/process tools/console")
+    layer("tools/ctl/run", "tools/ctl/process tools/console core/hooking")
     layer("tools/ctl/commands", "tools/ctl/run tools/ctl/attach tools/ctl/measure tools/options")
     layer("tools/ctl", "tools/ctl/commands")
 

@@ -8,7 +8,7 @@ ANALYSIS_LIBRARY := $(BUILD)/obj/libanalysis.a
 COMMAND_LINE_OBJECTS := $(call objects_in,tools/console tools/options)
 ANALYZE_MAIN := tools/analyze/main.c
 ANALYZE_OBJECTS := $(call objects_in,tools/analyze)
-CTL_OBJECTS := $(call objects_in,tools/ctl) $(if $(filter linux,$(SYSTEM)),$(BUILD)/generated/system_calls.o)
+CTL_OBJECTS := $(call objects_in,tools/ctl runtime/injection) $(if $(filter linux,$(SYSTEM)),$(BUILD)/generated/system_calls.o)
 TOOLS_OBJECTS := $(filter-out %/main.o,$(ANALYZE_OBJECTS)) $(COMMAND_LINE_OBJECTS) $(ANALYSIS_OBJECTS)
 
 TOOLS_LIBS_linux := -ldw -lelf -lmd

@@ -56,15 +56,18 @@ static uint32_t room_of(const struct steps *steps, struct step *gate)
     return bytes < prefix ? 0 : bytes - prefix;
 }
 
+/* Windows would take a long jump for an epilogue if it led out of its function. */
 static void mark_short_targets(struct steps *steps)
 {
+    bool keeps_jumps = steps->survey->input->marks_jumps;
     for (struct step *step = steps->first; step < steps->end; step++) {
         step->flags &= (uint16_t)~STEP_SHORT_TARGET;
         step->gate_bytes = 0;
     }
     for (const struct step *step = steps->first; step < steps->end; step++)
         if (step->flags & STEP_IS_INNER && !is_moved(step) &&
-            (step_is_short_branch(step) || step->flags & STEP_FIXED))
+            (step_is_short_branch(step) || step->flags & STEP_FIXED ||
+             (keeps_jumps && step->kind == KIND_JUMP)))
             steps->first[step->target].flags |= STEP_SHORT_TARGET;
 }
 

@@ -36,9 +36,11 @@ enum { JUMP_TO_UNHOOKED = 0, JUMP_TO_HOOKED = 1 };
 enum { FIRST_NUMBER_AT = 11, SECOND_NUMBER_AT = 18 };
 
 enum part_flag {
-    PART_IS_NAMED = 1,    /* a symbol says that it is a function */
-    PART_IS_FRAGMENT = 2, /* a symbol or the unwind tables say that it is split off a function */
-    PART_IS_FOREIGN = 4,  /* it is neither, like a program's first instructions */
+    PART_IS_NAMED = 1,     /* a symbol says that it is a function */
+    PART_IS_FRAGMENT = 2,  /* a symbol or the unwind tables say that it is split off a function */
+    PART_IS_FOREIGN = 4,   /* it is neither, like a program's first instructions */
+    PART_HAS_TABLE = 8,    /* the landings have the cases of a jump table that it reads */
+    PART_HAS_HANDLER = 16, /* of Windows, whose catch blocks take the address to resume at */
 };
 
 /* Code at consecutive addresses. */

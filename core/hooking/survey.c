@@ -29,6 +29,16 @@ static enum import_kind import_at(const struct survey *survey, int64_t offset)
                : NO_IMPORT;
 }
 
+/* After an incremental link, each call leads to a jump that belongs to no function. */
+static int64_t past_thunk(const struct survey *survey, int64_t offset)
+{
+    struct span code = survey->input->code;
+    if (span_fixed(code, (uint64_t)offset, 1) != 0xe9 || survey_part_at(survey, offset) != NO_PART)
+        return offset;
+    int64_t target = offset + 5 + (int32_t)span_fixed(code, (uint64_t)offset + 1, 4);
+    return survey_holds(survey, target) ? target : offset;
+}
+
 struct destination survey_destination(const struct survey *survey, uint32_t at,
                                       const struct x86_instruction *instruction)
 {
@@ -42,6 +52,7 @@ struct destination survey_destination(const struct survey *survey, uint32_t at,
     struct destination direct = {end + instruction->immediate, NO_IMPORT, true};
     if (!survey_holds(survey, direct.offset))
         return direct;
+    direct.offset = past_thunk(survey, direct.offset);
     struct span text = span_from(survey->input->code, (uint64_t)direct.offset);
     struct x86_effect jump;
     if (*(const uint8_t *)text.data < 0xf2 || !x86_is_stub(text, (uint64_t)direct.offset, &jump) ||
@@ -138,6 +149,7 @@ static void note_transfer(struct survey *survey, struct pass *pass, uint32_t at,
         mark(survey, pass->start, MARK_LEAKS);
     if (to.import || !to.is_known)
         return;
+    target = to.offset;
     mark(survey, target, MARK_PINNED | (kind == KIND_CALL ? MARK_CALLED : 0));
     if (kind == KIND_CALL && is_inside && target != pass->start)
         refuse(survey, pass->index, REFUSED_DATA);
@@ -336,10 +348,10 @@ static void judge_part(struct survey *survey, uint32_t index)
 {
     const struct plan_input *input = survey->input;
     struct part_facts *facts = &survey->facts[index];
-    uint32_t start = survey->parts[index].start;
-    if (facts->has_computed_jump && !facts->has_table)
+    uint32_t start = survey->parts[index].start, flags = survey->parts[index].flags;
+    if (facts->has_computed_jump && !facts->has_table && !(flags & PART_HAS_TABLE))
         refuse(survey, index, REFUSED_JUMPS);
-    if (facts->has_own_address && !facts->has_indirect_jump)
+    if (facts->has_own_address && !facts->has_indirect_jump && !(flags & PART_HAS_HANDLER))
         refuse(survey, index, REFUSED_DATA);
     facts->is_function = is_function(survey, index);
     facts->owner = facts->is_function ? index : NO_PART;

@@ -326,11 +326,13 @@ static void redirect(struct output *out, const struct step *step, uint32_t copy)
 static void connect(struct output *out, const struct step *step, bool may_jump_to_labels)
 {
     uint32_t target = new_target(out, step);
+    bool is_kept_jump = out->steps->survey->input->marks_jumps && step->kind == KIND_JUMP &&
+                        step->flags & STEP_IS_INNER;
     if (step->gate_bytes)
         patch_gate(out, step);
     if (target && step->copy_end && !out->plan->trampolines.failed)
         fixed_store(out->plan->trampolines.data + step->copy_end - 4, target - step->copy_end, 4);
-    else if (target && !step_is_short_branch(step) &&
+    else if (target && !step_is_short_branch(step) && !is_kept_jump &&
              (step->kind == KIND_CALL || !(step->flags & STEP_FIXED)))
         redirect(out, step, target);
 

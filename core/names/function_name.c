@@ -226,7 +226,8 @@ bool function_never_returns(struct span symbol)
         "abort exit _exit _Exit quick_exit err errx verr verrx pthread_exit thrd_exit longjmp "
         "_longjmp siglongjmp __longjmp_chk __assert_fail __stack_chk_fail __chk_fail __cxa_throw "
         "__cxa_rethrow __cxa_bad_cast __cxa_bad_typeid __cxa_call_unexpected "
-        "__cxa_throw_bad_array_new_length _Unwind_Resume _ZSt9terminatev ";
+        "__cxa_throw_bad_array_new_length _Unwind_Resume _ZSt9terminatev ExitProcess ExitThread "
+        "_CxxThrowException _endthread _endthreadex _amsg_exit _invalid_parameter_noinfo_noreturn ";
     for (const char *name = endings, *end = name; *end; name = ++end) {
         while (*end != ' ')
             end++;

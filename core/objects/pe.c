@@ -123,6 +123,17 @@ struct span pe_directory(const struct pe *pe, enum pe_directory directory)
     return span_slice(pe_bytes_at(pe, span_fixed(entry, 0, 4)), 0, span_fixed(entry, 4, 4));
 }
 
+/* Go's linker leaves a mark at a multiple of 16 among the variables. */
+bool pe_is_of_go(const struct pe *pe)
+{
+    struct pe_section section;
+    for (size_t i = 0; unnamed_section(pe, i, &section); i++)
+        for (size_t at = 0; section.is_writable && at < section.contents.bytes; at += 16)
+            if (span_starts_with(span_from(section.contents, at), "\377 Go buildinf:"))
+                return true;
+    return false;
+}
+
 /* Returns the record that names the PDB, without its signature "RSDS": a GUID, an age and a
  * path. */
 static struct span codeview_record(const struct pe *pe)

@@ -20,7 +20,16 @@ struct pe_section {
     bool is_code, is_writable;
 };
 
-enum pe_directory { PE_EXPORTS = 0, PE_IMPORTS = 1, PE_FUNCTIONS = 3, PE_DEBUG = 6, PE_SLOTS = 12 };
+enum pe_directory {
+    PE_EXPORTS = 0,
+    PE_IMPORTS = 1,
+    PE_FUNCTIONS = 3,
+    PE_RELOCATIONS = 5,
+    PE_DEBUG = 6,
+    PE_SLOTS = 12,
+    PE_DELAYED_IMPORTS = 13,
+    PE_DOT_NET = 14,
+};
 
 /* An entry of PE_FUNCTIONS, the unwind table. It covers a function or one part of it. */
 struct pe_function {
@@ -60,6 +69,7 @@ bool pe_find_export(const struct pe *pe, struct span name, uint64_t *offset);
 struct span pe_undecorated(struct span symbol);
 
 bool pe_has_coff_symbols(const struct pe *pe);
+bool pe_is_of_go(const struct pe *pe);
 
 /* Completes a table that is empty or was filled by pdb_add_symbols. It adds the extents of
  * functions, thunks, COFF symbols, exports and the stubs of imports, and sorts the table. Returns

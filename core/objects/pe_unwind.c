@@ -3,24 +3,8 @@
 #include "core/base/cursor.h"
 #include "core/code/x86_instruction.h"
 
-enum { VERSION_MASK = 7, LATEST_VERSION = 2, IS_CHAINED = 4 << 3, LONGEST_CHAIN = 32 };
-
 /* An entry whose `unwind` has this bit only points to another entry. */
 enum { IS_INDIRECT = 1 };
-
-enum {
-    PUSH_REGISTER,
-    ALLOCATE_LARGE,
-    ALLOCATE_SMALL,
-    SET_FRAME,
-    SAVE_REGISTER,
-    SAVE_REGISTER_FAR,
-    EPILOGUE,
-    SPARE,
-    SAVE_VECTOR,
-    SAVE_VECTOR_FAR,
-    PUSH_TRAP_FRAME,
-};
 
 static void note_saved(struct pe_frame_rule *rule, unsigned number, int64_t offset)
 {
@@ -39,37 +23,46 @@ static int64_t wide_operand(struct span more)
     return (int64_t)span_fixed(more, 0, more.bytes) * (more.bytes == 2 ? 8 : 1);
 }
 
-/* Each code has its place in the prologue in its low byte, then an operation and an operand. The
- * last step of the prologue comes first, and `return_at` climbs as the steps are undone. */
+bool pe_take_unwind_code(struct cursor *codes, struct pe_unwind_code *code)
+{
+    static const uint8_t MORE_SLOTS[16] = {0, 1, 0, 0, 1, 2, 0, 2, 1, 2};
+    if (!codes->left)
+        return false;
+    unsigned slot = (unsigned)cursor_fixed(codes, 2), operation = slot >> 8 & 15;
+    size_t slots = MORE_SLOTS[operation] + (size_t)(operation == PE_ALLOCATE_LARGE && slot >> 12);
+    *code = (struct pe_unwind_code){slot & UINT8_MAX, operation, slot >> 12,
+                                    cursor_take(codes, 2 * slots)};
+    return true;
+}
+
+/* The last step of the prologue comes first, and `return_at` climbs as the steps are undone. */
 static void undo_prologue(struct span codes, unsigned frame, uint64_t done_bytes,
                           struct pe_frame_rule *rule)
 {
-    static const uint8_t MORE_SLOTS[16] = {0, 1, 0, 0, 1, 2, 0, 2, 1, 2};
     /* Registers that were moved into the frame count from the bottom of its fixed part. */
     int64_t bottom = rule->return_at;
     unsigned moved = 0;
-    for (struct cursor list = cursor_over(codes); list.left;) {
-        unsigned code = (unsigned)cursor_fixed(&list, 2);
-        unsigned operation = code >> 8 & 15, operand = code >> 12;
-        size_t slots = MORE_SLOTS[operation] + (size_t)(operation == ALLOCATE_LARGE && operand);
-        struct span more = cursor_take(&list, 2 * slots);
-        if ((uint8_t)code > done_bytes)
+    struct cursor list = cursor_over(codes);
+    for (struct pe_unwind_code code; pe_take_unwind_code(&list, &code);) {
+        unsigned operation = code.operation, operand = code.operand;
+        struct span more = code.more;
+        if (code.done_at > done_bytes)
             continue;
-        if (operation == PUSH_REGISTER) {
+        if (operation == PE_PUSH_REGISTER) {
             note_saved(rule, operand, rule->return_at);
             moved &= ~(1u << operand);
             rule->return_at += 8;
-        } else if (operation == SAVE_REGISTER || operation == SAVE_REGISTER_FAR) {
+        } else if (operation == PE_SAVE_REGISTER || operation == PE_SAVE_REGISTER_FAR) {
             note_saved(rule, operand, wide_operand(more));
             moved |= 1u << operand;
-        } else if (operation == ALLOCATE_SMALL || operation == ALLOCATE_LARGE) {
+        } else if (operation == PE_ALLOCATE_SMALL || operation == PE_ALLOCATE_LARGE) {
             rule->return_at += more.bytes ? wide_operand(more) : 8 + 8 * operand;
-        } else if (operation == SET_FRAME) {
+        } else if (operation == PE_SET_FRAME) {
             bottom = -16 * (int64_t)(frame >> 4);
             shift_saved(rule, rule->saved & ~moved, bottom - rule->return_at);
             rule->base = frame & 15;
             rule->return_at = bottom;
-        } else if (operation == PUSH_TRAP_FRAME) {
+        } else if (operation == PE_PUSH_TRAP_FRAME) {
             rule->is_trap = true;
             rule->return_at += 8 * operand;
         }
@@ -104,7 +97,7 @@ bool pe_frame_rule(struct address_space space, uint64_t module, struct pe_functi
         return true;
     *rule = (struct pe_frame_rule){.base = X86_RSP};
     uint64_t done_bytes = pc - module - part.start;
-    for (int i = 0; i < LONGEST_CHAIN; i++, done_bytes = UINT8_MAX) {
+    for (int i = 0; i < PE_LONGEST_CHAIN; i++, done_bytes = UINT8_MAX) {
         struct cursor info =
             cursor_over(address_space_at(space, module + (part.unwind & ~(uint32_t)IS_INDIRECT)));
         if (!(part.unwind & IS_INDIRECT)) {
@@ -112,14 +105,30 @@ bool pe_frame_rule(struct address_space space, uint64_t module, struct pe_functi
             uint64_t count = cursor_fixed(&info, 1);
             unsigned frame = (unsigned)cursor_fixed(&info, 1);
             undo_prologue(cursor_take(&info, 2 * count), frame, done_bytes, rule);
-            if (info.failed || (version_and_flags & VERSION_MASK) > LATEST_VERSION)
+            if (info.failed || (version_and_flags & PE_VERSION_MASK) > PE_LATEST_VERSION)
                 return false;
-            if (!(version_and_flags & IS_CHAINED))
+            if (!(version_and_flags & PE_IS_CHAINED))
                 return true;
             cursor_take(&info, count % 2 * 2);
         }
         if (!span_copy_out(&part, cursor_take(&info, sizeof part), 0, sizeof part))
             return false;
+    }
+    return false;
+}
+
+bool pe_find_function(const struct pe *pe, uint64_t offset, struct pe_function *entry)
+{
+    struct span entries = pe_directory(pe, PE_FUNCTIONS);
+    for (size_t low = 0, high = entries.bytes / sizeof *entry; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        span_copy_out(entry, entries, middle * sizeof *entry, sizeof *entry);
+        if (offset >= entry->start && offset < entry->end)
+            return true;
+        if (offset < entry->start)
+            high = middle;
+        else
+            low = middle + 1;
     }
     return false;
 }

@@ -1,8 +1,10 @@
 #include "core/objects/resolver.h"
 
+#include "core/base/path.h"
 #include "core/objects/elf.h"
 #include "core/objects/elf_ifunc.h"
 #include "core/objects/elf_imports.h"
+#include "core/objects/pe_imports.h"
 
 static bool find_module(const struct resolver *resolver, uint64_t address,
                         struct resolver_module *module)
@@ -47,26 +49,65 @@ static struct resolved_function library_call(void *module, uint64_t offset, stru
         module, {offset, 1, .symbol = symbol}, .is_known = true, .is_library_call = true};
 }
 
+static bool find_entry(struct span image, struct span name, uint64_t *offset)
+{
+    struct pe pe = pe_of(image, false);
+    return pe.image.bytes ? (*offset = pe_find_export_entry(&pe, name)) != 0
+                          : elf_find_export_entry(image, name, offset);
+}
+
+/* Whether there is an import or an entry at an offset. An import by ordinal has no name. */
+static bool name_at(struct span image, uint64_t offset, struct span *name)
+{
+    struct pe pe = pe_of(image, false);
+    struct pe_import import;
+    *name = pe.image.bytes ? pe_export_name(&pe, offset) : elf_name_at(image, offset);
+    if (name->bytes || !pe_import_at(&pe, offset, &import))
+        return name->bytes != 0;
+    *name = import.name;
+    return true;
+}
+
+/* On Windows an import names its DLL, which may pass the call on to another. The name of an API set
+ * is that of no DLL. */
+static void *find_named_library(const struct resolver *resolver, struct resolved_function slot,
+                                uint64_t *entry)
+{
+    struct pe pe = pe_of(resolver->image_of(resolver->context, slot.module), false);
+    struct pe_import import;
+    if (!pe_import_at(&pe, slot.function.offset, &import))
+        return NULL;
+    for (struct resolver_module module = {0}; resolver->next_module(resolver->context, &module);) {
+        pe = pe_of(resolver->image_of(resolver->context, module.handle), false);
+        if (span_equal_in_any_case(pe_library_name(&pe), import.library) &&
+            (*entry = import.name.bytes ? pe_find_export_entry(&pe, import.name)
+                                        : pe_find_ordinal(&pe, import.ordinal)))
+            return module.handle;
+    }
+    return NULL;
+}
+
 static struct resolved_function follow_import(const struct resolver *resolver, uint64_t address,
                                               struct resolved_function import)
 {
     struct span symbol = import.function.symbol;
     struct resolver_module bound;
     uint64_t offset;
-    void *exporter = resolver->bound_to &&
-                             find_module(resolver, resolver->bound_to(address), &bound) &&
-                             exports(resolver, bound.handle, elf_find_export_entry, symbol, &offset)
-                         ? bound.handle
-                         : find_exporter(resolver, elf_find_export_entry, symbol, &offset);
+    void *exporter = find_named_library(resolver, import, &offset);
+    if (!exporter)
+        exporter = resolver->bound_to &&
+                           find_module(resolver, resolver->bound_to(address), &bound) &&
+                           exports(resolver, bound.handle, find_entry, symbol, &offset)
+                       ? bound.handle
+                       : find_exporter(resolver, find_entry, symbol, &offset);
     return exporter ? resolver_find_in(resolver, exporter, offset, NULL) : import;
 }
 
 struct resolved_function resolver_find_in(const struct resolver *resolver, void *module,
                                           uint64_t offset, struct buffer *aliases)
 {
-    struct span name = module ? elf_name_at(resolver->image_of(resolver->context, module), offset)
-                              : (struct span){0};
-    if (name.bytes)
+    struct span name;
+    if (module && name_at(resolver->image_of(resolver->context, module), offset, &name))
         return library_call(module, offset, name);
     const struct symbol_table *symbols =
         module ? resolver->symbols_of(resolver->context, module) : NULL;

@@ -4,7 +4,7 @@
 
 #include "runtime/attach/fresh_start.h"
 #include "runtime/attach/open_frames.h"
-#include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/hooks/lifecycle/shared.h"
 #include "runtime/stack/fibers.h"
 #include "runtime/state/settings.h"
 #include "runtime/writer/finish.h"
@@ -17,6 +17,17 @@ static struct buffer list_variables(const char *variables)
         buffer_put(&list, (const void *)&variable, sizeof variable);
     buffer_put(&list, (const void *)&(const char *){NULL}, sizeof(const char *));
     return list;
+}
+
+const char *attachment_objection(void)
+{
+    if (lifecycle.phase == PHASE_OFF || this_process.recording_state != RECORDING_ON)
+        return "its trace has ended, and a runtime that the program uses cannot begin another";
+    if (lifecycle_is_configured() && settings_hook_modules())
+        return "it has hooks already, from `trace-ctl run` or its own settings";
+    if (lifecycle.phase == PHASE_RECORDING && settings.mode == MODE_OFF)
+        return "it has TRACE_MODE=off, and uses the runtime for captures";
+    return NULL;
 }
 
 bool attachment_begin(const char *variables, uint64_t run_id)

@@ -11,6 +11,9 @@
 
 #include "runtime/writer/writer.h"
 
+/* Why the runtime in this process cannot serve an attach, or NULL. */
+const char *attachment_objection(void);
+
 /* Starts to record, on a thread of the program that holds no lock. `variables` are settings in the
  * form NAME=VALUE, each with a NUL after it, and an empty one ends them. The trace joins the run
  * with that id, or begins a new one for 0. If this fails, messages_take_lines tells why. */

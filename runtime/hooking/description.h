@@ -3,7 +3,7 @@
 #ifndef RUNTIME_HOOKING_DESCRIPTION_H
 #define RUNTIME_HOOKING_DESCRIPTION_H
 
-#include "core/hooking/plan.h"
+#include "core/hooking/pe/pe_frames.h"
 #include "runtime/functions/naming.h"
 
 struct description {
@@ -15,6 +15,8 @@ struct description {
     struct buffer code;
     const uint8_t *frame_index;
     struct os_range stubs; /* through which imports are bound at their first call */
+    struct pe pe;          /* on Windows, these two take the place of the two above */
+    struct pe_trampoline_table unwind_table;
     /* Says what becomes of the calls of a function that another module defines. */
     enum import_kind (*judge_import)(struct description *, struct span name, uint64_t address);
 };
@@ -31,5 +33,10 @@ void description_each_export(struct module *module, void (*visit)(struct span na
 /* Fills in all of `input` but `wants`, given the other members up to `wants` and the last one.
  * Returns what is wrong with the module's file, or NULL. */
 const char *description_fill(struct description *description);
+
+/* Where the system's own unwinder has to know the trampolines, the first appends a table to them,
+ * and the second registers it once they are in place. False without memory. */
+void description_add_unwind_table(struct description *description, struct plan *plan);
+bool description_register_unwind_table(const struct description *description, uint64_t trampolines);
 
 #endif

@@ -5,6 +5,7 @@
 #include "core/base/cursor.h"
 #include "core/hooking/hot_functions.h"
 #include "core/names/function_name.h"
+#include "core/objects/pe_imports.h"
 #include "runtime/functions/selection.h"
 #include "runtime/hooking/description.h"
 #include "runtime/state/heap.h"
@@ -126,12 +127,15 @@ static void list(struct hooked_module *hooked)
     hooked_modules_listed = &hooked->listing;
 }
 
-static const char *place(struct hooked_module *hooked, const struct description *description,
+static const char *place(struct hooked_module *hooked, struct description *description,
                          const struct patcher_hooks *hooks)
 {
     const struct module *module = description->module;
     const struct plan_input *input = &description->input;
     struct plan *plan = &hooked->plan;
+    description_add_unwind_table(description, plan);
+    if (plan->trampolines.failed)
+        return "out of memory";
     uint64_t bytes = plan->trampolines.bytes;
     uint64_t start = os_map_code_near((struct os_range){module->start, module->end}, bytes);
     if (!start)
@@ -141,9 +145,9 @@ static const char *place(struct hooked_module *hooked, const struct description 
     memcpy(plan->trampolines.data, hooks->patched, HOOK_KINDS * sizeof *hooks->patched);
     int error = os_write_code(start, buffer_span(&plan->trampolines));
     buffer_deinit(&plan->trampolines);
-    if (error) {
+    if (error || !description_register_unwind_table(description, start)) {
         os_unmap((const void *)start, bytes);
-        return "the system does not let the process change its code";
+        return error ? "the system does not let the process change its code" : "out of memory";
     }
     hooked->trampolines = (struct trampolines){.start = start,
                                                .bytes = bytes,
@@ -214,15 +218,22 @@ void hooked_modules_prepare(struct patcher *patcher, struct module *only)
     }
 }
 
-/* Each run of pages that changes is written with one system call. Returns an error. */
-static int write_patches(const struct hooked_module *hooked)
+bool hooked_modules_are_written(const struct hooked_module *hooked)
+{
+    const struct plan_patch *first = (const struct plan_patch *)hooked->plan.patches.data;
+    return hooked->plan.patches.bytes &&
+           !memcmp((const uint8_t *)hooked->trampolines.code + first->at, first->code,
+                   first->bytes);
+}
+
+/* Each run of pages that changes is written with one system call. */
+int hooked_modules_change(const struct hooked_module *hooked, bool is_hooked)
 {
     const struct plan_patch *patches = (const struct plan_patch *)hooked->plan.patches.data;
     size_t count = hooked->plan.patches.bytes / sizeof *patches;
     uint64_t start = hooked->trampolines.code / OS_PAGE_BYTES * OS_PAGE_BYTES;
     size_t skew = hooked->trampolines.code - start;
-    if (!count ||
-        !memcmp((const uint8_t *)start + skew + patches->at, patches->code, patches->bytes))
+    if (!count || hooked_modules_are_written(hooked) == is_hooked)
         return 0;
     size_t pages = (skew + hooked->trampolines.code_bytes) / OS_PAGE_BYTES + 1;
     uint8_t *copy = os_map(pages * (OS_PAGE_BYTES + 1) + 1);
@@ -237,7 +248,7 @@ static int write_patches(const struct hooked_module *hooked)
                        OS_PAGE_BYTES);
             is_changed[page] = true;
         }
-        memcpy(copy + at, patch->code, patch->bytes);
+        memcpy(copy + at, is_hooked ? patch->code : patch->before, patch->bytes);
     }
     int error = 0;
     for (size_t page = 0, end = 0; page < pages && !error; page = ++end) {
@@ -252,11 +263,11 @@ static int write_patches(const struct hooked_module *hooked)
     return error;
 }
 
-void hooked_modules_write(struct module *only)
+void hooked_modules_write_idle(struct module *only)
 {
     EACH_MODULE(module, only)
     {
-        int error = module->hooking ? write_patches(module->hooking) : 0;
+        int error = module->hooking ? hooked_modules_change(module->hooking, true) : 0;
         if (error)
             tell(module, os_error_text(error));
     }
@@ -294,7 +305,9 @@ uint64_t hooked_modules_import_before(uint64_t return_address)
 bool hooked_modules_see_calls_of(const struct module *library, struct span symbol)
 {
     uint64_t unused;
+    struct span names = module_names((struct module *)library);
+    struct pe pe = pe_of(names, false);
     return settings.library_calls && !settings.hot.bytes && trampolines_first &&
            !map_get(&reporting, hot_key_of_symbol(symbol)) &&
-           elf_find_export(module_names((struct module *)library), symbol, &unused);
+           (elf_find_export(names, symbol, &unused) || pe_find_export_entry(&pe, symbol));
 }

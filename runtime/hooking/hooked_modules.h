@@ -27,8 +27,14 @@ bool hooked_modules_choose(struct module *module);
 /* Chooses the modules, and makes their plans and trampolines. The program is not changed yet. */
 void hooked_modules_prepare(struct patcher *patcher, struct module *only);
 
-/* Writes the patches, unless they are in place. No thread may be running the modules' code. */
+/* These write the patches, unless they are in place. No thread may be running the modules' code,
+ * except that on Windows the first suspends all threads for NULL. */
 void hooked_modules_write(struct module *only);
+void hooked_modules_write_idle(struct module *only);
+
+/* Writes or undoes one module's patches, without the heap. Returns an error. */
+int hooked_modules_change(const struct hooked_module *hooked, bool is_hooked);
+bool hooked_modules_are_written(const struct hooked_module *hooked);
 
 /* Tells a new trace how the modules that the process has inherited were hooked. */
 void hooked_modules_announce(struct naming *naming);

@@ -326,3 +326,15 @@ const char *description_fill(struct description *description)
     elf_each_import(description->image, add_import, description);
     return NULL;
 }
+
+/* runtime/link/unwinders.h serves the program's unwinders. */
+void description_add_unwind_table(struct description *description, struct plan *plan)
+{
+    (void)description, (void)plan;
+}
+
+bool description_register_unwind_table(const struct description *description, uint64_t trampolines)
+{
+    (void)description, (void)trampolines;
+    return true;
+}

@@ -47,6 +47,13 @@ ALWAYS_INLINE struct live_frame *top_if_at(struct place place)
 
 static HOOK void end_chain(struct place place, uint64_t fp);
 
+/* On Windows, the system's clock may use any register. */
+static void record_by_any_path(const struct hook_call *call)
+{
+    if (!pass_otherwise(call))
+        slow_path_record(call);
+}
+
 /* A callback that is called again, as by qsort, has ended its last call. */
 static HOOK void record_otherwise(uint64_t function, struct place place, uint64_t fp, bool is_exit)
 {
@@ -54,10 +61,10 @@ static HOOK void record_otherwise(uint64_t function, struct place place, uint64_
     if (UNLIKELY(top && top->flags & FRAME_UNWATCHED))
         end_chain(place, fp);
     struct hook_call call = call_of(function, place, fp, is_exit);
-    if (pass_otherwise(&call))
-        return;
-    cpu_guard_vector_registers();
-    slow_path_record(&call);
+    if (clock_reason_for_os && !is_idle())
+        patched_slowly(record_by_any_path, &call);
+    else if (!pass_otherwise(&call))
+        patched_slowly(slow_path_record, &call);
 }
 
 ALWAYS_INLINE void record(uint64_t function, struct place place, uint64_t fp, bool is_exit)
@@ -75,14 +82,18 @@ ALWAYS_INLINE bool has_no_frame(struct place place, uint64_t fp)
     return lifecycle_has_frames() && top_is_parent(top_of(*this_thread.state), &call, &flags);
 }
 
+static void settle_frames(const struct hook_call *call)
+{
+    slow_path_run(slow_path_find_frame, call);
+}
+
 static HOOK struct live_frame *search_frame(struct place place, uint64_t fp)
 {
     if (is_idle() || this_thread.is_measuring ||
         (this_thread.variant == VARIANT_ASLEEP && hook_mode_now() == HOOK_MODE_PATCH_OUT))
         return NULL;
     const struct hook_call call = call_of(0, place, fp, true);
-    cpu_guard_vector_registers();
-    slow_path_run(slow_path_find_frame, &call);
+    patched_slowly(settle_frames, &call);
     return top_if_at(place);
 }
 

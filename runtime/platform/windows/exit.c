@@ -1,6 +1,7 @@
 /* ExitProcess ends all other threads wherever they are, and only then tells the DLLs. So the
  * program's calls of it come here first, to let threads finish what they are doing inside the
  * runtime. */
+#include "runtime/platform/lasting.h"
 #include "runtime/platform/stack_probe.h"
 #include "runtime/platform/thread_local.h"
 #include "runtime/platform/windows/system.h"
@@ -9,9 +10,9 @@
  * may have the loader's lock, which ExitProcess needs. */
 enum { HOLD_UP_MS = 1000, PATIENCE_MS = 10000, STACK_PROBE_BYTES = 8 << 10 };
 
-static _Atomic uint32_t threads_inside;
-static _Atomic DWORD exiting_thread;
-static _Atomic uint64_t held_until_ms;
+static LASTING _Atomic uint32_t threads_inside;
+static LASTING _Atomic DWORD exiting_thread;
+static LASTING _Atomic uint64_t held_until_ms;
 __attribute__((used)) static THREAD_LOCAL bool is_inside;
 
 bool system_is_exiting(void)
@@ -57,13 +58,13 @@ bool os_has_lost_threads(void)
 
 void WINAPI system_exit_process(UINT status)
 {
-    static _Atomic bool is_taken;
+    static LASTING _Atomic bool is_taken;
     if (!RtlDllShutdownInProgress() && !atomic_exchange(&is_taken, true)) {
-        system_remember_threads();
         held_until_ms = GetTickCount64() + PATIENCE_MS;
         exiting_thread = GetCurrentThreadId();
         while (threads_inside > OF_THIS_THREAD(is_inside) && GetTickCount64() < held_until_ms)
             Sleep(1);
+        system_remember_threads();
         held_until_ms = GetTickCount64() + HOLD_UP_MS;
     }
     ExitProcess(status);

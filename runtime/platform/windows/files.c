@@ -37,6 +37,7 @@ static int open_file(const char *path, DWORD access, DWORD disposition, DWORD fl
     int result = !name                          ? -ENOMEM
                  : file == INVALID_HANDLE_VALUE ? system_error()
                                                 : (int)(intptr_t)file;
+    system_take(BELONGING_HANDLE, result < 0 ? NULL : file);
     buffer_deinit(&wide);
     return result;
 }
@@ -58,7 +59,7 @@ int os_open(const char *path, enum os_open_mode mode)
 void os_close(int file)
 {
     KEEP_LAST_ERROR;
-    CloseHandle(handle_of(file));
+    system_give_back(BELONGING_HANDLE, handle_of(file));
 }
 
 int os_set_aside(int file)
@@ -297,6 +298,7 @@ static int map_view(int file, bool writes, uint64_t offset, size_t bytes, void *
                                (DWORD)(start >> 32), (DWORD)start, before + bytes);
     int error = result_of(view != NULL);
     CloseHandle(section);
+    system_take(BELONGING_VIEW, view);
     if (view)
         *memory = view + before;
     return error;
@@ -337,7 +339,7 @@ void os_unmap_file(struct span contents)
 {
     KEEP_LAST_ERROR;
     if (contents.data)
-        UnmapViewOfFile(contents.data);
+        system_give_back(BELONGING_VIEW, contents.data);
 }
 
 bool os_path_is_absolute(const char *path)

@@ -86,6 +86,17 @@ int os_start_hidden_thread(bool (*turn)(bool may_sleep))
     return 0;
 }
 
+void system_await_hidden_thread(void)
+{
+    if (hidden) {
+        WaitForSingleObject(hidden, INFINITE);
+        CloseHandle(hidden);
+    }
+    if (last_to_end)
+        CloseHandle(last_to_end);
+    hidden = last_to_end = NULL;
+}
+
 static void take_short_turn(void)
 {
     take_turn(false);

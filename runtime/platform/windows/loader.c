@@ -3,10 +3,10 @@
 
 #include "core/base/array.h"
 #include "core/base/cursor.h"
-#include "core/base/memory.h"
 #include "core/base/path.h"
 #include "core/objects/pe.h"
 #include "runtime/platform/host.h"
+#include "runtime/platform/lasting.h"
 #include "runtime/platform/text.h"
 #include "runtime/platform/unwind.h"
 
@@ -22,17 +22,19 @@ struct notification {
 typedef void CALLBACK notified(ULONG reason, const struct notification *module, void *context);
 typedef NTSTATUS NTAPI registration(ULONG flags, notified *function, void *context, void **cookie);
 
+/* The list outlasts a detach, and so cannot use the runtime's heap. */
 struct listed {
     struct listed *next;
     struct pe pe;
-    struct buffer path;
+    size_t path_units; /* 0 for the program */
+    wchar_t path[];
 };
 
-static SRWLOCK lock = SRWLOCK_INIT;
-static struct listed *first;
-static const void *runtime;
-static void (*module_listener)(const void *base, bool is_loaded);
-static void (*unwinding_listener)(void);
+static LASTING SRWLOCK lock = SRWLOCK_INIT;
+static LASTING struct listed *first;
+static LASTING const void *runtime;
+static LASTING loader_listener *module_listener;
+static LASTING void (*unwinding_listener)(void);
 static void (*thread_exit_handler)(void);
 
 static struct pe loaded_at(const void *base)
@@ -51,7 +53,7 @@ static bool imports_runtime(const struct pe *pe)
     return false;
 }
 
-static void (*export_of(const wchar_t *module, const char *name))(void)
+void (*loader_export(const wchar_t *module, const char *name))(void)
 {
     return (void (*)(void))GetProcAddress(GetModuleHandleW(module), name);
 }
@@ -73,7 +75,7 @@ enum { OWNERS = 3 };
 static const wchar_t *const OWNER_NAMES[OWNERS] = {L"kernel32", L"kernelbase", L"ntdll"};
 
 /* The system's functions whose calls come to the runtime first, with their name in each owner. */
-static struct diversion {
+static LASTING struct diversion {
     const char *names[OWNERS];
     void (*to)(void), (*from[OWNERS])(void);
 } diversions[] = {
@@ -84,44 +86,52 @@ static struct diversion {
     {.names = {"RtlUnwind", "RtlUnwind", "RtlUnwind"}, .to = (void (*)(void))unwind},
 };
 
-static const struct diversion *diversion_from(void (*function)(void))
+/* Points a module's imports of one function at another. Returns false if it changed none. */
+static bool divert(const struct pe *pe, void (*from)(void), void (*to)(void))
 {
-    for (size_t i = 0; i < COUNT_OF(diversions); i++)
-        for (size_t owner = 0; owner < OWNERS; owner++)
-            if (diversions[i].from[owner] == function)
-                return &diversions[i];
-    return NULL;
+    bool is_done = false;
+    for (struct cursor imports = cursor_over(pe_directory(pe, PE_IMPORTS)); imports.left;) {
+        struct span slots = pe_bytes_at(pe, span_fixed(cursor_take(&imports, IMPORT_BYTES), 16, 4));
+        void (**slot)(void) = (void (**)(void))slots.data;
+        for (size_t left = slots.bytes / sizeof *slot; left && *slot; left--, slot++) {
+            uint64_t offset = (uintptr_t)slot - (uintptr_t)pe->image.data;
+            DWORD protection;
+            if (*slot == from &&
+                VirtualProtect((void *)slot, sizeof *slot,
+                               pe_section_holding(pe, offset).is_code ? PAGE_EXECUTE_READWRITE
+                                                                      : PAGE_READWRITE,
+                               &protection)) {
+                *slot = to;
+                VirtualProtect((void *)slot, sizeof *slot, protection, &protection);
+                is_done = true;
+            }
+        }
+    }
+    return is_done;
+}
+
+bool loader_divert(const wchar_t *module, void (*from)(void), void (*to)(void))
+{
+    struct pe pe = loaded_at(GetModuleHandleW(module));
+    return divert(&pe, from, to);
 }
 
 /* The system's own DLLs are left alone, since they implement these functions. */
 static void divert_imports(const struct pe *pe)
 {
-    static const void *owners[OWNERS];
+    static LASTING const void *owners[OWNERS];
     for (size_t owner = 0; owner < OWNERS && !owners[OWNERS - 1]; owner++) {
         for (size_t i = 0; i < COUNT_OF(diversions); i++)
-            diversions[i].from[owner] = export_of(OWNER_NAMES[owner], diversions[i].names[owner]);
+            diversions[i].from[owner] =
+                loader_export(OWNER_NAMES[owner], diversions[i].names[owner]);
         owners[owner] = GetModuleHandleW(OWNER_NAMES[owner]);
     }
     const void *base = pe->image.data;
     if (base == runtime || base == owners[0] || base == owners[1] || base == owners[2])
         return;
-    for (struct cursor imports = cursor_over(pe_directory(pe, PE_IMPORTS)); imports.left;) {
-        struct span slots = pe_bytes_at(pe, span_fixed(cursor_take(&imports, IMPORT_BYTES), 16, 4));
-        void (**slot)(void) = (void (**)(void))slots.data;
-        for (size_t left = slots.bytes / sizeof *slot; left && *slot; left--, slot++) {
-            const struct diversion *diversion = diversion_from(*slot);
-            DWORD protection;
-            if (diversion &&
-                VirtualProtect((void *)slot, sizeof *slot,
-                               pe_section_holding(pe, (uintptr_t)slot - (uintptr_t)base).is_code
-                                   ? PAGE_EXECUTE_READWRITE
-                                   : PAGE_READWRITE,
-                               &protection)) {
-                *slot = diversion->to;
-                VirtualProtect((void *)slot, sizeof *slot, protection, &protection);
-            }
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(diversions); i++)
+        for (size_t owner = 0; owner < OWNERS; owner++)
+            divert(pe, diversions[i].from[owner], diversions[i].to);
 }
 
 static struct listed **link_to(const void *base)
@@ -140,12 +150,13 @@ static void list(const void *base, const UNICODE_STRING *path)
     struct listed **link = link_to(base), *module = *link;
     if (module && !path) {
         *link = module->next;
-        buffer_deinit(&module->path);
-        memory_resize(module, sizeof *module, 0);
-    } else if (!module && path && (module = memory_resize(NULL, 0, sizeof *module))) {
+        VirtualFree(module, 0, MEM_RELEASE);
+    } else if (!module && path &&
+               (module = VirtualAlloc(NULL, sizeof *module + path->Length, MEM_RESERVE | MEM_COMMIT,
+                                      PAGE_READWRITE))) {
         module->pe = loaded_at(base);
-        if (base != GetModuleHandleW(NULL))
-            system_put_path(&module->path, path->Buffer, path->Length / sizeof *path->Buffer);
+        module->path_units = base == GetModuleHandleW(NULL) ? 0 : path->Length / sizeof(wchar_t);
+        memcpy(module->path, path->Buffer, path->Length);
         *link = module;
     }
     ReleaseSRWLockExclusive(&lock);
@@ -165,8 +176,7 @@ static void CALLBACK on_notification(ULONG reason, const struct notification *mo
         divert_imports(&pe);
     else
         unwind_forget();
-    if (imports_runtime(&pe))
-        module_listener(module->base, is_loaded);
+    module_listener(module->base, is_loaded, imports_runtime(&pe));
 }
 
 void loader_begin(HINSTANCE self)
@@ -185,31 +195,40 @@ void loader_begin(HINSTANCE self)
     }
 }
 
-void loader_watch(void (*listener)(const void *base, bool is_loaded),
-                  void (*before_unwinding)(void))
+void loader_watch(loader_listener *listener, void (*before_unwinding)(void))
 {
     KEEP_LAST_ERROR;
     unwinding_listener = before_unwinding;
     module_listener = listener;
     void *cookie;
-    ((registration *)export_of(L"ntdll", "LdrRegisterDllNotification"))(0, on_notification, NULL,
-                                                                        &cookie);
+    ((registration *)loader_export(L"ntdll", "LdrRegisterDllNotification"))(0, on_notification,
+                                                                            NULL, &cookie);
     for (const struct listed *module = first; module; module = module->next) {
         divert_imports(&module->pe);
         if (imports_runtime(&module->pe))
-            listener(module->pe.image.data, true);
+            listener(module->pe.image.data, true, true);
     }
+}
+
+/* The writer's thread starts in the runtime, and so do those that trace-ctl creates. */
+static bool is_own_thread(void)
+{
+    KEEP_LAST_ERROR;
+    uintptr_t start = 0;
+    NtQueryInformationThread(GetCurrentThread(), ThreadQuerySetWin32StartAddress, &start,
+                             sizeof start, NULL);
+    return start - (uintptr_t)runtime < loaded_at(runtime).image.bytes;
 }
 
 bool loader_note_thread(void)
 {
     system_note_own_stack();
-    return system_is_hidden_thread(GetCurrentThreadId());
+    return is_own_thread();
 }
 
 void loader_end_thread(void)
 {
-    if (system_is_hidden_thread(GetCurrentThreadId()))
+    if (is_own_thread())
         return;
     system_note_ending_thread();
     if (thread_exit_handler)
@@ -224,12 +243,16 @@ void host_at_thread_exit(void (*handler)(void))
 
 void host_each_module(void (*visit)(const struct host_module *))
 {
+    struct buffer path = {0};
     AcquireSRWLockExclusive(&lock);
     for (struct listed *module = first; module; module = module->next) {
         uint8_t room[PE_BUILD_ID_BYTES];
         uintptr_t base = (uintptr_t)module->pe.image.data;
-        visit(&(struct host_module){base, base + module->pe.image.bytes, base,
-                                    text_of(&module->path), pe_build_id(&module->pe, room), 0});
+        path.bytes = 0;
+        system_put_path(&path, module->path, module->path_units);
+        visit(&(struct host_module){base, base + module->pe.image.bytes, base, text_of(&path),
+                                    pe_build_id(&module->pe, room), 0});
     }
     ReleaseSRWLockExclusive(&lock);
+    buffer_deinit(&path);
 }

@@ -7,13 +7,19 @@
 /* Keeps the runtime loaded for good, and lists the modules. */
 void loader_begin(HINSTANCE self);
 
-/* Calls the listener for each module that imports the runtime: at once for those that are
- * loaded, and later before one starts and after it has ended. `before_unwinding` is called on
- * any thread that an exception or a longjmp is about to move. */
-void loader_watch(void (*listener)(const void *base, bool is_loaded),
-                  void (*before_unwinding)(void));
+/* Calls the listener at once for each loaded module that imports the runtime. Later it calls it
+ * before any module starts, and after one has ended. `before_unwinding` is called on any thread
+ * that an exception or a longjmp is about to move. */
+typedef void loader_listener(const void *base, bool is_loaded, bool imports_runtime);
+void loader_watch(loader_listener *listener, void (*before_unwinding)(void));
 
-/* Is called on each new thread. Returns true for the hidden thread. */
+/* A function that a loaded module exports, or NULL. */
+void (*loader_export(const wchar_t *module, const char *name))(void);
+
+/* Points a loaded module's imports of one function at another. Returns false if it has none. */
+bool loader_divert(const wchar_t *module, void (*from)(void), void (*to)(void));
+
+/* Is called on each new thread. Returns true for one that only runs the runtime. */
 bool loader_note_thread(void);
 void loader_end_thread(void);
 

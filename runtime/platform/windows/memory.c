@@ -1,21 +1,38 @@
 /* Memory and code on Windows, where there is no fork. */
 #include <string.h>
 
+#include "runtime/injection/windows/injection.h"
 #include "runtime/platform/windows/system.h"
 
-enum { BLOCK_BYTES = 16 };
+enum { BLOCK_BYTES = 16, REACH_BYTES = INT32_MAX - (1 << 20), LOW_BYTES = 1 << 20 };
 
 void *os_map(size_t bytes)
 {
     KEEP_LAST_ERROR;
-    return VirtualAlloc(NULL, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+    void *pages = VirtualAlloc(NULL, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+    system_take(BELONGING_MEMORY, pages);
+    return pages;
+}
+
+/* Control Flow Guard lets indirect calls into pages that have been made executable in this way. */
+uintptr_t os_map_code_near(struct os_range module, size_t bytes)
+{
+    KEEP_LAST_ERROR;
+    HANDLE self = GetCurrentProcess();
+    uintptr_t lowest = module.end > REACH_BYTES + LOW_BYTES ? module.end - REACH_BYTES : LOW_BYTES;
+    void *pages = injection_allocate(self, module.end, module.start + REACH_BYTES, bytes);
+    pages = pages ? pages : injection_allocate(self, lowest, module.start, bytes);
+    system_take(BELONGING_MEMORY, pages);
+    if (pages)
+        VirtualProtect(pages, bytes, PAGE_EXECUTE_READ, &(DWORD){0});
+    return (uintptr_t)pages;
 }
 
 void os_unmap(const void *memory, size_t bytes)
 {
     KEEP_LAST_ERROR;
     if (bytes)
-        VirtualFree((void *)memory, 0, MEM_RELEASE);
+        system_give_back(BELONGING_MEMORY, memory);
 }
 
 void os_wipe_on_fork(void *pages, size_t bytes)

@@ -68,7 +68,10 @@ static char *create_announcement(const char *scope)
                          : NULL;
     buffer_deinit(&name);
     buffer_deinit(&wide);
-    return section ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, LIVE_SECTION_BYTES) : NULL;
+    char *view = section ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, LIVE_SECTION_BYTES) : NULL;
+    system_take(BELONGING_HANDLE, section);
+    system_take(BELONGING_VIEW, view);
+    return view;
 }
 
 void os_announce_trace(const char *path)

@@ -4,13 +4,11 @@
 #include "runtime/platform/text.h"
 #include "runtime/platform/windows/system.h"
 
-#define RUN_VARIABLE "LIBTRACE_RUN"
-
 uint64_t os_inherited_run_id(void)
 {
     KEEP_LAST_ERROR;
     wchar_t value[24];
-    DWORD count = GetEnvironmentVariableW(L"" RUN_VARIABLE, value, COUNT_OF(value));
+    DWORD count = GetEnvironmentVariableW(L"" SYSTEM_RUN_VARIABLE, value, COUNT_OF(value));
     struct buffer text = {0};
     system_put_text(&text, value, count < COUNT_OF(value) ? count : 0);
     uint64_t run_id = text_field(buffer_span(&text), 0) % OS_RUN_ID_LIMIT;
@@ -24,7 +22,7 @@ void os_pass_on_run_id(uint64_t run_id)
     wchar_t digits[24] = {0}, *first = digits + COUNT_OF(digits) - 1;
     for (; run_id; run_id /= 10)
         *--first = (wchar_t)(L'0' + run_id % 10);
-    SetEnvironmentVariableW(L"" RUN_VARIABLE, first);
+    SetEnvironmentVariableW(L"" SYSTEM_RUN_VARIABLE, first);
 }
 
 bool os_has_children(void)

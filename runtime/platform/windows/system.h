@@ -10,6 +10,9 @@
 
 #include "runtime/platform/os.h"
 
+/* The variable in which children inherit the id of their run. */
+#define SYSTEM_RUN_VARIABLE "LIBTRACE_RUN"
+
 /* MinGW's headers lack these declarations. */
 enum { THREAD_NAME_INFORMATION = 38 };
 NTSTATUS NTAPI NtSetInformationThread(HANDLE thread, THREADINFOCLASS kind, void *value,
@@ -56,6 +59,14 @@ static inline uint64_t system_ns_of(FILETIME time)
     return ((uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime) * 100;
 }
 
+/* In belongings.c. Once system_list_belongings has been called, what is taken is listed until it is
+ * given back. system_give_back_all goes by the order of the kinds. */
+enum belonging { BELONGING_UNWIND_TABLE, BELONGING_VIEW, BELONGING_HANDLE, BELONGING_MEMORY };
+bool system_list_belongings(void);
+void system_take(enum belonging kind, const void *value);
+void system_give_back(enum belonging kind, const void *value);
+void system_give_back_all(void);
+
 /* In threads.c. */
 void system_note_own_stack(void);
 void system_remember_threads(void);
@@ -63,9 +74,13 @@ void system_remember_threads(void);
 /* In thread_ids.c. */
 void system_keep_thread_id(void);
 void system_release_thread_id(uint64_t thread_id);
+void system_release_thread_ids(void);
+
 /* In hidden_thread.c. */
 bool system_is_hidden_thread(uint64_t thread_id);
 void system_note_ending_thread(void);
+/* Waits until the hidden thread has ended, and closes the handles that were kept for it. */
+void system_await_hidden_thread(void);
 
 /* In exit.c. */
 bool system_is_exiting(void);

@@ -37,3 +37,10 @@ void system_release_thread_id(uint64_t thread_id)
     }
     ReleaseSRWLockExclusive(&lock);
 }
+
+void system_release_thread_ids(void)
+{
+    for (size_t i = 0; i < kept.bytes / sizeof(struct kept_id); i++)
+        CloseHandle(((struct kept_id *)kept.data)[i].thread);
+    kept.bytes = 0;
+}

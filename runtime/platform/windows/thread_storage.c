@@ -1,7 +1,8 @@
 /* Tells the loader of the variables of thread_local.h, as a C runtime would. */
+#include "runtime/platform/lasting.h"
 #include "runtime/platform/windows/system.h"
 
-ULONG _tls_index;
+LASTING ULONG _tls_index;
 
 __attribute__((section(".tls"), aligned(16))) static char start[16] = {0};
 __attribute__((section(".tls$ZZZ"))) static char end = 0;

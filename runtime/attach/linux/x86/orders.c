@@ -194,21 +194,10 @@ static void give_up(void)
     memcpy(block->messages, messages, sizeof messages);
 }
 
-static const char *objection(void)
-{
-    if (lifecycle.phase == PHASE_OFF || this_process.recording_state != RECORDING_ON)
-        return "its trace has ended, and a runtime that the program uses cannot begin another";
-    if (lifecycle_is_configured() && settings_hook_modules())
-        return "it has hooks already, from `trace-ctl run` or its own settings";
-    if (lifecycle.phase == PHASE_RECORDING && settings.mode == MODE_OFF)
-        return "it has TRACE_MODE=off, and uses the runtime for captures";
-    return NULL;
-}
-
 static bool begin(const char *variables, uint64_t joined_run_id)
 {
     lifecycle_notice_fork();
-    put_text(block->messages, span_of_text(objection()));
+    put_text(block->messages, span_of_text(attachment_objection()));
     if (block->messages[0])
         return false;
     attachment.has_begun_trace = lifecycle.phase != PHASE_RECORDING;

@@ -1,6 +1,7 @@
 /* The C behind the hooks of bare_hooks.S, and the entry hooks for modules that have no anchor. */
 #include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/hooks.h"
+#include "runtime/hooks/x86/patched_calls.h"
 #include "runtime/platform/x86/bare_call.h"
 
 HOOK void hook_unannounced_enter(void *function, void *call_site)
@@ -52,6 +53,12 @@ void hook_unannounced_bare_enter(const uint64_t *sp, uint64_t fp)
         slow_path_learn_module(*sp);
     }
     hook_bare_enter(sp, fp);
+}
+
+HOOK void patched_slowly(void (*step)(const struct hook_call *), const struct hook_call *call)
+{
+    cpu_guard_vector_registers();
+    step(call);
 }
 
 struct patcher_hooks hooks_for_patcher(void)

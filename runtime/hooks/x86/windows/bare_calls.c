@@ -3,13 +3,16 @@
  * outside.
  *
  * In all of these functions, `sp` points at the hook's own return address. */
+#include "core/hooking/plan.h"
 #include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/hooks.h"
+#include "runtime/hooks/lifecycle/windows/entrance.h"
 #include "runtime/platform/x86/bare_call.h"
 
 bool hook_bare_enter_quickly(const uint64_t *sp, uint64_t fp);
 bool hook_bare_exit_quickly(const uint64_t *sp, uint64_t fp);
 void hook_bare_slowly(const uint64_t *sp, uint64_t fp, bool is_exit);
+void patched_aligned(void (*step)(const struct hook_call *), const struct hook_call *call);
 
 /* A cache of hook calls for bare_hooks.S, indexed by the low bits of a hook's return address. An
  * entry has that address's other bits in its low half. The next 16 bits say how far above the
@@ -134,9 +137,31 @@ void hook_bare_slowly(const uint64_t *sp, uint64_t fp, bool is_exit)
     cpu_call_foreign(record, &(struct slow_call){sp, fp, is_exit});
 }
 
+_Static_assert(HOOK_KINDS == 8, "patched_hooks.S has a hook of each kind");
+
+struct patched_step {
+    void (*step)(const struct hook_call *);
+    const struct hook_call *call;
+};
+
+static void take_step(void *argument)
+{
+    const struct patched_step *slow = argument;
+    slow->step(slow->call);
+}
+
+void patched_aligned(void (*step)(const struct hook_call *), const struct hook_call *call)
+{
+    entrance.inside++;
+    entrance.entered_by_hook++;
+    cpu_guard_vector_registers();
+    cpu_call_foreign(take_step, &(struct patched_step){step, call});
+    entrance.inside--;
+}
+
 struct patcher_hooks hooks_for_patcher(void)
 {
-    return (struct patcher_hooks){trace_hook_enter,      trace_hook_enter,
-                                  trace_hook_exit,       trace_hook_bare_enter,
-                                  trace_hook_bare_enter, trace_hook_bare_exit};
+    return (struct patcher_hooks){
+        trace_hook_enter,      trace_hook_enter,     trace_hook_exit,      trace_hook_bare_enter,
+        trace_hook_bare_enter, trace_hook_bare_exit, hooks_for_trampolines};
 }

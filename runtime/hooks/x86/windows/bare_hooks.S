@@ -152,7 +152,8 @@ end \name
     bare_hook trace_hook_bare_enter, record_entry, hook_bare_enter_quickly, 0
     bare_hook trace_hook_bare_exit, record_exit, hook_bare_exit_quickly, 1
 
-begin hook_bare_aligned
+.macro aligning name, function
+begin \name
     save rbp
     pushfq
     .seh_stackalloc 8
@@ -162,9 +163,13 @@ begin hook_bare_aligned
     cld
     and $-16, %rsp
     sub $HOME_BYTES, %rsp
-    call hook_bare_slowly
+    call \function
     mov %rbp, %rsp
     popfq
     restore rbp
     ret
-end hook_bare_aligned
+end \name
+.endm
+
+    aligning hook_bare_aligned, hook_bare_slowly
+    aligning patched_slowly, patched_aligned

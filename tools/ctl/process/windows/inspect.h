@@ -11,6 +11,9 @@
  * GetLastError says why. */
 HANDLE inspect_process(pid_t pid, DWORD rights);
 
+/* Where the process has trace.dll, or NULL. It needs the right to read the memory. */
+HMODULE inspect_find_runtime(HANDLE process);
+
 /* Opens the thread that was created after `previous`, or the process's first for NULL. Returns NULL
  * if there is none yet. `previous` stays open, and may have ended. */
 HANDLE inspect_next_thread(HANDLE process, HANDLE previous, DWORD rights);

@@ -189,21 +189,22 @@ static bool has_variable(HANDLE process, const wchar_t *setting)
     return has;
 }
 
-static bool has_runtime(HANDLE process)
+HMODULE inspect_find_runtime(HANDLE process)
 {
     DWORD bytes = 0, needed;
     EnumProcessModules(process, NULL, 0, &bytes);
     HMODULE *modules = bytes ? malloc(bytes) : NULL;
     if (!modules || !EnumProcessModules(process, modules, bytes, &needed))
         needed = 0;
-    bool has = false;
-    for (size_t i = 0; i < (needed < bytes ? needed : bytes) / sizeof(HMODULE) && !has; i++) {
+    HMODULE runtime = NULL;
+    for (size_t i = 0; i < (needed < bytes ? needed : bytes) / sizeof(HMODULE) && !runtime; i++) {
         wchar_t name[MAX_PATH];
-        has = GetModuleBaseNameW(process, modules[i], name, MAX_PATH) &&
-              _wcsicmp(name, RUNTIME_NAME) == 0;
+        if (GetModuleBaseNameW(process, modules[i], name, MAX_PATH) &&
+            _wcsicmp(name, RUNTIME_NAME) == 0)
+            runtime = modules[i];
     }
     free((void *)modules);
-    return has;
+    return runtime;
 }
 
 enum proc_runtime proc_find_runtime(pid_t pid)
@@ -211,7 +212,7 @@ enum proc_runtime proc_find_runtime(pid_t pid)
     HANDLE process = inspect_process(pid, PROCESS_QUERY_INFORMATION | PROCESS_VM_READ);
     if (!process)
         return RUNTIME_HIDDEN;
-    enum proc_runtime runtime = !has_runtime(process)                      ? RUNTIME_ABSENT
+    enum proc_runtime runtime = !inspect_find_runtime(process)             ? RUNTIME_ABSENT
                                 : has_variable(process, L"TRACE_MODE=off") ? RUNTIME_OFF
                                                                            : RUNTIME_PRESENT;
     CloseHandle(process);
