@@ -136,11 +136,12 @@ bool machine_run(struct machine *machine, const struct x86_instruction *instruct
     if (run_special(machine, instruction))
         return true;
     struct machine_value value = transferred(machine, instruction, effect);
-    /* Of an instruction that it does not know, x86_effect says that all registers change. HotSpot
-     * moves its frames only by the usual ones. */
-    machine->registers.known &= effect->flow == X86_CALL        ? KEPT_BY_CALLS
-                                : effect->changed == UINT16_MAX ? FRAME_REGISTERS
-                                                                : (uint16_t)~effect->changed;
+    /* x86_effect claims more changes than happen for rare instructions and for those on vectors and
+     * masks. HotSpot moves its frames only by the usual ones. */
+    unsigned kept = effect->flow == X86_CALL ? KEPT_BY_CALLS : ~(unsigned)effect->changed;
+    if (effect->changed == UINT16_MAX || instruction->encoding != X86_LEGACY)
+        kept |= FRAME_REGISTERS;
+    machine->registers.known &= (uint16_t)kept;
     move_stack(machine, effect->stack_step);
     bool writes = effect->transfer != X86_NO_TRANSFER || effect->stored_bytes == 8;
     return !writes || effect->to.reg == X86_NO_REGISTER || write_place(machine, effect->to, value);
