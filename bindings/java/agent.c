@@ -51,7 +51,13 @@ static jvmtiError subscribe(jvmtiEnv *jvmti)
 {
     static const jvmtiEvent EVENTS[] = {JVMTI_EVENT_NATIVE_METHOD_BIND, JVMTI_EVENT_THREAD_START,
                                         JVMTI_EVENT_THREAD_END};
-    jvmtiCapabilities capabilities = {.can_generate_native_method_bind_events = 1};
+    /* Without an early start, which JDK 8 lacks, the JDK binds some of its own methods too soon to
+     * have them wrapped. */
+    jvmtiCapabilities offered = {0};
+    (*jvmti)->GetPotentialCapabilities(jvmti, &offered);
+    jvmtiCapabilities capabilities = {
+        .can_generate_native_method_bind_events = 1,
+        .can_generate_early_vmstart = offered.can_generate_early_vmstart};
     jvmtiEventCallbacks callbacks = {
         .NativeMethodBind = on_bind, .ThreadStart = on_thread_start, .ThreadEnd = on_thread_end};
     jvmtiError error = (*jvmti)->AddCapabilities(jvmti, &capabilities);

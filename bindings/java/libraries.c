@@ -4,6 +4,9 @@
 #include <link.h>
 #include <string.h>
 
+#include <trace/trace.h>
+
+#include "bindings/java/agent.h"
 #include "core/base/array.h"
 #include "core/names/jni_name.h"
 
@@ -41,6 +44,12 @@ bool libraries_is_traced(const void *function)
      * strings below. Neither is traced. */
     if (!library || library == library_of(SIGNS) || library == library_of((void *)dladdr1))
         return false;
+    /* The JVM's own methods also run while it switches virtual threads, when it must not be asked
+     * for a stack. */
+    if (library == library_of((void *)(*agent.jvmti)->GetStackTrace))
+        return false;
+    if (trace_is_hooked(function))
+        return true;
     struct span strings = dynamic_strings(library);
     for (size_t i = 0; strings.data && i < COUNT_OF(SIGNS); i++)
         if (memmem(strings.data, strings.bytes, SIGNS[i], strlen(SIGNS[i]) + 1))

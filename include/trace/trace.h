@@ -20,6 +20,7 @@
 #define trace_zone_end() ((void)0)
 #define trace_callers_begin(names, count) ((void)sizeof(names), (void)sizeof(count))
 #define trace_callers_end(count) ((void)sizeof(count))
+#define trace_is_hooked(function) trace_disabled_result(sizeof(function))
 #define trace_fiber_switch(fiber) ((void)sizeof(fiber))
 
 /* This is a function and not a constant, so that ignoring its result draws no warning. */
@@ -72,6 +73,10 @@ void trace_zone_end(void);
  * trace_callers_end. */
 void trace_callers_begin(const char *const *names, size_t count);
 void trace_callers_end(size_t count);
+
+/* For language runtimes: tells whether a function lies in a program or library that was given hooks
+ * as it was loaded, as by `trace-ctl run --module`. Its callers are then worth adding. */
+int trace_is_hooked(const void *function);
 
 /* Announces that this thread is about to switch to `fiber`, which is any pointer unique to that
  * fiber, or NULL for the thread's own stack. Call it right before the switch, with no instrumented

@@ -5,6 +5,7 @@
 #include <trace/trace.h>
 
 #include "core/base/utf8.h"
+#include "runtime/hooking/hooked_modules.h"
 #include "runtime/hooks/slow_path.h"
 #include "runtime/record/thread_mode.h"
 #include "runtime/state/failure.h"
@@ -134,6 +135,13 @@ HOOK void trace_callers_end(size_t count)
 {
     if (count)
         slow_path_run(close_zones, &(struct zone_call){API_CALL, NULL, count, false, 0}.call);
+}
+
+int trace_is_hooked(const void *function)
+{
+    const struct module *module = modules_find((uintptr_t)function);
+    const struct hooked_module *hooked = module ? module->hooking : NULL;
+    return hooked && hooked->trampolines.bytes;
 }
 
 uint64_t zones_innermost(void)
