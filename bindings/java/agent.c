@@ -55,9 +55,9 @@ static jvmtiError subscribe(jvmtiEnv *jvmti)
      * have them wrapped. */
     jvmtiCapabilities offered = {0};
     (*jvmti)->GetPotentialCapabilities(jvmti, &offered);
-    jvmtiCapabilities capabilities = {
-        .can_generate_native_method_bind_events = 1,
-        .can_generate_early_vmstart = offered.can_generate_early_vmstart};
+    jvmtiCapabilities capabilities = {.can_generate_native_method_bind_events = 1,
+                                      .can_generate_early_vmstart =
+                                          offered.can_generate_early_vmstart};
     jvmtiEventCallbacks callbacks = {
         .NativeMethodBind = on_bind, .ThreadStart = on_thread_start, .ThreadEnd = on_thread_end};
     jvmtiError error = (*jvmti)->AddCapabilities(jvmti, &capabilities);

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* Tells whether the function's library is linked with the runtime, calls the compilers' hooks, or was
- * given hooks as it was loaded. */
+/* Tells whether the function's library is linked with the runtime, calls the compilers' hooks, or
+ * was given hooks as it was loaded. */
 bool libraries_is_traced(const void *function);
 
 /* Tells whether the function's symbol already makes reports show it under this Java name. */

@@ -16,6 +16,7 @@ AGENT := $(BUILD)/lib/libtrace-jvmti.so
 AGENT_OBJECTS := $(patsubst %.c,$(BUILD)/java/%.o,$(wildcard bindings/java/*.c) core/base/buffer.c \
                    core/names/java_name.c core/names/jni_name.c tools/analysis/base/heap.c)
 TRACE_JAR := $(BUILD)/share/java/trace.jar
+JAVA_TEST_CLASSES := $(BUILD)/test/java/t/Cases.class $(BUILD)/test/java/t/Sampled.class
 
 $(BUILD)/java/%.o: %.c
 	@mkdir -p $(@D)
@@ -31,13 +32,13 @@ $(TRACE_JAR): bindings/java/trace/Trace.java
 	$(JAVAC) -d $(BUILD)/java/classes $<
 	$(JDK)/bin/jar cf $@ -C $(BUILD)/java/classes .
 
-$(BUILD)/test/java/t/Cases.class: test/scenarios/programs/java/Cases.java $(TRACE_JAR)
+$(BUILD)/test/java/t/%.class: test/scenarios/programs/java/%.java $(TRACE_JAR)
 	$(JAVAC) -cp $(TRACE_JAR) -d $(BUILD)/test/java $<
 
 ifdef HAS_JAVA
 all: java
 install: install-java
-test-scenarios: $(BUILD)/test/java/t/Cases.class
+test-scenarios: $(JAVA_TEST_CLASSES)
 test-scenarios: export TEST_JDK := $(JDK)
 java: $(AGENT) $(TRACE_JAR) ## build the JVMTI agent and trace.jar
 else

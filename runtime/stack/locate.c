@@ -157,8 +157,9 @@ static void guess(const struct stack_view *stack, const struct machine_frame *la
         nearest--;
     if (nearest == 0)
         return;
-    /* This is a callback through a JVM or other generated code, which never has tables. */
-    if (place->end == UNWIND_NO_MODULE && !place->is_in_handler &&
+    /* This is a callback from a JVM or other generated code, which never has tables, or a signal in
+     * such code. */
+    if (place->end == UNWIND_NO_MODULE && (!place->is_in_handler || last->interrupted) &&
         frame_entry_sp(&frames[nearest]) - last->sp <= REACH_THROUGH_GENERATED_BYTES &&
         is_intact(&frames[nearest])) {
         place->is_found = true;

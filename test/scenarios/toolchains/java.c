@@ -1,5 +1,5 @@
 /* JNI libraries in a real JVM, with and without the agent. The programs are in programs/java/. */
-#include "test/scenarios/harness/scenario.h"
+#include "test/scenarios/harness/ctl_support.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -258,4 +258,47 @@ Test(java, agent_with_tracing_off)
     build_natives(USUAL, LINK_TRACE);
     expect_silent(run_java("TRACE_MODE=off", AGENT, "names callbacks thread-names"), 0);
     expect(!file_exists("out.trc"), "there is a trace");
+}
+
+static void run_hooked(const char *modules, const char *options, const char *program)
+{
+    expect_quiet(run(CTL " run %s -- %s/bin/java -XX:-UsePerfData -cp " CLASSES " %s %s", modules,
+                     jdk(), options, program));
+}
+
+Test(java, run_shows_the_jdk_s_own_functions_under_their_callers)
+{
+    run_hooked("--module 'libjava*'", AGENT " -Xcheck:jni -Dsun.io.useCanonCaches=false",
+               "t.Sampled resolve 100");
+    const json_t *paths = calls_by_path(member(report("out.trc --by-path"), "rows"));
+    const char *path = "t.Sampled.main;t.Sampled.work;t.Sampled.resolve;JDK_Canonicalize;realpath";
+    expect(json_integer_value(json_object_get(paths, path)) == 100, "%s", json_text(paths));
+    const char *folded = run_ok(ANALYZE " out.trc --format folded").out;
+    expect(text_has(folded, "t.Sampled.resolve;java.io.File.getCanonicalPath;"
+                            "java.io.UnixFileSystem.canonicalize;"
+                            "java.io.UnixFileSystem.canonicalize0;JDK_Canonicalize;realpath "),
+           "%s", folded);
+}
+
+/* The function behind Runtime.gc only jumps to JVM_GC, which then waits for another thread. */
+Test(java, run_times_a_native_method_that_ends_in_a_jump)
+{
+    run_hooked("--module 'libjava*'", AGENT, "t.Sampled churn 1");
+    const json_t *functions = report("out.trc");
+    expect(report_total(functions, "JVM_GC", "calls") == 1 &&
+               report_total(functions, "JVM_GC", "waiting_ns") > 0,
+           "%s", json_text(report_row(functions, "function", "JVM_GC")));
+    expect(text_has(run_ok(ANALYZE " out.trc --info").out, "0 repairs, 0 stray exits, 0 switches"),
+           "the stack was repaired");
+}
+
+/* As it starts, the JVM makes its generated code fault, and handles the signal. */
+Test(java, run_hooks_the_jvm_itself)
+{
+    run_hooked("--module 'libjvm*'", "-Xint", "t.Sampled resolve 1");
+    const json_t *functions = report("out.trc");
+    expect(report_total(functions, "JNI_CreateJavaVM", "calls") == 1 &&
+               report_total(functions, "JVM_handle_linux_signal", "calls") > 0,
+           "the JVM's functions are missing");
+    expect(!text_has(report_warnings(functions), "guessed"), "%s", report_warnings(functions));
 }
