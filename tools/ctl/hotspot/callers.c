@@ -183,6 +183,7 @@ bool callers_find(struct code_cache *cache, const struct blob *blob,
     search.blob = blob;
     search.found = found;
     search.memory.stack = stack;
+    search.memory.stack_start = registers->values[X86_RSP];
     search.untried_count = search.branch_count = 0;
     *found = (struct found_caller){0};
 

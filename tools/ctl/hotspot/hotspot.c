@@ -108,8 +108,8 @@ static bool undo_deoptimization(const struct vm *vm, const struct blob *blob,
     if (registers->is_interrupted || !blob_is_in_method_stubs(vm, blob, registers->pc))
         return true;
     uint64_t slot = registers->values[X86_RSP] + blob_field(vm, blob, NMETHOD_ORIGINAL_PC_OFFSET);
-    registers->pc = span_fixed(stack.bytes, slot - stack.address, 8);
-    return blob_has_safepoint(vm, blob, registers->pc);
+    return stack.read_word(stack.context, slot, &registers->pc) &&
+           blob_has_safepoint(vm, blob, registers->pc);
 }
 
 /* A stub shows only where time is spent in it. Further up a stack it would be noise. */

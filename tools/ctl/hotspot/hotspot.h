@@ -24,10 +24,10 @@ struct hotspot_registers {
     bool is_interrupted; /* pc is where the thread was stopped, and not a return address */
 };
 
-/* A copy of a part of a thread's stack. */
+/* Reads a thread's stack as it was at the moment of the sample. */
 struct hotspot_stack {
-    uint64_t address;
-    struct span bytes;
+    bool (*read_word)(void *context, uint64_t address, uint64_t *word);
+    void *context;
 };
 
 /* A Java method, or a stub of the JVM. The texts last as long as the reader, and equal names have

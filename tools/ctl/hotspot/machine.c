@@ -1,6 +1,7 @@
 #include "tools/ctl/hotspot/machine.h"
 
-#include "core/base/cursor.h"
+/* A method has at most 65,535 local variables, and as many operands. */
+enum { LARGEST_FRAME_BYTES = 2 << 20 };
 
 enum {
     POP_RSP = 0x5c,
@@ -39,8 +40,9 @@ struct machine_value machine_load(const struct machine *machine, struct machine_
     for (size_t i = machine->store_count; i--;)
         if (memory->stores[i].address == address.number)
             return memory->stores[i].value;
-    value.is_known = span_copy_out(&value.number, memory->stack.bytes,
-                                   address.number - memory->stack.address, sizeof value.number);
+    /* Compiled code also uses rbp for pointers into the heap. */
+    value.is_known = address.number - memory->stack_start < LARGEST_FRAME_BYTES &&
+                     memory->stack.read_word(memory->stack.context, address.number, &value.number);
     return value;
 }
 

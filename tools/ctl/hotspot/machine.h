@@ -16,6 +16,7 @@ struct machine_value {
 /* The stack as it was, and what the instructions have stored there since. */
 struct machine_memory {
     struct hotspot_stack stack;
+    uint64_t stack_start;
     struct machine_store {
         uint64_t address;
         struct machine_value value;

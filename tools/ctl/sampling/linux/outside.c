@@ -237,7 +237,7 @@ struct sample_source *outside_create(const struct outside_plan *plan, struct sam
                                        .destroy = destroy},
                             .plan = *plan,
                             .threads_by_id = KEYED_TABLE_OF(void *),
-                            .files.samples = samples};
+                            .files = {.samples = samples, .are_own = plan->command}};
     if (plan->command ? start_command(watch, problem) : find_process(watch, problem))
         return &watch->source;
     destroy(&watch->source);

@@ -85,6 +85,7 @@ static void take_name(struct watch *watch, const struct perf_record *record, str
     snprintf(seen->name, sizeof seen->name, "%s", (const char *)body.at);
     if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
         thread->process->space.mappings.bytes = 0;
+        java_walker_deinit(&thread->process->space.java);
         thread->process->has_new_program = true;
     }
 }

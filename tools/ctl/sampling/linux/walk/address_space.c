@@ -29,6 +29,7 @@ void code_files_deinit(struct code_files *files)
 void address_space_deinit(struct address_space *space)
 {
     buffer_deinit(&space->mappings);
+    java_walker_deinit(&space->java);
 }
 
 size_t address_space_read(const struct address_space *space, uint64_t address, void *out,
@@ -166,6 +167,17 @@ static void insert(struct address_space *space, struct mapping added)
     space->mappings.bytes = (first + count + later) * sizeof *all;
 }
 
+static bool read_jvm(void *space, uint64_t address, void *out, size_t bytes)
+{
+    return address_space_read(space, address, out, bytes) == bytes;
+}
+
+static void write_jvm(void *space, uint64_t address, uint8_t byte)
+{
+    struct iovec here = {&byte, 1}, there = {(void *)(uintptr_t)address, 1};
+    process_vm_writev(((struct address_space *)space)->task, &here, 1, &there, 1, 0);
+}
+
 static void add(struct address_space *space, const struct reported_mapping *reported,
                 uint64_t checked_round)
 {
@@ -175,6 +187,12 @@ static void add(struct address_space *space, const struct reported_mapping *repo
         !code_file_bias(mapping.file, mapping.start, reported->file_offset, &mapping.bias))
         mapping.file = NULL;
     insert(space, mapping);
+    struct samples *samples = space->files->samples;
+    if (mapping.file && mapping.file->module &&
+        hotspot_is_library(samples_module(samples, mapping.file->module)->path))
+        java_walker_add_library(
+            &space->java, samples, mapping.file->binary.image, mapping.bias,
+            (struct hotspot_memory){read_jvm, space->files->are_own ? write_jvm : NULL, space});
 }
 
 void address_space_add(struct address_space *space, const struct reported_mapping *reported)

@@ -3,6 +3,7 @@
 #ifndef TOOLS_CTL_SAMPLING_LINUX_WALK_ADDRESS_SPACE_H
 #define TOOLS_CTL_SAMPLING_LINUX_WALK_ADDRESS_SPACE_H
 
+#include "tools/ctl/sampling/java_walk.h"
 #include "tools/ctl/sampling/linux/walk/code_file.h"
 
 /* The files of all sampled processes. Set `samples`, and leave the rest zero. */
@@ -10,6 +11,7 @@ struct code_files {
     struct samples *samples;
     struct keyed_table files; /* a struct code_file * or NULL, by what tells files apart */
     uint64_t round;           /* its owner raises this whenever time has passed */
+    bool are_own;             /* the tool has started the processes */
 };
 
 /* A range of executable memory. */
@@ -28,6 +30,7 @@ struct address_space {
     struct buffer mappings; /* sorted */
     uint64_t next_reading_ns;
     uint32_t jit_module;
+    struct java_walker java;
 };
 
 /* A mapping as the kernel reports it. */

@@ -1,6 +1,7 @@
 #include "tools/ctl/sampling/linux/walk/stack_walk.h"
 
 #include "tools/ctl/sampling/linux/walk/guessed_step.h"
+#include "tools/ctl/sampling/linux/walk/java_step.h"
 #include "tools/ctl/sampling/linux/walk/rule_step.h"
 
 /* Only damaged tables or signal frames can lead in a circle. */
@@ -34,8 +35,11 @@ static enum step take_step(struct walk *walk)
 {
     uint64_t place = walk->registers.pc - !walk->is_interrupted;
     const struct mapping *mapping = address_space_find(walk->space, place);
+    bool is_java = java_walker_holds(&walk->space->java, place);
     if (mapping && mapping->file)
         return step_in_file(walk, mapping->file, place - mapping->bias);
+    if (is_java)
+        return step_in_java(walk) ? STEP_TAKEN : STEP_FAILED;
     if (step_out_of_signal(walk))
         return STEP_TAKEN;
     if (!mapping)
@@ -53,7 +57,7 @@ bool stack_walk(struct walk *walk)
         enum step step = take_step(walk);
         if (step != STEP_TAKEN)
             return step == STEP_AT_ROOT;
-        if (walk->is_interrupted)
+        if (walk->is_interrupted || java_walker_holds(&walk->space->java, walk->registers.pc))
             continue;
         if (walk_sp(walk) == sp && !may_be_frameless)
             break;
