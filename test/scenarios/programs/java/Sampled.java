@@ -10,8 +10,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /**
- * Plain Java for trace-ctl to look at. The arguments pick a job and the number of its rounds. After
- * a tenth of them it prints "warm". With 0 rounds it does so after 1,000, and goes on for ever.
+ * Plain Java for trace-ctl to look at. The arguments pick a job and the number of its rounds. With
+ * 0 rounds it prints a line after 1,000, and goes on until its input ends.
  */
 final class Sampled {
     private static final int[] NUMBERS = new int[20000];
@@ -126,11 +126,17 @@ final class Sampled {
         }
     }
 
-    static void listen() throws IOException {
-        sink += System.in.read();
+    static void exitWithInput() {
+        System.out.println();
+        try {
+            sink += System.in.read();
+        } catch (IOException error) {
+            System.exit(1);
+        }
+        System.exit(0);
     }
 
-    static void hang() throws IOException {
+    static void hang() {
         synchronized (LOCK) {
             Thread[] knockers = {new Thread(Sampled::knock), new Thread(Sampled::knock)};
             for (Thread knocker : knockers) {
@@ -139,8 +145,7 @@ final class Sampled {
                     Thread.yield();
                 }
             }
-            System.out.println("warm");
-            listen();
+            exitWithInput();
         }
     }
 
@@ -187,8 +192,8 @@ final class Sampled {
         int rounds = Integer.parseInt(arguments[1]);
         for (int round = 0; rounds == 0 || round < rounds; round++) {
             work(arguments[0], round);
-            if (round == (rounds == 0 ? 1000 : rounds / 10)) {
-                System.out.println("warm");
+            if (rounds == 0 && round == 1000) {
+                new Thread(Sampled::exitWithInput).start();
             }
         }
     }

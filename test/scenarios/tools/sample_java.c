@@ -1,0 +1,194 @@
+/* Sampling a real JVM that has nothing of ours. The program is programs/java/Sampled.java. */
+#include "test/scenarios/harness/ctl_support.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+SCENARIO_SUITE(sample_java);
+
+/* Compiles methods to the end while they wait, so the JIT's code runs however slow the machine. */
+#define EAGER_JIT "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=200 -XX:CompileCommand=quiet"
+/* The first safepoint after the loop is then a call in `publish`. */
+#define INLINING                                                                                   \
+    EAGER_JIT " '-XX:CompileCommand=inline,t.Sampled::scramble*'"                                  \
+              " -XX:CompileCommand=inline,t.Sampled::publish"                                      \
+              " -XX:CompileCommand=dontinline,java.lang.Thread::getState"
+#define TO_MAIN ";JavaMain;*;t.Sampled.main;t.Sampled.work;"
+
+static const char *java(const char *options, const char *job)
+{
+    const char *jdk = getenv("TEST_JDK");
+    if (!jdk)
+        skip("no JDK or no libffi was found");
+    return text("%s/bin/java -XX:-UsePerfData -cp " TEST_BUILD_DIR "/test/java %s t.Sampled %s",
+                jdk, options, job);
+}
+
+static void sample_command(const char *options, const char *job)
+{
+    struct outcome outcome = run_ok(CTL " sample -o out.trc -- %s", java(options, job));
+    expect(!*outcome.out, "the JVM has printed: %s", outcome.out);
+}
+
+static void sample_running(const char *options, const char *job)
+{
+    struct process jvm = server_start(java(options, job));
+    run_ok(CTL " sample %d --for 600ms -o out.trc", jvm.pid);
+    server_finish(jvm);
+}
+
+/* Has a line "a;b;c NANOSECONDS" for each stack that ran. */
+static char **folded(void)
+{
+    return text_split(
+        run_ok(ANALYZE " out.trc --running --format folded | sed 's/ [[][^;]*]//g'").out, "\n");
+}
+
+/* Whether a text has the parts of a pattern, which '*' divides, in their order. */
+static bool has_parts(const char *line, const char *pattern)
+{
+    for (char **part = text_split(pattern, "*"); line && *part; part++)
+        line = strstr(line, *part);
+    return line;
+}
+
+static double time_in(char **lines, const char *pattern)
+{
+    double ns = 0;
+    for (char **line = lines; *line; line++)
+        ns += has_parts(*line, pattern) ? strtod(strrchr(*line, ' '), NULL) : 0;
+    return ns;
+}
+
+static void expect_share(const char *part, const char *whole, double least, double most)
+{
+    char **lines = folded();
+    double share = time_in(lines, part) / time_in(lines, whole);
+    expect(share >= least && share <= most, "%s has %g of the time of %s", part, share, whole);
+}
+
+Test(sample_java, one_stack_leads_from_main_to_the_c_library)
+{
+    sample_command("-Dsun.io.useCanonCaches=false", "resolve 60000");
+    expect_share(TO_MAIN "t.Sampled.resolve;java.io.File.getCanonicalPath;"
+                         "java.io.UnixFileSystem.canonicalize;java.io.UnixFileSystem.canonicalize0;"
+                         "java.io.UnixFileSystem.canonicalize0;*realpath",
+                 "realpath", 0.9, 1);
+
+    const json_t *row =
+        report_row(report("out.trc --by-line --sort inclusive"), "function", "t.Sampled.resolve");
+    const char *line = run_ok("grep -n getCanonicalPath " PROGRAMS "/java/Sampled.java").out;
+    expect(row && strcmp(member_string(row, "file"), "t/Sampled.java") == 0 &&
+               member_integer(row, "line") == strtol(line, NULL, 10),
+           "%s", json_text(row));
+}
+
+Test(sample_java, a_command_shows_an_inlined_method_that_has_no_safepoint)
+{
+    sample_command(INLINING " -XX:+UseSerialGC", "inlined 2000");
+    expect_share("t.Sampled.inlined;t.Sampled.scrambleAll;t.Sampled.scramble ", "t.Sampled.inlined",
+                 0.6, 1);
+}
+
+Test(sample_java, a_running_jvm_shows_an_inlined_method_by_its_loop)
+{
+    sample_running(INLINING " -XX:+UseG1GC", "inlined 0");
+    expect_share(TO_MAIN "t.Sampled.inlined;t.Sampled.scrambleAll ", "t.Sampled.main", 0.8, 1);
+}
+
+/* With this collector the loop has no safepoint, so nothing tells whose it is. */
+Test(sample_java, the_next_safepoint_does_not_get_the_time)
+{
+    sample_running(INLINING " -XX:+UseSerialGC", "inlined 0");
+    expect_share("t.Sampled.publish", "t.Sampled.main", 0, 0.1);
+    expect_share("t.Sampled.scramble", "t.Sampled.main", 0, 0.1);
+}
+
+static bool is_call_of_the_source(const char *caller, const char *callee)
+{
+    static const char *const CALLS[] = {
+        ".main .work",
+        ".work .churn",
+        ".churn .invite",
+        ".churn $Square.area",
+        ".churn $Circle.area",
+        ".churn $Line.area",
+        "$Square.area .fibonacci",
+        ".fibonacci .fibonacci",
+        "$Line.area .refuse",
+        ".invite $Guest.visit",
+        ".invite $Guest.<clinit>",
+        ".<clinit> $Square.<init>",
+        ".<clinit> $Circle.<init>",
+        ".<clinit> $Line.<init>",
+        ".invite .<clinit>",
+        " .main",
+        " .<clinit>",
+    };
+    for (size_t i = 0; i < COUNT_OF(CALLS); i++)
+        if (strcmp(CALLS[i], text("%s %s", caller, callee)) == 0)
+            return true;
+    return false;
+}
+
+/* Leaves out the frames of the JDK and the JVM. */
+static void expect_true_calls(char **lines)
+{
+    static const char OWN[] = "t.Sampled";
+    for (char **line = lines; *line; line++) {
+        const char *caller = strstr(*line, "(missing frames)") ? NULL : "";
+        for (char **frame = text_split(*line, "; "); *frame; frame++) {
+            if (strncmp(*frame, OWN, strlen(OWN)) != 0)
+                continue;
+            const char *callee = *frame + strlen(OWN);
+            expect(!caller || is_call_of_the_source(caller, callee), "a false stack: %s", *line);
+            caller = callee;
+        }
+    }
+}
+
+/* The job has exceptions, adapters and stubs, gives up compiled code, and unloads classes. */
+static void expect_true_stacks(const char *options, const char *job)
+{
+    sample_command(options, job);
+    expect_true_calls(folded());
+    expect_share(TO_MAIN "t.Sampled.churn", "t.Sampled.churn", 0.97, 1);
+    expect_share("(missing frames)", " ", 0, 0.03);
+}
+
+Test(sample_java, stacks_are_true_while_code_comes_and_goes)
+{
+    expect_true_stacks("", "churn 1000");
+}
+
+Test(sample_java, stacks_are_true_in_the_interpreter)
+{
+    expect_true_stacks("-Xint", "churn 200");
+}
+
+Test(sample_java, stacks_shows_who_waits_for_what)
+{
+    struct process jvm = server_start(java("", "hang 1"));
+    /* The program has printed its line a moment before it waits. */
+    await_success(CTL " stacks %d --format json > stacks && grep -q FileInputStream stacks",
+                  jvm.pid);
+    server_finish(jvm);
+    const char *stacks = run_ok("tr -d '\" ' < stacks").out;
+    expect(has_parts(run_ok("grep t.Sampled.main stacks | tr -d '\" '").out,
+                     "JavaMain,*,t.Sampled.main,t.Sampled.work,t.Sampled.hang,"
+                     "t.Sampled.exitWithInput,*,java.io.FileInputStream.readBytes,*,sys_read]"),
+           "%s", stacks);
+    expect(has_parts(stacks, ",java.lang.Thread.run,*t.Sampled.knock,*ObjectMonitor::enter") ||
+               has_parts(stacks, ",java.lang.Thread.run,*t.Sampled.knock,libjvm.so+"),
+           "%s", stacks);
+    expect(!text_has(stacks, "(missingframes)"), "%s", stacks);
+}
+
+Test(sample_java, top_lists_java_methods)
+{
+    struct process jvm = server_start(java("", "inlined 0"));
+    await_success(CTL " top %d --interval 200ms --count 1 --running --by-path --top all | "
+                      "grep -q t.Sampled.main",
+                  jvm.pid);
+    server_finish(jvm);
+}
