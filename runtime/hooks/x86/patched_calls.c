@@ -2,8 +2,10 @@
 
 #include "core/base/cursor.h"
 #include "runtime/hooks/fast_paths.h"
+#include "runtime/hooks/unwatched.h"
 #include "runtime/platform/trampolines.h"
 #include "runtime/platform/x86/bare_call.h"
+#include "runtime/state/modules.h"
 
 /* Functions may go on jumping to each other for ever, as an interpreter's do. Past so many frames
  * for one return address, each takes the place of the one before. */
@@ -135,6 +137,20 @@ void patched_exit(const uint64_t *pushed, uint64_t fp)
         end_frame(top, place, fp);
 }
 
+static void tell_of_generated_code(const struct hook_call *call)
+{
+    slow_path_run(unwatched_tell_of_generated_code, call);
+}
+
+static HOOK void end_under_generated_code(const struct live_frame *top, struct place place,
+                                          uint64_t fp)
+{
+    const struct hook_call call = call_of(0, place, fp, true);
+    end_frame(top, place, fp);
+    if (!unwatched_has_told_of_generated_code)
+        patched_slowly(tell_of_generated_code, &call);
+}
+
 /* The frame stays open. Its end is seen by the target's hooks or by one at the return address, or
  * else is left to unwatched.h. */
 ALWAYS_INLINE void jump(struct place place, uint64_t fp, bool is_to_hooked)
@@ -143,7 +159,10 @@ ALWAYS_INLINE void jump(struct place place, uint64_t fp, bool is_to_hooked)
     if (!top)
         return;
     if (!is_to_hooked && !trampolines_watch(place.call_site)) {
-        ONCE(top->flags) |= FRAME_UNWATCHED;
+        if (modules_find(place.call_site))
+            ONCE(top->flags) |= FRAME_UNWATCHED;
+        else
+            end_under_generated_code(top, place, fp);
         return;
     }
     int length = 1;

@@ -292,6 +292,17 @@ Test(java, run_times_a_native_method_that_ends_in_a_jump)
            "the stack was repaired");
 }
 
+Test(java, run_without_the_agent_gives_such_a_method_none_of_java_s_time)
+{
+    run_hooked("--module 'libjava*'", "", "t.Sampled churn 1");
+    const json_t *functions = report("out.trc");
+    const char *warnings = report_warnings(functions);
+    expect(report_total(functions, "JVM_GC", "calls") == 1 &&
+               report_total(functions, "JVM_GC", "blocked_ns") == 0,
+           "%s", json_text(report_row(functions, "function", "JVM_GC")));
+    expect(text_has(warnings, "load the agent") && !text_has(warnings, "guessed"), "%s", warnings);
+}
+
 /* As it starts, the JVM makes its generated code fault, and handles the signal. */
 Test(java, run_hooks_the_jvm_itself)
 {
