@@ -64,7 +64,7 @@ enum { PREFETCH_BYTES = 6144 };
 /* Another core wrote the slots, so they are not in this one's cache. */
 static inline void prefetch_past(const uint64_t *slot)
 {
-    __builtin_prefetch((const void *)((uintptr_t)slot + PREFETCH_BYTES), 0, 0);
+    __builtin_prefetch((const void *)((uintptr_t)slot + PREFETCH_BYTES));
 }
 
 static inline uint64_t recent_for(const struct encoder *encoder, uint64_t slot)

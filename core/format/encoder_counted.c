@@ -47,64 +47,93 @@ enum encoder_status encoder_put_fused(struct encoder *encoder, struct encoder_st
     return !can_be_copied || remember_fused(encoder, id, &events) ? ENCODER_OK : ENCODER_NO_MEMORY;
 }
 
-/* Most series are short, and need only the first half of each array. */
-static inline void copy_fused(const struct fused_events *fused, uint16_t *restrict symbols,
-                              uint32_t *restrict frames, bool is_long)
+/* How far the fast loop has come. */
+struct progress {
+    uint16_t *symbol;
+    uint64_t depth;
+    int64_t spared;
+};
+
+/* Adds the exits that a counted slot implies, and returns where its own events go. */
+static inline uint16_t *put_exits(uint16_t *symbol, uint64_t exits)
 {
-    __builtin_memcpy(symbols, fused->symbols, sizeof fused->symbols / 2);
-    __builtin_memcpy(frames, fused->opened, sizeof fused->opened / 2);
-    if (SELDOM(is_long)) {
-        __builtin_memcpy(symbols, fused->symbols, sizeof fused->symbols);
-        __builtin_memcpy(frames, fused->opened, sizeof fused->opened);
+    __builtin_memset(symbol, EVENT_EXIT, FEW_EXITS * sizeof *symbol);
+    return symbol + exits;
+}
+
+/* Copies fused calls that have been encoded before, and returns the first slot that it has left.
+ * Nearly all counted slots are of this kind, so the loop has few enough values to keep them all in
+ * registers. */
+static __attribute__((noinline)) const uint64_t *
+copy_fused(const struct encoder *encoder, const struct encoder_stream *stream, const uint64_t *slot,
+           const uint64_t *end, struct progress *progress)
+{
+    const struct fused_events *all = (const void *)encoder->fused.data;
+    uint64_t count = encoder->fused.bytes / sizeof *all, room = stream->capacity - FUSED_OPENINGS;
+    const uint16_t *full = encoder->symbols + CHUNK_EVENTS_TARGET;
+    uint32_t *frames = stream->frames;
+    struct progress now = *progress;
+    for (; slot < end && now.symbol < full; slot++) {
+        prefetch_past(slot);
+        /* A slot that is not counted gives a depth beyond any stack. */
+        uint64_t parent = slot_counted_depth(*slot), exits = now.depth - parent;
+        uint64_t id = (*slot >> SLOT_VALUE_SHIFT) - fused_address(0);
+        if (SELDOM(exits > FEW_EXITS) || SELDOM(id >= count))
+            break;
+        const struct fused_events *fused = &all[id];
+        uint64_t base = parent - fused->popped, events = fused->count, pushed = fused->pushed;
+        if (SELDOM(base >= room) || SELDOM(events == 0))
+            break;
+        now.spared += fused->spared;
+        now.depth = base + pushed;
+        now.symbol = put_exits(now.symbol, exits);
+        __builtin_memcpy(now.symbol, fused->symbols, sizeof fused->symbols);
+        __builtin_memcpy(frames + base, fused->opened, sizeof fused->opened / 2);
+        if (SELDOM(pushed > FUSED_OPENINGS / 2))
+            __builtin_memcpy(frames + base, fused->opened, sizeof fused->opened);
+        now.symbol += events;
     }
+    *progress = now;
+    return slot;
+}
+
+/* The same for single entries to functions that are among the recent addresses. */
+static const uint64_t *copy_entries(const struct encoder *encoder,
+                                    const struct encoder_stream *stream, const uint64_t *slot,
+                                    const uint64_t *end, struct progress *progress)
+{
+    struct progress now = *progress;
+    for (; slot < end && now.symbol < encoder->symbols + CHUNK_EVENTS_TARGET; slot++) {
+        prefetch_past(slot);
+        uint64_t parent = slot_counted_depth(*slot), recent = recent_for(encoder, *slot);
+        if (now.depth - parent > FEW_EXITS || parent >= stream->capacity - FUSED_OPENINGS ||
+            (recent ^ *slot) >> SLOT_VALUE_SHIFT || recent == 0)
+            break;
+        now.symbol = put_exits(now.symbol, now.depth - parent);
+        *now.symbol++ = (uint16_t)recent;
+        stream->frames[parent] = frame_of((uint16_t)recent) + 1;
+        now.depth = parent + 1;
+    }
+    *progress = now;
+    return slot;
 }
 
 size_t encoder_take_counted(struct encoder *encoder, struct encoder_stream *stream,
                             const uint64_t *slots, size_t count)
 {
-    const struct fused_events *all_fused = (const void *)encoder->fused.data;
-    size_t fused_count = encoder->fused.bytes / sizeof *all_fused;
-    uint32_t *frames = stream->frames;
-    uint32_t room = stream->capacity - FUSED_OPENINGS;
-    uint32_t depth = stream->depth;
-    int64_t spared = 0;
-    size_t at = encoder->count;
-    size_t done = 0;
-    for (; done < count && at < CHUNK_EVENTS_TARGET && slot_is_counted(slots[done]); done++) {
-        prefetch_past(slots + done);
-        uint64_t slot = slots[done];
-        uint32_t parent = slot_counted_depth(slot);
-        if (SELDOM(depth - parent > FEW_EXITS) || SELDOM(parent >= room))
-            break;
-        __builtin_memset(&encoder->symbols[at], EVENT_EXIT, FEW_EXITS * sizeof(uint16_t));
-        uint16_t *symbols = &encoder->symbols[at + depth - parent];
-        uint64_t id = (slot >> SLOT_VALUE_SHIFT) - fused_address(0);
-        if (id < fused_count) {
-            const struct fused_events *fused = &all_fused[id];
-            uint32_t events = fused->count, base = parent - fused->popped, pushed = fused->pushed;
-            if (SELDOM(events == 0) || SELDOM(base > parent))
-                break;
-            spared += fused->spared;
-            at += depth - parent + events;
-            depth = base + pushed;
-            copy_fused(fused, symbols, frames + base,
-                       events > FUSED_EVENTS / 2 || pushed > FUSED_OPENINGS / 2);
-            continue;
-        }
-        uint64_t recent = recent_for(encoder, slot);
-        if (SELDOM((recent ^ slot) >> SLOT_VALUE_SHIFT) || SELDOM(recent == 0))
-            break;
-        *symbols = (uint16_t)recent;
-        frames[parent] = frame_of((uint16_t)recent) + 1;
-        at += depth - parent + 1;
-        depth = parent + 1;
-    }
-    uint32_t events = (uint32_t)at - encoder->count;
+    uint16_t *first = encoder->symbols + encoder->count;
+    struct progress progress = {first, stream->depth, 0};
+    const uint64_t *end = slots + count;
+    const uint64_t *next = slot_is_fused(*slots)
+                               ? copy_fused(encoder, stream, slots, end, &progress)
+                               : copy_entries(encoder, stream, slots, end, &progress);
+    uint32_t events = (uint32_t)(progress.symbol - first);
     __builtin_memset(&encoder->times[encoder->count], TIME_UNTIMED, events);
-    counting_cost_add(&encoder->counting, done, (events + depth - stream->depth) / 2, spared);
-    stream->depth = depth;
+    counting_cost_add(&encoder->counting, (size_t)(next - slots),
+                      (events + progress.depth - stream->depth) / 2, progress.spared);
+    stream->depth = (uint32_t)progress.depth;
     encoder->count += events;
     encoder->counted_events += events;
     encoder->calls_and_exits += events;
-    return done;
+    return (size_t)(next - slots);
 }

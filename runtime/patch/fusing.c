@@ -69,16 +69,19 @@ static size_t plan_series(struct fusing *fusing, const struct hook_call_site *si
     return passed;
 }
 
+static size_t count_sites(const struct fusing *fusing)
+{
+    return fusing->sites.failed ? 0 : fusing->sites.bytes / sizeof(struct hook_call_site);
+}
+
 void fusing_plan(struct patcher *patcher, struct fusing *fusing)
 {
-    struct buffer list = {0};
     if (!tracing.is_patched_out)
-        patcher_list_sites_near(patcher, fusing->site, &list);
-    const struct hook_call_site *sites = (const void *)list.data;
-    size_t count = list.failed ? 0 : list.bytes / sizeof *sites;
+        patcher_list_sites_near(patcher, fusing->site, &fusing->sites);
+    const struct hook_call_site *sites = (const void *)fusing->sites.data;
+    size_t count = count_sites(fusing);
     for (size_t i = 0; i < count;)
         i += plan_series(fusing, sites + i, count - i);
-    buffer_deinit(&list);
 }
 
 void fusing_create(struct fusing *fusing)
@@ -100,6 +103,14 @@ static void await_epochs(void)
         continue;
 }
 
+static void redirect(struct patcher *patcher, const struct fusing *fusing, bool is_settled)
+{
+    if (patcher->hooks.redirect)
+        patcher->hooks.redirect(patcher, (const void *)fusing->sites.data, count_sites(fusing),
+                                is_settled);
+}
+
+/* Only the ordinary hooks look at the table, so they serve the function while its series change. */
 void fusing_finish(struct patcher *patcher, struct fusing *fusing)
 {
     bool has_changed = (fusing->created.bytes || fusing->patches.bytes) &&
@@ -107,13 +118,17 @@ void fusing_finish(struct patcher *patcher, struct fusing *fusing)
                        !fusing->patches.failed && !tracing.is_patched_out;
     if (has_changed) {
         await_epochs();
+        redirect(patcher, fusing, false);
         for (size_t i = 0; i < fusing->created.bytes / sizeof(void *); i++)
             fused_sites_publish(((struct fused_site **)(void *)fusing->created.data)[i]);
         code_patches_apply(patcher, (const void *)fusing->patches.data,
                            fusing->patches.bytes / sizeof(struct code_patch), true);
     }
+    if (fusing->redirects && !tracing.is_patched_out)
+        redirect(patcher, fusing, true);
     if (!has_changed || patcher->has_given_up || !fused_sites_find(fusing->site))
         policy_set(fusing->site | POLICY_UNFUSED_SITE_BIT, POLICY_DROPPED);
+    buffer_deinit(&fusing->sites);
     buffer_deinit(&fusing->planned);
     buffer_deinit(&fusing->created);
     buffer_deinit(&fusing->patches);

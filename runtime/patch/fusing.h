@@ -6,9 +6,11 @@
 #include "runtime/patch/patcher.h"
 
 /* The writer's part comes before and after fusing_create, while the thread that asks waits inside
- * the function. Set `site`, and leave the rest zero. */
+ * the function. Set the first two members, and leave the rest zero. */
 struct fusing {
     uint64_t site;         /* the return address of a hook call */
+    bool redirects;        /* the thread can use the hooks that calls are redirected to */
+    struct buffer sites;   /* of struct hook_call_site */
     struct buffer planned; /* of struct fused_site, with `count` set in the first of each series */
     struct buffer created; /* pointers to the first sites of new series */
     struct buffer patches;

@@ -6,6 +6,14 @@
 
 #include "runtime/functions/naming.h"
 
+struct patcher;
+struct hook_call_site;
+
+/* Gives the hook calls of one function the quickest hooks that their series allow. Unless those are
+ * settled, it gives them the ordinary ones. */
+typedef void site_redirector(struct patcher *patcher, const struct hook_call_site *sites,
+                             size_t count, bool is_settled);
+
 /* The addresses that hook calls lead to. A bare hook, such as __fentry__, is not told which
  * function calls it. An unannounced one serves modules that have not told the runtime of their
  * loading. */
@@ -13,6 +21,7 @@ struct patcher_hooks {
     void (*enter)(void *, void *), (*unannounced_enter)(void *, void *), (*exit)(void *, void *);
     void (*bare_enter)(void), (*unannounced_bare_enter)(void), (*bare_exit)(void);
     void (*const *patched)(void); /* one for each enum hook_kind, or NULL on other processors */
+    site_redirector *redirect; /* NULL on a system that has only the ordinary hooks */
 };
 
 /* Set `hooks` and `naming`, and leave the rest zero. */
@@ -53,7 +62,8 @@ struct hook_call_site {
     uint64_t site;     /* its return address */
     uint64_t function; /* 0 unless it is a removable call that is always told this one function */
     struct code_patch patch;
-    bool is_exit;
+    bool is_exit, is_jump;
+    bool is_changeable;
     bool begins_function; /* it may be the first hook call in its machine frame */
     /* The call before it in the list leads here without a branch, a call, a move of the stack
      * pointer or anything that may fault, and nothing else leads here. */

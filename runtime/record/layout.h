@@ -24,19 +24,24 @@
 #define PAGE_BEAT 4
 
 /* In struct fused_site, and from the start of the last one to its struct fused_effect. */
-#define SITE_SITE 0
-#define SITE_NEXT 8
-#define SITE_FUNCTION 16
-#define SITE_BAR 24
-#define SITE_COUNT 29
-#define SITE_SLOT 32
-#define SITE_STEP 40
-#define SITE_EARLY_STEP 48
-#define SITE_EARLY_SITE 56
-#define SITE_BEGINS_FUNCTION 60
-#define SITE_PARENT 64
-#define SITE_WORDS 72
+#define SITE_SITE 8
+#define SITE_NEXT 16
+#define SITE_FUNCTION 24
+#define SITE_BAR 32
+#define SITE_COUNT 37
+#define SITE_IS_EXIT 38
+#define SITE_SLOT 40
+#define SITE_STEP 48
+#define SITE_EARLY_STEP 56
+#define SITE_EARLY_SITE 64
+#define SITE_BEGINS_FUNCTION 68
+#define SITE_PARENT 72
+#define SITE_WORDS 80
 #define FUSED_BUCKET_MASK 0x1fffc
+
+/* The most frames that a series may close and open, to have a hook of its own shape. */
+#define MOST_CLOSED 5
+#define MOST_OPENED 8
 
 /* In struct live_frame. */
 #define FRAME_FUNCTION 0

@@ -14,6 +14,7 @@
 
 /* The sites of a series lie in one array, and its struct fused_effect follows the last. */
 struct fused_site {
+    uint64_t shaped_hook; /* where a redirected call goes on, with the address of this struct */
     uint64_t site;
     struct fused_site *_Atomic next; /* in its bucket; an earlier item hides a later one */
     uint64_t function;
@@ -70,7 +71,7 @@ ALWAYS_INLINE struct fused_effect *fused_effect_of(struct fused_site *last)
 /* Whether a frame's last_site lies in a series, and is not its end. */
 bool fused_sites_go_on_after(uint32_t last_site);
 
-/* Whether these sites can be one series. Only their first three members and flags need be set. */
+/* Whether these sites can be one series. Only `site`, `function` and the flags need be set. */
 bool fused_sites_fit(const struct fused_site *sites, size_t count);
 
 /* Makes a series of sites that fit. For the program's threads, with signals blocked. Returns its

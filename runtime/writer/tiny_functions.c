@@ -27,7 +27,8 @@
  * its balance falls below zero. */
 enum { PROOF_THRESHOLDS = 256, THRESHOLDS_OF_UNTIMED = 2, OWN_SHARE = 12 };
 
-/* Times are net, in cost units, and modulo 2^64. */
+/* Times are net, in cost units, and modulo 2^64. They leave out the time in which the thread was
+ * preempted, which says nothing about the function. */
 struct account {
     uint64_t address;
     int64_t balance, own_balance;
@@ -183,7 +184,9 @@ static void follow(struct tiny_functions *tiny, struct watch *watch, const uint6
         uint64_t low = slot & SLOT_LOW_MASK;
         if (slot & SLOT_UNTIMED_BIT) {
             epoch = low == SLOT_EPOCH ? value : epoch;
-            watch->own_cost += low == SLOT_STALL ? value * COST_UNITS_PER_TICK : 0;
+            if (low == SLOT_STALL ||
+                (low == SLOT_WAIT && (value & SLOT_WAIT_KIND_MASK) == WAIT_PREEMPTED))
+                watch->own_cost += value * COST_UNITS_PER_TICK;
             if (low == SLOT_DEPTH || low == SLOT_SWITCH)
                 watch->depth = low == SLOT_DEPTH ? (uint32_t)value : 0;
             watch->depth += low == SLOT_RESUME || low == SLOT_RESUME_UNTIMED;

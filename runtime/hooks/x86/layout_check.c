@@ -39,6 +39,8 @@ AGREES(offsetof(struct fused_site, next), SITE_NEXT);
 AGREES(offsetof(struct fused_site, function), SITE_FUNCTION);
 AGREES(offsetof(struct fused_site, bar), SITE_BAR);
 AGREES(offsetof(struct fused_site, count), SITE_COUNT);
+AGREES(offsetof(struct fused_site, is_exit), SITE_IS_EXIT);
+AGREES(offsetof(struct fused_site, shaped_hook), 0);
 #define IN_EFFECT(member) (sizeof(struct fused_site) + offsetof(struct fused_effect, member))
 AGREES(IN_EFFECT(slot), SITE_SLOT);
 AGREES(IN_EFFECT(step), SITE_STEP);

@@ -37,12 +37,12 @@
 /* Makes the code from the label 90 to the label 91 a restartable sequence, as rseq(2) describes. If
  * the thread is interrupted there, it goes on after on_restart. A thread for which the kernel does
  * not do that goes to `otherwise` at once. */
-.macro allow_restart otherwise
-    mov THIS_THREAD(OFFSET_RESTART), %rax
-    test %rax, %rax
+.macro allow_restart otherwise, scratch=%rax
+    mov THIS_THREAD(OFFSET_RESTART), \scratch
+    test \scratch, \scratch
     jz \otherwise
     lea 93f(%rip), %rcx
-    mov %rcx, (%rax)
+    mov %rcx, (\scratch)
 .endm
 
 .macro on_restart

@@ -103,11 +103,12 @@ bool patcher_write(struct patcher *patcher, uint64_t address, struct span code)
     return !error;
 }
 
-/* Code that differs from the file has been changed by someone else, such as a debugger. */
+/* Code that differs from the file has been changed by someone else, such as a debugger. The
+ * distance of a call is left out, since the runtime itself may have redirected it. */
 static bool is_untouched(const struct patch_cache *cache, const struct hook_site *site)
 {
     return memcmp((const void *)site->address, module_code_text(&cache->code, site->address).data,
-                  site->bytes) == 0;
+                  site->opcode_at + 1u) == 0;
 }
 
 static bool remove_site(struct patcher *patcher, const struct hook_site *site)
@@ -333,6 +334,8 @@ void patcher_list_sites_near(struct patcher *patcher, uint64_t site, struct buff
             .patch = {opcode, *(const uint8_t *)module_code_text(&cache->code, opcode).data,
                       (uint8_t)found->replacement},
             .is_exit = found->is_exit,
+            .is_jump = !found->is_call,
+            .is_changeable = can_write && found->is_told_function,
             .begins_function = found->begins_function,
             .is_straight = can_write && found->is_straight,
         };

@@ -7,12 +7,17 @@
 struct mapping {
     uintptr_t start, end;
     bool is_of_file; /* writable, so a change of the file can make it fault */
+    bool has_jumps;  /* it comes from mappings_create_for_jumps */
 };
 
 /* Like mmap, but the memory stays out of the program's mlockall. An address replaces what the
  * runtime has mapped there. Returns as a system call. */
 long mappings_create(uintptr_t address, size_t bytes, int protection, int flags, int file,
                      uint64_t offset);
+
+/* Maps zeroes that may be executed, for code that only jumps on and leaves the stack as it is.
+ * os_write_code fills them. False if the addresses are taken. */
+bool mappings_create_for_jumps(uintptr_t address, size_t bytes);
 
 /* The lowest mapping that ends above the address. Its end is 0 if there is none. */
 struct mapping mappings_next(uintptr_t address);

@@ -10,10 +10,11 @@ enum {
     PRIVATE_ZEROES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
     ENTRIES_PER_PAGE = 255,
     OF_FILE = 1,
+    HAS_JUMPS = 2,
 };
 
-/* An entry is taken by storing its start, and counts once it has an end, whose lowest bit is
- * OF_FILE. */
+/* An entry is taken by storing its start, and counts once it has an end, whose lowest bits are
+ * OF_FILE and HAS_JUMPS. */
 static LASTING struct list_page {
     struct entry {
         _Atomic uintptr_t start, end;
@@ -107,13 +108,27 @@ long mappings_create(uintptr_t address, size_t bytes, int protection, int flags,
     return result;
 }
 
+bool mappings_create_for_jumps(uintptr_t address, size_t bytes)
+{
+    long result = SYSCALL(SYS_mmap, address, bytes, PROT_READ | PROT_EXEC, PRIVATE_ZEROES, -1, 0);
+    if (result < 0)
+        return false;
+    if (locks_new_mappings)
+        SYSCALL(SYS_munlock, result, bytes);
+    if ((uintptr_t)result == address && list(address, address + bytes + HAS_JUMPS))
+        return true;
+    SYSCALL(SYS_munmap, result, bytes);
+    return false;
+}
+
 struct mapping mappings_next(uintptr_t address)
 {
     struct mapping lowest = {.start = UINTPTR_MAX};
     FOR_EACH_ENTRY(entry)
     {
         uintptr_t start = entry->start, end = entry->end;
-        struct mapping mapping = {start, end & ~(uintptr_t)OF_FILE, end & OF_FILE};
+        struct mapping mapping = {start, end & ~(uintptr_t)(OF_FILE | HAS_JUMPS), end & OF_FILE,
+                                  end & HAS_JUMPS};
         if (start && mapping.end > address && start < lowest.start && entry->start == start)
             lowest = mapping;
     }

@@ -1,6 +1,7 @@
 /* The C behind the hooks of bare_hooks.S, and the entry hooks for modules that have no anchor. */
 #include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/hooks.h"
+#include "runtime/hooks/x86/linux/shapes.h"
 #include "runtime/hooks/x86/patched_calls.h"
 #include "runtime/platform/x86/bare_call.h"
 
@@ -63,8 +64,12 @@ HOOK void patched_slowly(void (*step)(const struct hook_call *), const struct ho
 
 struct patcher_hooks hooks_for_patcher(void)
 {
-    return (struct patcher_hooks){
-        trace_hook_enter,      hook_unannounced_enter,     trace_hook_exit,
-        trace_hook_bare_enter, hook_unannounced_bare_stub, trace_hook_bare_exit,
-        hooks_for_trampolines};
+    return (struct patcher_hooks){trace_hook_enter,
+                                  hook_unannounced_enter,
+                                  trace_hook_exit,
+                                  trace_hook_bare_enter,
+                                  hook_unannounced_bare_stub,
+                                  trace_hook_bare_exit,
+                                  hooks_for_trampolines,
+                                  shapes_redirect};
 }

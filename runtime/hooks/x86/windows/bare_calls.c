@@ -162,6 +162,6 @@ void patched_aligned(void (*step)(const struct hook_call *), const struct hook_c
 struct patcher_hooks hooks_for_patcher(void)
 {
     return (struct patcher_hooks){
-        trace_hook_enter,      trace_hook_enter,     trace_hook_exit,      trace_hook_bare_enter,
-        trace_hook_bare_enter, trace_hook_bare_exit, hooks_for_trampolines};
+        trace_hook_enter,      trace_hook_enter,     trace_hook_exit,       trace_hook_bare_enter,
+        trace_hook_bare_enter, trace_hook_bare_exit, hooks_for_trampolines, NULL};
 }
