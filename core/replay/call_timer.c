@@ -242,9 +242,11 @@ bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint
         stack->words.bytes -= call->word_count * sizeof(uint64_t);
         span.has_end = ending == CALL_EXITS;
         bool is_whole = span.has_start && span.has_end, is_untimed = call->frame & 1;
-        if (timer->ns_per_tick && is_whole && !is_untimed && !count_call(timer, call, span.ticks))
+        bool is_slow = call->has_stamp && span.ticks >= SLOW_UNTIMED_TICKS + span.stall_ticks;
+        if (timer->ns_per_tick && is_whole && (!is_untimed || is_slow) && !count_call(timer, call, span.ticks))
             return false;
-        bool has_time = is_untimed ? call->has_stamp && is_whole && span.ticks
+        bool is_asked_for = call->has_stamp && span.ticks && timer->reported_functions;
+        bool has_time = is_untimed ? is_whole && (is_slow || is_asked_for)
                                    : !span.is_unselected && (span.has_start || span.ticks);
         bool is_reported = timer->reports_steps || (has_time && is_wanted(timer, &span));
         stack->reported_function = is_reported ? call->frame / 2 : 0;

@@ -11,6 +11,10 @@
 #include "core/replay/histogram.h"
 #include "core/replay/path_tree.h"
 
+/* An untimed call has stamps inside it if it makes timed calls. It is taken to last from the first
+ * of them to the last, and has that duration if it is at least this long without stalls. */
+enum { SLOW_UNTIMED_TICKS = 1 << 16 };
+
 enum timed_kind { TIMED_CALL, TIMED_WAIT, TIMED_LABELS, TIMED_GAP, TIMED_ENTRY, TIMED_VALUES };
 
 /* A call, a wait, a stretch under labels or a gap, as the timer reports it. Its times are clipped
@@ -49,7 +53,7 @@ struct open_call {
     /* A counted call's entry lay in the selection. One that is under way began before the selection
      * or the trace did. An unselected one is never reported. */
     enum { CALL_COUNTED, CALL_UNDER_WAY, CALL_UNSELECTED } standing;
-    bool has_stamp;      /* it is untimed, and `start_ticks` is the first stamp inside it */
+    bool has_stamp;      /* if it is untimed: `start_ticks` is the first stamp inside it */
     uint16_t word_count; /* of its arguments, which are the last in its stack's `words` */
 };
 
@@ -86,8 +90,7 @@ struct call_timer {
     bool (*on_span)(struct call_timer *timer, const struct timed_span *span);
     void *context;
     /* If this is not NULL, only calls are reported, and only those of functions whose id has a
-     * nonzero byte here. An untimed call is then reported too, if it has stamps inside it, such as
-     * those of a timed callee. It is taken to last from the first of them to the last. */
+     * nonzero byte here. An untimed call is then reported however short it is. */
     const uint8_t *reported_functions;
     uint32_t reported_function_count;
     /* If this is not NULL, value events are reported, whatever the limits above. A result is
@@ -98,7 +101,7 @@ struct call_timer {
     bool reports_steps;
 
     /* The durations of calls, by node of the path tree. The array may be shorter than the tree. A
-     * call is counted if it is timed and both its entry and its exit are selected. */
+     * call is counted if it has a duration, and both its entry and its exit are selected. */
     struct histogram *histograms;
     uint32_t histogram_count;
     /* The durations of the calls whose node was forgotten, by function id. */

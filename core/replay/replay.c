@@ -93,7 +93,7 @@ static bool pass_time(struct replay *replay, const struct event *event)
         replay->stack->stall_ticks += event->symbol == EVENT_STALL ? ticks : 0;
         replay->stack->wait_ticks += is_wait ? ticks : 0;
         bool is_stamp = event->ticks || (is_entry_or_exit(event->symbol) && !event->is_untimed);
-        if (is_stamp && replay->timer->reported_functions)
+        if (is_stamp)
             call_stack_stamp(replay->stack, now_of(replay));
     }
     struct path_details *details = &replay->tree->details[run->node];

@@ -18,23 +18,26 @@ static __attribute__((noinline)) void count_batch(struct replay *replay,
         replay->is_out_of_memory = true;
 }
 
-static uint64_t least_reported_ticks(const struct call_timer *timer)
+/* The fast loop ends only calls that are shorter than this. */
+static uint64_t least_notable_ticks(const struct call_timer *timer)
 {
-    return timer->on_span ? timer->min_ticks : UINT64_MAX;
+    return replay_smaller(timer->on_span ? timer->min_ticks : UINT64_MAX, SLOW_UNTIMED_TICKS);
 }
 
 /* The fast loop keeps only the start times of the calls that it enters. This function moves those
  * calls to the timer's stack, before other code looks at that. `node` is the node of the innermost
- * one. */
+ * one, and the last `unstamped` are untimed calls without a stamp inside them. */
 static __attribute__((noinline)) void hand_over(struct replay *replay, const uint64_t *starts,
-                                                size_t count, const struct path_node *node)
+                                                size_t count, size_t unstamped,
+                                                const struct path_node *node)
 {
     struct timed_stack *stack = replay->stack;
     const struct path_node *nodes = replay->tree->nodes;
     for (size_t i = 0; i < count; i++) {
         if (!call_stack_push(stack, (struct open_call){.start_ticks = starts[i],
                                                        .labels = replay->run.labels,
-                                                       .standing = CALL_COUNTED})) {
+                                                       .standing = CALL_COUNTED,
+                                                       .has_stamp = i + unstamped < count})) {
             replay->is_out_of_memory = true;
             return;
         }
@@ -69,9 +72,8 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
     uint64_t fence_ticks = run->fence_ticks;
     uint64_t now_ticks = run->end_ticks;
     uint64_t starts[OWN_CALLS];
-    size_t own_calls = 0;
-    uint64_t reported_ticks = is_timed ? least_reported_ticks(replay->timer) : 0;
-    bool follows_untimed = is_timed && replay->timer->reported_functions;
+    size_t own_calls = 0, unstamped = 0;
+    uint64_t notable_ticks = is_timed ? least_notable_ticks(replay->timer) : 0;
     struct histogram_batch batch; /* in ticks, until it is counted */
     size_t batched = 0;
     size_t i = replay->next;
@@ -114,20 +116,23 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
         }
         node->ticks += ticks;
         now_ticks += ticks;
-        if (SELDOM(follows_untimed) && node->frame & 1 && times[i] != TIME_UNTIMED) {
-            hand_over(replay, starts, own_calls, node);
-            own_calls = 0;
-            call_stack_stamp(replay->stack, now_ticks);
+        if (is_timed && SELDOM(node->frame & 1) && times[i] != TIME_UNTIMED) {
+            if (unstamped == own_calls)
+                call_stack_stamp(replay->stack, now_ticks);
+            for (; unstamped; unstamped--)
+                starts[own_calls - unstamped] = now_ticks;
         }
         if (is_timed && symbol != EVENT_EXIT) {
             starts[own_calls++] = now_ticks;
+            unstamped += next->frame & 1;
         } else if (is_timed &&
-                   SELDOM(own_calls == 0 || now_ticks - starts[own_calls - 1] >= reported_ticks)) {
-            hand_over(replay, starts, own_calls, node);
-            own_calls = 0;
+                   SELDOM(own_calls == 0 || now_ticks - starts[own_calls - 1] >= notable_ticks)) {
+            hand_over(replay, starts, own_calls, unstamped, node);
+            own_calls = unstamped = 0;
             end_call(replay, now_ticks);
-            reported_ticks = least_reported_ticks(replay->timer);
+            notable_ticks = least_notable_ticks(replay->timer);
         } else if (is_timed) {
+            unstamped -= unstamped != 0;
             batch.indexes[batched] = (uint32_t)(node - nodes);
             batch.ns[batched] = now_ticks - starts[--own_calls];
             if (!SELDOM(node->frame & 1) && SELDOM(++batched == HISTOGRAM_BATCH)) {
@@ -138,7 +143,7 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
         node = next;
     }
     if (is_timed) {
-        hand_over(replay, starts, own_calls, node);
+        hand_over(replay, starts, own_calls, unstamped, node);
         count_batch(replay, &batch, batched);
     }
 

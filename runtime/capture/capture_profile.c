@@ -35,8 +35,9 @@ static bool count_call(struct call_timer *timer, const struct timed_span *span)
 {
     struct capture_profile *profile = timer->context;
     struct capture_stack *stack =
-        span->kind == TIMED_CALL ? capture_trim_stack(&profile->trim, span->thread, span->stack_id)
-                                 : NULL;
+        span->kind == TIMED_CALL && !(span->frame & 1)
+            ? capture_trim_stack(&profile->trim, span->thread, span->stack_id)
+            : NULL;
     if (!stack)
         return true;
     uint64_t *below =

@@ -90,6 +90,26 @@ Test(view_durations, slowest_lists_an_untimed_call_that_is_slow_in_timed_callees
     cli_expect_part(cli_run("--slowest b").out, " d <-");
 }
 
+Test(view_durations, an_untimed_call_that_is_slow_in_timed_callees_has_a_duration)
+{
+    struct trace_builder *b = cli_letters();
+    cli_play(b, "a");
+    for (int i = 0; i < 5; i++) {
+        builder_spend(b, 7000);
+        builder_enter_untimed(b, 2);
+        cli_play(b, i == 3 ? "c 100 . 30 c 900000 ." : "c 100 .");
+        builder_exit_untimed(b);
+    }
+    cli_play(b, ".");
+    cli_save(b, "out.trc");
+    cli_expect_rows("--by-function --percentiles --sort calls",
+                    "[{'function': 'c'}, {'function': 'b', 'min_ns': 900130, 'max_ns': 900130, "
+                    "'calls_without_duration': 4}, {'function': 'a'}]");
+    const char *timeline = cli_run("--format chrome").out;
+    cli_expect_part(timeline, "\"b\"");
+    cli_expect_part(timeline, "900.13");
+}
+
 /* The third call of b has run for 5 ns when the events stop. */
 static struct trace_builder *unfinished_request(void)
 {
