@@ -10,4 +10,10 @@ static inline uint64_t less(uint64_t amount, uint64_t taken)
     return amount > taken ? amount - taken : 0;
 }
 
+/* The share of an amount that `part` is of `whole`, but no more than all of it. */
+static inline uint64_t part_of(uint64_t amount, uint64_t part, uint64_t whole)
+{
+    return part < whole ? (uint64_t)((__uint128_t)amount * part / whole) : amount;
+}
+
 #endif

@@ -47,8 +47,6 @@ static bool add_summed_path(struct trace_merge *merge, uint32_t index, uint32_t 
 static bool add_sums(struct trace_merge *merge)
 {
     struct tally *tally = merge->tally;
-    if (!path_sums_settle(&tally->sums, &merge->trace->timing, &merge->unpaid_ticks))
-        return false;
     uint32_t *rows = calloc(tally->sums.index.count, sizeof *rows);
     struct packed_array labels = PACKED_ARRAY_OF(uint64_t);
     bool ok = rows != NULL;
@@ -65,7 +63,7 @@ static bool add_total_paths(struct trace_merge *merge)
 {
     struct loaded_trace *trace = merge->trace;
     struct totals *totals = &trace->file.totals;
-    bool ok = totals_add_up(totals);
+    bool ok = true;
     for (size_t i = 0; ok && i < totals->path_count; i++) {
         struct profile_path path;
         packed_array_take(&totals->paths, i, &path);
@@ -105,6 +103,17 @@ static bool add_folded(struct trace_merge *merge)
         sum->function = index;
     }
     return true;
+}
+
+bool merge_settle_paths(struct trace_merge *merge)
+{
+    struct loaded_trace *trace = merge->trace;
+    double unpaid_ticks;
+    if (!path_sums_settle(&merge->tally->sums, &trace->timing, &unpaid_ticks))
+        return false;
+    struct replay_totals sum = merge_sum_of_events(merge);
+    merge->paid = timing_as_paid(&trace->timing, &sum, unpaid_ticks);
+    return totals_add_up(&trace->file.totals);
 }
 
 bool merge_paths(struct trace_merge *merge)

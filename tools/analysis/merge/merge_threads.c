@@ -1,7 +1,6 @@
 /* Adds the threads of a trace to the profile, with what their events and their totals add up to,
  * and then the process that they belong to. */
 #include "tools/analysis/base/growth.h"
-#include "tools/analysis/merge/outside.h"
 #include "tools/analysis/merge/trace_merge.h"
 
 uint32_t merge_last_node(const struct trace_merge *merge, const struct thread_tally *thread)
@@ -58,8 +57,34 @@ static void add_counters(struct profile_process *process, const struct thread_re
     process->guesses += record->guesses;
 }
 
-static bool add_thread(struct trace_merge *merge, const struct timing *timing,
-                       struct outside *outside, const struct thread_record *record)
+struct profile_totals merge_totals_of_thread(const struct trace_merge *merge, uint64_t id)
+{
+    const struct totals *all_summed = &merge->trace->file.totals;
+    const struct thread_tally *found = keyed_table_find(&merge->tally->threads, KEY_OF_ID(id));
+    const struct thread_totals_record *summed =
+        keyed_table_find(&all_summed->threads, KEY_OF_ID(id));
+    struct replay_totals events = found ? found->totals : (struct replay_totals){0};
+    struct times times = net_time_of_thread(&merge->paid, &events);
+    struct profile_totals totals = totals_of(events.calls, events.untimed_calls, &times);
+    if (summed) {
+        times = summed->times;
+        totals_complete_margins(all_summed, &times.margins);
+        add_totals(&totals, totals_of(summed->calls, summed->untimed_calls, &times));
+    }
+    return totals;
+}
+
+struct replay_totals merge_sum_of_events(const struct trace_merge *merge)
+{
+    struct replay_totals sum = {0};
+    for (size_t i = 0; i < merge->tally->threads.count; i++) {
+        const struct thread_tally *thread = keyed_table_item(&merge->tally->threads, i);
+        replay_totals_add(&sum, &thread->totals);
+    }
+    return sum;
+}
+
+static bool add_thread(struct trace_merge *merge, const struct thread_record *record)
 {
     const struct loaded_trace *trace = merge->trace;
     const struct thread_tally *found =
@@ -67,12 +92,11 @@ static bool add_thread(struct trace_merge *merge, const struct timing *timing,
     const struct thread_totals_record *summed =
         keyed_table_find(&trace->file.totals.threads, KEY_OF_ID(record->id));
     struct thread_tally tally = found ? *found : (struct thread_tally){.last_chunk = UINT64_MAX};
-    struct times time = net_time_of_thread(timing, &tally.totals);
     struct profile_thread thread = {
         .id = (uint32_t)record->id,
         .os_id = record->os_id,
         .name = record->name.data,
-        .totals = totals_of(tally.totals.calls, tally.totals.untimed_calls, &time),
+        .totals = merge_totals_of_thread(merge, record->id),
         .cpu_ns = record->cpu_ns,
         .untraced = record->flags & THREAD_UNTRACED && !found && !(summed && summed->calls),
         .ended = tally.last_run.end_ticks < trace->filter.to_ticks &&
@@ -80,12 +104,8 @@ static bool add_thread(struct trace_merge *merge, const struct timing *timing,
         .members = summed && summed->members ? summed->members : 1,
         .last_path = merge->last_rows[merge_last_node(merge, &tally)],
     };
-    if (summed) {
-        struct times times = summed->times;
-        totals_complete_margins(&trace->file.totals, &times.margins);
-        add_totals(&thread.totals, totals_of(summed->calls, summed->untimed_calls, &times));
-    }
-    outside_measure(outside, record, &thread);
+    merge_short_waits_of_thread(merge, record, &thread.totals);
+    outside_measure(&merge->outside, record, &thread);
     add_counters(&merge->process, record);
     bool has_nothing = !thread.totals.calls && !thread.totals.raw_ns && !thread.outside.raw_ns &&
                        thread.last_path == PATH_EMPTY;
@@ -147,10 +167,8 @@ bool merge_threads(struct trace_merge *merge)
     struct catalog *catalog = &trace->file.catalog;
     const struct totals *totals = &trace->file.totals;
     struct profile_process *process = &merge->process;
-    struct replay_totals sum = {0};
     for (size_t i = 0; i < merge->tally->threads.count; i++) {
         const struct thread_tally *thread = keyed_table_item(&merge->tally->threads, i);
-        replay_totals_add(&sum, &thread->totals);
         if (!ensure_record(catalog, thread->last_run.thread))
             return false;
     }
@@ -159,21 +177,19 @@ bool merge_threads(struct trace_merge *merge)
         if (!ensure_record(catalog, summed->id))
             return false;
     }
-    struct timing paid = timing_as_paid(&trace->timing, &sum, merge->unpaid_ticks);
-    process->hook_ns = timing_hook_ns(&paid, &sum) + totals->process.hook_ns;
+    struct replay_totals sum = merge_sum_of_events(merge);
+    process->hook_ns = timing_hook_ns(&merge->paid, &sum) + totals->process.hook_ns;
     process->stall_ns = timing_ns(&trace->timing, sum.stall_ticks) + totals->process.stall_ns;
 
-    struct outside outside;
-    bool ok = outside_init(&outside, trace);
+    bool ok = true;
     for (size_t i = 0; ok && i < catalog->threads.count; i++)
-        ok = add_thread(merge, &paid, &outside, keyed_table_item(&catalog->threads, i));
+        ok = add_thread(merge, keyed_table_item(&catalog->threads, i));
     if (ok && process->thread_count) {
         struct profile_thread *threads = merge->merger->profile->threads + process->first_thread;
         qsort(threads, process->thread_count, sizeof *threads, compare_threads);
         even_out_rounding(process, threads, merge->tally->sums.index.count + totals->path_count);
-        outside_settle(&outside, process, threads);
+        outside_settle(process, threads);
     }
-    outside_deinit(&outside);
     return ok;
 }
 

@@ -157,8 +157,11 @@ bool merger_add(struct merger *merger, struct loaded_trace *trace, struct tally 
         .shares = KEYED_TABLE_OF(struct label_share),
     };
     bool ok = merge.last_rows && merge.total_rows && find_last_paths(&merge) &&
-              describe_process(&merge) && merge_list_names(&merge) && merge_paths(&merge) &&
-              add_notes(&merge) && add_processes(&merge, guessed_ticks);
+              describe_process(&merge) && merge_list_names(&merge) &&
+              outside_init(&merge.outside, trace) && merge_settle_paths(&merge) &&
+              merge_short_waits_of_paths(&merge) && merge_paths(&merge) && add_notes(&merge) &&
+              add_processes(&merge, guessed_ticks);
+    outside_deinit(&merge.outside);
     free(merge.last_rows);
     free(merge.total_rows);
     keyed_table_deinit(&merge.shares);

@@ -8,11 +8,6 @@ enum { LEAST_OUTSIDE_NS = 1000000, LEAST_OUTSIDE_PARTS = 100 };
  * the pool. Each thread that has ended gets back up to this much. */
 enum { MOST_ENDING_NS = 100000 };
 
-static uint64_t part_of(uint64_t ns, uint64_t part, uint64_t whole)
-{
-    return part < whole ? (uint64_t)((__uint128_t)ns * part / whole) : ns;
-}
-
 /* A thread's nearest readings on both sides of a moment. One that is missing is all zero. */
 struct edge {
     struct time_reading before, after;
@@ -145,19 +140,24 @@ void outside_measure(struct outside *outside, const struct thread_record *record
     thread->cpu_ns += ending_ns;
     thread->outside.raw_ns =
         less(own_ns, in_calls_ns) + part_of(pooled_ns, outside->pool_ns, outside->claimed_ns);
-    /* Short waits count as running in calls. Only a reading from the very end can show that. */
-    if (!outside->is_cut && trace_file_has_end(&outside->trace->file))
-        outside->excess_ns += less(less(thread->totals.net_ns, thread->totals.waiting_ns), own_ns);
 }
 
-void outside_settle(const struct outside *outside, const struct profile_process *process,
-                    struct profile_thread *threads)
+/* Only a reading from the very end can show that. */
+uint64_t outside_excess_ns(const struct outside *outside, const struct thread_record *record,
+                           uint64_t running_ns)
 {
-    uint64_t raw_ns = 0, hooked_raw_ns = 0;
-    for (uint32_t i = 0; i < process->thread_count; i++) {
-        raw_ns += threads[i].outside.raw_ns;
+    bool is_read = outside->is_known && !outside->is_cut && record->accounted_ns &&
+                   trace_file_has_end(&outside->trace->file) &&
+                   !(outside->trace->file.totals.process.flags & TOTALS_SAMPLED) &&
+                   filter_takes(&outside->trace->filter, (uint32_t)record->id, 0);
+    return is_read ? less(running_ns, record->accounted_ns) : 0;
+}
+
+void outside_settle(const struct profile_process *process, struct profile_thread *threads)
+{
+    uint64_t hooked_raw_ns = 0;
+    for (uint32_t i = 0; i < process->thread_count; i++)
         hooked_raw_ns += threads[i].totals.calls ? threads[i].outside.raw_ns : 0;
-    }
     /* The outer cost of outermost calls is the only cost that no path has paid. A summary does not
      * tell whose calls those were, so the threads that made calls share it. */
     const struct profile_totals *totals = &process->totals;
@@ -166,13 +166,12 @@ void outside_settle(const struct outside *outside, const struct profile_process 
     double doubt = process->outer_cost_ns > process->cost_uncertainty_ns
                        ? process->cost_uncertainty_ns / process->outer_cost_ns
                        : 1;
-    uint64_t net_ns = raw_ns - hooked_raw_ns + less(hooked_raw_ns, cost_ns);
     for (uint32_t i = 0; i < process->thread_count; i++) {
         struct times *times = &threads[i].outside;
         uint64_t own_ns =
             threads[i].totals.calls ? part_of(cost_ns, times->raw_ns, hooked_raw_ns) : 0;
         own_ns = own_ns < times->raw_ns ? own_ns : times->raw_ns;
-        times->net_ns = part_of(times->raw_ns - own_ns, less(net_ns, outside->excess_ns), net_ns);
+        times->net_ns = times->raw_ns - own_ns;
         uint64_t doubt_ns = (uint64_t)(doubt * (double)own_ns);
         times->margins = margins_within((struct margins){doubt_ns, doubt_ns}, times);
     }

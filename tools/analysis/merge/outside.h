@@ -14,7 +14,6 @@ struct outside {
     struct keyed_table edges; /* if it is cut: by thread, the readings around the stretch's ends */
     uint64_t pool_ns, claimed_ns; /* the pool's time, and what single threads say they ran of it */
     uint64_t ending_ns;           /* what each thread that has ended gets of the pool besides */
-    uint64_t excess_ns; /* by how much the running time of threads' calls exceeds their CPU time */
 };
 
 /* Returns false without memory. Call outside_deinit in either case. */
@@ -26,9 +25,13 @@ void outside_deinit(struct outside *outside);
 void outside_measure(struct outside *outside, const struct thread_record *record,
                      struct profile_thread *thread);
 
+/* By how much the running time in a thread's calls exceeds its CPU time, or 0 if the trace cannot
+ * tell. */
+uint64_t outside_excess_ns(const struct outside *outside, const struct thread_record *record,
+                           uint64_t running_ns);
+
 /* Sets the net times outside calls for all threads of the process, from the raw ones. */
-void outside_settle(const struct outside *outside, const struct profile_process *process,
-                    struct profile_thread *threads);
+void outside_settle(const struct profile_process *process, struct profile_thread *threads);
 
 /* Call this once all traces are merged. If the time is large enough to matter, it becomes a root
  * path, and part of all totals. Returns false without memory. */

@@ -5,6 +5,7 @@
 #define TOOLS_ANALYSIS_MERGE_TRACE_MERGE_H
 
 #include "tools/analysis/merge/merger.h"
+#include "tools/analysis/merge/outside.h"
 
 struct trace_merge {
     struct merger *merger;
@@ -15,13 +16,20 @@ struct trace_merge {
     uint32_t *last_rows;
     uint32_t *total_rows;      /* the row in the path table of each path in the totals */
     struct keyed_table shares; /* struct label_share by the index of the labels */
-    double unpaid_ticks;
+    struct timing paid;        /* with the costs that the paths had time for */
+    struct outside outside;
     struct profile_process process;
 };
 
 /* Adds the trace's functions and labels to the profile, and makes up names for those whose records
  * are lost. */
 bool merge_list_names(struct trace_merge *merge);
+
+/* Turns the ticks of the trace's paths into times, and sets `paid`. */
+bool merge_settle_paths(struct trace_merge *merge);
+
+/* Turns running time that the CPU clocks do not bear out into waiting. */
+bool merge_short_waits_of_paths(struct trace_merge *merge);
 
 /* Adds the trace's paths to the path table, and sets the process's totals. */
 bool merge_paths(struct trace_merge *merge);
@@ -42,6 +50,16 @@ bool merge_list_process(struct trace_merge *merge);
 
 /* For a combined summary, this takes the place of all steps after merge_paths. */
 bool merge_combined(struct trace_merge *merge);
+
+/* The calls and times of a thread, as its events and its totals give them. */
+struct profile_totals merge_totals_of_thread(const struct trace_merge *merge, uint64_t id);
+
+/* Does for a thread's totals what merge_short_waits_of_paths has done for the paths. */
+void merge_short_waits_of_thread(const struct trace_merge *merge,
+                                 const struct thread_record *record, struct profile_totals *totals);
+
+/* What the events of all threads add up to. */
+struct replay_totals merge_sum_of_events(const struct trace_merge *merge);
 
 /* Returns the node where a thread stands at the end of the selection, or PATH_EMPTY. */
 uint32_t merge_last_node(const struct trace_merge *merge, const struct thread_tally *thread);
