@@ -204,8 +204,10 @@ static bool read_personality(struct cursor common, struct frame_personality *per
         cursor_varint(&common);
     struct cursor data = cursor_over(cursor_string(&common));
     uint64_t encoding = cursor_fixed(&data, 1);
-    *personality =
-        (struct frame_personality){read_pointer(&data, encoding), encoding & POINTER_INDIRECT};
+    const uint8_t *field = data.at;
+    uint64_t address = read_pointer(&data, encoding);
+    *personality = (struct frame_personality){address, encoding & POINTER_INDIRECT,
+                                              data.at == field + 4 ? field : NULL};
     return !data.failed;
 }
 

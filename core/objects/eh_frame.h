@@ -46,7 +46,8 @@ bool eh_frame_extent(const uint8_t *entry, uint64_t pc, struct frame_extent *ext
 /* The routine that the unwinder asks where an exception lands in a function. */
 struct frame_personality {
     uint64_t address;
-    bool is_indirect; /* the address is that of a pointer to the routine */
+    bool is_indirect;  /* the address is that of a pointer to the routine */
+    const void *field; /* where the tables have the address, if that takes 4 bytes, or NULL */
 };
 
 /* Finds the next routine that .eh_frame names, and takes what it has read off `eh_frame`. */

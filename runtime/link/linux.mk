@@ -43,7 +43,7 @@ $(BUILD)/runtime/static.o: $(EMBEDDED_OBJECTS) $(call runtime_objects,$(STATIC_S
 $(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES))
 	$(call seal_runtime,__cyg_profile_func_* __fentry__ __return__ __gmon_start__ dlclose dlmopen \
 	    daemon execvpe fexecve popen posix_spawn posix_spawnp quick_exit system \
-	    longjmp _longjmp siglongjmp __longjmp_chk)
+	    longjmp _longjmp siglongjmp __longjmp_chk setcontext swapcontext)
 
 $(BUILD)/lib/libtrace.so.1: $(BUILD)/runtime/shared.o runtime/link/hidden.map
 	@mkdir -p $(@D)

@@ -1,7 +1,8 @@
-/* Interposes longjmp under all its names, to say that frames may be abandoned. hooks/landing.h
- * explains why. */
+/* Interposes longjmp under all its names, and the jumps of ucontext.h, to say that frames may be
+ * abandoned. hooks/landing.h explains why. */
 #include <dlfcn.h>
 #include <setjmp.h>
+#include <ucontext.h>
 
 #include "runtime/hooks/landing.h"
 #include "runtime/interpose/linux/interposed.h"
@@ -17,8 +18,9 @@ static void *find_next(const char *name)
 }
 
 /* A signal handler may not call dlsym, so each is looked up ahead. Another library's constructor
- * may jump even before that. */
-#define INTERPOSE_JUMP(function, name)                                                             \
+ * may jump even before that. The C library's function is reached by a tail call, so a context that
+ * it saves is the program's. */
+#define INTERPOSE(type, function, name, parameters, arguments)                                     \
     static void *_Atomic next_##function;                                                          \
                                                                                                    \
     __attribute__((constructor)) static void find_##function(void)                                 \
@@ -26,18 +28,24 @@ static void *find_next(const char *name)
         next_##function = find_next(name);                                                         \
     }                                                                                              \
                                                                                                    \
-    INTERPOSED void function(jmp_buf place, int value) __asm__(name);                              \
-    void function(jmp_buf place, int value)                                                        \
+    INTERPOSED type function parameters __asm__(name);                                             \
+    type function parameters                                                                       \
     {                                                                                              \
         if (!next_##function)                                                                      \
             find_##function();                                                                     \
         landing_expect();                                                                          \
-        ((__typeof__(function) *)(void *)next_##function)(place, value);                           \
+        return ((__typeof__(function) *)(void *)next_##function)arguments;                         \
     }
+
+/* None of these returns, so the type of their result does not matter. */
+#define INTERPOSE_JUMP(function, name)                                                             \
+    INTERPOSE(int, function, name, (jmp_buf place, int value), (place, value))
 
 INTERPOSE_JUMP(jump, "longjmp")
 INTERPOSE_JUMP(jump_without_mask, "_longjmp")
 INTERPOSE_JUMP(jump_with_mask, "siglongjmp")
 #ifdef __GLIBC__
 INTERPOSE_JUMP(fortified_jump, "__longjmp_chk")
+INTERPOSE(int, set_context, "setcontext", (const ucontext_t *to), (to))
+INTERPOSE(int, swap_context, "swapcontext", (ucontext_t * from, const ucontext_t *to), (from, to))
 #endif

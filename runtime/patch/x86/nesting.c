@@ -6,11 +6,13 @@
 #define UNKNOWN INT32_MAX
 
 struct point {
-    int32_t depth;      /* how many calls are open just before the instruction, or UNKNOWN */
-    int32_t step;       /* 1 for an entry hook, and -1 for an exit hook */
-    uint32_t search;    /* the number of the last search that got here */
-    uint32_t first_way; /* its index plus 1, or 0 for none */
-    bool may_be_dead;   /* it is a call, or leads on from one and does nothing else */
+    int32_t depth;           /* how many calls are open just before the instruction, or UNKNOWN */
+    int32_t step;            /* 1 for an entry hook, and -1 for an exit hook */
+    uint32_t search;         /* the number of the last search that got here */
+    uint32_t first_way;      /* its index plus 1, or 0 for none */
+    uint32_t callers_search; /* the same for mark_callers_cleanup */
+    int32_t inner_calls;     /* how many calls the cleanup code has open here */
+    bool may_be_dead;        /* it is a call, or leads on from one and does nothing else */
 };
 
 /* The ways that do not certainly exist give a depth only to code that has none yet. They come in
@@ -41,6 +43,11 @@ static const struct way *way_at(const struct nesting *nesting, uint32_t link)
 static const struct way *first_way(const struct nesting *nesting, const struct point *point)
 {
     return way_at(nesting, point->first_way);
+}
+
+static bool is_thrown(const struct way *way)
+{
+    return way->kind == WAY_THROWN || way->kind == WAY_IF_THROWS;
 }
 
 static bool is_call(const struct nesting *nesting, uint32_t node)
@@ -242,7 +249,7 @@ static bool search_within(struct nesting *nesting, uint32_t node, int32_t depth,
     for (const struct point *point; (point = take_open(nesting, &node));) {
         for (const struct way *way = first_way(nesting, point); way;
              way = way_at(nesting, way->next)) {
-            if ((way->kind == WAY_THROWN || way->kind == WAY_IF_THROWS) && !may_throw)
+            if (is_thrown(way) && !may_throw)
                 continue;
             if (point_at(nesting, way->to)->depth >= depth)
                 visit(nesting, way->to);
@@ -251,6 +258,83 @@ static bool search_within(struct nesting *nesting, uint32_t node, int32_t depth,
         }
     }
     return is_left;
+}
+
+/* Marks the code that would run if an entry hook threw, which is the cleanup of that call's
+ * callers. Returns the mark, or 0 if there is no such code. */
+static uint32_t mark_callers_cleanup(struct nesting *nesting, uint32_t entry)
+{
+    point_at(nesting, entry)->search = ++nesting->searches;
+    for (const struct way *way = first_way(nesting, point_at(nesting, entry)); way;
+         way = way_at(nesting, way->next))
+        if (is_thrown(way))
+            visit(nesting, way->to);
+    uint32_t mark = nesting->open.bytes ? nesting->searches : 0, node;
+    for (struct point *point; (point = take_open(nesting, &node));) {
+        point->callers_search = mark;
+        for (const struct way *way = first_way(nesting, point); way;
+             way = way_at(nesting, way->next))
+            if (!is_thrown(way))
+                visit(nesting, way->to);
+    }
+    return mark;
+}
+
+static void visit_cleanup(struct nesting *nesting, uint32_t node, int32_t inner_calls)
+{
+    if (point_at(nesting, node)->search != nesting->searches)
+        point_at(nesting, node)->inner_calls = inner_calls;
+    visit(nesting, node);
+}
+
+/* Follows the open nodes through cleanup code, up to that with the callers' mark or to an exit hook
+ * that ends the call. True if it has come to the former. */
+static bool search_cleanup(struct nesting *nesting, uint32_t mark)
+{
+    bool meets_callers = false;
+    uint32_t node;
+    for (struct point *point; (point = take_open(nesting, &node));) {
+        int32_t inner_calls = point->inner_calls + point->step;
+        if (mark && point->callers_search == mark) {
+            point->search = 0;
+            meets_callers = true;
+            continue;
+        }
+        for (const struct way *way = first_way(nesting, point); way && inner_calls >= 0;
+             way = way_at(nesting, way->next))
+            if (way->kind == WAY_CERTAIN ||
+                (way->kind == WAY_IF_RETURNS && may_return(nesting, node)))
+                visit_cleanup(nesting, way->to, inner_calls);
+    }
+    return meets_callers;
+}
+
+/* A compiler may merge the cleanup code of a call with equal code of another that lies less deep,
+ * so the depth there says too little. The call's own cleanup is what its landing pads lead to
+ * before they meet the cleanup of its callers. If they never meet that, the compiler has copied it,
+ * and only the depth is left to go by. */
+static bool is_merged_cleanup(struct nesting *nesting, uint32_t entry, uint32_t call, int32_t depth)
+{
+    uint32_t mark = mark_callers_cleanup(nesting, entry);
+    search_within(nesting, entry, depth, true);
+    uint32_t inside = nesting->searches++;
+    struct buffer pads = {0};
+    for (uint32_t node = 0; node < flow_graph_size(&nesting->graph); node++) {
+        const struct point *point = point_at(nesting, node);
+        for (const struct way *way = first_way(nesting, point);
+             way && node != entry && point->search == inside; way = way_at(nesting, way->next))
+            if (is_thrown(way) && point->depth - (point->step < 0) >= depth)
+                buffer_put(&pads, &way->to, sizeof way->to);
+    }
+    for (size_t at = 0; at < pads.bytes; at += sizeof(uint32_t))
+        visit_cleanup(nesting, *(const uint32_t *)(pads.data + at), 0);
+    buffer_deinit(&pads);
+    search_cleanup(nesting, mark);
+    if (point_at(nesting, call)->search != nesting->searches)
+        return false;
+    nesting->searches++;
+    visit(nesting, call);
+    return search_cleanup(nesting, mark) || !mark;
 }
 
 /* The node of the call that returns to an address, if its depth is known. */
@@ -274,7 +358,7 @@ enum call_fate nesting_fate(struct nesting *nesting, uint64_t entry_site, uint64
         return CALL_GOES_ON;
     int32_t depth = point_at(nesting, entry)->depth + 1;
     if (point_at(nesting, call)->depth < depth)
-        return CALL_ABANDONED;
+        return is_merged_cleanup(nesting, entry, call, depth) ? CALL_CLEANS_UP : CALL_ABANDONED;
     /* The call that is open at this depth may be another, of a function that is not recorded. */
     search_within(nesting, entry, depth, true);
     if (point_at(nesting, call)->search != nesting->searches && !nesting->graph.is_opaque &&

@@ -9,6 +9,8 @@ SCENARIO_SUITE(landing);
 SCENARIO(landing, exceptions, EXCEPTIONS, every_level)
 SCENARIO(landing, jumps, JUMPS, every_level)
 SCENARIO(landing, other_events_come_first, "unwinding/longjmp_then.c", usual_builds)
+SCENARIO(landing, merged_cleanup, "unwinding/exception_merged_cleanup.cc", both_compilers)
+SCENARIO(landing, contexts, "unwinding/context_jumps.c", both_compilers)
 SCENARIO(landing, in_a_plugin, "unwinding/exception_in_plugin.cc", both_compilers)
 
 /* Also checks that no parent was guessed. */
@@ -36,6 +38,10 @@ WITH(exceptions_without_patching, EXCEPTIONS, "environment TRACE_PATCH=0")
 WITH(exceptions_in_a_static_program, EXCEPTIONS, "link static")
 WITH(exceptions_with_a_static_unwinder, EXCEPTIONS, "libraries -static-libstdc++ -static-libgcc")
 WITH(exceptions_at_a_fixed_address, EXCEPTIONS, "flags -fno-pie\nlibraries -no-pie -Wl,-z,lazy")
+WITH(exceptions_at_a_fixed_address_bound_at_once, EXCEPTIONS,
+     "flags -fno-pie\nlibraries -no-pie -Wl,-z,now")
+WITH(exceptions_at_a_fixed_address_in_a_static_program, EXCEPTIONS,
+     "flags -fno-pie\nlibraries -no-pie\nlink static")
 WITH(in_a_plugin_that_is_not_linked, "unwinding/exception_in_plugin.cc", "link program-only")
 WITH(in_the_plugin_of_a_plain_host, "unwinding/exception_in_plugin.cc", "link plugins-only")
 WITH(jumps_counting_tiny, JUMPS, "environment TRACE_TINY=count")

@@ -1,26 +1,26 @@
 // An inlined function is left by a jump that the runtime does not see.
-#include <ucontext.h>
-
 #include "../program.h"
 
-static ucontext_t place;
-static volatile int has_jumped;
+static void *place[5];
 
 NOINLINE static void work(void)
 {
     WORK();
 }
 
+PLAIN static void jump(void)
+{
+    __builtin_longjmp(place, 1);
+}
+
 __attribute__((always_inline)) inline static void leave(void)
 {
-    has_jumped = 1;
-    setcontext(&place);
+    jump();
 }
 
 int main(void)
 {
-    getcontext(&place);
-    if (!has_jumped)
+    if (__builtin_setjmp(place) == 0)
         leave();
     work();
 }
