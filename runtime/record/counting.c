@@ -28,12 +28,18 @@ static bool retime(struct recording *recording, uint32_t depth)
 }
 
 /* The top frame has been on top since the beat at the latest. If that is most of the time since the
- * last stamp, it gets all of that time. Otherwise it gets only the part that is certain. */
+ * last stamp, it gets all of that time. Otherwise it gets only the part that is certain. A wait
+ * that is longer than that part began before the beat, and must not be cut in two by the mark. */
 static bool retime_stuck(struct recording *recording, uint64_t beat_ticks)
 {
     uint64_t since = beat_ticks > recording->last_ticks ? beat_ticks : recording->last_ticks;
     if ((int64_t)(recording->ticks - since) < STUCK_TICKS)
         return true;
+    uint64_t wait_start =
+        recording->ticks - thread_waited_ticks(this_thread.record, recording->ticks,
+                                               os_thread_cpu_ns(0),
+                                               recording->ticks - recording->last_ticks);
+    since = wait_start < since ? wait_start : since;
     return (recording->ticks - since > since - recording->last_ticks ||
             (recording_block(recording) && recording_mark_at(recording, since))) &&
            retime(recording, live_depth(recording->state));
