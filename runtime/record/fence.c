@@ -1,10 +1,11 @@
 #include "runtime/record/fence.h"
 
+#include "runtime/state/clock.h"
 #include "runtime/state/settings.h"
 
 /* Events are sparse when they are at least 5/2 of a hook's cost apart. It takes several such
  * windows in a row to turn fences on. */
-enum { SPARSE_HALF_HOOKS = 5, WINDOWS_TO_CONVINCE = 4 };
+enum { SPARSE_HALF_HOOKS = 5, WINDOWS_TO_CONVINCE = 4, SPARSE_PARTS_OF_TINY = 4 };
 
 void fence_set(uint32_t ticks)
 {
@@ -13,15 +14,25 @@ void fence_set(uint32_t ticks)
         this_thread.variant = ticks ? VARIANT_FENCED : VARIANT_PLAIN;
 }
 
+/* Under TRACE_TINY=skip, the short functions for whose sake there are fences are not recorded.
+ * Events then have to be a fair part of the threshold apart. */
+static uint64_t sparse_ticks(void)
+{
+    const struct live_header *header = live_area_header();
+    uint64_t hook_ticks = (header->inner_cost + header->outer_cost) / (2 * COST_UNITS_PER_TICK);
+    uint64_t ticks = hook_ticks * SPARSE_HALF_HOOKS / 2;
+    uint64_t skipping_ticks =
+        settings.tiny == TINY_SKIP ? clock_ticks_of_ns(settings.tiny_ns / SPARSE_PARTS_OF_TINY) : 0;
+    return (ticks > skipping_ticks ? ticks : skipping_ticks) + this_thread.fence_ticks;
+}
+
 /* A window is the time since this last ran. One with a long gap does not count as sparse, since a
  * server may wake only for short, dense bursts. */
 static void judge_window(struct thread *thread, const struct recording *recording)
 {
-    const struct live_header *header = live_area_header();
     uint64_t ticks = recording->ticks - thread->own.window_ticks;
     uint64_t slots = live_cursor(recording->state) - thread->own.window_cursor;
-    uint64_t hook_ticks = (header->inner_cost + header->outer_cost) / (2 * COST_UNITS_PER_TICK);
-    if (ticks < slots * (hook_ticks * SPARSE_HALF_HOOKS / 2 + this_thread.fence_ticks))
+    if (ticks < slots * sparse_ticks())
         thread->own.sparse_windows = 0;
     else if (ticks < LONG_GAP_TICKS && thread->own.sparse_windows < WINDOWS_TO_CONVINCE)
         thread->own.sparse_windows++;
