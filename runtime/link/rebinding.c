@@ -11,6 +11,7 @@
 #include "runtime/link/imports.h"
 #include "runtime/link/loading.h"
 #include "runtime/link/openmp.h"
+#include "runtime/link/unwinders.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/modules.h"
@@ -195,8 +196,10 @@ void on_module_start(void)
         find_first_copy();
     if (module && !is_guest && *module->l_name && module->l_ld != _DYNAMIC)
         rebind(module);
-    if (module && !is_guest && !first_copy)
+    if (module && !is_guest && !first_copy) {
         openmp_rebind(module);
+        unwinders_rebind(module);
+    }
     if (module && !lifecycle_is_withdrawn() && !first_copy)
         loading_note(module);
     errno = saved;

@@ -4,7 +4,7 @@
 
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/link/imports.h"
-#include "runtime/platform/os.h"
+#include "runtime/platform/linux/mappings.h"
 #include "runtime/platform/trampolines.h"
 #include "runtime/state/heap.h"
 
@@ -29,6 +29,9 @@ enum {
     OP_SMALL = 0x30,
     OP_REGISTER_PLUS = 0x70,
     OP_LOAD = 0x94,
+    CFA_DEF_CFA = 0x0c,
+    CFA_OFFSET = 0x80,
+    POINTER_NEARBY = 0x1b,
     CFA_DEF_CFA_EXPRESSION = 0x0f,
     CFA_VAL_OFFSET = 0x14,
     CFA_VAL_EXPRESSION = 0x16,
@@ -203,6 +206,23 @@ void unwinders_describe_trampolines(void)
     }
 }
 
+/* An index and an .eh_frame which say, of any address, that the return address is on top of the
+ * stack. That holds in the stubs of redirected hook calls. */
+static const struct {
+    _Alignas(8) uint8_t index[8];
+    uint8_t common[24];
+    uint32_t entry_bytes, back_to_common;
+    uint64_t start, bytes, no_rules, end;
+} tables_of_jumps = {
+    {1, POINTER_NEARBY, POINTER_OMITTED, POINTER_OMITTED, 4},
+    {20, [8] = 1, 'z', 'R', 0, 1, 0x80 - 8, DWARF_PC, 1, 0, CFA_DEF_CFA, DWARF_SP, 8,
+     CFA_OFFSET + DWARF_PC, 1},
+    .entry_bytes = 28,
+    .back_to_common = 28,
+    .start = 1,
+    .bytes = INT64_MAX,
+};
+
 static int find_object(void *pc, struct dl_find_object *found)
 {
     const struct trampolines *some = NULL;
@@ -214,6 +234,12 @@ static int find_object(void *pc, struct dl_find_object *found)
         found->dlfo_map_start = pc;
         found->dlfo_map_end = (char *)pc + 1;
         found->dlfo_eh_frame = tables;
+    }
+    if (result != 0 && mappings_have_jump_at((uintptr_t)pc)) {
+        *found = (struct dl_find_object){.dlfo_map_start = pc,
+                                         .dlfo_map_end = (char *)pc + 1,
+                                         .dlfo_eh_frame = (void *)&tables_of_jumps};
+        return 0;
     }
     return result;
 }

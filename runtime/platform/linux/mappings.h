@@ -18,6 +18,7 @@ long mappings_create(uintptr_t address, size_t bytes, int protection, int flags,
 /* Maps zeroes that may be executed, for code that only jumps on and leaves the stack as it is.
  * os_write_code fills them. False if the addresses are taken. */
 bool mappings_create_for_jumps(uintptr_t address, size_t bytes);
+bool mappings_have_jump_at(uintptr_t address);
 
 /* The lowest mapping that ends above the address. Its end is 0 if there is none. */
 struct mapping mappings_next(uintptr_t address);

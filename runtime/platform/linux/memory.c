@@ -121,6 +121,12 @@ bool mappings_create_for_jumps(uintptr_t address, size_t bytes)
     return false;
 }
 
+bool mappings_have_jump_at(uintptr_t address)
+{
+    struct mapping mapping = mappings_next(address);
+    return mapping.has_jumps && mapping.start <= address;
+}
+
 struct mapping mappings_next(uintptr_t address)
 {
     struct mapping lowest = {.start = UINTPTR_MAX};

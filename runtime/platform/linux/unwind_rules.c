@@ -51,12 +51,6 @@ static int64_t saved_words(int64_t offset)
     return offset ? offset / 8 : RULE_UNSAVED;
 }
 
-static bool is_among_jumps(uint64_t pc)
-{
-    struct mapping mapping = mappings_next(pc);
-    return mapping.has_jumps && mapping.start <= pc;
-}
-
 struct unwind_rule unwind_find_rule(const struct machine_frame *frame)
 {
     if (unwind_is_signal_return(frame->pc) ||
@@ -67,7 +61,7 @@ struct unwind_rule unwind_find_rule(const struct machine_frame *frame)
     struct frame_rule found;
     uint64_t start;
     enum unwind_result result = read_tables(frame->pc - !frame->interrupted, &found, &start);
-    if (result == UNWIND_NO_MODULE && frame->interrupted && is_among_jumps(frame->pc))
+    if (result == UNWIND_NO_MODULE && frame->interrupted && mappings_have_jump_at(frame->pc))
         return (struct unwind_rule){RULE_FROM_SP, 1, RULE_UNSAVED, -1};
     if (result != UNWIND_CALLER)
         return (struct unwind_rule){.kind = result};

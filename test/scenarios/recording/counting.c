@@ -136,6 +136,8 @@ SCENARIO(counting, jump_that_the_runtime_does_not_see, "counting/unseen_jump.c",
 COUNTED(library_is_reloaded, "reloaded.c", one_build, "")
 COUNTED(library_without_a_build_id_is_replaced, "reloaded.c", one_build,
         "flags -Wl,--build-id=none")
+COUNTED(at_a_fixed_address, "threads.c", one_build, "flags -fno-pie\nlibraries -no-pie")
+COUNTED(hook_calls_are_redirected, "redirected.c", one_build, "")
 SCENARIO(counting, hook_calls_are_removed, "counting/removed.c", both_compilers)
 
 Test(counting, slow_once)

@@ -22,13 +22,13 @@ static struct sites run_patched(const char *environment, const char *argument)
     return sites;
 }
 
-/* The run with no setting shows that the program can see the sites at all. */
+/* A run that changes no code shows that the program can see the sites at all. */
 static void build_and_find_sites(const struct variant *variant)
 {
     struct program program = program_load("filters/patched.c", "");
     scratch_enter(variant->name);
     build_traced(&program, variant);
-    struct sites sites = run_patched("", "");
+    struct sites sites = run_patched("TRACE_TINY=time", "");
     require(sites.calls + sites.jumps == 4, "%ld calls and %ld jumps in two functions", sites.calls,
             sites.jumps);
     if (strcmp(variant->name, "gcc-O2") == 0)
