@@ -129,6 +129,22 @@ Test(export_timeline, a_fiber_has_a_track_of_its_own_and_untimed_calls_have_none
     cli_expect_part(text, "\nthe timeline leaves out untimed calls, 1 in all");
 }
 
+Test(export_timeline, an_untimed_call_is_there_if_it_is_slow_in_timed_callees)
+{
+    struct trace_builder *b = cli_letters();
+    cli_play(b, "a");
+    for (int i = 0; i < 2; i++) {
+        builder_spend(b, 7);
+        builder_enter_untimed(b, 2);
+        cli_play(b, i ? "c 100 . 30 c 900000 ." : "c 100 .");
+        builder_exit_untimed(b);
+    }
+    cli_play(b, ".");
+    cli_save(b, "out.trc");
+    cli_expect_part(timeline_text((struct selection){0}, ROOMY),
+                    "(a 900244(c 100)(b 900130(c 100)(c 900000)))\n");
+}
+
 Test(export_timeline, a_summary_has_none)
 {
     save_steps();

@@ -105,9 +105,6 @@ Test(view_durations, an_untimed_call_that_is_slow_in_timed_callees_has_a_duratio
     cli_expect_rows("--by-function --percentiles --sort calls",
                     "[{'function': 'c'}, {'function': 'b', 'min_ns': 900130, 'max_ns': 900130, "
                     "'calls_without_duration': 4}, {'function': 'a'}]");
-    const char *timeline = cli_run("--format chrome").out;
-    cli_expect_part(timeline, "\"b\"");
-    cli_expect_part(timeline, "900.13");
 }
 
 /* The third call of b has run for 5 ns when the events stop. */

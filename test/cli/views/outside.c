@@ -102,7 +102,24 @@ Test(view_outside, it_does_not_take_the_rows_past_the_cpu_time)
     add_reading(b, 1, 511 * MS, 6 * MS);
     add_reading(b, POOL_THREAD_ID, 511 * MS, 25 * MS);
     cli_save(b, "out.trc");
-    cli_expect_rows("", "[{'function': 'work'}, {'exclusive_net_ns': 21000000}]");
+    cli_expect_rows("", "[{'waiting_ns': 504000000}, {'exclusive_net_ns': 25000000}]");
+    cli_expect_rows("--by-thread", "[{'waiting_ns': 504000000}, {'waiting_ns': 0}]");
+}
+
+Test(view_outside, unseen_waits_go_to_the_paths_that_are_known_to_wait)
+{
+    struct trace_builder *b = builder_create();
+    builder_enter(b, builder_function(b, "compute"));
+    builder_spend(b, 100 * MS);
+    builder_enter(b, builder_function(b, "receive"));
+    builder_spend(b, 10 * MS);
+    builder_wait(b, 20 * MS);
+    builder_exit(b);
+    builder_exit(b);
+    add_reading(b, 1, 130 * MS, 106 * MS);
+    cli_save(b, "out.trc");
+    cli_expect_rows("--by-function", "[{'waiting_ns': 0, 'inclusive_waiting_ns': 24000000},"
+                                     " {'function': 'receive', 'waiting_ns': 24000000}]");
 }
 
 /* In its second 100 ms the thread runs for 60, and in its third for all 100. The pool gets 40 in
