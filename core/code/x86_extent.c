@@ -37,6 +37,22 @@ bool x86_may_start_function(struct span code, uint64_t address)
            span_starts_with(next, "\x8b\xff\x55");
 }
 
+/* The exit is `ret`, or `pop eax; jmp eax`. Between it and the rest of the routine lie two jumps
+ * for exceptions: to the handler, and back to the block. */
+size_t x86_finally_exit_bytes(struct span code)
+{
+    enum { JUMP = 0xe9, SHORT_JUMP = 0xeb, JUMP_BYTES = 5 };
+    size_t at = span_starts_with(code, "\xc3\xe9")           ? 1 + JUMP_BYTES
+                : span_starts_with(code, "\x58\xff\xe0\xe9") ? 3 + JUMP_BYTES
+                                                             : 0;
+    struct x86_instruction back;
+    return at && x86_decode(span_from(code, at), &back) && back.map == X86_MAP_PLAIN &&
+                   (back.opcode == JUMP || back.opcode == SHORT_JUMP) &&
+                   back.immediate < -(int64_t)at && back.immediate > -LONGEST_BRANCH_BYTES
+               ? at + back.bytes
+               : 0;
+}
+
 struct sweep {
     struct span code;
     uint64_t address;
@@ -51,7 +67,8 @@ struct sweep {
 static bool advance(struct sweep *sweep)
 {
     for (sweep->at = sweep->end; sweep->at < sweep->code.bytes; sweep->at++) {
-        if (sweep->marks[sweep->at] == X86_SKIPPED ||
+        sweep->at += x86_finally_exit_bytes(span_from(sweep->code, sweep->at));
+        if (sweep->at == sweep->code.bytes || sweep->marks[sweep->at] == X86_SKIPPED ||
             !x86_decode_as(span_from(sweep->code, sweep->at), sweep->is_32, &sweep->in))
             continue;
         size_t limit = sweep->at + sweep->in.bytes;
@@ -68,6 +85,16 @@ static size_t direct_target(const struct sweep *sweep)
 {
     return sweep->in.opcode == THROUGH_OPERAND ? SIZE_MAX
                                                : sweep->end + (size_t)sweep->in.immediate;
+}
+
+/* Delphi keeps data right before its routines, most of which begin with `push ebp; mov ebp, esp`.
+ * In Windows' own functions, `mov edi, edi` comes before that. */
+static void mark_prologues(const struct sweep *sweep)
+{
+    for (size_t at = -sweep->address % 4; at < sweep->code.bytes; at += 4)
+        if (span_starts_with(span_from(sweep->code, at), "\x55\x8b\xec") &&
+            !span_starts_with(span_from(sweep->code, at - 2), "\x8b\xff"))
+            sweep->marks[at] = X86_START;
 }
 
 static void mark_candidates(struct sweep sweep)
@@ -135,6 +162,8 @@ void x86_mark_starts(struct span code, uint64_t address, bool is_32, struct addr
                      uint8_t *marks)
 {
     struct sweep sweep = {code, address, is_32, tables, marks, 0, 0, {0}};
+    if (is_32)
+        mark_prologues(&sweep);
     mark_candidates(sweep);
     join_branches(sweep);
 }

@@ -13,6 +13,10 @@ bool x86_is_table_jump(const struct x86_instruction *instruction);
  * like the start of one. */
 bool x86_may_start_function(struct span code, uint64_t address);
 
+/* In 32-bit Delphi, a `finally` block ends by returning to an address that its own routine has
+ * pushed. If such an end starts the code, this returns the distance to that address, or else 0. */
+size_t x86_finally_exit_bytes(struct span code);
+
 /* What is known about each byte of a stretch of code. */
 enum x86_mark {
     X86_UNMARKED,

@@ -28,6 +28,9 @@ struct place {
 static const struct place FIRST_SP = {X86_FRAME_FROM_SP, true, 0};
 static const struct place FIRST_FP = {X86_FRAME_FROM_FP, true, 0};
 
+static const struct x86_frame NO_FRAME = {.saved_fp_at = X86_FP_LOST,
+                                          .pops_bytes = X86_POPS_UNKNOWN};
+
 struct way {
     uint64_t pc;
     uint32_t cost;
@@ -308,8 +311,8 @@ static void pass_call(struct search *search, struct way *way, const struct x86_i
         way->cost += COST_OF_LAST_CALL;
 }
 
-/* A return through a word that the code has just pushed is a jump, as at the end of Delphi's
- * `finally`. A callee that replaces its own return address is looked at all the same. */
+/* A return through a word that the code has just pushed is a jump. A callee that replaces its own
+ * return address is looked at all the same. */
 static bool is_true_return(const struct search *search, const struct way *way)
 {
     return search == &search->reader->inner || !way->sp.is_exact ||
@@ -332,6 +335,12 @@ static bool follow(struct search *search, struct way *way)
             return false;
         if (flow == X86_TRAP || (in.map == X86_MAP_PLAIN && in.opcode == BREAKPOINT))
             return false;
+        size_t exit_bytes = x86_finally_exit_bytes(address_space_at(reader->code, way->pc));
+        if (exit_bytes) {
+            set_register(way, X86_RSP, moved(way->sp, reader->word_bytes));
+            way->pc += exit_bytes;
+            continue;
+        }
         if (flow == X86_RETURN) {
             search->pops_bytes = (uint16_t)in.immediate;
             search->has_open_end |= !is_true_return(search, way);
@@ -382,14 +391,15 @@ struct x86_frame x86_frame_by_return(struct x86_frame_reader *reader, uint64_t p
     search->goal = 0;
     search->is_goal_in_call = false;
     if (!run_search(search, pc, &way) || way.cost >= COST_OF_LAST_CALL)
-        return (struct x86_frame){.pops_bytes = X86_POPS_UNKNOWN};
+        return NO_FRAME;
     return (struct x86_frame){
         .base = way.sp.base,
         .is_exact = way.sp.is_exact,
         .return_at = (int32_t)way.highest_sp.offset,
-        .saved_fp_at = is_same(way.fp, FIRST_FP)         ? X86_FP_UNCHANGED
-                       : way.fp_load.base == way.sp.base ? distance(way.sp, way.fp_load)
-                                                         : X86_FP_LOST,
+        .saved_fp_at = is_same(way.fp, FIRST_FP) ? X86_FP_UNCHANGED
+                       : way.sp.base && way.fp_load.base == way.sp.base
+                           ? distance(way.sp, way.fp_load)
+                           : X86_FP_LOST,
         .pops_bytes = search->pops_bytes,
     };
 }
@@ -402,20 +412,21 @@ bool x86_frame_by_entry(struct x86_frame_reader *reader, uint64_t entry, uint64_
     search->goal = pc;
     search->is_goal_in_call = is_in_call;
     bool is_reached = run_search(search, entry, &way);
-    *frame =
-        (struct x86_frame){.pops_bytes = X86_POPS_UNKNOWN, .has_open_end = search->has_open_end};
+    *frame = NO_FRAME;
+    frame->has_open_end = search->has_open_end;
     if (!is_reached)
         return false;
+    if (is_same(way.fp, FIRST_FP))
+        frame->saved_fp_at = X86_FP_UNCHANGED;
+    else if (way.fp_store.base == X86_FRAME_FROM_SP)
+        frame->saved_fp_at = (int32_t)way.fp_store.offset;
     bool has_fp = way.fp.base == X86_FRAME_FROM_SP && way.fp.is_exact;
     struct place anchor = has_fp ? way.fp : way.sp;
-    if (anchor.base != X86_FRAME_FROM_SP)
-        return true;
-    frame->base = has_fp ? X86_FRAME_FROM_FP : X86_FRAME_FROM_SP;
-    frame->is_exact = anchor.is_exact;
-    frame->return_at = distance(anchor, FIRST_SP);
-    frame->saved_fp_at = is_same(way.fp, FIRST_FP)                ? X86_FP_UNCHANGED
-                         : way.fp_store.base == X86_FRAME_FROM_SP ? (int32_t)way.fp_store.offset
-                                                                  : X86_FP_LOST;
+    if (anchor.base == X86_FRAME_FROM_SP) {
+        frame->base = has_fp ? X86_FRAME_FROM_FP : X86_FRAME_FROM_SP;
+        frame->is_exact = anchor.is_exact;
+        frame->return_at = distance(anchor, FIRST_SP);
+    }
     return true;
 }
 

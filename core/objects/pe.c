@@ -213,13 +213,13 @@ static struct span field_name(const struct pe *pe, struct span field)
 
 struct span pe_undecorated(struct span symbol)
 {
-    size_t end = symbol.bytes;
-    while (end && span_fixed(symbol, end - 1, 1) - '0' < 10)
-        end--;
-    bool has_size = end > 2 && end < symbol.bytes && span_fixed(symbol, end - 1, 1) == '@';
+    size_t end = 1;
+    while (end < symbol.bytes && span_fixed(symbol, end, 1) != '@')
+        end++;
+    bool has_size = span_fixed(symbol, end + 1, 1) - '0' < 10;
     if (!span_starts_with(symbol, "_") && !(has_size && span_starts_with(symbol, "@")))
         return symbol;
-    return span_slice(symbol, 1, (has_size ? end - 1 : symbol.bytes) - 1);
+    return span_slice(symbol, 1, (has_size ? end : symbol.bytes) - 1);
 }
 
 static uint32_t keep_symbol(const struct pe *pe, struct symbol_table *table, struct span symbol)
@@ -237,14 +237,14 @@ static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
         struct pe_section section;
         if (class == CLASS_FILE)
             unit = symbol_table_keep(table, field_name(pe, more));
-        if (span_fixed(symbol, 14, 2) == TYPE_FUNCTION &&
+        /* GCC gives no type to the symbol of a function's unlikely part. */
+        struct span name = field_name(pe, span_slice(symbol, 0, 8));
+        if ((span_fixed(symbol, 14, 2) == TYPE_FUNCTION || span_ends_with(name, ".cold")) &&
             unnamed_section(pe, (uint16_t)(span_fixed(symbol, 12, 2) - 1), &section) &&
             section.is_code)
-            symbol_table_add(table,
-                             (struct symbol_entry){
-                                 section.offset + span_fixed(symbol, 8, 4), 0,
-                                 keep_symbol(pe, table, field_name(pe, span_slice(symbol, 0, 8))),
-                                 class == CLASS_STATIC ? unit : 0, 0});
+            symbol_table_add(table, (struct symbol_entry){section.offset + span_fixed(symbol, 8, 4),
+                                                          0, keep_symbol(pe, table, name),
+                                                          class == CLASS_STATIC ? unit : 0, 0});
     }
 }
 

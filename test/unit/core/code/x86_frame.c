@@ -49,6 +49,10 @@ static const char *const CASES[][4] = {
     /* Delphi's `finally`, which ends with a return into the same routine. */
     {"push ebp; mov ebp, esp; push ebx",
      "push offset 1f; call plain; ret; 1: pop ebx; pop ebp; ret", "unknown", "fp+4, fp -4"},
+    {"push ebp; mov ebp, esp; push offset 2f; 1:",
+     "call plain; ret; .byte 0xe9; .long 0; jmp 1b; 2: pop ebp; ret", "sp+8, fp -4", "fp+4, fp -4"},
+    {"push ebx; push offset 2f; 1: call plain; pop eax; jmp eax; .byte 0xe9; .long 0; jmp 1b; 2:",
+     "pop ebx; ret", "sp+4, fp 0", "sp+4, fp 0"},
     /* Microsoft's helpers, which build and remove their caller's frame. */
     {"push 8; call builds", "call removes; ret", "unknown", "unknown"},
 };
