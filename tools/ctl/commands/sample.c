@@ -103,6 +103,8 @@ static bool write_trace(struct sampling *sampling)
     const char *notes = (const char *)samples->notes.data;
     for (size_t at = 0; at < samples->notes.bytes; at += strlen(notes + at) + 1)
         print_warning(notes + at);
+    for (size_t i = 0; i < sampling->frame_names.profile->warning_count; i++)
+        print_warning(sampling->frame_names.profile->warnings[i]);
     if (samples->loss)
         print_warning(samples->loss);
     return written;

@@ -8,7 +8,10 @@
 #include "core/base/path.h"
 #include "core/objects/elf.h"
 #include "core/objects/module_file.h"
+#include "core/objects/pe_sweep.h"
 #include "tools/analysis/base/append.h"
+#include "tools/analysis/sources/advice.h"
+#include "tools/analysis/sources/linker_maps/map_places.h"
 #include "tools/platform/system.h"
 
 /* The file may have been overwritten since it was loaded. */
@@ -25,35 +28,49 @@ static void open_own(struct module_names *names)
         binary_close(&own);
 }
 
-static bool read_symbols(struct module_names *names)
+/* A linker map gives lines along with its names. */
+static bool read_symbols(struct module_names *names, const struct source_lookup *lookup)
 {
+    struct pe pe = pe_of(names->own.image, false);
     struct binary found;
-    if (binary_find(&found, &names->query, NEED_NAMES) != BINARY_FOUND)
-        return module_file_read_symbols(&names->symbols, names->own.image, (struct span){0}, NULL);
-    names->debug = found;
-    return binary_read_symbols(&names->symbols, &names->debug, &names->query);
+    if (binary_find(&found, &names->query, NEED_NAMES) == BINARY_FOUND) {
+        names->debug = found;
+        return binary_read_symbols(&names->symbols, &names->debug, &names->query) &&
+               pe_sweep_functions(&pe, &names->symbols);
+    }
+    if (pe.image.bytes && !map_places_read(&names->query, &pe, &names->symbols, lookup))
+        return false;
+    return names->symbols.count ||
+           (module_file_read_symbols(&names->symbols, names->own.image, (struct span){0}, NULL) &&
+            pe_sweep_functions(&pe, &names->symbols));
 }
 
-static bool read_lines(struct module_names *names, struct source_query *queries, size_t count)
+static bool read_lines(struct module_names *names, struct source_lookup lookup)
 {
     struct binary found;
     struct elf_section unused;
     bool is_found = binary_find(&found, &names->query, NEED_LINES) == BINARY_FOUND;
     if (!is_found && !elf_find_section(names->own.image, ".debug_info", &unused))
         return true;
-    enum source_status status = source_lines_find(&(struct source_lookup){
-        is_found ? &found : &names->own, (struct profile *)names->query.profile, queries, count,
-        &names->scopes});
+    lookup.binary = is_found ? &found : &names->own;
+    enum source_status status = source_lines_find(&lookup);
     if (is_found)
         binary_close(&found);
+    /* Only Wine has DWARF in the system's own libraries. */
+    if (status == SOURCE_NO_DWARF_READER && !strstr(names->module->path, ":/windows/"))
+        return profile_warn(
+            lookup.profile, "no lines for %s: %s", names->module->path,
+            advice_on_reading(&lookup.profile->modules[names->query.module], status));
     return status != SOURCE_NO_MEMORY;
 }
 
 bool module_names_read(struct module_names *names, struct source_query *queries, size_t count)
 {
     open_own(names);
-    return read_symbols(names) && elf_read_unwind_extents(&names->extents, names->own.image) &&
-           read_lines(names, queries, count);
+    struct source_lookup lookup = {NULL, (struct profile *)names->query.profile, queries, count,
+                                   &names->scopes};
+    return read_symbols(names, &lookup) &&
+           elf_read_unwind_extents(&names->extents, names->own.image) && read_lines(names, lookup);
 }
 
 void module_names_deinit(struct module_names *names)

@@ -59,7 +59,7 @@ bool rota_take_round(struct rota *rota, bool takes_all,
 {
     if (takes_all)
         rota->turn = 0;
-    wake_idle(rota, takes_all ? SIZE_MAX : IDLE_LOOKS_PER_ROUND);
+    wake_idle(rota, takes_all ? SIZE_MAX : rota->is_look_slow ? 1 : IDLE_LOOKS_PER_ROUND);
     size_t kept = 0;
     for (size_t i = 0; i < count_of(&rota->busy); i++) {
         uint32_t thread = indexes(&rota->busy)[i];

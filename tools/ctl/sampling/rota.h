@@ -12,6 +12,7 @@ struct rota {
     struct buffer credits;    /* for each thread, how many more rounds it counts as busy */
     struct buffer busy, live; /* indexes of threads */
     size_t turn;
+    bool is_look_slow; /* a round then takes only one of the idle threads */
 };
 
 void rota_deinit(struct rota *rota);

@@ -227,6 +227,10 @@ static void write_notes(struct writer *writer)
     for (size_t at = 0; at < writer->samples->notes.bytes; at += strlen(notes + at) + 1)
         record_write(&writer->payload, CHUNK_NOTES,
                      &(struct note_record){span_of_text(notes + at)});
+    const struct profile *lookups = writer->names->profile;
+    for (size_t i = 0; i < lookups->warning_count; i++)
+        record_write(&writer->payload, CHUNK_NOTES,
+                     &(struct note_record){span_of_text(lookups->warnings[i])});
     end_chunk(writer, CHUNK_NOTES);
 }
 

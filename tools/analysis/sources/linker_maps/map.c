@@ -63,6 +63,16 @@ void map_deinit(struct map *map)
     buffer_deinit(&map->converted);
 }
 
+uint32_t map_keep_as_utf8(struct symbol_table *table, struct span text)
+{
+    struct buffer utf8 = {0};
+    text_encoding_put_utf8(&utf8, text);
+    uint32_t kept = symbol_table_keep(table, buffer_span(&utf8));
+    table->text.failed |= utf8.failed;
+    buffer_deinit(&utf8);
+    return kept;
+}
+
 void map_add_code(struct map *map, uint64_t offset, uint64_t bytes)
 {
     if (!map->code_end || offset < map->code_start)

@@ -16,6 +16,7 @@ struct map {
     struct symbol_table functions;
     bool is_of_windows;
     bool lists_all;     /* the map lists static functions too */
+    bool is_decorated;  /* its names are the symbols as they are, also in 32-bit code */
     struct span module; /* the name of the linked file, perhaps without its extension, or empty */
     uint32_t timestamp; /* the time of the link, or 0 */
 
@@ -36,6 +37,9 @@ enum map_status map_recognize(struct span contents);
 /* Parses a map, which then points into `contents`. Call map_deinit even after a failure. */
 enum map_status map_init(struct map *map, struct span contents);
 void map_deinit(struct map *map);
+
+/* Like symbol_table_keep, for a text from a map. */
+uint32_t map_keep_as_utf8(struct symbol_table *table, struct span text);
 
 /* Calls `visit` for each line number in the map, with the offset of that line's code. */
 void map_visit_lines(const struct map *map,

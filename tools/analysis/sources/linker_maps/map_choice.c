@@ -1,12 +1,14 @@
 #include "tools/analysis/sources/linker_maps/map_choice.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/path.h"
 #include "core/base/text_encoding.h"
+#include "tools/analysis/base/recorded_path.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/read/folder.h"
 
@@ -55,14 +57,32 @@ static enum likeness likeness_of_names(struct span given, struct span module)
     return given.bytes && span_equal_in_any_case(given, module) ? SAME_START : UNLIKE;
 }
 
+static enum likeness likeness_of_file(const char *path, const char *module)
+{
+    return likeness_of_names(without_extension(path_last_part(span_of_text(path))),
+                             span_of_text(path_base_name(module)));
+}
+
+bool map_is_named_like(const char *path, const char *module)
+{
+    return likeness_of_file(path, module) != UNLIKE;
+}
+
+bool map_path_in(struct span folder, const char *module, char path[PATH_MAX])
+{
+    struct span stem = without_extension(span_of_text(path_base_name(module)));
+    return snprintf(path, PATH_MAX, "%.*s%s%.*s.map", (int)folder.bytes, (const char *)folder.data,
+                    span_ends_with(folder, "/") ? "" : "/", (int)stem.bytes,
+                    (const char *)stem.data) < PATH_MAX;
+}
+
 /* Compares a module's name with the name inside the map and with the map's file name, and returns
  * the better match. */
 static enum likeness likeness_of(const struct candidate *candidate, const char *module_path)
 {
     struct span module = span_of_text(path_base_name(module_path));
-    struct span file = without_extension(path_last_part(span_of_text(candidate->path)));
     enum likeness inner = likeness_of_names(buffer_span(&candidate->module), module);
-    enum likeness outer = likeness_of_names(file, module);
+    enum likeness outer = likeness_of_file(candidate->path, module_path);
     return inner > outer ? inner : outer;
 }
 
@@ -205,6 +225,20 @@ static void try_folder(struct chooser *chooser, const char *path)
     buffer_deinit(&listing);
 }
 
+/* The sampler has taken names from such a map, which has the functions' files too. */
+static void try_beside_sampled_module(struct chooser *chooser, const char *module)
+{
+    const char *here = recorded_path_here(module);
+    char path[PATH_MAX];
+    if (!path_is_of_windows(span_of_text(module)) || !here[0] ||
+        !map_path_in((struct span){here, (size_t)(path_base_name(here) - here)}, module, path))
+        return;
+    const char *kept = profile_keep_text(chooser->profile, span_of_text(path));
+    chooser->failed |= !kept;
+    if (kept)
+        try_file(chooser, kept, true);
+}
+
 static bool lacks_symbols(const struct profile *profile, uint32_t module)
 {
     for (size_t i = 0; i < profile->function_count; i++) {
@@ -243,6 +277,9 @@ struct map_choice *map_choices_create(struct profile *profile, struct symbol_pat
         if (is_wanted)
             try_folder(&chooser, paths.paths[i]);
     }
+    for (size_t i = 0; profile->is_sampled && i < profile->module_count && !chooser.failed; i++)
+        if (!chooser.choices[i].path)
+            try_beside_sampled_module(&chooser, profile->modules[i].path);
     for (uint32_t i = 0; i < profile->module_count && !chooser.failed; i++)
         chooser.failed = !warn_of_choice(profile, &chooser.choices[i], i);
     free(chooser.builds);

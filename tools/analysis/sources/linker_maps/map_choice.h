@@ -25,6 +25,12 @@ struct map_choice {
 struct map_choice *map_choices_create(struct profile *profile, struct symbol_paths paths);
 void map_choices_destroy(struct map_choice *choices, size_t module_count);
 
+/* Gives the path that a module's map would have in a folder. Returns false if that is too long. */
+bool map_path_in(struct span folder, const char *module, char path[PATH_MAX]);
+
+/* Tells whether the name of a map's file resembles that of a module. */
+bool map_is_named_like(const char *path, const char *module);
+
 /* Tells by its contents whether a file is a map. A folder or an unreadable file is MAP_FOREIGN. */
 enum map_status map_file_status(const char *path);
 

@@ -2,7 +2,6 @@
 
 #include "core/base/path.h"
 #include "core/objects/elf.h"
-#include "core/objects/pe.h"
 
 enum {
     END_BRANCH_BYTES = 4,
@@ -11,6 +10,7 @@ enum {
     PE_STAMPED_ID_BYTES = 12, /* the size of a build id that starts with the time stamp */
     PE_TIMESTAMP_AT = 8,
     PE_FILE_ALIGNMENT = 512, /* GNU ld's map rounds the sizes of sections up to this */
+    PE_PAGE_BYTES = 4096,    /* C++Builder's modules round them up to this, and its maps do not */
     MSVC_FUNCTION_ALIGNMENT = 16,
 };
 
@@ -18,7 +18,7 @@ enum {
  * records the end of its call instruction, or 5 bytes before that. The call has 5 or 6 bytes and
  * may follow an endbr64, which leaves only a few possible leads. */
 static struct map_fit find_leads(const struct map *map, const struct profile *profile,
-                                 uint32_t module)
+                                 uint32_t module, struct map_fit fit)
 {
     static const uint8_t LEADS[] = {0, 1, 4, 5, 6, 9, 10};
     size_t counts[MAP_ENTRY_BYTES] = {0};
@@ -30,7 +30,6 @@ static struct map_fit find_leads(const struct map *map, const struct profile *pr
             function->offset - found.offset < MAP_ENTRY_BYTES)
             counts[function->offset - found.offset]++;
     }
-    struct map_fit fit = {0};
     for (size_t i = 0; i < sizeof LEADS; i++) {
         if (counts[LEADS[i]] > counts[fit.lead_bytes])
             fit.lead_bytes = LEADS[i];
@@ -79,6 +78,18 @@ static bool can_be_unlisted(const struct map *map, uint64_t offset)
            !(symbol_table_at(&map->functions, offset, &around, NULL) && has_size(&around));
 }
 
+/* Old versions of Delphi call their code section CODE. */
+struct map_build map_build_of_pe(const struct pe *pe)
+{
+    struct map_build build = {.timestamp = span_fixed(pe->header, PE_TIMESTAMP_AT, 4)};
+    struct pe_section section;
+    for (size_t i = 0; pe_section(pe, i, &section); i++)
+        if (span_equal(section.name, span_of_text(".text")) ||
+            span_equal(section.name, span_of_text("CODE")))
+            build = (struct map_build){build.timestamp, section.offset, section.bytes};
+    return build;
+}
+
 struct map_build map_build_read(const struct binary_query *query)
 {
     const struct profile_module *module = &query->profile->modules[query->module];
@@ -89,11 +100,7 @@ struct map_build map_build_read(const struct binary_query *query)
     if (binary_find(&binary, query, NEED_CODE) != BINARY_FOUND)
         return build;
     struct pe pe = pe_of(binary.image, false);
-    build.timestamp = span_fixed(pe.header, PE_TIMESTAMP_AT, 4);
-    struct pe_section section;
-    for (size_t i = 0; pe_section(&pe, i, &section); i++)
-        if (span_equal(section.name, span_of_text(".text")))
-            build = (struct map_build){build.timestamp, section.offset, section.bytes};
+    build = map_build_of_pe(&pe);
     struct elf_section text;
     if (elf_find_section(binary.image, ".text", &text))
         build = (struct map_build){0, text.address, text.bytes.bytes};
@@ -101,19 +108,24 @@ struct map_build map_build_read(const struct binary_query *query)
     return build;
 }
 
-static void compare_with_build(struct map_fit *fit, const struct map *map, struct map_build build)
+static bool rounds_to(uint64_t bytes, uint64_t alignment, uint64_t rounded)
 {
-    uint64_t rounded = (build.text_bytes + PE_FILE_ALIGNMENT - 1) & -(uint64_t)PE_FILE_ALIGNMENT;
+    return ((bytes + alignment - 1) & -alignment) == rounded;
+}
+
+struct map_fit map_fit_to_build(const struct map *map, struct map_build build)
+{
     bool has_stamps = map->timestamp && build.timestamp;
     bool has_sizes = map->text_bytes && build.text_bytes;
     bool is_same_size = map->text_start == build.text_start && map->text_bytes == build.text_bytes;
-    bool is_rounded = map->is_of_windows && map->text_bytes == rounded;
+    bool is_rounded =
+        map->is_of_windows && (rounds_to(build.text_bytes, PE_FILE_ALIGNMENT, map->text_bytes) ||
+                               rounds_to(map->text_bytes, PE_PAGE_BYTES, build.text_bytes));
     if (has_stamps && map->timestamp != build.timestamp)
-        fit->doubt = "its timestamp is that of another link";
-    else if (!has_stamps && has_sizes && !is_same_size && !is_rounded)
-        fit->doubt = "its code has another size";
-    else
-        fit->is_confirmed = has_stamps || (has_sizes && is_same_size);
+        return (struct map_fit){.doubt = "its timestamp is that of another link"};
+    if (!has_stamps && has_sizes && !is_same_size && !is_rounded)
+        return (struct map_fit){.doubt = "its code has another size"};
+    return (struct map_fit){.is_confirmed = has_stamps || (has_sizes && is_same_size)};
 }
 
 struct map_fit map_fit_judge(const struct map *map, const struct profile *profile, uint32_t module,
@@ -121,8 +133,7 @@ struct map_fit map_fit_judge(const struct map *map, const struct profile *profil
 {
     if (map->is_of_windows != path_is_of_windows(span_of_text(profile->modules[module].path)))
         return (struct map_fit){.refusal = "it is of another system"};
-    struct map_fit fit = find_leads(map, profile, module);
-    compare_with_build(&fit, map, build);
+    struct map_fit fit = find_leads(map, profile, module, map_fit_to_build(map, build));
 
     size_t count = 0, misplaced = 0;
     for (size_t i = 0; i < profile->function_count; i++) {

@@ -4,6 +4,7 @@
 #ifndef TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_FIT_H
 #define TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_FIT_H
 
+#include "core/objects/pe.h"
 #include "tools/analysis/sources/debug_info/binary.h"
 #include "tools/analysis/sources/linker_maps/map.h"
 
@@ -24,6 +25,10 @@ struct map_fit {
 };
 
 struct map_build map_build_read(const struct binary_query *query);
+struct map_build map_build_of_pe(const struct pe *pe);
+
+/* Compares only what both state, and sets `doubt` or `is_confirmed` if that tells anything. */
+struct map_fit map_fit_to_build(const struct map *map, struct map_build build);
 
 /* `is_named` says that the map has the module's name. A map with another name needs stronger
  * evidence. */

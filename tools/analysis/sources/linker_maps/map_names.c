@@ -10,23 +10,13 @@ struct line_search {
     struct map_names *names;
 };
 
-static uint32_t keep_as_utf8(struct symbol_table *table, struct span text)
-{
-    struct buffer utf8 = {0};
-    text_encoding_put_utf8(&utf8, text);
-    uint32_t kept = symbol_table_keep(table, buffer_span(&utf8));
-    table->text.failed |= utf8.failed;
-    buffer_deinit(&utf8);
-    return kept;
-}
-
 static void add_symbols(struct symbol_table *table, uint64_t offset, const struct symbol *function,
                         struct span aliases)
 {
-    uint32_t unit = keep_as_utf8(table, function->unit);
+    uint32_t unit = map_keep_as_utf8(table, function->unit);
     for (struct span name = function->symbol; name.bytes;) {
         symbol_table_add(table,
-                         (struct symbol_entry){offset, 1, keep_as_utf8(table, name), unit, 0});
+                         (struct symbol_entry){offset, 1, map_keep_as_utf8(table, name), unit, 0});
         name = span_text_at(aliases, 0);
         aliases = span_from(aliases, name.bytes + 1);
     }

@@ -208,7 +208,7 @@ static void read_heading(struct reader *reader, struct span line)
     if (take_prefix(&line, "Timestamp is ")) {
         map->timestamp = take_number(&line, 16, &number) ? (uint32_t)number : 0;
     } else if (take_prefix(&line, "Preferred load address is ")) {
-        reader->is_microsoft = take_number(&line, 16, &reader->base);
+        map->is_decorated = reader->is_microsoft = take_number(&line, 16, &reader->base);
     } else if (is_segments_heading(line)) {
         reader->part = reader->part == IN_HEADING ? IN_SEGMENTS : IN_OTHER;
     } else if (span_starts_with(line, "Detailed map of segments")) {

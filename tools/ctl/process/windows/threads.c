@@ -85,7 +85,9 @@ struct thread_activity inspect_thread_activity(HANDLE thread)
                                         answer.switches};
     }
     FILETIME start, end, kernel, user;
-    if (!GetThreadTimes(thread, &start, &end, &kernel, &user) || count_of(end))
+    /* The end is undefined for a thread that lives, but saves the second call if it is 0. */
+    if (!GetThreadTimes(thread, &start, &end, &kernel, &user) ||
+        (count_of(end) && WaitForSingleObject(thread, 0) == WAIT_OBJECT_0))
         return (struct thread_activity){.state = 'Z'};
     return (struct thread_activity){.cpu_ns = 100 * (count_of(kernel) + count_of(user))};
 }
