@@ -40,13 +40,13 @@ for turn in range(150):
     re.findall(r"item (\\d+)", text), zlib.compress(text.encode())
 """
 SQL = """
-create table t as with recursive n(i) as (select 1 union all select i + 1 from n where i < 900000)
+create table t as with recursive n(i) as (select 1 union all select i + 1 from n where i < 400000)
     select i, hex(i * 2654435761 % 1000003) as name from n;
 create index by_name on t(name);
 select count(*), sum(a.i) from t a join t b on a.name = b.name group by a.i % 3;
 """
 NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
+daemon off; master_process off; user root; pid nginx.pid; error_log stderr; events {}
 http { access_log off; keepalive_requests 1000000; gzip on; gzip_min_length 1; gzip_types *;
        client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
        scgi_temp_path .; server { listen unix:nginx.sock; root .; } }
@@ -162,7 +162,7 @@ def slowdown(rig: Rig) -> Iterator[Figure]:
 
 def share_errors(rig: Rig, way: Way, step_us: int, phases: list[str]) -> tuple[float, float]:
     """The greatest error of a phase's share, and that of the share of waiting, in points."""
-    command = rig.command("sampling", "cycle", 4000, step_us, *phases)
+    command = rig.command("sampling", "cycle", 3000, step_us, *phases)
     lines = rig.run([*way.command, "--", *command]).stdout.splitlines()
     own_ns = {name: int(ns) for name, ns in map(str.split, lines)}
     found = {row["function"]: row for row in rows(rig)}
