@@ -165,14 +165,15 @@ def share_errors(rig: Rig, way: Way, step_us: int, phases: list[str]) -> tuple[f
     command = rig.command("sampling", "cycle", 3000, step_us, *phases)
     lines = rig.run([*way.command, "--", *command]).stdout.splitlines()
     own_ns = {name: int(ns) for name, ns in map(str.split, lines)}
+    all_ns = sum(own_ns.values()) - own_ns["waiting"]
     found = {row["function"]: row for row in rows(rig)}
     main = found["main"]
 
     def error(ns: int, phase: str) -> float:
-        return float(100 * abs(ns / main["inclusive_ns"] - own_ns[phase] / sum(own_ns.values())))
+        return float(100 * abs(ns / main["inclusive_ns"] - own_ns[phase] / all_ns))
 
     return (max(error(found.get(phase, {}).get("inclusive_ns", 0), phase) for phase in phases),
-            error(main["inclusive_waiting_ns"], "asleep"))
+            error(main["inclusive_waiting_ns"], "waiting"))
 
 
 def shares(rig: Rig) -> Iterator[Figure]:

@@ -188,7 +188,7 @@ static enum sampling_end take_round(struct sample_source *source)
     if (target_flags(sampler->target) & LIVE_DORMANT)
         return SAMPLING_DORMANT;
     sampler->earlier_round_ns = sampler->round_ns;
-    sampler->round_ns = now_ns();
+    sampler->round_ns = source->round_ns;
     names_update(sampler->names);
     find_new_records(sampler);
     struct record *records = (void *)sampler->records.data;

@@ -7,6 +7,8 @@
  * is then from a time in which the thread was not looked at. */
 enum { OVERDUE_PERIODS = 12, USUAL_TICK_MS = 4, LONGEST_TICK_MS = 10 };
 
+enum { CARRIED_PERIODS = 4, CARRIED_PARTS = 3 };
+
 static bool is_overdue(const struct ledger *ledger, int64_t ns)
 {
     return ns >
@@ -41,6 +43,20 @@ static void pay(struct ledger *ledger, enum thread_state debt, uint32_t stack,
     add(ledger, (uint64_t)ns, stack ? stack : samples_unknown_stack(ledger->samples), state);
 }
 
+/* What has come to be owed since the sample before depends on the moment of this one, and so on its
+ * stack if the program is periodic. A sample therefore stands for one period, and for a part of
+ * what earlier ones have left. Only a debt that has grown large is paid at once. */
+static void pay_sample(struct ledger *ledger, enum thread_state debt, uint32_t stack,
+                       enum thread_state state)
+{
+    int64_t period_ns = (int64_t)ledger->samples->period_ns, most_ns = CARRIED_PERIODS * period_ns;
+    int64_t left_ns = ledger->owed_ns[debt] - period_ns - ledger->carried_ns[debt] / CARRIED_PARTS;
+    left_ns = left_ns > most_ns ? most_ns : left_ns;
+    left_ns = left_ns > ledger->owed_ns[debt] ? ledger->owed_ns[debt] : left_ns;
+    add(ledger, (uint64_t)(ledger->owed_ns[debt] - left_ns), stack, state);
+    ledger->owed_ns[debt] = ledger->carried_ns[debt] = left_ns;
+}
+
 void ledger_count(struct ledger *ledger, struct counters counters, uint64_t now_ns, bool has_events)
 {
     int64_t elapsed_ns = (int64_t)(now_ns - ledger->counted_ns);
@@ -73,9 +89,8 @@ void ledger_move(struct ledger *ledger, enum thread_state from, enum thread_stat
 void ledger_stay_blocked(struct ledger *ledger, uint64_t until_ns)
 {
     uint64_t ns = less(until_ns, ledger->counted_ns);
-    ledger->owed_ns[STATE_BLOCKED] += (int64_t)ns;
     ledger->counted_ns += ns;
-    pay(ledger, STATE_BLOCKED, ledger->stacks[STATE_BLOCKED], STATE_BLOCKED);
+    add(ledger, ns, ledger->stacks[STATE_BLOCKED], STATE_BLOCKED);
 }
 
 /* Perf events count the time that a hypervisor takes as running, and the counters do not. */
@@ -97,8 +112,7 @@ void ledger_see_blocked(struct ledger *ledger, uint32_t stack)
     if (is_overdue(ledger, ledger->owed_ns[STATE_RUNNING]))
         pay(ledger, STATE_RUNNING, 0, STATE_RUNNING);
     pay(ledger, STATE_PREEMPTED, either(ledger->stacks[STATE_RUNNING], stack), STATE_PREEMPTED);
-    add(ledger, 0, stack, STATE_BLOCKED);
-    pay(ledger, STATE_BLOCKED, stack, STATE_BLOCKED);
+    pay_sample(ledger, STATE_BLOCKED, stack, STATE_BLOCKED);
     ledger->stacks[STATE_BLOCKED] = stack;
     ledger->was_blocked = true;
 }
@@ -120,8 +134,7 @@ static void pay_waiting(struct ledger *ledger, uint32_t stack)
 void ledger_see_running(struct ledger *ledger, uint32_t stack, enum thread_state state)
 {
     pay_waiting(ledger, stack);
-    add(ledger, 0, stack, state);
-    pay(ledger, STATE_RUNNING, stack, state);
+    pay_sample(ledger, STATE_RUNNING, stack, state);
     ledger->stacks[STATE_RUNNING] = ledger->stacks[state] = stack;
 }
 
@@ -129,7 +142,9 @@ void ledger_see_event(struct ledger *ledger, uint32_t stack, enum thread_state s
                       uint64_t period_ns)
 {
     ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, (int64_t)period_ns);
-    ledger_see_running(ledger, stack, state);
+    pay_waiting(ledger, stack);
+    pay(ledger, STATE_RUNNING, stack, state);
+    ledger->stacks[STATE_RUNNING] = ledger->stacks[state] = stack;
 }
 
 void ledger_see_kernel(struct ledger *ledger, uint32_t stack)

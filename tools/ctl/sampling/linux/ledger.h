@@ -22,7 +22,8 @@ struct ledger {
     /* By state. STATE_IN_KERNEL has the running time that perf events should have sampled and have
      * not. A debt is negative when samples are ahead of the counters. */
     int64_t owed_ns[STATE_COUNT];
-    uint32_t stacks[STATE_COUNT]; /* the latest for each state, or 0 */
+    int64_t carried_ns[STATE_COUNT]; /* what the latest sample left owed */
+    uint32_t stacks[STATE_COUNT];    /* the latest for each state, or 0 */
     bool was_blocked; /* at its latest sample, and it has not been counted to run since */
 };
 

@@ -23,7 +23,7 @@ struct wait {
 static struct wait read_wait(const struct watched_thread *thread)
 {
     char text[256], *rest;
-    if (!watch_read_file(thread, "syscall", text, sizeof text))
+    if (!watch_read_file(thread, FILE_OF_WAIT, text, sizeof text))
         return (struct wait){.standing = errno == EPERM || errno == EACCES ? WAIT_IS_HIDDEN
                                                                            : WAIT_HAS_ENDED};
     struct wait wait = {WAIT_GOES_ON, strtol(text, &rest, 10), {0}, 0, 0};
@@ -116,6 +116,11 @@ static void look_at_blocked(struct watch *watch, struct watched_thread *thread,
                             const struct wait *wait)
 {
     struct span copy = watch_copy_stack(watch, thread, wait->sp);
+    /* For a moment after its end, a thread seems to wait in its last system call. */
+    if (!copy.bytes && !watch_read_name(watch, thread)) {
+        watch_end_thread(watch, thread, thread->ledger.counted_ns);
+        return;
+    }
     struct counters counters;
     if (!watch_read_counters(thread, &counters) ||
         counters.slices != thread->ledger.counters.slices)
@@ -186,6 +191,7 @@ static void look_at_running(struct watch *watch, struct watched_thread *thread)
 static void follow(struct watch *watch, struct watched_thread *thread)
 {
     bool had_events = thread->events_owner > 0;
+    watch_keep_open(watch, thread, FILE_OF_WAIT);
     if (watch->has_events && !thread->events_owner)
         thread->events_owner = perf_events_add(&watch->events, thread->id, false) ? -1 : thread->id;
     if (had_events)

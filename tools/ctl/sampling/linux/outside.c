@@ -48,6 +48,7 @@ static void resume(struct watch *watch)
         ledger->counters = counters;
         thread->still_ns = ledger->counted_ns = now_ns();
         thread->stopped_debt_ns = 0;
+        memset(ledger->carried_ns, 0, sizeof ledger->carried_ns);
         memset(ledger->owed_ns, 0, sizeof ledger->owed_ns);
         ledger->owed_ns[thread->is_blocked ? STATE_BLOCKED : STATE_RUNNING] = (int64_t)less(
             ledger->counted_ns, samples_thread(ledger->samples, ledger->thread)->until_ns);

@@ -10,6 +10,9 @@
  * waiting until the sampler has woken up again. */
 enum { SPIN_NS = 40000 };
 
+/* Spinning is in vain while the thread waits for our own processor, so it is then seldom tried. */
+enum { STOPS_PER_SPIN = 8 };
+
 /* If stops keep missing the kernel, its time goes to wherever one finds the thread. */
 enum { MOST_KERNEL_PERIODS = 32 };
 
@@ -107,12 +110,14 @@ bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_b
     if (error)
         return error == ESRCH;
     thread->stop = is_blocked ? STOP_OF_BLOCKED : STOP_OF_RUNNING;
+    uint64_t spin_ns = thread->slow_stops++ % STOPS_PER_SPIN ? 0 : SPIN_NS;
     while (!try_to_finish(watch, thread)) {
-        if (now_ns() > thread->stop_ns + SPIN_NS) {
+        if (now_ns() > thread->stop_ns + spin_ns) {
             buffer_put(&watch->stopping, (const void *)&thread, sizeof(void *));
-            break;
+            return true;
         }
     }
+    thread->slow_stops = 0;
     return true;
 }
 

@@ -40,6 +40,24 @@ static void close_kept(struct watch *watch, int *descriptor)
     *descriptor = -1;
 }
 
+static void close_files(struct watch *watch, struct watched_thread *thread)
+{
+    for (size_t i = 0; i < THREAD_FILE_COUNT; i++)
+        close_kept(watch, &thread->descriptors[i]);
+}
+
+static struct proc_path path_of(const struct watched_thread *thread, enum thread_file file)
+{
+    static const char *const NAMES[THREAD_FILE_COUNT] = {"schedstat", "syscall", "children"};
+    return proc_path(thread->process->pid, "task/%d/%s", thread->id, NAMES[file]);
+}
+
+void watch_keep_open(struct watch *watch, struct watched_thread *thread, enum thread_file file)
+{
+    if (thread->descriptors[file] < 0)
+        thread->descriptors[file] = open_to_keep(watch, path_of(thread, file).text);
+}
+
 struct watched_process *watch_add_process(struct watch *watch, pid_t pid, pid_t parent,
                                           uint64_t start_ns)
 {
@@ -74,8 +92,9 @@ struct watched_thread *watch_add_thread(struct watch *watch, struct watched_proc
         .id = id,
         .process = process,
         .ledger = {.samples = samples, .thread = index, .counted_ns = start_ns},
-        .descriptor = open_to_keep(watch, proc_path(process->pid, "task/%d/schedstat", id).text),
+        .descriptors = {-1, -1, -1},
         .is_new = true};
+    watch_keep_open(watch, thread, FILE_OF_COUNTERS);
     process->live_threads++;
     struct watched_thread **latest =
         (struct watched_thread **)keyed_table_put(&watch->threads_by_id, KEY_OF_ID((uint64_t)id));
@@ -100,10 +119,12 @@ static bool read_text(int descriptor, char *text, size_t room)
     return bytes >= 0;
 }
 
-bool watch_read_file(const struct watched_thread *thread, const char *name, char *text, size_t room)
+bool watch_read_file(const struct watched_thread *thread, enum thread_file file, char *text,
+                     size_t room)
 {
-    int descriptor = open(proc_path(thread->process->pid, "task/%d/%s", thread->id, name).text,
-                          O_RDONLY | O_CLOEXEC);
+    if (thread->descriptors[file] >= 0)
+        return read_text(thread->descriptors[file], text, room);
+    int descriptor = open(path_of(thread, file).text, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return false;
     bool is_read = read_text(descriptor, text, room);
@@ -116,8 +137,7 @@ bool watch_read_file(const struct watched_thread *thread, const char *name, char
 bool watch_read_counters(const struct watched_thread *thread, struct counters *counters)
 {
     char text[96], *rest;
-    if (thread->descriptor >= 0 ? !read_text(thread->descriptor, text, sizeof text)
-                                : !watch_read_file(thread, "schedstat", text, sizeof text))
+    if (!watch_read_file(thread, FILE_OF_COUNTERS, text, sizeof text))
         return false;
     counters->run_ns = strtoull(text, &rest, 10);
     counters->delay_ns = strtoull(rest, &rest, 10);
@@ -154,7 +174,7 @@ static void add_listed(struct watch *watch, struct watched_process *process, pid
         (known && id != process->pid && known->process == process &&
          now_ns() < known->ledger.counted_ns + NS_PER_S) ||
         !watch_read_counters(
-            &(struct watched_thread){.id = id, .process = process, .descriptor = -1}, &counters))
+            &(struct watched_thread){.id = id, .process = process, .descriptors = {-1}}, &counters))
         return;
     is_new &= !known || known->process != process;
     uint64_t now = now_ns(), start_ns = now;
@@ -213,9 +233,18 @@ static void add_children(struct watch *watch, const struct watched_thread *threa
     buffer_deinit(&list);
 }
 
-void watch_find_children(struct watch *watch, const struct watched_thread *thread)
+void watch_find_children(struct watch *watch, struct watched_thread *thread)
 {
-    add_children(watch, thread, true);
+    char start[1024];
+    if (!watch->plan.with_children)
+        return;
+    watch_keep_open(watch, thread, FILE_OF_CHILDREN);
+    if (!watch_read_file(thread, FILE_OF_CHILDREN, start, sizeof start))
+        return;
+    uint64_t digest = strlen(start) < sizeof start - 1 ? chunk_hash(span_of_text(start)) : 0;
+    if (!digest || digest != thread->children_digest)
+        add_children(watch, thread, true);
+    thread->children_digest = digest;
 }
 
 void watch_add_running(struct watch *watch, pid_t pid, bool is_new)
@@ -290,7 +319,7 @@ void watch_end_thread(struct watch *watch, struct watched_thread *thread, uint64
         true;
     thread->process->live_threads--;
     thread->process->listed_links = 0;
-    close_kept(watch, &thread->descriptor);
+    close_files(watch, thread);
 }
 
 struct span watch_copy_stack(struct watch *watch, struct watched_thread *thread, uint64_t sp)
@@ -333,7 +362,7 @@ void watch_forget_all(struct watch *watch)
     for (size_t i = 0; i < POINTER_COUNT(watch->threads); i++) {
         struct watched_thread *thread = POINTERS_IN(struct watched_thread, watch->threads)[i];
         if (thread)
-            close_kept(watch, &thread->descriptor);
+            close_files(watch, thread);
         free(thread);
     }
     for (size_t i = 0; i < POINTER_COUNT(watch->processes); i++) {

@@ -20,11 +20,15 @@ struct watched_process {
     uint64_t listed_links, listed_ns, next_listing_ns;
 };
 
+/* A thread's files in /proc that are read again and again. */
+enum thread_file { FILE_OF_COUNTERS, FILE_OF_WAIT, FILE_OF_CHILDREN, THREAD_FILE_COUNT };
+
 struct watched_thread {
     pid_t id;
     struct watched_process *process;
     struct ledger ledger;
-    int descriptor; /* of its counters, or -1 to open them each time */
+    int descriptors[THREAD_FILE_COUNT]; /* -1 for a file that is opened each time */
+    uint64_t children_digest;
     bool has_ended;
     bool is_new; /* it began during the sampling, and no sample has found it yet */
     uint64_t named_ns;
@@ -43,6 +47,7 @@ struct watched_thread {
     pid_t events_owner;
 
     enum { STOP_NONE, STOP_OF_RUNNING, STOP_OF_BLOCKED } stop;
+    uint32_t slow_stops;     /* how many in a row did not come at once */
     uint64_t stop_ns;        /* of the latest request */
     uint64_t stopped_slices; /* the counter at the latest stop */
     int64_t stopped_debt_ns; /* the blocked time that was owed after it */
@@ -89,7 +94,7 @@ struct watched_thread *watch_find_thread(const struct watch *watch, pid_t id);
 
 /* Adds the new threads of all processes, and takes note of the processes that have ended. */
 void watch_find_threads(struct watch *watch);
-void watch_find_children(struct watch *watch, const struct watched_thread *thread);
+void watch_find_children(struct watch *watch, struct watched_thread *thread);
 
 /* The first pays the time up to an end that perf events have reported. */
 void watch_close_ledger(struct watch *watch, struct watched_thread *thread, uint64_t end_ns);
@@ -100,8 +105,9 @@ bool watch_read_counters(const struct watched_thread *thread, struct counters *c
 bool watch_read_name(struct watch *watch, struct watched_thread *thread);
 
 /* Reads a small file of the thread. Returns false and sets errno on failure. */
-bool watch_read_file(const struct watched_thread *thread, const char *name, char *text,
+bool watch_read_file(const struct watched_thread *thread, enum thread_file file, char *text,
                      size_t room);
+void watch_keep_open(struct watch *watch, struct watched_thread *thread, enum thread_file file);
 
 /* Copies the top of a thread's stack into `copy`. */
 struct span watch_copy_stack(struct watch *watch, struct watched_thread *thread, uint64_t sp);
