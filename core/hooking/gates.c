@@ -204,14 +204,21 @@ static void leave_in_place(struct steps *steps, struct step *step)
     step->flags = (step->flags & (uint16_t) ~(STEP_CHECKS_CALL | STEP_MOVED)) | STEP_KEPT;
 }
 
-/* Deals with a gate that has no room. */
-static enum refusal make_way(struct steps *steps, struct step *gate)
+/* The step for whose hook the gate is there, or NULL. */
+static struct step *hooked_step_of(struct step *gate)
 {
     struct step *end = end_of_room(gate), *hooked = NULL;
     end += end == gate || (is_moved(end) && !is_gate(end));
     for (struct step *step = gate; step < end; step++)
         if (step->flags & HOOKS && (!hooked || step->flags & HOOKS_OF_FUNCTION))
             hooked = step;
+    return hooked;
+}
+
+/* Deals with a gate that has no room. */
+static enum refusal make_way(struct steps *steps, struct step *gate)
+{
+    struct step *hooked = hooked_step_of(gate);
     if (hooked && hooked->widenings < WIDENINGS)
         widen(steps, hooked);
     else if (gate->flags & HOOKS_OF_FUNCTION)
@@ -247,15 +254,20 @@ static bool size_gates(struct steps *steps, bool *has_changed)
     return are_long;
 }
 
-/* Clears gate_bytes for the short gates that find no island. Returns whether all do. */
+/* Clears gate_bytes for the short gates that find no island, and returns whether all do. Those with
+ * the function's own hooks come first. */
 static bool place_islands(struct steps *steps, uint8_t *spare, bool may_borrow)
 {
     bool are_placed = true;
-    for (struct step *step = steps->first; step < steps->end; step++) {
-        if (!is_gate(step) || step->gate_bytes >= LONG_JUMP_BYTES)
-            continue;
-        if (!step->gate_bytes || !(find_island(steps, step, spare, false) ||
-                                   (may_borrow && find_island(steps, step, spare, true)))) {
+    for (int turn = 0; turn < 2; turn++) {
+        for (struct step *step = steps->first; step < steps->end; step++) {
+            if (!is_gate(step) || step->gate_bytes >= LONG_JUMP_BYTES)
+                continue;
+            const struct step *hooked = hooked_step_of(step);
+            if ((hooked && hooked->flags & HOOKS_OF_FUNCTION) != (turn == 0) ||
+                (step->gate_bytes && (find_island(steps, step, spare, false) ||
+                                      (may_borrow && find_island(steps, step, spare, true)))))
+                continue;
             step->gate_bytes = 0;
             step->island = UINT32_MAX;
             are_placed = false;

@@ -46,6 +46,9 @@ const char *scenario_run(const struct program *program, const struct variant *va
     build_traced(program, variant);
     const char *environment =
         text("%s %s", variant->environment, directives_value(&directives, "environment"));
+    if (variant->target == &unchanged_target)
+        environment = text("%s " STAGE "/bin/trace-ctl run %s", environment,
+                           directives_have(&directives, "plugins") ? "--module 'libplugin*'" : "");
     struct outcome outcome = run_on(variant->target, environment, "");
     expect_status(program, outcome);
     const char *messages = directives_extract(&directives, outcome.err);

@@ -9,6 +9,7 @@
 #define EMULATED " -DSLOWDOWN=10"
 
 const struct target native_target = LINUX(STAGE, "", "");
+const struct target unchanged_target = {STAGE, "-pthread", "", "program", "so", "./program", false};
 const struct target aarch64_target = LINUX(AARCH64_STAGE, EMULATED, QEMU_AARCH64 " ");
 const struct target ppc64el_target = LINUX(PPC64EL_STAGE, EMULATED, QEMU_PPC64EL " ");
 const struct target musl_target = LINUX(MUSL_STAGE, "", "");

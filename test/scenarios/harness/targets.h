@@ -32,6 +32,7 @@ struct target {
     bool ends_lines_with_crlf;
 };
 
-extern const struct target native_target, wine_target, aarch64_target, ppc64el_target, musl_target;
+extern const struct target native_target, unchanged_target, wine_target, aarch64_target,
+    ppc64el_target, musl_target;
 
 #endif

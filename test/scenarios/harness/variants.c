@@ -77,6 +77,15 @@ const struct variant counting_tiny[] = {
     {0},
 };
 
+#define WHOLE "-fno-inline -fno-partial-inlining -fno-ipa-icf"
+
+const struct variant unchanged_builds[] = {
+    {"gcc-O2",   GCC,   "-O2 " WHOLE,      "-DTRACE_DISABLE", "", &unchanged_target},
+    {"clang-O2", CLANG, "-O2 -fno-inline", "-DTRACE_DISABLE", "", &unchanged_target},
+    {"gcc-O0",   GCC,   "-O0",             "-DTRACE_DISABLE", "", &unchanged_target},
+    {0},
+};
+
 #define MINGW "x86_64-w64-mingw32-gcc", "x86_64-w64-mingw32-g++"
 #define PDB "--target=x86_64-w64-mingw32 -gcodeview -fuse-ld=lld -Wl,--pdb= -Qunused-arguments " \
             "-L$(dirname $(x86_64-w64-mingw32-gcc -print-libgcc-file-name))"

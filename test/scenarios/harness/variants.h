@@ -22,6 +22,8 @@ extern const struct variant fentry_builds[];  /* GCC's -mfentry */
 extern const struct variant cheaper_builds[]; /* -mfentry, and Clang's hooks after inlining */
 extern const struct variant every_hook[];     /* one build for each way to call the hooks */
 extern const struct variant counting_tiny[];  /* GCC, Clang and -mfentry under TRACE_TINY=count */
+/* For trace-ctl run, with no hooks and no inlining: GCC and Clang at -O2, and GCC at -O0. */
+extern const struct variant unchanged_builds[];
 
 extern const struct variant wine_build[];        /* MinGW's GCC at -O2 */
 extern const struct variant wine_penter_build[]; /* MinGW, calling _penter and _pexit */

@@ -87,7 +87,8 @@ static bool explain_no_events(const struct request *request, struct profile *pro
     return has_other_reason_for_no_calls(profile) ||
            profile_warn(profile,
                         "no calls were recorded; compile the code with -finstrument-functions and "
-                        "link with -ltrace, and check TRACE_INCLUDE and TRACE_EXCLUDE");
+                        "link with -ltrace, or use trace-ctl run, and check TRACE_INCLUDE and "
+                        "TRACE_EXCLUDE");
 }
 
 static bool point_out_late_moment(struct profile_moment at, struct profile *profile)

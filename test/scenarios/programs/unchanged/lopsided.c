@@ -1,0 +1,21 @@
+// One function takes all the time.
+#include "../program.h"
+
+NOINLINE static void heavy(void)
+{
+    sleep_ns(200 * MS);
+    WORK();
+}
+
+NOINLINE static void light(void)
+{
+    WORK();
+}
+
+int main(void)
+{
+    light();
+    heavy();
+    light();
+    return 0;
+}

@@ -1,0 +1,46 @@
+/* Calls from hooked modules into other libraries. */
+#include "../harness/ctl_support.h"
+
+SCENARIO_SUITE(library_calls);
+
+SCENARIO(library_calls, through_the_plt, "unchanged/library_calls.c", unchanged_builds)
+
+/* Clang keeps an import in a register through a loop. */
+Test(library_calls, bound_at_once)
+{
+    const char *const ways[] = {"-fno-plt", "-Wl,-z,now,-z,ibtplt -fcf-protection"};
+    for (size_t i = 0; i < 2 * COUNT_OF(ways); i++) {
+        struct program program = program_load("unchanged/library_calls.c", "");
+        struct variant variant = unchanged_builds[i % 2];
+        variant.name = text("way-%zu", i);
+        variant.flags = text("%s -Wno-unused-command-line-argument %s", variant.flags, ways[i / 2]);
+        scenario_run(&program, &variant);
+        const json_t *row = report_row(report("out.trc --by-function"), "function", "strlen");
+        expect(row && text_has(member_string(row, "module"), "libc.so.6"), "wrong module");
+    }
+}
+
+Test(library_calls, can_be_left_out)
+{
+    build_as(unchanged_builds, "unchanged/library_calls.c", "");
+    run_ok(CTL " run --no-library-calls ./program");
+    verify("out.trc", "path main 1\npath main;compare 3\nrange nap waiting_ns 27000000 9000000000");
+    expect(!report_row(report("out.trc --by-function"), "function", "usleep"), "usleep has a row");
+}
+
+Test(library_calls, in_a_linked_program_with_captures)
+{
+    struct program program = program_load("unchanged/hot_path.c", "");
+    for (const struct variant *variant = every_hook; variant->name; variant++)
+        scenario_run(&program, variant);
+    run_ok("TRACE_LIBRARY_CALLS=1 TRACE_MODE=off ./program");
+}
+
+Test(library_calls, a_new_one_fails_the_gate)
+{
+    build("unchanged/hot_path.c", "");
+    run_ok("export TRACE_LIBRARY_CALLS=1; TRACE_OUT=base.trc ./program && ./program more");
+    struct outcome outcome = run(ANALYZE " out.trc --diff base.trc --fail-if 'calls>+0%%'");
+    expect(outcome.status == 1 && text_has(outcome.err, "strlen"), "status %d, and:\n%s",
+           outcome.status, outcome.err);
+}

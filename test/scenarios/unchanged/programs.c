@@ -1,0 +1,126 @@
+/* Programs that were built without hooks, under trace-ctl run. */
+#include "../harness/ctl_support.h"
+
+SCENARIO_SUITE(unchanged);
+
+#define UNCHANGED(test, name) SCENARIO(unchanged, test, name, unchanged_builds)
+#define UNCHANGED_ONCE(test, name) SCENARIO_ONCE(unchanged, test, name, unchanged_builds, "")
+
+UNCHANGED(optimised_code, "unchanged/optimised.c")
+UNCHANGED(paths, "calls/paths.c")
+UNCHANGED(exception, "unwinding/exception.cc")
+UNCHANGED(longjmp_loop, "unwinding/longjmp_loop.c")
+UNCHANGED(fibers, "fibers/heap_stacks.c")
+UNCHANGED(plt_address, "libraries/plt_address.c")
+UNCHANGED_ONCE(recursion, "calls/recursion.c")
+UNCHANGED_ONCE(stack_arguments, "calls/stack_arguments.c")
+UNCHANGED_ONCE(aligned_frames, "calls/aligned_frames.c")
+UNCHANGED_ONCE(registers, "calls/registers.c")
+UNCHANGED_ONCE(no_unwind_tables, "calls/no_unwind_tables.c")
+UNCHANGED_ONCE(before_and_after_main, "calls/before_and_after_main.cc")
+UNCHANGED_ONCE(exception_rethrown, "unwinding/exception_rethrown.cc")
+UNCHANGED_ONCE(longjmp_from_callback, "unwinding/longjmp_from_callback.c")
+UNCHANGED_ONCE(cancellation, "unwinding/cancellation.c")
+UNCHANGED_ONCE(cancellation_asynchronous, "unwinding/cancellation_asynchronous.c")
+UNCHANGED_ONCE(neighbouring_fibers, "fibers/neighbours.c")
+UNCHANGED_ONCE(migrating_fibers, "fibers/migration.c")
+UNCHANGED_ONCE(hand_written_fibers, "fibers/hand_written.c")
+UNCHANGED_ONCE(boost_context, "fibers/boost_context.cc")
+UNCHANGED_ONCE(coroutine, "fibers/coroutine.cc")
+UNCHANGED_ONCE(alternate_stack, "signals/alternate_stack.c")
+UNCHANGED_ONCE(minimal_stack, "signals/minimal_stack.c")
+UNCHANGED_ONCE(storm, "signals/storm.c")
+UNCHANGED_ONCE(jump_out_of_hook, "signals/jump_out_of_hook.c")
+UNCHANGED_ONCE(plugin_reload, "libraries/plugin_reload.c")
+UNCHANGED_ONCE(plugin_constructors, "libraries/plugin_constructors.c")
+UNCHANGED_ONCE(fork_threaded, "processes/fork_threaded.c")
+UNCHANGED_ONCE(fork_exec, "processes/fork_exec.c")
+UNCHANGED_ONCE(daemon, "processes/daemon.c")
+UNCHANGED_ONCE(own_malloc, "undisturbed/own_malloc.c")
+UNCHANGED_ONCE(errno_and_last_thread, "undisturbed/errno_and_last_thread.c")
+UNCHANGED_ONCE(backtrace_at_every_instruction, "unchanged/stepping.c")
+UNCHANGED_ONCE(exception_from_a_moved_instruction, "unchanged/faults.cc")
+
+SCENARIO_ONCE(unchanged, killed, "crashes/die.c", unchanged_builds,
+              "flags '-DDEATH=raise(SIGKILL)'\nstatus -9\ncalls raise 1")
+
+Test(unchanged, fixed_addresses_marked_branch_targets_and_small_code)
+{
+    struct program program = program_load("unchanged/optimised.c", "");
+    struct variant variant = unchanged_builds[0];
+    const char *const ways[] = {"-fno-pie -no-pie", "-fcf-protection", "-Os", "-fuse-ld=lld"};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        variant.name = text("way-%zu", i);
+        variant.flags = text("%s %s", unchanged_builds[0].flags, ways[i]);
+        scenario_run(&program, &variant);
+        expect(!report_row(report("out.trc --by-function"), "function", "seldom_odd.cold"),
+               "a cold part has a row");
+    }
+}
+
+Test(unchanged, hand_written_code_is_hooked_or_listed)
+{
+    struct program program = program_load("unchanged/hand_written.c", "");
+    scenario_run(&program, unchanged_builds);
+    const char *info = run_ok(ANALYZE " out.trc --info").out;
+    const char *const lines[] = {"left alone has_data: it uses its own code as data",
+                                 "left alone runs_on: it runs on into the code after it",
+                                 "left alone strides: it is unclear where its jumps lead",
+                                 "left alone finds_itself: it uses its own code as data"};
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        expect(text_has(info, lines[i]), "no line \"%s\" in:\n%s", lines[i], info);
+    const json_t *row = json_array_get(member(report("out.trc --info"), "rows"), 0);
+    expect(json_array_size(member(row, "left_alone")) == COUNT_OF(lines) &&
+               member_integer(row, "wanted_functions") - member_integer(row, "hooked_functions") ==
+                   COUNT_OF(lines),
+           "wrong counts in %s", json_text(row));
+    const json_t *rows = member(report("out.trc --by-path"), "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        expect(member_integer(json_array_get(rows, i), "depth") <= 10, "tail jumps nest for ever");
+}
+
+Test(unchanged, a_debugger_finds_the_place_of_a_fault_in_a_trampoline)
+{
+    build_as(unchanged_builds, "unchanged/faults.cc", "");
+    const char *out = run_ok("gdb -nx -q -batch -ex run -ex bt -ex 'generate-core-file core' "
+                             "--args " CTL " run ./program die")
+                          .out;
+    const char *of_core = run_ok("gdb -nx -q -batch -ex bt ./program core").out;
+    for (int i = 0; i < 2; i++, out = of_core)
+        expect(text_has(out, "#1  load (pointer=0x0) at ") && text_has(out, " in main ("),
+               "wrong frames in:\n%s", out);
+}
+
+Test(unchanged, names_come_after_the_run)
+{
+    build_as(unchanged_builds, "unchanged/optimised.c", "libraries -Wl,-Map=program.map");
+    run_ok("objcopy --only-keep-debug program debug && strip program && " CTL " run ./program");
+    expect(!report_row(report("out.trc --by-function"), "function", "choose"), "it has names");
+    const char *const sources[] = {"debug", "program.map"};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        const json_t *named = report("out.trc --by-function --symbols %s", sources[i]);
+        expect(report_total(named, "choose", "calls") == 600 &&
+                   report_total(named, "seldom_odd", "calls") == 1000,
+               "wrong counts with names from %s", sources[i]);
+    }
+}
+
+Test(unchanged, fortran_with_openmp)
+{
+    run_ok("gfortran -O2 -g -fno-inline -fopenmp " PROGRAMS "/unchanged/parallel.f90 -o program");
+    expect(text_has(run_ok(CTL " run ./program").out, "338350"), "wrong sum");
+    verify("out.trc", "calls add_square 100\ncalls GOMP_parallel 1");
+}
+
+Test(unchanged, with_a_sanitizer)
+{
+    struct program program = program_load("calls/paths.c", "flags -fsanitize=address");
+    scenario_run(&program, unchanged_builds);
+}
+
+Test(unchanged, the_c_library_too)
+{
+    build_as(unchanged_builds, "unchanged/library_calls.c", "");
+    run_ok(CTL " run --module '*' ./program");
+    verify("out.trc", "path main;jump_back 1\npath main 1\ncalls compare 3\ncalls usleep 2");
+}
