@@ -21,6 +21,11 @@ struct host_module {
     size_t local_bytes; /* of thread-local storage */
 };
 
+/* If this is set, it makes the calls of the C library in the place of cpu_call_foreign. Only Linux
+ * uses it. */
+typedef void foreign_caller(void (*function)(void *), void *argument);
+extern foreign_caller *_Atomic host_library_caller;
+
 struct host_facts host_facts(void);
 
 /* `visit` runs under the loader's lock. */

@@ -26,11 +26,24 @@ static void note_loading(void)
         (struct loading){os_process_cpu_ns(), os_thread_id(), os_thread_cpu_ns(0)};
 }
 
+/* The C library may be among the modules that get hooks. The runtime's own calls of it must then
+ * not come back to the runtime. */
+static void call_without_hooks(void (*function)(void *), void *argument)
+{
+    uint64_t signals = os_block_signals();
+    uint32_t variant = this_thread.variant;
+    this_thread.variant = VARIANT_OFF;
+    cpu_call_foreign(function, argument);
+    this_thread.variant = variant;
+    os_restore_signals(signals);
+}
+
 static void configure(const struct host_facts *facts, uint64_t inherited_run_id)
 {
     os_remember_error_stream();
     settings_load(facts);
     os_learn_restrictions();
+    host_library_caller = settings.modules.count ? call_without_hooks : NULL;
     run_begin(inherited_run_id);
     fibers_set_main_stack_top(facts->main_stack_top);
     hook_mode_begin();

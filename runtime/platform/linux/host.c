@@ -43,7 +43,8 @@ static void call_keeping_errno(void *argument)
 
 void linux_call_library(void (*function)(void *), void *argument)
 {
-    cpu_call_foreign(call_keeping_errno, &(struct foreign_call){function, argument});
+    foreign_caller *caller = host_library_caller ? host_library_caller : cpu_call_foreign;
+    caller(call_keeping_errno, &(struct foreign_call){function, argument});
 }
 
 #ifdef __GLIBC__

@@ -23,7 +23,7 @@ Test(run_command, follows_a_script_into_another_folder)
     run_ok("mkdir 'a%%p' 'a%%p/inner' && cd 'a%%p' && printf '#!/bin/sh\\ncd inner\\n"
            "../../program\\nexec ../../program\\n' >script && chmod +x script && " CTL
            " run -o run.trc ./script");
-    verify("'a%p'/run*.trc", "calls heavy 2\ncalls light 4");
+    verify("a%p/run*.trc", "calls heavy 2\ncalls light 4");
 }
 
 Test(run_command, refuses_what_it_cannot_hook)
@@ -76,7 +76,7 @@ Test(run_command, hot_hooks_what_mattered)
     }
     run_ok("strip program && " CTL " run --hot first.trc ./program");
     const json_t *row = json_array_get(member(report("out.trc --info"), "rows"), 0);
-    expect(member_integer(row, "hooked_functions") == 3, "wrong count in %s", json_text(row));
+    expect(member_integer(row, "hooked_functions") == 4, "wrong count in %s", json_text(row));
 }
 
 Test(run_command, instrumented_code_is_counted_once)

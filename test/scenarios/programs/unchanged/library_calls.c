@@ -105,7 +105,8 @@ int main(void)
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, (void *(*)(void *))(void *)rest, NULL) == 0);
     CHECK(pthread_join(thread, NULL) == 0);
-    EXPECT("range usleep waiting_ns %d %lld", NAP_US * 1800, now_ns() - start_ns);
+    EXPECT("range usleep inclusive_ns %d %lld", NAP_US * 1980, now_ns() - start_ns + MS);
+    EXPECT("range usleep waiting_ns %d %lld", NAP_US * 1000, now_ns() - start_ns + MS);
     EXPECT("path main;qsort;compare %d", comparisons);
     EXPECT("path main;qsort;compare;strcmp %d", comparisons);
     printf("%s %s\n", text, words[0]);

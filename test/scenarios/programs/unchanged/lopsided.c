@@ -3,7 +3,8 @@
 
 NOINLINE static void heavy(void)
 {
-    sleep_ns(200 * MS);
+    sleep_ns(MS);
+    burn_cpu_ns(60 * MS);
     WORK();
 }
 

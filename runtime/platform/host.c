@@ -1,0 +1,3 @@
+#include "runtime/platform/host.h"
+
+foreign_caller *_Atomic host_library_caller;
