@@ -10,7 +10,8 @@ bool explain_summaries(struct report *report, bool was_found)
             first = &profile->processes[i];
             count++;
         }
-        was_found |= report->view->next_row && profile->processes[i].has_timeline;
+        was_found |= report->view->next_row && profile->processes[i].has_timeline &&
+                     !profile->processes[i].is_sampled;
     }
     if (!first)
         return true;

@@ -144,7 +144,7 @@ static bool add_slice(struct gathering *gathering, const struct profile_span *sp
                           .end_ns = span->end_ns,
                           .labels = span->labels,
                           .kind = span->kind,
-                          .has_start = span->has_start,
+                          .has_start = span->has_start || gathering->report->profile->is_sampled,
                           .has_end = span->has_end};
     if (span->path != PROFILE_NONE) {
         const struct profile_path *path = PATH_AT(gathering->report->profile, span->path);

@@ -32,7 +32,10 @@ static void put_trace(struct buffer *out, struct subject subject)
 static void put_contents(struct buffer *out, struct subject subject)
 {
     const struct profile_process *process = subject.process;
-    if (process->is_sampled)
+    if (process->sample_ns)
+        append_format(out, "samples, each for about %s, so its times are estimates",
+                      number_duration(process->sample_ns).text);
+    else if (process->is_sampled)
         append(out, "samples, so its times are estimates");
     else if (process->is_summary)
         append(out, "a summary: totals and histograms, for all or the last part of the run");

@@ -147,11 +147,16 @@ void ledger_see_event(struct ledger *ledger, uint32_t stack, enum thread_state s
     ledger->stacks[STATE_RUNNING] = ledger->stacks[state] = stack;
 }
 
-void ledger_see_kernel(struct ledger *ledger, uint32_t stack)
+void ledger_see_unsampled(struct ledger *ledger, uint32_t stack, enum thread_state state)
 {
     pay_waiting(ledger, stack);
-    pay(ledger, STATE_IN_KERNEL, stack, STATE_IN_KERNEL);
-    ledger->stacks[STATE_IN_KERNEL] = stack;
+    pay(ledger, STATE_IN_KERNEL, stack, state);
+    ledger->stacks[state] = stack;
+}
+
+void ledger_see_waking(struct ledger *ledger)
+{
+    pay(ledger, STATE_PREEMPTED, ledger->stacks[STATE_BLOCKED], STATE_PREEMPTED);
 }
 
 /* Less than a sample's worth of running may go to the stack on which the thread waits, since going

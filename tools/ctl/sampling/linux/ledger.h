@@ -42,8 +42,11 @@ void ledger_see_running(struct ledger *ledger, uint32_t stack, enum thread_state
 void ledger_see_event(struct ledger *ledger, uint32_t stack, enum thread_state state,
                       uint64_t period_ns);
 
-/* Gives the time that perf events have not sampled to a stack that was seen in the kernel. */
-void ledger_see_kernel(struct ledger *ledger, uint32_t stack);
+/* Gives the time that perf events have not sampled to a stack. */
+void ledger_see_unsampled(struct ledger *ledger, uint32_t stack, enum thread_state state);
+
+/* The thread has been woken from its latest wait, and has waited for a processor there. */
+void ledger_see_waking(struct ledger *ledger);
 
 /* Pays all that is owed to the latest stacks. */
 void ledger_settle(struct ledger *ledger);

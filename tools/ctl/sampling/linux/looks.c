@@ -97,6 +97,8 @@ static void see_wait(struct watch *watch, struct watched_thread *thread, const s
     }
     struct registers registers = {.machine = machine, .pc = wait->pc};
     registers_set(&registers, machine->sp, wait->sp);
+    for (size_t i = 0; i < KEPT_ARGUMENTS && wait->number >= 0; i++)
+        registers_set(&registers, machine->arguments[i], wait->arguments[i]);
     thread->wait_pc = wait->pc;
     thread->wait_number = wait->number;
     thread->system_call = wait->number < 0 ? 0 : samples_system_call(samples, name);
@@ -148,7 +150,7 @@ static void look_at_hidden(struct watch *watch, struct watched_thread *thread, b
     } else if (thread->events_owner <= 0) {
         ledger_see_running(ledger, samples_unknown_stack(samples), STATE_RUNNING);
     } else if (ledger_owes(ledger, STATE_IN_KERNEL, KERNEL_PERIODS)) {
-        ledger_see_kernel(ledger, samples_unknown_stack(samples));
+        ledger_see_unsampled(ledger, samples_unknown_stack(samples), STATE_IN_KERNEL);
     }
     thread->is_new = false;
 }
@@ -163,9 +165,9 @@ static void look_for_kernel_time(struct watch *watch, struct watched_thread *thr
     if (watch->events.sees_kernel)
         ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, ledger->owed_ns[STATE_IN_KERNEL]);
     else if (thread->transferring_ns && now < thread->transferring_ns + NS_PER_S / 10)
-        ledger_see_kernel(ledger, ledger->stacks[STATE_BLOCKED]);
+        ledger_see_unsampled(ledger, ledger->stacks[STATE_BLOCKED], STATE_IN_KERNEL);
     else if (!stops_request(watch, thread, false))
-        ledger_see_kernel(ledger, samples_unknown_stack(watch->source.samples));
+        ledger_see_unsampled(ledger, samples_unknown_stack(watch->source.samples), STATE_IN_KERNEL);
 }
 
 /* A thread is not stopped again before it has had a processor, or it might never get on. */

@@ -1,8 +1,10 @@
 /* Implements outside.h on Linux. docs/contributing/sampling.md explains how it works. */
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +17,7 @@
 #include "tools/ctl/sampling/linux/stops.h"
 #include "tools/platform/clock.h"
 
-enum { LOOKS_FOR_ONE_STACK = 20 };
+enum { LOOKS_FOR_ONE_STACK = 20, SHORTEST_TURN_NS = 100000 };
 
 static struct watch *watch_of(struct sample_source *source)
 {
@@ -25,10 +27,11 @@ static struct watch *watch_of(struct sample_source *source)
 static void look_around(struct watch *watch, bool takes_all)
 {
     watch->files.round++;
+    watch->look_ns = now_ns();
     perf_records_take(watch);
+    watch_find_threads(watch);
     watch->source.samples->failed |=
         !rota_take_round(&watch->rota, takes_all, look_at_thread, watch);
-    watch_find_threads(watch);
 }
 
 /* What the threads did during a pause does not count. */
@@ -130,6 +133,24 @@ static void prepare_ourselves(struct watch *watch)
     sigprocmask(SIG_BLOCK, &child, NULL);
 }
 
+/* A sampler that has to wait for a processor gets one just when the target blocks, and sees too
+ * much of that. Since Linux 6.12, a thread that asks for short turns is served promptly. */
+static void ask_for_short_turns(void)
+{
+    struct {
+        uint32_t bytes, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t turn_ns, deadline_ns, period_ns;
+    } attributes;
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.turn_ns = SHORTEST_TURN_NS;
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 /* A single look needs no events. Those of a running process's first thread tell whether any are
  * allowed. */
 static bool choose_method(struct watch *watch, pid_t pid, struct buffer *problem)
@@ -145,6 +166,8 @@ static bool choose_method(struct watch *watch, pid_t pid, struct buffer *problem
     }
     samples->method = watch->has_events ? "with perf events" : "with ptrace, without perf events";
     samples->tells_kernel_time = true;
+    if (!watch->has_events)
+        ask_for_short_turns();
     bool can_sample = watch->has_events || watch->can_stop;
     if (!can_sample) {
         append_format(problem, "process %d cannot be sampled: %s", pid, terminated(&no_stops));

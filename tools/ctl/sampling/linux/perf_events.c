@@ -69,18 +69,23 @@ static void close_rings(struct perf_events *events)
     events->rings.bytes = 0;
 }
 
+static struct perf_event_attr idle_event(void)
+{
+    return (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof(struct perf_event_attr),
+                                    .config = PERF_COUNT_SW_DUMMY,
+                                    .exclude_kernel = true,
+                                    .exclude_hv = true,
+                                    .use_clockid = true,
+                                    .clockid = CLOCK_MONOTONIC};
+}
+
 /* The rings belong to idle events on this thread, so that they outlast any of the target's. */
 static int open_rings(struct perf_events *events, int processors)
 {
-    struct perf_event_attr idle = {.type = PERF_TYPE_SOFTWARE,
-                                   .size = sizeof idle,
-                                   .config = PERF_COUNT_SW_DUMMY,
-                                   .exclude_kernel = true,
-                                   .exclude_hv = true,
-                                   .use_clockid = true,
-                                   .clockid = CLOCK_MONOTONIC,
-                                   .watermark = true,
-                                   .wakeup_watermark = (uint32_t)events->ring_bytes};
+    struct perf_event_attr idle = idle_event();
+    idle.watermark = true;
+    idle.wakeup_watermark = (uint32_t)events->ring_bytes;
     for (int processor = 0; processor < processors; processor++) {
         struct ring ring = {.processor = processor, .descriptor = open_event(&idle, 0, processor)};
         if (ring.descriptor < 0 && errno == ENODEV)
@@ -169,16 +174,25 @@ void perf_events_deinit(struct perf_events *events)
     keyed_table_deinit(&events->owners);
 }
 
+static int open_kept(struct perf_events *events, struct perf_event_attr attributes, pid_t thread,
+                     int processor)
+{
+    errno = ENOMEM;
+    int descriptor = buffer_reserve(&events->descriptors, sizeof(int))
+                         ? open_event(&attributes, thread, processor)
+                         : -1;
+    if (descriptor >= 0)
+        buffer_put(&events->descriptors, &descriptor, sizeof descriptor);
+    return descriptor;
+}
+
 static int add_on(struct perf_events *events, const struct ring *ring, pid_t thread, bool from_exec)
 {
     struct perf_event_attr attributes = events->attributes;
     attributes.disabled = attributes.enable_on_exec = from_exec;
-    if (!buffer_reserve(&events->descriptors, sizeof(int)))
-        return ENOMEM;
-    int descriptor = open_event(&attributes, thread, ring->processor);
+    int descriptor = open_kept(events, attributes, thread, ring->processor);
     if (descriptor < 0)
         return errno;
-    buffer_put(&events->descriptors, &descriptor, sizeof descriptor);
     uint64_t id;
     if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 ||
         ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0)
@@ -189,10 +203,12 @@ static int add_on(struct perf_events *events, const struct ring *ring, pid_t thr
     return owner ? 0 : ENOMEM;
 }
 
+/* Where all of a thread's events are inherited, the kernel swaps them with those of its offspring
+ * at a switch, and a brief thread takes the unfinished period away. An idle event prevents that. */
 int perf_events_add(struct perf_events *events, pid_t thread, bool from_exec)
 {
     size_t bytes = events->descriptors.bytes;
-    int error = 0;
+    int error = open_kept(events, idle_event(), thread, -1) < 0 ? errno : 0;
     for (size_t i = 0; i < ring_count(events) && !error; i++)
         error = add_on(events, &rings_of(events)[i], thread, from_exec);
     if (error)

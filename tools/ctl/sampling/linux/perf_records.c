@@ -138,7 +138,7 @@ static void take_end(struct watch *watch, const struct perf_record *record, stru
     if (!thread || thread->process->pid != pid || thread->has_ended)
         return;
     if (thread->id == pid)
-        watch_close_ledger(watch, thread, record->ns);
+        watch_close_ledger(thread, record->ns);
     else
         watch_end_thread(watch, thread, record->ns);
     watch->source.samples->failed |= !rota_wake(&watch->rota, thread->ledger.thread);

@@ -13,10 +13,8 @@ enum { SPIN_NS = 40000 };
 /* Spinning is in vain while the thread waits for our own processor, so it is then seldom tried. */
 enum { STOPS_PER_SPIN = 8 };
 
-/* If stops keep missing the kernel, its time goes to wherever one finds the thread. */
+/* If stops keep missing the kernel, the time that perf events lack was not spent there. */
 enum { MOST_KERNEL_PERIODS = 32 };
-
-enum { MOST_UNSEEN_PERIODS = 16 };
 
 /* The stop itself is no waiting of the program's. If the thread got a processor only once since the
  * stop before, it has not blocked at all. */
@@ -37,27 +35,17 @@ static void count_stop(struct watched_thread *thread, struct counters counters, 
     thread->stopped_slices = counters.slices;
 }
 
-/* Perf events never sample a thread that lives for less than their period. The new threads that a
- * stop finds stand for those too. */
-static void take_over_unseen(struct watch *watch, struct ledger *ledger)
-{
-    uint64_t most_ns = MOST_UNSEEN_PERIODS * watch->source.samples->period_ns;
-    ledger->owed_ns[STATE_RUNNING] +=
-        (int64_t)(watch->unseen_ns < most_ns ? watch->unseen_ns : most_ns);
-    watch->unseen_ns = 0;
-    ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, ledger->owed_ns[STATE_IN_KERNEL]);
-}
-
-static void see_running(struct watch *watch, struct watched_thread *thread, uint32_t stack,
-                        bool was_in_kernel)
+/* Perf events never sample a thread that lives for less than their period, so a new thread's first
+ * sample comes from a stop. */
+static void see_running(struct watched_thread *thread, uint32_t stack, bool was_in_kernel)
 {
     struct ledger *ledger = &thread->ledger;
     if (thread->events_owner > 0 && thread->is_new)
-        take_over_unseen(watch, ledger);
+        ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, ledger->owed_ns[STATE_IN_KERNEL]);
     if (thread->events_owner <= 0 || thread->is_new)
         ledger_see_running(ledger, stack, was_in_kernel ? STATE_IN_KERNEL : STATE_RUNNING);
     else if (was_in_kernel || ledger_owes(ledger, STATE_IN_KERNEL, MOST_KERNEL_PERIODS))
-        ledger_see_kernel(ledger, stack);
+        ledger_see_unsampled(ledger, stack, was_in_kernel ? STATE_IN_KERNEL : STATE_RUNNING);
     thread->stopped_debt_ns = ledger->owed_ns[STATE_BLOCKED];
 }
 
@@ -82,9 +70,16 @@ static void take_sample(struct watch *watch, struct watched_thread *thread,
         thread->wait_digest = watch_digest(thread, registers.values[registers.machine->sp], copy);
         /* The stop makes the thread move, which would lead to another. */
         thread->next_blocked_stop_ns = thread->wait_digest ? 0 : stopped_ns + NS_PER_S;
+    } else if (was_in_kernel && registers.pc == thread->wait_pc && !watch->plan.is_one_look &&
+               counters.delay_ns - thread->ledger.counters.delay_ns >
+                   stopped_ns - thread->stop_round_ns) {
+        /* It was not running when the round began, but had been woken and had no processor yet. */
+        count_stop(thread, counters, stopped_ns);
+        ledger_see_waking(&thread->ledger);
+        thread->stopped_debt_ns = thread->ledger.owed_ns[STATE_BLOCKED];
     } else {
         count_stop(thread, counters, stopped_ns);
-        see_running(watch, thread, watch_walk(watch, thread, &registers, copy, 0), was_in_kernel);
+        see_running(thread, watch_walk(watch, thread, &registers, copy, 0), was_in_kernel);
     }
     thread->is_new = false;
 }
@@ -105,6 +100,7 @@ bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_b
 {
     if (!watch->can_stop || !buffer_reserve(&watch->stopping, sizeof(void *)))
         return false;
+    thread->stop_round_ns = watch->look_ns;
     thread->stop_ns = now_ns();
     int error = thread_request_stop(thread->id);
     if (error)

@@ -294,17 +294,16 @@ void watch_find_threads(struct watch *watch)
     watch->live_processes.bytes = kept * sizeof(void *);
 }
 
-void watch_close_ledger(struct watch *watch, struct watched_thread *thread, uint64_t end_ns)
+void watch_close_ledger(struct watched_thread *thread, uint64_t end_ns)
 {
     struct ledger *ledger = &thread->ledger;
     if (thread->is_blocked)
         ledger_stay_blocked(ledger, end_ns);
     else if (thread->events_owner > 0)
         ledger->owed_ns[STATE_IN_KERNEL] += (int64_t)less(end_ns, ledger->counted_ns);
+    /* The brief threads that a sample has found stand for those that none has. */
     if (!thread->is_new)
         ledger_settle(ledger);
-    else if (thread->events_owner > 0)
-        watch->unseen_ns += less(end_ns, samples_thread(ledger->samples, ledger->thread)->start_ns);
     ledger->counted_ns = end_ns;
     thread->is_blocked = false;
     thread->events_owner = -1;
@@ -314,7 +313,7 @@ void watch_end_thread(struct watch *watch, struct watched_thread *thread, uint64
 {
     if (thread->has_ended)
         return;
-    watch_close_ledger(watch, thread, end_ns);
+    watch_close_ledger(thread, end_ns);
     thread->has_ended = samples_thread(watch->source.samples, thread->ledger.thread)->has_ended =
         true;
     thread->process->live_threads--;

@@ -48,6 +48,7 @@ struct watched_thread {
 
     enum { STOP_NONE, STOP_OF_RUNNING, STOP_OF_BLOCKED } stop;
     uint32_t slow_stops;     /* how many in a row did not come at once */
+    uint64_t stop_round_ns;  /* the start of the round that made it */
     uint64_t stop_ns;        /* of the latest request */
     uint64_t stopped_slices; /* the counter at the latest stop */
     int64_t stopped_debt_ns; /* the blocked time that was owed after it */
@@ -60,9 +61,8 @@ struct watch {
     pid_t command; /* until its status has been collected */
     bool has_events, can_stop;
     bool is_settled;
-    uint64_t start_ns;
+    uint64_t start_ns, look_ns; /* of the sampling, and of the latest round */
     uint64_t spare_descriptors;
-    uint64_t unseen_ns; /* the lives of threads that ended before any sample found them */
 
     struct buffer processes, threads; /* pointers, by the index in the samples */
     struct keyed_table threads_by_id;
@@ -97,7 +97,7 @@ void watch_find_threads(struct watch *watch);
 void watch_find_children(struct watch *watch, struct watched_thread *thread);
 
 /* The first pays the time up to an end that perf events have reported. */
-void watch_close_ledger(struct watch *watch, struct watched_thread *thread, uint64_t end_ns);
+void watch_close_ledger(struct watched_thread *thread, uint64_t end_ns);
 void watch_end_thread(struct watch *watch, struct watched_thread *thread, uint64_t end_ns);
 
 /* These return false if the thread has ended. */

@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "core/base/arithmetic.h"
 #include "core/base/cursor.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/base/regular_file.h"
@@ -18,6 +19,9 @@
 /* With thousands of threads the list of mappings is long. Reading it may take a 20th of the time.
  */
 enum { READING_PARTS = 20 };
+
+/* A process that starts loads much in a short time, so it may use what it has saved of that. */
+enum { SAVED_MS = 50 };
 
 void code_files_deinit(struct code_files *files)
 {
@@ -242,7 +246,10 @@ void address_space_read_all(struct address_space *space)
     }
     buffer_deinit(&maps);
     address_space_describe(space);
-    space->next_reading_ns = now_ns() + READING_PARTS * cost_ns;
+    uint64_t earliest_ns = less(now_ns(), SAVED_MS * NS_PER_MS);
+    space->next_reading_ns =
+        (space->next_reading_ns > earliest_ns ? space->next_reading_ns : earliest_ns) +
+        READING_PARTS * cost_ns;
 }
 
 const struct mapping *address_space_known(const struct address_space *space, uint64_t address)

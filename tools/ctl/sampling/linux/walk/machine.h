@@ -8,15 +8,16 @@
 
 #include "core/base/buffer.h"
 
-enum { REGISTER_COUNT = 32, NO_REGISTER = REGISTER_COUNT };
+enum { REGISTER_COUNT = 32, NO_REGISTER = REGISTER_COUNT, KEPT_ARGUMENTS = 5 };
 
 /* Registers go by their numbers in DWARF. */
 struct machine {
     uint8_t word_bytes;
     uint8_t sp, fp;
-    uint8_t link;          /* where a call leaves its return address; NO_REGISTER for the stack */
-    uint64_t address_mask; /* takes the signature off a return address */
-    const char *const *system_calls; /* names by number, of which some are NULL */
+    uint8_t link; /* where a call leaves its return address; NO_REGISTER for the stack */
+    uint8_t arguments[KEPT_ARGUMENTS]; /* of a system call */
+    uint64_t address_mask;             /* takes the signature off a return address */
+    const char *const *system_calls;   /* names by number, of which some are NULL */
     const size_t *system_call_count;
 };
 

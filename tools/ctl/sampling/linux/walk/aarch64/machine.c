@@ -13,7 +13,7 @@ enum { FP = 29, LINK = 30, SP = 31, PC = 32 };
 static const uint32_t SYSTEM_CALL = 0xd4000001, RETURN = 0xd65f03c0;
 
 static const struct machine AARCH64 = {
-    8, SP, FP, LINK, ((uint64_t)1 << 48) - 1, SYSTEM_CALLS, &SYSTEM_CALLS_COUNT};
+    8, SP, FP, LINK, {0, 1, 2, 3, 4}, ((uint64_t)1 << 48) - 1, SYSTEM_CALLS, &SYSTEM_CALLS_COUNT};
 
 const struct machine *machine_of(bool is_32_bit)
 {

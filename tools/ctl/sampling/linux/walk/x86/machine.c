@@ -15,9 +15,9 @@ enum { CODE_SEGMENT_32 = 0x23 };
 enum { RESUME_FLAG = 1 << 16 };
 
 static const struct machine X86_64 = {
-    8, 7, 6, NO_REGISTER, UINT64_MAX, SYSTEM_CALLS, &SYSTEM_CALLS_COUNT};
+    8, 7, 6, NO_REGISTER, {5, 4, 1, 10, 8}, UINT64_MAX, SYSTEM_CALLS, &SYSTEM_CALLS_COUNT};
 static const struct machine I386 = {
-    4, 4, 5, NO_REGISTER, UINT32_MAX, SYSTEM_CALLS_32, &SYSTEM_CALLS_32_COUNT};
+    4, 4, 5, NO_REGISTER, {3, 1, 2, 6, 7}, UINT32_MAX, SYSTEM_CALLS_32, &SYSTEM_CALLS_32_COUNT};
 
 const struct machine *machine_of(bool is_32_bit)
 {
