@@ -37,6 +37,7 @@ WHOLE void add_worker(void)
     CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
     workers[worker_count++] = ends[0];
     if (fork() == 0) {
+        allow_attaching();
         while (worker_count)
             close(workers[--worker_count]);
         work(ends[1]);

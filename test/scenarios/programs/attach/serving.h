@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "../program.h"
@@ -14,6 +15,12 @@
 WHOLE void step(void)
 {
     WORK();
+}
+
+// Under Yama, only a process's ancestors may attach to it unless it says otherwise.
+__attribute__((constructor)) SHARED void allow_attaching(void)
+{
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
 }
 
 // A negative number goes to `command`.

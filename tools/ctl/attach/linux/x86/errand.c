@@ -251,7 +251,9 @@ bool errand_run(struct borrower *borrower, struct errand *errand)
 {
     struct remote *remote = borrower->remote;
     struct loan loan = {remote, &borrower->thread, .frame.outcome = LOADER_IS_BUSY};
-    uint64_t deadline_ns = time_after(now_ns(), SEARCH_S * NS_PER_S);
+    uint64_t search_ns = remote->job->timeout_ns < SEARCH_S * NS_PER_S ? remote->job->timeout_ns
+                                                                       : SEARCH_S * NS_PER_S;
+    uint64_t deadline_ns = now_ns() + search_ns;
     while (loan.frame.outcome == LOADER_IS_BUSY) {
         borrower->is_holding = borrower->is_holding || safe_point_take(remote, &borrower->library,
                                                                        loan.thread, deadline_ns);

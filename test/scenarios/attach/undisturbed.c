@@ -1,0 +1,121 @@
+/* A process notices neither an attach nor a detach, wherever its threads stand. */
+#include "test/scenarios/harness/attaching.h"
+
+#include <signal.h>
+#include <string.h>
+
+SCENARIO_SUITE(attach_undisturbed);
+
+/* What the program could find out about itself, besides its code. */
+static const char *facts_of(pid_t pid)
+{
+    return run_ok("cd /proc/%d; grep -h '^Sig[BIC]' task/*/status; ls fd task; cat limits", pid)
+        .out;
+}
+
+static long mapping_count(pid_t pid)
+{
+    return (long)text_count_lines(run_ok("cat /proc/%d/maps", pid).out);
+}
+
+Test(attach_undisturbed, waits_go_on_and_all_is_put_back)
+{
+    build_plain("waiting.c", "");
+    struct process server = server_start("./program");
+    unsigned long long digest = code_digest(server.pid);
+    const char *facts = facts_of(server.pid);
+    long mappings = 0;
+    for (long round = 1; round <= 3; round++) {
+        attach(server.pid, round == 3 ? "--module libc" : "");
+        expect(code_digest(server.pid) != digest, "the digest does not show the hooks");
+        server_step(&server, round);
+        detach(server.pid);
+        expect(code_digest(server.pid) == digest, "the code differs after round %ld", round);
+        expect(strcmp(facts_of(server.pid), facts) == 0, "%s\n%s", facts, facts_of(server.pid));
+        expect(report_total(report("out.trc"), "step", "calls") == round, "in round %ld", round);
+        mappings = round == 1 ? mapping_count(server.pid) : mappings;
+        expect(mapping_count(server.pid) == mappings, "round %ld has left a mapping", round);
+    }
+    server_finish(server);
+}
+
+Test(attach_undisturbed, first_thread_in_the_middle_of_a_write)
+{
+    struct process reader = process_start("mkfifo pipe; exec 3<pipe; echo; read; wc -c <&3");
+    run_ok("echo 'char b[1 << 20]; int main() { prctl(0x59616d61, -1L); write(2, \"\\n\", 1);"
+           " return write(1, b, sizeof b) != sizeof b; }' | gcc -w -xc - -o program");
+    await_success("test -p pipe");
+    struct process writer = server_start("exec ./program 2>&1 >pipe");
+    await_success("grep -q pipe_write /proc/%d/wchan || grep -q '^1 ' /proc/%d/syscall", writer.pid,
+                  writer.pid);
+    attach(writer.pid, "--for 1ms");
+    expect(text_has(process_finish(reader).out, "1048576"), "bytes are missing");
+    expect(process_finish(writer).status == 0, "the write came back short");
+}
+
+Test(attach_undisturbed, timed_sleep_keeps_its_end)
+{
+    struct process sleeper = process_start("exec sleep 1000");
+    await_success("grep -q '^230 ' /proc/%d/syscall", sleeper.pid);
+    skip_unless_it_works(text(CTL " attach %d --for 1ms", sleeper.pid));
+    await_success("grep -q '^219 ' /proc/%d/syscall", sleeper.pid);
+    kill(sleeper.pid, SIGTERM);
+    expect(process_finish(sleeper).status == -SIGTERM, "the signal stayed blocked");
+}
+
+Test(attach_undisturbed, cycles_under_load)
+{
+    build_plain("loaded.cc", "");
+    struct process server = server_start("./program 2000");
+    unsigned long long digest = code_digest(server.pid);
+    for (int cycle = 0; cycle < 8; cycle++)
+        attach(server.pid, text("--for 5ms %s", cycle % 2 ? "--no-library-calls" : ""));
+    expect(code_digest(server.pid) == digest, "the code differs");
+    expect(member_boolean(report("out.trc"), "complete"), "the trace is not whole");
+    server_finish(server);
+}
+
+/* The second victim is the process that does the work for trace-ctl. */
+Test(attach_undisturbed, tool_is_killed)
+{
+    build_plain("family.c", "");
+    struct process server = server_start("./program");
+    for (int round = 0; round < 12; round++) {
+        run(CTL " attach %d --for 1ms & sleep 0.%04d; kill -KILL %s $!", server.pid,
+            round * round * 3, round % 2 ? "$(cat /proc/$!/task/$!/children)" : "");
+        server_step(&server, 10);
+        if (round % 3 == 0)
+            run(CTL " detach %d", server.pid);
+    }
+    run(CTL " detach %d", server.pid);
+    attach(server.pid, "");
+    server_step(&server, 7);
+    detach(server.pid);
+    expect_path_calls("out.trc", "main;serve;step", 7);
+    server_finish(server);
+}
+
+Test(attach_undisturbed, locks_of_allocator_and_loader)
+{
+    build_plain("locked.c", "");
+    struct process server = server_start("./program loader");
+    expect_refusal(run(CTL " attach %d --timeout 200ms", server.pid), "the loader's lock");
+    run_ok("echo > /proc/%d/fd/0", server.pid);
+    attach(server.pid, "");
+    await_success(CTL " snapshot %d -o now.trc && " ANALYZE " now.trc --top all | grep -q step",
+                  server.pid);
+    detach(server.pid);
+    server_finish(server);
+}
+
+Test(attach_undisturbed, first_thread_has_ended)
+{
+    build_plain("confined.c", "");
+    struct process server = server_start("./program headless");
+    await_success("grep -q zombie /proc/%d/status", server.pid);
+    attach(server.pid, "");
+    server_step(&server, 3);
+    detach(server.pid);
+    expect_path_calls("out.trc", "go_on;serve;step", 3);
+    server_finish(server);
+}

@@ -1,0 +1,60 @@
+#include "test/scenarios/harness/attaching.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+void build_plain(const char *name, const char *flags)
+{
+    run_ok("%s -O2 -g -w -D_GNU_SOURCE -pthread " PROGRAMS "/attach/%s -o program %s",
+           strstr(name, ".cc") ? "g++" : "gcc", name, flags);
+}
+
+void attach(pid_t pid, const char *options)
+{
+    struct outcome outcome = run_ok(CTL " attach %d %s", pid, options);
+    expect(text_has(outcome.out, "is attached") && !outcome.err[0], "%s%s", outcome.out,
+           outcome.err);
+}
+
+void detach(pid_t pid)
+{
+    struct outcome outcome = run_ok(CTL " detach %d", pid);
+    expect(text_has(outcome.out, "is detached") && !outcome.err[0], "%s%s", outcome.out,
+           outcome.err);
+}
+
+unsigned long long code_digest(pid_t pid)
+{
+    int memory = open(text("/proc/%d/mem", pid), O_RDONLY);
+    unsigned long long digest = 0, page[512];
+    for (char **line = text_split(run_ok("cat /proc/%d/maps", pid).out, "\n"); *line; line++) {
+        if (!strstr(*line, " r-xp ") || !strchr(*line, '/') || strstr(*line, "libtrace.so"))
+            continue;
+        char *dash;
+        off_t at = strtol(*line, &dash, 16), end = strtol(dash + 1, NULL, 16);
+        for (; at < end; at += (off_t)sizeof page) {
+            require(pread(memory, page, sizeof page, at) == sizeof page, "cannot read %s", *line);
+            for (size_t i = 0; i < COUNT_OF(page); i++)
+                digest = (digest ^ digest >> 31 ^ page[i]) * 0x9e3779b97f4a7c15u;
+        }
+    }
+    close(memory);
+    return digest;
+}
+
+void expect_path_calls(const char *traces, const char *path, long long calls)
+{
+    const json_t *rows = member(report("%s --by-path --top all", traces), "rows");
+    long long found = -1;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i), *frames = member(row, "path");
+        const char *joined = "";
+        for (size_t j = 0; j < json_array_size(frames) && strlen(joined) <= strlen(path); j++)
+            joined =
+                text("%s%s%s", joined, j ? ";" : "", json_string_value(json_array_get(frames, j)));
+        found = strcmp(joined, path) == 0 ? member_integer(row, "calls") : found;
+    }
+    expect(found == calls, "%s has %lld calls of %s, not %lld", traces, found, path, calls);
+}
