@@ -135,10 +135,8 @@ struct attachment {
 static void set_backstop(const struct attachment *attachment, pid_t pid)
 {
     const struct arguments *arguments = attachment->arguments;
-    char name[16];
-    snprintf(name, sizeof name, "%d", pid);
     struct target target;
-    if (target_open(&target, name))
+    if (target_open_pid(&target, pid))
         control_send(&target,
                      &(struct order){LIVE_START,
                                      time_after(arguments->duration_ns, GRACE_S * NS_PER_S),

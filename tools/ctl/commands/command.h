@@ -42,6 +42,7 @@ struct command {
     const struct view *view; /* NULL if the options choose the view */
     enum command_output output;
     bool has_target;
+    bool is_order;          /* --children repeats it for each process that has a trace */
     bool needs_no_runtime;  /* so its target may have only a pid and a title */
     bool takes_any_process; /* its target need not have the runtime */
     bool takes_program; /* its first word begins a command to start, which has all the rest. With a

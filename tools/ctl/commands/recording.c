@@ -32,6 +32,7 @@ static bool stop(struct arguments *arguments, struct target *target)
 
 static const struct option START_OPTIONS[] = {
     {OPTION_FOR, .help = "pause again after this long"},
+    {OPTION_CHILDREN},
     {OPTION_TIMEOUT},
     {0},
 };
@@ -41,10 +42,12 @@ const struct command COMMAND_START = {
     .help = "begin recording",
     .options = START_OPTIONS,
     .has_target = true,
+    .is_order = true,
     .run = start,
 };
 
 static const struct option STOP_OPTIONS[] = {
+    {OPTION_CHILDREN},
     {OPTION_TIMEOUT},
     {0},
 };
@@ -54,5 +57,6 @@ const struct command COMMAND_STOP = {
     .help = "pause recording",
     .options = STOP_OPTIONS,
     .has_target = true,
+    .is_order = true,
     .run = stop,
 };

@@ -28,6 +28,11 @@ bool sampling_init(struct sampling *sampling, struct arguments *arguments,
                      (struct symbol_paths){request->symbol_paths, request->symbol_path_count});
     if (names) {
         sampling->source = sampler_create(names, &sampling->samples, is_one_look);
+        if (sampling->source && arguments->children) {
+            descendants_update(&sampling->descendants, target->pid, arguments->timeout_ns);
+            sampling->source =
+                descendants_sample(&sampling->descendants, sampling->source, is_one_look);
+        }
         return sampling->source || print_no_memory();
     }
     struct outside_plan plan = {.pid = target ? target->pid : 0,
@@ -48,6 +53,7 @@ void sampling_deinit(struct sampling *sampling)
         sampling->source->destroy(sampling->source);
     frame_names_deinit(&sampling->frame_names);
     samples_deinit(&sampling->samples);
+    descendants_deinit(&sampling->descendants);
 }
 
 static struct profile *load(struct sampling *sampling, struct span trace, bool labels_apart)

@@ -4,14 +4,15 @@
 #define TOOLS_CTL_COMMANDS_SAMPLING_H
 
 #include "tools/ctl/commands/command.h"
-#include "tools/ctl/measure/names.h"
+#include "tools/ctl/measure/descendants.h"
 #include "tools/ctl/sampling/frame_names.h"
 #include "tools/ctl/sampling/source.h"
 
 struct sampling {
     struct arguments *arguments;
-    const char *title;   /* of the process, in messages */
-    struct names *names; /* NULL from outside */
+    const char *title;              /* of the process, in messages */
+    struct names *names;            /* NULL from outside */
+    struct descendants descendants; /* with --children, unless from outside */
     struct samples samples;
     struct frame_names frame_names;
     struct sample_source *source;

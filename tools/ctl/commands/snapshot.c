@@ -170,10 +170,28 @@ static bool deliver(const char *name, struct destination *destination, const cha
                                  strerror(error), name);
 }
 
+/* A descendant's snapshot has its pid in its name, as a child's trace does. */
+static bool choose_for_family(struct destination *destination, const struct arguments *arguments,
+                              const struct target *target)
+{
+    const char *path = arguments->output_path, *base = path_base_name(path);
+    if (!choose_destination(destination, path, target))
+        return false;
+    if (arguments->children && destination->is_stream)
+        return print_error(
+            "--children makes several snapshots, so -o must name a file or a folder");
+    if (!target->is_descendant || destination->is_folder)
+        return true;
+    const char *dot = strrchr(base + 1, '.'), *ending = dot ? dot : base + strlen(base);
+    char own[PATH_MAX + 16];
+    snprintf(own, sizeof own, "%.*s.%d%s", (int)(ending - path), path, target->pid, ending);
+    return choose_destination(destination, own, target);
+}
+
 static bool run(struct arguments *arguments, struct target *target)
 {
     struct destination destination;
-    if (arguments->output_path && !choose_destination(&destination, arguments->output_path, target))
+    if (arguments->output_path && !choose_for_family(&destination, arguments, target))
         return false;
     struct order order = {LIVE_SNAPSHOT, .timeout_ns = arguments->timeout_ns};
     if (!control_send(target, &order))
@@ -192,6 +210,7 @@ static bool run(struct arguments *arguments, struct target *target)
 
 static const struct option OPTIONS[] = {
     {OPTION_OUTPUT},
+    {OPTION_CHILDREN},
     {OPTION_TIMEOUT},
     {0},
 };
@@ -202,5 +221,6 @@ const struct command COMMAND_SNAPSHOT = {
     .options = OPTIONS,
     .output = OUTPUT_TRACE,
     .has_target = true,
+    .is_order = true,
     .run = run,
 };

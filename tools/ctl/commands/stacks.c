@@ -206,6 +206,7 @@ static bool run(struct arguments *arguments, struct target *target)
 
 static const struct option OPTIONS[] = {
     {OPTION_NATIVE},
+    {OPTION_CHILDREN},
     {OPTION_TOP},
     {OPTION_INCLUDE},
     {OPTION_EXCLUDE},

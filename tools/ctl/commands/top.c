@@ -22,6 +22,7 @@ struct top {
     struct target *target;
     struct names names;
     struct intervals intervals;
+    struct descendants descendants; /* with --children */
     bool is_in_interval;
     uint64_t tables;
 };
@@ -29,6 +30,16 @@ struct top {
 static bool can_be_exact(const struct target *target)
 {
     return !(target_flags(target) & (LIVE_PAUSED | LIVE_DORMANT));
+}
+
+static bool can_all_be_exact(struct top *top)
+{
+    if (top->arguments->children)
+        descendants_update(&top->descendants, top->target->pid, top->arguments->timeout_ns);
+    bool can_be = can_be_exact(top->target);
+    for (const struct descendant *one = top->descendants.first; one; one = one->next)
+        can_be &= can_be_exact(&one->target);
+    return can_be;
 }
 
 /* Shows one table, and destroys the profile. */
@@ -40,8 +51,9 @@ static bool show(struct top *top, struct profile *profile, uint64_t duration_ns,
             fputs(CLEAR_SCREEN, stdout);
         else if (top->tables)
             putchar('\n');
-        if (top->target->is_outside)
-            print_result("%s: the last %s, %s", top->target->title,
+        if (top->target->is_outside || top->arguments->children)
+            print_result("%s%s: the last %s, %s", top->target->title,
+                         top->arguments->children ? " and its descendants" : "",
                          number_duration(duration_ns).text, how);
         else
             print_result("%s, %s, %s: the last %s, %s", top->target->title,
@@ -72,6 +84,8 @@ static bool show_sampled(struct top *top)
 {
     struct sampling sampling;
     top->is_in_interval = false;
+    for (struct descendant *one = top->descendants.first; one; one = one->next)
+        one->is_in_interval = false;
     bool ok = sampling_init(&sampling, top->arguments, top->target, &top->names, false);
     enum sampling_end end =
         ok ? source_run(sampling.source, top->arguments->interval_ns) : SAMPLING_GONE;
@@ -121,6 +135,7 @@ static bool show_exact(struct top *top)
     struct intervals *intervals = &top->intervals;
     if (!top->is_in_interval && !intervals_begin(intervals))
         return !goes_on(top) || print_problem(top->target);
+    descendants_begin_intervals(&top->descendants);
     uint64_t start_ns = intervals->start_ns,
              end_ns = time_after(start_ns, top->arguments->interval_ns);
     for (uint64_t now = now_ns(); now < end_ns && is_undisturbed(top); now = now_ns())
@@ -129,7 +144,10 @@ static bool show_exact(struct top *top)
     top->is_in_interval = profile != NULL;
     if (!profile)
         return !is_undisturbed(top) || print_problem(top->target);
-    return show(top, profile, intervals->start_ns - start_ns, "exact");
+    if (top->arguments->children)
+        profile = descendants_add_intervals(&top->descendants, profile);
+    return profile ? show(top, profile, intervals->start_ns - start_ns, "exact")
+                   : print_no_memory();
 }
 
 static bool run(struct arguments *arguments, struct target *target)
@@ -142,13 +160,14 @@ static bool run(struct arguments *arguments, struct target *target)
     intervals_init(&top.intervals, target, arguments->timeout_ns);
     bool ok = true;
     while (ok && wants_more(&top) && goes_on(&top))
-        ok = can_be_exact(target) ? show_exact(&top) : show_sampled(&top);
+        ok = can_all_be_exact(&top) ? show_exact(&top) : show_sampled(&top);
     if (ok && live_file_lost_pages()) {
         ok = print_error("%s has a file that was cut short while it was read", target->title);
     } else if (ok && !target_is_alive(target)) {
         print_error("%s has ended", target->title);
         ok = top.tables > 0;
     }
+    descendants_deinit(&top.descendants);
     intervals_deinit(&top.intervals);
     names_deinit(&top.names);
     return ok;
@@ -165,6 +184,7 @@ static const struct option OPTIONS[] = {
     {.name = "count", .value = "N", .help = "end after N tables", .set = option_set_count},
     {OPTION_RATE},
     {OPTION_NATIVE},
+    {OPTION_CHILDREN},
     {OPTION_TIMEOUT},
     {OPTION_RUNNING},
     {.views = TOP_VIEWS},

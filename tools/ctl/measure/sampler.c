@@ -22,6 +22,8 @@ struct sampler {
     struct sample_source source;
     struct target *target;
     struct names *names;
+    uint32_t process;          /* its index in the samples, which may have others */
+    struct keyed_table labels; /* the id in the samples of each of its sets of labels */
     bool is_one_look;
     uint64_t earlier_round_ns, round_ns;
     bool is_damaged;
@@ -116,7 +118,8 @@ static bool add_thread(struct sampler *sampler, struct record *record, uint32_t 
 {
     struct samples *samples = sampler->source.samples;
     *record = (struct record){record->live, id, .thread = samples_thread_count(samples)};
-    if (!samples_add_thread(samples, 0, (uint64_t)outer_id(sampler, record->live->os_id),
+    if (!samples_add_thread(samples, sampler->process,
+                            (uint64_t)outer_id(sampler, record->live->os_id),
                             sampler->earlier_round_ns))
         return false;
     memcpy(samples_thread(samples, record->thread)->name, record->live->name, LIVE_NAME_BYTES);
@@ -128,9 +131,12 @@ static uint32_t stack_of_copy(struct sampler *sampler, uint32_t labels)
     struct samples *samples = sampler->source.samples;
     const struct copied_frame *frames = stack_copy_frames(&sampler->copy);
     size_t depth = stack_copy_sound_count(&sampler->copy, sampler->names);
-    uint32_t stack = labels && depth
-                         ? samples_labels(samples, labels, names_labels(sampler->names, labels))
-                         : PATH_EMPTY;
+    uint32_t *id = labels && depth ? keyed_table_put(&sampler->labels, KEY_OF_ID(labels)) : NULL;
+    sampler->failed |= labels && depth && !id;
+    if (id && !*id)
+        *id = (uint32_t)samples->labels.count + 1;
+    uint32_t stack =
+        id ? samples_labels(samples, *id, names_labels(sampler->names, labels)) : PATH_EMPTY;
     for (size_t i = 0; i < depth; i++)
         stack =
             samples_push(samples, stack, names_frame(sampler->names, frames[i].function, samples));
@@ -217,7 +223,7 @@ static void add_untraced_threads(struct sampler *sampler)
         pid_t id = ids_in(&tasks)[i];
         uint32_t index = samples_thread_count(samples);
         if (id == target->writer || keyed_table_find(&known, KEY_OF_ID((uint64_t)id)) ||
-            !samples_add_thread(samples, 0, (uint64_t)id, sampler->round_ns))
+            !samples_add_thread(samples, sampler->process, (uint64_t)id, sampler->round_ns))
             continue;
         struct seen_thread *thread = samples_thread(samples, index);
         thread->is_untraced = true;
@@ -258,6 +264,8 @@ static void settle(struct sample_source *source)
     sampler->round_ns = now_ns();
     for (uint32_t i = 0; i < samples_thread_count(source->samples); i++) {
         struct seen_thread *thread = samples_thread(source->samples, i);
+        if (thread->process != sampler->process)
+            continue;
         thread->has_ended |= thread->until_ns < latest_round_ns;
         if (!thread->has_ended)
             add_sample(sampler, i, thread->latest.stack);
@@ -273,6 +281,7 @@ static void destroy(struct sample_source *source)
     names_forget_samples(sampler->names);
     buffer_deinit(&sampler->records);
     buffer_deinit(&sampler->copy.frames);
+    keyed_table_deinit(&sampler->labels);
     keyed_table_deinit(&sampler->own_ids);
     keyed_table_deinit(&sampler->outer_ids);
     free(sampler);
@@ -287,7 +296,8 @@ struct sample_source *sampler_create(struct names *names, struct samples *sample
                                   : NULL;
     if (!sampler)
         return NULL;
-    samples_describe_process(samples, 0, record->program, record->arguments);
+    uint32_t process = samples_process_count(samples) - 1;
+    samples_describe_process(samples, process, record->program, record->arguments);
     samples->method = "through its live file";
     *sampler = (struct sampler){
         .source = {.samples = samples,
@@ -296,6 +306,8 @@ struct sample_source *sampler_create(struct names *names, struct samples *sample
                    .destroy = destroy},
         .target = names->target,
         .names = names,
+        .process = process,
+        .labels = KEYED_TABLE_OF(uint32_t),
         .is_one_look = is_one_look,
         .round_ns = now,
         .own_ids = KEYED_TABLE_OF(pid_t),

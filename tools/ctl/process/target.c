@@ -211,9 +211,15 @@ bool target_open_any(struct target *target, const char *name, bool is_native)
     return !is_pid(name) || open_files_of_writer(target);
 }
 
+bool target_open_pid(struct target *target, pid_t pid)
+{
+    char digits[16];
+    snprintf(digits, sizeof digits, "%d", pid);
+    return target_open(target, digits);
+}
+
 void target_close(struct target *target)
 {
-
     live_file_close(&target->live);
     if (target->trace.name)
         trace_file_close(&target->trace);

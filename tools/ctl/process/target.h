@@ -11,6 +11,7 @@ struct target {
     pid_t pid;                 /* 0 if it cannot be seen from this pid namespace */
     pid_t writer;              /* the runtime's writer thread, or 0 */
     bool is_outside;           /* it is to be sampled from outside, so it has no files here */
+    bool is_descendant;        /* the user has named an ancestor, and given --children */
     bool is_nested;            /* it is in another pid namespace, so it sees other thread ids */
 
     /* The trace's name for the user, as it is seen from here if possible. */
@@ -31,6 +32,7 @@ bool target_find(struct target *target, const char *name);
 /* The same for a command that can do without the runtime. With `is_native` it leaves the runtime's
  * files alone. */
 bool target_open_any(struct target *target, const char *name, bool is_native);
+bool target_open_pid(struct target *target, pid_t pid);
 void target_close(struct target *target);
 
 /* Sets `problem` to the target's title followed by this text. Returns false, so that the caller can
