@@ -47,14 +47,15 @@ unsigned long long code_digest(pid_t pid)
 void expect_path_calls(const char *traces, const char *path, long long calls)
 {
     const json_t *rows = member(report("%s --by-path --top all", traces), "rows");
+    const char **paths = (const char **)calloc(json_array_size(rows) + 1, sizeof *paths);
     long long found = -1;
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i), *frames = member(row, "path");
-        const char *joined = "";
-        for (size_t j = 0; j < json_array_size(frames) && strlen(joined) <= strlen(path); j++)
-            joined =
-                text("%s%s%s", joined, j ? ";" : "", json_string_value(json_array_get(frames, j)));
-        found = strcmp(joined, path) == 0 ? member_integer(row, "calls") : found;
+        const json_t *row = json_array_get(rows, i);
+        const char *above = paths[json_integer_value(member(row, "parent"))];
+        const char *own = text("%.200s%s%s", above ? above : "", above ? ";" : "", member_string(row, "function"));
+        paths[member_integer(row, "id")] = own;
+        found = strcmp(own, path) == 0 ? member_integer(row, "calls") : found;
     }
+    free((void *)paths);
     expect(found == calls, "%s has %lld calls of %s, not %lld", traces, found, path, calls);
 }
