@@ -160,6 +160,7 @@ void plan_deinit(struct plan *plan)
     buffer_deinit(&plan->origins);
     buffer_deinit(&plan->patches);
     buffer_deinit(&plan->calls);
+    plan->function_call_count = 0;
     buffer_deinit(&plan->strays);
     buffer_deinit(&plan->watched);
     buffer_deinit(&plan->links);

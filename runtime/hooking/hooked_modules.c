@@ -143,7 +143,7 @@ static const char *place(struct hooked_module *hooked, struct description *descr
     watch_stubs(plan, description);
     plan_place(plan, (int32_t)(start - input->address));
     memcpy(plan->trampolines.data, hooks->patched, HOOK_KINDS * sizeof *hooks->patched);
-    int error = os_write_code(start, buffer_span(&plan->trampolines));
+    int error = os_write_idle_code(start, buffer_span(&plan->trampolines));
     buffer_deinit(&plan->trampolines);
     if (error || !description_register_unwind_table(description, start)) {
         os_unmap((const void *)start, bytes);
@@ -255,7 +255,7 @@ int hooked_modules_change(const struct hooked_module *hooked, bool is_hooked)
         while (is_changed[end])
             end++;
         if (end > page)
-            error = os_write_code(
+            error = os_write_idle_code(
                 start + page * OS_PAGE_BYTES,
                 (struct span){copy + page * OS_PAGE_BYTES, (end - page) * OS_PAGE_BYTES});
     }

@@ -284,5 +284,8 @@ void os_host_name(struct buffer *out);
 /* Changes code that other threads may be running, and that must be right with any mix of old and
  * new bytes. On Windows, each aligned 16 bytes change at once. For the writer. */
 int os_write_code(uintptr_t address, struct span code);
+/* The same for whole pages that no thread runs. That also works in a process that has changed its
+ * user, or has no /proc. */
+int os_write_idle_code(uintptr_t address, struct span code);
 
 #endif

@@ -1,4 +1,5 @@
 /* Mappings on Linux. */
+#include <string.h>
 #include <sys/mman.h>
 
 #include "runtime/platform/lasting.h"
@@ -172,6 +173,16 @@ uintptr_t os_map_code_near(struct os_range module, size_t bytes)
         SYSCALL(SYS_munmap, place, bytes);
     }
     return 0;
+}
+
+int os_write_idle_code(uintptr_t address, struct span code)
+{
+    int error = os_write_code(address, code);
+    /* Some policies let nothing become executable again, so the pages never cease to be. */
+    if (!error || SYSCALL(SYS_mprotect, address, code.bytes, READ_WRITE | PROT_EXEC) != 0)
+        return error;
+    memcpy((void *)address, code.data, code.bytes);
+    return (int)SYSCALL(SYS_mprotect, address, code.bytes, PROT_READ | PROT_EXEC);
 }
 
 void os_unmap(const void *memory, size_t bytes)

@@ -66,6 +66,11 @@ static void change_block(uintptr_t block, size_t at, struct span bytes)
                      : "cc", "memory");
 }
 
+int os_write_idle_code(uintptr_t address, struct span code)
+{
+    return os_write_code(address, code);
+}
+
 int os_write_code(uintptr_t address, struct span code)
 {
     KEEP_LAST_ERROR;

@@ -52,7 +52,8 @@ void expect_path_calls(const char *traces, const char *path, long long calls)
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *above = paths[json_integer_value(member(row, "parent"))];
-        const char *own = text("%.200s%s%s", above ? above : "", above ? ";" : "", member_string(row, "function"));
+        const char *own = text("%.200s%s%s", above ? above : "", above ? ";" : "",
+                               member_string(row, "function"));
         paths[member_integer(row, "id")] = own;
         found = strcmp(own, path) == 0 ? member_integer(row, "calls") : found;
     }
