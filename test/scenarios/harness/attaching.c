@@ -28,10 +28,11 @@ void detach(pid_t pid)
 unsigned long long code_digest(pid_t pid)
 {
     int memory = open(text("/proc/%d/mem", pid), O_RDONLY);
-    unsigned long long digest = 0, page[512];
+    unsigned long long sum = 0, page[512];
     for (char **line = text_split(run_ok("cat /proc/%d/maps", pid).out, "\n"); *line; line++) {
         if (!strstr(*line, " r-xp ") || !strchr(*line, '/') || strstr(*line, "libtrace.so"))
             continue;
+        unsigned long long digest = 0;
         char *dash;
         off_t at = strtol(*line, &dash, 16), end = strtol(dash + 1, NULL, 16);
         for (; at < end; at += (off_t)sizeof page) {
@@ -39,9 +40,10 @@ unsigned long long code_digest(pid_t pid)
             for (size_t i = 0; i < COUNT_OF(page); i++)
                 digest = (digest ^ digest >> 31 ^ page[i]) * 0x9e3779b97f4a7c15u;
         }
+        sum += digest;
     }
     close(memory);
-    return digest;
+    return sum;
 }
 
 void expect_path_calls(const char *traces, const char *path, long long calls)
