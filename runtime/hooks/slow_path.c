@@ -313,8 +313,11 @@ static __attribute__((noinline)) void run(struct task task, bool is_on_spare_sta
     recording_end(&recording);
     if (is_done && is_sampled(call))
         cost_sampling_end_pass(&recording);
-    if (this_thread.variant == VARIANT_AFTER_EXIT)
-        lifecycle_write_late_event();
+    if (this_thread.variant != VARIANT_AFTER_EXIT)
+        return;
+    lifecycle_write_late_event();
+    recording.owes_stamp = is_done;
+    recording_end(&recording);
 }
 
 static void run_on_spare_stack(void *task)
