@@ -40,6 +40,10 @@ def analyzer(rig: Rig) -> Path:
     return rig.programs / "prefix/bin/trace-analyze"
 
 
+def hooked(rig: Rig, command: Command, *options: str) -> Command:
+    return [rig.programs / "prefix/bin/trace-ctl", "run", *options, "--", *command]
+
+
 def record(rig: Rig, command: Command, **settings: str) -> Run:
     # Freeing the last trace's blocks is no part of this run's time.
     trace_path(rig).unlink(missing_ok=True)

@@ -35,11 +35,13 @@ BUILDS = (
     Build("Clang `-finstrument-functions`", "traced-full-clang", "plain-clang", changes_code=True),
     Build("`trace-gcc-fast`", "traced-fentry", points=(3, 1)),
     Build("`trace-clang-fast`", "traced-after-inlining", "plain-clang", (3, 1)),
+    Build("`trace-ctl run`", "plain", points=(3, 1)),
 )
 WITH_SETTINGS = (
     Build("`trace-gcc-own`", "traced-own-code", tiny="time"),
     *(Build(build.name, build.traced, build.plain, tiny=tiny)
-      for build in BUILDS if not build.changes_code for tiny in ("time", "skip")),
+      for build in BUILDS if not build.changes_code and build.traced != build.plain
+      for tiny in ("time", "skip")),
 )
 
 
@@ -62,6 +64,9 @@ def median_times(rig: Rig, build: Build, workload: str) -> dict[str, Times]:
     """Each phase's time: plain, reference, and our net, low and high."""
     rig.build([build.plain, build.traced], workload)
     traced = rig.command(build.traced, workload)
+    if build.traced == build.plain:
+        rig.build(["traced"], "nothing")
+        traced = tracer.hooked(rig, traced)
     settings = {"TRACE_TINY": build.tiny} if build.tiny else {}
     contenders = {"plain": partial(clocked, rig, "plain", rig.command(build.plain, workload)),
                   "shown": partial(reported, rig, traced, **settings)}
