@@ -52,7 +52,8 @@ static void add_stripped(struct trace_builder *b, const char *file, const char *
     struct pe pe = pe_of(binary.image, false);
     struct module_record module = {
         b->functions.bytes ? ++b->module_count : 1,
-        span_of_text(cli_text("%s/%s", pe.image.bytes ? "C:/Program Files" : getenv("PWD"), file)),
+        .path = span_of_text(
+            cli_text("%s/%s", pe.image.bytes ? "C:/Program Files" : getenv("PWD"), file)),
         pe.image.bytes ? pe_build_id(&pe, room) : elf_build_id(binary.image)};
     record_write(&b->modules, CHUNK_MODULES, &module);
     for (; *symbols; symbols++) {

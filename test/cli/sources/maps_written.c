@@ -117,8 +117,9 @@ static void trace_offsets(const char *timestamp, const uint64_t *offsets)
     struct trace_builder *b = builder_create();
     char id[12] = {0};
     memcpy(id, timestamp, 4);
-    record_write(&b->modules, CHUNK_MODULES,
-                 &(struct module_record){1, span_of_text("C:/My Shop/SHOP.EXE"), {id, sizeof id}});
+    record_write(
+        &b->modules, CHUNK_MODULES,
+        &(struct module_record){1, .path = span_of_text("C:/My Shop/SHOP.EXE"), {id, sizeof id}});
     for (; *offsets; offsets++) {
         uint32_t function =
             builder_function_record(b, (struct function_record){.module = 1, .offset = *offsets});

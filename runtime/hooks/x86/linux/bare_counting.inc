@@ -59,14 +59,19 @@
     find_untimed 1f
     jmp \failed
 1:  mov CALL_SITE_AT(%rsp), %rsi
-    find_caller \failed
     read_state
     mov %r10d, %ecx
     cmp THIS_THREAD(OFFSET_COUNTED_LIMIT), %ecx
     jae \failed
     add THIS_THREAD(OFFSET_FRAMES), %rcx
+    lea CALL_SITE_AT + 8(%rsp), %r11
+    cmp FRAME_SP(%rcx), %r11
+    je 2f
+    find_caller \failed
+    mov %r10d, %ecx
+    add THIS_THREAD(OFFSET_FRAMES), %rcx
     check_frame \failed
-    lea BARE_CALL_BYTES(%rdi), %eax
+2:  lea BARE_CALL_BYTES(%rdi), %eax
     lea CALL_SITE_AT(%rsp), %r11
     mov %rdi, FRAME_BYTES + FRAME_FUNCTION(%rcx)
     mov %rsi, FRAME_BYTES + FRAME_CALL_SITE(%rcx)

@@ -123,8 +123,9 @@ Test(decoder, claims_past_the_limits_allocate_nothing)
 Test(records, a_length_then_numbers_then_strings)
 {
     struct buffer out = {0};
-    record_write(&out, CHUNK_MODULES, &(struct module_record){300, BYTES("/x"), BYTES("\0\1")});
-    cr_expect(span_equal(buffer_span(&out), BYTES("\x08\xac\2\2/x\2\0\1")));
+    record_write(&out, CHUNK_MODULES,
+                 &(struct module_record){300, 7, 5, BYTES("/x"), BYTES("\0\1")});
+    cr_expect(span_equal(buffer_span(&out), BYTES("\x0a\xac\2\2/x\2\0\1\7\5")));
     buffer_deinit(&out);
 }
 

@@ -123,7 +123,7 @@ Test(elf, the_resolver_follows_an_import_to_the_oldest_module_that_exports_it)
             modules[i].image.symbols[4].st_name = PUTS;
         cr_assert(elf_read_symbols(&modules[i].symbols, image_of(NULL, &modules[i])));
     }
-    struct resolver resolver = {next_module, image_of, symbols_of, modules};
+    struct resolver resolver = {next_module, image_of, symbols_of, modules, NULL};
     struct buffer aliases = {0};
     struct resolved_function found = resolver_find(&resolver, MODULE_BYTES + 0x1000, &aliases);
     cr_expect(found.module == &modules[1] && found.function.offset == 0x1100 &&
