@@ -145,7 +145,7 @@ static void note_transfer(struct survey *survey, struct pass *pass, uint32_t at,
         return;
     struct destination to = survey_destination(survey, at, instruction);
     pass->facts->is_instrumented |= to.import == IMPORT_OF_HOOK;
-    if (kind != KIND_CALL && (to.import || !to.is_known) && to.import != IMPORT_OF_HOOKED)
+    if (kind != KIND_CALL && (to.import || !to.is_known))
         mark(survey, pass->start, MARK_LEAKS);
     if (to.import || !to.is_known)
         return;
