@@ -9,6 +9,12 @@
 #include "tools/ctl/process/processes.h"
 #include "tools/platform/clock.h"
 
+static bool has_ended(pid_t id)
+{
+    struct proc_stat stat;
+    return !proc_read_process(id, &stat) || stat.state == 'Z' || stat.state == 'X';
+}
+
 int thread_request_stop(pid_t id)
 {
     if (ptrace(PTRACE_SEIZE, id, 0, 0) == 0) {
@@ -17,9 +23,7 @@ int thread_request_stop(pid_t id)
         return 0;
     }
     int error = errno;
-    struct proc_stat stat;
-    bool has_ended = !proc_read_process(id, &stat) || stat.state == 'Z' || stat.state == 'X';
-    return has_ended ? ESRCH : error;
+    return has_ended(id) ? ESRCH : error;
 }
 
 /* The kernel announces a stop with SIGCHLD. The wait is short, since the signal may have come
@@ -35,27 +39,32 @@ static void await_news(pid_t id, siginfo_t *news)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-/* A traced thread stays a zombie until we have waited for it. The status of our own child is left
- * for the code that started it. */
+/* A traced thread stays a zombie until we have waited for it, which holds up its process's exit or
+ * exec. The first thread can be waited for only after all others. The status of our own child is
+ * left for the code that started it. */
 static void release_ended(pid_t id)
 {
     struct proc_stat stat;
     struct proc_status status;
-    bool is_our_child = proc_read_process(id, &stat) && stat.parent == getpid() &&
-                        proc_read_status(id, &status) && status.pid == id;
-    if (!is_our_child)
-        waitpid(id, NULL, WNOHANG | __WALL);
+    bool is_first = proc_read_status(id, &status) && status.pid == id;
+    if (!is_first || !proc_read_process(id, &stat) || stat.parent != getpid())
+        waitpid(id, NULL, (is_first ? WNOHANG : 0) | __WALL);
 }
 
 int thread_await_stop(struct stopped_thread *thread, pid_t id, uint64_t deadline_ns)
 {
     siginfo_t news;
-    for (;; await_news(id, &news)) {
+    for (unsigned waits = 0;; await_news(id, &news), waits++) {
         news.si_pid = 0;
         if (waitid(P_PID, (id_t)id, &news, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
             return ESRCH;
         if (news.si_pid)
             break;
+        /* The end of the first thread is no news while others live. */
+        if (waits > 1 && has_ended(id)) {
+            release_ended(id);
+            return ESRCH;
+        }
         if (now_ns() >= deadline_ns)
             return ETIMEDOUT;
     }

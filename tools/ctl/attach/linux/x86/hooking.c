@@ -1,9 +1,11 @@
 #include "tools/ctl/attach/linux/x86/hooking.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
 
+#include "tools/ctl/attach/linux/obstacles.h"
 #include "tools/ctl/attach/linux/x86/held_threads.h"
 #include "tools/ctl/attach/linux/x86/patches.h"
 #include "tools/ctl/attach/linux/x86/stack_walk.h"
@@ -166,6 +168,12 @@ static bool hand_over_stacks(struct remote *remote, struct buffer *stacks,
     return orders_give(remote, ORDER_RECORD_STACKS, stacks->bytes, block);
 }
 
+static bool note_hooks(const struct remote *remote, uint64_t is_hooked)
+{
+    return remote_write(remote, BLOCK_FIELD(remote, is_hooked), &is_hooked, sizeof is_hooked) ||
+           obstacles_explain(&remote->job->target, ESRCH);
+}
+
 bool hooking_begin(struct remote *remote, struct attach_block *block)
 {
     struct hooking *hooking = hooking_create(remote, block);
@@ -176,8 +184,7 @@ bool hooking_begin(struct remote *remote, struct attach_block *block)
         remote->job->hooked_functions = patches_apply(&hooking->patches);
         move_threads(hooking, patches_place_with_hooks);
         is_done =
-            patches_write(&hooking->patches) && remote_write(remote, BLOCK_FIELD(remote, is_hooked),
-                                                             &(uint64_t){true}, sizeof(uint64_t));
+            patches_write(&hooking->patches) && note_hooks(remote, true);
         held_threads_let_go(&hooking->held);
     }
     is_done = is_done && hand_over_stacks(remote, &hooking->stacks, block);
@@ -251,8 +258,7 @@ bool hooking_end(struct remote *remote, const struct attach_block *block, pid_t 
         patches_revert(&hooking->patches);
         move_threads(hooking, patches_place_without_hooks);
         is_done =
-            patches_write(&hooking->patches) && remote_write(remote, BLOCK_FIELD(remote, is_hooked),
-                                                             &(uint64_t){false}, sizeof(uint64_t));
+            patches_write(&hooking->patches) && note_hooks(remote, false);
     }
     if (is_done && block->is_planted)
         *lingering = withdraw(hooking, block);
