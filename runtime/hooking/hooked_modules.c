@@ -45,6 +45,7 @@ static void choose(struct module *module)
     const char *objection = description_objection(module);
     if (objection && *objection)
         tell(module, objection);
+    module->hooking->is_planned = objection != NULL;
     if (objection)
         return;
     module->hooking->wants =
@@ -55,7 +56,7 @@ static void choose(struct module *module)
 /* A later attach may ask for a module that an earlier one did not. */
 bool hooked_modules_choose(struct module *module)
 {
-    if (!module->hooking || !module->hooking->wants)
+    if (!module->hooking || !(module->hooking->wants || module->hooking->is_planned))
         choose(module);
     return module->hooking && module->hooking->wants;
 }

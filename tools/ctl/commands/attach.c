@@ -160,9 +160,10 @@ static bool attach_one(struct attachment *attachment, pid_t pid)
                       "only --module, --hot and --no-library-calls apply");
     attachment->run_id = attachment->run_id ? attachment->run_id : job.run_id;
     buffer_put(&attachment->attached, &pid, sizeof pid);
-    print_result("%s is attached, with hooks in %s functions after a stop of %s: %s",
+    print_result("%s is attached, with hooks in %s function%s after a stop of %s: %s",
                  job.target.title, number_count(job.hooked_functions).text,
-                 number_duration(job.longest_stop_ns).text, job.trace_path);
+                 job.hooked_functions == 1 ? "" : "s", number_duration(job.longest_stop_ns).text,
+                 job.trace_path);
     if (attachment->arguments->duration_ns && !job.adds_to_trace)
         set_backstop(attachment, pid);
     return true;

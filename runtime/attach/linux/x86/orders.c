@@ -35,7 +35,6 @@ static struct attach_block *const block = &trace_attach_block;
 
 static struct {
     bool has_begun_trace; /* otherwise the hooks add to one that the program was recording */
-    bool is_planned;
     uint64_t alert_until_ns;
     struct buffer stacks, machine_frames;
     size_t recorded_bytes; /* of the stacks */
@@ -55,13 +54,30 @@ static void take_messages(char out[ATTACH_TEXT_BYTES])
     buffer_deinit(&lines);
 }
 
+static void plan_module(struct writer *writer, struct module *module)
+{
+    if (!module || module->is_retired || !module->hooking || module->hooking->is_planned)
+        return;
+    hooked_modules_prepare(&writer->patcher, module);
+    if (module->hooked_functions)
+        landing_watch_module(module);
+}
+
+/* All are chosen before any is planned, since a call between two that get hooks is no library call.
+ */
+static void choose_all(void)
+{
+    for (struct module *module = modules_first(); module; module = module->next)
+        if (!module->is_retired)
+            hooked_modules_choose(module);
+}
+
 static void plan(struct writer *writer)
 {
-    attachment.is_planned = true;
-    hooked_modules_prepare(&writer->patcher, NULL);
+    choose_all();
     for (struct module *module = modules_first(); module; module = module->next)
-        if (module->hooked_functions && !module->is_retired)
-            landing_watch_module(module);
+        if (module->hooking && module->hooking->wants)
+            plan_module(writer, module);
     unwinders_describe_trampolines();
 }
 
@@ -108,7 +124,7 @@ static bool carry_out(struct writer *writer)
     if (block->order == ORDER_RECORD_STACKS)
         return record_stacks(writer);
     attachment.alert_until_ns = os_monotonic_ns() + ALERT_MS * NS_PER_MS;
-    if (block->order == ORDER_PLAN && !attachment.is_planned)
+    if (block->order == ORDER_PLAN)
         plan(writer);
     if (block->order == ORDER_END)
         end(writer);
@@ -142,15 +158,19 @@ static uint64_t answer_order(struct writer *writer)
 }
 
 /* Planning reads a module's memory. A library that dlopen has loaded stays only while this thread
- * has the loader's lock, so the thread waits if such a one is to be hooked. */
+ * has the loader's lock, so the thread waits while such a one is planned. */
 static void plan_if_fleeting(struct writer *writer, void *fleeting)
 {
     const struct buffer *addresses = fleeting;
-    attachment.is_planned = false;
-    for (size_t i = 0; i < addresses->bytes / sizeof(uint64_t) && !attachment.is_planned; i++) {
+    bool has_chosen = false;
+    for (size_t i = 0; i < addresses->bytes / sizeof(uint64_t); i++) {
         struct module *module = modules_find(((const uint64_t *)addresses->data)[i]);
-        if (module && hooked_modules_choose(module))
-            plan(writer);
+        if (!module || !hooked_modules_choose(module))
+            continue;
+        if (!has_chosen)
+            choose_all();
+        has_chosen = true;
+        plan_module(writer, module);
     }
 }
 

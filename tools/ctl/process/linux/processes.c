@@ -44,8 +44,9 @@ pid_t proc_find_writer(pid_t pid)
     struct buffer threads = {0};
     proc_list_threads(pid, &threads);
     pid_t writer = 0;
+    /* It is among the first threads, or after an attach among the last. */
     for (size_t i = 0; i < id_count(&threads) && !writer; i++) {
-        pid_t thread = ids_in(&threads)[i];
+        pid_t thread = ids_in(&threads)[i % 2 ? id_count(&threads) - 1 - i / 2 : i / 2];
         struct proc_stat stat;
         if (thread != pid && proc_read_thread(pid, thread, &stat) &&
             strcmp(stat.name, WRITER_NAME) == 0)

@@ -39,8 +39,10 @@ static bool enter(struct remote *remote, struct attach_job *job, struct attach_b
          remote_list_modules(remote))
         if (!pause_until(end_ns))
             return remote_fail(remote, "is still busy with another trace-ctl");
-    remote->writer = proc_find_writer(remote->pid);
-    return orders_find_block(remote, block);
+    if (!orders_find_block(remote, block))
+        return false;
+    remote->writer = remote->block ? proc_find_writer(remote->pid) : 0;
+    return true;
 }
 
 /* Sets the job's path to where the trace is, or to where it will be if `is_delivered`. */

@@ -1,6 +1,7 @@
 #include "tools/ctl/attach/linux/x86/held_threads.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/ptrace.h>
 
@@ -11,6 +12,14 @@
 
 /* How long the other threads are held for one that does not stop. It may be waiting for them. */
 enum { PATIENCE_MS = 200 };
+
+/* While threads are held, this tool should not wait for a processor, least of all behind those that
+ * it has just let go. Only root may ask for that. */
+static void hurry(bool is_urgent)
+{
+    sched_setscheduler(0, is_urgent ? SCHED_FIFO | SCHED_RESET_ON_FORK : SCHED_OTHER,
+                       &(struct sched_param){.sched_priority = is_urgent});
+}
 
 static int await_thread(struct held_thread *thread, pid_t id, uint64_t deadline_ns)
 {
@@ -24,27 +33,35 @@ static int await_thread(struct held_thread *thread, pid_t id, uint64_t deadline_
 
 int held_thread_take(struct held_thread *thread, pid_t id, uint64_t deadline_ns)
 {
+    hurry(true);
     *thread = (struct held_thread){.since_ns = now_ns()};
     int error = thread_request_stop(id);
     return error ? error : await_thread(thread, id, deadline_ns);
 }
 
-void held_thread_let_go(const struct remote *remote, struct held_thread *thread)
+static void let_go(const struct remote *remote, struct held_thread *thread)
 {
     if (transfer_resume(remote, &thread->registers) || thread->has_new_registers)
         ptrace(PTRACE_SETREGS, thread->stop.id, 0, &thread->registers);
-    thread_resume(&thread->stop);
     uint64_t stop_ns = now_ns() - thread->since_ns;
+    thread_resume(&thread->stop);
     if (stop_ns > remote->job->longest_stop_ns)
         remote->job->longest_stop_ns = stop_ns;
+}
+
+void held_thread_let_go(const struct remote *remote, struct held_thread *thread)
+{
+    let_go(remote, thread);
+    hurry(false);
 }
 
 void held_threads_let_go(struct held_threads *held)
 {
     struct held_thread *threads = (void *)held->threads.data;
     for (size_t i = held->threads.bytes / sizeof *threads; i--;)
-        held_thread_let_go(held->remote, &threads[i]);
+        let_go(held->remote, &threads[i]);
     buffer_deinit(&held->threads);
+    hurry(false);
 }
 
 /* Leaves in `ids` the threads that were asked. Returns 0, or the error of one that could not be. */
@@ -53,6 +70,7 @@ static int request_stops(struct buffer *ids)
     pid_t *all = (void *)ids->data;
     size_t count = 0;
     int refusal = 0;
+    hurry(true);
     for (size_t i = 0; i < id_count(ids); i++) {
         int error = thread_request_stop(all[i]);
         refusal = error && error != ESRCH ? error : refusal;

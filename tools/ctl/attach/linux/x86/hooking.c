@@ -110,8 +110,12 @@ static bool has_memory(const struct hooking *hooking)
            remote_fail(hooking->remote, "cannot be examined: out of memory");
 }
 
-static bool take_all(struct hooking *hooking)
+static bool take_all(struct hooking *hooking, const struct attach_block *block)
 {
+    if (!patches_read(&hooking->patches, block->module_list))
+        return false;
+    if (block->is_planted)
+        patches_prepare_program(&hooking->patches);
     if (!held_threads_take_all(&hooking->held))
         return false;
     if (has_memory(hooking))
@@ -179,12 +183,11 @@ bool hooking_begin(struct remote *remote, struct attach_block *block)
     struct hooking *hooking = hooking_create(remote, block);
     if (!hooking)
         return false;
-    bool is_done = patches_read(&hooking->patches, block->module_list) && take_all(hooking);
+    bool is_done = take_all(hooking, block);
     if (is_done) {
-        remote->job->hooked_functions = patches_apply(&hooking->patches);
+        remote->job->hooked_functions = patches_prepare(&hooking->patches);
         move_threads(hooking, patches_place_with_hooks);
-        is_done =
-            patches_write(&hooking->patches) && note_hooks(remote, true);
+        is_done = patches_write(&hooking->patches) && note_hooks(remote, true);
         held_threads_let_go(&hooking->held);
     }
     is_done = is_done && hand_over_stacks(remote, &hooking->stacks, block);
@@ -253,12 +256,12 @@ bool hooking_end(struct remote *remote, const struct attach_block *block, pid_t 
     struct hooking *hooking = hooking_create(remote, block);
     if (!hooking)
         return false;
-    bool is_done = patches_read(&hooking->patches, block->module_list) && take_all(hooking);
+    hooking->patches.is_undoing = true;
+    bool is_done = take_all(hooking, block);
     if (is_done) {
-        patches_revert(&hooking->patches);
+        patches_prepare(&hooking->patches);
         move_threads(hooking, patches_place_without_hooks);
-        is_done =
-            patches_write(&hooking->patches) && note_hooks(remote, false);
+        is_done = patches_write(&hooking->patches) && note_hooks(remote, false);
     }
     if (is_done && block->is_planted)
         *lingering = withdraw(hooking, block);

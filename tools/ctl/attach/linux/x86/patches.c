@@ -37,10 +37,14 @@ static bool read_module(const struct remote *remote, struct patched_module *modu
         return false;
     /* Reading it now spares the held threads the page faults of both processes. */
     read_code(remote, module);
-    FOR_EACH (const struct plan_patch, patch, module->patches)
-        if (patch->bytes > sizeof patch->code ||
-            (uint64_t)patch->at + patch->bytes > layout->code_bytes)
+    module->first_byte = layout->code_bytes;
+    FOR_EACH (const struct plan_patch, patch, module->patches) {
+        size_t end = (size_t)patch->at + patch->bytes;
+        if (patch->bytes > sizeof patch->code || end > layout->code_bytes)
             return false;
+        module->first_byte = patch->at < module->first_byte ? patch->at : module->first_byte;
+        module->end_byte = end > module->end_byte ? end : module->end_byte;
+    }
     FOR_EACH (const uint64_t, row, module->origins) {
         struct origin origin = origin_unpack(*row);
         if (origin.kind == ORIGIN_OF_COPY)
@@ -81,36 +85,67 @@ void patches_deinit(struct patches *patches)
 
 /* A module may have been unloaded since it was planned. One that was loaded since the attach began
  * has got its hooks from the runtime. */
-uint64_t patches_apply(struct patches *patches)
+static void apply(struct patched_module *module)
 {
-    uint64_t functions = 0;
-    FOR_EACH (struct patched_module, module, patches->modules) {
-        module->is_skipped = !read_code(patches->remote, module);
-        FOR_EACH (const struct plan_patch, patch, module->patches) {
-            module->is_skipped |=
-                memcmp(module->code.data + patch->at, patch->before, patch->bytes) != 0;
-            memcpy(module->code.data + patch->at, patch->code, patch->bytes);
-        }
-        functions += module->is_skipped ? 0 : module->layout.hooked_functions;
+    FOR_EACH (const struct plan_patch, patch, module->patches) {
+        module->is_skipped |=
+            memcmp(module->code.data + patch->at, patch->before, patch->bytes) != 0;
+        memcpy(module->code.data + patch->at, patch->code, patch->bytes);
     }
-    return functions;
 }
 
 /* Each patch is looked at by itself, since an attach may have ended halfway. */
-void patches_revert(struct patches *patches)
+static void revert(struct patched_module *module)
+{
+    bool has_jumps = false;
+    FOR_EACH (const struct plan_patch, patch, module->patches) {
+        uint8_t *code = module->code.data + patch->at;
+        if (memcmp(code, patch->code, patch->bytes) != 0)
+            continue;
+        has_jumps |= patch->leads_out;
+        memcpy(code, patch->before, patch->bytes);
+    }
+    module->is_skipped |= !has_jumps;
+}
+
+static bool write_code(const struct remote *remote, const struct patched_module *module)
+{
+    return remote_write(remote, module->layout.code + module->first_byte,
+                        module->code.data + module->first_byte,
+                        module->end_byte - module->first_byte);
+}
+
+/* Writing the code as it is gives the process its own copy of the pages, which takes longer than
+ * the patching. */
+static void prepare(const struct patches *patches, struct patched_module *module, bool is_early)
+{
+    module->is_prepared = true;
+    module->is_skipped = !module->patches.bytes || !read_code(patches->remote, module);
+    if (module->is_skipped)
+        return;
+    if (is_early && !patches->is_undoing)
+        write_code(patches->remote, module);
+    (patches->is_undoing ? revert : apply)(module);
+}
+
+void patches_prepare_program(struct patches *patches)
 {
     FOR_EACH (struct patched_module, module, patches->modules) {
-        module->is_skipped = true;
-        if (!read_code(patches->remote, module))
-            continue;
-        FOR_EACH (struct plan_patch, patch, module->patches) {
-            uint8_t *code = module->code.data + patch->at;
-            if (memcmp(code, patch->code, patch->bytes) != 0)
-                patch->bytes = 0;
-            module->is_skipped &= !(patch->bytes && patch->leads_out);
-            memcpy(code, patch->before, patch->bytes);
-        }
+        const struct remote_module *holder = remote_module_at(patches->remote, module->layout.code);
+        if (holder && holder->is_program)
+            prepare(patches, module, true);
     }
+}
+
+uint64_t patches_prepare(struct patches *patches)
+{
+    uint64_t functions = 0;
+    FOR_EACH (struct patched_module, module, patches->modules) {
+        if (!module->is_prepared)
+            prepare(patches, module, false);
+        functions += module->is_skipped ? 0 : module->layout.hooked_functions;
+    }
+    return functions;
 }
 
 uint64_t patches_place_with_hooks(const struct patches *patches, uint64_t pc)
@@ -143,32 +178,21 @@ uint64_t patches_place_without_hooks(const struct patches *patches, uint64_t pc)
                 origin.kind == ORIGIN_OF_COPY && origin.copy == pc - layout->trampolines;
             return is_at_copy ? layout->code + origin.original : pc;
         }
-        if (module->is_skipped || pc - layout->code >= layout->code_bytes)
+        uint8_t code[JUMP_BYTES];
+        if (module->is_skipped || pc - layout->code >= layout->code_bytes ||
+            !remote_read(patches->remote, pc, code, sizeof code) || code[0] != JUMP)
             continue;
-        FOR_EACH (const struct plan_patch, patch, module->patches)
-            if (patch->at == pc - layout->code && patch->bytes == JUMP_BYTES &&
-                patch->code[0] == JUMP) {
-                int32_t distance;
-                memcpy(&distance, patch->code + 1, sizeof distance);
-                return pc + JUMP_BYTES + (uint64_t)distance;
-            }
+        int32_t distance;
+        memcpy(&distance, code + 1, sizeof distance);
+        return pc + JUMP_BYTES + (uint64_t)distance;
     }
     return pc;
 }
 
-/* Only the pages from the first patch to the last become the process's own. */
 bool patches_write(struct patches *patches)
 {
     FOR_EACH (struct patched_module, module, patches->modules) {
-        size_t start = SIZE_MAX, end = 0;
-        FOR_EACH (const struct plan_patch, patch, module->patches)
-            if (patch->bytes) {
-                start = patch->at < start ? patch->at : start;
-                end = patch->at + patch->bytes > end ? patch->at + patch->bytes : end;
-            }
-        if (!module->is_skipped && end &&
-            !remote_write(patches->remote, module->layout.code + start, module->code.data + start,
-                          end - start))
+        if (!module->is_skipped && !write_code(patches->remote, module))
             return remote_fail(patches->remote, "does not let its code be changed: %s",
                                strerror(errno));
         module->is_skipped = true;

@@ -11,12 +11,15 @@ struct patched_module {
     struct buffer patches, origins;
     struct buffer copies; /* of struct origin, for the instructions that move, by their origin */
     struct buffer code;
+    size_t first_byte, end_byte; /* of the code that changes */
+    bool is_prepared;
     bool is_skipped; /* its code is not about to change */
 };
 
-/* Set `remote`, and leave the rest zero. */
+/* Set all but `modules`. */
 struct patches {
     struct remote *remote;
+    bool is_undoing;
     struct buffer modules; /* of struct patched_module */
 };
 
@@ -24,19 +27,19 @@ struct patches {
 bool patches_read(struct patches *patches, uint64_t module_list);
 void patches_deinit(struct patches *patches);
 
-/* The rest is for while all threads are held. This prepares the new code, and skips each module
- * that is not as it was built. Returns how many functions get hooks. */
-uint64_t patches_apply(struct patches *patches);
+/* Works out the program's new code ahead, since that is never unloaded. Nothing else may be
+ * changing it. */
+void patches_prepare_program(struct patches *patches);
 
-/* The same for undoing. A module that has been unloaded is left alone. */
-void patches_revert(struct patches *patches);
+/* The rest is for while all threads are held. This works out the new code of the other modules, and
+ * skips each that is not as expected. Returns how many functions the patches belong to. */
+uint64_t patches_prepare(struct patches *patches);
 
 /* Where a thread that stands at `pc` must go before the patches are written, and before and
  * after they are undone. */
 uint64_t patches_place_with_hooks(const struct patches *patches, uint64_t pc);
 uint64_t patches_place_without_hooks(const struct patches *patches, uint64_t pc);
 
-/* Writes what patches_apply or patches_revert has prepared. */
 bool patches_write(struct patches *patches);
 
 bool patches_hold_trampoline(const struct patches *patches, uint64_t pc);

@@ -26,6 +26,18 @@ static pid_t find_living_thread(pid_t pid)
     return living;
 }
 
+static uint64_t find_program_headers(pid_t task)
+{
+    struct buffer vector = {0};
+    proc_read(task, "auxv", &vector);
+    uint64_t address = 0;
+    const Elf64_auxv_t *entries = (const void *)vector.data;
+    for (size_t i = 0; i < vector.bytes / sizeof *entries; i++)
+        address = entries[i].a_type == AT_PHDR ? entries[i].a_un.a_val : address;
+    buffer_deinit(&vector);
+    return address;
+}
+
 int remote_open(struct remote *remote, struct attach_job *job)
 {
     pid_t pid = job->target.pid;
@@ -35,6 +47,7 @@ int remote_open(struct remote *remote, struct attach_job *job)
     remote->memory = open(proc_path(remote->task, "mem").text, O_RDWR | O_CLOEXEC);
     if (remote->memory < 0)
         return errno;
+    remote->program_headers = find_program_headers(remote->task);
     remote_list_modules(remote);
     return 0;
 }
@@ -96,7 +109,6 @@ static bool describe(const struct remote *remote, uint64_t start, uint64_t code,
         (struct remote_module){start, .bias = first < end ? start - page_of(first->p_vaddr) : 0};
     for (const Elf64_Phdr *segment = segments; segment < end; segment++) {
         uint64_t address = module->bias + segment->p_vaddr;
-        module->has_interpreter |= segment->p_type == PT_INTERP;
         module->dynamic = segment->p_type == PT_DYNAMIC ? address : module->dynamic;
         module->index = segment->p_type == PT_GNU_EH_FRAME ? address : module->index;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X) {
@@ -108,6 +120,7 @@ static bool describe(const struct remote *remote, uint64_t start, uint64_t code,
         if (segment->p_type == PT_LOAD &&
             module->index - module->bias - segment->p_vaddr < segment->p_filesz)
             module->tables_end = module->bias + segment->p_vaddr + segment->p_filesz;
+    module->is_program = start + file.e_phoff == remote->program_headers;
     return page_of(module->code) == code;
 }
 

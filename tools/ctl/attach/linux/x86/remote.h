@@ -11,7 +11,7 @@ struct remote_module {
     uint64_t start, bias;
     uint64_t code, code_end; /* of its executable segments */
     uint64_t dynamic;        /* the address of that segment, or 0 */
-    bool has_interpreter;
+    bool is_program;
 
     /* The unwind tables, which remote_copy_tables reads. */
     uint64_t index, tables_address, tables_end;
@@ -25,6 +25,7 @@ struct remote {
     pid_t writer; /* 0 if there is none */
     struct proc_status status;
     int memory;
+    uint64_t program_headers; /* their address */
     uint64_t block;           /* the address of the runtime's attach_block, or 0 */
     uint64_t finish_transfer; /* as in that block, or 0 */
     struct buffer modules;    /* of struct remote_module, by address */

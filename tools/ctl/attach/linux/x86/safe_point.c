@@ -60,7 +60,7 @@ static void note_allocator(struct c_library *library, const struct remote *remot
     if (!remote_export_of(remote, module, "malloc").address || module == library->loader)
         return;
     library->has_other_malloc |= module != library->module;
-    if (!module->has_interpreter && module != library->module)
+    if (!module->is_program && module != library->module)
         buffer_put(&library->guarding, &module->start, sizeof module->start);
     for (size_t i = 0; i < COUNT_OF(ALLOCATING); i++)
         note_unsafe(library, remote, remote_export_of(remote, module, ALLOCATING[i]));
