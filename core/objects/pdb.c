@@ -290,7 +290,7 @@ static void read_lines(const struct line_reading *reading, struct span table)
             uint64_t to = at + 8 < rows.bytes ? span_fixed(rows, at + 8, 4) : bytes;
             /* A function's first line may have no code of its own. */
             struct pdb_line line = {start + from, start + (to ? to : 1), file,
-                                    (uint32_t)span_fixed(rows, at + 4, 3)};
+                                    (uint32_t)span_fixed(rows, at + 4, 3), start};
             reading->visit(reading->context, &line);
         }
     }

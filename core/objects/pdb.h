@@ -25,6 +25,7 @@ struct pdb_line {
     uint64_t start, end;
     struct span file;
     uint32_t number;
+    uint64_t function_start;
 };
 
 typedef void pdb_line_visitor(void *context, const struct pdb_line *line);

@@ -196,7 +196,7 @@ static bool is_wanted(const struct call_timer *timer, const struct timed_span *s
 {
     uint32_t function = span->frame / 2;
     return timer->on_span && span->ticks >= timer->min_ticks &&
-           (!timer->reported_functions ||
+           (!timer->reported_functions || span->kind == TIMED_GAP ||
             (span->kind == TIMED_CALL && function < timer->reported_function_count &&
              timer->reported_functions[function]));
 }
@@ -243,7 +243,8 @@ bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint
         span.has_end = ending == CALL_EXITS;
         bool is_whole = span.has_start && span.has_end, is_untimed = call->frame & 1;
         bool is_slow = call->has_stamp && span.ticks >= SLOW_UNTIMED_TICKS + span.stall_ticks;
-        if (timer->ns_per_tick && is_whole && (!is_untimed || is_slow) && !count_call(timer, call, span.ticks))
+        if (timer->ns_per_tick && is_whole && (!is_untimed || is_slow) &&
+            !count_call(timer, call, span.ticks))
             return false;
         bool is_asked_for = call->has_stamp && span.ticks && timer->reported_functions;
         bool has_time = is_untimed ? is_whole && (is_slow || is_asked_for)

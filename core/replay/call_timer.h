@@ -89,8 +89,8 @@ struct call_timer {
     /* `on_span` returns false if it runs out of memory. */
     bool (*on_span)(struct call_timer *timer, const struct timed_span *span);
     void *context;
-    /* If this is not NULL, only calls are reported, and only those of functions whose id has a
-     * nonzero byte here. An untimed call is then reported however short it is. */
+    /* If this is not NULL, only gaps and calls are reported, and only the calls of functions whose
+     * id has a nonzero byte here. An untimed call is then reported however short it is. */
     const uint8_t *reported_functions;
     uint32_t reported_function_count;
     /* If this is not NULL, value events are reported, whatever the limits above. A result is

@@ -1,7 +1,7 @@
 /* Turns replayed sums of ticks into raw and net nanoseconds. This is the one place where the
  * tracer's own cost is taken out of times, and where they get their margins. The durations of
  * single calls are raw, and call_timer.h converts those. It makes no OS calls, and any thread may
- * call it. */
+ * call it. The HTML page's net_time.js does the same for a range that the user selects. */
 #ifndef CORE_REPLAY_NET_TIME_H
 #define CORE_REPLAY_NET_TIME_H
 

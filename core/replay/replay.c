@@ -123,6 +123,30 @@ static bool pass_time(struct replay *replay, const struct event *event)
     return true;
 }
 
+static bool note_visit(struct replay *replay)
+{
+    buffer_put(&replay->slicer->visited, &replay->run.node, sizeof replay->run.node);
+    return !replay->slicer->visited.failed;
+}
+
+/* Passes as much of the event's time as lies before the last cut in it. The fence of an entry or an
+ * exit stays with the rest. */
+static bool pass_slices(struct replay *replay, struct event *event)
+{
+    struct replay_slicer *slicer = replay->slicer;
+    while (slicer->end_ticks < replay->selection.to_ticks &&
+           event->ticks >= slicer->end_ticks - replay->run.end_ticks) {
+        struct event part = *event;
+        part.symbol = is_entry_or_exit(event->symbol) ? EVENT_RUN_END : event->symbol;
+        part.ticks = slicer->end_ticks - replay->run.end_ticks;
+        event->ticks -= part.ticks;
+        if (!pass_time(replay, &part) || !slicer->cut(slicer, &replay->run, false) ||
+            !note_visit(replay))
+            return false;
+    }
+    return true;
+}
+
 /* The timer keeps a stack's open calls while a run or a switch lists the stack's frames again. The
  * calls above `depth` were not listed, so their exits are lost and they are cut here. */
 static bool lose_calls_above(struct replay *replay, uint32_t depth)
@@ -359,7 +383,8 @@ static enum decoder_status replay_event(struct replay *replay)
     struct event event;
     if (!take_event(replay, &event) || event.symbol == EVENT_RUN)
         return DECODER_MALFORMED;
-    if (!replay->is_past && !pass_time(replay, &event))
+    if (!replay->is_past &&
+        ((replay->slicer && !pass_slices(replay, &event)) || !pass_time(replay, &event)))
         return DECODER_NO_MEMORY;
     if (event.symbol == EVENT_RUN_END) {
         replay->run.position = (uint32_t)event.values[0];
@@ -420,6 +445,8 @@ static enum decoder_status begin_run(struct replay *replay)
     if (replay->timer && (!(replay->own = call_stack_of(replay->timer, replay->run.thread, 0)) ||
                           !enter_stack(replay, false)))
         return DECODER_NO_MEMORY;
+    if (replay->slicer && !replay->slicer->cut(replay->slicer, &replay->run, true))
+        return DECODER_NO_MEMORY;
     enum decoder_status status = status_of(adopt_labels(replay, labels));
     for (uint64_t i = 3; i < count && status == DECODER_OK; i++)
         status = push(replay, cursor_varint(&frames), false);
@@ -430,6 +457,7 @@ static enum decoder_status finish_run(struct replay *replay)
 {
     enum decoder_status status = DECODER_OK;
     while (status == DECODER_OK && replay->run.broken) {
+        replay->is_out_of_memory |= replay->slicer && !note_visit(replay);
         replay_common(replay);
         if (replay->is_out_of_memory)
             break;
@@ -448,8 +476,11 @@ enum decoder_status replay_block(const struct replay_setup *setup, const struct 
         .arguments = cursor_over(block->arguments),
         .selection = setup->selection ? *setup->selection
                                       : (struct replay_selection){.to_ticks = UINT64_MAX},
+        .slicer = setup->slicer,
         .timer = setup->timer,
     };
+    if (setup->slicer)
+        setup->slicer->costs = block->costs;
     enum decoder_status status = DECODER_OK;
     while (status == DECODER_OK && replay.next < block->count) {
         /* A kind that this version does not know may stand between runs. */

@@ -54,12 +54,26 @@ struct replay_selection {
     uint64_t stack_id;
 };
 
+/* Cuts runs at given moments, so that its owner can take the figures out of the tree after each
+ * slice of a run. */
+struct replay_slicer {
+    /* This is called when a run starts, and whenever the run reaches `end_ticks`. It must set
+     * `end_ticks` to a later moment. It returns false if it runs out of memory. */
+    bool (*cut)(struct replay_slicer *slicer, const struct replay_run *run, bool is_start);
+    uint64_t end_ticks;
+    struct hook_costs costs; /* of the block that is being replayed */
+    /* Replay appends nodes to this, as uint32_t. Provided that the tree had no calls at the last
+     * cut, all figures since then are on these nodes and their ancestors. */
+    struct buffer visited;
+};
+
 struct replay_setup {
     struct path_tree *tree;
     replay_listener *on_run; /* or NULL */
     void *context;
     const struct replay_selection *selection; /* NULL for all events */
     struct call_timer *timer;                 /* or NULL. With one, blocks must come in order */
+    struct replay_slicer *slicer;             /* or NULL. It cannot go with a timer */
 };
 
 /* If the block is malformed, the events before the fault still count. */

@@ -58,7 +58,7 @@ static __attribute__((noinline)) void end_call(struct replay *replay, uint64_t n
 
 /* Programs repeat themselves: more than nine calls in ten go to the function that was called at the
  * same point last time. Following the nodes' hints takes half as long as a search by hash. */
-INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
+INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded, bool is_sliced)
 {
     struct replay_run *run = &replay->run;
     const struct path_tree *tree = replay->tree;
@@ -71,6 +71,9 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
     size_t count = replay->block->count;
     uint64_t fence_ticks = run->fence_ticks;
     uint64_t now_ticks = run->end_ticks;
+    uint64_t limit_ticks = replay->selection.to_ticks;
+    if (is_sliced)
+        limit_ticks = replay_smaller(limit_ticks, replay->slicer->end_ticks);
     uint64_t starts[OWN_CALLS];
     size_t own_calls = 0, unstamped = 0;
     uint64_t notable_ticks = is_timed ? least_notable_ticks(replay->timer) : 0;
@@ -80,8 +83,7 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
     for (; i < count; i++) {
         uint32_t symbol = symbols[i];
         uint64_t ticks = times[i];
-        if (is_bounded &&
-            SELDOM(ticks == TIME_IN_ARGUMENTS || now_ticks + ticks >= replay->selection.to_ticks))
+        if (is_bounded && SELDOM(ticks == TIME_IN_ARGUMENTS || now_ticks + ticks >= limit_ticks))
             break;
         struct path_node *next;
         if (symbol == EVENT_EXIT) {
@@ -101,7 +103,7 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
                     break;
                 next = &nodes[*hint];
             }
-            if (is_timed && SELDOM(own_calls == OWN_CALLS))
+            if ((is_timed && SELDOM(own_calls == OWN_CALLS)) || (is_sliced && SELDOM(!next->calls)))
                 break;
             next->calls++;
             hint = &next->first_callee;
@@ -161,17 +163,22 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded)
 
 static __attribute__((noinline)) void follow_all(struct replay *replay)
 {
-    follow(replay, false, false);
+    follow(replay, false, false, false);
 }
 
 static __attribute__((noinline)) void follow_timing(struct replay *replay)
 {
-    follow(replay, true, false);
+    follow(replay, true, false, false);
 }
 
 static __attribute__((noinline)) void follow_in_window(struct replay *replay)
 {
-    follow(replay, replay->timer != NULL, true);
+    follow(replay, replay->timer != NULL, true, false);
+}
+
+static __attribute__((noinline)) void follow_in_slice(struct replay *replay)
+{
+    follow(replay, false, true, true);
 }
 
 void replay_common(struct replay *replay)
@@ -183,7 +190,9 @@ void replay_common(struct replay *replay)
                            replay->stack->expected_function ||
                            !call_timer_cover(replay->timer, replay->tree->count))))
         return;
-    if (replay->selection.to_ticks != UINT64_MAX)
+    if (replay->slicer)
+        follow_in_slice(replay);
+    else if (replay->selection.to_ticks != UINT64_MAX)
         follow_in_window(replay);
     else if (replay->timer)
         follow_timing(replay);

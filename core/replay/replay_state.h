@@ -19,6 +19,7 @@ struct replay {
     bool is_taken; /* the thread and its labels are selected */
     bool is_past;  /* the run has reached the window's end */
 
+    struct replay_slicer *slicer;
     struct call_timer *timer;
     struct timed_stack *own, *stack; /* the thread's own, and the one that it runs on */
     bool is_out_of_memory;

@@ -84,7 +84,7 @@ bool summary_add_run(struct summary *summary, struct thread *thread, const struc
     uint64_t events_before = summary->totals.events;
     summary->timer.ns_per_tick = clock_ns_of_ticks((uint64_t)1 << 32);
     struct run_owners owners = {summary, thread};
-    struct replay_setup setup = {&summary->tree, add_totals, &owners, NULL, &summary->timer};
+    struct replay_setup setup = {&summary->tree, add_totals, &owners, NULL, &summary->timer, NULL};
     if (replay_block(&setup, run) != DECODER_OK)
         return false;
     cost_sums_add_events(&summary->costs, run->costs, summary->totals.events - events_before);

@@ -139,6 +139,9 @@ const struct option OPTIONS[] = {
      .value = "OLD=NEW",
      .help = "sources built in OLD are now in NEW; repeatable",
      .set = add_source_map},
+    {.name = "no-source",
+     .help = "leave the lines of source code out of an HTML report",
+     REQUEST_FLAG(selection.omits_source)},
     {.name = "format",
      .value = "FORMAT",
      .help = "table (the default), json, csv, markdown, html,\nfolded, perfetto, speedscope, "

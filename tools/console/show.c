@@ -12,6 +12,8 @@ struct selection selection_to_show(const struct request *request)
 {
     struct selection selection = request->selection;
     selection.for_people = request->format->for_people;
+    selection.events = &request->events;
+    selection.filter = &request->filter;
     if (request->format->for_people && view_is_ranked(request->view) && !request->top_given)
         selection.top = screen_of(request->output_path ? -1 : STDOUT_FILENO).table_rows;
     if (request->view->shape == SHAPE_CALLS && !request->top_given)

@@ -9,8 +9,8 @@
 
 CLI_SUITE(html_data);
 
-enum { NODE_NUMBERS = 24, OWN_RAW = 4, OWN_PREEMPTED = 7, PRUNED_RAW = 12 };
-enum { CELL_NUMBERS = 9, CELL_RAW = 2, CELL_PREEMPTED = 5 };
+enum { NODE_NUMBERS = 26, EXCLUSIVE_RAW = 8, EXCLUSIVE_PREEMPTED = 12 };
+enum { CELL_NUMBERS = 9, CELL_TICKS = 3, CELL_PREEMPTED = 7 };
 
 static json_t *data_of(const char *arguments)
 {
@@ -37,24 +37,23 @@ static json_int_t sum_of(const json_t *list, size_t first, size_t stride)
     return sum;
 }
 
-Test(html_data, pruned_paths_keep_their_time_in_the_tree_and_in_the_buckets)
+Test(html_data, pruned_paths_keep_their_time_in_the_tree_and_in_the_steps)
 {
     cli_save(cli_sample(), "out.trc");
     json_t *data = data_of("--depth 2");
     const json_t *tree = json_object_get(data, "tree");
-    cr_expect(sum_of(tree, OWN_RAW, NODE_NUMBERS) == 1500);
-    cr_expect(sum_of(tree, PRUNED_RAW, NODE_NUMBERS) == 350);
+    cr_expect(sum_of(tree, EXCLUSIVE_RAW, NODE_NUMBERS) == 1850);
     cr_expect(json_array_size(json_object_get(data, "functions")) == 4);
 
-    const json_t *buckets = json_object_get(json_object_get(data, "timeline"), "buckets");
-    json_int_t bucketed_ns = 0;
-    for (size_t i = 0; i < json_array_size(buckets); i++)
-        bucketed_ns += sum_of(json_array_get(buckets, i), CELL_RAW, CELL_NUMBERS);
-    cr_expect(bucketed_ns == 1850);
+    const json_t *steps = json_object_get(json_object_get(data, "timeline"), "steps");
+    json_int_t stepped_ns = 0;
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        stepped_ns += sum_of(json_array_get(steps, i), CELL_TICKS, CELL_NUMBERS);
+    cr_expect(stepped_ns == 1850);
     json_decref(data);
 }
 
-Test(html_data, preemption_is_in_the_tree_and_in_the_buckets)
+Test(html_data, preemption_is_in_the_tree_and_in_the_steps)
 {
     struct trace_builder *builder = cli_letters();
     cli_play(builder, "a 100");
@@ -63,12 +62,12 @@ Test(html_data, preemption_is_in_the_tree_and_in_the_buckets)
     cli_play(builder, "100 .");
     cli_save(builder, "out.trc");
     json_t *data = data_of("");
-    cr_expect(sum_of(json_object_get(data, "tree"), OWN_PREEMPTED, NODE_NUMBERS) == 800);
-    const json_t *buckets = json_object_get(json_object_get(data, "timeline"), "buckets");
-    json_int_t bucketed_ns = 0;
-    for (size_t i = 0; i < json_array_size(buckets); i++)
-        bucketed_ns += sum_of(json_array_get(buckets, i), CELL_PREEMPTED, CELL_NUMBERS);
-    cr_expect(bucketed_ns == 800);
+    cr_expect(sum_of(json_object_get(data, "tree"), EXCLUSIVE_PREEMPTED, NODE_NUMBERS) == 800);
+    const json_t *steps = json_object_get(json_object_get(data, "timeline"), "steps");
+    json_int_t stepped_ns = 0;
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        stepped_ns += sum_of(json_array_get(steps, i), CELL_PREEMPTED, CELL_NUMBERS);
+    cr_expect(stepped_ns == 800);
     json_decref(data);
 }
 

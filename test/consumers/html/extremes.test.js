@@ -1,16 +1,16 @@
 /* Awkward names, and traces that are very large, very deep, cut or empty. */
 import assert from 'node:assert/strict';
 import {copyFileSync, statSync, truncateSync} from 'node:fs';
-import {test} from 'node:test';
+import {SCRATCH, built, jsonRows, once, pageOf} from './fixtures.js';
 import {
-    SCRATCH,
     assertFunctions,
-    built,
+    dragRange,
     flameOf,
-    jsonRows,
+    isChromium,
     numberIn,
     press,
     rowsOf,
+    test,
     textOf,
     totalOf,
     type,
@@ -34,7 +34,7 @@ await test('names stay text in every view', () =>
             NAMES,
         );
         assert.deepEqual(
-            await page.locator('.lane .name').allInnerTexts(),
+            await page.locator('.lane .cut').allTextContents(),
             NAMES.map((name, i) => `${name} [${1001 + i}]`),
         );
         assert.ok((await textOf(page, '#warnings')).includes(NAMES[0]));
@@ -61,13 +61,18 @@ await test('the policy stops any script but its own', () =>
         const policy = String(await page.getAttribute('meta[http-equiv]', 'content'));
         assert.match(policy, /^default-src 'none';/);
         assert.doesNotMatch(policy, /unsafe|\*/);
-        await assert.rejects(page.addScriptTag({content: 'document.title = "ran"'}));
+        const adding = page.evaluate(() => {
+            const script = document.createElement('script');
+            script.text = 'document.title = "ran"';
+            document.body.append(script);
+        });
+        await (isChromium() ? assert.rejects(adding) : adding.catch(() => {}));
         assert.notEqual(await page.title(), 'ran');
     }));
 
 await test('488,280 paths fit in 5 MB, with exact totals and what is pruned marked', () =>
     visit([built('forest')], async page => {
-        assert.ok(statSync(`${SCRATCH}/report.html`).size <= 5e6);
+        assert.ok(statSync(pageOf(['forest.trc'])).size <= 5e6);
         const expected = jsonRows('forest.trc');
         await assertFunctions(page, expected, '_net_ns');
         assert.equal(numberIn(await page.locator('#totals dd').last().innerText()), 488280);
@@ -76,15 +81,23 @@ await test('488,280 paths fit in 5 MB, with exact totals and what is pruned mark
             /Pruned paths, in grey, hold \d+\.\d% of the time/,
         );
 
-        const whole = await totalOf(page);
-        await type(page, 'l', 'ArrowRight', ...Array(19).fill('Shift+ArrowRight'));
-        assert.equal(await totalOf(page), whole);
-        assert.equal((await rowsOf(page, '#functions'))[0].Function, '(pruned)');
+        await dragRange(page, 0.2, 0.8);
+        const inRange = jsonRows(
+            'forest.trc',
+            ...(await textOf(page, '#range-note code')).split(' '),
+        );
+        assert.equal(
+            await totalOf(page),
+            inRange.reduce((sum, row) => sum + row.exclusive_net_ns, 0),
+        );
+        const [pruned, heaviest] = await rowsOf(page, '#functions');
+        assert.equal(pruned.Function, '(pruned)');
+        assert.match(`${heaviest.Exclusive} ${heaviest.Calls}`, /^≥.* ≥/);
     }));
 
 await test('functions are pruned too, until the file fits', () =>
     visit([built('verbose')], async page => {
-        assert.ok(statSync(`${SCRATCH}/report.html`).size <= 5e6);
+        assert.ok(statSync(pageOf(['verbose.trc'])).size <= 5e6);
         const rows = await rowsOf(page, '#functions');
         assert.match(rows[0].Function, /^\([\d,]+ pruned functions\)$/);
         assert.equal(
@@ -103,13 +116,13 @@ await test('--depth prunes the tree, but not the functions', () =>
         ]);
         await assertFunctions(page, jsonRows('shop.trc'), '_ns');
         await press(page, 'Bottom-up');
-        assert.match((await flameOf(page))[2], /^\(on pruned paths\) 29,/);
+        assert.match((await flameOf(page))[2], /^\(on pruned or folded paths\) 29,/);
     }));
 
 await test('frames too narrow to draw can be zoomed into', () =>
     visit([built('sliver')], async page => {
         await type(page, 'g', 'ArrowDown', 'ArrowRight');
-        assert.match(await textOf(page, '#flame-note'), /^2 narrow frames: time 16.0 µs/);
+        assert.match(await textOf(page, '#flame-note'), /^2 narrow frames: inclusive 16.0 µs/);
         await type(page, 'Enter', 'n');
         assert.deepEqual(await flameOf(page), ['all 100', 'crumb 75, speck 25']);
     }));
@@ -124,10 +137,12 @@ await test('a recursion 20,000 deep opens in both directions', () =>
     }));
 
 await test('a cut trace and an empty one say what they lack', async () => {
-    copyFileSync(`${SCRATCH}/${built('shop')}`, `${SCRATCH}/cut.trc`);
-    truncateSync(`${SCRATCH}/cut.trc`, statSync(`${SCRATCH}/cut.trc`).size - 5);
+    once('cut', () => {
+        copyFileSync(`${SCRATCH}/${built('shop')}`, `${SCRATCH}/cut.trc`);
+        truncateSync(`${SCRATCH}/cut.trc`, statSync(`${SCRATCH}/cut.trc`).size - 5);
+    });
     await visit(['cut.trc'], async page => {
-        assert.match(await textOf(page, '#subtitle'), /cut short/);
+        assert.match(await textOf(page, '#caveats'), /cut short/);
         await page.click('#warnings summary');
         assert.match(await textOf(page, '#warnings ul'), /cut\.trc/);
     });

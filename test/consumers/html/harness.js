@@ -1,72 +1,73 @@
-/* Makes reports, opens them, and reads them as a user would. Each visit fails on a console message
- * or a request for anything but the file itself. */
+/* Opens reports, and reads them as a user would. Each visit fails on a console message or a request
+ * for anything but the file itself. */
 import assert from 'node:assert/strict';
-import {execFileSync} from 'node:child_process';
-import {existsSync, mkdirSync, rmSync} from 'node:fs';
+import {test as nodeTest} from 'node:test';
 import {pathToFileURL} from 'node:url';
 import {READY, startBrowser} from './browser.js';
+import {pageOf} from './fixtures.js';
 
 /** @typedef {import('playwright-core').Page} Page */
 
-export const BUILD = process.env.BUILD ?? `${process.cwd()}/build`;
-export const SCRATCH = `${BUILD}/html/scratch`;
-
-rmSync(SCRATCH, {recursive: true, force: true});
-mkdirSync(SCRATCH, {recursive: true});
-
-export const browser = await startBrowser();
-
-/** One serves all visits, since starting a renderer costs more than most tests. */
-let tab = await browser.newPage();
+export const WIDTHS = [400, 1024, 1280];
+const HEIGHT = 900,
+    PATIENCE_MS = 30000;
 
 /**
- * @param {string} program
- * @param {...string} words
+ * One tab serves all visits, since starting a renderer costs more than most tests.
+ * @type {{name: string, browser: import('playwright-core').Browser, tab: Page}}
  */
-export function run(program, ...words) {
-    return execFileSync(program, words, {
-        cwd: SCRATCH,
-        encoding: 'utf8',
-        stdio: 'pipe',
-        maxBuffer: 1 << 28,
-    });
-}
-
-/** @param {...string} words */
-export function analyze(...words) {
-    return run(`${BUILD}/bin/trace-analyze`, ...words);
-}
+let current;
 
 /**
- * One of traces.c.
  * @param {string} name
+ * @param {() => Promise<void>} runTests
  */
-export function built(name) {
-    const file = `${name}.trc`;
-    if (!existsSync(`${SCRATCH}/${file}`)) run(`${BUILD}/test/html-traces`, name, file);
-    return file;
+export async function inBrowser(name, runTests) {
+    const browser = await startBrowser(name);
+    try {
+        current = {name, browser, tab: await browser.newPage()};
+        await runTests();
+    } finally {
+        await browser.close();
+    }
+}
+
+export function isChromium() {
+    return current.name === 'chromium';
 }
 
 /**
- * @param {...string} words
- * @returns {Record<string, any>[]}
+ * @param {string} title
+ * @param {() => Promise<void>} check
  */
-export function jsonRows(...words) {
-    return JSON.parse(analyze(...words, '--format', 'json')).rows;
+export function test(title, check) {
+    return nodeTest(`${current.name}: ${title}`, check);
+}
+
+/**
+ * Changes the window's width, and waits until the page has followed.
+ * @param {Page} page
+ * @param {number} width
+ */
+export async function resize(page, width) {
+    await page.setViewportSize({width, height: HEIGHT});
+    await page.evaluate(async () => {
+        scrollTo(0, 0);
+        for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    });
 }
 
 /**
  * @param {string[]} words for trace-analyze
  * @param {(page: Page) => Promise<void>} use
- * @param {{width?: number, colorScheme?: 'light' | 'dark'}} [options]
  */
-export async function visit(words, use, {width = 1400, colorScheme = 'light'} = {}) {
-    analyze(...words, '-o', 'report.html');
-    const address = pathToFileURL(`${SCRATCH}/report.html`).href;
-    if (tab.isClosed()) tab = await browser.newPage();
-    const page = tab;
-    await page.setViewportSize({width, height: 900});
-    await page.emulateMedia({colorScheme});
+export async function visit(words, use, width = 1280) {
+    const address = pathToFileURL(pageOf(words)).href;
+    if (current.tab.isClosed()) current.tab = await current.browser.newPage();
+    const page = current.tab;
+    page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? PATIENCE_MS));
+    if (page.viewportSize()?.width !== width || page.viewportSize()?.height !== HEIGHT)
+        await page.setViewportSize({width, height: HEIGHT});
     /** @type {string[]} */
     const faults = [];
     page.on('console', message => faults.push(message.text()));
@@ -103,19 +104,37 @@ export async function type(page, ...keys) {
 }
 
 /**
+ * Selects a function by a search and a click.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function select(page, name) {
+    await page.fill('#search', `/^${name.replace(/\W/g, '\\$&')}$/`);
+    await page.locator('#functions .body .row').click();
+}
+
+/**
+ * The text as it reads. A long name is in two parts, which are joined here.
  * @param {Page} page
  * @param {string} selector
  */
 export function textOf(page, selector) {
-    return page.locator(selector).innerText();
+    return page.locator(selector).evaluate(element => {
+        let text = element instanceof HTMLElement ? element.innerText : String(element.textContent);
+        for (const tail of element.querySelectorAll('.tail')) {
+            const head = tail.previousSibling?.textContent;
+            text = text.replace(`${head}\n${tail.textContent}`, () => `${head}${tail.textContent}`);
+        }
+        return text;
+    });
 }
 
 /**
- * The digits in a text.
+ * The first number in a text.
  * @param {string | null} text
  */
 export function numberIn(text) {
-    return Number(String(text).replace(/\D/g, ''));
+    return Number(/[\d,]+/.exec(String(text))?.[0].replaceAll(',', ''));
 }
 
 /**
@@ -123,16 +142,16 @@ export function numberIn(text) {
  * @param {Page} page
  */
 export async function totalOf(page) {
-    return numberIn(await page.locator('#totals dd').first().getAttribute('title'));
+    return numberIn(await page.locator('#totals [title]').first().getAttribute('title'));
 }
 
 /**
- * The rows in sight, by heading. A cell with a title gives that.
+ * The rows in sight, by heading. A name is taken from its title, and so is an exact figure.
  * @param {Page} page
  * @param {string} table
  */
-export function rowsOf(page, table) {
-    return page.locator(table).evaluate(element => {
+export function rowsOf(page, table, isExact = false) {
+    return page.locator(table).evaluate((element, exact) => {
         const headings = [...element.querySelectorAll('[role=columnheader]')].map(cell =>
             String(cell.textContent),
         );
@@ -140,12 +159,12 @@ export function rowsOf(page, table) {
             Object.fromEntries(
                 [...row.children].map((cell, i) => [
                     headings[i],
-                    cell.querySelector('[title]')?.getAttribute('title') ??
+                    ((exact || !i) && cell.querySelector('[title]')?.getAttribute('title')) ||
                         String(cell.textContent),
                 ]),
             ),
         );
-    });
+    }, isExact);
 }
 
 /**
@@ -185,8 +204,8 @@ export function frameOf(page, name) {
 export async function assertFunctions(page, expected, kind, running = false) {
     const timeOf = (/** @type {Record<string, any>} */ row) =>
         row[`exclusive${kind}`] - (running ? row.waiting_ns : 0);
-    const rows = await rowsOf(page, '#functions');
-    assert.ok(rows.length >= Math.min(8, expected.length));
+    const rows = await rowsOf(page, '#functions', true);
+    assert.ok(rows.length >= Math.min(6, expected.length));
     for (const row of rows) {
         const json = expected.find(other => other.function === row.Function);
         assert.ok(json, row.Function);

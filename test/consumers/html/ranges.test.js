@@ -1,7 +1,7 @@
 /* Wide ranges and untimed calls, in each part of the page. */
 import assert from 'node:assert/strict';
-import {test} from 'node:test';
-import {built, dragRange, frameOf, press, textOf, visit} from './harness.js';
+import {built} from './fixtures.js';
+import {dragRange, frameOf, press, test, textOf, visit} from './harness.js';
 
 const DOUBTS = built('doubts');
 

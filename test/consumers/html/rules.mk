@@ -1,6 +1,6 @@
-# Tests and lint of the HTML report. They need Node, npm and Chromium, so `make test` leaves them out.
+# Tests and lint of the HTML report. They need Node, npm, Chromium, Firefox and Wine, so `make test` leaves them out.
 
-.PHONY: test-html lint-html format-html
+.PHONY: test-html lint-html format-html html-windows-traces
 
 HTML_TOOLS := test/consumers/html/node_modules
 HTML_PRETTIER = $(HTML_TOOLS)/.bin/prettier --config test/consumers/html/prettier.json --log-level warn \
@@ -13,12 +13,27 @@ $(HTML_TOOLS)/.package-lock.json: test/consumers/html/package.json test/consumer
 	cd $(BUILD)/html && npm ci --ignore-scripts --no-audit --no-fund --loglevel error
 	ln -sfn $(abspath $(BUILD))/html/node_modules $(HTML_TOOLS)
 
-$(BUILD)/test/html-traces: $(addprefix $(BUILD)/obj/test/,consumers/html/traces.o support/trace_builder.o) \
+$(BUILD)/test/html-traces: $(addprefix $(BUILD)/obj/test/,consumers/html/traces.o consumers/html/awkward_traces.o \
+                               support/trace_builder.o) \
                            $(TOOLS_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOLS_LIBS) -o $@
 
-test-html: all $(BUILD)/test/html-traces $(HTML_TOOLS)/.package-lock.json ## click through the HTML report in Chromium
+HTML_WINDOWS := $(BUILD)/html/windows
+HTML_WINDOWS_FLAGS := -g -finstrument-functions -fno-exceptions test/consumers/html/programs/extents.cc \
+                      -L$(BUILD)/windows/lib -ltrace
+
+# One program is traced twice under Wine: with a PDB, and with MinGW's DWARF.
+html-windows-traces: windows-all
+	rm -rf $(HTML_WINDOWS) && mkdir -p $(HTML_WINDOWS)
+	clang --target=x86_64-w64-mingw32 -gcodeview -fuse-ld=lld -Wl,--pdb= $(HTML_WINDOWS_FLAGS) \
+	    -L$(dir $(shell $(MINGW)gcc -print-libgcc-file-name)) -o $(HTML_WINDOWS)/pdb.exe
+	$(MINGW)gcc $(HTML_WINDOWS_FLAGS) -o $(HTML_WINDOWS)/dwarf.exe
+	cp $(BUILD)/windows/bin/trace.dll $(HTML_WINDOWS)
+	test/scenarios/wine/with_wine.sh $(BUILD)/wine sh -ec \
+	    'cd $(HTML_WINDOWS); for name in pdb dwarf; do TRACE_OUT=$$name.trc wine $$name.exe; done'
+
+test-html: all $(BUILD)/test/html-traces $(HTML_TOOLS)/.package-lock.json html-windows-traces ## click through the HTML report in Chromium and Firefox
 	BUILD=$(abspath $(BUILD)) node test/consumers/html/all.js
 
 lint: lint-html

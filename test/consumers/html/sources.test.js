@@ -1,10 +1,19 @@
-/* Source lines, from a real program with two files of one base name. */
+/* Source lines, from real programs. */
 import assert from 'node:assert/strict';
-import {appendFileSync, mkdirSync, renameSync, utimesSync, writeFileSync} from 'node:fs';
+import {
+    appendFileSync,
+    mkdirSync,
+    readFileSync,
+    renameSync,
+    utimesSync,
+    writeFileSync,
+} from 'node:fs';
 import {dirname} from 'node:path';
-import {test} from 'node:test';
-import {BUILD, SCRATCH, run, textOf, visit} from './harness.js';
+import {inflateSync} from 'node:zlib';
+import {BUILD, PROGRAMS, SCRATCH, WITH_HOOKS, once, pageOf, recorded, run} from './fixtures.js';
+import {select, test, textOf, visit} from './harness.js';
 
+/** Two of the files have one base name. */
 const FILES = {
     'main.c':
         'int left(int), right(int);\nint main(void) { return left(0) + right(0); }\nint after;\n',
@@ -15,28 +24,44 @@ const FILES = {
 };
 
 /**
- * Leaves its trace in out.trc.
- * @param {string} compiler
- * @param {...string} flags
+ * Builds the files in a folder, lets `change` work on them, and returns the trace of the program.
+ * @param {string} folder
+ * @param {string[]} compiler
+ * @param {() => void} change
  */
-function buildAndRun(compiler, ...flags) {
-    for (const [name, text] of Object.entries(FILES)) {
-        mkdirSync(dirname(`${SCRATCH}/${compiler}/${name}`), {recursive: true});
-        writeFileSync(`${SCRATCH}/${compiler}/${name}`, text, 'latin1');
-    }
-    run(
-        compiler,
-        '-gdwarf-5',
-        '-finstrument-functions',
-        ...flags,
-        ...Object.keys(FILES).map(name => `${compiler}/${name}`),
-        `-L${BUILD}/lib`,
-        `-Wl,-rpath,${BUILD}/lib`,
-        '-ltrace',
-        '-o',
-        'program',
+function traceOfFiles(folder, [compiler, ...flags], change) {
+    return once(folder, () => {
+        const paths = Object.entries(FILES).map(([name, text]) => {
+            mkdirSync(dirname(`${SCRATCH}/${folder}/${name}`), {recursive: true});
+            writeFileSync(`${SCRATCH}/${folder}/${name}`, text, 'latin1');
+            return `${folder}/${name}`;
+        });
+        run(compiler, '-gdwarf-5', ...flags, ...paths, ...WITH_HOOKS, '-o', `${folder}-program`);
+        const trace = recorded(folder, {}, [`./${folder}-program`]);
+        change();
+        return trace;
+    });
+}
+
+/**
+ * @param {string} name
+ * @param {string[]} compiler
+ */
+function traceOfExtents(name, [compiler, ...flags]) {
+    once(name, () =>
+        run(compiler, '-g', ...flags, `${PROGRAMS}/extents.cc`, ...WITH_HOOKS, '-o', name),
     );
-    run('./program');
+    return recorded(name, {}, [`./${name}`]);
+}
+
+/**
+ * The functions in the data of a page, whether it shows them or not.
+ * @param {string[]} words
+ * @returns {{label: string, source?: {lines: string[]}}[]}
+ */
+function functionsInPage(...words) {
+    const [, data] = /id="data">([^<]*)/.exec(readFileSync(pageOf(words), 'utf8')) ?? [];
+    return JSON.parse(inflateSync(Buffer.from(data, 'base64')).toString()).functions;
 }
 
 /**
@@ -44,7 +69,7 @@ function buildAndRun(compiler, ...flags) {
  * @param {string} name
  */
 async function sourceOf(page, name) {
-    await page.locator(`#functions [title="${name}"]`).click();
+    await select(page, name);
     return textOf(page, '#source');
 }
 
@@ -55,9 +80,8 @@ function makeNewer(file) {
 }
 
 await test('each function shows its own lines, and a newer file is flagged', async () => {
-    buildAndRun('gcc');
-    makeNewer('gcc/right/part.c');
-    await visit([], async page => {
+    const trace = traceOfFiles('gcc', ['gcc'], () => makeNewer('gcc/right/part.c'));
+    await visit([trace], async page => {
         assert.doesNotMatch(await sourceOf(page, 'left'), /newer|changed/);
         assert.equal(await textOf(page, '.source .numbers'), '2\n3\n4\n5\n6\n7\n8');
         assert.equal(
@@ -74,23 +98,61 @@ await test('each function shows its own lines, and a newer file is flagged', asy
 });
 
 await test('moved source is found by --source-map', async () => {
-    renameSync(`${SCRATCH}/gcc`, `${SCRATCH}/moved`);
-    await visit([], async page =>
+    const trace = traceOfFiles('old', ['gcc'], () =>
+        renameSync(`${SCRATCH}/old`, `${SCRATCH}/moved`),
+    );
+    await visit([trace], async page =>
         assert.match(await sourceOf(page, 'left'), /could not be read.*--source-map/),
     );
-    await visit(['--source-map', `${SCRATCH}/gcc=moved`], async page =>
+    await visit([trace, '--source-map', `${SCRATCH}/old=moved`], async page =>
         assert.match(await sourceOf(page, 'left'), /int left/),
     );
 });
 
 await test("Clang's checksums decide, whatever the files' times say", async () => {
-    buildAndRun('clang', '-gz');
-    makeNewer('clang/left/part.c');
-    appendFileSync(`${SCRATCH}/clang/right/part.c`, '\n');
-    utimesSync(`${SCRATCH}/clang/right/part.c`, 1, 1);
-    await visit([], async page => {
+    const trace = traceOfFiles('clang', ['clang', '-gz'], () => {
+        makeNewer('clang/left/part.c');
+        appendFileSync(`${SCRATCH}/clang/right/part.c`, '\n');
+        utimesSync(`${SCRATCH}/clang/right/part.c`, 1, 1);
+    });
+    await visit([trace], async page => {
         assert.match(await sourceOf(page, 'left'), /checksum matches/);
         assert.equal(await page.locator('#source .flag').count(), 0);
         assert.match(await sourceOf(page, 'right'), /changed after the build/);
+    });
+});
+
+/** @type {Record<string, () => string>} */
+const BUILDS = {
+    GCC: () => traceOfExtents('extents-gcc', ['g++']),
+    'GCC -O2': () => traceOfExtents('extents-gcc-O2', ['g++', '-O2']),
+    'Clang -O2': () => traceOfExtents('extents-clang-O2', ['clang++', '-O2']),
+    'a PDB': () => `${BUILD}/html/windows/pdb.trc`,
+    MinGW: () => `${BUILD}/html/windows/dwarf.trc`,
+};
+
+for (const [build, traceOf] of Object.entries(BUILDS)) {
+    await test(`a function's source ends where its code does, with ${build}`, async () => {
+        const functions = functionsInPage(traceOf());
+        const linesOf = (/** @type {RegExp} */ name) =>
+            String(functions.find(({label}) => name.test(label))?.source?.lines.join('\n'));
+        assert.equal(linesOf(/^by_macro/), 'GETTER(by_macro, 7)');
+        assert.match(linesOf(/Account$/), /end of Account(\s+})?$/);
+        assert.match(linesOf(/^with_braces/), /end of with_braces(\s+})?$/);
+        assert.match(linesOf(/operator\(\)/), /end of the lambda(\s+};)?$/);
+        assert.match(linesOf(/^main$/), /end of main(\s+})?$/);
+        assert.doesNotMatch(JSON.stringify(functions), /SECRET/);
+    });
+}
+
+await test('the page says that it contains source, and can be made without', async () => {
+    const trace = BUILDS.GCC();
+    await visit([trace], async page =>
+        assert.match(await textOf(page, '#app'), /contains source code/),
+    );
+    assert.ok(functionsInPage(trace, '--no-source').every(({source}) => !source));
+    await visit([trace, '--no-source'], async page => {
+        assert.doesNotMatch(await textOf(page, '#app'), /contains source code/);
+        assert.match(await sourceOf(page, 'main'), /made with --no-source/);
     });
 });

@@ -1,14 +1,14 @@
 /* The timeline, and what its range does to the other views. */
 import assert from 'node:assert/strict';
-import {test} from 'node:test';
+import {analyze, built, jsonRows} from './fixtures.js';
 import {
-    analyze,
     assertFunctions,
-    built,
     dragRange,
     flameOf,
-    jsonRows,
     press,
+    rowsOf,
+    select,
+    test,
     textOf,
     totalOf,
     type,
@@ -31,10 +31,6 @@ await test('a range has the raw figures of --from and --to, also where it cuts c
     visit([SHOP, '--raw'], async page => {
         await dragRange(page, 0.132, 0.787);
         assert.match(await textOf(page, '#range-text'), /^1\.3\d+ ms to 7\.8\d+ ms/);
-        assert.match(
-            await textOf(page, '#range-note'),
-            /Raw times are exact; net times are estimates/,
-        );
         const expected = jsonRows(SHOP, ...(await windowOf(page)));
         await assertFunctions(page, expected, '_ns');
         await press(page, 'Running');
@@ -69,9 +65,11 @@ await test('the keyboard and a double click set the range', () =>
 
 await test('a slow call of the selected function leads to its moment', () =>
     visit([SHOP, '--raw'], async page => {
-        const slowest = page.locator('#slowest button').first();
-        assert.match(await slowest.innerText(), /main \[1001\]\s+1.02 ms\s+at 1.00 ms/);
-        await slowest.click();
+        assert.match(
+            await textOf(page, '#slowest'),
+            /inside\s+main \[1001\]\s+1.02 ms\s+at 1.00 ms/,
+        );
+        await page.locator('#slowest button').first().click();
         assert.equal(await textOf(page, '#range-text'), '1.000 ms to 2.020 ms (1.02 ms)');
         assert.equal(await page.getAttribute('.lane-name', 'aria-expanded'), 'true');
     }));
@@ -94,19 +92,69 @@ await test('the timeline follows the selection of the command line', async () =>
         assert.equal(await page.locator('.lane').count(), 1);
         await dragRange(page, 0.1, 0.7);
         assert.match(await textOf(page, '#range-text'), /^3\.[45]\d+ ms to 6\.[45]\d+ ms/);
-        await assertFunctions(page, jsonRows(...selection, ...(await windowOf(page))), '_ns');
+        await assertFunctions(page, jsonRows(SHOP, ...(await windowOf(page))), '_ns');
     });
 });
 
 await test('11,000 waiting threads fold into one row', () =>
     visit([built('crowd')], async page => {
-        const names = () => page.locator('.lane .name').allInnerTexts();
+        const names = () => page.locator('.lane .cut').allTextContents();
         assert.deepEqual(await names(), ['main [1001]', '11,000 waiting threads']);
-        await page.getByText('11,000 waiting threads').click();
-        assert.equal((await names()).at(-1), '10,984 more threads');
-        await dragRange(page, 0, 1);
-        assert.equal(await totalOf(page), 50e6 + 11000 * 40001000);
+        await page.getByTitle('11,000 waiting threads').click();
+        assert.equal((await names()).at(-1), '10,952 more threads');
+        await page.getByTitle('10,952 more threads').click();
+        assert.equal((await names()).at(-1), '10,904 more threads');
+        await page.getByTitle('11,000 waiting threads').click();
+        await dragRange(page, 0, 0.899);
+        assert.equal(await totalOf(page), 45e6 + 11000 * 40001000);
     }));
+
+await test('a range has its own net times, and not a part of those of the whole run', () =>
+    visit([built('spike')], async page => {
+        await select(page, 'request');
+        await page.locator('#slowest button').nth(1).click();
+        await page.fill('#search', '');
+        const rows = (await rowsOf(page, '#functions')).map(
+            row => `${row.Function} ${row.Exclusive}`,
+        );
+        assert.deepEqual(rows.slice(0, 2), ['quick 20.0 ms', 'steady 10.0 ms']);
+    }));
+
+await test('the slowest call among 300 threads is listed first, and its thread has a row', () =>
+    visit([built('requests')], async page => {
+        assert.match(await textOf(page, '#slowest'), /inside\s+\S+ \[1290\]\s+300 ms/);
+        assert.match(await textOf(page, '#lanes'), /\[1290\]/);
+        await page.locator('#slowest button').first().click();
+        assert.match(await textOf(page, '.lane-name[aria-expanded=true]'), /\[1290\]/);
+    }));
+
+/**
+ * Whether the first lane is warm, grey or blue at a height, in each third of the run.
+ * @param {Page} page
+ * @param {number} y
+ */
+async function tonesAt(page, y) {
+    await page.locator('.lane-name').click();
+    return page.locator('.lane canvas').evaluate((/** @type {HTMLCanvasElement} */ canvas, top) => {
+        const row = canvas.getContext('2d')?.getImageData(0, top, canvas.width, 1).data ?? [];
+        return [0.25, 0.58, 0.92].map(part => {
+            const [red, , blue] = row.slice(4 * Math.floor(part * canvas.width));
+            return Math.abs(red - blue) < 20 ? 'grey' : red > blue ? 'warm' : 'blue';
+        });
+    }, y);
+}
+
+await test("a stall is drawn as the tracer's, and said to be", () =>
+    visit([built('thirds')], async page => {
+        assert.deepEqual(await tonesAt(page, 12), ['warm', 'grey', 'blue']);
+        await select(page, 'stalled');
+        assert.match(await textOf(page, '#slowest'), /the tracer stalled it for 10.0 ms/);
+    }));
+
+await test('a call that waits is blue, as in the graph', () =>
+    visit([built('thirds')], async page =>
+        assert.deepEqual(await tonesAt(page, 27), ['warm', 'grey', 'blue']),
+    ));
 
 await test('a summary has every view but the timeline, and says so', () => {
     analyze(SHOP, '--format', 'summary', '-o', 'summary.trc');

@@ -2,9 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "test/support/trace_builder.h"
-
-enum { US = 1000, MS = 1000 * US };
+#include "test/consumers/html/traces.h"
 
 static void recurse(struct trace_builder *b, uint32_t outer, uint32_t inner, unsigned depth)
 {
@@ -94,7 +92,7 @@ static void build_crowd(struct trace_builder *b)
     }
 }
 
-static uint32_t next_random(uint64_t *state)
+uint32_t next_random(uint64_t *state)
 {
     *state = *state * 6364136223846793005u + 1442695040888963407u;
     return (uint32_t)(*state >> 33);
@@ -196,27 +194,32 @@ static void build_nothing(struct trace_builder *b)
     (void)b;
 }
 
+static const struct named_trace TRACES[] = {
+    {"shop", build_new_shop}, {"old-shop", build_old_shop}, {"names", build_names},
+    {"crowd", build_crowd},   {"forest", build_forest},     {"abyss", build_abyss},
+    {"sliver", build_sliver}, {"verbose", build_verbose},   {"nothing", build_nothing},
+    {"fibers", build_fibers}, {"doubts", build_doubts},     {0},
+};
+
+static bool write_trace(const struct named_trace *trace, const char *name, const char *file)
+{
+    while (trace->name && strcmp(trace->name, name) != 0)
+        trace++;
+    if (!trace->name)
+        return false;
+    struct trace_builder *builder = builder_create();
+    trace->build(builder);
+    builder_end(builder);
+    builder_write_file(file, buffer_span(&builder->writer.out));
+    builder_destroy(builder);
+    return true;
+}
+
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*build)(struct trace_builder *b);
-    } TRACES[] = {
-        {"shop", build_new_shop}, {"old-shop", build_old_shop}, {"names", build_names},
-        {"crowd", build_crowd},   {"forest", build_forest},     {"abyss", build_abyss},
-        {"sliver", build_sliver}, {"verbose", build_verbose},   {"nothing", build_nothing},
-        {"fibers", build_fibers}, {"doubts", build_doubts},
-    };
-    for (size_t i = 0; argc == 3 && i < sizeof TRACES / sizeof *TRACES; i++) {
-        if (strcmp(argv[1], TRACES[i].name) != 0)
-            continue;
-        struct trace_builder *builder = builder_create();
-        TRACES[i].build(builder);
-        builder_end(builder);
-        builder_write_file(argv[2], buffer_span(&builder->writer.out));
-        builder_destroy(builder);
+    if (argc == 3 &&
+        (write_trace(TRACES, argv[1], argv[2]) || write_trace(AWKWARD_TRACES, argv[1], argv[2])))
         return 0;
-    }
     fputs("usage: html-traces NAME FILE\n", stderr);
     return 2;
 }

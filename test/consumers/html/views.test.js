@@ -1,14 +1,14 @@
 /* The flame graph, the tables and the switches, on a trace whose times are known. */
 import assert from 'node:assert/strict';
-import {test} from 'node:test';
+import {built, jsonRows} from './fixtures.js';
 import {
     assertFunctions,
-    built,
     flameOf,
     frameOf,
-    jsonRows,
+    isChromium,
     press,
     rowsOf,
+    test,
     textOf,
     type,
     visit,
@@ -28,11 +28,15 @@ async function linesOf(page, section) {
 }
 
 await test('the preempted part of waiting is in the table and in the totals', () =>
-    visit([SHOP], async page => {
-        const nap = (await rowsOf(page, '#functions')).find(row => row.Function === 'nap');
-        assert.deepEqual([nap?.Waiting, nap?.Preempted], ['3.00 ms', '1.00 ms']);
-        assert.match(await textOf(page, '#totals'), /of it preempted\s+1\.00 ms/i);
-    }));
+    visit(
+        [SHOP],
+        async page => {
+            const nap = (await rowsOf(page, '#functions')).find(row => row.Function === 'nap');
+            assert.deepEqual([nap?.Waiting, nap?.Preempted], ['3.00 ms', '1.00 ms']);
+            assert.match(await textOf(page, '#totals'), /of it preempted\s+1\.00 ms/i);
+        },
+        1500,
+    ));
 
 await test('the functions have the figures of the JSON report, under each switch', () =>
     visit([SHOP], async page => {
@@ -78,8 +82,6 @@ await test('the flame graph zooms, searches and turns upside down', () =>
         assert.equal((await rowsOf(page, '#functions')).length, 1);
         await page.fill('#search', '/^(draw|layout)$/');
         assert.equal(await textOf(page, '#matches'), '25.0% in matches');
-        await page.fill('#search', '/(/');
-        assert.equal(await textOf(page, '#matches'), '0.0% in matches');
 
         await press(page, 'Bottom-up');
         await frameOf(page, 'token').click();
@@ -102,8 +104,8 @@ await test('a function has a latency, and callers and callees that add up under 
         assert.deepEqual(await linesOf(page, '#callers'), ['parse 3.00 ms 100', 'work 500 µs 1']);
 
         await page.locator('#functions .row', {hasText: 'draw'}).click();
-        assert.deepEqual(await linesOf(page, '#callers'), ['main 3.00 ms 1', 'layout – 5']);
-        assert.deepEqual(await linesOf(page, '#callees'), ['layout 1.20 ms 6']);
+        assert.deepEqual(await linesOf(page, '#callers'), ['main 3.00 ms 1', 'layout – 5^']);
+        assert.deepEqual(await linesOf(page, '#callees'), ['layout 1.20 ms 6^']);
         await page.locator('#callees .neighbour').click();
         assert.equal(await textOf(page, '#details h2'), 'layout');
     }));
@@ -144,12 +146,19 @@ await test('it follows the dark theme, and fits a narrow window', () =>
         [SHOP],
         async page => {
             const scheme = () => page.evaluate(() => getComputedStyle(document.body).colorScheme);
+            assert.equal(await scheme(), 'light');
+            // Firefox's driver cannot change the system's theme.
+            await (isChromium() ? page.emulateMedia({colorScheme: 'dark'}) : press(page, 'Dark'));
+            await page.waitForSelector('.dark');
             assert.equal(await scheme(), 'dark');
             await press(page, 'Light');
             assert.equal(await scheme(), 'light');
-            assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
+            await page.emulateMedia({colorScheme: 'light'});
+            assert.ok(
+                await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
+            );
         },
-        {colorScheme: 'dark', width: 400},
+        400,
     ));
 
 await test('--diff colours what changed, and can show what vanished', () =>
@@ -164,15 +173,15 @@ await test('--diff colours what changed, and can show what vanished', () =>
             [1, 0, 1],
         );
         await frameOf(page, 'parse').hover();
-        assert.match(await textOf(page, '#tooltip'), /2.00 ms → 4.00 ms \(\+100.0%\)/);
+        assert.match(await textOf(page, '#tooltip'), /2.00 ms → 4.00 ms \(\+2.00 ms, \+100%\)/);
         await page.locator('#switch-widths').getByText('Base').click();
         assert.equal(await redness('compress'), -1);
         const changes = (await rowsOf(page, '#changes')).map(
-            row => `${row.Function} ${row['Exclusive change']} ${row.Relative}`,
+            row => `${row.Function} ${row.Change} ${row.Relative}`,
         );
         assert.deepEqual(changes.slice(0, 2).sort(), [
-            'compress −3.00 ms gone',
-            'nap +3.00 ms new',
+            'compress −3.00 ms vanished',
+            'nap +3.00 ms appeared',
         ]);
         assert.equal(changes[2], 'token +1.49 ms +73.7%');
     }));

@@ -45,18 +45,16 @@ static struct number change_cell(enum metric metric, struct change change)
                 amount_signed(metric, change.now - change.base).text, "");
 }
 
-struct diff_cells diff_cells(const struct report *report, const struct row *row)
+struct diff_cells diff_cells_of(const struct comparison *comparison,
+                                const struct comparison_row *subject, enum metric metric)
 {
-    if (!row)
-        return titles(report);
-    const struct comparison *comparison = report->comparison;
-    const struct comparison_row *subject = &comparison->rows[row->subject];
-    enum metric metric = diff_leading_time(report);
-    enum row_status status = diff_row_status(report, subject);
     struct change time = comparison_change(comparison, subject, metric);
     struct change calls = comparison_change(comparison, subject, METRIC_CALLS);
-    bool is_bound = comparison_range(comparison, subject, FIGURE_LOWER_BOUND, SIDE_NEW).high > 0 ||
-                    comparison_range(comparison, subject, FIGURE_LOWER_BOUND, SIDE_BASE).high > 0;
+    enum row_status status = diff_status_of(subject, calls, time);
+    bool is_base_bound =
+        comparison_range(comparison, subject, FIGURE_LOWER_BOUND, SIDE_BASE).high > 0;
+    bool is_bound = is_base_bound ||
+                    comparison_range(comparison, subject, FIGURE_LOWER_BOUND, SIDE_NEW).high > 0;
     struct number none = {"-"}, empty = {""};
     return (struct diff_cells){
         .of[DIFF_BASE] =
@@ -69,8 +67,18 @@ struct diff_cells diff_cells(const struct report *report, const struct row *row)
         .of[DIFF_CALLS] = cell("", amount_of(METRIC_CALLS, calls.now).text, is_bound ? "+" : ""),
         .of[DIFF_CALLS_CHANGE] = is_bound ? cell("?", "", "") : change_cell(METRIC_CALLS, calls),
         .of[DIFF_STATUS] = cell("", ROW_STATUS_NAMES[status], ""),
+        .base_calls = cell("", amount_of(METRIC_CALLS, calls.base).text, is_base_bound ? "+" : ""),
+        .has_bounded_calls = is_bound,
         .is_change = status >= STATUS_OF_CHANGED,
     };
+}
+
+struct diff_cells diff_cells(const struct report *report, const struct row *row)
+{
+    const struct comparison *comparison = report->comparison;
+    return row ? diff_cells_of(comparison, &comparison->rows[row->subject],
+                               diff_leading_time(report))
+               : titles(report);
 }
 
 static void put_total(struct buffer *out, const struct report *report, enum metric metric)

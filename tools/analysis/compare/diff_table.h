@@ -1,5 +1,5 @@
 /* Writes a diff as a table for people. The Markdown for a diff uses the same cells and sentences.
- * For diff_markdown.c and request/. */
+ * For diff_markdown.c, html/ and request/. */
 #ifndef TOOLS_ANALYSIS_COMPARE_DIFF_TABLE_H
 #define TOOLS_ANALYSIS_COMPARE_DIFF_TABLE_H
 
@@ -24,12 +24,18 @@ enum diff_column {
 
 struct diff_cells {
     struct number of[DIFF_COLUMNS];
-    bool is_change; /* the row really changed, and is not just noise */
+    struct number base_calls; /* which no table has room for */
+    bool has_bounded_calls;   /* one side has only a lower bound */
+    bool is_change;           /* the row really changed, and is not just noise */
 };
 
 /* Returns the cells of a row, or the titles if `row` is NULL. A column that this report does not
  * need has an empty title. */
 struct diff_cells diff_cells(const struct report *report, const struct row *row);
+
+/* Returns the cells that a row has in a table of this metric. */
+struct diff_cells diff_cells_of(const struct comparison *comparison,
+                                const struct comparison_row *subject, enum metric metric);
 
 /* Each appends a sentence: one with the totals, and one that counts the changed rows. Neither
  * contains a name from the trace, so they need no escaping. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/compare/diff_fields.h"
+#include "tools/analysis/compare/measurements.h"
 #include "tools/analysis/report/ranking.h"
 #include "tools/analysis/views/views.h"
 
@@ -63,8 +64,8 @@ static enum metric time_of_sort_key(enum sort_key key, bool by_path)
     return METRICS[key];
 }
 
-static enum row_status status_of(const struct comparison_row *row, struct change calls,
-                                 struct change time)
+enum row_status diff_status_of(const struct comparison_row *row, struct change calls,
+                               struct change time)
 {
     if (row->match == ROW_APPEARED || row->match == ROW_VANISHED)
         return row->match == ROW_APPEARED ? STATUS_OF_APPEARED : STATUS_OF_VANISHED;
@@ -77,8 +78,8 @@ static enum row_status status_of(const struct comparison_row *row, struct change
 
 enum row_status diff_row_status(const struct report *report, const struct comparison_row *row)
 {
-    return status_of(row, comparison_change(report->comparison, row, METRIC_CALLS),
-                     comparison_change(report->comparison, row, diff_leading_time(report)));
+    return diff_status_of(row, comparison_change(report->comparison, row, METRIC_CALLS),
+                          comparison_change(report->comparison, row, diff_leading_time(report)));
 }
 
 static double size_of(struct change change)
@@ -113,7 +114,7 @@ static struct standing describe_row(struct report *report, uint32_t index, bool 
         row->inclusive.raw_ns = row->inclusive.net_ns =
             (uint64_t)fmin(fmax(fmax(whole.base, whole.now), 0), 0x1p63);
     }
-    struct standing standing = {index, status_of(subject, calls, time), {0}};
+    struct standing standing = {index, diff_status_of(subject, calls, time), {0}};
     standing.sizes[by_calls] = time.verdict || !calls.verdict ? size_of(time) : 0;
     standing.sizes[!by_calls] = size_of(calls);
     facts_of(report)->status_counts[standing.status]++;
@@ -168,6 +169,26 @@ static bool make_rows(struct report *report, bool changes_only)
     return made && rank_rows(report);
 }
 
+static bool warn_of_missing_times(const struct report *report)
+{
+    const struct comparison *comparison = report->comparison;
+    enum metric metric = diff_leading_time(report);
+    bool has_raw = false;
+    for (size_t i = 0; i < comparison->row_count; i++) {
+        const struct comparison_row *row = &comparison->rows[i];
+        if (row->match != ROW_IN_BOTH && row->match != ROW_VANISHED)
+            continue;
+        if (!isnan(comparison_value(comparison, row, metric, SIDE_BASE, report->selection.raw)))
+            return true;
+        has_raw |= !isnan(comparison_value(comparison, row, metric, SIDE_BASE, true));
+    }
+    if (diff_status_counts(report)[STATUS_OF_APPEARED] == comparison->row_count)
+        return true;
+    return profile_warn(report->profile, "%s gives no %s time%s", comparison->base_name,
+                        METRIC_NAMES[metric],
+                        has_raw ? " that is net; --raw compares raw times" : " to compare with");
+}
+
 bool diff_report_init(struct report *report, struct view *view, const struct comparison *comparison,
                       struct selection selection, struct symbolizer *symbolizer, bool changes_only)
 {
@@ -188,5 +209,6 @@ bool diff_report_init(struct report *report, struct view *view, const struct com
         return false;
     report->comparison = comparison;
     buffer_put(&report->facts, &facts, sizeof facts);
-    return !report->facts.failed && make_rows(report, changes_only);
+    return !report->facts.failed && make_rows(report, changes_only) &&
+           warn_of_missing_times(report);
 }

@@ -33,6 +33,8 @@ enum row_status {
 extern const char *const ROW_STATUS_NAMES[ROW_STATUS_COUNT];
 
 enum row_status diff_row_status(const struct report *report, const struct comparison_row *row);
+enum row_status diff_status_of(const struct comparison_row *row, struct change calls,
+                               struct change time);
 
 /* Returns how many rows had each row_status before any row was left out. */
 const size_t *diff_status_counts(const struct report *report);

@@ -55,29 +55,12 @@ struct event_cursor {
     struct profile_span span; /* the one that the caller has */
 };
 
-static uint32_t thread_of(const struct event_cursor *cursor, uint32_t id)
-{
-    const struct profile_process *process = &cursor->profile->processes[cursor->trace->process];
-    uint32_t low = process->first_thread;
-    for (uint32_t high = low + process->thread_count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (cursor->profile->threads[middle].id == id)
-            return middle;
-        if (cursor->profile->threads[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    /* One row may stand for all threads of a trace that ends as a summary. */
-    return process->is_summary && process->thread_count == 1 ? process->first_thread : PROFILE_NONE;
-}
-
 static void look_up_ids(struct event_cursor *cursor, uint32_t thread_id, uint32_t labels_id)
 {
     uint32_t labels = labels_id ? profile_index_of(&cursor->trace->labels_of_id, labels_id) : 0;
     cursor->thread_id = thread_id;
     cursor->labels_id = labels_id;
-    cursor->thread = thread_of(cursor, thread_id);
+    cursor->thread = pass_thread_index(cursor->profile, cursor->trace, thread_id);
     cursor->labels = labels == PROFILE_NONE ? 0 : labels;
 }
 

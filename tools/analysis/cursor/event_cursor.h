@@ -56,7 +56,7 @@ struct event_cursor;
 
 /* The profile must have been loaded with `for_cursor`. The cursor passes over spans that are
  * shorter than `min_ns`. If `functions` is not NULL, it yields only the calls of the functions with
- * functions[index] set, and no other kinds of span.
+ * functions[index] set, and gaps.
  *
  * The result needs no check: the other functions accept NULL, and event_cursor_close reports every
  * failure. */

@@ -9,6 +9,24 @@ bool pass_is_possible(const struct profile *profile, struct profile_error *error
            profile_fail(error, PROFILE_UNREADABLE, "the traces were not loaded for a second pass");
 }
 
+uint32_t pass_thread_index(const struct profile *profile, const struct loaded_trace *trace,
+                           uint32_t id)
+{
+    const struct profile_process *process = &profile->processes[trace->process];
+    uint32_t low = process->first_thread;
+    for (uint32_t high = low + process->thread_count; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (profile->threads[middle].id == id)
+            return middle;
+        if (profile->threads[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    /* One row may stand for all threads of a trace that ends as a summary. */
+    return process->is_summary && process->thread_count == 1 ? process->first_thread : PROFILE_NONE;
+}
+
 bool pass_init(struct pass *pass, struct loaded_trace *trace, const struct filter *filter,
                struct call_timer *timer, struct profile_error *error)
 {
@@ -21,6 +39,15 @@ bool pass_init(struct pass *pass, struct loaded_trace *trace, const struct filte
     workers_init(&pass->workers, &pass->chunks, &pass->tally, 0);
     pass->is_running = true;
     return true;
+}
+
+void pass_use_slicer(struct pass *pass, struct replay_slicer *slicer, replay_listener *on_run)
+{
+    pass->tally.slicer = slicer;
+    pass->tally.observer = on_run;
+    pass->tally.observer_context = slicer;
+    pass->tally.forgets_paths = true;
+    workers_init(&pass->workers, &pass->chunks, &pass->tally, 1);
 }
 
 bool pass_step(struct pass *pass)

@@ -14,6 +14,10 @@ struct pass {
     bool is_running;
 };
 
+/* Returns the profile's index of a thread of the trace, or PROFILE_NONE. */
+uint32_t pass_thread_index(const struct profile *profile, const struct loaded_trace *trace,
+                           uint32_t id);
+
 /* The functions that take an error fill it in when they return false. */
 
 /* Fails unless the profile was loaded with `for_cursor`. */
@@ -23,6 +27,10 @@ bool pass_is_possible(const struct profile *profile, struct profile_error *error
  * keeps no sums by path. Call pass_deinit whether this succeeds or not. */
 bool pass_init(struct pass *pass, struct loaded_trace *trace, const struct filter *filter,
                struct call_timer *timer, struct profile_error *error);
+
+/* Call this before the first step of a pass without a timer. The slicer then sees all runs, in
+ * order, and `on_run` hears of the end of each with the slicer as its context. */
+void pass_use_slicer(struct pass *pass, struct replay_slicer *slicer, replay_listener *on_run);
 
 /* Replays the next chunk. When it returns false, call pass_finish. */
 bool pass_step(struct pass *pass);

@@ -2,8 +2,6 @@
 
 #include "core/base/arithmetic.h"
 
-enum { LEAST_OUTSIDE_NS = 1000000, LEAST_OUTSIDE_PARTS = 100 };
-
 /* Ending a thread takes the system some time after the thread's last reading, so that time is in
  * the pool. Each thread that has ended gets back up to this much. */
 enum { MOST_ENDING_NS = 100000 };

@@ -1,9 +1,12 @@
 /* Works out how long threads ran outside every traced function, and gives that time a path of its
- * own. Only the files of this folder use it. */
+ * own. */
 #ifndef TOOLS_ANALYSIS_MERGE_OUTSIDE_H
 #define TOOLS_ANALYSIS_MERGE_OUTSIDE_H
 
 #include "tools/analysis/merge/merger.h"
+
+/* The time gets a path once it is this long, and this part of all running time. */
+enum { LEAST_OUTSIDE_NS = 1000000, LEAST_OUTSIDE_PARTS = 100 };
 
 /* For the threads of one trace. */
 struct outside {

@@ -49,8 +49,7 @@ uint64_t profile_tiny_ns(const struct profile *profile)
     return most_ns;
 }
 
-/* The time of an untimed call without a timed caller is in no path. */
-static uint64_t lifetime_of_threads_ns(const struct profile *profile)
+uint64_t profile_lifetime_of_threads_ns(const struct profile *profile)
 {
     uint64_t ns = 0;
     for (size_t i = 0; i < profile->thread_count; i++) {
@@ -100,7 +99,7 @@ bool profile_bound_untimed_calls(struct profile *profile, uint64_t tiny_ns,
     if (!tiny_ns)
         return true;
     struct buffer stack = {0};
-    struct caller next = {.room = bound_of(lifetime_of_threads_ns(profile))};
+    struct caller next = {.room = bound_of(profile_lifetime_of_threads_ns(profile))};
     buffer_put(&stack, &next, sizeof next);
     bool ok = !stack.failed;
     for (uint32_t i = 0; ok && i <= profile->path_count; i++) {

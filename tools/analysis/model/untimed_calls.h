@@ -8,6 +8,9 @@
 /* The longest mean time of an untimed call in any process, or UINT64_MAX if that is unknown. */
 uint64_t profile_tiny_ns(const struct profile *profile);
 
+/* The most that untimed calls without a timed caller can have taken. Their time is in no path. */
+uint64_t profile_lifetime_of_threads_ns(const struct profile *profile);
+
 /* Sets `untimed` and `untimed_callees_ns` of all paths. Untimed calls took no more than their
  * callers have, and no more than `tiny_ns` each on average. `all` gets the most that all of them
  * together may have taken. Returns false without memory. */

@@ -244,3 +244,15 @@ uint64_t catalog_ns_until(const struct catalog *catalog, uint64_t ticks)
                ? timing_ns(&timing, ticks - catalog->first_clock.ticks)
                : 0;
 }
+
+uint64_t catalog_ticks_at(const struct catalog *catalog, uint64_t wall_ns)
+{
+    if (wall_ns <= catalog->first_clock.wall_ns)
+        return wall_ns < catalog->first_clock.wall_ns ? 0 : catalog->first_clock.ticks;
+    struct timing timing = catalog_timing(catalog);
+    __uint128_t scaled = (__uint128_t)(wall_ns - catalog->first_clock.wall_ns) * timing.span_ticks -
+                         timing.span_ticks / 2;
+    __uint128_t ticks = scaled / timing.span_ns + (scaled % timing.span_ns != 0);
+    ticks += catalog->first_clock.ticks;
+    return ticks < UINT64_MAX ? (uint64_t)ticks : UINT64_MAX;
+}

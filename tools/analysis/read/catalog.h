@@ -53,4 +53,8 @@ struct timing catalog_timing(const struct catalog *catalog);
  * and if the clock is unknown. */
 uint64_t catalog_ns_until(const struct catalog *catalog, uint64_t ticks);
 
+/* Returns the first tick that a report would show as this time or a later one. A time that is
+ * copied from a report then selects the event that it came from. The clock's rate must be known. */
+uint64_t catalog_ticks_at(const struct catalog *catalog, uint64_t wall_ns);
+
 #endif

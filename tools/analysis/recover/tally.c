@@ -28,6 +28,7 @@ static bool add_thread(struct tally *tally, const struct thread_tally *more)
         return false;
     replay_totals_add(&thread->totals, &more->totals);
     tally->events += more->totals.events;
+    tally->calls += more->totals.calls;
     if (more->last_chunk >= thread->last_chunk) {
         thread->last_chunk = more->last_chunk;
         thread->last_run = more->last_run;
@@ -50,9 +51,9 @@ static bool add_run(void *context, const struct replay_run *run)
 
 static enum decoder_status replay(struct tally *tally, const struct event_block *block)
 {
-    return replay_block(
-        &(struct replay_setup){&tally->tree, add_run, tally, &tally->selection, tally->timer},
-        block);
+    return replay_block(&(struct replay_setup){&tally->tree, add_run, tally, &tally->selection,
+                                               tally->timer, tally->slicer},
+                        block);
 }
 
 bool tally_add_block(struct tally *tally, const struct event_block *block)
@@ -89,7 +90,7 @@ static void raise_to(uint64_t *value, uint64_t floor)
 
 bool tally_add_chunk(struct tally *tally, const struct scanned_chunk *chunk)
 {
-    uint64_t events_earlier = tally->events;
+    uint64_t events_earlier = tally->events, calls_earlier = tally->calls;
     tally->chunk_number = chunk->number;
     struct span payload = chunk->payload;
     struct event_block block = {0};
@@ -105,8 +106,10 @@ bool tally_add_chunk(struct tally *tally, const struct scanned_chunk *chunk)
 
     uint64_t events = tally->events - events_earlier;
     raise_to(&tally->events_written, chunk->header.events_before + events);
-    struct hook_costs costs = block.costs;
-    cost_sums_add_events(&tally->costs, costs, events);
+    /* In a window, the hooks cost what they did for the calls in it, wherever chunks end. */
+    bool has_window = tally->selection.from_ticks || tally->selection.to_ticks != UINT64_MAX;
+    cost_sums_add_events(&tally->costs, block.costs,
+                         has_window ? 2 * (tally->calls - calls_earlier) : events);
     return status != DECODER_NO_MEMORY;
 }
 

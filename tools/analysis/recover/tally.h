@@ -21,6 +21,7 @@ struct tally {
     /* How chunks are replayed from now on. */
     struct replay_selection selection;
     struct call_timer *timer;
+    struct replay_slicer *slicer;
     /* If this is not NULL, it sees each run before the tally does. */
     replay_listener *observer;
     void *observer_context;
@@ -34,6 +35,7 @@ struct tally {
     struct keyed_table threads; /* struct thread_tally by id */
     struct cost_sums costs;
     uint64_t events;         /* entries and exits replayed */
+    uint64_t calls;          /* those of the entries that are selected */
     uint64_t events_written; /* the least that the trace had, by the chunks' running count */
     uint64_t malformed_chunks;
     uint64_t after_last_malformed; /* the number of the chunk after the last malformed one */

@@ -132,27 +132,13 @@ bool selector_place_window(struct selector *selector, struct profile_error *erro
     return true;
 }
 
-/* Returns the first tick that a report would show as this time or a later one. A time that is
- * copied from a report then selects the event that it came from. */
-static uint64_t ticks_at(const struct catalog *catalog, uint64_t wall_ns)
-{
-    if (wall_ns <= catalog->first_clock.wall_ns)
-        return wall_ns < catalog->first_clock.wall_ns ? 0 : catalog->first_clock.ticks;
-    struct timing timing = catalog_timing(catalog);
-    __uint128_t scaled = (__uint128_t)(wall_ns - catalog->first_clock.wall_ns) * timing.span_ticks -
-                         timing.span_ticks / 2;
-    __uint128_t ticks = scaled / timing.span_ns + (scaled % timing.span_ns != 0);
-    return ticks < UINT64_MAX ? capped_sum(catalog->first_clock.ticks, (uint64_t)ticks)
-                              : UINT64_MAX;
-}
-
 static void apply_window(const struct selector *selector, struct loaded_trace *trace)
 {
     const struct catalog *catalog = &trace->file.catalog;
     if (selector->from_ns > catalog->first_clock.wall_ns)
-        trace->filter.from_ticks = ticks_at(catalog, selector->from_ns);
+        trace->filter.from_ticks = catalog_ticks_at(catalog, selector->from_ns);
     if (selector->to_ns < wall_ns_at(catalog, trace->ending.end_ticks))
-        trace->filter.to_ticks = ticks_at(catalog, selector->to_ns);
+        trace->filter.to_ticks = catalog_ticks_at(catalog, selector->to_ns);
 }
 
 static bool matches(const char *glob, const char *text)

@@ -34,6 +34,10 @@ struct selection {
     bool for_people;      /* the format is */
     bool percentiles;     /* needs a profile that was loaded with durations */
     const char *argument; /* the value of the view's option, if it takes one */
+    bool omits_source;    /* a format that shows source lines leaves them out */
+    /* What narrowed the profile, for a report that says so. Both may be NULL. */
+    const struct profile_selection *events;
+    const struct function_filter *filter;
 };
 
 struct row {

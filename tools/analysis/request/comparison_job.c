@@ -1,6 +1,5 @@
 #include "tools/analysis/request/comparison_job.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "tools/analysis/compare/diff_table.h"
@@ -88,26 +87,6 @@ static bool make_comparisons(struct comparison_job *job, bool with_paths,
     return true;
 }
 
-static bool warn_of_missing_times(struct comparison_job *job, const struct report *report)
-{
-    const struct comparison *comparison = report->comparison;
-    enum metric metric = diff_leading_time(report);
-    bool has_raw = false;
-    for (size_t i = 0; i < comparison->row_count; i++) {
-        const struct comparison_row *row = &comparison->rows[i];
-        if (row->match != ROW_IN_BOTH && row->match != ROW_VANISHED)
-            continue;
-        if (!isnan(comparison_value(comparison, row, metric, SIDE_BASE, report->selection.raw)))
-            return true;
-        has_raw |= !isnan(comparison_value(comparison, row, metric, SIDE_BASE, true));
-    }
-    if (diff_status_counts(report)[STATUS_OF_APPEARED] == comparison->row_count)
-        return true;
-    return profile_warn(job->inputs.analysis.profile, "%s gives no %s time%s",
-                        comparison->base_name, METRIC_NAMES[metric],
-                        has_raw ? " that is net; --raw compares raw times" : " to compare with");
-}
-
 bool comparison_job_init(struct comparison_job *job, struct request *request,
                          struct request_error *error)
 {
@@ -138,8 +117,7 @@ bool comparison_job_report(struct comparison_job *job, struct report *report,
     const struct comparison *comparison = job->paths.rows ? &job->paths : &job->functions;
     if (request->baseline_count && !request->format->is_export)
         return diff_report_init(report, &job->diff_view, comparison, selection, symbolizer,
-                                request->format->for_people) &&
-               warn_of_missing_times(job, report);
+                                request->format->for_people);
     bool is_made = report_init(report, request->view, selection, symbolizer);
     if (request->baseline_count || request->format == &FORMAT_MARKDOWN)
         report->comparison = comparison;

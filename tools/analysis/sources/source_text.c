@@ -1,12 +1,15 @@
 #include "tools/analysis/sources/source_text.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/names/pattern.h"
 #include "tools/analysis/base/recorded_path.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/sources/debug_info/checksums.h"
+#include "tools/analysis/sources/debug_info/source_lines.h"
 #include "tools/platform/clock.h"
 
 enum { TAB_COLUMNS = 4, MAX_LINE_BYTES = 400 };
@@ -23,13 +26,34 @@ struct source_module {
     uint64_t built_ns;
 };
 
+static bool has_code(const struct profile *profile, uint32_t function)
+{
+    return !(profile->functions[function].flags & FUNCTION_DECLARED);
+}
+
+/* A function without machine code of its own reaches at least as far as its samples. */
+static void take_sampled_lines(struct source_texts *texts, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->line_count; i++) {
+        uint32_t function = profile->lines[i].function;
+        const struct profile_function *place = &profile->functions[profile->lines[i].place];
+        if (!has_code(profile, function) && place->offset > texts->last_lines[function] &&
+            strcmp(place->unit, profile->functions[function].unit) == 0)
+            texts->last_lines[function] = (uint32_t)place->offset;
+    }
+}
+
 void source_texts_init(struct source_texts *texts, struct symbolizer *symbolizer)
 {
     *texts = (struct source_texts){
         .symbolizer = symbolizer,
         .files = KEYED_TABLE_OF(struct source_file),
         .modules = KEYED_TABLE_OF(struct source_module),
+        .last_lines = calloc(symbolizer->profile->function_count + 1, sizeof *texts->last_lines),
     };
+    symbolizer->failed |= !texts->last_lines;
+    if (texts->last_lines)
+        take_sampled_lines(texts, symbolizer->profile);
 }
 
 void source_texts_deinit(struct source_texts *texts)
@@ -49,6 +73,7 @@ void source_texts_deinit(struct source_texts *texts)
     }
     keyed_table_deinit(&texts->files);
     keyed_table_deinit(&texts->modules);
+    free(texts->last_lines);
     buffer_deinit(&texts->lines);
 }
 
@@ -62,13 +87,43 @@ static uint64_t written_ns(int descriptor)
 
 /* Returns the latest time at which a module can have been built. The file's own time may be that of
  * a later copy, but the build must have come before the last traced run started. */
-static uint64_t latest_build_ns(const struct profile *profile, int descriptor)
+static uint64_t latest_build_ns(const struct profile *profile, uint64_t built_ns)
 {
-    uint64_t built_ns = written_ns(descriptor), started_ns = 0;
+    uint64_t started_ns = 0;
     for (size_t i = 0; i < profile->process_count; i++)
         if (profile->processes[i].start_wall_ns > started_ns)
             started_ns = profile->processes[i].start_wall_ns;
     return started_ns && started_ns < built_ns ? started_ns : built_ns;
+}
+
+static bool is_constructor(const char *name)
+{
+    char room[PATTERN_BARE_NAME_BYTES];
+    struct span bare = pattern_bare_name(span_of_text(name), room);
+    bare = bare.bytes ? bare : span_of_text(name);
+    const char *text = bare.data, *colon = memrchr(text, ':', bare.bytes);
+    size_t bytes = colon ? bare.bytes - (size_t)(colon + 1 - text) : 0;
+    return colon && bare.bytes >= 2 * bytes + 2 && memcmp(colon - 1 - bytes, colon + 1, bytes) == 0;
+}
+
+static void find_last_lines(struct source_texts *texts, uint32_t module,
+                            const struct binary *binary)
+{
+    struct symbolizer *symbolizer = texts->symbolizer;
+    struct profile *profile = symbolizer->profile;
+    struct source_lookup lookup = {binary, profile,
+                                   calloc(profile->function_count, sizeof *lookup.queries),
+                                   .wants_last_lines = true};
+    for (uint32_t i = 0; lookup.queries && i < profile->function_count; i++)
+        if (profile->functions[i].module == module && has_code(profile, i))
+            lookup.queries[lookup.count++] = (struct source_query){
+                profile->functions[i].offset, i,
+                .is_constructor = is_constructor(symbolizer->entries[i].name)};
+    symbolizer->failed |=
+        !lookup.queries || !texts->last_lines || source_lines_find(&lookup) == SOURCE_NO_MEMORY;
+    for (size_t i = 0; !symbolizer->failed && i < lookup.count; i++)
+        texts->last_lines[lookup.queries[i].function] = lookup.queries[i].last_line;
+    free(lookup.queries);
 }
 
 static const struct source_module *module_of(struct source_texts *texts, uint32_t function)
@@ -77,9 +132,12 @@ static const struct source_module *module_of(struct source_texts *texts, uint32_
     size_t known = texts->modules.count;
     struct source_module *module =
         keyed_table_put(&texts->modules, KEY_OF_ID(profile->functions[function].module));
-    if (module && texts->modules.count > known &&
-        symbolizer_open_binary(texts->symbolizer, function, &module->binary)) {
-        module->built_ns = latest_build_ns(profile, module->binary.descriptor);
+    if (!module || texts->modules.count == known)
+        return module;
+    module->built_ns = latest_build_ns(profile, UINT64_MAX);
+    if (symbolizer_open_binary(texts->symbolizer, function, &module->binary)) {
+        find_last_lines(texts, profile->functions[function].module, &module->binary);
+        module->built_ns = latest_build_ns(profile, written_ns(module->binary.descriptor));
         module->checksums = checksums_open(&module->binary);
         if (!module->checksums)
             binary_close(&module->binary);
@@ -120,7 +178,7 @@ static void read_file(struct source_texts *texts, uint32_t function, struct sour
     symbolizer->failed |= file->line_starts.failed;
 
     enum checksum_verdict verdict =
-        module->checksums
+        module->checksums && has_code(symbolizer->profile, function)
             ? checksum_check(module->checksums, symbolizer->profile->functions[function].offset,
                              symbolizer_locate(symbolizer, function)->file, file->text)
             : CHECKSUM_ABSENT;
@@ -163,20 +221,6 @@ static void put_line(struct buffer *out, const char *line, size_t bytes)
     buffer_put(out, "", 1);
 }
 
-/* A function that fits on one line ends there. Any other ends at a closing brace that is indented
- * no further than its first line. Counting braces instead would go wrong at every #if. */
-static bool ends_function(const char *line, bool is_first, size_t first_indent)
-{
-    size_t indent = strspn(line, " ");
-    const char *closing = strrchr(line, '}'), *opening = strrchr(line, '{');
-    if (indent > first_indent || !closing || (opening && opening > closing))
-        return false;
-    if (line[indent] == '}' || line[indent] == '{')
-        return true;
-    const char *after = closing + 1 + strspn(closing + 1, "; ");
-    return is_first && (*after == '\0' || *after == '/');
-}
-
 struct source_excerpt source_text_of(struct source_texts *texts, uint32_t function,
                                      size_t max_lines)
 {
@@ -191,20 +235,16 @@ struct source_excerpt source_text_of(struct source_texts *texts, uint32_t functi
     if (first >= line_count)
         return (struct source_excerpt){.state = TEXT_CHANGED};
 
-    struct source_excerpt excerpt = {.state = file->state, .is_cut = true};
-    struct buffer *lines = &texts->lines;
-    lines->bytes = 0;
-    for (size_t i = first; excerpt.is_cut && excerpt.line_count < max_lines; i++) {
-        size_t at = lines->bytes;
-        put_line(lines, (const char *)file->text.data + starts[i], starts[i + 1] - starts[i]);
-        if (lines->failed) {
-            symbolizer->failed = true;
-            return (struct source_excerpt){.state = TEXT_UNREADABLE};
-        }
-        excerpt.lines = (const char *)lines->data;
-        excerpt.line_count++;
-        excerpt.is_cut = i + 1 < line_count &&
-                         !ends_function(excerpt.lines + at, i == first, strspn(excerpt.lines, " "));
-    }
-    return excerpt;
+    size_t last = texts->last_lines[function], end = last > first ? last : first + 1;
+    end = end < line_count ? end : line_count;
+    struct source_excerpt excerpt = {
+        .state = file->state, .is_cut = end - first > max_lines, .has_end = last > 0};
+    excerpt.line_count = excerpt.is_cut ? max_lines : end - first;
+    texts->lines.bytes = 0;
+    for (size_t i = first; i < first + excerpt.line_count; i++)
+        put_line(&texts->lines, (const char *)file->text.data + starts[i],
+                 starts[i + 1] - starts[i]);
+    excerpt.lines = (const char *)texts->lines.data;
+    symbolizer->failed |= texts->lines.failed;
+    return symbolizer->failed ? (struct source_excerpt){.state = TEXT_UNREADABLE} : excerpt;
 }

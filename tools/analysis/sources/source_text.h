@@ -19,6 +19,7 @@ struct source_texts {
     struct symbolizer *symbolizer;
     struct keyed_table files;
     struct keyed_table modules;
+    uint32_t *last_lines; /* by function, for the modules in `modules` */
     struct buffer lines;
 };
 
@@ -27,14 +28,15 @@ struct source_excerpt {
     /* One C string after another, valid until the next call. Tabs are replaced by spaces. */
     const char *lines;
     size_t line_count;
-    bool is_cut; /* the function has more lines than these */
+    bool is_cut;  /* the function has more lines than these */
+    bool has_end; /* otherwise it is unknown where it ends, and this is only its first line */
 };
 
 void source_texts_init(struct source_texts *texts, struct symbolizer *symbolizer);
 void source_texts_deinit(struct source_texts *texts);
 
-/* Returns the lines from a function's definition to its closing brace, which is found by its
- * indentation. */
+/* Returns the lines from a function's definition to the last that the debug information gives any
+ * of its code. */
 struct source_excerpt source_text_of(struct source_texts *texts, uint32_t function,
                                      size_t max_lines);
 

@@ -299,7 +299,7 @@ static void read_sources(struct symbolizer *symbolizer, const struct binary_quer
             queries[count++] =
                 (struct source_query){.offset = profile->functions[i].offset, .function = i};
     enum source_status status =
-        source_lines_find(&(struct source_lookup){binary, profile, queries, count, NULL});
+        source_lines_find(&(struct source_lookup){binary, profile, queries, count, NULL, false});
     bool lacks_some = false;
     for (size_t i = 0; i < count; i++) {
         lacks_some |= !queries[i].file;

@@ -1,9 +1,12 @@
 /* --callers and --callees: the functions that are next to the chosen ones on any path. Each moment
  * spent inside a chosen function is counted in exactly one row, so the rows add up even under
  * recursion. */
+#include "tools/analysis/views/neighbours.h"
+
 #include <stdlib.h>
 
 #include "tools/analysis/report/fields.h"
+#include "tools/analysis/report/function_filter.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/report/ranges.h"
@@ -27,13 +30,28 @@ static bool is_named(const struct traversal *traversal, uint32_t path)
            traversal->named[PATH_AT(traversal->report->profile, path)->function];
 }
 
+void neighbour_add_path(struct row *row, const struct profile *profile,
+                        const struct profile_path *path, bool is_recursive)
+{
+    row_add_path(row, profile, path, !is_recursive);
+    row->marked_calls += is_recursive ? path->calls : 0;
+}
+
+void neighbour_lead_back(struct row *row, const struct profile_path *path)
+{
+    row->inclusive.raw_ns -= path->inclusive.raw_ns;
+    row->inclusive.net_ns -= path->inclusive.net_ns;
+    row->inclusive.waiting_ns -= path->inclusive.waiting_ns;
+    wait_parts_subtract(&row->inclusive.waiting_parts, path->inclusive.waiting_parts);
+    row->leads_back = true;
+}
+
 static bool add_calls(struct traversal *traversal, uint32_t index, const struct profile_path *path,
                       bool recursive)
 {
     struct row *row = &traversal->report->rows[index];
     traversal->used[index] = true;
-    row_add_path(row, traversal->report->profile, path, !recursive);
-    row->marked_calls += recursive ? path->calls : 0;
+    neighbour_add_path(row, traversal->report->profile, path, recursive);
     return row_add_durations(traversal->report, row, &path->durations);
 }
 
@@ -66,13 +84,8 @@ static bool add_to_callee(struct traversal *traversal, uint32_t index)
         }
         return added;
     }
-    if (is_named(traversal, index)) {
-        row->inclusive.raw_ns -= path->inclusive.raw_ns;
-        row->inclusive.net_ns -= path->inclusive.net_ns;
-        row->inclusive.waiting_ns -= path->inclusive.waiting_ns;
-        wait_parts_subtract(&row->inclusive.waiting_parts, path->inclusive.waiting_parts);
-        row->leads_back = true;
-    }
+    if (is_named(traversal, index))
+        neighbour_lead_back(row, path);
     return true;
 }
 
@@ -148,10 +161,16 @@ static bool build_callees(struct report *report)
     return build_with(report, add_to_callee);
 }
 
+const char *no_caller_name(const struct report *report)
+{
+    const struct function_filter *filter = report->selection.filter;
+    return filter && filter->focus.count ? "(callers outside --focus)" : "(no instrumented caller)";
+}
+
 static void put_label(struct report *report, const struct row *row, struct buffer *out)
 {
     append(out, row->function == PROFILE_NONE
-                    ? "(no instrumented caller)"
+                    ? no_caller_name(report)
                     : display_name(&report->display_names, row->function));
 }
 

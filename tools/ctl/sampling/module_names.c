@@ -68,7 +68,7 @@ bool module_names_read(struct module_names *names, struct source_query *queries,
 {
     open_own(names);
     struct source_lookup lookup = {NULL, (struct profile *)names->query.profile, queries, count,
-                                   &names->scopes};
+                                   .scopes = &names->scopes};
     return read_symbols(names, &lookup) &&
            elf_read_unwind_extents(&names->extents, names->own.image) && read_lines(names, lookup);
 }

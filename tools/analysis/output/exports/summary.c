@@ -16,6 +16,6 @@ const struct format FORMAT_SUMMARY = {
     .needs_durations = true,
     .needs_labels = true,
     .ignored_options = (const char *const[]){"sort", "top", "depth", "min-time", "raw", "running",
-                                             "full-names", "source-map", NULL},
+                                             "full-names", "source-map", "no-source", NULL},
     .write = write_summary,
 };

@@ -4,15 +4,13 @@
 
 #include "tools/analysis/base/keyed_table.h"
 #include "tools/analysis/output/html/pruning.h"
+#include "tools/analysis/views/neighbours.h"
 
-/* A pair of caller and callee. Its times are counted as in --callers and --callees, so they add up
- * under recursion. */
+/* A pair of caller and callee. */
 struct edge {
     uint32_t caller, callee;
-    uint64_t calls;
-    struct untimed_bound untimed;
-    struct times as_caller; /* time counts for the caller of the callee's outermost frame */
-    struct times as_callee; /* time counts for the callee of the caller's innermost frame */
+    struct row as_caller; /* the caller's row in --callers of the callee */
+    struct row as_callee; /* the callee's row in --callees of the caller */
 };
 
 /* The state of one pass over the paths. Edges are numbered from 1 here, so that 0 means none. */
@@ -37,27 +35,18 @@ static bool enter_path(struct traversal *traversal, uint32_t index)
     if (!edge)
         return false;
     struct edge *edges = keyed_table_item(traversal->edges, 0);
-    struct times times = path->inclusive;
     edge->caller = caller;
     edge->callee = path->function;
-    edge->calls += path->calls;
-    untimed_bound_add(&edge->untimed, path->untimed);
-    times_add(&edge->as_callee, &times);
     if (caller != PROFILE_NONE) {
         traversal->replaced[index] = traversal->outgoing[caller];
         traversal->outgoing[caller] = (uint32_t)(edge - edges) + 1;
     }
     uint32_t way_here = traversal->outgoing[path->function];
-    if (way_here)
-        times_add(&edges[way_here - 1].as_callee,
-                  &(struct times){.raw_ns = -times.raw_ns,
-                                  .net_ns = -times.net_ns,
-                                  .waiting_ns = -times.waiting_ns,
-                                  .waiting_parts = {-times.waiting_parts.blocked,
-                                                    -times.waiting_parts.preempted,
-                                                    -times.waiting_parts.kernel}});
-    else
-        times_add(&edge->as_caller, &times);
+    bool calls_itself = caller == path->function;
+    neighbour_add_path(&edge->as_caller, traversal->profile, path, way_here != 0);
+    neighbour_add_path(&edge->as_callee, traversal->profile, path, calls_itself);
+    if (way_here && !calls_itself)
+        neighbour_lead_back(&edges[way_here - 1].as_callee, path);
     return true;
 }
 
@@ -83,7 +72,36 @@ static bool add_up_edges(struct keyed_table *edges, const struct profile *profil
 
 static double weight_of_edge(const struct report *report, const struct edge *edge)
 {
-    return weight_of(report, &edge->as_caller) + weight_of(report, &edge->as_callee);
+    return weight_of(report, &edge->as_caller.inclusive) +
+           weight_of(report, &edge->as_callee.inclusive);
+}
+
+/* The page shows no exclusive time of a neighbour. */
+static void put_neighbour(struct page_data *data, const struct row *row)
+{
+    struct row shown = *row;
+    shown.exclusive = (struct times){0};
+    shown.sampled = data->report->profile->is_sampled;
+    data_row_items(data, &shown);
+}
+
+static void put_edges(struct page_data *data, const struct keyed_table *edges, const bool *kept)
+{
+    data_open(data, "edges", "[");
+    for (size_t i = 0; i < edges->count; i++) {
+        const struct edge *edge = keyed_table_item(edges, i);
+        if (!kept[i]) {
+            data->functions[edge->callee].pruned_callers++;
+            if (edge->caller != PROFILE_NONE)
+                data->functions[edge->caller].pruned_callees++;
+            continue;
+        }
+        data_function(data, NULL, edge->caller);
+        data_function(data, NULL, edge->callee);
+        put_neighbour(data, &edge->as_caller);
+        put_neighbour(data, &edge->as_callee);
+    }
+    data_close(data, "]");
 }
 
 void put_call_graph(struct page_data *data, size_t limit)
@@ -95,19 +113,8 @@ void put_call_graph(struct page_data *data, size_t limit)
         weights[i] = weight_of_edge(data->report, keyed_table_item(&edges, i));
     bool *kept = weights ? keep_heaviest(weights, edges.count, limit) : NULL;
     data->json.failed |= !kept;
-
-    data_integer(data, "prunedEdges", edges.count > limit ? edges.count - limit : 0);
-    data_open(data, "edges", "[");
-    for (size_t i = 0; kept && i < edges.count; i++) {
-        const struct edge *edge = keyed_table_item(&edges, i);
-        if (kept[i]) {
-            data_function(data, NULL, edge->caller);
-            data_function(data, NULL, edge->callee);
-            data_cost(data, edge->calls, &edge->as_caller, edge->untimed);
-            data_cost(data, edge->calls, &edge->as_callee, edge->untimed);
-        }
-    }
-    data_close(data, "]");
+    if (kept)
+        put_edges(data, &edges, kept);
     free(kept);
     free(weights);
     keyed_table_deinit(&edges);

@@ -5,8 +5,8 @@
 
 #include "tools/analysis/output/html/data.h"
 
-/* Writes two members of the page's data: "edges", with the `limit` costliest pairs of caller and
- * callee, and "prunedEdges". */
+/* Writes the member "edges", with the `limit` costliest pairs of caller and callee. The others are
+ * counted in data->functions. */
 void put_call_graph(struct page_data *data, size_t limit);
 
 #endif

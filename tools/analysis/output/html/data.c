@@ -3,9 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/base/array.h"
 #include "tools/analysis/model/untimed_calls.h"
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
+#include "tools/analysis/report/ranges.h"
 
 static void start_value(struct buffer *json, const char *key)
 {
@@ -35,11 +37,18 @@ void data_integer(struct page_data *data, const char *key, uint64_t integer)
     put_integer(&data->json, integer);
 }
 
+void data_signed(struct page_data *data, const char *key, int64_t integer)
+{
+    start_value(&data->json, key);
+    append(&data->json, integer < 0 ? "-" : "");
+    put_integer(&data->json, integer < 0 ? -(uint64_t)integer : (uint64_t)integer);
+}
+
 void data_real(struct page_data *data, const char *key, double real)
 {
     start_value(&data->json, key);
     if (isfinite(real))
-        put_real(&data->json, real);
+        append_format(&data->json, "%.12g", real);
     else
         append(&data->json, "null");
 }
@@ -64,35 +73,65 @@ void data_text(struct page_data *data, const char *key, const char *text)
     buffer_deinit(&plain);
 }
 
+void data_built_text(struct page_data *data, const char *key, struct buffer *text)
+{
+    data_text(data, key, terminated(text));
+    data->json.failed |= text->failed;
+    buffer_deinit(text);
+}
+
 void data_function(struct page_data *data, const char *key, uint32_t function)
 {
     if (function == PROFILE_NONE) {
-        start_value(&data->json, key);
-        append(&data->json, "-1");
+        data_signed(data, key, -1);
         return;
     }
-    data->mentioned[function] = true;
+    data->functions[function].is_mentioned = true;
     data_integer(data, key, function);
 }
 
-void data_margins(struct page_data *data, const struct times *times, struct untimed_bound untimed)
+static void put_times(struct page_data *data, const struct times *times,
+                      struct untimed_bound untimed)
 {
-    struct margins margins = margins_within(times->margins, times);
+    data_integer(data, NULL, times->raw_ns);
+    data_signed(data, NULL, (int64_t)(times->raw_ns - times->net_ns));
+    data_integer(data, NULL, times->waiting_ns);
+    data_integer(data, NULL, times->waiting_parts.blocked);
+    data_integer(data, NULL, times->waiting_parts.preempted);
+    data_integer(data, NULL, times->margins.below_ns);
+    data_integer(data, NULL, times->margins.above_ns);
     untimed = untimed_bound_least(untimed, data->report->untimed);
-    data_integer(data, NULL, margins.below_ns);
-    data_integer(data, NULL, margins.above_ns + untimed.running_ns);
-    data_integer(data, NULL, untimed.ns - untimed.running_ns);
+    data_integer(data, NULL, untimed.ns);
+    data_integer(data, NULL, untimed.running_ns);
 }
 
-void data_cost(struct page_data *data, uint64_t calls, const struct times *times,
-               struct untimed_bound untimed)
+void data_row_items(struct page_data *data, const struct row *row)
 {
-    data_integer(data, NULL, calls);
-    data_integer(data, NULL, times->raw_ns);
-    data_integer(data, NULL, times->net_ns);
-    data_integer(data, NULL, times->waiting_ns);
-    data_integer(data, NULL, times->waiting_parts.preempted);
-    data_margins(data, times, untimed);
+    const bool flags[] = {row->open, row->lower_bound, row->leads_back, row->sampled};
+    uint64_t bits = 0;
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        bits |= (uint64_t)flags[i] << i;
+    data_integer(data, NULL, bits);
+    data_integer(data, NULL, row->calls);
+    data_integer(data, NULL, row->untimed_calls);
+    data_integer(data, NULL, row->marked_calls);
+    data_integer(data, NULL, row->untimed_callees_ns);
+    put_times(data, &row->exclusive, row->untimed[TIME_EXCLUSIVE]);
+    put_times(data, &row->inclusive, row->untimed[TIME_INCLUSIVE]);
+}
+
+void data_row(struct page_data *data, const char *key, const struct row *row)
+{
+    data_open(data, key, "[");
+    data_row_items(data, row);
+    data_close(data, "]");
+}
+
+bool data_report(struct page_data *data, struct report *report, const struct view *view)
+{
+    struct selection all = {.percentiles = true};
+    data->json.failed |= !report_init(report, view, all, data->report->symbolizer);
+    return !data->json.failed;
 }
 
 void *data_allocate(struct page_data *data, size_t count, size_t item_bytes)

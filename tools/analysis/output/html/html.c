@@ -7,17 +7,21 @@
 #include "tools/analysis/output/html/call_graph.h"
 #include "tools/analysis/output/html/difference.h"
 #include "tools/analysis/output/html/functions.h"
+#include "tools/analysis/output/html/hot_lines.h"
 #include "tools/analysis/output/html/overview.h"
 #include "tools/analysis/output/html/page.h"
+#include "tools/analysis/output/html/pruned_tree.h"
 #include "tools/analysis/output/html/timeline.h"
+#include "tools/analysis/views/views.h"
 
-/* The most that a page holds. All of these limits are halved until the page is small enough. */
+/* The most that a page holds. These limits and those of the timeline are halved until the page is
+ * small enough. */
 enum {
     MAX_PATHS = 60000,
     MAX_EDGES = 40000,
     MAX_FUNCTIONS = 20000,
+    MAX_LINES = 20000,
     MAX_COMPARED_ROWS = 20000,
-    MAX_CELLS = 200000,
     MAX_SOURCE_BYTES = 3000000,
     MAX_HALVINGS = 6,
 };
@@ -27,16 +31,27 @@ enum { MAX_FILE_BYTES = 5000000, MAX_JSON_BYTES = 24000000, BASE64_LINE_GROUPS =
 static const char DATA_START[] = "<script type=\"application/octet-stream\" id=\"data\">\n";
 static const char DATA_END[] = "\n</script>\n</body>\n</html>\n";
 
-static void put_data(struct page_data *data, struct page_timeline *timeline, unsigned halvings)
+/* What is collected once, however often the data has to be written. */
+struct page_parts {
+    struct page_timeline timeline;
+    struct report functions;
+    struct page_difference difference;
+    struct source_texts texts;
+};
+
+static void put_data(struct page_data *data, struct page_parts *parts, unsigned halvings)
 {
     data->json.bytes = 0;
-    memset(data->mentioned, 0, data->report->profile->function_count * sizeof *data->mentioned);
+    memset(data->functions, 0, data->report->profile->function_count * sizeof *data->functions);
     data_open(data, NULL, "{");
     put_pruned_tree(data, MAX_PATHS >> halvings);
     put_call_graph(data, MAX_EDGES >> halvings);
-    put_timeline(data, timeline, MAX_CELLS >> halvings, MAX_DRAWN_CALLS >> halvings);
-    put_difference(data, MAX_COMPARED_ROWS >> halvings);
-    put_functions(data, MAX_FUNCTIONS >> halvings, MAX_SOURCE_BYTES >> halvings);
+    put_timeline(data, &parts->timeline, halvings);
+    put_difference(data, &parts->difference, MAX_COMPARED_ROWS >> halvings);
+    put_hot_lines(data, MAX_LINES >> halvings);
+    put_functions(
+        data, &(struct function_parts){&parts->functions, &parts->timeline.calls, &parts->texts},
+        MAX_FUNCTIONS >> halvings, MAX_SOURCE_BYTES >> halvings);
     put_overview(data);
     data_close(data, "}");
 }
@@ -77,17 +92,26 @@ static void put_page(struct buffer *out, const struct buffer *json)
 static void write_html(struct report *report, struct output *output)
 {
     struct page_data data = {.report = report};
-    data.mentioned = data_allocate(&data, report->profile->function_count, sizeof *data.mentioned);
-    struct page_timeline timeline;
-    data.json.failed |= !page_timeline_init(&timeline, report);
+    data.functions = data_allocate(&data, report->profile->function_count, sizeof *data.functions);
+    struct page_parts parts;
+    data.json.failed |= !page_timeline_init(&parts.timeline, report);
+    data.json.failed |= !page_difference_init(&parts.difference, report);
+    data_report(&data, &parts.functions, &VIEW_BY_FUNCTION);
+    source_texts_init(&parts.texts, report->symbolizer);
     for (unsigned halvings = 0; halvings <= MAX_HALVINGS && !data.json.failed; halvings++) {
-        put_data(&data, &timeline, halvings);
+        put_data(&data, &parts, halvings);
+        if (data.json.bytes > MAX_JSON_BYTES && halvings < MAX_HALVINGS)
+            continue;
         put_page(&output->text, &data.json);
-        if (output->text.bytes <= MAX_FILE_BYTES && data.json.bytes <= MAX_JSON_BYTES)
+        if (output->text.bytes <= MAX_FILE_BYTES)
             break;
     }
-    page_timeline_deinit(&timeline);
-    free(data.mentioned);
+    data.json.failed |= report->symbolizer->failed;
+    source_texts_deinit(&parts.texts);
+    report_deinit(&parts.functions);
+    report_deinit(&parts.difference.functions);
+    page_timeline_deinit(&parts.timeline);
+    free(data.functions);
     output_release(output, &data.json);
 }
 

@@ -2,240 +2,207 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/cursor/event_cursor.h"
+#include "core/base/arithmetic.h"
+#include "tools/analysis/output/html/pruning.h"
 #include "tools/analysis/report/execution.h"
+#include "tools/analysis/views/views.h"
 
-enum { MAX_BUSY_LANES = 48, MAX_WAITING_LANES = 16 };
+enum activity { ACTIVITY_RUNNING, ACTIVITY_WAITING, ACTIVITY_TRACER, ACTIVITIES };
 
-/* The busy lanes and the waiting lanes each end with a shared lane, for the threads that got none
- * of their own. */
-enum { MAX_LANES = MAX_BUSY_LANES + 1 + MAX_WAITING_LANES + 1 };
-
-/* A thread counts as waiting if it runs for less than a 10th of its own time, and for less than a
- * 20th of the running time of the busiest thread. */
-enum { WAITING_OWN_PART = 10, WAITING_BUSIEST_PART = 20 };
+/* Steps in a row that look the same. */
+struct stretch {
+    uint16_t first, end;
+    uint8_t percent[ACTIVITIES];
+};
 
 struct lane {
-    uint32_t thread; /* PROFILE_NONE if several threads share the lane */
-    bool is_waiting, has_roots;
-    uint64_t threads, calls;
-    struct times times;
+    struct buffer stretches, gaps; /* of struct stretch */
+    struct replay_totals totals;   /* of the time that is on some path */
+    struct replay_totals latest;   /* the part of that in `step`, which has no stretch yet */
+    uint32_t step;
 };
 
-struct lane_bucket {
-    uint64_t root_ns, waiting_ns, gap_ns;
-    uint64_t labelled_ns; /* used instead of root_ns if --label leaves out the outermost calls */
-};
-
-struct drawn_call {
-    uint32_t lane, path;
-    uint64_t start_ns, ns;
-    uint64_t switched_out_ns; /* the part of `ns` in which another fiber ran */
-    bool is_cut;
-};
-
-struct ranked_thread {
-    uint32_t thread;
-    uint64_t running_ns;
-};
-
-static int compare_running(const void *left, const void *right)
+bool lanes_init(struct lanes *lanes, const struct step_grid *grid)
 {
-    const struct ranked_thread *a = left, *b = right;
-    if (a->running_ns != b->running_ns)
-        return a->running_ns < b->running_ns ? 1 : -1;
-    return (a->thread > b->thread) - (a->thread < b->thread);
-}
-
-static void assign_lanes(struct lanes *lanes, const struct ranked_thread *ranked, bool waiting)
-{
-    size_t end = lanes->count + (waiting ? MAX_WAITING_LANES : MAX_BUSY_LANES);
-    for (size_t i = 0; i < lanes->profile->thread_count; i++) {
-        const struct profile_thread *thread = &lanes->profile->threads[ranked[i].thread];
-        const struct profile_totals *totals = &thread->totals;
-        bool is_waiting = ranked[i].running_ns < totals->raw_ns / WAITING_OWN_PART &&
-                          ranked[i].running_ns < ranked[0].running_ns / WAITING_BUSIEST_PART;
-        if (!totals->raw_ns || is_waiting != waiting)
-            continue;
-        if (lanes->count <= end)
-            lanes->lanes[lanes->count++] =
-                (struct lane){.thread = ranked[i].thread, .is_waiting = waiting};
-        else
-            lanes->lanes[end].thread = PROFILE_NONE;
-        struct lane *lane = &lanes->lanes[lanes->count - 1];
-        lanes->lane_of[ranked[i].thread] = (uint32_t)lanes->count - 1;
-        lane->threads += thread->members;
-        lane->calls += totals->calls;
-        struct times times = times_of_totals(totals);
-        times_add(&lane->times, &times);
-    }
-}
-
-bool lanes_init(struct lanes *lanes, const struct profile *profile, const struct buckets *buckets)
-{
-    *lanes = (struct lanes){
-        .profile = profile,
-        .buckets = buckets,
-        .lanes = calloc(MAX_LANES, sizeof *lanes->lanes),
-        .lane_of = calloc(profile->thread_count + 1, sizeof *lanes->lane_of),
-        .activity = calloc(MAX_LANES * buckets->count, sizeof *lanes->activity),
-        .calls = calloc(2 * MAX_DRAWN_CALLS, sizeof *lanes->calls),
-    };
-    struct ranked_thread *ranked = calloc(profile->thread_count + 1, sizeof *ranked);
-    bool ready = ranked && lanes->lanes && lanes->lane_of && lanes->activity && lanes->calls;
-    if (ready) {
-        for (uint32_t i = 0; i < profile->thread_count; i++) {
-            const struct profile_totals *totals = &profile->threads[i].totals;
-            ranked[i] = (struct ranked_thread){i, totals->raw_ns - totals->waiting_ns};
-            lanes->lane_of[i] = PROFILE_NONE;
-        }
-        qsort(ranked, profile->thread_count, sizeof *ranked, compare_running);
-        assign_lanes(lanes, ranked, false);
-        assign_lanes(lanes, ranked, true);
-    }
-    free(ranked);
-    return ready;
+    size_t count = grid->report->profile->thread_count;
+    *lanes = (struct lanes){grid, calloc(count + 1, sizeof *lanes->lanes), count};
+    return lanes->lanes != NULL;
 }
 
 void lanes_deinit(struct lanes *lanes)
 {
+    for (size_t i = 0; lanes->lanes && i < lanes->count; i++) {
+        buffer_deinit(&lanes->lanes[i].stretches);
+        buffer_deinit(&lanes->lanes[i].gaps);
+    }
     free(lanes->lanes);
-    free(lanes->lane_of);
-    free(lanes->activity);
-    free(lanes->calls);
-    *lanes = (struct lanes){0};
 }
 
-static int compare_lengths(const void *left, const void *right)
+static bool add_stretch(struct buffer *list, struct stretch next)
 {
-    const struct drawn_call *a = left, *b = right;
-    return (a->ns < b->ns) - (a->ns > b->ns);
+    struct stretch *last =
+        list->bytes ? (struct stretch *)(void *)(list->data + list->bytes) - 1 : NULL;
+    if (last && last->first <= next.first && last->end >= next.first &&
+        memcmp(last->percent, next.percent, ACTIVITIES) == 0)
+        last->end = next.end > last->end ? next.end : last->end;
+    else
+        buffer_put(list, &next, sizeof next);
+    return !list->failed;
 }
 
-/* Calls of equal length are all kept or all dropped, so that the page can say from which length on
- * it has every call. */
-static void keep_longest(struct lanes *lanes, size_t limit)
+static struct times times_on(const struct lanes *lanes, size_t thread,
+                             const struct replay_totals *totals)
 {
-    if (lanes->call_count <= limit)
-        return;
-    qsort(lanes->calls, lanes->call_count, sizeof *lanes->calls, compare_lengths);
-    lanes->dropped_ns = lanes->calls[limit].ns + 1;
-    while (limit && lanes->calls[limit - 1].ns < lanes->dropped_ns)
-        limit--;
-    lanes->call_count = limit;
-}
-
-static void add_activity(struct lanes *lanes, uint32_t lane, const struct profile_span *span)
-{
-    for (struct pieces pieces = {lanes->buckets, .span = span}; next_piece(&pieces);) {
-        struct lane_bucket *bucket = &lanes->activity[lane * lanes->buckets->count + pieces.bucket];
-        if (span->kind == SPAN_CALL)
-            bucket->root_ns += pieces.ns;
-        else if (span->kind == SPAN_WAIT)
-            bucket->waiting_ns += pieces.ns;
-        else if (span->kind == SPAN_GAP)
-            bucket->gap_ns += pieces.ns;
-        else
-            bucket->labelled_ns += pieces.ns;
-    }
-}
-
-void lanes_add(struct lanes *lanes, const struct profile_span *span)
-{
-    uint32_t lane = lanes->lane_of[span->thread];
-    bool needs_path = span->kind == SPAN_CALL || span->kind == SPAN_WAIT;
-    if (lane == PROFILE_NONE || (needs_path && span->path == PROFILE_NONE))
-        return;
-    if (span->kind != SPAN_CALL) {
-        add_activity(lanes, lane, span);
-        return;
-    }
-    if (PATH_AT(lanes->profile, span->path)->depth == 0) {
-        lanes->lanes[lane].has_roots = true;
-        add_activity(lanes, lane, span);
-    }
-    uint64_t ns = span->end_ns - span->start_ns;
-    if (ns < lanes->dropped_ns || lanes->lanes[lane].thread == PROFILE_NONE)
-        return;
-    lanes->calls[lanes->call_count++] = (struct drawn_call){lane,
-                                                            span->path,
-                                                            span->start_ns,
-                                                            ns,
-                                                            span_switched_out_ns(span),
-                                                            !span->has_start || !span->has_end};
-    if (lanes->call_count == 2 * MAX_DRAWN_CALLS)
-        keep_longest(lanes, MAX_DRAWN_CALLS);
+    uint32_t process = lanes->grid->report->profile->threads[thread].process;
+    return net_time_of_thread(&lanes->grid->timings[process], totals);
 }
 
 /* The percentage is rounded up, so that even the shortest activity is visible. */
-static void put_percent(struct page_data *data, const struct lanes *lanes, uint64_t ns)
+static uint8_t percent_of(uint64_t ns, uint64_t width_ns)
 {
-    uint64_t width_ns = lanes->buckets->width_ns;
-    data_integer(data, NULL, (uint64_t)(((__uint128_t)ns * 100 + width_ns - 1) / width_ns));
+    return ns < width_ns ? (uint8_t)(((__uint128_t)ns * 100 + width_ns - 1) / width_ns) : 100;
 }
 
-static void put_activity(struct page_data *data, const struct lanes *lanes, size_t lane)
+static bool end_step(struct lanes *lanes, size_t thread)
 {
-    data_open(data, "activity", "[");
-    for (size_t i = 0; i < lanes->buckets->count; i++) {
-        const struct lane_bucket *bucket = &lanes->activity[lane * lanes->buckets->count + i];
-        uint64_t ns = lanes->lanes[lane].has_roots ? bucket->root_ns : bucket->labelled_ns;
-        put_percent(data, lanes, ns > bucket->waiting_ns ? ns - bucket->waiting_ns : 0);
-        put_percent(data, lanes, bucket->waiting_ns);
-        put_percent(data, lanes, bucket->gap_ns);
+    struct lane *lane = &lanes->lanes[thread];
+    struct times times = times_on(lanes, thread, &lane->latest);
+    uint64_t width_ns = lanes->grid->steps.width_ns;
+    replay_totals_add(&lane->totals, &lane->latest);
+    lane->latest = (struct replay_totals){0};
+    struct stretch stretch = {
+        (uint16_t)lane->step,
+        (uint16_t)(lane->step + 1),
+        {percent_of(times.net_ns - times.waiting_ns, width_ns),
+         percent_of(times.waiting_ns, width_ns),
+         (uint8_t)(100 - percent_of(less(width_ns, times.raw_ns - times.net_ns), width_ns))}};
+    return !times.raw_ns || add_stretch(&lane->stretches, stretch);
+}
+
+bool lanes_add_slice(struct lanes *lanes, const struct slice *slice)
+{
+    if (slice->thread == PROFILE_NONE)
+        return true;
+    struct lane *lane = &lanes->lanes[slice->thread];
+    if (slice->step > lane->step) {
+        if (!end_step(lanes, slice->thread))
+            return false;
+        lane->step = slice->step;
+    }
+    for (const struct slice_part *part = slice->parts; part < slice->parts + slice->count; part++) {
+        const struct slice_node *node = slice_node_at(&lanes->grid->nodes, part->node);
+        bool is_outermost = !slice_node_at(&lanes->grid->nodes, node->parent)->is_charged;
+        if (node->is_charged)
+            replay_totals_add(&lane->latest,
+                              &(struct replay_totals){
+                                  .calls = part->calls,
+                                  .untimed_calls = node->is_timed ? 0 : part->calls,
+                                  .outermost_timed_calls = is_outermost ? part->calls : 0,
+                                  .spared_shares = part->spared_shares,
+                                  .ticks = part->ticks,
+                                  .stall_ticks = part->stall_ticks,
+                                  .wait_ticks = part->wait_ticks,
+                                  .wait_parts = part->wait_parts,
+                              });
+    }
+    return true;
+}
+
+bool lanes_add_gap(struct lanes *lanes, const struct profile_span *gap)
+{
+    const struct steps *steps = &lanes->grid->steps;
+    return add_stretch(&lanes->lanes[gap->thread].gaps,
+                       (struct stretch){.first = (uint16_t)step_at(steps, gap->start_ns),
+                                        .end = (uint16_t)(step_at(steps, gap->end_ns) + 1)});
+}
+
+/* Writes each `group` of stretches as one, with their mean percentages. */
+static void put_stretches(struct page_data *data, const char *key, const struct buffer *list,
+                          size_t group)
+{
+    const struct stretch *stretches = (const void *)list->data;
+    size_t count = list->bytes / sizeof *stretches;
+    data_open(data, key, "[");
+    for (size_t first = 0, end; first < count; first = end) {
+        end = first + group < count ? first + group : count;
+        uint64_t steps = less(stretches[end - 1].end, stretches[first].first + 1u) + 1;
+        data_integer(data, NULL, stretches[first].first);
+        data_integer(data, NULL, steps);
+        for (size_t kind = 0; kind < ACTIVITIES; kind++) {
+            uint64_t sum = 0;
+            for (size_t i = first; i < end; i++)
+                sum += stretches[i].percent[kind] * less(stretches[i].end, stretches[i].first);
+            data_integer(data, NULL, (sum + steps - 1) / steps);
+        }
     }
     data_close(data, "]");
 }
 
-static void put_name(struct page_data *data, const struct profile *profile, uint32_t thread)
+static void put_lane(struct page_data *data, const struct lane *lane, const struct row *row,
+                     size_t most_stretches)
 {
     struct buffer name = {0};
-    if (thread != PROFILE_NONE)
-        put_thread_label(profile, thread, &name);
-    data_text(data, "name", thread == PROFILE_NONE ? NULL : terminated(&name));
-    data->json.failed |= name.failed;
-    buffer_deinit(&name);
+    put_thread_label(data->report->profile, row->subject, &name);
+    size_t group = lane->stretches.bytes / sizeof(struct stretch) / (most_stretches + 1) + 1;
+    data_open(data, NULL, "{");
+    data_integer(data, "thread", row->subject);
+    data_built_text(data, "name", &name);
+    data_row(data, "row", row);
+    data_flag(data, "isCoarse", group > 1);
+    put_stretches(data, "activity", &lane->stretches, group);
+    put_stretches(data, "gaps", &lane->gaps, 1);
+    data_close(data, "}");
 }
 
-static int compare_starts(const void *left, const void *right)
+/* The totals of threads stay as they were recorded when --focus or --exclude leaves time out. */
+static bool paths_lack_time(const struct report *report)
 {
-    const struct drawn_call *a = left, *b = right;
-    if (a->lane != b->lane)
-        return a->lane < b->lane ? -1 : 1;
-    if (a->start_ns != b->start_ns)
-        return a->start_ns < b->start_ns ? -1 : 1;
-    return (a->path > b->path) - (a->path < b->path);
+    uint64_t raw_ns = 0;
+    for (size_t i = 0; i < report->profile->process_count; i++)
+        raw_ns += report->profile->processes[i].totals.raw_ns;
+    return raw_ns != report->total.exclusive.raw_ns;
 }
 
-void put_lanes(struct page_data *data, struct lanes *lanes, size_t call_limit)
+/* Fills in the weight of each row of --by-thread. Returns how many stretches the lanes have. */
+static size_t weigh_rows(struct page_data *data, struct lanes *lanes, struct report *threads,
+                         double *weights)
 {
-    keep_longest(lanes, call_limit);
-    qsort(lanes->calls, lanes->call_count, sizeof *lanes->calls, compare_starts);
-    const struct drawn_call *call = lanes->calls, *end = call + lanes->call_count;
-    data_integer(data, "shortestCall", lanes->dropped_ns);
-    data_open(data, "lanes", "[");
-    for (size_t i = 0; i < lanes->count; i++) {
-        const struct lane *lane = &lanes->lanes[i];
-        data_open(data, NULL, "{");
-        put_name(data, lanes->profile, lane->thread);
-        data_integer(data, "threads", lane->threads);
-        data_flag(data, "isWaiting", lane->is_waiting);
-        data_open(data, "cost", "[");
-        data_cost(data, lane->calls, &lane->times, (struct untimed_bound){0});
-        data_close(data, "]");
-        put_activity(data, lanes, i);
-        data_open(data, "calls", "[");
-        for (uint64_t previous_ns = 0; call < end && call->lane == i; call++) {
-            const struct profile_path *path = PATH_AT(lanes->profile, call->path);
-            data_function(data, NULL, path->function);
-            data_integer(data, NULL, path->depth);
-            data_integer(data, NULL, call->start_ns - previous_ns);
-            data_integer(data, NULL, call->ns);
-            data_integer(data, NULL, call->switched_out_ns);
-            data_integer(data, NULL, call->is_cut);
-            previous_ns = call->start_ns;
+    bool is_narrowed = paths_lack_time(data->report);
+    size_t stretches = 0;
+    for (size_t i = 0; i < threads->row_count; i++) {
+        struct row *row = &threads->rows[i];
+        const struct lane *lane = &lanes->lanes[row->subject];
+        data->json.failed |= !end_step(lanes, row->subject);
+        if (is_narrowed) {
+            row->inclusive = row->exclusive = times_on(lanes, row->subject, &lane->totals);
+            row->open &= row->inclusive.raw_ns > 0;
         }
-        data_close(data, "]}");
+        stretches += lane->stretches.bytes / sizeof(struct stretch);
+        weights[i] = row->inclusive.raw_ns ? weight_of(data->report, &row->inclusive) : NEVER_KEPT;
+    }
+    return stretches;
+}
+
+void put_lanes(struct page_data *data, struct lanes *lanes, size_t limit, size_t stretch_limit)
+{
+    struct report threads;
+    bool is_made = data_report(data, &threads, &VIEW_BY_THREAD);
+    size_t count = threads.row_count, pruned = 0;
+    double *weights = is_made ? data_allocate(data, count, sizeof *weights) : NULL;
+    size_t most = weights && weigh_rows(data, lanes, &threads, weights) > stretch_limit
+                      ? stretch_limit / (count < limit ? count : limit)
+                      : stretch_limit;
+    bool *kept = weights ? keep_heaviest(weights, count, limit) : NULL;
+    data->json.failed |= !kept;
+    data_open(data, "lanes", "[");
+    for (size_t i = 0; kept && i < count; i++) {
+        pruned += !kept[i] && weights[i] != NEVER_KEPT;
+        if (kept[i])
+            put_lane(data, &lanes->lanes[threads.rows[i].subject], &threads.rows[i], most);
     }
     data_close(data, "]");
+    data_integer(data, "prunedLanes", pruned);
+    free(kept);
+    free(weights);
+    report_deinit(&threads);
 }

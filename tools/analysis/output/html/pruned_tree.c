@@ -4,7 +4,6 @@
 
 #include "tools/analysis/output/html/pruning.h"
 #include "tools/analysis/report/grouping.h"
-#include "tools/analysis/report/ranges.h"
 
 static bool *keep_paths(const struct report *report, size_t limit)
 {
@@ -21,76 +20,71 @@ static bool *keep_paths(const struct report *report, size_t limit)
     return kept;
 }
 
-static uint32_t place_path(struct pruned_tree *tree, const struct profile_path *path, bool kept)
+/* A kept path, or the root, which stands for the whole profile. */
+struct kept_path {
+    uint32_t parent, path;
+    uint32_t pruned_paths;
+    struct row pruned; /* the sum of the paths that were pruned below it */
+};
+
+static void put_node(struct page_data *data, size_t back, const struct row *row,
+                     uint32_t pruned_paths)
 {
-    uint32_t above = path->parent == PROFILE_NONE ? 0 : tree->slots[path->parent];
-    uint32_t parent = above / SHARES;
-    if (!kept || above % SHARES == SHARE_PRUNED) {
-        tree->nodes[parent].pruned_paths++;
-        return parent * SHARES + SHARE_PRUNED;
-    }
-    tree->nodes[tree->count] = (struct kept_path){.parent = parent, .function = path->function};
-    return (uint32_t)tree->count++ * SHARES + SHARE_OWN;
+    data_integer(data, NULL, back);
+    data_function(data, NULL, row->function);
+    data_integer(data, NULL, pruned_paths);
+    data_row_items(data, row);
 }
 
-bool pruned_tree_init(struct pruned_tree *tree, const struct report *report, size_t limit)
+static void put_nodes(struct page_data *data, const struct kept_path *nodes, size_t count)
 {
-    const struct profile *profile = report->profile;
-    *tree = (struct pruned_tree){
-        .nodes = calloc((limit < report->row_count ? limit : report->row_count) + 1,
-                        sizeof *tree->nodes),
-        .slots = calloc(profile->path_count + 1, sizeof *tree->slots),
-    };
-    bool *kept = tree->nodes && tree->slots ? keep_paths(report, limit) : NULL;
-    if (!kept)
-        return false;
-    tree->nodes[tree->count++] =
-        (struct kept_path){PROFILE_NONE, .function = PROFILE_NONE, .path = PROFILE_NONE};
-    for (size_t i = 0; i < profile->path_count; i++) {
+    const struct profile *profile = data->report->profile;
+    data_open(data, "tree", "[");
+    for (size_t i = 1; i < count; i++) {
+        const struct profile_path *path = PATH_AT(profile, nodes[i].path);
+        struct row row = {.function = path->function, .sampled = profile->is_sampled};
+        row_add_path(&row, profile, path, true);
+        put_node(data, i - nodes[i].parent, &row, 0);
+    }
+    for (size_t i = 0, written = count; i < count; i++)
+        if (nodes[i].pruned_paths)
+            put_node(data, written++ - i, &nodes[i].pruned, nodes[i].pruned_paths);
+    data_close(data, "]");
+}
+
+/* `node_of` gets for each path its own node, or that of its nearest kept caller. */
+static size_t place_paths(const struct profile *profile, const bool *kept, struct kept_path *nodes,
+                          uint32_t *node_of)
+{
+    struct row nothing = {.function = PROFILE_NONE, .sampled = profile->is_sampled};
+    size_t count = 0;
+    nodes[count++] = (struct kept_path){PROFILE_NONE, PROFILE_NONE, 0, nothing};
+    for (uint32_t i = 0; i < profile->path_count; i++) {
         const struct profile_path *path = PATH_AT(profile, i);
-        uint32_t slot = tree->slots[i] = place_path(tree, path, kept[i]);
-        struct kept_path *node = &tree->nodes[slot / SHARES];
-        if (slot % SHARES == SHARE_OWN)
-            node->path = (uint32_t)i;
-        node->calls[slot % SHARES] += path->calls;
-        struct times exclusive = path->exclusive;
-        times_add(&node->exclusive[slot % SHARES], &exclusive);
+        uint32_t parent = node_of[i] = path->parent == PROFILE_NONE ? 0 : node_of[path->parent];
+        bool is_below_kept = nodes[parent].path == path->parent;
+        if (kept[i] && is_below_kept) {
+            node_of[i] = (uint32_t)count;
+            nodes[count++] = (struct kept_path){parent, i, 0, nothing};
+        } else {
+            nodes[parent].pruned_paths++;
+            row_add_path(&nodes[parent].pruned, profile, path, is_below_kept);
+        }
     }
-    free(kept);
-    return true;
-}
-
-void pruned_tree_deinit(struct pruned_tree *tree)
-{
-    free(tree->nodes);
-    free(tree->slots);
-    *tree = (struct pruned_tree){0};
+    return count;
 }
 
 void put_pruned_tree(struct page_data *data, size_t limit)
 {
-    const struct profile *profile = data->report->profile;
-    struct pruned_tree tree;
-    data->json.failed |= !pruned_tree_init(&tree, data->report, limit);
-    data_open(data, "tree", "[");
-    for (size_t i = 0; i < tree.count; i++) {
-        const struct kept_path *node = &tree.nodes[i];
-        data_integer(data, NULL, i ? i - node->parent : 0);
-        data_function(data, NULL, node->function);
-        data_integer(data, NULL, node->pruned_paths);
-        struct row row = {.inclusive = data->report->total.inclusive};
-        if (node->path != PROFILE_NONE) {
-            row = (struct row){0};
-            row_add_path(&row, profile, PATH_AT(profile, node->path), true);
-        }
-        data_cost(data, node->calls[SHARE_OWN], &node->exclusive[SHARE_OWN],
-                  row.untimed[TIME_EXCLUSIVE]);
-        data_cost(data, node->calls[SHARE_PRUNED], &node->exclusive[SHARE_PRUNED],
-                  (struct untimed_bound){0});
-        data_margins(data, &row.inclusive, row.untimed[TIME_INCLUSIVE]);
-        data_integer(data, NULL, row.untimed_calls);
-        data_integer(data, NULL, row_holds_untimed_callees(&row));
-    }
-    data_close(data, "]");
-    pruned_tree_deinit(&tree);
+    const struct report *report = data->report;
+    size_t most = limit < report->row_count ? limit : report->row_count;
+    struct kept_path *nodes = data_allocate(data, most, sizeof *nodes);
+    uint32_t *node_of = data_allocate(data, report->profile->path_count, sizeof *node_of);
+    bool *kept = nodes && node_of ? keep_paths(report, limit) : NULL;
+    data->json.failed |= !kept;
+    if (kept)
+        put_nodes(data, nodes, place_paths(report->profile, kept, nodes, node_of));
+    free(kept);
+    free(node_of);
+    free(nodes);
 }

@@ -21,13 +21,18 @@ static int compare_falling(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
+void sort_heaviest_first(double *weights, size_t count)
+{
+    qsort(weights, count, sizeof *weights, compare_falling);
+}
+
 bool *keep_heaviest(const double *weights, size_t count, size_t limit)
 {
     double *sorted = calloc(count + 1, sizeof *sorted);
     bool *kept = sorted ? calloc(count + 1, sizeof *kept) : NULL;
     if (kept && count && limit) {
         memcpy(sorted, weights, count * sizeof *sorted);
-        qsort(sorted, count, sizeof *sorted, compare_falling);
+        sort_heaviest_first(sorted, count);
         size_t last = (limit < count ? limit : count) - 1, ties = 0;
         while (ties <= last && sorted[last - ties] == sorted[last])
             ties++;

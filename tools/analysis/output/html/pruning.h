@@ -11,6 +11,8 @@
  * switch between the two, and what matters in either must be kept. */
 double weight_of(const struct report *report, const struct times *times);
 
+void sort_heaviest_first(double *weights, size_t count);
+
 /* Returns an array that tells for each weight whether it is among the `limit` greatest. The earlier
  * weight wins a tie, so if a tree lists parents first, every kept node keeps its parent. The caller
  * frees the array. Returns NULL without memory. */

@@ -1,24 +1,22 @@
 /* The types of the data that the C code in this folder writes, and of the page's own objects. Times
- * are in nanoseconds. In a list of numbers, a "cost" is eight of them: calls, raw time, net time,
- * waiting time, the part of that which is known to be preemption, and three "margins". Those say
- * how far the range reaches below and above the net running time, and how much further above with
- * waiting. */
+ * are in nanoseconds. In a list of numbers, a "row" is what data_row_items writes and row.js
+ * reads. */
 
 interface PageData {
     /**
-     * For each node: how many nodes back its parent is, its function, its number of pruned paths,
-     * its own cost, the cost of its pruned paths, its inclusive margins, its untimed calls, and 1 if
-     * it holds the time of untimed callees.
+     * For each node below the root: how many nodes back its parent is, its function, how many pruned
+     * paths it stands for, and its row.
      */
     tree: number[];
-    /** For each edge: the caller or -1, the callee, and the two costs of an Edge. */
+    /** For each edge: the caller or -1, the callee, and the rows of --callers and of --callees. */
     edges: number[];
-    prunedEdges: number;
     functions: FunctionData[];
-    prunedFunctions: {count: number; cost: number[]};
+    total: number[];
+    prunedFunctions: {count: number; row: number[]};
     timeline?: TimelineData;
     noTimeline?: string;
     difference?: DifferenceData;
+    lines?: {pruned: number; rows: LineData[]};
     overview: OverviewData;
 }
 
@@ -29,7 +27,8 @@ interface OverviewData {
     threadCount: number;
     pathCount: number;
     startMs: number;
-    elapsed: number;
+    from: number;
+    to: number;
     ended: string;
     complete: boolean;
     hasClock: boolean;
@@ -37,6 +36,22 @@ interface OverviewData {
     isSampled: boolean;
     raw: boolean;
     running: boolean;
+    hasFolded: boolean;
+    omitsSource: boolean;
+    hasValues: boolean;
+    /** The name of the row of time outside traced functions, if a window may have that row. */
+    outside: string | null;
+    noCaller: string;
+    /** The options that left events or functions out, apart from the window. */
+    narrowing: [option: string, value: string][];
+    hasWindow: boolean;
+    tinyNs: number;
+    lifetime: number;
+    sampleNs: number;
+    recorded: number;
+    untimed: [ns: number, running: number];
+    /** The meaning of each mark, by its bit. */
+    legends: string[];
     warnings: string[];
 }
 
@@ -47,33 +62,33 @@ interface FunctionData {
     module: string | null;
     file: string | null;
     line: number;
-    totals?: FunctionMarks & {exclusive: number[]; inclusive: number[]};
+    isZone?: boolean;
+    isLibrary?: boolean;
+    /** What a row such as "(more paths)" stands for. */
+    note?: string;
+    row?: number[];
+    prunedCallers?: number;
+    prunedCallees?: number;
     latency?: LatencyData;
-    source?: {state: SourceState; cut: boolean; lines: string[]};
+    slowest?: [byDuration: CallsData, byRunning: CallsData];
+    source?: {state: SourceState; cut: boolean; hasEnd: boolean; lines: string[]};
+}
+
+/** A row of --by-line. */
+interface LineData {
+    fn: number;
+    /** null for the part of the function's time whose lines are unknown. */
+    file: string | null;
+    line: number;
+    isInOwnFile: boolean;
+    row: number[];
 }
 
 type SourceState = 'unreadable' | 'verified' | 'changed' | 'older' | 'newer';
 
-interface Marks {
-    untimed: number;
-    /** Its exclusive time includes that of untimed callees. */
-    holdsUntimed: boolean;
-    open?: boolean;
-    lowerBound?: boolean;
-}
-
-interface FunctionMarks extends Marks {
-    /** The upper margin of the inclusive time of the calls that were timed. */
-    timedAbove: number;
-}
-
 interface LatencyData {
-    min: number;
-    p50: number;
-    p90: number;
-    p99: number;
-    p999: number;
-    max: number;
+    percentiles: Record<string, number>;
+    withoutDuration: number;
     /** For each bar: the shortest duration that belongs to it, and its number of calls. */
     bars: number[];
 }
@@ -81,75 +96,127 @@ interface LatencyData {
 interface TimelineData {
     from: number;
     step: number;
-    hasFibers: boolean;
-    misplaced: number;
-    /** For each node: how many nodes back its parent is, and its function. */
-    nodes: number[];
+    sharesPerCall: number;
     /**
-     * For each slot that a bucket uses: its distance from the previous used slot, and its cost. A
-     * node has two slots: first its own, and then that of its pruned paths.
+     * For each node of slices.h: how many nodes back its parent is, or 0 for a process; its
+     * function; and 1 if it is timed.
      */
-    buckets: number[][];
-    shortestCall: number;
+    nodes: number[];
+    clocks: ClockData[];
+    /**
+     * For each step of a process: the step, its node, its calls, and their mean inner, outer and
+     * untimed cost and the uncertainty of that, in ticks.
+     */
+    costs: number[];
+    /** For each node that a step uses: its distance from the previous one, and its slice_part. */
+    steps: number[][];
+    /** For each function with pruned paths: its id, and the steps that may have them. */
+    lacks: number[];
     lanes: LaneData[];
+    prunedLanes: number;
+    shortestCall: number;
+    calls: CallsData;
+}
+
+/** So many ticks take so many nanoseconds in the process whose node is `root`. */
+interface ClockData {
+    root: number;
+    ticks: number;
+    ns: number;
+    hits: number;
+    sampledCost: number;
 }
 
 interface LaneData {
-    /** null if several threads share the lane. */
-    name: string | null;
-    threads: number;
-    isWaiting: boolean;
-    cost: number[];
-    /** For each bucket, three percentages of its width: running, waiting, and not recorded. */
-    activity: number[];
+    thread: number;
+    name: string;
+    row: number[];
+    isCoarse: boolean;
     /**
-     * For each call: its function, its depth, its start since the previous call's start, its
-     * duration, the time that it was switched out, and 1 if it is cut.
+     * For each stretch: its first step, its number of steps, and the percentages of running, of
+     * waiting, and of the tracer's time.
      */
-    calls: number[];
+    activity: number[];
+    /** The stretches whose events were not recorded. */
+    gaps: number[];
 }
 
-interface DrawnCall {
-    fn: number;
-    depth: number;
-    start: number;
-    duration: number;
-    /** The duration without the time in which other fibers ran, as tables count it. */
-    inclusive: number;
-    /** The call's entry or exit is not among the events, so it lasted longer than shown. */
-    isCut: boolean;
+interface CallsData {
+    /**
+     * For each call: its thread, function and depth; its start since the previous call's start; its
+     * duration; how long it was switched out, was idle and was stalled; and 1 if it is cut.
+     */
+    numbers: number[];
+    /** What else is known about some calls. */
+    notes: [call: number, term: string, text: string][];
 }
 
+/** The texts are the cells of the command line's table. */
 type Change = [
     base: number | null,
     now: number | null,
-    verdict: string,
-    baseLow: number | null,
-    baseHigh: number | null,
-    nowLow: number | null,
-    nowHigh: number | null,
+    isReal: boolean,
+    baseText: string,
+    nowText: string,
+    changeText: string,
+    percent: string,
+    noise: string,
 ];
 
-interface Changes {
+interface ChangedRow {
+    /** In the data this is -1 for a row that has vanished, which has a label and a place instead. */
+    fn: number;
+    label?: string;
+    module?: string | null;
+    file?: string | null;
+    line?: number;
+    depth: number;
+    status: string;
     calls: Change;
     exclusive: Change;
     inclusive: Change;
 }
 
-interface ChangedRow extends Changes {
-    /** -1 for a function that has vanished, which has a label instead. */
-    fn: number;
-    label?: string;
-    depth: number;
-    match: string;
-}
-
-interface DifferenceData extends Changes {
+interface DifferenceData {
     base: string;
-    baseRuns: number;
-    newRuns: number;
+    /** The sentences above and below the command line's table. */
+    totals: string;
+    counts: string;
+    hasNoise: boolean;
+    shortfalls: string[];
     paths: {pruned: number; rows: ChangedRow[]};
     functions: {pruned: number; rows: ChangedRow[]};
+}
+
+/** A struct times, with the most that untimed calls may add to it. */
+interface Times {
+    raw: number;
+    net: number;
+    waiting: number;
+    blocked: number;
+    preempted: number;
+    below: number;
+    above: number;
+    untimed: number;
+    untimedRunning: number;
+    /** The most by which pruning may have changed the net time. */
+    roughness: number;
+}
+
+type Which = 'exclusive' | 'inclusive';
+
+interface Row extends Record<Which, Times> {
+    calls: number;
+    untimedCalls: number;
+    recursiveCalls: number;
+    /** The most that untimed callees may have taken of the exclusive time. */
+    untimedCallees: number;
+    open: boolean;
+    lowerBound: boolean;
+    leadsBack: boolean;
+    sampled: boolean;
+    /** Some of its paths were pruned, so all its figures are too low. */
+    isPartial: boolean;
 }
 
 /** A time as it was measured, and the range in which the untraced program's time lies. */
@@ -159,96 +226,172 @@ interface Bounds {
     high: number;
 }
 
-interface Cost {
-    calls: number;
-    raw: number;
-    net: number;
-    waiting: number;
-    preempted: number;
-    below: number;
-    above: number;
-    aboveWaiting: number;
+interface Figure {
+    /** With the signs of its marks. */
+    text: string;
+    marks: number;
+    /** The value to sort by. */
+    rank: number;
+    exact?: string;
 }
 
-/** A node of a call tree, in either direction. */
+type Facts = [term: string | Node, value: string | Node][];
+
+/** The mean costs of a process's hooks in a range, in ticks. */
+interface Timing extends ClockData {
+    calls: number;
+    inner: number;
+    outer: number;
+    untimed: number;
+    uncertainty: number;
+}
+
+/** A node's sums in ticks, as in net_time.h's struct subtree, and the times made from them. */
+interface Counts extends Record<Which, Times> {
+    ticks: number;
+    stall: number;
+    wait: number;
+    blocked: number;
+    preempted: number;
+    /** In calls. */
+    spared: number;
+    calls: number;
+    timedCallees: number;
+    untimedCallees: number;
+    carried: number;
+    allTimed: number;
+    allUntimed: number;
+    allSpared: number;
+}
+
+interface Call {
+    thread: number;
+    fn: number;
+    depth: number;
+    start: number;
+    end: number;
+    /** Without the time in which other fibers ran, as tables count it. */
+    duration: number;
+    running: number;
+    waiting: number;
+    stall: number;
+    isCut: boolean;
+    notes: [string, string][];
+}
+
+interface Track {
+    name: string;
+    row: Row;
+    lanes: LaneData[];
+    calls: Call[];
+    /** Only a group has threads. `inner` are the tracks that it shows when it is open. */
+    threads?: Track[];
+    inner?: Track[];
+    isOpen?: boolean;
+    standsOut?: boolean;
+    activity?: Float32Array;
+}
+
+interface Place {
+    children?: Map<number, Place>;
+    isUnfolded?: boolean;
+}
+
+/** A node of a call tree, in any direction. */
 interface Frame {
-    marks?: Marks;
     fn: number;
     label: string;
     parent: Frame | null;
     depth: number;
-    /** In both costs, `calls` is the number of calls of this frame alone. */
-    exclusive: Cost;
-    inclusive: Cost;
+    place: Place;
+    row: Row;
     children: Frame[];
     /** Fills in the children, which a bottom-up tree makes only on demand. */
     grow?: () => void;
+    /** In a frame of pruned paths: the untimed calls whose time is its own, and not its caller's. */
+    deepUntimedCalls?: number;
     changed?: ChangedRow;
 }
 
 interface FunctionRow {
     fn: number;
     label: string;
-    exclusive: Cost;
-    inclusive: Cost;
-    marks?: FunctionMarks;
+    row: Row;
 }
 
-interface Edge {
-    caller: number;
-    callee: number;
-    /** These times are counted as in --callers and --callees, so they add up under recursion. */
-    asCaller: Cost;
-    asCallee: Cost;
-}
+type Side = 'caller' | 'callee';
 
-/** The figures of the whole run, or of a range of it. */
+/** The rows of the whole run, or of a range of it. */
 interface Scope {
     topDown: Frame;
     bottomUp?: Frame;
-    total: Cost;
-    /** The time of pruned paths. */
-    pruned: Cost;
+    total: Row;
     rows: FunctionRow[];
-    edges: Edge[];
+    /** The sum of the tree's pruned paths. */
+    pruned: Row | null;
+    /** The functions whose rows lack pruned paths. */
+    lacking: Set<number>;
+    /** The net time of all processes, and the most that all untimed calls may have taken. */
+    recorded: number;
+    untimed: number;
+    untimedRunning: number;
 }
 
-type Direction = 'down' | 'up' | 'difference';
+type Direction = 'down' | 'up' | 'difference' | 'bytes';
 
-interface State {
+/** A stretch of the timeline: its first step, and the step after its last. */
+type Steps = [number, number];
+
+interface Switches {
     raw: boolean;
     running: boolean;
+}
+
+interface State extends Switches {
     direction: Direction;
     widths: 'now' | 'base';
     table: 'functions' | 'tree' | 'changes';
     search: string;
     selected: number;
-    /** The selected range: its first bucket, and the bucket after its last. */
-    range: [number, number] | null;
+    /** The frame and the call that the user last picked. They may be of another function. */
+    frame: Frame | null;
+    call: Call | null;
+    range: Steps | null;
     dark: boolean;
 }
 
-interface Column<Row> {
+interface Column<Item> {
     title: string;
-    kind: 'name' | 'time' | 'count' | 'share';
-    cell: (row: Row) => string | Node;
+    kind: 'name' | 'time' | 'count' | 'share' | 'bar';
+    /** The columns that are needed least give way first. */
+    need: number;
+    cell: (item: Item) => string | Node;
     /** Gives the value to sort by. A column without it cannot be sorted. */
-    key?: (row: Row) => number | string;
-    /** The column is hidden in a narrow window. */
-    optional?: boolean;
+    key?: (item: Item) => number | string;
 }
 
-/**
- * A box is what d3-flame-graph draws. A box without a frame stands for the frames that got no box
- * of their own.
- */
+/** What the flame graph shows. Where it is given several frames, none contains another. */
+interface Graph {
+    root(): Frame;
+    widthOf(frame: Frame): number;
+    colorOf(frame: Frame): string;
+    /** The part of a frame's width that it has at least, from 0 to 1. */
+    surePartOf?(frame: Frame): number;
+    figureOf(frames: Frame[]): string | Node;
+    shareOf(frames: Frame[]): string;
+    factsOf(frames: Frame[]): Facts;
+    note(): string;
+    emptyText: string;
+}
+
+/** A box is what d3-flame-graph draws. A merged one stands for frames without a box of their own. */
 interface Box {
     name: string;
     value: number;
     children: Box[];
-    frame: Frame | null;
+    frames: Frame[];
+    isMerged: boolean;
     parent: Box | null;
-    others?: Frame[];
     element?: SVGGElement;
 }
 

@@ -145,7 +145,7 @@ static void put_ranking(struct output *output, struct report *report)
     markdown_end_table(output, report);
     for (unsigned mark = 1; mark <= marks; mark *= 2) {
         if (marks & mark) {
-            append_format(&text, "Mark: %s.", mark_legend(mark));
+            append_format(&text, "Mark: %s.", mark_legend(report, mark));
             markdown_put_paragraph(output, &text);
         }
     }

@@ -82,18 +82,26 @@ unsigned stand_in_bit(const struct report *report, uint32_t function)
            (FUNCTION_MISSING | FUNCTION_OVERFLOW | FUNCTION_OUTSIDE);
 }
 
+const char *stand_in_note(unsigned bit)
+{
+    switch (bit) {
+    case FUNCTION_MISSING:
+        return MISSING_FRAMES_NAME
+            ": callers that a sample could not reach, or entered before the hooks were armed";
+    case FUNCTION_OVERFLOW:
+        return OVERFLOW_NAME ": all the paths there that a summary had no room for";
+    case FUNCTION_OUTSIDE:
+        return OUTSIDE_NAME ": threads ran with no traced call open; see --by-thread";
+    default:
+        return NULL;
+    }
+}
+
 void table_explain_stand_ins(struct output *output, unsigned bits)
 {
-    if (bits & FUNCTION_MISSING)
-        table_put_note(
-            output, MISSING_FRAMES_NAME
-            ": callers that a sample could not reach, or entered before the hooks were armed");
-    if (bits & FUNCTION_OVERFLOW)
-        table_put_note(output,
-                       OVERFLOW_NAME ": all the paths there that a summary had no room for");
-    if (bits & FUNCTION_OUTSIDE)
-        table_put_note(output,
-                       OUTSIDE_NAME ": threads ran with no traced call open; see --by-thread");
+    for (unsigned bit = 1; bit <= bits; bit <<= 1)
+        if (bits & bit)
+            table_put_note(output, stand_in_note(bit));
 }
 
 void table_put_omissions(const struct report *report, struct output *output, const char *prefix)

@@ -42,6 +42,9 @@ void table_put_named(struct report *report, struct buffer *out);
 unsigned stand_in_bit(const struct report *report, uint32_t function);
 void table_explain_stand_ins(struct output *output, unsigned bits);
 
+/* Returns the explanation of one such bit, or NULL for 0. */
+const char *stand_in_note(unsigned bit);
+
 /* Says how many rows the table leaves out, and how to see them. Writes nothing if it has all
  * rows. */
 void table_put_omissions(const struct report *report, struct output *output, const char *prefix);

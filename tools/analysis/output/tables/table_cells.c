@@ -200,11 +200,13 @@ struct cell cell_of(const struct report *report, const struct row *row, enum col
     }
 }
 
-const char *mark_legend(unsigned mark)
+const char *mark_legend(const struct report *report, unsigned mark)
 {
     switch (mark) {
     case MARK_RANGE:
-        return "1-9 the untraced time lies in this range";
+        return report->total.sampled
+                   ? "1-9 few samples: the time lies in this range, 19 times in 20"
+                   : "1-9 the untraced time lies in this range";
     case MARK_UNTIMED_CALLEES:
         return "' with its untimed callees";
     case MARK_OPEN:

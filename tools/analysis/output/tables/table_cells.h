@@ -1,5 +1,5 @@
 /* The numeric columns of a ranking table, and the marks on a cell that warn of an inexact figure.
- * For table_ranking.c and markdown.c. */
+ * For table_ranking.c and markdown.c. The HTML page's figure.js has the same rules. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_CELLS_H
 #define TOOLS_ANALYSIS_OUTPUT_TABLES_TABLE_CELLS_H
 
@@ -31,6 +31,7 @@ enum {
     MARK_NO_DURATION = 16,
     MARK_RECURSIVE = 32,
     MARK_UNTIMED_CALLEES = 64,
+    MARK_LAST = MARK_UNTIMED_CALLEES,
 };
 
 /* The suffix hangs to the right of the column, so that the digits of all rows line up. */
@@ -61,6 +62,6 @@ struct number number_of_range(struct figure_range range);
 struct cell cell_of(const struct report *report, const struct row *row, enum column column);
 
 /* Returns the explanation of one MARK_ value. */
-const char *mark_legend(unsigned mark);
+const char *mark_legend(const struct report *report, unsigned mark);
 
 #endif

@@ -299,10 +299,7 @@ static void put_legend(struct output *output, const struct report *report, unsig
     struct buffer legend = {0};
     for (unsigned mark = 1; mark <= marks; mark <<= 1)
         if (marks & mark)
-            append_format(&legend, "%s%s", legend.bytes ? "   " : "",
-                          mark == MARK_RANGE && report->total.sampled
-                              ? "1-9 few samples: the time lies in this range, 19 times in 20"
-                              : mark_legend(mark));
+            append_format(&legend, "%s%s", legend.bytes ? "   " : "", mark_legend(report, mark));
     table_put_sentence(output, EMPHASIS_FAINT, &legend);
 }
 

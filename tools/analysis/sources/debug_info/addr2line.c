@@ -4,11 +4,15 @@
 #include <unistd.h>
 
 #include "core/base/cursor.h"
+#include "core/objects/module_file.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/sources/debug_info/child_program.h"
 #include "tools/analysis/sources/debug_info/line_readers.h"
 #include "tools/platform/system.h"
+
+/* A function is asked about at this many places, and then at each of its last bytes. */
+enum { PROBES = 32, LAST_BYTES = 8 };
 
 static struct span take_line(struct cursor *text)
 {
@@ -73,7 +77,7 @@ static enum source_status ask(const struct source_lookup *lookup, int input, int
 
 /* The addresses and the answers pass through temporary files. With pipes, each side could wait for
  * the other to read. */
-enum source_status addr2line_find(const struct source_lookup *lookup, uint64_t base)
+static enum source_status find_lines(const struct source_lookup *lookup, uint64_t base)
 {
     struct buffer addresses = {0};
     for (size_t i = 0; i < lookup->count; i++)
@@ -91,4 +95,47 @@ enum source_status addr2line_find(const struct source_lookup *lookup, uint64_t b
         close(output);
     buffer_deinit(&addresses);
     return status;
+}
+
+static void add_probes(struct buffer *probes, const struct symbol *function, uint32_t query)
+{
+    uint64_t stride = function->bytes / PROBES + 1;
+    for (uint64_t at = 0; at < function->bytes;
+         at += at + stride + LAST_BYTES < function->bytes ? stride : 1)
+        buffer_put(probes,
+                   &(struct source_query){.offset = function->offset + at, .function = query},
+                   sizeof(struct source_query));
+}
+
+/* These programs do not print the line table, so they are asked about places all over each
+ * function. The result may fall short of the function's end, but never lies beyond it. */
+static enum source_status find_last_lines(const struct source_lookup *lookup, uint64_t base)
+{
+    struct symbol_table symbols = {0};
+    struct buffer list = {0};
+    list.failed =
+        !module_file_read_symbols(&symbols, lookup->binary->image, (struct span){0}, NULL);
+    struct symbol function;
+    for (uint32_t i = 0; i < lookup->count; i++)
+        if (symbol_table_at(&symbols, lookup->queries[i].offset, &function, NULL))
+            add_probes(&list, &function, i);
+    struct source_lookup probes = *lookup;
+    probes.queries = (struct source_query *)(void *)list.data;
+    probes.count = list.bytes / sizeof *probes.queries;
+    enum source_status status = list.failed ? SOURCE_NO_MEMORY : find_lines(&probes, base);
+    for (size_t i = 0; status == SOURCE_OK && i < probes.count; i++) {
+        const struct source_query *probe = &probes.queries[i];
+        if (!source_lines_extend(&lookup->queries[probe->function], span_of_text(probe->file),
+                                 probe->line))
+            status = SOURCE_NO_MEMORY;
+    }
+    symbol_table_deinit(&symbols);
+    buffer_deinit(&list);
+    return status;
+}
+
+enum source_status addr2line_find(const struct source_lookup *lookup, uint64_t base)
+{
+    enum source_status status = find_lines(lookup, base);
+    return status == SOURCE_OK && lookup->wants_last_lines ? find_last_lines(lookup, base) : status;
 }

@@ -24,10 +24,22 @@ static void answer_from_line(void *context, const struct pdb_line *line)
     }
 }
 
+/* A PDB gives code that was inlined the line of its call, so every line is the function's own. */
+static void extend_by_line(void *context, const struct pdb_line *line)
+{
+    struct pass *pass = context;
+    const struct source_lookup *lookup = pass->lookup;
+    for (size_t i = source_lines_first_from(lookup->queries, lookup->count, line->function_start);
+         i < lookup->count && lookup->queries[i].offset == line->function_start; i++)
+        pass->failed |= !source_lines_extend(&lookup->queries[i], line->file, line->number);
+}
+
 enum source_status pdb_lines_find(const struct source_lookup *lookup)
 {
     struct pass pass = {lookup, calloc(lookup->count + 1, sizeof *pass.starts), false};
     bool is_whole = pass.starts && pdb_visit_lines(lookup->binary->image, answer_from_line, &pass);
+    if (is_whole && lookup->wants_last_lines)
+        is_whole = pdb_visit_lines(lookup->binary->image, extend_by_line, &pass);
     free(pass.starts);
     return is_whole && !pass.failed ? SOURCE_OK : SOURCE_NO_MEMORY;
 }

@@ -76,24 +76,50 @@ static void drop_dots(char *path)
     *out = '\0';
 }
 
+/* Returns the path with its slashes and dots tidied, or NULL without memory. */
+static const char *tidy(struct buffer *path, struct span file)
+{
+    buffer_put(path, file.data, file.bytes);
+    buffer_put(path, "", 1);
+    if (path->failed)
+        return NULL;
+    path_turn_slashes((char *)path->data, file.bytes);
+    drop_dots((char *)path->data);
+    return (const char *)path->data;
+}
+
+static uint32_t real_line(uint64_t line)
+{
+    bool is_real = line <= UINT32_MAX && line != HIDDEN_LINE && line != OTHER_HIDDEN_LINE;
+    return is_real ? (uint32_t)line : 0;
+}
+
 bool source_lines_answer(const struct source_lookup *lookup, size_t query, struct span file,
                          uint64_t line)
 {
     struct buffer path = {0};
-    buffer_put(&path, file.data, file.bytes);
-    buffer_put(&path, "", 1);
+    const char *text = tidy(&path, file);
     struct source_query *answer = &lookup->queries[query];
-    if (!path.failed) {
-        char *text = (char *)path.data;
-        path_turn_slashes(text, file.bytes);
-        drop_dots(text);
-        const char *earlier = query ? answer[-1].file : NULL;
+    const char *earlier = query ? answer[-1].file : NULL;
+    if (text)
         answer->file = earlier && strcmp(earlier, text) == 0
                            ? earlier
                            : profile_keep_text(lookup->profile, span_of_text(text));
-    }
-    bool is_real = line <= UINT32_MAX && line != HIDDEN_LINE && line != OTHER_HIDDEN_LINE;
-    answer->line = is_real ? (uint32_t)line : 0;
+    answer->line = real_line(line);
     buffer_deinit(&path);
     return answer->file != NULL;
+}
+
+/* A constructor starts with the initialisers of members, which may stand far below it. Its last
+ * code is its own. */
+bool source_lines_extend(struct source_query *query, struct span file, uint64_t line)
+{
+    if (!query->file || real_line(line) <= (query->is_constructor ? query->line : query->last_line))
+        return true;
+    struct buffer path = {0};
+    const char *text = tidy(&path, file);
+    if (text && strcmp(text, query->file) == 0)
+        query->last_line = real_line(line);
+    buffer_deinit(&path);
+    return text != NULL;
 }

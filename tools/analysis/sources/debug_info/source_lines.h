@@ -1,5 +1,5 @@
 /* Finds the source file and line of the functions at given offsets of one module, from DWARF or a
- * PDB. Only symbolizer.c and the readers in this folder call it. */
+ * PDB. Only sources/ and the readers in this folder call it. */
 #ifndef TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_SOURCE_LINES_H
 #define TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_SOURCE_LINES_H
 
@@ -11,6 +11,9 @@ struct source_query {
     uint32_t line;     /* 0 when unknown */
     const char *file;  /* NULL when unknown; kept by the profile */
     uint32_t scope;    /* the innermost, or 0 */
+    /* The last line of `file` that has code of the function, or 0. Only on request. */
+    uint32_t last_line;
+    bool is_constructor; /* set by the caller */
 };
 
 /* A function's machine code, or a copy of a function that was inlined into another scope. Scopes
@@ -30,6 +33,7 @@ struct source_lookup {
     /* If this is not NULL, the queries are about single instructions. Each gets the line of its
      * instruction, and a reader that knows about inlining appends their source_scope here. */
     struct buffer *scopes;
+    bool wants_last_lines;
 };
 
 enum source_status {
@@ -54,5 +58,10 @@ size_t source_lines_first_from(const struct source_query *queries, size_t count,
  * backslashes and dots are tidied here. Returns false without memory. */
 bool source_lines_answer(const struct source_lookup *lookup, size_t query, struct span file,
                          uint64_t line);
+
+/* Notes that the function of an answered query has code on a line, if that is in its own file.
+ * The lines must come in the order of their code.
+ * Returns false without memory. */
+bool source_lines_extend(struct source_query *query, struct span file, uint64_t line);
 
 #endif

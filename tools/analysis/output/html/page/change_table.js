@@ -1,95 +1,142 @@
-/* The table of functions under --diff, with the largest change first. */
-import {changedLabel, deltaOf, relativeText, sideText} from './difference.js';
+/* The table of functions under --diff. Until the user sorts it, it has the order of the command
+ * line's table, which leads with what really changed. */
+import {readChange, relativeText} from './difference.js';
 import {find, make, meter} from './dom.js';
-import {nameCell} from './function_table.js';
-import {countText, counted, durationText, signed} from './numbers.js';
-import {choose, searchTest, state, watch} from './state.js';
+import {functionNode} from './names.js';
+import {counted, typeset} from './numbers.js';
+import {labelOf} from './report.js';
+import {currentSearch} from './search.js';
+import {choose, state, watch} from './state.js';
 import {Table} from './table.js';
 
-/** @param {Change} change */
-function toneOf(change) {
-    return change[2] !== 'changed' ? 'steady' : deltaOf(change) > 0 ? 'worse' : 'better';
+/** @typedef {ReturnType<typeof readChange>} Reading */
+
+/**
+ * Makes a column of one part of a change. What is unknown sorts below all that is known.
+ * @param {[title: string, kind: Column<ChangedRow>['kind'], need: number]} look
+ * @param {'exclusive' | 'calls'} metric
+ * @param {(change: Reading, row: ChangedRow) => string} textOf
+ * @param {(change: Reading) => number | null} keyOf
+ * @returns {Column<ChangedRow>}
+ */
+function changeColumn([title, kind, need], metric, textOf, keyOf, isToned = false) {
+    return {
+        title,
+        kind,
+        need,
+        key: row => keyOf(readChange(row[metric])) ?? -Infinity,
+        cell(row) {
+            const change = readChange(row[metric]);
+            return make('span', isToned ? change.tone : '', textOf(change, row));
+        },
+    };
+}
+
+/** @param {Reading} change */
+function sizeOfChange({delta}) {
+    return delta === null ? null : Math.abs(delta);
 }
 
 /**
- * @param {ChangedRow[]} rows
+ * @param {DifferenceData} difference
  * @returns {Column<ChangedRow>[]}
  */
-function changeColumns(rows) {
-    const size = (/** @type {ChangedRow} */ row) => Math.abs(deltaOf(row.exclusive));
-    const largest = rows.reduce((most, row) => Math.max(most, size(row)), 0);
-    /**
-     * @param {string} title
-     * @param {0 | 1} side
-     * @returns {Column<ChangedRow>}
-     */
-    const sideColumn = (title, side) => ({
-        title,
-        kind: 'time',
-        optional: true,
-        key: row => row.exclusive[side] ?? -1,
-        cell: row => sideText(row.exclusive, side),
-    });
-    return [
+function changeColumns({functions: {rows}, hasNoise}) {
+    const size = (/** @type {ChangedRow} */ row) => sizeOfChange(readChange(row.exclusive)) ?? 0;
+    const largest = rows.reduce((most, row) => Math.max(most, size(row)), 0),
+        places = new Map(rows.map((row, place) => [row, -place]));
+    /** @type {(Column<ChangedRow> | false)[]} */
+    const columns = [
         {
             title: 'Function',
             kind: 'name',
-            key: changedLabel,
-            cell: row => nameCell(row.fn, changedLabel(row)),
+            need: Infinity,
+            key: row => labelOf(row.fn),
+            cell: row => functionNode(row.fn),
         },
         {
-            title: 'Exclusive change',
+            title: 'Status',
             kind: 'share',
-            key: size,
-            cell: row =>
-                make(
-                    'span',
-                    `figured wide ${toneOf(row.exclusive)}`,
-                    make('span', '', signed(deltaOf(row.exclusive), durationText)),
-                    meter([toneOf(row.exclusive), size(row) / largest]),
-                ),
+            need: 6,
+            key: row => places.get(row) ?? 0,
+            cell: row => make('span', 'steady', row.status),
         },
+        changeColumn(
+            ['Base', 'time', 3],
+            'exclusive',
+            ({baseText}) => baseText,
+            ({base}) => base,
+        ),
+        changeColumn(
+            ['Exclusive', 'time', 4],
+            'exclusive',
+            ({nowText}) => nowText,
+            ({now}) => now,
+        ),
+        changeColumn(
+            ['Change', 'time', 8],
+            'exclusive',
+            ({changeText}) => changeText,
+            sizeOfChange,
+            true,
+        ),
         {
-            title: 'Relative',
+            title: '',
+            kind: 'bar',
+            need: 0,
+            cell: row => meter([readChange(row.exclusive).tone, size(row) / largest]),
+        },
+        changeColumn(
+            ['Relative', 'share', 5],
+            'exclusive',
+            (_, row) => relativeText(row, 'exclusive'),
+            ({base, delta}) => delta && delta / (base ?? 0),
+            true,
+        ),
+        hasNoise && {
+            title: 'Noise',
             kind: 'time',
-            cell: row =>
-                make(
-                    'span',
-                    toneOf(row.exclusive),
-                    row.match === 'vanished' ? 'gone' : relativeText(row.exclusive),
-                ),
+            need: 1,
+            cell: row => readChange(row.exclusive).noise,
         },
-        sideColumn('Base', 0),
-        sideColumn('New', 1),
-        {
-            title: 'Calls',
-            kind: 'count',
-            optional: true,
-            key: row => Math.abs(deltaOf(row.calls)),
-            cell: row => make('span', toneOf(row.calls), signed(deltaOf(row.calls), countText)),
-        },
+        changeColumn(
+            ['Calls', 'count', 2],
+            'calls',
+            ({nowText}) => nowText,
+            ({now}) => now,
+        ),
+        changeColumn(
+            ['Calls ±', 'time', 7],
+            'calls',
+            ({changeText}) => changeText,
+            sizeOfChange,
+            true,
+        ),
     ];
+    return columns.filter(column => column !== false);
 }
 
 /** @param {DifferenceData} difference */
-export function startChangeTable({functions: {rows, pruned}, baseRuns, newRuns}) {
+export function startChangeTable(difference) {
+    const {rows, pruned} = difference.functions;
     /** @type {Table<ChangedRow>} */
     const table = new Table(find('#changes'), {
         label: 'Changes',
         role: 'grid',
-        pick: row => choose({selected: row.fn}),
+        pick: ({fn}) => choose({selected: fn}),
     });
-    table.order.title = 'Exclusive change';
+    const selectedRow = () => table.rows.find(({fn}) => fn === state.selected);
     watch(['table', 'search'], () => {
         if (state.table !== 'changes') return;
-        const found = searchTest();
+        const {test} = currentSearch();
         table.show(
-            changeColumns(rows),
-            rows.filter(row => !found || found(changedLabel(row))),
+            changeColumns(difference),
+            rows.filter(({fn}) => !test || test(labelOf(fn))),
         );
+        table.reveal(selectedRow());
         find('#table-note').textContent =
-            `${counted(newRuns, 'new run')} against ${counted(baseRuns, 'base run')}` +
-            '; grey is the same or within noise' +
-            (pruned ? `; ${counted(pruned, 'light function')} pruned` : '');
+            typeset(difference.counts) +
+            (pruned ? ` The last ${counted(pruned, 'function')} are pruned.` : '');
     });
+    watch(['selected'], () => table.reveal(selectedRow()));
 }

@@ -1,4 +1,5 @@
 /* Chooses the colour of a frame, which is the same in the flame graph and in the timeline. */
+import {labelOf} from './report.js';
 import {state} from './state.js';
 
 /**
@@ -13,11 +14,11 @@ function hashOf(name) {
 
 /**
  * Returns a warm colour for a frame that runs, and blue for one that mostly waits.
- * @param {string} name
+ * @param {number} fn
  * @param {boolean} waits
  */
-export function frameColor(name, waits) {
-    const hash = hashOf(name);
+export function frameColor(fn, waits) {
+    const hash = hashOf(labelOf(fn));
     const dimming = state.dark ? 13 : 0;
     if (waits) return `hsl(212 ${42 - dimming}% ${79 - dimming + 7 * hash}%)`;
     return `hsl(${16 + 28 * hash} ${90 - 2 * dimming}% ${77 - dimming - 5 * hash}%)`;

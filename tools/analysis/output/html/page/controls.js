@@ -1,6 +1,7 @@
 /* Sets up the switches, the search, the theme, the help, and the keys that work anywhere on the
  * page. */
-import {button, find} from './dom.js';
+import {button, find, onKeys} from './dom.js';
+import {stepToMatch} from './flame.js';
 import {report} from './report.js';
 import {choose, state, watch} from './state.js';
 
@@ -94,7 +95,11 @@ export function startControls() {
     addSwitches();
     addTheme();
     search.addEventListener('input', () => choose({search: search.value}));
-    search.addEventListener('keydown', ({key}) => key === 'Enter' && goToTable(state.table));
+    onKeys(search, {
+        Enter: event => stepToMatch(event.shiftKey ? -1 : 1),
+        ArrowDown: () => goToTable(state.table),
+        Escape: () => find('#flame').focus(),
+    });
     find('#help-open').addEventListener('click', () => help.showModal());
     find('#help-close').addEventListener('click', () => help.close());
     find('#flame-enlarge').addEventListener('click', () =>
@@ -103,7 +108,12 @@ export function startControls() {
 
     /** @type {Record<string, () => void>} */
     const shortcuts = {
-        '/': () => search.focus(),
+        '/'() {
+            search.focus();
+            search.select();
+        },
+        ']': () => stepToMatch(1),
+        '[': () => stepToMatch(-1),
         '?': () => help.showModal(),
         l: () => find('#tracks').focus(),
         g: () => find('#flame').focus(),

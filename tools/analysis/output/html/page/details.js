@@ -1,171 +1,187 @@
 /* Draws the panel with the details of the selected function. */
-import {boundsOf, costMeter, costRank, timeOf} from './cost.js';
+import {callFacts, callTimeText, isNotablyTracer, readCalls} from './calls.js';
 import {changeFacts} from './difference.js';
 import {button, facts, find, make} from './dom.js';
-import {callsInView} from './lane.js';
-import {latencyChart} from './latency.js';
-import {counted} from './numbers.js';
 import {
-    NO_FUNCTION,
-    callsText,
-    functionsById,
-    labelOf,
-    costShareText,
-    costText,
-    markedTime,
-    meanText,
-    report,
-    timeText,
-} from './report.js';
+    callsFigure,
+    figureNode,
+    legendNode,
+    marksIn,
+    meanFigure,
+    shareFigure,
+    timeFigure,
+    waitingFigure,
+} from './figure.js';
+import {hotLineList} from './hot_lines.js';
+import {latencyChart} from './latency.js';
+import {nameNode} from './names.js';
+import {neighbourList} from './neighbours.js';
+import {durationText, shareText} from './numbers.js';
+import {functionsById, report} from './report.js';
+import {rowAt} from './row.js';
 import {currentScope} from './scope.js';
 import {sourceView} from './source.js';
-import {choose, state, watch} from './state.js';
+import {state, watch} from './state.js';
 
 /** @typedef {import('./timeline.js').Timeline} Timeline */
 
-const SHOWN_NEIGHBOURS = 5;
-const SHOWN_CALLS = 3;
-
 /**
+ * Makes a section, which ends with the meaning of its marks.
  * @param {string} id
  * @param {string} title
  * @param {string} hint
  * @param {...(string | Node)} content
  */
 function detailSection(id, title, hint, ...content) {
-    const section = make('section', '', make('h3', '', title, make('small', '', hint)), ...content);
+    const heading = title && make('h3', '', title, make('small', '', hint)),
+        section = make('section', '', heading, ...content),
+        marks = marksIn(section);
+    if (marks) section.append(make('p', 'hint', legendNode(marks)));
     section.id = id;
     return section;
 }
 
-/**
- * @param {number} fn
- * @param {Cost} cost
- * @param {number} whole
- */
-function neighbourLine(fn, cost, whole) {
-    const name = fn === NO_FUNCTION ? '(start of a thread)' : labelOf(fn);
-    const line = button(
-        'neighbour',
-        () => {
-            choose({selected: fn});
-            find('#details').focus();
-        },
-        make('span', fn < 0 ? 'name stand-in' : 'name', name),
-        costMeter(cost, whole),
-        make('span', 'time', cost.raw || boundsOf(cost).high ? costText(cost) : '–'),
-        make('span', 'count', callsText(cost.calls)),
-    );
-    line.title = name;
-    line.disabled = fn < 0;
-    return line;
-}
-
-/**
- * @param {'caller' | 'callee'} side
- * @param {FunctionRow} row
- */
-function neighbours(side, row) {
-    const costOf = (/** @type {Edge} */ edge) =>
-        side === 'caller' ? edge.asCaller : edge.asCallee;
-    const edges = currentScope()
-        .edges.filter(edge => edge[side === 'caller' ? 'callee' : 'caller'] === row.fn)
-        .sort((a, b) => costRank(costOf(b)) - costRank(costOf(a)));
-    const lineOf = (/** @type {Edge} */ edge) =>
-        neighbourLine(edge[side], costOf(edge), timeOf(row.inclusive));
-    const list = make('div', '', ...edges.slice(0, SHOWN_NEIGHBOURS).map(lineOf));
-    if (edges.length > SHOWN_NEIGHBOURS) {
-        const more = button(
-            'more',
-            () => {
-                more.remove();
-                edges.slice(SHOWN_NEIGHBOURS).forEach(edge => list.append(lineOf(edge)));
-                /** @type {HTMLElement} */ (list.children[SHOWN_NEIGHBOURS]).focus();
-            },
-            `${edges.length - SHOWN_NEIGHBOURS} more`,
-        );
-        list.append(more);
-    }
-    const unexplained = edges.reduce(
-        (calls, edge) => calls - edge.asCaller.calls,
-        row.exclusive.calls,
-    );
-    if (side === 'caller' && unexplained > 0)
-        list.append(
-            make(
-                'p',
-                'hint',
-                `${counted(unexplained, 'call')} came from pruned or folded callers.`,
-            ),
-        );
-    if (side === 'callee' && report.prunedEdges && !state.range)
-        list.append(
-            make(
-                'p',
-                'hint',
-                `Light ones may be among the ${counted(report.prunedEdges, 'pruned pair')}.`,
-            ),
-        );
-    return detailSection(
-        `${side}s`,
-        side === 'caller' ? 'Callers' : 'Callees',
-        edges.length ? 'time and calls' : 'none',
-        list,
-    );
-}
-
-/** @param {FunctionRow} row */
+/** @param {Row} row */
 function rowFigures(row) {
-    const {total} = currentScope();
-    return facts('figures', [
-        [
-            `exclusive ${costShareText(row.exclusive, total, row.marks)}`,
-            markedTime(row, 'exclusive'),
-        ],
-        [
-            `inclusive ${costShareText(row.inclusive, total, row.marks)}`,
-            markedTime(row, 'inclusive'),
-        ],
-        ['calls', callsText(row.exclusive.calls, row.marks)],
-        ['mean', meanText(row)],
-    ]);
+    const scope = currentScope();
+    /** @type {(which: Which) => Facts[0]} */
+    const time = which => [
+        make('span', '', `${which} `, figureNode(shareFigure(row, which, scope))),
+        figureNode(timeFigure(row, which, scope)),
+    ];
+    const pairs = [time('exclusive'), time('inclusive')];
+    if (!row.sampled)
+        pairs.push(['calls', figureNode(callsFigure(row))], ['mean', figureNode(meanFigure(row))]);
+    if (row.exclusive.waiting) pairs.push(['waiting', figureNode(waitingFigure(row, 'exclusive'))]);
+    if (row.exclusive.preempted)
+        pairs.push(['preempted', figureNode(waitingFigure(row, 'exclusive', 'preempted'))]);
+    return facts('figures', pairs);
+}
+
+/**
+ * @param {FunctionData} entry
+ * @param {Row | undefined} row
+ */
+function summarySection(entry, row) {
+    const place = [
+        entry.isLibrary && 'library call',
+        entry.file && `${entry.file}:${entry.line}`,
+        entry.module,
+    ];
+    const isPruned = currentScope().lacking.has(entry.id),
+        absence = isPruned
+            ? 'Its paths in this range were pruned.'
+            : 'It has no call or time in this range.';
+    return detailSection(
+        'summary',
+        '',
+        '',
+        make('h2', '', entry.label),
+        entry.signature ? make('p', 'signature', entry.signature) : '',
+        make('p', 'hint place', entry.note ?? place.filter(Boolean).join(' · ')),
+        row ? rowFigures(row) : make('p', 'hint', state.range && entry.row ? absence : ''),
+    );
+}
+
+/** Says that a section does not follow the range. */
+function wholeRunHint() {
+    return state.range ? ' in the whole run' : '';
 }
 
 /** @param {FunctionData} entry */
 function latencySection({latency}) {
-    const hint = `raw time per call${state.range ? ' in the whole run' : ''}; red is past p99`;
+    const hint = `raw time per call${wholeRunHint()}; red is past p99`;
     return latency
         ? detailSection('latency', 'Latency', hint, ...latencyChart(latency))
-        : detailSection('latency', 'Latency', 'no whole call was timed');
+        : detailSection(
+              'latency',
+              'Latency',
+              'no call has a duration: untimed, or not recorded whole',
+          );
 }
 
 /**
  * @param {Timeline} timeline
+ * @param {Call} call
+ */
+function slowCallLine(timeline, call) {
+    const remarks = [
+        isNotablyTracer(call.stall, call.duration) &&
+            `the tracer stalled it for ${durationText(call.stall)}`,
+        state.running && `it ran for ${durationText(call.running)}`,
+        ...call.notes.map(pair => pair.join(' ')),
+    ].filter(Boolean);
+    const line = button(
+        'neighbour',
+        () => timeline.showCall(call),
+        make('span', 'function', nameNode(timeline.threadName(call.thread))),
+        make('span', 'time', callTimeText(call)),
+        make('span', 'count', `at ${durationText(call.start)}`),
+    );
+    return make(
+        'div',
+        '',
+        line,
+        remarks.length ? make('p', 'hint remarks', remarks.join('; ')) : '',
+    );
+}
+
+/**
+ * @param {Timeline | null} timeline
  * @param {FunctionData} entry
  */
-function slowestSection(timeline, entry) {
-    const {lanes} = timeline.data;
-    const slowest = lanes
-        .flatMap(lane =>
-            callsInView(lane, {from: 0, to: Infinity})
-                .filter(call => call.fn === entry.id)
-                .map(call => ({lane, call})),
-        )
-        .sort((a, b) => b.call.inclusive - a.call.inclusive)
-        .slice(0, SHOWN_CALLS);
-    if (!slowest.length) return '';
-    const lines = slowest.map(({lane, call}) =>
-        button(
-            'neighbour',
-            () => timeline.showCall(lane, call),
-            make('span', 'name', lane.name ?? ''),
-            make('span', 'time', (call.isCut ? '>' : '') + timeText(call.inclusive)),
-            make('span', 'count', `at ${timeText(call.start)}`),
-        ),
+function slowestSection(timeline, {slowest, row}) {
+    if (!timeline || !slowest || !row) return '';
+    const {untimedCalls, lowerBound, inclusive} = rowAt(row),
+        tracer = inclusive.raw - inclusive.net;
+    const caveats = [
+        isNotablyTracer(tracer, inclusive.raw) &&
+            `The tracer took ${shareText(tracer, inclusive.raw)} of the time of all its calls.`,
+        (untimedCalls || lowerBound) && 'Some calls were untimed, and may be missed here.',
+        report.overview.hasSummary && 'The calls that have only totals cannot be seen here.',
+    ].filter(Boolean);
+    return detailSection(
+        'slowest',
+        'Slowest calls',
+        `${state.running ? 'by how long they ran' : 'raw time'}${wholeRunHint()}; click to look inside`,
+        ...readCalls(slowest[state.running ? 1 : 0]).map(call => slowCallLine(timeline, call)),
+        caveats.length ? make('p', 'hint', caveats.join(' ')) : '',
     );
-    const isPartial = report.overview.hasSummary || lanes.some(lane => lane.name === null);
-    const among = isPartial ? 'of those on the timeline; ' : '';
-    return detailSection('slowest', 'Slowest calls', `${among}click to look inside`, ...lines);
+}
+
+/**
+ * @param {Timeline | null} timeline
+ * @param {FunctionData} entry
+ */
+function callSection(timeline, entry) {
+    const {call} = state;
+    if (!timeline || call?.fn !== entry.id) return '';
+    return detailSection(
+        'call',
+        'Selected call',
+        timeline.threadName(call.thread),
+        facts('pairs', callFacts(call)),
+    );
+}
+
+/** @param {FunctionData} entry */
+function linesSection(entry) {
+    const lines = hotLineList(entry.id);
+    return lines.length
+        ? detailSection('lines', 'Hot lines', `inclusive time${wholeRunHint()}`, ...lines)
+        : '';
+}
+
+/** @param {FunctionData} entry */
+function changeSection(entry) {
+    const changed = report.difference?.functions.rows.find(({fn}) => fn === entry.id);
+    if (!changed) return '';
+    return detailSection(
+        'change',
+        'Against the base',
+        'in a typical run',
+        facts('pairs', changeFacts(changed)),
+    );
 }
 
 /** @param {Timeline | null} timeline */
@@ -173,54 +189,36 @@ function drawDetails(timeline) {
     const panel = find('#details'),
         entry = functionsById.get(state.selected);
     if (!entry) {
-        panel.replaceChildren(
-            make(
-                'p',
-                'empty',
-                'Select a function to see its callers, callees, latency and source.',
-            ),
-        );
+        const text = 'Select a function to see its callers, callees, latency and source.';
+        panel.replaceChildren(make('p', 'empty', text));
         return;
     }
-    const row = currentScope().rows.find(({fn}) => fn === entry.id);
-    const changed = report.difference?.functions.rows.find(({fn}) => fn === entry.id);
-    const place = [entry.file && `${entry.file}:${entry.line}`, entry.module]
-        .filter(Boolean)
-        .join(' · ');
+    const subject = currentScope().rows.find(({fn}) => fn === entry.id),
+        hasCalls = !!entry.row && !entry.note && !report.overview.isSampled,
+        isVerified = entry.source?.state === 'verified';
     panel.replaceChildren(
-        make(
-            'section',
-            '',
-            make('h2', '', entry.label),
-            entry.signature ? make('p', 'signature', entry.signature) : '',
-            make('p', 'hint place', place),
-            row
-                ? rowFigures(row)
-                : make('p', 'hint', state.range ? 'It is on no kept path in this range.' : ''),
-        ),
-        changed
+        summarySection(entry, subject?.row),
+        callSection(timeline, entry),
+        changeSection(entry),
+        hasCalls ? latencySection(entry) : '',
+        hasCalls ? slowestSection(timeline, entry) : '',
+        linesSection(entry),
+        subject ? detailSection('callers', 'Callers', ...neighbourList(subject, 'caller')) : '',
+        subject ? detailSection('callees', 'Callees', ...neighbourList(subject, 'callee')) : '',
+        entry.row && !entry.note
             ? detailSection(
-                  'change',
-                  'Against the base',
-                  'in a typical run',
-                  facts('pairs', changeFacts(changed)),
+                  'source',
+                  'Source',
+                  isVerified ? 'its checksum matches the build' : '',
+                  ...sourceView(entry),
               )
             : '',
-        latencySection(entry),
-        timeline ? slowestSection(timeline, entry) : '',
-        ...(row ? [neighbours('caller', row), neighbours('callee', row)] : []),
-        detailSection(
-            'source',
-            'Source',
-            entry.source?.state === 'verified' ? 'its checksum matches the build' : '',
-            ...sourceView(entry),
-        ),
     );
 }
 
 /** @param {Timeline | null} timeline */
 export function startDetails(timeline) {
     find('#details').tabIndex = -1;
-    watch(['selected', 'raw', 'running', 'range'], () => drawDetails(timeline));
+    watch(['selected', 'call', 'raw', 'running', 'range'], () => drawDetails(timeline));
     watch(['selected'], () => find('#details').scrollTo(0, 0));
 }

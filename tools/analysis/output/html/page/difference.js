@@ -1,9 +1,8 @@
-/* Builds the tree of a comparison under --diff, and decides how a change is written and
- * coloured. */
-import {noCost} from './cost.js';
-import {addFrame} from './frames.js';
-import {countText, shareText, signed} from './numbers.js';
-import {NO_FUNCTION, boundsText, labelOf} from './report.js';
+/* Builds the tree of a comparison under --diff. The texts of a change are the cells of the command
+ * line's table, which the page's data has ready. */
+import {addFrame, rootFrame} from './frames.js';
+import {typeset} from './numbers.js';
+import {noRow} from './row.js';
 import {state} from './state.js';
 
 /** @type {Frame | undefined} */
@@ -12,20 +11,14 @@ let changedTree;
 /** @type {Map<Frame, {base: number, now: number}>} */
 const changedWidths = new Map();
 
-/** @param {ChangedRow} row */
-export function changedLabel(row) {
-    return row.label ?? labelOf(row.fn);
-}
-
 /** @param {DifferenceData} difference */
 export function differenceTree(difference) {
     if (changedTree) return changedTree;
-    changedTree = addFrame(null, NO_FUNCTION, noCost());
-    changedTree.changed = {...difference, fn: NO_FUNCTION, depth: 0, match: 'both'};
+    changedTree = rootFrame('difference', noRow());
     const frames = [changedTree],
         stack = [changedTree];
     for (const row of difference.paths.rows) {
-        const frame = addFrame(stack[row.depth], row.fn, noCost(), changedLabel(row));
+        const frame = addFrame(stack[row.depth], row.fn, changedTree.row);
         frame.changed = row;
         frames.push((stack[row.depth + 1] = frame));
     }
@@ -51,62 +44,52 @@ export function changedWidth(frame) {
     return changedWidths.get(frame)?.[state.widths] ?? 0;
 }
 
-/** @param {Change} change */
-export function deltaOf([base, now]) {
-    return base === null || now === null ? 0 : now - base;
+/**
+ * `delta` is null if the change is unknown.
+ * @param {Change} change
+ */
+export function readChange([base, now, isReal, ...texts]) {
+    const [baseText, nowText, changeText, percent, noise] = texts.map(typeset),
+        delta = base === null || now === null ? null : now - base;
+    const tone = !isReal || !delta ? 'steady' : delta > 0 ? 'worse' : 'better';
+    return {base, now, delta, isReal, tone, baseText, nowText, changeText, percent, noise};
 }
 
 /**
  * Returns a number from -1 (gone) to 1 (at least doubled). It is 0 within the noise.
  * @param {Change} change
  */
-export function strengthOf(change) {
-    const [base, now, verdict] = change;
-    return verdict === 'changed'
-        ? Math.max(-1, Math.min(1, Math.log2((now ?? 0) / (base ?? 0)) || 0))
-        : 0;
+export function strengthOf([base, now, isReal]) {
+    return isReal ? Math.max(-1, Math.min(1, Math.log2((now ?? 0) / (base ?? 0)) || 0)) : 0;
+}
+
+/**
+ * Writes a change as a percentage. A row that has none gets its status.
+ * @param {ChangedRow} row
+ * @param {Which} which
+ */
+export function relativeText(row, which) {
+    const {delta, isReal, percent} = readChange(row[which]);
+    if (row.status === 'appeared' || row.status === 'vanished') return row.status;
+    return delta === null ? '?' : percent && (isReal ? '' : '~') + percent;
 }
 
 /** @param {Change} change */
-export function relativeText(change) {
-    const [base, now] = change;
-    if (base === null || now === null) return 'unknown';
-    return base || !now ? signed(deltaOf(change), size => shareText(size, base)) : 'new';
+function wholeChangeText(change) {
+    const {baseText, nowText, changeText, percent, noise} = readChange(change);
+    const remarks = [changeText, percent, noise && `noise ${noise}`].filter(Boolean).join(', ');
+    return `${baseText} → ${nowText}${remarks && ` (${remarks})`}`;
 }
 
 /**
- * Writes the time of the base or of the new side, or its range if that is wide.
- * @param {Change} change
- * @param {0 | 1} side
+ * @param {ChangedRow} row
+ * @returns {Facts}
  */
-export function sideText(change, side) {
-    const time = change[side],
-        [low, high] = side ? [change[5], change[6]] : [change[3], change[4]];
-    return time === null ? '?' : boundsText({low: low ?? time, time, high: high ?? time});
-}
-
-/**
- * @param {Change} change
- * @param {(change: Change, side: 0 | 1) => string} write
- */
-function changeText(change, write) {
-    const base = write(change, 0),
-        now = write(change, 1);
-    const doubt = change[2] === 'noise' ? ', within noise' : '';
-    return `${base} → ${now} (${relativeText(change)}${doubt})`;
-}
-
-/** @param {Changes} changes */
-export function changeFacts({inclusive, exclusive, calls}) {
+export function changeFacts({inclusive, exclusive, calls, status}) {
     return [
-        ['inclusive', changeText(inclusive, sideText)],
-        ['exclusive', changeText(exclusive, sideText)],
-        [
-            'calls',
-            changeText(calls, (change, side) => {
-                const count = change[side];
-                return count === null ? '?' : countText(count);
-            }),
-        ],
+        ['status', status],
+        ['inclusive', wholeChangeText(inclusive)],
+        ['exclusive', wholeChangeText(exclusive)],
+        ['calls', wholeChangeText(calls)],
     ];
 }

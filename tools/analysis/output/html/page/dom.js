@@ -56,7 +56,7 @@ export function meter(...parts) {
 /**
  * Makes a list of terms and their values.
  * @param {string} className
- * @param {string[][]} pairs
+ * @param {Facts} pairs
  */
 export function facts(className, pairs) {
     return make(

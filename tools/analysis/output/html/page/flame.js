@@ -1,287 +1,212 @@
-/* Draws the flame graph with the library d3-flame-graph. The library gets only the frames that are
- * wide enough to see at the current zoom, so the size of the tree does not matter. */
-import {changeColor, frameColor} from './colors.js';
-import {boundsOf, isWide, timeOf, waitingOf} from './cost.js';
-import {changeFacts, changedWidth, differenceTree, relativeText, strengthOf} from './difference.js';
+/* Draws the flame graph with the library d3-flame-graph, and lets the user zoom into it, move
+ * through it and step through the matches of a search. */
 import {clamp, find, make, onKeys, onWidth} from './dom.js';
-import {childrenOf, counterpart, pathTo, walkFrames} from './frames.js';
-import {counted, shareText} from './numbers.js';
-import {
-    PRUNED,
-    callsText,
-    costShareText,
-    costText,
-    markedTime,
-    report,
-    timeText,
-} from './report.js';
-import {currentScope, currentTree} from './scope.js';
-import {choose, searchTest, state, watch} from './state.js';
+import {NO_FIGURE, legendNode, marksIn} from './figure.js';
+import {Boxes} from './flame_boxes.js';
+import {counterpart, framesWhere, sortedChildren, walkFrames} from './frames.js';
+import {currentGraph} from './graphs.js';
+import {nameNode} from './names.js';
+import {countText} from './numbers.js';
+import {functionsById, report} from './report.js';
+import {currentScope} from './scope.js';
+import {currentSearch, noMatchText} from './search.js';
+import {chooseFrame, state, watch} from './state.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
 
 const FLAME_ROW_PIXELS = 19,
-    LEAST_BOX_PIXELS = 3,
     LEAST_LABEL_PIXELS = 26;
-const MAX_BOXES = 4000,
-    MAX_FLAME_ROWS = 250,
-    SHOWN_ANCESTORS = 3;
 
-/** @type {Frame | null} */
-let zoomed = null;
 /**
- * After a click on a box that stands for narrow frames, these children of the zoomed frame fill the
- * width.
- * @type {Frame[] | undefined}
+ * Where the user has zoomed to. After a click on a box of merged frames, `only` those children of
+ * the frame fill the width. The frames may be of an earlier range or switch, so that the zoom comes
+ * back when they have time again.
+ * @type {{frame: Frame, only?: Frame[]} | undefined}
  */
-let zoomedOthers;
-/** @type {Box[]} */
-let boxes = [];
+let zoomed;
 /**
- * The box that the keyboard is on.
+ * The box that the keyboard is on, which may be of an earlier drawing too.
  * @type {Box | undefined}
  */
 let cursorBox;
+/** @type {Boxes | undefined} */
+let boxes;
+/** @type {Frame[]} */
+let matches = [];
+/** Which of the matches the user has stepped to, or -1. */
+let matchIndex = -1;
 
-function flameRoot() {
-    const {difference} = report;
-    return state.direction === 'difference' && difference
-        ? differenceTree(difference)
-        : currentTree();
-}
-
-/** @param {Frame} frame */
-function widthOf(frame) {
-    return frame.changed ? changedWidth(frame) : timeOf(frame.inclusive);
-}
-
-/**
- * @param {Box | null} parent
- * @param {Frame | null} frame
- * @param {string} name
- * @param {number} value
- */
-function addBox(parent, frame, name, value) {
-    /** @type {Box} */
-    const box = {name, value, frame, parent, children: []};
-    parent?.children.push(box);
-    boxes.push(box);
-    return box;
-}
-
-/**
- * Adds the boxes from the root down to the zoomed frame, and returns the last of them.
- * @param {Frame} top
- * @param {number} whole
- */
-function addAncestors(top, whole) {
-    const path = pathTo(top);
-    const hidden = path.length > SHOWN_ANCESTORS + 2 ? path.length - SHOWN_ANCESTORS - 1 : 0;
-    let last = addBox(null, flameRoot(), flameRoot().label, whole);
-    if (hidden) last = addBox(last, path[hidden - 1], `… ${counted(hidden, 'level')} …`, whole);
-    for (const frame of path.slice(hidden)) last = addBox(last, frame, frame.label, whole);
-    return last;
-}
-
-/** @param {Frame[]} frames */
-function widthOfAll(frames) {
-    return frames.reduce((sum, frame) => sum + widthOf(frame), 0);
-}
-
-/**
- * @param {Box} box
- * @param {Frame[]} children the widest first
- * @param {number} least width for a box of its own
- * @param {string} noun for the others
- */
-function addChildren(box, children, least, noun) {
-    const wide = children.filter(child => widthOf(child) >= least);
-    const others = children.slice(wide.length).filter(widthOf);
-    for (const child of wide) addBox(box, child, child.label, widthOf(child));
-    if (others.length)
-        addBox(box, null, counted(others.length, noun), widthOfAll(others)).others = others;
-}
-
-/**
- * Makes the boxes row by row, so that the deepest ones are left out if there are too many.
- * @param {Frame} top
- * @param {number} pixels
- */
-function makeBoxes(top, pixels) {
-    const whole = zoomedOthers ? widthOfAll(zoomedOthers) : widthOf(top);
-    const least = (whole * LEAST_BOX_PIXELS) / pixels;
-    boxes = [];
-    const last = addAncestors(top, whole);
-    for (let at = boxes.length - 1; at < boxes.length; at++) {
-        const box = boxes[at];
-        if (!box.frame) continue;
-        const children = (box === last && zoomedOthers) || childrenOf(box.frame, widthOf);
-        if (widthOfAll(children) < whole / pixels) continue;
-        if (boxes.length < MAX_BOXES && box.frame.depth < top.depth + MAX_FLAME_ROWS)
-            addChildren(box, children, least, 'narrow frame');
-        else addChildren(box, children, Infinity, 'deeper frame');
-    }
-    return last;
-}
-
-/** @param {Box} box */
-function boxFacts({frame, value}) {
-    const root = flameRoot();
-    if (!frame) return [['time', `${timeText(value)} (${shareText(value, widthOf(root))})`]];
-    if (frame.changed) return changeFacts(frame.changed);
-    const withShare = (/** @type {'exclusive' | 'inclusive'} */ which) =>
-        `${markedTime(frame, which)} (${costShareText(frame[which], root.inclusive, frame.marks)})`;
-    const pairs = [[state.direction === 'up' ? 'time' : 'inclusive', withShare('inclusive')]];
-    if (state.direction !== 'up' && frame.fn >= 0)
-        pairs.push(['exclusive', withShare('exclusive')]);
-    if (waitingOf(frame.inclusive)) pairs.push(['waiting', timeText(frame.inclusive.waiting)]);
-    if (waitingOf(frame.inclusive) && frame.inclusive.preempted)
-        pairs.push(['of it preempted', timeText(frame.inclusive.preempted)]);
-    return [...pairs, ['calls', callsText(frame.inclusive.calls, frame.marks)]];
+/** Returns the box of the present drawing that stands where the cursor was left. */
+function cursorNow() {
+    if (!boxes || !cursorBox) return boxes?.top;
+    let frame = counterpart(boxes.all[0].frames[0], cursorBox.frames[0]);
+    while (frame.parent && !boxes.byFrame.has(frame)) frame = frame.parent;
+    return boxes.byFrame.get(frame);
 }
 
 /**
  * @param {Box} box
  * @param {SVGGElement} element
+ * @param {Boxes} all
  */
-function finishBox(box, element) {
-    const {frame} = box,
-        pixels = Number(element.getAttribute('width'));
-    const rect = find('rect', element),
-        label = find('div', element);
+function finishBox(box, element, {graph, top}) {
+    const [frame] = box.frames,
+        pixels = Number(element.getAttribute('width')),
+        rect = find('rect', element),
+        label = find('div', element),
+        isPlain = box.isMerged || frame.fn < 0;
     box.element = element;
     rect.setAttribute('width', String(pixels));
-    if (!frame || frame.fn === PRUNED || (!frame.parent && !frame.changed))
-        element.classList.add('plain');
-    else if (frame.changed)
-        rect.style.setProperty('--color', changeColor(strengthOf(frame.changed.inclusive)));
-    else
-        rect.style.setProperty(
-            '--color',
-            frameColor(frame.label, 2 * waitingOf(frame.inclusive) > widthOf(frame)),
-        );
-    element.classList.toggle(
-        'ancestor',
-        !!frame && frame.depth < (zoomed?.depth ?? 0) + (zoomedOthers ? 1 : 0),
-    );
-    label.style.display = pixels < LEAST_LABEL_PIXELS ? 'none' : 'block';
+    if (!isPlain) rect.style.setProperty('--color', graph.colorOf(frame));
+    element.classList.toggle('plain', isPlain);
+    element.classList.toggle('library', !isPlain && !!functionsById.get(frame.fn)?.isLibrary);
+    const isAncestor = frame.depth < top.frames[0].depth + (zoomed?.only ? 1 : 0);
+    element.classList.toggle('ancestor', isAncestor);
+    label.style.display = pixels < LEAST_LABEL_PIXELS ? 'none' : 'flex';
     if (pixels < LEAST_LABEL_PIXELS) return;
-    const figure = frame?.changed
-        ? relativeText(frame.changed.inclusive)
-        : frame
-          ? costText(frame.inclusive)
-          : timeText(box.value);
-    label.append(box.name, make('small', '', figure));
+    const sure = isPlain || isAncestor ? 1 : (graph.surePartOf?.(frame) ?? 1);
+    label.classList.toggle('doubtful', sure < 1);
+    label.style.setProperty('--doubt', `${100 * (1 - sure)}%`);
+    label.append(nameNode(box.name), make('small', '', graph.figureOf(box.frames)));
+    find('.cut', label).removeAttribute('title');
 }
 
-function flameNote() {
-    const {difference} = report,
-        {pruned, total} = currentScope();
-    if (state.direction === 'difference' && difference) {
-        const cut = difference.paths.pruned;
-        return (
-            `Red is slower than ${difference.base}, blue is faster, ` +
-            'grey is the same or within noise. ' +
-            'It is of whole runs, in the times that the command line chose.' +
-            (cut ? ` ${counted(cut, 'light path')} are pruned, and count in their callers.` : '')
-        );
-    }
-    const meaning =
-        state.direction === 'up'
-            ? 'Functions by exclusive time, each above its callers.'
-            : 'Width is inclusive time. Click a frame to zoom in.';
-    const shareOf = (/** @type {number} */ ns) => shareText(ns, timeOf(total));
-    const mostlyWaits = 2 * waitingOf(total) > timeOf(total);
-    return [
-        meaning,
-        isWide(boundsOf(total)) && 'A frame with a range may be far narrower untraced.',
-        mostlyWaits && `${shareOf(total.waiting)} is waiting, in blue; Running leaves it out.`,
-        (pruned.raw || pruned.calls) &&
-            `Pruned paths, in grey, hold ${shareOf(timeOf(pruned))} of the time.`,
-    ]
-        .filter(Boolean)
-        .join(' ');
+/** @param {Graph} graph */
+function makeBoxes(graph) {
+    const root = graph.root();
+    let top = zoomed ? counterpart(root, zoomed.frame) : root;
+    while (top.parent && !graph.widthOf(top)) top = top.parent;
+    const places = new Set(zoomed?.only?.map(frame => frame.place));
+    const only = sortedChildren(top, graph.widthOf).filter(
+        frame => places.has(frame.place) && graph.widthOf(frame),
+    );
+    find('#flame-reset').hidden = top === root && !only.length;
+    if (!graph.widthOf(top)) return undefined;
+    return new Boxes(graph, top, only.length ? only : undefined, find('#flame').clientWidth);
 }
 
 function drawFlame() {
     const holder = find('#flame'),
-        root = flameRoot();
-    let top = zoomed ? counterpart(root, zoomed) : root;
-    while (top.parent && !widthOf(top)) top = top.parent;
-    const labels = new Set(zoomedOthers?.map(frame => frame.label));
-    const others = childrenOf(top, widthOf).filter(frame => labels.has(frame.label));
-    zoomedOthers = widthOfAll(others) ? others : undefined;
-    zoomed = top;
+        {scrollTop} = holder,
+        graph = currentGraph(),
+        made = (boxes = makeBoxes(graph));
     hideTooltip();
-    find('#flame-reset').hidden = top === root && !zoomedOthers;
-    find('#flame-note').textContent = flameNote();
-    holder.replaceChildren();
-    if (!widthOf(top)) {
-        boxes = [];
-        cursorBox = undefined;
-        holder.append(make('p', 'empty', 'There is no time to show.'));
-        return;
+    holder.replaceChildren(made ? '' : make('p', 'empty', graph.emptyText));
+    if (made) {
+        const noTooltip = Object.assign(() => {}, {show() {}, hide() {}});
+        const chart = flamegraph
+            .default()
+            .width(holder.clientWidth)
+            .cellHeight(FLAME_ROW_PIXELS)
+            .inverted(true)
+            .transitionDuration(0)
+            .tooltip(noTooltip);
+        // The library's fade-in is interrupted, or it would play again at every change of a switch.
+        d3.select(holder).datum(made.all[0]).call(chart).selectAll('g *').interrupt();
+        d3.select(holder)
+            .selectAll('g')
+            .each(function (node) {
+                finishBox(node.data, this, made);
+            });
     }
-    cursorBox = makeBoxes(top, holder.clientWidth);
-    const noTooltip = Object.assign(() => {}, {show() {}, hide() {}});
-    const chart = flamegraph
-        .default()
-        .width(holder.clientWidth)
-        .cellHeight(FLAME_ROW_PIXELS)
-        .inverted(true)
-        .transitionDuration(0)
-        .tooltip(noTooltip);
-    // The library's fade-in is interrupted, or it would play again at every change of a switch.
-    d3.select(holder).datum(boxes[0]).call(chart).selectAll('g *').interrupt();
-    d3.select(holder)
-        .selectAll('g')
-        .each(function (node) {
-            finishBox(node.data, this);
-        });
+    find('#flame-note').replaceChildren(graph.note(), ' ', legendNode(marksIn(holder)));
+    holder.scrollTop = scrollTop;
     markBoxes();
 }
 
 function markBoxes() {
-    const found = searchTest();
-    find('#flame').classList.toggle('searching', !!found);
-    for (const box of boxes) {
-        const {frame, element} = box;
-        element?.classList.toggle(
-            'match',
-            !!frame?.parent && frame.fn !== PRUNED && !!found?.(box.name),
-        );
-        element?.classList.toggle('selected', state.selected >= 0 && frame?.fn === state.selected);
-        element?.classList.toggle('cursor', box === cursorBox);
+    const {test} = currentSearch(),
+        hiding = boxes?.hiding(matches),
+        cursor = cursorNow();
+    find('#flame').classList.toggle('searching', matches.length > 0);
+    for (const box of boxes?.all ?? []) {
+        const fn = box.isMerged ? -1 : box.frames[0].fn,
+            classes = box.element?.classList;
+        classes?.toggle('match', fn >= 0 && !!test?.(box.frames[0].label));
+        classes?.toggle('hides-match', !!hiding?.has(box));
+        classes?.toggle('selected', fn >= 0 && fn === state.selected);
+        classes?.toggle('cursor', box === cursor);
     }
 }
 
-function countMatches() {
-    const found = searchTest(),
-        root = state.direction === 'difference' ? flameRoot() : currentScope().topDown;
-    let sum = 0;
-    if (found) {
-        walkFrames(root, frame => {
-            const matches = frame !== root && frame.fn !== PRUNED && found(frame.label);
-            sum += matches ? widthOf(frame) : 0;
-            return !matches;
-        });
-    }
-    const bound = currentScope().pruned.raw ? 'at least ' : '';
-    find('#matches').textContent = found
-        ? `${bound}${shareText(sum, widthOf(root))} in matches`
-        : '';
+/** @param {(name: string) => boolean} test */
+function matchesText(test) {
+    const graph = currentGraph(),
+        isListed = report.functions.some(({label}) => test(label));
+    if (!matches.length && !isListed) return noMatchText();
+    if (!matches.length)
+        return state.range ? 'No match in this range' : 'No match on the paths drawn';
+    /** @type {Frame[]} */
+    const outermost = [];
+    const found = new Set(matches);
+    walkFrames(graph.root(), frame => !(found.has(frame) && outermost.push(frame)));
+    const share = graph.shareOf(outermost),
+        mayLack = currentScope().pruned || report.overview.hasFolded;
+    if (share === NO_FIGURE.text) return 'The time of the matches is with their callers';
+    return `${mayLack && state.direction === 'down' && !share.startsWith('≥') ? '≥' : ''}${share} in matches`;
+}
+
+function showMatchIndex() {
+    const count = countText(matches.length);
+    find('#match-steps').hidden = !matches.length;
+    find('#match-index').textContent =
+        matchIndex < 0 ? count : `${countText(matchIndex + 1)} of ${count}`;
+}
+
+function findMatches() {
+    const {test, error} = currentSearch(),
+        graph = currentGraph(),
+        place = matches[matchIndex]?.place;
+    matches = test ? framesWhere(graph.root(), ({label}) => test(label), graph.widthOf) : [];
+    matchIndex = matches.findIndex(frame => frame.place === place);
+    find('#matches').textContent = test ? matchesText(test) : error;
+    find('#search').setAttribute('aria-invalid', String(!!error));
+    showMatchIndex();
 }
 
 /**
  * @param {Frame | null | undefined} frame
- * @param {Frame[]} [others]
+ * @param {Frame[]} [only]
  */
-function zoomFlame(frame, others) {
+function zoomFlame(frame, only) {
     if (!frame) return;
-    zoomed = frame;
-    zoomedOthers = others;
-    drawFlame();
+    zoomed = {frame, only};
+    cursorBox = undefined;
     find('#flame').scrollTop = 0;
-    if (frame.fn >= 0) choose({selected: frame.fn});
+    drawFlame();
+    if (frame.fn >= 0) chooseFrame(frame);
+}
+
+/** @param {Box | undefined} box */
+function zoomToBox(box) {
+    if (box?.isMerged) zoomFlame(box.frames[0].parent, box.frames);
+    else zoomFlame(box?.frames[0]);
+}
+
+/**
+ * @param {string} name
+ * @param {Frame[]} frames
+ */
+function describeFrames(name, frames) {
+    const parts = currentGraph()
+        .factsOf(frames)
+        .flatMap(([term, value], i) => [`${i ? ',' : ':'} ${term} `, value]);
+    const text = make('span', '', name, ...parts);
+    find('#flame-note').replaceChildren(text, ' ', legendNode(marksIn(text)));
+}
+
+/**
+ * Zooms to the next match or to the previous one. A match without time gets no box, so the graph
+ * shows its nearest caller that has time.
+ * @param {1 | -1} step
+ */
+export function stepToMatch(step) {
+    if (!matches.length) return;
+    matchIndex = (Math.max(matchIndex, step > 0 ? -1 : 0) + step + matches.length) % matches.length;
+    const frame = matches[matchIndex];
+    zoomFlame(frame);
+    boxes?.top.element?.scrollIntoView({block: 'nearest'});
+    describeFrames(frame.label, [frame]);
+    showMatchIndex();
 }
 
 /** @param {Box | null | undefined} box */
@@ -289,68 +214,71 @@ function moveCursor(box) {
     if (!box) return;
     cursorBox = box;
     box.element?.scrollIntoView({block: 'nearest'});
-    find('#flame-note').textContent = `${box.name}: ${boxFacts(box)
-        .map(pair => pair.join(' '))
-        .join(', ')}`;
-    if (box.frame && box.frame.fn >= 0) choose({selected: box.frame.fn});
+    describeFrames(box.name, box.frames);
+    if (!box.isMerged && box.frames[0].fn >= 0) chooseFrame(box.frames[0]);
     markBoxes();
 }
 
 /** @param {number} step */
 function moveSideways(step) {
-    const siblings = cursorBox?.parent?.children ?? [];
+    const cursor = cursorNow(),
+        siblings = cursor?.parent?.children ?? [];
     moveCursor(
-        siblings[
-            clamp(siblings.findIndex(box => box === cursorBox) + step, 0, siblings.length - 1)
-        ],
+        siblings[clamp(siblings.findIndex(box => box === cursor) + step, 0, siblings.length - 1)],
     );
 }
 
 /** @param {Event} event */
 function boxAt(event) {
     const element = /** @type {Element} */ (event.target).closest('g');
-    return boxes.find(box => box.element === element);
+    return boxes?.all.find(box => box.element === element);
 }
 
 export function startFlame() {
     const holder = find('#flame');
     // The click is handled in the capture phase. Otherwise the library would also zoom, using only
-    // the frames that it has.
+    // the frames that it has. The second click of a double click would hit another frame.
     holder.addEventListener(
         'click',
         event => {
-            const box = boxAt(event);
             event.stopPropagation();
-            zoomFlame(box?.frame ?? box?.parent?.frame, box?.others);
+            if (event.detail <= 1) zoomToBox(boxAt(event));
         },
         true,
     );
     holder.addEventListener('mousemove', event => {
         const box = boxAt(event);
-        if (box) showTooltip(event, box.frame?.label ?? box.name, boxFacts(box));
-        else hideTooltip();
+        if (!box) hideTooltip();
+        else
+            showTooltip(
+                event,
+                box.isMerged ? box.name : box.frames[0].label,
+                currentGraph().factsOf(box.frames),
+            );
     });
     holder.addEventListener('mouseleave', hideTooltip);
     find('#flame-reset').addEventListener('click', () => {
-        zoomFlame(flameRoot());
+        zoomFlame(currentGraph().root());
         holder.focus();
     });
+    find('#match-next').addEventListener('click', () => stepToMatch(1));
+    find('#match-previous').addEventListener('click', () => stepToMatch(-1));
     onKeys(holder, {
-        ArrowUp: () => moveCursor(cursorBox?.parent),
-        ArrowDown: () => moveCursor(cursorBox?.children[0]),
+        ArrowUp: () => moveCursor(cursorNow()?.parent),
+        ArrowDown: () => moveCursor(cursorNow()?.children[0]),
         ArrowLeft: () => moveSideways(-1),
         ArrowRight: () => moveSideways(1),
-        Enter: () => zoomFlame(cursorBox?.frame ?? cursorBox?.parent?.frame, cursorBox?.others),
-        Backspace: () => zoomFlame(zoomedOthers ? zoomed : zoomed?.parent),
-        Escape: () => zoomFlame(flameRoot()),
+        Enter: () => zoomToBox(cursorNow()),
+        Backspace: () => zoomFlame(zoomed?.only ? zoomed.frame : boxes?.top.frames[0].parent),
+        Escape: () => zoomFlame(currentGraph().root()),
     });
     watch(['direction'], () => {
-        zoomed = null;
-        zoomedOthers = undefined;
+        zoomed = cursorBox = undefined;
         holder.scrollTop = 0;
     });
+    watch(['search'], () => (matchIndex = -1));
+    watch(['search', 'raw', 'running', 'direction', 'widths', 'range'], findMatches);
     watch(['raw', 'running', 'direction', 'widths', 'range', 'dark'], drawFlame);
     watch(['search', 'selected'], markBoxes);
-    watch(['search', 'raw', 'running', 'direction', 'widths', 'range'], countMatches);
     onWidth(holder, drawFlame);
 }

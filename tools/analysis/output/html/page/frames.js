@@ -1,28 +1,47 @@
 /* Builds call trees, turns them upside down, and walks them. Nothing here recurses, because a tree
  * can be deeper than the browser's stack. */
-import {addCost, addTimes, costRank, noCost} from './cost.js';
 import {NO_FUNCTION, PRUNED, labelOf} from './report.js';
+import {subtractTimes, sumOfRows} from './row.js';
 
 /**
- * @param {Frame | null} parent
- * @param {number} fn
- * @param {Cost} exclusive
+ * A place is a path in the trees of one direction. It outlasts the frames, which each range makes
+ * anew, and so remembers where the user is.
+ * @type {Record<Direction, Place>}
  */
-export function addFrame(parent, fn, exclusive, label = labelOf(fn)) {
-    const depth = parent ? parent.depth + 1 : 0;
-    /** @type {Frame} */
-    const frame = {fn, label, parent, depth, exclusive, inclusive: {...exclusive}, children: []};
-    parent?.children.push(frame);
-    return frame;
+const ROOT_PLACES = {down: {}, up: {}, difference: {}, bytes: {}};
+
+/**
+ * @param {Place} place
+ * @param {number} fn
+ */
+export function childPlace(place, fn) {
+    place.children ??= new Map();
+    const child = place.children.get(fn) ?? {};
+    place.children.set(fn, child);
+    return child;
 }
 
 /**
- * Works out the inclusive time of each frame.
- * @param {Frame[]} frames parents first
+ * @param {Direction} direction
+ * @param {Row} row
+ * @returns {Frame}
  */
-export function addUpFrames(frames) {
-    for (let i = frames.length - 1; i > 0; i--)
-        addTimes(/** @type {Frame} */ (frames[i].parent).inclusive, frames[i].inclusive);
+export function rootFrame(direction, row) {
+    const place = ROOT_PLACES[direction];
+    return {fn: NO_FUNCTION, label: 'all', parent: null, depth: 0, place, row, children: []};
+}
+
+/**
+ * @param {Frame} parent
+ * @param {number} fn
+ * @param {Row} row
+ */
+export function addFrame(parent, fn, row, label = labelOf(fn)) {
+    const place = childPlace(parent.place, fn);
+    /** @type {Frame} */
+    const frame = {fn, label, parent, depth: parent.depth + 1, place, row, children: []};
+    parent.children.push(frame);
+    return frame;
 }
 
 /**
@@ -45,17 +64,20 @@ export function walkFrames(root, enter, leave) {
     }
 }
 
-/**
- * Returns the children with the costliest first.
- * @param {Frame} frame
- */
-export function childrenOf(
-    frame,
-    size = (/** @type {Frame} */ child) => costRank(child.inclusive),
-) {
+/** @param {Frame} frame */
+export function childrenOf(frame) {
     frame.grow?.();
     frame.grow = undefined;
-    return frame.children.sort((a, b) => size(b) - size(a) || a.fn - b.fn);
+    return frame.children;
+}
+
+/**
+ * Sorts the children, the largest first, and returns them.
+ * @param {Frame} frame
+ * @param {(frame: Frame) => number} sizeOf
+ */
+export function sortedChildren(frame, sizeOf) {
+    return childrenOf(frame).sort((a, b) => sizeOf(b) - sizeOf(a) || a.fn - b.fn);
 }
 
 /**
@@ -76,15 +98,32 @@ export function pathTo(frame) {
  */
 export function counterpart(root, frame) {
     let at = root;
-    for (const {fn, label} of pathTo(frame)) {
-        const next = childrenOf(at).find(child => child.fn === fn && child.label === label);
+    for (const {fn} of pathTo(frame)) {
+        const next = childrenOf(at).find(child => child.fn === fn);
         if (!next) break;
         at = next;
     }
     return at;
 }
 
-/** @typedef {{cost: Cost, at: Frame}} Climber a path's own cost, on its way up to the root */
+/**
+ * Returns the frames of the functions that pass a test, the largest first. In a bottom-up tree
+ * those are the frames at the top.
+ * @param {Frame} root
+ * @param {(frame: Frame) => boolean} test
+ * @param {(frame: Frame) => number} sizeOf
+ */
+export function framesWhere(root, test, sizeOf) {
+    /** @type {{frame: Frame, size: number}[]} */
+    const found = [];
+    walkFrames(root, frame => {
+        if (frame.fn >= 0 && test(frame)) found.push({frame, size: sizeOf(frame)});
+        return frame === root || root.place !== ROOT_PLACES.up;
+    });
+    return found.sort((a, b) => b.size - a.size).map(({frame}) => frame);
+}
+
+/** @typedef {{row: Row, at: Frame}} Climber a path's own figures, on their way up to the root */
 
 /**
  * @param {Frame} frame
@@ -93,44 +132,40 @@ export function counterpart(root, frame) {
 function addCallers(frame, climbers) {
     /** @type {Map<number, Climber[]>} */
     const byCaller = new Map();
-    const unexplained = {...frame.inclusive};
-    for (const {
-        cost,
-        at: {parent},
-    } of climbers) {
-        addCost(unexplained, cost, -1);
-        if (!parent?.parent) continue;
-        const group = byCaller.get(parent.fn) ?? [];
-        group.push({cost, at: parent});
-        byCaller.set(parent.fn, group);
+    const rest = {...frame.row, exclusive: {...frame.row.exclusive}};
+    for (const {row, at} of climbers) {
+        rest.calls -= row.calls;
+        rest.untimedCalls -= row.untimedCalls;
+        subtractTimes(rest.exclusive, row.exclusive);
+        if (!at.parent?.parent) continue;
+        const group = byCaller.get(at.parent.fn) ?? [];
+        group.push({row, at: at.parent});
+        byCaller.set(at.parent.fn, group);
     }
     for (const [fn, group] of byCaller) {
-        const sum = noCost();
-        group.forEach(({cost}) => addCost(sum, cost));
-        const caller = addFrame(frame, fn, sum);
+        const caller = addFrame(frame, fn, sumOfRows(group.map(({row}) => row)));
         caller.grow = () => addCallers(caller, group);
     }
-    if (unexplained.raw > 0 || unexplained.calls > 0)
-        addFrame(frame, PRUNED, unexplained, '(on pruned paths)');
+    if (rest.exclusive.raw > 0 || rest.calls > 0)
+        addFrame(frame, PRUNED, rest, '(on pruned or folded paths)');
 }
 
 /**
  * Builds the bottom-up tree. Its top level has the functions by exclusive time, and the children of
- * a frame are its callers.
+ * a frame are its callers. Only the exclusive time of its frames has a meaning.
  * @param {Scope} scope
  */
 export function bottomUp(scope) {
     /** @type {Map<number, Climber[]>} */
-    const byFunction = new Map(scope.rows.map(row => [row.fn, []]));
+    const byFunction = new Map(scope.rows.map(({fn}) => [fn, []]));
     walkFrames(scope.topDown, at => {
-        byFunction.get(at.fn)?.push({cost: at.exclusive, at});
+        byFunction.get(at.fn)?.push({row: at.row, at});
         return true;
     });
-    const root = addFrame(null, NO_FUNCTION, scope.total);
-    for (const row of scope.rows) {
-        const frame = addFrame(root, row.fn, row.exclusive, row.label);
-        frame.marks = row.marks && {...row.marks, open: false};
-        if (row.fn !== PRUNED) frame.grow = () => addCallers(frame, byFunction.get(row.fn) ?? []);
+    const root = rootFrame('up', scope.total);
+    for (const {fn, label, row} of scope.rows) {
+        const frame = addFrame(root, fn, row, label);
+        if (fn !== PRUNED) frame.grow = () => addCallers(frame, byFunction.get(fn) ?? []);
     }
     return root;
 }

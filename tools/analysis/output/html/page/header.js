@@ -1,18 +1,26 @@
-/* Draws the top of the page: what was traced, its totals and its warnings. */
-import {timeOf, withoutWaiting} from './cost.js';
-import {relativeText} from './difference.js';
+/* Draws the top of the page: what was traced, what was left out, its totals and its warnings. */
 import {facts, find, make} from './dom.js';
-import {countText, counted} from './numbers.js';
-import {callsText, costText, report, timeText} from './report.js';
+import {callsFigure, figureNode, timeFigure, waitingFigure} from './figure.js';
+import {counted, durationText, typeset} from './numbers.js';
+import {report} from './report.js';
 import {currentScope} from './scope.js';
 import {state, watch} from './state.js';
 
 /** @type {Record<string, string>} */
 const ENDINGS = {abrupt: 'ended abruptly', running: 'still running', unknown: 'cut short'};
 
+/**
+ * Writes options as a shell takes them.
+ * @param {string[][]} options
+ */
+export function optionsText(options) {
+    const quoted = (/** @type {string} */ word) =>
+        /^[\w=.:,/@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+    return options.flat().map(quoted).join(' ');
+}
+
 function showIdentity() {
-    const {processes, processCount, threadCount, startMs, elapsed, ended, complete, isSampled} =
-        report.overview;
+    const {processes, processCount, threadCount, startMs, from, to, hasClock} = report.overview;
     const title = [...new Set(processes.map(process => process.program || process.trace))].join(
         ', ',
     );
@@ -20,12 +28,9 @@ function showIdentity() {
     find('#title').textContent = find('#title').title = title;
     document.title = `${title} – trace`;
     find('#subtitle').textContent = [
-        isSampled && 'sampled, so times are estimates',
-        !complete && 'events are missing',
-        ENDINGS[ended],
         processCount > 1 && counted(processCount, 'process'),
         counted(threadCount, 'thread'),
-        elapsed && `${timeText(elapsed)} elapsed`,
+        hasClock && to > from && `${durationText(to - from)} elapsed`,
         startMs && `${new Date(startMs).toISOString().slice(0, 16).replace('T', ' ')} UTC`,
         processCount === 1 && words.length > 0 && [title, ...words].join(' '),
     ]
@@ -38,6 +43,36 @@ function showIdentity() {
         )
         .join('\n');
     find('#version').textContent = report.overview.version;
+}
+
+/** Shows what a reader must know before trusting the page, or passing it on. */
+function showCaveats() {
+    const {narrowing, hasWindow, from, to, ended, complete, isSampled} = report.overview;
+    const caveats = [
+        narrowing.length > 0 && `only ${optionsText(narrowing)}`,
+        hasWindow && `only from ${durationText(from)} to ${durationText(to)}`,
+        isSampled && 'sampled, so times are estimates',
+        !complete && 'events are missing',
+        !(isSampled && ended === 'running') && ENDINGS[ended],
+        ...(report.difference?.shortfalls ?? []),
+    ];
+    const box = find('#caveats');
+    box.append(...caveats.flatMap(text => (text ? make('span', 'flag', text) : [])));
+    if (report.functions.some(entry => entry.source?.lines.length))
+        box.append(
+            make('span', '', 'This file contains source code, which --no-source leaves out.'),
+        );
+    if (report.overview.hasValues)
+        box.append(make('span', '', 'It has arguments and results of calls.'));
+    if (report.difference)
+        box.append(
+            make(
+                'span',
+                '',
+                `Against ${report.difference.base}: ${typeset(report.difference.totals)}`,
+            ),
+        );
+    box.hidden = !box.children.length;
 }
 
 function showWarnings() {
@@ -54,23 +89,32 @@ function showWarnings() {
 }
 
 function showTotals() {
-    const {total} = currentScope(),
-        {difference} = report;
+    const scope = currentScope(),
+        {total} = scope,
+        {waiting, preempted} = total.inclusive;
     const kind = `${state.raw ? 'raw' : 'net'} ${state.running ? 'running ' : ''}time`;
-    const list = facts('', [
-        [state.range ? `${kind} in range` : kind, costText(total)],
-        ...(total.waiting && !state.running ? [['running', costText(withoutWaiting(total))]] : []),
-        ...(total.waiting ? [['waiting', timeText(total.waiting)]] : []),
-        ...(total.preempted ? [['of it preempted', timeText(total.preempted)]] : []),
-        ['calls', callsText(total.calls)],
-        ...(difference ? [['against the base', relativeText(difference.exclusive)]] : []),
-    ]);
-    find('dd', list).title = `${countText(timeOf(total))} ns`;
+    /** @type {([string, Figure] | false)[]} */
+    const figures = [
+        [state.range ? `${kind} in range` : kind, timeFigure(total, 'inclusive', scope)],
+        waiting > 0 &&
+            !state.running && [
+                'running',
+                timeFigure(total, 'inclusive', scope, {...state, running: true}),
+            ],
+        waiting > 0 && ['waiting', waitingFigure(total, 'inclusive')],
+        preempted > 0 && ['of it preempted', waitingFigure(total, 'inclusive', 'preempted')],
+        !total.sampled && ['calls', callsFigure(total)],
+    ];
+    const list = facts(
+        '',
+        figures.filter(pair => pair !== false).map(([term, figure]) => [term, figureNode(figure)]),
+    );
     find('#totals').replaceChildren(...list.children);
 }
 
 export function startHeader() {
     showIdentity();
+    showCaveats();
     showWarnings();
     watch(['raw', 'running', 'range'], showTotals);
 }

@@ -1,38 +1,27 @@
-/* Draws one row of the timeline: how much its threads ran and waited, and below that its calls. */
+/* Draws one track of the timeline: how much its threads ran and waited, and below that its
+ * calls. */
+import {isSameCall} from './calls.js';
 import {frameColor} from './colors.js';
-import {labelOf} from './report.js';
-import {searchTest, state} from './state.js';
+import {fittedName} from './names.js';
+import {functionsById, labelOf} from './report.js';
+import {currentSearch} from './search.js';
+import {state} from './state.js';
+import {ACTIVITY_NUMBERS, activityOf} from './tracks.js';
 
 const STRIP_PIXELS = 18;
 const CALL_ROW_PIXELS = 16;
 export const MAX_CALL_ROWS = 200;
 
-/** @typedef {{from: number, to: number}} Stretch */
-
 /**
- * @param {LaneData} lane
- * @param {Stretch} view
+ * @typedef {object} Easel
+ * @property {CanvasRenderingContext2D} pen
+ * @property {number} width
+ * @property {(ns: number) => number} xOf
+ * @property {(name: string) => string} color gives a property of the style sheet
  */
-export function callsInView({calls}, view) {
-    /** @type {DrawnCall[]} */
-    const found = [];
-    for (let at = 0, start = 0; at < calls.length; at += 6) {
-        start += calls[at + 2];
-        if (start < view.to && start + calls[at + 3] > view.from)
-            found.push({
-                fn: calls[at],
-                depth: calls[at + 1],
-                start,
-                duration: calls[at + 3],
-                inclusive: calls[at + 3] - calls[at + 4],
-                isCut: calls[at + 5] === 1,
-            });
-    }
-    return found;
-}
 
 /**
- * @param {DrawnCall[]} calls
+ * @param {Call[]} calls
  * @param {number} ns
  * @param {number} slack
  * @param {number} y in the lane
@@ -40,24 +29,18 @@ export function callsInView({calls}, view) {
 export function callAt(calls, ns, slack, y) {
     const depth = Math.floor((y - STRIP_PIXELS - 2) / CALL_ROW_PIXELS);
     const near = (/** @type {number} */ by) =>
-        calls.find(
-            call =>
-                call.depth === depth &&
-                call.start - by <= ns &&
-                ns <= call.start + call.duration + by,
-        );
+        calls.find(call => call.depth === depth && call.start - by <= ns && ns <= call.end + by);
     return near(0) ?? near(slack);
 }
 
 /**
- * @param {CanvasRenderingContext2D} pen
+ * @param {Easel} easel
  * @param {TimelineData} timeline
- * @param {LaneData} lane
- * @param {(ns: number) => number} xOf
- * @param {(name: string) => string} color
+ * @param {Track} track
  */
-function drawActivity(pen, {from, step}, {activity, threads}, xOf, color) {
-    const count = activity.length / 3;
+function drawActivity({pen, xOf, color}, {from, step, steps}, track) {
+    const activity = activityOf(track, steps.length),
+        threads = track.lanes.length;
     /**
      * @param {string} name
      * @param {(at: number) => number} percentOf
@@ -66,76 +49,80 @@ function drawActivity(pen, {from, step}, {activity, threads}, xOf, color) {
         pen.fillStyle = color(name);
         pen.beginPath();
         pen.moveTo(xOf(from), STRIP_PIXELS);
-        for (let i = 0; i < count; i++) {
-            const percent = Math.min(100, percentOf(3 * i));
+        for (let i = 0; i < steps.length; i++) {
+            const percent = Math.min(100, percentOf(ACTIVITY_NUMBERS * i));
             const y = STRIP_PIXELS - (percent && Math.max(1.5, (STRIP_PIXELS * percent) / 100));
             pen.lineTo(xOf(from + i * step), y);
             pen.lineTo(xOf(from + (i + 1) * step), y);
         }
-        pen.lineTo(xOf(from + count * step), STRIP_PIXELS);
+        pen.lineTo(xOf(from + steps.length * step), STRIP_PIXELS);
         pen.fill();
     };
     // A row that several threads share scales the running time to its own peak. Otherwise one busy
     // thread among thousands would not be visible.
+    const awake = (/** @type {number} */ at) => activity[at] + activity[at + 2];
     let peak = 100;
-    for (let i = 0; threads > 1 && i < count; i++) peak = Math.max(peak, activity[3 * i]);
+    for (let at = 0; threads > 1 && at < activity.length; at += ACTIVITY_NUMBERS)
+        peak = Math.max(peak, awake(at));
     area(
         '--waiting-soft',
         at =>
             activity[at + 1] &&
-            Math.max((activity[at] * 100) / peak, (activity[at] + activity[at + 1]) / threads),
+            Math.max((awake(at) * 100) / peak, (awake(at) + activity[at + 1]) / threads),
     );
+    area('--tracer', at => activity[at + 2] && (awake(at) * 100) / peak);
     area('--running', at => (activity[at] * 100) / peak);
-    area('--worse', at => (activity[at + 2] ? 100 : 0));
+    area('--worse', at => (activity[at + 3] ? 100 : 0));
 }
 
 /**
- * @param {CanvasRenderingContext2D} pen
- * @param {DrawnCall[]} calls
- * @param {number} width
- * @param {(ns: number) => number} xOf
- * @param {(name: string) => string} color
+ * @param {Easel} easel
+ * @param {Call[]} calls
  */
-function drawCalls(pen, calls, width, xOf, color) {
-    const found = searchTest(),
-        ink = color('--ink'),
-        match = color('--match');
+function drawCalls({pen, width, xOf, color}, calls) {
+    const {test} = currentSearch(),
+        [ink, text, match, tracer, library] = [
+            '--ink',
+            '--text',
+            '--match',
+            '--tracer',
+            '--library',
+        ].map(color);
     pen.font = `11px ${color('font-family')}`;
     pen.textBaseline = 'middle';
-    for (const {fn, depth, start, duration} of calls) {
-        const left = Math.max(0, xOf(start)),
-            pixels = Math.min(width, xOf(start + duration)) - left;
-        const top = STRIP_PIXELS + 2 + depth * CALL_ROW_PIXELS,
-            label = labelOf(fn);
-        pen.fillStyle = (found ? found(label) : fn === state.selected)
-            ? match
-            : frameColor(label, false);
-        pen.fillRect(
-            left,
-            top,
-            Math.max(0.5, pixels > 3 ? pixels - 1 : pixels),
-            CALL_ROW_PIXELS - 1,
-        );
-        if (pixels < 30) continue;
-        pen.save();
-        pen.beginPath();
-        pen.rect(left, top, pixels - 4, CALL_ROW_PIXELS);
-        pen.clip();
+    pen.strokeStyle = text;
+    for (const call of calls) {
+        const {fn, duration} = call,
+            label = labelOf(fn),
+            left = Math.max(0, xOf(call.start)),
+            top = STRIP_PIXELS + 2 + call.depth * CALL_ROW_PIXELS,
+            pixels = Math.min(width, xOf(call.end)) - left,
+            filled = Math.max(0.5, pixels > 3 ? pixels - 1 : pixels);
+        const own =
+            2 * call.stall > duration ? tracer : frameColor(fn, 2 * call.waiting > duration);
+        pen.fillStyle = test?.(label) ? match : own;
+        pen.fillRect(left, top, filled, CALL_ROW_PIXELS - 1);
+        pen.fillStyle = library;
+        if (functionsById.get(fn)?.isLibrary)
+            pen.fillRect(left, top + CALL_ROW_PIXELS - 3, filled, 2);
+        pen.lineWidth = state.call && isSameCall(call, state.call) ? 2 : 1;
+        if (fn === state.selected && (pixels > 3 || pen.lineWidth > 1))
+            pen.strokeRect(left + 0.5, top + 0.5, filled - 1, CALL_ROW_PIXELS - 2);
         pen.fillStyle = ink;
-        pen.fillText(label, left + 4, top + CALL_ROW_PIXELS / 2);
-        pen.restore();
+        if (pixels >= 30)
+            pen.fillText(fittedName(pen, label, pixels - 8), left + 4, top + CALL_ROW_PIXELS / 2);
     }
 }
 
 /**
  * @param {HTMLCanvasElement} canvas
  * @param {TimelineData} timeline
- * @param {LaneData} lane
- * @param {DrawnCall[]} calls
- * @param {Stretch} view
+ * @param {Track} track
+ * @param {Call[]} calls
+ * @param {{from: number, to: number}} view
  * @param {number} width
  */
-export function drawLane(canvas, timeline, lane, calls, view, width) {
+export function drawLane(canvas, timeline, track, calls, view, width) {
     const deepest = calls.reduce((most, call) => Math.max(most, call.depth + 1), 0);
     const rows = Math.min(deepest, MAX_CALL_ROWS);
     const height = STRIP_PIXELS + (rows && 4 + rows * CALL_ROW_PIXELS),
@@ -145,9 +132,17 @@ export function drawLane(canvas, timeline, lane, calls, view, width) {
     canvas.style.height = `${height}px`;
     if (!pen) return;
     const style = getComputedStyle(document.body);
-    const color = (/** @type {string} */ name) => style.getPropertyValue(name);
-    const xOf = (/** @type {number} */ ns) => ((ns - view.from) / (view.to - view.from)) * width;
+    /** @type {Easel} */
+    const easel = {
+        pen,
+        width,
+        xOf: ns => ((ns - view.from) / (view.to - view.from)) * width,
+        color: name => style.getPropertyValue(name),
+    };
     pen.scale(devicePixelRatio, devicePixelRatio);
-    drawActivity(pen, timeline, lane, xOf, color);
-    drawCalls(pen, calls, width, xOf, color);
+    drawActivity(easel, timeline, track);
+    drawCalls(
+        easel,
+        calls.filter(call => call.depth < MAX_CALL_ROWS),
+    );
 }

@@ -1,5 +1,6 @@
 /* Draws the histogram of a function's durations, on a logarithmic axis. */
 import {facts, make} from './dom.js';
+import {MARK, figureNode, markedFigure} from './figure.js';
 import {countText, durationText, shareText} from './numbers.js';
 import {hideTooltip, showTooltip} from './tooltip.js';
 
@@ -19,14 +20,15 @@ export function latencyChart(latency) {
     const calls = new Map();
     for (let at = 0; at < latency.bars.length; at += 2)
         calls.set(latency.bars[at], latency.bars[at + 1]);
+    const {p99, max} = latency.percentiles;
     const most = Math.max(...calls.values()),
         all = [...calls.values()].reduce((a, b) => a + b);
 
     const chart = make('div', 'histogram');
     let low = latency.bars[0];
-    for (; low <= latency.max || chart.children.length < LEAST_BARS; low = nextBar(low)) {
+    for (; low <= max || chart.children.length < LEAST_BARS; low = nextBar(low)) {
         const count = calls.get(low) ?? 0,
-            bar = make('i', low > latency.p99 ? 'tail' : '');
+            bar = make('i', low > p99 ? 'tail' : '');
         const title = `${durationText(low)} to ${durationText(nextBar(low))}`;
         bar.style.height = count ? `${Math.max(3, 100 * Math.sqrt(count / most))}%` : '0';
         const column = make('span', '', bar);
@@ -43,16 +45,15 @@ export function latencyChart(latency) {
 
     const first = latency.bars[0],
         middle = Math.sqrt(Math.max(1, first) * low);
-    const {min, p50, p90, p99, p999, max} = latency;
     return [
         chart,
         make('div', 'scale', ...[first, middle, low].map(ns => make('span', '', durationText(ns)))),
         facts(
             'figures quantiles',
-            Object.entries({min, p50, p90, p99, 'p99.9': p999, max}).map(([name, ns]) => [
-                name,
-                durationText(ns),
-            ]),
+            Object.entries(latency.percentiles).map(([name, ns]) => {
+                const marks = name === 'max' && latency.withoutDuration ? MARK.noDuration : 0;
+                return [name, figureNode(markedFigure(durationText(ns), marks, ns))];
+            }),
         ),
     ];
 }

@@ -1,10 +1,9 @@
 /* Starts the page. */
 import {startChangeTable} from './change_table.js';
 import {startControls} from './controls.js';
-import {costRank} from './cost.js';
 import {startDetails} from './details.js';
-import {deltaOf} from './difference.js';
 import {find} from './dom.js';
+import {boundsOf, rankOf} from './figure.js';
 import {startFlame} from './flame.js';
 import {startFunctionTable} from './function_table.js';
 import {startHeader} from './header.js';
@@ -19,17 +18,15 @@ import {startTreeTable} from './tree_table.js';
  * that changed most.
  */
 function firstSelection() {
-    const sizes =
-        report.difference && !state.range
-            ? report.difference.functions.rows.map(row => ({
-                  fn: row.fn,
-                  size: Math.abs(deltaOf(row.exclusive)),
-              }))
-            : currentScope().rows.map(row => ({fn: row.fn, size: costRank(row.exclusive)}));
-    return sizes.reduce((best, next) => (next.fn >= 0 && next.size > best.size ? next : best), {
-        fn: NO_FUNCTION,
-        size: -1,
-    }).fn;
+    if (report.difference && !state.range)
+        return report.difference.functions.rows[0]?.fn ?? NO_FUNCTION;
+    const scope = currentScope();
+    return scope.rows
+        .map(({fn, row}) => ({fn, size: rankOf(boundsOf(row, 'exclusive', scope))}))
+        .reduce((best, next) => (next.fn >= 0 && next.size > best.size ? next : best), {
+            fn: NO_FUNCTION,
+            size: -1,
+        }).fn;
 }
 
 try {
@@ -56,6 +53,7 @@ startTreeTable();
 if (report.difference) startChangeTable(report.difference);
 startDetails(timelineView);
 watch(['range'], () => {
-    if (state.range && !currentScope().rows.some(row => row.fn === state.selected))
+    const isThere = currentScope().rows.some(({fn}) => fn === state.selected);
+    if (state.range && !isThere && state.call?.fn !== state.selected)
         choose({selected: firstSelection()});
 });

@@ -1,4 +1,4 @@
-/* Writes numbers for people, the same in every locale. */
+/* Writes numbers for people, as numbers.c does, and the same in every locale. */
 
 /** @type {[string, number][]} */
 const UNITS = [
@@ -23,26 +23,39 @@ export function counted(count, noun) {
 }
 
 /**
+ * Like toFixed, but an exact half goes to the even digit, as it does on the command line.
+ * @param {number} value
+ * @param {number} decimals
+ */
+function fixed(value, decimals) {
+    const isHalf = (value * 2 ** (decimals + 1)) % 2 === 1,
+        scale = 10 ** decimals;
+    return (isHalf ? (2 * Math.round((value * scale) / 2)) / scale : value).toFixed(decimals);
+}
+
+/**
  * Writes a duration with three digits.
  * @param {number} ns
  */
 export function durationText(ns) {
-    const [unit, scale] = UNITS.find(([, size]) => ns >= size * 0.9995) ?? ['ns', 1];
-    const value = ns / scale;
-    const text = scale === 1 || value >= 99.95 ? countText(value) : value.toPrecision(3);
-    return `${text} ${unit}`;
+    let value = ns,
+        unit = UNITS.length - 1;
+    for (; unit > 0 && value >= 999.5; unit--) value /= 1000;
+    const decimals = UNITS[unit][1] > 1 ? Number(value < 99.95) + Number(value < 9.995) : 0;
+    return `${fixed(value, decimals)} ${UNITS[unit][0]}`;
 }
 
 /**
- * Rounds two numbers outward, to two digits of the high one.
+ * Rounds two numbers outward. They are given in tenths.
  * @param {number} low
  * @param {number} high
+ * @param {boolean} hasDecimal
  */
-function endsText(low, high, hasDecimal = high <= 9.9) {
-    const steps = hasDecimal ? 10 : 1;
-    const write = (/** @type {number} */ count) =>
-        (count / steps).toFixed(count && hasDecimal ? 1 : 0);
-    return `${write(Math.floor(low * steps))}–${write(Math.ceil(high * steps))}`;
+function endsText(low, high, hasDecimal) {
+    const step = hasDecimal ? 1 : 10;
+    const write = (/** @type {number} */ steps) =>
+        ((steps * step) / 10).toFixed(steps && hasDecimal ? 1 : 0);
+    return `${write(Math.floor(low / step))}–${write(Math.ceil(high / step))}`;
 }
 
 /**
@@ -51,8 +64,9 @@ function endsText(low, high, hasDecimal = high <= 9.9) {
  * @param {number} high
  */
 export function durationRangeText(low, high) {
-    const [unit, scale] = UNITS.find(([, size]) => high > size * 0.999) ?? ['ns', 1];
-    return `${endsText(low / scale, high / scale, scale > 1 && high / scale <= 9.9)} ${unit}`;
+    const [unit, scale] = UNITS.find(([, size]) => 1000 * high > 999 * size) ?? ['ns', 1];
+    const tenths = (10 * high) / scale;
+    return `${endsText((10 * low) / scale, tenths, scale > 1 && tenths <= 99)} ${unit}`;
 }
 
 /**
@@ -60,7 +74,7 @@ export function durationRangeText(low, high) {
  * @param {number} high
  */
 export function shareRangeText(low, high) {
-    return `${endsText(100 * low, 100 * high)}%`;
+    return `${endsText(1000 * low, 1000 * high, 1000 * high <= 99)}%`;
 }
 
 /**
@@ -80,14 +94,17 @@ export function momentText(ns, step, largest) {
  * @param {number} whole
  */
 export function shareText(part, whole) {
-    const percent = whole ? (100 * part) / whole : 0;
-    return percent > 0 && percent < 0.05 ? '<0.1%' : `${percent.toFixed(1)}%`;
+    return `${fixed(whole ? (100 * part) / whole : 0, 1)}%`;
 }
 
 /**
- * @param {number} change
- * @param {(size: number) => string} write
+ * Gives figures that the command line has written the signs that the page uses.
+ * @param {string} text
  */
-export function signed(change, write) {
-    return (change > 0 ? '+' : change < 0 ? '−' : '') + write(Math.abs(change));
+export function typeset(text) {
+    return text
+        .replaceAll('->', '→')
+        .replace(/(\d)-(?=\d)|^-$/g, '$1–')
+        .replace(/-(?=[\d<])/g, '−')
+        .replace(/(\d) us\b/g, '$1 µs');
 }

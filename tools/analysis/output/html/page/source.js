@@ -1,6 +1,10 @@
 /* Shows a function's source lines, and says how far they can be trusted. */
 import {make} from './dom.js';
+import {figureNode, shareFigure, timeOf} from './figure.js';
+import {hotLinesOf} from './hot_lines.js';
 import {counted} from './numbers.js';
+import {report} from './report.js';
+import {wholeRunScope} from './scope.js';
 
 /** @type {Partial<Record<SourceState, string>>} */
 const SOURCE_WARNINGS = {
@@ -23,36 +27,47 @@ function highlighted(text) {
     return code;
 }
 
-/** @param {FunctionData} entry */
-export function sourceView({file, line, source}) {
-    if (!file)
-        return [
-            make(
-                'p',
-                'hint',
-                'No debug information gives its file. Compile with -g, or use --symbols.',
-            ),
-        ];
-    if (!source)
-        return [
-            make(
-                'p',
-                'hint',
-                'Pruned: the report has room only for the source of costlier functions.',
-            ),
-        ];
-    if (source.state === 'unreadable')
-        return [
-            make(
-                'p',
-                'hint',
-                `${file} could not be read. If it has moved, use --source-map OLD=NEW.`,
-            ),
-        ];
+/**
+ * Says why a function has no source to show.
+ * @param {FunctionData} entry
+ */
+function whyNoSource({file, source, isZone, isLibrary}) {
+    if (report.overview.omitsSource) return 'The page was made with --no-source.';
+    if (isZone) return 'A zone has a name, and no lines of its own.';
+    if (!file && isLibrary) return 'It is part of a library that has no debug information.';
+    if (!file) return 'No debug information gives its file. Compile with -g, or use --symbols.';
+    if (!source) return 'Pruned: the report has room only for the source of costlier functions.';
+    return `${file} could not be read. If it has moved, use --source-map OLD=NEW.`;
+}
 
+/**
+ * Makes the column that gives each line its share of the samples.
+ * @param {FunctionData} entry
+ * @param {number} count
+ */
+function heatColumn({id, line: first}, count) {
+    const lines = hotLinesOf(id).filter(({isInOwnFile}) => isInOwnFile);
+    if (!lines.length) return '';
+    const cells = Array.from({length: count}, () => make('span', '', ' '));
+    for (const {line, row} of lines) {
+        const cell = cells[line - first];
+        cell?.replaceChildren(figureNode(shareFigure(row, 'inclusive', wholeRunScope())));
+        cell?.style.setProperty(
+            '--heat',
+            `${(70 * timeOf(row.inclusive)) / timeOf(lines[0].row.inclusive)}%`,
+        );
+    }
+    return make('span', 'heat', ...cells);
+}
+
+/** @param {FunctionData} entry */
+export function sourceView(entry) {
+    const {line, source} = entry;
+    if (!source || source.state === 'unreadable') return [make('p', 'hint', whyNoSource(entry))];
     const listing = make(
         'pre',
         'source',
+        heatColumn(entry, source.lines.length),
         make('span', 'numbers', source.lines.map((_, i) => line + i).join('\n')),
         highlighted(source.lines.join('\n')),
     );
@@ -68,5 +83,8 @@ export function sourceView({file, line, source}) {
                   `Only the first ${counted(source.lines.length, 'line')} are included.`,
               )
             : '',
+        source.hasEnd || !source.lines.length
+            ? ''
+            : make('p', 'hint', 'The debug information does not tell where it ends.'),
     ];
 }

@@ -10,6 +10,8 @@ export const state = {
     table: 'functions',
     search: '',
     selected: -1,
+    frame: null,
+    call: null,
     range: null,
     dark: false,
 };
@@ -35,18 +37,10 @@ export function choose(changes) {
         if (keys.some(key => state[key] !== before[key])) redraw();
 }
 
-/** Returns a function that tells whether the search finds a name, or null if there is no search. */
-export function searchTest() {
-    const {search} = state,
-        expression = /^\/(.+)\/$/.exec(search);
-    if (!search) return null;
-    try {
-        const pattern = new RegExp(
-            expression ? expression[1] : search.replace(/[^\w\s]/g, '\\$&'),
-            'i',
-        );
-        return (/** @type {string} */ name) => pattern.test(name);
-    } catch {
-        return (/** @type {string} */ name) => name.includes(search);
-    }
+/**
+ * Selects a function, and the path on which the user picked it.
+ * @param {Frame} frame
+ */
+export function chooseFrame(frame) {
+    choose({selected: frame.fn, frame});
 }

@@ -1,15 +1,17 @@
 /* Shows the page's single tooltip beside the pointer. */
 import {clamp, facts, find, make} from './dom.js';
+import {legendNode, marksIn} from './figure.js';
 
 /**
  * @param {MouseEvent} event
  * @param {string} title
- * @param {string[][]} pairs
+ * @param {Facts} pairs
  */
 export function showTooltip(event, title, pairs) {
     const tip = find('#tooltip'),
         gap = 14;
     tip.replaceChildren(make('strong', '', title), facts('', pairs));
+    tip.append(legendNode(marksIn(tip)));
     tip.hidden = false;
     const {clientWidth, clientHeight} = document.documentElement;
     const below = event.clientY + gap + tip.offsetHeight < clientHeight;

@@ -1,33 +1,59 @@
-/* Shows the call tree as a table, in the same direction as the flame graph. */
-import {timeOf} from './cost.js';
-import {find, make, onKeys} from './dom.js';
-import {childrenOf, counterpart, pathTo, walkFrames} from './frames.js';
-import {nameCell, shareCell} from './function_table.js';
+/* Shows the call tree as a table, in the same direction as the flame graph. Its highlighted row is
+ * always one of the selected function. */
+import {clamp, find, make, onKeys} from './dom.js';
+import {
+    boundsOf,
+    callsFigure,
+    rankOf,
+    shareFigure,
+    timeFigure,
+    timeMeter,
+    timeOf,
+} from './figure.js';
+import {
+    childrenOf,
+    counterpart,
+    framesWhere,
+    pathTo,
+    sortedChildren,
+    walkFrames,
+} from './frames.js';
+import {functionNode} from './names.js';
 import {counted} from './numbers.js';
-import {callsText, markedTime, report} from './report.js';
-import {currentTree} from './scope.js';
-import {choose, searchTest, state, watch} from './state.js';
-import {Table} from './table.js';
+import {labelOf, report} from './report.js';
+import {currentScope, currentTree, leadingTime, scopeText} from './scope.js';
+import {currentSearch} from './search.js';
+import {chooseFrame, state, watch} from './state.js';
+import {Table, figureColumn} from './table.js';
 
-/** Indentation starts again at the left after this many levels, as it does in a terminal. */
-const INDENTED_LEVELS = 24,
-    INDENT_PIXELS = 11,
+/** Indentation may take this part of the names' room. It then starts again at the left. */
+const INDENT_PART = 1 / 3,
+    INDENT_PIXELS = 10,
+    MOST_INDENTED_LEVELS = 24,
     MAX_OPENED_LEVELS = 100;
 
-/** @type {Set<Frame>} */
-const unfolded = new Set();
+/** @param {Frame} frame */
+function frameRank(frame) {
+    return rankOf(boundsOf(frame.row, leadingTime(), currentScope()));
+}
 
 /**
  * Unfolds a frame, and goes on down as long as one callee has most of the time.
  * @param {Frame} frame
  */
 function unfoldHotPath(frame) {
+    const time = (/** @type {Frame} */ {row}) => timeOf(row[leadingTime()]);
     for (let at = frame; at.depth < frame.depth + MAX_OPENED_LEVELS; ) {
-        const [first] = childrenOf(at);
-        unfolded.add(at);
-        if (!first || 2 * timeOf(first.inclusive) <= timeOf(at.inclusive)) return;
+        const [first] = sortedChildren(at, frameRank);
+        at.place.isUnfolded = true;
+        if (!first || 2 * time(first) <= time(at)) return;
         at = first;
     }
+}
+
+/** @param {Frame} frame */
+function isUnfolded(frame) {
+    return !!frame.place.isUnfolded && childrenOf(frame).length > 0;
 }
 
 /** @param {Frame} root */
@@ -36,79 +62,74 @@ function visibleFrames(root) {
     const frames = [];
     walkFrames(root, frame => {
         frames.push(frame);
-        return unfolded.has(frame) && childrenOf(frame).length > 0;
+        return isUnfolded(frame) && sortedChildren(frame, frameRank).length > 0;
     });
     return frames.slice(1);
 }
 
 /**
+ * Returns the frame of the selected function that the user chose, or else its costliest.
  * @param {Frame} root
- * @param {(name: string) => boolean} found
  */
-function costliestMatch(root, found) {
-    /** @type {Frame | undefined} */
-    let best;
-    walkFrames(root, frame => {
-        if (
-            frame.fn >= 0 &&
-            found(frame.label) &&
-            (!best || timeOf(frame.inclusive) > timeOf(best.inclusive))
-        )
-            best = frame;
-        return true;
-    });
-    return best;
+function selectedFrame(root) {
+    const chosen = state.frame && counterpart(root, state.frame);
+    if (chosen?.fn === state.selected && chosen.depth === state.frame?.depth) return chosen;
+    return framesWhere(root, ({fn}) => fn === state.selected, frameRank).at(0);
 }
 
 /**
- * @param {Frame} root
+ * @param {Frame} frame
+ * @param {number} pixels
  * @param {(frame: Frame) => void} toggle
+ */
+function pathCell(frame, pixels, toggle) {
+    const levels = clamp(
+            Math.floor((INDENT_PART * pixels) / INDENT_PIXELS),
+            2,
+            MOST_INDENTED_LEVELS,
+        ),
+        level = frame.depth - 1,
+        handle = make('span', childrenOf(frame).length ? 'handle' : 'handle leaf');
+    handle.style.marginLeft = `${(level % levels) * INDENT_PIXELS}px`;
+    handle.addEventListener('click', () => toggle(frame));
+    return make(
+        'span',
+        frame.fn >= 0 && currentSearch().test?.(frame.label) ? 'path match' : 'path',
+        handle,
+        level < levels ? '' : make('span', 'level', `[${frame.depth}]`),
+        functionNode(frame.fn, frame.label),
+    );
+}
+
+/**
+ * A tree keeps its own order, so no column has a key.
+ * @param {(frame: Frame) => Node} name
  * @returns {Column<Frame>[]}
  */
-function treeColumns(root, toggle) {
-    const whole = timeOf(root.inclusive),
-        found = searchTest(),
-        isUp = state.direction === 'up';
-    const name = (/** @type {Frame} */ frame) => {
-        const level = frame.depth - 1,
-            handle = make('span', childrenOf(frame).length ? 'handle' : 'handle leaf');
-        handle.style.marginLeft = `${(level % INDENTED_LEVELS) * INDENT_PIXELS}px`;
-        handle.addEventListener('click', () => toggle(frame));
-        return make(
-            'span',
-            found?.(frame.label) ? 'match' : '',
-            handle,
-            level < INDENTED_LEVELS ? '' : make('span', 'level', `[${frame.depth}]`),
-            nameCell(frame.fn, frame.label),
-        );
-    };
-    /** @type {Column<Frame>[]} */
+function treeColumns(name) {
+    const scope = currentScope(),
+        which = leadingTime(),
+        whole = timeOf(scope.total[which]),
+        isDown = which === 'inclusive';
+    /** @type {(Column<Frame> | false)[]} */
     const columns = [
-        {title: isUp ? 'Function, then its callers' : 'Path', kind: 'name', cell: name},
         {
-            title: 'Share',
-            kind: 'share',
-            cell: frame => shareCell(frame.inclusive, root.inclusive, whole, frame.marks),
+            title: isDown ? 'Path' : 'Function, then its callers',
+            kind: 'name',
+            need: Infinity,
+            cell: name,
         },
-        {
-            title: isUp ? 'Time' : 'Inclusive',
-            kind: 'time',
-            cell: frame => markedTime(frame, 'inclusive'),
-        },
-        {
-            title: 'Exclusive',
-            kind: 'time',
-            optional: true,
-            cell: frame => markedTime(frame, 'exclusive'),
-        },
-        {
-            title: 'Calls',
-            kind: 'count',
-            optional: true,
-            cell: frame => callsText(frame.inclusive.calls, frame.marks),
-        },
+        figureColumn('Share', 'share', 3, ({row}) => shareFigure(row, which, scope)),
+        {title: '', kind: 'bar', need: 0, cell: ({row}) => timeMeter(row, which, scope, whole)},
+        isDown &&
+            figureColumn('Inclusive', 'time', 5, ({row}) => timeFigure(row, 'inclusive', scope)),
+        figureColumn('Exclusive', 'time', isDown ? 2 : 5, ({row}) =>
+            timeFigure(row, 'exclusive', scope),
+        ),
+        !report.overview.isSampled &&
+            figureColumn('Calls', 'count', 1, ({row}) => callsFigure(row)),
     ];
-    return columns.filter(column => !isUp || column.title !== 'Exclusive');
+    return columns.filter(column => column !== false).map(column => ({...column, key: undefined}));
 }
 
 export function startTreeTable() {
@@ -116,52 +137,50 @@ export function startTreeTable() {
     const table = new Table(find('#tree'), {
         label: 'Call tree',
         role: 'treegrid',
-        pick: frame => frame.fn >= 0 && choose({selected: frame.fn}),
+        pick: chooseFrame,
         decorate(line, frame) {
             line.setAttribute('aria-level', String(frame.depth));
             if (frame.children.length)
-                line.setAttribute('aria-expanded', String(unfolded.has(frame)));
+                line.setAttribute('aria-expanded', String(isUnfolded(frame)));
         },
     });
-    const draw = () => table.show(treeColumns(currentTree(), toggle), visibleFrames(currentTree()));
+    const name = (/** @type {Frame} */ frame) => pathCell(frame, table.namePixels, toggle);
+    const draw = () => table.show(treeColumns(name), visibleFrames(currentTree()));
     const toggle = (/** @type {Frame} */ frame) => {
-        if (!unfolded.delete(frame)) unfoldHotPath(frame);
+        if (frame.place.isUnfolded) frame.place.isUnfolded = false;
+        else unfoldHotPath(frame);
         draw();
     };
-    const isOpen = (/** @type {Frame} */ frame) => unfolded.has(frame) && frame.children.length > 0;
     onKeys(table.element, {
         Enter: () => table.current && toggle(table.current),
         ArrowRight() {
             const frame = table.current;
-            if (frame && isOpen(frame)) table.move(1);
+            if (frame && isUnfolded(frame)) table.move(1);
             else if (frame) toggle(frame);
         },
         ArrowLeft() {
             const frame = table.current;
-            if (frame && isOpen(frame)) toggle(frame);
+            if (frame && isUnfolded(frame)) toggle(frame);
             else if (frame?.parent?.parent) table.pick(frame.parent);
         },
     });
 
-    watch(['table', 'raw', 'running', 'range', 'direction', 'search'], () => {
+    watch(['search', 'table'], () => {
+        const {test} = currentSearch();
+        if (state.table !== 'tree' || !test || test(labelOf(state.selected))) return;
+        const [best] = framesWhere(currentTree(), ({label}) => test(label), frameRank);
+        if (best) chooseFrame(best);
+    });
+    watch(['table', 'raw', 'running', 'range', 'direction', 'search', 'selected', 'frame'], () => {
         if (state.table !== 'tree') return;
         const root = currentTree(),
-            found = searchTest();
-        if (!unfolded.has(root)) {
-            unfolded.clear();
-            unfoldHotPath(root);
-        }
-        const current =
-            (found && costliestMatch(root, found)) ??
-            (table.current && counterpart(root, table.current));
-        if (current)
-            pathTo(current)
-                .slice(0, -1)
-                .forEach(frame => unfolded.add(frame));
+            current = selectedFrame(root);
+        if (!root.place.isUnfolded) unfoldHotPath(root);
+        if (current?.parent) for (const {place} of pathTo(current.parent)) place.isUnfolded = true;
         draw();
         table.reveal(current);
         find('#table-note').textContent = state.range
-            ? 'in the range'
+            ? scopeText()
             : counted(report.overview.pathCount, 'path');
     });
 }

@@ -11,6 +11,7 @@
 #include "core/names/function_name.h"
 #include "core/objects/elf.h"
 #include "tools/analysis/sources/debug_info/linux/dwarf_file.h"
+#include "tools/analysis/sources/debug_info/linux/dwarf_last_lines.h"
 #include "tools/analysis/sources/debug_info/linux/dwarf_lookup.h"
 #include "tools/analysis/sources/debug_info/linux/dwarf_scopes.h"
 
@@ -153,7 +154,9 @@ enum source_status elf_lines_find(const struct source_lookup *lookup)
         answer_resolvers(file.dwarf, lookup->binary->image, &search);
     if (is_open)
         read_units(file.dwarf, &search, answer_from_line_table);
-    if (search.lacks_split_unit)
+    if (is_read && lookup->wants_last_lines)
+        search.failed |= !dwarf_find_last_lines(file.dwarf, lookup);
+    if (search.lacks_split_unit && !lookup->wants_last_lines)
         search.failed |= !profile_warn(lookup->profile,
                                        "a .dwo file of %s is missing or cannot be read, so its "
                                        "functions have the line of their first instruction",
