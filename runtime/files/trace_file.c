@@ -205,7 +205,7 @@ int trace_file_open(struct trace_file *file)
         file_name_pattern(&pattern);
     int result = claim(file, has_opened);
     if (os_error_is_refusal(result) && !has_opened && run_is_inherited() &&
-        !settings.is_privileged && join_keeper())
+        !settings.is_privileged && !settings.is_attached && join_keeper())
         result = claim(file, true);
     if (result || settings_have_patterns())
         run_use_record_of_ancestor();

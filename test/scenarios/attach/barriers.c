@@ -47,10 +47,18 @@ Test(attach_barriers, other_namespaces)
                          true, "tmp");
 }
 
+Test(attach_barriers, empty_chroot)
+{
+    skip_unless_root();
+    build_plain("confined.c", "");
+    run_ok("mkdir -p jail/tmp");
+    expect_trace_through("./program chroot", false, "tmp");
+}
+
 Test(attach_barriers, seccomp)
 {
     skip_unless_root();
-    skip_unless_it_works("grep -q '^Seccomp:.0' /proc/self/status && unshare --mount true");
+    skip_unless_it_works("grep -q '^Seccomp:.0' /proc/self/status");
     build_plain("confined.c", "");
     struct process server = server_start("./program no-files");
     expect_refusal(run(CTL " attach %d", server.pid), "seccomp filter that would kill it");
@@ -89,5 +97,27 @@ Test(attach_barriers, missing_rights)
     expect_refusal(run(as, 65534, 65534, server.pid), "not dumpable");
     expect_refusal(run("setpriv --bounding-set -sys_ptrace " CTL " attach %d", server.pid),
                    "--cap-add SYS_PTRACE");
+    server_finish(server);
+}
+
+/* The refusal here is for a capability. A stand-in for Yama's setting shows what it would say. */
+Test(attach_barriers, yama)
+{
+    skip_unless_root();
+    skip_unless_it_works("unshare --mount true");
+    build_plain("confined.c", "");
+    const char *as_nobody = "setpriv --clear-groups --reuid 65534 --regid 65534";
+    struct process server = server_start(
+        text("exec %s --inh-caps +kill --ambient-caps +kill /dev/fd/3 3<program", as_nobody));
+    const char *const words[] = {"capabilities that you lack",
+                                 "ptrace_scope is 1; run this with sudo", "ptrace_scope is 2",
+                                 "until a reboot"};
+    for (int scope = 0; scope < 4; scope++)
+        expect_refusal(run("unshare --mount sh -c 'mount -t tmpfs none /proc/sys/kernel && cd "
+                           "/proc/sys/kernel && "
+                           "mkdir -m 755 yama && echo %d >yama/ptrace_scope && chmod a+r yama/* && "
+                           "%s /dev/fd/3 attach %d' 3<" CTL,
+                           scope, as_nobody, server.pid),
+                       words[scope]);
     server_finish(server);
 }

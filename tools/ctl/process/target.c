@@ -44,11 +44,8 @@ static bool explain_no_writer(struct target *target)
                    ? target_fail(target, "belongs to another user, and is not being traced")
                    : target_fail(target, "is not being traced");
     if (runtime == RUNTIME_ABSENT)
-        return target_fail(
-            target,
-            "(%s) has no trace runtime; compile it with -finstrument-functions and link "
-            "it with -ltrace",
-            stat.name);
+        return target_fail(target, "(%s) has no trace runtime; `trace-ctl attach %d` loads one",
+                           stat.name, pid);
     if (runtime == RUNTIME_OFF)
         return target_fail(target, "runs with TRACE_MODE=off, so it keeps no stacks and no trace");
     return target_fail(

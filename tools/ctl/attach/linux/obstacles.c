@@ -12,6 +12,16 @@
 
 enum { YAMA_DESCENDANTS = 1, YAMA_ADMINISTRATORS, YAMA_NOBODY };
 
+/* What the kernel goes by when it decides about ptrace. */
+struct ptrace_facts {
+    pid_t tracer;      /* the process that traces it already, or 0 */
+    int yama_scope;    /* 0 also without Yama */
+    bool is_same_user; /* it runs as we do, in all its user and group ids */
+    bool is_dumpable;
+    bool is_root, has_capability; /* we are root; we have CAP_SYS_PTRACE */
+    bool is_filtered;             /* we run under a seccomp filter */
+};
+
 static int read_yama_scope(void)
 {
     FILE *file = fopen("/proc/sys/kernel/yama/ptrace_scope", "re");
@@ -56,7 +66,7 @@ static struct ptrace_facts gather_facts(pid_t pid)
     return facts;
 }
 
-bool obstacles_explain_refusal(struct target *target, struct ptrace_facts facts)
+static bool explain_refusal(struct target *target, struct ptrace_facts facts)
 {
     if (facts.tracer)
         return target_fail(target,
@@ -104,6 +114,6 @@ bool obstacles_explain(struct target *target, int error)
     if (error == ETIMEDOUT)
         return target_fail(target, "has a thread that does not stop; --timeout waits longer");
     if (error == EPERM || error == EACCES)
-        return obstacles_explain_refusal(target, gather_facts(target->pid));
+        return explain_refusal(target, gather_facts(target->pid));
     return target_fail(target, "cannot be traced: %s", strerror(error));
 }
