@@ -79,6 +79,8 @@ struct attach_block {
     uint64_t result;
     _Atomic uint64_t answered;
 
+    /* trace-ctl names a copy here if the process cannot reach its own program, as in a chroot. */
+    char program_copy[ATTACH_TEXT_BYTES];
     char trace_path[ATTACH_TEXT_BYTES];
     char messages[ATTACH_TEXT_BYTES];    /* those since the last answer */
     char destination[ATTACH_TEXT_BYTES]; /* trace-ctl's note of where the trace is taken at the end

@@ -116,6 +116,7 @@ uint64_t os_random(void)
 /* These serve where /proc is out of reach, as in a chroot. A forked child keeps them. */
 static char program_path[PATH_MAX];
 static struct buffer arguments;
+const char *linux_program_copy;
 
 void linux_note_program(const char *name)
 {
@@ -136,7 +137,7 @@ const char *os_program_file(void)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (os_describe_path(names[i], true, &info) == 0)
             return names[i];
-    return program_path;
+    return linux_program_copy ? linux_program_copy : program_path;
 }
 
 void os_program_path(struct buffer *out)

@@ -28,6 +28,8 @@ void linux_call_library(void (*function)(void *), void *argument);
 /* Finds the program's path. `name` is the one that it was started by, for where there is no
  * /proc. */
 void linux_note_program(const char *name);
+/* Where that file has been copied to for a process that has no /proc, or NULL. */
+extern const char *linux_program_copy;
 
 /* These are of this process for a pid of 0. The first replaces `out` with a file of /proc/PID. */
 void linux_read_of_process(uint64_t pid, const char *name, size_t limit_bytes, struct buffer *out);

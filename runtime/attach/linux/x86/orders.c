@@ -12,7 +12,7 @@
 #include "runtime/link/rebinding.h"
 #include "runtime/link/unwinders.h"
 #include "runtime/platform/linux/bus_error.h"
-#include "runtime/platform/linux/machine.h"
+#include "runtime/platform/linux/syscall.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/run.h"
@@ -220,6 +220,7 @@ static bool begin(const char *variables, uint64_t joined_run_id)
     put_text(block->messages, span_of_text(attachment_objection()));
     if (block->messages[0])
         return false;
+    linux_program_copy = block->program_copy[0] ? block->program_copy : NULL;
     attachment.has_begun_trace = lifecycle.phase != PHASE_RECORDING;
     if (!attachment.has_begun_trace) {
         attachment_add_hooks(variables);

@@ -18,6 +18,7 @@
 #include "tools/ctl/process/waiting.h"
 
 #define RUNTIME_NAME "libtrace.so.1"
+#define PROGRAM_NAME "program"
 
 /* How long a process that has only just started gets for loading its C library. */
 enum { STARTING_MS = 1000 };
@@ -28,6 +29,7 @@ struct loading {
     struct attach_block *block;
     char folder[PATH_MAX]; /* of the runtime, for us */
     int runtime;
+    char program_copy[PATH_MAX + sizeof PROGRAM_NAME];     /* as the process sees it, or empty */
     char complaint[sizeof((struct errand *)0)->complaint]; /* the loader's first */
     bool has_failed;                                       /* the job has its problem */
 };
@@ -70,13 +72,18 @@ static bool open_runtime(struct loading *loading, const char *folder, const char
     return errand.result != 0;
 }
 
+static bool has_proc(const struct remote *remote)
+{
+    return access(proc_path(remote->task, "root/proc/1").text, F_OK) == 0;
+}
+
 /* This needs no file system that may be written and run from, but it needs /proc. */
 static bool open_from_memory(struct loading *loading)
 {
     struct errand create = {.text = {RUNTIME_NAME, sizeof RUNTIME_NAME},
                             .arguments[1] = MFD_CLOEXEC};
-    if (access(proc_path(loading->remote->task, "root/proc/1").text, F_OK) != 0 ||
-        !call(loading, "memfd_create", &create) || (int)create.result < 0)
+    if (!has_proc(loading->remote) || !call(loading, "memfd_create", &create) ||
+        (int)create.result < 0)
         return false;
     char number[16];
     snprintf(number, sizeof number, "%d", (int)create.result);
@@ -137,6 +144,8 @@ static bool start_with_output(struct loading *loading, const char *output)
     struct buffer settings = {0};
     buffer_put(&settings, remote->job->settings.data, remote->job->settings.bytes);
     append_format(&settings, "TRACE_OUT=%s%c%c", output, 0, 0);
+    remote_write(remote, BLOCK_FIELD(remote, program_copy), loading->program_copy,
+                 strnlen(loading->program_copy, ATTACH_TEXT_BYTES - 1) + 1);
     struct remote_symbol room = remote_export(remote, ATTACH_SETTINGS_NAME);
     struct errand errand = {remote_export(remote, ATTACH_FUNCTION_NAME).address,
                             .arguments = {room.address, remote->job->run_id}};
@@ -212,6 +221,24 @@ static bool start_runtime(struct loading *loading)
     return is_started || (!loading->has_failed && remote_fail(remote, "cannot record: %s", reason));
 }
 
+/* The runtime maps the program's file as it starts, and finds that through /proc. */
+static bool start_without_proc(struct loading *loading)
+{
+    struct staging staging;
+    if (!staging_create(&staging, loading->remote->task, &(size_t){0}))
+        return start_runtime(loading);
+    int program = regular_file_open(proc_path(loading->remote->task, "exe").text);
+    if (program >= 0 && staging_add(&staging, program, PROGRAM_NAME))
+        snprintf(loading->program_copy, sizeof loading->program_copy, "%s/" PROGRAM_NAME,
+                 staging.path);
+    if (program >= 0)
+        close(program);
+    bool is_started = start_runtime(loading);
+    unlinkat(staging.folder, PROGRAM_NAME, 0);
+    staging_close(&staging);
+    return is_started;
+}
+
 static void finish(struct borrower *borrower)
 {
     borrower_let_go(borrower);
@@ -222,7 +249,8 @@ bool loading_start_runtime(struct remote *remote, struct attach_block *block)
 {
     struct loading loading = {.borrower.remote = remote, .remote = remote, .block = block};
     bool is_started = find_library(&loading.borrower) &&
-                      (remote->block || load_runtime(&loading)) && start_runtime(&loading);
+                      (remote->block || load_runtime(&loading)) &&
+                      (has_proc(remote) ? start_runtime(&loading) : start_without_proc(&loading));
     finish(&loading.borrower);
     remote->writer = proc_find_writer(remote->pid);
     return is_started;
