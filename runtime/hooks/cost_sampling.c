@@ -12,7 +12,7 @@ enum {
     PROMPT_TICKS = 1 << 15,
     /* A sample sees less of a bare hook, which first saves registers, and nothing of a timed one.
      */
-    BARE_SEEN_PERCENT = 75,
+    BARE_SEEN_PERCENT = 79,
     SLOTS_LOOKED_AT = 128,
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
 };

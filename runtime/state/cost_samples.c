@@ -10,9 +10,9 @@ enum {
     /* After so many, few beats are enough to follow a change. */
     AMPLE_HITS = 4096,
     BEATS_BETWEEN = 16,
-    /* A sample cannot see the call of a hook, its first instructions, its return, or the few
-     * events that go on to C. */
-    SEEN_PERCENT = 88,
+    /* A sample cannot see the call of a hook, its stub, its first instructions, its return, or the
+     * few events that go on to C. */
+    SEEN_PERCENT = 84,
     /* A function's own samples count as much as the even weight once it has so many hits. */
     HITS_OF_BELIEF = 10,
     HEAVIEST = 4 * EVEN_WEIGHT,
@@ -111,13 +111,18 @@ void cost_samples_follow(struct encoder *encoder)
     }
 }
 
+uint64_t cost_samples_slot_units(void)
+{
+    uint64_t hits = untimed_hits(&samples->all);
+    return hits / EVEN_WEIGHT < LEAST_HITS ? 0
+                                           : scale((uint64_t)DENSITY_TICKS / EVEN_WEIGHT *
+                                                       COST_UNITS_PER_TICK * 100 / SEEN_PERCENT,
+                                                   hits, samples->all.density);
+}
+
 struct sampled_cost cost_samples_result(void)
 {
-    uint64_t hits = untimed_hits(&samples->all) / EVEN_WEIGHT;
-    uint64_t slot_units =
-        scale((uint64_t)DENSITY_TICKS / EVEN_WEIGHT * COST_UNITS_PER_TICK * 100 / SEEN_PERCENT,
-              untimed_hits(&samples->all), samples->all.density);
-    uint64_t units = scale(slot_units * SHARES_PER_UNTIMED_CALL, samples->slots, samples->shares);
-    return hits < LEAST_HITS || !units ? (struct sampled_cost){0}
-                                       : (struct sampled_cost){units, hits};
+    uint64_t units =
+        scale(cost_samples_slot_units() * SHARES_PER_UNTIMED_CALL, samples->slots, samples->shares);
+    return (struct sampled_cost){units, units ? untimed_hits(&samples->all) / EVEN_WEIGHT : 0};
 }

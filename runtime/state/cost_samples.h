@@ -34,6 +34,9 @@ bool cost_samples_ask(void);
  * functions under which counting costs more or less than on the whole. */
 void cost_samples_follow(struct encoder *encoder);
 
+/* What a counted slot costs, in cost units, or 0 without enough samples. */
+uint64_t cost_samples_slot_units(void);
+
 /* All zero without enough samples. */
 struct sampled_cost cost_samples_result(void);
 

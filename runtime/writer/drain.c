@@ -110,6 +110,8 @@ static void take_slots(struct writer *writer, struct thread *thread, uint32_t cu
         captures_observe(&writer->captures, thread, &run);
     end_run(writer, thread, status);
     cost_samples_follow(encoder);
+    uint64_t slot_units = cost_samples_slot_units();
+    costs.untimed = slot_units && slot_units < UINT32_MAX ? (uint32_t)slot_units : costs.untimed;
     if (settings.tiny != TINY_TIME)
         tiny_functions_observe(&writer->tiny, &writer->patcher, &thread->writer.stream, &before,
                                ring_buffer, slots, costs);
