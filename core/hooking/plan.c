@@ -52,7 +52,8 @@ static enum refusal hook_part(struct plan *plan, struct steps *steps, uint32_t i
 {
     const struct survey *survey = steps->survey;
     uint32_t donates_to = survey->facts[index].donates_to;
-    if (!wants && !donates_to)
+    if ((!wants && !donates_to && !survey->has_lone_return) ||
+        (survey->marks[survey->parts[index].start] & MARK_KIND) == KIND_LONE_RETURN)
         return NOT_REFUSED;
     if (plan->trampolines.bytes + (uint64_t)survey->parts[index].bytes * LARGEST_GROWTH >=
         ORIGIN_LIMIT_BYTES)

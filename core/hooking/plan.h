@@ -59,6 +59,7 @@ enum import_kind {
     IMPORT_WITH_ROW,
     IMPORT_WITHOUT_RETURN, /* it has a row too */
     IMPORT_OF_HOOKED,      /* the function reports its own calls */
+    IMPORT_OF_LONE,        /* no import, but a function that survey.h treats like one */
     IMPORT_OF_HOOK,        /* code that uses this is instrumented */
 };
 

@@ -107,7 +107,9 @@ static bool link_step(struct steps *steps, struct step *step)
     survey_decode(survey, step->at, &instruction);
     struct destination to = survey_destination(survey, step->at, &instruction);
     step->target = (int32_t)to.offset;
-    step->import = (uint8_t)to.import;
+    bool is_lone = to.is_known && survey_holds(survey, to.offset) &&
+                   (survey->marks[to.offset] & MARK_KIND) == KIND_LONE_RETURN;
+    step->import = (uint8_t)(is_lone ? IMPORT_OF_LONE : to.import);
     step->is_indirect = !to.is_known;
     return true;
 }
@@ -156,9 +158,11 @@ static struct step *past_branch_target(struct step *step)
     return step + 1;
 }
 
-static bool has_row(uint8_t import)
+static bool has_row(uint8_t import, unsigned wants)
 {
-    return import == IMPORT_WITH_ROW || import == IMPORT_WITHOUT_RETURN;
+    return import == IMPORT_OF_LONE ||
+           (wants & WANTS_LIBRARY_CALLS &&
+            (import == IMPORT_WITH_ROW || import == IMPORT_WITHOUT_RETURN));
 }
 
 /* Whether the call can be made to go through a stub, and keep its return address. */
@@ -194,7 +198,7 @@ size_t steps_candidates(const struct steps *steps, const struct step *call,
 static void choose_for_call(struct steps *steps, struct step *call, unsigned wants)
 {
     int32_t imports[CALL_CANDIDATES];
-    if (wants & WANTS_LIBRARY_CALLS && has_row(call->import) && may_redirect(steps, call))
+    if (has_row(call->import, wants) && may_redirect(steps, call))
         call->flags |= STEP_HAS_ROW;
     if (call->is_indirect && steps->loads.bytes && steps_candidates(steps, call, imports))
         call->flags |= STEP_CHECKS_CALL | STEP_MOVED;
@@ -230,7 +234,7 @@ static bool is_tail_jump(const struct steps *steps, const struct step *jump,
 static void choose_for_jump(struct steps *steps, struct step *jump, const struct part_facts *facts,
                             unsigned wants)
 {
-    if (wants & WANTS_LIBRARY_CALLS && has_row(jump->import))
+    if (has_row(jump->import, wants))
         jump->flags |= STEP_HAS_ROW;
     else if (!steps->reports_calls || !is_tail_jump(steps, jump, facts))
         return;
@@ -307,7 +311,7 @@ enum refusal steps_list(struct steps *steps, uint32_t part, unsigned wants)
                                (step->kind >= KIND_IMPORT_LOAD && step->kind <= KIND_INDIRECT_JUMP);
         if (has_destination && !link_step(steps, step))
             return REFUSED_UNDECODABLE;
-        if (step->kind == KIND_IMPORT_LOAD && wants & WANTS_LIBRARY_CALLS && has_row(step->import))
+        if (step->kind == KIND_IMPORT_LOAD && has_row(step->import, wants))
             buffer_put(&steps->loads, &step, sizeof(void *));
     }
     enum refusal refusal = find_dead_code(steps, facts);

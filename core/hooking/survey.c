@@ -269,7 +269,7 @@ static void survey_gap(struct survey *survey, uint32_t start, uint32_t end)
             survey->marks[at] |= (uint8_t)kind;
         if (kind == KIND_JUMP || kind == KIND_BRANCH || instruction.opcode == 0xe8)
             mark(survey, at + instruction.bytes + instruction.immediate,
-                 MARK_PINNED | (kind == KIND_CALL ? MARK_CALLED : 0));
+                 MARK_PINNED | (kind == KIND_CALL ? MARK_TAKEN : 0));
     }
 }
 
@@ -359,6 +359,13 @@ static void judge_part(struct survey *survey, uint32_t index)
         facts->wants = (uint8_t)input->wants(input->context, input->address + start);
     if (facts->is_instrumented)
         facts->wants &= (uint8_t)~WANTS_CALLS;
+    uint8_t *marks = &survey->marks[start], next_kind = marks[1] & MARK_KIND;
+    if (facts->wants & WANTS_CALLS && survey->parts[index].bytes == 1 &&
+        (*marks & (MARK_KIND | MARK_TAKEN)) == KIND_RETURN && !survey->parts[index].refusal &&
+        next_kind != KIND_PADDING && next_kind != KIND_BREAKPOINT) {
+        *marks = (uint8_t)((*marks & ~MARK_KIND) | KIND_LONE_RETURN);
+        survey->has_lone_return = true;
+    }
 }
 
 static void find_owners(struct survey *survey)

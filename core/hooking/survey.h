@@ -23,6 +23,9 @@ enum instruction_kind {
     KIND_BRANCH_TARGET, /* endbr64 */
     KIND_BREAKPOINT,    /* which is padding too */
     KIND_TRAP,
+    /* A function of one byte, which has no room for any jump. All its callers are known, so it gets
+     * its row as a library's function does. */
+    KIND_LONE_RETURN,
 };
 
 /* Each byte of the code has a mark, whose low bits are the kind of instruction that begins there.
@@ -51,6 +54,7 @@ struct survey {
     struct plan_input *input;
     struct plan_part *parts;
     uint32_t part_count;
+    bool has_lone_return;
     uint8_t *marks;
     struct part_facts *facts;
     struct buffer marks_memory, facts_memory;

@@ -74,9 +74,10 @@ Test(run_command, hot_hooks_what_mattered)
         expect_quiet(run(CTL " run --hot %s ./program", profiles[i]));
         verify("out.trc", "path main 1\npath main;heavy 1\ncalls light 0");
     }
-    run_ok("strip program && " CTL " run --hot first.trc ./program");
-    const json_t *row = json_array_get(member(report("out.trc --info"), "rows"), 0);
-    expect(member_integer(row, "hooked_functions") == 4, "wrong count in %s", json_text(row));
+    run_ok("cp program named && strip program && " CTL " run --hot first.trc ./program");
+    const json_t *named = report("out.trc --by-function --symbols named");
+    expect(report_total(named, "heavy", "calls") == 1 && !report_row(named, "function", "light"),
+           "a stripped copy has other hooks");
 }
 
 Test(run_command, instrumented_code_is_counted_once)

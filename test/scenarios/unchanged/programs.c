@@ -18,6 +18,8 @@ UNCHANGED_ONCE(registers, "calls/registers.c")
 UNCHANGED_ONCE(no_unwind_tables, "calls/no_unwind_tables.c")
 UNCHANGED_ONCE(before_and_after_main, "calls/before_and_after_main.cc")
 UNCHANGED_ONCE(exception_recursive, "unwinding/exception_recursive.cc")
+UNCHANGED_ONCE(exception_rethrown, "unwinding/exception_rethrown.cc")
+UNCHANGED_ONCE(plugin_constructors, "libraries/plugin_constructors.c")
 UNCHANGED_ONCE(longjmp_from_callback, "unwinding/longjmp_from_callback.c")
 UNCHANGED_ONCE(cancellation, "unwinding/cancellation.c")
 UNCHANGED_ONCE(cancellation_asynchronous, "unwinding/cancellation_asynchronous.c")
@@ -41,8 +43,8 @@ UNCHANGED_ONCE(exception_from_a_moved_instruction, "unchanged/faults.cc")
 
 SCENARIO_ONCE(unchanged, recursion, "calls/recursion.c", unchanged_builds,
               "flags -fno-optimize-sibling-calls")
-SCENARIO_ONCE(unchanged, minimal_stack, "signals/minimal_stack.c", unchanged_builds,
-              "flags -DSPARE_BYTES=768")
+SCENARIO_ONCE(unchanged, minimal_stack, "signals/minimal_stack.c", &unchanged_builds[2],
+              "program-flags -DSPARE_BYTES=768")
 SCENARIO_ONCE(unchanged, killed, "crashes/die.c", unchanged_builds,
               "flags '-DDEATH=raise(SIGKILL)'\nstatus -9\ncalls raise 1")
 
