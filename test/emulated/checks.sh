@@ -1,12 +1,13 @@
 #!/bin/busybox sh
-# The first process of the emulated machine. It runs the checks as an ordinary user.
+# The first process of the emulated machine. It runs the checks as an ordinary user, to whom
+# Debian's kernel forbids perf events, and then as root.
 # shellcheck shell=dash
 if [ $$ = 1 ]; then
     /bin/busybox --install -s /bin
     mount -t proc proc /proc
     mount -t devtmpfs dev /dev
     chmod 1777 /tmp
-    su user -c /init && echo "all checks passed"
+    su user -c /init && rm /tmp/* && /init && echo "all checks passed"
     poweroff -f
 fi
 cd /tmp || exit
@@ -36,8 +37,8 @@ trace-ctl sample $! --for 3s --rate 100 -o samples.trc 2>message
 exec 3>&-
 wait
 cat message
-case $(cat /proc/sys/kernel/perf_event_paranoid) in
-2) grep -q "with perf events" message || failed=1 ;;
+case $(id -u) in
+0) grep -q "with perf events" message || failed=1 ;;
 *) grep -q "with ptrace" message || failed=1 ;;
 esac
 expect_both handler "in_handler;.*;handle;stand"

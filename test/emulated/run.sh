@@ -19,10 +19,7 @@ aarch64-linux-gnu-gcc "${flags[@]}" $programs/cycle.c -o "$root/bin/cycle"
 aarch64-linux-gnu-gcc "${flags[@]}" $programs/restless.c -o "$root/bin/restless"
 (cd "$root" && find . | cpio --quiet -o -H newc) >"$root.cpio"
 
-# Debian's kernel forbids perf events to users unless it is told otherwise.
-for settings in "" "sysctl.kernel.perf_event_paranoid=2"; do
-    timeout 600 qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on -m 512 -nic none -nographic \
-        -no-reboot -kernel "$packages/kernel" -initrd "$root.cpio" \
-        -append "quiet panic=-1 cryptomgr.notests $settings" </dev/null | tee "$root.log"
-    grep -q '^all checks passed' "$root.log"
-done
+timeout 900 qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on -m 512 -nic none -nographic \
+    -no-reboot -kernel "$packages/kernel" -initrd "$root.cpio" \
+    -append "quiet panic=-1 cryptomgr.notests" </dev/null | tee "$root.log"
+grep -q '^all checks passed' "$root.log"

@@ -45,6 +45,11 @@ CHANGED = [
     Rule("*", r"\bPID\b", "the page's server", "$!"),
     Rule("*/hot-spot.md", r"build/ninja .*", "our program for theirs", "./app"),
     Rule("*/hot-spot.md", r"RealDiskInterface::Stat", "our function for theirs", "handle_order"),
+    Rule("*/guide/sampling.md", r"^(?=trace-ctl sample -o)", "a smaller query",
+         "echo 'select count(*) from generate_series(1, 5000000) where hex(value) > 5;' "
+         ">query.sql; "),
+    Rule("*/guide/sampling.md", r"^(trace-ctl sample \S+ --for) 10s", "a process, and less waiting",
+         r"sleep 100 & \1 0.1s"),
     Rule("*/trace-ctl.md", r"^(trace-ctl top .*)", "it would wait for Ctrl-C", r"\1 --count 1"),
     Rule("*/trace-ctl.md", r"(?<=--for )10s|(?<=sleep )10", "less waiting", "0.5s"),
     Rule("*/trace-analyze.md", r"\d{4}-\d\d-\d\dT\S+", "a moment of this trace",

@@ -269,6 +269,17 @@ Test(ctl_sampling, stacks_and_top)
     server_finish(shapes);
 }
 
+Test(ctl_sampling, first_thread_has_ended)
+{
+    compile("gcc -O2", "shapes");
+    struct process shapes = server_start(text("WITHOUT_MAIN=1 %s./shapes -alloca", unprivileged()));
+    await_success("grep -q ') Z' /proc/%d/stat", shapes.pid);
+    run_ok("%s sample %d --for 10ms -o samples.trc", ctl(true), shapes.pid);
+    kill(shapes.pid, SIGKILL);
+    process_finish(shapes);
+    expect_whole("-alloca", "with_alloca;stand;epoll_wait;sys_epoll_wait");
+}
+
 Test(ctl_sampling, native_shows_what_has_no_hooks)
 {
     build(SERVER, "");
@@ -307,4 +318,8 @@ Test(ctl_sampling, refusal_names_the_cause)
                    "a seccomp filter, as of a container, forbids ptrace; and a seccomp filter");
     expect(!file_exists("started"), "the command ran");
     expect_refusal(run(CTL " sample"), "a command after --");
+    compile("gcc", "shapes");
+    struct process shapes = server_start(text("UNDUMPABLE=1 %s./shapes", unprivileged()));
+    expect_refusal(run("%s sample %d", ctl(true), shapes.pid), "undumpable");
+    server_finish(shapes);
 }

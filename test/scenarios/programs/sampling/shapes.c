@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static sem_t standing;
@@ -175,8 +176,12 @@ int main(int argc, char **argv)
         CHECK(pthread_create(&(pthread_t){0}, NULL, run_shape, argv[i]) == 0);
         sem_wait(&standing);
     }
+    if (getenv("UNDUMPABLE"))
+        prctl(PR_SET_DUMPABLE, 0);
     puts("standing");
     fflush(stdout);
+    if (getenv("WITHOUT_MAIN"))
+        pthread_exit(NULL);
     while (getchar() != EOF)
         continue;
     char path[64];

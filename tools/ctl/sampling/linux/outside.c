@@ -170,7 +170,8 @@ static bool choose_method(struct watch *watch, pid_t pid, struct buffer *problem
         ask_for_short_turns();
     bool can_sample = watch->has_events || watch->can_stop;
     if (!can_sample) {
-        append_format(problem, "process %d cannot be sampled: %s", pid, terminated(&no_stops));
+        append_format(problem, "process %d cannot be sampled: %s",
+                      watch->command ? pid : watch->plan.pid, terminated(&no_stops));
         if (error && (error != EACCES || !watch->events.attributes.size)) {
             append(problem, "; and ");
             permission_explain_events(error, problem);
@@ -224,14 +225,19 @@ static bool start_command(struct watch *watch, struct buffer *problem)
 static bool find_process(struct watch *watch, struct buffer *problem)
 {
     prepare_ourselves(watch);
-    if (!choose_method(watch, watch->plan.pid, problem))
-        return false;
     watch_add_running(watch, watch->plan.pid, false);
-    note_first_events(watch, watch->plan.pid);
-    if (!watch->threads.bytes) {
-        append_format(problem, "process %d has ended", watch->plan.pid);
+    if (watch->source.samples->failed || !watch->threads.bytes) {
+        append_format(problem,
+                      watch->source.samples->failed ? "out of memory for process %d"
+                                                    : "process %d has ended",
+                      watch->plan.pid);
         return false;
     }
+    /* The thread that has the process's id may have ended. */
+    pid_t first = POINTERS_IN(struct watched_thread, watch->threads)[0]->id;
+    if (!choose_method(watch, first, problem))
+        return false;
+    note_first_events(watch, first);
     if (!watch->plan.is_one_look) {
         watch->is_settled = true;
         watch->source.samples->failed |=
