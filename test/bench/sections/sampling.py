@@ -238,7 +238,6 @@ def crowd(rig: Rig) -> Iterator[Figure]:
 
 
 def time_to_report(rig: Rig) -> Iterator[Figure]:
-    """perf is spared the inlined frames, for which it would take minutes."""
     source = ROOT / "test/bench/workloads/containers.cc"
     programs: dict[str, Command] = {
         "Clang": ["clang++", "-std=c++17", "-O2", "-c", source],
@@ -247,12 +246,14 @@ def time_to_report(rig: Rig) -> Iterator[Figure]:
     for name, program in programs.items():
         command: Command = ["--", "sh", "-c", '"$@" >/dev/null; date +%s%N >end', "sh", *program]
         rig.run([*PERF, *command])
-        perf_ns = rig.run(["perf", "report", "--stdio", "--no-inline", "-i", "perf.data"]).wall_ns
+        perf_ns, bare_ns = (rig.run(["perf", "report", "--stdio", "-i", "perf.data", *more]).wall_ns
+                            for more in ([], ["--no-inline"]))
         rig.run([*ways(rig)[0].command[:-2], *command])
         ours_ns = time.time_ns() - int((rig.scratch / "end").read_text())
         yield at_most(f"{name}: from the last sample to the report ÷ `perf report`",
                       ours_ns / perf_ns, RATIO, 1, 0.1,
-                      f"{duration(ours_ns)} against {duration(perf_ns)}")
+                      f"{duration(ours_ns)} against {duration(perf_ns)}, or "
+                      f"{duration(bare_ns)} without inlined frames")
 
 
 def measure(rig: Rig) -> Iterator[Figure]:

@@ -115,7 +115,7 @@ Test(ctl_sampling, whole_stacks_without_events)
 
 Test(ctl_sampling, whole_stacks_of_32_bits)
 {
-    compile("gcc -O2 -m32", "shapes");
+    compile("gcc -O2 -m32 -idirafter /usr/include/x86_64-linux-gnu", "shapes");
     sample_shapes(true, "vdso");
     expect_whole("vdso", "in_vdso(;.*)?");
     sample_shapes(false, "");
