@@ -54,5 +54,8 @@ for stack in "main;first;work_until" "main;kernel;getrandom" "main;asleep;.*;sys
     grep -q "^_start;.*$stack" folded || { echo "FAILED: no $stack" && failed=1; }
 done
 
-sleep 4 | trace-ctl sample --rate 300 -o samples.trc -- restless || { echo "FAILED: restless" && failed=1; }
+# On AArch64 a stop can cause EINTR, so only a sampler that may sample the kernel goes unnoticed.
+if [ "$(id -u)" = 0 ]; then
+    sleep 4 | trace-ctl sample --rate 300 -o samples.trc -- restless || { echo "FAILED: restless" && failed=1; }
+fi
 exit $failed
