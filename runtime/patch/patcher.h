@@ -21,7 +21,7 @@ struct patcher_hooks {
     void (*enter)(void *, void *), (*unannounced_enter)(void *, void *), (*exit)(void *, void *);
     void (*bare_enter)(void), (*unannounced_bare_enter)(void), (*bare_exit)(void);
     void (*const *patched)(void); /* one for each enum hook_kind, or NULL on other processors */
-    site_redirector *redirect; /* NULL on a system that has only the ordinary hooks */
+    site_redirector *redirect;    /* NULL on a system that has only the ordinary hooks */
 };
 
 /* Set `hooks` and `naming`, and leave the rest zero. */

@@ -2,7 +2,6 @@
 // to a hook still finds a whole stack.
 //: environment TRACE_TINY_TIME=1ms
 //: path main 1
-#define _GNU_SOURCE
 #include "tiny.h"
 
 #include "../signals/stepping.h"

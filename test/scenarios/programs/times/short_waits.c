@@ -1,6 +1,5 @@
 // Two threads on one processor pass a byte to and fro, so each waits very often for a few
 // microseconds. Prints the CPU time of both.
-#define _GNU_SOURCE
 #include "../program.h"
 
 #include <pthread.h>
