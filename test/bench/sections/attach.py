@@ -15,7 +15,7 @@ from rig import CannotRun, Command, Rig
 
 CYCLES = 1000
 CROWD = 11_000
-REST_US = 500
+REST_US = 2000
 
 # Its one thread both loads the runtime and is held for the patches. It keeps the longest time
 # between two looks at the clock, and prints that for each line of its input. The call of prctl lets

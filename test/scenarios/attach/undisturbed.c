@@ -39,28 +39,29 @@ Test(attach_undisturbed, waits_go_on_and_all_is_put_back)
     server_finish(server);
 }
 
-Test(attach_undisturbed, first_thread_in_the_middle_of_a_write)
+Test(attach_undisturbed, only_thread_in_the_middle_of_a_write)
 {
-    struct process reader = process_start("mkfifo pipe; exec 3<pipe; echo; read; wc -c <&3");
-    run_ok("echo 'char b[1 << 20]; int main() { prctl(0x59616d61, -1L); write(2, \"\\n\", 1);"
-           " return write(1, b, sizeof b) != sizeof b; }' | gcc -w -xc - -o program");
-    await_success("test -p pipe");
-    struct process writer = server_start("exec ./program 2>&1 >pipe");
-    await_success("grep -q pipe_write /proc/%d/wchan || grep -q '^1 ' /proc/%d/syscall", writer.pid,
-                  writer.pid);
+    build_plain("confined.c", "");
+    run_ok("mkfifo pipe");
+    struct process reader = process_start("exec 3<pipe; read; wc -c <&3");
+    struct process writer = server_start("exec ./program writing 2>&1 >pipe");
+    await_success("grep -q 'State:.S' /proc/%d/status", writer.pid);
     attach(writer.pid, "--for 1ms");
     expect(text_has(process_finish(reader).out, "1048576"), "bytes are missing");
     expect(process_finish(writer).status == 0, "the write came back short");
 }
 
+/* The kernel goes on with the rest of a sleep in the system call 219. */
 Test(attach_undisturbed, timed_sleep_keeps_its_end)
 {
-    struct process sleeper = process_start("exec sleep 1000");
-    await_success("grep -q '^230 ' /proc/%d/syscall", sleeper.pid);
-    skip_unless_it_works(text(CTL " attach %d --for 1ms", sleeper.pid));
+    build_plain("confined.c", "");
+    struct process sleeper = server_start("./program asleep");
+    await_success("grep -q 'State:.S' /proc/%d/status", sleeper.pid);
+    attach(sleeper.pid, "--for 1ms");
     await_success("grep -q '^219 ' /proc/%d/syscall", sleeper.pid);
     kill(sleeper.pid, SIGTERM);
-    expect(process_finish(sleeper).status == -SIGTERM, "the signal stayed blocked");
+    expect(process_finish(sleeper).status == -SIGTERM,
+           "the sleep ended, or the signal was blocked");
 }
 
 Test(attach_undisturbed, cycles_under_load)

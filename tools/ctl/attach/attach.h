@@ -19,6 +19,7 @@ struct attach_job {
     char trace_path[PATH_MAX];      /* where the trace is now, as seen from here */
     char notes[ATTACH_NOTES_BYTES]; /* warnings for the user, one on a line */
     bool adds_to_trace;             /* the process was recording already, so `output` is not used */
+    bool is_inherited; /* it had the run's hooks from its parent, so nothing was done */
     uint64_t hooked_functions;
     uint64_t longest_stop_ns; /* for which any thread stood still */
 };

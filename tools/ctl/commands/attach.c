@@ -155,6 +155,8 @@ static bool attach_one(struct attachment *attachment, pid_t pid)
     print_notes(&job);
     if (!is_done)
         return (attachment->attached.bytes && has_ended(pid)) || print_problem(&job.target);
+    if (job.is_inherited)
+        return true;
     if (job.adds_to_trace)
         print_warning("the process records a trace of its own, which gets the new hooks' calls; "
                       "only --module, --hot and --no-library-calls apply");
@@ -175,8 +177,7 @@ static void attach_descendants(struct attachment *attachment, pid_t pid)
     struct buffer family = {0};
     family_list(pid, &family);
     for (size_t i = 1; i < id_count(&family) && !system_was_interrupted(); i++)
-        if (attached_run_id(ids_in(&family)[i]) != attachment->run_id)
-            attach_one(attachment, ids_in(&family)[i]);
+        attach_one(attachment, ids_in(&family)[i]);
     buffer_deinit(&family);
 }
 

@@ -50,7 +50,7 @@ static bool explain_no_writer(struct target *target)
         return target_fail(target, "runs with TRACE_MODE=off, so it keeps no stacks and no trace");
     return target_fail(
         target, "has the runtime but no trace: it has run no instrumented code since it started "
-                "or forked, or it could not create the file");
+                "or forked, it could not create the file, or it has been detached");
 }
 
 static bool open_trace(struct target *target, const char *name)

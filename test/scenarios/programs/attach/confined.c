@@ -1,4 +1,4 @@
-// Confines itself as its argument says, and then serves.
+// Confines itself or gets stuck as its argument says, and then serves.
 #include <grp.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -43,6 +43,12 @@ int main(int argc, char **argv)
         forbid(SYS_socket);
     if (!strcmp(how, "traced"))
         CHECK(!ptrace(PTRACE_TRACEME, 0, 0, 0));
+    if (!strcmp(how, "asleep"))
+        return write(1, "\n", 1) != 1 || nanosleep(&(struct timespec){1000, 0}, NULL);
+    if (!strcmp(how, "writing")) {
+        static char large[1 << 20];
+        return write(2, "\n", 1) != 1 || write(1, large, sizeof large) != sizeof large;
+    }
     if (!strcmp(how, "headless")) {
         start_thread(go_on, NULL);
         pthread_exit(NULL);

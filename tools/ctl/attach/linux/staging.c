@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -172,6 +173,8 @@ void staging_send_courier(const struct staging *staging, const char *destination
     make_round(&courier, false);
     if (fork() == 0) {
         prctl(PR_SET_NAME, "trace-courier");
+        signal(SIGTERM, SIG_DFL);
+        sigprocmask(SIG_SETMASK, &(sigset_t){0}, NULL);
         close_other_files(&courier);
         for (; is_run_alive(courier.first_trace); make_round(&courier, false))
             sleep_until(now_ns() + LOOK_MS * NS_PER_MS);

@@ -115,6 +115,9 @@ static bool attach(struct remote *remote, struct attach_job *job)
     if (!remote->block && proc_find_runtime(remote->pid) != RUNTIME_ABSENT)
         return remote_fail(remote, "has a runtime that takes no attach, since it is linked "
                                    "statically or is older; `trace-ctl top` works on it as it is");
+    job->is_inherited = block.is_hooked && block.run_id == job->run_id;
+    if (job->is_inherited)
+        return true;
     if (block.is_hooked)
         return remote_fail(remote, "has hooks already; `trace-ctl detach %d` takes them out",
                            remote->pid);
@@ -172,6 +175,9 @@ static bool delegate(bool (*work)(struct remote *, struct attach_job *), struct 
     signal(SIGCHLD, SIG_DFL);
     pid_t helper = fork();
     if (helper == 0) {
+        sigset_t all;
+        sigfillset(&all);
+        sigprocmask(SIG_BLOCK, &all, NULL);
         setsid();
         prctl(PR_SET_NAME, "trace-attach");
         struct remote remote = {.memory = -1};

@@ -19,6 +19,9 @@ enum { SEARCH_S = 5, POLL_US = 50, TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400 };
 /* The kernel's results for a system call that it will start again. */
 enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
 
+/* A thread that calls setuid waits, with a lock that dlopen needs, for all to take this signal. */
+enum { SETUID_SIGNAL = 33 };
+
 /* x87, SSE, AVX and AVX-512. */
 enum { VECTOR_STATES = 0xe7 };
 
@@ -37,7 +40,7 @@ struct frame {
 
 #define FIELD(name) [name] "i"(offsetof(struct frame, name))
 
-/* The thread enters with the frame's address in rbx, and with all signals blocked. It works on a
+/* The thread enters with the frame's address in rbx, and with signals blocked. It works on a
  * stack of its own, since the program's may be small. Then it waits to be stopped and put back by
  * ptrace, which alone lets the kernel go on with a system call exactly as it would have. */
 static struct span instructions(void)
@@ -173,7 +176,8 @@ static bool send_off(struct loan *loan, const struct c_library *library,
                    ptrace(PTRACE_SETREGS, id, 0, &registers) == 0;
     if (!is_sent)
         return false;
-    ptrace(PTRACE_SETSIGMASK, id, sizeof frame->signals, &(uint64_t){UINT64_MAX});
+    ptrace(PTRACE_SETSIGMASK, id, sizeof frame->signals,
+           &(uint64_t){~(UINT64_C(1) << (SETUID_SIGNAL - 1))});
     thread_resume(&thread->stop);
     return true;
 }

@@ -44,7 +44,9 @@ bool orders_find_block(struct remote *remote, struct attach_block *block)
                                    "belongs to it");
     if (!orders_read_block(remote, block))
         return false;
-    remote->finish_transfer = block->finish_transfer;
+    /* It is not an address yet if a thread is still loading the runtime. */
+    remote->finish_transfer =
+        remote_module_at(remote, block->finish_transfer) ? block->finish_transfer : 0;
     return true;
 }
 
