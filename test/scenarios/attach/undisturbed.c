@@ -64,6 +64,22 @@ Test(attach_undisturbed, timed_sleep_keeps_its_end)
            "the sleep ended, or the signal was blocked");
 }
 
+Test(attach_undisturbed, signal_frames_at_every_instruction)
+{
+    build_plain("parked.c", "");
+    struct process server = server_start("./program");
+    unsigned long long digest = code_digest(server.pid);
+    attach(server.pid, "--exclude on_trap --no-library-calls");
+    server_step(&server, -1);
+    server_step(&server, -2);
+    expect_one_line(run(CTL " detach %d", server.pid), "is still inside a hook");
+    expect(code_digest(server.pid) == digest, "the code differs");
+    expect(member_boolean(report("out.trc"), "complete"), "the trace is not whole");
+    server_step(&server, -1);
+    attach(server.pid, "--for 1ms");
+    server_finish(server);
+}
+
 Test(attach_undisturbed, cycles_under_load)
 {
     build_plain("loaded.cc", "");

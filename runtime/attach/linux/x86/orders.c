@@ -205,10 +205,11 @@ static int note_locals(struct dl_phdr_info *info, size_t info_bytes, void *unuse
  * much is left of a timed wait that the thread was in. */
 static void give_up(void)
 {
+    static _Atomic uint32_t unchanging;
     char messages[ATTACH_TEXT_BYTES];
     take_messages(messages);
     while (this_process.recording_state == RECORDING_FAILED && !os_hidden_thread_has_died())
-        os_wait(&(_Atomic uint32_t){0}, 0, LOOK_US * UINT64_C(1000));
+        os_wait(&unchanging, 0, LOOK_US * UINT64_C(1000));
     if (lifecycle_is_injected())
         attachment_release();
     memcpy(block->messages, messages, sizeof messages);

@@ -73,7 +73,7 @@ WHOLE void obey(long command)
         ((void (*)(void))dlsym(plugin, "in_plugin"))();
     }
     if (command == -4) {
-        CHECK(dlclose(plugin) == 0);
+        CHECK(plugin && dlclose(plugin) == 0);
         plugin = NULL;
     }
     if (command == -5)

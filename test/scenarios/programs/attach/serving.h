@@ -10,7 +10,8 @@
 
 #include "../program.h"
 
-#define WHOLE __attribute__((noipa, unused)) static
+// The compiler neither inlines nor clones a weak function, nor assumes anything about it.
+#define WHOLE __attribute__((weak))
 
 WHOLE void step(void)
 {
@@ -32,7 +33,7 @@ WHOLE void serve(void (*command)(long))
         CHECK(bytes > 0);
         line[bytes] = '\0';
         long count = strtol(line, NULL, 10);
-        if (count < 0)
+        if (count < 0 && command)
             command(count);
         for (long i = 0; i < count; i++)
             step();

@@ -16,6 +16,7 @@ static sem_t in_place, crowd_may_end, one_has_ended;
 static int ending[2], sockets[2], halves[2], outlets[SENDERS][2];
 static unsigned char large[LARGE_BYTES];
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it defines a function.
 #define WAITER(name, condition)                                                                    \
     WHOLE void *name(void *unused)                                                                 \
     {                                                                                              \
@@ -25,6 +26,7 @@ static unsigned char large[LARGE_BYTES];
         CHECK(errno == EDOM);                                                                      \
         return unused;                                                                             \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 static int poller;
 static sigset_t user_signal;
@@ -46,7 +48,6 @@ WHOLE void await_end(void)
     CHECK(read(ending[0], &(char){0}, 1) == 0);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): the stack is meant to be deep.
 WHOLE void descend(int depth)
 {
     if (depth > 1)
@@ -150,7 +151,7 @@ int main(int argc, char **argv)
     enum { WAITERS = sizeof waiters / sizeof *waiters };
     long crowd = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
     prepare();
-    pthread_t threads[WAITERS];
+    pthread_t threads[WAITERS] = {0};
     for (long i = 0; i < WAITERS + crowd; i++) {
         pthread_t thread = start_thread(i < WAITERS ? waiters[i] : connection, NULL);
         if (i < WAITERS)

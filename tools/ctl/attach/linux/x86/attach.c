@@ -101,7 +101,7 @@ static bool undo(struct remote *remote, struct attach_block *block, pid_t *linge
 
 static bool attach(struct remote *remote, struct attach_job *job)
 {
-    struct attach_block block;
+    struct attach_block block = {0};
     struct proc_stat stat;
     char program[PATH_MAX];
     if (proc_read_process(job->target.pid, &stat) && stat.state != 'Z' &&
@@ -146,7 +146,7 @@ static bool attach(struct remote *remote, struct attach_job *job)
 
 static bool detach(struct remote *remote, struct attach_job *job)
 {
-    struct attach_block block;
+    struct attach_block block = {0};
     if (!enter(remote, job, &block))
         return false;
     if (!block.run_id)
@@ -214,7 +214,7 @@ uint64_t attached_run_id(pid_t pid)
 {
     struct attach_job job = {.target.pid = pid};
     struct remote remote;
-    struct attach_block block;
+    struct attach_block block = {0};
     bool is_read = remote_open(&remote, &job) == 0 && orders_find_block(&remote, &block);
     remote_close(&remote);
     return is_read ? block.run_id : 0;

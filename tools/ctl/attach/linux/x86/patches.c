@@ -10,7 +10,7 @@
 enum { JUMP = 0xe9, JUMP_BYTES = 5, MOST_MODULES = 1 << 16 };
 
 #define FOR_EACH(type, item, buffer)                                                               \
-    for (type * (item) = (void *)(buffer).data;                                                    \
+    for (__typeof__(type) *(item) = (void *)(buffer).data;                                         \
          (size_t)((uint8_t *)((item) + 1) - (buffer).data) <= (buffer).bytes; (item)++)
 
 static int compare_origins(const void *left, const void *right)
