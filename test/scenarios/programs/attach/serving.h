@@ -11,7 +11,7 @@
 #include "../program.h"
 
 // The compiler neither inlines nor clones a weak function, nor assumes anything about it.
-#define WHOLE __attribute__((weak))
+#define WHOLE __attribute__((weak, noinline))
 
 WHOLE void step(void)
 {
