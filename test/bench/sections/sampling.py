@@ -162,7 +162,7 @@ def slowdown(rig: Rig) -> Iterator[Figure]:
 
 def share_errors(rig: Rig, way: Way, step_us: int, phases: list[str]) -> tuple[float, float]:
     """The greatest error of a phase's share, and that of the share of waiting, in points."""
-    command = rig.command("sampling", "cycle", 3000, step_us, *phases)
+    command = rig.command("sampling", "cycle", 4000, step_us, *phases)
     lines = rig.run([*way.command, "--", *command]).stdout.splitlines()
     own_ns = {name: int(ns) for name, ns in map(str.split, lines)}
     all_ns = sum(own_ns.values()) - own_ns["waiting"]

@@ -152,7 +152,8 @@ struct symbol module_names_function(struct module_names *names, uint64_t offset,
     if (!symbol_table_at(&names->extents, offset, &function, NULL))
         function = (struct symbol){.offset = offset};
     /* Where the symbols have been read, a report should not advise to look for them. */
-    if (names->debug.image.bytes) {
+    if (names->debug.image.bytes ||
+        elf_find_section(names->own.image, ".symtab", &(struct elf_section){0})) {
         append_format(&names->text, "%s+0x%" PRIx64, path_base_name(names->module->path),
                       function.offset);
         function.symbol = buffer_span(&names->text);

@@ -87,7 +87,7 @@ const char *stand_in_note(unsigned bit)
     switch (bit) {
     case FUNCTION_MISSING:
         return MISSING_FRAMES_NAME
-            ": callers that a sample could not reach, or entered before the hooks were armed";
+            ": callers entered before the hooks were armed, or that a sample could not reach";
     case FUNCTION_OVERFLOW:
         return OVERFLOW_NAME ": all the paths there that a summary had no room for";
     case FUNCTION_OUTSIDE:

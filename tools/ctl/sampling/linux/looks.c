@@ -209,7 +209,7 @@ enum look look_at_thread(void *context, uint32_t index)
     struct watch *watch = context;
     if (watch->source.samples->failed)
         return LOOK_STILL;
-    struct watched_thread *thread = POINTERS_IN(struct watched_thread, watch->threads)[index];
+    struct watched_thread *thread = POINTERS_IN(watched_thread, watch->threads)[index];
     struct ledger *ledger = &thread->ledger;
     struct counters counters;
     if (thread->stop)

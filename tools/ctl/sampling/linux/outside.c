@@ -40,7 +40,7 @@ static void resume(struct watch *watch)
     watch->start_ns = now_ns();
     perf_records_take(watch);
     for (size_t i = 0; i < POINTER_COUNT(watch->threads) && !watch->source.samples->failed; i++) {
-        struct watched_thread *thread = POINTERS_IN(struct watched_thread, watch->threads)[i];
+        struct watched_thread *thread = POINTERS_IN(watched_thread, watch->threads)[i];
         struct ledger *ledger = &thread->ledger;
         struct counters counters;
         if (thread->has_ended || !watch_read_counters(thread, &counters))
@@ -67,9 +67,8 @@ static enum sampling_end take_round(struct sample_source *source)
     /* A look fails if the thread wakes up meanwhile. */
     for (int i = 0; i < (watch->plan.is_one_look ? LOOKS_FOR_ONE_STACK : 1); i++)
         look_around(watch, false);
-    bool has_ended = watch->command
-                         ? POINTERS_IN(struct watched_process, watch->processes)[0]->has_ended
-                         : !watch->live_processes.bytes;
+    bool has_ended = watch->command ? POINTERS_IN(watched_process, watch->processes)[0]->has_ended
+                                    : !watch->live_processes.bytes;
     return has_ended ? SAMPLING_GONE : SAMPLING_DONE;
 }
 
@@ -89,7 +88,7 @@ static void settle(struct sample_source *source)
         return;
     uint64_t now = now_ns();
     for (size_t i = 0; i < POINTER_COUNT(watch->threads); i++) {
-        struct watched_thread *thread = POINTERS_IN(struct watched_thread, watch->threads)[i];
+        struct watched_thread *thread = POINTERS_IN(watched_thread, watch->threads)[i];
         if (thread->has_ended)
             continue;
         if (thread->is_blocked)
@@ -100,8 +99,7 @@ static void settle(struct sample_source *source)
             *letter = thread->is_blocked ? 'S' : 'R';
     }
     for (size_t i = 0; i < POINTER_COUNT(watch->live_processes); i++)
-        address_space_open_jit_map(
-            &POINTERS_IN(struct watched_process, watch->live_processes)[i]->space);
+        address_space_open_jit_map(&POINTERS_IN(watched_process, watch->live_processes)[i]->space);
 }
 
 static void destroy(struct sample_source *source)
@@ -234,7 +232,7 @@ static bool find_process(struct watch *watch, struct buffer *problem)
         return false;
     }
     /* The thread that has the process's id may have ended. */
-    pid_t first = POINTERS_IN(struct watched_thread, watch->threads)[0]->id;
+    pid_t first = POINTERS_IN(watched_thread, watch->threads)[0]->id;
     if (!choose_method(watch, first, problem))
         return false;
     note_first_events(watch, first);

@@ -147,8 +147,7 @@ static void take_end(struct watch *watch, const struct perf_record *record, stru
 static void distrust_mappings(struct watch *watch)
 {
     for (size_t i = 0; i < POINTER_COUNT(watch->live_processes); i++)
-        address_space_read_all(
-            &POINTERS_IN(struct watched_process, watch->live_processes)[i]->space);
+        address_space_read_all(&POINTERS_IN(watched_process, watch->live_processes)[i]->space);
 }
 
 static void take_record(void *context, const struct perf_record *record)

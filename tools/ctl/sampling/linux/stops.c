@@ -13,21 +13,32 @@ enum { SPIN_NS = 40000 };
 /* Spinning is in vain while the thread waits for our own processor, so it is then seldom tried. */
 enum { STOPS_PER_SPIN = 8 };
 
+enum { LONGEST_STOP_NS = 200000, STOPS_PER_AVERAGE = 8 };
+
 /* If stops keep missing the kernel, the time that perf events lack was not spent there. */
 enum { MOST_KERNEL_PERIODS = 32 };
 
-/* The stop itself is no waiting of the program's. If the thread got a processor only once since the
- * stop before, it has not blocked at all. */
-static void count_stop(struct watched_thread *thread, struct counters counters, uint64_t stopped_ns)
+static int64_t clamp(int64_t value, int64_t most)
+{
+    return value < 0 ? 0 : value < most ? value : most;
+}
+
+/* A stop is no waiting of the program's, though the counters have a part of it as preempted and a
+ * part as blocked. If the thread got a processor only once since the stop before, it has not
+ * blocked at all, which tells how large the second part is at other times. */
+static void count_stop(struct watch *watch, struct watched_thread *thread, struct counters counters,
+                       uint64_t stopped_ns)
 {
     struct ledger *ledger = &thread->ledger;
-    int64_t delay_ns = (int64_t)(counters.delay_ns - ledger->counters.delay_ns);
     ledger_count(ledger, counters, stopped_ns, thread->events_owner > 0);
-    int64_t own_ns = (int64_t)(stopped_ns - thread->stop_ns) - delay_ns;
-    if (counters.slices == thread->stopped_slices + 1 || thread->is_new)
-        own_ns = ledger->owed_ns[STATE_BLOCKED] - thread->stopped_debt_ns;
-    else if (own_ns < 0 || own_ns > SPIN_NS)
-        own_ns = 0;
+    int64_t own_ns = ledger->owed_ns[STATE_BLOCKED] - thread->stopped_debt_ns;
+    if (counters.slices == thread->stopped_slices + 1 && !thread->is_new)
+        watch->stop_cost_ns +=
+            (clamp(own_ns, LONGEST_STOP_NS) - watch->stop_cost_ns) / STOPS_PER_AVERAGE;
+    else if (!thread->is_new)
+        own_ns = watch->stop_cost_ns;
+    ledger_move(ledger, STATE_PREEMPTED, STATE_RUNNING,
+                clamp(ledger->owed_ns[STATE_PREEMPTED], SPIN_NS));
     uint64_t resumed_ns = now_ns();
     ledger_move(ledger, STATE_BLOCKED, STATE_RUNNING, own_ns);
     ledger->owed_ns[STATE_RUNNING] += (int64_t)(resumed_ns - stopped_ns);
@@ -74,11 +85,11 @@ static void take_sample(struct watch *watch, struct watched_thread *thread,
                counters.delay_ns - thread->ledger.counters.delay_ns >
                    stopped_ns - thread->stop_round_ns) {
         /* It was not running when the round began, but had been woken and had no processor yet. */
-        count_stop(thread, counters, stopped_ns);
+        count_stop(watch, thread, counters, stopped_ns);
         ledger_see_waking(&thread->ledger);
         thread->stopped_debt_ns = thread->ledger.owed_ns[STATE_BLOCKED];
     } else {
-        count_stop(thread, counters, stopped_ns);
+        count_stop(watch, thread, counters, stopped_ns);
         see_running(thread, watch_walk(watch, thread, &registers, copy, 0), was_in_kernel);
     }
     thread->is_new = false;
@@ -124,7 +135,7 @@ void stops_await(struct watch *watch, uint64_t until_ns)
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
     for (;;) {
-        struct watched_thread **threads = POINTERS_IN(struct watched_thread, watch->stopping);
+        struct watched_thread **threads = POINTERS_IN(watched_thread, watch->stopping);
         size_t kept = 0;
         for (size_t i = 0; i < POINTER_COUNT(watch->stopping); i++)
             if (!try_to_finish(watch, threads[i]))

@@ -260,10 +260,10 @@ void watch_add_running(struct watch *watch, pid_t pid, bool is_new)
     list_threads(watch, process, is_new);
     size_t end = POINTER_COUNT(watch->threads);
     if (end > first)
-        process->space.task = POINTERS_IN(struct watched_thread, watch->threads)[first]->id;
+        process->space.task = POINTERS_IN(watched_thread, watch->threads)[first]->id;
     address_space_read_all(&process->space);
     for (size_t i = first; i < end; i++)
-        add_children(watch, POINTERS_IN(struct watched_thread, watch->threads)[i], is_new);
+        add_children(watch, POINTERS_IN(watched_thread, watch->threads)[i], is_new);
 }
 
 static void end_process(struct watch *watch, struct watched_process *process)
@@ -277,7 +277,7 @@ static void end_process(struct watch *watch, struct watched_process *process)
 /* A thread that ends may hide one that begins, so that is a reason for a listing too. */
 void watch_find_threads(struct watch *watch)
 {
-    struct watched_process **live = POINTERS_IN(struct watched_process, watch->live_processes);
+    struct watched_process **live = POINTERS_IN(watched_process, watch->live_processes);
     size_t kept = 0;
     for (size_t i = 0; i < POINTER_COUNT(watch->live_processes); i++) {
         struct watched_process *process = live[i];
@@ -359,13 +359,13 @@ uint64_t watch_digest(const struct watched_thread *thread, uint64_t sp, struct s
 void watch_forget_all(struct watch *watch)
 {
     for (size_t i = 0; i < POINTER_COUNT(watch->threads); i++) {
-        struct watched_thread *thread = POINTERS_IN(struct watched_thread, watch->threads)[i];
+        struct watched_thread *thread = POINTERS_IN(watched_thread, watch->threads)[i];
         if (thread)
             close_files(watch, thread);
         free(thread);
     }
     for (size_t i = 0; i < POINTER_COUNT(watch->processes); i++) {
-        struct watched_process *process = POINTERS_IN(struct watched_process, watch->processes)[i];
+        struct watched_process *process = POINTERS_IN(watched_process, watch->processes)[i];
         if (process) {
             close_kept(watch, &process->descriptor);
             address_space_deinit(&process->space);

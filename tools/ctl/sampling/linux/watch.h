@@ -63,6 +63,7 @@ struct watch {
     bool is_settled;
     uint64_t start_ns, look_ns; /* of the sampling, and of the latest round */
     uint64_t spare_descriptors;
+    int64_t stop_cost_ns; /* how much of a stop the counters lack, on average */
 
     struct buffer processes, threads; /* pointers, by the index in the samples */
     struct keyed_table threads_by_id;
@@ -75,7 +76,7 @@ struct watch {
     struct buffer copy; /* of a stack */
 };
 
-#define POINTERS_IN(type, buffer) ((type **)(void *)(buffer).data)
+#define POINTERS_IN(name, buffer) ((struct name **)(void *)(buffer).data)
 #define POINTER_COUNT(buffer) ((buffer).bytes / sizeof(void *))
 
 /* Adds a process without threads. Returns NULL without memory. */
