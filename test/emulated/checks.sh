@@ -49,9 +49,9 @@ expect_both alloca "with_alloca;stand"
 expect_both inlining "inlining;outer;inner;stand"
 expect vdso "in_vdso(;.*)?"
 
-trace-ctl sample --rate 100 --format folded -- cycle 2000 100000 first kernel asleep >folded
+trace-ctl sample --rate 100 --format folded -- cycle 2000 100000 first kernel asleep >stacks
 for stack in "main;first;work_until" "main;kernel;getrandom" "main;asleep;.*;sys_clock_nanosleep"; do
-    grep -q "^_start;.*$stack" folded || { echo "FAILED: no $stack" && failed=1; }
+    grep -q "^_start;.*$stack" stacks || { echo "FAILED: no $stack" && failed=1; }
 done
 
 # On AArch64 a stop can cause EINTR, so only a sampler that may sample the kernel goes unnoticed.

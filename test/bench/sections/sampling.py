@@ -150,7 +150,7 @@ def slowdown(rig: Rig) -> Iterator[Figure]:
         command = [*sampler, *rig.command("plain", "sorter", SORTING_ROUNDS, 1, 0)]
         return float(rig.run(command).stdout.split()[-1])
 
-    runs = rig.interleave({"plain": sorting_ns, "perf": partial(sorting_ns, *PERF, "--"),
+    runs = rig.interleave({"plain": partial(sorting_ns), "perf": partial(sorting_ns, *PERF, "--"),
                            **{way.name: partial(sorting_ns, *way.command, "--")
                               for way in ways(rig)}}, RUNS_FACTOR * rig.runs)
     percent = {name: 100 * (statistics.median(a / b for a, b in zip(times, runs["plain"])) - 1)
@@ -246,8 +246,8 @@ def time_to_report(rig: Rig) -> Iterator[Figure]:
     for name, program in programs.items():
         command: Command = ["--", "sh", "-c", '"$@" >/dev/null; date +%s%N >end', "sh", *program]
         rig.run([*PERF, *command])
-        perf_ns, bare_ns = (rig.run(["perf", "report", "--stdio", "-i", "perf.data", *more]).wall_ns
-                            for more in ([], ["--no-inline"]))
+        report = ["perf", "report", "--stdio", "-i", "perf.data"]
+        perf_ns, bare_ns = rig.run(report).wall_ns, rig.run([*report, "--no-inline"]).wall_ns
         rig.run([*ways(rig)[0].command[:-2], *command])
         ours_ns = time.time_ns() - int((rig.scratch / "end").read_text())
         yield at_most(f"{name}: from the last sample to the report ÷ `perf report`",

@@ -195,7 +195,7 @@ static int add_on(struct perf_events *events, const struct ring *ring, pid_t thr
         return errno;
     uint64_t id;
     if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 ||
-        ioctl(descriptor, PERF_EVENT_IOC_ID, &id) != 0)
+        syscall(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, &id) != 0)
         return errno;
     pid_t *owner = keyed_table_put(&events->owners, KEY_OF_ID(id));
     if (owner)

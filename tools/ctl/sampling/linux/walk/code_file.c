@@ -31,7 +31,7 @@ static void choose_mark(struct code_file *file, struct span build_id)
     for (int i = 0; next_segment(file, &i, &segment);) {
         if (at - segment.p_offset < segment.p_filesz && !(segment.p_flags & PF_W)) {
             void *copy = arena_allocate(file->samples->arena, mark.bytes + 1);
-            if (copy && span_copy_out(copy, mark, 0, mark.bytes))
+            if (copy && mark.data && span_copy_out(copy, mark, 0, mark.bytes))
                 file->mark = (struct span){copy, mark.bytes};
             file->mark_offset = at - segment.p_offset + segment.p_vaddr;
         }
