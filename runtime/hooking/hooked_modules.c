@@ -274,6 +274,14 @@ void hooked_modules_write_idle(struct module *only)
     }
 }
 
+bool hooked_modules_were_chosen(void)
+{
+    const struct module *module = modules_first();
+    while (module && !module->hooking)
+        module = module->next;
+    return module != NULL;
+}
+
 void hooked_modules_announce(struct naming *naming)
 {
     for (struct module *module = modules_first(); module; module = module->next)

@@ -36,6 +36,9 @@ void hooked_modules_write_idle(struct module *only);
 int hooked_modules_change(const struct hooked_module *hooked, bool is_hooked);
 bool hooked_modules_are_written(const struct hooked_module *hooked);
 
+/* Whether hooked_modules_prepare has ever run. Safe anywhere. */
+bool hooked_modules_were_chosen(void);
+
 /* Tells a new trace how the modules that the process has inherited were hooked. */
 void hooked_modules_announce(struct naming *naming);
 

@@ -36,11 +36,10 @@ static bool tell_once(struct recording *recording, const struct live_frame *fram
         return false;
     has_told = true;
     message_post(TO_TRACE,
-                 "a function that %s called has ended with a jump to code without hooks, so the "
-                 "time from there on may be missing from its row%s",
-                 caller ? (const char *)caller->path.data : "generated code",
-                 caller && !caller->hooked_functions ? "; hook that caller too, with --module"
-                                                     : "");
+                 "no hook saw a call return to %s+0x%zx, so some of its time may be its caller's%s",
+                 caller ? path_base_name((const char *)caller->path.data) : "",
+                 frame->call_site - (caller ? caller->bias : 0),
+                 caller && !caller->hooked_functions ? "; --module would hook that code too" : "");
     return true;
 }
 

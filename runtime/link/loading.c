@@ -1,6 +1,7 @@
 #include "runtime/link/loading.h"
 
 #include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/hooks/lifecycle/linux/constructors.h"
 #include "runtime/link/rebinding.h"
 #include "runtime/link/unwinders.h"
 #include "runtime/state/settings.h"
@@ -21,5 +22,12 @@ void loading_note(const struct link_map *module)
     for (module = is_first ? _r_debug.r_map : module; module;
          module = is_first ? module->l_next : NULL)
         unwinders_rebind(module);
+}
+
+/* A program that was built for gprof has its own __gmon_start__. */
+__attribute__((constructor)) static void note_runtime(void)
+{
+    if (rebinding_came_with_program(_DYNAMIC) && !constructors_are_of_second_copy)
+        loading_note(_r_debug.r_map);
 }
 #endif

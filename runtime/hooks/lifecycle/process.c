@@ -1,4 +1,5 @@
 /* Starts recording in a process, in phases, and finishes its trace when it exits. */
+#include "runtime/hooking/hooked_modules.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/lifecycle/shared.h"
 #include "runtime/hooks/overhead.h"
@@ -143,6 +144,9 @@ void lifecycle_finish(void)
     uint64_t signals = os_block_signals();
     if (thread_is_recording())
         this_thread.variant = this_thread.is_detached ? VARIANT_OFF : VARIANT_AFTER_EXIT;
+    if (settings_hook_modules() && !hooked_modules_were_chosen())
+        message_post(TO_BOTH, "no hooks were added at run time, and library calls have no rows: "
+                              "that needs the shared runtime and glibc 2.35");
     writer_finish();
     messages_print();
     os_restore_signals(signals);

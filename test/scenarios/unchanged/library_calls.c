@@ -44,3 +44,9 @@ Test(library_calls, a_new_one_fails_the_gate)
     expect(outcome.status == 1 && text_has(outcome.err, "strlen"), "status %d, and:\n%s",
            outcome.status, outcome.err);
 }
+
+Test(library_calls, the_static_runtime_says_that_it_has_none)
+{
+    build("calls/paths.c", "link static");
+    expect_one_line(run("TRACE_LIBRARY_CALLS=1 ./program"), "needs the shared runtime");
+}

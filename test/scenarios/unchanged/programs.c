@@ -45,6 +45,9 @@ SCENARIO_ONCE(unchanged, recursion, "calls/recursion.c", unchanged_builds,
               "flags -fno-optimize-sibling-calls")
 SCENARIO_ONCE(unchanged, minimal_stack, "signals/minimal_stack.c", &unchanged_builds[2],
               "program-flags -DSPARE_BYTES=768")
+SCENARIO_ONCE(unchanged, built_for_gprof, "calls/paths.c", unchanged_builds, "flags -pg")
+SCENARIO_ONCE(unchanged, flight_recorder, "calls/paths.c", unchanged_builds,
+              "environment TRACE_MODE=ring")
 SCENARIO_ONCE(unchanged, killed, "crashes/die.c", unchanged_builds,
               "flags '-DDEATH=raise(SIGKILL)'\nstatus -9\ncalls raise 1")
 
@@ -120,6 +123,14 @@ Test(unchanged, with_a_sanitizer)
 {
     struct program program = program_load("calls/paths.c", "flags -fsanitize=address");
     scenario_run(&program, unchanged_builds);
+}
+
+Test(unchanged, skipping_tiny_functions)
+{
+    build_as(unchanged_builds, "filters/tiny.c", "");
+    expect_quiet(run("TRACE_TINY=skip " CTL " run ./program"));
+    verify("out.trc", "path main 1\npath main;left 20\npath main;right 20\npath main;slow 20");
+    expect(report_total(report("out.trc --by-function"), "tiny", "calls") < 2000000, "not skipped");
 }
 
 Test(unchanged, the_c_library_too)

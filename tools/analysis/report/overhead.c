@@ -28,11 +28,22 @@ bool any_function_skipped(const struct profile *profile)
     return false;
 }
 
+/* Skipping does not take out the hooks that a module got at run time. */
+static bool any_module_hooked(const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->module_count; i++)
+        if (profile->modules[i].hooked_functions)
+            return true;
+    return false;
+}
+
 /* A build comes first, because only that brings back the optimisation that the hooks have cost. */
 static void append_next_step(struct buffer *text, struct symbolizer *symbolizer)
 {
     const char *package = package_without_inlined_hooks(symbolizer);
-    if (package)
+    if (any_module_hooked(symbolizer->profile))
+        append(text, "--suggest-exclusions");
+    else if (package)
         append_format(text, "a build with `pkg-config --cflags %s`", package);
     else
         append(text, any_function_skipped(symbolizer->profile) ? "--suggest-exclusions"
