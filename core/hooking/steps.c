@@ -169,7 +169,8 @@ static bool has_row(uint8_t import, unsigned wants)
 static bool may_redirect(const struct steps *steps, const struct step *call)
 {
     const uint8_t *end = (const uint8_t *)steps->survey->input->code.data + call->at + call->bytes;
-    return !call->is_indirect && (end[-5] == 0xe8 || call->bytes == IMPORT_CALL_BYTES);
+    return (call->bytes == IMPORT_CALL_BYTES && end[-IMPORT_CALL_BYTES] == 0xff) ||
+           (!call->is_indirect && call->bytes >= LONG_JUMP_BYTES && end[-LONG_JUMP_BYTES] == 0xe8);
 }
 
 size_t steps_candidates(const struct steps *steps, const struct step *call,
@@ -195,6 +196,30 @@ size_t steps_candidates(const struct steps *steps, const struct step *call,
     return count;
 }
 
+/* If a call comes before there is room for a gate, and nothing else leads to it, this returns that
+ * call. It adds the bytes that are pushed on the way, and says whether the frame pointer changes.
+ */
+static struct step *call_soon_after(const struct steps *steps, struct step *first,
+                                    int32_t *stack_bytes, bool *changes_frame_pointer)
+{
+    struct step *step = first;
+    for (; step->kind == KIND_PLAIN && !(step->flags & STEP_TARGET); step++)
+        if (step[1].at - first->at >= LONG_JUMP_BYTES || step[1].flags & STEP_PINNED)
+            return NULL;
+    if (step->kind != KIND_CALL || step->flags & STEP_TARGET || !may_redirect(steps, step))
+        return NULL;
+    for (; first < step; first++) {
+        struct x86_instruction instruction;
+        survey_decode(steps->survey, first->at, &instruction);
+        struct x86_effect effect = x86_effect_of(&instruction, 0);
+        *stack_bytes -= effect.stack_step;
+        *changes_frame_pointer |= effect.changed >> X86_RBP & 1;
+        if (effect.changed >> X86_RSP & 1)
+            return NULL;
+    }
+    return step;
+}
+
 static void choose_for_call(struct steps *steps, struct step *call, unsigned wants)
 {
     int32_t imports[CALL_CANDIDATES];
@@ -209,7 +234,10 @@ static void choose_for_call(struct steps *steps, struct step *call, unsigned wan
     if (call->import == IMPORT_WITHOUT_RETURN || call + 1 == steps->end ||
         !(may_leak || call->flags & (STEP_HAS_ROW | STEP_CHECKS_CALL)))
         return;
-    struct step *next = past_branch_target(call + 1);
+    int32_t stack_bytes = 0;
+    struct step *next = call_soon_after(steps, call + 1, &stack_bytes, &(bool){false});
+    if (!next || stack_bytes)
+        next = past_branch_target(call + 1);
     if (next->kind == KIND_CALL ? may_redirect(steps, next) : !(next->flags & STEP_FIXED)) {
         next->flags |= STEP_CLOSES | (next->kind == KIND_CALL ? 0 : STEP_MOVED);
         call->flags |= STEP_IS_CLOSED;
@@ -250,19 +278,10 @@ static bool enters_late(struct steps *steps, struct step *entry)
 {
     const uint8_t *code = steps->survey->input->code.data;
     int32_t stack_bytes = 0;
-    struct step *step = entry;
-    for (; step->kind == KIND_PLAIN && !(step->flags & STEP_TARGET); step++) {
-        struct x86_instruction instruction;
-        survey_decode(steps->survey, step->at, &instruction);
-        struct x86_effect effect = x86_effect_of(&instruction, 0);
-        stack_bytes -= effect.stack_step;
-        if (step[1].at - entry->at >= LONG_JUMP_BYTES || step[1].flags & STEP_PINNED ||
-            effect.changed >> X86_RSP & 1 ||
-            (effect.changed >> X86_RBP & 1 && code[entry->at] != PUSH_FRAME_POINTER))
-            return false;
-    }
-    if (step->kind != KIND_CALL || step->flags & STEP_TARGET || !may_redirect(steps, step) ||
-        stack_bytes < 0)
+    bool changes_frame_pointer = false;
+    struct step *step = call_soon_after(steps, entry, &stack_bytes, &changes_frame_pointer);
+    if (!step || stack_bytes < 0 ||
+        (changes_frame_pointer && code[entry->at] != PUSH_FRAME_POINTER))
         return false;
     step->late_entry_bytes = (uint8_t)(stack_bytes + 8);
     steps->pushes_frame_pointer = code[entry->at] == PUSH_FRAME_POINTER;

@@ -155,7 +155,9 @@ static void put_late_entry(struct output *out, const struct step *call, uint32_t
 
 static uint32_t return_address_before(const struct step *step)
 {
-    return step[-1].kind == KIND_CALL ? step->at : step[-1].at;
+    while (step[-1].kind != KIND_CALL)
+        step--;
+    return step->at;
 }
 
 static void put_tail_hook(struct output *out, const struct step *jump)
