@@ -4,6 +4,7 @@
 
 #include "runtime/hooks/lifecycle/shared.h"
 #include "runtime/platform/host.h"
+#include "runtime/platform/spare_stack.h"
 #include "runtime/stack/fibers.h"
 #include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
@@ -66,8 +67,9 @@ void lifecycle_provide_for_children(void)
 
 /* The frames lie in the shared live file, where the parent goes on changing them. So the child
  * needs a copy from before the fork. */
-static void before_fork(void)
+static void before_fork(void *unused)
 {
+    (void)unused;
     lifecycle_provide_for_children();
     if (!thread_is_recording() || !lifecycle_prepare_thread(0))
         return;
@@ -82,8 +84,9 @@ static void before_fork(void)
     os_restore_signals(signals);
 }
 
-static void after_fork_in_parent(void)
+static void after_fork_in_parent(void *unused)
 {
+    (void)unused;
     if (!thread_is_recording() || !this_thread.stack_at_fork)
         return;
     uint64_t signals = os_block_signals();
@@ -92,8 +95,9 @@ static void after_fork_in_parent(void)
     os_restore_signals(signals);
 }
 
-static void after_fork_in_child(void)
+static void after_fork_in_child(void *unused)
 {
+    (void)unused;
     if (!lifecycle_is_configured())
         return;
     /* A hook in an earlier fork handler may have noticed the fork, and started over, already. */
@@ -105,7 +109,20 @@ static void after_fork_in_child(void)
         lifecycle_prepare_thread(0);
 }
 
+/* The handlers run on a spare stack, because a handler for a crash may fork on a small alternate
+ * stack. */
+#define FORK_HANDLER(name)                                                                         \
+    static void on_##name(void)                                                                    \
+    {                                                                                              \
+        if (!lifecycle_is_withdrawn())                                                             \
+            spare_stack_call(name, NULL);                                                          \
+    }
+
+FORK_HANDLER(before_fork)
+FORK_HANDLER(after_fork_in_parent)
+FORK_HANDLER(after_fork_in_child)
+
 void lifecycle_watch_forks(void)
 {
-    host_at_fork(before_fork, after_fork_in_parent, after_fork_in_child);
+    host_at_fork(on_before_fork, on_after_fork_in_parent, on_after_fork_in_child);
 }

@@ -13,7 +13,6 @@
 #include "runtime/platform/lasting.h"
 #include "runtime/platform/linux/namespaces.h"
 #include "runtime/platform/linux/syscall.h"
-#include "runtime/platform/spare_stack.h"
 
 #ifdef __GLIBC__
 enum { IS_GLIBC = true };
@@ -285,29 +284,7 @@ void host_after_destructors(void (*handler)(void))
         on_exit_handler(NULL);
 }
 
-static LASTING void (*fork_handlers[3])(void);
-
-static void call_handler(void *handler)
-{
-    (*(void (**)(void))handler)();
-}
-
-/* The fork handlers run on a spare stack, because a handler for a crash may fork on a small
- * alternate stack. */
-#define FORK_HANDLER(name, index)                                                                  \
-    static void name(void)                                                                         \
-    {                                                                                              \
-        spare_stack_call(call_handler, (void *)&fork_handlers[index]);                             \
-    }
-
-FORK_HANDLER(before_fork, 0)
-FORK_HANDLER(after_fork_in_parent, 1)
-FORK_HANDLER(after_fork_in_child, 2)
-
 void host_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
 {
-    fork_handlers[0] = before;
-    fork_handlers[1] = in_parent;
-    fork_handlers[2] = in_child;
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(before, in_parent, in_child);
 }

@@ -92,6 +92,16 @@ Test(attach_undisturbed, cycles_under_load)
     server_finish(server);
 }
 
+Test(attach_undisturbed, cycles_among_forks_and_plugins)
+{
+    build_plain("family.c", "-DPLUGIN -shared -fPIC -o plugin.so");
+    build_plain("restless.c", "");
+    struct process server = server_start("./program");
+    for (int cycle = 0; cycle < 6; cycle++)
+        run_ok(CTL " attach %d --module plugin --for 10ms", server.pid);
+    server_finish(server);
+}
+
 /* The second victim is the process that does the work for trace-ctl. */
 Test(attach_undisturbed, tool_is_killed)
 {

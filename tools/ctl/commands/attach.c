@@ -44,7 +44,7 @@ static bool detach_one(const struct arguments *arguments, pid_t pid, bool may_en
     print_notes(&job);
     if (is_done)
         print_result("%s is detached: %s", job.target.title, job.trace_path);
-    return is_done || (may_end && has_ended(pid)) || print_problem(&job.target);
+    return is_done || (may_end && !attached_run_id(pid)) || print_problem(&job.target);
 }
 
 static bool is_among(const struct buffer *ids, pid_t pid)

@@ -22,7 +22,8 @@ static void finish(void *unused)
  * stack. */
 static void on_exit_of_process(void)
 {
-    spare_stack_call(finish, NULL);
+    if (!lifecycle_is_withdrawn())
+        spare_stack_call(finish, NULL);
 }
 
 __attribute__((destructor(101))) static void on_unload(void)
