@@ -9,7 +9,7 @@ from rig import ROOT, Command, Rig
 from sections.sampling import (RUNS_FACTOR, SAMPLES, SHARE, UNPRIVILEGED, Way, first_line, rows,
                                ways, whole_share)
 
-ROUNDS = 50_000
+ROUNDS = 150_000
 
 
 def phases(rig: Rig, rounds: int = ROUNDS) -> Command:
@@ -56,7 +56,7 @@ def error_of_running(rig: Rig, way: Way) -> float:
 
 def slowdown(rig: Rig) -> Iterator[Figure]:
     def busy_ns(sampler: Command) -> float:
-        return sum(own_times(rig.run([*sampler, *phases(rig, ROUNDS // 2)]).stdout).values())
+        return sum(own_times(rig.run([*sampler, *phases(rig, ROUNDS // 6)]).stdout).values())
 
     runs = rig.interleave({"plain": partial(busy_ns, []),
                            **{way.name: partial(busy_ns, [*way.command, "--"])

@@ -43,21 +43,6 @@ void hotspot_destroy(struct hotspot *hotspot)
     free(hotspot);
 }
 
-static void ask_for_detail(const struct vm *vm)
-{
-    enum { ORIGIN_BITS = 0xf };
-    uint64_t flag = vm_field(vm, 0, VM_FLAGS);
-    for (uint64_t left = vm_field(vm, 0, VM_FLAG_COUNT); left--; flag += vm->places[FLAG_BYTES]) {
-        char name[VM_TEXT_BYTES];
-        vm_text(vm, vm_field(vm, flag, FLAG_NAME), name);
-        bool is_found = strcmp(name, "DebugNonSafepoints") == 0;
-        if (is_found && !(vm_field(vm, flag, FLAG_ORIGIN) & ORIGIN_BITS))
-            vm->memory.write(vm->memory.context, vm_field(vm, flag, FLAG_VALUE), true);
-        if (is_found || !*name)
-            return;
-    }
-}
-
 bool hotspot_is_unknown(const struct hotspot *hotspot)
 {
     return hotspot->vm.state == VM_UNKNOWN;
@@ -70,8 +55,6 @@ bool hotspot_holds(struct hotspot *hotspot, uint64_t pc)
         vm_read_tables(vm, hotspot->exports);
         if (vm->state == VM_KNOWN)
             code_cache_init(&hotspot->cache, vm);
-        if (vm->state == VM_KNOWN && vm->memory.write)
-            ask_for_detail(vm);
     }
     return code_cache_holds(&hotspot->cache, pc);
 }

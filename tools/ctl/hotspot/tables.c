@@ -3,8 +3,9 @@
 #include "core/base/array.h"
 #include "core/objects/elf.h"
 #include "core/objects/pe.h"
+#include "tools/ctl/hotspot/page_cache.h"
 
-enum { PAGE_BYTES = 4096, LARGEST_COPY_BYTES = 64 << 20, MOST_ROWS = 10000 };
+enum { LARGEST_COPY_BYTES = 64 << 20, MOST_ROWS = 10000 };
 
 /* A row without a name stands for the size of its class. `former_type` is the class that had the
  * field in other versions. */
@@ -249,13 +250,42 @@ static bool has_all_fields(const struct vm *vm)
     return true;
 }
 
+static void ask_for_detail(const struct vm *vm, struct hotspot_memory memory)
+{
+    enum { ORIGIN_BITS = 0xf };
+    uint64_t flag = vm_field(vm, 0, VM_FLAGS);
+    for (uint64_t left = vm_field(vm, 0, VM_FLAG_COUNT); left--; flag += vm->places[FLAG_BYTES]) {
+        char name[VM_TEXT_BYTES];
+        vm_text(vm, vm_field(vm, flag, FLAG_NAME), name);
+        bool is_found = strcmp(name, "DebugNonSafepoints") == 0;
+        if (is_found && !(vm_field(vm, flag, FLAG_ORIGIN) & ORIGIN_BITS))
+            memory.write(memory.context, vm_field(vm, flag, FLAG_VALUE), true);
+        if (is_found || !*name)
+            return;
+    }
+}
+
 static void read_all(struct vm *vm, const uint64_t exports[VM_EXPORT_COUNT])
 {
+    struct hotspot_memory memory = vm->memory;
+    struct page_cache cache;
+    vm->memory = page_cache_init(&cache, memory);
     uint64_t layout[VM_EXPORT_COUNT];
     for (size_t i = 0; i < VM_EXPORT_COUNT; i++)
         layout[i] = vm_word(vm, exports[i]);
+    bool has_started = vm->places[VM_FIRST_STUB];
     read_fields(vm, layout);
-    read_sizes(vm, layout);
+    if (has_started) {
+        read_sizes(vm, layout);
+        vm->version = (unsigned)vm_field(vm, 0, VM_VERSION);
+    }
+    /* It may also have no version because the process has ended meanwhile. */
+    if (vm->version)
+        vm->state = has_all_fields(vm) ? VM_KNOWN : VM_UNKNOWN;
+    if (vm->state == VM_KNOWN && memory.write)
+        ask_for_detail(vm, memory);
+    page_cache_deinit(&cache);
+    vm->memory = memory;
 }
 
 /* The library's constructors fill parts of the tables. They have run once the JVM has generated its
@@ -264,11 +294,6 @@ void vm_read_tables(struct vm *vm, const uint64_t exports[VM_EXPORT_COUNT])
 {
     if (!vm->places[VM_FIRST_STUB])
         read_all(vm, exports);
-    if (!vm->places[VM_FIRST_STUB] || !vm_field(vm, 0, VM_FIRST_STUB))
-        return;
-    read_all(vm, exports);
-    vm->version = (unsigned)vm_field(vm, 0, VM_VERSION);
-    /* Without a version, the process has ended meanwhile. */
-    if (vm->version)
-        vm->state = has_all_fields(vm) ? VM_KNOWN : VM_UNKNOWN;
+    if (vm->places[VM_FIRST_STUB] && vm_field(vm, 0, VM_FIRST_STUB))
+        read_all(vm, exports);
 }

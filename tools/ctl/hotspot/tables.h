@@ -94,7 +94,8 @@ struct vm {
 enum { VM_EXPORT_COUNT = 11 };
 bool vm_find_exports(struct span library, uint64_t bias, uint64_t exports[VM_EXPORT_COUNT]);
 
-/* Fills the rest of `vm` from `memory`. It stays VM_STARTING until the JVM has generated code. */
+/* Fills the rest of `vm` from `memory`. It also sets the flag that hotspot.h describes. The state
+ * stays VM_STARTING until the JVM has generated code. */
 void vm_read_tables(struct vm *vm, const uint64_t exports[VM_EXPORT_COUNT]);
 
 /* These give 0 where memory cannot be read. The object of a static variable is 0. */

@@ -32,6 +32,7 @@ void process_code_deinit(struct process_code *code)
 {
     forget_pages(code);
     buffer_deinit(&code->modules);
+    java_walker_deinit(&code->java);
 }
 
 bool is_readable_region(const MEMORY_BASIC_INFORMATION *region)
@@ -165,6 +166,33 @@ static void expire_pages(struct process_code *code, uint64_t start, uint64_t byt
     }
 }
 
+static bool read_jvm(void *context, uint64_t address, void *out, size_t bytes)
+{
+    const struct process_code *code = context;
+    MEMORY_BASIC_INFORMATION region;
+    for (uint64_t at = address; at - address < bytes;
+         at = (uintptr_t)region.BaseAddress + region.RegionSize)
+        if (!query_region(code, at, &region))
+            return false;
+    return ReadProcessMemory(code->process, (void *)address, out, bytes, NULL);
+}
+
+static void write_jvm(void *code, uint64_t address, uint8_t byte)
+{
+    WriteProcessMemory(((struct process_code *)code)->process, (void *)address, &byte, 1, NULL);
+}
+
+static void add_jvm(struct process_code *code, const struct loaded_module *module)
+{
+    int descriptor = module->id ? samples_module(code->samples, module->id)->descriptor : -1;
+    struct span image =
+        descriptor < 0 || code->is_32 ? (struct span){0} : regular_file_map(descriptor);
+    java_walker_add_library(
+        &code->java, code->samples, image, module->start,
+        (struct hotspot_memory){read_jvm, code->is_own ? write_jvm : NULL, code});
+    regular_file_unmap(image);
+}
+
 static bool add_module(struct process_code *code, uint64_t address, struct loaded_module *module)
 {
     MEMORY_BASIC_INFORMATION region;
@@ -197,6 +225,8 @@ static bool add_module(struct process_code *code, uint64_t address, struct loade
     };
     buffer_put(&code->modules, module, sizeof *module);
     code->samples->failed |= code->modules.failed;
+    if (hotspot_is_library(path))
+        add_jvm(code, module);
     return true;
 }
 
@@ -228,4 +258,27 @@ bool process_code_module(struct process_code *code, uint64_t address, struct loa
         break;
     }
     return add_module(code, address, module);
+}
+
+/* In a JVM that was running already, a thread may be met in Java code before any address has led to
+ * the JVM's library. */
+static void search_for_jvm(struct process_code *code)
+{
+    HMODULE modules[1024];
+    DWORD bytes = 0;
+    code->has_searched = true;
+    EnumProcessModules(code->process, modules, sizeof modules, &bytes);
+    for (size_t i = 0; i < bytes / sizeof(HMODULE) && i < COUNT_OF(modules); i++) {
+        char path[PATH_MAX];
+        find_path(code, (uintptr_t)modules[i], path);
+        if (hotspot_is_library(path))
+            process_code_module(code, (uintptr_t)modules[i], &(struct loaded_module){0});
+    }
+}
+
+bool process_code_is_java(struct process_code *code, uint64_t address)
+{
+    if (!code->java.samples && !code->has_searched && !page_at(code, address, false).is_of_module)
+        search_for_jvm(code);
+    return java_walker_holds(&code->java, address);
 }

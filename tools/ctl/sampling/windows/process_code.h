@@ -4,7 +4,7 @@
 #define TOOLS_CTL_SAMPLING_WINDOWS_PROCESS_CODE_H
 
 #include "core/base/address_space.h"
-#include "tools/ctl/sampling/samples.h"
+#include "tools/ctl/sampling/java_walk.h"
 #include "tools/platform/windows/win32.h"
 
 struct loaded_module {
@@ -15,17 +15,20 @@ struct loaded_module {
     uint64_t header_hash, checked_round;
 };
 
-/* Set the first three members, and leave the rest zero. */
+/* Set the first four members, and leave the rest zero. */
 struct process_code {
     HANDLE process;
     struct samples *samples;
     bool is_32;
+    bool is_own; /* the tool has started the process */
 
     uint64_t round; /* raise it when the process may have changed its code */
     /* It rises when a module is unloaded. All that was derived from the code is then void. */
     uint64_t generation;
     struct buffer modules; /* struct loaded_module */
     struct keyed_table pages;
+    struct java_walker java;
+    bool has_searched; /* for a JVM */
 };
 
 void process_code_deinit(struct process_code *code);
@@ -38,6 +41,9 @@ bool process_code_holds(struct process_code *code, uint64_t address, bool is_gue
 
 /* Gives the module that holds an address, or returns false if there is none. */
 bool process_code_module(struct process_code *code, uint64_t address, struct loaded_module *module);
+
+/* Tells whether an address is in the code that a JVM has generated. Ask for every frame. */
+bool process_code_is_java(struct process_code *code, uint64_t address);
 
 /* Whether memory can be read without harm. To read a guard page would take its protection away. */
 bool is_readable_region(const MEMORY_BASIC_INFORMATION *region);

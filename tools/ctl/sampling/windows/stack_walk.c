@@ -335,6 +335,33 @@ static bool is_at_start(const struct walk *walk, const struct stopped_thread *th
                       : is_at_top && has_word(walk, fp) && !word_at(walk, fp);
 }
 
+static bool read_word(void *walk, uint64_t address, uint64_t *word)
+{
+    *word = word_at(walk, address);
+    return has_word(walk, address);
+}
+
+/* Goes on to the next frame that is not Java's, if it is not there yet. Returns false on failure.
+ */
+static bool pass_java(struct walk *walk)
+{
+    enum { KEPT_BY_CALLS = 0xf0f8, MOST_FRAMES = 1 << 20 };
+    struct process_code *code = &walk->walker->code;
+    struct hotspot_registers registers = {.pc = walk->pc,
+                                          .known = walk->is_in_call ? KEPT_BY_CALLS : UINT16_MAX,
+                                          .is_interrupted = !walk->is_in_call};
+    memcpy(registers.values, walk->registers, sizeof registers.values);
+    for (size_t count = 0; process_code_is_java(code, registers.pc); count++)
+        if (count == MOST_FRAMES ||
+            !java_walker_step(&code->java, &registers, (struct hotspot_stack){read_word, walk},
+                              &walk->walker->frames))
+            return false;
+    memcpy(walk->registers, registers.values, sizeof registers.values);
+    walk->pc = registers.pc;
+    walk->is_in_call = !registers.is_interrupted;
+    return true;
+}
+
 bool stack_walker_walk(struct stack_walker *walker, const struct stopped_thread *thread)
 {
     struct process_code *code = &walker->code;
@@ -349,11 +376,12 @@ bool stack_walker_walk(struct stack_walker *walker, const struct stopped_thread 
     memcpy(walk.registers, thread->registers, sizeof walk.registers);
     walker->frames.bytes = 0;
     walker->lacked_stack = false;
-    for (struct place *place; walker->reader && (place = find_place(&walk));) {
+    for (struct place *place; walker->reader && pass_java(&walk) && (place = find_place(&walk));) {
         buffer_put(&walker->frames, &place->frame, sizeof place->frame);
         bool has_caller =
             place->has_rule ? step_by_rule(&walk, &place->rule) : step_by_code(&walk, place);
-        if (!has_caller || !process_code_holds(code, walk.pc, false))
+        if (!has_caller ||
+            !(java_walker_holds(&code->java, walk.pc) || process_code_holds(code, walk.pc, false)))
             return place->starts_threads && is_at_start(&walk, thread, has_caller);
     }
     return false;
