@@ -8,6 +8,8 @@ SCENARIO_SUITE(java);
 
 #define AGENT "-agentpath:" STAGE "/lib/libtrace-jvmti.so"
 #define CLASSES TEST_BUILD_DIR "/test/java:" STAGE "/share/java/trace.jar"
+/* Since JDK 24, loading a library draws a warning without this. JDK 11 does not know it. */
+#define NATIVE_ACCESS "-XX:+IgnoreUnrecognizedVMOptions --enable-native-access=ALL-UNNAMED"
 #define USUAL "gcc -O2 -finstrument-functions"
 /* Compiles callers to the end while they wait, so the JIT's code runs however slow the machine. */
 #define EAGER_JIT "-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=300"
@@ -30,7 +32,7 @@ static void build_natives(const char *compiler, const char *libraries)
 /* What -Xcheck:jni finds goes to stdout. */
 static struct outcome run_java(const char *environment, const char *options, const char *cases)
 {
-    return run("%s %s/bin/java -Xcheck:jni -XX:-UsePerfData -cp " CLASSES
+    return run("%s %s/bin/java -Xcheck:jni -XX:-UsePerfData " NATIVE_ACCESS " -cp " CLASSES
                " -Djava.library.path=. %s t.Cases %s",
                environment, jdk(), options, cases);
 }

@@ -1,4 +1,5 @@
-/* Sampling a real JVM that has nothing of ours. The program is programs/java/Sampled.java. */
+/* Sampling a real JVM that has nothing of ours. The program is programs/java/Sampled.java. Given
+ * TEST_WINDOWS_JDK, the JVM and trace-ctl are those for Windows, and run under Wine. */
 #include "test/scenarios/harness/ctl_support.h"
 
 #include <stdlib.h>
@@ -13,27 +14,54 @@ SCENARIO_SUITE(sample_java);
     EAGER_JIT " '-XX:CompileCommand=inline,t.Sampled::scramble*'"                                  \
               " -XX:CompileCommand=inline,t.Sampled::publish"                                      \
               " -XX:CompileCommand=dontinline,java.lang.Thread::getState"
-#define TO_MAIN ";JavaMain;*;t.Sampled.main;t.Sampled.work;"
+#define TO_MAIN ";t.Sampled.main;t.Sampled.work;"
 
+static const char *on_system(const char *for_linux, const char *for_windows)
+{
+    return getenv("TEST_WINDOWS_JDK") ? for_windows : for_linux;
+}
+
+static const char *jdk(void)
+{
+    const char *folder = getenv(on_system("TEST_JDK", "TEST_WINDOWS_JDK"));
+    if (!folder)
+        skip("no JDK or no libffi was found");
+    return folder;
+}
+
+static const char *ctl(void)
+{
+    return on_system(CTL, WINE " " WINDOWS_STAGE "/bin/trace-ctl.exe");
+}
+
+/* Wine lacks a call, of which the JVM would warn on stdout. */
 static const char *java(const char *options, const char *job)
 {
-    const char *jdk = getenv("TEST_JDK");
-    if (!jdk)
-        skip("no JDK or no libffi was found");
-    return text("%s/bin/java -XX:-UsePerfData -cp " TEST_BUILD_DIR "/test/java %s t.Sampled %s",
-                jdk, options, job);
+    return text("%s/bin/%s -XX:-UsePerfData -cp " TEST_BUILD_DIR "/test/java %s t.Sampled %s",
+                jdk(), on_system("java", "java.exe -XX:-PrintWarnings"), options, job);
+}
+
+/* Returns once the file `pid` is there. */
+static struct process start_java(const char *options, const char *job)
+{
+    return server_start(text("%s %s", on_system("", WINE), java(options, job)));
+}
+
+static void sample_command_by(const char *sampler, const char *options, const char *job)
+{
+    struct outcome outcome = run_ok("%s sample -o out.trc -- %s", sampler, java(options, job));
+    expect(!*outcome.out, "the JVM has printed: %s", outcome.out);
 }
 
 static void sample_command(const char *options, const char *job)
 {
-    struct outcome outcome = run_ok(CTL " sample -o out.trc -- %s", java(options, job));
-    expect(!*outcome.out, "the JVM has printed: %s", outcome.out);
+    sample_command_by(ctl(), options, job);
 }
 
 static void sample_running(const char *options, const char *job)
 {
-    struct process jvm = server_start(java(options, job));
-    run_ok(CTL " sample %d --for 600ms -o out.trc", jvm.pid);
+    struct process jvm = start_java(options, job);
+    run_ok("%s sample $(cat pid) --for %s -o out.trc", ctl(), on_system("600ms", "3s"));
     server_finish(jvm);
 }
 
@@ -69,11 +97,13 @@ static void expect_share(const char *part, const char *whole, double least, doub
 
 Test(sample_java, one_stack_leads_from_main_to_the_c_library)
 {
-    sample_command("-Dsun.io.useCanonCaches=false", "resolve 60000");
-    expect_share(TO_MAIN "t.Sampled.resolve;java.io.File.getCanonicalPath;"
-                         "java.io.UnixFileSystem.canonicalize;java.io.UnixFileSystem.canonicalize0;"
-                         "java.io.UnixFileSystem.canonicalize0;*realpath",
-                 "realpath", 0.9, 1);
+    sample_command("-Dsun.io.useCanonCaches=false", on_system("resolve 60000", "resolve 1000"));
+    const char *innermost = on_system(";realpath", ";FindFirstFileW");
+    expect_share(text("%s;*" TO_MAIN "t.Sampled.resolve;java.io.File.getCanonicalPath;"
+                      "*FileSystem.canonicalize;*FileSystem.canonicalize0;"
+                      "*FileSystem.canonicalize0*%s",
+                      on_system("JavaMain", "BaseThreadInitThunk"), innermost),
+                 text("canonicalize0*%s", innermost), 0.9, 1);
 
     const json_t *row =
         report_row(report("out.trc --by-line --sort inclusive"), "function", "t.Sampled.resolve");
@@ -148,47 +178,61 @@ static void expect_true_calls(char **lines)
 }
 
 /* The job has exceptions, adapters and stubs, gives up compiled code, and unloads classes. */
-static void expect_true_stacks(const char *options, const char *job)
+static void expect_true_stacks(const char *sampler, const char *options, const char *job)
 {
-    sample_command(options, job);
+    sample_command_by(sampler, options, job);
     expect_true_calls(folded());
     expect_share(TO_MAIN "t.Sampled.churn", "t.Sampled.churn", 0.97, 1);
-    expect_share("(missing frames)", " ", 0, 0.03);
+    expect_share("(missing frames)*t.Sampled", "t.Sampled", 0, 0.03);
 }
 
 Test(sample_java, stacks_are_true_while_code_comes_and_goes)
 {
-    expect_true_stacks("", "churn 1000");
+    expect_true_stacks(ctl(), "", "churn 1000");
 }
 
+/* On Linux this also tries the way without perf events. */
 Test(sample_java, stacks_are_true_in_the_interpreter)
 {
-    expect_true_stacks("-Xint", "churn 200");
+    run_ok("gcc " PROGRAMS "/sampling/forbid.c -o forbid");
+    expect_true_stacks(on_system("./forbid perf " CTL, ctl()), "-Xint", "churn 200");
+}
+
+/* After a yield, the outer frames of a deep virtual thread stay in the heap. */
+Test(sample_java, a_virtual_thread_is_whole_or_marked)
+{
+    if (run("grep -E '^JAVA_VERSION=.(2[1-9]|[3-9][0-9])' %s/release", jdk()).status != 0)
+        skip("virtual threads need JDK 21, as in `make test-jdks`");
+    sample_command(EAGER_JIT, "virtual 3000");
+    char **lines = folded();
+    double whole = time_in(lines, "ForkJoinWorkerThread.run;*VirtualThread.run*;t.Sampled.lambda*"
+                                  "t.Sampled.dive;t.Sampled.inlined");
+    double marked = time_in(lines, "(missing frames);*t.Sampled.inlined");
+    expect(whole > 0 && whole + marked == time_in(lines, "t.Sampled.inlined"),
+           "%g ns are whole, and %g are marked", whole, marked);
 }
 
 Test(sample_java, stacks_shows_who_waits_for_what)
 {
-    struct process jvm = server_start(java("", "hang 1"));
+    struct process jvm = start_java("", "hang 1");
     /* The program has printed its line a moment before it waits. */
-    await_success(CTL " stacks %d --format json > stacks && grep -q FileInputStream stacks",
-                  jvm.pid);
+    await_success("%s stacks $(cat pid) --format json > stacks && grep -q %s stacks", ctl(),
+                  on_system("sys_read", "'FileInputStream.*NtReadFile'"));
     server_finish(jvm);
-    const char *stacks = run_ok("tr -d '\" ' < stacks").out;
-    expect(has_parts(run_ok("grep t.Sampled.main stacks | tr -d '\" '").out,
-                     "JavaMain,*,t.Sampled.main,t.Sampled.work,t.Sampled.hang,"
-                     "t.Sampled.exitWithInput,*,java.io.FileInputStream.readBytes,*,sys_read]"),
-           "%s", stacks);
-    expect(has_parts(stacks, ",java.lang.Thread.run,*t.Sampled.knock,*ObjectMonitor::enter") ||
-               has_parts(stacks, ",java.lang.Thread.run,*t.Sampled.knock,libjvm.so+"),
-           "%s", stacks);
-    expect(!text_has(stacks, "(missingframes)"), "%s", stacks);
+    const char *waiting = run_ok("grep t.Sampled.main stacks | tr -d '\" '").out;
+    expect(has_parts(waiting, ",t.Sampled.main,t.Sampled.work,t.Sampled.hang,"
+                              "t.Sampled.exitWithInput,*,java.io.FileInputStream.readBytes"),
+           "%s", waiting);
+    const char *knocking = run_ok("grep -E 'java.lang.Thread.run.*t.Sampled.knock' stacks").out;
+    expect(text_count_lines(knocking) == 2 || text_has(knocking, "\"threads\": 2"), "%s", knocking);
+    expect(!text_has(file_read("stacks"), "(missing frames)"), "%s", file_read("stacks"));
 }
 
 Test(sample_java, top_lists_java_methods)
 {
-    struct process jvm = server_start(java("", "inlined 0"));
-    await_success(CTL " top %d --interval 200ms --count 1 --running --by-path --top all | "
-                      "grep -q t.Sampled.main",
-                  jvm.pid);
+    struct process jvm = start_java("", "inlined 0");
+    await_success("%s top $(cat pid) --interval 200ms --count 1 --by-path --top all > top && "
+                  "grep -q t.Sampled.main top",
+                  ctl());
     server_finish(jvm);
 }

@@ -2,6 +2,7 @@ package t;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -11,7 +12,8 @@ import java.util.concurrent.Executors;
 
 /**
  * Plain Java for trace-ctl to look at. The arguments pick a job and the number of its rounds. With
- * 0 rounds it prints a line after 1,000, and goes on until its input ends.
+ * 0 rounds it writes the file "pid" and prints a line after 1,000, and goes on until its input
+ * ends.
  */
 final class Sampled {
     private static final int[] NUMBERS = new int[20000];
@@ -127,10 +129,14 @@ final class Sampled {
     }
 
     static void exitWithInput() {
-        System.out.println();
         try {
+            try (PrintStream file = new PrintStream("pid")) {
+                Class<?> handle = Class.forName("java.lang.ProcessHandle");
+                file.print(handle.getMethod("pid").invoke(handle.getMethod("current").invoke(null)));
+            }
+            System.out.println();
             sink += System.in.read();
-        } catch (IOException error) {
+        } catch (IOException | ReflectiveOperationException error) {
             System.exit(1);
         }
         System.exit(0);
