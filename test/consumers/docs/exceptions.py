@@ -66,7 +66,9 @@ CHANGED = [
          r"use_order_server; \1 20000 100000"),
     Rule("*/servers.md", r"\./server 7000 &", "any free port", "./server >port & await_port"),
     Rule("*/servers.md", r"(?<=\./client )7000", "that port", '"$(await_port)"'),
-    Rule("*/languages.md", r"^(?=cc )", "the examples' files", "prepare_languages; "),
+    Rule("*/languages.md", r"^(?=fpc )", "the examples' files", "prepare_languages; "),
+    Rule("*/java.md", r"^(?=cc )", "the examples' files", "prepare_languages; "),
+    Rule("*/java.md", r"-jar shop\.jar", "a JVM without the reader's program", "-version"),
     Rule("*/captures.md", r"^(cc .*)", "a suite, and a run of it for the later commands",
          r"prepare_unit_tests; \1; ./parser_test; trace-analyze traces -o baseline.json"),
 ]
