@@ -65,11 +65,11 @@ static void sample_running(const char *options, const char *job)
     server_finish(jvm);
 }
 
-/* Has a line "a;b;c NANOSECONDS" for each stack that ran. */
-static char **folded(void)
+/* Has a line "a;b;c NANOSECONDS" for each stack. */
+static char **folded(const char *options)
 {
     return text_split(
-        run_ok(ANALYZE " out.trc --running --format folded | sed 's/ [[][^;]*]//g'").out, "\n");
+        run_ok(ANALYZE " out.trc %s --format folded | sed 's/ [[][^;]*]//g'", options).out, "\n");
 }
 
 /* Whether a text has the parts of a pattern, which '*' divides, in their order. */
@@ -90,7 +90,8 @@ static double time_in(char **lines, const char *pattern)
 
 static void expect_share(const char *part, const char *whole, double least, double most)
 {
-    char **lines = folded();
+    /* Wine's threads wait for its server in every call on a file. */
+    char **lines = folded(strstr(whole, "FindFirstFile") ? "" : "--running");
     double share = time_in(lines, part) / time_in(lines, whole);
     expect(share >= least && share <= most, "%s has %g of the time of %s", part, share, whole);
 }
@@ -181,7 +182,7 @@ static void expect_true_calls(char **lines)
 static void expect_true_stacks(const char *sampler, const char *options, const char *job)
 {
     sample_command_by(sampler, options, job);
-    expect_true_calls(folded());
+    expect_true_calls(folded(""));
     expect_share(TO_MAIN "t.Sampled.churn", "t.Sampled.churn", 0.97, 1);
     expect_share("(missing frames)*t.Sampled", "t.Sampled", 0, 0.03);
 }
@@ -204,7 +205,7 @@ Test(sample_java, a_virtual_thread_is_whole_or_marked)
     if (run("grep -E '^JAVA_VERSION=.(2[1-9]|[3-9][0-9])' %s/release", jdk()).status != 0)
         skip("virtual threads need JDK 21, as in `make test-jdks`");
     sample_command(EAGER_JIT, "virtual 3000");
-    char **lines = folded();
+    char **lines = folded("");
     double whole = time_in(lines, "ForkJoinWorkerThread.run;*VirtualThread.run*;t.Sampled.lambda*"
                                   "t.Sampled.dive;t.Sampled.inlined");
     double marked = time_in(lines, "(missing frames);*t.Sampled.inlined");

@@ -8,7 +8,7 @@
  * compile another before its place is used again. So a blob is checked only this often. */
 #define TRUSTED_NS (10 * NS_PER_MS)
 
-enum { MOST_HEAPS = 16, FREE_SEGMENT = 0xff };
+enum { MOST_HEAPS = 16, FREE_SEGMENT = 0xff, MAP_BYTES = 2048 };
 
 void code_cache_init(struct code_cache *cache, const struct vm *vm)
 {
@@ -143,26 +143,34 @@ static bool is_replaced(const struct vm *vm, const struct blob *blob)
 
 static void check_blob(const struct vm *vm, struct blob *blob, bool is_doubted)
 {
-    uint64_t time_ns = now_ns();
-    if (!is_doubted && time_ns - blob->checked_ns < TRUSTED_NS)
+    if (!is_doubted && vm_still_trusts(vm, blob->checked_ns, TRUSTED_NS))
         return;
     if (is_replaced(vm, blob))
         empty_blob(blob);
     else if (is_doubted && blob->copy.bytes)
         vm->memory.read(vm->memory.context, blob->start, blob->copy.data, blob->copy.bytes);
-    blob->checked_ns = time_ns;
+    blob->checked_ns = now_ns();
 }
 
 /* Each segment of a heap has a byte that tells how far to go back towards the start of its block.
  * Returns 0 if the segment is in no block. */
 static uint64_t find_start(const struct vm *vm, const struct code_heap *heap, uint64_t segment)
 {
-    for (uint8_t back; vm->memory.read(vm->memory.context, heap->segment_map + segment, &back, 1) &&
-                       back != FREE_SEGMENT && back <= segment;
-         segment -= back)
+    uint8_t map[MAP_BYTES];
+    for (uint64_t first = UINT64_MAX;;) {
+        if (segment < first) {
+            first = segment < MAP_BYTES ? 0 : segment - (MAP_BYTES - 1);
+            if (!vm->memory.read(vm->memory.context, heap->segment_map + first, map,
+                                 segment - first + 1))
+                return 0;
+        }
+        uint8_t back = map[segment - first];
+        if (back == FREE_SEGMENT || back > segment)
+            return 0;
         if (!back)
             return heap->start + (segment << heap->segment_bits) + vm->places[BLOCK_BYTES];
-    return 0;
+        segment -= back;
+    }
 }
 
 static struct blob *blob_starting_at(struct code_cache *cache, uint64_t start)

@@ -125,14 +125,14 @@ static bool read_method(struct java_methods *methods, uint64_t address, struct c
         method->file = keep_file(methods, copies);
     if (vm_field_of_copy(vm, part, CONSTANT_PART_FLAGS) & HAS_LINES)
         method->lines = keep_lines(methods, span_from(part, header_bytes + method->bytecode_bytes));
-    return method->name && !copies->text.failed;
+    /* A failed read gives 0, and so does this one if the process has ended meanwhile. */
+    return method->name && !copies->text.failed && (method->file || vm_field(vm, 0, VM_VERSION));
 }
 
 bool java_methods_find(struct java_methods *methods, uint64_t address, struct java_method *method)
 {
     struct known_method *known = keyed_table_find(&methods->by_address, KEY_OF_ID(address));
-    uint64_t time_ns = now_ns();
-    if (known && time_ns - known->read_ns < TRUSTED_NS) {
+    if (known && vm_still_trusts(methods->vm, known->read_ns, TRUSTED_NS)) {
         *method = known->method;
         return true;
     }
@@ -145,7 +145,7 @@ bool java_methods_find(struct java_methods *methods, uint64_t address, struct ja
     buffer_deinit(&copies.text);
 
     if (is_read && (known = keyed_table_put(&methods->by_address, KEY_OF_ID(address))))
-        *known = (struct known_method){*method, time_ns};
+        *known = (struct known_method){*method, now_ns()};
     /* The last samples of a process are unwound after it has ended. */
     if (!is_read && known && !vm_field(methods->vm, 0, VM_VERSION)) {
         *method = known->method;

@@ -4,6 +4,7 @@
 #include "core/objects/elf.h"
 #include "core/objects/pe.h"
 #include "tools/ctl/hotspot/page_cache.h"
+#include "tools/platform/clock.h"
 
 enum { LARGEST_COPY_BYTES = 64 << 20, MOST_ROWS = 10000 };
 
@@ -117,6 +118,25 @@ static uint64_t read_number(const struct vm *vm, uint64_t address, size_t bytes)
 {
     uint64_t number = 0;
     return vm->memory.read(vm->memory.context, address, &number, bytes) ? number : 0;
+}
+
+bool vm_still_trusts(const struct vm *vm, uint64_t then_ns, uint64_t trusted_ns)
+{
+    enum { SLOW_READ_NS = 10000 };
+    return now_ns() - then_ns < trusted_ns * (1 + vm->read_ns / SLOW_READ_NS);
+}
+
+/* The least of a few, since the tool may be preempted. */
+static uint64_t time_a_read(const struct vm *vm)
+{
+    uint64_t least_ns = UINT64_MAX;
+    for (int i = 0; i < 8; i++) {
+        uint64_t start_ns = now_ns();
+        vm_field(vm, 0, VM_VERSION);
+        uint64_t ns = now_ns() - start_ns;
+        least_ns = ns < least_ns ? ns : least_ns;
+    }
+    return least_ns;
 }
 
 uint64_t vm_word(const struct vm *vm, uint64_t address)
@@ -286,6 +306,7 @@ static void read_all(struct vm *vm, const uint64_t exports[VM_EXPORT_COUNT])
         ask_for_detail(vm, memory);
     page_cache_deinit(&cache);
     vm->memory = memory;
+    vm->read_ns = vm->version ? time_a_read(vm) : 0;
 }
 
 /* The library's constructors fill parts of the tables. They have run once the JVM has generated its

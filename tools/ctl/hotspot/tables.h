@@ -84,6 +84,7 @@ struct vm {
     struct hotspot_memory memory;
     enum { VM_STARTING, VM_KNOWN, VM_UNKNOWN } state;
     unsigned version; /* 17 for JDK 17 */
+    uint64_t read_ns; /* what one read of memory takes */
     /* An offset, the address of a static variable, or a size. */
     uint64_t places[VM_FIELD_COUNT];
     /* Fields come and go between versions. One that is absent reads as 0. */
@@ -97,6 +98,10 @@ bool vm_find_exports(struct span library, uint64_t bias, uint64_t exports[VM_EXP
 /* Fills the rest of `vm` from `memory`. It also sets the flag that hotspot.h describes. The state
  * stays VM_STARTING until the JVM has generated code. */
 void vm_read_tables(struct vm *vm, const uint64_t exports[VM_EXPORT_COUNT]);
+
+/* Tells whether what was read at `then_ns` may still be used. Where reading is very slow, as under
+ * Wine, it lasts longer than `trusted_ns`, or else sampling would do nothing but read again. */
+bool vm_still_trusts(const struct vm *vm, uint64_t then_ns, uint64_t trusted_ns);
 
 /* These give 0 where memory cannot be read. The object of a static variable is 0. */
 uint64_t vm_word(const struct vm *vm, uint64_t address);

@@ -76,7 +76,9 @@ static bool add_process(struct outside *outside, pid_t pid)
     struct samples *samples = outside->source.samples;
     struct proc_stat stat = {0};
     proc_read_process(pid, &stat);
-    HANDLE handle = inspect_process(pid, PROCESS_RIGHTS);
+    HANDLE handle = inspect_process(
+        pid,
+        PROCESS_RIGHTS | (outside->plan.command ? PROCESS_VM_WRITE | PROCESS_VM_OPERATION : 0));
     BOOL is_32 = false;
     if (!handle)
         return false;
