@@ -1,5 +1,6 @@
 #include "tools/ctl/hotspot/inlining.h"
 
+#include "core/code/x86_instruction.h"
 #include "tools/ctl/hotspot/loops.h"
 #include "tools/ctl/hotspot/scopes.h"
 
@@ -42,6 +43,21 @@ static uint32_t nearest_trusted(struct java_methods *methods, const struct blob 
     return OUTERMOST_SCOPE;
 }
 
+/* Code that has no position of its own lies before that of other code, as the tail of one slow path
+ * lies before the call in the next. Control then leaves it on the way there. */
+static bool runs_straight_to(const struct blob *blob, uint64_t pc, uint64_t position)
+{
+    struct x86_instruction in;
+    for (; x86_decode(blob_code_at(blob, pc), &in); pc += in.bytes) {
+        enum x86_flow flow = x86_flow_of(&in);
+        if (pc + in.bytes >= position)
+            return true;
+        if (flow == X86_JUMP || flow == X86_RETURN)
+            return false;
+    }
+    return false;
+}
+
 bool inlining_put_frames(struct code_cache *cache, struct java_methods *methods, struct blob *blob,
                          const struct hotspot_registers *registers, struct buffer *frames)
 {
@@ -57,8 +73,10 @@ bool inlining_put_frames(struct code_cache *cache, struct java_methods *methods,
         return scope_put_frames(methods, blob, loop, false, frames);
     bool has_line = is_trusted(methods, blob, scope);
     if (!has_line)
-        scope = scope_common(vm, blob, nearest_trusted(methods, blob, position, -1),
-                             nearest_trusted(methods, blob, position, 1));
+        scope = nearest_trusted(methods, blob, position, 1);
+    has_line = has_line && runs_straight_to(blob, pc, position_pc(vm, blob, position));
+    if (!has_line)
+        scope = scope_common(vm, blob, nearest_trusted(methods, blob, position, -1), scope);
     /* An instruction that two methods share has the scope of either. */
     bool is_in_loop = scope_common(vm, blob, loop, scope) == loop;
     return scope_put_frames(methods, blob, is_in_loop ? scope : loop, has_line && is_in_loop,
