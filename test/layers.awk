@@ -38,10 +38,11 @@ BEGIN {
     layer("core/hooking", "core/code core/format")
     layer("core/objects", "core/names core/code")
     layer("core/hooking/pe", "core/hooking core/objects")
+    layer("core/signatures", "core/objects core/format")
     layer("bindings", "core/names")
 
     layer("runtime/injection", "core/base")
-    layer("runtime/platform", "core/replay core/hooking/pe runtime/injection")
+    layer("runtime/platform", "core/replay core/signatures core/hooking/pe runtime/injection")
     layer("runtime/state", "runtime/platform")
     layer("runtime/threads", "runtime/state")
     layer("runtime/functions", "runtime/state")
@@ -60,7 +61,7 @@ BEGIN {
     layer("runtime/link", "runtime/interpose runtime/api runtime/attach")
     layer("runtime/attach/linux", "runtime/link")
 
-    layer("tools/platform", "core/replay core/objects core/hooking")
+    layer("tools/platform", "core/replay core/objects core/hooking core/signatures")
     layer("tools/analysis/base", "tools/platform")
     layer("tools/analysis/model", "tools/analysis/base")
     layer("tools/analysis/read", "tools/analysis/model")

@@ -94,7 +94,8 @@ struct live_header {
     _Atomic uint64_t first_text;
     struct live_journal journal;
     struct live_control control;
-    _Atomic uint32_t armings; /* how often the hooks were put back after being dormant */
+    _Atomic uint32_t armings;    /* how often the hooks were put back after being dormant */
+    _Atomic uint64_t lock_table; /* LIVE_LOCKS of struct live_lock, under TRACE_WATCH=locks */
 };
 
 /* A block is an array of 2^order items. Its offset and its order share one word, so that both
@@ -181,7 +182,30 @@ struct live_thread {
     /* How much of the waiting in quiet_share the thread was preempted, in the same form. */
     _Atomic uint16_t quiet_preempted_share;
     uint16_t has_wait_kinds; /* its waits are made by slot_wait */
+
+    _Atomic uint64_t awaited_lock; /* its address, while the thread waits for it */
 };
+
+enum { LIVE_LOCKS_ORDER = 12, LIVE_LOCKS = 1 << LIVE_LOCKS_ORDER, LIVE_LOCK_NAME_BYTES = 104 };
+
+/* A stretch in which a thread had a lock. `from_ticks` is 0 if nobody waited when it began, and
+ * `to_ticks` is 0 as long as it is not known to have ended. */
+struct live_hold {
+    uint64_t function, thread;
+    uint64_t from_ticks, to_ticks;
+};
+
+struct live_lock {
+    _Atomic uint64_t address;
+    _Atomic uint64_t waiters, wait_ticks; /* when the last of them came */
+    struct live_hold latest, longest;
+    char name[LIVE_LOCK_NAME_BYTES]; /* terminated, and empty until someone has waited */
+};
+
+static inline uint32_t live_lock_index(uint64_t address)
+{
+    return (uint32_t)(address * 0x9e3779b97f4a7c15u >> (64 - LIVE_LOCKS_ORDER));
+}
 
 enum { TEXT_OF_FUSED_CALLS = 1 << 30 };
 

@@ -25,7 +25,8 @@ static const struct layout layouts[] = {
                        {offsetof(struct process_record, tiny_ns),
                         offsetof(struct process_record, sample_ns),
                         offsetof(struct process_record, tells_kernel_time),
-                        offsetof(struct process_record, bytes_to_next)}},
+                        offsetof(struct process_record, bytes_to_next),
+                        offsetof(struct process_record, records)}},
     [CHUNK_CLOCK] = {NUMBERS(clock_record)},
     [CHUNK_MODULES] = {STRINGS_FROM(module_record, path),
                        {offsetof(struct module_record, functions),
@@ -54,6 +55,7 @@ static const struct layout layouts[] = {
                               LATE_TIMES(folded_totals_record, inclusive),
                               LATE_KERNEL(folded_totals_record, exclusive),
                               LATE_KERNEL(folded_totals_record, inclusive)}},
+    [CHUNK_USAGE_TOTALS] = {STRINGS_FROM(usage_totals_record, name)},
 };
 
 static size_t next_number(const struct layout *layout, size_t offset)

@@ -17,6 +17,7 @@ struct process_record {
     uint64_t sample_ns; /* the time that a sample stands for, or 0 if the trace is exact */
     uint64_t tells_kernel_time;
     uint64_t bytes_to_next; /* from the end of this chunk to another trace in the file, or 0 */
+    uint64_t records;       /* the RECORDS_ bits of values.h */
     struct span program, arguments, host, clock_reason, live_path, job, rank, output_setting;
 };
 
@@ -97,6 +98,23 @@ struct folded_totals_record {
     uint64_t function, calls, untimed_calls;
     struct times exclusive, inclusive;
     struct span histogram;
+};
+
+enum usage_kind {
+    USAGE_ALLOCATIONS = 0,
+    USAGE_LOCKS = 1,
+    USAGE_IO = 2,
+    /* These have only live bytes and a peak, which is less than the sum of their paths' peaks. */
+    USAGE_HEAP_OF_FUNCTION = 3,
+    USAGE_HEAP_OF_PROCESS = 4,
+};
+
+struct usage_totals_record {
+    uint64_t kind;
+    uint64_t row; /* the number of a path, or 0; or for USAGE_HEAP_OF_FUNCTION a function's id */
+    uint64_t holder, holder_thread; /* the thread is that of the longest wait */
+    uint64_t count, bytes, ns, longest_ns, live_bytes, peak_bytes;
+    struct span name;
 };
 
 /* Unlike the other records, this one has a fixed layout, because the processes of a run change it

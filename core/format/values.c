@@ -1,5 +1,7 @@
 #include "core/format/values.h"
 
+const char *const RECORDS_NAMES[RECORDS_KINDS] = {"allocations", "locks", "io", "values"};
+
 size_t value_text_read(const uint64_t *words, size_t count, struct value_text *text)
 {
     if (!count || words[0] == NO_TEXT || words[0] > value_text_word(VALUE_TEXT_BYTES, true))

@@ -18,6 +18,11 @@ enum value_event_kind {
     VALUE_EVENT_KINDS = 16,
 };
 
+/* What a process was asked to record beside its calls. */
+enum { RECORDS_ALLOCATIONS = 1, RECORDS_LOCKS = 2, RECORDS_IO = 4, RECORDS_VALUES = 8 };
+enum { RECORDS_KINDS = 4 };
+extern const char *const RECORDS_NAMES[RECORDS_KINDS]; /* by the number of the bit */
+
 enum {
     MOST_PARAMETERS = 16,
     VALUE_TEXT_BYTES = 120,

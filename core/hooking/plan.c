@@ -61,6 +61,11 @@ static enum refusal hook_part(struct plan *plan, struct steps *steps, uint32_t i
     enum refusal refusal = arrange(steps, index, wants, donates_to);
     if (donates_to && (lacks_room(refusal) || steps->misses_library_call))
         refusal = arrange(steps, index, wants, 0);
+    while (refusal && wants & WANTS_TAP) {
+        wants &= ~(unsigned)(wants & WANTS_RESULT ? WANTS_RESULT : WANTS_TAP);
+        refusal = arrange(steps, index, wants, 0);
+    }
+    survey->parts[index].missed &= (uint8_t)~wants;
     if (refusal &&
         (!lacks_room(refusal) || arrange(steps, index, wants & ~(unsigned)WANTS_CALLS, 0)))
         return refusal;
@@ -79,13 +84,16 @@ static void plan_functions(struct plan *plan, struct survey *survey, struct step
         if (!facts->is_function || facts->is_cramped != are_cramped)
             continue;
         bool is_wanted = facts->wants & WANTS_CALLS;
+        part->missed = facts->wants & WANTS_TAP;
         if (!part->refusal)
             part->refusal = (uint8_t)hook_part(plan, steps, i, facts->wants, part->start);
+        facts->wants &= (uint8_t)~part->missed;
         if (part->refusal && part->refusal != REFUSED_LIBRARY_CALL)
             facts->wants &= (uint8_t)~WANTS_CALLS;
         plan->functions += is_wanted;
         plan->hooked += (facts->wants & WANTS_CALLS) != 0;
-        if (!is_wanted && (!facts->wants || part->refusal == REFUSED_LIBRARY_CALL))
+        if (!is_wanted &&
+            (!(facts->wants & WANTS_LIBRARY_CALLS) || part->refusal == REFUSED_LIBRARY_CALL))
             part->refusal = NOT_REFUSED;
     }
 }
@@ -106,7 +114,8 @@ static void plan_fragments(struct plan *plan, struct survey *survey, struct step
         }
         uint32_t owner = facts->owner == NO_PART ? neighbour : facts->owner;
         unsigned wants =
-            survey->facts[owner].wants & (facts->is_instrumented ? WANTS_LIBRARY_CALLS : ~0u);
+            survey->facts[owner].wants & (facts->is_instrumented ? ~(unsigned)WANTS_CALLS : ~0u);
+        wants &= facts->owner == NO_PART ? ~(unsigned)WANTS_TAP : ~0u;
         if (!part->refusal && !(part->flags & PART_IS_FOREIGN))
             hook_part(plan, steps, i, wants, survey->parts[owner].start);
         part->refusal = NOT_REFUSED;

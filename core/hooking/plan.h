@@ -27,6 +27,10 @@ enum hook_kind {
      * that it has put on the stack lie at the first place below. At the second is 1 if it began
      * by pushing the frame pointer. */
     HOOK_ENTERED_AND_CALLED,
+    /* These three have the word of a tap. */
+    HOOK_ARGUMENTS,
+    HOOK_RESULT,
+    HOOK_DIVERTED, /* it does the function's work, by calling DIVERTED_ORIGINAL_AT */
     HOOK_KINDS,
 };
 
@@ -34,6 +38,9 @@ enum { JUMP_TO_UNHOOKED = 0, JUMP_TO_HOOKED = 1 };
 
 /* Two further numbers of 32 bits may lie at these distances from a hook's return address. */
 enum { FIRST_NUMBER_AT = 11, SECOND_NUMBER_AT = 18 };
+
+/* A tap's word is its number times TAP_DEPTHS, plus how many words the function has pushed. */
+enum { TAP_DEPTHS = 32, DIVERTED_ORIGINAL_AT = 10 };
 
 enum part_flag {
     PART_IS_NAMED = 1,     /* a symbol says that it is a function */
@@ -51,6 +58,7 @@ struct plan_part {
     /* The plan sets these two if the part is a function with hooks, or belongs to one. */
     bool is_hooked;
     uint32_t function;
+    uint8_t missed; /* the WANTS_TAP bits that the function had no room for */
 };
 
 enum import_kind {
@@ -66,7 +74,14 @@ enum import_kind {
 /* frame_at gives equal numbers for places from which a stack is unwound in the same way. */
 enum { FRAME_UNKNOWN = 0, FRAME_EMPTY = 1 };
 
-enum { WANTS_CALLS = 1, WANTS_LIBRARY_CALLS = 2 };
+enum {
+    WANTS_CALLS = 1,
+    WANTS_LIBRARY_CALLS = 2,
+    WANTS_ARGUMENTS = 4,
+    WANTS_RESULT = 8,
+    WANTS_DIVERSION = 16,
+    WANTS_TAP = WANTS_ARGUMENTS | WANTS_RESULT | WANTS_DIVERSION,
+};
 
 /* A module. Its offsets count from `address`. */
 struct plan_input {
@@ -86,6 +101,8 @@ struct plan_input {
     struct span (*constants_at)(void *context, uint64_t address);
     uint64_t (*frame_at)(void *context, uint64_t address);
     unsigned (*wants)(void *context, uint64_t function);
+    /* The number of a function's or an import's tap, or 0. It may be NULL if there are none. */
+    uint32_t (*tap_at)(void *context, uint64_t address);
 };
 
 /* New bytes for the module's code. Those of one part work only together. */

@@ -1,5 +1,7 @@
 #include "core/hooking/steps.h"
 
+#include <string.h>
+
 #include "core/code/x86_effect.h"
 #include "core/hooking/gates.h"
 
@@ -7,7 +9,8 @@ enum {
     LOCK_PREFIX = 0xf0,
     PUSH_FRAME_POINTER = 0x55,
     IMPORT_CALL_BYTES = 6,
-    PADDING_LIMIT_BYTES = 32
+    PADDING_LIMIT_BYTES = 32,
+    ARGUMENT_REGISTERS = 0x3c6, /* a bit each for rcx, rdx, rsi, rdi, r8 and r9 */
 };
 
 static uint64_t frame_at(const struct steps *steps, const struct step *step)
@@ -197,10 +200,11 @@ size_t steps_candidates(const struct steps *steps, const struct step *call,
 }
 
 /* If a call comes before there is room for a gate, and nothing else leads to it, this returns that
- * call. It adds the bytes that are pushed on the way, and says whether the frame pointer changes.
+ * call. It adds the bytes that are pushed on the way, and a bit for each register that changes. An
+ * instruction that may change xmm0 counts as changing rax.
  */
 static struct step *call_soon_after(const struct steps *steps, struct step *first,
-                                    int32_t *stack_bytes, bool *changes_frame_pointer)
+                                    int32_t *stack_bytes, unsigned *changed)
 {
     struct step *step = first;
     for (; step->kind == KIND_PLAIN && !(step->flags & STEP_TARGET); step++)
@@ -213,7 +217,9 @@ static struct step *call_soon_after(const struct steps *steps, struct step *firs
         survey_decode(steps->survey, first->at, &instruction);
         struct x86_effect effect = x86_effect_of(&instruction, 0);
         *stack_bytes -= effect.stack_step;
-        *changes_frame_pointer |= effect.changed >> X86_RBP & 1;
+        *changed |=
+            effect.changed | (memchr((const uint8_t *)steps->survey->input->code.data + first->at,
+                                     0x0f, first->bytes) != NULL);
         if (effect.changed >> X86_RSP & 1)
             return NULL;
     }
@@ -235,7 +241,9 @@ static void choose_for_call(struct steps *steps, struct step *call, unsigned wan
         !(may_leak || call->flags & (STEP_HAS_ROW | STEP_CHECKS_CALL)))
         return;
     int32_t stack_bytes = 0;
-    struct step *next = call_soon_after(steps, call + 1, &stack_bytes, &(bool){false});
+    unsigned changed = 0;
+    struct step *next = call_soon_after(steps, call + 1, &stack_bytes, &changed);
+    call->loses_result = next && !stack_bytes && changed & 1;
     if (!next || stack_bytes)
         next = past_branch_target(call + 1);
     if (next->kind == KIND_CALL ? may_redirect(steps, next) : !(next->flags & STEP_FIXED)) {
@@ -278,10 +286,11 @@ static bool enters_late(struct steps *steps, struct step *entry)
 {
     const uint8_t *code = steps->survey->input->code.data;
     int32_t stack_bytes = 0;
-    bool changes_frame_pointer = false;
-    struct step *step = call_soon_after(steps, entry, &stack_bytes, &changes_frame_pointer);
-    if (!step || stack_bytes < 0 ||
-        (changes_frame_pointer && code[entry->at] != PUSH_FRAME_POINTER))
+    unsigned changed = 0;
+    struct step *step = call_soon_after(steps, entry, &stack_bytes, &changed);
+    if (!step || stack_bytes < 0 || steps->wants & WANTS_DIVERSION ||
+        (steps->wants & WANTS_ARGUMENTS && changed & ARGUMENT_REGISTERS) ||
+        (changed >> X86_RBP & 1 && code[entry->at] != PUSH_FRAME_POINTER))
         return false;
     step->late_entry_bytes = (uint8_t)(stack_bytes + 8);
     steps->pushes_frame_pointer = code[entry->at] == PUSH_FRAME_POINTER;
@@ -291,7 +300,7 @@ static bool enters_late(struct steps *steps, struct step *entry)
 static enum refusal choose_hooks(struct steps *steps, const struct part_facts *facts,
                                  unsigned wants)
 {
-    if (steps->reports_calls && facts->is_function) {
+    if (wants & (WANTS_CALLS | WANTS_TAP) && facts->is_function) {
         struct step *entry = past_branch_target(steps->first);
         entry->flags |= enters_late(steps, entry) ? 0 : STEP_ENTERS | STEP_MOVED;
         if (entry->flags & STEP_ENTERS && entry->flags & STEP_FIXED)
@@ -305,7 +314,7 @@ static enum refusal choose_hooks(struct steps *steps, const struct part_facts *f
             choose_for_call(steps, step, wants);
         else if (step->kind >= KIND_BRANCH && step->kind <= KIND_INDIRECT_JUMP)
             choose_for_jump(steps, step, facts, wants);
-        else if (step->kind == KIND_RETURN && steps->reports_calls)
+        else if (step->kind == KIND_RETURN && (steps->reports_calls || wants & WANTS_RESULT))
             step->flags |= STEP_EXITS | STEP_MOVED;
         if (step->flags & (STEP_EXITS | STEP_IS_TAIL) && step->flags & STEP_FIXED)
             return REFUSED_EXIT;
@@ -320,7 +329,8 @@ enum refusal steps_list(struct steps *steps, uint32_t part, unsigned wants)
 {
     const struct part_facts *facts = &steps->survey->facts[part];
     steps->part = &steps->survey->parts[part];
-    steps->reports_calls = wants & WANTS_CALLS;
+    steps->wants = wants;
+    steps->reports_calls = wants & WANTS_CALLS && !(wants & WANTS_DIVERSION);
     steps->misses_library_call = false;
     steps->loads.bytes = 0;
     if (!collect(steps))

@@ -41,12 +41,14 @@ struct step {
     uint8_t gate_bytes, widenings;
     /* For a call whose stub has the hook of the entry: the bytes on the stack, with its own. */
     uint8_t late_entry_bytes;
+    bool loses_result; /* of a call, before its return gets its hook */
     bool is_indirect, has_stray_island;
 };
 
 struct steps {
     const struct survey *survey;
     const struct plan_part *part;
+    unsigned wants;
     bool reports_calls;        /* of the function itself */
     bool pushes_frame_pointer; /* with its first instruction; known only for a late entry */
     bool misses_library_call;  /* a hook that a library call needs had no room */

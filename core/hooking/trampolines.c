@@ -5,6 +5,7 @@
 #include "core/hooking/gates.h"
 
 enum {
+    RETURN = 0xc3,
     CALL = 0xe8,
     JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
@@ -23,6 +24,7 @@ struct output {
     struct plan *plan;
     struct steps *steps;
     const uint8_t *code;
+    uint32_t entry;
 };
 
 #define PUT(out, ...)                                                                              \
@@ -123,6 +125,21 @@ static void put_hook_with_number(struct output *out, uint32_t original, enum hoo
     close_hook(out, kind);
 }
 
+/* Puts the hook if the function or import at `offset` has a tap. */
+static void put_tap(struct output *out, uint32_t original, enum hook_kind kind, int64_t offset,
+                    uint32_t pushed_bytes)
+{
+    const struct plan_input *input = out->steps->survey->input;
+    uint32_t tap =
+        input->tap_at ? input->tap_at(input->context, input->address + (uint64_t)offset) : 0;
+    if (!tap)
+        return;
+    open_hook(out, original);
+    PUT(out, PUSH_CONSTANT);
+    put_word(out, tap * TAP_DEPTHS + pushed_bytes / 8);
+    close_hook(out, kind);
+}
+
 /* Each number after a hook is the operand of an instruction that does nothing. */
 static void open_number(struct output *out, uint32_t original)
 {
@@ -146,6 +163,10 @@ static void put_call_checks(struct output *out, const struct step *call)
 
 static void put_late_entry(struct output *out, const struct step *call, uint32_t original)
 {
+    if (out->steps->wants & WANTS_ARGUMENTS)
+        put_tap(out, original, HOOK_ARGUMENTS, out->entry, call->late_entry_bytes);
+    if (!out->steps->reports_calls)
+        return;
     put_hook_with_offset(out, original, HOOK_ENTERED_AND_CALLED, out->steps->part->start);
     open_number(out, original);
     put_word(out, call->late_entry_bytes);
@@ -158,6 +179,17 @@ static uint32_t return_address_before(const struct step *step)
     while (step[-1].kind != KIND_CALL)
         step--;
     return step->at;
+}
+
+static void put_return_hooks(struct output *out, uint32_t original, enum hook_kind kind,
+                             const struct step *step)
+{
+    const struct step *call = step - 1;
+    while (call->kind != KIND_CALL)
+        call--;
+    put_hook_with_offset(out, original, kind, return_address_before(step));
+    if (call->flags & STEP_HAS_ROW && !call->loses_result)
+        put_tap(out, original, HOOK_RESULT, call->target, 0);
 }
 
 static void put_tail_hook(struct output *out, const struct step *jump)
@@ -191,10 +223,11 @@ static void put_stub(struct output *out, struct step *step, uint32_t entry)
     if (step->late_entry_bytes)
         put_late_entry(out, step, original);
     if (is_call && step->flags & STEP_CLOSES)
-        put_hook_with_offset(out, original, HOOK_RETURNED_AND_CALLED, return_address_before(step));
+        put_return_hooks(out, original, HOOK_RETURNED_AND_CALLED, step);
     if (!is_call && out->steps->reports_calls)
         put_tail_hook(out, step);
     if (step->flags & STEP_HAS_ROW) {
+        put_tap(out, original, HOOK_ARGUMENTS, step->target, 0);
         put_hook_with_offset(out, original, HOOK_ENTER, step->target);
         bool is_open = step->import != IMPORT_WITHOUT_RETURN && !(step->flags & STEP_IS_CLOSED);
         if (is_open)
@@ -249,21 +282,51 @@ static void put_branch(struct output *out, struct step *step)
     step->copy_end = here(out);
 }
 
-static void put_step(struct output *out, struct step *step)
+static void put_exit(struct output *out, uint32_t original)
 {
-    while (step->flags & STEP_ENTERS && here(out) % ENTRY_ALIGNMENT &&
-           !out->plan->trampolines.failed)
+    unsigned wants = out->steps->wants;
+    if (wants & WANTS_CALLS)
+        put_hook_with_number(out, original, HOOK_EXIT, 0);
+    if (wants & WANTS_RESULT)
+        put_tap(out, original, HOOK_RESULT, out->entry, 0);
+}
+
+/* A diverted function is over when its hook returns, so its exit lies just before its entry. */
+static void put_entry(struct output *out, struct step *step)
+{
+    unsigned wants = out->steps->wants;
+    uint32_t exit = here(out);
+    if (wants & WANTS_DIVERSION) {
+        put_exit(out, step->at);
+        put_origin(out, step->at, ORIGIN_OF_GLUE);
+        PUT(out, RETURN);
+    }
+    while (here(out) % ENTRY_ALIGNMENT && !out->plan->trampolines.failed)
         PUT(out, 0xcc);
     step->gate_copy = here(out);
+    if (wants & WANTS_ARGUMENTS)
+        put_tap(out, step->at, HOOK_ARGUMENTS, out->entry, 0);
+    if (wants & WANTS_CALLS)
+        put_hook_with_offset(out, step->at, HOOK_ENTER, out->entry);
+    if (wants & WANTS_DIVERSION) {
+        put_tap(out, step->at, HOOK_DIVERTED, out->entry, 0);
+        put_origin(out, step->at, ORIGIN_OF_GLUE);
+        PUT(out, SHORT_JUMP, (uint8_t)(exit - here(out) - 2));
+    }
+}
+
+static void put_step(struct output *out, struct step *step)
+{
+    step->gate_copy = here(out);
     if (step->flags & STEP_ENTERS)
-        put_hook_with_offset(out, step->at, HOOK_ENTER, out->steps->part->start);
+        put_entry(out, step);
     if (step->flags & STEP_CLOSES && step->kind != KIND_CALL)
-        put_hook_with_offset(out, step->at, HOOK_RETURNED, return_address_before(step));
+        put_return_hooks(out, step->at, HOOK_RETURNED, step);
     step->copy = here(out);
     if (step->flags & STEP_CHECKS_CALL)
         put_call_checks(out, step);
     if (step->flags & STEP_EXITS)
-        put_hook_with_number(out, step->at, HOOK_EXIT, 0);
+        put_exit(out, step->at);
     put_origin(out, step->at, ORIGIN_OF_COPY);
 
     struct x86_instruction instruction;
@@ -338,7 +401,7 @@ static void connect(struct output *out, const struct step *step, bool may_jump_t
              (step->kind == KIND_CALL || !(step->flags & STEP_FIXED)))
         redirect(out, step, target);
 
-    if (step->flags & STEP_ENTERS || step->late_entry_bytes)
+    if (out->steps->wants & WANTS_CALLS && (step->flags & STEP_ENTERS || step->late_entry_bytes))
         plan_watch(out->plan, out->steps->part->start);
     else if (step->flags & STEP_CLOSES)
         plan_watch(out->plan, return_address_before(step));
@@ -349,7 +412,7 @@ static void connect(struct output *out, const struct step *step, bool may_jump_t
 
 void trampolines_add(struct plan *plan, struct steps *steps, uint32_t entry)
 {
-    struct output out = {plan, steps, steps->survey->input->code.data};
+    struct output out = {plan, steps, steps->survey->input->code.data, entry};
     bool may_jump_to_labels = false;
     for (struct step *step = steps->first; step < steps->end; step++) {
         if (has_stub(step))

@@ -15,8 +15,13 @@ struct file_mapper {
 /* A PDB has the build id of its module. An empty `build_id` matches an ELF file that has none. */
 bool module_file_has_build_id(struct span image, struct span build_id);
 
-/* Reads the functions of a module or of a PDB. Given a mapper, it looks for a Windows module's PDB
- * first beside `path`, and then where the linker wrote it. The table of an ELF file points into the
+/* Looks for a Windows module's PDB first beside `path`, and then where the linker wrote it. The
+ * result is empty if there is none, and otherwise the caller unmaps it. */
+struct span module_file_map_pdb(struct span image, struct span path,
+                                const struct file_mapper *mapper, bool *lacks_memory);
+
+/* Reads the functions of a module or of a PDB. Given a mapper, it also reads a Windows module's
+ * PDB. The table of an ELF file points into the
  * image. Returns false without memory. */
 bool module_file_read_symbols(struct symbol_table *table, struct span image, struct span path,
                               const struct file_mapper *mapper);

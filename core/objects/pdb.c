@@ -17,6 +17,8 @@ enum {
 };
 
 enum {
+    RECORD_LOCAL_VARIABLE = 0x110c,
+    RECORD_GLOBAL_VARIABLE = 0x110d,
     RECORD_PUBLIC = 0x110e,
     RECORD_LOCAL_PROCEDURE = 0x110f,
     RECORD_GLOBAL_PROCEDURE = 0x1110,
@@ -231,6 +233,45 @@ void pdb_add_symbols(struct span file, struct symbol_table *table)
     buffer_deinit(&records);
     close_index(&index);
     pdb_streams_deinit(&pdb);
+}
+
+static void visit_records(struct span records, struct span sections, pdb_symbol_visitor *visit,
+                          void *context)
+{
+    for (struct cursor cursor = cursor_over(records); cursor.left;) {
+        struct span record = cursor_take(&cursor, cursor_fixed(&cursor, 2));
+        uint64_t kind = span_fixed(record, 0, 2);
+        bool is_variable = kind == RECORD_LOCAL_VARIABLE || kind == RECORD_GLOBAL_VARIABLE;
+        if (is_variable || kind == RECORD_LOCAL_PROCEDURE || kind == RECORD_GLOBAL_PROCEDURE)
+            visit(context,
+                  &(struct pdb_symbol){
+                      .offset = offset_of(sections, span_from(record, is_variable ? 6 : 30)),
+                      .name = span_text_at(record, is_variable ? 12 : 37),
+                      .type = (uint32_t)span_fixed(record, is_variable ? 2 : 26, 4),
+                      .is_variable = is_variable,
+                      .is_static = kind == RECORD_LOCAL_PROCEDURE,
+                      .rest = {cursor.at, cursor.left}});
+    }
+}
+
+bool pdb_visit_symbols(struct span file, pdb_symbol_visitor *visit, void *context)
+{
+    struct pdb_streams pdb;
+    pdb_streams_init(&pdb, file);
+    struct index index = open_index(&pdb);
+    struct span sections = buffer_span(&index.sections);
+    struct buffer records = {0};
+    visit_records(pdb_streams_read(&pdb, index.publics_stream, UINT32_MAX, &records), sections,
+                  visit, context);
+    for (struct span fields; (fields = take_module(&index.modules)).bytes;) {
+        struct span stream =
+            pdb_streams_read(&pdb, span_fixed(fields, 34, 2), span_fixed(fields, 36, 4), &records);
+        visit_records(span_from(stream, 4), sections, visit, context);
+    }
+    buffer_deinit(&records);
+    close_index(&index);
+    pdb_streams_deinit(&pdb);
+    return !pdb.failed;
 }
 
 /* Reads the stream called "/names", which holds the names of source files. A hash table in the info

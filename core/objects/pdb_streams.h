@@ -1,6 +1,6 @@
 /* Reads the streams of a PDB. A PDB is a small file system, which Microsoft calls MSF: numbered
- * streams, each stored in blocks that may lie anywhere in the file. The file may be damaged. Only
- * pdb.c calls this, from any thread. */
+ * streams, each stored in blocks that may lie anywhere in the file. The file may be damaged. Any
+ * thread may call it. */
 #ifndef CORE_OBJECTS_PDB_STREAMS_H
 #define CORE_OBJECTS_PDB_STREAMS_H
 

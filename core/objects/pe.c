@@ -227,6 +227,20 @@ static uint32_t keep_symbol(const struct pe *pe, struct symbol_table *table, str
     return symbol_table_keep(table, pe->is_32 ? pe_undecorated(symbol) : symbol);
 }
 
+void pe_each_coff_symbol(const struct pe *pe,
+                         void (*visit)(void *context, uint64_t offset, struct span name),
+                         void *context)
+{
+    for (struct cursor symbols = cursor_over(coff_symbols(pe)); symbols.left;) {
+        struct span symbol = cursor_take(&symbols, SYMBOL_BYTES);
+        cursor_take(&symbols, span_fixed(symbol, 17, 1) * SYMBOL_BYTES);
+        struct pe_section section;
+        if (unnamed_section(pe, (uint16_t)(span_fixed(symbol, 12, 2) - 1), &section))
+            visit(context, section.offset + span_fixed(symbol, 8, 4),
+                  field_name(pe, span_slice(symbol, 0, 8)));
+    }
+}
+
 static void add_coff_symbols(const struct pe *pe, struct symbol_table *table)
 {
     uint32_t unit = 0;

@@ -71,6 +71,10 @@ struct span pe_undecorated(struct span symbol);
 bool pe_has_coff_symbols(const struct pe *pe);
 bool pe_is_of_go(const struct pe *pe);
 
+void pe_each_coff_symbol(const struct pe *pe,
+                         void (*visit)(void *context, uint64_t offset, struct span name),
+                         void *context);
+
 /* Completes a table that is empty or was filled by pdb_add_symbols. It adds the extents of
  * functions, thunks, COFF symbols, exports and the stubs of imports, and sorts the table. Returns
  * false without memory. */

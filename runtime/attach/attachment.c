@@ -19,7 +19,7 @@ static struct buffer list_variables(const char *variables)
     return list;
 }
 
-const char *attachment_objection(void)
+const char *attachment_objection(const char *variables)
 {
     if (lifecycle.phase == PHASE_OFF || this_process.recording_state != RECORDING_ON)
         return "its trace has ended, and a runtime that the program uses cannot begin another";
@@ -27,6 +27,11 @@ const char *attachment_objection(void)
         return "it has hooks already, from `trace-ctl run` or its own settings";
     if (lifecycle.phase == PHASE_RECORDING && settings.mode == MODE_OFF)
         return "it has TRACE_MODE=off, and uses the runtime for captures";
+    for (; lifecycle.phase == PHASE_RECORDING && *variables; variables += strlen(variables) + 1)
+        if (span_starts_with(span_of_text(variables), "TRACE_VALUES=") ||
+            span_starts_with(span_of_text(variables), "TRACE_WATCH="))
+            return "its own trace has begun without values; start it with TRACE_VALUES or "
+                   "TRACE_WATCH";
     return NULL;
 }
 

@@ -12,7 +12,7 @@
 #include "runtime/writer/writer.h"
 
 /* Why the runtime in this process cannot serve an attach, or NULL. */
-const char *attachment_objection(void);
+const char *attachment_objection(const char *variables);
 
 /* Starts to record, on a thread of the program that holds no lock. `variables` are settings in the
  * form NAME=VALUE, each with a NUL after it, and an empty one ends them. The trace joins the run

@@ -29,15 +29,16 @@ static struct span map_file(const char *path)
     return os_map_for_reading(path, &info);
 }
 
+const struct file_mapper NAMING_MAPPER = {map_file, os_unmap_file};
+
 static struct known_module *names_of(struct naming *naming, struct module *module)
 {
-    static const struct file_mapper mapper = {map_file, os_unmap_file};
     uint64_t *value = map_at(&naming->modules, (module ? module->id : 0) + 1);
     if (!value || *value)
         return value ? (struct known_module *)*value : NULL;
     struct known_module *names = heap_allocate(sizeof *names);
     if (!names || (module && !module_file_read_symbols(&names->symbols, module_names(module),
-                                                       buffer_span(&module->path), &mapper)))
+                                                       buffer_span(&module->path), &NAMING_MAPPER)))
         return NULL;
     *value = (uintptr_t)names;
     return names;
@@ -130,7 +131,8 @@ void naming_announce(struct naming *naming, const struct module *module)
                                          buffer_span(&module->build_id)});
 }
 
-static uint32_t identify(struct naming *naming, uint64_t address, uint64_t flags)
+static uint32_t identify(struct naming *naming, uint64_t address, uint64_t flags,
+                         const struct span *parameters)
 {
     uint64_t added_bits = flags << FLAGS_SHIFT;
     naming->aliases.bytes = 0;
@@ -140,7 +142,7 @@ static uint32_t identify(struct naming *naming, uint64_t address, uint64_t flags
     uint64_t *value = names ? map_at(&names->ids, named.function.offset + 1) : NULL;
     if (!value || (!*value && naming->last_id == LIMIT_ID))
         return 0;
-    if (*value && (*value & added_bits) == added_bits)
+    if (*value && (*value & added_bits) == added_bits && !parameters)
         return (uint32_t)*value;
     if (!*value)
         buffer_put(&naming->places, &(struct place){module, named.function.offset},
@@ -162,18 +164,19 @@ static uint32_t identify(struct naming *naming, uint64_t address, uint64_t flags
                      .symbol = named.function.symbol,
                      .unit = named.function.unit,
                      .aliases = buffer_span(&naming->aliases),
+                     .parameters = parameters ? *parameters : (struct span){0},
                  });
     return (uint32_t)*value;
 }
 
 uint32_t naming_resolve(void *naming, uint64_t address)
 {
-    return identify(naming, address, 0);
+    return identify(naming, address, 0, NULL);
 }
 
 uint32_t naming_overflow_id(struct naming *naming)
 {
-    return identify(naming, SLOT_ZONE_BIT, 0);
+    return identify(naming, SLOT_ZONE_BIT, 0, NULL);
 }
 
 uint32_t naming_last_id(const struct naming *naming)
@@ -198,12 +201,17 @@ const struct symbol_table *naming_symbols(struct naming *naming, struct module *
 
 void naming_mark_skipped(struct naming *naming, uint64_t address)
 {
-    identify(naming, address, FUNCTION_SKIPPED);
+    identify(naming, address, FUNCTION_SKIPPED, NULL);
 }
 
 void naming_mark_refused(struct naming *naming, uint64_t address, enum refusal refusal)
 {
-    identify(naming, address, (uint64_t)refusal << FUNCTION_REFUSAL_SHIFT);
+    identify(naming, address, (uint64_t)refusal << FUNCTION_REFUSAL_SHIFT, NULL);
+}
+
+void naming_set_parameters(struct naming *naming, uint64_t address, struct span parameters)
+{
+    identify(naming, address, 0, &parameters);
 }
 
 bool naming_is_skipped(struct naming *naming, const struct named_function *named)

@@ -6,6 +6,7 @@
 
 #include "core/format/refusals.h"
 #include "core/objects/elf.h"
+#include "core/objects/module_file.h"
 #include "runtime/state/map.h"
 #include "runtime/state/modules.h"
 
@@ -63,5 +64,10 @@ bool naming_is_skipped(struct naming *naming, const struct named_function *named
  * many did. */
 void naming_mark_refused(struct naming *naming, uint64_t address, enum refusal refusal);
 void naming_announce(struct naming *naming, const struct module *module);
+
+/* Writes a function's record again, with the names and types of its values. */
+void naming_set_parameters(struct naming *naming, uint64_t address, struct span parameters);
+
+extern const struct file_mapper NAMING_MAPPER;
 
 #endif

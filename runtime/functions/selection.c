@@ -107,6 +107,9 @@ void selection_report_unused_patterns(int own_trace)
     const struct trigger *triggers = (const struct trigger *)settings.triggers.data;
     for (size_t i = 0; i < settings.triggers.bytes / sizeof *triggers; i++)
         put_unused("TRACE_TRIGGER", &triggers[i].patterns, &lines);
+    const struct value_rule *rules = (const struct value_rule *)settings.value_rules.data;
+    for (size_t i = 0; i < settings.value_rules.bytes / sizeof *rules; i++)
+        put_unused("TRACE_VALUES (--values)", &rules[i].patterns, &lines);
     if (lines.bytes && !lines.failed && settings.rank == 0 && run_leave_as_last(own_trace))
         for (size_t at = 0; at < lines.bytes; at += strlen((const char *)lines.data + at) + 1)
             message_post(TO_BOTH, "%s", (const char *)lines.data + at);

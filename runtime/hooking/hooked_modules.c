@@ -7,6 +7,7 @@
 #include "core/names/function_name.h"
 #include "core/objects/pe_imports.h"
 #include "runtime/functions/selection.h"
+#include "runtime/functions/taps.h"
 #include "runtime/hooking/description.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/messages.h"
@@ -34,30 +35,34 @@ static void note_reporting(struct span name)
         *is_reporting = true;
 }
 
-static void choose(struct module *module)
+static void choose(struct naming *naming, struct module *module)
 {
     module->hooking = module->hooking ? module->hooking : heap_allocate(sizeof *module->hooking);
     bool is_asked_for =
         selection_has_module(module) || (settings.hooks_program && module_is_program(module));
-    if (!module->hooking ||
-        (!is_asked_for && !(settings.library_calls && description_is_instrumented(module))))
+    bool has_hooks = is_asked_for || ((settings.library_calls || settings.value_rules.bytes) &&
+                                      description_is_instrumented(module));
+    if (!module->hooking || !(has_hooks || settings.watch))
         return;
     const char *objection = description_objection(module);
-    if (objection && *objection)
+    if (objection && *objection && has_hooks)
         tell(module, objection);
-    module->hooking->is_planned = objection != NULL;
-    if (objection)
+    if ((!objection || taps_need_module(module)) && taps_watch_module(naming, module))
+        module->hooking->wants = WANTS_DIVERSION;
+    module->hooking->is_planned = objection && !module->hooking->wants;
+    if (objection || !has_hooks)
         return;
-    module->hooking->wants =
-        (is_asked_for ? WANTS_CALLS : 0) | (settings.library_calls ? WANTS_LIBRARY_CALLS : 0);
+    module->hooking->wants |= (is_asked_for ? WANTS_CALLS : 0) |
+                              (settings.library_calls ? WANTS_LIBRARY_CALLS : 0) |
+                              (settings.value_rules.bytes ? WANTS_ARGUMENTS | WANTS_RESULT : 0);
     description_each_export(module, note_reporting);
 }
 
 /* A later attach may ask for a module that an earlier one did not. */
-bool hooked_modules_choose(struct module *module)
+bool hooked_modules_choose(struct naming *naming, struct module *module)
 {
     if (!module->hooking || !(module->hooking->wants || module->hooking->is_planned))
-        choose(module);
+        choose(naming, module);
     return module->hooking && module->hooking->wants;
 }
 
@@ -98,11 +103,22 @@ static bool is_hot(const struct description *description, uint64_t function)
 static unsigned wants_of_function(void *context, uint64_t function)
 {
     const struct description *description = context;
-    if (settings.hot.bytes && !is_hot(description, function))
-        return 0;
-    return description->wants & WANTS_CALLS && is_left_out(description->naming, function)
-               ? description->wants & WANTS_LIBRARY_CALLS
-               : description->wants;
+    unsigned wants = description->wants & ~(unsigned)WANTS_DIVERSION;
+    if (wants && settings.hot.bytes && !is_hot(description, function))
+        wants = 0;
+    if (wants & (WANTS_CALLS | WANTS_ARGUMENTS) && is_left_out(description->naming, function))
+        wants &= WANTS_LIBRARY_CALLS;
+    uint32_t tap =
+        taps_choose(description->naming, description->module, function, wants & WANTS_ARGUMENTS);
+    if (tap && !taps_by_number[tap]->watched)
+        return wants;
+    return (wants & ~(unsigned)WANTS_TAP) | (tap ? WANTS_DIVERSION : 0);
+}
+
+static uint32_t tap_at(void *context, uint64_t address)
+{
+    const struct description *description = context;
+    return taps_choose(description->naming, description->module, address, true);
 }
 
 static void watch_stubs(struct plan *plan, const struct description *description)
@@ -171,6 +187,8 @@ static void announce(struct naming *naming, struct module *module)
         const struct plan_part *part = (const struct plan_part *)hooked->parts.data + i;
         if (part->refusal)
             naming_mark_refused(naming, hooked->trampolines.code + part->start, part->refusal);
+        if (part->missed)
+            taps_note_miss(hooked->trampolines.code + part->start, part->missed == WANTS_RESULT);
     }
 }
 
@@ -178,6 +196,7 @@ static void make_plan(struct patcher *patcher, struct module *module)
 {
     struct hooked_module *hooked = module->hooking;
     struct description description = {.input.wants = wants_of_function,
+                                      .input.tap_at = tap_at,
                                       .module = module,
                                       .naming = patcher->naming,
                                       .wants = hooked->wants,
@@ -208,7 +227,7 @@ static void make_plan(struct patcher *patcher, struct module *module)
 void hooked_modules_prepare(struct patcher *patcher, struct module *only)
 {
     EACH_MODULE(module, only)
-    hooked_modules_choose(module);
+    hooked_modules_choose(patcher->naming, module);
     EACH_MODULE(module, only)
     {
         struct hooked_module *hooked = module->hooking;
@@ -217,6 +236,7 @@ void hooked_modules_prepare(struct patcher *patcher, struct module *only)
         if (hooked && hooked->trampolines.bytes)
             trampolines_use(&hooked->trampolines);
     }
+    taps_complete(patcher->naming);
 }
 
 bool hooked_modules_are_written(const struct hooked_module *hooked)
@@ -287,6 +307,7 @@ void hooked_modules_announce(struct naming *naming)
     for (struct module *module = modules_first(); module; module = module->next)
         if (!module->is_retired)
             announce(naming, module);
+    taps_announce(naming);
 }
 
 static const struct hooked_module *hooked_at(uint64_t address)

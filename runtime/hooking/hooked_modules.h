@@ -22,7 +22,7 @@ struct hooked_module {
 extern const struct attach_module *_Atomic hooked_modules_listed;
 
 /* Whether the settings ask for hooks in the module. It reads only the module's file. */
-bool hooked_modules_choose(struct module *module);
+bool hooked_modules_choose(struct naming *naming, struct module *module);
 
 /* Chooses the modules, and makes their plans and trampolines. The program is not changed yet. */
 void hooked_modules_prepare(struct patcher *patcher, struct module *only);

@@ -1,6 +1,6 @@
 #include "runtime/hooks/value_events.h"
 
-#include "runtime/hooks/fast_paths.h"
+#include "runtime/hooks/slow_path.h"
 
 void value_slots_add_text(struct value_slots *event, struct span text)
 {
@@ -33,14 +33,17 @@ static bool store(struct recording *recording, const struct hook_call *call)
                                        put_slots(recording, &values->event));
 }
 
-/* A paused thread comes here for each event, and must not take the slow path for that. */
 HOOK void value_slots_store_slowly(struct value_slots event, bool with_stamp)
 {
-    if (is_idle() || this_thread.is_measuring ||
-        (this_thread.variant > VARIANT_OFF && !lifecycle_missed_fork() &&
-         (hook_mode_now() != HOOK_MODE_RECORD || this_thread.is_dropping)))
-        return;
-    slow_path_run(store, &(struct value_call){{.is_api = true}, event, with_stamp}.call);
+    if (!value_events_are_unwanted())
+        slow_path_run(store, &(struct value_call){{.is_api = true}, event, with_stamp}.call);
+}
+
+bool value_events_start(void)
+{
+    uint64_t room[1];
+    value_slots_store_slowly(value_slots_in(room), false);
+    return value_events_are_quick() || this_thread.variant == VARIANT_AFTER_EXIT;
 }
 
 static struct value_slots unwinding(uint64_t *room, uint32_t frames)

@@ -7,6 +7,29 @@
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/record/recording.h"
 
+ALWAYS_INLINE bool value_events_are_quick(void)
+{
+    return LIKELY(this_thread.variant - VARIANT_PLAIN <= VARIANT_SELECTIVE - VARIANT_PLAIN) &&
+           LIKELY(!lifecycle_missed_fork());
+}
+
+/* Whether the thread is sure to store nothing. A paused thread must not take the slow path to find
+ * that out for each event. */
+ALWAYS_INLINE bool value_events_are_unwanted(void)
+{
+    return this_thread.variant >= VARIANT_OFF && !lifecycle_missed_fork() &&
+           (this_thread.variant == VARIANT_OFF || hook_mode_now() != HOOK_MODE_RECORD ||
+            this_thread.is_dropping);
+}
+
+/* Whether the thread stores events. One that has not begun to is started. */
+bool value_events_start(void);
+
+ALWAYS_INLINE bool value_events_prepare(void)
+{
+    return LIKELY(value_events_are_quick()) || value_events_start();
+}
+
 /* The room that an event needs, if it has so many numbers and texts. */
 #define VALUE_SLOTS(numbers, texts) (2 + 2 * (numbers) + TEXT_WORDS * (texts))
 
@@ -45,8 +68,7 @@ ALWAYS_INLINE void value_slots_end(struct value_slots *event, enum value_event_k
 /* All slots take effect by one store of the state word, as in commit(). */
 ALWAYS_INLINE void value_slots_store(struct value_slots event)
 {
-    if (LIKELY(this_thread.variant - VARIANT_PLAIN <= VARIANT_SELECTIVE - VARIANT_PLAIN) &&
-        LIKELY(!lifecycle_missed_fork())) {
+    if (value_events_are_quick()) {
         uint64_t state = *this_thread.state;
         uint32_t position = live_cursor(state);
         *event.first = slot_untimed(SLOT_DEPTH, live_depth(state));

@@ -16,6 +16,19 @@ enum { OS_PAGE_BYTES = 4096 };
 #define OS_LARGEST_PAGE_BYTES (64 << 10)
 #endif
 
+/* ALIGNS_STACK marks a function that a hook calls with any stack pointer, and that calls code of
+ * the program. On Windows the hooks have aligned the stack. */
+#ifdef _WIN32
+enum { OS_IS_WINDOWS = true };
+#define ALIGNS_STACK
+/* False inside the runtime, and on a thread that has no thread-local storage yet. */
+bool os_runs_program_code(void);
+#else
+enum { OS_IS_WINDOWS = false };
+#define ALIGNS_STACK __attribute__((force_align_arg_pointer))
+#define os_runs_program_code() true
+#endif
+
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_S UINT64_C(1000000000)
 
@@ -129,6 +142,10 @@ void os_unmap_file(struct span contents);
 bool os_path_is_absolute(const char *path);
 /* Appends the path, made absolute, with forward slashes. */
 void os_absolute_path(struct span path, struct buffer *out);
+
+/* Says what one of the program's descriptors or handles leads to, for the calling thread. A name
+ * that does not fit in `room` loses its start. */
+struct span os_name_open_file(uint64_t file, char *room, size_t room_bytes);
 
 /* Notes what standard error is, so that os_print_error can tell when the program has put another
  * file there. Not for the writer, and only with signals blocked. */

@@ -57,7 +57,8 @@ struct hook_state {
     bool needs_record; /* a capture needs the record, even with TRACE_MODE=off */
     uint32_t armings;  /* the count of armings that its frames belong to */
     uint32_t labels;   /* the id of its set of labels, or 0 */
-    uint64_t detach_ticks; /* when it last detached, or 0 if it has always recorded */
+    uint64_t detach_ticks;    /* when it last detached, or 0 if it has always recorded */
+    uint32_t allocator_state; /* for hooks/x86/diverted_calls.c */
 
     struct thread *record;
     struct saved_stack *stack_at_fork; /* a copy of its frames, for a child to resume */

@@ -20,6 +20,8 @@ enum policy {
 #define POLICY_DORMANT_SITE_BIT ((uint64_t)1 << 57)
 /* The same, for a hook call that the writer has tried to fuse. */
 #define POLICY_UNFUSED_SITE_BIT ((uint64_t)1 << 58)
+/* With this bit, a function is dropped if a lock that it takes is put down to its caller. */
+#define POLICY_HOLDER_BIT ((uint64_t)1 << 59)
 /* A key with any bit from here up holds what patch/inlined_calls.h has found out. */
 #define POLICY_FACT_SHIFT 60
 

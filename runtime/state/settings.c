@@ -5,6 +5,8 @@
 #include "core/base/array.h"
 #include "core/base/quantity.h"
 #include "core/base/spelling.h"
+#include "core/signatures/signature.h"
+#include "core/signatures/watched.h"
 #include "runtime/platform/os.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/messages.h"
@@ -122,7 +124,7 @@ static void parse_cpus(const struct setting *setting, const char *value)
 
 /* A rule is PATTERN>DURATION. A C++ name may have a `>` of its own, so the last one divides
  * them. */
-static bool add_trigger(struct span rule)
+static const char *add_trigger(struct span rule)
 {
     const char *text = rule.data;
     size_t end = rule.bytes;
@@ -142,20 +144,47 @@ static bool add_trigger(struct span rule)
         buffer_put(&settings.triggers, &trigger, sizeof trigger);
     else
         pattern_list_deinit(&trigger.patterns);
-    return is_good;
+    return is_good ? NULL
+                   : "it must be a pattern and a duration, such as 'handle_order>2ms' or "
+                     "'handle_order>2ms running'";
 }
 
-static void parse_triggers(const struct setting *setting, const char *value)
+/* `add` returns what is wrong with a rule, or NULL. */
+static void parse_rules(const struct setting *setting, const char *value,
+                        const char *(*add)(struct span rule))
 {
     for (const char *rule = value, *end = value; *end; rule = end + 1) {
         for (end = rule; *end && *end != ';';)
             end += end[0] == '\\' && end[1] ? 2 : 1;
-        if (end > rule && !add_trigger((struct span){rule, (size_t)(end - rule)}))
-            message_post(TO_BOTH,
-                         "%s=%.*s is ignored: it must be a pattern and a duration, such as "
-                         "'handle_order>2ms' or 'handle_order>2ms running'",
-                         setting->name, (int)(end - rule), rule);
+        const char *problem = end > rule ? add((struct span){rule, (size_t)(end - rule)}) : NULL;
+        if (problem)
+            message_post(TO_BOTH, "%s=%.*s is ignored: %s", setting->name, (int)(end - rule), rule,
+                         problem);
     }
+}
+
+static void parse_triggers(const struct setting *setting, const char *value)
+{
+    parse_rules(setting, value, add_trigger);
+}
+
+static const char *add_value_rule(struct span text)
+{
+    struct value_rule rule = {0};
+    struct span wish;
+    const char *problem = value_rule_parse(text, &rule.patterns, &wish);
+    if (problem) {
+        pattern_list_deinit(&rule.patterns);
+        return problem;
+    }
+    buffer_put(&rule.wish, wish.data, wish.bytes);
+    buffer_put(&settings.value_rules, &rule, sizeof rule);
+    return NULL;
+}
+
+static void parse_values(const struct setting *setting, const char *value)
+{
+    parse_rules(setting, value, add_value_rule);
 }
 
 static const char *read_patterns(struct pattern_list *list, const char *value)
@@ -221,6 +250,7 @@ static const struct setting table[] = {
     {"TRACE_MODULES", parse_patterns, &settings.modules, NULL},
     {"TRACE_LIBRARY_CALLS", parse_choice, &settings.library_calls, "0, 1"},
     {"TRACE_HOT", parse_hot, NULL, NULL},
+    {"TRACE_VALUES", parse_values, NULL, NULL},
 };
 
 /* A name that is close to one of ours is reported as a misspelling. Other software uses the prefix

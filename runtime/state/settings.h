@@ -21,6 +21,11 @@ struct trigger {
     bool is_for_running; /* waiting does not count toward `ns` */
 };
 
+struct value_rule {
+    struct pattern_list patterns;
+    struct buffer wish; /* as signature.h describes */
+};
+
 struct settings {
     struct buffer starting_directory; /* ends with a slash */
     struct buffer out;                /* TRACE_OUT, with %p and %e not yet replaced */
@@ -35,6 +40,8 @@ struct settings {
     unsigned hooks_program, library_calls;
     struct pattern_list modules; /* matched by the writer alone */
     struct buffer hot;           /* of the uint64_t keys that hot_functions.h describes */
+    struct buffer value_rules;   /* matched by the writer alone */
+    unsigned watch;              /* RECORDS_ bits */
     bool is_privileged;
     bool is_attached; /* they come from trace-ctl attach, which also prints the messages */
     bool program_manages_output; /* the program has named the trace, and may delete it */
@@ -63,12 +70,14 @@ static inline bool settings_filter_functions(void)
 
 static inline bool settings_have_patterns(void)
 {
-    return settings_filter_functions() || settings.triggers.bytes || settings.modules.count;
+    return settings_filter_functions() || settings.triggers.bytes || settings.modules.count ||
+           settings.value_rules.bytes;
 }
 
 static inline bool settings_hook_modules(void)
 {
-    return settings.hooks_program || settings.library_calls || settings.modules.count;
+    return settings.hooks_program || settings.library_calls || settings.modules.count ||
+           settings.value_rules.bytes || settings.watch;
 }
 
 static inline bool settings_drop_functions(void)

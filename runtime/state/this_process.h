@@ -127,6 +127,11 @@ struct process_state {
     _Atomic uint32_t global_holds, thread_holds; /* for api/holds.c: on all threads, and on one */
     uint64_t pid;                                /* differs from the caller's in a child of vfork */
 
+    struct live_lock *_Atomic lock_table; /* for hooks/lock_table.c */
+
+    /* The number of the next allocation or free, under TRACE_WATCH. */
+    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t heap_sequence;
+
     _Alignas(CACHE_LINE_BYTES) struct heap heap;
     struct messages messages;
     struct mailbox mailbox;

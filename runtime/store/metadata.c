@@ -30,6 +30,7 @@ void metadata_init(struct metadata *metadata, const struct trace_file *file, con
                  &(struct process_record){
                      process->pid, process->parent_pid, process->start_time, run_id(), trace_id,
                      clock_reason_for_os ? CLOCK_KIND_OS : CLOCK_KIND_TSC, settings.tiny_ns,
+                     .records = settings.watch | (settings.value_rules.bytes ? RECORDS_VALUES : 0),
                      .program = buffer_span(&program), buffer_span(&arguments), buffer_span(&host),
                      span_of_text(clock_reason_for_os ? clock_reason_for_os : CPU_TICKS_REMARK),
                      span_of_text(live_path), buffer_span(&settings.job), buffer_span(&rank),

@@ -15,7 +15,9 @@ enum { MOST_FURTHER_NODES = 3 };
 bool summary_init(struct summary *summary, struct naming *naming)
 {
     summary->naming = naming;
-    return path_tree_init(&summary->tree);
+    summary->usage.naming = naming;
+    summary->usage.tree = &summary->tree;
+    return path_tree_init(&summary->tree) && summary_usage_listen(&summary->usage, &summary->timer);
 }
 
 /* A timing that has the mean hook costs so far, and leaves times in ticks. */
@@ -230,6 +232,7 @@ void summary_put(struct summary *summary, struct metadata *metadata, struct chun
         folding_restore_margins(&summary->folding, &timing, times);
         put_paths(&listing, times);
         put_folded_functions(&listing);
+        summary_usage_put(&summary->usage, listing.rows, &timing, metadata, chunks);
     } else {
         chunks->out.failed = true;
     }

@@ -6,6 +6,7 @@
 
 #include "runtime/store/summary_folding.h"
 #include "runtime/store/summary_threads.h"
+#include "runtime/store/summary_usage.h"
 
 struct summary {
     struct naming *naming;
@@ -17,6 +18,7 @@ struct summary {
     struct retired_threads retired;
     struct replay_totals totals;
     struct cost_sums costs;
+    struct summary_usage usage;
 };
 
 /* `summary` must be all zero. */

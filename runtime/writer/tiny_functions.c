@@ -1,4 +1,5 @@
 #include "runtime/writer/tiny_functions.h"
+#include "runtime/functions/taps.h"
 
 #include "core/format/slot.h"
 #include "runtime/functions/naming.h"
@@ -217,7 +218,7 @@ static void declare_tiny(struct patcher *patcher, uint64_t address)
 {
     enum policy before = policy_of(address);
     if (before == POLICY_UNTIMED || before == POLICY_DROPPED || slot_is_zone(address) ||
-        triggers_watch(patcher->naming, address))
+        triggers_watch(patcher->naming, address) || taps_have_values(patcher->naming, address))
         return;
     if (settings.tiny != TINY_SKIP) {
         policy_set(address, POLICY_UNTIMED);

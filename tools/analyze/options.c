@@ -46,6 +46,16 @@ static bool add_label(struct request *request, const char *value)
     return true;
 }
 
+static bool add_condition(struct request *request, const char *value)
+{
+    struct condition condition;
+    const char *problem = condition_parse(&condition, value);
+    if (problem)
+        return print_error("--where cannot take '%s': %s", value, problem);
+    buffer_put(&request->conditions.list, &condition, sizeof condition);
+    return !request->conditions.list.failed || print_no_memory();
+}
+
 static bool parse_moment(const char *option, const char *value, struct profile_moment *moment)
 {
     return moment_parse(value, moment) ||
@@ -89,6 +99,10 @@ const struct option OPTIONS[] = {
      .value = "KEY=VALUE",
      .help = "only work under this label (a glob); repeatable",
      .set = add_label},
+    {.name = "where",
+     .value = "CONDITION",
+     .help = "only calls with such a value, as in 'size>4096';\nrepeatable",
+     .set = add_condition},
     {.name = "from",
      .value = "TIME",
      .help = "since the start (1.5s), before the end (-200ms), or\nwith its date "

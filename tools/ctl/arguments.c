@@ -146,5 +146,7 @@ void arguments_deinit(struct arguments *arguments)
     request_deinit(&arguments->request);
     buffer_deinit(&arguments->hooking.included);
     buffer_deinit(&arguments->hooking.excluded);
+    buffer_deinit(&arguments->hooking.values);
+    buffer_deinit(&arguments->hooking.watched);
     buffer_deinit(&arguments->hooking.modules);
 }

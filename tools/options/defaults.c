@@ -67,6 +67,14 @@ static bool check_percentiles(const struct request *request)
            print_error("--%s has no percentiles to sort by", request->view->name);
 }
 
+static bool check_conditions(const struct request *request)
+{
+    return !request->conditions.list.bytes || request->view->needs_cursor ||
+           !strcmp(request->format->name, "perfetto") ||
+           print_error("--where selects single calls, so it needs --calls, --slowest, --by-value "
+                       "or --format perfetto");
+}
+
 static void warn_of_ignored_option(const char *name, const char *option, const char *value)
 {
     char text[128];
@@ -108,7 +116,7 @@ bool complete_request(const struct parser *parser, const struct format *const *f
     if (!request->view)
         request->view = &VIEW_BY_FUNCTION;
     if (!(request->format || choose_format(request, formats)) || !suit_format(request) ||
-        !check_percentiles(request))
+        !check_percentiles(request) || !check_conditions(request))
         return false;
     warn_of_ignored_options(parser);
     return true;

@@ -178,7 +178,7 @@ static enum outcome begin_trace(struct parcel *parcel)
 /* For a program that uses the runtime itself. */
 static enum outcome add_to_trace(struct parcel *parcel)
 {
-    const char *objection = attachment_objection();
+    const char *objection = attachment_objection(parcel->settings.data);
     if (!objection && lifecycle.phase != PHASE_RECORDING)
         objection = "it has the runtime, but records nothing";
     copy_text(parcel->answer->messages, sizeof parcel->answer->messages, span_of_text(objection));

@@ -26,6 +26,14 @@ static bool is_held_up(void)
            GetTickCount64() < held_until_ms && !RtlDllShutdownInProgress();
 }
 
+bool os_runs_program_code(void)
+{
+    extern ULONG _tls_index;
+    void *const *blocks;
+    __asm__ volatile("mov %%gs:0x58, %0" : "=r"(blocks));
+    return blocks && blocks[_tls_index] && !OF_THIS_THREAD(is_inside) && !os_is_hidden_thread();
+}
+
 uint64_t os_block_signals(void)
 {
     if (OF_THIS_THREAD(is_inside))

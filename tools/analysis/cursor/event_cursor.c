@@ -170,7 +170,8 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
     case TIMED_VALUES:
         span->kind = SPAN_UNWINDING;
         span->depth = timed->values.count ? (uint32_t)timed->values.words[0] : 0;
-        return timed->values.kind == VALUES_UNWINDING && !timed->is_unselected;
+        return timed->values.kind == VALUES_UNWINDING && !timed->is_unselected &&
+               (span->depth || !state->takes_call);
     default:
         span->kind = SPAN_GAP;
         return true;

@@ -76,6 +76,7 @@ static bool describe_process(struct trace_merge *merge)
         .untimed_cost_ns = timing_fractional_ns(&timing, timing.untimed_ticks),
         .cost_uncertainty_ns = timing_fractional_ns(&timing, timing.uncertainty_ticks),
         .tiny_ns = record->tiny_ns,
+        .records = record->records,
         .ended = ending->ended,
         .complete = ending->complete,
         .lost_events_known = ending->lost_events_known,

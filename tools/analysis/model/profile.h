@@ -87,6 +87,7 @@ struct profile_process {
     bool has_timeline; /* it has events from before any totals, for a cursor to read */
     bool is_sampled;   /* from trace-ctl sample: times are estimates, and calls unknown */
     bool tells_kernel_time;
+    uint64_t records;   /* the RECORDS_ bits of core/format/values.h */
     uint64_t sample_ns; /* the time that a sample stands for, or 0 if that is unknown */
     /* Where the recorded history begins, since the start of the process. A flight recorder may have
      * lost what came before. */

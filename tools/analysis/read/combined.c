@@ -133,6 +133,7 @@ static void code_process(struct coder *coder, struct profile_process *process)
     code_number(coder, &process->sample_ns);
     code_truth(coder, &process->tells_kernel_time);
     code_number(coder, &process->totals.waiting_parts.kernel);
+    code_number(coder, &process->records);
 }
 
 static void code_thread(struct coder *coder, struct profile_thread *thread)

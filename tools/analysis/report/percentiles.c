@@ -29,6 +29,13 @@ bool row_add_durations(struct report *report, struct row *row, const struct hist
            histogram_merge((struct histogram *)row->durations, durations);
 }
 
+bool row_add_duration(struct report *report, struct row *row, uint64_t ns)
+{
+    return !report->selection.percentiles ||
+           ((row->durations || make_durations(report, row)) &&
+            histogram_add((struct histogram *)row->durations, ns));
+}
+
 void report_free_durations(struct report *report)
 {
     void **histograms = (void **)report->histograms.data;

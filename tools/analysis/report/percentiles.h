@@ -20,6 +20,7 @@ extern const struct field PERCENTILE_FIELDS[];
 /* Adds a histogram of calls to row->durations, if the selection asks for percentiles. Returns false
  * without memory. */
 bool row_add_durations(struct report *report, struct row *row, const struct histogram *durations);
+bool row_add_duration(struct report *report, struct row *row, uint64_t ns);
 void report_free_durations(struct report *report);
 
 /* Returns the raw inclusive time at PERCENTILES[index], or 0 if the row has no durations. */

@@ -171,8 +171,11 @@ static bool lacks_wait_kinds(const struct profile *profile)
 bool report_init(struct report *report, const struct view *view, struct selection selection,
                  struct symbolizer *symbolizer)
 {
+    /* Single calls have only raw times. */
+    selection.raw |= view->needs_cursor && view->shape == SHAPE_CODE;
     if (selection.sort == SORT_DEFAULT)
-        selection.sort = view->shape == SHAPE_CODE ? SORT_EXCLUSIVE : SORT_INCLUSIVE;
+        selection.sort =
+            view->shape == SHAPE_CODE && !view->needs_cursor ? SORT_EXCLUSIVE : SORT_INCLUSIVE;
     selection.percentiles &= view->has_percentiles;
     *report = (struct report){
         .total = {.function = PROFILE_NONE,
@@ -191,7 +194,7 @@ bool report_init(struct report *report, const struct view *view, struct selectio
                                      &report->untimed) ||
         !overhead_warning(symbolizer, &report->overhead_warning) || !view->build(report))
         return false;
-    if (view->shape != SHAPE_NEIGHBOURS && view->shape != SHAPE_CALLS)
+    if (view->shape != SHAPE_NEIGHBOURS && !view->needs_cursor)
         add_up(report);
     return rank_rows(report) && !symbolizer->failed;
 }

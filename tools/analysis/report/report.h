@@ -147,7 +147,7 @@ enum view_shape {
     SHAPE_SEQUENCE,   /* single calls in order, which are made as they are written */
 };
 
-enum { VIEW_MAX_FIELD_SETS = 6 };
+enum { VIEW_MAX_FIELD_SETS = 8 };
 
 struct view {
     const char *name;  /* the option that chooses the view, without the dashes */

@@ -4,16 +4,16 @@
 
 #include "tools/analysis/report/fields.h"
 
-struct value value_of_call(const struct call_value *value)
+struct value value_in_form(enum value_form form, const char *text)
 {
-    switch (value->form) {
+    switch (form) {
     case FORM_NUMBER:
-        return (struct value){VALUE_NUMERAL, .text = value->text};
+        return (struct value){VALUE_NUMERAL, .text = text};
     case FORM_BOOLEAN:
-        return value_boolean(value->number != 0);
+        return value_boolean(strcmp(text, "false") != 0);
     case FORM_WORD:
     case FORM_STRING:
-        return (struct value){VALUE_TEXT, .text = value->text};
+        return (struct value){VALUE_TEXT, .text = text};
     default:
         return value_text(NULL);
     }
@@ -49,13 +49,14 @@ static struct value get_argument(struct report *report, const struct row *row, s
     for (struct value_walk walk = {.values = row->values};
          index % 2 == 0 && walk.index <= index / 2;)
         call_values_next(&walk, &latest);
-    return index % 2 ? value_of_call(&latest) : (struct value){VALUE_TEXT, .text = latest.name};
+    return index % 2 ? value_in_form(latest.form, latest.text)
+                     : (struct value){VALUE_TEXT, .text = latest.name};
 }
 
 static struct value get_named(struct report *report, const struct row *row, size_t is_site)
 {
     return find_call_value(report->symbolizer, row->values, is_site ? "site" : "result", &latest)
-               ? value_of_call(&latest)
+               ? value_in_form(latest.form, latest.text)
                : value_text(NULL);
 }
 

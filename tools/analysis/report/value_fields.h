@@ -8,8 +8,7 @@
 /* `arguments`, `result` and `site`, for a view whose rows have `values`. */
 extern const struct field VALUE_FIELDS[];
 
-/* The result points into `value`. */
-struct value value_of_call(const struct call_value *value);
+struct value value_in_form(enum value_form form, const char *text);
 
 /* Like call_values_find, but it also knows "site". */
 bool find_call_value(struct symbolizer *symbolizer, const struct call_values *values,

@@ -118,6 +118,9 @@ bool analysis_init(struct analysis *analysis, struct request *request, const cha
         !explain_no_events(request, profile) || !point_out_siblings(profile) ||
         !point_out_late_moment(request->at, profile))
         return request_fail_for_memory(error);
+    refusal = conditions_apply(&request->conditions, &analysis->symbolizer);
+    if (refusal)
+        return request_fail(error, "%s", refusal);
     return request_narrow_profile(request, &analysis->symbolizer, error);
 }
 

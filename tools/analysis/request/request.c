@@ -26,6 +26,7 @@ bool request_init(struct request *request, size_t list_items)
 void request_deinit(struct request *request)
 {
     buffer_deinit(&request->lists);
+    buffer_deinit(&request->conditions.list);
     pattern_list_deinit(&request->filter.focus);
     pattern_list_deinit(&request->filter.include);
     pattern_list_deinit(&request->filter.exclude);

@@ -5,6 +5,7 @@
 #define TOOLS_ANALYSIS_REQUEST_REQUEST_H
 
 #include "tools/analysis/output/base/format.h"
+#include "tools/analysis/report/conditions.h"
 #include "tools/analysis/report/function_filter.h"
 
 /* The request does not own its text, which usually points into argv. */
@@ -20,6 +21,7 @@ struct request {
     const char *output_path; /* NULL for stdout */
     struct selection selection;
     struct function_filter filter;
+    struct conditions conditions;
     bool needs_durations;       /* a rule needs them, even if the view and the format do not */
     bool view_given, top_given; /* the user chose these, and they are not defaults */
 

@@ -12,8 +12,10 @@ static const char *look_up(struct symbolizer *symbolizer, uint32_t module, uint6
     struct binary binary;
     if (binary_find(&binary, &(struct binary_query){profile, module, symbolizer->paths},
                     NEED_LINES) == BINARY_FOUND) {
-        struct source_lookup lookup = {&binary, profile, &query, .count = 1};
+        struct buffer scopes = {0};
+        struct source_lookup lookup = {&binary, profile, &query, 1, .scopes = &scopes};
         symbolizer->failed |= source_lines_find(&lookup) == SOURCE_NO_MEMORY;
+        buffer_deinit(&scopes);
         binary_close(&binary);
     }
     struct buffer text = {0};

@@ -1,4 +1,5 @@
 /* --info: one row of facts for each trace. */
+#include "core/format/values.h"
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/hooking.h"
@@ -16,6 +17,7 @@ enum info_part {
     PART_ENDED,
     PART_COMPLETE,
     PART_SNAPSHOT_REASON,
+    PART_RECORDS,
     PART_LOST_EVENTS,
 };
 
@@ -49,6 +51,8 @@ static struct value get_part(struct report *report, const struct row *row, size_
         return value_text(ending_name(process->ended));
     case PART_COMPLETE:
         return value_boolean(process->complete);
+    case PART_RECORDS:
+        return value_list((size_t)__builtin_popcountll(process->records % (1 << RECORDS_KINDS)));
     case PART_SNAPSHOT_REASON:
         return value_text(process->excerpt_reason);
     default:
@@ -59,6 +63,14 @@ static struct value get_part(struct report *report, const struct row *row, size_
 static struct value get_argument(struct report *report, const struct row *row, size_t index)
 {
     return (struct value){VALUE_TEXT, .text = process_of(report, row)->arguments[index]};
+}
+
+static struct value get_recorded(struct report *report, const struct row *row, size_t index)
+{
+    uint64_t records = process_of(report, row)->records;
+    for (; index; index--)
+        records &= records - 1;
+    return value_text(RECORDS_NAMES[__builtin_ctzll(records)]);
 }
 
 static struct value get_count(struct report *report, const struct row *row, size_t offset)
@@ -145,6 +157,7 @@ static const struct field COVERAGE_FIELDS[] = {
     {"summary", get_flag, IN_PROCESS(is_summary), NULL},
     {"first_event_ns", get_count, IN_PROCESS(first_event_ns), NULL},
     {"snapshot_reason", get_part, PART_SNAPSHOT_REASON, NULL},
+    {"records", get_part, PART_RECORDS, get_recorded},
     {"dropped_events", get_count, IN_PROCESS(dropped_events), NULL},
     {"gaps", get_count, IN_PROCESS(gaps), NULL},
     {"sampled", get_flag, IN_PROCESS(is_sampled), NULL},

@@ -2,10 +2,13 @@
  * are the call's stack. Its inner rows show what made the call slow, and come from contrast.c. */
 #include <stdlib.h>
 
+#include "tools/analysis/base/arena.h"
 #include "tools/analysis/cursor/event_cursor.h"
+#include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/moment.h"
+#include "tools/analysis/report/value_fields.h"
 #include "tools/analysis/views/chosen_functions.h"
 #include "tools/analysis/views/contrast.h"
 #include "tools/analysis/views/single_calls.h"
@@ -68,20 +71,27 @@ static void sift_down(struct ranked_call *heap, size_t count, size_t place)
     heap[place] = moving;
 }
 
-static void consider(struct shortlist *list, const struct ranked_call *call,
-                     struct event_cursor *cursor)
+static void consider(struct shortlist *list, struct ranked_call *call, struct event_cursor *cursor)
 {
     bool was_full = list->spans.bytes / sizeof *call == list->limit;
+    struct ranked_call *heap = (struct ranked_call *)list->spans.data;
+    if (was_full && compare_calls(call, &heap[0]) >= 0)
+        return;
+    if (call->span.values) {
+        call->span.values = call_values_copy(call->span.values);
+        list->spans.failed |= !call->span.values;
+    }
     if (!was_full)
         buffer_put(&list->spans, call, sizeof *call);
-    struct ranked_call *heap = (struct ranked_call *)list->spans.data;
+    heap = (struct ranked_call *)list->spans.data;
     size_t count = list->spans.bytes / sizeof *call;
     if (count < list->limit)
         return;
     if (!was_full) {
         for (size_t i = count / 2; i-- > 0;)
             sift_down(heap, count, i);
-    } else if (compare_calls(call, &heap[0]) < 0) {
+    } else {
+        free((void *)heap[0].span.values);
         heap[0] = *call;
         sift_down(heap, count, 0);
     }
@@ -115,6 +125,8 @@ static bool add_up_calls(struct report *report, const bool *named, size_t found)
             row_add_path(&report->total, profile, PATH_AT(profile, i), false);
     uint64_t timed_calls = report->total.calls - report->total.untimed_calls;
     size_t left_out = timed_calls > found ? timed_calls - found : 0;
+    if (profile->load_state->takes_call)
+        return true;
     if (found == report->selection.top && found)
         report->cut_rows = left_out;
     else if (report->selection.min_time_ns)
@@ -141,6 +153,12 @@ static bool add_rows(struct report *report, const struct ranked_call *calls, siz
         row->inner_count = (uint32_t)(report->inner_rows.bytes / sizeof *row) - row->subject;
         row->first_member = (uint32_t)(report->members.bytes / sizeof(uint32_t));
         row_add_stack(report, row, calls[i].span.path);
+        const struct call_values *values = calls[i].span.values;
+        if (!values)
+            continue;
+        void *copy = arena_allocate(profile->arena, call_values_bytes(values));
+        row->values = copy ? memcpy(copy, values, call_values_bytes(values)) : NULL;
+        added = copy != NULL;
     }
     free(path_ends);
     return added && !report->members.failed;
@@ -154,6 +172,8 @@ static bool build(struct report *report)
     size_t count = list.spans.bytes / sizeof(struct ranked_call);
     built = built && explain_summaries(report, count > 0) && add_up_calls(report, named, count) &&
             add_rows(report, (const struct ranked_call *)list.spans.data, count);
+    for (size_t i = 0; i < count; i++)
+        free((void *)((const struct ranked_call *)list.spans.data)[i].span.values);
     buffer_deinit(&list.spans);
     free(named);
     return built;
@@ -275,7 +295,7 @@ const struct view VIEW_SLOWEST = {
     .shape = SHAPE_CALLS,
     .needs_cursor = true,
     .fields = {FUNCTION_FIELDS, KIND_FIELDS, CALL_FIELDS, FRAME_FIELDS, TIME_FIELDS,
-               CONTRAST_FIELDS},
+               CONTRAST_FIELDS, VALUE_FIELDS},
     .inner_fields = {PLACE_FIELDS, FUNCTION_FIELDS, KIND_FIELDS, TIME_FIELDS, CONTRAST_FIELDS},
     .build = build,
 };

@@ -9,6 +9,7 @@ const struct view *const VIEWS[] = {
     &VIEW_BY_FILE,
     &VIEW_BY_LINE,
     &VIEW_BY_LABEL,
+    &VIEW_BY_VALUE,
     &VIEW_CALLERS,
     &VIEW_CALLEES,
     &VIEW_SLOWEST,

@@ -11,7 +11,7 @@
 /* What hooking_options.h has read. Each list has a semicolon before every pattern. */
 struct hooking_choices {
     const char *mode, *hot_path;
-    struct buffer included, excluded, modules;
+    struct buffer included, excluded, modules, values, watched;
     bool no_library_calls;
 };
 

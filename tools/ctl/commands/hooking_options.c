@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "core/base/path.h"
+#include "core/signatures/signature.h"
+#include "core/signatures/watched.h"
 #include "tools/analysis/base/append.h"
 #include "tools/console/messages.h"
 #include "tools/ctl/run/hot_profile.h"
@@ -57,6 +59,24 @@ bool option_add_module(struct request *request, const char *value)
     return add_patterns(&choices_of(request)->modules, "--module", value);
 }
 
+bool option_add_values(struct request *request, const char *value)
+{
+    struct pattern_list patterns = {0};
+    struct span wish;
+    const char *problem = value_rule_parse(span_of_text(value), &patterns, &wish);
+    pattern_list_deinit(&patterns);
+    append_format(&choices_of(request)->values, ";%s", value);
+    return !problem || print_error("--values cannot take '%s': %s", value, problem);
+}
+
+bool option_add_watched(struct request *request, const char *value)
+{
+    struct buffer *list = &choices_of(request)->watched;
+    append_format(list, "%s%s", list->bytes ? "," : "", value);
+    return watched_bits_of_list(span_of_text(value)) ||
+           print_error("--watch takes " WATCH_CHOICES ", not '%s'", value);
+}
+
 bool option_set_hot(struct request *request, const char *value)
 {
     system_tidy_path((char *)value);
@@ -88,9 +108,12 @@ bool hooking_settings(struct arguments *arguments, struct buffer *settings)
     put_setting(settings, "TRACE_INCLUDE", buffer_span(&choices->included));
     put_setting(settings, "TRACE_EXCLUDE", buffer_span(&choices->excluded));
     put_setting(settings, "TRACE_MODULES", buffer_span(&choices->modules));
+    put_setting(settings, "TRACE_VALUES", buffer_span(&choices->values));
+    put_setting(settings, "TRACE_WATCH", buffer_span(&choices->watched));
     put_setting(settings, "TRACE_HOT", buffer_span(&hot));
     bool has_failed = settings->failed || hot.failed || choices->included.failed ||
-                      choices->excluded.failed || choices->modules.failed;
+                      choices->excluded.failed || choices->modules.failed ||
+                      choices->values.failed || choices->watched.failed;
     buffer_deinit(&hot);
     return is_read && (!has_failed || print_no_memory());
 }

@@ -19,6 +19,8 @@
      .help = "hook the functions of these libraries too; repeatable"},                             \
     {.name = "no-library-calls", .help = "give calls into other libraries no rows",                \
      .flag_offset = offsetof(struct arguments, hooking.no_library_calls)},                         \
+    {.name = "values", .value = "PATTERN", .set = option_add_values,                               \
+     .help = "record these functions' arguments, results and call sites; repeatable"},             \
     {.name = "hot", .value = "PROFILE", .set = option_set_hot,                                     \
      .help = "hook only what matters in an earlier sample or trace"}
 /* clang-format on */
@@ -27,6 +29,8 @@ bool option_set_mode(struct request *request, const char *value);
 bool option_add_included(struct request *request, const char *value);
 bool option_add_excluded(struct request *request, const char *value);
 bool option_add_module(struct request *request, const char *value);
+bool option_add_values(struct request *request, const char *value);
+bool option_add_watched(struct request *request, const char *value);
 bool option_set_hot(struct request *request, const char *value);
 
 /* Appends the settings but TRACE_OUT, each as NAME=VALUE with a NUL after it. Prints its errors. */

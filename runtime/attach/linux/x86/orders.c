@@ -65,16 +65,16 @@ static void plan_module(struct writer *writer, struct module *module)
 
 /* All are chosen before any is planned, since a call between two that get hooks is no library call.
  */
-static void choose_all(void)
+static void choose_all(struct writer *writer)
 {
     for (struct module *module = modules_first(); module; module = module->next)
         if (!module->is_retired)
-            hooked_modules_choose(module);
+            hooked_modules_choose(&writer->naming, module);
 }
 
 static void plan(struct writer *writer)
 {
-    choose_all();
+    choose_all(writer);
     for (struct module *module = modules_first(); module; module = module->next)
         if (module->hooking && module->hooking->wants)
             plan_module(writer, module);
@@ -165,10 +165,10 @@ static void plan_if_fleeting(struct writer *writer, void *fleeting)
     bool has_chosen = false;
     for (size_t i = 0; i < addresses->bytes / sizeof(uint64_t); i++) {
         struct module *module = modules_find(((const uint64_t *)addresses->data)[i]);
-        if (!module || !hooked_modules_choose(module))
+        if (!module || !hooked_modules_choose(&writer->naming, module))
             continue;
         if (!has_chosen)
-            choose_all();
+            choose_all(writer);
         has_chosen = true;
         plan_module(writer, module);
     }
@@ -218,7 +218,7 @@ static void give_up(void)
 static bool begin(const char *variables, uint64_t joined_run_id)
 {
     lifecycle_notice_fork();
-    put_text(block->messages, span_of_text(attachment_objection()));
+    put_text(block->messages, span_of_text(attachment_objection(variables)));
     if (block->messages[0])
         return false;
     linux_program_copy = block->program_copy[0] ? block->program_copy : NULL;

@@ -26,10 +26,11 @@
     restore_scratch
 .endm
 
-.macro patched_hook name, count, call_site_at=STACK_AT
+.macro patched_hook name, count, call_site_at=STACK_AT, skipped=0
     .set CALL_SITE_AT, \call_site_at
     .hidden hook_\name
 begin hook_\name, 4
+    .cfi_adjust_cfa_offset \skipped
     BRANCH_TARGET
     save_scratch
     lahf
@@ -65,3 +66,13 @@ hooks_for_trampolines:
     patched_hook patched_returned_and_called
     patched_hook patched_calling
     patched_hook patched_entered_and_called
+    patched_hook patched_arguments
+    patched_hook patched_result
+/* Exceptions pass through this one. They go straight on to the function's caller. */
+    patched_hook patched_diverted, skipped=STACK_AT-SITE_AT
+
+    .section .rodata
+    .globl saved_register_words
+    .hidden saved_register_words
+saved_register_words:
+    .byte 1, 3, 2, 0, 4, 5, 0, 0, 6, 7

@@ -137,7 +137,7 @@ void hook_bare_slowly(const uint64_t *sp, uint64_t fp, bool is_exit)
     cpu_call_foreign(record, &(struct slow_call){sp, fp, is_exit});
 }
 
-_Static_assert(HOOK_KINDS == 8, "patched_hooks.S has a hook of each kind");
+_Static_assert(HOOK_KINDS == 11, "patched_hooks.S has a hook of each kind");
 
 struct patched_step {
     void (*step)(const struct hook_call *);

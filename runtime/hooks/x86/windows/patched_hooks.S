@@ -21,6 +21,14 @@
     mov at(%rsp), %\register
 .endm
 
+/* The system takes locks also on threads that have no thread-local storage yet, or no longer. */
+.macro skip_if_null name
+.ifc \name, patched_diverted
+    test %r8, %r8
+    jz 1f
+.endif
+.endm
+
 .macro patched_hook name
 begin hook_\name, 4
     open_frame HOOK_FRAME_BYTES
@@ -30,7 +38,9 @@ begin hook_\name, 4
     mov %eax, FLAGS_AT(%rsp)
     mov _tls_index(%rip), %eax
     mov %gs:0x58, %r8
+    skip_if_null \name
     mov (%r8, %rax, 8), %r8
+    skip_if_null \name
     mov entrance(%rip), %eax
     cmp entrance_own_start@secrel32(%r8), %eax
     jne 2f
@@ -49,7 +59,8 @@ end hook_\name
 .endm
 
 /* In the order of enum hook_kind. */
-#define KINDS enter, exit, jump, jump_to, returned, returned_and_called, calling, entered_and_called
+#define KINDS enter, exit, jump, jump_to, returned, returned_and_called, calling, entered_and_called, \
+    arguments, result, diverted
 
     .text
     .irp kind, KINDS
@@ -63,3 +74,7 @@ hooks_for_trampolines:
     .irp kind, KINDS
     .quad hook_patched_\kind
     .endr
+
+    .globl saved_register_words
+saved_register_words:
+    .byte 9, 7, 8, 0, 0, 0, 0, 0, 6, 5

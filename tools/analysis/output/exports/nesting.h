@@ -12,8 +12,9 @@
 struct slice {
     uint64_t start_ns, end_ns;
     uint64_t switched_out_ns;
-    uint32_t track; /* counted from 0 */
-    uint32_t depth; /* greater than that of any slice around it */
+    uint64_t values_at; /* in the timeline's values, plus 1; or 0 */
+    uint32_t track;     /* counted from 0 */
+    uint32_t depth;     /* greater than that of any slice around it */
     uint32_t function, labels;
     uint32_t kind; /* as in profile_span */
     uint16_t has_start, has_end;

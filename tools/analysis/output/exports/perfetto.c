@@ -7,6 +7,7 @@
 #include "tools/analysis/output/exports/perfetto_fields.h"
 #include "tools/analysis/output/exports/perfetto_tracks.h"
 #include "tools/analysis/output/exports/protobuf.h"
+#include "tools/analysis/report/value_fields.h"
 
 /* The viewer must hold the whole trace in a browser tab. Version 47 nests at most 255 slices, and a
  * wait needs one of those levels. */
@@ -108,6 +109,33 @@ static void annotate_with_labels(struct perfetto *perfetto, uint32_t index)
     }
 }
 
+/* Arguments get a prefix, as labels do. */
+static void annotate_with_value(struct perfetto *perfetto, const char *prefix,
+                                const struct call_value *value)
+{
+    perfetto->text.bytes = 0;
+    append_format(&perfetto->text, "%s%s", prefix, value->name);
+    const char *name = terminated(&perfetto->text);
+    bool is_integer =
+        value->form == FORM_NUMBER && !value->text[strspn(value->text, "-0123456789")];
+    if (is_integer && value->number < 0 && value->number >= INT64_MIN)
+        annotate(perfetto, name, ANNOTATION_INT, (uint64_t)(int64_t)value->number);
+    else if (is_integer && value->number >= 0 && value->number <= UINT64_MAX)
+        annotate(perfetto, name, ANNOTATION_UINT, (uint64_t)value->number);
+    else if (value->form != FORM_UNKNOWN)
+        annotate(perfetto, name, ANNOTATION_STRING_IID,
+                 intern(perfetto, INTERNED_ANNOTATION_STRINGS, value->text));
+}
+
+static void annotate_with_values(struct perfetto *perfetto, const struct call_values *values)
+{
+    struct call_value value;
+    for (struct value_walk walk = {.values = values}; call_values_next(&walk, &value);)
+        annotate_with_value(perfetto, value.is_result ? "" : "arg_", &value);
+    find_call_value(perfetto->report->symbolizer, values, "site", &value);
+    annotate_with_value(perfetto, "site", &value);
+}
+
 static void intern_function(struct perfetto *perfetto, uint32_t function)
 {
     struct report *report = perfetto->report;
@@ -145,6 +173,9 @@ static void describe_call(struct perfetto *perfetto, const struct slice *slice)
         annotate(perfetto, "unfinished", ANNOTATION_BOOL, true);
     if (slice->switched_out_ns)
         annotate(perfetto, "switched_out_ns", ANNOTATION_UINT, slice->switched_out_ns);
+    if (slice->values_at)
+        annotate_with_values(perfetto,
+                             (const void *)(perfetto->timeline.values.data + slice->values_at - 1));
 }
 
 static void describe_labels(struct perfetto *perfetto, uint32_t index)

@@ -157,6 +157,12 @@ static bool add_slice(struct gathering *gathering, const struct profile_span *sp
         gathering->shown_calls += span->has_start;
         slice.switched_out_ns = span_switched_out_ns(span);
     }
+    if (span->values) {
+        slice.values_at = timeline->values.bytes + 1;
+        buffer_put(&timeline->values, span->values, call_values_bytes(span->values));
+        if (timeline->values.failed)
+            return false;
+    }
     if (timeline->tracks.count == 0 || span->start_ns < timeline->start_ns)
         timeline->start_ns = span->start_ns;
     if (span->end_ns > timeline->end_ns)
@@ -272,5 +278,6 @@ int timeline_init(struct timeline *timeline, struct report *report, struct timel
 void timeline_deinit(struct timeline *timeline)
 {
     nesting_deinit(&timeline->nesting);
+    buffer_deinit(&timeline->values);
     keyed_table_deinit(&timeline->tracks);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "core/base/path.h"
 #include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
@@ -104,6 +105,19 @@ static void put_command(const struct report *report, struct output *output,
     put_fact(output, "calls", &text);
 }
 
+static void put_values(struct report *report, struct output *output,
+                       const struct call_values *values)
+{
+    struct buffer text = {0};
+    call_values_put(&text, values);
+    const char *site =
+        symbolizer_site(report->symbolizer, values->site_module, values->site_offset);
+    if (site)
+        append_format(&text, ", called at %s",
+                      report->selection.full_names ? site : path_base_name(site));
+    put_fact(output, "values", &text);
+}
+
 static void put_facts(struct report *report, struct output *output, const struct row *row)
 {
     const struct profile_span *span = &row_call_facts(report, row)->span;
@@ -118,6 +132,8 @@ static void put_facts(struct report *report, struct output *output, const struct
         append_format(&pairs, "%s%s=%s", i ? ", " : "", labels->keys[i], labels->values[i]);
     if (labels->count)
         put_fact(output, "labels", &pairs);
+    if (row->values)
+        put_values(report, output, row->values);
     put_stack(report, output, row);
     put_command(report, output, span);
 }

@@ -3,6 +3,7 @@
 
 #include "core/base/array.h"
 #include "core/base/path.h"
+#include "core/format/values.h"
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
@@ -46,6 +47,16 @@ static void put_contents(struct buffer *out, struct subject subject)
         append(out, "events");
     if (process->excerpt_reason[0])
         append_format(out, "; a snapshot: %s", process->excerpt_reason);
+}
+
+static void put_records(struct buffer *out, struct subject subject)
+{
+    uint64_t records = subject.process->records;
+    for (unsigned i = 0; i < RECORDS_KINDS; i++)
+        if (records >> i & 1)
+            append_format(out, "%s%s", records % (1u << i) ? ", " : "", RECORDS_NAMES[i]);
+    if (records & RECORDS_VALUES && subject.process->has_timeline)
+        append(out, " (arguments and results, which may be secrets)");
 }
 
 static void put_program(struct buffer *out, struct subject subject)
@@ -210,12 +221,12 @@ static const struct {
     const char *title;
     void (*put)(struct buffer *out, struct subject subject);
 } FACTS[] = {
-    {"trace", put_trace},       {"holds", put_contents},  {"program", put_program},
-    {"process", put_process},   {"started", put_start},   {"duration", put_duration},
-    {"clock", put_clock},       {"threads", put_threads}, {"events", put_events},
-    {"calls", put_calls},       {"time", put_time},       {"hook cost", put_hook_cost},
-    {"overhead", put_overhead}, {"stacks", put_repairs},  {"ended", put_ending},
-    {"missing", put_missing},
+    {"trace", put_trace},         {"holds", put_contents},    {"records", put_records},
+    {"program", put_program},     {"process", put_process},   {"started", put_start},
+    {"duration", put_duration},   {"clock", put_clock},       {"threads", put_threads},
+    {"events", put_events},       {"calls", put_calls},       {"time", put_time},
+    {"hook cost", put_hook_cost}, {"overhead", put_overhead}, {"stacks", put_repairs},
+    {"ended", put_ending},        {"missing", put_missing},
 };
 
 static void put_fact(struct output *output, const char *title, struct buffer *fact)

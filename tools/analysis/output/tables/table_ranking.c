@@ -279,6 +279,8 @@ static void put_summary(struct output *output, struct report *report)
     if (report->has_clock && report->total.sampled) {
         append_format(out, ", %s of %s time", total_text(report, TIME_INCLUSIVE).text,
                       selection->running ? "running" : "wall");
+    } else if (report->has_clock && report->view->needs_cursor) {
+        append_format(out, " in %s raw", total_text(report, TIME_INCLUSIVE).text);
     } else if (report->has_clock) {
         struct report other = *report;
         other.selection.raw = !selection->raw;

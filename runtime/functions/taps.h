@@ -1,0 +1,58 @@
+/* A tap is a function, or an import, whose values are recorded under TRACE_VALUES or whose calls
+ * are diverted under TRACE_WATCH. Its trampolines give their hooks its number. Taps last for as
+ * long as the code does, so a forked child inherits them. The writer makes them, and hooks read
+ * them. */
+#ifndef RUNTIME_FUNCTIONS_TAPS_H
+#define RUNTIME_FUNCTIONS_TAPS_H
+
+#include "core/signatures/signature.h"
+#include "core/signatures/watched.h"
+#include "runtime/functions/naming.h"
+
+enum { MOST_TAPS = 1 << 18 };
+
+struct tap {
+    uint64_t address;
+    struct module *module;
+
+    const struct watched_function *watched; /* NULL for a tap of values */
+    uint64_t attempt;                       /* the address of the function that `watched` names */
+
+    struct signature signature;
+    uint32_t texts; /* how many of the arguments are strings */
+    struct named_function named;
+    struct span wish;
+    bool is_complete, lacks_result;
+};
+
+/* By number, from 1. */
+extern struct tap **taps_by_number INTERNAL;
+
+/* Whether the module is one that gets no other hooks, but has functions to be watched. */
+bool taps_need_module(const struct module *module);
+
+/* Makes the taps for the functions of a module that TRACE_WATCH needs. Returns whether it has
+ * any. */
+bool taps_watch_module(struct naming *naming, struct module *module);
+
+/* Returns the number of the tap for a function or an import of a module, or 0. If `takes_values`,
+ * a tap is made for one that TRACE_VALUES names. */
+uint32_t taps_choose(struct naming *naming, struct module *module, uint64_t address,
+                     bool takes_values);
+
+/* Warns that the function at an address had no room for its tap, or only for its result's. */
+void taps_note_miss(uint64_t address, bool is_of_result);
+
+/* Gives the new taps their signatures. No hook may use them before. */
+void taps_complete(struct naming *naming);
+
+/* Tells a new trace of the taps that the process has inherited. */
+void taps_announce(struct naming *naming);
+
+/* Whether the values of the function that holds an address are recorded. */
+bool taps_have_values(struct naming *naming, uint64_t address);
+
+/* Whether what happens in a function is put down to its caller; see watched.h. */
+bool taps_is_helper(const struct named_function *named, bool for_locks);
+
+#endif

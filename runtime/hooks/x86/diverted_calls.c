@@ -1,0 +1,190 @@
+/* Stands in for the functions that TRACE_WATCH watches. It calls the original, whose first
+ * instructions follow the hook in the trampoline, and records what that did. */
+#include "runtime/hooks/lock_table.h"
+#include "runtime/hooks/value_events.h"
+#include "runtime/hooks/x86/tap_calls.h"
+#include "runtime/state/clock.h"
+#include "runtime/state/this_process.h"
+
+/* No watched function has more arguments than this. */
+enum { ARGUMENTS = 7, MAP_ANONYMOUS_FLAG = 0x20, OWNER_DIED = 130 };
+
+typedef uint64_t any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+
+struct call {
+    const struct tap *tap;
+    uint64_t original, site;
+    uint64_t arguments[ARGUMENTS];
+};
+
+/* Allocators call each other, and mmap, and only one of those calls is to count. That is the
+ * outermost, except that `new` gives way to what it calls: an exception may leave `new` unseen, so
+ * its state must not last. */
+enum { OUTSIDE_ALLOCATOR, IN_NEW, IN_ALLOCATOR };
+
+ALWAYS_INLINE uint64_t call_at(uint64_t address, const struct call *call)
+{
+    const uint64_t *a = call->arguments;
+    return ((any_function *)address)(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+}
+
+/* A number that is taken must be stored, or the reader waits for it. */
+ALWAYS_INLINE uint64_t next_sequence(void)
+{
+    return atomic_fetch_add_explicit(&this_process.heap_sequence, 1, memory_order_relaxed);
+}
+
+ALWAYS_INLINE void put_heap_event(enum value_event_kind kind, uint64_t sequence, uint64_t address,
+                                  uint64_t bytes)
+{
+    uint64_t room[VALUE_SLOTS(3, 0)];
+    struct value_slots event = value_slots_in(room);
+    value_slots_add(&event, sequence);
+    value_slots_add(&event, address);
+    if (kind == VALUES_ALLOCATION)
+        value_slots_add(&event, bytes);
+    value_slots_end(&event, kind, 0);
+    value_slots_store(event);
+}
+
+/* The C library maps stacks and locales for itself, and those are not the program's allocations. */
+static bool counts(const struct call *call, enum watched_kind kind)
+{
+    const struct module *module = call->tap->module;
+    if (kind < WATCHED_MAP)
+        return this_thread.allocator_state != IN_ALLOCATOR;
+    return this_thread.allocator_state == OUTSIDE_ALLOCATOR &&
+           call->site - module->start >= module->end - module->start &&
+           (kind != WATCHED_MAP || call->arguments[3] & MAP_ANONYMOUS_FLAG);
+}
+
+/* A block's free gets its number before the block can be reused, and an allocation gets its number
+ * afterwards. The numbers are so in the order in which the blocks changed hands. */
+static uint64_t watch_heap(const struct call *call)
+{
+    const struct watched_function *function = call->tap->watched;
+    enum watched_kind kind = function->kind;
+    bool only_frees = kind == WATCHED_FREE || kind == WATCHED_DELETE || kind == WATCHED_UNMAP;
+    bool frees = only_frees || kind == WATCHED_REALLOCATE || kind == WATCHED_REMAP;
+    uint64_t freed = frees ? call->arguments[0] : 0, bytes = call->arguments[function->amount];
+    if (!counts(call, kind) || (only_frees && !freed) || !value_events_prepare())
+        return call_at(call->original, call);
+
+    this_thread.allocator_state = kind == WATCHED_NEW ? IN_NEW : IN_ALLOCATOR;
+    uint64_t sequence = freed ? next_sequence() : 0;
+    uint64_t result = call_at(call->original, call), block = only_frees ? 0 : result;
+    if (kind == WATCHED_ALLOCATE_INTO)
+        block = (uint32_t)result ? 0 : *(const uint64_t *)call->arguments[0];
+    if (block == UINT64_MAX || (kind == WATCHED_NEW && this_thread.allocator_state != IN_NEW))
+        block = 0;
+    this_thread.allocator_state = IN_ALLOCATOR;
+    if (freed)
+        put_heap_event(VALUES_FREE, sequence, only_frees || block || !bytes ? freed : 0, 0);
+    if (block)
+        put_heap_event(VALUES_ALLOCATION, next_sequence(), block,
+                       kind == WATCHED_ALLOCATE_ARRAY ? bytes * call->arguments[1] : bytes);
+    this_thread.allocator_state = OUTSIDE_ALLOCATOR;
+    return result;
+}
+
+static void put_timed_event(enum value_event_kind kind, uint64_t function, uint64_t ticks,
+                            uint64_t word, struct span name)
+{
+    uint64_t room[VALUE_SLOTS(2, 1)];
+    struct value_slots event = value_slots_in(room);
+    value_slots_add(&event, ticks);
+    value_slots_add(&event, word);
+    value_slots_add_text(&event, name);
+    value_slots_end(&event, kind, function);
+    if (kind == VALUES_LOCK_WAIT)
+        value_slots_store_slowly(event, true);
+    else
+        value_slots_store(event);
+}
+
+/* On Windows only an attempt has a result, which is true for success. */
+static bool has_taken(uint64_t result, bool is_attempt)
+{
+    if (OS_IS_WINDOWS)
+        return !is_attempt || (uint8_t)result;
+    return (uint32_t)result == 0 || (uint32_t)result == OWNER_DIED;
+}
+
+/* An attempt comes first, so that only a lock which is really contended costs more. The attempt is
+ * watched too, and notes the holder. */
+static uint64_t take_lock(const struct call *call, uint64_t lock)
+{
+    uint64_t result = call->tap->attempt ? call_at(call->tap->attempt, call) : 0;
+    if (call->tap->attempt && has_taken(result, true))
+        return OS_IS_WINDOWS ? 0 : result;
+    if (!call->tap->attempt || !value_events_prepare())
+        return call_at(call->original, call);
+    struct lock_wait wait;
+    lock_table_begin_wait(&wait, lock);
+    result = call_at(call->original, call);
+    uint64_t ticks = clock_ticks() - wait.start_ticks;
+    lock_table_end_wait(&wait, has_taken(result, false));
+    put_timed_event(VALUES_LOCK_WAIT, wait.holder.function, ticks, wait.holder.thread,
+                    span_of_text(wait.name));
+    return result;
+}
+
+static uint64_t watch_lock(const struct call *call)
+{
+    const struct watched_function *function = call->tap->watched;
+    uint64_t lock = call->arguments[function->subject];
+    if (function->kind == WATCHED_LOCK)
+        return take_lock(call, lock);
+    if (function->kind != WATCHED_TRY_LOCK)
+        lock_table_note_release(lock);
+    uint64_t result = call_at(call->original, call);
+    if (function->kind == WATCHED_RETAKE ||
+        (function->kind == WATCHED_TRY_LOCK && has_taken(result, true)))
+        lock_table_note_holder(lock);
+    return result;
+}
+
+/* The file is named first, since another thread may close it as soon as the call is over. */
+static uint64_t watch_io(const struct call *call)
+{
+    const struct watched_function *function = call->tap->watched;
+    if (!value_events_prepare())
+        return call_at(call->original, call);
+    char room[VALUE_TEXT_BYTES];
+    struct span name = os_name_open_file(call->arguments[function->subject], room, sizeof room);
+    uint64_t start_ticks = clock_ticks();
+    uint64_t result = call_at(call->original, call);
+    uint64_t ticks = clock_ticks() - start_ticks;
+    int64_t bytes = OS_IS_WINDOWS ? (int32_t)result : (int64_t)result;
+    uint64_t count = call->arguments[function->amount];
+    if (function->kind == WATCHED_TRANSFER_INTO)
+        bytes = count && (uint32_t)result == function->success ? *(const uint32_t *)count : 0;
+    put_timed_event(VALUES_IO, 0, ticks,
+                    function->kind == WATCHED_FLUSH || bytes < 0 ? 0 : (uint64_t)bytes, name);
+    return result;
+}
+
+ALIGNS_STACK void patched_diverted(const uint64_t *pushed, uint64_t fp)
+{
+    static const uint8_t REGISTERS[][6] = {
+        {REGISTER_RDI, REGISTER_RSI, REGISTER_RDX, REGISTER_RCX, REGISTER_R8, REGISTER_R9},
+        {REGISTER_RCX, REGISTER_RDX, REGISTER_R8, REGISTER_R9}};
+    (void)fp;
+    const uint64_t *stack = tap_stack(pushed);
+    struct call call = {tap_of(pushed), pushed[0] + DIVERTED_ORIGINAL_AT, *stack, {0}};
+#pragma GCC unroll 7
+    for (size_t i = 0; i < ARGUMENTS; i++) {
+        if (i < (OS_IS_WINDOWS ? 4 : 6))
+            call.arguments[i] = *saved_register(pushed, REGISTERS[OS_IS_WINDOWS][i]);
+        else if (OS_IS_WINDOWS)
+            call.arguments[i] = stack[1 + i];
+    }
+    enum watched_kind kind = call.tap->watched->kind;
+    uint64_t *result = saved_register(pushed, REGISTER_RAX);
+    if (!os_runs_program_code())
+        *result = call_at(call.original, &call);
+    else if (kind < WATCHED_LOCK)
+        *result = watch_heap(&call);
+    else
+        *result = kind < WATCHED_TRANSFER ? watch_lock(&call) : watch_io(&call);
+}
