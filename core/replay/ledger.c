@@ -223,7 +223,7 @@ void ledger_add(struct ledger *ledger, const struct usage_event *event, uint32_t
     }
 }
 
-void ledger_settle(struct ledger *ledger)
+void ledger_flush(struct ledger *ledger)
 {
     while (ledger->waiting.bytes)
         apply_first_waiting(ledger);

@@ -59,7 +59,7 @@ void ledger_add(struct ledger *ledger, const struct usage_event *event, uint32_t
                 uint32_t function);
 
 /* Stops waiting for the events that are missing. */
-void ledger_settle(struct ledger *ledger);
+void ledger_flush(struct ledger *ledger);
 
 static inline size_t ledger_count(const struct ledger *ledger)
 {

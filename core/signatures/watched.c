@@ -85,7 +85,7 @@ unsigned watched_bit(const struct watched_function *function)
 bool is_watch_helper(struct span symbol, struct span name, bool is_library_call, bool for_locks)
 {
     const struct watched_function *function = watched_function_of(symbol);
-    return (function && (is_library_call || watched_bit(function) != RECORDS_IO)) ||
+    return is_library_call || (function && watched_bit(function) != RECORDS_IO) ||
            (for_locks && lists("std::* __gthread* __glibcxx_* mtx_lock _Mtx_*", name));
 }
 

@@ -45,8 +45,8 @@ unsigned watched_bit(const struct watched_function *function);
 #define WATCH_CHOICES "any of allocations, locks and io, separated by commas"
 unsigned watched_bits_of_list(struct span list);
 
-/* Whether what happens in a function is put down to its caller. That is so for the watched
- * functions themselves, and for locks also for the C++ library's wrappers. */
+/* Whether what happens in a function is put down to its caller. That is so for library
+ * calls and the watched functions themselves, and for locks also for the C++ library's wrappers. */
 bool is_watch_helper(struct span symbol, struct span name, bool is_library_call, bool for_locks);
 
 #endif

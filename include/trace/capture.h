@@ -64,6 +64,13 @@ TRACE_CAPTURE_FUNCTION int64_t trace_capture_median_ns(const trace_capture *capt
                                                        const char *name);
 TRACE_CAPTURE_FUNCTION int64_t trace_capture_max_ns(const trace_capture *capture, const char *name);
 
+/* Return how many blocks and bytes were allocated inside the calls that `name` matches, or for NULL
+ * in the whole capture. They need TRACE_WATCH=allocations. */
+TRACE_CAPTURE_FUNCTION int64_t trace_capture_allocations(const trace_capture *capture,
+                                                         const char *name);
+TRACE_CAPTURE_FUNCTION int64_t trace_capture_allocated_bytes(const trace_capture *capture,
+                                                             const char *name);
+
 /* Returns the reason for the latest result of -1, or "" if there was none. The text lives as long
  * as the capture. */
 TRACE_CAPTURE_FUNCTION const char *trace_capture_error(const trace_capture *capture);
@@ -130,6 +137,8 @@ TRACE_CAPTURE_NO_ANSWER(trace_capture_exclusive_ns)
 TRACE_CAPTURE_NO_ANSWER(trace_capture_min_ns)
 TRACE_CAPTURE_NO_ANSWER(trace_capture_median_ns)
 TRACE_CAPTURE_NO_ANSWER(trace_capture_max_ns)
+TRACE_CAPTURE_NO_ANSWER(trace_capture_allocations)
+TRACE_CAPTURE_NO_ANSWER(trace_capture_allocated_bytes)
 
 TRACE_CAPTURE_FUNCTION const char *trace_capture_error(const trace_capture *capture)
 {

@@ -25,10 +25,20 @@ TRACE_CR_FUNCTION void trace_profile_test(void)
 }
 
 /* (capture, name, count) and (capture, name) */
-#define cr_assert_calls_eq(...) TRACE_CR_CALLS(cr_assert, TRACE_CR_EXACTLY, __VA_ARGS__)
-#define cr_expect_calls_eq(...) TRACE_CR_CALLS(cr_expect, TRACE_CR_EXACTLY, __VA_ARGS__)
-#define cr_assert_calls_leq(...) TRACE_CR_CALLS(cr_assert, TRACE_CR_AT_MOST, __VA_ARGS__)
-#define cr_expect_calls_leq(...) TRACE_CR_CALLS(cr_expect, TRACE_CR_AT_MOST, __VA_ARGS__)
+#define cr_assert_calls_eq(...) TRACE_CR_COUNTS(cr_assert, calls, TRACE_CR_EXACTLY, __VA_ARGS__)
+#define cr_expect_calls_eq(...) TRACE_CR_COUNTS(cr_expect, calls, TRACE_CR_EXACTLY, __VA_ARGS__)
+#define cr_assert_calls_leq(...) TRACE_CR_COUNTS(cr_assert, calls, TRACE_CR_AT_MOST, __VA_ARGS__)
+#define cr_expect_calls_leq(...) TRACE_CR_COUNTS(cr_expect, calls, TRACE_CR_AT_MOST, __VA_ARGS__)
+
+/* (capture, name, count), as for trace_capture_allocations. */
+#define cr_assert_allocations_leq(...)                                                             \
+    TRACE_CR_COUNTS(cr_assert, allocations, TRACE_CR_AT_MOST, __VA_ARGS__)
+#define cr_expect_allocations_leq(...)                                                             \
+    TRACE_CR_COUNTS(cr_expect, allocations, TRACE_CR_AT_MOST, __VA_ARGS__)
+#define cr_assert_allocated_bytes_leq(...)                                                         \
+    TRACE_CR_COUNTS(cr_assert, allocated_bytes, TRACE_CR_AT_MOST, __VA_ARGS__)
+#define cr_expect_allocated_bytes_leq(...)                                                         \
+    TRACE_CR_COUNTS(cr_expect, allocated_bytes, TRACE_CR_AT_MOST, __VA_ARGS__)
 #define cr_assert_not_called(...) TRACE_CR_NEVER(cr_assert, __VA_ARGS__)
 #define cr_expect_not_called(...) TRACE_CR_NEVER(cr_expect, __VA_ARGS__)
 

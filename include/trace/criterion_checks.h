@@ -39,20 +39,22 @@ static __thread char trace_cr_text[16 << 10] __attribute__((unused));
         check(trace_holds_, "%s", trace_holds_ ? "" : trace_cr_text);                              \
     } while (0)
 
-#define TRACE_CR_CALLS(check, bound, capture, name, ...)                                           \
+#define TRACE_CR_COUNTS(check, what, bound, capture, name, ...)                                    \
     do {                                                                                           \
         TRACE_CR_START();                                                                          \
-        TRACE_CR_JUDGE(                                                                            \
-            check, trace_cr_check_calls(capture, name, bound, (int64_t)(CR_VA_HEAD(__VA_ARGS__))), \
-            __VA_ARGS__);                                                                          \
+        TRACE_CR_JUDGE(check,                                                                      \
+                       trace_cr_check_count(trace_capture_##what, #what, capture, name, bound,     \
+                                            (int64_t)(CR_VA_HEAD(__VA_ARGS__))),                   \
+                       __VA_ARGS__);                                                               \
     } while (0)
 
 #define TRACE_CR_NEVER(check, capture, ...)                                                        \
     do {                                                                                           \
         TRACE_CR_START();                                                                          \
-        TRACE_CR_JUDGE(                                                                            \
-            check, trace_cr_check_calls(capture, CR_VA_HEAD(__VA_ARGS__), TRACE_CR_EXACTLY, 0),    \
-            __VA_ARGS__);                                                                          \
+        TRACE_CR_JUDGE(check,                                                                      \
+                       trace_cr_check_count(trace_capture_calls, "calls", capture,                 \
+                                            CR_VA_HEAD(__VA_ARGS__), TRACE_CR_EXACTLY, 0),         \
+                       __VA_ARGS__);                                                               \
     } while (0)
 
 #define TRACE_CR_RUNS(statement, count)                                                            \
@@ -152,13 +154,15 @@ TRACE_CR_FUNCTION void trace_cr_put_subject(const char *measure, const char *nam
     trace_cr_put("%s of \"%s\": expected ", measure, name ? name : "(null)");
 }
 
-TRACE_CR_FUNCTION bool trace_cr_check_calls(const trace_capture *capture, const char *name,
-                                            enum trace_cr_bound bound, int64_t expected)
+TRACE_CR_FUNCTION bool trace_cr_check_count(int64_t (*count)(const trace_capture *, const char *),
+                                            const char *what, const trace_capture *capture,
+                                            const char *name, enum trace_cr_bound bound,
+                                            int64_t expected)
 {
-    int64_t actual = trace_capture_calls(capture, name);
+    int64_t actual = count(capture, name);
     if (actual >= 0 && (bound == TRACE_CR_EXACTLY ? actual == expected : actual <= expected))
         return true;
-    trace_cr_put_subject("calls", name);
+    trace_cr_put_subject(what, name || count == trace_capture_calls ? name : "the capture");
     trace_cr_put("%s%lld, ", bound == TRACE_CR_AT_MOST ? "at most " : "", (long long)expected);
     if (actual < 0)
         trace_cr_put("but %s\n", trace_capture_error(capture));

@@ -57,6 +57,14 @@ class capture
     {
         return trace_capture_calls(handle, name);
     }
+    TRACE_UNSEEN int64_t allocations(const char *name = nullptr) const noexcept
+    {
+        return trace_capture_allocations(handle, name);
+    }
+    TRACE_UNSEEN int64_t allocated_bytes(const char *name = nullptr) const noexcept
+    {
+        return trace_capture_allocated_bytes(handle, name);
+    }
     TRACE_UNSEEN int64_t inclusive_ns(const char *name) const noexcept
     {
         return trace_capture_inclusive_ns(handle, name);

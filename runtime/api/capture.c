@@ -284,6 +284,16 @@ int64_t trace_capture_max_ns(const trace_capture *capture, const char *name)
     return measure(capture, name, CAPTURE_MAX);
 }
 
+int64_t trace_capture_allocations(const trace_capture *capture, const char *name)
+{
+    return measure(capture, name, CAPTURE_ALLOCATIONS);
+}
+
+int64_t trace_capture_allocated_bytes(const trace_capture *capture, const char *name)
+{
+    return measure(capture, name, CAPTURE_BYTES);
+}
+
 const char *trace_capture_error(const trace_capture *capture)
 {
     if (!capture)

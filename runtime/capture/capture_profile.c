@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "core/replay/ledger.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
+#include "runtime/state/settings.h"
 
 /* The item at an index of an array that grows with zeroes. NULL without memory. */
 ALWAYS_INLINE void *item_at(struct buffer *array, size_t index, size_t item_bytes)
@@ -28,12 +30,25 @@ static uint32_t depth_of_timed_caller(const struct path_tree *tree, uint32_t nod
     return tree->details[node].depth;
 }
 
+static bool count_allocation(struct capture_profile *profile, const struct timed_span *span)
+{
+    struct usage_event event;
+    uint64_t *sums = item_at(&profile->allocations, span->node, 2 * sizeof *sums);
+    if (sums && usage_event_read(&span->values, &event)) {
+        sums[0]++;
+        sums[1] += event.bytes;
+    }
+    return sums != NULL;
+}
+
 /* Adds a call that has ended to its path's histogram, less the cost of its own hooks and those of
  * all timed calls below it. Callees end before their callers, so each stack counts, by depth, the
  * timed calls below each open call. */
 static bool count_call(struct call_timer *timer, const struct timed_span *span)
 {
     struct capture_profile *profile = timer->context;
+    if (span->kind == TIMED_VALUES)
+        return count_allocation(profile, span);
     struct capture_stack *stack =
         span->kind == TIMED_CALL && !(span->frame & 1)
             ? capture_trim_stack(&profile->trim, span->thread, span->stack_id)
@@ -71,7 +86,8 @@ static bool note_run(void *context, const struct replay_run *run)
 static bool has_entry(const struct event_block *run)
 {
     for (uint32_t i = 0; i < run->count; i++)
-        if (run->symbols[i] >= EVENT_FIRST_FUNCTION || run->symbols[i] == EVENT_ENTER_WIDE)
+        if (run->symbols[i] >= EVENT_FIRST_FUNCTION || run->symbols[i] == EVENT_ENTER_WIDE ||
+            run->symbols[i] == EVENT_VALUES)
             return true;
     return false;
 }
@@ -79,11 +95,15 @@ static bool has_entry(const struct event_block *run)
 static struct capture_profile *create(void)
 {
     struct capture_profile *profile = heap_allocate(sizeof *profile);
-    if (!profile || !path_tree_init(&profile->tree)) {
+    bool is_watching = settings.watch & RECORDS_ALLOCATIONS;
+    if (profile && is_watching && (profile->values = heap_allocate(sizeof *profile->values)))
+        profile->values->kinds = 1 << VALUES_ALLOCATION;
+    if (!profile || (is_watching && !profile->values) || !path_tree_init(&profile->tree)) {
         capture_profile_destroy(profile);
         return NULL;
     }
-    profile->timer = (struct call_timer){.on_span = count_call, .context = profile};
+    profile->timer =
+        (struct call_timer){.on_span = count_call, .context = profile, .values = profile->values};
     return profile;
 }
 
@@ -110,6 +130,8 @@ void capture_profile_destroy(struct capture_profile *profile)
     for (size_t at = 0; at < profile->histograms.bytes; at += sizeof(struct histogram))
         histogram_deinit((struct histogram *)(profile->histograms.data + at));
     buffer_deinit(&profile->histograms);
+    buffer_deinit(&profile->allocations);
+    heap_free(profile->values, sizeof *profile->values);
     call_timer_deinit(&profile->timer);
     capture_trim_deinit(&profile->trim);
     path_tree_deinit(&profile->tree);

@@ -11,6 +11,8 @@ struct capture_profile {
     struct buffer
         histograms; /* of durations in net ticks, by node; later nodes may have none yet */
 
+    struct buffer allocations; /* by node, their number and their bytes; later nodes have none */
+    struct value_reader *values;
     struct capture_trim trim;
     struct call_timer timer;
     struct hook_costs costs; /* of the run being replayed */

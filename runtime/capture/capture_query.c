@@ -5,6 +5,7 @@
 #include "runtime/capture/capture_table.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
+#include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
 
 enum { MEDIAN_MILLIONTHS = 500000 };
@@ -47,6 +48,25 @@ static int64_t add_calls(const struct path_tree *tree, const uint8_t *matches)
     for (uint32_t node = 1; node < tree->count; node++)
         calls += matches[node] ? tree->nodes[node].calls : 0;
     return (int64_t)calls;
+}
+
+/* Without `matches`, it adds up all. */
+static int64_t add_allocations(const struct capture_profile *profile, uint8_t *matches,
+                               enum capture_measure measure)
+{
+    const uint64_t *sums = (const uint64_t *)(void *)profile->allocations.data;
+    uint64_t sum = 0;
+    for (size_t node = 0; node < profile->allocations.bytes / (2 * sizeof sum); node++) {
+        if (matches && node && matches[profile->tree.nodes[node].parent])
+            matches[node] = true;
+        sum += !matches || matches[node] ? sums[2 * node + (measure == CAPTURE_BYTES)] : 0;
+    }
+    return (int64_t)sum;
+}
+
+static bool is_of_allocations(enum capture_measure measure)
+{
+    return measure == CAPTURE_ALLOCATIONS || measure == CAPTURE_BYTES;
 }
 
 /* Inclusive time is the exclusive time of the matches and of all below them, each taken once. */
@@ -123,6 +143,8 @@ static int64_t measure_matches(struct catalogs *catalogs, struct capture_profile
         return list_callers(catalogs, profile, matches, &query->table, reason);
     if (measure == CAPTURE_CALLS)
         return add_calls(&profile->tree, matches);
+    if (is_of_allocations(measure))
+        return add_allocations(profile, matches, measure);
     if (!are_all_timed(catalogs, &profile->tree, matches, reason))
         return -1;
     if (measure == CAPTURE_INCLUSIVE || measure == CAPTURE_EXCLUSIVE)
@@ -136,6 +158,10 @@ static int64_t answer(struct captures *captures, struct patcher *patcher,
     if (!is_sound(captures, query->capture, reason))
         return -1;
     struct capture_profile *profile = query->capture->profile;
+    if (is_of_allocations(query->measure) && !(settings.watch & RECORDS_ALLOCATIONS))
+        return refuse(reason, "allocations are not recorded; run with TRACE_WATCH=allocations");
+    if (is_of_allocations(query->measure) && !*query->name)
+        return profile ? add_allocations(profile, NULL, query->measure) : 0;
     if (!profile)
         return capture_names_match(&captures->catalogs, patcher, query->name, NULL, NULL, reason)
                    ? 0

@@ -13,6 +13,8 @@ enum capture_measure {
     CAPTURE_MIN,
     CAPTURE_MEDIAN,
     CAPTURE_MAX,
+    CAPTURE_ALLOCATIONS,
+    CAPTURE_BYTES,
     CAPTURE_CALLERS, /* the answer is 0, and the table lists the paths */
 };
 

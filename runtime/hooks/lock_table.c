@@ -157,8 +157,11 @@ void lock_table_begin_wait(struct lock_wait *wait, uint64_t lock)
         if (entry)
             __atomic_store_n(&entry->name[0], wait->name[0], __ATOMIC_RELEASE);
     }
-    if (entry)
-        this_thread.record->live->awaited_lock = lock;
+    if (!entry)
+        return;
+    this_thread.record->live->awaited_lock = lock;
+    /* The first look at a function asks the writer, which is better done without the lock. */
+    taking_function();
 }
 
 void lock_table_end_wait(struct lock_wait *wait, bool has_taken)

@@ -228,6 +228,13 @@ static void parse_hot(const struct setting *setting, const char *value)
         buffer_put(&settings.hot, &(uint64_t){text_take_hexadecimal(&keys)}, sizeof(uint64_t));
 }
 
+static void parse_watch(const struct setting *setting, const char *value)
+{
+    settings.watch = watched_bits_of_list(span_of_text(value));
+    if (!settings.watch)
+        message_post(TO_BOTH, "%s=%s is ignored: it must be " WATCH_CHOICES, setting->name, value);
+}
+
 static const struct setting table[] = {
     {"TRACE_OUT", parse_text, &settings.out, NULL},
     {"TRACE_MODE", parse_choice, &settings.mode, "events, summary, ring, off"},
@@ -251,6 +258,7 @@ static const struct setting table[] = {
     {"TRACE_LIBRARY_CALLS", parse_choice, &settings.library_calls, "0, 1"},
     {"TRACE_HOT", parse_hot, NULL, NULL},
     {"TRACE_VALUES", parse_values, NULL, NULL},
+    {"TRACE_WATCH", parse_watch, NULL, NULL},
 };
 
 /* A name that is close to one of ours is reported as a misspelling. Other software uses the prefix

@@ -80,7 +80,7 @@ void summary_usage_put(struct summary_usage *usage, const uint32_t *rows,
 {
     struct buffer records = {0};
     if (this_process.recording_state != RECORDING_ON)
-        ledger_settle(&usage->ledger);
+        ledger_flush(&usage->ledger);
     for (size_t i = 0; i < ledger_count(&usage->ledger); i++) {
         struct usage_totals_record totals = ledger_totals(&usage->ledger, i);
         totals.row = totals.kind <= USAGE_IO ? rows[totals.row] : totals.row;

@@ -53,7 +53,9 @@ static bool suit_format(struct request *request)
                            format->name);
     if (!format->is_export)
         return true;
-    if (request->view_given && request->view != &VIEW_BY_PATH)
+    request->selection.weighs_bytes =
+        format->can_weigh_bytes && !strcmp(request->view->name, "allocations");
+    if (request->view_given && request->view != &VIEW_BY_PATH && !request->selection.weighs_bytes)
         return print_error(
             "--format %s holds all call paths and takes no view; drop --%s", format->name,
             request->at.kind == MOMENT_NONE ? request->view->name : "at, or use --to");

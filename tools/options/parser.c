@@ -29,6 +29,10 @@ void parser_add_options(struct parser *parser, const struct option *table)
 
 static bool set_view(struct request *request, const struct view *view, const char *value)
 {
+    if (request->view && request->view->by_path && view->lists_paths)
+        return (request->view = request->view->by_path) != NULL;
+    if (request->view && request->view->lists_paths && view->by_path)
+        return (request->view = view->by_path) != NULL;
     if (request->view && request->view != view)
         return print_error("--%s and --%s are both views; choose one", request->view->name,
                            view->name);

@@ -13,7 +13,7 @@ enum {
     RANKED_PATHS = 1 << SHAPE_CODE | 1 << SHAPE_TREE | 1 << SHAPE_LABELS | 1 << SHAPE_NEIGHBOURS,
     RANKED = RANKED_PATHS | 1 << SHAPE_EXECUTION,
     FROM_PATHS = RANKED_PATHS | 1 << SHAPE_STACKS | 1 << SHAPE_PATTERNS | 1 << SHAPE_CALLS |
-                 1 << SHAPE_SEQUENCE,
+                 1 << SHAPE_SEQUENCE | 1 << SHAPE_USAGE,
 };
 
 #define REQUEST_FLAG(member) .flag_offset = offsetof(struct request, member)
@@ -30,7 +30,7 @@ enum {
     .set = option_set_top
 #define OPTION_DEPTH                                                                               \
     .name = "depth", .value = "N", .help = "N levels of a tree", .set = option_set_depth,          \
-    .shapes = 1 << SHAPE_TREE | 1 << SHAPE_SEQUENCE
+    .shapes = 1 << SHAPE_TREE | 1 << SHAPE_SEQUENCE | 1 << SHAPE_USAGE
 #define OPTION_MIN_TIME                                                                            \
     .name = "min-time", .value = "TIME",                                                           \
     .help = "only rows with this much inclusive time, such as 1.5ms", .set = option_set_min_time,  \

@@ -66,3 +66,27 @@ void expect_results(void)
     expect_row(calls, "after_structs", "{'result': 42}");
     expect_row(calls, "strings", "{'result': 202}");
 }
+
+void expect_allocations(const char *trace)
+{
+    const json_t *rows = report("%s --allocations", trace);
+    expect_row(
+        rows, "churn",
+        "{'allocations': 1000, 'allocated_bytes': 100000, 'live_bytes': 0, 'peak_bytes': 100}");
+    expect_row(rows, "leak", "{'allocations': 2, 'live_bytes': 1040, 'peak_bytes': 1040}");
+    expect_row(rows, "grow", "{'allocations': 2, 'allocated_bytes': 100010, 'peak_bytes': 100000}");
+    expect_row(rows, "in_library", "{'allocations': 1, 'allocated_bytes': 8, 'live_bytes': 0}");
+    expect_row(rows, "with_new", "{'allocations': 2, 'allocated_bytes': 44, 'live_bytes': 0}");
+    expect_row(rows, "produce", "{'allocations': 2000, 'live_bytes': 0, 'peak_bytes': 64000}");
+}
+
+void expect_files_read_and_written(const json_t *document)
+{
+    expect(report_total(document, "save", "operations") == 20 &&
+               report_total(document, "save", "bytes") == 2000 &&
+               report_total(document, "load", "bytes") == 1000 &&
+               text_has(json_text(document), "/second.dat") &&
+               text_has(member_string(report_row(document, "function", "load"), "target"),
+                        "/first.dat"),
+           "%s", json_text(document));
+}

@@ -18,4 +18,8 @@ void expect_row(const json_t *document, const char *function, const char *member
 void expect_arguments(void);
 void expect_results(void);
 
+/* For allocations.cc, and for a report of --io on io.c. */
+void expect_allocations(const char *trace);
+void expect_files_read_and_written(const json_t *document);
+
 #endif

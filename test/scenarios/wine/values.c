@@ -14,3 +14,20 @@ Test(values, come_from_dwarf_and_from_a_pdb)
         expect_results();
     }
 }
+
+Test(values, allocations_locks_and_io_are_watched)
+{
+    build_as(wine_build, "values/allocations.cc", "");
+    expect_quiet(run_on(&wine_target, "TRACE_WATCH=allocations,locks,io", ""));
+    expect_allocations("out.trc");
+
+    build_as(wine_build, "values/io.c", "");
+    expect_quiet(run_on(&wine_target, "TRACE_WATCH=io", ""));
+    expect_files_read_and_written(report("out.trc --io"));
+
+    build_as(wine_build, "values/windows_locks.c", "");
+    expect_quiet(run_on(&wine_target, "TRACE_WATCH=locks", ""));
+    const json_t *locks = report("out.trc --locks");
+    expect_row(locks, "wait_for_section", "{'lock': 'section', 'holder': 'hold_both'}");
+    expect_row(locks, "wait_for_slim", "{'lock': 'slim', 'holder': 'hold_both'}");
+}

@@ -9,7 +9,7 @@ struct number amount_of(enum metric metric, double value)
     if (isnan(value))
         return number;
     uint64_t whole = (uint64_t)fmin(round(value), 0x1p63);
-    if (metric != METRIC_CALLS)
+    if (!metric_is_count(metric))
         return number_duration(whole);
     if (value == floor(value))
         return number_count(whole);

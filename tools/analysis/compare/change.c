@@ -6,7 +6,8 @@
 #include "tools/analysis/compare/statistics.h"
 
 const char *const METRIC_NAMES[METRIC_COUNT] = {
-    "calls", "inclusive", "exclusive", "mean", "waiting", "min", "p50", "p90", "p99", "p999", "max",
+    "calls", "allocations", "bytes", "inclusive", "exclusive", "mean", "waiting",
+    "min",   "p50",         "p90",   "p99",       "p999",      "max",
 };
 
 /* RISK is the accepted chance of a false alarm in a whole comparison. Each row gets a part of it in
@@ -111,7 +112,9 @@ static double part_of(const struct query *query, const double *of, double repeti
             return part_of_time(query, of + FIGURE_EXCLUSIVE, part) / repetitions;
         return part >= PART_UNCERTAINTY ? 0 : of[FIGURE_EXCLUSIVE_WAITING] / repetitions;
     case METRIC_CALLS:
-        whole = of[FIGURE_CALLS] / repetitions;
+    case METRIC_ALLOCATIONS:
+    case METRIC_BYTES:
+        whole = of[figure_of_count(query->metric)] / repetitions;
         break;
     default:
         whole = of[FIGURE_MIN + (query->metric - METRIC_MIN)];
@@ -293,7 +296,7 @@ struct change comparison_change_among(const struct comparison *comparison,
     if (gather(&query, SIDE_BASE, PART_WHOLE).count + gather(&query, SIDE_NEW, PART_WHOLE).count <=
         2) {
         change.growth = beyond_noise((struct shift){change.growth, change.uncertainty});
-    } else if (metric == METRIC_CALLS) {
+    } else if (metric_is_count(metric)) {
         double risk = risk_of(&query, rivals);
         struct shift shift = shift_of_count(gather(&query, SIDE_BASE, PART_WHOLE),
                                             gather(&query, SIDE_NEW, PART_WHOLE), risk);

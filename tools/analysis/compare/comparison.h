@@ -8,6 +8,8 @@
 
 enum metric {
     METRIC_CALLS,
+    METRIC_ALLOCATIONS, /* this and the next include those of callees */
+    METRIC_BYTES,
     METRIC_INCLUSIVE,
     METRIC_EXCLUSIVE,
     METRIC_MEAN,
@@ -22,6 +24,11 @@ enum metric {
 };
 
 extern const char *const METRIC_NAMES[METRIC_COUNT];
+
+static inline bool metric_is_count(enum metric metric)
+{
+    return metric < METRIC_INCLUSIVE;
+}
 
 enum verdict {
     VERDICT_UNKNOWN, /* one side lacks the figure */

@@ -23,6 +23,7 @@ static const double LIKE_WORK = 1.1;
 enum obstacle {
     OBSTACLE_UNLISTED,
     OBSTACLE_SKIPPED,
+    OBSTACLE_UNWATCHED,
     OBSTACLE_NEW_UNKNOWN,
     OBSTACLE_BASE_UNKNOWN,
     OBSTACLE_BASE_ONLY_RAW,
@@ -39,6 +40,7 @@ enum obstacle {
 static const char *const OBSTACLE_TEXTS[OBSTACLE_COUNT] = {
     [OBSTACLE_UNLISTED] = "rows were cut, as by --top, and it is not among the rest",
     [OBSTACLE_SKIPPED] = "TRACE_TINY=skip left only a lower bound; record with TRACE_TINY=count",
+    [OBSTACLE_UNWATCHED] = "a run has no allocations; record with TRACE_WATCH=allocations",
     [OBSTACLE_NEW_UNKNOWN] = "the trace does not have that figure, as a sampled one has no calls",
     [OBSTACLE_BASE_UNKNOWN] =
         "the baseline lacks that figure or its last digits; percentiles need --percentiles",
@@ -170,7 +172,7 @@ static enum obstacle obstacle_of(const struct judge *judge, const struct compari
     bool untimed = skipped || has_figure(judge, row, FIGURE_UNTIMED_CALLS, side);
     if (metric == METRIC_CALLS && skipped)
         return OBSTACLE_SKIPPED;
-    if (metric != METRIC_CALLS && row && untimed && (is_sum || isnan(value)) &&
+    if (!metric_is_count(metric) && row && untimed && (is_sum || isnan(value)) &&
         !bounds_untimed_calls(judge, row, side, value))
         return OBSTACLE_UNTIMED;
     if (!isnan(value))
@@ -179,6 +181,8 @@ static enum obstacle obstacle_of(const struct judge *judge, const struct compari
         return OBSTACLE_UNLISTED;
     if (row && row->match == ROW_APPEARED && side == SIDE_BASE)
         return OBSTACLE_APPEARED;
+    if (metric == METRIC_ALLOCATIONS || metric == METRIC_BYTES)
+        return OBSTACLE_UNWATCHED;
     if (!is_sum && comparison_range(judge->comparison, row, FIGURE_CALLS, side).high >= 0 &&
         (side == SIDE_NEW || !has_figure(judge, row, FIGURE_CALLS, side)))
         return OBSTACLE_NO_WHOLE_CALL;
@@ -204,7 +208,7 @@ static enum obstacle doubt_about(const struct judge *judge, const struct compari
         return OBSTACLE_NONE;
     if (rule->kind == LIMIT_ABSOLUTE)
         return change.now > rule->limit ? DOUBT_HOOK_COST : OBSTACLE_NONE;
-    if (rule->metric == METRIC_CALLS)
+    if (metric_is_count(rule->metric))
         return change.noise > 0 ? DOUBT_VARYING_CALLS : OBSTACLE_NONE;
     if (change.verdict != VERDICT_NOISE || !exceeds(rule, change.now - change.base, change.base))
         return OBSTACLE_NONE;
@@ -222,15 +226,16 @@ static void judge_row(struct judge *judge, const struct comparison_row *row)
     struct change change = comparison_change_among(judge->comparison, row, rule->metric,
                                                    rule->patterns.count ? judge->matches : 0);
     /* A count is exact, so a single run that exceeds the limit breaches the rule. */
-    if (is_absolute && rule->metric == METRIC_CALLS && !isnan(change.now))
-        change.now = comparison_range(judge->comparison, row, FIGURE_CALLS, SIDE_NEW).high;
+    if (is_absolute && metric_is_count(rule->metric) && !isnan(change.now))
+        change.now =
+            comparison_range(judge->comparison, row, figure_of_count(rule->metric), SIDE_NEW).high;
 
     enum obstacle obstacle =
         is_absolute ? OBSTACLE_NONE : obstacle_of(judge, row, SIDE_BASE, change.base);
     if (obstacle == OBSTACLE_NONE && row && row->match == ROW_APPEARED &&
-        rule->kind == LIMIT_RELATIVE && rule->metric != METRIC_CALLS)
+        rule->kind == LIMIT_RELATIVE && !metric_is_count(rule->metric))
         obstacle = OBSTACLE_APPEARED;
-    double least = is_absolute && rule->metric != METRIC_CALLS
+    double least = is_absolute && !metric_is_count(rule->metric)
                        ? fmin(change.now_range.low, bounds_of(judge, row, SIDE_NEW).low)
                        : change.now;
     bool breached = obstacle == OBSTACLE_NONE && !isnan(change.now) &&
@@ -398,7 +403,7 @@ static void judge_runs(struct judge *judge)
     }
     bool compares_times = false, takes_medians = false;
     for (size_t i = 0; i < judge->gate->rule_count; i++) {
-        bool is_time = judge->gate->rules[i].metric != METRIC_CALLS;
+        bool is_time = !metric_is_count(judge->gate->rules[i].metric);
         bool compares = judge->gate->rules[i].kind != LIMIT_ABSOLUTE;
         compares_times |= is_time && compares;
         takes_medians |= is_time || compares;

@@ -16,6 +16,13 @@ struct runs {
     uint32_t identity_count;
 };
 
+static inline enum figure figure_of_count(enum metric metric)
+{
+    return metric == METRIC_CALLS   ? FIGURE_CALLS
+           : metric == METRIC_BYTES ? FIGURE_BYTES
+                                    : FIGURE_ALLOCATIONS;
+}
+
 enum side { SIDE_BASE, SIDE_NEW };
 
 struct run_summary {

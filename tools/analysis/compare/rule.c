@@ -28,6 +28,8 @@ static bool parse_metric(struct rule *rule, struct span word, struct buffer *err
 {
     if (spelling_distance(word, span_of_text("p99.9")) == 0)
         word = span_of_text(METRIC_NAMES[METRIC_P999]);
+    if (spelling_distance(word, span_of_text("allocated_bytes")) == 0)
+        word = span_of_text(METRIC_NAMES[METRIC_BYTES]);
     size_t least = SIZE_MAX;
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         size_t distance = spelling_distance(word, span_of_text(METRIC_NAMES[metric]));
@@ -72,9 +74,17 @@ static bool parse_limit(struct rule *rule, const char *start, struct buffer *err
         return (has_sign && parse_decimal(trimmed(text.data, end - 1), true, &rule->limit)) ||
                refuse(error, "write growth over the baseline as +10% or +2.5%");
     }
-    if (rule->metric == METRIC_CALLS)
+    uint64_t bytes;
+    if (rule->metric == METRIC_BYTES) {
+        bool is_size = quantity_parse_size(text, &bytes);
+        rule->limit = is_size ? (double)bytes : 0;
+        return is_size || refuse(error, "a limit on bytes is like 4096, +1M or +10%");
+    }
+    if (metric_is_count(rule->metric))
         return parse_decimal(text, false, &rule->limit) ||
-               refuse(error, "a limit on calls is like 100, +5 or +10%");
+               refuse(error, rule->metric == METRIC_CALLS
+                                 ? "a limit on calls is like 100, +5 or +10%"
+                                 : "a limit on allocations is like 100, +5 or +10%");
     uint64_t ns;
     if (!quantity_parse_duration(text, &ns))
         return refuse(error, "a limit on time is like 2ms, +250us or +10%");

@@ -9,6 +9,7 @@
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/report/ranges.h"
 #include "tools/analysis/report/rounds.h"
+#include "tools/analysis/report/usage.h"
 #include "tools/analysis/views/views.h"
 
 bool run_init(struct run *run)
@@ -81,6 +82,11 @@ static struct figures figures_of(const struct report *report, const struct row *
     }};
     for (enum figure i = FIGURE_EXCLUSIVE; i < FIGURE_COUNT; i++)
         figures.of[i] = NAN;
+    const struct profile_usage *usage = row_allocations(report, row);
+    if (usage) {
+        figures.of[FIGURE_ALLOCATIONS] = (double)usage->count;
+        figures.of[FIGURE_BYTES] = (double)usage->bytes;
+    }
     if (!report->has_clock)
         return figures;
     put_times(&figures.of[FIGURE_EXCLUSIVE], report, row, TIME_EXCLUSIVE);

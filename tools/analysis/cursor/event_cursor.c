@@ -25,7 +25,7 @@ struct event_cursor {
     struct profile *profile;
     const bool *functions;
     uint64_t min_ns;
-    bool yields_steps;
+    bool yields_steps, yields_usage;
     uint64_t earliest_ns; /* profile_start_wall_ns, which is too slow to ask for each trace */
     struct row_lookup rows;
     size_t next_trace;
@@ -35,6 +35,7 @@ struct event_cursor {
     /* The trace that is being read. */
     struct loaded_trace *trace;
     struct pass pass;
+    struct filter filter;
     struct call_timer timer;
     struct call_timer rate; /* only converts ticks: a rate would make `timer` keep histograms */
     uint64_t offset_ns;     /* from the start of the profile to the start of the trace */
@@ -47,6 +48,7 @@ struct event_cursor {
     struct buffer
         functions_by_id; /* for each id, 1 more than its index once it has been looked up */
     struct value_reader reader;
+    struct usage_event usage;
     struct buffer valued_calls; /* by thread */
     size_t held_count;
 
@@ -117,6 +119,21 @@ static const struct call_values *values_of(struct event_cursor *cursor,
     return values;
 }
 
+static bool describe_usage(struct event_cursor *cursor, const struct timed_span *timed,
+                           struct profile_span *span)
+{
+    struct usage_event *usage = &cursor->usage;
+    if (timed->kind != TIMED_VALUES || !usage_event_read(&timed->values, usage))
+        return false;
+    usage->duration = call_timer_ns(&cursor->rate, usage->duration);
+    usage->holder = usage->holder ? function_of(cursor, usage->holder) + 1 : 0;
+    span->kind = SPAN_USAGE;
+    span->usage = usage;
+    span->process = cursor->trace->process;
+    span->is_unselected |= span->path == PROFILE_NONE && cursor->profile->load_state->is_focused;
+    return true;
+}
+
 /* Translates a span from its trace's ticks and ids to the profile's times and indexes. Returns
  * false if the span is too short, or if the profile has no place for it. */
 static bool describe(struct event_cursor *cursor, const struct timed_span *timed,
@@ -149,6 +166,8 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
         .is_unselected = timed->is_unselected,
         .place = {timed->start_ticks, timed->end_ticks, row, timed->thread},
     };
+    if (cursor->yields_usage)
+        return describe_usage(cursor, timed, span);
     if (span->thread == PROFILE_NONE || span->inclusive_ns < cursor->min_ns)
         return false;
     switch (timed->kind) {
@@ -233,7 +252,10 @@ static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
     row_lookup_restart(&cursor->rows);
     if (cursor->functions && !choose_functions(cursor, &cursor->timer))
         return profile_fail_for_memory(&cursor->error, trace->file.name);
-    return pass_init(&cursor->pass, trace, &trace->filter, &cursor->timer, &cursor->error);
+    cursor->filter = trace->filter;
+    if (cursor->yields_usage)
+        cursor->filter.thread_bits = cursor->timer.min_ticks = UINT64_MAX;
+    return pass_init(&cursor->pass, trace, &cursor->filter, &cursor->timer, &cursor->error);
 }
 
 /* Goes on by one chunk or to the next trace, which need not queue any span. Returns false after the
@@ -280,6 +302,16 @@ struct event_cursor *event_cursor_open_steps(struct profile *profile)
     if (cursor) {
         cursor->yields_steps = true;
         cursor->reader.kinds |= 1 << VALUES_UNWINDING;
+    }
+    return cursor;
+}
+
+struct event_cursor *event_cursor_open_usage(struct profile *profile, uint32_t kinds)
+{
+    struct event_cursor *cursor = event_cursor_open(profile, NULL, 0);
+    if (cursor) {
+        cursor->yields_usage = true;
+        cursor->reader.kinds = kinds;
     }
     return cursor;
 }
@@ -342,8 +374,8 @@ const struct profile_span *event_cursor_next(struct event_cursor *cursor)
             continue;
         cursor->taken_bytes += sizeof *timed + timed->values.count * sizeof(uint64_t);
         /* The limit may have risen since the span was queued. */
-        bool is_wanted =
-            timed->ticks >= cursor->timer.min_ticks && describe(cursor, timed, &cursor->span);
+        bool is_wanted = (timed->ticks >= cursor->timer.min_ticks || cursor->yields_usage) &&
+                         describe(cursor, timed, &cursor->span);
         if (cursor->rows.places.failed || cursor->functions_by_id.failed ||
             cursor->valued_calls.failed) {
             profile_fail_for_memory(&cursor->error, cursor->trace->file.name);

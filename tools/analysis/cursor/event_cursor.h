@@ -12,13 +12,22 @@
 #ifndef TOOLS_ANALYSIS_CURSOR_EVENT_CURSOR_H
 #define TOOLS_ANALYSIS_CURSOR_EVENT_CURSOR_H
 
+#include "core/replay/ledger.h"
 #include "tools/analysis/cursor/call_values.h"
 #include "tools/analysis/model/profile.h"
 
 /* A span is one stretch of time on one thread. Its times are raw, in nanoseconds since
  * profile_start_wall_ns, and clipped to the selection's window. */
 struct profile_span {
-    enum { SPAN_CALL, SPAN_WAIT, SPAN_LABELS, SPAN_GAP, SPAN_ENTRY, SPAN_UNWINDING } kind;
+    enum {
+        SPAN_CALL,
+        SPAN_WAIT,
+        SPAN_LABELS,
+        SPAN_GAP,
+        SPAN_ENTRY,
+        SPAN_UNWINDING,
+        SPAN_USAGE
+    } kind;
     uint32_t thread;   /* the thread on which it ended */
     uint32_t labels;   /* those in force at its start */
     uint32_t path;     /* of a call, or in which a thread waited; otherwise PROFILE_NONE */
@@ -33,6 +42,9 @@ struct profile_span {
     bool is_preempted;                /* of a wait */
     bool has_start, has_end;          /* false where the trace or the window cuts a call */
     const struct call_values *values; /* of a call or an entry; NULL unless they were recorded */
+    /* Of SPAN_USAGE. The duration is in nanoseconds, and the holder is an index plus 1. */
+    const struct usage_event *usage;
+    uint32_t process;
     /* The rest is only for steps. `depth` counts all frames below a call or an entry. For an
      * unwinding it is how many frames are being left, or 0 if an exception is about to be caught.
      */
@@ -66,6 +78,10 @@ struct event_cursor *event_cursor_open(struct profile *profile, const bool *func
 /* Opens a cursor that yields steps: every frame as an entry and later as a call, whether it is
  * timed, selected or removed or not. Steps have no path. Between them come unwindings and gaps. */
 struct event_cursor *event_cursor_open_steps(struct profile *profile);
+
+/* Opens a cursor that yields only SPAN_USAGE, for the value events whose kinds have a bit. Those
+ * that are not selected come too, since any thread may free a block. */
+struct event_cursor *event_cursor_open_usage(struct profile *profile, uint32_t kinds);
 
 /* Returns NULL at the end or after a failure. The span lasts until the next call.
  *

@@ -8,6 +8,7 @@
 #include "tools/analysis/merge/outside.h"
 #include "tools/analysis/merge/reshape.h"
 #include "tools/analysis/model/failure.h"
+#include "tools/analysis/model/usage.h"
 #include "tools/analysis/read/inputs.h"
 #include "tools/analysis/replay/ending.h"
 #include "tools/analysis/replay/indexer.h"
@@ -120,6 +121,12 @@ static bool replay_and_merge(struct loader *loader, struct loaded_trace *trace)
     return ok || profile_fail_for_memory(loader->error, trace->file.name);
 }
 
+static bool is_for_cursor(const struct loader *loader, const struct loaded_trace *trace)
+{
+    return loader->options->for_cursor ||
+           (loader->options->for_usage && trace->file.catalog.process.records & RECORDS_USAGE);
+}
+
 static bool merge_waiting(struct loader *loader)
 {
     size_t count;
@@ -132,7 +139,7 @@ static bool merge_waiting(struct loader *loader)
             return false;
         loaded_trace_suspend(trace);
         totals_drop_rows(&trace->file.totals);
-        if (!loader->options->for_cursor ||
+        if (!is_for_cursor(loader, trace) ||
             !loader->profile->processes[trace->process].has_timeline) {
             loaded_trace_destroy(trace);
             traces[loader->merged_count] = NULL;
@@ -153,7 +160,8 @@ static bool prepare(struct loader *loader, struct loaded_trace *trace)
     file->wants_only_events = selector_has_window(&loader->selector);
     file->catalog.keeps_readings = file->wants_only_events;
     file->totals.keeps_durations = options->durations;
-    if (!options->for_cursor && !selector_cuts(&loader->selector) &&
+    loader->profile->load_state->keeps_traces |= is_for_cursor(loader, trace);
+    if (!is_for_cursor(loader, trace) && !selector_cuts(&loader->selector) &&
         !(options->durations && file->scanner.is_seekable))
         return true;
     return trace_file_make_seekable(file, loader->error) &&
@@ -317,6 +325,7 @@ static struct profile *create_profile(const struct profile_options *options)
         profile_destroy(profile);
         return NULL;
     }
+    profile->wants_usage = options->for_usage;
     profile->load_state->keeps_traces = options->for_cursor;
     profile->load_state->has_labels_apart = options->labels_apart;
     return profile;

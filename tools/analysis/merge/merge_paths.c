@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/merge/trace_merge.h"
+#include "tools/analysis/model/usage.h"
 
 static uint32_t add_path(struct trace_merge *merge, uint32_t parent, struct profile_path path)
 {
@@ -116,7 +117,32 @@ bool merge_settle_paths(struct trace_merge *merge)
     return totals_add_up(&trace->file.totals);
 }
 
+/* Until merger_finish, a usage's path is a row of the path table. */
+static bool add_usage(struct trace_merge *merge)
+{
+    struct profile *profile = merge->merger->profile;
+    const struct loaded_trace *trace = merge->trace;
+    struct cursor records = cursor_over(buffer_span(&trace->file.totals.usage));
+    if (records.left && trace->filter.cuts_labels)
+        return profile_warn(profile,
+                            "%s: a summary does not know allocations, locks and I/O by label",
+                            trace->file.name);
+    bool ok = true, has_allocations = false, has_peak = false;
+    for (struct usage_totals_record record;
+         ok && record_read(&records, CHUNK_USAGE_TOTALS, &record);) {
+        bool has_path = record.kind <= USAGE_IO;
+        has_allocations |= record.kind == USAGE_ALLOCATIONS;
+        has_peak |= record.kind == USAGE_HEAP_OF_PROCESS;
+        ok = profile_add_usage(
+            profile, &record,
+            has_path && record.row ? merge->total_rows[record.row - 1] : PATH_EMPTY,
+            profile_index_of(&trace->function_of_id, has_path ? record.holder : record.row));
+    }
+    profile->has_rough_peaks |= has_allocations && !has_peak;
+    return ok;
+}
+
 bool merge_paths(struct trace_merge *merge)
 {
-    return add_sums(merge) && add_total_paths(merge) && add_folded(merge);
+    return add_sums(merge) && add_total_paths(merge) && add_folded(merge) && add_usage(merge);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/merge/trace_merge.h"
+#include "tools/analysis/model/usage.h"
 #include "tools/platform/clock.h"
 
 enum { NOTICEABLE_PARTS = 20 };
@@ -179,6 +180,9 @@ bool merger_finish(struct merger *merger)
         return false;
     for (size_t i = 0; i < profile->thread_count; i++)
         profile->threads[i].last_path = places[profile->threads[i].last_path];
+    size_t count;
+    for (struct profile_usage *usage = profile_usage(profile, &count); count--; usage++)
+        usage->path = places[usage->path];
     if (!state->keeps_traces) {
         free(places);
         return true;

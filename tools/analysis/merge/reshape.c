@@ -5,6 +5,7 @@
 
 #include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/model/path_table.h"
+#include "tools/analysis/model/usage.h"
 
 /* Exactly one of the two is given. */
 struct change {
@@ -50,6 +51,21 @@ static void move(uint32_t *path, const uint32_t *rows, const uint32_t *places)
         *path = places[rows[*path]];
 }
 
+static void move_usage(struct profile *profile, struct change change, const uint32_t *rows,
+                       const uint32_t *places)
+{
+    size_t count, kept = 0;
+    struct profile_usage *usage = profile_usage(profile, &count);
+    for (size_t i = 0; i < count; i++) {
+        move(&usage[i].path, rows, places);
+        if (usage[i].kind <= USAGE_IO && (change.removed || usage[i].path != PROFILE_NONE))
+            usage[kept++] = usage[i];
+    }
+    profile->usage.bytes = kept * sizeof *usage;
+    profile->has_rough_peaks |= count > 0;
+    profile->inclusive_allocations = NULL;
+}
+
 static void update_functions(struct profile *profile, struct change change)
 {
     struct load_state *state = profile->load_state;
@@ -83,6 +99,7 @@ static bool reshape(struct profile *profile, struct change change)
             move(&profile->load_state->path_of_row[i], rows, places);
         for (size_t i = 0; i < profile->line_count; i++)
             move(&profile->lines[i].path, rows, places);
+        move_usage(profile, change, rows, places);
         update_functions(profile, change);
     }
     free(places);

@@ -5,6 +5,7 @@
 
 #include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/model/path_table.h"
+#include "tools/analysis/model/usage.h"
 
 /* A chunk of this size is well below the limit on payloads, and large enough to compress well. */
 enum { PAYLOAD_TARGET_BYTES = 4 << 20 };
@@ -211,6 +212,22 @@ static void write_totals(struct writer *writer)
     }
 }
 
+static void write_usage(struct writer *writer)
+{
+    size_t count;
+    for (const struct profile_usage *usage = profile_usage(writer->profile, &count); count--;
+         usage++) {
+        bool has_path = usage->kind <= USAGE_IO;
+        if (has_path || !writer->profile->has_rough_peaks)
+            put_record(writer, CHUNK_USAGE_TOTALS,
+                       &(struct usage_totals_record){
+                           usage->kind, (uint32_t)((has_path ? usage->path : usage->function) + 1),
+                           has_path ? (uint32_t)(usage->function + 1) : 0, usage->holder_tid,
+                           usage->count, usage->bytes, usage->ns, usage->longest_ns,
+                           usage->live_bytes, usage->peak_bytes, text_of(usage->name)});
+    }
+}
+
 /* Returns a number that is the same for the same selection of the same traces. */
 static uint64_t digest_of_selection(const struct profile *profile)
 {
@@ -253,6 +270,7 @@ static bool write_all(struct writer *writer)
     if (!write_shares(writer))
         return false;
     write_totals(writer);
+    write_usage(writer);
     put_record(writer, CHUNK_END, &(struct end_record){0});
     end_chunk(writer);
     return !writer->payload.failed && !writer->scratch.failed;

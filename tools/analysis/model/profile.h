@@ -197,6 +197,10 @@ struct profile {
     uint32_t *row_of_path;
     struct profile_line *lines;
     size_t line_count;
+    struct buffer usage; /* see model/usage.h */
+    const struct profile_usage *inclusive_allocations;
+    bool wants_usage, has_usage;   /* it was loaded `for_usage`; that of its events has been read */
+    bool has_rough_peaks;          /* only those of paths are known */
     struct profile_labels *labels; /* the first is the empty set */
     size_t labels_count;
     const char **warnings; /* sentences without a full stop, each naming its file */
@@ -285,6 +289,7 @@ struct profile_options {
     bool durations;    /* fill the paths' histograms, which takes one worker for each trace */
     bool labels_apart; /* paths under different labels do not merge */
     bool for_cursor;   /* an event cursor will be opened, so a pipe is kept in a temporary file */
+    bool for_usage;    /* the same, but only for traces that watch allocations, locks or I/O */
     /* Only the cursor's steps are wanted, and soon. The profile of a long trace then gets no paths,
      * and no calls or times. */
     bool only_for_steps;

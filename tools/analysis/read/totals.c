@@ -18,6 +18,7 @@ void totals_drop_rows(struct totals *totals)
     packed_array_deinit_durations(&totals->paths, offsetof(struct profile_path, durations));
     totals->path_count = 0;
     buffer_deinit(&totals->folded);
+    buffer_deinit(&totals->usage);
 }
 
 void totals_deinit(struct totals *totals)
@@ -28,7 +29,8 @@ void totals_deinit(struct totals *totals)
 
 bool totals_take(uint16_t kind)
 {
-    return kind >= CHUNK_PROCESS_TOTALS && kind <= CHUNK_FOLDED_TOTALS;
+    return (kind >= CHUNK_PROCESS_TOTALS && kind <= CHUNK_FOLDED_TOTALS) ||
+           kind == CHUNK_USAGE_TOTALS;
 }
 
 static bool times_are_sound(const struct times *times)
@@ -129,6 +131,16 @@ static enum decoder_status add_folded(struct totals *totals, struct folded_total
     return status;
 }
 
+static enum decoder_status add_usage(struct totals *totals,
+                                     const struct usage_totals_record *record)
+{
+    if (record->kind <= USAGE_IO && record->row > totals->path_count)
+        return DECODER_MALFORMED;
+    if (record->kind <= USAGE_HEAP_OF_PROCESS)
+        record_write(&totals->usage, CHUNK_USAGE_TOTALS, record);
+    return totals->usage.failed ? DECODER_NO_MEMORY : DECODER_OK;
+}
+
 enum decoder_status totals_add_all(struct totals *totals, enum chunk_kind kind, struct span payload)
 {
     union {
@@ -136,6 +148,7 @@ enum decoder_status totals_add_all(struct totals *totals, enum chunk_kind kind, 
         struct thread_totals_record thread;
         struct path_totals_record path;
         struct folded_totals_record folded;
+        struct usage_totals_record usage;
     } record;
     struct cursor cursor = cursor_over(payload);
     enum decoder_status status = DECODER_OK;
@@ -146,6 +159,8 @@ enum decoder_status totals_add_all(struct totals *totals, enum chunk_kind kind, 
             status = add_thread(totals, record.thread);
         else if (kind == CHUNK_PATH_TOTALS)
             status = add_path(totals, record.path);
+        else if (kind == CHUNK_USAGE_TOTALS)
+            status = add_usage(totals, &record.usage);
         else
             status = add_folded(totals, record.folded);
     }

@@ -20,7 +20,8 @@ struct totals {
     size_t path_count;
     /* A profile_path for each function on folded paths. */
     struct buffer folded;
-    uint64_t raw_ns; /* of all paths */
+    struct buffer usage; /* the records, as in a chunk */
+    uint64_t raw_ns;     /* of all paths */
 };
 
 void totals_init(struct totals *totals);

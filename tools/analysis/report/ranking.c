@@ -27,6 +27,8 @@ static uint64_t cost_ns(const struct report *report, const struct row *row, enum
 static uint64_t key_of(const struct report *report, const struct row *row)
 {
     const struct selection *selection = &report->selection;
+    if (report->view->shape == SHAPE_USAGE)
+        return row->weight;
     if (selection->sort >= SORT_MIN)
         return row_percentile_ns(row, selection->sort - SORT_MIN);
     switch (selection->sort) {
@@ -156,7 +158,7 @@ static bool rank_with(struct report *report, struct rank *ranks, uint32_t *sizes
 {
     size_t passed = filter(report, ranks, sizes), kept = cut_to_top(report, passed);
     report->filtered_rows = report->row_count - passed;
-    bool is_tree = report->view->shape == SHAPE_TREE;
+    bool is_tree = report->view->shape == SHAPE_TREE || report->view->shape == SHAPE_USAGE;
     if (is_tree && kept < passed && !choose_branches(report, ranks, passed, kept))
         return false;
     qsort_r(ranks, is_tree ? kept : passed, sizeof *ranks, compare_siblings, report);

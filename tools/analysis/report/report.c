@@ -11,6 +11,7 @@
 #include "tools/analysis/report/overhead.h"
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/report/ranking.h"
+#include "tools/analysis/report/usage.h"
 
 enum { NOTABLE_PREEMPTED_NS = 1000000, NOTABLE_PREEMPTED_SHARE = 20 };
 
@@ -18,7 +19,7 @@ bool view_is_ranked(const struct view *view)
 {
     return view->shape == SHAPE_CODE || view->shape == SHAPE_EXECUTION ||
            view->shape == SHAPE_TREE || view->shape == SHAPE_LABELS ||
-           view->shape == SHAPE_NEIGHBOURS;
+           view->shape == SHAPE_NEIGHBOURS || view->shape == SHAPE_USAGE;
 }
 
 uint64_t selected_ns(const struct selection *selection, const struct times *times)
@@ -112,6 +113,8 @@ const struct field *report_fields(const struct report *report, size_t index)
         count++;
     if (index < count)
         return sets[index];
+    if (report->view->has_allocations && report->profile->inclusive_allocations && index == count++)
+        return INCLUSIVE_ALLOCATION_FIELDS;
     return index == count && report->selection.percentiles ? PERCENTILE_FIELDS : NULL;
 }
 
@@ -168,6 +171,16 @@ static bool lacks_wait_kinds(const struct profile *profile)
     return has_waiting;
 }
 
+static bool read_usage(struct report *report)
+{
+    struct profile *profile = report->profile;
+    if (!report->view->has_allocations || !profile->wants_usage)
+        return true;
+    return (!report->selection.weighs_bytes || report_check_usage(report, RECORDS_ALLOCATIONS)) &&
+           report_read_usage(report) &&
+           (!profile_records(profile, RECORDS_ALLOCATIONS) || inclusive_allocations(profile));
+}
+
 bool report_init(struct report *report, const struct view *view, struct selection selection,
                  struct symbolizer *symbolizer)
 {
@@ -192,7 +205,8 @@ bool report_init(struct report *report, const struct view *view, struct selectio
     read_calibration(report);
     if (!profile_bound_untimed_calls(report->profile, profile_tiny_ns(report->profile),
                                      &report->untimed) ||
-        !overhead_warning(symbolizer, &report->overhead_warning) || !view->build(report))
+        !overhead_warning(symbolizer, &report->overhead_warning) || !read_usage(report) ||
+        !view->build(report))
         return false;
     if (view->shape != SHAPE_NEIGHBOURS && !view->needs_cursor)
         add_up(report);

@@ -32,6 +32,7 @@ struct selection {
     bool min_time_given;
     bool raw, running, full_names;
     bool for_people;      /* the format is */
+    bool weighs_bytes;    /* an export has allocations in the place of times */
     bool percentiles;     /* needs a profile that was loaded with durations */
     const char *argument; /* the value of the view's option, if it takes one */
     bool omits_source;    /* a format that shows source lines leaves them out */
@@ -53,6 +54,8 @@ struct row {
     uint64_t marked_calls;
     const struct histogram *durations; /* see report/percentiles.h */
     const struct call_values *values;  /* of a single call, or NULL */
+    const struct profile_usage *usage; /* of SHAPE_USAGE, or a slow call's wait for a lock */
+    uint64_t weight;                   /* by which SHAPE_USAGE is ranked */
     uint32_t inner_count; /* how many of report->inner_rows it has, from index `subject` on */
     uint32_t place;       /* the row's index, if ROW_AT made it from a path */
     struct times inclusive, exclusive;
@@ -145,6 +148,7 @@ enum view_shape {
     SHAPE_NEIGHBOURS, /* ranked, as parts of a total that the view sets */
     SHAPE_CALLS,      /* single calls, each with a tree of inner rows */
     SHAPE_SEQUENCE,   /* single calls in order, which are made as they are written */
+    SHAPE_USAGE,      /* ranked by weight, and perhaps a tree */
 };
 
 enum { VIEW_MAX_FIELD_SETS = 8 };
@@ -158,7 +162,10 @@ struct view {
     bool needs_sources;
     bool needs_labels, needs_cursor; /* as in profile_options */
     bool has_percentiles;
-    bool lists_paths; /* its rows are the profile's paths; see struct listed_path */
+    bool has_allocations;        /* its rows can tell what was allocated inside them */
+    const struct view *by_path;  /* what it becomes together with --by-path, or NULL */
+    const struct field *columns; /* the figures in a table of SHAPE_USAGE */
+    bool lists_paths;            /* its rows are the profile's paths; see struct listed_path */
     /* The sets of fields of a row, followed by NULL. */
     const struct field *fields[VIEW_MAX_FIELD_SETS + 1];
     /* Extra fields for the top level of JSON, which get no row; or NULL. */

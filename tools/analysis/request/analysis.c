@@ -9,6 +9,15 @@
 
 enum { NAMED_SIBLINGS = 3, TICK_SLACK_NS = 1000 };
 
+/* A saved report has allocations, so that it can be the baseline of a rule. */
+static bool needs_usage(const struct request *request)
+{
+    const struct format *format = request->format;
+    return request->needs_usage || format->needs_usage || request->selection.weighs_bytes ||
+           request->view->shape == SHAPE_USAGE ||
+           (request->view->has_allocations && !format->for_people && !format->is_export);
+}
+
 static struct profile *load(const struct request *request, const char *const *files, size_t count,
                             struct request_error *error)
 {
@@ -20,6 +29,7 @@ static struct profile *load(const struct request *request, const char *const *fi
                      (request->selection.percentiles && request->view->has_percentiles),
         .labels_apart = request->format->needs_labels || request->view->needs_labels,
         .for_cursor = request->format->needs_cursor || request->view->needs_cursor,
+        .for_usage = needs_usage(request),
         .only_for_steps = request->view->shape == SHAPE_SEQUENCE && request->format->for_people,
     };
     struct profile_error failure;

@@ -21,6 +21,7 @@ static bool parse_rules(struct comparison_job *job, struct request_error *error)
             ok = request_fail(error, "--fail-if '%s' limits growth, so it needs --diff BASE",
                               rule->text);
         request->needs_durations |= rule->metric >= METRIC_MIN;
+        request->needs_usage |= rule->metric == METRIC_ALLOCATIONS || rule->metric == METRIC_BYTES;
         buffer_deinit(&reason);
     }
     return ok;

@@ -23,6 +23,7 @@ struct request {
     struct function_filter filter;
     struct conditions conditions;
     bool needs_durations;       /* a rule needs them, even if the view and the format do not */
+    bool needs_usage;           /* the same */
     bool view_given, top_given; /* the user chose these, and they are not defaults */
 
     /* Called often while traces load, as in profile_options. May be NULL. */

@@ -11,5 +11,6 @@ const struct view VIEW_BY_FUNCTION = {
     .shape = SHAPE_CODE,
     .fields = {FUNCTION_FIELDS, TIME_FIELDS, DETAIL_FIELDS, KIND_FIELDS},
     .has_percentiles = true,
+    .has_allocations = true,
     .build = group_paths_by_function,
 };

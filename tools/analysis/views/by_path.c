@@ -26,7 +26,7 @@ static struct value get_depth(struct report *report, const struct row *row, size
     return value_integer(row->depth + 1);
 }
 
-static const struct field TREE_FIELDS[] = {
+const struct field TREE_FIELDS[] = {
     {"id", get_id, 0, NULL},
     {"parent", get_parent, 0, NULL},
     {"depth", get_depth, 0, NULL},
@@ -41,6 +41,7 @@ const struct view VIEW_BY_PATH = {
     .shape = SHAPE_TREE,
     .fields = {TREE_FIELDS, FUNCTION_FIELDS, TIME_FIELDS, DETAIL_FIELDS, KIND_FIELDS},
     .has_percentiles = true,
+    .has_allocations = true,
     .lists_paths = true,
     .build = build,
 };

@@ -7,6 +7,7 @@
 #include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/report/fields.h"
 #include "tools/analysis/report/grouping.h"
+#include "tools/analysis/report/lock_holders.h"
 #include "tools/analysis/report/moment.h"
 #include "tools/analysis/report/value_fields.h"
 #include "tools/analysis/views/chosen_functions.h"
@@ -29,6 +30,7 @@ enum call_part {
     PART_LABELS,
     PART_CAUSE,
     PART_INSIDE_CUT,
+    PART_LOCK_WAITING,
 };
 
 enum typical_part { TYPICAL_CALLS, TYPICAL_INCLUSIVE, TYPICAL_EXCLUSIVE };
@@ -164,6 +166,11 @@ static bool add_rows(struct report *report, const struct ranked_call *calls, siz
     return added && !report->members.failed;
 }
 
+static const struct profile_span *call_of(const struct report *report, const struct row *row)
+{
+    return &row_call_facts(report, row)->span;
+}
+
 static bool build(struct report *report)
 {
     bool *named = report_choose_functions(report);
@@ -171,7 +178,8 @@ static bool build(struct report *report)
     bool built = named && find_calls(report, named, &list);
     size_t count = list.spans.bytes / sizeof(struct ranked_call);
     built = built && explain_summaries(report, count > 0) && add_up_calls(report, named, count) &&
-            add_rows(report, (const struct ranked_call *)list.spans.data, count);
+            add_rows(report, (const struct ranked_call *)list.spans.data, count) &&
+            report_find_lock_waits(report, call_of);
     for (size_t i = 0; i < count; i++)
         free((void *)((const struct ranked_call *)list.spans.data)[i].span.values);
     buffer_deinit(&list.spans);
@@ -217,6 +225,8 @@ static struct value get_part(struct report *report, const struct row *row, size_
         return value_unless_zero(profile->processes[thread->process].pid);
     case PART_LABELS:
         return value_list(profile->labels[span->labels].count);
+    case PART_LOCK_WAITING:
+        return row->usage ? value_integer(row->usage->ns) : value_text(NULL);
     case PART_CAUSE:
         return value_text(row_inner_rows(report, row)[facts->cause - row->subject].name);
     default:
@@ -269,6 +279,7 @@ static const struct field CALL_FIELDS[] = {
     {"cause", get_part, PART_CAUSE, NULL},
     {"inside_cut", get_part, PART_INSIDE_CUT, NULL},
     {"running_ns", get_part, PART_RUNNING, NULL},
+    {"lock_waiting_ns", get_part, PART_LOCK_WAITING, NULL},
     {0},
 };
 
@@ -295,7 +306,7 @@ const struct view VIEW_SLOWEST = {
     .shape = SHAPE_CALLS,
     .needs_cursor = true,
     .fields = {FUNCTION_FIELDS, KIND_FIELDS, CALL_FIELDS, FRAME_FIELDS, TIME_FIELDS,
-               CONTRAST_FIELDS, VALUE_FIELDS},
+               CONTRAST_FIELDS, VALUE_FIELDS, LOCK_FIELDS},
     .inner_fields = {PLACE_FIELDS, FUNCTION_FIELDS, KIND_FIELDS, TIME_FIELDS, CONTRAST_FIELDS},
     .build = build,
 };

@@ -21,6 +21,8 @@
      .flag_offset = offsetof(struct arguments, hooking.no_library_calls)},                         \
     {.name = "values", .value = "PATTERN", .set = option_add_values,                               \
      .help = "record these functions' arguments, results and call sites; repeatable"},             \
+    {.name = "watch", .value = "LIST", .set = option_add_watched,                                  \
+     .help = "record any of allocations, locks and io, separated by commas"},                      \
     {.name = "hot", .value = "PROFILE", .set = option_set_hot,                                     \
      .help = "hook only what matters in an earlier sample or trace"}
 /* clang-format on */

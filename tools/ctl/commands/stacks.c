@@ -1,5 +1,6 @@
 /* trace-ctl stacks: shows the view of --stacks for one look at a running process. It adds what only
  * a running process can tell: which threads are running, and under which labels. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "tools/analysis/output/base/numbers.h"
@@ -9,11 +10,13 @@
 #include "tools/ctl/commands/display.h"
 #include "tools/ctl/commands/options.h"
 #include "tools/ctl/commands/sampling.h"
+#include "tools/ctl/measure/deadlocks.h"
 
 struct live_view {
     struct view view;
     const struct samples *samples;
     const struct target *target;
+    struct buffer deadlocks; /* of struct deadlocked_thread */
 };
 
 enum process_part { PART_PID, PART_MODE, PART_STATE };
@@ -77,6 +80,46 @@ static const struct profile_labels *labels_of(const struct report *report, const
     return &profile->labels[path == PROFILE_NONE ? 0 : PATH_AT(profile, path)->labels];
 }
 
+static const struct deadlocked_thread *deadlock_of(const struct report *report,
+                                                   const struct row *row, size_t member)
+{
+    const struct buffer *list = &live_view_in(report)->deadlocks;
+    const struct deadlocked_thread *threads = (const void *)list->data;
+    for (size_t i = 0; i < list->bytes / sizeof *threads; i++)
+        if (threads[i].tid == report->profile->threads[row_members(report, row)[member]].os_id)
+            return &threads[i];
+    return NULL;
+}
+
+static struct value get_deadlocked(struct report *report, const struct row *row, size_t unused)
+{
+    (void)unused;
+    size_t count = 0;
+    for (size_t i = 0; i < row->member_count; i++)
+        count += deadlock_of(report, row, i) != NULL;
+    return value_integer(count);
+}
+
+/* Each cycle is one warning. */
+static bool warn_of_deadlocks(struct profile *profile, const struct buffer *list)
+{
+    const struct deadlocked_thread *threads = (const void *)list->data;
+    struct buffer text = {0};
+    bool ok = !list->failed;
+    for (size_t i = 0; ok && i < list->bytes / sizeof *threads; i++) {
+        if (!text.bytes)
+            append_format(&text, "deadlock: thread %" PRIu64, threads[i].tid);
+        append_format(&text, " waits for %s, held by thread %" PRIu64 "%s", threads[i].lock,
+                      threads[i].holder_tid, threads[i].ends_cycle ? "" : ", which");
+        if (threads[i].ends_cycle) {
+            ok = profile_warn(profile, "%s", terminated(&text)) && !text.failed;
+            text.bytes = 0;
+        }
+    }
+    buffer_deinit(&text);
+    return ok;
+}
+
 static void put_context(struct report *report, const struct row *row, struct buffer *out)
 {
     size_t count = count_running(report, row);
@@ -84,6 +127,12 @@ static void put_context(struct report *report, const struct row *row, struct buf
         append(out, " (running)");
     else if (count)
         append_format(out, " (%s running)", number_count(count).text);
+    for (size_t i = 0; i < row->member_count; i++) {
+        const struct deadlocked_thread *thread = deadlock_of(report, row, i);
+        if (thread)
+            append_format(out, " (deadlock: %" PRIu64 " waits for %s, held by %" PRIu64 ")",
+                          thread->tid, thread->lock, thread->holder_tid);
+    }
     const struct profile_labels *labels = labels_of(report, row);
     for (size_t i = 0; i < labels->count; i++)
         append_format(out, "%s%s=%s", i ? " " : "  ", labels->keys[i], labels->values[i]);
@@ -148,6 +197,7 @@ static const struct field STATE_FIELDS[] = {
     {"running", get_running, 0, NULL},
     {"states", get_states, 0, get_state},
     {"labels", get_labels, 0, get_label},
+    {"deadlocked", get_deadlocked, 0, NULL},
     {0},
 };
 
@@ -160,7 +210,7 @@ static const struct field HEADING_FIELDS[] = {
 
 static struct live_view live_view_of(const struct samples *samples, const struct target *target)
 {
-    struct live_view live = {VIEW_STACKS, samples, target};
+    struct live_view live = {VIEW_STACKS, samples, target, {0}};
     live.view.build = build;
     live.view.put_label = put_context;
     live.view.heading = HEADING_FIELDS;
@@ -186,7 +236,11 @@ static bool show_stacks(struct sampling *sampling, const struct target *target)
                 &sampling->samples);
     profile->is_sampled = false;
     struct live_view live = live_view_of(&sampling->samples, target);
-    bool shown = sampling_show(sampling, &live.view, profile);
+    if (!target->is_outside)
+        deadlocks_find(&target->live, &live.deadlocks);
+    bool shown = (warn_of_deadlocks(profile, &live.deadlocks) || print_no_memory()) &&
+                 sampling_show(sampling, &live.view, profile);
+    buffer_deinit(&live.deadlocks);
     profile_destroy(profile);
     return shown;
 }

@@ -1,6 +1,7 @@
 // Allocates known amounts in every way. With an argument, it waits for a line before and after.
 #include "../program.h"
 
+#include <cstdint>
 #include <cstring>
 #include <new>
 #include <pthread.h>

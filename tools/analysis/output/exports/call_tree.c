@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/output/base/numbers.h"
+#include "tools/analysis/report/usage.h"
 
 void costs_add(struct costs *sum, const struct costs *costs)
 {
@@ -20,6 +21,10 @@ const char *call_tree_time_name(const struct report *report, enum measure time)
 
 static struct costs costs_of(const struct report *report, const struct row *row)
 {
+    const struct profile_usage *usage =
+        report->selection.weighs_bytes ? row_allocations(report, row) : NULL;
+    if (usage)
+        return (struct costs){{usage->count, usage->bytes, usage->live_bytes}};
     struct selection wall = {.raw = report->selection.raw}, running = wall;
     running.running = true;
     return (struct costs){
@@ -46,10 +51,9 @@ static bool add_node(struct call_tree *tree, const struct report *report, const 
         tree->places[row->function] = (uint32_t)tree->function_count;
         tree->functions[tree->function_count++] = row->function;
     }
-    if (parent != PROFILE_NONE) {
-        caller.own.of[MEASURE_WALL] -= node.own.of[MEASURE_WALL];
-        caller.own.of[MEASURE_RUNNING] -= node.own.of[MEASURE_RUNNING];
-    }
+    for (enum measure measure = report->selection.weighs_bytes ? MEASURE_CALLS : MEASURE_WALL;
+         parent != PROFILE_NONE && measure < MEASURE_COUNT; measure++)
+        caller.own.of[measure] -= node.own.of[measure];
     return packed_array_put(&tree->nodes, tree->count++, &node) &&
            (parent == PROFILE_NONE || packed_array_put(&tree->nodes, parent, &caller));
 }
@@ -67,9 +71,23 @@ static bool add_up(struct call_tree *tree)
     return ok;
 }
 
+static bool warn_of_lost_bytes(const struct call_tree *tree, struct profile *profile)
+{
+    size_t count;
+    uint64_t bytes = 0;
+    for (const struct profile_usage *usage = profile_usage(profile, &count); count--; usage++)
+        bytes += usage->kind == USAGE_ALLOCATIONS ? usage->bytes : 0;
+    bytes -= tree->total.of[MEASURE_WALL];
+    return !bytes ||
+           profile_warn(profile, "the export leaves out %s that none of its functions allocated",
+                        number_size(bytes).text);
+}
+
 static bool warn_of_cuts(const struct call_tree *tree, const struct report *report, uint32_t levels)
 {
     struct profile *profile = report->profile;
+    if (report->selection.weighs_bytes)
+        return warn_of_lost_bytes(tree, profile);
     if (tree->count == profile->path_count)
         return true;
     struct costs all = costs_of(report, &report->total);

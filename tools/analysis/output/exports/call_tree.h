@@ -12,7 +12,8 @@ enum { SPELLED_OUT_LEVELS = 10000 };
 
 enum measure { MEASURE_CALLS, MEASURE_WALL, MEASURE_RUNNING, MEASURE_COUNT };
 
-/* Indexed by enum measure. The times are nanoseconds, net or raw as the selection says. */
+/* Indexed by enum measure. The times are nanoseconds, net or raw as the selection says. If it
+ * weighs bytes, they are the allocations, their bytes, and the bytes that are still live. */
 struct costs {
     uint64_t of[MEASURE_COUNT];
 };

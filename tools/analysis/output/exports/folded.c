@@ -62,5 +62,8 @@ static void write_folded(struct report *report, struct output *output)
     call_tree_deinit(&tree);
 }
 
-const struct format FORMAT_FOLDED = {
-    .name = "folded", .extension = ".folded", .is_export = true, .write = write_folded};
+const struct format FORMAT_FOLDED = {.name = "folded",
+                                     .extension = ".folded",
+                                     .is_export = true,
+                                     .can_weigh_bytes = true,
+                                     .write = write_folded};

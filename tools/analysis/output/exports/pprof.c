@@ -47,10 +47,9 @@ enum {
 
 static const struct {
     const char *type, *unit;
-} SAMPLE_TYPES[MEASURE_COUNT] = {
-    [MEASURE_CALLS] = {"calls", "count"},
-    [MEASURE_WALL] = {"wall", "nanoseconds"},
-    [MEASURE_RUNNING] = {"running", "nanoseconds"},
+} SAMPLE_TYPES[][MEASURE_COUNT] = {
+    {{"calls", "count"}, {"wall", "nanoseconds"}, {"running", "nanoseconds"}},
+    {{"alloc_objects", "count"}, {"alloc_space", "bytes"}, {"inuse_space", "bytes"}},
 };
 
 struct pprof {
@@ -96,8 +95,10 @@ static void end_message(struct pprof *pprof, uint32_t field)
 
 static void put_value_type(struct pprof *pprof, uint32_t field, enum measure measure)
 {
-    put_string(pprof, VALUE_TYPE_TYPE, SAMPLE_TYPES[measure].type);
-    put_string(pprof, VALUE_TYPE_UNIT, SAMPLE_TYPES[measure].unit);
+    put_string(pprof, VALUE_TYPE_TYPE,
+               SAMPLE_TYPES[pprof->report->selection.weighs_bytes][measure].type);
+    put_string(pprof, VALUE_TYPE_UNIT,
+               SAMPLE_TYPES[pprof->report->selection.weighs_bytes][measure].unit);
     end_message(pprof, field);
 }
 
@@ -110,8 +111,10 @@ static void put_header(struct pprof *pprof)
     protobuf_put_text(out, PPROF_STRING_TABLE, "");
     for (enum measure measure = pprof->first_measure; measure < MEASURE_COUNT; measure++)
         put_value_type(pprof, PPROF_SAMPLE_TYPE, measure);
-    protobuf_put_number(out, PPROF_DEFAULT_SAMPLE_TYPE,
-                        index_of(pprof, SAMPLE_TYPES[pprof->tree.time].type));
+    protobuf_put_number(
+        out, PPROF_DEFAULT_SAMPLE_TYPE,
+        index_of(pprof,
+                 SAMPLE_TYPES[pprof->report->selection.weighs_bytes][pprof->tree.time].type));
     put_value_type(pprof, PPROF_PERIOD_TYPE, MEASURE_WALL);
     protobuf_put_number(out, PPROF_PERIOD, 1);
     uint64_t start_wall_ns = profile_start_wall_ns(profile);
@@ -240,8 +243,9 @@ static void put_profile(struct pprof *pprof, const struct output *output)
         put_function(pprof, pprof->tree.functions[i]);
     for (uint32_t i = 0; i < pprof->tree.count && !output->error; i++)
         put_sample(pprof, i);
-    put_comment(pprof,
-                pprof->report->selection.raw ? EXPORTER ": raw time" : EXPORTER ": net time");
+    put_comment(pprof, pprof->report->selection.weighs_bytes ? EXPORTER ": allocations"
+                       : pprof->report->selection.raw        ? EXPORTER ": raw time"
+                                                             : EXPORTER ": net time");
     const char *note;
     for (size_t i = 0; (note = report_warning(pprof->report, i)); i++)
         put_comment(pprof, note);
@@ -267,6 +271,7 @@ const struct format FORMAT_PPROF = {.name = "pprof",
                                     .extension = ".pprof",
                                     .other_extension = ".pb.gz",
                                     .is_export = true,
+                                    .can_weigh_bytes = true,
                                     .is_binary = true,
                                     .needs_labels = true,
                                     .write = write_pprof};

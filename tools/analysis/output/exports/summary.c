@@ -12,6 +12,7 @@ const struct format FORMAT_SUMMARY = {
     .name = "summary",
     .extension = ".trc",
     .is_export = true,
+    .needs_usage = true,
     .is_binary = true,
     .needs_durations = true,
     .needs_labels = true,

@@ -10,6 +10,7 @@ static void lay_out(struct report *report, struct output *output)
         [SHAPE_PROCESSES] = table_write_info, [SHAPE_PATTERNS] = table_write_patterns,
         [SHAPE_LABELS] = table_write_ranking, [SHAPE_NEIGHBOURS] = table_write_ranking,
         [SHAPE_CALLS] = table_write_calls,    [SHAPE_SEQUENCE] = table_write_sequence,
+        [SHAPE_USAGE] = table_write_usage,
     };
     LAYOUTS[report->view->shape](report, output);
 }

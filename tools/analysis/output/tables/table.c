@@ -142,8 +142,7 @@ void table_write(struct report *report, struct output *output, table_layout *lay
         output->style.columns = 0;
     layout(report, output);
 
-    /* Neither needs the note: stacks have no times to distort, and patterns are the note's own
-     * remedy. */
-    if (shape != SHAPE_STACKS && shape != SHAPE_PATTERNS)
+    /* Stacks and usage have no net times to distort, and patterns are the note's own remedy. */
+    if (shape != SHAPE_STACKS && shape != SHAPE_PATTERNS && shape != SHAPE_USAGE)
         table_put_overhead(report, output);
 }

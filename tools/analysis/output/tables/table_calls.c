@@ -9,6 +9,7 @@
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
 #include "tools/analysis/report/execution.h"
+#include "tools/analysis/report/lock_holders.h"
 #include "tools/analysis/report/moment.h"
 #include "tools/analysis/views/contrast.h"
 
@@ -118,6 +119,14 @@ static void put_values(struct report *report, struct output *output,
     put_fact(output, "values", &text);
 }
 
+static void put_lock(struct report *report, struct output *output, const struct profile_usage *wait)
+{
+    struct buffer text = {0};
+    append_format(&text, "waited %s for %s", number_duration(wait->ns).text, wait->name);
+    put_lock_holder(report, wait, &text);
+    put_fact(output, "lock", &text);
+}
+
 static void put_facts(struct report *report, struct output *output, const struct row *row)
 {
     const struct profile_span *span = &row_call_facts(report, row)->span;
@@ -134,6 +143,8 @@ static void put_facts(struct report *report, struct output *output, const struct
         put_fact(output, "labels", &pairs);
     if (row->values)
         put_values(report, output, row->values);
+    if (row->usage)
+        put_lock(report, output, row->usage);
     put_stack(report, output, row);
     put_command(report, output, span);
 }
