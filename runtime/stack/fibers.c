@@ -51,6 +51,11 @@ void fibers_find_open_frames_by(open_frames_finder *walk)
     inherited.find_open_frames = walk;
 }
 
+static bool is_on_main_stack(uint64_t sp)
+{
+    return sp && inherited.main_stack_top - sp <= MAIN_STACK_REACH_BYTES;
+}
+
 /* Whether a walk that found no frame ended on the thread's own stack. Generated code is taken to
  * run there. A fiber may mark its first frame as the outermost too, but that frame lies lower than
  * the thread's own. */
@@ -61,8 +66,10 @@ static bool ended_on_own_stack(struct thread *thread, const struct placement *pl
     bool is_outermost = place->end == UNWIND_OUTERMOST;
     uint64_t reach = modules_local_bytes() +
                      (is_outermost ? THREAD_START_REACH_BYTES : UNSEEN_START_REACH_BYTES);
-    if ((!os_is_near_own_stack_top(place->high_sp, reach) &&
-         inherited.main_stack_top - place->high_sp > MAIN_STACK_REACH_BYTES) ||
+    /* The main thread's storage is not on its stack, and a fiber's may lie just below it. */
+    bool is_near_top = !is_on_main_stack(thread->stack.outermost_sp) &&
+                       os_is_near_own_stack_top(place->high_sp, reach);
+    if ((!is_near_top && !is_on_main_stack(place->high_sp)) ||
         (is_outermost && place->high_sp + NEAR_BYTES < thread->stack.outermost_sp))
         return false;
     if (is_outermost)
@@ -82,9 +89,8 @@ static struct stack_view view_of(const struct live_frame *frames, uint32_t depth
 {
     struct stack_view view = {frames, depth, identity->signal_depth, 0};
     if (identity->is_own && depth)
-        view.reach_bytes = inherited.main_stack_top - root_sp_of(&view) <= MAIN_STACK_REACH_BYTES
-                               ? MAIN_STACK_REACH_BYTES
-                               : UNSEEN_START_REACH_BYTES;
+        view.reach_bytes =
+            is_on_main_stack(root_sp_of(&view)) ? MAIN_STACK_REACH_BYTES : UNSEEN_START_REACH_BYTES;
     return view;
 }
 
