@@ -26,7 +26,7 @@ bool sampling_init(struct sampling *sampling, struct arguments *arguments,
     sampling->samples.only_running = request->selection.running;
     frame_names_init(&sampling->frame_names, &sampling->samples,
                      (struct symbol_paths){request->symbol_paths, request->symbol_path_count});
-    if (names) {
+    if (target && names) {
         sampling->source = sampler_create(names, &sampling->samples, is_one_look);
         if (sampling->source && arguments->children) {
             descendants_update(&sampling->descendants, target->pid, arguments->timeout_ns);

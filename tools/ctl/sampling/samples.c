@@ -203,22 +203,21 @@ uint32_t samples_stack(struct samples *samples, const uint32_t *frames, size_t c
     return stack;
 }
 
-void samples_add(struct samples *samples, uint32_t index, struct stretch stretch)
+void samples_add(struct samples *samples, uint32_t thread, struct stretch stretch)
 {
-    struct seen_thread *thread = samples_thread(samples, index);
-    struct stretch *latest = &thread->latest;
+    struct seen_thread *seen = samples_thread(samples, thread);
+    struct stretch *latest = &seen->latest;
     if (samples->only_running && stretch.state >= STATE_BLOCKED)
         stretch.stack = PATH_EMPTY;
-    thread->until_ns += stretch.ns;
+    seen->until_ns += stretch.ns;
     if (stretch.stack == latest->stack && stretch.state == latest->state) {
         latest->ns += stretch.ns;
         return;
     }
     if (latest->ns) {
-        buffer_put_varint(&thread->stretches, latest->ns);
-        buffer_put_varint(&thread->stretches,
-                          (uint64_t)latest->stack * STATE_COUNT + latest->state);
-        samples->failed |= thread->stretches.failed;
+        buffer_put_varint(&seen->stretches, latest->ns);
+        buffer_put_varint(&seen->stretches, (uint64_t)latest->stack * STATE_COUNT + latest->state);
+        samples->failed |= seen->stretches.failed;
     }
     *latest = stretch;
 }
