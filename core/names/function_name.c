@@ -190,7 +190,7 @@ void function_name(struct span symbol, struct buffer *out)
         demangled_name_put(symbol, out);
     else if (!demangle_rust(stem, false, out) && !demangle_cxx(symbol, 0, out) &&
              !msvc_name_demangle(symbol, false, out) && !borland_name_demangle(symbol, out) &&
-             !pascal_name_demangle(symbol, out) && !jni_name_demangle(stem, false, out) &&
+             !pascal_name_demangle(symbol, false, out) && !jni_name_demangle(stem, false, out) &&
              !fortran_name_demangle(stem, out))
         buffer_put(out, stem.data, stem.bytes);
     drop_abi_tags(out, start);
@@ -216,7 +216,8 @@ void function_signature(struct span symbol, struct buffer *out)
     struct span stem = without_suffix(symbol);
     if (jni_name_demangle(stem, true, out) || demangle_rust(stem, true, out))
         buffer_put(out, (const char *)symbol.data + stem.bytes, symbol.bytes - stem.bytes);
-    else if (!demangle_cxx(symbol, DMGL_PARAMS, out) && !msvc_name_demangle(symbol, true, out))
+    else if (!demangle_cxx(symbol, DMGL_PARAMS, out) && !msvc_name_demangle(symbol, true, out) &&
+             !pascal_name_demangle(symbol, true, out))
         buffer_put(out, symbol.data, symbol.bytes);
 }
 

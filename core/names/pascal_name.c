@@ -24,7 +24,21 @@ static void put_part(struct span part, struct buffer *out)
     }
 }
 
-bool pascal_name_demangle(struct span symbol, struct buffer *out)
+/* The type of the result follows the parameters, after two dollars. */
+static void put_parameters(struct span routine, struct buffer *out)
+{
+    struct span list = take_until(&routine, "$$");
+    take_until(&list, "$");
+    buffer_put(out, "(", 1);
+    while (list.bytes) {
+        struct span type = take_until(&list, "$");
+        buffer_put(out, type.data, type.bytes);
+        buffer_put(out, ", ", list.bytes ? 2 : 0);
+    }
+    buffer_put(out, ")", 1);
+}
+
+bool pascal_name_demangle(struct span symbol, bool with_parameters, struct buffer *out)
 {
     bool is_of_program = span_starts_with(symbol, "P$") || span_starts_with(symbol, "p$");
     struct span routine = span_from(symbol, is_of_program ? 2 : 0);
@@ -35,6 +49,9 @@ bool pascal_name_demangle(struct span symbol, struct buffer *out)
     buffer_put(out, unit.data, unit.bytes);
     while (scopes.bytes)
         put_part(take_until(&scopes, "_$_"), out);
-    put_part(span_from(routine, span_starts_with(routine, "$")), out);
+    routine = span_from(routine, span_starts_with(routine, "$"));
+    put_part(routine, out);
+    if (with_parameters)
+        put_parameters(routine, out);
     return true;
 }

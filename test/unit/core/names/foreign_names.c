@@ -44,11 +44,15 @@ Test(core_foreign_names, versions)
 Test(core_foreign_names, free_pascal)
 {
     static const char *const cases[][3] = {
-        {"SYSTEM_$$_BEGINTHREAD$TTHREADFUNC$$LONGWORD", "SYSTEM.BEGINTHREAD"},
-        {"SYSTEM$_$TOBJECT_$__$$_CREATE$$TOBJECT", "SYSTEM.TOBJECT.CREATE"},
-        {"P$SHOP_$$_SPIN", "SHOP.SPIN"},
-        {"p$shop$_$checkout$pointer$$longint_$$_fin$00000005", "shop.checkout.fin"},
-        {"SYSTEM_$$_$plus$VARIANT$VARIANT$$VARIANT", "SYSTEM.plus"},
+        {"SYSTEM_$$_BEGINTHREAD$TTHREADFUNC$$LONGWORD", "SYSTEM.BEGINTHREAD",
+         "SYSTEM.BEGINTHREAD(TTHREADFUNC)"},
+        {"SYSTEM$_$TOBJECT_$__$$_CREATE$$TOBJECT", "SYSTEM.TOBJECT.CREATE",
+         "SYSTEM.TOBJECT.CREATE()"},
+        {"P$SHOP_$$_SPIN", "SHOP.SPIN", "SHOP.SPIN()"},
+        {"p$shop$_$checkout$pointer$$longint_$$_fin$00000005", "shop.checkout.fin",
+         "shop.checkout.fin(00000005)"},
+        {"SYSTEM_$$_$plus$VARIANT$VARIANT$$VARIANT", "SYSTEM.plus",
+         "SYSTEM.plus(VARIANT, VARIANT)"},
         {"U_$P$SHOP_$$_WORK", "U_$P$SHOP_$$_WORK"},
         {"SHOP_$$_", "SHOP_$$_"},
     };
