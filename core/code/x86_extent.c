@@ -128,9 +128,9 @@ static bool join(const struct sweep *sweep, size_t target)
     for (size_t i = low + 1; i <= high; i++)
         if (sweep->marks[i] >= X86_START)
             return false;
-    memset(sweep->marks + low + 1, X86_UNMARKED, high - low);
-    if (sweep->marks[target] == X86_LIKELY_START)
-        sweep->marks[target] = X86_UNMARKED;
+    for (size_t i = target == low ? low : low + 1; i <= high; i++)
+        if (sweep->marks[i] == X86_LIKELY_START)
+            sweep->marks[i] = X86_UNLIKELY_START;
     return true;
 }
 
@@ -152,7 +152,7 @@ static void join_branches(struct sweep sweep)
         if (flow == X86_JUMP && x86_is_table_jump(&sweep.in))
             join_cases(&sweep);
         else if (flow == X86_BRANCH || (flow == X86_JUMP && target < sweep.code.bytes &&
-                                        sweep.marks[target] == X86_UNMARKED))
+                                        sweep.marks[target] < X86_LIKELY_START))
             join(&sweep, target);
     }
 }

@@ -20,9 +20,10 @@ size_t x86_finally_exit_bytes(struct span code);
 /* What is known about each byte of a stretch of code. */
 enum x86_mark {
     X86_UNMARKED,
-    X86_LIKELY_START, /* nothing falls through or branches to here from the code around it */
-    X86_START,        /* a symbol is here, or a call leads here */
-    X86_SKIPPED,      /* the byte is part of a function whose extent is known */
+    X86_UNLIKELY_START, /* nothing falls through to here, but a branch reaches over it */
+    X86_LIKELY_START,   /* nothing falls through or branches to here from the code around it */
+    X86_START,          /* a symbol is here, or a call leads here */
+    X86_SKIPPED,        /* the byte is part of a function whose extent is known */
 };
 
 /* Adds the starts of functions to `marks`, which has a byte for each of `code`. `tables` must give

@@ -27,7 +27,7 @@ static void mark(struct marked code, uint64_t start, uint64_t end, enum x86_mark
 
 static uint64_t next_mark(struct marked code, uint64_t offset)
 {
-    while (offset - code.offset < code.bytes && code.marks[offset - code.offset] == X86_UNMARKED)
+    while (offset - code.offset < code.bytes && code.marks[offset - code.offset] < X86_LIKELY_START)
         offset++;
     return offset;
 }

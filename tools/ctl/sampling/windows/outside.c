@@ -12,7 +12,7 @@
 enum { PROCESS_RIGHTS = PROCESS_QUERY_INFORMATION | PROCESS_VM_READ | SYNCHRONIZE };
 
 /* Listing all processes may take one part in so many of the time. */
-enum { LISTING_SHARE = 20 };
+enum { LISTING_SHARE = 20, LISTINGS_AFTER_A_CHANGE = 50 };
 
 struct watched_process {
     struct stack_walker walker; /* has its handle, which keeps the pid from being used again */
@@ -35,6 +35,7 @@ struct outside {
     struct rota rota;
     bool is_paused, is_fresh;
     uint64_t next_listing_ns;
+    unsigned listings_due;
 };
 
 static struct watched_process *process_at(const struct outside *outside, size_t index)
@@ -172,15 +173,18 @@ static void add_family(struct outside *outside, pid_t head)
     buffer_deinit(&ids);
 }
 
-/* Opening every process takes much longer than seeing that there are no new ones. */
+/* Opening every process takes much longer than seeing that there are no new ones. A process
+ * is listed before it can be asked for its parent, so it counts as new for a while. */
 static bool have_processes_changed(struct outside *outside)
 {
     struct buffer earlier = outside->all_pids;
     outside->all_pids = (struct buffer){0};
     proc_list_processes(&outside->all_pids);
-    bool have_changed = !span_equal(buffer_span(&earlier), buffer_span(&outside->all_pids));
+    if (!span_equal(buffer_span(&earlier), buffer_span(&outside->all_pids)))
+        outside->listings_due = LISTINGS_AFTER_A_CHANGE;
     buffer_deinit(&earlier);
-    return have_changed;
+    outside->listings_due -= outside->listings_due > 0;
+    return outside->listings_due > 0;
 }
 
 /* A family is listed from its head, which is a process whose parent is not there to be asked. */
@@ -224,7 +228,8 @@ static void end_process(struct outside *outside, struct watched_process *process
 static enum look look(void *context, uint32_t thread)
 {
     struct outside *outside = context;
-    return watched_thread_look(thread_at(outside, thread), &outside->room);
+    return watched_thread_look(thread_at(outside, thread), outside->source.round_ns,
+                               &outside->room);
 }
 
 /* Returns whether any process is left. */

@@ -7,6 +7,7 @@ enum {
     /* How much code around an instruction is searched for the start of its function. */
     CODE_BEFORE_BYTES = 32 << 10,
     CODE_AFTER_BYTES = 4 << 10,
+    MOST_ENTRIES = 64,
     /* How far from the estimate a return address is looked for, if only one bound is known. */
     SLACK_BYTES = 128,
     SEARCHED_BYTES = 4096,
@@ -19,7 +20,7 @@ enum {
 struct place {
     uint64_t round; /* plus 1; outside modules the code may change */
     uint32_t frame;
-    bool is_in_module, starts_threads, has_rule, has_by_entry;
+    bool is_in_module, starts_threads, has_rule, is_entry_tried, has_entry;
     union {
         struct pe_frame_rule rule;
         struct {
@@ -87,9 +88,12 @@ static bool find_rule(const struct walk *walk, const struct loaded_module *modul
            pe_frame_rule(space, module->start, part, pc, rule);
 }
 
-/* Returns the likely start of the function that holds an address, or 0. */
-static uint64_t find_entry(struct process_code *code, uint64_t address)
+/* Finds the frame from the start of its function: the earliest place that may be one, and that has
+ * a way to the walk's instruction. Returns false if there is none. */
+static bool find_frame_by_entry(const struct walk *walk, struct x86_frame *frame)
 {
+    struct process_code *code = &walk->walker->code;
+    uint64_t address = walk->pc - walk->is_in_call;
     enum { STEP = ADDRESS_SPACE_AHEAD_BYTES, BYTES = CODE_BEFORE_BYTES + CODE_AFTER_BYTES };
     uint8_t copy[BYTES], marks[BYTES] = {0};
     struct address_space space = process_code_space(code);
@@ -101,10 +105,16 @@ static uint64_t find_entry(struct process_code *code, uint64_t address)
            span_copy_out(copy + bytes, address_space_at(space, start + bytes), 0, STEP))
         bytes += STEP;
     x86_mark_starts((struct span){copy, bytes}, start, code->is_32, space, marks);
-    for (uint64_t at = address; at >= start && at; at--)
-        if (marks[at - start])
-            return at;
-    return 0;
+    uint64_t entry = address;
+    while (entry > start && marks[entry - start] < X86_LIKELY_START)
+        entry--;
+    for (int tries = 0; entry <= address && tries < MOST_ENTRIES; entry++) {
+        tries += marks[entry - start] != X86_UNMARKED;
+        if (marks[entry - start] &&
+            x86_frame_by_entry(walk->walker->reader, entry, walk->pc, walk->is_in_call, frame))
+            return true;
+    }
+    return false;
 }
 
 static struct place *find_place(const struct walk *walk)
@@ -247,15 +257,34 @@ static bool step_by_frame_pointer(struct walk *walk, const struct place *place)
     return step_to(walk, slot, (int32_t)(fp - slot), place);
 }
 
+/* Returns the first slot near the stack pointer, and below `end`, that may hold the return address.
+ * Returns 0 if there is none. */
+static uint64_t nearby_return(const struct walk *walk, uint64_t end)
+{
+    uint64_t sp = walk->registers[X86_RSP];
+    for (uint64_t slot = sp; slot < sp + SLACK_BYTES && slot < end; slot += walk->word_bytes)
+        if (holds_return(walk, slot, true))
+            return slot;
+    return 0;
+}
+
 /* For the few instructions in which a function has aligned the stack and has no frame. */
 static bool step_over_gap(struct walk *walk, const struct place *place)
 {
-    uint64_t sp = walk->registers[X86_RSP];
-    for (uint64_t slot = sp; slot < sp + SLACK_BYTES; slot += walk->word_bytes)
-        if (holds_return(walk, slot, true))
-            return step_to(walk, original_of(walk, slot, walk->registers[X86_RBP]),
+    uint64_t slot = nearby_return(walk, UINT64_MAX);
+    return slot && step_to(walk, original_of(walk, slot, walk->registers[X86_RBP]),
                            X86_FP_UNCHANGED, place);
-    return false;
+}
+
+/* Without a frame of its own, a function has the frame pointer of some caller further out. */
+static bool may_lack_frame(const struct walk *walk, const struct place *place)
+{
+    if (place->by_return.saved_fp_at == X86_FP_UNCHANGED)
+        return true;
+    if (place->has_entry)
+        return place->by_entry.base == X86_FRAME_FROM_SP ||
+               place->by_entry.saved_fp_at == X86_FP_UNCHANGED;
+    return nearby_return(walk, walk->registers[X86_RBP]) != 0;
 }
 
 /* Where the function's entry is unknown, a return address on the stack may tell it. That address is
@@ -302,13 +331,9 @@ static bool step_by_code(struct walk *walk, struct place *place)
         holds_return(walk, slot, false))
         return step_to(walk, slot, onward->saved_fp_at, place);
 
-    if (!place->has_by_entry) {
-        uint64_t entry =
-            place->is_in_module ? find_entry(&walk->walker->code, walk->pc - walk->is_in_call) : 0;
-        x86_frame_by_entry(walk->walker->reader, entry, walk->pc, walk->is_in_call,
-                           &place->by_entry);
-    }
-    place->has_by_entry = true;
+    if (!place->is_entry_tried)
+        place->has_entry = place->is_in_module && find_frame_by_entry(walk, &place->by_entry);
+    place->is_entry_tried = true;
     slot = slot_of(walk, from_entry, 0);
     if (from_entry->is_exact && holds_return(walk, slot, true))
         return step_to(walk, slot, from_entry->saved_fp_at, place);
@@ -316,11 +341,9 @@ static bool step_by_code(struct walk *walk, struct place *place)
     if (step_by_bounds(walk, place))
         return true;
 
-    /* Without a frame of its own, a function has the frame pointer of some caller further out. */
-    bool lacks_frame = from_entry->base == X86_FRAME_FROM_SP ||
-                       from_entry->saved_fp_at == X86_FP_UNCHANGED ||
-                       onward->saved_fp_at == X86_FP_UNCHANGED;
-    bool is_in_gap = lacks_frame && !walk->is_in_call && !onward->base && !from_entry->base;
+    bool lacks_frame = may_lack_frame(walk, place);
+    bool is_in_gap =
+        lacks_frame && place->has_entry && !walk->is_in_call && !onward->base && !from_entry->base;
     return (is_in_gap && step_over_gap(walk, place)) ||
            (!lacks_frame && step_by_frame_pointer(walk, place)) || step_by_search(walk, place);
 }

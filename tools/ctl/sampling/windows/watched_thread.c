@@ -172,7 +172,8 @@ static void add_gap(struct watched_thread *thread, const struct watched_thread *
                     bool has_moved)
 {
     struct samples *samples = samples_of(thread);
-    uint64_t now = thread->looked_ns, gap_ns = now - before->looked_ns;
+    uint64_t now = thread->looked_ns,
+             gap_ns = now > before->looked_ns ? now - before->looked_ns : 0;
     uint64_t cpu_ns = thread->activity.cpu_ns - before->activity.cpu_ns;
     bool is_long = is_waiting(before->state) && gap_ns > CPU_STEP_NS + 2 * samples->period_ns;
     uint64_t new_ns = !is_long ? gap_ns / 2 : cpu_ns < gap_ns ? cpu_ns : gap_ns;
@@ -183,7 +184,7 @@ static void add_gap(struct watched_thread *thread, const struct watched_thread *
         add_until(thread, now, samples_stack(samples, NULL, 0, false), STATE_RUNNING);
 }
 
-enum look watched_thread_look(struct watched_thread *thread, struct buffer *room)
+enum look watched_thread_look(struct watched_thread *thread, uint64_t round_ns, struct buffer *room)
 {
     if (!thread->handle)
         return LOOK_GONE;
@@ -193,13 +194,12 @@ enum look watched_thread_look(struct watched_thread *thread, struct buffer *room
         return LOOK_GONE;
     }
     struct watched_thread before = *thread;
-    uint64_t now = now_ns();
     bool has_moved = !before.stack || !is_in_same_wait(thread, activity, room);
     bool has_switched = activity.switches != before.activity.switches;
     if (has_moved && !take_sample(thread, activity, room))
         return LOOK_MOVED;
     thread->activity = activity;
-    thread->looked_ns = now;
+    thread->looked_ns = round_ns + samples_of(thread)->period_ns / 2;
     thread->is_disturbed = has_moved || (before.is_disturbed && !has_switched);
     if (!before.stack)
         return is_waiting(thread->state) ? LOOK_STILL : LOOK_MOVED;

@@ -18,7 +18,7 @@ struct watched_thread {
     struct stack_walker *walker;
     uint64_t added_ns; /* the time up to here is in the samples */
 
-    uint64_t looked_ns;
+    uint64_t looked_ns;              /* the middle of the period of the latest look */
     struct thread_activity activity; /* at that look */
     bool is_disturbed;               /* our suspension may be all that has made it run since */
     uint32_t stack;
@@ -29,8 +29,9 @@ struct watched_thread {
     unsigned copy_doublings;
 };
 
-/* `room` is scratch space that all threads can share. */
-enum look watched_thread_look(struct watched_thread *thread, struct buffer *room);
+/* `round_ns` is that of the source. `room` is scratch space that all threads can share. */
+enum look watched_thread_look(struct watched_thread *thread, uint64_t round_ns,
+                              struct buffer *room);
 
 /* Adds the time up to now, and takes note of the thread's name. */
 void watched_thread_settle(struct watched_thread *thread);
