@@ -1,0 +1,92 @@
+"""Sampling Windows programs of both widths under Wine, whose calls cost far more than Windows'."""
+
+import json
+import re
+import resource
+import statistics
+from collections.abc import Iterator
+from typing import Any
+
+from figures import POINTS, RATIO, Figure, Unit, at_least, at_most
+from rig import CannotRun, Command, Rig, Run, failure
+
+SHARE = Unit("{:.2f}", "%")
+WIDTHS = {"x86_64": "64-bit", "i686": "32-bit"}
+SAMPLES = "samples.trc"
+FEW = 16
+# Wine takes four descriptors for each thread.
+CROWD = min(11_000, resource.getrlimit(resource.RLIMIT_NOFILE)[1] // 5)
+
+
+class Wine:
+    def __init__(self, rig: Rig, settings: dict[str, str]) -> None:
+        self.rig = rig
+        self.settings = settings
+        self.loader = rig.programs.parent / "wow64/bin/wine"
+
+    def sample(self, *arguments: Any) -> Run:
+        tool = self.rig.command("sampled-tools", "trace-ctl.exe", "sample", "-o", SAMPLES)
+        return self.rig.run([self.loader, *tool, *map(str, arguments)], **self.settings)
+
+    def rows(self, *options: str) -> Any:
+        analyzer = self.rig.programs / "prefix/bin/trace-analyze"
+        report = self.rig.run([analyzer, SAMPLES, "--format", "json", *options]).stdout
+        return json.loads(report)["rows"]
+
+
+def stacks_taken(run: Run) -> tuple[int, int]:
+    """How many there were, and how many of them could not be finished."""
+    said = re.search(r"took ([\d,]+) sample[^;\n]*(; ([\d,]+) of the stacks)?", run.stderr)
+    if not said:
+        raise CannotRun(f"sample does not say what it took: {run.stderr}")
+    return int(said[1].replace(",", "")), int((said[3] or "0").replace(",", ""))
+
+
+def whole_stacks(wine: Wine, processor: str) -> Figure:
+    command = wine.rig.command(f"sampled-{processor}", "duktape.exe", 1000, 50)
+    count, cut = stacks_taken(wine.sample("--", *command))
+    return at_least(f"Duktape, {WIDTHS[processor]}: whole stacks", 100 * (1 - cut / count), SHARE,
+                    99, 99.9, f"{count:,} samples")
+
+
+def shares(wine: Wine, processor: str) -> Iterator[Figure]:
+    run = wine.sample("--", *wine.rig.command(f"sampled-{processor}", "cycle.exe", 5000))
+    time_ns = {row["function"]: row["inclusive_ns"] for row in wine.rows()}
+    for name, function, share in zip(("a phase", "waiting"), ("heavy", "rest"),
+                                     run.stdout.split()[-2:]):
+        error = 100 * abs(time_ns[function] / time_ns["cycle"] - float(share))
+        yield at_most(f"share of {name}, {WIDTHS[processor]}: error", error, POINTS, 2, 1,
+                      f"{float(share):.1%} by its own clock")
+
+
+def cost_of_a_second(wine: Wine, threads: int) -> tuple[float, float]:
+    """The sampler's CPU time and its samples, without what it takes to start and to end."""
+    command: Command = [wine.loader, *wine.rig.command("sampled-x86_64", "cycle.exe", 100_000,
+                                                       threads)]
+    with wine.rig.start(command, **wine.settings) as process:
+        assert process.stdout
+        pid = process.stdout.readline().strip()
+        if not pid:
+            raise failure(command, process.wait(), process.communicate()[1])
+        pairs = [(wine.sample(pid, "--for", "1s"), wine.sample(pid, "--for", "4s"))
+                 for _ in range(min(wine.rig.runs, 3))]
+    return (statistics.median(b.cpu_ns - a.cpu_ns for a, b in pairs) / 3,
+            statistics.median(stacks_taken(b)[0] - stacks_taken(a)[0] for a, b in pairs) / 3)
+
+
+def crowd(wine: Wine) -> Figure:
+    (few_ns, few_rate), (many_ns, many_rate) = (cost_of_a_second(wine, n) for n in (FEW, CROWD))
+    return at_most(f"the sampler's CPU with {CROWD:,} waiting threads ÷ with {FEW}",
+                   many_ns / few_ns, RATIO, 1.5, 1.1,
+                   f"{many_ns / 1e9:.1%} of a core for {many_rate:.0f} stacks a second, against "
+                   f"{few_ns / 1e9:.1%} for {few_rate:.0f}")
+
+
+def measure(rig: Rig) -> Iterator[Figure]:
+    rig.build([f"sampled-{processor}" for processor in WIDTHS], "duktape.exe", "cycle.exe")
+    with rig.wine() as settings:
+        wine = Wine(rig, settings)
+        for processor in WIDTHS:
+            yield whole_stacks(wine, processor)
+            yield from shares(wine, processor)
+        yield crowd(wine)
