@@ -25,7 +25,7 @@ SKIPPED = [
     Rule("*", r"^sudo ", "changes the system"),
     Rule("*", r"^make (test|bench|fuzz)\b", "a suite of its own"),
     Rule("*", r"\[OPTION\.\.\.\]", "a synopsis"),
-    Rule("*/windows.md", r"", "needs Windows; `make test-wine` has its like"),
+    Rule("*/windows*.md", r"", "needs Windows; `make test-wine` has its like"),
     Rule("*/exports.md", r"flamegraph\.pl|^go tool", "`make test-exports` has these readers"),
 ]
 
