@@ -79,7 +79,7 @@ static inline int64_t steps_direct_target(const struct steps *steps, const struc
 {
     uint32_t end = step->at + step->bytes;
     const uint8_t *after = (const uint8_t *)steps->survey->input->code.data + end;
-    int32_t distance = (int8_t)after[-1];
+    int32_t distance = (after[-1] ^ 0x80) - 0x80;
     if (!step_is_short_branch(step))
         __builtin_memcpy(&distance, after - sizeof distance, sizeof distance);
     return (int64_t)end + distance;

@@ -11,7 +11,7 @@ struct reference {
 };
 
 #define EACH_REFERENCE(item, buffer)                                                               \
-    for (const struct reference *item = (const void *)(buffer).data;                               \
+    for (const struct reference *(item) = (const void *)(buffer).data;                             \
          (const uint8_t *)(item) != (buffer).data + (buffer).bytes; (item)++)
 
 uint32_t survey_part_at(const struct survey *survey, int64_t offset)

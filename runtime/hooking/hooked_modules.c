@@ -14,7 +14,7 @@
 #include "runtime/state/settings.h"
 
 #define EACH_MODULE(module, only)                                                                  \
-    for (struct module *module = (only) ? (only) : modules_first(); module;                        \
+    for (struct module * (module) = (only) ? (only) : modules_first(); module;                     \
          (module) = (only) ? NULL : (module)->next)                                                \
         if (!(module)->is_retired)
 

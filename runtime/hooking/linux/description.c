@@ -126,8 +126,9 @@ static const char *read_code(struct description *description, const struct secti
     if (!code)
         return "out of memory";
     for (uint64_t i = 0; section_header(sections, i, &header); i++)
-        if (is_code(&header) && section_bytes(sections, i).bytes)
-            memcpy(code + header.sh_addr - start, section_bytes(sections, i).data, header.sh_size);
+        if (is_code(&header))
+            span_copy_out(code + header.sh_addr - start, section_bytes(sections, i), 0,
+                          header.sh_size);
     description->input.address = start + module->bias;
     description->input.code = (struct span){code, end - start};
     return NULL;
@@ -187,10 +188,10 @@ static void add_part(struct description *description, uint64_t start, uint64_t b
     }
     if (memcmp((const void *)start, (const uint8_t *)input->code.data + offset, bytes) != 0)
         refusal = REFUSED_CHANGED;
-    buffer_put(
-        &input->parts,
-        &(struct plan_part){(uint32_t)offset, (uint32_t)bytes, (uint8_t)flags, .refusal = refusal},
-        sizeof(struct plan_part));
+    buffer_put(&input->parts,
+               &(struct plan_part){(uint32_t)offset, (uint32_t)bytes, (uint8_t)flags,
+                                   .refusal = (uint8_t)refusal},
+               sizeof(struct plan_part));
 }
 
 static bool read_landing_pads(struct description *description, const struct frame_extent *extent,

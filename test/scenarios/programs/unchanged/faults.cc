@@ -15,7 +15,7 @@ NOINLINE static void on_fault(int number)
 
 NOINLINE int load(const volatile int *pointer)
 {
-    return *pointer;
+    return *pointer; // NOLINT(clang-analyzer-core.NullDereference): it is meant to fault
 }
 
 NOINLINE int load_or_default(const volatile int *pointer)

@@ -29,6 +29,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// The functions are not static, so that the compiler makes no clones of them.
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 __asm__(".symver memcpy, memcpy@GLIBC_2.2.5");
 
 enum { NAP_US = 30000 };

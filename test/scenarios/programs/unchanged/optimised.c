@@ -15,6 +15,9 @@
 //: path main;accumulate;leaf 1000
 #include "../program.h"
 
+// The functions are not static, so that the compiler makes no clones of them.
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 static volatile int sink;
 
 NOINLINE void count_down(volatile int *left)
