@@ -125,10 +125,11 @@ static const char *read_code(struct description *description, const struct secti
     uint8_t *code = buffer_reserve(&description->code, end - start + 1);
     if (!code)
         return "out of memory";
-    for (uint64_t i = 0; section_header(sections, i, &header); i++)
-        if (is_code(&header))
-            span_copy_out(code + header.sh_addr - start, section_bytes(sections, i), 0,
-                          header.sh_size);
+    for (uint64_t i = 0; section_header(sections, i, &header); i++) {
+        struct span bytes = section_bytes(sections, i);
+        if (is_code(&header) && bytes.data)
+            memcpy(code + header.sh_addr - start, bytes.data, bytes.bytes);
+    }
     description->input.address = start + module->bias;
     description->input.code = (struct span){code, end - start};
     return NULL;
