@@ -172,7 +172,9 @@ static bool has_row(uint8_t import, unsigned wants)
 static bool may_redirect(const struct steps *steps, const struct step *call)
 {
     const uint8_t *end = (const uint8_t *)steps->survey->input->code.data + call->at + call->bytes;
-    return (call->bytes == IMPORT_CALL_BYTES && end[-IMPORT_CALL_BYTES] == 0xff) ||
+    /* Windows' own programs add a REX prefix, which is ignored before another prefix. */
+    bool has_rex = call->bytes == IMPORT_CALL_BYTES + 1 && end[-IMPORT_CALL_BYTES - 1] == 0x48;
+    return ((call->bytes == IMPORT_CALL_BYTES || has_rex) && end[-IMPORT_CALL_BYTES] == 0xff) ||
            (!call->is_indirect && call->bytes >= LONG_JUMP_BYTES && end[-LONG_JUMP_BYTES] == 0xe8);
 }
 

@@ -214,6 +214,10 @@ bool pattern_list_match(struct pattern_list *list, const struct pattern_subject 
     char room[PATTERN_BARE_NAME_BYTES];
     struct span bare_name = pattern_bare_name(subject->name, room);
     struct span link_name = function_link_name(subject->symbol);
+    /* The name of a module is a part of its path. */
+    bool any_case =
+        path_is_of_windows(subject->module) &&
+        (uintptr_t)subject->name.data - (uintptr_t)subject->module.data < subject->module.bytes;
     bool any = false;
     for (size_t i = 0; i < list->count; i++) {
         struct entry *entry = entry_at(list, i);
@@ -223,7 +227,7 @@ bool pattern_list_match(struct pattern_list *list, const struct pattern_subject 
         struct span path = entry->kind == PATTERN_MODULE ? subject->module : subject->file;
         bool matches;
         if (entry->kind == PATTERN_NAME)
-            matches = (subject->name.bytes && glob_matches(glob, subject->name)) ||
+            matches = (subject->name.bytes && matches_in_case(glob, subject->name, any_case)) ||
                       (bare_name.bytes && glob_matches(glob, bare_name)) ||
                       (link_name.bytes && glob_matches(glob, link_name));
         else

@@ -2,6 +2,7 @@
  * whole job, so it does not matter if trace-ctl is killed meanwhile. */
 #include "runtime/attach/attachment.h"
 #include "runtime/attach/fresh_start.h"
+#include "runtime/attach/windows/errand.h"
 #include "runtime/attach/windows/stacks.h"
 #include "runtime/hooking/hooked_modules.h"
 #include "runtime/hooking/windows/running_code.h"
@@ -10,7 +11,6 @@
 #include "runtime/injection/windows/injection.h"
 #include "runtime/platform/lasting.h"
 #include "runtime/platform/windows/suspension.h"
-#include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/run.h"
 #include "runtime/state/settings.h"
@@ -53,7 +53,7 @@ struct errand {
 static bool have_writer_run(request_function *function, struct answer *answer)
 {
     struct errand errand = {answer, false};
-    mailbox_run(function, &errand);
+    errand_run(function, &errand);
     return errand.has_succeeded;
 }
 

@@ -6,13 +6,13 @@
 #include "core/code/x86_instruction.h"
 #include "core/objects/pe_unwind.h"
 #include "runtime/attach/open_frames.h"
+#include "runtime/attach/windows/errand.h"
 #include "runtime/platform/trampolines.h"
 #include "runtime/platform/windows/suspension.h"
-#include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/modules.h"
 
-enum { THREADS_IN_A_TURN = 64, FIRST_ROOM_FRAMES = 1024, TRAP_SP_AT = 24 };
+enum { THREADS_IN_A_TURN = 256, FIRST_ROOM_FRAMES = 1024, TRAP_SP_AT = 24 };
 
 struct walk {
     uint64_t pc, *registers;
@@ -112,8 +112,13 @@ void stacks_record_all(void)
 {
     struct round round = {.room = FIRST_ROOM_FRAMES};
     bool is_listed = suspension_init(&round.threads);
-    while (is_listed && !round.frames.failed && round.done < suspension_count(&round.threads))
-        mailbox_run(record_some, &round);
+    while (is_listed && !round.frames.failed && round.done < suspension_count(&round.threads)) {
+        size_t done = round.done;
+        errand_run(record_some, &round);
+        /* A thread that has the lock of the records may be waiting for the mailbox. */
+        if (round.done == done)
+            os_sleep(NS_PER_MS);
+    }
     if (!is_listed || round.frames.failed)
         message_post(TO_BOTH, "out of memory; waiting threads lack their stacks");
     threads_expect_prepared(false);

@@ -9,7 +9,7 @@ void system_call_on_stack(void (*function)(void), void *bottom, void *top);
 
 static bool (*take_turn)(bool may_sleep);
 static HANDLE hidden;
-static _Atomic DWORD hidden_id;
+static _Atomic DWORD hidden_id, stand_in_id;
 static _Atomic bool is_running, is_turn_taken;
 static _Atomic HANDLE last_to_end;
 
@@ -18,9 +18,10 @@ bool system_is_hidden_thread(uint64_t thread_id)
     return thread_id == hidden_id;
 }
 
+/* A thread that takes a turn counts too, since it must not wait for the writer either. */
 bool os_is_hidden_thread(void)
 {
-    return system_is_hidden_thread(GetCurrentThreadId());
+    return system_is_hidden_thread(GetCurrentThreadId()) || GetCurrentThreadId() == stand_in_id;
 }
 
 bool os_hidden_thread_has_died(void)
@@ -99,7 +100,9 @@ void system_await_hidden_thread(void)
 
 static void take_short_turn(void)
 {
+    stand_in_id = GetCurrentThreadId();
     take_turn(false);
+    stand_in_id = 0;
 }
 
 bool os_stand_in(void)
@@ -146,7 +149,7 @@ enum os_following os_follow_program(bool is_urgent)
     if (!is_urgent)
         return OS_FOLLOWS;
     ULONG is_last = false;
-    if (os_is_hidden_thread())
+    if (system_is_hidden_thread(GetCurrentThreadId()))
         NtQueryInformationThread(GetCurrentThread(), (THREADINFOCLASS)AM_I_LAST_THREAD, &is_last,
                                  sizeof is_last, NULL);
     return is_last ? OS_IS_ALONE : OS_FOLLOWS;

@@ -113,8 +113,7 @@ static bool judge(struct attach_job *job, DWORD outcome)
     case OUTCOME_DONE:
         return true;
     case OUTCOME_FAILED:
-        target_fail(target, "cannot be attached or detached: %.*s", (int)strcspn(job->notes, "\n"),
-                    job->notes);
+        target_fail(target, "has refused: %.*s", (int)strcspn(job->notes, "\n"), job->notes);
         job->notes[0] = '\0';
         return false;
     case OUTCOME_OTHER_VERSION:

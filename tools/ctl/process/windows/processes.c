@@ -12,6 +12,8 @@
 
 enum { ACCOUNT_UNITS = 257, LARGEST_ENVIRONMENT_BYTES = 16 << 20, LIST_STEP_BYTES = 16 << 10 };
 
+enum { MOST_MODULES = 1 << 14, MODULE_ATTEMPTS = 8 };
+
 /* Offsets in RTL_USER_PROCESS_PARAMETERS. The public definition of that struct ends before these
  * members. */
 enum { ENVIRONMENT_OFFSET = 0x80, ENVIRONMENT_BYTES_OFFSET = 0x3f0 };
@@ -189,22 +191,23 @@ static bool has_variable(HANDLE process, const wchar_t *setting)
     return has;
 }
 
+/* The list is read while the process runs, so that fails now and then if it is loading a DLL. */
 HMODULE inspect_find_runtime(HANDLE process)
 {
-    DWORD bytes = 0, needed;
-    EnumProcessModules(process, NULL, 0, &bytes);
-    HMODULE *modules = bytes ? malloc(bytes) : NULL;
-    if (!modules || !EnumProcessModules(process, modules, bytes, &needed))
-        needed = 0;
-    HMODULE runtime = NULL;
-    for (size_t i = 0; i < (needed < bytes ? needed : bytes) / sizeof(HMODULE) && !runtime; i++) {
-        wchar_t name[MAX_PATH];
-        if (GetModuleBaseNameW(process, modules[i], name, MAX_PATH) &&
-            _wcsicmp(name, RUNTIME_NAME) == 0)
-            runtime = modules[i];
+    static HMODULE modules[MOST_MODULES];
+    for (int attempt = 0; attempt < MODULE_ATTEMPTS; attempt++) {
+        DWORD bytes = 0;
+        bool is_whole = EnumProcessModules(process, modules, sizeof modules, &bytes);
+        for (size_t i = 0; is_whole && i < bytes / sizeof(HMODULE) && i < MOST_MODULES; i++) {
+            wchar_t name[MAX_PATH];
+            is_whole = GetModuleBaseNameW(process, modules[i], name, MAX_PATH);
+            if (is_whole && _wcsicmp(name, RUNTIME_NAME) == 0)
+                return modules[i];
+        }
+        if (is_whole)
+            break;
     }
-    free((void *)modules);
-    return runtime;
+    return NULL;
 }
 
 enum proc_runtime proc_find_runtime(pid_t pid)
