@@ -9,6 +9,8 @@
 #include "core/base/quantity.h"
 #include "core/base/text_encoding.h"
 #include "core/format/time_pairs.h"
+#include "core/hooking/pe/pe_frames.h"
+#include "core/hooking/pe/pe_parts.h"
 #include "core/names/function_name.h"
 #include "core/names/itanium_rewrite.h"
 #include "core/names/pattern.h"
@@ -16,6 +18,7 @@
 #include "core/objects/elf.h"
 #include "core/objects/module_file.h"
 #include "core/objects/pdb.h"
+#include "core/objects/pe_imports.h"
 #include "test/fuzz/plain_trace.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/compare/rule.h"
@@ -141,6 +144,49 @@ static void note_line(void *text, const struct pdb_line *line)
     buffer_put(text, line->file.data, line->file.bytes != 0);
 }
 
+static struct span constants_of_pe(void *pe, uint64_t address)
+{
+    return pe_bytes_at(pe, address);
+}
+
+static uint64_t frame_of_pe(void *pe, uint64_t address)
+{
+    return pe_frame_at(pe, address);
+}
+
+static unsigned want_all(void *context, uint64_t function)
+{
+    (void)context, (void)function;
+    return WANTS_CALLS | WANTS_LIBRARY_CALLS;
+}
+
+static void note_import(void *pe, const struct pe_import *import)
+{
+    pe_export_name(pe, pe_find_export_entry(pe, import->name));
+    pe_find_ordinal(pe, import->ordinal);
+}
+
+/* The planner's memory grows with the size that the file claims to have when it is loaded. */
+static void plan_hooks(struct pe *pe, const struct symbol_table *symbols)
+{
+    struct plan_input input = {.marks_jumps = true,
+                               .context = pe,
+                               .constants_at = constants_of_pe,
+                               .frame_at = frame_of_pe,
+                               .wants = want_all};
+    struct buffer code = {0};
+    struct plan plan = {0};
+    pe_each_import(pe, note_import, pe);
+    if (pe->loaded_bytes < 16 << 20 && pe_find_parts(pe, symbols, 0, &input, &code) &&
+        plan_make(&plan, &input))
+        pe_describe_trampolines(pe, (uint32_t)input.address, 0, &plan);
+    plan_deinit(&plan);
+    buffer_deinit(&code);
+    buffer_deinit(&input.parts);
+    buffer_deinit(&input.landings);
+    buffer_deinit(&input.pointers);
+}
+
 /* A PE file, as it lies on disk and in memory, or a PDB. */
 static void fuzz_pe(struct span input)
 {
@@ -158,6 +204,7 @@ static void fuzz_pe(struct span input)
     for (size_t i = 0; pe_section(&pe, i, &section); i++)
         buffer_put(&text, section.name.data, section.name.bytes);
     pe_read_symbols(&pe, &symbols);
+    plan_hooks(&pe, &symbols);
     symbol_table_deinit(&symbols);
     buffer_deinit(&text);
 }

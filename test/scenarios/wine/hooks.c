@@ -33,40 +33,51 @@ Test(hooks, keep_every_register_and_flag)
     verify("out.trc", "calls framed 0\ncalls frameless 120000");
 }
 
-static const char *trace_duktape(const struct variant *variant, const char *hooks)
+static const char *trace_duktape(const char *folder, const char *hooks, const char *command)
 {
-    scratch_enter(variant->name);
-    /* Without inlining, both kinds of hook see the same functions. */
+    scratch_enter(folder);
+    /* Without inlining, all kinds of hook see the same functions. */
     run_ok("%s -O0 %s -Dalways_inline=unused -Dno_instrument_function=unused -I" DUKTAPE
            " -c " TEST_BUILD_DIR "/bench/duktape.c " TEST_SOURCE_DIR
            "/test/bench/workloads/duktape_main.c",
-           variant->cc, hooks);
-    run_ok("%s duktape_main.o duktape.o %s %s -o program.exe", variant->cc, wine_target.flags,
+           wine_build->cc, hooks);
+    run_ok("%s duktape_main.o duktape.o %s %s -o program.exe", wine_build->cc, wine_target.flags,
            wine_target.link);
-    struct outcome outcome = run_on(&wine_target, "", "5");
+    struct outcome outcome = run("%s 5", command);
     expect_quiet(outcome);
+    verify("out.trc", "calls main 1\nended exit");
     return outcome.out;
 }
 
-Test(hooks, duktape_counts_the_same_through_both)
+/* Returns how many other functions the trace has. */
+static size_t expect_counts(const json_t *expected)
 {
-    const char *output = trace_duktape(wine_build, wine_build->hooks);
-    const json_t *expected = report("out.trc");
-    expect(strcmp(trace_duktape(wine_penter_build, wine_penter_build->hooks), output) == 0,
-           "the output differs");
-    expect(strcmp(run_on(&wine_target, "TRACE_MODE=off", "5").out, output) == 0 && *output,
-           "the output differs from that without recording");
-    verify("out.trc", "calls main 1\nended exit");
     const json_t *found = report("out.trc"), *rows = member(expected, "rows");
-    expect(json_array_size(rows) > 500 &&
-               json_array_size(rows) == json_array_size(member(found, "rows")),
-           "%zu functions, and %zu", json_array_size(rows), json_array_size(member(found, "rows")));
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const char *function = member_string(json_array_get(rows, i), "function");
         require(report_total(found, function, "calls") == report_total(expected, function, "calls"),
                 "%s: %lld calls, not %lld", function, report_total(found, function, "calls"),
                 report_total(expected, function, "calls"));
     }
+    return json_array_size(member(found, "rows")) - json_array_size(rows);
+}
+
+Test(hooks, duktape_counts_the_same_through_all)
+{
+    const char *output = trace_duktape("gcc", wine_build->hooks, wine_target.command);
+    const json_t *expected = report("out.trc");
+    expect(json_array_size(member(expected, "rows")) > 500, "too few functions have run");
+    expect(strcmp(trace_duktape("penter", wine_penter_build->hooks, wine_target.command), output) ==
+               0,
+           "the output differs");
+    expect(strcmp(run("TRACE_MODE=off %s 5", wine_target.command).out, output) == 0 && *output,
+           "the output differs from that without recording");
+    expect(expect_counts(expected) == 0, "_penter has seen other functions");
+    expect(strcmp(trace_duktape("unchanged", "",
+                                "wine " WINDOWS_STAGE "/bin/trace-ctl.exe run program.exe"),
+                  output) == 0,
+           "the output differs under trace-ctl run");
+    expect_counts(expected);
 }
 
 static void build_for_msvc(const char *source, const char *flags)

@@ -1,9 +1,10 @@
 /* A process for trace-ctl.exe to look into, with so many workers as its first argument says, and
- * with a second one a spinner. It writes its pid into the file `pid`. For each line of input it
- * calls `step` that often, and prints a line. */
+ * with a second one a spinner. It writes its pid and its parent's into the file `pid`. For each
+ * line of input it calls `step` that often, and prints a line. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <windows.h>
+#include <winternl.h>
 
 #define NOINLINE __attribute__((noinline))
 #define PLAIN __attribute__((no_instrument_function))
@@ -75,10 +76,20 @@ NOINLINE static void serve(void)
     } while (fgets(line, sizeof line, stdin));
 }
 
+PLAIN static unsigned long parent_pid(void)
+{
+    PROCESS_BASIC_INFORMATION basics = {0};
+    ((__typeof__(NtQueryInformationProcess) *)(void (*)(void))GetProcAddress(
+        GetModuleHandleA("ntdll.dll"), "NtQueryInformationProcess"))(
+        GetCurrentProcess(), ProcessBasicInformation, &basics, sizeof basics, NULL);
+    return (unsigned long)basics.InheritedFromUniqueProcessId;
+}
+
 int main(int argc, char **argv)
 {
     FILE *file = fopen("pid", "w");
-    if (argc < 2 || !file || fprintf(file, "%lu", GetCurrentProcessId()) < 0 || fclose(file) != 0)
+    if (argc < 2 || !file || fprintf(file, "%lu %lu", GetCurrentProcessId(), parent_pid()) < 0 ||
+        fclose(file) != 0)
         return 1;
     in_place = CreateSemaphoreA(NULL, 0, 1, NULL);
     for (long left = strtol(argv[1], NULL, 10); left > 0; left--)
