@@ -59,7 +59,7 @@ BEGIN {
     layer("runtime/interpose", "runtime/hooks")
     layer("runtime/attach", "runtime/hooks")
     layer("runtime/link", "runtime/interpose runtime/api runtime/attach")
-    layer("runtime/attach/linux", "runtime/link")
+    layer("runtime/attach/linux/x86", "runtime/link")
 
     layer("tools/platform", "core/replay core/objects core/hooking core/signatures")
     layer("tools/analysis/base", "tools/platform")

@@ -10,8 +10,12 @@
 
 #include "../program.h"
 
-// The compiler neither inlines nor clones a weak function, nor assumes anything about it.
-#define WHOLE __attribute__((weak, noinline))
+// GCC neither inlines nor clones such a function, nor assumes anything about it.
+#if __has_attribute(noipa)
+#define WHOLE __attribute__((noipa, unused)) static
+#else
+#define WHOLE __attribute__((noinline, unused)) static
+#endif
 
 WHOLE void step(void)
 {
