@@ -5,7 +5,7 @@
 HTML_DIR := tools/analysis/output/html
 HTML_PAGE := $(BUILD)/html/page
 
-$(HTML_PAGE).html: $(HTML_DIR)/assemble.sh $(wildcard $(HTML_DIR)/page/* $(HTML_DIR)/vendor/*/*)
+$(HTML_PAGE).html: $(HTML_DIR)/assemble.sh $(wildcard $(HTML_DIR)/page/*.* $(HTML_DIR)/page/*/* $(HTML_DIR)/vendor/*/*)
 	@mkdir -p $(@D)
 	sh $< >$@
 

@@ -1,8 +1,19 @@
 /* What the page says about its selection and its marks, and the data beyond calls and times. */
 import assert from 'node:assert/strict';
 import {writeFileSync} from 'node:fs';
-import {BUILD, SCRATCH, built, recorded, work} from './fixtures.js';
-import {frameOf, select, test, textOf, visit} from './harness.js';
+import {
+    BUILD,
+    PROGRAMS,
+    SCRATCH,
+    WITH_HOOKS,
+    analyze,
+    built,
+    once,
+    recorded,
+    run,
+    work,
+} from './fixtures.js';
+import {flameOf, frameOf, press, select, test, textOf, visit} from './harness.js';
 
 const MEDLEY = built('medley');
 
@@ -91,3 +102,39 @@ await test("library calls are told from the program's own", () => {
         assert.ok(await frameOf(page, 'nap').isVisible());
     });
 });
+
+function watchedTrace() {
+    once('watched', () =>
+        run('gcc', '-g', `${PROGRAMS}/watched.c`, ...WITH_HOOKS, '-o', 'watched'),
+    );
+    return recorded('watched', {TRACE_VALUES: 'reserve', TRACE_WATCH: 'allocations,locks'}, [
+        './watched',
+    ]);
+}
+
+await test('a selected call has its values, and the holder of the lock that it waited for', () =>
+    visit([watchedTrace()], async page => {
+        await select(page, 'reserve');
+        await page.locator('#slowest > div', {hasText: '3145728'}).locator('button').click();
+        assert.match(
+            await textOf(page, '#call'),
+            /values\s+\(bytes=3145728\) = 1\s+called at\s+\S*watched\.c:\d+/,
+        );
+
+        await press(page, 'Whole run');
+        await select(page, 'post');
+        await page.locator('#slowest button').click();
+        const [, lock] = /^ {2}lock +(.*)/m.exec(analyze('watched.trc', '--slowest', 'post')) ?? [];
+        assert.match(lock, /for ledger, held by audit/);
+        assert.ok((await textOf(page, '#call')).includes(lock));
+        assert.match(await textOf(page, '#locks'), /in 1 wait for ledger, held by audit/);
+    }));
+
+await test('the flame graph can go by allocated bytes', () =>
+    visit([watchedTrace()], async page => {
+        await press(page, 'Allocated');
+        assert.deepEqual((await flameOf(page)).slice(-1), ['reserve 75']);
+        assert.match(await textOf(page, '#flame g[name="load"]'), /3.00 MiB/);
+        await frameOf(page, 'reserve').click();
+        assert.match(await textOf(page, '#allocations'), /allocated\s+4.00 MiB\s+allocations\s+2/);
+    }));

@@ -4,7 +4,8 @@
 
 HTML_TOOLS := test/consumers/html/node_modules
 HTML_PRETTIER = $(HTML_TOOLS)/.bin/prettier --config test/consumers/html/prettier.json --log-level warn \
-                $(wildcard tools/analysis/output/html/page/*.[jc]s* tools/analysis/output/html/*.ts test/consumers/html/*.js)
+                $(wildcard tools/analysis/output/html/page/*.[jc]s* tools/analysis/output/html/page/*/*.js \
+                    tools/analysis/output/html/*.ts test/consumers/html/*.js)
 
 # The packages live in build/, out of the way of the other linters, and Node finds them by a link.
 $(HTML_TOOLS)/.package-lock.json: test/consumers/html/package.json test/consumers/html/package-lock.json

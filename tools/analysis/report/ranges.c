@@ -4,7 +4,7 @@
 
 #include "tools/analysis/model/untimed_calls.h"
 
-/* html/page/figure.js has the same rules for wide ranges and for ranking. */
+/* html/page/model/figure.js has the same rules for wide ranges and for ranking. */
 enum {
     WIDE_PARTS = 3,     /* a range is wide if its low end is over a third below its high end */
     RANK_PARTS = 4,     /* a wide range ranks a quarter of the way from its low end to its figure */

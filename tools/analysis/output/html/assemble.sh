@@ -6,9 +6,7 @@ export LC_ALL=C
 
 # The modules become one script, so their top-level names must differ. main.js starts the page.
 own_code() {
-    for file in page/*.js; do
-        [ "$file" = page/main.js ] || cat "$file"
-    done | cat - page/main.js | sed -e '/^import .*;$/d' -e '/^import /,/;$/d' \
+    cat page/*/*.js page/main.js | sed -e '/^import .*;$/d' -e '/^import /,/;$/d' \
         -e 's/^export //'
 }
 

@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_OUTPUT_HTML_FUNCTIONS_H
 #define TOOLS_ANALYSIS_OUTPUT_HTML_FUNCTIONS_H
 
-#include "tools/analysis/output/html/kept_calls.h"
+#include "tools/analysis/output/html/timeline/kept_calls.h"
 #include "tools/analysis/sources/source_text.h"
 
 /* What the functions' data is made from. */

@@ -11,7 +11,8 @@
 #include "tools/analysis/output/html/overview.h"
 #include "tools/analysis/output/html/page.h"
 #include "tools/analysis/output/html/pruned_tree.h"
-#include "tools/analysis/output/html/timeline.h"
+#include "tools/analysis/output/html/timeline/timeline.h"
+#include "tools/analysis/output/html/usage.h"
 #include "tools/analysis/views/views.h"
 
 /* The most that a page holds. These limits and those of the timeline are halved until the page is
@@ -20,6 +21,7 @@ enum {
     MAX_PATHS = 60000,
     MAX_EDGES = 40000,
     MAX_FUNCTIONS = 20000,
+    MAX_USAGE_ROWS = 20000,
     MAX_LINES = 20000,
     MAX_COMPARED_ROWS = 20000,
     MAX_SOURCE_BYTES = 3000000,
@@ -36,6 +38,7 @@ struct page_parts {
     struct page_timeline timeline;
     struct report functions;
     struct page_difference difference;
+    struct page_usage usage;
     struct source_texts texts;
 };
 
@@ -48,6 +51,7 @@ static void put_data(struct page_data *data, struct page_parts *parts, unsigned 
     put_call_graph(data, MAX_EDGES >> halvings);
     put_timeline(data, &parts->timeline, halvings);
     put_difference(data, &parts->difference, MAX_COMPARED_ROWS >> halvings);
+    put_usage(data, &parts->usage, MAX_USAGE_ROWS >> halvings);
     put_hot_lines(data, MAX_LINES >> halvings);
     put_functions(
         data, &(struct function_parts){&parts->functions, &parts->timeline.calls, &parts->texts},
@@ -97,6 +101,7 @@ static void write_html(struct report *report, struct output *output)
     data.json.failed |= !page_timeline_init(&parts.timeline, report);
     data.json.failed |= !page_difference_init(&parts.difference, report);
     data_report(&data, &parts.functions, &VIEW_BY_FUNCTION);
+    page_usage_init(&parts.usage, &data);
     source_texts_init(&parts.texts, report->symbolizer);
     for (unsigned halvings = 0; halvings <= MAX_HALVINGS && !data.json.failed; halvings++) {
         put_data(&data, &parts, halvings);
@@ -108,6 +113,7 @@ static void write_html(struct report *report, struct output *output)
     }
     data.json.failed |= report->symbolizer->failed;
     source_texts_deinit(&parts.texts);
+    page_usage_deinit(&parts.usage);
     report_deinit(&parts.functions);
     report_deinit(&parts.difference.functions);
     page_timeline_deinit(&parts.timeline);
@@ -122,5 +128,6 @@ const struct format FORMAT_HTML = {
     .is_export = true,
     .needs_durations = true,
     .needs_cursor = true,
+    .needs_usage = true,
     .write = write_html,
 };

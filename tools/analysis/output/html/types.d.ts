@@ -16,6 +16,9 @@ interface PageData {
     timeline?: TimelineData;
     noTimeline?: string;
     difference?: DifferenceData;
+    locks?: UsageData<LockData>;
+    allocations?: UsageData<AllocationData>;
+    allocationTree?: UsageData<AllocationData>;
     lines?: {pruned: number; rows: LineData[]};
     overview: OverviewData;
 }
@@ -84,6 +87,33 @@ interface LineData {
     row: number[];
 }
 
+interface UsageData<Item> {
+    pruned: number;
+    /** Of all rows together. */
+    bytes: number;
+    rows: Item[];
+}
+
+/** A row of --locks. `lock` names the holder too. */
+interface LockData {
+    fn: number;
+    lock: string;
+    waiting: number;
+    waits: number;
+}
+
+/** A row of --allocations. That of what no function allocated has a label. */
+interface AllocationData {
+    fn: number;
+    label?: string;
+    depth: number;
+    inclusive: number;
+    bytes: number;
+    count: number;
+    live: number;
+    peak: number;
+}
+
 type SourceState = 'unreadable' | 'verified' | 'changed' | 'older' | 'newer';
 
 interface LatencyData {
@@ -144,7 +174,7 @@ interface LaneData {
 interface CallsData {
     /**
      * For each call: its thread, function and depth; its start since the previous call's start; its
-     * duration; how long it was switched out, was idle and was stalled; and 1 if it is cut.
+     * duration; how long it was switched out, waited and was stalled; and 1 if it is cut.
      */
     numbers: number[];
     /** What else is known about some calls. */
@@ -311,6 +341,7 @@ interface Frame {
     /** In a frame of pruned paths: the untimed calls whose time is its own, and not its caller's. */
     deepUntimedCalls?: number;
     changed?: ChangedRow;
+    allocated?: AllocationData;
 }
 
 interface FunctionRow {

@@ -1,17 +1,17 @@
 /* Starts the page. */
-import {startChangeTable} from './change_table.js';
-import {startControls} from './controls.js';
-import {startDetails} from './details.js';
-import {find} from './dom.js';
-import {boundsOf, rankOf} from './figure.js';
-import {startFlame} from './flame.js';
-import {startFunctionTable} from './function_table.js';
-import {startHeader} from './header.js';
-import {NO_FUNCTION, loadReport, report} from './report.js';
-import {currentScope} from './scope.js';
-import {choose, state, watch} from './state.js';
-import {startTimeline} from './timeline.js';
-import {startTreeTable} from './tree_table.js';
+import {startChangeTable} from './views/change_table.js';
+import {startControls} from './views/controls.js';
+import {startDetails} from './views/details.js';
+import {find} from './model/dom.js';
+import {boundsOf, rankOf} from './model/figure.js';
+import {startFlame} from './views/flame.js';
+import {startFunctionTable} from './views/function_table.js';
+import {startHeader} from './views/header.js';
+import {NO_FUNCTION, loadReport, report} from './model/report.js';
+import {currentScope} from './model/scope.js';
+import {choose, state, watch} from './model/state.js';
+import {startTimeline} from './views/timeline.js';
+import {startTreeTable} from './views/tree_table.js';
 
 /**
  * Returns the function to select at first: the one that took the most time, or under --diff the one

@@ -1,0 +1,208 @@
+#include "tools/analysis/output/html/timeline/step_grid.h"
+
+#include <stdlib.h>
+
+#include "tools/analysis/output/html/timeline/step_cells.h"
+
+/* There are as many steps as would give MAX_CELLS if every path or thread ran in each. */
+enum { MIN_STEPS = 250, MAX_STEPS = 2500 };
+
+/* What a node has in the place of a function. report.js has the same numbers. */
+enum { NO_FUNCTION = -1, PRUNED = -2 };
+
+struct cost_of_step {
+    uint32_t step, root;
+    struct cost_sums sums;
+};
+
+static struct steps choose_steps(const struct profile *profile)
+{
+    static const uint64_t WIDTHS[] = {1, 2, 5};
+    size_t most = MAX_CELLS / (profile->path_count + profile->thread_count + 1);
+    most = most < MIN_STEPS ? MIN_STEPS : most > MAX_STEPS ? MAX_STEPS : most;
+    uint64_t from_ns = profile->window_from_ns, to_ns = profile->window_to_ns;
+    uint64_t length_ns = to_ns > from_ns ? to_ns - from_ns : 1, width_ns = 1;
+    for (uint64_t i = 0, decade = 1; length_ns / width_ns > most; decade *= ++i % 3 ? 1 : 10)
+        width_ns = WIDTHS[i % 3] * decade;
+    uint64_t lead_ns = from_ns % width_ns;
+    return (struct steps){from_ns - lead_ns, width_ns,
+                          (uint32_t)((lead_ns + length_ns - 1) / width_ns + 1)};
+}
+
+bool step_grid_init(struct step_grid *grid, const struct report *report)
+{
+    const struct profile *profile = report->profile;
+    *grid = (struct step_grid){
+        .report = report,
+        .steps = choose_steps(profile),
+        .cells = KEYED_TABLE_OF(struct cell_of_step),
+        .costs = KEYED_TABLE_OF(struct cost_of_step),
+        .timings = calloc(profile->process_count + 1, sizeof *grid->timings),
+        .lacks = calloc(profile->function_count + 1, sizeof *grid->lacks),
+    };
+    slice_nodes_init(&grid->nodes);
+    return grid->timings && grid->lacks && !grid->nodes.facts.failed;
+}
+
+void step_grid_deinit(struct step_grid *grid)
+{
+    slice_nodes_deinit(&grid->nodes);
+    keyed_table_deinit(&grid->cells);
+    keyed_table_deinit(&grid->costs);
+    free(grid->timings);
+    free(grid->lacks);
+}
+
+bool step_grid_add(struct step_grid *grid, const struct slice *slice)
+{
+    grid->timings[slice_node_at(&grid->nodes, slice->root)->process] = *slice->timing;
+    uint64_t calls = 0;
+    for (size_t i = 0; i < slice->count; i++) {
+        calls += slice->parts[i].calls;
+        if (!cells_add(&grid->cells, slice->step, &slice->parts[i]))
+            return false;
+    }
+    if (calls) {
+        struct cost_of_step *cost =
+            keyed_table_put(&grid->costs, KEY_OF_ID((uint64_t)slice->step << 32 | slice->root));
+        if (!cost)
+            return false;
+        cost->step = slice->step;
+        cost->root = slice->root;
+        cost_sums_add_events(&cost->sums, slice->costs, calls);
+    }
+    return grid->cells.count <= (size_t)MAX_CELLS * 3 / 2 || cells_prune(grid, MAX_CELLS);
+}
+
+/* Returns for each node its number in the page, counted from 1, or 0 if no cell needs it. */
+static uint32_t *number_nodes(struct page_data *data, const struct step_grid *grid)
+{
+    uint32_t count = grid->nodes.index.count;
+    uint32_t *numbers = data_allocate(data, count, sizeof *numbers);
+    if (!numbers)
+        return NULL;
+    for (size_t i = 0; i < grid->cells.count; i++)
+        numbers[((struct cell_of_step *)keyed_table_item(&grid->cells, i))->part.node] = true;
+    for (uint32_t node = count - 1; node > PATH_EMPTY; node--)
+        numbers[slice_node_at(&grid->nodes, node)->parent] |= numbers[node];
+    numbers[PATH_EMPTY] = 0;
+    for (uint32_t node = 1, next = 1; node < count; node++)
+        numbers[node] = numbers[node] ? next++ : 0;
+    return numbers;
+}
+
+static void put_nodes(struct page_data *data, const struct step_grid *grid, const uint32_t *numbers)
+{
+    data_open(data, "nodes", "[");
+    for (uint32_t i = 1; i < grid->nodes.index.count; i++) {
+        const struct slice_node *node = slice_node_at(&grid->nodes, i);
+        if (!numbers[i])
+            continue;
+        data_integer(data, NULL, node->parent ? numbers[i] - numbers[node->parent] : 0);
+        if (node->is_shown)
+            data_function(data, NULL, PATH_AT(grid->report->profile, node->path)->function);
+        else
+            data_signed(data, NULL, node_is_pruned(&grid->nodes, i) ? PRUNED : NO_FUNCTION);
+        data_integer(data, NULL, node->is_timed);
+    }
+    data_close(data, "]");
+}
+
+static void put_clocks(struct page_data *data, const struct step_grid *grid,
+                       const uint32_t *numbers)
+{
+    data_open(data, "clocks", "[");
+    for (uint32_t i = 1; i < grid->nodes.index.count; i++) {
+        const struct slice_node *node = slice_node_at(&grid->nodes, i);
+        if (!numbers[i] || node->parent)
+            continue;
+        const struct timing *timing = &grid->timings[node->process];
+        data_open(data, NULL, "{");
+        data_integer(data, "root", numbers[i] - 1);
+        data_integer(data, "ticks", timing->span_ticks);
+        data_integer(data, "ns", timing->span_ns);
+        data_integer(data, "hits", timing->sampled.hits);
+        data_real(data, "sampledCost", (double)timing->sampled.units / COST_UNITS_PER_TICK);
+        data_close(data, "}");
+    }
+    data_close(data, "]");
+}
+
+static void put_costs(struct page_data *data, const struct step_grid *grid, const uint32_t *numbers)
+{
+    data_open(data, "costs", "[");
+    for (size_t i = 0; i < grid->costs.count; i++) {
+        const struct cost_of_step *cost = keyed_table_item(&grid->costs, i);
+        if (!numbers[cost->root] || cost->sums.events <= 0)
+            continue;
+        struct timing mean = timing_with_costs((struct timing){0}, &cost->sums);
+        data_integer(data, NULL, cost->step);
+        data_integer(data, NULL, numbers[cost->root] - 1);
+        data_real(data, NULL, cost->sums.events);
+        data_real(data, NULL, mean.inner_ticks);
+        data_real(data, NULL, mean.outer_ticks);
+        data_real(data, NULL, mean.untimed_ticks);
+        data_real(data, NULL, mean.uncertainty_ticks);
+    }
+    data_close(data, "]");
+}
+
+static void put_part(struct page_data *data, const struct slice_part *part)
+{
+    data_integer(data, NULL, part->stands);
+    data_integer(data, NULL, part->calls);
+    data_integer(data, NULL, part->ticks);
+    data_integer(data, NULL, part->stall_ticks);
+    data_integer(data, NULL, part->wait_ticks);
+    data_integer(data, NULL, part->wait_parts.blocked);
+    data_integer(data, NULL, part->wait_parts.preempted);
+    data_signed(data, NULL, (int64_t)part->spared_shares);
+}
+
+static void put_cells(struct page_data *data, const struct step_grid *grid, const uint32_t *numbers)
+{
+    struct cell_of_step *cells = cells_sorted(&grid->cells);
+    data->json.failed |= !cells;
+    data_open(data, "steps", "[");
+    for (size_t step = 0, i = 0; cells && step < grid->steps.count; step++) {
+        data_open(data, NULL, "[");
+        for (uint32_t previous = 1; i < grid->cells.count && cells[i].step == step; i++) {
+            data_integer(data, NULL, numbers[cells[i].part.node] - previous);
+            put_part(data, &cells[i].part);
+            previous = numbers[cells[i].part.node];
+        }
+        data_close(data, "]");
+    }
+    data_close(data, "]");
+    free(cells);
+}
+
+static void put_lacks(struct page_data *data, const struct step_grid *grid)
+{
+    data_open(data, "lacks", "[");
+    for (uint32_t i = 0; i < grid->report->profile->function_count; i++) {
+        if (!grid->lacks[i].end)
+            continue;
+        data_integer(data, NULL, i);
+        data_integer(data, NULL, grid->lacks[i].first);
+        data_integer(data, NULL, grid->lacks[i].end);
+    }
+    data_close(data, "]");
+}
+
+void put_step_grid(struct page_data *data, struct step_grid *grid, size_t limit)
+{
+    data->json.failed |= !cells_prune(grid, limit);
+    uint32_t *numbers = data->json.failed ? NULL : number_nodes(data, grid);
+    if (!numbers)
+        return;
+    data_integer(data, "from", grid->steps.from_ns);
+    data_integer(data, "step", grid->steps.width_ns);
+    data_integer(data, "sharesPerCall", SHARES_PER_UNTIMED_CALL);
+    put_nodes(data, grid, numbers);
+    put_clocks(data, grid, numbers);
+    put_costs(data, grid, numbers);
+    put_cells(data, grid, numbers);
+    put_lacks(data, grid);
+    free(numbers);
+}
