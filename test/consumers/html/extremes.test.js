@@ -57,7 +57,7 @@ await test('names stay text in every view', () =>
 
 await test('the policy stops any script but its own', () =>
     visit([built('shop')], async page => {
-        page.removeAllListeners('console');
+        page.removeAllListeners('console').removeAllListeners('pageerror');
         const policy = String(await page.getAttribute('meta[http-equiv]', 'content'));
         assert.match(policy, /^default-src 'none';/);
         assert.doesNotMatch(policy, /unsafe|\*/);

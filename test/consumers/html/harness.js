@@ -14,7 +14,7 @@ const HEIGHT = 900,
 
 /**
  * One tab serves all visits, since starting a renderer costs more than most tests.
- * @type {{name: string, browser: import('playwright-core').Browser, tab: Page}}
+ * @type {{name: string, tab: Page}}
  */
 let current;
 
@@ -25,7 +25,7 @@ let current;
 export async function inBrowser(name, runTests) {
     const browser = await startBrowser(name);
     try {
-        current = {name, browser, tab: await browser.newPage()};
+        current = {name, tab: await browser.newPage()};
         await runTests();
     } finally {
         await browser.close();
@@ -63,7 +63,6 @@ export async function resize(page, width) {
  */
 export async function visit(words, use, width = 1280) {
     const address = pathToFileURL(pageOf(words)).href;
-    if (current.tab.isClosed()) current.tab = await current.browser.newPage();
     const page = current.tab;
     page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? PATIENCE_MS));
     if (page.viewportSize()?.width !== width || page.viewportSize()?.height !== HEIGHT)
@@ -71,10 +70,7 @@ export async function visit(words, use, width = 1280) {
     /** @type {string[]} */
     const faults = [];
     page.on('console', message => faults.push(message.text()));
-    page.on('pageerror', error => {
-        faults.push(error.stack || error.message);
-        page.close();
-    });
+    page.on('pageerror', error => faults.push(error.stack || error.message));
     page.on('dialog', dialog => faults.push(`dialog: ${dialog.message()}`));
     page.on('request', request => request.url() !== address && faults.push(request.url()));
     try {

@@ -48,6 +48,7 @@ void pass_use_slicer(struct pass *pass, struct replay_slicer *slicer, replay_lis
     pass->tally.observer_context = slicer;
     pass->tally.forgets_paths = true;
     workers_init(&pass->workers, &pass->chunks, &pass->tally, 1);
+    pass->workers.budget_nodes /= 2; /* the slicer's owner keeps something for each node too */
 }
 
 bool pass_step(struct pass *pass)

@@ -5,10 +5,14 @@
 #include "tools/analysis/cursor/row_lookup.h"
 #include "tools/analysis/model/failure.h"
 
+/* The frame of a timed stand-in. No function has it. */
+enum { STAND_IN_FRAME = LIMIT_ID * 2 + 2 };
+
 /* What is known about a node of the tally's tree. */
 struct known_node {
-    uint32_t node;  /* among the slice nodes */
-    uint64_t slice; /* the latest one that took its figures */
+    uint32_t node;            /* among the slice nodes */
+    uint32_t pruned_function; /* as in a slice_part */
+    uint64_t slice;           /* the latest one that took its figures */
 };
 
 struct slicing {
@@ -37,9 +41,9 @@ uint32_t step_at(const struct steps *steps, uint64_t ns)
     return step < steps->count ? (uint32_t)step : steps->count - 1;
 }
 
-void slice_nodes_init(struct slice_nodes *nodes)
+void slice_nodes_init(struct slice_nodes *nodes, const bool *kept)
 {
-    *nodes = (struct slice_nodes){0};
+    *nodes = (struct slice_nodes){.kept = kept};
     path_index_init(&nodes->index);
     buffer_put(&nodes->facts, &(struct slice_node){.path = PROFILE_NONE},
                sizeof(struct slice_node));
@@ -51,7 +55,8 @@ void slice_nodes_deinit(struct slice_nodes *nodes)
     buffer_deinit(&nodes->facts);
 }
 
-uint32_t slice_nodes_put(struct slice_nodes *nodes, uint32_t frame, struct slice_node node)
+/* Finds or adds the child of `node.parent` that has this frame. */
+static uint32_t slice_nodes_put(struct slice_nodes *nodes, uint32_t frame, struct slice_node node)
 {
     uint32_t child = path_index_child(&nodes->index, node.parent, frame);
     if (child == nodes->facts.bytes / sizeof node)
@@ -59,7 +64,21 @@ uint32_t slice_nodes_put(struct slice_nodes *nodes, uint32_t frame, struct slice
     return nodes->facts.failed ? PATH_EMPTY : child;
 }
 
-static uint32_t add_node(struct slicing *slicing, uint32_t index, uint32_t parent)
+uint32_t slice_nodes_stand_in(struct slice_nodes *nodes, uint32_t above, bool is_timed)
+{
+    const struct slice_node *parent = slice_node_at(nodes, above);
+    if (parent->is_stand_in && (!parent->is_timed || slice_node_is_deep(nodes, above))) {
+        above = parent->parent;
+        parent = slice_node_at(nodes, above);
+    }
+    return slice_nodes_put(nodes, STAND_IN_FRAME + !is_timed,
+                           (struct slice_node){above, parent->process, PROFILE_NONE,
+                                               .is_call = true, .is_timed = is_timed,
+                                               .is_stand_in = true,
+                                               .is_charged = is_timed || parent->is_charged});
+}
+
+static struct known_node add_node(struct slicing *slicing, uint32_t index, uint32_t parent)
 {
     const struct load_state *state = slicing->profile->load_state;
     const struct tally *tally = &slicing->pass.tally;
@@ -75,7 +94,10 @@ static uint32_t add_node(struct slicing *slicing, uint32_t index, uint32_t paren
         node.is_charged = node.is_timed ? node.path != PROFILE_NONE
                                         : slice_node_at(slicing->nodes, parent)->is_charged;
     }
-    return slice_nodes_put(slicing->nodes, found->frame, node);
+    if (node.path != PROFILE_NONE && !slicing->nodes->kept[node.path])
+        return (struct known_node){slice_nodes_stand_in(slicing->nodes, parent, node.is_timed),
+                                   PATH_AT(slicing->profile, node.path)->function + 1, 0};
+    return (struct known_node){.node = slice_nodes_put(slicing->nodes, found->frame, node)};
 }
 
 /* Gives each node of the tally's tree its slice node. Returns NULL without memory. */
@@ -88,9 +110,9 @@ static struct known_node *know_nodes(struct slicing *slicing)
     slicing->spills = tally->spills;
     for (size_t i = known->bytes / sizeof(struct known_node); i < tally->tree.count; i++) {
         const struct known_node *earlier = (const void *)known->data;
-        struct known_node next = {
-            .node = i ? add_node(slicing, (uint32_t)i, earlier[tally->tree.nodes[i].parent].node)
-                      : slicing->root};
+        struct known_node next =
+            i ? add_node(slicing, (uint32_t)i, earlier[tally->tree.nodes[i].parent].node)
+              : (struct known_node){.node = slicing->root};
         buffer_put(known, &next, sizeof next);
         if (next.node == PATH_EMPTY || known->failed || slicing->rows.places.failed)
             return NULL;
@@ -99,20 +121,21 @@ static struct known_node *know_nodes(struct slicing *slicing)
 }
 
 /* Moves the figures of a node out of the tree. */
-static void take_part(struct slicing *slicing, uint32_t index, uint32_t node)
+static void take_part(struct slicing *slicing, uint32_t index, struct known_node known)
 {
     struct path_node *own = &slicing->pass.tally.tree.nodes[index];
     struct path_details *details = &slicing->pass.tally.tree.details[index];
-    if (!own->calls && !own->ticks && !details->spared_shares)
+    if (!own->calls && !own->ticks && !details->spared_shares && !known.pruned_function)
         return;
-    struct slice_part part = {node,
+    struct slice_part part = {known.node,
                               0,
                               own->calls,
                               own->ticks,
                               details->stall_ticks,
                               details->wait_ticks,
                               details->spared_shares,
-                              details->wait_parts};
+                              details->wait_parts,
+                              known.pruned_function};
     buffer_put(&slicing->parts, &part, sizeof part);
     own->calls = own->ticks = 0;
     *details =
@@ -131,7 +154,7 @@ static bool end_slice(struct slicing *slicing, const struct replay_run *run, uin
         for (uint32_t at = ((const uint32_t *)(void *)visited->data)[i]; known[at].slice != number;
              at = tree->nodes[at].parent) {
             known[at].slice = number;
-            take_part(slicing, at, known[at].node);
+            take_part(slicing, at, known[at]);
         }
     }
     if (stands && tree->details[run->node].depth &&

@@ -22,28 +22,39 @@ uint32_t step_at(const struct steps *steps, uint64_t ns);
 struct slice_nodes {
     struct path_index index;
     struct buffer facts; /* a slice_node for each path of the index */
+    const bool *kept;    /* by path of the profile; the counts of the others go to stand-ins */
 };
 
 struct slice_node {
     uint32_t parent;
     uint32_t process;
-    uint32_t path;   /* the path of the profile that has its time, or PROFILE_NONE */
-    bool is_call;    /* and not a process or a set of labels */
-    bool is_timed;   /* its time is its own, and not its caller's */
-    bool is_shown;   /* its function is that of `path`, and was not taken off the paths */
-    bool is_charged; /* its time ends up on some path */
+    uint32_t path;    /* the path of the profile that has its time, or PROFILE_NONE */
+    bool is_call;     /* and not a process or a set of labels */
+    bool is_timed;    /* its time is its own, and not its caller's */
+    bool is_shown;    /* its function is that of `path`, and was not taken off the paths */
+    bool is_stand_in; /* for pruned paths */
+    bool is_charged;  /* its time ends up on some path */
 };
 
-void slice_nodes_init(struct slice_nodes *nodes);
+void slice_nodes_init(struct slice_nodes *nodes, const bool *kept);
 void slice_nodes_deinit(struct slice_nodes *nodes);
 
-/* Finds or adds the child of `node.parent` that has this frame. Returns PATH_EMPTY without
- * memory. */
-uint32_t slice_nodes_put(struct slice_nodes *nodes, uint32_t frame, struct slice_node node);
+/* Returns the stand-in for a pruned call, given the node or the stand-in of its caller. A kept
+ * caller pays for the hooks of its direct callees, and has the time of its untimed ones. So it gets
+ * one stand-in for the outermost timed calls below it, and one for the untimed calls above those.
+ * Deeper calls have two more below the first. Returns PATH_EMPTY without memory. */
+uint32_t slice_nodes_stand_in(struct slice_nodes *nodes, uint32_t above, bool is_timed);
 
 static inline const struct slice_node *slice_node_at(const struct slice_nodes *nodes, uint32_t node)
 {
     return (const struct slice_node *)(const void *)nodes->facts.data + node;
+}
+
+/* Whether a node stands in for calls inside the outermost timed ones that were pruned. */
+static inline bool slice_node_is_deep(const struct slice_nodes *nodes, uint32_t node)
+{
+    const struct slice_node *parent = slice_node_at(nodes, slice_node_at(nodes, node)->parent);
+    return parent->is_stand_in && parent->is_timed;
 }
 
 enum {
@@ -56,6 +67,7 @@ struct slice_part {
     uint32_t node, stands;
     uint64_t calls, ticks, stall_ticks, wait_ticks, spared_shares;
     struct wait_parts wait_parts;
+    uint32_t pruned_function; /* plus 1, if the counts are of a path that is not kept */
 };
 
 /* Some of what one thread did in one step. A thread's slices come in the order of their steps. */

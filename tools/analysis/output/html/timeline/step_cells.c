@@ -5,9 +5,6 @@
 
 #include "tools/analysis/output/html/pruning.h"
 
-/* The frame of a node that stands for timed pruned paths. No function has it. */
-enum { PRUNED_FRAME = LIMIT_ID * 2 + 2 };
-
 /* What pruning knows about a node in the step at hand. */
 struct weighed_node {
     double weight;  /* with that of its callees */
@@ -24,7 +21,7 @@ struct pruning {
     size_t listed_count;
 };
 
-bool cells_add(struct keyed_table *cells, uint32_t step, const struct slice_part *part)
+static bool add_to_cell(struct keyed_table *cells, uint32_t step, const struct slice_part *part)
 {
     struct cell_of_step *cell =
         keyed_table_put(cells, KEY_OF_ID((uint64_t)step << 32 | part->node));
@@ -41,6 +38,29 @@ bool cells_add(struct keyed_table *cells, uint32_t step, const struct slice_part
     sum->spared_shares += part->spared_shares;
     wait_parts_add(&sum->wait_parts, part->wait_parts);
     return true;
+}
+
+static void note_lack(struct step_grid *grid, uint32_t function, uint32_t step)
+{
+    struct pruned_steps *lack = &grid->lacks[function];
+    lack->first = lack->end && lack->first < step ? lack->first : step;
+    lack->end = lack->end > step ? lack->end : step + 1;
+}
+
+/* A deep stand-in only counts calls. Their time goes to its parent, which pays for their hooks. */
+bool cells_add(struct step_grid *grid, uint32_t step, struct slice_part part)
+{
+    if (part.pruned_function)
+        note_lack(grid, part.pruned_function - 1, step);
+    if (slice_node_is_deep(&grid->nodes, part.node)) {
+        if (part.calls &&
+            !add_to_cell(&grid->cells, step, &(struct slice_part){part.node, .calls = part.calls}))
+            return false;
+        part.node = slice_node_at(&grid->nodes, part.node)->parent;
+        part.calls = 0;
+    }
+    return !(part.calls || part.ticks || part.spared_shares || part.stands) ||
+           add_to_cell(&grid->cells, step, &part);
 }
 
 static int compare_cells(const void *left, const void *right)
@@ -61,14 +81,10 @@ struct cell_of_step *cells_sorted(const struct keyed_table *cells)
     return sorted;
 }
 
-bool node_is_pruned(const struct slice_nodes *nodes, uint32_t node)
-{
-    return path_index_key(&nodes->index, node).frame / 2 == PRUNED_FRAME / 2;
-}
-
 static bool is_on_a_path(const struct slice_nodes *nodes, uint32_t node)
 {
-    return slice_node_at(nodes, node)->path != PROFILE_NONE || node_is_pruned(nodes, node);
+    return slice_node_at(nodes, node)->path != PROFILE_NONE ||
+           slice_node_at(nodes, node)->is_stand_in;
 }
 
 /* An untimed call has no time, so it weighs what its hooks cost. */
@@ -125,78 +141,40 @@ static double find_threshold(struct pruning *pruning, size_t kept)
     return threshold;
 }
 
-static uint32_t pruned_below(struct slice_nodes *nodes, uint32_t parent, bool is_timed)
-{
-    struct slice_node node = {parent, slice_node_at(nodes, parent)->process, PROFILE_NONE,
-                              .is_call = true, .is_timed = is_timed};
-    return slice_nodes_put(nodes, PRUNED_FRAME + !is_timed, node);
-}
-
-static bool is_timed_stand_in(const struct slice_nodes *nodes, uint32_t node)
-{
-    return node_is_pruned(nodes, node) && slice_node_at(nodes, node)->is_timed;
-}
-
-/* A kept caller pays for the hooks of its direct callees, and has the time of its untimed ones. So
- * it gets one stand-in for the outermost timed calls below it, with all of their time, and one for
- * the untimed calls above those. Deeper calls are only counted, below the first. */
-static uint32_t place_of(struct pruning *pruning, uint32_t node, double threshold)
-{
-    struct slice_nodes *nodes = &pruning->grid->nodes;
-    struct slice_node own = *slice_node_at(nodes, node);
-    if (!own.is_call || pruning->nodes[node].weight > threshold)
-        return node;
-    uint32_t above = pruning->nodes[own.parent].place, outer = slice_node_at(nodes, above)->parent;
-    if (node_is_pruned(nodes, above) &&
-        (!slice_node_at(nodes, above)->is_timed || is_timed_stand_in(nodes, outer)))
-        above = outer;
-    return pruned_below(nodes, above, own.is_timed);
-}
-
-static void note_lack(struct step_grid *grid, uint32_t node, uint32_t step)
-{
-    uint32_t path = slice_node_at(&grid->nodes, node)->path;
-    if (path == PROFILE_NONE)
-        return;
-    struct pruned_steps *lack = &grid->lacks[PATH_AT(grid->report->profile, path)->function];
-    lack->first = lack->end && lack->first < step ? lack->first : step;
-    lack->end = lack->end > step ? lack->end : step + 1;
-}
-
-static bool move_cell(struct pruning *pruning, struct cell_of_step cell)
+static bool place_nodes(struct pruning *pruning, uint32_t step, double threshold)
 {
     struct step_grid *grid = pruning->grid;
-    uint32_t node = cell.part.node, place = cell.part.node = pruning->nodes[node].place;
-    if (place == node)
-        return cells_add(&grid->cells, cell.step, &cell.part);
-    if (!is_on_a_path(&grid->nodes, node))
-        return true;
-    uint32_t outer = slice_node_at(&grid->nodes, place)->parent;
-    if (is_timed_stand_in(&grid->nodes, outer)) {
-        if (cell.part.calls && !cells_add(&grid->cells, cell.step,
-                                          &(struct slice_part){place, .calls = cell.part.calls}))
+    for (size_t i = 0; i < pruning->listed_count; i++) {
+        struct weighed_node *weighed = &pruning->nodes[pruning->listed[i]];
+        struct slice_node node = *slice_node_at(&grid->nodes, pruning->listed[i]);
+        weighed->place = pruning->listed[i];
+        if (!node.is_call || weighed->weight > threshold)
+            continue;
+        weighed->place =
+            slice_nodes_stand_in(&grid->nodes, pruning->nodes[node.parent].place, node.is_timed);
+        if (weighed->place == PATH_EMPTY)
             return false;
-        cell.part.node = outer;
-        cell.part.calls = 0;
+        if (node.path != PROFILE_NONE)
+            note_lack(grid, PATH_AT(grid->report->profile, node.path)->function, step);
     }
-    return cells_add(&grid->cells, cell.step, &cell.part);
+    return true;
 }
 
 static bool move_cells(struct pruning *pruning, double threshold)
 {
+    struct step_grid *grid = pruning->grid;
     for (size_t i = 0; i < pruning->count;) {
         size_t end = weigh_step(pruning, i);
-        for (size_t at = 0; at < pruning->listed_count; at++) {
-            uint32_t node = pruning->listed[at];
-            uint32_t place = pruning->nodes[node].place = place_of(pruning, node, threshold);
-            if (place == PATH_EMPTY)
+        if (!place_nodes(pruning, pruning->cells[i].step, threshold))
+            return false;
+        for (; i < end; i++) {
+            struct slice_part part = pruning->cells[i].part;
+            uint32_t node = part.node;
+            part.node = pruning->nodes[node].place;
+            if ((part.node == node || is_on_a_path(&grid->nodes, node)) &&
+                !cells_add(grid, pruning->cells[i].step, part))
                 return false;
-            if (place != node)
-                note_lack(pruning->grid, node, pruning->cells[i].step);
         }
-        for (; i < end; i++)
-            if (!move_cell(pruning, pruning->cells[i]))
-                return false;
     }
     return true;
 }

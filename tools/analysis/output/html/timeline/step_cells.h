@@ -15,7 +15,7 @@ struct pruned_steps {
 };
 
 /* All three return false, or NULL, without memory. */
-bool cells_add(struct keyed_table *cells, uint32_t step, const struct slice_part *part);
+bool cells_add(struct step_grid *grid, uint32_t step, struct slice_part part);
 
 /* Returns a copy of the cells that is sorted by step and node. The caller frees it. */
 struct cell_of_step *cells_sorted(const struct keyed_table *cells);
@@ -23,8 +23,5 @@ struct cell_of_step *cells_sorted(const struct keyed_table *cells);
 /* Moves the counts of the lightest cells to nodes that stand for the pruned paths below their
  * nearest kept caller, until at most `limit` cells remain. */
 bool cells_prune(struct step_grid *grid, size_t limit);
-
-/* Whether a node stands for pruned paths. */
-bool node_is_pruned(const struct slice_nodes *nodes, uint32_t node);
 
 #endif

@@ -2,10 +2,13 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/output/html/pruning.h"
 #include "tools/analysis/output/html/timeline/step_cells.h"
 
 /* There are as many steps as would give MAX_CELLS if every path or thread ran in each. */
 enum { MIN_STEPS = 250, MAX_STEPS = 2500 };
+
+enum { MAX_PATHS = 60000 };
 
 /* What a node has in the place of a function. report.js has the same numbers. */
 enum { NO_FUNCTION = -1, PRUNED = -2 };
@@ -29,6 +32,18 @@ static struct steps choose_steps(const struct profile *profile)
                           (uint32_t)((lead_ns + length_ns - 1) / width_ns + 1)};
 }
 
+/* A path that is light in the whole run is light in every step. */
+static bool *keep_paths(const struct report *report)
+{
+    size_t count = report->profile->path_count;
+    double *weights = calloc(count + 1, sizeof *weights);
+    for (size_t i = 0; weights && i < count; i++)
+        weights[i] = weight_of(report, &PATH_AT(report->profile, i)->inclusive);
+    bool *kept = weights ? keep_heaviest(weights, count, MAX_PATHS) : NULL;
+    free(weights);
+    return kept;
+}
+
 bool step_grid_init(struct step_grid *grid, const struct report *report)
 {
     const struct profile *profile = report->profile;
@@ -40,12 +55,13 @@ bool step_grid_init(struct step_grid *grid, const struct report *report)
         .timings = calloc(profile->process_count + 1, sizeof *grid->timings),
         .lacks = calloc(profile->function_count + 1, sizeof *grid->lacks),
     };
-    slice_nodes_init(&grid->nodes);
-    return grid->timings && grid->lacks && !grid->nodes.facts.failed;
+    slice_nodes_init(&grid->nodes, keep_paths(report));
+    return grid->nodes.kept && grid->timings && grid->lacks && !grid->nodes.facts.failed;
 }
 
 void step_grid_deinit(struct step_grid *grid)
 {
+    free((void *)grid->nodes.kept);
     slice_nodes_deinit(&grid->nodes);
     keyed_table_deinit(&grid->cells);
     keyed_table_deinit(&grid->costs);
@@ -59,7 +75,7 @@ bool step_grid_add(struct step_grid *grid, const struct slice *slice)
     uint64_t calls = 0;
     for (size_t i = 0; i < slice->count; i++) {
         calls += slice->parts[i].calls;
-        if (!cells_add(&grid->cells, slice->step, &slice->parts[i]))
+        if (!cells_add(grid, slice->step, slice->parts[i]))
             return false;
     }
     if (calls) {
@@ -102,7 +118,7 @@ static void put_nodes(struct page_data *data, const struct step_grid *grid, cons
         if (node->is_shown)
             data_function(data, NULL, PATH_AT(grid->report->profile, node->path)->function);
         else
-            data_signed(data, NULL, node_is_pruned(&grid->nodes, i) ? PRUNED : NO_FUNCTION);
+            data_signed(data, NULL, node->is_stand_in ? PRUNED : NO_FUNCTION);
         data_integer(data, NULL, node->is_timed);
     }
     data_close(data, "]");

@@ -65,7 +65,9 @@ export function makeTracks({lanes, calls}) {
     );
     for (const call of readCalls(calls)) byThread.get(call.thread)?.calls.push(call);
     const running = (/** @type {Track} */ {row}) => row.inclusive.raw - row.inclusive.waiting;
-    const threads = [...byThread.values()].sort((a, b) => running(b) - running(a));
+    const threads = [...byThread.values()].sort(
+        (a, b) => running(b) - running(a) || a.lanes[0].thread - b.lanes[0].thread,
+    );
     const isWaiting = (/** @type {Track} */ track) =>
         running(track) < track.row.inclusive.raw / WAITING_OWN_PART &&
         running(track) < running(threads[0]) / WAITING_BUSIEST_PART;
