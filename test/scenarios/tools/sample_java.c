@@ -192,6 +192,12 @@ Test(sample_java, stacks_are_true_while_code_comes_and_goes)
     expect_true_stacks(ctl(), "", "churn 1000");
 }
 
+/* The quick compiler also compiles the branches that never run, with slow paths for them. */
+Test(sample_java, stacks_are_true_under_the_quick_compiler)
+{
+    expect_true_stacks(ctl(), "-XX:TieredStopAtLevel=3", "churn 1000");
+}
+
 /* On Linux this also tries the way without perf events. */
 Test(sample_java, stacks_are_true_in_the_interpreter)
 {
