@@ -156,7 +156,7 @@ static void check_blob(const struct vm *vm, struct blob *blob, bool is_doubted)
  * Returns 0 if the segment is in no block. */
 static uint64_t find_start(const struct vm *vm, const struct code_heap *heap, uint64_t segment)
 {
-    uint8_t map[MAP_BYTES];
+    uint8_t map[MAP_BYTES] = {0};
     for (uint64_t first = UINT64_MAX;;) {
         if (segment < first) {
             first = segment < MAP_BYTES ? 0 : segment - (MAP_BYTES - 1);
