@@ -24,7 +24,8 @@ NATIVE_FOLDERS := $(filter-out harness programs $(OTHER_SYSTEMS),$(notdir $(wild
 scenario_objects = $(call objects_under,$(addprefix test/scenarios/,harness $(1)))
 SCENARIO_OBJECTS := $(call scenario_objects,$(NATIVE_FOLDERS) $(OTHER_SYSTEMS))
 
-$(UNIT_OBJECTS) $(SCENARIO_OBJECTS): OBJECT_FLAGS = $(TEST_DEFINES)
+# Optimising the tests themselves would take longer than it saves.
+$(UNIT_OBJECTS) $(SCENARIO_OBJECTS): OBJECT_FLAGS = $(TEST_DEFINES) -O0
 
 $(BUILD)/test/unit: $(UNIT_OBJECTS) $(TOOLS_OBJECTS)
 	@mkdir -p $(@D)
