@@ -66,8 +66,9 @@ struct attach_block {
     uint64_t phase_address, withdrawn_phase; /* of 4 bytes */
     int64_t locals_offset;                   /* from a thread's thread pointer */
     uint64_t locals_bytes;
-    int64_t admitted_offset;  /* of the flag that says that the runtime has unblocked SIGBUS */
-    uint64_t finish_transfer; /* see runtime/attach/linux/x86/finish_transfer.S */
+    int64_t admitted_offset;   /* of the flag that says that the runtime has unblocked SIGBUS */
+    uint64_t finish_transfer;  /* see runtime/attach/linux/x86/finish_transfer.S */
+    uint64_t wait_in_original; /* see runtime/hooks/x86/diversions.h */
 
     /* trace-ctl sets these, and raises `asked` last. A forked child inherits an order, so each
      * names the process that it is for, by the id that the process sees. */

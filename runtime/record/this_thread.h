@@ -60,6 +60,8 @@ struct hook_state {
     uint64_t detach_ticks;    /* when it last detached, or 0 if it has always recorded */
     uint32_t allocator_state; /* for hooks/x86/diverted_calls.c */
 
+    uint64_t attach_mark; /* for hooks/x86/diverted_calls.c */
+
     struct thread *record;
     struct saved_stack *stack_at_fork; /* a copy of its frames, for a child to resume */
     bool is_measuring;                 /* the hooks are being timed on a state of their own */

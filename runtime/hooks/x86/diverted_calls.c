@@ -2,6 +2,7 @@
  * instructions follow the hook in the trampoline, and records what that did. */
 #include "runtime/hooks/lock_table.h"
 #include "runtime/hooks/value_events.h"
+#include "runtime/hooks/x86/diversions.h"
 #include "runtime/hooks/x86/tap_calls.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/this_process.h"
@@ -15,6 +16,7 @@ struct call {
     const struct tap *tap;
     uint64_t original, site;
     uint64_t arguments[ARGUMENTS];
+    bool is_orphan; /* a detach has come while it waited, so the runtime's state is gone */
 };
 
 /* Allocators call each other, and mmap, and only one of those calls is to count. That is the
@@ -26,6 +28,15 @@ ALWAYS_INLINE uint64_t call_at(uint64_t address, const struct call *call)
 {
     const uint64_t *a = call->arguments;
     return ((any_function *)address)(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+}
+
+/* For an original that may wait for long. A detach does not wait for that, and clears the mark. */
+ALWAYS_INLINE uint64_t wait_in_original(struct call *call)
+{
+    uint64_t mark = this_thread.attach_mark = diversions.attach_count + 1;
+    uint64_t result = diversions_wait_in(call->original, call->arguments);
+    call->is_orphan = this_thread.attach_mark != mark;
+    return result;
 }
 
 /* A number that is taken must be stored, or the reader waits for it. */
@@ -112,16 +123,18 @@ static bool has_taken(uint64_t result, bool is_attempt)
 
 /* An attempt comes first, so that only a lock which is really contended costs more. The attempt is
  * watched too, and notes the holder. */
-static uint64_t take_lock(const struct call *call, uint64_t lock)
+static uint64_t take_lock(struct call *call, uint64_t lock)
 {
     uint64_t result = call->tap->attempt ? call_at(call->tap->attempt, call) : 0;
     if (call->tap->attempt && has_taken(result, true))
         return OS_IS_WINDOWS ? 0 : result;
     if (!call->tap->attempt || !value_events_prepare())
-        return call_at(call->original, call);
+        return wait_in_original(call);
     struct lock_wait wait;
     lock_table_begin_wait(&wait, lock);
-    result = call_at(call->original, call);
+    result = wait_in_original(call);
+    if (call->is_orphan)
+        return result;
     uint64_t ticks = clock_ticks() - wait.start_ticks;
     lock_table_end_wait(&wait, has_taken(result, false));
     put_timed_event(VALUES_LOCK_WAIT, wait.holder.function, ticks, wait.holder.thread,
@@ -129,7 +142,7 @@ static uint64_t take_lock(const struct call *call, uint64_t lock)
     return result;
 }
 
-static uint64_t watch_lock(const struct call *call)
+static uint64_t watch_lock(struct call *call)
 {
     const struct watched_function *function = call->tap->watched;
     uint64_t lock = call->arguments[function->subject];
@@ -137,7 +150,9 @@ static uint64_t watch_lock(const struct call *call)
         return take_lock(call, lock);
     if (function->kind != WATCHED_TRY_LOCK)
         lock_table_note_release(lock);
-    uint64_t result = call_at(call->original, call);
+    uint64_t result = wait_in_original(call);
+    if (call->is_orphan)
+        return result;
     if (function->kind == WATCHED_RETAKE ||
         (function->kind == WATCHED_TRY_LOCK && has_taken(result, true)))
         lock_table_note_holder(lock);
@@ -145,15 +160,17 @@ static uint64_t watch_lock(const struct call *call)
 }
 
 /* The file is named first, since another thread may close it as soon as the call is over. */
-static uint64_t watch_io(const struct call *call)
+static uint64_t watch_io(struct call *call)
 {
     const struct watched_function *function = call->tap->watched;
     if (!value_events_prepare())
-        return call_at(call->original, call);
+        return wait_in_original(call);
     char room[VALUE_TEXT_BYTES];
     struct span name = os_name_open_file(call->arguments[function->subject], room, sizeof room);
     uint64_t start_ticks = clock_ticks();
-    uint64_t result = call_at(call->original, call);
+    uint64_t result = wait_in_original(call);
+    if (call->is_orphan)
+        return result;
     uint64_t ticks = clock_ticks() - start_ticks;
     int64_t bytes = OS_IS_WINDOWS ? (int32_t)result : (int64_t)result;
     uint64_t count = call->arguments[function->amount];
@@ -171,7 +188,7 @@ ALIGNS_STACK void patched_diverted(const uint64_t *pushed, uint64_t fp)
         {REGISTER_RCX, REGISTER_RDX, REGISTER_R8, REGISTER_R9}};
     (void)fp;
     const uint64_t *stack = tap_stack(pushed);
-    struct call call = {tap_of(pushed), pushed[0] + DIVERTED_ORIGINAL_AT, *stack, {0}};
+    struct call call = {tap_of(pushed), pushed[0] + DIVERTED_ORIGINAL_AT, *stack, {0}, false};
 #pragma GCC unroll 7
     for (size_t i = 0; i < ARGUMENTS; i++) {
         if (i < (OS_IS_WINDOWS ? 4 : 6))
@@ -187,4 +204,6 @@ ALIGNS_STACK void patched_diverted(const uint64_t *pushed, uint64_t fp)
         *result = watch_heap(&call);
     else
         *result = kind < WATCHED_TRANSFER ? watch_lock(&call) : watch_io(&call);
+    if (call.is_orphan)
+        *(uint64_t *)pushed = diversions.way_out;
 }

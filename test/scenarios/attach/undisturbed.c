@@ -39,6 +39,22 @@ Test(attach_undisturbed, waits_go_on_and_all_is_put_back)
     server_finish(server);
 }
 
+/* The first thread begins its read under the hooks, and is still in it at the next attach. */
+Test(attach_undisturbed, waits_in_a_watched_function)
+{
+    build_plain("family.c", "");
+    struct process server = server_start("./program");
+    for (int round = 0; round < 3; round++) {
+        attach(server.pid, round == 1 ? "" : "--watch io,locks,allocations");
+        server_step(&server, 1);
+        server_step(&server, 2);
+        await_success("grep -q 'State:.S' /proc/%d/status", server.pid);
+        detach(server.pid);
+        expect_path_calls("out.trc", "main;serve;step", 3);
+    }
+    server_finish(server);
+}
+
 Test(attach_undisturbed, only_thread_in_the_middle_of_a_write)
 {
     build_plain("confined.c", "");

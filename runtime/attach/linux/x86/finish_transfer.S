@@ -29,4 +29,18 @@ finish_transfer:
     .cfi_endproc
     .size finish_transfer, . - finish_transfer
 
+/* The hook of a watched function returns here if its trampoline has gone. */
+    .globl leave_diversion
+    .hidden leave_diversion
+    .type leave_diversion, @function
+    .cfi_startproc
+    .cfi_def_cfa_offset 8 + 128 + 8
+    nop
+leave_diversion:
+    lea 8 + 128(%rsp), %rsp
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_endproc
+    .size leave_diversion, . - leave_diversion
+
     .section .note.GNU-stack, "", @progbits

@@ -9,6 +9,7 @@
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/shared.h"
+#include "runtime/hooks/x86/diversions.h"
 #include "runtime/link/rebinding.h"
 #include "runtime/link/unwinders.h"
 #include "runtime/platform/linux/bus_error.h"
@@ -22,11 +23,14 @@
 /* For so long after an order, the writer looks for the next one that often. */
 enum { ALERT_MS = 1000, LOOK_US = 250, THREADS_PER_TURN = 256, SETTINGS_BYTES = 1 << 20 };
 
-extern const char finish_transfer[] INTERNAL;
+extern const char finish_transfer[] INTERNAL, leave_diversion[] INTERNAL;
 
 EXPORTED struct attach_block trace_attach_block = {
-    ATTACH_VERSION, .phase_address = (uintptr_t)&lifecycle.phase,
-    .withdrawn_phase = PHASE_WITHDRAWN, .finish_transfer = (uintptr_t)finish_transfer,
+    ATTACH_VERSION,
+    .phase_address = (uintptr_t)&lifecycle.phase,
+    .withdrawn_phase = PHASE_WITHDRAWN,
+    .finish_transfer = (uintptr_t)finish_transfer,
+    .wait_in_original = (uintptr_t)diversions_wait_in,
     .module_list = (uintptr_t)&hooked_modules_listed};
 EXPORTED char trace_attach_settings[SETTINGS_BYTES];
 EXPORTED uint64_t trace_attach(const char *variables, uint64_t joined_run_id);
@@ -234,6 +238,8 @@ static bool begin(const char *variables, uint64_t joined_run_id)
     block->adds_to_trace = !attachment.has_begun_trace;
     block->run_id = run_id();
     attachment.alert_until_ns = os_monotonic_ns() + ALERT_MS * NS_PER_MS;
+    diversions = (struct diversions){diversions.attach_count + lifecycle_is_injected(),
+                                     (uintptr_t)leave_diversion};
     writer_add_job(answer_order);
     prepare_modules();
     return true;

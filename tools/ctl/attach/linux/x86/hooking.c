@@ -62,6 +62,7 @@ static void examine(void *context, const struct held_thread *thread)
     /* The kernel's own threads, as those of io_uring, have no stack. */
     if (thread->registers.rsp)
         stack_walk_run(walk, &thread->registers);
+    stack_walk_skip_diversions(walk);
     for (size_t i = 0; i < walk->interruptions.bytes / sizeof(uint64_t); i++) {
         struct interruption found = {((const uint64_t *)walk->interruptions.data)[i],
                                      .thread = held_count(hooking) - 1};

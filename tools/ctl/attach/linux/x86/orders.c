@@ -5,8 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "tools/analysis/base/append.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/ctl/attach/linux/obstacles.h"
+#include "tools/ctl/process/linux/procfs.h"
 #include "tools/ctl/process/waiting.h"
 
 enum { POLL_US = 200 };
@@ -32,6 +34,16 @@ bool orders_read_block(const struct remote *remote, struct attach_block *block)
     return true;
 }
 
+/* A thread that has one must return by the way that it came. */
+static bool has_shadow_stack(const struct remote *remote)
+{
+    struct buffer status = {0};
+    proc_read(remote->task, "status", &status);
+    bool has = strstr(terminated(&status), "\nx86_Thread_features:\tshstk") != NULL;
+    buffer_deinit(&status);
+    return has;
+}
+
 bool orders_find_block(struct remote *remote, struct attach_block *block)
 {
     *block = (struct attach_block){0};
@@ -44,6 +56,7 @@ bool orders_find_block(struct remote *remote, struct attach_block *block)
                                    "belongs to it");
     if (!orders_read_block(remote, block))
         return false;
+    remote->wait_in_original = has_shadow_stack(remote) ? 0 : block->wait_in_original;
     /* It is not an address yet if a thread is still loading the runtime. */
     remote->finish_transfer =
         remote_module_at(remote, block->finish_transfer) ? block->finish_transfer : 0;

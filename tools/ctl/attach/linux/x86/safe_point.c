@@ -146,6 +146,7 @@ static bool is_safe(struct stack_walk *walk, const struct c_library *library,
     if (thread->stop.signal || !thread->registers.rsp)
         return false;
     stack_walk_run(walk, &thread->registers);
+    stack_walk_skip_diversions(walk);
     for (size_t i = 0; i < walked_frame_count(walk); i++) {
         const struct attach_frame *frame = &walked_frames(walk)[i];
         const struct remote_module *module = remote_module_at(remote, frame->pc);

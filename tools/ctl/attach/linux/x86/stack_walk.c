@@ -148,6 +148,24 @@ void stack_walk_run(struct stack_walk *walk, const struct user_regs_struct *regi
     search_for_contexts(walk, frame.sp, registers->fs_base);
 }
 
+void stack_walk_skip_diversions(struct stack_walk *walk)
+{
+    const struct remote *remote = walk->remote;
+    const struct remote_module *runtime = remote_module_at(remote, remote->wait_in_original);
+    struct attach_frame *frames = (void *)walk->frames.data;
+    size_t kept = 0;
+    bool is_skipping = false;
+    for (size_t i = 0; i < walked_frame_count(walk); i++) {
+        is_skipping = runtime && !frames[i].is_interrupted &&
+                      remote_module_at(remote, frames[i].pc) == runtime &&
+                      (is_skipping ||
+                       stack_walk_rule(walk, &frames[i])->function == remote->wait_in_original);
+        if (!is_skipping)
+            frames[kept++] = frames[i];
+    }
+    walk->frames.bytes = kept * sizeof *frames;
+}
+
 void stack_walk_deinit(struct stack_walk *walk)
 {
     buffer_deinit(&walk->frames);

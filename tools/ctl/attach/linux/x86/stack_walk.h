@@ -46,4 +46,8 @@ static inline size_t walked_frame_count(const struct stack_walk *walk)
 const struct cached_rule *stack_walk_rule(struct stack_walk *walk,
                                           const struct attach_frame *frame);
 
+/* Drops the runtime's frames around a watched function in which the thread waits. They need nothing
+ * of the runtime's state. */
+void stack_walk_skip_diversions(struct stack_walk *walk);
+
 #endif
