@@ -62,7 +62,7 @@ static bool step(struct walk *walk)
 static size_t walk_thread(HANDLE thread, struct machine_frame *frames, size_t room)
 {
     CONTEXT context;
-    if (!suspension_look(thread, CONTEXT_CONTROL | CONTEXT_INTEGER, &context))
+    if (!suspension_look(thread, CONTEXT_FULL, &context))
         return 0;
     uint64_t registers[PE_REGISTERS];
     memcpy(registers, (char *)&context + offsetof(CONTEXT, Rax), sizeof registers);

@@ -123,14 +123,20 @@ bool suspension_begin(struct suspension *suspension, uint64_t (*move)(uint64_t p
     return true;
 }
 
+static void resume_some(const struct suspension *suspension, bool are_busy)
+{
+    for (size_t i = 0; i < suspension_count(suspension); i++) {
+        const struct listed_thread *thread = suspension_thread(suspension, i);
+        if (thread->is_suspended && thread->is_busy == are_busy)
+            ResumeThread(thread->handle);
+    }
+}
+
 uint64_t suspension_deinit(struct suspension *suspension)
 {
     size_t count = suspension_count(suspension);
-    for (size_t i = 0; i < 2 * count; i++) {
-        const struct listed_thread *thread = suspension_thread(suspension, i % count);
-        if (thread->is_suspended && thread->is_busy == (i < count))
-            ResumeThread(thread->handle);
-    }
+    resume_some(suspension, true);
+    resume_some(suspension, false);
     uint64_t stood_ns = suspension->since_ns ? os_monotonic_ns() - suspension->since_ns : 0;
     for (size_t i = 0; i < count; i++)
         CloseHandle(suspension_thread(suspension, i)->handle);

@@ -13,7 +13,8 @@ extern struct entrance {
     /* Rises with each fresh start. A thread that has seen an earlier one clears its state, since no
      * other thread can tell whether that memory is still there. */
     _Atomic uint32_t start;
-    _Alignas(64) _Atomic uint32_t inside;
+    char apart[64]; /* each hook reads `start`, so it has its line of the cache to itself */
+    _Atomic uint32_t inside;
     _Atomic uint64_t entered_by_hook;
 } entrance INTERNAL;
 
