@@ -61,7 +61,7 @@ static bool start(char *const *command, struct span settings, PROCESS_INFORMATIO
 
 void run_with_runtime(char *const *command, struct span settings)
 {
-    PROCESS_INFORMATION started;
+    PROCESS_INFORMATION started = {0};
     /* The console sends Ctrl+C to the command too, which decides what becomes of it. */
     system_catch_interruptions();
     if (!start(command, settings, &started))
