@@ -1,5 +1,5 @@
-/* Runs the report's tests in each browser in turn. Arguments pick some of the files, and BROWSERS
- * some of the browsers. */
+/* Runs the report's tests in the browser that TEST_BROWSER names. Arguments pick some of the files. */
+import {BROWSER} from './fixtures.js';
 import {inBrowser} from './harness.js';
 
 const SUITES = [
@@ -14,9 +14,7 @@ const SUITES = [
     'agreement',
 ];
 
-for (const browser of process.env.BROWSERS?.split(' ') ?? ['chromium', 'firefox']) {
-    await inBrowser(browser, async () => {
-        for (const suite of process.argv.length > 2 ? process.argv.slice(2) : SUITES)
-            await import(`./${suite}.test.js?${browser}`);
-    });
-}
+await inBrowser(BROWSER, async () => {
+    for (const suite of process.argv.length > 2 ? process.argv.slice(2) : SUITES)
+        await import(`./${suite}.test.js`);
+});

@@ -1,10 +1,11 @@
-/* Makes traces and reports, and runs the command line. Each is made once, for all browsers. */
+/* Makes traces and reports, and runs the command line. Each is made once. */
 import {execFileSync, spawnSync} from 'node:child_process';
 import {mkdirSync, rmSync} from 'node:fs';
 import {fileURLToPath} from 'node:url';
 
 export const BUILD = process.env.BUILD ?? `${process.cwd()}/build`;
-export const SCRATCH = `${BUILD}/html/scratch`;
+export const BROWSER = process.env.TEST_BROWSER ?? 'chromium';
+export const SCRATCH = `${BUILD}/html/scratch-${BROWSER}`;
 export const PROJECT = fileURLToPath(new URL('../../..', import.meta.url));
 export const PROGRAMS = `${PROJECT}test/consumers/html/programs`;
 export const WITH_HOOKS = [

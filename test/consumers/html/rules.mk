@@ -34,8 +34,15 @@ html-windows-traces: windows-all
 	test/scenarios/wine/with_wine.sh $(BUILD)/wine sh -ec \
 	    'cd $(HTML_WINDOWS); for name in pdb dwarf; do TRACE_OUT=$$name.trc wine $$name.exe; done'
 
+# The two browsers run side by side. Firefox is slower, so unless this is set to nothing, it gets
+# only the tests that go through all widths.
+FIREFOX_SUITES := finding agreement
+
 test-html: all $(BUILD)/test/html-traces $(HTML_TOOLS)/.package-lock.json html-windows-traces ## click through the HTML report in Chromium and Firefox
-	BUILD=$(abspath $(BUILD)) node test/consumers/html/all.js
+	export BUILD=$(abspath $(BUILD)); \
+	TEST_BROWSER=firefox node test/consumers/html/all.js $(FIREFOX_SUITES) >$(BUILD)/html/firefox.log 2>&1 & \
+	node test/consumers/html/all.js; chromium=$$?; wait $$!; firefox=$$?; \
+	cat $(BUILD)/html/firefox.log; exit $$((chromium || firefox))
 
 lint: lint-html
 
