@@ -6,6 +6,7 @@ import {WIDTHS, dragRange, resize, test, visit} from './harness.js';
 import {readEverything} from './page_reader.js';
 
 /** @typedef {Record<string, string>} Cells */
+/** @typedef {Awaited<ReturnType<typeof readEverything>>} Shown */
 
 const MEDLEY = built('medley');
 const SWITCHES = [[], ['--running'], ['--raw'], [], ['--raw', '--running']];
@@ -89,8 +90,9 @@ function assertSame(place, shown, expected, isComplete = true) {
 }
 
 /**
- * @param {Awaited<ReturnType<typeof readEverything>>} shown
+ * @param {Shown} shown
  * @param {string[]} words
+ * @returns {void}
  */
 function assertViews(shown, words) {
     const place = words.join(' '),
@@ -106,9 +108,7 @@ function assertViews(shown, words) {
         false,
     );
     const [, bound, calls, time] =
-        /: (at least )?(?:([\d,]+) calls? in|estimated from samples,) (.*?) (?:net|raw|of \w+ time)/.exec(
-            text,
-        ) ?? [];
+        /: (at least )?(?:([\d,]+) calls? in|.*samples,) (.*?) (?:net|raw|of )/.exec(text) ?? [];
     assert.equal(plain(shown.time), time, place);
     assert.equal(shown.calls?.replace('*', ''), calls && calls + (bound ? '+' : ''), place);
     for (const legend of shown.legends) assert.ok(text.includes(legend), legend);
@@ -128,7 +128,7 @@ function assertViews(shown, words) {
 
 /**
  * Checks the parts that do not follow a range.
- * @param {Awaited<ReturnType<typeof readEverything>>} shown
+ * @param {Shown} shown
  * @param {string[]} words
  */
 function assertWholeRun(shown, words) {

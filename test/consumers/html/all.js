@@ -1,4 +1,4 @@
-/* Runs the report's tests in the browser that TEST_BROWSER names. Arguments pick some of the files. */
+/* Runs the report's tests in the browser that TEST_BROWSER names. Arguments pick files. */
 import {BROWSER} from './fixtures.js';
 import {inBrowser} from './harness.js';
 

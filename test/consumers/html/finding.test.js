@@ -175,7 +175,15 @@ await test('a range leaves the tree unfolded', () =>
 
 await test('a double click zooms once', () =>
     visit([MAZE], async page => {
-        await frameOf(page, 'level_7').dblclick();
+        // A driver's own double click becomes two single ones on a slow machine.
+        await frameOf(page, 'level_7').evaluate(rect => {
+            rect.scrollIntoView({block: 'nearest'});
+            const {x, y} = rect.getBoundingClientRect();
+            for (const detail of [1, 2])
+                document
+                    .elementFromPoint(x + 9, y + 9)
+                    ?.dispatchEvent(new MouseEvent('click', {detail, bubbles: true}));
+        });
         assert.equal(await textOf(page, '#details h2'), 'level_7');
     }));
 

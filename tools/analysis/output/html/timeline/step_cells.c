@@ -190,9 +190,9 @@ static bool prune_once(struct step_grid *grid, size_t kept)
     };
     keyed_table_deinit(&grid->cells);
     grid->cells = KEYED_TABLE_OF(struct cell_of_step);
-    double threshold =
-        pruning.cells && pruning.nodes && pruning.listed ? find_threshold(&pruning, kept) : NAN;
-    bool pruned = !isnan(threshold) && move_cells(&pruning, threshold);
+    bool pruned = pruning.cells && pruning.nodes && pruning.listed;
+    double threshold = pruned ? find_threshold(&pruning, kept) : NAN;
+    pruned = pruned && !isnan(threshold) && move_cells(&pruning, threshold);
     free(pruning.cells);
     free(pruning.nodes);
     free(pruning.listed);

@@ -20,7 +20,7 @@ const STANDOUT_FACTOR = 4,
 
 const STRETCH_NUMBERS = 5;
 
-/** For each step, a track has four percentages: running, waiting, the tracer's, and not recorded. */
+/** For each step, a track has percentages: running, waiting, the tracer's, and not recorded. */
 export const ACTIVITY_NUMBERS = 4;
 
 /**

@@ -144,7 +144,7 @@ function slowestSection(timeline, {slowest, row}) {
     return detailSection(
         'slowest',
         'Slowest calls',
-        `${state.running ? 'by how long they ran' : 'raw time'}${wholeRunHint()}; click to look inside`,
+        `${state.running ? 'by running' : 'raw'} time${wholeRunHint()}; click to look inside`,
         ...readCalls(slowest[state.running ? 1 : 0]).map(call => slowCallLine(timeline, call)),
         caveats.length ? make('p', 'hint', caveats.join(' ')) : '',
     );

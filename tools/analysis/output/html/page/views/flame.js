@@ -146,7 +146,8 @@ function matchesText(test) {
     const share = graph.shareOf(outermost),
         mayLack = currentScope().pruned || report.overview.hasFolded;
     if (share === NO_FIGURE.text) return 'The time of the matches is with their callers';
-    return `${mayLack && state.direction === 'down' && !share.startsWith('≥') ? '≥' : ''}${share} in matches`;
+    const isLeast = mayLack && state.direction === 'down' && !share.startsWith('≥');
+    return `${isLeast ? '≥' : ''}${share} in matches`;
 }
 
 function showMatchIndex() {

@@ -70,7 +70,8 @@ function timeNote() {
             ? 'Functions by exclusive time, each above its callers.'
             : 'Width is inclusive time. Click a frame to zoom in.',
         2 * waitingOf(inclusive) > timeOf(inclusive) &&
-            `${shareText(inclusive.waiting, timeOf(inclusive))} is waiting, in blue; Running leaves it out.`,
+            `${shareText(inclusive.waiting, timeOf(inclusive))} is waiting, in blue; ` +
+                'Running leaves it out.',
         report.functions.some(entry => entry.isLibrary) && 'Library calls have a green edge.',
         pruned && `Pruned paths, in grey, hold ${prunedShareText()} of the time.`,
     ]

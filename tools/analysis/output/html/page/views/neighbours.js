@@ -92,7 +92,8 @@ function neighbourCaveats(fn, side) {
         : [
               pruned && `The page has no room for ${counted(pruned, `light ${side}`)}.`,
               report.overview.hasFolded &&
-                  'A summary folded some paths and lost their callers, so the calls on them are left out.',
+                  'A summary folded some paths and lost their callers, ' +
+                      'so the calls on them are left out.',
           ];
     return caveats.flatMap(text => (text ? make('p', 'hint', text) : []));
 }
