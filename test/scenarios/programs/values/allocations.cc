@@ -117,7 +117,8 @@ int main(int count, char **)
     for (int round = 0; round < 2; round++) {
         pthread_t thread;
         produce();
-        CHECK(!pthread_create(&thread, nullptr, consume, nullptr) && !pthread_join(thread, nullptr));
+        CHECK(!pthread_create(&thread, nullptr, consume, nullptr) &&
+              !pthread_join(thread, nullptr));
     }
     pause_if(count > 1);
 }
