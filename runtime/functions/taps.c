@@ -11,6 +11,7 @@
 enum { MOST_COMPLAINTS = 5 };
 
 struct tap **taps_by_number;
+struct os_range taps_needed_ranges[NEEDED_MODULES];
 
 static struct {
     uint32_t count, completed, complaints;
@@ -85,6 +86,9 @@ bool taps_watch_module(struct naming *naming, struct module *module)
 {
     const struct symbol_table *symbols = settings.watch ? naming_symbols(naming, module) : NULL;
     uint32_t earlier = taps.count;
+    if (taps_need_module(module))
+        taps_needed_ranges[IS_NAMED(module, "ntdll.dll")] =
+            (struct os_range){module->start, module->end};
     for (size_t i = 0; symbols && i < symbols->count; i++) {
         struct symbol symbol = symbol_table_item(symbols, i);
         const struct watched_function *function =

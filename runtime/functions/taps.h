@@ -28,6 +28,11 @@ struct tap {
 /* By number, from 1. */
 extern struct tap **taps_by_number INTERNAL;
 
+/* Where the modules of taps_need_module lie. The writer needs the locks that they take for
+ * themselves, so a thread must never wait for the writer on account of one. */
+enum { NEEDED_MODULES = 2 };
+extern struct os_range taps_needed_ranges[NEEDED_MODULES] INTERNAL;
+
 /* Whether the module is one that gets no other hooks, but has functions to be watched. */
 bool taps_need_module(const struct module *module);
 

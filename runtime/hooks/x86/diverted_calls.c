@@ -146,6 +146,9 @@ static uint64_t watch_lock(struct call *call)
 {
     const struct watched_function *function = call->tap->watched;
     uint64_t lock = call->arguments[function->subject];
+    for (size_t i = 0; OS_IS_WINDOWS && i < NEEDED_MODULES; i++)
+        if (call->site >= taps_needed_ranges[i].start && call->site < taps_needed_ranges[i].end)
+            return call_at(call->original, call);
     if (function->kind == WATCHED_LOCK)
         return take_lock(call, lock);
     if (function->kind != WATCHED_TRY_LOCK)

@@ -3,12 +3,16 @@
 
 SCENARIO_SUITE(values);
 
+/* Clang does not find MinGW's by itself. */
+#define CXX_HEADERS "$(dirname $(x86_64-w64-mingw32-gcc -print-libgcc-file-name))/include/c++"
+
 Test(values, come_from_dwarf_and_from_a_pdb)
 {
     const struct variant *variants[] = {wine_build, wine_pdb_build};
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         scratch_enter(variants[i]->name);
-        build_as(variants[i], "values/arguments.cc", "flags -g");
+        build_as(variants[i], "values/arguments.cc",
+                 "flags -g -I" CXX_HEADERS " -I" CXX_HEADERS "/x86_64-w64-mingw32");
         expect_quiet(run_on(&wine_target, "TRACE_VALUES=" ARGUMENTS_WITH_VALUES, ""));
         expect_arguments();
         expect_results();
