@@ -150,6 +150,8 @@ static struct type describe(void *context, uint64_t id)
         type.string = READ_MSVC_STRING;
         type.string_offset = (uint32_t)type.bytes - 32;
     }
+    if (span_starts_with(name, "std::__cxx11::basic_string<char,") && type.bytes == 32)
+        type.string = READ_GNU_STRING;
     return type;
 }
 

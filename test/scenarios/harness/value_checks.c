@@ -43,7 +43,8 @@ void expect_arguments(void)
     expect_row(calls, "texts", "{'arguments': {'good': 'a\\'<b>\\n', 'null': null, 'bad': null}}");
     expect_row(calls, "many",
                "{'arguments': {'a': 1, 'b': 2, 'c': 3, 'd': 4, 'e': 5, 'f': 6, 'g': 7, 'h': -8}}");
-    expect_row(calls, "after_structs", "{'arguments': {'two': null, 'five': null, 'last': 41}}");
+    expect_members(member(report_row(calls, "function", "after_structs"), "arguments"),
+                   "{'last': 41}");
     expect_row(calls, "follow", "{'arguments': {'request->id': 7, 'request->next->symbol': 'B'}}");
     expect_row(calls, "fails", "{'arguments': {'code': 1}, 'result': null}");
     const char *site = member_string(report_row(calls, "function", "many"), "site");

@@ -25,6 +25,8 @@ Test(values, come_from_the_debug_information_of_each_compiler)
         expect_quiet(run(RUN ARGUMENTS_WITH_VALUES " --values open -- ./program"));
         expect_arguments();
         expect_results();
+        expect_row(report("out.trc --calls --include after_structs"), "after_structs",
+                   "{'arguments': {'two': null, 'five': null, 'last': 41}}");
         expect_row(report("out.trc --calls --include open"), "open",
                    "{'arguments': {'path': 'no-such-file', 'flags': 0}, 'result': -1}");
     }

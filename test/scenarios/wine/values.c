@@ -8,11 +8,14 @@ SCENARIO_SUITE(values);
 
 Test(values, come_from_dwarf_and_from_a_pdb)
 {
-    const struct variant *variants[] = {wine_build, wine_pdb_build};
+    /* GCC's C++ library lacks copies of the functions that Clang has to inline. */
+    struct variant with_pdb = *wine_pdb_build;
+    with_pdb.hooks = "-finstrument-functions-after-inlining";
+    const struct variant *variants[] = {wine_build, &with_pdb};
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         scratch_enter(variants[i]->name);
         build_as(variants[i], "values/arguments.cc",
-                 "flags -g -I" CXX_HEADERS " -I" CXX_HEADERS "/x86_64-w64-mingw32");
+                 "flags -g -O0 -I" CXX_HEADERS " -I" CXX_HEADERS "/x86_64-w64-mingw32");
         expect_quiet(run_on(&wine_target, "TRACE_VALUES=" ARGUMENTS_WITH_VALUES, ""));
         expect_arguments();
         expect_results();
