@@ -157,11 +157,11 @@ static void join_branches(struct sweep sweep)
     }
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the sweep writes to the marks
 void x86_mark_starts(struct span code, uint64_t address, bool is_32, struct address_space tables,
                      uint8_t *marks)
 {
-    struct sweep sweep = {code, address, is_32, tables, marks, 0, 0, {0}};
+    struct sweep sweep = {code, address, is_32, tables, NULL, 0, 0, {0}};
+    sweep.marks = marks;
     if (is_32)
         mark_prologues(&sweep);
     mark_candidates(sweep);

@@ -55,7 +55,7 @@ NOINLINE static int with_large_frame(int choice)
     case 1:
         return with_array(bytes[choice] + 20) + 2;
     case 2:
-        return rand() + 3;
+        return (int)GetTickCount() + 3;
     case 3:
         return sorter(1, 2) + 4;
     case 4:
