@@ -61,21 +61,23 @@ def shares(wine: Wine, processor: str) -> Iterator[Figure]:
 
 def cost_of_a_second(wine: Wine, threads: int) -> tuple[float, float]:
     """The sampler's CPU time and its samples, without what it takes to start and to end."""
-    command: Command = [wine.loader, *wine.rig.command("sampled-x86_64", "cycle.exe", 100_000,
+    command: Command = [wine.loader, *wine.rig.command("sampled-x86_64", "cycle.exe", 180_000,
                                                        threads)]
     with wine.rig.start(command, **wine.settings) as process:
         assert process.stdout
         pid = process.stdout.readline().strip()
         if not pid:
             raise failure(command, process.wait(), process.communicate()[1])
-        pairs = [(wine.sample(pid, "--for", "1s"), wine.sample(pid, "--for", "4s"))
+        pairs = [(wine.sample(pid, "--for", "1s"), wine.sample(pid, "--for", "11s"))
                  for _ in range(min(wine.rig.runs, 3))]
-    return (statistics.median(b.cpu_ns - a.cpu_ns for a, b in pairs) / 3,
-            statistics.median(stacks_taken(b)[0] - stacks_taken(a)[0] for a, b in pairs) / 3)
+    return (statistics.median(b.cpu_ns - a.cpu_ns for a, b in pairs) / 10,
+            statistics.median(stacks_taken(b)[0] - stacks_taken(a)[0] for a, b in pairs) / 10)
 
 
 def crowd(wine: Wine) -> Figure:
     (few_ns, few_rate), (many_ns, many_rate) = (cost_of_a_second(wine, n) for n in (FEW, CROWD))
+    if min(few_ns, many_ns) <= 0:
+        raise CannotRun("the machine is too busy to tell sampling from its start")
     return at_most(f"the sampler's CPU with {CROWD:,} waiting threads ÷ with {FEW}",
                    many_ns / few_ns, RATIO, 1.5, 1.1,
                    f"{many_ns / 1e9:.1%} of a core for {many_rate:.0f} stacks a second, against "

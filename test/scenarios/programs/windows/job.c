@@ -45,7 +45,7 @@ NOINLINE static void stay(void)
 
 NOINLINE static void descend(int depth)
 {
-    volatile char frame[500];
+    volatile unsigned char frame[500];
     frame[0] = 1;
     depth ? descend(depth - 1) : stay();
     work += frame[0];

@@ -76,10 +76,10 @@ struct thread_activity inspect_thread_activity(HANDLE thread)
 {
     struct scheduler_state answer;
     if (query(thread, SCHEDULER_STATE, &answer, sizeof answer)) {
-        char waiting = answer.wait_reason == REASON_SUSPENDED ? 'T' : 'S';
-        char state = answer.state == IS_WAITING      ? waiting
-                     : answer.state == IS_TERMINATED ? 'Z'
-                                                     : 'R';
+        int waiting = answer.wait_reason == REASON_SUSPENDED ? 'T' : 'S';
+        char state = (char)(answer.state == IS_WAITING      ? waiting
+                            : answer.state == IS_TERMINATED ? 'Z'
+                                                            : 'R');
         return (struct thread_activity){state, state == 'R' && answer.state != IS_RUNNING,
                                         100 * (answer.kernel_time + answer.user_time),
                                         answer.switches};

@@ -93,11 +93,13 @@ static bool add_process(struct outside *outside, pid_t pid)
         SetLastError(ERROR_NOT_ENOUGH_MEMORY);
         return false;
     }
-    *process =
-        (struct watched_process){.walker.code = {handle, samples, is_32, outside->plan.command},
-                                 .pid = pid,
-                                 .index = samples_process_count(samples) - 1,
-                                 .thread_ids = KEYED_TABLE_OF(uint32_t)};
+    *process = (struct watched_process){.walker.code = {.process = handle,
+                                                        .samples = samples,
+                                                        .is_32 = is_32,
+                                                        .is_own = outside->plan.command},
+                                        .pid = pid,
+                                        .index = samples_process_count(samples) - 1,
+                                        .thread_ids = KEYED_TABLE_OF(uint32_t)};
     buffer_put(&outside->processes, (const void *)&process, sizeof(void *));
     describe(samples, process);
     return true;

@@ -264,11 +264,12 @@ bool process_code_module(struct process_code *code, uint64_t address, struct loa
  * the JVM's library. */
 static void search_for_jvm(struct process_code *code)
 {
-    HMODULE modules[1024];
+    enum { MOST_MODULES = 1024 };
+    HMODULE modules[MOST_MODULES];
     DWORD bytes = 0;
     code->has_searched = true;
     EnumProcessModules(code->process, modules, sizeof modules, &bytes);
-    for (size_t i = 0; i < bytes / sizeof(HMODULE) && i < COUNT_OF(modules); i++) {
+    for (size_t i = 0; i < bytes / sizeof(HMODULE) && i < MOST_MODULES; i++) {
         char path[PATH_MAX];
         find_path(code, (uintptr_t)modules[i], path);
         if (hotspot_is_library(path))

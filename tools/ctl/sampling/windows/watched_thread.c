@@ -34,7 +34,8 @@ static bool read_registers(const struct watched_thread *thread, struct stopped_t
         stopped->registers[X86_RBP] = context.Ebp;
         return is_read;
     }
-    CONTEXT context = {.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER};
+    CONTEXT context = {.ContextFlags = CONTEXT_CONTROL};
+    context.ContextFlags |= CONTEXT_INTEGER;
     bool is_read = GetThreadContext(thread->handle, &context);
     stopped->pc = context.Rip;
     memcpy(stopped->registers, (const char *)&context + offsetof(CONTEXT, Rax),
@@ -175,7 +176,8 @@ static void add_gap(struct watched_thread *thread, const struct watched_thread *
     uint64_t now = thread->looked_ns,
              gap_ns = now > before->looked_ns ? now - before->looked_ns : 0;
     uint64_t cpu_ns = thread->activity.cpu_ns - before->activity.cpu_ns;
-    bool is_long = is_waiting(before->state) && gap_ns > CPU_STEP_NS + 2 * samples->period_ns;
+    bool is_long = is_waiting(before->state) && thread->looked_round > before->looked_round + 1 &&
+                   gap_ns > CPU_STEP_NS + 2 * samples->period_ns;
     uint64_t new_ns = !is_long ? gap_ns / 2 : cpu_ns < gap_ns ? cpu_ns : gap_ns;
     bool is_unseen = is_long && cpu_ns && is_waiting(thread->state);
     if (has_moved || is_unseen)
@@ -199,6 +201,7 @@ enum look watched_thread_look(struct watched_thread *thread, uint64_t round_ns, 
     if (has_moved && !take_sample(thread, activity, room))
         return LOOK_MOVED;
     thread->activity = activity;
+    thread->looked_round = thread->walker->code.round;
     thread->looked_ns = round_ns + samples_of(thread)->period_ns / 2;
     thread->is_disturbed = has_moved || (before.is_disturbed && !has_switched);
     if (!before.stack)

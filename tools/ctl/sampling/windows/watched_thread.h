@@ -18,6 +18,7 @@ struct watched_thread {
     struct stack_walker *walker;
     uint64_t added_ns; /* the time up to here is in the samples */
 
+    uint64_t looked_round;
     uint64_t looked_ns;              /* the middle of the period of the latest look */
     struct thread_activity activity; /* at that look */
     bool is_disturbed;               /* our suspension may be all that has made it run since */
