@@ -119,6 +119,7 @@ static bool take_sample(struct watched_thread *thread, struct thread_activity ac
         if (suspensions < 0)
             return false;
         bool is_read = read_registers(thread, &stopped);
+        thread->looked_ns = now_ns();
         if (is_read)
             copy_stack(thread, &stopped, room);
         suspension_end(thread->handle);
@@ -198,11 +199,13 @@ enum look watched_thread_look(struct watched_thread *thread, uint64_t round_ns, 
     struct watched_thread before = *thread;
     bool has_moved = !before.stack || !is_in_same_wait(thread, activity, room);
     bool has_switched = activity.switches != before.activity.switches;
+    thread->looked_ns = now_ns();
     if (has_moved && !take_sample(thread, activity, room))
         return LOOK_MOVED;
     thread->activity = activity;
     thread->looked_round = thread->walker->code.round;
-    thread->looked_ns = round_ns + samples_of(thread)->period_ns / 2;
+    uint64_t period_ns = samples_of(thread)->period_ns;
+    thread->looked_ns += period_ns / 2 - (thread->looked_ns - round_ns) % period_ns;
     thread->is_disturbed = has_moved || (before.is_disturbed && !has_switched);
     if (!before.stack)
         return is_waiting(thread->state) ? LOOK_STILL : LOOK_MOVED;
