@@ -331,7 +331,8 @@ static bool start_command(struct outside *outside, struct buffer *problem)
     return is_watched;
 }
 
-/* The first look at each thread is the slow one, so it is taken before the time counts. */
+/* The first look at each thread is the slow one, so it is taken before the time counts. A second
+ * finds the busy threads that happened to wait during the first. */
 static bool open_process(struct outside *outside, struct buffer *problem)
 {
     pid_t pid = outside->plan.pid;
@@ -347,6 +348,8 @@ static bool open_process(struct outside *outside, struct buffer *problem)
     }
     if (outside->plan.is_one_look)
         return true;
+    take_round(&outside->source);
+    outside->is_paused = true;
     take_round(&outside->source);
     samples_restart(outside->source.samples);
     outside->is_paused = outside->is_fresh = true;
