@@ -303,11 +303,109 @@ Test(ctl_sampling, target_notices_nothing_and_outlives_the_sampler)
     struct process shapes = start_shapes("inlining");
     struct process sampler =
         process_start(text("%s sample %d --rate 100000", ctl(false), shapes.pid));
-    await_success("grep -qs 'TracerPid:.%d' /proc/%d/task/*/status", sampler.pid, shapes.pid);
+    await_success("grep -qs 'TracerPid:.[1-9]' /proc/%d/task/*/status", shapes.pid);
     kill(sampler.pid, SIGKILL);
     process_finish(sampler);
     await_success("grep -q 'inlining) R' /proc/%d/task/*/stat", shapes.pid);
     server_finish(shapes);
+}
+
+static void sample_transfers(const char *compiler)
+{
+    compile(compiler, "transfers");
+    struct process transfers = server_start(text("%s./transfers", unprivileged()));
+    run_ok("%s sample %d --for 150ms -o samples.trc", ctl(false), transfers.pid);
+    expect(report_total(report("samples.trc"), "send_blocks", "inclusive_ns") > 0, "no stacks");
+    for (int i = 0; i < 6; i++) {
+        struct process sampler =
+            process_start(text("%s sample %d --rate 20000", ctl(false), transfers.pid));
+        await_success("grep -qs 'TracerPid:.[1-9]' /proc/%d/task/*/status", transfers.pid);
+        kill(sampler.pid, i % 2 ? SIGKILL : SIGTERM);
+        process_finish(sampler);
+        await_success("! grep -qs 'TracerPid:.[1-9]' /proc/%d/task/*/status", transfers.pid);
+    }
+    server_finish(transfers);
+}
+
+Test(ctl_sampling, transfers_are_whole_though_the_sampler_is_killed)
+{
+    sample_transfers("gcc -O2");
+    sample_transfers("gcc -O2 -m32 -idirafter /usr/include/x86_64-linux-gnu");
+}
+
+Test(ctl_sampling, attaching_shares_whole_transfers)
+{
+    compile("gcc -O2", "transfers");
+    struct process transfers = server_start("./transfers");
+    for (int i = 0; i < 3; i++)
+        run_ok(CTL " attach %d -o %d.trc && " CTL " detach %d", transfers.pid, i, transfers.pid);
+    server_finish(transfers);
+}
+
+Test(ctl_sampling, handler_still_ends_a_transfer)
+{
+    compile("gcc -O2", "interrupted");
+    run_ok("%s sample --rate 5000 -o samples.trc -- ./interrupted", ctl(false));
+}
+
+Test(ctl_sampling, exec_from_a_second_thread)
+{
+    compile("gcc -O2", "execs");
+    const char *message =
+        run_ok("%s sample --rate 20000 -o samples.trc -- ./execs 40", ctl(false)).err;
+    expect(!text_has(message, "another tracer"), "%s", message);
+}
+
+/* The program starts without privileges, and gets those of a user who owns nothing. */
+Test(ctl_sampling, exec_gives_privileges)
+{
+    skip_unless_root();
+    compile("gcc -O2", "execs");
+    run_ok("chown 65533 execs && chmod 4755 execs && chmod 755 .");
+    const char *as_nobody = "setpriv --clear-groups --reuid 65534 --regid 65534 --inh-caps=-all";
+    skip_unless_it_works(text("REPLACED=1 %s ./execs 0 privileged", as_nobody));
+    run_ok("%s /dev/fd/3 sample --rate 20000 -- ./execs 150 privileged 3<" CTL, as_nobody);
+}
+
+Test(ctl_sampling, events_alone_where_ptrace_is_forbidden)
+{
+    compile("gcc", "forbid");
+    compile("gcc -O2", "shapes");
+    struct process shapes = start_shapes("inlining -handler");
+    struct outcome outcome = run("%s./forbid ptrace " CTL " sample %d --for 200ms -o samples.trc",
+                                 unprivileged(), shapes.pid);
+    server_finish(shapes);
+    if (!machine_allows_events()) {
+        expect_refusal(outcome, "forbids ptrace");
+        return;
+    }
+    expect(outcome.status == 0 && text_has(outcome.err, "with perf events") &&
+               text_has(outcome.err, "forbids ptrace, so waiting"),
+           "%s", outcome.err);
+    json_t *functions = report("samples.trc");
+    expect(report_total(functions, "inner", "inclusive_ns") > 0 &&
+               report_total(functions, "in_handler", "inclusive_ns") > 0,
+           "%s", json_text(functions));
+}
+
+/* The settings are stand-ins in a mount namespace. Yama hides a process's file "syscall", as a file
+ * that nobody may read does here. */
+Test(ctl_sampling, refusal_names_the_settings)
+{
+    skip_unless_root();
+    skip_unless_it_works("unshare --mount true");
+    compile("gcc", "forbid");
+    compile("gcc", "shapes");
+    struct process shapes = start_shapes("-alloca");
+    struct outcome outcome =
+        run("mkdir -p kernel/yama && echo 1 >kernel/yama/ptrace_scope && "
+            "echo 3 >kernel/perf_event_paranoid && touch hidden && chmod 0 hidden && "
+            "unshare --mount sh -c 'mount --bind kernel /proc/sys/kernel && "
+            "mount --bind hidden /proc/%d/syscall && %s./forbid settings " CTL " sample %d'",
+            shapes.pid, unprivileged(), shapes.pid);
+    server_finish(shapes);
+    expect_refusal(outcome, "kernel.yama.ptrace_scope is 1, which allows ptrace only on a command");
+    expect_refusal(outcome, "kernel.perf_event_paranoid is 3");
 }
 
 Test(ctl_sampling, refusal_names_the_cause)

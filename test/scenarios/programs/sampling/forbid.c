@@ -1,5 +1,6 @@
-// `forbid perf|both COMMAND...` runs the command under a seccomp filter that forbids perf events,
-// or both those and ptrace, as containers do.
+// `forbid perf|ptrace|both COMMAND...` runs the command under a seccomp filter that forbids perf
+// events, ptrace or both, as containers do. `forbid settings` refuses both with EACCES, as
+// kernel.perf_event_paranoid does.
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -14,13 +15,15 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         return 2;
-    unsigned other = strcmp(argv[1], "both") == 0 ? SYS_ptrace : SYS_perf_event_open;
+    unsigned one = strcmp(argv[1], "ptrace") == 0 ? SYS_ptrace : SYS_perf_event_open;
+    unsigned other = strcmp(argv[1], "perf") == 0 ? SYS_perf_event_open : SYS_ptrace;
+    unsigned error = strcmp(argv[1], "settings") == 0 ? EACCES : EPERM;
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, one, 2, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, other, 1, 0),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
     };
     struct sock_fprog filter = {sizeof steps / sizeof *steps, steps};
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&

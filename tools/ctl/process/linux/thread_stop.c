@@ -2,12 +2,18 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tools/ctl/process/processes.h"
+#include "tools/analysis/base/append.h"
+#include "tools/ctl/process/linux/procfs.h"
+#include "tools/ctl/process/linux/system_call.h"
 #include "tools/platform/clock.h"
+
+/* In place of a signal, at the start or the end of a followed thread's system call. */
+enum { AT_SYSTEM_CALL = SIGTRAP | 0x80 };
 
 static bool has_ended(pid_t id)
 {
@@ -15,14 +21,16 @@ static bool has_ended(pid_t id)
     return !proc_read_process(id, &stat) || stat.state == 'Z' || stat.state == 'X';
 }
 
+/* An exec may give the id to another thread during the first try, even to one that we trace. */
 int thread_request_stop(pid_t id)
 {
-    if (ptrace(PTRACE_SEIZE, id, 0, 0) == 0) {
-        /* This fails only for a thread that is ending, which thread_await_stop finds out. */
-        ptrace(PTRACE_INTERRUPT, id, 0, 0);
-        return 0;
+    int error = 0;
+    for (int tries = 0; tries < 2; tries++) {
+        error = ptrace(PTRACE_SEIZE, id, 0, 0) == 0 ? 0 : errno;
+        /* Once seized, this fails only for a thread that is ending, as thread_await_stop finds. */
+        if (ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0 || !error)
+            return 0;
     }
-    int error = errno;
     return has_ended(id) ? ESRCH : error;
 }
 
@@ -56,7 +64,9 @@ int thread_await_stop(struct stopped_thread *thread, pid_t id, uint64_t deadline
     siginfo_t news;
     for (unsigned waits = 0;; await_news(id, &news), waits++) {
         news.si_pid = 0;
-        if (waitid(P_PID, (id_t)id, &news, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0)
+        /* __WCLONE admits traced threads, but not our own child if an exec has given its id to a
+         * thread that we do not trace. */
+        if (waitid(P_PID, (id_t)id, &news, WEXITED | WNOHANG | WNOWAIT | (int)__WCLONE) != 0)
             return ESRCH;
         if (news.si_pid)
             break;
@@ -79,12 +89,77 @@ int thread_await_stop(struct stopped_thread *thread, pid_t id, uint64_t deadline
         .signal = is_event ? 0 : signal,
         .is_job_stopped = is_event && signal != SIGTRAP,
     };
-    thread_restart_system_call(id);
+    thread->is_unfinished = signal != AT_SYSTEM_CALL && system_call_examine(id);
     return 0;
+}
+
+static uint64_t signals_in(const char *status, const char *key)
+{
+    return strtoull(proc_line_after(status, key), NULL, 16);
+}
+
+/* Whether the thread is about to take a signal. */
+static bool has_signal(pid_t id, int taken, bool needs_handler)
+{
+    struct buffer contents = {0};
+    proc_read(id, "status", &contents);
+    const char *status = terminated(&contents);
+    uint64_t signals = (signals_in(status, "\nSigPnd:") | signals_in(status, "\nShdPnd:")) &
+                       ~signals_in(status, "\nSigBlk:");
+    signals |= taken ? UINT64_C(1) << (taken - 1) : 0;
+    signals &= needs_handler ? signals_in(status, "\nSigCgt:") : UINT64_MAX;
+    buffer_deinit(&contents);
+    return signals != 0;
+}
+
+/* A signal with a handler would have cut the call short anyway. */
+static bool resume(const struct stopped_thread *thread, bool may_follow)
+{
+    pid_t id = thread->id;
+    if (thread->is_unfinished && !has_signal(id, thread->signal, true) && system_call_finish(id) &&
+        may_follow && !thread->is_job_stopped &&
+        ptrace(PTRACE_SETOPTIONS, id, 0, (long)PTRACE_O_TRACESYSGOOD) == 0 &&
+        ptrace(PTRACE_SYSCALL, id, 0, (long)thread->signal) == 0)
+        return true;
+    if (ptrace(PTRACE_DETACH, id, 0, (long)thread->signal) != 0)
+        release_ended(id);
+    return false;
 }
 
 void thread_resume(const struct stopped_thread *thread)
 {
-    if (ptrace(PTRACE_DETACH, thread->id, 0, (long)thread->signal) != 0)
-        release_ended(thread->id);
+    resume(thread, false);
+}
+
+bool thread_resume_and_follow(const struct stopped_thread *thread)
+{
+    return resume(thread, true);
+}
+
+/* A call can be started again only from a stop on the way to a signal. Any other stop uses up a
+ * request for one, so the request is repeated. */
+bool thread_follow(pid_t id, bool lets_go)
+{
+    struct stopped_thread thread;
+    if (lets_go)
+        ptrace(PTRACE_INTERRUPT, id, 0, 0);
+    int error = thread_await_stop(&thread, id, 0);
+    if (error)
+        return error == ETIMEDOUT;
+    if (thread.signal != AT_SYSTEM_CALL)
+        return resume(&thread, !lets_go);
+    if (system_call_is_starting(id)) {
+        ptrace(PTRACE_SYSCALL, id, 0, 0);
+    } else if (lets_go || has_signal(id, 0, false)) {
+        ptrace(PTRACE_INTERRUPT, id, 0, 0);
+        ptrace(PTRACE_CONT, id, 0, 0);
+    } else {
+        return resume(&(struct stopped_thread){.id = id}, false);
+    }
+    return true;
+}
+
+bool thread_is_traced(pid_t id)
+{
+    return ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0;
 }

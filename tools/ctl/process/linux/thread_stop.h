@@ -12,6 +12,7 @@ struct stopped_thread {
     pid_t id;
     int signal;          /* one that the thread was about to take, and takes once it is resumed */
     bool is_job_stopped; /* a signal has stopped the whole process, which stays so */
+    bool is_unfinished;  /* the stop may have cut its system call short */
 };
 
 /* Asks the thread to stop, and does not wait. Returns 0 or an errno value: ESRCH if the thread has
@@ -24,9 +25,19 @@ int thread_request_stop(pid_t id);
  * this again until it gives another answer. A deadline of 0 only looks. */
 int thread_await_stop(struct stopped_thread *thread, pid_t id, uint64_t deadline_ns);
 
+/* If the stop has cut a transfer short, the thread does the rest before its call returns. */
 void thread_resume(const struct stopped_thread *thread);
 
-/* Keeps EINTR from a thread that has just stopped. Each processor's folder has its own. */
-void thread_restart_system_call(pid_t id);
+/* The same, but returns true for a thread with such a rest, which stays traced. A signal handler
+ * then ends the call and finds the program's own registers, exactly as without us. */
+bool thread_resume_and_follow(const struct stopped_thread *thread);
+
+/* Call this for that thread after each SIGCHLD, until it returns false. It does not wait. With
+ * `lets_go` it soon does return false, and the thread finishes alone. */
+bool thread_follow(pid_t id, bool lets_go);
+
+/* A thread that calls exec takes the id of its process. Tells whether we trace the thread that has
+ * this id now, which must then be awaited under it. */
+bool thread_is_traced(pid_t id);
 
 #endif

@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "tools/ctl/process/linux/procfs.h"
 #include "tools/ctl/sampling/linux/stops.h"
 #include "tools/platform/clock.h"
 
@@ -45,15 +47,24 @@ static bool is_among(const char *name, const char *const *prefixes)
     return false;
 }
 
-/* After a stop, the kernel goes on with these calls for the time that they had left. */
-static bool is_safe_to_stop(const char *name, const struct wait *wait)
+static bool is_pipe(const struct watched_thread *thread, int descriptor)
 {
+    struct stat status;
+    return stat(proc_path(thread->id, "fd/%d", descriptor).text, &status) == 0 &&
+           S_ISFIFO(status.st_mode);
+}
+
+/* After a stop, the kernel goes on with these calls for the time that they had left. A socket's or
+ * a terminal's timeout would begin anew. */
+static bool is_safe_to_stop(const struct watched_thread *thread, const char *name,
+                            const struct wait *wait)
+{
+    if (strcmp(name, "read") == 0)
+        return is_pipe(thread, (int)wait->arguments[0]);
     static const char *const RESUMED[] = {
-        "futex", "nanosleep", "clock_nanosleep", "poll",
-        "ppoll", "select",    "_newselect",      "pselect",
-        "wait",  "pause",     "rt_sigsuspend",   "restart_syscall",
-        "read",  "accept",    "flock",           "fcntl",
-        NULL};
+        "futex",         "nanosleep",       "clock_nanosleep", "poll",  "ppoll",
+        "select",        "_newselect",      "pselect",         "wait",  "pause",
+        "rt_sigsuspend", "restart_syscall", "flock",           "fcntl", NULL};
     bool has_no_timeout = strcmp(name, "epoll_wait") == 0 && (int)wait->arguments[3] < 0;
     return wait->number < 0 || has_no_timeout || is_among(name, RESUMED);
 }
@@ -104,7 +115,7 @@ static void see_wait(struct watch *watch, struct watched_thread *thread, const s
     thread->system_call = wait->number < 0 ? 0 : samples_system_call(samples, name);
     uint32_t stack = watch_walk(watch, thread, &registers, copy, thread->system_call);
     thread->wait_digest = watch_digest(thread, wait->sp, copy);
-    if (!thread->stack_end && watch->walk.lacks_register && is_safe_to_stop(name, wait) &&
+    if (!thread->stack_end && watch->walk.lacks_register && is_safe_to_stop(thread, name, wait) &&
         ledger->counted_ns >= thread->next_blocked_stop_ns && stops_request(watch, thread, true)) {
         samples->count--;
         samples->cut_count--;
@@ -176,7 +187,7 @@ static void look_at_running(struct watch *watch, struct watched_thread *thread)
     struct samples *samples = watch->source.samples;
     if (thread->events_owner > 0 && !thread->is_new) {
         look_for_kernel_time(watch, thread);
-    } else if (thread->ledger.counters.slices != thread->stopped_slices ||
+    } else if (thread->ledger.counters.slices != thread->stopped_slices || thread->is_followed ||
                watch->plan.is_one_look) {
         if (stops_request(watch, thread, false) || thread->events_owner > 0)
             return;

@@ -83,7 +83,7 @@ static void settle(struct sample_source *source)
     watch->is_settled = true;
     if (!watch->plan.is_one_look)
         look_around(watch, true);
-    stops_await(watch, now_ns() + NS_PER_S);
+    stops_let_go(watch, now_ns() + NS_PER_S);
     if (source->samples->failed)
         return;
     uint64_t now = now_ns();
@@ -124,11 +124,7 @@ static void prepare_ourselves(struct watch *watch)
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
     watch->spare_descriptors = limit.rlim_cur / 3 * 2;
-    sigset_t child;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &child, NULL);
+    stops_prepare();
 }
 
 /* A sampler that has to wait for a processor gets one just when the target blocks, and sees too
@@ -240,7 +236,7 @@ static bool find_process(struct watch *watch, struct buffer *problem)
         watch->is_settled = true;
         watch->source.samples->failed |=
             !rota_take_round(&watch->rota, true, look_at_thread, watch);
-        stops_await(watch, now_ns() + NS_PER_S);
+        stops_let_go(watch, now_ns() + NS_PER_S);
         samples_restart(watch->source.samples);
     }
     return true;
@@ -250,7 +246,10 @@ struct sample_source *outside_create(const struct outside_plan *plan, struct sam
                                      struct buffer *problem)
 {
     struct watch *watch = NULL;
-    if (!machine_of(false))
+    int error = stops_fork_tracer();
+    if (error)
+        append_format(problem, "cannot start the sampler's process: %s", strerror(error));
+    else if (!machine_of(false))
         append(problem, "a process without the runtime can be sampled only on x86 and AArch64");
     else if (access("/proc/self/schedstat", R_OK) != 0)
         append(problem, "sampling needs /proc, and a kernel with CONFIG_SCHED_INFO");
@@ -278,7 +277,7 @@ int outside_await_command(struct sample_source *source)
     struct watch *watch = watch_of(source);
     perf_events_deinit(&watch->events);
     launch_pass_signals_on(watch->command);
-    stops_await(watch, UINT64_MAX);
+    stops_let_go(watch, UINT64_MAX);
     siginfo_t ending = {0};
     waitid(P_PID, (id_t)watch->command, &ending, WEXITED | WNOWAIT);
     launch_pass_signals_on(0);

@@ -2,8 +2,12 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tools/ctl/process/linux/thread_stop.h"
+#include "tools/ctl/sampling/linux/launch.h"
 #include "tools/platform/clock.h"
 
 /* A thread on a processor stops within this time. Going to sleep for it would keep the thread
@@ -17,6 +21,11 @@ enum { LONGEST_STOP_NS = 200000, STOPS_PER_AVERAGE = 8 };
 
 /* If stops keep missing the kernel, the time that perf events lack was not spent there. */
 enum { MOST_KERNEL_PERIODS = 32 };
+
+/* The tracer gets this when its parent has ended. */
+enum { ORPHANED = SIGUSR1 };
+
+static const int DEFERRED[] = {ORPHANED, SIGTSTP, SIGINT, SIGTERM, SIGQUIT, SIGHUP};
 
 static int64_t clamp(int64_t value, int64_t most)
 {
@@ -72,7 +81,8 @@ static void take_sample(struct watch *watch, struct watched_thread *thread,
                    watch_read_counters(thread, &counters);
     if (is_read)
         copy = watch_copy_stack(watch, thread, registers.values[registers.machine->sp]);
-    thread_resume(stopped);
+    thread->is_followed = thread_resume_and_follow(stopped);
+    thread->stopped_stack = 0;
     if (!is_read || thread->has_ended)
         return;
     if (thread->stop == STOP_OF_BLOCKED) {
@@ -90,35 +100,122 @@ static void take_sample(struct watch *watch, struct watched_thread *thread,
         thread->stopped_debt_ns = thread->ledger.owed_ns[STATE_BLOCKED];
     } else {
         count_stop(watch, thread, counters, stopped_ns);
-        see_running(thread, watch_walk(watch, thread, &registers, copy, 0), was_in_kernel);
+        thread->stopped_stack = watch_walk(watch, thread, &registers, copy, 0);
+        see_running(thread, thread->stopped_stack, was_in_kernel);
     }
     thread->is_new = false;
 }
 
-/* Returns false if the thread has yet to stop. */
-static bool try_to_finish(struct watch *watch, struct watched_thread *thread)
+/* For a thread that is gone. If the first thread is being stopped too, that stop serves for both.
+ */
+static bool has_called_exec(const struct watch *watch, const struct watched_thread *thread)
 {
+    const struct watched_thread *first = watch_find_thread(watch, thread->process->pid);
+    return !(first && (first->stop || first->is_followed)) &&
+           thread_is_traced(thread->process->pid);
+}
+
+/* Returns true while the thread is traced. */
+static bool attend(struct watch *watch, struct watched_thread *thread, bool lets_go)
+{
+    if (thread->is_followed) {
+        thread->is_followed = thread_follow(thread->id, lets_go);
+        return thread->is_followed;
+    }
     struct stopped_thread stopped;
     int error = thread_await_stop(&stopped, thread->id, 0);
+    if (error == ETIMEDOUT)
+        return true;
     if (!error)
         take_sample(watch, thread, &stopped);
-    if (error != ETIMEDOUT)
-        thread->stop = STOP_NONE;
-    return error != ETIMEDOUT;
+    else if (has_called_exec(watch, thread)) {
+        error = thread_await_stop(&stopped, thread->process->pid, 0);
+        if (error == ETIMEDOUT)
+            return true;
+        if (!error)
+            thread_resume(&stopped);
+    }
+    thread->stop = STOP_NONE;
+    return thread->is_followed;
+}
+
+static void mask_signal(int how, int number)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    sigprocmask(how, &one, NULL);
+}
+
+static void defer_signals(struct watch *watch, bool defers)
+{
+    for (size_t i = 0; i < sizeof DEFERRED / sizeof *DEFERRED && watch->defers_signals != defers;
+         i++)
+        mask_signal(defers ? SIG_BLOCK : SIG_UNBLOCK, DEFERRED[i]);
+    watch->defers_signals = defers;
+}
+
+static bool has_deferred_signal(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    for (size_t i = 0; i < sizeof DEFERRED / sizeof *DEFERRED; i++)
+        if (sigismember(&pending, DEFERRED[i]))
+            return true;
+    return false;
+}
+
+static const struct watch *volatile seizing;
+
+/* Seizing a thread waits for an exec in its process, and that waits until we have collected the
+ * traced threads that it has ended. */
+static void collect_ended(int unused)
+{
+    (void)unused;
+    int error = errno;
+    for (size_t i = 0; seizing && i < POINTER_COUNT(seizing->stopping); i++) {
+        const struct watched_thread *thread = POINTERS_IN(watched_thread, seizing->stopping)[i];
+        siginfo_t news = {0};
+        if (thread->id != thread->process->pid &&
+            waitid(P_PID, (id_t)thread->id, &news, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0 &&
+            news.si_pid && news.si_code != CLD_TRAPPED)
+            waitpid(thread->id, NULL, WNOHANG | __WALL);
+    }
+    errno = error;
+}
+
+static int seize(const struct watch *watch, pid_t id)
+{
+    if (!watch->stopping.bytes)
+        return thread_request_stop(id);
+    seizing = watch;
+    mask_signal(SIG_UNBLOCK, SIGCHLD);
+    int error = thread_request_stop(id);
+    mask_signal(SIG_BLOCK, SIGCHLD);
+    seizing = NULL;
+    return error;
 }
 
 bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_blocked)
 {
+    /* A followed thread is still in the call in which it was stopped. */
+    if (thread->is_followed && !is_blocked && thread->stopped_stack) {
+        watch->source.samples->count++;
+        see_running(thread, thread->stopped_stack, true);
+    }
+    if (thread->is_followed)
+        return !is_blocked;
     if (!watch->can_stop || !buffer_reserve(&watch->stopping, sizeof(void *)))
         return false;
+    defer_signals(watch, true);
     thread->stop_round_ns = watch->look_ns;
     thread->stop_ns = now_ns();
-    int error = thread_request_stop(thread->id);
+    int error = seize(watch, thread->id);
     if (error)
         return error == ESRCH;
     thread->stop = is_blocked ? STOP_OF_BLOCKED : STOP_OF_RUNNING;
     uint64_t spin_ns = thread->slow_stops++ % STOPS_PER_SPIN ? 0 : SPIN_NS;
-    while (!try_to_finish(watch, thread)) {
+    while (attend(watch, thread, false)) {
         if (now_ns() > thread->stop_ns + spin_ns) {
             buffer_put(&watch->stopping, (const void *)&thread, sizeof(void *));
             return true;
@@ -128,8 +225,8 @@ bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_b
     return true;
 }
 
-/* The kernel announces each stop with SIGCHLD, which outside_create has blocked. */
-void stops_await(struct watch *watch, uint64_t until_ns)
+/* The kernel announces each stop with SIGCHLD, which is blocked. */
+static void attend_all(struct watch *watch, uint64_t until_ns, bool lets_go)
 {
     sigset_t child;
     sigemptyset(&child);
@@ -138,7 +235,7 @@ void stops_await(struct watch *watch, uint64_t until_ns)
         struct watched_thread **threads = POINTERS_IN(watched_thread, watch->stopping);
         size_t kept = 0;
         for (size_t i = 0; i < POINTER_COUNT(watch->stopping); i++)
-            if (!try_to_finish(watch, threads[i]))
+            if (attend(watch, threads[i], lets_go))
                 threads[kept++] = threads[i];
         watch->stopping.bytes = kept * sizeof(void *);
         uint64_t now = now_ns();
@@ -147,4 +244,55 @@ void stops_await(struct watch *watch, uint64_t until_ns)
         uint64_t ns = until_ns - now < NS_PER_MS ? until_ns - now : NS_PER_MS;
         sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = (long)ns});
     }
+}
+
+void stops_await(struct watch *watch, uint64_t until_ns)
+{
+    attend_all(watch, until_ns, false);
+    if (watch->defers_signals && has_deferred_signal())
+        stops_let_go(watch, now_ns() + NS_PER_S);
+}
+
+void stops_let_go(struct watch *watch, uint64_t until_ns)
+{
+    attend_all(watch, until_ns, true);
+    defer_signals(watch, false);
+}
+
+int stops_fork_tracer(void)
+{
+    static bool is_tracer;
+    if (is_tracer)
+        return 0;
+    struct sigaction before;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
+    pid_t parent = getpid(), tracer = fork();
+    if (tracer < 0)
+        return errno;
+    if (tracer == 0) {
+        is_tracer = true;
+        sigaction(SIGCHLD, &before, NULL);
+        prctl(PR_SET_PDEATHSIG, ORPHANED);
+        if (getppid() != parent)
+            _exit(1);
+        return 0;
+    }
+    int status = 0;
+    launch_pass_signals_on(tracer);
+    while (waitpid(tracer, &status, 0) < 0 && errno == EINTR)
+        continue;
+    if (WIFSIGNALED(status)) {
+        signal(WTERMSIG(status), SIG_DFL);
+        raise(WTERMSIG(status));
+    }
+    _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+}
+
+void stops_prepare(void)
+{
+    mask_signal(SIG_BLOCK, SIGCHLD);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = collect_ended, .sa_flags = SA_RESTART},
+              NULL);
+    signal(ORPHANED, SIG_DFL);
+    mask_signal(SIG_UNBLOCK, ORPHANED);
 }

@@ -12,6 +12,7 @@
 #include "core/format/chunk.h"
 #include "tools/analysis/base/append.h"
 #include "tools/ctl/process/linux/procfs.h"
+#include "tools/ctl/process/linux/system_call.h"
 #include "tools/ctl/sampling/linux/walk/stack_walk.h"
 #include "tools/platform/clock.h"
 
@@ -210,8 +211,12 @@ static void list_threads(struct watch *watch, struct watched_process *process, b
     proc_list_threads(process->pid, &ids);
     process->next_listing_ns =
         start_ns + LISTING_PARTS * (read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
+    uint32_t known = process->live_threads;
     for (size_t i = 0; i < id_count(&ids); i++)
         add_listed(watch, process, ids_in(&ids)[i], are_new);
+    /* By the next round, another brief thread may have taken a new one's place in the count. */
+    if (are_new && process->live_threads > known)
+        process->listed_links = 0;
     process->listed_ns = start_ns;
     buffer_deinit(&ids);
 }
@@ -227,7 +232,7 @@ static void add_children(struct watch *watch, const struct watched_thread *threa
     char *rest = (char *)terminated(&list);
     for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10));) {
         const struct watched_thread *known = watch_find_thread(watch, child);
-        if (child != getpid() && (!known || known->process->has_ended))
+        if (child != getpid() && child != getppid() && (!known || known->process->has_ended))
             watch_add_running(watch, child, are_new);
     }
     buffer_deinit(&list);
@@ -340,7 +345,11 @@ uint32_t watch_walk(struct watch *watch, struct watched_thread *thread,
     process->space.task = thread->id;
     if (process->has_new_program)
         process->has_new_program = !address_space_describe(&process->space);
-    walk_begin(walk, &process->space, registers, copy);
+    struct registers own = *registers;
+    size_t detour_bytes = system_call_leave_detour(thread->id, &own.pc, copy);
+    own.values[own.machine->sp] += detour_bytes;
+    walk_begin(walk, &process->space, &own,
+               detour_bytes ? span_slice(copy, detour_bytes, copy.bytes - detour_bytes) : copy);
     if (innermost)
         walk_add_frame(walk, innermost);
     bool is_whole = stack_walk(walk);

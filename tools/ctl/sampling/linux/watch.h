@@ -30,7 +30,8 @@ struct watched_thread {
     int descriptors[THREAD_FILE_COUNT]; /* -1 for a file that is opened each time */
     uint64_t children_digest;
     bool has_ended;
-    bool is_new; /* it began during the sampling, and no sample has found it yet */
+    bool is_followed; /* it finishes a transfer that a stop has cut short, and is traced */
+    bool is_new;      /* it began during the sampling, and no sample has found it yet */
     uint64_t named_ns;
 
     /* Since it was last seen to be blocked, its counters have not moved until `still_ns`. */
@@ -47,6 +48,7 @@ struct watched_thread {
     pid_t events_owner;
 
     enum { STOP_NONE, STOP_OF_RUNNING, STOP_OF_BLOCKED } stop;
+    uint32_t stopped_stack;  /* at the latest stop */
     uint32_t slow_stops;     /* how many in a row did not come at once */
     uint64_t stop_round_ns;  /* the start of the round that made it */
     uint64_t stop_ns;        /* of the latest request */
@@ -61,6 +63,7 @@ struct watch {
     pid_t command; /* until its status has been collected */
     bool has_events, can_stop;
     bool is_settled;
+    bool defers_signals;        /* those that would end or suspend us in the middle of a stop */
     uint64_t start_ns, look_ns; /* of the sampling, and of the latest round */
     uint64_t spare_descriptors;
     int64_t stop_cost_ns; /* how much of a stop the counters lack, on average */
@@ -68,7 +71,7 @@ struct watch {
     struct buffer processes, threads; /* pointers, by the index in the samples */
     struct keyed_table threads_by_id;
     struct buffer live_processes; /* pointers */
-    struct buffer stopping;       /* pointers to the threads whose stop is awaited */
+    struct buffer stopping;       /* pointers to the threads that are traced */
     struct rota rota;
     struct perf_events events;
     struct code_files files;

@@ -220,6 +220,7 @@ static bool take_back(struct loan *loan, struct errand *errand, size_t code_byte
         remote_read(remote, loan->frame.explanation + i, &errand->complaint[i], 1);
     ptrace(PTRACE_SETSIGMASK, id, sizeof loan->frame.signals, &loan->frame.signals);
     ptrace(PTRACE_SETREGS, id, 0, &loan->thread->registers);
+    thread.stop.is_unfinished = loan->thread->stop.is_unfinished;
     loan->thread->stop = thread.stop;
     return true;
 }
