@@ -92,6 +92,7 @@ struct plan_input {
     struct buffer pointers; /* uint32_t offsets whose addresses the module's data seems to hold */
     bool has_fixed_address; /* so that instructions may hold addresses as constants */
     bool marks_jumps;       /* with a prefix, so that Windows takes none for an epilogue */
+    bool has_split_stack;   /* the plan sets this, and must then not be written */
 
     uint64_t imports_address;
     struct buffer imports; /* an enum import_kind in one byte, for each word from that address */

@@ -4,6 +4,7 @@
 #include "core/code/x86_effect.h"
 
 enum { FUNCTION_ALIGNMENT = 16, LABELS_OF_PART = 64 };
+enum { SET_R11 = 0xbb41 }; /* the two bytes with which mold begins a slot of the PLT */
 
 struct reference {
     uint32_t part;
@@ -55,7 +56,8 @@ struct destination survey_destination(const struct survey *survey, uint32_t at,
     direct.offset = past_thunk(survey, direct.offset);
     struct span text = span_from(survey->input->code, (uint64_t)direct.offset);
     struct x86_effect jump;
-    if (*(const uint8_t *)text.data < 0xf2 || !x86_is_stub(text, (uint64_t)direct.offset, &jump) ||
+    bool may_be_stub = *(const uint8_t *)text.data >= 0xf2 || span_fixed(text, 0, 2) == SET_R11;
+    if (!may_be_stub || !x86_is_stub(text, (uint64_t)direct.offset, &jump) ||
         jump.reference != X86_POINTER)
         return direct;
     /* A function may consist of one jump to an import, and is then no stub. */
@@ -216,6 +218,13 @@ static bool note_operand(struct survey *survey, struct pass *pass, uint32_t at,
     return false;
 }
 
+/* Code that was built with -fsplit-stack compares the stack pointer with %fs:0x70. */
+static bool checks_stack_limit(struct span text, const struct x86_instruction *instruction)
+{
+    return instruction->displacement == 0x70 && instruction->base == X86_NO_REGISTER &&
+           instruction->opcode == 0x3b && *(const uint8_t *)text.data == 0x64;
+}
+
 static void survey_part(struct survey *survey, uint32_t index)
 {
     const struct plan_input *input = survey->input;
@@ -237,6 +246,8 @@ static void survey_part(struct survey *survey, uint32_t index)
         }
         if (kind == KIND_PLAIN) {
             follow_sums(&pass, &instruction);
+            if (checks_stack_limit(text, &instruction))
+                survey->input->has_split_stack = true;
             if (instruction.base == X86_RIP && note_operand(survey, &pass, at, &instruction))
                 kind = KIND_IMPORT_LOAD;
             uint64_t constant = (uint64_t)instruction.immediate - input->address;

@@ -206,6 +206,8 @@ static void make_plan(struct patcher *patcher, struct module *module)
                                                         : description_fill(&description);
     if (!problem && !plan_make(&hooked->plan, &description.input))
         problem = "out of memory";
+    if (description.input.has_split_stack)
+        problem = "it was built with -fsplit-stack, whose stacks have no room for hooks";
     problem = problem ? problem : place(hooked, &description, &patcher->hooks);
     hooked->is_planned = true;
     hooked->parts = description.input.parts;

@@ -218,6 +218,13 @@ static unsigned flags_of_entry(const uint8_t *entry, uint64_t start)
     return frame == FRAME_EMPTY ? 0 : PART_IS_FRAGMENT;
 }
 
+/* The suffix may have a number. Rust writes two dots for the `::` in a path such as a::cold::B. */
+static bool is_cold_part(struct span symbol)
+{
+    return span_ends_with(symbol, ".cold") ||
+           span_fixed(text_after(symbol, ".cold."), 0, 1) - '0' < 10;
+}
+
 /* Adds the functions that have a symbol but no unwind table, up to an address. Returns the flags
  * that a symbol at that address gives. */
 static unsigned add_symbols_to(struct description *description, const struct symbol_table *symbols,
@@ -229,7 +236,7 @@ static unsigned add_symbols_to(struct description *description, const struct sym
         uint64_t start = description->module->bias + symbol.offset;
         if (start > address)
             break;
-        unsigned own = text_after(symbol.symbol, ".cold").data ? PART_IS_FRAGMENT : PART_IS_NAMED;
+        unsigned own = is_cold_part(symbol.symbol) ? PART_IS_FRAGMENT : PART_IS_NAMED;
         if (start == address)
             flags |= own;
         else if (symbol.bytes <= address - start && !symbol.is_import)

@@ -56,12 +56,15 @@ static void record_by_any_path(const struct hook_call *call)
         slow_path_record(call);
 }
 
-/* A callback that is called again, as by qsort, has ended its last call. */
+/* A callback that is called again, as by qsort, has ended its last call. One that takes the place
+ * of a library call, whose return has not been seen, is the target of that function's tail jump. */
 static HOOK void record_otherwise(uint64_t function, struct place place, uint64_t fp, bool is_exit)
 {
-    const struct live_frame *top = is_exit ? NULL : top_if_at(place);
+    struct live_frame *top = is_exit ? NULL : top_if_at(place);
     if (UNLIKELY(top && top->flags & FRAME_UNWATCHED))
         end_chain(place, fp);
+    else if (UNLIKELY(top) && trampolines_watch(function) && !trampolines_watch(top->function))
+        ONCE(top->flags) |= FRAME_JUMPED;
     struct hook_call call = call_of(function, place, fp, is_exit);
     if (clock_reason_for_os && !is_idle())
         patched_slowly(record_by_any_path, &call);

@@ -5,6 +5,14 @@ SCENARIO_SUITE(library_calls);
 
 SCENARIO(library_calls, through_the_plt, "unchanged/library_calls.c", unchanged_builds)
 
+Test(library_calls, that_jump_to_a_callback)
+{
+    build_as(unchanged_builds, "unchanged/jump_to_callback.c", "");
+    run_ok(CTL " run ./program");
+    verify("out.trc", "path main 1\npath main;apply 3\npath main;apply;callback 3\n"
+                      "path main;apply;callback;inner 3\npath main;inner 3");
+}
+
 /* Clang keeps an import in a register through a loop. */
 Test(library_calls, bound_at_once)
 {

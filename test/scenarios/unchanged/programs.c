@@ -40,6 +40,7 @@ UNCHANGED_ONCE(own_malloc, "undisturbed/own_malloc.c")
 UNCHANGED_ONCE(errno_and_last_thread, "undisturbed/errno_and_last_thread.c")
 UNCHANGED_ONCE(backtrace_at_every_instruction, "unchanged/stepping.c")
 UNCHANGED_ONCE(exception_from_a_moved_instruction, "unchanged/faults.cc")
+UNCHANGED_ONCE(rustc_and_mold, "unchanged/rustc_and_mold.c")
 
 SCENARIO_ONCE(unchanged, recursion, "calls/recursion.c", unchanged_builds,
               "flags -fno-optimize-sibling-calls")
@@ -123,6 +124,14 @@ Test(unchanged, with_a_sanitizer)
 {
     struct program program = program_load("calls/paths.c", "flags -fsanitize=address");
     scenario_run(&program, unchanged_builds);
+}
+
+Test(unchanged, split_stacks_get_no_hooks)
+{
+    build_as(&unchanged_builds[2], "calls/recursion.c", "flags -fsplit-stack");
+    struct outcome outcome = run(CTL " run ./program");
+    expect(outcome.status == 0 && text_has(outcome.err, "-fsplit-stack"), "status %d, and:\n%s",
+           outcome.status, outcome.err);
 }
 
 Test(unchanged, skipping_tiny_functions)
