@@ -21,10 +21,16 @@ static bool lacks_room(enum refusal refusal)
 static enum refusal arrange(struct steps *steps, uint32_t index, unsigned wants,
                             uint32_t donates_to)
 {
-    enum refusal refusal = steps_list(steps, index, wants);
-    if (!refusal && donates_to)
-        gates_make_room_near(steps, donates_to);
-    return refusal ? refusal : gates_place(steps, steps->survey->facts[index].is_cramped);
+    bool is_cramped = steps->survey->facts[index].is_cramped;
+    /* The bytes of the prologue may be needed for islands. */
+    for (steps->spares_prologue = !donates_to && !is_cramped;; steps->spares_prologue = false) {
+        enum refusal refusal = steps_list(steps, index, wants);
+        if (!refusal && donates_to)
+            gates_make_room_near(steps, donates_to);
+        refusal = refusal ? refusal : gates_place(steps, is_cramped);
+        if (!steps->spares_prologue || (!refusal && !steps->misses_library_call))
+            return refusal;
+    }
 }
 
 static void find_cramped(struct survey *survey, struct steps *steps)

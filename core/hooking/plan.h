@@ -23,9 +23,9 @@ enum hook_kind {
     /* The address that is about to be called. The distances to an import that it may have come
      * from, and to the call's return address, lie at the two places below. */
     HOOK_CALLING,
-    /* To a function that has made its first call before there was room for a hook. The bytes
-     * that it has put on the stack lie at the first place below. At the second is 1 if it began
-     * by pushing the frame pointer. */
+    /* To a function that has made its first call, or set its frame pointer, before its hook. The
+     * bytes that it has put on the stack lie at the first place below. At the second is 1 if it
+     * began by pushing the frame pointer. */
     HOOK_ENTERED_AND_CALLED,
     /* These three have the word of a tap. */
     HOOK_ARGUMENTS,

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/cursor.h"
 #include "core/code/x86_effect.h"
 #include "core/hooking/gates.h"
 
@@ -299,11 +300,30 @@ static bool enters_late(struct steps *steps, struct step *entry)
     return true;
 }
 
+/* A debugger's breakpoint on a function lies after `push %rbp; mov %rsp,%rbp`, which would be in
+ * the middle of a gate. So the gate goes there, if it then covers only one instruction. */
+static bool may_spare_prologue(const struct steps *steps, const struct step *entry)
+{
+    const struct plan_input *input = steps->survey->input;
+    return !input->marks_jumps && !(steps->wants & WANTS_DIVERSION) && steps->end - entry > 2 &&
+           span_starts_with(span_from(input->code, entry->at), "\x55\x48\x89\xe5") &&
+           !(entry->flags & STEP_TARGET) && entry[1].flags == STEP_FOLLOWS &&
+           entry[2].flags == STEP_FOLLOWS && entry[2].kind < KIND_BRANCH &&
+           entry[2].bytes >= LONG_JUMP_BYTES;
+}
+
 static enum refusal choose_hooks(struct steps *steps, const struct part_facts *facts,
                                  unsigned wants)
 {
-    if (wants & (WANTS_CALLS | WANTS_TAP) && facts->is_function) {
-        struct step *entry = past_branch_target(steps->first);
+    bool has_entry = wants & (WANTS_CALLS | WANTS_TAP) && facts->is_function;
+    struct step *entry = has_entry ? past_branch_target(steps->first) : NULL;
+    steps->spares_prologue &= entry && may_spare_prologue(steps, entry);
+    if (entry && steps->spares_prologue) {
+        entry[0].flags |= STEP_FIXED;
+        entry[1].flags |= STEP_FIXED;
+        entry[2].flags |= STEP_PINNED | STEP_ENTERS | STEP_MOVED;
+        steps->pushes_frame_pointer = true;
+    } else if (entry) {
         entry->flags |= enters_late(steps, entry) ? 0 : STEP_ENTERS | STEP_MOVED;
         if (entry->flags & STEP_ENTERS && entry->flags & STEP_FIXED)
             return REFUSED_ENTRY;

@@ -51,6 +51,7 @@ struct steps {
     unsigned wants;
     bool reports_calls;        /* of the function itself */
     bool pushes_frame_pointer; /* with its first instruction; known only for a late entry */
+    bool spares_prologue;      /* the caller of steps_list allows that, and learns if it is so */
     bool misses_library_call;  /* a hook that a library call needs had no room */
     struct step *first, *end;  /* one more, which is fixed, lies at `end` */
     uint32_t *index_at;        /* of the step that begins so far into the part */

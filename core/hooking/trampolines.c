@@ -161,15 +161,15 @@ static void put_call_checks(struct output *out, const struct step *call)
     }
 }
 
-static void put_late_entry(struct output *out, const struct step *call, uint32_t original)
+static void put_late_entry(struct output *out, uint32_t original, uint32_t pushed_bytes)
 {
     if (out->steps->wants & WANTS_ARGUMENTS)
-        put_tap(out, original, HOOK_ARGUMENTS, out->entry, call->late_entry_bytes);
+        put_tap(out, original, HOOK_ARGUMENTS, out->entry, pushed_bytes);
     if (!out->steps->reports_calls)
         return;
     put_hook_with_offset(out, original, HOOK_ENTERED_AND_CALLED, out->steps->part->start);
     open_number(out, original);
-    put_word(out, call->late_entry_bytes);
+    put_word(out, pushed_bytes);
     open_number(out, original);
     put_word(out, out->steps->pushes_frame_pointer);
 }
@@ -221,7 +221,7 @@ static void put_stub(struct output *out, struct step *step, uint32_t entry)
     uint32_t original = is_call ? entry : step->at;
     step->stub = here(out);
     if (step->late_entry_bytes)
-        put_late_entry(out, step, original);
+        put_late_entry(out, original, step->late_entry_bytes);
     if (is_call && step->flags & STEP_CLOSES)
         put_return_hooks(out, original, HOOK_RETURNED_AND_CALLED, step);
     if (!is_call && out->steps->reports_calls)
@@ -318,7 +318,9 @@ static void put_entry(struct output *out, struct step *step)
 static void put_step(struct output *out, struct step *step)
 {
     step->gate_copy = here(out);
-    if (step->flags & STEP_ENTERS)
+    if (step->flags & STEP_ENTERS && out->steps->spares_prologue)
+        put_late_entry(out, step->at, sizeof(uint64_t));
+    else if (step->flags & STEP_ENTERS)
         put_entry(out, step);
     if (step->flags & STEP_CLOSES && step->kind != KIND_CALL)
         put_return_hooks(out, step->at, HOOK_RETURNED, step);

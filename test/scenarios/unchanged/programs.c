@@ -99,6 +99,17 @@ Test(unchanged, a_debugger_finds_the_place_of_a_fault_in_a_trampoline)
                "wrong frames in:\n%s", out);
 }
 
+Test(unchanged, a_breakpoint_after_the_prologue_is_met)
+{
+    build_as(&unchanged_builds[1], "unchanged/breakpoint.c", "flags -O0");
+    const char *out = run_ok("gdb -nx -q -batch -ex run -ex 'break take_ticket' -ex continue "
+                             "-ex continue -ex continue --args " CTL " run ./program")
+                          .out;
+    expect(text_has(out, "Breakpoint 1, take_ticket") && text_has(out, "exited normally"),
+           "GDB said:\n%s", out);
+    verify("out.trc", "path main 1\npath main;take_ticket 2");
+}
+
 Test(unchanged, names_come_after_the_run)
 {
     build_as(unchanged_builds, "unchanged/optimised.c", "libraries -Wl,-Map=program.map");
