@@ -217,7 +217,7 @@ Test(cli_usage, a_trace_without_events_says_how_to_instrument)
     for (const struct view *const *view = VIEWS; *view; view++) {
         struct cli_result result =
             cli_run(cli_text("--%s %s", (*view)->name, (*view)->value ? "x" : ""));
-        cr_expect(result.status == ((*view)->value ? 2 : 0));
+        cr_expect(result.status == ((*view)->value || (*view)->shape == SHAPE_USAGE ? 2 : 0));
         cli_expect_part(result.err, "compile the code with -finstrument-functions");
     }
     cli_expect_rows("", "[]");

@@ -86,7 +86,7 @@ Test(gate, bad_rules_fail_before_any_loading)
         {"calls>+1.2.3%", "as +10%"},
         {"calls>+nan%", "as +10%"},
         {"a:inclusiv>1ms", "did you mean inclusive?"},
-        {"time>1ms", "choose from calls, inclusive"},
+        {"time>1ms", "choose from calls, allocations, bytes, inclusive"},
         {":calls>1", "no pattern"},
         {"calls>+0%", "needs --diff"},
     };

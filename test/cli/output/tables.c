@@ -131,12 +131,13 @@ Test(cli_formats, no_view_or_message_passes_on_an_escape_code)
     struct span hostile = span_of_text("x\033]0;y\a");
     b->process.program = b->process.host = b->process.clock_reason = hostile;
     b->current->record.name = hostile;
+    b->process.records = (1u << RECORDS_KINDS) - 1;
     struct function_record record = {.module = builder_module(b, hostile.data, "id")};
     builder_enter(b, builder_function_record(b, record));
     builder_note(b, hostile.data);
     cli_save(b, "out.trc");
     for (const struct view *const *view = VIEWS; *view; view++) {
-        const char *value = (*view)->value ? "'*'" : "";
+        const char *value = *view == &VIEW_BY_VALUE ? "site" : (*view)->value ? "'*'" : "";
         for (size_t i = 0; i < COUNT_OF(VIEW_FORMATS); i++) {
             struct cli_result result = cli_run(
                 cli_text("--%s %s --format %s 2>&1", (*view)->name, value, VIEW_FORMATS[i]));

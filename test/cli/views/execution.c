@@ -145,6 +145,7 @@ Test(view_execution, info_gives_every_fact)
         cli_run("--info").out,
         cli_text("trace      out.trc, %zu bytes, %zu.00 bytes a call\n"
                  "holds      events\n"
+                 "records    calls alone\n"
                  "program    /bin/app -n two words\n"
                  "process    1001, child of 1, on host\n"
                  "started    2023-11-14 22:13:20.000000 +0000\n"

@@ -220,7 +220,7 @@ static const struct field TARGET_FIELDS[] = {{"target", get_name, 0, NULL}, {0}}
 
 const struct view VIEW_ALLOCATIONS = {
     .name = "allocations",
-    .help = "what each function allocated, or with --by-path each path",
+    .help = "what each function, or with --by-path path, allocated",
     .row_noun = "function",
     .rows_noun = "functions",
     .shape = SHAPE_USAGE,

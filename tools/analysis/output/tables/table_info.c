@@ -57,6 +57,8 @@ static void put_records(struct buffer *out, struct subject subject)
             append_format(out, "%s%s", records % (1u << i) ? ", " : "", RECORDS_NAMES[i]);
     if (records & RECORDS_VALUES && subject.process->has_timeline)
         append(out, " (arguments and results, which may be secrets)");
+    if (!records)
+        append(out, "calls alone");
 }
 
 static void put_program(struct buffer *out, struct subject subject)
