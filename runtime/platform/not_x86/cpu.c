@@ -2,6 +2,10 @@
  * here. */
 #include "runtime/platform/cpu.h"
 
+void cpu_guard_vector_registers(void)
+{
+}
+
 void cpu_call_foreign(void (*function)(void *), void *argument)
 {
     function(argument);

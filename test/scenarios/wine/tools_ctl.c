@@ -130,13 +130,12 @@ Test(tools_ctl, refusals)
     struct program program = program_load(WINDOWS_SERVER, "");
     build_untraced(&program, wine_build);
     struct process server = start("", "0");
-    expect_refusal(run(CTL_EXE " stacks %d", pid_of_server()),
-                   "(program.exe) has no trace runtime");
+    expect_refusal(run(CTL_EXE " stop %d", pid_of_server()), "(program.exe) has no trace runtime");
     server_finish(server);
 
     build_traced(&program, wine_build);
     server = start("TRACE_MODE=off", "0");
-    expect_refusal(run(CTL_EXE " stacks %d", pid_of_server()), "TRACE_MODE=off");
+    expect_refusal(run(CTL_EXE " stop %d", pid_of_server()), "TRACE_MODE=off");
     server_finish(server);
 
     server = start("", "0");

@@ -44,6 +44,10 @@ int main(int argc, char **argv)
         ExitProcess(7);
     if (strcmp(argv[1], "last-thread") == 0)
         ExitThread(7);
+    /* Wine 8 can deadlock in TerminateProcess while another thread is inside Wine, so the
+     * runtime's own thread gets time to come to rest. */
+    if (strcmp(argv[1], "terminate") == 0 || strcmp(argv[1], "crash") == 0)
+        Sleep(200);
     if (strcmp(argv[1], "terminate") == 0)
         TerminateProcess(GetCurrentProcess(), 7);
     if (strcmp(argv[1], "crash") == 0)
