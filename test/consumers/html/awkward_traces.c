@@ -197,6 +197,7 @@ static uint32_t declared(struct trace_builder *b, const char *name, uint32_t fla
 static void build_samples(struct trace_builder *b)
 {
     b->process.sample_ns = MS;
+    b->process.run_id++; /* so that no other trace here is its sibling */
     uint32_t crunch = declared(b, "crunch", FUNCTION_DECLARED, 1);
     uint32_t lines[] = {declared(b, "", FUNCTION_ZONE | FUNCTION_LINE, 3),
                         declared(b, "", FUNCTION_ZONE | FUNCTION_LINE, 4)};

@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <time.h>
+#include <unistd.h>
 #include <wchar.h>
 
 #include "tools/platform/clock.h"

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "core/objects/elf.h"
 #include "tools/platform/system.h"
@@ -75,13 +76,17 @@ bool traceable_find_runtime(char folder[PATH_MAX])
         return false;
     char pattern[2 * PATH_MAX + 64], *end = pattern;
     for (const char *at = dirname(own); *at; *end++ = *at++)
-        if (strchr("*?[{\\", *at))
+        if (strchr("*?[\\", *at))
             *end++ = '\\';
-    snprintf(end, (size_t)(pattern + sizeof pattern - end),
-             "/../{lib,lib/x86_64-*,lib*,lib*/*}/libtrace-first.so");
-    glob_t found;
-    bool is_found = glob(pattern, GLOB_BRACE, NULL, &found) == 0 &&
-                    realpath(dirname(found.gl_pathv[0]), folder);
-    globfree(&found);
+    static const char *const FOLDERS[] = {"lib", "lib/x86_64-*", "lib*", "lib*/*"};
+    bool is_found = false;
+    for (size_t i = 0; !is_found && i < COUNT_OF(FOLDERS); i++) {
+        snprintf(end, (size_t)(pattern + sizeof pattern - end), "/../%s/libtrace-first.so",
+                 FOLDERS[i]);
+        glob_t found;
+        is_found =
+            glob(pattern, 0, NULL, &found) == 0 && realpath(dirname(found.gl_pathv[0]), folder);
+        globfree(&found);
+    }
     return is_found;
 }

@@ -60,7 +60,7 @@ static struct times times_on(const struct lanes *lanes, size_t thread,
 /* The percentage is rounded up, so that even the shortest activity is visible. */
 static uint8_t percent_of(uint64_t ns, uint64_t width_ns)
 {
-    return ns < width_ns ? (uint8_t)(((__uint128_t)ns * 100 + width_ns - 1) / width_ns) : 100;
+    return (uint8_t)(ns < width_ns ? ((__uint128_t)ns * 100 + width_ns - 1) / width_ns : 100);
 }
 
 static bool end_step(struct lanes *lanes, size_t thread)

@@ -66,15 +66,20 @@ static void note_allocator(struct c_library *library, const struct remote *remot
         note_unsafe(library, remote, remote_export_of(remote, module, ALLOCATING[i]));
 }
 
+/* The target's pthread_mutex_t, whichever C library this tool has. */
+struct glibc_mutex {
+    uint32_t lock, count, owner, users, kind, spins;
+    uint64_t previous, next;
+};
+
 /* The loader's locks are the only recursive mutexes in its state that lie side by side. */
 static uint64_t find_loader_locks(const struct remote *remote, struct remote_symbol state)
 {
-    pthread_mutex_t locks[LOADER_LOCKS];
+    struct glibc_mutex locks[LOADER_LOCKS];
     for (uint64_t at = state.address; at + sizeof locks <= state.address + state.bytes; at += 8)
         if (remote_read(remote, at, locks, sizeof locks) &&
-            locks[0].__data.__kind == PTHREAD_MUTEX_RECURSIVE &&
-            locks[1].__data.__kind == PTHREAD_MUTEX_RECURSIVE && !locks[0].__data.__list.__prev &&
-            !locks[0].__data.__list.__next && !locks[1].__data.__list.__prev)
+            locks[0].kind == PTHREAD_MUTEX_RECURSIVE && locks[1].kind == PTHREAD_MUTEX_RECURSIVE &&
+            !locks[0].previous && !locks[0].next && !locks[1].previous)
             return at;
     return 0;
 }
@@ -108,11 +113,11 @@ void c_library_deinit(struct c_library *library)
 
 static bool is_loader_free(const struct remote *remote, const struct c_library *library)
 {
-    pthread_mutex_t locks[LOADER_LOCKS] = {0};
+    struct glibc_mutex locks[LOADER_LOCKS] = {0};
     if (library->loader_locks)
         remote_read(remote, library->loader_locks, locks, sizeof locks);
     for (size_t i = 0; i < LOADER_LOCKS; i++)
-        if (locks[i].__data.__lock || locks[i].__data.__count)
+        if (locks[i].lock || locks[i].count)
             return false;
     return true;
 }

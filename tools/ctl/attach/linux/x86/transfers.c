@@ -85,8 +85,9 @@ bool transfer_resume(const struct remote *remote, struct user_regs_struct *regis
     } else {
         struct msghdr sent = {0};
         remote_read(remote, registers->rsi, &sent, sizeof sent);
-        left = read_pieces(remote, (uintptr_t)sent.msg_iov, sent.msg_iovlen, &rest);
-        rest.message = (struct msghdr){.msg_iov = (struct iovec *)pieces, .msg_iovlen = left};
+        left = read_pieces(remote, (uintptr_t)sent.msg_iov, (size_t)sent.msg_iovlen, &rest);
+        rest.message =
+            (struct msghdr){.msg_iov = (struct iovec *)pieces, .msg_iovlen = (uint16_t)left};
         next.rsi = next.rsp + offsetof(struct rest, message);
     }
     _Static_assert(RED_ZONE_BYTES + sizeof rest == ATTACH_TRANSFER_FRAME_BYTES, "as it pops them");
