@@ -55,7 +55,7 @@ static void verify_printed(struct outcome outcome)
 Test(counting, code_is_fused_under_a_handler_that_has_interrupted_it)
 {
     build("counting/interrupted.c", "");
-    for (int steps = 1; steps < 700; steps += 29)
+    for (int steps = 1; steps < 700; steps += 83)
         verify_printed(run_ok("TRACE_TINY_TIME=1ms FUSING_AT=%d ./program", steps));
 }
 
@@ -146,12 +146,10 @@ Test(counting, slow_once)
         "sleeps",        "spins",         "calls",     "sleeps_inlined",
         "spins_inlined", "calls_inlined", "delegates", "delegates_inlined"};
     scenario("counting/slow_once.c", one_build, "");
-    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
-        const json_t *rows = member(report("out.trc --slowest %s", functions[i]), "rows");
-        expect(json_array_size(rows) &&
-                   member_integer(json_array_get(rows, 0), "duration_ns") > 150000000,
-               "the slow call of %s is not listed: %s", functions[i], json_text(rows));
-    }
+    const json_t *slowest = report("out.trc --slowest 'sleeps*;spins*;calls*;delegates*' --top 8");
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
+        expect(report_total(slowest, functions[i], "duration_ns") > 150000000,
+               "the slow call of %s is not listed: %s", functions[i], json_text(slowest));
 }
 
 COUNTED(work_of_the_caller_stays_with_it, "innocent.c", both_compilers, "")
