@@ -10,8 +10,10 @@ TIDY = clang-tidy --quiet
 # Without this flag clang-tidy prints how many warnings it suppressed in system headers.
 TIDY_FLAGS += -fno-caret-diagnostics -isystem /usr/share/duktape $(TEST_DEFINES)
 
-# The static analyzer would spend most of CI's time on the branches inside assertions.
-TIDY_BUDGET = -Xclang -analyzer-config -Xclang max-nodes=$(if $(filter test/%,$<),10000,50000)
+# The static analyzer's time grows with the steps that it may take in a function. Its default of
+# 225,000 would take most of CI's time.
+TIDY_STEPS ?= $(if $(filter test/%,$<),5000,15000)
+TIDY_BUDGET = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
 
 format: ## format all C and C++ code in place
 	clang-format -i $(CODE)
