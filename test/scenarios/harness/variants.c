@@ -41,13 +41,18 @@ const struct variant usual_builds[] = {
     {0},
 };
 
-#define LEVEL(level)                                                         \
-    {"gcc" level,         GCC,   level " -fomit-frame-pointer",    FULL, "", HERE}, \
-    {"gcc" level "-fp",   GCC,   level " -fno-omit-frame-pointer", FULL, "", HERE}, \
-    {"clang" level,       CLANG, level " -fomit-frame-pointer",    FULL, "", HERE}, \
-    {"clang" level "-fp", CLANG, level " -fno-omit-frame-pointer", FULL, "", HERE}
+#define LEVEL(name, flags)                          \
+    {"gcc" name,   GCC,   flags, FULL, "", HERE}, \
+    {"clang" name, CLANG, flags, FULL, "", HERE}
 
-const struct variant every_level[] = {LEVEL("-O0"), LEVEL("-O1"), LEVEL("-O2"), LEVEL("-O3"), {0}};
+const struct variant every_level[] = {
+    LEVEL("-O0",    "-O0 -fomit-frame-pointer"),
+    LEVEL("-O0-fp", "-O0 -fno-omit-frame-pointer"),
+    LEVEL("-O1",    "-O1 -fomit-frame-pointer"),
+    LEVEL("-O2",    "-O2 -fomit-frame-pointer"),
+    LEVEL("-O3-fp", "-O3 -fno-omit-frame-pointer"),
+    {0},
+};
 
 const struct variant fentry_builds[] = {
     {"fentry-O2", GCC, "-O2", FENTRY, "", HERE},

@@ -17,7 +17,7 @@ struct variant {
 extern const struct variant one_build[];      /* GCC at -O2 */
 extern const struct variant both_compilers[]; /* GCC and Clang at -O2 */
 extern const struct variant usual_builds[];   /* GCC and Clang at -O0 and -O2 */
-extern const struct variant every_level[]; /* both at -O0 to -O3, with and without frame pointers */
+extern const struct variant every_level[];    /* both at -O0 to -O3, some with frame pointers */
 extern const struct variant fentry_builds[];  /* GCC's -mfentry */
 extern const struct variant cheaper_builds[]; /* -mfentry, and Clang's hooks after inlining */
 extern const struct variant every_hook[];     /* one build for each way to call the hooks */

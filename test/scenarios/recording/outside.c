@@ -55,7 +55,7 @@ Test(outside, rows_add_up_to_the_cpu_time_in_each_mode)
 /* The program reads its clocks a moment before it ends. */
 Test(outside, very_short_waits_do_not_pass_for_running)
 {
-    build("times/short_waits.c", "");
+    build("times/handovers.c", "");
     for (char **mode = text_split("events summary", " "); *mode; mode++) {
         long long cpu_ns = strtoll(run_ok("TRACE_MODE=%s ./program", *mode).out, NULL, 10);
         long long rows_ns = all_running_ns(report("out.trc --by-function"));

@@ -1,60 +1,29 @@
-// Two threads on one processor pass a byte to and fro, so each waits very often for a few
-// microseconds. Prints the CPU time of both.
+// Many waits, each too short for a reading of the CPU clock, lie between long computations.
 #include "../program.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <time.h>
-#include <unistd.h>
+#include <sys/prctl.h>
 
-enum { ROUNDS = 20000 };
-
-static int there[2], back[2];
-static long long cpu_ns;
-
-NOINLINE static void receive(int pipe)
+NOINLINE static void nap(void)
 {
-    if (read(pipe, &(char){0}, 1) != 1)
-        abort();
+    nanosleep(&(struct timespec){0, 15000}, NULL);
 }
 
-NOINLINE static void send(int pipe)
+NOINLINE static void compute(void)
 {
-    if (write(pipe, "", 1) != 1)
-        abort();
-}
-
-static void add_cpu_time(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    cpu_ns += now.tv_sec * 1000000000LL + now.tv_nsec;
-}
-
-static void *answer(void *unused)
-{
-    for (int i = 0; i < ROUNDS; i++) {
-        receive(there[0]);
-        send(back[1]);
-    }
-    add_cpu_time();
-    return unused;
+    burn_cpu_ns(200000);
 }
 
 int main(void)
 {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    pthread_t other;
-    if (sched_setaffinity(0, sizeof one, &one) || pipe(there) || pipe(back) ||
-        pthread_create(&other, NULL, answer, NULL))
-        abort();
-    for (int i = 0; i < ROUNDS; i++) {
-        send(there[1]);
-        receive(back[0]);
+    prctl(PR_SET_TIMERSLACK, 1);
+    long long waiting_ns = 0;
+    for (int round = 0; round < 1000; round++) {
+        for (int i = 0; i < 10; i++)
+            nap();
+        long long start_ns = now_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        compute();
+        waiting_ns += now_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     }
-    pthread_join(other, NULL);
-    add_cpu_time();
-    printf("%lld\n", cpu_ns);
+    EXPECT("range compute waiting_ns 0 %lld", 2 * waiting_ns + 40 * MS);
+    return 0;
 }
