@@ -48,7 +48,8 @@ void variables_find(struct span image, struct span path, const struct file_mappe
                     uint64_t offset, struct buffer *symbol, uint64_t *distance)
 {
     struct pe pe = pe_of(image, false);
-    struct search search = {offset, pe_section_holding(&pe, offset).offset, symbol, distance};
+    struct search search = {offset, pe_section_holding(&pe, offset).offset, symbol, NULL};
+    search.distance = distance;
     search_elf(image, &search);
     pe_each_coff_symbol(&pe, consider, &search);
     struct span pdb = module_file_map_pdb(image, path, mapper, &symbol->failed);

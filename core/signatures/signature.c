@@ -14,8 +14,8 @@ struct allotment {
 
 /* A value on the way from its place to what is recorded. */
 struct route {
-    struct value_source source;
     struct type type;
+    struct value_source source;
     bool is_address; /* so far the source gives where the value is, not the value */
 };
 

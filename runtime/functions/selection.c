@@ -39,7 +39,7 @@ bool selection_matches(struct pattern_list *list, const struct named_function *n
 bool selection_has_module(const struct module *module)
 {
     struct span path = buffer_span(&module->path), base = path_base(path);
-    const char *dot = memchr(base.data, '.', base.bytes);
+    const char *dot = base.data ? memchr(base.data, '.', base.bytes) : NULL;
     struct span names[] = {
         path, base, {base.data, dot ? (size_t)(dot - (const char *)base.data) : base.bytes}};
     bool is_match = false;

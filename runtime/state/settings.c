@@ -219,7 +219,7 @@ static void parse_patterns(const struct setting *setting, const char *value)
 static void parse_hot(const struct setting *setting, const char *value)
 {
     for (const char *at = value; *at; at++) {
-        if (!memchr("0123456789abcdef,", *at, 17)) {
+        if (*at != ',' && (*at < '0' || *at > '9') && (*at < 'a' || *at > 'f')) {
             message_post(TO_BOTH, "%s is ignored: trace-ctl sets it, for --hot", setting->name);
             return;
         }

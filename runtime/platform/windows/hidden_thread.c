@@ -95,7 +95,8 @@ void system_await_hidden_thread(void)
     }
     if (last_to_end)
         CloseHandle(last_to_end);
-    hidden = last_to_end = NULL;
+    hidden = NULL;
+    last_to_end = NULL;
 }
 
 static void take_short_turn(void)

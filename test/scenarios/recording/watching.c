@@ -78,7 +78,8 @@ Test(watching, a_wait_for_a_lock_has_its_holder)
 {
     build_plainly("locks.cc", "");
     for (char **mode = text_split("summary events", " "); *mode; mode++) {
-        long long own_ns = atoll(run_ok(WATCH "locks --mode %s -- ./program", *mode).out);
+        long long own_ns =
+            strtoll(run_ok(WATCH "locks --mode %s -- ./program", *mode).out, NULL, 10);
         const json_t *locks = report("out.trc --locks");
         expect_row(locks, "post", "{'lock': 'ledger_lock', 'holder': 'audit', 'waits': 1}");
         expect_row(locks, "look_up", "{'lock': 'table_lock', 'holder': 'rewrite'}");

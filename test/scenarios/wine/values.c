@@ -11,10 +11,10 @@ Test(values, come_from_dwarf_and_from_a_pdb)
     /* GCC's C++ library lacks copies of the functions that Clang has to inline. */
     struct variant with_pdb = *wine_pdb_build;
     with_pdb.hooks = "-finstrument-functions-after-inlining";
-    const struct variant *variants[] = {wine_build, &with_pdb};
+    const struct variant variants[] = {*wine_build, with_pdb};
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
-        scratch_enter(variants[i]->name);
-        build_as(variants[i], "values/arguments.cc",
+        scratch_enter(variants[i].name);
+        build_as(&variants[i], "values/arguments.cc",
                  "flags -g -O0 -I" CXX_HEADERS " -I" CXX_HEADERS "/x86_64-w64-mingw32");
         expect_quiet(run_on(&wine_target, "TRACE_VALUES=" ARGUMENTS_WITH_VALUES, ""));
         expect_arguments();
@@ -32,7 +32,7 @@ Test(values, allocations_locks_and_io_are_watched)
     expect_quiet(run_on(&wine_target, "TRACE_WATCH=io", ""));
     expect_files_read_and_written(report("out.trc --io"));
 
-    build_as(wine_build, "values/windows_locks.c", "");
+    build_as(wine_build, "windows/locks.c", "");
     expect_quiet(run_on(&wine_target, "TRACE_WATCH=locks", ""));
     const json_t *locks = report("out.trc --locks");
     expect_row(locks, "wait_for_section", "{'lock': 'section', 'holder': 'hold_both'}");

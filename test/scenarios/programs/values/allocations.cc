@@ -57,7 +57,9 @@ NOINLINE void too_much(void)
 {
     volatile size_t bytes = SIZE_MAX / 4;
     try {
-        KEEP(operator new(bytes));
+        void *block = operator new(bytes);
+        KEEP(block);
+        operator delete(block);
     } catch (const std::bad_alloc &) {
     }
 }

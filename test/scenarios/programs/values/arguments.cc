@@ -45,7 +45,7 @@ NOINLINE side enums(side one, level other)
 NOINLINE double reals(float f, int i, double d)
 {
     WORK();
-    return f + i + d;
+    return f + static_cast<float>(i) + d;
 }
 
 NOINLINE const char *texts(const char *good, const char *null, const char *bad)
@@ -86,6 +86,7 @@ NOINLINE int fails(int code)
 }
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a string passed by value is the case.
 NOINLINE size_t strings(const std::string &small, std::string copied)
 {
     WORK();

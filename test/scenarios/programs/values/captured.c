@@ -3,12 +3,12 @@
 
 #include <trace/capture.h>
 
-NOINLINE void inner(void)
+NOINLINE static void inner(void)
 {
     KEEP(malloc(100));
 }
 
-NOINLINE void outer(void)
+NOINLINE static void outer(void)
 {
     inner();
     KEEP(malloc(20));

@@ -10,7 +10,7 @@
 
 static char data[4096];
 
-NOINLINE void save(const char *name)
+NOINLINE static void save(const char *name)
 {
     int file = open(name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     for (int i = 0; i < 10; i++)
@@ -18,7 +18,7 @@ NOINLINE void save(const char *name)
     close(file);
 }
 
-NOINLINE void load(void)
+NOINLINE static void load(void)
 {
     FILE *file = fopen("first.dat", "rb");
     CHECK(fread(data, 1, 2000, file) == 1000);
@@ -26,12 +26,12 @@ NOINLINE void load(void)
 }
 
 #ifndef _WIN32
-NOINLINE void fail(void)
+NOINLINE static void fail(void)
 {
     CHECK(read(999, data, 1) == -1 && errno == EBADF);
 }
 
-NOINLINE void talk(void)
+NOINLINE static void talk(void)
 {
     struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
     socklen_t bytes = sizeof address;

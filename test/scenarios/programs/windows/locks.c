@@ -13,7 +13,7 @@ static void await_stage(LONG wanted)
         Sleep(1);
 }
 
-NOINLINE DWORD WINAPI hold_both(void *unused)
+NOINLINE static DWORD WINAPI hold_both(void *unused)
 {
     EnterCriticalSection(&section);
     AcquireSRWLockExclusive(&slim);
@@ -27,14 +27,14 @@ NOINLINE DWORD WINAPI hold_both(void *unused)
     return unused != NULL;
 }
 
-NOINLINE void wait_for_section(void)
+NOINLINE static void wait_for_section(void)
 {
     stage = 2;
     EnterCriticalSection(&section);
     LeaveCriticalSection(&section);
 }
 
-NOINLINE void wait_for_slim(void)
+NOINLINE static void wait_for_slim(void)
 {
     stage = 3;
     AcquireSRWLockShared(&slim);
