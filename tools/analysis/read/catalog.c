@@ -250,6 +250,8 @@ uint64_t catalog_ticks_at(const struct catalog *catalog, uint64_t wall_ns)
     if (wall_ns <= catalog->first_clock.wall_ns)
         return wall_ns < catalog->first_clock.wall_ns ? 0 : catalog->first_clock.ticks;
     struct timing timing = catalog_timing(catalog);
+    if (!timing.span_ns) /* no time has passed in the trace */
+        return UINT64_MAX;
     __uint128_t scaled = (__uint128_t)(wall_ns - catalog->first_clock.wall_ns) * timing.span_ticks -
                          timing.span_ticks / 2;
     __uint128_t ticks = scaled / timing.span_ns + (scaled % timing.span_ns != 0);

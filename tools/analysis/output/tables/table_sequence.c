@@ -114,7 +114,8 @@ static void put_remarks(struct layout *layout, const struct sequence_line *line)
     uint64_t timed_calls = line->calls - line->untimed_calls;
     if (timed_calls && line->untimed_calls)
         put_remark(layout, number_count(line->untimed_calls).text, " untimed");
-    if (line->longest_ns >= NOTABLE_NS && line->longest_ns / 2 > line->inclusive_ns / timed_calls)
+    if (timed_calls && line->longest_ns >= NOTABLE_NS &&
+        line->longest_ns / 2 > line->inclusive_ns / timed_calls)
         put_remark(layout, "longest ", number_duration(line->longest_ns).text);
     if (line->waiting_ns >= NOTABLE_NS)
         put_remark(layout, "waited ", number_duration(line->waiting_ns).text);
