@@ -10,7 +10,7 @@ const struct machine *machine_of(bool is_32_bit)
 const uint64_t MACHINE_PERF_REGISTERS = 0;
 
 /* Without a machine, none of the rest is called. */
-/* NOLINTBEGIN(readability-non-const-parameter) */
+/* NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 bool machine_read_stopped(pid_t thread, struct registers *registers, bool *was_in_kernel)
@@ -52,4 +52,4 @@ void machine_read_signal_frame(const struct code_nearby *code, struct span stack
                                struct registers *registers)
 {
 }
-/* NOLINTEND(readability-non-const-parameter) */
+/* NOLINTEND(misc-unused-parameters,readability-non-const-parameter) */
