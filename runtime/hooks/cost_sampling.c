@@ -13,14 +13,17 @@ enum {
     /* A sample sees less of a bare hook, which first saves registers, and nothing of a timed one.
      */
     BARE_SEEN_PERCENT = 79,
+    /* Nor does it see what patched hooks leave to C, such as tail jumps. One such step costs this
+     * much of an untimed call that stays in assembly. */
+    STEP_PERCENT = 100,
     SLOTS_LOOKED_AT = 128,
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
 };
 
 /* The density of each kind of slot in the last whole stretch. The latest slots tell their shares.
- */
-static void weigh_slots(const struct thread_sampling *own, uint32_t cursor,
-                        struct cost_sample *sample)
+ * Returns the density of the steps in C that no timed slot accounts for. */
+static uint64_t weigh_slots(const struct thread_sampling *own, uint32_t cursor,
+                            struct cost_sample *sample)
 {
     uint64_t counted = 0, timed = 0;
     for (uint32_t back = 1; back <= SLOTS_LOOKED_AT; back++) {
@@ -34,6 +37,8 @@ static void weigh_slots(const struct thread_sampling *own, uint32_t cursor,
     sample->density = own->density * counted / SLOTS_LOOKED_AT;
     sample->timed_share =
         own->density * timed / SLOTS_LOOKED_AT * timed_units / COST_UNITS_PER_TICK;
+    uint64_t timed_density = own->density * timed / SLOTS_LOOKED_AT;
+    return own->step_density > timed_density ? own->step_density - timed_density : 0;
 }
 
 static uint64_t innermost_timed(const struct recording *recording)
@@ -48,10 +53,12 @@ static void take_sample(struct thread_sampling *own, const struct recording *rec
                         uint64_t asked_ticks, uint64_t beat_ticks, bool is_bare)
 {
     struct cost_sample sample = {.is_hit = this_thread.restart_ticks > asked_ticks};
-    weigh_slots(own, live_cursor(recording->state), &sample);
+    uint64_t steps = weigh_slots(own, live_cursor(recording->state), &sample);
+    uint64_t counted = sample.density, whole = counted + steps * STEP_PERCENT / 100;
     if (is_bare)
         sample = (struct cost_sample){sample.is_hit, sample.density * BARE_SEEN_PERCENT / 100, 0};
     if (sample.density >= NOTABLE_DENSITY) {
+        sample.density = sample.density * counted / whole;
         cost_samples_want();
         if (asked_ticks != own->asked_ticks && own->stalled_ticks < asked_ticks &&
             asked_ticks - own->density_ticks < RECENT_TICKS &&
@@ -72,6 +79,7 @@ void cost_sampling_begin_pass(const struct recording *recording, bool is_bare)
     if (asked_ticks == own->asked_ticks && ticks >= SHORT_TICKS) {
         own->density =
             (uint64_t)(live_cursor(recording->state) - own->end_cursor) * DENSITY_TICKS / ticks;
+        own->step_density = (uint64_t)this_thread.steps_in_c * DENSITY_TICKS / ticks;
         own->density_ticks = recording->ticks;
     }
     if (beat != own->beat && beat_ticks > asked_ticks) {
@@ -86,6 +94,7 @@ void cost_sampling_end_pass(const struct recording *recording)
     struct thread_sampling *own = &this_thread.record->own.sampling;
     own->end_ticks = recording->ticks;
     own->end_cursor = live_cursor(recording->state);
+    this_thread.steps_in_c = 0;
     if (own->end_ticks - own->begin_ticks >= SHORT_TICKS)
         own->stalled_ticks = own->end_ticks;
 }

@@ -38,6 +38,7 @@ struct thread_sampling {
     uint32_t end_cursor, beat;
     uint64_t stalled_ticks;          /* the end of the last long pass */
     uint64_t density, density_ticks; /* of the last stretch between passes, and when that ended */
+    uint64_t step_density;           /* the same for steps_in_c */
     uint64_t asked_ticks;            /* of the last interruption that it has dealt with */
 };
 

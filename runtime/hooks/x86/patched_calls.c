@@ -60,6 +60,7 @@ static void record_by_any_path(const struct hook_call *call)
  * of a library call, whose return has not been seen, is the target of that function's tail jump. */
 static HOOK void record_otherwise(uint64_t function, struct place place, uint64_t fp, bool is_exit)
 {
+    this_thread.steps_in_c++;
     struct live_frame *top = is_exit ? NULL : top_if_at(place);
     if (UNLIKELY(top && top->flags & FRAME_UNWATCHED))
         end_chain(place, fp);
@@ -158,6 +159,7 @@ static HOOK void end_under_generated_code(const struct live_frame *top, struct p
  * else is left to unwatched.h. */
 ALWAYS_INLINE void jump(struct place place, uint64_t fp, bool is_to_hooked)
 {
+    this_thread.steps_in_c++;
     struct live_frame *top = find_frame(place, fp);
     if (!top)
         return;
@@ -192,6 +194,7 @@ void patched_jump_to(const uint64_t *pushed, uint64_t fp)
 /* A branch may lead here too. After a real return, the return address is still below the stack. */
 void patched_returned(const uint64_t *pushed, uint64_t fp)
 {
+    this_thread.steps_in_c++;
     const uint64_t *sp = program_sp(pushed) - 1;
     struct place place = {(uintptr_t)sp, named_by(pushed)};
     const struct live_frame *top =

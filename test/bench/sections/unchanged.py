@@ -2,15 +2,20 @@
 
 import re
 import shutil
+import statistics
 from collections.abc import Iterator
 from functools import partial
 
 import tracer
 import uftrace
-from figures import RATIO, Figure, Unit, at_least, at_most, duration
+from figures import RATIO, Bound, Figure, Unit, at_least, at_most, duration
 from rig import CannotRun, Command, Rig, Run
 
 CALLS = 8_000_000
+# Both jobs consist of tiny functions, and SQLite's often end in tail jumps.
+PYTHON_JOB = "import json\nfor i in range(60000): json.loads(json.dumps({'a': [i, str(i)]}))"
+SQL_JOB = ("with recursive c(x) as (select 1 union all select x + 1 from c where x < 200000) "
+           "select sum(length(hex(x))) from c")
 SHARE = Unit("{:.2f}", "%")
 SECONDS = Unit("{:.2f}", " s")
 
@@ -99,8 +104,25 @@ def costs(rig: Rig) -> Iterator[Figure]:
                        6, f"{duration(ns[f'their {kind}'])}, {duration(ns[kind])}")
 
 
+def total_range(rig: Rig, name: str, command: Command, *options: str) -> Figure:
+    def reported(field: str) -> float:
+        tracer.record(rig, tracer.hooked(rig, command, *options))
+        return float(tracer.analyze(rig, "--info").rows[0][field])
+
+    runs = rig.interleave({"plain": lambda: rig.run(command).wall_ns,
+                           "low": partial(reported, "inclusive_low_ns"),
+                           "high": partial(reported, "inclusive_high_ns")})
+    plain_ns, low_ns, high_ns = (statistics.median(times) for times in runs.values())
+    return Figure(f"{name}: the range of the total", f"{duration(low_ns)} to {duration(high_ns)}",
+                  Bound("holds the plain time", low_ns <= plain_ns <= high_ns), None,
+                  f"plain {duration(plain_ns)}")
+
+
 def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["plain", "traced-fentry"], "patchable")
     yield from costs(rig)
     yield start(rig)
     yield from coverage(rig)
+    yield total_range(rig, "python3", ["/usr/bin/python3", "-c", PYTHON_JOB])
+    yield total_range(rig, "sqlite3", ["/usr/bin/sqlite3", ":memory:", SQL_JOB], "--module",
+                      "libsqlite3")
