@@ -15,7 +15,7 @@ enum {
     BARE_SEEN_PERCENT = 79,
     /* Nor does it see what patched hooks leave to C, such as tail jumps. One such step costs this
      * much of an untimed call that stays in assembly. */
-    STEP_PERCENT = 100,
+    STEP_PERCENT = 90,
     SLOTS_LOOKED_AT = 128,
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
 };
