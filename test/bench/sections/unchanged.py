@@ -110,8 +110,8 @@ def total_range(rig: Rig, name: str, command: Command, *options: str) -> Figure:
         return float(tracer.analyze(rig, "--info").rows[0][field])
 
     runs = rig.interleave({"plain": lambda: rig.run(command).wall_ns,
-                           "low": partial(reported, "inclusive_low_ns"),
-                           "high": partial(reported, "inclusive_high_ns")})
+                           "low": lambda: reported("inclusive_low_ns"),
+                           "high": lambda: reported("inclusive_high_ns")})
     plain_ns, low_ns, high_ns = (statistics.median(times) for times in runs.values())
     return Figure(f"{name}: the range of the total", f"{duration(low_ns)} to {duration(high_ns)}",
                   Bound("holds the plain time", low_ns <= plain_ns <= high_ns), None,
