@@ -143,6 +143,18 @@ Test(view_outside, a_window_gets_what_a_thread_surely_ran_and_its_share_of_the_p
                     " {'inclusive_net_ns': 50000000}]");
 }
 
+/* The readings claim 160 ms of running in 100, all of which lie in a call. */
+Test(view_outside, a_window_that_calls_fill_has_none)
+{
+    struct trace_builder *b = builder_create();
+    builder_call(b, builder_function(b, "work"), 300 * MS);
+    builder_mark(b);
+    add_reading(b, 1, 100 * MS, 0);
+    add_reading(b, 1, 200 * MS, 160 * MS);
+    cli_save(b, "out.trc");
+    cli_expect_column("--from 100ms --to 200ms", "function", "work");
+}
+
 Test(view_outside, the_time_of_dropped_calls_is_not_taken_for_it)
 {
     struct trace_builder *b = build_run(10 * MS, 30 * MS);

@@ -138,6 +138,14 @@ void outside_measure(struct outside *outside, const struct thread_record *record
     thread->cpu_ns += ending_ns;
     thread->outside.raw_ns =
         less(own_ns, in_calls_ns) + part_of(pooled_ns, outside->pool_ns, outside->claimed_ns);
+    /* A reading may be late by a long stall, but a window has only the time that calls leave. */
+    if (outside->to_ticks != UINT64_MAX) {
+        uint64_t window_ns =
+            timing_ns(&outside->trace->timing, less(outside->to_ticks, outside->from_ticks));
+        uint64_t left_ns = less(window_ns, thread->totals.raw_ns);
+        thread->outside.raw_ns =
+            thread->outside.raw_ns < left_ns ? thread->outside.raw_ns : left_ns;
+    }
 }
 
 /* Only a reading from the very end can show that. */
