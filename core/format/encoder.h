@@ -69,6 +69,9 @@ void encoder_destroy(struct encoder *encoder);
 /* Lets the encoder read slots of fused calls. `find` gets the context of encoder_create. */
 void encoder_accept_fused_calls(struct encoder *encoder, fused_calls_finder *find);
 
+/* Makes the runs from here on say what their value events cost, by the header's measurements. */
+void encoder_take_value_costs(struct encoder *encoder, const struct live_header *header);
+
 /* The encoder's zstd context, which the caller may use for other chunks. */
 ZSTD_CCtx *encoder_zstd(struct encoder *encoder);
 

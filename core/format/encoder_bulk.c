@@ -182,9 +182,9 @@ size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
     if (count > CHUNK_EVENTS_TARGET - encoder->count)
         count = CHUNK_EVENTS_TARGET - encoder->count;
 #ifdef __x86_64__
-    /* Among counted slots, timed ones come singly, so groups are tried only if the next slot is
-     * timed too. */
-    if (count > GROUP_SLOTS && !(slots[1] & SLOT_UNTIMED_BIT) && prepare_vectors(encoder)) {
+    /* Among counted slots, timed ones come singly, and among values in pairs. */
+    if (count > GROUP_SLOTS && !((slots[1] | slots[2]) & SLOT_UNTIMED_BIT) &&
+        prepare_vectors(encoder)) {
         size_t done = encode_groups(encoder, stream, slots, count);
         size_t next = count - done < GROUP_SLOTS ? count - done : GROUP_SLOTS;
         return done + encode_timed(encoder, stream, slots + done, next);

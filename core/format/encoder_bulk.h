@@ -11,7 +11,7 @@
 enum {
     /* At this size, a chunk's time bytes and those of its framing events fill one zstd block. */
     CHUNK_EVENTS_TARGET = (1 << 17) - 4,
-    RUN_FRAMING_EVENTS = 4,
+    RUN_FRAMING_EVENTS = 5,
     GROUP_SLOTS = 16,
     EVENTS_CAPACITY =
         CHUNK_EVENTS_TARGET + RUN_FRAMING_EVENTS + UNTIMED_DEPTH_LIMIT + 2 * FUSED_EVENTS,
@@ -40,6 +40,12 @@ struct encoder {
     struct counting_cost counting;
     struct compressor compressor;
     struct value_history history;
+    struct value_costs value_costs;
+    /* Of each kind of value event, the latest in this run: its last slot and its row of history. */
+    struct latest_values {
+        uint64_t slot, *row;
+    } latest_values[VALUE_EVENT_KINDS];
+    size_t number_bytes; /* of the arguments, those of value events that have no long text */
 
     enum { VECTORS_UNKNOWN, VECTORS_ABSENT, VECTORS_READY } vectors;
     struct stack_effect effects[256]; /* indexed by a mask that has a bit for each exit */
@@ -95,7 +101,7 @@ size_t encoder_take_counted(struct encoder *encoder, struct encoder_stream *stre
 size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
                          const uint64_t *slots, size_t count);
 
-/* Takes the slots of one value event, or as many of them as there are. Returns how many it took,
+/* Takes the slots of value events, or of as much of one as there is. Returns how many it took,
  * which is none only without memory. */
 size_t encoder_take_values(struct encoder *encoder, struct encoder_stream *stream,
                            const uint64_t *slots, size_t count);

@@ -6,7 +6,8 @@
 enum { MATCH_TABLE_ORDER = 13, LEAST_MATCH_BYTES = 7 };
 
 /* Time bytes are noise with a narrow distribution. Searching them for repeats costs several times
- * what entropy coding does and saves little, so `has_repeats` is false for them. */
+ * what entropy coding does and saves little, so `has_repeats` is false for them. So it is for the
+ * numbers of value events. */
 static uint32_t put_frame(struct encoder *encoder, const void *data, size_t bytes, bool has_repeats)
 {
     size_t bound = ZSTD_compressBound(bytes);
@@ -62,7 +63,8 @@ enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_co
                          costs.uncertainty};
     fields[2] = put_frame(encoder, encoder->symbols, encoder->count * sizeof(uint16_t), true);
     fields[3] = put_times(encoder);
-    fields[4] = put_frame(encoder, encoder->arguments.data, encoder->arguments.bytes, true);
+    fields[4] = put_frame(encoder, encoder->arguments.data, encoder->arguments.bytes,
+                          encoder->number_bytes <= encoder->arguments.bytes / 8 * 7);
     if (encoder->payload.failed)
         return ENCODER_NO_MEMORY;
     for (size_t i = 0; i < COUNT_OF(fields); i++)
@@ -72,7 +74,7 @@ enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_co
                 NULL);
     encoder->count = encoder->counted_events = 0;
     encoder->calls_and_exits = 0;
-    encoder->arguments.bytes = encoder->spans.bytes = 0;
+    encoder->arguments.bytes = encoder->spans.bytes = encoder->number_bytes = 0;
     encoder->last_run = (struct run_start){0};
     return writer->out.failed ? ENCODER_NO_MEMORY : ENCODER_OK;
 }

@@ -71,7 +71,9 @@ enum event_symbol {
     EVENT_SPARED = 13,
     EVENT_RETIME = 14,
     EVENT_VALUES = 15,
-    EVENT_FIRST_RESERVED = 16,
+    EVENT_VALUE_COSTS = 16,
+    EVENT_FIRST_RESERVED = 17,
+    EVENT_VALUES_AGAIN = 24, /* plus the kind of the value event */
     EVENT_FIRST_FUNCTION = 32,
 };
 

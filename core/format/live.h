@@ -96,6 +96,8 @@ struct live_header {
     struct live_control control;
     _Atomic uint32_t armings;    /* how often the hooks were put back after being dormant */
     _Atomic uint64_t lock_table; /* LIVE_LOCKS of struct live_lock, under TRACE_WATCH=locks */
+    /* In cost units: what its arguments and result add to a call, and watching an allocation. */
+    _Atomic uint32_t values_cost, watch_cost;
 };
 
 /* A block is an array of 2^order items. Its offset and its order share one word, so that both
@@ -186,7 +188,8 @@ struct live_thread {
     _Atomic uint64_t awaited_lock; /* its address, while the thread waits for it */
 };
 
-enum { LIVE_LOCKS_ORDER = 12, LIVE_LOCKS = 1 << LIVE_LOCKS_ORDER, LIVE_LOCK_NAME_BYTES = 104 };
+enum { LIVE_LOCKS_ORDER = 12, LIVE_LOCKS = 1 << LIVE_LOCKS_ORDER, LIVE_LOCK_WAYS = 4 };
+enum { LIVE_LOCK_NAME_BYTES = 96 };
 
 /* A stretch in which a thread had a lock. `from_ticks` is 0 if nobody waited when it began, and
  * `to_ticks` is 0 as long as it is not known to have ended. */
@@ -197,14 +200,17 @@ struct live_hold {
 
 struct live_lock {
     _Atomic uint64_t address;
+    uint64_t claim;                       /* higher for an entry that its lock took later */
     _Atomic uint64_t waiters, wait_ticks; /* when the last of them came */
     struct live_hold latest, longest;
     char name[LIVE_LOCK_NAME_BYTES]; /* terminated, and empty until someone has waited */
 };
 
-static inline uint32_t live_lock_index(uint64_t address)
+/* A lock's entry is one of the LIVE_LOCK_WAYS from this index on. */
+static inline uint32_t live_lock_set(uint64_t address)
 {
-    return (uint32_t)(address * 0x9e3779b97f4a7c15u >> (64 - LIVE_LOCKS_ORDER));
+    return (uint32_t)(address * 0x9e3779b97f4a7c15u >> (64 - LIVE_LOCKS_ORDER)) / LIVE_LOCK_WAYS *
+           LIVE_LOCK_WAYS;
 }
 
 enum { TEXT_OF_FUSED_CALLS = 1 << 30 };

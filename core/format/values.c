@@ -14,6 +14,15 @@ size_t value_text_read(const uint64_t *words, size_t count, struct value_text *t
     return taken <= count ? taken : 0;
 }
 
+struct value_costs value_costs_read(struct cursor arguments)
+{
+    struct value_costs costs = {0};
+    uint64_t count = cursor_varint(&arguments);
+    for (uint64_t kind = 0; kind < count && kind < COMMON_VALUE_KINDS; kind++)
+        costs.of_kind[kind] = (uint32_t)cursor_varint(&arguments);
+    return costs;
+}
+
 void parameter_write(struct buffer *out, const struct parameter *parameter)
 {
     buffer_put_varint(out, parameter->type * 2 + parameter->is_result);

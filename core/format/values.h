@@ -15,6 +15,8 @@ enum value_event_kind {
     VALUES_FREE = 4,
     VALUES_LOCK_WAIT = 5,
     VALUES_IO = 6,
+    VALUES_QUIET_CALL = 7, /* of a watched function. It has only its cost to report */
+    COMMON_VALUE_KINDS = 8,
     VALUE_EVENT_KINDS = 16,
 };
 
@@ -41,6 +43,19 @@ struct value_event {
     uint32_t count;
     const uint64_t *words;
 };
+
+/* What it costs a thread to record an event of each kind, in cost units. */
+struct value_costs {
+    uint32_t of_kind[COMMON_VALUE_KINDS];
+};
+
+/* `arguments` stands at the number of the arguments of EVENT_VALUE_COSTS. */
+struct value_costs value_costs_read(struct cursor arguments);
+
+static inline uint32_t value_cost_of(const struct value_costs *costs, uint64_t kind)
+{
+    return kind < COMMON_VALUE_KINDS ? costs->of_kind[kind] : 0;
+}
 
 /* Within a run of events, the first words of an event are stored as differences from those of the
  * last similar event. Counters and addresses then take next to no room. */

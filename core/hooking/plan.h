@@ -39,8 +39,10 @@ enum { JUMP_TO_UNHOOKED = 0, JUMP_TO_HOOKED = 1 };
 /* Two further numbers of 32 bits may lie at these distances from a hook's return address. */
 enum { FIRST_NUMBER_AT = 11, SECOND_NUMBER_AT = 18 };
 
-/* A tap's word is its number times TAP_DEPTHS, plus how many words the function has pushed. */
-enum { TAP_DEPTHS = 32, DIVERTED_ORIGINAL_AT = 10 };
+/* A tap's word is its number times TAP_UNIT, plus how many words the function has pushed. With
+ * TAP_WITH_CALL, the hook for the arguments also records the entry, and the other one the exit. */
+enum { TAP_DEPTHS = 32, TAP_WITH_CALL = TAP_DEPTHS, TAP_UNIT = 2 * TAP_DEPTHS };
+enum { DIVERTED_ORIGINAL_AT = 10 };
 
 enum part_flag {
     PART_IS_NAMED = 1,     /* a symbol says that it is a function */

@@ -125,19 +125,20 @@ static void put_hook_with_number(struct output *out, uint32_t original, enum hoo
     close_hook(out, kind);
 }
 
-/* Puts the hook if the function or import at `offset` has a tap. */
-static void put_tap(struct output *out, uint32_t original, enum hook_kind kind, int64_t offset,
-                    uint32_t pushed_bytes)
+/* Puts the hook if the function or import at `offset` has a tap, and says whether it did. */
+static bool put_tap(struct output *out, uint32_t original, enum hook_kind kind, int64_t offset,
+                    uint32_t low_bits)
 {
     const struct plan_input *input = out->steps->survey->input;
     uint32_t tap =
         input->tap_at ? input->tap_at(input->context, input->address + (uint64_t)offset) : 0;
     if (!tap)
-        return;
+        return false;
     open_hook(out, original);
     PUT(out, PUSH_CONSTANT);
-    put_word(out, tap * TAP_DEPTHS + pushed_bytes / 8);
+    put_word(out, tap * TAP_UNIT + low_bits);
     close_hook(out, kind);
+    return true;
 }
 
 /* Each number after a hook is the operand of an instruction that does nothing. */
@@ -164,7 +165,7 @@ static void put_call_checks(struct output *out, const struct step *call)
 static void put_late_entry(struct output *out, uint32_t original, uint32_t pushed_bytes)
 {
     if (out->steps->wants & WANTS_ARGUMENTS)
-        put_tap(out, original, HOOK_ARGUMENTS, out->entry, pushed_bytes);
+        put_tap(out, original, HOOK_ARGUMENTS, out->entry, pushed_bytes / 8);
     if (!out->steps->reports_calls)
         return;
     put_hook_with_offset(out, original, HOOK_ENTERED_AND_CALLED, out->steps->part->start);
@@ -227,8 +228,8 @@ static void put_stub(struct output *out, struct step *step, uint32_t entry)
     if (!is_call && out->steps->reports_calls)
         put_tail_hook(out, step);
     if (step->flags & STEP_HAS_ROW) {
-        put_tap(out, original, HOOK_ARGUMENTS, step->target, 0);
-        put_hook_with_offset(out, original, HOOK_ENTER, step->target);
+        if (!put_tap(out, original, HOOK_ARGUMENTS, step->target, TAP_WITH_CALL))
+            put_hook_with_offset(out, original, HOOK_ENTER, step->target);
         bool is_open = step->import != IMPORT_WITHOUT_RETURN && !(step->flags & STEP_IS_CLOSED);
         if (is_open)
             put_hook_with_number(out, original, HOOK_JUMP, JUMP_TO_UNHOOKED);
@@ -282,13 +283,20 @@ static void put_branch(struct output *out, struct step *step)
     step->copy_end = here(out);
 }
 
-static void put_exit(struct output *out, uint32_t original)
+/* Puts the function's own tap, if it wants that. Returns whether its call needs a further hook. */
+static bool put_own_tap(struct output *out, uint32_t original, enum hook_kind kind)
 {
     unsigned wants = out->steps->wants;
-    if (wants & WANTS_CALLS)
+    bool has_tap =
+        wants & (kind == HOOK_RESULT ? WANTS_RESULT : WANTS_ARGUMENTS) &&
+        put_tap(out, original, kind, out->entry, wants & WANTS_CALLS ? TAP_WITH_CALL : 0);
+    return !has_tap && wants & WANTS_CALLS;
+}
+
+static void put_exit(struct output *out, uint32_t original)
+{
+    if (put_own_tap(out, original, HOOK_RESULT))
         put_hook_with_number(out, original, HOOK_EXIT, 0);
-    if (wants & WANTS_RESULT)
-        put_tap(out, original, HOOK_RESULT, out->entry, 0);
 }
 
 /* A diverted function is over when its hook returns, so its exit lies just before its entry. */
@@ -304,9 +312,7 @@ static void put_entry(struct output *out, struct step *step)
     while (here(out) % ENTRY_ALIGNMENT && !out->plan->trampolines.failed)
         PUT(out, 0xcc);
     step->gate_copy = here(out);
-    if (wants & WANTS_ARGUMENTS)
-        put_tap(out, step->at, HOOK_ARGUMENTS, out->entry, 0);
-    if (wants & WANTS_CALLS)
+    if (put_own_tap(out, step->at, HOOK_ARGUMENTS))
         put_hook_with_offset(out, step->at, HOOK_ENTER, out->entry);
     if (wants & WANTS_DIVERSION) {
         put_tap(out, step->at, HOOK_DIVERTED, out->entry, 0);

@@ -3,7 +3,7 @@
 #include "core/base/memory.h"
 
 /* Past so many waiting events, the one that they wait for is taken to be lost. */
-enum { MOST_WAITING = 1 << 22, FIRST_CAPACITY = 256 };
+enum { MOST_WAITING = 1 << 22, FIRST_CAPACITY = 256, PAGE_BYTES = 4096 };
 
 #define MORE_NAMES "(more)"
 
@@ -17,6 +17,8 @@ struct ledger_entry {
 struct heap_change {
     uint64_t sequence;
     struct ledger_entry block;
+    uint32_t moved_by;
+    bool is_mapping;
 };
 
 bool usage_event_read(const struct value_event *values, struct usage_event *event)
@@ -30,7 +32,9 @@ bool usage_event_read(const struct value_event *values, struct usage_event *even
     if (event->kind == VALUES_ALLOCATION || event->kind == VALUES_FREE) {
         event->sequence = words[0];
         event->address = words[1];
-        event->bytes = event->kind == VALUES_FREE ? 0 : words[2];
+        event->bytes = values->count > 2 ? words[2] : 0;
+        event->is_mapping = values->count > (event->kind == VALUES_FREE ? 2 : 3);
+        event->moved_by = values->count > 3 ? words[3] : 0;
         return true;
     }
     event->duration = words[0];
@@ -129,13 +133,70 @@ static void change_live(struct ledger *ledger, uint32_t number, uint64_t bytes)
     }
 }
 
+/* Puts so many mappings in the place of those from `first` up to `end`. */
+static void replace_mappings(struct ledger *ledger, size_t first, size_t end,
+                             const struct ledger_entry *others, size_t count)
+{
+    struct buffer *list = &ledger->mappings;
+    ledger->failed |= !buffer_reserve(list, (count + 1) * sizeof *others);
+    if (ledger->failed)
+        return;
+    struct ledger_entry *all = (struct ledger_entry *)(void *)list->data;
+    memmove(all + first + count, all + end, list->bytes - end * sizeof *all);
+    memcpy(all + first, others, count * sizeof *all);
+    list->bytes += (first + count - end) * sizeof *all;
+}
+
+/* The pages are freed, whatever had them, and then become a new mapping if they have an account. */
+static void map_pages(struct ledger *ledger, struct ledger_entry pages, uint64_t sequence)
+{
+    const struct ledger_entry *all = (const struct ledger_entry *)(void *)ledger->mappings.data;
+    size_t count = ledger->mappings.bytes / sizeof *all, first = 0, kept = 0;
+    uint64_t limit = pages.key + (pages.bytes + PAGE_BYTES - 1) / PAGE_BYTES * PAGE_BYTES;
+    for (size_t high = count; first < high;) {
+        size_t middle = (first + high) / 2;
+        if (all[middle].key + all[middle].bytes <= pages.key)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    size_t end = first;
+    for (; end < count && all[end].key < limit; end++)
+        change_live(ledger, all[end].account, -all[end].bytes);
+    struct ledger_entry rest[3];
+    if (end > first && all[first].key < pages.key)
+        rest[kept++] =
+            (struct ledger_entry){all[first].key, pages.key - all[first].key, all[first].account};
+    if (pages.account)
+        rest[kept++] = pages;
+    uint64_t last_limit = end > first ? all[end - 1].key + all[end - 1].bytes : 0;
+    if (last_limit > limit)
+        rest[kept++] = (struct ledger_entry){limit, last_limit - limit, all[end - 1].account};
+    for (size_t i = 0; i < kept; i++)
+        change_live(ledger, rest[i].account, rest[i].bytes);
+    if (!kept && end == first)
+        ledger->idle_sequence = sequence + 1;
+    else
+        replace_mappings(ledger, first, end, rest, kept);
+}
+
 /* An allocation at the address of a live block shows that the block's free was not seen. */
 static void apply(struct ledger *ledger, const struct heap_change *change)
 {
     if (change->sequence >= ledger->next_sequence)
         ledger->next_sequence = change->sequence + 1;
-    struct ledger_entry *entry =
-        change->block.key ? find(ledger, &ledger->blocks, change->block.key) : NULL;
+    /* What was moved from no known mapping is a mapped file. */
+    if (change->moved_by && change->block.account &&
+        change->sequence - change->moved_by + 1 == ledger->idle_sequence) {
+        account_at(ledger, change->block.account)->totals.count--;
+        account_at(ledger, change->block.account)->totals.bytes -= change->block.bytes;
+        return;
+    }
+    if (change->is_mapping && change->block.bytes)
+        map_pages(ledger, change->block, change->sequence);
+    struct ledger_entry *entry = change->block.key && !change->is_mapping
+                                     ? find(ledger, &ledger->blocks, change->block.key)
+                                     : NULL;
     if (!entry)
         return;
     change_live(ledger, entry->account, -entry->bytes);
@@ -208,9 +269,10 @@ void ledger_add(struct ledger *ledger, const struct usage_event *event, uint32_t
         number = account_of(ledger, event->kind == VALUES_IO ? USAGE_IO : USAGE_LOCKS, owner,
                             event->holder, (struct span){event->name.data, event->name.bytes});
     if (event->kind == VALUES_ALLOCATION || event->kind == VALUES_FREE)
-        add_change(ledger,
-                   (struct heap_change){event->sequence,
-                                        {event->address, number ? event->bytes : 0, number}});
+        add_change(ledger, (struct heap_change){event->sequence,
+                                                {event->address, event->bytes, number},
+                                                (uint32_t)event->moved_by,
+                                                event->is_mapping});
     if (!number)
         return;
     struct usage_totals_record *totals = &account_at(ledger, number)->totals;
@@ -241,6 +303,7 @@ void ledger_deinit(struct ledger *ledger)
 {
     buffer_deinit(&ledger->accounts);
     buffer_deinit(&ledger->names);
+    buffer_deinit(&ledger->mappings);
     buffer_deinit(&ledger->waiting);
     table_deinit(&ledger->index);
     table_deinit(&ledger->blocks);

@@ -18,6 +18,8 @@ enum {
 struct usage_event {
     enum value_event_kind kind;
     uint64_t sequence, address, bytes;
+    bool is_mapping;   /* it is of pages, so a free may be of a part of a block, or of several */
+    uint64_t moved_by; /* if a mapping was moved here, how far back in the sequence it was freed */
     uint64_t duration; /* in ticks, unless the caller converts it */
     uint32_t holder;   /* a function, or 0 */
     uint64_t holder_thread;
@@ -44,9 +46,11 @@ struct ledger {
     size_t most_accounts; /* past so many, new names are lumped together; 0 for no limit */
     struct buffer accounts, names;
     struct ledger_table index, blocks;
-    struct buffer waiting; /* a heap, by sequence number */
+    struct buffer mappings; /* the live ones, by address */
+    struct buffer waiting;  /* a heap, by sequence number */
     uint64_t next_sequence;
-    bool failed; /* memory ran out */
+    uint64_t idle_sequence; /* plus 1, of the last unmapping that met no live mapping */
+    bool failed;            /* memory ran out */
 };
 
 void ledger_deinit(struct ledger *ledger);

@@ -71,11 +71,17 @@ static double in_full_calls(uint64_t untimed_calls, uint64_t spared_shares)
     return calls > 0 ? calls : 0;
 }
 
+static double value_ticks(const struct timing *timing, uint64_t value_units)
+{
+    return (1 - timing->unpaid_share) * (double)value_units / COST_UNITS_PER_TICK;
+}
+
 static double cost_ticks(const struct timing *timing, const struct charges *charges)
 {
     return timing->inner_ticks * (double)charges->own_calls +
            timing->outer_ticks * (double)charges->timed_callees +
-           timing->untimed_ticks * in_full_calls(charges->untimed_callees, charges->spared_shares);
+           timing->untimed_ticks * in_full_calls(charges->untimed_callees, charges->spared_shares) +
+           value_ticks(timing, charges->value_units);
 }
 
 static uint64_t at_most(uint64_t value, uint64_t limit)
@@ -116,12 +122,16 @@ static const double LEAST_LOST = 0.01;
  */
 static const double HIDDEN_WORK = 0.15;
 
+/* Few kinds of value event are measured, and those with a warm cache. These are the doubt about the
+ * cost of any, and what it may take beyond that in place. */
+static const double VALUE_DOUBT = 0.5, VALUE_DISTURBANCE = 1;
+
 /* The model behind every range: the margins of a time from which the cost of these calls was
  * subtracted, which left `running_ns`. That cost may be off either way, but hooks only ever make a
  * program slower. */
 static struct margins margins_of_calls(const struct timing *timing, uint64_t timed_calls,
                                        uint64_t untimed_calls, uint64_t spared_shares,
-                                       uint64_t running_ns)
+                                       uint64_t value_units, uint64_t running_ns)
 {
     double call_ticks = timing->inner_ticks + timing->outer_ticks;
     double timed_ticks = call_ticks * (double)timed_calls;
@@ -129,9 +139,11 @@ static struct margins margins_of_calls(const struct timing *timing, uint64_t tim
     double measured_doubt = call_ticks > 0 ? timing->uncertainty_ticks / call_ticks : 0;
     double probe_doubt = measured_doubt > LEAST_DOUBT ? measured_doubt : LEAST_DOUBT;
     uint64_t hits = timing->sampled.hits;
-    double doubt_ticks =
-        probe_doubt * timed_ticks + (hits ? doubt_of_samples(hits) : probe_doubt) * untimed_ticks;
+    double doubt_ticks = probe_doubt * timed_ticks +
+                         (hits ? doubt_of_samples(hits) : probe_doubt) * untimed_ticks +
+                         VALUE_DOUBT * value_ticks(timing, value_units);
     double allowance_ticks = TIMED_DISTURBANCE * timed_ticks +
+                             VALUE_DISTURBANCE * value_ticks(timing, value_units) +
                              (hits ? SAMPLED_DISTURBANCE : UNTIMED_DISTURBANCE) * untimed_ticks +
                              LOST_OPTIMISATION * call_ticks * (double)(timed_calls + untimed_calls);
     double lost_ticks = LEAST_LOST * call_ticks *
@@ -161,8 +173,9 @@ struct margins margins_of_uncertainty(uint64_t uncertainty_ns, bool has_untimed_
                             .span_ns = 1,
                             .inner_ticks = cost_ns,
                             .untimed_ticks = cost_ns / UNTIMED_CALLS_PER_TIMED};
-    return has_untimed_calls ? margins_of_calls(&timing, 0, UNTIMED_CALLS_PER_TIMED, 0, UINT64_MAX)
-                             : margins_of_calls(&timing, 1, 0, 0, UINT64_MAX);
+    return has_untimed_calls
+               ? margins_of_calls(&timing, 0, UNTIMED_CALLS_PER_TIMED, 0, 0, UINT64_MAX)
+               : margins_of_calls(&timing, 1, 0, 0, 0, UINT64_MAX);
 }
 
 static struct margins least_margins(struct margins a, struct margins b)
@@ -201,7 +214,8 @@ uint64_t timing_hook_ns(const struct timing *timing, const struct replay_totals 
     struct charges charges = {.own_calls = timed,
                               .timed_callees = timed,
                               .untimed_callees = totals->untimed_calls,
-                              .spared_shares = totals->spared_shares};
+                              .spared_shares = totals->spared_shares,
+                              .value_units = totals->value_units};
     return rounded_ns(timing, cost_ticks(timing, &charges));
 }
 
@@ -217,6 +231,7 @@ static struct charges charges_of(const struct replay_totals *totals)
         .timed_callees = timed - totals->outermost_timed_calls,
         .untimed_callees = totals->untimed_calls - totals->outermost_untimed_calls,
         .spared_shares = totals->spared_shares - totals->outermost_spared_shares,
+        .value_units = totals->value_units - totals->outermost_value_units,
     };
 }
 
@@ -225,9 +240,10 @@ struct times net_time_of_thread(const struct timing *timing, const struct replay
     struct charges charges = charges_of(totals);
     double unpaid_ticks;
     struct times time = settle(timing, &charges, &unpaid_ticks);
-    time.margins = least_margins(
-        time.margins, margins_of_calls(timing, charges.own_calls, charges.untimed_callees,
-                                       charges.spared_shares, running_ns_of(&time)));
+    time.margins =
+        least_margins(time.margins, margins_of_calls(timing, charges.own_calls,
+                                                     charges.untimed_callees, charges.spared_shares,
+                                                     charges.value_units, running_ns_of(&time)));
     return time;
 }
 
@@ -242,6 +258,7 @@ struct timing timing_as_paid(const struct timing *timing, const struct replay_to
         paid.inner_ticks *= share;
         paid.outer_ticks *= share;
         paid.untimed_ticks *= share;
+        paid.unpaid_share = 1 - share;
     }
     return paid;
 }
@@ -256,6 +273,7 @@ static void hoist(struct charges *caller, const struct charges *untimed, uint64_
     caller->timed_callees += untimed->timed_callees;
     caller->untimed_callees += untimed->untimed_callees + calls;
     caller->spared_shares += untimed->spared_shares;
+    caller->value_units += untimed->value_units;
     caller->carried_ticks += untimed->carried_ticks;
 }
 
@@ -270,9 +288,9 @@ static struct times settle_frame(const struct timing *timing, const struct charg
     double unpaid_ticks;
     struct times time = settle(timing, charges, &unpaid_ticks);
     double absorbed_ticks = charges->carried_ticks - unpaid_ticks;
-    struct margins margins =
-        margins_of_calls(timing, charges->own_calls + charges->timed_callees,
-                         charges->untimed_callees, charges->spared_shares, running_ns_of(&time));
+    struct margins margins = margins_of_calls(timing, charges->own_calls + charges->timed_callees,
+                                              charges->untimed_callees, charges->spared_shares,
+                                              charges->value_units, running_ns_of(&time));
     margins.above_ns += absorbed_ticks > 0 ? rounded_ns(timing, absorbed_ticks) : 0;
     time.margins = least_margins(time.margins, margins);
     caller->timed_callees += charges->own_calls;
@@ -287,6 +305,7 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
 {
     own->charges.ticks += node->ticks;
     own->charges.spared_shares += details->spared_shares;
+    own->charges.value_units += details->value_units;
     own->charges.stall_ticks += details->stall_ticks;
     own->charges.wait_ticks += details->wait_ticks;
     wait_parts_add(&own->charges.wait_parts, details->wait_parts);
@@ -302,11 +321,13 @@ void net_time_of_node(const struct timing *timing, const struct path_node *node,
     caller->untimed_calls += own->untimed_calls;
     own->spared_shares += details->spared_shares;
     caller->spared_shares += own->spared_shares;
+    own->value_units += details->value_units;
+    caller->value_units += own->value_units;
     times_add(&time->inclusive, &time->exclusive);
-    time->inclusive.margins =
-        least_margins(time->inclusive.margins,
-                      margins_of_calls(timing, own->timed_calls, own->untimed_calls,
-                                       own->spared_shares, running_ns_of(&time->inclusive)));
+    time->inclusive.margins = least_margins(
+        time->inclusive.margins,
+        margins_of_calls(timing, own->timed_calls, own->untimed_calls, own->spared_shares,
+                         own->value_units, running_ns_of(&time->inclusive)));
     times_add(caller_inclusive, &time->inclusive);
 }
 

@@ -15,6 +15,7 @@ struct timing {
      * 0. */
     uint64_t span_ticks, span_ns;
     double inner_ticks, outer_ticks, untimed_ticks, uncertainty_ticks;
+    double unpaid_share;         /* of the cost of value events; see timing_as_paid */
     struct sampled_cost sampled; /* if it has hits, timing_with_costs prefers it to the probes */
 };
 
@@ -65,14 +66,14 @@ bool net_time_of_paths(const struct timing *timing, const struct path_tree *tree
 struct charges {
     uint64_t ticks, stall_ticks, wait_ticks;
     struct wait_parts wait_parts;
-    uint64_t own_calls, timed_callees, untimed_callees, spared_shares;
+    uint64_t own_calls, timed_callees, untimed_callees, spared_shares, value_units;
     double carried_ticks; /* cost that callees had no time left for */
 };
 
 /* What a node has collected from its children. */
 struct subtree {
     struct charges charges;
-    uint64_t timed_calls, untimed_calls, spared_shares; /* in the whole subtree */
+    uint64_t timed_calls, untimed_calls, spared_shares, value_units; /* in the whole subtree */
 };
 
 /* Does one step of net_time_of_paths, for callers that keep their paths in another form. All

@@ -152,6 +152,7 @@ bool path_tree_merge(struct path_tree *tree, const struct path_tree *from, uint3
         tree->details[target].stall_ticks += from->details[i].stall_ticks;
         tree->details[target].wait_ticks += from->details[i].wait_ticks;
         tree->details[target].spared_shares += from->details[i].spared_shares;
+        tree->details[target].value_units += from->details[i].value_units;
         wait_parts_add(&tree->details[target].wait_parts, from->details[i].wait_parts);
     }
     return true;

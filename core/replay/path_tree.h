@@ -29,6 +29,7 @@ struct path_details {
     uint64_t stall_ticks, wait_ticks;
     struct wait_parts wait_parts;
     uint64_t spared_shares; /* what fusing has spared of the cost of untimed calls */
+    uint64_t value_units;   /* what value events cost while it was on top */
     uint32_t depth;
     /* The outermost timed frame of the path, or PATH_EMPTY. The ticks of a path without a timed
      * frame belong to no function. */

@@ -18,9 +18,9 @@ static enum decoder_status status_of(bool has_memory)
 static bool take_event(struct replay *replay, struct event *event)
 {
     static const uint8_t needed[EVENT_FIRST_FUNCTION] = {
-        [EVENT_ENTER_WIDE] = 1, [EVENT_RUN_END] = 2, [EVENT_SWITCH] = 1, [EVENT_RESUME] = 1,
-        [EVENT_GAP] = 1,        [EVENT_FENCE] = 1,   [EVENT_LABELS] = 1, [EVENT_SPARED] = 1,
-        [EVENT_RETIME] = 2,     [EVENT_VALUES] = 2,
+        [EVENT_ENTER_WIDE] = 1, [EVENT_RUN_END] = 2, [EVENT_SWITCH] = 1,
+        [EVENT_RESUME] = 1,     [EVENT_GAP] = 1,     [EVENT_FENCE] = 1,
+        [EVENT_LABELS] = 1,     [EVENT_SPARED] = 1,  [EVENT_RETIME] = 2,
     };
     uint8_t time = replay->block->times[replay->next];
     *event = (struct event){.symbol = replay->block->symbols[replay->next++],
@@ -367,8 +367,9 @@ static enum decoder_status apply(struct replay *replay, const struct event *even
         return DECODER_OK;
     case EVENT_RETIME:
         return retime(replay, value, event->values[1]);
-    case EVENT_VALUES:
-        return replay_values(replay, event->arguments, is_selected(replay));
+    case EVENT_VALUE_COSTS:
+        replay->values.costs = value_costs_read(event->arguments);
+        return DECODER_OK;
     case EVENT_LABELS:
         return status_of(change_labels(replay, (uint32_t)value));
     default:
@@ -380,6 +381,8 @@ static enum decoder_status apply(struct replay *replay, const struct event *even
  * function. */
 static enum decoder_status replay_event(struct replay *replay)
 {
+    if (replay_is_at_values(replay))
+        return replay_values(replay);
     struct event event;
     if (!take_event(replay, &event) || event.symbol == EVENT_RUN)
         return DECODER_MALFORMED;
@@ -424,6 +427,7 @@ static enum decoder_status begin_run(struct replay *replay)
     uint64_t count = cursor_varint(arguments);
     uint64_t thread = cursor_varint(arguments);
     replay->run = (struct replay_run){.thread = (uint32_t)thread, .broken = true};
+    memset(&replay->values, 0, sizeof replay->values);
     replay->run.end_ticks = cursor_varint(arguments);
     replay->run.stack_id = cursor_varint(arguments);
     if (arguments->failed || count < 3 || count - 3 > LIMIT_STACK_FRAMES ||
@@ -511,6 +515,8 @@ void replay_totals_add(struct replay_totals *sum, const struct replay_totals *mo
     sum->outermost_untimed_calls += more->outermost_untimed_calls;
     sum->spared_shares += more->spared_shares;
     sum->outermost_spared_shares += more->outermost_spared_shares;
+    sum->value_units += more->value_units;
+    sum->outermost_value_units += more->outermost_value_units;
     sum->ticks += more->ticks;
     sum->stall_ticks += more->stall_ticks;
     sum->wait_ticks += more->wait_ticks;

@@ -16,6 +16,8 @@ struct replay_totals {
     uint64_t outermost_timed_calls, outermost_untimed_calls;
     /* What fusing has spared of the untimed calls' cost, and the part that has no timed caller. */
     uint64_t spared_shares, outermost_spared_shares;
+    /* The same for what value events cost, in cost units. */
+    uint64_t value_units, outermost_value_units;
     uint64_t ticks, stall_ticks, wait_ticks;
     uint64_t gap_events, gaps;
     struct wait_parts wait_parts;

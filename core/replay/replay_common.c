@@ -98,6 +98,8 @@ INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded, bool 
                 frame++;
             next = &nodes[*hint];
             if (SELDOM(next->frame != frame)) {
+                if (symbol < EVENT_FIRST_FUNCTION)
+                    break;
                 *hint = path_tree_find(tree, (uint32_t)(node - nodes), frame);
                 if (*hint == PATH_EMPTY)
                     break;

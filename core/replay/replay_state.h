@@ -19,6 +19,11 @@ struct replay {
     bool is_taken; /* the thread and its labels are selected */
     bool is_past;  /* the run has reached the window's end */
 
+    struct {
+        struct value_costs costs;
+        uint32_t latest_functions[COMMON_VALUE_KINDS];
+    } values; /* of this run */
+
     struct replay_slicer *slicer;
     struct call_timer *timer;
     struct timed_stack *own, *stack; /* the thread's own, and the one that it runs on */
@@ -42,7 +47,14 @@ static inline uint64_t replay_smaller(uint64_t a, uint64_t b)
  * inside a timed frame and inside the selection. It stops before any other event. */
 void replay_common(struct replay *replay);
 
-/* Applies a value event. `arguments` stands at the number of its arguments. */
-enum decoder_status replay_values(struct replay *replay, struct cursor arguments, bool is_selected);
+static inline bool replay_is_at_values(const struct replay *replay)
+{
+    uint32_t symbol =
+        replay->next < replay->block->count ? replay->block->symbols[replay->next] : 0;
+    return symbol == EVENT_VALUES || symbol - EVENT_VALUES_AGAIN < COMMON_VALUE_KINDS;
+}
+
+/* Replays the value events that come next. */
+enum decoder_status replay_values(struct replay *replay);
 
 #endif

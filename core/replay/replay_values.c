@@ -1,41 +1,57 @@
-/* Reads value events for a call timer. It gives each call the arguments that came just before its
- * entry, and reports the other kinds as they come. */
+/* Replays value events. Each charges its cost to the frame on top. For a call timer, each call gets
+ * the arguments that came just before its entry, and the other kinds are reported as they come. */
 #include "core/replay/replay_state.h"
 
-static bool take_values(struct cursor *arguments, struct value_reader *reader,
-                        struct value_event *event)
+/* Reads all of an event but its words. */
+static bool take_head(struct replay *replay, struct cursor *arguments, struct value_event *event)
 {
-    uint64_t count = cursor_varint(arguments) - 2;
-    uint64_t kind = cursor_varint(arguments), function = cursor_varint(arguments);
-    if (count > MOST_VALUE_WORDS || kind >= VALUE_EVENT_KINDS || function > LIMIT_ID)
-        return false;
-    uint64_t *earlier = value_history_row(&reader->history, kind, function);
-    for (uint64_t i = 0; i < count; i++) {
+    uint32_t symbol = replay->block->symbols[replay->next];
+    uint32_t *latest_functions = replay->values.latest_functions;
+    uint64_t count = cursor_varint(arguments), kind = symbol - EVENT_VALUES_AGAIN, function;
+    if (symbol == EVENT_VALUES) {
+        count -= 2;
+        kind = cursor_varint(arguments);
+        function = cursor_varint(arguments);
+        if (kind < COMMON_VALUE_KINDS)
+            latest_functions[kind] = (uint32_t)function;
+    } else {
+        function = latest_functions[kind];
+    }
+    *event = (struct value_event){(uint32_t)kind, (uint32_t)function, (uint32_t)count, NULL};
+    return replay->block->times[replay->next++] == 0 && count <= MOST_VALUE_WORDS &&
+           kind < VALUE_EVENT_KINDS && function <= LIMIT_ID;
+}
+
+static void take_words(struct cursor *arguments, struct value_reader *reader,
+                       struct value_event *event)
+{
+    uint64_t *earlier = value_history_row(&reader->history, event->kind, event->function);
+    for (uint32_t i = 0; i < event->count; i++) {
         uint64_t word = cursor_varint(arguments);
         if (i < HISTORY_WORDS)
             word = earlier[i] += word >> 1 ^ -(word & 1);
         reader->words[i] = word;
     }
-    *event =
-        (struct value_event){(uint32_t)kind, (uint32_t)function, (uint32_t)count, reader->words};
-    return true;
+    event->words = reader->words;
 }
 
-enum decoder_status replay_values(struct replay *replay, struct cursor arguments, bool is_selected)
+static void charge(struct replay *replay, uint32_t units)
 {
-    struct call_timer *timer = replay->timer;
-    struct value_event event;
-    if (!timer || !timer->values)
-        return DECODER_OK;
-    if (!take_values(&arguments, timer->values, &event))
-        return DECODER_MALFORMED;
-    if (!(timer->values->kinds >> event.kind & 1))
-        return DECODER_OK;
+    struct path_details *details = &replay->tree->details[replay->run.node];
+    replay->run.totals.value_units += units;
+    if (details->outermost_timed == PATH_EMPTY)
+        replay->run.totals.outermost_value_units += units;
+    else
+        details->value_units += units;
+}
+
+static bool report(struct replay *replay, const struct value_event *event, bool is_selected)
+{
     struct timed_stack *stack = replay->stack;
-    if (event.kind == VALUES_ARGUMENTS)
-        return call_stack_expect(stack, &event) ? DECODER_OK : DECODER_NO_MEMORY;
-    if (event.kind == VALUES_RESULT && event.function != stack->reported_function)
-        return DECODER_OK;
+    if (event->kind == VALUES_ARGUMENTS)
+        return call_stack_expect(stack, event);
+    if (event->kind == VALUES_RESULT && event->function != stack->reported_function)
+        return true;
     const struct replay_run *run = &replay->run;
     struct timed_span span = {.kind = TIMED_VALUES,
                               .thread = run->thread,
@@ -46,6 +62,31 @@ enum decoder_status replay_values(struct replay *replay, struct cursor arguments
                               .end_ticks = run->end_ticks,
                               .depth = stack->depth,
                               .is_unselected = !is_selected,
-                              .values = event};
-    return timer->on_span(timer, &span) ? DECODER_OK : DECODER_NO_MEMORY;
+                              .values = *event};
+    return replay->timer->on_span(replay->timer, &span);
+}
+
+enum decoder_status replay_values(struct replay *replay)
+{
+    struct value_reader *reader = replay->timer && !replay->is_past ? replay->timer->values : NULL;
+    bool is_selected = replay->is_taken && !replay->is_past &&
+                       replay->run.end_ticks >= replay->selection.from_ticks;
+    struct cursor arguments = replay->arguments;
+    do {
+        struct value_event event;
+        if (!take_head(replay, &arguments, &event))
+            return DECODER_MALFORMED;
+        if (reader)
+            take_words(&arguments, reader, &event);
+        for (uint32_t i = 0; !reader && i < event.count; i++)
+            cursor_varint(&arguments);
+        if (arguments.failed)
+            return DECODER_MALFORMED;
+        if (is_selected)
+            charge(replay, value_cost_of(&replay->values.costs, event.kind));
+        if (reader && reader->kinds >> event.kind & 1 && !report(replay, &event, is_selected))
+            return DECODER_NO_MEMORY;
+    } while (replay_is_at_values(replay));
+    replay->arguments = arguments;
+    return DECODER_OK;
 }

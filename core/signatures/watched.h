@@ -31,8 +31,11 @@ struct watched_function {
     const char *symbols; /* separated by spaces. One that ends in `*` is a prefix */
     enum watched_kind kind;
     uint8_t subject, amount; /* the arguments with the block, lock or file, and with the size */
-    uint8_t success;         /* what WATCHED_TRANSFER_INTO then returns */
-    const char *attempt;     /* of a lock: the function that takes it only if it is free */
+    union {
+        uint8_t success; /* what WATCHED_TRANSFER_INTO then returns */
+        bool is_shared;  /* it takes a lock that other threads may have too */
+    };
+    const char *attempt; /* of a lock: the function that takes it only if it is free */
 };
 
 /* Returns NULL for any other symbol. */

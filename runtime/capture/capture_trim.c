@@ -2,6 +2,7 @@
 
 #include "core/base/cursor.h"
 #include "core/format/format.h"
+#include "core/format/values.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/state/heap.h"
 
@@ -19,7 +20,8 @@ struct pass {
     uint64_t true_ticks, trimmed_ticks;
     uint64_t fence_ticks;
     uint64_t unseen_ticks;  /* between this run and the one before, as when recording is paused */
-    uint64_t untimed_units; /* the cost of the untimed calls since the last stamp */
+    uint64_t untimed_units; /* the cost of untimed calls and values since the last stamp */
+    struct value_costs value_costs;
 };
 
 static uint64_t key_of(uint32_t thread, uint64_t stack_id)
@@ -201,7 +203,15 @@ static bool trim_rare(struct pass *pass, uint16_t *symbol, uint32_t untimed_cost
     case EVENT_FENCE:
         pass->fence_ticks = first;
         break;
+    case EVENT_VALUE_COSTS:
+        pass->value_costs = value_costs_read(
+            cursor_over((struct span){start, (size_t)(pass->arguments.at - start)}));
+        is_hidden = true;
+        break;
     default:
+        pass->untimed_units +=
+            value_cost_of(&pass->value_costs,
+                          *symbol == EVENT_VALUES ? first : (uint32_t)*symbol - EVENT_VALUES_AGAIN);
         break;
     }
     if (is_hidden) {

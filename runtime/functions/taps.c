@@ -1,5 +1,6 @@
 #include "runtime/functions/taps.h"
 
+#include "core/base/arithmetic.h"
 #include "core/base/path.h"
 #include "runtime/functions/selection.h"
 #include "runtime/platform/cpu.h"
@@ -24,10 +25,43 @@ static struct tap *tap_at(uint64_t address)
     return number && !taps_by_number[number]->module->is_retired ? taps_by_number[number] : NULL;
 }
 
+static void take_signature(struct tap *tap, const struct signature *signature)
+{
+    tap->signature = *signature;
+    for (uint32_t i = 0; i < signature->count; i++) {
+        const struct value_source *source = &signature->arguments[i];
+        if (source->reading == READ_NOTHING)
+            continue;
+        uint32_t reach_bytes = source->reading != READ_NUMBER || source->loads
+                                   ? OS_PAGE_BYTES
+                                   : 8 * (uint32_t)less(source->place, PLACE_ON_STACK);
+        tap->reach_bytes = reach_bytes > tap->reach_bytes ? reach_bytes : tap->reach_bytes;
+        tap->texts += source->reading >= READ_C_STRING;
+        tap->words++;
+    }
+}
+
+/* To the hooks, the probes' tap is both malloc and a function of three numbers. */
+static void create_list(void)
+{
+    static struct module everywhere;
+    static struct tap of_probes;
+    struct tap **list = os_map(MOST_TAPS * sizeof(void *));
+    if (!list)
+        return;
+    everywhere.end = UINT64_MAX;
+    of_probes = (struct tap){
+        .module = &everywhere, .watched = watched_function_of(span_of_text("malloc")), .words = 1};
+    const struct value_source number = {REGISTER_RAX, READ_NUMBER, .bytes = 4, .is_plain = true};
+    take_signature(&of_probes, &(struct signature){3, {number, number, number}, .result = number});
+    list[0] = &of_probes;
+    __atomic_store_n(&taps_by_number, list, __ATOMIC_RELEASE);
+}
+
 static struct tap *add(struct module *module, uint64_t address)
 {
     if (!taps_by_number)
-        taps_by_number = os_map(MOST_TAPS * sizeof(void *));
+        create_list();
     if (taps.count + 1 == MOST_TAPS && !taps.complaints++)
         message_post(TO_BOTH, "TRACE_VALUES names too many functions, so some have no values");
     struct tap *tap =
@@ -35,7 +69,7 @@ static struct tap *add(struct module *module, uint64_t address)
     uint64_t *number = tap ? map_at(&taps.numbers, address) : NULL;
     if (!number)
         return NULL;
-    *tap = (struct tap){.address = address, .module = module};
+    *tap = (struct tap){.address = address, .module = module, .words = 1};
     *number = ++taps.count;
     return taps_by_number[taps.count] = tap;
 }
@@ -150,10 +184,8 @@ void taps_note_miss(uint64_t address, bool is_of_result)
 
 static void complete(struct tap *tap, const struct signature *signature)
 {
-    tap->signature = *signature;
+    take_signature(tap, signature);
     tap->is_complete = true;
-    for (uint32_t i = 0; i < signature->count; i++)
-        tap->texts += signature->arguments[i].reading >= READ_C_STRING;
     if (tap->lacks_result && signature->result.reading != READ_NOTHING)
         complain(tap, "has no room for a hook at its end, so its results are unknown",
                  span_of_text(""));

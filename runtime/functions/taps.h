@@ -18,14 +18,18 @@ struct tap {
     const struct watched_function *watched; /* NULL for a tap of values */
     uint64_t attempt;                       /* the address of the function that `watched` names */
 
-    struct signature signature;
     uint32_t texts; /* how many of the arguments are strings */
+    uint32_t words; /* of the call site and the arguments, if all of those are numbers */
+    /* How far above the return address the arguments lie. It is a page if a pointer leads to any.
+     */
+    uint32_t reach_bytes;
+    struct signature signature;
     struct named_function named;
     struct span wish;
     bool is_complete, lacks_result;
 };
 
-/* By number, from 1. */
+/* By number, from 1. Number 0 is that of the probes. It is NULL until there is a tap. */
 extern struct tap **taps_by_number INTERNAL;
 
 /* Where the modules of taps_need_module lie. The writer needs the locks that they take for

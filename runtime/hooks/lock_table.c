@@ -1,9 +1,10 @@
 /* An entry is changed by the thread that has just taken its lock, so the program's own lock guards
- * it. Readers of one lock, and locks that share an entry, can mix up each other's holders, but no
- * more than that. */
+ * it. That is not so for the readers of a lock. Each of those remembers its own hold, and puts it
+ * back as it leaves, so that a writer finds the reader that kept it out longest. */
 #include "runtime/hooks/lock_table.h"
 
 #include "core/base/arithmetic.h"
+#include "core/base/array.h"
 #include "core/names/function_name.h"
 #include "core/objects/variables.h"
 #include "runtime/functions/taps.h"
@@ -30,23 +31,39 @@ static void create_table(void)
     os_restore_signals(signals);
 }
 
-/* A lock takes the entry of another unless a thread waits for that one. */
+/* A lock takes a free entry of its set, or else the one that was claimed first and has no waiter.
+ */
+static struct live_lock *claim(struct live_lock *set, uint64_t lock)
+{
+    struct live_lock *entry = NULL;
+    for (struct live_lock *way = set; way < set + LIVE_LOCK_WAYS; way++)
+        if (!way->waiters && (!entry || way->claim < entry->claim))
+            entry = way;
+    if (!entry)
+        return NULL;
+    uint64_t newest = 0;
+    for (size_t i = 0; i < LIVE_LOCK_WAYS; i++)
+        newest = set[i].claim > newest ? set[i].claim : newest;
+    entry->claim = newest + 1;
+    entry->latest = entry->longest = (struct live_hold){0};
+    entry->name[0] = '\0';
+    atomic_store_explicit(&entry->address, lock, memory_order_release);
+    return entry;
+}
+
 static struct live_lock *entry_of(uint64_t lock, bool may_claim)
 {
     if (!lifecycle_has_frames() || !recording_is_on())
         return NULL;
     if (UNLIKELY(!this_process.lock_table))
         create_table();
-    struct live_lock *table = this_process.lock_table;
-    struct live_lock *entry = table ? &table[live_lock_index(lock)] : NULL;
-    if (!entry || entry->address == lock)
-        return entry;
-    if (!may_claim || entry->waiters)
+    if (!this_process.lock_table)
         return NULL;
-    entry->latest = entry->longest = (struct live_hold){0};
-    entry->name[0] = '\0';
-    atomic_store_explicit(&entry->address, lock, memory_order_release);
-    return entry;
+    struct live_lock *set = this_process.lock_table + live_lock_set(lock);
+    for (size_t i = 0; i < LIVE_LOCK_WAYS; i++)
+        if (set[i].address == lock)
+            return &set[i];
+    return may_claim ? claim(set, lock) : NULL;
 }
 
 static void judge_on_writer(struct writer *writer, void *function)
@@ -83,13 +100,21 @@ static void end_hold(struct live_lock *entry, uint64_t wait_ticks, uint64_t now_
         entry->longest = entry->latest;
 }
 
-static void begin_hold(struct live_lock *entry, uint64_t now_ticks)
+static void begin_hold(struct live_lock *entry, uint64_t now_ticks, bool is_shared)
 {
-    entry->latest =
-        (struct live_hold){taking_function(), this_thread.record->live->os_id, now_ticks, 0};
+    struct thread *thread = this_thread.record;
+    uint64_t function = taking_function();
+    entry->latest = (struct live_hold){function, thread->live->os_id, now_ticks, 0};
+    if (!is_shared)
+        return;
+    struct shared_hold *holds = thread->own.shared_holds;
+    size_t place = 0;
+    while (place + 1 < COUNT_OF(thread->own.shared_holds) && holds[place].lock)
+        place++;
+    holds[place] = (struct shared_hold){entry->address, function, now_ticks};
 }
 
-void lock_table_note_holder(uint64_t lock)
+void lock_table_note_holder(uint64_t lock, bool is_shared)
 {
     struct live_lock *entry = entry_of(lock, true);
     if (!entry)
@@ -97,13 +122,26 @@ void lock_table_note_holder(uint64_t lock)
     uint64_t now_ticks = entry->waiters ? clock_ticks() : 0;
     if (now_ticks)
         end_hold(entry, entry->wait_ticks, now_ticks);
-    begin_hold(entry, now_ticks);
+    begin_hold(entry, now_ticks, is_shared);
 }
 
 void lock_table_note_release(uint64_t lock)
 {
     struct live_lock *entry = entry_of(lock, false);
-    if (entry && entry->latest.thread == this_thread.record->live->os_id)
+    if (!lifecycle_has_frames())
+        return;
+    struct thread *thread = this_thread.record;
+    for (size_t i = COUNT_OF(thread->own.shared_holds); i--;) {
+        struct shared_hold *hold = &thread->own.shared_holds[i];
+        if (hold->lock != lock)
+            continue;
+        hold->lock = 0;
+        if (entry && entry->waiters)
+            entry->latest =
+                (struct live_hold){hold->function, thread->live->os_id, hold->from_ticks, 0};
+        break;
+    }
+    if (entry && entry->latest.thread == thread->live->os_id)
         entry->latest.to_ticks = 1;
 }
 
@@ -164,7 +202,7 @@ void lock_table_begin_wait(struct lock_wait *wait, uint64_t lock)
     taking_function();
 }
 
-void lock_table_end_wait(struct lock_wait *wait, bool has_taken)
+void lock_table_end_wait(struct lock_wait *wait, bool has_taken, bool is_shared)
 {
     struct live_lock *entry = wait->entry;
     if (!entry || !lifecycle_has_frames())
@@ -176,7 +214,7 @@ void lock_table_end_wait(struct lock_wait *wait, bool has_taken)
     if (entry->address != wait->lock || wait->holder.thread == this_thread.record->live->os_id)
         wait->holder = (struct live_hold){0};
     if (has_taken)
-        begin_hold(entry, now_ticks);
+        begin_hold(entry, now_ticks, is_shared);
     this_thread.record->live->awaited_lock = 0;
     entry->waiters--;
 }

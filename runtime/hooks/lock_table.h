@@ -9,7 +9,7 @@
 #include "core/format/live.h"
 
 /* The calling thread has just taken a lock without waiting, or is about to give it up. */
-void lock_table_note_holder(uint64_t lock);
+void lock_table_note_holder(uint64_t lock, bool is_shared);
 void lock_table_note_release(uint64_t lock);
 
 struct lock_wait {
@@ -20,6 +20,6 @@ struct lock_wait {
 };
 
 void lock_table_begin_wait(struct lock_wait *wait, uint64_t lock);
-void lock_table_end_wait(struct lock_wait *wait, bool has_taken);
+void lock_table_end_wait(struct lock_wait *wait, bool has_taken, bool is_shared);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "runtime/functions/taps.h"
 #include "runtime/hooks/probes.h"
 #include "runtime/record/fence.h"
 #include "runtime/state/beat.h"
@@ -17,7 +18,7 @@ enum {
     BATCH_CALLS = 32,
     BATCHES = 3,
     ATTEMPTS = 4 * BATCHES,
-    BUFFER_SLOTS = 4 * BATCH_CALLS,
+    BUFFER_SLOTS = 16 * BATCH_CALLS,
     WORK_STEPS = 32,
     FIRST_INTERVAL_TICKS = 1 << 19,
     LONGEST_INTERVAL_TICKS = 1 << 25,
@@ -41,6 +42,7 @@ static struct {
     struct live_frame frames[2];
     uint64_t state;
     bool is_spoilt;
+    struct hook_call latest; /* the last that came here from a function's own hook */
 } scratch;
 
 bool overhead_is_due(uint64_t now_ticks)
@@ -102,6 +104,19 @@ static uint32_t cost_of(int64_t units)
     return units > 0 ? (uint32_t)units : 0;
 }
 
+/* In a trampoline, one hook serves a call and its values. */
+static void store_tap_costs(bool is_patched, struct timing plain, struct timing timed)
+{
+    struct live_header *header = live_area_header();
+    struct timing tapped;
+    taps_by_number[0]->address = (uintptr_t)probe_patched_timed;
+    if (settings.value_rules.bytes &&
+        time_probe(is_patched ? probe_tapped_timed : probe_tapped, 0, &tapped))
+        header->values_cost = cost_of(tapped.total - (is_patched ? timed : plain).total);
+    if (settings.watch && time_probe(probe_diverted, 0, &tapped))
+        header->watch_cost = cost_of(tapped.total - plain.total);
+}
+
 static void store_costs(probe *timed, probe *untimed)
 {
     struct timing plain, empty, plain_work, timed_work, counted, fenced;
@@ -120,6 +135,8 @@ static void store_costs(probe *timed, probe *untimed)
     header->outer_cost = cost_of(alone - inner);
     header->cost_uncertainty =
         cost_of(alone / 10 + (alone > overlapped ? alone - overlapped : overlapped - alone) / 2);
+    if (taps_by_number)
+        store_tap_costs(timed == probe_patched_timed, plain, empty);
 
     fence_set(1);
     if (settings.fence != FENCE_NEVER && time_probe(timed, 0, &fenced))
@@ -163,7 +180,10 @@ void overhead_measure(const struct hook_call *call)
         .is_measuring = true,
     };
     fence_set(0);
-    if (call->is_patched)
+    if (!call->is_of_values)
+        scratch.latest = *call;
+    call = &scratch.latest;
+    if (call->is_patched || (!call->site && settings.hooks_program))
         store_costs(probe_patched_timed, probe_patched_untimed);
     else if (call->is_bare && !call->is_api)
         store_costs(probe_bare_timed, probe_bare_untimed);

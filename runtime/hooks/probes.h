@@ -9,6 +9,8 @@ typedef uint64_t probe(uint64_t value, uint64_t steps);
 
 probe probe_plain, probe_timed, probe_untimed, probe_bare_timed, probe_bare_untimed;
 probe probe_patched_timed, probe_patched_untimed;
+/* These have tap 0: by itself, with the hooks of a timed call, and to be diverted. */
+probe probe_tapped, probe_tapped_timed, probe_diverted;
 
 /* Calls a probe so many times. It first stores the stack pointer that it calls from, so that the
  * hooks find their parent. */

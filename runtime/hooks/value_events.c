@@ -1,69 +1,89 @@
 #include "runtime/hooks/value_events.h"
 
+#include "runtime/hooks/overhead.h"
 #include "runtime/hooks/slow_path.h"
+#include "runtime/state/live_area.h"
 
-void value_slots_add_text(struct value_slots *event, struct span text)
+void value_words_add_text(struct value_words *event, struct span text)
 {
     size_t bytes = text.bytes < VALUE_TEXT_BYTES ? text.bytes : VALUE_TEXT_BYTES;
-    value_slots_add(event, value_text_word(bytes, bytes < text.bytes));
+    event->words[event->count++] = value_text_word(bytes, bytes < text.bytes);
     for (size_t at = 0; at < bytes; at += TEXT_BYTES_PER_WORD)
-        value_slots_add(
-            event, span_fixed(text, at,
-                              bytes - at < TEXT_BYTES_PER_WORD ? bytes - at : TEXT_BYTES_PER_WORD));
+        event->words[event->count++] = span_fixed(
+            text, at, bytes - at < TEXT_BYTES_PER_WORD ? bytes - at : TEXT_BYTES_PER_WORD);
 }
 
-struct value_call {
+bool value_events_put_step(struct recording *recording, struct value_words event)
+{
+    for (uint32_t i = 0; i < event.count; i++) {
+        uint64_t word = event.words[i], top = word >> SLOT_VALUE_BITS;
+        if (!recording_put(recording, slot_untimed(SLOT_WORD, word), 0) ||
+            (top && !recording_put(recording, slot_untimed(SLOT_WORD_TOP, top), 0)))
+            return false;
+    }
+    return recording_put(recording, slot_of_values(event.kind, event.function, event.count), 0);
+}
+
+struct running_task {
     struct hook_call call;
-    struct value_slots event;
-    bool with_stamp;
+    struct value_task *task;
 };
 
-static bool put_slots(struct recording *recording, const struct value_slots *event)
+/* The way into the slow path and out of it takes about as long as the hooks of a timed call. */
+static bool take_step(struct recording *recording, const struct hook_call *call)
 {
-    for (const uint64_t *slot = event->first + 1; slot < event->next; slot++)
-        if (!recording_put(recording, *slot, 0))
-            return false;
+    struct value_task *task = ((const struct running_task *)call)->task;
+    if (this_thread.is_detached)
+        return true;
+    if (task->step && !task->step(recording, task))
+        return false;
+    const struct live_header *header = live_area_header();
+    recording->ticks -= (header->inner_cost + header->outer_cost) / COST_UNITS_PER_TICK;
+    recording->owes_stamp = true;
     return true;
 }
 
-static bool store(struct recording *recording, const struct hook_call *call)
+HOOK void value_task_run(const struct hook_call *call)
 {
-    const struct value_call *values = (const struct value_call *)call;
-    return this_thread.is_detached || ((!values->with_stamp || recording_mark(recording)) &&
-                                       put_slots(recording, &values->event));
+    struct running_task running = {*call, (struct value_task *)call};
+    running.call.is_bare = running.call.is_api = running.call.is_of_values = true;
+    if (this_thread.is_measuring)
+        overhead_spoil_batch();
+    else if (!value_events_are_unwanted())
+        slow_path_run(take_step, &running.call);
 }
 
-HOOK void value_slots_store_slowly(struct value_slots event, bool with_stamp)
+struct storing {
+    struct value_task task;
+    struct value_words event;
+};
+
+static bool store(struct recording *recording, struct value_task *task)
 {
-    if (!value_events_are_unwanted())
-        slow_path_run(store, &(struct value_call){{.is_api = true}, event, with_stamp}.call);
+    struct value_words event = ((const struct storing *)task)->event;
+    return (event.kind != VALUES_LOCK_WAIT || recording_mark(recording)) &&
+           value_events_put_step(recording, event);
+}
+
+void value_events_put_slowly(struct value_words event)
+{
+    value_task_run(&(struct storing){{{.sp = (uintptr_t)&event}, store}, event}.task.call);
 }
 
 bool value_events_start(void)
 {
-    uint64_t room[1];
-    value_slots_store_slowly(value_slots_in(room), false);
+    value_task_run(&(struct value_task){0}.call);
     return value_events_are_quick() || this_thread.variant == VARIANT_AFTER_EXIT;
-}
-
-static struct value_slots unwinding(uint64_t *room, uint32_t frames)
-{
-    struct value_slots event = value_slots_in(room);
-    value_slots_add(&event, frames);
-    value_slots_end(&event, VALUES_UNWINDING, 0);
-    return event;
 }
 
 bool value_events_put_unwinding(struct recording *recording, uint32_t frames)
 {
-    uint64_t room[VALUE_SLOTS(1, 0)];
-    struct value_slots event = unwinding(room, frames);
-    return put_slots(recording, &event);
+    return value_events_put_step(recording,
+                                 (struct value_words){VALUES_UNWINDING, 1, 0, &(uint64_t){frames}});
 }
 
 void value_events_note_unwinding(uint32_t frames)
 {
-    uint64_t room[VALUE_SLOTS(1, 0)];
     if (this_thread.variant != VARIANT_UNSTARTED)
-        value_slots_store(unwinding(room, frames));
+        value_events_put((struct value_words){VALUES_UNWINDING, 1, 0, &(uint64_t){frames}});
 }

@@ -30,61 +30,91 @@ ALWAYS_INLINE bool value_events_prepare(void)
     return LIKELY(value_events_are_quick()) || value_events_start();
 }
 
-/* The room that an event needs, if it has so many numbers and texts. */
-#define VALUE_SLOTS(numbers, texts) (2 + 2 * (numbers) + TEXT_WORDS * (texts))
-
-/* An event that is being built. Its first slot is kept for the depth. */
-struct value_slots {
+/* An event that goes straight into the ring buffer. All its slots take effect by one store of the
+ * state word, as in commit(). If any of the three functions returns false, nothing has happened. */
+struct quick_event {
+    uint64_t state;
     uint64_t *first, *next;
-    uint32_t words;
 };
 
-ALWAYS_INLINE struct value_slots value_slots_in(uint64_t *room)
+ALWAYS_INLINE bool quick_event_put(struct quick_event *event, uint64_t slot)
 {
-    return (struct value_slots){room, room + 1, 0};
+    return LIKELY(cpu_store_early_if(event->next++, VACANT_SLOT, slot));
 }
 
-ALWAYS_INLINE void value_slots_add(struct value_slots *event, uint64_t word)
+ALWAYS_INLINE bool quick_event_begin(struct quick_event *event, uint32_t most_words)
 {
-    *event->next++ = slot_untimed(SLOT_WORD, word);
-    if (UNLIKELY(word >> SLOT_VALUE_BITS))
-        *event->next++ = slot_untimed(SLOT_WORD_TOP, word >> SLOT_VALUE_BITS);
-    event->words++;
+    if (!value_events_are_quick())
+        return false;
+    event->state = *this_thread.state;
+    uint32_t position = live_cursor(event->state), most_slots = 2 * most_words + 2;
+    uint32_t mask = ONCE(this_thread.buffer_mask);
+    event->first = event->next = ONCE(this_thread.buffer) + (position & mask);
+    return LIKELY((int32_t)(ONCE(this_thread.slot_limit) - position) >= (int32_t)most_slots) &&
+           LIKELY((position & mask) + most_slots <= mask) &&
+           (!this_thread.is_counting ||
+            quick_event_put(event, slot_untimed(SLOT_DEPTH, live_depth(event->state))));
 }
 
-/* A text that is too long is cut. */
-void value_slots_add_text(struct value_slots *event, struct span text);
-
-/* `with_stamp` makes the event come after a reading of the clock. */
-void value_slots_store_slowly(struct value_slots event, bool with_stamp);
-
-/* `function` is an address, or 0. */
-ALWAYS_INLINE void value_slots_end(struct value_slots *event, enum value_event_kind kind,
-                                   uint64_t function)
+ALWAYS_INLINE bool quick_event_add(struct quick_event *event, uint64_t word)
 {
-    *event->next++ = slot_of_values(kind, function, event->words);
+    return quick_event_put(event, slot_untimed(SLOT_WORD, word)) &&
+           (LIKELY(!(word >> SLOT_VALUE_BITS)) ||
+            quick_event_put(event, slot_untimed(SLOT_WORD_TOP, word >> SLOT_VALUE_BITS)));
 }
 
-/* All slots take effect by one store of the state word, as in commit(). */
-ALWAYS_INLINE void value_slots_store(struct value_slots event)
+/* `last` comes from slot_of_values. */
+ALWAYS_INLINE bool quick_event_end(struct quick_event *event, uint64_t last)
 {
-    if (value_events_are_quick()) {
-        uint64_t state = *this_thread.state;
-        uint32_t position = live_cursor(state);
-        *event.first = slot_untimed(SLOT_DEPTH, live_depth(state));
-        const uint64_t *slot = event.first + !this_thread.is_counting;
-        uint64_t count = (uint64_t)(event.next - slot);
-        uint32_t mask = ONCE(this_thread.buffer_mask);
-        uint64_t *buffer = ONCE(this_thread.buffer);
-        if (LIKELY((int32_t)(ONCE(this_thread.slot_limit) - position) >= (int32_t)count))
-            while (slot < event.next &&
-                   LIKELY(cpu_store_early_if(&buffer[position++ & mask], VACANT_SLOT, *slot)))
-                slot++;
-        if (LIKELY(slot == event.next) &&
-            LIKELY(cpu_store_if(this_thread.state, state, state + (count << 32))))
-            return;
-    }
-    value_slots_store_slowly(event, false);
+    return quick_event_put(event, last) &&
+           LIKELY(cpu_store_if(this_thread.state, event->state,
+                               event->state + ((uint64_t)(event->next - event->first) << 32)));
+}
+
+/* An event whose words are at hand. */
+struct value_words {
+    enum value_event_kind kind;
+    uint32_t count;
+    uint64_t function; /* an address, or 0 */
+    uint64_t *words;
+};
+
+/* There must be room for TEXT_WORDS more. A text that is too long is cut. */
+void value_words_add_text(struct value_words *event, struct span text);
+
+ALWAYS_INLINE bool value_events_put_quickly(struct value_words event)
+{
+    struct quick_event quick;
+    if (!quick_event_begin(&quick, event.count))
+        return false;
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < event.count; i++)
+        if (!quick_event_add(&quick, event.words[i]))
+            return false;
+    return quick_event_end(&quick, slot_of_values(event.kind, event.function, event.count));
+}
+
+/* Work for the slow path, where its time is a stall. `step` is as in recording.h, and may be
+ * repeated. */
+struct value_task {
+    struct hook_call call;
+    bool (*step)(struct recording *recording, struct value_task *task);
+};
+
+/* Does the task that has this call, unless the thread stores no events. The call needs only its
+ * `sp`, `fp` and `call_site`, and those may be 0. */
+void value_task_run(const struct hook_call *call);
+
+/* A step as in recording.h. */
+bool value_events_put_step(struct recording *recording, struct value_words event);
+
+/* A wait for a lock comes after a reading of the clock. */
+void value_events_put_slowly(struct value_words event);
+
+ALWAYS_INLINE void value_events_put(struct value_words event)
+{
+    if (!value_events_put_quickly(event))
+        value_events_put_slowly(event);
 }
 
 /* Says that a jump or an exception is leaving so many frames, or for 0 that an exception is about

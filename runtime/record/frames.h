@@ -18,6 +18,7 @@ struct hook_call {
     bool is_bare;    /* from __fentry__ or __return__: sp points at the function's return address */
     bool is_api;     /* from a function of trace.h, which is placed like a bare hook */
     bool is_patched; /* a bare hook that a trampoline calls */
+    bool is_of_values; /* with is_api: it stores a value event */
     bool is_misplaced; /* the table of fused sites has this call as removed, or as another's */
 };
 

@@ -67,6 +67,7 @@
 #define IS_SIGNAL 4
 #define IS_UNTIMED 8
 #define HAS_JUMPED 64
+#define TAP_RECORDS_CALL 32
 #define LAST_TICK_OF_EPOCH 0x7fff
 #define COUNTED_BITS 0xc000
 #define DEPTH_BITS 0x8008

@@ -44,6 +44,10 @@ struct thread_sampling {
 
 /* The part of a thread's record that only the thread itself uses. */
 struct thread_own {
+    /* Locks that it has taken for reading. The last place is used again if there are more. */
+    struct shared_hold {
+        uint64_t lock, function, from_ticks;
+    } shared_holds[4];
     uint64_t name_read_ticks; /* when the system was last asked for the thread's name */
     unsigned name_doublings;  /* how often the time between two such questions has doubled */
     char given_name[LIVE_GIVEN_NAME_BYTES]; /* a forked child cannot read the live file's copy */

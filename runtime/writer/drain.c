@@ -101,6 +101,7 @@ static void take_slots(struct writer *writer, struct thread *thread, uint32_t cu
     struct hook_costs costs = hook_costs_of(live_area_header());
     struct encoder *encoder = writer->chunk.encoder;
     begin_run(writer, thread);
+    encoder_take_value_costs(encoder, live_area_header());
     struct encoder_stream before = thread->writer.stream;
     enum encoder_status status =
         encoder_add_run(encoder, &thread->writer.stream, ring_buffer, slots,

@@ -183,6 +183,8 @@ static void follow(struct tiny_functions *tiny, struct watch *watch, const uint6
         uint64_t slot = ring_buffer[position & mask];
         uint64_t value = slot >> SLOT_VALUE_SHIFT;
         uint64_t low = slot & SLOT_LOW_MASK;
+        if (slot_is_of_values(slot))
+            continue;
         if (slot & SLOT_UNTIMED_BIT) {
             epoch = low == SLOT_EPOCH ? value : epoch;
             if (low == SLOT_STALL ||

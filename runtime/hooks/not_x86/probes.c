@@ -41,6 +41,11 @@ probe probe_bare_untimed __attribute__((alias("probe_untimed")));
 probe probe_patched_timed __attribute__((alias("probe_timed")));
 probe probe_patched_untimed __attribute__((alias("probe_untimed")));
 
+/* Nor are there taps. */
+probe probe_tapped __attribute__((alias("probe_plain")));
+probe probe_tapped_timed __attribute__((alias("probe_timed")));
+probe probe_diverted __attribute__((alias("probe_plain")));
+
 APART static void note_caller_sp(volatile uint64_t *sp)
 {
     *sp = CPU_CALLER_SP();

@@ -1,5 +1,6 @@
 /* Stands in for the functions that TRACE_WATCH watches. It calls the original, whose first
  * instructions follow the hook in the trampoline, and records what that did. */
+#include "core/base/array.h"
 #include "runtime/hooks/lock_table.h"
 #include "runtime/hooks/value_events.h"
 #include "runtime/hooks/x86/diversions.h"
@@ -8,13 +9,16 @@
 #include "runtime/state/this_process.h"
 
 /* No watched function has more arguments than this. */
-enum { ARGUMENTS = 7, MAP_ANONYMOUS_FLAG = 0x20, OWNER_DIED = 130 };
+enum { ARGUMENTS = 7, MAP_FIXED_FLAG = 0x10, MAP_ANONYMOUS_FLAG = 0x20 };
+enum { LOCK_IS_BUSY = 16, OWNER_DIED = 130 };
 
 typedef uint64_t any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 
 struct call {
     const struct tap *tap;
     uint64_t original, site;
+    const uint64_t *stack;
+    uint64_t fp;
     uint64_t arguments[ARGUMENTS];
     bool is_orphan; /* a detach has come while it waited, so the runtime's state is gone */
 };
@@ -42,58 +46,91 @@ ALWAYS_INLINE uint64_t wait_in_original(struct call *call)
 /* A number that is taken must be stored, or the reader waits for it. */
 ALWAYS_INLINE uint64_t next_sequence(void)
 {
-    return atomic_fetch_add_explicit(&this_process.heap_sequence, 1, memory_order_relaxed);
+    static _Atomic uint64_t of_probes;
+    return atomic_fetch_add_explicit(
+        UNLIKELY(this_thread.is_measuring) ? &of_probes : &this_process.heap_sequence, 1,
+        memory_order_relaxed);
 }
 
-ALWAYS_INLINE void put_heap_event(enum value_event_kind kind, uint64_t sequence, uint64_t address,
-                                  uint64_t bytes)
-{
-    uint64_t room[VALUE_SLOTS(3, 0)];
-    struct value_slots event = value_slots_in(room);
-    value_slots_add(&event, sequence);
-    value_slots_add(&event, address);
-    if (kind == VALUES_ALLOCATION)
-        value_slots_add(&event, bytes);
-    value_slots_end(&event, kind, 0);
-    value_slots_store(event);
-}
+#define PUT_EVENT(kind, ...)                                                                       \
+    value_events_put((struct value_words){kind, COUNT_OF(((uint64_t[]){__VA_ARGS__})), 0,          \
+                                          (uint64_t[]){__VA_ARGS__}})
 
-/* The C library maps stacks and locales for itself, and those are not the program's allocations. */
-static bool counts(const struct call *call, enum watched_kind kind)
+static bool is_from_own_module(const struct call *call)
 {
     const struct module *module = call->tap->module;
-    if (kind < WATCHED_MAP)
-        return this_thread.allocator_state != IN_ALLOCATOR;
-    return this_thread.allocator_state == OUTSIDE_ALLOCATOR &&
-           call->site - module->start >= module->end - module->start &&
-           (kind != WATCHED_MAP || call->arguments[3] & MAP_ANONYMOUS_FLAG);
+    return call->site - module->start < module->end - module->start;
+}
+
+/* The runtime's own calls of the C library lead to such calls too. The slow path must not be
+ * entered again from there. */
+static void note_quiet_call(bool may_go_slowly)
+{
+    struct value_words event = {.kind = VALUES_QUIET_CALL};
+    if (!value_events_put_quickly(event) && may_go_slowly && value_events_are_quick())
+        value_events_put_slowly(event);
+}
+
+ALWAYS_INLINE uint64_t pass_quietly(const struct call *call)
+{
+    note_quiet_call(false);
+    return call_at(call->original, call);
 }
 
 /* A block's free gets its number before the block can be reused, and an allocation gets its number
  * afterwards. The numbers are so in the order in which the blocks changed hands. */
-static uint64_t watch_heap(const struct call *call)
+ALWAYS_INLINE uint64_t watch_heap(const struct call *call)
 {
     const struct watched_function *function = call->tap->watched;
     enum watched_kind kind = function->kind;
-    bool only_frees = kind == WATCHED_FREE || kind == WATCHED_DELETE || kind == WATCHED_UNMAP;
-    bool frees = only_frees || kind == WATCHED_REALLOCATE || kind == WATCHED_REMAP;
-    uint64_t freed = frees ? call->arguments[0] : 0, bytes = call->arguments[function->amount];
-    if (!counts(call, kind) || (only_frees && !freed) || !value_events_prepare())
-        return call_at(call->original, call);
+    bool only_frees = kind == WATCHED_FREE || kind == WATCHED_DELETE;
+    uint64_t freed = only_frees || kind == WATCHED_REALLOCATE ? call->arguments[0] : 0;
+    if (this_thread.allocator_state == IN_ALLOCATOR || (only_frees && !freed) ||
+        !value_events_prepare())
+        return pass_quietly(call);
 
     this_thread.allocator_state = kind == WATCHED_NEW ? IN_NEW : IN_ALLOCATOR;
-    uint64_t sequence = freed ? next_sequence() : 0;
+    uint64_t sequence = freed ? next_sequence() : 0, bytes = call->arguments[function->amount];
     uint64_t result = call_at(call->original, call), block = only_frees ? 0 : result;
     if (kind == WATCHED_ALLOCATE_INTO)
         block = (uint32_t)result ? 0 : *(const uint64_t *)call->arguments[0];
-    if (block == UINT64_MAX || (kind == WATCHED_NEW && this_thread.allocator_state != IN_NEW))
+    if (kind == WATCHED_NEW && this_thread.allocator_state != IN_NEW)
         block = 0;
     this_thread.allocator_state = IN_ALLOCATOR;
     if (freed)
-        put_heap_event(VALUES_FREE, sequence, only_frees || block || !bytes ? freed : 0, 0);
-    if (block)
-        put_heap_event(VALUES_ALLOCATION, next_sequence(), block,
-                       kind == WATCHED_ALLOCATE_ARRAY ? bytes * call->arguments[1] : bytes);
+        PUT_EVENT(VALUES_FREE, sequence, only_frees || block || !bytes ? freed : 0);
+    if (block) {
+        sequence = next_sequence();
+        PUT_EVENT(VALUES_ALLOCATION, sequence, block,
+                  kind == WATCHED_ALLOCATE_ARRAY ? bytes * call->arguments[1] : bytes);
+    }
+    this_thread.allocator_state = OUTSIDE_ALLOCATOR;
+    return result;
+}
+
+/* The C library maps stacks and locales for itself, and those are not the program's allocations. A
+ * file that is mapped at a fixed address takes the place of what was there. */
+static __attribute__((noinline)) uint64_t watch_mapping(const struct call *call)
+{
+    enum watched_kind kind = call->tap->watched->kind;
+    const uint64_t *arguments = call->arguments;
+    bool allocates =
+        kind == WATCHED_REMAP || (kind == WATCHED_MAP && arguments[3] & MAP_ANONYMOUS_FLAG);
+    bool frees = kind != WATCHED_MAP || (!allocates && arguments[3] & MAP_FIXED_FLAG);
+    if (this_thread.allocator_state != OUTSIDE_ALLOCATOR || is_from_own_module(call) ||
+        !(allocates || frees) || !value_events_prepare())
+        return pass_quietly(call);
+
+    this_thread.allocator_state = IN_ALLOCATOR;
+    uint64_t freeing = frees ? next_sequence() : 0, result = call_at(call->original, call);
+    bool has_failed = kind == WATCHED_UNMAP ? (uint32_t)result != 0 : result == UINT64_MAX;
+    if (frees)
+        PUT_EVENT(VALUES_FREE, freeing, arguments[0], has_failed ? 0 : arguments[1]);
+    if (allocates && !has_failed) {
+        uint64_t sequence = next_sequence();
+        PUT_EVENT(VALUES_ALLOCATION, sequence, result, arguments[call->tap->watched->amount],
+                  frees ? sequence - freeing : 0);
+    }
     this_thread.allocator_state = OUTSIDE_ALLOCATOR;
     return result;
 }
@@ -101,16 +138,13 @@ static uint64_t watch_heap(const struct call *call)
 static void put_timed_event(enum value_event_kind kind, uint64_t function, uint64_t ticks,
                             uint64_t word, struct span name)
 {
-    uint64_t room[VALUE_SLOTS(2, 1)];
-    struct value_slots event = value_slots_in(room);
-    value_slots_add(&event, ticks);
-    value_slots_add(&event, word);
-    value_slots_add_text(&event, name);
-    value_slots_end(&event, kind, function);
-    if (kind == VALUES_LOCK_WAIT)
-        value_slots_store_slowly(event, true);
-    else
-        value_slots_store(event);
+    uint64_t words[2 + TEXT_WORDS];
+    struct value_words event = {kind, 2, function, words};
+    words[0] = ticks;
+    words[1] = word;
+    value_words_add_text(&event, name);
+    if (kind == VALUES_LOCK_WAIT || !value_events_put_quickly(event))
+        value_events_put_slowly(event);
 }
 
 /* On Windows only an attempt has a result, which is true for success. */
@@ -126,7 +160,8 @@ static bool has_taken(uint64_t result, bool is_attempt)
 static uint64_t take_lock(struct call *call, uint64_t lock)
 {
     uint64_t result = call->tap->attempt ? call_at(call->tap->attempt, call) : 0;
-    if (call->tap->attempt && has_taken(result, true))
+    if (call->tap->attempt &&
+        (OS_IS_WINDOWS ? has_taken(result, true) : (uint32_t)result != LOCK_IS_BUSY))
         return OS_IS_WINDOWS ? 0 : result;
     if (!call->tap->attempt || !value_events_prepare())
         return wait_in_original(call);
@@ -136,19 +171,20 @@ static uint64_t take_lock(struct call *call, uint64_t lock)
     if (call->is_orphan)
         return result;
     uint64_t ticks = clock_ticks() - wait.start_ticks;
-    lock_table_end_wait(&wait, has_taken(result, false));
+    lock_table_end_wait(&wait, has_taken(result, false), call->tap->watched->is_shared);
     put_timed_event(VALUES_LOCK_WAIT, wait.holder.function, ticks, wait.holder.thread,
                     span_of_text(wait.name));
     return result;
 }
 
-static uint64_t watch_lock(struct call *call)
+static __attribute__((noinline)) uint64_t watch_lock(struct call *call)
 {
     const struct watched_function *function = call->tap->watched;
     uint64_t lock = call->arguments[function->subject];
     for (size_t i = 0; OS_IS_WINDOWS && i < NEEDED_MODULES; i++)
         if (call->site >= taps_needed_ranges[i].start && call->site < taps_needed_ranges[i].end)
             return call_at(call->original, call);
+    note_quiet_call(function->kind == WATCHED_LOCK && !is_from_own_module(call));
     if (function->kind == WATCHED_LOCK)
         return take_lock(call, lock);
     if (function->kind != WATCHED_TRY_LOCK)
@@ -158,18 +194,35 @@ static uint64_t watch_lock(struct call *call)
         return result;
     if (function->kind == WATCHED_RETAKE ||
         (function->kind == WATCHED_TRY_LOCK && has_taken(result, true)))
-        lock_table_note_holder(lock);
+        lock_table_note_holder(lock, function->is_shared);
     return result;
 }
 
+struct naming_task {
+    struct value_task task;
+    uint64_t file;
+    struct span name;
+    char room[VALUE_TEXT_BYTES];
+};
+
+static bool name_file(struct recording *recording, struct value_task *task)
+{
+    (void)recording;
+    struct naming_task *naming = (struct naming_task *)task;
+    naming->name = os_name_open_file(naming->file, naming->room, sizeof naming->room);
+    return true;
+}
+
 /* The file is named first, since another thread may close it as soon as the call is over. */
-static uint64_t watch_io(struct call *call)
+static __attribute__((noinline)) uint64_t watch_io(struct call *call)
 {
     const struct watched_function *function = call->tap->watched;
-    if (!value_events_prepare())
+    struct naming_task naming = {
+        {{.call_site = call->site, .sp = (uintptr_t)call->stack, .fp = call->fp}, name_file},
+        .file = call->arguments[function->subject]};
+    value_task_run(&naming.task.call);
+    if (!naming.name.data)
         return wait_in_original(call);
-    char room[VALUE_TEXT_BYTES];
-    struct span name = os_name_open_file(call->arguments[function->subject], room, sizeof room);
     uint64_t start_ticks = clock_ticks();
     uint64_t result = wait_in_original(call);
     if (call->is_orphan)
@@ -180,7 +233,8 @@ static uint64_t watch_io(struct call *call)
     if (function->kind == WATCHED_TRANSFER_INTO)
         bytes = count && (uint32_t)result == function->success ? *(const uint32_t *)count : 0;
     put_timed_event(VALUES_IO, 0, ticks,
-                    function->kind == WATCHED_FLUSH || bytes < 0 ? 0 : (uint64_t)bytes, name);
+                    function->kind == WATCHED_FLUSH || bytes < 0 ? 0 : (uint64_t)bytes,
+                    naming.name);
     return result;
 }
 
@@ -189,9 +243,9 @@ ALIGNS_STACK void patched_diverted(const uint64_t *pushed, uint64_t fp)
     static const uint8_t REGISTERS[][6] = {
         {REGISTER_RDI, REGISTER_RSI, REGISTER_RDX, REGISTER_RCX, REGISTER_R8, REGISTER_R9},
         {REGISTER_RCX, REGISTER_RDX, REGISTER_R8, REGISTER_R9}};
-    (void)fp;
     const uint64_t *stack = tap_stack(pushed);
-    struct call call = {tap_of(pushed), pushed[0] + DIVERTED_ORIGINAL_AT, *stack, {0}, false};
+    struct call call = {tap_of(pushed), pushed[0] + DIVERTED_ORIGINAL_AT, *stack, stack, fp, {0},
+                        false};
 #pragma GCC unroll 7
     for (size_t i = 0; i < ARGUMENTS; i++) {
         if (i < (OS_IS_WINDOWS ? 4 : 6))
@@ -201,10 +255,12 @@ ALIGNS_STACK void patched_diverted(const uint64_t *pushed, uint64_t fp)
     }
     enum watched_kind kind = call.tap->watched->kind;
     uint64_t *result = saved_register(pushed, REGISTER_RAX);
-    if (!os_runs_program_code())
+    if (!os_runs_program_code() && call.tap != taps_by_number[0])
         *result = call_at(call.original, &call);
-    else if (kind < WATCHED_LOCK)
+    else if (kind < WATCHED_MAP)
         *result = watch_heap(&call);
+    else if (kind < WATCHED_LOCK)
+        *result = watch_mapping(&call);
     else
         *result = kind < WATCHED_TRANSFER ? watch_lock(&call) : watch_io(&call);
     if (call.is_orphan)

@@ -1,5 +1,6 @@
 /* The functions of probes.h. They reach the hooks as a module does, through a jump. */
 #include "runtime/hooks/x86/assembly.inc"
+#include "runtime/record/layout.h"
 
 .macro begin_probe name
 #ifndef _WIN32
@@ -89,6 +90,27 @@ begin_probe \name
 end \name
 .endm
 
+.macro call_tap hook, word
+    lea -128(%rsp), %rsp
+    push $\word
+    call *.L\hook\()_address(%rip)
+    lea 136(%rsp), %rsp
+.endm
+
+.macro tapped_probe name, word
+begin_probe \name
+    open_frame
+    jmp 5f
+4:  work %ARGUMENT_1, %ARGUMENT_2
+    jmp 6f
+    .p2align 6
+5:  call_tap patched_arguments, \word
+    jmp 4b
+6:  call_tap patched_result, \word
+    ret
+end \name
+.endm
+
     .text
 begin_probe probe_plain
     open_frame
@@ -102,6 +124,18 @@ end probe_plain
     bare_probe probe_bare_untimed
     patched_probe probe_patched_timed
     patched_probe probe_patched_untimed
+    tapped_probe probe_tapped, 0
+    tapped_probe probe_tapped_timed, TAP_RECORDS_CALL
+
+begin_probe probe_diverted
+    open_frame
+    jmp 5f
+4:  ret
+5:  call_tap patched_diverted, 0
+    jmp 4b
+    work %ARGUMENT_1, %ARGUMENT_2
+    ret
+end probe_diverted
 
 begin_probe probe_repeat
     open_calling_frame
@@ -121,10 +155,10 @@ end probe_repeat
 
     CONSTANTS_SECTION
     .p2align 3
-.Lpatched_enter_address:
-    .quad hook_patched_enter
-.Lpatched_exit_address:
-    .quad hook_patched_exit
+    .irp hook, enter, exit, arguments, result, diverted
+.Lpatched_\hook\()_address:
+    .quad hook_patched_\hook
+    .endr
 
     .irp hook, enter, exit, bare_enter, bare_exit
     .text

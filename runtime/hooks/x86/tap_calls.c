@@ -2,6 +2,11 @@
 #include "runtime/hooks/x86/tap_calls.h"
 
 #include "runtime/hooks/value_events.h"
+#include "runtime/record/layout.h"
+
+_Static_assert(TAP_RECORDS_CALL == TAP_WITH_CALL, "probes.S has this number");
+
+enum { VECTOR_REGISTERS = 8 };
 
 #define READ_VECTOR(number)                                                                        \
     case number:                                                                                   \
@@ -47,23 +52,23 @@ static bool read_number(struct reading_state *state, uint64_t address, size_t by
 }
 
 /* A string of `bytes` may hold NULs. If its length is not known, it ends at one. */
-static void add_string(struct reading_state *state, struct value_slots *event, uint64_t address,
+static void add_string(struct reading_state *state, struct value_words *event, uint64_t address,
                        uint64_t bytes, bool has_length)
 {
     size_t length = 0;
     for (; length < bytes && length <= VALUE_TEXT_BYTES; length++) {
         if (!is_readable(state, address + length)) {
-            value_slots_add(event, NO_TEXT);
-            value_slots_add(event, address);
+            event->words[event->count++] = NO_TEXT;
+            event->words[event->count++] = address;
             return;
         }
         if (!has_length && !((const char *)address)[length])
             break;
     }
-    value_slots_add_text(event, (struct span){(const void *)address, length});
+    value_words_add_text(event, (struct span){(const void *)address, length});
 }
 
-static bool add_library_string(struct reading_state *state, struct value_slots *event,
+static bool add_library_string(struct reading_state *state, struct value_words *event,
                                uint64_t address, enum reading layout)
 {
     enum { MSVC_SMALL_BYTES = 16 };
@@ -87,45 +92,43 @@ ALWAYS_INLINE uint64_t cut_to(uint64_t word, unsigned bytes)
     return word & UINT64_MAX >> (64 - 8 * bytes);
 }
 
-static __attribute__((noinline)) bool
-add_otherwise(const uint64_t *pushed, const struct value_source *source, struct value_slots *event)
+/* The reading of a call's arguments or of its result on the slow path. That may change the vector
+ * registers, so it has a copy of them. */
+struct reading_task {
+    struct value_task task;
+    const uint64_t *pushed;
+    enum value_event_kind kind;
+    uint64_t vectors[VECTOR_REGISTERS];
+};
+
+/* Returns false if the value cannot be read, and has then added no word. */
+static bool add_value(const struct reading_task *task, struct reading_state *state,
+                      const struct value_source *source, struct value_words *event)
 {
-    struct reading_state state = {(uintptr_t)tap_stack(pushed) / OS_PAGE_BYTES};
     bool is_number = source->reading == READ_NUMBER;
     uint64_t word;
+    if (source->reading == READ_NOTHING)
+        return true;
     if (source->place < REGISTER_XMM0)
-        word = *saved_register(pushed, source->place);
+        word = *saved_register(task->pushed, source->place);
     else if (source->place < PLACE_ON_STACK)
-        word = vector_register(source->place - REGISTER_XMM0);
-    else if (!read_number(&state, (uintptr_t)(tap_stack(pushed) + source->place - PLACE_ON_STACK),
-                          8, &word))
+        word = task->vectors[source->place - REGISTER_XMM0];
+    else if (!read_number(state,
+                          (uintptr_t)(tap_stack(task->pushed) + source->place - PLACE_ON_STACK), 8,
+                          &word))
         return false;
     for (unsigned i = 0; i < source->loads; i++)
-        if (!read_number(&state, word + source->offsets[i],
+        if (!read_number(state, word + source->offsets[i],
                          is_number && i + 1 == source->loads ? source->bytes : 8, &word))
             return false;
     if (is_number)
-        value_slots_add(event, cut_to(word, source->bytes));
+        event->words[event->count++] = cut_to(word, source->bytes);
     else if (source->reading == READ_C_STRING)
-        add_string(&state, event, word + source->offsets[source->loads], source->bytes, false);
+        add_string(state, event, word + source->offsets[source->loads], source->bytes, false);
     else
-        return add_library_string(&state, event, word + source->offsets[source->loads],
+        return add_library_string(state, event, word + source->offsets[source->loads],
                                   source->reading);
     return true;
-}
-
-/* Returns false if the value cannot be read, and has then added no word. */
-ALWAYS_INLINE bool add_value(const uint64_t *pushed, const struct value_source *source,
-                             struct value_slots *event)
-{
-    if (LIKELY(source->is_plain)) {
-        value_slots_add(event, cut_to(*saved_register(pushed, source->place), source->bytes));
-        return true;
-    }
-    struct value_slots copy = *event;
-    bool is_read = source->reading == READ_NOTHING || add_otherwise(pushed, source, &copy);
-    *event = copy;
-    return is_read;
 }
 
 ALWAYS_INLINE uint64_t site_word(const struct module *module, uint64_t site)
@@ -137,36 +140,94 @@ ALWAYS_INLINE uint64_t site_word(const struct module *module, uint64_t site)
                : 0;
 }
 
+static bool read_and_store(struct recording *recording, struct value_task *general)
+{
+    const struct reading_task *task = (const struct reading_task *)general;
+    const struct tap *tap = tap_of(task->pushed);
+    struct reading_state state = {(uintptr_t)tap_stack(task->pushed) / OS_PAGE_BYTES};
+    uint64_t words[1 + MOST_PARAMETERS + (tap->texts + 1) * TEXT_WORDS];
+    struct value_words event = {task->kind, 0, tap->address, words};
+    if (task->kind == VALUES_RESULT)
+        return !add_value(task, &state, &tap->signature.result, &event) ||
+               value_events_put_step(recording, event);
+    words[event.count++] = site_word(tap->module, *tap_stack(task->pushed));
+    for (uint32_t i = 0; i < tap->signature.count; i++)
+        if (!add_value(task, &state, &tap->signature.arguments[i], &event))
+            words[0] |= (uint64_t)1 << (UNREAD_SHIFT + i);
+    return value_events_put_step(recording, event);
+}
+
+static __attribute__((noinline)) void put_slowly(const uint64_t *pushed, uint64_t fp,
+                                                 enum value_event_kind kind)
+{
+    if (value_events_are_unwanted())
+        return;
+    const uint64_t *stack = tap_stack(pushed);
+    struct reading_task task;
+    task.task = (struct value_task){
+        {.call_site = kind == VALUES_RESULT ? 0 : *stack, .sp = (uintptr_t)stack, .fp = fp},
+        read_and_store};
+    task.pushed = pushed;
+    task.kind = kind;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < VECTOR_REGISTERS; i++)
+        task.vectors[i] = vector_register(i);
+    patched_slowly(value_task_run, &task.task.call);
+}
+
+/* For a number that needs no load. */
+ALWAYS_INLINE bool add_quickly(const uint64_t *pushed, const struct value_source *source,
+                               struct quick_event *event)
+{
+    uint64_t word;
+    if (LIKELY(source->is_plain))
+        word = *saved_register(pushed, source->place);
+    else if (source->reading == READ_NOTHING)
+        return true;
+    else if (source->place < PLACE_ON_STACK)
+        word = vector_register(source->place - REGISTER_XMM0);
+    else
+        word = tap_stack(pushed)[source->place - PLACE_ON_STACK];
+    return quick_event_add(event, cut_to(word, source->bytes));
+}
+
+ALWAYS_INLINE bool put_arguments_quickly(const uint64_t *pushed, const struct tap *tap)
+{
+    const uint64_t *stack = tap_stack(pushed);
+    const struct value_source *source = tap->signature.arguments;
+    const struct value_source *end = source + tap->signature.count;
+    struct quick_event event;
+    if (UNLIKELY((uintptr_t)stack % OS_PAGE_BYTES + tap->reach_bytes >= OS_PAGE_BYTES) ||
+        !quick_event_begin(&event, tap->words) ||
+        !quick_event_add(&event, site_word(tap->module, *stack)))
+        return false;
+    for (; source < end; source++)
+        if (!add_quickly(pushed, source, &event))
+            return false;
+    return quick_event_end(&event, slot_of_values(VALUES_ARGUMENTS, tap->address, tap->words));
+}
+
 void patched_arguments(const uint64_t *pushed, uint64_t fp)
 {
-    (void)fp;
-    if (UNLIKELY(value_events_are_unwanted()))
-        return;
     const struct tap *tap = tap_of(pushed);
-    uint64_t room[VALUE_SLOTS(1 + tap->signature.count, tap->texts)], unread = 0;
-    struct value_slots event = value_slots_in(room);
-    value_slots_add(&event, site_word(tap->module, *tap_stack(pushed)));
-    for (uint32_t i = 0; i < tap->signature.count; i++)
-        if (UNLIKELY(!add_value(pushed, &tap->signature.arguments[i], &event)))
-            unread |= 1u << i;
-    if (UNLIKELY(unread)) {
-        for (uint64_t *slot = event.next++; slot > room + 2; slot--)
-            *slot = slot[-1];
-        room[2] = slot_untimed(SLOT_WORD_TOP, unread);
-    }
-    value_slots_end(&event, VALUES_ARGUMENTS, tap->address);
-    value_slots_store(event);
+    if (UNLIKELY(!put_arguments_quickly(pushed, tap)))
+        put_slowly(pushed, fp, VALUES_ARGUMENTS);
+    if (!(pushed[1] & TAP_WITH_CALL))
+        return;
+    ((uint64_t *)pushed)[1] = tap->address - pushed[0];
+    patched_enter(pushed, fp);
 }
 
 void patched_result(const uint64_t *pushed, uint64_t fp)
 {
-    (void)fp;
+    if (pushed[1] & TAP_WITH_CALL)
+        patched_exit(pushed, fp);
     const struct tap *tap = tap_of(pushed);
-    uint64_t room[VALUE_SLOTS(1, 1)];
-    struct value_slots event = value_slots_in(room);
-    if (tap->signature.result.reading == READ_NOTHING || UNLIKELY(value_events_are_unwanted()) ||
-        !add_value(pushed, &tap->signature.result, &event))
-        return;
-    value_slots_end(&event, VALUES_RESULT, tap->address);
-    value_slots_store(event);
+    const struct value_source *source = &tap->signature.result;
+    struct quick_event event;
+    if (source->reading != READ_NOTHING &&
+        UNLIKELY(source->reading != READ_NUMBER || !quick_event_begin(&event, 1) ||
+                 !add_quickly(pushed, source, &event) ||
+                 !quick_event_end(&event, slot_of_values(VALUES_RESULT, tap->address, 1))))
+        put_slowly(pushed, fp, VALUES_RESULT);
 }

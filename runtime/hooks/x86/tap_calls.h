@@ -20,7 +20,7 @@ ALWAYS_INLINE uint64_t *saved_register(const uint64_t *pushed, unsigned number)
 
 ALWAYS_INLINE const struct tap *tap_of(const uint64_t *pushed)
 {
-    return taps_by_number[pushed[1] / TAP_DEPTHS];
+    return taps_by_number[pushed[1] / TAP_UNIT];
 }
 
 /* Where the function's return address lies. */

@@ -10,7 +10,7 @@
 CLI_SUITE(html_data);
 
 enum { NODE_NUMBERS = 26, EXCLUSIVE_RAW = 8, EXCLUSIVE_PREEMPTED = 12 };
-enum { CELL_NUMBERS = 9, CELL_TICKS = 3, CELL_PREEMPTED = 7 };
+enum { CELL_NUMBERS = 10, CELL_TICKS = 3, CELL_PREEMPTED = 7 };
 
 static json_t *data_of(const char *arguments)
 {

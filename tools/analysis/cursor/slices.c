@@ -125,7 +125,8 @@ static void take_part(struct slicing *slicing, uint32_t index, struct known_node
 {
     struct path_node *own = &slicing->pass.tally.tree.nodes[index];
     struct path_details *details = &slicing->pass.tally.tree.details[index];
-    if (!own->calls && !own->ticks && !details->spared_shares && !known.pruned_function)
+    if (!own->calls && !own->ticks && !details->spared_shares && !details->value_units &&
+        !known.pruned_function)
         return;
     struct slice_part part = {known.node,
                               0,
@@ -134,6 +135,7 @@ static void take_part(struct slicing *slicing, uint32_t index, struct known_node
                               details->stall_ticks,
                               details->wait_ticks,
                               details->spared_shares,
+                              details->value_units,
                               details->wait_parts,
                               known.pruned_function};
     buffer_put(&slicing->parts, &part, sizeof part);

@@ -65,7 +65,7 @@ enum {
 /* What replay counted on one node. */
 struct slice_part {
     uint32_t node, stands;
-    uint64_t calls, ticks, stall_ticks, wait_ticks, spared_shares;
+    uint64_t calls, ticks, stall_ticks, wait_ticks, spared_shares, value_units;
     struct wait_parts wait_parts;
     uint32_t pruned_function; /* plus 1, if the counts are of a path that is not kept */
 };

@@ -4,7 +4,7 @@
 #include "tools/analysis/model/path_table.h"
 
 struct figures {
-    uint64_t calls, ticks, stall_ticks, wait_ticks, spared_shares;
+    uint64_t calls, ticks, stall_ticks, wait_ticks, spared_shares, value_units;
     struct wait_parts wait_parts;
     struct histogram durations;
 };
@@ -44,6 +44,7 @@ static bool add_node(struct path_sums *sums, uint32_t path, const struct path_tr
     sum.calls += tree->nodes[node].calls;
     sum.ticks += tree->nodes[node].ticks;
     sum.spared_shares += tree->details[node].spared_shares;
+    sum.value_units += tree->details[node].value_units;
     sum.stall_ticks += tree->details[node].stall_ticks;
     sum.wait_ticks += tree->details[node].wait_ticks;
     wait_parts_add(&sum.wait_parts, tree->details[node].wait_parts);
@@ -55,8 +56,8 @@ bool path_sums_add(struct path_sums *sums, const struct path_tree *tree,
 {
     for (uint32_t i = tree->count - 1; i > PATH_EMPTY; i--) {
         const struct path_node *node = &tree->nodes[i];
-        places[i] |=
-            node->calls || node->ticks || tree->details[i].spared_shares || durations_of(timer, i);
+        places[i] |= node->calls || node->ticks || tree->details[i].spared_shares ||
+                     tree->details[i].value_units || durations_of(timer, i);
         places[node->parent] |= places[i];
         if (!path_node_labels(node) && sums->last_function < node->frame / 2)
             sums->last_function = node->frame / 2;
@@ -85,6 +86,7 @@ static bool settle_path(struct path_sums *sums, const struct timing *timing, uin
     struct path_node node = {.frame = key.frame, .calls = figures.calls, .ticks = figures.ticks};
     struct path_details details = {.stall_ticks = figures.stall_ticks,
                                    .spared_shares = figures.spared_shares,
+                                   .value_units = figures.value_units,
                                    .wait_ticks = figures.wait_ticks,
                                    .wait_parts = figures.wait_parts};
     struct path_time time = {.inclusive = own.inclusive};

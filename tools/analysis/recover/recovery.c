@@ -313,8 +313,10 @@ bool recovery_run(struct recovery *recovery, struct trace_file *file, struct tal
     recoverer.writer.events =
         tally->events_written > file->events_written ? tally->events_written : file->events_written;
     recoverer.encoder = encoder_create(live_functions_resolve, &recoverer.functions);
-    if (recoverer.encoder)
+    if (recoverer.encoder) {
         encoder_accept_fused_calls(recoverer.encoder, live_functions_find_fused);
+        encoder_take_value_costs(recoverer.encoder, &recoverer.live.header);
+    }
     recoverer.slots = calloc(COPY_SLOTS, sizeof *recoverer.slots);
     bool done = recoverer.encoder && recoverer.slots && recover_threads(&recoverer, recovery) &&
                 !recoverer.functions.out_of_memory && !(kept && kept->failed);

@@ -12,16 +12,20 @@ struct waiter {
 static bool read_waiter(const struct live_file *live, uint64_t table, struct waiter *waiter)
 {
     struct live_thread thread;
-    struct live_lock lock;
+    struct live_lock set[LIVE_LOCK_WAYS];
     if (!live_file_read(live, waiter->offset, &thread, sizeof thread) || !thread.awaited_lock ||
-        !live_file_read(live, table + live_lock_index(thread.awaited_lock) * sizeof lock, &lock,
-                        sizeof lock) ||
-        lock.address != thread.awaited_lock || lock.latest.to_ticks)
+        !live_file_read(live, table + live_lock_set(thread.awaited_lock) * sizeof *set, set,
+                        sizeof set))
         return false;
-    waiter->lock = lock.address;
-    waiter->wait_ticks = lock.wait_ticks;
-    waiter->thread = (struct deadlocked_thread){thread.os_id, lock.latest.thread, false, {0}};
-    memcpy(waiter->thread.lock, lock.name, sizeof lock.name - 1);
+    const struct live_lock *lock = set;
+    while (lock->address != thread.awaited_lock && lock + 1 < set + LIVE_LOCK_WAYS)
+        lock++;
+    if (lock->address != thread.awaited_lock || lock->latest.to_ticks)
+        return false;
+    waiter->lock = lock->address;
+    waiter->wait_ticks = lock->wait_ticks;
+    waiter->thread = (struct deadlocked_thread){thread.os_id, lock->latest.thread, false, {0}};
+    memcpy(waiter->thread.lock, lock->name, sizeof lock->name - 1);
     return true;
 }
 

@@ -285,6 +285,8 @@ interface Counts extends Record<Which, Times> {
     preempted: number;
     /** In calls. */
     spared: number;
+    /** What value events cost. */
+    values: number;
     calls: number;
     timedCallees: number;
     untimedCallees: number;
@@ -292,6 +294,7 @@ interface Counts extends Record<Which, Times> {
     allTimed: number;
     allUntimed: number;
     allSpared: number;
+    allValues: number;
 }
 
 interface Call {

@@ -99,6 +99,7 @@ bool lanes_add_slice(struct lanes *lanes, const struct slice *slice)
                                   .untimed_calls = node->is_timed ? 0 : part->calls,
                                   .outermost_timed_calls = is_outermost ? part->calls : 0,
                                   .spared_shares = part->spared_shares,
+                                  .value_units = part->value_units,
                                   .ticks = part->ticks,
                                   .stall_ticks = part->stall_ticks,
                                   .wait_ticks = part->wait_ticks,

@@ -36,6 +36,7 @@ static bool add_to_cell(struct keyed_table *cells, uint32_t step, const struct s
     sum->stall_ticks += part->stall_ticks;
     sum->wait_ticks += part->wait_ticks;
     sum->spared_shares += part->spared_shares;
+    sum->value_units += part->value_units;
     wait_parts_add(&sum->wait_parts, part->wait_parts);
     return true;
 }
@@ -59,7 +60,7 @@ bool cells_add(struct step_grid *grid, uint32_t step, struct slice_part part)
         part.node = slice_node_at(&grid->nodes, part.node)->parent;
         part.calls = 0;
     }
-    return !(part.calls || part.ticks || part.spared_shares || part.stands) ||
+    return !(part.calls || part.ticks || part.spared_shares || part.value_units || part.stands) ||
            add_to_cell(&grid->cells, step, &part);
 }
 

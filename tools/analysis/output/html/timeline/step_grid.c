@@ -173,6 +173,7 @@ static void put_part(struct page_data *data, const struct slice_part *part)
     data_integer(data, NULL, part->wait_parts.blocked);
     data_integer(data, NULL, part->wait_parts.preempted);
     data_signed(data, NULL, (int64_t)part->spared_shares);
+    data_integer(data, NULL, (part->value_units + COST_UNITS_PER_TICK / 2) / COST_UNITS_PER_TICK);
 }
 
 static void put_cells(struct page_data *data, const struct step_grid *grid, const uint32_t *numbers)

@@ -8,7 +8,9 @@ const LEAST_DOUBT = 0.15,
     SAMPLED_DISTURBANCE = 0.25,
     LOST_OPTIMISATION = 0.06,
     LEAST_LOST = 0.01,
-    HIDDEN_WORK = 0.15;
+    HIDDEN_WORK = 0.15,
+    VALUE_DOUBT = 0.5,
+    VALUE_DISTURBANCE = 1;
 
 /** @returns {Counts} */
 export function noCounts() {
@@ -19,6 +21,7 @@ export function noCounts() {
         blocked: 0,
         preempted: 0,
         spared: 0,
+        values: 0,
         calls: 0,
         timedCallees: 0,
         untimedCallees: 0,
@@ -26,6 +29,7 @@ export function noCounts() {
         allTimed: 0,
         allUntimed: 0,
         allSpared: 0,
+        allValues: 0,
         exclusive: noTimes(),
         inclusive: noTimes(),
     };
@@ -50,10 +54,10 @@ function doubtOfSamples(hits) {
  * Narrows a time's margins to those of the calls whose cost was taken out of it.
  * @param {Times} times
  * @param {Timing} timing
- * @param {[timed: number, untimed: number, spared: number]} calls
+ * @param {[timed: number, untimed: number, spared: number, values: number]} calls
  * @param {number} absorbed the ticks that it paid for its callees
  */
-function narrowMargins(times, timing, [timed, untimed, spared], absorbed) {
+function narrowMargins(times, timing, [timed, untimed, spared, values], absorbed) {
     const call = timing.inner + timing.outer,
         fullCalls = Math.max(untimed - spared, 0),
         timedTicks = call * timed,
@@ -61,9 +65,11 @@ function narrowMargins(times, timing, [timed, untimed, spared], absorbed) {
     const probeDoubt = Math.max(call > 0 ? timing.uncertainty / call : 0, LEAST_DOUBT);
     const doubt =
         probeDoubt * timedTicks +
+        VALUE_DOUBT * values +
         (timing.hits ? doubtOfSamples(timing.hits) : probeDoubt) * untimedTicks;
     const allowance =
         TIMED_DISTURBANCE * timedTicks +
+        VALUE_DISTURBANCE * values +
         (timing.hits ? SAMPLED_DISTURBANCE : UNTIMED_DISTURBANCE) * untimedTicks +
         LOST_OPTIMISATION * call * (timed + untimed);
     const lost = Math.max(LEAST_LOST * call * (untimed - fullCalls), 0);
@@ -89,6 +95,7 @@ function settleFrame(timing, own, caller) {
         timing.inner * own.calls +
         timing.outer * own.timedCallees +
         timing.untimed * Math.max(own.untimedCallees - own.spared, 0) +
+        own.values +
         own.carried;
     const unpaid = Math.max(cost - running, 0),
         times = own.exclusive;
@@ -103,7 +110,7 @@ function settleFrame(timing, own, caller) {
     narrowMargins(
         times,
         timing,
-        [own.calls + own.timedCallees, own.untimedCallees, own.spared],
+        [own.calls + own.timedCallees, own.untimedCallees, own.spared, own.values],
         own.carried - unpaid,
     );
     caller.timedCallees += own.calls;
@@ -123,6 +130,7 @@ function hoist(own, caller) {
     caller.timedCallees += own.timedCallees;
     caller.untimedCallees += own.untimedCallees + own.calls;
     caller.spared += own.spared;
+    caller.values += own.values;
     caller.carried += own.carried;
 }
 
@@ -144,7 +152,8 @@ export function settleNode(timing, isTimed, own, caller) {
     caller.allTimed += own.allTimed;
     caller.allUntimed += own.allUntimed;
     caller.allSpared += own.allSpared;
+    caller.allValues += own.allValues;
     addTimes(own.inclusive, own.exclusive);
-    narrowMargins(own.inclusive, timing, [own.allTimed, own.allUntimed, own.allSpared], 0);
+    narrowMargins(own.inclusive, timing, [own.allTimed, own.allUntimed, own.allSpared, own.allValues], 0);
     addTimes(caller.inclusive, own.inclusive);
 }

@@ -6,7 +6,7 @@ import {NO_FUNCTION, PRUNED, functionsById, report} from './report.js';
 import {addRow, addTimes, marginsOf, noRow, noTimes, rowAt} from './row.js';
 
 const NODE_NUMBERS = 3,
-    CELL_NUMBERS = 9,
+    CELL_NUMBERS = 10,
     COST_NUMBERS = 7;
 const STANDS_AT_EDGE = 1,
     STANDS_AT_END = 2;
@@ -27,7 +27,8 @@ function addUpSteps({nodes, steps, sharesPerCall}, [first, end], open) {
         for (let at = 0, node = 0; at < cells.length; at += CELL_NUMBERS) {
             node += cells[at];
             if (cells[at + 1] & ending) open.add(node);
-            else if (!cells[at + 2] && !cells[at + 3] && !cells[at + 8]) continue;
+            else if (!cells[at + 2] && !cells[at + 3] && !cells[at + 8] && !cells[at + 9])
+                continue;
             const sum = (sums[node] ??= noCounts());
             sum.calls += cells[at + 2];
             sum.ticks += cells[at + 3];
@@ -36,6 +37,7 @@ function addUpSteps({nodes, steps, sharesPerCall}, [first, end], open) {
             sum.blocked += cells[at + 6];
             sum.preempted += cells[at + 7];
             sum.allSpared = sum.spared += cells[at + 8] / sharesPerCall;
+            sum.allValues = sum.values += cells[at + 9];
         }
     }
     return sums;
