@@ -7,14 +7,10 @@ enum {
     /* A stretch between two passes has to be this long to give a density, and a pass that takes
      * longer is a stall in which no sample counts. */
     SHORT_TICKS = 1 << 12,
-    /* A thread was running at the interruption if it was just before, and sees the beat at once. */
-    RECENT_TICKS = 1 << 18,
-    PROMPT_TICKS = 1 << 15,
-    /* A sample sees less of a bare hook, which first saves registers, and nothing of a timed one.
-     */
+    /* A sample sees less of a bare hook, which first saves registers. */
     BARE_SEEN_PERCENT = 79,
-    /* Nor does it see what patched hooks leave to C, such as tail jumps. One such step costs this
-     * much of an untimed call that stays in assembly. */
+    /* Nor does it see what patched hooks leave to C, such as a jump whose return no hook sees. One
+     * such step costs this much of an untimed call that stays in assembly. */
     STEP_PERCENT = 90,
     SLOTS_LOOKED_AT = 128,
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
@@ -37,7 +33,7 @@ static uint64_t weigh_slots(const struct thread_sampling *own, uint32_t cursor,
     sample->density = own->density * counted / SLOTS_LOOKED_AT;
     sample->timed_share =
         own->density * timed / SLOTS_LOOKED_AT * timed_units / COST_UNITS_PER_TICK;
-    uint64_t timed_density = own->density * timed / SLOTS_LOOKED_AT;
+    uint64_t timed_density = are_timed_seen ? 0 : own->density * timed / SLOTS_LOOKED_AT;
     return own->step_density > timed_density ? own->step_density - timed_density : 0;
 }
 
@@ -56,13 +52,12 @@ static void take_sample(struct thread_sampling *own, const struct recording *rec
     uint64_t steps = weigh_slots(own, live_cursor(recording->state), &sample);
     uint64_t counted = sample.density, whole = counted + steps * STEP_PERCENT / 100;
     if (is_bare)
-        sample = (struct cost_sample){sample.is_hit, sample.density * BARE_SEEN_PERCENT / 100, 0};
+        sample.density = sample.density * BARE_SEEN_PERCENT / 100;
     if (sample.density >= NOTABLE_DENSITY) {
         sample.density = sample.density * counted / whole;
         cost_samples_want();
         if (asked_ticks != own->asked_ticks && own->stalled_ticks < asked_ticks &&
-            asked_ticks - own->density_ticks < RECENT_TICKS &&
-            recording->ticks - beat_ticks < PROMPT_TICKS)
+            cost_samples_were_between(own->density_ticks, beat_ticks, recording->ticks))
             cost_samples_add(innermost_timed(recording), sample);
     }
     own->asked_ticks = asked_ticks;

@@ -78,7 +78,7 @@ void hook_exit_overtaken(void *function, void *call_site, uint32_t top);
 void hook_bare_enter(const uint64_t *sp, uint64_t fp);
 void hook_bare_exit(const uint64_t *sp, uint64_t fp);
 
-/* The hooks that trampolines call, by enum hook_kind, in each system's patched_hooks.S. */
+/* The hooks that trampolines call, by enum hook_kind, in x86/patched_hooks.S. */
 extern void (*const hooks_for_trampolines[])(void) INTERNAL;
 
 /* The entry hooks for modules that have not announced themselves. */

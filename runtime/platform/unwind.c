@@ -6,7 +6,7 @@
 
 enum { READABLE_PAGES = 512, TRAP_SP_OFFSET = 16 };
 
-_Atomic uint64_t unwind_rule_cache[2 << RULE_CACHE_ORDER];
+_Alignas(64) _Atomic uint64_t unwind_rule_cache[2 << RULE_CACHE_ORDER];
 
 /* A page here may since have been unmapped. That matters only to a walk that has already gone
  * astray, since the frames of a running stack are mapped. */
@@ -60,11 +60,17 @@ static struct unwind_rule rule_of(const struct machine_frame *frame)
     uint64_t offset = (uint64_t)rule.offset_words % (1 << RULE_OFFSET_BITS);
     uint64_t fp = (uint64_t)rule.fp_words % (1 << RULE_SAVED_BITS);
     uint64_t return_address = (uint64_t)rule.return_words % (1 << RULE_SAVED_BITS);
-    _Atomic uint64_t *entry = unwind_cache_entry(frame->pc);
-    atomic_store_explicit(&entry[1], tag | fp << RULE_SAVED_BITS | return_address,
-                          memory_order_relaxed);
-    atomic_store_explicit(&entry[0], tag | offset << RULE_KIND_BITS | rule.kind,
-                          memory_order_relaxed);
+    uint64_t words[] = {tag | offset << RULE_KIND_BITS | rule.kind,
+                        tag | fp << RULE_SAVED_BITS | return_address};
+    /* The new rule comes first, and the others move on. */
+    for (uint64_t way = 0; way < RULE_CACHE_WAYS && words[0]; way++) {
+        _Atomic uint64_t *entry = unwind_cache_place(frame->pc, way);
+        for (int i = 2; i--;) {
+            uint64_t earlier = atomic_load_explicit(&entry[i], memory_order_relaxed);
+            atomic_store_explicit(&entry[i], words[i], memory_order_relaxed);
+            words[i] = earlier;
+        }
+    }
     return rule;
 }
 

@@ -72,25 +72,25 @@ struct unwind_rule {
 
 extern _Atomic uint64_t unwind_rule_cache[2 << RULE_CACHE_ORDER] INTERNAL;
 
-/* The place of a rule in the cache. Where instructions are aligned, the places of the unaligned
- * addresses that follow are free, so a rule may use those too. That matters on such processors,
- * because every entry hook there needs its rule. */
+/* A rule may also lie at the places of the addresses next to its own, which are no return
+ * addresses. Otherwise two busy calls could keep pushing each other out. */
+enum { RULE_CACHE_WAYS = CPU_CODE_ALIGNMENT > 2 ? CPU_CODE_ALIGNMENT : 2 };
+
 ALWAYS_INLINE _Atomic uint64_t *unwind_cache_place(uint64_t pc, uint64_t way)
 {
     return &unwind_rule_cache[2 * ((pc ^ way ^ pc >> RULE_CACHE_ORDER) &
                                    ((1 << RULE_CACHE_ORDER) - 1))];
 }
 
-/* Among the places that a rule may use, finds the first that holds it or is vacant. Failing
- * that, it returns the last. */
+/* The place that holds the rule, or else the last at which it might lie. */
 ALWAYS_INLINE _Atomic uint64_t *unwind_cache_entry(uint64_t pc)
 {
-    for (uint64_t way = 0; way + 1 < CPU_CODE_ALIGNMENT; way++) {
+    for (uint64_t way = 0; way + 1 < RULE_CACHE_WAYS; way++) {
         uint64_t word = atomic_load_explicit(unwind_cache_place(pc, way), memory_order_relaxed);
-        if (LIKELY(word >> RULE_BITS == pc >> RULE_CACHE_ORDER) || !word)
+        if (LIKELY(word >> RULE_BITS == pc >> RULE_CACHE_ORDER))
             return unwind_cache_place(pc, way);
     }
-    return unwind_cache_place(pc, CPU_CODE_ALIGNMENT - 1);
+    return unwind_cache_place(pc, RULE_CACHE_WAYS - 1);
 }
 
 ALWAYS_INLINE int64_t unwind_signed(uint64_t field, unsigned bits)

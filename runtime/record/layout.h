@@ -66,8 +66,11 @@
 #define IS_MOVED 2
 #define IS_SIGNAL 4
 #define IS_UNTIMED 8
+#define IS_ZONE 16
 #define HAS_JUMPED 64
 #define TAP_RECORDS_CALL 32
+#define IS_UNWATCHED 512
+#define IS_FORKED 0
 #define LAST_TICK_OF_EPOCH 0x7fff
 #define COUNTED_BITS 0xc000
 #define DEPTH_BITS 0x8008
@@ -76,6 +79,20 @@
 #define CACHED_RULE_ORDER 14
 #define CACHED_RULE_BITS 30
 #define IS_RULE_FROM_FP 9
+
+/* In struct trampolines, and of core/hooking/plan.h. */
+#define TRAMPOLINES_NEXT 0
+#define TRAMPOLINES_CODE 24
+#define TRAMPOLINES_CODE_BYTES 32
+#define TRAMPOLINES_WATCHED 72
+#define TRAMPOLINES_IS_CURRENT 80
+#define FIRST_NUMBER 11
+#define SECOND_NUMBER 18
+#define IS_TO_HOOKED 1
+
+/* Functions may go on jumping to each other for ever, as an interpreter's do. Past so many frames
+ * for one return address, each takes the place of the one before. */
+#define MOST_IN_CHAIN 8
 
 #define RESTART_SIGNATURE 0x53053053
 

@@ -10,6 +10,9 @@ enum {
     /* After so many, few beats are enough to follow a change. */
     AMPLE_HITS = 4096,
     BEATS_BETWEEN = 16,
+    /* A thread was running at the interruption if it was just before, and sees the beat at once. */
+    RECENT_TICKS = 1 << 18,
+    PROMPT_TICKS = 1 << 15,
     /* A sample cannot see the call of a hook, its stub, its first instructions, its return, or the
      * few events that go on to C. */
     SEEN_PERCENT = 84,
@@ -53,6 +56,25 @@ void cost_samples_add(uint64_t timed_function, struct cost_sample sample)
 uint64_t cost_samples_asked_ticks(void)
 {
     return samples->asked_ticks;
+}
+
+bool cost_samples_were_between(uint64_t from_ticks, uint64_t beat_ticks, uint64_t to_ticks)
+{
+    uint64_t asked_ticks = samples->asked_ticks;
+    uint64_t woke_ticks = samples->woke_ticks, slept_ticks = samples->slept_ticks;
+    return (asked_ticks - from_ticks < RECENT_TICKS && to_ticks - beat_ticks < PROMPT_TICKS) ||
+           (woke_ticks < asked_ticks && asked_ticks < slept_ticks &&
+            woke_ticks - from_ticks < RECENT_TICKS && to_ticks - slept_ticks < PROMPT_TICKS);
+}
+
+void cost_samples_note_waking(void)
+{
+    atomic_store_explicit(&samples->woke_ticks, clock_ticks(), memory_order_relaxed);
+}
+
+void cost_samples_note_sleep(void)
+{
+    atomic_store_explicit(&samples->slept_ticks, clock_ticks(), memory_order_relaxed);
 }
 
 bool cost_samples_ask(void)

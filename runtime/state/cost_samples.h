@@ -26,7 +26,16 @@ void cost_samples_add(uint64_t timed_function, struct cost_sample sample);
 /* When the threads were last interrupted, or just before. Safe anywhere. */
 uint64_t cost_samples_asked_ticks(void);
 
-/* The rest is for the writer. This comes just before a beat. True if it has interrupted the
+/* Whether a thread that ran until `from_ticks`, and again from `to_ticks`, was interrupted just
+ * after the first and went on just before the second. `beat_ticks` is when the beat followed. */
+bool cost_samples_were_between(uint64_t from_ticks, uint64_t beat_ticks, uint64_t to_ticks);
+
+/* The rest is for the writer. A thread that shares its processor stands still from its waking to
+ * its sleep. */
+void cost_samples_note_waking(void);
+void cost_samples_note_sleep(void);
+
+/* This comes just before a beat. True if it has interrupted the
  * threads, and more samples are needed soon. */
 bool cost_samples_ask(void);
 

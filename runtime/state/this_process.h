@@ -59,6 +59,7 @@ struct cost_samples {
         _Atomic uint64_t function, hits, density, timed_share;
     } all, functions[SAMPLED_FUNCTIONS]; /* a hash table, by the innermost timed function */
     _Atomic uint64_t asked_ticks;
+    _Atomic uint64_t woke_ticks, slept_ticks; /* when the writer last did so */
     _Atomic bool is_wanted;
     bool is_refused;
     uint64_t chances, followed_hits;

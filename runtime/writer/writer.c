@@ -7,6 +7,7 @@
 #include "runtime/patch/early_patching.h"
 #include "runtime/platform/os.h"
 #include "runtime/state/beat.h"
+#include "runtime/state/cost_samples.h"
 #include "runtime/state/failure.h"
 #include "runtime/state/fused_sites.h"
 #include "runtime/state/mailbox.h"
@@ -157,7 +158,9 @@ static bool take_turn(bool may_sleep)
     if (threads_need_sweep() || now_ns >= schedule->sweep_due_ns) {
         sweep(writer, now_ns);
     } else if (may_sleep && (!writer_is_open(writer) || !early_patching_step(&writer->patcher))) {
+        cost_samples_note_sleep();
         mailbox_sleep(wakeups, earlier(timer_due_ns, schedule->sweep_due_ns) - now_ns);
+        cost_samples_note_waking();
     }
     return true;
 }

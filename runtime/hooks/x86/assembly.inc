@@ -40,6 +40,14 @@
     .seh_endprologue
 .endm
 
+.macro return_from_frame bytes
+    lea \bytes(%rsp), %rsp
+    ret
+.endm
+
+.macro hide name
+.endm
+
 #else
 
 #include <cet.h>
@@ -77,9 +85,31 @@
 .endm
 
 .macro open_frame bytes=0
+.if \bytes
+    lea -\bytes(%rsp), %rsp
+    .cfi_adjust_cfa_offset \bytes
+.endif
+.endm
+
+.macro return_from_frame bytes
+    lea \bytes(%rsp), %rsp
+    .cfi_adjust_cfa_offset -\bytes
+    ret
+    .cfi_adjust_cfa_offset \bytes
+.endm
+
+.macro hide name
+    .hidden \name
 .endm
 
     .pushsection .note.GNU-stack, "", @progbits
     .popsection
 
 #endif
+
+/* A label for the runtime's other files. */
+.macro shared name
+    .globl \name
+    hide \name
+\name:
+.endm

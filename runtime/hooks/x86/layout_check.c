@@ -1,4 +1,5 @@
 /* Holds the numbers of record/layout.h, which the assembly uses, against the C types. */
+#include "runtime/platform/trampolines.h"
 #include "runtime/record/this_thread.h"
 #include "runtime/state/fused_sites.h"
 #include "runtime/state/hook_mode.h"
@@ -66,3 +67,15 @@ AGREES(FRAME_JUMPED, HAS_JUMPED);
 AGREES(SLOT_LOW_MASK, LAST_TICK_OF_EPOCH);
 AGREES(SLOT_COUNTED_BITS, COUNTED_BITS);
 AGREES(sizeof policy_untimed - sizeof *policy_untimed, SHORTCUT_OFFSET_MASK);
+AGREES(FRAME_ZONE, IS_ZONE);
+AGREES(FRAME_UNWATCHED, IS_UNWATCHED);
+AGREES(HOOK_MODE_FORKED, IS_FORKED);
+AGREES(offsetof(struct trampolines, next), TRAMPOLINES_NEXT);
+AGREES(offsetof(struct trampolines, code), TRAMPOLINES_CODE);
+AGREES(offsetof(struct trampolines, code_bytes), TRAMPOLINES_CODE_BYTES);
+AGREES(offsetof(struct trampolines, watched), TRAMPOLINES_WATCHED);
+AGREES(offsetof(struct trampolines, is_current), TRAMPOLINES_IS_CURRENT);
+AGREES(FIRST_NUMBER_AT, FIRST_NUMBER);
+AGREES(SECOND_NUMBER_AT, SECOND_NUMBER);
+AGREES(JUMP_TO_HOOKED, IS_TO_HOOKED);
+_Static_assert(HOOK_KINDS == 11, "patched_hooks.S has a hook of each kind");

@@ -7,10 +7,6 @@
 #include "runtime/platform/x86/bare_call.h"
 #include "runtime/state/modules.h"
 
-/* Functions may go on jumping to each other for ever, as an interpreter's do. Past so many frames
- * for one return address, each takes the place of the one before. */
-enum { LONGEST_CHAIN = 8 };
-
 /* Where a function's return address lies, and what it is. */
 struct place {
     uint64_t sp, call_site;
@@ -171,9 +167,9 @@ ALWAYS_INLINE void jump(struct place place, uint64_t fp, bool is_to_hooked)
         return;
     }
     int length = 1;
-    while (length < LONGEST_CHAIN && frame_has_jumped(top - length, place.sp, place.call_site))
+    while (length < MOST_IN_CHAIN && frame_has_jumped(top - length, place.sp, place.call_site))
         length++;
-    if (length == LONGEST_CHAIN)
+    if (length == MOST_IN_CHAIN)
         record(top->function, place, fp, true);
     else
         ONCE(top->flags) |= FRAME_JUMPED;

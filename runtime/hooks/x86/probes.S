@@ -3,9 +3,7 @@
 #include "runtime/record/layout.h"
 
 .macro begin_probe name
-#ifndef _WIN32
-    .hidden \name
-#endif
+    hide \name
 begin \name
 .endm
 

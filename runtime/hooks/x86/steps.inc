@@ -1,5 +1,5 @@
-/* Steps that the hooks of -finstrument-functions and of -mfentry share. r9 is the address of the
- * state word, and r10 its value. The file that includes this defines THIS_THREAD first. */
+/* Steps that the hooks in assembly share. r10 is the value of the state word. The file that includes
+ * this defines THIS_THREAD first. */
 .macro read_state
     mov THIS_THREAD(OFFSET_STATE), %r9
     mov (%r9), %r10
@@ -22,16 +22,32 @@
     add THIS_THREAD(OFFSET_BUFFER), %r11
 .endm
 
-/* Goes to `found` if the function in rdi is in policy_untimed. */
-.macro find_untimed found
+/* Goes to `found` if the function is in policy_untimed. */
+.macro find_untimed found, function=%rdi, low=%edi
     lea policy_untimed(%rip), %rdx
-    mov %edi, %eax
+    mov \low, %eax
     and $SHORTCUT_OFFSET_MASK, %eax
-    cmp (%rdx, %rax), %rdi
+    cmp (%rdx, %rax), \function
     je \found
     xor $8, %eax
-    cmp (%rdx, %rax), %rdi
+    cmp (%rdx, %rax), \function
     je \found
+.endm
+
+.macro check_plain_stamps failed
+    mov THIS_THREAD(OFFSET_TIMES_IN_C), %eax
+    or THIS_THREAD(OFFSET_FENCE_TICKS), %eax
+    jnz \failed
+.endm
+
+/* Makes the slot that gives the depth. */
+.macro depth_slot slot, low
+    mov %r10d, \low
+    mov $RECIPROCAL_OF_FRAME_BYTES, %eax
+    imul %rax, \slot
+    shr $RECIPROCAL_SHIFT, \slot
+    shl $16, \slot
+    or $DEPTH_BITS, \slot
 .endm
 
 /* Makes the code from the label 90 to the label 91 a restartable sequence, as rseq(2) describes. If

@@ -9,8 +9,8 @@
 
 patched_call patched_arguments, patched_result, patched_diverted;
 
-/* By a register's number, how many words below the hook's return address it has been saved. Each
- * system's patched_hooks.S defines it. */
+/* By a register's number, how many words below the hook's return address it has been saved.
+ * patched_hooks.S defines it. */
 extern const uint8_t saved_register_words[REGISTER_R9 + 1] INTERNAL;
 
 ALWAYS_INLINE uint64_t *saved_register(const uint64_t *pushed, unsigned number)

@@ -62,16 +62,9 @@
 
 /* A timed slot has to come after one with the depth. This leaves its stamp in rdx. */
 .macro stamp_and_give_depth kind
-    mov THIS_THREAD(OFFSET_TIMES_IN_C), %eax
-    or THIS_THREAD(OFFSET_FENCE_TICKS), %eax
-    jnz TO(hook_\kind\()_otherwise)
+    check_plain_stamps TO(hook_\kind\()_otherwise)
     stamp TO(hook_\kind\()_again)
-    mov %r10d, %ecx
-    mov $RECIPROCAL_OF_FRAME_BYTES, %eax
-    imul %rax, %rcx
-    shr $RECIPROCAL_SHIFT, %rcx
-    shl $16, %rcx
-    or $DEPTH_BITS, %rcx
+    depth_slot %rcx, %ecx
     find_slot TO(hook_\kind\()_again)
     advance level_step(%rip), TO(hook_\kind\()_again), %rcx
 .endm

@@ -1,37 +1,39 @@
 /* The hooks of GCC's -mfentry and -minstrument-return. They run before a function's prologue and after
  * its epilogue, so every register that a C function may change holds an argument or a result. The C
  * code behind them uses no vector register, and needs no aligned stack. */
-#include "runtime/hooks/x86/linux/bare_counting.inc"
+#include "runtime/hooks/x86/bare_steps.inc"
 
-/* Where the hook's return address and the function's own lie, above the saved registers. */
-.set SITE_AT, 72
-.set CALL_SITE_AT, 80
-
-.macro count_bare_enter failed
-    mov SITE_AT(%rsp), %rdi
-    cmpw $POP_R10, (%rdi)
-    je \failed
-    sub $BARE_CALL_BYTES, %rdi
-    count_enter \failed
+.macro function_of_site register
+    mov SITE_AT(%rsp), \register
+    sub $BARE_CALL_BYTES, \register
 .endm
 
-.macro bare_hook name, target, count
-begin \name, 4
+.macro at_top
+    lea SITE_AT + 8(%rsp), %r11
+    mov (%r11), %r9
+.endm
+
+.macro record_bare_entry is_timed, arguments:vararg
+    mov SITE_AT(%rsp), %rax
+    cmpw $POP_R10, (%rax)
+    je FAILED
+    record_entry \is_timed, \arguments
+.endm
+
+.macro bare_hook name, target, steps:vararg
+begin \name
     BRANCH_TARGET
-    save_scratch
-.ifnb \count
-    try_counting \count, restore_scratch
+    save_registers 0
+.ifnb \steps
+    try_sequences 0, , \steps
 .endif
-    lea SITE_AT(%rsp), %rdi
-    mov %rbp, %rsi
-    call \target
-    restore_scratch
-    ret
+    call_c \target
+    restore_and_return 0
 end \name
 .endm
 
     HOOKS_SECTION
-    bare_hook trace_hook_bare_enter, hook_bare_enter, count_bare_enter
-    bare_hook trace_hook_bare_exit, hook_bare_exit, count_exit
+    bare_hook trace_hook_bare_enter, hook_bare_enter, record_bare_entry, function_of_site, at_top
+    bare_hook trace_hook_bare_exit, hook_bare_exit, record_exit, at_top
     bare_hook hook_unannounced_bare_stub, hook_unannounced_bare_enter
     .hidden hook_unannounced_bare_stub

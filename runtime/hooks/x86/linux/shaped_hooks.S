@@ -184,10 +184,8 @@
 
 /* The macros below fill this in, in the order of the members of struct shaped_hooks. */
     .section .data.rel.ro.shaped_hooks, "aw"
-    .globl shaped_hooks
-    .hidden shaped_hooks
     .p2align 3
-shaped_hooks:
+    shared shaped_hooks
     .quad trace_hook_enter, trace_hook_exit
 
     HOOKS_SECTION

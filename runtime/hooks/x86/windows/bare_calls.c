@@ -3,7 +3,6 @@
  * outside.
  *
  * In all of these functions, `sp` points at the hook's own return address. */
-#include "core/hooking/plan.h"
 #include "runtime/hooks/fast_paths.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/lifecycle/windows/entrance.h"
@@ -136,8 +135,6 @@ void hook_bare_slowly(const uint64_t *sp, uint64_t fp, bool is_exit)
     cpu_guard_vector_registers();
     cpu_call_foreign(record, &(struct slow_call){sp, fp, is_exit});
 }
-
-_Static_assert(HOOK_KINDS == 11, "patched_hooks.S has a hook of each kind");
 
 struct patched_step {
     void (*step)(const struct hook_call *);

@@ -10,35 +10,11 @@
  * address, and r11 at the state word. rcx is the top frame, and rdx the slot. */
 #include "runtime/record/layout.h"
 #include "runtime/platform/x86/bare_call.h"
-#include "runtime/hooks/x86/assembly.inc"
+#include "runtime/hooks/x86/saved_registers.inc"
 
 #define THIS_THREAD(field) hook_state@secrel32 + field(%r8)
-#define SAVED_AT 32
-#define FLAGS_AT 88
-#define HOOK_FRAME_BYTES 104
 
 #include "runtime/hooks/x86/stamp.inc"
-
-.macro each_register action
-    .set at, SAVED_AT
-    .irp register, rax, rcx, rdx, r8, r9, r10, r11
-    \action \register
-    .set at, at + 8
-    .endr
-.endm
-
-.macro store register
-    mov %\register, at(%rsp)
-.endm
-
-.macro load register
-    mov at(%rsp), %\register
-.endm
-
-.macro arguments
-    lea HOOK_FRAME_BYTES(%rsp), %rcx
-    mov %rbp, %rdx
-.endm
 
 /* Leaves in eax how far below r10 the function makes its calls. */
 .macro stamp_and_find_frame failed
@@ -124,26 +100,15 @@
 
 .macro bare_hook name, record, quickly, is_exit
 begin \name
-    open_frame HOOK_FRAME_BYTES
-    each_register store
-    lahf
-    seto %al
-    mov %eax, FLAGS_AT(%rsp)
+    save_registers 1
     stamp_and_find_frame 2f
     \record 2f
-1:  mov FLAGS_AT(%rsp), %eax
-    add $0x7f, %al
-    sahf
-    each_register load
-    lea HOOK_FRAME_BYTES(%rsp), %rsp
-    ret
-2:  arguments
-    call \quickly
+1:  restore_and_return 1
+2:  call_c \quickly
     test %al, %al
     jnz 1b
-    arguments
     mov $\is_exit, %r8d
-    call hook_bare_aligned
+    call_c hook_bare_aligned
     jmp 1b
 end \name
 .endm
