@@ -1,5 +1,6 @@
 /* The functions of the C library that start or end a process in ways that interpose/linux/ never
- * sees. The runtime only takes note and passes them on, which a static program has no way to do. */
+ * sees. The runtime prepares for that and passes them on, which a static program has no way to do.
+ */
 #include <dlfcn.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/interpose/linux/inheritance.h"
 #include "runtime/interpose/linux/interposed.h"
 #include "runtime/platform/linux/bus_error.h"
 
@@ -43,25 +45,27 @@ int sigaction_of_libc(int number, const struct sigaction *action, struct sigacti
 
 __attribute__((constructor)) static void find_next_definitions(void)
 {
-    next_execvpe();
     next_fexecve();
     interposed_next =
-        (struct next_definitions){NEXT(_exit),  NEXT(execve), NEXT(execvp), NEXT(fopen),
-                                  NEXT(signal), NEXT(prctl),  NEXT(syscall)};
+        (struct next_definitions){NEXT(_exit), NEXT(execve), NEXT(execvp), next_execvpe(),
+                                  NEXT(fopen), NEXT(signal), NEXT(prctl),  NEXT(syscall)};
     bus_error_next_sigaction = NEXT(sigaction);
+    Dl_info runtime;
+    if (dladdr(&interposed_next, &runtime))
+        inheritance_begin(runtime.dli_fname);
 }
 
 INTERPOSED int execvpe(const char *file, char *const argv[], char *const envp[])
 {
     interposed_begin_exec();
-    next_execvpe()(file, argv, envp);
+    next_execvpe()(file, argv, WITH_INHERITANCE(envp));
     return interposed_fail_exec();
 }
 
 INTERPOSED int fexecve(int fd, char *const argv[], char *const envp[])
 {
     interposed_begin_exec();
-    next_fexecve()(fd, argv, envp);
+    next_fexecve()(fd, argv, WITH_INHERITANCE(envp));
     return interposed_fail_exec();
 }
 
@@ -88,7 +92,7 @@ INTERPOSED void quick_exit(int status)
                         const posix_spawnattr_t *attrp, char *const argv[], char *const envp[])    \
     {                                                                                              \
         lifecycle_provide_for_children();                                                          \
-        return NEXT(name)(pid, path, file_actions, attrp, argv, envp);                             \
+        return NEXT(name)(pid, path, file_actions, attrp, argv, WITH_INHERITANCE(envp));           \
     }
 
 INTERPOSE_SPAWN(posix_spawn, path)
@@ -97,11 +101,11 @@ INTERPOSE_SPAWN(posix_spawnp, file)
 INTERPOSED int system(const char *command)
 {
     lifecycle_provide_for_children();
-    return NEXT(system)(command);
+    return NEXT(system)(COMMAND_WITH_INHERITANCE(command));
 }
 
 INTERPOSED FILE *popen(const char *command, const char *modes)
 {
     lifecycle_provide_for_children();
-    return NEXT(popen)(command, modes);
+    return NEXT(popen)(COMMAND_WITH_INHERITANCE(command), modes);
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "runtime/hooks/lifecycle/lifecycle.h"
+#include "runtime/interpose/linux/inheritance.h"
 #include "runtime/interpose/linux/interposed.h"
 #include "runtime/platform/linux/bus_error.h"
 #include "runtime/platform/linux/syscall.h"
@@ -55,11 +56,12 @@ int interposed_fail_exec(void)
 static int replace_program(const char *path, char *const *arguments, char *const *environment,
                            bool searches)
 {
+    environment = WITH_INHERITANCE(environment);
     interposed_begin_exec();
-    if (searches && interposed_next.execvp)
+    if (searches && interposed_next.execvp && environment == environ)
         interposed_next.execvp(path, arguments);
     else if (searches)
-        execvpe(path, arguments, environment);
+        (interposed_next.execvpe ? interposed_next.execvpe : execvpe)(path, arguments, environment);
     else if (interposed_next.execve)
         interposed_next.execve(path, arguments, environment);
     else

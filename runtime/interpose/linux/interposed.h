@@ -16,6 +16,7 @@ extern struct next_definitions {
     void (*exit)(int);
     int (*execve)(const char *, char *const[], char *const[]);
     int (*execvp)(const char *, char *const[]);
+    int (*execvpe)(const char *, char *const[], char *const[]);
     FILE *(*fopen)(const char *, const char *);
     sighandler_t (*signal)(int, sighandler_t);
     int (*prctl)(int, ...);

@@ -26,6 +26,17 @@ Test(run_command, follows_a_script_into_another_folder)
     verify("a%p/run*.trc", "calls heavy 2\ncalls light 4");
 }
 
+Test(run_command, follows_programs_that_get_another_environment)
+{
+    build_as(unchanged_builds, "unchanged/bare_environment.c", "");
+    run_ok("mkdir -p 'a b' && cp -a " STAGE "/bin " STAGE "/lib 'a b'");
+    const char *const tools[] = {CTL, "'a b'/bin/trace-ctl"};
+    for (size_t i = 0; i < COUNT_OF(tools); i++) {
+        expect_quiet(run("%s run -o %zu.trc env -i ./program", tools[i], i));
+        verify(text("%zu*.trc", i), "calls check_environment 5");
+    }
+}
+
 Test(run_command, refuses_what_it_cannot_hook)
 {
     run_ok("echo 'int main(void) { return 0; }' >p.c && gcc -static p.c -o static && gcc p.c -o p");
