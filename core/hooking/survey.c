@@ -181,6 +181,22 @@ static bool is_table_jump(const struct survey *survey, struct pass *pass,
     return first > pass->start && first < pass->end;
 }
 
+/* In a program with a fixed address, a label can be added as a constant. */
+static void follow_added_label(struct pass *pass, const struct x86_instruction *instruction,
+                               uint64_t address)
+{
+    uint8_t opcode = instruction->opcode;
+    bool is_lea = opcode == 0x8d && instruction->base != X86_RIP;
+    uint64_t offset =
+        (uint64_t)(is_lea ? instruction->displacement : instruction->immediate) - address;
+    if (instruction->map != X86_MAP_PLAIN || offset < pass->start || offset >= pass->end)
+        return;
+    if (opcode == 0x05)
+        pass->sums |= 1;
+    else if (is_lea || (opcode == 0x81 && !instruction->has_memory))
+        pass->sums |= 1u << (is_lea ? instruction->reg : instruction->rm);
+}
+
 static void follow_sums(struct pass *pass, const struct x86_instruction *instruction)
 {
     uint8_t opcode = instruction->opcode;
@@ -246,6 +262,8 @@ static void survey_part(struct survey *survey, uint32_t index)
         }
         if (kind == KIND_PLAIN) {
             follow_sums(&pass, &instruction);
+            if (input->has_fixed_address)
+                follow_added_label(&pass, &instruction, input->address);
             if (checks_stack_limit(text, &instruction))
                 survey->input->has_split_stack = true;
             if (instruction.base == X86_RIP && note_operand(survey, &pass, at, &instruction))
