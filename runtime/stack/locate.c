@@ -1,6 +1,7 @@
 #include "runtime/stack/locate.h"
 
 #include "runtime/platform/os.h"
+#include "runtime/platform/trampolines.h"
 
 enum {
     /* Where a walk cannot go on, a frame is taken for the parent if it is at most this far up the
@@ -49,6 +50,14 @@ static uint32_t find_holder(const struct stack_view *stack, uint32_t *next, uint
     return 0;
 }
 
+/* Whether a function that starts in this frame's place is the target of its tail jump. A hook would
+ * have seen it return. The "function" of a library call is no code. */
+static bool has_jumped_to(const struct live_frame *frame, const struct hook_call *call)
+{
+    return !call->is_patched && trampolines_watch(frame->call_site) &&
+           (frame->flags & FRAME_JUMPED || !unwind_function_start(frame->function));
+}
+
 /* The call comes from the machine frame in which `holder` was entered, or from a later machine
  * frame at the same place. This tells which, and so which inlined frames are still open. */
 static void place_in_holder(const struct stack_view *stack, const struct hook_call *call,
@@ -73,6 +82,10 @@ static void place_in_holder(const struct stack_view *stack, const struct hook_ca
         call->is_bare ||
         (frames[holder].function != call->function && call->site - call->function < NEAR_BYTES &&
          unwind_function_start(call->site - 1) == call->function);
+    if (starts_function && has_jumped_to(&frames[holder], call)) {
+        place->depth = holder;
+        return;
+    }
     if (starts_function)
         place->depth = holder - 1;
     while (starts_function && frame_has_jumped(&frames[place->depth], call->sp, call->call_site))

@@ -9,8 +9,15 @@ Test(library_calls, that_jump_to_a_callback)
 {
     build_as(unchanged_builds, "unchanged/jump_to_callback.c", "");
     run_ok(CTL " run ./program");
-    verify("out.trc", "path main 1\npath main;apply 3\npath main;apply;callback 3\n"
-                      "path main;apply;callback;inner 3\npath main;inner 3");
+    const char *paths = "path main 1\npath main;apply 3\npath main;apply;callback 3\n"
+                        "path main;apply;callback;inner 3\npath main;inner 3";
+    verify("out.trc", paths);
+    for (const struct variant *variant = every_hook; variant->name; variant++) {
+        scratch_enter(variant->name);
+        build_as(variant, "unchanged/jump_to_callback.c", "link program-only");
+        expect_quiet(run("TRACE_LIBRARY_CALLS=1 ./program"));
+        verify("out.trc", paths);
+    }
 }
 
 /* Clang keeps an import in a register through a loop. */
