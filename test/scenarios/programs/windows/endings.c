@@ -1,6 +1,7 @@
 // usage: program return|exit|last-thread|terminate|crash
 // Ends with status 7 after known calls. In the first two ways, other threads are busy meanwhile.
 #include "../program.h"
+#include "other_threads.h"
 
 #include <string.h>
 #include <windows.h>
@@ -44,10 +45,8 @@ int main(int argc, char **argv)
         ExitProcess(7);
     if (strcmp(argv[1], "last-thread") == 0)
         ExitThread(7);
-    /* Wine 8 can deadlock in TerminateProcess while another thread is inside Wine, so the
-     * runtime's own thread gets time to come to rest. */
     if (strcmp(argv[1], "terminate") == 0 || strcmp(argv[1], "crash") == 0)
-        Sleep(200);
+        suspend_other_threads();
     if (strcmp(argv[1], "terminate") == 0)
         TerminateProcess(GetCurrentProcess(), 7);
     if (strcmp(argv[1], "crash") == 0)

@@ -38,6 +38,8 @@ BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *reserved)
     return WriteFile(GetStdHandle(STD_OUTPUT_HANDLE), "returned", 8, &(DWORD){0}, NULL);
 }
 #else
+#include "other_threads.h"
+
 static volatile LONG rounds;
 
 PLAIN static DWORD WINAPI busy(void *capture)
@@ -56,6 +58,7 @@ int main(void)
     while (rounds < 100000)
         Sleep(1);
     FARPROC leave = GetProcAddress(GetModuleHandleW(L"kernel32"), "ExitProcess");
+    suspend_other_threads();
     ((void(WINAPI *)(UINT))(void (*)(void))leave)(7);
     return 2;
 }

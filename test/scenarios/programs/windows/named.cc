@@ -1,6 +1,6 @@
 // Functions of each kind that a PDB names differently. With an argument, it ends by
 // TerminateProcess. The tests know the lines.
-#include <windows.h>
+#include "other_threads.h"
 
 #ifndef ROUNDS
 #define ROUNDS 3
@@ -20,7 +20,9 @@ int main(int argc, char **)
     for (int i = 0; i < ROUNDS; i++)
         sum += hidden(i) + geo::area(i);
     sum += geo::area(2.0) + last(sum);
-    if (argc > 1)
+    if (argc > 1) {
+        suspend_other_threads();
         TerminateProcess(GetCurrentProcess(), 0);
+    }
     return sum == 0;
 }

@@ -1,6 +1,6 @@
 // With an argument, it ends by TerminateProcess.
+#include "other_threads.h"
 #include <string>
-#include <windows.h>
 
 int main(int argc, char **)
 {
@@ -8,7 +8,9 @@ int main(int argc, char **)
     volatile size_t bytes = 0;
     for (int i = 0; i < 1000; i++)
         bytes = bytes + word.size() + static_cast<size_t>(*word.c_str());
-    if (argc > 1)
+    if (argc > 1) {
+        suspend_other_threads();
         TerminateProcess(GetCurrentProcess(), 0);
+    }
     return bytes != 0;
 }
