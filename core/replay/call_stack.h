@@ -25,7 +25,7 @@ bool call_stack_expect(struct timed_stack *stack, const struct value_event *argu
 /* Describes the call on top of the stack, as if it ended at `now_ticks`. */
 struct timed_span call_stack_top(const struct timed_stack *stack, uint64_t now_ticks);
 
-bool call_stack_push(struct timed_stack *stack, struct open_call call);
+bool call_stack_push(struct timed_stack *stack, const struct open_call *call);
 
 /* The clock was read. The untimed calls on top that had no stamp inside them now start here. */
 void call_stack_stamp(struct timed_stack *stack, uint64_t now_ticks);
@@ -45,7 +45,15 @@ bool call_timer_report(struct call_timer *timer, struct timed_span span);
 bool call_timer_relabel(struct call_timer *timer, struct timed_stack *own, uint32_t labels,
                         uint64_t now_ticks);
 
-/* Makes sure that the timer has a histogram for each of so many nodes. */
-bool call_timer_cover(struct call_timer *timer, uint32_t node_count);
+/* Adds the duration of a call that has ended to its histogram. */
+bool call_timer_count(struct call_timer *timer, const struct open_call *call, uint64_t ticks);
+
+void call_timer_free_durations(struct call_timer *timer);
+
+/* Makes the cache of durations as large as it should be. Call it before each block. */
+bool call_timer_prepare(struct call_timer *timer);
+
+/* Moves the calls of one of the cache's cells to their histogram, and puts `key` in their place. */
+bool call_timer_evict(struct call_timer *timer, uint64_t *cell, uint64_t key);
 
 #endif

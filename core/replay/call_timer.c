@@ -121,25 +121,26 @@ bool call_stack_expect(struct timed_stack *stack, const struct value_event *argu
     return true;
 }
 
-bool call_stack_push(struct timed_stack *stack, struct open_call call)
+bool call_stack_push(struct timed_stack *stack, const struct open_call *entered)
 {
     if (stack->depth == stack->capacity) {
         uint32_t capacity = stack->capacity ? stack->capacity * 2 : FIRST_CALLS;
         struct open_call *calls =
-            memory_resize(stack->calls, stack->capacity * sizeof call, capacity * sizeof call);
+            memory_resize(stack->calls, stack->capacity * sizeof *calls, capacity * sizeof *calls);
         if (!calls)
             return false;
         stack->calls = calls;
         stack->capacity = capacity;
     }
-    if (call.frame / 2 == stack->expected_function) {
-        call.word_count = (uint16_t)stack->expected_words;
+    struct open_call *call = &stack->calls[stack->depth++];
+    *call = *entered;
+    if (call->frame / 2 == stack->expected_function) {
+        call->word_count = (uint16_t)stack->expected_words;
         stack->expected_words = 0;
     }
     expect_nothing(stack);
-    call.earlier_stall_ticks = stack->stall_ticks;
-    call.earlier_wait_ticks = stack->wait_ticks;
-    stack->calls[stack->depth++] = call;
+    call->earlier_stall_ticks = stack->stall_ticks;
+    call->earlier_wait_ticks = stack->wait_ticks;
     return true;
 }
 
@@ -155,41 +156,6 @@ void call_stack_stamp(struct timed_stack *stack, uint64_t now_ticks)
         call->earlier_stall_ticks = stack->stall_ticks;
         call->earlier_wait_ticks = stack->wait_ticks;
     }
-}
-
-static bool cover(struct histogram **histograms, uint32_t *count, uint32_t wanted)
-{
-    if (wanted <= *count)
-        return true;
-    wanted += wanted / 2;
-    struct histogram *grown =
-        memory_resize(*histograms, *count * sizeof *grown, wanted * sizeof *grown);
-    if (!grown)
-        return false;
-    *histograms = grown;
-    *count = wanted;
-    return true;
-}
-
-bool call_timer_cover(struct call_timer *timer, uint32_t node_count)
-{
-    return !timer->ns_per_tick || cover(&timer->histograms, &timer->histogram_count, node_count);
-}
-
-static struct histogram *folded_histogram_of(struct call_timer *timer, uint32_t frame)
-{
-    return cover(&timer->folded, &timer->folded_count, frame / 2 + 1) ? &timer->folded[frame / 2]
-                                                                      : NULL;
-}
-
-static bool count_call(struct call_timer *timer, const struct open_call *call, uint64_t ticks)
-{
-    struct histogram *histogram = NULL;
-    if (call->node == NODE_FORGOTTEN)
-        histogram = folded_histogram_of(timer, call->frame);
-    else if (call_timer_cover(timer, call->node + 1))
-        histogram = &timer->histograms[call->node];
-    return histogram && histogram_add(histogram, call_timer_ns(timer, ticks));
 }
 
 static bool is_wanted(const struct call_timer *timer, const struct timed_span *span)
@@ -244,7 +210,7 @@ bool call_stack_pop_to(struct call_timer *timer, struct timed_stack *stack, uint
         bool is_whole = span.has_start && span.has_end, is_untimed = call->frame & 1;
         bool is_slow = call->has_stamp && span.ticks >= SLOW_UNTIMED_TICKS + span.stall_ticks;
         if (timer->ns_per_tick && is_whole && (!is_untimed || is_slow) &&
-            !count_call(timer, call, span.ticks))
+            !call_timer_count(timer, call, span.ticks))
             return false;
         bool is_asked_for = call->has_stamp && span.ticks && timer->reported_functions;
         bool has_time = is_untimed ? is_whole && (is_slow || is_asked_for)
@@ -320,43 +286,9 @@ void call_timer_forget_fiber(struct call_timer *timer, uint64_t stack_id)
         remove_stack(timer, stack);
 }
 
-bool call_timer_forget_nodes(struct call_timer *timer, const struct path_tree *tree, uint32_t count)
-{
-    for (uint32_t node = count; node < tree->count && node < timer->histogram_count; node++) {
-        struct histogram *histogram = &timer->histograms[node];
-        struct histogram *folded =
-            histogram->used ? folded_histogram_of(timer, tree->nodes[node].frame) : NULL;
-        if (histogram->used && (!folded || !histogram_merge(folded, histogram)))
-            return false;
-        histogram_deinit(histogram);
-    }
-    for (size_t i = 0; i < timer->stack_capacity; i++) {
-        struct timed_stack *stack = timer->stacks[i];
-        for (uint32_t depth = 0; stack && depth < stack->depth; depth++)
-            if (stack->calls[depth].node >= count)
-                stack->calls[depth].node = NODE_FORGOTTEN;
-    }
-    return true;
-}
-
-static void free_histograms(struct histogram *histograms, uint32_t count)
-{
-    for (uint32_t i = 0; i < count; i++)
-        histogram_deinit(&histograms[i]);
-    free_array(histograms, count * sizeof *histograms);
-}
-
-void call_timer_drop_histograms(struct call_timer *timer)
-{
-    free_histograms(timer->histograms, timer->histogram_count);
-    timer->histograms = NULL;
-    timer->histogram_count = 0;
-}
-
 void call_timer_deinit(struct call_timer *timer)
 {
-    call_timer_drop_histograms(timer);
-    free_histograms(timer->folded, timer->folded_count);
+    call_timer_free_durations(timer);
     for (size_t i = 0; i < timer->stack_capacity; i++)
         if (timer->stacks[i])
             destroy(timer->stacks[i]);

@@ -7,9 +7,12 @@
 #ifndef CORE_REPLAY_CALL_TIMER_H
 #define CORE_REPLAY_CALL_TIMER_H
 
+#include <stdatomic.h>
+
 #include "core/format/values.h"
 #include "core/replay/histogram.h"
 #include "core/replay/path_tree.h"
+#include "core/replay/recent_durations.h"
 
 /* An untimed call has stamps inside it if it makes timed calls. It is taken to last from the first
  * of them to the last, and has that duration if it is at least this long without stalls. */
@@ -45,14 +48,16 @@ static inline uint64_t timed_span_running_ticks(const struct timed_span *call)
     return call->ticks > idle_ticks ? call->ticks - idle_ticks : 0;
 }
 
+/* A counted call's entry lay in the selection. One that is under way began before the selection or
+ * the trace did. An unselected one is never reported. */
+enum call_standing { CALL_COUNTED, CALL_UNDER_WAY, CALL_UNSELECTED };
+
 struct open_call {
     uint64_t start_ticks; /* later than its entry by away_ticks */
     uint64_t away_ticks;
     uint64_t earlier_stall_ticks, earlier_wait_ticks; /* its stack's sums at its entry */
     uint32_t node, frame, labels;
-    /* A counted call's entry lay in the selection. One that is under way began before the selection
-     * or the trace did. An unselected one is never reported. */
-    enum { CALL_COUNTED, CALL_UNDER_WAY, CALL_UNSELECTED } standing;
+    enum call_standing standing;
     bool has_stamp;      /* if it is untimed: `start_ticks` is the first stamp inside it */
     uint16_t word_count; /* of its arguments, which are the last in its stack's `words` */
 };
@@ -79,6 +84,11 @@ struct value_reader {
     uint64_t words[MOST_VALUE_WORDS];
 };
 
+struct timer_event;
+
+/* The frames that an event can enter by its symbol alone. */
+enum { SYMBOL_FRAMES = 1 << 17 };
+
 /* The caller fills in the members before `histograms`, and leaves the rest zero. */
 struct call_timer {
     /* The clock's rate, multiplied by 2^32. If it is 0, the timer keeps no histograms. */
@@ -99,14 +109,27 @@ struct call_timer {
     /* Every frame is reported twice: as it is pushed, and as it is popped. That includes untimed
      * and unselected ones, and is much slower. */
     bool reports_steps;
+    /* If this is not NULL, it has a result of call_timer_least_ticks for each of SYMBOL_FRAMES
+     * frames. Shorter calls may then go unreported. Any thread may raise these limits. */
+    const _Atomic uint32_t *least_ticks;
+    /* If this is set, it gets the timer's events, to apply them to another timer. This one then
+     * only counts the durations of the calls that are not among them. */
+    bool (*relay)(struct call_timer *timer, const struct path_tree *tree,
+                  const struct timer_event *event);
 
     /* The durations of calls, by node of the path tree. The array may be shorter than the tree. A
-     * call is counted if it has a duration, and both its entry and its exit are selected. */
+     * call is counted if it has a duration, and both its entry and its exit are selected. Call
+     * call_timer_flush before reading them. */
     struct histogram *histograms;
     uint32_t histogram_count;
     /* The durations of the calls whose node was forgotten, by function id. */
     struct histogram *folded;
     uint32_t folded_count;
+    struct recent_durations recent;
+
+    /* During a run: the thread's own stack, the one that it runs on, and its labels. */
+    struct timed_stack *own, *stack;
+    uint32_t labels;
 
     struct timed_stack **stacks; /* a hash table */
     size_t stack_capacity, stack_count;
@@ -114,7 +137,15 @@ struct call_timer {
 
 void call_timer_deinit(struct call_timer *timer);
 
-/* Frees the histograms by node. Later calls start new ones. */
+/* Brings the histograms up to date. Returns false without memory. */
+bool call_timer_flush(struct call_timer *timer);
+
+/* Adds the histograms of `from` to those of the nodes in `moved_to`, and leaves `from` without any.
+ * Returns false without memory. */
+bool call_timer_take_histograms(struct call_timer *timer, struct call_timer *from,
+                                const uint32_t *moved_to);
+
+/* Frees the histograms by node, which must have been flushed. Later calls start new ones. */
 void call_timer_drop_histograms(struct call_timer *timer);
 
 /* Reports the calls that are open on a thread's own stack and on the fiber that it runs, as cut at
@@ -136,6 +167,13 @@ bool call_timer_forget_nodes(struct call_timer *timer, const struct path_tree *t
 
 /* The stack that a thread runs on, or NULL. */
 const struct timed_stack *call_timer_running_stack(const struct call_timer *timer, uint32_t thread);
+
+/* From which length on the timer must hear of a frame's calls, to report those of `min_ticks`. */
+static inline uint32_t call_timer_least_ticks(uint32_t frame, uint64_t min_ticks)
+{
+    uint32_t most_ticks = frame & 1 ? SLOW_UNTIMED_TICKS : RECENT_DURATIONS;
+    return min_ticks < most_ticks ? (uint32_t)min_ticks : most_ticks;
+}
 
 static inline uint64_t call_timer_ns(const struct call_timer *timer, uint64_t ticks)
 {

@@ -88,20 +88,6 @@ static bool make_room(struct histogram *histogram)
     return true;
 }
 
-/* Moves a busy bucket's cell to the first place that its key probes, which is the only place where
- * histogram_add_batch looks. The cell that it displaces can still be found, since no place between
- * the two is free. */
-static void favour(struct histogram *histogram, uint32_t *cell)
-{
-    uint32_t key = *cell >> HISTOGRAM_COUNT_BITS;
-    uint32_t *first = &histogram->cells[first_place_of(key) & histogram->mask];
-    uint32_t displaced = *first;
-    if ((*cell & COUNT_MASK) > (displaced & COUNT_MASK)) {
-        *first = *cell;
-        *cell = displaced;
-    }
-}
-
 /* In a trace with many paths, most paths have a single call. A histogram therefore gets no table
  * while its few calls all fall into one bucket. */
 static bool add_to_only_cell(struct histogram *histogram, uint32_t bucket, uint64_t count)
@@ -128,8 +114,6 @@ static bool add_to_bucket(struct histogram *histogram, uint32_t bucket, uint64_t
         histogram->used += *cell == 0;
         *cell = key << HISTOGRAM_COUNT_BITS | (sum & COUNT_MASK);
         count = (count >> HISTOGRAM_COUNT_BITS) + (sum >> HISTOGRAM_COUNT_BITS);
-        if (digit == 0)
-            favour(histogram, cell);
     }
     return true;
 }
@@ -154,33 +138,6 @@ bool histogram_add_many(struct histogram *histogram, uint64_t ns, uint64_t count
 bool histogram_add(struct histogram *histogram, uint64_t ns)
 {
     return histogram_add_many(histogram, ns, 1);
-}
-
-/* Calls that do not find their cell at the first probe are put off until the end, which keeps the
- * main loop short. */
-bool histogram_add_batch(struct histogram *histograms, const struct histogram_batch *batch,
-                         size_t count)
-{
-    uint32_t missed[HISTOGRAM_BATCH];
-    size_t miss_count = 0;
-    uint32_t nowhere = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct histogram *histogram = &histograms[batch->indexes[i]];
-        uint64_t ns = batch->ns[i];
-        uint32_t key = (bucket_of(ns) + 1) << HISTOGRAM_DIGIT_BITS;
-        bool is_known =
-            histogram->cells && ns - histogram->min_ns <= histogram->max_ns - histogram->min_ns;
-        uint32_t *cell =
-            is_known ? &histogram->cells[first_place_of(key) & histogram->mask] : &nowhere;
-        if (__builtin_expect(*cell - (key << HISTOGRAM_COUNT_BITS) >= COUNT_MASK, 0))
-            missed[miss_count++] = (uint32_t)i;
-        else
-            ++*cell;
-    }
-    for (size_t i = 0; i < miss_count; i++)
-        if (!histogram_add(&histograms[batch->indexes[missed[i]]], batch->ns[missed[i]]))
-            return false;
-    return true;
 }
 
 static uint32_t bucket_of_cell(uint32_t cell)

@@ -22,20 +22,10 @@ struct histogram_bin {
     uint64_t count;
 };
 
-enum { HISTOGRAM_BATCH = 256 };
-
-/* The durations of several calls. Each goes to the histogram with its index in an array. */
-struct histogram_batch {
-    uint32_t indexes[HISTOGRAM_BATCH];
-    uint64_t ns[HISTOGRAM_BATCH];
-};
-
 void histogram_deinit(struct histogram *histogram);
 
 /* These return false without memory. */
 bool histogram_add(struct histogram *histogram, uint64_t ns);
-bool histogram_add_batch(struct histogram *histograms, const struct histogram_batch *batch,
-                         size_t count);
 bool histogram_add_many(struct histogram *histogram, uint64_t ns, uint64_t count);
 bool histogram_merge(struct histogram *histogram, const struct histogram *from);
 

@@ -7,33 +7,6 @@ enum { FIRST_CAPACITY = 64, FIRST_SLOT_ORDER = 8, SLOTS_PER_NODE = 2 };
 /* The frame of PATH_EMPTY. No event has this frame, so a hint that is not set never matches. */
 enum { NO_FRAME = 1 << 30 };
 
-static size_t first_slot(const struct path_tree *tree, uint32_t parent, uint32_t frame)
-{
-    uint64_t key = (uint64_t)frame << 32 | parent;
-    return (size_t)(key * 0x9e3779b97f4a7c15u >> (64 - tree->slot_order));
-}
-
-static size_t next_slot(const struct path_tree *tree, size_t index)
-{
-    return (index + 1) & (((size_t)1 << tree->slot_order) - 1);
-}
-
-/* The slot that holds a node, or the free one where it belongs. */
-static uint32_t *slot_of(const struct path_tree *tree, uint32_t parent, uint32_t frame)
-{
-    for (size_t index = first_slot(tree, parent, frame);; index = next_slot(tree, index)) {
-        uint32_t found = tree->slots[index];
-        const struct path_node *node = &tree->nodes[found];
-        if ((node->parent == parent && node->frame == frame) || found == PATH_EMPTY)
-            return &tree->slots[index];
-    }
-}
-
-uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, uint32_t frame)
-{
-    return *slot_of(tree, parent, frame);
-}
-
 static bool grow_nodes(struct path_tree *tree)
 {
     if (tree->count > UINT32_MAX / 2)
@@ -65,9 +38,9 @@ static bool grow_slots(struct path_tree *tree, unsigned order)
     tree->slot_order = order;
     /* No two nodes are equal, so a slot that is taken can be passed without reading its node. */
     for (uint32_t i = 1; i < tree->count; i++) {
-        size_t index = first_slot(tree, tree->nodes[i].parent, tree->nodes[i].frame);
+        size_t index = path_tree_first_slot(tree, tree->nodes[i].parent, tree->nodes[i].frame);
         while (slots[index] != PATH_EMPTY)
-            index = next_slot(tree, index);
+            index = path_tree_next_slot(tree, index);
         slots[index] = i;
     }
     return true;
@@ -120,7 +93,7 @@ uint32_t path_tree_child(struct path_tree *tree, uint32_t parent, uint32_t frame
         .depth = frame & PATH_LABELS_BIT ? 0 : caller->depth + 1,
         .outermost_timed = is_outermost_timed ? tree->count : caller->outermost_timed,
     };
-    *slot_of(tree, parent, frame) = tree->count;
+    *path_tree_slot(tree, parent, frame) = tree->count;
     return tree->count++;
 }
 
@@ -130,7 +103,7 @@ void path_tree_truncate(struct path_tree *tree, uint32_t count)
 {
     for (; tree->count > count; tree->count--) {
         const struct path_node *last = &tree->nodes[tree->count - 1];
-        *slot_of(tree, last->parent, last->frame) = PATH_EMPTY;
+        *path_tree_slot(tree, last->parent, last->frame) = PATH_EMPTY;
     }
     for (struct path_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
         node->first_callee = node->first_callee < count ? node->first_callee : PATH_EMPTY;

@@ -48,8 +48,36 @@ struct path_tree {
 bool path_tree_init(struct path_tree *tree);
 void path_tree_deinit(struct path_tree *tree);
 
+static inline size_t path_tree_first_slot(const struct path_tree *tree, uint32_t parent,
+                                          uint32_t frame)
+{
+    uint64_t key = (uint64_t)frame << 32 | parent;
+    return (size_t)(key * 0x9e3779b97f4a7c15u >> (64 - tree->slot_order));
+}
+
+static inline size_t path_tree_next_slot(const struct path_tree *tree, size_t index)
+{
+    return (index + 1) & (((size_t)1 << tree->slot_order) - 1);
+}
+
+/* The slot that holds a node, or the free one where it belongs. */
+static inline uint32_t *path_tree_slot(const struct path_tree *tree, uint32_t parent,
+                                       uint32_t frame)
+{
+    for (size_t index = path_tree_first_slot(tree, parent, frame);;
+         index = path_tree_next_slot(tree, index)) {
+        uint32_t found = tree->slots[index];
+        const struct path_node *node = &tree->nodes[found];
+        if ((node->parent == parent && node->frame == frame) || found == PATH_EMPTY)
+            return &tree->slots[index];
+    }
+}
+
 /* Returns PATH_EMPTY if the parent has no such child. */
-uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, uint32_t frame);
+static inline uint32_t path_tree_find(const struct path_tree *tree, uint32_t parent, uint32_t frame)
+{
+    return *path_tree_slot(tree, parent, frame);
+}
 
 /* Finds or adds a node, which may move the arrays. Returns PATH_EMPTY without memory. */
 uint32_t path_tree_child(struct path_tree *tree, uint32_t parent, uint32_t frame);

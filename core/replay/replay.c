@@ -1,3 +1,4 @@
+#include "core/replay/call_stack.h"
 #include "core/replay/replay_state.h"
 
 /* One event, with the first two of its arguments. */
@@ -25,7 +26,7 @@ static bool take_event(struct replay *replay, struct event *event)
     uint8_t time = replay->block->times[replay->next];
     *event = (struct event){.symbol = replay->block->symbols[replay->next++],
                             .is_untimed = time == TIME_UNTIMED,
-                            .ticks = replay_take_ticks(replay, time)};
+                            .ticks = replay_take_ticks(&replay->arguments, time)};
     if (event->symbol == EVENT_EXIT || event->symbol >= EVENT_FIRST_FUNCTION)
         return !replay->arguments.failed;
     event->arguments = replay->arguments;
@@ -49,56 +50,38 @@ static uint32_t depth_of(const struct replay *replay)
     return replay->tree->details[replay->run.node].depth;
 }
 
-/* The run's present time, which is held at the start of the window until the window begins. */
-static uint64_t now_of(const struct replay *replay)
-{
-    uint64_t from_ticks = replay->selection.from_ticks;
-    return replay->run.end_ticks > from_ticks ? replay->run.end_ticks : from_ticks;
-}
-
 static bool is_selected(const struct replay *replay)
 {
     return replay->is_taken && replay->run.end_ticks >= replay->selection.from_ticks;
 }
 
-static bool report(struct replay *replay, enum timed_kind kind, enum wait_kind wait_kind,
-                   uint64_t start_ticks)
+static bool is_wait(const struct event *event)
 {
-    const struct replay_run *run = &replay->run;
-    uint64_t end_ticks = now_of(replay);
-    return !replay->timer || !replay->is_taken || end_ticks <= start_ticks ||
-           call_timer_report(replay->timer, (struct timed_span){.kind = kind,
-                                                                .thread = run->thread,
-                                                                .labels = run->labels,
-                                                                .node = run->node,
-                                                                .stack_id = run->stack_id,
-                                                                .start_ticks = start_ticks,
-                                                                .end_ticks = end_ticks,
-                                                                .ticks = end_ticks - start_ticks,
-                                                                .has_start = true,
-                                                                .has_end = true,
-                                                                .wait_kind = wait_kind});
+    return event->symbol == EVENT_WAIT && event->values[0] != WAIT_IN_KERNEL;
 }
 
-static bool pass_time(struct replay *replay, const struct event *event)
+static enum wait_kind wait_kind_of(const struct event *wait)
+{
+    return wait->values[0] <= WAIT_PREEMPTED ? (enum wait_kind)wait->values[0] : WAIT_UNKNOWN;
+}
+
+static bool has_counted_time(const struct replay *replay)
+{
+    return replay->is_taken &&
+           replay->tree->details[replay->run.node].outermost_timed != PATH_EMPTY;
+}
+
+static void count_time(struct replay *replay, const struct event *event)
 {
     struct replay_run *run = &replay->run;
-    uint64_t start_ticks = now_of(replay);
+    uint64_t start_ticks = replay_now(replay);
     uint64_t left_ticks = replay->selection.to_ticks - run->end_ticks;
     replay->is_past = event->ticks >= left_ticks && replay->selection.to_ticks != UINT64_MAX;
     run->end_ticks += replay->is_past ? left_ticks : event->ticks;
-    uint64_t ticks = now_of(replay) - start_ticks;
-    bool is_wait = event->symbol == EVENT_WAIT && event->values[0] != WAIT_IN_KERNEL;
-    if (replay->timer) {
-        replay->stack->stall_ticks += event->symbol == EVENT_STALL ? ticks : 0;
-        replay->stack->wait_ticks += is_wait ? ticks : 0;
-        bool is_stamp = event->ticks || (is_entry_or_exit(event->symbol) && !event->is_untimed);
-        if (is_stamp)
-            call_stack_stamp(replay->stack, now_of(replay));
-    }
+    uint64_t ticks = replay_now(replay) - start_ticks;
+    if (!ticks || !has_counted_time(replay))
+        return;
     struct path_details *details = &replay->tree->details[run->node];
-    if (details->outermost_timed == PATH_EMPTY || !replay->is_taken)
-        return true;
     replay->tree->nodes[run->node].ticks += ticks;
     run->totals.ticks += ticks;
     if (event->symbol == EVENT_STALL || is_entry_or_exit(event->symbol)) {
@@ -106,85 +89,65 @@ static bool pass_time(struct replay *replay, const struct event *event)
             event->symbol == EVENT_STALL ? ticks : replay_smaller(ticks, run->fence_ticks);
         details->stall_ticks += stalled;
         run->totals.stall_ticks += stalled;
-    } else if (is_wait) {
+    } else if (is_wait(event)) {
         details->wait_ticks += ticks;
         run->totals.wait_ticks += ticks;
-        enum wait_kind kind =
-            event->values[0] <= WAIT_PREEMPTED ? (enum wait_kind)event->values[0] : WAIT_UNKNOWN;
+        enum wait_kind kind = wait_kind_of(event);
         struct wait_parts parts = {kind == WAIT_BLOCKED ? ticks : 0,
                                    kind == WAIT_PREEMPTED ? ticks : 0, 0};
         wait_parts_add(&details->wait_parts, parts);
         wait_parts_add(&run->totals.wait_parts, parts);
-        return report(replay, TIMED_WAIT, kind, start_ticks);
     } else if (event->symbol == EVENT_WAIT) {
         details->wait_parts.kernel += ticks;
         run->totals.wait_parts.kernel += ticks;
     }
-    return true;
 }
 
-static bool note_visit(struct replay *replay)
-{
-    buffer_put(&replay->slicer->visited, &replay->run.node, sizeof replay->run.node);
-    return !replay->slicer->visited.failed;
-}
-
-/* Passes as much of the event's time as lies before the last cut in it. The fence of an entry or an
+/* Counts as much of the event's time as lies before the last cut in it. The fence of an entry or an
  * exit stays with the rest. */
-static bool pass_slices(struct replay *replay, struct event *event)
+static void count_slices(struct replay *replay, struct event *event)
 {
     struct replay_slicer *slicer = replay->slicer;
-    while (slicer->end_ticks < replay->selection.to_ticks &&
+    while (slicer->end_ticks < replay->selection.to_ticks && !replay->is_out_of_memory &&
            event->ticks >= slicer->end_ticks - replay->run.end_ticks) {
         struct event part = *event;
         part.symbol = is_entry_or_exit(event->symbol) ? EVENT_RUN_END : event->symbol;
         part.ticks = slicer->end_ticks - replay->run.end_ticks;
         event->ticks -= part.ticks;
-        if (!pass_time(replay, &part) || !slicer->cut(slicer, &replay->run, false) ||
-            !note_visit(replay))
-            return false;
+        count_time(replay, &part);
+        replay->is_out_of_memory |= !slicer->cut(slicer, &replay->run, false);
+        replay_visit(replay, replay->run.node);
     }
-    return true;
 }
 
-/* The timer keeps a stack's open calls while a run or a switch lists the stack's frames again. The
- * calls above `depth` were not listed, so their exits are lost and they are cut here. */
-static bool lose_calls_above(struct replay *replay, uint32_t depth)
+static void tell(struct replay *replay, enum timer_event_kind kind, uint32_t node, uint32_t detail,
+                 uint64_t value)
 {
-    return !replay->timer ||
-           call_stack_pop_to(replay->timer, replay->stack, depth, now_of(replay), CALL_IS_CUT);
+    if (replay->timer)
+        replay_tell(replay,
+                    (struct timer_event){kind, node, detail, replay_now(replay), .value = value});
 }
 
-static bool open_call(struct replay *replay, bool is_entry)
+static void pass_time(struct replay *replay, struct event *event)
 {
-    uint32_t frame = replay->tree->nodes[replay->run.node].frame;
-    uint32_t below = depth_of(replay) - 1;
-    struct timed_stack *stack = replay->stack;
-    if (!is_entry && stack->depth > below && stack->calls[below].frame == frame)
-        return true;
-    struct open_call call = {.start_ticks = now_of(replay),
-                             .node = replay->run.node,
-                             .frame = frame,
-                             .labels = replay->run.labels,
-                             .standing =
-                                 is_entry && is_selected(replay) ? CALL_COUNTED : CALL_UNDER_WAY};
-    if (!replay->is_taken)
-        call.standing = CALL_UNSELECTED;
-    struct call_timer *timer = replay->timer;
-    if (replay->is_retiming && timer->reports_steps && below < stack->depth) {
-        stack->calls[below].frame = frame;
-        return true;
-    }
-    if (!lose_calls_above(replay, below) || !call_stack_push(stack, call))
-        return false;
-    if (!timer->reports_steps)
-        return true;
-    struct timed_span entry = call_stack_top(stack, call.start_ticks);
-    entry.kind = TIMED_ENTRY;
-    return timer->on_span(timer, &entry);
+    uint64_t start_ticks = replay_now(replay);
+    bool is_stamp = event->ticks || (is_entry_or_exit(event->symbol) && !event->is_untimed);
+    if (replay->slicer)
+        count_slices(replay, event);
+    count_time(replay, event);
+    if (!replay->timer || !is_stamp)
+        return;
+    uint64_t ticks = replay_now(replay) - start_ticks;
+    if (event->symbol == EVENT_STALL && ticks)
+        replay_stall(replay, ticks);
+    if (is_wait(event))
+        tell(replay, TIMER_WAIT, replay->run.node,
+             wait_kind_of(event) | (has_counted_time(replay) ? TIMER_IS_SELECTED : 0), ticks);
+    else
+        replay_stamp(replay, replay_now(replay));
 }
 
-static enum decoder_status push(struct replay *replay, uint64_t frame, bool is_entry)
+static enum decoder_status push(struct replay *replay, uint64_t frame, enum timer_event_kind kind)
 {
     if (frame / 2 == 0 || frame / 2 > LIMIT_ID || depth_of(replay) >= LIMIT_STACK_FRAMES)
         return DECODER_MALFORMED;
@@ -192,14 +155,18 @@ static enum decoder_status push(struct replay *replay, uint64_t frame, bool is_e
     if (child == PATH_EMPTY)
         return DECODER_NO_MEMORY;
     replay->run.node = child;
-    return status_of(!replay->timer || open_call(replay, is_entry));
+    enum call_standing standing =
+        kind != TIMER_RESUME && is_selected(replay) ? CALL_COUNTED : CALL_UNDER_WAY;
+    tell(replay, kind, child, replay->is_taken ? standing : CALL_UNSELECTED, 0);
+    return DECODER_OK;
 }
 
 static enum decoder_status enter(struct replay *replay, uint64_t function, bool untimed)
 {
     bool is_outermost = replay->tree->details[replay->run.node].outermost_timed == PATH_EMPTY;
-    enum decoder_status status =
-        function <= LIMIT_ID ? push(replay, function * 2 + untimed, true) : DECODER_MALFORMED;
+    enum decoder_status status = function <= LIMIT_ID
+                                     ? push(replay, function * 2 + untimed, TIMER_ENTRY)
+                                     : DECODER_MALFORMED;
     struct replay_totals *totals = &replay->run.totals;
     totals->events += status == DECODER_OK;
     if (status != DECODER_OK || !is_selected(replay))
@@ -214,14 +181,13 @@ static enum decoder_status enter(struct replay *replay, uint64_t function, bool 
 
 static enum decoder_status leave(struct replay *replay)
 {
-    uint32_t depth = depth_of(replay);
-    if (depth == 0)
+    uint32_t node = replay->run.node;
+    if (depth_of(replay) == 0)
         return DECODER_MALFORMED;
-    replay->run.node = replay->tree->nodes[replay->run.node].parent;
+    replay->run.node = replay->tree->nodes[node].parent;
     replay->run.totals.events++;
-    return status_of(!replay->timer || (lose_calls_above(replay, depth) &&
-                                        call_stack_pop_to(replay->timer, replay->stack, depth - 1,
-                                                          now_of(replay), CALL_EXITS)));
+    tell(replay, TIMER_EXIT, node, 0, 0);
+    return DECODER_OK;
 }
 
 static void spare(struct replay *replay, uint64_t shares)
@@ -249,10 +215,8 @@ static enum decoder_status retime(struct replay *replay, uint64_t above, uint64_
         replay->run.node = node->parent;
     }
     enum decoder_status status = status_of(!frames.failed);
-    replay->is_retiming = true;
     for (size_t i = frames.bytes / sizeof(uint32_t); status == DECODER_OK && i--;)
-        status = push(replay, ((const uint32_t *)frames.data)[i], true);
-    replay->is_retiming = false;
+        status = push(replay, ((const uint32_t *)frames.data)[i], TIMER_RETIME);
     buffer_deinit(&frames);
     return status;
 }
@@ -279,9 +243,8 @@ static bool adopt_labels(struct replay *replay, uint32_t labels)
 {
     replay->run.labels = labels;
     ask_selection(replay);
-    return empty_stack(replay) &&
-           (!replay->timer || call_timer_relabel(replay->timer, replay->own,
-                                                 replay->is_taken ? labels : 0, now_of(replay)));
+    tell(replay, TIMER_LABELS, PATH_EMPTY, replay->is_taken, labels);
+    return empty_stack(replay);
 }
 
 /* Moves the thread to the path that has the same frames under the node of the new labels. */
@@ -301,39 +264,12 @@ static bool change_labels(struct replay *replay, uint32_t labels)
     return is_done;
 }
 
-/* Makes the timer follow the run's stack. The stack's open calls go on only if it is still on the
- * same thread and, at the start of a run, if no run is missing before it. Otherwise they are
- * cut. */
-static bool enter_stack(struct replay *replay, bool is_switch)
-{
-    const struct replay_run *run = &replay->run;
-    struct timed_stack *stack = call_stack_of(replay->timer, run->thread, run->stack_id);
-    if (!stack)
-        return false;
-    replay->stack = stack;
-    replay->own->running_id = run->stack_id;
-    if ((stack->thread != run->thread || (!is_switch && stack->left_ticks != now_of(replay))) &&
-        !call_stack_pop_to(replay->timer, stack, 0, stack->left_ticks, CALL_IS_CUT))
-        return false;
-    stack->thread = run->thread;
-    call_stack_come_back(stack, now_of(replay));
-    return true;
-}
-
-static void leave_stack(struct replay *replay)
-{
-    replay->stack->left_ticks = now_of(replay);
-    call_stack_leave(replay->timer, replay->stack);
-    replay->stack = NULL;
-}
-
 static bool switch_stack(struct replay *replay, uint64_t stack_id)
 {
-    if (replay->timer)
-        leave_stack(replay);
     replay->run.stack_id = stack_id;
     ask_selection(replay);
-    return empty_stack(replay) && (!replay->timer || enter_stack(replay, true));
+    tell(replay, TIMER_SWITCH, PATH_EMPTY, 0, stack_id);
+    return empty_stack(replay);
 }
 
 static enum decoder_status apply(struct replay *replay, const struct event *event)
@@ -347,18 +283,18 @@ static enum decoder_status apply(struct replay *replay, const struct event *even
     case EVENT_ENTER_WIDE:
         return enter(replay, value, event->is_untimed);
     case EVENT_RESUME:
-        return push(replay, value, false);
+        return push(replay, value, TIMER_RESUME);
     case EVENT_SWITCH:
         return status_of(switch_stack(replay, value));
     case EVENT_SUSPEND:
-        if (replay->timer)
-            replay->own->suspend_ticks = now_of(replay);
-        return status_of(lose_calls_above(replay, 0) && empty_stack(replay));
+        tell(replay, TIMER_SUSPEND, PATH_EMPTY, 0, 0);
+        return status_of(empty_stack(replay));
     case EVENT_GAP:
         replay->run.totals.gap_events += is_selected(replay) ? value : 0;
         replay->run.totals.gaps += is_selected(replay);
-        return status_of(!replay->timer || !replay->own->suspend_ticks ||
-                         report(replay, TIMED_GAP, WAIT_UNKNOWN, replay->own->suspend_ticks));
+        if (replay->is_taken)
+            tell(replay, TIMER_GAP, replay->run.node, 0, 0);
+        return DECODER_OK;
     case EVENT_FENCE:
         replay->run.fence_ticks = value;
         return DECODER_OK;
@@ -386,9 +322,8 @@ static enum decoder_status replay_event(struct replay *replay)
     struct event event;
     if (!take_event(replay, &event) || event.symbol == EVENT_RUN)
         return DECODER_MALFORMED;
-    if (!replay->is_past &&
-        ((replay->slicer && !pass_slices(replay, &event)) || !pass_time(replay, &event)))
-        return DECODER_NO_MEMORY;
+    if (!replay->is_past)
+        pass_time(replay, &event);
     if (event.symbol == EVENT_RUN_END) {
         replay->run.position = (uint32_t)event.values[0];
         replay->run.epoch = event.values[1];
@@ -405,11 +340,13 @@ static uint32_t take_opening(struct replay *replay)
     uint32_t labels = 0;
     const struct event_block *block = replay->block;
     while (replay->next < block->count && block->times[replay->next] == 0) {
-        struct replay before = *replay;
+        uint32_t next = replay->next;
+        struct cursor arguments = replay->arguments;
         struct event event;
         uint32_t symbol = block->symbols[replay->next];
         if ((symbol != EVENT_FENCE && symbol != EVENT_LABELS) || !take_event(replay, &event)) {
-            *replay = before;
+            replay->next = next;
+            replay->arguments = arguments;
             break;
         }
         if (symbol == EVENT_FENCE)
@@ -423,7 +360,7 @@ static uint32_t take_opening(struct replay *replay)
 static enum decoder_status begin_run(struct replay *replay)
 {
     struct cursor *arguments = &replay->arguments;
-    replay_take_ticks(replay, replay->block->times[replay->next++]);
+    replay_take_ticks(&replay->arguments, replay->block->times[replay->next++]);
     uint64_t count = cursor_varint(arguments);
     uint64_t thread = cursor_varint(arguments);
     replay->run = (struct replay_run){.thread = (uint32_t)thread, .broken = true};
@@ -446,34 +383,37 @@ static enum decoder_status begin_run(struct replay *replay)
 
     if (replay->timer && replay->timer->values)
         replay->timer->values->history.is_current = false;
-    if (replay->timer && (!(replay->own = call_stack_of(replay->timer, replay->run.thread, 0)) ||
-                          !enter_stack(replay, false)))
-        return DECODER_NO_MEMORY;
+    tell(replay, TIMER_RUN, PATH_EMPTY, replay->run.thread, replay->run.stack_id);
     if (replay->slicer && !replay->slicer->cut(replay->slicer, &replay->run, true))
         return DECODER_NO_MEMORY;
     enum decoder_status status = status_of(adopt_labels(replay, labels));
     for (uint64_t i = 3; i < count && status == DECODER_OK; i++)
-        status = push(replay, cursor_varint(&frames), false);
+        status = push(replay, cursor_varint(&frames), TIMER_RESUME);
     return status;
 }
 
 static enum decoder_status finish_run(struct replay *replay)
 {
     enum decoder_status status = DECODER_OK;
-    while (status == DECODER_OK && replay->run.broken) {
-        replay->is_out_of_memory |= replay->slicer && !note_visit(replay);
+    bool is_reported = !replay->is_past;
+    while (status == DECODER_OK && replay->run.broken && !replay->is_out_of_memory) {
+        if (replay->slicer && is_reported)
+            replay_visit(replay, replay->run.node);
         replay_common(replay);
-        if (replay->is_out_of_memory)
-            break;
         status = replay->next < replay->block->count ? replay_event(replay) : DECODER_MALFORMED;
     }
-    if (replay->stack)
-        leave_stack(replay);
+    if (is_reported)
+        tell(replay, TIMER_RUN_END, PATH_EMPTY,
+             replay->run.end_ticks < replay->selection.from_ticks, 0);
     return replay->is_out_of_memory ? DECODER_NO_MEMORY : status;
 }
 
 enum decoder_status replay_block(const struct replay_setup *setup, const struct event_block *block)
 {
+    if (setup->timer && !call_timer_prepare(setup->timer))
+        return DECODER_NO_MEMORY;
+    struct own_calls own; /* its arrays are too large to clear for each block */
+    own.count = own.stall_ticks = own.told_stall_ticks = own.stall_end_ticks = 0;
     struct replay replay = {
         .tree = setup->tree,
         .block = block,
@@ -482,6 +422,7 @@ enum decoder_status replay_block(const struct replay_setup *setup, const struct 
                                       : (struct replay_selection){.to_ticks = UINT64_MAX},
         .slicer = setup->slicer,
         .timer = setup->timer,
+        .own = &own,
     };
     if (setup->slicer)
         setup->slicer->costs = block->costs;
@@ -503,7 +444,7 @@ enum decoder_status replay_block(const struct replay_setup *setup, const struct 
         if (is_reported && setup->on_run && !setup->on_run(setup->context, &replay.run))
             status = DECODER_NO_MEMORY;
     }
-    return status;
+    return replay.is_out_of_memory ? DECODER_NO_MEMORY : status;
 }
 
 void replay_totals_add(struct replay_totals *sum, const struct replay_totals *more)

@@ -74,8 +74,8 @@ struct replay_setup {
     replay_listener *on_run; /* or NULL */
     void *context;
     const struct replay_selection *selection; /* NULL for all events */
-    struct call_timer *timer;                 /* or NULL. With one, blocks must come in order */
-    struct replay_slicer *slicer;             /* or NULL. It cannot go with a timer */
+    struct call_timer *timer;                 /* or NULL. It needs blocks in order, or a relay */
+    struct replay_slicer *slicer;             /* or NULL */
 };
 
 /* If the block is malformed, the events before the fault still count. */

@@ -1,203 +1,270 @@
 /* The fast loop of a replay, for the events that make up nearly all of a trace. */
+#include "core/replay/call_stack.h"
 #include "core/replay/replay_state.h"
 
 #define SELDOM(condition) __builtin_expect(condition, 0)
 #define INLINED static inline __attribute__((always_inline))
 
-enum { OWN_CALLS = 256 };
+/* What the loop has to do beside adding up. It is compiled for each of the usual sets. */
+enum { TIMES = 1, COUNTS_DURATIONS = 2, IS_BOUNDED = 4, IS_SLICED = 8, HAS_FENCE = 16 };
 
-static __attribute__((noinline)) void count_batch(struct replay *replay,
-                                                  struct histogram_batch *batch, size_t count)
+/* The variables of the loop, which the compiler keeps in registers. */
+struct walk {
+    struct replay *replay;
+    struct path_node *nodes, *node;
+    uint32_t *hint;
+    const struct path_node *outermost;
+    uint64_t now_ticks, limit_ticks;
+    uint64_t untimed_calls;
+    uint64_t *start; /* of the innermost own call */
+    const uint64_t *first_start;
+    const _Atomic uint32_t *least_ticks;
+    uint32_t frame_mask;
+    struct recent_durations recent;
+};
+
+static uint64_t limit_of(const struct replay *replay)
 {
-    const struct call_timer timer = *replay->timer;
-    if (!timer.ns_per_tick)
-        return;
-    for (size_t i = 0; i < count; i++)
-        batch->ns[i] = call_timer_ns(&timer, batch->ns[i]);
-    if (!histogram_add_batch(timer.histograms, batch, count))
-        replay->is_out_of_memory = true;
+    uint64_t to_ticks = replay->selection.to_ticks;
+    return replay->slicer ? replay_smaller(to_ticks, replay->slicer->end_ticks) : to_ticks;
 }
 
-/* The fast loop ends only calls that are shorter than this. */
-static uint64_t least_notable_ticks(const struct call_timer *timer)
+/* Adds a node if the next event enters a new path before the limit, and tells whether it has. */
+static bool add_callee(struct replay *replay)
 {
-    return replay_smaller(timer->on_span ? timer->min_ticks : UINT64_MAX, SLOW_UNTIMED_TICKS);
+    const struct event_block *block = replay->block;
+    struct path_tree *tree = replay->tree;
+    uint32_t node = replay->run.node, count = tree->count;
+    if (replay->next == block->count || block->symbols[replay->next] <= EVENT_FIRST_FUNCTION ||
+        tree->details[node].depth >= LIMIT_STACK_FRAMES)
+        return false;
+    uint32_t function = block->symbols[replay->next] - (uint32_t)EVENT_FIRST_FUNCTION;
+    uint8_t time = block->times[replay->next];
+    struct cursor rest = replay->arguments;
+    if (replay_take_ticks(&rest, time) < limit_of(replay) - replay->run.end_ticks && !rest.failed)
+        path_tree_child(tree, node, function * 2 + (time == TIME_UNTIMED));
+    return tree->count > count;
 }
 
-/* The fast loop keeps only the start times of the calls that it enters. This function moves those
- * calls to the timer's stack, before other code looks at that. `node` is the node of the innermost
- * one, and the last `unstamped` are untimed calls without a stamp inside them. */
-static __attribute__((noinline)) void hand_over(struct replay *replay, const uint64_t *starts,
-                                                size_t count, size_t unstamped,
-                                                const struct path_node *node)
+INLINED uint64_t least_ticks_of(const struct walk *walk, uint32_t frame)
 {
-    struct timed_stack *stack = replay->stack;
-    const struct path_node *nodes = replay->tree->nodes;
-    for (size_t i = 0; i < count; i++) {
-        if (!call_stack_push(stack, (struct open_call){.start_ticks = starts[i],
-                                                       .labels = replay->run.labels,
-                                                       .standing = CALL_COUNTED,
-                                                       .has_stamp = i + unstamped < count})) {
-            replay->is_out_of_memory = true;
-            return;
-        }
+    return atomic_load_explicit(&walk->least_ticks[frame & walk->frame_mask], memory_order_relaxed);
+}
+
+/* Ends the innermost own call, unless the timer must hear of it. */
+INLINED bool end_own_call(struct walk *walk, unsigned tasks, bool is_untimed, uint64_t now_ticks)
+{
+    if (SELDOM(walk->start == walk->first_start))
+        return false;
+    uint32_t frame = walk->node->frame;
+    uint64_t ticks = now_ticks - *walk->start;
+    if (__builtin_expect(frame & 1, is_untimed)) {
+        if (SELDOM(*walk->start != UNSTAMPED) ? ticks >= least_ticks_of(walk, frame) : !is_untimed)
+            return false;
+    } else if (SELDOM(ticks >= least_ticks_of(walk, frame))) {
+        return false;
+    } else if (tasks & COUNTS_DURATIONS) {
+        uint64_t key = recent_key((uint64_t)(walk->node - walk->nodes), ticks);
+        uint64_t *cell = recent_cell(&walk->recent, key);
+        if (SELDOM(*cell - key >= RECENT_MOST_CALLS))
+            walk->replay->is_out_of_memory |= !call_timer_evict(walk->replay->timer, cell, key);
+        ++*cell;
     }
-    for (size_t i = 1; i <= count; i++, node = &nodes[node->parent]) {
-        stack->calls[stack->depth - i].node = (uint32_t)(node - nodes);
-        stack->calls[stack->depth - i].frame = node->frame;
-    }
+    walk->start--;
+    return true;
 }
 
-static __attribute__((noinline)) void end_call(struct replay *replay, uint64_t now_ticks)
+INLINED void begin_own_call(struct walk *walk, bool is_untimed, uint64_t now_ticks)
 {
-    struct timed_stack *stack = replay->stack;
-    if (replay->is_out_of_memory ||
-        !call_stack_pop_to(replay->timer, stack, stack->depth - 1, now_ticks, CALL_EXITS))
-        replay->is_out_of_memory = true;
+    if (!is_untimed && SELDOM(*walk->start == UNSTAMPED)) {
+        walk->replay->own->count = (size_t)(walk->start - walk->first_start);
+        replay_stamp(walk->replay, now_ticks);
+    }
+    *++walk->start = is_untimed ? UNSTAMPED : now_ticks;
 }
 
 /* Programs repeat themselves: more than nine calls in ten go to the function that was called at the
  * same point last time. Following the nodes' hints takes half as long as a search by hash. */
-INLINED void follow(struct replay *replay, bool is_timed, bool is_bounded, bool is_sliced)
+INLINED struct path_node *find_callee(struct walk *walk, uint32_t symbol, bool is_untimed)
+{
+    /* Other symbols wrap around to frames that no node has. */
+    uint32_t frame = (symbol - EVENT_FIRST_FUNCTION) * 2 + is_untimed;
+    struct path_node *callee = &walk->nodes[*walk->hint];
+    if (!SELDOM(callee->frame != frame))
+        return callee;
+    if (symbol < EVENT_FIRST_FUNCTION)
+        return NULL;
+    *walk->hint = path_tree_find(walk->replay->tree, (uint32_t)(walk->node - walk->nodes), frame);
+    return *walk->hint == PATH_EMPTY ? NULL : &walk->nodes[*walk->hint];
+}
+
+/* Replays one event, or returns false and leaves it alone. */
+INLINED bool move(struct walk *walk, unsigned tasks, uint32_t symbol, bool is_untimed,
+                  uint64_t ticks)
+{
+    struct path_node *node = walk->node;
+    uint64_t now_ticks = walk->now_ticks + ticks;
+    if (tasks & IS_BOUNDED && !is_untimed && SELDOM(now_ticks >= walk->limit_ticks))
+        return false;
+    if (symbol == EVENT_EXIT) {
+        if (tasks & TIMES ? !end_own_call(walk, tasks, is_untimed, now_ticks)
+                          : SELDOM(node == walk->outermost))
+            return false;
+        walk->node = &walk->nodes[node->parent];
+        walk->hint = &node->next_sibling;
+    } else {
+        struct path_node *callee = find_callee(walk, symbol, is_untimed);
+        if (SELDOM(!callee) ||
+            (tasks & TIMES && SELDOM(walk->start == walk->first_start + MOST_OWN_CALLS)))
+            return false;
+        if (tasks & TIMES)
+            begin_own_call(walk, is_untimed, now_ticks);
+        if (SELDOM(++callee->calls == 1) && tasks & IS_SLICED)
+            replay_visit(walk->replay, (uint32_t)(callee - walk->nodes));
+        walk->untimed_calls += is_untimed;
+        walk->node = callee;
+        walk->hint = &callee->first_callee;
+    }
+    if (tasks & HAS_FENCE) {
+        struct replay *replay = walk->replay;
+        uint64_t stall_ticks = replay_smaller(ticks, replay->run.fence_ticks);
+        replay->tree->details[node - walk->nodes].stall_ticks += stall_ticks;
+        replay->run.totals.stall_ticks += stall_ticks;
+    }
+    node->ticks += ticks;
+    walk->now_ticks = now_ticks;
+    return true;
+}
+
+/* Returns the index of the event at which it stops. */
+INLINED size_t move_on(struct walk *walk, unsigned tasks)
+{
+    struct replay *replay = walk->replay;
+    const uint16_t *symbols = replay->block->symbols;
+    const uint8_t *times = replay->block->times;
+    size_t i = replay->next;
+    for (size_t count = replay->block->count; i < count; i++) {
+        if (times[i] < TIME_UNTIMED) {
+            if (!move(walk, tasks, symbols[i], false, times[i]))
+                break;
+        } else if (!SELDOM(times[i] != TIME_UNTIMED)) {
+            if (!move(walk, tasks, symbols[i], true, 0))
+                break;
+        } else {
+            struct cursor rest = replay->arguments;
+            uint64_t ticks = cursor_varint(&rest);
+            if (rest.failed || ticks > ~walk->now_ticks ||
+                !move(walk, tasks, symbols[i], false, ticks))
+                break;
+            replay->arguments = rest;
+        }
+    }
+    return i;
+}
+
+INLINED void follow(struct replay *replay, unsigned tasks)
 {
     struct replay_run *run = &replay->run;
     const struct path_tree *tree = replay->tree;
-    struct path_node *nodes = tree->nodes;
-    const struct path_node *outermost = &nodes[tree->details[run->node].outermost_timed];
-    struct path_node *node = &nodes[run->node];
-    uint32_t *hint = &node->first_callee;
-    const uint16_t *symbols = replay->block->symbols;
-    const uint8_t *times = replay->block->times;
-    size_t count = replay->block->count;
-    uint64_t fence_ticks = run->fence_ticks;
-    uint64_t now_ticks = run->end_ticks;
-    uint64_t limit_ticks = replay->selection.to_ticks;
-    if (is_sliced)
-        limit_ticks = replay_smaller(limit_ticks, replay->slicer->end_ticks);
-    uint64_t starts[OWN_CALLS];
-    size_t own_calls = 0, unstamped = 0;
-    uint64_t notable_ticks = is_timed ? least_notable_ticks(replay->timer) : 0;
-    struct histogram_batch batch; /* in ticks, until it is counted */
-    size_t batched = 0;
-    size_t i = replay->next;
-    for (; i < count; i++) {
-        uint32_t symbol = symbols[i];
-        uint64_t ticks = times[i];
-        if (is_bounded && SELDOM(ticks == TIME_IN_ARGUMENTS || now_ticks + ticks >= limit_ticks))
-            break;
-        struct path_node *next;
-        if (symbol == EVENT_EXIT) {
-            if (SELDOM(node == outermost))
-                break;
-            next = &nodes[node->parent];
-            hint = &node->next_sibling;
-        } else {
-            /* Other symbols wrap around to frames that no node has. */
-            uint32_t frame = (symbol - EVENT_FIRST_FUNCTION) * 2;
-            if (SELDOM(ticks == TIME_UNTIMED))
-                frame++;
-            next = &nodes[*hint];
-            if (SELDOM(next->frame != frame)) {
-                if (symbol < EVENT_FIRST_FUNCTION)
-                    break;
-                *hint = path_tree_find(tree, (uint32_t)(node - nodes), frame);
-                if (*hint == PATH_EMPTY)
-                    break;
-                next = &nodes[*hint];
-            }
-            if ((is_timed && SELDOM(own_calls == OWN_CALLS)) || (is_sliced && SELDOM(!next->calls)))
-                break;
-            next->calls++;
-            hint = &next->first_callee;
-        }
-        if (SELDOM(ticks >= TIME_UNTIMED)) {
-            run->totals.untimed_calls += ticks == TIME_UNTIMED && symbol != EVENT_EXIT;
-            ticks = replay_take_ticks(replay, (uint8_t)ticks);
-        }
-        if (SELDOM(fence_ticks != 0)) {
-            tree->details[node - nodes].stall_ticks += replay_smaller(ticks, fence_ticks);
-            run->totals.stall_ticks += replay_smaller(ticks, fence_ticks);
-        }
-        node->ticks += ticks;
-        now_ticks += ticks;
-        if (is_timed && SELDOM(node->frame & 1) && times[i] != TIME_UNTIMED) {
-            if (unstamped == own_calls)
-                call_stack_stamp(replay->stack, now_ticks);
-            for (; unstamped; unstamped--)
-                starts[own_calls - unstamped] = now_ticks;
-        }
-        if (is_timed && symbol != EVENT_EXIT) {
-            starts[own_calls++] = now_ticks;
-            unstamped += next->frame & 1;
-        } else if (is_timed &&
-                   SELDOM(own_calls == 0 || now_ticks - starts[own_calls - 1] >= notable_ticks)) {
-            hand_over(replay, starts, own_calls, unstamped, node);
-            own_calls = unstamped = 0;
-            end_call(replay, now_ticks);
-            notable_ticks = least_notable_ticks(replay->timer);
-        } else if (is_timed) {
-            unstamped -= unstamped != 0;
-            batch.indexes[batched] = (uint32_t)(node - nodes);
-            batch.ns[batched] = now_ticks - starts[--own_calls];
-            if (!SELDOM(node->frame & 1) && SELDOM(++batched == HISTOGRAM_BATCH)) {
-                count_batch(replay, &batch, batched);
-                batched = 0;
-            }
-        }
-        node = next;
+    struct walk walk = {.replay = replay,
+                        .nodes = tree->nodes,
+                        .node = &tree->nodes[run->node],
+                        .hint = &tree->nodes[run->node].first_callee,
+                        .outermost = &tree->nodes[tree->details[run->node].outermost_timed],
+                        .now_ticks = run->end_ticks,
+                        .limit_ticks = limit_of(replay)};
+    _Atomic uint32_t least_ticks[2];
+    if (tasks & TIMES) {
+        const struct call_timer *timer = replay->timer;
+        for (uint32_t frame = 0; frame < 2; frame++)
+            atomic_init(
+                &least_ticks[frame],
+                call_timer_least_ticks(frame, timer->on_span ? timer->min_ticks : UINT64_MAX));
+        walk.least_ticks = timer->least_ticks ? timer->least_ticks : least_ticks;
+        walk.frame_mask = timer->least_ticks ? UINT32_MAX : 1;
+        walk.first_start = replay->own->starts;
+        walk.start = replay->own->starts + replay->own->count;
+        walk.recent = timer->recent;
     }
-    if (is_timed) {
-        hand_over(replay, starts, own_calls, unstamped, node);
-        count_batch(replay, &batch, batched);
+    size_t next = move_on(&walk, tasks);
+    uint32_t node = (uint32_t)(walk.node - walk.nodes);
+    if (tasks & TIMES) {
+        replay->own->count = (size_t)(walk.start - walk.first_start);
+        replay->own->node = node;
+        replay->own->end_ticks = walk.now_ticks;
     }
 
     /* Entries and exits differ in number by the change in depth, so the loop need not count
      * entries. */
-    uint64_t events = i - replay->next;
-    run->totals.calls +=
-        (events + tree->details[node - nodes].depth - tree->details[run->node].depth) / 2;
+    uint64_t events = next - replay->next;
+    run->totals.calls += (events + tree->details[node].depth - tree->details[run->node].depth) / 2;
+    run->totals.untimed_calls += walk.untimed_calls;
     run->totals.events += events;
-    run->totals.ticks += now_ticks - run->end_ticks;
-    run->end_ticks = now_ticks;
-    run->node = (uint32_t)(node - nodes);
-    replay->next = (uint32_t)i;
+    run->totals.ticks += walk.now_ticks - run->end_ticks;
+    run->end_ticks = walk.now_ticks;
+    run->node = node;
+    replay->next = (uint32_t)next;
 }
 
-static __attribute__((noinline)) void follow_all(struct replay *replay)
+static __attribute__((noinline)) void follow_sums(struct replay *replay)
 {
-    follow(replay, false, false, false);
+    follow(replay, 0);
 }
 
-static __attribute__((noinline)) void follow_timing(struct replay *replay)
+static __attribute__((noinline)) void follow_durations(struct replay *replay)
 {
-    follow(replay, true, false, false);
+    follow(replay, TIMES | COUNTS_DURATIONS);
 }
 
-static __attribute__((noinline)) void follow_in_window(struct replay *replay)
+static __attribute__((noinline)) void follow_durations_in_slice(struct replay *replay)
 {
-    follow(replay, replay->timer != NULL, true, false);
+    follow(replay, TIMES | COUNTS_DURATIONS | IS_BOUNDED | IS_SLICED);
 }
 
-static __attribute__((noinline)) void follow_in_slice(struct replay *replay)
+static __attribute__((noinline)) void follow_calls(struct replay *replay)
 {
-    follow(replay, false, true, true);
+    follow(replay, TIMES | IS_BOUNDED);
+}
+
+static __attribute__((noinline)) void follow_any(struct replay *replay, unsigned tasks)
+{
+    follow(replay, tasks);
+}
+
+static void follow_as_needed(struct replay *replay)
+{
+    const struct call_timer *timer = replay->timer;
+    unsigned tasks = (timer ? TIMES : 0) | (timer && timer->ns_per_tick ? COUNTS_DURATIONS : 0) |
+                     (limit_of(replay) != UINT64_MAX ? IS_BOUNDED : 0) |
+                     (replay->slicer ? IS_BOUNDED | IS_SLICED : 0) |
+                     (replay->run.fence_ticks ? HAS_FENCE : 0);
+    if (tasks == 0)
+        follow_sums(replay);
+    else if (tasks == (TIMES | COUNTS_DURATIONS))
+        follow_durations(replay);
+    else if (tasks == (TIMES | COUNTS_DURATIONS | IS_BOUNDED | IS_SLICED))
+        follow_durations_in_slice(replay);
+    else if ((tasks | IS_BOUNDED) == (TIMES | IS_BOUNDED))
+        follow_calls(replay);
+    else
+        follow_any(replay, tasks);
+}
+
+static bool can_follow(const struct replay *replay)
+{
+    const struct call_timer *timer = replay->timer;
+    return replay->tree->details[replay->run.node].outermost_timed != PATH_EMPTY &&
+           replay->is_taken && !replay->is_past &&
+           replay->run.end_ticks >= replay->selection.from_ticks &&
+           (!timer ||
+            (replay->is_in_step && !timer->reports_steps && replay->tree->count < RECENT_NODES));
 }
 
 void replay_common(struct replay *replay)
 {
-    const struct path_details *top = &replay->tree->details[replay->run.node];
-    if (top->outermost_timed == PATH_EMPTY || !replay->is_taken || replay->is_past ||
-        replay->run.end_ticks < replay->selection.from_ticks ||
-        (replay->timer && (replay->stack->depth != top->depth || replay->timer->reports_steps ||
-                           replay->stack->expected_function ||
-                           !call_timer_cover(replay->timer, replay->tree->count))))
-        return;
-    if (replay->slicer)
-        follow_in_slice(replay);
-    else if (replay->selection.to_ticks != UINT64_MAX)
-        follow_in_window(replay);
-    else if (replay->timer)
-        follow_timing(replay);
-    else
-        follow_all(replay);
+    while (can_follow(replay)) {
+        follow_as_needed(replay);
+        if (!add_callee(replay))
+            return;
+    }
 }

@@ -1,12 +1,30 @@
-/* The private state of a replay, and its fast loop for long stretches of common events. Only
- * replay.c and replay_common.c include this. The loop must count the same as replay.c does one
- * event at a time. */
+/* The private state of a replay, which the files replay*.c share. The fast loop of replay_common.c
+ * must count the same as replay.c does one event at a time. */
 #ifndef CORE_REPLAY_REPLAY_STATE_H
 #define CORE_REPLAY_REPLAY_STATE_H
 
 #include "core/base/cursor.h"
-#include "core/replay/call_stack.h"
 #include "core/replay/replay.h"
+#include "core/replay/timer_event.h"
+
+enum { MOST_OWN_CALLS = 256 };
+
+/* The start of an untimed call that has had no stamp inside it. */
+#define UNSTAMPED UINT64_MAX
+
+/* The innermost open calls, which the fast loop has entered and the timer has not heard of. Most of
+ * them end without it ever doing so. The arrays start at 1. */
+struct own_calls {
+    size_t count;
+    uint32_t node;      /* of the innermost one */
+    uint64_t end_ticks; /* when the fast loop last stopped */
+    /* The sum of the stalls, the part of it that the timer has heard of, and the last one's end. */
+    uint64_t stall_ticks, told_stall_ticks, stall_end_ticks;
+    /* The first start is UNSTAMPED if the timer's innermost call may be waiting for a stamp. */
+    uint64_t starts[MOST_OWN_CALLS + 1];
+    /* The sum of the stalls at each start. It is set only for starts before `stall_end_ticks`. */
+    uint64_t earlier_stalls[MOST_OWN_CALLS + 1];
+};
 
 struct replay {
     struct path_tree *tree;
@@ -26,15 +44,17 @@ struct replay {
 
     struct replay_slicer *slicer;
     struct call_timer *timer;
-    struct timed_stack *own, *stack; /* the thread's own, and the one that it runs on */
+    struct own_calls *own;
+    /* The timer's calls and the own ones make up just the run's path, and the timer has no
+     * arguments for the next call. */
+    bool is_in_step;
     bool is_out_of_memory;
-    bool is_retiming; /* the frames that are pushed are no new calls */
 };
 
-static inline uint64_t replay_take_ticks(struct replay *replay, uint8_t time)
+static inline uint64_t replay_take_ticks(struct cursor *arguments, uint8_t time)
 {
     if (time == TIME_IN_ARGUMENTS)
-        return cursor_varint(&replay->arguments);
+        return cursor_varint(arguments);
     return time == TIME_UNTIMED ? 0 : time;
 }
 
@@ -43,9 +63,35 @@ static inline uint64_t replay_smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-/* Replays events for as long as they are of the common kind: an entry on a known path or an exit,
- * inside a timed frame and inside the selection. It stops before any other event. */
+/* The run's present time, which is held at the start of the window until the window begins. */
+static inline uint64_t replay_now(const struct replay *replay)
+{
+    uint64_t from_ticks = replay->selection.from_ticks;
+    return replay->run.end_ticks > from_ticks ? replay->run.end_ticks : from_ticks;
+}
+
+/* Tells the slicer that a node may have got figures. */
+static inline void replay_visit(struct replay *replay, uint32_t node)
+{
+    buffer_put(&replay->slicer->visited, &node, sizeof node);
+    replay->is_out_of_memory |= replay->slicer->visited.failed;
+}
+
+/* Replays events for as long as they are of the common kind: an entry or an exit inside a timed
+ * frame and inside the selection, which the timer need not hear of. It stops before any other. */
 void replay_common(struct replay *replay);
+
+/* The next three set `is_out_of_memory` if they fail. */
+
+/* Tells the timer, if there is one, of the own calls and then of the event. The run must already
+ * stand on the node that an entry or an exit leads to. */
+void replay_tell(struct replay *replay, struct timer_event event);
+
+/* The clock was read. The untimed calls on top that had no stamp inside them start here. */
+void replay_stamp(struct replay *replay, uint64_t now_ticks);
+
+/* A stall has just ended. Its stamp comes afterwards. */
+void replay_stall(struct replay *replay, uint64_t ticks);
 
 static inline bool replay_is_at_values(const struct replay *replay)
 {

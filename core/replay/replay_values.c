@@ -1,5 +1,5 @@
-/* Replays value events. Each charges its cost to the frame on top. For a call timer, each call gets
- * the arguments that came just before its entry, and the other kinds are reported as they come. */
+/* Replays value events. Each charges its cost to the frame on top, and goes to the call timer if
+ * that wants its kind. */
 #include "core/replay/replay_state.h"
 
 /* Reads all of an event but its words. */
@@ -45,27 +45,6 @@ static void charge(struct replay *replay, uint32_t units)
         details->value_units += units;
 }
 
-static bool report(struct replay *replay, const struct value_event *event, bool is_selected)
-{
-    struct timed_stack *stack = replay->stack;
-    if (event->kind == VALUES_ARGUMENTS)
-        return call_stack_expect(stack, event);
-    if (event->kind == VALUES_RESULT && event->function != stack->reported_function)
-        return true;
-    const struct replay_run *run = &replay->run;
-    struct timed_span span = {.kind = TIMED_VALUES,
-                              .thread = run->thread,
-                              .labels = run->labels,
-                              .node = run->node,
-                              .stack_id = run->stack_id,
-                              .start_ticks = run->end_ticks,
-                              .end_ticks = run->end_ticks,
-                              .depth = stack->depth,
-                              .is_unselected = !is_selected,
-                              .values = *event};
-    return replay->timer->on_span(replay->timer, &span);
-}
-
 enum decoder_status replay_values(struct replay *replay)
 {
     struct value_reader *reader = replay->timer && !replay->is_past ? replay->timer->values : NULL;
@@ -84,8 +63,10 @@ enum decoder_status replay_values(struct replay *replay)
             return DECODER_MALFORMED;
         if (is_selected)
             charge(replay, value_cost_of(&replay->values.costs, event.kind));
-        if (reader && reader->kinds >> event.kind & 1 && !report(replay, &event, is_selected))
-            return DECODER_NO_MEMORY;
+        if (reader && reader->kinds >> event.kind & 1)
+            replay_tell(replay, (struct timer_event){TIMER_VALUES, replay->run.node,
+                                                     is_selected ? TIMER_IS_SELECTED : 0,
+                                                     replay->run.end_ticks, .values = &event});
     } while (replay_is_at_values(replay));
     replay->arguments = arguments;
     return DECODER_OK;

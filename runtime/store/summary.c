@@ -213,7 +213,8 @@ static void put_process(struct listing *listing, const struct timing *paid)
 
 void summary_put(struct summary *summary, struct metadata *metadata, struct chunk_writer *chunks)
 {
-    chunks->out.failed |= !fold_beyond(summary, settings.max_paths);
+    chunks->out.failed |=
+        !call_timer_flush(&summary->timer) || !fold_beyond(summary, settings.max_paths);
     struct clock_record first = clock_first_point();
     struct clock_record point = clock_calibrate();
     struct timing timing = timing_in_ticks(summary);

@@ -131,7 +131,7 @@ SWEEP_FORMAT(summary)
 Test(analyzer_faults, workers)
 {
     setenv("WITH_WORKERS", "1", 1);
-    sweep_analyzer(EVENTS " --sort name", 0, false);
+    sweep_analyzer(EVENTS " --sort name --percentiles", 0, false);
 }
 
 Test(analyzer_faults, copies_of_pipes)

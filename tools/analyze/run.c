@@ -9,9 +9,14 @@
 #include "tools/console/terminal.h"
 #include "tools/platform/clock.h"
 
-static void show_progress(void *progress, uint64_t read_bytes, uint64_t total_bytes)
+static void show_progress(void *progress, enum progress_stage stage, uint64_t read_bytes,
+                          uint64_t total_bytes)
 {
-    progress_update(progress, now_ns(), read_bytes, total_bytes);
+    if (stage == PROGRESS_PAUSED)
+        progress_erase(progress);
+    else
+        progress_update(progress, now_ns(), stage == PROGRESS_LOADING ? "Reading" : "Rereading",
+                        read_bytes, total_bytes);
 }
 
 static enum exit_status check_strictly(const struct arguments *arguments,
@@ -100,8 +105,7 @@ static enum exit_status run(struct arguments *arguments, struct progress *progre
         return flush_standard_output() ? STATUS_REPORTED : STATUS_NO_REPORT;
     }
     struct request *request = &arguments->request;
-    request->progress = show_progress;
-    request->progress_context = progress;
+    request->progress = (struct profile_progress){show_progress, progress};
     bool compares = request->baseline_count || request->rule_count;
     enum exit_status status = (compares ? compare : analyze)(arguments, progress);
     return messages_lacked_memory() ? STATUS_NO_REPORT : status;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/platform/system.h"
 
@@ -14,7 +15,8 @@ enum {
     LINES_AROUND_TABLE = 10, /* the command, the heading, the notes below and the next prompt */
     PROGRESS_DELAY_NS = 700000000,
     PROGRESS_INTERVAL_NS = 100000000,
-    PROGRESS_COLUMNS = 40,
+    PROGRESS_COLUMNS = 52,
+    BAR_COLUMNS = 20,
 };
 
 static bool wants_plain_text(void)
@@ -41,26 +43,31 @@ struct screen screen_of(int descriptor)
     return screen;
 }
 
+/* A line that wraps could not be overwritten. */
 void progress_init(struct progress *progress, int descriptor, uint64_t now_ns)
 {
-    *progress =
-        (struct progress){isatty(descriptor) ? descriptor : -1, now_ns + PROGRESS_DELAY_NS, false};
+    size_t columns = screen_of(descriptor).style.columns;
+    *progress = (struct progress){columns ? descriptor : -1,
+                                  columns > PROGRESS_COLUMNS ? PROGRESS_COLUMNS : (int)columns - 1,
+                                  now_ns + PROGRESS_DELAY_NS, false};
 }
 
 /* The previous line is overwritten with spaces, and not with escape codes, so that this works on
  * any terminal. */
-void progress_update(struct progress *progress, uint64_t now_ns, uint64_t read_bytes,
-                     uint64_t total_bytes)
+void progress_update(struct progress *progress, uint64_t now_ns, const char *activity,
+                     uint64_t read_bytes, uint64_t total_bytes)
 {
     if (progress->descriptor < 0 || now_ns < progress->next_ns)
         return;
-    char line[96];
+    char line[96], bar[BAR_COLUMNS + 1] = {0};
+    memset(bar, '.', BAR_COLUMNS);
+    memset(bar, '#', part_of(BAR_COLUMNS, read_bytes, total_bytes));
     if (total_bytes)
-        snprintf(line, sizeof line, "Reading: %s of %s", number_share(read_bytes, total_bytes).text,
-                 number_size(total_bytes).text);
+        snprintf(line, sizeof line, "%s [%s] %s of %s", activity, bar,
+                 number_share(read_bytes, total_bytes).text, number_size(total_bytes).text);
     else
-        snprintf(line, sizeof line, "Reading: %s", number_size(read_bytes).text);
-    dprintf(progress->descriptor, "\r%-*s", PROGRESS_COLUMNS, line);
+        snprintf(line, sizeof line, "%s %s", activity, number_size(read_bytes).text);
+    dprintf(progress->descriptor, "\r%-*.*s", progress->columns, progress->columns, line);
     progress->next_ns = now_ns + PROGRESS_INTERVAL_NS;
     progress->shown = true;
 }
@@ -68,6 +75,6 @@ void progress_update(struct progress *progress, uint64_t now_ns, uint64_t read_b
 void progress_erase(struct progress *progress)
 {
     if (progress->shown)
-        dprintf(progress->descriptor, "\r%*s\r", PROGRESS_COLUMNS, "");
+        dprintf(progress->descriptor, "\r%*s\r", progress->columns, "");
     progress->shown = false;
 }

@@ -1,5 +1,5 @@
 /* Handles what depends on whether a person is watching: the style and length of tables, and the
- * line that shows progress. For the main thread of either tool. */
+ * progress bar. For the main thread of either tool. */
 #ifndef TOOLS_CONSOLE_TERMINAL_H
 #define TOOLS_CONSOLE_TERMINAL_H
 
@@ -15,6 +15,7 @@ struct screen screen_of(int descriptor);
 
 struct progress {
     int descriptor; /* -1 if there is no terminal to show progress on */
+    int columns;
     uint64_t next_ns;
     bool shown;
 };
@@ -22,8 +23,8 @@ struct progress {
 /* No progress is shown until the work has taken a while. The times may come from any monotonic
  * clock. */
 void progress_init(struct progress *progress, int descriptor, uint64_t now_ns);
-void progress_update(struct progress *progress, uint64_t now_ns, uint64_t read_bytes,
-                     uint64_t total_bytes);
+void progress_update(struct progress *progress, uint64_t now_ns, const char *activity,
+                     uint64_t read_bytes, uint64_t total_bytes);
 void progress_erase(struct progress *progress);
 
 #endif

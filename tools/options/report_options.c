@@ -91,6 +91,13 @@ bool option_set_depth(struct request *request, const char *value)
            print_error("--depth takes a number of levels from 1, not '%s'", value);
 }
 
+bool option_set_jobs(struct request *request, const char *value)
+{
+    enum { MOST_JOBS = 4096 };
+    return (parse_count(value, &request->jobs) && request->jobs && request->jobs <= MOST_JOBS) ||
+           print_error("--jobs takes a number of threads from 1 to %d, not '%s'", MOST_JOBS, value);
+}
+
 bool option_set_min_time(struct request *request, const char *value)
 {
     request->selection.min_time_given = true;

@@ -51,6 +51,7 @@ enum {
 bool option_set_sort(struct request *request, const char *value);
 bool option_set_top(struct request *request, const char *value);
 bool option_set_depth(struct request *request, const char *value);
+bool option_set_jobs(struct request *request, const char *value);
 bool option_set_min_time(struct request *request, const char *value);
 bool option_add_includes(struct request *request, const char *value);
 bool option_add_focus(struct request *request, const char *value);

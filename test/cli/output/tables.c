@@ -221,10 +221,10 @@ static void report_progress(int descriptor)
 {
     struct progress progress;
     progress_init(&progress, descriptor, 0);
-    progress_update(&progress, 1000000, 100, 4096);
-    progress_update(&progress, 2000000000, 1024, 4096);
-    progress_update(&progress, 2000000001, 1025, 4096);
-    progress_update(&progress, 3000000000, 2048, 0);
+    progress_update(&progress, 1000000, "Reading", 100, 4096);
+    progress_update(&progress, 2000000000, "Reading", 1024, 4096);
+    progress_update(&progress, 2000000001, "Reading", 1025, 4096);
+    progress_update(&progress, 3000000000, "Rereading", 2048, 0);
     progress_erase(&progress);
     close(descriptor);
 }
@@ -241,6 +241,7 @@ Test(cli_formats, progress_shows_only_on_a_terminal_and_after_a_while)
     for (size_t i = 0; i + 1 < sizeof shown && read(terminal, shown + i, 1) == 1;)
         i++;
     close(terminal);
-    cli_expect_text(shown, cli_text("\r%-40s\r%-40s\r%40s\r", "Reading: 25.0% of 4.00 KiB",
-                                    "Reading: 2.00 KiB", ""));
+    cli_expect_text(shown, cli_text("\r%-52s\r%-52s\r%52s\r",
+                                    "Reading [#####...............] 25.0% of 4.00 KiB",
+                                    "Rereading 2.00 KiB", ""));
 }

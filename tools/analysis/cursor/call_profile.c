@@ -111,10 +111,13 @@ static bool list_paths(struct call_replay *replay, struct profile *result)
 static bool run_pass(struct call_replay *replay, const struct filter *filter,
                      struct profile_error *error)
 {
-    if (!pass_init(&replay->pass, replay->trace, filter, NULL, error))
+    const struct load_state *state = replay->profile->load_state;
+    replay->pass = (struct pass){state, .chunks = {replay->trace, .filter = filter}};
+    if (!pass_start(&replay->pass, error))
         return false;
     while (pass_step(&replay->pass))
         continue;
+    load_state_show_progress(state, PROGRESS_PAUSED, NULL, 0);
     return pass_finish(&replay->pass, error);
 }
 

@@ -9,6 +9,7 @@
 #include "core/base/arithmetic.h"
 #include "tools/analysis/cursor/pass.h"
 #include "tools/analysis/cursor/row_lookup.h"
+#include "tools/analysis/cursor/slices.h"
 #include "tools/analysis/model/failure.h"
 
 /* A thread's latest call that has values. A result comes after the exit of its call, and perhaps in
@@ -26,7 +27,8 @@ struct event_cursor {
     const bool *functions;
     uint64_t min_ns;
     bool yields_steps, yields_usage;
-    uint64_t earliest_ns; /* profile_start_wall_ns, which is too slow to ask for each trace */
+    struct slicing *slicing; /* if it is for a timeline */
+    uint64_t earliest_ns;    /* profile_start_wall_ns, which is too slow to ask for each trace */
     struct row_lookup rows;
     size_t next_trace;
     bool has_failed;
@@ -36,6 +38,8 @@ struct event_cursor {
     struct loaded_trace *trace;
     struct pass pass;
     struct filter filter;
+    struct trace_steps steps;
+    struct call_limits limits; /* unless the pass reads kept digests, which have their own */
     struct call_timer timer;
     struct call_timer rate; /* only converts ticks: a rate would make `timer` keep histograms */
     uint64_t offset_ns;     /* from the start of the profile to the start of the trace */
@@ -197,27 +201,27 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
     }
 }
 
-static bool choose_functions(const struct event_cursor *cursor, struct call_timer *timer)
+static void choose_functions(struct event_cursor *cursor)
 {
-    const struct keyed_table *records = &cursor->trace->file.catalog.functions;
-    uint64_t last_id = 0;
-    for (size_t i = 0; i < records->count; i++) {
-        const struct function_record *record = keyed_table_item(records, i);
-        last_id = record->id > last_id ? record->id : last_id;
+    const bool *is_removed = cursor->profile->load_state->is_removed;
+    for (uint32_t id = 0; id < cursor->limits.id_count; id++) {
+        if (!cursor->limits.chosen[id])
+            continue;
+        uint32_t function = profile_index_of(&cursor->trace->function_of_id, id);
+        cursor->limits.chosen[id] =
+            cursor->functions ? cursor->functions[function] : !is_removed[function];
     }
-    uint8_t *chosen = calloc(last_id + 1, 1);
-    for (size_t i = 0; chosen && i < records->count; i++) {
-        uint64_t id = ((const struct function_record *)keyed_table_item(records, i))->id;
-        chosen[id] = cursor->functions[profile_index_of(&cursor->trace->function_of_id, id)];
-    }
-    timer->reported_functions = chosen;
-    timer->reported_function_count = (uint32_t)last_id + 1;
-    return chosen != NULL;
 }
 
 static bool enqueue(struct call_timer *timer, const struct timed_span *timed)
 {
-    struct buffer *queue = timer->context;
+    struct event_cursor *cursor = timer->context;
+    struct buffer *queue = &cursor->queue;
+    const struct kept_digests *kept = cursor->pass.digests;
+    /* A call with values is always queued, or its result would be taken for an earlier call's. */
+    if (cursor->slicing && timed->kind == TIMED_CALL && !timed->values.count &&
+        !call_limits_take(kept ? &kept->limits : &cursor->limits, timed))
+        return true;
     /* This runs for every span, and nearly always the queue has room already. */
     if (queue->capacity - queue->bytes < sizeof *timed && !buffer_reserve(queue, sizeof *timed))
         return false;
@@ -231,8 +235,35 @@ static bool enqueue(struct call_timer *timer, const struct timed_span *timed)
 static void close_trace(struct event_cursor *cursor)
 {
     pass_deinit(&cursor->pass);
-    free((void *)cursor->timer.reported_functions);
+    call_limits_deinit(&cursor->limits);
     call_timer_deinit(&cursor->timer);
+}
+
+static bool plan_slices(struct event_cursor *cursor)
+{
+    const struct loaded_trace *trace = cursor->trace;
+    const struct load_state *state = cursor->profile->load_state;
+    if (!cursor->slicing || !trace->timing.span_ticks || !trace->timing.span_ns)
+        return true;
+    cursor->steps =
+        (struct trace_steps){cursor->slicing->steps, &trace->file.catalog, cursor->earliest_ns};
+    cursor->pass.chunks.steps = &cursor->steps;
+    cursor->pass.on_slice = slicing_add;
+    cursor->pass.context = cursor->slicing;
+    if (!state->is_cut && !state->takes_call && kept_digests_suit(trace->digests, &cursor->steps))
+        cursor->pass.digests = trace->digests;
+    return slicing_begin(cursor->slicing, trace);
+}
+
+static bool set_limits(struct event_cursor *cursor)
+{
+    bool chooses = cursor->functions || cursor->slicing;
+    if (!call_limits_init(&cursor->limits, &cursor->trace->file.catalog))
+        return false;
+    if (chooses)
+        choose_functions(cursor);
+    call_limits_give(&cursor->limits, &cursor->timer, chooses);
+    return call_limits_update(&cursor->limits, &cursor->timer);
 }
 
 static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
@@ -243,19 +274,23 @@ static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
     cursor->offset_ns = start_ns ? start_ns - cursor->earliest_ns : 0;
     cursor->timer = (struct call_timer){.min_ticks = ticks_below(cursor, cursor->min_ns),
                                         .on_span = enqueue,
-                                        .context = &cursor->queue,
+                                        .context = cursor,
                                         .values = &cursor->reader,
                                         .reports_steps = cursor->yields_steps};
     cursor->timing = catalog_timing(&trace->file.catalog);
     cursor->functions_by_id.bytes = 0;
     look_up_ids(cursor, 0, 0); /* ids of the last trace mean something else in this one */
     row_lookup_restart(&cursor->rows);
-    if (cursor->functions && !choose_functions(cursor, &cursor->timer))
-        return profile_fail_for_memory(&cursor->error, trace->file.name);
     cursor->filter = trace->filter;
     if (cursor->yields_usage)
         cursor->filter.thread_bits = cursor->timer.min_ticks = UINT64_MAX;
-    return pass_init(&cursor->pass, trace, &cursor->filter, &cursor->timer, &cursor->error);
+    /* Steps are printed as they come, so they leave no room for a progress bar. */
+    cursor->pass = (struct pass){cursor->profile->load_state,
+                                 {trace, &cursor->filter, .timer = &cursor->timer},
+                                 .is_silent = cursor->yields_steps};
+    if (!set_limits(cursor) || !plan_slices(cursor))
+        return profile_fail_for_memory(&cursor->error, trace->file.name);
+    return pass_start(&cursor->pass, &cursor->error);
 }
 
 /* Goes on by one chunk or to the next trace, which need not queue any span. Returns false after the
@@ -264,8 +299,10 @@ static bool advance(struct event_cursor *cursor)
 {
     cursor->queue.bytes = cursor->taken_bytes = 0;
     if (cursor->pass.is_running) {
-        cursor->has_failed =
-            !pass_step(&cursor->pass) && !pass_finish(&cursor->pass, &cursor->error);
+        if (!cursor->pass.digests && !call_limits_update(&cursor->limits, &cursor->timer))
+            cursor->has_failed = !profile_fail_for_memory(&cursor->error, cursor->trace->file.name);
+        else if (!pass_step(&cursor->pass))
+            cursor->has_failed = !pass_finish(&cursor->pass, &cursor->error);
         return true;
     }
     close_trace(cursor);
@@ -293,6 +330,18 @@ struct event_cursor *event_cursor_open(struct profile *profile, const bool *func
               (row_lookup_init(&cursor->rows, profile->load_state) ||
                profile_fail(&cursor->error, PROFILE_NO_MEMORY, "out of memory"));
     cursor->has_failed = !ok;
+    return cursor;
+}
+
+struct event_cursor *event_cursor_open_timeline(struct profile *profile, struct slicing *slicing)
+{
+    struct event_cursor *cursor = event_cursor_open(profile, NULL, 0);
+    if (cursor) {
+        cursor->slicing = slicing;
+        slicing->profile = profile;
+        slicing->tally = &cursor->pass.tally;
+        slicing->rows = &cursor->rows;
+    }
     return cursor;
 }
 
@@ -357,6 +406,13 @@ static const struct timed_span *peek(struct event_cursor *cursor)
     return timed;
 }
 
+/* A condition on values may yet refuse a call, and the call must then raise no limit. */
+static bool note_call(struct event_cursor *cursor, const struct timed_span *timed)
+{
+    return !cursor->slicing || timed->kind != TIMED_CALL ||
+           cursor->profile->load_state->takes_call || call_limits_note(&cursor->limits, timed);
+}
+
 const struct profile_span *event_cursor_next(struct event_cursor *cursor)
 {
     while (cursor && !cursor->has_failed) {
@@ -377,7 +433,7 @@ const struct profile_span *event_cursor_next(struct event_cursor *cursor)
         bool is_wanted = (timed->ticks >= cursor->timer.min_ticks || cursor->yields_usage) &&
                          describe(cursor, timed, &cursor->span);
         if (cursor->rows.places.failed || cursor->functions_by_id.failed ||
-            cursor->valued_calls.failed) {
+            cursor->valued_calls.failed || (is_wanted && !note_call(cursor, timed))) {
             profile_fail_for_memory(&cursor->error, cursor->trace->file.name);
             cursor->has_failed = true;
         } else if (is_wanted && cursor->span.kind == SPAN_CALL && cursor->span.values) {
@@ -408,6 +464,10 @@ bool event_cursor_close(struct event_cursor *cursor, struct profile_error *error
     if (has_failed)
         *error = cursor->error;
     close_trace(cursor);
+    if (cursor->trace)
+        load_state_show_progress(cursor->profile->load_state, PROGRESS_PAUSED, NULL, 0);
+    if (cursor->slicing)
+        slicing_deinit(cursor->slicing);
     row_lookup_deinit(&cursor->rows);
     for (size_t at = 0; at < cursor->valued_calls.bytes; at += sizeof(struct valued_call))
         free(((struct valued_call *)(void *)(cursor->valued_calls.data + at))->values);

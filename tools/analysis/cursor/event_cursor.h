@@ -7,8 +7,8 @@
  *     if (!event_cursor_close(cursor, &error))
  *         ...
  *
- * The cursor reads the traces again, a chunk at a time, so its memory does not grow with their
- * length. It goes as far as loading went, and keeps to the same selection. */
+ * The cursor reads the traces again, on all cores and a few chunks at a time, so its memory does
+ * not grow with their length. It goes as far as loading went, and keeps to the same selection. */
 #ifndef TOOLS_ANALYSIS_CURSOR_EVENT_CURSOR_H
 #define TOOLS_ANALYSIS_CURSOR_EVENT_CURSOR_H
 
@@ -74,6 +74,12 @@ struct event_cursor;
  * failure. */
 struct event_cursor *event_cursor_open(struct profile *profile, const bool *functions,
                                        uint64_t min_ns);
+
+/* Opens a cursor for a timeline. It yields gaps, and among other calls the longest and each
+ * function's slowest, as many as call_limits.h says. Those include untimed calls. It also gives the
+ * slices of all traces that have a clock to `slicing`, until it is closed. */
+struct slicing;
+struct event_cursor *event_cursor_open_timeline(struct profile *profile, struct slicing *slicing);
 
 /* Opens a cursor that yields steps: every frame as an entry and later as a call, whether it is
  * timed, selected or removed or not. Steps have no path. Between them come unwindings and gaps. */

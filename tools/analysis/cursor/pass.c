@@ -27,33 +27,33 @@ uint32_t pass_thread_index(const struct profile *profile, const struct loaded_tr
     return process->is_summary && process->thread_count == 1 ? process->first_thread : PROFILE_NONE;
 }
 
-bool pass_init(struct pass *pass, struct loaded_trace *trace, const struct filter *filter,
-               struct call_timer *timer, struct profile_error *error)
+bool pass_start(struct pass *pass, struct profile_error *error)
 {
-    *pass = (struct pass){.chunks = {trace, filter, timer, .is_later_pass = true}};
+    struct loaded_trace *trace = pass->chunks.trace;
+    pass->chunks.is_later_pass = true;
     if (!tally_init(&pass->tally))
         return profile_fail_for_memory(error, trace->file.name);
-    if (!loaded_trace_resume(trace, error))
+    if (!pass->digests && !loaded_trace_resume(trace, error))
         return false;
-    pass->tally.forgets_paths = timer != NULL;
-    workers_init(&pass->workers, &pass->chunks, &pass->tally, 0);
+    pass->tally.forgets_paths = pass->chunks.timer != NULL;
+    workers_init(&pass->workers, &pass->chunks, &pass->tally, pass->state->workers);
+    pass->workers.reader.on_slice = pass->on_slice;
+    pass->workers.reader.context = pass->context;
     pass->is_running = true;
     return true;
 }
 
-void pass_use_slicer(struct pass *pass, struct replay_slicer *slicer, replay_listener *on_run)
-{
-    pass->tally.slicer = slicer;
-    pass->tally.observer = on_run;
-    pass->tally.observer_context = slicer;
-    pass->tally.forgets_paths = true;
-    workers_init(&pass->workers, &pass->chunks, &pass->tally, 1);
-    pass->workers.budget_nodes /= 2; /* the slicer's owner keeps something for each node too */
-}
-
 bool pass_step(struct pass *pass)
 {
-    return workers_step(&pass->workers);
+    if (pass->digests) {
+        struct span digest = kept_digest_at(pass->digests, pass->next_digest++);
+        return digest.bytes && workers_read_digest(&pass->workers, digest);
+    }
+    bool has_more = workers_step(&pass->workers);
+    if (!pass->is_silent)
+        load_state_show_progress(pass->state, PROGRESS_REREADING, pass->chunks.trace,
+                                 pass->workers.read_bytes);
+    return has_more;
 }
 
 /* Returns false if a step ran out of memory. */
@@ -63,6 +63,39 @@ static bool stop(struct pass *pass)
     loaded_trace_suspend(pass->chunks.trace);
     pass->is_running = false;
     return has_memory;
+}
+
+static bool stand_at_end(struct pass *pass, const struct replay_run *run)
+{
+    uint64_t end_ticks;
+    struct trace_slice slice = {
+        run->thread, trace_step_at(pass->chunks.steps, run->end_ticks, &end_ticks),
+        .parts = &(struct slice_part){run->node, .stands = STANDS_AT_END}, .count = 1};
+    return !pass->tally.tree.details[run->node].depth ||
+           !filter_takes(pass->chunks.filter, run->thread, run->labels) ||
+           pass->on_slice(pass->context, &slice);
+}
+
+/* The calls that are open at the end last on, and so make slices too. */
+static bool end_with_slices(struct pass *pass)
+{
+    struct tally *tally = &pass->tally;
+    struct digest_writer writer;
+    struct digest_reader reader = {tally, pass->on_slice, .context = pass->context};
+    uint64_t guessed_ticks;
+    bool ok = digest_writer_init(&writer, tally, 0, tally->timer) &&
+              digest_writer_begin(&writer, 0, pass->chunks.steps) &&
+              open_calls_end(pass->chunks.trace, tally, &guessed_ticks) &&
+              digest_read(&reader, buffer_span(&writer.digest));
+    digest_reader_deinit(&reader);
+    digest_writer_deinit(&writer);
+    tally->slicer = NULL;
+    tally->observer_context = NULL;
+    for (size_t i = 0; ok && i < tally->threads.count; i++) {
+        const struct thread_tally *thread = keyed_table_item(&tally->threads, i);
+        ok = !thread->stands_in_window || stand_at_end(pass, &thread->last_run);
+    }
+    return ok;
 }
 
 bool pass_finish(struct pass *pass, struct profile_error *error)
@@ -75,7 +108,8 @@ bool pass_finish(struct pass *pass, struct profile_error *error)
                             "%s: the file is damaged, or changed while it was being read",
                             trace->file.name);
     uint64_t guessed_ticks;
-    return open_calls_end(trace, &pass->tally, &guessed_ticks) ||
+    return (pass->chunks.steps ? end_with_slices(pass)
+                               : open_calls_end(trace, &pass->tally, &guessed_ticks)) ||
            profile_fail_for_memory(error, trace->file.name);
 }
 

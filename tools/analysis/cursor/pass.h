@@ -6,11 +6,20 @@
 #include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/replay/workers.h"
 
-/* All zero may be given to pass_deinit. */
+/* The caller fills in the members before `tally`, and leaves the rest zero. */
 struct pass {
-    struct tally tally; /* what has been replayed so far */
+    const struct load_state *state;
     struct chunk_stream chunks;
+    /* If the chunks have `steps`, this gets the slices, as in a digest_reader. Each thread's come
+     * in order. */
+    bool (*on_slice)(void *context, struct trace_slice *slice);
+    void *context;
+    const struct kept_digests *digests; /* if not NULL, they are read in the place of the chunks */
+    bool is_silent;                     /* it shows no progress */
+
+    struct tally tally; /* what has been replayed so far */
     struct workers workers;
+    size_t next_digest;
     bool is_running;
 };
 
@@ -23,14 +32,8 @@ uint32_t pass_thread_index(const struct profile *profile, const struct loaded_tr
 /* Fails unless the profile was loaded with `for_cursor`. */
 bool pass_is_possible(const struct profile *profile, struct profile_error *error);
 
-/* Only the events that the filter takes will count. With a timer, which may be NULL, the tally
- * keeps no sums by path. Call pass_deinit whether this succeeds or not. */
-bool pass_init(struct pass *pass, struct loaded_trace *trace, const struct filter *filter,
-               struct call_timer *timer, struct profile_error *error);
-
-/* Call this before the first step of a pass without a timer. The slicer then sees all runs, in
- * order, and `on_run` hears of the end of each with the slicer as its context. */
-void pass_use_slicer(struct pass *pass, struct replay_slicer *slicer, replay_listener *on_run);
+/* With a timer, the tally keeps no sums by path. Call pass_deinit whether this succeeds or not. */
+bool pass_start(struct pass *pass, struct profile_error *error);
 
 /* Replays the next chunk. When it returns false, call pass_finish. */
 bool pass_step(struct pass *pass);
@@ -39,7 +42,7 @@ bool pass_step(struct pass *pass);
  * changed since it was loaded. */
 bool pass_finish(struct pass *pass, struct profile_error *error);
 
-/* The pass need not have finished. */
+/* The pass need not have started or finished. */
 void pass_deinit(struct pass *pass);
 
 #endif

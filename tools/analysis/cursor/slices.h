@@ -1,21 +1,12 @@
-/* Replays the traces of a profile once more, and tells what each thread did in each of a number of
- * equal steps of time. The slices of some steps add up to just what loading counts with --from and
- * --to at the edges of those steps. One thread at a time may use a profile, and not while a cursor
- * is open on it. */
+/* Tells what each thread of a profile did in each of a number of equal steps of time. The slices of
+ * some steps add up to just what loading counts with --from and --to at the edges of those steps.
+ * They come from an event cursor, on its thread. */
 #ifndef TOOLS_ANALYSIS_CURSOR_SLICES_H
 #define TOOLS_ANALYSIS_CURSOR_SLICES_H
 
 #include "core/replay/net_time.h"
-#include "tools/analysis/model/path_index.h"
-#include "tools/analysis/model/profile.h"
-
-/* Times count from profile_start_wall_ns. */
-struct steps {
-    uint64_t from_ns, width_ns;
-    uint32_t count;
-};
-
-uint32_t step_at(const struct steps *steps, uint64_t ns);
+#include "tools/analysis/cursor/row_lookup.h"
+#include "tools/analysis/replay/digest/digest.h"
 
 /* The paths as replay has them: before --focus and --exclude, and with processes, labels, and timed
  * and untimed frames kept apart. Each process has a root of its own below PATH_EMPTY. */
@@ -57,19 +48,6 @@ static inline bool slice_node_is_deep(const struct slice_nodes *nodes, uint32_t 
     return parent->is_stand_in && parent->is_timed;
 }
 
-enum {
-    STANDS_AT_EDGE = 1, /* a thread stood on the node when the step ended */
-    STANDS_AT_END = 2,  /* a thread's events end there, with its calls still open */
-};
-
-/* What replay counted on one node. */
-struct slice_part {
-    uint32_t node, stands;
-    uint64_t calls, ticks, stall_ticks, wait_ticks, spared_shares, value_units;
-    struct wait_parts wait_parts;
-    uint32_t pruned_function; /* plus 1, if the counts are of a path that is not kept */
-};
-
 /* Some of what one thread did in one step. A thread's slices come in the order of their steps. */
 struct slice {
     uint32_t thread, step;
@@ -83,8 +61,30 @@ struct slice {
 /* Returns false if it runs out of memory. It may add nodes. */
 typedef bool slice_visitor(void *context, const struct slice *slice);
 
-/* The profile must have been loaded with `for_cursor`. Traces without a clock are left out. */
-bool slices_visit(struct profile *profile, const struct steps *steps, struct slice_nodes *nodes,
-                  slice_visitor *visit, void *context, struct profile_error *error);
+/* Turns the slices of traces into those of their profile. The caller fills in the first four
+ * members, and leaves the rest zero. */
+struct slicing {
+    struct steps steps;
+    struct slice_nodes *nodes;
+    slice_visitor *visit;
+    void *context;
+
+    /* The rest is the event cursor's. */
+    const struct profile *profile;
+    const struct loaded_trace *trace;
+    const struct tally *tally;
+    struct row_lookup *rows;
+    struct buffer known, unknown;
+    uint32_t spills; /* how often the tally had been spilled when `known` was filled */
+    uint32_t root;
+};
+
+/* The next slices are of this trace. Returns false without memory. */
+bool slicing_begin(struct slicing *slicing, const struct loaded_trace *trace);
+
+/* Serves as `on_slice` of a pass, with the slicing as its context. */
+bool slicing_add(void *context, struct trace_slice *slice);
+
+void slicing_deinit(struct slicing *slicing);
 
 #endif

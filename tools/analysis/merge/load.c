@@ -23,7 +23,7 @@ struct loader {
     const struct profile_options *options;
     struct profile_error *error;
     struct buffer inputs;
-    uint64_t earlier_bytes, total_bytes; /* of the traces that are done, and of all */
+    uint64_t earlier_bytes; /* of the traces that are done */
     struct duplicates duplicates;
     struct selector selector;
     struct merger merger;
@@ -63,19 +63,32 @@ static bool finish_from_live_file(struct loaded_trace *trace, struct tally *tall
 static bool replay_all(const struct loader *loader, struct chunk_stream *chunks,
                        struct tally *tally)
 {
-    const struct profile_options *options = loader->options;
     struct workers workers;
-    workers_init(&workers, chunks, tally, options->workers);
+    chunks->trace->earlier_bytes = loader->earlier_bytes;
+    workers_init(&workers, chunks, tally, loader->options->workers);
     for (bool has_more = true; has_more;) {
         has_more = workers_step(&workers);
-        /* A trace may grow while it is read. */
-        uint64_t read_bytes = loader->earlier_bytes + workers.own.read_bytes;
-        if (loader->total_bytes && read_bytes > loader->total_bytes)
-            read_bytes = loader->total_bytes;
-        if (options->progress)
-            options->progress(options->progress_context, read_bytes, loader->total_bytes);
+        load_state_show_progress(loader->profile->load_state, PROGRESS_LOADING, chunks->trace,
+                                 workers.read_bytes);
     }
     return workers_finish(&workers);
+}
+
+/* Digests serve a timeline only if its steps and its calls follow from this one trace. */
+static bool keep_digests(const struct loader *loader, struct chunk_stream *chunks)
+{
+    struct loaded_trace *trace = chunks->trace;
+    const struct trace_file *file = &trace->file;
+    struct timing timing = catalog_timing(&file->catalog);
+    if (!loader->options->for_timeline || !chunks->timer || !trace->is_indexed ||
+        loader->inputs.bytes > sizeof(struct input) || selector_cuts(&loader->selector) ||
+        file->totals.exist || file->catalog.process.sample_ns || !timing.span_ticks ||
+        !timing.span_ns)
+        return true;
+    chunks->kept = trace->digests =
+        kept_digests_create(&file->catalog, trace->ending.end_ticks, chunks->timer);
+    chunks->steps = chunks->kept ? &chunks->kept->steps : NULL;
+    return chunks->kept != NULL;
 }
 
 static bool is_long(const struct loaded_trace *trace)
@@ -101,7 +114,7 @@ static bool replay_and_merge(struct loader *loader, struct loaded_trace *trace)
     struct path_index *merged = &loader->merger.paths.index;
     if (loader->options->max_paths)
         tally.sums.index.max_paths = merged->max_paths = loader->options->max_paths;
-    ok = ok && replay_all(loader, &chunks, &tally) &&
+    ok = ok && keep_digests(loader, &chunks) && replay_all(loader, &chunks, &tally) &&
          (trace->is_indexed || finish_from_live_file(trace, &tally)) &&
          ending_settle(trace, &tally, chunk_stream_all_events(&chunks, &tally), loader->profile) &&
          open_calls_end(trace, &tally, &guessed_ticks) &&
@@ -294,7 +307,7 @@ static bool load_all(struct loader *loader, const char *const *names, size_t nam
         return false;
     const struct input *inputs = (const void *)loader->inputs.data;
     size_t count = loader->inputs.bytes / sizeof *inputs;
-    loader->total_bytes = inputs_total_bytes(inputs, count);
+    profile->load_state->total_bytes = inputs_total_bytes(inputs, count);
     for (size_t i = 0; i < count; i++)
         if (!load_input(loader, &inputs[i]))
             return false;
@@ -326,6 +339,8 @@ static struct profile *create_profile(const struct profile_options *options)
         return NULL;
     }
     profile->wants_usage = options->for_usage;
+    profile->load_state->workers = options->workers;
+    profile->load_state->progress = options->progress;
     profile->load_state->keeps_traces = options->for_cursor;
     profile->load_state->has_labels_apart = options->labels_apart;
     return profile;

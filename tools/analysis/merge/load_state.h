@@ -13,6 +13,11 @@ struct load_state {
     struct buffer shares; /* struct label_share by process, with indexes of labels other than 0 */
     bool is_cut;          /* a selection or a reshaping has left something out */
 
+    /* As in the options, for later passes. */
+    unsigned workers;
+    struct profile_progress progress;
+    uint64_t total_bytes; /* of all inputs, or 0 if that is unknown */
+
     /* The rest is kept only if the profile was loaded with `for_cursor`. */
     bool keeps_traces, has_labels_apart;
     /* An array of struct loaded_trace *, in the order of loading. A trace without single calls is
@@ -29,6 +34,10 @@ struct load_state {
 };
 
 void load_state_destroy(struct load_state *state);
+
+/* Shows how far a pass has come in one of the traces. `trace` is NULL for PROGRESS_PAUSED. */
+void load_state_show_progress(const struct load_state *state, enum progress_stage stage,
+                              const struct loaded_trace *trace, uint64_t read_bytes);
 
 static inline struct loaded_trace **load_state_traces(const struct load_state *state, size_t *count)
 {

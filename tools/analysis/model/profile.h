@@ -274,21 +274,30 @@ struct profile_excerpt {
     const char *live_path; /* replaces the path that the trace gives for its live file */
 };
 
+enum progress_stage { PROGRESS_LOADING, PROGRESS_REREADING, PROGRESS_PAUSED };
+
+/* `show` may be NULL. It is called often on the thread that uses the profile, while it is loaded
+ * and in later passes. Those end with PROGRESS_PAUSED, after which a report may be printed.
+ * `total_bytes` is 0 if a pipe leaves the size unknown. */
+struct profile_progress {
+    void (*show)(void *context, enum progress_stage stage, uint64_t read_bytes,
+                 uint64_t total_bytes);
+    void *context;
+};
+
 struct profile_options {
     unsigned workers; /* 0 for one on each processor */
-    /* This is called often, on the loading thread. `total_bytes` is 0 if a pipe leaves the size
-     * unknown. */
-    void (*progress)(void *context, uint64_t read_bytes, uint64_t total_bytes);
-    void *progress_context;
+    struct profile_progress progress;
 
     /* If this is set, the trace holds samples that have just been taken, and has this name in
      * messages. It cannot be read a second time. */
     const char *title;
     const struct profile_excerpt *excerpt; /* NULL to read whole traces */
     struct profile_selection selection;
-    bool durations;    /* fill the paths' histograms, which takes one worker for each trace */
+    bool durations;    /* fill the paths' histograms */
     bool labels_apart; /* paths under different labels do not merge */
     bool for_cursor;   /* an event cursor will be opened, so a pipe is kept in a temporary file */
+    bool for_timeline; /* that cursor will be one for a timeline, which loading may prepare */
     bool for_usage;    /* the same, but only for traces that watch allocations, locks or I/O */
     /* Only the cursor's steps are wanted, and soon. The profile of a long trace then gets no paths,
      * and no calls or times. */

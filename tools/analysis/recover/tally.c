@@ -20,7 +20,7 @@ void tally_deinit(struct tally *tally)
     decoder_deinit(&tally->decoder);
 }
 
-static bool add_thread(struct tally *tally, const struct thread_tally *more)
+bool tally_add_thread(struct tally *tally, const struct thread_tally *more)
 {
     struct thread_tally *thread =
         keyed_table_put(&tally->threads, KEY_OF_ID(more->last_run.thread));
@@ -41,12 +41,9 @@ static bool add_run(void *context, const struct replay_run *run)
 {
     struct tally *tally = context;
     bool is_in_window = run->end_ticks >= tally->selection.from_ticks;
-    /* The thread's next runs may be skipped, so the timer must not wait for them. */
-    if (!is_in_window && tally->timer)
-        call_timer_end_thread(tally->timer, run->thread, 0);
     return (!tally->observer || tally->observer(tally->observer_context, run)) &&
-           add_thread(tally,
-                      &(struct thread_tally){run->totals, *run, tally->chunk_number, is_in_window});
+           tally_add_thread(
+               tally, &(struct thread_tally){run->totals, *run, tally->chunk_number, is_in_window});
 }
 
 static enum decoder_status replay(struct tally *tally, const struct event_block *block)
@@ -167,7 +164,7 @@ bool tally_spill(struct tally *tally, struct path_sums *sums)
     size_t bytes = tally->tree.count * sizeof(uint32_t);
     uint32_t *places = malloc(bytes);
     bool ok =
-        places &&
+        places && (!tally->timer || call_timer_flush(tally->timer)) &&
         (tally->forgets_paths || path_sums_add(sums, &tally->tree, tally->timer,
                                                memset(places, tally->keeps_empty_paths, bytes))) &&
         renew_tree(tally, memset(places, 0, bytes));
@@ -177,14 +174,15 @@ bool tally_spill(struct tally *tally, struct path_sums *sums)
     return ok;
 }
 
-bool tally_merge(struct tally *tally, const struct tally *from)
+bool tally_merge(struct tally *tally, struct tally *from)
 {
     uint32_t *moved_to = calloc(from->tree.count, sizeof *moved_to);
-    bool merged = moved_to && path_tree_merge(&tally->tree, &from->tree, moved_to);
+    bool merged = moved_to && path_tree_merge(&tally->tree, &from->tree, moved_to) &&
+                  (!from->timer || call_timer_take_histograms(tally->timer, from->timer, moved_to));
     for (size_t i = 0; merged && i < from->threads.count; i++) {
         struct thread_tally thread = *(struct thread_tally *)keyed_table_item(&from->threads, i);
         thread.last_run.node = moved_to[thread.last_run.node];
-        merged = add_thread(tally, &thread);
+        merged = tally_add_thread(tally, &thread);
     }
     free(moved_to);
     cost_sums_add(&tally->costs, from->costs, 1);

@@ -53,6 +53,9 @@ bool tally_add_chunk(struct tally *tally, const struct scanned_chunk *chunk);
 /* Replays events that are in no chunk. */
 bool tally_add_block(struct tally *tally, const struct event_block *block);
 
+/* Adds to a thread's totals. Its last run is replaced, unless that is of a later chunk. */
+bool tally_add_thread(struct tally *tally, const struct thread_tally *more);
+
 /* Sets up an encoder's stream so that it goes on from where a run ended. */
 bool tally_resume_stream(const struct tally *tally, const struct replay_run *run,
                          struct encoder_stream *stream);
@@ -62,8 +65,8 @@ bool tally_resume_stream(const struct tally *tally, const struct replay_run *run
  * also returns false if `sums` is full. */
 bool tally_spill(struct tally *tally, struct path_sums *sums);
 
-/* Adds the tree and the threads of `from`. The sums of `from` are not added, so it must have been
- * spilled only into those of `tally`. */
-bool tally_merge(struct tally *tally, const struct tally *from);
+/* Adds the tree and the threads of `from`, and takes over its histograms. The sums of `from` are
+ * not added, so it must have been spilled only into those of `tally`. */
+bool tally_merge(struct tally *tally, struct tally *from);
 
 #endif

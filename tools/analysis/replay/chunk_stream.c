@@ -5,16 +5,23 @@ static struct replay_selection selection_of(const struct chunk_stream *chunks)
     return filter_for_replay(chunks->filter, chunks->trace->file.catalog.excerpt.from_ticks);
 }
 
-/* If the trace has no index, its clock records are still being read. Single calls are then timed
- * with the clock's rate as far as it is known yet. */
 void chunk_stream_prepare(struct chunk_stream *chunks, struct tally *tally)
 {
     tally->selection = selection_of(chunks);
     tally->keeps_empty_paths =
         !chunks->filter->is_from_selection && tally->selection.from_ticks == 0;
-    tally->timer = chunks->timer;
-    if (chunks->timer && !chunks->is_later_pass)
-        chunks->timer->ns_per_tick = loaded_trace_ns_per_tick(chunks->trace);
+}
+
+/* If the trace has no index, its clock records are still being read. Single calls are then timed
+ * with the clock's rate as far as it is known yet. */
+struct chunk_timing chunk_stream_timing(const struct chunk_stream *chunks)
+{
+    bool has_histograms = chunks->timer && !chunks->is_later_pass;
+    return (struct chunk_timing){
+        .is_timed = chunks->timer && (!chunks->trace->is_indexed || chunks->has_reached_window),
+        .ns_per_tick = has_histograms ? loaded_trace_ns_per_tick(chunks->trace) : 0,
+        .steps = chunks->steps,
+    };
 }
 
 static bool next_in_file(struct chunk_stream *chunks, struct buffer *room,
@@ -77,8 +84,6 @@ bool chunk_stream_next(struct chunk_stream *chunks, struct tally *tally, struct 
                                                            : next_in_file(chunks, room, chunk));
     chunks->out_of_memory |= room->failed;
     chunk_stream_prepare(chunks, tally);
-    if (is_indexed && !chunks->has_reached_window)
-        tally->timer = NULL;
     return has_chunk && !chunks->out_of_memory;
 }
 

@@ -6,7 +6,7 @@
 
 #include "tools/analysis/replay/loaded_trace.h"
 
-/* The caller fills in the first four members, and leaves the rest zero. */
+/* The caller fills in the members up to `kept`, and leaves the rest zero. */
 struct chunk_stream {
     struct loaded_trace *trace;
     const struct filter *filter;
@@ -14,6 +14,9 @@ struct chunk_stream {
     /* The trace is in a profile already. The stream then stops where totals take over, and at a
      * chunk that has changed since loading. */
     bool is_later_pass;
+    /* These may be NULL, and need a timer. */
+    const struct trace_steps *steps; /* at whose edges the digests have their slices cut */
+    struct kept_digests *kept;       /* gets the digests */
 
     size_t next; /* the next entry of the index */
     bool has_reached_window;
@@ -22,12 +25,21 @@ struct chunk_stream {
     uint64_t skipped_events;
 };
 
-/* Reads the next chunk into `room`, and sets the tally's selection and timer for it. Returns false
- * at the end. */
+/* Reads the next chunk into `room`, and sets the tally's selection for it. Returns false at the
+ * end. */
 bool chunk_stream_next(struct chunk_stream *chunks, struct tally *tally, struct buffer *room,
                        struct scanned_chunk *chunk);
 
-/* Sets a tally's selection and timer for the events that come after all chunks. */
+struct chunk_timing {
+    bool is_timed;        /* the stream has a timer, and the chunk does not lie before the window */
+    uint64_t ns_per_tick; /* as in a call timer */
+    const struct trace_steps *steps;
+};
+
+/* Says how to time the latest chunk. */
+struct chunk_timing chunk_stream_timing(const struct chunk_stream *chunks);
+
+/* Sets a tally's selection for the events that come after all chunks. */
 void chunk_stream_prepare(struct chunk_stream *chunks, struct tally *tally);
 
 /* Returns the number of entries and exits in all sound chunks, selected or not. Call it after the

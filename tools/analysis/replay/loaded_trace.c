@@ -36,6 +36,7 @@ void loaded_trace_destroy(struct loaded_trace *trace)
     recovery_deinit(&trace->recovery);
     filter_deinit(&trace->filter);
     chunk_index_deinit(&trace->index);
+    kept_digests_destroy(trace->digests);
     keyed_table_deinit(&trace->function_of_id);
     keyed_table_deinit(&trace->labels_of_id);
     keyed_table_deinit(&trace->module_of_id);

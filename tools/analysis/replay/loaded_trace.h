@@ -6,6 +6,7 @@
 
 #include "tools/analysis/read/chunk_index.h"
 #include "tools/analysis/recover/recovery.h"
+#include "tools/analysis/replay/digest/kept_digests.h"
 #include "tools/analysis/replay/filter.h"
 
 /* How the trace's process ended, and what the trace lacks. */
@@ -28,6 +29,8 @@ struct loaded_trace {
     /* Once the indexer has run, all records are known and chunks are read through the index. */
     bool is_indexed;
     struct chunk_index index;
+    struct kept_digests *digests; /* or NULL */
+    uint64_t earlier_bytes;       /* of the traces that were loaded before it */
 
     /* These are set when the trace is merged into a profile. The tables lead from the trace's ids
      * to the profile's indexes, as uint32_t. */

@@ -14,11 +14,21 @@
  * trace with at least EVENTS_PER_EXTRA_NODE events for each node. */
 enum { FIRST_BUDGET_NODES = 900000, SPILLS_PER_PATH = 8, EVENTS_PER_EXTRA_NODE = 64 };
 
-struct started_worker {
-    struct started_worker *next;
+/* Workers wait while the calling thread has so many digests to read. */
+enum { DIGESTS_PER_WORKER = 8, MOST_DIGEST_BYTES = 16 << 20 };
+
+struct worker {
+    struct workers *workers;
+    struct worker *next;
     pthread_t thread;
-    struct worker worker;
-    struct tally tally;
+    struct tally *tally; /* its own, unless it is the calling thread and there is no timer */
+    struct tally own_tally;
+    struct digest_writer writer;
+    struct buffer payload;
+    /* This worker's part of the events and nodes that `struct workers` counts. */
+    uint64_t events;
+    uint32_t nodes;
+    bool may_start_another;
 };
 
 static uint64_t larger(uint64_t a, uint64_t b)
@@ -39,7 +49,7 @@ static void count_progress(struct worker *worker)
 static void spill(struct worker *worker)
 {
     struct workers *workers = worker->workers;
-    struct path_sums *sums = &workers->own.tally->sums;
+    struct path_sums *sums = &workers->tally->sums;
     workers->spilled_nodes += worker->nodes;
     workers->chunks->out_of_memory |= !tally_spill(worker->tally, sums);
     count_progress(worker);
@@ -56,7 +66,7 @@ static bool keep_to_budget(struct worker *worker)
     struct workers *workers = worker->workers;
     count_progress(worker);
     uint64_t allowed = larger(workers->budget_nodes, workers->events / EVENTS_PER_EXTRA_NODE);
-    if (worker->tally != workers->own.tally) {
+    if (worker != workers->own) {
         if (workers->nodes <= allowed)
             return true;
         spill(worker);
@@ -72,60 +82,95 @@ static bool keep_to_budget(struct worker *worker)
     return true;
 }
 
-/* Replays the next chunk. Returns false when there is no more for this worker to do. */
+static bool has_room(const struct workers *workers)
+{
+    return !workers->digests || (workers->taken_chunks - workers->read_digests < workers->places &&
+                                 workers->digest_bytes < MOST_DIGEST_BYTES);
+}
+
+/* Replays the next chunk, and gives up the lock meanwhile. Returns false when there is no more for
+ * this worker to do. */
 static bool replay_one(struct worker *worker)
 {
     struct workers *workers = worker->workers;
+    struct chunk_stream *chunks = workers->chunks;
     struct scanned_chunk chunk;
-    pthread_mutex_lock(&workers->lock);
-    workers->chunks->out_of_memory |= worker->out_of_memory;
-    bool has_chunk = !workers->chunks->out_of_memory && keep_to_budget(worker) &&
-                     chunk_stream_next(workers->chunks, worker->tally, &worker->payload, &chunk);
-    worker->read_bytes = workers->chunks->position_bytes;
+    if (workers->is_over || !keep_to_budget(worker))
+        return false;
+    workers->is_over = !chunk_stream_next(chunks, worker->tally, &worker->payload, &chunk);
+    if (workers->is_over)
+        return false;
+    uint64_t number = workers->taken_chunks++;
+    struct chunk_timing timing = chunk_stream_timing(chunks);
     pthread_mutex_unlock(&workers->lock);
 
-    if (has_chunk)
-        worker->out_of_memory = !tally_add_chunk(worker->tally, &chunk);
-    return has_chunk;
+    struct digest_writer *writer = &worker->writer;
+    worker->tally->timer = timing.is_timed ? &writer->timer : NULL;
+    bool has_memory =
+        (!workers->digests || digest_writer_begin(writer, timing.ns_per_tick, timing.steps)) &&
+        tally_add_chunk(worker->tally, &chunk);
+
+    pthread_mutex_lock(&workers->lock);
+    chunks->out_of_memory |= !has_memory;
+    if (workers->digests) {
+        workers->digests[number % workers->places] = writer->digest;
+        workers->digest_bytes += writer->digest.bytes;
+        writer->digest = (struct buffer){0};
+        pthread_cond_signal(&workers->has_digest);
+    }
+    return has_memory;
 }
 
-static void *replay_all(void *worker)
+static void *replay_all(void *context)
 {
-    while (replay_one(worker))
-        ;
+    struct worker *worker = context;
+    struct workers *workers = worker->workers;
+    pthread_mutex_lock(&workers->lock);
+    do {
+        while (!workers->is_over && !has_room(workers))
+            pthread_cond_wait(&workers->has_room, &workers->lock);
+    } while (replay_one(worker));
+    pthread_mutex_unlock(&workers->lock);
     return NULL;
+}
+
+static void destroy_worker(struct worker *worker)
+{
+    digest_writer_deinit(&worker->writer);
+    tally_deinit(&worker->own_tally);
+    buffer_deinit(&worker->payload);
+    free(worker);
+}
+
+static struct worker *create_worker(struct workers *workers)
+{
+    struct worker *worker = calloc(1, sizeof *worker);
+    if (!worker)
+        return NULL;
+    const struct call_timer *timer = workers->chunks->timer;
+    worker->workers = workers;
+    worker->tally = timer || workers->own ? &worker->own_tally : workers->tally;
+    if (!tally_init(&worker->own_tally) ||
+        (timer && !digest_writer_init(&worker->writer, worker->tally, workers->started++, timer))) {
+        destroy_worker(worker);
+        return NULL;
+    }
+    worker->tally->forgets_paths = workers->tally->forgets_paths;
+    return worker;
 }
 
 /* A worker that cannot be started is no failure, since the others do its share. */
 static void start_worker(struct workers *workers)
 {
-    struct started_worker *started = calloc(1, sizeof *started);
-    if (!started)
+    struct worker *worker = create_worker(workers);
+    if (!worker)
         return;
-    started->worker = (struct worker){.workers = workers, .tally = &started->tally};
-    if (tally_init(&started->tally) &&
-        pthread_create(&started->thread, NULL, replay_all, &started->worker) == 0) {
-        started->next = workers->others;
-        workers->others = started;
-        return;
+    if (pthread_create(&worker->thread, NULL, replay_all, worker) == 0) {
+        worker->next = workers->own->next;
+        workers->own->next = worker;
+    } else {
+        destroy_worker(worker);
     }
-    tally_deinit(&started->tally);
-    free(started);
-}
-
-static bool join_workers(struct started_worker *list, struct tally *tally)
-{
-    bool merged = true;
-    while (list) {
-        struct started_worker *started = list;
-        list = started->next;
-        pthread_join(started->thread, NULL);
-        merged = merged && tally_merge(tally, &started->tally);
-        buffer_deinit(&started->worker.payload);
-        tally_deinit(&started->tally);
-        free(started);
-    }
-    return merged;
 }
 
 void workers_init(struct workers *workers, struct chunk_stream *chunks, struct tally *tally,
@@ -133,28 +178,142 @@ void workers_init(struct workers *workers, struct chunk_stream *chunks, struct t
 {
     unsigned wanted = count ? count : system_processor_count();
     *workers = (struct workers){
-        .own = {.workers = workers, .tally = tally},
+        .tally = tally,
+        .reader.tally = tally,
         .lock = PTHREAD_MUTEX_INITIALIZER,
+        .has_digest = PTHREAD_COND_INITIALIZER,
+        .has_room = PTHREAD_COND_INITIALIZER,
         .chunks = chunks,
-        .vacancies = chunks->timer || !wanted ? 0 : wanted - 1,
+        .vacancies = wanted ? wanted - 1 : 0,
         .budget_nodes = chunks->timer ? FIRST_BUDGET_NODES / 2 : FIRST_BUDGET_NODES,
     };
+    tally->timer = chunks->timer;
+    if (chunks->timer) {
+        workers->places = DIGESTS_PER_WORKER * ((size_t)workers->vacancies + 1);
+        workers->digests = calloc(workers->places, sizeof *workers->digests);
+    }
+    workers->own = create_worker(workers);
+    chunks->out_of_memory |= !workers->own || (chunks->timer && !workers->digests);
 }
 
-/* At most one worker starts after each chunk, so a small trace does not pay for many threads. */
+/* At most one worker starts after each chunk of the calling thread. So a small trace does not pay
+ * for many threads, and neither does one whose digests keep that thread busy. */
+static bool replay_own(struct workers *workers)
+{
+    bool has_more = replay_one(workers->own);
+    if (has_more && workers->own->may_start_another) {
+        pthread_mutex_unlock(&workers->lock);
+        start_worker(workers);
+        pthread_mutex_lock(&workers->lock);
+    }
+    return has_more;
+}
+
+/* Gives up the lock meanwhile. */
+static bool read_digest(struct workers *workers, struct span digest)
+{
+    struct chunk_stream *chunks = workers->chunks;
+    struct tally *tally = workers->tally;
+    if (tally->tree.count > larger(workers->budget_nodes / 4, 2 * (uint64_t)workers->open_nodes)) {
+        chunk_stream_prepare(chunks, tally);
+        chunks->out_of_memory |= !tally_spill(tally, &tally->sums);
+        workers->open_nodes = tally->tree.count;
+    }
+    if (chunks->out_of_memory)
+        return false;
+    pthread_mutex_unlock(&workers->lock);
+    bool has_memory = digest_read(&workers->reader, digest) &&
+                      (!chunks->kept || kept_digests_add(chunks->kept, digest, chunks->timer));
+    pthread_mutex_lock(&workers->lock);
+    if (chunks->kept && chunks->kept->has_given_up)
+        chunks->steps = NULL;
+    chunks->out_of_memory |= !has_memory;
+    return has_memory;
+}
+
+bool workers_read_digest(struct workers *workers, struct span digest)
+{
+    pthread_mutex_lock(&workers->lock);
+    bool has_memory = read_digest(workers, digest);
+    pthread_mutex_unlock(&workers->lock);
+    return has_memory;
+}
+
+static bool take_digest(struct workers *workers, struct buffer *place)
+{
+    struct buffer digest = *place;
+    *place = (struct buffer){0};
+    workers->read_digests++;
+    workers->digest_bytes -= digest.bytes;
+    pthread_cond_broadcast(&workers->has_room);
+    bool has_memory = read_digest(workers, buffer_span(&digest));
+    buffer_deinit(&digest);
+    return has_memory;
+}
+
+/* The calling thread replays a chunk only while it has no digest to read. */
+static bool read_next_digest(struct workers *workers)
+{
+    while (!workers->chunks->out_of_memory) {
+        struct buffer *next = &workers->digests[workers->read_digests % workers->places];
+        if (next->bytes)
+            return take_digest(workers, next);
+        if (!workers->is_over && has_room(workers))
+            replay_own(workers);
+        else if (workers->read_digests < workers->taken_chunks)
+            pthread_cond_wait(&workers->has_digest, &workers->lock);
+        else
+            break;
+    }
+    return false;
+}
+
 bool workers_step(struct workers *workers)
 {
-    bool has_more = replay_one(&workers->own);
-    if (has_more && workers->own.may_start_another)
-        start_worker(workers);
+    pthread_mutex_lock(&workers->lock);
+    bool has_more = !workers->chunks->out_of_memory &&
+                    (workers->digests ? read_next_digest(workers) : replay_own(workers));
+    workers->read_bytes = workers->chunks->position_bytes;
+    pthread_mutex_unlock(&workers->lock);
     return has_more;
+}
+
+/* With a timer, the caller's tree is to stay small. */
+static bool merge_worker(struct workers *workers, struct worker *worker)
+{
+    struct tally *tally = workers->tally;
+    if (worker->tally == tally || tally->forgets_paths)
+        return true;
+    bool is_large = tally->timer && worker->tally->tree.count > workers->budget_nodes / 4;
+    return (!is_large || tally_spill(worker->tally, &tally->sums)) &&
+           tally_merge(tally, worker->tally);
 }
 
 bool workers_finish(struct workers *workers)
 {
-    bool merged = join_workers(workers->others, workers->own.tally);
-    buffer_deinit(&workers->own.payload);
+    pthread_mutex_lock(&workers->lock);
+    workers->is_over = true;
+    pthread_cond_broadcast(&workers->has_room);
+    pthread_mutex_unlock(&workers->lock);
+    for (struct worker *other = workers->own ? workers->own->next : NULL; other;
+         other = other->next)
+        pthread_join(other->thread, NULL);
+
+    struct chunk_stream *chunks = workers->chunks;
+    for (struct worker *worker = workers->own, *next; worker; worker = next) {
+        chunks->out_of_memory = chunks->out_of_memory || !merge_worker(workers, worker);
+        next = worker->next;
+        destroy_worker(worker);
+    }
+    for (size_t i = 0; workers->digests && i < workers->places; i++)
+        buffer_deinit(&workers->digests[i]);
+    free(workers->digests);
+    digest_reader_deinit(&workers->reader);
+    pthread_cond_destroy(&workers->has_digest);
+    pthread_cond_destroy(&workers->has_room);
     pthread_mutex_destroy(&workers->lock);
-    chunk_stream_prepare(workers->chunks, workers->own.tally);
-    return merged && !workers->chunks->out_of_memory;
+    chunk_stream_prepare(chunks, workers->tally);
+    if (chunks->timer)
+        chunks->timer->ns_per_tick = chunk_stream_timing(chunks).ns_per_tick;
+    return !chunks->out_of_memory;
 }

@@ -22,13 +22,14 @@ static struct profile *load(const struct request *request, const char *const *fi
                             struct request_error *error)
 {
     struct profile_options options = {
+        .workers = request->jobs,
         .progress = request->progress,
-        .progress_context = request->progress_context,
         .selection = request->events,
         .durations = request->needs_durations || request->format->needs_durations ||
                      (request->selection.percentiles && request->view->has_percentiles),
         .labels_apart = request->format->needs_labels || request->view->needs_labels,
         .for_cursor = request->format->needs_cursor || request->view->needs_cursor,
+        .for_timeline = request->format->needs_timeline,
         .for_usage = needs_usage(request),
         .only_for_steps = request->view->shape == SHAPE_SEQUENCE && request->format->for_people,
     };

@@ -26,9 +26,8 @@ struct request {
     bool needs_usage;           /* the same */
     bool view_given, top_given; /* the user chose these, and they are not defaults */
 
-    /* Called often while traces load, as in profile_options. May be NULL. */
-    void (*progress)(void *context, uint64_t read_bytes, uint64_t total_bytes);
-    void *progress_context;
+    uint32_t jobs; /* the most threads that read a trace, or 0 for one on each processor */
+    struct profile_progress progress;
 };
 
 /* Makes an empty request in which each list has room for `list_items` items. Returns false without

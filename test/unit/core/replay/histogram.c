@@ -52,21 +52,16 @@ Test(histogram, quantiles_are_within_one_percent_at_every_scale)
     }
 }
 
-Test(histogram, batches_merges_and_files_lose_nothing)
+Test(histogram, merges_and_files_lose_nothing)
 {
     uint64_t seed = 1;
     struct histogram single = {0};
     struct histogram parts[3] = {0};
-    struct histogram_batch batch;
-    for (int round = 0; round < 3000; round++) {
-        size_t count = HISTOGRAM_BATCH - (size_t)round % 70;
-        for (size_t i = 0; i < count; i++) {
-            /* One bucket of one part passes what a cell can count. */
-            batch.indexes[i] = i % 2 ? 0 : (uint32_t)(i % 3);
-            batch.ns[i] = i % 2 ? 40 : random_ns(&seed, 30);
-            histogram_add(&single, batch.ns[i]);
-        }
-        cr_assert(histogram_add_batch(parts, &batch, count));
+    for (size_t i = 0; i < 700000; i++) {
+        /* One bucket of one part passes what a cell can count. */
+        uint64_t ns = i % 2 ? 40 : random_ns(&seed, 30);
+        histogram_add(&single, ns);
+        histogram_add(&parts[i % 2 ? 0 : i % 3], ns);
     }
     struct histogram merged = {0};
     struct histogram read = {0};

@@ -36,7 +36,7 @@ struct format {
     bool is_export;
     bool is_binary;                                   /* it must not be written to a terminal */
     bool needs_durations, needs_labels, needs_cursor; /* as in profile_options */
-    bool needs_usage;
+    bool needs_usage, needs_timeline;
     bool can_weigh_bytes; /* an export that takes --allocations */
     /* The names of the options that have no effect on this format, followed by NULL. The user gets
      * a warning for giving one. May be NULL. */

@@ -129,5 +129,6 @@ const struct format FORMAT_HTML = {
     .needs_durations = true,
     .needs_cursor = true,
     .needs_usage = true,
+    .needs_timeline = true,
     .write = write_html,
 };

@@ -143,10 +143,11 @@ static void *feed_in_pieces(void *context)
     return NULL;
 }
 
-static void note_progress(void *context, uint64_t read_bytes, uint64_t total_bytes)
+static void note_progress(void *context, enum progress_stage stage, uint64_t read_bytes,
+                          uint64_t total_bytes)
 {
     uint64_t *latest = context;
-    cr_expect_geq(read_bytes, latest[0]);
+    cr_expect(stage == PROGRESS_LOADING && read_bytes >= latest[0]);
     latest[0] = read_bytes;
     latest[1] = total_bytes;
 }
@@ -169,11 +170,9 @@ Test(inputs, a_pipe_reads_like_a_file_but_has_no_known_size)
     for (size_t i = 0; i < 2; i++) {
         uint64_t latest[2] = {0, 1};
         struct profile_error error;
-        struct profile *profile =
-            profile_load(&names[i], 1,
-                         &(struct profile_options){
-                             .workers = 3, .progress = note_progress, .progress_context = latest},
-                         &error);
+        struct profile *profile = profile_load(
+            &names[i], 1,
+            &(struct profile_options){.workers = 3, .progress = {note_progress, latest}}, &error);
         cr_assert(profile && profile->complete);
         expect_u64(path_named(profile, "main")->inclusive.raw_ns, 100);
         expect_u64(latest[0], feed.bytes.bytes);

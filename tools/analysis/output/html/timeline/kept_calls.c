@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { SLOWEST_CALLS = 3 };
+enum { SLOWEST_CALLS = SLOWEST_CALLS_OF_FUNCTION };
 
 enum ranking { BY_DURATION, BY_RUNNING, RANKINGS };
 
@@ -186,7 +186,9 @@ static int compare_starts(const void *left, const void *right)
         return a->thread < b->thread ? -1 : 1;
     if (a->start_ns != b->start_ns)
         return a->start_ns < b->start_ns ? -1 : 1;
-    return (a->path > b->path) - (a->path < b->path);
+    if (a->path != b->path)
+        return a->path < b->path ? -1 : 1;
+    return compare_lengths(b, a);
 }
 
 void put_drawn_calls(struct page_data *data, struct kept_calls *calls, size_t limit)

@@ -6,8 +6,9 @@
 #include "tools/analysis/cursor/event_cursor.h"
 #include "tools/analysis/output/html/data.h"
 #include "tools/analysis/output/html/timeline/lock_waits.h"
+#include "tools/analysis/replay/digest/call_limits.h"
 
-enum { MAX_DRAWN_CALLS = 40000 };
+enum { MAX_DRAWN_CALLS = LONGEST_CALLS };
 
 struct kept_calls {
     const struct profile *profile;

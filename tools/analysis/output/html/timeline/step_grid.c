@@ -6,7 +6,7 @@
 #include "tools/analysis/output/html/timeline/step_cells.h"
 
 /* There are as many steps as would give MAX_CELLS if every path or thread ran in each. */
-enum { MIN_STEPS = 250, MAX_STEPS = 2500 };
+enum { MAX_STEPS = 2500 };
 
 enum { MAX_PATHS = 60000 };
 
@@ -20,16 +20,9 @@ struct cost_of_step {
 
 static struct steps choose_steps(const struct profile *profile)
 {
-    static const uint64_t WIDTHS[] = {1, 2, 5};
     size_t most = MAX_CELLS / (profile->path_count + profile->thread_count + 1);
     most = most < MIN_STEPS ? MIN_STEPS : most > MAX_STEPS ? MAX_STEPS : most;
-    uint64_t from_ns = profile->window_from_ns, to_ns = profile->window_to_ns;
-    uint64_t length_ns = to_ns > from_ns ? to_ns - from_ns : 1, width_ns = 1;
-    for (uint64_t i = 0, decade = 1; length_ns / width_ns > most; decade *= ++i % 3 ? 1 : 10)
-        width_ns = WIDTHS[i % 3] * decade;
-    uint64_t lead_ns = from_ns % width_ns;
-    return (struct steps){from_ns - lead_ns, width_ns,
-                          (uint32_t)((lead_ns + length_ns - 1) / width_ns + 1)};
+    return steps_over(profile->window_from_ns, profile->window_to_ns, most);
 }
 
 /* A path that is light in the whole run is light in every step. */

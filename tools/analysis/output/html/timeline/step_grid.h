@@ -13,7 +13,7 @@ enum { MAX_CELLS = 500000 };
 
 struct step_grid {
     const struct report *report;
-    struct steps steps; /* the width is a round number, and `from_ns` is a multiple of it */
+    struct steps steps;
     struct slice_nodes nodes;
     struct keyed_table cells;   /* by step and node */
     struct keyed_table costs;   /* of the hooks, by step and process */

@@ -1,7 +1,5 @@
 #include "tools/analysis/output/html/timeline/timeline.h"
 
-#include <stdlib.h>
-
 #include "tools/analysis/model/failure.h"
 
 enum { MAX_LANES = 20000, MAX_STRETCHES = 200000 };
@@ -20,14 +18,13 @@ static bool add_slice(void *context, const struct slice *slice)
     return step_grid_add(&timeline->grid, slice) && lanes_add_slice(&timeline->lanes, slice);
 }
 
-/* Only a cursor that is given functions yields the untimed calls that --slowest lists. */
-static bool read_calls(struct page_timeline *timeline, struct profile *profile,
-                       struct profile_error *error)
+static bool read_events(struct page_timeline *timeline, struct profile *profile,
+                        struct profile_error *error)
 {
-    bool *all = malloc(profile->function_count + 1);
-    bool has_memory = all != NULL;
-    struct event_cursor *cursor =
-        all ? event_cursor_open(profile, memset(all, true, profile->function_count), 0) : NULL;
+    struct slicing slicing = {timeline->grid.steps, &timeline->grid.nodes, add_slice,
+                              .context = timeline};
+    struct event_cursor *cursor = event_cursor_open_timeline(profile, &slicing);
+    bool has_memory = true;
     for (const struct profile_span *span; has_memory && (span = event_cursor_next(cursor));) {
         if (span->kind == SPAN_CALL)
             has_memory = kept_calls_add(&timeline->calls, span);
@@ -35,7 +32,6 @@ static bool read_calls(struct page_timeline *timeline, struct profile *profile,
             has_memory = lanes_add_gap(&timeline->lanes, span);
     }
     bool is_read = event_cursor_close(cursor, error);
-    free(all);
     return is_read && (has_memory || profile_fail(error, PROFILE_NO_MEMORY, "out of memory"));
 }
 
@@ -52,9 +48,7 @@ bool page_timeline_init(struct page_timeline *timeline, struct report *report)
         return true;
     }
     struct profile_error error;
-    if (!slices_visit(profile, &timeline->grid.steps, &timeline->grid.nodes, add_slice, timeline,
-                      &error) ||
-        !read_calls(timeline, profile, &error) ||
+    if (!read_events(timeline, profile, &error) ||
         !lock_waits_read(&timeline->calls.locks, profile, &error)) {
         timeline->absence = "The trace could not be read a second time";
         return error.failure != PROFILE_NO_MEMORY &&

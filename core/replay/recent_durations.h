@@ -1,0 +1,34 @@
+/* A cache in front of a call timer's histograms. Short calls of a path keep taking the same few
+ * numbers of ticks, and counting them here costs a fraction of finding their bucket. Only the call
+ * timer and replay's fast loop use it. */
+#ifndef CORE_REPLAY_RECENT_DURATIONS_H
+#define CORE_REPLAY_RECENT_DURATIONS_H
+
+#include <stdint.h>
+
+/* A cell holds a node, below it a duration in ticks, and below that a count of calls. */
+enum {
+    RECENT_COUNT_BITS = 16,
+    RECENT_TICKS_BITS = 24,
+    RECENT_MOST_CALLS = (1 << RECENT_COUNT_BITS) - 1,
+    RECENT_DURATIONS = 1 << RECENT_TICKS_BITS,
+    RECENT_NODES = 1 << (64 - RECENT_TICKS_BITS - RECENT_COUNT_BITS),
+};
+
+struct recent_durations {
+    uint64_t *cells;
+    uint32_t mask;      /* the number of cells less 1 */
+    uint32_t evictions; /* since it last grew */
+};
+
+static inline uint64_t recent_key(uint64_t node, uint64_t ticks)
+{
+    return (node << RECENT_TICKS_BITS | ticks) << RECENT_COUNT_BITS;
+}
+
+static inline uint64_t *recent_cell(const struct recent_durations *recent, uint64_t key)
+{
+    return &recent->cells[key * 0x9e3779b97f4bu >> 48 & recent->mask];
+}
+
+#endif
