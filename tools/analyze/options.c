@@ -178,6 +178,9 @@ const struct option OPTIONS[] = {
 
 void print_help(void)
 {
+    /* If all of the text waits for the final flush, a failure there still has its reason. */
+    static char room[1 << 14];
+    setvbuf(stdout, room, _IOFBF, sizeof room);
     puts("Usage: " PROGRAM_NAME " [FILE...] [VIEW] [OPTION...]\n"
          "\n"
          "Reports on traces of programs built with -finstrument-functions and -ltrace.\n"
