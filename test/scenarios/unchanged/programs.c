@@ -41,6 +41,7 @@ UNCHANGED_ONCE(errno_and_last_thread, "undisturbed/errno_and_last_thread.c")
 UNCHANGED_ONCE(backtrace_at_every_instruction, "unchanged/stepping.c")
 UNCHANGED_ONCE(exception_from_a_moved_instruction, "unchanged/faults.cc")
 UNCHANGED_ONCE(label_differences, "unchanged/label_differences.c")
+UNCHANGED_ONCE(tiny_jumps, "unchanged/tiny_jumps.c")
 UNCHANGED_ONCE(rustc_and_mold, "unchanged/rustc_and_mold.c")
 
 SCENARIO_ONCE(unchanged, recursion, "calls/recursion.c", unchanged_builds,
