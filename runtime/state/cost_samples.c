@@ -6,13 +6,14 @@
 
 enum {
     /* With fewer hits, the cost is known no better than by timing a probe. */
-    LEAST_HITS = 16,
+    LEAST_HITS = 8,
     /* After so many, few beats are enough to follow a change. */
     AMPLE_HITS = 4096,
     BEATS_BETWEEN = 16,
     /* A thread was running at the interruption if it was just before, and sees the beat at once. */
     RECENT_TICKS = 1 << 18,
     PROMPT_TICKS = 1 << 15,
+    SWITCH_TICKS = 1 << 16, /* from the writer to a thread on the same processor */
     /* A sample cannot see the call of a hook, its stub, its first instructions, its return, or the
      * few events that go on to C. */
     SEEN_PERCENT = 84,
@@ -64,7 +65,7 @@ bool cost_samples_were_between(uint64_t from_ticks, uint64_t beat_ticks, uint64_
     uint64_t woke_ticks = samples->woke_ticks, slept_ticks = samples->slept_ticks;
     return (asked_ticks - from_ticks < RECENT_TICKS && to_ticks - beat_ticks < PROMPT_TICKS) ||
            (woke_ticks < asked_ticks && asked_ticks < slept_ticks &&
-            woke_ticks - from_ticks < RECENT_TICKS && to_ticks - slept_ticks < PROMPT_TICKS);
+            woke_ticks - from_ticks < RECENT_TICKS && to_ticks - slept_ticks < SWITCH_TICKS);
 }
 
 void cost_samples_note_waking(void)
