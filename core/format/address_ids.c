@@ -34,6 +34,20 @@ void address_ids_forget(struct address_ids *ids)
     memset(ids->recent, 0, sizeof ids->recent);
 }
 
+bool address_ids_learn(struct address_ids *ids, const struct address_ids *from)
+{
+    if (ids->count >= from->count)
+        return true;
+    address_ids_deinit(ids);
+    ids->table = memory_resize(NULL, 0, from->capacity * sizeof *ids->table);
+    if (!ids->table)
+        return false;
+    memcpy(ids->table, from->table, from->capacity * sizeof *ids->table);
+    ids->capacity = from->capacity;
+    ids->count = from->count;
+    return true;
+}
+
 static struct known_address *probe(struct known_address *table, size_t capacity, uint64_t address)
 {
     for (size_t index = (size_t)(address * 0x9e3779b97f4a7c15u >> 32);; index++) {

@@ -29,6 +29,9 @@ void address_ids_init(struct address_ids *ids, function_resolver *resolve, void 
 void address_ids_deinit(struct address_ids *ids);
 void address_ids_forget(struct address_ids *ids);
 
+/* Takes over the table of a cache that knows at least the same addresses. False without memory. */
+bool address_ids_learn(struct address_ids *ids, const struct address_ids *from);
+
 /* Returns 0 on failure. It also puts the address into `recent`, unless the id does not fit in a
  * symbol or the address falls on item 0, which exits need. */
 uint32_t address_ids_get(struct address_ids *ids, uint64_t address);

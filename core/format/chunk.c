@@ -97,6 +97,21 @@ void chunk_renumber(uint8_t bytes[CHUNK_HEADER_BYTES], uint32_t sequence)
     seal(bytes, CHUNK_HEADER_BYTES);
 }
 
+void chunk_move_all(struct chunk_writer *writer, struct chunk_writer *from)
+{
+    struct chunk_header header;
+    for (size_t at = 0; at < from->out.bytes && chunk_header_read(from->out.data + at, &header);
+         at += CHUNK_HEADER_BYTES + header.stored_bytes) {
+        fixed_store(from->out.data + at + 16, writer->events + header.events_before, 8);
+        chunk_renumber(from->out.data + at, writer->sequence++);
+    }
+    if (from->out.bytes)
+        buffer_put(&writer->out, from->out.data, from->out.bytes);
+    writer->out.failed |= from->out.failed;
+    writer->events += from->events;
+    from->out.bytes = from->events = 0;
+}
+
 void chunk_rehash(uint8_t bytes[CHUNK_HEADER_BYTES], struct span payload)
 {
     fixed_store(bytes + 24, chunk_hash(payload), 8);

@@ -48,6 +48,10 @@ bool chunk_header_read(const uint8_t bytes[CHUNK_HEADER_BYTES], struct chunk_hea
 /* Changes the sequence number of a finished chunk, so that it can take another place in a file. */
 void chunk_renumber(uint8_t bytes[CHUNK_HEADER_BYTES], uint32_t sequence);
 
+/* Moves all chunks from one writer to the end of another. Those of `from` must count their events
+ * from 0, as they do again afterwards. */
+void chunk_move_all(struct chunk_writer *writer, struct chunk_writer *from);
+
 /* Updates the checksums of a finished chunk after its payload has been changed. */
 void chunk_rehash(uint8_t bytes[CHUNK_HEADER_BYTES], struct span payload);
 

@@ -23,10 +23,11 @@ struct weighted_work {
 
 /* All zero is ready for use. */
 struct counting_cost {
-    struct counted_work all;   /* after the weights */
+    struct counted_work all;   /* after the weights, since its owner last took it */
     struct counted_work fresh; /* since counting_cost_settle */
     int64_t spared;            /* what readers have not been told yet */
     struct buffer functions;   /* of struct weighted_work, by function id */
+    uint64_t weighed_hits;     /* how many samples the weights are based on */
 };
 
 /* How much less the calls of one fused hook cost than their full charge. */

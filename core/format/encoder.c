@@ -12,6 +12,16 @@ void encoder_forget_addresses(struct encoder *encoder)
     encoder->fused.bytes = 0;
 }
 
+uint32_t encoder_id_of(struct encoder *encoder, uint64_t address)
+{
+    return address_ids_get(&encoder->ids, address);
+}
+
+bool encoder_learn_addresses(struct encoder *encoder, const struct encoder *from)
+{
+    return address_ids_learn(&encoder->ids, &from->ids);
+}
+
 struct encoder *encoder_create(function_resolver *resolve, void *context)
 {
     struct encoder *encoder = memory_resize(NULL, 0, sizeof *encoder);
@@ -66,6 +76,22 @@ bool encoder_stream_push(struct encoder_stream *stream, uint32_t frame)
         return false;
     stream->frames[stream->depth++] = frame;
     return true;
+}
+
+bool encoder_stream_copy(struct encoder_stream *stream, const struct encoder_stream *from)
+{
+    struct encoder_stream copy = *from;
+    copy.frames = stream->frames;
+    copy.capacity = stream->capacity;
+    copy.words = stream->words;
+    copy.words.bytes = copy.depth = 0;
+    *stream = copy;
+    for (uint32_t i = 0; i < from->depth; i++)
+        if (!encoder_stream_push(stream, from->frames[i]))
+            return false;
+    if (from->words.bytes)
+        buffer_put(&stream->words, from->words.data, from->words.bytes);
+    return !stream->words.failed;
 }
 
 void encoder_stream_deinit(struct encoder_stream *stream)

@@ -79,6 +79,13 @@ ZSTD_CCtx *encoder_zstd(struct encoder *encoder);
  * another may take its addresses. */
 void encoder_forget_addresses(struct encoder *encoder);
 
+/* The id of the function at an address, or 0 on failure. */
+uint32_t encoder_id_of(struct encoder *encoder, uint64_t address);
+
+/* Spares an encoder asking for the ids that another knows. Both must serve the same trace, and
+ * `from` must know all that `encoder` does. Returns false without memory. */
+bool encoder_learn_addresses(struct encoder *encoder, const struct encoder *from);
+
 /* Adds one run to the open chunk, from stream->position toward `cursor`, and advances the stream.
  * It stops early when the chunk is full. `buffer_slots` is a power of two. */
 enum encoder_status encoder_add_run(struct encoder *encoder, struct encoder_stream *stream,
@@ -126,8 +133,15 @@ bool encoder_is_full(const struct encoder *encoder);
 enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_costs costs,
                                          struct chunk_writer *writer);
 
+/* The two steps of encoder_finish_chunk. Between them, encoder_last_run still has its events. */
+enum encoder_status encoder_write_chunk(struct encoder *encoder, struct hook_costs costs,
+                                        struct chunk_writer *writer);
+void encoder_clear(struct encoder *encoder);
+
 /* Pushes a frame, to set up a stream that continues a trace. Returns false without memory. */
 bool encoder_stream_push(struct encoder_stream *stream, uint32_t frame);
+/* Makes a stream equal to another, with memory of its own. Returns false without memory. */
+bool encoder_stream_copy(struct encoder_stream *stream, const struct encoder_stream *from);
 void encoder_stream_deinit(struct encoder_stream *stream);
 
 #endif

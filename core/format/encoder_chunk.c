@@ -42,8 +42,8 @@ static uint32_t put_times(struct encoder *encoder)
     return put_frame(encoder, encoder->times, encoder->count, is_mostly_untimed);
 }
 
-enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_costs costs,
-                                         struct chunk_writer *writer)
+enum encoder_status encoder_write_chunk(struct encoder *encoder, struct hook_costs costs,
+                                        struct chunk_writer *writer)
 {
     if (encoder->count == 0)
         return ENCODER_OK;
@@ -72,9 +72,21 @@ enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_co
 
     chunk_write(writer, CHUNK_EVENTS, buffer_span(&encoder->payload), encoder->calls_and_exits,
                 NULL);
+    return writer->out.failed ? ENCODER_NO_MEMORY : ENCODER_OK;
+}
+
+void encoder_clear(struct encoder *encoder)
+{
     encoder->count = encoder->counted_events = 0;
     encoder->calls_and_exits = 0;
     encoder->arguments.bytes = encoder->spans.bytes = encoder->number_bytes = 0;
     encoder->last_run = (struct run_start){0};
-    return writer->out.failed ? ENCODER_NO_MEMORY : ENCODER_OK;
+}
+
+enum encoder_status encoder_finish_chunk(struct encoder *encoder, struct hook_costs costs,
+                                         struct chunk_writer *writer)
+{
+    enum encoder_status status = encoder_write_chunk(encoder, costs, writer);
+    encoder_clear(encoder);
+    return status;
 }

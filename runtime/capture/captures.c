@@ -184,11 +184,13 @@ static void add_run(struct captures *captures, struct trace_capture *last,
                 !capture_profile_add(&capture->profile, &captures->trim_buffers, run);
 }
 
-void captures_observe(struct captures *captures, struct thread *thread,
-                      const struct event_block *run)
+void captures_observe(struct captures *captures, struct thread *thread, struct encoder *encoder)
 {
-    add_run(captures, thread->captures, run);
-    add_run(captures, captures->of_all_threads, run);
+    if (!thread->captures && !captures->of_all_threads)
+        return;
+    struct event_block run = encoder_last_run(encoder, hook_costs_of(live_area_header()));
+    add_run(captures, thread->captures, &run);
+    add_run(captures, captures->of_all_threads, &run);
     advance(thread);
 }
 

@@ -56,10 +56,9 @@ void captures_init(struct captures *captures, struct naming *naming);
  * which one of its captures begins or ends. */
 uint32_t captures_limit(struct captures *captures, struct thread *thread, uint32_t cursor);
 
-/* Gives the open captures the run that has just been encoded, whether or not it goes into the
+/* Gives the open captures the encoder's last run, whether or not it goes into the
  * trace. */
-void captures_observe(struct captures *captures, struct thread *thread,
-                      const struct event_block *run);
+void captures_observe(struct captures *captures, struct thread *thread, struct encoder *encoder);
 
 /* Settles the captures of a thread that has gone, before its record is reused. */
 void captures_release_thread(struct captures *captures, struct thread *thread);

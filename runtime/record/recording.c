@@ -95,8 +95,26 @@ static void open_stride(struct recording *recording, uint32_t slots)
     recording->has_opened_stride = true;
 }
 
-/* Opens the next stride. On the way it grows a buffer that fills faster than the writer sweeps, or
- * asks for a drain. If the buffer is full, the thread waits, or begins to drop events. */
+/* Whether enough slots have piled up for a chunk. The largest buffers hold two or more. */
+static bool has_chunk(const struct thread *thread, uint32_t cursor, uint32_t size)
+{
+    bool is_borrower = thread->borrowing.state != LOAN_NONE;
+    uint32_t slots = cursor - (is_borrower ? thread->borrowing.position : thread->buffer.freed);
+    return slots >= (size >= 2 * DRAIN_SLOTS ? DRAIN_SLOTS : size / (is_borrower ? 2 : 4));
+}
+
+/* A handler may have forked, and the loan is then the parent's. */
+static void encode_own_slots(struct recording *recording)
+{
+    uint64_t signals = os_block_signals();
+    if (is_undisturbed(recording))
+        loan_use(this_thread.record);
+    os_restore_signals(signals);
+    recording->owes_stamp = true;
+}
+
+/* Opens the next stride. On the way it grows a buffer that fills faster than the writer sweeps,
+ * encodes a chunk, or asks for a drain. If the buffer is full, the thread waits, or begins to drop events. */
 static bool tend_buffer(struct recording *recording)
 {
     struct thread *thread = this_thread.record;
@@ -118,10 +136,15 @@ static bool tend_buffer(struct recording *recording)
                 continue;
         }
         bool has_room = size - pending >= 2 * EVENT_SLOTS;
-        if (!has_room ||
-            (!may_grow && pending >= smaller(size / 4, DRAIN_SLOTS) && !thread->is_queued)) {
+        bool is_due = !may_grow && has_chunk(thread, cursor, size);
+        if (is_due && thread->borrowing.state == LOAN_READY) {
+            encode_own_slots(recording);
+            continue;
+        }
+        if (!has_room || (is_due && !thread->is_queued)) {
             uint64_t signals = os_block_signals();
-            if (size > 4 * STRIDE_SLOTS)
+            ring_buffer_note_cpu();
+            if (ring_buffer_is_roomy(thread))
                 mailbox_note_caller_cpu(has_room || thread_mode_may_drop());
             thread->buffer.is_waiting = !has_room && !thread_mode_may_drop();
             thread_ask_for_drain(thread);

@@ -116,11 +116,12 @@ static uint64_t expected_hits(const struct sample_sums *sums, const struct count
 void cost_samples_follow(struct encoder *encoder)
 {
     struct counting_cost *cost = encoder_counting_cost(encoder);
-    samples->slots = cost->all.slots;
-    samples->shares = cost->all.shares;
-    if (samples->all.hits - samples->followed_hits < LEAST_HITS)
+    samples->slots += cost->all.slots;
+    samples->shares += cost->all.shares;
+    cost->all = (struct counted_work){0};
+    if (samples->all.hits - cost->weighed_hits < LEAST_HITS)
         return;
-    samples->followed_hits = samples->all.hits;
+    cost->weighed_hits = samples->all.hits;
     for (size_t i = 0; i < SAMPLED_FUNCTIONS; i++) {
         const struct sample_sums *sums = &samples->functions[i];
         uint32_t id = encoder_recent_id(encoder, sums->function);

@@ -21,8 +21,8 @@ enum {
 
 _Static_assert(sizeof(struct live_header) <= HEADER_BYTES, "blocks follow the header");
 
-/* The ordinary slab, and the two sizes of ring buffer that have slabs of their own. */
-static const size_t spare_bytes[] = {LARGEST_SLAB_BYTES, 1 << 18, 1 << 22};
+/* The ordinary slab, and the three sizes of ring buffer that have slabs of their own. */
+static const size_t spare_bytes[] = {LARGEST_SLAB_BYTES, 1 << 18, 1 << 21, 1 << 22};
 enum { SPARES = COUNT_OF(spare_bytes) };
 
 struct slab {

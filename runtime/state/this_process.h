@@ -14,7 +14,7 @@
 #include "runtime/state/mailbox.h"
 #include "runtime/state/map.h"
 
-enum { HEAP_LARGEST_ORDER = 15, RING_BUFFER_SIZES = 4, CACHE_LINE_BYTES = 64 };
+enum { HEAP_LARGEST_ORDER = 15, RING_BUFFER_SIZES = 5, CACHE_LINE_BYTES = 64 };
 
 enum recording_state { RECORDING_ON, RECORDING_FINISHED, RECORDING_FAILED };
 
@@ -62,7 +62,7 @@ struct cost_samples {
     _Atomic uint64_t woke_ticks, slept_ticks; /* when the writer last did so */
     _Atomic bool is_wanted;
     bool is_refused;
-    uint64_t chances, followed_hits;
+    uint64_t chances;
     uint64_t slots, shares; /* of all counted work */
 };
 
@@ -77,6 +77,13 @@ struct thread_records {
     _Atomic uint32_t unreleased; /* threads that have begun to exit */
     struct map prepared;         /* the records that the writer has made, by the system's id */
     _Atomic bool expects_prepared;
+};
+
+/* For threads/ring_buffer.c. */
+struct ring_buffers {
+    _Atomic uint32_t counts[RING_BUFFER_SIZES];
+    _Atomic uint32_t busy_cpu_count;
+    _Atomic uint64_t busy_cpus[OS_CPU_LIMIT / 64];
 };
 
 /* For threads/abandoned.c. */
@@ -139,7 +146,7 @@ struct process_state {
     struct beats beats;
     struct cost_samples cost_samples;
     struct thread_records threads;
-    _Atomic uint32_t ring_buffer_counts[RING_BUFFER_SIZES]; /* for threads/ring_buffer.c */
+    struct ring_buffers ring_buffers;
     struct abandoned_fibers abandoned;
     struct earlier_threads earlier_threads;
     struct fibers fibers;

@@ -14,9 +14,16 @@ void open_chunk_add_thread_record(struct open_chunk *chunk, const struct thread_
     record_write(&chunk->thread_records, CHUNK_THREADS, record);
 }
 
+bool open_chunk_is_empty(const struct open_chunk *chunk)
+{
+    return !encoder_spans(chunk->encoder).bytes && !chunk->delivered.out.bytes &&
+           !chunk->thread_records.bytes;
+}
+
 void open_chunk_put_events(struct open_chunk *chunk, struct chunk_writer *chunks, bool has_spans)
 {
     struct encoder *encoder = chunk->encoder;
+    chunk_move_all(chunks, &chunk->delivered);
     if (has_spans && encoder_spans(encoder).bytes)
         chunk_write(chunks, CHUNK_SPANS, encoder_spans(encoder), 0, encoder_zstd(encoder));
     if (encoder_finish_chunk(encoder, hook_costs_of(live_area_header()), chunks) != ENCODER_OK)

@@ -9,6 +9,8 @@
 #include "runtime/state/settings.h"
 #include "runtime/store/store_modes.h"
 
+enum { AMPLE_WRITE_BYTES = 256 << 10 };
+
 void store_give_up(struct store *store, const char *reason)
 {
     const char *path = store->has_file ? text_of(&store->file.path) : "a capture";
@@ -95,14 +97,29 @@ bool store_open(struct store *store, struct open_chunk *chunk, struct naming *na
     return !store->is_broken;
 }
 
-void store_note_run(struct store *store, const struct open_chunk *chunk, struct thread *thread)
+void store_note_run(struct store *store, struct encoder *encoder, struct thread *thread)
 {
-    struct event_block run = encoder_last_run(chunk->encoder, hook_costs_of(live_area_header()));
     store->start_has_events |= store->mode == LIVE_EVENTS;
-    if (store->mode != LIVE_EVENTS && !store->is_broken)
-        store_check_memory(store, store->mode == LIVE_SUMMARY
-                                      ? summary_add_run(&store->summary, thread, &run)
-                                      : triggers_observe(&store->triggers, &run));
+    if (store->is_broken || (store->mode != LIVE_SUMMARY && !store_has_triggers(store)))
+        return;
+    struct event_block run = encoder_last_run(encoder, hook_costs_of(live_area_header()));
+    store_check_memory(store, store->mode == LIVE_SUMMARY
+                                  ? summary_add_run(&store->summary, thread, &run)
+                                  : triggers_observe(&store->triggers, &run));
+}
+
+bool store_has_triggers(const struct store *store)
+{
+    return store->mode == LIVE_FLIGHT_RECORDER && triggers_are_set();
+}
+
+/* One write serves several delivered chunks. Writes grow by only one chunk at a time, because
+ * flush_events foresees the next by the largest so far. */
+bool store_needs_flush(const struct store *store, const struct open_chunk *chunk)
+{
+    size_t bytes = chunk->delivered.out.bytes;
+    return encoder_is_full(chunk->encoder) || bytes >= AMPLE_WRITE_BYTES ||
+           bytes > store->largest_write_bytes;
 }
 
 void store_retire_thread(struct store *store, const struct thread_record *record,

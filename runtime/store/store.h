@@ -57,7 +57,13 @@ void store_look_for_harm(struct store *store);
 
 /* Call it after each run of events that stays in the open chunk, so that the summary or the
  * triggers see the run. */
-void store_note_run(struct store *store, const struct open_chunk *chunk, struct thread *thread);
+void store_note_run(struct store *store, struct encoder *encoder, struct thread *thread);
+
+/* Whether TRACE_TRIGGER watches the calls. */
+bool store_has_triggers(const struct store *store);
+
+/* Whether the open chunk should be stored before it gets more. */
+bool store_needs_flush(const struct store *store, const struct open_chunk *chunk);
 
 /* Call it once a thread has gone and its last record is in the open chunk or stored. `thread` is
  * NULL for an untraced thread. */

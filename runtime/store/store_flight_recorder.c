@@ -44,8 +44,7 @@ void store_flush_flight_recorder(struct store *store, struct open_chunk *chunk)
 {
     metadata_put_new(&store->metadata, &store->appended);
     store_write_out(store);
-    if (!encoder_spans(chunk->encoder).bytes && !chunk->thread_records.bytes &&
-        !metadata_clock_is_due(&store->metadata))
+    if (open_chunk_is_empty(chunk) && !metadata_clock_is_due(&store->metadata))
         return;
     struct buffer *out = &store->journaled.out;
     metadata_put_clock(&store->metadata, &store->journaled);

@@ -147,10 +147,13 @@ static bool learn_functions(struct triggers *triggers)
     return !triggers->is_watched.failed && !triggers->limits.failed;
 }
 
+bool triggers_are_set(void)
+{
+    return trigger_count() != 0;
+}
+
 bool triggers_observe(struct triggers *triggers, const struct event_block *run)
 {
-    if (!trigger_count())
-        return true;
     if (triggers->tree.count > MOST_PATHS) {
         if (!call_timer_forget_nodes(&triggers->timer, &triggers->tree, 1))
             return false;

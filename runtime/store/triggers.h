@@ -21,6 +21,8 @@ struct triggers {
     uint64_t too_soon, too_large; /* the numbers of slow calls that got no snapshot, by cause */
 };
 
+bool triggers_are_set(void);
+
 /* Both return false without memory. */
 bool triggers_init(struct triggers *triggers, struct naming *naming);
 bool triggers_observe(struct triggers *triggers, const struct event_block *run);

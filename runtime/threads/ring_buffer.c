@@ -9,21 +9,29 @@
 
 enum {
     SLOT_ORDER = 3, /* a slot has 2^3 bytes */
-    /* A thread may have a larger buffer once it has written one in so many of that one's slots. */
-    EARNING_SHARE = 16,
     /* Threads that were busy once keep their large buffers. A thread that is busy now shows it by
-       waiting often and writing much, and may then exceed the count of a size by a factor. */
+       waiting often and writing much, and may then exceed the usual count of a size. */
     WAITS_TO_PROVE_NEED = 64,
     SLOTS_TO_PROVE_NEED = 1 << 14,
-    NEEDY_FACTOR = 4,
+    ROOMY_ORDER = 15,
+    /* A buffer of this size holds two chunks, and is not worth replacing. */
+    FINAL_ORDER = 18,
 };
 
-/* The sizes range from one page, for an idle thread, to four chunks' worth. A process has only a
- * few of the larger ones, so memory is bounded however many threads have once been busy. */
+/* The sizes range from one page, for an idle thread, to four chunks' worth, in the order in which a
+ * thread tries them. A process has only a few of the larger ones, so memory is bounded however many
+ * threads are busy. Only as many threads as there are processors can fill a buffer at once. */
 static const struct {
     unsigned order; /* the buffer has 2^order slots */
+    uint32_t earned_slots; /* how many a thread must have written */
     uint32_t most;  /* how many threads may have had this size */
-} sizes[RING_BUFFER_SIZES] = {{9, UINT32_MAX}, {12, 256}, {15, 96}, {19, 16}};
+    uint32_t more_for_needy, more_for_each_cpu;
+} sizes[RING_BUFFER_SIZES] = {
+    {9, 0, UINT32_MAX, 0, 0}, {12, 1 << 8, 256, 768, 0}, {ROOMY_ORDER, 1 << 11, 64, 32, 2},
+    {19, 1 << 15, 2, 0, 0},         {FINAL_ORDER, 1 << 15, 6, 4, 2},
+};
+
+static struct ring_buffers *const all = &this_process.ring_buffers;
 
 static bool replace_block(struct thread *thread, unsigned size)
 {
@@ -52,25 +60,51 @@ bool ring_buffer_create(struct thread *thread)
 void ring_buffer_release(struct thread *thread)
 {
     for (unsigned size = 0; size < RING_BUFFER_SIZES; size++)
-        this_process.ring_buffer_counts[size] -= thread->buffer.sizes >> size & 1;
+        all->counts[size] -= thread->buffer.sizes >> size & 1;
     thread->buffer.sizes = 0;
+}
+
+void ring_buffer_note_cpu(void)
+{
+    unsigned cpu = (unsigned)os_current_cpu() % OS_CPU_LIMIT;
+    uint64_t bit = (uint64_t)1 << cpu % 64;
+    _Atomic uint64_t *word = &all->busy_cpus[cpu / 64];
+    if (!(*word & bit) && !(atomic_fetch_or(word, bit) & bit))
+        all->busy_cpu_count++;
+}
+
+uint32_t ring_buffer_busy_cpus(void)
+{
+    return all->busy_cpu_count;
 }
 
 static uint32_t most_buffers(const struct thread *thread, unsigned size)
 {
     bool is_needy = thread->buffer.waits >= WAITS_TO_PROVE_NEED &&
                     live_cursor(thread->live->state) >= SLOTS_TO_PROVE_NEED;
-    return sizes[size].most * (is_needy ? NEEDY_FACTOR : 1);
+    uint32_t more =
+        sizes[size].more_for_needy + sizes[size].more_for_each_cpu * ring_buffer_busy_cpus();
+    return sizes[size].most + (is_needy ? more : 0);
 }
 
-/* The smallest larger size that the thread has earned and that is still to be had, or 0. */
+static bool has_order(const struct thread *thread, unsigned order)
+{
+    return live_block_items(thread->buffer.block) >> order != 0;
+}
+
+bool ring_buffer_is_roomy(const struct thread *thread)
+{
+    return has_order(thread, ROOMY_ORDER);
+}
+
+/* The first larger size that the thread has earned and that is still to be had, or 0. */
 static unsigned next_size(const struct thread *thread)
 {
     uint32_t cursor = live_cursor(thread->live->state);
-    for (unsigned size = 1; size < RING_BUFFER_SIZES; size++)
-        if (thread->buffer.sizes >> size == 0 &&
-            this_process.ring_buffer_counts[size] < most_buffers(thread, size) &&
-            cursor >= (1u << sizes[size].order) / EARNING_SHARE)
+    for (unsigned size = 1; size < RING_BUFFER_SIZES && !has_order(thread, FINAL_ORDER); size++)
+        if (!has_order(thread, sizes[size].order) &&
+            all->counts[size] < most_buffers(thread, size) &&
+            cursor >= sizes[size].earned_slots)
             return size;
     return 0;
 }
@@ -87,12 +121,12 @@ bool ring_buffer_grow(struct thread *thread)
     unsigned size = next_size(thread);
     if (size == 0)
         return false;
-    if (this_process.ring_buffer_counts[size]++ < most_buffers(thread, size) &&
+    if (all->counts[size]++ < most_buffers(thread, size) &&
         replace_block(thread, size)) {
         thread->buffer.sizes |= 1u << size;
         return true;
     }
-    this_process.ring_buffer_counts[size]--;
+    all->counts[size]--;
     return false;
 }
 
@@ -124,14 +158,16 @@ void ring_buffer_touch(const struct thread *thread, uint32_t slots)
 }
 
 /* A reader of the live file trusts slots until `written` has passed them, so `written` moves before
- * they are vacated. The last slot is kept, since the thread finds its last stamp there. */
+ * they are vacated. The last slot is kept, since the thread finds its last stamp there. A
+ * thread with a loan vacates its slots itself, and after a recall it may still be reading them. */
 void ring_buffer_mark_written(struct thread *thread)
 {
     uint32_t position = thread->writer.stream.position;
     thread->live->written = position;
     atomic_thread_fence(memory_order_seq_cst);
     if (position != thread->buffer.freed) {
-        ring_buffer_vacate(thread, thread->buffer.freed, position - 1);
+        if (!thread->borrowing.loan)
+            ring_buffer_vacate(thread, thread->buffer.freed, position - 1);
         thread->buffer.freed = position - 1;
     }
     if (atomic_exchange(&thread->buffer.is_waiting, false))

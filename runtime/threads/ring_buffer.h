@@ -31,6 +31,14 @@ bool ring_buffer_grow(struct thread *thread);
 /* Whether a larger buffer is to be had. Safe anywhere. */
 bool ring_buffer_may_grow(const struct thread *thread);
 
+/* Whether the buffer holds enough slots to be worth a chunk of their own. Safe anywhere. */
+bool ring_buffer_is_roomy(const struct thread *thread);
+
+/* These count the processors on which threads have asked for drains. No affinity mask would tell
+ * how many the program uses, since each thread may be pinned to one. Safe anywhere. */
+void ring_buffer_note_cpu(void);
+uint32_t ring_buffer_busy_cpus(void);
+
 /* Marks slots as vacant, so that a hook may fill them. For the writer, and for the thread itself
  * with signals blocked. */
 void ring_buffer_vacate(const struct thread *thread, uint32_t from, uint32_t to);

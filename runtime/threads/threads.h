@@ -8,6 +8,7 @@
 #include "runtime/platform/os.h"
 #include "runtime/state/live_area.h"
 #include "runtime/threads/accounted_time.h"
+#include "runtime/threads/loan.h"
 #include "runtime/threads/ring_buffer.h"
 #include "runtime/threads/thread_stack.h"
 #include "runtime/threads/wait_kinds.h"
@@ -87,6 +88,7 @@ struct thread {
     struct thread_own own;
     struct wait_kinds wait_kinds;
     struct ring_buffer buffer;
+    struct borrowing borrowing;
     struct thread_stack stack;
     struct thread_writer writer;
     struct accounted_time accounted;

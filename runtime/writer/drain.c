@@ -8,6 +8,10 @@
 #include "runtime/state/this_process.h"
 #include "runtime/store/thread_list.h"
 
+/* Searching delivered chunks for tiny functions takes at most one part in so many of the writer's
+ * time. The chunks that it misses are more of the same calls. */
+enum { TINY_SHARE = 8 };
+
 void drain_flush(struct writer *writer)
 {
     store_flush(&writer->store, &writer->chunk);
@@ -26,6 +30,7 @@ void drain_describe_thread(struct writer *writer, struct thread *thread)
 /* Every run of events is encoded between a begin_run and an end_run. */
 static void begin_run(struct writer *writer, struct thread *thread)
 {
+    lending_recall(&writer->lending, thread);
     if (!thread->writer.is_announced && !writer->is_muted)
         drain_describe_thread(writer, thread);
     if (encoder_is_full(writer->chunk.encoder))
@@ -43,7 +48,7 @@ static void end_run(struct writer *writer, struct thread *thread, enum encoder_s
     if (writer->is_muted)
         encoder_drop_last_run(writer->chunk.encoder);
     else
-        store_note_run(&writer->store, &writer->chunk, thread);
+        store_note_run(&writer->store, writer->chunk.encoder, thread);
     open_chunk_add_thread(&writer->chunk, thread);
 }
 
@@ -89,6 +94,20 @@ static void answer_quick_request(struct writer *writer)
         mailbox_answer(writer);
 }
 
+static void look_for_tiny_functions(struct writer *writer, struct thread *thread,
+                                    const struct encoder_stream *before)
+{
+    if (settings.tiny == TINY_TIME)
+        return;
+    struct hook_costs costs = hook_costs_of(live_area_header());
+    uint64_t slot_units = cost_samples_slot_units();
+    costs.untimed = slot_units && slot_units < UINT32_MAX ? (uint32_t)slot_units : costs.untimed;
+    uint64_t block = thread->buffer.block;
+    tiny_functions_observe(&writer->tiny, &writer->patcher, &thread->writer.stream, before,
+                           (const uint64_t *)live_block_offset(block),
+                           (uint32_t)live_block_items(block), costs);
+}
+
 /* Takes one run, of at most a chunk's worth. The thread may be replacing its ring buffer with a
  * larger one. The buffer's address is read after the cursor, so it holds all slots up to there. */
 static void take_slots(struct writer *writer, struct thread *thread, uint32_t cursor)
@@ -96,27 +115,61 @@ static void take_slots(struct writer *writer, struct thread *thread, uint32_t cu
     if (thread->writer.stream.position == cursor)
         return;
     uint64_t block = thread->buffer.block;
-    const uint64_t *ring_buffer = (const uint64_t *)live_block_offset(block);
-    uint32_t slots = (uint32_t)live_block_items(block);
-    struct hook_costs costs = hook_costs_of(live_area_header());
     struct encoder *encoder = writer->chunk.encoder;
     begin_run(writer, thread);
     encoder_take_value_costs(encoder, live_area_header());
     struct encoder_stream before = thread->writer.stream;
-    enum encoder_status status =
-        encoder_add_run(encoder, &thread->writer.stream, ring_buffer, slots,
-                        captures_limit(&writer->captures, thread, cursor));
-    struct event_block run = encoder_last_run(encoder, costs);
+    enum encoder_status status = encoder_add_run(
+        encoder, &thread->writer.stream, (const uint64_t *)live_block_offset(block),
+        (uint32_t)live_block_items(block), captures_limit(&writer->captures, thread, cursor));
     if (status == ENCODER_OK && thread->writer.stream.position != before.position)
-        captures_observe(&writer->captures, thread, &run);
+        captures_observe(&writer->captures, thread, encoder);
     end_run(writer, thread, status);
     cost_samples_follow(encoder);
-    uint64_t slot_units = cost_samples_slot_units();
-    costs.untimed = slot_units && slot_units < UINT32_MAX ? (uint32_t)slot_units : costs.untimed;
-    if (settings.tiny != TINY_TIME)
-        tiny_functions_observe(&writer->tiny, &writer->patcher, &thread->writer.stream, &before,
-                               ring_buffer, slots, costs);
+    look_for_tiny_functions(writer, thread, &before);
     answer_quick_request(writer);
+}
+
+/* Takes the chunk that a borrower has delivered. False if that is of no use, because a capture
+ * begins or ends inside it, or its addresses may be out of date. */
+static bool take_delivery(struct writer *writer, struct thread *thread)
+{
+    struct loan *loan = thread->borrowing.loan;
+    struct lending *lending = &writer->lending;
+    struct encoder_stream before = thread->writer.stream;
+    uint32_t end = loan->stream.position;
+    if (!writer_is_open(writer) || loan->module_retirements != modules_retirements() ||
+        captures_limit(&writer->captures, thread, end) != end ||
+        !encoder_stream_copy(&thread->writer.stream, &loan->stream))
+        return false;
+    captures_observe(&writer->captures, thread, loan->encoder);
+    store_note_run(&writer->store, loan->encoder, thread);
+    chunk_move_all(&writer->chunk.delivered, &loan->chunks);
+    open_chunk_add_thread(&writer->chunk, thread);
+    cost_samples_follow(loan->encoder);
+    uint64_t start_ticks = clock_ticks();
+    if (start_ticks >= lending->look_for_tiny_ticks) {
+        look_for_tiny_functions(writer, thread, &before);
+        lending->look_for_tiny_ticks = start_ticks + (clock_ticks() - start_ticks) * TINY_SHARE;
+    }
+    lending_note_busy(lending, thread);
+    loan->has_delivered = true;
+    thread->borrowing.state = LOAN_READY;
+    if (store_needs_flush(&writer->store, &writer->chunk))
+        drain_flush(writer);
+    return true;
+}
+
+static void take_deliveries(struct writer *writer)
+{
+    for (struct loan *loan = writer->lending.loans; loan; loan = loan->next) {
+        struct thread *thread = loan->borrower;
+        uint32_t state = thread ? thread->borrowing.state : LOAN_NONE;
+        if (state == LOAN_RETURNED || (state == LOAN_DELIVERED && !take_delivery(writer, thread))) {
+            lending_recall(&writer->lending, thread);
+            thread_ask_for_drain(thread);
+        }
+    }
 }
 
 void drain_notice_retired_modules(struct writer *writer)
@@ -128,14 +181,30 @@ void drain_notice_retired_modules(struct writer *writer)
     tiny_functions_forget(&writer->tiny);
 }
 
+/* A trigger has to see a call that hangs in all the events so far, so it goes without loans. */
+static void serve(struct writer *writer, struct thread *thread)
+{
+    uint32_t cursor = live_cursor(thread->live->state);
+    bool is_behind =
+        thread->buffer.is_waiting || cursor - thread->writer.stream.position >= 2 * DRAIN_SLOTS;
+    lending_note_busy(&writer->lending, thread);
+    take_slots(writer, thread, cursor);
+    if (!is_behind || writer->is_muted || thread->writer.is_absent ||
+        store_has_triggers(&writer->store) || !lending_would_help(&writer->lending, thread))
+        return;
+    lending_lend(&writer->lending, thread, writer->chunk.encoder, writer->module_retirements);
+    drain_flush(writer);
+}
+
 void drain_queued(struct writer *writer)
 {
     answer_quick_request(writer);
     drain_notice_retired_modules(writer);
     for (struct thread *thread = threads_take_queue(), *next; thread; thread = next) {
         next = thread->next_in_queue;
-        if (writer_is_open(writer) && thread->status != THREAD_FREE)
-            take_slots(writer, thread, live_cursor(thread->live->state));
+        /* A borrower asks only to wake the writer. */
+        if (!thread->borrowing.loan && writer_is_open(writer) && thread->status != THREAD_FREE)
+            serve(writer, thread);
         if (encoder_is_full(writer->chunk.encoder) || (!next && writer->chunk.threads))
             drain_flush(writer);
         thread->is_queued = false;
@@ -143,13 +212,19 @@ void drain_queued(struct writer *writer)
          * drain then, because it was still marked as queued. */
         uint32_t pending = live_cursor(thread->live->state) - thread->writer.stream.position;
         if (this_process.recording_state == RECORDING_ON && thread->status != THREAD_FREE &&
-            pending >= (thread->buffer.is_waiting ? 1 : DRAIN_SLOTS))
+            !thread->borrowing.loan && pending >= (thread->buffer.is_waiting ? 1 : DRAIN_SLOTS))
             thread_ask_for_drain(thread);
     }
+    take_deliveries(writer);
+    if (writer->chunk.delivered.out.bytes)
+        drain_flush(writer);
 }
 
 void drain_thread(struct writer *writer, struct thread *thread)
 {
+    if (thread->borrowing.state == LOAN_DELIVERED)
+        take_delivery(writer, thread);
+    lending_recall(&writer->lending, thread);
     uint32_t cursor = live_cursor(thread->live->state);
     while (!writer->store.is_broken && thread->writer.stream.position != cursor)
         take_slots(writer, thread, cursor);

@@ -6,7 +6,8 @@
 
 #include "runtime/writer/writer.h"
 
-/* Drains about a chunk's worth from each thread that has asked for it. It also answers a request
+/* Drains about a chunk's worth from each thread that has asked for it, and stores the chunks that
+ * borrowers have delivered. It also answers a request
  * that needs no drain, so long work calls it now and then to keep the program going. */
 void drain_queued(struct writer *writer);
 
@@ -17,7 +18,7 @@ void drain_notice_retired_modules(struct writer *writer);
 
 /* The next five add to the open chunk, and need a drain_flush afterwards. */
 
-/* Takes all the slots that the thread has stored so far. */
+/* Takes all the slots that the thread has stored so far, and ends its loan. */
 void drain_thread(struct writer *writer, struct thread *thread);
 
 /* These two add events on the thread's behalf, for when it is blocked or gone. */

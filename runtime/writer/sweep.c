@@ -26,6 +26,7 @@ static void release_thread(struct writer *writer, struct thread *thread)
         store_retire_thread(&writer->store, &record, thread);
     captures_release_thread(&writer->captures, thread);
     accounting_release_thread(&writer->accounting, thread);
+    lending_release_thread(&writer->lending, thread);
     thread_release(thread);
 }
 
@@ -36,7 +37,7 @@ static void forget_fibers(struct store *store, struct buffer ids)
     buffer_deinit(&ids);
 }
 
-void sweep_threads(struct writer *writer)
+static void sweep(struct writer *writer, bool spares_borrowers)
 {
     if (!writer_is_open(writer))
         return;
@@ -45,6 +46,7 @@ void sweep_threads(struct writer *writer)
     /* The ids are taken before the drain, so that the store has seen the last events of these
      * fibers by the time it forgets them. */
     struct buffer abandoned_ids = abandoned_take();
+    spares_borrowers &= !abandoned_ids.bytes;
     struct thread *gone = NULL;
     for (struct thread *thread = threads_first(); thread; thread = thread->next) {
         uint32_t status = thread->status;
@@ -52,7 +54,8 @@ void sweep_threads(struct writer *writer)
             continue;
         bool is_gone = status == THREAD_EXITING && !os_thread_exists(thread->live->os_id);
         uint32_t start = thread->writer.stream.position;
-        drain_thread(writer, thread);
+        if (is_gone || !spares_borrowers || !lending_lets_keep(thread))
+            drain_thread(writer, thread);
         if (this_process.recording_state == RECORDING_ON && status == THREAD_RUNNING &&
             thread->writer.stream.position != start)
             ring_buffer_touch(thread, thread->writer.stream.position - start);
@@ -70,6 +73,17 @@ void sweep_threads(struct writer *writer)
         next = gone->writer.next_gone;
         release_thread(writer, gone);
     }
+}
+
+void sweep_threads(struct writer *writer)
+{
+    sweep(writer, false);
+}
+
+void sweep_regularly(struct writer *writer)
+{
+    lending_review(&writer->lending);
+    sweep(writer, true);
 }
 
 void sweep_scan_silent_threads(struct writer *writer)

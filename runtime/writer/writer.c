@@ -102,7 +102,7 @@ static void sweep(struct writer *writer, uint64_t now_ns)
 {
     if (writer_is_open(writer))
         store_look_for_harm(&writer->store);
-    sweep_threads(writer);
+    sweep_regularly(writer);
     triggers_look_at_open_calls(&writer->store.triggers);
     struct schedule *schedule = &writer->schedule;
     uint64_t doubled_ns = schedule->sweep_period_ns * 2;
@@ -151,6 +151,8 @@ static bool take_turn(bool may_sleep)
     uint64_t now_ns = os_monotonic_ns();
     uint64_t timer_due_ns = earlier(pausing_check_timers(writer, now_ns), beat_keep(now_ns));
     timer_due_ns = earlier(timer_due_ns, job_due_ns > now_ns ? job_due_ns : now_ns + 1);
+    if (writer->lending.lent_count)
+        timer_due_ns = earlier(timer_due_ns, now_ns + LENDING_LOOK_NS);
     if (now_ns >= schedule->sweep_due_ns && !follow_program(writer))
         return false;
     if (now_ns >= schedule->scan_due_ns)

@@ -8,6 +8,7 @@
 #include "runtime/patch/patcher.h"
 #include "runtime/store/store.h"
 #include "runtime/writer/accounting.h"
+#include "runtime/writer/lending.h"
 #include "runtime/writer/tiny_functions.h"
 #include "runtime/writer/untraced_threads.h"
 
@@ -23,6 +24,7 @@ struct schedule {
 struct writer {
     struct naming naming; /* most other parts point to it */
     struct open_chunk chunk;
+    struct lending lending;
     struct store store;
     struct captures captures;
     struct patcher patcher;

@@ -9,7 +9,7 @@
 
 #include "arguments.h"
 
-enum { MAX_THREADS = 64 };
+enum { MAX_THREADS = 512 };
 
 // `job` receives a pointer to the number of rounds, a long.
 static inline int parallel_main(int argc, char **argv, void *(*job)(void *))

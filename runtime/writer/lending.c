@@ -1,0 +1,154 @@
+#include "runtime/writer/lending.h"
+
+#include "runtime/state/clock.h"
+#include "runtime/state/fused_sites.h"
+#include "runtime/state/heap.h"
+#include "runtime/state/mailbox.h"
+#include "runtime/state/settings.h"
+#include "runtime/state/this_process.h"
+#include "runtime/writer/writer.h"
+
+enum {
+    /* One busy thread is better off with the writer beside it than with both jobs to itself. */
+    RIVALRY_MS = 50,
+    LOANS_PER_CPU = 2,
+    /* A thread may have waited only because the disk was slow for a moment. So after this many
+     * sweeps one loan is recalled, and its thread gets another only if the writer lags again. */
+    REVIEWS_PER_TRIAL = 20,
+};
+
+void lending_note_busy(struct lending *lending, const struct thread *thread)
+{
+    if (!ring_buffer_is_roomy(thread))
+        return;
+    if (lending->last_busy && lending->last_busy != thread)
+        lending->rivals_until_ticks = clock_ticks() + clock_ticks_of_ns(RIVALRY_MS * NS_PER_MS);
+    lending->last_busy = thread;
+}
+
+static bool has_rivals(const struct lending *lending)
+{
+    return clock_ticks() < lending->rivals_until_ticks;
+}
+
+/* A capture needs runs that end at its own positions. */
+bool lending_would_help(const struct lending *lending, const struct thread *thread)
+{
+    return settings.backlog == BACKLOG_WAIT && this_process.recording_state == RECORDING_ON &&
+           thread->borrowing.state == LOAN_NONE && !thread->captures &&
+           ring_buffer_is_roomy(thread) && has_rivals(lending) &&
+           lending->lent_count < LOANS_PER_CPU * ring_buffer_busy_cpus();
+}
+
+struct id_question {
+    const struct loan *loan;
+    uint64_t address;
+    uint32_t id;
+};
+
+/* After a recall, the address may be in a module that has gone. */
+static void answer_with_id(struct writer *writer, void *argument)
+{
+    struct id_question *question = argument;
+    const struct thread *borrower = question->loan->borrower;
+    if (borrower->borrowing.state == LOAN_IN_USE)
+        question->id = encoder_id_of(writer->chunk.encoder, question->address);
+}
+
+/* Runs on the borrower. */
+static uint32_t ask_for_id(void *loan, uint64_t address)
+{
+    struct id_question question = {loan, address, 0};
+    mailbox_call((struct request){answer_with_id, &question, false});
+    return question.id;
+}
+
+/* NULL without memory. */
+static struct loan *free_loan(struct lending *lending)
+{
+    for (struct loan *loan = lending->loans; loan; loan = loan->next)
+        if (!loan->borrower)
+            return loan;
+    struct loan *loan = heap_allocate(sizeof *loan);
+    if (!loan || !(loan->encoder = encoder_create(ask_for_id, loan)))
+        return NULL;
+    encoder_accept_fused_calls(loan->encoder, fused_sites_calls);
+    loan->next = lending->loans;
+    return lending->loans = loan;
+}
+
+void lending_lend(struct lending *lending, struct thread *thread, struct encoder *encoder,
+                  uint64_t module_retirements)
+{
+    struct loan *loan = free_loan(lending);
+    if (!loan)
+        return;
+    if (loan->module_retirements != module_retirements)
+        encoder_forget_addresses(loan->encoder);
+    loan->module_retirements = module_retirements;
+    if (!encoder_learn_addresses(loan->encoder, encoder) ||
+        !encoder_stream_copy(&loan->stream, &thread->writer.stream))
+        return;
+    loan->borrower = thread;
+    loan->vacated = thread->buffer.freed;
+    loan->has_delivered = true;
+    lending->lent_count++;
+    thread->borrowing.loan = loan;
+    thread->borrowing.position = loan->stream.position;
+    thread->borrowing.state = LOAN_READY;
+}
+
+static void take_back(struct lending *lending, struct thread *thread)
+{
+    thread->borrowing.loan->borrower = NULL;
+    thread->borrowing.loan = NULL;
+    lending->lent_count--;
+}
+
+void lending_recall(struct lending *lending, struct thread *thread)
+{
+    if (!thread->borrowing.loan)
+        return;
+    uint32_t state = thread->borrowing.state, next;
+    do
+        next = state == LOAN_IN_USE || state == LOAN_RECALLED ? LOAN_RECALLED : LOAN_NONE;
+    while (!atomic_compare_exchange_weak(&thread->borrowing.state, &state, next));
+    if (next == LOAN_NONE)
+        take_back(lending, thread);
+}
+
+void lending_review(struct lending *lending)
+{
+    if (!lending->lent_count)
+        return;
+    bool is_trial = ++lending->reviews % REVIEWS_PER_TRIAL == 0;
+    uint32_t tried = lending->reviews / REVIEWS_PER_TRIAL % lending->lent_count, index = 0;
+    for (struct loan *loan = lending->loans; loan; loan = loan->next)
+        if (loan->borrower && ((index++ == tried && is_trial) || !has_rivals(lending)))
+            loan->has_delivered = false;
+}
+
+bool lending_lets_keep(struct thread *thread)
+{
+    struct loan *loan = thread->borrowing.loan;
+    uint32_t state = thread->borrowing.state;
+    if (!loan || !loan->has_delivered || state == LOAN_RECALLED || state == LOAN_RETURNED)
+        return false;
+    loan->has_delivered = false;
+    return true;
+}
+
+/* If the thread was killed while it encoded, the encoder may be in any state. */
+void lending_release_thread(struct lending *lending, struct thread *thread)
+{
+    lending_recall(lending, thread);
+    struct loan *loan = thread->borrowing.loan;
+    if (!loan)
+        return;
+    struct loan **link = &lending->loans;
+    while (*link != loan)
+        link = &(*link)->next;
+    *link = loan->next;
+    take_back(lending, thread);
+    thread->borrowing.state = LOAN_NONE;
+}
