@@ -121,6 +121,7 @@ bool ring_buffer_grow(struct thread *thread)
     unsigned size = next_size(thread);
     if (size == 0)
         return false;
+    threads_free_released_blocks();
     if (all->counts[size]++ < most_buffers(thread, size) &&
         replace_block(thread, size)) {
         thread->buffer.sizes |= 1u << size;

@@ -44,6 +44,13 @@ static void take_back_released(void)
     }
 }
 
+void threads_free_released_blocks(void)
+{
+    lock_take(&threads->lock);
+    take_back_released();
+    lock_release(&threads->lock);
+}
+
 static struct thread *take_record(void)
 {
     take_back_released();

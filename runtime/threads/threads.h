@@ -116,6 +116,9 @@ void threads_notice_silent_exits(void);
  * with signals blocked. Unless `may_wait` is set, it fails rather than wait for the writer. */
 struct live_memory thread_add_block(struct thread *thread, size_t bytes, bool may_wait);
 
+/* Lets thread_add_block reuse the blocks of threads that have gone. With signals blocked. */
+void threads_free_released_blocks(void);
+
 /* Puts the thread into the writer's queue, unless it is there. With signals blocked. */
 void thread_ask_for_drain(struct thread *thread);
 
