@@ -2,6 +2,7 @@
 
 #include "core/base/array.h"
 #include "core/base/cursor.h"
+#include "core/format/time_layers.h"
 #include "core/format/time_pairs.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "symbols are used as they are stored");
@@ -42,18 +43,23 @@ enum decoder_status decoder_unpack(struct decoder *decoder, const struct chunk_h
     return status;
 }
 
-static enum decoder_status take_times(struct decoder *decoder, struct span frame, size_t count)
+static enum decoder_status take_times(struct decoder *decoder, struct span frame, size_t count,
+                                      uint64_t layers)
 {
     unsigned long long bytes = ZSTD_getFrameContentSize(frame.data, frame.bytes);
+    if (layers > MOST_TIME_LAYERS || (layers && bytes >= count))
+        return DECODER_MALFORMED;
     if (bytes >= count)
         return decompress(decoder, frame, count, &decoder->times);
     enum decoder_status status = decompress(decoder, frame, (size_t)bytes, &decoder->bytes);
     if (status != DECODER_OK)
         return status;
-    if (!buffer_reserve(&decoder->times, count))
+    if (!buffer_reserve(&decoder->times, count + TIME_LAYERS_SLACK_BYTES))
         return DECODER_NO_MEMORY;
     struct span packed = {decoder->bytes.data, (size_t)bytes};
-    return time_pairs_unpack(packed, decoder->times.data, count) ? DECODER_OK : DECODER_MALFORMED;
+    bool is_sound = layers ? time_layers_unpack(packed, (unsigned)layers, decoder->times.data, count)
+                           : time_pairs_unpack(packed, decoder->times.data, count);
+    return is_sound ? DECODER_OK : DECODER_MALFORMED;
 }
 
 enum decoder_status decoder_events(struct decoder *decoder, struct span payload,
@@ -68,13 +74,14 @@ enum decoder_status decoder_events(struct decoder *decoder, struct span payload,
     struct span symbols = cursor_take(&cursor, fields[2]);
     struct span times = cursor_take(&cursor, fields[3]);
     struct span arguments = cursor_take(&cursor, fields[4]);
+    uint64_t layers = cursor.left ? cursor_varint(&cursor) : 0;
     if (cursor.failed || count > LIMIT_CHUNK_EVENTS || argument_bytes > LIMIT_PAYLOAD_BYTES)
         return DECODER_MALFORMED;
 
     enum decoder_status status =
         decompress(decoder, symbols, count * sizeof(uint16_t), &decoder->symbols);
     if (status == DECODER_OK)
-        status = take_times(decoder, times, count);
+        status = take_times(decoder, times, count, layers);
     if (status == DECODER_OK)
         status = decompress(decoder, arguments, argument_bytes, &decoder->bytes);
     *block = (struct event_block){

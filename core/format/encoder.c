@@ -45,7 +45,7 @@ void encoder_destroy(struct encoder *encoder)
     buffer_deinit(&encoder->counting.functions);
     buffer_deinit(&encoder->arguments);
     buffer_deinit(&encoder->spans);
-    buffer_deinit(&encoder->pairs);
+    buffer_deinit(&encoder->packed_times);
     buffer_deinit(&encoder->payload);
     memory_resize(encoder, sizeof *encoder, 0);
 }

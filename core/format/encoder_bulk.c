@@ -83,9 +83,25 @@ AVX2 static inline __m256i lows_of(const __m256i words[4])
     return _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
-/* Stores the symbols and times of whole groups of slots. It stops at a group that has an untimed
- * slot, an address that is not recent, or a time that does not fit in a byte. Returns how many
- * slots it translated. */
+/* How many slots of a group come before the first with a fault. */
+AVX2 static inline size_t count_sound(const __m256i words[4], const __m256i recent[4],
+                                      __m256i bad_times)
+{
+    unsigned known = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        __m256i miss = _mm256_srli_epi64(_mm256_xor_si256(words[i], recent[i]), SLOT_VALUE_SHIFT);
+        known |= (unsigned)_mm256_movemask_pd(
+                     _mm256_castsi256_pd(_mm256_cmpeq_epi64(miss, _mm256_setzero_si256())))
+                 << 4 * i;
+    }
+    __m128i bad = _mm_packs_epi16(_mm256_castsi256_si128(bad_times),
+                                  _mm256_extracti128_si256(bad_times, 1));
+    return (size_t)__builtin_ctz(~known | (unsigned)_mm_movemask_epi8(bad));
+}
+
+/* Stores the symbols and times of whole groups of slots. It stops at a slot that is untimed, has
+ * an address that is not recent, or goes back in time. Returns how many slots it translated. */
 AVX2 static size_t translate_groups(struct encoder *encoder, const uint64_t *slots, size_t count,
                                     int16_t last_low)
 {
@@ -108,18 +124,16 @@ AVX2 static size_t translate_groups(struct encoder *encoder, const uint64_t *slo
         __m256i before =
             _mm256_alignr_epi8(lows, _mm256_permute2x128_si256(earlier, lows, 0x21), 14);
         __m256i elapsed = _mm256_sub_epi16(lows, before);
-        /* The top bit of a lane is set for an untimed slot, a stamp that went back, or a long time.
-         */
-        __m256i faults = _mm256_or_si256(
-            lows, _mm256_adds_epu16(elapsed, _mm256_set1_epi16(SLOT_UNTIMED_BIT - TIME_UNTIMED)));
-        faults = _mm256_or_si256(_mm256_srli_epi16(faults, EPOCH_SHIFT),
-                                 _mm256_srli_epi64(misses, SLOT_VALUE_SHIFT));
-        if (SELDOM(!_mm256_testz_si256(faults, faults)))
-            break;
+        __m128i bytes = _mm_packus_epi16(_mm256_castsi256_si128(elapsed),
+                                         _mm256_extracti128_si256(elapsed, 1));
         _mm256_storeu_si256((__m256i *)(symbols + done), lows_of(recent));
         _mm_storeu_si128((__m128i *)(times + done),
-                         _mm_packus_epi16(_mm256_castsi256_si128(elapsed),
-                                          _mm256_extracti128_si256(elapsed, 1)));
+                         _mm_or_si128(bytes, _mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)TIME_UNTIMED))));
+        /* The top bit of a lane is set for an untimed slot, or a stamp that went back. */
+        __m256i bad_times = _mm256_srai_epi16(_mm256_or_si256(lows, elapsed), EPOCH_SHIFT);
+        __m256i faults = _mm256_or_si256(bad_times, _mm256_srli_epi64(misses, SLOT_VALUE_SHIFT));
+        if (SELDOM(!_mm256_testz_si256(faults, faults)))
+            return done + count_sound(words, recent, bad_times);
         earlier = lows;
     }
     return done;
@@ -135,7 +149,7 @@ AVX2 static size_t follow_groups(const struct encoder *encoder, struct encoder_s
     uint64_t depth = stream->depth;
     uint64_t room = stream->capacity - 8;
     size_t done = 0;
-    for (; done < count; done += 8) {
+    for (; count - done >= 8; done += 8) {
         __m256i eight = _mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(symbols + done)));
         __m256i exits = _mm256_cmpeq_epi32(eight, _mm256_set1_epi32(EVENT_EXIT));
         const struct stack_effect *effect =
@@ -153,14 +167,35 @@ AVX2 static size_t follow_groups(const struct encoder *encoder, struct encoder_s
     return done;
 }
 
-/* Does the same as encode_timed with vectors. It makes two passes, whose steps are short enough for
+/* Adds the arguments for the times that do not fit in a byte. */
+AVX2 static void put_long_times(struct encoder *encoder, const uint64_t *slots, size_t count,
+                                uint16_t last_low)
+{
+    enum { LANES = sizeof(__m256i) };
+    const uint8_t *times = encoder->times + encoder->count;
+    for (size_t first = 0; first < count; first += LANES) {
+        __m256i group = _mm256_loadu_si256((const __m256i *)(times + first));
+        unsigned longs = (unsigned)_mm256_movemask_epi8(
+            _mm256_cmpeq_epi8(group, _mm256_set1_epi8((char)TIME_IN_ARGUMENTS)));
+        for (; SELDOM(longs); longs &= longs - 1) {
+            size_t i = first + (size_t)__builtin_ctz(longs);
+            if (i < count)
+                buffer_put_varint(&encoder->arguments,
+                                  (uint16_t)(slots[i] - (i ? slots[i - 1] : last_low)));
+        }
+    }
+}
+
+/* Does the same as encode_timed with vectors. It makes several passes, whose steps are short enough for
  * the processor to overlap them. */
 static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stream,
                             const uint64_t *slots, size_t count)
 {
     uint64_t epoch_ticks = stream->epoch << EPOCH_SHIFT;
-    count = translate_groups(encoder, slots, count, (int16_t)(stream->ticks - epoch_ticks));
+    uint16_t last_low = (uint16_t)(stream->ticks - epoch_ticks);
+    count = translate_groups(encoder, slots, count, (int16_t)last_low);
     count = follow_groups(encoder, stream, count);
+    put_long_times(encoder, slots, count, last_low);
     if (count)
         stream->ticks = epoch_ticks + (uint16_t)slots[count - 1];
     encoder->count += (uint32_t)count;
@@ -186,7 +221,7 @@ size_t encoder_take_bulk(struct encoder *encoder, struct encoder_stream *stream,
     if (count > GROUP_SLOTS && !((slots[1] | slots[2]) & SLOT_UNTIMED_BIT) &&
         prepare_vectors(encoder)) {
         size_t done = encode_groups(encoder, stream, slots, count);
-        size_t next = count - done < GROUP_SLOTS ? count - done : GROUP_SLOTS;
+        size_t next = count - done < GROUP_SLOTS / 2 ? count - done : GROUP_SLOTS / 2;
         return done + encode_timed(encoder, stream, slots + done, next);
     }
 #endif

@@ -53,7 +53,8 @@ struct encoder {
     uint32_t count;
     uint32_t counted_events;
     uint64_t calls_and_exits;
-    struct buffer arguments, spans, pairs, payload;
+    struct buffer arguments, spans, packed_times, payload;
+    uint32_t last_symbols_bytes; /* of the chunk before, as compressed */
     struct run_start {
         uint32_t count, counted_events;
         uint64_t calls_and_exits, ticks;

@@ -1,14 +1,18 @@
 /* Compresses the encoder's open chunk and frames it. */
 #include "core/base/array.h"
 #include "core/format/encoder_bulk.h"
+#include "core/format/time_layers.h"
 #include "core/format/time_pairs.h"
 
-enum { MATCH_TABLE_ORDER = 13, LEAST_MATCH_BYTES = 7 };
+enum { MATCH_TABLE_ORDER = 13, LEAST_MATCH_BYTES = 7, FEW_BYTES = 4096 };
 
 /* Time bytes are noise with a narrow distribution. Searching them for repeats costs several times
- * what entropy coding does and saves little, so `has_repeats` is false for them. So it is for the
- * numbers of value events. */
-static uint32_t put_frame(struct encoder *encoder, const void *data, size_t bytes, bool has_repeats)
+ * what entropy coding does and saves little, as it does for the numbers of value events. Where
+ * repeats leave only a few bytes, entropy coding is not worth building its table. */
+enum contents { NOISE, REPEATS, REPEATS_AND_NOISE };
+
+static uint32_t put_frame(struct encoder *encoder, const void *data, size_t bytes,
+                          enum contents contents)
 {
     size_t bound = ZSTD_compressBound(bytes);
     void *room = buffer_reserve(&encoder->payload, bound);
@@ -18,9 +22,9 @@ static uint32_t put_frame(struct encoder *encoder, const void *data, size_t byte
     ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, LEAST_MATCH_BYTES);
-    if (has_repeats)
-        ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, MATCH_TABLE_ORDER);
-    else
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, MATCH_TABLE_ORDER);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_targetLength, contents == REPEATS);
+    if (contents == NOISE)
         compressor_expect_noise(&encoder->compressor);
     size_t packed = ZSTD_compress2(zstd, room, bound, data, bytes);
     if (ZSTD_isError(packed)) {
@@ -31,15 +35,35 @@ static uint32_t put_frame(struct encoder *encoder, const void *data, size_t byte
     return (uint32_t)packed;
 }
 
-static uint32_t put_times(struct encoder *encoder)
+static uint32_t put_symbols(struct encoder *encoder)
 {
+    bool is_regular = encoder->last_symbols_bytes && encoder->last_symbols_bytes < 2 * FEW_BYTES;
+    return encoder->last_symbols_bytes =
+               put_frame(encoder, encoder->symbols, encoder->count * sizeof(uint16_t),
+                         is_regular ? REPEATS : REPEATS_AND_NOISE);
+}
+
+static uint32_t put_times(struct encoder *encoder, unsigned *layers)
+{
+    struct buffer *packed = &encoder->packed_times;
     bool is_mostly_untimed = encoder->counted_events > encoder->count - encoder->count / 8;
+    *layers = time_layers_pack(encoder->times, encoder->count, packed);
+    if (*layers)
+        return put_frame(encoder, packed->data, packed->bytes,
+                         is_mostly_untimed ? REPEATS_AND_NOISE : NOISE);
 #ifdef __x86_64__
-    if (!is_mostly_untimed && encoder->vectors == VECTORS_READY &&
-        time_pairs_pack(encoder->times, encoder->count, &encoder->pairs))
-        return put_frame(encoder, encoder->pairs.data, encoder->pairs.bytes, false);
+    if (encoder->vectors == VECTORS_READY &&
+        time_pairs_pack(encoder->times, encoder->count, packed))
+        return put_frame(encoder, packed->data, packed->bytes, NOISE);
 #endif
-    return put_frame(encoder, encoder->times, encoder->count, is_mostly_untimed);
+    return put_frame(encoder, encoder->times, encoder->count, NOISE);
+}
+
+static enum contents contents_of_arguments(const struct encoder *encoder)
+{
+    if (encoder->number_bytes > encoder->arguments.bytes / 8 * 7)
+        return NOISE;
+    return encoder->arguments.bytes < FEW_BYTES / 4 ? REPEATS : REPEATS_AND_NOISE;
 }
 
 enum encoder_status encoder_write_chunk(struct encoder *encoder, struct hook_costs costs,
@@ -61,10 +85,13 @@ enum encoder_status encoder_write_chunk(struct encoder *encoder, struct hook_cos
                          costs.outer,
                          costs.untimed,
                          costs.uncertainty};
-    fields[2] = put_frame(encoder, encoder->symbols, encoder->count * sizeof(uint16_t), true);
-    fields[3] = put_times(encoder);
+    unsigned layers;
+    fields[2] = put_symbols(encoder);
+    fields[3] = put_times(encoder, &layers);
     fields[4] = put_frame(encoder, encoder->arguments.data, encoder->arguments.bytes,
-                          encoder->number_bytes <= encoder->arguments.bytes / 8 * 7);
+                          contents_of_arguments(encoder));
+    if (layers)
+        buffer_put_varint(&encoder->payload, layers);
     if (encoder->payload.failed)
         return ENCODER_NO_MEMORY;
     for (size_t i = 0; i < COUNT_OF(fields); i++)
