@@ -98,6 +98,7 @@ struct live_header {
     _Atomic uint64_t lock_table; /* LIVE_LOCKS of struct live_lock, under TRACE_WATCH=locks */
     /* In cost units: what its arguments and result add to a call, and watching an allocation. */
     _Atomic uint32_t values_cost, watch_cost;
+    _Atomic uint64_t delivered_chunks; /* how many the program's threads have encoded themselves */
 };
 
 /* A block is an array of 2^order items. Its offset and its order share one word, so that both

@@ -8,6 +8,7 @@ static bool make_chunk(struct loan *loan, const struct thread *thread, uint32_t 
 {
     uint64_t block = thread->buffer.block;
     encoder_clear(loan->encoder);
+    encoder_take_value_costs(loan->encoder, live_area_header());
     loan->chunks.out.bytes = loan->chunks.events = 0;
     loan->stream.horizon_ticks = clock_ticks();
     if (encoder_add_run(loan->encoder, &loan->stream, (const uint64_t *)live_block_offset(block),

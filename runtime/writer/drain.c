@@ -153,6 +153,7 @@ static bool take_delivery(struct writer *writer, struct thread *thread)
         lending->look_for_tiny_ticks = start_ticks + (clock_ticks() - start_ticks) * TINY_SHARE;
     }
     lending_note_busy(lending, thread);
+    live_area_header()->delivered_chunks++;
     loan->has_delivered = true;
     thread->borrowing.state = LOAN_READY;
     if (store_needs_flush(&writer->store, &writer->chunk))

@@ -8,6 +8,7 @@
 #include "core/base/cursor.h"
 #include "core/base/quantity.h"
 #include "core/base/text_encoding.h"
+#include "core/format/time_layers.h"
 #include "core/format/time_pairs.h"
 #include "core/hooking/pe/pe_frames.h"
 #include "core/hooking/pe/pe_parts.h"
@@ -79,8 +80,12 @@ static void unpack_times(struct span input)
 {
     struct cursor cursor = cursor_over(input);
     size_t count = 1 + cursor_fixed(&cursor, 2);
+    struct span packed = cursor_take(&cursor, cursor.left);
     uint8_t *times = malloc(count);
-    time_pairs_unpack(cursor_take(&cursor, cursor.left), times, count);
+    time_pairs_unpack(packed, times, count);
+    free(times);
+    times = malloc(count + TIME_LAYERS_SLACK_BYTES);
+    time_layers_unpack(packed, 1 + count % MOST_TIME_LAYERS, times, count);
     free(times);
 }
 

@@ -9,6 +9,18 @@ SCENARIO_SUITE(scale);
 SCENARIO(scale, deep_recursion, "scale/deep_recursion.c", usual_builds)
 SCENARIO(scale, threads_churn, "scale/threads_churn.c", one_build)
 
+#define BUSY "scale/busy_threads.c"
+#define TIMED "environment TRACE_TINY=time"
+#define KILLED "flags -DKILLED\nstatus -9\nended abrupt\n"
+
+SCENARIO_ONCE(scale, busy_threads, BUSY, one_build, "")
+SCENARIO_ONCE(scale, busy_threads_keep_vector_registers, BUSY, fentry_builds, TIMED)
+SCENARIO_ONCE(scale, busy_threads_killed, BUSY, one_build, KILLED TIMED)
+SCENARIO_ONCE(scale, busy_threads_killed_in_a_summary, BUSY, one_build,
+              KILLED "environment TRACE_MODE=summary")
+SCENARIO_ONCE(scale, busy_threads_in_a_flight_recorder, BUSY, one_build,
+              "environment TRACE_MODE=ring TRACE_RING_SIZE=1G")
+
 Test(scale, threads_waiting)
 {
     scenario("scale/threads_waiting.c", one_build, "");

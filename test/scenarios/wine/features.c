@@ -40,6 +40,7 @@ Test(features, in_every_mode)
 
 SCENARIO_ONCE(features, threads_run_while_their_code_is_fused, "counting/threads.c", wine_build,
               "range twice untimed_calls 1 7800000")
+SCENARIO_ONCE(features, busy_threads, "scale/busy_threads.c", wine_penter_build, "")
 SCENARIO_ONCE(features, a_counted_function_is_slow_once, "counting/slow_once.c", wine_build, "")
 
 Test(features, a_trigger_catches_the_slow_call)
