@@ -14,7 +14,9 @@ enum sampling_end source_run(struct sample_source *source, uint64_t duration_ns)
     enum sampling_end end = SAMPLING_DONE;
     source->rounds = 0;
     for (uint64_t period = 1; end == SAMPLING_DONE && !source->samples->failed; period++) {
-        source->round_ns = start_ns + (now_ns() - start_ns) / period_ns * period_ns;
+        uint64_t round_ns = start_ns + (now_ns() - start_ns) / period_ns * period_ns;
+        source->round_gap_ns = source->rounds ? round_ns - source->round_ns : period_ns;
+        source->round_ns = round_ns;
         end = source->take_round(source);
         if (end != SAMPLING_DONE)
             break;

@@ -20,6 +20,12 @@ static uint32_t either(uint32_t stack, uint32_t other)
     return stack ? stack : other;
 }
 
+void ledger_give(struct ledger *ledger, uint64_t ns, uint32_t stack, enum thread_state state)
+{
+    ledger->ran_ns += state <= STATE_IN_KERNEL ? ns : 0;
+    samples_add(ledger->samples, ledger->thread, (struct stretch){ns, stack, state});
+}
+
 /* The counters may bring waiting from before sampling began. The thread's time must not get ahead
  * of the clock for that. */
 static void add(struct ledger *ledger, uint64_t ns, uint32_t stack, enum thread_state state)
@@ -30,7 +36,7 @@ static void add(struct ledger *ledger, uint64_t ns, uint32_t stack, enum thread_
         ledger->owed_ns[STATE_BLOCKED] += (int64_t)(ns - room_ns);
         ns = room_ns;
     }
-    samples_add(ledger->samples, ledger->thread, (struct stretch){ns, stack, state});
+    ledger_give(ledger, ns, stack, state);
 }
 
 static void pay(struct ledger *ledger, enum thread_state debt, uint32_t stack,
@@ -135,6 +141,20 @@ void ledger_see_running(struct ledger *ledger, uint32_t stack, enum thread_state
 {
     pay_waiting(ledger, stack);
     pay_sample(ledger, STATE_RUNNING, stack, state);
+    ledger->stacks[STATE_RUNNING] = ledger->stacks[state] = stack;
+}
+
+void ledger_see_preempted(struct ledger *ledger, uint32_t stack)
+{
+    pay_waiting(ledger, stack);
+    ledger->stacks[STATE_RUNNING] = stack;
+}
+
+void ledger_see_young(struct ledger *ledger, uint32_t stack, enum thread_state state, uint64_t ns)
+{
+    pay_waiting(ledger, stack);
+    add(ledger, ns, stack, state);
+    ledger->owed_ns[STATE_RUNNING] -= (int64_t)ns;
     ledger->stacks[STATE_RUNNING] = ledger->stacks[state] = stack;
 }
 

@@ -24,6 +24,7 @@ struct ledger {
     int64_t owed_ns[STATE_COUNT];
     int64_t carried_ns[STATE_COUNT]; /* what the latest sample left owed */
     uint32_t stacks[STATE_COUNT];    /* the latest for each state, or 0 */
+    uint64_t ran_ns;                 /* the running time that has been paid */
     bool was_blocked; /* at its latest sample, and it has not been counted to run since */
 };
 
@@ -31,14 +32,20 @@ struct ledger {
 void ledger_count(struct ledger *ledger, struct counters counters, uint64_t now_ns,
                   bool has_events);
 
+/* Gives time to a stack, whatever is owed. */
+void ledger_give(struct ledger *ledger, uint64_t ns, uint32_t stack, enum thread_state state);
+
 void ledger_move(struct ledger *ledger, enum thread_state from, enum thread_state to, int64_t ns);
 
 /* The thread has stayed blocked on its latest stack until then. */
 void ledger_stay_blocked(struct ledger *ledger, uint64_t until_ns);
 
-/* These take a sample. One from perf events stands for the events' period. */
+/* These take a sample. One from perf events stands for the events' period, and one of a young
+ * thread for `ns`. */
 void ledger_see_blocked(struct ledger *ledger, uint32_t stack);
 void ledger_see_running(struct ledger *ledger, uint32_t stack, enum thread_state state);
+void ledger_see_preempted(struct ledger *ledger, uint32_t stack);
+void ledger_see_young(struct ledger *ledger, uint32_t stack, enum thread_state state, uint64_t ns);
 void ledger_see_event(struct ledger *ledger, uint32_t stack, enum thread_state state,
                       uint64_t period_ns);
 

@@ -85,7 +85,7 @@ static const struct machine *machine_at(struct watched_thread *thread, uint64_t 
 }
 
 static void see_wait(struct watch *watch, struct watched_thread *thread, const struct wait *wait,
-                     struct span copy)
+                     struct span copy, bool is_same)
 {
     const struct machine *machine = machine_at(thread, wait->pc);
     char number[24];
@@ -99,9 +99,7 @@ static void see_wait(struct watch *watch, struct watched_thread *thread, const s
     struct samples *samples = watch->source.samples;
     struct ledger *ledger = &thread->ledger;
     /* After a stop the thread goes back to the same wait, though under another call's name. */
-    if (thread->wait_digest && watch_digest(thread, wait->sp, copy) == thread->wait_digest &&
-        wait->pc == thread->wait_pc &&
-        (wait->number == thread->wait_number || strcmp(name, "restart_syscall") == 0)) {
+    if (is_same && (wait->number == thread->wait_number || strcmp(name, "restart_syscall") == 0)) {
         samples->count++;
         ledger_see_blocked(ledger, ledger->stacks[STATE_BLOCKED]);
         return;
@@ -124,7 +122,8 @@ static void see_wait(struct watch *watch, struct watched_thread *thread, const s
     ledger_see_blocked(ledger, stack);
 }
 
-/* The copy counts only if the thread has not got a processor while it was made. */
+/* The copy counts only if the thread has not got a processor while it was made, or if it equals
+ * the one before. */
 static void look_at_blocked(struct watch *watch, struct watched_thread *thread,
                             const struct wait *wait)
 {
@@ -134,15 +133,16 @@ static void look_at_blocked(struct watch *watch, struct watched_thread *thread,
         watch_end_thread(watch, thread, thread->ledger.counted_ns);
         return;
     }
-    struct counters counters;
-    if (!watch_read_counters(thread, &counters) ||
-        counters.slices != thread->ledger.counters.slices)
+    bool is_same = thread->wait_digest && wait->pc == thread->wait_pc &&
+                   watch_digest(thread, wait->sp, copy) == thread->wait_digest;
+    struct counters counters = thread->ledger.counters;
+    if (!is_same && (!watch_read_counters(thread, &counters) ||
+                     counters.slices != thread->ledger.counters.slices))
         return;
-    ledger_count(&thread->ledger, counters, now_ns(), thread->events_owner > 0);
+    ledger_count(&thread->ledger, counters, now_ns(), watch_relies_on_events(thread));
     thread->is_blocked = true;
-    thread->is_new = false;
     thread->still_ns = thread->ledger.counted_ns;
-    see_wait(watch, thread, wait, copy);
+    see_wait(watch, thread, wait, copy, is_same);
     thread->stopped_debt_ns = 0;
 }
 
@@ -159,11 +159,11 @@ static void look_at_hidden(struct watch *watch, struct watched_thread *thread, b
         thread->still_ns = ledger->counted_ns;
         ledger_see_blocked(ledger, samples_unknown_stack(samples));
     } else if (thread->events_owner <= 0) {
+        thread->youth.is_young = false;
         ledger_see_running(ledger, samples_unknown_stack(samples), STATE_RUNNING);
     } else if (ledger_owes(ledger, STATE_IN_KERNEL, KERNEL_PERIODS)) {
         ledger_see_unsampled(ledger, samples_unknown_stack(samples), STATE_IN_KERNEL);
     }
-    thread->is_new = false;
 }
 
 static void look_for_kernel_time(struct watch *watch, struct watched_thread *thread)
@@ -185,7 +185,7 @@ static void look_for_kernel_time(struct watch *watch, struct watched_thread *thr
 static void look_at_running(struct watch *watch, struct watched_thread *thread)
 {
     struct samples *samples = watch->source.samples;
-    if (thread->events_owner > 0 && !thread->is_new) {
+    if (watch_relies_on_events(thread)) {
         look_for_kernel_time(watch, thread);
     } else if (thread->ledger.counters.slices != thread->stopped_slices || thread->is_followed ||
                watch->plan.is_one_look) {
@@ -195,8 +195,8 @@ static void look_at_running(struct watch *watch, struct watched_thread *thread)
             samples,
             "a debugger or another tracer has process %d, so some of its running time has no stack",
             thread->process->pid);
+        thread->youth.is_young = false;
         ledger_see_running(&thread->ledger, samples_unknown_stack(samples), STATE_RUNNING);
-        thread->is_new = false;
     }
 }
 
@@ -205,6 +205,9 @@ static void follow(struct watch *watch, struct watched_thread *thread)
 {
     bool had_events = thread->events_owner > 0;
     watch_keep_open(watch, thread, FILE_OF_WAIT);
+    /* By the next round, another brief thread may have taken this one's place in the count. */
+    if (thread->youth.is_young && !had_events)
+        thread->process->listed_links = 0;
     if (watch->has_events && !thread->events_owner)
         thread->events_owner = perf_events_add(&watch->events, thread->id, false) ? -1 : thread->id;
     if (had_events)
@@ -227,6 +230,11 @@ enum look look_at_thread(void *context, uint32_t index)
         return LOOK_MOVED;
     if (watch->plan.is_one_look && (ledger->stacks[STATE_RUNNING] || ledger->stacks[STATE_BLOCKED]))
         return LOOK_STILL;
+    /* As in take_end, the first thread may go on without its events. */
+    if (thread->youth.is_young && thread->youth.end_ns && thread->id == thread->process->pid)
+        watch_close_ledger(watch, thread, thread->youth.end_ns);
+    else if (thread->youth.is_young && thread->youth.end_ns)
+        watch_end_thread(watch, thread, thread->youth.end_ns);
     if (thread->has_ended || !watch_read_counters(thread, &counters)) {
         watch_end_thread(watch, thread, now_ns());
         return LOOK_GONE;
@@ -244,7 +252,7 @@ enum look look_at_thread(void *context, uint32_t index)
     uint64_t now = now_ns();
     struct wait wait = read_wait(thread);
     if (wait.standing != WAIT_HAS_ENDED)
-        ledger_count(ledger, counters, now, thread->events_owner > 0);
+        ledger_count(ledger, counters, now, watch_relies_on_events(thread));
     if (wait.standing == WAIT_HAS_ENDED)
         watch_end_thread(watch, thread, now);
     else if (wait.standing == WAIT_GOES_ON)
@@ -253,6 +261,8 @@ enum look look_at_thread(void *context, uint32_t index)
         look_at_hidden(watch, thread, has_moved);
     else if (!watch->is_settled)
         look_at_running(watch, thread);
+    else if (!ledger->stacks[STATE_RUNNING] && watch->source.rounds)
+        stops_request(watch, thread, false); /* It has waited for a processor all the time. */
     if (thread->has_ended)
         return LOOK_GONE;
     if (has_moved || !thread->is_blocked)

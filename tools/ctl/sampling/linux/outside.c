@@ -51,6 +51,7 @@ static void resume(struct watch *watch)
         ledger->counters = counters;
         thread->still_ns = ledger->counted_ns = now_ns();
         thread->stopped_debt_ns = 0;
+        thread->youth.is_young = false;
         memset(ledger->carried_ns, 0, sizeof ledger->carried_ns);
         memset(ledger->owed_ns, 0, sizeof ledger->owed_ns);
         ledger->owed_ns[thread->is_blocked ? STATE_BLOCKED : STATE_RUNNING] = (int64_t)less(
@@ -160,8 +161,7 @@ static bool choose_method(struct watch *watch, pid_t pid, struct buffer *problem
     }
     samples->method = watch->has_events ? "with perf events" : "with ptrace, without perf events";
     samples->tells_kernel_time = true;
-    if (!watch->has_events)
-        ask_for_short_turns();
+    ask_for_short_turns();
     bool can_sample = watch->has_events || watch->can_stop;
     if (!can_sample) {
         append_format(problem, "process %d cannot be sampled: %s",
@@ -201,6 +201,7 @@ static bool start_command(struct watch *watch, struct buffer *problem)
             process ? watch_add_thread(watch, process, launch.pid, watch->start_ns) : NULL;
         if (thread) {
             watch_read_counters(thread, &thread->ledger.counters);
+            thread->youth.is_young = watch->can_stop;
             process->has_new_program = true;
             note_first_events(watch, launch.pid);
         }
@@ -219,7 +220,7 @@ static bool start_command(struct watch *watch, struct buffer *problem)
 static bool find_process(struct watch *watch, struct buffer *problem)
 {
     prepare_ourselves(watch);
-    watch_add_running(watch, watch->plan.pid, false);
+    watch_add_running(watch, watch->plan.pid);
     if (watch->source.samples->failed || !watch->threads.bytes) {
         append_format(problem,
                       watch->source.samples->failed ? "out of memory for process %d"

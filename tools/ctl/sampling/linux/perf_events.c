@@ -138,6 +138,7 @@ int perf_events_init(struct perf_events *events, uint64_t period_ns, bool with_c
         .sample_stack_user =
             (uint32_t)(stack_bytes < MOST_STACK_BYTES ? stack_bytes : MOST_STACK_BYTES),
         .inherit = true,
+        .inherit_stat = true,
         .exclude_hv = true,
         .mmap = true,
         .mmap2 = true,

@@ -47,12 +47,20 @@ static void take_sample(struct watch *watch, const struct perf_record *record, s
         thread->is_blocked = false;
         watch->source.samples->failed |= !rota_wake(&watch->rota, thread->ledger.thread);
     }
+    /* All threads get these samples at the same ages, so for a young one they only take the place
+     * of rounds that were missed. */
+    if (thread->youth.is_young && watch->can_stop &&
+        watch->look_ns < record->ns + 2 * watch->events.period_ns)
+        return;
     cursor_take(&body, 2 * sizeof(uint64_t));
     bool is_in_kernel =
         (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-    ledger_see_event(&thread->ledger, take_stack(watch, thread, &body),
-                     is_in_kernel ? STATE_IN_KERNEL : STATE_RUNNING, watch->events.period_ns);
-    thread->is_new = false;
+    enum thread_state state = is_in_kernel ? STATE_IN_KERNEL : STATE_RUNNING;
+    uint32_t stack = take_stack(watch, thread, &body);
+    if (thread->youth.is_young)
+        brief_see(&watch->missed, &thread->ledger, &thread->youth, stack, state);
+    else
+        ledger_see_event(&thread->ledger, stack, state, watch->events.period_ns);
 }
 
 /* The first file that a process maps after an exec is its program. */
@@ -90,21 +98,6 @@ static void take_name(struct watch *watch, const struct perf_record *record, str
     }
 }
 
-static struct watched_process *add_child(struct watch *watch, const struct watched_process *parent,
-                                         pid_t pid, uint64_t start_ns)
-{
-    struct samples *samples = watch->source.samples;
-    struct watched_process *child = watch_add_process(watch, pid, parent->pid, start_ns);
-    if (!child)
-        return NULL;
-    buffer_put(&child->space.mappings, parent->space.mappings.data, parent->space.mappings.bytes);
-    samples->failed |= child->space.mappings.failed;
-    const struct seen_process *original = samples_process(samples, parent->space.process);
-    samples_process(samples, child->space.process)->program = original->program;
-    samples_process(samples, child->space.process)->arguments = original->arguments;
-    return child;
-}
-
 static void take_birth(struct watch *watch, const struct perf_record *record, struct cursor body)
 {
     pid_t pid = take_id(&body), parent_pid = take_id(&body), id = take_id(&body);
@@ -115,7 +108,8 @@ static void take_birth(struct watch *watch, const struct perf_record *record, st
     if (!thread || (thread->has_ended && thread->ledger.counted_ns < record->ns)) {
         uint64_t start_ns = record->ns > watch->start_ns ? record->ns : watch->start_ns;
         struct watched_process *process =
-            pid == parent_pid ? parent->process : add_child(watch, parent->process, pid, start_ns);
+            pid == parent_pid ? parent->process
+                              : watch_add_child(watch, parent->process, pid, start_ns);
         thread = process ? watch_add_thread(watch, process, id, start_ns) : NULL;
         if (!thread)
             return;
@@ -123,6 +117,7 @@ static void take_birth(struct watch *watch, const struct perf_record *record, st
         memcpy(seen->name, samples_thread(watch->source.samples, parent->ledger.thread)->name,
                sizeof seen->name);
         thread->named_ns = start_ns;
+        thread->youth.is_young = true;
     }
     if (thread->events_owner <= 0)
         thread->events_owner = record->owner;
@@ -137,11 +132,22 @@ static void take_end(struct watch *watch, const struct perf_record *record, stru
     struct watched_thread *thread = watch_find_thread(watch, take_id(&body));
     if (!thread || thread->process->pid != pid || thread->has_ended)
         return;
-    if (thread->id == pid)
-        watch_close_ledger(thread, record->ns);
+    /* A young thread's running time follows, so the next look closes its ledger. */
+    if (thread->youth.is_young)
+        thread->youth.end_ns = record->ns;
+    else if (thread->id == pid)
+        watch_close_ledger(watch, thread, record->ns);
     else
         watch_end_thread(watch, thread, record->ns);
     watch->source.samples->failed |= !rota_wake(&watch->rota, thread->ledger.thread);
+}
+
+/* An inherited event tells its count when its thread ends, once for each processor. */
+static void take_count(struct watch *watch, const struct perf_record *record, struct cursor body)
+{
+    struct watched_thread *thread = take_thread(watch, &body);
+    if (thread && thread->events_owner == record->owner)
+        thread->youth.run_ns += cursor_fixed(&body, 8);
 }
 
 static void distrust_mappings(struct watch *watch)
@@ -171,6 +177,9 @@ static void take_record(void *context, const struct perf_record *record)
         break;
     case PERF_RECORD_EXIT:
         take_end(watch, record, body);
+        break;
+    case PERF_RECORD_READ:
+        take_count(watch, record, body);
         break;
     case PERF_RECORD_LOST:
         if (record->ns > watch->start_ns + 4 * watch->source.samples->period_ns + NS_PER_S / 20)

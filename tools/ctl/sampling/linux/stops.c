@@ -39,12 +39,12 @@ static void count_stop(struct watch *watch, struct watched_thread *thread, struc
                        uint64_t stopped_ns)
 {
     struct ledger *ledger = &thread->ledger;
-    ledger_count(ledger, counters, stopped_ns, thread->events_owner > 0);
+    ledger_count(ledger, counters, stopped_ns, watch_relies_on_events(thread));
     int64_t own_ns = ledger->owed_ns[STATE_BLOCKED] - thread->stopped_debt_ns;
-    if (counters.slices == thread->stopped_slices + 1 && !thread->is_new)
+    if (counters.slices == thread->stopped_slices + 1 && thread->stopped_slices)
         watch->stop_cost_ns +=
             (clamp(own_ns, LONGEST_STOP_NS) - watch->stop_cost_ns) / STOPS_PER_AVERAGE;
-    else if (!thread->is_new)
+    else if (ledger->stacks[STATE_RUNNING] || !thread->youth.is_young)
         own_ns = watch->stop_cost_ns;
     ledger_move(ledger, STATE_PREEMPTED, STATE_RUNNING,
                 clamp(ledger->owed_ns[STATE_PREEMPTED], SPIN_NS));
@@ -55,17 +55,20 @@ static void count_stop(struct watch *watch, struct watched_thread *thread, struc
     thread->stopped_slices = counters.slices;
 }
 
-/* Perf events never sample a thread that lives for less than their period, so a new thread's first
- * sample comes from a stop. */
-static void see_running(struct watched_thread *thread, uint32_t stack, bool was_in_kernel)
+static void see_running(const struct watch *watch, struct watched_thread *thread, uint32_t stack,
+                        bool was_in_kernel, bool was_waiting)
 {
     struct ledger *ledger = &thread->ledger;
-    if (thread->events_owner > 0 && thread->is_new)
-        ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, ledger->owed_ns[STATE_IN_KERNEL]);
-    if (thread->events_owner <= 0 || thread->is_new)
-        ledger_see_running(ledger, stack, was_in_kernel ? STATE_IN_KERNEL : STATE_RUNNING);
+    enum thread_state state = was_in_kernel ? STATE_IN_KERNEL : STATE_RUNNING;
+    if ((watch->is_settled && !ledger->stacks[STATE_RUNNING]) ||
+        (thread->youth.is_young && was_waiting))
+        ledger_see_preempted(ledger, stack);
+    else if (thread->youth.is_young)
+        brief_see(&watch->missed, ledger, &thread->youth, stack, state);
+    else if (thread->events_owner <= 0)
+        ledger_see_running(ledger, stack, state);
     else if (was_in_kernel || ledger_owes(ledger, STATE_IN_KERNEL, MOST_KERNEL_PERIODS))
-        ledger_see_unsampled(ledger, stack, was_in_kernel ? STATE_IN_KERNEL : STATE_RUNNING);
+        ledger_see_unsampled(ledger, stack, state);
     thread->stopped_debt_ns = ledger->owed_ns[STATE_BLOCKED];
 }
 
@@ -81,29 +84,32 @@ static void take_sample(struct watch *watch, struct watched_thread *thread,
                    watch_read_counters(thread, &counters);
     if (is_read)
         copy = watch_copy_stack(watch, thread, registers.values[registers.machine->sp]);
+    /* A brief process may be gone before its new code has been looked up. */
+    if (is_read && thread->youth.is_young && thread->events_owner <= 0)
+        address_space_find(&thread->process->space, registers.pc);
     thread->is_followed = thread_resume_and_follow(stopped);
     thread->stopped_stack = 0;
     if (!is_read || thread->has_ended)
         return;
+    /* It was not running when the round began, but was waiting for a processor. */
+    bool was_waiting =
+        !watch->plan.is_one_look &&
+        counters.delay_ns - thread->ledger.counters.delay_ns > stopped_ns - thread->stop_round_ns;
     if (thread->stop == STOP_OF_BLOCKED) {
         ledger_see_blocked(&thread->ledger, watch_walk(watch, thread, &registers, copy,
                                                        was_in_kernel ? thread->system_call : 0));
         thread->wait_digest = watch_digest(thread, registers.values[registers.machine->sp], copy);
         /* The stop makes the thread move, which would lead to another. */
         thread->next_blocked_stop_ns = thread->wait_digest ? 0 : stopped_ns + NS_PER_S;
-    } else if (was_in_kernel && registers.pc == thread->wait_pc && !watch->plan.is_one_look &&
-               counters.delay_ns - thread->ledger.counters.delay_ns >
-                   stopped_ns - thread->stop_round_ns) {
-        /* It was not running when the round began, but had been woken and had no processor yet. */
+    } else if (was_in_kernel && registers.pc == thread->wait_pc && was_waiting) {
         count_stop(watch, thread, counters, stopped_ns);
         ledger_see_waking(&thread->ledger);
         thread->stopped_debt_ns = thread->ledger.owed_ns[STATE_BLOCKED];
     } else {
         count_stop(watch, thread, counters, stopped_ns);
         thread->stopped_stack = watch_walk(watch, thread, &registers, copy, 0);
-        see_running(thread, thread->stopped_stack, was_in_kernel);
+        see_running(watch, thread, thread->stopped_stack, was_in_kernel, was_waiting);
     }
-    thread->is_new = false;
 }
 
 /* For a thread that is gone. If the first thread is being stopped too, that stop serves for both.
@@ -201,7 +207,7 @@ bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_b
     /* A followed thread is still in the call in which it was stopped. */
     if (thread->is_followed && !is_blocked && thread->stopped_stack) {
         watch->source.samples->count++;
-        see_running(thread, thread->stopped_stack, true);
+        see_running(watch, thread, thread->stopped_stack, true, false);
     }
     if (thread->is_followed)
         return !is_blocked;

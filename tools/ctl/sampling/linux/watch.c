@@ -16,8 +16,8 @@
 #include "tools/ctl/sampling/linux/walk/stack_walk.h"
 #include "tools/platform/clock.h"
 
-/* Listing thousands of threads may take a 20th of the time. */
-enum { LISTING_PARTS = 20 };
+/* Listing thousands of threads may take a 20th of the time. A short list is read in every round. */
+enum { LISTING_PARTS = 20, SHORT_LISTING_NS = 100000 };
 
 enum { FIRST_COPY_BYTES = 16 << 10, MOST_COPY_BYTES = 256 << 10, ROOT_FRAME_BYTES = 64 };
 
@@ -79,6 +79,21 @@ struct watched_process *watch_add_process(struct watch *watch, pid_t pid, pid_t 
                : NULL;
 }
 
+struct watched_process *watch_add_child(struct watch *watch, const struct watched_process *parent,
+                                        pid_t pid, uint64_t start_ns)
+{
+    struct samples *samples = watch->source.samples;
+    struct watched_process *child = watch_add_process(watch, pid, parent->pid, start_ns);
+    if (!child)
+        return NULL;
+    buffer_put(&child->space.mappings, parent->space.mappings.data, parent->space.mappings.bytes);
+    samples->failed |= child->space.mappings.failed;
+    const struct seen_process *original = samples_process(samples, parent->space.process);
+    samples_process(samples, child->space.process)->program = original->program;
+    samples_process(samples, child->space.process)->arguments = original->arguments;
+    return child;
+}
+
 struct watched_thread *watch_add_thread(struct watch *watch, struct watched_process *process,
                                         pid_t id, uint64_t start_ns)
 {
@@ -93,8 +108,7 @@ struct watched_thread *watch_add_thread(struct watch *watch, struct watched_proc
         .id = id,
         .process = process,
         .ledger = {.samples = samples, .thread = index, .counted_ns = start_ns},
-        .descriptors = {-1, -1, -1},
-        .is_new = true};
+        .descriptors = {-1, -1, -1}};
     watch_keep_open(watch, thread, FILE_OF_COUNTERS);
     process->live_threads++;
     struct watched_thread **latest =
@@ -163,8 +177,6 @@ bool watch_read_name(struct watch *watch, struct watched_thread *thread)
     return is_alive(&stat);
 }
 
-/* A new thread began some time after the listing before. Giving it all that time makes up for the
- * threads that end before a listing has them. */
 static void add_listed(struct watch *watch, struct watched_process *process, pid_t id, bool is_new)
 {
     struct counters counters;
@@ -178,15 +190,17 @@ static void add_listed(struct watch *watch, struct watched_process *process, pid
             &(struct watched_thread){.id = id, .process = process, .descriptors = {-1}}, &counters))
         return;
     is_new &= !known || known->process != process;
-    uint64_t now = now_ns(), start_ns = now;
-    if (is_new)
-        start_ns =
-            less(now, counters.run_ns + counters.delay_ns + watch->source.samples->period_ns);
+    uint64_t now = now_ns(), start_ns = less(now, is_new ? counters.run_ns + counters.delay_ns : 0);
     struct watched_thread *thread = watch_add_thread(
         watch, process, id, start_ns > process->listed_ns ? start_ns : process->listed_ns);
     if (!thread)
         return;
-    thread->is_new = is_new;
+    uint64_t period_ns = watch->source.samples->period_ns;
+    uint64_t gap_ns = less(watch->look_ns, process->listed_ns);
+    thread->youth =
+        (struct youth){is_new, .listing_gap_ns = gap_ns > watch->source.round_gap_ns + period_ns
+                                                     ? gap_ns
+                                                     : watch->source.round_gap_ns};
     thread->named_ns = now;
     if (!is_new)
         thread->ledger.counters = counters;
@@ -207,18 +221,43 @@ static void list_threads(struct watch *watch, struct watched_process *process, b
 {
     struct buffer ids = {0};
     uint64_t start_ns = now_ns(), cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
-    process->listed_links = count_links(process);
     proc_list_threads(process->pid, &ids);
     process->next_listing_ns =
-        start_ns + LISTING_PARTS * (read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
-    uint32_t known = process->live_threads;
+        start_ns +
+        LISTING_PARTS * less(read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_ns, SHORT_LISTING_NS);
     for (size_t i = 0; i < id_count(&ids); i++)
         add_listed(watch, process, ids_in(&ids)[i], are_new);
-    /* By the next round, another brief thread may have taken a new one's place in the count. */
-    if (are_new && process->live_threads > known)
-        process->listed_links = 0;
+    /* The folder has two links of its own, and keeps that of the first thread to the end. */
+    const struct watched_thread *first = watch_find_thread(watch, process->pid);
+    process->listed_links = 2 + (uint64_t)process->live_threads + (!first || first->has_ended);
     process->listed_ns = start_ns;
     buffer_deinit(&ids);
+}
+
+static void add_children(struct watch *watch, const struct watched_thread *thread, bool are_new);
+
+static void add_family(struct watch *watch, struct watched_process *process, bool is_new)
+{
+    size_t first = POINTER_COUNT(watch->threads);
+    list_threads(watch, process, is_new);
+    size_t end = POINTER_COUNT(watch->threads);
+    if (end > first)
+        process->space.task = POINTERS_IN(watched_thread, watch->threads)[first]->id;
+    if (!is_new)
+        address_space_read_all(&process->space);
+    for (size_t i = first; i < end && !is_new; i++)
+        add_children(watch, POINTERS_IN(watched_thread, watch->threads)[i], false);
+}
+
+/* A new child may be brief, so nothing that takes long comes before its first sample. */
+static void add_new_child(struct watch *watch, const struct watched_process *parent, pid_t pid)
+{
+    struct watched_process *child =
+        watch_add_child(watch, parent, pid, less(watch->look_ns, watch->source.round_gap_ns));
+    if (!child)
+        return;
+    child->has_new_program = true;
+    add_family(watch, child, true);
 }
 
 static void add_children(struct watch *watch, const struct watched_thread *thread, bool are_new)
@@ -232,8 +271,12 @@ static void add_children(struct watch *watch, const struct watched_thread *threa
     char *rest = (char *)terminated(&list);
     for (pid_t child; (child = (pid_t)strtol(rest, &rest, 10));) {
         const struct watched_thread *known = watch_find_thread(watch, child);
-        if (child != getpid() && child != getppid() && (!known || known->process->has_ended))
-            watch_add_running(watch, child, are_new);
+        if (child == getpid() || child == getppid() || (known && !known->process->has_ended))
+            continue;
+        if (are_new && !known)
+            add_new_child(watch, thread->process, child);
+        else
+            watch_add_running(watch, child);
     }
     buffer_deinit(&list);
 }
@@ -252,23 +295,14 @@ void watch_find_children(struct watch *watch, struct watched_thread *thread)
     thread->children_digest = digest;
 }
 
-void watch_add_running(struct watch *watch, pid_t pid, bool is_new)
+void watch_add_running(struct watch *watch, pid_t pid)
 {
     struct proc_stat stat;
     if (!proc_read_process(pid, &stat) || (!is_alive(&stat) && stat.thread_count <= 1))
         return;
-    size_t first = POINTER_COUNT(watch->threads);
-    struct watched_process *process = watch_add_process(
-        watch, pid, stat.parent, now_ns() - (is_new ? watch->source.samples->period_ns : 0));
-    if (!process)
-        return;
-    list_threads(watch, process, is_new);
-    size_t end = POINTER_COUNT(watch->threads);
-    if (end > first)
-        process->space.task = POINTERS_IN(watched_thread, watch->threads)[first]->id;
-    address_space_read_all(&process->space);
-    for (size_t i = first; i < end; i++)
-        add_children(watch, POINTERS_IN(watched_thread, watch->threads)[i], is_new);
+    struct watched_process *process = watch_add_process(watch, pid, stat.parent, now_ns());
+    if (process)
+        add_family(watch, process, false);
 }
 
 static void end_process(struct watch *watch, struct watched_process *process)
@@ -299,16 +333,19 @@ void watch_find_threads(struct watch *watch)
     watch->live_processes.bytes = kept * sizeof(void *);
 }
 
-void watch_close_ledger(struct watched_thread *thread, uint64_t end_ns)
+void watch_close_ledger(struct watch *watch, struct watched_thread *thread, uint64_t end_ns)
 {
     struct ledger *ledger = &thread->ledger;
     if (thread->is_blocked)
         ledger_stay_blocked(ledger, end_ns);
     else if (thread->events_owner > 0)
         ledger->owed_ns[STATE_IN_KERNEL] += (int64_t)less(end_ns, ledger->counted_ns);
-    /* The brief threads that a sample has found stand for those that none has. */
-    if (!thread->is_new)
+    if (thread->youth.is_young)
+        brief_settle(&watch->missed, ledger, &thread->youth);
+    else
         ledger_settle(ledger);
+    memset(ledger->owed_ns, 0, sizeof ledger->owed_ns);
+    thread->youth.is_young = false;
     ledger->counted_ns = end_ns;
     thread->is_blocked = false;
     thread->events_owner = -1;
@@ -318,7 +355,7 @@ void watch_end_thread(struct watch *watch, struct watched_thread *thread, uint64
 {
     if (thread->has_ended)
         return;
-    watch_close_ledger(thread, end_ns);
+    watch_close_ledger(watch, thread, end_ns);
     thread->has_ended = samples_thread(watch->source.samples, thread->ledger.thread)->has_ended =
         true;
     thread->process->live_threads--;

@@ -3,7 +3,7 @@
 #ifndef TOOLS_CTL_SAMPLING_LINUX_WATCH_H
 #define TOOLS_CTL_SAMPLING_LINUX_WATCH_H
 
-#include "tools/ctl/sampling/linux/ledger.h"
+#include "tools/ctl/sampling/linux/brief.h"
 #include "tools/ctl/sampling/linux/perf_events.h"
 #include "tools/ctl/sampling/linux/walk/walk.h"
 #include "tools/ctl/sampling/outside.h"
@@ -31,7 +31,7 @@ struct watched_thread {
     uint64_t children_digest;
     bool has_ended;
     bool is_followed; /* it finishes a transfer that a stop has cut short, and is traced */
-    bool is_new;      /* it began during the sampling, and no sample has found it yet */
+    struct youth youth;
     uint64_t named_ns;
 
     /* Since it was last seen to be blocked, its counters have not moved until `still_ns`. */
@@ -68,6 +68,8 @@ struct watch {
     uint64_t spare_descriptors;
     int64_t stop_cost_ns; /* how much of a stop the counters lack, on average */
 
+    struct missed_time missed;
+
     struct buffer processes, threads; /* pointers, by the index in the samples */
     struct keyed_table threads_by_id;
     struct buffer live_processes; /* pointers */
@@ -82,12 +84,22 @@ struct watch {
 #define POINTERS_IN(name, buffer) ((struct name **)(void *)(buffer).data)
 #define POINTER_COUNT(buffer) ((buffer).bytes / sizeof(void *))
 
+/* Whether the thread's running time is left to perf events. */
+static inline bool watch_relies_on_events(const struct watched_thread *thread)
+{
+    return thread->events_owner > 0 && !thread->youth.is_young;
+}
+
 /* Adds a process without threads. Returns NULL without memory. */
 struct watched_process *watch_add_process(struct watch *watch, pid_t pid, pid_t parent,
                                           uint64_t start_ns);
 
+/* The same for a process that has just been forked, and has its parent's program. */
+struct watched_process *watch_add_child(struct watch *watch, const struct watched_process *parent,
+                                        pid_t pid, uint64_t start_ns);
+
 /* Adds a process that /proc has, with its threads, and with --children its descendants. */
-void watch_add_running(struct watch *watch, pid_t pid, bool is_new);
+void watch_add_running(struct watch *watch, pid_t pid);
 
 /* Adds a thread whose counters are 0 at `start_ns`. Returns NULL without memory. */
 struct watched_thread *watch_add_thread(struct watch *watch, struct watched_process *process,
@@ -101,7 +113,7 @@ void watch_find_threads(struct watch *watch);
 void watch_find_children(struct watch *watch, struct watched_thread *thread);
 
 /* The first pays the time up to an end that perf events have reported. */
-void watch_close_ledger(struct watched_thread *thread, uint64_t end_ns);
+void watch_close_ledger(struct watch *watch, struct watched_thread *thread, uint64_t end_ns);
 void watch_end_thread(struct watch *watch, struct watched_thread *thread, uint64_t end_ns);
 
 /* These return false if the thread has ended. */
