@@ -51,7 +51,8 @@ void chunk_write(struct chunk_writer *writer, uint16_t kind, struct span payload
     uint8_t *body = room + CHUNK_HEADER_BYTES;
     size_t stored = payload.bytes;
     if (zstd && payload.bytes >= WORTH_COMPRESSING_BYTES) {
-        size_t packed = ZSTD_compressCCtx(zstd, body, stored, payload.data, payload.bytes, 1);
+        size_t packed = ZSTD_compressCCtx(zstd, body, stored, payload.data, payload.bytes,
+                                          writer->level ? writer->level : 1);
         stored = ZSTD_isError(packed) ? stored : packed;
     }
     bool compressed = stored < payload.bytes;

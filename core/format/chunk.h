@@ -31,6 +31,7 @@ struct chunk_writer {
     struct buffer out;
     uint32_t sequence;
     uint64_t events;
+    int level; /* of zstd, or 0 for the fastest */
 };
 
 void file_header_write(struct buffer *out, uint32_t version);

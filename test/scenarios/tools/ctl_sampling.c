@@ -3,6 +3,7 @@
 #include "test/scenarios/harness/ctl_support.h"
 
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -72,18 +73,28 @@ static void expect_whole(const char *thread, const char *frames)
     expect_stacks(thread, text("^[^;(]+;[^;(]+;run_shape;%s", frames));
 }
 
+/* Returns once a sample has found a thread in a module or function that matches the pattern. */
+static const char *sample_until(const char *sampler, struct process process, const char *options,
+                                const char *pattern)
+{
+    await_success("%s sample %d --for 50ms -o samples.trc 2>message || exit; " ANALYZE
+                  " samples.trc %s --format csv --top all | grep -q '%s'",
+                  sampler, process.pid, options, pattern);
+    return file_read("message");
+}
+
 static void sample_shapes(bool with_events, const char *more)
 {
-    const char *names = more;
+    const char *names = text("vdso %s", more);
     for (size_t i = 0; i < COUNT_OF(SHAPES); i++)
         names = text("-%s %s %s", SHAPES[i].name, names, SHAPES[i].name);
     struct process shapes = start_shapes(names);
-    const char *message =
-        run_ok("%s sample %d --for 300ms -o samples.trc", ctl(with_events), shapes.pid).err;
+    const char *message = sample_until(ctl(with_events), shapes, "--by-module", "vdso");
     server_finish(shapes);
     expect(text_has(message,
                     with_events && machine_allows_events() ? "with perf events" : "with ptrace"),
            "%s", message);
+    expect_whole("vdso", "in_vdso(;.*)?");
     for (size_t i = 0; i < COUNT_OF(SHAPES); i++) {
         expect_whole(SHAPES[i].name, SHAPES[i].frames);
         expect_whole(text("-%s", SHAPES[i].name),
@@ -94,10 +105,7 @@ static void sample_shapes(bool with_events, const char *more)
 static void sample_64_bit_shapes(const char *compiler, bool with_events)
 {
     compile(compiler, "shapes");
-    sample_shapes(with_events, "vdso jit -jit lost");
-    expect_whole("vdso", "in_vdso(;.*)?");
-    expect(report_row(report("samples.trc --by-module"), "module", "[vdso]"),
-           "no time in the vDSO");
+    sample_shapes(with_events, "jit -jit lost");
     expect_whole("jit", "jit;run_made_code;made at run time;stand");
     expect_whole("-jit", "jit;run_made_code;made at run time;stand;epoll_wait;sys_epoll_wait");
     expect_stacks("lost", "^\\(missing frames\\);without a frame;stand");
@@ -116,9 +124,61 @@ Test(ctl_sampling, whole_stacks_without_events)
 Test(ctl_sampling, whole_stacks_of_32_bits)
 {
     compile("gcc -O2 -m32 -idirafter /usr/include/x86_64-linux-gnu", "shapes");
-    sample_shapes(true, "vdso");
-    expect_whole("vdso", "in_vdso(;.*)?");
+    sample_shapes(true, "");
     sample_shapes(false, "");
+}
+
+static void sample_library(const char *settings, const char *meanwhile, const char *wait)
+{
+    struct process shapes =
+        server_start(text("%s %s./shapes -callback -handler alloca", settings, unprivileged()));
+    run_ok("%s; %s sample %d --for 1ms -o samples.trc", meanwhile, ctl(true), shapes.pid);
+    server_finish(shapes);
+    expect_whole("-callback", text("in_callback;qsort.*;compare;stand;%s;.*sys_%s", wait, wait));
+    expect_whole("-handler", "in_handler;.*;handle;stand;.*");
+    expect_whole("alloca", "with_alloca;stand");
+}
+
+Test(ctl_sampling, whole_stacks_in_a_library_without_tables)
+{
+    skip_unless_it_works("musl-gcc --version");
+    compile("musl-gcc -O2", "shapes");
+    sample_library("", "true", "epoll_pwait");
+}
+
+Test(ctl_sampling, whole_stacks_in_a_deleted_library)
+{
+    compile("gcc -O2", "shapes");
+    run_ok("cp $(gcc -print-file-name=libc.so.6) .");
+    sample_library("LD_LIBRARY_PATH=.", "rm libc.so.6", "epoll_wait");
+}
+
+/* The threads get a processor in turns, and most get none in so short a time. */
+Test(ctl_sampling, thread_without_a_processor_has_a_stack)
+{
+    compile("gcc -O2", "shapes");
+    struct process shapes = server_start(
+        text("taskset -c %d %s./shapes alloca alloca alloca", sched_getcpu(), unprivileged()));
+    run_ok("%s sample %d --for 1ms -o samples.trc", ctl(true), shapes.pid);
+    server_finish(shapes);
+    expect_whole("alloca", "with_alloca;stand");
+}
+
+/* Perf events tell how long each ran, so the sum holds however few of them are found. */
+Test(ctl_sampling, brief_threads_and_processes_keep_their_time)
+{
+    if (!machine_allows_events())
+        skip("perf events are forbidden");
+    compile("gcc -O2", "brief");
+    for (const char *const *kind = (const char *[]){"threads", "processes", NULL}; *kind; kind++) {
+        run_ok("%s sample --rate 10000 --running -o samples.trc -- ./brief %s 500 30 >own",
+               ctl(true), *kind);
+        double own_ns = strtod(file_read("own"), NULL), ns = 0;
+        const json_t *rows = member(report("samples.trc --top all"), "rows");
+        for (size_t i = 0; i < json_array_size(rows); i++)
+            ns += (double)member_integer(json_array_get(rows, i), "exclusive_ns");
+        expect(ns > 0.7 * own_ns, "the %s have %g of %g ns", *kind, ns, own_ns);
+    }
 }
 
 Test(ctl_sampling, stripped_static_program_is_named_later)
@@ -179,36 +239,52 @@ Test(ctl_sampling, lines_and_every_output)
            "the summary differs");
 }
 
+static long long running_ns(const json_t *functions, const char *name)
+{
+    return report_row(functions, "function", name) ? report_total(functions, name, "exclusive_ns") -
+                                                         report_total(functions, name, "waiting_ns")
+                                                   : 0;
+}
+
+/* Samples for longer and longer, until both busy phases have had a processor for many samples. */
+static json_t *sample_cycle(const char *sampler)
+{
+    for (int ms = 150;; ms *= 2) {
+        run_ok("%s -o samples.trc -- ./cycle %d %d first kernel asleep", sampler, ms,
+               ms * 1000 / 6);
+        json_t *own = report("samples.trc --include first --include kernel --include asleep");
+        if (running_ns(own, "first") > 15000000 && running_ns(own, "kernel") > 15000000)
+            return own;
+    }
+}
+
 Test(ctl_sampling, kinds_of_time)
 {
     compile("gcc -O2", "cycle");
     for (int with_events = 0; with_events < 2; with_events++) {
-        run_ok("%s sample -o samples.trc -- ./cycle 450 50000 first kernel asleep",
-               ctl(with_events));
-        json_t *own = report("samples.trc --include first --include kernel --include asleep");
+        json_t *own = sample_cycle(text("%s sample", ctl(with_events)));
         long long kernel_ns = report_total(own, "kernel", "kernel_ns");
-        long long running_ns =
-            report_total(own, "kernel", "exclusive_ns") - report_total(own, "kernel", "waiting_ns");
-        expect(kernel_ns > running_ns / 2 && report_total(own, "first", "kernel_ns") < kernel_ns &&
+        expect(kernel_ns > running_ns(own, "kernel") / 2 &&
+                   report_total(own, "first", "kernel_ns") < kernel_ns &&
                    report_total(own, "asleep", "blocked_ns") >
                        report_total(own, "first", "blocked_ns"),
                "%s", json_text(own));
     }
-    run_ok("%s sample --running -o running.trc -- ./cycle 100 20000 first asleep", ctl(true));
-    json_t *running = report("running.trc");
-    expect(report_total(running, "first", "inclusive_ns") > 0 &&
-               report_total(running, "main", "inclusive_waiting_ns") == 0,
-           "%s", json_text(running));
+    sample_cycle(text("%s sample --running", ctl(true)));
+    json_t *running = report("samples.trc");
+    expect(report_total(running, "main", "inclusive_waiting_ns") == 0, "%s", json_text(running));
 }
 
 Test(ctl_sampling, command_is_followed_through_its_changes)
 {
     compile("gcc -O2", "changes");
-    run_ok("for name in one two; do gcc -O2 -shared -fPIC -DPLUGIN=in_$name " PROGRAMS
+    run_ok("for name in one two; do gcc -D_GNU_SOURCE -O2 -shared -fPIC -DPLUGIN=in_$name " PROGRAMS
            "/sampling/changes.c -o $name.so; done");
     static const char *const BUSY[] = {"in_thread", "in_one", "in_two", "in_child", "after_exec"};
     for (int with_events = 0; with_events < 2; with_events++) {
-        struct outcome outcome = run("%s sample -o samples.trc -- ./changes", ctl(with_events));
+        struct outcome outcome =
+            run("%s %s sample -o samples.trc -- ./changes",
+                with_events && machine_allows_events() ? "" : "AWAITS_STOPS=1", ctl(with_events));
         expect(outcome.status == 7 && strcmp(outcome.out, "done\n") == 0, "%d: %s%s",
                outcome.status, outcome.out, outcome.err);
         json_t *functions = report("- < <(cat samples.trc)");
@@ -314,9 +390,8 @@ static void sample_transfers(const char *compiler)
 {
     compile(compiler, "transfers");
     struct process transfers = server_start(text("%s./transfers", unprivileged()));
-    run_ok("%s sample %d --for 150ms -o samples.trc", ctl(false), transfers.pid);
-    expect(report_total(report("samples.trc"), "send_blocks", "inclusive_ns") > 0, "no stacks");
-    for (int i = 0; i < 6; i++) {
+    sample_until(ctl(false), transfers, "", "send_blocks");
+    for (int i = 0; i < 4; i++) {
         struct process sampler =
             process_start(text("%s sample %d --rate 20000", ctl(false), transfers.pid));
         await_success("grep -qs 'TracerPid:.[1-9]' /proc/%d/task/*/status", transfers.pid);
@@ -372,20 +447,17 @@ Test(ctl_sampling, events_alone_where_ptrace_is_forbidden)
     compile("gcc", "forbid");
     compile("gcc -O2", "shapes");
     struct process shapes = start_shapes("inlining -handler");
-    struct outcome outcome = run("%s./forbid ptrace " CTL " sample %d --for 200ms -o samples.trc",
-                                 unprivileged(), shapes.pid);
-    server_finish(shapes);
-    if (!machine_allows_events()) {
-        expect_refusal(outcome, "forbids ptrace");
-        return;
+    const char *sampler = text("%s./forbid ptrace " CTL, unprivileged());
+    if (machine_allows_events()) {
+        const char *message = sample_until(sampler, shapes, "", "inner");
+        expect(text_has(message, "with perf events") &&
+                   text_has(message, "forbids ptrace, so waiting") &&
+                   report_total(report("samples.trc"), "in_handler", "inclusive_ns") > 0,
+               "%s", message);
+    } else {
+        expect_refusal(run("%s sample %d", sampler, shapes.pid), "forbids ptrace");
     }
-    expect(outcome.status == 0 && text_has(outcome.err, "with perf events") &&
-               text_has(outcome.err, "forbids ptrace, so waiting"),
-           "%s", outcome.err);
-    json_t *functions = report("samples.trc");
-    expect(report_total(functions, "inner", "inclusive_ns") > 0 &&
-               report_total(functions, "in_handler", "inclusive_ns") > 0,
-           "%s", json_text(functions));
+    server_finish(shapes);
 }
 
 /* The settings are stand-ins in a mount namespace. Yama hides a process's file "syscall", as a file

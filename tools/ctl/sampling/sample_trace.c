@@ -16,6 +16,9 @@ enum { TIME_STEP_NS = 1024 };
 
 enum { SLOTS_PER_RUN = 1 << 16 };
 
+/* Names are most of a short profile. */
+enum { COMPRESSION_LEVEL = 12 };
+
 /* The encoder wants addresses, so it is given a function's id plus this. */
 enum { ADDRESS_OF_ID = 16 };
 
@@ -27,6 +30,8 @@ struct writer {
     const uint32_t *thread_indexes;
     size_t thread_count;
     bool is_first;
+    /* The trace numbers functions in sorted order, in which their records compress far better. */
+    const uint32_t *sorted_ids, *numbers;
 
     uint64_t start_ns, end_ns;
     struct encoder *encoder;
@@ -47,13 +52,18 @@ static uint64_t rounded(uint64_t ns)
     return ns - ns % TIME_STEP_NS;
 }
 
+static uint32_t function_count(const struct frame_names *names)
+{
+    return (uint32_t)(names->functions.bytes / sizeof(struct function_record));
+}
+
 static uint32_t resolve(void *context, uint64_t address)
 {
     struct writer *writer = context;
     uint32_t id = (uint32_t)(address - ADDRESS_OF_ID);
     writer->used_functions[id] = true;
     writer->used_modules[frame_names_function(writer->names, id)->module] = true;
-    return id;
+    return writer->numbers[id];
 }
 
 static void end_chunk(struct writer *writer, enum chunk_kind kind)
@@ -210,11 +220,12 @@ static void write_names(struct writer *writer)
     for (size_t i = 0; i < writer->samples->labels.count; i++)
         record_write(&writer->payload, CHUNK_LABELS, keyed_table_item(&writer->samples->labels, i));
     end_chunk(writer, CHUNK_LABELS);
-    for (uint32_t id = 1; id <= writer->names->functions.bytes / sizeof(struct function_record);
-         id++) {
-        if (writer->used_functions[id])
-            record_write(&writer->payload, CHUNK_FUNCTIONS,
-                         frame_names_function(writer->names, id));
+    for (uint32_t number = 1; number <= function_count(writer->names); number++) {
+        struct function_record function =
+            *frame_names_function(writer->names, writer->sorted_ids[number]);
+        function.id = number;
+        if (writer->used_functions[writer->sorted_ids[number]])
+            record_write(&writer->payload, CHUNK_FUNCTIONS, &function);
         if (writer->payload.bytes >= LIMIT_PAYLOAD_BYTES / 2)
             end_chunk(writer, CHUNK_FUNCTIONS);
     }
@@ -311,9 +322,8 @@ static void write_trace(struct writer writer, const struct seen_process *process
 {
     writer.start_ns = process->start_ns;
     writer.end_ns = process->end_ns > process->start_ns ? process->end_ns : process->start_ns;
-    writer.chunks.sequence = 1;
-    writer.used_functions =
-        calloc(writer.names->functions.bytes / sizeof(struct function_record) + 1, 1);
+    writer.chunks = (struct chunk_writer){.sequence = 1, .level = COMPRESSION_LEVEL};
+    writer.used_functions = calloc(function_count(writer.names) + 1, 1);
     writer.used_modules = calloc(samples_module_count(writer.samples) + 1, 1);
     writer.encoder = encoder_create(resolve, &writer);
     writer.failed = !writer.encoder || !writer.used_functions || !writer.used_modules;
@@ -347,6 +357,40 @@ static uint32_t list_threads(const struct samples *samples, struct buffer *lists
     return last;
 }
 
+static int compare_texts(struct span a, struct span b)
+{
+    size_t shared = a.bytes < b.bytes ? a.bytes : b.bytes;
+    int order = shared ? memcmp(a.data, b.data, shared) : 0;
+    return order ? order : (a.bytes > b.bytes) - (a.bytes < b.bytes);
+}
+
+static int compare_functions(const void *left, const void *right, void *names)
+{
+    const struct function_record *a = frame_names_function(names, *(const uint32_t *)left);
+    const struct function_record *b = frame_names_function(names, *(const uint32_t *)right);
+    int order = compare_texts(a->unit, b->unit);
+    order = order ? order : compare_texts(a->symbol, b->symbol);
+    return order ? order : (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* Returns the memory of both tables, or NULL. */
+static uint32_t *sort_functions(struct writer *writer, struct frame_names *names)
+{
+    uint32_t count = function_count(names);
+    uint32_t *ids = calloc(2 * ((size_t)count + 1), sizeof *ids);
+    if (!ids)
+        return NULL;
+    for (uint32_t id = 1; id <= count; id++)
+        ids[id] = id;
+    qsort_r(ids + 1, count, sizeof *ids, compare_functions, names);
+    uint32_t *numbers = ids + count + 1;
+    for (uint32_t number = 1; number <= count; number++)
+        numbers[ids[number]] = number;
+    writer->sorted_ids = ids;
+    writer->numbers = numbers;
+    return ids;
+}
+
 void sample_trace_write(struct frame_names *names, struct buffer *out)
 {
     const struct samples *samples = names->samples;
@@ -355,7 +399,8 @@ void sample_trace_write(struct frame_names *names, struct buffer *out)
     if (!samples->failed)
         frame_names_update(names);
     struct buffer *lists = calloc(samples_process_count(samples), sizeof *lists);
-    out->failed |= names->failed || samples->failed || !lists;
+    uint32_t *tables = sort_functions(&writer, names);
+    out->failed |= names->failed || samples->failed || !lists || !tables;
     uint32_t last = out->failed ? 0 : list_threads(samples, lists);
     for (uint32_t i = 0; lists && i <= last; i++) {
         writer.thread_indexes = (void *)lists[i].data;
@@ -367,4 +412,5 @@ void sample_trace_write(struct frame_names *names, struct buffer *out)
         buffer_deinit(&lists[i]);
     }
     free(lists);
+    free(tables);
 }

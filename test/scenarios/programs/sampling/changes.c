@@ -4,18 +4,28 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+// Only a stop makes these threads give up their processor.
+SHARED long stops(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+// Runs until it has been sampled. Perf events do that by its running time.
 #define BUSY(name)                                                                                 \
     void *name(void *argument);                                                                    \
     NOINLINE void *name(void *argument)                                                            \
     {                                                                                              \
-        for (long long end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + 30 * MS;                       \
-             clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns;)                                          \
+        long enough = getenv("AWAITS_STOPS") ? stops() + 10 : 0;                                   \
+        for (long long end_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + 20 * MS;                       \
+             clock_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns || stops() < enough;)                      \
             for (int i = 0; i < 100000; i++)                                                       \
                 KEEP(#name);                                                                       \
-        sleep_ns(30 * MS);                                                                         \
         return argument;                                                                           \
     }
 

@@ -5,15 +5,17 @@
 
 #include <alloca.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-static sem_t standing;
+// A thread stores its id here with no call, which a sample could find it in.
+static volatile long standing;
+static _Thread_local long own_id;
 static _Thread_local int waits;
 static volatile int for_ever = 1;
 static volatile size_t some_bytes = 1000;
@@ -21,7 +23,7 @@ static volatile size_t some_bytes = 1000;
 static NOINLINE void stand(void)
 {
     int queue = epoll_create1(0);
-    sem_post(&standing);
+    standing = own_id;
     while (waits && for_ever)
         CHECK(epoll_wait(queue, &(struct epoll_event){0}, 1, 3600000) == 0);
     while (for_ever)
@@ -66,7 +68,7 @@ static NOINLINE void in_callback(void)
 
 static NOINLINE void in_vdso(void)
 {
-    sem_post(&standing);
+    standing = own_id;
     while (for_ever)
         now_ns();
 }
@@ -162,6 +164,7 @@ static NOINLINE void *run_shape(void *argument)
     };
     const char *name = argument;
     waits = name[0] == '-';
+    own_id = syscall(SYS_gettid);
     pthread_setname_np(pthread_self(), name);
     for (size_t i = 0; i < sizeof SHAPES / sizeof *SHAPES; i++)
         if (strcmp(name + waits, SHAPES[i].name) == 0)
@@ -169,12 +172,22 @@ static NOINLINE void *run_shape(void *argument)
     abort();
 }
 
+static int is_asleep(long id)
+{
+    char path[64], state = 0;
+    snprintf(path, sizeof path, "/proc/self/task/%ld/stat", id);
+    FILE *file = fopen(path, "r");
+    CHECK(file && fscanf(file, "%*s %*s %c", &state) == 1 && fclose(file) == 0);
+    return state == 'S';
+}
+
 int main(int argc, char **argv)
 {
-    sem_init(&standing, 0, 0);
     for (int i = 1; i < argc; i++) {
+        standing = 0;
         CHECK(pthread_create(&(pthread_t){0}, NULL, run_shape, argv[i]) == 0);
-        sem_wait(&standing);
+        while (!standing || (argv[i][0] == '-' && !is_asleep(standing)))
+            sleep_ns(MS / 10);
     }
     if (getenv("UNDUMPABLE"))
         prctl(PR_SET_DUMPABLE, 0);

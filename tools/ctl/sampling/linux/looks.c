@@ -78,7 +78,7 @@ static bool is_transfer(const char *name)
 
 static const struct machine *machine_at(struct watched_thread *thread, uint64_t pc)
 {
-    const struct mapping *mapping = address_space_find(&thread->process->space, pc);
+    const struct mapping *mapping = process_space_find(&thread->process->space, pc);
     const struct machine *machine =
         machine_of(mapping && mapping->file && mapping->file->is_32_bit);
     return machine ? machine : machine_of(false);

@@ -100,7 +100,7 @@ static void settle(struct sample_source *source)
             *letter = thread->is_blocked ? 'S' : 'R';
     }
     for (size_t i = 0; i < POINTER_COUNT(watch->live_processes); i++)
-        address_space_open_jit_map(&POINTERS_IN(watched_process, watch->live_processes)[i]->space);
+        process_space_open_jit_map(&POINTERS_IN(watched_process, watch->live_processes)[i]->space);
 }
 
 static void destroy(struct sample_source *source)

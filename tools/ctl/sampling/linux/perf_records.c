@@ -76,12 +76,12 @@ static void take_mapping(struct watch *watch, struct cursor body)
     mapping.path = (const char *)body.at;
     if (!thread || body.failed)
         return;
-    struct address_space *space = &thread->process->space;
+    struct process_space *space = &thread->process->space;
     space->task = thread->id;
     if (thread->process->has_new_program && !space->mappings.bytes)
         samples_describe_process(watch->source.samples, space->process, span_of_text(mapping.path),
                                  span_of_text(mapping.path));
-    address_space_add(space, &mapping);
+    process_space_add(space, &mapping);
 }
 
 static void take_name(struct watch *watch, const struct perf_record *record, struct cursor body)
@@ -153,7 +153,7 @@ static void take_count(struct watch *watch, const struct perf_record *record, st
 static void distrust_mappings(struct watch *watch)
 {
     for (size_t i = 0; i < POINTER_COUNT(watch->live_processes); i++)
-        address_space_read_all(&POINTERS_IN(watched_process, watch->live_processes)[i]->space);
+        process_space_read_all(&POINTERS_IN(watched_process, watch->live_processes)[i]->space);
 }
 
 static void take_record(void *context, const struct perf_record *record)

@@ -86,7 +86,7 @@ static void take_sample(struct watch *watch, struct watched_thread *thread,
         copy = watch_copy_stack(watch, thread, registers.values[registers.machine->sp]);
     /* A brief process may be gone before its new code has been looked up. */
     if (is_read && thread->youth.is_young && thread->events_owner <= 0)
-        address_space_find(&thread->process->space, registers.pc);
+        process_space_find(&thread->process->space, registers.pc);
     thread->is_followed = thread_resume_and_follow(stopped);
     thread->stopped_stack = 0;
     if (!is_read || thread->has_ended)

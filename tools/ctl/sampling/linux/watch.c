@@ -244,7 +244,7 @@ static void add_family(struct watch *watch, struct watched_process *process, boo
     if (end > first)
         process->space.task = POINTERS_IN(watched_thread, watch->threads)[first]->id;
     if (!is_new)
-        address_space_read_all(&process->space);
+        process_space_read_all(&process->space);
     for (size_t i = first; i < end && !is_new; i++)
         add_children(watch, POINTERS_IN(watched_thread, watch->threads)[i], false);
 }
@@ -309,7 +309,7 @@ static void end_process(struct watch *watch, struct watched_process *process)
 {
     process->has_ended = true;
     samples_process(watch->source.samples, process->space.process)->end_ns = now_ns();
-    address_space_open_jit_map(&process->space);
+    process_space_open_jit_map(&process->space);
     close_kept(watch, &process->descriptor);
 }
 
@@ -371,7 +371,7 @@ struct span watch_copy_stack(struct watch *watch, struct watched_thread *thread,
     watch->source.samples->failed |= !room;
     thread->process->space.task = thread->id;
     return (struct span){room,
-                         room ? address_space_read(&thread->process->space, sp, room, bytes) : 0};
+                         room ? process_space_read(&thread->process->space, sp, room, bytes) : 0};
 }
 
 uint32_t watch_walk(struct watch *watch, struct watched_thread *thread,
@@ -381,7 +381,7 @@ uint32_t watch_walk(struct watch *watch, struct watched_thread *thread,
     struct watched_process *process = thread->process;
     process->space.task = thread->id;
     if (process->has_new_program)
-        process->has_new_program = !address_space_describe(&process->space);
+        process->has_new_program = !process_space_describe(&process->space);
     struct registers own = *registers;
     size_t detour_bytes = system_call_leave_detour(thread->id, &own.pc, copy);
     own.values[own.machine->sp] += detour_bytes;
@@ -414,7 +414,7 @@ void watch_forget_all(struct watch *watch)
         struct watched_process *process = POINTERS_IN(watched_process, watch->processes)[i];
         if (process) {
             close_kept(watch, &process->descriptor);
-            address_space_deinit(&process->space);
+            process_space_deinit(&process->space);
         }
         free(process);
     }

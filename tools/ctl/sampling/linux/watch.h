@@ -11,7 +11,7 @@
 
 struct watched_process {
     pid_t pid;
-    struct address_space space;
+    struct process_space space;
     uint32_t live_threads;
     bool has_ended;
     bool has_new_program; /* it has called exec, and has not been described since */

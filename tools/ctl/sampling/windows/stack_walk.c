@@ -2,12 +2,9 @@
 
 #include "core/base/cursor.h"
 #include "core/code/x86_extent.h"
+#include "tools/ctl/sampling/nearby_entry.h"
 
 enum {
-    /* How much code around an instruction is searched for the start of its function. */
-    CODE_BEFORE_BYTES = 32 << 10,
-    CODE_AFTER_BYTES = 4 << 10,
-    MOST_ENTRIES = 64,
     /* How far from the estimate a return address is looked for, if only one bound is known. */
     SLACK_BYTES = 128,
     SEARCHED_BYTES = 4096,
@@ -88,33 +85,16 @@ static bool find_rule(const struct walk *walk, const struct loaded_module *modul
            pe_frame_rule(space, module->start, part, pc, rule);
 }
 
-/* Finds the frame from the start of its function: the earliest place that may be one, and that has
- * a way to the walk's instruction. Returns false if there is none. */
 static bool find_frame_by_entry(const struct walk *walk, struct x86_frame *frame)
 {
+    enum { STEP = ADDRESS_SPACE_AHEAD_BYTES };
     struct process_code *code = &walk->walker->code;
-    uint64_t address = walk->pc - walk->is_in_call;
-    enum { STEP = ADDRESS_SPACE_AHEAD_BYTES, BYTES = CODE_BEFORE_BYTES + CODE_AFTER_BYTES };
-    uint8_t copy[BYTES], marks[BYTES] = {0};
-    struct address_space space = process_code_space(code);
-    uint64_t start = address - address % STEP;
-    while (address - start < CODE_BEFORE_BYTES - STEP && process_code_holds(code, start - 1, true))
+    uint64_t address = walk->pc - walk->is_in_call, start = address - address % STEP;
+    while (address - start < NEARBY_ENTRY_BYTES - STEP && process_code_holds(code, start - 1, true))
         start -= STEP;
-    size_t bytes = 0;
-    while (bytes < BYTES && start + bytes < address + CODE_AFTER_BYTES &&
-           span_copy_out(copy + bytes, address_space_at(space, start + bytes), 0, STEP))
-        bytes += STEP;
-    x86_mark_starts((struct span){copy, bytes}, start, code->is_32, space, marks);
-    uint64_t entry = address;
-    while (entry > start && marks[entry - start] < X86_LIKELY_START)
-        entry--;
-    for (int tries = 0; entry <= address && tries < MOST_ENTRIES; entry++) {
-        tries += marks[entry - start] != X86_UNMARKED;
-        if (marks[entry - start] &&
-            x86_frame_by_entry(walk->walker->reader, entry, walk->pc, walk->is_in_call, frame))
-            return true;
-    }
-    return false;
+    return nearby_entry_frame(
+        (struct nearby_code){walk->walker->reader, process_code_space(code), code->is_32, start},
+        walk->pc, walk->is_in_call, frame);
 }
 
 static struct place *find_place(const struct walk *walk)

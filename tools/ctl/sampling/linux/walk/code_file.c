@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/base/arithmetic.h"
 #include "core/base/cursor.h"
 #include "core/objects/elf.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/ctl/sampling/linux/walk/machine.h"
+#include "tools/ctl/sampling/nearby_entry.h"
 
 /* The loader's first instructions have no unwind tables. They end within this distance. */
 enum { ENTRY_CODE_BYTES = 128 };
@@ -66,6 +68,7 @@ struct code_file *code_file_create(struct samples *samples, const char *path, in
         file->entry = 0;
     free(at_entry);
     file->rules = KEYED_TABLE_OF(struct unwind_rule);
+    file->frames = KEYED_TABLE_OF(struct x86_frame);
     choose_mark(file, build_id);
     return file;
 }
@@ -81,6 +84,8 @@ void code_file_destroy(struct code_file *file)
         regular_file_unmap(file->binary.image);
     symbol_table_deinit(&file->extents);
     keyed_table_deinit(&file->rules);
+    keyed_table_deinit(&file->frames);
+    x86_frame_reader_destroy(file->reader);
     free(file);
 }
 
@@ -176,6 +181,42 @@ const struct unwind_rule *code_file_rule(struct code_file *file, uint64_t offset
         samples_frame(file->samples, (struct seen_frame){.module = file->module,
                                                          .offset = offset + rule->is_signal});
     return rule->frame ? rule : NULL;
+}
+
+static struct span bytes_at(void *file, uint64_t offset)
+{
+    return code_file_bytes(file, offset);
+}
+
+/* The way from the entry serves for a function that never returns, or that has a jump table. */
+static struct x86_frame read_frame(struct code_file *file, uint64_t offset, bool is_in_call)
+{
+    struct x86_frame frame = x86_frame_by_return(file->reader, offset);
+    GElf_Phdr segment;
+    for (int i = 0; !frame.is_exact && next_segment(file, &i, &segment);) {
+        uint64_t before = offset - is_in_call - segment.p_vaddr;
+        struct nearby_code code = {file->reader,
+                                   {bytes_at, file},
+                                   file->is_32_bit,
+                                   segment.p_vaddr + less(before, NEARBY_ENTRY_BYTES - 1)};
+        if (before < segment.p_filesz && !nearby_entry_frame(code, offset, is_in_call, &frame))
+            return (struct x86_frame){0};
+    }
+    return frame;
+}
+
+struct x86_frame code_file_frame(struct code_file *file, uint64_t offset, bool is_in_call)
+{
+    struct address_space code = {bytes_at, file};
+    if (!file->reader)
+        file->reader = x86_frame_reader_create(code, file->is_32_bit);
+    size_t count = file->frames.count;
+    struct x86_frame *frame =
+        file->reader ? keyed_table_put(&file->frames, KEY_OF_ID(2 * offset + is_in_call)) : NULL;
+    file->samples->failed |= !frame;
+    if (frame && file->frames.count > count)
+        *frame = read_frame(file, offset, is_in_call);
+    return frame && frame->is_exact ? *frame : (struct x86_frame){0};
 }
 
 bool code_file_function(struct code_file *file, uint64_t offset, uint64_t *start)

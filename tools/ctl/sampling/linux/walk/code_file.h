@@ -5,6 +5,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "core/code/x86_frame.h"
 #include "core/objects/symbol_table.h"
 #include "tools/analysis/sources/debug_info/linux/dwarf_file.h"
 #include "tools/ctl/sampling/samples.h"
@@ -41,6 +42,8 @@ struct code_file {
     bool has_tried_debug;
     struct symbol_table extents;
     struct keyed_table rules;
+    struct x86_frame_reader *reader; /* for code without tables */
+    struct keyed_table frames;
 };
 
 /* Takes over the descriptor. Returns NULL unless the file is an ELF file. */
@@ -56,6 +59,10 @@ struct span code_file_bytes(const struct code_file *file, uint64_t offset);
 
 /* The rule lasts until the next call. Returns NULL without memory. */
 const struct unwind_rule *code_file_rule(struct code_file *file, uint64_t offset);
+
+/* Reads the frame of x86 code from its instructions. With `is_in_call`, the offset is a return
+ * address. The result has no base if that fails. */
+struct x86_frame code_file_frame(struct code_file *file, uint64_t offset, bool is_in_call);
 
 /* Finds where the function that holds an offset begins. */
 bool code_file_function(struct code_file *file, uint64_t offset, uint64_t *start);

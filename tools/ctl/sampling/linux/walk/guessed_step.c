@@ -49,7 +49,7 @@ static bool step_by_frame_pointer(struct walk *walk)
         !walk_read_word(walk, fp + machine->word_bytes, &address))
         return false;
     address &= machine->address_mask;
-    if (!address_space_find(walk->space, address) ||
+    if (!process_space_find(walk->space, address) ||
         !walk_is_return_address(walk, address, &(uint64_t){0}))
         return false;
     registers_set(&walk->registers, machine->fp, outer_fp);
@@ -66,6 +66,32 @@ bool step_by_guess(struct walk *walk)
         walk_read_code(walk, walk->registers.pc, &code) ? machine_frameless_words(&code) : -1;
     return step_without_frame(walk, words < 0 ? 0 : (unsigned)words, words >= 0) ||
            step_by_frame_pointer(walk);
+}
+
+bool step_by_instructions(struct walk *walk, struct code_file *file, uint64_t offset)
+{
+    struct registers *registers = &walk->registers;
+    const struct machine *machine = registers->machine;
+    if (machine->link != NO_REGISTER)
+        return false;
+    struct x86_frame frame = code_file_frame(file, offset, !walk->is_interrupted);
+    unsigned base = frame.base == X86_FRAME_FROM_FP ? machine->fp : machine->sp;
+    if (!frame.base || !registers_have(registers, base))
+        return false;
+    uint64_t slot = registers->values[base] + (uint64_t)frame.return_at, address;
+    uint64_t fp = registers->values[machine->fp], fp_slot = slot + (uint64_t)frame.saved_fp_at;
+    if (slot < walk_sp(walk) || !walk_read_word(walk, slot, &address) ||
+        !process_space_find(walk->space, address) ||
+        !walk_is_return_address(walk, address, &(uint64_t){0}))
+        return false;
+    bool has_fp = frame.saved_fp_at == X86_FP_UNCHANGED
+                      ? registers_have(registers, machine->fp)
+                      : frame.saved_fp_at != X86_FP_LOST && walk_read_word(walk, fp_slot, &fp);
+    registers->known = 0;
+    if (has_fp)
+        registers_set(registers, machine->fp, fp);
+    return_to(walk, address, slot + machine->word_bytes);
+    return true;
 }
 
 bool step_out_of_signal(struct walk *walk)
@@ -93,7 +119,7 @@ bool recover_frame_pointer(struct walk *walk)
 {
     const struct machine *machine = walk->registers.machine;
     uint64_t place = walk->registers.pc - !walk->is_interrupted, start, least_bytes;
-    const struct mapping *mapping = address_space_known(walk->space, place);
+    const struct mapping *mapping = process_space_known(walk->space, place);
     if (registers_have(&walk->registers, machine->fp) || !mapping || !mapping->file ||
         !code_file_function(mapping->file, place - mapping->bias, &start) ||
         !machine_least_frame_bytes(machine, code_file_bytes(mapping->file, start), &least_bytes))

@@ -8,6 +8,9 @@
 /* Steps out of a function without tables, such as one that was compiled at run time. */
 bool step_by_guess(struct walk *walk);
 
+/* Steps out of x86 code in a file without tables, such as musl, by reading its instructions. */
+bool step_by_instructions(struct walk *walk, struct code_file *file, uint64_t offset);
+
 /* Steps to the code that a signal interrupted, if the frame in hand is the end of its handler. */
 bool step_out_of_signal(struct walk *walk);
 

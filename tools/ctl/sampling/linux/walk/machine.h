@@ -60,6 +60,10 @@ bool machine_follows_call(const struct code_nearby *code, uint64_t *target);
 /* Whether the code only passes a call on, as a PLT slot does. */
 bool machine_is_stub(const struct code_nearby *code);
 
+/* Whether this is where musl calls a new thread's first function, which no table marks as a root.
+ */
+bool machine_starts_thread(const struct code_nearby *code);
+
 /* If the instruction shows that its function has no frame, this gives how many words lie on the
  * stack above the return address. Otherwise it returns -1. */
 int machine_frameless_words(const struct code_nearby *code);

@@ -23,6 +23,13 @@ static enum step step_in_file(struct walk *walk, struct code_file *file, uint64_
     bool has_tables = rule.frame_address.count;
     if ((!has_tables || rule.is_signal) && step_out_of_signal(walk))
         return STEP_TAKEN;
+    struct code_nearby code;
+    if (!has_tables && walk_read_code(walk, walk->registers.pc, &code) &&
+        machine_starts_thread(&code))
+        return STEP_AT_ROOT;
+    if (!has_tables && !rule.is_at_entry &&
+        step_by_instructions(walk, file, offset + !walk->is_interrupted))
+        return STEP_TAKEN;
     if (!has_tables)
         return step_by_guess(walk) ? STEP_TAKEN : rule.is_at_entry ? STEP_AT_ROOT : STEP_FAILED;
     if (!step_by_rule(walk, &rule) && !(recover_frame_pointer(walk) && step_by_rule(walk, &rule)))
@@ -34,7 +41,7 @@ static enum step step_in_file(struct walk *walk, struct code_file *file, uint64_
 static enum step take_step(struct walk *walk)
 {
     uint64_t place = walk->registers.pc - !walk->is_interrupted;
-    const struct mapping *mapping = address_space_find(walk->space, place);
+    const struct mapping *mapping = process_space_find(walk->space, place);
     bool is_java = java_walker_holds(&walk->space->java, place);
     if (mapping && mapping->file)
         return step_in_file(walk, mapping->file, place - mapping->bias);
@@ -44,7 +51,7 @@ static enum step take_step(struct walk *walk)
         return STEP_TAKEN;
     if (!mapping)
         return STEP_FAILED;
-    walk_add_frame(walk, address_space_jit_frame(walk->space, place));
+    walk_add_frame(walk, process_space_jit_frame(walk->space, place));
     return step_by_guess(walk) ? STEP_TAKEN : STEP_FAILED;
 }
 
@@ -61,7 +68,7 @@ bool stack_walk(struct walk *walk)
             continue;
         if (walk_sp(walk) == sp && !may_be_frameless)
             break;
-        if (walk->is_late && (!address_space_find(walk->space, walk->registers.pc) ||
+        if (walk->is_late && (!process_space_find(walk->space, walk->registers.pc) ||
                               !walk_is_return_address(walk, walk->registers.pc, &(uint64_t){0})))
             break;
     }

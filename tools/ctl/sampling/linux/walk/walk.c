@@ -4,7 +4,7 @@
 
 enum { LATE_BYTES = 64 << 10 };
 
-void walk_begin(struct walk *walk, struct address_space *space, const struct registers *registers,
+void walk_begin(struct walk *walk, struct process_space *space, const struct registers *registers,
                 struct span copy)
 {
     *walk = (struct walk){.space = space,
@@ -28,7 +28,7 @@ static bool witness_is_unchanged(const struct walk *walk)
     uint64_t word = 0;
     size_t bytes = walk->registers.machine->word_bytes;
     return !walk->witness ||
-           (address_space_read(walk->space, walk->witness, &word, bytes) == bytes &&
+           (process_space_read(walk->space, walk->witness, &word, bytes) == bytes &&
             word == span_fixed(walk->copy, walk->witness - walk->copy_start, bytes));
 }
 
@@ -40,7 +40,7 @@ bool walk_read(struct walk *walk, uint64_t address, void *out, size_t bytes)
     walk->late.bytes = 0;
     walk->late_start = address - walk_sp(walk) < LATE_BYTES / 2 ? walk_sp(walk) : address;
     void *room = buffer_reserve(&walk->late, LATE_BYTES);
-    size_t got = room ? address_space_read(walk->space, walk->late_start, room, LATE_BYTES) : 0;
+    size_t got = room ? process_space_read(walk->space, walk->late_start, room, LATE_BYTES) : 0;
     if (!got || !witness_is_unchanged(walk))
         return false;
     walk->late.bytes = got;
@@ -56,7 +56,7 @@ bool walk_read_word(struct walk *walk, uint64_t address, uint64_t *word)
 
 bool walk_read_code(const struct walk *walk, uint64_t address, struct code_nearby *code)
 {
-    const struct mapping *mapping = address_space_known(walk->space, address);
+    const struct mapping *mapping = process_space_known(walk->space, address);
     if (!mapping)
         return false;
     uint8_t bytes[sizeof code->before + sizeof code->after] = {0};
@@ -69,7 +69,7 @@ bool walk_read_code(const struct walk *walk, uint64_t address, struct code_nearb
         struct span rest = code_file_bytes(mapping->file, start - mapping->bias);
         span_copy_out(bytes + missing, rest, 0, rest.bytes < wanted ? rest.bytes : wanted);
     } else {
-        address_space_read(walk->space, start, bytes + missing, wanted);
+        process_space_read(walk->space, start, bytes + missing, wanted);
     }
     code->address = address;
     memcpy(code->before, bytes, sizeof code->before);
@@ -84,7 +84,7 @@ bool walk_is_return_address(const struct walk *walk, uint64_t address, uint64_t 
         return false;
     if (machine_follows_call(&code, target) || machine_returns_from_signal(&code))
         return true;
-    const struct mapping *mapping = address_space_known(walk->space, address);
+    const struct mapping *mapping = process_space_known(walk->space, address);
     const struct unwind_rule *rule =
         mapping->file ? code_file_rule(mapping->file, address - 1 - mapping->bias) : NULL;
     return rule && (rule->is_signal || rule->is_root);

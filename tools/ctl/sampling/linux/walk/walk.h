@@ -3,12 +3,12 @@
 #ifndef TOOLS_CTL_SAMPLING_LINUX_WALK_WALK_H
 #define TOOLS_CTL_SAMPLING_LINUX_WALK_WALK_H
 
-#include "tools/ctl/sampling/linux/walk/address_space.h"
 #include "tools/ctl/sampling/linux/walk/machine.h"
+#include "tools/ctl/sampling/linux/walk/process_space.h"
 
 /* All zero is ready for walk_begin, which may be called again and again. */
 struct walk {
-    struct address_space *space;
+    struct process_space *space;
     struct registers registers; /* of the frame in hand */
     bool is_interrupted;        /* its pc is that of an instruction, and no return address */
     bool lacks_register;        /* a step has failed for want of one */
@@ -25,7 +25,7 @@ struct walk {
 };
 
 /* `copy` begins at the stack pointer, and must last until the walk ends. */
-void walk_begin(struct walk *walk, struct address_space *space, const struct registers *registers,
+void walk_begin(struct walk *walk, struct process_space *space, const struct registers *registers,
                 struct span copy);
 void walk_deinit(struct walk *walk);
 

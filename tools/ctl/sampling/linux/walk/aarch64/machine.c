@@ -63,6 +63,12 @@ bool machine_is_stub(const struct code_nearby *code)
     return first >> 26 == 0x05 || (first & 0x9f00001f) == 0x90000010;
 }
 
+bool machine_starts_thread(const struct code_nearby *code)
+{
+    (void)code;
+    return false;
+}
+
 /* The linker makes no unwind tables for the PLT, whose slots end with `br x17`. */
 int machine_frameless_words(const struct code_nearby *code)
 {

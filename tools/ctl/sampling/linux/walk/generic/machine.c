@@ -33,6 +33,12 @@ bool machine_is_stub(const struct code_nearby *code)
     return false;
 }
 
+bool machine_starts_thread(const struct code_nearby *code)
+{
+    (void)code;
+    return false;
+}
+
 int machine_frameless_words(const struct code_nearby *code)
 {
     return -1;

@@ -91,6 +91,12 @@ bool machine_is_stub(const struct code_nearby *code)
     return *first == 0xe9 || begins_with(first, "\xff\x25") || begins_with(first, "\xff\xa3");
 }
 
+/* xor %ebp, %ebp; pop %rdi; call *%r9 */
+bool machine_starts_thread(const struct code_nearby *code)
+{
+    return begins_with(code->before + sizeof code->before - 6, "\x31\xed\x5f\x41\xff\xd1");
+}
+
 int machine_frameless_words(const struct code_nearby *code)
 {
     enum { PUSH_FP = 0x55, RETURN = 0xc3 };

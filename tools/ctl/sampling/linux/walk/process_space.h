@@ -1,10 +1,11 @@
 /* Knows which code a sampled process has at which address, and reads the process's memory. It hears
  * of new code from perf events, or finds it in /proc. One thread at a time. */
-#ifndef TOOLS_CTL_SAMPLING_LINUX_WALK_ADDRESS_SPACE_H
-#define TOOLS_CTL_SAMPLING_LINUX_WALK_ADDRESS_SPACE_H
+#ifndef TOOLS_CTL_SAMPLING_LINUX_WALK_PROCESS_SPACE_H
+#define TOOLS_CTL_SAMPLING_LINUX_WALK_PROCESS_SPACE_H
 
 #include "tools/ctl/sampling/java_walk.h"
 #include "tools/ctl/sampling/linux/walk/code_file.h"
+#include "tools/ctl/sampling/linux/walk/mapped_files.h"
 
 /* The files of all sampled processes. Set `samples`, and leave the rest zero. */
 struct code_files {
@@ -22,7 +23,7 @@ struct mapping {
 };
 
 /* Set the first three members, and leave the rest zero. */
-struct address_space {
+struct process_space {
     struct code_files *files;
     uint32_t process; /* in the samples */
     pid_t task;       /* a thread of the process that has not ended */
@@ -33,37 +34,31 @@ struct address_space {
     struct java_walker java;
 };
 
-/* A mapping as the kernel reports it. */
-struct reported_mapping {
-    uint64_t start, end, file_offset, inode;
-    const char *path;
-};
-
 void code_files_deinit(struct code_files *files);
-void address_space_deinit(struct address_space *space);
+void process_space_deinit(struct process_space *space);
 
 /* Adds a mapping that perf events have reported, in the place of any that it overlaps. */
-void address_space_add(struct address_space *space, const struct reported_mapping *reported);
+void process_space_add(struct process_space *space, const struct reported_mapping *reported);
 
 /* Reads from /proc what the process has mapped, and which program it runs. The second reads only
  * the program, and returns false if /proc does not tell. */
-void address_space_read_all(struct address_space *space);
-bool address_space_describe(struct address_space *space);
+void process_space_read_all(struct process_space *space);
+bool process_space_describe(struct process_space *space);
 
 /* Returns NULL if no code is known at the address. The result lasts until the next call. */
-const struct mapping *address_space_known(const struct address_space *space, uint64_t address);
+const struct mapping *process_space_known(const struct process_space *space, uint64_t address);
 
 /* The same, but it first makes sure that what it knows is up to date. */
-const struct mapping *address_space_find(struct address_space *space, uint64_t address);
+const struct mapping *process_space_find(struct process_space *space, uint64_t address);
 
 /* Returns how many bytes could be read. */
-size_t address_space_read(const struct address_space *space, uint64_t address, void *out,
+size_t process_space_read(const struct process_space *space, uint64_t address, void *out,
                           size_t bytes);
 
 /* Returns the frame for an address in code that was made at run time. */
-uint32_t address_space_jit_frame(struct address_space *space, uint64_t address);
+uint32_t process_space_jit_frame(struct process_space *space, uint64_t address);
 
 /* Opens the process's /tmp/perf-PID.map, if it has such code and the file has appeared since. */
-void address_space_open_jit_map(struct address_space *space);
+void process_space_open_jit_map(struct process_space *space);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tools/ctl/sampling/linux/walk/address_space.h"
+#include "tools/ctl/sampling/linux/walk/process_space.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,6 +10,7 @@
 
 #include "core/base/arithmetic.h"
 #include "core/base/cursor.h"
+#include "core/format/chunk.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/ctl/process/linux/procfs.h"
@@ -30,13 +31,13 @@ void code_files_deinit(struct code_files *files)
     keyed_table_deinit(&files->files);
 }
 
-void address_space_deinit(struct address_space *space)
+void process_space_deinit(struct process_space *space)
 {
     buffer_deinit(&space->mappings);
     java_walker_deinit(&space->java);
 }
 
-size_t address_space_read(const struct address_space *space, uint64_t address, void *out,
+size_t process_space_read(const struct process_space *space, uint64_t address, void *out,
                           size_t bytes)
 {
     struct iovec here = {out, bytes}, there = {(void *)(uintptr_t)address, bytes};
@@ -59,33 +60,18 @@ static struct code_file *file_under(struct code_files *files, struct span key, c
     return file ? *file : NULL;
 }
 
-static int copy_memory(const struct address_space *space, const struct reported_mapping *mapping)
+static struct code_file *find_loaded(struct process_space *space, struct span key, const char *path,
+                                     const struct reported_mapping *mapping)
 {
-    size_t bytes = mapping->end - mapping->start;
-    void *copy = malloc(bytes);
-    int descriptor = copy && address_space_read(space, mapping->start, copy, bytes) == bytes
-                         ? system_create_scratch()
-                         : -1;
-    if (descriptor >= 0)
-        regular_file_write(descriptor, 0, (struct span){copy, bytes});
-    free(copy);
-    return descriptor;
-}
-
-/* The kernel's own library has no file. It is the same in all processes of one width. */
-static struct code_file *find_vdso(struct address_space *space,
-                                   const struct reported_mapping *mapping)
-{
-    struct span key = KEY_OF_ID(mapping->start > UINT32_MAX);
     struct code_file **known = (struct code_file **)keyed_table_find(&space->files->files, key);
-    int descriptor = known ? -1 : copy_memory(space, mapping);
+    int descriptor = known ? -1 : mapped_files_copy(space->task, mapping);
     if (descriptor < 0)
         return known ? *known : NULL;
-    return file_under(space->files, key, mapping->path, descriptor);
+    return file_under(space->files, key, path, descriptor);
 }
 
 /* Only root can open a library that has been deleted. For the program itself there is a link. */
-static int open_mapped(const struct address_space *space, const struct reported_mapping *mapping)
+static int open_mapped(const struct process_space *space, const struct reported_mapping *mapping)
 {
     char name[PATH_MAX];
     struct stat status;
@@ -98,11 +84,12 @@ static int open_mapped(const struct address_space *space, const struct reported_
             .text);
 }
 
-static struct code_file *find_file(struct address_space *space,
+static struct code_file *find_file(struct process_space *space,
                                    const struct reported_mapping *mapping)
 {
+    /* The kernel's own library has no file. It is the same in all processes of one width. */
     if (strcmp(mapping->path, "[vdso]") == 0)
-        return find_vdso(space, mapping);
+        return find_loaded(space, KEY_OF_ID(mapping->start > UINT32_MAX), mapping->path, mapping);
     if (!mapping->inode)
         return NULL;
     char path[PATH_MAX];
@@ -111,9 +98,14 @@ static struct code_file *find_file(struct address_space *space,
         *strrchr(path, ' ') = '\0';
     struct stat status;
     int descriptor = open_mapped(space, mapping);
-    if (descriptor < 0 && strstr(path, ".so"))
-        samples_note(space->files->samples,
-                     "%s has been deleted or may not be read, so stacks end in its code", path);
+    if (descriptor < 0 && strstr(path, ".so")) {
+        uint64_t key[] = {mapping->inode, chunk_hash(span_of_text(path))};
+        struct code_file *file = find_loaded(space, (struct span){key, sizeof key}, path, mapping);
+        if (!file)
+            samples_note(space->files->samples,
+                         "%s has been deleted or may not be read, so stacks end in its code", path);
+        return file;
+    }
     if (descriptor < 0)
         return NULL;
     fstat(descriptor, &status);
@@ -122,17 +114,17 @@ static struct code_file *find_file(struct address_space *space,
     return file_under(space->files, (struct span){identity, sizeof identity}, path, descriptor);
 }
 
-static struct mapping *mappings_of(const struct address_space *space)
+static struct mapping *mappings_of(const struct process_space *space)
 {
     return (void *)space->mappings.data;
 }
 
-static size_t mapping_count(const struct address_space *space)
+static size_t mapping_count(const struct process_space *space)
 {
     return space->mappings.bytes / sizeof(struct mapping);
 }
 
-static size_t first_ending_after(const struct address_space *space, uint64_t address)
+static size_t first_ending_after(const struct process_space *space, uint64_t address)
 {
     size_t low = 0;
     for (size_t high = mapping_count(space); low < high;) {
@@ -145,7 +137,7 @@ static size_t first_ending_after(const struct address_space *space, uint64_t add
     return low;
 }
 
-static void insert(struct address_space *space, struct mapping added)
+static void insert(struct process_space *space, struct mapping added)
 {
     struct mapping parts[3];
     size_t first = first_ending_after(space, added.start), end = first, count = 0;
@@ -173,16 +165,16 @@ static void insert(struct address_space *space, struct mapping added)
 
 static bool read_jvm(void *space, uint64_t address, void *out, size_t bytes)
 {
-    return address_space_read(space, address, out, bytes) == bytes;
+    return process_space_read(space, address, out, bytes) == bytes;
 }
 
 static void write_jvm(void *space, uint64_t address, uint8_t byte)
 {
     struct iovec here = {&byte, 1}, there = {(void *)(uintptr_t)address, 1};
-    process_vm_writev(((struct address_space *)space)->task, &here, 1, &there, 1, 0);
+    process_vm_writev(((struct process_space *)space)->task, &here, 1, &there, 1, 0);
 }
 
-static void add(struct address_space *space, const struct reported_mapping *reported,
+static void add(struct process_space *space, const struct reported_mapping *reported,
                 uint64_t checked_round)
 {
     struct mapping mapping = {reported->start, reported->end, 0, find_file(space, reported),
@@ -199,12 +191,12 @@ static void add(struct address_space *space, const struct reported_mapping *repo
             (struct hotspot_memory){read_jvm, space->files->are_own ? write_jvm : NULL, space});
 }
 
-void address_space_add(struct address_space *space, const struct reported_mapping *reported)
+void process_space_add(struct process_space *space, const struct reported_mapping *reported)
 {
     add(space, reported, UINT64_MAX);
 }
 
-bool address_space_describe(struct address_space *space)
+bool process_space_describe(struct process_space *space)
 {
     char program[PATH_MAX];
     struct buffer arguments = {0};
@@ -224,35 +216,27 @@ bool address_space_describe(struct address_space *space)
 }
 
 /* What has been unmapped stays known, since a sample from before that may still be on its way. */
-void address_space_read_all(struct address_space *space)
+void process_space_read_all(struct process_space *space)
 {
     struct buffer maps = {0};
     uint64_t start_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     proc_read(space->task, "maps", &maps);
     uint64_t cost_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-    buffer_put(&maps, "", 1);
+    struct reported_mapping mapping;
+    const char *permissions;
+    for (char *rest = (char *)terminated(&maps); mapped_files_next(&rest, &mapping, &permissions);)
+        if (permissions[2] == 'x')
+            add(space, &mapping, space->files->round);
     space->files->samples->failed |= maps.failed;
-    for (char *line = (char *)maps.data, *end; !maps.failed && (end = strchr(line, '\n'));
-         line = end + 1) {
-        *end = '\0';
-        struct reported_mapping mapping = {.start = strtoull(line, &line, 16)};
-        mapping.end = strtoull(line + 1, &line, 16);
-        if (line[3] != 'x')
-            continue;
-        mapping.file_offset = strtoull(line + 5, &line, 16);
-        mapping.inode = strtoull(strchrnul(line + 1, ' '), &line, 10);
-        mapping.path = line + strspn(line, " ");
-        add(space, &mapping, space->files->round);
-    }
     buffer_deinit(&maps);
-    address_space_describe(space);
+    process_space_describe(space);
     uint64_t earliest_ns = less(now_ns(), SAVED_MS * NS_PER_MS);
     space->next_reading_ns =
         (space->next_reading_ns > earliest_ns ? space->next_reading_ns : earliest_ns) +
         READING_PARTS * cost_ns;
 }
 
-const struct mapping *address_space_known(const struct address_space *space, uint64_t address)
+const struct mapping *process_space_known(const struct process_space *space, uint64_t address)
 {
     size_t index = first_ending_after(space, address);
     const struct mapping *mapping =
@@ -261,7 +245,7 @@ const struct mapping *address_space_known(const struct address_space *space, uin
 }
 
 /* Another library may have been loaded in its place. */
-static bool is_current(const struct address_space *space, struct mapping *mapping)
+static bool is_current(const struct process_space *space, struct mapping *mapping)
 {
     uint8_t found[512];
     const struct code_file *file = mapping->file;
@@ -269,26 +253,26 @@ static bool is_current(const struct address_space *space, struct mapping *mappin
         return true;
     errno = 0;
     size_t bytes =
-        address_space_read(space, mapping->bias + file->mark_offset, found, file->mark.bytes);
+        process_space_read(space, mapping->bias + file->mark_offset, found, file->mark.bytes);
     if (!span_equal((struct span){found, bytes}, file->mark) && (bytes || errno == EFAULT))
         return false;
     mapping->checked_round = space->files->round;
     return true;
 }
 
-const struct mapping *address_space_find(struct address_space *space, uint64_t address)
+const struct mapping *process_space_find(struct process_space *space, uint64_t address)
 {
-    const struct mapping *mapping = address_space_known(space, address);
+    const struct mapping *mapping = process_space_known(space, address);
     if (mapping && is_current(space, (struct mapping *)mapping))
         return mapping;
     if (now_ns() < space->next_reading_ns)
         return NULL;
-    address_space_read_all(space);
-    return address_space_known(space, address);
+    process_space_read_all(space);
+    return process_space_known(space, address);
 }
 
 /* Anyone may create files in /tmp, so the map must belong to the process's user or to root. */
-void address_space_open_jit_map(struct address_space *space)
+void process_space_open_jit_map(struct process_space *space)
 {
     struct samples *samples = space->files->samples;
     if (!space->jit_module || samples_module(samples, space->jit_module)->descriptor >= 0)
@@ -310,13 +294,13 @@ void address_space_open_jit_map(struct address_space *space)
     close(descriptor);
 }
 
-uint32_t address_space_jit_frame(struct address_space *space, uint64_t address)
+uint32_t process_space_jit_frame(struct process_space *space, uint64_t address)
 {
     struct samples *samples = space->files->samples;
     if (!space->jit_module) {
         space->jit_module = samples_add_module(
             samples, (struct seen_module){.path = "[jit]", .descriptor = -1, .is_jit_map = true});
-        address_space_open_jit_map(space);
+        process_space_open_jit_map(space);
     }
     return samples_frame(samples,
                          (struct seen_frame){.module = space->jit_module, .offset = address});
