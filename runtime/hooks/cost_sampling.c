@@ -12,6 +12,8 @@ enum {
     /* Nor does it see what patched hooks leave to C, such as a jump whose return no hook sees. One
      * such step costs this much of an untimed call that stays in assembly. */
     STEP_PERCENT = 90,
+    /* A stretch that is so many times thinner than the last whole one had a wait or other work. */
+    THINNER = 2,
     SLOTS_LOOKED_AT = 128,
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
 };
@@ -55,12 +57,17 @@ static void take_sample(struct thread_sampling *own, const struct recording *rec
         sample.density = sample.density * BARE_SEEN_PERCENT / 100;
     if (sample.density >= NOTABLE_DENSITY) {
         sample.density = sample.density * counted / whole;
+        sample.mean_density = own->dense_ticks
+                                  ? own->dense_slots * DENSITY_TICKS / own->dense_ticks *
+                                        sample.density / own->density
+                                  : sample.density;
         cost_samples_want();
         if (asked_ticks != own->asked_ticks && own->stalled_ticks < asked_ticks &&
             cost_samples_were_between(own->density_ticks, beat_ticks, recording->ticks))
             cost_samples_add(innermost_timed(recording), sample);
     }
     own->asked_ticks = asked_ticks;
+    own->dense_slots = own->dense_ticks = 0;
 }
 
 /* An interruption takes time itself, so the density comes from a stretch before it. */
@@ -71,9 +78,13 @@ void cost_sampling_begin_pass(const struct recording *recording, bool is_bare)
     uint64_t asked_ticks = cost_samples_asked_ticks();
     uint64_t beat_ticks = beat_ticks_after(beat - BEAT_STEP);
     uint64_t ticks = recording->ticks - own->end_ticks;
+    uint64_t slots = live_cursor(recording->state) - own->end_cursor;
+    if (ticks && slots * DENSITY_TICKS / ticks * THINNER > own->density) {
+        own->dense_slots += slots;
+        own->dense_ticks += ticks;
+    }
     if (asked_ticks == own->asked_ticks && ticks >= SHORT_TICKS) {
-        own->density =
-            (uint64_t)(live_cursor(recording->state) - own->end_cursor) * DENSITY_TICKS / ticks;
+        own->density = slots * DENSITY_TICKS / ticks;
         own->step_density = (uint64_t)this_thread.steps_in_c * DENSITY_TICKS / ticks;
         own->density_ticks = recording->ticks;
     }

@@ -34,6 +34,7 @@ void cost_samples_want(void)
 static void add_to(struct sample_sums *sums, struct cost_sample sample)
 {
     sums->density += sample.density;
+    sums->mean_density += sample.mean_density;
     sums->timed_share += sample.timed_share;
     sums->hits += sample.is_hit;
 }
@@ -141,7 +142,7 @@ uint64_t cost_samples_slot_units(void)
     return hits / EVEN_WEIGHT < LEAST_HITS ? 0
                                            : scale((uint64_t)DENSITY_TICKS / EVEN_WEIGHT *
                                                        COST_UNITS_PER_TICK * 100 / SEEN_PERCENT,
-                                                   hits, samples->all.density);
+                                                   hits, samples->all.mean_density);
 }
 
 struct sampled_cost cost_samples_result(void)

@@ -12,8 +12,10 @@
 enum { DENSITY_TICKS = 1 << 20 };
 
 struct cost_sample {
-    bool is_hit;      /* the thread was in a hook */
-    uint64_t density; /* of counted slots */
+    bool is_hit; /* the thread was in a hook */
+    /* Of counted slots. The first is from just before, and so of the sample's own function. The
+     * second is since the beat before, and has all that slows a thread now and then. */
+    uint64_t density, mean_density;
     /* How many of DENSITY_TICKS the timed hooks should take, by the probes. What they take beyond
      * that goes to the untimed calls among which they are. */
     uint64_t timed_share;

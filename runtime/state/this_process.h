@@ -56,7 +56,7 @@ struct beats {
 enum { SAMPLED_FUNCTIONS = 256 };
 struct cost_samples {
     struct sample_sums {
-        _Atomic uint64_t function, hits, density, timed_share;
+        _Atomic uint64_t function, hits, density, mean_density, timed_share;
     } all, functions[SAMPLED_FUNCTIONS]; /* a hash table, by the innermost timed function */
     _Atomic uint64_t asked_ticks;
     _Atomic uint64_t woke_ticks, slept_ticks; /* when the writer last did so */
