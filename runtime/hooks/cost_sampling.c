@@ -7,8 +7,10 @@ enum {
     /* A stretch between two passes has to be this long to give a density, and a pass that takes
      * longer is a stall in which no sample counts. */
     SHORT_TICKS = 1 << 12,
-    /* A sample sees less of a bare hook, which first saves registers. */
-    BARE_SEEN_PERCENT = 79,
+    /* A sample sees less of a bare hook, which first saves registers, and of a patched one's
+       trampoline nothing. */
+    BARE_SEEN_PERCENT = 92,
+    PATCHED_SEEN_PERCENT = 74,
     /* Nor does it see what patched hooks leave to C, such as a jump whose return no hook sees. One
      * such step costs this much of an untimed call that stays in assembly. */
     STEP_PERCENT = 90,
@@ -48,13 +50,14 @@ static uint64_t innermost_timed(const struct recording *recording)
 }
 
 static void take_sample(struct thread_sampling *own, const struct recording *recording,
-                        uint64_t asked_ticks, uint64_t beat_ticks, bool is_bare)
+                        uint64_t asked_ticks, uint64_t beat_ticks, const struct hook_call *call)
 {
     struct cost_sample sample = {.is_hit = this_thread.restart_ticks > asked_ticks};
     uint64_t steps = weigh_slots(own, live_cursor(recording->state), &sample);
     uint64_t counted = sample.density, whole = counted + steps * STEP_PERCENT / 100;
-    if (is_bare)
-        sample.density = sample.density * BARE_SEEN_PERCENT / 100;
+    if (call->is_bare)
+        sample.density =
+            counted * (call->is_patched ? PATCHED_SEEN_PERCENT : BARE_SEEN_PERCENT) / 100;
     if (sample.density >= NOTABLE_DENSITY) {
         sample.density = sample.density * counted / whole;
         sample.mean_density = own->dense_ticks
@@ -71,7 +74,7 @@ static void take_sample(struct thread_sampling *own, const struct recording *rec
 }
 
 /* An interruption takes time itself, so the density comes from a stretch before it. */
-void cost_sampling_begin_pass(const struct recording *recording, bool is_bare)
+void cost_sampling_begin_pass(const struct recording *recording, const struct hook_call *call)
 {
     struct thread_sampling *own = &this_thread.record->own.sampling;
     uint32_t beat = beat_now();
@@ -90,7 +93,7 @@ void cost_sampling_begin_pass(const struct recording *recording, bool is_bare)
     }
     if (beat != own->beat && beat_ticks > asked_ticks) {
         own->beat = beat;
-        take_sample(own, recording, asked_ticks, beat_ticks, is_bare);
+        take_sample(own, recording, asked_ticks, beat_ticks, call);
     }
     own->begin_ticks = recording->ticks;
 }

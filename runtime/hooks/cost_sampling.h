@@ -5,7 +5,7 @@
 #include "runtime/record/recording.h"
 
 /* These come just after recording_begin, and at the end of the same pass. */
-void cost_sampling_begin_pass(const struct recording *recording, bool is_bare);
+void cost_sampling_begin_pass(const struct recording *recording, const struct hook_call *call);
 void cost_sampling_end_pass(const struct recording *recording);
 
 #endif

@@ -270,7 +270,7 @@ static bool catch_up(struct recording *recording, const struct hook_call *call)
     if (!recording_begin(recording))
         return false;
     if (is_sampled(call))
-        cost_sampling_begin_pass(recording, call->is_bare);
+        cost_sampling_begin_pass(recording, call);
     if (!thread_mode_follow(recording) || !unwatched_settle(recording) ||
         !counting_look(recording) || !close_skipped_frames(recording) ||
         !recording_close_gap(recording) ||
