@@ -75,6 +75,7 @@ $(filter %.cc.ok,$(call tidied_in,windows)): TIDY_FLAGS += -isystem $(MINGW_CXX_
     -isystem $(MINGW_CXX_HEADERS)/$(MINGW:-=)
 $(call tidied_in,aarch64) $(call tidied_in,not_x86): TIDY_FLAGS += --target=aarch64-linux-gnu \
     -idirafter /usr/include
+$(filter %/solver.c.ok,$(TIDIED)): TIDY_FLAGS += $(addprefix -isystem ,$(shell mpicc --showme:incdirs))
 $(call tidied_in,generic): TIDY_FLAGS += -DGENERIC_PROCESSOR
 
 $(BUILD)/tidy/%.c.ok: %.c

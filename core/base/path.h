@@ -40,6 +40,15 @@ static inline struct span path_last_part(struct span path)
     return path_part_after(path, '\\');
 }
 
+/* Returns the length of the path without its extension. */
+static inline size_t path_stem_bytes(const char *path)
+{
+    const char *base = path_base_name(path), *end = base + strlen(base);
+    for (const char *at = base; *at; at++)
+        end = *at == '.' && at > base ? at : end;
+    return (size_t)(end - path);
+}
+
 static inline uint8_t lower_case(uint8_t letter)
 {
     return letter >= 'A' && letter <= 'Z' ? letter | ' ' : letter;

@@ -18,6 +18,7 @@ struct process_record {
     uint64_t tells_kernel_time;
     uint64_t bytes_to_next; /* from the end of this chunk to another trace in the file, or 0 */
     uint64_t records;       /* the RECORDS_ bits of values.h */
+    uint64_t rank_count;    /* of its job, or 0 if that is unknown */
     struct span program, arguments, host, clock_reason, live_path, job, rank, output_setting;
 };
 

@@ -25,6 +25,7 @@ struct listing {
     const char *plain_path, *wanted_path;
     struct buffer traces;
     struct map runs;
+    size_t most_traces; /* of runs that are not kept as crashed, or 0 to list all traces */
     bool is_first_of_run, may_replace;
 };
 
@@ -57,10 +58,10 @@ static bool has_crashed(const char *path, uint64_t trace_id)
 /* Ranks that do not know their job are runs of their own. Each leaves the traces of the others. */
 static bool is_in_the_way(const struct file_name *name)
 {
-    if (!settings.has_rank || settings.job.bytes || run_is_inherited())
+    if (!settings.job.has_rank || settings.job.name.bytes || run_is_inherited())
         return true;
-    return !name->pid && (name->rank == settings.rank ||
-                          (settings.rank_count && name->rank >= settings.rank_count));
+    return !name->pid && (name->rank == settings.job.rank ||
+                          (settings.job.rank_count && name->rank >= settings.job.rank_count));
 }
 
 /* The lock is tested first: a process that has let go of it has also written its description. */
@@ -101,7 +102,8 @@ static bool visit(void *context, const char *base)
     struct listing *listing = context;
     const char *plain_base = path_base_name(listing->plain_path);
     struct file_name name;
-    if (!file_name_parse(plain_base, base, &name) || name.is_live || name.is_snapshot)
+    if (!file_name_parse(plain_base, base, &name) || name.is_live || name.is_snapshot ||
+        (name.is_crashed && listing->most_traces))
         return true;
     struct old_trace trace = {.was_kept = name.is_crashed};
     text_append(&trace.path, "%.*s%s", (int)(plain_base - listing->plain_path), listing->plain_path,
@@ -111,7 +113,8 @@ static bool visit(void *context, const char *base)
         buffer_put(&listing->traces, &trace, sizeof trace);
     else
         buffer_deinit(&trace.path);
-    return listing->is_first_of_run;
+    return listing->is_first_of_run &&
+           (!listing->most_traces || listing->traces.bytes < listing->most_traces * sizeof trace);
 }
 
 /* With its live file. No new name removes both. */
@@ -150,7 +153,7 @@ static const struct old_trace *latest_crash(const struct listing *listing)
 static void keep(const struct listing *listing, struct old_trace *trace, bool is_announced)
 {
     const char *path = text_of(&trace->path);
-    size_t stem = file_name_stem_bytes(listing->plain_path);
+    size_t stem = path_stem_bytes(listing->plain_path);
     struct buffer kept = {0};
     text_append(&kept, "%.*s" CRASHED_INFIX "%s", (int)stem, path, path + stem);
     if (move(path, text_of(&kept)) == 0 && is_announced)
@@ -166,7 +169,7 @@ static void move_aside(struct listing *listing, struct old_trace *trace)
     struct os_file_info info;
     for (uint64_t n = 0; !n || os_describe_path(text_of(&sibling), false, &info) == 0; n++) {
         sibling.bytes = 0;
-        file_name_of_sibling(&sibling, listing->plain_path, trace->pid, n);
+        file_name_of_sibling(&sibling, listing->wanted_path, trace->pid, n);
     }
     listing->may_replace = move(text_of(&trace->path), text_of(&sibling)) == 0;
     buffer_deinit(&sibling);
@@ -190,21 +193,43 @@ static void clear(struct listing *listing)
         keep(listing, trace, trace == crash);
 }
 
+static bool list_folder(struct listing *listing)
+{
+    const char *path = listing->plain_path;
+    struct buffer folder = {0};
+    text_append(&folder, "%.*s", (int)(path_base_name(path) - path), path);
+    bool is_listed = os_each_file(text_of(&folder), visit, listing);
+    buffer_deinit(&folder);
+    return is_listed;
+}
+
+static void listing_deinit(struct listing *listing)
+{
+    FOR_EACH_TRACE(trace, listing)
+    buffer_deinit(&trace->path);
+    buffer_deinit(&listing->traces);
+    map_deinit(&listing->runs);
+}
+
+bool earlier_runs_gave_way(const char *plain_path)
+{
+    enum { GLANCED_TRACES = 4 };
+    struct listing listing = {plain_path, "", .most_traces = GLANCED_TRACES,
+                              .is_first_of_run = true};
+    list_folder(&listing);
+    listing_deinit(&listing);
+    return !listing.is_first_of_run;
+}
+
 bool earlier_runs_clear(const char *plain_path, const char *wanted_path)
 {
     struct listing listing = {plain_path, wanted_path, .is_first_of_run = true,
                               .may_replace = true};
-    struct buffer folder = {0};
-    text_append(&folder, "%.*s", (int)(path_base_name(plain_path) - plain_path), plain_path);
-    if (!os_each_file(text_of(&folder), visit, &listing))
+    if (!list_folder(&listing))
         visit(&listing, path_base_name(wanted_path));
     listing.may_replace &= listing.is_first_of_run && !heap_has_failed();
     if (listing.may_replace)
         clear(&listing);
-    FOR_EACH_TRACE(trace, &listing)
-    buffer_deinit(&trace->path);
-    buffer_deinit(&listing.traces);
-    buffer_deinit(&folder);
-    map_deinit(&listing.runs);
+    listing_deinit(&listing);
     return listing.may_replace;
 }

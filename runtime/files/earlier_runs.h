@@ -11,4 +11,8 @@
  * Returns whether anything that still has the name `wanted_path` may be replaced. */
 bool earlier_runs_clear(const char *plain_path, const char *wanted_path);
 
+/* Glances at a few traces, and returns true if they show that this process is not the first of its
+ * run, so that earlier_runs_clear would do nothing. */
+bool earlier_runs_gave_way(const char *plain_path);
+
 #endif

@@ -42,17 +42,16 @@ const char *file_name_with_pid(struct buffer *out, const char *pattern, uint64_t
     return text_of(out);
 }
 
-size_t file_name_stem_bytes(const char *path)
+bool file_name_leads_to(const char *path, int descriptor)
 {
-    const char *base = path_base_name(path), *end = base + strlen(base);
-    for (const char *at = base; *at; at++)
-        end = *at == '.' && at > base ? at : end;
-    return (size_t)(end - path);
+    struct os_file_info named, opened;
+    return os_describe_path(path, true, &named) == 0 &&
+           os_describe_file(descriptor, &opened) == 0 && os_is_same(&named, &opened);
 }
 
 const char *file_name_with_infix(struct buffer *out, const char *path, const char *infix)
 {
-    size_t stem = file_name_stem_bytes(path);
+    size_t stem = path_stem_bytes(path);
     return text_append(out, "%.*s%s%s", (int)stem, path, infix, path + stem);
 }
 
@@ -110,7 +109,7 @@ static bool is_ending(const char *name, const char *extension, struct file_name 
 bool file_name_parse(const char *pattern, const char *name, struct file_name *parts)
 {
     *parts = (struct file_name){0};
-    size_t stem = file_name_stem_bytes(pattern);
+    size_t stem = path_stem_bytes(pattern);
     uint64_t number = 0;
     if (!take_part(&name, pattern, stem, &number))
         return false;

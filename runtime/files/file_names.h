@@ -26,7 +26,8 @@ const char *file_name_with_infix(struct buffer *out, const char *path, const cha
 /* The nth name, from 0, that a process tries when it cannot have this one. */
 const char *file_name_of_sibling(struct buffer *out, const char *path, uint64_t pid, uint64_t n);
 
-size_t file_name_stem_bytes(const char *path);
+/* Whether the path is a name of the open file. */
+bool file_name_leads_to(const char *path, int descriptor);
 
 /* False unless the name is one of a run's. Both are without their folder. It uses no heap. */
 bool file_name_parse(const char *pattern, const char *name, struct file_name *parts);

@@ -6,13 +6,14 @@
 #include "core/base/path.h"
 #include "runtime/files/earlier_runs.h"
 #include "runtime/files/file_names.h"
+#include "runtime/files/turn.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/run.h"
 #include "runtime/state/settings.h"
 
-enum { TAKEN = 1, READER_PATIENCE_MS = 5000, TURN_PATIENCE_MS = 5000 };
+enum { TAKEN = 1, READER_PATIENCE_MS = 5000 };
 
 /* A parent's writer takes up to a sweep to start the keeper. */
 enum { KEEPER_PATIENCE_MS = 200, KEEPER_LOOK_MS = 10 };
@@ -20,13 +21,6 @@ enum { KEEPER_PATIENCE_MS = 200, KEEPER_LOOK_MS = 10 };
 /* A forked child keeps these. */
 static struct buffer pattern;
 static bool has_opened;
-
-static bool is_still_named(const char *path, int descriptor)
-{
-    struct os_file_info named, opened;
-    return os_describe_path(path, true, &named) == 0 &&
-           os_describe_file(descriptor, &opened) == 0 && os_is_same(&named, &opened);
-}
 
 /* An old file is removed, not emptied, where possible: a reader that has it open keeps it whole,
  * other names and the target of a link stay as they are, and ext4 makes the closing of an emptied
@@ -68,33 +62,12 @@ static int claim_regular(struct trace_file *file, bool may_replace)
     return 0;
 }
 
-/* Processes that start together take turns, by a lock on a file that is there only meanwhile. One
- * that is stopped in its turn holds up the others for a while only. */
-static int await_turn(const char *path)
-{
-    for (uint64_t end_ns = os_monotonic_ns() + TURN_PATIENCE_MS * NS_PER_MS;;) {
-        int turn = os_open(path, OS_OPEN_OR_CREATE);
-        if (turn < 0 || (os_try_lock(turn, OS_LOCK_WRITER) && is_still_named(path, turn)))
-            return turn;
-        os_close(turn);
-        if (os_monotonic_ns() >= end_ns)
-            return OS_ERROR_BUSY;
-        os_sleep(NS_PER_MS);
-    }
-}
-
 static int claim_after_earlier_runs(struct trace_file *file, const char *plain_path)
 {
-    struct buffer lock_path = {0};
-    text_append(&lock_path, "%s.lock", plain_path);
-    int turn = heap_has_failed() ? OS_ERROR_NO_MEMORY : await_turn(text_of(&lock_path));
-    int result = claim_regular(file, earlier_runs_clear(plain_path, text_of(&file->path)));
-    struct os_file_info info;
-    if (turn >= 0 && os_describe_file(turn, &info) == 0 && info.bytes == 0)
-        os_remove(text_of(&lock_path));
-    if (turn >= 0)
-        os_close(turn);
-    buffer_deinit(&lock_path);
+    struct turn turn;
+    int result = claim_regular(file, turn_begin(&turn, plain_path) &&
+                                         earlier_runs_clear(plain_path, text_of(&file->path)));
+    turn_end(&turn);
     return result;
 }
 
@@ -135,15 +108,15 @@ static int claim_first_choice(struct trace_file *file, const char *plain_path, b
         return is_child && takes_one_trace ? TAKEN : claim_stream(file, takes_one_trace);
     }
     bool names_pid = strchr(text_of(&pattern), *FILE_NAME_PID) != NULL;
-    if (is_child)
-        return names_pid ? claim_regular(file, false) : TAKEN;
-    if (settings.rank && !names_pid) {
+    if (settings.job.rank && !names_pid) {
         struct buffer infix = {0};
         file->path.bytes = 0;
         file_name_with_infix(&file->path, plain_path,
-                             text_append(&infix, RANK_INFIX "%zu", settings.rank));
+                             text_append(&infix, RANK_INFIX "%zu", settings.job.rank));
         buffer_deinit(&infix);
     }
+    if (is_child)
+        return names_pid ? claim_regular(file, false) : TAKEN;
     return settings.is_privileged ? claim_regular(file, false)
                                   : claim_after_earlier_runs(file, plain_path);
 }
@@ -160,7 +133,7 @@ static int claim(struct trace_file *file, bool is_child)
     bool is_first_choice = result == 0;
     for (uint64_t n = 0; result == TAKEN; n++) {
         file->path.bytes = 0;
-        file_name_of_sibling(&file->path, plain_path, file->process.pid, n);
+        file_name_of_sibling(&file->path, text_of(&first_choice), file->process.pid, n);
         result = claim_regular(file, false);
     }
     if (!is_first_choice && !run_has_record() && !settings.is_privileged)
@@ -172,10 +145,10 @@ static int claim(struct trace_file *file, bool is_child)
     return result;
 }
 
-/* Programs with another setting want other files than the keeper's. */
+/* Other ranks, and programs with another setting, want other files than the keeper's. */
 static uint64_t keeper_key(void)
 {
-    return run_id() ^ chunk_hash(buffer_span(&settings.out));
+    return run_id() ^ settings.job.rank ^ chunk_hash(buffer_span(&settings.out));
 }
 
 static bool join_keeper(void)
@@ -259,7 +232,7 @@ int trace_file_move(struct trace_file *file, const char *path)
 {
     if (!file->is_regular)
         return OS_ERROR_NOT_A_FILE;
-    if (is_still_named(path, file->descriptor))
+    if (file_name_leads_to(path, file->descriptor))
         return 0;
     int error = trace_file_check_replaceable(path);
     if (!error)
@@ -279,6 +252,6 @@ void trace_file_name_snapshot(struct trace_file *file, uint64_t n, struct buffer
         buffer_put(path, settings.starting_directory.data, settings.starting_directory.bytes);
         name = path_base_name(name);
     }
-    text_append(path, "%.*s.%zu" SNAPSHOT_INFIX "%zu.trc", (int)file_name_stem_bytes(name), name,
+    text_append(path, "%.*s.%zu" SNAPSHOT_INFIX "%zu.trc", (int)path_stem_bytes(name), name,
                 file->process.pid, n);
 }

@@ -86,7 +86,7 @@ static void put_unused(const char *setting, const struct pattern_list *list, str
         if (unused == 1)
             text_append(lines, "%s: no %s%s matches", setting,
                         list == &settings.modules ? "library that was loaded" : "function that ran",
-                        settings.rank_count > 1 ? " in the first rank" : "");
+                        settings.job.rank_count > 1 ? " in the first rank" : "");
         text_append(lines, "%s'%.*s'", unused > 1 ? ", " : " ", (int)pattern.text.bytes,
                     (const char *)pattern.text.data);
     }
@@ -110,7 +110,7 @@ void selection_report_unused_patterns(int own_trace)
     const struct value_rule *rules = (const struct value_rule *)settings.value_rules.data;
     for (size_t i = 0; i < settings.value_rules.bytes / sizeof *rules; i++)
         put_unused("TRACE_VALUES (--values)", &rules[i].patterns, &lines);
-    if (lines.bytes && !lines.failed && settings.rank == 0 && run_leave_as_last(own_trace))
+    if (lines.bytes && !lines.failed && settings.job.rank == 0 && run_leave_as_last(own_trace))
         for (size_t at = 0; at < lines.bytes; at += strlen((const char *)lines.data + at) + 1)
             message_post(TO_BOTH, "%s", (const char *)lines.data + at);
     buffer_deinit(&lines);

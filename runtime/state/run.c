@@ -27,14 +27,14 @@ static struct run {
 
 static void hash_job(void *id)
 {
-    *(uint64_t *)id = chunk_hash(buffer_span(&settings.job)) % OS_RUN_ID_LIMIT;
+    *(uint64_t *)id = chunk_hash(buffer_span(&settings.job.name)) % OS_RUN_ID_LIMIT;
 }
 
 void run_begin(uint64_t attached_run_id)
 {
     run.id = settings.is_attached ? attached_run_id : os_inherited_run_id();
     run.is_inherited = run.id != 0;
-    if (settings.job.bytes) {
+    if (settings.job.name.bytes) {
         uint64_t job_id;
         cpu_call_foreign(hash_job, &job_id);
         run.is_inherited = run.id == job_id;

@@ -287,40 +287,12 @@ static void load_variable(struct span name, const char *value)
                      (const char *)name.data, nearest->name);
 }
 
-/* The value of the first of these variables that is set, or NULL. */
-static const char *first_set(char **environment, const char *const *names)
+static const char *value_of(char **variables, const char *name)
 {
-    for (; *names; names++)
-        for (char **variable = environment; *variable; variable++)
-            if (strncmp(*variable, *names, strlen(*names)) == 0 && (*variable)[strlen(*names)])
-                return *variable + strlen(*names);
+    for (; *variables; variables++)
+        if (strncmp(*variables, name, strlen(name)) == 0 && (*variables)[strlen(name)])
+            return *variables + strlen(name);
     return NULL;
-}
-
-#define FIRST_SET(...) first_set(environment, (const char *const[]){__VA_ARGS__, NULL})
-
-/* Finds this process's rank in a parallel job. MPI's own variables come first, since Slurm sets its
- * variables also when it only starts mpirun. */
-static void load_job(char **environment)
-{
-    const char *rank =
-        FIRST_SET("OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID=");
-    uint64_t number = rank ? take_number(&rank) : UINT64_MAX;
-    if (number == UINT64_MAX)
-        return;
-    settings.has_rank = true;
-    settings.rank = number;
-    const char *count = FIRST_SET("OMPI_COMM_WORLD_SIZE=", "PMI_SIZE=", "SLURM_NTASKS=");
-    settings.rank_count = text_field(span_of_text(count), 0);
-    const char *name = FIRST_SET("PMIX_NAMESPACE="), *job = FIRST_SET("SLURM_JOB_ID=");
-    const char *step = FIRST_SET("SLURM_STEP_ID=");
-    if (name || job)
-        text_append(&settings.job, "%s", name ? name : job);
-    if (!name && job && step)
-        text_append(&settings.job, ".%s", step);
-    const char *restarts = FIRST_SET("SLURM_RESTART_COUNT=");
-    if (settings.job.bytes && restarts)
-        text_append(&settings.job, ", restart %s", restarts);
 }
 
 void settings_load(const struct host_facts *facts)
@@ -345,7 +317,7 @@ void settings_load(const struct host_facts *facts)
             load_variable((struct span){*variable, (size_t)(value - 1 - *variable)}, value);
     }
     if (!settings.is_privileged && facts->environment)
-        load_job(facts->environment);
+        settings.job = job_of_environment(facts->environment);
     settings.program_manages_output =
         facts->default_output && strcmp(text_of(&settings.out), facts->default_output) == 0;
     if (settings.triggers.bytes && settings.mode != MODE_FLIGHT_RECORDER) {
@@ -360,7 +332,7 @@ void settings_start_hooking(char **variables)
     static const char *const names[] = {
         "TRACE_PROGRAM=", "TRACE_MODULES=", "TRACE_LIBRARY_CALLS=", "TRACE_HOT="};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const char *value = first_set(variables, (const char *const[]){names[i], NULL});
+        const char *value = value_of(variables, names[i]);
         if (value)
             load_variable((struct span){names[i], strlen(names[i]) - 1}, value);
     }

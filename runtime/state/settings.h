@@ -3,6 +3,7 @@
 #ifndef RUNTIME_STATE_SETTINGS_H
 #define RUNTIME_STATE_SETTINGS_H
 
+#include "core/format/job.h"
 #include "core/names/pattern.h"
 #include "runtime/platform/host.h"
 #include "runtime/platform/os.h"
@@ -46,11 +47,7 @@ struct settings {
     bool is_attached; /* they come from trace-ctl attach, which also prints the messages */
     bool program_manages_output; /* the program has named the trace, and may delete it */
 
-    /* These come from the launcher of an MPI or Slurm job. `job` may be empty, and `rank_count`
-     * 0. */
-    bool has_rank;
-    uint64_t rank, rank_count;
-    struct buffer job;
+    struct job job;
 };
 
 extern struct settings settings;

@@ -20,8 +20,8 @@ void metadata_init(struct metadata *metadata, const struct trace_file *file, con
     struct buffer arguments = {0};
     struct buffer host = {0};
     struct buffer rank = {0};
-    if (settings.has_rank)
-        text_append(&rank, "%zu", settings.rank);
+    if (settings.job.has_rank)
+        text_append(&rank, "%zu", settings.job.rank);
     os_program_path(&program);
     os_arguments(&arguments);
     os_host_name(&host);
@@ -31,9 +31,10 @@ void metadata_init(struct metadata *metadata, const struct trace_file *file, con
                      process->pid, process->parent_pid, process->start_time, run_id(), trace_id,
                      clock_reason_for_os ? CLOCK_KIND_OS : CLOCK_KIND_TSC, settings.tiny_ns,
                      .records = settings.watch | (settings.value_rules.bytes ? RECORDS_VALUES : 0),
-                     .program = buffer_span(&program), buffer_span(&arguments), buffer_span(&host),
+                     .rank_count = settings.job.rank_count, .program = buffer_span(&program),
+                     buffer_span(&arguments), buffer_span(&host),
                      span_of_text(clock_reason_for_os ? clock_reason_for_os : CPU_TICKS_REMARK),
-                     span_of_text(live_path), buffer_span(&settings.job), buffer_span(&rank),
+                     span_of_text(live_path), buffer_span(&settings.job.name), buffer_span(&rank),
                      buffer_span(&settings.out)});
     buffer_deinit(&rank);
     buffer_deinit(&program);

@@ -213,7 +213,9 @@ Test(cli_usage, missing_data_fails_only_when_strict)
 
 Test(cli_usage, a_trace_without_events_says_how_to_instrument)
 {
-    cli_save(builder_create(), "out.trc");
+    struct trace_builder *builder = builder_create();
+    builder->process.rank = span_of_text("0");
+    cli_save(builder, "out.trc");
     for (const struct view *const *view = VIEWS; *view; view++) {
         struct cli_result result =
             cli_run(cli_text("--%s %s", (*view)->name, (*view)->value ? "x" : ""));

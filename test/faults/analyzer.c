@@ -7,6 +7,7 @@
 #include "core/base/buffer.h"
 #include "test/faults/sweep.h"
 #include "test/scenarios/harness/build.h"
+#include "test/scenarios/harness/report.h"
 
 SCENARIO_SUITE(analyzer_faults);
 
@@ -127,6 +128,14 @@ SWEEP_FORMAT(pprof)
 SWEEP_FORMAT(callgrind)
 SWEEP_FORMAT(html)
 SWEEP_FORMAT(summary)
+
+Test(analyzer_faults, ranks)
+{
+    build("servers/steps.c", "");
+    run_ok("for rank in 0 1; do PMI_RANK=$rank ./program work=1; done; " ANALYZE
+           " out.trc -o part.trc");
+    sweep_analyzer("part.trc out.rank-1.trc --imbalance --sort name", 0, false);
+}
 
 Test(analyzer_faults, workers)
 {

@@ -69,6 +69,8 @@ static void analyze_somehow(const char *trace, struct span input)
         "--format\thtml",
         "--suggest-exclusions",
         "--by-module\t--exclude\tmain",
+        "--by-rank",
+        "--imbalance",
     };
     char line[256];
     snprintf(line, sizeof line, "%s\t%s", trace, LINES[input.bytes % COUNT_OF(LINES)]);

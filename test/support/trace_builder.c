@@ -37,6 +37,7 @@ struct trace_builder *builder_create(void)
         .host = span_of_text("host"),
     };
     builder->ticks_per_us = 1000;
+    builder->start_wall_ns = BUILDER_START_WALL_NS;
     builder->ring_slots = 1024;
     builder->encoder = encoder_create(function_at, NULL);
     require(builder->encoder, "allocate");
@@ -145,7 +146,7 @@ static void put_clock(struct trace_builder *builder, uint64_t elapsed_us)
     for (uint64_t us = 0; us <= elapsed_us; us += elapsed_us) {
         struct clock_record point = {BUILDER_START_TICKS + us * builder->ticks_per_us,
                                      5000 + us * 1000,
-                                     BUILDER_START_WALL_NS + us * 1000,
+                                     builder->start_wall_ns + us * 1000,
                                      {0}};
         record_write(&payload, CHUNK_CLOCK, &point);
     }

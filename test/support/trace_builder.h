@@ -38,7 +38,7 @@ struct builder_thread {
 struct trace_builder {
     /* These may be changed until the first chunk is written. */
     struct process_record process;
-    uint64_t ticks_per_us;
+    uint64_t ticks_per_us, start_wall_ns;
 
     uint32_t ring_slots;     /* a power of two, 1024 unless changed before the first event */
     struct hook_costs costs; /* of the chunks written from now on */

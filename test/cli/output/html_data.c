@@ -93,3 +93,22 @@ Test(html_data, the_earlier_of_equal_weights_is_kept)
         free(kept);
     }
 }
+
+Test(html_data, ranks_are_named_and_lined_up_by_the_wall_clock)
+{
+    enum { CALL_NUMBERS = 9, CALL_START = 3, LATE_NS = 5000 };
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        struct trace_builder *builder = cli_letters();
+        builder->process.rank = span_of_text(rank ? "1" : "0");
+        builder->start_wall_ns += LATE_NS * rank;
+        cli_play(builder, "a 1000 .");
+        cli_save(builder, cli_text("%d.trc", (int)rank));
+    }
+    const json_t *timeline = json_object_get(data_of("."), "timeline");
+    const json_t *lane = json_array_get(json_object_get(timeline, "lanes"), 1);
+    cli_expect_text(json_string_value(json_object_get(lane, "name")), "rank 1: main [1001]");
+    cr_expect(json_integer_value(json_object_get(lane, "rank")) == 1);
+    const json_t *calls = json_object_get(json_object_get(timeline, "calls"), "numbers");
+    cr_expect(json_array_size(calls) == 2 * (size_t)CALL_NUMBERS);
+    cr_expect(sum_of(calls, CALL_START, CALL_NUMBERS) == LATE_NS);
+}

@@ -131,6 +131,7 @@ Test(cli_formats, no_view_or_message_passes_on_an_escape_code)
     struct span hostile = span_of_text("x\033]0;y\a");
     b->process.program = b->process.host = b->process.clock_reason = hostile;
     b->current->record.name = hostile;
+    b->process.rank = span_of_text("0");
     b->process.records = (1u << RECORDS_KINDS) - 1;
     struct function_record record = {.module = builder_module(b, hostile.data, "id")};
     builder_enter(b, builder_function_record(b, record));

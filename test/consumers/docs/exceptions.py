@@ -33,6 +33,7 @@ SKIPPED = [
 FOREIGN = [
     Rule("*/getting-started.md", r"^(make|cmake|\./configure) ", "needs the reader's project"),
     Rule("*/hot-spot.md", r"^(cd|cmake|python3) ", "needs Ninja's sources"),
+    Rule("*/jobs.md", r" lmp ", "needs LAMMPS"),
 ]
 
 CHANGED = [
@@ -60,8 +61,8 @@ CHANGED = [
     Rule("*/unit-tests.md", r"(.*\./duplicates_test)", "the test has to fail",
          r"expect_status 1 env \1"),
     Rule("*/processes.md", r"(.* crash)$", "it has to abort", r"expect_status 134 env \1"),
-    Rule("*/processes.md", r"mpirun -n", "a stand-in for MPI's launcher", "run_ranks"),
-    Rule("*/processes.md", r"\./picture", "our program for the first page's", "./app"),
+    Rule("README.md", r"^mpirun .*", "a solver, and another name for its traces",
+         r"mpicc examples/solver.c -o solver; TRACE_OUT=job.trc \g<0>"),
     Rule("*/guide/[os]*.md", r"(.*run\.sh \S+ \S+)", "an earlier page's server, and less waiting",
          r"use_order_server; \1 20000 100000"),
     Rule("*/servers.md", r"\./server 7000 &", "any free port", "./server >port & await_port"),

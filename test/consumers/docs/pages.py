@@ -10,7 +10,8 @@ ROOT = Path(__file__).resolve().parents[3]
 # Blocks do not name their language. One line that starts like this makes a block a shell's.
 COMMAND = re.compile(r"""(\w+=('[^']*'|\S*)\ +)*
     (trace-[a-z]+|\.[/\\]\S+|sudo|make|cmake|meson|git|tar|cd|export|man|pkg-config|apt(-get)?|dpkg
-    |cc|c\+\+|(\S+-)?(gcc|g\+\+)|clang(\+\+|-cl)?|cl|java|fpc|wine|python3|examples/\S+)
+    |cc|c\+\+|(\S+-)?(gcc|g\+\+)|clang(\+\+|-cl)?|cl|java|fpc|wine|python3|examples/\S+
+    |mpicc|mpirun|sbatch)
     (\.exe)?(\ |$)""", re.VERBOSE)
 PROMPT = "$ "
 FENCE = "```"

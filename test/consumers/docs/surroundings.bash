@@ -51,11 +51,21 @@ await_port() {
     done
 }
 
-# Open MPI tells each process its job and its rank in these variables.
-run_ranks() {
-    for ((rank = 0; rank < $1; rank++)); do
-        PMIX_NAMESPACE=job OMPI_COMM_WORLD_RANK=$rank "${@:2}"
+# More ranks than cores, which talk through shared memory only and yield while they wait.
+mpirun() {
+    command mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 \
+        --mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 \
+        --mca orte_tmpdir_base "$PWD" "$@"
+}
+
+# Stands in for Slurm. It runs the last argument at once, for each task of an array.
+sbatch() {
+    local tasks=1 task
+    [[ $* =~ --array=1-([0-9]+) ]] && tasks=${BASH_REMATCH[1]}
+    for ((task = 1; task <= tasks; task++)); do
+        SLURM_ARRAY_TASK_ID=$task sh -c "${*: -1}" >&2 || return
     done
+    echo 1
 }
 
 expect_status() {

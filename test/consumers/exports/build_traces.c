@@ -61,13 +61,17 @@ static void write_gap(void)
     save(b, "gap.trc");
 }
 
-/* The same process and thread ids on two hosts. */
-static void write_twin(const char *host, uint64_t trace_id, const char *path)
+/* The same process and thread ids on two hosts. The later rank starts later, and has a faster
+ * clock. */
+static void write_twin(const char *host, uint64_t rank, const char *path)
 {
     struct trace_builder *b = builder_create();
     b->process.host = span_of_text(host);
-    b->process.trace_id = trace_id;
-    builder_call(b, builder_zone(b, host), 100);
+    b->process.pid = 7;
+    b->process.rank = span_of_text(rank ? "1" : "0");
+    b->start_wall_ns += 5000 * rank;
+    b->ticks_per_us *= 1 + rank;
+    builder_call(b, builder_zone(b, host), 100 * (1 + rank));
     save(b, path);
 }
 
@@ -76,7 +80,7 @@ int main(void)
     write_ties();
     write_deep();
     write_gap();
-    write_twin("east", 1, "east.trc");
-    write_twin("west", 2, "west.trc");
+    write_twin("east", 0, "east.trc");
+    write_twin("west", 1, "west.trc");
     return 0;
 }

@@ -109,3 +109,11 @@ class Perfetto(unittest.TestCase):
         self.assertNotEqual(found[0][2], found[1][2])
         self.assertNotEqual(found[0][3], found[1][3])
         self.assertEqual(clock, [(1700000000000000000,)])
+
+    def test_ranks_are_named_and_lined_up_by_the_wall_clock(self) -> None:
+        (found,) = load(("west.trc", "east.trc"),
+                        "select ts, dur, process.name from slice "
+                        "join thread_track on thread_track.id = track_id "
+                        "join thread using (utid) join process using (upid) order by 1")
+        self.assertEqual([(ts, dur, str(name)[:11]) for ts, dur, name in found],
+                         [(0, 100, "rank 0: app"), (5000, 100, "rank 1: app")])

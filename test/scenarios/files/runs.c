@@ -55,8 +55,8 @@ Test(runs, under_a_hard_limit_on_locks)
 Test(runs, child_with_an_empty_environment_outlives_its_parent)
 {
     build(STEPS, "");
-    expect_quiet(run("./program work=70 'spawn=while kill -0 $PPID; do /bin/sleep 0.01; done 2>&-; "
-                     "./program work=5; ./program work=5' | cat"));
+    expect_quiet(run("(exec ./program work=70 \"spawn=while kill -0 $BASHPID; do /bin/sleep 0.01; "
+                     "done 2>&-; ./program work=5; ./program work=5\") | cat"));
     expect_work("out.trc", 70);
     expect_work(".", 80);
 }

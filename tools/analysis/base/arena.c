@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/format/chunk.h"
+#include "tools/analysis/base/keyed_table.h"
+
 enum { BLOCK_BYTES = 64 << 10 };
 
 struct block {
@@ -14,6 +17,8 @@ struct arena {
     struct block *latest;
     char *free_start;
     size_t free_bytes;
+    struct keyed_table
+        shared; /* struct span by its hash; its item_bytes is 0 until sharing begins */
     bool failed;
 };
 
@@ -29,6 +34,8 @@ void arena_destroy(struct arena *arena)
         arena->latest = block->previous;
         free(block);
     }
+    if (arena)
+        keyed_table_deinit(&arena->shared);
     free(arena);
 }
 
@@ -60,6 +67,22 @@ const char *arena_copy(struct arena *arena, struct span text)
         return "";
     char *copy = arena_allocate(arena, text.bytes + 1);
     return copy ? memcpy(copy, text.data, text.bytes) : NULL;
+}
+
+void arena_begin_sharing(struct arena *arena)
+{
+    arena->shared.item_bytes = sizeof(struct span);
+}
+
+const char *arena_copy_shared(struct arena *arena, struct span text)
+{
+    if (!arena->shared.item_bytes || !text.bytes)
+        return arena_copy(arena, text);
+    struct span *shared = keyed_table_put(&arena->shared, KEY_OF_ID(chunk_hash(text)));
+    arena->failed |= !shared;
+    if (shared && !(shared->data && span_equal(*shared, text)))
+        *shared = (struct span){arena_copy(arena, text), text.bytes};
+    return shared ? shared->data : NULL;
 }
 
 const char **arena_split_joined(struct arena *arena, struct span joined, size_t *count)

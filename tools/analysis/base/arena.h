@@ -19,6 +19,11 @@ void *arena_allocate(struct arena *arena, size_t bytes);
 /* Returns a copy with a NUL at its end. */
 const char *arena_copy(struct arena *arena, struct span text);
 
+/* From now on, arena_copy_shared returns the same copy for equal texts. That costs a table, and
+ * pays when many traces have the same names. */
+void arena_begin_sharing(struct arena *arena);
+const char *arena_copy_shared(struct arena *arena, struct span text);
+
 /* Splits text whose parts are joined by NULs, and which has a NUL after its end. The parts point
  * into that text. */
 const char **arena_split_joined(struct arena *arena, struct span joined, size_t *count);

@@ -158,7 +158,7 @@ static const char *shortfall_of(const struct profile *profile, const struct roun
         return NULL;
     for (size_t i = 0; i < profile->process_count; i++)
         if (all[i].run_id == process->run_id && all[i].pid == process->pid &&
-            profile->processes[i].ended == ENDED_EXIT)
+            all[i].rank == process->rank.number && profile->processes[i].ended == ENDED_EXIT)
             return NULL;
     return "is of a program that did not reach exit";
 }

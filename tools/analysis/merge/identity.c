@@ -8,7 +8,6 @@
 enum key_kind {
     MODULE_BY_PATH_AND_BUILD,
     MODULE_BY_BUILD,
-    MODULE_IN_PROCESS,
     FUNCTION_BY_PLACE,
     FUNCTION_BY_NAME,
     FUNCTION_IN_MODULE,
@@ -80,15 +79,10 @@ static bool map_id(struct keyed_table *table, uint64_t id, uint32_t index)
     return item != NULL;
 }
 
-static struct key module_in_process(const struct identities *identities, uint32_t module)
-{
-    return (struct key){MODULE_IN_PROCESS, .numbers = {identities->profile->process_count, module}};
-}
-
 /* One build is one module wherever it is installed. But two copies of it in one process stay two
- * modules. */
+ * modules. `in_trace` is the set of the modules that the trace has had so far. */
 static bool add_module(struct identities *identities, const struct module_record *record,
-                       struct keyed_table *module_of_id)
+                       struct keyed_table *module_of_id, struct keyed_table *in_trace)
 {
     struct profile *profile = identities->profile;
     struct key exact = {MODULE_BY_PATH_AND_BUILD, .texts = {record->path, record->build_id}};
@@ -96,7 +90,7 @@ static bool add_module(struct identities *identities, const struct module_record
     uint32_t index = recall(identities, exact);
     if (index == PROFILE_NONE && record->build_id.bytes) {
         index = recall(identities, build);
-        if (recall(identities, module_in_process(identities, index)) != PROFILE_NONE)
+        if (keyed_table_find(in_trace, KEY_OF_ID(index)))
             index = PROFILE_NONE;
     }
     if (index == PROFILE_NONE) {
@@ -114,8 +108,7 @@ static bool add_module(struct identities *identities, const struct module_record
         *module = (struct profile_module){module->path, module->build_id, record->functions,
                                           record->hooked, profile->process_count};
     return remember(identities, exact, index) && remember(identities, build, index) &&
-           remember(identities, module_in_process(identities, index), index) &&
-           map_id(module_of_id, record->id, index);
+           keyed_table_put(in_trace, KEY_OF_ID(index)) && map_id(module_of_id, record->id, index);
 }
 
 /* Adds the function to the profile if `index` is PROFILE_NONE. Returns its index, or PROFILE_NONE
@@ -231,9 +224,14 @@ static uint32_t add_loose_function(struct identities *identities, const struct c
 bool identities_add_trace(struct identities *identities, const struct catalog *catalog,
                           struct keyed_table *module_of_id, struct keyed_table *function_of_id)
 {
-    for (size_t i = 0; i < catalog->modules.count; i++)
-        if (!add_module(identities, keyed_table_item(&catalog->modules, i), module_of_id))
-            return false;
+    struct keyed_table in_trace = KEYED_TABLE_OF(bool);
+    bool ok = true;
+    for (size_t i = 0; ok && i < catalog->modules.count; i++)
+        ok =
+            add_module(identities, keyed_table_item(&catalog->modules, i), module_of_id, &in_trace);
+    keyed_table_deinit(&in_trace);
+    if (!ok)
+        return false;
     for (size_t i = 0; i < catalog->functions.count; i++) {
         const struct function_record *record = keyed_table_item(&catalog->functions, i);
         const uint32_t *module = keyed_table_find(module_of_id, KEY_OF_ID(record->module));

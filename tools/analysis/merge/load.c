@@ -6,6 +6,7 @@
 #include "tools/analysis/merge/duplicates.h"
 #include "tools/analysis/merge/merger.h"
 #include "tools/analysis/merge/outside.h"
+#include "tools/analysis/merge/rank_times.h"
 #include "tools/analysis/merge/reshape.h"
 #include "tools/analysis/model/failure.h"
 #include "tools/analysis/model/usage.h"
@@ -308,6 +309,8 @@ static bool load_all(struct loader *loader, const char *const *names, size_t nam
     const struct input *inputs = (const void *)loader->inputs.data;
     size_t count = loader->inputs.bytes / sizeof *inputs;
     profile->load_state->total_bytes = inputs_total_bytes(inputs, count);
+    if (count > 1)
+        arena_begin_sharing(profile->arena);
     for (size_t i = 0; i < count; i++)
         if (!load_input(loader, &inputs[i]))
             return false;
@@ -319,7 +322,8 @@ static bool load_all(struct loader *loader, const char *const *names, size_t nam
     profile->load_state->is_cut = selector_cuts(selector);
     state_window(profile, selector);
     return ((loader->options->title || warn_of_samples(profile)) &&
-            (loader->options->only_for_steps || outside_add_path(&loader->merger)) &&
+            (loader->options->only_for_steps || loader->options->outside_apart ||
+             outside_add_path(&loader->merger)) &&
             merger_finish(&loader->merger) && profile_separate_lines(profile)) ||
            profile_fail_for_memory(loader->error, names[0]);
 }
@@ -334,7 +338,8 @@ static struct profile *create_profile(const struct profile_options *options)
                                 .arena = arena_create(),
                                 .load_state = calloc(1, sizeof(struct load_state)),
                                 .destroy_load_state = load_state_destroy};
-    if (!profile->arena || !profile->load_state) {
+    if (!profile->arena || !profile->load_state ||
+        (options->for_spreads && !(profile->load_state->rank_times = rank_times_create()))) {
         profile_destroy(profile);
         return NULL;
     }
@@ -343,6 +348,7 @@ static struct profile *create_profile(const struct profile_options *options)
     profile->load_state->progress = options->progress;
     profile->load_state->keeps_traces = options->for_cursor;
     profile->load_state->has_labels_apart = options->labels_apart;
+    profile->load_state->has_outside_apart = options->outside_apart;
     return profile;
 }
 

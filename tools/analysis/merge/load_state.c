@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
+#include "tools/analysis/merge/rank_times.h"
+
 void load_state_destroy(struct load_state *state)
 {
+    rank_times_destroy(state->rank_times);
     size_t count;
     struct loaded_trace **traces = load_state_traces(state, &count);
     for (size_t i = 0; i < count; i++)

@@ -12,13 +12,16 @@ struct load_state {
     struct buffer notes;  /* const char *: the warnings that a summary of it must repeat */
     struct buffer shares; /* struct label_share by process, with indexes of labels other than 0 */
     bool is_cut;          /* a selection or a reshaping has left something out */
+    bool has_outside_apart;
+    struct rank_times *rank_times; /* NULL unless the profile was loaded with `for_spreads` */
 
     /* As in the options, for later passes. */
     unsigned workers;
     struct profile_progress progress;
     uint64_t total_bytes; /* of all inputs, or 0 if that is unknown */
 
-    /* The rest is kept only if the profile was loaded with `for_cursor`. */
+    /* The rest is kept only if the profile was loaded with `for_cursor`. The rows and their
+     * paths are also kept for the times of ranks. */
     bool keeps_traces, has_labels_apart;
     /* An array of struct loaded_trace *, in the order of loading. A trace without single calls is
      * NULL. */

@@ -1,5 +1,6 @@
 /* Lists the processes and threads of a combined summary. */
 #include "core/base/arithmetic.h"
+#include "tools/analysis/merge/rank_times.h"
 #include "tools/analysis/merge/trace_merge.h"
 
 static struct profile_totals rest_of(struct profile_totals all, struct profile_totals part)
@@ -53,8 +54,10 @@ static bool add_shares(struct trace_merge *merge, uint32_t process, size_t *next
     }
     if (filter_takes_labels(&trace->filter, 0))
         add_totals(&taken, unlabelled);
-    if (trace->filter.cuts_labels)
+    if (trace->filter.cuts_labels) {
         *totals = taken;
+        merge->process.rank.mpi = (struct times){0};
+    }
     return true;
 }
 
@@ -83,17 +86,45 @@ static struct profile_process as_in_file(struct profile_process process,
 {
     process.file = file->file;
     process.file_bytes = is_first ? file->file_bytes : 0;
-    process.is_summary = true;
+    process.is_summary = process.rank.is_combined = true;
+    process.rank.is_partial = process.rank.detail == DETAIL_OWN_ROWS;
     process.complete &= file->complete;
     process.lost_events_known &= file->complete;
     process.ended = file->ended > process.ended ? file->ended : process.ended;
     return process;
 }
 
+/* Call this before the file's processes are listed. */
+static bool add_rank_times(const struct trace_merge *merge)
+{
+    const struct profile *profile = merge->merger->profile;
+    struct rank_times *times = profile->load_state->rank_times;
+    const struct combined *combined = &merge->trace->file.combined;
+    const struct keyed_table *functions = &merge->trace->function_of_id;
+    const struct function_spread *spreads = (const void *)combined->spreads.data;
+    for (size_t i = 0; times && i < combined->spreads.bytes / sizeof *spreads; i++) {
+        struct function_spread spread = spreads[i];
+        spread.function = profile_index_of(functions, spread.function);
+        if (spread.function != PROFILE_NONE && !rank_times_add_spread(times, &spread))
+            return false;
+    }
+    const struct rank_row *rows = (const void *)combined->rank_rows.data;
+    for (size_t i = 0; i < combined->rank_rows.bytes / sizeof *rows; i++) {
+        struct rank_row row = rows[i];
+        row.process += (uint32_t)profile->process_count;
+        row.function = profile_index_of(functions, row.function);
+        if (row.function != PROFILE_NONE)
+            rank_times_add_path(times, PATH_EMPTY, &row);
+    }
+    return true;
+}
+
 bool merge_combined(struct trace_merge *merge)
 {
     struct profile *profile = merge->merger->profile;
     const struct trace_file *file = &merge->trace->file;
+    if (!add_rank_times(merge))
+        return false;
     size_t next_thread = 0;
     size_t next_share = 0;
     struct profile_process whole = merge->process;

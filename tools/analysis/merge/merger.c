@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/format/job.h"
+#include "tools/analysis/merge/rank_times.h"
 #include "tools/analysis/merge/trace_merge.h"
 #include "tools/analysis/model/usage.h"
 #include "tools/platform/clock.h"
@@ -93,6 +95,8 @@ static bool describe_process(struct trace_merge *merge)
         .first_event_ns = catalog_ns_until(catalog, catalog->excerpt.from_ticks),
         .excerpt_reason = catalog->excerpt.reason.data,
     };
+    process->rank.exists = job_parse_rank(record->rank, &process->rank.number);
+    process->rank.count = record->rank_count;
     process->arguments =
         arena_split_joined(profile->arena, record->arguments, &process->argument_count);
     return process->arguments != NULL;
@@ -183,7 +187,7 @@ bool merger_finish(struct merger *merger)
     size_t count;
     for (struct profile_usage *usage = profile_usage(profile, &count); count--; usage++)
         usage->path = places[usage->path];
-    if (!state->keeps_traces) {
+    if (!state->keeps_traces && !rank_times_has_paths(state->rank_times)) {
         free(places);
         return true;
     }

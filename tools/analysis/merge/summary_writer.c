@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tools/analysis/merge/load_state.h"
+#include "tools/analysis/merge/rank_times.h"
 #include "tools/analysis/model/path_table.h"
 #include "tools/analysis/model/usage.h"
 
@@ -108,7 +109,11 @@ static void write_notes(struct writer *writer)
 
 static void put_thread(struct writer *writer, const struct profile_thread *thread)
 {
-    combined_write_thread(payload_for(writer, CHUNK_COMBINED_THREADS), thread);
+    const struct load_state *state = writer->profile->load_state;
+    struct profile_thread stored = *thread;
+    if (!state || !state->has_outside_apart)
+        stored.outside = (struct times){0};
+    combined_write_thread(payload_for(writer, CHUNK_COMBINED_THREADS), &stored);
 }
 
 static void pool(struct profile_thread *row, const struct profile_thread *thread)
@@ -120,6 +125,7 @@ static void pool(struct profile_thread *row, const struct profile_thread *thread
         return;
     }
     add_totals(&row->totals, thread->totals);
+    times_add(&row->outside, &thread->outside);
     row->members += thread->members;
     row->cpu_ns += thread->cpu_ns;
     row->untraced &= thread->untraced;
@@ -241,6 +247,22 @@ static uint64_t digest_of_selection(const struct profile *profile)
     return digest;
 }
 
+static void write_rank_times(struct writer *writer)
+{
+    const struct rank_spreads *all = rank_times_spreads(writer->profile);
+    for (size_t i = 0; all && i < all->spreads.count; i++) {
+        struct function_spread spread =
+            *(struct function_spread *)keyed_table_item(&all->spreads, i);
+        spread.function++;
+        combined_write_spread(payload_for(writer, CHUNK_COMBINED_SPREADS), &spread);
+    }
+    for (size_t i = 0; all && i < all->partial_rows.bytes / sizeof(struct rank_row); i++) {
+        struct rank_row row = ((const struct rank_row *)(void *)all->partial_rows.data)[i];
+        row.function++;
+        combined_write_rank_row(payload_for(writer, CHUNK_COMBINED_RANK_ROWS), &row);
+    }
+}
+
 static void write_processes(struct writer *writer)
 {
     const struct profile *profile = writer->profile;
@@ -250,6 +272,9 @@ static void write_processes(struct writer *writer)
         struct profile_process process = profile->processes[i];
         if (is_cut)
             process.part = (process.part + digest) | 1;
+        process.rank.detail = !process.rank.exists || !rank_times_spreads(profile) ? DETAIL_NONE
+                              : process.rank.is_partial                            ? DETAIL_OWN_ROWS
+                                                        : DETAIL_IN_SPREADS;
         combined_write_process(payload_for(writer, CHUNK_COMBINED_PROCESSES), &process);
     }
 }
@@ -271,6 +296,7 @@ static bool write_all(struct writer *writer)
         return false;
     write_totals(writer);
     write_usage(writer);
+    write_rank_times(writer);
     put_record(writer, CHUNK_END, &(struct end_record){0});
     end_chunk(writer);
     return !writer->payload.failed && !writer->scratch.failed;

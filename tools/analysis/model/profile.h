@@ -47,6 +47,20 @@ static inline struct times times_of_totals(const struct profile_totals *totals)
                           totals->waiting_parts};
 }
 
+/* What a combined summary has of the times of a rank's functions. */
+enum rank_detail { DETAIL_NONE, DETAIL_IN_SPREADS, DETAIL_OWN_ROWS };
+
+/* A process's place in a parallel job. The processes that a rank starts have its number too. */
+struct process_rank {
+    bool exists;
+    bool is_partial; /* other traces of the rank exist, and may be merged later */
+    bool is_combined;
+    enum rank_detail detail; /* if it comes from a combined summary */
+    uint64_t number;
+    uint64_t count;   /* of the job's ranks, or 0 if unknown */
+    struct times mpi; /* in calls of MPI */
+};
+
 struct profile_process {
     const char *file; /* the trace, as it was named */
     uint64_t file_bytes;
@@ -57,6 +71,7 @@ struct profile_process {
     /* If the process comes from a summary of a selection, a number that tells this selection from
      * others of the same trace. Otherwise 0. */
     uint64_t part;
+    struct process_rank rank;
 
     enum clock_kind clock;
     const char *clock_reason; /* why it is not the TSC */
@@ -299,6 +314,10 @@ struct profile_options {
     bool for_cursor;   /* an event cursor will be opened, so a pipe is kept in a temporary file */
     bool for_timeline; /* that cursor will be one for a timeline, which loading may prepare */
     bool for_usage;    /* the same, but only for traces that watch allocations, locks or I/O */
+    bool for_spreads;  /* keep what merge/rank_times.h needs */
+    /* The time outside traced functions stays with the threads and gets no path, since only the
+     * last of several merges can tell whether it matters. */
+    bool outside_apart;
     /* Only the cursor's steps are wanted, and soon. The profile of a long trace then gets no paths,
      * and no calls or times. */
     bool only_for_steps;

@@ -43,7 +43,7 @@ static struct span keep(struct catalog *catalog, struct span text, struct span e
 {
     if (earlier.data && span_equal(text, earlier))
         return earlier;
-    const char *copy = arena_copy(catalog->arena, text);
+    const char *copy = arena_copy_shared(catalog->arena, text);
     return copy ? (struct span){copy, text.bytes} : span_of_text("");
 }
 

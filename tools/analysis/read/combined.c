@@ -78,6 +78,22 @@ static void code_late_totals(struct coder *coder, struct profile_totals *totals)
     code_number(coder, &totals->margins.above_ns);
 }
 
+static void code_times(struct coder *coder, struct times *times)
+{
+    code_number(coder, &times->raw_ns);
+    times->net_ns = code_up_to(coder, times->net_ns, times->raw_ns);
+    times->waiting_ns = code_up_to(coder, times->waiting_ns, times->net_ns);
+}
+
+static void code_rank(struct coder *coder, struct process_rank *rank)
+{
+    code_truth(coder, &rank->exists);
+    code_number(coder, &rank->number);
+    code_number(coder, &rank->count);
+    rank->detail = (enum rank_detail)code_up_to(coder, rank->detail, DETAIL_OWN_ROWS);
+    code_times(coder, &rank->mpi);
+}
+
 static void code_arguments(struct coder *coder, struct profile_process *process)
 {
     process->argument_count = code_up_to(coder, process->argument_count, coder->in.left);
@@ -134,6 +150,7 @@ static void code_process(struct coder *coder, struct profile_process *process)
     code_truth(coder, &process->tells_kernel_time);
     code_number(coder, &process->totals.waiting_parts.kernel);
     code_number(coder, &process->records);
+    code_rank(coder, &process->rank);
 }
 
 static void code_thread(struct coder *coder, struct profile_thread *thread)
@@ -150,6 +167,9 @@ static void code_thread(struct coder *coder, struct profile_thread *thread)
     code_text(coder, &thread->name);
     code_late_totals(coder, &thread->totals);
     code_number(coder, &thread->totals.waiting_parts.kernel);
+    code_times(coder, &thread->outside);
+    code_number(coder, &thread->outside.margins.below_ns);
+    code_number(coder, &thread->outside.margins.above_ns);
 }
 
 static void code_share(struct coder *coder, struct label_share *share)
@@ -158,6 +178,26 @@ static void code_share(struct coder *coder, struct label_share *share)
     share->labels = (uint32_t)code_up_to(coder, share->labels, LIMIT_ID);
     code_totals(coder, &share->totals);
     code_late_totals(coder, &share->totals);
+}
+
+static void code_spread(struct coder *coder, struct function_spread *spread)
+{
+    code_index(coder, &spread->function);
+    code_number(coder, &spread->ranks);
+    for (struct spread *one = spread->of; one < spread->of + SPREAD_MEASURES; one++) {
+        code_number(coder, &one->sum_ns);
+        one->most_ns = code_up_to(coder, one->most_ns, one->sum_ns);
+        one->least_ns = code_up_to(coder, one->least_ns, one->most_ns);
+        code_number(coder, &one->most_rank);
+    }
+}
+
+static void code_rank_row(struct coder *coder, struct rank_row *row)
+{
+    code_index(coder, &row->process);
+    code_index(coder, &row->function);
+    code_times(coder, &row->exclusive);
+    code_times(coder, &row->inclusive);
 }
 
 static void put_record(struct buffer *out, struct coder *coder)
@@ -191,16 +231,35 @@ void combined_write_share(struct buffer *out, const struct label_share *share)
     put_record(out, &coder);
 }
 
+void combined_write_spread(struct buffer *out, const struct function_spread *spread)
+{
+    struct coder coder = {0};
+    struct function_spread copy = *spread;
+    code_spread(&coder, &copy);
+    put_record(out, &coder);
+}
+
+void combined_write_rank_row(struct buffer *out, const struct rank_row *row)
+{
+    struct coder coder = {0};
+    struct rank_row copy = *row;
+    code_rank_row(&coder, &copy);
+    put_record(out, &coder);
+}
+
 void combined_deinit(struct combined *combined)
 {
     buffer_deinit(&combined->processes);
     buffer_deinit(&combined->threads);
     buffer_deinit(&combined->shares);
+    buffer_deinit(&combined->spreads);
+    buffer_deinit(&combined->rank_rows);
 }
 
 bool combined_takes(uint16_t kind)
 {
-    return kind >= CHUNK_COMBINED_PROCESSES && kind <= CHUNK_COMBINED_SHARES;
+    return (kind >= CHUNK_COMBINED_PROCESSES && kind <= CHUNK_COMBINED_SHARES) ||
+           kind == CHUNK_COMBINED_SPREADS || kind == CHUNK_COMBINED_RANK_ROWS;
 }
 
 /* Threads and shares must come in the order of their processes. */
@@ -222,6 +281,8 @@ static enum decoder_status add_record(struct combined *combined, uint16_t kind, 
     struct profile_process process = {0};
     struct profile_thread thread = {0};
     struct label_share share = {0};
+    struct function_spread spread = {0};
+    struct rank_row row = {0};
     struct buffer *list = &combined->processes;
     struct span item = {&process, sizeof process};
     if (kind == CHUNK_COMBINED_PROCESSES) {
@@ -231,6 +292,15 @@ static enum decoder_status add_record(struct combined *combined, uint16_t kind, 
         list = &combined->threads;
         item = (struct span){&thread, sizeof thread};
         coder->in.failed |= !may_follow(combined, list, item.bytes, thread.process);
+    } else if (kind == CHUNK_COMBINED_SPREADS) {
+        code_spread(coder, &spread);
+        list = &combined->spreads;
+        item = (struct span){&spread, sizeof spread};
+    } else if (kind == CHUNK_COMBINED_RANK_ROWS) {
+        code_rank_row(coder, &row);
+        list = &combined->rank_rows;
+        item = (struct span){&row, sizeof row};
+        coder->in.failed |= row.process >= combined->processes.bytes / sizeof process;
     } else {
         code_share(coder, &share);
         list = &combined->shares;

@@ -5,9 +5,15 @@
 #define TOOLS_ANALYSIS_READ_COMBINED_H
 
 #include "core/format/decoder.h"
-#include "tools/analysis/model/profile.h"
+#include "tools/analysis/model/ranks.h"
 
-enum { CHUNK_COMBINED_PROCESSES = 18, CHUNK_COMBINED_THREADS = 19, CHUNK_COMBINED_SHARES = 20 };
+enum {
+    CHUNK_COMBINED_PROCESSES = 18,
+    CHUNK_COMBINED_THREADS = 19,
+    CHUNK_COMBINED_SHARES = 20,
+    CHUNK_COMBINED_SPREADS = 22,
+    CHUNK_COMBINED_RANK_ROWS = 23,
+};
 
 /* A flag of the process totals. It says that something is missing or counts twice, although no
  * single process is marked as incomplete. */
@@ -19,10 +25,11 @@ struct label_share {
     struct profile_totals totals;
 };
 
-/* These are arrays of profile_process, profile_thread and label_share. In them, `process` and
- * `last_path` are indexes within the file, and `labels` is an id in the file. All zero is empty. */
+/* These are arrays of profile_process, profile_thread, label_share, function_spread and rank_row.
+ * In them, `process` and `last_path` are indexes within the file, and `labels` and `function` are
+ * ids in the file. All zero is empty. */
 struct combined {
-    struct buffer processes, threads, shares;
+    struct buffer processes, threads, shares, spreads, rank_rows;
 };
 
 void combined_deinit(struct combined *combined);
@@ -38,6 +45,8 @@ enum decoder_status combined_add_all(struct combined *combined, struct arena *ar
 void combined_write_process(struct buffer *out, const struct profile_process *process);
 void combined_write_thread(struct buffer *out, const struct profile_thread *thread);
 void combined_write_share(struct buffer *out, const struct label_share *share);
+void combined_write_spread(struct buffer *out, const struct function_spread *spread);
+void combined_write_rank_row(struct buffer *out, const struct rank_row *row);
 
 static inline const struct profile_process *combined_processes(const struct combined *combined,
                                                                size_t *count)

@@ -35,11 +35,8 @@ static bool examine(struct input *input, struct arena *arena)
         const struct process_record *process = &file.catalog.process;
         input->job = process->job.bytes ? arena_copy(arena, process->job) : NULL;
         input->run_id = process->run_id;
-        /* The clock's record comes before any events, so reading up to the first events chunk finds
-         * it. */
-        struct scanned_chunk chunk;
         if (input->job)
-            trace_file_next_events(&file, &chunk);
+            trace_file_read_to_clock(&file);
         input->start_wall_ns = file.catalog.first_clock.wall_ns;
     }
     trace_file_close(&file);

@@ -259,6 +259,14 @@ bool trace_file_next_events(struct trace_file *file, struct scanned_chunk *chunk
     return false;
 }
 
+void trace_file_read_to_clock(struct trace_file *file)
+{
+    struct scanned_chunk chunk;
+    while (!file->catalog.has_clock && !file->has_events && !file->out_of_memory &&
+           next_chunk(file, &chunk))
+        take_chunk(file, &chunk);
+}
+
 bool trace_file_has_writer(int descriptor)
 {
     return system_is_locked(descriptor);

@@ -64,6 +64,9 @@ void trace_file_close(struct trace_file *file);
  * the end, and without memory. */
 bool trace_file_next_events(struct trace_file *file, struct scanned_chunk *chunk);
 
+/* Reads on to the first record of the clock, which comes before any events. */
+void trace_file_read_to_clock(struct trace_file *file);
+
 /* Whether what was read so far stops with an end record. */
 bool trace_file_has_end(const struct trace_file *file);
 

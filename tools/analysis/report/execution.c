@@ -35,9 +35,29 @@ bool make_process_rows(struct report *report)
     return true;
 }
 
+/* Slurm gives the rank 0 to every program of a batch script, where it tells nothing. */
+bool shows_rank(const struct profile *profile, const struct profile_process *process)
+{
+    const struct process_rank *rank = &process->rank;
+    return rank->exists && (rank->number || rank->count > 1 || profile->processes[0].rank.number ||
+                            profile->processes[profile->process_count - 1].rank.number);
+}
+
+void put_rank_prefix(const struct profile *profile, uint32_t process, struct buffer *out)
+{
+    if (shows_rank(profile, &profile->processes[process]))
+        append_format(out, "rank %" PRIu64 ": ", profile->processes[process].rank.number);
+}
+
+struct value value_of_rank(const struct profile_process *process)
+{
+    return process->rank.exists ? value_integer(process->rank.number) : value_text(NULL);
+}
+
 void put_thread_label(const struct profile *profile, uint32_t index, struct buffer *out)
 {
     const struct profile_thread *thread = &profile->threads[index];
+    put_rank_prefix(profile, thread->process, out);
     append(out, thread->name[0] ? thread->name : "(unnamed)");
     if (thread->members > 1)
         append_format(out, " [%" PRIu64 " ended threads", thread->members);
@@ -45,8 +65,9 @@ void put_thread_label(const struct profile *profile, uint32_t index, struct buff
         append_format(out, " [%" PRIu64, thread->os_id);
     else
         return;
-    if (profile->process_count > 1)
-        append_format(out, " of process %" PRIu64, profile->processes[thread->process].pid);
+    const struct profile_process *process = &profile->processes[thread->process];
+    if (profile->process_count > 1 && !shows_rank(profile, process))
+        append_format(out, " of process %" PRIu64, process->pid);
     append(out, "]");
 }
 
@@ -88,6 +109,14 @@ static struct value get_cpu_time(struct report *report, const struct row *row, s
     (void)report, (void)unused;
     return value_unless_zero(row->cpu_ns);
 }
+
+static struct value get_rank(struct report *report, const struct row *row, size_t unused)
+{
+    (void)unused;
+    return value_of_rank(&report->profile->processes[row->subject]);
+}
+
+const struct field RANK_FIELDS[] = {{"rank", get_rank, 0, NULL}, {0}};
 
 const struct field PROCESS_FIELDS[] = {
     {"process", field_name, 0, NULL},

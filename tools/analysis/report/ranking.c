@@ -27,7 +27,8 @@ static uint64_t cost_ns(const struct report *report, const struct row *row, enum
 static uint64_t key_of(const struct report *report, const struct row *row)
 {
     const struct selection *selection = &report->selection;
-    if (report->view->shape == SHAPE_USAGE)
+    bool is_by_time = selection->sort == SORT_EXCLUSIVE || selection->sort == SORT_INCLUSIVE;
+    if (report->view->shape == SHAPE_USAGE || (report->view->columns && is_by_time))
         return row->weight;
     if (selection->sort >= SORT_MIN)
         return row_percentile_ns(row, selection->sort - SORT_MIN);

@@ -55,7 +55,7 @@ struct row {
     const struct histogram *durations; /* see report/percentiles.h */
     const struct call_values *values;  /* of a single call, or NULL */
     const struct profile_usage *usage; /* of SHAPE_USAGE, or a slow call's wait for a lock */
-    uint64_t weight;                   /* by which SHAPE_USAGE is ranked */
+    uint64_t weight;                   /* by which a view with `columns` is ranked */
     uint32_t inner_count; /* how many of report->inner_rows it has, from index `subject` on */
     uint32_t place;       /* the row's index, if ROW_AT made it from a path */
     struct times inclusive, exclusive;
@@ -161,11 +161,13 @@ struct view {
     enum view_shape shape;
     bool needs_sources;
     bool needs_labels, needs_cursor; /* as in profile_options */
+    bool needs_spreads;
     bool has_percentiles;
-    bool has_allocations;        /* its rows can tell what was allocated inside them */
-    const struct view *by_path;  /* what it becomes together with --by-path, or NULL */
-    const struct field *columns; /* the figures in a table of SHAPE_USAGE */
-    bool lists_paths;            /* its rows are the profile's paths; see struct listed_path */
+    bool has_allocations;       /* its rows can tell what was allocated inside them */
+    const struct view *by_path; /* what it becomes together with --by-path, or NULL */
+    /* The figures in a table of SHAPE_USAGE or of ranks. Such a view is ranked by `weight`. */
+    const struct field *columns;
+    bool lists_paths; /* its rows are the profile's paths; see struct listed_path */
     /* The sets of fields of a row, followed by NULL. */
     const struct field *fields[VIEW_MAX_FIELD_SETS + 1];
     /* Extra fields for the top level of JSON, which get no row; or NULL. */
@@ -183,6 +185,8 @@ struct view {
     /* Appends the name that a table shows for the row. If this is NULL, a table shows the name of
      * the row's function. */
     void (*put_label)(struct report *report, const struct row *row, struct buffer *out);
+    /* Appends the sentence above a table of ranks, or the one below it. */
+    void (*put_remark)(struct report *report, bool is_above, struct buffer *out);
 };
 
 /* Makes the view's rows and ranks them. Returns false without memory, or with report->refusal set.

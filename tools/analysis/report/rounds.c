@@ -15,6 +15,7 @@ static const char TEST_COMMAND[] = "boxfort-worker";
 
 struct family {
     const char *program, *test;
+    uint64_t last_rank;
     size_t round;
 };
 
@@ -66,12 +67,12 @@ static bool join_test(struct grouping *grouping, const struct round_member *test
 static bool find_firsts(struct grouping *grouping, struct round_member *all, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        uint64_t key[] = {all[i].run_id, all[i].pid};
+        uint64_t key[] = {all[i].run_id, all[i].rank, all[i].pid};
         if (!keyed_table_put(&grouping->pids, (struct span){key, sizeof key}))
             return false;
     }
     for (size_t i = 0; i < count; i++) {
-        uint64_t key[] = {all[i].run_id, all[i].parent_pid};
+        uint64_t key[] = {all[i].run_id, all[i].rank, all[i].parent_pid};
         all[i].is_first = !all[i].run_id || all[i].pid == all[i].parent_pid ||
                           !keyed_table_find(&grouping->pids, (struct span){key, sizeof key});
         if (test_of(&all[i]) && !join_test(grouping, &all[i]))
@@ -95,6 +96,7 @@ static bool name_families(struct grouping *grouping, const struct round_member *
             return false;
         if (all[i].is_first)
             family->program = lesser(family->program, path_base_name(all[i].program));
+        family->last_rank = all[i].rank > family->last_rank ? all[i].rank : family->last_rank;
         family->test = lesser(family->test, test_of(&all[i]));
     }
     return true;
@@ -107,6 +109,7 @@ static struct rounds number_families(struct grouping *grouping)
         grouping->key.bytes = 0;
         append_format(&grouping->key, "%s%s%s", family->program ? family->program : "",
                       family->test ? "/" : "", family->test ? family->test : "");
+        buffer_put(&grouping->key, &family->last_rank, sizeof family->last_rank);
         size_t *runs = keyed_table_put(&grouping->runs_of_program, buffer_span(&grouping->key));
         if (!runs || grouping->key.failed)
             return (struct rounds){0};
@@ -146,10 +149,14 @@ struct round_member *list_round_members(const struct profile *profile, struct ro
     struct round_member *all = calloc(profile->process_count + 1, sizeof *all);
     for (size_t i = 0; all && i < profile->process_count; i++) {
         const struct profile_process *process = &profile->processes[i];
-        all[i] = (struct round_member){
-            process->program, process->run_id,
-            process->pid,     process->parent_pid,
-            process->file,    .command = process->argument_count ? process->arguments[0] : NULL};
+        all[i] =
+            (struct round_member){process->program,
+                                  process->run_id,
+                                  process->pid,
+                                  process->parent_pid,
+                                  process->file,
+                                  .command = process->argument_count ? process->arguments[0] : NULL,
+                                  .rank = process->rank.number};
     }
     *rounds = all ? assign_rounds(all, profile->process_count) : (struct rounds){0};
     if (rounds->count)

@@ -11,6 +11,7 @@ struct round_member {
     uint64_t run_id; /* 0 if unknown, which makes the process a run of its own */
     uint64_t pid, parent_pid;
     const char *file, *command; /* the path of its trace, and its argv[0] or NULL */
+    uint64_t rank;              /* 0 outside a job. Ranks on different hosts may have equal pids */
 
     size_t round;  /* set by assign_rounds, counting from 0 */
     bool is_first; /* set by assign_rounds if its parent is not part of its run */
@@ -24,7 +25,8 @@ struct rounds {
 /* If all runs are of one program, each is a round. Runs of different programs, as in a test suite,
  * do not repeat each other, so a round has one run of each program. If some programs ran more often
  * than others, everything is a single round. All tests of one Criterion runner are one run, and the
- * tests of another runner repeat it only if their traces have the same names. */
+ * tests of another runner repeat it only if their traces have the same names. Ranks that do not
+ * know their job are runs of their own, and count as different programs. */
 struct rounds assign_rounds(struct round_member *round_members, size_t count);
 
 /* Assigns rounds to a profile's processes, and returns them in an array that the caller frees.

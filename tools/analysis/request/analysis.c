@@ -4,6 +4,7 @@
 
 #include "tools/analysis/merge/load.h"
 #include "tools/analysis/merge/load_state.h"
+#include "tools/analysis/merge/rank_times.h"
 #include "tools/analysis/merge/siblings.h"
 #include "tools/analysis/request/overwrite.h"
 
@@ -16,6 +17,16 @@ static bool needs_usage(const struct request *request)
     return request->needs_usage || format->needs_usage || request->selection.weighs_bytes ||
            request->view->shape == SHAPE_USAGE ||
            (request->view->has_allocations && !format->for_people && !format->is_export);
+}
+
+static bool is_merge(const struct request *request)
+{
+    return request->format == &FORMAT_SUMMARY;
+}
+
+static bool chooses_functions(const struct function_filter *filter)
+{
+    return filter->focus.count || filter->include.count || filter->exclude.count;
 }
 
 static struct profile *load(const struct request *request, const char *const *files, size_t count,
@@ -31,6 +42,8 @@ static struct profile *load(const struct request *request, const char *const *fi
         .for_cursor = request->format->needs_cursor || request->view->needs_cursor,
         .for_timeline = request->format->needs_timeline,
         .for_usage = needs_usage(request),
+        .for_spreads = request->view->needs_spreads || is_merge(request),
+        .outside_apart = is_merge(request) && !chooses_functions(&request->filter),
         .only_for_steps = request->view->shape == SHAPE_SEQUENCE && request->format->for_people,
     };
     struct profile_error failure;
@@ -40,14 +53,24 @@ static struct profile *load(const struct request *request, const char *const *fi
     return profile;
 }
 
-static bool point_out_siblings(struct profile *profile)
+static bool point_out_missing_ranks(struct profile *profile)
+{
+    struct buffer text = {0};
+    bool ok = ranks_describe_missing(profile, &text) &&
+              (!text.bytes || profile_warn(profile, "%s", terminated(&text))) && !text.failed;
+    buffer_deinit(&text);
+    return ok;
+}
+
+/* A merge of some ranks is one step of many, so it is no news that others exist. */
+static bool point_out_siblings(const struct request *request, struct profile *profile)
 {
     const char **names;
     size_t count;
-    if (!profile_find_siblings(profile, &names, &count))
+    if (!profile_find_siblings(profile, !is_merge(request), &names, &count))
         return false;
     if (count == 0)
-        return true;
+        return is_merge(request) || point_out_missing_ranks(profile);
     struct buffer list = {0};
     for (size_t i = 0; i < count && i < NAMED_SIBLINGS; i++)
         append_format(&list, "%s%s", i ? ", " : "", names[i]);
@@ -126,13 +149,16 @@ bool analysis_init(struct analysis *analysis, struct request *request, const cha
 
     struct symbol_paths paths = {request->symbol_paths, request->symbol_path_count};
     if (!request_start_symbolizer(request, &analysis->symbolizer, profile, paths) ||
-        !explain_no_events(request, profile) || !point_out_siblings(profile) ||
+        !explain_no_events(request, profile) || !point_out_siblings(request, profile) ||
         !point_out_late_moment(request->at, profile))
         return request_fail_for_memory(error);
     refusal = conditions_apply(&request->conditions, &analysis->symbolizer);
     if (refusal)
         return request_fail(error, "%s", refusal);
-    return request_narrow_profile(request, &analysis->symbolizer, error);
+    struct profile_error failure;
+    return request_narrow_profile(request, &analysis->symbolizer, error) &&
+           (rank_times_settle(profile, is_merge(request), &failure) ||
+            request_fail(error, "%s", failure.message));
 }
 
 void analysis_deinit(struct analysis *analysis)

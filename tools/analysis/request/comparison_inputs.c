@@ -7,6 +7,7 @@
 
 #include "core/base/array.h"
 #include "core/format/chunk.h"
+#include "core/format/job.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/compare/matching.h"
 #include "tools/analysis/compare/saved_report.h"
@@ -100,6 +101,7 @@ static void add_trace(struct loader *loader, const char *name)
                                              .parent_pid = process->parent_pid,
                                              .file = name,
                                              .command = process->arguments.data};
+        job_parse_rank(process->rank, &round_member.rank);
     }
     trace_file_close(&file);
     buffer_put(&loader->names, (const void *)&name, sizeof name);

@@ -10,6 +10,7 @@
 static void put_label(struct report *report, const struct row *row, struct buffer *out)
 {
     const struct profile_process *process = &report->profile->processes[row->subject];
+    put_rank_prefix(report->profile, row->subject, out);
     append(out, row->name[0] ? row->name : "(unknown)");
     if (process->pid)
         append_format(out, " [%" PRIu64 "]", process->pid);
@@ -22,7 +23,7 @@ const struct view VIEW_BY_PROCESS = {
     .row_noun = "process",
     .rows_noun = "processes",
     .shape = SHAPE_EXECUTION,
-    .fields = {PROCESS_FIELDS, TIME_FIELDS, EXECUTION_FIELDS},
+    .fields = {PROCESS_FIELDS, TIME_FIELDS, EXECUTION_FIELDS, RANK_FIELDS},
     .build = make_process_rows,
     .put_label = put_label,
 };

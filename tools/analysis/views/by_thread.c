@@ -50,7 +50,18 @@ static struct value get_members(struct report *report, const struct row *row, si
     return value_integer(count_threads(report->profile, row->subject, 1));
 }
 
-static const struct field MEMBER_FIELDS[] = {{"threads", get_members, 0, NULL}, {0}};
+static struct value get_rank(struct report *report, const struct row *row, size_t unused)
+{
+    (void)unused;
+    const struct profile *profile = report->profile;
+    return value_of_rank(&profile->processes[profile->threads[row->subject].process]);
+}
+
+static const struct field MEMBER_FIELDS[] = {
+    {"threads", get_members, 0, NULL},
+    {"rank", get_rank, 0, NULL},
+    {0},
+};
 
 static const struct field THREAD_FIELDS[] = {
     {"thread", field_name, 0, NULL},

@@ -173,6 +173,7 @@ const struct view VIEW_INFO = {
     .row_noun = "trace",
     .rows_noun = "traces",
     .shape = SHAPE_PROCESSES,
-    .fields = {PROCESS_FIELDS, INFO_FIELDS, TIME_FIELDS, EXECUTION_FIELDS, COVERAGE_FIELDS},
+    .fields = {PROCESS_FIELDS, INFO_FIELDS, TIME_FIELDS, EXECUTION_FIELDS, COVERAGE_FIELDS,
+               RANK_FIELDS},
     .build = make_process_rows,
 };

@@ -14,6 +14,10 @@ extern const struct view VIEW_BY_FUNCTION, VIEW_BY_PATH, VIEW_BY_THREAD, VIEW_BY
 
 extern const struct view VIEW_ALLOCATIONS, VIEW_ALLOCATIONS_BY_PATH, VIEW_LOCKS, VIEW_IO;
 
+extern const struct view VIEW_BY_RANK, VIEW_IMBALANCE;
+
+#define NO_RANKS "no trace is of a rank; start the program with mpirun or srun, and name the folder"
+
 extern const struct field TREE_FIELDS[]; /* `id`, `parent` and `depth` */
 
 #endif

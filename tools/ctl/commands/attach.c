@@ -1,7 +1,9 @@
 /* trace-ctl attach and trace-ctl detach: trace a running process that was not rebuilt. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/format/job.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/console/messages.h"
@@ -144,14 +146,39 @@ static void set_backstop(const struct attachment *attachment, pid_t pid)
     target_close(&target);
 }
 
+/* The runtime reads only the variables that it is handed. It gets a process's rank but not its job,
+ * since each attachment is a run of its own, which replaces the last. */
+static void pass_on_rank(pid_t pid, struct buffer *settings)
+{
+    struct buffer texts = {0}, list = {0};
+    proc_put_environment(&texts, pid);
+    for (char *text = (char *)texts.data; !texts.failed && text < (char *)texts.data + texts.bytes;
+         text += strlen(text) + 1)
+        buffer_put(&list, (const void *)&text, sizeof text);
+    buffer_put(&list, (const void *)&(char *){NULL}, sizeof(char *));
+    struct job job = list.failed ? (struct job){0} : job_of_environment((char **)(void *)list.data);
+    if (job.has_rank)
+        append_format(settings, "PMI_RANK=%" PRIu64 "%cPMI_SIZE=%" PRIu64 "%c", job.rank, 0,
+                      job.rank_count, 0);
+    settings->failed |= texts.failed || list.failed;
+    buffer_deinit(&job.name);
+    buffer_deinit(&list);
+    buffer_deinit(&texts);
+}
+
 static bool attach_one(struct attachment *attachment, pid_t pid)
 {
     struct attach_job job;
     begin_job(&job, attachment->arguments, pid);
     job.output = (const char *)attachment->output.data;
+    size_t common_bytes = attachment->settings.bytes;
+    pass_on_rank(pid, &attachment->settings);
+    if (attachment->settings.failed)
+        return print_no_memory();
     job.settings = buffer_span(&attachment->settings);
     job.run_id = attachment->run_id;
     bool is_done = attach_process(&job);
+    attachment->settings.bytes = common_bytes;
     print_notes(&job);
     if (!is_done)
         return (attachment->attached.bytes && has_ended(pid)) || print_problem(&job.target);

@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <unistd.h>
 
+#include "core/base/path.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/request/overwrite.h"
 #include "tools/analysis/views/views.h"
@@ -138,7 +139,7 @@ static bool sample(struct sampling *sampling, struct target *target)
     return written;
 }
 
-static bool run(struct arguments *arguments, struct target *target)
+static bool run_in_job(struct arguments *arguments, struct target *target, const struct job *job)
 {
     bool has_runtime = target && !target->is_outside;
     if (has_runtime && arguments->request.selection.running && !target->pid)
@@ -153,12 +154,33 @@ static bool run(struct arguments *arguments, struct target *target)
         system_catch_interruptions();
     if (has_runtime)
         names_init(&names, target);
-    bool written =
-        sampling_init(&sampling, arguments, target, has_runtime ? &names : NULL, false) &&
-        sample(&sampling, target);
+    bool written = sampling_init(&sampling, arguments, target, has_runtime ? &names : NULL, false);
+    sampling.samples.job = job;
+    written = written && sample(&sampling, target);
     sampling_deinit(&sampling);
     if (has_runtime)
         names_deinit(&names);
+    return written;
+}
+
+/* A launcher starts this tool once for each rank. Its files are named like those of the runtime. */
+static bool run(struct arguments *arguments, struct target *target)
+{
+    struct job job = target ? (struct job){0} : job_of_environment(environ);
+    struct buffer renamed = {0};
+    const char *path = arguments->request.output_path;
+    struct stat status;
+    if (job.rank && path && (stat(path, &status) != 0 || S_ISREG(status.st_mode))) {
+        size_t stem = path_stem_bytes(path);
+        append_format(&renamed, "%.*s" RANK_INFIX "%" PRIu64 "%s", (int)stem, path, job.rank,
+                      path + stem);
+        arguments->request.output_path = terminated(&renamed);
+    }
+    bool written =
+        job.name.failed || renamed.failed ? print_no_memory() : run_in_job(arguments, target, &job);
+    arguments->request.output_path = path;
+    buffer_deinit(&renamed);
+    buffer_deinit(&job.name);
     return written;
 }
 

@@ -57,6 +57,9 @@ pid_t proc_find_writer(pid_t pid);
 enum proc_runtime { RUNTIME_HIDDEN, RUNTIME_ABSENT, RUNTIME_OFF, RUNTIME_PRESENT };
 enum proc_runtime proc_find_runtime(pid_t pid);
 
+/* Appends the variables of a process, each as NAME=VALUE with a NUL after it. */
+void proc_put_environment(struct buffer *out, pid_t pid);
+
 /* Several calls from here on take the writer's id as well as the pid, because a process's first
  * thread may have ended while the writer goes on. */
 void proc_put_user(struct buffer *out, pid_t pid);

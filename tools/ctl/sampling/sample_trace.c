@@ -1,5 +1,6 @@
 #include "tools/ctl/sampling/sample_trace.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -262,11 +263,16 @@ static void write_process(const struct writer *writer, const struct seen_process
     struct host_name host = system_host_name();
     struct buffer method = {0}, payload = {0};
     append_format(&method, "it was sampled %s", writer->samples->method);
-    uint64_t identity[] = {process->pid, process->start_ns, now_since_1970_ns()};
+    struct job job = writer->samples->job ? *writer->samples->job : (struct job){0};
+    char rank[sizeof "18446744073709551615"] = "";
+    if (job.has_rank)
+        snprintf(rank, sizeof rank, "%" PRIu64, job.rank);
+    uint64_t identity[] = {process->pid, process->start_ns, now_since_1970_ns(), job.rank};
     record_write(&payload, CHUNK_PROCESS,
                  &(struct process_record){
                      .pid = process->pid,
                      .parent_pid = process->parent_pid,
+                     .run_id = job.name.bytes ? chunk_hash(buffer_span(&job.name)) : 0,
                      .trace_id = chunk_hash((struct span){identity, sizeof identity}),
                      .clock = CLOCK_KIND_OS,
                      .sample_ns = writer->samples->period_ns,
@@ -276,6 +282,9 @@ static void write_process(const struct writer *writer, const struct seen_process
                      .arguments = process->arguments,
                      .host = span_of_text(host.text),
                      .clock_reason = buffer_span(&method),
+                     .job = buffer_span(&job.name),
+                     .rank = span_of_text(rank),
+                     .rank_count = job.rank_count,
                  });
     struct chunk_writer front = {.out = *out};
     file_header_write(&front.out, FORMAT_VERSION);

@@ -7,6 +7,7 @@
 #ifndef TOOLS_CTL_SAMPLING_SAMPLES_H
 #define TOOLS_CTL_SAMPLING_SAMPLES_H
 
+#include "core/format/job.h"
 #include "core/format/records.h"
 #include "core/replay/path_tree.h"
 #include "tools/analysis/base/arena.h"
@@ -72,6 +73,7 @@ struct samples {
     uint64_t cut_count;     /* how many of those lack their outer frames */
     struct buffer notes;    /* warnings for every report, each followed by NUL */
     const char *loss;       /* a warning that makes the trace incomplete, or NULL */
+    const struct job *job;  /* of the command that was started, or NULL */
 
     struct keyed_table labels; /* struct labels_record by id */
     struct buffer processes, threads, modules;

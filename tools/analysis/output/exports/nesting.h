@@ -1,11 +1,11 @@
 /* Sorts the slices of a timeline. Slices arrive when they end, and come out as beginnings and ends
  * in the order in which those happened on each track. The order matters because a viewer has
  * nothing else to tell how slices with equal times nest. The memory needed grows only with the
- * number of tracks and their depth. For exports, one thread at a time. */
+ * number of tracks and their depth. One thread at a time. */
 #ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_NESTING_H
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_NESTING_H
 
-#include "tools/analysis/output/exports/spool.h"
+#include "tools/analysis/base/spool.h"
 
 /* A stretch of time on one track, such as a call. Sorting looks only at the times, the track and
  * the depth. */

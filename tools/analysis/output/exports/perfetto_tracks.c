@@ -7,6 +7,7 @@
 #include "tools/analysis/output/exports/credits.h"
 #include "tools/analysis/output/exports/perfetto_fields.h"
 #include "tools/analysis/output/exports/protobuf.h"
+#include "tools/analysis/report/execution.h"
 
 /* Perfetto identifies a process or a thread by its id alone. An id can occur twice, on another
  * host, after an exec or through reuse. The second one then gets a made-up id that is higher than
@@ -82,6 +83,7 @@ static void put_process(struct describer *describer, uint32_t index)
     const struct profile_process *process = &describer->profile->processes[index];
     struct buffer *out = &describer->output->text;
     open_descriptor(describer, process_uuid(index));
+    put_rank_prefix(describer->profile, index, &describer->name);
     append(&describer->name, export_program_name(process));
     if (strcmp(process->host, describer->profile->processes->host) != 0)
         append_format(&describer->name, " on %s", process->host);

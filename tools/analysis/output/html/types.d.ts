@@ -160,6 +160,7 @@ interface ClockData {
 interface LaneData {
     thread: number;
     name: string;
+    rank?: number;
     row: number[];
     isCoarse: boolean;
     /**

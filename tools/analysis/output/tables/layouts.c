@@ -12,7 +12,7 @@ static void lay_out(struct report *report, struct output *output)
         [SHAPE_CALLS] = table_write_calls,    [SHAPE_SEQUENCE] = table_write_sequence,
         [SHAPE_USAGE] = table_write_usage,
     };
-    LAYOUTS[report->view->shape](report, output);
+    (report->view->put_remark ? table_write_ranks : LAYOUTS[report->view->shape])(report, output);
 }
 
 static void write_table(struct report *report, struct output *output)

@@ -180,7 +180,7 @@ void markdown_put_warnings(struct output *output, const struct report *report)
 void markdown_write(struct report *report, struct output *output, table_layout *layout)
 {
     enum view_shape shape = report->view->shape;
-    if ((shape == SHAPE_CODE || shape == SHAPE_TREE) && report->row_count)
+    if ((shape == SHAPE_CODE || shape == SHAPE_TREE) && !report->view->columns && report->row_count)
         put_ranking(output, report);
     else
         put_plain_layout(output, report, layout);

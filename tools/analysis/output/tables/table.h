@@ -19,6 +19,7 @@ void table_write_stacks(struct report *report, struct output *output);
 void table_write_calls(struct report *report, struct output *output);
 void table_write_sequence(struct report *report, struct output *output);
 void table_write_usage(struct report *report, struct output *output);
+void table_write_ranks(struct report *report, struct output *output);
 void table_write_info(struct report *report, struct output *output);
 void table_write_patterns(struct report *report, struct output *output);
 

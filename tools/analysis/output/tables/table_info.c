@@ -75,6 +75,10 @@ static void put_process(struct buffer *out, struct subject subject)
         append_format(out, "%" PRIu64 ", child of %" PRIu64, process->pid, process->parent_pid);
     if (process->host[0])
         append_format(out, ", on %s", process->host);
+    if (process->rank.exists)
+        append_format(out, ", rank %" PRIu64, process->rank.number);
+    if (process->rank.exists && process->rank.count)
+        append_format(out, " of %" PRIu64, process->rank.count);
 }
 
 static void put_start(struct buffer *out, struct subject subject)

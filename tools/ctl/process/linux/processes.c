@@ -94,6 +94,12 @@ enum proc_runtime proc_find_runtime(pid_t pid)
                                                                      : RUNTIME_PRESENT;
 }
 
+void proc_put_environment(struct buffer *out, pid_t pid)
+{
+    proc_read(pid, "environ", out);
+    buffer_put(out, "", 1);
+}
+
 void proc_put_user(struct buffer *out, pid_t pid)
 {
     uid_t user = proc_read_user(pid);

@@ -175,20 +175,47 @@ void proc_put_command(struct buffer *out, pid_t pid, pid_t writer)
     CloseHandle(process);
 }
 
-static bool has_variable(HANDLE process, const wchar_t *setting)
+/* Returns the variables, each with a NUL after it, or NULL. The caller frees them. */
+static wchar_t *copy_environment(HANDLE process, size_t *units)
 {
     const void *parameters = find_parameters(process), *start;
     size_t bytes;
+    *units = 0;
     if (!read_memory(process, parameters, ENVIRONMENT_OFFSET, (void *)&start, sizeof start) ||
         !read_memory(process, parameters, ENVIRONMENT_BYTES_OFFSET, &bytes, sizeof bytes) ||
         bytes > LARGEST_ENVIRONMENT_BYTES)
-        return false;
+        return NULL;
     wchar_t *block = copy_text(process, start, bytes);
+    *units = block ? bytes / sizeof *block : 0;
+    return block;
+}
+
+static bool has_variable(HANDLE process, const wchar_t *setting)
+{
+    size_t units;
+    wchar_t *block = copy_environment(process, &units);
     bool has = false;
-    for (size_t at = 0; block && at < bytes / sizeof *block; at += wcslen(block + at) + 1)
+    for (size_t at = 0; at < units; at += wcslen(block + at) + 1)
         has |= _wcsicmp(block + at, setting) == 0;
     free(block);
     return has;
+}
+
+void proc_put_environment(struct buffer *out, pid_t pid)
+{
+    HANDLE process = inspect_process(pid, PROCESS_QUERY_INFORMATION | PROCESS_VM_READ);
+    if (!process)
+        return;
+    size_t units;
+    wchar_t *block = copy_environment(process, &units);
+    for (size_t at = 0; at < units; at += wcslen(block + at) + 1) {
+        size_t bytes = 3 * wcslen(block + at) + 1;
+        char *room = buffer_reserve(out, bytes);
+        if (room && win32_narrow(block + at, room, bytes))
+            out->bytes += strlen(room) + 1;
+    }
+    free(block);
+    CloseHandle(process);
 }
 
 /* The list is read while the process runs, so that fails now and then if it is loading a DLL. */

@@ -117,7 +117,7 @@ Test(inputs, siblings_are_the_other_traces_of_the_run)
         struct profile *profile = load_names(paths, loaded, 1);
         const char **names;
         size_t count;
-        cr_assert(profile_find_siblings(profile, &names, &count));
+        cr_assert(profile_find_siblings(profile, true, &names, &count));
         cr_assert_eq(count, 3 - loaded);
         if (count)
             cr_expect_str_eq(names[0], paths[2]);

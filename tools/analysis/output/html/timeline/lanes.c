@@ -148,6 +148,11 @@ static void put_lane(struct page_data *data, const struct lane *lane, const stru
     data_open(data, NULL, "{");
     data_integer(data, "thread", row->subject);
     data_built_text(data, "name", &name);
+    const struct profile *profile = data->report->profile;
+    const struct profile_process *process =
+        &profile->processes[profile->threads[row->subject].process];
+    if (shows_rank(profile, process))
+        data_integer(data, "rank", process->rank.number);
     data_row(data, "row", row);
     data_flag(data, "isCoarse", group > 1);
     put_stretches(data, "activity", &lane->stretches, group);

@@ -71,10 +71,13 @@ export function makeTracks({lanes, calls}) {
     const isWaiting = (/** @type {Track} */ track) =>
         running(track) < track.row.inclusive.raw / WAITING_OWN_PART &&
         running(track) < running(threads[0]) / WAITING_BUSIEST_PART;
+    // Ranks stand in their own order, so that a wait can be followed from one to the next.
+    const rankOf = (/** @type {Track} */ track) => track.lanes[0].rank ?? Number.MAX_SAFE_INTEGER;
+    const working = threads.filter(track => !isWaiting(track));
     const waiting = threads
             .filter(isWaiting)
             .sort((a, b) => b.row.inclusive.raw - a.row.inclusive.raw),
-        top = firstAndRest(threads.filter(track => !isWaiting(track)));
+        top = firstAndRest(working.sort((a, b) => rankOf(a) - rankOf(b)));
     return {byThread, top: waiting.length ? [...top, groupOf(waiting, 'waiting thread')] : top};
 }
 

@@ -1,4 +1,4 @@
-#include "tools/analysis/output/exports/spool.h"
+#include "tools/analysis/base/spool.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A spool is a stack of bytes that may be larger than memory. Only its top is in memory, and the
- * rest is in a temporary file. For exports, one thread at a time. */
-#ifndef TOOLS_ANALYSIS_OUTPUT_EXPORTS_SPOOL_H
-#define TOOLS_ANALYSIS_OUTPUT_EXPORTS_SPOOL_H
+ * rest is in a temporary file. One thread at a time. */
+#ifndef TOOLS_ANALYSIS_BASE_SPOOL_H
+#define TOOLS_ANALYSIS_BASE_SPOOL_H
 
 #include "core/base/buffer.h"
 
