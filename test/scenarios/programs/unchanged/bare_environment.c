@@ -1,6 +1,5 @@
 // Starts itself in each way that there is, with next to nothing in the environment. Each child
 // checks that it got just that.
-#define _GNU_SOURCE
 #include "../program.h"
 
 #include <spawn.h>

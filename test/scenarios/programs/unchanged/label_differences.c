@@ -9,7 +9,8 @@ static volatile int sum;
 
 NOINLINE static void add_from(int first)
 {
-    static const int distances[] = {0, &&second - &&start, &&third - &&start, &&end - &&start};
+    static const int distances[] = {0, (int)(&&second - &&start), (int)(&&third - &&start),
+                                    (int)(&&end - &&start)};
     goto *(&&start + distances[first]);
 start:
     __asm__ volatile("incl (%0)" : : "r"(&sum) : "memory");
