@@ -50,7 +50,7 @@ execute_process(
 if(status)
   message("${output}")
   message(FATAL_ERROR "trace did not build. ${source}/README.md lists the packages that it needs, "
-                      "and -DTRACE_BUILD_TOOLS=OFF needs only zstd, xxHash and libiberty")
+                      "and -DTRACE_BUILD_TOOLS=OFF needs only zstd, zlib, xxHash and libiberty")
 endif()
 
 include("${prefix}/lib/cmake/trace/trace-config.cmake")

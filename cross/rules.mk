@@ -50,7 +50,7 @@ $(LIBRARIES)/aarch64/ready $(LIBRARIES)/ppc64el/ready: $(LIBRARIES)/%/ready:
 $(LIBRARIES)/musl/ready:
 	mkdir -p $(@D)/include
 	cp -rL /usr/include/linux /usr/include/asm-generic /usr/include/$(MACHINE)/asm $(@D)/include
-	$(call borrow_libraries,$(foreach name,zstd iberty,$(shell $(CC) -print-file-name=lib$(name).a)))
+	$(call borrow_libraries,$(foreach name,zstd iberty z,$(shell $(CC) -print-file-name=lib$(name).a)))
 
 # Debian has no build of the tools' libraries for musl, so there the tools are only compiled.
 .PHONY: check-tools lint-ports

@@ -2,6 +2,9 @@
  * are. */
 #include "core/format/encoder_bulk.h"
 
+/* In the place of a count of words, for an event that the fast loop cannot take. */
+#define NEVER_AGAIN UINT32_MAX
+
 /* The runtime measures a call with three numbers and a result, and an allocation. The other costs
  * are in proportion to those. An I/O operation also reads the clock twice. */
 void encoder_take_value_costs(struct encoder *encoder, const struct live_header *header)
@@ -28,7 +31,8 @@ static void put_symbol(struct encoder *encoder, uint32_t symbol)
 /* For the first value event of a run. */
 static void open_history(struct encoder *encoder)
 {
-    memset(encoder->latest_values, 0, sizeof encoder->latest_values);
+    for (size_t kind = 0; kind < VALUE_EVENT_KINDS; kind++)
+        encoder->latest_values[kind].count = NEVER_AGAIN;
     const uint32_t *costs = encoder->value_costs.of_kind;
     if (!costs[VALUES_ARGUMENTS] && !costs[VALUES_ALLOCATION])
         return;
@@ -38,11 +42,17 @@ static void open_history(struct encoder *encoder)
         buffer_put_varint(&encoder->arguments, costs[kind]);
 }
 
+/* Whether a difference takes one byte or two is often a matter of chance, so no branch asks. */
 static inline uint8_t *store_difference(uint8_t *out, uint64_t *earlier, uint64_t word)
 {
-    uint64_t difference = word - *earlier;
+    uint64_t difference = word - *earlier, value = difference << 1 ^ -(difference >> 63);
     *earlier = word;
-    return varint_store(out, difference << 1 ^ -(difference >> 63));
+    if (SELDOM(value >> 14))
+        return varint_store(out, value);
+    uint64_t is_long = value >= 0x80;
+    uint16_t bytes = (uint16_t)(value + (value & ~(uint64_t)0x7f) + is_long * 0x80);
+    memcpy(out, &bytes, sizeof bytes);
+    return out + 1 + is_long;
 }
 
 static bool put_values(struct encoder *encoder, uint64_t slot, const uint64_t *words)
@@ -66,42 +76,80 @@ static bool put_values(struct encoder *encoder, uint64_t slot, const uint64_t *w
     arguments->bytes = (size_t)(out - arguments->data);
     put_symbol(encoder, EVENT_VALUES);
     bool may_recur = kind < COMMON_VALUE_KINDS && count <= HISTORY_WORDS;
-    encoder->latest_values[kind] = (struct latest_values){may_recur ? slot : 0, earlier};
+    encoder->latest_values[kind] =
+        (struct latest_values){slot, earlier, may_recur ? count : NEVER_AGAIN, 0};
     return true;
 }
 
 /* The fast loop. It takes whole events for as long as each is like the latest of its kind, and has
- * one slot for each word. */
-static size_t take_recurring(struct encoder *encoder, const uint64_t *slots, size_t count)
+ * one slot for each word. It also takes the common slots that lie between such events. */
+static size_t take_recurring(struct encoder *encoder, struct encoder_stream *stream,
+                             const uint64_t *slots, size_t count)
 {
-    enum { MOST_SLOTS = 64, ROOM_BYTES = MOST_SLOTS * VARINT_MAX_BYTES };
+    enum { MOST_SLOTS = 1024, ROOM_BYTES = MOST_SLOTS * VARINT_MAX_BYTES };
     struct buffer *arguments = &encoder->arguments;
     if (SELDOM(arguments->capacity - arguments->bytes < ROOM_BYTES) &&
         !buffer_reserve(arguments, ROOM_BYTES))
         return 0;
-    const uint64_t *word = slots, *end = slots + (count < MOST_SLOTS ? count : MOST_SLOTS);
+    size_t at = encoder->count, calls_and_exits = 0;
+    count = count < CHUNK_EVENTS_TARGET - at ? count : CHUNK_EVENTS_TARGET - at;
+    const uint64_t *next = slots, *end = slots + (count < MOST_SLOTS ? count : MOST_SLOTS);
     uint8_t *const start = arguments->data + arguments->bytes, *out = start;
-    uint32_t at = encoder->count;
-    prefetch_past(slots);
-    for (const uint64_t *last = slots; last < end; last++) {
-        if ((uint16_t)*last == slot_untimed(SLOT_WORD, 0))
+    uint64_t epoch_ticks = stream->epoch << EPOCH_SHIFT, last = stream->ticks - epoch_ticks;
+    uint32_t depth = stream->depth, capacity = stream->capacity, *frames = stream->frames;
+    struct latest_values *previous = &encoder->latest_values[encoder->previous_kind];
+    while (next < end) {
+        uint64_t low = (uint16_t)*next;
+        if (low <= SLOT_LOW_MASK) {
+            uint64_t recent = recent_for(encoder, *next);
+            uint32_t next_depth = depth + ((uint16_t)recent == EVENT_EXIT ? UINT32_MAX : 1);
+            if (SELDOM((recent ^ *next) >> SLOT_VALUE_SHIFT || low < last ||
+                       next_depth >= capacity))
+                break;
+            if (SELDOM(low - last >= TIME_UNTIMED))
+                out = varint_store(out, low - last);
+            encoder->symbols[at] = (uint16_t)recent;
+            encoder->times[at++] =
+                low - last < TIME_UNTIMED ? (uint8_t)(low - last) : TIME_IN_ARGUMENTS;
+            frames[depth] = frame_of((uint16_t)recent);
+            depth = next_depth;
+            last = low;
+            calls_and_exits++;
+            next++;
             continue;
-        uint32_t kind = slot_values_kind(*last);
-        struct latest_values latest = encoder->latest_values[kind];
-        if (*last != latest.slot || !slot_ends_values(*last) ||
-            SELDOM(last - word != slot_values_count(*last) || at >= CHUNK_EVENTS_TARGET))
-            break;
-        *out++ = (uint8_t)(last - word);
-        for (; word < last; word++)
-            out = store_difference(out, latest.row++, *word >> SLOT_VALUE_SHIFT);
-        encoder->symbols[at] = (uint16_t)(EVENT_VALUES_AGAIN + kind);
+        }
+        /* An event's words lie right before its last slot, so a good guess spares the search. */
+        struct latest_values *latest = &encoder->latest_values[previous->next_kind];
+        if (SELDOM(latest->count >= (size_t)(end - next) || next[latest->count] != latest->slot)) {
+            if (*next == slot_untimed(SLOT_DEPTH, depth)) {
+                next++;
+                continue;
+            }
+            const uint64_t *final = next;
+            while ((uint16_t)*final == slot_untimed(SLOT_WORD, 0) && final + 1 < end)
+                final++;
+            latest = &encoder->latest_values[slot_values_kind(*final)];
+            if (*final != latest->slot || (size_t)(final - next) != latest->count)
+                break;
+            previous->next_kind = slot_values_kind(*final);
+        }
+        prefetch_past(next);
+        encoder->symbols[at] = (uint16_t)(EVENT_VALUES_AGAIN + previous->next_kind);
         encoder->times[at++] = 0;
-        word++;
+        uint64_t *row = latest->row;
+        for (const uint64_t *final = next + latest->count; next < final; next++)
+            out = store_difference(out, row++, *next >> SLOT_VALUE_SHIFT);
+        previous = latest;
+        next++;
     }
-    encoder->count = at;
+    encoder->previous_kind = (uint32_t)(previous - encoder->latest_values);
+    stream->depth = depth;
+    stream->ticks = epoch_ticks + last;
+    encoder->count = (uint32_t)at;
+    encoder->calls_and_exits += calls_and_exits;
     arguments->bytes += (size_t)(out - start);
     encoder->number_bytes += (size_t)(out - start);
-    return (size_t)(word - slots);
+    return (size_t)(next - slots);
 }
 
 /* A thread that a signal has interrupted starts its event again, so there may be surplus words in
@@ -141,7 +189,7 @@ size_t encoder_take_values(struct encoder *encoder, struct encoder_stream *strea
                            const uint64_t *slots, size_t count)
 {
     size_t done = encoder->history.is_current && !stream->words.bytes
-                      ? take_recurring(encoder, slots, count)
+                      ? take_recurring(encoder, stream, slots, count)
                       : 0;
     return done ? done : take_any(encoder, stream, slots, count);
 }

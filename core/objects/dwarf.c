@@ -21,14 +21,21 @@ enum {
     FORM_EXPRLOC = 0x18,
     FORM_FLAG_PRESENT = 0x19,
     FORM_STRX = 0x1a,
+    FORM_ADDRX = 0x1b,
+    FORM_REF_SUP4 = 0x1c,
+    FORM_STRP_SUP = 0x1d,
     FORM_DATA16 = 0x1e,
+    FORM_LINE_STRP = 0x1f,
+    FORM_REF_SIG8 = 0x20,
     FORM_IMPLICIT_CONST = 0x21,
     FORM_LOCLISTX = 0x22,
+    FORM_RNGLISTX = 0x23,
+    FORM_REF_SUP8 = 0x24,
     FORM_STRX1 = 0x25,
     FORM_STRX4 = 0x28,
 };
 
-enum { RANGE_BASE_ADDRESS = 5, RANGE_START_END = 6, RANGE_START_LENGTH = 7 };
+enum { UNIT_TYPE = 2, UNIT_SKELETON = 4, UNIT_SPLIT_TYPE = 6 };
 
 enum {
     LIST_END,
@@ -51,35 +58,85 @@ static const uint8_t FIELDS[] = {
     [0x38] = AT_MEMBER_LOCATION, [0x3c] = AT_DECLARATION,    [0x3e] = AT_ENCODING,
     [0x3f] = AT_EXTERNAL,        [0x47] = AT_SPECIFICATION,  [0x49] = AT_TYPE,
     [0x55] = AT_RANGES,          [0x72] = AT_STRINGS_BASE,   [0x73] = AT_ADDRESSES_BASE,
-    [0x7a] = AT_ALL_CALLS,       [0x8c] = AT_LOCATIONS_BASE,
+    [0x7a] = AT_ALL_CALLS,       [0x8c] = AT_LOCATIONS_BASE, [0x1b] = AT_FOLDER,
+    [0x69] = AT_SIGNATURE,       [0x74] = AT_RANGES_BASE,    [0x76] = AT_SPLIT_FILE,
 };
 
-static void keep_section(struct span name, struct span bytes, struct span found[DWARF_SECTIONS])
+/* GNU had its own numbers for some attributes and forms before version 5 gave them any. */
+static uint8_t field_of(uint64_t attribute)
 {
-    static const char NAMES[DWARF_SECTIONS][20] = {
-        ".debug_info",   ".debug_abbrev",   ".debug_str", ".debug_str_offsets", ".debug_addr",
-        ".debug_ranges", ".debug_rnglists", ".debug_loc", ".debug_loclists"};
-    for (size_t kind = 0; kind < DWARF_SECTIONS; kind++)
-        if (span_equal(name, span_of_text(NAMES[kind])))
-            found[kind] = bytes;
+    enum { GNU_ALL_CALL_SITES = 0x2117, GNU_DWO_NAME = 0x2130 };
+    static const uint8_t OF_SPLITTING[] = {AT_SPLIT_FILE, AT_SPLIT_ID, AT_RANGES_BASE,
+                                           AT_ADDRESSES_BASE};
+    if (attribute < sizeof FIELDS)
+        return FIELDS[attribute];
+    if (attribute - GNU_DWO_NAME < sizeof OF_SPLITTING)
+        return OF_SPLITTING[attribute - GNU_DWO_NAME];
+    return attribute == GNU_ALL_CALL_SITES ? AT_ALL_CALLS : 0;
 }
 
-void dwarf_find_sections(struct span image, struct span found[DWARF_SECTIONS])
+static uint64_t standard_form(const struct dwarf_unit *unit, uint64_t form)
 {
+    switch (form) {
+    case 0x1f01:
+        return FORM_ADDRX;
+    case 0x1f02:
+        return FORM_STRX;
+    case 0x1f20:
+        return unit->offset_bytes == 8 ? FORM_REF_SUP8 : FORM_REF_SUP4;
+    case 0x1f21:
+        return FORM_STRP_SUP;
+    default:
+        return form;
+    }
+}
+
+enum dwarf_section dwarf_section_named(struct span name)
+{
+    static const char NAMES[DWARF_SECTIONS][12] = {
+        "info",     "abbrev", "str",      "str_offsets", "addr", "ranges",
+        "rnglists", "loc",    "loclists", "line_str",    "types"};
+    bool is_packed = span_starts_with(name, ".zdebug_");
+    if (!is_packed && !span_starts_with(name, ".debug_"))
+        return DWARF_SECTIONS;
+    name = span_from(name, strlen(".debug_") + is_packed);
+    name.bytes -= span_ends_with(name, ".dwo") ? strlen(".dwo") : 0;
+    enum dwarf_section kind = 0;
+    while (kind < DWARF_SECTIONS && !span_equal(name, span_of_text(NAMES[kind])))
+        kind++;
+    return kind;
+}
+
+static void keep_section(struct span name, struct span bytes, struct dwarf_file *file)
+{
+    enum dwarf_section kind = dwarf_section_named(name);
+    if (kind < DWARF_SECTIONS && !span_starts_with(name, ".z"))
+        file->sections[kind] = bytes;
+}
+
+struct dwarf_file dwarf_file_of(struct span image)
+{
+    struct dwarf_file file = {0};
     struct sections sections = sections_of(image);
     Elf64_Shdr header;
     for (uint64_t i = 0; section_header(&sections, i, &header); i++)
         if (!(header.sh_flags & SHF_COMPRESSED))
-            keep_section(section_name(&sections, &header), section_bytes(&sections, i), found);
+            keep_section(section_name(&sections, &header), section_bytes(&sections, i), &file);
     struct pe pe = pe_of(image, false);
     struct pe_section section;
     for (size_t i = 0; pe_section(&pe, i, &section); i++)
-        keep_section(section.name, section.contents, found);
+        keep_section(section.name, section.contents, &file);
+    return file;
 }
 
-static uint64_t base_of(const struct dwarf_unit *unit)
+static bool holds(struct span bytes, uint64_t at)
 {
-    return (uintptr_t)unit->bytes.data - (uintptr_t)unit->sections[DWARF_INFO].data;
+    return at - (uintptr_t)bytes.data < bytes.bytes;
+}
+
+static uint64_t id_in(struct span bytes, uint64_t offset)
+{
+    return offset < bytes.bytes ? (uintptr_t)bytes.data + offset : 0;
 }
 
 static uint64_t take_signed(struct cursor *in)
@@ -150,7 +207,7 @@ static uint64_t take_value(struct dwarf_unit *unit, uint64_t form)
 
 bool dwarf_take_entry(struct dwarf_unit *unit, struct dwarf_entry *entry)
 {
-    *entry = (struct dwarf_entry){.at = base_of(unit) + unit->bytes.bytes - unit->in.left};
+    *entry = (struct dwarf_entry){.at = (uintptr_t)unit->in.at};
     uint64_t code = cursor_varint(&unit->in);
     if (!code)
         return !unit->in.failed;
@@ -158,56 +215,129 @@ bool dwarf_take_entry(struct dwarf_unit *unit, struct dwarf_entry *entry)
     entry->tag = cursor_varint(&layout);
     entry->has_children = cursor_fixed(&layout, 1);
     for (uint64_t attribute, form, value; (attribute = take_attribute(&layout, &form, &value));) {
+        form = standard_form(unit, form);
         if (form != FORM_IMPLICIT_CONST)
             value = take_value(unit, form);
-        uint8_t field = attribute < sizeof FIELDS ? FIELDS[attribute] : 0;
+        uint8_t field = field_of(attribute);
         entry->forms[field] = (uint8_t)form;
         entry->values[field] = value;
     }
     return !layout.failed && !unit->in.failed;
 }
 
-bool dwarf_take_unit(struct cursor *units, const struct span *sections, struct dwarf_unit *unit)
+/* Takes a whole unit, and returns what follows its length. */
+static struct cursor take_contents(struct cursor *units, size_t *offset_bytes)
+{
+    uint64_t bytes = cursor_fixed(units, 4);
+    *offset_bytes = bytes == UINT32_MAX ? 8 : 4;
+    return cursor_over(cursor_take(units, *offset_bytes == 8 ? cursor_fixed(units, 8) : bytes));
+}
+
+static bool take_header(struct cursor *units, const struct dwarf_file *file,
+                        struct dwarf_unit *unit)
 {
     struct cursor start = *units;
-    uint64_t bytes = cursor_fixed(units, 4);
-    size_t offset_bytes = bytes == UINT32_MAX ? 8 : 4;
-    struct cursor in =
-        cursor_over(cursor_take(units, offset_bytes == 8 ? cursor_fixed(units, 8) : bytes));
+    struct cursor in = take_contents(units, &unit->offset_bytes);
     if (!in.left)
         return false;
-    uint64_t version = cursor_fixed(&in, 2);
-    cursor_take(&in, version >= 5 ? 2 : 0);
-    struct span abbreviations = span_from(sections[DWARF_ABBREV], cursor_fixed(&in, offset_bytes));
-    cursor_take(&in, version >= 5 ? 0 : 1);
-    *unit = (struct dwarf_unit){.sections = sections,
-                                .bytes = {start.at, start.left - units->left},
-                                .abbreviations = abbreviations,
-                                .version = version,
-                                .offset_bytes = offset_bytes,
-                                .in = in};
+    unit->file = file;
+    unit->bytes = (struct span){start.at, start.left - units->left};
+    unit->version = cursor_fixed(&in, 2);
+    uint64_t kind = holds(file->sections[DWARF_TYPES], (uintptr_t)start.at) ? UNIT_TYPE : 0;
+    if (unit->version >= 5)
+        kind = cursor_fixed(&in, 2) % 256;
+    unit->abbreviations =
+        span_from(file->sections[DWARF_ABBREV], cursor_fixed(&in, unit->offset_bytes));
+    cursor_take(&in, unit->version >= 5 ? 0 : 1);
+    bool is_of_type = kind == UNIT_TYPE || kind == UNIT_SPLIT_TYPE;
+    unit->id = is_of_type || kind >= UNIT_SKELETON ? cursor_fixed(&in, 8) : 0;
+    unit->type_at = is_of_type ? id_in(unit->bytes, cursor_fixed(&in, unit->offset_bytes)) : 0;
+    unit->in = in;
+    unit->places = NULL;
+    return true;
+}
+
+/* In a split unit of version 5, each table starts after the header of its section. */
+static struct dwarf_bases split_bases(const struct dwarf_unit *unit)
+{
+    struct dwarf_bases bases = unit->file->of_skeleton;
+    bases.strings = unit->version < 5 ? 0 : 2 * unit->offset_bytes;
+    if (unit->version >= 5)
+        bases.ranges = bases.locations = 2 * unit->offset_bytes + 4;
+    return bases;
+}
+
+bool dwarf_take_unit(struct cursor *units, const struct dwarf_file *file, struct dwarf_unit *unit)
+{
+    if (!take_header(units, file, unit))
+        return false;
     if (!dwarf_take_entry(unit, &unit->root))
         unit->root = (struct dwarf_entry){0};
+    const uint64_t *values = unit->root.values;
+    unit->id = unit->root.forms[AT_SPLIT_ID] ? values[AT_SPLIT_ID] : unit->id;
+    unit->bases = file->is_split
+                      ? split_bases(unit)
+                      : (struct dwarf_bases){0, values[AT_STRINGS_BASE], values[AT_ADDRESSES_BASE],
+                                             values[AT_RANGES_BASE], values[AT_LOCATIONS_BASE]};
+    if (unit->root.forms[AT_LOW_PC])
+        unit->bases.code = dwarf_start(unit, &unit->root);
     return true;
+}
+
+static bool find_unit(const struct dwarf_file *file, uint64_t at, struct dwarf_unit *unit)
+{
+    if (file->supplement && holds(file->supplement->sections[DWARF_INFO], at))
+        file = file->supplement;
+    struct span section =
+        file->sections[holds(file->sections[DWARF_TYPES], at) ? DWARF_TYPES : DWARF_INFO];
+    size_t offset_bytes;
+    for (struct cursor units = cursor_over(section), start = units; units.left; start = units)
+        if (take_contents(&units, &offset_bytes).left && at < (uintptr_t)units.at)
+            return holds(section, at) && dwarf_take_unit(&start, file, unit);
+    return false;
 }
 
 bool dwarf_seek_entry(struct dwarf_unit *unit, uint64_t at, struct dwarf_entry *entry)
 {
-    struct cursor units = cursor_over(unit->sections[DWARF_INFO]);
-    while (at - base_of(unit) >= unit->bytes.bytes)
-        if (!dwarf_take_unit(&units, unit->sections, unit))
-            return false;
-    unit->in = cursor_over(span_from(unit->bytes, at - base_of(unit)));
-    return at && dwarf_take_entry(unit, entry);
+    if (!holds(unit->bytes, at) && !find_unit(unit->file, at, unit))
+        return false;
+    unit->in = cursor_over(span_from(unit->bytes, at - (uintptr_t)unit->bytes.data));
+    return dwarf_take_entry(unit, entry);
+}
+
+static uint64_t type_with_id(const struct dwarf_unit *from, uint64_t id)
+{
+    struct cursor units =
+        cursor_over(from->file->sections[from->version < 5 ? DWARF_TYPES : DWARF_INFO]);
+    for (struct dwarf_unit unit; take_header(&units, from->file, &unit);)
+        if (unit.type_at && unit.id == id)
+            return unit.type_at;
+    return 0;
+}
+
+static struct span section_of_supplement(const struct dwarf_unit *unit, enum dwarf_section kind)
+{
+    return unit->file->supplement ? unit->file->supplement->sections[kind] : (struct span){0};
 }
 
 uint64_t dwarf_reference(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
                          enum dwarf_field field)
 {
-    uint8_t form = entry->forms[field];
+    uint64_t form = entry->forms[field], value = entry->values[field];
     if (form >= FORM_REF1 && form <= FORM_REF_UDATA)
-        return base_of(unit) + entry->values[field];
-    return form == FORM_REF_ADDR ? entry->values[field] : 0;
+        return id_in(unit->bytes, value);
+    if (form == FORM_REF_SUP4 || form == FORM_REF_SUP8)
+        return id_in(section_of_supplement(unit, DWARF_INFO), value);
+    if (form == FORM_REF_SIG8)
+        return type_with_id(unit, value);
+    return form == FORM_REF_ADDR ? id_in(unit->file->sections[DWARF_INFO], value) : 0;
+}
+
+static uint64_t offset_in_table(const struct dwarf_unit *unit, enum dwarf_section kind,
+                                uint64_t table, uint64_t index)
+{
+    return span_fixed(unit->file->sections[kind], table + index * unit->offset_bytes,
+                      unit->offset_bytes);
 }
 
 struct span dwarf_text(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
@@ -216,13 +346,14 @@ struct span dwarf_text(const struct dwarf_unit *unit, const struct dwarf_entry *
     uint64_t form = entry->forms[field], at = entry->values[field];
     if (form == FORM_STRING)
         return span_text_at(unit->bytes, at);
+    if (form == FORM_STRP_SUP)
+        return span_text_at(section_of_supplement(unit, DWARF_STR), at);
     if (form == FORM_STRX || (form >= FORM_STRX1 && form <= FORM_STRX4))
-        at = span_fixed(unit->sections[DWARF_STR_OFFSETS],
-                        unit->root.values[AT_STRINGS_BASE] + at * unit->offset_bytes,
-                        unit->offset_bytes);
-    else if (form != FORM_STRP)
+        at = offset_in_table(unit, DWARF_STR_OFFSETS, unit->bases.strings, at);
+    else if (form != FORM_STRP && form != FORM_LINE_STRP)
         return (struct span){0};
-    return span_text_at(unit->sections[DWARF_STR], at);
+    return span_text_at(unit->file->sections[form == FORM_LINE_STRP ? DWARF_LINE_STR : DWARF_STR],
+                        at);
 }
 
 bool dwarf_number(const struct dwarf_entry *entry, enum dwarf_field field, uint64_t *number)
@@ -234,78 +365,99 @@ bool dwarf_number(const struct dwarf_entry *entry, enum dwarf_field field, uint6
 
 static uint64_t address_at(const struct dwarf_unit *unit, uint64_t index)
 {
-    return span_fixed(unit->sections[DWARF_ADDR], unit->root.values[AT_ADDRESSES_BASE] + index * 8,
-                      8);
+    return span_fixed(unit->file->sections[DWARF_ADDR], unit->bases.addresses + index * 8, 8);
 }
 
-/* If the code has several ranges, GCC
- * lists the main part before the cold part, and gives its address directly. */
-uint64_t dwarf_start(const struct dwarf_unit *unit, const struct dwarf_entry *entry)
+/* A list of ranges or of locations, on its way through it. */
+struct list {
+    const struct dwarf_unit *unit;
+    struct cursor in;
+    bool has_locations;
+    uint64_t base, start, end;
+};
+
+static struct list list_of(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
+                           enum dwarf_field field)
 {
-    uint64_t low = entry->values[AT_LOW_PC], list = entry->values[AT_RANGES];
-    if (entry->forms[AT_LOW_PC] == FORM_ADDR)
-        return low;
-    if (entry->forms[AT_LOW_PC])
-        return address_at(unit, low);
-    if (entry->forms[AT_RANGES] && unit->version < 5)
-        return span_fixed(unit->sections[DWARF_RANGES], list, 8);
-    uint64_t kind = span_fixed(unit->sections[DWARF_RNGLISTS], list, 1);
-    bool has_address = entry->forms[AT_RANGES] == FORM_SEC_OFFSET && kind >= RANGE_BASE_ADDRESS &&
-                       kind <= RANGE_START_LENGTH;
-    return has_address ? span_fixed(unit->sections[DWARF_RNGLISTS], list + 1, 8) : 0;
+    bool has_locations = field == AT_LOCATION;
+    enum dwarf_section kind = unit->version < 5 ? (has_locations ? DWARF_LOC : DWARF_RANGES)
+                              : has_locations   ? DWARF_LOCLISTS
+                                                : DWARF_RNGLISTS;
+    uint64_t at = entry->values[field];
+    uint64_t table = has_locations ? unit->bases.locations : unit->bases.ranges;
+    if (entry->forms[field] == FORM_LOCLISTX || entry->forms[field] == FORM_RNGLISTX)
+        at = table + offset_in_table(unit, kind, table, at);
+    else if (kind == DWARF_RANGES && unit->file->is_split)
+        at += table;
+    return (struct list){unit, cursor_over(span_from(unit->file->sections[kind], at)),
+                         has_locations, .base = unit->bases.code};
 }
 
-/* Reads the range of one item of a list of locations, or changes the base. Returns its kind. */
-static uint64_t take_range(const struct dwarf_unit *unit, struct cursor *list, uint64_t *base,
-                           uint64_t *start, uint64_t *end)
+/* Reads the range of one item, or changes the base. Returns its kind. GNU's split lists of
+ * locations are those of version 5 but for their lengths, and lists of ranges have no default. */
+static uint64_t take_range(struct list *list)
 {
-    if (unit->version < 5) {
-        uint64_t first = cursor_fixed(list, 8), second = cursor_fixed(list, 8);
-        *base = first == UINT64_MAX ? second : *base;
-        *start = *base + first;
-        *end = *base + second;
+    const struct dwarf_unit *unit = list->unit;
+    struct cursor *in = &list->in;
+    if (unit->version < 5 && !(list->has_locations && unit->file->is_split)) {
+        uint64_t first = cursor_fixed(in, 8), second = cursor_fixed(in, 8);
+        list->base = first == UINT64_MAX ? second : list->base;
+        list->start = list->base + first;
+        list->end = list->base + second;
         return first == UINT64_MAX ? LIST_BASE : first || second ? LIST_OFFSETS : LIST_END;
     }
-    uint64_t kind = cursor_fixed(list, 1);
+    uint64_t kind = cursor_fixed(in, 1);
+    kind += !list->has_locations && kind >= LIST_DEFAULT;
     if (kind == LIST_END || kind == LIST_DEFAULT || kind > LIST_ADDRESS_AND_LENGTH)
         return LIST_END;
-    *start = kind >= LIST_BASE ? cursor_fixed(list, 8) : cursor_varint(list);
-    *start = kind < LIST_OFFSETS ? address_at(unit, *start) : *start;
+    uint64_t start = kind >= LIST_BASE ? cursor_fixed(in, 8) : cursor_varint(in);
+    start = kind < LIST_OFFSETS ? address_at(unit, start) : start;
     if (kind == LIST_BASE || kind == LIST_BASE_INDEX) {
-        *base = *start;
+        list->base = start;
         return LIST_BASE;
     }
-    *end = kind == LIST_ADDRESSES ? cursor_fixed(list, 8) : cursor_varint(list);
-    *end = kind == LIST_INDEXES ? address_at(unit, *end) : *end;
-    *end += kind == LIST_INDEX_AND_LENGTH || kind == LIST_ADDRESS_AND_LENGTH ? *start : 0;
-    *start += kind == LIST_OFFSETS ? *base : 0;
-    *end += kind == LIST_OFFSETS ? *base : 0;
+    uint64_t end = kind == LIST_ADDRESSES                               ? cursor_fixed(in, 8)
+                   : kind == LIST_INDEX_AND_LENGTH && unit->version < 5 ? cursor_fixed(in, 4)
+                                                                        : cursor_varint(in);
+    end = kind == LIST_INDEXES ? address_at(unit, end) : end;
+    end += kind == LIST_INDEX_AND_LENGTH || kind == LIST_ADDRESS_AND_LENGTH ? start : 0;
+    list->start = start + (kind == LIST_OFFSETS ? list->base : 0);
+    list->end = end + (kind == LIST_OFFSETS ? list->base : 0);
     return kind;
+}
+
+/* If the code has several ranges, GCC lists the main part before the cold part. */
+uint64_t dwarf_start(const struct dwarf_unit *unit, const struct dwarf_entry *entry)
+{
+    uint64_t low = entry->values[AT_LOW_PC], kind;
+    if (entry->forms[AT_LOW_PC])
+        return entry->forms[AT_LOW_PC] == FORM_ADDR ? low : address_at(unit, low);
+    if (!entry->forms[AT_RANGES])
+        return 0;
+    struct list list = list_of(unit, entry, AT_RANGES);
+    while ((kind = take_range(&list)) == LIST_BASE)
+        continue;
+    return kind == LIST_END ? 0 : list.start;
 }
 
 /* GCC gives a value that moves before the first instruction a range of no length. */
 struct span dwarf_location_at(const struct dwarf_unit *unit, const struct dwarf_entry *variable,
                               uint64_t address)
 {
-    uint64_t form = variable->forms[AT_LOCATION], at = variable->values[AT_LOCATION];
+    uint64_t form = variable->forms[AT_LOCATION];
     if (!form || form == FORM_EXPRLOC || form == FORM_BLOCK1) {
-        struct cursor in = cursor_over(span_from(unit->bytes, at));
+        struct cursor in = cursor_over(span_from(unit->bytes, variable->values[AT_LOCATION]));
         return cursor_take(&in, !form                 ? 0
                                 : form == FORM_BLOCK1 ? cursor_fixed(&in, 1)
                                                       : cursor_varint(&in));
     }
-    struct span lists = unit->sections[unit->version < 5 ? DWARF_LOC : DWARF_LOCLISTS];
-    uint64_t table = unit->root.values[AT_LOCATIONS_BASE];
-    if (form == FORM_LOCLISTX)
-        at = table + span_fixed(lists, table + at * unit->offset_bytes, unit->offset_bytes);
-    struct cursor list = cursor_over(span_from(lists, at));
-    uint64_t base = unit->root.forms[AT_LOW_PC] ? dwarf_start(unit, &unit->root) : 0;
-    for (uint64_t kind, start, end; (kind = take_range(unit, &list, &base, &start, &end));) {
+    struct list list = list_of(unit, variable, AT_LOCATION);
+    for (uint64_t kind; (kind = take_range(&list));) {
         if (kind == LIST_BASE)
             continue;
-        struct span expression =
-            cursor_take(&list, unit->version < 5 ? cursor_fixed(&list, 2) : cursor_varint(&list));
-        if (address == start || (address > start && address < end))
+        struct span expression = cursor_take(&list.in, unit->version < 5 ? cursor_fixed(&list.in, 2)
+                                                                         : cursor_varint(&list.in));
+        if (address == list.start || (address > list.start && address < list.end))
             return expression;
     }
     return (struct span){0};

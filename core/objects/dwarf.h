@@ -1,5 +1,6 @@
 /* Reads the units and entries of DWARF 2 to 5, in an ELF or PE file that may be damaged. The
- * runtime cannot use libdw. Compressed and split DWARF are skipped. Any thread may call it. */
+ * runtime cannot use libdw. dwarf_files.h finds what is compressed or lies in other files. Any
+ * thread may call it. */
 #ifndef CORE_OBJECTS_DWARF_H
 #define CORE_OBJECTS_DWARF_H
 
@@ -15,6 +16,8 @@ enum dwarf_section {
     DWARF_RNGLISTS,
     DWARF_LOC, /* names need none from here on */
     DWARF_LOCLISTS,
+    DWARF_LINE_STR,
+    DWARF_TYPES,
     DWARF_SECTIONS
 };
 
@@ -43,11 +46,16 @@ enum dwarf_field {
     AT_EXTERNAL,
     AT_DECLARATION,
     AT_ALL_CALLS,
+    AT_SIGNATURE,
+    AT_RANGES_BASE,
+    AT_FOLDER,
+    AT_SPLIT_FILE,
+    AT_SPLIT_ID,
     DWARF_FIELDS
 };
 
 struct dwarf_entry {
-    uint64_t at; /* its offset in .debug_info */
+    uint64_t at; /* its address in memory, which is its id */
     uint64_t tag;
     bool has_children;
     uint8_t forms[DWARF_FIELDS]; /* an absent field has the form 0 */
@@ -56,31 +64,49 @@ struct dwarf_entry {
 
 enum { DWARF_CACHED_CODES = 512 };
 
+/* Where a unit's code and its parts of some sections begin. */
+struct dwarf_bases {
+    uint64_t code, strings, addresses, ranges, locations;
+};
+
+struct dwarf_file {
+    struct span sections[DWARF_SECTIONS];
+    const struct dwarf_file *supplement; /* with what dwz has moved out, or NULL */
+    /* A split file has its addresses and its old kind of ranges in the file of its skeleton. */
+    bool is_split;
+    struct dwarf_bases of_skeleton;
+};
+
 struct dwarf_unit {
-    const struct span *sections;
+    const struct dwarf_file *file;
     struct span bytes, abbreviations;
     uint64_t version;
     size_t offset_bytes;
+    uint64_t id;      /* of a type, or of a split unit and its skeleton; otherwise 0 */
+    uint64_t type_at; /* the entry of that type, or 0 */
+    struct dwarf_bases bases;
     struct cursor in; /* at the next entry */
     struct dwarf_entry root;
     /* By code, the offsets of the abbreviations that were looked up so far. It may be NULL. */
     uint32_t *places;
 };
 
-/* Leaves the sections that the file lacks as they are. */
-void dwarf_find_sections(struct span image, struct span found[DWARF_SECTIONS]);
+/* Returns DWARF_SECTIONS for any other section. */
+enum dwarf_section dwarf_section_named(struct span name);
+
+/* Takes the sections that are not compressed. */
+struct dwarf_file dwarf_file_of(struct span image);
 
 /* Reads a unit's header and its first entry. Returns false after the last unit. */
-bool dwarf_take_unit(struct cursor *units, const struct span *sections, struct dwarf_unit *unit);
+bool dwarf_take_unit(struct cursor *units, const struct dwarf_file *file, struct dwarf_unit *unit);
 
 /* The entry that ends a list of children has the tag 0. */
 bool dwarf_take_entry(struct dwarf_unit *unit, struct dwarf_entry *entry);
 
-/* Reads the entry at an offset in .debug_info. If that lies in another unit, `unit` becomes that.
- */
+/* Reads the entry with this id. If that lies in another unit, `unit` becomes that. */
 bool dwarf_seek_entry(struct dwarf_unit *unit, uint64_t at, struct dwarf_entry *entry);
 
-/* Returns the offset in .debug_info that a field refers to, or 0. */
+/* Returns the id of the entry that a field refers to, or 0. */
 uint64_t dwarf_reference(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
                          enum dwarf_field field);
 

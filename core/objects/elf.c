@@ -233,7 +233,8 @@ bool elf_read_unwind_extents(struct symbol_table *table, struct span image)
         if (span_fixed(frames.bytes, at + 4, 4))
             symbol_table_add(table, (struct symbol_entry){
                                         .offset = frames.address + at + 8 + distance,
-                                        .bytes = (uint32_t)span_fixed(frames.bytes, at + 12, 4)});
+                                        .bytes = (uint32_t)span_fixed(frames.bytes, at + 12, 4),
+                                        .unit = (uint32_t)at});
     }
     return symbol_table_sort(table);
 }

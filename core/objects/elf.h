@@ -28,8 +28,8 @@ struct span elf_build_id_in_notes(struct span notes, size_t alignment);
  * Returns false without memory. */
 bool elf_read_symbols(struct symbol_table *table, struct span image);
 
-/* Reads where the functions that have unwind tables begin and end, without names. Returns false
- * without memory. */
+/* Reads where the functions that have unwind tables begin and end, without names. An entry's `unit`
+ * is the offset of its table in .eh_frame. Returns false without memory. */
 bool elf_read_unwind_extents(struct symbol_table *table, struct span image);
 
 /* Finds the offset of a function that the file exports. It goes through all of .dynsym, and needs

@@ -86,11 +86,10 @@ bool fortran_dwarf_visit(struct span image,
                          void (*visit)(void *context, uint64_t offset, struct span name),
                          void *context)
 {
-    struct span sections[DWARF_SECTIONS] = {{0}};
-    dwarf_find_sections(image, sections);
+    struct dwarf_file file = dwarf_file_of(image);
     struct buffer list = {0}, texts = {0};
-    struct cursor units = cursor_over(sections[DWARF_INFO]);
-    for (struct dwarf_unit unit; dwarf_take_unit(&units, sections, &unit);) {
+    struct cursor units = cursor_over(file.sections[DWARF_INFO]);
+    for (struct dwarf_unit unit; dwarf_take_unit(&units, &file, &unit);) {
         if (!is_fortran(&unit))
             continue;
         uint32_t places[DWARF_CACHED_CODES] = {0};
@@ -115,12 +114,11 @@ bool fortran_dwarf_visit(struct span image,
  * copied, which is enough to step over them. */
 void fortran_dwarf_copy(struct span image, uint8_t *copy)
 {
-    struct span sections[DWARF_SECTIONS] = {{0}};
-    dwarf_find_sections(image, sections);
+    struct dwarf_file file = dwarf_file_of(image);
     for (size_t i = DWARF_INFO + 1; i < DWARF_LOC; i++)
-        copy_part(image, sections[i], copy);
-    struct cursor units = cursor_over(sections[DWARF_INFO]);
-    for (struct dwarf_unit unit; dwarf_take_unit(&units, sections, &unit);)
+        copy_part(image, file.sections[i], copy);
+    struct cursor units = cursor_over(file.sections[DWARF_INFO]);
+    for (struct dwarf_unit unit; dwarf_take_unit(&units, &file, &unit);)
         copy_part(image,
                   is_fortran(&unit) ? unit.bytes
                                     : span_slice(unit.bytes, 0, unit.offset_bytes == 8 ? 12 : 4),

@@ -1,5 +1,6 @@
 #include "core/objects/variables.h"
 
+#include "core/objects/dwarf_files.h"
 #include "core/objects/elf_sections.h"
 #include "core/objects/pdb.h"
 
@@ -51,6 +52,12 @@ void variables_find(struct span image, struct span path, const struct file_mappe
     struct search search = {offset, pe_section_holding(&pe, offset).offset, symbol, NULL};
     search.distance = distance;
     search_elf(image, &search);
+    struct span separate =
+        symbol->bytes ? (struct span){0} : dwarf_files_map_separate(image, path, mapper, NULL);
+    if (separate.bytes) {
+        search_elf(separate, &search);
+        mapper->unmap(separate);
+    }
     pe_each_coff_symbol(&pe, consider, &search);
     struct span pdb = module_file_map_pdb(image, path, mapper, &symbol->failed);
     if (pdb.bytes) {

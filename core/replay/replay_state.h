@@ -39,8 +39,8 @@ struct replay {
 
     struct {
         struct value_costs costs;
-        uint32_t latest_functions[COMMON_VALUE_KINDS];
-    } values; /* of this run */
+        struct value_event latest[COMMON_VALUE_KINDS]; /* without their words */
+    } values;                                          /* of this run */
 
     struct replay_slicer *slicer;
     struct call_timer *timer;

@@ -6,20 +6,19 @@
 static bool take_head(struct replay *replay, struct cursor *arguments, struct value_event *event)
 {
     uint32_t symbol = replay->block->symbols[replay->next];
-    uint32_t *latest_functions = replay->values.latest_functions;
-    uint64_t count = cursor_varint(arguments), kind = symbol - EVENT_VALUES_AGAIN, function;
-    if (symbol == EVENT_VALUES) {
-        count -= 2;
-        kind = cursor_varint(arguments);
-        function = cursor_varint(arguments);
-        if (kind < COMMON_VALUE_KINDS)
-            latest_functions[kind] = (uint32_t)function;
-    } else {
-        function = latest_functions[kind];
+    bool takes_no_time = replay->block->times[replay->next++] == 0;
+    if (symbol != EVENT_VALUES) {
+        *event = replay->values.latest[symbol - EVENT_VALUES_AGAIN];
+        event->kind = symbol - EVENT_VALUES_AGAIN;
+        return takes_no_time;
     }
+    uint64_t count = cursor_varint(arguments) - 2, kind = cursor_varint(arguments);
+    uint64_t function = cursor_varint(arguments);
     *event = (struct value_event){(uint32_t)kind, (uint32_t)function, (uint32_t)count, NULL};
-    return replay->block->times[replay->next++] == 0 && count <= MOST_VALUE_WORDS &&
-           kind < VALUE_EVENT_KINDS && function <= LIMIT_ID;
+    if (kind < COMMON_VALUE_KINDS)
+        replay->values.latest[kind] = *event;
+    return takes_no_time && count <= MOST_VALUE_WORDS && kind < VALUE_EVENT_KINDS &&
+           function <= LIMIT_ID;
 }
 
 static void take_words(struct cursor *arguments, struct value_reader *reader,

@@ -1,5 +1,4 @@
-/* Makes signatures from DWARF. The id of a type is the offset of its entry. */
-#include "core/objects/dwarf.h"
+/* Makes signatures from DWARF. The id of a type is that of its entry. */
 #include "core/signatures/types.h"
 
 enum {
@@ -34,7 +33,7 @@ enum {
     IS_UNSIGNED_CHAR,
     IS_UTF = 16
 };
-enum { CALLED_NORMALLY = 1, RECORD_BY_ADDRESS = 4 };
+enum { CALLED_NORMALLY = 1, RECORD_BY_ADDRESS = 4, LANGUAGE_ASSEMBLY = 0x8001 };
 enum { OPERATION_REGISTER_0 = 0x50, NO_ID = 0, UNKNOWN_ID = 1, MOST_HOPS = 16, MOST_VISITS = 400 };
 
 /* An entry, with a unit that stands at its first child. */
@@ -46,12 +45,18 @@ struct node {
 struct reader {
     struct dwarf_unit unit;
     unsigned budget; /* of visits, since damaged types may contain themselves */
+    uint64_t base;   /* of the addresses */
+    const struct signature_search *search;
 };
 
 static bool open_node(const struct reader *reader, uint64_t id, struct node *node)
 {
     node->unit = reader->unit;
-    return id > UNKNOWN_ID && dwarf_seek_entry(&node->unit, id, &node->entry);
+    if (id <= UNKNOWN_ID || !dwarf_seek_entry(&node->unit, id, &node->entry))
+        return false;
+    /* Under -fdebug-types-section, the entry may only stand for one in a unit of its own. */
+    id = dwarf_reference(&node->unit, &node->entry, AT_SIGNATURE);
+    return !id || dwarf_seek_entry(&node->unit, id, &node->entry);
 }
 
 /* Before the first child, `child` is all zero. */
@@ -314,9 +319,10 @@ static void judge_convention(struct node function, struct span symbol,
     declaration->has_lost_result = is_changed || (is_clangs && (is_optimised || has_removed));
 }
 
-static void read_function(struct reader *reader, const struct dwarf_entry *entry, uint64_t base,
-                          const struct signature_search *search)
+static void read_function(struct reader *reader, const struct dwarf_entry *entry)
 {
+    const struct signature_search *search = reader->search;
+    uint64_t base = reader->base;
     struct span wish, symbol;
     uint64_t start = dwarf_start(&reader->unit, entry);
     if (!start || !search->wants(search->context, start - base, &wish, &symbol))
@@ -333,19 +339,24 @@ static void read_function(struct reader *reader, const struct dwarf_entry *entry
     search->take(search->context, start - base, &signature);
 }
 
-void signatures_from_dwarf(struct span image, const struct signature_search *search)
+/* An assembler describes its functions as having no parameters. */
+static void read_unit(void *context, struct dwarf_unit *unit)
 {
-    struct span sections[DWARF_SECTIONS] = {{0}};
-    dwarf_find_sections(image, sections);
-    struct reader reader = {0};
-    uint64_t base = pe_of(image, false).preferred_base;
-    for (struct cursor units = cursor_over(sections[DWARF_INFO]);
-         dwarf_take_unit(&units, sections, &reader.unit);) {
-        uint32_t places[DWARF_CACHED_CODES] = {0};
-        reader.unit.places = places;
-        for (struct dwarf_entry entry;
-             reader.unit.in.left && dwarf_take_entry(&reader.unit, &entry);)
-            if (entry.tag == TAG_SUBPROGRAM)
-                read_function(&reader, &entry, base, search);
-    }
+    struct reader *reader = context;
+    uint32_t places[DWARF_CACHED_CODES] = {0};
+    if (unit->root.values[AT_LANGUAGE] == LANGUAGE_ASSEMBLY)
+        return;
+    reader->unit = *unit;
+    reader->unit.places = places;
+    for (struct dwarf_entry entry; reader->unit.in.left && dwarf_take_entry(&reader->unit, &entry);)
+        if (entry.tag == TAG_SUBPROGRAM)
+            read_function(reader, &entry);
+    reader->unit.places = NULL;
+}
+
+void signatures_from_dwarf(struct span image, struct span path, const struct file_mapper *mapper,
+                           dwarf_unpacker *unpack, const struct signature_search *search)
+{
+    struct reader reader = {.base = pe_of(image, false).preferred_base, .search = search};
+    dwarf_files_visit(image, path, &(struct dwarf_visitor){mapper, unpack, read_unit, &reader});
 }

@@ -5,7 +5,7 @@
 
 #include "core/format/values.h"
 #include "core/names/pattern.h"
-#include "core/objects/module_file.h"
+#include "core/objects/dwarf_files.h"
 
 /* Registers have their numbers from DWARF. */
 enum {
@@ -76,7 +76,8 @@ struct signature_search {
     void *context;
 };
 
-void signatures_from_dwarf(struct span image, const struct signature_search *search);
+void signatures_from_dwarf(struct span image, struct span path, const struct file_mapper *mapper,
+                           dwarf_unpacker *unpack, const struct signature_search *search);
 
 /* Returns false without memory. */
 bool signatures_from_pdb(struct span file, const struct signature_search *search);

@@ -44,7 +44,7 @@ echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 dpkg-shlibdeps --warnings=0 -xtrace "${binaries[@]}"
 # shellcheck disable=SC2016 # these variables are dpkg's
 contained=$(dpkg-query --show --showformat '${source:Package} (= ${source:Version}), ' \
-    libiberty-dev libxxhash-dev libzstd-dev)
+    libiberty-dev libxxhash-dev libzstd-dev zlib1g-dev)
 dpkg-gencontrol -ptrace "-P$root" "-Vtrace:Built-Using=${contained%, }"
 (cd "$root" && find usr -type f -print0 | LC_ALL=C sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 dpkg-deb --root-owner-group -Zxz -z3 --build "$root" ..

@@ -22,6 +22,7 @@ struct pass {
     uint64_t unseen_ticks;  /* between this run and the one before, as when recording is paused */
     uint64_t untimed_units; /* the cost of untimed calls and values since the last stamp */
     struct value_costs value_costs;
+    uint64_t value_words[COMMON_VALUE_KINDS]; /* of the latest event of each kind */
 };
 
 static uint64_t key_of(uint32_t thread, uint64_t stack_id)
@@ -173,7 +174,9 @@ ALWAYS_INLINE uint16_t leave(struct pass *pass)
 static bool trim_rare(struct pass *pass, uint16_t *symbol, uint32_t untimed_cost)
 {
     const uint8_t *start = pass->arguments.at;
-    uint64_t count = cursor_varint(&pass->arguments);
+    uint64_t kind = (uint32_t)*symbol - EVENT_VALUES_AGAIN;
+    uint64_t count =
+        kind < COMMON_VALUE_KINDS ? pass->value_words[kind] : cursor_varint(&pass->arguments);
     uint64_t first = count > 0 ? cursor_varint(&pass->arguments) : 0;
     for (uint64_t i = 1; i < count; i++)
         cursor_varint(&pass->arguments);
@@ -208,12 +211,15 @@ static bool trim_rare(struct pass *pass, uint16_t *symbol, uint32_t untimed_cost
             cursor_over((struct span){start, (size_t)(pass->arguments.at - start)}));
         is_hidden = true;
         break;
+    case EVENT_VALUES:
+        kind = first;
+        if (kind < COMMON_VALUE_KINDS)
+            pass->value_words[kind] = count - 2;
+        break;
     default:
-        pass->untimed_units +=
-            value_cost_of(&pass->value_costs,
-                          *symbol == EVENT_VALUES ? first : (uint32_t)*symbol - EVENT_VALUES_AGAIN);
         break;
     }
+    pass->untimed_units += value_cost_of(&pass->value_costs, kind);
     if (is_hidden) {
         *symbol = hide(pass);
         return true;

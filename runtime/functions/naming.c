@@ -4,10 +4,13 @@
 #include "core/format/records.h"
 #include "core/format/slot.h"
 #include "core/names/function_name.h"
+#include "core/objects/dwarf_files.h"
 #include "core/objects/module_file.h"
 #include "core/objects/resolver.h"
+#include "runtime/functions/selection.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
+#include "runtime/state/settings.h"
 #include "runtime/state/texts.h"
 
 enum { FLAGS_SHIFT = 32 };
@@ -31,13 +34,29 @@ static struct span map_file(const char *path)
 
 const struct file_mapper NAMING_MAPPER = {map_file, os_unmap_file};
 
+/* The patterns of values may name the static functions of a stripped module that gets hooks. Its
+ * debug file stays mapped, since the symbols point into it. */
+static struct span file_of_names(struct module *module)
+{
+    struct span own = module_names(module), separate = {0};
+    struct elf_section symbols;
+    if (settings.value_rules.bytes && !elf_find_section(own, ".symtab", &symbols) &&
+        (module_is_program(module) || selection_has_module(module)))
+        separate = dwarf_files_map_separate(module_image(module), buffer_span(&module->path),
+                                            &NAMING_MAPPER, NULL);
+    if (elf_find_section(separate, ".symtab", &symbols))
+        return separate;
+    os_unmap_file(separate);
+    return own;
+}
+
 static struct known_module *names_of(struct naming *naming, struct module *module)
 {
     uint64_t *value = map_at(&naming->modules, (module ? module->id : 0) + 1);
     if (!value || *value)
         return value ? (struct known_module *)*value : NULL;
     struct known_module *names = heap_allocate(sizeof *names);
-    if (!names || (module && !module_file_read_symbols(&names->symbols, module_names(module),
+    if (!names || (module && !module_file_read_symbols(&names->symbols, file_of_names(module),
                                                        buffer_span(&module->path), &NAMING_MAPPER)))
         return NULL;
     *value = (uintptr_t)names;

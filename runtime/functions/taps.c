@@ -3,6 +3,7 @@
 #include "core/base/arithmetic.h"
 #include "core/base/path.h"
 #include "runtime/functions/selection.h"
+#include "runtime/functions/unpacking.h"
 #include "runtime/platform/cpu.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
@@ -85,6 +86,12 @@ static bool is_named(const struct module *module, const char *const *starts)
 
 #define IS_NAMED(module, ...) is_named(module, (const char *const[]){__VA_ARGS__, NULL})
 
+/* The runtime adds hooks to the module that it lies in only if that is a static program. */
+static bool is_static_program(const struct module *module)
+{
+    return module == modules_find((uintptr_t)is_static_program);
+}
+
 /* Any module may have an allocator. The operators of the C++ libraries only call malloc. Elsewhere
  * than in the system's libraries, a function called `read` may do anything. */
 static bool is_watched_in(const struct module *module, const struct watched_function *function,
@@ -94,7 +101,7 @@ static bool is_watched_in(const struct module *module, const struct watched_func
         return false;
     if (function->kind <= WATCHED_DELETE)
         return function->kind < WATCHED_NEW || !IS_NAMED(module, "libstdc++", "libc++");
-    if (IS_NAMED(module, "libc.so", "libc-2", "libpthread"))
+    if (IS_NAMED(module, "libc.so", "libc-2", "libpthread") || is_static_program(module))
         return !span_ends_with(symbol, "_chk");
     if (watched_bit(function) == RECORDS_LOCKS)
         return IS_NAMED(module, "ntdll.dll");
@@ -137,8 +144,19 @@ bool taps_watch_module(struct naming *naming, struct module *module)
         tap->named = (struct named_function){module, symbol, 0, false};
         tap->attempt = address_of(module, symbols, function->attempt);
         tap->is_complete = true;
+        tap->is_in_program = is_static_program(module);
     }
     return taps.count != earlier;
+}
+
+bool taps_are_asked_for(struct naming *naming, uint64_t address)
+{
+    struct value_rule *rules = (struct value_rule *)(void *)settings.value_rules.data;
+    struct named_function named = naming_look_up(naming, address);
+    for (size_t i = 0; i < settings.value_rules.bytes / sizeof *rules; i++)
+        if (selection_matches(&rules[i].patterns, &named))
+            return true;
+    return false;
 }
 
 uint32_t taps_choose(struct naming *naming, struct module *module, uint64_t address,
@@ -234,7 +252,8 @@ static void complete_from(struct module *module)
     }
     struct signature_search search = {wants, take, &wanted};
     struct span image = wanted.count ? module_image(module) : (struct span){0};
-    signatures_from_dwarf(image, &search);
+    signatures_from_dwarf(image, buffer_span(&module->path), &NAMING_MAPPER, unpack_section,
+                          &search);
     struct span pdb =
         module_file_map_pdb(image, buffer_span(&module->path), &NAMING_MAPPER, &(bool){false});
     if (pdb.bytes) {

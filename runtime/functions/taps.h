@@ -11,12 +11,33 @@
 
 enum { MOST_TAPS = 1 << 18 };
 
+enum { MOST_QUICK_NUMBERS = 6 };
+
+/* Tells the hooks in assembly how to store an event whose numbers all lie in general registers. */
+struct quick_values {
+    _Atomic uint32_t room; /* the most slots that it needs, or 0 while they cannot store it */
+    uint64_t step;         /* of the state word */
+    uint64_t last_slot;
+    struct quick_number {
+        int64_t place; /* from the hook's return address; 0 after the last */
+        uint64_t mask;
+    } numbers[MOST_QUICK_NUMBERS + 1];
+};
+
 struct tap {
     uint64_t address;
+    /* The hooks in C fill in these three at the first call. */
+    struct {
+        uint64_t start, bytes, first_slot;
+    } sites; /* in its own module */
+    struct quick_values quick_result, quick_arguments;
+    _Atomic bool is_prepared;
+
     struct module *module;
 
     const struct watched_function *watched; /* NULL for a tap of values */
-    uint64_t attempt;                       /* the address of the function that `watched` names */
+    bool is_in_program; /* a static one, so the callers in its module are not the C library alone */
+    uint64_t attempt;   /* the address of the function that `watched` names */
 
     uint32_t texts; /* how many of the arguments are strings */
     uint32_t words; /* of the call site and the arguments, if all of those are numbers */
@@ -43,6 +64,9 @@ bool taps_need_module(const struct module *module);
 /* Makes the taps for the functions of a module that TRACE_WATCH needs. Returns whether it has
  * any. */
 bool taps_watch_module(struct naming *naming, struct module *module);
+
+/* Whether TRACE_VALUES names the function at an address. */
+bool taps_are_asked_for(struct naming *naming, uint64_t address);
 
 /* Returns the number of the tap for a function or an import of a module, or 0. If `takes_values`,
  * a tap is made for one that TRACE_VALUES names. */

@@ -14,6 +14,10 @@ struct description {
     struct span image;
     struct buffer code;
     const uint8_t *frame_index;
+    /* A static program has no such index, so its entries are listed. */
+    const uint8_t *frames;
+    struct symbol_table listed_frames;
+    struct patcher *patcher;
     struct os_range stubs; /* through which imports are bound at their first call */
     struct pe pe;          /* on Windows, these two take the place of the two above */
     struct pe_trampoline_table unwind_table;
@@ -24,6 +28,10 @@ struct description {
 /* Why the module must be left alone even if it is asked for, or NULL. The text is empty for a
  * module that nobody would expect to be hooked, such as the runtime itself. */
 const char *description_objection(struct module *module);
+
+/* Whether the runtime is linked into the module, as in a static program. Only the functions that
+ * were built with hooks and those that are watched may then be touched. */
+bool description_has_runtime(const struct module *module);
 
 /* Whether the module was built with hooks. It is cheap enough to ask of every module. */
 bool description_is_instrumented(const struct module *module);

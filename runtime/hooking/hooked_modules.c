@@ -38,10 +38,13 @@ static void note_reporting(struct span name)
 static void choose(struct naming *naming, struct module *module)
 {
     module->hooking = module->hooking ? module->hooking : heap_allocate(sizeof *module->hooking);
-    bool is_asked_for =
-        selection_has_module(module) || (settings.hooks_program && module_is_program(module));
-    bool has_hooks = is_asked_for || ((settings.library_calls || settings.value_rules.bytes) &&
-                                      description_is_instrumented(module));
+    bool is_ours = description_has_runtime(module);
+    bool is_asked_for = !is_ours && (selection_has_module(module) ||
+                                     (settings.hooks_program && module_is_program(module)));
+    bool has_hooks =
+        is_ours ? settings.value_rules.bytes != 0
+                : is_asked_for || ((settings.library_calls || settings.value_rules.bytes) &&
+                                   description_is_instrumented(module));
     if (!module->hooking || !(has_hooks || settings.watch))
         return;
     const char *objection = description_objection(module);
@@ -53,7 +56,7 @@ static void choose(struct naming *naming, struct module *module)
     if (objection || !has_hooks)
         return;
     module->hooking->wants |= (is_asked_for ? WANTS_CALLS : 0) |
-                              (settings.library_calls ? WANTS_LIBRARY_CALLS : 0) |
+                              (settings.library_calls && !is_ours ? WANTS_LIBRARY_CALLS : 0) |
                               (settings.value_rules.bytes ? WANTS_ARGUMENTS | WANTS_RESULT : 0);
     description_each_export(module, note_reporting);
 }
@@ -108,8 +111,12 @@ static unsigned wants_of_function(void *context, uint64_t function)
         wants = 0;
     if (wants & (WANTS_CALLS | WANTS_ARGUMENTS) && is_left_out(description->naming, function))
         wants &= WANTS_LIBRARY_CALLS;
-    uint32_t tap =
-        taps_choose(description->naming, description->module, function, wants & WANTS_ARGUMENTS);
+    struct module *module = description->module;
+    if (wants && description_has_runtime(module) &&
+        !(taps_are_asked_for(description->naming, function) && !policy_is_pinned(function) &&
+          patcher_is_instrumented(description->patcher, module, function - module->bias)))
+        wants = 0;
+    uint32_t tap = taps_choose(description->naming, module, function, wants & WANTS_ARGUMENTS);
     if (tap && !taps_by_number[tap]->watched)
         return wants;
     return (wants & ~(unsigned)WANTS_TAP) | (tap ? WANTS_DIVERSION : 0);
@@ -199,6 +206,7 @@ static void make_plan(struct patcher *patcher, struct module *module)
                                       .input.tap_at = tap_at,
                                       .module = module,
                                       .naming = patcher->naming,
+                                      .patcher = patcher,
                                       .wants = hooked->wants,
                                       .judge_import = judge_import};
     const char *problem = !patcher->hooks.patched       ? "only x86-64 code can get them"
@@ -220,6 +228,7 @@ static void make_plan(struct patcher *patcher, struct module *module)
     module->hooked_functions = problem ? 0 : hooked->plan.hooked;
     announce(patcher->naming, module);
     buffer_deinit(&description.code);
+    symbol_table_deinit(&description.listed_frames);
     buffer_deinit(&description.input.landings);
     buffer_deinit(&description.input.pointers);
     buffer_deinit(&description.input.imports);

@@ -153,7 +153,7 @@ static void name_on_writer(struct writer *writer, void *argument)
     struct buffer symbol = {0}, name = {0};
     uint64_t distance = 0;
     if (module)
-        variables_find(module_names(module), buffer_span(&module->path), &NAMING_MAPPER,
+        variables_find(module_image(module), buffer_span(&module->path), &NAMING_MAPPER,
                        wait->lock - module->bias, &symbol, &distance);
     if (symbol.bytes)
         function_name(buffer_span(&symbol), &name);

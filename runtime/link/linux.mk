@@ -2,7 +2,7 @@
 
 LINK_SOURCES := $(call sources_in,runtime/link)
 ANCHOR_SOURCE := $(filter %/anchor.S %/anchor.c,$(LINK_SOURCES))
-STATIC_SOURCES := $(filter %/static_pie.c %/static_jumps.c,$(LINK_SOURCES))
+STATIC_SOURCES := $(filter %/static_pie.c %/static_jumps.c %/static_hooking.c,$(LINK_SOURCES))
 SHARED_SOURCES := $(filter-out $(ANCHOR_SOURCE) %/first.c $(STATIC_SOURCES),$(LINK_SOURCES))
 
 # On AArch64 an atomic operation may be a call of a helper, which would lie outside the hooks' section.
@@ -29,7 +29,7 @@ INTERPOSED := unshare setns mlockall prctl syscall _exit _Exit execve execv exec
 OBJCOPY ?= objcopy
 define seal_runtime
 	$(CC) $(filter -L%,$(LDFLAGS)) -r -nostdlib $(PROTECTION_LINK_FLAGS_$(PROCESSOR)) $^ \
-	    -l:libzstd.a -l:libiberty.a -lgcc -o $@
+	    -l:libzstd.a -l:libiberty.a $(if $(filter x86,$(PROCESSOR)),-l:libz.a) -lgcc -o $@
 	$(OBJCOPY) --wildcard $(foreach name,trace_* !trace_file_* $(INTERPOSED) $(1),\
 	    --keep-global-symbol='$(name)') $@
 endef
@@ -37,7 +37,8 @@ endef
 # Only the shared library can be loaded into a running process.
 EMBEDDED_OBJECTS := $(filter-out $(BUILD)/runtime/runtime/attach/%,$(RUNTIME_OBJECTS))
 
-$(BUILD)/runtime/static.o: $(EMBEDDED_OBJECTS) $(call runtime_objects,$(STATIC_SOURCES))
+$(BUILD)/runtime/static.o: $(EMBEDDED_OBJECTS) \
+    $(call runtime_objects,$(STATIC_SOURCES) runtime/link/unwinders.c runtime/link/imports.c)
 	$(call seal_runtime,__wrap___tunables_init longjmp siglongjmp)
 
 $(BUILD)/runtime/shared.o: $(RUNTIME_OBJECTS) $(call runtime_objects,$(SHARED_SOURCES))

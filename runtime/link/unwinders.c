@@ -9,6 +9,9 @@
 #include "runtime/state/heap.h"
 
 #if HAS_NAMESPACES
+/* A static program has none. */
+#pragma weak _DYNAMIC
+
 /* From DWARF, chapters 2.5 and 6.4, and the x86-64 ABI. */
 enum {
     OP_CONSTANT_BYTE = 0x08,
@@ -204,6 +207,11 @@ void unwinders_describe_trampolines(void)
         if (some->description)
             tell_debugger();
     }
+}
+
+const void *unwinders_frames_of(const struct trampolines *some)
+{
+    return some && some->description ? (const struct tables *)some->description + 1 : NULL;
 }
 
 /* An index and an .eh_frame which say, of any address, that the return address is on top of the

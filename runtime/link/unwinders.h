@@ -5,11 +5,15 @@
 #define RUNTIME_LINK_UNWINDERS_H
 
 #include "runtime/platform/linux/namespaces.h"
+#include "runtime/platform/trampolines.h"
 
 #if HAS_NAMESPACES
 /* Makes unwind tables for the trampolines that have none yet. After an attach the writer does it.
  */
 void unwinders_describe_trampolines(void);
+
+/* Those tables, as an .eh_frame. Both the argument and the result may be NULL. */
+const void *unwinders_frames_of(const struct trampolines *some);
 
 /* Makes an unwinder in this module find those tables. */
 void unwinders_rebind(const struct link_map *module);

@@ -19,6 +19,7 @@
 #define OFFSET_RESTART 64
 #define OFFSET_RESTART_TICKS 72
 #define OFFSET_TIMES_IN_C 80
+#define OFFSET_IS_COUNTING 94
 
 /* In struct hook_mode_page. */
 #define PAGE_BEAT 4
@@ -68,7 +69,6 @@
 #define IS_UNTIMED 8
 #define IS_ZONE 16
 #define HAS_JUMPED 64
-#define TAP_RECORDS_CALL 32
 #define IS_UNWATCHED 512
 #define IS_FORKED 0
 #define LAST_TICK_OF_EPOCH 0x7fff
@@ -93,6 +93,21 @@
 /* Functions may go on jumping to each other for ever, as an interpreter's do. Past so many frames
  * for one return address, each takes the place of the one before. */
 #define MOST_IN_CHAIN 8
+
+/* Of a tap's word, and in struct tap, quick_values and quick_number. */
+#define TAP_RECORDS_CALL 32
+#define TAP_UNIT_ORDER 6
+#define TAP_ADDRESS 0
+#define TAP_SITES 8
+#define TAP_RESULT 32
+#define TAP_ARGUMENTS 168
+#define VALUES_ROOM 0
+#define VALUES_STEP 8
+#define VALUES_LAST_SLOT 16
+#define VALUES_NUMBERS 24
+#define NUMBER_MASK 8
+#define NUMBER_BYTES 16
+#define WORD_BITS 0x8020
 
 #define RESTART_SIGNATURE 0x53053053
 

@@ -71,6 +71,14 @@ void policy_pin(uint64_t key, enum policy policy)
         pinned[pinned_count++] = key << 2 | policy;
 }
 
+bool policy_is_pinned(uint64_t key)
+{
+    for (size_t i = 0; i < pinned_count; i++)
+        if (pinned[i] >> 2 == key)
+            return true;
+    return false;
+}
+
 bool policy_forget(void)
 {
     if (!policy_table && !grow())

@@ -54,6 +54,7 @@ extern _Atomic uint64_t policy_untimed[UNTIMED_SHORTCUTS] INTERNAL;
 
 /* Gives one of a few keys a policy that policy_forget keeps. For before the table is created. */
 void policy_pin(uint64_t key, enum policy policy);
+bool policy_is_pinned(uint64_t key);
 
 /* For the writer. policy_forget empties the table, and its first call creates it. Both return false
  * without memory. */

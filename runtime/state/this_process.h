@@ -139,6 +139,7 @@ struct process_state {
 
     /* The number of the next allocation or free, under TRACE_WATCH. */
     _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t heap_sequence;
+    _Atomic enum { NO_FREE_MISSED, FREE_MISSED, FREE_MISSED_AND_TOLD } missed_frees;
 
     _Alignas(CACHE_LINE_BYTES) struct heap heap;
     struct messages messages;

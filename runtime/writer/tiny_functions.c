@@ -174,6 +174,40 @@ static void pass_time(const struct tiny_functions *tiny, struct watch *watch, ui
     watch->now = now;
 }
 
+/* Passes value events. A function whose values are recorded stays timed, so a call of one that
+ * calls nothing needs no account, and is passed too. Returns the position of the next other slot.
+ */
+static __attribute__((noinline)) uint32_t
+pass_values(const struct tiny_functions *tiny, struct watch *watch, const uint64_t *ring_buffer,
+            uint32_t mask, uint32_t start, uint32_t end, struct hook_costs costs)
+{
+    const uint64_t *first = ring_buffer + (start & mask), *slot = first;
+    size_t straight =
+        end - start <= mask - (start & mask) ? end - start : mask + 1 - (start & mask);
+    uint64_t calls = 0, ticks = 0;
+    for (const uint64_t *limit = first + straight; slot < limit; slot++) {
+        while ((uint16_t)*slot == slot_untimed(SLOT_WORD, 0) && slot + 1 < limit)
+            slot++;
+        if (!slot_is_of_values(*slot))
+            break;
+        if (slot_values_kind(*slot) != VALUES_ARGUMENTS || limit - slot < 3 ||
+            (slot[1] ^ *slot) >> SLOT_VALUE_SHIFT || slot[2] > SLOT_LOW_MASK ||
+            (uint16_t)slot[1] > slot[2])
+            continue;
+        ticks += slot[2] - (uint16_t)slot[1];
+        calls++;
+        slot += 2;
+    }
+    if (calls && watch->open_calls.bytes) {
+        const struct watched_call *top =
+            (const struct watched_call *)(watch->open_calls.data + watch->open_calls.bytes) - 1;
+        account_at(tiny, top->account)->own_balance +=
+            (int64_t)(ticks * COST_UNITS_PER_TICK - calls * (costs.inner + costs.outer) / 2);
+    }
+    watch->own_cost += calls * (costs.inner + costs.outer);
+    return start + (uint32_t)(slot - first);
+}
+
 static void follow(struct tiny_functions *tiny, struct watch *watch, const uint64_t *ring_buffer,
                    uint32_t mask, uint32_t end, uint64_t epoch, struct hook_costs costs)
 {
@@ -183,8 +217,10 @@ static void follow(struct tiny_functions *tiny, struct watch *watch, const uint6
         uint64_t slot = ring_buffer[position & mask];
         uint64_t value = slot >> SLOT_VALUE_SHIFT;
         uint64_t low = slot & SLOT_LOW_MASK;
-        if (slot_is_of_values(slot))
+        if (slot_is_of_values(slot)) {
+            position = pass_values(tiny, watch, ring_buffer, mask, position, end, costs) - 1;
             continue;
+        }
         if (slot & SLOT_UNTIMED_BIT) {
             epoch = low == SLOT_EPOCH ? value : epoch;
             if (low == SLOT_STALL ||

@@ -12,16 +12,22 @@ static bool has_section(struct span image, const char *name)
     return elf_find_section(image, name, &section);
 }
 
+bool description_has_runtime(const struct module *module)
+{
+    return module == modules_find((uintptr_t)has_section);
+}
+
 const char *description_objection(struct module *module)
 {
     struct span base = path_base(buffer_span(&module->path));
+    bool is_ours = description_has_runtime(module);
     if (span_starts_with(base, "linux-vdso") || span_starts_with(base, "ld-linux") ||
-        span_starts_with(base, "libtrace-") || module == modules_find((uintptr_t)has_section))
+        span_starts_with(base, "libtrace-") || (is_ours && !module_is_program(module)))
         return "";
     struct span image = module_image(module);
     if (!image.bytes)
         return "its file is gone, unreadable or replaced";
-    if (has_section(image, "trace_hooks"))
+    if (!is_ours && has_section(image, "trace_hooks"))
         return "it has a runtime of its own";
     if (has_section(image, ".note.go.buildid") || has_section(image, ".gopclntab"))
         return "it is written in Go, whose stacks have no room for hooks";
@@ -93,11 +99,39 @@ static uint64_t number_of_frame(const uint8_t *entry, uint64_t address, struct f
     return (uint64_t)rule->offset << 32 | (uint32_t)rule->saved_fp_offset << 8 | (rule->base + 2);
 }
 
+/* As eh_frame_row. */
+static const uint8_t *frame_row(const struct description *description, uint32_t row,
+                                uint64_t *start)
+{
+    if (description->frame_index)
+        return eh_frame_row(description->frame_index, row, start);
+    if (row >= description->listed_frames.count)
+        return NULL;
+    const struct symbol_entry *listed = (const void *)description->listed_frames.entries.data;
+    *start = description->module->bias + listed[row].offset;
+    return description->frames + listed[row].unit;
+}
+
+static const uint8_t *find_frame(const struct description *description, uint64_t address)
+{
+    if (description->frame_index)
+        return eh_frame_find_indexed(description->frame_index, address);
+    uint32_t end = 0;
+    uint64_t start = 0;
+    for (uint32_t high = (uint32_t)description->listed_frames.count; end < high;) {
+        uint32_t middle = end + (high - end) / 2;
+        if (frame_row(description, middle, &start) && start <= address)
+            end = middle + 1;
+        else
+            high = middle;
+    }
+    return end ? frame_row(description, end - 1, &start) : NULL;
+}
+
 static uint64_t frame_at(void *context, uint64_t address)
 {
-    const uint8_t *index = ((const struct description *)context)->frame_index;
     struct frame_rule rule;
-    return number_of_frame(index ? eh_frame_find_indexed(index, address) : NULL, address, &rule);
+    return number_of_frame(find_frame(context, address), address, &rule);
 }
 
 static void add_offset(struct buffer *offsets, const struct plan_input *input, uint64_t address)
@@ -247,12 +281,11 @@ static unsigned add_symbols_to(struct description *description, const struct sym
 
 static void read_parts(struct description *description, const struct symbol_table *symbols)
 {
-    const uint8_t *index = description->frame_index;
     struct buffer pads = {0};
     size_t next = 0;
     uint64_t start;
     const uint8_t *entry;
-    for (uint32_t row = 0; index && (entry = eh_frame_row(index, row, &start)); row++) {
+    for (uint32_t row = 0; (entry = frame_row(description, row, &start)); row++) {
         struct frame_extent extent;
         if (!eh_frame_extent(entry, start, &extent))
             continue;
@@ -319,8 +352,11 @@ const char *description_fill(struct description *description)
     struct elf_section index;
     if (elf_find_section(description->image, ".eh_frame_hdr", &index))
         description->frame_index = (const uint8_t *)(module->bias + index.address);
-    else if (has_section(description->image, ".gcc_except_table"))
-        return "its unwind tables have no index";
+    else if (elf_find_section(description->image, ".eh_frame", &index))
+        description->frames = (const uint8_t *)(module->bias + index.address);
+    if (description->frames &&
+        !elf_read_unwind_extents(&description->listed_frames, description->image))
+        return "out of memory";
     input->has_fixed_address = !module->bias;
     input->context = description;
     input->constants_at = constants_at;

@@ -18,6 +18,11 @@ static bool is_named(const struct module *module, struct span name)
     return span_equal_in_any_case(path_last_part(buffer_span(&module->path)), name);
 }
 
+bool description_has_runtime(const struct module *module)
+{
+    return module == modules_find((uintptr_t)description_has_runtime);
+}
+
 const char *description_objection(struct module *module)
 {
     static const char *const NEEDED[] = {"ntdll.dll", "kernel32.dll", "kernelbase.dll"};

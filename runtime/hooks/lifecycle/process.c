@@ -145,8 +145,9 @@ void lifecycle_finish(void)
     if (thread_is_recording())
         this_thread.variant = this_thread.is_detached ? VARIANT_OFF : VARIANT_AFTER_EXIT;
     if (settings_hook_modules() && !hooked_modules_were_chosen())
-        message_post(TO_BOTH, "no hooks were added at run time, and library calls have no rows: "
-                              "that needs the shared runtime and glibc 2.35");
+        message_post(TO_BOTH,
+                     "no hooks were added at run time, for values, watches or library calls: "
+                     "that needs glibc 2.35, and the shared runtime or a static program");
     writer_finish();
     messages_print();
     os_restore_signals(signals);

@@ -6,10 +6,11 @@
 #include "runtime/hooks/x86/diversions.h"
 #include "runtime/hooks/x86/tap_calls.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/messages.h"
 #include "runtime/state/this_process.h"
 
 /* No watched function has more arguments than this. */
-enum { ARGUMENTS = 7, MAP_FIXED_FLAG = 0x10, MAP_ANONYMOUS_FLAG = 0x20 };
+enum { ARGUMENTS = 7, MAP_FIXED_FLAG = 0x10, MAP_ANONYMOUS_FLAG = 0x20, MAP_STACK_FLAG = 0x20000 };
 enum { LOCK_IS_BUSY = 16, OWNER_DIED = 130 };
 
 typedef uint64_t any_function(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
@@ -77,6 +78,28 @@ ALWAYS_INLINE uint64_t pass_quietly(const struct call *call)
     return call_at(call->original, call);
 }
 
+static __attribute__((noinline)) void tell_of_missed_frees(void)
+{
+    if (this_thread.is_measuring ||
+        atomic_exchange(&this_process.missed_frees, FREE_MISSED_AND_TOLD) != FREE_MISSED)
+        return;
+    uint64_t signals = os_block_signals();
+    message_post(TO_TRACE, "memory was freed between two stretches of recording, so --allocations "
+                           "may count some as live");
+    os_restore_signals(signals);
+}
+
+ALWAYS_INLINE bool prepare_for_heap(bool frees)
+{
+    bool is_recording = value_events_prepare();
+    if (UNLIKELY(!is_recording) && frees && this_process.heap_sequence &&
+        hook_mode_now() != HOOK_MODE_RECORD && this_process.missed_frees == NO_FREE_MISSED)
+        this_process.missed_frees = FREE_MISSED;
+    if (UNLIKELY(this_process.missed_frees == FREE_MISSED) && is_recording)
+        tell_of_missed_frees();
+    return is_recording;
+}
+
 /* A block's free gets its number before the block can be reused, and an allocation gets its number
  * afterwards. The numbers are so in the order in which the blocks changed hands. */
 ALWAYS_INLINE uint64_t watch_heap(const struct call *call)
@@ -86,7 +109,7 @@ ALWAYS_INLINE uint64_t watch_heap(const struct call *call)
     bool only_frees = kind == WATCHED_FREE || kind == WATCHED_DELETE;
     uint64_t freed = only_frees || kind == WATCHED_REALLOCATE ? call->arguments[0] : 0;
     if (this_thread.allocator_state == IN_ALLOCATOR || (only_frees && !freed) ||
-        !value_events_prepare())
+        !prepare_for_heap(freed))
         return pass_quietly(call);
 
     this_thread.allocator_state = kind == WATCHED_NEW ? IN_NEW : IN_ALLOCATOR;
@@ -116,9 +139,11 @@ static __attribute__((noinline)) uint64_t watch_mapping(const struct call *call)
     const uint64_t *arguments = call->arguments;
     bool allocates =
         kind == WATCHED_REMAP || (kind == WATCHED_MAP && arguments[3] & MAP_ANONYMOUS_FLAG);
+    bool is_own = call->tap->is_in_program ? kind == WATCHED_MAP && arguments[3] & MAP_STACK_FLAG
+                                           : is_from_own_module(call);
     bool frees = kind != WATCHED_MAP || (!allocates && arguments[3] & MAP_FIXED_FLAG);
-    if (this_thread.allocator_state != OUTSIDE_ALLOCATOR || is_from_own_module(call) ||
-        !(allocates || frees) || !value_events_prepare())
+    if (this_thread.allocator_state != OUTSIDE_ALLOCATOR || is_own || !(allocates || frees) ||
+        !prepare_for_heap(frees))
         return pass_quietly(call);
 
     this_thread.allocator_state = IN_ALLOCATOR;

@@ -1,4 +1,5 @@
 /* Holds the numbers of record/layout.h, which the assembly uses, against the C types. */
+#include "runtime/functions/taps.h"
 #include "runtime/platform/trampolines.h"
 #include "runtime/record/this_thread.h"
 #include "runtime/state/fused_sites.h"
@@ -79,3 +80,18 @@ AGREES(FIRST_NUMBER_AT, FIRST_NUMBER);
 AGREES(SECOND_NUMBER_AT, SECOND_NUMBER);
 AGREES(JUMP_TO_HOOKED, IS_TO_HOOKED);
 _Static_assert(HOOK_KINDS == 11, "patched_hooks.S has a hook of each kind");
+AGREES(offsetof(struct hook_state, is_counting), OFFSET_IS_COUNTING);
+AGREES(TAP_WITH_CALL, TAP_RECORDS_CALL);
+AGREES(TAP_UNIT, 1 << TAP_UNIT_ORDER);
+AGREES(offsetof(struct tap, address), TAP_ADDRESS);
+AGREES(offsetof(struct tap, sites), TAP_SITES);
+AGREES(offsetof(struct tap, quick_result), TAP_RESULT);
+AGREES(offsetof(struct tap, quick_arguments), TAP_ARGUMENTS);
+AGREES(offsetof(struct quick_values, room), VALUES_ROOM);
+AGREES(offsetof(struct quick_values, step), VALUES_STEP);
+AGREES(offsetof(struct quick_values, last_slot), VALUES_LAST_SLOT);
+AGREES(offsetof(struct quick_values, numbers), VALUES_NUMBERS);
+AGREES(offsetof(struct quick_number, mask), NUMBER_MASK);
+AGREES(sizeof(struct quick_number), NUMBER_BYTES);
+AGREES(SLOT_UNTIMED_BIT | SLOT_WORD, WORD_BITS);
+AGREES(SLOT_UNTIMED_BIT | SLOT_WORD_TOP, WORD_BITS + 1);

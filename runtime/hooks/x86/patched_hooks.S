@@ -133,7 +133,7 @@
 .endm
 #endif
 
-.macro patched_hook name, after, steps:vararg
+.macro open_hook name
     hide hook_\name
 begin hook_\name
     .ifc \name, patched_diverted
@@ -150,9 +150,10 @@ begin hook_\name
     BRANCH_TARGET
     save_registers 1
 #endif
-.ifnb \steps
-    try_sequences 1, "\after", \steps
-.endif
+.L\name\()_is_open:
+.endm
+
+.macro close_hook name
 TO_C:
     call_c \name
     restore_and_return 1
@@ -161,6 +162,16 @@ TO_C:
 #endif
 end hook_\name
 .endm
+
+.macro patched_hook name, after, steps:vararg
+    open_hook \name
+.ifnb \steps
+    try_sequences 1, "\after", \steps
+.endif
+    close_hook \name
+.endm
+
+#include "runtime/hooks/x86/tap_steps.inc"
 
     HOOKS_SECTION
     patched_hook patched_enter, , record_entry, named, at_top
@@ -172,8 +183,8 @@ end hook_\name
         after_next_call, 0
     patched_hook patched_calling
     patched_hook patched_entered_and_called, , record_entry, named, after_pushes, SPARE_AT(%rsp)
-    patched_hook patched_arguments
-    patched_hook patched_result
+    arguments_hook
+    result_hook
     patched_hook patched_diverted
 
 /* In the order of enum hook_kind. */

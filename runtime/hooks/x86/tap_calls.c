@@ -2,9 +2,6 @@
 #include "runtime/hooks/x86/tap_calls.h"
 
 #include "runtime/hooks/value_events.h"
-#include "runtime/record/layout.h"
-
-_Static_assert(TAP_RECORDS_CALL == TAP_WITH_CALL, "probes.S has this number");
 
 enum { VECTOR_REGISTERS = 8 };
 
@@ -207,9 +204,43 @@ ALWAYS_INLINE bool put_arguments_quickly(const uint64_t *pushed, const struct ta
     return quick_event_end(&event, slot_of_values(VALUES_ARGUMENTS, tap->address, tap->words));
 }
 
+/* The arguments have one word more than their numbers. */
+static void prepare_values(struct quick_values *quick, const struct value_source *sources,
+                           size_t count, enum value_event_kind kind, uint64_t function)
+{
+    uint32_t numbers = 0;
+    for (const struct value_source *source = sources; source < sources + count; source++) {
+        if (source->reading == READ_NOTHING)
+            continue;
+        if (!source->is_plain || numbers == MOST_QUICK_NUMBERS)
+            return;
+        quick->numbers[numbers++] = (struct quick_number){
+            -8 * (int64_t)saved_register_words[source->place], cut_to(UINT64_MAX, source->bytes)};
+    }
+    uint32_t words = numbers + (kind == VALUES_ARGUMENTS);
+    quick->step = (uint64_t)(words + 1) << 32;
+    quick->last_slot = slot_of_values(kind, function, words);
+    quick->room = 2 * words + 2;
+}
+
+static __attribute__((noinline)) void prepare_assembly(struct tap *tap)
+{
+    const struct module *module = tap->module;
+    if (atomic_exchange(&tap->is_prepared, true) || module->id > UINT16_MAX)
+        return;
+    tap->sites.start = module->start;
+    tap->sites.bytes = module->end - module->start;
+    tap->sites.first_slot = slot_untimed(SLOT_WORD, site_word(module, module->start));
+    prepare_values(&tap->quick_arguments, tap->signature.arguments, tap->signature.count,
+                   VALUES_ARGUMENTS, tap->address);
+    prepare_values(&tap->quick_result, &tap->signature.result, 1, VALUES_RESULT, tap->address);
+}
+
 void patched_arguments(const uint64_t *pushed, uint64_t fp)
 {
     const struct tap *tap = tap_of(pushed);
+    if (UNLIKELY(!tap->is_prepared))
+        prepare_assembly((struct tap *)tap);
     if (UNLIKELY(!put_arguments_quickly(pushed, tap)))
         put_slowly(pushed, fp, VALUES_ARGUMENTS);
     if (!(pushed[1] & TAP_WITH_CALL))

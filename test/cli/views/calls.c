@@ -88,6 +88,36 @@ Test(view_calls, stalls_exceptions_fibers_and_untimed_calls_show)
                                " {'unwound': true, 'stall_ns': 50000}, {'fiber': 7}]");
 }
 
+/* The second call's events are stored as repeats. */
+Test(view_calls, the_cost_of_value_events_is_taken_out)
+{
+    struct trace_builder *b = cli_letters();
+    b->process.records = RECORDS_VALUES | RECORDS_ALLOCATIONS;
+    encoder_take_value_costs(b->encoder,
+                             &(struct live_header){.values_cost = 30 * COST_UNITS_PER_TICK,
+                                                   .watch_cost = 100 * COST_UNITS_PER_TICK});
+    builder_enter(b, A);
+    for (uint64_t i = 0; i < 2; i++) {
+        builder_spend(b, 500);
+        builder_values(b, VALUES_ARGUMENTS, B, (const uint64_t[]){0, i}, 2);
+        builder_enter(b, B);
+        builder_values(b, VALUES_ALLOCATION, 0, (const uint64_t[]){i, 16 + 16 * i, 5 + i}, 3);
+        builder_spend(b, 1000);
+        builder_exit(b);
+        builder_values(b, VALUES_RESULT, B, &i, 1);
+    }
+    builder_exit(b);
+    cli_save(b, "out.trc");
+    cli_must("$ANALYZE -o summary.trc");
+    const char *rows = "[{'function': 'b', 'exclusive_ns': 2000, 'exclusive_net_ns': 1800,"
+                       "  'exclusive_low_ns': 1500, 'exclusive_high_ns': 1900},"
+                       " {'function': 'a', 'exclusive_net_ns': 940, 'inclusive_net_ns': 2740,"
+                       "  'exclusive_low_ns': 850, 'exclusive_high_ns': 970}]";
+    cli_expect_rows("out.trc", rows);
+    cli_expect_rows("summary.trc", rows);
+    cli_expect_rows("out.trc --allocations", "[{'function': 'b', 'allocated_bytes': 11}]");
+}
+
 Test(view_calls, a_long_trace_streams)
 {
     enum { CALLS = 1200000 };

@@ -2,6 +2,8 @@
 #include "test/scenarios/harness/ctl_support.h"
 #include "test/scenarios/harness/value_checks.h"
 
+#include <stdlib.h>
+
 SCENARIO_SUITE(values);
 
 #define PROGRAM "values/arguments.cc"
@@ -42,6 +44,85 @@ Test(values, work_in_a_linked_program_and_outlast_its_crash)
     run_ok("TRACE_MODE=ring TRACE_VALUES=" ARGUMENTS_WITH_VALUES " ./program");
     expect_arguments();
     expect_row(report("out.trc --calls --include many"), "many", "{'result': 20}");
+}
+
+#define TYPED " -O2 " PROGRAMS "/values/typed.c "
+#define SUBMIT "'submit@order->id,order->side,lots'"
+
+static void expect_types(const char *command)
+{
+    expect_quiet(run("%s", command));
+    const char *table = run_ok(ANALYZE " --calls --include 'submit*'").out;
+    expect(text_has(table, "(order->id=7, order->side=SELL, lots=11)"), "%s: %s", command, table);
+}
+
+Test(values, come_from_compressed_and_separate_debug_information)
+{
+    run_ok("gcc -g" TYPED "-o whole");
+    const char *const ways[] = {
+        "objcopy --compress-debug-sections=zstd whole program",
+        "objcopy --compress-debug-sections=zlib-gnu whole program",
+        /* As Debian does it. */
+        "cp whole one && cp whole two && dwz -m common one two && "
+        "objcopy --only-keep-debug --compress-debug-sections=zlib one program.debug && "
+        "objcopy -S --add-gnu-debuglink=program.debug whole program",
+        "gcc -g -fdebug-types-section" TYPED "-o program",
+    };
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        expect_types(text("%s && " RUN SUBMIT " -- ./program", ways[i]));
+}
+
+Test(values, come_from_split_debug_information_of_the_same_build)
+{
+    const char *const ways[] = {
+        "gcc -gdwarf-4 -gsplit-dwarf -gz" TYPED "-o program && cp program-typed.dwo stale",
+        "clang -g -gsplit-dwarf -c" TYPED "&& clang typed.o -o program && "
+        "llvm-dwp -e program -o program.dwp && rm typed.dwo",
+        "gcc -g -gsplit-dwarf" TYPED "-o program",
+    };
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        expect_types(text("%s && " RUN SUBMIT " -- ./program", ways[i]));
+    expect_one_line(run("mv stale program-typed.dwo && " RUN "negate -- ./program"),
+                    "negate has no debug information");
+}
+
+Test(values, work_in_a_static_program)
+{
+    const char *const links[] = {"-static", "-static-pie"};
+    run_ok("gcc -g -fPIE -finstrument-functions -c" TYPED);
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        run_ok("gcc %s typed.o -L" STAGE "/lib -ltrace -o program", links[i]);
+        expect_types("TRACE_WATCH=allocations,locks,io TRACE_VALUES='*;'" SUBMIT " ./program");
+        expect_row(report("out.trc --by-value result --where wide=3"), "negate",
+                   "{'value': -7, 'calls': 500}");
+        expect_row(report("out.trc --allocations"), "main", "{'allocations': 1}");
+        expect_members(json_array_get(member(report("out.trc --io"), "rows"), 0), "{'bytes': 6}");
+    }
+}
+
+Test(values, stay_with_their_calls_among_signals)
+{
+    run_ok("gcc -g" TYPED "-o program");
+    char *counts = (char *)run_ok(RUN "negate -- ./program signals").out;
+    long calls = strtol(counts, &counts, 10), handled = strtol(counts, NULL, 10);
+    const json_t *rows = member(report("out.trc --by-value wide"), "rows");
+    size_t i;
+    const json_t *row;
+    long long known = 0;
+    json_array_foreach(rows, i, row)
+    {
+        long long value = json_integer_value(json_object_get(row, "value"));
+        long long count = json_integer_value(member(row, "calls"));
+        expect(value == 7 ? count == handled : value == 3 || value == -5000000000 || !value, "%s",
+               json_text(row));
+        known += value ? count : 0;
+    }
+    /* A handler that comes between a call's arguments and its entry makes those unknown. */
+    expect(known >= 2 * calls && known <= 2 * calls + handled, "%lld calls have values", known);
+    expect(!row_count("--calls --where wide=3 --where result!=-7") &&
+               !row_count("--calls --where 'wide<0' --where result!=5000000001") &&
+               row_count("--calls --where 'wide<0' --where narrow=-1 --top 1"),
+           "a call has another's values");
 }
 
 Test(values, can_be_spelled_out_and_are_never_recorded_unasked)

@@ -8,7 +8,6 @@
 SCENARIO_SUITE(watching);
 
 #define WATCH CTL " run --watch "
-#define MS 1000000LL
 
 static void build_plainly(const char *name, const char *flags)
 {
@@ -21,6 +20,8 @@ static void expect_all_allocations(const char *trace)
     expect_allocations(trace);
     expect_row(report("%s --allocations", trace), "map",
                "{'allocations': 2, 'allocated_bytes': 8704, 'live_bytes': 0, 'peak_bytes': 8704}");
+    expect_row(report("%s --allocations", trace), "trim",
+               "{'allocations': 2, 'live_bytes': 20480, 'peak_bytes': 32768}");
 }
 
 Test(watching, allocations_are_the_same_in_each_mode)
@@ -56,6 +57,13 @@ Test(watching, allocations_are_found_in_an_attached_process)
     expect_row(report("out.trc --calls --include leak"), "leak", "{'arguments': {'n': 500}}");
 }
 
+Test(watching, a_free_during_a_pause_is_told_of)
+{
+    build("values/paused.c", "");
+    expect_one_line(run("TRACE_WATCH=allocations ./program && " ANALYZE " --allocations"),
+                    "may count some as live");
+}
+
 Test(watching, gates_and_captures_count_allocations)
 {
     build("values/allocations.cc", "");
@@ -83,6 +91,7 @@ Test(watching, a_wait_for_a_lock_has_its_holder)
         const json_t *locks = report("out.trc --locks");
         expect_row(locks, "post", "{'lock': 'ledger_lock', 'holder': 'audit', 'waits': 1}");
         expect_row(locks, "look_up", "{'lock': 'table_lock', 'holder': 'rewrite'}");
+        expect_row(locks, "update", "{'lock': 'table_lock', 'holder': 'scan'}");
         expect(!report_row(locks, "function", "idle"), "a condition counts as contention");
         long long ns = report_total(locks, "post", "waiting_ns");
         expect(ns > 0 && ns <= own_ns + own_ns / 100, "%lld ns, but %lld by its own clock", ns,

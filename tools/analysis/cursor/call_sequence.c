@@ -9,7 +9,9 @@
 
 /* Reading and yielding alternate in rounds. A thread's events may reach the file later than those
  * of other threads, by the writer's period and more. So a round yields only the lines that are
- * older than the previous round's newest, and older than LAG_NS. */
+ * older than the previous round's newest, and older than LAG_NS. A table of one thread
+ * also ends a round after SHORT_ROUND_LINES, so that the lines stay in the cache. */
+enum { SHORT_ROUND_LINES = 1 << 13 };
 enum { ROUND_CALLS = 1 << 19, LAG_NS = 120000000, LONG_CALL_NS = 10000000 };
 
 #define NO_LINE UINT64_MAX
@@ -28,6 +30,13 @@ struct lane {
     uint64_t first, next; /* the numbers of the first line that is kept, and the first to yield */
 };
 
+/* The values of most calls fit in so many bytes. Such blocks are used again. */
+enum { SMALL_VALUES_BYTES = 88 };
+
+struct spare_values {
+    struct spare_values *next;
+};
+
 struct call_sequence {
     struct profile *profile;
     struct sequence_options options;
@@ -39,6 +48,7 @@ struct call_sequence {
     const struct profile_span *held; /* the first step of the next trace */
     uint32_t process;
     uint64_t newest_ns, limit_ns;
+    struct spare_values *spare_values;
     struct sequence_line line; /* the one that the caller has */
     struct sequence_place place;
     bool has_ended, lacks_memory, has_failed;
@@ -61,10 +71,34 @@ static struct frame *frames_of(const struct lane *lane, size_t *count)
     return (struct frame *)(void *)lane->frames.data;
 }
 
-static void cut_lines(struct lane *lane, uint64_t end)
+static void give_back(struct call_sequence *sequence, struct call_values *values)
+{
+    if (!values || call_values_bytes(values) > SMALL_VALUES_BYTES) {
+        free(values);
+        return;
+    }
+    struct spare_values *spare = (struct spare_values *)values;
+    spare->next = sequence->spare_values;
+    sequence->spare_values = spare;
+}
+
+static struct call_values *keep_values(struct call_sequence *sequence,
+                                       const struct call_values *values)
+{
+    size_t bytes = call_values_bytes(values);
+    void *room = bytes <= SMALL_VALUES_BYTES ? sequence->spare_values : NULL;
+    if (room)
+        sequence->spare_values = sequence->spare_values->next;
+    else
+        room = malloc(bytes < SMALL_VALUES_BYTES ? SMALL_VALUES_BYTES : bytes);
+    sequence->lacks_memory |= !room;
+    return room ? memcpy(room, values, bytes) : NULL;
+}
+
+static void cut_lines(struct call_sequence *sequence, struct lane *lane, uint64_t end)
 {
     for (uint64_t i = end; i < end_of(lane); i++)
-        free(line_at(lane, i)->values);
+        give_back(sequence, line_at(lane, i)->values);
     lane->lines.bytes = (end - lane->first) * sizeof(struct sequence_line);
 }
 
@@ -98,18 +132,17 @@ static void describe(struct call_sequence *sequence, struct sequence_line *line,
     line->inclusive_ns = line->longest_ns = call->is_untimed ? 0 : call->inclusive_ns;
     if (!call->values)
         return;
-    free(line->values);
-    line->values = call_values_copy(call->values);
-    sequence->lacks_memory |= !line->values;
+    give_back(sequence, line->values);
+    line->values = keep_values(sequence, call->values);
 }
 
-static void drop_line(struct lane *lane, uint64_t number)
+static void drop_line(struct call_sequence *sequence, struct lane *lane, uint64_t number)
 {
     if (number == NO_LINE || number < lane->next)
         return;
     line_at(lane, number)->is_dropped = true;
     if (number + 1 == end_of(lane))
-        cut_lines(lane, number);
+        cut_lines(sequence, lane, number);
 }
 
 static void enter(struct call_sequence *sequence, const struct profile_span *step)
@@ -120,7 +153,7 @@ static void enter(struct call_sequence *sequence, const struct profile_span *ste
     struct frame *frames = frames_of(lane, &count);
     /* The cursor forgets, without a step, the frames of a thread that stops before the window. */
     for (; count > step->depth; lane->frames.bytes -= sizeof *frames)
-        drop_line(lane, frames[--count].line);
+        drop_line(sequence, lane, frames[--count].line);
     struct frame frame = {.line = NO_LINE,
                           .depth = count ? frames[count - 1].depth : 0,
                           .is_focused = !state->is_focused || state->is_focused[step->function] ||
@@ -152,7 +185,7 @@ static bool are_alike(const struct sequence_line *a, const struct sequence_line 
 }
 
 /* Adds the lines from `start` on, a call and its callees, to those before if they are alike. */
-static void fold(struct lane *lane, uint64_t start)
+static void fold(struct call_sequence *sequence, struct lane *lane, uint64_t start)
 {
     uint64_t count = end_of(lane) - start;
     if (start - lane->next < count)
@@ -171,7 +204,7 @@ static void fold(struct lane *lane, uint64_t start)
         if (earlier[i].longest_ns < later[i].longest_ns)
             earlier[i].longest_ns = later[i].longest_ns;
     }
-    cut_lines(lane, start);
+    cut_lines(sequence, lane, start);
 }
 
 /* The time of a call that is untimed or removed stays with its caller. */
@@ -215,9 +248,9 @@ static void leave(struct call_sequence *sequence, const struct profile_span *cal
     uint64_t ns = call->is_untimed ? frame->callees_ns : call->inclusive_ns;
     if (call->is_unselected || ns < sequence->options.min_ns ||
         (!call->has_start && !call->inclusive_ns))
-        drop_line(lane, frame->line);
+        drop_line(sequence, lane, frame->line);
     else if (sequence->options.for_people && !was_yielded)
-        fold(lane, frame->line);
+        fold(sequence, lane, frame->line);
 }
 
 static void note(struct call_sequence *sequence, const struct profile_span *step)
@@ -276,7 +309,7 @@ static bool settle_open_line(struct call_sequence *sequence, const struct lane *
     line->has_end = whole->has_end;
     line->is_dropped = whole->inclusive_ns < sequence->options.min_ns;
     if (whole->values) {
-        free(line->values);
+        give_back(sequence, line->values);
         line->values = whole->values;
         whole->values = NULL;
     }
@@ -364,9 +397,11 @@ static void read_round(struct call_sequence *sequence)
             continue;
         if (sequence->newest_ns < step->start_ns)
             sequence->newest_ns = step->start_ns;
-        if (++calls < ROUND_CALLS)
-            continue;
         bool is_alone = sequence->profile->processes[process].thread_count == 1;
+        const struct lane *lane = sequence->lane;
+        if (++calls < ROUND_CALLS && !(is_alone && sequence->options.for_people && lane &&
+                                       end_of(lane) - lane->next >= lines + SHORT_ROUND_LINES))
+            continue;
         uint64_t lag_ns = less(sequence->newest_ns, is_alone || lines > MOST_LINES ? 0 : LAG_NS);
         sequence->limit_ns = earlier_ns < lag_ns ? earlier_ns : lag_ns;
         break;
@@ -386,7 +421,7 @@ const struct sequence_line *call_sequence_next(struct call_sequence *sequence)
             continue;
         }
         struct lane *lane = heap[0];
-        free(sequence->line.values);
+        give_back(sequence, sequence->line.values);
         sequence->line = *line_at(lane, lane->next++);
         sequence->place = lane->place;
         size_t count = sequence->due.bytes / sizeof(void *);
@@ -457,7 +492,7 @@ bool call_sequence_close(struct call_sequence *sequence, struct profile_error *e
         *error = sequence->error;
     for (size_t i = 0; i < sequence->lanes.count; i++) {
         struct lane *lane = keyed_table_item(&sequence->lanes, i);
-        cut_lines(lane, lane->next);
+        cut_lines(sequence, lane, lane->next);
         buffer_deinit(&lane->lines);
         buffer_deinit(&lane->frames);
     }
@@ -467,6 +502,8 @@ bool call_sequence_close(struct call_sequence *sequence, struct profile_error *e
     keyed_table_deinit(&sequence->long_calls);
     buffer_deinit(&sequence->due);
     free(sequence->line.values);
+    for (struct spare_values *spare; (spare = sequence->spare_values); free(spare))
+        sequence->spare_values = spare->next;
     free(sequence);
     return is_whole;
 }

@@ -1,11 +1,11 @@
 #include "tools/analysis/cursor/call_values.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/analysis/base/append.h"
+#include "tools/analysis/base/digits.h"
 
 struct call_values *call_values_copy(const struct call_values *values)
 {
@@ -28,10 +28,39 @@ static void copy_text(char *out, size_t room, struct span text)
     out[bytes] = '\0';
 }
 
+/* These two write a terminated text, and return its end. A list of calls has no time for printf. */
+static char *write_pointer(char *out, uint64_t word)
+{
+    *out++ = '0';
+    *out++ = 'x';
+    for (int shift = (63 - __builtin_clzll(word | 1)) / 4 * 4; shift >= 0; shift -= 4)
+        *out++ = "0123456789abcdef"[word >> shift & 15];
+    *out = '\0';
+    return out;
+}
+
+static int64_t extended(uint64_t word, const struct parameter *parameter)
+{
+    uint64_t unused_bits = 64 - 8 * parameter->bytes;
+    return (int64_t)(word << unused_bits) >> unused_bits;
+}
+
+static char *write_integer(char *out, uint64_t word, const struct parameter *parameter)
+{
+    if (parameter->type == TYPE_SIGNED && extended(word, parameter) < 0) {
+        *out++ = '-';
+        word = -(uint64_t)extended(word, parameter);
+    }
+    out += digits_count(word);
+    digits_write(out, word);
+    *out = '\0';
+    return out;
+}
+
 static void show_pointer(struct call_value *value, enum value_form form, uint64_t word)
 {
     value->form = form;
-    snprintf(value->text, sizeof value->text, "0x%" PRIx64, word);
+    write_pointer(value->text, word);
 }
 
 /* The text has as few digits as give the same number again. */
@@ -55,14 +84,10 @@ static void show_real(struct call_value *value, uint64_t word, uint64_t bytes)
 static void show_integer(struct call_value *value, uint64_t word, const struct parameter *parameter)
 {
     uint64_t unused_bits = 64 - 8 * parameter->bytes;
-    int64_t extended = (int64_t)(word << unused_bits) >> unused_bits;
     value->form = FORM_NUMBER;
-    if (parameter->type == TYPE_SIGNED) {
-        value->number = (long double)extended;
-        snprintf(value->text, sizeof value->text, "%" PRId64, extended);
-    } else {
-        snprintf(value->text, sizeof value->text, "%" PRIu64, word);
-    }
+    if (parameter->type == TYPE_SIGNED)
+        value->number = (long double)extended(word, parameter);
+    write_integer(value->text, word, parameter);
     for (struct cursor list = cursor_over(parameter->enumerators); list.left;) {
         bool is_it = (cursor_varint(&list) ^ word) << unused_bits == 0;
         struct span name = cursor_string(&list);
@@ -188,4 +213,52 @@ void call_values_put(struct buffer *out, const struct call_values *values)
     append(out, value.is_result ? ") = " : ")");
     if (value.is_result)
         call_value_put(out, &value);
+}
+
+void value_layout_init(struct value_layout *layout, struct span parameters)
+{
+    *layout = (struct value_layout){.parameters = parameters, .is_plain = true};
+    struct cursor list = cursor_over(parameters);
+    for (struct parameter parameter;
+         layout->count <= MOST_PARAMETERS && parameter_read(&list, &parameter);) {
+        struct plain_value *value = &layout->values[layout->count];
+        struct span name = parameter.name;
+        int bytes = parameter.is_result ? sprintf(value->lead, "%s) = ", layout->count ? "" : "(")
+                                        : snprintf(value->lead, sizeof value->lead,
+                                                   "%s%.*s=", layout->count ? ", " : "(",
+                                                   (int)name.bytes, (const char *)name.data);
+        layout->is_plain &= bytes < (int)sizeof value->lead && !parameter.enumerators.bytes &&
+                            (parameter.type == TYPE_SIGNED || parameter.type == TYPE_UNSIGNED ||
+                             parameter.type == TYPE_POINTER) &&
+                            !layout->has_result;
+        for (size_t i = 0; i < name.bytes; i++)
+            layout->is_plain &= span_fixed(name, i, 1) - ' ' <= '~' - ' ';
+        value->lead_bytes = (size_t)bytes;
+        value->parameter = parameter;
+        layout->has_result = parameter.is_result;
+        layout->count++;
+    }
+}
+
+bool value_layout_put(const struct value_layout *layout, struct buffer *out,
+                      const struct call_values *values)
+{
+    enum { ROOM = (MOST_PARAMETERS + 1) * (PLAIN_LEAD_BYTES + 24) };
+    if (!layout->is_plain || !layout->count || values->parameters.data != layout->parameters.data ||
+        values->argument_words != 1 + layout->count - layout->has_result || values->words[0] ||
+        values->result_words != layout->has_result ||
+        (out->capacity - out->bytes < ROOM && !buffer_reserve(out, ROOM)))
+        return false;
+    char *at = (char *)out->data + out->bytes;
+    for (size_t i = 0; i < layout->count; i++) {
+        const struct plain_value *value = &layout->values[i];
+        uint64_t word = values->words[1 + i];
+        memcpy(at, value->lead, sizeof value->lead);
+        at += value->lead_bytes;
+        at = value->parameter.type == TYPE_POINTER ? write_pointer(at, word)
+                                                   : write_integer(at, word, &value->parameter);
+    }
+    *at = ')';
+    out->bytes = (size_t)(at + !layout->has_result - (char *)out->data);
+    return true;
 }

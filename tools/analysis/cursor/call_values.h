@@ -62,4 +62,26 @@ bool parameters_have(struct span parameters, const char *name);
 void call_value_put(struct buffer *out, const struct call_value *value);
 void call_values_put(struct buffer *out, const struct call_values *values);
 
+enum { PLAIN_LEAD_BYTES = 32 };
+
+/* A function's parameters, read once for all its calls. */
+struct value_layout {
+    struct span parameters;
+    bool is_plain; /* all are integers or pointers, with short names that need no escaping */
+    bool has_result;
+    size_t count;
+    struct plain_value {
+        char lead[PLAIN_LEAD_BYTES]; /* the text before the value */
+        size_t lead_bytes;
+        struct parameter parameter;
+    } values[MOST_PARAMETERS + 1];
+};
+
+void value_layout_init(struct value_layout *layout, struct span parameters);
+
+/* A quicker call_values_put, whose text needs no escaping. It returns false and does nothing unless
+ * the layout is plain and the call has all its values. */
+bool value_layout_put(const struct value_layout *layout, struct buffer *out,
+                      const struct call_values *values);
+
 #endif

@@ -8,6 +8,7 @@
 
 #include "core/base/arithmetic.h"
 #include "tools/analysis/cursor/pass.h"
+#include "tools/analysis/cursor/read_ahead.h"
 #include "tools/analysis/cursor/row_lookup.h"
 #include "tools/analysis/cursor/slices.h"
 #include "tools/analysis/model/failure.h"
@@ -41,8 +42,9 @@ struct event_cursor {
     struct trace_steps steps;
     struct call_limits limits; /* unless the pass reads kept digests, which have their own */
     struct call_timer timer;
-    struct call_timer rate; /* only converts ticks: a rate would make `timer` keep histograms */
-    uint64_t offset_ns;     /* from the start of the profile to the start of the trace */
+    struct read_ahead ahead; /* of steps, which need nothing more of the pass */
+    struct call_timer rate;  /* only converts ticks: a rate would make `timer` keep histograms */
+    uint64_t offset_ns;      /* from the start of the profile to the start of the trace */
 
     /* The thread and labels of the latest span, as the trace's ids and as the profile's indexes.
      * They seldom change from one span to the next. */
@@ -51,6 +53,9 @@ struct event_cursor {
     struct timing timing;
     struct buffer
         functions_by_id; /* for each id, 1 more than its index once it has been looked up */
+    /* The function and the calling module of the latest values, which seldom change either. */
+    uint32_t valued_id, site_module_id, site_module;
+    const struct function_record *valued;
     struct value_reader reader;
     struct usage_event usage;
     struct buffer valued_calls; /* by thread */
@@ -97,7 +102,10 @@ static uint32_t function_of(struct event_cursor *cursor, uint32_t id)
 
 static struct valued_call *valued_call_of(struct event_cursor *cursor, uint32_t thread)
 {
-    struct valued_call *call = buffer_item(&cursor->valued_calls, thread, sizeof *call);
+    struct buffer *calls = &cursor->valued_calls;
+    struct valued_call *call = thread < calls->bytes / sizeof *call
+                                   ? (struct valued_call *)(void *)calls->data + thread
+                                   : buffer_item(calls, thread, sizeof *call);
     if (call && !call->values)
         call->values = malloc(VALUES_BYTES);
     cursor->valued_calls.failed |= call && !call->values;
@@ -107,17 +115,21 @@ static struct valued_call *valued_call_of(struct event_cursor *cursor, uint32_t 
 static const struct call_values *values_of(struct event_cursor *cursor,
                                            const struct value_event *arguments)
 {
-    const struct function_record *record =
-        keyed_table_find(&cursor->trace->file.catalog.functions, KEY_OF_ID(arguments->function));
-    struct valued_call *call = record ? valued_call_of(cursor, cursor->thread) : NULL;
+    uint64_t site = arguments->words[0];
+    uint32_t module_id = (uint16_t)(site >> SITE_MODULE_SHIFT);
+    if (cursor->valued_id != arguments->function || cursor->site_module_id != module_id) {
+        cursor->valued_id = arguments->function;
+        cursor->valued = keyed_table_find(&cursor->trace->file.catalog.functions,
+                                          KEY_OF_ID(arguments->function));
+        cursor->site_module_id = module_id;
+        cursor->site_module = profile_index_of(&cursor->trace->module_of_id, module_id);
+    }
+    struct valued_call *call = cursor->valued ? valued_call_of(cursor, cursor->thread) : NULL;
     if (!call)
         return NULL;
     struct call_values *values = call->values;
-    uint64_t site = arguments->words[0];
-    *values = (struct call_values){
-        record->parameters,
-        profile_index_of(&cursor->trace->module_of_id, (uint16_t)(site >> SITE_MODULE_SHIFT)),
-        (uint32_t)site, arguments->count, 0};
+    *values = (struct call_values){cursor->valued->parameters, cursor->site_module, (uint32_t)site,
+                                   arguments->count, 0};
     memcpy(values->words, arguments->words, arguments->count * sizeof site);
     values->words[0] = site >> UNREAD_SHIFT;
     return values;
@@ -150,7 +162,13 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
         has_path ? row_lookup_find(&cursor->rows, cursor->trace, &cursor->pass.tally, timed->node)
                  : PATH_EMPTY;
     uint64_t start_ns = ns_at(cursor, timed->start_ticks);
+    /* With every member named, the compiler does not clear the span first, which is slow. */
     *span = (struct profile_span){
+        .kind = SPAN_GAP,
+        .is_preempted = false,
+        .values = NULL,
+        .usage = NULL,
+        .process = 0,
         .thread = cursor->thread,
         .labels = cursor->labels,
         .path = state->path_of_row[row],
@@ -213,27 +231,36 @@ static void choose_functions(struct event_cursor *cursor)
     }
 }
 
+static size_t queued_bytes(const struct timed_span *timed)
+{
+    return sizeof *timed + timed->values.count * sizeof(uint64_t);
+}
+
 static bool enqueue(struct call_timer *timer, const struct timed_span *timed)
 {
     struct event_cursor *cursor = timer->context;
-    struct buffer *queue = &cursor->queue;
+    struct buffer *queue = cursor->ahead.is_running ? &cursor->ahead.filling : &cursor->queue;
     const struct kept_digests *kept = cursor->pass.digests;
     /* A call with values is always queued, or its result would be taken for an earlier call's. */
     if (cursor->slicing && timed->kind == TIMED_CALL && !timed->values.count &&
         !call_limits_take(kept ? &kept->limits : &cursor->limits, timed))
         return true;
     /* This runs for every span, and nearly always the queue has room already. */
-    if (queue->capacity - queue->bytes < sizeof *timed && !buffer_reserve(queue, sizeof *timed))
+    size_t bytes = queued_bytes(timed);
+    if (queue->capacity - queue->bytes < bytes && !buffer_reserve(queue, bytes))
         return false;
-    memcpy(queue->data + queue->bytes, timed, sizeof *timed);
-    queue->bytes += sizeof *timed;
+    struct timed_span *queued = (void *)(queue->data + queue->bytes);
+    queue->bytes += bytes;
+    *queued = *timed;
     if (timed->values.count)
-        buffer_put(queue, timed->values.words, timed->values.count * sizeof(uint64_t));
-    return !queue->failed;
+        memcpy(queued + 1, timed->values.words, bytes - sizeof *timed);
+    return queue->bytes < READ_AHEAD_BLOCK_BYTES - sizeof *timed || !cursor->ahead.is_running ||
+           read_ahead_give(&cursor->ahead);
 }
 
 static void close_trace(struct event_cursor *cursor)
 {
+    read_ahead_stop(&cursor->ahead);
     pass_deinit(&cursor->pass);
     call_limits_deinit(&cursor->limits);
     call_timer_deinit(&cursor->timer);
@@ -279,6 +306,8 @@ static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
                                         .reports_steps = cursor->yields_steps};
     cursor->timing = catalog_timing(&trace->file.catalog);
     cursor->functions_by_id.bytes = 0;
+    cursor->valued_id = 0;
+    cursor->valued = NULL;
     look_up_ids(cursor, 0, 0); /* ids of the last trace mean something else in this one */
     row_lookup_restart(&cursor->rows);
     cursor->filter = trace->filter;
@@ -290,7 +319,11 @@ static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
                                  .is_silent = cursor->yields_steps};
     if (!set_limits(cursor) || !plan_slices(cursor))
         return profile_fail_for_memory(&cursor->error, trace->file.name);
-    return pass_start(&cursor->pass, &cursor->error);
+    if (!pass_start(&cursor->pass, &cursor->error))
+        return false;
+    if (cursor->yields_steps && trace->is_indexed)
+        read_ahead_start(&cursor->ahead, &cursor->pass);
+    return true;
 }
 
 /* Goes on by one chunk or to the next trace, which need not queue any span. Returns false after the
@@ -298,6 +331,13 @@ static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
 static bool advance(struct event_cursor *cursor)
 {
     cursor->queue.bytes = cursor->taken_bytes = 0;
+    if (cursor->ahead.is_running) {
+        if (read_ahead_take(&cursor->ahead, &cursor->queue))
+            return true;
+        read_ahead_stop(&cursor->ahead);
+        cursor->has_failed = !pass_finish(&cursor->pass, &cursor->error);
+        return true;
+    }
     if (cursor->pass.is_running) {
         if (!cursor->pass.digests && !call_limits_update(&cursor->limits, &cursor->timer))
             cursor->has_failed = !profile_fail_for_memory(&cursor->error, cursor->trace->file.name);
@@ -377,15 +417,26 @@ static struct valued_call *find_held(const struct event_cursor *cursor, bool is_
     return cursor->thread < count && calls[cursor->thread].is_held ? &calls[cursor->thread] : NULL;
 }
 
-/* Returns whether the call is to be yielded. `next` may be NULL. */
+static bool is_result(const struct timed_span *timed)
+{
+    return timed->kind == TIMED_VALUES && timed->values.kind == VALUES_RESULT;
+}
+
+/* Returns whether the call is to be yielded. `next` may be NULL. The thread may have waited between
+ * the call's exit and its result. */
 static bool release(struct event_cursor *cursor, struct valued_call *call,
                     const struct timed_span *next)
 {
     const struct load_state *state = cursor->profile->load_state;
-    if (next && next->kind == TIMED_VALUES && next->values.kind == VALUES_RESULT) {
-        call->values->result_words = next->values.count;
-        memcpy(call->values->words + call->values->argument_words, next->values.words,
-               next->values.count * sizeof(uint64_t));
+    const struct timed_span *result = next;
+    const uint8_t *end = cursor->queue.data + cursor->queue.bytes;
+    while (result && result->kind == TIMED_WAIT && (const uint8_t *)(result + 1) < end)
+        result++;
+    if (result && is_result(result) && result->thread == next->thread) {
+        call->values->result_words = result->values.count;
+        memcpy(call->values->words + call->values->argument_words, result + 1,
+               result->values.count * sizeof(uint64_t));
+        cursor->taken_bytes += result == next ? queued_bytes(result) : 0;
     }
     call->is_held = false;
     cursor->held_count--;
@@ -428,9 +479,10 @@ const struct profile_span *event_cursor_next(struct event_cursor *cursor)
             break;
         if (!timed)
             continue;
-        cursor->taken_bytes += sizeof *timed + timed->values.count * sizeof(uint64_t);
+        cursor->taken_bytes += queued_bytes(timed);
         /* The limit may have risen since the span was queued. */
-        bool is_wanted = (timed->ticks >= cursor->timer.min_ticks || cursor->yields_usage) &&
+        bool is_wanted = (cursor->yields_steps || cursor->yields_usage ||
+                          timed->ticks >= cursor->timer.min_ticks) &&
                          describe(cursor, timed, &cursor->span);
         if (cursor->rows.places.failed || cursor->functions_by_id.failed ||
             cursor->valued_calls.failed || (is_wanted && !note_call(cursor, timed))) {

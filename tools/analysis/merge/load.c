@@ -94,7 +94,7 @@ static bool keep_digests(const struct loader *loader, struct chunk_stream *chunk
 
 static bool is_long(const struct loaded_trace *trace)
 {
-    enum { QUICKLY_REPLAYED_EVENTS = 30000000 };
+    enum { QUICKLY_REPLAYED_EVENTS = 1000000 };
     return trace->file.events_written > QUICKLY_REPLAYED_EVENTS;
 }
 

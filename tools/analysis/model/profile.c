@@ -88,7 +88,8 @@ bool profile_warn(struct profile *profile, const char *format, ...)
     va_start(arguments, format);
     const char *kept = profile_keep_formatted(profile, format, arguments);
     va_end(arguments);
-    if (kept)
+    size_t count = profile->warning_count;
+    if (kept && (!count || strcmp(warnings[count - 1], kept) != 0))
         warnings[profile->warning_count++] = kept;
     return kept != NULL;
 }

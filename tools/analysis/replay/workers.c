@@ -21,7 +21,7 @@ struct worker {
     struct workers *workers;
     struct worker *next;
     pthread_t thread;
-    struct tally *tally; /* its own, unless it is the calling thread and there is no timer */
+    struct tally *tally; /* its own, unless it is the calling thread and there are no digests */
     struct tally own_tally;
     struct digest_writer writer;
     struct buffer payload;
@@ -105,7 +105,9 @@ static bool replay_one(struct worker *worker)
     pthread_mutex_unlock(&workers->lock);
 
     struct digest_writer *writer = &worker->writer;
-    worker->tally->timer = timing.is_timed ? &writer->timer : NULL;
+    worker->tally->timer = !timing.is_timed   ? NULL
+                           : workers->digests ? &writer->timer
+                                              : chunks->timer;
     bool has_memory =
         (!workers->digests || digest_writer_begin(writer, timing.ns_per_tick, timing.steps)) &&
         tally_add_chunk(worker->tally, &chunk);
@@ -147,7 +149,7 @@ static struct worker *create_worker(struct workers *workers)
     struct worker *worker = calloc(1, sizeof *worker);
     if (!worker)
         return NULL;
-    const struct call_timer *timer = workers->chunks->timer;
+    const struct call_timer *timer = workers->places ? workers->chunks->timer : NULL;
     worker->workers = workers;
     worker->tally = timer || workers->own ? &worker->own_tally : workers->tally;
     if (!tally_init(&worker->own_tally) ||
@@ -176,7 +178,9 @@ static void start_worker(struct workers *workers)
 void workers_init(struct workers *workers, struct chunk_stream *chunks, struct tally *tally,
                   unsigned count)
 {
-    unsigned wanted = count ? count : system_processor_count();
+    /* Digests of steps would cost the calling thread as much as their replay. */
+    bool has_steps = chunks->timer && chunks->timer->reports_steps;
+    unsigned wanted = has_steps ? 1 : count ? count : system_processor_count();
     *workers = (struct workers){
         .tally = tally,
         .reader.tally = tally,
@@ -188,12 +192,12 @@ void workers_init(struct workers *workers, struct chunk_stream *chunks, struct t
         .budget_nodes = chunks->timer ? FIRST_BUDGET_NODES / 2 : FIRST_BUDGET_NODES,
     };
     tally->timer = chunks->timer;
-    if (chunks->timer) {
+    if (chunks->timer && !has_steps) {
         workers->places = DIGESTS_PER_WORKER * ((size_t)workers->vacancies + 1);
         workers->digests = calloc(workers->places, sizeof *workers->digests);
     }
     workers->own = create_worker(workers);
-    chunks->out_of_memory |= !workers->own || (chunks->timer && !workers->digests);
+    chunks->out_of_memory |= !workers->own || (workers->places && !workers->digests);
 }
 
 /* At most one worker starts after each chunk of the calling thread. So a small trace does not pay

@@ -1,8 +1,8 @@
 /* Replays the chunks of one trace into a tally, on several threads. The calling thread is one of
  * the workers, and it alone may call these functions.
  *
- * A call timer needs its events in order. So if the stream has one, each worker writes a digest of
- * each of its chunks, and the calling thread reads those in order. */
+ * A call timer needs its events in order. So if the stream has one that reports no steps, each
+ * worker writes a digest of each of its chunks, and the calling thread reads those in order. */
 #ifndef TOOLS_ANALYSIS_REPLAY_WORKERS_H
 #define TOOLS_ANALYSIS_REPLAY_WORKERS_H
 

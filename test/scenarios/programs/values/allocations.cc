@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <vector>
 #ifndef _WIN32
+#include <fcntl.h>
 #include <sys/mman.h>
 #endif
 
@@ -85,6 +86,18 @@ NOINLINE void map(void)
     munmap(mmap(nullptr, 8192, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 8192);
     free(aligned);
 }
+
+// Keeps two pieces of a mapping, and moves one. A file's mapping is no allocation.
+NOINLINE void trim(void)
+{
+    const size_t page = 4096;
+    char *start = (char *)mmap(nullptr, 8 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(!munmap(start, page) && !munmap(start + 6 * page, 2 * page - 1) &&
+          !munmap(start + 3 * page, page));
+    KEEP(mremap(start + page, 2 * page, 3 * page, MREMAP_MAYMOVE));
+    void *file = mmap(nullptr, page, PROT_READ, MAP_PRIVATE, open("/proc/self/exe", O_RDONLY), 0);
+    CHECK(mremap(file, page, 2 * page, MREMAP_MAYMOVE) != MAP_FAILED);
+}
 #endif
 
 NOINLINE void leak_through(size_t bytes)
@@ -115,6 +128,7 @@ int main(int count, char **)
     with_new();
 #ifndef _WIN32
     map();
+    trim();
 #endif
     for (int round = 0; round < 2; round++) {
         pthread_t thread;

@@ -1,8 +1,7 @@
 // Waits for locks that other threads hold, and prints how long by its own clock. With an argument,
 // two threads run into a deadlock instead.
-#include "../program.h"
+#include "contention.h"
 
-#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <pthread.h>
@@ -11,7 +10,12 @@
 
 std::mutex ledger_lock, idle_lock;
 pthread_rwlock_t table_lock = PTHREAD_RWLOCK_INITIALIZER;
-static std::atomic<int> stage;
+static volatile int stage;
+
+SHARED void advance(void)
+{
+    __atomic_add_fetch(&stage, 1, __ATOMIC_SEQ_CST);
+}
 
 static void await_stage(int wanted)
 {
@@ -22,15 +26,15 @@ static void await_stage(int wanted)
 extern "C" {
 NOINLINE void audit(void)
 {
+    static std::mutex others[500];
     std::lock_guard<std::mutex> guard(ledger_lock);
-    stage++;
-    await_stage(2);
-    sleep_ns(100 * MS);
+    for (std::mutex &other : others)
+        std::lock_guard<std::mutex> brief(other);
+    await_waiter(&ledger_lock, sizeof ledger_lock, &stage);
 }
 
 NOINLINE long long post(void)
 {
-    stage++;
     long long start_ns = now_ns();
     std::lock_guard<std::mutex> guard(ledger_lock);
     return now_ns() - start_ns;
@@ -39,17 +43,32 @@ NOINLINE long long post(void)
 NOINLINE void rewrite(void)
 {
     pthread_rwlock_wrlock(&table_lock);
-    stage++;
-    await_stage(4);
-    sleep_ns(100 * MS);
+    await_waiter(&table_lock, sizeof table_lock, &stage);
     pthread_rwlock_unlock(&table_lock);
     WORK();
 }
 
 NOINLINE void look_up(void)
 {
-    stage++;
     pthread_rwlock_rdlock(&table_lock);
+    pthread_rwlock_unlock(&table_lock);
+    WORK();
+}
+
+// Another reader comes and goes during this one's hold.
+NOINLINE void scan(void)
+{
+    pthread_rwlock_rdlock(&table_lock);
+    advance();
+    await_stage(5);
+    await_waiter(&table_lock, sizeof table_lock, &stage);
+    pthread_rwlock_unlock(&table_lock);
+    WORK();
+}
+
+NOINLINE void update(void)
+{
+    pthread_rwlock_wrlock(&table_lock);
     pthread_rwlock_unlock(&table_lock);
     WORK();
 }
@@ -58,13 +77,13 @@ NOINLINE void idle(void)
 {
     std::condition_variable never;
     std::unique_lock<std::mutex> guard(idle_lock);
-    never.wait_for(guard, std::chrono::milliseconds(20));
+    never.wait_for(guard, std::chrono::milliseconds(1));
 }
 
 NOINLINE void take_both(std::mutex *first, std::mutex *second)
 {
     first->lock();
-    stage++;
+    advance();
     await_stage(2);
     second->lock();
     WORK();
@@ -86,11 +105,19 @@ int main(int count, char **)
         pthread_setname_np(pthread_self(), "auditor");
         audit();
         rewrite();
+        await_stage(3);
+        scan();
     });
     await_stage(1);
     printf("%lld\n", post());
-    await_stage(3);
+    await_stage(2);
     look_up();
+    advance();
+    await_stage(4);
+    look_up();
+    advance();
+    await_stage(6);
+    update();
     holder.join();
     idle();
 }

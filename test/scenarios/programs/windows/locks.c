@@ -1,13 +1,13 @@
 // Waits for a critical section and for an SRW lock, which another thread holds.
 #include <windows.h>
 
-#define NOINLINE __attribute__((noinline))
+#include "../values/contention.h"
 
 CRITICAL_SECTION section;
 SRWLOCK slim;
-static volatile LONG stage;
+static volatile int stage;
 
-static void await_stage(LONG wanted)
+static void await_stage(int wanted)
 {
     while (stage < wanted)
         Sleep(1);
@@ -17,28 +17,23 @@ NOINLINE static DWORD WINAPI hold_both(void *unused)
 {
     EnterCriticalSection(&section);
     AcquireSRWLockExclusive(&slim);
-    stage = 1;
-    await_stage(2);
-    Sleep(200);
+    await_waiter(&section, sizeof section, &stage);
     LeaveCriticalSection(&section);
-    await_stage(3);
-    Sleep(200);
+    await_waiter(&slim, sizeof slim, &stage);
     ReleaseSRWLockExclusive(&slim);
     return unused != NULL;
 }
 
 NOINLINE static void wait_for_section(void)
 {
-    stage = 2;
     EnterCriticalSection(&section);
     LeaveCriticalSection(&section);
 }
 
 NOINLINE static void wait_for_slim(void)
 {
-    stage = 3;
-    AcquireSRWLockShared(&slim);
-    ReleaseSRWLockShared(&slim);
+    AcquireSRWLockExclusive(&slim);
+    ReleaseSRWLockExclusive(&slim);
 }
 
 int main(void)
@@ -47,6 +42,7 @@ int main(void)
     HANDLE thread = CreateThread(NULL, 0, hold_both, NULL, 0, NULL);
     await_stage(1);
     wait_for_section();
+    await_stage(2);
     wait_for_slim();
     return (int)WaitForSingleObject(thread, INFINITE);
 }

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "core/base/path.h"
+#include "tools/analysis/base/digits.h"
+#include "tools/analysis/base/keyed_table.h"
 #include "tools/analysis/output/base/escape.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
@@ -14,24 +16,31 @@ enum { START_END = 14, DURATION_END = 24, THREAD_END = 32, NUMBERS_COLUMNS = 34 
 
 enum { MAX_INDENT_LEVELS = 32, NOTABLE_NS = 10000 };
 
+/* What the lines of a function have in common. Its texts are escaped. */
+struct function_texts {
+    struct span name; /* empty until first needed */
+    struct value_layout *values;
+    uint32_t site_module, site_offset; /* of its latest call, whose text is `site` */
+    struct span site;
+};
+
 struct layout {
     struct report *report;
     struct output *output;
-    struct span *names; /* by function, escaped; empty until first needed */
+    struct function_texts *functions;
+    struct keyed_table sites; /* of struct span, by module and offset */
+    char blank_line[NUMBERS_COLUMNS + 2 * MAX_INDENT_LEVELS]; /* but for the thread */
     struct buffer scratch;
     struct sequence_place place;
     bool has_untimed;
 };
 
-/* Writes backward from `end`, and returns where the number starts. */
-static char *put_digits(char *end, uint64_t number, int decimals)
+/* Writes backward from `end`. `unit` is 10 to the power of `decimals`. */
+static inline void put_digits(char *end, uint64_t number, int decimals, uint64_t unit)
 {
-    for (int i = 0; number || i <= decimals; i++, number /= 10) {
-        if (i && i == decimals)
-            *--end = '.';
-        *--end = (char)('0' + number % 10);
-    }
-    return end;
+    if (decimals)
+        *digits_write(end, unit + number % unit) = '.';
+    digits_write(decimals ? end - decimals - 1 : end, number / unit);
 }
 
 /* Writes three digits and a unit, as number_duration does. */
@@ -42,21 +51,26 @@ static void put_duration(char *end, uint64_t ns)
     for (uint64_t exact = ns, step = 10; ns >= 1000 && shift < 9; step *= 10, shift++)
         ns = (exact + step / 2) / step;
     memcpy(end - 3, UNITS[(shift + 2) / 3], 3);
-    put_digits(end - 3, ns % 1000000, (9 - shift) % 3);
+    if (shift % 3 == 1)
+        put_digits(end - 3, ns, 2, 100);
+    else if (shift % 3 == 2)
+        put_digits(end - 3, ns, 1, 10);
+    else
+        digits_write(end - 3, ns % 1000000);
 }
 
 static void put_numbers(struct layout *layout, const struct sequence_line *line)
 {
-    enum { ROOM = NUMBERS_COLUMNS + 2 * MAX_INDENT_LEVELS };
     struct buffer *out = &layout->output->text;
-    char *text = buffer_reserve(out, ROOM);
-    if (!text)
+    if (out->capacity - out->bytes < sizeof layout->blank_line &&
+        !buffer_reserve(out, sizeof layout->blank_line))
         return;
-    memset(text, ' ', ROOM);
+    char *text = memcpy(out->data + out->bytes, layout->blank_line, sizeof layout->blank_line);
     if (line->start_ns < 1000 * UINT64_C(1000000000))
-        put_digits(text + START_END - 1, line->start_ns, 9);
+        put_digits(text + START_END - 1, line->start_ns, 9, 1000000000);
     else
-        put_digits(text + START_END - 1, line->start_ns / 1000000 % UINT64_C(1000000000000), 3);
+        put_digits(text + START_END - 1, line->start_ns / 1000000 % UINT64_C(1000000000000), 3,
+                   1000);
     text[START_END - 1] = 's';
     if (line->kind == LINE_OPENING)
         memcpy(text + DURATION_END - 3, (const char[]){'.', '.', '.'}, 3);
@@ -64,35 +78,63 @@ static void put_numbers(struct layout *layout, const struct sequence_line *line)
         text[DURATION_END - 1] = '-';
     else if (line->kind == LINE_CALL || line->kind == LINE_CLOSING)
         put_duration(text + DURATION_END, line->inclusive_ns);
-    uint64_t os_id = layout->report->profile->threads[layout->place.thread].os_id;
-    put_digits(text + THREAD_END, os_id % 10000000, 0);
     out->bytes += NUMBERS_COLUMNS + 2 * (line->depth % MAX_INDENT_LEVELS);
     if (line->depth >= MAX_INDENT_LEVELS)
         append_format(out, "[%" PRIu32 "] ", line->depth + 1);
 }
 
-static void put_function(struct layout *layout, const struct sequence_line *line)
+static struct span escaped(struct layout *layout, const char *before, const char *text)
+{
+    struct buffer kept = {0};
+    append(&kept, before);
+    escape_for_terminal(&kept, text);
+    const char *lasting = symbolizer_keep(layout->report->symbolizer, &kept);
+    return span_of_text(lasting ? lasting : "");
+}
+
+static struct span site_text(struct layout *layout, const struct call_values *values)
 {
     struct report *report = layout->report;
+    struct span *text = keyed_table_put(
+        &layout->sites, KEY_OF_ID((uint64_t)values->site_module << 32 | values->site_offset));
+    layout->output->text.failed |= !text;
+    if (text && !text->data) {
+        const char *site =
+            symbolizer_site(report->symbolizer, values->site_module, values->site_offset);
+        *text = site ? escaped(layout, "  from ",
+                               report->selection.full_names ? site : path_base_name(site))
+                     : span_of_text("");
+    }
+    return text ? *text : span_of_text("");
+}
+
+static void put_function(struct layout *layout, const struct sequence_line *line)
+{
     struct buffer *out = &layout->output->text;
-    struct span *name = &layout->names[line->function];
-    if (!name->data) {
-        struct buffer text = {0};
-        escape_for_terminal(&text, display_name(&report->display_names, line->function));
-        *name = span_of_text(symbolizer_keep(report->symbolizer, &text));
-    }
-    buffer_put(out, name->data, name->bytes);
-    if (!line->values)
+    struct function_texts *texts = &layout->functions[line->function];
+    if (!texts->name.data)
+        texts->name =
+            escaped(layout, "", display_name(&layout->report->display_names, line->function));
+    buffer_put(out, texts->name.data, texts->name.bytes);
+    const struct call_values *values = line->values;
+    if (!values)
         return;
-    layout->scratch.bytes = 0;
-    call_values_put(&layout->scratch, line->values);
-    const char *site =
-        symbolizer_site(report->symbolizer, line->values->site_module, line->values->site_offset);
-    if (site && line->calls == 1) {
-        append(&layout->scratch, "  from ");
-        append(&layout->scratch, report->selection.full_names ? site : path_base_name(site));
+    if (!texts->values && (texts->values = malloc(sizeof *texts->values)))
+        value_layout_init(texts->values, values->parameters);
+    if (!texts->values || !value_layout_put(texts->values, out, values)) {
+        layout->scratch.bytes = 0;
+        call_values_put(&layout->scratch, values);
+        escape_for_terminal(out, terminated(&layout->scratch));
     }
-    escape_for_terminal(out, terminated(&layout->scratch));
+    if (line->calls > 1)
+        return;
+    if (!texts->site.data || texts->site_module != values->site_module ||
+        texts->site_offset != values->site_offset) {
+        texts->site = site_text(layout, values);
+        texts->site_module = values->site_module;
+        texts->site_offset = values->site_offset;
+    }
+    buffer_put(out, texts->site.data, texts->site.bytes);
 }
 
 static void put_remark(struct layout *layout, const char *text, const char *figure)
@@ -133,6 +175,9 @@ static void put_switch(struct layout *layout, struct sequence_place place)
 {
     struct buffer *out = &layout->output->text;
     layout->place = place;
+    memset(layout->blank_line, ' ', sizeof layout->blank_line);
+    digits_write(layout->blank_line + THREAD_END,
+                 layout->report->profile->threads[place.thread].os_id % 10000000);
     layout->scratch.bytes = 0;
     put_thread_label(layout->report->profile, place.thread, &layout->scratch);
     table_emphasize(layout->output, EMPHASIS_BAR);
@@ -165,10 +210,10 @@ static void put_line(struct layout *layout, const struct sequence_line *line)
 
 void table_write_sequence(struct report *report, struct output *output)
 {
-    struct layout layout = {report, output,
-                            calloc(report->profile->function_count + 1, sizeof(struct span)),
-                            .place.thread = PROFILE_NONE};
-    output->text.failed |= !layout.names;
+    struct layout layout = {
+        report, output, calloc(report->profile->function_count + 1, sizeof(struct function_texts)),
+        KEYED_TABLE_OF(struct span), .place.thread = PROFILE_NONE};
+    output->text.failed |= !layout.functions;
     table_emphasize(output, EMPHASIS_STRONG);
     append_format(&output->text, "%*s%*s%*s  call", START_END, "start", DURATION_END - START_END,
                   "duration", THREAD_END - DURATION_END, "thread");
@@ -176,7 +221,7 @@ void table_write_sequence(struct report *report, struct output *output)
     output_end_line(output);
     struct sequence_place place;
     for (const struct sequence_line *line;
-         layout.names && !output->error && (line = calls_next_line(report, &place));) {
+         layout.functions && !output->error && (line = calls_next_line(report, &place));) {
         if (place.thread != layout.place.thread || place.stack != layout.place.stack)
             put_switch(&layout, place);
         put_line(&layout, line);
@@ -187,6 +232,9 @@ void table_write_sequence(struct report *report, struct output *output)
         table_put_note(output, "More calls follow; --top N or --top all shows them.");
     if (layout.has_untimed)
         table_put_note(output, "-: untimed, so it started at that time or later");
-    free(layout.names);
+    for (size_t i = 0; layout.functions && i < report->profile->function_count; i++)
+        free(layout.functions[i].values);
+    free(layout.functions);
+    keyed_table_deinit(&layout.sites);
     output_release(output, &layout.scratch);
 }
