@@ -11,9 +11,9 @@
 #include "core/names/borland_name.h"
 #include "core/names/demangled_name.h"
 #include "core/names/fortran_name.h"
-#include "core/names/itanium_rewrite.h"
+#include "core/names/itanium/itanium_rewrite.h"
 #include "core/names/jni_name.h"
-#include "core/names/msvc_name.h"
+#include "core/names/msvc/msvc_name.h"
 #include "core/names/pascal_name.h"
 #include "core/names/rust_name.h"
 

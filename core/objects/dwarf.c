@@ -3,7 +3,7 @@
 #include "core/objects/dwarf.h"
 
 #include "core/objects/elf_sections.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 
 enum {
     FORM_ADDR = 0x01,

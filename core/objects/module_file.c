@@ -2,7 +2,7 @@
 
 #include "core/base/path.h"
 #include "core/objects/elf.h"
-#include "core/objects/pdb.h"
+#include "core/objects/pe/pdb.h"
 
 bool module_file_has_build_id(struct span image, struct span build_id)
 {

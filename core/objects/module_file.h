@@ -4,7 +4,7 @@
 #ifndef CORE_OBJECTS_MODULE_FILE_H
 #define CORE_OBJECTS_MODULE_FILE_H
 
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 
 /* core/ makes no OS calls, so the caller says how to map a whole file into memory. */
 struct file_mapper {

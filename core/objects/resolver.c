@@ -4,7 +4,7 @@
 #include "core/objects/elf.h"
 #include "core/objects/elf_ifunc.h"
 #include "core/objects/elf_imports.h"
-#include "core/objects/pe_imports.h"
+#include "core/objects/pe/pe_imports.h"
 
 static bool find_module(const struct resolver *resolver, uint64_t address,
                         struct resolver_module *module)

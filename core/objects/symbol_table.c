@@ -4,7 +4,7 @@
 
 #include "core/base/cursor.h"
 #include "core/base/memory.h"
-#include "core/names/msvc_name.h"
+#include "core/names/msvc/msvc_name.h"
 
 static struct symbol_entry *entries_of(const struct symbol_table *table)
 {

@@ -2,7 +2,7 @@
 
 #include "core/objects/dwarf_files.h"
 #include "core/objects/elf_sections.h"
-#include "core/objects/pdb.h"
+#include "core/objects/pe/pdb.h"
 
 struct search {
     uint64_t offset, lowest;

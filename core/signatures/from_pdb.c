@@ -1,7 +1,7 @@
 /* Makes signatures from a PDB. The id of a type is its index. The layouts are those of Microsoft's
  * cvinfo.h. */
-#include "core/objects/pdb.h"
-#include "core/objects/pdb_streams.h"
+#include "core/objects/pe/pdb.h"
+#include "core/objects/pe/pdb_streams.h"
 #include "core/signatures/types.h"
 
 enum { STREAM_TYPES = 2, FIRST_INDEX = 0x1000, MOST_HOPS = 16 };

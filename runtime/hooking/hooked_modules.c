@@ -5,7 +5,7 @@
 #include "core/base/cursor.h"
 #include "core/hooking/hot_functions.h"
 #include "core/names/function_name.h"
-#include "core/objects/pe_imports.h"
+#include "core/objects/pe/pe_imports.h"
 #include "runtime/functions/selection.h"
 #include "runtime/functions/taps.h"
 #include "runtime/hooking/description.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/objects/module_file.h"
-#include "core/objects/pdb.h"
+#include "core/objects/pe/pdb.h"
 #include "test/support/trace_builder.h"
 #include "tools/analysis/sources/debug_info/binary.h"
 

@@ -1,7 +1,7 @@
 #include "tools/analyze/options.h"
 
 #include "tools/analysis/output/formats.h"
-#include "tools/analysis/report/moment.h"
+#include "tools/analysis/report/selection/moment.h"
 #include "tools/analysis/views/views.h"
 #include "tools/analyze/arguments.h"
 #include "tools/console/messages.h"

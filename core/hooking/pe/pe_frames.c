@@ -3,7 +3,7 @@
 
 #include "core/base/cursor.h"
 #include "core/code/x86_instruction.h"
-#include "core/objects/pe_unwind.h"
+#include "core/objects/pe/pe_unwind.h"
 
 enum { MOST_CODES = 254, KNOWN_FRAMES = 1 << 12 };
 

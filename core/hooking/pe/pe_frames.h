@@ -4,7 +4,7 @@
 #define CORE_HOOKING_PE_PE_FRAMES_H
 
 #include "core/hooking/plan.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 
 /* What the planner's frame_at returns, for an offset from the module's base. */
 uint64_t pe_frame_at(const struct pe *pe, uint64_t offset);

@@ -8,7 +8,7 @@
 
 #include "core/base/cursor.h"
 #include "core/objects/eh_frame.h"
-#include "core/objects/pe_unwind.h"
+#include "core/objects/pe/pe_unwind.h"
 
 enum { MOST_ITEMS = 4096 };
 

@@ -3,7 +3,7 @@
 #ifndef CORE_HOOKING_PE_PE_HANDLERS_H
 #define CORE_HOOKING_PE_PE_HANDLERS_H
 
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 
 /* Calls `visit` with each offset that the handler of an entry of the unwind table may resume at. It
  * may also give offsets that are none, or that lie outside the code. Returns false without memory.

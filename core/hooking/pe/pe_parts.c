@@ -6,7 +6,7 @@
 #include "core/base/cursor.h"
 #include "core/code/x86_instruction.h"
 #include "core/hooking/pe/pe_handlers.h"
-#include "core/objects/pe_unwind.h"
+#include "core/objects/pe/pe_unwind.h"
 
 enum {
     PUSH = 0x50,

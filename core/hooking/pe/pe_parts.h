@@ -4,7 +4,7 @@
 #define CORE_HOOKING_PE_PE_PARTS_H
 
 #include "core/hooking/plan.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 
 /* Fills in the input's address, code, parts, landings and pointers, for a module that is loaded at
  * `base`. The code is a copy in `storage`, laid out and relocated as in memory. Returns false

@@ -1,7 +1,7 @@
 #include "runtime/attach/fresh_start.h"
 
 #include "core/base/cursor.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 #include "runtime/hooks/lifecycle/windows/entrance.h"
 #include "runtime/platform/lasting.h"
 #include "runtime/platform/windows/system.h"

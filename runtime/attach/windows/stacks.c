@@ -4,7 +4,7 @@
 #include "runtime/attach/windows/stacks.h"
 
 #include "core/code/x86_instruction.h"
-#include "core/objects/pe_unwind.h"
+#include "core/objects/pe/pe_unwind.h"
 #include "runtime/attach/open_frames.h"
 #include "runtime/attach/windows/errand.h"
 #include "runtime/platform/trampolines.h"

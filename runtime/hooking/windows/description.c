@@ -5,7 +5,7 @@
 #include "core/base/path.h"
 #include "core/hooking/pe/pe_frames.h"
 #include "core/hooking/pe/pe_parts.h"
-#include "core/objects/pe_imports.h"
+#include "core/objects/pe/pe_imports.h"
 #include "runtime/hooking/hooked_modules.h"
 
 /* Slots that lie further apart than this belong to a damaged file. */

@@ -5,7 +5,7 @@
 
 #include "core/code/x86_effect.h"
 #include "core/objects/elf.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 #include "runtime/functions/naming.h"
 
 struct module_code {

@@ -4,7 +4,7 @@
 #include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "core/base/path.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 #include "runtime/platform/host.h"
 #include "runtime/platform/lasting.h"
 #include "runtime/platform/text.h"

@@ -2,7 +2,7 @@
 #include "runtime/platform/windows/unwind_info.h"
 
 #include "core/code/x86_instruction.h"
-#include "core/objects/pe_unwind.h"
+#include "core/objects/pe/pe_unwind.h"
 #include "runtime/platform/unwind_rules.h"
 #include "runtime/platform/windows/system.h"
 

@@ -4,7 +4,7 @@
 
 #include "core/base/array.h"
 #include "core/objects/module_file.h"
-#include "core/objects/pdb.h"
+#include "core/objects/pe/pdb.h"
 #include "test/support/cli_harness.h"
 #include "tools/analysis/sources/debug_info/binary.h"
 

@@ -3,7 +3,7 @@
 
 #include "core/base/array.h"
 #include "test/support/cli_harness.h"
-#include "tools/analysis/report/moment.h"
+#include "tools/analysis/report/selection/moment.h"
 
 CLI_SUITE(view_windows);
 

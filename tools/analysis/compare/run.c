@@ -9,7 +9,7 @@
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/report/ranges.h"
 #include "tools/analysis/report/rounds.h"
-#include "tools/analysis/report/usage.h"
+#include "tools/analysis/report/values/usage.h"
 #include "tools/analysis/views/views.h"
 
 bool run_init(struct run *run)

@@ -11,7 +11,7 @@
 #include "tools/analysis/report/overhead.h"
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/report/ranking.h"
-#include "tools/analysis/report/usage.h"
+#include "tools/analysis/report/values/usage.h"
 
 enum { NOTABLE_PREEMPTED_NS = 1000000, NOTABLE_PREEMPTED_SHARE = 20 };
 

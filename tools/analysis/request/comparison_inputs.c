@@ -10,7 +10,7 @@
 #include "core/format/job.h"
 #include "tools/analysis/base/regular_file.h"
 #include "tools/analysis/compare/matching.h"
-#include "tools/analysis/compare/saved_report.h"
+#include "tools/analysis/compare/saved/saved_report.h"
 #include "tools/analysis/read/folder.h"
 #include "tools/analysis/read/trace_file.h"
 #include "tools/analysis/report/rounds.h"

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tools/analysis/compare/diff_table.h"
+#include "tools/analysis/compare/diff/diff_table.h"
 #include "tools/analysis/views/views.h"
 
 static bool parse_rules(struct comparison_job *job, struct request_error *error)

@@ -5,8 +5,8 @@
 #define TOOLS_ANALYSIS_REQUEST_REQUEST_H
 
 #include "tools/analysis/output/base/format.h"
-#include "tools/analysis/report/conditions.h"
-#include "tools/analysis/report/function_filter.h"
+#include "tools/analysis/report/selection/conditions.h"
+#include "tools/analysis/report/selection/function_filter.h"
 
 /* The request does not own its text, which usually points into argv. */
 struct request {

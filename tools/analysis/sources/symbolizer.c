@@ -7,7 +7,7 @@
 #include "core/base/path.h"
 #include "core/names/function_name.h"
 #include "core/objects/module_file.h"
-#include "core/objects/pdb.h"
+#include "core/objects/pe/pdb.h"
 #include "tools/analysis/base/arena.h"
 #include "tools/analysis/sources/advice.h"
 #include "tools/analysis/sources/debug_info/source_lines.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tools/analysis/report/function_filter.h"
+#include "tools/analysis/report/selection/function_filter.h"
 
 static bool describe(struct report *report, const bool *named)
 {

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 #include "tools/analysis/report/fields.h"
-#include "tools/analysis/report/function_filter.h"
 #include "tools/analysis/report/grouping.h"
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/report/ranges.h"
+#include "tools/analysis/report/selection/function_filter.h"
 #include "tools/analysis/views/chosen_functions.h"
 #include "tools/analysis/views/views.h"
 

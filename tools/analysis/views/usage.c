@@ -3,7 +3,7 @@
 
 #include "tools/analysis/base/arena.h"
 #include "tools/analysis/report/fields.h"
-#include "tools/analysis/report/lock_holders.h"
+#include "tools/analysis/report/values/lock_holders.h"
 #include "tools/analysis/views/views.h"
 
 static uint32_t function_of(const struct profile *profile, uint32_t path)

@@ -2,7 +2,7 @@
 
 #include "core/base/array.h"
 #include "core/objects/elf.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 #include "tools/ctl/hotspot/page_cache.h"
 #include "tools/platform/clock.h"
 

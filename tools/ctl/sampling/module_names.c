@@ -8,7 +8,7 @@
 #include "core/base/path.h"
 #include "core/objects/elf.h"
 #include "core/objects/module_file.h"
-#include "core/objects/pe_sweep.h"
+#include "core/objects/pe/pe_sweep.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/sources/advice.h"
 #include "tools/analysis/sources/linker_maps/map_places.h"

@@ -8,7 +8,7 @@
 #include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "core/code/x86_instruction.h"
-#include "core/objects/pe_sweep.h"
+#include "core/objects/pe/pe_sweep.h"
 #include "test/support/cli_harness.h"
 #include "tools/analysis/sources/debug_info/binary.h"
 

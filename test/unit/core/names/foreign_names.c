@@ -3,7 +3,7 @@
 #include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "core/names/function_name.h"
-#include "core/names/itanium_rewrite.h"
+#include "core/names/itanium/itanium_rewrite.h"
 #include "core/objects/elf.h"
 #include "core/objects/elf_ifunc.h"
 #include "test/support/cli_harness.h"

@@ -1,5 +1,5 @@
 /* The rules that unwind data gives, for the prologues and epilogues that Microsoft allows. */
-#include "core/objects/pe_unwind.h"
+#include "core/objects/pe/pe_unwind.h"
 
 #include "core/base/array.h"
 #include "core/base/cursor.h"

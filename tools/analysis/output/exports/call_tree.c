@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/output/base/numbers.h"
-#include "tools/analysis/report/usage.h"
+#include "tools/analysis/report/values/usage.h"
 
 void costs_add(struct costs *sum, const struct costs *costs)
 {

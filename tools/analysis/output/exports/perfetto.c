@@ -7,7 +7,7 @@
 #include "tools/analysis/output/exports/perfetto_fields.h"
 #include "tools/analysis/output/exports/perfetto_tracks.h"
 #include "tools/analysis/output/exports/protobuf.h"
-#include "tools/analysis/report/value_fields.h"
+#include "tools/analysis/report/values/value_fields.h"
 
 /* The viewer must hold the whole trace in a browser tab. Version 47 nests at most 255 slices, and a
  * wait needs one of those levels. */

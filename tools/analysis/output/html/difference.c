@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/base/arithmetic.h"
-#include "tools/analysis/compare/diff_table.h"
+#include "tools/analysis/compare/diff/diff_table.h"
 #include "tools/analysis/compare/measurements.h"
 #include "tools/analysis/output/html/pruning.h"
 

@@ -5,8 +5,8 @@
 #include "tools/analysis/model/untimed_calls.h"
 #include "tools/analysis/output/tables/table_cells.h"
 #include "tools/analysis/report/execution.h"
-#include "tools/analysis/report/function_filter.h"
 #include "tools/analysis/report/grouping.h"
+#include "tools/analysis/report/selection/function_filter.h"
 #include "tools/analysis/views/neighbours.h"
 
 enum { NAMED_PROCESSES = 20 };

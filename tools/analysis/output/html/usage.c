@@ -4,7 +4,7 @@
 
 #include "core/base/arithmetic.h"
 #include "tools/analysis/output/html/pruning.h"
-#include "tools/analysis/report/lock_holders.h"
+#include "tools/analysis/report/values/lock_holders.h"
 #include "tools/analysis/views/views.h"
 
 void page_usage_init(struct page_usage *usage, struct page_data *data)

@@ -9,9 +9,9 @@
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
 #include "tools/analysis/report/execution.h"
-#include "tools/analysis/report/lock_holders.h"
-#include "tools/analysis/report/moment.h"
-#include "tools/analysis/views/contrast.h"
+#include "tools/analysis/report/selection/moment.h"
+#include "tools/analysis/report/values/lock_holders.h"
+#include "tools/analysis/views/single_calls/contrast.h"
 
 enum {
     TITLE_COLUMNS = 8,

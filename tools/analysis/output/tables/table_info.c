@@ -10,8 +10,8 @@
 #include "tools/analysis/output/tables/table_cells.h"
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/hooking.h"
-#include "tools/analysis/report/moment.h"
 #include "tools/analysis/report/overhead.h"
+#include "tools/analysis/report/selection/moment.h"
 #include "tools/platform/clock.h"
 
 enum { TITLE_COLUMNS = 11 };

@@ -9,7 +9,7 @@
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/output/tables/table.h"
 #include "tools/analysis/report/execution.h"
-#include "tools/analysis/views/calls.h"
+#include "tools/analysis/views/single_calls/calls.h"
 
 /* Where the columns of numbers end. */
 enum { START_END = 14, DURATION_END = 24, THREAD_END = 32, NUMBERS_COLUMNS = 34 };

@@ -9,7 +9,7 @@
 #include "core/base/path.h"
 #include "core/objects/elf.h"
 #include "core/objects/module_file.h"
-#include "core/objects/pdb.h"
+#include "core/objects/pe/pdb.h"
 #include "tools/analysis/base/recorded_path.h"
 #include "tools/analysis/base/regular_file.h"
 

@@ -2,7 +2,7 @@
  * whole unit for each address, which takes minutes for 100,000 functions. */
 #include <stdlib.h>
 
-#include "core/objects/pdb.h"
+#include "core/objects/pe/pdb.h"
 #include "tools/analysis/sources/debug_info/line_readers.h"
 
 struct pass {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "core/base/path.h"
-#include "core/objects/pdb.h"
+#include "core/objects/pe/pdb.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/sources/debug_info/line_readers.h"
 

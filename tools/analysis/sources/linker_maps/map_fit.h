@@ -4,7 +4,7 @@
 #ifndef TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_FIT_H
 #define TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_FIT_H
 
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 #include "tools/analysis/sources/debug_info/binary.h"
 #include "tools/analysis/sources/linker_maps/map.h"
 

@@ -4,7 +4,7 @@
 
 #include "core/base/path.h"
 #include "core/base/text_encoding.h"
-#include "core/objects/pe_sweep.h"
+#include "core/objects/pe/pe_sweep.h"
 #include "tools/analysis/base/append.h"
 #include "tools/analysis/sources/linker_maps/map_choice.h"
 

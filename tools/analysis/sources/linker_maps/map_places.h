@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_PLACES_H
 #define TOOLS_ANALYSIS_SOURCES_LINKER_MAPS_MAP_PLACES_H
 
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 #include "tools/analysis/sources/debug_info/source_lines.h"
 
 /* Looks for the map among the user's paths and beside the module, whose file is `pe`. If one fits,

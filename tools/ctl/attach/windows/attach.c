@@ -3,7 +3,7 @@
 #include "tools/ctl/attach/attach.h"
 
 #include "core/base/cursor.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 #include "runtime/injection/windows/injection.h"
 #include "tools/analysis/base/append.h"
 #include "tools/ctl/process/waiting.h"

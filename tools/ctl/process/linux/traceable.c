@@ -1,20 +1,14 @@
 #include "tools/ctl/process/linux/traceable.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <glob.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "core/objects/elf.h"
-#include "tools/platform/system.h"
-
-#define SAMPLE_IT "; `trace-ctl sample` shows where its time goes"
 
 static struct span interpreter_of(struct span image)
 {
@@ -30,7 +24,7 @@ static struct span interpreter_of(struct span image)
     return (struct span){0};
 }
 
-static const char *objection_to(struct span image)
+const char *traceable_objection_to(struct span image)
 {
     struct elf_section section;
     if (span_starts_with(image, "MZ"))
@@ -52,20 +46,6 @@ static const char *objection_to(struct span image)
     if (memmem(interpreter.data, interpreter.bytes, "ld-musl", strlen("ld-musl")))
         return "uses musl, and only programs that use glibc can be hooked" SAMPLE_IT;
     return NULL;
-}
-
-const char *traceable_objection(const char *path)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat info;
-    if (file < 0)
-        return "cannot be read, so its code cannot be hooked";
-    struct span image =
-        fstat(file, &info) ? (struct span){0} : system_map(file, (size_t)info.st_size);
-    close(file);
-    const char *objection = objection_to(image);
-    system_unmap(image);
-    return objection;
 }
 
 /* The folder for libraries is chosen when they are installed, and has one or two levels. */

@@ -1,15 +1,11 @@
 #include "tools/ctl/process/windows/traceable.h"
 
 #include "core/base/cursor.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 #include "runtime/injection/windows/injection.h"
-#include "tools/analysis/base/regular_file.h"
-#include "tools/platform/system.h"
-
-#define SAMPLE_IT "; `trace-ctl sample` shows where its time goes"
 
 /* A .NET program has a 32-bit file even if it runs with 64 bits, so its process has to tell. */
-static const char *objection_to(struct span image)
+const char *traceable_objection_to(struct span image)
 {
     struct pe pe = pe_of(image, false);
     uint64_t machine = span_fixed(pe.header, 4, 2);
@@ -24,20 +20,6 @@ static const char *objection_to(struct span image)
     if (pe_is_of_go(&pe))
         return "is written in Go, whose stacks have no room for hooks; use Go's own pprof";
     return NULL;
-}
-
-const char *traceable_objection(const char *path)
-{
-    int file = regular_file_open(path);
-    struct stat info;
-    if (file < 0)
-        return "cannot be read, so its code cannot be hooked";
-    struct span image =
-        fstat(file, &info) ? (struct span){0} : system_map(file, (size_t)info.st_size);
-    close(file);
-    const char *objection = objection_to(image);
-    system_unmap(image);
-    return objection;
 }
 
 const char *traceable_process_objection(HANDLE process)

@@ -5,9 +5,8 @@
 
 #include "tools/platform/windows/win32.h"
 
-/* Why a program's file or its process cannot be hooked and what to use instead, or NULL. The text
- * continues a sentence that begins with the program's name, and lasts until the next call. */
-const char *traceable_objection(const char *path);
+#include "tools/ctl/process/traceable.h"
+
 const char *traceable_process_objection(HANDLE process);
 
 /* Finds the trace.dll that lies beside this tool. */

@@ -6,7 +6,7 @@
 #include "core/base/array.h"
 #include "core/base/cursor.h"
 #include "core/base/path.h"
-#include "core/objects/pe.h"
+#include "core/objects/pe/pe.h"
 #include "tools/analysis/base/regular_file.h"
 
 #include <psapi.h>

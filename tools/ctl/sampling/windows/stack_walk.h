@@ -4,7 +4,7 @@
 #define TOOLS_CTL_SAMPLING_WINDOWS_STACK_WALK_H
 
 #include "core/code/x86_frame.h"
-#include "core/objects/pe_unwind.h"
+#include "core/objects/pe/pe_unwind.h"
 #include "tools/ctl/sampling/windows/process_code.h"
 
 /* A thread as it stood while it was suspended. */

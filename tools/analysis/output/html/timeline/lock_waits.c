@@ -4,7 +4,7 @@
 
 #include "tools/analysis/model/failure.h"
 #include "tools/analysis/output/base/numbers.h"
-#include "tools/analysis/report/lock_holders.h"
+#include "tools/analysis/report/values/lock_holders.h"
 
 enum { MAX_WAITS = 40000 };
 
