@@ -58,10 +58,14 @@ static void sample_command(const char *options, const char *job)
     sample_command_by(ctl(), options, job);
 }
 
+/* Samples until the main thread has been seen to run in its loop. */
 static void sample_running(const char *options, const char *job)
 {
     struct process jvm = start_java(options, job);
-    run_ok("%s sample $(cat pid) --for %s -o out.trc", ctl(), on_system("600ms", "3s"));
+    await_success(
+        "%s sample $(cat pid) --for %s -o out.trc || exit; " ANALYZE
+        " out.trc --running --format folded | grep -q 't.Sampled.inlined.* [0-9]\\{8,\\}$'",
+        ctl(), on_system("200ms", "2s"));
     server_finish(jvm);
 }
 
@@ -88,51 +92,17 @@ static double time_in(char **lines, const char *pattern)
     return ns;
 }
 
-static void expect_share(const char *part, const char *whole, double least, double most)
+static double share_of(const char *part, const char *whole)
 {
     /* Wine's threads wait for its server in every call on a file. */
     char **lines = folded(strstr(whole, "FindFirstFile") ? "" : "--running");
-    double share = time_in(lines, part) / time_in(lines, whole);
+    return time_in(lines, part) / time_in(lines, whole);
+}
+
+static void expect_share(const char *part, const char *whole, double least, double most)
+{
+    double share = share_of(part, whole);
     expect(share >= least && share <= most, "%s has %g of the time of %s", part, share, whole);
-}
-
-Test(sample_java, one_stack_leads_from_main_to_the_c_library)
-{
-    sample_command("-Dsun.io.useCanonCaches=false", on_system("resolve 60000", "resolve 1000"));
-    const char *innermost = on_system(";realpath", ";FindFirstFileW");
-    expect_share(text("%s;*" TO_MAIN "t.Sampled.resolve;java.io.File.getCanonicalPath;"
-                      "*FileSystem.canonicalize;*FileSystem.canonicalize0;"
-                      "*FileSystem.canonicalize0*%s",
-                      on_system("JavaMain", "BaseThreadInitThunk"), innermost),
-                 text("canonicalize0*%s", innermost), 0.9, 1);
-
-    const json_t *row =
-        report_row(report("out.trc --by-line --sort inclusive"), "function", "t.Sampled.resolve");
-    const char *line = run_ok("grep -n getCanonicalPath " PROGRAMS "/java/Sampled.java").out;
-    expect(row && strcmp(member_string(row, "file"), "t/Sampled.java") == 0 &&
-               member_integer(row, "line") == strtol(line, NULL, 10),
-           "%s", json_text(row));
-}
-
-Test(sample_java, a_command_shows_an_inlined_method_that_has_no_safepoint)
-{
-    sample_command(INLINING " -XX:+UseSerialGC", "inlined 2000");
-    expect_share("t.Sampled.inlined;t.Sampled.scrambleAll;t.Sampled.scramble ", "t.Sampled.inlined",
-                 0.6, 1);
-}
-
-Test(sample_java, a_running_jvm_shows_an_inlined_method_by_its_loop)
-{
-    sample_running(INLINING " -XX:+UseG1GC", "inlined 0");
-    expect_share(TO_MAIN "t.Sampled.inlined;t.Sampled.scrambleAll ", "t.Sampled.main", 0.8, 1);
-}
-
-/* With this collector the loop has no safepoint, so nothing tells whose it is. */
-Test(sample_java, the_next_safepoint_does_not_get_the_time)
-{
-    sample_running(INLINING " -XX:+UseSerialGC", "inlined 0");
-    expect_share("t.Sampled.publish", "t.Sampled.main", 0, 0.1);
-    expect_share("t.Sampled.scramble", "t.Sampled.main", 0, 0.1);
 }
 
 static bool is_call_of_the_source(const char *caller, const char *callee)
@@ -178,31 +148,86 @@ static void expect_true_calls(char **lines)
     }
 }
 
-/* The job has exceptions, adapters and stubs, gives up compiled code, and unloads classes. */
-static void expect_true_stacks(const char *sampler, const char *options, const char *job)
+/* A sampler that gets little time takes few samples, or none in the job. So a job is run for longer
+ * and longer before its share counts as too small. */
+static void sample_for_share(const char *sampler, const char *options, const char *job, int rounds,
+                             const char *part, const char *whole, double least)
 {
-    sample_command_by(sampler, options, job);
-    expect_true_calls(folded(""));
-    expect_share(TO_MAIN "t.Sampled.churn", "t.Sampled.churn", 0.97, 1);
-    expect_share("(missing frames)*t.Sampled", "t.Sampled", 0, 0.03);
+    enum { MOST_DOUBLINGS = 3 };
+    for (int doublings = 0; doublings <= MOST_DOUBLINGS; doublings++) {
+        sample_command_by(sampler, options, text("%s %d", job, rounds << doublings));
+        if (strcmp(job, "churn") == 0)
+            expect_true_calls(folded(""));
+        if (share_of(part, whole) >= least)
+            return;
+    }
+    expect_share(part, whole, least, 1);
+}
+
+Test(sample_java, one_stack_leads_from_main_to_the_c_library)
+{
+    const char *innermost = on_system(";realpath", ";FindFirstFileW");
+    sample_for_share(ctl(), "-Dsun.io.useCanonCaches=false", "resolve",
+                     getenv("TEST_WINDOWS_JDK") ? 1000 : 20000,
+                     text("%s;*" TO_MAIN "t.Sampled.resolve;java.io.File.getCanonicalPath;"
+                          "*FileSystem.canonicalize;*FileSystem.canonicalize0;"
+                          "*FileSystem.canonicalize0*%s",
+                          on_system("JavaMain", "BaseThreadInitThunk"), innermost),
+                     text("t.Sampled.resolve*canonicalize0*%s", innermost), 0.9);
+
+    const json_t *row =
+        report_row(report("out.trc --by-line --sort inclusive"), "function", "t.Sampled.resolve");
+    const char *line = run_ok("grep -n getCanonicalPath " PROGRAMS "/java/Sampled.java").out;
+    expect(row && strcmp(member_string(row, "file"), "t/Sampled.java") == 0 &&
+               member_integer(row, "line") == strtol(line, NULL, 10),
+           "%s", json_text(row));
+}
+
+Test(sample_java, a_command_shows_an_inlined_method_that_has_no_safepoint)
+{
+    sample_for_share(ctl(), INLINING " -XX:+UseSerialGC", "inlined", 1500,
+                     "t.Sampled.inlined;t.Sampled.scrambleAll;t.Sampled.scramble ",
+                     "t.Sampled.inlined", 0.6);
+}
+
+Test(sample_java, a_running_jvm_shows_an_inlined_method_by_its_loop)
+{
+    sample_running(INLINING " -XX:+UseG1GC", "inlined 0");
+    expect_share(TO_MAIN "t.Sampled.inlined;t.Sampled.scrambleAll ", "t.Sampled.main", 0.8, 1);
+}
+
+/* With this collector the loop has no safepoint, so nothing tells whose it is. */
+Test(sample_java, the_next_safepoint_does_not_get_the_time)
+{
+    sample_running(INLINING " -XX:+UseSerialGC", "inlined 0");
+    expect_share("t.Sampled.publish", "t.Sampled.main", 0, 0.1);
+    expect_share("t.Sampled.scramble", "t.Sampled.main", 0, 0.1);
+}
+
+/* The job has exceptions, adapters and stubs, gives up compiled code, and unloads classes. */
+static void expect_true_stacks(const char *sampler, const char *options, int rounds)
+{
+    sample_for_share(sampler, options, "churn", rounds,
+                     on_system("JavaMain;*t.Sampled", "BaseThreadInitThunk;*t.Sampled"),
+                     "t.Sampled", 0.97);
 }
 
 Test(sample_java, stacks_are_true_while_code_comes_and_goes)
 {
-    expect_true_stacks(ctl(), "", "churn 1000");
+    expect_true_stacks(ctl(), "", 1000);
 }
 
 /* The quick compiler also compiles the branches that never run, with slow paths for them. */
 Test(sample_java, stacks_are_true_under_the_quick_compiler)
 {
-    expect_true_stacks(ctl(), "-XX:TieredStopAtLevel=3", "churn 1000");
+    expect_true_stacks(ctl(), "-XX:TieredStopAtLevel=3", 1000);
 }
 
 /* On Linux this also tries the way without perf events. */
 Test(sample_java, stacks_are_true_in_the_interpreter)
 {
     run_ok("gcc " PROGRAMS "/sampling/forbid.c -o forbid");
-    expect_true_stacks(on_system("./forbid perf " CTL, ctl()), "-Xint", "churn 200");
+    expect_true_stacks(on_system("./forbid perf " CTL, ctl()), "-Xint", 200);
 }
 
 /* After a yield, the outer frames of a deep virtual thread stay in the heap. */

@@ -226,7 +226,7 @@ enum look look_at_thread(void *context, uint32_t index)
     struct watched_thread *thread = POINTERS_IN(watched_thread, watch->threads)[index];
     struct ledger *ledger = &thread->ledger;
     struct counters counters;
-    if (thread->stop)
+    if (thread->stop || (thread->looked_ns && thread->looked_ns == watch->look_ns))
         return LOOK_MOVED;
     if (watch->plan.is_one_look && (ledger->stacks[STATE_RUNNING] || ledger->stacks[STATE_BLOCKED]))
         return LOOK_STILL;
@@ -235,12 +235,15 @@ enum look look_at_thread(void *context, uint32_t index)
         watch_close_ledger(watch, thread, thread->youth.end_ns);
     else if (thread->youth.is_young && thread->youth.end_ns)
         watch_end_thread(watch, thread, thread->youth.end_ns);
+    if (thread->has_moved)
+        turns_give_way(&watch->turns);
     if (thread->has_ended || !watch_read_counters(thread, &counters)) {
         watch_end_thread(watch, thread, now_ns());
         return LOOK_GONE;
     }
     bool has_moved =
         counters.slices != ledger->counters.slices || counters.run_ns != ledger->counters.run_ns;
+    thread->has_moved = has_moved;
     if (thread->is_blocked && !has_moved) {
         thread->still_ns = now_ns();
         return LOOK_STILL;

@@ -1,10 +1,8 @@
 /* Implements outside.h on Linux. docs/contributing/sampling.md explains how it works. */
 #include <errno.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,19 +15,32 @@
 #include "tools/ctl/sampling/linux/stops.h"
 #include "tools/platform/clock.h"
 
-enum { LOOKS_FOR_ONE_STACK = 20, SHORTEST_TURN_NS = 100000 };
+enum { LOOKS_FOR_ONE_STACK = 20 };
 
 static struct watch *watch_of(struct sample_source *source)
 {
     return (struct watch *)source;
 }
 
+/* A brief thread's first microseconds are missed for as long as its first look takes to come. */
+static void look_at_new(struct watch *watch, size_t *first)
+{
+    for (; *first < POINTER_COUNT(watch->threads) && !watch->source.samples->failed; ++*first) {
+        struct watched_thread *thread = POINTERS_IN(watched_thread, watch->threads)[*first];
+        look_at_thread(watch, (uint32_t)*first);
+        thread->looked_ns = watch->look_ns;
+    }
+}
+
 static void look_around(struct watch *watch, bool takes_all)
 {
     watch->files.round++;
     watch->look_ns = now_ns();
+    size_t first_new = POINTER_COUNT(watch->threads);
     perf_records_take(watch);
+    look_at_new(watch, &first_new);
     watch_find_threads(watch);
+    look_at_new(watch, &first_new);
     watch->source.samples->failed |=
         !rota_take_round(&watch->rota, takes_all, look_at_thread, watch);
 }
@@ -68,6 +79,7 @@ static enum sampling_end take_round(struct sample_source *source)
     /* A look fails if the thread wakes up meanwhile. */
     for (int i = 0; i < (watch->plan.is_one_look ? LOOKS_FOR_ONE_STACK : 1); i++)
         look_around(watch, false);
+    turns_update(&watch->turns);
     bool has_ended = watch->command ? POINTERS_IN(watched_process, watch->processes)[0]->has_ended
                                     : !watch->live_processes.bytes;
     return has_ended ? SAMPLING_GONE : SAMPLING_DONE;
@@ -108,6 +120,7 @@ static void destroy(struct sample_source *source)
     struct watch *watch = watch_of(source);
     perf_events_deinit(&watch->events);
     watch_forget_all(watch);
+    turns_deinit(&watch->turns);
     rota_deinit(&watch->rota);
     code_files_deinit(&watch->files);
     walk_deinit(&watch->walk);
@@ -126,24 +139,7 @@ static void prepare_ourselves(struct watch *watch)
     setrlimit(RLIMIT_NOFILE, &limit);
     watch->spare_descriptors = limit.rlim_cur / 3 * 2;
     stops_prepare();
-}
-
-/* A sampler that has to wait for a processor gets one just when the target blocks, and sees too
- * much of that. Since Linux 6.12, a thread that asks for short turns is served promptly. */
-static void ask_for_short_turns(void)
-{
-    struct {
-        uint32_t bytes, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t turn_ns, deadline_ns, period_ns;
-    } attributes;
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
-        return;
-    attributes.turn_ns = SHORTEST_TURN_NS;
-    syscall(SYS_sched_setattr, 0, &attributes, 0);
+    turns_init(&watch->turns);
 }
 
 /* A single look needs no events. Those of a running process's first thread tell whether any are
@@ -161,7 +157,6 @@ static bool choose_method(struct watch *watch, pid_t pid, struct buffer *problem
     }
     samples->method = watch->has_events ? "with perf events" : "with ptrace, without perf events";
     samples->tells_kernel_time = true;
-    ask_for_short_turns();
     bool can_sample = watch->has_events || watch->can_stop;
     if (!can_sample) {
         append_format(problem, "process %d cannot be sampled: %s",

@@ -14,7 +14,8 @@
  * waiting until the sampler has woken up again. */
 enum { SPIN_NS = 40000 };
 
-/* Spinning is in vain while the thread waits for our own processor, so it is then seldom tried. */
+/* Spinning is in vain while the thread waits for a processor, so on a crowded machine it is then
+ * seldom tried. */
 enum { STOPS_PER_SPIN = 8 };
 
 enum { LONGEST_STOP_NS = 200000, STOPS_PER_AVERAGE = 8 };
@@ -88,6 +89,7 @@ static void take_sample(struct watch *watch, struct watched_thread *thread,
     if (is_read && thread->youth.is_young && thread->events_owner <= 0)
         process_space_find(&thread->process->space, registers.pc);
     thread->is_followed = thread_resume_and_follow(stopped);
+    turns_give_way(&watch->turns);
     thread->stopped_stack = 0;
     if (!is_read || thread->has_ended)
         return;
@@ -220,12 +222,14 @@ bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_b
     if (error)
         return error == ESRCH;
     thread->stop = is_blocked ? STOP_OF_BLOCKED : STOP_OF_RUNNING;
-    uint64_t spin_ns = thread->slow_stops++ % STOPS_PER_SPIN ? 0 : SPIN_NS;
+    uint64_t spin_ns =
+        thread->slow_stops++ % STOPS_PER_SPIN && watch->turns.are_short ? 0 : SPIN_NS;
     while (attend(watch, thread, false)) {
         if (now_ns() > thread->stop_ns + spin_ns) {
             buffer_put(&watch->stopping, (const void *)&thread, sizeof(void *));
             return true;
         }
+        turns_give_way(&watch->turns);
     }
     thread->slow_stops = 0;
     return true;

@@ -340,10 +340,12 @@ void watch_close_ledger(struct watch *watch, struct watched_thread *thread, uint
         ledger_stay_blocked(ledger, end_ns);
     else if (thread->events_owner > 0)
         ledger->owed_ns[STATE_IN_KERNEL] += (int64_t)less(end_ns, ledger->counted_ns);
-    if (thread->youth.is_young)
+    if (thread->youth.is_young) {
         brief_settle(&watch->missed, ledger, &thread->youth);
-    else
+        turns_hurry(&watch->turns);
+    } else {
         ledger_settle(ledger);
+    }
     memset(ledger->owed_ns, 0, sizeof ledger->owed_ns);
     thread->youth.is_young = false;
     ledger->counted_ns = end_ns;

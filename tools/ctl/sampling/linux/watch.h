@@ -5,6 +5,7 @@
 
 #include "tools/ctl/sampling/linux/brief.h"
 #include "tools/ctl/sampling/linux/perf_events.h"
+#include "tools/ctl/sampling/linux/turns.h"
 #include "tools/ctl/sampling/linux/walk/walk.h"
 #include "tools/ctl/sampling/outside.h"
 #include "tools/ctl/sampling/rota.h"
@@ -30,9 +31,11 @@ struct watched_thread {
     int descriptors[THREAD_FILE_COUNT]; /* -1 for a file that is opened each time */
     uint64_t children_digest;
     bool has_ended;
+    bool has_moved;   /* between its latest two looks */
     bool is_followed; /* it finishes a transfer that a stop has cut short, and is traced */
     struct youth youth;
     uint64_t named_ns;
+    uint64_t looked_ns; /* the `look_ns` of a round that looked at it ahead of the others */
 
     /* Since it was last seen to be blocked, its counters have not moved until `still_ns`. */
     bool is_blocked;
@@ -75,6 +78,7 @@ struct watch {
     struct buffer live_processes; /* pointers */
     struct buffer stopping;       /* pointers to the threads that are traced */
     struct rota rota;
+    struct turns turns;
     struct perf_events events;
     struct code_files files;
     struct walk walk;

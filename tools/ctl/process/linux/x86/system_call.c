@@ -23,6 +23,8 @@ enum { SYS_CLOSE_32 = 6, SYS_EXECVE_32 = 11, NONE = -1 };
 /* The kernel transfers no more in one call. */
 enum { MOST_BYTES = 0x7ffff000 };
 
+enum { SMALLEST_CUT_BYTES = 1024 };
+
 /* The kinds of file for which only a signal or an error makes a count short. */
 enum { PIPE = 1, STREAM_SOCKET = 2, TERMINAL = 4, MEMORY_DEVICE = 8, REGULAR = 16 };
 
@@ -59,6 +61,8 @@ static const struct transfer *find_transfer(const struct call *call)
         uint64_t flags = row->flags == NONE ? 0 : (uint32_t)call->arguments[row->flags];
         bool is_whole =
             row->shape == PLAIN && (uint64_t)call->result >= call->arguments[row->count];
+        /* A device looks for signals only between pages, and most short reads are from sockets. */
+        is_whole |= row->kinds == MEMORY_DEVICE && call->result < SMALLEST_CUT_BYTES;
         flags &= ~(uint64_t)(MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_CMSG_CLOEXEC);
         return !is_whole && flags == row->needed_flags ? row : NULL;
     }
