@@ -44,10 +44,9 @@ struct encoder {
     /* Of each kind of value event, the latest in this run: its last slot and its row of history. */
     struct latest_values {
         uint64_t slot, *row;
-        uint32_t count;     /* of its words */
-        uint32_t next_kind; /* of the event that came after the one before it */
-    } latest_values[VALUE_EVENT_KINDS];
-    uint32_t previous_kind;
+        size_t count;                    /* of its words */
+        struct latest_values *successor; /* what came after this kind last time */
+    } latest_values[VALUE_EVENT_KINDS], *previous_values;
     size_t number_bytes; /* of the arguments, those of value events that have no long text */
 
     enum { VECTORS_UNKNOWN, VECTORS_ABSENT, VECTORS_READY } vectors;

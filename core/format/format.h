@@ -73,7 +73,7 @@ enum event_symbol {
     EVENT_VALUES = 15,
     EVENT_VALUE_COSTS = 16,
     EVENT_FIRST_RESERVED = 17,
-    EVENT_VALUES_AGAIN = 24, /* plus the kind of the value event */
+    EVENT_VALUES_AGAIN = 23, /* plus the kind of the value event */
     EVENT_FIRST_FUNCTION = 32,
 };
 

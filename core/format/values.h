@@ -15,8 +15,10 @@ enum value_event_kind {
     VALUES_FREE = 4,
     VALUES_LOCK_WAIT = 5,
     VALUES_IO = 6,
-    VALUES_QUIET_CALL = 7, /* of a watched function. It has only its cost to report */
-    COMMON_VALUE_KINDS = 8,
+    /* These two have only their cost to report. */
+    VALUES_QUIET_CALL = 7, /* of a watched function */
+    VALUES_DETOUR = 8,     /* into the slow path and back, around the stall that it was */
+    COMMON_VALUE_KINDS = 9,
     VALUE_EVENT_KINDS = 16,
 };
 

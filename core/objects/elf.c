@@ -261,6 +261,19 @@ bool elf_find_export(struct span image, struct span name, uint64_t *offset)
     return find_export(image, name, is_function, offset);
 }
 
+bool elf_find_sole_export(struct span image, struct span name, uint64_t *offset)
+{
+    struct elf_symbols listing = {0};
+    if (!elf_find_export(image, name, offset) || !find_table(image, SHT_DYNSYM, &listing))
+        return false;
+    Elf64_Sym symbol;
+    for (uint64_t i = 0; read_symbol(&listing, i, &symbol); i++)
+        if ((symbol.st_value != *offset || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) &&
+            span_equal(span_text_at(listing.names, symbol.st_name), name))
+            return false;
+    return true;
+}
+
 static bool is_variable(const Elf64_Sym *symbol)
 {
     return ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT;

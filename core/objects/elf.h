@@ -35,7 +35,9 @@ bool elf_read_unwind_extents(struct symbol_table *table, struct span image);
 /* Finds the offset of a function that the file exports. It goes through all of .dynsym, and needs
  * no symbol table. */
 bool elf_find_export(struct span image, struct span name, uint64_t *offset);
-/* The same for a variable. */
+/* The same, unless the name is an IFUNC or has versions with different code. */
+bool elf_find_sole_export(struct span image, struct span name, uint64_t *offset);
+/* As the first, for a variable. */
 bool elf_find_variable(struct span image, struct span name, uint64_t *offset);
 
 #endif

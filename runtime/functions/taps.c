@@ -221,7 +221,8 @@ static void complete_by_prototype(struct tap *tap, struct span prototype, struct
     complete(tap, &signature);
 }
 
-/* The search's context maps each offset plus 1 to a tap. */
+/* The search's context maps each offset plus 1 to a chain of taps, since several modules may call
+ * one function. */
 static bool wants(void *wanted, uint64_t offset, struct span *wish, struct span *symbol)
 {
     const struct tap *tap = (const struct tap *)map_get(wanted, offset + 1);
@@ -234,7 +235,18 @@ static bool wants(void *wanted, uint64_t offset, struct span *wish, struct span 
 
 static void take(void *wanted, uint64_t offset, struct signature *signature)
 {
-    complete((struct tap *)map_get(wanted, offset + 1), signature);
+    const struct tap *first = (const struct tap *)map_get(wanted, offset + 1);
+    for (struct tap *tap = (struct tap *)first; tap; tap = tap->next_alike)
+        if (span_equal(tap->wish, first->wish))
+            complete(tap, signature);
+}
+
+/* Where the code of a tap's function lies in the module that defines it. */
+static bool find_code(const struct tap *tap, uint64_t *offset)
+{
+    *offset = tap->named.function.offset;
+    return !tap->named.is_library_call || elf_find_sole_export(module_names(tap->named.module),
+                                                               tap->named.function.symbol, offset);
 }
 
 /* Completes the new taps whose functions lie in a module, in one pass over its debug
@@ -244,11 +256,15 @@ static void complete_from(struct module *module)
     struct map wanted = {0};
     for (uint32_t i = taps.completed + 1; i <= taps.count; i++) {
         struct tap *tap = taps_by_number[i];
-        uint64_t *entry = tap->named.module == module && !tap->is_complete
-                              ? map_at(&wanted, tap->named.function.offset + 1)
-                              : NULL;
-        if (entry)
+        uint64_t offset;
+        uint64_t *entry =
+            tap->named.module == module && !tap->is_complete && find_code(tap, &offset)
+                ? map_at(&wanted, offset + 1)
+                : NULL;
+        if (entry) {
+            tap->next_alike = (struct tap *)*entry;
             *entry = (uintptr_t)tap;
+        }
     }
     struct signature_search search = {wants, take, &wanted};
     struct span image = wanted.count ? module_image(module) : (struct span){0};

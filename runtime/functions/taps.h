@@ -47,6 +47,7 @@ struct tap {
     struct signature signature;
     struct named_function named;
     struct span wish;
+    struct tap *next_alike; /* of the same function, while its signature is looked for */
     bool is_complete, lacks_result;
 };
 

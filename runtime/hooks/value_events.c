@@ -2,7 +2,6 @@
 
 #include "runtime/hooks/overhead.h"
 #include "runtime/hooks/slow_path.h"
-#include "runtime/state/live_area.h"
 
 void value_words_add_text(struct value_words *event, struct span text)
 {
@@ -29,16 +28,15 @@ struct running_task {
     struct value_task *task;
 };
 
-/* The way into the slow path and out of it takes about as long as the hooks of a timed call. */
 static bool take_step(struct recording *recording, const struct hook_call *call)
 {
     struct value_task *task = ((const struct running_task *)call)->task;
     if (this_thread.is_detached)
         return true;
-    if (task->step && !task->step(recording, task))
+    if (task->step &&
+        !(task->step(recording, task) &&
+          value_events_put_step(recording, (struct value_words){.kind = VALUES_DETOUR})))
         return false;
-    const struct live_header *header = live_area_header();
-    recording->ticks -= (header->inner_cost + header->outer_cost) / COST_UNITS_PER_TICK;
     recording->owes_stamp = true;
     return true;
 }

@@ -185,14 +185,14 @@ pass_values(const struct tiny_functions *tiny, struct watch *watch, const uint64
     size_t straight =
         end - start <= mask - (start & mask) ? end - start : mask + 1 - (start & mask);
     uint64_t calls = 0, ticks = 0;
-    for (const uint64_t *limit = first + straight; slot < limit; slot++) {
-        while ((uint16_t)*slot == slot_untimed(SLOT_WORD, 0) && slot + 1 < limit)
-            slot++;
-        if (!slot_is_of_values(*slot))
+    for (const uint64_t *limit = first + straight - 1; slot <= limit; slot++) {
+        uint16_t kind = (uint16_t)*slot;
+        while (kind == slot_untimed(SLOT_WORD, 0) && slot < limit)
+            kind = (uint16_t) * ++slot;
+        if (!slot_is_of_values(kind))
             break;
-        if (slot_values_kind(*slot) != VALUES_ARGUMENTS || limit - slot < 3 ||
-            (slot[1] ^ *slot) >> SLOT_VALUE_SHIFT || slot[2] > SLOT_LOW_MASK ||
-            (uint16_t)slot[1] > slot[2])
+        if (slot + 1 >= limit || slot[2] > SLOT_LOW_MASK || (slot[1] ^ *slot) >> SLOT_VALUE_SHIFT ||
+            slot_values_kind(kind) != VALUES_ARGUMENTS || (uint16_t)slot[1] > slot[2])
             continue;
         ticks += slot[2] - (uint16_t)slot[1];
         calls++;

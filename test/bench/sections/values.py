@@ -14,13 +14,16 @@ from rig import CannotRun, Command, Rig, Run
 CALLS = 4_000_000
 LISTED_CALLS = 1_000_000
 ALLOCATIONS = 2_000_000
+ROUNDS = 20_000
 WAITS, WAIT_MS = 20, 10
 ROWS = ("create table t(a, b); with recursive n(i) as (select 1 union all select i + 1 from n "
         "where i < 5000) insert into t select i, hex(i * i) from n; create index j on t(b); "
         "select count(*) from t where b like '3%'")
+# Neither copies its environment or sizes a block by the processor. Valgrind changes both.
 REAL_PROGRAMS: dict[str, Command] = {
     "sqlite3": ["/usr/bin/sqlite3", ":memory:", ROWS],
-    "clang-format": ["/usr/bin/clang-format", "--style=LLVM", "/usr/include/stdio.h"],
+    "ld.gold": ["/usr/bin/ld.gold", "-r", "--whole-archive", "/usr/lib/x86_64-linux-gnu/libz.a", "-o",
+                "z.o"],
 }
 
 
@@ -97,6 +100,24 @@ def cost_of_allocations(rig: Rig) -> Figure:
                     f"{slowdown['theirs']:.1f}× and {slowdown['ours']:.1f}×")
 
 
+def net_times(rig: Rig) -> Iterator[Figure]:
+    """What is left of each cost in the net time of a function that does 1 µs of work besides."""
+    for kind, options in (("values", ("--values", "combine")), ("strings", ("--values", "label")),
+                          ("allocations", ("--watch", "allocations")),
+                          ("locks", ("--watch", "locks")), ("io", ("--watch", "io"))):
+        command = rig.command("plain", "valued", f"work-{kind}", ROUNDS)
+
+        def net_ns(*given: str, command: Command = command) -> int:
+            tracer.record(rig, tracer.hooked(rig, command, *given))
+            report = tracer.analyze(rig)
+            return report.total("inclusive_net_ns", "work")
+
+        runs = rig.interleave({"with": partial(net_ns, *options), "without": net_ns})
+        ns = {name: statistics.median(times) / ROUNDS for name, times in runs.items()}
+        yield time_error(f"net time with {kind} recorded, against that without", ns["with"],
+                         ns["without"], 10, 3)
+
+
 def lock_waits_ns(rig: Rig) -> tuple[float, float]:
     """Ours, and the program's own in the same run."""
     command = rig.command("plain", "waits", "lock", WAIT_MS, WAITS)
@@ -114,6 +135,7 @@ def measure(rig: Rig) -> Iterator[Figure]:
     for name, command in REAL_PROGRAMS.items():
         yield from against_valgrind(rig, name, command)
     yield cost_of_allocations(rig)
+    yield from net_times(rig)
     waits = [lock_waits_ns(rig) for _ in range(rig.runs)]
     yield time_error("a lock's waiting time", statistics.median(ours for ours, _ in waits),
                      statistics.median(own for _, own in waits), 5, 1)

@@ -1,8 +1,12 @@
-// Calls `combine` with three integers, or allocates and frees blocks in `churn`.
-// usage: valued calls|allocations COUNT
+// Calls `combine` with three integers, or allocates and frees blocks in `churn`. Or it calls
+// `work`, which does ten things of one kind between stretches of arithmetic. usage: valued
+// calls|allocations|work-KIND COUNT
+#include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "arguments.h"
 
@@ -26,15 +30,58 @@ __attribute__((noinline)) static void churn(int count)
     }
 }
 
+__attribute__((noinline)) int label(const char *name);
+int label(const char *name)
+{
+    return sink = name[0];
+}
+
+enum kind { VALUES, STRINGS, ALLOCATIONS, LOCKS, IO, KINDS };
+
+__attribute__((noinline)) void work(enum kind kind, int file);
+void work(enum kind kind, int file)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    unsigned long value = 3;
+    for (int i = 0; i < 10; i++) {
+        for (int step = 0; step < 100; step++) {
+            value = value * value + 1;
+            __asm__ volatile("" : "+r"(value));
+        }
+        // The processor would otherwise do the thing during the arithmetic.
+        __asm__ volatile("lfence");
+        if (kind == VALUES)
+            combine(i, 2, 3);
+        else if (kind == STRINGS)
+            label("a text of some length");
+        else if (kind == ALLOCATIONS)
+            free(blocks[0] = malloc(32));
+        else if (kind == LOCKS)
+            sink = pthread_mutex_lock(&lock) + pthread_mutex_unlock(&lock);
+        else
+            sink = (int)write(file, "x", 1);
+        __asm__ volatile("lfence");
+    }
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 3) {
-        fputs("usage: valued calls|allocations COUNT\n", stderr);
+        fputs("usage: valued calls|allocations|work-KIND COUNT\n", stderr);
         return 2;
     }
     int count = count_argument(argv[2]);
     if (strcmp(argv[1], "allocations") == 0) {
         churn(count);
+        return 0;
+    }
+    const char *const names[] = {"work-values", "work-strings", "work-allocations", "work-locks",
+                                 "work-io"};
+    for (enum kind kind = VALUES; kind < KINDS; kind++) {
+        if (strcmp(argv[1], names[kind]) != 0)
+            continue;
+        for (int file = open("/dev/null", O_WRONLY); count; count--)
+            work(kind, file);
         return 0;
     }
     unsigned random = 1;
