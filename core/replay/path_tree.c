@@ -2,7 +2,7 @@
 
 #include "core/base/memory.h"
 
-enum { FIRST_CAPACITY = 64, FIRST_SLOT_ORDER = 8, SLOTS_PER_NODE = 2 };
+enum { FIRST_CAPACITY = 64, LARGE_TREE = 1 << 17, FIRST_SLOT_ORDER = 8, SLOTS_PER_NODE = 2 };
 
 /* The frame of PATH_EMPTY. No event has this frame, so a hint that is not set never matches. */
 enum { NO_FRAME = 1 << 30 };
@@ -11,7 +11,8 @@ static bool grow_nodes(struct path_tree *tree)
 {
     if (tree->count > UINT32_MAX / 2)
         return false;
-    uint32_t capacity = tree->count ? tree->count * 2 : FIRST_CAPACITY;
+    uint32_t capacity = tree->count < LARGE_TREE ? tree->count * 2 : tree->count + tree->count / 4;
+    capacity = capacity ? capacity : FIRST_CAPACITY;
     struct path_node *nodes =
         memory_resize(tree->nodes, tree->node_capacity * sizeof *nodes, capacity * sizeof *nodes);
     if (!nodes)

@@ -6,14 +6,20 @@
 
 #include "core/base/memory.h"
 
-enum { BLOCK_ITEMS = 64, MASK_WORDS = PACKED_MAX_ITEM_BYTES / 64 };
+enum { BLOCK_ITEMS = 64, UNIT_BYTES = 4, UNITS = PACKED_MAX_ITEM_BYTES / UNIT_BYTES };
 
-/* A block holds neighbouring items. It stores only the bytes that are not 0 in at least one of
- * them, and each item takes that many bytes of `data`, which is the `stride`. */
+/* Widening a block moves all its items. Where memory hardly matters, in so many blocks at the start
+ * of an array, a new block therefore starts as wide as the last one that was widened. */
+enum { GENEROUS_BLOCKS = 1024 };
+
+_Static_assert(UNITS == 64, "a layout has a bit for each unit");
+
+/* A block holds neighbouring items, and each takes `stride` bytes of its data. Units are copied
+ * whole, so the data has room for one more. */
 struct packed_block {
-    uint64_t present;            /* a bit for each item */
-    uint64_t stored[MASK_WORDS]; /* a bit for each byte of an item */
-    size_t stride;
+    uint64_t present; /* a bit for each item */
+    struct packed_layout layout;
+    uint32_t stride;
     uint8_t data[];
 };
 
@@ -25,21 +31,62 @@ void packed_array_deinit(struct packed_array *array)
     *array = (struct packed_array){.item_bytes = array->item_bytes};
 }
 
-static void unpack(const struct packed_block *block, size_t place, uint8_t *item)
+static unsigned width_of(const struct packed_layout *layout, unsigned unit)
 {
-    const uint8_t *from = block->data + place * block->stride;
-    for (size_t word = 0; word < MASK_WORDS; word++)
-        for (uint64_t bits = block->stored[word]; bits; bits &= bits - 1)
-            item[word * 64 + (size_t)__builtin_ctzll(bits)] = *from++;
+    return (layout->widths[unit / 32] >> unit % 32 * 2 & 3) + 1;
 }
 
-static void pack(struct packed_block *block, size_t place, const uint8_t *item)
+static uint32_t load_unit(const uint8_t *bytes, unsigned width)
 {
-    uint8_t *to = block->data + place * block->stride;
-    for (size_t word = 0; word < MASK_WORDS; word++)
-        for (uint64_t bits = block->stored[word]; bits; bits &= bits - 1)
-            *to++ = item[word * 64 + (size_t)__builtin_ctzll(bits)];
+    static const uint32_t MASKS[UNIT_BYTES + 1] = {0, 0xff, 0xffff, 0xffffff, 0xffffffff};
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value & MASKS[width];
+}
+
+static void unpack(const struct packed_block *block, size_t place, uint8_t *item)
+{
+    const struct packed_layout layout = block->layout;
+    const uint8_t *from = block->data + place * block->stride;
+    for (uint64_t units = layout.units; units; units &= units - 1) {
+        unsigned unit = (unsigned)__builtin_ctzll(units), width = width_of(&layout, unit);
+        memcpy(item + (size_t)unit * UNIT_BYTES, &(uint32_t){load_unit(from, width)}, UNIT_BYTES);
+        from += width;
+    }
+}
+
+/* Sums an item's units, two at a time. */
+static uint64_t sum_of(const uint8_t *item, size_t bytes)
+{
+    uint64_t all = 0, high = 0;
+    for (size_t at = 0; at < bytes; at += sizeof all) {
+        uint64_t pair;
+        memcpy(&pair, item + at, sizeof pair);
+        all += pair;
+        high += pair >> 32;
+    }
+    return all - (high << 32) + high;
+}
+
+/* Returns false, and changes nothing, unless the item fits the block's layout. It does if the bytes
+ * that are stored make up its whole sum. */
+static bool pack(struct packed_block *block, size_t place, const uint8_t *item, size_t item_bytes)
+{
+    const struct packed_layout layout = block->layout;
+    uint8_t packed[PACKED_MAX_ITEM_BYTES + UNIT_BYTES], *to = packed;
+    uint64_t sum = 0;
+    for (uint64_t units = layout.units; units; units &= units - 1) {
+        unsigned unit = (unsigned)__builtin_ctzll(units), width = width_of(&layout, unit);
+        uint32_t value = load_unit(item + (size_t)unit * UNIT_BYTES, width);
+        memcpy(to, &value, sizeof value);
+        to += width;
+        sum += value;
+    }
+    if (sum != sum_of(item, item_bytes))
+        return false;
+    memcpy(block->data + place * block->stride, packed, (size_t)(to - packed));
     block->present |= (uint64_t)1 << place;
+    return true;
 }
 
 /* Returns the block that holds an item, or NULL if the item is not there. */
@@ -72,33 +119,41 @@ void *packed_array_take(struct packed_array *array, size_t index, void *item)
     return item;
 }
 
-/* Returns a bit for each of eight bytes that is not 0. The addition carries into the top bit of
- * such a byte, and the multiplication gathers those top bits. */
-static uint64_t bytes_in_use(const uint8_t *bytes)
+/* Makes room in a layout for an item. Returns the bytes that each item then takes. */
+static uint32_t widen(struct packed_layout *layout, const uint8_t *item, size_t item_bytes)
 {
-    const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    uint64_t top_bits = (((word & low_bits) + low_bits) | word) & ~low_bits;
-    return top_bits * 0x0002040810204081 >> 56;
+    uint32_t stride = 0;
+    for (unsigned unit = 0; unit < item_bytes / UNIT_BYTES; unit++) {
+        uint32_t value = load_unit(item + (size_t)unit * UNIT_BYTES, UNIT_BYTES);
+        layout->units |= (uint64_t)(value != 0) << unit;
+        if (!(layout->units >> unit & 1))
+            continue;
+        while (value > load_unit((const uint8_t *)&value, width_of(layout, unit)))
+            layout->widths[unit / 32] += (uint64_t)1 << unit % 32 * 2;
+        stride += width_of(layout, unit);
+    }
+    return stride;
 }
 
-/* Returns a copy of `old`, which may be NULL, that stores the bytes in the mask `stored`. */
-static struct packed_block *widened(const struct packed_block *old, const uint64_t *stored)
+/* Returns a copy of a block, which need not exist, that has room for the item. */
+static struct packed_block *widened(struct packed_array *array, size_t number, const uint8_t *item)
 {
-    size_t stride = 0;
-    for (size_t word = 0; word < MASK_WORDS; word++)
-        stride += (size_t)__builtin_popcountll(stored[word]);
-    struct packed_block *block = malloc(sizeof *block + BLOCK_ITEMS * stride);
+    const struct packed_block *old = array->blocks[number];
+    struct packed_layout layout = {0};
+    if (old || number < GENEROUS_BLOCKS)
+        layout = old ? old->layout : array->latest_layout;
+    uint32_t stride = widen(&layout, item, array->item_bytes);
+    struct packed_block *block =
+        malloc(offsetof(struct packed_block, data) + (size_t)BLOCK_ITEMS * stride + UNIT_BYTES);
     if (!block)
         return NULL;
     block->present = 0;
+    block->layout = array->latest_layout = layout;
     block->stride = stride;
-    memcpy(block->stored, stored, sizeof block->stored);
-    uint8_t item[PACKED_MAX_ITEM_BYTES] = {0};
+    uint8_t moved[PACKED_MAX_ITEM_BYTES] = {0};
     for (uint64_t left = old ? old->present : 0; left; left &= left - 1) {
-        unpack(old, (size_t)__builtin_ctzll(left), item);
-        pack(block, (size_t)__builtin_ctzll(left), item);
+        unpack(old, (size_t)__builtin_ctzll(left), moved);
+        pack(block, (size_t)__builtin_ctzll(left), moved, array->item_bytes);
     }
     return block;
 }
@@ -110,8 +165,10 @@ static bool cover(struct packed_array *array, size_t number)
     size_t count = 2 * number + 1;
     void *blocks = memory_resize((void *)array->blocks, array->block_count * sizeof(void *),
                                  count * sizeof(void *));
-    if (blocks)
-        *array = (struct packed_array){array->item_bytes, (struct packed_block **)blocks, count};
+    if (blocks) {
+        array->blocks = (struct packed_block **)blocks;
+        array->block_count = count;
+    }
     return blocks != NULL;
 }
 
@@ -120,24 +177,14 @@ bool packed_array_put(struct packed_array *array, size_t index, const void *item
     if (!cover(array, index / BLOCK_ITEMS))
         return false;
     struct packed_block **block = &array->blocks[index / BLOCK_ITEMS];
-    uint64_t stored[MASK_WORDS];
-    bool fits = *block != NULL;
-    for (size_t word = 0, at = 0; word < MASK_WORDS; word++) {
-        uint64_t earlier = *block ? (*block)->stored[word] : 0, bits = earlier;
-        for (; at < array->item_bytes && at / 64 == word; at += 8)
-            bits |= bytes_in_use((const uint8_t *)item + at) << at % 64;
-        stored[word] = bits;
-        fits &= bits == earlier;
-    }
-    if (!fits) {
-        struct packed_block *wider = widened(*block, stored);
-        if (!wider)
-            return false;
-        free(*block);
-        *block = wider;
-    }
-    pack(*block, index % BLOCK_ITEMS, item);
-    return true;
+    if (*block && pack(*block, index % BLOCK_ITEMS, item, array->item_bytes))
+        return true;
+    struct packed_block *wider = widened(array, index / BLOCK_ITEMS, item);
+    if (!wider)
+        return false;
+    free(*block);
+    *block = wider;
+    return pack(wider, index % BLOCK_ITEMS, item, array->item_bytes);
 }
 
 void packed_array_visit_using(const struct packed_array *array, size_t offset, size_t bytes,
@@ -147,7 +194,7 @@ void packed_array_visit_using(const struct packed_array *array, size_t offset, s
         const struct packed_block *block = array->blocks[number];
         bool is_used = false;
         for (size_t at = offset; block && at < offset + bytes; at++)
-            is_used |= block->stored[at / 64] >> at % 64 & 1;
+            is_used |= block->layout.units >> at / UNIT_BYTES & 1;
         uint64_t item[PACKED_MAX_ITEM_BYTES / sizeof(uint64_t)];
         for (size_t i = 0; is_used && i < BLOCK_ITEMS; i++)
             visit(packed_array_get(array, number * BLOCK_ITEMS + i, item), context);

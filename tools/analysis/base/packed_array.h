@@ -1,4 +1,4 @@
-/* An array of structs that leaves out the bytes that are zero. Counts and times have 64 bits but
+/* An array of structs that leaves out high bytes that are zero. Counts and times have 64 bits but
  * are nearly all small, so this takes a fraction of a plain array's memory. Items are copied in and
  * out, and one that was never put reads as all zero. One thread at a time may use an array. */
 #ifndef TOOLS_ANALYSIS_BASE_PACKED_ARRAY_H
@@ -6,13 +6,21 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { PACKED_MAX_ITEM_BYTES = 256 };
+
+/* Says which bytes are stored of some items. These are cut into units of 4 bytes. */
+struct packed_layout {
+    uint64_t units;     /* a bit for each that is not 0 in all items */
+    uint64_t widths[2]; /* two bits for each: how many of its low bytes are stored, less 1 */
+};
 
 struct packed_array {
     size_t item_bytes; /* a multiple of 8, up to the maximum */
     struct packed_block **blocks;
     size_t block_count;
+    struct packed_layout latest_layout;
 };
 
 /* A type that is too large does not compile. */

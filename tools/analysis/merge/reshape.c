@@ -45,22 +45,33 @@ static bool move_paths(struct path_table *table, struct profile *profile, struct
     return ok;
 }
 
-static void move(uint32_t *path, const uint32_t *rows, const uint32_t *places)
+static void move(uint32_t *path, const uint32_t *map)
 {
     if (*path != PROFILE_NONE)
-        *path = places[rows[*path]];
+        *path = map[*path];
 }
 
-static void move_usage(struct profile *profile, struct change change, const uint32_t *rows,
-                       const uint32_t *places)
+/* Renumbers all that refers to a path. */
+static void move_references(struct profile *profile, const uint32_t *map)
+{
+    for (size_t i = 0; i < profile->thread_count; i++)
+        move(&profile->threads[i].last_path, map);
+    for (size_t i = 0; profile->load_state && i < profile->load_state->rows.count; i++)
+        move(&profile->load_state->path_of_row[i], map);
+    for (size_t i = 0; i < profile->line_count; i++)
+        move(&profile->lines[i].path, map);
+    size_t count;
+    for (struct profile_usage *usage = profile_usage(profile, &count); count--; usage++)
+        move(&usage->path, map);
+}
+
+static void update_usage(struct profile *profile, struct change change)
 {
     size_t count, kept = 0;
     struct profile_usage *usage = profile_usage(profile, &count);
-    for (size_t i = 0; i < count; i++) {
-        move(&usage[i].path, rows, places);
+    for (size_t i = 0; i < count; i++)
         if (usage[i].kind <= USAGE_IO && (change.removed || usage[i].path != PROFILE_NONE))
             usage[kept++] = usage[i];
-    }
     profile->usage.bytes = kept * sizeof *usage;
     profile->has_rough_peaks |= count > 0;
     profile->inclusive_allocations = NULL;
@@ -87,23 +98,19 @@ static bool reshape(struct profile *profile, struct change change)
 {
     struct path_table table;
     uint32_t *rows = profile->row_of_path;
-    uint32_t *places = NULL;
     path_table_init(&table);
-    if (move_paths(&table, profile, change, rows))
-        places = path_table_install(&table, profile);
-    bool done = places != NULL;
+    bool done = move_paths(&table, profile, change, rows);
+    if (done)
+        move_references(profile, rows);
+    free(rows); /* before installing, which is when memory peaks */
+    uint32_t *places = done ? path_table_install(&table, profile) : NULL;
+    done = places != NULL;
     if (done) {
-        for (size_t i = 0; i < profile->thread_count; i++)
-            move(&profile->threads[i].last_path, rows, places);
-        for (size_t i = 0; profile->load_state && i < profile->load_state->rows.count; i++)
-            move(&profile->load_state->path_of_row[i], rows, places);
-        for (size_t i = 0; i < profile->line_count; i++)
-            move(&profile->lines[i].path, rows, places);
-        move_usage(profile, change, rows, places);
+        move_references(profile, places);
+        update_usage(profile, change);
         update_functions(profile, change);
     }
     free(places);
-    free(rows);
     path_table_deinit(&table);
     return done;
 }

@@ -4,15 +4,15 @@
 
 #include "tools/platform/system.h"
 
-/* The workers' path trees may together have FIRST_BUDGET_NODES nodes, of some 70 bytes each, before
- * they are spilled. With a histogram for each node, they get half as many.
+/* The workers' path trees may together have FIRST_BUDGET_NODES nodes, of some 100 bytes each,
+ * before they are spilled. With a histogram for each node, they get half as many.
  *
  * A trace that keeps returning to more paths than that would spend its time on spilling, so the
  * budget doubles once each path has been spilled SPILLS_PER_PATH times.
  *
  * A second worker repeats the first one's paths in its own tree. That is worth the memory only in a
  * trace with at least EVENTS_PER_EXTRA_NODE events for each node. */
-enum { FIRST_BUDGET_NODES = 900000, SPILLS_PER_PATH = 8, EVENTS_PER_EXTRA_NODE = 64 };
+enum { FIRST_BUDGET_NODES = 600000, SPILLS_PER_PATH = 8, EVENTS_PER_EXTRA_NODE = 64 };
 
 /* Workers wait while the calling thread has so many digests to read. */
 enum { DIGESTS_PER_WORKER = 8, MOST_DIGEST_BYTES = 16 << 20 };
