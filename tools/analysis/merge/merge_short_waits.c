@@ -2,8 +2,11 @@
  * Where that gives a thread more running time than it has CPU time, the excess is turned into
  * waiting. The trace does not say in which calls it arose. But a function that has many short waits
  * also has some longer ones, so each path takes a share by the waiting that it is known to have. */
+#include <stdlib.h>
+
 #include "core/base/arithmetic.h"
 #include "tools/analysis/merge/trace_merge.h"
+#include "tools/analysis/model/path_order.h"
 
 /* How the excess is divided among the paths. */
 struct division {
@@ -64,13 +67,17 @@ static uint64_t all_weights(const struct trace_merge *merge, bool goes_by_waitin
 }
 
 /* Gives each path its share, callees first. The parents are those of `index`, or if that is NULL,
- * those that the paths name. Shares are taken of what is left, so they add up exactly. */
+ * those that the paths name. Shares are taken of what is left, so they add up exactly, but their
+ * rounding depends on the order. */
 static bool divide(struct division *left, struct packed_array *paths, size_t count,
                    const struct path_index *index)
 {
     struct packed_array from_callees = PACKED_ARRAY_OF(struct times);
-    bool ok = true;
-    for (size_t i = count; ok && i-- > (index ? PATH_EMPTY + 1 : 0);) {
+    struct path_order order = {.count = (uint32_t)count};
+    bool ok = !index || path_order_find(&order, index);
+    free(order.places);
+    for (size_t place = order.count; ok && place-- > 0;) {
+        size_t i = index ? order.rows[place] : place;
         struct profile_path path;
         struct times own = {0}, added, callers;
         packed_array_get(paths, i, &path);
@@ -91,6 +98,7 @@ static bool divide(struct division *left, struct packed_array *paths, size_t cou
         }
     }
     packed_array_deinit(&from_callees);
+    free(order.rows);
     return ok;
 }
 

@@ -11,9 +11,8 @@
  * stands for those labels, and which does not become a path. */
 struct path_table {
     struct path_index index;
-    struct packed_array rows;            /* struct profile_path */
-    uint32_t last_function, last_labels; /* the highest of any row */
-    bool keeps_index; /* the index can still be searched after path_table_install */
+    struct packed_array rows; /* struct profile_path */
+    bool keeps_index;         /* the index can still be searched after path_table_install */
 };
 
 void path_table_init(struct path_table *table);
