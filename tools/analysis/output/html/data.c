@@ -9,9 +9,14 @@
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/analysis/report/ranges.h"
 
+static bool needs_comma(const struct buffer *json)
+{
+    return json->bytes && json->data[json->bytes - 1] != '[' && json->data[json->bytes - 1] != '{';
+}
+
 static void start_value(struct buffer *json, const char *key)
 {
-    if (json->bytes && !strchr("[{", json->data[json->bytes - 1]))
+    if (needs_comma(json))
         append(json, ",");
     if (key) {
         append(json, "\"");
@@ -31,17 +36,28 @@ void data_close(struct page_data *data, const char *bracket)
     append(&data->json, bracket);
 }
 
+/* Nearly all of a page's data is small numbers in lists. */
 void data_integer(struct page_data *data, const char *key, uint64_t integer)
 {
-    start_value(&data->json, key);
-    put_integer(&data->json, integer);
+    struct buffer *json = &data->json;
+    if (!key && integer < 10 && json->capacity - json->bytes >= 2 && needs_comma(json)) {
+        json->data[json->bytes++] = ',';
+        json->data[json->bytes++] = (uint8_t)('0' + integer);
+        return;
+    }
+    start_value(json, key);
+    put_integer(json, integer);
 }
 
 void data_signed(struct page_data *data, const char *key, int64_t integer)
 {
+    if (integer >= 0) {
+        data_integer(data, key, (uint64_t)integer);
+        return;
+    }
     start_value(&data->json, key);
-    append(&data->json, integer < 0 ? "-" : "");
-    put_integer(&data->json, integer < 0 ? -(uint64_t)integer : (uint64_t)integer);
+    append(&data->json, "-");
+    put_integer(&data->json, -(uint64_t)integer);
 }
 
 void data_real(struct page_data *data, const char *key, double real)

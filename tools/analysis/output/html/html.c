@@ -1,10 +1,11 @@
 /* --format html: the page, followed by its data. The data is deflated and written in Base64, so no
  * name in it can be mistaken for markup. */
 #include <stdlib.h>
-#include <zlib.h>
 
+#include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/output/base/format.h"
 #include "tools/analysis/output/html/call_graph.h"
+#include "tools/analysis/output/html/deflation.h"
 #include "tools/analysis/output/html/difference.h"
 #include "tools/analysis/output/html/functions.h"
 #include "tools/analysis/output/html/hot_lines.h"
@@ -14,6 +15,7 @@
 #include "tools/analysis/output/html/timeline/timeline.h"
 #include "tools/analysis/output/html/usage.h"
 #include "tools/analysis/views/views.h"
+#include "tools/platform/system.h"
 
 /* The most that a page holds. These limits and those of the timeline are halved until the page is
  * small enough. */
@@ -42,7 +44,7 @@ struct page_parts {
     struct source_texts texts;
 };
 
-static void put_data(struct page_data *data, struct page_parts *parts, unsigned halvings)
+static void put_figures(struct page_data *data, struct page_parts *parts, unsigned halvings)
 {
     data->json.bytes = 0;
     memset(data->functions, 0, data->report->profile->function_count * sizeof *data->functions);
@@ -53,6 +55,11 @@ static void put_data(struct page_data *data, struct page_parts *parts, unsigned 
     put_difference(data, &parts->difference, MAX_COMPARED_ROWS >> halvings);
     put_usage(data, &parts->usage, MAX_USAGE_ROWS >> halvings);
     put_hot_lines(data, MAX_LINES >> halvings);
+}
+
+/* These come last, because they are the functions that the figures mention. */
+static void put_names(struct page_data *data, struct page_parts *parts, unsigned halvings)
+{
     put_functions(
         data, &(struct function_parts){&parts->functions, &parts->timeline.calls, &parts->texts},
         MAX_FUNCTIONS >> halvings, MAX_SOURCE_BYTES >> halvings);
@@ -64,33 +71,56 @@ static void put_data(struct page_data *data, struct page_parts *parts, unsigned 
 static void put_base64(struct buffer *out, const uint8_t *bytes, size_t count)
 {
     static const char DIGITS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (size_t at = 0; at < count; at += 3) {
+    size_t groups = (count + 2) / 3;
+    uint8_t *text = buffer_reserve(out, groups * 4 + groups / BASE64_LINE_GROUPS);
+    for (size_t at = 0; text && at < count; at += 3) {
         size_t left = count - at;
         uint32_t bits = 0;
         for (size_t i = 0; i < 3; i++)
             bits = bits << 8 | (i < left ? bytes[at + i] : 0);
-        char group[] = "====";
-        for (size_t i = 0; i < 4 && i <= left; i++)
-            group[i] = DIGITS[bits >> (18 - 6 * i) & 63];
-        append(out, at && at / 3 % BASE64_LINE_GROUPS == 0 ? "\n" : "");
-        append(out, group);
+        if (at && at / 3 % BASE64_LINE_GROUPS == 0)
+            *text++ = '\n';
+        for (size_t i = 0; i < 4; i++)
+            *text++ = i <= left ? (uint8_t)DIGITS[bits >> (18 - 6 * i) & 63] : '=';
+        out->bytes = (size_t)(text - out->data);
     }
 }
 
-static void put_page(struct buffer *out, const struct buffer *json)
+static unsigned jobs_for(const struct profile *profile)
 {
-    uLongf bytes = compressBound((uLong)json->bytes);
-    uint8_t *deflated = json->failed || bytes < json->bytes ? NULL : malloc(bytes);
+    unsigned jobs = profile->load_state ? profile->load_state->workers : 0;
+    return jobs ? jobs : system_processor_count();
+}
+
+/* The figures are deflated while the names and sources are looked up. Returns false if the page is
+ * too large. */
+static bool put_page(struct buffer *out, struct page_data *data, struct page_parts *parts,
+                     unsigned halvings)
+{
+    put_figures(data, parts, halvings);
+    if (data->json.failed || (data->json.bytes > MAX_JSON_BYTES && halvings < MAX_HALVINGS))
+        return false;
+    struct buffer figures = data->json, deflated = {0};
+    data->json = (struct buffer){0};
+    /* The next value needs the last byte, to tell whether a comma is due. */
+    buffer_put(&data->json, figures.data + --figures.bytes, 1);
+    struct deflation halves[2];
+    unsigned jobs = jobs_for(data->report->profile);
+    deflation_start(&halves[0], buffer_span(&figures), jobs);
+    put_names(data, parts, halvings);
+    deflation_start(&halves[1], buffer_span(&data->json), jobs);
+    deflation_finish(halves, 2, &deflated);
+
     out->bytes = 0;
-    if (deflated && compress(deflated, &bytes, json->data, (uLong)json->bytes) == Z_OK) {
-        append(out, (const char *)HTML_PAGE);
-        append(out, DATA_START);
-        put_base64(out, deflated, bytes);
-        append(out, DATA_END);
-    } else {
-        out->failed = true;
-    }
-    free(deflated);
+    out->failed |= deflated.failed;
+    append(out, (const char *)HTML_PAGE);
+    append(out, DATA_START);
+    put_base64(out, deflated.data, deflated.bytes);
+    append(out, DATA_END);
+    bool fits = figures.bytes + data->json.bytes <= MAX_JSON_BYTES && out->bytes <= MAX_FILE_BYTES;
+    buffer_deinit(&figures);
+    buffer_deinit(&deflated);
+    return fits;
 }
 
 static void write_html(struct report *report, struct output *output)
@@ -103,14 +133,9 @@ static void write_html(struct report *report, struct output *output)
     data_report(&data, &parts.functions, &VIEW_BY_FUNCTION);
     page_usage_init(&parts.usage, &data);
     source_texts_init(&parts.texts, report->symbolizer);
-    for (unsigned halvings = 0; halvings <= MAX_HALVINGS && !data.json.failed; halvings++) {
-        put_data(&data, &parts, halvings);
-        if (data.json.bytes > MAX_JSON_BYTES && halvings < MAX_HALVINGS)
-            continue;
-        put_page(&output->text, &data.json);
-        if (output->text.bytes <= MAX_FILE_BYTES)
+    for (unsigned halvings = 0; halvings <= MAX_HALVINGS && !data.json.failed; halvings++)
+        if (put_page(&output->text, &data, &parts, halvings))
             break;
-    }
     data.json.failed |= report->symbolizer->failed;
     source_texts_deinit(&parts.texts);
     page_usage_deinit(&parts.usage);

@@ -21,15 +21,8 @@ struct pruning {
     size_t listed_count;
 };
 
-static bool add_to_cell(struct keyed_table *cells, uint32_t step, const struct slice_part *part)
+static void add_part(struct slice_part *sum, const struct slice_part *part)
 {
-    struct cell_of_step *cell =
-        keyed_table_put(cells, KEY_OF_ID((uint64_t)step << 32 | part->node));
-    if (!cell)
-        return false;
-    struct slice_part *sum = &cell->part;
-    cell->step = step;
-    sum->node = part->node;
     sum->stands |= part->stands;
     sum->calls += part->calls;
     sum->ticks += part->ticks;
@@ -38,7 +31,26 @@ static bool add_to_cell(struct keyed_table *cells, uint32_t step, const struct s
     sum->spared_shares += part->spared_shares;
     sum->value_units += part->value_units;
     wait_parts_add(&sum->wait_parts, part->wait_parts);
-    return true;
+}
+
+/* A node's parts nearly always come step by step. Any other gets a second cell, which cells_sort
+ * joins to the first. */
+static bool add_to_cell(struct step_grid *grid, uint32_t step, const struct slice_part *part)
+{
+    struct buffer *table = &grid->latest_cells;
+    uint32_t *latest = part->node < table->bytes / sizeof *latest
+                           ? (uint32_t *)(void *)table->data + part->node
+                           : buffer_item(table, part->node, sizeof *latest);
+    if (!latest)
+        return false;
+    struct cell_of_step *cell = *latest ? &cells_of(grid)[*latest - 1] : NULL;
+    if (cell && cell->step == step) {
+        add_part(&cell->part, part);
+        return true;
+    }
+    buffer_put(&grid->cells, &(struct cell_of_step){step, *part}, sizeof *cell);
+    *latest = (uint32_t)cells_count(grid);
+    return !grid->cells.failed;
 }
 
 static void note_lack(struct step_grid *grid, uint32_t function, uint32_t step)
@@ -55,31 +67,76 @@ bool cells_add(struct step_grid *grid, uint32_t step, struct slice_part part)
         note_lack(grid, part.pruned_function - 1, step);
     if (slice_node_is_deep(&grid->nodes, part.node)) {
         if (part.calls &&
-            !add_to_cell(&grid->cells, step, &(struct slice_part){part.node, .calls = part.calls}))
+            !add_to_cell(grid, step, &(struct slice_part){part.node, .calls = part.calls}))
             return false;
         part.node = slice_node_at(&grid->nodes, part.node)->parent;
         part.calls = 0;
     }
     return !(part.calls || part.ticks || part.spared_shares || part.value_units || part.stands) ||
-           add_to_cell(&grid->cells, step, &part);
+           add_to_cell(grid, step, &part);
 }
 
-static int compare_cells(const void *left, const void *right)
+static uint32_t key_of(const struct cell_of_step *cell, bool is_by_step)
 {
-    const struct cell_of_step *a = left, *b = right;
-    if (a->step != b->step)
-        return a->step < b->step ? -1 : 1;
-    return (a->part.node > b->part.node) - (a->part.node < b->part.node);
+    return is_by_step ? cell->step : cell->part.node;
 }
 
-struct cell_of_step *cells_sorted(const struct keyed_table *cells)
+/* Sorts the indexes of the cells by counting, which keeps equal ones in their order. It frees
+ * `order`, which is NULL for the present order. Returns NULL without memory. */
+static uint32_t *sort_indexes(const struct step_grid *grid, uint32_t *order, bool is_by_step)
 {
-    struct cell_of_step *sorted = calloc(cells->count + 1, sizeof *sorted);
-    if (sorted && cells->count) {
-        memcpy(sorted, cells->items.data, cells->count * sizeof *sorted);
-        qsort(sorted, cells->count, sizeof *sorted, compare_cells);
+    const struct cell_of_step *cells = cells_of(grid);
+    size_t count = cells_count(grid),
+           keys = is_by_step ? grid->steps.count : grid->nodes.index.count;
+    uint32_t *places = calloc(keys + 1, sizeof *places);
+    uint32_t *sorted = places ? calloc(count + 1, sizeof *sorted) : NULL;
+    for (size_t i = 0; sorted && i < count; i++)
+        places[key_of(&cells[i], is_by_step) + 1]++;
+    for (size_t key = 1; sorted && key < keys; key++)
+        places[key] += places[key - 1];
+    for (uint32_t i = 0; sorted && i < count; i++) {
+        uint32_t index = order ? order[i] : i;
+        sorted[places[key_of(&cells[index], is_by_step)]++] = index;
     }
+    free(places);
+    free(order);
     return sorted;
+}
+
+/* Moves each cell to its place, along the cycles of `order`. */
+static void permute(struct cell_of_step *cells, uint32_t *order, size_t count)
+{
+    for (uint32_t first = 0; first < count; first++) {
+        struct cell_of_step held = cells[first];
+        uint32_t at = first;
+        for (uint32_t from; (from = order[at]) != first; at = from) {
+            cells[at] = cells[from];
+            order[at] = at;
+        }
+        cells[at] = held;
+        order[at] = at;
+    }
+}
+
+static bool cells_sort(struct step_grid *grid)
+{
+    uint32_t *order = sort_indexes(grid, NULL, false);
+    if (!order || !(order = sort_indexes(grid, order, true)))
+        return false;
+    struct cell_of_step *cells = cells_of(grid);
+    size_t count = 0;
+    permute(cells, order, cells_count(grid));
+    free(order);
+    for (size_t i = 0; i < cells_count(grid); i++) {
+        struct cell_of_step *last = count ? &cells[count - 1] : NULL;
+        if (last && last->step == cells[i].step && last->part.node == cells[i].part.node)
+            add_part(&last->part, &cells[i].part);
+        else
+            cells[count++] = cells[i];
+    }
+    grid->cells.bytes = count * sizeof *cells;
+    grid->latest_cells.bytes = 0;
+    return true;
 }
 
 static bool is_on_a_path(const struct slice_nodes *nodes, uint32_t node)
@@ -182,28 +239,30 @@ static bool move_cells(struct pruning *pruning, double threshold)
 
 static bool prune_once(struct step_grid *grid, size_t kept)
 {
+    struct buffer earlier = grid->cells;
     struct pruning pruning = {
         .grid = grid,
-        .cells = cells_sorted(&grid->cells),
-        .count = grid->cells.count,
+        .cells = cells_of(grid),
+        .count = cells_count(grid),
         .nodes = calloc(grid->nodes.index.count, sizeof *pruning.nodes),
         .listed = calloc(grid->nodes.index.count, sizeof *pruning.listed),
     };
-    keyed_table_deinit(&grid->cells);
-    grid->cells = KEYED_TABLE_OF(struct cell_of_step);
-    bool pruned = pruning.cells && pruning.nodes && pruning.listed;
+    grid->cells = (struct buffer){0};
+    bool pruned = pruning.nodes && pruning.listed;
     double threshold = pruned ? find_threshold(&pruning, kept) : NAN;
     pruned = pruned && !isnan(threshold) && move_cells(&pruning, threshold);
-    free(pruning.cells);
+    buffer_deinit(&earlier);
     free(pruning.nodes);
     free(pruning.listed);
-    return pruned;
+    return pruned && cells_sort(grid);
 }
 
 /* The stand-ins take cells too, and how many shows only afterwards. */
 bool cells_prune(struct step_grid *grid, size_t limit)
 {
-    for (size_t kept = limit; kept && grid->cells.count > limit;) {
+    if (!cells_sort(grid))
+        return false;
+    for (size_t kept = limit; kept && cells_count(grid) > limit;) {
         kept = kept * 2 / 3;
         if (!prune_once(grid, kept))
             return false;

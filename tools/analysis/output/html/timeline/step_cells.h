@@ -14,14 +14,22 @@ struct pruned_steps {
     uint32_t first, end;
 };
 
-/* All three return false, or NULL, without memory. */
+static inline struct cell_of_step *cells_of(const struct step_grid *grid)
+{
+    return (struct cell_of_step *)(void *)grid->cells.data;
+}
+
+static inline size_t cells_count(const struct step_grid *grid)
+{
+    return grid->cells.bytes / sizeof(struct cell_of_step);
+}
+
+/* Both return false without memory. */
 bool cells_add(struct step_grid *grid, uint32_t step, struct slice_part part);
 
-/* Returns a copy of the cells that is sorted by step and node. The caller frees it. */
-struct cell_of_step *cells_sorted(const struct keyed_table *cells);
-
 /* Moves the counts of the lightest cells to nodes that stand for the pruned paths below their
- * nearest kept caller, until at most `limit` cells remain. */
+ * nearest kept caller, until at most `limit` cells remain. Those are then sorted by step and node,
+ * and no two have both in common. */
 bool cells_prune(struct step_grid *grid, size_t limit);
 
 #endif

@@ -43,7 +43,6 @@ bool step_grid_init(struct step_grid *grid, const struct report *report)
     *grid = (struct step_grid){
         .report = report,
         .steps = choose_steps(profile),
-        .cells = KEYED_TABLE_OF(struct cell_of_step),
         .costs = KEYED_TABLE_OF(struct cost_of_step),
         .timings = calloc(profile->process_count + 1, sizeof *grid->timings),
         .lacks = calloc(profile->function_count + 1, sizeof *grid->lacks),
@@ -56,7 +55,8 @@ void step_grid_deinit(struct step_grid *grid)
 {
     free((void *)grid->nodes.kept);
     slice_nodes_deinit(&grid->nodes);
-    keyed_table_deinit(&grid->cells);
+    buffer_deinit(&grid->cells);
+    buffer_deinit(&grid->latest_cells);
     keyed_table_deinit(&grid->costs);
     free(grid->timings);
     free(grid->lacks);
@@ -80,7 +80,7 @@ bool step_grid_add(struct step_grid *grid, const struct slice *slice)
         cost->root = slice->root;
         cost_sums_add_events(&cost->sums, slice->costs, calls);
     }
-    return grid->cells.count <= (size_t)MAX_CELLS * 3 / 2 || cells_prune(grid, MAX_CELLS);
+    return cells_count(grid) <= (size_t)MAX_CELLS * 3 / 2 || cells_prune(grid, MAX_CELLS);
 }
 
 /* Returns for each node its number in the page, counted from 1, or 0 if no cell needs it. */
@@ -90,8 +90,8 @@ static uint32_t *number_nodes(struct page_data *data, const struct step_grid *gr
     uint32_t *numbers = data_allocate(data, count, sizeof *numbers);
     if (!numbers)
         return NULL;
-    for (size_t i = 0; i < grid->cells.count; i++)
-        numbers[((struct cell_of_step *)keyed_table_item(&grid->cells, i))->part.node] = true;
+    for (size_t i = 0; i < cells_count(grid); i++)
+        numbers[cells_of(grid)[i].part.node] = true;
     for (uint32_t node = count - 1; node > PATH_EMPTY; node--)
         numbers[slice_node_at(&grid->nodes, node)->parent] |= numbers[node];
     numbers[PATH_EMPTY] = 0;
@@ -171,12 +171,11 @@ static void put_part(struct page_data *data, const struct slice_part *part)
 
 static void put_cells(struct page_data *data, const struct step_grid *grid, const uint32_t *numbers)
 {
-    struct cell_of_step *cells = cells_sorted(&grid->cells);
-    data->json.failed |= !cells;
+    const struct cell_of_step *cells = cells_of(grid);
     data_open(data, "steps", "[");
-    for (size_t step = 0, i = 0; cells && step < grid->steps.count; step++) {
+    for (size_t step = 0, i = 0; step < grid->steps.count; step++) {
         data_open(data, NULL, "[");
-        for (uint32_t previous = 1; i < grid->cells.count && cells[i].step == step; i++) {
+        for (uint32_t previous = 1; i < cells_count(grid) && cells[i].step == step; i++) {
             data_integer(data, NULL, numbers[cells[i].part.node] - previous);
             put_part(data, &cells[i].part);
             previous = numbers[cells[i].part.node];
@@ -184,7 +183,6 @@ static void put_cells(struct page_data *data, const struct step_grid *grid, cons
         data_close(data, "]");
     }
     data_close(data, "]");
-    free(cells);
 }
 
 static void put_lacks(struct page_data *data, const struct step_grid *grid)

@@ -15,7 +15,8 @@ struct step_grid {
     const struct report *report;
     struct steps steps;
     struct slice_nodes nodes;
-    struct keyed_table cells;   /* by step and node */
+    struct buffer cells;
+    struct buffer latest_cells; /* by node, an index plus 1 */
     struct keyed_table costs;   /* of the hooks, by step and process */
     struct timing *timings;     /* by process */
     struct pruned_steps *lacks; /* by function */

@@ -54,7 +54,7 @@ bool page_timeline_init(struct page_timeline *timeline, struct report *report)
         return error.failure != PROFILE_NO_MEMORY &&
                profile_warn(profile, "the report has no timeline: %s", error.message);
     }
-    if (!timeline->grid.cells.count)
+    if (!timeline->grid.cells.bytes)
         timeline->absence = why_no_events(profile);
     return true;
 }
