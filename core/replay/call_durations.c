@@ -33,23 +33,86 @@ static struct histogram *folded_histogram_of(struct call_timer *timer, uint32_t 
 
 bool call_timer_count(struct call_timer *timer, const struct open_call *call, uint64_t ticks)
 {
-    struct histogram *histogram = call->node == NODE_FORGOTTEN
+    struct histogram *histogram = call->node == NODE_FORGOTTEN || timer->folds_all
                                       ? folded_histogram_of(timer, call->frame)
                                       : histogram_of(timer, call->node);
     return histogram && histogram_add(histogram, call_timer_ns(timer, ticks));
 }
 
-bool call_timer_evict(struct call_timer *timer, uint64_t *cell, uint64_t key)
+static uint32_t owner_of_cell(uint64_t cell)
 {
-    uint64_t old = *cell, ticks = (old >> RECENT_COUNT_BITS) % RECENT_DURATIONS;
-    *cell = key;
-    if (!old)
-        return true;
-    timer->recent.evictions += key != 0;
-    struct histogram *histogram =
-        histogram_of(timer, (uint32_t)(old >> (RECENT_COUNT_BITS + RECENT_TICKS_BITS)));
-    return histogram &&
-           histogram_add_many(histogram, call_timer_ns(timer, ticks), old & RECENT_MOST_CALLS);
+    return (uint32_t)(cell >> (RECENT_COUNT_BITS + RECENT_TICKS_BITS));
+}
+
+static uint64_t ns_of_cell(const struct call_timer *timer, uint64_t cell)
+{
+    return call_timer_ns(timer, (cell >> RECENT_COUNT_BITS) % RECENT_DURATIONS);
+}
+
+/* Moves the calls of cells to their histograms, which are seldom in the processor's cache. */
+static bool evict(struct call_timer *timer, const uint64_t *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t owner = owner_of_cell(cells[i]);
+        const struct histogram *histogram =
+            timer->folds_all ? folded_histogram_of(timer, owner * 2) : histogram_of(timer, owner);
+        if (!histogram)
+            return false;
+        __builtin_prefetch(histogram);
+    }
+    struct histogram *histograms = timer->folds_all ? timer->folded : timer->histograms;
+    for (size_t i = 0; i < count; i++)
+        histogram_prefetch(&histograms[owner_of_cell(cells[i])], ns_of_cell(timer, cells[i]));
+    for (size_t i = 0; i < count; i++)
+        if (!histogram_add_many(&histograms[owner_of_cell(cells[i])], ns_of_cell(timer, cells[i]),
+                                cells[i] & RECENT_MOST_CALLS))
+            return false;
+    return true;
+}
+
+static uint64_t *cell_of(const struct recent_durations *recent, uint64_t key)
+{
+    return &recent->cells[key * 0x9e3779b97f4bu >> 48 & recent->mask];
+}
+
+/* Counts a call. If its cell was another's, that is stored in `evicted`, which then moves on. */
+static inline uint64_t *count_key(uint64_t *cell, uint64_t key, uint64_t *evicted)
+{
+    uint64_t old = *cell;
+    if (__builtin_expect(old - key >= RECENT_MOST_CALLS, 0)) {
+        *evicted = old;
+        evicted += old != 0;
+        old = key;
+    }
+    *cell = old + 1;
+    return evicted;
+}
+
+/* The list of keys becomes that of the cells which they displace. Many virtual machines let no load
+ * pass a store whose address is not known yet, so a group of keys is loaded before any store. */
+bool call_timer_count_keys(struct call_timer *timer)
+{
+    enum { GROUP = 8 };
+    const struct recent_durations recent = timer->recent;
+    for (size_t i = 0; i < recent.key_count; i++)
+        __builtin_prefetch(cell_of(&recent, recent.keys[i]));
+    uint64_t *evicted = recent.keys;
+    size_t i = 0;
+    for (; i + GROUP <= recent.key_count; i += GROUP) {
+        uint64_t keys[GROUP];
+#pragma GCC unroll 8
+        for (size_t k = 0; k < GROUP; k++)
+            keys[k] = recent.keys[i + k];
+#pragma GCC unroll 8
+        for (size_t k = 0; k < GROUP; k++)
+            evicted = count_key(cell_of(&recent, keys[k]), keys[k], evicted);
+    }
+    for (; i < recent.key_count; i++)
+        evicted = count_key(cell_of(&recent, recent.keys[i]), recent.keys[i], evicted);
+    size_t count = (size_t)(evicted - recent.keys);
+    timer->recent.key_count = 0;
+    timer->recent.evictions += (uint32_t)count;
+    return evict(timer, recent.keys, count);
 }
 
 static size_t recent_count(const struct call_timer *timer)
@@ -59,10 +122,18 @@ static size_t recent_count(const struct call_timer *timer)
 
 bool call_timer_flush(struct call_timer *timer)
 {
-    for (size_t i = 0; i < recent_count(timer); i++)
-        if (timer->recent.cells[i] && !call_timer_evict(timer, &timer->recent.cells[i], 0))
-            return false;
-    return true;
+    struct recent_durations *recent = &timer->recent;
+    bool has_memory = !recent->key_count || call_timer_count_keys(timer);
+    for (size_t i = 0; has_memory && i < recent_count(timer);) {
+        size_t count = 0;
+        for (; i < recent_count(timer) && count < RECENT_BATCH; i++) {
+            recent->keys[count] = recent->cells[i];
+            count += recent->cells[i] != 0;
+            recent->cells[i] = 0;
+        }
+        has_memory = evict(timer, recent->keys, count);
+    }
+    return has_memory;
 }
 
 bool call_timer_prepare(struct call_timer *timer)
@@ -71,35 +142,32 @@ bool call_timer_prepare(struct call_timer *timer)
     if (!timer->ns_per_tick || count == MOST_RECENT_CELLS ||
         timer->recent.evictions < count * EVICTIONS_PER_CELL)
         return true;
+    struct recent_durations *recent = &timer->recent;
+    if (!recent->keys)
+        recent->keys = memory_resize(NULL, 0, RECENT_KEYS * sizeof *recent->keys);
+    if (!recent->keys || !call_timer_flush(timer))
+        return false;
     size_t wanted = count ? count * GROWTH : FIRST_RECENT_CELLS;
-    uint64_t *cells =
-        call_timer_flush(timer)
-            ? memory_resize(timer->recent.cells, count * sizeof *cells, wanted * sizeof *cells)
-            : NULL;
+    uint64_t *cells = memory_resize(recent->cells, count * sizeof *cells, wanted * sizeof *cells);
     if (cells)
-        timer->recent = (struct recent_durations){cells, (uint32_t)wanted - 1, 0};
+        *recent = (struct recent_durations){recent->keys, 0, cells, (uint32_t)wanted - 1, 0};
     return cells != NULL;
 }
 
 bool call_timer_take_histograms(struct call_timer *timer, struct call_timer *from,
                                 const uint32_t *moved_to)
 {
-    if (!call_timer_flush(from))
-        return false;
-    for (uint32_t node = 0; node < from->histogram_count; node++) {
-        struct histogram *more = &from->histograms[node];
-        if (!more->used)
+    bool ok = call_timer_flush(from);
+    for (uint32_t node = 0; ok && node < from->histogram_count; node++) {
+        if (!from->histograms[node].used)
             continue;
         struct histogram *sum = histogram_of(timer, moved_to[node]);
-        if (!sum || (sum->used && !histogram_merge(sum, more)))
-            return false;
-        if (!sum->used) {
-            *sum = *more;
-            *more = (struct histogram){0};
-        }
+        ok = sum && histogram_take(sum, &from->histograms[node]);
     }
-    call_timer_drop_histograms(from);
-    return true;
+    ok = ok && cover(&timer->folded, &timer->folded_count, from->folded_count);
+    for (uint32_t id = 0; ok && id < from->folded_count; id++)
+        ok = histogram_take(&timer->folded[id], &from->folded[id]);
+    return ok;
 }
 
 bool call_timer_forget_nodes(struct call_timer *timer, const struct path_tree *tree, uint32_t count)
@@ -142,6 +210,8 @@ void call_timer_free_durations(struct call_timer *timer)
 {
     call_timer_drop_histograms(timer);
     free_histograms(timer->folded, timer->folded_count);
+    if (timer->recent.keys)
+        memory_resize(timer->recent.keys, RECENT_KEYS * sizeof(uint64_t), 0);
     if (timer->recent.cells)
         memory_resize(timer->recent.cells, recent_count(timer) * sizeof(uint64_t), 0);
 }

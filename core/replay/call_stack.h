@@ -53,7 +53,7 @@ void call_timer_free_durations(struct call_timer *timer);
 /* Makes the cache of durations as large as it should be. Call it before each block. */
 bool call_timer_prepare(struct call_timer *timer);
 
-/* Moves the calls of one of the cache's cells to their histogram, and puts `key` in their place. */
-bool call_timer_evict(struct call_timer *timer, uint64_t *cell, uint64_t key);
+/* Counts the calls whose keys the fast loop has listed. */
+bool call_timer_count_keys(struct call_timer *timer);
 
 #endif

@@ -93,6 +93,8 @@ enum { SYMBOL_FRAMES = 1 << 17 };
 struct call_timer {
     /* The clock's rate, multiplied by 2^32. If it is 0, the timer keeps no histograms. */
     uint64_t ns_per_tick;
+    bool folds_all; /* all durations go to `folded`, which is much faster than keeping them by node
+                     */
     /* If `on_span` is set, it gets the spans that are at least this long. The limit may be changed
      * at any time. */
     uint64_t min_ticks;
@@ -140,7 +142,7 @@ void call_timer_deinit(struct call_timer *timer);
 /* Brings the histograms up to date. Returns false without memory. */
 bool call_timer_flush(struct call_timer *timer);
 
-/* Adds the histograms of `from` to those of the nodes in `moved_to`, and leaves `from` without any.
+/* Adds all histograms of `from`, whose nodes have become those in `moved_to`, and empties them.
  * Returns false without memory. */
 bool call_timer_take_histograms(struct call_timer *timer, struct call_timer *from,
                                 const uint32_t *moved_to);

@@ -140,6 +140,13 @@ bool histogram_add(struct histogram *histogram, uint64_t ns)
     return histogram_add_many(histogram, ns, 1);
 }
 
+void histogram_prefetch(const struct histogram *histogram, uint64_t ns)
+{
+    uint32_t key = (bucket_of(ns) + 1) << HISTOGRAM_DIGIT_BITS;
+    if (histogram->cells)
+        __builtin_prefetch(&histogram->cells[first_place_of(key) & histogram->mask]);
+}
+
 static uint32_t bucket_of_cell(uint32_t cell)
 {
     return (cell >> (HISTOGRAM_COUNT_BITS + HISTOGRAM_DIGIT_BITS)) - 1;
@@ -160,6 +167,18 @@ bool histogram_merge(struct histogram *histogram, const struct histogram *from)
                                                count_of_cell(cell_at(from, i))))
             return false;
     return true;
+}
+
+bool histogram_take(struct histogram *histogram, struct histogram *from)
+{
+    if (from->used > histogram->used) {
+        struct histogram larger = *from;
+        *from = *histogram;
+        *histogram = larger;
+    }
+    bool has_memory = histogram_merge(histogram, from);
+    histogram_deinit(from);
+    return has_memory;
 }
 
 uint64_t histogram_count(const struct histogram *histogram)

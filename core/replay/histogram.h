@@ -28,6 +28,11 @@ void histogram_deinit(struct histogram *histogram);
 bool histogram_add(struct histogram *histogram, uint64_t ns);
 bool histogram_add_many(struct histogram *histogram, uint64_t ns, uint64_t count);
 bool histogram_merge(struct histogram *histogram, const struct histogram *from);
+/* Like histogram_merge, but it empties `from`, and so need not copy it into an empty histogram. */
+bool histogram_take(struct histogram *histogram, struct histogram *from);
+
+/* Starts to load the memory that adding this duration needs. */
+void histogram_prefetch(const struct histogram *histogram, uint64_t ns);
 
 uint64_t histogram_count(const struct histogram *histogram);
 

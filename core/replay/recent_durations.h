@@ -6,7 +6,8 @@
 
 #include <stdint.h>
 
-/* A cell holds a node, below it a duration in ticks, and below that a count of calls. */
+/* A cell holds a node or a function id, below it a duration in ticks, and below that a count of
+ * calls. */
 enum {
     RECENT_COUNT_BITS = 16,
     RECENT_TICKS_BITS = 24,
@@ -15,7 +16,13 @@ enum {
     RECENT_NODES = 1 << (64 - RECENT_TICKS_BITS - RECENT_COUNT_BITS),
 };
 
+/* The fast loop only lists the keys of calls. They are counted so many at a time, because the
+ * processor can then wait for several cells at once. */
+enum { RECENT_BATCH = 256, RECENT_KEYS = 3 * RECENT_BATCH };
+
 struct recent_durations {
+    uint64_t *keys; /* with room for RECENT_KEYS */
+    uint32_t key_count;
     uint64_t *cells;
     uint32_t mask;      /* the number of cells less 1 */
     uint32_t evictions; /* since it last grew */
@@ -24,11 +31,6 @@ struct recent_durations {
 static inline uint64_t recent_key(uint64_t node, uint64_t ticks)
 {
     return (node << RECENT_TICKS_BITS | ticks) << RECENT_COUNT_BITS;
-}
-
-static inline uint64_t *recent_cell(const struct recent_durations *recent, uint64_t key)
-{
-    return &recent->cells[key * 0x9e3779b97f4bu >> 48 & recent->mask];
 }
 
 #endif

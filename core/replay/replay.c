@@ -1,3 +1,4 @@
+#include "core/base/arithmetic.h"
 #include "core/replay/call_stack.h"
 #include "core/replay/replay_state.h"
 
@@ -71,13 +72,17 @@ static bool has_counted_time(const struct replay *replay)
            replay->tree->details[replay->run.node].outermost_timed != PATH_EMPTY;
 }
 
-static void count_time(struct replay *replay, const struct event *event)
+/* Counts the next so many of the event's ticks. The fence of an entry or an exit is the last of
+ * them, wherever a window or a slice cuts them. */
+static void count_time(struct replay *replay, struct event *event, uint64_t part_ticks)
 {
     struct replay_run *run = &replay->run;
     uint64_t start_ticks = replay_now(replay);
     uint64_t left_ticks = replay->selection.to_ticks - run->end_ticks;
-    replay->is_past = event->ticks >= left_ticks && replay->selection.to_ticks != UINT64_MAX;
-    run->end_ticks += replay->is_past ? left_ticks : event->ticks;
+    replay->is_past = part_ticks >= left_ticks && replay->selection.to_ticks != UINT64_MAX;
+    part_ticks = replay->is_past ? left_ticks : part_ticks;
+    run->end_ticks += part_ticks;
+    event->ticks -= part_ticks;
     uint64_t ticks = replay_now(replay) - start_ticks;
     if (!ticks || !has_counted_time(replay))
         return;
@@ -85,8 +90,9 @@ static void count_time(struct replay *replay, const struct event *event)
     replay->tree->nodes[run->node].ticks += ticks;
     run->totals.ticks += ticks;
     if (event->symbol == EVENT_STALL || is_entry_or_exit(event->symbol)) {
-        uint64_t stalled =
-            event->symbol == EVENT_STALL ? ticks : replay_smaller(ticks, run->fence_ticks);
+        uint64_t stalled = event->symbol == EVENT_STALL
+                               ? ticks
+                               : replay_smaller(ticks, less(run->fence_ticks, event->ticks));
         details->stall_ticks += stalled;
         run->totals.stall_ticks += stalled;
     } else if (is_wait(event)) {
@@ -103,20 +109,21 @@ static void count_time(struct replay *replay, const struct event *event)
     }
 }
 
-/* Counts as much of the event's time as lies before the last cut in it. The fence of an entry or an
- * exit stays with the rest. */
+static void note_visit(struct replay *replay)
+{
+    buffer_put(&replay->slicer->visited, &replay->run.node, sizeof replay->run.node);
+    replay->is_out_of_memory |= replay->slicer->visited.failed;
+}
+
+/* Counts as much of the event's time as lies before the last cut in it. */
 static void count_slices(struct replay *replay, struct event *event)
 {
     struct replay_slicer *slicer = replay->slicer;
     while (slicer->end_ticks < replay->selection.to_ticks && !replay->is_out_of_memory &&
            event->ticks >= slicer->end_ticks - replay->run.end_ticks) {
-        struct event part = *event;
-        part.symbol = is_entry_or_exit(event->symbol) ? EVENT_RUN_END : event->symbol;
-        part.ticks = slicer->end_ticks - replay->run.end_ticks;
-        event->ticks -= part.ticks;
-        count_time(replay, &part);
+        count_time(replay, event, slicer->end_ticks - replay->run.end_ticks);
         replay->is_out_of_memory |= !slicer->cut(slicer, &replay->run, false);
-        replay_visit(replay, replay->run.node);
+        note_visit(replay);
     }
 }
 
@@ -134,7 +141,7 @@ static void pass_time(struct replay *replay, struct event *event)
     bool is_stamp = event->ticks || (is_entry_or_exit(event->symbol) && !event->is_untimed);
     if (replay->slicer)
         count_slices(replay, event);
-    count_time(replay, event);
+    count_time(replay, event, event->ticks);
     if (!replay->timer || !is_stamp)
         return;
     uint64_t ticks = replay_now(replay) - start_ticks;
@@ -398,7 +405,7 @@ static enum decoder_status finish_run(struct replay *replay)
     bool is_reported = !replay->is_past;
     while (status == DECODER_OK && replay->run.broken && !replay->is_out_of_memory) {
         if (replay->slicer && is_reported)
-            replay_visit(replay, replay->run.node);
+            note_visit(replay);
         replay_common(replay);
         status = replay->next < replay->block->count ? replay_event(replay) : DECODER_MALFORMED;
     }

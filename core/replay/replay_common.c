@@ -6,21 +6,30 @@
 #define INLINED static inline __attribute__((always_inline))
 
 /* What the loop has to do beside adding up. It is compiled for each of the usual sets. */
-enum { TIMES = 1, COUNTS_DURATIONS = 2, IS_BOUNDED = 4, IS_SLICED = 8, HAS_FENCE = 16 };
+enum { TIMES = 1, COUNTS_DURATIONS = 2, FOLDS = 4, IS_BOUNDED = 8, IS_SLICED = 16, HAS_FENCE = 32 };
 
-/* The variables of the loop, which the compiler keeps in registers. */
+/* A loop that times calls stops after so many events, which leaves it room for all that it lists.
+ */
+enum { STRETCH_EVENTS = RECENT_KEYS - RECENT_BATCH - 1 };
+
+/* The variables of the loop. It calls no function, so that most of them stay in registers. */
 struct walk {
     struct replay *replay;
+    const uint16_t *symbols;
+    const uint8_t *times;
+    size_t next; /* the index of the event at hand */
     struct path_node *nodes, *node;
     uint32_t *hint;
     const struct path_node *outermost;
     uint64_t now_ticks, limit_ticks;
     uint64_t untimed_calls;
     uint64_t *start; /* of the innermost own call */
-    const uint64_t *first_start;
+    uint64_t *first_start, *last_start;
     const _Atomic uint32_t *least_ticks;
     uint32_t frame_mask;
-    struct recent_durations recent;
+    uint64_t stamp_ticks; /* of a stamp that the timer has to hear of, or UNSTAMPED */
+    uint64_t *key;        /* where that of the next call goes */
+    uint32_t *visited;
 };
 
 static uint64_t limit_of(const struct replay *replay)
@@ -35,7 +44,7 @@ static bool add_callee(struct replay *replay)
     const struct event_block *block = replay->block;
     struct path_tree *tree = replay->tree;
     uint32_t node = replay->run.node, count = tree->count;
-    if (replay->next == block->count || block->symbols[replay->next] <= EVENT_FIRST_FUNCTION ||
+    if (block->symbols[replay->next] <= EVENT_FIRST_FUNCTION ||
         tree->details[node].depth >= LIMIT_STACK_FRAMES)
         return false;
     uint32_t function = block->symbols[replay->next] - (uint32_t)EVENT_FIRST_FUNCTION;
@@ -51,6 +60,14 @@ INLINED uint64_t least_ticks_of(const struct walk *walk, uint32_t frame)
     return atomic_load_explicit(&walk->least_ticks[frame & walk->frame_mask], memory_order_relaxed);
 }
 
+INLINED void list_duration(struct walk *walk, unsigned tasks, const struct path_node *node,
+                           uint32_t frame, uint64_t ticks)
+{
+    if (tasks & COUNTS_DURATIONS)
+        *walk->key++ =
+            recent_key(tasks & FOLDS ? frame / 2 : (uint64_t)(node - walk->nodes), ticks);
+}
+
 /* Ends the innermost own call, unless the timer must hear of it. */
 INLINED bool end_own_call(struct walk *walk, unsigned tasks, bool is_untimed, uint64_t now_ticks)
 {
@@ -63,68 +80,40 @@ INLINED bool end_own_call(struct walk *walk, unsigned tasks, bool is_untimed, ui
             return false;
     } else if (SELDOM(ticks >= least_ticks_of(walk, frame))) {
         return false;
-    } else if (tasks & COUNTS_DURATIONS) {
-        uint64_t key = recent_key((uint64_t)(walk->node - walk->nodes), ticks);
-        uint64_t *cell = recent_cell(&walk->recent, key);
-        if (SELDOM(*cell - key >= RECENT_MOST_CALLS))
-            walk->replay->is_out_of_memory |= !call_timer_evict(walk->replay->timer, cell, key);
-        ++*cell;
+    } else {
+        list_duration(walk, tasks, walk->node, frame, ticks);
     }
     walk->start--;
     return true;
 }
 
-INLINED void begin_own_call(struct walk *walk, bool is_untimed, uint64_t now_ticks)
+/* Does what replay_stamp does, but leaves telling the timer for later. */
+INLINED void stamp(struct walk *walk, uint64_t now_ticks)
 {
-    if (!is_untimed && SELDOM(*walk->start == UNSTAMPED)) {
-        walk->replay->own->count = (size_t)(walk->start - walk->first_start);
-        replay_stamp(walk->replay, now_ticks);
+    uint64_t *start = walk->start;
+    for (; start > walk->first_start && *start == UNSTAMPED; start--)
+        *start = now_ticks;
+    if (*start == UNSTAMPED) {
+        *start = 0;
+        walk->stamp_ticks = now_ticks;
     }
-    *++walk->start = is_untimed ? UNSTAMPED : now_ticks;
 }
 
 /* Programs repeat themselves: more than nine calls in ten go to the function that was called at the
  * same point last time. Following the nodes' hints takes half as long as a search by hash. */
-INLINED struct path_node *find_callee(struct walk *walk, uint32_t symbol, bool is_untimed)
+INLINED struct path_node *find_callee(struct walk *walk, uint32_t frame)
 {
-    /* Other symbols wrap around to frames that no node has. */
-    uint32_t frame = (symbol - EVENT_FIRST_FUNCTION) * 2 + is_untimed;
     struct path_node *callee = &walk->nodes[*walk->hint];
     if (!SELDOM(callee->frame != frame))
         return callee;
-    if (symbol < EVENT_FIRST_FUNCTION)
+    if (frame >= SYMBOL_FRAMES)
         return NULL;
     *walk->hint = path_tree_find(walk->replay->tree, (uint32_t)(walk->node - walk->nodes), frame);
     return *walk->hint == PATH_EMPTY ? NULL : &walk->nodes[*walk->hint];
 }
 
-/* Replays one event, or returns false and leaves it alone. */
-INLINED bool move(struct walk *walk, unsigned tasks, uint32_t symbol, bool is_untimed,
-                  uint64_t ticks)
+INLINED void spend(struct walk *walk, unsigned tasks, struct path_node *node, uint64_t ticks)
 {
-    struct path_node *node = walk->node;
-    uint64_t now_ticks = walk->now_ticks + ticks;
-    if (tasks & IS_BOUNDED && !is_untimed && SELDOM(now_ticks >= walk->limit_ticks))
-        return false;
-    if (symbol == EVENT_EXIT) {
-        if (tasks & TIMES ? !end_own_call(walk, tasks, is_untimed, now_ticks)
-                          : SELDOM(node == walk->outermost))
-            return false;
-        walk->node = &walk->nodes[node->parent];
-        walk->hint = &node->next_sibling;
-    } else {
-        struct path_node *callee = find_callee(walk, symbol, is_untimed);
-        if (SELDOM(!callee) ||
-            (tasks & TIMES && SELDOM(walk->start == walk->first_start + MOST_OWN_CALLS)))
-            return false;
-        if (tasks & TIMES)
-            begin_own_call(walk, is_untimed, now_ticks);
-        if (SELDOM(++callee->calls == 1) && tasks & IS_SLICED)
-            replay_visit(walk->replay, (uint32_t)(callee - walk->nodes));
-        walk->untimed_calls += is_untimed;
-        walk->node = callee;
-        walk->hint = &callee->first_callee;
-    }
     if (tasks & HAS_FENCE) {
         struct replay *replay = walk->replay;
         uint64_t stall_ticks = replay_smaller(ticks, replay->run.fence_ticks);
@@ -132,47 +121,109 @@ INLINED bool move(struct walk *walk, unsigned tasks, uint32_t symbol, bool is_un
         replay->run.totals.stall_ticks += stall_ticks;
     }
     node->ticks += ticks;
-    walk->now_ticks = now_ticks;
+    walk->now_ticks += ticks;
+}
+
+/* Most calls make no calls themselves. Taking the exit of such a call along with its entry saves a
+ * third of the loop's time. Returns false unless the next event is that exit. */
+INLINED bool end_at_once(struct walk *walk, unsigned tasks, struct path_node *callee,
+                         uint32_t frame, bool is_untimed)
+{
+    uint64_t ticks = walk->times[walk->next + 1];
+    if (walk->symbols[walk->next + 1] != EVENT_EXIT ||
+        SELDOM(is_untimed ? ticks != TIME_UNTIMED : ticks >= TIME_UNTIMED))
+        return false;
+    if (!is_untimed) {
+        if ((tasks & IS_BOUNDED && SELDOM(ticks >= walk->limit_ticks - walk->now_ticks)) ||
+            (tasks & TIMES && SELDOM(ticks >= least_ticks_of(walk, frame))))
+            return false;
+        list_duration(walk, tasks, callee, frame, ticks);
+        spend(walk, tasks, callee, ticks);
+    }
+    walk->hint = &callee->next_sibling;
+    walk->next++;
     return true;
 }
 
-/* Returns the index of the event at which it stops. */
-INLINED size_t move_on(struct walk *walk, unsigned tasks)
+INLINED bool enter(struct walk *walk, unsigned tasks, bool is_untimed, uint64_t ticks)
 {
-    struct replay *replay = walk->replay;
-    const uint16_t *symbols = replay->block->symbols;
-    const uint8_t *times = replay->block->times;
-    size_t i = replay->next;
-    for (size_t count = replay->block->count; i < count; i++) {
-        if (times[i] < TIME_UNTIMED) {
-            if (!move(walk, tasks, symbols[i], false, times[i]))
-                break;
-        } else if (!SELDOM(times[i] != TIME_UNTIMED)) {
-            if (!move(walk, tasks, symbols[i], true, 0))
-                break;
-        } else {
-            struct cursor rest = replay->arguments;
-            uint64_t ticks = cursor_varint(&rest);
-            if (rest.failed || ticks > ~walk->now_ticks ||
-                !move(walk, tasks, symbols[i], false, ticks))
-                break;
-            replay->arguments = rest;
-        }
-    }
-    return i;
+    /* Other symbols wrap around to frames that no node has. */
+    uint32_t frame = ((uint32_t)walk->symbols[walk->next] - EVENT_FIRST_FUNCTION) * 2 + is_untimed;
+    struct path_node *callee = find_callee(walk, frame);
+    if (SELDOM(!callee) || (tasks & TIMES && SELDOM(walk->start == walk->last_start)))
+        return false;
+    spend(walk, tasks, walk->node, ticks);
+    if (tasks & TIMES && !is_untimed && SELDOM(*walk->start == UNSTAMPED))
+        stamp(walk, walk->now_ticks);
+    if (SELDOM(++callee->calls == 1) && tasks & IS_SLICED)
+        *walk->visited++ = (uint32_t)(callee - walk->nodes);
+    walk->untimed_calls += is_untimed;
+    if (end_at_once(walk, tasks, callee, frame, is_untimed))
+        return true;
+    if (tasks & TIMES)
+        *++walk->start = is_untimed ? UNSTAMPED : walk->now_ticks;
+    walk->node = callee;
+    walk->hint = &callee->first_callee;
+    return true;
 }
 
-INLINED void follow(struct replay *replay, unsigned tasks)
+INLINED bool leave(struct walk *walk, unsigned tasks, bool is_untimed, uint64_t ticks)
+{
+    struct path_node *node = walk->node;
+    if (tasks & TIMES ? !end_own_call(walk, tasks, is_untimed, walk->now_ticks + ticks)
+                      : SELDOM(node == walk->outermost))
+        return false;
+    walk->node = &walk->nodes[node->parent];
+    walk->hint = &node->next_sibling;
+    spend(walk, tasks, node, ticks);
+    return true;
+}
+
+/* Replays the event at hand, or returns false and leaves it alone. */
+INLINED bool move(struct walk *walk, unsigned tasks, bool is_untimed, uint64_t ticks)
+{
+    if (tasks & IS_BOUNDED && !is_untimed && SELDOM(walk->now_ticks + ticks >= walk->limit_ticks))
+        return false;
+    return walk->symbols[walk->next] == EVENT_EXIT ? leave(walk, tasks, is_untimed, ticks)
+                                                   : enter(walk, tasks, is_untimed, ticks);
+}
+
+/* It may also replay the event at `end`, which must exist. */
+INLINED void move_on(struct walk *walk, unsigned tasks, size_t end)
+{
+    for (; walk->next < end; walk->next++) {
+        uint8_t time = walk->times[walk->next];
+        if (time < TIME_UNTIMED) {
+            if (!move(walk, tasks, false, time))
+                break;
+        } else if (!SELDOM(time != TIME_UNTIMED)) {
+            if (!move(walk, tasks, true, 0))
+                break;
+        } else {
+            struct cursor rest = walk->replay->arguments;
+            uint64_t ticks = cursor_varint(&rest);
+            if (rest.failed || ticks > ~walk->now_ticks || !move(walk, tasks, false, ticks))
+                break;
+            walk->replay->arguments = rest;
+        }
+    }
+}
+
+INLINED void follow(struct replay *replay, unsigned tasks, size_t end)
 {
     struct replay_run *run = &replay->run;
     const struct path_tree *tree = replay->tree;
     struct walk walk = {.replay = replay,
+                        .symbols = replay->block->symbols,
+                        .times = replay->block->times,
+                        .next = replay->next,
                         .nodes = tree->nodes,
                         .node = &tree->nodes[run->node],
                         .hint = &tree->nodes[run->node].first_callee,
                         .outermost = &tree->nodes[tree->details[run->node].outermost_timed],
                         .now_ticks = run->end_ticks,
-                        .limit_ticks = limit_of(replay)};
+                        .limit_ticks = limit_of(replay),
+                        .stamp_ticks = UNSTAMPED};
     _Atomic uint32_t least_ticks[2];
     if (tasks & TIMES) {
         const struct call_timer *timer = replay->timer;
@@ -183,71 +234,101 @@ INLINED void follow(struct replay *replay, unsigned tasks)
         walk.least_ticks = timer->least_ticks ? timer->least_ticks : least_ticks;
         walk.frame_mask = timer->least_ticks ? UINT32_MAX : 1;
         walk.first_start = replay->own->starts;
+        walk.last_start = replay->own->starts + MOST_OWN_CALLS;
         walk.start = replay->own->starts + replay->own->count;
-        walk.recent = timer->recent;
     }
-    size_t next = move_on(&walk, tasks);
+    struct recent_durations *recent = tasks & COUNTS_DURATIONS ? &replay->timer->recent : NULL;
+    struct buffer *visited = tasks & IS_SLICED ? &replay->slicer->visited : NULL;
+    if (tasks & COUNTS_DURATIONS)
+        walk.key = recent->keys + recent->key_count;
+    if (tasks & IS_SLICED)
+        walk.visited = (uint32_t *)(void *)(visited->data + visited->bytes);
+
+    move_on(&walk, tasks, end);
+
+    if (tasks & COUNTS_DURATIONS)
+        recent->key_count = (uint32_t)(walk.key - recent->keys);
+    if (tasks & IS_SLICED)
+        visited->bytes = (size_t)((uint8_t *)walk.visited - visited->data);
     uint32_t node = (uint32_t)(walk.node - walk.nodes);
     if (tasks & TIMES) {
         replay->own->count = (size_t)(walk.start - walk.first_start);
         replay->own->node = node;
         replay->own->end_ticks = walk.now_ticks;
+        if (walk.stamp_ticks != UNSTAMPED)
+            replay_pass_stamp(replay, walk.stamp_ticks);
     }
 
     /* Entries and exits differ in number by the change in depth, so the loop need not count
      * entries. */
-    uint64_t events = next - replay->next;
+    uint64_t events = walk.next - replay->next;
     run->totals.calls += (events + tree->details[node].depth - tree->details[run->node].depth) / 2;
     run->totals.untimed_calls += walk.untimed_calls;
     run->totals.events += events;
     run->totals.ticks += walk.now_ticks - run->end_ticks;
     run->end_ticks = walk.now_ticks;
     run->node = node;
-    replay->next = (uint32_t)next;
+    replay->next = (uint32_t)walk.next;
 }
 
-static __attribute__((noinline)) void follow_sums(struct replay *replay)
-{
-    follow(replay, 0);
-}
+#define FOLLOW(name, tasks)                                                                        \
+    static __attribute__((noinline)) void name(struct replay *replay, size_t end)                  \
+    {                                                                                              \
+        follow(replay, tasks, end);                                                                \
+    }
 
-static __attribute__((noinline)) void follow_durations(struct replay *replay)
-{
-    follow(replay, TIMES | COUNTS_DURATIONS);
-}
-
-static __attribute__((noinline)) void follow_durations_in_slice(struct replay *replay)
-{
-    follow(replay, TIMES | COUNTS_DURATIONS | IS_BOUNDED | IS_SLICED);
-}
-
-static __attribute__((noinline)) void follow_calls(struct replay *replay)
-{
-    follow(replay, TIMES | IS_BOUNDED);
-}
-
-static __attribute__((noinline)) void follow_any(struct replay *replay, unsigned tasks)
-{
-    follow(replay, tasks);
-}
-
-static void follow_as_needed(struct replay *replay)
+static unsigned tasks_of(const struct replay *replay)
 {
     const struct call_timer *timer = replay->timer;
-    unsigned tasks = (timer ? TIMES : 0) | (timer && timer->ns_per_tick ? COUNTS_DURATIONS : 0) |
-                     (limit_of(replay) != UINT64_MAX ? IS_BOUNDED : 0) |
-                     (replay->slicer ? IS_BOUNDED | IS_SLICED : 0) |
-                     (replay->run.fence_ticks ? HAS_FENCE : 0);
-    if (tasks == 0)
-        follow_sums(replay);
-    else if (tasks == (TIMES | COUNTS_DURATIONS))
-        follow_durations(replay);
-    else if (tasks == (TIMES | COUNTS_DURATIONS | IS_BOUNDED | IS_SLICED))
-        follow_durations_in_slice(replay);
-    else if ((tasks | IS_BOUNDED) == (TIMES | IS_BOUNDED))
-        follow_calls(replay);
-    else
-        follow_any(replay, tasks);
+    unsigned tasks = timer ? TIMES : 0;
+    if (timer && timer->ns_per_tick)
+        tasks |= timer->folds_all ? COUNTS_DURATIONS | FOLDS : COUNTS_DURATIONS;
+    return tasks | (replay->selection.to_ticks != UINT64_MAX ? IS_BOUNDED : 0) |
+           (replay->slicer ? IS_BOUNDED | IS_SLICED : 0) |
+           (replay->run.fence_ticks ? HAS_FENCE : 0);
+}
+
+enum {
+    FOR_PATH_DURATIONS = TIMES | COUNTS_DURATIONS,
+    FOR_FUNCTION_DURATIONS = FOR_PATH_DURATIONS | FOLDS,
+    FOR_CALLS = TIMES | IS_BOUNDED,
+    FOR_TIMELINE = FOR_CALLS | IS_SLICED,
+    FOR_PAGE = FOR_FUNCTION_DURATIONS | FOR_TIMELINE,
+};
+
+FOLLOW(follow_for_sums, 0)
+FOLLOW(follow_for_path_durations, FOR_PATH_DURATIONS)
+FOLLOW(follow_for_function_durations, FOR_FUNCTION_DURATIONS)
+FOLLOW(follow_for_calls, FOR_CALLS)
+FOLLOW(follow_for_timeline, FOR_TIMELINE)
+FOLLOW(follow_for_page, FOR_PAGE)
+FOLLOW(follow_for_any, tasks_of(replay))
+
+static void follow_as_needed(struct replay *replay, size_t end)
+{
+    switch (tasks_of(replay)) {
+    case 0:
+        follow_for_sums(replay, end);
+        break;
+    case FOR_PATH_DURATIONS:
+        follow_for_path_durations(replay, end);
+        break;
+    case FOR_FUNCTION_DURATIONS:
+        follow_for_function_durations(replay, end);
+        break;
+    case TIMES:
+    case FOR_CALLS:
+        follow_for_calls(replay, end);
+        break;
+    case FOR_TIMELINE:
+        follow_for_timeline(replay, end);
+        break;
+    case FOR_PAGE:
+        follow_for_page(replay, end);
+        break;
+    default:
+        follow_for_any(replay, end);
+    }
 }
 
 static bool can_follow(const struct replay *replay)
@@ -262,9 +343,19 @@ static bool can_follow(const struct replay *replay)
 
 void replay_common(struct replay *replay)
 {
-    while (can_follow(replay)) {
-        follow_as_needed(replay);
-        if (!add_callee(replay))
+    struct call_timer *timer = replay->timer;
+    size_t last = replay->block->count - 1;
+    while (replay->next < last && can_follow(replay) && !replay->is_out_of_memory) {
+        size_t end = timer ? replay_smaller(last, replay->next + STRETCH_EVENTS) : last;
+        if (replay->slicer &&
+            !buffer_reserve(&replay->slicer->visited, (end - replay->next) * sizeof(uint32_t))) {
+            replay->is_out_of_memory = true;
+            return;
+        }
+        follow_as_needed(replay, end);
+        if (timer && timer->recent.key_count >= RECENT_BATCH && !call_timer_count_keys(timer))
+            replay->is_out_of_memory = true;
+        if (replay->next < end && !add_callee(replay))
             return;
     }
 }

@@ -70,18 +70,11 @@ static inline uint64_t replay_now(const struct replay *replay)
     return replay->run.end_ticks > from_ticks ? replay->run.end_ticks : from_ticks;
 }
 
-/* Tells the slicer that a node may have got figures. */
-static inline void replay_visit(struct replay *replay, uint32_t node)
-{
-    buffer_put(&replay->slicer->visited, &node, sizeof node);
-    replay->is_out_of_memory |= replay->slicer->visited.failed;
-}
-
 /* Replays events for as long as they are of the common kind: an entry or an exit inside a timed
  * frame and inside the selection, which the timer need not hear of. It stops before any other. */
 void replay_common(struct replay *replay);
 
-/* The next three set `is_out_of_memory` if they fail. */
+/* The next four set `is_out_of_memory` if they fail. */
 
 /* Tells the timer, if there is one, of the own calls and then of the event. The run must already
  * stand on the node that an entry or an exit leads to. */
@@ -89,6 +82,9 @@ void replay_tell(struct replay *replay, struct timer_event event);
 
 /* The clock was read. The untimed calls on top that had no stamp inside them start here. */
 void replay_stamp(struct replay *replay, uint64_t now_ticks);
+
+/* Tells the timer of a stamp for its own calls. No stall may have come since. */
+void replay_pass_stamp(struct replay *replay, uint64_t ticks);
 
 /* A stall has just ended. Its stamp comes afterwards. */
 void replay_stall(struct replay *replay, uint64_t ticks);

@@ -51,6 +51,11 @@ void replay_tell(struct replay *replay, struct timer_event event)
     own->starts[0] = replay->is_in_step && is_timed ? 0 : UNSTAMPED;
 }
 
+void replay_pass_stamp(struct replay *replay, uint64_t ticks)
+{
+    pass_on(replay, &(struct timer_event){TIMER_STAMP, .ticks = ticks}, replay->own->stall_ticks);
+}
+
 void replay_stamp(struct replay *replay, uint64_t now_ticks)
 {
     struct own_calls *own = replay->own;
@@ -59,7 +64,7 @@ void replay_stamp(struct replay *replay, uint64_t now_ticks)
         own->starts[i] = now_ticks;
     if (i == 0 && own->starts[0] == UNSTAMPED) {
         own->starts[0] = 0;
-        pass_on(replay, &(struct timer_event){TIMER_STAMP, .ticks = now_ticks}, own->stall_ticks);
+        replay_pass_stamp(replay, now_ticks);
     }
 }
 

@@ -92,6 +92,19 @@ static bool keep_digests(const struct loader *loader, struct chunk_stream *chunk
     return chunks->kept != NULL;
 }
 
+static bool give_durations_to_functions(struct profile *profile, const struct loaded_trace *trace,
+                                        struct call_timer *timer)
+{
+    for (uint32_t id = 0; id < timer->folded_count; id++) {
+        uint32_t function =
+            timer->folded[id].used ? profile_index_of(&trace->function_of_id, id) : PROFILE_NONE;
+        if (function != PROFILE_NONE &&
+            !histogram_take(&profile->functions[function].durations, &timer->folded[id]))
+            return false;
+    }
+    return true;
+}
+
 static bool is_long(const struct loaded_trace *trace)
 {
     enum { QUICKLY_REPLAYED_EVENTS = 1000000 };
@@ -100,7 +113,7 @@ static bool is_long(const struct loaded_trace *trace)
 
 static bool replay_and_merge(struct loader *loader, struct loaded_trace *trace)
 {
-    struct call_timer timer = {0};
+    struct call_timer timer = {.folds_all = loader->options->durations_by_function};
     struct filter filter = trace->filter;
     if (loader->options->only_for_steps && is_long(trace)) {
         filter.thread_bits = 0;
@@ -120,6 +133,7 @@ static bool replay_and_merge(struct loader *loader, struct loaded_trace *trace)
          ending_settle(trace, &tally, chunk_stream_all_events(&chunks, &tally), loader->profile) &&
          open_calls_end(trace, &tally, &guessed_ticks) &&
          merger_add(&loader->merger, trace, &tally, guessed_ticks) &&
+         give_durations_to_functions(loader->profile, trace, &timer) &&
          note_warnings(loader, trace->file.combined.processes.bytes ? trace->file.name : NULL);
     loader->earlier_bytes += trace->file.scanner.read_bytes;
     bool is_full = tally.sums.index.is_full || merged->is_full;

@@ -12,9 +12,11 @@ void profile_destroy(struct profile *profile)
     if (!profile)
         return;
     path_rows_deinit(&profile->path_rows);
-    for (size_t i = 0; i < profile->function_count; i++)
+    for (size_t i = 0; i < profile->function_count; i++) {
+        histogram_deinit(&profile->functions[i].durations);
         if (profile->functions[i].folded)
             path_free_durations(profile->functions[i].folded);
+    }
     if (profile->load_state)
         profile->destroy_load_state(profile->load_state);
     free(profile->labels);

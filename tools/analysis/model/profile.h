@@ -144,6 +144,7 @@ struct profile_function {
      * exact totals by function, leave that function out and add these figures, in which recursion
      * counts once. */
     const struct profile_path *folded;
+    struct histogram durations; /* under `durations_by_function`, what its paths would have had */
 };
 
 struct profile_thread {
@@ -309,7 +310,9 @@ struct profile_options {
     const char *title;
     const struct profile_excerpt *excerpt; /* NULL to read whole traces */
     struct profile_selection selection;
-    bool durations;    /* fill the paths' histograms */
+    bool durations; /* fill the paths' histograms */
+    /* Those of events go to the functions instead. That is faster, but rules out a focus. */
+    bool durations_by_function;
     bool labels_apart; /* paths under different labels do not merge */
     bool for_cursor;   /* an event cursor will be opened, so a pipe is kept in a temporary file */
     bool for_timeline; /* that cursor will be one for a timeline, which loading may prepare */

@@ -199,6 +199,9 @@ bool group_paths(struct report *report, const uint32_t *row_of)
     bool grouped =
         groups && (below || !has_folded) && add_kept_paths(report, row_of, groups, below) &&
         (!below || add_folded_paths(report, row_of, groups, &below[profile->path_count]));
+    for (size_t i = 0; grouped && i < profile->function_count; i++)
+        grouped =
+            row_add_durations(report, &report->rows[row_of[i]], &profile->functions[i].durations);
     size_t kept = 0;
     for (size_t i = 0; grouped && i < report->row_count; i++)
         if (groups[i].used)

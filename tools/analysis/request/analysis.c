@@ -7,6 +7,7 @@
 #include "tools/analysis/merge/rank_times.h"
 #include "tools/analysis/merge/siblings.h"
 #include "tools/analysis/request/overwrite.h"
+#include "tools/analysis/views/views.h"
 
 enum { NAMED_SIBLINGS = 3, TICK_SLACK_NS = 1000 };
 
@@ -29,6 +30,13 @@ static bool chooses_functions(const struct function_filter *filter)
     return filter->focus.count || filter->include.count || filter->exclude.count;
 }
 
+static bool needs_durations_by_path(const struct request *request)
+{
+    const struct format *format = request->format;
+    return request->filter.focus.count || request->baseline_count || request->rule_count ||
+           (format->is_export ? !format->needs_timeline : request->view != &VIEW_BY_FUNCTION);
+}
+
 static struct profile *load(const struct request *request, const char *const *files, size_t count,
                             struct request_error *error)
 {
@@ -38,9 +46,11 @@ static struct profile *load(const struct request *request, const char *const *fi
         .selection = request->events,
         .durations = request->needs_durations || request->format->needs_durations ||
                      (request->selection.percentiles && request->view->has_percentiles),
+        .durations_by_function = !needs_durations_by_path(request),
         .labels_apart = request->format->needs_labels || request->view->needs_labels,
         .for_cursor = request->format->needs_cursor || request->view->needs_cursor,
-        .for_timeline = request->format->needs_timeline,
+        .for_timeline = request->format->needs_timeline && !chooses_functions(&request->filter) &&
+                        !request->conditions.list.bytes,
         .for_usage = needs_usage(request),
         .for_spreads = request->view->needs_spreads || is_merge(request),
         .outside_apart = is_merge(request) && !chooses_functions(&request->filter),

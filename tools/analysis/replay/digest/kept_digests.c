@@ -23,7 +23,9 @@ struct kept_digests *kept_digests_create(const struct catalog *catalog, uint64_t
                                         catalog_ns_until(catalog, end_ticks), MIN_STEPS),
                              catalog, catalog->first_clock.wall_ns};
     kept->values.kinds = 1 << VALUES_ARGUMENTS | 1 << VALUES_RESULT;
-    *timer = (struct call_timer){.on_span = note_call, .context = kept, .values = &kept->values};
+    timer->on_span = note_call;
+    timer->context = kept;
+    timer->values = &kept->values;
     call_limits_give(&kept->limits, timer, true);
     return kept;
 }

@@ -114,7 +114,8 @@ bool digest_writer_init(struct digest_writer *writer, struct tally *tally, uint3
                         const struct call_timer *model)
 {
     *writer = (struct digest_writer){.slicer.cut = cut,
-                                     .timer = {.min_ticks = model->min_ticks,
+                                     .timer = {.folds_all = model->folds_all,
+                                               .min_ticks = model->min_ticks,
                                                .on_span = model->on_span,
                                                .context = writer,
                                                .reports_steps = model->reports_steps,

@@ -15,6 +15,8 @@ CLI_SUITE(reader_cores);
  */
 enum { PLAYERS = 3, EVENTS = 150000, EVENTS_PER_CHUNK = 1500, MOST_DEPTH = 7, LETTERS = 8 };
 
+enum { CPU_NS = 1000003 };
+
 struct player {
     uint32_t depth;
     bool is_untimed[MOST_DEPTH];
@@ -40,8 +42,12 @@ static void add_rare_event(struct trace_builder *builder, struct player *player,
         builder_suspend(builder);
         builder_spend(builder, 500);
         builder_switch(builder, random_below(seed, 2) * thread);
-        builder_gap(builder, 2);
+        builder_gap(builder, 0);
         player->depth = 0;
+        break;
+    case 7:
+        if (random_below(seed, 8) == 0)
+            builder_fence(builder, random_below(seed, 2) * 20);
         break;
     case 4:
     case 5:
@@ -87,6 +93,8 @@ static void save_random_trace(void)
         add_rare_event(builder, &players[thread], &seed);
         add_entry_or_exit(builder, &players[thread], &seed);
     }
+    /* Too little CPU time makes the analyzer share out waits among the paths. */
+    builder_thread(builder, 1)->record.accounted_ns = CPU_NS;
     cli_save(builder, "out.trc");
 }
 
@@ -94,6 +102,7 @@ Test(reader_cores, reports_are_the_same_on_any_number_of_threads)
 {
     static const char *const REPORTS[] = {
         "--percentiles --format json",
+        "--by-path --percentiles --format csv",
         "--percentiles --from 3ms --to 20ms --label kind=big --format csv",
         "--slowest 'a;b' --running --top 3 --format json",
         "--calls --from 9ms --to 11ms --format csv",
@@ -105,6 +114,9 @@ Test(reader_cores, reports_are_the_same_on_any_number_of_threads)
     for (size_t i = 0; i < COUNT_OF(REPORTS); i++)
         cli_must(cli_text("for n in 1 7; do $ANALYZE %s --jobs $n >$n 2>&1 || exit; done; cmp 1 7",
                           REPORTS[i]));
+    /* A focus needs durations by path, and otherwise they are kept by function. */
+    cli_must("$ANALYZE --percentiles -o a.csv && $ANALYZE --percentiles --focus '*' -o b.csv && "
+             "cmp a.csv b.csv");
     cli_expect_error("--jobs 0", "--jobs takes a number of threads from 1 to 4096, not '0'");
 }
 
@@ -131,6 +143,7 @@ Test(reader_cores, long_calls_and_durations_are_those_of_the_single_steps)
     struct profile *profile =
         load_with(&(const char *){"out.trc"}, 1,
                   (struct profile_options){.workers = 5, .durations = true, .for_cursor = true});
+    expect_u64(profile->threads[0].totals.net_ns - profile->threads[0].totals.waiting_ns, CPU_NS);
     size_t step_count, count, next = 0;
     struct profile_span *steps = take_spans(event_cursor_open_steps(profile), &step_count);
     struct profile_span *spans = take_spans(event_cursor_open(profile, NULL, MIN_NS), &count);

@@ -152,3 +152,26 @@ Test(reader_windows, one_window_lies_across_traces_with_different_clocks)
     builder_destroy(early);
     builder_destroy(late);
 }
+
+/* The page adds up steps to give a range, so a cut must neither lose a fence nor count it twice. */
+Test(reader_windows, a_fence_counts_only_in_the_window_that_has_it)
+{
+    struct trace_builder *builder = builder_create();
+    builder_enter(builder, builder_function(builder, "main"));
+    builder_fence(builder, 30);
+    builder_spend(builder, 1000);
+    builder_exit(builder);
+    builder_end(builder);
+    const char *name = builder_save(builder);
+    static const uint64_t CUTS[][2] = {{500, 500}, {970, 970}, {990, 970}};
+    for (size_t i = 0; i < 3; i++) {
+        uint64_t cut_ns = CUTS[i][0], net_ns = CUTS[i][1];
+        struct profile *before = load_for_cursor(name, window_of(0, cut_ns));
+        struct profile *after = load_for_cursor(name, window_of(cut_ns, 2000));
+        expect_u64(path_named(before, "main")->exclusive.net_ns, net_ns);
+        expect_u64(path_named(after, "main")->exclusive.net_ns, 970 - net_ns);
+        profile_destroy(before);
+        profile_destroy(after);
+    }
+    builder_destroy(builder);
+}
