@@ -16,7 +16,7 @@ import java.util.concurrent.Executors;
  * ends.
  */
 final class Sampled {
-    private static final int[] NUMBERS = new int[20000];
+    static final int[] NUMBERS = new int[20000];
     private static final Shape[] SHAPES = {new Square(), new Circle(), new Line()};
     private static final Object LOCK = new Object();
     private static volatile long sink;
