@@ -185,13 +185,11 @@ void drain_notice_retired_modules(struct writer *writer)
 /* A trigger has to see a call that hangs in all the events so far, so it goes without loans. */
 static void serve(struct writer *writer, struct thread *thread)
 {
-    uint32_t cursor = live_cursor(thread->live->state);
-    bool is_behind =
-        thread->buffer.is_waiting || cursor - thread->writer.stream.position >= 2 * DRAIN_SLOTS;
     lending_note_busy(&writer->lending, thread);
-    take_slots(writer, thread, cursor);
-    if (!is_behind || writer->is_muted || thread->writer.is_absent ||
-        store_has_triggers(&writer->store) || !lending_would_help(&writer->lending, thread))
+    bool would_help = lending_would_help(&writer->lending, thread);
+    take_slots(writer, thread, live_cursor(thread->live->state));
+    if (!would_help || writer->is_muted || thread->writer.is_absent ||
+        store_has_triggers(&writer->store))
         return;
     lending_lend(&writer->lending, thread, writer->chunk.encoder, writer->module_retirements);
     drain_flush(writer);

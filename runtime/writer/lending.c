@@ -12,9 +12,9 @@ enum {
     /* One busy thread is better off with the writer beside it than with both jobs to itself. */
     RIVALRY_MS = 50,
     LOANS_PER_CPU = 2,
-    /* A thread may have waited only because the disk was slow for a moment. So after this many
-     * sweeps one loan is recalled, and its thread gets another only if the writer lags again. */
-    REVIEWS_PER_TRIAL = 20,
+    /* The writer may have lagged only because the disk was slow for a moment. So after this many
+     * sweeps for each loan, it recalls them all and tries again to keep up by itself. */
+    REVIEWS_PER_LOAN = 40,
 };
 
 void lending_note_busy(struct lending *lending, const struct thread *thread)
@@ -31,10 +31,13 @@ static bool has_rivals(const struct lending *lending)
     return clock_ticks() < lending->rivals_until_ticks;
 }
 
-/* A capture needs runs that end at its own positions. */
+/* Once the writer has lagged, all busy threads get loans, so that it is free to store their chunks.
+ * A capture needs runs that end at its own positions. */
 bool lending_would_help(const struct lending *lending, const struct thread *thread)
 {
-    return settings.backlog == BACKLOG_WAIT && this_process.recording_state == RECORDING_ON &&
+    uint32_t pending = live_cursor(thread->live->state) - thread->writer.stream.position;
+    bool lags = lending->lent_count || thread->buffer.is_waiting || pending >= 2 * DRAIN_SLOTS;
+    return lags && settings.backlog == BACKLOG_WAIT && this_process.recording_state == RECORDING_ON &&
            thread->borrowing.state == LOAN_NONE && !thread->captures &&
            ring_buffer_is_roomy(thread) && has_rivals(lending) &&
            lending->lent_count < LOANS_PER_CPU * ring_buffer_busy_cpus();
@@ -119,13 +122,11 @@ void lending_recall(struct lending *lending, struct thread *thread)
 
 void lending_review(struct lending *lending)
 {
-    if (!lending->lent_count)
+    if (++lending->reviews < REVIEWS_PER_LOAN * lending->lent_count && has_rivals(lending))
         return;
-    bool is_trial = ++lending->reviews % REVIEWS_PER_TRIAL == 0;
-    uint32_t tried = lending->reviews / REVIEWS_PER_TRIAL % lending->lent_count, index = 0;
+    lending->reviews = 0;
     for (struct loan *loan = lending->loans; loan; loan = loan->next)
-        if (loan->borrower && ((index++ == tried && is_trial) || !has_rivals(lending)))
-            loan->has_delivered = false;
+        loan->has_delivered = false;
 }
 
 bool lending_lets_keep(struct thread *thread)

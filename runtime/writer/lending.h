@@ -15,14 +15,14 @@ struct lending {
     uint32_t lent_count;
     const struct thread *last_busy;
     uint64_t rivals_until_ticks; /* more than one thread counts as busy until then */
-    uint32_t reviews;
+    uint32_t reviews; /* since there were last no loans */
     uint64_t look_for_tiny_ticks; /* when a delivered chunk may next be searched */
 };
 
 /* Notes that a thread has asked for a drain or delivered a chunk. */
 void lending_note_busy(struct lending *lending, const struct thread *thread);
 
-/* Whether a thread that the writer has fallen behind with should get a loan. */
+/* Whether a thread that has asked for a drain should get a loan. Ask before draining it. */
 bool lending_would_help(const struct lending *lending, const struct thread *thread);
 
 /* The loan gets its function ids from `encoder`, where they date from `module_retirements`. The open
