@@ -19,6 +19,7 @@ struct ring_buffer {
     _Atomic uint64_t block;  /* as live_block, but with an address in place of the offset */
     unsigned sizes;          /* a bit for each larger size that the buffer has had */
     uint32_t waits;          /* how often the thread has waited for room */
+    _Atomic int cpu;         /* on which the thread last asked for a drain */
     _Atomic uint32_t freed;  /* the writer has given back the slots before this position */
     _Atomic bool is_waiting; /* the thread sleeps on `freed`; set before it asks for a drain */
 };
@@ -36,7 +37,7 @@ bool ring_buffer_is_roomy(const struct thread *thread);
 
 /* These count the processors on which threads have asked for drains. No affinity mask would tell
  * how many the program uses, since each thread may be pinned to one. Safe anywhere. */
-void ring_buffer_note_cpu(void);
+void ring_buffer_note_cpu(struct thread *thread);
 uint32_t ring_buffer_busy_cpus(void);
 
 /* Marks slots as vacant, so that a hook may fill them. For the writer, and for the thread itself

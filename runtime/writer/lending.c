@@ -12,6 +12,7 @@ enum {
     /* One busy thread is better off with the writer beside it than with both jobs to itself. */
     RIVALRY_MS = 50,
     LOANS_PER_CPU = 2,
+    CROWDED_TURNS = 8,
     /* The writer may have lagged only because the disk was slow for a moment. So after this many
      * sweeps for each loan, it recalls them all and tries again to keep up by itself. */
     REVIEWS_PER_LOAN = 40,
@@ -19,11 +20,12 @@ enum {
 
 void lending_note_busy(struct lending *lending, const struct thread *thread)
 {
-    if (!ring_buffer_is_roomy(thread))
+    if (!ring_buffer_is_roomy(thread) || thread == lending->last_busy)
         return;
-    if (lending->last_busy && lending->last_busy != thread)
-        lending->rivals_until_ticks = clock_ticks() + clock_ticks_of_ns(RIVALRY_MS * NS_PER_MS);
+    lending->rival = lending->last_busy;
     lending->last_busy = thread;
+    if (lending->rival)
+        lending->rivals_until_ticks = clock_ticks() + clock_ticks_of_ns(RIVALRY_MS * NS_PER_MS);
 }
 
 static bool has_rivals(const struct lending *lending)
@@ -31,12 +33,23 @@ static bool has_rivals(const struct lending *lending)
     return clock_ticks() < lending->rivals_until_ticks;
 }
 
+/* A writer that keeps running on the processor of a busy thread has none of its own. It then takes
+ * its time from that thread alone, and loans share the work out more evenly. */
+static bool is_crowded(struct lending *lending)
+{
+    int cpu = os_current_cpu();
+    bool shares = has_rivals(lending) &&
+                  (cpu == lending->last_busy->buffer.cpu || cpu == lending->rival->buffer.cpu);
+    lending->crowded_turns = shares ? lending->crowded_turns + 1 : 0;
+    return lending->crowded_turns >= CROWDED_TURNS;
+}
+
 /* Once the writer has lagged, all busy threads get loans, so that it is free to store their chunks.
  * A capture needs runs that end at its own positions. */
-bool lending_would_help(const struct lending *lending, const struct thread *thread)
+bool lending_would_help(struct lending *lending, const struct thread *thread)
 {
     uint32_t pending = live_cursor(thread->live->state) - thread->writer.stream.position;
-    bool lags = lending->lent_count || thread->buffer.is_waiting || pending >= 2 * DRAIN_SLOTS;
+    bool lags = is_crowded(lending) || lending->lent_count || thread->buffer.is_waiting || pending >= 2 * DRAIN_SLOTS;
     return lags && settings.backlog == BACKLOG_WAIT && this_process.recording_state == RECORDING_ON &&
            thread->borrowing.state == LOAN_NONE && !thread->captures &&
            ring_buffer_is_roomy(thread) && has_rivals(lending) &&
