@@ -158,6 +158,13 @@ void ring_buffer_touch(const struct thread *thread, uint32_t slots)
                            __ATOMIC_RELAXED);
 }
 
+bool ring_buffer_needs_slots_back(const struct thread *thread)
+{
+    uint64_t encoded = thread->writer.stream.position - thread->buffer.freed;
+    return encoded > 1 && (thread->buffer.is_waiting ||
+                           encoded + 2 * DRAIN_SLOTS > live_block_items(thread->buffer.block));
+}
+
 /* A reader of the live file trusts slots until `written` has passed them, so `written` moves before
  * they are vacated. The last slot is kept, since the thread finds its last stamp there. A
  * thread with a loan vacates its slots itself, and after a recall it may still be reading them. */

@@ -161,8 +161,11 @@ static bool take_delivery(struct writer *writer, struct thread *thread)
     return true;
 }
 
+/* One write costs far less than several, so chunks stay unstored until a borrower needs its slots.
+ */
 static void take_deliveries(struct writer *writer)
 {
+    bool is_needed = false;
     for (struct loan *loan = writer->lending.loans; loan; loan = loan->next) {
         struct thread *thread = loan->borrower;
         uint32_t state = thread ? thread->borrowing.state : LOAN_NONE;
@@ -170,7 +173,10 @@ static void take_deliveries(struct writer *writer)
             lending_recall(&writer->lending, thread);
             thread_ask_for_drain(thread);
         }
+        is_needed |= thread && ring_buffer_needs_slots_back(thread);
     }
+    if (is_needed && writer->chunk.threads)
+        drain_flush(writer);
 }
 
 void drain_notice_retired_modules(struct writer *writer)
@@ -215,8 +221,6 @@ void drain_queued(struct writer *writer)
             thread_ask_for_drain(thread);
     }
     take_deliveries(writer);
-    if (writer->chunk.delivered.out.bytes)
-        drain_flush(writer);
 }
 
 void drain_thread(struct writer *writer, struct thread *thread)
