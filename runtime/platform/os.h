@@ -253,6 +253,9 @@ bool os_has_lost_threads(void);
 /* The hidden thread calls this to keep off one of the processors that it may use, or off none
  * for -1. */
 void os_steer_hidden_thread(int avoided_cpu);
+/* The hidden thread normally gives way to the program. It calls this while its turns are brief and
+ * busy threads depend on them. */
+void os_make_hidden_thread_urgent(bool is_urgent);
 enum { OS_CPU_LIMIT = 1024 };
 struct os_cpu_set {
     uint64_t bits[OS_CPU_LIMIT / 64];

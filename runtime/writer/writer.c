@@ -151,6 +151,7 @@ static bool take_turn(bool may_sleep)
     uint64_t now_ns = os_monotonic_ns();
     uint64_t timer_due_ns = earlier(pausing_check_timers(writer, now_ns), beat_keep(now_ns));
     timer_due_ns = earlier(timer_due_ns, job_due_ns > now_ns ? job_due_ns : now_ns + 1);
+    os_make_hidden_thread_urgent(writer->lending.lent_count);
     if (writer->lending.lent_count)
         timer_due_ns = earlier(timer_due_ns, now_ns + LENDING_LOOK_NS);
     if (now_ns >= schedule->sweep_due_ns && !follow_program(writer))

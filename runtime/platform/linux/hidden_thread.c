@@ -18,7 +18,8 @@
 #include "runtime/platform/text.h"
 
 /* The demangler keeps its tables on the stack. */
-enum { STACK_BYTES = 8 << 20, STATUS_LIMIT_BYTES = 1 << 16, SLICE_MS = 100, NO_SOCKET = -1 };
+enum { STACK_BYTES = 8 << 20, STATUS_LIMIT_BYTES = 1 << 16, NO_SOCKET = -1 };
+enum { SLICE_MS = 100, URGENT_SLICE_NS = 200000 };
 
 /* Sharing the root folder makes the program's chroot hold for this thread at once. The kernel
  * stores the thread's id as it starts, and clears it however the thread ends. */
@@ -33,7 +34,7 @@ static struct hidden_thread {
     bool (*turn)(bool may_sleep);
     _Atomic int id;
     _Atomic bool is_expected; /* false while it is sent away */
-    bool shares_files;
+    bool shares_files, is_urgent, is_batch;
     int withheld_cpu;
     /* The program's socket, while the thread is sent away and as it comes back. */
     _Atomic int outgoing;
@@ -80,8 +81,9 @@ static void close_files_from(unsigned first)
 }
 
 /* A batch thread preempts nobody when it wakes, and with a long slice it is preempted by any thread
- * that wakes. Its share of the processor stays the same. Kernels before 6.12 ignore the slice. */
-static void give_way_to_program(void)
+ * that wakes. Its share of the processor stays the same. Kernels before 6.12 ignore the slice.
+ * An urgent thread is the opposite. A policy that the program has chosen stays. */
+static void choose_policy(void)
 {
     struct {
         uint32_t size, policy;
@@ -92,11 +94,20 @@ static void give_way_to_program(void)
     } attributes = {0};
     if (!credentials_have_first_filters() ||
         SYSCALL(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
-        attributes.policy != SCHED_OTHER)
+        attributes.policy != (hidden.is_batch ? SCHED_BATCH : SCHED_OTHER))
         return;
-    attributes.policy = SCHED_BATCH;
-    attributes.slice_ns = SLICE_MS * NS_PER_MS;
-    SYSCALL(SYS_sched_setattr, 0, &attributes, 0);
+    attributes.policy = hidden.is_urgent ? SCHED_OTHER : SCHED_BATCH;
+    attributes.slice_ns = hidden.is_urgent ? URGENT_SLICE_NS : SLICE_MS * NS_PER_MS;
+    if (SYSCALL(SYS_sched_setattr, 0, &attributes, 0) == 0)
+        hidden.is_batch = !hidden.is_urgent;
+}
+
+void os_make_hidden_thread_urgent(bool is_urgent)
+{
+    if (hidden.is_urgent == is_urgent)
+        return;
+    hidden.is_urgent = is_urgent;
+    choose_policy();
 }
 
 /* If the program has moved to another network namespace, its socket has no address here, so the
@@ -151,6 +162,7 @@ static void receive_files(int socket)
 static void run(void)
 {
     SYSCALL(SYS_prctl, PR_SET_NAME, "trace-writer");
+    hidden.is_batch = false;
     if (hidden.shares_files && !machine_is_valgrind())
         hidden.shares_files = SYSCALL(SYS_unshare, CLONE_FILES) != 0;
     if (hidden.incoming != NO_SOCKET)
@@ -161,7 +173,7 @@ static void run(void)
         credentials_begin();
         if (hidden.incoming != NO_SOCKET)
             keeper_hold_folder();
-        give_way_to_program();
+        choose_policy();
         bool goes_on = true;
         while (goes_on && hidden.outgoing == NO_SOCKET)
             goes_on = hidden.turn(true);

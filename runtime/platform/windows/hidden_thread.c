@@ -145,6 +145,12 @@ void os_steer_hidden_thread(int avoided_cpu)
     (void)avoided_cpu;
 }
 
+/* Windows raises the priority of a thread that wakes by itself. */
+void os_make_hidden_thread_urgent(bool is_urgent)
+{
+    (void)is_urgent;
+}
+
 enum os_following os_follow_program(bool is_urgent)
 {
     if (!is_urgent)
