@@ -7,7 +7,7 @@
 #include "runtime/threads/threads.h"
 
 /* While any loan is out, the writer looks for chunks at least this often. */
-enum { LENDING_LOOK_NS = NS_PER_MS };
+enum { LENDING_LOOK_NS = 2 * NS_PER_MS };
 
 /* All zero is ready for use. */
 struct lending {
