@@ -144,7 +144,7 @@ static bool tend_buffer(struct recording *recording)
         if (!has_room || (is_due && !thread->is_queued)) {
             uint64_t signals = os_block_signals();
             ring_buffer_note_cpu(thread);
-            if (ring_buffer_is_roomy(thread))
+            if (ring_buffer_is_roomy(thread) && thread->borrowing.state == LOAN_NONE)
                 mailbox_note_caller_cpu(has_room || thread_mode_may_drop());
             thread->buffer.is_waiting = !has_room && !thread_mode_may_drop();
             thread_ask_for_drain(thread);

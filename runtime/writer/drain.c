@@ -205,12 +205,16 @@ void drain_queued(struct writer *writer)
 {
     answer_quick_request(writer);
     drain_notice_retired_modules(writer);
+    bool has_served = false;
     for (struct thread *thread = threads_take_queue(), *next; thread; thread = next) {
         next = thread->next_in_queue;
         /* A borrower asks only to wake the writer. */
-        if (!thread->borrowing.loan && writer_is_open(writer) && thread->status != THREAD_FREE)
+        bool is_borrower = thread->borrowing.loan;
+        if (!is_borrower && writer_is_open(writer) && thread->status != THREAD_FREE)
             serve(writer, thread);
-        if (encoder_is_full(writer->chunk.encoder) || (!next && writer->chunk.threads))
+        has_served |= !is_borrower;
+        if (encoder_is_full(writer->chunk.encoder) ||
+            (!next && has_served && writer->chunk.threads))
             drain_flush(writer);
         thread->is_queued = false;
         /* The thread may have filled its ring buffer again meanwhile. It could not ask for another
