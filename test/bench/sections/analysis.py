@@ -19,7 +19,7 @@ def file_size(rig: Rig, name: str, **settings: str) -> Figure:
         tracer.record_all(rig, rig.command("traced", "duktape"), calls, **settings)
         sizes.append(tracer.trace_path(rig).stat().st_size)
     size_bytes = statistics.median(sizes)
-    return at_most(f"{name}: file size a call", size_bytes / calls, BYTES, 1, 0.35,
+    return at_most(f"{name}: file size a call", size_bytes / calls, BYTES, 0.35, 0.2,
                    f"{mebibytes(size_bytes)}, {millions(calls)} calls")
 
 

@@ -69,7 +69,7 @@ def measure(rig: Rig) -> Iterator[Figure | Table]:
     base_ns = medians["untraced"]["p99"]
     for name in (f"`{mode}` with exclusions" for mode in MODES):
         ours_ns = medians[name]["p99"]
-        yield at_most(f"order server, {name}: p99 ÷ untraced", ours_ns / base_ns, RATIO, 1.15, 1.03,
+        yield at_most(f"order server, {name}: p99 ÷ untraced", ours_ns / base_ns, RATIO, 1.1, 1.03,
                       f"{duration(ours_ns)} against {duration(base_ns)}; {calls_left}")
     yield Table([f"{REQUESTS:,} requests, {PER_SECOND:,} a second", *STATISTICS, "worst max"],
                 [[name, *(duration(medians[name][key]) for key in STATISTICS),

@@ -41,7 +41,7 @@ def compare(rig: Rig, workload: str, arguments: tuple[int, ...], calls: int) -> 
 
 
 def against_floor(name: str, runs: dict[str, Run], time: Callable[[Run], float],
-                  limit: float | None, aim: float | None) -> Figure:
+                  limit: float, aim: float) -> Figure:
     ratios = {contender: time(run) / time(runs["floor"]) for contender, run in runs.items()}
     peer = RATIO.show(ratios["uftrace"]) if "uftrace" in ratios else "lost calls"
     return at_most(name, ratios["timed"], RATIO, limit, aim,
@@ -61,11 +61,10 @@ def measure(rig: Rig) -> Iterator[Figure | Table]:
             calls = rig.true_calls(workload, *size, threads)
             runs = compare(rig, workload, (*size, threads), calls)
             name = f"{workload}, {'one thread' if threads == 1 else 'two threads'}"
-            # Two threads may leave the writer no core, so their wall time has no bounds.
-            limit, aim = (1.25, 1.05) if threads == 1 else (None, None)
             yield against_floor(f"{name}: wall time ÷ floor", runs, lambda run: run.wall_ns,
-                                limit, aim)
-            yield against_floor(f"{name}: CPU time ÷ floor", runs, lambda run: run.cpu_ns, 1.6, 1.3)
+                                1.25, 1.05 if threads == 1 else 1.15)
+            yield against_floor(f"{name}: CPU time ÷ floor", runs, lambda run: run.cpu_ns,
+                                *((1.3, 1.15) if threads == 1 else (1.6, 1.3)))
             rows.append([name, millions(calls),
                          *(per_call(runs.get(contender), calls) for contender in contenders)])
     yield Table(["ns a call, wall / CPU", "calls", *contenders], rows)

@@ -33,6 +33,9 @@ def measure_times(rig: Rig) -> Iterator[Figure]:
         "dormant": partial(tracer.record, rig, traced, TRACE_PAUSED="dormant")})
     for name in bounded:
         yield wall_ratio(f"{name}: wall time ÷ floor", runs[name], runs["floor"], 1.4, 1.1)
+    summary, floor = runs["`summary`, timed"], runs["floor"]
+    yield at_most("`summary`, timed: CPU time ÷ floor", summary.cpu_ns / floor.cpu_ns, RATIO, 1.5,
+                  1.2, f"{duration(summary.cpu_ns)} against {duration(floor.cpu_ns)}")
     yield wall_ratio("paused: wall time ÷ floor", runs["paused"], runs["floor"], 0.55, 0.35)
     yield wall_ratio("dormant: wall time ÷ untraced", runs["dormant"], runs["plain"], 2, 1.5)
 
