@@ -57,8 +57,9 @@ static enum decoder_status take_times(struct decoder *decoder, struct span frame
     if (!buffer_reserve(&decoder->times, count + TIME_LAYERS_SLACK_BYTES))
         return DECODER_NO_MEMORY;
     struct span packed = {decoder->bytes.data, (size_t)bytes};
-    bool is_sound = layers ? time_layers_unpack(packed, (unsigned)layers, decoder->times.data, count)
-                           : time_pairs_unpack(packed, decoder->times.data, count);
+    bool is_sound = layers
+                        ? time_layers_unpack(packed, (unsigned)layers, decoder->times.data, count)
+                        : time_pairs_unpack(packed, decoder->times.data, count);
     return is_sound ? DECODER_OK : DECODER_MALFORMED;
 }
 

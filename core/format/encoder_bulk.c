@@ -95,8 +95,8 @@ AVX2 static inline size_t count_sound(const __m256i words[4], const __m256i rece
                      _mm256_castsi256_pd(_mm256_cmpeq_epi64(miss, _mm256_setzero_si256())))
                  << 4 * i;
     }
-    __m128i bad = _mm_packs_epi16(_mm256_castsi256_si128(bad_times),
-                                  _mm256_extracti128_si256(bad_times, 1));
+    __m128i bad =
+        _mm_packs_epi16(_mm256_castsi256_si128(bad_times), _mm256_extracti128_si256(bad_times, 1));
     return (size_t)__builtin_ctz(~known | (unsigned)_mm_movemask_epi8(bad));
 }
 
@@ -124,11 +124,12 @@ AVX2 static size_t translate_groups(struct encoder *encoder, const uint64_t *slo
         __m256i before =
             _mm256_alignr_epi8(lows, _mm256_permute2x128_si256(earlier, lows, 0x21), 14);
         __m256i elapsed = _mm256_sub_epi16(lows, before);
-        __m128i bytes = _mm_packus_epi16(_mm256_castsi256_si128(elapsed),
-                                         _mm256_extracti128_si256(elapsed, 1));
+        __m128i bytes =
+            _mm_packus_epi16(_mm256_castsi256_si128(elapsed), _mm256_extracti128_si256(elapsed, 1));
         _mm256_storeu_si256((__m256i *)(symbols + done), lows_of(recent));
-        _mm_storeu_si128((__m128i *)(times + done),
-                         _mm_or_si128(bytes, _mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)TIME_UNTIMED))));
+        _mm_storeu_si128(
+            (__m128i *)(times + done),
+            _mm_or_si128(bytes, _mm_cmpeq_epi8(bytes, _mm_set1_epi8((char)TIME_UNTIMED))));
         /* The top bit of a lane is set for an untimed slot, or a stamp that went back. */
         __m256i bad_times = _mm256_srai_epi16(_mm256_or_si256(lows, elapsed), EPOCH_SHIFT);
         __m256i faults = _mm256_or_si256(bad_times, _mm256_srli_epi64(misses, SLOT_VALUE_SHIFT));
@@ -186,8 +187,8 @@ AVX2 static void put_long_times(struct encoder *encoder, const uint64_t *slots, 
     }
 }
 
-/* Does the same as encode_timed with vectors. It makes several passes, whose steps are short enough for
- * the processor to overlap them. */
+/* Does the same as encode_timed with vectors. It makes several passes, whose steps are short enough
+ * for the processor to overlap them. */
 static size_t encode_groups(struct encoder *encoder, struct encoder_stream *stream,
                             const uint64_t *slots, size_t count)
 {

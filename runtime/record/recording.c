@@ -114,7 +114,8 @@ static void encode_own_slots(struct recording *recording)
 }
 
 /* Opens the next stride. On the way it grows a buffer that fills faster than the writer sweeps,
- * encodes a chunk, or asks for a drain. If the buffer is full, the thread waits, or begins to drop events. */
+ * encodes a chunk, or asks for a drain. If the buffer is full, the thread waits, or begins to drop
+ * events. */
 static bool tend_buffer(struct recording *recording)
 {
     struct thread *thread = this_thread.record;
@@ -263,25 +264,6 @@ static bool put_wait(struct recording *recording, uint64_t ticks, enum wait_kind
     return !ticks || recording_put(recording, slot_wait(ticks, kind), 0);
 }
 
-/* The last reading of the CPU clock moves on by the assumed wait, so the next finds only the rest.
- */
-static uint64_t assume_usual_wait(const struct recording *recording, int64_t gap_ticks)
-{
-    struct thread *thread = this_thread.record;
-    if (gap_ticks < LONG_GAP_TICKS || thread->own.gaps.readings ||
-        thread->cpu_read_ticks > recording->last_ticks || !is_undisturbed(recording))
-        return 0;
-    uint64_t ticks = usual_wait_assume(&thread->own.usual_wait, top_of(recording->state)->function,
-                                       recording->last_ticks, recording->ticks);
-    if (ticks) {
-        atomic_store_explicit(&thread->cpu_read_ticks, thread->cpu_read_ticks + ticks,
-                              memory_order_relaxed);
-        thread->wait_kinds.unasked_waits++;
-        watch_short_gaps(&thread->own.gaps, gap_ticks, ticks);
-    }
-    return ticks;
-}
-
 bool recording_close_gap(struct recording *recording)
 {
     if (recording->ticks - this_thread.epoch_ticks <= SLOT_LOW_MASK || this_thread.is_detached)
@@ -296,11 +278,8 @@ bool recording_close_gap(struct recording *recording)
     if ((!is_read && unread_ticks < CPU_READING_TICKS) ||
         unread_ticks < clock_ticks_of_ns(os_thread_cpu_step_ns()))
         return true;
-    uint64_t assumed_ticks = assume_usual_wait(recording, gap_ticks);
-    recording->owes_stamp |= assumed_ticks != 0;
-    if (assumed_ticks)
-        return put_wait(recording, assumed_ticks, WAIT_BLOCKED);
-    /* A server gets here often, so the clock is read without the system calls that block signals. */
+    /* A server gets here on every request, so the clock is read without the system calls that block
+     * signals. */
     uint64_t now_ticks = clock_ticks();
     uint64_t cpu_ns = os_thread_cpu_ns(0);
     if (!is_undisturbed(recording))
@@ -312,14 +291,13 @@ bool recording_close_gap(struct recording *recording)
     note_cpu_time(cpu_ns, now_ticks);
     watch_short_gaps(&thread->own.gaps, is_read ? gap_ticks : LONG_GAP_TICKS, waited_ticks);
     struct wait_parts parts = {0};
-    struct waiting_gap gap = {top_of(recording->state)->function,
-                              (uint64_t)gap_ticks - waited_ticks, waited_ticks};
     if (is_read && waited_ticks)
-        parts = wait_kinds_divide(&thread->wait_kinds, gap);
+        parts = wait_kinds_divide(&thread->wait_kinds,
+                                  (struct waiting_gap){top_of(recording->state)->function,
+                                                       (uint64_t)gap_ticks - waited_ticks,
+                                                       waited_ticks});
     else if (!is_read)
         wait_kinds_restart(&thread->wait_kinds);
-    if (gap_ticks >= LONG_GAP_TICKS)
-        usual_wait_learn(&thread->own.usual_wait, gap, parts.blocked != 0);
     if (messages_await_printing() && recording_block(recording))
         messages_print();
     recording->owes_stamp = true;

@@ -31,7 +31,7 @@ struct loan {
 
     /* The rest is the writer's. */
     struct loan *next;
-    struct thread *borrower; /* NULL while it is not lent */
+    struct thread *borrower;     /* NULL while it is not lent */
     uint64_t module_retirements; /* as of the addresses that the encoder knows */
     bool has_delivered;          /* since the last sweep */
 };

@@ -22,13 +22,13 @@ enum {
  * thread tries them. A process has only a few of the larger ones, so memory is bounded however many
  * threads are busy. Only as many threads as there are processors can fill a buffer at once. */
 static const struct {
-    unsigned order; /* the buffer has 2^order slots */
+    unsigned order;        /* the buffer has 2^order slots */
     uint32_t earned_slots; /* how many a thread must have written */
-    uint32_t most;  /* how many threads may have had this size */
+    uint32_t most;         /* how many threads may have had this size */
     uint32_t more_for_needy, more_for_each_cpu;
 } sizes[RING_BUFFER_SIZES] = {
-    {9, 0, UINT32_MAX, 0, 0}, {12, 1 << 8, 256, 768, 0}, {ROOMY_ORDER, 1 << 11, 64, 32, 2},
-    {19, 1 << 15, 2, 0, 0},         {FINAL_ORDER, 1 << 15, 6, 4, 2},
+    {9, 0, UINT32_MAX, 0, 0}, {12, 1 << 8, 256, 768, 0},       {ROOMY_ORDER, 1 << 11, 64, 32, 2},
+    {19, 1 << 15, 2, 0, 0},   {FINAL_ORDER, 1 << 15, 6, 4, 2},
 };
 
 static struct ring_buffers *const all = &this_process.ring_buffers;
@@ -103,8 +103,7 @@ static unsigned next_size(const struct thread *thread)
     uint32_t cursor = live_cursor(thread->live->state);
     for (unsigned size = 1; size < RING_BUFFER_SIZES && !has_order(thread, FINAL_ORDER); size++)
         if (!has_order(thread, sizes[size].order) &&
-            all->counts[size] < most_buffers(thread, size) &&
-            cursor >= sizes[size].earned_slots)
+            all->counts[size] < most_buffers(thread, size) && cursor >= sizes[size].earned_slots)
             return size;
     return 0;
 }
@@ -122,8 +121,7 @@ bool ring_buffer_grow(struct thread *thread)
     if (size == 0)
         return false;
     threads_free_released_blocks();
-    if (all->counts[size]++ < most_buffers(thread, size) &&
-        replace_block(thread, size)) {
+    if (all->counts[size]++ < most_buffers(thread, size) && replace_block(thread, size)) {
         thread->buffer.sizes |= 1u << size;
         return true;
     }

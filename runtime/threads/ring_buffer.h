@@ -48,7 +48,8 @@ void ring_buffer_vacate(const struct thread *thread, uint32_t from, uint32_t to)
  * otherwise hold the thread up for some tens of microseconds in each stride. */
 void ring_buffer_touch(const struct thread *thread, uint32_t slots);
 
-/* Whether the thread would have to wait soon, unless it got back the slots that have been encoded. */
+/* Whether the thread would have to wait soon, unless it got back the slots that have been encoded.
+ */
 bool ring_buffer_needs_slots_back(const struct thread *thread);
 
 /* Gives the thread back the slots that are now in the trace, and wakes it if it waits for them. */

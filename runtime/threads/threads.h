@@ -11,7 +11,7 @@
 #include "runtime/threads/loan.h"
 #include "runtime/threads/ring_buffer.h"
 #include "runtime/threads/thread_stack.h"
-#include "runtime/threads/usual_wait.h"
+#include "runtime/threads/wait_kinds.h"
 
 enum thread_status { THREAD_FREE, THREAD_RUNNING, THREAD_EXITING };
 
@@ -54,7 +54,6 @@ struct thread_own {
     unsigned name_doublings;  /* how often the time between two such questions has doubled */
     char given_name[LIVE_GIVEN_NAME_BYTES]; /* a forked child cannot read the live file's copy */
     struct gap_watch gaps;
-    struct usual_wait usual_wait;
     struct thread_counting counting;
     struct thread_sampling sampling;
     uint64_t window_ticks; /* these three tell fence.c how densely the thread makes calls */

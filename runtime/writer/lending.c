@@ -49,10 +49,11 @@ static bool is_crowded(struct lending *lending)
 bool lending_would_help(struct lending *lending, const struct thread *thread)
 {
     uint32_t pending = live_cursor(thread->live->state) - thread->writer.stream.position;
-    bool lags = is_crowded(lending) || lending->lent_count || thread->buffer.is_waiting || pending >= 2 * DRAIN_SLOTS;
-    return lags && settings.backlog == BACKLOG_WAIT && this_process.recording_state == RECORDING_ON &&
-           thread->borrowing.state == LOAN_NONE && !thread->captures &&
-           ring_buffer_is_roomy(thread) && has_rivals(lending) &&
+    bool lags = is_crowded(lending) || lending->lent_count || thread->buffer.is_waiting ||
+                pending >= 2 * DRAIN_SLOTS;
+    return lags && settings.backlog == BACKLOG_WAIT &&
+           this_process.recording_state == RECORDING_ON && thread->borrowing.state == LOAN_NONE &&
+           !thread->captures && ring_buffer_is_roomy(thread) && has_rivals(lending) &&
            lending->lent_count < LOANS_PER_CPU * ring_buffer_busy_cpus();
 }
 

@@ -15,8 +15,8 @@ struct lending {
     uint32_t lent_count;
     const struct thread *last_busy, *rival; /* the last two different threads that were busy */
     uint32_t crowded_turns;
-    uint64_t rivals_until_ticks; /* more than one thread counts as busy until then */
-    uint32_t reviews; /* since there were last no loans */
+    uint64_t rivals_until_ticks;  /* more than one thread counts as busy until then */
+    uint32_t reviews;             /* since there were last no loans */
     uint64_t look_for_tiny_ticks; /* when a delivered chunk may next be searched */
 };
 
@@ -26,8 +26,8 @@ void lending_note_busy(struct lending *lending, const struct thread *thread);
 /* Whether a thread that has asked for a drain should get a loan. Ask once before each drain. */
 bool lending_would_help(struct lending *lending, const struct thread *thread);
 
-/* The loan gets its function ids from `encoder`, where they date from `module_retirements`. The open
- * chunk must be stored next, before the thread can deliver. */
+/* The loan gets its function ids from `encoder`, where they date from `module_retirements`. The
+ * open chunk must be stored next, before the thread can deliver. */
 void lending_lend(struct lending *lending, struct thread *thread, struct encoder *encoder,
                   uint64_t module_retirements);
 

@@ -25,7 +25,6 @@ static void expect_marks(const json_t *document, const char *function, bool unti
 SCENARIO(times, sleeps_and_locks_are_waiting, "times/waiting.c", both_compilers)
 
 SCENARIO(times, short_waits_stay_with_their_function, "times/short_waits.c", one_build)
-SCENARIO_ONCE(times, usual_waits_add_up, "times/usual_wait.c", one_build, "")
 SCENARIO(times, blocked_thread_waits_until_a_crash, "times/blocked_at_death.c", one_build)
 
 #define PREEMPTED "times/preempted.c"
