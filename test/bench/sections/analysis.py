@@ -7,7 +7,7 @@ from functools import partial
 
 import tracer
 import uftrace
-from figures import BYTES, RATIO, Figure, at_least, at_most, mebibytes, millions
+from figures import BYTES, RATIO, Figure, at_least, at_most, duration, mebibytes, millions
 from rig import Rig, Run
 from tracer import TIMED, WAYS
 
@@ -47,7 +47,22 @@ def speed(rig: Rig) -> Iterator[Figure]:
     for name in WAYS:
         ours, theirs = (calls / runs[each].wall_ns * 1e9 for each in (name, "uftrace"))
         yield at_least(f"duktape, {name}: `--by-function` speed ÷ `uftrace report`", ours / theirs,
-                       RATIO, 15, 50, f"{millions(ours)} calls/s, uftrace {millions(theirs)}")
+                       RATIO, 70, 150, f"{millions(ours)} calls/s, uftrace {millions(theirs)}")
+
+
+def single_calls(rig: Rig, name: str, **settings: str) -> Iterator[Figure]:
+    """What the reports that look at single calls take beyond the plain one."""
+    bounds = {"-o out.html": (3, 2), "--percentiles": (2, 1.3),
+              "--slowest duk_js_execute_bytecode": (None, None), "-o out.pftrace": (None, None)}
+    tracer.record(rig, rig.command("traced", "duktape"), **settings)
+    runs = rig.medians({options: partial(rig.run, [tracer.analyzer(rig), *options.split()])
+                        for options in ("--by-function", *bounds)})
+    plain = runs.pop("--by-function")
+    for options, run in runs.items():
+        yield at_most(f"duktape, {name}: `{options}` ÷ `--by-function`",
+                      run.wall_ns / plain.wall_ns, RATIO, *bounds[options],
+                      f"{duration(run.wall_ns)} against {duration(plain.wall_ns)}, on "
+                      f"{run.cpu_ns / run.wall_ns:.1f} cores, in {mebibytes(run.peak_bytes)}")
 
 
 def memory_growth(rig: Rig, view: str, workload: str, rounds: int, *others: int) -> Figure:
@@ -67,6 +82,8 @@ def measure(rig: Rig) -> Iterator[Figure]:
     for name, settings in WAYS.items():
         yield file_size(rig, f"duktape, {name}", **settings)
     yield from speed(rig)
+    for name, settings in WAYS.items():
+        yield from single_calls(rig, name, **settings)
     yield memory_growth(rig, "--by-function", "duktape", 10)
     # Duktape's sort keeps finding new paths, while every round of this one takes the same.
     yield memory_growth(rig, "--by-path", "json", 4, 1)

@@ -1,6 +1,5 @@
 /* Compares a source file with the MD5 that a DWARF 5 line table may record for it. Clang writes
- * these checksums and GCC does not. libdw does not expose them, so we read the table's header
- * ourselves. Only source_text.c calls it. */
+ * these checksums and GCC does not. Only source_text.c calls it. */
 #ifndef TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_CHECKSUMS_H
 #define TOOLS_ANALYSIS_SOURCES_DEBUG_INFO_CHECKSUMS_H
 

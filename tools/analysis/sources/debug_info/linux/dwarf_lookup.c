@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/analysis/sources/debug_info/linux/line_header.h"
+
 struct source_query *covered_next(struct covered *walk)
 {
     const struct lookup *lookup = walk->lookup;
@@ -42,13 +44,8 @@ const char *dwarf_file_named_by(Dwarf_Die *die, unsigned name, Dwarf_Die *unit)
     return dwarf_filesrc(files, index, NULL, NULL);
 }
 
-const char *lookup_keep_path(struct lookup *lookup, Dwarf_Die *unit, const char *file)
+static const char *keep_path(struct lookup *lookup, Dwarf_Die *unit, const char *file)
 {
-    lookup->failed |= errno == ENOMEM;
-    const char **kept = (const char **)keyed_table_put(&lookup->paths, KEY_OF_ID((uintptr_t)file));
-    lookup->failed |= !kept;
-    if (!kept || *kept)
-        return kept ? *kept : NULL;
     Dwarf_Attribute attribute;
     const char *folder = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
     char joined[PATH_MAX], resolved[PATH_MAX];
@@ -57,7 +54,42 @@ const char *lookup_keep_path(struct lookup *lookup, Dwarf_Die *unit, const char 
         file = joined;
     if (file[0] == '/' && strstr(file, "./") && realpath(file, resolved))
         file = resolved;
-    *kept = profile_keep_text(lookup->profile, span_of_text(file));
-    lookup->failed |= !*kept;
-    return *kept;
+    const char *kept = profile_keep_text(lookup->profile, span_of_text(file));
+    lookup->failed |= !kept;
+    return kept;
+}
+
+static const char **place_for_path(struct lookup *lookup, struct span key)
+{
+    lookup->failed |= errno == ENOMEM;
+    const char **kept = (const char **)keyed_table_put(&lookup->paths, key);
+    lookup->failed |= !kept;
+    return kept;
+}
+
+const char *lookup_keep_path(struct lookup *lookup, Dwarf_Die *unit, const char *file)
+{
+    const char **kept = place_for_path(lookup, KEY_OF_ID((uintptr_t)file));
+    if (kept && !*kept)
+        *kept = keep_path(lookup, unit, file);
+    return kept ? *kept : NULL;
+}
+
+const char *lookup_declaring_file(struct lookup *lookup, Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index;
+    Dwarf_Die unit;
+    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+        return NULL;
+    uint64_t key[] = {(uintptr_t)attribute.cu, index};
+    const char **kept = place_for_path(lookup, (struct span){key, sizeof key});
+    if (!kept || *kept)
+        return kept ? *kept : NULL;
+    char path[PATH_MAX];
+    const char *file = line_header_path(&unit, index, path, sizeof path)
+                           ? path
+                           : dwarf_file_named_by(die, DW_AT_decl_file, &unit);
+    return *kept = file ? keep_path(lookup, &unit, file) : NULL;
 }

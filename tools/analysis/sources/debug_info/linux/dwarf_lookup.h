@@ -13,7 +13,8 @@ struct lookup {
     struct source_query *queries;
     size_t count;
     struct buffer *scopes;
-    struct keyed_table paths; /* the kept form of each file name, by the address that libdw gave */
+    struct keyed_table
+        paths; /* the kept form of each file name, by its address, or unit and index */
     bool failed, lacks_split_unit;
 };
 
@@ -35,5 +36,8 @@ const char *dwarf_file_named_by(Dwarf_Die *die, unsigned name, Dwarf_Die *unit);
 /* Returns a copy in the profile. The path is made absolute and resolved, so that a file has one
  * name however the units spell it. */
 const char *lookup_keep_path(struct lookup *lookup, Dwarf_Die *unit, const char *file);
+
+/* Returns such a copy for the file in which an entry is declared, or NULL. */
+const char *lookup_declaring_file(struct lookup *lookup, Dwarf_Die *die);
 
 #endif

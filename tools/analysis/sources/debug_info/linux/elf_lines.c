@@ -15,10 +15,9 @@
 #include "tools/analysis/sources/debug_info/linux/dwarf_lookup.h"
 #include "tools/analysis/sources/debug_info/linux/dwarf_scopes.h"
 
-static void answer(struct lookup *lookup, struct source_query *query, Dwarf_Die *unit,
-                   const char *file, int line)
+static void answer(struct source_query *query, const char *kept_file, int line)
 {
-    query->file = lookup_keep_path(lookup, unit, file);
+    query->file = kept_file;
     query->line = line > 0 ? (uint32_t)line : 0;
 }
 
@@ -26,11 +25,10 @@ static int answer_from_function(Dwarf_Die *function, void *context)
 {
     struct covered walk = {.lookup = context, .die = function};
     for (struct source_query *query; (query = covered_next(&walk));) {
-        Dwarf_Die unit;
         int line;
-        const char *file = dwarf_file_named_by(function, DW_AT_decl_file, &unit);
+        const char *file = lookup_declaring_file(context, function);
         if (file && dwarf_decl_line(function, &line) == 0)
-            answer(context, query, &unit, file, line);
+            answer(query, file, line);
     }
     return DWARF_CB_OK;
 }
@@ -45,7 +43,7 @@ static void answer_from_line_table(struct lookup *lookup, Dwarf_Die *unit)
         const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
         int line;
         if (file && dwarf_lineno(row, &line) == 0)
-            answer(lookup, query, unit, file, line);
+            answer(query, lookup_keep_path(lookup, unit, file), line);
     }
 }
 
