@@ -86,13 +86,30 @@ Test(view_ranks, a_rank_includes_its_children_and_other_processes_stand_apart)
     save_job();
     cli_save(start_rank(2, 3, "c 1000 ."), "child.trc");
     cli_save(cli_sample(), "launcher.trc");
-    cli_expect_rows(". --by-rank",
-                    "[{'rank': 2, 'processes': 2, 'inclusive_ns': 2010}, {'rank': 1},"
-                    " {'rank': 0}, {'rank': null, 'calls': 11, 'mpi_ns': null}]");
+    cli_expect_rows(". --by-rank", "[{'rank': 1}, {'rank': 0}, {'rank': 2, 'processes': 2, "
+                                   "'inclusive_ns': 2010, 'outside_mpi_ns': 140},"
+                                   " {'rank': null, 'calls': 11, 'mpi_ns': null}]");
     cli_expect_rows(". --imbalance --top 1",
                     "[{'function': 'c', 'least_ns': 200, 'most_ns': 1000, 'most_rank': 2}]");
     cli_expect_error("launcher.trc --by-rank", "no trace is of a rank");
     cli_expect_error("launcher.trc --imbalance", "no trace is of a rank");
+}
+
+/* Rank 0 has an idle thread, rank 1 calls MPI on two threads, and rank 2 lacks its outermost
+ * function. */
+Test(view_ranks, only_threads_that_call_mpi_have_time_outside_it)
+{
+    static const char *const HELPERS[] = {"h ~5000 .", "h 30 i 900 . ."};
+    for (int rank = 0; rank < 2; rank++) {
+        struct trace_builder *builder = start_rank(rank, 3, "a 100 i 900 . .");
+        builder_thread(builder, 2);
+        cli_play(builder, HELPERS[rank]);
+        cli_save(builder, cli_text("%d.trc", rank));
+    }
+    save_rank(2, 3, "b 110 . i 890 .");
+    cli_expect_rows(". --by-rank",
+                    "[{'rank': 1, 'outside_mpi_ns': 130}, {'rank': 2, 'outside_mpi_ns': 110},"
+                    " {'rank': 0, 'outside_mpi_net_ns': 100, 'inclusive_ns': 6000}]");
 }
 
 Test(view_ranks, missing_ranks_are_named_except_in_a_step_of_merging)

@@ -80,6 +80,13 @@ await test('slow calls are ranked without the time of other fibers', () =>
         assert.deepEqual(calls, ['5.00 ms', '3.00 ms']);
     }));
 
+await test('ranks stand in their order, on one wall clock', () =>
+    visit([built('late-rank'), built('early-rank'), '--raw'], async page => {
+        assert.match(await textOf(page, '#lanes'), /rank 0: main.*rank 1: main/s);
+        await page.locator('#slowest button').first().click();
+        assert.equal(await textOf(page, '#range-text'), '3.000 ms to 8.000 ms (5.00 ms)');
+    }));
+
 await test('a slow call that is cut shows its time as a lower bound', () =>
     visit([built('fibers'), '--raw', '--to', '7500us'], async page => {
         const calls = await page.locator('#slowest button .time').allInnerTexts();

@@ -189,16 +189,33 @@ static void build_doubts(struct trace_builder *b)
     builder_exit(b);
 }
 
+static void build_early_rank(struct trace_builder *b)
+{
+    b->process.rank = span_of_text("0");
+    builder_call(b, builder_function(b, "solve"), 2 * MS);
+}
+
+static void build_late_rank(struct trace_builder *b)
+{
+    b->process.rank = span_of_text("1");
+    b->process.trace_id++;
+    b->start_wall_ns += 3 * MS;
+    builder_call(b, builder_function(b, "solve"), 5 * MS);
+}
+
 static void build_nothing(struct trace_builder *b)
 {
     (void)b;
 }
 
 static const struct named_trace TRACES[] = {
-    {"shop", build_new_shop}, {"old-shop", build_old_shop}, {"names", build_names},
-    {"crowd", build_crowd},   {"forest", build_forest},     {"abyss", build_abyss},
-    {"sliver", build_sliver}, {"verbose", build_verbose},   {"nothing", build_nothing},
-    {"fibers", build_fibers}, {"doubts", build_doubts},     {0},
+    {"shop", build_new_shop},       {"old-shop", build_old_shop},
+    {"names", build_names},         {"crowd", build_crowd},
+    {"forest", build_forest},       {"abyss", build_abyss},
+    {"sliver", build_sliver},       {"verbose", build_verbose},
+    {"nothing", build_nothing},     {"fibers", build_fibers},
+    {"doubts", build_doubts},       {"early-rank", build_early_rank},
+    {"late-rank", build_late_rank}, {0},
 };
 
 static bool write_trace(const struct named_trace *trace, const char *name, const char *file)

@@ -56,7 +56,7 @@ static bool add_shares(struct trace_merge *merge, uint32_t process, size_t *next
         add_totals(&taken, unlabelled);
     if (trace->filter.cuts_labels) {
         *totals = taken;
-        merge->process.rank.mpi = (struct times){0};
+        merge->process.rank.mpi = merge->process.rank.mpi_threads = (struct times){0};
     }
     return true;
 }

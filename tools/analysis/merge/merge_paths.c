@@ -2,33 +2,8 @@
  */
 #include <stdlib.h>
 
-#include "tools/analysis/merge/rank_times.h"
 #include "tools/analysis/merge/trace_merge.h"
 #include "tools/analysis/model/usage.h"
-
-static bool is_inside_mpi(const struct merger *merger, uint32_t row)
-{
-    for (struct path_key key = path_index_key(&merger->paths.index, row); path_key_is_call(key);
-         key = path_index_key(&merger->paths.index, key.parent))
-        if (function_is_of_mpi(merger->profile, key.frame - 1))
-            return true;
-    return false;
-}
-
-/* `row` is PATH_EMPTY for what a function did on folded paths, where the callers are unknown. */
-static void add_to_rank(struct trace_merge *merge, uint32_t parent, uint32_t row,
-                        const struct profile_path *path)
-{
-    struct profile *profile = merge->merger->profile;
-    if (!merge->process.rank.exists)
-        return;
-    if (function_is_of_mpi(profile, path->function) && !is_inside_mpi(merge->merger, parent))
-        times_add(&merge->process.rank.mpi,
-                  row == PATH_EMPTY ? &path->exclusive : &path->inclusive);
-    rank_times_add_path(profile->load_state->rank_times, row,
-                        &(struct rank_row){(uint32_t)profile->process_count, path->function,
-                                           path->exclusive, path->inclusive});
-}
 
 static uint32_t add_path(struct trace_merge *merge, uint32_t parent, struct profile_path path)
 {
@@ -45,9 +20,7 @@ static uint32_t add_path(struct trace_merge *merge, uint32_t parent, struct prof
     }
     path.labels = merger->profile->load_state->has_labels_apart ? path.labels : 0;
     uint32_t row = path_table_add(&merger->paths, parent, &path);
-    if (row != PATH_EMPTY)
-        add_to_rank(merge, parent, row, &path);
-    return row;
+    return row != PATH_EMPTY && merge_path_of_rank(merge, row, &path) ? row : PATH_EMPTY;
 }
 
 /* `rows` and `labels` are indexed by the paths of the tally's sums. `labels` is packed, since most
@@ -132,7 +105,8 @@ static bool add_folded(struct trace_merge *merge)
         sum->function = index;
         struct profile_path own = folded[i];
         own.function = index;
-        add_to_rank(merge, PATH_EMPTY, PATH_EMPTY, &own);
+        if (!merge_path_of_rank(merge, PATH_EMPTY, &own))
+            return false;
     }
     return true;
 }

@@ -144,6 +144,7 @@ static bool add_processes(struct trace_merge *merge, uint64_t guessed_ticks)
     if (!merge_threads(merge))
         return false;
     merge_pool_threads(merge);
+    merge_threads_of_rank(merge);
     return add_warnings(merge, guessed_ticks) && merge_list_process(merge);
 }
 
@@ -171,6 +172,7 @@ bool merger_add(struct merger *merger, struct loaded_trace *trace, struct tally 
     free(merge.last_rows);
     free(merge.total_rows);
     keyed_table_deinit(&merge.shares);
+    keyed_table_deinit(&merge.roots);
     return ok;
 }
 

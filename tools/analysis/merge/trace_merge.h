@@ -17,6 +17,7 @@ struct trace_merge {
     uint32_t *total_rows;      /* the row in the path table of each path in the totals */
     struct keyed_table shares; /* struct label_share by the index of the labels */
     struct timing paid;        /* with the costs that the paths had time for */
+    struct keyed_table roots;  /* of a rank's paths, by their rows; see merge_rank.c */
     struct outside outside;
     struct profile_process process;
 };
@@ -34,6 +35,10 @@ bool merge_short_waits_of_paths(struct trace_merge *merge);
 /* Adds the trace's paths to the path table, and sets the process's totals. */
 bool merge_paths(struct trace_merge *merge);
 
+/* merge_paths calls this with each path and its row in the path table, and with PATH_EMPTY for what
+ * a function did on folded paths. */
+bool merge_path_of_rank(struct trace_merge *merge, uint32_t row, const struct profile_path *path);
+
 /* Adds the threads of a trace that has one process. */
 bool merge_threads(struct trace_merge *merge);
 
@@ -44,6 +49,9 @@ bool merge_list_thread(struct trace_merge *merge, struct profile_thread thread);
 /* A summary does not tell which threads had which labels. Under a selection of labels, this
  * replaces all the threads of such a process by one row. */
 void merge_pool_threads(struct trace_merge *merge);
+
+/* Sets the time of the threads that call MPI. */
+void merge_threads_of_rank(struct trace_merge *merge);
 
 /* Appends `merge->process` to the profile. */
 bool merge_list_process(struct trace_merge *merge);

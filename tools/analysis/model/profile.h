@@ -57,8 +57,9 @@ struct process_rank {
     bool is_combined;
     enum rank_detail detail; /* if it comes from a combined summary */
     uint64_t number;
-    uint64_t count;   /* of the job's ranks, or 0 if unknown */
-    struct times mpi; /* in calls of MPI */
+    uint64_t count;           /* of the job's ranks, or 0 if unknown */
+    struct times mpi;         /* in calls of MPI */
+    struct times mpi_threads; /* all the time of the threads that made those calls */
 };
 
 struct profile_process {

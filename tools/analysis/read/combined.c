@@ -92,6 +92,7 @@ static void code_rank(struct coder *coder, struct process_rank *rank)
     code_number(coder, &rank->count);
     rank->detail = (enum rank_detail)code_up_to(coder, rank->detail, DETAIL_OWN_ROWS);
     code_times(coder, &rank->mpi);
+    code_times(coder, &rank->mpi_threads);
 }
 
 static void code_arguments(struct coder *coder, struct profile_process *process)

@@ -1,6 +1,7 @@
 /* --by-rank: one row for each rank of a job, with all its processes. Ranks wait for each other
  * inside MPI, so all take about equally long. The one that holds the others up has the most time
- * outside MPI, and the rows are ranked by that. */
+ * outside MPI, and the rows are ranked by that. It counts only in the threads that call MPI, since
+ * a script or a thread that idles beside them holds nobody up. */
 #include <inttypes.h>
 
 #include "core/base/arithmetic.h"
@@ -17,7 +18,7 @@ struct rank_facts {
     const struct profile_process *first; /* NULL while it has no process */
     uint64_t processes, threads;
     struct profile_totals totals;
-    struct times mpi;
+    struct times mpi, mpi_threads;
     uint64_t own_ns; /* the selected time outside MPI */
 };
 
@@ -30,6 +31,8 @@ enum part {
     PART_MPI,
     PART_MPI_NET,
     PART_MPI_WAITING,
+    PART_OWN,
+    PART_OWN_NET,
     PART_SELECTED_OWN,
     PART_SELECTED_MPI,
     PART_SELECTED_ALL,
@@ -57,6 +60,7 @@ static void add_process(struct report *report, const struct profile_process *pro
     facts->threads += count_threads(profile, process->first_thread, process->thread_count);
     add_totals(&facts->totals, process->totals);
     times_add(&facts->mpi, &process->rank.mpi);
+    times_add(&facts->mpi_threads, &process->rank.mpi_threads);
     for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count;
          i++) {
         row->cpu_ns += profile->threads[i].cpu_ns;
@@ -82,7 +86,9 @@ static bool make_rows(struct report *report, const struct rank_list *list)
         struct row *row = &report->rows[i];
         struct rank_facts *facts = facts_of(report, i);
         row_set_totals(row, &facts->totals, any_skipped);
-        facts->own_ns = less(selected_ns(&report->selection, &row->inclusive),
+        if (!facts->mpi.raw_ns)
+            facts->mpi_threads = row->inclusive;
+        facts->own_ns = less(selected_ns(&report->selection, &facts->mpi_threads),
                              selected_ns(&report->selection, &facts->mpi));
         row->weight = i < list->count ? facts->own_ns : 0;
     }
@@ -108,6 +114,8 @@ static struct value get_part(struct report *report, const struct row *row, size_
         [PART_MPI] = facts->mpi.raw_ns,
         [PART_MPI_NET] = facts->mpi.net_ns,
         [PART_MPI_WAITING] = facts->mpi.waiting_ns,
+        [PART_OWN] = less(facts->mpi_threads.raw_ns, facts->mpi.raw_ns),
+        [PART_OWN_NET] = less(facts->mpi_threads.net_ns, facts->mpi.net_ns),
         [PART_SELECTED_OWN] = facts->own_ns,
         [PART_SELECTED_MPI] = selected_ns(&report->selection, &facts->mpi),
         [PART_SELECTED_ALL] = selected_ns(&report->selection, &row->inclusive),
@@ -169,6 +177,8 @@ static const struct field MPI_FIELDS[] = {
     {"mpi_ns", get_part, PART_MPI, NULL},
     {"mpi_net_ns", get_part, PART_MPI_NET, NULL},
     {"mpi_waiting_ns", get_part, PART_MPI_WAITING, NULL},
+    {"outside_mpi_ns", get_part, PART_OWN, NULL},
+    {"outside_mpi_net_ns", get_part, PART_OWN_NET, NULL},
     {0},
 };
 
