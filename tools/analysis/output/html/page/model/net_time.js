@@ -154,6 +154,11 @@ export function settleNode(timing, isTimed, own, caller) {
     caller.allSpared += own.allSpared;
     caller.allValues += own.allValues;
     addTimes(own.inclusive, own.exclusive);
-    narrowMargins(own.inclusive, timing, [own.allTimed, own.allUntimed, own.allSpared, own.allValues], 0);
+    narrowMargins(
+        own.inclusive,
+        timing,
+        [own.allTimed, own.allUntimed, own.allSpared, own.allValues],
+        0,
+    );
     addTimes(caller.inclusive, own.inclusive);
 }

@@ -27,8 +27,7 @@ function addUpSteps({nodes, steps, sharesPerCall}, [first, end], open) {
         for (let at = 0, node = 0; at < cells.length; at += CELL_NUMBERS) {
             node += cells[at];
             if (cells[at + 1] & ending) open.add(node);
-            else if (!cells[at + 2] && !cells[at + 3] && !cells[at + 8] && !cells[at + 9])
-                continue;
+            else if (!cells[at + 2] && !cells[at + 3] && !cells[at + 8] && !cells[at + 9]) continue;
             const sum = (sums[node] ??= noCounts());
             sum.calls += cells[at + 2];
             sum.ticks += cells[at + 3];
