@@ -100,8 +100,9 @@ void table_write_ranks(struct report *report, struct output *output)
     struct buffer remark = {0};
     line = (struct buffer){0};
     report->view->put_remark(report, false, &remark);
-    escape_for_terminal(&line, terminated(&remark));
-    output_release(output, &remark);
-    if (line.bytes || line.failed)
+    if (remark.bytes) {
+        escape_for_terminal(&line, terminated(&remark));
         table_put_sentence(output, EMPHASIS_FAINT, &line);
+    }
+    output_release(output, &remark);
 }
