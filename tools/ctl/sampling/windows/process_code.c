@@ -9,6 +9,7 @@
 #include "core/objects/pe/pe.h"
 #include "tools/analysis/base/regular_file.h"
 
+#include "tools/ctl/sampling/windows/regions.h"
 #include <psapi.h>
 
 enum { PAGE_BYTES = 4096, HEADER_BYTES = 1024, ROUNDS_OF_A_GUESS = 200 };
@@ -35,16 +36,10 @@ void process_code_deinit(struct process_code *code)
     java_walker_deinit(&code->java);
 }
 
-bool is_readable_region(const MEMORY_BASIC_INFORMATION *region)
-{
-    return region->State == MEM_COMMIT && !(region->Protect & (PAGE_GUARD | PAGE_NOACCESS));
-}
-
 static bool query_region(const struct process_code *code, uint64_t address,
                          MEMORY_BASIC_INFORMATION *region)
 {
-    return VirtualQueryEx(code->process, (void *)address, region, sizeof *region) &&
-           is_readable_region(region);
+    return region_query(code, address, region) && is_readable_region(region);
 }
 
 static void read_page(struct process_code *code, uint64_t start, struct page *page)

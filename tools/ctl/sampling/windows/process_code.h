@@ -45,7 +45,4 @@ bool process_code_module(struct process_code *code, uint64_t address, struct loa
 /* Tells whether an address is in the code that a JVM has generated. Ask for every frame. */
 bool process_code_is_java(struct process_code *code, uint64_t address);
 
-/* Whether memory can be read without harm. To read a guard page would take its protection away. */
-bool is_readable_region(const MEMORY_BASIC_INFORMATION *region);
-
 #endif

@@ -5,6 +5,7 @@
 
 #include "core/code/x86_instruction.h"
 #include "tools/ctl/process/windows/suspension.h"
+#include "tools/ctl/sampling/windows/regions.h"
 #include "tools/platform/clock.h"
 
 /* A thread's copy grows when its stack proves deeper. Some languages keep stacks amid the heap,
@@ -50,8 +51,8 @@ static void find_stack(struct watched_thread *thread, uint64_t sp)
     thread->readable_start = thread->readable_end = 0;
     MEMORY_BASIC_INFORMATION region;
     for (const void *owner = NULL;
-         VirtualQueryEx(thread->walker->code.process, (void *)sp, &region, sizeof region) &&
-         region.State != MEM_FREE && (!owner || region.AllocationBase == owner);
+         region_query(&thread->walker->code, sp, &region) && region.State != MEM_FREE &&
+         (!owner || region.AllocationBase == owner);
          owner = region.AllocationBase) {
         sp = (uintptr_t)region.BaseAddress + region.RegionSize;
         if (is_readable_region(&region)) {
