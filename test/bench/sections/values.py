@@ -46,6 +46,8 @@ def cost_of_values(rig: Rig) -> Iterator[Figure]:
 
 
 def listed(rig: Rig, command: Command) -> Run:
+    # Freeing the last list's blocks is no part of this run's time.
+    (rig.scratch / "calls.txt").unlink(missing_ok=True)
     run = rig.run(["sh", "-c", '"$@" >calls.txt', "sh", *command])
     with (rig.scratch / "calls.txt").open() as lines:
         if sum("combine" in line for line in lines) != LISTED_CALLS:
@@ -101,7 +103,7 @@ def cost_of_allocations(rig: Rig) -> Figure:
 
 
 def net_times(rig: Rig) -> Iterator[Figure]:
-    """What is left of each cost in the net time of a function that does 1 µs of work besides."""
+    """What is left of each cost in the net time of a function that does some work besides."""
     for kind, options in (("values", ("--values", "combine")), ("strings", ("--values", "label")),
                           ("allocations", ("--watch", "allocations")),
                           ("locks", ("--watch", "locks")), ("io", ("--watch", "io"))):
@@ -110,7 +112,8 @@ def net_times(rig: Rig) -> Iterator[Figure]:
         def net_ns(*given: str, command: Command = command) -> int:
             tracer.record(rig, tracer.hooked(rig, command, *given))
             report = tracer.analyze(rig)
-            return report.total("inclusive_net_ns", "work")
+            return (report.total("inclusive_net_ns", "work")
+                    - report.total("inclusive_waiting_ns", "work"))
 
         runs = rig.interleave({"with": partial(net_ns, *options), "without": net_ns})
         ns = {name: statistics.median(times) / ROUNDS for name, times in runs.items()}

@@ -1,17 +1,35 @@
-/* Writes decimal numbers two digits at a time, for outputs that have millions of them. Any thread
- * may call it. */
+/* Writes decimal numbers without printf, for outputs that have millions of them. Any thread may
+ * call it. */
 #ifndef TOOLS_ANALYSIS_BASE_DIGITS_H
 #define TOOLS_ANALYSIS_BASE_DIGITS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
-static inline size_t digits_count(uint64_t number)
+/* Splits a number below 10^8 into halves, and those again, until each byte has a digit. The first
+ * digit is the lowest byte. */
+static inline uint64_t digits_spread(uint64_t number)
 {
-    size_t count = 1;
-    for (; number >= 10000; number /= 10000)
-        count += 4;
-    return count + (number >= 10) + (number >= 100) + (number >= 1000);
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t high = fours * 10486 >> 20 & 0x7f0000007f;
+    uint64_t twos = high | (fours - 100 * high) << 16;
+    high = twos * 103 >> 10 & 0x000f000f000f000f;
+    return high | (twos - 10 * high) << 8;
+}
+
+/* Returns the end of the number. It may write up to 7 bytes past that. */
+static inline char *digits_put(char *out, uint64_t number)
+{
+    enum { GROUP = 100000000 };
+    bool has_more = number >= GROUP;
+    if (has_more)
+        out = digits_put(out, number / GROUP);
+    uint64_t digits = digits_spread(has_more ? number % GROUP : number);
+    int zeros = has_more ? 0 : __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    digits = (digits | 0x3030303030303030) >> 8 * zeros;
+    memcpy(out, &digits, sizeof digits);
+    return out + 8 - zeros;
 }
 
 /* Writes backward from `end`, and returns where the number starts. */

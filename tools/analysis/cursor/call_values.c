@@ -45,14 +45,13 @@ static int64_t extended(uint64_t word, const struct parameter *parameter)
     return (int64_t)(word << unused_bits) >> unused_bits;
 }
 
-static char *write_integer(char *out, uint64_t word, const struct parameter *parameter)
+static inline char *write_integer(char *out, uint64_t word, const struct parameter *parameter)
 {
     if (parameter->type == TYPE_SIGNED && extended(word, parameter) < 0) {
         *out++ = '-';
         word = -(uint64_t)extended(word, parameter);
     }
-    out += digits_count(word);
-    digits_write(out, word);
+    out = digits_put(out, word);
     *out = '\0';
     return out;
 }
@@ -243,7 +242,7 @@ void value_layout_init(struct value_layout *layout, struct span parameters)
 bool value_layout_put(const struct value_layout *layout, struct buffer *out,
                       const struct call_values *values)
 {
-    enum { ROOM = (MOST_PARAMETERS + 1) * (PLAIN_LEAD_BYTES + 24) };
+    enum { ROOM = (MOST_PARAMETERS + 1) * (PLAIN_LEAD_BYTES + 32) };
     if (!layout->is_plain || !layout->count || values->parameters.data != layout->parameters.data ||
         values->argument_words != 1 + layout->count - layout->has_result || values->words[0] ||
         values->result_words != layout->has_result ||

@@ -41,6 +41,7 @@ struct event_cursor {
     struct filter filter;
     struct trace_steps steps;
     struct call_limits limits; /* unless the pass reads kept digests, which have their own */
+    struct value_reader reader;
     struct call_timer timer;
     struct read_ahead ahead; /* of steps, which need nothing more of the pass */
     struct call_timer rate;  /* only converts ticks: a rate would make `timer` keep histograms */
@@ -51,12 +52,12 @@ struct event_cursor {
     uint32_t thread_id, labels_id, thread, labels;
 
     struct timing timing;
+    uint64_t known_ticks, known_ns;
     struct buffer
         functions_by_id; /* for each id, 1 more than its index once it has been looked up */
     /* The function and the calling module of the latest values, which seldom change either. */
     uint32_t valued_id, site_module_id, site_module;
     const struct function_record *valued;
-    struct value_reader reader;
     struct usage_event usage;
     struct buffer valued_calls; /* by thread */
     size_t held_count;
@@ -84,10 +85,15 @@ static uint64_t ticks_below(const struct event_cursor *cursor, uint64_t ns)
     return ticks < UINT64_MAX ? (uint64_t)ticks : UINT64_MAX;
 }
 
-static uint64_t ns_at(const struct event_cursor *cursor, uint64_t ticks)
+/* A call that has no callees starts when the latest step did. */
+static uint64_t ns_at(struct event_cursor *cursor, uint64_t ticks)
 {
     uint64_t first_ticks = cursor->trace->file.catalog.first_clock.ticks;
-    return cursor->offset_ns + timing_ns(&cursor->timing, less(ticks, first_ticks));
+    if (ticks != cursor->known_ticks) {
+        cursor->known_ticks = ticks;
+        cursor->known_ns = timing_ns(&cursor->timing, less(ticks, first_ticks));
+    }
+    return cursor->offset_ns + cursor->known_ns;
 }
 
 static uint32_t function_of(struct event_cursor *cursor, uint32_t id)
@@ -100,7 +106,7 @@ static uint32_t function_of(struct event_cursor *cursor, uint32_t id)
     return known ? *known - 1 : PROFILE_NONE;
 }
 
-static struct valued_call *valued_call_of(struct event_cursor *cursor, uint32_t thread)
+static inline struct valued_call *valued_call_of(struct event_cursor *cursor, uint32_t thread)
 {
     struct buffer *calls = &cursor->valued_calls;
     struct valued_call *call = thread < calls->bytes / sizeof *call
@@ -175,8 +181,7 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
         .stack = timed->stack_id,
         .function = timed->frame ? function_of(cursor, timed->frame / 2) : PROFILE_NONE,
         .start_ns = start_ns,
-        .end_ns =
-            timed->end_ticks == timed->start_ticks ? start_ns : ns_at(cursor, timed->end_ticks),
+        .end_ns = ns_at(cursor, timed->end_ticks),
         .inclusive_ns = call_timer_ns(&cursor->rate, timed->ticks),
         .running_ns = call_timer_ns(&cursor->rate, timed_span_running_ticks(timed)),
         .waiting_ns = call_timer_ns(&cursor->rate, timed->wait_ticks),
@@ -306,6 +311,7 @@ static bool open_trace(struct event_cursor *cursor, struct loaded_trace *trace)
                                         .reports_steps = cursor->yields_steps};
     cursor->timing = catalog_timing(&trace->file.catalog);
     cursor->functions_by_id.bytes = 0;
+    cursor->known_ticks = cursor->known_ns = 0;
     cursor->valued_id = 0;
     cursor->valued = NULL;
     look_up_ids(cursor, 0, 0); /* ids of the last trace mean something else in this one */

@@ -5,7 +5,7 @@
 
 #include "tools/analysis/cursor/pass.h"
 
-enum { READ_AHEAD_BLOCK_BYTES = 256 << 10 };
+enum { READ_AHEAD_BLOCK_BYTES = 1 << 20 };
 
 /* All zero is one that does not run. */
 struct read_ahead {
