@@ -181,7 +181,10 @@ struct timed_span call_stack_top(const struct timed_stack *stack, uint64_t now_t
         arguments = (struct value_event){
             VALUES_ARGUMENTS, call->frame / 2, call->word_count,
             (const uint64_t *)(void *)(stack->words.data + stack->words.bytes) - call->word_count};
+    /* With every member named, the compiler does not clear the span first, which is slow. */
     return (struct timed_span){.kind = TIMED_CALL,
+                               .has_end = false,
+                               .wait_kind = WAIT_UNKNOWN,
                                .thread = stack->thread,
                                .labels = call->labels,
                                .node = call->node,

@@ -132,7 +132,7 @@ static void tell(struct replay *replay, enum timer_event_kind kind, uint32_t nod
 {
     if (replay->timer)
         replay_tell(replay,
-                    (struct timer_event){kind, node, detail, replay_now(replay), .value = value});
+                    &(struct timer_event){kind, node, detail, replay_now(replay), .value = value});
 }
 
 static void pass_time(struct replay *replay, struct event *event)

@@ -78,7 +78,7 @@ void replay_common(struct replay *replay);
 
 /* Tells the timer, if there is one, of the own calls and then of the event. The run must already
  * stand on the node that an entry or an exit leads to. */
-void replay_tell(struct replay *replay, struct timer_event event);
+void replay_tell(struct replay *replay, struct timer_event *event);
 
 /* The clock was read. The untimed calls on top that had no stamp inside them start here. */
 void replay_stamp(struct replay *replay, uint64_t now_ticks);

@@ -36,17 +36,17 @@ static void hand_over(struct replay *replay)
     own->count = 0;
 }
 
-void replay_tell(struct replay *replay, struct timer_event event)
+void replay_tell(struct replay *replay, struct timer_event *event)
 {
     if (!replay->timer)
         return;
     struct own_calls *own = replay->own;
     if (own->count)
         hand_over(replay);
-    pass_on(replay, &event, own->stall_ticks);
+    pass_on(replay, event, own->stall_ticks);
     own->stall_end_ticks = 0;
-    if (event.kind != TIMER_WAIT)
-        replay->is_in_step = event.kind == TIMER_ENTRY || event.kind == TIMER_EXIT;
+    if (event->kind != TIMER_WAIT)
+        replay->is_in_step = event->kind == TIMER_ENTRY || event->kind == TIMER_EXIT;
     bool is_timed = path_node_is_timed(&replay->tree->nodes[replay->run.node]);
     own->starts[0] = replay->is_in_step && is_timed ? 0 : UNSTAMPED;
 }

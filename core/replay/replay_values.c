@@ -63,9 +63,9 @@ enum decoder_status replay_values(struct replay *replay)
         if (is_selected)
             charge(replay, value_cost_of(&replay->values.costs, event.kind));
         if (reader && reader->kinds >> event.kind & 1)
-            replay_tell(replay, (struct timer_event){TIMER_VALUES, replay->run.node,
-                                                     is_selected ? TIMER_IS_SELECTED : 0,
-                                                     replay->run.end_ticks, .values = &event});
+            replay_tell(replay, &(struct timer_event){TIMER_VALUES, replay->run.node,
+                                                      is_selected ? TIMER_IS_SELECTED : 0,
+                                                      replay->run.end_ticks, .values = &event});
     } while (replay_is_at_values(replay));
     replay->arguments = arguments;
     return DECODER_OK;

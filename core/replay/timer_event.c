@@ -71,6 +71,13 @@ static struct timed_span span_until(const struct call_timer *timer, enum timed_k
                                     uint64_t start_ticks, const struct timer_event *event)
 {
     return (struct timed_span){.kind = kind,
+                               .frame = 0,
+                               .stall_ticks = 0,
+                               .wait_ticks = 0,
+                               .wait_kind = WAIT_UNKNOWN,
+                               .depth = 0,
+                               .is_unselected = false,
+                               .values = {0, 0, 0, NULL},
                                .thread = timer->own->thread,
                                .labels = timer->labels,
                                .node = event->node,

@@ -3,6 +3,8 @@
  *
  * r9 is a struct quick_values, r10 the state word, and r11 the place of the next slot. */
 
+#define PREFETCHED_BYTES 2048
+
 .macro find_tap values_at
     mov WORD_AT(%rsp), %eax
     shr $TAP_UNIT_ORDER, %eax
@@ -11,10 +13,15 @@
     add $\values_at, %r9
 .endm
 
+.macro find_own_state
+#ifndef _WIN32
+    mov hook_state@gottpoff(%rip), %r8
+#endif
+.endm
+
 /* Nothing may fail after this. It leaves rdx alone. */
 .macro open_values
 #ifndef _WIN32
-    mov hook_state@gottpoff(%rip), %r8
 90: allow_restart FAILED
 #endif
     mov THIS_THREAD(OFFSET_VARIANT), %eax
@@ -37,6 +44,8 @@
     ja FAILED
     shl $3, %r11
     add THIS_THREAD(OFFSET_BUFFER), %r11
+    /* The writer has cleared the slots, so its core has them. */
+    prefetchw PREFETCHED_BYTES(%r11)
     add VALUES_STEP(%r9), %r10
     cmpb $0, THIS_THREAD(OFFSET_IS_COUNTING)
     je 1f
@@ -87,6 +96,7 @@
 .macro arguments_hook
     open_hook patched_arguments
 .if HAS_SEQUENCES
+    find_own_state
     find_tap TAP_ARGUMENTS
     cmpl $0, VALUES_ROOM(%r9)
     je FAILED
@@ -122,19 +132,19 @@
     close_hook patched_arguments
 .endm
 
-.macro go_on_to_result
-    follow_jumps at_top
-    andq $~TAP_RECORDS_CALL, WORD_AT(%rsp)
-    jmp .Lresult
-.endm
-
+/* A function whose values are recorded is always timed. */
 .macro result_hook
     open_hook patched_result
 .if HAS_SEQUENCES
+    find_own_state
     testb $TAP_RECORDS_CALL, WORD_AT(%rsp)
     jz .Lresult
-    try_sequences 1, go_on_to_result, record_exit, at_top
-    jmp FAILED
+AGAIN:
+    sequence 1, record_exit, at_top
+    follow_jumps at_top
+    andq $~TAP_RECORDS_CALL, WORD_AT(%rsp)
+    jmp .Lresult
+    note_restart
 .Lresult:
     find_tap TAP_RESULT
     cmpl $0, VALUES_ROOM(%r9)

@@ -1,11 +1,13 @@
 /* Runs the steps of a pass on a thread of its own, and hands what they yield to the calling thread
- * in blocks that fit in a cache. */
+ * in blocks. */
 #ifndef TOOLS_ANALYSIS_CURSOR_READ_AHEAD_H
 #define TOOLS_ANALYSIS_CURSOR_READ_AHEAD_H
 
 #include "tools/analysis/cursor/pass.h"
 
-enum { READ_AHEAD_BLOCK_BYTES = 1 << 20 };
+/* A block lasts the reading thread for as long as a short round of call_sequence.c takes to print.
+ */
+enum { READ_AHEAD_BLOCK_BYTES = 4 << 20 };
 
 /* All zero is one that does not run. */
 struct read_ahead {
