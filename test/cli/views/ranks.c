@@ -120,6 +120,18 @@ Test(view_ranks, missing_ranks_are_named_except_in_a_step_of_merging)
     cli_expect_text(cli_run("2.trc -o part.trc").err, "");
 }
 
+Test(view_ranks, a_message_of_all_ranks_is_not_repeated_for_each)
+{
+    for (int rank = 0; rank < 4; rank++) {
+        struct trace_builder *builder = start_rank(rank, 4, "a 10 .");
+        builder_note(builder, "a message");
+        cli_save(builder, cli_text("%d.trc", rank));
+    }
+    cli_expect_document(
+        ".",
+        "{'warnings': ['./0.trc: a message', './1.trc, and perhaps further ranks: a message']}");
+}
+
 Test(view_ranks, ranks_without_a_job_are_no_repetitions)
 {
     for (int rank = 0; rank < 3; rank++) {

@@ -16,6 +16,7 @@ bool merger_init(struct merger *merger, struct profile *profile)
     merger->profile = profile;
     identities_init(&merger->identities, profile);
     path_table_init(&merger->paths);
+    merger->notes_of_ranks = KEYED_TABLE_OF(size_t);
     return identities_add_labels(&merger->identities, span_of_text("")) != PROFILE_NONE;
 }
 
@@ -23,6 +24,7 @@ void merger_deinit(struct merger *merger)
 {
     identities_deinit(&merger->identities);
     path_table_deinit(&merger->paths);
+    keyed_table_deinit(&merger->notes_of_ranks);
 }
 
 /* Returns the hooks' mean costs over the trace's events and its totals together. */
@@ -102,13 +104,26 @@ static bool describe_process(struct trace_merge *merge)
     return process->arguments != NULL;
 }
 
+/* What one rank says, thousands may say, so only the first two are named. */
+static bool add_note(const struct trace_merge *merge, const char *text)
+{
+    size_t earlier = 0;
+    if (merge->process.rank.exists) {
+        size_t *ranks = keyed_table_put(&merge->merger->notes_of_ranks, span_of_text(text));
+        if (!ranks)
+            return false;
+        earlier = (*ranks)++;
+    }
+    return earlier > 1 || profile_warn(merge->merger->profile, "%s%s: %s", merge->trace->file.name,
+                                       earlier ? ", and perhaps further ranks" : "", text);
+}
+
 static bool add_notes(const struct trace_merge *merge)
 {
-    const struct trace_file *file = &merge->trace->file;
+    const struct keyed_table *notes = &merge->trace->file.catalog.notes;
     bool ok = true;
-    for (size_t i = 0; i < file->catalog.notes.count; i++)
-        ok &= profile_warn(merge->merger->profile, "%s: %s", file->name,
-                           *(const char **)keyed_table_item(&file->catalog.notes, i));
+    for (size_t i = 0; i < notes->count; i++)
+        ok &= add_note(merge, *(const char **)keyed_table_item(notes, i));
     return ok;
 }
 

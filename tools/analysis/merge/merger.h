@@ -11,6 +11,7 @@ struct merger {
     struct profile *profile; /* it has a load_state */
     struct identities identities;
     struct path_table paths;
+    struct keyed_table notes_of_ranks; /* how many ranks have had each text, as a size_t */
 };
 
 /* All of these but merger_deinit return false without memory. */
