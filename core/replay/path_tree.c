@@ -9,7 +9,7 @@ enum { NO_FRAME = 1 << 30 };
 
 static bool grow_nodes(struct path_tree *tree)
 {
-    if (tree->count > UINT32_MAX / 2)
+    if (tree->count > UINT32_MAX / sizeof *tree->nodes / 2)
         return false;
     uint32_t capacity = tree->count < LARGE_TREE ? tree->count * 2 : tree->count + tree->count / 4;
     capacity = capacity ? capacity : FIRST_CAPACITY;
@@ -106,9 +106,10 @@ void path_tree_truncate(struct path_tree *tree, uint32_t count)
         const struct path_node *last = &tree->nodes[tree->count - 1];
         *path_tree_slot(tree, last->parent, last->frame) = PATH_EMPTY;
     }
+    size_t bytes = count * sizeof *tree->nodes;
     for (struct path_node *node = tree->nodes; node < tree->nodes + tree->count; node++) {
-        node->first_callee = node->first_callee < count ? node->first_callee : PATH_EMPTY;
-        node->next_sibling = node->next_sibling < count ? node->next_sibling : PATH_EMPTY;
+        node->first_callee = node->first_callee < bytes ? node->first_callee : 0;
+        node->next_sibling = node->next_sibling < bytes ? node->next_sibling : 0;
     }
 }
 

@@ -19,7 +19,7 @@ struct path_node {
     uint64_t calls;
     uint64_t ticks; /* while it was on top, stalls and waits included */
     /* Hints that spare replay a search: the node that was entered right after this one's latest
-     * entry, and right after its latest exit. Each may be PATH_EMPTY. */
+     * entry, and right after its latest exit. Each is an offset in bytes, and may be 0. */
     uint32_t first_callee, next_sibling;
 };
 

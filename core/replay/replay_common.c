@@ -103,13 +103,15 @@ INLINED void stamp(struct walk *walk, uint64_t now_ticks)
  * same point last time. Following the nodes' hints takes half as long as a search by hash. */
 INLINED struct path_node *find_callee(struct walk *walk, uint32_t frame)
 {
-    struct path_node *callee = &walk->nodes[*walk->hint];
+    struct path_node *callee = (void *)((char *)walk->nodes + *walk->hint);
     if (!SELDOM(callee->frame != frame))
         return callee;
     if (frame >= SYMBOL_FRAMES)
         return NULL;
-    *walk->hint = path_tree_find(walk->replay->tree, (uint32_t)(walk->node - walk->nodes), frame);
-    return *walk->hint == PATH_EMPTY ? NULL : &walk->nodes[*walk->hint];
+    uint32_t found =
+        path_tree_find(walk->replay->tree, (uint32_t)(walk->node - walk->nodes), frame);
+    *walk->hint = found * (uint32_t)sizeof *callee;
+    return found == PATH_EMPTY ? NULL : &walk->nodes[found];
 }
 
 INLINED void spend(struct walk *walk, unsigned tasks, struct path_node *node, uint64_t ticks)
