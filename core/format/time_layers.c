@@ -54,6 +54,8 @@ AVX2 static size_t put_words(const uint8_t *times, size_t count, uint8_t common,
         uint32_t bits = ~(uint32_t)_mm256_movemask_epi8(
             _mm256_cmpeq_epi8(group, _mm256_set1_epi8((char)common)));
         __builtin_memcpy(mask + i / 8, &bits, sizeof bits);
+        if (!bits)
+            continue;
 #pragma GCC unroll 4
         for (size_t j = 0; j < sizeof group; j += 8, bits >>= 8) {
             __m128i eight = _mm_loadl_epi64((const __m128i *)(times + i + j));
