@@ -115,8 +115,10 @@ unsigned time_layers_pack(const uint8_t *times, size_t count, struct buffer *out
     size_t all = count, layers_bytes = MOST_TIME_LAYERS * (1 + mask_bytes(count));
     out->bytes = 0;
     uint8_t *end = buffer_reserve(out, layers_bytes + count), common;
+    if (!end)
+        return 0;
     unsigned layers = 0;
-    for (; end && layers < MOST_TIME_LAYERS && find_common(times, count, &common); layers++) {
+    for (; layers < MOST_TIME_LAYERS && find_common(times, count, &common); layers++) {
         uint8_t *mask = end + 1, *others = out->data + layers_bytes;
         *end = common;
         end = mask + mask_bytes(count);

@@ -66,7 +66,9 @@ void ring_buffer_release(struct thread *thread)
 
 void ring_buffer_note_cpu(struct thread *thread)
 {
-    unsigned cpu = (unsigned)(thread->buffer.cpu = os_current_cpu()) % OS_CPU_LIMIT;
+    int current = os_current_cpu();
+    thread->buffer.cpu = current;
+    unsigned cpu = (unsigned)current % OS_CPU_LIMIT;
     uint64_t bit = (uint64_t)1 << cpu % 64;
     _Atomic uint64_t *word = &all->busy_cpus[cpu / 64];
     if (!(*word & bit) && !(atomic_fetch_or(word, bit) & bit))

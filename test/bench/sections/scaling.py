@@ -85,7 +85,7 @@ def costs_ns(rig: Rig, calls: int, **settings: str) -> tuple[float, float]:
 def saturation(rig: Rig) -> Figure:
     calls = rig.true_calls("duktape", *DUKTAPE)
     runs = [costs_ns(rig, calls, **TIMED) for _ in range(rig.runs)]
-    writer_ns, own_ns = map(statistics.median, zip(*runs))
+    writer_ns, own_ns = (statistics.median(run[part] for run in runs) for part in (0, 1))
     return at_least("busy threads at which the writer would saturate", own_ns / writer_ns, THREADS,
                     64, 256, f"a call takes {writer_ns:.3f} ns of the writer's CPU time, "
                     f"and {own_ns:.1f} ns of its own thread's")
