@@ -92,11 +92,21 @@
 #endif
 .endm
 
-/* The entry is left to the rest of the ordinary hook, which has the same frame. */
+/* An entry that fails its tests is left to the rest of the ordinary hook, which has the same frame. */
 .macro arguments_hook
     open_hook patched_arguments
 .if HAS_SEQUENCES
     find_own_state
+    jmp .Larguments
+.Lentry:
+    sequence 1, record_entry, named, at_top
+    restore_and_return 1
+    note_restart
+    /* Windows would take a plain jump out of the function for the end of an epilogue. */
+TO_C:
+    xor %eax, %eax
+    jz .Lpatched_enter_is_open
+.Larguments:
     find_tap TAP_ARGUMENTS
     cmpl $0, VALUES_ROOM(%r9)
     je FAILED
@@ -125,7 +135,7 @@
     sub SITE_AT(%rsp), %rax
     testb $TAP_RECORDS_CALL, WORD_AT(%rsp)
     mov %rax, WORD_AT(%rsp)
-    jnz .Lpatched_enter_is_open
+    jnz .Lentry
     restore_and_return 1
     fail_on_restart
 .endif

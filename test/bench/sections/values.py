@@ -102,23 +102,29 @@ def cost_of_allocations(rig: Rig) -> Figure:
                     f"{slowdown['theirs']:.1f}× and {slowdown['ours']:.1f}×")
 
 
+def running_ns(rig: Rig, command: Command, *options: str) -> list[float]:
+    """The net time of a call of `work` and the ends of its range, all without waiting."""
+    tracer.record(rig, tracer.hooked(rig, command, *options))
+    report = tracer.analyze(rig)
+    waiting_ns = report.total("inclusive_waiting_ns", "work")
+    return [(report.total(f"inclusive_{part}_ns", "work") - waiting_ns) / ROUNDS
+            for part in ("net", "low", "high")]
+
+
 def net_times(rig: Rig) -> Iterator[Figure]:
-    """What is left of each cost in the net time of a function that does some work besides."""
+    """Holds the range with each kind of recording against the net time without."""
     for kind, options in (("values", ("--values", "combine")), ("strings", ("--values", "label")),
                           ("allocations", ("--watch", "allocations")),
                           ("locks", ("--watch", "locks")), ("io", ("--watch", "io"))):
         command = rig.command("plain", "valued", f"work-{kind}", ROUNDS)
-
-        def net_ns(*given: str, command: Command = command) -> int:
-            tracer.record(rig, tracer.hooked(rig, command, *given))
-            report = tracer.analyze(rig)
-            return (report.total("inclusive_net_ns", "work")
-                    - report.total("inclusive_waiting_ns", "work"))
-
-        runs = rig.interleave({"with": partial(net_ns, *options), "without": net_ns})
-        ns = {name: statistics.median(times) / ROUNDS for name, times in runs.items()}
-        yield time_error(f"net time with {kind} recorded, against that without", ns["with"],
-                         ns["without"], 10, 3)
+        runs = rig.interleave({"with": partial(running_ns, rig, command, *options),
+                               "without": partial(running_ns, rig, command)})
+        net, low, high = map(statistics.median, zip(*runs["with"]))
+        without = statistics.median(times[0] for times in runs["without"])
+        yield at_most(f"with {kind}: how far the range misses the net time without",
+                      max(low / without, without / high, 1), RATIO, 1.05, None,
+                      f"{duration(net)}, from {duration(low)} to {duration(high)}; "
+                      f"{duration(without)} without")
 
 
 def lock_waits_ns(rig: Rig) -> tuple[float, float]:
