@@ -119,7 +119,7 @@ def net_times(rig: Rig) -> Iterator[Figure]:
         command = rig.command("plain", "valued", f"work-{kind}", ROUNDS)
         runs = rig.interleave({"with": partial(running_ns, rig, command, *options),
                                "without": partial(running_ns, rig, command)})
-        net, low, high = map(statistics.median, zip(*runs["with"]))
+        net, low, high = (statistics.median(times[i] for times in runs["with"]) for i in range(3))
         without = statistics.median(times[0] for times in runs["without"])
         yield at_most(f"with {kind}: how far the range misses the net time without",
                       max(low / without, without / high, 1), RATIO, 1.05, None,

@@ -33,7 +33,7 @@ __attribute__((noinline)) static void churn(int count)
 __attribute__((noinline)) int label(const char *name);
 int label(const char *name)
 {
-    return sink = name[0];
+    return sink = (unsigned char)name[0];
 }
 
 enum kind { VALUES, STRINGS, ALLOCATIONS, LOCKS, IO, KINDS };

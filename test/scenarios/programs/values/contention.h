@@ -6,13 +6,14 @@
 
 #include "../program.h"
 
-// A thread that cannot have a lock leaves a mark in it, on every system. `announce` is set once
+// A thread that cannot have a lock leaves a mark in it, on every system. `announce` is raised once
 // the holder has looked at the lock.
 SHARED void await_waiter(const void *lock, size_t bytes, volatile int *announce)
 {
     char before[64];
     memcpy(before, lock, bytes);
-    __atomic_add_fetch(announce, 1, __ATOMIC_SEQ_CST);
+    WORK();
+    *announce = *announce + 1;
     while (memcmp(before, lock, bytes) == 0) {
         sleep_ns(MS);
         WORK();

@@ -17,11 +17,13 @@ static volatile long handled;
 // GCC moves the rare part away, and may change how the arguments are passed.
 NOINLINE static void submit(const struct order *order, int unused, int lots)
 {
+    (void)unused;
     if (lots < 0)
         abort();
     KEEP(order);
 }
 
+long negate(long wide, short narrow);
 NOINLINE long negate(long wide, short narrow)
 {
     WORK();
