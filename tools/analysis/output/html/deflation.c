@@ -51,7 +51,7 @@ static void put_pieces(struct deflation *deflation, struct buffer *out)
     for (size_t i = 0; i < deflation->thread_count; i++)
         pthread_join(deflation->threads[i], NULL);
     out->failed |= !deflation->pieces;
-    for (size_t i = 0; i < deflation->piece_count; i++) {
+    for (size_t i = 0; deflation->pieces && i < deflation->piece_count; i++) {
         out->failed |= deflation->pieces[i].failed;
         buffer_put(out, deflation->pieces[i].data, deflation->pieces[i].bytes);
         buffer_deinit(&deflation->pieces[i]);
