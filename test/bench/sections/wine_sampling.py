@@ -1,6 +1,7 @@
 """Sampling Windows programs of both widths under Wine, whose calls cost far more than Windows'."""
 
 import json
+import os
 import re
 import resource
 import statistics
@@ -8,7 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from figures import POINTS, RATIO, Figure, Unit, at_least, at_most
-from rig import CannotRun, Command, Rig, Run, failure
+from rig import CannotRun, Command, Rig, Run
+from sections.sampling import first_line
 
 SHARE = Unit("{:.2f}", "%")
 WIDTHS = {"x86_64": "64-bit", "i686": "32-bit"}
@@ -49,14 +51,36 @@ def whole_stacks(wine: Wine, processor: str) -> Figure:
                     99, 99.9, f"{count:,} samples")
 
 
-def shares(wine: Wine, processor: str) -> Iterator[Figure]:
-    run = wine.sample("--", *wine.rig.command(f"sampled-{processor}", "cycle.exe", 5000))
+def share_errors(wine: Wine, program: str, stdout: str) -> Iterator[Figure]:
     time_ns = {row["function"]: row["inclusive_ns"] for row in wine.rows()}
     for name, function, share in zip(("a phase", "waiting"), ("heavy", "rest"),
-                                     run.stdout.split()[-2:]):
+                                     stdout.split()[-2:]):
         error = 100 * abs(time_ns[function] / time_ns["cycle"] - float(share))
-        yield at_most(f"share of {name}, {WIDTHS[processor]}: error", error, POINTS, 2, 1,
+        yield at_most(f"share of {name}, {program}: error", error, POINTS, 2, 1,
                       f"{float(share):.1%} by its own clock")
+
+
+def shares(wine: Wine, processor: str) -> Iterator[Figure]:
+    run = wine.sample("--", *wine.rig.command(f"sampled-{processor}", "cycle.exe", 5000))
+    yield from share_errors(wine, WIDTHS[processor], run.stdout)
+
+
+def shares_apart(rig: Rig) -> Iterator[Figure]:
+    """Wine's server answers late whenever it waits for the program's processor."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    try:
+        with rig.wine() as settings:
+            wine = Wine(rig, settings)
+            for processor, width in WIDTHS.items():
+                command: Command = ["taskset", "-c", str(min(allowed)), wine.loader,
+                                    *rig.command(f"sampled-{processor}", "cycle.exe", 5000)]
+                with rig.start(command, **settings) as process:
+                    wine.sample(first_line(process, command).strip())
+                    stdout = process.communicate()[0]
+                yield from share_errors(wine, f"{width}, on a processor of its own", stdout)
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def cost_of_a_second(wine: Wine, threads: int) -> tuple[float, float]:
@@ -64,10 +88,7 @@ def cost_of_a_second(wine: Wine, threads: int) -> tuple[float, float]:
     command: Command = [wine.loader, *wine.rig.command("sampled-x86_64", "cycle.exe", 180_000,
                                                        threads)]
     with wine.rig.start(command, **wine.settings) as process:
-        assert process.stdout
-        pid = process.stdout.readline().strip()
-        if not pid:
-            raise failure(command, process.wait(), process.communicate()[1])
+        pid = first_line(process, command).strip()
         pairs = [(wine.sample(pid, "--for", "1s"), wine.sample(pid, "--for", "11s"))
                  for _ in range(min(wine.rig.runs, 3))]
     return (statistics.median(b.cpu_ns - a.cpu_ns for a, b in pairs) / 10,
@@ -92,3 +113,4 @@ def measure(rig: Rig) -> Iterator[Figure]:
             yield whole_stacks(wine, processor)
             yield from shares(wine, processor)
         yield crowd(wine)
+    yield from shares_apart(rig)
