@@ -62,10 +62,9 @@ static void sample_command(const char *options, const char *job)
 static void sample_running(const char *options, const char *job)
 {
     struct process jvm = start_java(options, job);
-    await_success(
-        "%s sample $(cat pid) --for %s -o out.trc || exit; " ANALYZE
-        " out.trc --running --format folded | grep -q 't.Sampled.main.* [0-9]\\{8,\\}$'",
-        ctl(), on_system("200ms", "2s"));
+    await_success("%s sample $(cat pid) --for %s -o out.trc || exit; " ANALYZE
+                  " out.trc --running --format folded | grep -q 't.Sampled.main.* [0-9]\\{8,\\}$'",
+                  ctl(), on_system("200ms", "2s"));
     server_finish(jvm);
 }
 

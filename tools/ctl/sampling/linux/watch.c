@@ -64,10 +64,12 @@ struct watched_process *watch_add_process(struct watch *watch, pid_t pid, pid_t 
 {
     struct samples *samples = watch->source.samples;
     struct watched_process *process = samples->failed ? NULL : malloc(sizeof *process);
-    if (!put_pointer(watch, &watch->processes, process)) {
+    samples->failed |= !process || !buffer_reserve(&watch->processes, sizeof(void *));
+    if (!process || samples->failed) {
         free(process);
         return NULL;
     }
+    buffer_put(&watch->processes, (const void *)&process, sizeof(void *));
     *process = (struct watched_process){
         .pid = pid,
         .space = {&watch->files, samples_process_count(samples), pid, .next_reading_ns = 0},
@@ -249,9 +251,16 @@ static void add_family(struct watch *watch, struct watched_process *process, boo
         add_children(watch, POINTERS_IN(watched_thread, watch->threads)[i], false);
 }
 
+static bool is_running(pid_t pid, struct proc_stat *stat)
+{
+    return proc_read_process(pid, stat) && (is_alive(stat) || stat->thread_count > 1);
+}
+
 /* A new child may be brief, so nothing that takes long comes before its first sample. */
 static void add_new_child(struct watch *watch, const struct watched_process *parent, pid_t pid)
 {
+    if (!is_running(pid, &(struct proc_stat){0}))
+        return;
     struct watched_process *child =
         watch_add_child(watch, parent, pid, less(watch->look_ns, watch->source.round_gap_ns));
     if (!child)
@@ -298,7 +307,7 @@ void watch_find_children(struct watch *watch, struct watched_thread *thread)
 void watch_add_running(struct watch *watch, pid_t pid)
 {
     struct proc_stat stat;
-    if (!proc_read_process(pid, &stat) || (!is_alive(&stat) && stat.thread_count <= 1))
+    if (!is_running(pid, &stat))
         return;
     struct watched_process *process = watch_add_process(watch, pid, stat.parent, now_ns());
     if (process)
