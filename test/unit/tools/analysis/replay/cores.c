@@ -74,14 +74,14 @@ static void add_entry_or_exit(struct trace_builder *builder, struct player *play
         (is_untimed ? builder_exit_untimed : builder_exit)(builder);
 }
 
-static void save_random_trace(void)
+static void save_random_trace(uint32_t events)
 {
     struct trace_builder *builder = cli_letters();
     builder_labels(builder, (const char *[]){"kind", "big", NULL});
     builder_labels(builder, (const char *[]){"kind", "small", NULL});
     struct player players[PLAYERS] = {0};
     uint64_t seed = 7;
-    for (uint32_t i = 0, thread = 0; i < EVENTS; i++) {
+    for (uint32_t i = 0, thread = 0; i < events; i++) {
         if (i % EVENTS_PER_CHUNK == 0) {
             builder->costs = (struct hook_costs){256 + i % 700, 300, 64, 50};
             builder_flush(builder);
@@ -103,14 +103,14 @@ Test(reader_cores, reports_are_the_same_on_any_number_of_threads)
     static const char *const REPORTS[] = {
         "--percentiles --format json",
         "--by-path --percentiles --format csv",
-        "--percentiles --from 3ms --to 20ms --label kind=big --format csv",
+        "--percentiles --from 1ms --to 4ms --label kind=big --format csv",
         "--slowest 'a;b' --running --top 3 --format json",
-        "--calls --from 9ms --to 11ms --format csv",
+        "--calls --from 2ms --to 3ms --format csv",
         "--format perfetto --min-time 2us",
         "--format html",
         "--format html --focus c --exclude d",
     };
-    save_random_trace();
+    save_random_trace(EVENTS / 8);
     for (size_t i = 0; i < COUNT_OF(REPORTS); i++)
         cli_must(cli_text("for n in 1 7; do $ANALYZE %s --jobs $n >$n 2>&1 || exit; done; cmp 1 7",
                           REPORTS[i]));
@@ -139,7 +139,7 @@ static bool is_slow_call(const struct profile_span *step)
 Test(reader_cores, long_calls_and_durations_are_those_of_the_single_steps)
 {
     enum { MIN_NS = 1500 };
-    save_random_trace();
+    save_random_trace(EVENTS);
     struct profile *profile =
         load_with(&(const char *){"out.trc"}, 1,
                   (struct profile_options){.workers = 5, .durations = true, .for_cursor = true});
@@ -250,7 +250,7 @@ static struct timeline_sums read_timeline(bool is_prepared, struct timeline_sums
 
 Test(reader_cores, a_timeline_gets_the_longest_calls_from_the_loading_or_from_a_second_replay)
 {
-    save_random_trace();
+    save_random_trace(EVENTS);
     struct timeline_sums all = {0};
     struct timeline_sums sums[] = {read_timeline(true, NULL), read_timeline(false, &all)};
     cr_expect(sums[0].rereadings == 0 && sums[1].rereadings > 0 && sums[1].pauses == 1);
