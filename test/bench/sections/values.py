@@ -22,8 +22,8 @@ ROWS = ("create table t(a, b); with recursive n(i) as (select 1 union all select
 # Neither copies its environment or sizes a block by the processor. Valgrind changes both.
 REAL_PROGRAMS: dict[str, Command] = {
     "sqlite3": ["/usr/bin/sqlite3", ":memory:", ROWS],
-    "ld.gold": ["/usr/bin/ld.gold", "-r", "--whole-archive", "/usr/lib/x86_64-linux-gnu/libz.a", "-o",
-                "z.o"],
+    "ld.gold": ["/usr/bin/ld.gold", "-r", "--whole-archive", "/usr/lib/x86_64-linux-gnu/libz.a",
+                "-o", "z.o"],
 }
 
 
