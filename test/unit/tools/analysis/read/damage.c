@@ -227,7 +227,7 @@ static struct profile *load_raw(const uint16_t *symbols, size_t count, struct sp
 
 Test(damage, unknown_kinds_and_further_arguments_are_skipped)
 {
-    uint16_t symbols[] = {EVENT_RUN, ENTER_MAIN, 23, EVENT_MARK, EVENT_EXIT, EVENT_RUN_END, 22};
+    uint16_t symbols[] = {EVENT_RUN, ENTER_MAIN, 21, EVENT_MARK, EVENT_EXIT, EVENT_RUN_END, 22};
     struct profile *profile =
         load_raw(symbols, 7, BYTES(RUN_ARGUMENTS "\3\7\7\7\1\7\3\0\0\7\1\7"), 2);
     expect_u64(path_named(profile, "main")->inclusive.raw_ns, 2 + 4 + 8);
