@@ -29,7 +29,7 @@ Test(keyed_table, compares_keys_a_linear_number_of_times)
 
 Test(path_tree, is_searched_a_linear_number_of_times)
 {
-    cr_assert_growth(fill_tree, "slot_of", TRACE_O_N, (1500, 6000, 24000));
+    cr_assert_growth(fill_tree, "path_tree_slot", TRACE_O_N, (1500, 6000, 24000));
 }
 
 Test(path_tree, grows_by_doubling)
