@@ -148,7 +148,8 @@ void outside_measure(struct outside *outside, const struct thread_record *record
     }
 }
 
-/* Only a reading from the very end can show that. */
+/* Only a reading from the very end can show that. Accounted time has the waiting in stalls, and so
+ * may be more than the CPU time. */
 uint64_t outside_excess_ns(const struct outside *outside, const struct thread_record *record,
                            uint64_t running_ns)
 {
@@ -156,7 +157,8 @@ uint64_t outside_excess_ns(const struct outside *outside, const struct thread_re
                    trace_file_has_end(&outside->trace->file) &&
                    !(outside->trace->file.totals.process.flags & TOTALS_SAMPLED) &&
                    filter_takes(&outside->trace->filter, (uint32_t)record->id, 0);
-    return is_read ? less(running_ns, record->accounted_ns) : 0;
+    bool goes_by_cpu = record->cpu_ns && record->cpu_ns < record->accounted_ns;
+    return is_read ? less(running_ns, goes_by_cpu ? record->cpu_ns : record->accounted_ns) : 0;
 }
 
 void outside_settle(const struct profile_process *process, struct profile_thread *threads)
