@@ -104,11 +104,13 @@ Test(html_data, ranks_are_named_and_lined_up_by_the_wall_clock)
         cli_play(builder, "a 1000 .");
         cli_save(builder, cli_text("%d.trc", (int)rank));
     }
-    const json_t *timeline = json_object_get(data_of("."), "timeline");
+    json_t *data = data_of(".");
+    const json_t *timeline = json_object_get(data, "timeline");
     const json_t *lane = json_array_get(json_object_get(timeline, "lanes"), 1);
     cli_expect_text(json_string_value(json_object_get(lane, "name")), "rank 1: main [1001]");
     cr_expect(json_integer_value(json_object_get(lane, "rank")) == 1);
     const json_t *calls = json_object_get(json_object_get(timeline, "calls"), "numbers");
     cr_expect(json_array_size(calls) == 2 * (size_t)CALL_NUMBERS);
     cr_expect(sum_of(calls, CALL_START, CALL_NUMBERS) == LATE_NS);
+    json_decref(data);
 }
