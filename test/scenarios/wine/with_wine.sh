@@ -2,6 +2,9 @@
 # with_wine.sh FOLDER COMMAND...: runs a command while Wine's server stays up for a prefix in that
 # folder. Otherwise each program would start Wine's services anew, and they would hold its pipes.
 # If WINEPREFIX is set, whoever set it keeps its server up.
+#
+# Debian's Wine lies just below an address that every Windows process needs. A heap at a random
+# place now and then covers it, and the program does not start. So addresses are not random here.
 set -euo pipefail
 folder=$1
 shift
@@ -12,6 +15,6 @@ if [[ ! ${WINEPREFIX-} ]]; then
     export WINEPREFIX
     trap 'wineserver --kill || true' EXIT
     wineserver --persistent
-    wineboot --init &>"$folder.log"
+    setarch -R wineboot --init &>"$folder.log"
 fi
-"$@"
+setarch -R "$@"
