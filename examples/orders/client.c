@@ -2,7 +2,9 @@
  * took. The load is open-loop: a request goes out when it is due, whether or not the earlier ones
  * were answered, so a stall counts for every request that it holds up.
  *
- *     orders-client PORT [REQUESTS [PER_SECOND]] */
+ *     orders-client PORT [REQUESTS [PER_SECOND [ROUNDS]]]
+ *
+ * Given a number of rounds, it waits for a line of input before each. */
 #include <arpa/inet.h>
 #include <err.h>
 #include <inttypes.h>
@@ -10,6 +12,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,7 +25,8 @@ enum { CONNECTIONS = 4, MAX_OPEN_ORDERS = 1000, SECOND_NS = 1000000000 };
 struct load {
     struct pollfd connections[CONNECTIONS];
     uint64_t replies[CONNECTIONS];
-    uint64_t sent, answered;
+    uint64_t sent, answered; /* in this round */
+    uint64_t last_id;
     int64_t *times_ns; /* when each was sent, and once it is answered, how long that took */
     struct request open[MAX_OPEN_ORDERS];
     size_t open_count;
@@ -43,6 +47,7 @@ static uint64_t random_below(uint64_t limit)
 
 static struct request next_request(struct load *load)
 {
+    load->last_id++;
     uint64_t percent = random_below(100);
     if (load->open_count == MAX_OPEN_ORDERS || (load->open_count && percent < 35)) {
         struct request *chosen = &load->open[random_below(load->open_count)];
@@ -51,7 +56,7 @@ static struct request next_request(struct load *load)
         cancel.type = REQUEST_CANCEL;
         return cancel;
     }
-    struct request request = {.id = load->sent + 1};
+    struct request request = {.id = load->last_id};
     request.type = percent < 80 ? REQUEST_LIMIT : percent < 85 ? REQUEST_MARKET : REQUEST_QUOTE;
     request.account = random_below(ACCOUNTS);
     request.symbol = random_below(SYMBOLS);
@@ -106,6 +111,8 @@ static void receive_replies(struct load *load, size_t connection)
 
 static void run_load(struct load *load, uint64_t requests, uint64_t per_second)
 {
+    load->sent = load->answered = 0;
+    memset(load->replies, 0, sizeof load->replies);
     int64_t start_ns = now_ns();
     while (load->answered < requests) {
         int64_t wait_ns = start_ns + (int64_t)(load->sent * SECOND_NS / per_second) - now_ns();
@@ -148,6 +155,15 @@ static double percentile_us(const struct load *load, uint64_t per_mille)
     return (double)load->times_ns[rank - 1] / 1000;
 }
 
+static void print_times(struct load *load)
+{
+    qsort(load->times_ns, load->answered, sizeof *load->times_ns, compare_times);
+    printf("%" PRIu64 " requests: p50 %.1f us, p99 %.1f us, p99.9 %.1f us, max %.1f us\n",
+           load->answered, percentile_us(load, 500), percentile_us(load, 990),
+           percentile_us(load, 999), percentile_us(load, 1000));
+    fflush(stdout);
+}
+
 static uint64_t parse_argument(const char *name, const char *text, uint64_t most)
 {
     char *end;
@@ -159,11 +175,12 @@ static uint64_t parse_argument(const char *name, const char *text, uint64_t most
 
 int main(int argc, char **argv)
 {
-    if (argc < 2 || argc > 4)
-        errx(2, "usage: orders-client PORT [REQUESTS [PER_SECOND]]");
+    if (argc < 2 || argc > 5)
+        errx(2, "usage: orders-client PORT [REQUESTS [PER_SECOND [ROUNDS]]]");
     uint64_t port = parse_argument("PORT", argv[1], UINT16_MAX);
     uint64_t requests = parse_argument("REQUESTS", argc > 2 ? argv[2] : "20000", INT32_MAX);
     uint64_t per_second = parse_argument("PER_SECOND", argc > 3 ? argv[3] : "10000", INT32_MAX);
+    uint64_t rounds = parse_argument("ROUNDS", argc > 4 ? argv[4] : "1", INT32_MAX);
 
     static struct load load;
     load.times_ns = calloc(requests, sizeof *load.times_ns);
@@ -173,11 +190,9 @@ int main(int argc, char **argv)
         load.connections[i] = (struct pollfd){connect_to_loopback((uint16_t)port), POLLIN, 0};
     /* Otherwise a wait may last 50 us longer than asked, and requests would go out in bursts. */
     prctl(PR_SET_TIMERSLACK, 1UL);
-    run_load(&load, requests, per_second);
-
-    qsort(load.times_ns, requests, sizeof *load.times_ns, compare_times);
-    printf("%" PRIu64 " requests: p50 %.1f us, p99 %.1f us, p99.9 %.1f us, max %.1f us\n", requests,
-           percentile_us(&load, 500), percentile_us(&load, 990), percentile_us(&load, 999),
-           percentile_us(&load, 1000));
+    for (char line[80]; rounds-- && (argc <= 4 || fgets(line, sizeof line, stdin));) {
+        run_load(&load, requests, per_second);
+        print_times(&load);
+    }
     return 0;
 }

@@ -1,51 +1,48 @@
 """The latency that the order server's client sees, under a steady open-loop load."""
 
-import re
-import statistics
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
+import latency
 import tracer
-from figures import RATIO, Figure, Table, at_most, duration
-from rig import ROOT, CannotRun, Command, Rig
+from figures import RATIO, Figure, Table, duration
+from latency import PER_SECOND, REQUESTS, Comparison, Contender, Server
+from rig import Rig
 from tracer import TIMED
 
-REQUESTS = 20_000
-PER_SECOND = 10_000
-# A tail is far noisier than a total.
-RUNS_FACTOR = 3
-STATISTICS = ("p50", "p99", "p99.9", "max")
 MODES = ("events", "summary", "ring")
 EXCLUSIONS = "exclusions.txt"
-
-Latencies = dict[str, float]
-
-
-def load(rig: Rig, variant: str) -> Command:
-    return [ROOT / "examples/orders/run.sh", *rig.command(variant, "orders-server"),
-            *rig.command("plain", "orders-client", REQUESTS, PER_SECOND)]
+WITH_EXCLUSIONS = {"TRACE_EXCLUDE": f"@{EXCLUSIONS}", **TIMED}
 
 
-def latencies_ns(rig: Rig, variant: str, **settings: str) -> Latencies:
-    """From the first request on: what the runtime does on first meeting a function counts."""
-    output = tracer.record(rig, load(rig, variant), **settings).stdout
-    if variant == "traced" and settings.get("TRACE_MODE") != "ring":
-        tracer.analyze(rig).expect_calls(REQUESTS, "serve_request")
-    found = {name: 1e3 * float(us) for name, us in re.findall(r"(\S+) ([\d.]+) us", output)}
-    if tuple(found) != STATISTICS:
-        raise CannotRun(f"the client printed: {output}")
-    return found
+@contextmanager
+def traced(rig: Rig, **settings: str) -> Iterator[Server]:
+    """A server whose trace must hold every request."""
+    tracer.trace_path(rig).unlink(missing_ok=True)
+    with latency.serving(rig, rig.command("traced", "orders-server"), **settings) as server:
+        yield server
+    tracer.analyze(rig).expect_calls(REQUESTS, "serve_request")
+
+
+def calls_per_request(rig: Rig, **settings: str) -> float:
+    with traced(rig, **settings) as server:
+        rig.run(rig.command("plain", "orders-client", server.port, REQUESTS, 2 * PER_SECOND))
+    return tracer.analyze(rig).total("calls") / REQUESTS
 
 
 def suggest_exclusions(rig: Rig) -> str:
     """Writes the pattern file, and says what it leaves."""
-    latencies_ns(rig, "traced", **TIMED)
-    before = tracer.analyze(rig).total("calls")
-    rig.run([rig.programs / "prefix/bin/trace-analyze", tracer.TRACE, "--suggest-exclusions",
-             "-o", EXCLUSIONS])
-    latencies_ns(rig, "traced", TRACE_EXCLUDE=f"@{EXCLUSIONS}", **TIMED)
-    after = tracer.analyze(rig).total("calls")
-    return f"{after / REQUESTS:.1f} of {before / REQUESTS:.1f} calls a request are left"
+    before = calls_per_request(rig, **TIMED)
+    rig.run([tracer.analyzer(rig), tracer.TRACE, "--suggest-exclusions", "-o", EXCLUSIONS])
+    return f"exclusions leave {calls_per_request(rig, **WITH_EXCLUSIONS):.1f} of {before:.1f} calls"
+
+
+def cells(result: Comparison) -> list[str]:
+    return [*(text for key in ("p50", "p99")
+              for text in (duration(latency.median_ns(result.ours, key)),
+                           f"{RATIO.show(result.ratio(key))} ({result.interval(key)})")),
+            duration(max(each["max"] for each in result.ours))]
 
 
 def measure(rig: Rig) -> Iterator[Figure | Table]:
@@ -53,24 +50,16 @@ def measure(rig: Rig) -> Iterator[Figure | Table]:
     rig.build(["plain"], "orders-client")
     calls_left = suggest_exclusions(rig)
 
-    untraced = partial(latencies_ns, rig, "plain")
-    timed = partial(latencies_ns, rig, "traced", **TIMED)
-    runs = rig.interleave({
-        "untraced": untraced,
-        **{f"`{mode}` with exclusions": partial(timed, TRACE_MODE=mode,
-                                                TRACE_EXCLUDE=f"@{EXCLUSIONS}") for mode in MODES},
-        "untraced again, to show the noise": untraced,
-        "`events` with every function timed": timed,
-        "default settings": partial(latencies_ns, rig, "traced"),
-    }, RUNS_FACTOR * rig.runs)
-    medians = {name: {key: statistics.median(run[key] for run in results) for key in STATISTICS}
-               for name, results in runs.items()}
-
-    base_ns = medians["untraced"]["p99"]
-    for name in (f"`{mode}` with exclusions" for mode in MODES):
-        ours_ns = medians[name]["p99"]
-        yield at_most(f"order server, {name}: p99 ÷ untraced", ours_ns / base_ns, RATIO, 1.1, 1.03,
-                      f"{duration(ours_ns)} against {duration(base_ns)}; {calls_left}")
-    yield Table([f"{REQUESTS:,} requests, {PER_SECOND:,} a second", *STATISTICS, "worst max"],
-                [[name, *(duration(medians[name][key]) for key in STATISTICS),
-                  duration(max(run["max"] for run in results))] for name, results in runs.items()])
+    judged = {f"`{mode}` with exclusions": partial(traced, rig, TRACE_MODE=mode, **WITH_EXCLUSIONS)
+              for mode in MODES}
+    contenders: dict[str, Contender] = {
+        "untraced, as a control": partial(latency.untraced, rig),
+        **judged,
+        "`events` with every function timed": partial(traced, rig, **TIMED),
+        "default settings": partial(traced, rig),
+    }
+    results = {name: latency.compare(rig, contender) for name, contender in contenders.items()}
+    for name in judged:
+        yield results[name].figure(name, 1.1, 1.03)
+    yield Table([calls_left, "p50", "÷ untraced", "p99", "÷ untraced", "slowest request"],
+                [[name, *cells(result)] for name, result in results.items()])
