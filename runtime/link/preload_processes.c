@@ -21,12 +21,7 @@
         (__typeof__(name) *)(void *)next;                                                          \
     })
 
-/* A child of vfork, or a signal handler, may not call dlsym. So these are looked up ahead. */
-static __typeof__(execvpe) *next_execvpe(void)
-{
-    return NEXT(execvpe);
-}
-
+/* A child of vfork, or a signal handler, may not call dlsym. So this is looked up ahead. */
 static __typeof__(fexecve) *next_fexecve(void)
 {
     return NEXT(fexecve);
@@ -47,7 +42,7 @@ __attribute__((constructor)) static void find_next_definitions(void)
 {
     next_fexecve();
     interposed_next =
-        (struct next_definitions){NEXT(_exit), NEXT(execve), NEXT(execvp), next_execvpe(),
+        (struct next_definitions){NEXT(_exit), NEXT(execve), NEXT(execvp), NEXT(execvpe),
                                   NEXT(fopen), NEXT(signal), NEXT(prctl),  NEXT(syscall)};
     bus_error_next_sigaction = NEXT(sigaction);
     Dl_info runtime;
@@ -57,9 +52,10 @@ __attribute__((constructor)) static void find_next_definitions(void)
 
 INTERPOSED int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-    interposed_begin_exec();
-    next_execvpe()(file, argv, WITH_INHERITANCE(envp));
-    return interposed_fail_exec();
+    /* Another library's constructor may come before ours, and must not be led back here. */
+    if (!interposed_next.execvpe)
+        interposed_next.execvpe = NEXT(execvpe);
+    return replace_program(file, argv, envp, true);
 }
 
 INTERPOSED int fexecve(int fd, char *const argv[], char *const envp[])

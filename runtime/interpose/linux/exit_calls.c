@@ -53,8 +53,8 @@ int interposed_fail_exec(void)
     return -1;
 }
 
-static int replace_program(const char *path, char *const *arguments, char *const *environment,
-                           bool searches)
+int replace_program(const char *path, char *const *arguments, char *const *environment,
+                    bool searches)
 {
     environment = WITH_INHERITANCE(environment);
     interposed_begin_exec();

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "core/base/path.h"
+#include "core/format/preload.h"
 #include "runtime/platform/os.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/settings.h"
 
-#define FIRST_LIBRARY "libtrace-first.so"
 /* It lists the names, each with its equals sign, of the variables that were added or extended. */
 #define ADDED "TRACE_ADDED="
 
@@ -69,15 +69,17 @@ static bool needs_more(char *const *environment)
     struct os_file_info info;
     return passed_count &&
            !(find(environment, "TRACE_PROGRAM=") &&
-             has_text(environment, "LD_PRELOAD=", FIRST_LIBRARY)) &&
+             has_text(environment, "LD_PRELOAD=", PRELOAD_FIRST_LIBRARY)) &&
            os_describe_path((const char *)runtime_file.data, true, &info) == 0;
 }
 
-static void pass_on(const char *name, const char *value)
+/* Without a value, the name is the whole variable. */
+static bool pass_on(const char *name, const char *value)
 {
-    text_append(&passed_on, "%s%s", name, value);
+    text_append(&passed_on, "%s%s%s", name, value ? "=" : "", value ? value : "");
     buffer_put(&passed_on, "", 1);
     passed_count++;
+    return !passed_on.failed;
 }
 
 static void take_out(char **place)
@@ -107,21 +109,14 @@ static void take_out_added(const char *names)
     }
 }
 
-/* The loader splits LD_PRELOAD at spaces too, and its list of folders only at colons. */
 void inheritance_begin(const char *runtime_path)
 {
-    if (!settings.hooks_program || !has_text(environ, "LD_PRELOAD=", FIRST_LIBRARY))
+    if (!settings.hooks_program || !has_text(environ, "LD_PRELOAD=", PRELOAD_FIRST_LIBRARY))
         return;
     uint64_t signals = os_block_signals();
     struct buffer text = {0};
     int bytes = (int)(path_base_name(runtime_path) - runtime_path) - 1;
-    if (strchr(runtime_path, ' ')) {
-        pass_on("LD_LIBRARY_PATH=", text_append(&text, "%.*s", bytes, runtime_path));
-        pass_on("LD_PRELOAD=", "libtrace.so.1:" FIRST_LIBRARY);
-    } else {
-        pass_on("LD_PRELOAD=",
-                text_append(&text, "%s:%.*s/" FIRST_LIBRARY, runtime_path, bytes, runtime_path));
-    }
+    passed_on.failed |= !preload_from(text_append(&text, "%.*s", bytes, runtime_path), pass_on);
     buffer_deinit(&text);
     text_append(&runtime_file, "%s", runtime_path);
     char **added = find(environ, ADDED);
@@ -130,7 +125,7 @@ void inheritance_begin(const char *runtime_path)
         take_out(added);
     for (char **variable = environ; *variable; variable++)
         if (span_starts_with(span_of_text(*variable), "TRACE_"))
-            pass_on(*variable, "");
+            pass_on(*variable, NULL);
     if (passed_on.failed || runtime_file.failed)
         passed_on.bytes = passed_count = 0;
     take_out_added(names);

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 #define INTERPOSED __attribute__((weak, visibility("default")))
@@ -26,6 +27,10 @@ extern struct next_definitions {
 /* Around an exec, which returns only if it fails. The second returns -1, and keeps errno. */
 void interposed_begin_exec(void);
 int interposed_fail_exec(void);
+
+/* Does all that execve does, or with `searches` execvpe. */
+int replace_program(const char *path, char *const *arguments, char *const *environment,
+                    bool searches);
 
 /* Turns the result of a system call into what the C library would return, and sets errno. */
 static inline long library_result(long result)

@@ -11,6 +11,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "core/format/preload.h"
 #include "tools/analysis/base/append.h"
 #include "tools/console/messages.h"
 #include "tools/ctl/process/linux/traceable.h"
@@ -82,22 +83,17 @@ static bool extend_list(const char *variable, const char *items)
     buffer_put(&list, "", 1);
     bool is_set = !list.failed && setenv(variable, (const char *)list.data, true) == 0;
     buffer_deinit(&list);
-    return is_set || print_no_memory();
+    return is_set;
 }
 
-/* The loader splits LD_PRELOAD at spaces too, and its list of folders only at colons. */
 static bool preload_runtime(void)
 {
-    char folder[PATH_MAX], paths[2 * PATH_MAX + 64];
+    char folder[PATH_MAX];
     if (!traceable_find_runtime(folder))
         return print_error("cannot find libtrace-first.so, which is installed with this tool");
     if (strpbrk(folder, ":;"))
         return print_error("the loader cannot use %s, since it has a colon or a semicolon", folder);
-    if (strchr(folder, ' '))
-        return extend_list("LD_LIBRARY_PATH", folder) &&
-               extend_list("LD_PRELOAD", "libtrace.so.1:libtrace-first.so");
-    snprintf(paths, sizeof paths, "%s/libtrace.so.1:%s/libtrace-first.so", folder, folder);
-    return extend_list("LD_PRELOAD", paths);
+    return preload_from(folder, extend_list) || print_no_memory();
 }
 
 void run_with_runtime(char *const *command, struct span settings)
