@@ -15,7 +15,7 @@
 #define ATTACH_PATH_MARK "/./././"
 
 /* The two sides must be of the same build in all that this file and core/hooking/ lay out. */
-#define ATTACH_VERSION TRACE_VERSION " 1"
+#define ATTACH_VERSION TRACE_VERSION " 2"
 
 /* How far below the program's stack pointer finish_transfer is entered. */
 #define ATTACH_TRANSFER_FRAME_BYTES 1240
@@ -55,6 +55,15 @@ struct attach_stack {
     } frames[];
 };
 
+/* What trace-ctl is writing now. If it is killed at that, the writer does the rest. */
+struct attach_tear {
+    _Atomic uint32_t change;       /* an enum attach_change */
+    _Atomic uint32_t is_abandoned; /* a thread sets this in await_mending */
+    uint64_t code;                 /* as in the attach_module */
+};
+
+enum attach_change { CHANGE_NONE, CHANGE_TO_HOOKED, CHANGE_TO_ORIGINAL };
+
 struct attach_block {
     char version[32];
 
@@ -69,9 +78,11 @@ struct attach_block {
     int64_t admitted_offset;   /* of the flag that says that the runtime has unblocked SIGBUS */
     uint64_t finish_transfer;  /* see runtime/attach/linux/x86/finish_transfer.S */
     uint64_t wait_in_original; /* see runtime/hooks/x86/diversions.h */
+    uint64_t await_mending;    /* see runtime/attach/linux/x86/await_mending.S */
 
     /* trace-ctl sets these, and raises `asked` last. A forked child inherits an order, so each
      * names the process that it is for, by the id that the process sees. */
+    struct attach_tear tear;
     uint64_t is_hooked;
     uint64_t pid, order, argument;
     _Atomic uint64_t asked;

@@ -259,14 +259,12 @@ bool hooked_modules_are_written(const struct hooked_module *hooked)
 }
 
 /* Each run of pages that changes is written with one system call. */
-int hooked_modules_change(const struct hooked_module *hooked, bool is_hooked)
+int hooked_modules_rewrite(const struct hooked_module *hooked, bool is_hooked)
 {
     const struct plan_patch *patches = (const struct plan_patch *)hooked->plan.patches.data;
     size_t count = hooked->plan.patches.bytes / sizeof *patches;
     uint64_t start = hooked->trampolines.code / OS_PAGE_BYTES * OS_PAGE_BYTES;
     size_t skew = hooked->trampolines.code - start;
-    if (!count || hooked_modules_are_written(hooked) == is_hooked)
-        return 0;
     size_t pages = (skew + hooked->trampolines.code_bytes) / OS_PAGE_BYTES + 1;
     uint8_t *copy = os_map(pages * (OS_PAGE_BYTES + 1) + 1);
     if (!copy)
@@ -293,6 +291,13 @@ int hooked_modules_change(const struct hooked_module *hooked, bool is_hooked)
     }
     os_unmap(copy, pages * (OS_PAGE_BYTES + 1) + 1);
     return error;
+}
+
+int hooked_modules_change(const struct hooked_module *hooked, bool is_hooked)
+{
+    return hooked->plan.patches.bytes && hooked_modules_are_written(hooked) != is_hooked
+               ? hooked_modules_rewrite(hooked, is_hooked)
+               : 0;
 }
 
 void hooked_modules_write_idle(struct module *only)

@@ -32,8 +32,10 @@ void hooked_modules_prepare(struct patcher *patcher, struct module *only);
 void hooked_modules_write(struct module *only);
 void hooked_modules_write_idle(struct module *only);
 
-/* Writes or undoes one module's patches, without the heap. Returns an error. */
+/* Writes or undoes one module's patches, without the heap. Returns an error. The second is for code
+ * that may have only some of them. */
 int hooked_modules_change(const struct hooked_module *hooked, bool is_hooked);
+int hooked_modules_rewrite(const struct hooked_module *hooked, bool is_hooked);
 bool hooked_modules_are_written(const struct hooked_module *hooked);
 
 /* Whether hooked_modules_prepare has ever run. Safe anywhere. */

@@ -96,6 +96,18 @@ Test(attach_undisturbed, signal_frames_at_every_instruction)
     server_finish(server);
 }
 
+Test(attach_undisturbed, preempted_fibers_at_every_instruction)
+{
+    build_plain("preempted.c", "");
+    struct process server = server_start("./program");
+    attach(server.pid, "--exclude on_trap --no-library-calls");
+    server_step(&server, -1);
+    server_step(&server, -2);
+    expect_one_line(run(CTL " detach %d", server.pid), "is still inside a hook");
+    server_step(&server, -1);
+    server_finish(server);
+}
+
 Test(attach_undisturbed, cycles_under_load)
 {
     build_plain("loaded.cc", "");
@@ -135,6 +147,24 @@ Test(attach_undisturbed, tool_is_killed)
     server_step(&server, 7);
     detach(server.pid);
     expect_path_calls("out.trc", "main;serve;step", 7);
+    server_finish(server);
+}
+
+Test(attach_undisturbed, tool_is_killed_in_the_middle_of_a_patch)
+{
+    build_plain("torn_write.c", "-shared -fPIC -o torn.so");
+    build_plain("family.c", "-no-pie");
+    struct process server = server_start("./program");
+    unsigned long long digest = code_digest(server.pid);
+    const char *facts = facts_of(server.pid);
+    expect_refusal(run("LD_PRELOAD=./torn.so " CTL " attach %d", server.pid), "left halfway");
+    server_step(&server, 5);
+    expect_refusal(run("LD_PRELOAD=./torn.so " CTL " detach %d", server.pid), "left halfway");
+    server_step(&server, 70);
+    expect(code_digest(server.pid) == digest, "the code is not whole");
+    expect_path_calls("out.trc", "main;serve;step", 5);
+    detach(server.pid);
+    expect(strcmp(facts_of(server.pid), facts) == 0, "%s\n%s", facts, facts_of(server.pid));
     server_finish(server);
 }
 

@@ -23,7 +23,7 @@
 /* For so long after an order, the writer looks for the next one that often. */
 enum { ALERT_MS = 1000, LOOK_US = 250, THREADS_PER_TURN = 256, SETTINGS_BYTES = 1 << 20 };
 
-extern const char finish_transfer[] INTERNAL, leave_diversion[] INTERNAL;
+extern const char finish_transfer[] INTERNAL, leave_diversion[] INTERNAL, await_mending[] INTERNAL;
 
 EXPORTED struct attach_block trace_attach_block = {
     ATTACH_VERSION,
@@ -31,6 +31,7 @@ EXPORTED struct attach_block trace_attach_block = {
     .withdrawn_phase = PHASE_WITHDRAWN,
     .finish_transfer = (uintptr_t)finish_transfer,
     .wait_in_original = (uintptr_t)diversions_wait_in,
+    .await_mending = (uintptr_t)await_mending,
     .module_list = (uintptr_t)&hooked_modules_listed};
 EXPORTED char trace_attach_settings[SETTINGS_BYTES];
 EXPORTED uint64_t trace_attach(const char *variables, uint64_t joined_run_id);
@@ -106,6 +107,7 @@ static bool record_stacks(struct writer *writer)
     }
     if (attachment.has_begun_trace && attachment.recorded_bytes < block->argument)
         return false;
+    accounting_read(writer, 0);
     threads_expect_prepared(false);
     buffer_deinit(&attachment.stacks);
     sweep_threads(writer);
@@ -141,9 +143,20 @@ static bool carry_out(struct writer *writer)
     return true;
 }
 
+static void mend_code(void)
+{
+    const struct module *module = modules_find(block->tear.code);
+    if (module && module->hooking)
+        hooked_modules_rewrite(module->hooking, block->tear.change == CHANGE_TO_HOOKED);
+    block->tear.change = CHANGE_NONE;
+    os_wake(&block->tear.change, INT32_MAX);
+}
+
 static uint64_t answer_order(struct writer *writer)
 {
     uint64_t asked = block->asked;
+    if (block->tear.change && (block->tear.is_abandoned || asked != block->answered))
+        mend_code();
     if (asked != block->answered && block->pid == this_process.pid) {
         if (block->order == ORDER_RELEASE && lifecycle_is_injected()) {
             attachment_release();

@@ -16,9 +16,6 @@
 
 enum { SEARCH_S = 5, POLL_US = 50, TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400 };
 
-/* The kernel's results for a system call that it will start again. */
-enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
-
 /* A thread that calls setuid waits, with a lock that dlopen needs, for all to take this signal. */
 enum { SETUID_SIGNAL = 33 };
 
@@ -113,22 +110,18 @@ static uint64_t vector_states(void)
     return __get_cpuid(1, &a, &b, &c, &d) && c & bit_OSXSAVE ? VECTOR_STATES : 0;
 }
 
-/* Does what the kernel would do with a system call that has to start again. */
-static struct frame frame_of(const struct user_regs_struct *from)
+static struct frame frame_of(const struct user_regs_struct *registers)
 {
-    int64_t error = is_in_system_call(from) ? -(int64_t)from->rax : 0;
-    bool restarts = error >= ERESTARTSYS && error <= ERESTART_RESTARTBLOCK;
-    uint64_t number = error == ERESTART_RESTARTBLOCK ? SYS_restart_syscall : from->orig_rax;
+    struct user_regs_struct from = registers_as_resumed(registers);
     struct frame frame = {
         .outcome = WORKING, .vector_states = vector_states(), .patience.tv_sec = 1};
     _Static_assert(offsetof(struct user_regs_struct, rdi) ==
                        offsetof(struct frame, rdi) - offsetof(struct frame, r15),
                    "both have the registers in one order");
-    memcpy((char *)&frame + offsetof(struct frame, r15), from,
+    memcpy((char *)&frame + offsetof(struct frame, r15), &from,
            offsetof(struct user_regs_struct, orig_rax));
-    frame.rax = restarts ? number : from->rax;
-    frame.pc = from->rip - (restarts ? SYSTEM_CALL_BYTES : 0);
-    frame.flags = from->eflags;
+    frame.pc = from.rip;
+    frame.flags = from.eflags;
     return frame;
 }
 

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 
 #include "tools/analysis/base/keyed_table.h"
 #include "tools/ctl/attach/linux/obstacles.h"
@@ -19,6 +20,18 @@ static void hurry(bool is_urgent)
 {
     sched_setscheduler(0, is_urgent ? SCHED_FIFO | SCHED_RESET_ON_FORK : SCHED_OTHER,
                        &(struct sched_param){.sched_priority = is_urgent});
+}
+
+struct user_regs_struct registers_as_resumed(const struct user_regs_struct *registers)
+{
+    struct user_regs_struct resumed = *registers;
+    int64_t error = is_in_system_call(registers) ? -(int64_t)registers->rax : 0;
+    if (error >= ERESTARTSYS && error <= ERESTART_RESTARTBLOCK) {
+        resumed.rax = error == ERESTART_RESTARTBLOCK ? SYS_restart_syscall : registers->orig_rax;
+        resumed.rip -= SYSTEM_CALL_BYTES;
+    }
+    resumed.orig_rax = UINT64_MAX;
+    return resumed;
 }
 
 static int await_thread(struct held_thread *thread, pid_t id, uint64_t deadline_ns)

@@ -9,11 +9,16 @@
 
 enum { SYSTEM_CALL_BYTES = 2 };
 
+/* The kernel's results for a system call that it will start again. */
+enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
+
 struct held_thread {
     struct stopped_thread stop;
     struct user_regs_struct registers;
     uint64_t since_ns;
     bool has_new_registers; /* which it gets when it is let go */
+    bool is_in_net;         /* for safety_net.c, as is the next */
+    uint64_t signals;
 };
 
 /* Whether it stands at the end of a system call, which the kernel may start again. */
@@ -21,6 +26,9 @@ static inline bool is_in_system_call(const struct user_regs_struct *registers)
 {
     return (int64_t)registers->orig_rax >= 0;
 }
+
+/* Does what the kernel would do with a system call that has to start again. */
+struct user_regs_struct registers_as_resumed(const struct user_regs_struct *registers);
 
 /* Returns 0 or an errno value, as thread_stop.h has them. */
 int held_thread_take(struct held_thread *thread, pid_t id, uint64_t deadline_ns);

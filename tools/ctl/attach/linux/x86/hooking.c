@@ -7,7 +7,9 @@
 
 #include "tools/ctl/attach/linux/obstacles.h"
 #include "tools/ctl/attach/linux/x86/held_threads.h"
+#include "tools/ctl/attach/linux/x86/parked_fibers.h"
 #include "tools/ctl/attach/linux/x86/patches.h"
+#include "tools/ctl/attach/linux/x86/safety_net.h"
 #include "tools/ctl/attach/linux/x86/stack_walk.h"
 #include "tools/ctl/process/waiting.h"
 
@@ -25,6 +27,7 @@ struct hooking {
     struct held_threads held;
     struct patches patches;
     struct buffer interruptions;
+    struct buffer parked;    /* the addresses of such words that belong to no thread */
     struct buffer stacks;    /* for hooking_begin: an attach_stack for each thread */
     struct buffer is_inside; /* for hooking_end: a bool for each, about its return addresses */
     struct stack_walk walk;
@@ -99,6 +102,7 @@ static void hooking_destroy(struct hooking *hooking)
     patches_deinit(&hooking->patches);
     stack_walk_deinit(&hooking->walk);
     buffer_deinit(&hooking->interruptions);
+    buffer_deinit(&hooking->parked);
     buffer_deinit(&hooking->stacks);
     buffer_deinit(&hooking->is_inside);
     free(hooking);
@@ -107,28 +111,60 @@ static void hooking_destroy(struct hooking *hooking)
 static bool has_memory(const struct hooking *hooking)
 {
     return !(hooking->interruptions.failed || hooking->stacks.failed || hooking->is_inside.failed ||
-             hooking->walk.frames.failed || hooking->walk.interruptions.failed) ||
+             hooking->parked.failed || hooking->walk.frames.failed ||
+             hooking->walk.interruptions.failed) ||
            remote_fail(hooking->remote, "cannot be examined: out of memory");
 }
 
+static bool has_fiber_inside(struct hooking *hooking)
+{
+    bool has = false;
+    for (size_t i = 0; i < hooking->parked.bytes / sizeof(uint64_t); i++) {
+        uint64_t pc = 0;
+        remote_read(hooking->remote, ((const uint64_t *)hooking->parked.data)[i], &pc, sizeof pc);
+        has |= is_ours(hooking, pc);
+    }
+    return has;
+}
+
+/* The search for fibers takes long, so it is repeated with the threads held only if it has found
+ * some. A fiber that an earlier detach has left in a hook may have gone on long ago, which nothing
+ * shows. It gets some more time. */
 static bool take_all(struct hooking *hooking, const struct attach_block *block)
 {
     if (!patches_read(&hooking->patches, block->module_list))
         return false;
+    parked_fibers_find(hooking->remote, &hooking->parked);
+    if (hooking->patches.is_undoing && !block->is_hooked && has_fiber_inside(hooking))
+        sleep_until(now_ns() + LINGERING_MS * NS_PER_MS);
     if (block->is_planted)
         patches_prepare_program(&hooking->patches);
     if (!held_threads_take_all(&hooking->held))
         return false;
+    if (hooking->parked.bytes)
+        parked_fibers_find(hooking->remote, &hooking->parked);
     if (has_memory(hooking))
         return true;
     held_threads_let_go(&hooking->held);
     return false;
 }
 
+typedef uint64_t placer(const struct patches *, uint64_t pc);
+
+/* Returns the new pc. */
+static uint64_t move_saved(const struct hooking *hooking, placer *place, uint64_t address)
+{
+    uint64_t before = 0;
+    remote_read(hooking->remote, address, &before, sizeof before);
+    uint64_t pc = place(&hooking->patches, before);
+    if (pc != before)
+        remote_write(hooking->remote, address, &pc, sizeof pc);
+    return pc;
+}
+
 /* Each new place is right for the code as it is now, so the process runs on if this tool ends
  * halfway. A thread at a system call may run that again. */
-static void move_threads(struct hooking *hooking,
-                         uint64_t (*place)(const struct patches *, uint64_t))
+static void move_threads(struct hooking *hooking, placer *place)
 {
     FOR_EACH_HELD (thread, &hooking->held) {
         struct user_regs_struct *registers = &thread->registers;
@@ -140,13 +176,30 @@ static void move_threads(struct hooking *hooking,
         }
     }
     struct interruption *found = (void *)hooking->interruptions.data;
-    for (size_t i = 0; i < hooking->interruptions.bytes / sizeof *found; i++) {
-        uint64_t before = 0;
-        remote_read(hooking->remote, found[i].address, &before, sizeof before);
-        found[i].pc = place(&hooking->patches, before);
-        if (found[i].pc != before)
-            remote_write(hooking->remote, found[i].address, &found[i].pc, sizeof found[i].pc);
-    }
+    for (size_t i = 0; i < hooking->interruptions.bytes / sizeof *found; i++)
+        found[i].pc = move_saved(hooking, place, found[i].address);
+}
+
+static void move_fibers(const struct hooking *hooking, placer *place)
+{
+    for (size_t i = 0; i < hooking->parked.bytes / sizeof(uint64_t); i++)
+        move_saved(hooking, place, ((const uint64_t *)hooking->parked.data)[i]);
+}
+
+static bool note_hooks(const struct remote *remote, uint64_t is_hooked)
+{
+    return remote_write(remote, BLOCK_FIELD(remote, is_hooked), &is_hooked, sizeof is_hooked) ||
+           obstacles_explain(&remote->job->target, ESRCH);
+}
+
+static bool change_code(struct hooking *hooking, placer *place)
+{
+    move_threads(hooking, place);
+    move_fibers(hooking, place);
+    safety_net_spread(&hooking->held);
+    bool is_written = patches_write(&hooking->patches);
+    safety_net_remove(&hooking->held);
+    return is_written && note_hooks(hooking->remote, !hooking->patches.is_undoing);
 }
 
 /* A process in another pid namespace knows its threads by other ids. */
@@ -173,12 +226,6 @@ static bool hand_over_stacks(struct remote *remote, struct buffer *stacks,
     return orders_give(remote, ORDER_RECORD_STACKS, stacks->bytes, block);
 }
 
-static bool note_hooks(const struct remote *remote, uint64_t is_hooked)
-{
-    return remote_write(remote, BLOCK_FIELD(remote, is_hooked), &is_hooked, sizeof is_hooked) ||
-           obstacles_explain(&remote->job->target, ESRCH);
-}
-
 bool hooking_begin(struct remote *remote, struct attach_block *block)
 {
     struct hooking *hooking = hooking_create(remote, block);
@@ -187,8 +234,7 @@ bool hooking_begin(struct remote *remote, struct attach_block *block)
     bool is_done = take_all(hooking, block);
     if (is_done) {
         remote->job->hooked_functions = patches_prepare(&hooking->patches);
-        move_threads(hooking, patches_place_with_hooks);
-        is_done = patches_write(&hooking->patches) && note_hooks(remote, true);
+        is_done = change_code(hooking, patches_place_with_hooks);
         held_threads_let_go(&hooking->held);
     }
     is_done = is_done && hand_over_stacks(remote, &hooking->stacks, block);
@@ -238,6 +284,9 @@ static pid_t withdraw(struct hooking *hooking, const struct attach_block *block)
 {
     struct buffer ids = {0};
     remote_write(hooking->remote, block->phase_address, &block->withdrawn_phase, sizeof(uint32_t));
+    move_fibers(hooking, patches_place_without_hooks);
+    if (block->is_hooked && has_fiber_inside(hooking))
+        return hooking->remote->task;
     dismiss_threads(hooking, block, &ids);
     for (uint64_t end_ns = now_ns() + LINGERING_MS * NS_PER_MS; ids.bytes && now_ns() < end_ns;) {
         sleep_until(now_ns() + PAUSE_US * UINT64_C(1000));
@@ -261,8 +310,7 @@ bool hooking_end(struct remote *remote, const struct attach_block *block, pid_t 
     bool is_done = take_all(hooking, block);
     if (is_done) {
         patches_prepare(&hooking->patches);
-        move_threads(hooking, patches_place_without_hooks);
-        is_done = patches_write(&hooking->patches) && note_hooks(remote, false);
+        is_done = change_code(hooking, patches_place_without_hooks);
     }
     if (is_done && block->is_planted)
         *lingering = withdraw(hooking, block);

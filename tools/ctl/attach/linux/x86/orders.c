@@ -56,7 +56,9 @@ bool orders_find_block(struct remote *remote, struct attach_block *block)
                                    "belongs to it");
     if (!orders_read_block(remote, block))
         return false;
-    remote->wait_in_original = has_shadow_stack(remote) ? 0 : block->wait_in_original;
+    bool may_divert = !has_shadow_stack(remote);
+    remote->wait_in_original = may_divert ? block->wait_in_original : 0;
+    remote->await_mending = may_divert ? block->await_mending : 0;
     /* It is not an address yet if a thread is still loading the runtime. */
     remote->finish_transfer =
         remote_module_at(remote, block->finish_transfer) ? block->finish_transfer : 0;

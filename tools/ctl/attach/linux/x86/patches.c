@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 
 #include "core/hooking/plan.h"
+#include "tools/ctl/attach/linux/x86/orders.h"
 
 enum { JUMP = 0xe9, JUMP_BYTES = 5, MOST_MODULES = 1 << 16 };
 
@@ -189,12 +190,27 @@ uint64_t patches_place_without_hooks(const struct patches *patches, uint64_t pc)
     return pc;
 }
 
+/* The last field comes first, since the two may lie on different pages. */
+static void announce(const struct remote *remote, enum attach_change change, uint64_t code)
+{
+    if (change)
+        remote_write(remote, BLOCK_FIELD(remote, tear.code), &code, sizeof code);
+    remote_write(remote, BLOCK_FIELD(remote, tear), (const uint32_t[]){change, false}, 8);
+}
+
 bool patches_write(struct patches *patches)
 {
+    const struct remote *remote = patches->remote;
     FOR_EACH (struct patched_module, module, patches->modules) {
-        if (!module->is_skipped && !write_code(patches->remote, module))
-            return remote_fail(patches->remote, "does not let its code be changed: %s",
-                               strerror(errno));
+        if (module->is_skipped)
+            continue;
+        announce(remote, patches->is_undoing ? CHANGE_TO_ORIGINAL : CHANGE_TO_HOOKED,
+                 module->layout.code);
+        bool is_written = write_code(remote, module);
+        int error = errno;
+        announce(remote, CHANGE_NONE, 0);
+        if (!is_written)
+            return remote_fail(remote, "does not let its code be changed: %s", strerror(error));
         module->is_skipped = true;
     }
     return true;

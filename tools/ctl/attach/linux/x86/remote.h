@@ -27,8 +27,8 @@ struct remote {
     int memory;
     uint64_t program_headers; /* their address */
     uint64_t block;           /* the address of the runtime's attach_block, or 0 */
-    uint64_t finish_transfer, wait_in_original; /* as in that block, or 0 */
-    struct buffer modules;                      /* of struct remote_module, by address */
+    uint64_t finish_transfer, wait_in_original, await_mending; /* as in that block, or 0 */
+    struct buffer modules; /* of struct remote_module, by address */
 };
 
 /* Returns 0 or an errno value. Call remote_close either way. */

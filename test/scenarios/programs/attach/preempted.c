@@ -1,0 +1,82 @@
+// For each instruction of a small computation, one fiber steps up to it. There a signal handler
+// switches away from the fiber. The command -1 lets all of them finish, and checks their results.
+// The command -2 parks another fiber, at the first instruction that is not the program's.
+#include <signal.h>
+#include <ucontext.h>
+
+#include "serving.h"
+
+enum { FIBERS = 48, STACK_BYTES = 64 << 10, TRAP_FLAG = 0x100 };
+
+extern const char program_start[] __asm__("__executable_start"), program_end[] __asm__("etext");
+
+static ucontext_t own, fibers[FIBERS];
+static int fiber_count;
+static long steps_left;
+static volatile int is_resumed;
+
+WHOLE long inner(long value)
+{
+    return value & 1 ? value * 3 : value / 2;
+}
+
+WHOLE long outer(long value)
+{
+    long first = inner(value);
+    return inner(first + 1) + inner(first) * value;
+}
+
+// It has no hooks of its own, since the tests leave it out.
+static void on_trap(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    if (--steps_left && registers[REG_RIP] >= (greg_t)program_start &&
+        registers[REG_RIP] < (greg_t)program_end)
+        return;
+    registers[REG_EFL] &= ~TRAP_FLAG;
+    swapcontext(&fibers[fiber_count++], &own);
+}
+
+static void stepper(void)
+{
+    __asm__ volatile("pushfq; orq %0, (%%rsp); popfq" : : "i"(TRAP_FLAG) : "memory", "cc");
+    CHECK(outer(7) == 452);
+    while (!is_resumed)
+        WORK();
+}
+
+static void park(long steps)
+{
+    ucontext_t fiber;
+    getcontext(&fiber);
+    fiber.uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+    fiber.uc_link = &own;
+    makecontext(&fiber, stepper, 0);
+    steps_left = steps;
+    is_resumed = 0;
+    swapcontext(&own, &fiber);
+}
+
+WHOLE void obey(long command)
+{
+    if (command == -2) {
+        park(-1);
+        return;
+    }
+    is_resumed = 1;
+    while (fiber_count)
+        swapcontext(&own, &fibers[--fiber_count]);
+}
+
+int main(void)
+{
+    struct sigaction action = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO};
+    sigaction(SIGTRAP, &action, NULL);
+    // A real scheduler has its handler on a timer.
+    sigaction(SIGVTALRM, &action, NULL);
+    for (long steps = 1; steps <= FIBERS; steps++)
+        park(steps);
+    serve(obey);
+    return 0;
+}

@@ -1,0 +1,97 @@
+#include "tools/ctl/attach/linux/x86/parked_fibers.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "tools/analysis/base/append.h"
+#include "tools/ctl/process/linux/procfs.h"
+
+enum { PAGE_WORDS = PAGE_BYTES / 8, PAGES_AT_ONCE = 4096, FIRST_FREE_SIGNAL = 34 };
+
+/* The kernel saves the segments of code and stack in one word, which marks a signal's context. */
+static const uint64_t SAVED_SEGMENTS = UINT64_C(0x2b) << 48 | 0x33;
+
+#define REGISTER_AT(number) (offsetof(ucontext_t, uc_mcontext.gregs) + (number) * sizeof(greg_t))
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
+static bool may_preempt(const struct remote *remote)
+{
+    struct buffer status = {0};
+    proc_read(remote->task, "status", &status);
+    uint64_t handled = strtoull(proc_line_after(terminated(&status), "\nSigCgt:"), NULL, 16);
+    buffer_deinit(&status);
+    return handled & (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGPROF) |
+                      SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGIO) | SIGNAL_BIT(SIGUSR1) |
+                      SIGNAL_BIT(SIGUSR2) | -SIGNAL_BIT(FIRST_FREE_SIGNAL));
+}
+
+/* A thread's stack ends with the C library's record of it, which points to itself twice. */
+static bool is_stack_of_thread(const struct remote *remote, uint64_t end)
+{
+    uint64_t words[PAGE_WORDS], page = end - PAGE_BYTES;
+    bool is_read = remote_read(remote, page, words, sizeof words), is_found = false;
+    for (size_t i = 0; is_read && i + 2 < PAGE_WORDS; i++)
+        is_found |= words[i] == page + 8 * i && words[i + 2] == words[i];
+    return is_found;
+}
+
+/* A handler cannot leave its context on an alternate stack, where the next signal would put its
+ * own. */
+static void search_page(const struct remote *remote, uint64_t page, struct buffer *addresses)
+{
+    uint64_t words[PAGE_WORDS];
+    if (!remote_read(remote, page, words, sizeof words))
+        return;
+    for (size_t i = 0; i < PAGE_WORDS; i++) {
+        if (words[i] != SAVED_SEGMENTS)
+            continue;
+        uint64_t context = page + 8 * i - REGISTER_AT(REG_CSGSFS);
+        stack_t alternate = {0};
+        remote_read(remote, context + offsetof(ucontext_t, uc_stack), &alternate, sizeof alternate);
+        if (context - (uintptr_t)alternate.ss_sp >= alternate.ss_size)
+            buffer_put(addresses, &(uint64_t){context + REGISTER_AT(REG_RIP)}, sizeof(uint64_t));
+    }
+}
+
+/* The two highest bits of a page's entry say that it is present, or in swap. */
+static void search_range(const struct remote *remote, int page_map, uint64_t start, uint64_t end,
+                         struct buffer *addresses)
+{
+    uint64_t entries[PAGES_AT_ONCE];
+    while (start < end) {
+        uint64_t left = (end - start) / PAGE_BYTES;
+        size_t count = left < PAGES_AT_ONCE ? left : PAGES_AT_ONCE;
+        if (pread(page_map, entries, 8 * count, (off_t)(start / PAGE_BYTES * 8)) <= 0)
+            return;
+        for (size_t i = 0; i < count; i++, start += PAGE_BYTES)
+            if (entries[i] >> 62)
+                search_page(remote, start, addresses);
+    }
+}
+
+void parked_fibers_find(const struct remote *remote, struct buffer *addresses)
+{
+    /* Only a sanitizer's shadow or a collector's reserve is so large. */
+    const uint64_t most_bytes = UINT64_C(1) << 38;
+    addresses->bytes = 0;
+    if (!may_preempt(remote))
+        return;
+    int page_map = open(proc_path(remote->task, "pagemap").text, O_RDONLY | O_CLOEXEC);
+    struct buffer maps = {0};
+    proc_read(remote->task, "maps", &maps);
+    char *rest, *field;
+    for (char *line = strtok_r((char *)terminated(&maps), "\n", &rest); line;
+         line = strtok_r(NULL, "\n", &rest)) {
+        uint64_t start = strtoull(line, &field, 16), end = strtoull(field + 1, &field, 16);
+        if (field[2] == 'w' && field[4] == 'p' && end - start < most_bytes &&
+            !strstr(field, "[stack]") && !is_stack_of_thread(remote, end))
+            search_range(remote, page_map, start, end, addresses);
+    }
+    buffer_deinit(&maps);
+    close(page_map);
+}
