@@ -27,7 +27,9 @@ void loading_note(const struct link_map *module)
 /* A program that was built for gprof has its own __gmon_start__. */
 __attribute__((constructor)) static void note_runtime(void)
 {
-    if (rebinding_came_with_program(_DYNAMIC) && !constructors_are_of_second_copy)
-        loading_note(_r_debug.r_map);
+    if (!rebinding_came_with_program(_DYNAMIC) || constructors_are_of_second_copy)
+        return;
+    loading_note(_r_debug.r_map);
+    unwinders_tell_debugger();
 }
 #endif

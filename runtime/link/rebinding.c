@@ -178,6 +178,22 @@ static void find_first_copy(void)
     constructors_are_of_second_copy = first_copy != NULL;
 }
 
+static void prepare(const void *loaded)
+{
+    const struct link_map *module = loaded;
+    /* What is bound to a runtime that trace-ctl has put here would keep that from being released.
+     */
+    bool is_guest = lifecycle_is_injected();
+    if (!is_guest && *module->l_name && module->l_ld != _DYNAMIC)
+        rebind(module);
+    if (!is_guest && !first_copy) {
+        openmp_rebind(module);
+        unwinders_rebind(module);
+    }
+    if (!first_copy)
+        loading_note(module);
+}
+
 /* The start files of every module call __gmon_start__, if it exists, after the module has been
  * relocated and before its constructors. That is the moment to rebind it. The name is meant for
  * gprof, and programs that use gprof define their own. */
@@ -189,19 +205,12 @@ void on_module_start(void)
     if (module && module->l_ld == _DYNAMIC &&
         text_after(span_of_text(module->l_name), ATTACH_PATH_MARK).data)
         lifecycle_begin_withdrawn();
-    /* What is bound to a runtime that trace-ctl has put here would keep that from being released.
-     */
-    bool is_guest = lifecycle_is_injected();
-    if (!is_guest)
+    if (!lifecycle_is_injected())
         find_first_copy();
-    if (module && !is_guest && *module->l_name && module->l_ld != _DYNAMIC)
-        rebind(module);
-    if (module && !is_guest && !first_copy) {
-        openmp_rebind(module);
-        unwinders_rebind(module);
+    if (module && !lifecycle_is_withdrawn()) {
+        lifecycle_work_unseen(prepare, module);
+        unwinders_tell_debugger();
     }
-    if (module && !lifecycle_is_withdrawn() && !first_copy)
-        loading_note(module);
     errno = saved;
 }
 #endif

@@ -24,6 +24,7 @@ __attribute__((constructor(102))) static void add_hooks(void)
                      "library calls and modules get no hooks: that needs the shared runtime");
     os_restore_signals(signals);
     unwinders_describe_trampolines();
+    unwinders_tell_debugger();
     const void *frames = unwinders_frames_of(trampolines_first);
     void *room = frames && register_frames ? heap_allocate(RECORD_BYTES) : NULL;
     if (room)

@@ -187,26 +187,31 @@ static void describe(struct trampolines *some)
     some->description = tables;
     if (debugger_list.first)
         debugger_list.first->previous = &tables->entry;
-    debugger_list.first = debugger_list.changed = &tables->entry;
-    debugger_list.action = 1;
+    debugger_list.first = &tables->entry;
 }
 
-/* A debugger's breakpoint must not be met with signals blocked. */
 void unwinders_describe_trampolines(void)
 {
-    for (struct trampolines *some = trampolines_first; some; some = some->next) {
-        if (some->description)
-            continue;
-        if (os_is_hidden_thread()) {
+    uint64_t signals = os_block_signals();
+    for (struct trampolines *some = trampolines_first; some; some = some->next)
+        if (!some->description)
             describe(some);
-            continue;
-        }
-        uint64_t signals = os_block_signals();
-        describe(some);
-        os_restore_signals(signals);
-        if (some->description)
-            tell_debugger();
+    if (os_is_hidden_thread())
+        debugger_list.changed = debugger_list.first;
+    os_restore_signals(signals);
+}
+
+void unwinders_tell_debugger(void)
+{
+    struct debugger_entry *told = debugger_list.changed, *first = debugger_list.first;
+    if (first == told)
+        return;
+    debugger_list.action = 1;
+    for (struct debugger_entry *entry = first; entry != told; entry = entry->next) {
+        debugger_list.changed = entry;
+        tell_debugger();
     }
+    debugger_list.changed = first;
 }
 
 const void *unwinders_frames_of(const struct trampolines *some)

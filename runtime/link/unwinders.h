@@ -12,6 +12,9 @@
  */
 void unwinders_describe_trampolines(void);
 
+/* Tells a debugger of the new tables. Its breakpoint must not be met with signals blocked. */
+void unwinders_tell_debugger(void);
+
 /* Those tables, as an .eh_frame. Both the argument and the result may be NULL. */
 const void *unwinders_frames_of(const struct trampolines *some);
 

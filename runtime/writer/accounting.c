@@ -91,7 +91,9 @@ void accounting_read(struct writer *writer, uint64_t waiting_os_id)
     known_ns += read_threads(writer, waiting_os_id);
     known_ns += accounting->gone_ns + this_process.loading.process_ns;
     struct recorded_time before = accounting->pool;
-    advance(&accounting->pool, (int64_t)(process_ns - known_ns), !writer->is_muted);
+    /* During an attach, threads have no records only because the hooks are not written yet. */
+    advance(&accounting->pool, (int64_t)(process_ns - known_ns),
+            !writer->is_muted && !this_process.threads.expects_prepared);
 
     struct open_chunk *chunk = &writer->chunk;
     int64_t step_ns = (int64_t)(recorded_time_ns(&accounting->pool) - chunk->pool.accounted_ns);

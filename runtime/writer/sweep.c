@@ -16,7 +16,7 @@ static void end_thread(struct writer *writer, struct thread *thread)
     /* A thread that came and went during a pause gets no record, or a paused trace would grow. */
     if (thread->writer.is_announced)
         drain_describe_thread(writer, thread);
-    untraced_threads_drop(&writer->untraced, thread->live->os_id);
+    untraced_threads_drop(&writer->untraced, thread->live->os_id, false);
 }
 
 static void release_thread(struct writer *writer, struct thread *thread)

@@ -79,8 +79,11 @@ void untraced_threads_scan(struct untraced_threads *untraced, struct store *stor
     map_deinit(&scan.traced);
 }
 
-void untraced_threads_drop(struct untraced_threads *untraced, uint64_t os_id)
+void untraced_threads_drop(struct untraced_threads *untraced, uint64_t os_id, bool is_to_come)
 {
+    uint64_t *entry = is_to_come ? map_at(&untraced->present, os_id) : NULL;
+    if (entry && !*entry)
+        *entry = (uintptr_t)heap_allocate(sizeof(struct untraced_thread));
     struct untraced_thread *thread = (struct untraced_thread *)map_get(&untraced->present, os_id);
     if (thread)
         thread->is_dropped = true;

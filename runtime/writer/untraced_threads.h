@@ -17,7 +17,8 @@ struct untraced_threads {
 void untraced_threads_scan(struct untraced_threads *untraced, struct store *store,
                            struct open_chunk *chunk, bool is_last);
 
-/* Says that the thread has run instrumented code after all, and needs no record from here. */
-void untraced_threads_drop(struct untraced_threads *untraced, uint64_t os_id);
+/* Says that the thread needs no record from here, since it has run instrumented code after all or
+ * is trace-ctl's. With `is_to_come`, that also holds if only a later scan finds it. */
+void untraced_threads_drop(struct untraced_threads *untraced, uint64_t os_id, bool is_to_come);
 
 #endif

@@ -57,6 +57,18 @@ static bool have_writer_run(request_function *function, struct answer *answer)
     return errand.has_succeeded;
 }
 
+static void drop_thread(struct writer *writer, void *os_id)
+{
+    untraced_threads_drop(&writer->untraced, (uintptr_t)os_id, true);
+}
+
+/* The time of the thread that trace-ctl has started is not the program's. */
+static void hide_own_thread(void)
+{
+    if (lifecycle_has_writer())
+        errand_run(drop_thread, (void *)os_thread_id());
+}
+
 static void note_path(struct writer *writer, struct answer *answer)
 {
     copy_text(answer->trace_path, sizeof answer->trace_path, buffer_span(&writer->store.file.path));
@@ -196,6 +208,7 @@ static enum outcome attach(struct parcel *parcel)
     enum outcome outcome = lifecycle_is_injected() ? begin_trace(parcel) : add_to_trace(parcel);
     if (outcome != OUTCOME_DONE)
         return outcome;
+    hide_own_thread();
     parcel->run_id = trace_attached_run = run_id();
     if (!have_writer_run(hook, parcel->answer)) {
         detach(parcel);
@@ -212,6 +225,7 @@ static DWORD carry_out(enum outcome (*order)(struct parcel *), struct parcel *pa
         return OUTCOME_OTHER_VERSION;
     if (atomic_exchange(&is_busy, true))
         return OUTCOME_BUSY;
+    hide_own_thread();
     enum outcome outcome = order(parcel);
     if (has_writer)
         pass_on_messages(parcel->answer);

@@ -30,6 +30,9 @@ void lifecycle_note_module(const void *address);
  * that. No thread may be running their code yet. Returns whether the settings ask for any. */
 bool lifecycle_hook_modules(const void *address);
 
+/* Runs the runtime's own work for a module that is being loaded, so that no row has its time. */
+void lifecycle_work_unseen(void (*function)(const void *), const void *argument);
+
 /* Closes the file of the DLL at this address, which is being unloaded. */
 void lifecycle_close_module(const void *address);
 

@@ -1,5 +1,6 @@
 /* Keeps the list of modules up to date as the program loads and unloads libraries. */
 #include "runtime/state/modules.h"
+#include "core/base/arithmetic.h"
 #include "runtime/hooking/hooked_modules.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/hooks/landing.h"
@@ -119,6 +120,43 @@ bool lifecycle_hook_modules(const void *address)
     messages_print();
     os_restore_signals(signals);
     return true;
+}
+
+struct work {
+    void (*function)(const void *);
+    const void *argument;
+};
+
+/* With the hooks off, the work is a single stall. */
+static bool work_in_stall(struct recording *recording, uint64_t address)
+{
+    struct work *work = (struct work *)address;
+    uint32_t variant = this_thread.variant;
+    this_thread.variant = VARIANT_OFF;
+    work->function(work->argument);
+    this_thread.variant = variant;
+    work->function = NULL;
+    recording->owes_stamp = true;
+    return true;
+}
+
+/* A thread without a record has no calls open, and its time counts as the loader's. */
+void lifecycle_work_unseen(void (*function)(const void *), const void *argument)
+{
+    struct work work = {function, argument};
+    if (thread_is_recording() && lifecycle_prepare_thread(0))
+        recording_between(work_in_stall, (uintptr_t)&work);
+    if (!work.function)
+        return;
+    struct loading *loading = &this_process.loading;
+    bool was_configured = lifecycle_is_configured();
+    uint64_t since_ns = was_configured ? os_thread_cpu_ns(0) : 0;
+    function(argument);
+    if (!lifecycle_is_configured() || thread_is_recording())
+        return;
+    uint64_t own_ns = less(os_thread_cpu_ns(0), was_configured ? since_ns : loading->thread_ns);
+    loading->process_ns += own_ns;
+    loading->thread_ns += loading->os_id == os_thread_id() ? own_ns : 0;
 }
 
 void lifecycle_close_module(const void *address)

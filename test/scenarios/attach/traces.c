@@ -72,6 +72,28 @@ Test(attach_traces, fibers_and_libraries_that_come_and_go)
     server_finish(server);
 }
 
+/* Planning the hooks of these libraries takes tens of milliseconds. */
+static void expect_no_planning_in_rows(void)
+{
+    const json_t *row = report_row(report("out.trc --top all"), "function", "dlopen");
+    require(row, "dlopen has no row");
+    expect(member_integer(row, "inclusive_ns") - member_integer(row, "inclusive_net_ns") > 2000000,
+           "%s", json_text(row));
+    expect(!report_row(report("out.trc --by-thread"), "thread", "(remaining threads)"),
+           "the only thread has others beside it");
+}
+
+Test(attach_traces, planning_is_in_no_row)
+{
+    build_plain("loading.c", "-Wl,--no-as-needed -lm");
+    run_ok(CTL " run --module 'libstdc++*' ./program </dev/null");
+    expect_no_planning_in_rows();
+    struct process server = server_start("./program");
+    attach(server.pid, "--module libm --module 'libstdc++*'");
+    server_finish(server);
+    expect_no_planning_in_rows();
+}
+
 Test(attach_traces, settings_and_their_warnings_stay_with_the_tool)
 {
     build_plain("family.c", "");

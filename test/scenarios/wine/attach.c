@@ -32,6 +32,8 @@ Test(attach, waiting_threads_show_their_stacks)
     expect_quiet(run(CTL_EXE " detach %d", pid));
     server_step(&server, 900);
     verify("out.trc", "path main;serve;step 70\ncalls main 0");
+    expect(!text_has(run_ok(ANALYZE " out.trc --by-thread --top all").out, "not instrumented"),
+           "a thread of trace-ctl has a row");
     expect_refusal(run(CTL_EXE " detach %d", pid), "is not attached");
 
     expect_refusal(run(CTL_EXE " attach %d -o no/such.trc", pid), "such.trc");

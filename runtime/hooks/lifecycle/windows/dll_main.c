@@ -12,12 +12,17 @@
 
 BOOL WINAPI dll_main(HINSTANCE self, DWORD reason, void *reserved);
 
+static void hook_module(const void *base)
+{
+    lifecycle_hook_modules(base);
+}
+
 static void note_module_change(const void *base, bool is_loaded, bool imports_runtime)
 {
     if (imports_runtime)
         trace_module_changed(base, is_loaded ? MODULE_LOADED : MODULE_UNLOADING);
     if (is_loaded && settings_hook_modules())
-        lifecycle_hook_modules(base);
+        lifecycle_work_unseen(hook_module, base);
     if (is_loaded)
         return;
     hooks_forget_sites();
@@ -52,7 +57,7 @@ static void begin(HINSTANCE self)
         if (parcel)
             children_follow(parcel);
         lifecycle_note_module(self);
-        lifecycle_hook_modules(NULL);
+        lifecycle_work_unseen(hook_module, NULL);
     }
     loader_watch(on_module_change, on_unwinding);
 }
