@@ -62,7 +62,8 @@ static void drop_thread(struct writer *writer, void *os_id)
     untraced_threads_drop(&writer->untraced, (uintptr_t)os_id, true);
 }
 
-/* The time of the thread that trace-ctl has started is not the program's. */
+/* The time of the thread that trace-ctl has started is not the program's. A scan that this thread
+ * does in the writer's place forgets that. */
 static void hide_own_thread(void)
 {
     if (lifecycle_has_writer())
@@ -208,7 +209,6 @@ static enum outcome attach(struct parcel *parcel)
     enum outcome outcome = lifecycle_is_injected() ? begin_trace(parcel) : add_to_trace(parcel);
     if (outcome != OUTCOME_DONE)
         return outcome;
-    hide_own_thread();
     parcel->run_id = trace_attached_run = run_id();
     if (!have_writer_run(hook, parcel->answer)) {
         detach(parcel);
@@ -227,6 +227,7 @@ static DWORD carry_out(enum outcome (*order)(struct parcel *), struct parcel *pa
         return OUTCOME_BUSY;
     hide_own_thread();
     enum outcome outcome = order(parcel);
+    hide_own_thread();
     if (has_writer)
         pass_on_messages(parcel->answer);
     is_busy = false;
