@@ -10,6 +10,7 @@
 #include "runtime/hooks/overhead.h"
 #include "runtime/platform/text.h"
 #include "runtime/record/counting.h"
+#include "runtime/record/gaps.h"
 #include "runtime/record/thread_mode.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/heap.h"
@@ -25,8 +26,7 @@ static bool begin_stall(struct recording *recording)
 {
     *recording = (struct recording){0};
     while (!recording_begin(recording) || !thread_mode_follow(recording) ||
-           !counting_look(recording) || !recording_close_gap(recording) ||
-           !recording_mark(recording)) {
+           !counting_look(recording) || !gaps_close(recording) || !recording_mark(recording)) {
         if (!recording_is_on())
             return false;
         recording_block(recording);

@@ -13,6 +13,7 @@
 #include "runtime/platform/spare_stack.h"
 #include "runtime/record/counting.h"
 #include "runtime/record/fence.h"
+#include "runtime/record/gaps.h"
 #include "runtime/record/thread_mode.h"
 #include "runtime/stack/fibers.h"
 #include "runtime/stack/stack_room.h"
@@ -272,8 +273,7 @@ static bool catch_up(struct recording *recording, const struct hook_call *call)
     if (is_sampled(call))
         cost_sampling_begin_pass(recording, call);
     if (!thread_mode_follow(recording) || !unwatched_settle(recording) ||
-        !counting_look(recording) || !close_skipped_frames(recording) ||
-        !recording_close_gap(recording) ||
+        !counting_look(recording) || !close_skipped_frames(recording) || !gaps_close(recording) ||
         (!this_thread.is_detached && !fence_reconsider(recording)))
         return false;
     if (recording->has_opened_stride && !this_thread.is_detached &&
@@ -294,7 +294,7 @@ struct task {
 static __attribute__((noinline)) void run(struct task task, bool is_on_spare_stack)
 {
     const struct hook_call *call = task.call;
-    struct recording recording = {.stays_blocked = is_on_spare_stack};
+    struct recording recording = {.call = call, .stays_blocked = is_on_spare_stack};
     uint64_t code = call->is_exit || call->is_api ? 0 : call->site;
     bool is_done = false;
     for (int attempt = 1; !is_done && lifecycle_prepare_thread(code); attempt++) {

@@ -7,7 +7,7 @@
 
 #include "runtime/record/recording.h"
 
-/* A step that comes before recording_close_gap, on a thread that follows the hook mode. */
+/* A step that comes before gaps_close, on a thread that follows the hook mode. */
 bool counting_look(struct recording *recording);
 
 /* Lets untimed calls take the fast paths again until the next beat, unless the thread is in the

@@ -2,27 +2,15 @@
 
 #include "core/format/fused_calls.h"
 #include "runtime/record/counting.h"
+#include "runtime/record/gaps.h"
 #include "runtime/record/thread_mode.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/mailbox.h"
-#include "runtime/state/messages.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
 
-enum {
-    /* The most slots that one event needs. */
-    EVENT_SLOTS = 8,
-    SHORT_GAP_TICKS = 1 << 13,
-    WATCHED_READINGS = 64, /* how many readings without a wait end the watch on short gaps */
-    /* The CPU clock is read at least this often. Otherwise waits that no gap was charged with would
-     * pile up, and be blamed on a later gap. */
-    CPU_READING_TICKS = 1 << 22,
-    /* The thread's name is read again after this long. Most threads are named as they start, and a
-     * reading costs a server that has just woken some microseconds, so the interval doubles a few
-     * times. */
-    NAME_READING_TICKS = 1 << 26,
-    NAME_READING_DOUBLINGS = 4,
-};
+/* The most slots that one event needs. */
+enum { EVENT_SLOTS = 8 };
 
 static uint32_t smaller(uint32_t a, uint32_t b)
 {
@@ -70,17 +58,12 @@ void recording_use_thread(struct thread *thread)
     this_thread.slot_limit = live_cursor(*this_thread.state);
 }
 
-static bool is_undisturbed(const struct recording *recording)
-{
-    return *this_thread.state == recording->state;
-}
-
 bool recording_block(struct recording *recording)
 {
     if (!recording->is_blocking && !recording->stays_blocked)
         recording->signals = os_block_signals();
     recording->is_blocking = true;
-    return is_undisturbed(recording);
+    return recording_is_undisturbed(recording);
 }
 
 /* Lets the fast paths fill the next so many slots. A page of the live file faults when it is first
@@ -107,7 +90,7 @@ static bool has_chunk(const struct thread *thread, uint32_t cursor, uint32_t siz
 static void encode_own_slots(struct recording *recording)
 {
     uint64_t signals = os_block_signals();
-    if (is_undisturbed(recording))
+    if (recording_is_undisturbed(recording))
         loan_use(this_thread.record);
     os_restore_signals(signals);
     recording->owes_stamp = true;
@@ -124,13 +107,14 @@ static bool tend_buffer(struct recording *recording)
         uint32_t freed = thread->buffer.freed;
         uint32_t size = ONCE(this_thread.buffer_mask) + 1;
         uint32_t pending = cursor - freed;
-        if (!is_undisturbed(recording) || !recording_is_on())
+        if (!recording_is_undisturbed(recording) || !recording_is_on())
             return false;
         bool may_grow = ring_buffer_may_grow(thread);
         if (may_grow && pending >= size / 2) {
             if (!recording_block(recording))
                 return false;
             recording->owes_stamp = true;
+            deferred_wait_settle(thread);
             may_grow = ring_buffer_grow(thread);
             recording_use_thread(thread);
             if (may_grow)
@@ -229,85 +213,6 @@ bool recording_begin(struct recording *recording)
            recording_put(recording, slot_untimed(SLOT_DEPTH, live_depth(recording->state)), 0);
 }
 
-static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
-{
-    struct thread *thread = this_thread.record;
-    thread->live->cpu_ns = cpu_ns;
-    thread->cpu_read_ticks = ticks;
-    if (ticks - thread->own.name_read_ticks >= (uint64_t)NAME_READING_TICKS
-                                                   << thread->own.name_doublings) {
-        os_thread_name(0, thread->live->name);
-        thread->own.name_read_ticks = ticks;
-        thread->own.name_doublings += thread->own.name_doublings < NAME_READING_DOUBLINGS;
-    }
-}
-
-/* Short gaps normally get no reading of the CPU clock, so waits in them add up and would be blamed
- * on the next long gap. When that may be happening, short gaps get readings too, for as long as
- * those keep finding waits. */
-static void watch_short_gaps(struct gap_watch *watch, int64_t gap_ticks, uint64_t waited_ticks)
-{
-    if (gap_ticks < LONG_GAP_TICKS && watch->readings) {
-        watch->readings = waited_ticks ? WATCHED_READINGS : watch->readings - 1;
-        watch->hints_to_ignore = watch->readings ? 0 : WATCHED_READINGS;
-    } else if (waited_ticks && watch->unread_ticks > waited_ticks / 8) {
-        if (watch->hints_to_ignore)
-            watch->hints_to_ignore--;
-        else
-            watch->readings = WATCHED_READINGS;
-    }
-    watch->unread_ticks = 0;
-}
-
-static bool put_wait(struct recording *recording, uint64_t ticks, enum wait_kind kind)
-{
-    return !ticks || recording_put(recording, slot_wait(ticks, kind), 0);
-}
-
-bool recording_close_gap(struct recording *recording)
-{
-    if (recording->ticks - this_thread.epoch_ticks <= SLOT_LOW_MASK || this_thread.is_detached)
-        return true;
-    struct thread *thread = this_thread.record;
-    int64_t gap_ticks =
-        recording->last_ticks ? (int64_t)(recording->ticks - recording->last_ticks) : 0;
-    bool is_read = gap_ticks >= (thread->own.gaps.readings ? SHORT_GAP_TICKS : LONG_GAP_TICKS);
-    if (!is_read && gap_ticks >= SHORT_GAP_TICKS)
-        thread->own.gaps.unread_ticks += (uint64_t)gap_ticks;
-    uint64_t unread_ticks = recording->ticks - thread->cpu_read_ticks;
-    if ((!is_read && unread_ticks < CPU_READING_TICKS) ||
-        unread_ticks < clock_ticks_of_ns(os_thread_cpu_step_ns()))
-        return true;
-    /* A server gets here on every request, so the clock is read without the system calls that block
-     * signals. */
-    uint64_t now_ticks = clock_ticks();
-    uint64_t cpu_ns = os_thread_cpu_ns(0);
-    if (!is_undisturbed(recording))
-        return false;
-    uint64_t waited_ticks = thread_waited_ticks(thread, recording->ticks, cpu_ns,
-                                                is_read ? (uint64_t)gap_ticks : UINT64_MAX);
-    /* The two clocks are read a moment apart, so a small difference is not a wait. */
-    waited_ticks = waited_ticks < SHORT_GAP_TICKS / 2 ? 0 : waited_ticks;
-    note_cpu_time(cpu_ns, now_ticks);
-    watch_short_gaps(&thread->own.gaps, is_read ? gap_ticks : LONG_GAP_TICKS, waited_ticks);
-    struct wait_parts parts = {0};
-    if (is_read && waited_ticks)
-        parts = wait_kinds_divide(&thread->wait_kinds,
-                                  (struct waiting_gap){top_of(recording->state)->function,
-                                                       (uint64_t)gap_ticks - waited_ticks,
-                                                       waited_ticks});
-    else if (!is_read)
-        wait_kinds_restart(&thread->wait_kinds);
-    if (messages_await_printing() && recording_block(recording))
-        messages_print();
-    recording->owes_stamp = true;
-    if (!is_read || !waited_ticks)
-        return true;
-    return put_wait(recording, parts.blocked, WAIT_BLOCKED) &&
-           put_wait(recording, parts.preempted, WAIT_PREEMPTED) &&
-           put_wait(recording, waited_ticks - parts.blocked - parts.preempted, WAIT_UNKNOWN);
-}
-
 static bool announce_epoch(struct recording *recording, uint64_t ticks)
 {
     if (ticks - this_thread.epoch_ticks <= SLOT_LOW_MASK)
@@ -334,10 +239,7 @@ bool recording_stamp(struct recording *recording)
         /* Waiting for the writer is part of the stall, and must not count a second time. */
         if (!recording_block(recording))
             return false;
-        uint64_t cpu_ns = os_thread_cpu_ns(0);
-        waited_ticks = thread_waited_ticks(this_thread.record, now, cpu_ns, stall_ticks);
-        note_cpu_time(cpu_ns, now);
-        wait_kinds_restart(&this_thread.record->wait_kinds);
+        waited_ticks = gaps_waited_in_stall(now, stall_ticks);
         now = clock_ticks();
     }
     if ((this_thread.epoch_ticks || recording->last_ticks) && now > recording->ticks &&
@@ -397,7 +299,7 @@ void recording_end(struct recording *recording)
 {
     bool owes_stamp = recording->owes_stamp || recording->is_blocking;
     unblock(recording);
-    if (owes_stamp && is_undisturbed(recording))
+    if (owes_stamp && recording_is_undisturbed(recording))
         recording_mark(recording);
     unblock(recording);
 }
@@ -406,7 +308,7 @@ void recording_between(bool (*step)(struct recording *, uint64_t), uint64_t argu
 {
     struct recording recording = {.signals = os_block_signals(), .is_blocking = true};
     if (recording_begin(&recording) && thread_mode_follow(&recording) &&
-        counting_look(&recording) && recording_close_gap(&recording) && step)
+        counting_look(&recording) && gaps_close(&recording) && step)
         step(&recording, argument);
     recording_end(&recording);
 }

@@ -10,8 +10,10 @@
 #include "runtime/record/this_thread.h"
 #include "runtime/threads/threads.h"
 
-/* One pass through a slow path. It starts as all zero, except for stays_blocked. */
+/* One pass through a slow path. It starts as all zero, except for call and stays_blocked. */
 struct recording {
+    const struct hook_call *call; /* the event that led here, or NULL */
+
     uint64_t state;      /* the state word, as this pass last saw or left it */
     uint64_t ticks;      /* the latest stamp; the time since then is a stall */
     uint64_t last_ticks; /* the stamp of the thread's previous event */
@@ -39,10 +41,6 @@ bool recording_follow_counting(struct recording *recording);
 /* Reads the state word and the clock, and makes room for the slots of one event. */
 bool recording_begin(struct recording *recording);
 
-/* Records how much of the time since the previous event the thread spent waiting. It is called once
- * in a pass, before the first stamp. */
-bool recording_close_gap(struct recording *recording);
-
 /* Keeps signals blocked until recording_end, so that no later step can be interrupted. */
 bool recording_block(struct recording *recording);
 
@@ -55,7 +53,7 @@ bool recording_stamp(struct recording *recording);
 bool recording_mark(struct recording *recording);
 
 /* The same for a moment between the thread's last stamp and the start of this pass. It comes before
- * recording_close_gap. */
+ * gaps_close. */
 bool recording_mark_at(struct recording *recording, uint64_t ticks);
 
 /* Stores a slot and changes the depth. On a detached thread only the depth changes. */
@@ -73,6 +71,12 @@ void recording_end(struct recording *recording);
 /* Runs a step in a pass of its own, between two of the program's events and with signals blocked.
  * If `step` is NULL, the thread only catches up with the hook mode. */
 void recording_between(bool (*step)(struct recording *, uint64_t), uint64_t argument);
+
+/* Whether no signal handler has recorded anything since the pass began. */
+static inline bool recording_is_undisturbed(const struct recording *recording)
+{
+    return *this_thread.state == recording->state;
+}
 
 static inline struct live_frame *recording_frames(void)
 {

@@ -57,6 +57,7 @@ struct hook_state {
     bool needs_record; /* a capture needs the record, even with TRACE_MODE=off */
     uint32_t armings;  /* the count of armings that its frames belong to */
     uint32_t labels;   /* the id of its set of labels, or 0 */
+    uint64_t awaited_entry;   /* timed entries to this function take the slow path, for gaps.c */
     uint64_t detach_ticks;    /* when it last detached, or 0 if it has always recorded */
     uint32_t allocator_state; /* for hooks/x86/diverted_calls.c */
 

@@ -1,5 +1,6 @@
 #include "runtime/record/thread_mode.h"
 
+#include "runtime/record/gaps.h"
 #include "runtime/state/beat.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/settings.h"
@@ -49,6 +50,7 @@ static void become_detached(bool is_dropping)
 void thread_mode_begin_thread(void)
 {
     this_thread.beat = BEAT_UNSEEN;
+    this_thread.awaited_entry = 0;
     this_thread.restart = host_restart_word();
     this_thread.record->own.counting = (struct thread_counting){.beat = beat_now()};
     this_thread.is_detached = true;
@@ -145,7 +147,7 @@ static bool attach(struct recording *recording)
                 : this_thread.fence_ticks ? VARIANT_FENCED
                                           : VARIANT_PLAIN);
     recording->owes_stamp = true;
-    if (was_dropping && !(recording_close_gap(recording) && recording_mark(recording)))
+    if (was_dropping && !(gaps_close(recording) && recording_mark(recording)))
         return false;
     uint64_t dropped =
         this_thread.is_detached ? 0 : atomic_exchange(&thread->live->dropped_events, 0);
@@ -191,7 +193,7 @@ bool thread_mode_follow(struct recording *recording)
         return false;
     if (!this_thread.is_detached &&
         !(is_stale ? suspend(recording, false)
-                   : recording_close_gap(recording) && thread_mode_leave(recording)))
+                   : gaps_close(recording) && thread_mode_leave(recording)))
         return false;
     if (mode == HOOK_MODE_RECORD)
         return (!is_stale || forget_frames(recording)) && drop_taken_frames(recording) &&
