@@ -16,6 +16,9 @@ enum {
     STEP_PERCENT = 90,
     /* A stretch that is so many times thinner than the last whole one had a wait or other work. */
     THINNER = 2,
+    /* Samples come when the writer is free. The mean density reaches so far back that it also has
+     * the times at which the writer was at work, and slowed the thread. */
+    MEAN_TICKS = 1 << 23,
     SLOTS_LOOKED_AT = 128,
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
 };
@@ -70,7 +73,6 @@ static void take_sample(struct thread_sampling *own, const struct recording *rec
             cost_samples_add(innermost_timed(recording), sample);
     }
     own->asked_ticks = asked_ticks;
-    own->dense_slots = own->dense_ticks = 0;
 }
 
 /* An interruption takes time itself, so the density comes from a stretch before it. */
@@ -82,12 +84,14 @@ void cost_sampling_begin_pass(const struct recording *recording, const struct ho
     uint64_t beat_ticks = beat_ticks_after(beat - BEAT_STEP);
     uint64_t ticks = recording->ticks - own->end_ticks;
     uint64_t slots = live_cursor(recording->state) - own->end_cursor;
-    if (ticks && slots * DENSITY_TICKS / ticks * THINNER > own->density) {
-        own->dense_slots += slots;
-        own->dense_ticks += ticks;
+    uint64_t density = ticks ? slots * DENSITY_TICKS / ticks : 0;
+    if (own->density >= NOTABLE_DENSITY && density * THINNER > own->density) {
+        bool is_long = own->dense_ticks >= MEAN_TICKS;
+        own->dense_slots = (own->dense_slots >> is_long) + slots;
+        own->dense_ticks = (own->dense_ticks >> is_long) + ticks;
     }
     if (asked_ticks == own->asked_ticks && ticks >= SHORT_TICKS) {
-        own->density = slots * DENSITY_TICKS / ticks;
+        own->density = density;
         own->step_density = (uint64_t)this_thread.steps_in_c * DENSITY_TICKS / ticks;
         own->density_ticks = recording->ticks;
     }

@@ -7,7 +7,7 @@
 #include "runtime/state/this_process.h"
 
 /* After so many beats that no thread has seen, the process is idle and the writer lets it be. */
-enum { BEAT_NS = NS_PER_MS, SAMPLING_BEAT_NS = BEAT_NS / 4, UNSEEN_BEATS_TO_REST = 200 };
+enum { BEAT_NS = NS_PER_MS, UNSEEN_BEATS_TO_REST = 200 };
 
 static struct beats *const beats = &this_process.beats;
 
@@ -42,10 +42,14 @@ uint64_t beat_keep(uint64_t now_ns)
     if (settings.tiny != TINY_AUTO || !tracing.counting_ticks ||
         beats->unseen >= UNSEEN_BEATS_TO_REST)
         return UINT64_MAX;
-    if (now_ns >= beats->due_ns) {
+    bool is_sample = now_ns >= cost_samples_due_ns();
+    if (is_sample)
+        cost_samples_ask(now_ns);
+    if (is_sample || now_ns >= beats->due_ns) {
         beats->unseen++;
-        beats->due_ns = now_ns + (cost_samples_ask() ? SAMPLING_BEAT_NS : BEAT_NS);
+        beats->due_ns = now_ns + BEAT_NS;
         beat_advance();
     }
-    return beats->due_ns;
+    uint64_t sample_ns = cost_samples_due_ns();
+    return sample_ns > now_ns && sample_ns < beats->due_ns ? sample_ns : beats->due_ns;
 }

@@ -7,9 +7,13 @@
 enum {
     /* With fewer hits, the cost is known no better than by timing a probe. */
     LEAST_HITS = 8,
-    /* After so many, few beats are enough to follow a change. */
-    AMPLE_HITS = 4096,
-    BEATS_BETWEEN = 16,
+    /* Samples come often at first, so that a short program gets enough. After each round of them,
+     * the interval doubles and all earlier ones count half, so that no time outweighs another. */
+    FIRST_INTERVAL_NS = NS_PER_MS / 10,
+    ROUND_SAMPLES = 1024,
+    MOST_DOUBLINGS = 7,
+    /* Dense calls often come in bursts, so sampling goes on for so many turns after the last. */
+    LINGERING_TURNS = 32,
     /* A thread was running at the interruption if it was just before, and sees the beat at once. */
     RECENT_TICKS = 1 << 18,
     PROMPT_TICKS = 1 << 15,
@@ -36,7 +40,7 @@ static void add_to(struct sample_sums *sums, struct cost_sample sample)
     sums->density += sample.density;
     sums->mean_density += sample.mean_density;
     sums->timed_share += sample.timed_share;
-    sums->hits += sample.is_hit;
+    sums->hits += sample.is_hit ? EVEN_WEIGHT : 0;
 }
 
 /* A function that finds no place keeps the even weight. */
@@ -79,16 +83,35 @@ void cost_samples_note_sleep(void)
     atomic_store_explicit(&samples->slept_ticks, clock_ticks(), memory_order_relaxed);
 }
 
-bool cost_samples_ask(void)
+static void halve(struct sample_sums *sums)
 {
-    if (samples->is_refused || !atomic_exchange(&samples->is_wanted, false) ||
-        (samples->all.hits >= AMPLE_HITS && ++samples->chances % BEATS_BETWEEN))
-        return false;
+    sums->density -= sums->density / 2;
+    sums->mean_density -= sums->mean_density / 2;
+    sums->timed_share -= sums->timed_share / 2;
+    sums->hits -= sums->hits / 2;
+}
+
+uint64_t cost_samples_due_ns(void)
+{
+    return !samples->is_refused && (samples->is_wanted || samples->turns_left) ? samples->due_ns
+                                                                               : UINT64_MAX;
+}
+
+void cost_samples_ask(uint64_t now_ns)
+{
+    samples->turns_left =
+        atomic_exchange(&samples->is_wanted, false) ? LINGERING_TURNS : samples->turns_left - 1;
+    if (samples->doublings < MOST_DOUBLINGS && ++samples->asks % ROUND_SAMPLES == 0) {
+        samples->doublings++;
+        halve(&samples->all);
+        for (size_t i = 0; i < SAMPLED_FUNCTIONS; i++)
+            halve(&samples->functions[i]);
+    }
+    samples->due_ns = now_ns + ((uint64_t)FIRST_INTERVAL_NS << samples->doublings);
     samples->asked_ticks = clock_ticks();
     samples->is_refused = !os_restart_threads();
     if (samples->is_refused)
         samples->asked_ticks = 0;
-    return !samples->is_refused && samples->all.hits < AMPLE_HITS / 4;
 }
 
 /* Multiplies by a ratio of counts that may be large. The runtime has no 128-bit division. */
@@ -102,8 +125,7 @@ static uint64_t scale(uint64_t value, uint64_t by, uint64_t over)
 /* The hits that timed hooks do not account for, in 1/EVEN_WEIGHT. */
 static uint64_t untimed_hits(const struct sample_sums *sums)
 {
-    uint64_t all = sums->hits * EVEN_WEIGHT,
-             timed = sums->timed_share / (DENSITY_TICKS / EVEN_WEIGHT);
+    uint64_t all = sums->hits, timed = sums->timed_share / (DENSITY_TICKS / EVEN_WEIGHT);
     return all > timed ? all - timed : 0;
 }
 
@@ -120,7 +142,7 @@ void cost_samples_follow(struct encoder *encoder)
     samples->slots += cost->all.slots;
     samples->shares += cost->all.shares;
     cost->all = (struct counted_work){0};
-    if (samples->all.hits - cost->weighed_hits < LEAST_HITS)
+    if (samples->all.hits - cost->weighed_hits < (uint64_t)LEAST_HITS * EVEN_WEIGHT)
         return;
     cost->weighed_hits = samples->all.hits;
     for (size_t i = 0; i < SAMPLED_FUNCTIONS; i++) {

@@ -14,7 +14,7 @@ enum { DENSITY_TICKS = 1 << 20 };
 struct cost_sample {
     bool is_hit; /* the thread was in a hook */
     /* Of counted slots. The first is from just before, and so of the sample's own function. The
-     * second is since the beat before, and has all that slows a thread now and then. */
+     * second is of some milliseconds, and has all that slows a thread now and then. */
     uint64_t density, mean_density;
     /* How many of DENSITY_TICKS the timed hooks should take, by the probes. What they take beyond
      * that goes to the untimed calls among which they are. */
@@ -37,9 +37,11 @@ bool cost_samples_were_between(uint64_t from_ticks, uint64_t beat_ticks, uint64_
 void cost_samples_note_waking(void);
 void cost_samples_note_sleep(void);
 
-/* This comes just before a beat. True if it has interrupted the
- * threads, and more samples are needed soon. */
-bool cost_samples_ask(void);
+/* When the threads are to be interrupted next, or UINT64_MAX while that would be of no use. */
+uint64_t cost_samples_due_ns(void);
+
+/* Interrupts them. A beat has to follow at once. */
+void cost_samples_ask(uint64_t now_ns);
 
 /* Learns from the encoder how many calls a slot stands for. In return, it gives weights to the
  * functions under which counting costs more or less than on the whole. */

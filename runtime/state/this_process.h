@@ -56,13 +56,15 @@ struct beats {
 enum { SAMPLED_FUNCTIONS = 256 };
 struct cost_samples {
     struct sample_sums {
-        _Atomic uint64_t function, hits, density, mean_density, timed_share;
+        _Atomic uint64_t function, density, mean_density, timed_share;
+        _Atomic uint64_t hits; /* in 1/EVEN_WEIGHT */
     } all, functions[SAMPLED_FUNCTIONS]; /* a hash table, by the innermost timed function */
     _Atomic uint64_t asked_ticks;
     _Atomic uint64_t woke_ticks, slept_ticks; /* when the writer last did so */
     _Atomic bool is_wanted;
     bool is_refused;
-    uint64_t chances;
+    uint32_t asks, doublings, turns_left;
+    uint64_t due_ns;
     uint64_t slots, shares; /* of all counted work */
 };
 

@@ -42,7 +42,7 @@ struct thread_sampling {
     uint64_t stalled_ticks;            /* the end of the last long pass */
     uint64_t density, density_ticks;   /* of the last stretch between passes, and when that ended */
     uint64_t step_density;             /* the same for steps_in_c */
-    uint64_t dense_slots, dense_ticks; /* of the stretches since the last beat */
+    uint64_t dense_slots, dense_ticks; /* of the latest dense stretches */
     uint64_t asked_ticks;              /* of the last interruption that it has dealt with */
 };
 
