@@ -52,6 +52,15 @@ static uint64_t innermost_timed(const struct recording *recording)
     return frame->function;
 }
 
+/* Adds the stretches since the last beat, whose slots were of the same kinds as the sample's. */
+static uint64_t mean_density_with(struct thread_sampling *own, uint64_t density)
+{
+    bool is_long = own->mean.ticks >= MEAN_TICKS;
+    own->mean.slots = (own->mean.slots >> is_long) + own->dense.slots * density / own->density;
+    own->mean.ticks = (own->mean.ticks >> is_long) + own->dense.ticks;
+    return own->mean.ticks ? own->mean.slots * DENSITY_TICKS / own->mean.ticks : density;
+}
+
 static void take_sample(struct thread_sampling *own, const struct recording *recording,
                         uint64_t asked_ticks, uint64_t beat_ticks, const struct hook_call *call)
 {
@@ -63,16 +72,14 @@ static void take_sample(struct thread_sampling *own, const struct recording *rec
             counted * (call->is_patched ? PATCHED_SEEN_PERCENT : BARE_SEEN_PERCENT) / 100;
     if (sample.density >= NOTABLE_DENSITY) {
         sample.density = sample.density * counted / whole;
-        sample.mean_density = own->dense_ticks
-                                  ? own->dense_slots * DENSITY_TICKS / own->dense_ticks *
-                                        sample.density / own->density
-                                  : sample.density;
+        sample.mean_density = mean_density_with(own, sample.density);
         cost_samples_want();
         if (asked_ticks != own->asked_ticks && own->stalled_ticks < asked_ticks &&
             cost_samples_were_between(own->density_ticks, beat_ticks, recording->ticks))
             cost_samples_add(innermost_timed(recording), sample);
     }
     own->asked_ticks = asked_ticks;
+    own->dense = (struct stretches){0};
 }
 
 /* An interruption takes time itself, so the density comes from a stretch before it. */
@@ -84,14 +91,12 @@ void cost_sampling_begin_pass(const struct recording *recording, const struct ho
     uint64_t beat_ticks = beat_ticks_after(beat - BEAT_STEP);
     uint64_t ticks = recording->ticks - own->end_ticks;
     uint64_t slots = live_cursor(recording->state) - own->end_cursor;
-    uint64_t density = ticks ? slots * DENSITY_TICKS / ticks : 0;
-    if (own->density >= NOTABLE_DENSITY && density * THINNER > own->density) {
-        bool is_long = own->dense_ticks >= MEAN_TICKS;
-        own->dense_slots = (own->dense_slots >> is_long) + slots;
-        own->dense_ticks = (own->dense_ticks >> is_long) + ticks;
+    if (ticks && slots * DENSITY_TICKS / ticks * THINNER > own->density) {
+        own->dense.slots += slots;
+        own->dense.ticks += ticks;
     }
     if (asked_ticks == own->asked_ticks && ticks >= SHORT_TICKS) {
-        own->density = density;
+        own->density = slots * DENSITY_TICKS / ticks;
         own->step_density = (uint64_t)this_thread.steps_in_c * DENSITY_TICKS / ticks;
         own->density_ticks = recording->ticks;
     }

@@ -42,14 +42,11 @@ uint64_t beat_keep(uint64_t now_ns)
     if (settings.tiny != TINY_AUTO || !tracing.counting_ticks ||
         beats->unseen >= UNSEEN_BEATS_TO_REST)
         return UINT64_MAX;
-    bool is_sample = now_ns >= cost_samples_due_ns();
-    if (is_sample)
-        cost_samples_ask(now_ns);
-    if (is_sample || now_ns >= beats->due_ns) {
+    if (now_ns >= beats->due_ns) {
         beats->unseen++;
-        beats->due_ns = now_ns + BEAT_NS;
+        uint64_t sample_ns = cost_samples_take(now_ns);
+        beats->due_ns = sample_ns < now_ns + BEAT_NS ? sample_ns : now_ns + BEAT_NS;
         beat_advance();
     }
-    uint64_t sample_ns = cost_samples_due_ns();
-    return sample_ns > now_ns && sample_ns < beats->due_ns ? sample_ns : beats->due_ns;
+    return beats->due_ns;
 }

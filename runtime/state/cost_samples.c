@@ -12,7 +12,7 @@ enum {
     FIRST_INTERVAL_NS = NS_PER_MS / 10,
     ROUND_SAMPLES = 1024,
     MOST_DOUBLINGS = 7,
-    /* Dense calls often come in bursts, so sampling goes on for so many turns after the last. */
+    /* Dense calls often come in bursts, so the writer looks for the next for so many turns. */
     LINGERING_TURNS = 32,
     /* A thread was running at the interruption if it was just before, and sees the beat at once. */
     RECENT_TICKS = 1 << 18,
@@ -91,27 +91,31 @@ static void halve(struct sample_sums *sums)
     sums->hits -= sums->hits / 2;
 }
 
-uint64_t cost_samples_due_ns(void)
+static void ask(void)
 {
-    return !samples->is_refused && (samples->is_wanted || samples->turns_left) ? samples->due_ns
-                                                                               : UINT64_MAX;
-}
-
-void cost_samples_ask(uint64_t now_ns)
-{
-    samples->turns_left =
-        atomic_exchange(&samples->is_wanted, false) ? LINGERING_TURNS : samples->turns_left - 1;
     if (samples->doublings < MOST_DOUBLINGS && ++samples->asks % ROUND_SAMPLES == 0) {
         samples->doublings++;
         halve(&samples->all);
         for (size_t i = 0; i < SAMPLED_FUNCTIONS; i++)
             halve(&samples->functions[i]);
     }
-    samples->due_ns = now_ns + ((uint64_t)FIRST_INTERVAL_NS << samples->doublings);
     samples->asked_ticks = clock_ticks();
     samples->is_refused = !os_restart_threads();
     if (samples->is_refused)
         samples->asked_ticks = 0;
+}
+
+uint64_t cost_samples_take(uint64_t now_ns)
+{
+    if (!samples->is_refused && now_ns >= samples->due_ns) {
+        samples->turns_left -= samples->turns_left > 0;
+        if (atomic_exchange(&samples->is_wanted, false)) {
+            samples->turns_left = LINGERING_TURNS;
+            ask();
+        }
+        samples->due_ns = now_ns + ((uint64_t)FIRST_INTERVAL_NS << samples->doublings);
+    }
+    return samples->turns_left && !samples->is_refused ? samples->due_ns : UINT64_MAX;
 }
 
 /* Multiplies by a ratio of counts that may be large. The runtime has no 128-bit division. */

@@ -37,11 +37,9 @@ bool cost_samples_were_between(uint64_t from_ticks, uint64_t beat_ticks, uint64_
 void cost_samples_note_waking(void);
 void cost_samples_note_sleep(void);
 
-/* When the threads are to be interrupted next, or UINT64_MAX while that would be of no use. */
-uint64_t cost_samples_due_ns(void);
-
-/* Interrupts them. A beat has to follow at once. */
-void cost_samples_ask(uint64_t now_ns);
+/* This comes just before a beat, and interrupts the threads if a sample is due. Returns when it next
+ * wants a beat, or UINT64_MAX. */
+uint64_t cost_samples_take(uint64_t now_ns);
 
 /* Learns from the encoder how many calls a slot stands for. In return, it gives weights to the
  * functions under which counting costs more or less than on the whole. */

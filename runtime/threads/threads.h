@@ -42,7 +42,9 @@ struct thread_sampling {
     uint64_t stalled_ticks;            /* the end of the last long pass */
     uint64_t density, density_ticks;   /* of the last stretch between passes, and when that ended */
     uint64_t step_density;             /* the same for steps_in_c */
-    uint64_t dense_slots, dense_ticks; /* of the latest dense stretches */
+    struct stretches {
+        uint64_t slots, ticks;
+    } dense, mean; /* those since the last beat, and those of the last milliseconds */
     uint64_t asked_ticks;              /* of the last interruption that it has dealt with */
 };
 
