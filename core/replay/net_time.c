@@ -107,7 +107,7 @@ static double doubt_of_samples(uint64_t hits)
     uint64_t root = 1;
     while (root < UINT16_MAX && root * root < hits)
         root += root / 8 + 1;
-    return 0.03 + 0.4 / (double)root;
+    return 0.03 + 1 / (double)root;
 }
 
 /* What any call may take longer because its hooks kept the compiler from optimising. It is a share

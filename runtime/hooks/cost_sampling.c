@@ -19,6 +19,8 @@ enum {
     /* Samples come when the writer is free. The mean density reaches so far back that it also has
      * the times at which the writer was at work, and slowed the thread. */
     MEAN_TICKS = 1 << 23,
+    /* A burst of calls that lasts so long does not wait for the next beat to be sampled. */
+    BURST_TICKS = 1 << 18,
     SLOTS_LOOKED_AT = 128,
     NOTABLE_DENSITY = DENSITY_TICKS / 256,
 };
@@ -104,6 +106,10 @@ void cost_sampling_begin_pass(const struct recording *recording, const struct ho
         own->beat = beat;
         take_sample(own, recording, asked_ticks, beat_ticks, call);
     }
+    /* The pass has begun with a slot of its own. */
+    if (own->dense.ticks >= BURST_TICKS && own->density >= NOTABLE_DENSITY &&
+        slot_is_counted(*slot_at(live_cursor(recording->state) - 2)))
+        cost_samples_want_now();
     own->begin_ticks = recording->ticks;
 }
 

@@ -42,7 +42,7 @@ uint64_t beat_keep(uint64_t now_ns)
     if (settings.tiny != TINY_AUTO || !tracing.counting_ticks ||
         beats->unseen >= UNSEEN_BEATS_TO_REST)
         return UINT64_MAX;
-    if (now_ns >= beats->due_ns) {
+    if (now_ns >= beats->due_ns || cost_samples_are_due(now_ns)) {
         beats->unseen++;
         uint64_t sample_ns = cost_samples_take(now_ns);
         beats->due_ns = sample_ns < now_ns + BEAT_NS ? sample_ns : now_ns + BEAT_NS;

@@ -2,6 +2,7 @@
 
 #include "core/format/format.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/mailbox.h"
 #include "runtime/state/this_process.h"
 
 enum {
@@ -11,9 +12,10 @@ enum {
      * the interval doubles and all earlier ones count half, so that no time outweighs another. */
     FIRST_INTERVAL_NS = NS_PER_MS / 10,
     ROUND_SAMPLES = 1024,
+    FREQUENT_ROUNDS = 2,
     MOST_DOUBLINGS = 7,
-    /* Dense calls often come in bursts, so the writer looks for the next for so many turns. */
-    LINGERING_TURNS = 32,
+    /* The writer rests after so many turns in which no thread has wanted a sample. */
+    LINGERING_TURNS = 3,
     /* A thread was running at the interruption if it was just before, and sees the beat at once. */
     RECENT_TICKS = 1 << 18,
     PROMPT_TICKS = 1 << 15,
@@ -33,6 +35,14 @@ void cost_samples_want(void)
 {
     if (!atomic_load_explicit(&samples->is_wanted, memory_order_relaxed))
         samples->is_wanted = true;
+}
+
+void cost_samples_want_now(void)
+{
+    if (!samples->may_be_woken || !atomic_exchange(&samples->may_be_woken, false))
+        return;
+    samples->is_wanted = true;
+    mailbox_wake();
 }
 
 static void add_to(struct sample_sums *sums, struct cost_sample sample)
@@ -105,17 +115,33 @@ static void ask(void)
         samples->asked_ticks = 0;
 }
 
+static bool is_early(void)
+{
+    return !samples->is_refused && samples->doublings < FREQUENT_ROUNDS;
+}
+
+bool cost_samples_are_due(uint64_t now_ns)
+{
+    return !samples->is_refused && (samples->is_wanted || samples->turns_left) &&
+           now_ns >= samples->due_ns;
+}
+
 uint64_t cost_samples_take(uint64_t now_ns)
 {
-    if (!samples->is_refused && now_ns >= samples->due_ns) {
-        samples->turns_left -= samples->turns_left > 0;
-        if (atomic_exchange(&samples->is_wanted, false)) {
-            samples->turns_left = LINGERING_TURNS;
+    if (cost_samples_are_due(now_ns)) {
+        bool is_wanted = atomic_exchange(&samples->is_wanted, false);
+        if (is_wanted)
             ask();
-        }
+        samples->turns_left = is_wanted ? LINGERING_TURNS : samples->turns_left - 1;
         samples->due_ns = now_ns + ((uint64_t)FIRST_INTERVAL_NS << samples->doublings);
     }
+    samples->may_be_woken = !samples->turns_left && is_early();
     return samples->turns_left && !samples->is_refused ? samples->due_ns : UINT64_MAX;
+}
+
+bool cost_samples_are_frequent(void)
+{
+    return samples->turns_left && is_early();
 }
 
 /* Multiplies by a ratio of counts that may be large. The runtime has no 128-bit division. */

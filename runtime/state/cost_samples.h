@@ -21,8 +21,10 @@ struct cost_sample {
     uint64_t timed_share;
 };
 
-/* For the program's threads. The first says that samples would be of use now. */
+/* For the program's threads. The first says that samples would be of use. The second also wakes the
+ * writer for that, while there are few. */
 void cost_samples_want(void);
+void cost_samples_want_now(void);
 void cost_samples_add(uint64_t timed_function, struct cost_sample sample);
 
 /* When the threads were last interrupted, or just before. Safe anywhere. */
@@ -37,9 +39,14 @@ bool cost_samples_were_between(uint64_t from_ticks, uint64_t beat_ticks, uint64_
 void cost_samples_note_waking(void);
 void cost_samples_note_sleep(void);
 
+bool cost_samples_are_due(uint64_t now_ns);
+
 /* This comes just before a beat, and interrupts the threads if a sample is due. Returns when it next
  * wants a beat, or UINT64_MAX. */
 uint64_t cost_samples_take(uint64_t now_ns);
+
+/* Whether samples are due more often than once for each chunk of a busy thread. */
+bool cost_samples_are_frequent(void);
 
 /* Learns from the encoder how many calls a slot stands for. In return, it gives weights to the
  * functions under which counting costs more or less than on the whole. */

@@ -61,7 +61,7 @@ struct cost_samples {
     } all, functions[SAMPLED_FUNCTIONS]; /* a hash table, by the innermost timed function */
     _Atomic uint64_t asked_ticks;
     _Atomic uint64_t woke_ticks, slept_ticks; /* when the writer last did so */
-    _Atomic bool is_wanted;
+    _Atomic bool is_wanted, may_be_woken;
     bool is_refused;
     uint32_t asks, doublings, turns_left;
     uint64_t due_ns;

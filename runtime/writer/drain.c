@@ -1,6 +1,7 @@
 #include "runtime/writer/drain.h"
 
 #include "core/format/slot.h"
+#include "runtime/state/beat.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/cost_samples.h"
 #include "runtime/state/mailbox.h"
@@ -11,6 +12,8 @@
 /* Searching delivered chunks for tiny functions takes at most one part in so many of the writer's
  * time. The chunks that it misses are more of the same calls. */
 enum { TINY_SHARE = 8 };
+
+enum { SLOTS_BETWEEN_BEATS = 8 << 10 };
 
 void drain_flush(struct writer *writer)
 {
@@ -189,12 +192,24 @@ void drain_notice_retired_modules(struct writer *writer)
     tiny_functions_forget(&writer->tiny);
 }
 
+/* Encoding a chunk in one go would hold up the samples of the hooks' cost. */
+static void take_slots_between_beats(struct writer *writer, struct thread *thread, uint32_t cursor)
+{
+    const struct encoder_stream *stream = &thread->writer.stream;
+    while (cost_samples_are_frequent() && cursor - stream->position > SLOTS_BETWEEN_BEATS &&
+           stream->depth < SLOTS_BETWEEN_BEATS / 64 && writer_is_open(writer)) {
+        take_slots(writer, thread, stream->position + SLOTS_BETWEEN_BEATS);
+        beat_keep(os_monotonic_ns());
+    }
+    take_slots(writer, thread, cursor);
+}
+
 /* A trigger has to see a call that hangs in all the events so far, so it goes without loans. */
 static void serve(struct writer *writer, struct thread *thread)
 {
     lending_note_busy(&writer->lending, thread);
     bool would_help = lending_would_help(&writer->lending, thread);
-    take_slots(writer, thread, live_cursor(thread->live->state));
+    take_slots_between_beats(writer, thread, live_cursor(thread->live->state));
     if (!would_help || writer->is_muted || thread->writer.is_absent ||
         store_has_triggers(&writer->store))
         return;

@@ -47,7 +47,7 @@ function nsOf(timing, ticks) {
 function doubtOfSamples(hits) {
     let root = 1;
     while (root < 0xffff && root * root < hits) root += Math.floor(root / 8) + 1;
-    return 0.03 + 0.4 / root;
+    return 0.03 + 1 / root;
 }
 
 /**
