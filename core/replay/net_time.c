@@ -98,7 +98,7 @@ static const double TIMED_DISTURBANCE = 0.1, UNTIMED_DISTURBANCE = 1;
 
 /* The same for an untimed call whose cost was sampled in place, which leaves only the effect on the
  * work around it. */
-static const double SAMPLED_DISTURBANCE = 0.25;
+static const double SAMPLED_DISTURBANCE = 0.35;
 
 /* The doubt about such a cost has a fixed part, and one that falls with the root of the number of
  * samples. */

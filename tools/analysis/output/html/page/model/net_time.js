@@ -5,7 +5,7 @@ import {addTimes, noTimes} from './row.js';
 const LEAST_DOUBT = 0.15,
     TIMED_DISTURBANCE = 0.1,
     UNTIMED_DISTURBANCE = 1,
-    SAMPLED_DISTURBANCE = 0.25,
+    SAMPLED_DISTURBANCE = 0.35,
     LOST_OPTIMISATION = 0.06,
     LEAST_LOST = 0.01,
     HIDDEN_WORK = 0.15,
