@@ -13,7 +13,8 @@ objects_under = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '
 
 # The unit tests and the tests of the command line are one program, since both build their traces.
 # It links the tools and the core, and these parts of the runtime.
-RUNTIME_UNDER_TEST := runtime/platform/x86 runtime/platform/text.c runtime/state/settings.c
+RUNTIME_UNDER_TEST := runtime/platform/x86 runtime/platform/text.c \
+                      $(addprefix runtime/state/,settings.c cost_samples.c this_process.c)
 UNIT_OBJECTS := $(call objects_under,test/unit test/cli test/support $(RUNTIME_UNDER_TEST) \
                   $(if $(filter -fsanitize=thread,$(CFLAGS)),test/tsan_arena.c))
 

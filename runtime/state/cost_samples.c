@@ -120,10 +120,15 @@ static bool is_early(void)
     return !samples->is_refused && samples->doublings < FREQUENT_ROUNDS;
 }
 
+static uint64_t due_ns(void)
+{
+    bool is_of_use = !samples->is_refused && (samples->is_wanted || samples->turns_left);
+    return is_of_use ? samples->due_ns : UINT64_MAX;
+}
+
 bool cost_samples_are_due(uint64_t now_ns)
 {
-    return !samples->is_refused && (samples->is_wanted || samples->turns_left) &&
-           now_ns >= samples->due_ns;
+    return now_ns >= due_ns();
 }
 
 uint64_t cost_samples_take(uint64_t now_ns)
@@ -136,7 +141,7 @@ uint64_t cost_samples_take(uint64_t now_ns)
         samples->due_ns = now_ns + ((uint64_t)FIRST_INTERVAL_NS << samples->doublings);
     }
     samples->may_be_woken = !samples->turns_left && is_early();
-    return samples->turns_left && !samples->is_refused ? samples->due_ns : UINT64_MAX;
+    return due_ns();
 }
 
 bool cost_samples_are_frequent(void)

@@ -41,8 +41,8 @@ void cost_samples_note_sleep(void);
 
 bool cost_samples_are_due(uint64_t now_ns);
 
-/* This comes just before a beat, and interrupts the threads if a sample is due. Returns when it next
- * wants a beat, or UINT64_MAX. */
+/* This comes just before a beat, and interrupts the threads if a sample is due. Returns when it
+ * next wants a beat, or UINT64_MAX. */
 uint64_t cost_samples_take(uint64_t now_ns);
 
 /* Whether samples are due more often than once for each chunk of a busy thread. */

@@ -57,7 +57,7 @@ enum { SAMPLED_FUNCTIONS = 256 };
 struct cost_samples {
     struct sample_sums {
         _Atomic uint64_t function, density, mean_density, timed_share;
-        _Atomic uint64_t hits; /* in 1/EVEN_WEIGHT */
+        _Atomic uint64_t hits;           /* in 1/EVEN_WEIGHT */
     } all, functions[SAMPLED_FUNCTIONS]; /* a hash table, by the innermost timed function */
     _Atomic uint64_t asked_ticks;
     _Atomic uint64_t woke_ticks, slept_ticks; /* when the writer last did so */

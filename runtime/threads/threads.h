@@ -39,13 +39,13 @@ struct thread_counting {
 struct thread_sampling {
     uint64_t begin_ticks, end_ticks; /* of the last pass */
     uint32_t end_cursor, beat;
-    uint64_t stalled_ticks;            /* the end of the last long pass */
-    uint64_t density, density_ticks;   /* of the last stretch between passes, and when that ended */
-    uint64_t step_density;             /* the same for steps_in_c */
+    uint64_t stalled_ticks;          /* the end of the last long pass */
+    uint64_t density, density_ticks; /* of the last stretch between passes, and when that ended */
+    uint64_t step_density;           /* the same for steps_in_c */
     struct stretches {
         uint64_t slots, ticks;
-    } dense, mean; /* those since the last beat, and those of the last milliseconds */
-    uint64_t asked_ticks;              /* of the last interruption that it has dealt with */
+    } dense, mean;        /* those since the last beat, and those of the last milliseconds */
+    uint64_t asked_ticks; /* of the last interruption that it has dealt with */
 };
 
 /* The part of a thread's record that only the thread itself uses. */

@@ -13,7 +13,8 @@
  * time. The chunks that it misses are more of the same calls. */
 enum { TINY_SHARE = 8 };
 
-enum { SLOTS_BETWEEN_BEATS = 8 << 10 };
+/* Each run repeats its thread's stack, so short runs are only for shallow ones. */
+enum { SLOTS_BETWEEN_BEATS = 8 << 10, SHALLOW_FRAMES = 256 };
 
 void drain_flush(struct writer *writer)
 {
@@ -197,7 +198,7 @@ static void take_slots_between_beats(struct writer *writer, struct thread *threa
 {
     const struct encoder_stream *stream = &thread->writer.stream;
     while (cost_samples_are_frequent() && cursor - stream->position > SLOTS_BETWEEN_BEATS &&
-           stream->depth < SLOTS_BETWEEN_BEATS / 64 && writer_is_open(writer)) {
+           stream->depth < SHALLOW_FRAMES && writer_is_open(writer)) {
         take_slots(writer, thread, stream->position + SLOTS_BETWEEN_BEATS);
         beat_keep(os_monotonic_ns());
     }
