@@ -1,6 +1,6 @@
 /* The encoder's private state, and its fast loops for long stretches of common slots. Only the
- * encoder's own files include this. The loops must give the same events as encoder.c does one slot
- * at a time. */
+ * encoder's own files include this. The loops must give the same events as encoder_slots.c does one
+ * slot at a time. */
 #ifndef CORE_FORMAT_ENCODER_BULK_H
 #define CORE_FORMAT_ENCODER_BULK_H
 
@@ -85,6 +85,36 @@ static inline uint32_t frame_of(uint16_t symbol)
 {
     return (symbol - (uint32_t)EVENT_FIRST_FUNCTION) * 2;
 }
+
+static inline void put_event(struct encoder *encoder, uint32_t symbol, uint64_t ticks)
+{
+    encoder->symbols[encoder->count] = (uint16_t)symbol;
+    encoder->times[encoder->count++] = ticks < TIME_UNTIMED ? (uint8_t)ticks : TIME_IN_ARGUMENTS;
+    if (ticks >= TIME_UNTIMED)
+        buffer_put_varint(&encoder->arguments, ticks);
+}
+
+static inline void put_argument(struct encoder *encoder, uint64_t value)
+{
+    buffer_put_varint(&encoder->arguments, value);
+}
+
+static inline void put_value(struct encoder *encoder, uint32_t symbol, uint64_t value)
+{
+    put_event(encoder, symbol, 0);
+    put_argument(encoder, 1);
+    put_argument(encoder, value);
+}
+
+/* Advances the stream by `count` slots, or until the chunk is full. */
+enum encoder_status encoder_put_slots(struct encoder *encoder, struct encoder_stream *stream,
+                                      const uint64_t *slots, size_t count);
+
+void encoder_put_idle(struct encoder *encoder, struct encoder_stream *stream,
+                      struct idle_stretch idle);
+
+/* Adds an event for what fusing has spared since the last one, if anything. */
+void encoder_put_spared(struct encoder *encoder, const struct encoder_stream *stream);
 
 /* Encodes an entry or an exit. */
 enum encoder_status encoder_put_call(struct encoder *encoder, struct encoder_stream *stream,
