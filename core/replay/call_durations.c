@@ -5,6 +5,9 @@
 /* The cache grows once each of its cells has been evicted a few times. */
 enum { FIRST_RECENT_CELLS = 64, MOST_RECENT_CELLS = 1 << 16, GROWTH = 4, EVICTIONS_PER_CELL = 2 };
 
+/* A cache that lists its evicted cells is flushed after each run, so it stays smaller. */
+enum { MOST_LISTING_CELLS = 1 << 14 };
+
 static bool cover(struct histogram **histograms, uint32_t *count, uint32_t wanted)
 {
     if (wanted <= *count)
@@ -52,6 +55,10 @@ static uint64_t ns_of_cell(const struct call_timer *timer, uint64_t cell)
 /* Moves the calls of cells to their histograms, which are seldom in the processor's cache. */
 static bool evict(struct call_timer *timer, const uint64_t *cells, size_t count)
 {
+    if (timer->recent.evicted) {
+        buffer_put(timer->recent.evicted, cells, count * sizeof *cells);
+        return !timer->recent.evicted->failed;
+    }
     for (size_t i = 0; i < count; i++) {
         uint32_t owner = owner_of_cell(cells[i]);
         const struct histogram *histogram =
@@ -139,7 +146,8 @@ bool call_timer_flush(struct call_timer *timer)
 bool call_timer_prepare(struct call_timer *timer)
 {
     size_t count = recent_count(timer);
-    if (!timer->ns_per_tick || count == MOST_RECENT_CELLS ||
+    if (!timer->ns_per_tick ||
+        count == (timer->recent.evicted ? MOST_LISTING_CELLS : MOST_RECENT_CELLS) ||
         timer->recent.evictions < count * EVICTIONS_PER_CELL)
         return true;
     struct recent_durations *recent = &timer->recent;
@@ -150,8 +158,49 @@ bool call_timer_prepare(struct call_timer *timer)
     size_t wanted = count ? count * GROWTH : FIRST_RECENT_CELLS;
     uint64_t *cells = memory_resize(recent->cells, count * sizeof *cells, wanted * sizeof *cells);
     if (cells)
-        *recent = (struct recent_durations){recent->keys, 0, cells, (uint32_t)wanted - 1, 0};
+        *recent = (struct recent_durations){recent->keys,         0, cells,
+                                            (uint32_t)wanted - 1, 0, recent->evicted};
     return cells != NULL;
+}
+
+/* Like call_timer_count_keys, for cells that have any number of calls. */
+static bool add_batch(struct call_timer *timer, const uint64_t *cells, size_t count,
+                      const uint32_t *moved_to)
+{
+    const struct recent_durations recent = timer->recent;
+    uint64_t *end = recent.keys, *evicted = recent.keys;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t node = moved_to[owner_of_cell(cells[i])];
+        uint64_t calls = cells[i] & RECENT_MOST_CALLS;
+        if (node < RECENT_NODES) {
+            *end = recent_key(node, 0) + cells[i] % recent_key(1, 0);
+            __builtin_prefetch(cell_of(&recent, *end++ - calls));
+        } else if (!histogram_of(timer, node) ||
+                   !histogram_add_many(&timer->histograms[node], ns_of_cell(timer, cells[i]),
+                                       calls)) {
+            return false;
+        }
+    }
+    for (const uint64_t *at = recent.keys; at < end; at++) {
+        uint64_t more = *at, calls = more & RECENT_MOST_CALLS, key = more - calls;
+        uint64_t *cell = cell_of(&recent, key), old = *cell;
+        bool fits = old - key <= RECENT_MOST_CALLS - calls;
+        *evicted = old;
+        evicted += !fits && old;
+        *cell = (fits ? old : key) + calls;
+    }
+    timer->recent.evictions += (uint32_t)(evicted - recent.keys);
+    return evict(timer, recent.keys, (size_t)(evicted - recent.keys));
+}
+
+bool call_timer_add_cells(struct call_timer *timer, const uint64_t *cells, size_t count,
+                          const uint32_t *moved_to)
+{
+    bool ok = call_timer_prepare(timer) && call_timer_count_keys(timer);
+    for (size_t i = 0; ok && i < count; i += RECENT_BATCH)
+        ok = add_batch(timer, cells + i, count - i < RECENT_BATCH ? count - i : RECENT_BATCH,
+                       moved_to);
+    return ok;
 }
 
 bool call_timer_take_histograms(struct call_timer *timer, struct call_timer *from,

@@ -56,4 +56,8 @@ bool call_timer_prepare(struct call_timer *timer);
 /* Counts the calls whose keys the fast loop has listed. */
 bool call_timer_count_keys(struct call_timer *timer);
 
+/* Counts the calls in cells of another timer, whose nodes have become those in `moved_to`. */
+bool call_timer_add_cells(struct call_timer *timer, const uint64_t *cells, size_t count,
+                          const uint32_t *moved_to);
+
 #endif

@@ -39,9 +39,11 @@ static inline uint32_t bucket_of(uint64_t ns)
     return (shift << HISTOGRAM_STEP_ORDER) + (uint32_t)(ns >> shift);
 }
 
-static inline uint32_t first_place_of(uint32_t key)
+/* Multiples of the golden ratio spread neighbouring buckets evenly over a table of any size. */
+static inline uint32_t first_place_of(const struct histogram *histogram, uint32_t key)
 {
-    return key * 0x9e3779b1u >> 17;
+    uint32_t fraction = (key >> HISTOGRAM_DIGIT_BITS) * 0x9e3779b9u + key % DIGITS * 0x55555555u;
+    return (uint32_t)(fraction * ((uint64_t)histogram->mask + 1) >> 32);
 }
 
 void histogram_deinit(struct histogram *histogram)
@@ -63,7 +65,7 @@ static uint32_t cell_at(const struct histogram *histogram, uint32_t place)
 
 static uint32_t *cell_of(const struct histogram *histogram, uint32_t key)
 {
-    for (uint32_t place = first_place_of(key);; place++) {
+    for (uint32_t place = first_place_of(histogram, key);; place++) {
         uint32_t *cell = &histogram->cells[place & histogram->mask];
         if (*cell >> HISTOGRAM_COUNT_BITS == key || *cell == 0)
             return cell;
@@ -130,9 +132,16 @@ static void widen(struct histogram *histogram, uint64_t min_ns, uint64_t max_ns)
 
 bool histogram_add_many(struct histogram *histogram, uint64_t ns, uint64_t count)
 {
-    if (count)
-        widen(histogram, ns, ns);
-    return count == 0 || add_to_bucket(histogram, bucket_of(ns), count);
+    if (count == 0)
+        return true;
+    widen(histogram, ns, ns);
+    uint32_t bucket = bucket_of(ns);
+    uint32_t *cell =
+        histogram->cells ? cell_of(histogram, (bucket + 1) << HISTOGRAM_DIGIT_BITS) : NULL;
+    if (!cell || !*cell || count > (~*cell & COUNT_MASK))
+        return add_to_bucket(histogram, bucket, count);
+    *cell += (uint32_t)count;
+    return true;
 }
 
 bool histogram_add(struct histogram *histogram, uint64_t ns)
@@ -144,7 +153,7 @@ void histogram_prefetch(const struct histogram *histogram, uint64_t ns)
 {
     uint32_t key = (bucket_of(ns) + 1) << HISTOGRAM_DIGIT_BITS;
     if (histogram->cells)
-        __builtin_prefetch(&histogram->cells[first_place_of(key) & histogram->mask]);
+        __builtin_prefetch(&histogram->cells[first_place_of(histogram, key)]);
 }
 
 static uint32_t bucket_of_cell(uint32_t cell)

@@ -115,20 +115,30 @@ void path_tree_truncate(struct path_tree *tree, uint32_t count)
 
 bool path_tree_merge(struct path_tree *tree, const struct path_tree *from, uint32_t *moved_to)
 {
+    enum { AHEAD = 16 };
     moved_to[PATH_EMPTY] = PATH_EMPTY;
     for (uint32_t i = 1; i < from->count; i++) {
+        if (i + AHEAD < from->count && moved_to[i + AHEAD] < tree->count)
+            __builtin_prefetch(&tree->nodes[moved_to[i + AHEAD]]);
         const struct path_node *node = &from->nodes[i];
-        uint32_t target = path_tree_child(tree, moved_to[node->parent], node->frame);
+        uint32_t target = moved_to[i], parent = moved_to[node->parent];
+        if (target >= tree->count || tree->nodes[target].parent != parent ||
+            tree->nodes[target].frame != node->frame)
+            target = path_tree_child(tree, parent, node->frame);
         if (target == PATH_EMPTY)
             return false;
         moved_to[i] = target;
         tree->nodes[target].calls += node->calls;
         tree->nodes[target].ticks += node->ticks;
-        tree->details[target].stall_ticks += from->details[i].stall_ticks;
-        tree->details[target].wait_ticks += from->details[i].wait_ticks;
-        tree->details[target].spared_shares += from->details[i].spared_shares;
-        tree->details[target].value_units += from->details[i].value_units;
-        wait_parts_add(&tree->details[target].wait_parts, from->details[i].wait_parts);
+        const struct path_details *details = &from->details[i];
+        if (!(details->stall_ticks | details->wait_ticks | details->spared_shares |
+              details->value_units | details->wait_parts.kernel))
+            continue;
+        tree->details[target].stall_ticks += details->stall_ticks;
+        tree->details[target].wait_ticks += details->wait_ticks;
+        tree->details[target].spared_shares += details->spared_shares;
+        tree->details[target].value_units += details->value_units;
+        wait_parts_add(&tree->details[target].wait_parts, details->wait_parts);
     }
     return true;
 }

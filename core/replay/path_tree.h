@@ -85,8 +85,9 @@ uint32_t path_tree_child(struct path_tree *tree, uint32_t parent, uint32_t frame
 /* Drops the nodes from `count` on. */
 void path_tree_truncate(struct path_tree *tree, uint32_t count);
 
-/* Adds all nodes of `from`, and stores in `moved_to` which node of `tree` each became. Returns
- * false without memory. */
+/* Adds all nodes of `from`, and stores in `moved_to` which node of `tree` each became. What that
+ * holds beforehand is taken as a guess, which spares a search if it is right. Returns false without
+ * memory. */
 bool path_tree_merge(struct path_tree *tree, const struct path_tree *from, uint32_t *moved_to);
 
 /* Paths that ran under labels hang from a child of PATH_EMPTY that stands for those labels. Such a

@@ -4,7 +4,7 @@
 #ifndef CORE_REPLAY_RECENT_DURATIONS_H
 #define CORE_REPLAY_RECENT_DURATIONS_H
 
-#include <stdint.h>
+#include "core/base/buffer.h"
 
 /* A cell holds a node or a function id, below it a duration in ticks, and below that a count of
  * calls. */
@@ -24,8 +24,9 @@ struct recent_durations {
     uint64_t *keys; /* with room for RECENT_KEYS */
     uint32_t key_count;
     uint64_t *cells;
-    uint32_t mask;      /* the number of cells less 1 */
-    uint32_t evictions; /* since it last grew */
+    uint32_t mask;          /* the number of cells less 1 */
+    uint32_t evictions;     /* since it last grew */
+    struct buffer *evicted; /* if it is set, cells go here instead of to histograms */
 };
 
 static inline uint64_t recent_key(uint64_t node, uint64_t ticks)

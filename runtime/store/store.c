@@ -97,14 +97,15 @@ bool store_open(struct store *store, struct open_chunk *chunk, struct naming *na
     return !store->is_broken;
 }
 
-void store_note_run(struct store *store, struct encoder *encoder, struct thread *thread)
+void store_note_run(struct store *store, struct encoder *encoder, struct thread *thread,
+                    struct run_sums *sums)
 {
     store->start_has_events |= store->mode == LIVE_EVENTS;
     if (store->is_broken || (store->mode != LIVE_SUMMARY && !store_has_triggers(store)))
         return;
     struct event_block run = encoder_last_run(encoder, hook_costs_of(live_area_header()));
     store_check_memory(store, store->mode == LIVE_SUMMARY
-                                  ? summary_add_run(&store->summary, thread, &run)
+                                  ? summary_add_run(&store->summary, thread, &run, sums)
                                   : triggers_observe(&store->triggers, &run));
 }
 

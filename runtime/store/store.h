@@ -33,7 +33,8 @@ struct store {
     struct summary summary;
     struct checkpoint_area checkpoints;
     uint64_t checkpoint_due_ns, journal_limit_bytes;
-    bool has_changed;        /* since the last checkpoint */
+    uint32_t borrowers; /* how many threads have loans, as of the last chunk that one delivered */
+    bool has_changed;   /* since the last checkpoint */
     bool ends_in_checkpoint; /* the trace is finished, and later chunks join its last checkpoint */
 
     /* For a flight recorder. */
@@ -56,8 +57,9 @@ void store_check(struct store *store, int error);
 void store_look_for_harm(struct store *store);
 
 /* Call it after each run of events that stays in the open chunk, so that the summary or the
- * triggers see the run. */
-void store_note_run(struct store *store, struct encoder *encoder, struct thread *thread);
+ * triggers see the run. `sums` is NULL unless a borrower has added the run up. */
+void store_note_run(struct store *store, struct encoder *encoder, struct thread *thread,
+                    struct run_sums *sums);
 
 /* Whether TRACE_TRIGGER watches the calls. */
 bool store_has_triggers(const struct store *store);

@@ -5,8 +5,9 @@
 #include "runtime/store/store_modes.h"
 #include "runtime/store/thread_list.h"
 
-/* A checkpoint takes longer with more paths, so the journal may then hold more between two. The
- * interval between two timed checkpoints grows by CHECKPOINT_SHARE times the duration of the last.
+/* A checkpoint takes longer with more paths, so the journal may then hold more between two. So
+ * it may with more busy threads, which fill it faster. The interval between two timed checkpoints
+ * grows by CHECKPOINT_SHARE times the duration of the last.
  */
 enum {
     JOURNAL_LEAST_BYTES = 256 << 10,
@@ -33,6 +34,7 @@ static void make_checkpoint(struct store *store, struct open_chunk *chunk)
     thread_list_put(&store->metadata, chunk, &contents, THREAD_LIST_UNTIL_LAST_EVENT);
     uint64_t wanted_bytes = JOURNAL_LEAST_BYTES +
                             (uint64_t)summary_path_count(&store->summary) * JOURNAL_BYTES_PER_PATH;
+    wanted_bytes *= store->borrowers ? store->borrowers : 1;
     store->journal_limit_bytes =
         wanted_bytes < JOURNAL_MOST_BYTES ? wanted_bytes : JOURNAL_MOST_BYTES;
     uint64_t room_bytes = JOURNAL_LEAST_BYTES;

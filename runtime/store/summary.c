@@ -68,28 +68,24 @@ static bool fold_beyond(struct summary *summary, uint64_t path_count)
                        naming_last_id(summary->naming));
 }
 
-struct run_owners {
-    struct summary *summary;
-    struct thread *thread;
-};
-
-static bool add_totals(void *context, const struct replay_run *run)
+static bool add_totals(void *totals, const struct replay_run *run)
 {
-    struct run_owners *owners = context;
-    replay_totals_add(&owners->thread->writer.totals, &run->totals);
-    replay_totals_add(&owners->summary->totals, &run->totals);
+    replay_totals_add(totals, &run->totals);
     return true;
 }
 
-bool summary_add_run(struct summary *summary, struct thread *thread, const struct event_block *run)
+bool summary_add_run(struct summary *summary, struct thread *thread, const struct event_block *run,
+                     struct run_sums *sums)
 {
-    uint64_t events_before = summary->totals.events;
     summary->timer.ns_per_tick = clock_ns_of_ticks((uint64_t)1 << 32);
-    struct run_owners owners = {summary, thread};
-    struct replay_setup setup = {&summary->tree, add_totals, &owners, NULL, &summary->timer, NULL};
-    if (replay_block(&setup, run) != DECODER_OK)
+    struct replay_totals totals = sums ? sums->totals : (struct replay_totals){0};
+    struct replay_setup setup = {&summary->tree, add_totals, &totals, .timer = &summary->timer};
+    if (sums ? !run_sums_add(sums, &summary->tree, &summary->timer)
+             : replay_block(&setup, run) != DECODER_OK)
         return false;
-    cost_sums_add_events(&summary->costs, run->costs, summary->totals.events - events_before);
+    replay_totals_add(&thread->writer.totals, &totals);
+    replay_totals_add(&summary->totals, &totals);
+    cost_sums_add_events(&summary->costs, run->costs, totals.events);
     return fold_beyond(summary,
                        settings.max_paths + settings.max_paths / SLACK_SHARE + LEAST_SLACK_PATHS);
 }

@@ -24,7 +24,9 @@ struct summary {
 /* `summary` must be all zero. */
 bool summary_init(struct summary *summary, struct naming *naming);
 
-bool summary_add_run(struct summary *summary, struct thread *thread, const struct event_block *run);
+/* `sums` is NULL unless the run has been added up already. */
+bool summary_add_run(struct summary *summary, struct thread *thread, const struct event_block *run,
+                     struct run_sums *sums);
 
 /* Takes over the totals of a thread that has gone. `thread` is NULL for an untraced thread. */
 bool summary_retire_thread(struct summary *summary, const struct thread_record *record,

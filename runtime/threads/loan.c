@@ -1,7 +1,9 @@
 #include "runtime/threads/loan.h"
 
+#include "core/replay/ledger.h"
 #include "runtime/platform/spare_stack.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/settings.h"
 #include "runtime/threads/threads.h"
 
 static bool make_chunk(struct loan *loan, const struct thread *thread, uint32_t cursor)
@@ -14,9 +16,12 @@ static bool make_chunk(struct loan *loan, const struct thread *thread, uint32_t 
     if (encoder_add_run(loan->encoder, &loan->stream, (const uint64_t *)live_block_offset(block),
                         (uint32_t)live_block_items(block), cursor) != ENCODER_OK)
         return false;
+    struct event_block run = encoder_last_run(loan->encoder, hook_costs_of(live_area_header()));
+    loan->has_sums = live_area_header()->mode == LIVE_SUMMARY;
+    if (loan->has_sums && !run_sums_make(&loan->sums, &run, settings.watch ? USAGE_EVENTS : 0))
+        return false;
     chunk_write(&loan->chunks, CHUNK_SPANS, encoder_spans(loan->encoder), 0, NULL);
-    return encoder_write_chunk(loan->encoder, hook_costs_of(live_area_header()), &loan->chunks) ==
-           ENCODER_OK;
+    return encoder_write_chunk(loan->encoder, run.costs, &loan->chunks) == ENCODER_OK;
 }
 
 /* The writer leaves the slots that it gives back to a borrower as they are. The slot at the cursor

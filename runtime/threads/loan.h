@@ -1,6 +1,6 @@
 /* A loan is an encoder that the writer has lent to a busy thread, together with a copy of the
  * thread's stream. The thread encodes and compresses a chunk of its own slots, and the writer only
- * stores it. writer/lending.c is the other side.
+ * stores it. For a summary, the thread also adds the chunk up. writer/lending.c is the other side.
  *
  * The writer never waits for a borrower, which may be stopped or gone. It can recall a loan at any
  * moment and drain the same slots itself, because they stay in the ring buffer until their chunk is
@@ -8,7 +8,7 @@
 #ifndef RUNTIME_THREADS_LOAN_H
 #define RUNTIME_THREADS_LOAN_H
 
-#include "core/format/encoder.h"
+#include "core/replay/run_sums.h"
 
 struct thread;
 
@@ -27,6 +27,8 @@ struct loan {
     struct encoder *encoder;
     struct encoder_stream stream;
     struct chunk_writer chunks;
+    struct run_sums sums;
+    bool has_sums;    /* they are those of the delivered chunk */
     uint32_t vacated; /* the position up to which the thread has made its slots vacant */
 
     /* The rest is the writer's. */

@@ -52,7 +52,7 @@ static void end_run(struct writer *writer, struct thread *thread, enum encoder_s
     if (writer->is_muted)
         encoder_drop_last_run(writer->chunk.encoder);
     else
-        store_note_run(&writer->store, writer->chunk.encoder, thread);
+        store_note_run(&writer->store, writer->chunk.encoder, thread, NULL);
     open_chunk_add_thread(&writer->chunk, thread);
 }
 
@@ -148,7 +148,8 @@ static bool take_delivery(struct writer *writer, struct thread *thread)
         !encoder_stream_copy(&thread->writer.stream, &loan->stream))
         return false;
     captures_observe(&writer->captures, thread, loan->encoder);
-    store_note_run(&writer->store, loan->encoder, thread);
+    store_note_run(&writer->store, loan->encoder, thread, loan->has_sums ? &loan->sums : NULL);
+    writer->store.borrowers = lending->lent_count;
     chunk_move_all(&writer->chunk.delivered, &loan->chunks);
     open_chunk_add_thread(&writer->chunk, thread);
     cost_samples_follow(loan->encoder);

@@ -70,8 +70,10 @@ def at_most(name: str, value: float, unit: Unit, limit: float | None = None,
     return Figure(name, unit.show(value, limit), bounds[0], bounds[1], basis)
 
 
-def at_least(name: str, value: float, unit: Unit, limit: float, aim: float, basis: str) -> Figure:
-    bounds = [Bound(f"≥ {least:g}{unit.suffix}", value >= least) for least in (limit, aim)]
+def at_least(name: str, value: float, unit: Unit, limit: float | None, aim: float | None,
+             basis: str) -> Figure:
+    bounds = [None if least is None else Bound(f"≥ {least:g}{unit.suffix}", value >= least)
+              for least in (limit, aim)]
     return Figure(name, unit.show(value, limit), bounds[0], bounds[1], basis)
 
 

@@ -1,8 +1,8 @@
 """How many busy threads the writer could keep up with, and the memory that many of them take."""
 
 import os
+import resource
 import statistics
-import struct
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,73 +22,63 @@ BUSY_ROUNDS = 50_000
 THREADS = Unit("{:.0f}", "")
 MIB = Unit("{:.0f}", " MiB")
 
-FILE_HEADER_BYTES = 16
-# A chunk's stored bytes, and the entries and exits before it.
-CHUNK_HEADER = struct.Struct("<8xI4xQ16x")
-
 
 @dataclass(frozen=True)
 class Look:
     writer_ns: int
     program_ns: int
-    trace_bytes: int
 
 
-def look(pid: int, trace: Path) -> Look | None:
+def look(pid: int) -> Look | None:
     """None unless the writer and both busy threads are there."""
     try:
         tasks = [((task / "comm").read_text() == "trace-writer\n",
                   int((task / "schedstat").read_text().split()[0]))
                  for task in Path(f"/proc/{pid}/task").iterdir()]
-        trace_bytes = trace.stat().st_size
     except (FileNotFoundError, ProcessLookupError):
         return None
     writer_ns = sum(ns for is_writer, ns in tasks if is_writer)
-    found = Look(writer_ns, sum(ns for _, ns in tasks) - writer_ns, trace_bytes)
-    return found if len(tasks) == 3 else None
+    return Look(writer_ns, sum(ns for _, ns in tasks) - writer_ns) if len(tasks) == 3 else None
 
 
-def calls_before(trace: bytes, offset: int) -> int:
-    at = FILE_HEADER_BYTES
-    while True:
-        stored_bytes, events = CHUNK_HEADER.unpack_from(trace, at)
-        if at >= offset:
-            return int(events) // 2
-        at += CHUNK_HEADER.size + stored_bytes
+def children_cpu_ns() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 1e9 * (usage.ru_utime + usage.ru_stime)
 
 
 def costs_ns(rig: Rig, calls: int, **settings: str) -> tuple[float, float]:
-    """What a call costs the writer and its own thread, without the start and end of the run."""
+    """What a call costs the writer and its own thread, as they share it after the run's start."""
     cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
     command = ["taskset", "-c", cores, *rig.command("traced", "duktape", *DUKTAPE)]
-    trace = tracer.trace_path(rig)
-    trace.unlink(missing_ok=True)
+    tracer.trace_path(rig).unlink(missing_ok=True)
     looks = []
+    earlier_ns = children_cpu_ns()
     with rig.start(command, **settings) as process:
         while process.poll() is None:
             time.sleep(LOOK_S)
-            looks.append(look(process.pid, trace))
+            looks.append(look(process.pid))
         _, stderr = process.communicate()
+    call_ns = (children_cpu_ns() - earlier_ns) / calls
     if process.returncode != 0 or stderr:
         raise failure(command, process.returncode, stderr)
     tracer.analyze(rig).expect_calls(calls)
     steady = [each for each in looks if each][1:]
     if len(steady) < 2:
         raise CannotRun("the run was too short to be measured")
-    first, last = steady[0], steady[-1]
-    contents = trace.read_bytes()
-    between = calls_before(contents, last.trace_bytes) - calls_before(contents, first.trace_bytes)
-    return ((last.writer_ns - first.writer_ns) / between,
-            (last.program_ns - first.program_ns) / between)
+    writer_ns = steady[-1].writer_ns - steady[0].writer_ns
+    share = writer_ns / (writer_ns + steady[-1].program_ns - steady[0].program_ns)
+    return call_ns * share, call_ns * (1 - share)
 
 
-def saturation(rig: Rig) -> Figure:
+def saturation(rig: Rig) -> Iterator[Figure]:
     calls = rig.true_calls("duktape", *DUKTAPE)
-    runs = [costs_ns(rig, calls, **TIMED) for _ in range(rig.runs)]
-    writer_ns, own_ns = (statistics.median(run[part] for run in runs) for part in (0, 1))
-    return at_least("busy threads at which the writer would saturate", own_ns / writer_ns, THREADS,
-                    64, 256, f"a call takes {writer_ns:.3f} ns of the writer's CPU time, "
-                    f"and {own_ns:.1f} ns of its own thread's")
+    for mode, bounds in (("events", (64, 256)), ("summary", (None, None))):
+        runs = [costs_ns(rig, calls, TRACE_MODE=mode, **TIMED) for _ in range(rig.runs)]
+        writer_ns, own_ns = (statistics.median(run[part] for run in runs) for part in (0, 1))
+        yield at_least(f"`{mode}`: busy threads at which the writer would saturate",
+                       own_ns / writer_ns, THREADS, *bounds,
+                       f"a call takes {writer_ns:.3f} ns of the writer's CPU time, "
+                       f"and {own_ns:.1f} ns of its own thread's")
 
 
 def busy_memory(rig: Rig) -> Figure:
@@ -109,5 +99,5 @@ def busy_memory(rig: Rig) -> Figure:
 def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["counted", "traced"], "duktape")
     rig.build(["plain", "traced"], "calls")
-    yield saturation(rig)
+    yield from saturation(rig)
     yield busy_memory(rig)

@@ -18,6 +18,7 @@ SCENARIO_ONCE(scale, busy_threads_keep_vector_registers, BUSY, fentry_builds, TI
 SCENARIO_ONCE(scale, busy_threads_killed, BUSY, one_build, KILLED TIMED)
 SCENARIO_ONCE(scale, busy_threads_killed_in_a_summary, BUSY, one_build,
               KILLED "environment TRACE_MODE=summary")
+SCENARIO_ONCE(scale, busy_threads_in_a_summary, BUSY, one_build, TIMED " TRACE_MODE=summary")
 SCENARIO_ONCE(scale, busy_threads_in_a_flight_recorder, BUSY, one_build,
               "environment TRACE_MODE=ring TRACE_RING_SIZE=1G")
 
