@@ -10,7 +10,7 @@
 CLI_SUITE(html_data);
 
 enum { NODE_NUMBERS = 26, EXCLUSIVE_RAW = 8, EXCLUSIVE_PREEMPTED = 12 };
-enum { CELL_NUMBERS = 10, CELL_TICKS = 3, CELL_PREEMPTED = 7 };
+enum { CELL_NUMBERS = 4, CELL_TICKS = 3, DETAIL_NUMBERS = 7, DETAIL_PREEMPTED = 4 };
 
 static json_t *data_of(const char *arguments)
 {
@@ -63,10 +63,10 @@ Test(html_data, preemption_is_in_the_tree_and_in_the_steps)
     cli_save(builder, "out.trc");
     json_t *data = data_of("");
     cr_expect(sum_of(json_object_get(data, "tree"), EXCLUSIVE_PREEMPTED, NODE_NUMBERS) == 800);
-    const json_t *steps = json_object_get(json_object_get(data, "timeline"), "steps");
+    const json_t *steps = json_object_get(json_object_get(data, "timeline"), "details");
     json_int_t stepped_ns = 0;
     for (size_t i = 0; i < json_array_size(steps); i++)
-        stepped_ns += sum_of(json_array_get(steps, i), CELL_PREEMPTED, CELL_NUMBERS);
+        stepped_ns += sum_of(json_array_get(steps, i), DETAIL_PREEMPTED, DETAIL_NUMBERS);
     cr_expect(stepped_ns == 800);
     json_decref(data);
 }

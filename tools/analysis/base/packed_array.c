@@ -28,7 +28,12 @@ void packed_array_deinit(struct packed_array *array)
     for (size_t i = 0; i < array->block_count; i++)
         free(array->blocks[i]);
     free((void *)array->blocks);
-    *array = (struct packed_array){.item_bytes = array->item_bytes};
+    *array = (struct packed_array){array->item_bytes, .plain_items = array->plain_items};
+}
+
+static bool is_plain(const struct packed_array *array, size_t number)
+{
+    return number * BLOCK_ITEMS < array->plain_items;
 }
 
 static unsigned width_of(const struct packed_layout *layout, unsigned unit)
@@ -100,6 +105,8 @@ static struct packed_block *block_with(const struct packed_array *array, size_t 
 void *packed_array_get(const struct packed_array *array, size_t index, void *item)
 {
     const struct packed_block *block = block_with(array, index);
+    if (block && is_plain(array, index / BLOCK_ITEMS))
+        return memcpy(item, block->data + index % BLOCK_ITEMS * block->stride, block->stride);
     memset(item, 0, array->item_bytes);
     if (block)
         unpack(block, index % BLOCK_ITEMS, item);
@@ -172,11 +179,28 @@ static bool cover(struct packed_array *array, size_t number)
     return blocks != NULL;
 }
 
+static bool put_plain(struct packed_block **block, size_t place, const void *item, size_t bytes)
+{
+    if (!*block) {
+        *block = malloc(offsetof(struct packed_block, data) + BLOCK_ITEMS * bytes);
+        if (!*block)
+            return false;
+        (*block)->present = 0;
+        (*block)->layout.units = UINT64_MAX;
+        (*block)->stride = (uint32_t)bytes;
+    }
+    memcpy((*block)->data + place * bytes, item, bytes);
+    (*block)->present |= (uint64_t)1 << place;
+    return true;
+}
+
 bool packed_array_put(struct packed_array *array, size_t index, const void *item)
 {
     if (!cover(array, index / BLOCK_ITEMS))
         return false;
     struct packed_block **block = &array->blocks[index / BLOCK_ITEMS];
+    if (is_plain(array, index / BLOCK_ITEMS))
+        return put_plain(block, index % BLOCK_ITEMS, item, array->item_bytes);
     if (*block && pack(*block, index % BLOCK_ITEMS, item, array->item_bytes))
         return true;
     struct packed_block *wider = widened(array, index / BLOCK_ITEMS, item);

@@ -18,6 +18,9 @@ struct packed_layout {
 
 struct packed_array {
     size_t item_bytes; /* a multiple of 8, up to the maximum */
+    /* So many items at the start are stored whole, which makes them several times as quick to
+     * reach. Set it before the first item is put. */
+    size_t plain_items;
     struct packed_block **blocks;
     size_t block_count;
     struct packed_layout latest_layout;

@@ -40,13 +40,20 @@ static struct timing overall_timing(const struct trace_merge *merge)
     return timing_with_costs(catalog_timing(&merge->trace->file.catalog), &costs);
 }
 
-/* A path on which a thread stands at the end is kept even if no event counted there. */
-static bool find_last_paths(struct trace_merge *merge)
+/* Moves what is left in the tally's tree to its sums. A path on which a thread stands at the end is
+ * kept even if no event counted there. */
+static bool sum_last_paths(struct trace_merge *merge)
 {
     struct tally *tally = merge->tally;
+    for (uint32_t i = 0; i < tally->tree.count; i++)
+        merge->last_rows[i] = tally->keeps_empty_paths;
     for (size_t i = 0; i < tally->threads.count; i++)
         merge->last_rows[merge_last_node(merge, keyed_table_item(&tally->threads, i))] = true;
-    return path_sums_add(&tally->sums, &tally->tree, NULL, merge->last_rows);
+    bool ok = (!tally->timer || call_timer_flush(tally->timer)) &&
+              path_sums_add(&tally->sums, &tally->tree, tally->timer, merge->last_rows);
+    if (tally->timer)
+        call_timer_drop_histograms(tally->timer);
+    return ok;
 }
 
 static bool describe_process(struct trace_merge *merge)
@@ -166,7 +173,8 @@ static bool add_processes(struct trace_merge *merge, uint64_t guessed_ticks)
 bool merger_add(struct merger *merger, struct loaded_trace *trace, struct tally *tally,
                 uint64_t guessed_ticks)
 {
-    if (!tally_spill(tally, &tally->sums))
+    /* Where there are many paths, the tree has to make room first. */
+    if (tally->sums.index.count > 1 && !tally_spill(tally, &tally->sums))
         return false;
     trace->process = (uint32_t)merger->profile->process_count;
     trace->timing = timing_with_costs(catalog_timing(&trace->file.catalog), &tally->costs);
@@ -178,7 +186,7 @@ bool merger_add(struct merger *merger, struct loaded_trace *trace, struct tally 
         .total_rows = calloc(trace->file.totals.path_count + 1, sizeof(uint32_t)),
         .shares = KEYED_TABLE_OF(struct label_share),
     };
-    bool ok = merge.last_rows && merge.total_rows && find_last_paths(&merge) &&
+    bool ok = merge.last_rows && merge.total_rows && sum_last_paths(&merge) &&
               describe_process(&merge) && merge_list_names(&merge) &&
               outside_init(&merge.outside, trace) && merge_settle_paths(&merge) &&
               merge_short_waits_of_paths(&merge) && merge_paths(&merge) && add_notes(&merge) &&

@@ -132,6 +132,13 @@ static bool append_key(struct path_index *index, struct path_key key)
     return true;
 }
 
+uint32_t path_index_append(struct path_index *index, uint32_t parent, uint32_t frame)
+{
+    index->is_full = index->count > index->max_paths;
+    return !index->is_full && append_key(index, (struct path_key){parent, frame}) ? index->count++
+                                                                                  : PATH_EMPTY;
+}
+
 static uint32_t find_or_add(struct path_index *index, uint32_t parent, uint32_t frame)
 {
     if ((!index->slots || is_crowded(index)) && !make_slots(index))
@@ -139,11 +146,10 @@ static uint32_t find_or_add(struct path_index *index, uint32_t parent, uint32_t 
     uint32_t found = path_index_find(index, parent, frame);
     if (found != PATH_EMPTY)
         return found;
-    index->is_full = index->count > index->max_paths;
-    if (index->is_full || !append_key(index, (struct path_key){parent, frame}))
-        return PATH_EMPTY;
-    add_to_batch(index, index->count);
-    return index->count++;
+    uint32_t added = path_index_append(index, parent, frame);
+    if (added != PATH_EMPTY)
+        add_to_batch(index, added);
+    return added;
 }
 
 /* Paths tend to come again in the order in which they were added. Trying the next one first spares

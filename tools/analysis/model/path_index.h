@@ -40,6 +40,10 @@ uint32_t path_index_find(const struct path_index *index, uint32_t parent, uint32
 /* Finds or adds a path. Returns PATH_EMPTY without memory, or if the index is full. */
 uint32_t path_index_child(struct path_index *index, uint32_t parent, uint32_t frame);
 
+/* Like path_index_child, but much quicker, for a path that is known to be new. The index must not
+ * have a hash table. */
+uint32_t path_index_append(struct path_index *index, uint32_t parent, uint32_t frame);
+
 /* Returns a path's key, and frees the keys that have been taken. Take each path once, in order from
  * path 1. */
 struct path_key path_index_take(struct path_index *index, uint32_t path);

@@ -5,9 +5,13 @@
 #include "tools/analysis/base/packed_durations.h"
 #include "tools/analysis/model/path_order.h"
 
+/* Reports read each row several times, and most profiles have no more rows than this. */
+enum { PLAIN_ROWS = 1 << 15 };
+
 void path_table_init(struct path_table *table)
 {
     *table = (struct path_table){.rows = PACKED_ARRAY_OF(struct profile_path)};
+    table->rows.plain_items = PLAIN_ROWS;
     path_index_init(&table->index);
 }
 

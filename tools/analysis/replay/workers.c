@@ -82,9 +82,12 @@ static bool keep_to_budget(struct worker *worker)
     return true;
 }
 
+/* The first digests raise the limits on calls the most, so few chunks are taken until those have
+ * been read. */
 static bool has_room(const struct workers *workers)
 {
-    return !workers->digests || (workers->taken_chunks - workers->read_digests < workers->places &&
+    uint64_t unread = workers->taken_chunks - workers->read_digests;
+    return !workers->digests || (unread < workers->places && unread < 2 + workers->read_digests / 2 &&
                                  workers->digest_bytes < MOST_DIGEST_BYTES);
 }
 

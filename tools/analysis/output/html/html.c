@@ -2,6 +2,7 @@
  * name in it can be mistaken for markup. */
 #include <stdlib.h>
 
+#include "core/base/array.h"
 #include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/output/base/format.h"
 #include "tools/analysis/output/html/call_graph.h"
@@ -44,14 +45,19 @@ struct page_parts {
     struct source_texts texts;
 };
 
-static void put_figures(struct page_data *data, struct page_parts *parts, unsigned halvings)
+static void put_steps(struct page_data *data, struct page_parts *parts, unsigned halvings)
 {
     data->json.bytes = 0;
     memset(data->functions, 0, data->report->profile->function_count * sizeof *data->functions);
     data_open(data, NULL, "{");
+    put_timeline_steps(data, &parts->timeline, halvings);
+}
+
+static void put_figures(struct page_data *data, struct page_parts *parts, unsigned halvings)
+{
+    put_timeline_calls(data, &parts->timeline, halvings);
     put_pruned_tree(data, MAX_PATHS >> halvings);
     put_call_graph(data, MAX_EDGES >> halvings);
-    put_timeline(data, &parts->timeline, halvings);
     put_difference(data, &parts->difference, MAX_COMPARED_ROWS >> halvings);
     put_usage(data, &parts->usage, MAX_USAGE_ROWS >> halvings);
     put_hot_lines(data, MAX_LINES >> halvings);
@@ -92,24 +98,39 @@ static unsigned jobs_for(const struct profile *profile)
     return jobs ? jobs : system_processor_count();
 }
 
-/* The figures are deflated while the names and sources are looked up. Returns false if the page is
- * too large. */
+/* Takes the text that has been written. Its last byte stays for the next section, whose first value
+ * needs it to tell whether a comma is due. */
+static struct buffer take_section(struct page_data *data, bool is_last)
+{
+    struct buffer text = data->json;
+    data->json = (struct buffer){.failed = text.failed};
+    if (!is_last && text.bytes)
+        buffer_put(&data->json, text.data + --text.bytes, 1);
+    return text;
+}
+
+/* Each section is deflated while the next one is written. Returns false if the page is too large.
+ */
 static bool put_page(struct buffer *out, struct page_data *data, struct page_parts *parts,
                      unsigned halvings)
 {
-    put_figures(data, parts, halvings);
-    if (data->json.failed || (data->json.bytes > MAX_JSON_BYTES && halvings < MAX_HALVINGS))
-        return false;
-    struct buffer figures = data->json, deflated = {0};
-    data->json = (struct buffer){0};
-    /* The next value needs the last byte, to tell whether a comma is due. */
-    buffer_put(&data->json, figures.data + --figures.bytes, 1);
-    struct deflation halves[2];
-    unsigned jobs = jobs_for(data->report->profile);
-    deflation_start(&halves[0], buffer_span(&figures), jobs);
-    put_names(data, parts, halvings);
-    deflation_start(&halves[1], buffer_span(&data->json), jobs);
-    deflation_finish(halves, 2, &deflated);
+    static void (*const SECTIONS[])(struct page_data *, struct page_parts *, unsigned) = {
+        put_steps, put_figures, put_names};
+    struct buffer texts[COUNT_OF(SECTIONS)], deflated = {0};
+    struct deflation deflations[COUNT_OF(SECTIONS)];
+    size_t count = 0, bytes = 0;
+    for (; count < COUNT_OF(SECTIONS) && !data->json.failed; count++) {
+        SECTIONS[count](data, parts, halvings);
+        bytes += data->json.bytes;
+        if (bytes > MAX_JSON_BYTES && halvings < MAX_HALVINGS)
+            break;
+        texts[count] = take_section(data, count + 1 == COUNT_OF(SECTIONS));
+        deflation_start(&deflations[count], buffer_span(&texts[count]),
+                        jobs_for(data->report->profile));
+    }
+    deflation_finish(deflations, count, &deflated);
+    while (count)
+        buffer_deinit(&texts[--count]);
 
     out->bytes = 0;
     out->failed |= deflated.failed;
@@ -117,10 +138,8 @@ static bool put_page(struct buffer *out, struct page_data *data, struct page_par
     append(out, DATA_START);
     put_base64(out, deflated.data, deflated.bytes);
     append(out, DATA_END);
-    bool fits = figures.bytes + data->json.bytes <= MAX_JSON_BYTES && out->bytes <= MAX_FILE_BYTES;
-    buffer_deinit(&figures);
     buffer_deinit(&deflated);
-    return fits;
+    return bytes <= MAX_JSON_BYTES && out->bytes <= MAX_FILE_BYTES;
 }
 
 static void write_html(struct report *report, struct output *output)

@@ -30,10 +30,12 @@ bool *keep_heaviest(const double *weights, size_t count, size_t limit)
 {
     double *sorted = calloc(count + 1, sizeof *sorted);
     bool *kept = sorted ? calloc(count + 1, sizeof *kept) : NULL;
-    if (kept && count && limit) {
+    for (size_t i = 0; kept && count <= limit && i < count; i++)
+        kept[i] = weights[i] != NEVER_KEPT;
+    if (kept && count > limit && limit) {
         memcpy(sorted, weights, count * sizeof *sorted);
         sort_heaviest_first(sorted, count);
-        size_t last = (limit < count ? limit : count) - 1, ties = 0;
+        size_t last = limit - 1, ties = 0;
         while (ties <= last && sorted[last - ties] == sorted[last])
             ties++;
         for (size_t i = 0; i < count; i++) {

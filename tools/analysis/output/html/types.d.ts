@@ -138,8 +138,13 @@ interface TimelineData {
      * untimed cost and the uncertainty of that, in ticks.
      */
     costs: number[];
-    /** For each node that a step uses: its distance from the previous one, and its slice_part. */
+    /**
+     * For each node that a step uses: its distance from the previous one, and the `stands`, calls
+     * and ticks of its slice_part.
+     */
     steps: number[][];
+    /** The same with the other figures, for the nodes that have any. */
+    details: number[][];
     /** For each function with pruned paths: its id, and the steps that may have them. */
     lacks: number[];
     lanes: LaneData[];

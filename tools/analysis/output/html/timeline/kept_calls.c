@@ -49,24 +49,35 @@ void kept_calls_deinit(struct kept_calls *calls)
     free((void *)calls->slowest);
 }
 
-static int compare_lengths(const void *left, const void *right)
+static size_t count_from(const struct kept_calls *calls, uint64_t least_ns)
 {
-    const struct kept_call *a = left, *b = right;
-    return (a->span_ns < b->span_ns) - (a->span_ns > b->span_ns);
+    size_t count = 0;
+    for (size_t i = 0; i < calls->drawn_count; i++)
+        count += calls->drawn[i].span_ns >= least_ns;
+    return count;
 }
 
 /* Calls of equal length are all kept or all dropped, so that the page can say from which length on
- * it has every call. */
+ * it has every call. Searching for that length takes a fraction of the time of sorting. */
 static void keep_longest(struct kept_calls *calls, size_t limit)
 {
     if (calls->drawn_count <= limit)
         return;
-    qsort(calls->drawn, calls->drawn_count, sizeof *calls->drawn, compare_lengths);
-    calls->dropped_ns = calls->drawn[limit].span_ns + 1;
-    while (limit && calls->drawn[limit - 1].span_ns < calls->dropped_ns)
-        limit--;
-    free_values(calls->drawn + limit, calls->drawn_count - limit);
-    calls->drawn_count = limit;
+    uint64_t too_low_ns = 0, all_bits = 0;
+    for (size_t i = 0; i < calls->drawn_count; i++)
+        all_bits |= calls->drawn[i].span_ns;
+    for (uint64_t bit = (uint64_t)1 << 63; bit; bit /= 2)
+        if (all_bits & bit && count_from(calls, too_low_ns | bit) > limit)
+            too_low_ns |= bit;
+    calls->dropped_ns = too_low_ns + 1;
+    size_t count = 0;
+    for (struct kept_call *call = calls->drawn; call < calls->drawn + calls->drawn_count; call++) {
+        if (call->span_ns > too_low_ns)
+            calls->drawn[count++] = *call;
+        else
+            free(call->values);
+    }
+    calls->drawn_count = count;
 }
 
 /* Among equally long calls the earliest comes first, as in --slowest. */
@@ -188,7 +199,7 @@ static int compare_starts(const void *left, const void *right)
         return a->start_ns < b->start_ns ? -1 : 1;
     if (a->path != b->path)
         return a->path < b->path ? -1 : 1;
-    return compare_lengths(b, a);
+    return (a->span_ns > b->span_ns) - (a->span_ns < b->span_ns);
 }
 
 void put_drawn_calls(struct page_data *data, struct kept_calls *calls, size_t limit)

@@ -156,11 +156,20 @@ static void put_costs(struct page_data *data, const struct step_grid *grid, cons
     data_close(data, "]");
 }
 
-static void put_part(struct page_data *data, const struct slice_part *part)
+static void put_counts(struct page_data *data, const struct slice_part *part)
 {
     data_integer(data, NULL, part->stands);
     data_integer(data, NULL, part->calls);
     data_integer(data, NULL, part->ticks);
+}
+
+static bool has_details(const struct slice_part *part)
+{
+    return part->stall_ticks | part->wait_ticks | part->spared_shares | part->value_units;
+}
+
+static void put_details(struct page_data *data, const struct slice_part *part)
+{
     data_integer(data, NULL, part->stall_ticks);
     data_integer(data, NULL, part->wait_ticks);
     data_integer(data, NULL, part->wait_parts.blocked);
@@ -169,16 +178,21 @@ static void put_part(struct page_data *data, const struct slice_part *part)
     data_integer(data, NULL, (part->value_units + COST_UNITS_PER_TICK / 2) / COST_UNITS_PER_TICK);
 }
 
-static void put_cells(struct page_data *data, const struct step_grid *grid, const uint32_t *numbers)
+/* Most cells have only calls and ticks, so the other figures go into lists of their own. */
+static void put_cells(struct page_data *data, const struct step_grid *grid, const uint32_t *numbers,
+                      bool are_details)
 {
     const struct cell_of_step *cells = cells_of(grid);
-    data_open(data, "steps", "[");
+    data_open(data, are_details ? "details" : "steps", "[");
     for (size_t step = 0, i = 0; step < grid->steps.count; step++) {
         data_open(data, NULL, "[");
         for (uint32_t previous = 1; i < cells_count(grid) && cells[i].step == step; i++) {
-            data_integer(data, NULL, numbers[cells[i].part.node] - previous);
-            put_part(data, &cells[i].part);
-            previous = numbers[cells[i].part.node];
+            const struct slice_part *part = &cells[i].part;
+            if (are_details && !has_details(part))
+                continue;
+            data_integer(data, NULL, numbers[part->node] - previous);
+            (are_details ? put_details : put_counts)(data, part);
+            previous = numbers[part->node];
         }
         data_close(data, "]");
     }
@@ -210,7 +224,8 @@ void put_step_grid(struct page_data *data, struct step_grid *grid, size_t limit)
     put_nodes(data, grid, numbers);
     put_clocks(data, grid, numbers);
     put_costs(data, grid, numbers);
-    put_cells(data, grid, numbers);
+    put_cells(data, grid, numbers, false);
+    put_cells(data, grid, numbers, true);
     put_lacks(data, grid);
     free(numbers);
 }

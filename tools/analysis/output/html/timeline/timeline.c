@@ -66,7 +66,7 @@ void page_timeline_deinit(struct page_timeline *timeline)
     step_grid_deinit(&timeline->grid);
 }
 
-void put_timeline(struct page_data *data, struct page_timeline *timeline, unsigned halvings)
+void put_timeline_steps(struct page_data *data, struct page_timeline *timeline, unsigned halvings)
 {
     if (timeline->absence) {
         data_text(data, "noTimeline", timeline->absence);
@@ -76,6 +76,12 @@ void put_timeline(struct page_data *data, struct page_timeline *timeline, unsign
     put_step_grid(data, &timeline->grid, (size_t)MAX_CELLS >> halvings);
     put_lanes(data, &timeline->lanes, (size_t)MAX_LANES >> halvings,
               (size_t)MAX_STRETCHES >> halvings);
+}
+
+void put_timeline_calls(struct page_data *data, struct page_timeline *timeline, unsigned halvings)
+{
+    if (timeline->absence)
+        return;
     put_drawn_calls(data, &timeline->calls, (size_t)MAX_DRAWN_CALLS >> halvings);
     data_close(data, "}");
 }

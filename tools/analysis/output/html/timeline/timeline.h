@@ -18,8 +18,10 @@ struct page_timeline {
 bool page_timeline_init(struct page_timeline *timeline, struct report *report);
 void page_timeline_deinit(struct page_timeline *timeline);
 
-/* Writes the member "timeline", or "noTimeline" if there is none. Its limits are halved so many
- * times. It may be called again with more halvings, but not with fewer. */
-void put_timeline(struct page_data *data, struct page_timeline *timeline, unsigned halvings);
+/* One after the other, these write the member "timeline", or "noTimeline" if there is none. Its
+ * limits are halved so many times. They may be called again with more halvings, but not with fewer.
+ */
+void put_timeline_steps(struct page_data *data, struct page_timeline *timeline, unsigned halvings);
+void put_timeline_calls(struct page_data *data, struct page_timeline *timeline, unsigned halvings);
 
 #endif

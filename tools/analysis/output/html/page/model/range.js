@@ -6,7 +6,8 @@ import {NO_FUNCTION, PRUNED, functionsById, report} from './report.js';
 import {addRow, addTimes, marginsOf, noRow, noTimes, rowAt} from './row.js';
 
 const NODE_NUMBERS = 3,
-    CELL_NUMBERS = 10,
+    CELL_NUMBERS = 4,
+    DETAIL_NUMBERS = 7,
     COST_NUMBERS = 7;
 const STANDS_AT_EDGE = 1,
     STANDS_AT_END = 2;
@@ -18,7 +19,7 @@ const STANDS_AT_EDGE = 1,
  * @param {Steps} range
  * @param {Set<number>} open
  */
-function addUpSteps({nodes, steps, sharesPerCall}, [first, end], open) {
+function addUpSteps({nodes, steps, details, sharesPerCall}, [first, end], open) {
     /** @type {(Counts | undefined)[]} */
     const sums = Array(nodes.length / NODE_NUMBERS).fill(undefined);
     for (let step = first; step < end; step++) {
@@ -27,16 +28,20 @@ function addUpSteps({nodes, steps, sharesPerCall}, [first, end], open) {
         for (let at = 0, node = 0; at < cells.length; at += CELL_NUMBERS) {
             node += cells[at];
             if (cells[at + 1] & ending) open.add(node);
-            else if (!cells[at + 2] && !cells[at + 3] && !cells[at + 8] && !cells[at + 9]) continue;
+            else if (!cells[at + 2] && !cells[at + 3]) continue;
             const sum = (sums[node] ??= noCounts());
             sum.calls += cells[at + 2];
             sum.ticks += cells[at + 3];
-            sum.stall += cells[at + 4];
-            sum.wait += cells[at + 5];
-            sum.blocked += cells[at + 6];
-            sum.preempted += cells[at + 7];
-            sum.allSpared = sum.spared += cells[at + 8] / sharesPerCall;
-            sum.allValues = sum.values += cells[at + 9];
+        }
+        const more = details[step];
+        for (let at = 0, node = 0; at < more.length; at += DETAIL_NUMBERS) {
+            const sum = (sums[(node += more[at])] ??= noCounts());
+            sum.stall += more[at + 1];
+            sum.wait += more[at + 2];
+            sum.blocked += more[at + 3];
+            sum.preempted += more[at + 4];
+            sum.allSpared = sum.spared += more[at + 5] / sharesPerCall;
+            sum.allValues = sum.values += more[at + 6];
         }
     }
     return sums;
