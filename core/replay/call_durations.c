@@ -140,7 +140,7 @@ bool call_timer_flush(struct call_timer *timer)
         }
         has_memory = evict(timer, recent->keys, count);
     }
-    return has_memory;
+    return has_memory && leaf_durations_flush(timer);
 }
 
 bool call_timer_prepare(struct call_timer *timer)
@@ -259,6 +259,7 @@ void call_timer_free_durations(struct call_timer *timer)
 {
     call_timer_drop_histograms(timer);
     free_histograms(timer->folded, timer->folded_count);
+    leaf_durations_deinit(&timer->leaves);
     if (timer->recent.keys)
         memory_resize(timer->recent.keys, RECENT_KEYS * sizeof(uint64_t), 0);
     if (timer->recent.cells)

@@ -11,6 +11,7 @@
 
 #include "core/format/values.h"
 #include "core/replay/histogram.h"
+#include "core/replay/leaf_durations.h"
 #include "core/replay/path_tree.h"
 #include "core/replay/recent_durations.h"
 
@@ -128,6 +129,7 @@ struct call_timer {
     struct histogram *folded;
     uint32_t folded_count;
     struct recent_durations recent;
+    struct leaf_durations leaves;
 
     /* During a run: the thread's own stack, the one that it runs on, and its labels. */
     struct timed_stack *own, *stack;

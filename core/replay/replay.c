@@ -417,7 +417,7 @@ static enum decoder_status finish_run(struct replay *replay)
 
 enum decoder_status replay_block(const struct replay_setup *setup, const struct event_block *block)
 {
-    if (setup->timer && !call_timer_prepare(setup->timer))
+    if (setup->timer && !(call_timer_prepare(setup->timer) && leaf_durations_prepare(setup->timer)))
         return DECODER_NO_MEMORY;
     struct own_calls own; /* its arrays are too large to clear for each block */
     own.count = own.stall_ticks = own.told_stall_ticks = own.stall_end_ticks = 0;

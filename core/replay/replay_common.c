@@ -1,4 +1,5 @@
 /* The fast loop of a replay, for the events that make up nearly all of a trace. */
+#include "core/base/arithmetic.h"
 #include "core/replay/call_stack.h"
 #include "core/replay/replay_state.h"
 
@@ -11,6 +12,10 @@ enum { TIMES = 1, COUNTS_DURATIONS = 2, FOLDS = 4, IS_BOUNDED = 8, IS_SLICED = 1
 /* A loop that times calls stops after so many events, which leaves it room for all that it lists.
  */
 enum { STRETCH_EVENTS = RECENT_KEYS - RECENT_BATCH - 1 };
+
+/* The most that a stretch lasts without the events whose time is among the arguments. A loop that
+ * starts further than this from its limit need test only those events. */
+enum { STRETCH_TICKS = (STRETCH_EVENTS + 1) * TIME_UNTIMED };
 
 /* The variables of the loop. It calls no function, so that most of them stay in registers. */
 struct walk {
@@ -30,6 +35,7 @@ struct walk {
     uint64_t stamp_ticks; /* of a stamp that the timer has to hear of, or UNSTAMPED */
     uint64_t *key;        /* where that of the next call goes */
     uint32_t *visited;
+    struct leaf_durations leaves;
 };
 
 static uint64_t limit_of(const struct replay *replay)
@@ -139,7 +145,10 @@ INLINED bool end_at_once(struct walk *walk, unsigned tasks, struct path_node *ca
         if ((tasks & IS_BOUNDED && SELDOM(ticks >= walk->limit_ticks - walk->now_ticks)) ||
             (tasks & TIMES && SELDOM(ticks >= least_ticks_of(walk, frame))))
             return false;
-        list_duration(walk, tasks, callee, frame, ticks);
+        if (tasks & FOLDS && !SELDOM(frame / 2 >= walk->leaves.id_count))
+            walk->leaves.calls[frame / 2][ticks]++;
+        else
+            list_duration(walk, tasks, callee, frame, ticks);
         spend(walk, tasks, callee, ticks);
     }
     walk->hint = &callee->next_sibling;
@@ -204,7 +213,10 @@ INLINED void move_on(struct walk *walk, unsigned tasks, size_t end)
         } else {
             struct cursor rest = walk->replay->arguments;
             uint64_t ticks = cursor_varint(&rest);
-            if (rest.failed || ticks > ~walk->now_ticks || !move(walk, tasks, false, ticks))
+            if (rest.failed || ticks > ~walk->now_ticks ||
+                (tasks & TIMES && !(tasks & IS_BOUNDED) &&
+                 walk->now_ticks + ticks >= walk->limit_ticks - STRETCH_TICKS) ||
+                !move(walk, tasks, false, ticks))
                 break;
             walk->replay->arguments = rest;
         }
@@ -241,6 +253,8 @@ INLINED void follow(struct replay *replay, unsigned tasks, size_t end)
     }
     struct recent_durations *recent = tasks & COUNTS_DURATIONS ? &replay->timer->recent : NULL;
     struct buffer *visited = tasks & IS_SLICED ? &replay->slicer->visited : NULL;
+    if (tasks & FOLDS)
+        walk.leaves = replay->timer->leaves;
     if (tasks & COUNTS_DURATIONS)
         walk.key = recent->keys + recent->key_count;
     if (tasks & IS_SLICED)
@@ -285,15 +299,16 @@ static unsigned tasks_of(const struct replay *replay)
     unsigned tasks = timer ? TIMES : 0;
     if (timer && timer->ns_per_tick)
         tasks |= timer->folds_all ? COUNTS_DURATIONS | FOLDS : COUNTS_DURATIONS;
-    return tasks | (replay->selection.to_ticks != UINT64_MAX ? IS_BOUNDED : 0) |
-           (replay->slicer ? IS_BOUNDED | IS_SLICED : 0) |
+    bool is_bounded = timer ? less(limit_of(replay), replay->run.end_ticks) <= STRETCH_TICKS
+                            : limit_of(replay) != UINT64_MAX;
+    return tasks | (is_bounded ? IS_BOUNDED : 0) | (replay->slicer ? IS_SLICED : 0) |
            (replay->run.fence_ticks ? HAS_FENCE : 0);
 }
 
 enum {
     FOR_PATH_DURATIONS = TIMES | COUNTS_DURATIONS,
     FOR_FUNCTION_DURATIONS = FOR_PATH_DURATIONS | FOLDS,
-    FOR_CALLS = TIMES | IS_BOUNDED,
+    FOR_CALLS = TIMES,
     FOR_TIMELINE = FOR_CALLS | IS_SLICED,
     FOR_PAGE = FOR_FUNCTION_DURATIONS | FOR_TIMELINE,
 };
@@ -318,7 +333,6 @@ static void follow_as_needed(struct replay *replay, size_t end)
     case FOR_FUNCTION_DURATIONS:
         follow_for_function_durations(replay, end);
         break;
-    case TIMES:
     case FOR_CALLS:
         follow_for_calls(replay, end);
         break;
