@@ -190,6 +190,23 @@ INLINED bool leave(struct walk *walk, unsigned tasks, bool is_untimed, uint64_t 
     return true;
 }
 
+/* A trace with untimed calls has one of these for every few dozen calls. */
+INLINED bool spare(struct walk *walk)
+{
+    struct replay *replay = walk->replay;
+    struct cursor rest = replay->arguments;
+    if (walk->symbols[walk->next] != EVENT_SPARED || cursor_varint(&rest) != 1)
+        return false;
+    uint64_t shares = (uint64_t)format_to_signed(cursor_varint(&rest));
+    if (rest.failed)
+        return false;
+    replay->arguments = rest;
+    replay->tree->details[walk->node - walk->nodes].spared_shares += shares;
+    replay->run.totals.spared_shares += shares;
+    replay->next++; /* or it would be counted among the entries and exits */
+    return true;
+}
+
 /* Replays the event at hand, or returns false and leaves it alone. */
 INLINED bool move(struct walk *walk, unsigned tasks, bool is_untimed, uint64_t ticks)
 {
@@ -205,7 +222,7 @@ INLINED void move_on(struct walk *walk, unsigned tasks, size_t end)
     for (; walk->next < end; walk->next++) {
         uint8_t time = walk->times[walk->next];
         if (time < TIME_UNTIMED) {
-            if (!move(walk, tasks, false, time))
+            if (!move(walk, tasks, false, time) && (time || !spare(walk)))
                 break;
         } else if (!SELDOM(time != TIME_UNTIMED)) {
             if (!move(walk, tasks, true, 0))

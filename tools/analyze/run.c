@@ -9,14 +9,25 @@
 #include "tools/console/terminal.h"
 #include "tools/platform/clock.h"
 
-static void show_progress(void *progress, enum progress_stage stage, uint64_t read_bytes,
-                          uint64_t total_bytes)
+static void show_progress(void *progress, enum progress_stage stage, uint64_t done, uint64_t total)
 {
     if (stage == PROGRESS_PAUSED)
         progress_erase(progress);
-    else
+    else if (stage == PROGRESS_WRITING)
+        progress_update_share(progress, now_ns(), "Writing", done, total);
+    else if (stage != PROGRESS_PRINTING)
         progress_update(progress, now_ns(), stage == PROGRESS_LOADING ? "Reading" : "Rereading",
-                        read_bytes, total_bytes);
+                        done, total);
+}
+
+/* For a report that goes to stdout. */
+static void show_progress_among_rows(void *progress, enum progress_stage stage, uint64_t done,
+                                     uint64_t total)
+{
+    if (stage == PROGRESS_PRINTING)
+        progress_make_way(progress, now_ns(), STDOUT_FILENO);
+    else
+        show_progress(progress, stage, done, total);
 }
 
 static enum exit_status check_strictly(const struct arguments *arguments,
@@ -105,7 +116,8 @@ static enum exit_status run(struct arguments *arguments, struct progress *progre
         return flush_standard_output() ? STATUS_REPORTED : STATUS_NO_REPORT;
     }
     struct request *request = &arguments->request;
-    request->progress = (struct profile_progress){show_progress, progress};
+    request->progress = (struct profile_progress){
+        request->output_path ? show_progress : show_progress_among_rows, progress};
     bool compares = request->baseline_count || request->rule_count;
     enum exit_status status = (compares ? compare : analyze)(arguments, progress);
     return messages_lacked_memory() ? STATUS_NO_REPORT : status;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/base/arithmetic.h"
@@ -54,22 +55,45 @@ void progress_init(struct progress *progress, int descriptor, uint64_t now_ns)
 
 /* The previous line is overwritten with spaces, and not with escape codes, so that this works on
  * any terminal. */
-void progress_update(struct progress *progress, uint64_t now_ns, const char *activity,
-                     uint64_t read_bytes, uint64_t total_bytes)
+static void draw(struct progress *progress, uint64_t now_ns, const char *activity, uint64_t done,
+                 uint64_t total, bool are_bytes)
 {
     if (progress->descriptor < 0 || now_ns < progress->next_ns)
         return;
     char line[96], bar[BAR_COLUMNS + 1] = {0};
     memset(bar, '.', BAR_COLUMNS);
-    memset(bar, '#', part_of(BAR_COLUMNS, read_bytes, total_bytes));
-    if (total_bytes)
-        snprintf(line, sizeof line, "%s [%s] %s of %s", activity, bar,
-                 number_share(read_bytes, total_bytes).text, number_size(total_bytes).text);
+    memset(bar, '#', part_of(BAR_COLUMNS, done, total));
+    if (total)
+        snprintf(line, sizeof line, "%s [%s] %s%s%s", activity, bar, number_share(done, total).text,
+                 are_bytes ? " of " : "", are_bytes ? number_size(total).text : "");
     else
-        snprintf(line, sizeof line, "%s %s", activity, number_size(read_bytes).text);
+        snprintf(line, sizeof line, "%s %s", activity, number_size(done).text);
     dprintf(progress->descriptor, "\r%-*.*s", progress->columns, progress->columns, line);
     progress->next_ns = now_ns + PROGRESS_INTERVAL_NS;
     progress->shown = true;
+}
+
+void progress_update(struct progress *progress, uint64_t now_ns, const char *activity,
+                     uint64_t read_bytes, uint64_t total_bytes)
+{
+    draw(progress, now_ns, activity, read_bytes, total_bytes, true);
+}
+
+void progress_update_share(struct progress *progress, uint64_t now_ns, const char *activity,
+                           uint64_t done, uint64_t total)
+{
+    draw(progress, now_ns, activity, done, total, false);
+}
+
+void progress_make_way(struct progress *progress, uint64_t now_ns, int descriptor)
+{
+    struct stat status;
+    bool is_terminal = isatty(descriptor);
+    if (!is_terminal && fstat(descriptor, &status) == 0 &&
+        (S_ISREG(status.st_mode) || S_ISCHR(status.st_mode)))
+        return;
+    progress_erase(progress);
+    progress->next_ns = is_terminal ? now_ns + PROGRESS_DELAY_NS : UINT64_MAX;
 }
 
 void progress_erase(struct progress *progress)

@@ -25,6 +25,15 @@ struct progress {
 void progress_init(struct progress *progress, int descriptor, uint64_t now_ns);
 void progress_update(struct progress *progress, uint64_t now_ns, const char *activity,
                      uint64_t read_bytes, uint64_t total_bytes);
+/* The same for amounts that are not bytes. */
+void progress_update_share(struct progress *progress, uint64_t now_ns, const char *activity,
+                           uint64_t done, uint64_t total);
+
+/* Call this before rows are written to the descriptor in the midst of the work. If they go to a
+ * terminal, the bar comes back only once no rows have come for a while. If they go to a pipe it
+ * stays away, since the reader may be a pager on the same terminal. */
+void progress_make_way(struct progress *progress, uint64_t now_ns, int descriptor);
+
 void progress_erase(struct progress *progress);
 
 #endif

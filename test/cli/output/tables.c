@@ -230,6 +230,36 @@ static void report_progress(int descriptor)
     close(descriptor);
 }
 
+static void report_progress_among_rows(int descriptor, int rows_descriptor)
+{
+    struct progress progress;
+    progress_init(&progress, descriptor, 0);
+    for (uint64_t i = 1; i <= 3; i++) {
+        progress_update_share(&progress, i * 1000000000, "Writing", i, 4);
+        progress_make_way(&progress, i == 1 ? 1900000000 : 2100000000, rows_descriptor);
+    }
+}
+
+Test(cli_formats, progress_makes_way_for_rows_unless_they_go_to_a_file)
+{
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY), ends[2];
+    cr_assert(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0 && !pipe(ends));
+    int screen = open(ptsname(terminal), O_WRONLY | O_NOCTTY);
+    report_progress_among_rows(screen, open("file", O_WRONLY | O_CREAT, 0600));
+    report_progress_among_rows(screen, screen);
+    report_progress_among_rows(screen, ends[1]);
+    close(screen);
+    char shown[1024] = "";
+    for (size_t i = 0; i + 1 < sizeof shown && read(terminal, shown + i, 1) == 1;)
+        i++;
+    const char *first = cli_text("\r%-52s", "Writing [#####...............] 25.0%"),
+               *second = cli_text("\r%-52s", "Writing [##########..........] 50.0%"),
+               *third = cli_text("\r%-52s", "Writing [###############.....] 75.0%"),
+               *gone = cli_text("\r%52s\r", "");
+    cli_expect_text(shown, cli_text("%s%s%s%s%s%s%s%s%s", first, second, third, first, gone, third,
+                                    gone, first, gone));
+}
+
 Test(cli_formats, progress_shows_only_on_a_terminal_and_after_a_while)
 {
     report_progress(open("file", O_WRONLY | O_CREAT, 0600));

@@ -1,5 +1,7 @@
 #include "tools/analysis/base/arena.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,32 +16,38 @@ struct block {
 };
 
 struct arena {
+    pthread_mutex_t lock; /* guards all but `failed` */
     struct block *latest;
     char *free_start;
     size_t free_bytes;
     struct keyed_table
         shared; /* struct span by its hash; its item_bytes is 0 until sharing begins */
-    bool failed;
+    atomic_bool failed;
 };
 
 struct arena *arena_create(void)
 {
-    return calloc(1, sizeof(struct arena));
+    struct arena *arena = malloc(sizeof *arena);
+    if (arena)
+        *arena = (struct arena){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return arena;
 }
 
 void arena_destroy(struct arena *arena)
 {
-    while (arena && arena->latest) {
+    if (!arena)
+        return;
+    while (arena->latest) {
         struct block *block = arena->latest;
         arena->latest = block->previous;
         free(block);
     }
-    if (arena)
-        keyed_table_deinit(&arena->shared);
+    keyed_table_deinit(&arena->shared);
+    pthread_mutex_destroy(&arena->lock);
     free(arena);
 }
 
-void *arena_allocate(struct arena *arena, size_t bytes)
+static void *allocate(struct arena *arena, size_t bytes)
 {
     bytes = (bytes / sizeof(void *) + 1) * sizeof(void *);
     if (bytes > arena->free_bytes) {
@@ -61,12 +69,22 @@ void *arena_allocate(struct arena *arena, size_t bytes)
     return arena->free_start - bytes;
 }
 
+void *arena_allocate(struct arena *arena, size_t bytes)
+{
+    pthread_mutex_lock(&arena->lock);
+    void *memory = allocate(arena, bytes);
+    pthread_mutex_unlock(&arena->lock);
+    return memory;
+}
+
+static const char *fill(char *copy, struct span text)
+{
+    return copy ? memcpy(copy, text.data, text.bytes) : NULL;
+}
+
 const char *arena_copy(struct arena *arena, struct span text)
 {
-    if (text.bytes == 0)
-        return "";
-    char *copy = arena_allocate(arena, text.bytes + 1);
-    return copy ? memcpy(copy, text.data, text.bytes) : NULL;
+    return text.bytes ? fill(arena_allocate(arena, text.bytes + 1), text) : "";
 }
 
 void arena_begin_sharing(struct arena *arena)
@@ -78,11 +96,16 @@ const char *arena_copy_shared(struct arena *arena, struct span text)
 {
     if (!arena->shared.item_bytes || !text.bytes)
         return arena_copy(arena, text);
-    struct span *shared = keyed_table_put(&arena->shared, KEY_OF_ID(chunk_hash(text)));
-    arena->failed |= !shared;
-    if (shared && !(shared->data && span_equal(*shared, text)))
-        *shared = (struct span){arena_copy(arena, text), text.bytes};
-    return shared ? shared->data : NULL;
+    uint64_t hash = chunk_hash(text);
+    pthread_mutex_lock(&arena->lock);
+    struct span *shared = keyed_table_put(&arena->shared, KEY_OF_ID(hash));
+    if (!shared)
+        arena->failed = true;
+    else if (!shared->data || !span_equal(*shared, text))
+        *shared = (struct span){fill(allocate(arena, text.bytes + 1), text), text.bytes};
+    const char *copy = shared ? shared->data : NULL;
+    pthread_mutex_unlock(&arena->lock);
+    return copy;
 }
 
 const char **arena_split_joined(struct arena *arena, struct span joined, size_t *count)

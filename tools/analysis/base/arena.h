@@ -1,5 +1,5 @@
-/* Memory for many small things that are freed all at once, such as a profile's text. One thread at
- * a time may use an arena. */
+/* Memory for many small things that are freed all at once, such as a profile's text. Any thread may
+ * allocate from an arena. */
 #ifndef TOOLS_ANALYSIS_BASE_ARENA_H
 #define TOOLS_ANALYSIS_BASE_ARENA_H
 
@@ -20,7 +20,7 @@ void *arena_allocate(struct arena *arena, size_t bytes);
 const char *arena_copy(struct arena *arena, struct span text);
 
 /* From now on, arena_copy_shared returns the same copy for equal texts. That costs a table, and
- * pays when many traces have the same names. */
+ * pays when many traces have the same names. Begin before other threads use the arena. */
 void arena_begin_sharing(struct arena *arena);
 const char *arena_copy_shared(struct arena *arena, struct span text);
 

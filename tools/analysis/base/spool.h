@@ -16,7 +16,7 @@ struct spool {
 
 void spool_deinit(struct spool *spool);
 
-/* Items should be only a few bytes long. Both return false on failure, and spool_pop also does when
+/* Items must be shorter than 1 MiB. Both return false on failure, and spool_pop also does when
  * the spool is empty. */
 bool spool_push(struct spool *spool, const void *item, size_t bytes);
 bool spool_pop(struct spool *spool, void *item, size_t bytes);

@@ -116,7 +116,7 @@ static bool run_pass(struct call_replay *replay, const struct filter *filter,
     if (!pass_start(&replay->pass, error))
         return false;
     while (pass_step(&replay->pass))
-        continue;
+        pass_show_progress(&replay->pass);
     load_state_show_progress(state, PROGRESS_PAUSED, NULL, 0);
     return pass_finish(&replay->pass, error);
 }

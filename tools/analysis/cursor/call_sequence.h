@@ -38,6 +38,7 @@ struct sequence_options {
     bool for_people;
     uint32_t levels; /* 0 for all */
     uint64_t min_ns;
+    bool is_printed; /* the lines are printed as they come */
 };
 
 struct call_sequence;

@@ -1,5 +1,6 @@
 #include "tools/analysis/cursor/pass.h"
 
+#include "core/base/arithmetic.h"
 #include "tools/analysis/model/failure.h"
 #include "tools/analysis/replay/open_calls.h"
 
@@ -47,13 +48,21 @@ bool pass_step(struct pass *pass)
 {
     if (pass->digests) {
         struct span digest = kept_digest_at(pass->digests, pass->next_digest++);
+        pass->read_bytes += digest.bytes;
         return digest.bytes && workers_read_digest(&pass->workers, digest);
     }
     bool has_more = workers_step(&pass->workers);
-    if (!pass->is_silent)
-        load_state_show_progress(pass->state, PROGRESS_REREADING, pass->chunks.trace,
-                                 pass->workers.read_bytes);
+    pass->read_bytes = pass->workers.read_bytes;
     return has_more;
+}
+
+void pass_show_progress(const struct pass *pass)
+{
+    const struct loaded_trace *trace = pass->chunks.trace;
+    uint64_t bytes = pass->read_bytes;
+    if (pass->digests)
+        bytes = part_of(pass->state->total_bytes, bytes, pass->digests->bytes);
+    load_state_show_progress(pass->state, PROGRESS_REREADING, trace, bytes);
 }
 
 /* Returns false if a step ran out of memory. */

@@ -15,11 +15,11 @@ struct pass {
     bool (*on_slice)(void *context, struct trace_slice *slice);
     void *context;
     const struct kept_digests *digests; /* if not NULL, they are read in the place of the chunks */
-    bool is_silent;                     /* it shows no progress */
 
     struct tally tally; /* what has been replayed so far */
     struct workers workers;
     size_t next_digest;
+    _Atomic uint64_t read_bytes; /* of the trace, or of the kept digests */
     bool is_running;
 };
 
@@ -37,6 +37,9 @@ bool pass_start(struct pass *pass, struct profile_error *error);
 
 /* Replays the next chunk. When it returns false, call pass_finish. */
 bool pass_step(struct pass *pass);
+
+/* For the thread that uses the profile, even while another takes the steps. */
+void pass_show_progress(const struct pass *pass);
 
 /* Ends the calls that are still open. It also reports a step that failed, and a file that has
  * changed since it was loaded. */

@@ -88,9 +88,11 @@ static bool learn_node(struct slicing *slicing, struct known_node *known, uint32
     return has_memory;
 }
 
-bool slicing_begin(struct slicing *slicing, const struct loaded_trace *trace)
+bool slicing_begin(struct slicing *slicing, const struct loaded_trace *trace,
+                   const struct tally *tally)
 {
     slicing->trace = trace;
+    slicing->tally = tally;
     slicing->known.bytes = 0;
     slicing->root =
         slice_nodes_put(slicing->nodes, path_frame_of_labels(trace->process + 1),

@@ -79,8 +79,10 @@ struct slicing {
     uint32_t root;
 };
 
-/* The next slices are of this trace. Returns false without memory. */
-bool slicing_begin(struct slicing *slicing, const struct loaded_trace *trace);
+/* The next slices are of this trace, which is replayed into the tally. Returns false without
+ * memory. */
+bool slicing_begin(struct slicing *slicing, const struct loaded_trace *trace,
+                   const struct tally *tally);
 
 /* Serves as `on_slice` of a pass, with the slicing as its context. */
 bool slicing_add(void *context, struct trace_slice *slice);

@@ -1,28 +1,16 @@
 #include "tools/analysis/merge/duplicates.h"
 
-/* The file in which a trace came first. */
-struct holder {
-    const char *name;
-    bool is_combined;
-};
-
-struct count {
-    size_t repeated, all;
-    struct holder holder;   /* where one of the repeated traces came first */
-    const char *other_part; /* a file with another selection of one of the traces, or NULL */
-};
-
 void duplicates_deinit(struct duplicates *duplicates)
 {
     keyed_table_deinit(&duplicates->holders);
     keyed_table_deinit(&duplicates->first_parts);
 }
 
-static bool count_trace(struct duplicates *duplicates, struct span key, struct holder own,
-                        struct count *count)
+static bool count_trace(struct duplicates *duplicates, struct span key, struct trace_holder own,
+                        struct repeats *count)
 {
     duplicates->holders.item_bytes = sizeof own;
-    struct holder *holder = keyed_table_put(&duplicates->holders, key);
+    struct trace_holder *holder = keyed_table_put(&duplicates->holders, key);
     if (!holder)
         return false;
     if (!holder->name)
@@ -38,8 +26,8 @@ static bool count_trace(struct duplicates *duplicates, struct span key, struct h
 /* Counts a trace, or a summary of a selection of it if `part` is not 0. Such a summary is a
  * duplicate if the whole trace or an equal selection came before. Whether it overlaps a different
  * selection is not known. */
-static bool count_part(struct duplicates *duplicates, uint64_t id, uint64_t part, struct holder own,
-                       struct count *count)
+static bool count_part(struct duplicates *duplicates, uint64_t id, uint64_t part,
+                       struct trace_holder own, struct repeats *count)
 {
     duplicates->first_parts.item_bytes = sizeof(const char *);
     bool is_known = keyed_table_find(&duplicates->holders, KEY_OF_ID(id));
@@ -59,12 +47,13 @@ static bool count_part(struct duplicates *duplicates, uint64_t id, uint64_t part
 }
 
 /* If trace ids are missing, only the very same file is known to be a duplicate. */
-static bool count_traces(struct duplicates *duplicates, const struct trace_file *file,
-                         struct count *count)
+bool duplicates_find(struct duplicates *duplicates, const struct trace_file *file,
+                     struct repeats *count)
 {
+    *count = (struct repeats){0};
     size_t member_count;
     const struct profile_process *members = combined_processes(&file->combined, &member_count);
-    struct holder own = {file->name, member_count > 0};
+    struct trace_holder own = {file->name, member_count > 0};
     bool lacks_ids = false;
     for (size_t i = 0; i < member_count || i == 0; i++) {
         uint64_t id = member_count ? members[i].trace_id : file->catalog.process.trace_id;
@@ -76,31 +65,23 @@ static bool count_traces(struct duplicates *duplicates, const struct trace_file 
     return !lacks_ids || count_trace(duplicates, (struct span){inode, sizeof inode}, own, count);
 }
 
-enum duplicate duplicates_check(struct duplicates *duplicates, const struct trace_file *file,
-                                struct profile *profile)
+bool duplicates_warn(const struct repeats *count, const char *name, struct profile *profile)
 {
-    struct count count = {0};
-    if (!count_traces(duplicates, file, &count))
-        return DUPLICATE_NO_MEMORY;
-    if (count.other_part && !profile_warn(profile,
-                                          "%s: %s has another selection of the same trace, and "
-                                          "anything that is in both counts twice",
-                                          file->name, count.other_part))
-        return DUPLICATE_NO_MEMORY;
-    if (count.repeated == 0)
-        return DUPLICATE_NONE;
-    if (count.repeated < count.all) {
+    if (count->other_part && !profile_warn(profile,
+                                           "%s: %s has another selection of the same trace, and "
+                                           "anything that is in both counts twice",
+                                           name, count->other_part))
+        return false;
+    if (count->repeated == 0)
+        return true;
+    if (count->repeated < count->all) {
         profile->complete = profile->lost_events_known = false;
         return profile_warn(profile,
                             "%s: %zu of its %zu traces also came in %s or another file, and count "
                             "twice, so totals are too high",
-                            file->name, count.repeated, count.all, count.holder.name)
-                   ? DUPLICATE_PART
-                   : DUPLICATE_NO_MEMORY;
+                            name, count->repeated, count->all, count->holder.name);
     }
-    const char *relation = count.holder.is_combined ? "already part of" : "the same trace as";
-    return profile_warn(profile, "%s: %s %s, so it counts only once", file->name, relation,
-                        count.holder.name)
-               ? DUPLICATE_WHOLE
-               : DUPLICATE_NO_MEMORY;
+    const char *relation = count->holder.is_combined ? "already part of" : "the same trace as";
+    return profile_warn(profile, "%s: %s %s, so it counts only once", name, relation,
+                        count->holder.name);
 }

@@ -11,14 +11,26 @@ struct duplicates {
     struct keyed_table first_parts; /* by trace id: the first file that has any of that trace */
 };
 
-/* DUPLICATE_PART is a combined summary of which only some traces came before. */
-enum duplicate { DUPLICATE_NONE, DUPLICATE_PART, DUPLICATE_WHOLE, DUPLICATE_NO_MEMORY };
+/* The file in which a trace came first. */
+struct trace_holder {
+    const char *name;
+    bool is_combined;
+};
+
+/* How many of the traces in a file have come before. */
+struct repeats {
+    size_t repeated, all;
+    struct trace_holder holder; /* where one of the repeated traces came first */
+    const char *other_part;     /* a file with another selection of one of the traces, or NULL */
+};
 
 void duplicates_deinit(struct duplicates *duplicates);
 
-/* Tells how much of a file that was just opened has been given before, and adds a warning about
- * that to the profile. */
-enum duplicate duplicates_check(struct duplicates *duplicates, const struct trace_file *file,
-                                struct profile *profile);
+/* Call this for each trace that has just been opened. Both return false without memory. */
+bool duplicates_find(struct duplicates *duplicates, const struct trace_file *file,
+                     struct repeats *count);
+
+/* A file whose traces are all repeated is to be left out, and the warning says so. */
+bool duplicates_warn(const struct repeats *count, const char *name, struct profile *profile);
 
 #endif

@@ -12,13 +12,11 @@
 #include "tools/analysis/model/usage.h"
 #include "tools/analysis/read/inputs.h"
 #include "tools/analysis/replay/ending.h"
-#include "tools/analysis/replay/indexer.h"
 #include "tools/analysis/replay/open_calls.h"
-#include "tools/analysis/replay/selector.h"
-#include "tools/analysis/replay/workers.h"
+#include "tools/analysis/replay/trace_load.h"
 
-/* Each trace in turn is replayed, checked for losses and merged. A window is given relative to all
- * traces together, so with a window they are all indexed before any is replayed. */
+/* Traces are opened in order, replayed side by side, and checked for losses and merged in order.
+ * With a window they are all indexed before any is replayed. */
 struct loader {
     struct profile *profile;
     const struct profile_options *options;
@@ -26,10 +24,10 @@ struct loader {
     struct buffer inputs;
     uint64_t earlier_bytes; /* of the traces that are done */
     struct duplicates duplicates;
-    struct selector selector;
+    struct load_plan plan;
+    struct task_queue loads;
     struct merger merger;
-    size_t merged_count; /* how many of the load state's traces have been merged */
-    size_t noted_count;  /* how many of the profile's warnings note_warnings has seen */
+    size_t noted_count; /* how many of the profile's warnings note_warnings has seen */
 };
 
 /* Marks the new warnings as ones that a summary of the profile must repeat. The warnings of a
@@ -46,52 +44,6 @@ static bool note_warnings(struct loader *loader, const char *combined_name)
     return !profile->load_state->notes.failed;
 }
 
-static bool finish_from_live_file(struct loaded_trace *trace, struct tally *tally)
-{
-    if (!trace_file_has_end(&trace->file) &&
-        !recovery_run(&trace->recovery, &trace->file, tally, NULL))
-        return false;
-    uint64_t last_ticks = 0;
-    for (size_t i = 0; i < tally->threads.count; i++) {
-        const struct thread_tally *thread = keyed_table_item(&tally->threads, i);
-        if (last_ticks < thread->last_run.end_ticks)
-            last_ticks = thread->last_run.end_ticks;
-    }
-    ending_find_end(trace, last_ticks);
-    return true;
-}
-
-static bool replay_all(const struct loader *loader, struct chunk_stream *chunks,
-                       struct tally *tally)
-{
-    struct workers workers;
-    chunks->trace->earlier_bytes = loader->earlier_bytes;
-    workers_init(&workers, chunks, tally, loader->options->workers);
-    for (bool has_more = true; has_more;) {
-        has_more = workers_step(&workers);
-        load_state_show_progress(loader->profile->load_state, PROGRESS_LOADING, chunks->trace,
-                                 workers.read_bytes);
-    }
-    return workers_finish(&workers);
-}
-
-/* Digests serve a timeline only if its steps and its calls follow from this one trace. */
-static bool keep_digests(const struct loader *loader, struct chunk_stream *chunks)
-{
-    struct loaded_trace *trace = chunks->trace;
-    const struct trace_file *file = &trace->file;
-    struct timing timing = catalog_timing(&file->catalog);
-    if (!loader->options->for_timeline || !chunks->timer || !trace->is_indexed ||
-        loader->inputs.bytes > sizeof(struct input) || selector_cuts(&loader->selector) ||
-        file->totals.exist || file->catalog.process.sample_ns || !timing.span_ticks ||
-        !timing.span_ns)
-        return true;
-    chunks->kept = trace->digests =
-        kept_digests_create(&file->catalog, trace->ending.end_ticks, chunks->timer);
-    chunks->steps = chunks->kept ? &chunks->kept->steps : NULL;
-    return chunks->kept != NULL;
-}
-
 static bool give_durations_to_functions(struct profile *profile, const struct loaded_trace *trace,
                                         struct call_timer *timer)
 {
@@ -105,102 +57,86 @@ static bool give_durations_to_functions(struct profile *profile, const struct lo
     return true;
 }
 
-static bool is_long(const struct loaded_trace *trace)
+static bool merge(struct loader *loader, struct trace_load *load)
 {
-    enum { QUICKLY_REPLAYED_EVENTS = 1000000 };
-    return trace->file.events_written > QUICKLY_REPLAYED_EVENTS;
-}
-
-static bool replay_and_merge(struct loader *loader, struct loaded_trace *trace)
-{
-    struct call_timer timer = {.folds_all = loader->options->durations_by_function};
-    struct filter filter = trace->filter;
-    if (loader->options->only_for_steps && is_long(trace)) {
-        filter.thread_bits = 0;
-        trace->filter.is_from_selection = false;
-        loader->profile->load_state->lacks_paths = true;
-    }
-    struct chunk_stream chunks = {trace, &filter,
-                                  .timer = loader->options->durations ? &timer : NULL};
-    struct tally tally;
+    struct profile *profile = loader->profile;
+    struct loaded_trace *trace = load->trace;
+    struct tally *tally = &load->tally;
     uint64_t guessed_ticks;
-    bool ok = tally_init(&tally);
-    struct path_index *merged = &loader->merger.paths.index;
-    if (loader->options->max_paths)
-        tally.sums.index.max_paths = merged->max_paths = loader->options->max_paths;
-    ok = ok && keep_digests(loader, &chunks) && replay_all(loader, &chunks, &tally) &&
-         (trace->is_indexed || finish_from_live_file(trace, &tally)) &&
-         ending_settle(trace, &tally, chunk_stream_all_events(&chunks, &tally), loader->profile) &&
-         open_calls_end(trace, &tally, &guessed_ticks) &&
-         merger_add(&loader->merger, trace, &tally, guessed_ticks) &&
-         give_durations_to_functions(loader->profile, trace, &timer) &&
-         note_warnings(loader, trace->file.combined.processes.bytes ? trace->file.name : NULL);
+    profile->load_state->lacks_paths |= load->lacks_paths;
+    profile->load_state->keeps_traces |= trace_load_is_for_cursor(load);
+    if (!ending_settle(trace, tally, chunk_stream_all_events(&load->chunks, tally), profile) ||
+        !open_calls_end(trace, tally, &guessed_ticks) ||
+        !merger_add(&loader->merger, trace, tally, guessed_ticks) ||
+        !give_durations_to_functions(profile, trace, &load->timer) ||
+        !note_warnings(loader, trace->file.combined.processes.bytes ? trace->file.name : NULL))
+        return trace_load_fail(load, &loader->merger.paths.index, loader->error);
     loader->earlier_bytes += trace->file.scanner.read_bytes;
-    bool is_full = tally.sums.index.is_full || merged->is_full;
-    tally_deinit(&tally);
-    call_timer_deinit(&timer);
-    if (is_full)
-        return profile_fail(loader->error, PROFILE_TOO_MANY_PATHS,
-                            "%s: more than %u different call paths%s; choose fewer events with "
-                            "--from, --to or --thread, or record with TRACE_MODE=summary or "
-                            "TRACE_EXCLUDE",
-                            trace->file.name, (unsigned)merged->max_paths,
-                            loader->merged_count ? ", with those of the traces before it" : "");
-    return ok || profile_fail_for_memory(loader->error, trace->file.name);
-}
-
-static bool is_for_cursor(const struct loader *loader, const struct loaded_trace *trace)
-{
-    return loader->options->for_cursor ||
-           (loader->options->for_usage && trace->file.catalog.process.records & RECORDS_USAGE);
-}
-
-static bool merge_waiting(struct loader *loader)
-{
-    size_t count;
-    struct loaded_trace **traces = load_state_traces(loader->profile->load_state, &count);
-    for (; loader->merged_count < count; loader->merged_count++) {
-        struct loaded_trace *trace = traces[loader->merged_count];
-        if (!loaded_trace_resume(trace, loader->error) ||
-            !selector_apply(&loader->selector, trace, loader->error) ||
-            !replay_and_merge(loader, trace))
-            return false;
-        loaded_trace_suspend(trace);
-        totals_drop_rows(&trace->file.totals);
-        if (!is_for_cursor(loader, trace) ||
-            !loader->profile->processes[trace->process].has_timeline) {
-            loaded_trace_destroy(trace);
-            traces[loader->merged_count] = NULL;
-        }
+    totals_drop_rows(&trace->file.totals);
+    if (!trace_load_is_for_cursor(load) || !profile->processes[trace->process].has_timeline) {
+        size_t count;
+        load_state_traces(profile->load_state, &count)[load->place] = load->trace = NULL;
+        loaded_trace_destroy(trace);
     }
     return true;
 }
 
-/* Indexes the trace if the options need that, for which a pipe must be copied to a file. Durations
- * alone are no reason to copy a pipe, since they can do with the clock's rate as far as it is
- * known. */
-static bool prepare(struct loader *loader, struct loaded_trace *trace)
+/* Does what is left of the oldest load. */
+static bool finish_load(struct loader *loader)
 {
-    struct trace_file *file = &trace->file;
-    const struct profile_options *options = loader->options;
-    file->had_writer =
-        S_ISREG(file->status.st_mode) && trace_file_has_writer(file->scanner.descriptor);
-    file->wants_only_events = selector_has_window(&loader->selector);
-    file->catalog.keeps_readings = file->wants_only_events;
-    file->totals.keeps_durations = options->durations;
-    loader->profile->load_state->keeps_traces |= is_for_cursor(loader, trace);
-    if (!is_for_cursor(loader, trace) && !selector_cuts(&loader->selector) &&
-        !(options->durations && file->scanner.is_seekable))
-        return true;
-    return trace_file_make_seekable(file, loader->error) &&
-           (indexer_run(trace) || profile_fail_for_memory(loader->error, file->name));
+    struct trace_load *load = (struct trace_load *)task_queue_take(&loader->loads);
+    load->trace->earlier_bytes = loader->earlier_bytes;
+    for (bool has_more = true; has_more;) {
+        has_more = trace_load_step(load, !task_queue_is_busy(&loader->loads));
+        load_state_show_progress(loader->profile->load_state, PROGRESS_LOADING, load->trace,
+                                 load->workers.read_bytes);
+    }
+    bool ok = false;
+    if (load->stage == LOAD_FAILED)
+        *loader->error = load->error;
+    else if (load->stage == LOAD_PREPARED)
+        ok = selector_measure(&loader->plan.selector, load->trace, loader->error);
+    else
+        ok = merge(loader, load);
+    if (load->trace)
+        loaded_trace_suspend(load->trace);
+    trace_load_destroy(load);
+    return ok;
+}
+
+/* Warnings come in the order of the files, so this must precede any about a file that is not in the
+ * queue. */
+static bool finish_loads(struct loader *loader)
+{
+    while (loader->loads.count)
+        if (!finish_load(loader))
+            return false;
+    return true;
+}
+
+/* `place` is among the load state's traces. Whoever writes a pipe may not open the next one until
+ * this one has been read. */
+static bool start_load(struct loader *loader, size_t place, enum load_stage stage)
+{
+    size_t count;
+    struct loaded_trace *trace = load_state_traces(loader->profile->load_state, &count)[place];
+    bool is_file = S_ISREG(trace->file.status.st_mode) && !trace->is_standard_input;
+    struct trace_load *load = trace_load_create(&loader->plan, trace, stage);
+    if (!load)
+        return profile_fail_for_memory(loader->error, trace->file.name);
+    load->place = place;
+    task_queue_put(&loader->loads, &load->task);
+    if (!is_file)
+        return finish_loads(loader);
+    return !task_queue_is_full(&loader->loads) || finish_load(loader);
 }
 
 /* One bad file in a directory should not hide what all the others hold. */
 static bool leave_out(struct loader *loader, const struct input *input)
 {
     struct profile *profile = loader->profile;
-    if (!input->is_from_folder || loader->error->failure == PROFILE_NO_MEMORY)
+    if (!finish_loads(loader) || !input->is_from_folder ||
+        loader->error->failure == PROFILE_NO_MEMORY)
         return false;
     profile->complete = profile->lost_events_known = false;
     return (profile_warn(profile, "%s, so it is left out", loader->error->message) &&
@@ -208,10 +144,27 @@ static bool leave_out(struct loader *loader, const struct input *input)
            profile_fail_for_memory(loader->error, input->name);
 }
 
-/* Takes over the trace. */
-static bool load_trace(struct loader *loader, const struct input *input, struct loaded_trace *trace)
+static bool check_for_repeats(struct loader *loader, const struct trace_file *file, bool *is_new)
 {
-    struct profile *profile = loader->profile;
+    struct repeats repeats;
+    if (!duplicates_find(&loader->duplicates, file, &repeats))
+        return profile_fail_for_memory(loader->error, file->name);
+    if ((repeats.repeated || repeats.other_part) && !finish_loads(loader))
+        return false;
+    if (!duplicates_warn(&repeats, file->name, loader->profile))
+        return profile_fail_for_memory(loader->error, file->name);
+    *is_new = !repeats.repeated || repeats.repeated < repeats.all;
+    if (!*is_new) {
+        loader->noted_count = loader->profile->warning_count;
+        loader->earlier_bytes += (uint64_t)file->status.st_size;
+    }
+    return note_warnings(loader, NULL) || profile_fail_for_memory(loader->error, file->name);
+}
+
+/* Takes over the trace. */
+static bool load_trace(struct loader *loader, struct loaded_trace *trace)
+{
+    struct buffer *traces = &loader->profile->load_state->traces;
     const struct profile_excerpt *excerpt = loader->options->excerpt;
     if (loader->options->title)
         trace->file.name = loader->options->title;
@@ -220,26 +173,15 @@ static bool load_trace(struct loader *loader, const struct input *input, struct 
         trace->file.scanner.extent_count = excerpt->extent_count;
         trace->file.catalog.process.live_path = span_of_text(excerpt->live_path);
     }
-    enum duplicate duplicate = duplicates_check(&loader->duplicates, &trace->file, profile);
-    if (duplicate == DUPLICATE_WHOLE) {
-        loader->noted_count = profile->warning_count;
-        loader->earlier_bytes += (uint64_t)trace->file.status.st_size;
-        loaded_trace_destroy(trace);
-        return true;
+    bool is_new = false, ok = check_for_repeats(loader, &trace->file, &is_new);
+    if (ok && is_new) {
+        buffer_put(traces, (const void *)&trace, sizeof(void *));
+        if (!traces->failed)
+            return start_load(loader, traces->bytes / sizeof(void *) - 1, LOAD_OPENED);
+        ok = profile_fail_for_memory(loader->error, trace->file.name);
     }
-    if (duplicate != DUPLICATE_NO_MEMORY && note_warnings(loader, NULL))
-        buffer_put(&profile->load_state->traces, (const void *)&trace, sizeof(void *));
-    if (duplicate == DUPLICATE_NO_MEMORY || profile->load_state->notes.failed ||
-        profile->load_state->traces.failed) {
-        loaded_trace_destroy(trace);
-        return profile_fail_for_memory(loader->error, input->name);
-    }
-    if (!prepare(loader, trace))
-        return false;
-    if (!selector_has_window(&loader->selector))
-        return merge_waiting(loader);
-    loaded_trace_suspend(trace);
-    return selector_measure(&loader->selector, trace, loader->error);
+    loaded_trace_destroy(trace);
+    return ok;
 }
 
 /* The samples of several processes are traces that follow each other in one file. */
@@ -254,22 +196,36 @@ static bool load_input(struct loader *loader, const struct input *input)
             loaded_trace_open(input->name, &trace->file, arena, loader->error);
         if (!next)
             break;
-        if (!load_trace(loader, input, trace)) {
+        if (!load_trace(loader, trace)) {
             loaded_trace_destroy(next);
             return false;
         }
         trace = next;
     }
     if (!trace->file.scanner.end_offset)
-        return load_trace(loader, input, trace);
+        return load_trace(loader, trace);
     loader->profile->complete = loader->profile->lost_events_known = false;
+    if (!finish_loads(loader)) {
+        loaded_trace_destroy(trace);
+        return false;
+    }
     if (loader->error->failure != PROFILE_NO_MEMORY &&
         profile_warn(loader->profile,
                      "%s: it is damaged or cut short, so its later processes are missing",
                      input->name))
-        return load_trace(loader, input, trace);
+        return load_trace(loader, trace);
     loaded_trace_destroy(trace);
     return profile_fail_for_memory(loader->error, input->name);
+}
+
+static bool load_window(struct loader *loader)
+{
+    size_t count;
+    load_state_traces(loader->profile->load_state, &count);
+    bool ok = selector_place_window(&loader->plan.selector, loader->error);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = start_load(loader, i, LOAD_PREPARED);
+    return ok && finish_loads(loader);
 }
 
 static bool warn_of_samples(struct profile *profile)
@@ -316,22 +272,25 @@ static void state_window(struct profile *profile, const struct selector *selecto
 static bool load_all(struct loader *loader, const char *const *names, size_t name_count)
 {
     struct profile *profile = loader->profile;
-    struct selector *selector = &loader->selector;
+    struct selector *selector = &loader->plan.selector;
     if (!selector_init(selector, &loader->options->selection, loader->error) ||
         !inputs_list(names, name_count, profile, &loader->inputs, loader->error))
         return false;
     const struct input *inputs = (const void *)loader->inputs.data;
     size_t count = loader->inputs.bytes / sizeof *inputs;
     profile->load_state->total_bytes = inputs_total_bytes(inputs, count);
+    loader->plan.has_one_input = count == 1;
+    if (loader->options->max_paths)
+        loader->merger.paths.index.max_paths = loader->options->max_paths;
     if (count > 1)
         arena_begin_sharing(profile->arena);
     for (size_t i = 0; i < count; i++)
         if (!load_input(loader, &inputs[i]))
             return false;
     /* If every file was left out, the error of the last one stands. */
-    if (profile->load_state->traces.bytes == 0 ||
-        (selector_has_window(selector) && !selector_place_window(selector, loader->error)) ||
-        !merge_waiting(loader) || !selector_check_matches(selector, loader->error))
+    if (!finish_loads(loader) || profile->load_state->traces.bytes == 0 ||
+        (selector_has_window(selector) && !load_window(loader)) ||
+        !selector_check_matches(selector, loader->error))
         return false;
     profile->load_state->is_cut = selector_cuts(selector);
     state_window(profile, selector);
@@ -371,12 +330,17 @@ struct profile *profile_load(const char *const *names, size_t name_count,
 {
     static const struct profile_options defaults = {0};
     struct loader loader = {.options = options ? options : &defaults, .error = error};
+    loader.plan.options = loader.options;
+    task_queue_init(&loader.loads, loader.options->workers);
     loader.profile = create_profile(loader.options);
     bool ok = loader.profile && merger_init(&loader.merger, loader.profile)
                   ? load_all(&loader, names, name_count)
                   : profile_fail(error, PROFILE_NO_MEMORY, "out of memory");
+    for (struct task *left; (left = task_queue_take(&loader.loads));)
+        trace_load_destroy((struct trace_load *)left);
+    task_queue_deinit(&loader.loads);
     merger_deinit(&loader.merger);
-    selector_deinit(&loader.selector);
+    selector_deinit(&loader.plan.selector);
     duplicates_deinit(&loader.duplicates);
     buffer_deinit(&loader.inputs);
     if (ok)

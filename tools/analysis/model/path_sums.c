@@ -80,7 +80,8 @@ bool path_sums_add(struct path_sums *sums, const struct path_tree *tree,
         const struct path_node *node = &tree->nodes[i];
         if (!places[i])
             continue;
-        places[i] = (are_new ? path_index_append : path_index_child)(&sums->index, places[node->parent], node->frame);
+        places[i] = (are_new ? path_index_append
+                             : path_index_child)(&sums->index, places[node->parent], node->frame);
         if (places[i] == PATH_EMPTY || !add_node(sums, places[i], tree, i, durations_of(timer, i)))
             return false;
     }

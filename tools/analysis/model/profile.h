@@ -291,7 +291,13 @@ struct profile_excerpt {
     const char *live_path; /* replaces the path that the trace gives for its live file */
 };
 
-enum progress_stage { PROGRESS_LOADING, PROGRESS_REREADING, PROGRESS_PAUSED };
+enum progress_stage {
+    PROGRESS_LOADING,
+    PROGRESS_REREADING,
+    PROGRESS_WRITING,  /* the amounts are not bytes, and only their ratio means anything */
+    PROGRESS_PRINTING, /* some rows of the report follow, and then the pass goes on */
+    PROGRESS_PAUSED,
+};
 
 /* `show` may be NULL. It is called often on the thread that uses the profile, while it is loaded
  * and in later passes. Those end with PROGRESS_PAUSED, after which a report may be printed.

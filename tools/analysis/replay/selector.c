@@ -13,7 +13,7 @@ bool selector_init(struct selector *selector, const struct profile_selection *as
 {
     *selector = (struct selector){
         .asked = asked,
-        .was_matched = calloc(asked->thread_count + asked->label_count + 1, sizeof(bool)),
+        .was_matched = calloc(asked->thread_count + asked->label_count + 1, sizeof(atomic_bool)),
         .start_ns = UINT64_MAX,
         .first_event_ns = UINT64_MAX,
         .to_ns = UINT64_MAX,
@@ -27,7 +27,7 @@ bool selector_init(struct selector *selector, const struct profile_selection *as
 
 void selector_deinit(struct selector *selector)
 {
-    free(selector->was_matched);
+    free((void *)selector->was_matched);
 }
 
 bool selector_has_window(const struct selector *selector)
@@ -190,7 +190,8 @@ static bool takes_set(struct selector *selector, struct span pairs)
     const struct profile_selection *asked = selector->asked;
     bool is_taken = true;
     for (size_t i = 0; i < asked->label_count; i++) {
-        selector->was_matched[asked->thread_count + i] |= has_label(pairs, asked->labels[i]);
+        if (has_label(pairs, asked->labels[i]))
+            selector->was_matched[asked->thread_count + i] = true;
         bool has_key = false;
         for (size_t k = 0; k < asked->label_count && !has_key; k++)
             has_key = span_equal(key_of(asked->labels[i]), key_of(asked->labels[k])) &&

@@ -1,13 +1,16 @@
 /* Turns the user's selection of times, threads and labels into a filter for each trace, and reports
- * the parts of it that match nothing. Only the loading thread uses it. */
+ * the parts of it that match nothing. Any thread may call selector_apply, and only the loading
+ * thread the rest. */
 #ifndef TOOLS_ANALYSIS_REPLAY_SELECTOR_H
 #define TOOLS_ANALYSIS_REPLAY_SELECTOR_H
+
+#include <stdatomic.h>
 
 #include "tools/analysis/replay/loaded_trace.h"
 
 struct selector {
     const struct profile_selection *asked;
-    bool *was_matched; /* for each thread that was asked for, and then each label */
+    atomic_bool *was_matched; /* for each thread that was asked for, and then each label */
     /* In nanoseconds since 1970: the time that all traces together cover, and then the window. */
     uint64_t start_ns, first_event_ns, end_ns;
     uint64_t from_ns, to_ns;

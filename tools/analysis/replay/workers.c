@@ -17,6 +17,9 @@ enum { FIRST_BUDGET_NODES = 600000, SPILLS_PER_PATH = 8, EVENTS_PER_EXTRA_NODE =
 /* Workers wait while the calling thread has so many digests to read. */
 enum { DIGESTS_PER_WORKER = 8, MOST_DIGEST_BYTES = 16 << 20 };
 
+/* The most for a trace that is begun while others are still being read. */
+enum { LIGHT_NODES = FIRST_BUDGET_NODES / 4, LIGHT_DIGEST_BYTES = 1 << 20 };
+
 struct worker {
     struct workers *workers;
     struct worker *next;
@@ -76,7 +79,7 @@ static bool keep_to_budget(struct worker *worker)
     if (worker->nodes > workers->budget_nodes)
         spill(worker);
     worker->may_start_another =
-        workers->vacancies &&
+        workers->vacancies && !workers->starts_no_more &&
         larger(workers->nodes, workers->largest_tree) + workers->largest_tree <= allowed;
     workers->vacancies -= worker->may_start_another;
     return true;
@@ -87,8 +90,9 @@ static bool keep_to_budget(struct worker *worker)
 static bool has_room(const struct workers *workers)
 {
     uint64_t unread = workers->taken_chunks - workers->read_digests;
-    return !workers->digests || (unread < workers->places && unread < 2 + workers->read_digests / 2 &&
-                                 workers->digest_bytes < MOST_DIGEST_BYTES);
+    return !workers->digests ||
+           (unread < workers->places && unread < 2 + workers->read_digests / 2 &&
+            workers->digest_bytes < MOST_DIGEST_BYTES);
 }
 
 /* Replays the next chunk, and gives up the lock meanwhile. Returns false when there is no more for
@@ -281,6 +285,23 @@ bool workers_step(struct workers *workers)
     bool has_more = !workers->chunks->out_of_memory &&
                     (workers->digests ? read_next_digest(workers) : replay_own(workers));
     workers->read_bytes = workers->chunks->position_bytes;
+    pthread_mutex_unlock(&workers->lock);
+    return has_more;
+}
+
+bool workers_are_light(const struct workers *workers)
+{
+    return workers->nodes <= LIGHT_NODES && workers->tally->tree.count <= LIGHT_NODES &&
+           !workers->spilled_nodes && !workers->tally->spills;
+}
+
+bool workers_step_ahead(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->starts_no_more = true;
+    bool has_more = !workers->chunks->out_of_memory && workers->taken_chunks < workers->places &&
+                    workers->digest_bytes < LIGHT_DIGEST_BYTES && workers_are_light(workers) &&
+                    replay_one(workers->own);
     pthread_mutex_unlock(&workers->lock);
     return has_more;
 }

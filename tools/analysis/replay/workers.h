@@ -1,5 +1,5 @@
 /* Replays the chunks of one trace into a tally, on several threads. The calling thread is one of
- * the workers, and it alone may call these functions.
+ * the workers. One thread at a time may call these functions.
  *
  * A call timer needs its events in order. So if the stream has one that reports no steps, each
  * worker writes a digest of each of its chunks, and the calling thread reads those in order. */
@@ -17,6 +17,7 @@ struct workers {
     struct worker *own;  /* the calling thread. The others follow it in a list */
     uint32_t started;
     struct digest_reader reader; /* the caller may set its `on_slice` and `context` */
+    bool starts_no_more;         /* the caller may set this while the processors have other work */
     uint64_t read_bytes;         /* how far the trace has been read */
     uint32_t open_nodes;         /* what the latest spill has left in the caller's tree */
 
@@ -45,6 +46,14 @@ void workers_init(struct workers *workers, struct chunk_stream *chunks, struct t
  * may spill the tally, which renumbers the nodes of its tree. Returns false at the end and after a
  * failure. */
 bool workers_step(struct workers *workers);
+
+/* Replays one chunk, and leaves its digest for a later step. The stream's timer hears nothing
+ * meanwhile. Returns false if no more can be done in that way. */
+bool workers_step_ahead(struct workers *workers);
+
+/* Whether the paths so far take so little memory that each processor may hold as many, for a trace
+ * of its own. */
+bool workers_are_light(const struct workers *workers);
 
 /* Takes the place of a step, for a digest that an earlier pass has kept. */
 bool workers_read_digest(struct workers *workers, struct span digest);

@@ -16,6 +16,7 @@ struct edge {
 /* A link is an index in `open` plus 1, so that 0 means none. */
 struct open_slice {
     struct slice slice;
+    struct buffer values;
     uint32_t outer; /* the slice around this one; in a free entry, the next free entry */
 };
 
@@ -23,19 +24,50 @@ void nesting_deinit(struct nesting *nesting)
 {
     spool_deinit(&nesting->slices);
     spool_deinit(&nesting->edges);
+    for (size_t at = 0; at < nesting->open.bytes; at += sizeof(struct open_slice))
+        buffer_deinit(&((struct open_slice *)(void *)(nesting->open.data + at))->values);
     buffer_deinit(&nesting->open);
+    buffer_deinit(&nesting->values);
+    if (nesting->progress.show)
+        nesting->progress.show(nesting->progress.context, PROGRESS_PAUSED, 0, 0);
 }
 
 int nesting_error(const struct nesting *nesting)
 {
-    if (nesting->open.failed)
+    if (nesting->open.failed || nesting->values.failed)
         return ENOMEM;
     return nesting->slices.error ? nesting->slices.error : nesting->edges.error;
 }
 
+static bool push_slice(struct spool *spool, const struct slice *slice)
+{
+    return (!slice->values.bytes || spool_push(spool, slice->values.data, slice->values.bytes)) &&
+           spool_push(spool, slice, sizeof *slice);
+}
+
+static bool pop_slice(struct nesting *nesting, struct spool *spool, struct slice *slice)
+{
+    if (!spool_pop(spool, slice, sizeof *slice))
+        return false;
+    if (!slice->values.bytes)
+        return true;
+    void *room = buffer_reserve(&nesting->values, slice->values.bytes);
+    slice->values.data = room;
+    return room && spool_pop(spool, room, slice->values.bytes);
+}
+
+static void count_step(struct nesting *nesting)
+{
+    enum { STEPS_PER_UPDATE = 1 << 14 };
+    if (++nesting->steps_done % STEPS_PER_UPDATE == 0 && nesting->progress.show)
+        nesting->progress.show(nesting->progress.context, PROGRESS_WRITING, nesting->steps_done,
+                               nesting->steps);
+}
+
 bool nesting_add(struct nesting *nesting, const struct slice *slice)
 {
-    return spool_push(&nesting->slices, slice, sizeof *slice);
+    nesting->steps += 3;
+    return push_slice(&nesting->slices, slice);
 }
 
 static struct open_slice *open_at(const struct nesting *nesting, uint32_t link)
@@ -49,12 +81,18 @@ static bool enter(struct nesting *nesting, uint32_t *innermost, const struct sli
     if (link) {
         nesting->first_free = open_at(nesting, link)->outer;
     } else {
-        if (!buffer_reserve(&nesting->open, sizeof(struct open_slice)))
+        link = (uint32_t)(nesting->open.bytes / sizeof(struct open_slice)) + 1;
+        if (!buffer_item(&nesting->open, link - 1, sizeof(struct open_slice)))
             return false;
-        nesting->open.bytes += sizeof(struct open_slice);
-        link = (uint32_t)(nesting->open.bytes / sizeof(struct open_slice));
     }
-    *open_at(nesting, link) = (struct open_slice){*slice, *innermost};
+    struct open_slice *open = open_at(nesting, link);
+    open->values.bytes = 0;
+    if (slice->values.bytes)
+        buffer_put(&open->values, slice->values.data, slice->values.bytes);
+    nesting->open.failed |= open->values.failed;
+    open->slice = *slice;
+    open->slice.values = buffer_span(&open->values);
+    open->outer = *innermost;
     *innermost = link;
     struct edge edge = {slice->end_ns, slice->track, false};
     return spool_push(&nesting->edges, &edge, sizeof edge);
@@ -65,7 +103,7 @@ static void leave(struct nesting *nesting, uint32_t *innermost)
     uint32_t link = *innermost;
     struct open_slice *open = open_at(nesting, link);
     struct edge edge = {.begins = true};
-    spool_push(&nesting->edges, &open->slice, sizeof open->slice);
+    push_slice(&nesting->edges, &open->slice);
     spool_push(&nesting->edges, &edge, sizeof edge);
     *innermost = open->outer;
     open->outer = nesting->first_free;
@@ -87,7 +125,8 @@ bool nesting_sort(struct nesting *nesting, size_t track_count)
         return false;
     }
     struct slice slice;
-    while (spool_pop(&nesting->slices, &slice, sizeof slice)) {
+    while (pop_slice(nesting, &nesting->slices, &slice)) {
+        count_step(nesting);
         uint32_t *link = &innermost[slice.track];
         while (*link && !holds(&open_at(nesting, *link)->slice, &slice))
             leave(nesting, link);
@@ -106,8 +145,9 @@ bool nesting_next(struct nesting *nesting, struct slice *slice, bool *begins)
     struct edge edge;
     if (!spool_pop(&nesting->edges, &edge, sizeof edge))
         return false;
+    count_step(nesting);
     *begins = edge.begins;
     slice->end_ns = edge.end_ns;
     slice->track = edge.track;
-    return !edge.begins || spool_pop(&nesting->edges, slice, sizeof *slice);
+    return !edge.begins || pop_slice(nesting, &nesting->edges, slice);
 }

@@ -6,13 +6,14 @@
 #define TOOLS_ANALYSIS_OUTPUT_EXPORTS_NESTING_H
 
 #include "tools/analysis/base/spool.h"
+#include "tools/analysis/model/profile.h"
 
 /* A stretch of time on one track, such as a call. Sorting looks only at the times, the track and
  * the depth. */
 struct slice {
     uint64_t start_ns, end_ns;
     uint64_t switched_out_ns;
-    uint64_t values_at; /* in the timeline's values, plus 1; or 0 */
+    struct span values; /* any bytes that go with it */
     uint32_t track;     /* counted from 0 */
     uint32_t depth;     /* greater than that of any slice around it */
     uint32_t function, labels;
@@ -25,6 +26,10 @@ struct nesting {
     struct spool slices, edges;
     struct buffer open; /* the slices that enclose the current one, on all tracks */
     uint32_t first_free;
+    struct buffer values; /* of the latest slice that was taken from a spool */
+    /* Each slice takes three steps: it is sorted, it begins and it ends. */
+    uint64_t steps, steps_done;
+    struct profile_progress progress; /* the caller may set this */
 };
 
 void nesting_deinit(struct nesting *nesting);
@@ -36,8 +41,8 @@ bool nesting_add(struct nesting *nesting, const struct slice *slice);
 /* Call this once, after the last slice. Returns false on failure. */
 bool nesting_sort(struct nesting *nesting, size_t track_count);
 
-/* Gives the next beginning or end. For an end it sets only `end_ns` and `track`. Returns false
- * after the last one, and on failure. */
+/* Gives the next beginning or end. For an end it sets only `end_ns` and `track`. The values last
+ * until the next call. Returns false after the last one, and on failure. */
 bool nesting_next(struct nesting *nesting, struct slice *slice, bool *begins);
 
 /* Returns the errno value of the first failure, or 0. */

@@ -13,6 +13,8 @@
  * wait needs one of those levels. */
 static const struct timeline_limits LIMITS = {.calls = 2000000, .levels = 254};
 
+enum { MOST_INTERNED = 50000 };
+
 /* The interned ids of a function. Each is 0 until it is first needed. */
 struct function_iids {
     uint64_t name, source;
@@ -95,6 +97,21 @@ static void annotate(struct perfetto *perfetto, const char *name, uint32_t field
     protobuf_close(&perfetto->event, opened);
 }
 
+/* Every call may have another text, so only so many are interned. */
+static void annotate_with_text(struct perfetto *perfetto, const char *name, const char *text)
+{
+    if (perfetto->iids.count < MOST_INTERNED) {
+        annotate(perfetto, name, ANNOTATION_STRING_IID,
+                 intern(perfetto, INTERNED_ANNOTATION_STRINGS, text));
+        return;
+    }
+    size_t opened = protobuf_open(&perfetto->event, TRACK_EVENT_ANNOTATIONS);
+    protobuf_put_number(&perfetto->event, ANNOTATION_NAME_IID,
+                        intern(perfetto, INTERNED_ANNOTATION_NAMES, name));
+    protobuf_put_text(&perfetto->event, ANNOTATION_STRING, text);
+    protobuf_close(&perfetto->event, opened);
+}
+
 /* Each key gets a prefix, so that a program's labels cannot collide with the export's own
  * annotations. */
 static void annotate_with_labels(struct perfetto *perfetto, uint32_t index)
@@ -123,8 +140,7 @@ static void annotate_with_value(struct perfetto *perfetto, const char *prefix,
     else if (is_integer && value->number >= 0 && value->number <= UINT64_MAX)
         annotate(perfetto, name, ANNOTATION_UINT, (uint64_t)value->number);
     else if (value->form != FORM_UNKNOWN)
-        annotate(perfetto, name, ANNOTATION_STRING_IID,
-                 intern(perfetto, INTERNED_ANNOTATION_STRINGS, value->text));
+        annotate_with_text(perfetto, name, value->text);
 }
 
 static void annotate_with_values(struct perfetto *perfetto, const struct call_values *values)
@@ -173,9 +189,8 @@ static void describe_call(struct perfetto *perfetto, const struct slice *slice)
         annotate(perfetto, "unfinished", ANNOTATION_BOOL, true);
     if (slice->switched_out_ns)
         annotate(perfetto, "switched_out_ns", ANNOTATION_UINT, slice->switched_out_ns);
-    if (slice->values_at)
-        annotate_with_values(perfetto,
-                             (const void *)(perfetto->timeline.values.data + slice->values_at - 1));
+    if (slice->values.bytes)
+        annotate_with_values(perfetto, slice->values.data);
 }
 
 static void describe_labels(struct perfetto *perfetto, uint32_t index)

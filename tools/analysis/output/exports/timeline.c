@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/analysis/cursor/event_cursor.h"
+#include "tools/analysis/merge/load_state.h"
 #include "tools/analysis/output/base/numbers.h"
 #include "tools/platform/system.h"
 
@@ -157,12 +158,8 @@ static bool add_slice(struct gathering *gathering, const struct profile_span *sp
         gathering->shown_calls += span->has_start;
         slice.switched_out_ns = span_switched_out_ns(span);
     }
-    if (span->values) {
-        slice.values_at = timeline->values.bytes + 1;
-        buffer_put(&timeline->values, span->values, call_values_bytes(span->values));
-        if (timeline->values.failed)
-            return false;
-    }
+    if (span->values)
+        slice.values = (struct span){span->values, call_values_bytes(span->values)};
     if (timeline->tracks.count == 0 || span->start_ns < timeline->start_ns)
         timeline->start_ns = span->start_ns;
     if (span->end_ns > timeline->end_ns)
@@ -262,6 +259,8 @@ static int gather(struct gathering *gathering, uint64_t call_limit)
 int timeline_init(struct timeline *timeline, struct report *report, struct timeline_limits limits)
 {
     *timeline = (struct timeline){.tracks = KEYED_TABLE_OF(struct track)};
+    if (report->profile->load_state)
+        timeline->nesting.progress = report->profile->load_state->progress;
     struct gathering gathering = {
         .timeline = timeline,
         .report = report,
@@ -278,6 +277,5 @@ int timeline_init(struct timeline *timeline, struct report *report, struct timel
 void timeline_deinit(struct timeline *timeline)
 {
     nesting_deinit(&timeline->nesting);
-    buffer_deinit(&timeline->values);
     keyed_table_deinit(&timeline->tracks);
 }

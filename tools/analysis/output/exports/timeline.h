@@ -26,7 +26,6 @@ struct track {
 struct timeline {
     struct nesting nesting;    /* already sorted, and ready for nesting_next */
     struct keyed_table tracks; /* the tracks that have slices */
-    struct buffer values;      /* a struct call_values for each call that has some */
     uint64_t start_ns, end_ns; /* the range of all slices, or 0 if there is none */
 };
 

@@ -114,8 +114,8 @@ static struct buffer take_section(struct page_data *data, bool is_last)
 static bool put_page(struct buffer *out, struct page_data *data, struct page_parts *parts,
                      unsigned halvings)
 {
-    static void (*const SECTIONS[])(struct page_data *, struct page_parts *, unsigned) = {
-        put_steps, put_figures, put_names};
+    static void (*const SECTIONS[])(struct page_data *, struct page_parts *,
+                                    unsigned) = {put_steps, put_figures, put_names};
     struct buffer texts[COUNT_OF(SECTIONS)], deflated = {0};
     struct deflation deflations[COUNT_OF(SECTIONS)];
     size_t count = 0, bytes = 0;

@@ -12,6 +12,12 @@ static uint32_t id_at(const struct catalog *catalog, size_t index)
     return (uint32_t)record->id;
 }
 
+bool call_limits_init_shared(struct call_limits *limits, size_t function_count)
+{
+    *limits = (struct call_limits){.slowest = calloc(function_count + 1, sizeof *limits->slowest)};
+    return limits->slowest != NULL;
+}
+
 bool call_limits_init(struct call_limits *limits, const struct catalog *catalog)
 {
     uint32_t count = 1;
@@ -61,6 +67,13 @@ bool call_limits_note(struct call_limits *limits, const struct timed_span *call)
     return call->ticks < limits->longest_ticks || histogram_add(&limits->lengths, call->ticks);
 }
 
+void call_limits_raise(struct call_limits *limits, uint32_t id, uint64_t slowest_ticks)
+{
+    for (size_t i = 0; i < SLOWEST_CALLS_OF_FUNCTION; i++)
+        if (limits->slowest[id][i] < slowest_ticks)
+            limits->slowest[id][i] = slowest_ticks;
+}
+
 static uint64_t least_ticks_of(const struct call_limits *limits, uint32_t id)
 {
     uint64_t ticks = limits->slowest[id][SLOWEST_CALLS_OF_FUNCTION - 1];
@@ -72,7 +85,7 @@ bool call_limits_take(const struct call_limits *limits, const struct timed_span 
     return call->end_ticks - call->start_ticks >= least_ticks_of(limits, call->frame / 2);
 }
 
-static bool find_longest_ticks(struct call_limits *limits)
+bool call_limits_find_longest(struct call_limits *limits)
 {
     struct buffer list = {0};
     histogram_list_bins(&limits->lengths, &list);
@@ -80,7 +93,7 @@ static bool find_longest_ticks(struct call_limits *limits)
     uint64_t calls = 0;
     for (size_t i = list.failed ? 0 : list.bytes / sizeof *bins; calls <= LONGEST_CALLS && i--;) {
         calls += bins[i].count;
-        if (calls > LONGEST_CALLS)
+        if (calls > LONGEST_CALLS && limits->longest_ticks < bins[i].low_ns)
             limits->longest_ticks = bins[i].low_ns;
     }
     bool has_memory = !list.failed;
@@ -98,7 +111,7 @@ static void set_least_ticks(struct call_limits *limits, uint32_t frame, uint64_t
 
 bool call_limits_update(struct call_limits *limits, const struct call_timer *timer)
 {
-    if (!find_longest_ticks(limits))
+    if (!call_limits_find_longest(limits))
         return false;
     bool chooses = timer->reported_functions != NULL;
     for (uint32_t id = 0; id < limits->id_count && id < SYMBOL_FRAMES / 2; id++) {

@@ -29,12 +29,22 @@ struct call_limits {
 bool call_limits_init(struct call_limits *limits, const struct catalog *catalog);
 void call_limits_deinit(struct call_limits *limits);
 
+/* For limits that span several traces, and only note calls. Those are given in nanoseconds and by
+ * the profile's functions. */
+bool call_limits_init_shared(struct call_limits *limits, size_t function_count);
+
 /* Makes a timer use the limits. If it `chooses`, it reports only the calls of chosen functions. */
 void call_limits_give(const struct call_limits *limits, struct call_timer *timer, bool chooses);
 
 /* Notes a call that a timeline could show. Once calls are noted, only those matter that may still
  * be among the longest or the slowest. */
 bool call_limits_note(struct call_limits *limits, const struct timed_span *call);
+
+/* Raises `longest_ticks` by the calls that were noted. */
+bool call_limits_find_longest(struct call_limits *limits);
+
+/* Other traces have enough calls of the function that ran for this long. */
+void call_limits_raise(struct call_limits *limits, uint32_t id, uint64_t slowest_ticks);
 
 /* Whether a call of a chosen function still matters. */
 bool call_limits_take(const struct call_limits *limits, const struct timed_span *call);

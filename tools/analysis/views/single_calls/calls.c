@@ -46,8 +46,8 @@ static bool build(struct report *report)
     const struct selection *selection = &report->selection;
     listing->is_open = true;
     listing->sequence = call_sequence_open(
-        report->profile,
-        (struct sequence_options){selection->for_people, selection->depth, selection->min_time_ns});
+        report->profile, (struct sequence_options){selection->for_people, selection->depth,
+                                                   selection->min_time_ns, .is_printed = true});
     return true;
 }
 

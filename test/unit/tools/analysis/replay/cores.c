@@ -1,5 +1,6 @@
 /* Reports must not depend on how many threads read a trace, nor on which calls the workers leave
  * out of their digests. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/base/array.h"
@@ -74,13 +75,13 @@ static void add_entry_or_exit(struct trace_builder *builder, struct player *play
         (is_untimed ? builder_exit_untimed : builder_exit)(builder);
 }
 
-static void save_random_trace(uint32_t events)
+static void save_random_trace(const char *name, uint32_t events, uint64_t seed)
 {
     struct trace_builder *builder = cli_letters();
     builder_labels(builder, (const char *[]){"kind", "big", NULL});
     builder_labels(builder, (const char *[]){"kind", "small", NULL});
     struct player players[PLAYERS] = {0};
-    uint64_t seed = 7;
+    builder->process.trace_id = builder->process.pid = seed;
     for (uint32_t i = 0, thread = 0; i < events; i++) {
         if (i % EVENTS_PER_CHUNK == 0) {
             builder->costs = (struct hook_costs){256 + i % 700, 300, 64, 50};
@@ -95,7 +96,7 @@ static void save_random_trace(uint32_t events)
     }
     /* Too little CPU time makes the analyzer share out waits among the paths. */
     builder_thread(builder, 1)->record.accounted_ns = CPU_NS;
-    cli_save(builder, "out.trc");
+    cli_save(builder, name);
 }
 
 Test(reader_cores, reports_are_the_same_on_any_number_of_threads)
@@ -110,7 +111,7 @@ Test(reader_cores, reports_are_the_same_on_any_number_of_threads)
         "--format html",
         "--format html --focus c --exclude d",
     };
-    save_random_trace(EVENTS / 8);
+    save_random_trace("out.trc", EVENTS / 8, 7);
     for (size_t i = 0; i < COUNT_OF(REPORTS); i++)
         cli_must(cli_text("for n in 1 7; do $ANALYZE %s --jobs $n >$n 2>&1 || exit; done; cmp 1 7",
                           REPORTS[i]));
@@ -118,6 +119,31 @@ Test(reader_cores, reports_are_the_same_on_any_number_of_threads)
     cli_must("$ANALYZE --percentiles -o a.csv && $ANALYZE --percentiles --focus '*' -o b.csv && "
              "cmp a.csv b.csv");
     cli_expect_error("--jobs 0", "--jobs takes a number of threads from 1 to 4096, not '0'");
+}
+
+static void save_random_traces(uint32_t count, uint32_t events)
+{
+    cli_must("mkdir all");
+    for (uint32_t i = 1; i <= count; i++)
+        save_random_trace(cli_text("all/%u.trc", i), events / (1 + i % 3), i);
+}
+
+Test(reader_cores, a_folder_gives_the_same_reports_and_warnings_on_any_number_of_threads)
+{
+    static const char *const REPORTS[] = {
+        "--by-path --percentiles --format json",
+        "--by-thread --from 100us --label kind=big",
+        "--slowest a --format json",
+        "--calls --depth 2 --format csv",
+        "--format perfetto",
+        "--format html",
+    };
+    save_random_traces(9, 4 * EVENTS_PER_CHUNK);
+    cli_must("cp all/2.trc all/5b.trc && echo text >all/6b.trc && truncate -s -9 all/4.trc");
+    for (size_t i = 0; i < COUNT_OF(REPORTS); i++)
+        cli_must(cli_text("for n in 1 4; do $ANALYZE all %s --jobs $n >$n 2>&1 || exit; done; "
+                          "cmp 1 4 && $ANALYZE all 2>&1 | grep -q '6b.trc.*left out'",
+                          REPORTS[i]));
 }
 
 static bool is_same_call(const struct profile_span *a, const struct profile_span *b)
@@ -139,7 +165,7 @@ static bool is_slow_call(const struct profile_span *step)
 Test(reader_cores, long_calls_and_durations_are_those_of_the_single_steps)
 {
     enum { MIN_NS = 1500 };
-    save_random_trace(EVENTS);
+    save_random_trace("out.trc", EVENTS, 7);
     struct profile *profile =
         load_with(&(const char *){"out.trc"}, 1,
                   (struct profile_options){.workers = 5, .durations = true, .for_cursor = true});
@@ -224,10 +250,11 @@ static void add_calls(struct timeline_sums *sums, struct event_cursor *cursor)
     free(spans);
 }
 
-static struct timeline_sums read_timeline(bool is_prepared, struct timeline_sums *of_all_calls)
+static struct timeline_sums read_timeline(const char *name, bool is_prepared,
+                                          struct timeline_sums *of_all_calls)
 {
     struct timeline_sums sums = {0};
-    struct profile *profile = load_with(&(const char *){"out.trc"}, 1,
+    struct profile *profile = load_with(&name, 1,
                                         (struct profile_options){.workers = 4,
                                                                  .progress = {note_progress, &sums},
                                                                  .durations = true,
@@ -238,7 +265,10 @@ static struct timeline_sums read_timeline(bool is_prepared, struct timeline_sums
     slice_nodes_init(&nodes, memset(all, true, profile->path_count));
     struct slicing slicing = {steps_over(0, profile->window_to_ns, MIN_STEPS), &nodes, add_slice,
                               .context = &sums};
+    /* Only a second replay needs the file. */
+    cr_assert(!is_prepared || rename(name, "hidden") == 0);
     add_calls(&sums, event_cursor_open_timeline(profile, &slicing));
+    cr_assert(!is_prepared || rename("hidden", name) == 0);
     struct timeline_sums result = sums;
     if (of_all_calls)
         add_calls(of_all_calls, event_cursor_open(profile, all, 0));
@@ -250,14 +280,25 @@ static struct timeline_sums read_timeline(bool is_prepared, struct timeline_sums
 
 Test(reader_cores, a_timeline_gets_the_longest_calls_from_the_loading_or_from_a_second_replay)
 {
-    save_random_trace(EVENTS);
+    save_random_trace("out.trc", EVENTS, 7);
     struct timeline_sums all = {0};
-    struct timeline_sums sums[] = {read_timeline(true, NULL), read_timeline(false, &all)};
-    cr_expect(sums[0].rereadings == 0 && sums[1].rereadings > 0 && sums[1].pauses == 1);
+    struct timeline_sums sums[] = {read_timeline("out.trc", true, NULL),
+                                   read_timeline("out.trc", false, &all)};
+    cr_expect(sums[0].rereadings > 0 && sums[1].rereadings > 0 && sums[1].pauses == 1);
     cr_expect(sums[0].slices && sums[0].slices == sums[1].slices);
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
         cr_expect(sums[i].calls < all.calls);
         expect_u64(sums[i].longest, all.longest);
         cr_expect_arr_eq(sums[i].slowest, all.slowest, sizeof all.slowest);
     }
+}
+
+/* No trace has as many calls as a timeline draws, so only the calls of earlier ones set limits. */
+Test(reader_cores, a_timeline_of_many_traces_gets_the_longest_calls_without_reading_all)
+{
+    save_random_traces(24, EVENTS / 6);
+    struct timeline_sums all = {0}, sums = read_timeline("all", false, &all);
+    cr_expect(sums.calls < all.calls);
+    expect_u64(sums.longest, all.longest);
+    cr_expect_arr_eq(sums.slowest, all.slowest, sizeof all.slowest);
 }
