@@ -76,7 +76,7 @@ static uint32_t find_place(struct reading *reading, uint32_t node)
     return nodes[node].place;
 }
 
-static uint32_t place_of(struct reading *reading, uint32_t node)
+static inline uint32_t place_of(struct reading *reading, uint32_t node)
 {
     const struct written_node *nodes = (void *)reading->nodes->data;
     if (node == PATH_EMPTY)
@@ -149,10 +149,14 @@ static void read_part(struct reading *reading, bool is_full)
         part.wait_parts.preempted = cursor_varint(records);
         part.wait_parts.kernel = cursor_varint(records);
     }
-    if (reading->reader->on_slice)
-        buffer_put(&reading->reader->parts, &part, sizeof part);
-    else
+    struct buffer *parts = &reading->reader->parts;
+    if (!reading->reader->on_slice) {
         add_to_tree(&reading->reader->tally->tree, &part, is_full);
+    } else if (parts->capacity - parts->bytes >= sizeof part ||
+               buffer_reserve(parts, sizeof part)) {
+        *(struct slice_part *)(void *)(parts->data + parts->bytes) = part;
+        parts->bytes += sizeof part;
+    }
 }
 
 static void read_slice(struct reading *reading)

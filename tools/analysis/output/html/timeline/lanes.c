@@ -92,19 +92,18 @@ bool lanes_add_slice(struct lanes *lanes, const struct slice *slice)
     for (const struct slice_part *part = slice->parts; part < slice->parts + slice->count; part++) {
         const struct slice_node *node = slice_node_at(&lanes->grid->nodes, part->node);
         bool is_outermost = !slice_node_at(&lanes->grid->nodes, node->parent)->is_charged;
-        if (node->is_charged)
-            replay_totals_add(&lane->latest,
-                              &(struct replay_totals){
-                                  .calls = part->calls,
-                                  .untimed_calls = node->is_timed ? 0 : part->calls,
-                                  .outermost_timed_calls = is_outermost ? part->calls : 0,
-                                  .spared_shares = part->spared_shares,
-                                  .value_units = part->value_units,
-                                  .ticks = part->ticks,
-                                  .stall_ticks = part->stall_ticks,
-                                  .wait_ticks = part->wait_ticks,
-                                  .wait_parts = part->wait_parts,
-                              });
+        if (!node->is_charged)
+            continue;
+        struct replay_totals *sum = &lane->latest;
+        sum->calls += part->calls;
+        sum->untimed_calls += node->is_timed ? 0 : part->calls;
+        sum->outermost_timed_calls += is_outermost ? part->calls : 0;
+        sum->spared_shares += part->spared_shares;
+        sum->value_units += part->value_units;
+        sum->ticks += part->ticks;
+        sum->stall_ticks += part->stall_ticks;
+        sum->wait_ticks += part->wait_ticks;
+        wait_parts_add(&sum->wait_parts, part->wait_parts);
     }
     return true;
 }

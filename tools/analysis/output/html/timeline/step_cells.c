@@ -16,21 +16,43 @@ struct pruning {
     struct step_grid *grid;
     struct cell_of_step *cells;
     size_t count;
+    struct buffer details;
     struct weighed_node *nodes;
     uint32_t *listed; /* the nodes of the step's cells and their ancestors, parents first */
     size_t listed_count;
 };
 
-static void add_part(struct slice_part *sum, const struct slice_part *part)
+static struct slice_part part_of_cell(const struct buffer *details, const struct cell_of_step *cell)
 {
-    sum->stands |= part->stands;
-    sum->calls += part->calls;
-    sum->ticks += part->ticks;
+    const struct cell_details *more =
+        cell->details ? cell_details(details, cell) : &(struct cell_details){0};
+    return (struct slice_part){
+        cell->node,          cell->stands,      cell->calls,
+        cell->ticks,         more->stall_ticks, more->wait_ticks,
+        more->spared_shares, more->value_units, .wait_parts = more->wait_parts};
+}
+
+static bool add_part(struct step_grid *grid, struct cell_of_step *cell,
+                     const struct slice_part *part)
+{
+    cell->stands |= part->stands;
+    cell->calls += part->calls;
+    cell->ticks += part->ticks;
+    if (!(part->stall_ticks | part->wait_ticks | part->spared_shares | part->value_units))
+        return true;
+    if (!cell->details) {
+        size_t count = grid->details.bytes / sizeof(struct cell_details);
+        if (!buffer_item(&grid->details, count, sizeof(struct cell_details)))
+            return false;
+        cell->details = (uint32_t)count + 1;
+    }
+    struct cell_details *sum = cell_details(&grid->details, cell);
     sum->stall_ticks += part->stall_ticks;
     sum->wait_ticks += part->wait_ticks;
     sum->spared_shares += part->spared_shares;
     sum->value_units += part->value_units;
     wait_parts_add(&sum->wait_parts, part->wait_parts);
+    return true;
 }
 
 /* A node's parts nearly always come step by step. Any other gets a second cell, which cells_sort
@@ -43,14 +65,12 @@ static bool add_to_cell(struct step_grid *grid, uint32_t step, const struct slic
                            : buffer_item(table, part->node, sizeof *latest);
     if (!latest)
         return false;
-    struct cell_of_step *cell = *latest ? &cells_of(grid)[*latest - 1] : NULL;
-    if (cell && cell->step == step) {
-        add_part(&cell->part, part);
-        return true;
+    if (!*latest || cells_of(grid)[*latest - 1].step != step) {
+        buffer_put(&grid->cells, &(struct cell_of_step){step, .node = part->node},
+                   sizeof(struct cell_of_step));
+        *latest = (uint32_t)cells_count(grid);
     }
-    buffer_put(&grid->cells, &(struct cell_of_step){step, *part}, sizeof *cell);
-    *latest = (uint32_t)cells_count(grid);
-    return !grid->cells.failed;
+    return !grid->cells.failed && add_part(grid, &cells_of(grid)[*latest - 1], part);
 }
 
 static void note_lack(struct step_grid *grid, uint32_t function, uint32_t step)
@@ -78,7 +98,7 @@ bool cells_add(struct step_grid *grid, uint32_t step, struct slice_part part)
 
 static uint32_t key_of(const struct cell_of_step *cell, bool is_by_step)
 {
-    return is_by_step ? cell->step : cell->part.node;
+    return is_by_step ? cell->step : cell->node;
 }
 
 /* Sorts the indexes of the cells by counting, which keeps equal ones in their order. It frees
@@ -129,10 +149,16 @@ static bool cells_sort(struct step_grid *grid)
     free(order);
     for (size_t i = 0; i < cells_count(grid); i++) {
         struct cell_of_step *last = count ? &cells[count - 1] : NULL;
-        if (last && last->step == cells[i].step && last->part.node == cells[i].part.node)
-            add_part(&last->part, &cells[i].part);
-        else
+        if (!last || last->step != cells[i].step || last->node != cells[i].node) {
             cells[count++] = cells[i];
+            continue;
+        }
+        struct slice_part part = part_of_cell(&grid->details, &cells[i]);
+        if (!last->details && cells[i].details) {
+            last->details = cells[i].details;
+            *cell_details(&grid->details, last) = (struct cell_details){0};
+        }
+        add_part(grid, last, &part);
     }
     grid->cells.bytes = count * sizeof *cells;
     grid->latest_cells.bytes = 0;
@@ -169,9 +195,9 @@ static size_t weigh_step(struct pruning *pruning, size_t first)
         pruning->nodes[pruning->listed[--pruning->listed_count]] = (struct weighed_node){0};
     size_t end = first;
     for (; end < pruning->count && pruning->cells[end].step == pruning->cells[first].step; end++) {
-        const struct slice_part *part = &pruning->cells[end].part;
-        pruning->nodes[part->node].weight = weight_of_cell(pruning->grid, part);
-        for (uint32_t at = part->node; at && !pruning->nodes[at].is_listed;
+        struct slice_part part = part_of_cell(&pruning->details, &pruning->cells[end]);
+        pruning->nodes[part.node].weight = weight_of_cell(pruning->grid, &part);
+        for (uint32_t at = part.node; at && !pruning->nodes[at].is_listed;
              at = slice_node_at(nodes, at)->parent) {
             pruning->nodes[at].is_listed = true;
             pruning->listed[pruning->listed_count++] = at;
@@ -192,7 +218,7 @@ static double find_threshold(struct pruning *pruning, size_t kept)
         return NAN;
     for (size_t i = 0; i < pruning->count;)
         for (size_t end = weigh_step(pruning, i); i < end; i++)
-            weights[i] = pruning->nodes[pruning->cells[i].part.node].weight;
+            weights[i] = pruning->nodes[pruning->cells[i].node].weight;
     sort_heaviest_first(weights, pruning->count);
     double threshold = weights[kept];
     free(weights);
@@ -226,7 +252,7 @@ static bool move_cells(struct pruning *pruning, double threshold)
         if (!place_nodes(pruning, pruning->cells[i].step, threshold))
             return false;
         for (; i < end; i++) {
-            struct slice_part part = pruning->cells[i].part;
+            struct slice_part part = part_of_cell(&pruning->details, &pruning->cells[i]);
             uint32_t node = part.node;
             part.node = pruning->nodes[node].place;
             if ((part.node == node || is_on_a_path(&grid->nodes, node)) &&
@@ -244,14 +270,16 @@ static bool prune_once(struct step_grid *grid, size_t kept)
         .grid = grid,
         .cells = cells_of(grid),
         .count = cells_count(grid),
+        .details = grid->details,
         .nodes = calloc(grid->nodes.index.count, sizeof *pruning.nodes),
         .listed = calloc(grid->nodes.index.count, sizeof *pruning.listed),
     };
-    grid->cells = (struct buffer){0};
+    grid->cells = grid->details = (struct buffer){0};
     bool pruned = pruning.nodes && pruning.listed;
     double threshold = pruned ? find_threshold(&pruning, kept) : NAN;
     pruned = pruned && !isnan(threshold) && move_cells(&pruning, threshold);
     buffer_deinit(&earlier);
+    buffer_deinit(&pruning.details);
     free(pruning.nodes);
     free(pruning.listed);
     return pruned && cells_sort(grid);

@@ -56,6 +56,7 @@ void step_grid_deinit(struct step_grid *grid)
     free((void *)grid->nodes.kept);
     slice_nodes_deinit(&grid->nodes);
     buffer_deinit(&grid->cells);
+    buffer_deinit(&grid->details);
     buffer_deinit(&grid->latest_cells);
     keyed_table_deinit(&grid->costs);
     free(grid->timings);
@@ -91,7 +92,7 @@ static uint32_t *number_nodes(struct page_data *data, const struct step_grid *gr
     if (!numbers)
         return NULL;
     for (size_t i = 0; i < cells_count(grid); i++)
-        numbers[cells_of(grid)[i].part.node] = true;
+        numbers[cells_of(grid)[i].node] = true;
     for (uint32_t node = count - 1; node > PATH_EMPTY; node--)
         numbers[slice_node_at(&grid->nodes, node)->parent] |= numbers[node];
     numbers[PATH_EMPTY] = 0;
@@ -156,19 +157,14 @@ static void put_costs(struct page_data *data, const struct step_grid *grid, cons
     data_close(data, "]");
 }
 
-static void put_counts(struct page_data *data, const struct slice_part *part)
+static void put_counts(struct page_data *data, const struct cell_of_step *cell)
 {
-    data_integer(data, NULL, part->stands);
-    data_integer(data, NULL, part->calls);
-    data_integer(data, NULL, part->ticks);
+    data_integer(data, NULL, cell->stands);
+    data_integer(data, NULL, cell->calls);
+    data_integer(data, NULL, cell->ticks);
 }
 
-static bool has_details(const struct slice_part *part)
-{
-    return part->stall_ticks | part->wait_ticks | part->spared_shares | part->value_units;
-}
-
-static void put_details(struct page_data *data, const struct slice_part *part)
+static void put_details(struct page_data *data, const struct cell_details *part)
 {
     data_integer(data, NULL, part->stall_ticks);
     data_integer(data, NULL, part->wait_ticks);
@@ -178,7 +174,6 @@ static void put_details(struct page_data *data, const struct slice_part *part)
     data_integer(data, NULL, (part->value_units + COST_UNITS_PER_TICK / 2) / COST_UNITS_PER_TICK);
 }
 
-/* Most cells have only calls and ticks, so the other figures go into lists of their own. */
 static void put_cells(struct page_data *data, const struct step_grid *grid, const uint32_t *numbers,
                       bool are_details)
 {
@@ -187,12 +182,14 @@ static void put_cells(struct page_data *data, const struct step_grid *grid, cons
     for (size_t step = 0, i = 0; step < grid->steps.count; step++) {
         data_open(data, NULL, "[");
         for (uint32_t previous = 1; i < cells_count(grid) && cells[i].step == step; i++) {
-            const struct slice_part *part = &cells[i].part;
-            if (are_details && !has_details(part))
+            if (are_details && !cells[i].details)
                 continue;
-            data_integer(data, NULL, numbers[part->node] - previous);
-            (are_details ? put_details : put_counts)(data, part);
-            previous = numbers[part->node];
+            data_integer(data, NULL, numbers[cells[i].node] - previous);
+            if (are_details)
+                put_details(data, cell_details(&grid->details, &cells[i]));
+            else
+                put_counts(data, &cells[i]);
+            previous = numbers[cells[i].node];
         }
         data_close(data, "]");
     }

@@ -15,7 +15,7 @@ struct step_grid {
     const struct report *report;
     struct steps steps;
     struct slice_nodes nodes;
-    struct buffer cells;
+    struct buffer cells, details;
     struct buffer latest_cells; /* by node, an index plus 1 */
     struct keyed_table costs;   /* of the hooks, by step and process */
     struct timing *timings;     /* by process */
