@@ -1,11 +1,12 @@
 #include "runtime/state/mailbox.h"
 
+#include "runtime/state/clock.h"
 #include "runtime/state/failure.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/settings.h"
 #include "runtime/state/this_process.h"
 
-enum { PATIENCE_MS = 100 };
+enum { PATIENCE_MS = 100, IN_DEMAND_TICKS = 1 << 24 };
 
 static struct mailbox *const mailbox = &this_process.mailbox;
 
@@ -93,4 +94,10 @@ void mailbox_answer(struct writer *writer)
         mailbox->request.function(writer, mailbox->request.argument);
     mailbox->is_pending = false;
     os_wake(&mailbox->is_pending, 1);
+    mailbox->answered_ticks = clock_ticks();
+}
+
+bool mailbox_is_in_demand(void)
+{
+    return clock_ticks() - mailbox->answered_ticks < IN_DEMAND_TICKS;
 }

@@ -52,4 +52,7 @@ void mailbox_sleep(uint32_t wakeups, uint64_t timeout_ns);
 const struct request *mailbox_peek(void);
 void mailbox_answer(struct writer *writer);
 
+/* Whether a request was answered in the last few milliseconds. More are likely then. */
+bool mailbox_is_in_demand(void);
+
 #endif

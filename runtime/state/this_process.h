@@ -37,6 +37,7 @@ struct messages {
 struct mailbox {
     struct lock callers; /* lets one request in at a time */
     struct request request;
+    uint64_t answered_ticks;
     _Atomic uint32_t is_pending;
     _Atomic uint32_t wakeups;
     _Atomic bool is_asleep;

@@ -14,7 +14,7 @@
 enum { TINY_SHARE = 8 };
 
 /* Each run repeats its thread's stack, so short runs are only for shallow ones. */
-enum { SLOTS_BETWEEN_BEATS = 8 << 10, SHALLOW_FRAMES = 256 };
+enum { STEP_SLOTS = 8 << 10, SHALLOW_FRAMES = 256 };
 
 void drain_flush(struct writer *writer)
 {
@@ -194,13 +194,15 @@ void drain_notice_retired_modules(struct writer *writer)
     tiny_functions_forget(&writer->tiny);
 }
 
-/* Encoding a chunk in one go would hold up the samples of the hooks' cost. */
-static void take_slots_between_beats(struct writer *writer, struct thread *thread, uint32_t cursor)
+/* Encoding a chunk in one go would hold up the samples of the hooks' cost, and a thread that has
+ * one function after another patched. */
+static void take_slots_in_steps(struct writer *writer, struct thread *thread, uint32_t cursor)
 {
     const struct encoder_stream *stream = &thread->writer.stream;
-    while (cost_samples_are_frequent() && cursor - stream->position > SLOTS_BETWEEN_BEATS &&
-           stream->depth < SHALLOW_FRAMES && writer_is_open(writer)) {
-        take_slots(writer, thread, stream->position + SLOTS_BETWEEN_BEATS);
+    while ((cost_samples_are_frequent() || mailbox_is_in_demand()) &&
+           cursor - stream->position > STEP_SLOTS && stream->depth < SHALLOW_FRAMES &&
+           writer_is_open(writer)) {
+        take_slots(writer, thread, stream->position + STEP_SLOTS);
         beat_keep(os_monotonic_ns());
     }
     take_slots(writer, thread, cursor);
@@ -211,7 +213,7 @@ static void serve(struct writer *writer, struct thread *thread)
 {
     lending_note_busy(&writer->lending, thread);
     bool would_help = lending_would_help(&writer->lending, thread);
-    take_slots_between_beats(writer, thread, live_cursor(thread->live->state));
+    take_slots_in_steps(writer, thread, live_cursor(thread->live->state));
     if (!would_help || writer->is_muted || thread->writer.is_absent ||
         store_has_triggers(&writer->store))
         return;

@@ -27,6 +27,7 @@
  * is measured less well, and the balance stays at most at the proof. The function is timed again if
  * its balance falls below zero. */
 enum { PROOF_THRESHOLDS = 256, THRESHOLDS_OF_UNTIMED = 2, OWN_SHARE = 12 };
+static const int64_t MOST_BALANCE = INT64_MAX / 2;
 
 /* Times are net, in cost units, and modulo 2^64. They leave out the time in which the thread was
  * preempted, which says nothing about the function. */
@@ -47,7 +48,7 @@ struct watched_call {
 struct watch {
     uint32_t thread, position;
     uint32_t depth; /* as of the last timed slot */
-    uint64_t own_cost, now;
+    uint64_t epoch, own_cost, now;
     struct buffer open_calls; /* of struct watched_call; untimed calls are left out */
 };
 
@@ -109,14 +110,17 @@ static void enter(struct tiny_functions *tiny, struct watch *watch, uint64_t add
 
     struct account *account = account_at(tiny, call.account);
     open_account(account, watch->now);
-    if (account->own_balance < (account->is_untimed ? tiny->proof / OWN_SHARE : INT64_MAX / 2))
-        account->own_balance +=
-            tiny->threshold / OWN_SHARE * (account->is_untimed ? THRESHOLDS_OF_UNTIMED : 1);
-    if (account->is_untimed && account->balance < tiny->proof)
-        account->balance += THRESHOLDS_OF_UNTIMED * tiny->threshold;
-    else if (!account->is_untimed && account->balance < INT64_MAX - tiny->threshold &&
-             (settings.tiny != TINY_SKIP || account->open_calls == 1))
-        account->balance += tiny->threshold;
+    if (UNLIKELY(account->is_untimed)) {
+        if (account->own_balance < tiny->proof / OWN_SHARE)
+            account->own_balance += THRESHOLDS_OF_UNTIMED * tiny->own_threshold;
+        if (account->balance < tiny->proof)
+            account->balance += THRESHOLDS_OF_UNTIMED * tiny->threshold;
+    } else {
+        account->own_balance += account->own_balance < MOST_BALANCE ? tiny->own_threshold : 0;
+        if (account->balance < MOST_BALANCE &&
+            (settings.tiny != TINY_SKIP || account->open_calls == 1))
+            account->balance += tiny->threshold;
+    }
     if ((account->is_untimed || account->balance >= tiny->proof) && !account->is_candidate) {
         account->is_candidate = true;
         buffer_put(&tiny->candidates, &(uint32_t){call.account}, sizeof call.account);
@@ -177,9 +181,9 @@ static void pass_time(const struct tiny_functions *tiny, struct watch *watch, ui
 /* Passes value events. A function whose values are recorded stays timed, so a call of one that
  * calls nothing needs no account, and is passed too. Returns the position of the next other slot.
  */
-static __attribute__((noinline)) uint32_t
-pass_values(const struct tiny_functions *tiny, struct watch *watch, const uint64_t *ring_buffer,
-            uint32_t mask, uint32_t start, uint32_t end, struct hook_costs costs)
+static uint32_t pass_values(const struct tiny_functions *tiny, struct watch *watch,
+                            const uint64_t *ring_buffer, uint32_t mask, uint32_t start,
+                            uint32_t end, struct hook_costs costs)
 {
     const uint64_t *first = ring_buffer + (start & mask), *slot = first;
     size_t straight =
@@ -208,40 +212,53 @@ pass_values(const struct tiny_functions *tiny, struct watch *watch, const uint64
     return start + (uint32_t)(slot - first);
 }
 
-static void follow(struct tiny_functions *tiny, struct watch *watch, const uint64_t *ring_buffer,
-                   uint32_t mask, uint32_t end, uint64_t epoch, struct hook_costs costs)
+/* Passes a slot without a stamp, or a run of untimed calls or of values. Returns the position of
+ * the next slot. */
+static __attribute__((noinline)) uint32_t
+pass_unstamped(const struct tiny_functions *tiny, struct watch *watch, const uint64_t *ring_buffer,
+               uint32_t mask, uint32_t position, uint32_t end, struct hook_costs costs)
 {
-    for (uint32_t position = watch->position;
-         (position = pass_untimed(watch, ring_buffer, mask, position, end, costs)) != end;
-         position++) {
-        uint64_t slot = ring_buffer[position & mask];
-        uint64_t value = slot >> SLOT_VALUE_SHIFT;
-        uint64_t low = slot & SLOT_LOW_MASK;
-        if (slot_is_of_values(slot)) {
-            position = pass_values(tiny, watch, ring_buffer, mask, position, end, costs) - 1;
+    uint64_t slot = ring_buffer[position & mask];
+    if (slot_is_counted(slot))
+        return pass_untimed(watch, ring_buffer, mask, position, end, costs);
+    if (slot_is_of_values(slot))
+        return pass_values(tiny, watch, ring_buffer, mask, position, end, costs);
+    uint64_t value = slot >> SLOT_VALUE_SHIFT, low = slot & SLOT_LOW_MASK;
+    watch->epoch = low == SLOT_EPOCH ? value : watch->epoch;
+    if (low == SLOT_STALL || (low == SLOT_WAIT && (value & SLOT_WAIT_KIND_MASK) == WAIT_PREEMPTED))
+        watch->own_cost += value * COST_UNITS_PER_TICK;
+    if (low == SLOT_DEPTH || low == SLOT_SWITCH)
+        watch->depth = low == SLOT_DEPTH ? (uint32_t)value : 0;
+    watch->depth += low == SLOT_RESUME || low == SLOT_RESUME_UNTIMED;
+    if (low == SLOT_CALL)
+        watch->depth += value == SLOT_EXIT ? UINT32_MAX : 1;
+    if (low == SLOT_SWITCH)
+        leave(tiny, watch, true);
+    return position + 1;
+}
+
+static void follow(struct tiny_functions *tiny, struct watch *watch, const uint64_t *ring_buffer,
+                   uint32_t mask, uint32_t end, struct hook_costs costs)
+{
+    uint64_t event_cost = (costs.inner + costs.outer) / 2;
+    for (uint32_t position = watch->position; position != end;) {
+        uint64_t slot = ring_buffer[position & mask], value = slot >> SLOT_VALUE_SHIFT;
+        if ((uint16_t)slot == slot_untimed(SLOT_DEPTH, 0)) {
+            watch->depth = (uint32_t)value;
+        } else if (slot & SLOT_UNTIMED_BIT) {
+            position = pass_unstamped(tiny, watch, ring_buffer, mask, position, end, costs);
             continue;
+        } else {
+            watch->own_cost += value == SLOT_MARK ? 0 : event_cost;
+            pass_time(tiny, watch,
+                      (watch->epoch << EPOCH_SHIFT | (slot & SLOT_LOW_MASK)) * COST_UNITS_PER_TICK -
+                          watch->own_cost);
+            watch->depth -= value == SLOT_EXIT;
+            leave(tiny, watch, false);
+            if (value != SLOT_EXIT && value != SLOT_MARK)
+                enter(tiny, watch, value);
         }
-        if (slot & SLOT_UNTIMED_BIT) {
-            epoch = low == SLOT_EPOCH ? value : epoch;
-            if (low == SLOT_STALL ||
-                (low == SLOT_WAIT && (value & SLOT_WAIT_KIND_MASK) == WAIT_PREEMPTED))
-                watch->own_cost += value * COST_UNITS_PER_TICK;
-            if (low == SLOT_DEPTH || low == SLOT_SWITCH)
-                watch->depth = low == SLOT_DEPTH ? (uint32_t)value : 0;
-            watch->depth += low == SLOT_RESUME || low == SLOT_RESUME_UNTIMED;
-            if (low == SLOT_CALL)
-                watch->depth += value == SLOT_EXIT ? UINT32_MAX : 1;
-            if (low == SLOT_SWITCH)
-                leave(tiny, watch, true);
-            continue;
-        }
-        watch->own_cost += value == SLOT_MARK ? 0 : (costs.inner + costs.outer) / 2;
-        pass_time(tiny, watch,
-                  (epoch << EPOCH_SHIFT | low) * COST_UNITS_PER_TICK - watch->own_cost);
-        watch->depth -= value == SLOT_EXIT;
-        leave(tiny, watch, false);
-        if (value != SLOT_EXIT && value != SLOT_MARK)
-            enter(tiny, watch, value);
+        position++;
     }
     watch->position = end;
 }
@@ -330,14 +347,16 @@ void tiny_functions_observe(struct tiny_functions *tiny, struct patcher *patcher
     if (!tiny->has_recalled_skipped)
         recall_skipped(tiny, patcher->naming);
     tiny->threshold = (int64_t)(clock_ticks_of_ns(settings.tiny_ns) * COST_UNITS_PER_TICK);
-    if (tiny->threshold > INT64_MAX / 2 / PROOF_THRESHOLDS)
-        tiny->threshold = INT64_MAX / 2 / PROOF_THRESHOLDS;
+    if (tiny->threshold > MOST_BALANCE / PROOF_THRESHOLDS)
+        tiny->threshold = MOST_BALANCE / PROOF_THRESHOLDS;
+    tiny->own_threshold = tiny->threshold / OWN_SHARE;
     tiny->proof = tiny->threshold * PROOF_THRESHOLDS;
     struct watch *watch = tiny->threshold > 0 ? watch_of(tiny, stream, before) : NULL;
     if (!watch)
         return;
     each_open_call(tiny, watch, open_account);
-    follow(tiny, watch, ring_buffer, buffer_slots - 1, stream->position, before->epoch, costs);
+    watch->epoch = before->epoch;
+    follow(tiny, watch, ring_buffer, buffer_slots - 1, stream->position, costs);
     each_open_call(tiny, watch, close_account);
     judge(tiny, patcher);
 }

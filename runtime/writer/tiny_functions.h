@@ -12,11 +12,11 @@ enum { TINY_RECENT_ACCOUNTS = 1024 };
 /* All zero is ready for use. tiny_functions.c explains accounts and watches. */
 struct tiny_functions {
     struct buffer accounts;
-    struct map indexes;                    /* the index of an account plus 1, by address */
-    uint32_t recent[TINY_RECENT_ACCOUNTS]; /* a cache in front of `indexes` */
-    struct buffer candidates;              /* uint32_t indexes of accounts that may prove tiny */
-    struct map watches;                    /* by the address of a thread's stream */
-    int64_t threshold, proof;              /* in cost units */
+    struct map indexes;                      /* the index of an account plus 1, by address */
+    uint32_t recent[TINY_RECENT_ACCOUNTS];   /* a cache in front of `indexes` */
+    struct buffer candidates;                /* uint32_t indexes of accounts that may prove tiny */
+    struct map watches;                      /* by the address of a thread's stream */
+    int64_t threshold, own_threshold, proof; /* in cost units */
     bool has_recalled_skipped;
 };
 

@@ -5,6 +5,7 @@
 #include "core/names/function_name.h"
 #include "runtime/functions/naming.h"
 #include "runtime/functions/selection.h"
+#include "runtime/patch/code_patches.h"
 #include "runtime/patch/x86/hook_sites.h"
 #include "runtime/platform/text.h"
 #include "runtime/state/heap.h"
@@ -111,11 +112,16 @@ static bool is_untouched(const struct patch_cache *cache, const struct hook_site
                   site->opcode_at + 1u) == 0;
 }
 
-static bool remove_site(struct patcher *patcher, const struct hook_site *site)
+static void list_patches(const struct patch_cache *cache, const struct hook_site *site,
+                         struct buffer *patches)
 {
-    return !patcher->has_given_up && is_untouched(patcher->cache, site) &&
-           patcher_write(patcher, site->address + site->opcode_at,
-                         (struct span){&site->replacement, hook_site_replacement_bytes(site)});
+    const uint8_t *text = module_code_text(&cache->code, site->address).data;
+    for (size_t i = 0; i < hook_site_replacement_bytes(site) && is_untouched(cache, site); i++) {
+        size_t at = site->opcode_at + i;
+        struct code_patch patch = {site->address + at, text[at],
+                                   (uint8_t)(site->replacement >> 8 * i)};
+        buffer_put(patches, &patch, sizeof patch);
+    }
 }
 
 static bool is_in_module(const struct patch_cache *cache, uint64_t address)
@@ -123,29 +129,36 @@ static bool is_in_module(const struct patch_cache *cache, uint64_t address)
     return address >= cache->code.module->start && address < cache->code.module->end;
 }
 
+static bool is_removed(const struct hook_site *site)
+{
+    return site->replacement && *(const volatile uint8_t *)(site->address + site->opcode_at) ==
+                                    (uint8_t)site->replacement;
+}
+
 /* True if the call that returns to `asking` is gone. */
 static bool remove_sites(struct patcher *patcher, struct site_range range, uint64_t asking)
 {
     struct patch_cache *cache = patcher->cache;
-    bool is_answered = false;
+    const struct hook_site *asker = NULL;
+    struct buffer patches = {0};
     for (uint32_t i = range.first; i < range.end; i++) {
         const struct hook_site *site = (const struct hook_site *)cache->sites.data + i;
         uint64_t end = site->address + site->bytes;
-        if (!is_in_module(cache, site->address))
+        asker = end == asking ? site : asker;
+        if (!is_in_module(cache, site->address) || is_removed(site))
             continue;
-        if (site->replacement && *(const volatile uint8_t *)(site->address + site->opcode_at) ==
-                                     (uint8_t)site->replacement) {
-            is_answered |= end == asking;
-            continue;
-        }
         uint32_t dropped = count_dropped(cache, site);
         if (site->replacement && dropped == site->end_function - site->first_function &&
-            remove_site(patcher, site))
-            is_answered |= end == asking;
+            is_untouched(cache, site))
+            list_patches(cache, site, &patches);
         else if (dropped && site->is_call)
             policy_set(end | POLICY_SITE_BIT, POLICY_DROPPED);
     }
-    return is_answered;
+    if (!patches.failed)
+        code_patches_apply(patcher, (const void *)patches.data,
+                           patches.bytes / sizeof(struct code_patch), true);
+    buffer_deinit(&patches);
+    return asker && is_removed(asker);
 }
 
 /* Creates the cache, or empties it if a module has gone. False without memory. */
@@ -263,18 +276,6 @@ void patcher_remove_hooks_in(struct patcher *patcher, uint64_t function)
 {
     if (may_patch(patcher))
         remove_near(patcher, function + 1);
-}
-
-static void list_patches(const struct patch_cache *cache, const struct hook_site *site,
-                         struct buffer *patches)
-{
-    const uint8_t *text = module_code_text(&cache->code, site->address).data;
-    for (size_t i = 0; i < hook_site_replacement_bytes(site) && is_untouched(cache, site); i++) {
-        size_t at = site->opcode_at + i;
-        struct code_patch patch = {site->address + at, text[at],
-                                   (uint8_t)(site->replacement >> 8 * i)};
-        buffer_put(patches, &patch, sizeof patch);
-    }
 }
 
 void patcher_list_hooks_near(struct patcher *patcher, uint64_t site, struct buffer *patches)
