@@ -38,6 +38,6 @@ help: ## list these targets
 
 include runtime/rules.mk tools/rules.mk test/rules.mk \
         $(wildcard tools/*/rules.mk bindings/*/rules.mk examples/rules.mk examples/*/rules.mk \
-                   cross/*.mk packaging/*.mk test/*/rules.mk test/scenarios/*/rules.mk test/consumers/*/rules.mk test/bench/sections/*.mk) test/lint.mk
+                   cross/*.mk packaging/*.mk test/*/rules.mk test/scenarios/*/rules.mk test/consumers/*/rules.mk test/bench/sections/*/*.mk) test/lint.mk
 
 -include $(shell find $(BUILD) -name compilers -prune -o -type f -name '*.d' -print 2>/dev/null)

@@ -15,7 +15,8 @@ RUNTIME_FLAGS = -O2 -foptimize-sibling-calls -fomit-frame-pointer $(SYSTEM_FLAGS
 REGISTER_FLAGS = $(REGISTER_FLAGS_$(PROCESSOR))
 REGISTER_FLAGS_x86 = -mgeneral-regs-only
 # These files run only on the writer or inside cpu_call_foreign, so they may use the vector registers.
-$(call runtime_objects,$(addprefix core/format/,chunk encoder encoder_slots encoder_bulk encoder_counted encoder_chunk time_pairs time_layers) core/replay/net_time \
+$(call runtime_objects,$(addprefix core/format/,chunk time_pairs time_layers) \
+    $(addprefix core/format/encoder/,encoder encoder_slots encoder_bulk encoder_counted encoder_chunk) core/replay/net_time \
                        $(wildcard runtime/capture/*.c runtime/store/summary*.c)): REGISTER_FLAGS =
 $(call runtime_objects,runtime/platform/freestanding.c): REGISTER_FLAGS += -ffreestanding
 

@@ -3,7 +3,7 @@
 #ifndef CORE_FORMAT_DECODER_H
 #define CORE_FORMAT_DECODER_H
 
-#include "core/format/encoder.h"
+#include "core/format/encoder/encoder.h"
 
 /* All zero is ready for use. Results point into the decoder's buffers, and last until its next
  * call. */

@@ -1,6 +1,6 @@
 #include "runtime/attach/open_frames.h"
 
-#include "core/format/fused_calls.h"
+#include "core/format/encoder/fused_calls.h"
 #include "runtime/hooking/hooked_modules.h"
 #include "runtime/state/policy.h"
 #include "runtime/writer/pausing.h"

@@ -4,7 +4,7 @@
 #ifndef RUNTIME_CAPTURE_CAPTURE_TRIM_H
 #define RUNTIME_CAPTURE_CAPTURE_TRIM_H
 
-#include "core/format/encoder.h"
+#include "core/format/encoder/encoder.h"
 #include "runtime/state/map.h"
 
 #define CAPTURE_NO_FLOOR UINT32_MAX

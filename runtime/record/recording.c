@@ -1,6 +1,6 @@
 #include "runtime/record/recording.h"
 
-#include "core/format/fused_calls.h"
+#include "core/format/encoder/fused_calls.h"
 #include "runtime/record/counting.h"
 #include "runtime/record/gaps.h"
 #include "runtime/record/thread_mode.h"

@@ -5,7 +5,7 @@
 #ifndef RUNTIME_STATE_COST_SAMPLES_H
 #define RUNTIME_STATE_COST_SAMPLES_H
 
-#include "core/format/encoder.h"
+#include "core/format/encoder/encoder.h"
 #include "core/format/records.h"
 
 /* A density is in slots for each so many ticks. */

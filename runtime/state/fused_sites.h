@@ -9,7 +9,7 @@
 #ifndef RUNTIME_STATE_FUSED_SITES_H
 #define RUNTIME_STATE_FUSED_SITES_H
 
-#include "core/format/fused_calls.h"
+#include "core/format/encoder/fused_calls.h"
 #include "runtime/platform/cpu.h"
 
 /* The sites of a series lie in one array, and its struct fused_effect follows the last. */

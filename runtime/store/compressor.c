@@ -1,7 +1,7 @@
-/* The runtime's version of core/format/compressor.h. Its zstd context lies in one block of the
- * runtime's heap, so zstd never calls the program's allocator. */
+/* The runtime's version of core/format/encoder/compressor.h. Its zstd context lies in one block of
+ * the runtime's heap, so zstd never calls the program's allocator. */
 #define ZSTD_STATIC_LINKING_ONLY
-#include "core/format/compressor.h"
+#include "core/format/encoder/compressor.h"
 
 #include "core/base/memory.h"
 

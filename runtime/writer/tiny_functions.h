@@ -3,7 +3,7 @@
 #ifndef RUNTIME_WRITER_TINY_FUNCTIONS_H
 #define RUNTIME_WRITER_TINY_FUNCTIONS_H
 
-#include "core/format/encoder.h"
+#include "core/format/encoder/encoder.h"
 #include "runtime/patch/patcher.h"
 #include "runtime/state/map.h"
 

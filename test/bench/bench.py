@@ -14,8 +14,8 @@ from figures import Figure, Table, markdown
 from rig import CannotRun, Rig
 
 SECTIONS = {
-    path.stem.replace("_", "-"): import_module(f"sections.{path.stem}")
-    for path in sorted(Path(__file__).parent.glob("sections/[a-z]*.py"))
+    path.stem.replace("_", "-"): import_module(f"sections.{path.parent.name}.{path.stem}")
+    for path in sorted(Path(__file__).parent.glob("sections/*/[a-z]*.py"))
 }
 USUAL_SECTIONS = [name for name, section in SECTIONS.items() if not hasattr(section, "ON_REQUEST")]
 

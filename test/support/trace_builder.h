@@ -16,7 +16,7 @@
 #ifndef TEST_SUPPORT_TRACE_BUILDER_H
 #define TEST_SUPPORT_TRACE_BUILDER_H
 
-#include "core/format/encoder.h"
+#include "core/format/encoder/encoder.h"
 #include "core/format/records.h"
 #include "core/format/values.h"
 

@@ -1,1 +1,1 @@
-"""One module per section. Each has `measure(rig)`, which yields figures and tables."""
+"""One module per section, by topic. Each has `measure(rig)`, which yields figures and tables."""

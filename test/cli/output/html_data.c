@@ -37,6 +37,15 @@ static json_int_t sum_of(const json_t *list, size_t first, size_t stride)
     return sum;
 }
 
+static json_int_t sum_of_steps(const json_t *data, const char *key, size_t first, size_t stride)
+{
+    const json_t *steps = json_object_get(json_object_get(data, "timeline"), key);
+    json_int_t sum = 0;
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        sum += sum_of(json_array_get(steps, i), first, stride);
+    return sum;
+}
+
 Test(html_data, pruned_paths_keep_their_time_in_the_tree_and_in_the_steps)
 {
     cli_save(cli_sample(), "out.trc");
@@ -44,12 +53,7 @@ Test(html_data, pruned_paths_keep_their_time_in_the_tree_and_in_the_steps)
     const json_t *tree = json_object_get(data, "tree");
     cr_expect(sum_of(tree, EXCLUSIVE_RAW, NODE_NUMBERS) == 1850);
     cr_expect(json_array_size(json_object_get(data, "functions")) == 4);
-
-    const json_t *steps = json_object_get(json_object_get(data, "timeline"), "steps");
-    json_int_t stepped_ns = 0;
-    for (size_t i = 0; i < json_array_size(steps); i++)
-        stepped_ns += sum_of(json_array_get(steps, i), CELL_TICKS, CELL_NUMBERS);
-    cr_expect(stepped_ns == 1850);
+    cr_expect(sum_of_steps(data, "steps", CELL_TICKS, CELL_NUMBERS) == 1850);
     json_decref(data);
 }
 
@@ -63,11 +67,7 @@ Test(html_data, preemption_is_in_the_tree_and_in_the_steps)
     cli_save(builder, "out.trc");
     json_t *data = data_of("");
     cr_expect(sum_of(json_object_get(data, "tree"), EXCLUSIVE_PREEMPTED, NODE_NUMBERS) == 800);
-    const json_t *steps = json_object_get(json_object_get(data, "timeline"), "details");
-    json_int_t stepped_ns = 0;
-    for (size_t i = 0; i < json_array_size(steps); i++)
-        stepped_ns += sum_of(json_array_get(steps, i), DETAIL_PREEMPTED, DETAIL_NUMBERS);
-    cr_expect(stepped_ns == 800);
+    cr_expect(sum_of_steps(data, "details", DETAIL_PREEMPTED, DETAIL_NUMBERS) == 800);
     json_decref(data);
 }
 

@@ -1,5 +1,5 @@
 /* Gives core/ a zstd context through the library's stable calls. */
-#include "core/format/compressor.h"
+#include "core/format/encoder/compressor.h"
 
 bool compressor_init(struct compressor *compressor)
 {

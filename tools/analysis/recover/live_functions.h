@@ -3,7 +3,7 @@
 #ifndef TOOLS_ANALYSIS_RECOVER_LIVE_FUNCTIONS_H
 #define TOOLS_ANALYSIS_RECOVER_LIVE_FUNCTIONS_H
 
-#include "core/format/fused_calls.h"
+#include "core/format/encoder/fused_calls.h"
 #include "core/replay/path_tree.h"
 #include "tools/analysis/read/live_file.h"
 

@@ -1,6 +1,6 @@
 #include "tools/analysis/recover/live_texts.h"
 
-#include "core/format/fused_calls.h"
+#include "core/format/encoder/fused_calls.h"
 
 enum { LONGEST_TEXT_BYTES = 1 << 20 };
 

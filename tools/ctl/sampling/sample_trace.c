@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "core/base/arithmetic.h"
-#include "core/format/encoder.h"
+#include "core/format/encoder/encoder.h"
 #include "core/format/slot.h"
 #include "tools/analysis/base/append.h"
 #include "tools/platform/clock.h"

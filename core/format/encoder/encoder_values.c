@@ -1,6 +1,6 @@
 /* Encodes value events. The slots of an event's words come first, and its last slot says what they
  * are. */
-#include "core/format/encoder_bulk.h"
+#include "core/format/encoder/encoder_bulk.h"
 
 /* In the place of a count of words, for an event that the fast loop cannot take. */
 #define NEVER_AGAIN UINT32_MAX

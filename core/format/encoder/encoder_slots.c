@@ -1,5 +1,5 @@
 /* Turns slots of every kind into events, one at a time. */
-#include "core/format/encoder_bulk.h"
+#include "core/format/encoder/encoder_bulk.h"
 
 enum { SYMBOL_LIMIT = 1 << 16 };
 

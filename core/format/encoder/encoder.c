@@ -1,7 +1,7 @@
-#include "core/format/encoder.h"
+#include "core/format/encoder/encoder.h"
 
 #include "core/base/memory.h"
-#include "core/format/encoder_bulk.h"
+#include "core/format/encoder/encoder_bulk.h"
 #include "core/format/records.h"
 
 enum { ARGUMENTS_TARGET_BYTES = 1 << 20 };

@@ -3,13 +3,13 @@
  *
  * A chunk holds runs. A run is a stretch of one thread's events that opens with the thread's whole
  * stack, so it can be replayed without any earlier run. */
-#ifndef CORE_FORMAT_ENCODER_H
-#define CORE_FORMAT_ENCODER_H
+#ifndef CORE_FORMAT_ENCODER_ENCODER_H
+#define CORE_FORMAT_ENCODER_ENCODER_H
 
-#include "core/format/address_ids.h"
 #include "core/format/chunk.h"
-#include "core/format/counting_cost.h"
-#include "core/format/fused_calls.h"
+#include "core/format/encoder/address_ids.h"
+#include "core/format/encoder/counting_cost.h"
+#include "core/format/encoder/fused_calls.h"
 #include "core/format/live.h"
 #include "core/format/times.h"
 

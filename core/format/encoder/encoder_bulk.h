@@ -1,11 +1,11 @@
 /* The encoder's private state, and its fast loops for long stretches of common slots. Only the
  * encoder's own files include this. The loops must give the same events as encoder_slots.c does one
  * slot at a time. */
-#ifndef CORE_FORMAT_ENCODER_BULK_H
-#define CORE_FORMAT_ENCODER_BULK_H
+#ifndef CORE_FORMAT_ENCODER_ENCODER_BULK_H
+#define CORE_FORMAT_ENCODER_ENCODER_BULK_H
 
-#include "core/format/compressor.h"
-#include "core/format/encoder.h"
+#include "core/format/encoder/compressor.h"
+#include "core/format/encoder/encoder.h"
 #include "core/format/slot.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* Compresses the encoder's open chunk and frames it. */
 #include "core/base/array.h"
-#include "core/format/encoder_bulk.h"
+#include "core/format/encoder/encoder_bulk.h"
 #include "core/format/time_layers.h"
 #include "core/format/time_pairs.h"
 

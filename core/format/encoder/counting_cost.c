@@ -1,4 +1,4 @@
-#include "core/format/counting_cost.h"
+#include "core/format/encoder/counting_cost.h"
 
 /* The hook of fused calls costs about as much as that of one entry, and a little more for each
  * frame that it opens or closes. */

@@ -1,7 +1,7 @@
 /* Encodes the slots of untimed calls, of which one may stand for many fused calls. */
 #include <string.h>
 
-#include "core/format/encoder_bulk.h"
+#include "core/format/encoder/encoder_bulk.h"
 
 enum { FEW_EXITS = 8 };
 

@@ -2,8 +2,8 @@
  * call in full, and the encoder tells them the difference. That comes from fusing, and from the
  * weights of the functions under which counting was found to be cheaper or dearer. One thread at a
  * time may use it. */
-#ifndef CORE_FORMAT_COUNTING_COST_H
-#define CORE_FORMAT_COUNTING_COST_H
+#ifndef CORE_FORMAT_ENCODER_COUNTING_COST_H
+#define CORE_FORMAT_ENCODER_COUNTING_COST_H
 
 #include "core/base/buffer.h"
 #include "core/format/format.h"

@@ -1,7 +1,7 @@
 /* The encoder's cache from the address of a function to its id in the trace. It has a small
  * direct-mapped array for the fast loops, and a hash table behind that. One thread at a time. */
-#ifndef CORE_FORMAT_ADDRESS_IDS_H
-#define CORE_FORMAT_ADDRESS_IDS_H
+#ifndef CORE_FORMAT_ENCODER_ADDRESS_IDS_H
+#define CORE_FORMAT_ENCODER_ADDRESS_IDS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,4 +1,4 @@
-#include "core/format/address_ids.h"
+#include "core/format/encoder/address_ids.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Fused calls are a fixed sequence of untimed entries and exits that one hook records with one
  * slot. The slot names the sequence by the id of a live_text, which has a word for each event: the
  * address of the function that is entered, or SLOT_EXIT. Any thread may use this. */
-#ifndef CORE_FORMAT_FUSED_CALLS_H
-#define CORE_FORMAT_FUSED_CALLS_H
+#ifndef CORE_FORMAT_ENCODER_FUSED_CALLS_H
+#define CORE_FORMAT_ENCODER_FUSED_CALLS_H
 
 #include "core/format/slot.h"
 

@@ -6,8 +6,8 @@ from functools import partial
 
 from figures import PERCENT, POINTS, Figure, at_least, at_most
 from rig import ROOT, Command, Rig
-from sections.sampling import (RUNS_FACTOR, SAMPLES, SHARE, UNPRIVILEGED, Way, first_line, rows,
-                               ways, whole_share)
+from sections.outside.sampling import (RUNS_FACTOR, SAMPLES, SHARE, UNPRIVILEGED, Way, first_line,
+                                       rows, ways, whole_share)
 
 ROUNDS = 150_000
 

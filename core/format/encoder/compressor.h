@@ -2,8 +2,8 @@
  * runtime contains its own zstd and gives it memory through calls that may change between versions
  * of zstd. The tools load the system's library, so they keep to the stable calls. One thread at a
  * time may use a compressor. */
-#ifndef CORE_FORMAT_COMPRESSOR_H
-#define CORE_FORMAT_COMPRESSOR_H
+#ifndef CORE_FORMAT_ENCODER_COMPRESSOR_H
+#define CORE_FORMAT_ENCODER_COMPRESSOR_H
 
 #include <stdbool.h>
 #include <zstd.h>

@@ -10,7 +10,7 @@ from typing import Any
 
 from figures import POINTS, RATIO, Figure, Unit, at_least, at_most
 from rig import CannotRun, Command, Rig, Run
-from sections.sampling import first_line
+from sections.outside.sampling import first_line
 
 SHARE = Unit("{:.2f}", "%")
 WIDTHS = {"x86_64": "64-bit", "i686": "32-bit"}

@@ -33,9 +33,9 @@ def record_job(rig: Rig) -> None:
 def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["counted", "traced"], "duktape")
     record_job(rig)
-    runs = rig.medians({folder: partial(rig.run, [tracer.analyzer(rig), folder, "-o",
-                                                  f"{folder}.trc"])
-                        for folder in ("few", "many")})
+    merges = {"few": ("few",), "many": ("many",), "alone": ("few", "--jobs", "1")}
+    runs = rig.medians({key: partial(rig.run, [tracer.analyzer(rig), *options, "-o", f"{key}.trc"])
+                        for key, options in merges.items()})
     report = tracer.analyze(rig, "--imbalance", "many.trc")
     report.expect_calls(RANKS * rig.true_calls("duktape", *ARGUMENTS))
     few, many = runs["few"], runs["many"]
@@ -45,3 +45,6 @@ def measure(rig: Rig) -> Iterator[Figure]:
                         f"{len(report.rows)} functions")
     yield at_most(f"{name}: memory", many.peak_bytes / few.peak_bytes, RATIO, 1.5,
                   basis=f"{mebibytes(many.peak_bytes)} against {mebibytes(few.peak_bytes)}")
+    yield at_most(f"merging {FEW_RANKS} ranks' summaries: time ÷ that with `--jobs 1`",
+                  few.wall_ns / runs["alone"].wall_ns, RATIO, None,
+                  basis=f"{duration(few.wall_ns)} against {duration(runs['alone'].wall_ns)}")

@@ -1,4 +1,4 @@
-#include "core/format/encoder_bulk.h"
+#include "core/format/encoder/encoder_bulk.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -1,0 +1,1 @@
+"""How true the reported times and verdicts are."""

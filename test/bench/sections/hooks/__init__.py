@@ -1,0 +1,1 @@
+"""The cost of recording, in programs that have their hooks compiled in."""

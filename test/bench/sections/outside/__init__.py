@@ -1,0 +1,1 @@
+"""Running, attaching to and sampling programs that were not rebuilt."""
