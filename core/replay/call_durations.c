@@ -8,6 +8,9 @@ enum { FIRST_RECENT_CELLS = 64, MOST_RECENT_CELLS = 1 << 16, GROWTH = 4, EVICTIO
 /* A cache that lists its evicted cells is flushed after each run, so it stays smaller. */
 enum { MOST_LISTING_CELLS = 1 << 14 };
 
+/* Each key may displace a cell, and a batch of those may be waiting already. */
+enum { LISTS_BYTES = (2 * RECENT_KEYS + RECENT_BATCH) * sizeof(uint64_t) };
+
 static bool cover(struct histogram **histograms, uint32_t *count, uint32_t wanted)
 {
     if (wanted <= *count)
@@ -95,15 +98,36 @@ static inline uint64_t *count_key(uint64_t *cell, uint64_t key, uint64_t *evicte
     return evicted;
 }
 
-/* The list of keys becomes that of the cells which they displace. Many virtual machines let no load
- * pass a store whose address is not known yet, so a group of keys is loaded before any store. */
+static bool evict_displaced(struct call_timer *timer)
+{
+    size_t count = timer->recent.displaced_count;
+    timer->recent.displaced_count = 0;
+    return evict(timer, timer->recent.keys + RECENT_KEYS, count);
+}
+
+static uint64_t *end_of_displaced(const struct recent_durations *recent)
+{
+    return recent->keys + RECENT_KEYS + recent->displaced_count;
+}
+
+/* Displaced cells wait until they are many, so that their histograms can be loaded all at once. */
+static bool extend_displaced(struct call_timer *timer, const uint64_t *end)
+{
+    uint32_t more = (uint32_t)(end - end_of_displaced(&timer->recent));
+    timer->recent.evictions += more;
+    timer->recent.displaced_count += more;
+    return timer->recent.displaced_count < RECENT_BATCH || evict_displaced(timer);
+}
+
+/* Many virtual machines let no load pass a store whose address is not known yet, so the cells of a
+ * group of keys are found before any store. */
 bool call_timer_count_keys(struct call_timer *timer)
 {
-    enum { GROUP = 8 };
     const struct recent_durations recent = timer->recent;
+    enum { GROUP = 8 };
     for (size_t i = 0; i < recent.key_count; i++)
         __builtin_prefetch(cell_of(&recent, recent.keys[i]));
-    uint64_t *evicted = recent.keys;
+    uint64_t *displaced = end_of_displaced(&recent);
     size_t i = 0;
     for (; i + GROUP <= recent.key_count; i += GROUP) {
         uint64_t keys[GROUP];
@@ -112,14 +136,12 @@ bool call_timer_count_keys(struct call_timer *timer)
             keys[k] = recent.keys[i + k];
 #pragma GCC unroll 8
         for (size_t k = 0; k < GROUP; k++)
-            evicted = count_key(cell_of(&recent, keys[k]), keys[k], evicted);
+            displaced = count_key(cell_of(&recent, keys[k]), keys[k], displaced);
     }
     for (; i < recent.key_count; i++)
-        evicted = count_key(cell_of(&recent, recent.keys[i]), recent.keys[i], evicted);
-    size_t count = (size_t)(evicted - recent.keys);
+        displaced = count_key(cell_of(&recent, recent.keys[i]), recent.keys[i], displaced);
     timer->recent.key_count = 0;
-    timer->recent.evictions += (uint32_t)count;
-    return evict(timer, recent.keys, count);
+    return extend_displaced(timer, displaced);
 }
 
 static size_t recent_count(const struct call_timer *timer)
@@ -130,7 +152,7 @@ static size_t recent_count(const struct call_timer *timer)
 bool call_timer_flush(struct call_timer *timer)
 {
     struct recent_durations *recent = &timer->recent;
-    bool has_memory = !recent->key_count || call_timer_count_keys(timer);
+    bool has_memory = !recent->keys || (call_timer_count_keys(timer) && evict_displaced(timer));
     for (size_t i = 0; has_memory && i < recent_count(timer);) {
         size_t count = 0;
         for (; i < recent_count(timer) && count < RECENT_BATCH; i++) {
@@ -152,14 +174,14 @@ bool call_timer_prepare(struct call_timer *timer)
         return true;
     struct recent_durations *recent = &timer->recent;
     if (!recent->keys)
-        recent->keys = memory_resize(NULL, 0, RECENT_KEYS * sizeof *recent->keys);
+        recent->keys = memory_resize(NULL, 0, LISTS_BYTES);
     if (!recent->keys || !call_timer_flush(timer))
         return false;
     size_t wanted = count ? count * GROWTH : FIRST_RECENT_CELLS;
     uint64_t *cells = memory_resize(recent->cells, count * sizeof *cells, wanted * sizeof *cells);
     if (cells)
-        *recent = (struct recent_durations){recent->keys,         0, cells,
-                                            (uint32_t)wanted - 1, 0, recent->evicted};
+        *recent = (struct recent_durations){
+            recent->keys, .cells = cells, .mask = (uint32_t)wanted - 1, .evicted = recent->evicted};
     return cells != NULL;
 }
 
@@ -168,7 +190,7 @@ static bool add_batch(struct call_timer *timer, const uint64_t *cells, size_t co
                       const uint32_t *moved_to)
 {
     const struct recent_durations recent = timer->recent;
-    uint64_t *end = recent.keys, *evicted = recent.keys;
+    uint64_t *end = recent.keys, *evicted = end_of_displaced(&recent);
     for (size_t i = 0; i < count; i++) {
         uint32_t node = moved_to[owner_of_cell(cells[i])];
         uint64_t calls = cells[i] & RECENT_MOST_CALLS;
@@ -189,8 +211,7 @@ static bool add_batch(struct call_timer *timer, const uint64_t *cells, size_t co
         evicted += !fits && old;
         *cell = (fits ? old : key) + calls;
     }
-    timer->recent.evictions += (uint32_t)(evicted - recent.keys);
-    return evict(timer, recent.keys, (size_t)(evicted - recent.keys));
+    return extend_displaced(timer, evicted);
 }
 
 bool call_timer_add_cells(struct call_timer *timer, const uint64_t *cells, size_t count,
@@ -261,7 +282,7 @@ void call_timer_free_durations(struct call_timer *timer)
     free_histograms(timer->folded, timer->folded_count);
     leaf_durations_deinit(&timer->leaves);
     if (timer->recent.keys)
-        memory_resize(timer->recent.keys, RECENT_KEYS * sizeof(uint64_t), 0);
+        memory_resize(timer->recent.keys, LISTS_BYTES, 0);
     if (timer->recent.cells)
         memory_resize(timer->recent.cells, recent_count(timer) * sizeof(uint64_t), 0);
 }

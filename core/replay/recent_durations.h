@@ -21,8 +21,8 @@ enum {
 enum { RECENT_BATCH = 256, RECENT_KEYS = 3 * RECENT_BATCH };
 
 struct recent_durations {
-    uint64_t *keys; /* with room for RECENT_KEYS */
-    uint32_t key_count;
+    uint64_t *keys; /* with room for RECENT_KEYS, and then for the cells that they displace */
+    uint32_t key_count, displaced_count;
     uint64_t *cells;
     uint32_t mask;          /* the number of cells less 1 */
     uint32_t evictions;     /* since it last grew */
