@@ -18,7 +18,7 @@ enum {
 
 /* The fast loop only lists the keys of calls. They are counted so many at a time, because the
  * processor can then wait for several cells at once. */
-enum { RECENT_BATCH = 256, RECENT_KEYS = 3 * RECENT_BATCH };
+enum { RECENT_BATCH = 768, RECENT_KEYS = 3 * RECENT_BATCH };
 
 struct recent_durations {
     uint64_t *keys; /* with room for RECENT_KEYS, and then for the cells that they displace */
