@@ -68,7 +68,7 @@ bool inlining_put_frames(struct code_cache *cache, struct java_methods *methods,
     if (!registers->is_interrupted && blob_has_safepoint(vm, blob, pc))
         return scope_put_frames(methods, blob, scope, true, frames);
 
-    uint32_t loop = loops_find_scope(cache, blob, pc - !registers->is_interrupted);
+    uint32_t loop = loops_find_scope(cache, methods, blob, pc - !registers->is_interrupted);
     if (!is_detailed(vm, blob))
         return scope_put_frames(methods, blob, loop, false, frames);
     bool has_line = is_trusted(methods, blob, scope);

@@ -14,12 +14,13 @@ struct node {
     uint32_t noted;   /* the scope of its safepoint, or NONE */
     uint32_t inferred;
     bool is_poll, is_reachable;
-    /* The state of the search for one poll's loop. */
+    /* The state of the search for one safepoint's loop. */
     bool is_allowed, is_ahead, is_behind, is_in_loop;
 };
 
 struct graph {
     struct code_cache *cache;
+    struct java_methods *methods;
     const struct blob *blob;
     struct node *nodes, *end;
 };
@@ -155,37 +156,49 @@ static bool cut_entries(const struct graph *graph)
     return has_entry;
 }
 
-/* The nodes on circles through the poll form its outermost loop. Without that loop's entry, the
+/* The nodes on circles through `start` form its outermost loop. Without that loop's entry, the
  * circles that remain form the next loop inside, and so on. */
-static void mark_innermost_loop(const struct graph *graph, const struct node *poll)
+static void mark_innermost_loop(const struct graph *graph, const struct node *start)
 {
     for (struct node *node = graph->nodes; node < graph->end; node++) {
         node->is_allowed = node->is_reachable;
         node->is_in_loop = false;
     }
     do {
-        mark_ahead(graph, poll);
-        if (!poll->is_ahead)
+        mark_ahead(graph, start);
+        if (!start->is_ahead)
             return;
-        mark_behind(graph, poll);
+        mark_behind(graph, start);
         for (struct node *node = graph->nodes; node < graph->end; node++)
             node->is_in_loop = node->is_behind;
     } while (cut_entries(graph));
 }
 
-/* The loop belongs to the innermost method that all its safepoints lie in. */
-static void infer_from_poll(const struct graph *graph, const struct node *poll)
+/* The loop belongs to the innermost method that all its safepoints lie in. A poll is that method's
+ * own. Calls may all be in a callee, so then the method must also have a loop in its bytecode. */
+static void infer_from(const struct graph *graph, struct node *safepoint)
 {
     const struct vm *vm = graph->cache->vm;
-    uint32_t scope = poll->noted;
-    mark_innermost_loop(graph, poll);
+    uint32_t scope = safepoint->noted;
+    mark_innermost_loop(graph, safepoint);
+    if (!safepoint->is_in_loop)
+        return;
     for (const struct node *node = graph->nodes; node < graph->end; node++)
         if (node->is_in_loop && node->noted != NONE)
             scope = scope_common(vm, graph->blob, scope, node->noted);
+    if (!safepoint->is_poll)
+        scope = scope_in_loop(graph->methods, graph->blob, scope);
     for (struct node *node = graph->nodes; node < graph->end; node++)
         if (node->is_in_loop &&
             scope_common(vm, graph->blob, node->inferred, scope) == node->inferred)
             node->inferred = scope;
+}
+
+/* Most calls cannot tell more than is known, and the search for their loop is spared. */
+static bool may_tell_more(const struct graph *graph, const struct node *call)
+{
+    uint32_t scope = scope_in_loop(graph->methods, graph->blob, call->noted);
+    return scope_common(graph->cache->vm, graph->blob, scope, call->inferred) != scope;
 }
 
 static void infer_all(const struct graph *graph, struct buffer *ranges)
@@ -195,18 +208,22 @@ static void infer_all(const struct graph *graph, struct buffer *ranges)
     mark_ahead(graph, graph->nodes);
     for (struct node *node = graph->nodes; node < graph->end; node++)
         node->is_reachable = node->is_ahead;
-    for (const struct node *node = graph->nodes; node < graph->end; node++)
+    for (struct node *node = graph->nodes; node < graph->end; node++)
         if (node->is_poll)
-            infer_from_poll(graph, node);
+            infer_from(graph, node);
+    for (struct node *node = graph->nodes; node < graph->end; node++)
+        if (!node->is_poll && node->noted != NONE && may_tell_more(graph, node))
+            infer_from(graph, node);
     for (const struct node *node = graph->nodes + 1; node < graph->end; node++)
         if (node->inferred != node[-1].inferred)
             buffer_put(ranges, &(struct range){node->offset, node->inferred}, sizeof(struct range));
 }
 
-uint32_t loops_find_scope(struct code_cache *cache, struct blob *blob, uint64_t pc)
+uint32_t loops_find_scope(struct code_cache *cache, struct java_methods *methods, struct blob *blob,
+                          uint64_t pc)
 {
     if (!blob->inferred.bytes) {
-        struct graph graph = {.cache = cache, .blob = blob};
+        struct graph graph = {.cache = cache, .methods = methods, .blob = blob};
         struct buffer nodes = {0};
         buffer_put(&blob->inferred, &(struct range){0, OUTERMOST_SCOPE}, sizeof(struct range));
         if (build_graph(&graph, &nodes))

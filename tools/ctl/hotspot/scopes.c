@@ -98,6 +98,37 @@ uint8_t scope_bytecode(struct java_methods *methods, const struct blob *blob, ui
     return (uint8_t)vm_word(methods->vm, method.bytecode + (uint64_t)read.bytecode_index);
 }
 
+/* Looks for a later branch back to the place or before it. An operand is seldom mistaken for one,
+ * since the byte after it would have to begin a negative distance within the method. */
+static bool is_in_loop(struct span bytecode, int64_t index)
+{
+    enum { FIRST_IF = 153, GOTO = 167, IF_NULL = 198, IF_NOT_NULL = 199 };
+    const uint8_t *code = bytecode.data;
+    for (int64_t at = index; at >= 0 && at + 2 < (int64_t)bytecode.bytes; at++) {
+        int64_t target = at + (int16_t)(code[at + 1] << 8 | code[at + 2]);
+        if (((code[at] >= FIRST_IF && code[at] <= GOTO) || code[at] == IF_NULL ||
+             code[at] == IF_NOT_NULL) &&
+            target >= 0 && target <= index)
+            return true;
+    }
+    return false;
+}
+
+uint32_t scope_in_loop(struct java_methods *methods, const struct blob *blob, uint32_t scope)
+{
+    struct buffer bytecode = {0};
+    for (struct scope read; scope; scope = read.outer) {
+        struct java_method method;
+        read = read_scope(methods->vm, blob, scope);
+        if (read.outer && java_methods_find(methods, method_of(blob, read), &method) &&
+            vm_copy(methods->vm, method.bytecode, method.bytecode_bytes, &bytecode) &&
+            is_in_loop(buffer_span(&bytecode), read.bytecode_index))
+            break;
+    }
+    buffer_deinit(&bytecode);
+    return scope;
+}
+
 static bool put_frame(struct java_methods *methods, uint64_t address, int64_t bytecode_index,
                       struct buffer *frames)
 {

@@ -24,6 +24,9 @@ uint32_t scope_common(const struct vm *vm, const struct blob *blob, uint32_t a, 
 /* Returns the bytecode at the scope's place, or 0. */
 uint8_t scope_bytecode(struct java_methods *methods, const struct blob *blob, uint32_t scope);
 
+/* Returns the scope, or the innermost around it, whose place lies in a loop of its bytecode. */
+uint32_t scope_in_loop(struct java_methods *methods, const struct blob *blob, uint32_t scope);
+
 /* Appends the frames of a scope and those around it. Returns false if a method cannot be read. */
 bool scope_put_frames(struct java_methods *methods, const struct blob *blob, uint32_t scope,
                       bool has_line, struct buffer *frames);
