@@ -46,6 +46,7 @@ enum chunk_kind {
     CHUNK_PATH_TOTALS = 16,
     CHUNK_FOLDED_TOTALS = 17,
     CHUNK_RUN = 21,
+    CHUNK_FUNCTION_COLUMNS = 24,
     CHUNK_USAGE_TOTALS = 30,
 };
 

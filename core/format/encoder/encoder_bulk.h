@@ -39,6 +39,7 @@ struct encoder {
     struct buffer fused; /* of struct fused_events, by id */
     struct counting_cost counting;
     struct compressor compressor;
+    int level; /* of the chunk_writer in hand */
     struct value_history history;
     struct value_costs value_costs;
     /* Of each kind of value event, the latest in this run: its last slot and its row of history. */

@@ -20,12 +20,15 @@ static uint32_t put_frame(struct encoder *encoder, const void *data, size_t byte
         return 0;
     ZSTD_CCtx *zstd = encoder->compressor.zstd;
     ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, 1);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, LEAST_MATCH_BYTES);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, MATCH_TABLE_ORDER);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_targetLength, contents == REPEATS);
-    if (contents == NOISE)
-        compressor_expect_noise(&encoder->compressor);
+    int level = encoder->level;
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, level ? level : 1);
+    if (!level) {
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, LEAST_MATCH_BYTES);
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, MATCH_TABLE_ORDER);
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_targetLength, contents == REPEATS);
+        if (contents == NOISE)
+            compressor_expect_noise(&encoder->compressor);
+    }
     size_t packed = ZSTD_compress2(zstd, room, bound, data, bytes);
     if (ZSTD_isError(packed)) {
         encoder->payload.failed = true;
@@ -86,6 +89,7 @@ enum encoder_status encoder_write_chunk(struct encoder *encoder, struct hook_cos
                          costs.untimed,
                          costs.uncertainty};
     unsigned layers;
+    encoder->level = writer->level;
     fields[2] = put_symbols(encoder);
     fields[3] = put_times(encoder, &layers);
     fields[4] = put_frame(encoder, encoder->arguments.data, encoder->arguments.bytes,

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/format/function_columns.h"
+
 void catalog_init(struct catalog *catalog, struct arena *arena)
 {
     struct span none = span_of_text("");
@@ -33,8 +35,9 @@ void catalog_deinit(struct catalog *catalog)
 
 bool catalog_takes(uint16_t kind)
 {
-    return kind == CHUNK_RUN || (kind >= CHUNK_PROCESS && kind <= CHUNK_EXCERPT &&
-                                 kind != CHUNK_EVENTS && kind != CHUNK_SPANS);
+    return kind == CHUNK_RUN || kind == CHUNK_FUNCTION_COLUMNS ||
+           (kind >= CHUNK_PROCESS && kind <= CHUNK_EXCERPT && kind != CHUNK_EVENTS &&
+            kind != CHUNK_SPANS);
 }
 
 /* Returns a lasting copy of the text, which is `earlier` if that is equal. A long run repeats its
@@ -202,11 +205,24 @@ enum decoder_status catalog_add(struct catalog *catalog, enum chunk_kind kind, c
     return arena_has_failed(catalog->arena) ? DECODER_NO_MEMORY : status;
 }
 
+static enum decoder_status add_columns(struct catalog *catalog, struct span payload)
+{
+    struct buffer records = {0};
+    bool is_whole = function_columns_unpack(payload, &records);
+    enum decoder_status status =
+        records.failed ? DECODER_NO_MEMORY
+                       : catalog_add_all(catalog, CHUNK_FUNCTIONS, buffer_span(&records));
+    buffer_deinit(&records);
+    return status == DECODER_OK && !is_whole ? DECODER_MALFORMED : status;
+}
+
 enum decoder_status catalog_add_all(struct catalog *catalog, enum chunk_kind kind,
                                     struct span payload)
 {
     if (kind == CHUNK_RUN)
         return add_run(catalog, payload);
+    if (kind == CHUNK_FUNCTION_COLUMNS)
+        return add_columns(catalog, payload);
     union {
         struct process_record process;
         struct clock_record clock;

@@ -95,7 +95,7 @@ static bool write_trace(struct sampling *sampling)
     const struct request *request = &sampling->arguments->request;
     const struct samples *samples = &sampling->samples;
     struct buffer trace = {0};
-    sample_trace_write(&sampling->frame_names, &trace);
+    sample_trace_write(&sampling->frame_names, true, &trace);
     bool written = trace.failed
                        ? print_no_memory()
                        : check_overwrite(request, sampling->frame_names.profile) &&

@@ -78,7 +78,7 @@ static struct profile *load(struct sampling *sampling, struct span trace, bool l
 struct profile *sampling_estimate(struct sampling *sampling, bool labels_apart)
 {
     struct buffer trace = {0};
-    sample_trace_write(&sampling->frame_names, &trace);
+    sample_trace_write(&sampling->frame_names, false, &trace);
     struct profile *profile =
         trace.failed ? NULL : load(sampling, buffer_span(&trace), labels_apart);
     if (trace.failed)

@@ -6,19 +6,20 @@
 
 #include "core/base/arithmetic.h"
 #include "core/format/encoder/encoder.h"
+#include "core/format/function_columns.h"
 #include "core/format/slot.h"
 #include "tools/analysis/base/append.h"
 #include "tools/platform/clock.h"
 #include "tools/platform/system.h"
 
-/* Times are rounded down to a multiple of this, since their last bits are noise that would not
- * compress. */
-enum { TIME_STEP_NS = 1024 };
+/* Times are rounded down to about this part of a period, since their last bits are noise that would
+ * not compress. */
+enum { STEPS_PER_PERIOD = 32, LEAST_STEP_NS = 1024, MOST_STEP_NS = 16384 };
 
 enum { SLOTS_PER_RUN = 1 << 16 };
 
-/* Names are most of a short profile. */
-enum { COMPRESSION_LEVEL = 12 };
+/* A short profile has little that repeats, and zstd's best level takes little time for it. */
+enum { SHORT_PROFILE_SAMPLES = 10000, SHORT_PROFILE_LEVEL = 19, LONG_PROFILE_LEVEL = 9 };
 
 /* The encoder wants addresses, so it is given a function's id plus this. */
 enum { ADDRESS_OF_ID = 16 };
@@ -27,7 +28,8 @@ enum { ADDRESS_OF_ID = 16 };
 struct writer {
     const struct frame_names *names;
     const struct samples *samples;
-    uint64_t to_wall_ns;
+    uint64_t to_wall_ns, step_ns;
+    int level;
     const uint32_t *thread_indexes;
     size_t thread_count;
     bool is_first;
@@ -48,9 +50,9 @@ struct writer {
     uint32_t labels;
 };
 
-static uint64_t rounded(uint64_t ns)
+static uint64_t rounded(const struct writer *writer, uint64_t ns)
 {
-    return ns - ns % TIME_STEP_NS;
+    return ns - ns % writer->step_ns;
 }
 
 static uint32_t function_count(const struct frame_names *names)
@@ -110,8 +112,8 @@ static void put_slot(struct writer *writer, uint64_t slot)
 
 static void put_stamp(struct writer *writer, uint64_t value)
 {
-    put_slot(writer, slot_untimed(SLOT_EPOCH, rounded(writer->ns) >> EPOCH_SHIFT));
-    put_slot(writer, slot_timed(value, rounded(writer->ns)));
+    put_slot(writer, slot_untimed(SLOT_EPOCH, rounded(writer, writer->ns) >> EPOCH_SHIFT));
+    put_slot(writer, slot_timed(value, rounded(writer, writer->ns)));
 }
 
 static bool is_frame(const struct path_node *nodes, uint32_t node)
@@ -167,7 +169,7 @@ static void put_stretch(struct writer *writer, struct stretch stretch, enum thre
                                                       [STATE_BLOCKED] = WAIT_BLOCKED,
                                                       [STATE_PREEMPTED] = WAIT_PREEMPTED};
     change_stack(writer, stretch.stack, earlier == STATE_RUNNING);
-    uint64_t ticks = rounded(writer->ns + stretch.ns) - rounded(writer->ns);
+    uint64_t ticks = rounded(writer, writer->ns + stretch.ns) - rounded(writer, writer->ns);
     if (stretch.state != STATE_RUNNING && ticks)
         put_slot(writer, slot_wait(ticks, KINDS[stretch.state]));
     writer->ns += stretch.ns;
@@ -181,7 +183,7 @@ static void write_thread(struct writer *writer, uint32_t index)
 {
     const struct seen_thread *thread = samples_thread(writer->samples, index);
     writer->stream = (struct encoder_stream){
-        .thread = index + 1, .ticks = rounded(thread->start_ns), .has_wait_kinds = true};
+        .thread = index + 1, .ticks = rounded(writer, thread->start_ns), .has_wait_kinds = true};
     writer->ns = thread->start_ns;
     writer->running_ns = writer->open_ids.bytes = writer->labels = 0;
     enum thread_state state = STATE_WAITING;
@@ -208,6 +210,17 @@ static void write_thread(struct writer *writer, uint32_t index)
                                          .name = span_of_text(thread->name)});
 }
 
+static void end_functions(struct writer *writer)
+{
+    if (!writer->payload.bytes)
+        return;
+    struct buffer records = writer->payload;
+    writer->payload = (struct buffer){.failed = records.failed};
+    function_columns_pack(buffer_span(&records), &writer->payload);
+    buffer_deinit(&records);
+    end_chunk(writer, CHUNK_FUNCTION_COLUMNS);
+}
+
 static void write_names(struct writer *writer)
 {
     for (uint32_t id = 1; id <= samples_module_count(writer->samples); id++) {
@@ -228,9 +241,9 @@ static void write_names(struct writer *writer)
         if (writer->used_functions[writer->sorted_ids[number]])
             record_write(&writer->payload, CHUNK_FUNCTIONS, &function);
         if (writer->payload.bytes >= LIMIT_PAYLOAD_BYTES / 2)
-            end_chunk(writer, CHUNK_FUNCTIONS);
+            end_functions(writer);
     }
-    end_chunk(writer, CHUNK_FUNCTIONS);
+    end_functions(writer);
 }
 
 static void write_notes(struct writer *writer)
@@ -248,7 +261,7 @@ static void write_notes(struct writer *writer)
 
 static void write_clock(struct writer *writer)
 {
-    const uint64_t points[] = {rounded(writer->start_ns), rounded(writer->end_ns)};
+    const uint64_t points[] = {rounded(writer, writer->start_ns), rounded(writer, writer->end_ns)};
     for (size_t i = 0; i < 2; i++)
         record_write(
             &writer->payload, CHUNK_CLOCK,
@@ -322,7 +335,7 @@ static void write_chunks(struct writer *writer, const struct seen_process *proce
         write_notes(writer);
     if (samples->loss)
         write_loss(writer);
-    put_chunk(writer, CHUNK_END, &(struct end_record){rounded(writer->end_ns)});
+    put_chunk(writer, CHUNK_END, &(struct end_record){rounded(writer, writer->end_ns)});
 }
 
 /* `writer` has only its first members set. */
@@ -331,7 +344,7 @@ static void write_trace(struct writer writer, const struct seen_process *process
 {
     writer.start_ns = process->start_ns;
     writer.end_ns = process->end_ns > process->start_ns ? process->end_ns : process->start_ns;
-    writer.chunks = (struct chunk_writer){.sequence = 1, .level = COMPRESSION_LEVEL};
+    writer.chunks = (struct chunk_writer){.sequence = 1, .level = writer.level};
     writer.used_functions = calloc(function_count(writer.names) + 1, 1);
     writer.used_modules = calloc(samples_module_count(writer.samples) + 1, 1);
     writer.encoder = encoder_create(resolve, &writer);
@@ -366,11 +379,16 @@ static uint32_t list_threads(const struct samples *samples, struct buffer *lists
     return last;
 }
 
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
 static int compare_texts(struct span a, struct span b)
 {
     size_t shared = a.bytes < b.bytes ? a.bytes : b.bytes;
     int order = shared ? memcmp(a.data, b.data, shared) : 0;
-    return order ? order : (a.bytes > b.bytes) - (a.bytes < b.bytes);
+    return order ? order : compare_numbers(a.bytes, b.bytes);
 }
 
 static int compare_functions(const void *left, const void *right, void *names)
@@ -378,8 +396,10 @@ static int compare_functions(const void *left, const void *right, void *names)
     const struct function_record *a = frame_names_function(names, *(const uint32_t *)left);
     const struct function_record *b = frame_names_function(names, *(const uint32_t *)right);
     int order = compare_texts(a->unit, b->unit);
-    order = order ? order : compare_texts(a->symbol, b->symbol);
-    return order ? order : (a->offset > b->offset) - (a->offset < b->offset);
+    order = order ? order : compare_numbers(a->module, b->module);
+    order = order ? order : compare_numbers(a->flags, b->flags);
+    order = order ? order : compare_numbers(a->offset, b->offset);
+    return order ? order : compare_texts(a->symbol, b->symbol);
 }
 
 /* Returns the memory of both tables, or NULL. */
@@ -400,11 +420,17 @@ static uint32_t *sort_functions(struct writer *writer, struct frame_names *names
     return ids;
 }
 
-void sample_trace_write(struct frame_names *names, struct buffer *out)
+void sample_trace_write(struct frame_names *names, bool is_kept, struct buffer *out)
 {
     const struct samples *samples = names->samples;
     struct writer writer = {
         .names = names, .samples = samples, .to_wall_ns = now_since_1970_ns() - now_ns()};
+    writer.step_ns = MOST_STEP_NS;
+    while (writer.step_ns > LEAST_STEP_NS && writer.step_ns > samples->period_ns / STEPS_PER_PERIOD)
+        writer.step_ns /= 2;
+    if (is_kept)
+        writer.level =
+            samples->count < SHORT_PROFILE_SAMPLES ? SHORT_PROFILE_LEVEL : LONG_PROFILE_LEVEL;
     if (!samples->failed)
         frame_names_update(names);
     struct buffer *lists = calloc(samples_process_count(samples), sizeof *lists);

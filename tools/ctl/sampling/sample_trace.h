@@ -6,7 +6,8 @@
 #include "tools/ctl/sampling/frame_names.h"
 
 /* Appends a trace for each process of the samples that `names` belongs to. The id of a thread is
- * its index plus 1. A lack of memory shows in out->failed. */
-void sample_trace_write(struct frame_names *names, struct buffer *out);
+ * its index plus 1. A trace that `is_kept` is worth compressing well. A lack of memory shows in
+ * out->failed. */
+void sample_trace_write(struct frame_names *names, bool is_kept, struct buffer *out);
 
 #endif

@@ -6,8 +6,8 @@ from functools import partial
 
 from figures import PERCENT, POINTS, Figure, at_least, at_most
 from rig import ROOT, Command, Rig
-from sections.outside.sampling import (RUNS_FACTOR, SAMPLES, SHARE, UNPRIVILEGED, Way, first_line,
-                                       rows, ways, whole_share)
+from sections.outside.sampling import (RUNS_FACTOR, SAMPLES, SHARE, SIZE, UNPRIVILEGED, Way,
+                                       first_line, rows, ways, whole_share)
 
 ROUNDS = 150_000
 
@@ -20,13 +20,15 @@ def own_times(stdout: str) -> dict[str, int]:
     return {name: int(ns) for name, ns in map(str.split, stdout.strip().splitlines())}
 
 
-def compiler(rig: Rig, way: Way) -> Figure:
+def compiler(rig: Rig, way: Way) -> Iterator[Figure]:
     sources = sorted(ROOT.glob("test/scenarios/programs/java/*.java"))
     command: Command = [rig.programs / "plain/javac", "-encoding", "UTF-8", "-d", ".",
                         ROOT / "bindings/java/trace/Trace.java", *sources]
     count = way.taken(rig.run([*way.command, "--", *command]).stderr)
-    return at_least(f"javac, {way.name}: whole stacks", whole_share(rig), SHARE, 99, 99.9,
-                    f"{count:,} samples of {(rig.scratch / SAMPLES).stat().st_size / count:.0f} B")
+    yield at_least(f"javac, {way.name}: whole stacks", whole_share(rig), SHARE, 99, 99.9,
+                   f"{count:,} samples")
+    yield at_most(f"javac, {way.name}: file size a sample",
+                  (rig.scratch / SAMPLES).stat().st_size / count, SIZE, 40, 15)
 
 
 def share_error(rig: Rig, stdout: str) -> float:
@@ -71,7 +73,7 @@ def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["sampling"], "forbid")
     rig.build(["plain"], "Phases.class")
     for way in ways(rig):
-        yield compiler(rig, way)
+        yield from compiler(rig, way)
         for name, error in (("a command", error_of_command), ("a running JVM", error_of_running)):
             errors = [error(rig, way) for _ in range(min(rig.runs, 3))]
             yield at_most(f"{name}, {way.name}: error of an inlined phase's share",
