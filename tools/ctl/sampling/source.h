@@ -24,6 +24,7 @@ struct sample_source {
      * the rounds themselves depends on where in its period each falls. */
     uint64_t round_ns;
     uint64_t round_gap_ns;        /* since that of the round before */
+    uint64_t due_ns[2];           /* of the next two rounds, unless one takes too long */
     uint64_t rounds, duration_ns; /* of the latest source_run */
 };
 

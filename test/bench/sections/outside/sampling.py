@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import latency
 from figures import PERCENT, POINTS, RATIO, Figure, Unit, at_least, at_most, duration
 from rig import ROOT, CannotRun, Command, Rig, failure
 
@@ -22,9 +23,7 @@ SHARE = Unit("{:.2f}", "%")
 SIZE = Unit("{:.1f}", " B")
 CROWD = 11_000
 SORTING_ROUNDS = 700
-REQUESTS = 10_000
-PER_SECOND = 10_000
-# A slowdown of a few percent, and a tail, are far noisier than a total.
+# A slowdown of a few percent is far noisier than a total.
 RUNS_FACTOR = 3
 SAMPLES = "samples.trc"
 PERF: Command = ["perf", "record", "-q", "-N", "-F", "1000", "--call-graph", "dwarf",
@@ -178,7 +177,8 @@ def share_errors(rig: Rig, way: Way, step_us: int, phases: list[str]) -> tuple[f
 
 def shares(rig: Rig) -> Iterator[Figure]:
     cycles = {"phases of 25 ms": (25_000, ["first", "second", "kernel", "asleep"]),
-              "a cycle of 1 ms": (250, ["first", "first", "second", "asleep"])}
+              "a cycle of 1 ms": (250, ["first", "first", "second", "asleep"]),
+              "system calls in a cycle of 30 µs": (10, ["calls", "first", "kernel"])}
     for name, (step_us, phases) in cycles.items():
         for way in ways(rig):
             errors = [share_errors(rig, way, step_us, phases) for _ in range(min(rig.runs, 3))]
@@ -188,35 +188,23 @@ def shares(rig: Rig) -> Iterator[Figure]:
 
 
 @contextmanager
-def attached(rig: Rig, sampler: Command) -> Iterator[None]:
-    with rig.start(sampler) as process:
-        time.sleep(0.3)
-        yield
-        process.send_signal(signal.SIGINT)
-        stderr = process.communicate()[1]
-    if process.returncode not in (0, -signal.SIGINT):
-        raise failure(sampler, process.returncode, stderr)
-
-
-def order_p99_ns(rig: Rig, *sampler: Any) -> float:
-    command: Command = [*UNPRIVILEGED, *rig.command("plain", "orders-server")]
-    with rig.start(command) as server:
-        port = first_line(server, command).split()[-1]
-        with attached(rig, [*sampler, str(server.pid)] if sampler else ["sleep", "100"]):
-            output = rig.run(rig.command("plain", "orders-client", port, REQUESTS, PER_SECOND))
-    return 1e3 * float(dict(re.findall(r"(\S+) ([\d.]+) us", output.stdout))["p99"])
+def sampled_server(rig: Rig, sampler: Command) -> Iterator[latency.Server]:
+    with latency.serving(rig, [*UNPRIVILEGED, *rig.command("plain", "orders-server")]) as server:
+        with rig.start([*sampler, str(server.pid)]) as process:
+            time.sleep(0.3)
+            yield server
+            if process.poll() is not None:
+                raise failure(sampler, process.returncode, process.communicate()[1])
+            process.send_signal(signal.SIGINT)
+            process.communicate()
 
 
 def order_server(rig: Rig) -> Iterator[Figure]:
-    p99 = partial(order_p99_ns, rig)
-    runs = rig.interleave({"plain": p99, "perf": partial(p99, *PERF, "-p"),
-                           **{way.name: partial(p99, *way.command) for way in ways(rig)}},
-                          RUNS_FACTOR * rig.runs)
-    ns = {name: statistics.median(results) for name, results in runs.items()}
     for way in ways(rig):
-        yield at_most(f"order server, {way.name}: p99 ÷ unsampled", ns[way.name] / ns["plain"],
-                      RATIO, 1.10, 1.02, f"{duration(ns[way.name])} against "
-                      f"{duration(ns['plain'])}; perf {ns['perf'] / ns['plain']:.2f}×")
+        sampled = partial(sampled_server, rig, [*way.command, "--for", "100s"])
+        yield latency.compare(rig, sampled).figure(f"sampled {way.name}", 1.10, 1.02)
+    yield latency.compare(rig, partial(sampled_server, rig, [*PERF, "-p"])).figure("under perf")
+    yield latency.compare(rig, partial(latency.untraced, rig)).figure("left alone, as a control")
 
 
 def crowd(rig: Rig) -> Iterator[Figure]:

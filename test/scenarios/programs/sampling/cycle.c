@@ -5,6 +5,7 @@
 
 #include <string.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 static NOINLINE void work_until(long long end_ns)
 {
@@ -32,6 +33,16 @@ static NOINLINE void kernel(long long end_ns)
         CHECK(getrandom(bytes, sizeof bytes, 0) == sizeof bytes);
 }
 
+// Makes a short system call every few microseconds.
+static NOINLINE void calls(long long end_ns)
+{
+    while (now_ns() < end_ns) {
+        getppid();
+        for (int i = 0; i < 1000; i++)
+            WORK();
+    }
+}
+
 static long long waiting_ns;
 
 static NOINLINE void asleep(long long end_ns)
@@ -47,7 +58,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(long long end_ns);
-    } PHASES[] = {{"first", first}, {"second", second}, {"kernel", kernel}, {"asleep", asleep}};
+    } PHASES[] = {{"first", first},
+                  {"second", second},
+                  {"kernel", kernel},
+                  {"asleep", asleep},
+                  {"calls", calls}};
     enum { COUNT = sizeof PHASES / sizeof *PHASES };
     CHECK(argc > 3);
     long long taken_ns[COUNT] = {0}, step_ns = strtoll(argv[2], NULL, 10) * 1000;

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "tools/ctl/process/linux/procfs.h"
+#include "tools/ctl/sampling/linux/holds.h"
 #include "tools/ctl/sampling/linux/stops.h"
 #include "tools/platform/clock.h"
 
@@ -14,6 +15,10 @@ enum { NAME_INTERVAL_MS = 100 };
 
 /* Where perf events do not sample the kernel, a stop looks for its time once so much is owed. */
 enum { KERNEL_PERIODS = 3 };
+
+/* How many bursts of running tell whether a thread is restless, and how many of them a period of
+ * running has at least if it is, and at most if it has calmed down. */
+enum { JUDGED_BURSTS = 100, RESTLESS_BURSTS = 10, CALM_BURSTS = 4 };
 
 /* The file "syscall". */
 struct wait {
@@ -177,7 +182,7 @@ static void look_for_kernel_time(struct watch *watch, struct watched_thread *thr
         ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, ledger->owed_ns[STATE_IN_KERNEL]);
     else if (thread->transferring_ns && now < thread->transferring_ns + NS_PER_S / 10)
         ledger_see_unsampled(ledger, ledger->stacks[STATE_BLOCKED], STATE_IN_KERNEL);
-    else if (!stops_request(watch, thread, false))
+    else if (!holds_take_on(watch, thread) && !stops_request(watch, thread, false))
         ledger_see_unsampled(ledger, samples_unknown_stack(watch->source.samples), STATE_IN_KERNEL);
 }
 
@@ -185,6 +190,8 @@ static void look_for_kernel_time(struct watch *watch, struct watched_thread *thr
 static void look_at_running(struct watch *watch, struct watched_thread *thread)
 {
     struct samples *samples = watch->source.samples;
+    if (holds_will_stop(thread))
+        return;
     if (watch_relies_on_events(thread)) {
         look_for_kernel_time(watch, thread);
     } else if (thread->ledger.counters.slices != thread->stopped_slices || thread->is_followed ||
@@ -200,6 +207,43 @@ static void look_at_running(struct watch *watch, struct watched_thread *thread)
     }
 }
 
+/* Those that inherited the events lose them too, and get their own once they run. */
+static void remove_events(struct watch *watch, pid_t owner)
+{
+    perf_events_remove(&watch->events, owner);
+    watch->files.lacks_reports = true;
+    for (size_t i = 0; i < POINTER_COUNT(watch->threads); i++) {
+        struct watched_thread *thread = POINTERS_IN(watched_thread, watch->threads)[i];
+        if (thread->events_owner != owner)
+            continue;
+        thread->events_owner = 0;
+        ledger_move(&thread->ledger, STATE_IN_KERNEL, STATE_RUNNING,
+                    thread->ledger.owed_ns[STATE_IN_KERNEL]);
+    }
+}
+
+/* An event's timer is set and cancelled in each burst. For a server's thread that costs more than
+ * stops do, which it would need anyway for its time in the kernel. */
+static void judge_bursts(struct watch *watch, struct watched_thread *thread)
+{
+    const struct ledger *ledger = &thread->ledger;
+    uint64_t period_ns = watch->source.samples->period_ns;
+    uint64_t bursts = ledger->counters.slices - thread->judged.slices;
+    if (bursts < JUDGED_BURSTS)
+        return;
+    uint64_t burst_ns = (ledger->counters.run_ns - thread->judged.run_ns) / bursts;
+    if (watch->turns.hurried_rounds)
+        thread->is_restless = false; /* The events may be needed for brief threads. */
+    else if (thread->is_restless)
+        thread->is_restless = burst_ns < period_ns / CALM_BURSTS;
+    else if (burst_ns < period_ns / RESTLESS_BURSTS)
+        thread->is_restless = (ledger->counted_ns - thread->judged_ns) / bursts < period_ns;
+    thread->judged = ledger->counters;
+    thread->judged_ns = ledger->counted_ns;
+    if (thread->is_restless && thread->events_owner > 0)
+        remove_events(watch, thread->events_owner);
+}
+
 /* A thread gets events only once it runs, since each takes a descriptor for each processor. */
 static void follow(struct watch *watch, struct watched_thread *thread)
 {
@@ -208,7 +252,9 @@ static void follow(struct watch *watch, struct watched_thread *thread)
     /* By the next round, another brief thread may have taken this one's place in the count. */
     if (thread->youth.is_young && !had_events)
         thread->process->listed_links = 0;
-    if (watch->has_events && !thread->events_owner)
+    if (watch->has_events && watch->can_stop && !watch->events.sees_kernel)
+        judge_bursts(watch, thread);
+    if (watch->has_events && !thread->events_owner && !thread->is_restless)
         thread->events_owner = perf_events_add(&watch->events, thread->id, false) ? -1 : thread->id;
     if (had_events)
         return;

@@ -8,6 +8,7 @@
 
 #include "core/base/arithmetic.h"
 #include "tools/analysis/base/append.h"
+#include "tools/ctl/sampling/linux/holds.h"
 #include "tools/ctl/sampling/linux/launch.h"
 #include "tools/ctl/sampling/linux/looks.h"
 #include "tools/ctl/sampling/linux/perf_records.h"
@@ -79,6 +80,7 @@ static enum sampling_end take_round(struct sample_source *source)
     /* A look fails if the thread wakes up meanwhile. */
     for (int i = 0; i < (watch->plan.is_one_look ? LOOKS_FOR_ONE_STACK : 1); i++)
         look_around(watch, false);
+    holds_take_round(watch);
     turns_update(&watch->turns);
     bool has_ended = watch->command ? POINTERS_IN(watched_process, watch->processes)[0]->has_ended
                                     : !watch->live_processes.bytes;
@@ -94,6 +96,7 @@ static void settle(struct sample_source *source)
 {
     struct watch *watch = watch_of(source);
     watch->is_settled = true;
+    holds_cancel(watch);
     if (!watch->plan.is_one_look)
         look_around(watch, true);
     stops_let_go(watch, now_ns() + NS_PER_S);
@@ -119,6 +122,7 @@ static void destroy(struct sample_source *source)
 {
     struct watch *watch = watch_of(source);
     perf_events_deinit(&watch->events);
+    holds_deinit(watch);
     watch_forget_all(watch);
     turns_deinit(&watch->turns);
     rota_deinit(&watch->rota);

@@ -32,6 +32,12 @@ struct ring {
     uint64_t head, tail;
 };
 
+struct open_event {
+    int descriptor;
+    pid_t owner;
+    uint64_t id; /* 0 if it has no records */
+};
+
 static struct ring *rings_of(const struct perf_events *events)
 {
     return (void *)events->rings.data;
@@ -157,17 +163,26 @@ int perf_events_init(struct perf_events *events, uint64_t period_ns, bool with_c
     return can_open(*attributes) ? 0 : errno;
 }
 
-static void close_events_from(struct perf_events *events, size_t bytes)
+void perf_events_remove(struct perf_events *events, pid_t owner)
 {
-    while (events->descriptors.bytes > bytes) {
-        events->descriptors.bytes -= sizeof(int);
-        close(*(int *)(void *)(events->descriptors.data + events->descriptors.bytes));
+    struct open_event *all = (void *)events->descriptors.data;
+    size_t kept = 0;
+    for (size_t i = 0; i < events->descriptors.bytes / sizeof *all; i++) {
+        if (owner && all[i].owner != owner) {
+            all[kept++] = all[i];
+            continue;
+        }
+        close(all[i].descriptor);
+        pid_t *known = keyed_table_find(&events->owners, KEY_OF_ID(all[i].id));
+        if (known)
+            *known = 0;
     }
+    events->descriptors.bytes = kept * sizeof *all;
 }
 
 void perf_events_deinit(struct perf_events *events)
 {
-    close_events_from(events, 0);
+    perf_events_remove(events, 0);
     close_rings(events);
     buffer_deinit(&events->rings);
     buffer_deinit(&events->descriptors);
@@ -175,30 +190,29 @@ void perf_events_deinit(struct perf_events *events)
     keyed_table_deinit(&events->owners);
 }
 
-static int open_kept(struct perf_events *events, struct perf_event_attr attributes, pid_t thread,
-                     int processor)
+/* Returns NULL and sets errno on failure. */
+static struct open_event *open_kept(struct perf_events *events, struct perf_event_attr attributes,
+                                    pid_t thread, int processor)
 {
     errno = ENOMEM;
-    int descriptor = buffer_reserve(&events->descriptors, sizeof(int))
-                         ? open_event(&attributes, thread, processor)
-                         : -1;
-    if (descriptor >= 0)
-        buffer_put(&events->descriptors, &descriptor, sizeof descriptor);
-    return descriptor;
+    struct open_event *event = buffer_reserve(&events->descriptors, sizeof *event);
+    int descriptor = event ? open_event(&attributes, thread, processor) : -1;
+    if (descriptor < 0)
+        return NULL;
+    *event = (struct open_event){descriptor, thread, 0};
+    events->descriptors.bytes += sizeof *event;
+    return event;
 }
 
 static int add_on(struct perf_events *events, const struct ring *ring, pid_t thread, bool from_exec)
 {
     struct perf_event_attr attributes = events->attributes;
     attributes.disabled = attributes.enable_on_exec = from_exec;
-    int descriptor = open_kept(events, attributes, thread, ring->processor);
-    if (descriptor < 0)
+    struct open_event *event = open_kept(events, attributes, thread, ring->processor);
+    if (!event || ioctl(event->descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 ||
+        syscall(SYS_ioctl, event->descriptor, PERF_EVENT_IOC_ID, &event->id) != 0)
         return errno;
-    uint64_t id;
-    if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 ||
-        syscall(SYS_ioctl, descriptor, PERF_EVENT_IOC_ID, &id) != 0)
-        return errno;
-    pid_t *owner = keyed_table_put(&events->owners, KEY_OF_ID(id));
+    pid_t *owner = keyed_table_put(&events->owners, KEY_OF_ID(event->id));
     if (owner)
         *owner = thread;
     return owner ? 0 : ENOMEM;
@@ -208,12 +222,11 @@ static int add_on(struct perf_events *events, const struct ring *ring, pid_t thr
  * at a switch, and a brief thread takes the unfinished period away. An idle event prevents that. */
 int perf_events_add(struct perf_events *events, pid_t thread, bool from_exec)
 {
-    size_t bytes = events->descriptors.bytes;
-    int error = open_kept(events, idle_event(), thread, -1) < 0 ? errno : 0;
+    int error = open_kept(events, idle_event(), thread, -1) ? 0 : errno;
     for (size_t i = 0; i < ring_count(events) && !error; i++)
         error = add_on(events, &rings_of(events)[i], thread, from_exec);
     if (error)
-        close_events_from(events, bytes);
+        perf_events_remove(events, thread);
     return error;
 }
 

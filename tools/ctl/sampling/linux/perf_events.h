@@ -32,6 +32,9 @@ void perf_events_deinit(struct perf_events *events);
 /* Samples a thread, and those that it starts from now on. Returns 0 or an errno value. */
 int perf_events_add(struct perf_events *events, pid_t thread, bool from_exec);
 
+/* Undoes that, or with 0 all. Records that are on their way have no owner. */
+void perf_events_remove(struct perf_events *events, pid_t owner);
+
 /* Passes on the records that have arrived, in the order of their times. */
 void perf_events_drain(struct perf_events *events,
                        void (*take)(void *context, const struct perf_record *record),

@@ -36,7 +36,7 @@ static uint32_t take_stack(struct watch *watch, struct watched_thread *thread, s
 static void take_sample(struct watch *watch, const struct perf_record *record, struct cursor body)
 {
     struct watched_thread *thread = take_thread(watch, &body);
-    if (!thread || record->ns < watch->start_ns)
+    if (!thread || !record->owner || record->ns < watch->start_ns)
         return;
     if (thread->events_owner <= 0)
         thread->events_owner = record->owner;

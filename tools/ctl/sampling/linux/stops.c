@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tools/ctl/process/linux/thread_stop.h"
+#include "tools/ctl/sampling/linux/holds.h"
 #include "tools/ctl/sampling/linux/launch.h"
 #include "tools/platform/clock.h"
 
@@ -42,7 +43,7 @@ static void count_stop(struct watch *watch, struct watched_thread *thread, struc
     struct ledger *ledger = &thread->ledger;
     ledger_count(ledger, counters, stopped_ns, watch_relies_on_events(thread));
     int64_t own_ns = ledger->owed_ns[STATE_BLOCKED] - thread->stopped_debt_ns;
-    if (counters.slices == thread->stopped_slices + 1 && thread->stopped_slices)
+    if (counters.slices == thread->stopped_slices + 1 + thread->is_held && thread->stopped_slices)
         watch->stop_cost_ns +=
             (clamp(own_ns, LONGEST_STOP_NS) - watch->stop_cost_ns) / STOPS_PER_AVERAGE;
     else if (ledger->stacks[STATE_RUNNING] || !thread->youth.is_young)
@@ -97,6 +98,8 @@ static void take_sample(struct watch *watch, struct watched_thread *thread,
     bool was_waiting =
         !watch->plan.is_one_look &&
         counters.delay_ns - thread->ledger.counters.delay_ns > stopped_ns - thread->stop_round_ns;
+    if (thread->stop == STOP_OF_RUNNING)
+        holds_note_stop(watch, thread, was_in_kernel);
     if (thread->stop == STOP_OF_BLOCKED) {
         ledger_see_blocked(&thread->ledger, watch_walk(watch, thread, &registers, copy,
                                                        was_in_kernel ? thread->system_call : 0));
@@ -204,6 +207,40 @@ static int seize(const struct watch *watch, pid_t id)
     return error;
 }
 
+int stops_post(struct watch *watch, struct watched_thread *thread, bool is_blocked)
+{
+    if (!watch->can_stop || !buffer_reserve(&watch->stopping, sizeof(void *)))
+        return EPERM;
+    defer_signals(watch, true);
+    thread->stop_round_ns = watch->look_ns;
+    thread->stop_ns = now_ns();
+    thread->is_held = false;
+    int error = seize(watch, thread->id);
+    if (error)
+        return error;
+    thread->stop = is_blocked ? STOP_OF_BLOCKED : STOP_OF_RUNNING;
+    buffer_put(&watch->stopping, (const void *)&thread, sizeof(void *));
+    return 0;
+}
+
+void stops_collect(struct watch *watch, struct watched_thread *thread)
+{
+    uint64_t spin_ns =
+        thread->slow_stops++ % STOPS_PER_SPIN && watch->turns.are_short ? 0 : SPIN_NS;
+    while (attend(watch, thread, false)) {
+        if (now_ns() > thread->stop_ns + spin_ns)
+            return;
+        turns_give_way(&watch->turns);
+    }
+    thread->slow_stops = 0;
+    struct watched_thread **threads = POINTERS_IN(watched_thread, watch->stopping);
+    size_t last = POINTER_COUNT(watch->stopping) - 1, at = last;
+    while (threads[at] != thread)
+        at--;
+    threads[at] = threads[last];
+    watch->stopping.bytes -= sizeof(void *);
+}
+
 bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_blocked)
 {
     /* A followed thread is still in the call in which it was stopped. */
@@ -213,26 +250,10 @@ bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_b
     }
     if (thread->is_followed)
         return !is_blocked;
-    if (!watch->can_stop || !buffer_reserve(&watch->stopping, sizeof(void *)))
-        return false;
-    defer_signals(watch, true);
-    thread->stop_round_ns = watch->look_ns;
-    thread->stop_ns = now_ns();
-    int error = seize(watch, thread->id);
-    if (error)
-        return error == ESRCH;
-    thread->stop = is_blocked ? STOP_OF_BLOCKED : STOP_OF_RUNNING;
-    uint64_t spin_ns =
-        thread->slow_stops++ % STOPS_PER_SPIN && watch->turns.are_short ? 0 : SPIN_NS;
-    while (attend(watch, thread, false)) {
-        if (now_ns() > thread->stop_ns + spin_ns) {
-            buffer_put(&watch->stopping, (const void *)&thread, sizeof(void *));
-            return true;
-        }
-        turns_give_way(&watch->turns);
-    }
-    thread->slow_stops = 0;
-    return true;
+    int error = stops_post(watch, thread, is_blocked);
+    if (!error)
+        stops_collect(watch, thread);
+    return !error || error == ESRCH;
 }
 
 /* The kernel announces each stop with SIGCHLD, which is blocked. */

@@ -9,6 +9,11 @@
  * Returns false if the thread cannot be stopped. */
 bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_blocked);
 
+/* The two halves of that, for a thread that is not traced. The first returns 0 or an errno value.
+ */
+int stops_post(struct watch *watch, struct watched_thread *thread, bool is_blocked);
+void stops_collect(struct watch *watch, struct watched_thread *thread);
+
 /* Takes the samples of threads as they stop, until none is traced or the time has come. */
 void stops_await(struct watch *watch, uint64_t until_ns);
 

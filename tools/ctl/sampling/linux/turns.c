@@ -11,12 +11,15 @@ enum { SHORT_TURN_NS = 100000, LONG_TURN_NS = 20000000 };
 
 enum { HURRIED_ROUNDS = 50 };
 
+/* With long turns, a busy thread on our processor keeps us waiting for many rounds. No request to a
+ * server takes so long. */
+enum { STARVED_NS = 2000000, ROUNDS_AFTER_STARVING = 300 };
+
 /* Of the latest 16. A server that works in bursts fills all processors now and then. */
 enum { LEAST_CROWDED_ROUNDS = 14 };
 
-static void ask_for(struct turns *turns, bool are_short)
+void turns_ask_for(bool are_short)
 {
-    turns->are_short = are_short;
     struct {
         uint32_t bytes, policy;
         uint64_t flags;
@@ -36,15 +39,19 @@ void turns_init(struct turns *turns)
     cpu_set_t allowed;
     *turns = (struct turns){
         .descriptor = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
+        .own_counters = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC),
         .processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1,
-        .crowded = UINT16_MAX};
-    ask_for(turns, true);
+        .crowded = UINT16_MAX,
+        .are_short = true};
+    turns_ask_for(true);
 }
 
 void turns_deinit(struct turns *turns)
 {
-    if (turns->processors)
-        close(turns->descriptor);
+    if (!turns->processors)
+        return;
+    close(turns->descriptor);
+    close(turns->own_counters);
 }
 
 void turns_hurry(struct turns *turns)
@@ -58,6 +65,17 @@ void turns_give_way(const struct turns *turns)
         sched_yield();
 }
 
+/* The second field is the time for which we have waited for a processor. */
+static bool was_starved(struct turns *turns)
+{
+    char text[96] = "";
+    if (pread(turns->own_counters, text, sizeof text - 1, 0) <= 0)
+        return false;
+    uint64_t before_ns = turns->waited_ns;
+    turns->waited_ns = strtoull(text + strcspn(text, " "), NULL, 10);
+    return turns->waited_ns > before_ns + STARVED_NS;
+}
+
 /* The fourth field counts the threads that run or are ready to, among them the sampler. */
 void turns_update(struct turns *turns)
 {
@@ -69,8 +87,11 @@ void turns_update(struct turns *turns)
     turns->crowded =
         (uint16_t)(turns->crowded << 1 | (!field || strtol(field, NULL, 10) > turns->processors));
     turns->hurried_rounds -= turns->hurried_rounds > 0;
-    bool is_crowded =
-        turns->hurried_rounds || __builtin_popcount(turns->crowded) >= LEAST_CROWDED_ROUNDS;
+    turns->prompt_rounds = was_starved(turns) ? ROUNDS_AFTER_STARVING
+                                              : turns->prompt_rounds - (turns->prompt_rounds > 0);
+    bool is_crowded = turns->hurried_rounds || turns->prompt_rounds ||
+                      __builtin_popcount(turns->crowded) >= LEAST_CROWDED_ROUNDS;
     if (is_crowded != turns->are_short)
-        ask_for(turns, is_crowded);
+        turns_ask_for(is_crowded);
+    turns->are_short = is_crowded;
 }

@@ -12,10 +12,16 @@
 struct turns {
     int descriptor; /* of /proc/loadavg */
     long processors;
-    unsigned hurried_rounds;
+    int own_counters;   /* a descriptor too */
+    uint64_t waited_ns; /* as of the latest round */
+    /* For so many rounds, turns stay short for brief threads, and since we were kept waiting. */
+    unsigned hurried_rounds, prompt_rounds;
     uint16_t crowded; /* a bit for each of the latest rounds that found no idle processor */
     bool are_short;
 };
+
+/* Asks for short or long turns for the calling thread, which may be any. */
+void turns_ask_for(bool are_short);
 
 void turns_init(struct turns *turns);
 void turns_deinit(struct turns *turns);

@@ -49,7 +49,8 @@ static void close_files(struct watch *watch, struct watched_thread *thread)
 
 static struct proc_path path_of(const struct watched_thread *thread, enum thread_file file)
 {
-    static const char *const NAMES[THREAD_FILE_COUNT] = {"schedstat", "syscall", "children"};
+    static const char *const NAMES[THREAD_FILE_COUNT] = {"schedstat", "syscall", "children",
+                                                         "stat"};
     return proc_path(thread->process->pid, "task/%d/%s", thread->id, NAMES[file]);
 }
 
@@ -110,7 +111,7 @@ struct watched_thread *watch_add_thread(struct watch *watch, struct watched_proc
         .id = id,
         .process = process,
         .ledger = {.samples = samples, .thread = index, .counted_ns = start_ns},
-        .descriptors = {-1, -1, -1}};
+        .descriptors = {-1, -1, -1, -1}};
     watch_keep_open(watch, thread, FILE_OF_COUNTERS);
     process->live_threads++;
     struct watched_thread **latest =
@@ -160,6 +161,18 @@ bool watch_read_counters(const struct watched_thread *thread, struct counters *c
     counters->delay_ns = strtoull(rest, &rest, 10);
     counters->slices = strtoull(rest, NULL, 10);
     return true;
+}
+
+int watch_read_processor(struct watch *watch, struct watched_thread *thread)
+{
+    enum { FIELDS_FROM_NAME = 37 };
+    char text[1024];
+    watch_keep_open(watch, thread, FILE_OF_STATE);
+    const char *field =
+        watch_read_file(thread, FILE_OF_STATE, text, sizeof text) ? strrchr(text, ')') : NULL;
+    for (int i = 0; i < FIELDS_FROM_NAME && field; i++)
+        field = strchr(field + 1, ' ');
+    return field ? (int)strtol(field, NULL, 10) : -1;
 }
 
 static bool is_alive(const struct proc_stat *stat)

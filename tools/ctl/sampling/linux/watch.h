@@ -22,7 +22,13 @@ struct watched_process {
 };
 
 /* A thread's files in /proc that are read again and again. */
-enum thread_file { FILE_OF_COUNTERS, FILE_OF_WAIT, FILE_OF_CHILDREN, THREAD_FILE_COUNT };
+enum thread_file {
+    FILE_OF_COUNTERS,
+    FILE_OF_WAIT,
+    FILE_OF_CHILDREN,
+    FILE_OF_STATE,
+    THREAD_FILE_COUNT
+};
 
 struct watched_thread {
     pid_t id;
@@ -49,15 +55,23 @@ struct watched_thread {
 
     /* The thread whose perf events sample this one: 0 for none yet, and -1 if there can be none. */
     pid_t events_owner;
+    /* Whether it runs in such short bursts that it is better off without events, and the counters
+     * from which the next judgement starts. */
+    bool is_restless;
+    struct counters judged;
+    uint64_t judged_ns;
 
     enum { STOP_NONE, STOP_OF_RUNNING, STOP_OF_BLOCKED } stop;
-    uint32_t stopped_stack;  /* at the latest stop */
-    uint32_t slow_stops;     /* how many in a row did not come at once */
-    uint64_t stop_round_ns;  /* the start of the round that made it */
-    uint64_t stop_ns;        /* of the latest request */
-    uint64_t stopped_slices; /* the counter at the latest stop */
-    int64_t stopped_debt_ns; /* the blocked time that was owed after it */
-    uint64_t stack_end;      /* where the latest whole stack had its root */
+    uint32_t stopped_stack;      /* at the latest stop */
+    uint32_t slow_stops;         /* how many in a row did not come at once */
+    uint64_t stop_round_ns;      /* the start of the round that made it */
+    uint64_t stop_ns;            /* of the latest request */
+    uint64_t stopped_slices;     /* the counter at the latest stop */
+    int64_t stopped_debt_ns;     /* the blocked time that was owed after it */
+    uint32_t stops_to_hold;      /* how many more are to be made under a hold */
+    bool is_held;                /* the latest stop was made so */
+    struct processor *processor; /* the one whose holds it waits for, or NULL */
+    uint64_t stack_end;          /* where the latest whole stack had its root */
 };
 
 struct watch {
@@ -77,6 +91,8 @@ struct watch {
     struct keyed_table threads_by_id;
     struct buffer live_processes; /* pointers */
     struct buffer stopping;       /* pointers to the threads that are traced */
+    struct buffer processors;     /* pointers to those that have been held, in order of that */
+    struct buffer to_place;       /* pointers to threads that may need another processor's holds */
     struct rota rota;
     struct turns turns;
     struct perf_events events;
@@ -123,6 +139,9 @@ void watch_end_thread(struct watch *watch, struct watched_thread *thread, uint64
 /* These return false if the thread has ended. */
 bool watch_read_counters(const struct watched_thread *thread, struct counters *counters);
 bool watch_read_name(struct watch *watch, struct watched_thread *thread);
+
+/* Returns the processor on which the thread runs or last ran, or -1. */
+int watch_read_processor(struct watch *watch, struct watched_thread *thread);
 
 /* Reads a small file of the thread. Returns false and sets errno on failure. */
 bool watch_read_file(const struct watched_thread *thread, enum thread_file file, char *text,

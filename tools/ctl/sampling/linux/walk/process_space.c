@@ -249,7 +249,10 @@ static bool is_current(const struct process_space *space, struct mapping *mappin
 {
     uint8_t found[512];
     const struct code_file *file = mapping->file;
-    if (mapping->checked_round >= space->files->round || !file || file->mark.bytes > sizeof found)
+    bool is_trusted = mapping->checked_round == UINT64_MAX
+                          ? !space->files->lacks_reports
+                          : mapping->checked_round == space->files->round;
+    if (is_trusted || !file || file->mark.bytes > sizeof found)
         return true;
     errno = 0;
     size_t bytes =

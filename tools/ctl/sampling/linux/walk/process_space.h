@@ -12,6 +12,7 @@ struct code_files {
     struct samples *samples;
     struct keyed_table files; /* a struct code_file * or NULL, by what tells files apart */
     uint64_t round;           /* its owner raises this whenever time has passed */
+    bool lacks_reports;       /* perf events do not report all new mappings */
     bool are_own;             /* the tool has started the processes */
 };
 
