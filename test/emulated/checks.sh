@@ -7,6 +7,7 @@ if [ $$ = 1 ]; then
     mount -t proc proc /proc
     mount -t devtmpfs dev /dev
     chmod 1777 /tmp
+    chown 2000 /bin/execs && chmod 4755 /bin/execs
     su user -c /init && rm /tmp/* && /init && echo "all checks passed"
     poweroff -f
 fi
@@ -54,8 +55,14 @@ for stack in "main;first;work_until" "main;kernel;getrandom" "main;asleep;.*;sys
     grep -q "^_start;.*$stack" stacks || { echo "FAILED: no $stack" && failed=1; }
 done
 
-# On AArch64 a stop can cause EINTR, so only a sampler that may sample the kernel goes unnoticed.
-if [ "$(id -u)" = 0 ]; then
-    sleep 4 | trace-ctl sample --rate 300 -o samples.trc -- restless || { echo "FAILED: restless" && failed=1; }
+# Each program fails if it notices a stop. Root's sampler makes few.
+unnoticed() {
+    sleep 5 | trace-ctl sample --rate 500 -o samples.trc -- "$@" || { echo "FAILED: $1" && failed=1; }
+}
+unnoticed restless
+if [ "$(id -u)" != 0 ]; then
+    unnoticed transfers
+    unnoticed interrupted
+    unnoticed /bin/execs 20 privileged
 fi
 exit $failed

@@ -17,17 +17,22 @@
 
 enum { BYTES = 1 << 20, PIECES = 100, PIECE_BYTES = 9973 };
 
-// A 32-bit C library makes socket calls through socketcall.
-#define IS_WIDE (sizeof(void *) == 8)
-
 static char sent[BYTES], received[BYTES];
-static int pipes[2], sockets[2];
+static int pipes[2], sockets[2], datagrams[2];
 
 static void cut_up(void *block, struct iovec *pieces)
 {
     for (size_t i = 0; i < PIECES; i++)
         pieces[i] = (struct iovec){(char *)block + i * PIECE_BYTES,
                                    i < PIECES - 1 ? PIECE_BYTES : BYTES - i * PIECE_BYTES};
+}
+
+// Each piece is a datagram.
+static struct mmsghdr *batch_of(struct iovec *pieces, struct mmsghdr *batch)
+{
+    for (size_t i = 0; i < PIECES; i++)
+        batch[i] = (struct mmsghdr){.msg_hdr = {.msg_iov = &pieces[i], .msg_iovlen = 1}};
+    return batch;
 }
 
 static void read_block(int from)
@@ -41,10 +46,16 @@ static void *receive(void *unused)
     struct iovec pieces[PIECES];
     struct msghdr message = {.msg_iov = pieces, .msg_iovlen = PIECES};
     cut_up(received, pieces);
-    for (unsigned turn = 0;; turn = (turn + 1) % 5) {
-        if (turn < 2 || !IS_WIDE)
-            read_block(turn < 2 ? pipes[0] : sockets[0]);
-        else if (turn == 2)
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    for (unsigned turn = 0;; turn = (turn + 1) % 7) {
+        if (turn < 3)
+            read_block(pipes[0]);
+        else if (turn == 6)
+            CHECK(recvmmsg(datagrams[0], batch_of(pieces, (struct mmsghdr[PIECES]){0}), PIECES, 0,
+                           NULL) == PIECES);
+        else if (turn == 3)
             CHECK(recvmsg(sockets[0], &message, MSG_WAITALL) == BYTES);
         else
             CHECK(recv(sockets[0], received, BYTES, MSG_WAITALL) == BYTES);
@@ -61,10 +72,12 @@ NOINLINE static void send_blocks(int file)
     cut_up(sent, pieces);
     CHECK(write(pipes[1], sent, BYTES) == BYTES);
     CHECK(writev(pipes[1], pieces, PIECES) == BYTES);
-    CHECK((IS_WIDE ? send(sockets[1], sent, BYTES, 0) : write(sockets[1], sent, BYTES)) == BYTES);
-    CHECK((IS_WIDE ? sendmsg(sockets[1], &message, 0) : writev(sockets[1], pieces, PIECES)) ==
-          BYTES);
+    CHECK(pwritev2(pipes[1], pieces, PIECES, -1, 0) == BYTES);
+    CHECK(send(sockets[1], sent, BYTES, 0) == BYTES);
+    CHECK(sendmsg(sockets[1], &message, 0) == BYTES);
     CHECK(sendfile(sockets[1], file, &(off_t){0}, BYTES) == BYTES);
+    CHECK(sendmmsg(datagrams[1], batch_of(pieces, (struct mmsghdr[PIECES]){0}), PIECES, 0) ==
+          PIECES);
     static char noise[BYTES / 16];
     CHECK(getrandom(noise, sizeof noise, 0) == sizeof noise);
 }
@@ -76,6 +89,7 @@ int main(void)
         sent[i] = (char)(i % 251);
     CHECK(write(file, sent, BYTES) == BYTES);
     CHECK(pipe(pipes) == 0 && socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
+    CHECK(socketpair(AF_UNIX, SOCK_DGRAM, 0, datagrams) == 0);
     CHECK(pthread_create(&(pthread_t){0}, NULL, receive, NULL) == 0);
     signal(SIGALRM, SIG_IGN);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 700}, {0, 700}}, NULL);

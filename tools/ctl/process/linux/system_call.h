@@ -1,4 +1,4 @@
-/* Hides a stop from the system call that it fell into. Each processor's folder has its own. Only
+/* Hides a stop from the system call that it fell into. Only
  * thread_stop.c calls the functions that take a stopped thread. */
 #ifndef TOOLS_CTL_PROCESS_LINUX_SYSTEM_CALL_H
 #define TOOLS_CTL_PROCESS_LINUX_SYSTEM_CALL_H
@@ -9,13 +9,19 @@
 
 #include "core/base/cursor.h"
 
-/* Keeps EINTR from a thread that has just stopped, and takes it out of a detour, so that it has the
- * program's own registers. Returns true if the stop may have left the call unfinished. */
-bool system_call_examine(pid_t id);
+/* What a stopped thread's registers may not tell about its call. Start with zeros. */
+struct call_note {
+    bool is_examined, is_confirmed;
+    uint64_t first_argument;
+};
 
-/* Sends the thread on a detour that finishes the call, if it needs one. Returns true if that is a
- * transfer, which may block. */
-bool system_call_finish(pid_t id);
+/* Takes a thread that has just stopped out of a detour, so that it has the program's own registers.
+ * Returns true if the stop may have left the call unfinished. */
+bool system_call_examine(pid_t id, struct call_note *note);
+
+/* Has the thread make the call again, or sends it on a detour that finishes the call, if it needs
+ * either. Returns true if that is a transfer, which may block. */
+bool system_call_finish(pid_t id, struct call_note note);
 
 /* At a stop for PTRACE_SYSCALL, tells the call's start from its end. */
 bool system_call_is_starting(pid_t id);

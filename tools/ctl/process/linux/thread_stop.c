@@ -9,7 +9,6 @@
 
 #include "tools/analysis/base/append.h"
 #include "tools/ctl/process/linux/procfs.h"
-#include "tools/ctl/process/linux/system_call.h"
 #include "tools/platform/clock.h"
 
 /* In place of a signal, at the start or the end of a followed thread's system call. */
@@ -21,12 +20,13 @@ static bool has_ended(pid_t id)
     return !proc_read_process(id, &stat) || stat.state == 'Z' || stat.state == 'X';
 }
 
-/* An exec may give the id to another thread during the first try, even to one that we trace. */
+/* An exec may give the id to another thread during the first try, even to one that we trace. One
+ * that ends before the request is made must stop too, since it may have to be repeated. */
 int thread_request_stop(pid_t id)
 {
     int error = 0;
     for (int tries = 0; tries < 2; tries++) {
-        error = ptrace(PTRACE_SEIZE, id, 0, 0) == 0 ? 0 : errno;
+        error = ptrace(PTRACE_SEIZE, id, 0, (long)PTRACE_O_TRACEEXEC) == 0 ? 0 : errno;
         /* Once seized, this fails only for a thread that is ending, as thread_await_stop finds. */
         if (ptrace(PTRACE_INTERRUPT, id, 0, 0) == 0 || !error)
             return 0;
@@ -68,8 +68,16 @@ int thread_await_stop(struct stopped_thread *thread, pid_t id, uint64_t deadline
          * thread that we do not trace. */
         if (waitid(P_PID, (id_t)id, &news, WEXITED | WNOHANG | WNOWAIT | (int)__WCLONE) != 0)
             return ESRCH;
-        if (news.si_pid)
+        /* The stop within an exec uses up the request for the one at its end. If the thread has
+         * changed its id, it can be resumed only once that stop has been collected. */
+        if (news.si_pid && news.si_code == CLD_TRAPPED &&
+            news.si_status >> 8 == PTRACE_EVENT_EXEC) {
+            waitid(P_PID, (id_t)id, &news, WSTOPPED | WNOHANG | __WALL);
+            ptrace(PTRACE_INTERRUPT, id, 0, 0);
+            ptrace(PTRACE_CONT, id, 0, 0);
+        } else if (news.si_pid) {
             break;
+        }
         /* The end of the first thread is no news while others live. */
         if (waits > 1 && has_ended(id)) {
             release_ended(id);
@@ -89,7 +97,7 @@ int thread_await_stop(struct stopped_thread *thread, pid_t id, uint64_t deadline
         .signal = is_event ? 0 : signal,
         .is_job_stopped = is_event && signal != SIGTRAP,
     };
-    thread->is_unfinished = signal != AT_SYSTEM_CALL && system_call_examine(id);
+    thread->is_unfinished = signal != AT_SYSTEM_CALL && system_call_examine(id, &thread->note);
     return 0;
 }
 
@@ -98,8 +106,8 @@ static uint64_t signals_in(const char *status, const char *key)
     return strtoull(proc_line_after(status, key), NULL, 16);
 }
 
-/* Whether the thread is about to take a signal. */
-static bool has_signal(pid_t id, int taken, bool needs_handler)
+/* Whether the thread is about to take a signal that has a handler. */
+static bool has_signal(pid_t id, int taken)
 {
     struct buffer contents = {0};
     proc_read(id, "status", &contents);
@@ -107,7 +115,7 @@ static bool has_signal(pid_t id, int taken, bool needs_handler)
     uint64_t signals = (signals_in(status, "\nSigPnd:") | signals_in(status, "\nShdPnd:")) &
                        ~signals_in(status, "\nSigBlk:");
     signals |= taken ? UINT64_C(1) << (taken - 1) : 0;
-    signals &= needs_handler ? signals_in(status, "\nSigCgt:") : UINT64_MAX;
+    signals &= signals_in(status, "\nSigCgt:");
     buffer_deinit(&contents);
     return signals != 0;
 }
@@ -116,8 +124,8 @@ static bool has_signal(pid_t id, int taken, bool needs_handler)
 static bool resume(const struct stopped_thread *thread, bool may_follow)
 {
     pid_t id = thread->id;
-    if (thread->is_unfinished && !has_signal(id, thread->signal, true) && system_call_finish(id) &&
-        may_follow && !thread->is_job_stopped &&
+    if (thread->is_unfinished && !has_signal(id, thread->signal) &&
+        system_call_finish(id, thread->note) && may_follow && !thread->is_job_stopped &&
         ptrace(PTRACE_SETOPTIONS, id, 0, (long)PTRACE_O_TRACESYSGOOD) == 0 &&
         ptrace(PTRACE_SYSCALL, id, 0, (long)thread->signal) == 0)
         return true;
@@ -150,11 +158,9 @@ bool thread_follow(pid_t id, bool lets_go)
         return resume(&thread, !lets_go);
     if (system_call_is_starting(id)) {
         ptrace(PTRACE_SYSCALL, id, 0, 0);
-    } else if (lets_go || has_signal(id, 0, false)) {
+    } else {
         ptrace(PTRACE_INTERRUPT, id, 0, 0);
         ptrace(PTRACE_CONT, id, 0, 0);
-    } else {
-        return resume(&(struct stopped_thread){.id = id}, false);
     }
     return true;
 }

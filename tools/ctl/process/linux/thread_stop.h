@@ -4,15 +4,14 @@
 #ifndef TOOLS_CTL_PROCESS_LINUX_THREAD_STOP_H
 #define TOOLS_CTL_PROCESS_LINUX_THREAD_STOP_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "tools/ctl/process/linux/system_call.h"
 
 struct stopped_thread {
     pid_t id;
     int signal;          /* one that the thread was about to take, and takes once it is resumed */
     bool is_job_stopped; /* a signal has stopped the whole process, which stays so */
     bool is_unfinished;  /* the stop may have cut its system call short */
+    struct call_note note;
 };
 
 /* Asks the thread to stop, and does not wait. Returns 0 or an errno value: ESRCH if the thread has
