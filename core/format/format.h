@@ -109,6 +109,11 @@ enum {
      * that declares it, and its offset the line. */
     FUNCTION_DECLARED = 256,
     FUNCTION_LINE = 512, /* a zone that stands for a line of its caller, given in the same way */
+    /* No hook saw some of its calls return; it has jumped to a function of which that holds; some
+     * of those calls were taken to end at their jump, and not at the next event. */
+    FUNCTION_END_UNSEEN = 1024,
+    FUNCTION_JUMPED_TO_UNSEEN = 2048,
+    FUNCTION_ENDED_AT_JUMP = 4096,
     FUNCTION_REFUSAL_SHIFT = 16, /* the eight bits from here are an enum refusal */
 };
 

@@ -218,9 +218,9 @@ const struct symbol_table *naming_symbols(struct naming *naming, struct module *
     return names ? &names->symbols : NULL;
 }
 
-void naming_mark_skipped(struct naming *naming, uint64_t address)
+void naming_mark(struct naming *naming, uint64_t address, uint64_t flags)
 {
-    identify(naming, address, FUNCTION_SKIPPED, NULL);
+    identify(naming, address, flags, NULL);
 }
 
 void naming_mark_refused(struct naming *naming, uint64_t address, enum refusal refusal)

@@ -55,9 +55,9 @@ struct named_function naming_function(struct naming *naming, uint32_t id, struct
 /* Returns all functions of a module, which are read on first use, or NULL without memory. */
 const struct symbol_table *naming_symbols(struct naming *naming, struct module *module);
 
-/* A skipped function is a tiny one that the runtime stopped recording during the run. Marking it
- * writes its record again, with FUNCTION_SKIPPED. */
-void naming_mark_skipped(struct naming *naming, uint64_t address);
+/* Writes a function's record again, with these flags added. A skipped function is a tiny one that
+ * the runtime stopped recording during the run. */
+void naming_mark(struct naming *naming, uint64_t address, uint64_t flags);
 bool naming_is_skipped(struct naming *naming, const struct named_function *named);
 
 /* These write the records that say which functions of a module got no hooks at run time, and how

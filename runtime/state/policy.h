@@ -22,6 +22,8 @@ enum policy {
 #define POLICY_UNFUSED_SITE_BIT ((uint64_t)1 << 58)
 /* With this bit, a function is dropped if a lock that it takes is put down to its caller. */
 #define POLICY_HOLDER_BIT ((uint64_t)1 << 59)
+/* With one of the three bits from here, the trace has that mark of hooks/unwatched.h. */
+#define POLICY_UNSEEN_SHIFT 53
 /* A key with any bit from here up holds what patch/inlined_calls.h has found out. */
 #define POLICY_FACT_SHIFT 60
 

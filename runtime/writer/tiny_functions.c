@@ -265,7 +265,7 @@ static void follow(struct tiny_functions *tiny, struct watch *watch, const uint6
 
 static void skip(struct naming *naming, uint64_t address)
 {
-    naming_mark_skipped(naming, address);
+    naming_mark(naming, address, FUNCTION_SKIPPED);
     policy_set(address, POLICY_DROPPED);
 }
 

@@ -142,13 +142,24 @@ static void tell_of_generated_code(const struct hook_call *call)
     slow_path_run(unwatched_tell_of_generated_code, call);
 }
 
-static HOOK void end_under_generated_code(const struct live_frame *top, struct place place,
-                                          uint64_t fp)
+static void mark_unwatched(const struct hook_call *call)
+{
+    slow_path_run(unwatched_mark, call);
+}
+
+/* The slow path may move the frames. */
+static HOOK void jump_unwatched(struct live_frame *top, struct place place, uint64_t fp)
 {
     const struct hook_call call = call_of(0, place, fp, true);
-    end_frame(top, place, fp);
-    if (!unwatched_has_told_of_generated_code)
-        patched_slowly(tell_of_generated_code, &call);
+    bool is_generated = !modules_find(place.call_site);
+    if (!unwatched_is_marked(top, is_generated ? FUNCTION_ENDED_AT_JUMP : FUNCTION_END_UNSEEN)) {
+        patched_slowly(is_generated ? tell_of_generated_code : mark_unwatched, &call);
+        top = top_if_at(place);
+    }
+    if (top && is_generated)
+        end_frame(top, place, fp);
+    else if (top)
+        ONCE(top->flags) |= FRAME_UNWATCHED;
 }
 
 /* The frame stays open. Its end is seen by the target's hooks or by one at the return address, or
@@ -160,10 +171,7 @@ ALWAYS_INLINE void jump(struct place place, uint64_t fp, bool is_to_hooked)
     if (!top)
         return;
     if (!is_to_hooked && !trampolines_watch(place.call_site)) {
-        if (modules_find(place.call_site))
-            ONCE(top->flags) |= FRAME_UNWATCHED;
-        else
-            end_under_generated_code(top, place, fp);
+        jump_unwatched(top, place, fp);
         return;
     }
     int length = 1;

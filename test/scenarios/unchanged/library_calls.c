@@ -20,6 +20,31 @@ Test(library_calls, that_jump_to_a_callback)
     }
 }
 
+static const json_t *row_of(const char *function, const char *options)
+{
+    const json_t *row = report_row(report("out.trc --top all %s", options), "function", function);
+    require(row, "%s has no row", function);
+    return row;
+}
+
+Test(library_calls, whose_return_no_hook_sees_have_ranges)
+{
+    build_as(unchanged_builds, "unchanged/unseen_return.c", "");
+    for (int i = 0; i < 2; i++) {
+        run_ok(CTL " run --mode %s ./program", i ? "summary" : "events");
+        const json_t *brief = row_of("brief", ""), *spinning = row_of("then_spin", "");
+        long long spun_ns = member_integer(row_of("getppid", ""), "exclusive_net_ns");
+        expect(member_integer(brief, "inclusive_low_ns") <=
+                   member_integer(brief, "inclusive_net_ns") - spun_ns,
+               "%s", json_text(brief));
+        expect(member_integer(spinning, "exclusive_high_ns") >= spun_ns, "%s", json_text(spinning));
+        const json_t *nap = row_of("nap", ""), *sleeps = row_of("usleep", "");
+        expect(member_integer(nap, "inclusive_high_ns") >= 20000000, "%s", json_text(nap));
+        expect(member_integer(sleeps, "exclusive_low_ns") >= 4000000, "%s", json_text(sleeps));
+        expect(member_integer(row_of("calloc", ""), "exclusive_low_ns") > 0, "it has a range");
+    }
+}
+
 /* Clang keeps an import in a register through a loop. */
 Test(library_calls, bound_at_once)
 {

@@ -26,6 +26,7 @@ void profile_destroy(struct profile *profile)
     free(profile->threads);
     free(profile->row_of_path);
     free(profile->lines);
+    buffer_deinit(&profile->doubts);
     buffer_deinit(&profile->usage);
     free((void *)profile->warnings);
     arena_destroy(profile->arena);

@@ -191,6 +191,7 @@ struct profile_path {
     struct untimed_bound untimed;
     uint64_t untimed_callees_ns;
     uint32_t labels; /* the same for a whole tree; 0 unless the options keep labels apart */
+    uint32_t doubts; /* see unseen_ends.h */
     /* The raw inclusive times of its calls, if the options ask for them. Untimed calls are missing,
      * and so are calls whose start or end was not recorded. */
     struct histogram durations;
@@ -214,7 +215,8 @@ struct profile {
     uint32_t *row_of_path;
     struct profile_line *lines;
     size_t line_count;
-    struct buffer usage; /* see model/usage.h */
+    struct buffer doubts; /* see model/unseen_ends.h */
+    struct buffer usage;  /* see model/usage.h */
     const struct profile_usage *inclusive_allocations;
     bool wants_usage, has_usage;   /* it was loaded `for_usage`; that of its events has been read */
     bool has_rough_peaks;          /* only those of paths are known */

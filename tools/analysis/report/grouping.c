@@ -57,8 +57,11 @@ void row_add_path(struct row *row, const struct profile *profile, const struct p
 {
     struct times inclusive = path->inclusive;
     add_own_part(row, &profile->functions[path->function], path);
+    struct path_doubts doubts = profile_doubts_of(profile, path);
+    doubt_add(&row->unseen[TIME_EXCLUSIVE], doubts.exclusive);
     if (!outermost)
         return;
+    doubt_add(&row->unseen[TIME_INCLUSIVE], doubts.inclusive);
     times_add(&row->inclusive, &inclusive);
     untimed_bound_add(&row->untimed[TIME_INCLUSIVE], path->untimed);
 }

@@ -23,10 +23,15 @@ struct figure_range range_of_times(const struct times *times)
                                  times->net_ns + margins.above_ns};
 }
 
-static uint64_t times_uncertainty_ns(const struct times *times)
+/* The same for a row, some of whose calls may have ended where no hook saw it. */
+static struct figure_range range_of_timed(const struct row *row, enum which_time which,
+                                          bool is_running)
 {
-    struct margins margins = margins_within(times->margins, times);
-    return margins.below_ns > margins.above_ns ? margins.below_ns : margins.above_ns;
+    struct figure_range range = range_of_times(row_times(row, which));
+    struct doubt doubt = row->unseen[which];
+    range.low_ns -= least(is_running ? doubt.below.running_ns : doubt.below.ns, range.low_ns);
+    range.high_ns += is_running ? doubt.above.running_ns : doubt.above.ns;
+    return range;
 }
 
 /* This is Wilson's interval for a share of all samples, two standard errors wide on each side. */
@@ -48,9 +53,8 @@ uint64_t row_uncertainty_ns(const struct report *report, const struct row *row,
                             enum which_time which)
 {
     uint64_t ns = row_times(row, which)->net_ns;
-    if (!row->sampled)
-        return times_uncertainty_ns(row_times(row, which));
-    struct figure_range range = range_of_samples(report, ns);
+    struct figure_range range =
+        row->sampled ? range_of_samples(report, ns) : range_of_timed(row, which, false);
     return ns - range.low_ns > range.high_ns - ns ? ns - range.low_ns : range.high_ns - ns;
 }
 
@@ -59,7 +63,7 @@ struct figure_range row_shown_range(const struct report *report, const struct ro
 {
     if (row->sampled)
         return range_of_samples(report, row_times(row, which)->net_ns);
-    struct figure_range range = range_of_times(row_times(row, which));
+    struct figure_range range = range_of_timed(row, which, false);
     range.high_ns += least(row->untimed[which].ns, report->untimed.ns);
     return range;
 }
@@ -92,7 +96,7 @@ struct figure_range row_selected_range(const struct report *report, const struct
         return ns ? range_of_samples(report, ns) : (struct figure_range){0};
     }
     struct untimed_bound untimed = untimed_bound_least(row->untimed[which], report->untimed);
-    struct figure_range range = range_of_times(row_times(row, which));
+    struct figure_range range = range_of_timed(row, which, report->selection.running);
     range.high_ns += report->selection.running ? untimed.running_ns : untimed.ns;
     return selected_range(&report->selection, row_times(row, which), range);
 }
@@ -100,7 +104,8 @@ struct figure_range row_selected_range(const struct report *report, const struct
 struct figure_range row_mean_range(const struct report *report, const struct row *row)
 {
     struct figure_range all =
-        selected_range(&report->selection, &row->inclusive, range_of_times(&row->inclusive));
+        selected_range(&report->selection, &row->inclusive,
+                       range_of_timed(row, TIME_INCLUSIVE, report->selection.running));
     return (struct figure_range){row_mean_ns(row, all.low_ns), row_mean_ns(row, all.ns),
                                  row_mean_ns(row, all.high_ns)};
 }

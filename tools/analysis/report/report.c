@@ -205,6 +205,7 @@ bool report_init(struct report *report, const struct view *view, struct selectio
     read_calibration(report);
     if (!profile_bound_untimed_calls(report->profile, profile_tiny_ns(report->profile),
                                      &report->untimed) ||
+        !profile_bound_unseen_ends(report->profile) ||
         !overhead_warning(symbolizer, &report->overhead_warning) || !read_usage(report) ||
         !view->build(report))
         return false;

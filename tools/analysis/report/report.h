@@ -4,6 +4,7 @@
 #ifndef TOOLS_ANALYSIS_REPORT_REPORT_H
 #define TOOLS_ANALYSIS_REPORT_REPORT_H
 
+#include "tools/analysis/model/unseen_ends.h"
 #include "tools/analysis/sources/display_names.h"
 
 enum sort_key {
@@ -63,12 +64,13 @@ struct row {
      * that untimed callees may have taken of the exclusive time. See report/ranges.h. */
     struct untimed_bound untimed[2];
     uint64_t untimed_callees_ns;
-    uint64_t cpu_ns;  /* 0 when unknown */
-    bool open;        /* a call had not returned at the end */
-    bool lower_bound; /* calls went uncounted after TRACE_TINY=skip removed the hooks */
-    bool untraced;    /* it never ran instrumented code, so it may have no time but cpu_ns */
-    bool sampled;     /* its times are estimates, and its calls unknown */
-    bool leads_back;  /* in --callees: it calls the chosen function again, and lacks that time */
+    struct doubt unseen[2]; /* about both times, from returns that no hook saw */
+    uint64_t cpu_ns;        /* 0 when unknown */
+    bool open;              /* a call had not returned at the end */
+    bool lower_bound;       /* calls went uncounted after TRACE_TINY=skip removed the hooks */
+    bool untraced;          /* it never ran instrumented code, so it may have no time but cpu_ns */
+    bool sampled;           /* its times are estimates, and its calls unknown */
+    bool leads_back; /* in --callees: it calls the chosen function again, and lacks that time */
 };
 
 /* A profile may have millions of paths. A view with a row for each path stores only this much of a

@@ -84,6 +84,7 @@ static bool add_paths(struct report *report, const uint32_t *row_of)
         /* A label has one time, of whole trees. */
         row->exclusive.margins = row->inclusive.margins;
         row->untimed[TIME_EXCLUSIVE] = row->untimed[TIME_INCLUSIVE];
+        row->unseen[TIME_EXCLUSIVE] = row->unseen[TIME_INCLUSIVE];
         row->untimed_callees_ns = 0;
         if (path->depth > outermost_depth)
             continue;

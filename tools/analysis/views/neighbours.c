@@ -80,6 +80,7 @@ static bool add_to_callee(struct traversal *traversal, uint32_t index)
         if (recursive) {
             row->exclusive = (struct times){0};
             row->untimed[TIME_EXCLUSIVE] = (struct untimed_bound){0};
+            row->unseen[TIME_EXCLUSIVE] = (struct doubt){0};
             row->untimed_callees_ns = 0;
         }
         return added;

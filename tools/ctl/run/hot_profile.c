@@ -46,7 +46,7 @@ static bool matters(const struct profile *profile, const struct weight *weights,
     const struct profile_function *function = &profile->functions[index];
     const struct weight *own = &weights[index], *total = &weights[profile->function_count];
     return function->module != PROFILE_NONE &&
-           !(function->flags & ~(uint32_t)FUNCTION_SKIPPED & ((1 << FUNCTION_REFUSAL_SHIFT) - 1)) &&
+           !(function->flags & ~(uint32_t)FUNCTION_SKIPPED & (FUNCTION_END_UNSEEN - 1)) &&
            !is_of_system(path_base_name(profile->modules[function->module].path)) &&
            (own->all_ns > total->all_ns * share || own->running_ns > total->running_ns * share);
 }

@@ -107,16 +107,17 @@ void data_function(struct page_data *data, const char *key, uint32_t function)
 }
 
 static void put_times(struct page_data *data, const struct times *times,
-                      struct untimed_bound untimed)
+                      struct untimed_bound untimed, struct doubt unseen)
 {
     data_integer(data, NULL, times->raw_ns);
     data_signed(data, NULL, (int64_t)(times->raw_ns - times->net_ns));
     data_integer(data, NULL, times->waiting_ns);
     data_integer(data, NULL, times->waiting_parts.blocked);
     data_integer(data, NULL, times->waiting_parts.preempted);
-    data_integer(data, NULL, times->margins.below_ns);
+    data_integer(data, NULL, times->margins.below_ns + unseen.below.ns);
     data_integer(data, NULL, times->margins.above_ns);
     untimed = untimed_bound_least(untimed, data->report->untimed);
+    untimed_bound_add(&untimed, unseen.above);
     data_integer(data, NULL, untimed.ns);
     data_integer(data, NULL, untimed.running_ns);
 }
@@ -132,8 +133,8 @@ void data_row_items(struct page_data *data, const struct row *row)
     data_integer(data, NULL, row->untimed_calls);
     data_integer(data, NULL, row->marked_calls);
     data_integer(data, NULL, row->untimed_callees_ns);
-    put_times(data, &row->exclusive, row->untimed[TIME_EXCLUSIVE]);
-    put_times(data, &row->inclusive, row->untimed[TIME_INCLUSIVE]);
+    put_times(data, &row->exclusive, row->untimed[TIME_EXCLUSIVE], row->unseen[TIME_EXCLUSIVE]);
+    put_times(data, &row->inclusive, row->untimed[TIME_INCLUSIVE], row->unseen[TIME_INCLUSIVE]);
 }
 
 void data_row(struct page_data *data, const char *key, const struct row *row)
