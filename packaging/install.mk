@@ -40,6 +40,9 @@ ifeq ($(SYSTEM),windows)
 else
 	$(PLACE) copy 644 lib $(BUILD)/lib/libtrace.so.1
 endif
+ifeq ($(PROCESSOR)-$(SYSTEM),x86-linux)
+	$(PLACE) gdb-script $(GDB_SCRIPT)
+endif
 	$(PLACE) copy 644 lib $(LIBRARY_FILES)
 	$(PLACE) copy 644 include/trace include/trace/*
 	@$(call place_package,trace,hooks every function,$(FULL_HOOKS))

@@ -6,6 +6,7 @@
 #     place.sh check
 #     place.sh copy MODE FOLDER SOURCE...
 #     place.sh fill FILE TEMPLATE NAME=VALUE...
+#     place.sh gdb-script SOURCE
 #     place.sh warn-if-hidden WHAT-THE-LINKER-FINDS
 #     place.sh remove
 set -eu
@@ -109,6 +110,13 @@ fill() {
     record "$file"
 }
 
+# GDB trusts only the scripts of the system's own folder. Of one beside a library, it tells how to
+# allow it. That library is the one of trace-ctl run, since a linked program needs no script.
+gdb_script() {
+    copy 644 "share/gdb/auto-load$libdir" "$1"
+    [ "$prefix" = /usr ] || fill lib/libtrace-first.so-gdb.py "$1"
+}
+
 warn_if_hidden() {
     if [ -z "$root" ] && is_foreign "$1"; then
         printf 'trace: a plain -ltrace finds %s, another library, and records nothing.\n' \
@@ -136,6 +144,7 @@ command=$1
 shift
 case $command in
 check | copy | fill | remove) "$command" "$@" ;;
+gdb-script) gdb_script "$@" ;;
 warn-if-hidden) warn_if_hidden "$@" ;;
 *) fail "place.sh has no command $command" ;;
 esac

@@ -1,6 +1,6 @@
 # Formatting and lint. Other folders add their own languages to `lint`.
 
-.PHONY: format lint lint-format lint-layers lint-links lint-shell lint-tidy lint-werror-gcc lint-werror-clang
+.PHONY: format lint lint-format lint-gdb-script lint-layers lint-links lint-shell lint-tidy lint-werror-gcc lint-werror-clang
 
 CODE_FOLDERS = $(wildcard bindings core cross examples include packaging runtime test tools)
 CODE := $(sort $(shell find $(CODE_FOLDERS) -name '*.[ch]' -o -name '*.cc' -o -name '*.hpp'))
@@ -20,7 +20,7 @@ format: ## format all C and C++ code in place
 
 lint: ## check formatting and layers, run clang-tidy and shellcheck, and build with -Werror
 	@$(MAKE) $(PARALLEL) -s --keep-going --output-sync lint-format lint-layers lint-shell \
-	    lint-tidy lint-werror-gcc lint-werror-clang
+	    lint-gdb-script lint-tidy lint-werror-gcc lint-werror-clang
 
 lint-format:
 	clang-format --dry-run --Werror $(CODE)
@@ -40,6 +40,11 @@ lint-links: $(LINKED_RUNTIME) $(LINKED_TOOLS)
 
 lint-shell:
 	shellcheck $(SCRIPTS)
+
+# mypy takes no file with dots in its name, and GDB's module exists only inside GDB.
+lint-gdb-script:
+	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy-gdb -c "$$(cat $(GDB_SCRIPT))"
+	flake8 --max-line-length 100 $(GDB_SCRIPT)
 
 # A compiler may call string functions that the source does not name, and the runtime needs its own.
 has_own_strings = nm -Du $(1)/lib/libtrace.so.1 | \

@@ -14,8 +14,9 @@
  * tells the runtime not to start by itself. */
 #define ATTACH_PATH_MARK "/./././"
 
-/* The two sides must be of the same build in all that this file and core/hooking/ lay out. */
-#define ATTACH_VERSION TRACE_VERSION " 2"
+/* The two sides must be of the same build in all that this file and core/hooking/ lay out. So must
+ * runtime/link/libtrace.so.1-gdb.py, which looks for the number. */
+#define ATTACH_VERSION TRACE_VERSION " 3"
 
 /* How far below the program's stack pointer finish_transfer is entered. */
 #define ATTACH_TRANSFER_FRAME_BYTES 1240
@@ -43,6 +44,8 @@ struct attach_module {
     uint64_t patches, patches_bytes;
     uint64_t origins, origins_bytes;
     uint64_t hooked_functions;
+    uint64_t parts, parts_bytes;
+    uint64_t lacks_hooks; /* a debugger has taken some out */
 };
 
 /* A thread's machine frames, innermost first. */

@@ -135,7 +135,7 @@ static void watch_stubs(struct plan *plan, const struct description *description
             plan_watch(plan, (uint32_t)(at - description->input.address));
 }
 
-static void list(struct hooked_module *hooked)
+static void list(struct hooked_module *hooked, struct span parts)
 {
     const struct trampolines *some = &hooked->trampolines;
     hooked->listing = (struct attach_module){(uintptr_t)hooked_modules_listed,
@@ -147,7 +147,10 @@ static void list(struct hooked_module *hooked)
                                              hooked->plan.patches.bytes,
                                              (uintptr_t)some->origins.data,
                                              some->origins.bytes,
-                                             hooked->plan.hooked};
+                                             hooked->plan.hooked,
+                                             (uintptr_t)parts.data,
+                                             parts.bytes,
+                                             false};
     hooked_modules_listed = &hooked->listing;
 }
 
@@ -180,7 +183,7 @@ static const char *place(struct hooked_module *hooked, struct description *descr
                                                .origins = buffer_span(&plan->origins),
                                                .strays = buffer_span(&plan->strays),
                                                .watched = plan->watched.data};
-    list(hooked);
+    list(hooked, buffer_span(&input->parts));
     return NULL;
 }
 
@@ -324,6 +327,14 @@ void hooked_modules_announce(struct naming *naming)
         if (!module->is_retired)
             announce(naming, module);
     taps_announce(naming);
+}
+
+void hooked_modules_report_removals(void)
+{
+    for (const struct module *module = modules_first(); module; module = module->next)
+        if (module->hooking && module->hooking->listing.lacks_hooks)
+            message_post(TO_TRACE, "calls in %s are missing: a debugger has taken out hooks",
+                         (const char *)module->path.data);
 }
 
 static const struct hooked_module *hooked_at(uint64_t address)

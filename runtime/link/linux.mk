@@ -71,6 +71,8 @@ $(BUILD)/lib/libtrace-first.so: $(call runtime_objects,runtime/link/first.c)
 	$(CC) $(filter-out -fsanitize%,$(LDFLAGS)) -shared $< -o $@ -Wl,-soname,$(@F),-z,now,-z,initfirst \
 	    $(PROTECTION_LINK_FLAGS_$(PROCESSOR))
 
+GDB_SCRIPT := runtime/link/libtrace.so.1-gdb.py
+
 LIBRARY_FILES := $(addprefix $(BUILD)/lib/,libtrace.so libtrace.a libtrace-static.a libtrace-first.so) \
                  $(ANCHORS)
 

@@ -2,6 +2,7 @@
 
 #include "core/format/slot.h"
 #include "runtime/functions/selection.h"
+#include "runtime/hooking/hooked_modules.h"
 #include "runtime/state/clock.h"
 #include "runtime/state/messages.h"
 #include "runtime/state/this_process.h"
@@ -43,6 +44,7 @@ static void stall_until(struct writer *writer, struct thread *thread, uint64_t e
 
 static void put_closing_notes(struct writer *writer)
 {
+    hooked_modules_report_removals();
     if (writer->was_ever_unmuted) {
         selection_report_unused_patterns(writer->store.file.descriptor);
         triggers_report(&writer->store.triggers);

@@ -1,6 +1,8 @@
 /* Programs that were built without hooks, under trace-ctl run. */
 #include "../harness/ctl_support.h"
 
+#include <string.h>
+
 SCENARIO_SUITE(unchanged);
 
 #define UNCHANGED(test, name) SCENARIO(unchanged, test, name, unchanged_builds)
@@ -110,6 +112,26 @@ Test(unchanged, a_breakpoint_after_the_prologue_is_met)
     expect(text_has(out, "Breakpoint 1, take_ticket") && text_has(out, "exited normally"),
            "GDB said:\n%s", out);
     verify("out.trc", "path main 1\npath main;take_ticket 2");
+}
+
+/* Returns the lines at which GDB has stopped, and how the program has ended. */
+static const char *stops_of(const char *launcher)
+{
+    return run_ok("gdb -nx -q -batch -iex 'set auto-load safe-path " STAGE "' "
+                  "-iex 'set debug-file-directory none' -ex run -ex 'break breakpoint.c:11' "
+                  "-ex c -ex delete -ex next -ex step -ex next -ex until -ex c "
+                  "--args %s ./program | grep -oE '^[0-9]+\\s.*|exited normally|signal SIG[^T].*'",
+                  launcher)
+        .out;
+}
+
+Test(unchanged, a_debugger_stops_at_a_moved_instruction_and_steps)
+{
+    build_as(unchanged_builds, "unchanged/breakpoint.c", "flags -O0");
+    const char *plain = stops_of(""), *traced = stops_of(CTL " run");
+    expect(text_count_lines(plain) == 6 && strcmp(plain, traced) == 0, "%s\n%s", plain, traced);
+    expect(text_has(report_warnings(report("out.trc")), "a debugger has taken out hooks"),
+           "the trace does not say that calls are missing");
 }
 
 Test(unchanged, names_come_after_the_run)
