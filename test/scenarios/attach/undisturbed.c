@@ -2,7 +2,10 @@
 #include "test/scenarios/harness/attaching.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "tools/platform/clock.h"
 
 SCENARIO_SUITE(attach_undisturbed);
 
@@ -78,6 +81,24 @@ Test(attach_undisturbed, timed_sleep_keeps_its_end)
     kill(sleeper.pid, SIGTERM);
     expect(process_finish(sleeper).status == -SIGTERM,
            "the sleep ended, or the signal was blocked");
+}
+
+/* The call has the number 232, and began with a timeout of a million milliseconds. */
+Test(attach_undisturbed, epoll_wait_keeps_its_end)
+{
+    build_plain("confined.c", "");
+    uint64_t start_ns = now_ns();
+    struct process sleeper = server_start("./program polling");
+    await_success("grep -q '^232 ' /proc/%d/syscall", sleeper.pid);
+    run_ok("sleep 0.2");
+    attach(sleeper.pid, "--for 1ms");
+    await_success("grep -q '^232 ' /proc/%d/syscall", sleeper.pid);
+    long spent_ms =
+        1000000 - strtol(run_ok("cut -d' ' -f5 /proc/%d/syscall", sleeper.pid).out, NULL, 16);
+    expect(spent_ms >= 100 && spent_ms <= (long)((now_ns() - start_ns) / NS_PER_MS),
+           "the timeout is shorter by %ld ms", spent_ms);
+    kill(sleeper.pid, SIGTERM);
+    process_finish(sleeper);
 }
 
 Test(attach_undisturbed, signal_frames_at_every_instruction)

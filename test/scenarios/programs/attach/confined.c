@@ -3,6 +3,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <sys/epoll.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -45,6 +46,9 @@ int main(int argc, char **argv)
         CHECK(!ptrace(PTRACE_TRACEME, 0, 0, 0));
     if (!strcmp(how, "asleep"))
         return write(1, "\n", 1) != 1 || nanosleep(&(struct timespec){1000, 0}, NULL);
+    if (!strcmp(how, "polling"))
+        return write(1, "\n", 1) != 1 ||
+               epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 1000000);
     if (!strcmp(how, "writing")) {
         static char large[1 << 20];
         return write(2, "\n", 1) != 1 || write(1, large, sizeof large) != sizeof large;

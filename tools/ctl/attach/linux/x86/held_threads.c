@@ -8,6 +8,7 @@
 
 #include "tools/analysis/base/keyed_table.h"
 #include "tools/ctl/attach/linux/obstacles.h"
+#include "tools/ctl/attach/linux/x86/timeouts.h"
 #include "tools/ctl/attach/linux/x86/transfers.h"
 #include "tools/ctl/process/waiting.h"
 
@@ -41,6 +42,7 @@ static int await_thread(struct held_thread *thread, pid_t id, uint64_t deadline_
         thread_resume(&thread->stop);
         error = ESRCH;
     }
+    thread->deadline_ns = error ? 0 : timeouts_deadline_ns(id, &thread->registers);
     return error;
 }
 
@@ -54,7 +56,9 @@ int held_thread_take(struct held_thread *thread, pid_t id, uint64_t deadline_ns)
 
 static void let_go(const struct remote *remote, struct held_thread *thread)
 {
-    if (transfer_resume(remote, &thread->registers) || thread->has_new_registers)
+    if (thread->deadline_ns)
+        timeouts_shorten(&thread->registers, thread->deadline_ns);
+    if (transfer_resume(remote, &thread->registers) || thread->deadline_ns)
         ptrace(PTRACE_SETREGS, thread->stop.id, 0, &thread->registers);
     uint64_t stop_ns = now_ns() - thread->since_ns;
     thread_resume(&thread->stop);
@@ -152,6 +156,8 @@ static void list_others(const struct held_threads *held, struct buffer *waiting,
             proc_read_thread(remote->pid, id, &stat) && stat.state != 'Z' && stat.state != 'X')
             buffer_put(stat.state == 'R' ? running : waiting, &id, sizeof id);
     }
+    for (size_t i = 0; i < id_count(waiting); i++)
+        timeouts_look(remote, ids_in(waiting)[i]);
     buffer_deinit(&all);
     keyed_table_deinit(&taken);
 }

@@ -16,8 +16,8 @@ struct held_thread {
     struct stopped_thread stop;
     struct user_regs_struct registers;
     uint64_t since_ns;
-    bool has_new_registers; /* which it gets when it is let go */
-    bool is_in_net;         /* for safety_net.c, as is the next */
+    uint64_t deadline_ns; /* of its wait, as timeouts.h gives it */
+    bool is_in_net;       /* for safety_net.c, as is the next */
     uint64_t signals;
 };
 

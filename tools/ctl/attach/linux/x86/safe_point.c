@@ -10,6 +10,7 @@
 #include "tools/ctl/attach/linux/obstacles.h"
 #include "tools/ctl/attach/linux/sandbox.h"
 #include "tools/ctl/attach/linux/x86/stack_walk.h"
+#include "tools/ctl/attach/linux/x86/timeouts.h"
 #include "tools/ctl/process/waiting.h"
 
 enum { LOADER_LOCKS = 2, LONGEST_FUNCTION_BYTES = 1 << 16, PAUSE_US = 100 };
@@ -182,6 +183,7 @@ static int try_thread(struct stack_walk *walk, const struct c_library *library, 
                       struct held_thread *thread)
 {
     const struct remote *remote = walk->remote;
+    timeouts_look(remote, id);
     int error = held_thread_take(thread, id, time_after(now_ns(), remote->job->timeout_ns));
     if (error)
         return error;
