@@ -329,12 +329,17 @@ void hooked_modules_announce(struct naming *naming)
     taps_announce(naming);
 }
 
-void hooked_modules_report_removals(void)
+void hooked_modules_report_missing(void)
 {
-    for (const struct module *module = modules_first(); module; module = module->next)
+    for (const struct module *module = modules_first(); module; module = module->next) {
         if (module->hooking && module->hooking->listing.lacks_hooks)
             message_post(TO_TRACE, "calls in %s are missing: a debugger has taken out hooks",
                          (const char *)module->path.data);
+        if (!module->hooking && !module->is_retired && !settings.is_attached && trampolines_first &&
+            selection_has_module(module))
+            tell(module, "it was loaded later, by dlmopen or without the usual start files; "
+                         "`trace-ctl attach` can hook it");
+    }
 }
 
 static const struct hooked_module *hooked_at(uint64_t address)

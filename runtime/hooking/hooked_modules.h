@@ -44,8 +44,8 @@ bool hooked_modules_were_chosen(void);
 /* Tells a new trace how the modules that the process has inherited were hooked. */
 void hooked_modules_announce(struct naming *naming);
 
-/* Notes in the trace which modules have lost hooks to a debugger. */
-void hooked_modules_report_removals(void);
+/* Tells which modules have lost hooks to a debugger, or came too late to get any. */
+void hooked_modules_report_missing(void);
 
 /* The address of the function with hooks that holds an address, or 0. */
 uint64_t hooked_modules_function_at(uint64_t address);

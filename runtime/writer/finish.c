@@ -44,7 +44,7 @@ static void stall_until(struct writer *writer, struct thread *thread, uint64_t e
 
 static void put_closing_notes(struct writer *writer)
 {
-    hooked_modules_report_removals();
+    hooked_modules_report_missing();
     if (writer->was_ever_unmuted) {
         selection_report_unused_patterns(writer->store.file.descriptor);
         triggers_report(&writer->store.triggers);

@@ -156,7 +156,8 @@ static bool take_turn(bool may_sleep)
         timer_due_ns = earlier(timer_due_ns, now_ns + LENDING_LOOK_NS);
     if (now_ns >= schedule->sweep_due_ns && !follow_program(writer))
         return false;
-    if (now_ns >= schedule->scan_due_ns)
+    /* Among thousands of threads, scans would take longer than the attach that they hold up. */
+    if (now_ns >= schedule->scan_due_ns && !this_process.threads.expects_prepared)
         scan(writer, now_ns);
     if (threads_need_sweep() || now_ns >= schedule->sweep_due_ns) {
         sweep(writer, now_ns);

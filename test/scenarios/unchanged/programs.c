@@ -169,6 +169,15 @@ Test(unchanged, split_stacks_get_no_hooks)
            outcome.status, outcome.err);
 }
 
+Test(unchanged, a_library_without_start_files_is_reported)
+{
+    run_ok(
+        "echo 'int f(void) { return 0; }' | gcc -xc -shared -nostartfiles - -o libbare.so && "
+        "echo 'void *dlopen(char *, int); int main() { return !dlopen(\"./libbare.so\", 2); }' | "
+        "gcc -xc - -o program");
+    expect_one_line(run(CTL " run --module libbare ./program"), "without the usual start files");
+}
+
 Test(unchanged, skipping_tiny_functions)
 {
     build_as(unchanged_builds, "filters/tiny.c", "");

@@ -3,6 +3,7 @@
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/platform/host.h"
 #include "runtime/platform/spare_stack.h"
+#include "runtime/state/settings.h"
 
 bool constructors_are_of_second_copy;
 
@@ -12,9 +13,12 @@ __attribute__((constructor(101))) static void on_load(void)
         lifecycle_begin();
 }
 
+/* A library that --module names may have been loaded unnoticed, which the user has to learn. */
 static void finish(void *unused)
 {
     (void)unused;
+    if (settings.modules.count && lifecycle_has_writer())
+        lifecycle_note_module(NULL);
     lifecycle_finish();
 }
 

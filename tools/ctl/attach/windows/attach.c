@@ -14,6 +14,7 @@ enum {
     RIGHTS = PROCESS_CREATE_THREAD | PROCESS_QUERY_INFORMATION | PROCESS_VM_OPERATION |
              PROCESS_VM_READ | PROCESS_VM_WRITE | SYNCHRONIZE,
     HEADER_BYTES = 4096,
+    MS_PER_THREAD = 50,
     STACK_BYTES = 1 << 20,
 };
 
@@ -56,7 +57,8 @@ static bool fail_for_error(struct visit *visit, const char *action)
                                           strerror(errno));
 }
 
-/* The runtime's own waits end with the timeout, so its thread gets twice that. */
+/* The runtime's own waits end with the timeout, so its thread gets twice that. It also has work to
+ * do for each thread of the process. */
 static bool call(struct visit *visit, void *function, void *argument, DWORD *status)
 {
     HANDLE thread =
@@ -64,7 +66,10 @@ static bool call(struct visit *visit, void *function, void *argument, DWORD *sta
                            argument, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
     if (!thread)
         return fail_for_error(visit, "start a thread in it");
-    uint64_t patience_ms = visit->job->timeout_ns / NS_PER_MS * 2;
+    struct buffer ids = {0};
+    proc_list_threads(visit->job->target.pid, &ids);
+    uint64_t patience_ms = visit->job->timeout_ns / NS_PER_MS * 2 + id_count(&ids) * MS_PER_THREAD;
+    buffer_deinit(&ids);
     bool is_done =
         WaitForSingleObject(thread, patience_ms < INFINITE ? (DWORD)patience_ms : INFINITE) ==
             WAIT_OBJECT_0 &&
