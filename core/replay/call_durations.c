@@ -152,7 +152,7 @@ static size_t recent_count(const struct call_timer *timer)
 bool call_timer_flush(struct call_timer *timer)
 {
     struct recent_durations *recent = &timer->recent;
-    bool has_memory = !recent->keys || (call_timer_count_keys(timer) && evict_displaced(timer));
+    bool has_memory = !recent->cells || (call_timer_count_keys(timer) && evict_displaced(timer));
     for (size_t i = 0; has_memory && i < recent_count(timer);) {
         size_t count = 0;
         for (; i < recent_count(timer) && count < RECENT_BATCH; i++) {
