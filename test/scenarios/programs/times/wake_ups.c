@@ -43,7 +43,7 @@ NOINLINE static void receive(bool computes)
 
 PLAIN static void await_writer(void)
 {
-    while (own->written != live_cursor(own->state))
+    while (own->written != own->state >> 32) // live_cursor would be instrumented
         WORK();
 }
 
