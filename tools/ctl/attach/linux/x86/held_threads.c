@@ -8,6 +8,7 @@
 
 #include "tools/analysis/base/keyed_table.h"
 #include "tools/ctl/attach/linux/obstacles.h"
+#include "tools/ctl/attach/linux/x86/safety_net.h"
 #include "tools/ctl/attach/linux/x86/timeouts.h"
 #include "tools/ctl/attach/linux/x86/transfers.h"
 #include "tools/ctl/process/waiting.h"
@@ -56,6 +57,7 @@ int held_thread_take(struct held_thread *thread, pid_t id, uint64_t deadline_ns)
 
 static void let_go(const struct remote *remote, struct held_thread *thread)
 {
+    safety_net_remove(thread);
     if (thread->deadline_ns)
         timeouts_shorten(&thread->registers, thread->deadline_ns);
     if (transfer_resume(remote, &thread->registers) || thread->deadline_ns)
@@ -183,6 +185,9 @@ static int take_the_rest(struct held_threads *held, struct buffer *late, uint64_
         list_others(held, late, &running);
         error = take_group(held, late);
         if (!error) {
+            /* This takes a while, and the threads that run should not have to wait for it. */
+            FOR_EACH_HELD (thread, held)
+                safety_net_spread(held->remote, thread);
             buffer_put(late, running.data, running.bytes);
             error = take_group(held, late);
         }

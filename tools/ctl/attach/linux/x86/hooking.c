@@ -171,6 +171,7 @@ static void move_threads(struct hooking *hooking, placer *place)
         uint64_t back = is_in_system_call(registers) ? SYSTEM_CALL_BYTES : 0;
         uint64_t pc = place(&hooking->patches, registers->rip - back) + back;
         if (pc != registers->rip) {
+            safety_net_remove(thread);
             registers->rip = pc;
             ptrace(PTRACE_SETREGS, thread->stop.id, 0, registers);
         }
@@ -196,10 +197,10 @@ static bool change_code(struct hooking *hooking, placer *place)
 {
     move_threads(hooking, place);
     move_fibers(hooking, place);
-    safety_net_spread(&hooking->held);
-    bool is_written = patches_write(&hooking->patches);
-    safety_net_remove(&hooking->held);
-    return is_written && note_hooks(hooking->remote, !hooking->patches.is_undoing);
+    FOR_EACH_HELD (thread, &hooking->held)
+        safety_net_spread(hooking->remote, thread);
+    return patches_write(&hooking->patches) &&
+           note_hooks(hooking->remote, !hooking->patches.is_undoing);
 }
 
 /* A process in another pid namespace knows its threads by other ids. */
@@ -244,7 +245,7 @@ bool hooking_begin(struct remote *remote, struct attach_block *block)
 
 /* A thread that the C library did not make may have anything in its thread pointer. */
 static void forget_runtime(const struct remote *remote, const struct attach_block *block,
-                           const struct held_thread *thread)
+                           struct held_thread *thread)
 {
     static const uint8_t zeroes[MOST_LOCALS_BYTES];
     uint64_t pointer = thread->registers.fs_base, own = 0, mask;
@@ -253,6 +254,8 @@ static void forget_runtime(const struct remote *remote, const struct attach_bloc
         own != pointer || block->locals_bytes > sizeof zeroes)
         return;
     remote_read(remote, pointer + (uint64_t)block->admitted_offset, &was_admitted, 1);
+    if (was_admitted)
+        safety_net_remove(thread);
     if (was_admitted && ptrace(PTRACE_GETSIGMASK, thread->stop.id, sizeof mask, &mask) == 0)
         ptrace(PTRACE_SETSIGMASK, thread->stop.id, sizeof mask,
                &(uint64_t){mask | UINT64_C(1) << (SIGBUS - 1)});

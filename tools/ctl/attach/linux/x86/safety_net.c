@@ -6,11 +6,12 @@
 #include "tools/ctl/attach/linux/x86/orders.h"
 
 /* The order of the steps makes it safe to end after any. */
-static void lead_away(const struct remote *remote, struct held_thread *thread)
+void safety_net_spread(const struct remote *remote, struct held_thread *thread)
 {
     pid_t id = thread->stop.id;
     struct user_regs_struct registers = registers_as_resumed(&thread->registers);
-    if (!registers.rsp || id == remote->writer ||
+    if (thread->is_in_net || !remote->await_mending || !remote->writer || !registers.rsp ||
+        id == remote->writer ||
         ptrace(PTRACE_GETSIGMASK, id, sizeof thread->signals, &thread->signals) != 0)
         return;
     const uint64_t frame[] = {BLOCK_FIELD(remote, tear), thread->signals, registers.rip};
@@ -22,19 +23,11 @@ static void lead_away(const struct remote *remote, struct held_thread *thread)
         ptrace(PTRACE_SETSIGMASK, id, sizeof thread->signals, &(uint64_t){UINT64_MAX});
 }
 
-void safety_net_spread(struct held_threads *held)
+void safety_net_remove(struct held_thread *thread)
 {
-    FOR_EACH_HELD (thread, held)
-        if (held->remote->writer && held->remote->await_mending)
-            lead_away(held->remote, thread);
-}
-
-void safety_net_remove(const struct held_threads *held)
-{
-    FOR_EACH_HELD (thread, held) {
-        if (!thread->is_in_net)
-            continue;
-        ptrace(PTRACE_SETSIGMASK, thread->stop.id, sizeof thread->signals, &thread->signals);
-        ptrace(PTRACE_SETREGS, thread->stop.id, 0, &thread->registers);
-    }
+    if (!thread->is_in_net)
+        return;
+    ptrace(PTRACE_SETSIGMASK, thread->stop.id, sizeof thread->signals, &thread->signals);
+    ptrace(PTRACE_SETREGS, thread->stop.id, 0, &thread->registers);
+    thread->is_in_net = false;
 }

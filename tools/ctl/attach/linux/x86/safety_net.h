@@ -6,8 +6,9 @@
 
 #include "tools/ctl/attach/linux/x86/held_threads.h"
 
-/* The threads' places must be right for the code before and after. */
-void safety_net_spread(struct held_threads *held);
-void safety_net_remove(const struct held_threads *held);
+/* Both do nothing if that has been done. The thread's registers must not change in between, and its
+ * place must be right for the code before and after the write. Letting it go removes the net. */
+void safety_net_spread(const struct remote *remote, struct held_thread *thread);
+void safety_net_remove(struct held_thread *thread);
 
 #endif
