@@ -7,8 +7,9 @@
 #include "tools/ctl/sampling/linux/stops.h"
 #include "tools/platform/clock.h"
 
-/* After a stop in the kernel, so many are held. At most one sample in that number is biased. */
-enum { HELD_STOPS = 500 };
+/* A second stop in the kernel within so few makes the next ones held. Stops that land there less
+ * often are biased by less than a point. */
+enum { NEAR_STOPS = 100, HELD_STOPS = 500 };
 
 /* Each thread lengthens the hold, and one that is not found running loses its place. */
 enum { MOST_THREADS = 4, IDLE_ROUNDS = 50 };
@@ -92,9 +93,12 @@ static bool needs_holds(const struct watch *watch, const struct watched_thread *
 
 void holds_note_stop(struct watch *watch, struct watched_thread *thread, bool was_in_kernel)
 {
-    thread->stops_to_hold = was_in_kernel && !thread->youth.is_young
-                                ? HELD_STOPS
-                                : thread->stops_to_hold - (thread->stops_to_hold > 0);
+    thread->stops_to_hold -= thread->stops_to_hold > 0;
+    thread->near_stops -= thread->near_stops > 0;
+    if (was_in_kernel && !thread->youth.is_young) {
+        thread->stops_to_hold = thread->near_stops || thread->stops_to_hold ? HELD_STOPS : 0;
+        thread->near_stops = NEAR_STOPS;
+    }
     if (needs_holds(watch, thread) && !watch_relies_on_events(thread))
         buffer_put(&watch->to_place, (const void *)&thread, sizeof(void *));
 }

@@ -12,8 +12,9 @@
 #include "tools/platform/clock.h"
 
 /* A thread on a processor stops within this time. Going to sleep for it would keep the thread
- * waiting until the sampler has woken up again. */
-enum { SPIN_NS = 40000 };
+ * waiting until the sampler has woken up again. A virtual machine may take longer, which is worth
+ * waiting for while the sampler gives way to others. */
+enum { SPIN_NS = 40000, IDLE_SPIN_NS = 150000 };
 
 /* Spinning is in vain while the thread waits for a processor, so on a crowded machine it is then
  * seldom tried. */
@@ -225,8 +226,9 @@ int stops_post(struct watch *watch, struct watched_thread *thread, bool is_block
 
 void stops_collect(struct watch *watch, struct watched_thread *thread)
 {
-    uint64_t spin_ns =
-        thread->slow_stops++ % STOPS_PER_SPIN && watch->turns.are_short ? 0 : SPIN_NS;
+    uint64_t spin_ns = !watch->turns.are_short                 ? IDLE_SPIN_NS
+                       : thread->slow_stops++ % STOPS_PER_SPIN ? 0
+                                                               : SPIN_NS;
     while (attend(watch, thread, false)) {
         if (now_ns() > thread->stop_ns + spin_ns)
             return;

@@ -68,6 +68,7 @@ struct watched_thread {
     uint64_t stop_ns;            /* of the latest request */
     uint64_t stopped_slices;     /* the counter at the latest stop */
     int64_t stopped_debt_ns;     /* the blocked time that was owed after it */
+    uint32_t near_stops;         /* for how many more the latest in the kernel counts as near */
     uint32_t stops_to_hold;      /* how many more are to be made under a hold */
     bool is_held;                /* the latest stop was made so */
     struct processor *processor; /* the one whose holds it waits for, or NULL */
