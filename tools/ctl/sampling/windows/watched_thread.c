@@ -181,6 +181,11 @@ static void add_gap(struct watched_thread *thread, const struct watched_thread *
     bool is_long = is_waiting(before->state) && thread->looked_round > before->looked_round + 1 &&
                    gap_ns > CPU_STEP_NS + 2 * samples->period_ns;
     uint64_t new_ns = !is_long ? gap_ns / 2 : cpu_ns < gap_ns ? cpu_ns : gap_ns;
+    /* Under Wine, which tells no state, looks are late for as long as the thread runs. */
+    uint64_t wait_ns = samples->period_ns / 2;
+    if (!thread->activity.state && !is_long && wait_ns < gap_ns / 2 &&
+        is_waiting(before->state) != is_waiting(thread->state))
+        new_ns = is_waiting(thread->state) ? wait_ns : gap_ns - wait_ns;
     bool is_unseen = is_long && cpu_ns && is_waiting(thread->state);
     if (has_moved || is_unseen)
         add_until(thread, now - new_ns, before->stack, before->state);
