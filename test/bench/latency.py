@@ -11,9 +11,9 @@ import statistics
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from figures import RATIO, Figure, at_most, duration
+from figures import RATIO, Bound, Figure, at_most, duration
 from rig import CannotRun, Command, Rig, failure
 
 PER_SECOND = 10_000
@@ -22,6 +22,8 @@ ROUND_REQUESTS = 1_000
 ROUNDS = 20
 REQUESTS = ROUNDS * ROUND_REQUESTS
 STATISTICS = ("p50", "p99", "max")
+# An untraced p99 is about twice the p50. Far above that it shows the host's stalls, and not ours.
+MOST_TAIL_RATIO = 4
 
 Latencies = dict[str, float]
 
@@ -85,9 +87,15 @@ class Comparison:
         return f"{ratios[outside]:.2f} to {ratios[-1 - outside]:.2f}"
 
     def figure(self, name: str, limit: float | None = None, aim: float | None = None) -> Figure:
-        return at_most(f"order server, {name}: p99 ÷ untraced", self.ratio("p99"), RATIO, limit,
-                       aim, f"{self.interval('p99')}; {duration(median_ns(self.ours, 'p99'))} "
-                       f"against {duration(median_ns(self.untraced, 'p99'))}")
+        """A limit counts as missed if the host stalled too often for any cost to show."""
+        base_ns = median_ns(self.untraced, "p99")
+        figure = at_most(f"order server, {name}: p99 ÷ untraced", self.ratio("p99"), RATIO, limit,
+                         aim, f"{self.interval('p99')}; {duration(median_ns(self.ours, 'p99'))} "
+                         f"against {duration(base_ns)}")
+        if not figure.limit or base_ns <= MOST_TAIL_RATIO * median_ns(self.untraced, "p50"):
+            return figure
+        return replace(figure, limit=Bound(figure.limit.text, False),
+                       basis=f"the host is too noisy to tell: {figure.basis}")
 
 
 def median_ns(rounds: list[Latencies], statistic: str) -> float:
