@@ -31,7 +31,6 @@ SKIPPED = [
 
 # Nor are these, and their make targets are not ours.
 FOREIGN = [
-    Rule("*/guide/jobs.md", r"^--mpi=", "an option of srun"),
     Rule("*/getting-started.md", r"^(make|cmake|\./configure) ", "needs the reader's project"),
     Rule("*/hot-spot.md", r"^(cd|cmake|python3) ", "needs Ninja's sources"),
     Rule("*/jobs.md", r" lmp ", "needs LAMMPS"),
