@@ -27,7 +27,7 @@ enum {
 
 /* The density of each kind of slot in the last whole stretch. The latest slots tell their shares.
  * Returns the density of the steps in C that no timed slot accounts for. */
-static uint64_t weigh_slots(const struct thread_sampling *own, uint32_t cursor,
+static uint64_t weigh_slots(const struct thread_sampling *own, uint32_t cursor, bool is_bare,
                             struct cost_sample *sample)
 {
     uint64_t counted = 0, timed = 0;
@@ -37,7 +37,7 @@ static uint64_t weigh_slots(const struct thread_sampling *own, uint32_t cursor,
         timed += !(slot & SLOT_UNTIMED_BIT) && slot >> SLOT_VALUE_SHIFT != SLOT_MARK;
     }
     const struct live_header *header = live_area_header();
-    bool are_timed_seen = !this_thread.times_in_c && !this_thread.fence_ticks;
+    bool are_timed_seen = !this_thread.times_in_c && (is_bare || !this_thread.fence_ticks);
     uint64_t timed_units = are_timed_seen ? (header->inner_cost + header->outer_cost) / 2 : 0;
     sample->density = own->density * counted / SLOTS_LOOKED_AT;
     sample->timed_share =
@@ -67,7 +67,7 @@ static void take_sample(struct thread_sampling *own, const struct recording *rec
                         uint64_t asked_ticks, uint64_t beat_ticks, const struct hook_call *call)
 {
     struct cost_sample sample = {.is_hit = this_thread.restart_ticks > asked_ticks};
-    uint64_t steps = weigh_slots(own, live_cursor(recording->state), &sample);
+    uint64_t steps = weigh_slots(own, live_cursor(recording->state), call->is_bare, &sample);
     uint64_t counted = sample.density, whole = counted + steps * STEP_PERCENT / 100;
     if (call->is_bare)
         sample.density =

@@ -38,7 +38,7 @@ bool fusing_request_consider(struct recording *recording, const struct hook_call
         return true;
     if (!recording_block(recording))
         return false;
-    struct fusing fusing = {.site = call->site, .redirects = this_thread.restart != NULL};
+    struct fusing fusing = {.site = call->site, .redirects = host_restart_word() != NULL};
     lock_take(&this_process.fusing_lock);
     if (mailbox_call((struct request){plan_on_writer, &fusing, false})) {
         fusing_create(&fusing);

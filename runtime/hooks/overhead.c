@@ -174,7 +174,7 @@ void overhead_measure(const struct hook_call *call)
         .buffer = scratch.slots,
         .frames = (char *)scratch.frames,
         .state = &scratch.state,
-        .restart = own.restart,
+        .restart = host_restart_word(),
         .times_in_c = own.times_in_c,
         .is_counting = own.is_counting,
         .is_measuring = true,

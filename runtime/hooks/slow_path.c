@@ -6,13 +6,13 @@
 #include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/overhead.h"
+#include "runtime/hooks/overlap.h"
 #include "runtime/hooks/unwatched.h"
 #include "runtime/hooks/value_events.h"
 #include "runtime/patch/dormant_hooks.h"
 #include "runtime/patch/patcher.h"
 #include "runtime/platform/spare_stack.h"
 #include "runtime/record/counting.h"
-#include "runtime/record/fence.h"
 #include "runtime/record/gaps.h"
 #include "runtime/record/thread_mode.h"
 #include "runtime/stack/fibers.h"
@@ -274,7 +274,7 @@ static bool catch_up(struct recording *recording, const struct hook_call *call)
         cost_sampling_begin_pass(recording, call);
     if (!thread_mode_follow(recording) || !unwatched_settle(recording) ||
         !counting_look(recording) || !close_skipped_frames(recording) || !gaps_close(recording) ||
-        (!this_thread.is_detached && !fence_reconsider(recording)))
+        (!this_thread.is_detached && !overlap_follow(recording)))
         return false;
     if (recording->has_opened_stride && !this_thread.is_detached &&
         overhead_is_due(recording->ticks)) {
@@ -311,6 +311,8 @@ static __attribute__((noinline)) void run(struct task task, bool is_on_spare_sta
     else if (is_done)
         counting_resume();
     recording_end(&recording);
+    if (is_done && this_thread.record && !this_thread.is_detached)
+        overlap_end_pass(&recording);
     if (is_done && is_sampled(call))
         cost_sampling_end_pass(&recording);
     if (this_thread.variant != VARIANT_AFTER_EXIT)

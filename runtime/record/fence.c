@@ -1,7 +1,6 @@
 #include "runtime/record/fence.h"
 
 #include "runtime/state/clock.h"
-#include "runtime/state/settings.h"
 
 /* Events are sparse when they are at least 5/2 of a hook's cost apart. It takes several such
  * windows in a row to turn fences on. */
@@ -40,14 +39,13 @@ static void judge_window(struct thread *thread, const struct recording *recordin
     thread->own.window_cursor = live_cursor(recording->state);
 }
 
-bool fence_reconsider(struct recording *recording)
+bool fence_reconsider(struct recording *recording, enum fence_choice choice)
 {
-    if (recording->ticks - this_thread.epoch_ticks <= SLOT_LOW_MASK ||
-        settings.fence == FENCE_NEVER)
-        return true;
-    judge_window(this_thread.record, recording);
-    bool is_wanted = settings.fence == FENCE_ALWAYS ||
-                     this_thread.record->own.sparse_windows == WINDOWS_TO_CONVINCE;
+    if (recording->ticks - this_thread.epoch_ticks > SLOT_LOW_MASK)
+        judge_window(this_thread.record, recording);
+    bool is_wanted =
+        choice == FENCE_ALWAYS ||
+        (choice == FENCE_AUTO && this_thread.record->own.sparse_windows == WINDOWS_TO_CONVINCE);
     uint32_t ticks = is_wanted ? live_area_header()->fence_ticks : 0;
     if (ticks == this_thread.fence_ticks)
         return true;

@@ -9,10 +9,11 @@
 #define RUNTIME_RECORD_FENCE_H
 
 #include "runtime/record/recording.h"
+#include "runtime/state/settings.h"
 
-/* A step as in recording.h. If an epoch has just ended, it turns the fence on or off by how dense
- * the calls were. */
-bool fence_reconsider(struct recording *recording);
+/* A step as in recording.h. Under FENCE_AUTO, it turns the fence on or off by how dense the calls
+ * of the last epochs were. */
+bool fence_reconsider(struct recording *recording, enum fence_choice choice);
 
 /* Sets what a fence costs, or turns fences off for 0. With signals blocked. */
 void fence_set(uint32_t ticks);

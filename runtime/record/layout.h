@@ -20,6 +20,7 @@
 #define OFFSET_RESTART_TICKS 72
 #define OFFSET_TIMES_IN_C 80
 #define OFFSET_IS_COUNTING 94
+#define OFFSET_FENCES_COUNTED 98
 #define OFFSET_AWAITED_ENTRY 112
 
 /* In struct hook_mode_page. */

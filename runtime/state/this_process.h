@@ -69,6 +69,14 @@ struct cost_samples {
     uint64_t slots, shares; /* of all counted work */
 };
 
+/* For hooks/overlap.c, which keeps these by a hash of the function. */
+enum { VOTED_FUNCTIONS = 256 };
+struct overlap_votes {
+    _Atomic uint64_t function;
+    _Atomic int32_t lead;
+    _Atomic bool is_marked;
+};
+
 /* For threads/threads.c. */
 struct thread_records {
     struct lock lock;
@@ -149,6 +157,7 @@ struct process_state {
     struct mailbox mailbox;
     struct beats beats;
     struct cost_samples cost_samples;
+    struct overlap_votes overlap_votes[VOTED_FUNCTIONS];
     struct thread_records threads;
     struct ring_buffers ring_buffers;
     struct abandoned_fibers abandoned;

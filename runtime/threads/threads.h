@@ -48,6 +48,18 @@ struct thread_sampling {
     uint64_t asked_ticks; /* of the last interruption that it has dealt with */
 };
 
+/* For hooks/overlap.c. */
+struct thread_trial {
+    enum trial_step { TRIAL_NONE, TRIAL_PLAIN, TRIAL_FENCED } step;
+    uint32_t trials, end_cursor; /* this and the next are of the last pass */
+    uint64_t end_ticks, busy_ticks, due_ticks;
+    struct trial_half {
+        uint64_t ticks, events, counted;
+    } half, plain;   /* the one that is going on, and the one before */
+    uint64_t callee; /* of the last timed entry */
+    bool times_all, shuns_fence;
+};
+
 /* The part of a thread's record that only the thread itself uses. */
 struct thread_own {
     /* Locks that it has taken for reading. The last place is used again if there are more. */
@@ -60,6 +72,7 @@ struct thread_own {
     struct gap_watch gaps;
     struct thread_counting counting;
     struct thread_sampling sampling;
+    struct thread_trial trial;
     uint64_t window_ticks; /* these three tell fence.c how densely the thread makes calls */
     uint32_t window_cursor, sparse_windows;
 };

@@ -104,7 +104,7 @@
 
 /* A timed slot has to come after one with the depth, if the thread counts. */
 .macro put_timed
-    cmpl $IS_PLAIN, THIS_THREAD(OFFSET_VARIANT)
+    cmpb $0, THIS_THREAD(OFFSET_IS_COUNTING)
     je 1f
     depth_slot %r9, %r9d
     put_slot %r9
@@ -197,22 +197,29 @@
 1:
 .endm
 
+/* A fence waits for the program's work, so it lies where no cost sample sees it. */
 .macro sequence is_timed, steps, arguments:vararg
+.if \is_timed
+    cmpl $0, THIS_THREAD(OFFSET_FENCE_TICKS)
+    je 90f
+    lfence
+.endif
 90:
 #ifndef _WIN32
     allow_restart FAILED
 #endif
 .if \is_timed
-    cmpl $IS_PLAIN, THIS_THREAD(OFFSET_VARIANT)
-    je 1f
-    cmpl $IS_SELECTIVE, THIS_THREAD(OFFSET_VARIANT)
+    mov THIS_THREAD(OFFSET_VARIANT), %eax
+    sub $IS_PLAIN, %eax
+    cmp $IS_SELECTIVE - IS_PLAIN, %eax
+    ja FAILED
+    cmpl $0, THIS_THREAD(OFFSET_TIMES_IN_C)
     jne FAILED
-    check_plain_stamps FAILED
 .else
     cmpl $IS_SELECTIVE, THIS_THREAD(OFFSET_VARIANT)
     jne LABEL(TO_TIME, f)
 .endif
-1:  mov THIS_THREAD(OFFSET_STATE), %rax
+    mov THIS_THREAD(OFFSET_STATE), %rax
     mov (%rax), %r10
     mov %r10d, %ecx
     add THIS_THREAD(OFFSET_FRAMES), %rcx

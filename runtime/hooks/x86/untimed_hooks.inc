@@ -21,6 +21,10 @@
     mov %r10, (%r9)
 .else
 .ifnb \slot
+    cmpb $0, THIS_THREAD(OFFSET_FENCES_COUNTED)
+    je .Lunfenced\@
+    lfence
+.Lunfenced\@:
     mov $IS_VACANT, %rax
     cmpxchg \slot, (%r11)
     jne \failed

@@ -40,7 +40,7 @@ Test(view_overhead, dominant_overhead_gets_one_line_with_a_remedy)
 {
     save_loop(20000, 25, 90000000);
     const char *warning = "overhead is about 95% of the running time (80% measured), so net times "
-                          "are rough; try TRACE_TINY=skip";
+                          "are rough; try --suggest-exclusions";
     struct cli_result table = cli_run("");
     cli_expect_part(table.out, cli_text("in this range\nNote: %s.\n", warning));
     cli_expect_text(table.err, "");
@@ -143,7 +143,7 @@ static const char *report_on_build(const char *compile, const char *host_attribu
 
 Test(view_overhead, a_build_in_use_is_not_recommended)
 {
-    const char *without = "try TRACE_TINY=skip.\n";
+    const char *without = "try --suggest-exclusions.\n";
     cli_expect_part(report_on_build("clang -finstrument-functions-after-inlining", ""), without);
     cli_expect_part(report_on_build("clang -finstrument-functions", ""),
                     "try a build with `pkg-config --cflags trace-clang-fast`.\n");
@@ -156,21 +156,6 @@ Test(view_overhead, a_build_in_use_is_not_recommended)
     cli_expect_part(report_on_build("gcc -finstrument-functions", ", no_instrument_function"),
                     with);
 #endif
-}
-
-Test(view_overhead, a_setting_in_use_is_not_recommended)
-{
-    struct trace_builder *b = start_main();
-    call_often(b, "tiny", 20000, 1);
-    builder_call(
-        b,
-        builder_function_record(b, (struct function_record){.module = 1,
-                                                            .offset = 0x500,
-                                                            .flags = FUNCTION_SKIPPED,
-                                                            .symbol = span_of_text("skipped")}),
-        100);
-    finish_main(b);
-    cli_expect_part(cli_run("").out, "try --suggest-exclusions.\n");
 }
 
 Test(view_overhead, suggestions_are_a_pattern_file)

@@ -316,3 +316,97 @@ Test(ranges, time_that_moves_from_an_untimed_callee_is_no_change_of_its_caller)
     cli_save(b, "faster.trc");
     expect_gate("untimed.trc --diff faster.trc --fail-if 'a:exclusive>+50%'", 1, "breached by a");
 }
+
+Test(ranges, a_change_of_an_untimed_function_is_given_as_its_least)
+{
+    struct trace_builder *b = start();
+    cli_play(b, "a 100100");
+    count(b, 10, "b");
+    cli_play(b, ".");
+    cli_save(b, "base.trc");
+    b = start();
+    cli_play(b, "a 100100 b 50100 . .");
+    cli_save(b, "out.trc");
+    const char *table = cli_run("--diff base.trc").out;
+    cli_expect_part(table, " >+39.9 us  >+399% ");
+    cli_expect_part(cli_run("base.trc --diff out.trc").out, " <-39.9 us  <-80.0% ");
+    expect_gate("--diff base.trc --fail-if 'b:inclusive>+50%'", 1,
+                "inclusive 0-10 us -> 50.0 us (>+39.9 us, >+399%)");
+}
+
+Test(ranges, time_that_moves_to_a_caller_is_no_change_of_its_raw_time)
+{
+    struct trace_builder *b = start();
+    cli_play(b, "a 10100");
+    repeat(b, 100, "b 600 .");
+    cli_play(b, ".");
+    cli_save(b, "base.trc");
+    b = start();
+    cli_play(b, "a 40100");
+    count(b, 100, "b");
+    cli_play(b, ".");
+    cli_save(b, "out.trc");
+    expect_gate("--diff base.trc --raw --fail-if 'a:exclusive>+50%'", 0, "became untimed");
+}
+
+/* One call of b was timed, and shows that its 100 others may have all of a's time. */
+Test(ranges, untimed_calls_may_be_as_slow_as_the_timed_ones_of_their_path)
+{
+    struct trace_builder *b = start();
+    cli_play(b, "a 9000100 b 200100 .");
+    count(b, 100, "b");
+    cli_play(b, ".");
+    cli_save(b, "out.trc");
+    expect_figure(row_of("", "a"), "exclusive_low_ns", 0);
+    cr_expect_geq(figure(row_of("", "b"), "inclusive_high_ns"), 9200000);
+}
+
+Test(ranges, a_slow_first_call_says_nothing_of_many_later_ones)
+{
+    struct trace_builder *b = start();
+    cli_play(b, "a 9000100 b 30100 .");
+    count(b, 100, "b");
+    cli_play(b, ".");
+    cli_save(b, "out.trc");
+    cr_expect_lt(figure(row_of("", "b"), "inclusive_high_ns"), 140000);
+}
+
+Test(ranges, an_exclusive_range_ends_within_the_inclusive_one)
+{
+    struct trace_builder *b = start();
+    cli_play(b, "a 100100 d 1100");
+    repeat(b, 10, "d 1100 .");
+    cli_play(b, ".");
+    count(b, 1, "bcbcbcbc");
+    cli_play(b, ".");
+    cli_save(b, "out.trc");
+    expect_figure(row_of("", "d"), "exclusive_high_ns", 11000 + 11 * 40);
+    expect_figure(row_of("", "d"), "inclusive_high_ns", 11000 + 11 * 40);
+    expect_figure(row_of("", "b"), "exclusive_high_ns", 4000);
+    expect_figure(row_of("", "b"), "inclusive_high_ns", 4000);
+}
+
+Test(ranges, calls_that_overlap_may_take_no_time)
+{
+    struct trace_builder *b = start();
+    uint32_t get =
+        builder_function_record(b, (struct function_record){.module = 1,
+                                                            .offset = 0x5000,
+                                                            .flags = FUNCTION_OVERLAPS,
+                                                            .symbol = span_of_text("get")});
+    cli_play(b, "a 100 b 3000100 . c 100");
+    builder_call(b, get, 5000100);
+    cli_play(b, ". .");
+    cli_save(b, "out.trc");
+    cr_assert_eq(cli_run("-o merged.trc").status, 0);
+    for (const char *const *trace = (const char *[]){"out.trc", "merged.trc", NULL}; *trace;
+         trace++) {
+        expect_figure(row_of(*trace, "get"), "exclusive_low_ns", 0);
+        expect_figure(row_of(*trace, "c"), "inclusive_low_ns", 0);
+        cr_expect_float_eq((double)figure(row_of(*trace, "a"), "inclusive_low_ns"), 3000000, 1000);
+        const char *table = cli_run(*trace).out;
+        cli_expect_part(table, "calls in 2.9-8.1 ms net");
+        cli_expect_part(table, "overlapping short calls, as in get; try trace-ctl sample.\n");
+    }
+    expect_gate("out.trc --fail-if 'c:inclusive>1ms'", 0, "within the range");
+}

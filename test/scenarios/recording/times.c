@@ -37,6 +37,23 @@ Test(times, deferred_waits_leave_out_running_time)
 SCENARIO_ONCE(times, writer_settles_a_deferred_wait, "times/wake_ups.c", one_build,
               "environment LINGER=1")
 
+static bool may_hardly_run(const json_t *document, const char *function)
+{
+    const json_t *row = row_of(document, function);
+    json_int_t waiting_ns = member_integer(row, "inclusive_waiting_ns");
+    return member_integer(row, "inclusive_low_ns") - waiting_ns <
+           (member_integer(row, "inclusive_net_ns") - waiting_ns) / 3;
+}
+
+Test(times, only_calls_that_overlap_have_a_range_from_zero)
+{
+    build("times/overlap.c", "");
+    run_ok("./program");
+    const json_t *document = report("out.trc");
+    expect(may_hardly_run(document, "look_up") && !may_hardly_run(document, "stir"), "%s",
+           json_text(document));
+}
+
 #define PREEMPTED "times/preempted.c"
 #define RIVAL "range rival preempted_ns 50000000 900000000000\n"
 #define KILLED "status -9\nended abrupt\nenvironment DIE=1"

@@ -150,15 +150,25 @@ static double typical(const struct query *query, enum side side, enum part part)
     return series.count ? series_median(series) : NAN;
 }
 
+static bool is_mostly_untimed(const struct query *query, enum side side)
+{
+    return query->row && (query->metric == METRIC_INCLUSIVE || query->metric == METRIC_EXCLUSIVE) &&
+           comparison_range(query->comparison, query->row, FIGURE_UNTIMED_CALLS, side).high >
+               comparison_range(query->comparison, query->row, FIGURE_CALLS, side).high / 2;
+}
+
 /* A side that has no ranges has an uncertainty. So do a mean and the total, for which it does not
- * matter where the time of untimed calls belongs. */
+ * matter where the time of untimed calls belongs. That is the only doubt about a raw time. */
 static struct range range_of(const struct query *query, enum side side, double ns)
 {
     double below = typical(query, side, PART_UNCERTAINTY), above = below;
-    if (query->row && query->metric != METRIC_MEAN && !isnan(typical(query, side, PART_BELOW))) {
-        below = fmin(typical(query, side, PART_BELOW),
-                     below + query->comparison->measurements->moved_ns[side]);
-        above = typical(query, side, PART_ABOVE);
+    struct query net = {query->comparison, query->row, query->metric, false};
+    if (query->row && query->metric != METRIC_MEAN && !isnan(typical(&net, side, PART_BELOW))) {
+        if (!query->raw || query->metric == METRIC_EXCLUSIVE)
+            below = fmin(typical(&net, side, PART_BELOW),
+                         below + query->comparison->measurements->moved_ns[side]);
+        if (!query->raw || is_mostly_untimed(query, side))
+            above = typical(&net, side, PART_ABOVE);
     }
     return (struct range){fmax(ns - below, 0), ns + above};
 }
@@ -287,7 +297,9 @@ struct change comparison_change_among(const struct comparison *comparison,
                             base,
                             range_of(&query, SIDE_BASE, base),
                             range_of(&query, SIDE_NEW, now),
-                            0};
+                            0,
+                            is_mostly_untimed(&query, SIDE_BASE) ||
+                                is_mostly_untimed(&query, SIDE_NEW)};
     if (isnan(change.growth))
         return change;
     change.uncertainty = now > base

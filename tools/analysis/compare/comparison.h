@@ -58,6 +58,8 @@ struct change {
     /* How far apart the two can be while their ranges overlap. More runs do not reduce this part of
      * the noise. */
     double uncertainty;
+    /* Most of a side's calls were untimed, so its figure says little beside its range. */
+    bool is_bounded;
 };
 
 enum row_match {

@@ -32,6 +32,7 @@ enum obstacle {
     OBSTACLE_APPEARED,
     DOUBT_NOISE, /* from here on, the row passed, but that proves less than it seems to */
     DOUBT_HOOK_COST,
+    DOUBT_CALLEES,
     DOUBT_VARYING_CALLS,
     OBSTACLE_COUNT,
     OBSTACLE_NONE,
@@ -51,6 +52,7 @@ static const char *const OBSTACLE_TEXTS[OBSTACLE_COUNT] = {
     [DOUBT_NOISE] = "it is over the limit, but within the noise; more runs would tell",
     [DOUBT_HOOK_COST] =
         "it is over the limit, but within the range of its net time; --raw would tell",
+    [DOUBT_CALLEES] = "it is over the limit, but may have the time of callees that became untimed",
     [DOUBT_VARYING_CALLS] = "calls differ from run to run, so only growth beyond that fails",
 };
 
@@ -115,14 +117,14 @@ static void add_breach(struct judge *judge, const struct comparison_row *row, st
     enum metric metric = judge->rule->metric;
     struct buffer *out = &judge->text;
     double difference = change.now - change.base;
-    struct number percent = amount_percent(difference, change.base);
+    struct change_texts texts = amounts_of_change(metric, change);
     if (judge->rule->kind == LIMIT_ABSOLUTE) {
         append_format(out, "%s %s", METRIC_NAMES[metric], amount_of(metric, change.now).text);
     } else {
         append_format(out, "%s %s -> %s (%s, %s)", METRIC_NAMES[metric],
-                      amount_of(metric, change.base).text, amount_of(metric, change.now).text,
-                      amount_signed(metric, difference).text,
-                      percent.text[0] ? percent.text : "new");
+                      amount_of_side(metric, change.base, change.base_range).text,
+                      amount_of_side(metric, change.now, change.now_range).text,
+                      texts.difference.text, texts.percent.text[0] ? texts.percent.text : "new");
         if (fabs(change.growth - difference) > change.growth / 4)
             append_format(out, ", or %s apart from the machine's load and speed",
                           amount_signed(metric, change.growth).text);
@@ -216,7 +218,11 @@ static enum obstacle doubt_about(const struct judge *judge, const struct compari
     double total_ns = comparison_value(comparison, NULL, METRIC_INCLUSIVE, SIDE_NEW, false);
     if (!rule->patterns.count && ns <= NOTABLE_SHARE * total_ns)
         return OBSTACLE_NONE;
-    return change.now - change.base > change.uncertainty ? DOUBT_NOISE : DOUBT_HOOK_COST;
+    if (change.now - change.base > change.uncertainty)
+        return DOUBT_NOISE;
+    bool has_moved = rule->metric == METRIC_EXCLUSIVE &&
+                     comparison->measurements->moved_ns[SIDE_NEW] > (change.now - change.base) / 2;
+    return has_moved || comparison->measurements->selection.raw ? DOUBT_CALLEES : DOUBT_HOOK_COST;
 }
 
 static void judge_row(struct judge *judge, const struct comparison_row *row)

@@ -1,5 +1,7 @@
 #include "tools/analysis/model/untimed_calls.h"
 
+#include "core/base/arithmetic.h"
+
 /* A path on the way from a root to the path that the walk is at. */
 struct caller {
     uint32_t path;
@@ -11,11 +13,6 @@ struct caller {
     /* It has neither calls nor time, so it may be an untimed call that was open all along. */
     bool is_empty;
 };
-
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 static uint64_t capped_sum(uint64_t a, uint64_t b)
 {
@@ -59,6 +56,20 @@ uint64_t profile_lifetime_of_threads_ns(const struct profile *profile)
     return ns;
 }
 
+/* A function is tiny on average over all its callers. Its timed calls may show that it is not on
+ * this path. Calls that are longer than two beats are timed anyway. */
+static uint64_t longest_mean_ns(const struct profile_path *path, uint64_t tiny_ns)
+{
+    enum { TELLING_CALLS = 8, UNNOTICED_NS = 2000000 };
+    uint64_t timed = path->calls - path->untimed_calls;
+    uint64_t ns = path->exclusive.net_ns -
+                  least(path->exclusive.waiting_parts.preempted, path->exclusive.net_ns);
+    if (!path->untimed_calls || (timed < TELLING_CALLS && ns / path->calls <= tiny_ns))
+        return tiny_ns;
+    uint64_t mean_ns = least(ns / (timed ? timed : 1), UNNOTICED_NS);
+    return mean_ns > tiny_ns ? mean_ns : tiny_ns;
+}
+
 static struct caller enter(const struct profile_path *path, uint32_t index,
                            const struct caller *parent, bool is_folded, uint64_t tiny_ns)
 {
@@ -69,7 +80,7 @@ static struct caller enter(const struct profile_path *path, uint32_t index,
                             .is_empty = !path->calls && !own->raw_ns};
     caller.room =
         path->untimed_calls || caller.is_empty ? bound_sum(caller.own, parent->room) : caller.own;
-    if (__builtin_mul_overflow(path->untimed_calls, tiny_ns, &calls_ns))
+    if (__builtin_mul_overflow(path->untimed_calls, longest_mean_ns(path, tiny_ns), &calls_ns))
         calls_ns = UINT64_MAX;
     caller.untimed = untimed_bound_least(bound_of(calls_ns), parent->room);
     /* A row of folded paths may hold both untimed calls and their callers. */

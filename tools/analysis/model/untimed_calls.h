@@ -12,8 +12,9 @@ uint64_t profile_tiny_ns(const struct profile *profile);
 uint64_t profile_lifetime_of_threads_ns(const struct profile *profile);
 
 /* Sets `untimed` and `untimed_callees_ns` of all paths. Untimed calls took no more than their
- * callers have, and no more than `tiny_ns` each on average. `all` gets the most that all of them
- * together may have taken. Returns false without memory. */
+ * callers have, and no more than `tiny_ns` each on average, unless the path's timed calls took
+ * longer. `all` gets the most that all of them together may have taken. Returns false without
+ * memory. */
 bool profile_bound_untimed_calls(struct profile *profile, uint64_t tiny_ns,
                                  struct untimed_bound *all);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/analysis/model/untimed_calls.h"
 #include "tools/analysis/report/percentiles.h"
 #include "tools/analysis/report/ranges.h"
@@ -193,6 +194,22 @@ static bool add_folded_paths(struct report *report, const uint32_t *row_of, stru
                         report->view->rows_noun);
 }
 
+/* An outermost untimed call may hold all the time of those below it. And the doubt about a call
+ * between two paths of one row is in the exclusive time twice. */
+static void keep_within_inclusive(struct row *row)
+{
+    struct times *own = &row->exclusive, *all = &row->inclusive;
+    struct untimed_bound untimed = row->untimed[TIME_EXCLUSIVE],
+                         *most = &row->untimed[TIME_INCLUSIVE];
+    uint64_t gap_ns = less(all->net_ns, own->net_ns);
+    uint64_t running_gap_ns = less(all->net_ns - all->waiting_ns, own->net_ns - own->waiting_ns);
+    most->ns += less(less(untimed.ns, gap_ns), most->ns);
+    most->running_ns += less(less(untimed.running_ns, running_gap_ns), most->running_ns);
+    own->margins.above_ns =
+        least(own->margins.above_ns,
+              gap_ns + margins_within(all->margins, all).above_ns + most->ns - untimed.ns);
+}
+
 bool group_paths(struct report *report, const uint32_t *row_of)
 {
     const struct profile *profile = report->profile;
@@ -206,9 +223,11 @@ bool group_paths(struct report *report, const uint32_t *row_of)
         grouped =
             row_add_durations(report, &report->rows[row_of[i]], &profile->functions[i].durations);
     size_t kept = 0;
-    for (size_t i = 0; grouped && i < report->row_count; i++)
+    for (size_t i = 0; grouped && i < report->row_count; i++) {
+        keep_within_inclusive(&report->rows[i]);
         if (groups[i].used)
             report->rows[kept++] = report->rows[i];
+    }
     report->row_count = kept;
     free(below);
     free(groups);

@@ -28,7 +28,6 @@ bool any_function_skipped(const struct profile *profile)
     return false;
 }
 
-/* Skipping does not take out the hooks that a module got at run time. */
 static bool any_module_hooked(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->module_count; i++)
@@ -40,14 +39,12 @@ static bool any_module_hooked(const struct profile *profile)
 /* A build comes first, because only that brings back the optimisation that the hooks have cost. */
 static void append_next_step(struct buffer *text, struct symbolizer *symbolizer)
 {
-    const char *package = package_without_inlined_hooks(symbolizer);
-    if (any_module_hooked(symbolizer->profile))
-        append(text, "--suggest-exclusions");
-    else if (package)
+    const char *package =
+        any_module_hooked(symbolizer->profile) ? NULL : package_without_inlined_hooks(symbolizer);
+    if (package)
         append_format(text, "a build with `pkg-config --cflags %s`", package);
     else
-        append(text, any_function_skipped(symbolizer->profile) ? "--suggest-exclusions"
-                                                               : "TRACE_TINY=skip");
+        append(text, "--suggest-exclusions");
 }
 
 void append_overhead_share(struct buffer *out, const struct profile_process *processes,
@@ -70,8 +67,9 @@ void append_overhead_share(struct buffer *out, const struct profile_process *pro
         append_format(out, "about %.0f%% of the running time (%.0f%% measured)", likely, measured);
 }
 
-bool overhead_warning(struct symbolizer *symbolizer, const char **warning)
+bool overhead_warning(struct report *report, struct overlap overlap)
 {
+    struct symbolizer *symbolizer = report->symbolizer;
     const struct profile *profile = symbolizer->profile;
     uint64_t hook_ns = 0, stall_ns = 0, running_ns = 0;
     for (size_t i = 0; i < profile->process_count; i++) {
@@ -79,16 +77,23 @@ bool overhead_warning(struct symbolizer *symbolizer, const char **warning)
         running_ns += totals_running_ns(&profile->processes[i].totals);
         stall_ns += profile->processes[i].stall_ns;
     }
-    *warning = NULL;
-    if (hook_ns < NOTABLE_HOOK_NS || hook_ns < running_ns / NOTABLE_HOOK_PARTS ||
-        hook_ns + stall_ns <= running_ns / 2)
+    bool has_overlap = overlap.ns >= NOTABLE_HOOK_NS && overlap.ns > running_ns / 4;
+    if (!has_overlap && (hook_ns < NOTABLE_HOOK_NS || hook_ns < running_ns / NOTABLE_HOOK_PARTS ||
+                         hook_ns + stall_ns <= running_ns / 2))
         return true;
 
     struct buffer text = {0};
     append(&text, "overhead is ");
     append_overhead_share(&text, profile->processes, profile->process_count);
-    append(&text, ", so net times are rough; try ");
-    append_next_step(&text, symbolizer);
-    *warning = symbolizer_keep(symbolizer, &text);
+    if (has_overlap) {
+        append_format(&text,
+                      ", since hooks keep the processor from overlapping short calls, as in %s; "
+                      "try trace-ctl sample",
+                      display_name(&report->display_names, overlap.function));
+    } else {
+        append(&text, ", so net times are rough; try ");
+        append_next_step(&text, symbolizer);
+    }
+    report->overhead_warning = symbolizer_keep(symbolizer, &text);
     return !symbolizer->failed;
 }

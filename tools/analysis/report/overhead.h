@@ -3,7 +3,8 @@
 #ifndef TOOLS_ANALYSIS_REPORT_OVERHEAD_H
 #define TOOLS_ANALYSIS_REPORT_OVERHEAD_H
 
-#include "tools/analysis/sources/symbolizer.h"
+#include "tools/analysis/model/overlap.h"
+#include "tools/analysis/report/report.h"
 
 /* Returns net time less waiting, which is the processor time that the run would have taken
  * untraced. */
@@ -18,8 +19,8 @@ bool any_function_skipped(const struct profile *profile);
 void append_overhead_share(struct buffer *out, const struct profile_process *processes,
                            size_t count);
 
-/* If the hooks dominate the trace, this sets `warning` to a sentence that names one remedy which
- * is not in use yet. Otherwise it sets it to NULL. Returns false without memory. */
-bool overhead_warning(struct symbolizer *symbolizer, const char **warning);
+/* If the hooks dominate the trace, this sets the report's `overhead_warning` to a sentence that
+ * names one remedy. Returns false without memory. */
+bool overhead_warning(struct report *report, struct overlap overlap);
 
 #endif

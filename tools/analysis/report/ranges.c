@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/analysis/model/untimed_calls.h"
 
 /* html/page/model/figure.js has the same rules for wide ranges and for ranking. */
@@ -10,11 +11,6 @@ enum {
     RANK_PARTS = 4,     /* a wide range ranks a quarter of the way from its low end to its figure */
     NOTABLE_PARTS = 20, /* untimed callees are notable if they may have a 20th of a time */
 };
-
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 struct figure_range range_of_times(const struct times *times)
 {

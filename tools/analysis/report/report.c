@@ -203,11 +203,12 @@ bool report_init(struct report *report, const struct view *view, struct selectio
         .display_names = {.symbolizer = symbolizer, .full_names = selection.full_names},
     };
     read_calibration(report);
-    if (!profile_bound_untimed_calls(report->profile, profile_tiny_ns(report->profile),
+    struct overlap overlap;
+    if (!profile_widen_overlapping(report->profile, &overlap) ||
+        !profile_bound_untimed_calls(report->profile, profile_tiny_ns(report->profile),
                                      &report->untimed) ||
-        !profile_bound_unseen_ends(report->profile) ||
-        !overhead_warning(symbolizer, &report->overhead_warning) || !read_usage(report) ||
-        !view->build(report))
+        !profile_bound_unseen_ends(report->profile) || !overhead_warning(report, overlap) ||
+        !read_usage(report) || !view->build(report))
         return false;
     if (view->shape != SHAPE_NEIGHBOURS && !view->needs_cursor)
         add_up(report);

@@ -27,22 +27,11 @@ static struct diff_cells titles(const struct report *report)
     return cells;
 }
 
-/* Writes the value of one side, or its range if that is wide. */
-static struct number side_cell(enum metric metric, double value, struct range range)
-{
-    if (!(value >= 0 && range.high < 0x1p63) ||
-        !range_is_wide(
-            (struct figure_range){(uint64_t)range.low, (uint64_t)value, (uint64_t)range.high}))
-        return amount_of(metric, value);
-    return number_duration_range((uint64_t)range.low, (uint64_t)range.high);
-}
-
 static struct number change_cell(enum metric metric, struct change change)
 {
     if (change.verdict == VERDICT_SAME)
         return cell("", "", "");
-    return cell(change.verdict == VERDICT_NOISE ? "~" : "",
-                amount_signed(metric, change.now - change.base).text, "");
+    return amounts_of_change(metric, change).difference;
 }
 
 struct diff_cells diff_cells_of(const struct comparison *comparison,
@@ -57,12 +46,13 @@ struct diff_cells diff_cells_of(const struct comparison *comparison,
                     comparison_range(comparison, subject, FIGURE_LOWER_BOUND, SIDE_NEW).high > 0;
     struct number none = {"-"}, empty = {""};
     return (struct diff_cells){
-        .of[DIFF_BASE] =
-            status == STATUS_OF_APPEARED ? none : side_cell(metric, time.base, time.base_range),
+        .of[DIFF_BASE] = status == STATUS_OF_APPEARED
+                             ? none
+                             : amount_of_side(metric, time.base, time.base_range),
         .of[DIFF_TIME] =
-            status == STATUS_OF_VANISHED ? none : side_cell(metric, time.now, time.now_range),
+            status == STATUS_OF_VANISHED ? none : amount_of_side(metric, time.now, time.now_range),
         .of[DIFF_CHANGE] = change_cell(metric, time),
-        .of[DIFF_PERCENT] = time.verdict ? amount_percent(time.now - time.base, time.base) : empty,
+        .of[DIFF_PERCENT] = time.verdict ? amounts_of_change(metric, time).percent : empty,
         .of[DIFF_NOISE] = isnan(time.noise) ? empty : amount_of(metric, time.noise),
         .of[DIFF_CALLS] = cell("", amount_of(METRIC_CALLS, calls.now).text, is_bound ? "+" : ""),
         .of[DIFF_CALLS_CHANGE] = is_bound ? cell("?", "", "") : change_cell(METRIC_CALLS, calls),
@@ -85,8 +75,8 @@ static void put_total(struct buffer *out, const struct report *report, enum metr
 {
     struct change change = comparison_change(report->comparison, NULL, metric);
     struct number percent = amount_percent(change.now - change.base, change.base);
-    append_format(out, "%s -> %s", side_cell(metric, change.base, change.base_range).text,
-                  side_cell(metric, change.now, change.now_range).text);
+    append_format(out, "%s -> %s", amount_of_side(metric, change.base, change.base_range).text,
+                  amount_of_side(metric, change.now, change.now_range).text);
     if (change.verdict && percent.text[0])
         append_format(out, " (%s%s)", percent.text,
                       change.verdict == VERDICT_NOISE ? ", within the noise" : "");

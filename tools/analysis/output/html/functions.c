@@ -78,6 +78,8 @@ static void put_names(struct page_data *data, uint32_t function)
         data_flag(data, "isZone", true);
     if (report->profile->functions[function].flags & FUNCTION_LIBRARY)
         data_flag(data, "isLibrary", true);
+    if (report->profile->functions[function].flags & FUNCTION_OVERLAPS)
+        data_flag(data, "overlaps", true);
     if (stand_in_bit(report, function))
         data_text(data, "note", stand_in_note(stand_in_bit(report, function)));
 }

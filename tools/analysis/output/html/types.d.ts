@@ -67,6 +67,7 @@ interface FunctionData {
     line: number;
     isZone?: boolean;
     isLibrary?: boolean;
+    overlaps?: boolean;
     /** What a row such as "(more paths)" stands for. */
     note?: string;
     row?: number[];

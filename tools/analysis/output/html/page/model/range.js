@@ -9,6 +9,8 @@ const NODE_NUMBERS = 3,
     CELL_NUMBERS = 4,
     DETAIL_NUMBERS = 7,
     COST_NUMBERS = 7;
+const TELLING_CALLS = 8,
+    UNNOTICED_NS = 2e6;
 const STANDS_AT_EDGE = 1,
     STANDS_AT_END = 2;
 
@@ -146,12 +148,60 @@ function mergeNodes({nodes}, timings, sums, open) {
 }
 
 /**
+ * Widens the ranges of the functions whose calls overlap, as overlap.c does.
+ * @param {Frame} root
+ * @param {Times} recorded
+ */
+function widenOverlapping(root, recorded) {
+    const more = [0];
+    walkFrames(
+        root,
+        () => more.push(0) > 0,
+        ({fn, row: {exclusive, inclusive}, parent}) => {
+            let below = more.pop() ?? 0;
+            if (functionsById.get(fn)?.overlaps) {
+                const running = Math.max(exclusive.net - exclusive.waiting, 0);
+                below += Math.max(running - exclusive.below, 0);
+                exclusive.below = running;
+            }
+            (parent ? inclusive : recorded).below += below;
+            more[more.length - 1] += below;
+        },
+    );
+}
+
+/**
+ * As in untimed_calls.c.
+ * @param {Row} row
+ */
+function longestMeanOf({calls, untimedCalls, exclusive}) {
+    const {tinyNs} = report.overview,
+        timed = calls - untimedCalls,
+        time = Math.max(exclusive.net - exclusive.preempted, 0);
+    if (!untimedCalls || (timed < TELLING_CALLS && Math.floor(time / calls) <= tinyNs))
+        return tinyNs;
+    return Math.max(Math.min(Math.floor(time / (timed || 1)), UNNOTICED_NS), tinyNs);
+}
+
+/**
+ * As in grouping.c.
+ * @param {Row} row
+ */
+function keepWithinInclusive({exclusive: own, inclusive: all}) {
+    const gap = Math.max(all.net - own.net, 0),
+        runningGap = Math.max(all.net - all.waiting - (own.net - own.waiting), 0);
+    all.untimed = Math.max(all.untimed, own.untimed - gap);
+    all.untimedRunning = Math.max(all.untimedRunning, own.untimedRunning - runningGap);
+    own.above = Math.min(own.above, gap + marginsOf(all).above + all.untimed - own.untimed);
+}
+
+/**
  * Works out the most that the untimed calls on each path may have taken, as untimed_calls.c does,
  * and returns that of all together.
  * @param {Frame} root
  */
 function boundUntimedCalls(root) {
-    const {tinyNs, lifetime} = report.overview,
+    const {lifetime} = report.overview,
         all = {untimed: 0, untimedRunning: 0};
     const callers = [{own: [lifetime, lifetime], room: [lifetime, lifetime], isEmpty: false}];
     const enter = (/** @type {Frame} */ {row, parent}) => {
@@ -161,8 +211,8 @@ function boundUntimedCalls(root) {
             own = [high, Math.max(high - row.exclusive.waiting, 0)],
             isEmpty = !row.calls && !row.exclusive.raw;
         for (const times of [row.exclusive, row.inclusive]) {
-            times.untimed = Math.min(row.untimedCalls * tinyNs, room[0]);
-            times.untimedRunning = Math.min(row.untimedCalls * tinyNs, room[1]);
+            times.untimed = Math.min(row.untimedCalls * longestMeanOf(row), room[0]);
+            times.untimedRunning = Math.min(row.untimedCalls * longestMeanOf(row), room[1]);
         }
         const sharesRoom = row.untimedCalls > 0 || isEmpty;
         callers.push({own, room: sharesRoom ? own.map((ns, i) => ns + room[i]) : own, isEmpty});
@@ -239,6 +289,7 @@ function groupByFunction(root, lacking) {
         prunedAbove -= hasPruned(frame);
     };
     for (const frame of root.children) walkFrames(frame, enter, leave);
+    for (const {row} of rows.values()) keepWithinInclusive(row);
     return [...rows.values()];
 }
 
@@ -280,8 +331,9 @@ export function scopeOfRange(timeline, range) {
     const sums = addUpSteps(timeline, range, open),
         timings = timingsOf(timeline, range),
         recorded = settleNodes(timeline, timings, sums),
-        topDown = mergeNodes(timeline, timings, sums, open),
-        untimed = boundUntimedCalls(topDown),
+        topDown = mergeNodes(timeline, timings, sums, open);
+    widenOverlapping(topDown, recorded);
+    const untimed = boundUntimedCalls(topDown),
         lacking = functionsThatLack(timeline, range),
         rows = groupByFunction(topDown, lacking);
     topDown.row = totalOfRows(rows, recorded);
