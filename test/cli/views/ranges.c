@@ -378,6 +378,7 @@ Test(ranges, an_exclusive_range_ends_within_the_inclusive_one)
     repeat(b, 10, "d 1100 .");
     cli_play(b, ".");
     count(b, 1, "bcbcbcbc");
+    count(b, 10, "e");
     cli_play(b, ".");
     cli_save(b, "out.trc");
     expect_figure(row_of("", "d"), "exclusive_high_ns", 11000 + 11 * 40);
