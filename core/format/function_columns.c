@@ -1,7 +1,5 @@
 #include "core/format/function_columns.h"
 
-#include <string.h>
-
 #include "core/format/records.h"
 
 enum { IDS, MODULES, OFFSETS, FLAGS, SHARED, SYMBOLS, UNITS, OTHERS, COLUMN_COUNT };
@@ -17,9 +15,17 @@ static struct span put_shared(struct buffer *column, struct span text, struct sp
     return span_from(text, shared);
 }
 
+static size_t bytes_before_nul(struct span text)
+{
+    size_t bytes = 0;
+    while (bytes < text.bytes && span_fixed(text, bytes, 1))
+        bytes++;
+    return bytes;
+}
+
 static void put_text(struct buffer *column, struct span text)
 {
-    buffer_put(column, text.data, text.bytes ? strnlen(text.data, text.bytes) : 0);
+    buffer_put(column, text.data, bytes_before_nul(text));
     buffer_put(column, "", 1);
 }
 
@@ -72,7 +78,7 @@ static struct span joined(struct buffer *text, struct span rest)
 static struct span take_text(struct cursor *column)
 {
     struct span text =
-        cursor_take(column, column->left ? strnlen((const char *)column->at, column->left) : 0);
+        cursor_take(column, bytes_before_nul((struct span){column->at, column->left}));
     cursor_take(column, 1);
     return text;
 }

@@ -39,6 +39,7 @@ struct watched_thread {
     bool has_ended;
     bool has_moved;   /* between its latest two looks */
     bool is_followed; /* it finishes a transfer that a stop has cut short, and is traced */
+    bool is_held;     /* its latest stop was made under a hold */
     struct youth youth;
     uint64_t named_ns;
     uint64_t looked_ns; /* the `look_ns` of a round that looked at it ahead of the others */
@@ -70,7 +71,6 @@ struct watched_thread {
     int64_t stopped_debt_ns;     /* the blocked time that was owed after it */
     uint32_t near_stops;         /* for how many more the latest in the kernel counts as near */
     uint32_t stops_to_hold;      /* how many more are to be made under a hold */
-    bool is_held;                /* the latest stop was made so */
     struct processor *processor; /* the one whose holds it waits for, or NULL */
     uint64_t stack_end;          /* where the latest whole stack had its root */
 };
