@@ -85,13 +85,10 @@ ALWAYS_INLINE bool enter_selectively(const struct hook_call *call)
 {
     enum policy policy = policy_of(call->function);
     uint64_t state = *this_thread.state;
-    if (policy == POLICY_UNTIMED && (uint32_t)state < this_thread.counted_limit) {
-        if (UNLIKELY(this_thread.fences_counted))
-            cpu_fence();
+    if (policy == POLICY_UNTIMED && (uint32_t)state < this_thread.counted_limit)
         return this_thread.beat == beat_now() && push_frame(state, call, FRAME_UNTIMED) &&
                fill_slot(state, slot_counted(call->function, live_depth(state))) &&
                commit_quickly(state, state_after(state, 1));
-    }
     if (policy == POLICY_DROPPED)
         return is_dropped_for_good(call);
     if (settings.tiny == TINY_SKIP && policy_of(top_of(state)->function) == POLICY_DROPPED)

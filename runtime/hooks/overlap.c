@@ -43,7 +43,7 @@ static void add_stretch(struct thread_trial *own, uint64_t ticks, uint32_t curso
 }
 
 /* Beside its own time, a fence shows the part of a hook that the work would have hidden. A counted
- * event also takes a slower way. */
+ * event has a second hook for its exit. */
 static bool have_overlapped(struct trial_half plain, struct trial_half fenced)
 {
     uint64_t expected = plain.ticks * fenced.events / plain.events;
@@ -62,8 +62,10 @@ static void mark_on_writer(struct writer *writer, void *function)
 static bool vote(uint64_t function, bool has_overlapped)
 {
     struct overlap_votes *votes = &this_process.overlap_votes[function / 16 % VOTED_FUNCTIONS];
-    if (atomic_exchange(&votes->function, function) != function)
-        votes->lead = votes->is_marked = 0;
+    if (atomic_exchange(&votes->function, function) != function) {
+        votes->lead = 0;
+        votes->is_marked = false;
+    }
     int32_t lead = votes->lead + (has_overlapped ? 1 : -2);
     votes->lead = lead < -TRIALS_TO_CONVINCE ? -TRIALS_TO_CONVINCE : lead;
     if (lead >= TRIALS_TO_CONVINCE && !votes->is_marked)
@@ -99,7 +101,6 @@ static enum trial_step next_step(const struct thread_trial *own, const struct re
     return own->step == TRIAL_PLAIN && !is_dense ? TRIAL_FENCED : TRIAL_NONE;
 }
 
-/* Hooks that count have a fence only in their slower way, which needs no restartable sequence. */
 static void take_step(struct thread_trial *own, const struct recording *recording,
                       enum trial_step step)
 {
@@ -115,7 +116,7 @@ static void take_step(struct thread_trial *own, const struct recording *recordin
     own->step = step;
     own->plain = own->half;
     own->half = (struct trial_half){0};
-    this_thread.fences_counted = step == TRIAL_FENCED;
+    this_thread.fenced_restart = step == TRIAL_FENCED ? host_restart_word() : NULL;
     this_thread.restart = step == TRIAL_FENCED ? NULL : host_restart_word();
 }
 

@@ -51,14 +51,15 @@ struct hook_state {
     uint32_t handled_top;       /* the same, without the frames of the innermost signal handler */
 
     bool is_detached, is_dropping;
-    bool is_counting;    /* its frames may be untimed, so a slot of the depth precedes timed ones */
-    bool times_all;      /* it times even the untimed functions for now */
-    bool is_stale;       /* calls have gone by that its frames do not show */
-    bool needs_record;   /* a capture needs the record, even with TRACE_MODE=off */
-    bool fences_counted; /* for a trial of overlap.c */
-    uint32_t armings;    /* the count of armings that its frames belong to */
-    uint32_t labels;     /* the id of its set of labels, or 0 */
-    uint64_t awaited_entry;   /* timed entries to this function take the slow path, for gaps.c */
+    bool is_counting;  /* its frames may be untimed, so a slot of the depth precedes timed ones */
+    bool times_all;    /* it times even the untimed functions for now */
+    bool is_stale;     /* calls have gone by that its frames do not show */
+    bool needs_record; /* a capture needs the record, even with TRACE_MODE=off */
+    uint32_t armings;  /* the count of armings that its frames belong to */
+    uint32_t labels;   /* the id of its set of labels, or 0 */
+    uint64_t awaited_entry; /* timed entries to this function take the slow path, for gaps.c */
+    /* For a trial of overlap.c, `restart` moves here. Counted entries then have a fence. */
+    volatile uint64_t *fenced_restart;
     uint64_t detach_ticks;    /* when it last detached, or 0 if it has always recorded */
     uint32_t allocator_state; /* for hooks/x86/diverted_calls.c */
 

@@ -52,7 +52,7 @@ void thread_mode_begin_thread(void)
     this_thread.beat = BEAT_UNSEEN;
     this_thread.awaited_entry = 0;
     this_thread.restart = host_restart_word();
-    this_thread.fences_counted = false;
+    this_thread.fenced_restart = NULL;
     this_thread.record->own.counting = (struct thread_counting){.beat = beat_now()};
     this_thread.is_detached = true;
     become_detached(false);

@@ -199,6 +199,10 @@
 
 /* A fence waits for the program's work, so it lies where no cost sample sees it. */
 .macro sequence is_timed, steps, arguments:vararg
+    .set .Lcounts_entry, 0
+.ifc \steps, record_entry
+    .set .Lcounts_entry, 1 - \is_timed
+.endif
 .if \is_timed
     cmpl $0, THIS_THREAD(OFFSET_FENCE_TICKS)
     je 90f
@@ -206,7 +210,7 @@
 .endif
 90:
 #ifndef _WIN32
-    allow_restart FAILED
+    allow_restart
 #endif
 .if \is_timed
     mov THIS_THREAD(OFFSET_VARIANT), %eax
@@ -232,7 +236,7 @@
 /* The cost samples learn from this that the hook was interrupted. */
 .macro note_restart
 #ifndef _WIN32
-    on_restart
+    on_restart FAILED, .Lcounts_entry
     rdtsc
     mov %eax, THIS_THREAD(OFFSET_RESTART_TICKS)
     mov %edx, THIS_THREAD(OFFSET_RESTART_TICKS + 4)

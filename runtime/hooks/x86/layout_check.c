@@ -82,7 +82,7 @@ AGREES(SECOND_NUMBER_AT, SECOND_NUMBER);
 AGREES(JUMP_TO_HOOKED, IS_TO_HOOKED);
 _Static_assert(HOOK_KINDS == 11, "patched_hooks.S has a hook of each kind");
 AGREES(offsetof(struct hook_state, is_counting), OFFSET_IS_COUNTING);
-AGREES(offsetof(struct hook_state, fences_counted), OFFSET_FENCES_COUNTED);
+AGREES(offsetof(struct hook_state, fenced_restart), OFFSET_FENCED_RESTART);
 AGREES(TAP_WITH_CALL, TAP_RECORDS_CALL);
 AGREES(TAP_UNIT, 1 << TAP_UNIT_ORDER);
 AGREES(offsetof(struct tap, address), TAP_ADDRESS);

@@ -51,17 +51,25 @@
 .endm
 
 /* Makes the code from the label 90 to the label 91 a restartable sequence, as rseq(2) describes. If
- * the thread is interrupted there, it goes on after on_restart. A thread for which the kernel does
- * not do that goes to `otherwise` at once. */
-.macro allow_restart otherwise, scratch=%rax
+ * the thread is interrupted there, it goes on after on_restart. */
+.macro allow_restart scratch=%rax
     mov THIS_THREAD(OFFSET_RESTART), \scratch
     test \scratch, \scratch
-    jz \otherwise
-    lea 93f(%rip), %rcx
+    jz 95f
+96: lea 93f(%rip), %rcx
     mov %rcx, (\scratch)
 .endm
 
-.macro on_restart
+/* A thread for which the kernel has no such sequences goes to `otherwise`. One that is in a trial of
+ * overlap.c goes on, after a fence if the hook `is_entry`. */
+.macro on_restart otherwise, is_entry=0, scratch=%rax
+95: mov THIS_THREAD(OFFSET_FENCED_RESTART), \scratch
+    test \scratch, \scratch
+    jz \otherwise
+.if \is_entry
+    lfence
+.endif
+    jmp 96b
     .pushsection .data.rel.ro, "aw"
     .p2align 5
 93: .quad 0, 90b, 91b - 90b, 92f

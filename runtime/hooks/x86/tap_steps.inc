@@ -22,7 +22,7 @@
 /* Nothing may fail after this. It leaves rdx alone. */
 .macro open_values
 #ifndef _WIN32
-90: allow_restart FAILED
+90: allow_restart
 #endif
     mov THIS_THREAD(OFFSET_VARIANT), %eax
     sub $IS_PLAIN, %eax
@@ -88,7 +88,7 @@
 
 .macro fail_on_restart
 #ifndef _WIN32
-    on_restart
+    on_restart FAILED
 #endif
 .endm
 

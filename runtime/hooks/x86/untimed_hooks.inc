@@ -21,10 +21,6 @@
     mov %r10, (%r9)
 .else
 .ifnb \slot
-    cmpb $0, THIS_THREAD(OFFSET_FENCES_COUNTED)
-    je .Lunfenced\@
-    lfence
-.Lunfenced\@:
     mov $IS_VACANT, %rax
     cmpxchg \slot, (%r11)
     jne \failed
@@ -213,14 +209,18 @@
     cmpl $IS_SELECTIVE, THIS_THREAD(OFFSET_VARIANT)
     jne .L\kind\()_plain
 #ifndef _WIN32
-    allow_restart 94f
+    allow_restart
 #endif
     .set is_exclusive, 1
     untimed_calls \kind
 99: mov %r10, (%r9)
 91: close_hook ret
 #ifndef _WIN32
-    on_restart
+    .ifc \kind, enter
+    on_restart 94f, is_entry=1
+    .else
+    on_restart 94f
+    .endif
     jmp hook_\kind\()_restarted
 
     .set is_exclusive, 0

@@ -22,7 +22,7 @@
 #else
     jmp \failed
 #endif
-    allow_restart \failed, %rdx
+    allow_restart %rdx
     cmpl $IS_SELECTIVE, THIS_THREAD(OFFSET_VARIANT)
     jne \failed
     mov hook_mode_page + PAGE_BEAT(%rip), %edx
@@ -38,11 +38,11 @@
 .endm
 
 /* Commits the state in r10. The return address in edx goes to the frame that is now the top. */
-.macro close_shape top, restarted
+.macro close_shape top, failed, restarted, is_entry=0
     mov %edx, (\top) * FRAME_BYTES + FRAME_LAST_SITE(%rcx)
     mov %r10, (%r9)
 91: ret
-    on_restart
+    on_restart \failed, \is_entry, %rdx
     jmp \restarted
 .endm
 
@@ -136,7 +136,7 @@
     mov %rdx, (%r8)
     add SITE_STEP(%rax), %r10
     mov SITE_SITE(%rax), %edx
-    close_shape \opened-\closed, .Lseries_restarted
+    close_shape \opened-\closed, .Lseries_failed, .Lseries_restarted, is_entry=1
     list_shape
 .endm
 
@@ -145,7 +145,7 @@
     check_inlined \closed
     sub $\closed * FRAME_BYTES, %r10
     mov SITE_SITE(%rax), %edx
-    close_shape -\closed, .Lseries_restarted
+    close_shape -\closed, .Lseries_failed, .Lseries_restarted
     list_shape
 .endm
 
@@ -160,7 +160,7 @@
     jz trace_hook_exit
     sub $FRAME_BYTES, %r10
     mov (%rsp), %edx
-    close_shape -1, hook_exit_restarted
+    close_shape -1, trace_hook_exit, hook_exit_restarted
     list_shape
 .endm
 
