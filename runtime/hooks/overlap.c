@@ -50,7 +50,7 @@ static bool have_overlapped(struct trial_half plain, struct trial_half fenced)
     return fenced.ticks >
            expected + expected / NOTABLE_PARTS +
                fenced.events * (live_area_header()->fence_ticks + hook_ticks() * 2 / 3) +
-               fenced.counted * hook_ticks();
+               fenced.counted * hook_ticks() / 2;
 }
 
 static void mark_on_writer(struct writer *writer, void *function)
