@@ -83,6 +83,19 @@ Test(attach_undisturbed, timed_sleep_keeps_its_end)
            "the sleep ended, or the signal was blocked");
 }
 
+Test(attach_undisturbed, a_signal_that_a_wait_blocks_does_not_end_it)
+{
+    build_plain("confined.c", "");
+    struct process sleeper = server_start("exec ./program masked");
+    await_success("grep -q 'State:.S' /proc/%d/status", sleeper.pid);
+    kill(sleeper.pid, SIGHUP);
+    attach(sleeper.pid, "");
+    await_success("grep -q 'State:.S' /proc/%d/status", sleeper.pid);
+    kill(sleeper.pid, SIGHUP);
+    run_ok(CTL " detach %d", sleeper.pid);
+    expect(process_finish(sleeper).status == 0, "the wait was cut short");
+}
+
 /* The call has the number 232, and began with a timeout of a million milliseconds. */
 Test(attach_undisturbed, epoll_wait_keeps_its_end)
 {

@@ -2,6 +2,8 @@
 #include <grp.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
+#include <signal.h>
 #include <stddef.h>
 #include <sys/epoll.h>
 #include <sys/ptrace.h>
@@ -31,6 +33,11 @@ static void *go_on(void *unused)
     return unused;
 }
 
+static void ignore(int number)
+{
+    (void)number;
+}
+
 int main(int argc, char **argv)
 {
     const char *how = argc > 1 ? argv[1] : "";
@@ -46,6 +53,12 @@ int main(int argc, char **argv)
         CHECK(!ptrace(PTRACE_TRACEME, 0, 0, 0));
     if (!strcmp(how, "asleep"))
         return write(1, "\n", 1) != 1 || nanosleep(&(struct timespec){1000, 0}, NULL);
+    if (!strcmp(how, "masked")) {
+        sigset_t one = {0};
+        sigaddset(&one, SIGHUP);
+        signal(SIGHUP, ignore);
+        return write(1, "\n", 1) != 1 || ppoll(&(struct pollfd){0, POLLIN, 0}, 1, NULL, &one) != 1;
+    }
     if (!strcmp(how, "polling"))
         return write(1, "\n", 1) != 1 ||
                epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 1000000);

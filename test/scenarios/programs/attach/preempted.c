@@ -1,6 +1,7 @@
 // For each instruction of a small computation, one fiber steps up to it. There a signal handler
 // switches away from the fiber. The command -1 lets all of them finish, and checks their results.
 // The command -2 parks another fiber, at the first instruction that is not the program's.
+// Every second fiber has its stack on the thread's.
 #include <signal.h>
 #include <ucontext.h>
 
@@ -12,6 +13,7 @@ extern const char program_start[] __asm__("__executable_start"), program_end[] _
 
 static ucontext_t own, fibers[FIBERS];
 static int fiber_count;
+static char *stacks;
 static long steps_left;
 static volatile int is_resumed;
 
@@ -50,7 +52,8 @@ static void park(long steps)
 {
     ucontext_t fiber;
     getcontext(&fiber);
-    fiber.uc_stack = (stack_t){.ss_sp = malloc(STACK_BYTES), .ss_size = STACK_BYTES};
+    char *stack = steps % 2 ? malloc(STACK_BYTES) : stacks + (steps / 2 - 1) * STACK_BYTES;
+    fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
     fiber.uc_link = &own;
     makecontext(&fiber, stepper, 0);
     steps_left = steps;
@@ -71,6 +74,8 @@ WHOLE void obey(long command)
 
 int main(void)
 {
+    char own_stacks[FIBERS / 2][STACK_BYTES];
+    stacks = own_stacks[0];
     struct sigaction action = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO};
     sigaction(SIGTRAP, &action, NULL);
     // A real scheduler has its handler on a timer.

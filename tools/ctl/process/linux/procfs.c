@@ -165,3 +165,17 @@ bool proc_reach(pid_t task, const char *path, uint64_t inode, char name[PATH_MAX
         snprintf(name, PATH_MAX, "%s", path);
     return is_here || is_there;
 }
+
+uint64_t proc_signals_in(const char *status, const char *label)
+{
+    return strtoull(proc_line_after(status, label), NULL, 16);
+}
+
+uint64_t proc_signals(pid_t id, const char *label)
+{
+    struct buffer status = {0};
+    proc_read(id, "status", &status);
+    uint64_t signals = proc_signals_in(terminated(&status), label);
+    buffer_deinit(&status);
+    return signals;
+}

@@ -41,4 +41,8 @@ bool proc_read_link(const char *link, char path[PATH_MAX]);
  * given inode, unless that is 0. The name is `path` itself if that leads to the same file. */
 bool proc_reach(pid_t task, const char *path, uint64_t inode, char name[PATH_MAX]);
 
+/* The set of signals that follows a label in a thread's file "status", or 0 if that is unknown. */
+uint64_t proc_signals(pid_t id, const char *label);
+uint64_t proc_signals_in(const char *status, const char *label);
+
 #endif

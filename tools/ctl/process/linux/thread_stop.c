@@ -101,21 +101,17 @@ int thread_await_stop(struct stopped_thread *thread, pid_t id, uint64_t deadline
     return 0;
 }
 
-static uint64_t signals_in(const char *status, const char *key)
-{
-    return strtoull(proc_line_after(status, key), NULL, 16);
-}
-
 /* Whether the thread is about to take a signal that has a handler. */
 static bool has_signal(pid_t id, int taken)
 {
     struct buffer contents = {0};
     proc_read(id, "status", &contents);
     const char *status = terminated(&contents);
-    uint64_t signals = (signals_in(status, "\nSigPnd:") | signals_in(status, "\nShdPnd:")) &
-                       ~signals_in(status, "\nSigBlk:");
+    uint64_t signals =
+        (proc_signals_in(status, "\nSigPnd:") | proc_signals_in(status, "\nShdPnd:")) &
+        ~proc_signals_in(status, "\nSigBlk:");
     signals |= taken ? UINT64_C(1) << (taken - 1) : 0;
-    signals &= signals_in(status, "\nSigCgt:");
+    signals &= proc_signals_in(status, "\nSigCgt:");
     buffer_deinit(&contents);
     return signals != 0;
 }

@@ -12,6 +12,7 @@
 #include "core/hooking/origins.h"
 #include "tools/ctl/attach/linux/obstacles.h"
 #include "tools/ctl/attach/linux/x86/transfers.h"
+#include "tools/ctl/process/linux/procfs.h"
 #include "tools/ctl/process/waiting.h"
 
 enum { SEARCH_S = 5, POLL_US = 50, TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400 };
@@ -130,7 +131,19 @@ struct loan {
     struct held_thread *thread;
     struct frame frame;
     uint64_t frame_address, code;
+    uint64_t waiting_mask; /* differs from the thread's own in a call such as ppoll */
 };
+
+/* The calls that have a mask of their own lose it through an errand. A signal that only such a mask
+ * has kept back must not end the call, so the thread makes it anew after the handler. */
+static void keep_waiting(struct loan *loan)
+{
+    pid_t id = loan->thread->stop.id;
+    uint64_t due =
+        (proc_signals(id, "\nSigPnd:") | proc_signals(id, "\nShdPnd:")) & ~loan->frame.signals;
+    if (due && !(due & ~loan->waiting_mask))
+        loan->thread->registers = registers_as_resumed(&loan->thread->registers);
+}
 
 /* Sends the held thread on its way. The order of the steps makes it safe to end after any. */
 static bool send_off(struct loan *loan, const struct c_library *library,
@@ -163,6 +176,7 @@ static bool send_off(struct loan *loan, const struct c_library *library,
     registers.orig_rax = UINT64_MAX;
     registers.eflags &= ~(uint64_t)(TRAP_FLAG | DIRECTION_FLAG);
     pid_t id = thread->stop.id;
+    loan->waiting_mask = proc_signals(id, "\nSigBlk:");
     bool is_sent = ptrace(PTRACE_GETSIGMASK, id, sizeof frame->signals, &frame->signals) == 0 &&
                    remote_write(remote, text, errand->text.data, errand->text.bytes) &&
                    remote_write(remote, loan->frame_address, frame, sizeof *frame) &&
@@ -211,6 +225,7 @@ static bool take_back(struct loan *loan, struct errand *errand, size_t code_byte
     errand->result = loan->frame.result;
     for (size_t i = 0; i + 1 < sizeof errand->complaint && (!i || errand->complaint[i - 1]); i++)
         remote_read(remote, loan->frame.explanation + i, &errand->complaint[i], 1);
+    keep_waiting(loan);
     ptrace(PTRACE_SETSIGMASK, id, sizeof loan->frame.signals, &loan->frame.signals);
     ptrace(PTRACE_SETREGS, id, 0, &loan->thread->registers);
     thread.stop.is_unfinished = loan->thread->stop.is_unfinished;

@@ -27,7 +27,7 @@ struct hooking {
     struct held_threads held;
     struct patches patches;
     struct buffer interruptions;
-    struct buffer parked;    /* the addresses of such words that belong to no thread */
+    struct parked_fibers parked;
     struct buffer stacks;    /* for hooking_begin: an attach_stack for each thread */
     struct buffer is_inside; /* for hooking_end: a bool for each, about its return addresses */
     struct stack_walk walk;
@@ -102,7 +102,7 @@ static void hooking_destroy(struct hooking *hooking)
     patches_deinit(&hooking->patches);
     stack_walk_deinit(&hooking->walk);
     buffer_deinit(&hooking->interruptions);
-    buffer_deinit(&hooking->parked);
+    parked_fibers_deinit(&hooking->parked);
     buffer_deinit(&hooking->stacks);
     buffer_deinit(&hooking->is_inside);
     free(hooking);
@@ -111,17 +111,18 @@ static void hooking_destroy(struct hooking *hooking)
 static bool has_memory(const struct hooking *hooking)
 {
     return !(hooking->interruptions.failed || hooking->stacks.failed || hooking->is_inside.failed ||
-             hooking->parked.failed || hooking->walk.frames.failed ||
-             hooking->walk.interruptions.failed) ||
+             hooking->parked.apart.failed || hooking->parked.on_threads.failed ||
+             hooking->walk.frames.failed || hooking->walk.interruptions.failed) ||
            remote_fail(hooking->remote, "cannot be examined: out of memory");
 }
 
 static bool has_fiber_inside(struct hooking *hooking)
 {
     bool has = false;
-    for (size_t i = 0; i < hooking->parked.bytes / sizeof(uint64_t); i++) {
+    for (size_t i = 0; i < hooking->parked.apart.bytes / sizeof(uint64_t); i++) {
         uint64_t pc = 0;
-        remote_read(hooking->remote, ((const uint64_t *)hooking->parked.data)[i], &pc, sizeof pc);
+        remote_read(hooking->remote, ((const uint64_t *)hooking->parked.apart.data)[i], &pc,
+                    sizeof pc);
         has |= is_ours(hooking, pc);
     }
     return has;
@@ -141,8 +142,7 @@ static bool take_all(struct hooking *hooking, const struct attach_block *block)
         patches_prepare_program(&hooking->patches);
     if (!held_threads_take_all(&hooking->held))
         return false;
-    if (hooking->parked.bytes)
-        parked_fibers_find(hooking->remote, &hooking->parked);
+    parked_fibers_find_again(hooking->remote, &hooking->parked);
     if (has_memory(hooking))
         return true;
     held_threads_let_go(&hooking->held);
@@ -181,10 +181,22 @@ static void move_threads(struct hooking *hooking, placer *place)
         found[i].pc = move_saved(hooking, place, found[i].address);
 }
 
-static void move_fibers(const struct hooking *hooking, placer *place)
+/* A function's start is right with hooks and without. It is also the one place that a pointer in a
+ * dead frame's memory may lead to, and that must stay as it is. */
+static void move_parked(struct hooking *hooking, placer *place, const struct buffer *addresses)
 {
-    for (size_t i = 0; i < hooking->parked.bytes / sizeof(uint64_t); i++)
-        move_saved(hooking, place, ((const uint64_t *)hooking->parked.data)[i]);
+    for (size_t i = 0; i < addresses->bytes / sizeof(uint64_t); i++) {
+        uint64_t address = ((const uint64_t *)addresses->data)[i], pc = 0;
+        remote_read(hooking->remote, address, &pc, sizeof pc);
+        if (stack_walk_rule(&hooking->walk, &(struct attach_frame){pc, 0, true})->function != pc)
+            move_saved(hooking, place, address);
+    }
+}
+
+static void move_fibers(struct hooking *hooking, placer *place)
+{
+    move_parked(hooking, place, &hooking->parked.apart);
+    move_parked(hooking, place, &hooking->parked.on_threads);
 }
 
 static bool note_hooks(const struct remote *remote, uint64_t is_hooked)

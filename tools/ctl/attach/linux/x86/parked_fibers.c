@@ -21,10 +21,7 @@ static const uint64_t SAVED_SEGMENTS = UINT64_C(0x2b) << 48 | 0x33;
 
 static bool may_preempt(const struct remote *remote)
 {
-    struct buffer status = {0};
-    proc_read(remote->task, "status", &status);
-    uint64_t handled = strtoull(proc_line_after(terminated(&status), "\nSigCgt:"), NULL, 16);
-    buffer_deinit(&status);
+    uint64_t handled = proc_signals(remote->task, "\nSigCgt:");
     return handled & (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGPROF) |
                       SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGIO) | SIGNAL_BIT(SIGUSR1) |
                       SIGNAL_BIT(SIGUSR2) | -SIGNAL_BIT(FIRST_FREE_SIGNAL));
@@ -40,8 +37,32 @@ static bool is_stack_of_thread(const struct remote *remote, uint64_t end)
     return is_found;
 }
 
-/* A handler cannot leave its context on an alternate stack, where the next signal would put its
- * own. */
+/* That word outlasts a frame in memory that is used again, and in a copy of the context. So the
+ * rest has to be as the kernel lays it out too: the context, then the floating-point state between
+ * its two marks, then the red zone of the code that was interrupted. A handler cannot leave its
+ * context on an alternate stack, where the next signal would put its own. */
+static bool is_whole_frame(const struct remote *remote, uint64_t address)
+{
+    enum { MOST_FLAGS = 7, ALWAYS_SET = 0x202, MOST_CONTEXT_BYTES = 512, MOST_GAP_BYTES = 256 };
+    ucontext_t context;
+    if (!remote_read(remote, address, &context, offsetof(ucontext_t, uc_sigmask)))
+        return false;
+    const greg_t *registers = context.uc_mcontext.gregs;
+    uint64_t state = (uintptr_t)context.uc_mcontext.fpregs;
+    struct _fpx_sw_bytes sizes;
+    uint32_t last_mark;
+    return context.uc_flags <= MOST_FLAGS && !context.uc_link &&
+           (registers[REG_EFL] & (ALWAYS_SET | ~(greg_t)UINT32_MAX)) == ALWAYS_SET &&
+           address - (uintptr_t)context.uc_stack.ss_sp >= context.uc_stack.ss_size &&
+           state - address <= MOST_CONTEXT_BYTES &&
+           remote_read(remote, state + sizeof(struct _fpstate) - sizeof sizes, &sizes,
+                       sizeof sizes) &&
+           sizes.magic1 == FP_XSTATE_MAGIC1 &&
+           (uint64_t)registers[REG_RSP] - (state + sizes.extended_size) <= MOST_GAP_BYTES &&
+           remote_read(remote, state + sizes.xstate_size, &last_mark, sizeof last_mark) &&
+           last_mark == FP_XSTATE_MAGIC2;
+}
+
 static void search_page(const struct remote *remote, uint64_t page, struct buffer *addresses)
 {
     uint64_t words[PAGE_WORDS];
@@ -51,9 +72,7 @@ static void search_page(const struct remote *remote, uint64_t page, struct buffe
         if (words[i] != SAVED_SEGMENTS)
             continue;
         uint64_t context = page + 8 * i - REGISTER_AT(REG_CSGSFS);
-        stack_t alternate = {0};
-        remote_read(remote, context + offsetof(ucontext_t, uc_stack), &alternate, sizeof alternate);
-        if (context - (uintptr_t)alternate.ss_sp >= alternate.ss_size)
+        if (is_whole_frame(remote, context))
             buffer_put(addresses, &(uint64_t){context + REGISTER_AT(REG_RIP)}, sizeof(uint64_t));
     }
 }
@@ -74,13 +93,20 @@ static void search_range(const struct remote *remote, int page_map, uint64_t sta
     }
 }
 
-void parked_fibers_find(const struct remote *remote, struct buffer *addresses)
+static bool holds_any(const struct buffer *addresses, uint64_t start, uint64_t end)
+{
+    bool holds = false;
+    for (size_t i = 0; i < addresses->bytes / sizeof start; i++)
+        holds |= ((const uint64_t *)addresses->data)[i] - start < end - start;
+    return holds;
+}
+
+/* With `earlier`, it searches only where that has found some. */
+static void search(const struct remote *remote, const struct parked_fibers *earlier,
+                   struct parked_fibers *found)
 {
     /* Only a sanitizer's shadow or a collector's reserve is so large. */
     const uint64_t most_bytes = UINT64_C(1) << 38;
-    addresses->bytes = 0;
-    if (!may_preempt(remote))
-        return;
     int page_map = open(proc_path(remote->task, "pagemap").text, O_RDONLY | O_CLOEXEC);
     struct buffer maps = {0};
     proc_read(remote->task, "maps", &maps);
@@ -88,10 +114,38 @@ void parked_fibers_find(const struct remote *remote, struct buffer *addresses)
     for (char *line = strtok_r((char *)terminated(&maps), "\n", &rest); line;
          line = strtok_r(NULL, "\n", &rest)) {
         uint64_t start = strtoull(line, &field, 16), end = strtoull(field + 1, &field, 16);
-        if (field[2] == 'w' && field[4] == 'p' && end - start < most_bytes &&
-            !strstr(field, "[stack]") && !is_stack_of_thread(remote, end))
-            search_range(remote, page_map, start, end, addresses);
+        if (field[2] != 'w' || field[4] != 'p' || end - start >= most_bytes)
+            continue;
+        bool is_known = earlier && holds_any(&earlier->on_threads, start, end);
+        if (earlier && !is_known && !earlier->apart.bytes)
+            continue;
+        if (!is_known && !strstr(field, "[stack]") && !is_stack_of_thread(remote, end))
+            search_range(remote, page_map, start, end, &found->apart);
+        else if (is_known || !earlier)
+            search_range(remote, page_map, start, end, &found->on_threads);
     }
     buffer_deinit(&maps);
     close(page_map);
+}
+
+void parked_fibers_find(const struct remote *remote, struct parked_fibers *found)
+{
+    if (may_preempt(remote))
+        search(remote, NULL, found);
+}
+
+void parked_fibers_find_again(const struct remote *remote, struct parked_fibers *found)
+{
+    struct parked_fibers earlier = *found;
+    *found = (struct parked_fibers){0};
+    if (earlier.apart.bytes || earlier.on_threads.bytes)
+        search(remote, &earlier, found);
+    found->apart.failed |= earlier.apart.failed || earlier.on_threads.failed;
+    parked_fibers_deinit(&earlier);
+}
+
+void parked_fibers_deinit(struct parked_fibers *found)
+{
+    buffer_deinit(&found->apart);
+    buffer_deinit(&found->on_threads);
 }
