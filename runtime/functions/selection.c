@@ -85,7 +85,8 @@ static void put_unused(const char *setting, const struct pattern_list *list, str
             continue;
         if (unused == 1)
             text_append(lines, "%s: no %s%s matches", setting,
-                        list == &settings.modules ? "library that was loaded" : "function that ran",
+                        list == &settings.modules ? "library that could get hooks"
+                                                  : "function that ran",
                         settings.job.rank_count > 1 ? " in the first rank" : "");
         text_append(lines, "%s'%.*s'", unused > 1 ? ", " : " ", (int)pattern.text.bytes,
                     (const char *)pattern.text.data);

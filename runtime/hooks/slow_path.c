@@ -317,7 +317,7 @@ static __attribute__((noinline)) void run(struct task task, bool is_on_spare_sta
         cost_sampling_end_pass(&recording);
     if (this_thread.variant != VARIANT_AFTER_EXIT)
         return;
-    lifecycle_write_late_event();
+    lifecycle_write_late_event(recording.has_left_handler);
     recording.owes_stamp = is_done;
     recording_end(&recording);
 }

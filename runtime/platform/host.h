@@ -47,6 +47,10 @@ void host_after_destructors(void (*handler)(void));
  * C library has not registered one. Safe anywhere. */
 volatile uint64_t *host_restart_word(void);
 
+/* Whether the program has surely never started a thread, also before a fork. Only Linux has this
+ * function. */
+bool host_is_single_threaded(void);
+
 void host_at_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
 #endif

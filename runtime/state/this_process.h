@@ -167,6 +167,7 @@ struct process_state {
     struct capture_inbox captures;
     struct loading loading;
 
+    unsigned late_handlers;     /* for hooks/lifecycle/process.c */
     struct lock start_lock;     /* for hooks/lifecycle/process.c */
     struct lock namespace_lock; /* for interpose/linux/sandbox_calls.c */
     struct lock fusing_lock;    /* for hooks/fusing_request.c */

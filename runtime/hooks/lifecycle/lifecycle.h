@@ -56,7 +56,7 @@ void lifecycle_provide_for_children(void);
 void lifecycle_note_leaving(bool is_leaving);
 
 /* Adds an event to a trace that lifecycle_finish has already finished. */
-void lifecycle_write_late_event(void);
+void lifecycle_write_late_event(bool ends_handler);
 
 /* Whether this is a forked child that has not started over yet. The answer is good only once the
  * settings have been read. */

@@ -123,9 +123,17 @@ void lifecycle_note_leaving(bool is_leaving)
         live_area_set_flag(LIVE_LEFT, is_leaving);
 }
 
-void lifecycle_write_late_event(void)
+/* Each event takes so long that a timer's next signal may be due before its handler has ended. The
+ * process would then never get out. */
+void lifecycle_write_late_event(bool ends_handler)
 {
+    enum { MOST_LATE_HANDLERS = 4 };
     uint64_t signals = os_block_signals();
+    if (ends_handler && ++this_process.late_handlers == MOST_LATE_HANDLERS) {
+        this_thread.variant = VARIANT_OFF;
+        message_post(TO_TRACE, "signals kept coming after the exit handlers, so the calls of the "
+                               "last ones may be missing");
+    }
     writer_finish();
     os_restore_signals(signals);
 }

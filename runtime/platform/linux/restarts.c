@@ -34,9 +34,14 @@ volatile uint64_t *host_restart_word(void)
 extern const char is_single_threaded __asm__("__libc_single_threaded")
     __attribute__((weak, visibility("default")));
 
+bool host_is_single_threaded(void)
+{
+    return &is_single_threaded && is_single_threaded;
+}
+
 void os_prepare_restarts(void)
 {
-    if (host_restart_word() && &is_single_threaded && is_single_threaded)
+    if (host_restart_word() && host_is_single_threaded())
         SYSCALL(SYS_membarrier, REGISTER_FOR_RESTARTS);
 }
 

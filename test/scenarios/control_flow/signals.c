@@ -17,6 +17,7 @@ Test(signals, minimal_stack_with_an_unlinked_library)
              "link program-only\nenvironment TRACE_CLOCK=os");
 }
 
+SCENARIO(signals, timer_goes_on_at_exit, "signals/timer_at_exit.c", one_build)
 SCENARIO(signals, long_handler, "signals/long_handler.c", every_hook)
 
 SCENARIO(signals, every_instruction, "signals/every_instruction.c", both_compilers)

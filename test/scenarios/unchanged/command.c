@@ -73,7 +73,7 @@ Test(run_command, filters_choose_what_is_hooked)
     expect_quiet(run("TRACE_EXCLUDE=heavy " CTL " run ./program"));
     verify("out.trc", "calls heavy 0\npath main 1\npath main;nanosleep 1");
     expect_one_line(run(CTL " run --module 'libnone*' --module libc ./program"),
-                    "no library that was loaded matches 'libnone*'");
+                    "no library that could get hooks matches 'libnone*'");
 }
 
 Test(run_command, hot_hooks_what_mattered)

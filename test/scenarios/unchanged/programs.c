@@ -178,6 +178,12 @@ Test(unchanged, a_library_without_start_files_is_reported)
     expect_one_line(run(CTL " run --module libbare ./program"), "without the usual start files");
 }
 
+Test(unchanged, a_child_exits_while_the_loader_is_locked)
+{
+    build_as(unchanged_builds, "unchanged/locked_loader.c", "");
+    run_ok(CTL " run --module 'libc.so*' --include main ./program");
+}
+
 Test(unchanged, skipping_tiny_functions)
 {
     build_as(unchanged_builds, "filters/tiny.c", "");

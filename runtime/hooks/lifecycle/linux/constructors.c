@@ -13,11 +13,13 @@ __attribute__((constructor(101))) static void on_load(void)
         lifecycle_begin();
 }
 
-/* A library that --module names may have been loaded unnoticed, which the user has to learn. */
+/* A library that --module names may have been loaded unnoticed, which the user has to learn.
+ * Looking takes the loader's lock, which another thread may hold for good, or may have held at a
+ * fork. */
 static void finish(void *unused)
 {
     (void)unused;
-    if (settings.modules.count && lifecycle_has_writer())
+    if (settings.modules.count && lifecycle_has_writer() && host_is_single_threaded())
         lifecycle_note_module(NULL);
     lifecycle_finish();
 }
