@@ -153,3 +153,11 @@ Test(view_windows, a_label_selects_work)
                     "[{'calls': 3, 'inclusive_ns': 70}]");
     cli_expect_error("--label type=hold", "type=hold");
 }
+
+Test(view_windows, a_trace_that_ends_at_its_start_does_not_hide_the_others)
+{
+    save_requests();
+    cli_must("mkdir all && head -c 30 out.trc > all/cut.trc && mv out.trc all");
+    cli_expect_document("all --from 1ns", "{'complete': false}");
+    cli_expect_part(cli_run("all --from 1ns").out, "calls in 167 ns net");
+}

@@ -325,3 +325,13 @@ Test(bounded, calls_that_are_open_in_a_parked_fiber_have_no_duration)
                member_integer(row, "calls_without_duration") == 1,
            "%s", json_text(document));
 }
+
+Test(bounded, folded_calls_do_not_count_as_outermost)
+{
+    build("context/labels.c", "");
+    run_ok("TRACE_MODE=summary TRACE_MAX_PATHS=1 ./program");
+    const json_t *row =
+        json_array_get(json_object_get(report("out.trc --by-label type"), "rows"), 0);
+    expect(member_boolean(row, "lower_bound") && member_integer(row, "outermost_calls") == 0, "%s",
+           json_text(row));
+}

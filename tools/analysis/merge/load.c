@@ -95,7 +95,8 @@ static bool finish_load(struct loader *loader)
     if (load->stage == LOAD_FAILED)
         *loader->error = load->error;
     else if (load->stage == LOAD_PREPARED)
-        ok = selector_measure(&loader->plan.selector, load->trace, loader->error);
+        ok = (!loader->plan.has_one_input && selector_finds_nothing_in(load->trace)) ||
+             selector_measure(&loader->plan.selector, load->trace, loader->error);
     else
         ok = merge(loader, load);
     if (load->trace)
@@ -189,6 +190,12 @@ static bool load_input(struct loader *loader, const struct input *input)
 {
     struct arena *arena = loader->profile->arena;
     struct loaded_trace *trace = loaded_trace_open(input->name, NULL, arena, loader->error);
+    /* The traces that are being read may have taken the last descriptor. */
+    if (!trace && input->is_from_folder && loader->loads.count) {
+        if (!finish_loads(loader))
+            return false;
+        trace = loaded_trace_open(input->name, NULL, arena, loader->error);
+    }
     if (!trace)
         return leave_out(loader, input);
     while (trace->file.scanner.end_offset) {

@@ -60,6 +60,12 @@ static uint64_t wall_ns_at(const struct catalog *catalog, uint64_t ticks)
     return capped_sum(catalog->first_clock.wall_ns, catalog_ns_until(catalog, ticks));
 }
 
+bool selector_finds_nothing_in(const struct loaded_trace *trace)
+{
+    const struct catalog *catalog = &trace->file.catalog;
+    return !catalog->functions.count && catalog_timing(catalog).span_ticks == 0;
+}
+
 bool selector_measure(struct selector *selector, const struct loaded_trace *trace,
                       struct profile_error *error)
 {
@@ -135,6 +141,8 @@ bool selector_place_window(struct selector *selector, struct profile_error *erro
 static void apply_window(const struct selector *selector, struct loaded_trace *trace)
 {
     const struct catalog *catalog = &trace->file.catalog;
+    if (selector_finds_nothing_in(trace))
+        return;
     if (selector->from_ns > catalog->first_clock.wall_ns)
         trace->filter.from_ticks = catalog_ticks_at(catalog, selector->from_ns);
     if (selector->to_ns < wall_ns_at(catalog, trace->ending.end_ticks))

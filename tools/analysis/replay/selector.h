@@ -42,4 +42,7 @@ bool selector_apply(struct selector *selector, struct loaded_trace *trace,
 /* Call this after all traces. It fails if a thread or a label matched nothing. */
 bool selector_check_matches(const struct selector *selector, struct profile_error *error);
 
+/* Whether a trace ends before its clock and its first function, so that there is nothing to cut. */
+bool selector_finds_nothing_in(const struct loaded_trace *trace);
+
 #endif

@@ -89,6 +89,11 @@ static bool add_paths(struct report *report, const uint32_t *row_of)
         if (path->depth > outermost_depth)
             continue;
         outermost_depth = path->calls ? path->depth : UINT32_MAX;
+        /* A summary does not record which of its folded calls were outermost. */
+        if (profile->functions[path->function].flags & FUNCTION_OVERFLOW) {
+            row->lower_bound = true;
+            continue;
+        }
         row->marked_calls += path->calls;
         if (!row_add_durations(report, row, &path->durations))
             return false;

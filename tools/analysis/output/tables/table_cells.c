@@ -192,7 +192,8 @@ struct cell cell_of(const struct report *report, const struct row *row, enum col
     case COLUMN_CALLS:
         return calls_cell(report, row);
     case COLUMN_OUTERMOST:
-        return number_cell(number_count(row->marked_calls), 0);
+        return number_cell(number_count(row->marked_calls),
+                           row->lower_bound ? MARK_LOWER_BOUND : 0);
     case COLUMN_MEAN:
         return mean_cell(report, row);
     default:
