@@ -78,7 +78,7 @@ test-musl: $(BUILD)/test/musl stage ## the same with musl
 	$(RUN_SCENARIOS)
 
 SANITIZE = $(MAKE) $(PARALLEL) sanitized-unit BUILD=$(BUILD)/$(1) LDFLAGS='-fsanitize=$(2)' \
-           CFLAGS='-O1 -g -fno-omit-frame-pointer -fsanitize=$(2) -fno-sanitize-recover=all'
+           CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fsanitize=$(2) -fno-sanitize-recover=all'
 ADDRESS_AND_UNDEFINED := address,undefined
 
 # Only the reader starts threads.

@@ -142,8 +142,9 @@ Test(reader_cores, a_folder_gives_the_same_reports_and_warnings_on_any_number_of
     cli_must("cp all/2.trc all/5b.trc && echo text >all/6b.trc && truncate -s -9 all/4.trc");
     for (size_t i = 0; i < COUNT_OF(REPORTS); i++)
         cli_must(cli_text("for n in 1 4; do $ANALYZE all %s --jobs $n >$n 2>&1 || exit; done; "
-                          "cmp 1 4 && $ANALYZE all 2>&1 | grep -q '6b.trc.*left out'",
+                          "cmp 1 4",
                           REPORTS[i]));
+    cli_must("$ANALYZE all 2>&1 | grep -q '6b.trc.*left out'");
 }
 
 static bool is_same_call(const struct profile_span *a, const struct profile_span *b)
