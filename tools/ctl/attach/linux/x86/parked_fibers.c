@@ -49,7 +49,11 @@ static bool is_whole_frame(const struct remote *remote, uint64_t address)
         return false;
     const greg_t *registers = context.uc_mcontext.gregs;
     uint64_t state = (uintptr_t)context.uc_mcontext.fpregs;
-    struct _fpx_sw_bytes sizes;
+    /* As in <asm/sigcontext.h>, which cannot be included beside <signal.h>. */
+    enum { FIRST_MARK = 0x46505853, LAST_MARK = 0x46505845 };
+    struct {
+        uint32_t magic1, extended_size, features[2], xstate_size, padding[7];
+    } sizes;
     uint32_t last_mark;
     return context.uc_flags <= MOST_FLAGS && !context.uc_link &&
            (registers[REG_EFL] & (ALWAYS_SET | ~(greg_t)UINT32_MAX)) == ALWAYS_SET &&
@@ -57,10 +61,10 @@ static bool is_whole_frame(const struct remote *remote, uint64_t address)
            state - address <= MOST_CONTEXT_BYTES &&
            remote_read(remote, state + sizeof(struct _fpstate) - sizeof sizes, &sizes,
                        sizeof sizes) &&
-           sizes.magic1 == FP_XSTATE_MAGIC1 &&
+           sizes.magic1 == FIRST_MARK &&
            (uint64_t)registers[REG_RSP] - (state + sizes.extended_size) <= MOST_GAP_BYTES &&
            remote_read(remote, state + sizes.xstate_size, &last_mark, sizeof last_mark) &&
-           last_mark == FP_XSTATE_MAGIC2;
+           last_mark == LAST_MARK;
 }
 
 static void search_page(const struct remote *remote, uint64_t page, struct buffer *addresses)
