@@ -6,12 +6,19 @@ import {dragRange, frameOf, press, test, textOf, visit} from './harness.js';
 const DOUBTS = built('doubts');
 
 /**
- * The rows of a table as they read.
+ * The rows of a table as they read. They are found and read in one step, since a new layout
+ * replaces them.
  * @param {import('./harness.js').Page} page
  * @param {string} table
  */
 async function linesOf(page, table) {
-    const lines = await page.locator(`${table} .body .row`).allInnerTexts();
+    const lines = await page
+        .locator(table)
+        .evaluate(element =>
+            [...element.querySelectorAll('.body .row')].map(row =>
+                row instanceof HTMLElement ? row.innerText : '',
+            ),
+        );
     return lines.map(line => line.replace(/\s+/g, ' ').trim());
 }
 
