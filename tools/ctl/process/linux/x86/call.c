@@ -13,34 +13,43 @@ _Static_assert(sizeof(struct user_regs_struct) <= sizeof((struct call){0}.regist
 _Static_assert(sizeof(struct detour) + 128 == FRAME_BYTES && offsetof(struct detour, pc) == 80,
                "as the code has them");
 
+/* Without optimisation, Clang would give every jump its long form, for which there is no room. */
+#define SHORT(opcode, label) " .byte " #opcode "; .byte " #label " - . - 1\n"
+#define JE(label) SHORT(0x74, label)
+#define JNE(label) SHORT(0x75, label)
+#define JLE(label) SHORT(0x7e, label)
+#define JMP(label) SHORT(0xeb, label)
+
 /* A system call leaves its return address in rcx, so the 64-bit code may jump through that. */
+// clang-format off
 __asm__(".pushsection .rodata\n"
         "detour_code:\n"
         "0: syscall\n"
-        "   cmp $-512, %eax; je 2f\n"
-        "   test %rax, %rax; jle 1f\n"
+        "   cmp $-512, %eax;" JE(2f)
+        "   test %rax, %rax;" JLE(1f)
         "   add (%rsp), %rax; mov %rax, (%rsp)\n"
-        "   cmp 16(%rsp), %rax; jne 1f\n"
+        "   cmp 16(%rsp), %rax;" JNE(1f)
         "   mov 24(%rsp), %rsi; mov 32(%rsp), %rdx\n"
-        "2: mov 8(%rsp), %eax; jmp 0b\n"
+        "2: mov 8(%rsp), %eax;" JMP(0b)
         "1: mov (%rsp), %rax; mov 40(%rsp), %rdi; mov 48(%rsp), %rsi; mov 56(%rsp), %rdx\n"
         "   mov 64(%rsp), %r10; mov 72(%rsp), %r8; mov 80(%rsp), %rcx\n"
         "   lea 344(%rsp), %rsp; jmp *%rcx\n"
         ".org detour_code + 96\n"
         ".code32\n"
         "0: int $0x80\n"
-        "   cmp $-512, %eax; je 2f\n"
-        "   test %eax, %eax; jle 1f\n"
+        "   cmp $-512, %eax;" JE(2f)
+        "   test %eax, %eax;" JLE(1f)
         "   add (%esp), %eax; mov %eax, (%esp)\n"
-        "   cmp 16(%esp), %eax; jne 1f\n"
+        "   cmp 16(%esp), %eax;" JNE(1f)
         "   mov 24(%esp), %ecx; mov 32(%esp), %edx\n"
-        "2: mov 8(%esp), %eax; jmp 0b\n"
+        "2: mov 8(%esp), %eax;" JMP(0b)
         "1: mov (%esp), %eax; mov 40(%esp), %ebx; mov 48(%esp), %ecx; mov 56(%esp), %edx\n"
         "   mov 64(%esp), %esi; mov 72(%esp), %edi\n"
         "   lea 80(%esp), %esp; ret $260\n"
         ".code64\n"
         ".org detour_code + 192\n"
         ".popsection");
+// clang-format on
 
 /* By is_32_bit. */
 extern const uint8_t CODE[2][DETOUR_CODE_BYTES] __asm__("detour_code")
