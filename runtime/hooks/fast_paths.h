@@ -66,9 +66,8 @@ ALWAYS_INLINE bool enter_timed(const struct hook_call *call, bool is_plain)
 {
     uint64_t state = *this_thread.state;
     uint64_t ticks = stamp(is_plain);
-    return LIKELY(ticks <= SLOT_LOW_MASK) && LIKELY(call->function != this_thread.awaited_entry) &&
-           settle_depth(&state, is_plain) && push_frame(state, call, 0) &&
-           commit(state, slot_timed(call->function, ticks), 1);
+    return LIKELY(ticks <= SLOT_LOW_MASK) && settle_depth(&state, is_plain) &&
+           push_frame(state, call, 0) && commit(state, slot_timed(call->function, ticks), 1);
 }
 
 ALWAYS_INLINE bool exit_timed(const struct hook_call *call, bool is_plain)

@@ -294,7 +294,7 @@ struct task {
 static __attribute__((noinline)) void run(struct task task, bool is_on_spare_stack)
 {
     const struct hook_call *call = task.call;
-    struct recording recording = {.call = call, .stays_blocked = is_on_spare_stack};
+    struct recording recording = {.stays_blocked = is_on_spare_stack};
     uint64_t code = call->is_exit || call->is_api ? 0 : call->site;
     bool is_done = false;
     for (int attempt = 1; !is_done && lifecycle_prepare_thread(code); attempt++) {

@@ -20,8 +20,7 @@
 #define OFFSET_RESTART_TICKS 72
 #define OFFSET_TIMES_IN_C 80
 #define OFFSET_IS_COUNTING 94
-#define OFFSET_AWAITED_ENTRY 112
-#define OFFSET_FENCED_RESTART 120
+#define OFFSET_FENCED_RESTART 112
 
 /* In struct hook_mode_page. */
 #define PAGE_BEAT 4

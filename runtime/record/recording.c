@@ -114,7 +114,6 @@ static bool tend_buffer(struct recording *recording)
             if (!recording_block(recording))
                 return false;
             recording->owes_stamp = true;
-            deferred_wait_settle(thread);
             may_grow = ring_buffer_grow(thread);
             recording_use_thread(thread);
             if (may_grow)

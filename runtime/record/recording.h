@@ -10,10 +10,8 @@
 #include "runtime/record/this_thread.h"
 #include "runtime/threads/threads.h"
 
-/* One pass through a slow path. It starts as all zero, except for call and stays_blocked. */
+/* One pass through a slow path. It starts as all zero, except for stays_blocked. */
 struct recording {
-    const struct hook_call *call; /* the event that led here, or NULL */
-
     uint64_t state;      /* the state word, as this pass last saw or left it */
     uint64_t ticks;      /* the latest stamp; the time since then is a stall */
     uint64_t last_ticks; /* the stamp of the thread's previous event */

@@ -57,7 +57,6 @@ struct hook_state {
     bool needs_record; /* a capture needs the record, even with TRACE_MODE=off */
     uint32_t armings;  /* the count of armings that its frames belong to */
     uint32_t labels;   /* the id of its set of labels, or 0 */
-    uint64_t awaited_entry; /* timed entries to this function take the slow path, for gaps.c */
     /* For a trial of overlap.c, `restart` moves here. Counted entries then have a fence. */
     volatile uint64_t *fenced_restart;
     uint64_t detach_ticks;    /* when it last detached, or 0 if it has always recorded */

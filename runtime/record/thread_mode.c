@@ -50,7 +50,6 @@ static void become_detached(bool is_dropping)
 void thread_mode_begin_thread(void)
 {
     this_thread.beat = BEAT_UNSEEN;
-    this_thread.awaited_entry = 0;
     this_thread.restart = host_restart_word();
     this_thread.fenced_restart = NULL;
     this_thread.record->own.counting = (struct thread_counting){.beat = beat_now()};

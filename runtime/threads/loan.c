@@ -41,7 +41,6 @@ static void deliver(void *argument)
     struct borrowing *borrowing = &thread->borrowing;
     struct loan *loan = borrowing->loan;
     uint32_t cursor = live_cursor(thread->live->state), in_use = LOAN_IN_USE;
-    deferred_wait_settle(thread);
     bool is_made = make_chunk(loan, thread, cursor);
     vacate_free_slots(loan, thread, cursor);
     borrowing->position = loan->stream.position;

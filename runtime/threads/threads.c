@@ -107,7 +107,6 @@ static struct thread *begin_record(struct thread *thread, uint64_t os_id, uint64
     thread->stack.was_taken = false;
     thread->stack.outermost_sp = thread->own.name_doublings = 0;
     thread->own.gaps = (struct gap_watch){0};
-    thread->deferred.gap_ticks = 0;
     if (!thread_stack_grow(thread) || !ring_buffer_create(thread)) {
         recording_fail("record", "a thread", "out of memory");
         return NULL;

@@ -8,7 +8,6 @@
 #include "runtime/platform/os.h"
 #include "runtime/state/live_area.h"
 #include "runtime/threads/accounted_time.h"
-#include "runtime/threads/deferred_wait.h"
 #include "runtime/threads/loan.h"
 #include "runtime/threads/ring_buffer.h"
 #include "runtime/threads/thread_stack.h"
@@ -20,13 +19,11 @@ enum thread_status { THREAD_FREE, THREAD_RUNNING, THREAD_EXITING };
  * clock to learn how much of the gap it spent waiting. */
 enum { LONG_GAP_TICKS = 1 << 17 };
 
-/* For record/gaps.c, which decides by it when to read the CPU clock. */
+/* For record/gaps.c, which decides by it whether short gaps get a reading of the CPU clock. */
 struct gap_watch {
     uint64_t unread_ticks;    /* spent in short gaps since the CPU clock was read */
     uint32_t readings;        /* how many more short gaps get a reading */
     uint32_t hints_to_ignore; /* signs of waits to let pass, after readings that found none */
-    uint64_t function;        /* that the last gap with a reading was in */
-    uint32_t steady_gaps;     /* how many such gaps in a row were there, and nearly all blocked */
 };
 
 /* For record/counting.c. */
@@ -105,7 +102,6 @@ struct thread {
 
     struct thread_own own;
     struct wait_kinds wait_kinds;
-    struct deferred_wait deferred;
     struct ring_buffer buffer;
     struct borrowing borrowing;
     struct thread_stack stack;

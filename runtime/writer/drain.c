@@ -118,7 +118,6 @@ static void take_slots(struct writer *writer, struct thread *thread, uint32_t cu
 {
     if (thread->writer.stream.position == cursor)
         return;
-    deferred_wait_settle(thread);
     uint64_t block = thread->buffer.block;
     struct encoder *encoder = writer->chunk.encoder;
     begin_run(writer, thread);

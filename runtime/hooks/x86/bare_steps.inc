@@ -141,10 +141,6 @@
 1:  check_caller \fp, 2f
 2:  mov %r9, FRAME_BYTES + FRAME_CALL_SITE(%rcx)
     \function %r9
-.if \is_timed
-    cmp THIS_THREAD(OFFSET_AWAITED_ENTRY), %r9
-    je FAILED
-.endif
     lea BARE_CALL_BYTES(%r9), %eax
     mov %r9, FRAME_BYTES + FRAME_FUNCTION(%rcx)
     mov %eax, FRAME_BYTES + FRAME_HOOK_SITE(%rcx)

@@ -118,10 +118,6 @@
 
 /* Fills the new frame and makes the tests of top_is_parent. rdx holds the low bits of the slot. */
 .macro enter limit, flags, failed, finish=commit
-.if \limit == OFFSET_TOP_LIMIT
-    cmp THIS_THREAD(OFFSET_AWAITED_ENTRY), %rdi
-    je \failed
-.endif
     mov %r10d, %ecx
     cmp THIS_THREAD(\limit), %ecx
     jae \failed

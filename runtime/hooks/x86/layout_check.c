@@ -33,7 +33,6 @@ AGREES(offsetof(struct hook_state, fence_ticks), OFFSET_FENCE_TICKS);
 AGREES(offsetof(struct hook_state, restart), OFFSET_RESTART);
 AGREES(CPU_RESTART_SIGNATURE, RESTART_SIGNATURE);
 AGREES(offsetof(struct hook_state, beat), OFFSET_BEAT);
-AGREES(offsetof(struct hook_state, awaited_entry), OFFSET_AWAITED_ENTRY);
 AGREES(offsetof(struct hook_state, times_in_c), OFFSET_TIMES_IN_C);
 AGREES(offsetof(struct hook_mode_page, is_counting), 1);
 AGREES(offsetof(struct hook_mode_page, beat), PAGE_BEAT);

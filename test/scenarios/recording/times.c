@@ -27,15 +27,8 @@ SCENARIO(times, sleeps_and_locks_are_waiting, "times/waiting.c", both_compilers)
 SCENARIO(times, short_waits_stay_with_their_function, "times/short_waits.c", one_build)
 SCENARIO(times, blocked_thread_waits_until_a_crash, "times/blocked_at_death.c", one_build)
 
-Test(times, deferred_waits_leave_out_running_time)
-{
-    struct program program = program_load("times/wake_ups.c", "");
-    for (const struct variant *variant = every_hook; variant->name; variant++)
-        scenario_run(&program, variant);
-}
-
-SCENARIO_ONCE(times, writer_settles_a_deferred_wait, "times/wake_ups.c", one_build,
-              "environment LINGER=1")
+SCENARIO(times, rare_computing_stays_with_a_function_that_usually_waits, "times/wake_ups.c",
+         one_build)
 
 static bool may_hardly_run(const json_t *document, const char *function)
 {

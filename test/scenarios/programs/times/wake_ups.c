@@ -1,29 +1,12 @@
-// A thread that keeps waking up in one function comes to put off reading its CPU clock, as the live
-// file shows. Now and then that function computes instead of waiting, which must count as running.
-// With LINGER, the writer gets to such a call before the thread enters the function again.
-#include "../../../../core/format/live.h"
+// A thread keeps waking up in one function, as a server does. Now and then that function computes
+// instead, and the next one waits. Neither may get any of the other's time.
 #include "../program.h"
 
-#include <fcntl.h>
 #include <stdbool.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
-enum { NAP_NS = 100000, SURPRISE_NS = 500000, USUAL_CALLS = 15 };
+enum { NAP_NS = 100000, SURPRISE_NS = 500000, SURPRISES = 10, USUAL_CALLS = 15 };
 
-static const struct live_thread *own;
-static uint64_t last_reading_ns;
-static long long slept_ns;
-
-PLAIN static const struct live_thread *find_own_record(void)
-{
-    struct stat status;
-    int file = open("out.trc.live", O_RDONLY);
-    CHECK(file >= 0 && fstat(file, &status) == 0);
-    const char *live = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, file, 0);
-    CHECK(live != MAP_FAILED);
-    return (const void *)(live + ((const struct live_header *)(const void *)live)->first_thread);
-}
+static long long receive_waited_ns, reply_waited_ns;
 
 PLAIN static long long waited_ns(void)
 {
@@ -32,38 +15,35 @@ PLAIN static long long waited_ns(void)
 
 NOINLINE static void receive(bool computes)
 {
-    last_reading_ns = own->cpu_ns;
     long long start_ns = waited_ns();
     if (computes)
         burn_cpu_ns(SURPRISE_NS);
     else
         sleep_ns(NAP_NS);
-    slept_ns += waited_ns() - start_ns;
+    receive_waited_ns += waited_ns() - start_ns;
 }
 
-PLAIN static void await_writer(void)
+NOINLINE static void reply(void)
 {
-    while (own->written != own->state >> 32) // live_cursor would be instrumented
-        WORK();
+    long long start_ns = waited_ns();
+    sleep_ns(2 * SURPRISE_NS);
+    reply_waited_ns += waited_ns() - start_ns;
 }
 
 int main(void)
 {
-    own = find_own_record();
-    bool lingers = getenv("LINGER");
-    int surprises = lingers ? 2 : 10;
     long long start_ns = waited_ns();
-    for (int left = surprises; left;) {
+    for (int surprise = 0; surprise < SURPRISES; surprise++) {
         for (int i = 0; i < USUAL_CALLS; i++)
             receive(false);
         receive(true);
-        if (own->cpu_ns != last_reading_ns)
-            continue;
-        left--;
-        if (lingers)
-            await_writer();
+        reply();
     }
-    EXPECT("range receive waiting_ns %lld %lld", slept_ns / 2,
-           waited_ns() - start_ns + surprises * SURPRISE_NS / 2);
+    long long all_ns = waited_ns() - start_ns;
+    long long slack_ns = SURPRISES * SURPRISE_NS / 4 + all_ns / 500;
+    EXPECT("range receive waiting_ns %lld %lld", receive_waited_ns - slack_ns,
+           all_ns - reply_waited_ns + slack_ns);
+    EXPECT("range reply waiting_ns %lld %lld", reply_waited_ns - slack_ns,
+           all_ns - receive_waited_ns + slack_ns);
     return 0;
 }
