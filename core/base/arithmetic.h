@@ -9,6 +9,11 @@ static inline uint64_t least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+static inline uint64_t greatest(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* What is left of an amount once a part is taken, or 0 if the part is larger. */
 static inline uint64_t less(uint64_t amount, uint64_t taken)
 {

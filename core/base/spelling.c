@@ -1,9 +1,6 @@
 #include "core/base/spelling.h"
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
+#include "core/base/arithmetic.h"
 
 static unsigned letter(struct span word, size_t position)
 {

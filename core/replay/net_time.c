@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/arithmetic.h"
 #include "core/base/memory.h"
 
 void cost_sums_add(struct cost_sums *sums, struct cost_sums more, double weight)
@@ -84,11 +85,6 @@ static double cost_ticks(const struct timing *timing, const struct charges *char
            value_ticks(timing, charges->value_units);
 }
 
-static uint64_t at_most(uint64_t value, uint64_t limit)
-{
-    return value < limit ? value : limit;
-}
-
 /* The least doubt about a cost that was subtracted, as a share of it. */
 static const double LEAST_DOUBT = 0.15;
 
@@ -154,7 +150,7 @@ static struct margins margins_of_calls(const struct timing *timing, uint64_t tim
             : doubt_ticks - (lost_ticks < doubt_ticks / 2 ? lost_ticks : doubt_ticks / 2);
     uint64_t above_ns = rounded_ns(timing, above_ticks);
     uint64_t hidden_ns = rounded_ns(timing, HIDDEN_WORK * untimed_ticks);
-    hidden_ns -= at_most(running_ns, hidden_ns);
+    hidden_ns = less(hidden_ns, running_ns);
     return (struct margins){rounded_ns(timing, doubt_ticks + allowance_ticks),
                             above_ns > hidden_ns ? above_ns : hidden_ns};
 }
@@ -180,7 +176,7 @@ struct margins margins_of_uncertainty(uint64_t uncertainty_ns, bool has_untimed_
 
 static struct margins least_margins(struct margins a, struct margins b)
 {
-    return (struct margins){at_most(a.below_ns, b.below_ns), at_most(a.above_ns, b.above_ns)};
+    return (struct margins){least(a.below_ns, b.below_ns), least(a.above_ns, b.above_ns)};
 }
 
 /* Takes stalls and the hooks' cost out of the ticks. The cost comes only out of running time, never
@@ -189,8 +185,8 @@ static struct margins least_margins(struct margins a, struct margins b)
 static struct times settle(const struct timing *timing, const struct charges *charges,
                            double *unpaid_ticks)
 {
-    uint64_t unstalled = charges->ticks - at_most(charges->stall_ticks, charges->ticks);
-    uint64_t waiting = at_most(charges->wait_ticks, unstalled);
+    uint64_t unstalled = less(charges->ticks, charges->stall_ticks);
+    uint64_t waiting = least(charges->wait_ticks, unstalled);
     double running = (double)(unstalled - waiting);
     double cost = cost_ticks(timing, charges) + charges->carried_ticks;
     *unpaid_ticks = cost > running ? cost - running : 0;
@@ -198,7 +194,7 @@ static struct times settle(const struct timing *timing, const struct charges *ch
     uint64_t unstalled_ns = timing_ns(timing, unstalled);
     uint64_t waiting_ns = timing_ns(timing, waiting);
     uint64_t running_ns = unstalled_ns - waiting_ns;
-    uint64_t cost_ns = cost < running ? at_most(rounded_ns(timing, cost), running_ns) : running_ns;
+    uint64_t cost_ns = cost < running ? least(rounded_ns(timing, cost), running_ns) : running_ns;
     return (struct times){
         .raw_ns = timing_ns(timing, charges->ticks),
         .net_ns = unstalled_ns - cost_ns,

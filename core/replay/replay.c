@@ -92,7 +92,7 @@ static void count_time(struct replay *replay, struct event *event, uint64_t part
     if (event->symbol == EVENT_STALL || is_entry_or_exit(event->symbol)) {
         uint64_t stalled = event->symbol == EVENT_STALL
                                ? ticks
-                               : replay_smaller(ticks, less(run->fence_ticks, event->ticks));
+                               : least(ticks, less(run->fence_ticks, event->ticks));
         details->stall_ticks += stalled;
         run->totals.stall_ticks += stalled;
     } else if (is_wait(event)) {

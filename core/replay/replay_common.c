@@ -41,7 +41,7 @@ struct walk {
 static uint64_t limit_of(const struct replay *replay)
 {
     uint64_t to_ticks = replay->selection.to_ticks;
-    return replay->slicer ? replay_smaller(to_ticks, replay->slicer->end_ticks) : to_ticks;
+    return replay->slicer ? least(to_ticks, replay->slicer->end_ticks) : to_ticks;
 }
 
 /* Adds a node if the next event enters a new path before the limit, and tells whether it has. */
@@ -124,7 +124,7 @@ INLINED void spend(struct walk *walk, unsigned tasks, struct path_node *node, ui
 {
     if (tasks & HAS_FENCE) {
         struct replay *replay = walk->replay;
-        uint64_t stall_ticks = replay_smaller(ticks, replay->run.fence_ticks);
+        uint64_t stall_ticks = least(ticks, replay->run.fence_ticks);
         replay->tree->details[node - walk->nodes].stall_ticks += stall_ticks;
         replay->run.totals.stall_ticks += stall_ticks;
     }
@@ -379,7 +379,7 @@ void replay_common(struct replay *replay)
     struct call_timer *timer = replay->timer;
     size_t last = replay->block->count - 1;
     while (replay->next < last && can_follow(replay) && !replay->is_out_of_memory) {
-        size_t end = timer ? replay_smaller(last, replay->next + STRETCH_EVENTS) : last;
+        size_t end = timer ? least(last, replay->next + STRETCH_EVENTS) : last;
         if (replay->slicer &&
             !buffer_reserve(&replay->slicer->visited, (end - replay->next) * sizeof(uint32_t))) {
             replay->is_out_of_memory = true;

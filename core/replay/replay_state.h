@@ -58,11 +58,6 @@ static inline uint64_t replay_take_ticks(struct cursor *arguments, uint8_t time)
     return time == TIME_UNTIMED ? 0 : time;
 }
 
-static inline uint64_t replay_smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 /* The run's present time, which is held at the start of the window until the window begins. */
 static inline uint64_t replay_now(const struct replay *replay)
 {

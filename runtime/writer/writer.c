@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/arithmetic.h"
 #include "runtime/functions/naming.h"
 #include "runtime/hooking/hooked_modules.h"
 #include "runtime/patch/early_patching.h"
@@ -123,11 +124,6 @@ static bool follow_program(struct writer *writer)
     return following == OS_FOLLOWS;
 }
 
-static uint64_t earlier(uint64_t a_ns, uint64_t b_ns)
-{
-    return a_ns < b_ns ? a_ns : b_ns;
-}
-
 /* One round of the writer's loop. False when the writer is to end. */
 static bool take_turn(bool may_sleep)
 {
@@ -149,11 +145,11 @@ static bool take_turn(bool may_sleep)
     if (!job_due_ns)
         return false;
     uint64_t now_ns = os_monotonic_ns();
-    uint64_t timer_due_ns = earlier(pausing_check_timers(writer, now_ns), beat_keep(now_ns));
-    timer_due_ns = earlier(timer_due_ns, job_due_ns > now_ns ? job_due_ns : now_ns + 1);
+    uint64_t timer_due_ns = least(pausing_check_timers(writer, now_ns), beat_keep(now_ns));
+    timer_due_ns = least(timer_due_ns, job_due_ns > now_ns ? job_due_ns : now_ns + 1);
     os_make_hidden_thread_urgent(writer->lending.lent_count);
     if (writer->lending.lent_count)
-        timer_due_ns = earlier(timer_due_ns, now_ns + LENDING_LOOK_NS);
+        timer_due_ns = least(timer_due_ns, now_ns + LENDING_LOOK_NS);
     if (now_ns >= schedule->sweep_due_ns && !follow_program(writer))
         return false;
     /* Among thousands of threads, scans would take longer than the attach that they hold up. */
@@ -163,7 +159,7 @@ static bool take_turn(bool may_sleep)
         sweep(writer, now_ns);
     } else if (may_sleep && (!writer_is_open(writer) || !early_patching_step(&writer->patcher))) {
         cost_samples_note_sleep();
-        mailbox_sleep(wakeups, earlier(timer_due_ns, schedule->sweep_due_ns) - now_ns);
+        mailbox_sleep(wakeups, least(timer_due_ns, schedule->sweep_due_ns) - now_ns);
         cost_samples_note_waking();
     }
     return true;

@@ -32,6 +32,23 @@ static void count(struct trace_builder *b, unsigned times, const char *letters)
     }
 }
 
+static void save(const char *path, const char *script)
+{
+    struct trace_builder *b = start();
+    cli_play(b, script);
+    cli_save(b, path);
+}
+
+/* The script leaves one function open, which then makes untimed calls of b and returns. */
+static void save_counting_b(const char *path, const char *script, unsigned calls)
+{
+    struct trace_builder *b = start();
+    cli_play(b, script);
+    count(b, calls, "b");
+    cli_play(b, ".");
+    cli_save(b, path);
+}
+
 static const json_t *row_of(const char *arguments, const char *function)
 {
     const json_t *rows = json_object_get(cli_json(arguments), "rows");
@@ -90,9 +107,7 @@ Test(ranges, a_range_lies_between_the_waiting_and_the_time_without_stalls)
 
 Test(ranges, recursion_counts_each_call_once)
 {
-    struct trace_builder *b = start();
-    cli_play(b, "a 5000 b 5000 a 5000 b 5000 . . . .");
-    cli_save(b, "out.trc");
+    save("out.trc", "a 5000 b 5000 a 5000 b 5000 . . . .");
     expect_figure(row_of("", "a"), "inclusive_high_ns", 4 * 4900 + 4 * 40);
     expect_figure(row_of("", "b"), "inclusive_high_ns", 3 * 4900 + 3 * 40);
 }
@@ -121,11 +136,8 @@ Test(ranges, every_view_has_them_also_from_a_summary)
 
 Test(ranges, merged_traces_add_them_up)
 {
-    for (int i = 0; i < 2; i++) {
-        struct trace_builder *b = start();
-        cli_play(b, "a 5000 .");
-        cli_save(b, i ? "one.trc" : "two.trc");
-    }
+    save("one.trc", "a 5000 .");
+    save("two.trc", "a 5000 .");
     expect_figure(row_of("one.trc two.trc", "a"), "exclusive_high_ns", 2 * 4940);
 }
 
@@ -175,9 +187,7 @@ Test(ranges, a_wide_range_stays_above_what_is_surely_smaller)
 
 Test(ranges, narrow_ranges_leave_a_table_plain)
 {
-    struct trace_builder *b = start();
-    cli_play(b, "a 3100 b 1100 . .");
-    cli_save(b, "out.trc");
+    save("out.trc", "a 3100 b 1100 . .");
     cli_expect_text(cli_run("").out,
                     "app: 2 calls in 4.00 us net (4.20 us raw)\n"
                     "\n"
@@ -319,14 +329,8 @@ Test(ranges, time_that_moves_from_an_untimed_callee_is_no_change_of_its_caller)
 
 Test(ranges, a_change_of_an_untimed_function_is_given_as_its_least)
 {
-    struct trace_builder *b = start();
-    cli_play(b, "a 100100");
-    count(b, 10, "b");
-    cli_play(b, ".");
-    cli_save(b, "base.trc");
-    b = start();
-    cli_play(b, "a 100100 b 50100 . .");
-    cli_save(b, "out.trc");
+    save_counting_b("base.trc", "a 100100", 10);
+    save("out.trc", "a 100100 b 50100 . .");
     const char *table = cli_run("--diff base.trc").out;
     cli_expect_part(table, " >+39.9 us  >+399% ");
     cli_expect_part(cli_run("base.trc --diff out.trc").out, " <-39.9 us  <-80.0% ");
@@ -341,33 +345,21 @@ Test(ranges, time_that_moves_to_a_caller_is_no_change_of_its_raw_time)
     repeat(b, 100, "b 600 .");
     cli_play(b, ".");
     cli_save(b, "base.trc");
-    b = start();
-    cli_play(b, "a 40100");
-    count(b, 100, "b");
-    cli_play(b, ".");
-    cli_save(b, "out.trc");
+    save_counting_b("out.trc", "a 40100", 100);
     expect_gate("--diff base.trc --raw --fail-if 'a:exclusive>+50%'", 0, "became untimed");
 }
 
 /* One call of b was timed, and shows that its 100 others may have all of a's time. */
 Test(ranges, untimed_calls_may_be_as_slow_as_the_timed_ones_of_their_path)
 {
-    struct trace_builder *b = start();
-    cli_play(b, "a 9000100 b 200100 .");
-    count(b, 100, "b");
-    cli_play(b, ".");
-    cli_save(b, "out.trc");
+    save_counting_b("out.trc", "a 9000100 b 200100 .", 100);
     expect_figure(row_of("", "a"), "exclusive_low_ns", 0);
     cr_expect_geq(figure(row_of("", "b"), "inclusive_high_ns"), 9200000);
 }
 
 Test(ranges, a_slow_first_call_says_nothing_of_many_later_ones)
 {
-    struct trace_builder *b = start();
-    cli_play(b, "a 9000100 b 30100 .");
-    count(b, 100, "b");
-    cli_play(b, ".");
-    cli_save(b, "out.trc");
+    save_counting_b("out.trc", "a 9000100 b 30100 .", 100);
     cr_expect_lt(figure(row_of("", "b"), "inclusive_high_ns"), 140000);
 }
 

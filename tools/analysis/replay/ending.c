@@ -1,5 +1,7 @@
 #include "tools/analysis/replay/ending.h"
 
+#include "core/base/arithmetic.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -11,11 +13,6 @@ struct evidence {
     uint64_t gap_events;    /* never written */
     uint64_t malformed_chunks;
 };
-
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
 
 static const char *plural(uint64_t count)
 {
@@ -125,8 +122,8 @@ static bool warn_of_history(struct profile *profile, const struct loaded_trace *
     return profile_warn(profile,
                         "%s: the ring holds the last %.3f s of %.3f s; %" PRIu64
                         " earlier entries and exits were overwritten",
-                        trace->file.name, (double)(larger(end_ns, from_ns) - from_ns) / 1e9,
-                        (double)end_ns / 1e9, excerpt->earlier_events);
+                        trace->file.name, (double)less(end_ns, from_ns) / 1e9, (double)end_ns / 1e9,
+                        excerpt->earlier_events);
 }
 
 static void judge(struct ending *ending, const struct evidence *evidence)
@@ -147,8 +144,8 @@ static void judge(struct ending *ending, const struct evidence *evidence)
     ending->complete = ending->lost_events_known && ending->lost_events == 0 &&
                        !excerpt->from_ticks && damage->missing_chunks == 0 &&
                        evidence->malformed_chunks == 0;
-    ending->after_losses = larger(evidence->tally->after_last_malformed,
-                                  evidence->unread_events ? damage->after_last_hole : 0);
+    ending->after_losses = greatest(evidence->tally->after_last_malformed,
+                                    evidence->unread_events ? damage->after_last_hole : 0);
 }
 
 void ending_find_end(struct loaded_trace *trace, uint64_t last_ticks)
@@ -164,9 +161,9 @@ void ending_find_end(struct loaded_trace *trace, uint64_t last_ticks)
         ending->ended = recovery->found ? ENDED_ABRUPT : ENDED_UNKNOWN;
         if (file->had_writer || recovery->has_writer)
             ending->ended = ENDED_RUNNING;
-        ending->end_ticks = larger(recovery->alive_ticks, file->catalog.last_clock.ticks);
+        ending->end_ticks = greatest(recovery->alive_ticks, file->catalog.last_clock.ticks);
     }
-    ending->end_ticks = larger(ending->end_ticks, last_ticks);
+    ending->end_ticks = greatest(ending->end_ticks, last_ticks);
 }
 
 bool ending_settle(struct loaded_trace *trace, const struct tally *tally, uint64_t events,
@@ -183,12 +180,12 @@ bool ending_settle(struct loaded_trace *trace, const struct tally *tally, uint64
         ending->gaps += thread->totals.gaps;
     }
     uint64_t accounted = ending->events + file->catalog.excerpt.earlier_events;
-    uint64_t written = larger(file->events_written, tally->events_written);
+    uint64_t written = greatest(file->events_written, tally->events_written);
     struct evidence evidence = {
         .file = file,
         .tally = tally,
         .recovery = &trace->recovery,
-        .unread_events = larger(written, accounted) - accounted,
+        .unread_events = less(written, accounted),
         .gap_events = ending->dropped_events,
         .malformed_chunks = file->malformed_chunks + tally->malformed_chunks,
     };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/platform/system.h"
 
 /* The workers' path trees may together have FIRST_BUDGET_NODES nodes, of some 100 bytes each,
@@ -34,11 +35,6 @@ struct worker {
     bool may_start_another;
 };
 
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 static void count_progress(struct worker *worker)
 {
     struct workers *workers = worker->workers;
@@ -46,7 +42,7 @@ static void count_progress(struct worker *worker)
     workers->nodes = workers->nodes - worker->nodes + worker->tally->tree.count;
     worker->events = worker->tally->events;
     worker->nodes = worker->tally->tree.count;
-    workers->largest_tree = (uint32_t)larger(workers->largest_tree, worker->nodes);
+    workers->largest_tree = (uint32_t)greatest(workers->largest_tree, worker->nodes);
 }
 
 static void spill(struct worker *worker)
@@ -56,10 +52,11 @@ static void spill(struct worker *worker)
     workers->spilled_nodes += worker->nodes;
     workers->chunks->out_of_memory |= !tally_spill(worker->tally, sums);
     count_progress(worker);
-    if (workers->spilled_nodes > SPILLS_PER_PATH * larger(sums->index.count, workers->budget_nodes))
+    if (workers->spilled_nodes >
+        SPILLS_PER_PATH * greatest(sums->index.count, workers->budget_nodes))
         workers->budget_nodes *= 2;
     /* The nodes of open calls stay in the tree, so the budget must leave room for a deep stack. */
-    workers->budget_nodes = larger(workers->budget_nodes, 2 * (uint64_t)worker->nodes);
+    workers->budget_nodes = greatest(workers->budget_nodes, 2 * (uint64_t)worker->nodes);
 }
 
 /* Spills the worker's tree if the budget is used up. Returns false if the worker is to stop, which
@@ -68,7 +65,7 @@ static bool keep_to_budget(struct worker *worker)
 {
     struct workers *workers = worker->workers;
     count_progress(worker);
-    uint64_t allowed = larger(workers->budget_nodes, workers->events / EVENTS_PER_EXTRA_NODE);
+    uint64_t allowed = greatest(workers->budget_nodes, workers->events / EVENTS_PER_EXTRA_NODE);
     if (worker != workers->own) {
         if (workers->nodes <= allowed)
             return true;
@@ -80,7 +77,7 @@ static bool keep_to_budget(struct worker *worker)
         spill(worker);
     worker->may_start_another =
         workers->vacancies && !workers->starts_no_more &&
-        larger(workers->nodes, workers->largest_tree) + workers->largest_tree <= allowed;
+        greatest(workers->nodes, workers->largest_tree) + workers->largest_tree <= allowed;
     workers->vacancies -= worker->may_start_another;
     return true;
 }
@@ -225,7 +222,8 @@ static bool read_digest(struct workers *workers, struct span digest)
 {
     struct chunk_stream *chunks = workers->chunks;
     struct tally *tally = workers->tally;
-    if (tally->tree.count > larger(workers->budget_nodes / 4, 2 * (uint64_t)workers->open_nodes)) {
+    if (tally->tree.count >
+        greatest(workers->budget_nodes / 4, 2 * (uint64_t)workers->open_nodes)) {
         chunk_stream_prepare(chunks, tally);
         chunks->out_of_memory |= !tally_spill(tally, &tally->sums);
         workers->open_nodes = tally->tree.count;

@@ -2,41 +2,22 @@
 // handler of the trap. The command -1 lets all of them finish, and checks their results. The
 // command -2 parks another thread, at the first instruction that is not the program's.
 #include <semaphore.h>
-#include <signal.h>
-#include <ucontext.h>
 
-#include "serving.h"
+#include "stepping.h"
 
-enum { THREADS = 48, TRAP_FLAG = 0x100 };
-
-extern const char program_start[] __asm__("__executable_start"), program_end[] __asm__("etext");
+enum { THREADS = 48 };
 
 static sem_t parked, may_go_on;
 static pthread_t threads[THREADS];
 static int thread_count;
-static _Thread_local long steps_left;
 static _Thread_local int has_parked;
-
-WHOLE long inner(long value)
-{
-    return value & 1 ? value * 3 : value / 2;
-}
-
-WHOLE long outer(long value)
-{
-    long first = inner(value);
-    return inner(first + 1) + inner(first) * value;
-}
 
 // It has no hooks of its own, since the tests leave it out.
 static void on_trap(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
-    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    if (--steps_left && registers[REG_RIP] >= (greg_t)program_start &&
-        registers[REG_RIP] < (greg_t)program_end)
+    if (!ends_stepping(context))
         return;
-    registers[REG_EFL] &= ~TRAP_FLAG;
     has_parked = 1;
     sem_post(&parked);
     sem_wait(&may_go_on);
@@ -45,8 +26,7 @@ static void on_trap(int number, siginfo_t *info, void *context)
 static void *stepper(void *steps)
 {
     steps_left = (long)steps;
-    __asm__ volatile("pushfq; orq %0, (%%rsp); popfq" : : "i"(TRAP_FLAG) : "memory", "cc");
-    CHECK(outer(7) == 452);
+    compute_in_steps();
     while (!has_parked)
         WORK();
     return NULL;

@@ -2,48 +2,27 @@
 // switches away from the fiber. The command -1 lets all of them finish, and checks their results.
 // The command -2 parks another fiber, at the first instruction that is not the program's.
 // Every second fiber has its stack on the thread's.
-#include <signal.h>
-#include <ucontext.h>
+#include "stepping.h"
 
-#include "serving.h"
-
-enum { FIBERS = 48, STACK_BYTES = 64 << 10, TRAP_FLAG = 0x100 };
-
-extern const char program_start[] __asm__("__executable_start"), program_end[] __asm__("etext");
+enum { FIBERS = 48, STACK_BYTES = 64 << 10 };
 
 static ucontext_t own, fibers[FIBERS];
 static int fiber_count;
 static char *stacks;
-static long steps_left;
 static volatile int is_resumed;
-
-WHOLE long inner(long value)
-{
-    return value & 1 ? value * 3 : value / 2;
-}
-
-WHOLE long outer(long value)
-{
-    long first = inner(value);
-    return inner(first + 1) + inner(first) * value;
-}
 
 // It has no hooks of its own, since the tests leave it out.
 static void on_trap(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
-    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-    if (--steps_left && registers[REG_RIP] >= (greg_t)program_start &&
-        registers[REG_RIP] < (greg_t)program_end)
+    if (!ends_stepping(context))
         return;
-    registers[REG_EFL] &= ~TRAP_FLAG;
     swapcontext(&fibers[fiber_count++], &own);
 }
 
 static void stepper(void)
 {
-    __asm__ volatile("pushfq; orq %0, (%%rsp); popfq" : : "i"(TRAP_FLAG) : "memory", "cc");
-    CHECK(outer(7) == 452);
+    compute_in_steps();
     while (!is_resumed)
         WORK();
 }

@@ -3,11 +3,11 @@
  * pid into the file `pid`, prints a line once all threads are in place, and ends with its input. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <windows.h>
+
+#include "named_threads.h"
 
 #define NOINLINE __attribute__((noinline))
 
-static HANDLE in_place;
 static volatile unsigned long work;
 static volatile int is_needed = 1;
 
@@ -86,18 +86,6 @@ NOINLINE static DWORD WINAPI worker(void *unused)
     (void)unused;
     for (;;)
         wait_for_work();
-}
-
-static void start(LPTHREAD_START_ROUTINE routine, const wchar_t *name)
-{
-    typedef HRESULT WINAPI describer(HANDLE, const wchar_t *);
-    describer *describe = (describer *)(void (*)(void))GetProcAddress(
-        GetModuleHandleA("kernelbase.dll"), "SetThreadDescription");
-    HANDLE thread =
-        CreateThread(NULL, 64 << 10, routine, NULL, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
-    if (!thread || FAILED(describe(thread, name)))
-        abort();
-    WaitForSingleObject(in_place, INFINITE);
 }
 
 NOINLINE static void serve(void)

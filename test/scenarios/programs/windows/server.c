@@ -6,10 +6,11 @@
 #include <windows.h>
 #include <winternl.h>
 
+#include "named_threads.h"
+
 #define NOINLINE __attribute__((noinline))
 #define PLAIN __attribute__((no_instrument_function))
 
-static HANDLE in_place;
 static volatile unsigned long work;
 
 PLAIN static void stay(void)
@@ -46,18 +47,6 @@ static DWORD WINAPI spinner(void *unused)
 {
     compute();
     return unused != NULL;
-}
-
-PLAIN static void start(LPTHREAD_START_ROUTINE routine, const wchar_t *name)
-{
-    typedef HRESULT WINAPI describer(HANDLE, const wchar_t *);
-    describer *describe = (describer *)(void (*)(void))GetProcAddress(
-        GetModuleHandleA("kernelbase.dll"), "SetThreadDescription");
-    HANDLE thread =
-        CreateThread(NULL, 64 << 10, routine, NULL, STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
-    if (!thread || FAILED(describe(thread, name)))
-        abort();
-    WaitForSingleObject(in_place, INFINITE);
 }
 
 NOINLINE static void step(void)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/base/arithmetic.h"
 #include "core/base/array.h"
 #include "core/base/path.h"
 #include "tools/analysis/output/base/escape.h"
@@ -33,16 +34,6 @@ struct layout {
     uint32_t indent_step, indent_levels;
     unsigned marks;
 };
-
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 static const char *label_of(struct report *report, const struct row *row, struct buffer *scratch)
 {
@@ -127,14 +118,14 @@ static void measure(struct layout *layout, struct report *report, struct buffer 
         for (size_t i = 0; i < layout->count; i++) {
             enum column column = layout->order[i];
             struct cell cell = cell_of(report, row, column);
-            layout->widths[column] = larger(layout->widths[column], strlen(cell.text));
+            layout->widths[column] = greatest(layout->widths[column], strlen(cell.text));
             layout->suffix_widths[column] =
-                larger(layout->suffix_widths[column], strlen(cell.suffix));
+                greatest(layout->suffix_widths[column], strlen(cell.suffix));
             layout->marks |= cell.marks;
         }
         size_t name_columns = text_columns(label_of(report, row, scratch)) + 2 * (size_t)row->depth;
-        layout->name_columns = larger(layout->name_columns, name_columns);
-        layout->max_depth = (uint32_t)larger(layout->max_depth, row->depth);
+        layout->name_columns = greatest(layout->name_columns, name_columns);
+        layout->max_depth = (uint32_t)greatest(layout->max_depth, row->depth);
     }
 }
 
@@ -157,7 +148,7 @@ static size_t number_columns(const struct layout *layout)
 static bool leaves_names(const struct layout *layout, size_t line_columns, size_t name_columns)
 {
     return !line_columns ||
-           number_columns(layout) + smaller(layout->name_columns, name_columns) <= line_columns;
+           number_columns(layout) + least(layout->name_columns, name_columns) <= line_columns;
 }
 
 /* Makes room for names. It drops the share first, and then the least useful percentiles, but never
@@ -176,7 +167,7 @@ static void fit_percentiles(struct layout *layout, const struct report *report, 
 static void fit(struct layout *layout, const struct report *report, size_t line_columns)
 {
     if (!leaves_names(layout, line_columns, GOOD_NAME_COLUMNS))
-        layout->widths[COLUMN_BAR] = smaller(layout->widths[COLUMN_BAR], NARROW_BAR_COLUMNS);
+        layout->widths[COLUMN_BAR] = least(layout->widths[COLUMN_BAR], NARROW_BAR_COLUMNS);
     size_t wanted = report->view->shape == SHAPE_TREE ? GOOD_NAME_COLUMNS : FAIR_NAME_COLUMNS;
     if (!leaves_names(layout, line_columns, wanted) && report->selection.sort != SORT_MEAN)
         layout->widths[COLUMN_MEAN] = 0;
@@ -187,8 +178,8 @@ static void fit(struct layout *layout, const struct report *report, size_t line_
 
     size_t indent_columns = MAX_INDENT_COLUMNS;
     if (!leaves_names(layout, line_columns, SIZE_MAX / 2)) {
-        size_t room = line_columns - smaller(line_columns, number_columns(layout));
-        indent_columns = smaller(indent_columns, larger(room / 3, 4));
+        size_t room = less(line_columns, number_columns(layout));
+        indent_columns = least(indent_columns, greatest(room / 3, 4));
     }
     layout->indent_step = 2 * (size_t)layout->max_depth <= indent_columns ? 2 : 1;
     layout->indent_levels = (uint32_t)indent_columns / layout->indent_step + 1;
@@ -210,7 +201,7 @@ static void put_bar(struct output *output, struct shares shares, size_t columns)
     append_repeated(&output->text, output->style.unicode ? "\u2591" : ".",
                     is_shaded ? reached - used : 0);
     table_emphasize(output, EMPHASIS_NONE);
-    append_repeated(&output->text, " ", columns - larger(used, reached));
+    append_repeated(&output->text, " ", columns - greatest(used, reached));
 }
 
 /* Writes the titles if `row` is NULL. */
