@@ -114,8 +114,8 @@ enum {
     FUNCTION_END_UNSEEN = 1024,
     FUNCTION_JUMPED_TO_UNSEEN = 2048,
     FUNCTION_ENDED_AT_JUMP = 4096,
-    FUNCTION_OVERLAPS =
-        8192, /* untraced, the processor works on many of its calls or callees at once */
+    /* Untraced, the processor may work on many of its calls or callees at once. */
+    FUNCTION_OVERLAPS = 8192,
     FUNCTION_REFUSAL_SHIFT = 16, /* the eight bits from here are an enum refusal */
 };
 

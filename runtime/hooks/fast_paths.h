@@ -42,13 +42,25 @@ ALWAYS_INLINE bool may_pop(struct live_frame *top, const struct hook_call *call)
     return true;
 }
 
+ALWAYS_INLINE void fence(void)
+{
+    if (LIKELY(!this_thread.trial_fences)) {
+        cpu_fence();
+        return;
+    }
+    uint64_t start_ticks = cpu_ticks();
+    cpu_fence();
+    this_thread.trial_ticks += (uint32_t)(cpu_ticks() - start_ticks);
+    this_thread.trial_fences++;
+}
+
 /* The ticks since the epoch began. The caller reads the state word first, so that no event which a
  * handler has committed has a later stamp. `is_plain` means the processor's counter with no
  * fence. */
 ALWAYS_INLINE uint64_t stamp(bool is_plain)
 {
     if (!is_plain && this_thread.fence_ticks)
-        cpu_fence();
+        fence();
     return (is_plain ? cpu_ticks() : clock_ticks()) - ONCE(this_thread.epoch_ticks);
 }
 

@@ -2,10 +2,10 @@
  * waits for a cache miss of its own. Hooks take up the room that it needs for that, so such calls
  * may take thirty times as long as they do untraced.
  *
- * Some overlap remains, and a fence ends it. So now and then a busy thread makes a trial: it times
- * a hundred events without fences, and a hundred with. If the fences keep costing far more than
- * their own time, the trace marks the function, and reports give its time as a range from zero. For
- * the slow path. */
+ * A call can overlap the next only by the work that is still in flight at its end, and a fence
+ * waits for just that. So now and then a busy thread makes a trial, in which it times its fences.
+ * If they keep waiting for much of the time, the trace marks the function, and reports give its
+ * time as a range from zero. For the slow path. */
 #ifndef RUNTIME_HOOKS_OVERLAP_H
 #define RUNTIME_HOOKS_OVERLAP_H
 

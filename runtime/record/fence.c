@@ -17,9 +17,7 @@ void fence_set(uint32_t ticks)
  * Events then have to be a fair part of the threshold apart. */
 static uint64_t sparse_ticks(void)
 {
-    const struct live_header *header = live_area_header();
-    uint64_t hook_ticks = (header->inner_cost + header->outer_cost) / (2 * COST_UNITS_PER_TICK);
-    uint64_t ticks = hook_ticks * SPARSE_HALF_HOOKS / 2;
+    uint64_t ticks = live_area_hook_ticks() * SPARSE_HALF_HOOKS / 2;
     uint64_t skipping_ticks =
         settings.tiny == TINY_SKIP ? clock_ticks_of_ns(settings.tiny_ns / SPARSE_PARTS_OF_TINY) : 0;
     return (ticks > skipping_ticks ? ticks : skipping_ticks) + this_thread.fence_ticks;

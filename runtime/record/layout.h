@@ -21,6 +21,8 @@
 #define OFFSET_TIMES_IN_C 80
 #define OFFSET_IS_COUNTING 94
 #define OFFSET_FENCED_RESTART 112
+#define OFFSET_TRIAL_FENCES 120
+#define OFFSET_TRIAL_TICKS 124
 
 /* In struct hook_mode_page. */
 #define PAGE_BEAT 4

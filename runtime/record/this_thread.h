@@ -57,8 +57,10 @@ struct hook_state {
     bool needs_record; /* a capture needs the record, even with TRACE_MODE=off */
     uint32_t armings;  /* the count of armings that its frames belong to */
     uint32_t labels;   /* the id of its set of labels, or 0 */
-    /* For a trial of overlap.c, `restart` moves here. Counted entries then have a fence. */
+    /* For a trial of overlap.c, `restart` moves here. Counted entries then have a fence too. */
     volatile uint64_t *fenced_restart;
+    /* In a trial, 1 and the number of its fences so far, and how long those have waited. */
+    uint32_t trial_fences, trial_ticks;
     uint64_t detach_ticks;    /* when it last detached, or 0 if it has always recorded */
     uint32_t allocator_state; /* for hooks/x86/diverted_calls.c */
 

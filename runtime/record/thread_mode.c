@@ -52,6 +52,7 @@ void thread_mode_begin_thread(void)
     this_thread.beat = BEAT_UNSEEN;
     this_thread.restart = host_restart_word();
     this_thread.fenced_restart = NULL;
+    this_thread.trial_fences = 0;
     this_thread.record->own.counting = (struct thread_counting){.beat = beat_now()};
     this_thread.is_detached = true;
     become_detached(false);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "core/format/format.h"
 #include "core/format/live.h"
 
 struct live_memory {
@@ -39,6 +40,13 @@ int live_area_reserve(struct live_memory memory, uint64_t start, size_t bytes);
 void live_area_prepare_spares(void);
 
 struct live_header *live_area_header(void);
+
+/* What one timed hook costs, as last measured. */
+static inline uint64_t live_area_hook_ticks(void)
+{
+    const struct live_header *header = live_area_header();
+    return (header->inner_cost + header->outer_cost) / (2 * COST_UNITS_PER_TICK);
+}
 
 /* One of the header's flags. Safe anywhere. */
 void live_area_set_flag(uint32_t flag, bool is_set);

@@ -47,14 +47,10 @@ struct thread_sampling {
 
 /* For hooks/overlap.c. */
 struct thread_trial {
-    enum trial_step { TRIAL_NONE, TRIAL_PLAIN, TRIAL_FENCED } step;
     uint32_t trials, end_cursor; /* this and the next are of the last pass */
-    uint64_t end_ticks, busy_ticks, due_ticks;
-    struct trial_half {
-        uint64_t ticks, events, counted;
-    } half, plain;   /* the one that is going on, and the one before */
-    uint64_t callee; /* of the last timed entry */
-    bool times_all, shuns_fence;
+    uint64_t end_ticks, due_ticks;
+    uint64_t busy_ticks; /* since the thread was last idle, or since its trial began */
+    uint64_t callee;     /* of the last timed entry */
 };
 
 /* The part of a thread's record that only the thread itself uses. */

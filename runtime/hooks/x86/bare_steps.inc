@@ -202,7 +202,11 @@
 .if \is_timed
     cmpl $0, THIS_THREAD(OFFSET_FENCE_TICKS)
     je 90f
-    lfence
+    cmpl $0, THIS_THREAD(OFFSET_TRIAL_FENCES)
+    je 1f
+    timed_fence
+    jmp 90f
+1:  lfence
 .endif
 90:
 #ifndef _WIN32

@@ -179,7 +179,7 @@ STEP void exit_by_policy(void *function, void *call_site)
 STEP void enter_fenced(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(false);
-    cpu_fence();
+    fence();
     if (!enter_timed(&call, true))
         hook_enter_again(function, call_site);
 }
@@ -187,7 +187,7 @@ STEP void enter_fenced(void *function, void *call_site)
 STEP void exit_fenced(void *function, void *call_site)
 {
     const struct hook_call call = HOOK_CALL(true);
-    cpu_fence();
+    fence();
     if (!exit_timed(&call, true))
         hook_exit_again(function, call_site);
 }

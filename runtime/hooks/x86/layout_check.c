@@ -82,6 +82,8 @@ AGREES(JUMP_TO_HOOKED, IS_TO_HOOKED);
 _Static_assert(HOOK_KINDS == 11, "patched_hooks.S has a hook of each kind");
 AGREES(offsetof(struct hook_state, is_counting), OFFSET_IS_COUNTING);
 AGREES(offsetof(struct hook_state, fenced_restart), OFFSET_FENCED_RESTART);
+AGREES(offsetof(struct hook_state, trial_fences), OFFSET_TRIAL_FENCES);
+AGREES(offsetof(struct hook_state, trial_ticks), OFFSET_TRIAL_TICKS);
 AGREES(TAP_WITH_CALL, TAP_RECORDS_CALL);
 AGREES(TAP_UNIT, 1 << TAP_UNIT_ORDER);
 AGREES(offsetof(struct tap, address), TAP_ADDRESS);

@@ -50,6 +50,18 @@
     or $DEPTH_BITS, \slot
 .endm
 
+/* The fence of a trial, as in fast_paths.h. It changes rdx and r10. */
+.macro timed_fence
+    mov %rax, %r10
+    rdtsc
+    sub %eax, THIS_THREAD(OFFSET_TRIAL_TICKS)
+    lfence
+    rdtsc
+    add %eax, THIS_THREAD(OFFSET_TRIAL_TICKS)
+    incl THIS_THREAD(OFFSET_TRIAL_FENCES)
+    mov %r10, %rax
+.endm
+
 /* Makes the code from the label 90 to the label 91 a restartable sequence, as rseq(2) describes. If
  * the thread is interrupted there, it goes on after on_restart. */
 .macro allow_restart scratch=%rax
@@ -63,12 +75,12 @@
 /* A thread for which the kernel has no such sequences goes to `otherwise`. One that is in a trial of
  * overlap.c goes on, after a fence if the hook `is_entry`. */
 .macro on_restart otherwise, is_entry=0, scratch=%rax
-95: mov THIS_THREAD(OFFSET_FENCED_RESTART), \scratch
-    test \scratch, \scratch
-    jz \otherwise
+95: cmpq $0, THIS_THREAD(OFFSET_FENCED_RESTART)
+    je \otherwise
 .if \is_entry
-    lfence
+    timed_fence
 .endif
+    mov THIS_THREAD(OFFSET_FENCED_RESTART), \scratch
     jmp 96b
     .pushsection .data.rel.ro, "aw"
     .p2align 5

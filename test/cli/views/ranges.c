@@ -399,7 +399,7 @@ Test(ranges, calls_that_overlap_may_take_no_time)
         cr_expect_float_eq((double)figure(row_of(*trace, "a"), "inclusive_low_ns"), 3000000, 1000);
         const char *table = cli_run(*trace).out;
         cli_expect_part(table, "calls in 2.9-8.1 ms net");
-        cli_expect_part(table, "overlapping short calls, as in get; try trace-ctl sample.\n");
+        cli_expect_part(table, "overlap short calls, as those in get; try trace-ctl sample.\n");
     }
     expect_gate("out.trc --fail-if 'c:inclusive>1ms'", 0, "within the range");
 }

@@ -1,6 +1,6 @@
 /* Net time, waiting time, and what TRACE_TINY does to tiny functions. Counts are exact here, and
  * times only roughly right: their accuracy is the benchmark's business. */
-#include "test/scenarios/harness/scenario.h"
+#include "test/scenarios/harness/ctl_support.h"
 
 SCENARIO_SUITE(times);
 
@@ -38,13 +38,16 @@ static bool may_hardly_run(const json_t *document, const char *function)
            (member_integer(row, "inclusive_net_ns") - waiting_ns) / 3;
 }
 
-Test(times, only_calls_that_overlap_have_a_range_from_zero)
+Test(times, only_calls_that_may_overlap_have_a_range_from_zero)
 {
-    build("times/overlap.c", "");
-    run_ok("./program");
-    const json_t *document = report("out.trc");
-    expect(may_hardly_run(document, "look_up") && !may_hardly_run(document, "stir"), "%s",
-           json_text(document));
+    for (int is_unchanged = 0; is_unchanged <= 1; is_unchanged++) {
+        build_as(is_unchanged ? unchanged_builds : one_build, "times/overlap.c", "");
+        run_ok("%s ./program", is_unchanged ? CTL " run" : "");
+        const json_t *document = report("out.trc");
+        expect(may_hardly_run(document, "look_up") && may_hardly_run(document, "search") &&
+                   !may_hardly_run(document, "stir"),
+               "%s", json_text(document));
+    }
 }
 
 #define PREEMPTED "times/preempted.c"

@@ -15,10 +15,7 @@ static void widen_totals(struct profile_totals *totals, uint64_t more_ns)
 bool profile_widen_overlapping(struct profile *profile, struct overlap *overlap)
 {
     *overlap = (struct overlap){0, PROFILE_NONE};
-    uint32_t all_flags = 0;
-    for (size_t i = 0; profile->functions && i < profile->function_count; i++)
-        all_flags |= profile->functions[i].flags;
-    if (!(all_flags & FUNCTION_OVERLAPS))
+    if (!profile_has_function(profile, FUNCTION_OVERLAPS))
         return true;
     uint64_t *more_ns = calloc(profile->path_count + 1, sizeof *more_ns), most_ns = 0;
     bool ok = more_ns;

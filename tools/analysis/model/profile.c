@@ -96,3 +96,11 @@ bool profile_warn(struct profile *profile, const char *format, ...)
         warnings[profile->warning_count++] = kept;
     return kept != NULL;
 }
+
+bool profile_has_function(const struct profile *profile, uint32_t flag)
+{
+    for (size_t i = 0; profile->functions && i < profile->function_count; i++)
+        if (profile->functions[i].flags & flag)
+            return true;
+    return false;
+}

@@ -371,4 +371,7 @@ uint32_t profile_add_labels(struct profile *profile, struct span pairs);
 __attribute__((format(printf, 2, 3))) bool profile_warn(struct profile *profile, const char *format,
                                                         ...);
 
+/* Whether any function has this flag. */
+bool profile_has_function(const struct profile *profile, uint32_t flag);
+
 #endif

@@ -61,10 +61,7 @@ static bool spread(struct profile *profile, uint32_t index, struct untimed_bound
 
 bool profile_bound_unseen_ends(struct profile *profile)
 {
-    uint32_t all_flags = 0;
-    for (size_t i = 0; profile->functions && i < profile->function_count; i++)
-        all_flags |= profile->functions[i].flags;
-    if (!(all_flags & FUNCTION_END_UNSEEN))
+    if (!profile_has_function(profile, FUNCTION_END_UNSEEN))
         return true;
     bool ok = true;
     for (uint32_t i = 0; ok && profile->doubts.bytes && i < profile->path_count; i++) {

@@ -4,7 +4,6 @@
 
 #include "core/base/path.h"
 #include "tools/analysis/report/fields.h"
-#include "tools/analysis/report/overhead.h"
 
 enum process_part { PART_PID, PART_PARENT_PID, PART_TRACE, PART_THREADS };
 
@@ -21,7 +20,7 @@ bool make_process_rows(struct report *report)
     const struct profile *profile = report->profile;
     if (!report_make_rows(report, profile->process_count))
         return false;
-    bool any_skipped = any_function_skipped(profile);
+    bool any_skipped = profile_has_function(profile, FUNCTION_SKIPPED);
     for (size_t i = 0; i < profile->process_count; i++) {
         report->rows[i].name = path_base_name(profile->processes[i].program);
         report->rows[i].sampled = profile->processes[i].is_sampled;

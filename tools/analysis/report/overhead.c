@@ -20,14 +20,6 @@ uint64_t totals_running_ns(const struct profile_totals *totals)
     return totals->net_ns > totals->waiting_ns ? totals->net_ns - totals->waiting_ns : 0;
 }
 
-bool any_function_skipped(const struct profile *profile)
-{
-    for (size_t i = 0; i < profile->function_count; i++)
-        if (profile->functions[i].flags & FUNCTION_SKIPPED)
-            return true;
-    return false;
-}
-
 static bool any_module_hooked(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->module_count; i++)
@@ -87,7 +79,7 @@ bool overhead_warning(struct report *report, struct overlap overlap)
     append_overhead_share(&text, profile->processes, profile->process_count);
     if (has_overlap) {
         append_format(&text,
-                      ", since hooks keep the processor from overlapping short calls, as in %s; "
+                      ", if the processor would overlap short calls, as those in %s; "
                       "try trace-ctl sample",
                       display_name(&report->display_names, overlap.function));
     } else {

@@ -10,9 +10,6 @@
  * untraced. */
 uint64_t totals_running_ns(const struct profile_totals *totals);
 
-/* Whether TRACE_TINY=skip removed the hooks of any function. */
-bool any_function_skipped(const struct profile *profile);
-
 /* Appends the share of these processes' running time that the tracer took. Hooks also slow the work
  * around them, so where the net time has a wide range, the share goes by the likely place in it.
  * If the measured part, in hooks and stalls, is much less, that follows. */

@@ -10,7 +10,6 @@
 #include "tools/analysis/model/ranks.h"
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
-#include "tools/analysis/report/overhead.h"
 #include "tools/analysis/views/views.h"
 
 /* What report->facts has for each row, by its subject. The last is for processes without a rank. */
@@ -81,7 +80,7 @@ static bool make_rows(struct report *report, const struct rank_list *list)
         add_process(report, &profile->processes[i],
                     list->rank_of[i] == PROFILE_NONE ? list->count : list->rank_of[i]);
     report->row_count -= !facts_of(report, list->count)->first;
-    bool any_skipped = any_function_skipped(profile);
+    bool any_skipped = profile_has_function(profile, FUNCTION_SKIPPED);
     for (size_t i = 0; i < report->row_count; i++) {
         struct row *row = &report->rows[i];
         struct rank_facts *facts = facts_of(report, i);

@@ -1,7 +1,6 @@
 /* --by-thread: one row for each thread, including threads that never ran instrumented code. */
 #include "tools/analysis/report/execution.h"
 #include "tools/analysis/report/fields.h"
-#include "tools/analysis/report/overhead.h"
 #include "tools/analysis/views/views.h"
 
 static bool build(struct report *report)
@@ -9,7 +8,7 @@ static bool build(struct report *report)
     const struct profile *profile = report->profile;
     if (!report_make_rows(report, profile->thread_count))
         return false;
-    bool any_skipped = any_function_skipped(profile);
+    bool any_skipped = profile_has_function(profile, FUNCTION_SKIPPED);
     for (size_t i = 0; i < profile->thread_count; i++) {
         const struct profile_thread *thread = &profile->threads[i];
         struct row *row = &report->rows[i];

@@ -136,7 +136,7 @@ static void put_calls(struct buffer *out, struct subject subject)
     const struct profile_totals *totals = &subject.process->totals;
     if (subject.process->is_sampled)
         return;
-    append(out, any_function_skipped(subject.profile) ? "at least " : "");
+    append(out, profile_has_function(subject.profile, FUNCTION_SKIPPED) ? "at least " : "");
     append(out, number_count(totals->calls).text);
     if (totals->untimed_calls)
         append_format(out, ", of which %s untimed", number_count(totals->untimed_calls).text);
