@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "core/base/arithmetic.h"
+#include "core/hooking/hops.h"
 
 enum {
     ROUNDS = 64,
     WIDENINGS = 4,
+    STRICT_WIDENINGS = 2,
     HOOKS_OF_FUNCTION = STEP_ENTERS | STEP_EXITS | STEP_IS_TAIL,
     HOOKS = HOOKS_OF_FUNCTION | STEP_CLOSES | STEP_CHECKS_CALL,
 };
@@ -14,7 +16,7 @@ enum {
 /* A short branch reaches 128 bytes, and its own gate may need more. */
 static const uint32_t widening_bytes[WIDENINGS] = {12, 40, 140, 400};
 
-unsigned gate_prefix_bytes(const struct steps *steps, const struct step *gate)
+static unsigned gate_prefix_bytes(const struct steps *steps, const struct step *gate)
 {
     return steps->survey->input->marks_jumps && !(gate->flags & HOOKS_OF_FUNCTION);
 }
@@ -50,10 +52,46 @@ static struct step *end_of_room(struct step *gate)
     return end;
 }
 
-static uint32_t room_of(const struct steps *steps, struct step *gate)
+static uint32_t room_of(struct step *gate)
 {
-    uint32_t bytes = end_of_room(gate)->at - gate->at, prefix = gate_prefix_bytes(steps, gate);
-    return bytes < prefix ? 0 : bytes - prefix;
+    return end_of_room(gate)->at - gate->at;
+}
+
+/* Hops see to a long jump's other bytes. */
+static bool is_safe_end(const struct steps *steps, uint32_t end, uint32_t jump_bytes)
+{
+    return (jump_bytes == LONG_JUMP_BYTES && steps->survey->input->has_room_below) ||
+           !steps_may_break_at(steps, end - 1);
+}
+
+/* What a jump's last byte may lie on. A `ret` hardly ever begins a line of the source. */
+enum risk { ON_NOTHING, ON_RETURN, ON_ANYTHING };
+
+/* The length of a jump at a gate, with as many prefixes as that takes, or 0. A breakpoint on a
+ * prefix does no harm, since the rest is the same jump. */
+static uint32_t fit(const struct steps *steps, struct step *gate, uint32_t jump_bytes,
+                    enum risk risk)
+{
+    uint64_t most = least(room_of(gate), jump_bytes == LONG_JUMP_BYTES ? LONGEST_PATCH_BYTES
+                                                                       : LONG_JUMP_BYTES - 1);
+    for (uint32_t bytes = jump_bytes + gate_prefix_bytes(steps, gate); bytes <= most; bytes++) {
+        uint8_t kind = steps->survey->marks[gate->at + bytes - 1] & MARK_KIND;
+        if (risk >= (kind == KIND_RETURN ? ON_RETURN : ON_ANYTHING) ||
+            is_safe_end(steps, gate->at + bytes, jump_bytes))
+            return bytes;
+    }
+    return 0;
+}
+
+/* A short jump can still be made safe by the place of its island. */
+static uint32_t best_fit(const struct steps *steps, struct step *gate)
+{
+    uint32_t bytes = fit(steps, gate, LONG_JUMP_BYTES, ON_NOTHING);
+    for (enum risk risk = ON_RETURN; !bytes && !steps->is_strict && risk <= ON_ANYTHING; risk++)
+        bytes = fit(steps, gate, LONG_JUMP_BYTES, risk);
+    for (enum risk risk = ON_NOTHING; !bytes && risk <= ON_ANYTHING; risk++)
+        bytes = fit(steps, gate, SHORT_JUMP_BYTES, risk);
+    return bytes;
 }
 
 /* Windows would take a long jump for an epilogue if it led out of its function. */
@@ -75,9 +113,10 @@ static void mark_short_targets(struct steps *steps)
  * the gate that then serves, or NULL if an earlier one does. */
 static struct step *grow(const struct steps *steps, struct step *gate, bool *has_changed)
 {
-    while (room_of(steps, gate) < LONG_JUMP_BYTES) {
+    while (!fit(steps, gate, LONG_JUMP_BYTES, ON_NOTHING)) {
         struct step *next = end_of_room(gate);
-        if (next->flags & STEP_FOLLOWS && may_move(next) && !is_reached_from_afar(next)) {
+        if (next->flags & STEP_FOLLOWS && may_move(next) && !is_reached_from_afar(next) &&
+            room_of(gate) < LONGEST_PATCH_BYTES) {
             next->flags |= STEP_MOVED;
         } else if (!is_reached_from_afar(gate) && may_move(gate - 1)) {
             (--gate)->flags |= STEP_MOVED;
@@ -167,9 +206,19 @@ void gates_donate(struct steps *steps)
     }
 }
 
+/* If the short jump's own distance lies on an instruction's start, it has to be a breakpoint.
+ * Otherwise there is a choice, and no breakpoint need be met on the way of another gate. */
+static bool is_safe_island(const struct steps *steps, const struct step *gate, uint32_t island)
+{
+    uint32_t from = gate->at + gate->gate_bytes;
+    return is_safe_end(steps, island + island_bytes(steps), LONG_JUMP_BYTES) &&
+           (is_safe_end(steps, from, SHORT_JUMP_BYTES) ? !steps_may_break_at(steps, island)
+                                                       : (uint8_t)(island - from) == BREAKPOINT);
+}
+
 /* A signal may find a thread on the island, so the unwind tables should say the same there. */
 static bool find_island(const struct steps *steps, struct step *gate, uint8_t *spare,
-                        bool may_stray)
+                        bool may_stray, bool must_be_safe)
 {
     const struct plan_input *input = steps->survey->input;
     int64_t start = window_start(steps), from = gate->at + gate->gate_bytes;
@@ -180,7 +229,8 @@ static bool find_island(const struct steps *steps, struct step *gate, uint8_t *s
         found_bytes = spare[at - start] ? found_bytes + 1 : 0;
         uint32_t island = (uint32_t)(at + 1 - bytes);
         if (found_bytes < bytes ||
-            (!may_stray && island - steps->part->start >= steps->part->bytes))
+            (!may_stray && island - steps->part->start >= steps->part->bytes) ||
+            (must_be_safe && !is_safe_island(steps, gate, island)))
             continue;
         frame = frame ? frame : input->frame_at(input->context, input->address + gate->at);
         if (may_stray || input->frame_at(input->context, input->address + island) == frame) {
@@ -191,6 +241,16 @@ static bool find_island(const struct steps *steps, struct step *gate, uint8_t *s
         }
         found_bytes = 0;
     }
+    return false;
+}
+
+static bool choose_island(const struct steps *steps, struct step *gate, uint8_t *spare,
+                          bool may_stray)
+{
+    for (int must_be_safe = true; must_be_safe >= steps->is_strict; must_be_safe--)
+        if (find_island(steps, gate, spare, false, must_be_safe) ||
+            (may_stray && find_island(steps, gate, spare, true, must_be_safe)))
+            return true;
     return false;
 }
 
@@ -219,9 +279,9 @@ static struct step *hooked_step_of(struct step *gate)
 static enum refusal make_way(struct steps *steps, struct step *gate)
 {
     struct step *hooked = hooked_step_of(gate);
-    if (hooked && hooked->widenings < WIDENINGS)
+    if (hooked && hooked->widenings < (steps->is_strict ? STRICT_WIDENINGS : WIDENINGS))
         widen(steps, hooked);
-    else if (gate->flags & HOOKS_OF_FUNCTION)
+    else if (gate->flags & HOOKS_OF_FUNCTION || (hooked && steps->is_strict))
         return gate->flags & STEP_ENTERS ? REFUSED_ENTRY : REFUSED_EXIT;
     else
         leave_in_place(steps, gate);
@@ -244,12 +304,8 @@ static bool size_gates(struct steps *steps, bool *has_changed)
         struct step *gate = is_gate(step) ? grow(steps, step, has_changed) : NULL;
         if (!gate)
             continue;
-        uint32_t room = is_usable(gate) ? room_of(steps, gate) : 0;
-        are_long &= room >= LONG_JUMP_BYTES;
-        if (room >= SHORT_JUMP_BYTES)
-            gate->gate_bytes =
-                (uint8_t)((room >= LONG_JUMP_BYTES ? LONG_JUMP_BYTES : SHORT_JUMP_BYTES) +
-                          gate_prefix_bytes(steps, gate));
+        gate->gate_bytes = (uint8_t)(is_usable(gate) ? best_fit(steps, gate) : 0);
+        are_long &= gate->gate_bytes >= LONG_JUMP_BYTES;
     }
     return are_long;
 }
@@ -264,9 +320,10 @@ static bool place_islands(struct steps *steps, uint8_t *spare, bool may_borrow)
             if (!is_gate(step) || step->gate_bytes >= LONG_JUMP_BYTES)
                 continue;
             const struct step *hooked = hooked_step_of(step);
+            bool may_stray =
+                may_borrow || (steps->is_strict && hooked && hooked->widenings == STRICT_WIDENINGS);
             if ((hooked && hooked->flags & HOOKS_OF_FUNCTION) != (turn == 0) ||
-                (step->gate_bytes && (find_island(steps, step, spare, false) ||
-                                      (may_borrow && find_island(steps, step, spare, true)))))
+                (step->gate_bytes && choose_island(steps, step, spare, may_stray)))
                 continue;
             step->gate_bytes = 0;
             step->island = UINT32_MAX;

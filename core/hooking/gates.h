@@ -6,10 +6,10 @@
 
 #include "core/hooking/steps.h"
 
-enum { LONG_JUMP_BYTES = 5, SHORT_JUMP_BYTES = 2, SHORT_REACH_BYTES = 128 };
+enum { JUMP = 0xe9, LONG_JUMP_BYTES = 5, SHORT_JUMP_BYTES = 2, SHORT_REACH_BYTES = 128 };
 
-/* Sets STEP_MOVED, gate_bytes and island. It takes back the hooks of library calls that find no
- * room, and fails only for those of the function itself. */
+/* Sets STEP_MOVED, island and gate_bytes, which includes the jump's prefixes. It takes back the
+ * hooks of library calls that find no room, and fails only for those of the function itself. */
 enum refusal gates_place(struct steps *steps, bool may_borrow);
 
 /* Before gates_place: moves the steps near an offset, so that their bytes become spare. */
@@ -17,8 +17,5 @@ void gates_make_room_near(struct steps *steps, uint32_t offset);
 
 /* After gates_place: lets other parts borrow the bytes that are spare. */
 void gates_donate(struct steps *steps);
-
-/* How long the prefix is that a gate's jump has. */
-unsigned gate_prefix_bytes(const struct steps *steps, const struct step *gate);
 
 #endif

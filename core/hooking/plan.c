@@ -4,6 +4,7 @@
 
 #include "core/base/cursor.h"
 #include "core/hooking/gates.h"
+#include "core/hooking/hops.h"
 #include "core/hooking/trampolines.h"
 
 enum {
@@ -18,16 +19,26 @@ static bool lacks_room(enum refusal refusal)
     return refusal == REFUSED_ENTRY || refusal == REFUSED_EXIT;
 }
 
+static enum refusal try_gates(struct steps *steps, uint32_t index, unsigned wants,
+                              uint32_t donates_to)
+{
+    enum refusal refusal = steps_list(steps, index, wants);
+    if (!refusal && donates_to)
+        gates_make_room_near(steps, donates_to);
+    return refusal ? refusal : gates_place(steps, steps->survey->facts[index].is_cramped);
+}
+
 static enum refusal arrange(struct steps *steps, uint32_t index, unsigned wants,
                             uint32_t donates_to)
 {
     bool is_cramped = steps->survey->facts[index].is_cramped;
     /* The bytes of the prologue may be needed for islands. */
     for (steps->spares_prologue = !donates_to && !is_cramped;; steps->spares_prologue = false) {
-        enum refusal refusal = steps_list(steps, index, wants);
-        if (!refusal && donates_to)
-            gates_make_room_near(steps, donates_to);
-        refusal = refusal ? refusal : gates_place(steps, is_cramped);
+        steps->is_strict = true;
+        enum refusal refusal = try_gates(steps, index, wants, donates_to);
+        steps->is_strict = false;
+        if (lacks_room(refusal) || steps->misses_library_call)
+            refusal = try_gates(steps, index, wants, donates_to);
         if (!steps->spares_prologue || (!refusal && !steps->misses_library_call))
             return refusal;
     }
@@ -154,6 +165,7 @@ bool plan_make(struct plan *plan, struct plan_input *input)
         plan_fragments(plan, &survey, &steps);
         plan_functions(plan, &survey, &steps, true);
         note_owners(&survey);
+        hops_add(plan, input);
     }
     for (size_t i = 0; i < plan->patches.bytes / sizeof(struct plan_patch); i++) {
         struct plan_patch *patch = (struct plan_patch *)plan->patches.data + i;
@@ -227,7 +239,10 @@ void plan_place(struct plan *plan, int32_t distance)
     buffer_deinit(&plan->links);
     for (size_t i = 0; i < plan->patches.bytes / sizeof(struct plan_patch); i++) {
         struct plan_patch *patch = (struct plan_patch *)plan->patches.data + i;
+        uint8_t *field = patch->code + patch->bytes - (patch->leads_out ? 4 : 0);
         if (patch->leads_out)
-            add_to_field(patch->code + patch->bytes - 4, distance);
+            add_to_field(field, distance);
+        if (hops_are_needed_by(patch))
+            fixed_store(field, (uint64_t)(distance + plan->hops_at), 4);
     }
 }

@@ -94,7 +94,9 @@ struct plan_input {
     struct buffer pointers; /* uint32_t offsets whose addresses the module's data seems to hold */
     bool has_fixed_address; /* so that instructions may hold addresses as constants */
     bool marks_jumps;       /* with a prefix, so that Windows takes none for an epilogue */
+    bool has_room_below;    /* for hops at the distance whose last byte is a breakpoint */
     bool has_split_stack;   /* the plan sets this, and must then not be written */
+    uint32_t mapping_unit_bytes; /* the trampolines will begin at a multiple of this */
 
     uint64_t imports_address;
     struct buffer imports; /* an enum import_kind in one byte, for each word from that address */
@@ -108,12 +110,15 @@ struct plan_input {
     uint32_t (*tap_at)(void *context, uint64_t address);
 };
 
+enum { LONGEST_PATCH_BYTES = 8 };
+
 /* New bytes for the module's code. Those of one part work only together. */
 struct plan_patch {
     uint32_t at;
     uint8_t bytes;
-    bool leads_out; /* its last four bytes are a distance to a trampoline */
-    uint8_t code[6], before[6];
+    bool leads_out;  /* its last four bytes are a distance to a trampoline */
+    uint8_t covered; /* a bit for each byte of that distance at which an instruction began */
+    uint8_t code[LONGEST_PATCH_BYTES], before[LONGEST_PATCH_BYTES];
 };
 
 /* A library call whose return gets a hook. */
@@ -139,6 +144,7 @@ struct plan {
      * functions that have hooks, their labels, and the return addresses that have one. */
     struct buffer watched;
     struct buffer links;        /* uint32_t offsets of the trampolines' distances to the module */
+    int64_t hops_at;            /* a hop lies at this offset plus that of its jump's end */
     uint32_t functions, hooked; /* how many were wanted, and how many of those have hooks */
 };
 
@@ -149,7 +155,8 @@ void plan_deinit(struct plan *plan);
 /* The library call with this return address, or NULL. */
 const struct plan_call *plan_call_before(const struct plan *plan, uint64_t return_at);
 
-/* Settles the distances, once it is known how far the trampolines lie from input->address. */
+/* Settles the distances, once it is known how far the trampolines lie from input->address. Hops
+ * serve their purpose if that is a hops_distance less hops_at. */
 void plan_place(struct plan *plan, int32_t distance);
 
 /* The part that holds an offset, or NULL. */

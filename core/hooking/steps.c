@@ -25,6 +25,12 @@ static bool is_padding(uint8_t kind)
     return kind == KIND_PADDING || kind == KIND_BREAKPOINT;
 }
 
+bool steps_may_break_at(const struct steps *steps, uint32_t offset)
+{
+    uint8_t kind = steps->survey->marks[offset] & MARK_KIND;
+    return kind && (!is_padding(kind) || survey_part_at(steps->survey, offset) != NO_PART);
+}
+
 static bool goes_on(uint8_t kind)
 {
     return (kind < KIND_JUMP || kind > KIND_RETURN) && kind != KIND_TRAP;

@@ -52,6 +52,7 @@ struct steps {
     bool reports_calls;        /* of the function itself */
     bool pushes_frame_pointer; /* with its first instruction; known only for a late entry */
     bool spares_prologue;      /* the caller of steps_list allows that, and learns if it is so */
+    bool is_strict;            /* gates.h fails unless all jumps are proof against breakpoints */
     bool misses_library_call;  /* a hook that a library call needs had no room */
     struct step *first, *end;  /* one more, which is fixed, lies at `end` */
     uint32_t *index_at;        /* of the step that begins so far into the part */
@@ -74,6 +75,9 @@ static inline bool step_is_short_branch(const struct step *step)
 {
     return (step->kind == KIND_JUMP || step->kind == KIND_BRANCH) && step->bytes < 5;
 }
+
+/* Whether a debugger may put a breakpoint at an offset. It puts none between functions. */
+bool steps_may_break_at(const struct steps *steps, uint32_t offset);
 
 /* The offset to which a direct jump or branch leads. */
 static inline int64_t steps_direct_target(const struct steps *steps, const struct step *step)

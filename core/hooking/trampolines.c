@@ -7,7 +7,6 @@
 enum {
     RETURN = 0xc3,
     CALL = 0xe8,
-    JUMP = 0xe9,
     SHORT_JUMP = 0xeb,
     PUSH_CONSTANT = 0x68,
     /* Neither prefix changes what a direct call or jump does. */
@@ -357,33 +356,36 @@ static void put_step(struct output *out, struct step *step)
 static void patch(struct output *out, uint32_t at, const uint8_t *lead, uint32_t lead_bytes,
                   uint32_t copy)
 {
-    struct plan_patch new = {at, (uint8_t)(lead_bytes + 4), true, {0}, {0}};
+    struct plan_patch new = {at, (uint8_t)(lead_bytes + 4), .leads_out = true};
     memcpy(new.code, lead, lead_bytes);
     fixed_store(new.code + lead_bytes, copy - at - new.bytes, 4);
+    for (uint32_t i = lead_bytes; i < new.bytes; i++)
+        new.covered |= (uint8_t)(steps_may_break_at(out->steps, at + i) << i);
     buffer_put(&out->plan->patches, &new, sizeof new);
 }
 
 static void patch_jump(struct output *out, uint32_t at, unsigned prefix_bytes, uint32_t copy)
 {
-    static const uint8_t jump[] = {SEGMENT_PREFIX, JUMP};
-    patch(out, at, jump + 1 - prefix_bytes, 1 + prefix_bytes, copy);
+    uint8_t jump[LONGEST_PATCH_BYTES];
+    memset(jump, SEGMENT_PREFIX, sizeof jump);
+    jump[prefix_bytes] = JUMP;
+    patch(out, at, jump, 1 + prefix_bytes, copy);
 }
 
 static void patch_gate(struct output *out, const struct step *gate)
 {
-    unsigned prefix_bytes = gate_prefix_bytes(out->steps, gate);
     uint32_t at = gate->at;
     if (gate->gate_bytes >= LONG_JUMP_BYTES) {
-        patch_jump(out, at, prefix_bytes, gate->gate_copy);
+        patch_jump(out, at, gate->gate_bytes - LONG_JUMP_BYTES, gate->gate_copy);
         return;
     }
     if (gate->has_stray_island)
         buffer_put(&out->plan->strays, &(struct plan_stray){gate->island, gate->at},
                    sizeof(struct plan_stray));
     patch_jump(out, gate->island, out->steps->survey->input->marks_jumps, gate->gate_copy);
-    struct plan_patch jump = {at, gate->gate_bytes, false, {SEGMENT_PREFIX}, {0}};
-    jump.code[prefix_bytes] = SHORT_JUMP;
-    jump.code[prefix_bytes + 1] = (uint8_t)(gate->island - at - gate->gate_bytes);
+    struct plan_patch jump = {at, gate->gate_bytes, .code = {SEGMENT_PREFIX, SEGMENT_PREFIX}};
+    jump.code[jump.bytes - 2] = SHORT_JUMP;
+    jump.code[jump.bytes - 1] = (uint8_t)(gate->island - at - gate->gate_bytes);
     buffer_put(&out->plan->patches, &jump, sizeof jump);
 }
 

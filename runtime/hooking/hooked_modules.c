@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "core/base/arithmetic.h"
 #include "core/base/cursor.h"
+#include "core/hooking/hops.h"
 #include "core/hooking/hot_functions.h"
 #include "core/names/function_name.h"
 #include "core/objects/pe/pe_imports.h"
@@ -154,23 +156,65 @@ static void list(struct hooked_module *hooked, struct span parts)
     hooked_modules_listed = &hooked->listing;
 }
 
+/* Trampolines are hardly ever three times as large as their module's code. */
+static bool has_room_below(const struct plan_input *input)
+{
+    uint64_t start = input->address + (uint64_t)hops_distance(BREAKPOINT) - 3 * input->code.bytes;
+    uint64_t bytes = 4 * (input->code.bytes + input->mapping_unit_bytes);
+    start = (start / input->mapping_unit_bytes - 2) * input->mapping_unit_bytes;
+    if (!os_map_code_at(start, bytes))
+        return false;
+    os_unmap((const void *)start, bytes);
+    return true;
+}
+
+/* After the place that suits the hops best come the others below the module, since a program's heap
+ * grows upward from its end, and then those above it, from the farthest on. */
+static uint64_t map_trampolines(const struct description *description, const struct plan *plan)
+{
+    const struct module *module = description->module;
+    uint64_t bytes = plan->trampolines.bytes;
+    for (int last_byte = UINT8_MAX + 1; last_byte >= 0; last_byte--) {
+        int64_t distance = hops_distance(last_byte > UINT8_MAX ? BREAKPOINT : (uint8_t)last_byte);
+        uint64_t start = description->input.address + (uint64_t)(distance - plan->hops_at);
+        if (start + INT32_MAX > module->end && start + bytes < module->start + INT32_MAX &&
+            os_map_code_at(start, bytes))
+            return start;
+    }
+    return os_map_code_near((struct os_range){module->start, module->end}, bytes);
+}
+
+/* There may be long stretches without hops, which then take no memory. */
+static int write_trampolines(uint64_t start, struct span code)
+{
+    static const uint8_t empty[OS_PAGE_BYTES];
+    int error = 0;
+    for (size_t at = 0, end = 0; at < code.bytes && !error; at = end += OS_PAGE_BYTES) {
+        while (end < code.bytes && !span_equal(span_slice(code, end, OS_PAGE_BYTES),
+                                               (struct span){empty, sizeof empty}))
+            end = least(end + OS_PAGE_BYTES, code.bytes);
+        if (end > at)
+            error = os_write_idle_code(start + at, span_slice(code, at, end - at));
+    }
+    return error;
+}
+
 static const char *place(struct hooked_module *hooked, struct description *description,
                          const struct patcher_hooks *hooks)
 {
-    const struct module *module = description->module;
     const struct plan_input *input = &description->input;
     struct plan *plan = &hooked->plan;
     description_add_unwind_table(description, plan);
     if (plan->trampolines.failed)
         return "out of memory";
     uint64_t bytes = plan->trampolines.bytes;
-    uint64_t start = os_map_code_near((struct os_range){module->start, module->end}, bytes);
+    uint64_t start = map_trampolines(description, plan);
     if (!start)
         return "there is no room for code near it";
     watch_stubs(plan, description);
     plan_place(plan, (int32_t)(start - input->address));
     memcpy(plan->trampolines.data, hooks->patched, HOOK_KINDS * sizeof *hooks->patched);
-    int error = os_write_idle_code(start, buffer_span(&plan->trampolines));
+    int error = write_trampolines(start, buffer_span(&plan->trampolines));
     buffer_deinit(&plan->trampolines);
     if (error || !description_register_unwind_table(description, start)) {
         os_unmap((const void *)start, bytes);
@@ -215,6 +259,7 @@ static void make_plan(struct patcher *patcher, struct module *module)
     const char *problem = !patcher->hooks.patched       ? "only x86-64 code can get them"
                           : settings.patch == PATCH_OFF ? "TRACE_PATCH=0 forbids changing code"
                                                         : description_fill(&description);
+    description.input.has_room_below = !problem && has_room_below(&description.input);
     if (!problem && !plan_make(&hooked->plan, &description.input))
         problem = "out of memory";
     if (description.input.has_split_stack)

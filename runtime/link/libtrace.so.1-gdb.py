@@ -1,8 +1,8 @@
 """GDB loads this with the runtime, so that it can debug code that got hooks at run time.
 
-Hooks move a few instructions of each function. A breakpoint on one of those would not be met, or
-would damage the jump that has taken its place. So that function gets its own code back first. To
-step, GDB sets breakpoints of which it tells nobody, so before that all code is put back.
+Hooks move a few instructions of each function. A breakpoint on one of those would not be met, so
+that function gets its own code back first. To step, GDB sets breakpoints of which it tells nobody,
+so before that all code is put back.
 The layouts are those of core/format/attach_block.h and core/hooking/{plan,origins}.h.
 """
 
@@ -16,11 +16,12 @@ import gdb
 BLOCK = struct.Struct("<32s24xQ")  # its version, and where the list of modules begins
 LAYOUT = b" 3"
 MODULE = struct.Struct("<3Q16x4Q8x2Q")  # a flag follows, which says that hooks are missing
-PATCH = struct.Struct("<IB?6s6s2x")
+PATCH = struct.Struct("<IB?x8s8sx")
 PART = struct.Struct("<I16x")
 WORD = struct.Struct("<Q")
 ORIGIN_OF_COPY = 2
-SHORT_REACH = 131
+SHORT_REACH = 132
+BREAKPOINT = b"\xcc"
 STEPPING = ("step", "next", "until", "advance", "jump")
 
 
@@ -132,13 +133,26 @@ def make_way(module: Module, span: range, subject: str) -> None:
             print(f"trace: {subject} has no hooks from here on, to make way for the debugger")
 
 
+def renew_breakpoints() -> None:
+    """GDB takes a breakpoint that it finds in the code for the program's own, and would step over
+    one byte there. Setting this path makes it look at the code again."""
+    level = gdb.selected_frame().level()
+    gdb.execute(f"set solib-search-path {gdb.parameter('solib-search-path') or ''}", to_string=True)
+    gdb.execute(f"select-frame level {level}")
+
+
 def on_breakpoint(point: Any) -> None:
     """One on a function's first instruction is safe as it is."""
+    was_on_breakpoint = False
     for module in modules():
-        for location in point.locations:
-            if location.address in module.moved and location.address not in module.starts:
-                make_way(module, module.part_at(location.address),
-                         f"the function of breakpoint {point.number}")
+        places = [location.address for location in point.locations
+                  if location.address in module.moved and location.address not in module.starts]
+        with contextlib.suppress(gdb.MemoryError):
+            was_on_breakpoint |= any(read(at, 1) == BREAKPOINT for at in places)
+        for at in places:
+            make_way(module, module.part_at(at), f"the function of breakpoint {point.number}")
+    if was_on_breakpoint:
+        renew_breakpoints()
 
 
 def add_to_hook(command: str) -> None:

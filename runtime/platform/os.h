@@ -58,6 +58,8 @@ void os_unmap(const void *memory, size_t bytes);
 /* Maps pages for os_write_code, from which all of a module is in reach of a 32-bit distance.
  * Returns 0 if there is no such place. */
 uintptr_t os_map_code_near(struct os_range module, size_t bytes);
+/* The same at one address, if that is free. */
+bool os_map_code_at(uintptr_t address, size_t bytes);
 /* Makes whole pages of uninitialised data read as zero in a forked child. */
 void os_wipe_on_fork(void *pages, size_t bytes);
 /* Replaces a shared mapping with private zeroes at the same address. Returns false without

@@ -177,6 +177,7 @@ static void note_import(void *pe, const struct pe_import *import)
 static void plan_hooks(struct pe *pe, const struct symbol_table *symbols)
 {
     struct plan_input input = {.marks_jumps = true,
+                               .mapping_unit_bytes = 1 << 16,
                                .context = pe,
                                .constants_at = constants_of_pe,
                                .frame_at = frame_of_pe,

@@ -358,6 +358,7 @@ const char *description_fill(struct description *description)
         !elf_read_unwind_extents(&description->listed_frames, description->image))
         return "out of memory";
     input->has_fixed_address = !module->bias;
+    input->mapping_unit_bytes = OS_PAGE_BYTES;
     input->context = description;
     input->constants_at = constants_at;
     input->frame_at = frame_at;

@@ -145,6 +145,7 @@ const char *description_fill(struct description *description)
         return "out of memory";
     refuse_changed_parts(input);
     input->marks_jumps = true;
+    input->mapping_unit_bytes = 1 << 16;
     input->context = description;
     input->constants_at = constants_at;
     input->frame_at = frame_at;

@@ -10,6 +10,7 @@ enum {
     READ_WRITE = PROT_READ | PROT_WRITE,
     PRIVATE_ZEROES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
     ENTRIES_PER_PAGE = 255,
+    LOWEST_ADDRESS = 1 << 16,
     OF_FILE = 1,
     HAS_JUMPS = 2,
 };
@@ -109,17 +110,28 @@ long mappings_create(uintptr_t address, size_t bytes, int protection, int flags,
     return result;
 }
 
-bool mappings_create_for_jumps(uintptr_t address, size_t bytes)
+static bool map_code_at(uintptr_t address, size_t bytes, uintptr_t flags)
 {
     long result = SYSCALL(SYS_mmap, address, bytes, PROT_READ | PROT_EXEC, PRIVATE_ZEROES, -1, 0);
     if (result < 0)
         return false;
     if (locks_new_mappings)
         SYSCALL(SYS_munlock, result, bytes);
-    if ((uintptr_t)result == address && list(address, address + bytes + HAS_JUMPS))
+    if ((uintptr_t)result == address && list(address, address + bytes + flags))
         return true;
     SYSCALL(SYS_munmap, result, bytes);
     return false;
+}
+
+bool mappings_create_for_jumps(uintptr_t address, size_t bytes)
+{
+    return map_code_at(address, bytes, HAS_JUMPS);
+}
+
+bool os_map_code_at(uintptr_t address, size_t bytes)
+{
+    return (intptr_t)address >= LOWEST_ADDRESS &&
+           map_code_at(address, (bytes + linux_page_bytes - 1) & ~(linux_page_bytes - 1), 0);
 }
 
 bool mappings_have_jump_at(uintptr_t address)
@@ -152,7 +164,7 @@ void *os_map(size_t bytes)
  * ones are as far above it as they can be. */
 uintptr_t os_map_code_near(struct os_range module, size_t bytes)
 {
-    enum { REACH_BYTES = INT32_MAX - (1 << 20), PLACES = 128, LOWEST_ADDRESS = 1 << 16 };
+    enum { REACH_BYTES = INT32_MAX - (1 << 20), PLACES = 128 };
     bytes = (bytes + linux_page_bytes - 1) & ~(linux_page_bytes - 1);
     uint64_t taken_bytes = module.end - module.start + bytes;
     for (int i = -1; i < 2 * PLACES && taken_bytes < REACH_BYTES; i++) {

@@ -15,17 +15,26 @@ void *os_map(size_t bytes)
 }
 
 /* Control Flow Guard lets indirect calls into pages that have been made executable in this way. */
-uintptr_t os_map_code_near(struct os_range module, size_t bytes)
+static uintptr_t map_code_between(uintptr_t low, uintptr_t high, size_t bytes)
 {
     KEEP_LAST_ERROR;
-    HANDLE self = GetCurrentProcess();
-    uintptr_t lowest = module.end > REACH_BYTES + LOW_BYTES ? module.end - REACH_BYTES : LOW_BYTES;
-    void *pages = injection_allocate(self, module.end, module.start + REACH_BYTES, bytes);
-    pages = pages ? pages : injection_allocate(self, lowest, module.start, bytes);
+    void *pages = injection_allocate(GetCurrentProcess(), low, high, bytes);
     system_take(BELONGING_MEMORY, pages);
     if (pages)
         VirtualProtect(pages, bytes, PAGE_EXECUTE_READ, &(DWORD){0});
     return (uintptr_t)pages;
+}
+
+uintptr_t os_map_code_near(struct os_range module, size_t bytes)
+{
+    uintptr_t lowest = module.end > REACH_BYTES + LOW_BYTES ? module.end - REACH_BYTES : LOW_BYTES;
+    uintptr_t start = map_code_between(module.end, module.start + REACH_BYTES, bytes);
+    return start ? start : map_code_between(lowest, module.start, bytes);
+}
+
+bool os_map_code_at(uintptr_t address, size_t bytes)
+{
+    return (intptr_t)address >= LOW_BYTES && map_code_between(address, address + bytes, bytes);
 }
 
 void os_unmap(const void *memory, size_t bytes)

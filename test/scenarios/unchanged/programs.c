@@ -114,6 +114,44 @@ Test(unchanged, a_breakpoint_after_the_prologue_is_met)
     verify("out.trc", "path main 1\npath main;take_ticket 2");
 }
 
+/* Has GDB stop twice at each instruction, other than padding and `ret`, from when the hooks are in.
+ * Returns where it has stopped, and how the program has ended. */
+static const char *stops_everywhere(const char *setting, const char *launcher)
+{
+    run_ok("objdump -d -j .text --no-show-raw-insn program | "
+           "awk -v start=$(nm program | sed -n 's/ T main$//p') "
+           "'/^ .*:/ && !/ret|nop|xchg/ { sub(/:/, \"\"); "
+           "print \"break *(char *) main - 0x\" start \" + 0x\" $1; "
+           "print \"enable count 2 $bpnum\" }' >commands && "
+           "printf 'while $_isvoid($_exitcode)\\ncontinue\\nend\\n' >>commands");
+    return run_ok("gdb -nx -q -batch -readnever -iex '%s' -ex 'set breakpoint always-inserted' "
+                  "-ex 'set breakpoint pending on' -ex 'catch exec' "
+                  "-ex run -ex 'break __libc_start_main' -ex continue -x commands "
+                  "--args %s ./program | grep -oE 'point [0-9]+,|exited normally|signal SIG.*'",
+                  setting, launcher)
+        .out;
+}
+
+Test(unchanged, no_breakpoint_does_harm_in_a_debugger_that_knows_nothing_of_hooks)
+{
+    const char *const ways[] = {"-O0", "-O2 -fno-pie -no-pie", "-O2"};
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        build_as(unchanged_builds, "unchanged/optimised.c", text("flags %s", ways[i]));
+        const char *out = stops_everywhere("set auto-load off", CTL " run");
+        expect(text_has(out, "exited normally") && text_count_lines(out) > 100, "with %s:\n%s",
+               ways[i], out);
+        verify("out.trc", "calls choose 600");
+    }
+}
+
+Test(unchanged, every_breakpoint_is_met_with_the_script)
+{
+    build_as(unchanged_builds, "unchanged/optimised.c", "");
+    const char *plain = stops_everywhere("set auto-load off", "env");
+    const char *traced = stops_everywhere("set auto-load safe-path " STAGE, CTL " run");
+    expect(text_count_lines(plain) > 100 && strcmp(plain, traced) == 0, "%s\n%s", plain, traced);
+}
+
 /* Returns the lines at which GDB has stopped, and how the program has ended. */
 static const char *stops_of(const char *launcher)
 {
