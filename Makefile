@@ -21,6 +21,9 @@ EXE := $(if $(filter windows,$(SYSTEM)),.exe)
 
 CORE_SOURCES := $(call sources_in,core)
 
+# Make would try each of its own rules on thousands of files, every time it starts.
+MAKEFLAGS += --no-builtin-rules
+
 .DELETE_ON_ERROR:
 .PHONY: all clean help
 
@@ -40,4 +43,5 @@ include runtime/rules.mk tools/rules.mk test/rules.mk \
         $(wildcard tools/*/rules.mk bindings/*/rules.mk examples/rules.mk examples/*/rules.mk \
                    cross/*.mk packaging/*.mk test/*/rules.mk test/scenarios/*/rules.mk test/consumers/*/rules.mk test/bench/sections/*/*.mk) test/lint.mk
 
--include $(shell find $(BUILD) -name compilers -prune -o -type f -name '*.d' -print 2>/dev/null)
+# The other folders under $(BUILD) belong to other builds, which may be running.
+-include $(shell find $(addprefix $(BUILD)/,obj runtime java generated html/page.d) -name '*.d' 2>/dev/null)

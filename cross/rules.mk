@@ -25,6 +25,11 @@ ppc64el-%: $(LIBRARIES)/ppc64el/ready
 musl-%: $(LIBRARIES)/musl/ready
 	+$(call cross_make,musl,musl-gcc,) $*
 
+.PHONY: ports
+ports: windows-all aarch64-runtime ppc64el-runtime musl-runtime ## build for all other systems
+
+downloads: $(patsubst %,$(LIBRARIES)/%/ready,windows aarch64 ppc64el musl)
+
 $(LIBRARIES)/windows/ready: cross/libraries/Makefile
 	$(FETCH) $(@D)/source source libzstd xxhash libiberty jansson libcsv
 	+$(MAKE) -s -f cross/libraries/Makefile OUT=$(@D) CC=$(MINGW)gcc AR=$(MINGW)ar

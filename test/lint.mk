@@ -74,6 +74,8 @@ $(call tidied_in,windows): TIDY += --checks=-readability-duplicate-include
 $(call tidied_in,windows): $(LIBRARIES)/windows/ready
 $(call tidied_in,windows): TIDY_FLAGS += --target=x86_64-w64-mingw32 -fms-extensions \
     -isystem $(LIBRARIES)/windows/include $(if $(filter tools/%,$<),$(TOOLS_FLAGS_windows))
+# <windows.h> would bring in every intrinsic function, and checking those takes most of the time.
+$(call tidied_in,windows): TIDY_FLAGS += -D__X86INTRIN_H -DWIN32_LEAN_AND_MEAN=
 # It does not find Debian's C++ headers for MinGW either.
 MINGW_CXX_HEADERS = $(shell $(MINGW)g++ -print-file-name=include/c++)
 $(filter %.cc.ok,$(call tidied_in,windows)): TIDY_FLAGS += -isystem $(MINGW_CXX_HEADERS) \

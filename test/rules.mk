@@ -1,14 +1,14 @@
 # The tests. docs/contributing/testing.md describes them.
 
 .PHONY: test test-unit test-scenarios test-sanitizers test-programs sanitized-unit \
-        stage test-wine test-qemu test-musl
+        stage downloads test-wine test-qemu test-musl
 
 JOBS ?= $(shell nproc)
 PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 CRITERION_FLAGS = --jobs $(JOBS) $(if $(FILTER),--filter '$(FILTER)')
 
 TEST_DEFINES = -DTEST_SOURCE_DIR='"$(CURDIR)"' -DTEST_BUILD_DIR='"$(abspath $(BUILD))"'
-TEST_LIBS = -lcriterion -ljansson -lm -pthread
+TEST_LIBS = -lcriterion -ljansson -lxxhash -lm -pthread
 objects_under = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
 
 # The unit tests and the tests of the command line are one program, since both build their traces.
@@ -41,6 +41,9 @@ $(addprefix $(BUILD)/test/,scenarios wine qemu musl):
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TEST_LIBS) -o $@
 
 test-programs: all $(BUILD)/test/unit $(BUILD)/test/scenarios
+
+# The folders of the other tests add what they need from the network.
+downloads: ## fetch what the other tests and lint need besides Debian's packages
 
 # One after the other: scenarios that measure waiting time should not compete with the unit tests.
 test: ## run the unit tests and the scenarios; FILTER='suite/name' picks some
@@ -94,7 +97,7 @@ test-sanitizers: ## run the unit tests under ASan with UBSan, and the reader's u
 SANITIZER_LOGS = $(abspath $(BUILD))/reports
 SANITIZER_OPTIONS = halt_on_error=1:abort_on_error=1:log_path=$(SANITIZER_LOGS)/report
 
-sanitized-unit: $(BUILD)/test/unit tools
+sanitized-unit: $(BUILD)/test/unit $(BUILD)/bin/trace-analyze
 	rm -rf $(SANITIZER_LOGS) && mkdir $(SANITIZER_LOGS)
 	ASAN_OPTIONS=$(SANITIZER_OPTIONS):verify_asan_link_order=0 TSAN_OPTIONS=$(SANITIZER_OPTIONS) \
 	UBSAN_OPTIONS=$(SANITIZER_OPTIONS):print_stacktrace=1 \

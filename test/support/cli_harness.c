@@ -103,6 +103,9 @@ const char *cli_read_file(const char *path)
 
 struct cli_result cli_shell(const char *command)
 {
+    /* ext4 writes a file to the disk at once if it has been emptied and filled again. */
+    unlink(".out");
+    unlink(".err");
     int status = wait_for(start_shell(cli_text("exec </dev/null >.out 2>.err; %s", command)));
     return (struct cli_result){status, cli_read_file(".out"), cli_read_file(".err")};
 }

@@ -1,5 +1,6 @@
 #include "test/support/trace_builder.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -379,13 +380,15 @@ void builder_end(struct trace_builder *builder)
     put_record(builder, CHUNK_END, &end);
 }
 
+/* It does not empty the file first, after which ext4 would write it to the disk at once. */
 void builder_write_file(const char *path, struct span contents)
 {
-    FILE *file = fopen(path, "wb");
+    FILE *file = fdopen(open(path, O_WRONLY | O_CREAT, 0666), "wb");
     require(file, "create a file");
     require(contents.bytes == 0 || fwrite(contents.data, contents.bytes, 1, file) == 1,
             "write a file");
-    require(fclose(file) == 0, "write a file");
+    require(ftruncate(fileno(file), (off_t)contents.bytes) == 0 && fclose(file) == 0,
+            "write a file");
 }
 
 const char *builder_save(struct trace_builder *builder)

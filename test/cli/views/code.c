@@ -121,6 +121,7 @@ Test(view_code, marks_are_in_the_table_and_in_the_fields)
 static void save_chain(size_t depth)
 {
     struct trace_builder *b = builder_create();
+    b->ring_slots = 1 << 16; /* each lap of the ring repeats the whole stack */
     uint32_t descend = builder_function(b, "descend");
     for (size_t i = 0; i < depth; i++) {
         builder_enter(b, descend);

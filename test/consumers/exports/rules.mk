@@ -38,6 +38,8 @@ $(EXPORTS_NODE)/fetched: test/consumers/exports/package.json test/consumers/expo
 	cd $(@D) && npm ci --silent --ignore-scripts
 	touch $@
 
+downloads: $(EXPORTS_OUT)/perfetto/fetched $(EXPORTS_NODE)/fetched
+
 lint: lint-exports
 
 lint-exports: $(EXPORTS_NODE)/fetched

@@ -44,6 +44,8 @@ test-html: all $(BUILD)/test/html-traces $(HTML_TOOLS)/.package-lock.json html-w
 	node test/consumers/html/all.js; chromium=$$?; wait $$!; firefox=$$?; \
 	cat $(BUILD)/html/firefox.log; exit $$((chromium || firefox))
 
+downloads: $(HTML_TOOLS)/.package-lock.json
+
 lint: lint-html
 
 format-html: $(HTML_TOOLS)/.package-lock.json ## format the report's JavaScript and CSS in place

@@ -24,6 +24,8 @@ $(BUILD)/libtrace3/fetched:
 	$(FETCH) $(@D) $$(dpkg --print-architecture) libtrace3 libtrace3-dev
 	touch $@
 
+downloads: $(BUILD)/msbuild/fetched $(BUILD)/libtrace3/fetched
+
 lint: lint-packaging
 
 lint-packaging:

@@ -3,8 +3,12 @@
 
 #include "process.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
 
 /* What `//: link NAME` means. */
 static const struct link_style {
@@ -48,13 +52,30 @@ static const char *repeat(const char *words, int times)
     return all;
 }
 
+/* Many tests compile a program in the same way. The first of a run leaves the object for the rest.
+ */
+static void compile(const char *command, const char *object)
+{
+    const char *shared =
+        text(SHARED_OBJECTS "/%" PRIx64 ".o", XXH3_64bits(command, strlen(command)));
+    command = text("%s -o %s", command, object);
+    unlink(object);
+    if (link(shared, object) == 0) {
+        scratch_log(command);
+        return;
+    }
+    run_ok("%s", command);
+    /* Another test may have been faster. */
+    require(link(object, shared) == 0 || errno == EEXIST, "%s: %s", shared, strerror(errno));
+}
+
 static void build_with(const struct program *program, const struct variant *variant, bool traced)
 {
     const struct directives *directives = &program->directives;
-    const struct link_style *link = find_link_style(directives_value(directives, "link"));
+    const struct link_style *style = find_link_style(directives_value(directives, "link"));
     const struct target *target = variant->target;
     /* A static program must not be given a run path. */
-    const char *runtime = *link->flags ? text("-L%s/lib -ltrace", target->stage) : target->link;
+    const char *runtime = *style->flags ? text("-L%s/lib -ltrace", target->stage) : target->link;
     runtime = traced ? runtime : "";
     bool cxx = strcmp(strrchr(program->source, '.'), ".cc") == 0;
     const char *driver = text("%s %s -g %s %s", cxx ? variant->cxx : variant->cc, variant->flags,
@@ -66,15 +87,15 @@ static void build_with(const struct program *program, const struct variant *vari
 
     long plugins = strtol(directives_value(directives, "plugins"), NULL, 10);
     for (long n = 1; n <= plugins; n++) {
-        run_ok("%s %s -fPIC -DPLUGIN=%ld %s -o plugin.o", driver, hooks, n, source);
+        compile(text("%s %s -fPIC -DPLUGIN=%ld %s", driver, hooks, n, source), "plugin.o");
         run_ok("%s -shared plugin.o %s -o libplugin%ld.%s", driver,
-               link->plugins_link ? runtime : "", n, target->plugin_suffix);
+               style->plugins_link ? runtime : "", n, target->plugin_suffix);
     }
 
     driver = text("%s %s", driver, directives_value(directives, "program-flags"));
-    run_ok("%s %s %s -o program.o", driver, link->plain_program ? "" : hooks, source);
-    run_ok("%s %s %s program.o %s %s -o %s", driver, link->flags, repeat(runtime, link->before),
-           directives_value(directives, "libraries"), repeat(runtime, link->after),
+    compile(text("%s %s %s", driver, style->plain_program ? "" : hooks, source), "program.o");
+    run_ok("%s %s %s program.o %s %s -o %s", driver, style->flags, repeat(runtime, style->before),
+           directives_value(directives, "libraries"), repeat(runtime, style->after),
            target->program);
     if (directives_have(directives, "before"))
         run_ok("%s", directives_value(directives, "before"));

@@ -1,6 +1,7 @@
 /* The folder that a test works in. */
 #include "scratch.h"
 
+#include <criterion/hooks.h>
 #include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -8,8 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define SCRATCH TEST_BUILD_DIR "/scratch"
 
 static const char *root, *current;
 static bool failed;
@@ -20,9 +19,17 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
-static void remove_root(void)
+static void remove_folder(const char *folder)
 {
-    nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+ReportHook(PRE_ALL)(struct criterion_test_set *tests)
+{
+    (void)tests;
+    mkdir(SCRATCH, 0755);
+    remove_folder(SHARED_OBJECTS);
+    mkdir(SHARED_OBJECTS, 0755);
 }
 
 static void enter(const char *folder)
@@ -44,8 +51,7 @@ static void clear_settings(void)
 void scratch_create(void)
 {
     root = text(SCRATCH "/%s.%s", criterion_current_test->category, criterion_current_test->name);
-    mkdir(SCRATCH, 0755);
-    remove_root();
+    remove_folder(root);
     enter(root);
     clear_settings();
     setenv("LC_ALL", "C", 1);
@@ -54,7 +60,7 @@ void scratch_create(void)
 void scratch_destroy(void)
 {
     if (!failed)
-        remove_root();
+        remove_folder(root);
 }
 
 void skip(const char *reason)

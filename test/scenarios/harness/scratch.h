@@ -8,6 +8,10 @@
 #include <criterion/criterion.h>
 
 #define STAGE TEST_BUILD_DIR "/stage"
+#define SCRATCH TEST_BUILD_DIR "/scratch"
+
+/* A folder that all tests share, and that is empty when a run starts. */
+#define SHARED_OBJECTS SCRATCH "/objects"
 
 /* Every test of the suite starts in an empty folder, with no TRACE_ variable set. */
 #define SCENARIO_SUITE(name) TestSuite(name, .init = scratch_create, .fini = scratch_destroy)

@@ -14,9 +14,10 @@ const struct target aarch64_target = LINUX(AARCH64_STAGE, EMULATED, QEMU_AARCH64
 const struct target ppc64el_target = LINUX(PPC64EL_STAGE, EMULATED, QEMU_PPC64EL " ");
 const struct target musl_target = LINUX(MUSL_STAGE, "", "");
 
-/* -static keeps the compiler's own DLLs out. */
+/* -static keeps the compiler's own DLLs out. The macros keep most of <windows.h> out, and with it
+ * most of the time to compile. */
 const struct target wine_target = {WINDOWS_STAGE,
-                                   "-static -pthread",
+                                   "-static -pthread -DWIN32_LEAN_AND_MEAN -D_X86INTRIN_H_INCLUDED",
                                    "-L" WINDOWS_STAGE "/lib -ltrace",
                                    "program.exe",
                                    "dll",

@@ -30,6 +30,7 @@ static const uint32_t IDS[] = {1,
 
 struct model {
     uint64_t random;
+    uint32_t largest_id;
     uint32_t rarity;          /* one choice in so many is an unusual one */
     uint32_t untimed_eighths; /* of the entries below a timed frame */
     uint64_t ring[RING_SLOTS];
@@ -111,7 +112,8 @@ static uint64_t put_stamp(struct model *model, uint64_t value)
 
 static uint32_t pick_id(struct model *model)
 {
-    return IDS[pick(model, is_unusual(model) ? COUNT_OF(IDS) : COMMON_IDS)];
+    uint32_t id = IDS[pick(model, is_unusual(model) ? COUNT_OF(IDS) : COMMON_IDS)];
+    return id < model->largest_id ? id : model->largest_id;
 }
 
 /* Id 0 is an exit. */
@@ -270,7 +272,10 @@ static void compare(uint64_t seed, uint32_t longest_run_slots)
 {
     static const uint32_t rarities[] = {3, 12, 50, 1000};
     uint64_t start_ticks = (uint64_t)1 << 40;
+    /* The encoder fills hundreds of megabytes for the very largest id, so one seed a test has it.
+     */
     struct model model = {.random = seed,
+                          .largest_id = seed % 100 == 20 ? LIMIT_ID : 70000,
                           .rarity = rarities[seed % 4],
                           .untimed_eighths = (uint32_t)(seed % 3),
                           .cursor = UINT32_MAX - CHUNK_SLOTS,

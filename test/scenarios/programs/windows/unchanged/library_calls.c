@@ -20,6 +20,7 @@
 
 #include <shlwapi.h>
 #include <windows.h>
+#include <winsock.h>
 
 static volatile DWORD sum;
 static volatile int rounds = 1000;
