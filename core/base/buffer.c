@@ -23,23 +23,26 @@ void buffer_deinit(struct buffer *buffer)
     *buffer = (struct buffer){0};
 }
 
-void *buffer_reserve(struct buffer *buffer, size_t bytes)
+static __attribute__((noinline)) void *grow(struct buffer *buffer, size_t bytes)
+{
+    size_t capacity = buffer->capacity ? buffer->capacity : FIRST_CAPACITY_BYTES;
+    while (capacity && bytes > capacity - buffer->bytes)
+        capacity *= 2;
+    uint8_t *data = capacity ? memory_resize(buffer->data, buffer->capacity, capacity) : NULL;
+    buffer->failed = !data;
+    if (!data)
+        return NULL;
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return data + buffer->bytes;
+}
+
+inline void *buffer_reserve(struct buffer *buffer, size_t bytes)
 {
     if (buffer->failed)
         return NULL;
-    if (!buffer->data || bytes > buffer->capacity - buffer->bytes) {
-        size_t capacity = buffer->capacity ? buffer->capacity : FIRST_CAPACITY_BYTES;
-        while (capacity && bytes > capacity - buffer->bytes)
-            capacity *= 2;
-        uint8_t *data = capacity ? memory_resize(buffer->data, buffer->capacity, capacity) : NULL;
-        if (!data) {
-            buffer->failed = true;
-            return NULL;
-        }
-        buffer->data = data;
-        buffer->capacity = capacity;
-    }
-    return buffer->data + buffer->bytes;
+    return buffer->data && bytes <= buffer->capacity - buffer->bytes ? buffer->data + buffer->bytes
+                                                                     : grow(buffer, bytes);
 }
 
 void buffer_put(struct buffer *buffer, const void *data, size_t bytes)

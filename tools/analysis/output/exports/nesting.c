@@ -6,12 +6,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* The beginning or end of a slice. For a beginning, the next item in the spool is the slice
- * itself. */
-struct edge {
-    uint64_t end_ns;
-    uint32_t track, begins;
-};
+#include "core/base/cursor.h"
+
+/* In a spool, a slice is its values, its other members as varints, and a byte with the length of
+ * those. An end has only the first END_NUMBERS members. That takes a fifth of the struct's room. */
+enum { END_NUMBERS = 2, SLICE_NUMBERS = 9 };
 
 /* A link is an index in `open` plus 1, so that 0 means none. */
 struct open_slice {
@@ -39,16 +38,53 @@ int nesting_error(const struct nesting *nesting)
     return nesting->slices.error ? nesting->slices.error : nesting->edges.error;
 }
 
-static bool push_slice(struct spool *spool, const struct slice *slice)
+static bool push_numbers(struct spool *spool, const uint64_t *numbers, size_t count)
 {
-    return (!slice->values.bytes || spool_push(spool, slice->values.data, slice->values.bytes)) &&
-           spool_push(spool, slice, sizeof *slice);
+    uint8_t bytes[SLICE_NUMBERS * VARINT_MAX_BYTES + 1], *end = bytes;
+    for (size_t i = 0; i < count; i++)
+        end = varint_store(end, numbers[i]);
+    *end = (uint8_t)(end - bytes);
+    return spool_push(spool, bytes, *end + 1u);
 }
 
-static bool pop_slice(struct nesting *nesting, struct spool *spool, struct slice *slice)
+static bool push_slice(struct spool *spool, const struct slice *slice)
 {
-    if (!spool_pop(spool, slice, sizeof *slice))
+    const uint64_t numbers[SLICE_NUMBERS] = {slice->end_ns,
+                                             slice->track,
+                                             slice->end_ns - slice->start_ns,
+                                             slice->switched_out_ns,
+                                             slice->depth,
+                                             slice->function,
+                                             slice->labels,
+                                             slice->values.bytes,
+                                             slice->kind << 2 | (slice->has_start ? 2 : 0) |
+                                                 slice->has_end};
+    return (!slice->values.bytes || spool_push(spool, slice->values.data, slice->values.bytes)) &&
+           push_numbers(spool, numbers, SLICE_NUMBERS);
+}
+
+/* Takes a whole slice or only an end. */
+static bool pop(struct nesting *nesting, struct spool *spool, struct slice *slice, bool *is_whole)
+{
+    uint8_t length, bytes[UINT8_MAX];
+    if (!spool_pop(spool, &length, sizeof length) || !spool_pop(spool, bytes, length))
         return false;
+    struct cursor numbers = cursor_over((struct span){bytes, length});
+    slice->end_ns = cursor_varint(&numbers);
+    slice->track = (uint32_t)cursor_varint(&numbers);
+    *is_whole = numbers.left;
+    if (!*is_whole)
+        return true;
+    slice->start_ns = slice->end_ns - cursor_varint(&numbers);
+    slice->switched_out_ns = cursor_varint(&numbers);
+    slice->depth = (uint32_t)cursor_varint(&numbers);
+    slice->function = (uint32_t)cursor_varint(&numbers);
+    slice->labels = (uint32_t)cursor_varint(&numbers);
+    slice->values = (struct span){NULL, cursor_varint(&numbers)};
+    uint32_t kind_and_flags = (uint32_t)cursor_varint(&numbers);
+    slice->kind = kind_and_flags >> 2;
+    slice->has_start = kind_and_flags & 2;
+    slice->has_end = kind_and_flags & 1;
     if (!slice->values.bytes)
         return true;
     void *room = buffer_reserve(&nesting->values, slice->values.bytes);
@@ -94,17 +130,14 @@ static bool enter(struct nesting *nesting, uint32_t *innermost, const struct sli
     open->slice.values = buffer_span(&open->values);
     open->outer = *innermost;
     *innermost = link;
-    struct edge edge = {slice->end_ns, slice->track, false};
-    return spool_push(&nesting->edges, &edge, sizeof edge);
+    return push_numbers(&nesting->edges, (uint64_t[]){slice->end_ns, slice->track}, END_NUMBERS);
 }
 
 static void leave(struct nesting *nesting, uint32_t *innermost)
 {
     uint32_t link = *innermost;
     struct open_slice *open = open_at(nesting, link);
-    struct edge edge = {.begins = true};
     push_slice(&nesting->edges, &open->slice);
-    spool_push(&nesting->edges, &edge, sizeof edge);
     *innermost = open->outer;
     open->outer = nesting->first_free;
     nesting->first_free = link;
@@ -125,7 +158,7 @@ bool nesting_sort(struct nesting *nesting, size_t track_count)
         return false;
     }
     struct slice slice;
-    while (pop_slice(nesting, &nesting->slices, &slice)) {
+    for (bool is_whole; pop(nesting, &nesting->slices, &slice, &is_whole);) {
         count_step(nesting);
         uint32_t *link = &innermost[slice.track];
         while (*link && !holds(&open_at(nesting, *link)->slice, &slice))
@@ -142,12 +175,8 @@ bool nesting_sort(struct nesting *nesting, size_t track_count)
 
 bool nesting_next(struct nesting *nesting, struct slice *slice, bool *begins)
 {
-    struct edge edge;
-    if (!spool_pop(&nesting->edges, &edge, sizeof edge))
+    if (!pop(nesting, &nesting->edges, slice, begins))
         return false;
     count_step(nesting);
-    *begins = edge.begins;
-    slice->end_ns = edge.end_ns;
-    slice->track = edge.track;
-    return !edge.begins || pop_slice(nesting, &nesting->edges, slice);
+    return true;
 }

@@ -18,7 +18,7 @@ struct slice {
     uint32_t depth;     /* greater than that of any slice around it */
     uint32_t function, labels;
     uint32_t kind; /* as in profile_span */
-    uint16_t has_start, has_end;
+    bool has_start, has_end;
 };
 
 /* All zero is an empty one. */

@@ -17,7 +17,7 @@ enum { MOST_INTERNED = 50000 };
 
 /* The interned ids of a function. Each is 0 until it is first needed. */
 struct function_iids {
-    uint64_t name, source;
+    uint64_t name, category, source;
 };
 
 struct perfetto {
@@ -50,40 +50,39 @@ static uint64_t intern(struct perfetto *perfetto, uint8_t table, const char *tex
     return *iid;
 }
 
-static void put_message(struct buffer *out, uint32_t field, struct buffer *message)
+static void move_fields(struct buffer *out, struct buffer *fields)
 {
-    size_t opened = protobuf_open(out, field);
-    buffer_put(out, message->data, message->bytes);
-    protobuf_close(out, opened);
-    message->bytes = 0;
+    if (fields->bytes)
+        buffer_put(out, fields->data, fields->bytes);
+    fields->bytes = 0;
 }
 
 static void end_event(struct perfetto *perfetto, uint32_t type, uint64_t uuid, uint64_t ns)
 {
     struct buffer *out = &perfetto->output->text;
-    protobuf_put_number(&perfetto->event, TRACK_EVENT_TYPE, type);
-    protobuf_put_number(&perfetto->event, TRACK_EVENT_TRACK_UUID, uuid);
     size_t packet = protobuf_open(out, TRACE_PACKET);
     protobuf_put_number(out, PACKET_TIMESTAMP, ns);
     protobuf_put_number(out, PACKET_SEQUENCE_ID, PERFETTO_SEQUENCE);
     if (type == TYPE_SLICE_BEGIN)
         protobuf_put_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
-    if (perfetto->interned.bytes)
-        put_message(out, PACKET_INTERNED_DATA, &perfetto->interned);
-    put_message(out, PACKET_TRACK_EVENT, &perfetto->event);
+    if (perfetto->interned.bytes) {
+        size_t interned = protobuf_open(out, PACKET_INTERNED_DATA);
+        move_fields(out, &perfetto->interned);
+        protobuf_close(out, interned);
+    }
+    size_t event = protobuf_open(out, PACKET_TRACK_EVENT);
+    move_fields(out, &perfetto->event);
+    protobuf_put_number(out, TRACK_EVENT_TYPE, type);
+    protobuf_put_number(out, TRACK_EVENT_TRACK_UUID, uuid);
+    protobuf_close(out, event);
     protobuf_close(out, packet);
     output_flush_if_full(perfetto->output);
 }
 
-static void put_category(struct perfetto *perfetto, const char *category)
+static void put_name(struct perfetto *perfetto, const char *category, const char *name)
 {
     protobuf_put_number(&perfetto->event, TRACK_EVENT_CATEGORY_IIDS,
                         intern(perfetto, INTERNED_CATEGORIES, category));
-}
-
-static void put_name(struct perfetto *perfetto, const char *category, const char *name)
-{
-    put_category(perfetto, category);
     protobuf_put_number(&perfetto->event, TRACK_EVENT_NAME_IID,
                         intern(perfetto, INTERNED_EVENT_NAMES, name));
 }
@@ -158,6 +157,7 @@ static void intern_function(struct perfetto *perfetto, uint32_t function)
     struct function_iids *iids = &perfetto->functions[function];
     iids->name =
         intern(perfetto, INTERNED_EVENT_NAMES, display_name(&report->display_names, function));
+    iids->category = intern(perfetto, INTERNED_CATEGORIES, "call");
     const char *file = symbolizer_source_path(report->symbolizer, function);
     if (!file)
         return;
@@ -179,7 +179,7 @@ static void describe_call(struct perfetto *perfetto, const struct slice *slice)
     const struct function_iids *iids = &perfetto->functions[slice->function];
     if (!iids->name)
         intern_function(perfetto, slice->function);
-    put_category(perfetto, "call");
+    protobuf_put_number(&perfetto->event, TRACK_EVENT_CATEGORY_IIDS, iids->category);
     protobuf_put_number(&perfetto->event, TRACK_EVENT_NAME_IID, iids->name);
     if (iids->source)
         protobuf_put_number(&perfetto->event, TRACK_EVENT_SOURCE_LOCATION_IID, iids->source);
