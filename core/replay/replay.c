@@ -214,17 +214,17 @@ static void spare(struct replay *replay, uint64_t shares)
  * fewer frames than the event names. */
 static enum decoder_status retime(struct replay *replay, uint64_t above, uint64_t count)
 {
-    struct buffer frames = {0};
+    struct buffer *frames = &replay->frames;
+    frames->bytes = 0;
     for (uint64_t i = 0; depth_of(replay) && (i < above || i - above < count); i++) {
         const struct path_node *node = &replay->tree->nodes[replay->run.node];
-        buffer_put(&frames, &(uint32_t){i < above ? node->frame : node->frame & ~1u},
+        buffer_put(frames, &(uint32_t){i < above ? node->frame : node->frame & ~1u},
                    sizeof(uint32_t));
         replay->run.node = node->parent;
     }
-    enum decoder_status status = status_of(!frames.failed);
-    for (size_t i = frames.bytes / sizeof(uint32_t); status == DECODER_OK && i--;)
-        status = push(replay, ((const uint32_t *)frames.data)[i], TIMER_RETIME);
-    buffer_deinit(&frames);
+    enum decoder_status status = status_of(!frames->failed);
+    for (size_t i = frames->bytes / sizeof(uint32_t); status == DECODER_OK && i--;)
+        status = push(replay, ((const uint32_t *)frames->data)[i], TIMER_RETIME);
     return status;
 }
 
@@ -257,17 +257,17 @@ static bool adopt_labels(struct replay *replay, uint32_t labels)
 /* Moves the thread to the path that has the same frames under the node of the new labels. */
 static bool change_labels(struct replay *replay, uint32_t labels)
 {
-    struct buffer frames = {0};
-    for (uint32_t node = replay->run.node; replay->tree->details[node].depth;
-         node = replay->tree->nodes[node].parent)
-        buffer_put(&frames, &replay->tree->nodes[node].frame, sizeof(uint32_t));
-    bool is_done = !frames.failed && adopt_labels(replay, labels);
-    for (size_t i = frames.bytes / sizeof(uint32_t); is_done && i--;) {
-        replay->run.node =
-            path_tree_child(replay->tree, replay->run.node, ((const uint32_t *)frames.data)[i]);
+    uint32_t depth = depth_of(replay);
+    replay->frames.bytes = 0;
+    uint32_t *frames = buffer_reserve(&replay->frames, depth * sizeof *frames);
+    const struct path_node *nodes = replay->tree->nodes;
+    for (uint32_t i = depth, node = replay->run.node; frames && i--; node = nodes[node].parent)
+        frames[i] = nodes[node].frame;
+    bool is_done = frames && adopt_labels(replay, labels);
+    for (uint32_t i = 0; is_done && i < depth; i++) {
+        replay->run.node = path_tree_child(replay->tree, replay->run.node, frames[i]);
         is_done = replay->run.node != PATH_EMPTY;
     }
-    buffer_deinit(&frames);
     return is_done;
 }
 
@@ -451,6 +451,7 @@ enum decoder_status replay_block(const struct replay_setup *setup, const struct 
         if (is_reported && setup->on_run && !setup->on_run(setup->context, &replay.run))
             status = DECODER_NO_MEMORY;
     }
+    buffer_deinit(&replay.frames);
     return replay.is_out_of_memory ? DECODER_NO_MEMORY : status;
 }
 

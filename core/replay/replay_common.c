@@ -324,6 +324,7 @@ static unsigned tasks_of(const struct replay *replay)
 
 enum {
     FOR_PATH_DURATIONS = TIMES | COUNTS_DURATIONS,
+    FOR_FENCED_PATH_DURATIONS = FOR_PATH_DURATIONS | HAS_FENCE,
     FOR_FUNCTION_DURATIONS = FOR_PATH_DURATIONS | FOLDS,
     FOR_CALLS = TIMES,
     FOR_TIMELINE = FOR_CALLS | IS_SLICED,
@@ -332,6 +333,7 @@ enum {
 
 FOLLOW(follow_for_sums, 0)
 FOLLOW(follow_for_path_durations, FOR_PATH_DURATIONS)
+FOLLOW(follow_for_fenced_path_durations, FOR_FENCED_PATH_DURATIONS)
 FOLLOW(follow_for_function_durations, FOR_FUNCTION_DURATIONS)
 FOLLOW(follow_for_calls, FOR_CALLS)
 FOLLOW(follow_for_timeline, FOR_TIMELINE)
@@ -346,6 +348,9 @@ static void follow_as_needed(struct replay *replay, size_t end)
         break;
     case FOR_PATH_DURATIONS:
         follow_for_path_durations(replay, end);
+        break;
+    case FOR_FENCED_PATH_DURATIONS:
+        follow_for_fenced_path_durations(replay, end);
         break;
     case FOR_FUNCTION_DURATIONS:
         follow_for_function_durations(replay, end);
@@ -364,10 +369,18 @@ static void follow_as_needed(struct replay *replay, size_t end)
     }
 }
 
+/* In a server's trace, other events come in groups. Starting the loop for each would cost more than
+ * they do. */
+static bool is_common(uint32_t symbol)
+{
+    return symbol == EVENT_EXIT || symbol >= EVENT_FIRST_FUNCTION || symbol == EVENT_SPARED;
+}
+
 static bool can_follow(const struct replay *replay)
 {
     const struct call_timer *timer = replay->timer;
-    return replay->tree->details[replay->run.node].outermost_timed != PATH_EMPTY &&
+    return is_common(replay->block->symbols[replay->next]) &&
+           replay->tree->details[replay->run.node].outermost_timed != PATH_EMPTY &&
            replay->is_taken && !replay->is_past &&
            replay->run.end_ticks >= replay->selection.from_ticks &&
            (!timer ||

@@ -32,6 +32,7 @@ struct replay {
     uint32_t next; /* the index of the next event */
     struct cursor arguments;
     struct replay_run run;
+    struct buffer frames; /* of a stack that is moving to another path */
 
     struct replay_selection selection;
     bool is_taken; /* the thread and its labels are selected */
