@@ -1,6 +1,8 @@
 #include "runtime/record/gaps.h"
 
+#include "core/base/arithmetic.h"
 #include "runtime/state/clock.h"
+#include "runtime/state/mailbox.h"
 #include "runtime/state/messages.h"
 
 enum {
@@ -21,6 +23,7 @@ static void note_cpu_time(uint64_t cpu_ns, uint64_t ticks)
     struct thread *thread = this_thread.record;
     thread->live->cpu_ns = cpu_ns;
     thread->cpu_read_ticks = ticks;
+    thread->own.gaps.writer_ns = greatest(thread->own.gaps.writer_ns, mailbox_noted_writer_ns());
     if (ticks - thread->own.name_read_ticks >= (uint64_t)NAME_READING_TICKS
                                                    << thread->own.name_doublings) {
         os_thread_name(0, thread->live->name);
@@ -51,6 +54,16 @@ static bool put_wait(struct recording *recording, uint64_t ticks, enum wait_kind
     return !ticks || recording_put(recording, slot_wait(ticks, kind), 0);
 }
 
+/* Where the writer has had the thread's processor, the preemption is the tracer's own doing, and so
+ * a stall. `since_ns` is the writer's CPU time as of the reading before. */
+static uint64_t ticks_behind_writer(struct gap_watch *watch, uint64_t since_ns,
+                                    uint64_t preempted_ticks)
+{
+    uint64_t writer_ns = preempted_ticks ? mailbox_rival_writer_ns() : 0;
+    watch->writer_ns = writer_ns ? writer_ns : watch->writer_ns;
+    return since_ns ? least(clock_ticks_of_ns(less(writer_ns, since_ns)), preempted_ticks) : 0;
+}
+
 uint64_t gaps_waited_in_stall(uint64_t now_ticks, uint64_t stall_ticks)
 {
     uint64_t cpu_ns = os_thread_cpu_ns(0);
@@ -73,6 +86,7 @@ static bool read_cpu_clock(struct recording *recording, uint64_t gap_ticks)
         thread_waited_ticks(thread, recording->ticks, cpu_ns, gap_ticks ? gap_ticks : UINT64_MAX);
     /* The two clocks are read a moment apart, so a small difference is not a wait. */
     waited_ticks = waited_ticks < SHORT_GAP_TICKS / 2 ? 0 : waited_ticks;
+    uint64_t writer_ns = thread->own.gaps.writer_ns;
     note_cpu_time(cpu_ns, now_ticks);
     watch_short_gaps(&thread->own.gaps, gap_ticks ? (int64_t)gap_ticks : LONG_GAP_TICKS,
                      waited_ticks);
@@ -83,12 +97,16 @@ static bool read_cpu_clock(struct recording *recording, uint64_t gap_ticks)
         parts = wait_kinds_divide(&thread->wait_kinds,
                                   (struct waiting_gap){top_of(recording->state)->function,
                                                        gap_ticks - waited_ticks, waited_ticks});
+    uint64_t stall_ticks = ticks_behind_writer(&thread->own.gaps, writer_ns, parts.preempted);
+    accounted_time_add_stall(&thread->accounted, live_depth(recording->state), stall_ticks,
+                             stall_ticks);
     if (messages_await_printing() && recording_block(recording))
         messages_print();
     recording->owes_stamp = true;
     return !gap_ticks ||
-           (put_wait(recording, parts.blocked, WAIT_BLOCKED) &&
-            put_wait(recording, parts.preempted, WAIT_PREEMPTED) &&
+           ((!stall_ticks || recording_put(recording, slot_untimed(SLOT_STALL, stall_ticks), 0)) &&
+            put_wait(recording, parts.blocked, WAIT_BLOCKED) &&
+            put_wait(recording, parts.preempted - stall_ticks, WAIT_PREEMPTED) &&
             put_wait(recording, waited_ticks - parts.blocked - parts.preempted, WAIT_UNKNOWN));
 }
 

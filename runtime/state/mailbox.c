@@ -33,6 +33,28 @@ void mailbox_avoid_caller_cpu(void)
     mailbox->avoided_cpu = cpu;
 }
 
+void mailbox_note_writer(void)
+{
+    if (!mailbox->has_seen_preemption)
+        return;
+    mailbox->writer_cpu_ns = os_thread_cpu_ns(0);
+    mailbox->writer_cpu = os_current_cpu();
+    mailbox->writer_id = os_thread_id();
+}
+
+uint64_t mailbox_noted_writer_ns(void)
+{
+    return mailbox->writer_cpu_ns;
+}
+
+uint64_t mailbox_rival_writer_ns(void)
+{
+    if (!mailbox->has_seen_preemption)
+        mailbox->has_seen_preemption = true;
+    uint64_t id = mailbox->writer_id;
+    return id && mailbox->writer_cpu == os_current_cpu() ? os_thread_cpu_ns(id) : 0;
+}
+
 bool mailbox_await(_Atomic uint32_t *word, uint32_t value)
 {
     if (os_hidden_thread_has_died()) {

@@ -43,6 +43,15 @@ void mailbox_note_caller_cpu(bool caller_goes_on);
  * seccomp filter lets it move. */
 void mailbox_avoid_caller_cpu(void);
 
+/* For the writer, at each turn. Once a thread has been preempted, it notes where it runs and how
+ * long it has run. */
+void mailbox_note_writer(void);
+/* The writer's CPU time as noted, or 0. */
+uint64_t mailbox_noted_writer_ns(void);
+/* For a thread that has been preempted: the writer's CPU time now, or 0 unless the two share a
+ * processor. */
+uint64_t mailbox_rival_writer_ns(void);
+
 /* For the writer. It reads the count of wake-ups before it looks for work, and mailbox_sleep
  * returns at once if the count has changed since. */
 uint32_t mailbox_wakeups(void);

@@ -42,7 +42,11 @@ struct mailbox {
     _Atomic uint32_t wakeups;
     _Atomic bool is_asleep;
     _Atomic int last_cpu, cpu_to_avoid; /* a processor's number plus 1, or 0 for none */
-    int avoided_cpu;                    /* the last cpu_to_avoid that the writer has acted on */
+    /* The writer's id, and its processor and CPU time as of its last turn. */
+    _Atomic uint64_t writer_id, writer_cpu_ns;
+    _Atomic int writer_cpu;
+    _Atomic bool has_seen_preemption;
+    int avoided_cpu; /* the last cpu_to_avoid that the writer has acted on */
 };
 
 /* For beat.c. */

@@ -22,6 +22,7 @@ enum { LONG_GAP_TICKS = 1 << 17 };
 /* For record/gaps.c, which decides by it whether short gaps get a reading of the CPU clock. */
 struct gap_watch {
     uint64_t unread_ticks;    /* spent in short gaps since the CPU clock was read */
+    uint64_t writer_ns;       /* the writer's CPU time as of that reading */
     uint32_t readings;        /* how many more short gaps get a reading */
     uint32_t hints_to_ignore; /* signs of waits to let pass, after readings that found none */
 };

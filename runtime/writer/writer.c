@@ -135,6 +135,7 @@ static bool take_turn(bool may_sleep)
         return false;
     uint32_t wakeups = mailbox_wakeups();
     mailbox_avoid_caller_cpu();
+    mailbox_note_writer();
     answer_request(writer);
     control_answer(writer);
     drain_queued(writer);

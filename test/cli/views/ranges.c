@@ -403,3 +403,31 @@ Test(ranges, calls_that_overlap_may_take_no_time)
     }
     expect_gate("out.trc --fail-if 'c:inclusive>1ms'", 0, "within the range");
 }
+
+/* The tracer has three quarters of the running time of a, which is preempted for 4 ms. */
+Test(ranges, a_slowed_program_waits_longer)
+{
+    for (uint32_t threads = 1; threads <= 2; threads++) {
+        struct trace_builder *b = start();
+        builder_thread(b, 1);
+        cli_play(b, "a");
+        builder_stall(b, 3000000);
+        builder_wait_as(b, 4000000, WAIT_PREEMPTED);
+        cli_play(b, "1000000 .");
+        builder_thread(b, threads);
+        cli_play(b, "b");
+        builder_wait_as(b, 8000000, WAIT_BLOCKED);
+        cli_play(b, "100 . c ~400000 100 .");
+        const char *trace = threads == 1 ? "one.trc" : "two.trc";
+        cli_save(b, trace);
+        const struct {
+            const char *function;
+            double alone_ns, beside_ns;
+        } lows[] = {{"a", 2e6, 2e6}, {"b", 8e6, 5e6}, {"c", 4e5, 1e5}};
+        for (size_t i = 0; i < COUNT_OF(lows); i++)
+            cr_expect_float_eq((double)figure(row_of(trace, lows[i].function), "inclusive_low_ns"),
+                               threads == 1 ? lows[i].alone_ns : lows[i].beside_ns, 2000,
+                               "%s in %s", lows[i].function, trace);
+    }
+    cli_expect_part(cli_run("two.trc --running").out, " 1.00 ms");
+}

@@ -65,6 +65,8 @@ SCENARIO_ONCE(times, preemption_before_a_crash, PREEMPTED, one_build, KILLED)
 SCENARIO_ONCE(times, preemption_before_the_crash_of_a_summary, PREEMPTED, one_build,
               KILLED " TRACE_MODE=summary")
 
+SCENARIO_ONCE(times, preemption_by_the_writer_is_a_stall, "times/one_core.c", one_build, "")
+
 Test(times, folded_paths_keep_the_kinds_of_their_waits)
 {
     build(PREEMPTED, "");

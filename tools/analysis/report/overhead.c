@@ -52,7 +52,7 @@ void append_overhead_share(struct buffer *out, const struct profile_process *pro
     double all_ns = running.raw_ns ? (double)running.raw_ns : 1;
     double measured = 100 * (double)(running.raw_ns - running.net_ns) / all_ns;
     double likely =
-        100 * (double)(running.raw_ns - range_rank_ns(range_of_times(&running))) / all_ns;
+        100 * (double)(running.raw_ns - range_rank_ns(range_of_times(&running, NULL))) / all_ns;
     if (likely - measured < NOTABLE_POINTS)
         append_format(out, "%.0f%% of the running time", likely);
     else

@@ -12,18 +12,22 @@ enum {
     NOTABLE_PARTS = 20, /* untimed callees are notable if they may have a 20th of a time */
 };
 
-struct figure_range range_of_times(const struct times *times)
+struct figure_range range_of_times(const struct times *times, const struct slowdown *slowdown)
 {
     struct margins margins = margins_within(times->margins, times);
+    if (slowdown)
+        margins.below_ns =
+            least(margins.below_ns + slowdown_waiting_ns(*slowdown, times), times->net_ns);
     return (struct figure_range){times->net_ns - margins.below_ns, times->net_ns,
                                  times->net_ns + margins.above_ns};
 }
 
 /* The same for a row, some of whose calls may have ended where no hook saw it. */
-static struct figure_range range_of_timed(const struct row *row, enum which_time which,
-                                          bool is_running)
+static struct figure_range range_of_timed(const struct report *report, const struct row *row,
+                                          enum which_time which, bool is_running)
 {
-    struct figure_range range = range_of_times(row_times(row, which));
+    struct figure_range range =
+        range_of_times(row_times(row, which), is_running ? NULL : &report->slowdown);
     struct doubt doubt = row->unseen[which];
     range.low_ns -= least(is_running ? doubt.below.running_ns : doubt.below.ns, range.low_ns);
     range.high_ns += is_running ? doubt.above.running_ns : doubt.above.ns;
@@ -50,7 +54,7 @@ uint64_t row_uncertainty_ns(const struct report *report, const struct row *row,
 {
     uint64_t ns = row_times(row, which)->net_ns;
     struct figure_range range =
-        row->sampled ? range_of_samples(report, ns) : range_of_timed(row, which, false);
+        row->sampled ? range_of_samples(report, ns) : range_of_timed(report, row, which, false);
     return ns - range.low_ns > range.high_ns - ns ? ns - range.low_ns : range.high_ns - ns;
 }
 
@@ -59,7 +63,7 @@ struct figure_range row_shown_range(const struct report *report, const struct ro
 {
     if (row->sampled)
         return range_of_samples(report, row_times(row, which)->net_ns);
-    struct figure_range range = range_of_timed(row, which, false);
+    struct figure_range range = range_of_timed(report, row, which, false);
     range.high_ns += least(row->untimed[which].ns, report->untimed.ns);
     return range;
 }
@@ -92,7 +96,7 @@ struct figure_range row_selected_range(const struct report *report, const struct
         return ns ? range_of_samples(report, ns) : (struct figure_range){0};
     }
     struct untimed_bound untimed = untimed_bound_least(row->untimed[which], report->untimed);
-    struct figure_range range = range_of_timed(row, which, report->selection.running);
+    struct figure_range range = range_of_timed(report, row, which, report->selection.running);
     range.high_ns += report->selection.running ? untimed.running_ns : untimed.ns;
     return selected_range(&report->selection, row_times(row, which), range);
 }
@@ -101,7 +105,7 @@ struct figure_range row_mean_range(const struct report *report, const struct row
 {
     struct figure_range all =
         selected_range(&report->selection, &row->inclusive,
-                       range_of_timed(row, TIME_INCLUSIVE, report->selection.running));
+                       range_of_timed(report, row, TIME_INCLUSIVE, report->selection.running));
     return (struct figure_range){row_mean_ns(row, all.low_ns), row_mean_ns(row, all.ns),
                                  row_mean_ns(row, all.high_ns)};
 }

@@ -16,8 +16,9 @@ static inline const struct times *row_times(const struct row *row, enum which_ti
     return which == TIME_EXCLUSIVE ? &row->exclusive : &row->inclusive;
 }
 
-/* The range of the net time of the calls that were timed, with their untimed callees. */
-struct figure_range range_of_times(const struct times *times);
+/* The range of the net time of the calls that were timed, with their untimed callees. Without
+ * a slowdown, the waiting is taken as it is. */
+struct figure_range range_of_times(const struct times *times, const struct slowdown *slowdown);
 
 /* The range in which a time lies that was estimated from samples, 19 times in 20. */
 struct figure_range range_of_samples(const struct report *report, uint64_t ns);

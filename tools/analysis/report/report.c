@@ -204,8 +204,10 @@ bool report_init(struct report *report, const struct view *view, struct selectio
     };
     read_calibration(report);
     struct overlap overlap;
-    if (!profile_widen_overlapping(report->profile, &overlap) ||
-        !profile_bound_untimed_calls(report->profile, profile_tiny_ns(report->profile),
+    if (!profile_widen_overlapping(report->profile, &overlap))
+        return false;
+    report->slowdown = profile_slowdown(report->profile);
+    if (!profile_bound_untimed_calls(report->profile, profile_tiny_ns(report->profile),
                                      &report->untimed) ||
         !profile_bound_unseen_ends(report->profile) || !overhead_warning(report, overlap) ||
         !read_usage(report) || !view->build(report))

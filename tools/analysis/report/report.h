@@ -4,6 +4,7 @@
 #ifndef TOOLS_ANALYSIS_REPORT_REPORT_H
 #define TOOLS_ANALYSIS_REPORT_REPORT_H
 
+#include "tools/analysis/model/slowdown.h"
 #include "tools/analysis/model/unseen_ends.h"
 #include "tools/analysis/sources/display_names.h"
 
@@ -96,9 +97,10 @@ struct report {
     struct row total;             /* the sum of all rows, before any was left out */
     bool lacks_wait_kinds;        /* there is waiting, and the kind of none of it is known */
     struct untimed_bound untimed; /* of all untimed calls together */
-    uint64_t recorded_ns;         /* the net time of all processes */
-    bool tells_kernel_time;       /* of all processes */
-    bool has_clock;               /* if false, all times are unknown */
+    struct slowdown slowdown;
+    uint64_t recorded_ns;                            /* the net time of all processes */
+    bool tells_kernel_time;                          /* of all processes */
+    bool has_clock;                                  /* if false, all times are unknown */
     double timed_call_cost_ns, untimed_call_cost_ns; /* the hooks' mean cost for one call */
     const char *overhead_warning;                    /* NULL if the overhead is small */
     const struct comparison *comparison; /* NULL unless there is a diff or a gate to show */

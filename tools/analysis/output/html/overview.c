@@ -70,6 +70,8 @@ static void put_marks(struct page_data *data)
     data_real(data, "lifetime", (double)profile_lifetime_of_threads_ns(report->profile));
     data_integer(data, "sampleNs", report->profile->sample_ns);
     data_integer(data, "recorded", report->recorded_ns);
+    data_real(data, "slowedShare", report->slowdown.share);
+    data_integer(data, "slowedWaiting", report->slowdown.most_ns);
     data_open(data, "untimed", "[");
     data_real(data, NULL, (double)report->untimed.ns);
     data_real(data, NULL, (double)report->untimed.running_ns);

@@ -51,6 +51,9 @@ interface OverviewData {
     tinyNs: number;
     lifetime: number;
     sampleNs: number;
+    /** The members of struct slowdown. */
+    slowedShare: number;
+    slowedWaiting: number;
     recorded: number;
     untimed: [ns: number, running: number];
     /** The meaning of each mark, by its bit. */

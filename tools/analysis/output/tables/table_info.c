@@ -148,8 +148,9 @@ static void put_time(struct buffer *out, struct subject subject)
     struct times times = times_of_totals(totals);
     if (subject.process->ticks_per_second <= 0)
         return;
+    struct slowdown slowdown = profile_slowdown(subject.profile);
     append_format(out, "%s net, %s raw, %s of it waiting",
-                  number_of_range(range_of_times(&times)).text,
+                  number_of_range(range_of_times(&times, &slowdown)).text,
                   number_duration(totals->raw_ns).text, number_duration(totals->waiting_ns).text);
     struct wait_parts parts = totals->waiting_parts;
     if (parts.blocked || parts.preempted)

@@ -83,6 +83,19 @@ function boundsOfSamples(time, all) {
 }
 
 /**
+ * How much of the waiting the untraced program may not have, as in slowdown.c.
+ * @param {Times} times
+ */
+function slowedWaiting(times) {
+    const {raw, net, waiting, preempted} = times,
+        {slowedShare, slowedWaiting: most} = report.overview,
+        share = raw > waiting ? (raw - net + marginsOf(times).below) / (raw - waiting) : 0;
+    return (
+        Math.floor(preempted * share) + Math.min(Math.floor((waiting - preempted) * slowedShare), most)
+    );
+}
+
+/**
  * The range of the calls that were timed. A raw time is exact.
  * @param {Times} times
  * @param {Switches} switches
@@ -90,8 +103,9 @@ function boundsOfSamples(time, all) {
  */
 function timedBounds(times, switches) {
     const time = timeOf(times, switches),
-        {below, above} = switches.raw ? {below: 0, above: 0} : marginsOf(times);
-    return {low: Math.max(time - below, 0), time, high: time + above};
+        {below, above} = switches.raw ? {below: 0, above: 0} : marginsOf(times),
+        waited = switches.raw || switches.running ? 0 : slowedWaiting(times);
+    return {low: Math.max(time - below - waited, 0), time, high: time + above};
 }
 
 /**

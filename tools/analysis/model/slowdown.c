@@ -1,0 +1,52 @@
+#include "tools/analysis/model/slowdown.h"
+
+#include "core/base/arithmetic.h"
+
+/* The most that tracing may have added to a running time. */
+static uint64_t added_ns(const struct times *times)
+{
+    return less(times->raw_ns, times->net_ns) + margins_within(times->margins, times).below_ns;
+}
+
+static double added_share(const struct times *times)
+{
+    uint64_t running_ns = less(times->raw_ns, times->waiting_ns);
+    return running_ns ? (double)added_ns(times) / (double)running_ns : 0;
+}
+
+/* Waiting of an unknown kind counts too. */
+static uint64_t blocked_ns(const struct times *times)
+{
+    return less(times->waiting_ns, times->waiting_parts.preempted);
+}
+
+struct slowdown profile_slowdown(const struct profile *profile)
+{
+    struct slowdown slowdown = {0};
+    uint64_t all_ns = 0, greatest_ns = 0;
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        struct times times = times_of_totals(&profile->threads[i].totals);
+        all_ns += added_ns(&times);
+        slowdown.share = added_ns(&times) > greatest_ns ? added_share(&times) : slowdown.share;
+        greatest_ns = greatest(greatest_ns, added_ns(&times));
+    }
+    for (size_t i = 0; i < profile->thread_count; i++) {
+        struct times times = times_of_totals(&profile->threads[i].totals);
+        uint64_t others_ns;
+        if (__builtin_mul_overflow(all_ns, greatest(profile->threads[i].members, 1), &others_ns))
+            others_ns = UINT64_MAX;
+        slowdown.most_ns += least(blocked_ns(&times), others_ns - added_ns(&times));
+    }
+    return slowdown;
+}
+
+static uint64_t share_of(uint64_t ns, double share)
+{
+    return share < 1 ? least((uint64_t)((double)ns * share), ns) : ns;
+}
+
+uint64_t slowdown_waiting_ns(struct slowdown slowdown, const struct times *times)
+{
+    return share_of(times->waiting_ns - blocked_ns(times), added_share(times)) +
+           least(share_of(blocked_ns(times), slowdown.share), slowdown.most_ns);
+}
