@@ -8,6 +8,9 @@
 
 #define STEP static HOOK
 
+/* What a hook call of a series costs in C, in the steps of cost_sampling.c. */
+enum { STEPS_OF_FUSED_CALL = 4 };
+
 /* Around a call with arguments on the stack, the top frame's stack pointer moves down and back up.
  * That is the commonest reason for a quick test to fail, so this updates the frame. True if the
  * test is worth trying again. */
@@ -71,6 +74,7 @@ static void learn_parent(struct fused_site *last)
 static void record_series(struct fused_site *site, struct hook_call *call)
 {
     for (const struct fused_site *next = next_in_series(site, call); next <= site; next++) {
+        this_thread.steps_in_c += STEPS_OF_FUSED_CALL;
         call->function = next->function;
         call->site = next->site;
         call->is_exit = next->is_exit;
