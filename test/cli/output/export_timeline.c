@@ -180,7 +180,7 @@ Test(export_timeline, a_missing_temporary_folder_is_named)
 {
     struct trace_builder *b = builder_create();
     uint32_t step = builder_function(b, "step");
-    for (int i = 0; i < 30000; i++)
+    for (int i = 0; i < 100000; i++)
         builder_call(b, step, 10);
     cli_save(b, "out.trc");
     struct cli_result result = cli_shell("TMPDIR=gone $ANALYZE -o x.pftrace");
