@@ -196,6 +196,7 @@ struct timed_span call_stack_top(const struct timed_stack *stack, uint64_t now_t
                                .has_start = call->standing == CALL_COUNTED,
                                .stall_ticks = stack->stall_ticks - call->earlier_stall_ticks,
                                .wait_ticks = stack->wait_ticks - call->earlier_wait_ticks,
+                               .skipped_ns = call->skipped_ns,
                                .depth = stack->depth - 1,
                                .is_unselected = call->standing == CALL_UNSELECTED,
                                .values = arguments};

@@ -35,9 +35,10 @@ struct timed_span {
     uint64_t ticks; /* without the time in which its fiber was switched out */
     bool has_start, has_end;
     uint64_t stall_ticks, wait_ticks; /* parts of a call's ticks; fences are not counted */
-    enum wait_kind wait_kind;         /* of a wait */
-    uint32_t depth;     /* of a call or an entry, from 0; for values, the open calls */
-    bool is_unselected; /* only steps and values are reported in spite of that */
+    uint64_t skipped_ns;      /* of a call: the durations of its callees that had no steps */
+    enum wait_kind wait_kind; /* of a wait */
+    uint32_t depth;           /* of a call or an entry, from 0; for values, the open calls */
+    bool is_unselected;       /* only steps and values are reported in spite of that */
     /* For a call or an entry, its arguments if `function` is not 0. The words last until the
      * listener returns. */
     struct value_event values;
@@ -57,6 +58,7 @@ struct open_call {
     uint64_t start_ticks; /* later than its entry by away_ticks */
     uint64_t away_ticks;
     uint64_t earlier_stall_ticks, earlier_wait_ticks; /* its stack's sums at its entry */
+    uint64_t skipped_ns;
     uint32_t node, frame, labels;
     enum call_standing standing;
     bool has_stamp;      /* if it is untimed: `start_ticks` is the first stamp inside it */
@@ -112,6 +114,11 @@ struct call_timer {
     /* Every frame is reported twice: as it is pushed, and as it is popped. That includes untimed
      * and unselected ones, and is much slower. */
     bool reports_steps;
+    /* If the rate is set too, a call may have no steps if it is below `least_ticks` and has at
+     * least `skipping_depth` callers. Its duration by that timer's rate goes to its caller's
+     * skipped_ns. */
+    const struct call_timer *skipping_rate;
+    uint32_t skipping_depth;
     /* If this is not NULL, it has a result of call_timer_least_ticks for each of SYMBOL_FRAMES
      * frames. Shorter calls may then go unreported. Any thread may raise these limits. */
     const _Atomic uint32_t *least_ticks;

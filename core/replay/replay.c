@@ -1,4 +1,6 @@
 #include "core/base/arithmetic.h"
+#include "core/base/array.h"
+#include "core/base/memory.h"
 #include "core/replay/call_stack.h"
 #include "core/replay/replay_state.h"
 
@@ -150,6 +152,9 @@ static void pass_time(struct replay *replay, struct event *event)
     if (is_wait(event))
         tell(replay, TIMER_WAIT, replay->run.node,
              wait_kind_of(event) | (has_counted_time(replay) ? TIMER_IS_SELECTED : 0), ticks);
+    else if (event->symbol == EVENT_STALL && replay->own->steps)
+        tell(replay, TIMER_STAMP, PATH_EMPTY, 0,
+             0); /* a call with a stall inside keeps its steps */
     else
         replay_stamp(replay, replay_now(replay));
 }
@@ -421,6 +426,11 @@ enum decoder_status replay_block(const struct replay_setup *setup, const struct 
         return DECODER_NO_MEMORY;
     struct own_calls own; /* its arrays are too large to clear for each block */
     own.count = own.stall_ticks = own.told_stall_ticks = own.stall_end_ticks = 0;
+    size_t steps_bytes =
+        setup->timer && setup->timer->skipping_rate ? COUNT_OF(own.starts) * sizeof *own.steps : 0;
+    own.steps = steps_bytes ? memory_resize(NULL, 0, steps_bytes) : NULL;
+    if (steps_bytes && !own.steps)
+        return DECODER_NO_MEMORY;
     struct replay replay = {
         .tree = setup->tree,
         .block = block,
@@ -452,6 +462,8 @@ enum decoder_status replay_block(const struct replay_setup *setup, const struct 
             status = DECODER_NO_MEMORY;
     }
     buffer_deinit(&replay.frames);
+    if (own.steps)
+        memory_resize(own.steps, steps_bytes, 0);
     return replay.is_out_of_memory ? DECODER_NO_MEMORY : status;
 }
 

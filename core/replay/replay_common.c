@@ -7,7 +7,15 @@
 #define INLINED static inline __attribute__((always_inline))
 
 /* What the loop has to do beside adding up. It is compiled for each of the usual sets. */
-enum { TIMES = 1, COUNTS_DURATIONS = 2, FOLDS = 4, IS_BOUNDED = 8, IS_SLICED = 16, HAS_FENCE = 32 };
+enum {
+    TIMES = 1,
+    COUNTS_DURATIONS = 2,
+    FOLDS = 4,
+    IS_BOUNDED = 8,
+    IS_SLICED = 16,
+    HAS_FENCE = 32,
+    SKIPS_STEPS = 64,
+};
 
 /* A loop that times calls stops after so many events, which leaves it room for all that it lists.
  */
@@ -74,6 +82,16 @@ INLINED void list_duration(struct walk *walk, unsigned tasks, const struct path_
             recent_key(tasks & FOLDS ? frame / 2 : (uint64_t)(node - walk->nodes), ticks);
 }
 
+INLINED struct own_step *innermost_step(const struct walk *walk)
+{
+    return &walk->replay->own->steps[walk->start - walk->first_start];
+}
+
+INLINED uint64_t skipped_ns_of(const struct walk *walk, uint64_t ticks)
+{
+    return call_timer_ns(walk->replay->timer->skipping_rate, ticks);
+}
+
 /* Ends the innermost own call, unless the timer must hear of it. */
 INLINED bool end_own_call(struct walk *walk, unsigned tasks, bool is_untimed, uint64_t now_ticks)
 {
@@ -88,6 +106,10 @@ INLINED bool end_own_call(struct walk *walk, unsigned tasks, bool is_untimed, ui
         return false;
     } else {
         list_duration(walk, tasks, walk->node, frame, ticks);
+    }
+    if (tasks & SKIPS_STEPS) {
+        struct own_step *step = innermost_step(walk);
+        step[-1].skipped_ns += frame & 1 ? step->skipped_ns : skipped_ns_of(walk, ticks);
     }
     walk->start--;
     return true;
@@ -149,6 +171,8 @@ INLINED bool end_at_once(struct walk *walk, unsigned tasks, struct path_node *ca
             walk->leaves.calls[frame / 2][ticks]++;
         else
             list_duration(walk, tasks, callee, frame, ticks);
+        if (tasks & SKIPS_STEPS)
+            innermost_step(walk)->skipped_ns += skipped_ns_of(walk, ticks);
         spend(walk, tasks, callee, ticks);
     }
     walk->hint = &callee->next_sibling;
@@ -173,6 +197,8 @@ INLINED bool enter(struct walk *walk, unsigned tasks, bool is_untimed, uint64_t 
         return true;
     if (tasks & TIMES)
         *++walk->start = is_untimed ? UNSTAMPED : walk->now_ticks;
+    if (tasks & SKIPS_STEPS)
+        *innermost_step(walk) = (struct own_step){walk->now_ticks, 0};
     walk->node = callee;
     walk->hint = &callee->first_callee;
     return true;
@@ -313,7 +339,7 @@ INLINED void follow(struct replay *replay, unsigned tasks, size_t end)
 static unsigned tasks_of(const struct replay *replay)
 {
     const struct call_timer *timer = replay->timer;
-    unsigned tasks = timer ? TIMES : 0;
+    unsigned tasks = !timer ? 0 : timer->skipping_rate ? TIMES | SKIPS_STEPS : TIMES;
     if (timer && timer->ns_per_tick)
         tasks |= timer->folds_all ? COUNTS_DURATIONS | FOLDS : COUNTS_DURATIONS;
     bool is_bounded = timer ? less(limit_of(replay), replay->run.end_ticks) <= STRETCH_TICKS
@@ -327,6 +353,7 @@ enum {
     FOR_FENCED_PATH_DURATIONS = FOR_PATH_DURATIONS | HAS_FENCE,
     FOR_FUNCTION_DURATIONS = FOR_PATH_DURATIONS | FOLDS,
     FOR_CALLS = TIMES,
+    FOR_STEPS = TIMES | SKIPS_STEPS,
     FOR_TIMELINE = FOR_CALLS | IS_SLICED,
     FOR_PAGE = FOR_FUNCTION_DURATIONS | FOR_TIMELINE,
 };
@@ -336,6 +363,7 @@ FOLLOW(follow_for_path_durations, FOR_PATH_DURATIONS)
 FOLLOW(follow_for_fenced_path_durations, FOR_FENCED_PATH_DURATIONS)
 FOLLOW(follow_for_function_durations, FOR_FUNCTION_DURATIONS)
 FOLLOW(follow_for_calls, FOR_CALLS)
+FOLLOW(follow_for_steps, FOR_STEPS)
 FOLLOW(follow_for_timeline, FOR_TIMELINE)
 FOLLOW(follow_for_page, FOR_PAGE)
 FOLLOW(follow_for_any, tasks_of(replay))
@@ -358,6 +386,9 @@ static void follow_as_needed(struct replay *replay, size_t end)
     case FOR_CALLS:
         follow_for_calls(replay, end);
         break;
+    case FOR_STEPS:
+        follow_for_steps(replay, end);
+        break;
     case FOR_TIMELINE:
         follow_for_timeline(replay, end);
         break;
@@ -376,15 +407,22 @@ static bool is_common(uint32_t symbol)
     return symbol == EVENT_EXIT || symbol >= EVENT_FIRST_FUNCTION || symbol == EVENT_SPARED;
 }
 
+/* The loop never leaves a frame that the timer has heard of, so its calls are deep enough if this
+ * one is. */
+static bool lets_skip_steps(const struct call_timer *timer, const struct path_details *top)
+{
+    return !timer->reports_steps || (timer->skipping_rate && top->depth >= timer->skipping_depth);
+}
+
 static bool can_follow(const struct replay *replay)
 {
     const struct call_timer *timer = replay->timer;
-    return is_common(replay->block->symbols[replay->next]) &&
-           replay->tree->details[replay->run.node].outermost_timed != PATH_EMPTY &&
+    const struct path_details *top = &replay->tree->details[replay->run.node];
+    return is_common(replay->block->symbols[replay->next]) && top->outermost_timed != PATH_EMPTY &&
            replay->is_taken && !replay->is_past &&
            replay->run.end_ticks >= replay->selection.from_ticks &&
-           (!timer ||
-            (replay->is_in_step && !timer->reports_steps && replay->tree->count < RECENT_NODES));
+           (!timer || (replay->is_in_step && lets_skip_steps(timer, top) &&
+                       replay->tree->count < RECENT_NODES));
 }
 
 void replay_common(struct replay *replay)

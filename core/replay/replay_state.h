@@ -24,6 +24,10 @@ struct own_calls {
     uint64_t starts[MOST_OWN_CALLS + 1];
     /* The sum of the stalls at each start. It is set only for starts before `stall_end_ticks`. */
     uint64_t earlier_stalls[MOST_OWN_CALLS + 1];
+    /* NULL unless the timer skips steps. The first is of the timer's innermost call. */
+    struct own_step {
+        uint64_t entry_ticks, skipped_ns;
+    } * steps;
 };
 
 struct replay {

@@ -19,6 +19,40 @@ static void note_earlier_stalls(struct own_calls *own)
         own->earlier_stalls[i] = own->stall_ticks;
 }
 
+static void pass_on_skipped(struct replay *replay, struct own_step *step)
+{
+    struct own_calls *own = replay->own;
+    if (step->skipped_ns)
+        pass_on(replay,
+                &(struct timer_event){TIMER_SKIPPED, .ticks = own->end_ticks,
+                                      .value = step->skipped_ns},
+                own->told_stall_ticks);
+    step->skipped_ns = 0;
+}
+
+/* The step of an untimed call has the time of its entry, and not that of its first stamp. */
+static void pass_on_step(struct replay *replay, uint32_t node, size_t index)
+{
+    struct own_calls *own = replay->own;
+    struct own_step *step = &own->steps[index];
+    pass_on(replay,
+            &(struct timer_event){TIMER_ENTRY, node, CALL_COUNTED, .ticks = step->entry_ticks},
+            own->earlier_stalls[index]);
+    if (own->starts[index] != UNSTAMPED && !path_node_is_timed(&replay->tree->nodes[node]))
+        pass_on(replay, &(struct timer_event){TIMER_STAMP, .ticks = own->starts[index]},
+                own->earlier_stalls[index]);
+    pass_on_skipped(replay, step);
+}
+
+static void pass_on_entry(struct replay *replay, uint32_t node, size_t index)
+{
+    struct own_calls *own = replay->own;
+    bool has_stamp = own->starts[index] != UNSTAMPED;
+    struct timer_event entry = {TIMER_ENTRY, node, CALL_COUNTED | (has_stamp ? TIMER_HAS_STAMP : 0),
+                                .ticks = has_stamp ? own->starts[index] : own->end_ticks};
+    pass_on(replay, &entry, own->earlier_stalls[index]);
+}
+
 static void hand_over(struct replay *replay)
 {
     struct own_calls *own = replay->own;
@@ -26,13 +60,11 @@ static void hand_over(struct replay *replay)
     for (size_t i = own->count; i; i--, node = replay->tree->nodes[node].parent)
         nodes[i] = node;
     note_earlier_stalls(own);
-    for (size_t i = 1; i <= own->count; i++) {
-        bool has_stamp = own->starts[i] != UNSTAMPED;
-        struct timer_event entry = {TIMER_ENTRY, nodes[i],
-                                    CALL_COUNTED | (has_stamp ? TIMER_HAS_STAMP : 0),
-                                    .ticks = has_stamp ? own->starts[i] : own->end_ticks};
-        pass_on(replay, &entry, own->earlier_stalls[i]);
-    }
+    for (size_t i = 1; i <= own->count; i++)
+        if (own->steps)
+            pass_on_step(replay, nodes[i], i);
+        else
+            pass_on_entry(replay, nodes[i], i);
     own->count = 0;
 }
 
@@ -41,6 +73,8 @@ void replay_tell(struct replay *replay, struct timer_event *event)
     if (!replay->timer)
         return;
     struct own_calls *own = replay->own;
+    if (own->steps)
+        pass_on_skipped(replay, &own->steps[0]);
     if (own->count)
         hand_over(replay);
     pass_on(replay, event, own->stall_ticks);

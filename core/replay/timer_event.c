@@ -74,6 +74,7 @@ static struct timed_span span_until(const struct call_timer *timer, enum timed_k
                                .frame = 0,
                                .stall_ticks = 0,
                                .wait_ticks = 0,
+                               .skipped_ns = 0,
                                .wait_kind = WAIT_UNKNOWN,
                                .depth = 0,
                                .is_unselected = false,
@@ -149,6 +150,9 @@ bool timer_event_apply(struct call_timer *timer, const struct path_tree *tree,
                                  span_until(timer, TIMED_GAP, timer->own->suspend_ticks, event));
     case TIMER_VALUES:
         return add_values(timer, event);
+    case TIMER_SKIPPED:
+        timer->stack->calls[timer->stack->depth - 1].skipped_ns += event->value;
+        return true;
     default:
         return open_call(timer, tree, event);
     }

@@ -19,7 +19,8 @@ enum timer_event_kind {
     TIMER_WAIT,    /* of `value` ticks. `detail` has its wait_kind, and TIMER_IS_SELECTED */
     TIMER_SUSPEND,
     TIMER_GAP,
-    TIMER_VALUES, /* `detail` may have TIMER_IS_SELECTED */
+    TIMER_VALUES,  /* `detail` may have TIMER_IS_SELECTED */
+    TIMER_SKIPPED, /* callees of the innermost call had no steps, and took `value` nanoseconds */
     TIMER_EVENT_KINDS,
 };
 

@@ -132,7 +132,8 @@ Test(view_calls, a_long_trace_streams)
     cli_expect_text(start.err, "");
     cli_expect_text(cli_shell("$ANALYZE --calls | tail -n +1200004").out,
                     "  0.012000000s   12.0 ms    1001  -- end of a\n");
-    cli_expect_rows("--calls --top 1", "[{'inclusive_ns': 12000000, 'cut': false}]");
+    cli_expect_rows("--calls --top 1",
+                    "[{'inclusive_ns': 12000000, 'cut': false, 'unwound': null}]");
 }
 
 Test(view_calls, slowest_prints_the_command_for_its_call)

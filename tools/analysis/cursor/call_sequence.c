@@ -208,7 +208,7 @@ struct call_sequence *call_sequence_open(struct profile *profile, struct sequenc
     sequence->long_calls = KEYED_TABLE_OF(struct sequence_line);
     if (!options.for_people)
         find_long_calls(sequence);
-    sequence->cursor = event_cursor_open_steps(profile);
+    sequence->cursor = event_cursor_open_steps(profile, options.min_ns, options.levels);
     return sequence;
 }
 

@@ -27,9 +27,10 @@ struct sequence_line {
     uint32_t depth; /* from 0, without the functions that are removed */
     uint8_t kind;
     bool has_start, has_end;
-    bool is_unwound;          /* an exception or a jump has ended it */
-    bool has_exclusive;       /* the exclusive time and its parts are known */
-    bool is_open, is_dropped; /* only the sequence uses these */
+    bool is_unwound;    /* an exception or a jump has ended it */
+    bool has_exclusive; /* the exclusive time and its parts are known */
+    bool is_open;       /* its end has not been read, so `is_unwound` is not known */
+    bool is_dropped;    /* only the sequence uses this */
 };
 
 struct sequence_options {

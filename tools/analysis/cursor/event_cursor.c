@@ -3,6 +3,7 @@
 #include "tools/analysis/cursor/event_cursor.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/base/arithmetic.h"
 #include "tools/analysis/cursor/held_calls.h"
@@ -114,6 +115,7 @@ static bool describe(struct event_cursor *cursor, const struct timed_span *timed
         .depth = timed->depth,
         .is_untimed = timed->frame & 1,
         .is_unselected = timed->is_unselected,
+        .skipped_ns = timed->skipped_ns,
         .place = {timed->start_ticks, timed->end_ticks, row, timed->thread},
     };
     if (cursor->query.yields_usage)
@@ -235,12 +237,28 @@ struct event_cursor *event_cursor_open_timeline(struct profile *profile, struct 
     return cursor;
 }
 
-struct event_cursor *event_cursor_open_steps(struct profile *profile)
+/* A frame that is removed or outside the focus is no level. */
+static bool is_each_frame_a_level(const struct profile *profile)
 {
+    const struct load_state *state = profile->load_state;
+    return !state->is_focused && !memchr(state->is_removed, true, profile->function_count);
+}
+
+struct event_cursor *event_cursor_open_steps(struct profile *profile, uint64_t min_ns,
+                                             uint32_t levels)
+{
+    /* Below this limit so many calls remain that skipping the others does not pay. */
+    enum { LEAST_SKIPPING_NS = 200 };
     struct event_cursor *cursor = event_cursor_open(profile, NULL, 0);
-    if (cursor) {
-        cursor->query.yields_steps = true;
-        cursor->query.value_kinds |= 1 << VALUES_UNWINDING;
+    if (!cursor || cursor->has_failed)
+        return cursor;
+    cursor->query.yields_steps = true;
+    cursor->query.value_kinds |= 1 << VALUES_UNWINDING;
+    if (min_ns >= LEAST_SKIPPING_NS) {
+        cursor->query.skipped_below_ns = min_ns;
+    } else if (levels && is_each_frame_a_level(profile)) {
+        cursor->query.skipped_below_ns = UINT64_MAX;
+        cursor->query.skipping_depth = levels;
     }
     return cursor;
 }

@@ -50,6 +50,7 @@ struct profile_span {
      */
     uint32_t depth;
     bool is_untimed, is_unselected;
+    uint64_t skipped_ns; /* the durations of a call's callees that were skipped */
     /* Where profile_of_call finds the call in its trace again. */
     struct {
         uint64_t start_ticks, end_ticks;
@@ -82,8 +83,11 @@ struct slicing;
 struct event_cursor *event_cursor_open_timeline(struct profile *profile, struct slicing *slicing);
 
 /* Opens a cursor that yields steps: every frame as an entry and later as a call, whether it is
- * timed, selected or removed or not. Steps have no path. Between them come unwindings and gaps. */
-struct event_cursor *event_cursor_open_steps(struct profile *profile);
+ * timed, selected or removed or not. Steps have no path. Between them come unwindings and gaps.
+ * Calls may be skipped if they are shorter than `min_ns` or, unless `levels` is 0, lie below so
+ * many levels. That is much faster. */
+struct event_cursor *event_cursor_open_steps(struct profile *profile, uint64_t min_ns,
+                                             uint32_t levels);
 
 /* Opens a cursor that yields only SPAN_USAGE, for the value events whose kinds have a bit. Those
  * that are not selected come too, since any thread may free a block. */

@@ -179,7 +179,8 @@ static void leave(struct sequence_lanes *lanes, const struct profile_span *call)
     struct frame *frames = frames_of(lane, &count);
     if (!count)
         return;
-    const struct frame *frame = &frames[count - 1];
+    struct frame *frame = &frames[count - 1];
+    frame->callees_ns += call->skipped_ns;
     lane->frames.bytes -= sizeof *frame;
     if (count > 1)
         pass_time_up(&frames[count - 2], frame, call);

@@ -85,6 +85,20 @@ static bool inherit_limits(struct span_reader *reader)
     return has_memory;
 }
 
+static bool update_limits(struct span_reader *reader)
+{
+    return reader->query->yields_steps || call_limits_update(&reader->limits, &reader->timer);
+}
+
+/* A removed function keeps its steps, because its own time stays with its caller. */
+static void skip_short_steps(struct span_reader *reader)
+{
+    choose_functions(reader);
+    call_limits_skip_below(&reader->limits, ticks_below(reader, reader->query->skipped_below_ns));
+    reader->timer.skipping_rate = &reader->rate;
+    reader->timer.skipping_depth = reader->query->skipping_depth;
+}
+
 static bool set_limits(struct span_reader *reader)
 {
     bool chooses = reader->query->functions || reader->query->slicing;
@@ -92,8 +106,10 @@ static bool set_limits(struct span_reader *reader)
         return false;
     if (chooses)
         choose_functions(reader);
+    if (reader->query->skipped_below_ns)
+        skip_short_steps(reader);
     call_limits_give(&reader->limits, &reader->timer, chooses);
-    return inherit_limits(reader) && call_limits_update(&reader->limits, &reader->timer);
+    return inherit_limits(reader) && update_limits(reader);
 }
 
 static bool step_ahead(struct task *task)
@@ -158,7 +174,8 @@ void span_reader_begin(struct span_reader *reader)
         (reader->pass.on_slice &&
          !slicing_begin(reader->query->slicing, reader->trace, &reader->pass.tally)))
         fail_for_memory(reader);
-    else if (reader->query->yields_steps && reader->trace->is_indexed)
+    else if (reader->query->yields_steps && !reader->timer.skipping_rate &&
+             reader->trace->is_indexed)
         read_ahead_start(&reader->ahead, &reader->pass);
 }
 
@@ -169,7 +186,7 @@ void span_reader_advance(struct span_reader *reader, bool may_start_workers)
     bool has_more;
     if (reader->ahead.is_running) {
         has_more = read_ahead_take(&reader->ahead, &reader->queue);
-    } else if (pass->digests || call_limits_update(&reader->limits, &reader->timer)) {
+    } else if (pass->digests || update_limits(reader)) {
         pass->workers.starts_no_more = !may_start_workers;
         has_more = pass_step(pass);
     } else {

@@ -17,6 +17,8 @@ struct span_query {
     const bool *functions;
     uint64_t min_ns;
     bool yields_steps, yields_usage;
+    uint64_t skipped_below_ns; /* shorter calls need no steps, if they have this many callers */
+    uint32_t skipping_depth;
     unsigned value_kinds;
     struct slicing *slicing; /* if it is for a timeline */
     struct call_limits

@@ -182,8 +182,8 @@ static void start_worker(struct workers *workers)
 void workers_init(struct workers *workers, struct chunk_stream *chunks, struct tally *tally,
                   unsigned count)
 {
-    /* Digests of steps would cost the calling thread as much as their replay. */
-    bool has_steps = chunks->timer && chunks->timer->reports_steps;
+    /* Digests of all steps would cost the calling thread as much as their replay. */
+    bool has_steps = chunks->timer && chunks->timer->reports_steps && !chunks->timer->skipping_rate;
     unsigned wanted = has_steps ? 1 : count ? count : system_processor_count();
     *workers = (struct workers){
         .tally = tally,

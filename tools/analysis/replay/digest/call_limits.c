@@ -109,6 +109,12 @@ static void set_least_ticks(struct call_limits *limits, uint32_t frame, uint64_t
         atomic_store_explicit(&limits->least_ticks[frame], least, memory_order_relaxed);
 }
 
+void call_limits_skip_below(struct call_limits *limits, uint64_t ticks)
+{
+    for (uint32_t frame = 0; frame / 2 < limits->id_count && frame < SYMBOL_FRAMES; frame++)
+        set_least_ticks(limits, frame, limits->chosen[frame / 2] ? ticks : 0);
+}
+
 bool call_limits_update(struct call_limits *limits, const struct call_timer *timer)
 {
     if (!call_limits_find_longest(limits))

@@ -49,6 +49,10 @@ void call_limits_raise(struct call_limits *limits, uint32_t id, uint64_t slowest
 /* Whether a call of a chosen function still matters. */
 bool call_limits_take(const struct call_limits *limits, const struct timed_span *call);
 
+/* For a timer that skips steps, in the place of call_limits_update. Only the chosen functions'
+ * calls may be skipped, if they are shorter than `ticks`. */
+void call_limits_skip_below(struct call_limits *limits, uint64_t ticks);
+
 /* Raises `least_ticks` by the calls that were noted, and by the timer's own limits. */
 bool call_limits_update(struct call_limits *limits, const struct call_timer *timer);
 

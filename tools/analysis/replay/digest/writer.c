@@ -119,6 +119,8 @@ bool digest_writer_init(struct digest_writer *writer, struct tally *tally, uint3
                                                .on_span = model->on_span,
                                                .context = writer,
                                                .reports_steps = model->reports_steps,
+                                               .skipping_rate = model->skipping_rate,
+                                               .skipping_depth = model->skipping_depth,
                                                .least_ticks = model->least_ticks,
                                                .relay = put_event},
                                      .tally = tally,

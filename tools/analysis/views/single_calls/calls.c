@@ -124,7 +124,7 @@ static struct value get_part(struct report *report, const struct row *row, size_
     case PART_UNTIMED:
         return value_boolean(line->untimed_calls);
     case PART_UNWOUND:
-        return value_boolean(line->is_unwound);
+        return line->is_open ? value_text(NULL) : value_boolean(line->is_unwound);
     default:
         return value_boolean(!line->has_start || !line->has_end);
     }

@@ -121,6 +121,27 @@ Test(reader_cores, reports_are_the_same_on_any_number_of_threads)
     cli_expect_error("--jobs 0", "--jobs takes a number of threads from 1 to 4096, not '0'");
 }
 
+/* The full listing skips no call. An untimed one has no duration by which to choose it there. */
+Test(reader_cores, calls_that_are_too_short_or_too_deep_still_count_for_their_callers)
+{
+    static const struct {
+        const char *selection, *limit, *rows;
+    } CASES[] = {
+        {"", "--min-time 300ns", "$c[\"inclusive_ns\"] >= 300"},
+        {"--exclude 'b;c' --from 100us", "--min-time 900ns", "$c[\"inclusive_ns\"] >= 900"},
+        {"--label kind=big", "--depth 3", "$c[\"depth\"] <= 3"},
+        {"--exclude b", "--depth 2", "$c[\"depth\"] <= 2"},
+    };
+    save_random_trace("out.trc", EVENTS / 8, 7);
+    for (size_t i = 0; i < COUNT_OF(CASES); i++)
+        cli_must(cli_text(
+            "rows() { $ANALYZE --calls --format csv %s $1 | awk -F, 'NR == 1 { while (++i <= NF) "
+            "c[$i] = i }"
+            " $c[\"inclusive_ns\"] != \"\" && %s'; }; rows >all && rows '%s --jobs 3' >some && "
+            "cmp all some && test $(wc -l <all) -gt 300",
+            CASES[i].selection, CASES[i].rows, CASES[i].limit));
+}
+
 static void save_random_traces(uint32_t count, uint32_t events)
 {
     cli_must("mkdir all");
@@ -162,7 +183,7 @@ static bool is_slow_call(const struct profile_span *step)
                                  step->inclusive_ns >= SLOW_UNTIMED_TICKS + step->stall_ns);
 }
 
-/* Steps never pass through replay's fast loop, so they show what it must give. */
+/* Without a limit, steps never pass through replay's fast loop, so they show what it must give. */
 Test(reader_cores, long_calls_and_durations_are_those_of_the_single_steps)
 {
     enum { MIN_NS = 1500 };
@@ -172,7 +193,7 @@ Test(reader_cores, long_calls_and_durations_are_those_of_the_single_steps)
                   (struct profile_options){.workers = 5, .durations = true, .for_cursor = true});
     expect_u64(profile->threads[0].totals.net_ns - profile->threads[0].totals.waiting_ns, CPU_NS);
     size_t step_count, count, next = 0;
-    struct profile_span *steps = take_spans(event_cursor_open_steps(profile), &step_count);
+    struct profile_span *steps = take_spans(event_cursor_open_steps(profile, 0, 0), &step_count);
     struct profile_span *spans = take_spans(event_cursor_open(profile, NULL, MIN_NS), &count);
     struct histogram expected = {0}, found = {0};
     for (const struct profile_span *step = steps; step < steps + step_count; step++) {
