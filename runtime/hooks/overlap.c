@@ -8,8 +8,8 @@
 #include "runtime/writer/writer.h"
 
 enum {
-    TRIAL_FENCES = 64,
-    TRIAL_SLOTS = 2 * TRIAL_FENCES,
+    TRIAL_SLOTS = 128,
+    LEAST_FENCES = 16,
     /* A trial follows so long a stretch of busy events, which leaves a server's requests alone.
      * Events are not busy if they are further apart than a processor can run ahead. */
     BUSY_TICKS = 1 << 18,
@@ -77,18 +77,19 @@ static void conclude(struct thread_trial *own, const struct recording *recording
     own->trials = may_overlap && !is_marked ? 0 : own->trials;
 }
 
-static void begin_trial(struct thread_trial *own, uint64_t now_ticks)
+static void begin_trial(struct thread_trial *own, uint64_t now_ticks, uint32_t cursor)
 {
     uint32_t doublings = own->trials / TRIALS_TO_DOUBLE;
     own->trials += doublings < MOST_DOUBLINGS;
     own->due_ticks = now_ticks + ((uint64_t)FIRST_INTERVAL_TICKS << doublings);
+    own->start_cursor = cursor;
     own->busy_ticks = own->callee = 0;
     this_thread.trial_ticks = 0;
 }
 
-static void set_trial(bool is_on)
+static void set_trial(struct thread_trial *own, bool is_on)
 {
-    this_thread.trial_fences = is_on;
+    this_thread.trial_fences = own->is_on = is_on;
     this_thread.fenced_restart = is_on ? host_restart_word() : NULL;
     this_thread.restart = is_on ? NULL : host_restart_word();
 }
@@ -104,21 +105,21 @@ bool overlap_follow(struct recording *recording)
     uint64_t ticks = recording->ticks - own->end_ticks;
     bool is_busy = slots <= STRIDE_SLOTS && ticks <= (uint64_t)(slots + 1) * SPARSE_TICKS;
     own->busy_ticks = is_busy ? own->busy_ticks + ticks : 0;
-    bool was_on = this_thread.trial_fences;
+    bool was_on = own->is_on;
     if (was_on && is_busy)
         find_callee(own, cursor);
     overlap_end_pass(recording);
 
-    bool is_on = was_on ? is_busy && this_thread.trial_fences <= TRIAL_FENCES
+    bool is_on = was_on ? is_busy && cursor - own->start_cursor < TRIAL_SLOTS
                         : own->busy_ticks >= BUSY_TICKS && recording->ticks >= own->due_ticks;
     if (is_on != was_on) {
         if (!recording_block(recording))
             return false;
         if (is_on)
-            begin_trial(own, recording->ticks);
-        else if (is_busy)
+            begin_trial(own, recording->ticks, cursor);
+        else if (is_busy && this_thread.trial_fences > LEAST_FENCES)
             conclude(own, recording);
-        set_trial(is_on);
+        set_trial(own, is_on);
     }
     if (is_on && (int32_t)(this_thread.slot_limit - cursor) > TRIAL_SLOTS)
         this_thread.slot_limit = cursor + TRIAL_SLOTS;

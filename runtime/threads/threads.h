@@ -48,7 +48,9 @@ struct thread_sampling {
 
 /* For hooks/overlap.c. */
 struct thread_trial {
-    uint32_t trials, end_cursor; /* this and the next are of the last pass */
+    bool is_on;
+    uint32_t trials, start_cursor;
+    uint32_t end_cursor; /* this and the next are of the last pass */
     uint64_t end_ticks, due_ticks;
     uint64_t busy_ticks; /* since the thread was last idle, or since its trial began */
     uint64_t callee;     /* of the last timed entry */

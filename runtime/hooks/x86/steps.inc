@@ -75,12 +75,15 @@
 /* A thread for which the kernel has no such sequences goes to `otherwise`. One that is in a trial of
  * overlap.c goes on, after a fence if the hook `is_entry`. */
 .macro on_restart otherwise, is_entry=0, scratch=%rax
-95: cmpq $0, THIS_THREAD(OFFSET_FENCED_RESTART)
-    je \otherwise
+95:
 .if \is_entry
+    cmpq $0, THIS_THREAD(OFFSET_FENCED_RESTART)
+    je \otherwise
     timed_fence
 .endif
     mov THIS_THREAD(OFFSET_FENCED_RESTART), \scratch
+    test \scratch, \scratch
+    jz \otherwise
     jmp 96b
     .pushsection .data.rel.ro, "aw"
     .p2align 5
