@@ -117,8 +117,8 @@ struct call_timer {
     /* If the rate is set too, a call may have no steps if it is below `least_ticks` and has at
      * least `skipping_depth` callers. Its duration by that timer's rate goes to its caller's
      * skipped_ns. */
-    const struct call_timer *skipping_rate;
     uint32_t skipping_depth;
+    const struct call_timer *skipping_rate;
     /* If this is not NULL, it has a result of call_timer_least_ticks for each of SYMBOL_FRAMES
      * frames. Shorter calls may then go unreported. Any thread may raise these limits. */
     const _Atomic uint32_t *least_ticks;
