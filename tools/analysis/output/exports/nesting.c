@@ -157,7 +157,7 @@ bool nesting_sort(struct nesting *nesting, size_t track_count)
         nesting->open.failed = true;
         return false;
     }
-    struct slice slice;
+    struct slice slice = {0};
     for (bool is_whole; pop(nesting, &nesting->slices, &slice, &is_whole);) {
         count_step(nesting);
         uint32_t *link = &innermost[slice.track];
