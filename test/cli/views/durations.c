@@ -241,6 +241,7 @@ Test(view_durations, slowest_keeps_the_worst_of_many_calls_on_all_threads)
 Test(view_durations, deep_recursion_gives_a_bounded_tree_that_says_so)
 {
     struct trace_builder *b = cli_letters();
+    b->ring_slots = 1 << 16; /* each lap of the ring repeats the whole stack */
     for (int i = 0; i < 20000; i++)
         cli_play(b, "a 1");
     for (int i = 0; i < 20000; i++)

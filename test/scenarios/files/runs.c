@@ -75,7 +75,7 @@ Test(runs, living_run_keeps_its_files)
 {
     build(STEPS, "");
     struct process daemon = start_pausing("./program work=1 fork work=10 end wait daemon work=100 "
-                                          "sleep=200 pause");
+                                          "outlive pause");
     expect_quiet(run("./program work=1000"));
     expect_quiet(process_finish(daemon));
     expect_work("out.trc", 1000);
@@ -151,7 +151,7 @@ Test(runs, unrecorded_child_makes_the_run_incomplete)
     build(STEPS, "");
     expect_one_line(run("./program work=1 fork no-files work=7 end wait"), "too many open files");
     expect_incomplete("out.trc", "not recorded in full");
-    expect_one_line(run("./program work=1 fork sleep=200 no-files work=7 end"), "too many");
+    expect_one_line(run("./program work=1 fork outlive no-files work=7 end"), "too many");
     expect_incomplete("out.trc", "too many open files");
     expect_one_line(run("./program 'sh=TRACE_OUT=absent/x.trc ./program work=7'"), "absent/x.trc");
     expect_incomplete("out.trc", "absent/x.trc");
@@ -160,9 +160,9 @@ Test(runs, unrecorded_child_makes_the_run_incomplete)
 Test(runs, patterns_are_unused_only_if_no_process_matches)
 {
     static const char *const launches[] = {
-        "fork work=3 other-work end wait",      "other-work work=3 fork work=1 end wait",
-        "'sh=./program work=3 other-work'",     "'sh=TRACE_OUT=%p.x ./program work=3 other-work'",
-        "fork sleep=200 work=3 other-work end",
+        "fork work=3 other-work end wait",    "other-work work=3 fork work=1 end wait",
+        "'sh=./program work=3 other-work'",   "'sh=TRACE_OUT=%p.x ./program work=3 other-work'",
+        "fork outlive work=3 other-work end",
     };
     build(STEPS, "");
     for (size_t i = 0; i < COUNT_OF(launches); i++) {

@@ -3,7 +3,6 @@
 
 #include "process.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,8 +64,7 @@ static void compile(const char *command, const char *object)
         return;
     }
     run_ok("%s", command);
-    /* Another test may have been faster. */
-    require(link(object, shared) == 0 || errno == EEXIST, "%s: %s", shared, strerror(errno));
+    (void)!link(object, shared); /* another test may have been faster */
 }
 
 static void build_with(const struct program *program, const struct variant *variant, bool traced)

@@ -125,7 +125,7 @@ Test(privileges, workers_that_drop_root_themselves)
 Test(privileges, workers_of_a_daemon_whose_first_process_is_gone)
 {
     build_server();
-    expect_quiet(run("./program work=1 daemon drop sleep=300 fork work=20 end wait"));
+    expect_quiet(run("./program work=1 daemon drop outlive fork work=20 end wait"));
     expect_work(".", 21);
 }
 

@@ -26,6 +26,7 @@
 enum { USER = 4321, GROUP = 8765, MOST_CALLS = 64 };
 
 static char **next;
+static pid_t first_process;
 static const char *value;
 
 PLAIN static void take_steps(void);
@@ -69,6 +70,13 @@ PLAIN static void do_wait(void)
     while (wait(NULL) > 0)
         continue;
     CHECK(waitpid(-1, NULL, WNOHANG | (getpid() == 1 ? 0 : __WALL)) == -1);
+}
+
+// For a child of the first process, which waits here until that has ended.
+PLAIN static void outlive(void)
+{
+    while (getppid() == first_process)
+        sleep_ns(MS);
 }
 
 PLAIN static void do_pause(void)
@@ -406,6 +414,7 @@ static const struct {
     {"fork", do_fork},
     {"end", end},
     {"wait", do_wait},
+    {"outlive", outlive},
     {"pause", do_pause},
     {"sleep", do_sleep},
     {"sh", shell},
@@ -467,6 +476,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     next = argv + 1;
+    first_process = getpid();
     take_steps();
     return 0;
 }
