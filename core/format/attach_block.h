@@ -21,6 +21,10 @@
 /* How far below the program's stack pointer finish_transfer is entered. */
 #define ATTACH_TRANSFER_FRAME_BYTES 1240
 
+/* Its other two entries lie so far behind its start. */
+#define ATTACH_AWAIT_SOCKET_AT 32
+#define ATTACH_FINISH_WAIT_AT 96
+
 #ifndef __ASSEMBLER__
 #include <stdatomic.h>
 #include <stdint.h>

@@ -380,10 +380,11 @@ void hooked_modules_report_missing(void)
         if (module->hooking && module->hooking->listing.lacks_hooks)
             message_post(TO_TRACE, "calls in %s are missing: a debugger has taken out hooks",
                          (const char *)module->path.data);
-        if (!module->hooking && !module->is_retired && !settings.is_attached && trampolines_first &&
+        if (!module->hooking && !module->is_retired && trampolines_first &&
             selection_has_module(module))
-            tell(module, "it was loaded later, by dlmopen or without the usual start files; "
-                         "`trace-ctl attach` can hook it");
+            tell(module,
+                 "it was loaded by dlmopen or without the usual start files, and the loader "
+                 "could not be watched, as under a debugger");
     }
 }
 

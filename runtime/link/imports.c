@@ -47,8 +47,7 @@ static bool store(const struct dl_phdr_info *info, void **import, void *value)
     return true;
 }
 
-int imports_rebind(const struct link_map *library,
-                   void *(*choose)(const struct link_map *library, const char *name, void *bound))
+static int rebind(const struct link_map *library, import_chooser *choose, bool is_only_plt)
 {
     const struct {
         const Elf64_Rela *entries;
@@ -61,7 +60,7 @@ int imports_rebind(const struct link_map *library,
     const Elf64_Sym *symbols = table_of(library, DT_SYMTAB);
     const char *names = table_of(library, DT_STRTAB);
     int changed = 0;
-    for (size_t table = 0; table < 2; table++) {
+    for (size_t table = is_only_plt; table < 2; table++) {
         if (!tables[table].entries)
             continue;
         for (size_t i = tables[table].first; i < tables[table].bytes / sizeof(Elf64_Rela); i++) {
@@ -81,5 +80,15 @@ int imports_rebind(const struct link_map *library,
         }
     }
     return changed;
+}
+
+int imports_rebind(const struct link_map *library, import_chooser *choose)
+{
+    return rebind(library, choose, false);
+}
+
+int imports_rebind_plt(const struct link_map *library, import_chooser *choose)
+{
+    return rebind(library, choose, true);
 }
 #endif

@@ -2,6 +2,7 @@
 
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/hooks/lifecycle/linux/constructors.h"
+#include "runtime/link/later_libraries.h"
 #include "runtime/link/rebinding.h"
 #include "runtime/link/unwinders.h"
 #include "runtime/state/settings.h"
@@ -30,6 +31,7 @@ __attribute__((constructor)) static void note_runtime(void)
     if (!rebinding_came_with_program(_DYNAMIC) || constructors_are_of_second_copy)
         return;
     loading_note(_r_debug.r_map);
+    later_libraries_watch();
     unwinders_tell_debugger();
 }
 #endif

@@ -1,7 +1,9 @@
 #include "runtime/link/rebinding.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/base/array.h"
 #include "core/format/attach_block.h"
@@ -123,6 +125,35 @@ static void *choose_target(const struct link_map *library, const char *name, voi
     return first_copy ? rebinding_look_up(first_copy, name) : own;
 }
 
+/* Another library's definition is left to do its work. */
+static void *choose_exit(const struct link_map *library, const char *name, void *bound)
+{
+#define OWN(function)                                                                              \
+    {                                                                                              \
+#function, (void *)(function)                                                              \
+    }
+    static const struct {
+        const char *name;
+        void *function;
+    } exits[] = {OWN(_exit),  OWN(_Exit),   OWN(quick_exit), OWN(daemon), OWN(execve), OWN(execv),
+                 OWN(execvp), OWN(execvpe), OWN(execl),      OWN(execle), OWN(execlp)};
+    for (size_t i = 0; i < COUNT_OF(exits); i++) {
+        if (strcmp(name, exits[i].name) != 0)
+            continue;
+        bool is_lazy = rebinding_module_at(bound) == library;
+        if (is_c_library(
+                rebinding_module_at(is_lazy ? rebinding_look_up(_r_debug.r_map, name) : bound)))
+            return exits[i].function;
+    }
+    return NULL;
+}
+
+void rebinding_catch_exits(const struct link_map *module)
+{
+    if (lifecycle_is_injected() && module->l_ld != _DYNAMIC)
+        imports_rebind_plt(module, choose_exit);
+}
+
 static void tell_of(const struct link_map *library, const char *what)
 {
     uint64_t signals = os_block_signals();
@@ -190,6 +221,7 @@ static void prepare(const void *loaded)
         openmp_rebind(module);
         unwinders_rebind(module);
     }
+    rebinding_catch_exits(module);
     if (!first_copy)
         loading_note(module);
 }

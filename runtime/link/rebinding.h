@@ -19,6 +19,10 @@ void *rebinding_look_up(void *handle, const char *name);
 /* Rebinds a library whose constructors may have run already. */
 void rebinding_apply_late(const struct link_map *library);
 
+/* A runtime that trace-ctl has put into a process interposes nothing by itself. This leads a
+ * module's calls of _exit and exec through it, which pass on unchanged after a detach. */
+void rebinding_catch_exits(const struct link_map *module);
+
 /* NULL for an address in no module. */
 struct link_map *rebinding_module_at(const void *address);
 

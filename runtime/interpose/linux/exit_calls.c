@@ -7,10 +7,11 @@
 #include "runtime/hooks/lifecycle/lifecycle.h"
 #include "runtime/interpose/linux/inheritance.h"
 #include "runtime/interpose/linux/interposed.h"
+#include "runtime/platform/lasting.h"
 #include "runtime/platform/linux/bus_error.h"
 #include "runtime/platform/linux/syscall.h"
 
-struct next_definitions interposed_next;
+LASTING struct next_definitions interposed_next;
 
 static _Atomic uint64_t pid_of_failed_exec;
 

@@ -25,18 +25,21 @@ bool namespaces_describe(const struct link_map *library, struct dl_phdr_info *in
     return true;
 }
 
+/* From its version 2 on, glibc's r_debug record is longer than its declaration says, and links to
+ * those of the other namespaces. */
+const struct r_debug *namespaces_next(const struct r_debug *space)
+{
+    const struct r_debug_extended *extended = (const void *)space;
+    __asm__("" : "+r"(extended));
+    return extended && extended->base.r_version >= 2 ? (const void *)extended->r_next : NULL;
+}
+
 void namespaces_each_other_module(int (*visit)(struct dl_phdr_info *, size_t, void *),
                                   void *argument)
 {
-    /* From its version 2 on, glibc's r_debug record is longer than its declaration says, and
-     * links to those of the other namespaces. */
-    const struct r_debug_extended *space = (const void *)&_r_debug;
-    __asm__("" : "+r"(space));
-    if (!space || space->base.r_version < 2)
-        return;
-    while ((space = space->r_next)) {
+    for (const struct r_debug *space = &_r_debug; (space = namespaces_next(space));) {
         struct dl_phdr_info info;
-        for (const struct link_map *library = space->base.r_map; library; library = library->l_next)
+        for (const struct link_map *library = space->r_map; library; library = library->l_next)
             if (namespaces_describe(library, &info))
                 visit(&info, sizeof info, argument);
     }

@@ -13,6 +13,9 @@
 /* Describes a library of any namespace. Returns false if it has not been relocated yet. */
 bool namespaces_describe(const struct link_map *library, struct dl_phdr_info *info);
 
+/* The namespace after one, or NULL. The first is _r_debug. */
+const struct r_debug *namespaces_next(const struct r_debug *space);
+
 /* The caller must hold the loader's lock, as a callback of dl_iterate_phdr does. */
 void namespaces_each_other_module(int (*visit)(struct dl_phdr_info *, size_t, void *),
                                   void *argument);

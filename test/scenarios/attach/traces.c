@@ -192,3 +192,32 @@ Test(attach_traces, program_that_has_the_runtime)
     expect_refusal(run(CTL " attach %d", server.pid), "has hooks already");
     server_finish(server);
 }
+
+Test(attach_traces, a_later_library_needs_no_start_files)
+{
+    build_plain("family.c", "-DPLUGIN -shared -fPIC -nostartfiles -o plugin.so");
+    build_plain("family.c", "");
+    struct process server = server_start("./program");
+    unsigned long long digest = code_digest(server.pid);
+    attach(server.pid, "--module plugin");
+    server_step(&server, -3);
+    server_step(&server, -4);
+    detach(server.pid);
+    expect(code_digest(server.pid) == digest, "the loader's code differs");
+    expect_path_calls("out.trc", "main;serve;obey;in_plugin;getppid", 1);
+    server_finish(server);
+}
+
+/* The second attach finds the imports bound to the runtime already. */
+Test(attach_traces, ending_by_exec_or_without_exit_handlers_is_no_crash)
+{
+    build_plain("family.c", "");
+    for (int command = -6; command >= -7; command--) {
+        struct process server = server_start("exec ./program");
+        attach(server.pid, "--for 1ms");
+        attach(server.pid, "");
+        run_ok("echo %d >/proc/%d/fd/0", command, server.pid);
+        expect(process_finish(server).status == 0, "it has failed");
+        expect_quiet(run(CTL " run true && test ! -e out.crashed.trc"));
+    }
+}

@@ -114,6 +114,15 @@ Test(attach_undisturbed, epoll_wait_keeps_its_end)
     process_finish(sleeper);
 }
 
+/* A wait that began anew at each stop would never end. */
+Test(attach_undisturbed, other_timeouts_keep_their_ends)
+{
+    build_plain("timed.c", "");
+    struct process server = server_start("./program");
+    await_success(CTL " attach %d --for 1ms && test -e over", server.pid);
+    server_finish(server);
+}
+
 Test(attach_undisturbed, signal_frames_at_every_instruction)
 {
     build_plain("parked.c", "");
@@ -133,13 +142,16 @@ Test(attach_undisturbed, signal_frames_at_every_instruction)
 Test(attach_undisturbed, preempted_fibers_at_every_instruction)
 {
     build_plain("preempted.c", "");
-    struct process server = server_start("./program");
-    attach(server.pid, "--exclude on_trap --no-library-calls");
-    server_step(&server, -1);
-    server_step(&server, -2);
-    expect_one_line(run(CTL " detach %d", server.pid), "is still inside a hook");
-    server_step(&server, -1);
-    server_finish(server);
+    for (long parking = -2; parking >= -3; parking--) {
+        struct process server = server_start("./program");
+        attach(server.pid, "--exclude on_trap --no-library-calls");
+        server_step(&server, -1);
+        server_step(&server, parking);
+        expect_one_line(run(CTL " detach %d", server.pid), "is still inside a hook");
+        expect_refusal(run(CTL " attach %d", server.pid), "has switched to another fiber");
+        server_step(&server, -1);
+        server_finish(server);
+    }
 }
 
 Test(attach_undisturbed, cycles_under_load)

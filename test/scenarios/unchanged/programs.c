@@ -207,13 +207,14 @@ Test(unchanged, split_stacks_get_no_hooks)
            outcome.status, outcome.err);
 }
 
-Test(unchanged, a_library_without_start_files_is_reported)
+Test(unchanged, libraries_without_start_files_and_in_other_namespaces)
 {
-    run_ok(
-        "echo 'int f(void) { return 0; }' | gcc -xc -shared -nostartfiles - -o libbare.so && "
-        "echo 'void *dlopen(char *, int); int main() { return !dlopen(\"./libbare.so\", 2); }' | "
-        "gcc -xc - -o program");
-    expect_one_line(run(CTL " run --module libbare ./program"), "without the usual start files");
+    run_ok("gcc -O2 -D_GNU_SOURCE " PROGRAMS "/unchanged/apart.c -o program");
+    for (int i = 0; i < 2; i++)
+        run_ok("gcc -O2 -DPLUGIN -shared -fPIC " PROGRAMS "/unchanged/apart.c %s",
+               i ? "-o libapart.so" : "-nostartfiles -o libbare.so");
+    expect_quiet(run(CTL " run --module libbare --module libapart ./program"));
+    verify("out.trc", "calls prepare 4\ncalls in_plugin 4\ncalls getppid 8");
 }
 
 Test(unchanged, a_child_exits_while_the_loader_is_locked)

@@ -19,7 +19,30 @@ finish_transfer:
     jns 1f
     xor %eax, %eax
 1:  add (%rsp), %rax
+    jmp 3f
+
+/* A wait with a timeout goes on here, so that it keeps its end. The stack has the call's number in
+ * the place of the count, and further the program's first, fourth and fifth argument. A socket is
+ * first awaited by ppoll, and the last word is the result if that runs out of time. */
+    .org finish_transfer + ATTACH_AWAIT_SOCKET_AT
+    syscall
+    mov %rax, %rcx
+    mov (%rsp), %rax
     mov 8(%rsp), %rsi
+    mov 16(%rsp), %rdx
+    mov 32(%rsp), %rdi
+    mov 40(%rsp), %r10
+    test %rcx, %rcx
+    jg 2f
+    mov %rcx, %rax
+    cmovz 56(%rsp), %rax
+    jmp 3f
+    .org finish_transfer + ATTACH_FINISH_WAIT_AT
+2:  syscall
+    mov 40(%rsp), %r10
+    mov 48(%rsp), %r8
+
+3:  mov 8(%rsp), %rsi
     mov 16(%rsp), %rdx
     mov 24(%rsp), %rcx
     lea ATTACH_TRANSFER_FRAME_BYTES(%rsp), %rsp

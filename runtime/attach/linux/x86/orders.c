@@ -10,6 +10,7 @@
 #include "runtime/hooks/landing.h"
 #include "runtime/hooks/lifecycle/shared.h"
 #include "runtime/hooks/x86/diversions.h"
+#include "runtime/link/later_libraries.h"
 #include "runtime/link/rebinding.h"
 #include "runtime/link/unwinders.h"
 #include "runtime/platform/linux/bus_error.h"
@@ -122,6 +123,7 @@ static void end(struct writer *writer)
     else if (!writer->has_ended)
         attachment_end_trace(writer);
     settings_stop_hooking();
+    later_libraries_unwatch();
 }
 
 /* False if the order needs another turn. */
@@ -196,6 +198,7 @@ static void prepare_modules(void)
     struct buffer fleeting = {0};
     for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
         unwinders_rebind(module);
+        rebinding_catch_exits(module);
         if (!rebinding_came_with_program(module->l_ld))
             buffer_put(&fleeting, &(uint64_t){(uintptr_t)module->l_ld}, sizeof(uint64_t));
     }
@@ -255,6 +258,7 @@ static bool begin(const char *variables, uint64_t joined_run_id)
                                      (uintptr_t)leave_diversion};
     writer_add_job(answer_order);
     prepare_modules();
+    later_libraries_watch();
     return true;
 }
 

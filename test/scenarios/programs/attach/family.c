@@ -1,6 +1,6 @@
 // A master with workers, each of which calls `step` once for every command -1. The argument is
 // their number, and -2 adds one. The command -3 loads ./plugin.so and calls it, -4 unloads it, and
-// -5 resumes a fiber that has waited since the start.
+// -5 resumes a fiber that has waited since the start. The command -6 ends by _exit, and -7 by exec.
 #include <dlfcn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -78,6 +78,10 @@ WHOLE void obey(long command)
     }
     if (command == -5)
         swapcontext(&own, &fiber);
+    if (command == -6)
+        _exit(0);
+    if (command == -7)
+        execlp("true", "true", NULL);
     WORK();
 }
 

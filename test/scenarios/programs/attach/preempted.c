@@ -1,7 +1,7 @@
 // For each instruction of a small computation, one fiber steps up to it. There a signal handler
 // switches away from the fiber. The command -1 lets all of them finish, and checks their results.
-// The command -2 parks another fiber, at the first instruction that is not the program's.
-// Every second fiber has its stack on the thread's.
+// The commands -2 and -3 park another fiber, at the first instruction that is not the program's.
+// Every second fiber has its stack on the thread's, as has that of -3.
 #include "stepping.h"
 
 enum { FIBERS = 48, STACK_BYTES = 64 << 10 };
@@ -27,11 +27,10 @@ static void stepper(void)
         WORK();
 }
 
-static void park(long steps)
+static void park(long steps, void *stack)
 {
     ucontext_t fiber;
     getcontext(&fiber);
-    char *stack = steps % 2 ? malloc(STACK_BYTES) : stacks + (steps / 2 - 1) * STACK_BYTES;
     fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
     fiber.uc_link = &own;
     makecontext(&fiber, stepper, 0);
@@ -42,8 +41,8 @@ static void park(long steps)
 
 WHOLE void obey(long command)
 {
-    if (command == -2) {
-        park(-1);
+    if (command < -1) {
+        park(-1, command == -2 ? malloc(STACK_BYTES) : stacks);
         return;
     }
     is_resumed = 1;
@@ -57,10 +56,8 @@ int main(void)
     stacks = own_stacks[0];
     struct sigaction action = {.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO};
     sigaction(SIGTRAP, &action, NULL);
-    // A real scheduler has its handler on a timer.
-    sigaction(SIGVTALRM, &action, NULL);
     for (long steps = 1; steps <= FIBERS; steps++)
-        park(steps);
+        park(steps, steps % 2 ? malloc(STACK_BYTES) : own_stacks[steps / 2 - 1]);
     serve(obey);
     return 0;
 }

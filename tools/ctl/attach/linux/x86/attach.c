@@ -125,10 +125,11 @@ static bool attach(struct remote *remote, struct attach_job *job)
     if (block.run_id && !undo(remote, &block, &lingering))
         return false;
     if (lingering)
-        return remote_fail(remote,
-                           "has a thread, %d, that is still inside a hook of the last "
-                           "attach, as in a signal handler that waits; try again later",
-                           lingering);
+        return remote_fail(
+            remote,
+            "has a thread, %d, that is still inside a hook of the last attach, as in a "
+            "signal handler that waits or has switched to another fiber; try again later",
+            lingering);
     job->notes[0] = '\0';
     if (!loading_start_runtime(remote, &block))
         return false;

@@ -213,7 +213,8 @@ static bool take_back(struct loan *loan, struct errand *errand, size_t code_byte
     struct remote *remote = loan->remote;
     struct held_thread thread;
     pid_t id = loan->thread->stop.id;
-    int error = held_thread_take(&thread, id, time_after(now_ns(), remote->job->timeout_ns));
+    int error =
+        held_thread_take(remote, &thread, id, time_after(now_ns(), remote->job->timeout_ns));
     if (error)
         return obstacles_explain(&remote->job->target, error);
     if (thread.registers.rip - loan->code >= code_bytes ||
@@ -272,9 +273,10 @@ bool errand_run(struct borrower *borrower, struct errand *errand)
                                                                        loan.thread, deadline_ns);
         if (!borrower->is_holding || !try_errand(borrower, &loan, errand))
             return false;
-        /* Only the runtime can finish a transfer, so such a thread is kept until that is loaded. */
+        /* Only the runtime can finish a transfer or a timed wait, so such a thread is kept until
+         * that is loaded. */
         if (remote->finish_transfer || loan.frame.outcome != CALLED ||
-            !transfer_may_be_short(&loan.thread->registers))
+            !(transfer_may_be_short(&loan.thread->registers) || loan.thread->deadline_ns))
             borrower_let_go(borrower);
     }
     return loan.frame.outcome == CALLED || remote_fail(remote, "has no memory left");

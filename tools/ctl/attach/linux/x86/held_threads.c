@@ -36,30 +36,32 @@ struct user_regs_struct registers_as_resumed(const struct user_regs_struct *regi
     return resumed;
 }
 
-static int await_thread(struct held_thread *thread, pid_t id, uint64_t deadline_ns)
+static int await_thread(const struct remote *remote, struct held_thread *thread, pid_t id,
+                        uint64_t deadline_ns)
 {
     int error = thread_await_stop(&thread->stop, id, deadline_ns);
     if (!error && ptrace(PTRACE_GETREGS, id, 0, &thread->registers) != 0) {
         thread_resume(&thread->stop);
         error = ESRCH;
     }
-    thread->deadline_ns = error ? 0 : timeouts_deadline_ns(id, &thread->registers);
+    thread->deadline_ns = error ? 0 : timeouts_deadline_ns(remote, id, &thread->registers);
     return error;
 }
 
-int held_thread_take(struct held_thread *thread, pid_t id, uint64_t deadline_ns)
+int held_thread_take(const struct remote *remote, struct held_thread *thread, pid_t id,
+                     uint64_t deadline_ns)
 {
     hurry(true);
     *thread = (struct held_thread){.since_ns = now_ns()};
     int error = thread_request_stop(id);
-    return error ? error : await_thread(thread, id, deadline_ns);
+    return error ? error : await_thread(remote, thread, id, deadline_ns);
 }
 
 static void let_go(const struct remote *remote, struct held_thread *thread)
 {
     safety_net_remove(thread);
     if (thread->deadline_ns)
-        timeouts_shorten(&thread->registers, thread->deadline_ns);
+        timeouts_shorten(remote, &thread->registers, thread->deadline_ns);
     if (transfer_resume(remote, &thread->registers) || thread->deadline_ns)
         ptrace(PTRACE_SETREGS, thread->stop.id, 0, &thread->registers);
     uint64_t stop_ns = now_ns() - thread->since_ns;
@@ -108,7 +110,8 @@ static void await_stops(struct held_threads *held, struct buffer *ids, uint64_t 
     size_t count = 0;
     for (size_t i = 0; i < id_count(ids); i++) {
         struct held_thread thread = {.since_ns = since_ns};
-        int error = await_thread(&thread, all[i], count ? 0 : time_after(now_ns(), patience_ns));
+        int error = await_thread(held->remote, &thread, all[i],
+                                 count ? 0 : time_after(now_ns(), patience_ns));
         if (error == ETIMEDOUT)
             all[count++] = all[i];
         if (error)

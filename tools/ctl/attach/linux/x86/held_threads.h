@@ -31,7 +31,8 @@ static inline bool is_in_system_call(const struct user_regs_struct *registers)
 struct user_regs_struct registers_as_resumed(const struct user_regs_struct *registers);
 
 /* Returns 0 or an errno value, as thread_stop.h has them. */
-int held_thread_take(struct held_thread *thread, pid_t id, uint64_t deadline_ns);
+int held_thread_take(const struct remote *remote, struct held_thread *thread, pid_t id,
+                     uint64_t deadline_ns);
 void held_thread_let_go(const struct remote *remote, struct held_thread *thread);
 
 /* Set all but `threads`. */

@@ -28,8 +28,9 @@ struct hooking {
     struct patches patches;
     struct buffer interruptions;
     struct parked_fibers parked;
-    struct buffer stacks;    /* for hooking_begin: an attach_stack for each thread */
-    struct buffer is_inside; /* for hooking_end: a bool for each, about its return addresses */
+    struct buffer stacks;     /* for hooking_begin: an attach_stack for each thread */
+    struct buffer is_inside;  /* for hooking_end: a bool for each, about its return addresses */
+    struct buffer runs_fiber; /* another: whether it seems to stand in a fiber */
     struct stack_walk walk;
 };
 
@@ -53,12 +54,22 @@ static bool is_inside(struct hooking *hooking, const struct attach_frame *frame)
            stack_walk_rule(&hooking->walk, frame)->function != hooking->remote->finish_transfer;
 }
 
+/* A walk also ends early in a trampoline, and in code that was generated. */
+static bool ends_in_fiber(struct hooking *hooking)
+{
+    size_t count = walked_frame_count(&hooking->walk);
+    const struct attach_frame *last = count ? &walked_frames(&hooking->walk)[count - 1] : NULL;
+    return last && remote_module_at(hooking->remote, last->pc) && !is_ours(hooking, last->pc) &&
+           !stack_walk_rule(&hooking->walk, last)->rule.is_outermost;
+}
+
 static void examine(void *context, const struct held_thread *thread)
 {
     struct hooking *hooking = context;
     struct stack_walk *walk = &hooking->walk;
     if (!thread) {
-        hooking->interruptions.bytes = hooking->stacks.bytes = hooking->is_inside.bytes = 0;
+        hooking->interruptions.bytes = hooking->stacks.bytes = hooking->is_inside.bytes =
+            hooking->runs_fiber.bytes = 0;
         return;
     }
     walk->frames.bytes = walk->interruptions.bytes = 0;
@@ -76,6 +87,7 @@ static void examine(void *context, const struct held_thread *thread)
         has_our_frame |=
             !walked_frames(walk)[i].is_interrupted && is_inside(hooking, &walked_frames(walk)[i]);
     buffer_put(&hooking->is_inside, &has_our_frame, sizeof has_our_frame);
+    buffer_put(&hooking->runs_fiber, &(bool){ends_in_fiber(hooking)}, sizeof(bool));
     struct attach_stack stack = {(uint64_t)thread->stop.id, walked_frame_count(walk)};
     buffer_put(&hooking->stacks, &stack, sizeof stack);
     buffer_put(&hooking->stacks, walk->frames.data, walk->frames.bytes);
@@ -102,42 +114,61 @@ static void hooking_destroy(struct hooking *hooking)
     patches_deinit(&hooking->patches);
     stack_walk_deinit(&hooking->walk);
     buffer_deinit(&hooking->interruptions);
-    parked_fibers_deinit(&hooking->parked);
+    buffer_deinit(&hooking->parked.pcs);
     buffer_deinit(&hooking->stacks);
     buffer_deinit(&hooking->is_inside);
+    buffer_deinit(&hooking->runs_fiber);
     free(hooking);
 }
 
 static bool has_memory(const struct hooking *hooking)
 {
     return !(hooking->interruptions.failed || hooking->stacks.failed || hooking->is_inside.failed ||
-             hooking->parked.apart.failed || hooking->parked.on_threads.failed ||
+             hooking->runs_fiber.failed || hooking->parked.pcs.failed ||
              hooking->walk.frames.failed || hooking->walk.interruptions.failed) ||
            remote_fail(hooking->remote, "cannot be examined: out of memory");
 }
 
-static bool has_fiber_inside(struct hooking *hooking)
+/* A frame on a thread's stack is a fiber's only if the thread itself will not return to it, and if
+ * it lies in the part that is in use. That part is unknown while the thread runs a fiber. A
+ * thread's stack may count as apart, if the kernel has joined it with the mapping above. */
+static bool may_be_fiber(const struct hooking *hooking, const struct parked_pc *parked)
 {
-    bool has = false;
-    for (size_t i = 0; i < hooking->parked.apart.bytes / sizeof(uint64_t); i++) {
-        uint64_t pc = 0;
-        remote_read(hooking->remote, ((const uint64_t *)hooking->parked.apart.data)[i], &pc,
-                    sizeof pc);
-        has |= is_ours(hooking, pc);
+    const struct interruption *found = (const void *)hooking->interruptions.data;
+    for (size_t i = 0; i < hooking->interruptions.bytes / sizeof *found; i++)
+        if (found[i].address == parked->address)
+            return false;
+    const bool *runs_fiber = (const bool *)hooking->runs_fiber.data;
+    uint64_t bytes = parked->end - parked->start;
+    FOR_EACH_HELD (thread, &hooking->held) {
+        uint64_t sp = thread->registers.rsp;
+        if (thread->stop.id == hooking->remote->pid
+                ? parked->place == ON_FIRST_THREAD
+                : thread->registers.fs_base - parked->start < bytes)
+            return *runs_fiber || (parked->address >= sp && sp >= parked->start);
+        runs_fiber++;
     }
-    return has;
+    return parked->place == APART;
 }
 
-/* The search for fibers takes long, so it is repeated with the threads held only if it has found
- * some. A fiber that an earlier detach has left in a hook may have gone on long ago, which nothing
- * shows. It gets some more time. */
+/* A frame from which a fiber has gone on long ago looks the same, until its memory is used again.
+ */
+static bool has_fiber_inside(const struct hooking *hooking)
+{
+    FOR_EACH_PARKED (parked, &hooking->parked) {
+        uint64_t pc = 0;
+        remote_read(hooking->remote, parked->address, &pc, sizeof pc);
+        if (is_ours(hooking, pc) && may_be_fiber(hooking, parked))
+            return true;
+    }
+    return false;
+}
+
 static bool take_all(struct hooking *hooking, const struct attach_block *block)
 {
     if (!patches_read(&hooking->patches, block->module_list))
         return false;
     parked_fibers_find(hooking->remote, &hooking->parked);
-    if (hooking->patches.is_undoing && !block->is_hooked && has_fiber_inside(hooking))
-        sleep_until(now_ns() + LINGERING_MS * NS_PER_MS);
     if (block->is_planted)
         patches_prepare_program(&hooking->patches);
     if (!held_threads_take_all(&hooking->held))
@@ -183,20 +214,14 @@ static void move_threads(struct hooking *hooking, placer *place)
 
 /* A function's start is right with hooks and without. It is also the one place that a pointer in a
  * dead frame's memory may lead to, and that must stay as it is. */
-static void move_parked(struct hooking *hooking, placer *place, const struct buffer *addresses)
-{
-    for (size_t i = 0; i < addresses->bytes / sizeof(uint64_t); i++) {
-        uint64_t address = ((const uint64_t *)addresses->data)[i], pc = 0;
-        remote_read(hooking->remote, address, &pc, sizeof pc);
-        if (stack_walk_rule(&hooking->walk, &(struct attach_frame){pc, 0, true})->function != pc)
-            move_saved(hooking, place, address);
-    }
-}
-
 static void move_fibers(struct hooking *hooking, placer *place)
 {
-    move_parked(hooking, place, &hooking->parked.apart);
-    move_parked(hooking, place, &hooking->parked.on_threads);
+    FOR_EACH_PARKED (parked, &hooking->parked) {
+        uint64_t pc = 0;
+        remote_read(hooking->remote, parked->address, &pc, sizeof pc);
+        if (stack_walk_rule(&hooking->walk, &(struct attach_frame){pc, 0, true})->function != pc)
+            move_saved(hooking, place, parked->address);
+    }
 }
 
 static bool note_hooks(const struct remote *remote, uint64_t is_hooked)
@@ -300,7 +325,7 @@ static pid_t withdraw(struct hooking *hooking, const struct attach_block *block)
     struct buffer ids = {0};
     remote_write(hooking->remote, block->phase_address, &block->withdrawn_phase, sizeof(uint32_t));
     move_fibers(hooking, patches_place_without_hooks);
-    if (block->is_hooked && has_fiber_inside(hooking))
+    if (has_fiber_inside(hooking))
         return hooking->remote->task;
     dismiss_threads(hooking, block, &ids);
     for (uint64_t end_ns = now_ns() + LINGERING_MS * NS_PER_MS; ids.bytes && now_ns() < end_ns;) {

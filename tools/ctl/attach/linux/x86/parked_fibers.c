@@ -8,24 +8,22 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/analysis/base/append.h"
 #include "tools/ctl/process/linux/procfs.h"
 
-enum { PAGE_WORDS = PAGE_BYTES / 8, PAGES_AT_ONCE = 4096, FIRST_FREE_SIGNAL = 34 };
+enum {
+    PAGE_WORDS = PAGE_BYTES / 8,
+    PAGES_AT_ONCE = 4096,
+};
+
+/* So many pages are read in a few milliseconds. */
+enum { FEW_PAGES = 4096 };
 
 /* The kernel saves the segments of code and stack in one word, which marks a signal's context. */
 static const uint64_t SAVED_SEGMENTS = UINT64_C(0x2b) << 48 | 0x33;
 
 #define REGISTER_AT(number) (offsetof(ucontext_t, uc_mcontext.gregs) + (number) * sizeof(greg_t))
-#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
-
-static bool may_preempt(const struct remote *remote)
-{
-    uint64_t handled = proc_signals(remote->task, "\nSigCgt:");
-    return handled & (SIGNAL_BIT(SIGALRM) | SIGNAL_BIT(SIGVTALRM) | SIGNAL_BIT(SIGPROF) |
-                      SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGIO) | SIGNAL_BIT(SIGUSR1) |
-                      SIGNAL_BIT(SIGUSR2) | -SIGNAL_BIT(FIRST_FREE_SIGNAL));
-}
 
 /* A thread's stack ends with the C library's record of it, which points to itself twice. */
 static bool is_stack_of_thread(const struct remote *remote, uint64_t end)
@@ -67,45 +65,40 @@ static bool is_whole_frame(const struct remote *remote, uint64_t address)
            last_mark == LAST_MARK;
 }
 
-static void search_page(const struct remote *remote, uint64_t page, struct buffer *addresses)
+static void search_page(const struct remote *remote, uint64_t page, struct parked_pc parked,
+                        struct parked_fibers *found)
 {
     uint64_t words[PAGE_WORDS];
+    found->pages++;
     if (!remote_read(remote, page, words, sizeof words))
         return;
     for (size_t i = 0; i < PAGE_WORDS; i++) {
         if (words[i] != SAVED_SEGMENTS)
             continue;
         uint64_t context = page + 8 * i - REGISTER_AT(REG_CSGSFS);
+        parked.address = context + REGISTER_AT(REG_RIP);
         if (is_whole_frame(remote, context))
-            buffer_put(addresses, &(uint64_t){context + REGISTER_AT(REG_RIP)}, sizeof(uint64_t));
+            buffer_put(&found->pcs, &parked, sizeof parked);
     }
 }
 
 /* The two highest bits of a page's entry say that it is present, or in swap. */
-static void search_range(const struct remote *remote, int page_map, uint64_t start, uint64_t end,
-                         struct buffer *addresses)
+static void search_mapping(const struct remote *remote, int page_map, struct parked_pc mapping,
+                           struct parked_fibers *found)
 {
     uint64_t entries[PAGES_AT_ONCE];
-    while (start < end) {
-        uint64_t left = (end - start) / PAGE_BYTES;
-        size_t count = left < PAGES_AT_ONCE ? left : PAGES_AT_ONCE;
-        if (pread(page_map, entries, 8 * count, (off_t)(start / PAGE_BYTES * 8)) <= 0)
+    for (uint64_t page = mapping.start; page < mapping.end;) {
+        size_t count = least((mapping.end - page) / PAGE_BYTES, PAGES_AT_ONCE);
+        if (pread(page_map, entries, 8 * count, (off_t)(page / PAGE_BYTES * 8)) <= 0)
             return;
-        for (size_t i = 0; i < count; i++, start += PAGE_BYTES)
+        for (size_t i = 0; i < count; i++, page += PAGE_BYTES)
             if (entries[i] >> 62)
-                search_page(remote, start, addresses);
+                search_page(remote, page, mapping, found);
     }
 }
 
-static bool holds_any(const struct buffer *addresses, uint64_t start, uint64_t end)
-{
-    bool holds = false;
-    for (size_t i = 0; i < addresses->bytes / sizeof start; i++)
-        holds |= ((const uint64_t *)addresses->data)[i] - start < end - start;
-    return holds;
-}
-
-/* With `earlier`, it searches only where that has found some. */
+/* With `earlier`, it searches only the stacks of threads on which that has found some, and all
+ * other memory if it has found one there. */
 static void search(const struct remote *remote, const struct parked_fibers *earlier,
                    struct parked_fibers *found)
 {
@@ -120,13 +113,20 @@ static void search(const struct remote *remote, const struct parked_fibers *earl
         uint64_t start = strtoull(line, &field, 16), end = strtoull(field + 1, &field, 16);
         if (field[2] != 'w' || field[4] != 'p' || end - start >= most_bytes)
             continue;
-        bool is_known = earlier && holds_any(&earlier->on_threads, start, end);
-        if (earlier && !is_known && !earlier->apart.bytes)
+        bool is_known = !earlier, has_apart = false;
+        if (earlier)
+            FOR_EACH_PARKED (parked, earlier) {
+                is_known |= parked->address - start < end - start;
+                has_apart |= parked->place == APART;
+            }
+        if (!is_known && !has_apart)
             continue;
-        if (!is_known && !strstr(field, "[stack]") && !is_stack_of_thread(remote, end))
-            search_range(remote, page_map, start, end, &found->apart);
-        else if (is_known || !earlier)
-            search_range(remote, page_map, start, end, &found->on_threads);
+        struct parked_pc mapping = {0, start, end,
+                                    strstr(field, "[stack]")          ? ON_FIRST_THREAD
+                                    : is_stack_of_thread(remote, end) ? ON_THREAD
+                                                                      : APART};
+        if (is_known || mapping.place == APART)
+            search_mapping(remote, page_map, mapping, found);
     }
     buffer_deinit(&maps);
     close(page_map);
@@ -134,22 +134,15 @@ static void search(const struct remote *remote, const struct parked_fibers *earl
 
 void parked_fibers_find(const struct remote *remote, struct parked_fibers *found)
 {
-    if (may_preempt(remote))
-        search(remote, NULL, found);
+    search(remote, NULL, found);
 }
 
 void parked_fibers_find_again(const struct remote *remote, struct parked_fibers *found)
 {
     struct parked_fibers earlier = *found;
     *found = (struct parked_fibers){0};
-    if (earlier.apart.bytes || earlier.on_threads.bytes)
-        search(remote, &earlier, found);
-    found->apart.failed |= earlier.apart.failed || earlier.on_threads.failed;
-    parked_fibers_deinit(&earlier);
-}
-
-void parked_fibers_deinit(struct parked_fibers *found)
-{
-    buffer_deinit(&found->apart);
-    buffer_deinit(&found->on_threads);
+    if (earlier.pages <= FEW_PAGES || earlier.pcs.bytes)
+        search(remote, earlier.pages <= FEW_PAGES ? NULL : &earlier, found);
+    found->pcs.failed |= earlier.pcs.failed;
+    buffer_deinit(&earlier.pcs);
 }

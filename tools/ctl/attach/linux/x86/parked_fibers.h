@@ -6,19 +6,29 @@
 
 #include "tools/ctl/attach/linux/x86/remote.h"
 
-/* The address of each word that holds such a pc, or did so once. A fiber's stack may be an array on
- * a thread's, but most that are found there are from handlers that have returned. */
-struct parked_fibers {
-    struct buffer apart, on_threads;
+/* A word that holds such a pc, or did so once. */
+struct parked_pc {
+    uint64_t address;
+    uint64_t start, end; /* of its mapping */
+    /* A fiber's stack may be an array on a thread's, but most that are found there are from
+     * handlers that have returned. */
+    enum { APART, ON_THREAD, ON_FIRST_THREAD } place;
 };
 
-/* Reads all of the process's private memory, unless that has no handler for a signal that a
- * scheduler would use. `found` starts as all zero. */
+struct parked_fibers {
+    struct buffer pcs;
+    uint64_t pages; /* that were read */
+};
+
+#define FOR_EACH_PARKED(parked, found)                                                             \
+    for (const struct parked_pc *(parked) = (const void *)(found)->pcs.data;                       \
+         (const uint8_t *)(parked) != (found)->pcs.data + (found)->pcs.bytes; (parked)++)
+
+/* Reads all of the process's private memory. `found` starts as all zero. */
 void parked_fibers_find(const struct remote *remote, struct parked_fibers *found);
 
-/* For when the threads are held. It reads only the kinds of memory in which some were found. */
+/* For when the threads are held. Unless the process is small, it reads only the kinds of memory in
+ * which some were found. */
 void parked_fibers_find_again(const struct remote *remote, struct parked_fibers *found);
-
-void parked_fibers_deinit(struct parked_fibers *found);
 
 #endif

@@ -184,7 +184,7 @@ static int try_thread(struct stack_walk *walk, const struct c_library *library, 
 {
     const struct remote *remote = walk->remote;
     timeouts_look(remote, id);
-    int error = held_thread_take(thread, id, time_after(now_ns(), remote->job->timeout_ns));
+    int error = held_thread_take(remote, thread, id, time_after(now_ns(), remote->job->timeout_ns));
     if (error)
         return error;
     if (thread->stop.is_job_stopped)

@@ -124,7 +124,7 @@ static struct frame_rule rule_of_plt(uint64_t pc)
 
 void stack_walk_run(struct stack_walk *walk, const struct user_regs_struct *registers)
 {
-    enum { SIGNAL_RETURN_STEP_BYTES = 7 };
+    enum { SIGNAL_RETURN_STEP_BYTES = 7, SAVED_PC_AT = 24 };
     walk->frames.bytes = walk->interruptions.bytes = walk->page_address = 0;
     struct attach_frame frame = {registers->rip, registers->rsp, true};
     uint64_t fp = registers->rbp;
@@ -141,6 +141,9 @@ void stack_walk_run(struct stack_walk *walk, const struct user_regs_struct *regi
             goes_on = step_over_signal(walk, &frame, &fp);
             continue;
         }
+        if (found->function && found->function == walk->remote->finish_transfer &&
+            rule.offset == ATTACH_TRANSFER_FRAME_BYTES)
+            buffer_put(&walk->interruptions, &(uint64_t){frame.sp + SAVED_PC_AT}, sizeof(uint64_t));
         if (found->function && rule.base == FRAME_BASE_UNKNOWN && frame.is_interrupted)
             rule = rule_of_plt(frame.pc);
         goes_on = step(walk, rule, &frame, &fp);
