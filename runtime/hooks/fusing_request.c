@@ -2,19 +2,14 @@
 
 #include "runtime/patch/fusing.h"
 #include "runtime/state/fused_sites.h"
-#include "runtime/state/mailbox.h"
 #include "runtime/state/settings.h"
+#include "runtime/state/texts.h"
 #include "runtime/state/this_process.h"
 #include "runtime/writer/writer.h"
 
-static void plan_on_writer(struct writer *writer, void *fusing)
+static void fuse_on_writer(struct writer *writer, void *wish)
 {
-    fusing_plan(&writer->patcher, fusing);
-}
-
-static void finish_on_writer(struct writer *writer, void *fusing)
-{
-    fusing_finish(&writer->patcher, fusing);
+    fusing_fuse(&writer->patcher, *(const struct fusing_wish *)wish);
 }
 
 /* A call that is in the table asks only if its library has been loaded anew, or has been armed
@@ -23,14 +18,13 @@ static void finish_on_writer(struct writer *writer, void *fusing)
 static bool is_wanted(const struct hook_call *call, enum policy policy)
 {
     if (this_thread.variant != VARIANT_SELECTIVE || this_thread.times_all ||
-        settings.backlog == BACKLOG_DROP || lock_is_held(&this_process.fusing_lock))
+        settings.backlog == BACKLOG_DROP || lock_is_held(&this_process.texts_lock))
         return false;
     const struct fused_site *site = fused_sites_find(call->site);
     bool is_unfused = site ? call->is_misplaced : policy == POLICY_UNTIMED && !call->is_exit;
     return is_unfused && policy_of(call->site | POLICY_UNFUSED_SITE_BIT) == POLICY_UNKNOWN;
 }
 
-/* The thread itself creates the series, since the writer cannot wait for room in the live file. */
 bool fusing_request_consider(struct recording *recording, const struct hook_call *call,
                              enum policy policy)
 {
@@ -38,13 +32,8 @@ bool fusing_request_consider(struct recording *recording, const struct hook_call
         return true;
     if (!recording_block(recording))
         return false;
-    struct fusing fusing = {.site = call->site, .redirects = host_restart_word() != NULL};
-    lock_take(&this_process.fusing_lock);
-    if (mailbox_call((struct request){plan_on_writer, &fusing, false})) {
-        fusing_create(&fusing);
-        mailbox_call((struct request){finish_on_writer, &fusing, false});
-    }
-    lock_release(&this_process.fusing_lock);
+    struct fusing_wish wish = {call->site, host_restart_word() != NULL};
+    texts_call_writer((struct request){fuse_on_writer, &wish, false});
     recording->owes_stamp = true;
     return true;
 }

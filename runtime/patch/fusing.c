@@ -6,6 +6,12 @@
 #include "runtime/state/hook_mode.h"
 #include "runtime/state/policy.h"
 
+struct fusing {
+    struct buffer sites;   /* of struct hook_call_site */
+    struct buffer created; /* pointers to the first sites of new series */
+    struct buffer patches;
+};
+
 static bool is_removed(const struct code_patch *patch)
 {
     return *(const volatile uint8_t *)patch->address == patch->disarmed;
@@ -60,9 +66,11 @@ static size_t plan_series(struct fusing *fusing, const struct hook_call_site *si
     }
     if (best_length == 0 || (best_length == 1 && series[0].is_exit))
         return passed;
-    series[0].count = (uint8_t)best_length;
-    if (!is_in_table(series, best_length))
-        buffer_put(&fusing->planned, series, best_length * sizeof *series);
+    if (!fusing->created.failed && !is_in_table(series, best_length)) {
+        struct fused_site *created = fused_sites_create(series, best_length);
+        buffer_put(&fusing->created, &created, sizeof(void *));
+        fusing->created.failed |= !created;
+    }
     for (size_t i = 0; i + 1 < best_length; i++)
         if (!is_removed(&patches[i]))
             buffer_put(&fusing->patches, &patches[i], sizeof *patches);
@@ -72,27 +80,6 @@ static size_t plan_series(struct fusing *fusing, const struct hook_call_site *si
 static size_t count_sites(const struct fusing *fusing)
 {
     return fusing->sites.failed ? 0 : fusing->sites.bytes / sizeof(struct hook_call_site);
-}
-
-void fusing_plan(struct patcher *patcher, struct fusing *fusing)
-{
-    if (!tracing.is_patched_out)
-        patcher_list_sites_near(patcher, fusing->site, &fusing->sites);
-    const struct hook_call_site *sites = (const void *)fusing->sites.data;
-    size_t count = count_sites(fusing);
-    for (size_t i = 0; i < count;)
-        i += plan_series(fusing, sites + i, count - i);
-}
-
-void fusing_create(struct fusing *fusing)
-{
-    const struct fused_site *sites = (const void *)fusing->planned.data;
-    size_t count = fusing->planned.bytes / sizeof *sites;
-    for (size_t i = 0; i < count && !fusing->planned.failed; i += sites[i].count) {
-        struct fused_site *series = fused_sites_create(sites + i, sites[i].count);
-        fusing->planned.failed = !series;
-        buffer_put(&fusing->created, &series, sizeof(void *));
-    }
 }
 
 /* A thread that times every call does not look at the table. It learns that counting has begun when
@@ -111,25 +98,30 @@ static void redirect(struct patcher *patcher, const struct fusing *fusing, bool 
 }
 
 /* Only the ordinary hooks look at the table, so they serve the function while its series change. */
-void fusing_finish(struct patcher *patcher, struct fusing *fusing)
+void fusing_fuse(struct patcher *patcher, struct fusing_wish wish)
 {
-    bool has_changed = (fusing->created.bytes || fusing->patches.bytes) &&
-                       !fusing->planned.failed && !fusing->created.failed &&
-                       !fusing->patches.failed && !tracing.is_patched_out;
+    struct fusing fusing = {0};
+    if (!tracing.is_patched_out)
+        patcher_list_sites_near(patcher, wish.site, &fusing.sites);
+    const struct hook_call_site *sites = (const void *)fusing.sites.data;
+    for (size_t i = 0, count = count_sites(&fusing); i < count;)
+        i += plan_series(&fusing, sites + i, count - i);
+
+    bool has_changed = (fusing.created.bytes || fusing.patches.bytes) && !fusing.created.failed &&
+                       !fusing.patches.failed;
     if (has_changed) {
         await_epochs();
-        redirect(patcher, fusing, false);
-        for (size_t i = 0; i < fusing->created.bytes / sizeof(void *); i++)
-            fused_sites_publish(((struct fused_site **)(void *)fusing->created.data)[i]);
-        code_patches_apply(patcher, (const void *)fusing->patches.data,
-                           fusing->patches.bytes / sizeof(struct code_patch), true);
+        redirect(patcher, &fusing, false);
+        for (size_t i = 0; i < fusing.created.bytes / sizeof(void *); i++)
+            fused_sites_publish(((struct fused_site **)(void *)fusing.created.data)[i]);
+        code_patches_apply(patcher, (const void *)fusing.patches.data,
+                           fusing.patches.bytes / sizeof(struct code_patch), true);
     }
-    if (fusing->redirects && !tracing.is_patched_out)
-        redirect(patcher, fusing, true);
-    if (!has_changed || patcher->has_given_up || !fused_sites_find(fusing->site))
-        policy_set(fusing->site | POLICY_UNFUSED_SITE_BIT, POLICY_DROPPED);
-    buffer_deinit(&fusing->sites);
-    buffer_deinit(&fusing->planned);
-    buffer_deinit(&fusing->created);
-    buffer_deinit(&fusing->patches);
+    if (wish.redirects)
+        redirect(patcher, &fusing, true);
+    if (!has_changed || patcher->has_given_up || !fused_sites_find(wish.site))
+        policy_set(wish.site | POLICY_UNFUSED_SITE_BIT, POLICY_DROPPED);
+    buffer_deinit(&fusing.sites);
+    buffer_deinit(&fusing.created);
+    buffer_deinit(&fusing.patches);
 }

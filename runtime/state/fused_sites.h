@@ -74,7 +74,7 @@ bool fused_sites_go_on_after(uint32_t last_site);
 /* Whether these sites can be one series. Only `site`, `function` and the flags need be set. */
 bool fused_sites_fit(const struct fused_site *sites, size_t count);
 
-/* Makes a series of sites that fit. For the program's threads, with signals blocked. Returns its
+/* Makes a series of sites that fit, and adds its text. Returns its
  * first site, or NULL without memory or if the process has too many. */
 struct fused_site *fused_sites_create(const struct fused_site *sites, size_t count);
 

@@ -296,6 +296,11 @@ bool live_area_try_lock(void)
     return lock_try(&area.lock);
 }
 
+void live_area_lock(void)
+{
+    lock_take(&area.lock);
+}
+
 void live_area_unlock(void)
 {
     lock_release(&area.lock);

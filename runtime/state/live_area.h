@@ -58,8 +58,9 @@ struct live_memory live_allocate_at_once(size_t bytes);
 void live_free(struct live_memory memory);
 
 /* The writer may call those three too, between these. It must not wait for the lock, whose holder
- * may be waiting for the writer. */
+ * may be waiting for the writer. So it tries, or a thread that waits for it takes the lock. */
 bool live_area_try_lock(void);
+void live_area_lock(void);
 void live_area_unlock(void);
 
 /* Stops sharing the parent's file. False if that failed: a store to an old block would then

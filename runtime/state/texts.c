@@ -91,13 +91,25 @@ static uint32_t add(struct text_table *table, uint32_t function_flags, struct sp
 
 uint32_t texts_add(uint32_t function_flags, struct span text, uint32_t limit)
 {
-    lock_take(&this_process.texts_lock);
+    bool needs_lock = !os_is_hidden_thread();
+    if (needs_lock)
+        lock_take(&this_process.texts_lock);
     struct text_table *_Atomic *table = &inherited.tables[kind_of(function_flags)];
     if (!*table)
         *table = heap_allocate(sizeof **table);
     uint32_t id = *table ? add(*table, function_flags, text, limit) : 0;
-    lock_release(&this_process.texts_lock);
+    if (needs_lock)
+        lock_release(&this_process.texts_lock);
     return id;
+}
+
+void texts_call_writer(struct request request)
+{
+    lock_take(&this_process.texts_lock);
+    live_area_lock();
+    mailbox_call(request);
+    live_area_unlock();
+    lock_release(&this_process.texts_lock);
 }
 
 void texts_note_loss(enum text_loss loss, const char *note)

@@ -4,6 +4,7 @@
 #define RUNTIME_STATE_TEXTS_H
 
 #include "core/base/buffer.h"
+#include "runtime/state/mailbox.h"
 
 enum text_kind { TEXT_ZONE, TEXT_LABELS, TEXT_FUSED, TEXT_KINDS };
 
@@ -21,8 +22,12 @@ struct text {
 uint32_t texts_find(uint32_t function_flags, struct span text);
 
 /* Returns the text's id, and adds the text if it is new. Returns 0 if its kind already has `limit`
- * texts, or without memory. For the program's threads, with signals blocked. */
+ * texts, or without memory. With signals blocked. */
 uint32_t texts_add(uint32_t function_flags, struct span text, uint32_t limit);
+
+/* A mailbox_call whose request may add texts. The writer must not wait for the locks that this
+ * needs, so the caller holds them for it. */
+void texts_call_writer(struct request request);
 
 /* Notes in the trace that texts were cut or replaced, once for each kind of loss. A forked child
  * inherits the texts, so its trace gets the note too, and `note` must stay valid for that. With

@@ -174,7 +174,6 @@ struct process_state {
     unsigned late_handlers;     /* for hooks/lifecycle/process.c */
     struct lock start_lock;     /* for hooks/lifecycle/process.c */
     struct lock namespace_lock; /* for interpose/linux/sandbox_calls.c */
-    struct lock fusing_lock;    /* for hooks/fusing_request.c */
     struct lock modules_lock;   /* for modules.c */
     struct lock texts_lock;     /* for texts.c, as is the next */
     bool has_published_texts;
