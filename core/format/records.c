@@ -21,13 +21,12 @@ struct layout {
     (offsetof(struct type, member) + offsetof(struct times, waiting_parts.kernel))
 
 static const struct layout layouts[] = {
-    [CHUNK_PROCESS] = {STRINGS_FROM(process_record, program),
-                       {offsetof(struct process_record, tiny_ns),
-                        offsetof(struct process_record, sample_ns),
-                        offsetof(struct process_record, tells_kernel_time),
-                        offsetof(struct process_record, bytes_to_next),
-                        offsetof(struct process_record, records),
-                        offsetof(struct process_record, rank_count)}},
+    [CHUNK_PROCESS] =
+        {STRINGS_FROM(process_record, program),
+         {offsetof(struct process_record, tiny_ns), offsetof(struct process_record, sample_ns),
+          offsetof(struct process_record, tells_kernel_time),
+          offsetof(struct process_record, bytes_to_next), offsetof(struct process_record, records),
+          offsetof(struct process_record, rank_count), offsetof(struct process_record, doubt_ns)}},
     [CHUNK_CLOCK] = {NUMBERS(clock_record)},
     [CHUNK_MODULES] = {STRINGS_FROM(module_record, path),
                        {offsetof(struct module_record, functions),

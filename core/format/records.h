@@ -19,6 +19,7 @@ struct process_record {
     uint64_t bytes_to_next; /* from the end of this chunk to another trace in the file, or 0 */
     uint64_t records;       /* the RECORDS_ bits of values.h */
     uint64_t rank_count;    /* of its job, or 0 if that is unknown */
+    uint64_t doubt_ns;      /* so much sampled time may be on wrong stacks, beyond chance */
     struct span program, arguments, host, clock_reason, live_path, job, rank, output_setting;
 };
 

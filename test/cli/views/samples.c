@@ -24,9 +24,10 @@ static uint32_t line_of(struct trace_builder *builder, const char *file, uint64_
 
 /* Line 10 of a takes 200 ms itself, and calls b for 100 ms. Line 11 calls a, whose line 11 calls c,
  * which has no lines and is blocked for 700 ms. */
-static void save_samples(const char *path, uint64_t pid, uint64_t bytes_to_next)
+static void save_doubtful(const char *path, uint64_t pid, uint64_t bytes_to_next, uint64_t doubt_ns)
 {
     struct trace_builder *builder = cli_letters();
+    builder->process.doubt_ns = doubt_ns;
     builder->process.pid = builder->process.trace_id = pid;
     builder->process.sample_ns = MS;
     builder->process.tells_kernel_time = true;
@@ -47,6 +48,11 @@ static void save_samples(const char *path, uint64_t pid, uint64_t bytes_to_next)
     builder_wait_as(builder, 700 * MS, WAIT_BLOCKED);
     cli_play(builder, ".....");
     cli_save(builder, path);
+}
+
+static void save_samples(const char *path, uint64_t pid, uint64_t bytes_to_next)
+{
+    save_doubtful(path, pid, bytes_to_next, 0);
 }
 
 Test(view_samples, lines_add_up_and_count_recursion_once)
@@ -84,6 +90,15 @@ Test(view_samples, ranges_and_kernel_time_survive_a_summary)
         cli_expect_rows(cli_text("%s --by-thread", file),
                         "[{'kernel_ns': 40000000, 'blocked_ns': 700000000}]");
     }
+}
+
+Test(view_samples, doubt_widens_ranges)
+{
+    save_doubtful("out.trc", 1, 0, 30 * MS);
+    cli_must("$ANALYZE out.trc --format summary -o summary");
+    for (int i = 0; i < 2; i++)
+        cli_expect_rows(cli_text("%s --focus b", i ? "summary" : "out.trc"),
+                        "[{'exclusive_low_ns': 52590852, 'exclusive_high_ns': 150596398}]");
 }
 
 Test(view_samples, an_exact_trace_has_neither_lines_nor_kernel_time)

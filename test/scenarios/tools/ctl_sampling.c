@@ -164,21 +164,31 @@ Test(ctl_sampling, thread_without_a_processor_has_a_stack)
     expect_whole("alloca", "with_alloca;stand");
 }
 
+static void expect_brief_time(bool with_events, const char *kind)
+{
+    run_ok("%s sample --rate 10000 --running -o samples.trc -- ./brief %s 500 30 >own",
+           ctl(with_events), kind);
+    double own_ns = strtod(file_read("own"), NULL), ns = 0;
+    const json_t *rows = member(report("samples.trc --top all"), "rows");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        ns += (double)member_integer(json_array_get(rows, i), "exclusive_ns");
+    expect(ns > 0.7 * own_ns, "the %s have %g of %g ns", kind, ns, own_ns);
+}
+
 /* Perf events tell how long each ran, so the sum holds however few of them are found. */
 Test(ctl_sampling, brief_threads_and_processes_keep_their_time)
 {
     if (!machine_allows_events())
         skip("perf events are forbidden");
     compile("gcc -O2", "brief");
-    for (const char *const *kind = (const char *[]){"threads", "processes", NULL}; *kind; kind++) {
-        run_ok("%s sample --rate 10000 --running -o samples.trc -- ./brief %s 500 30 >own",
-               ctl(true), *kind);
-        double own_ns = strtod(file_read("own"), NULL), ns = 0;
-        const json_t *rows = member(report("samples.trc --top all"), "rows");
-        for (size_t i = 0; i < json_array_size(rows); i++)
-            ns += (double)member_integer(json_array_get(rows, i), "exclusive_ns");
-        expect(ns > 0.7 * own_ns, "the %s have %g of %g ns", *kind, ns, own_ns);
-    }
+    expect_brief_time(true, "threads");
+    expect_brief_time(true, "processes");
+}
+
+Test(ctl_sampling, brief_threads_keep_their_time_without_events)
+{
+    compile("gcc -O2", "brief");
+    expect_brief_time(false, "threads");
 }
 
 Test(ctl_sampling, stripped_static_program_is_named_later)
@@ -273,6 +283,47 @@ Test(ctl_sampling, kinds_of_time)
     sample_cycle(text("%s sample --running", ctl(true)));
     json_t *running = report("samples.trc");
     expect(report_total(running, "main", "inclusive_waiting_ns") == 0, "%s", json_text(running));
+}
+
+/* The margin is for the one run in 20 that a range does not cover. */
+static void expect_true_ranges(int own_processor, int processor, const char *cycle)
+{
+    const char *own = run_ok("taskset -c %d %s sample -o samples.trc -- taskset -c %d ./cycle %s",
+                             own_processor, ctl(false), processor, cycle)
+                          .out;
+    json_t *functions = report("samples.trc --top all");
+    long long margin_ns = report_total(functions, "main", "inclusive_ns") / 10;
+    for (const char *line = strchr(own, '\n') + 1; *line; line = strchr(line, '\n') + 1) {
+        int length = (int)strcspn(line, " ");
+        long long ns = strtoll(line + length, NULL, 10);
+        const json_t *row = report_row(functions, "function", text("%.*s", length, line));
+        expect(!row || (ns > member_integer(row, "inclusive_low_ns") - margin_ns &&
+                        ns < member_integer(row, "inclusive_high_ns") + margin_ns),
+               "%s%s", own, json_text(row));
+    }
+}
+
+/* The sampler must take the processor from the thread, and not wait until that sleeps. */
+Test(ctl_sampling, ranges_hold_on_a_shared_processor)
+{
+    compile("gcc -O2", "cycle");
+    int processor = sched_getcpu();
+    expect_true_ranges(processor, processor, "300 250 first first second asleep");
+}
+
+/* System calls draw these stops to themselves. */
+Test(ctl_sampling, ranges_hold_where_the_sampler_may_not_run)
+{
+    cpu_set_t others;
+    int processor = sched_getcpu(), other = 0;
+    require(sched_getaffinity(0, sizeof others, &others) == 0, "no processors");
+    CPU_CLR((size_t)processor, &others);
+    if (!CPU_COUNT(&others))
+        skip("there is only one processor");
+    while (!CPU_ISSET((size_t)other, &others))
+        other++;
+    compile("gcc -O2", "cycle");
+    expect_true_ranges(other, processor, "300 10 calls first kernel");
 }
 
 Test(ctl_sampling, command_is_followed_through_its_changes)

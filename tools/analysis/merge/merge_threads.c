@@ -213,6 +213,7 @@ bool merge_list_process(struct trace_merge *merge)
     profile->lost_events_known &= process->lost_events_known;
     profile->lost_events += process->lost_events;
     profile->is_sampled |= process->is_sampled;
+    profile->doubt_ns += process->doubt_ns;
     if (profile->sample_ns < process->sample_ns)
         profile->sample_ns = process->sample_ns;
     return !profile->load_state->shares.failed;

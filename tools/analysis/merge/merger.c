@@ -101,6 +101,7 @@ static bool describe_process(struct trace_merge *merge)
         .is_sampled = record->sample_ns || file->totals.process.flags & TOTALS_SAMPLED,
         .tells_kernel_time = record->tells_kernel_time,
         .sample_ns = record->sample_ns,
+        .doubt_ns = record->doubt_ns,
         .first_event_ns = catalog_ns_until(catalog, catalog->excerpt.from_ticks),
         .excerpt_reason = catalog->excerpt.reason.data,
     };

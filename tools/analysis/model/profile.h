@@ -105,6 +105,7 @@ struct profile_process {
     bool tells_kernel_time;
     uint64_t records;   /* the RECORDS_ bits of core/format/values.h */
     uint64_t sample_ns; /* the time that a sample stands for, or 0 if that is unknown */
+    uint64_t doubt_ns;  /* so much sampled time may be on wrong stacks, beyond chance */
     /* Where the recorded history begins, since the start of the process. A flight recorder may have
      * lost what came before. */
     uint64_t first_event_ns;
@@ -232,6 +233,7 @@ struct profile {
     uint64_t lost_events;
     bool is_sampled;    /* any of them */
     uint64_t sample_ns; /* the longest */
+    uint64_t doubt_ns;
 
     /* The stretch of time in which all spans lie, since profile_start_wall_ns. */
     uint64_t window_from_ns, window_to_ns;

@@ -152,6 +152,7 @@ static void code_process(struct coder *coder, struct profile_process *process)
     code_number(coder, &process->totals.waiting_parts.kernel);
     code_number(coder, &process->records);
     code_rank(coder, &process->rank);
+    code_number(coder, &process->doubt_ns);
 }
 
 static void code_thread(struct coder *coder, struct profile_thread *thread)

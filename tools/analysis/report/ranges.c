@@ -34,7 +34,8 @@ static struct figure_range range_of_timed(const struct report *report, const str
     return range;
 }
 
-/* This is Wilson's interval for a share of all samples, two standard errors wide on each side. */
+/* This is Wilson's interval for a share of all samples, two standard errors wide on each side. The
+ * time whose samples are in doubt widens it further. */
 struct figure_range range_of_samples(const struct report *report, uint64_t ns)
 {
     double sample_ns = (double)report->profile->sample_ns, all_ns = (double)report->recorded_ns;
@@ -43,8 +44,9 @@ struct figure_range range_of_samples(const struct report *report, uint64_t ns)
     double scale = all_ns / (all_ns + 4 * sample_ns);
     double middle = scale * ((double)ns + 2 * sample_ns);
     double error =
-        scale * 2 * sqrt(sample_ns * ((double)ns * (1 - (double)ns / all_ns) + sample_ns));
-    uint64_t high_ns = (uint64_t)fmin(middle + error, 0x1p63);
+        scale * 2 * sqrt(sample_ns * ((double)ns * (1 - (double)ns / all_ns) + sample_ns)) +
+        (double)report->profile->doubt_ns;
+    uint64_t high_ns = (uint64_t)fmin(middle + error, fmin(all_ns, 0x1p63));
     return (struct figure_range){least((uint64_t)fmax(middle - error, 0), ns), ns,
                                  high_ns > ns ? high_ns : ns};
 }

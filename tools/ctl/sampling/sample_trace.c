@@ -16,6 +16,9 @@
  * not compress. */
 enum { STEPS_PER_PERIOD = 32, LEAST_STEP_NS = 1024, MOST_STEP_NS = 16384 };
 
+/* Doubt is told once it exceeds this part of the running time, and what a few samples stand for. */
+enum { DOUBT_PARTS = 50, DOUBT_SAMPLES = 10 };
+
 enum { SLOTS_PER_RUN = 1 << 16 };
 
 /* A short profile has little that repeats, and zstd's best level takes little time for it. */
@@ -33,6 +36,7 @@ struct writer {
     const uint32_t *thread_indexes;
     size_t thread_count;
     bool is_first;
+    uint64_t doubt_ns; /* the first process has that of all */
     /* The trace numbers functions in sorted order, in which their records compress far better. */
     const uint32_t *sorted_ids, *numbers;
 
@@ -259,6 +263,18 @@ static void write_notes(struct writer *writer)
     end_chunk(writer, CHUNK_NOTES);
 }
 
+static void write_doubt(struct writer *writer)
+{
+    struct buffer text = {0};
+    append_format(&text,
+                  "the sampler could not always look when it meant to, so up to %" PRIu64
+                  " ms may be on wrong stacks; the ranges allow for that",
+                  writer->doubt_ns / NS_PER_MS + 1);
+    writer->failed |= text.failed;
+    put_chunk(writer, CHUNK_NOTES, &(struct note_record){buffer_span(&text)});
+    buffer_deinit(&text);
+}
+
 static void write_clock(struct writer *writer)
 {
     const uint64_t points[] = {rounded(writer, writer->start_ns), rounded(writer, writer->end_ns)};
@@ -288,7 +304,8 @@ static void write_process(const struct writer *writer, const struct seen_process
                      .run_id = job.name.bytes ? chunk_hash(buffer_span(&job.name)) : 0,
                      .trace_id = chunk_hash((struct span){identity, sizeof identity}),
                      .clock = CLOCK_KIND_OS,
-                     .sample_ns = writer->samples->period_ns,
+                     .sample_ns = writer->samples->sample_ns,
+                     .doubt_ns = writer->doubt_ns,
                      .tells_kernel_time = writer->samples->tells_kernel_time,
                      .bytes_to_next = is_last ? 0 : writer->chunks.out.bytes,
                      .program = process->program,
@@ -333,6 +350,8 @@ static void write_chunks(struct writer *writer, const struct seen_process *proce
     end_chunk(writer, CHUNK_THREADS);
     if (writer->is_first)
         write_notes(writer);
+    if (writer->doubt_ns)
+        write_doubt(writer);
     if (samples->loss)
         write_loss(writer);
     put_chunk(writer, CHUNK_END, &(struct end_record){rounded(writer, writer->end_ns)});
@@ -420,6 +439,12 @@ static uint32_t *sort_functions(struct writer *writer, struct frame_names *names
     return ids;
 }
 
+static bool has_doubt(const struct samples *samples)
+{
+    return samples->doubt_ns >
+           (int64_t)greatest(samples->running_ns / DOUBT_PARTS, DOUBT_SAMPLES * samples->period_ns);
+}
+
 void sample_trace_write(struct frame_names *names, bool is_kept, struct buffer *out)
 {
     const struct samples *samples = names->samples;
@@ -441,6 +466,7 @@ void sample_trace_write(struct frame_names *names, bool is_kept, struct buffer *
         writer.thread_indexes = (void *)lists[i].data;
         writer.thread_count = lists[i].bytes / sizeof(uint32_t);
         writer.is_first = i == 0;
+        writer.doubt_ns = writer.is_first && has_doubt(samples) ? (uint64_t)samples->doubt_ns : 0;
         out->failed |= lists[i].failed;
         if (!out->failed && (writer.is_first || writer.thread_count))
             write_trace(writer, samples_process(samples, i), i == last, out);

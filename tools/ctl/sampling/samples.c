@@ -15,6 +15,7 @@ void samples_init(struct samples *samples, uint32_t rate)
 {
     *samples = (struct samples){.method = "",
                                 .period_ns = NS_PER_S / rate,
+                                .sample_ns = NS_PER_S / rate,
                                 .frames = KEYED_TABLE_OF(struct seen_frame),
                                 .labels = KEYED_TABLE_OF(struct labels_record),
                                 .arena = arena_create()};
@@ -44,7 +45,8 @@ void samples_deinit(struct samples *samples)
 void samples_restart(struct samples *samples)
 {
     uint64_t now = now_ns();
-    samples->count = samples->cut_count = 0;
+    samples->count = samples->cut_count = samples->running_ns = 0;
+    samples->doubt_ns = 0;
     for (uint32_t i = 0; i < samples_process_count(samples); i++)
         samples_process(samples, i)->start_ns = now;
     for (uint32_t i = 0; i < samples_thread_count(samples); i++) {
@@ -210,6 +212,7 @@ void samples_add(struct samples *samples, uint32_t thread, struct stretch stretc
     if (samples->only_running && stretch.state >= STATE_BLOCKED)
         stretch.stack = PATH_EMPTY;
     seen->until_ns += stretch.ns;
+    samples->running_ns += stretch.state <= STATE_IN_KERNEL ? stretch.ns : 0;
     if (stretch.stack == latest->stack && stretch.state == latest->state) {
         latest->ns += stretch.ns;
         return;

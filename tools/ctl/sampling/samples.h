@@ -66,11 +66,14 @@ struct seen_frame {
 
 struct samples {
     const char *method;     /* continues "sampled ", as in "with perf events"; the source sets it */
-    uint64_t period_ns;     /* the time that one sample stands for */
+    uint64_t period_ns;     /* between samples, as it was asked for */
+    uint64_t sample_ns;     /* the time that one stands for, which is more if rounds were missed */
     bool tells_kernel_time; /* the source sets this too */
     bool only_running;      /* waiting is left out */
     uint64_t count;         /* how many stacks were taken */
     uint64_t cut_count;     /* how many of those lack their outer frames */
+    uint64_t running_ns;    /* of all stretches */
+    int64_t doubt_ns;       /* so much time may be on wrong stacks, beyond chance */
     struct buffer notes;    /* warnings for every report, each followed by NUL */
     const char *loss;       /* a warning that makes the trace incomplete, or NULL */
     const struct job *job;  /* of the command that was started, or NULL */

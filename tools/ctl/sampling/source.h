@@ -23,6 +23,7 @@ struct sample_source {
     /* When the period of the round in hand began. Weigh samples by this time: the distance between
      * the rounds themselves depends on where in its period each falls. */
     uint64_t round_ns;
+    uint64_t awaited_ns;          /* the moment for which the round in hand was set */
     uint64_t round_gap_ns;        /* since that of the round before */
     uint64_t due_ns[2];           /* of the next two rounds, unless one takes too long */
     uint64_t rounds, duration_ns; /* of the latest source_run */

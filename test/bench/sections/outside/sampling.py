@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import socket
@@ -11,8 +12,9 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import latency
@@ -25,6 +27,9 @@ CROWD = 11_000
 SORTING_ROUNDS = 700
 # A slowdown of a few percent is far noisier than a total.
 RUNS_FACTOR = 3
+# As long as `sample` runs by default. Chance then gives a share about half a point.
+CYCLE_MS = 10_000
+CYCLE_OF_1_MS = (250, ["first", "first", "second", "asleep"])
 SAMPLES = "samples.trc"
 PERF: Command = ["perf", "record", "-q", "-N", "-F", "1000", "--call-graph", "dwarf",
                  "-o", "perf.data"]
@@ -161,7 +166,7 @@ def slowdown(rig: Rig) -> Iterator[Figure]:
 
 def share_errors(rig: Rig, way: Way, step_us: int, phases: list[str]) -> tuple[float, float]:
     """The greatest error of a phase's share, and that of the share of waiting, in points."""
-    command = rig.command("sampling", "cycle", 4000, step_us, *phases)
+    command = rig.command("sampling", "cycle", CYCLE_MS, step_us, *phases)
     lines = rig.run([*way.command, "--", *command]).stdout.splitlines()
     own_ns = {name: int(ns) for name, ns in map(str.split, lines)}
     all_ns = sum(own_ns.values()) - own_ns["waiting"]
@@ -177,14 +182,26 @@ def share_errors(rig: Rig, way: Way, step_us: int, phases: list[str]) -> tuple[f
 
 def shares(rig: Rig) -> Iterator[Figure]:
     cycles = {"phases of 25 ms": (25_000, ["first", "second", "kernel", "asleep"]),
-              "a cycle of 1 ms": (250, ["first", "first", "second", "asleep"]),
+              "a cycle of 1 ms": CYCLE_OF_1_MS,
               "system calls in a cycle of 30 µs": (10, ["calls", "first", "kernel"])}
     for name, (step_us, phases) in cycles.items():
         for way in ways(rig):
-            errors = [share_errors(rig, way, step_us, phases) for _ in range(min(rig.runs, 3))]
-            for what, values in zip(("a phase's share", "the share of waiting"), zip(*errors)):
-                yield at_most(f"{name}, {way.name}: error of {what}", statistics.median(values),
-                              POINTS, 2, 1, "perf shows no waiting")
+            for what, error in zip(("a phase's share", "the share of waiting"),
+                                   share_errors(rig, way, step_us, phases)):
+                yield at_most(f"{name}, {way.name}: error of {what}", error, POINTS, 2, 1,
+                              "perf shows no waiting")
+
+
+def crowded_shares(rig: Rig) -> Iterator[Figure]:
+    """The program's clock does not tell how long it was preempted, so only phases are compared."""
+    busy = rig.command("plain", "sorter", 10**9, len(os.sched_getaffinity(0)), 0)
+    for way in ways(rig):
+        # One shell starts both, since the scheduler shares processors among sessions first.
+        beside = replace(way, command=[
+            "sh", "-c", f'{shlex.join(map(str, busy))} >/dev/null & "$@"; kill $!', "sh",
+            *way.command])
+        yield at_most(f"a cycle of 1 ms with no idle processor, {way.name}: error of a phase's "
+                      "share", share_errors(rig, beside, *CYCLE_OF_1_MS)[0], POINTS, 2, 1)
 
 
 @contextmanager
@@ -207,22 +224,37 @@ def order_server(rig: Rig) -> Iterator[Figure]:
     yield latency.compare(rig, partial(latency.untraced, rig)).figure("left alone, as a control")
 
 
+def steady_cpu_share(rig: Rig, sampler: Command) -> tuple[float, str]:
+    """Of the process that samples, between its start and its report. Also gives its stderr."""
+    with rig.start([*sampler, "--for", "5s"]) as process:
+        time.sleep(2)
+        child = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().strip()
+
+        def used_ns() -> int:
+            return sum(int(path.read_text().split()[0])
+                       for path in Path(f"/proc/{child}/task").glob("*/schedstat"))
+
+        start_ns, before_ns = time.monotonic_ns(), used_ns()
+        time.sleep(2.5)
+        share = 100 * (used_ns() - before_ns) / (time.monotonic_ns() - start_ns)
+        stderr = process.communicate()[1]
+    if process.returncode != 0:
+        raise failure(sampler, process.returncode, stderr)
+    return share, stderr
+
+
 def crowd(rig: Rig) -> Iterator[Figure]:
-    """Two runs of different lengths tell the steady cost from that of the start and the report."""
     command: Command = [*UNPRIVILEGED, *rig.command("plain", "sorter", 10**9, 2, CROWD)]
     with rig.start(command) as process:
         first_line(process, command)
         for way in ways(rig):
-            short, long = (rig.run([*way.command, str(process.pid), "--for", f"{seconds}s"])
-                           for seconds in (1, 5))
-            each = (way.taken(long.stderr) - way.taken(short.stderr)) / 4 / 2
+            share, stderr = steady_cpu_share(rig, [*way.command, str(process.pid)])
             threads = rows(rig, "--by-thread")
             if len(threads) != CROWD + 2:
                 raise CannotRun(f"the profile has {len(threads)} threads")
             yield at_most(f"{CROWD:,} waiting threads and 2 busy, {way.name}: the sampler's CPU",
-                          100 * (long.cpu_ns - short.cpu_ns) / 4e9, SHARE, 25, 5,
-                          f"{each:.0f} samples a second of each busy one; "
-                          f"{duration(short.cpu_ns)} in all for a run of 1 s")
+                          share, SHARE, 25, 5,
+                          f"{way.taken(stderr) / 5 / 2:.0f} samples a second of each busy one")
 
 
 def time_to_report(rig: Rig) -> Iterator[Figure]:
@@ -247,5 +279,6 @@ def time_to_report(rig: Rig) -> Iterator[Figure]:
 def measure(rig: Rig) -> Iterator[Figure]:
     rig.build(["sampling"], "cycle", "forbid")
     rig.build(["plain"], "sorter", "json", "orders-server", "orders-client")
-    for part in (real_programs, slowdown, shares, order_server, crowd, time_to_report):
+    for part in (real_programs, slowdown, shares, crowded_shares, order_server, crowd,
+                 time_to_report):
         yield from part(rig)

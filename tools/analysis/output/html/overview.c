@@ -69,6 +69,7 @@ static void put_marks(struct page_data *data)
     data_real(data, "tinyNs", (double)profile_tiny_ns(report->profile));
     data_real(data, "lifetime", (double)profile_lifetime_of_threads_ns(report->profile));
     data_integer(data, "sampleNs", report->profile->sample_ns);
+    data_integer(data, "doubtNs", report->profile->doubt_ns);
     data_integer(data, "recorded", report->recorded_ns);
     data_real(data, "slowedShare", report->slowdown.share);
     data_integer(data, "slowedWaiting", report->slowdown.most_ns);

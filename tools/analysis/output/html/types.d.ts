@@ -54,6 +54,7 @@ interface OverviewData {
     /** The members of struct slowdown. */
     slowedShare: number;
     slowedWaiting: number;
+    doubtNs: number;
     recorded: number;
     untimed: [ns: number, running: number];
     /** The meaning of each mark, by its bit. */

@@ -5,6 +5,8 @@
 #ifndef TOOLS_CTL_SAMPLING_LINUX_BRIEF_H
 #define TOOLS_CTL_SAMPLING_LINUX_BRIEF_H
 
+#include <sys/types.h>
+
 #include "tools/ctl/sampling/linux/ledger.h"
 
 struct youth {
@@ -18,11 +20,24 @@ struct missed_time {
     int64_t running_ns, preempted_ns;
 };
 
+/* A process's clock also has the time of threads that have ended, seen or not. */
+struct process_time {
+    uint64_t counted_ns; /* by the ledgers of its threads */
+    int64_t uncounted_ns;
+    bool is_read; /* `uncounted_ns` is valid */
+    bool is_due;  /* a brief thread has ended since */
+};
+
+/* Adds what the clock has gained on the ledgers to the missed time. It must follow the looks. */
+void brief_read_clock(struct missed_time *missed, struct process_time *time, pid_t pid);
+
 /* Takes a sample of a young thread that runs. */
 void brief_see(const struct missed_time *missed, struct ledger *ledger, struct youth *youth,
                uint32_t stack, enum thread_state state);
 
-/* Takes the place of ledger_settle for a thread that has ended young. */
-void brief_settle(struct missed_time *missed, struct ledger *ledger, const struct youth *youth);
+/* Takes the place of ledger_settle for a thread that has ended young. `time` is NULL if its
+ * process's clock is not to be read. */
+void brief_settle(struct missed_time *missed, struct process_time *time, struct ledger *ledger,
+                  const struct youth *youth);
 
 #endif

@@ -2,9 +2,6 @@
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -15,7 +12,7 @@
 #include "tools/ctl/sampling/linux/turns.h"
 #include "tools/platform/clock.h"
 
-enum { UNCLAIMED_NS = 6000, CLAIMED_NS = 40000, STACK_BYTES = 256 << 10 };
+enum { UNCLAIMED_NS = 6000, CLAIMED_NS = 40000 };
 
 /* The rest of `state` counts the settings, so that the holder notices a new time. */
 enum { SET, HOLDING, CLAIMED, OVER, ENDING, STEPS = 8 };
@@ -26,11 +23,6 @@ struct holder {
     _Atomic uint64_t due_ns, later_ns;
     int timers[2];
 };
-
-static struct timespec time_of(uint64_t ns)
-{
-    return (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
-}
 
 static void spin_while(struct holder *holder, uint32_t state, uint64_t most_ns)
 {
@@ -65,10 +57,11 @@ static void *run(void *context)
     turns_ask_for(true);
     for (uint32_t state; (state = holder->state) != ENDING;) {
         uint64_t ns = state % STEPS == SET ? holder->due_ns : 0;
-        struct timespec due = time_of(ns);
+        struct timespec due = turns_time_of(ns);
         if (ns)
             timerfd_settime(holder->timers[state / STEPS % 2], TFD_TIMER_ABSTIME,
-                            &(struct itimerspec){.it_value = time_of(holder->later_ns)}, NULL);
+                            &(struct itimerspec){.it_value = turns_time_of(holder->later_ns)},
+                            NULL);
         if (syscall(SYS_futex, &holder->state, FUTEX_WAIT_BITSET | FUTEX_PRIVATE_FLAG, state,
                     ns ? &due : NULL, NULL, FUTEX_BITSET_MATCH_ANY) != 0 &&
             errno == ETIMEDOUT)
@@ -90,25 +83,13 @@ struct holder *holder_create(int processor)
     if (!holder)
         return NULL;
     *holder = (struct holder){.state = OVER};
-    sigset_t all, before;
-    pthread_attr_t attributes;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    int error = pthread_create(&holder->thread, &attributes, run, holder);
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error) {
+    if (!turns_start_thread(&holder->thread, run, holder)) {
         free(holder);
         return NULL;
     }
     for (size_t i = 0; i < 2; i++)
         holder->timers[i] = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-    cpu_set_t only;
-    CPU_ZERO(&only);
-    CPU_SET((size_t)processor, &only);
-    if (pthread_setaffinity_np(holder->thread, sizeof only, &only) == 0)
+    if (turns_pin_thread(holder->thread, processor))
         return holder;
     holder_destroy(holder);
     return NULL;
@@ -119,11 +100,7 @@ void holder_destroy(struct holder *holder)
     if (!holder)
         return;
     change(holder, ENDING);
-    /* A real-time thread may keep the holder from its processor for ever. */
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        pthread_setaffinity_np(holder->thread, sizeof allowed, &allowed);
-    pthread_join(holder->thread, NULL);
+    turns_join_thread(holder->thread);
     for (size_t i = 0; i < 2; i++)
         close(holder->timers[i]);
     free(holder);

@@ -2,7 +2,10 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/ctl/sampling/linux/holder.h"
 #include "tools/ctl/sampling/linux/stops.h"
 #include "tools/platform/clock.h"
@@ -16,7 +19,8 @@ enum { MOST_THREADS = 4, IDLE_ROUNDS = 50 };
 
 /* A hold is due a lead after its round, since the sampler must be waiting by then. The lead grows
  * when the sampler is late and shrinks otherwise, so it is late for one hold in 50. */
-enum { FIRST_LEAD_NS = 60000, LEAD_STEP_NS = 200, LATE_STEPS = 50, MOST_SPARE_NS = 150000 };
+enum { FIRST_LEAD_NS = 60000, LEAD_STEP_NS = 200, LATE_STEPS = 50, MOST_SPARE_NS = 120000 };
+enum { LOOKS_STEP_NS = 4000 };
 
 /* A holder does not get the processor from a long system call, from a real-time thread, or under a
  * scheduler that lets a thread finish its turn. If that goes on, the holder rests. */
@@ -25,19 +29,22 @@ enum { PATIENCE_NS = 60000, MOST_ABSENCES = 16, RESTING_ROUNDS = 200 };
 /* About so long after a hold, the sampler has finished with its stop. */
 enum { STOP_NS = 50000 };
 
+/* The threads' counters are read within so long of a hold's time, and so before its interrupt. */
+enum { READING_NS = 4000 };
+
 struct processor {
     int number;
     struct holder *holder;             /* NULL where we may not run */
     uint64_t due_ns;                   /* of the next hold, or 0 */
     uint64_t later_round_ns, later_ns; /* the round after, and what was planned for it */
-    uint64_t lead_ns;
+    uint64_t lead_ns, looks_ns;        /* the second follows the median time that the looks take */
     unsigned absences, resting_rounds;
     bool was_late;
     size_t thread_count;
     struct place {
         struct watched_thread *thread;
         unsigned idle_rounds;
-        bool was_blocked; /* when the hold was due */
+        struct counters counters; /* when the hold was due */
     } places[MOST_THREADS];
 };
 
@@ -69,12 +76,20 @@ static void leave(struct watched_thread *thread)
     thread->processor = NULL;
 }
 
+static bool is_real_time(const struct watched_thread *thread)
+{
+    long policy = syscall(SYS_sched_getscheduler, thread->id) & ~(long)SCHED_RESET_ON_FORK;
+    return policy != SCHED_OTHER && policy != SCHED_BATCH && policy != SCHED_IDLE;
+}
+
 /* The place of the thread that has been idle for longest is given away. */
 static void place(struct watch *watch, struct watched_thread *thread)
 {
     struct processor *processor = find_processor(watch, watch_read_processor(watch, thread));
     leave(thread);
-    if (!processor || !processor->holder || processor->resting_rounds)
+    thread->is_beyond_holds =
+        !processor || !processor->holder || (processor->resting_rounds && is_real_time(thread));
+    if (thread->is_beyond_holds || processor->resting_rounds)
         return;
     struct place *places = processor->places, *idlest = places;
     for (size_t i = 0; i < processor->thread_count; i++)
@@ -99,8 +114,11 @@ void holds_note_stop(struct watch *watch, struct watched_thread *thread, bool wa
         thread->stops_to_hold = thread->near_stops || thread->stops_to_hold ? HELD_STOPS : 0;
         thread->near_stops = NEAR_STOPS;
     }
-    if (needs_holds(watch, thread) && !watch_relies_on_events(thread))
-        buffer_put(&watch->to_place, (const void *)&thread, sizeof(void *));
+    if (!needs_holds(watch, thread) || watch_relies_on_events(thread))
+        return;
+    buffer_put(&watch->to_place, (const void *)&thread, sizeof(void *));
+    if (was_in_kernel && thread->is_beyond_holds)
+        watch->source.samples->doubt_ns += (int64_t)watch->source.samples->period_ns;
 }
 
 bool holds_take_on(struct watch *watch, struct watched_thread *thread)
@@ -118,41 +136,52 @@ bool holds_will_stop(const struct watched_thread *thread)
     return thread->processor && thread->processor->due_ns && !thread->is_followed;
 }
 
-/* As in a look, a thread is not stopped again before it has had a processor. */
-static bool is_running(const struct watched_thread *thread)
+/* As in a look, a thread is not stopped again before it has had a processor. One that the holder
+ * has displaced has run since the hold was due, and one that the holder's interrupt has woken has
+ * not.
+ */
+static bool post_stop(struct watch *watch, const struct place *place, bool is_held)
 {
-    char text[16];
-    return !thread->has_ended && !thread->stop && !thread->is_followed &&
-           thread->ledger.counters.slices != thread->stopped_slices &&
-           watch_read_file(thread, FILE_OF_WAIT, text, sizeof text) && text[0] == 'r';
-}
-
-static bool post_stop(struct watch *watch, struct watched_thread *thread, bool is_held)
-{
+    struct watched_thread *thread = place->thread;
     struct ledger *ledger = &thread->ledger;
-    if (!is_running(thread) || stops_post(watch, thread, false) != 0)
+    struct counters counters;
+    if (thread->has_ended || thread->stop || thread->is_followed ||
+        !watch_read_counters(thread, &counters) ||
+        (ledger->queueing.stack && counters.slices == ledger->counters.slices))
+        return false;
+    thread->was_displaced = counters.run_ns != place->counters.run_ns;
+    /* Short waits for a processor are not worth a stop. */
+    if ((is_held && !thread->was_displaced && !ledger_is_contended(ledger)) ||
+        !watch_is_ready(thread) || stops_post(watch, thread, false) != 0)
         return false;
     thread->is_held = is_held;
+    thread->ran_until_ns = 0;
     if (thread->is_blocked)
         ledger_stay_blocked(ledger, thread->still_ns);
     thread->is_blocked = false;
+    ledger_count(ledger, counters, thread->stop_ns, watch_relies_on_events(thread));
     return true;
 }
 
-/* The holder's interrupt also wakes threads whose timers are nearly due. Those were not running. */
 static enum hold await_hold(struct watch *watch, struct processor *processor)
 {
     enum hold hold;
     uint64_t arrival_ns = now_ns();
-    while (now_ns() < processor->due_ns)
+    while (now_ns() + READING_NS < processor->due_ns)
         turns_give_way(&watch->turns);
     for (struct place *at = processor->places; at < processor->places + processor->thread_count;
          at++)
-        at->was_blocked = at->thread->wait_pc && !is_running(at->thread);
+        watch_read_counters(at->thread, &at->counters);
+    bool is_in_time = now_ns() < processor->due_ns + READING_NS;
     while ((hold = holder_claim(processor->holder)) == HOLD_IS_DUE &&
            now_ns() < processor->due_ns + PATIENCE_NS)
         turns_give_way(&watch->turns);
-    if (hold == HOLD_IS_OVER && processor->lead_ns < MOST_SPARE_NS + arrival_ns - watch->look_ns)
+    if (hold == HOLD_HAS_BEGUN && !is_in_time)
+        hold = HOLD_IS_OVER;
+    processor->looks_ns = arrival_ns - watch->look_ns > processor->looks_ns
+                              ? processor->looks_ns + LOOKS_STEP_NS
+                              : less(processor->looks_ns, LOOKS_STEP_NS);
+    if (hold == HOLD_IS_OVER && processor->lead_ns < MOST_SPARE_NS + processor->looks_ns)
         processor->lead_ns += (uint64_t)LATE_STEPS * LEAD_STEP_NS;
     else if (processor->lead_ns >= LEAD_STEP_NS)
         processor->lead_ns -= LEAD_STEP_NS;
@@ -194,9 +223,8 @@ static void take_hold(struct watch *watch, struct processor *processor)
     size_t count = 0;
     for (size_t i = processor->thread_count; i--;) {
         struct watched_thread *thread = processor->places[i].thread;
-        bool is_posted = !is_left_out && !processor->places[i].was_blocked &&
-                         post_stop(watch, thread, hold == HOLD_HAS_BEGUN);
-        processor->places[i].was_blocked = false;
+        bool is_posted =
+            !is_left_out && post_stop(watch, &processor->places[i], hold == HOLD_HAS_BEGUN);
         if (is_posted)
             posted[count++] = thread;
         if (is_posted ? watch_relies_on_events(thread) || thread->stops_to_hold <= 1

@@ -1,11 +1,13 @@
 #include "tools/ctl/sampling/linux/looks.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/ctl/process/linux/procfs.h"
 #include "tools/ctl/sampling/linux/holds.h"
 #include "tools/ctl/sampling/linux/stops.h"
@@ -19,6 +21,13 @@ enum { KERNEL_PERIODS = 3 };
 /* How many bursts of running tell whether a thread is restless, and how many of them a period of
  * running has at least if it is, and at most if it has calmed down. */
 enum { JUDGED_BURSTS = 100, RESTLESS_BURSTS = 10, CALM_BURSTS = 4 };
+
+/* A thread counts as one that often blocks for BLOCKING_PERIODS after it was seen blocked. Chance
+ * does not let it run for UNSEEN_PERIODS without a sample. */
+enum { BLOCKING_PERIODS = 100, UNSEEN_PERIODS = 12 };
+
+/* Giving way to a burst may make a round late by this part of a period. */
+enum { LATE_PARTS = 4 };
 
 /* The file "syscall". */
 struct wait {
@@ -176,8 +185,9 @@ static void look_for_kernel_time(struct watch *watch, struct watched_thread *thr
     struct ledger *ledger = &thread->ledger;
     uint64_t now = ledger->counted_ns;
     if (!ledger_owes(ledger, STATE_IN_KERNEL, KERNEL_PERIODS) ||
-        now < thread->stop_ns + KERNEL_PERIODS * watch->source.samples->period_ns)
+        now < thread->kernel_look_ns + KERNEL_PERIODS * watch->source.samples->period_ns)
         return;
+    thread->kernel_look_ns = now;
     if (watch->events.sees_kernel)
         ledger_move(ledger, STATE_IN_KERNEL, STATE_RUNNING, ledger->owed_ns[STATE_IN_KERNEL]);
     else if (thread->transferring_ns && now < thread->transferring_ns + NS_PER_S / 10)
@@ -186,16 +196,22 @@ static void look_for_kernel_time(struct watch *watch, struct watched_thread *thr
         ledger_see_unsampled(ledger, samples_unknown_stack(watch->source.samples), STATE_IN_KERNEL);
 }
 
+/* Perf events say nothing of where a thread waits for a processor. */
+static bool needs_stop_in_queue(const struct watch *watch, const struct watched_thread *thread)
+{
+    return thread->off_since_ns && thread->off_since_ns < watch->source.awaited_ns &&
+           ledger_is_contended(&thread->ledger);
+}
+
 /* A thread is not stopped again before it has had a processor, or it might never get on. */
 static void look_at_running(struct watch *watch, struct watched_thread *thread)
 {
     struct samples *samples = watch->source.samples;
-    if (holds_will_stop(thread))
+    bool is_due = thread->is_followed || watch->plan.is_one_look ||
+                  (!ledger_still_queues(&thread->ledger) && thread->ledger.counters.slices);
+    if (!is_due || holds_will_stop(thread))
         return;
-    if (watch_relies_on_events(thread)) {
-        look_for_kernel_time(watch, thread);
-    } else if (thread->ledger.counters.slices != thread->stopped_slices || thread->is_followed ||
-               watch->plan.is_one_look) {
+    if (!watch_relies_on_events(thread)) {
         if (stops_request(watch, thread, false) || thread->events_owner > 0)
             return;
         samples_note(
@@ -204,7 +220,29 @@ static void look_at_running(struct watch *watch, struct watched_thread *thread)
             thread->process->pid);
         thread->youth.is_young = false;
         ledger_see_running(&thread->ledger, samples_unknown_stack(samples), STATE_RUNNING);
+    } else if (!needs_stop_in_queue(watch, thread) || !stops_request(watch, thread, false)) {
+        look_for_kernel_time(watch, thread);
     }
+}
+
+/* If the sampler has waited for the processor of a thread that often blocks, the thread itself has
+ * set the moment of this round. Short bursts make no round late, but none of them may be seen. */
+static void check_moment(struct watch *watch, struct watched_thread *thread, uint64_t run_ns)
+{
+    struct samples *samples = watch->source.samples;
+    if (watch_relies_on_events(thread) || !thread->wait_pc ||
+        watch->look_ns > thread->still_ns + BLOCKING_PERIODS * samples->period_ns)
+        return;
+    uint64_t late_ns = less(watch->look_ns, watch->source.awaited_ns);
+    if (ledger_owes(&thread->ledger, STATE_RUNNING, UNSEEN_PERIODS))
+        turns_insist(&watch->turns);
+    if (!watch->is_late || watch_read_processor(watch, thread) != sched_getcpu())
+        return;
+    /* The thread may have run at the moments of all rounds since the one that was due. */
+    uint64_t lost_ns = greatest(late_ns, samples->period_ns);
+    samples->doubt_ns += (int64_t)(run_ns < late_ns ? run_ns : lost_ns);
+    if (run_ns >= late_ns && late_ns > samples->period_ns / LATE_PARTS)
+        turns_insist(&watch->turns);
 }
 
 /* Those that inherited the events lose them too, and get their own once they run. */
@@ -298,6 +336,7 @@ enum look look_at_thread(void *context, uint32_t index)
         ledger_stay_blocked(ledger, thread->still_ns);
     thread->is_blocked = false;
 
+    check_moment(watch, thread, less(counters.run_ns, ledger->counters.run_ns));
     uint64_t now = now_ns();
     struct wait wait = read_wait(thread);
     if (wait.standing != WAIT_HAS_ENDED)

@@ -60,10 +60,12 @@ static void resume(struct watch *watch)
         thread->is_blocked &= counters.slices == ledger->counters.slices;
         if (!thread->is_blocked)
             watch->source.samples->failed |= !rota_wake(&watch->rota, ledger->thread);
+        ledger->queueing = (struct queueing){
+            .stack = counters.slices == ledger->counters.slices ? ledger->queueing.stack : 0};
         ledger->counters = counters;
         thread->still_ns = ledger->counted_ns = now_ns();
         thread->stopped_debt_ns = 0;
-        thread->youth.is_young = false;
+        thread->youth.is_young = thread->process->time.is_read = false;
         memset(ledger->carried_ns, 0, sizeof ledger->carried_ns);
         memset(ledger->owed_ns, 0, sizeof ledger->owed_ns);
         ledger->owed_ns[thread->is_blocked ? STATE_BLOCKED : STATE_RUNNING] = (int64_t)less(
@@ -77,10 +79,16 @@ static enum sampling_end take_round(struct sample_source *source)
     struct watch *watch = watch_of(source);
     if (watch->is_settled)
         resume(watch);
+    watch->is_late = turns_begin_round(&watch->turns, source->awaited_ns, source->due_ns[0]);
     /* A look fails if the thread wakes up meanwhile. */
     for (int i = 0; i < (watch->plan.is_one_look ? LOOKS_FOR_ONE_STACK : 1); i++)
         look_around(watch, false);
     holds_take_round(watch);
+    for (size_t i = 0; i < POINTER_COUNT(watch->live_processes); i++) {
+        struct watched_process *process = POINTERS_IN(watched_process, watch->live_processes)[i];
+        if (process->time.is_due && process->listed_ns >= watch->look_ns)
+            brief_read_clock(&watch->missed, &process->time, process->pid);
+    }
     turns_update(&watch->turns);
     bool has_ended = watch->command ? POINTERS_IN(watched_process, watch->processes)[0]->has_ended
                                     : !watch->live_processes.bytes;
@@ -90,13 +98,16 @@ static enum sampling_end take_round(struct sample_source *source)
 static void wait_until(struct sample_source *source, uint64_t until_ns)
 {
     stops_await(watch_of(source), until_ns);
+    turns_await_round(&watch_of(source)->turns, until_ns);
 }
 
 static void settle(struct sample_source *source)
 {
     struct watch *watch = watch_of(source);
     watch->is_settled = true;
+    watch->is_late = false;
     holds_cancel(watch);
+    turns_pause(&watch->turns);
     if (!watch->plan.is_one_look)
         look_around(watch, true);
     stops_let_go(watch, now_ns() + NS_PER_S);

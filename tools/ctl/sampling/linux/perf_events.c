@@ -151,6 +151,7 @@ int perf_events_init(struct perf_events *events, uint64_t period_ns, bool with_c
         .comm = true,
         .comm_exec = true,
         .task = true,
+        .context_switch = true,
         .sample_id_all = true,
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
@@ -250,6 +251,7 @@ static struct perf_record peek(const struct perf_events *events, const struct ri
     uint64_t identity = ring->tail + (record.header.type == PERF_RECORD_SAMPLE
                                           ? sizeof record.header
                                           : (size_t)record.header.size - IDENTITY_BYTES);
+    memcpy(&record.thread, at_position(events, ring, identity) + sizeof(pid_t), sizeof(pid_t));
     record.ns = word_at(events, ring, identity + 8);
     const pid_t *owner =
         keyed_table_find(&events->owners, KEY_OF_ID(word_at(events, ring, identity + 16)));

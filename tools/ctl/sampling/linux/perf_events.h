@@ -22,6 +22,7 @@ struct perf_record {
     struct perf_event_header header;
     struct span body;
     uint64_t ns; /* as of now_ns */
+    pid_t thread;
     pid_t owner; /* the thread whose events the record's thread has, or has inherited */
 };
 

@@ -150,6 +150,13 @@ static void take_count(struct watch *watch, const struct perf_record *record, st
         thread->youth.run_ns += cursor_fixed(&body, 8);
 }
 
+static void take_switch(struct watch *watch, const struct perf_record *record)
+{
+    struct watched_thread *thread = watch_find_thread(watch, record->thread);
+    if (thread)
+        thread->off_since_ns = record->header.misc & PERF_RECORD_MISC_SWITCH_OUT ? record->ns : 0;
+}
+
 static void distrust_mappings(struct watch *watch)
 {
     for (size_t i = 0; i < POINTER_COUNT(watch->live_processes); i++)
@@ -180,6 +187,9 @@ static void take_record(void *context, const struct perf_record *record)
         break;
     case PERF_RECORD_READ:
         take_count(watch, record, body);
+        break;
+    case PERF_RECORD_SWITCH:
+        take_switch(watch, record);
         break;
     case PERF_RECORD_LOST:
         if (record->ns > watch->start_ns + 4 * watch->source.samples->period_ns + NS_PER_S / 20)

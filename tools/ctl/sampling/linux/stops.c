@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/arithmetic.h"
 #include "tools/ctl/process/linux/thread_stop.h"
 #include "tools/ctl/sampling/linux/holds.h"
 #include "tools/ctl/sampling/linux/launch.h"
@@ -22,6 +23,14 @@ enum { STOPS_PER_SPIN = 8 };
 
 enum { LONGEST_STOP_NS = 200000, STOPS_PER_AVERAGE = 8 };
 
+/* A thread that a stop displaces waits so long for us, and as long again once it is resumed. */
+enum { OWN_DELAY_NS = 30000 };
+
+/* A late round may have had its processor for so long before its first look. */
+enum { ROUND_LEAD_NS = 100000 };
+
+enum { LEAST_SLEEP_NS = 3000 };
+
 /* If stops keep missing the kernel, the time that perf events lack was not spent there. */
 enum { MOST_KERNEL_PERIODS = 32 };
 
@@ -35,42 +44,86 @@ static int64_t clamp(int64_t value, int64_t most)
     return value < 0 ? 0 : value < most ? value : most;
 }
 
+/* What has been read of a thread while it stood still. */
+struct reading {
+    struct registers registers;
+    struct counters counters;
+    struct span copy;
+    bool was_in_kernel;
+    bool was_running; /* at the moment of the sample, and did not wait for a processor */
+    uint64_t stopped_ns, resumed_ns;
+};
+
+/* A thread that needed a processor in order to stop was running only if we had just taken that from
+ * it. But our timer's interrupt also ends sleeps that are nearly over. */
+static bool was_running(struct watch *watch, struct watched_thread *thread,
+                        const struct reading *reading)
+{
+    const struct counters *before = &thread->ledger.counters, *after = &reading->counters;
+    uint64_t delay_ns = after->delay_ns - before->delay_ns;
+    if (watch->plan.is_one_look || after->slices == before->slices)
+        return true;
+    if (thread->is_held)
+        return thread->was_displaced;
+    if (delay_ns > reading->stopped_ns - thread->stop_round_ns)
+        return false;
+    if (!reading->was_in_kernel)
+        return true;
+    if (!thread->ran_until_ns)
+        return reading->registers.pc != thread->wait_pc;
+    return less(watch_read_last_run(watch, thread), thread->ran_until_ns) <
+           delay_ns + (after->run_ns - before->run_ns) + LEAST_SLEEP_NS;
+}
+
 /* A stop is no waiting of the program's, though the counters have a part of it as preempted and a
  * part as blocked. If the thread got a processor only once since the stop before, it has not
  * blocked at all, which tells how large the second part is at other times. */
-static void count_stop(struct watch *watch, struct watched_thread *thread, struct counters counters,
-                       uint64_t stopped_ns)
+static void count_stop(struct watch *watch, struct watched_thread *thread,
+                       const struct reading *reading)
 {
     struct ledger *ledger = &thread->ledger;
-    ledger_count(ledger, counters, stopped_ns, watch_relies_on_events(thread));
+    struct counters before = ledger->counters;
+    uint64_t delay_ns = less(reading->counters.delay_ns, before.delay_ns);
+    ledger_count(ledger, reading->counters, reading->stopped_ns, watch_relies_on_events(thread));
+    /* On a crowded machine the thread may stand still for long before we get to it. */
+    uint64_t standing_ns =
+        less(reading->stopped_ns - thread->stop_ns,
+             delay_ns + less(reading->counters.run_ns, before.run_ns) + LONGEST_STOP_NS);
+    ledger_move(ledger, STATE_BLOCKED, STATE_PREEMPTED, (int64_t)standing_ns);
     int64_t own_ns = ledger->owed_ns[STATE_BLOCKED] - thread->stopped_debt_ns;
-    if (counters.slices == thread->stopped_slices + 1 + thread->is_held && thread->stopped_slices)
+    if (reading->was_running && before.slices == thread->stopped_slices + 1 &&
+        thread->stopped_slices)
         watch->stop_cost_ns +=
             (clamp(own_ns, LONGEST_STOP_NS) - watch->stop_cost_ns) / STOPS_PER_AVERAGE;
     else if (ledger->stacks[STATE_RUNNING] || !thread->youth.is_young)
         own_ns = watch->stop_cost_ns;
-    ledger_move(ledger, STATE_PREEMPTED, STATE_RUNNING,
-                clamp(ledger->owed_ns[STATE_PREEMPTED], SPIN_NS));
-    uint64_t resumed_ns = now_ns();
     ledger_move(ledger, STATE_BLOCKED, STATE_RUNNING, own_ns);
-    ledger->owed_ns[STATE_RUNNING] += (int64_t)(resumed_ns - stopped_ns);
-    ledger->counted_ns = resumed_ns;
-    thread->stopped_slices = counters.slices;
+    uint64_t own_delay_ns = reading->was_running ? least(delay_ns, OWN_DELAY_NS) : 0;
+    ledger_move(ledger, STATE_PREEMPTED, STATE_RUNNING, (int64_t)own_delay_ns);
+    ledger_see_delay(ledger, thread->stopped_stack, delay_ns - own_delay_ns + standing_ns,
+                     !reading->was_running);
+    ledger->owed_ns[STATE_RUNNING] += (int64_t)(reading->resumed_ns - reading->stopped_ns);
+    ledger->counted_ns = reading->resumed_ns;
+    ledger->queueing =
+        (struct queueing){thread->stopped_stack, reading->resumed_ns, 0, OWN_DELAY_NS};
+    thread->stopped_slices = reading->counters.slices;
 }
 
-static void see_running(const struct watch *watch, struct watched_thread *thread, uint32_t stack,
-                        bool was_in_kernel, bool was_waiting)
+static void see_stop(const struct watch *watch, struct watched_thread *thread, bool was_in_kernel,
+                     bool was_running)
 {
     struct ledger *ledger = &thread->ledger;
+    uint32_t stack = thread->stopped_stack;
     enum thread_state state = was_in_kernel ? STATE_IN_KERNEL : STATE_RUNNING;
     if ((watch->is_settled && !ledger->stacks[STATE_RUNNING]) ||
-        (thread->youth.is_young && was_waiting))
+        (thread->youth.is_young && !was_running))
         ledger_see_preempted(ledger, stack);
     else if (thread->youth.is_young)
         brief_see(&watch->missed, ledger, &thread->youth, stack, state);
-    else if (thread->events_owner <= 0)
+    else if (was_running && thread->events_owner <= 0)
         ledger_see_running(ledger, stack, state);
-    else if (was_in_kernel || ledger_owes(ledger, STATE_IN_KERNEL, MOST_KERNEL_PERIODS))
+    else if (was_running &&
+             (was_in_kernel || ledger_owes(ledger, STATE_IN_KERNEL, MOST_KERNEL_PERIODS)))
         ledger_see_unsampled(ledger, stack, state);
     thread->stopped_debt_ns = ledger->owed_ns[STATE_BLOCKED];
 }
@@ -78,44 +131,42 @@ static void see_running(const struct watch *watch, struct watched_thread *thread
 static void take_sample(struct watch *watch, struct watched_thread *thread,
                         const struct stopped_thread *stopped)
 {
-    uint64_t stopped_ns = now_ns();
-    struct registers registers;
-    struct counters counters;
-    struct span copy = {0};
-    bool was_in_kernel;
-    bool is_read = machine_read_stopped(thread->id, &registers, &was_in_kernel) &&
-                   watch_read_counters(thread, &counters);
-    if (is_read)
-        copy = watch_copy_stack(watch, thread, registers.values[registers.machine->sp]);
+    struct reading reading = {.stopped_ns = now_ns()};
+    const struct registers *registers = &reading.registers;
+    bool is_read = machine_read_stopped(thread->id, &reading.registers, &reading.was_in_kernel) &&
+                   watch_read_counters(thread, &reading.counters);
+    uint64_t sp = is_read ? registers->values[registers->machine->sp] : 0;
+    if (is_read) {
+        reading.copy = watch_copy_stack(watch, thread, sp);
+        reading.was_running = was_running(watch, thread, &reading);
+    }
     /* A brief process may be gone before its new code has been looked up. */
     if (is_read && thread->youth.is_young && thread->events_owner <= 0)
-        process_space_find(&thread->process->space, registers.pc);
+        process_space_find(&thread->process->space, registers->pc);
+    reading.resumed_ns = now_ns();
     thread->is_followed = thread_resume_and_follow(stopped);
     turns_give_way(&watch->turns);
     thread->stopped_stack = 0;
     if (!is_read || thread->has_ended)
         return;
-    /* It was not running when the round began, but was waiting for a processor. */
-    bool was_waiting =
-        !watch->plan.is_one_look &&
-        counters.delay_ns - thread->ledger.counters.delay_ns > stopped_ns - thread->stop_round_ns;
-    if (thread->stop == STOP_OF_RUNNING)
-        holds_note_stop(watch, thread, was_in_kernel);
     if (thread->stop == STOP_OF_BLOCKED) {
-        ledger_see_blocked(&thread->ledger, watch_walk(watch, thread, &registers, copy,
-                                                       was_in_kernel ? thread->system_call : 0));
-        thread->wait_digest = watch_digest(thread, registers.values[registers.machine->sp], copy);
+        ledger_see_blocked(&thread->ledger,
+                           watch_walk(watch, thread, registers, reading.copy,
+                                      reading.was_in_kernel ? thread->system_call : 0));
+        thread->wait_digest = watch_digest(thread, sp, reading.copy);
         /* The stop makes the thread move, which would lead to another. */
-        thread->next_blocked_stop_ns = thread->wait_digest ? 0 : stopped_ns + NS_PER_S;
-    } else if (was_in_kernel && registers.pc == thread->wait_pc && was_waiting) {
-        count_stop(watch, thread, counters, stopped_ns);
-        ledger_see_waking(&thread->ledger);
-        thread->stopped_debt_ns = thread->ledger.owed_ns[STATE_BLOCKED];
-    } else {
-        count_stop(watch, thread, counters, stopped_ns);
-        thread->stopped_stack = watch_walk(watch, thread, &registers, copy, 0);
-        see_running(watch, thread, thread->stopped_stack, was_in_kernel, was_waiting);
+        thread->next_blocked_stop_ns = thread->wait_digest ? 0 : reading.stopped_ns + NS_PER_S;
+        return;
     }
+    holds_note_stop(watch, thread, reading.was_in_kernel);
+    thread->stopped_stack = watch_walk(watch, thread, registers, reading.copy, 0);
+    /* A thread that has been woken from its latest wait is still in that call. */
+    uint32_t wait = thread->ledger.stacks[STATE_BLOCKED];
+    if (!reading.was_running && wait && thread->system_call &&
+        watch->source.samples->stacks.nodes[wait].parent == thread->stopped_stack)
+        thread->stopped_stack = wait;
+    count_stop(watch, thread, &reading);
+    see_stop(watch, thread, reading.was_in_kernel, reading.was_running);
 }
 
 /* For a thread that is gone. If the first thread is being stopped too, that stop serves for both.
@@ -213,7 +264,7 @@ int stops_post(struct watch *watch, struct watched_thread *thread, bool is_block
     if (!watch->can_stop || !buffer_reserve(&watch->stopping, sizeof(void *)))
         return EPERM;
     defer_signals(watch, true);
-    thread->stop_round_ns = watch->look_ns;
+    thread->stop_round_ns = greatest(less(watch->look_ns, ROUND_LEAD_NS), watch->source.awaited_ns);
     thread->stop_ns = now_ns();
     thread->is_held = false;
     int error = seize(watch, thread->id);
@@ -248,10 +299,14 @@ bool stops_request(struct watch *watch, struct watched_thread *thread, bool is_b
     /* A followed thread is still in the call in which it was stopped. */
     if (thread->is_followed && !is_blocked && thread->stopped_stack) {
         watch->source.samples->count++;
-        see_running(watch, thread, thread->stopped_stack, true, false);
+        see_stop(watch, thread, true, true);
     }
     if (thread->is_followed)
         return !is_blocked;
+    bool may_be_waking = !is_blocked && thread->stops_to_hold && thread->wait_pc;
+    thread->ran_until_ns = may_be_waking ? watch_read_last_run(watch, thread) : 0;
+    if (may_be_waking && !watch_is_ready(thread))
+        return true;
     int error = stops_post(watch, thread, is_blocked);
     if (!error)
         stops_collect(watch, thread);

@@ -49,8 +49,8 @@ static void close_files(struct watch *watch, struct watched_thread *thread)
 
 static struct proc_path path_of(const struct watched_thread *thread, enum thread_file file)
 {
-    static const char *const NAMES[THREAD_FILE_COUNT] = {"schedstat", "syscall", "children",
-                                                         "stat"};
+    static const char *const NAMES[THREAD_FILE_COUNT] = {"schedstat", "syscall", "children", "stat",
+                                                         "sched"};
     return proc_path(thread->process->pid, "task/%d/%s", thread->id, NAMES[file]);
 }
 
@@ -107,11 +107,13 @@ struct watched_thread *watch_add_thread(struct watch *watch, struct watched_proc
         free(thread);
         return NULL;
     }
-    *thread = (struct watched_thread){
-        .id = id,
-        .process = process,
-        .ledger = {.samples = samples, .thread = index, .counted_ns = start_ns},
-        .descriptors = {-1, -1, -1, -1}};
+    *thread = (struct watched_thread){.id = id,
+                                      .process = process,
+                                      .ledger = {.samples = samples,
+                                                 .thread = index,
+                                                 .process_run_ns = &process->time.counted_ns,
+                                                 .counted_ns = start_ns},
+                                      .descriptors = {-1, -1, -1, -1, -1}};
     watch_keep_open(watch, thread, FILE_OF_COUNTERS);
     process->live_threads++;
     struct watched_thread **latest =
@@ -163,6 +165,12 @@ bool watch_read_counters(const struct watched_thread *thread, struct counters *c
     return true;
 }
 
+bool watch_is_ready(const struct watched_thread *thread)
+{
+    char text[16];
+    return watch_read_file(thread, FILE_OF_WAIT, text, sizeof text) && text[0] == 'r';
+}
+
 int watch_read_processor(struct watch *watch, struct watched_thread *thread)
 {
     enum { FIELDS_FROM_NAME = 37 };
@@ -173,6 +181,18 @@ int watch_read_processor(struct watch *watch, struct watched_thread *thread)
     for (int i = 0; i < FIELDS_FROM_NAME && field; i++)
         field = strchr(field + 1, ' ');
     return field ? (int)strtol(field, NULL, 10) : -1;
+}
+
+/* The first figure has milliseconds, and six decimals. */
+uint64_t watch_read_last_run(struct watch *watch, struct watched_thread *thread)
+{
+    char text[256], *rest;
+    watch_keep_open(watch, thread, FILE_OF_SCHEDULING);
+    if (!watch_read_file(thread, FILE_OF_SCHEDULING, text, sizeof text))
+        return 0;
+    const char *line = proc_line_after(text, "\nse.exec_start");
+    uint64_t ms = strtoull(line + strspn(line, " :"), &rest, 10);
+    return *rest == '.' ? ms * NS_PER_MS + strtoull(rest + 1, NULL, 10) : 0;
 }
 
 static bool is_alive(const struct proc_stat *stat)
@@ -363,7 +383,9 @@ void watch_close_ledger(struct watch *watch, struct watched_thread *thread, uint
     else if (thread->events_owner > 0)
         ledger->owed_ns[STATE_IN_KERNEL] += (int64_t)less(end_ns, ledger->counted_ns);
     if (thread->youth.is_young) {
-        brief_settle(&watch->missed, ledger, &thread->youth);
+        bool needs_clock = !watch->has_events && thread->id != thread->process->pid;
+        brief_settle(&watch->missed, needs_clock ? &thread->process->time : NULL, ledger,
+                     &thread->youth);
         turns_hurry(&watch->turns);
     } else {
         ledger_settle(ledger);

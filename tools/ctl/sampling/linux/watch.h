@@ -13,6 +13,7 @@
 struct watched_process {
     pid_t pid;
     struct process_space space;
+    struct process_time time;
     uint32_t live_threads;
     bool has_ended;
     bool has_new_program; /* it has called exec, and has not been described since */
@@ -27,6 +28,7 @@ enum thread_file {
     FILE_OF_WAIT,
     FILE_OF_CHILDREN,
     FILE_OF_STATE,
+    FILE_OF_SCHEDULING,
     THREAD_FILE_COUNT
 };
 
@@ -37,9 +39,11 @@ struct watched_thread {
     int descriptors[THREAD_FILE_COUNT]; /* -1 for a file that is opened each time */
     uint64_t children_digest;
     bool has_ended;
-    bool has_moved;   /* between its latest two looks */
-    bool is_followed; /* it finishes a transfer that a stop has cut short, and is traced */
-    bool is_held;     /* its latest stop was made under a hold */
+    bool has_moved;       /* between its latest two looks */
+    bool is_followed;     /* it finishes a transfer that a stop has cut short, and is traced */
+    bool is_held;         /* its latest stop was made under a hold */
+    bool was_displaced;   /* by that hold, so it had been running */
+    bool is_beyond_holds; /* no holder may take its processor */
     struct youth youth;
     uint64_t named_ns;
     uint64_t looked_ns; /* the `look_ns` of a round that looked at it ahead of the others */
@@ -56,16 +60,18 @@ struct watched_thread {
 
     /* The thread whose perf events sample this one: 0 for none yet, and -1 if there can be none. */
     pid_t events_owner;
-    /* Whether it runs in such short bursts that it is better off without events, and the counters
-     * from which the next judgement starts. */
-    bool is_restless;
+    bool is_restless;      /* it runs in such short bursts that it is better off without events */
+    uint64_t off_since_ns; /* when it left its processor, as events report it; 0 while it has one */
+    uint64_t kernel_look_ns; /* when a stop last looked for its time in the kernel */
+    /* The counters from which the next judgement of its bursts starts. */
     struct counters judged;
     uint64_t judged_ns;
 
     enum { STOP_NONE, STOP_OF_RUNNING, STOP_OF_BLOCKED } stop;
     uint32_t stopped_stack;      /* at the latest stop */
     uint32_t slow_stops;         /* how many in a row did not come at once */
-    uint64_t stop_round_ns;      /* the start of the round that made it */
+    uint64_t stop_round_ns;      /* since when the round that made it has had our processor */
+    uint64_t ran_until_ns;       /* as watch_read_last_run gave it before that stop, or 0 */
     uint64_t stop_ns;            /* of the latest request */
     uint64_t stopped_slices;     /* the counter at the latest stop */
     int64_t stopped_debt_ns;     /* the blocked time that was owed after it */
@@ -83,6 +89,7 @@ struct watch {
     bool is_settled;
     bool defers_signals;        /* those that would end or suspend us in the middle of a stop */
     uint64_t start_ns, look_ns; /* of the sampling, and of the latest round */
+    bool is_late;               /* that round had to wait for a processor */
     uint64_t spare_descriptors;
     int64_t stop_cost_ns; /* how much of a stop the counters lack, on average */
 
@@ -141,8 +148,14 @@ void watch_end_thread(struct watch *watch, struct watched_thread *thread, uint64
 bool watch_read_counters(const struct watched_thread *thread, struct counters *counters);
 bool watch_read_name(struct watch *watch, struct watched_thread *thread);
 
+/* Whether the thread runs, or waits for a processor. */
+bool watch_is_ready(const struct watched_thread *thread);
+
 /* Returns the processor on which the thread runs or last ran, or -1. */
 int watch_read_processor(struct watch *watch, struct watched_thread *thread);
+
+/* Returns when a thread without a processor last ran, by the scheduler's own clock, or 0. */
+uint64_t watch_read_last_run(struct watch *watch, struct watched_thread *thread);
 
 /* Reads a small file of the thread. Returns false and sets errno on failure. */
 bool watch_read_file(const struct watched_thread *thread, enum thread_file file, char *text,

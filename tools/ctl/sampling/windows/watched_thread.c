@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "core/base/arithmetic.h"
 #include "core/code/x86_instruction.h"
 #include "tools/ctl/process/windows/suspension.h"
 #include "tools/ctl/sampling/windows/regions.h"
@@ -186,6 +187,8 @@ static void add_gap(struct watched_thread *thread, const struct watched_thread *
     if (!thread->activity.state && !is_long && wait_ns < gap_ns / 2 &&
         is_waiting(before->state) != is_waiting(thread->state))
         new_ns = is_waiting(thread->state) ? wait_ns : gap_ns - wait_ns;
+    if (!is_long && has_moved && is_waiting(before->state) != is_waiting(thread->state))
+        samples->doubt_ns += (int64_t)less(gap_ns, 2 * samples->period_ns) / 2;
     bool is_unseen = is_long && cpu_ns && is_waiting(thread->state);
     if (has_moved || is_unseen)
         add_until(thread, now - new_ns, before->stack, before->state);

@@ -70,15 +70,15 @@ export function waitingOf(times) {
  * @returns {Bounds}
  */
 function boundsOfSamples(time, all) {
-    const sample = report.overview.sampleNs;
+    const {sampleNs: sample, doubtNs: doubt} = report.overview;
     if (!sample || !time || time >= all) return {low: time, time, high: time};
     const scale = all / (all + 4 * sample),
         middle = scale * (time + 2 * sample),
-        error = scale * 2 * Math.sqrt(sample * (time * (1 - time / all) + sample));
+        error = scale * 2 * Math.sqrt(sample * (time * (1 - time / all) + sample)) + doubt;
     return {
         low: Math.min(Math.floor(Math.max(middle - error, 0)), time),
         time,
-        high: Math.max(Math.floor(middle + error), time),
+        high: Math.max(Math.floor(Math.min(middle + error, all)), time),
     };
 }
 
