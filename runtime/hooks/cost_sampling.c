@@ -11,7 +11,7 @@ enum {
        trampoline nothing. */
     BARE_SEEN_PERCENT = 92,
     PATCHED_SEEN_PERCENT = 74,
-    /* Nor does it see what patched hooks leave to C, such as a jump whose return no hook sees. One
+    /* Nor does it see what hooks leave to C, such as a jump whose return no hook sees. One
      * such step costs this much of an untimed call that stays in assembly. */
     STEP_PERCENT = 90,
     /* A stretch that is so many times thinner than the last whole one had a wait or other work. */

@@ -69,7 +69,7 @@ struct hook_state {
     struct thread *record;
     struct saved_stack *stack_at_fork; /* a copy of its frames, for a child to resume */
     bool is_measuring;                 /* the hooks are being timed on a state of their own */
-    uint32_t steps_in_c; /* of patched hooks since the last slow path; cost samples miss them */
+    uint32_t steps_in_c;               /* since the last slow path; cost samples miss them */
 };
 
 extern THREAD_LOCAL struct hook_state hook_state;
