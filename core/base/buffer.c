@@ -37,7 +37,7 @@ static __attribute__((noinline)) void *grow(struct buffer *buffer, size_t bytes)
     return data + buffer->bytes;
 }
 
-inline void *buffer_reserve(struct buffer *buffer, size_t bytes)
+static inline void *reserve(struct buffer *buffer, size_t bytes)
 {
     if (buffer->failed)
         return NULL;
@@ -45,9 +45,14 @@ inline void *buffer_reserve(struct buffer *buffer, size_t bytes)
                                                                      : grow(buffer, bytes);
 }
 
+void *buffer_reserve(struct buffer *buffer, size_t bytes)
+{
+    return reserve(buffer, bytes);
+}
+
 void buffer_put(struct buffer *buffer, const void *data, size_t bytes)
 {
-    void *room = buffer_reserve(buffer, bytes);
+    void *room = reserve(buffer, bytes);
     if (room && bytes) {
         memcpy(room, data, bytes);
         buffer->bytes += bytes;
@@ -56,7 +61,7 @@ void buffer_put(struct buffer *buffer, const void *data, size_t bytes)
 
 void buffer_put_varint(struct buffer *buffer, uint64_t value)
 {
-    uint8_t *room = buffer_reserve(buffer, VARINT_MAX_BYTES);
+    uint8_t *room = reserve(buffer, VARINT_MAX_BYTES);
     if (room)
         buffer->bytes += (size_t)(varint_store(room, value) - room);
 }
