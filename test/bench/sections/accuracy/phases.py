@@ -14,6 +14,9 @@ WORKLOADS = ("containers", "phases")
 NOISE = 0.05
 # A range that ends above this many times the reference would hold anything.
 WIDEST = 1.5
+# Dense code takes nearly twice as long while another thread shares its core, so a median needs more
+# turns than usual.
+MORE_TURNS = 3
 
 Times = dict[str, float]
 
@@ -73,7 +76,8 @@ def median_times(rig: Rig, build: Build, workload: str) -> dict[str, Times]:
     if build.changes_code:
         contenders["dormant"] = partial(clocked, rig, "reference", traced, TRACE_PAUSED="dormant")
     times = {key: {phase: statistics.median(run[key][phase] for run in runs) for phase in phases}
-             for runs in rig.interleave(contenders).values() for key, phases in runs[0].items()}
+             for runs in rig.interleave(contenders, MORE_TURNS * rig.runs).values()
+             for key, phases in runs[0].items()}
     return {"reference": times["plain"]} | times
 
 

@@ -33,7 +33,7 @@ int main(void)
     CPU_SET(sched_getcpu(), &one);
     DIR *threads = opendir("/proc/self/task");
     for (struct dirent *entry; (entry = readdir(threads));)
-        CHECK(sched_setaffinity(atoi(entry->d_name), sizeof one, &one) == 0);
+        CHECK(sched_setaffinity((pid_t)strtol(entry->d_name, NULL, 10), sizeof one, &one) == 0);
 
     long long waited_before_ns = waited_ns(), writer_before_ns = writer_ns();
     busy();
