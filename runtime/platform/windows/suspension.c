@@ -21,6 +21,21 @@ static bool has_ended(HANDLE thread, DWORD patience_ms)
     return WaitForSingleObject(thread, patience_ms) == WAIT_OBJECT_0;
 }
 
+/* Wine lists a thread before its creator has started it. If the creator is suspended at that point,
+ * asking for the new thread's registers would wait for ever. Such a thread has no block of its own
+ * yet, and stays suspended once it starts. */
+static bool has_begun(HANDLE thread)
+{
+    struct {
+        NTSTATUS exit_status;
+        void *block;
+        uint64_t rest[4];
+    } basic = {0};
+    return NtQueryInformationThread(thread, ThreadBasicInformation, &basic, sizeof basic, NULL) <
+               0 ||
+           basic.block;
+}
+
 /* The system lists threads from the oldest on, so this goes on after the last one that is known. */
 static bool list_more(struct suspension *suspension, bool may_allocate)
 {
@@ -35,7 +50,8 @@ static bool list_more(struct suspension *suspension, bool may_allocate)
             CloseHandle(skipped);
         skipped = next;
         DWORD id = GetThreadId(next);
-        struct listed_thread thread = {.handle = next, .cycles = cycles_of(next)};
+        struct listed_thread thread = {
+            .handle = next, .cycles = cycles_of(next), .has_begun = has_begun(next)};
         if (id == GetCurrentThreadId() || system_is_hidden_thread(id))
             continue;
         is_whole = may_allocate ? buffer_reserve(threads, LATE_THREADS * sizeof thread) != NULL
@@ -80,6 +96,8 @@ static bool settle(struct listed_thread *thread, uint64_t (*move)(uint64_t pc))
 {
     for (int attempt = 0; attempt < MOVE_ATTEMPTS; attempt++) {
         CONTEXT registers = {.ContextFlags = CONTEXT_CONTROL};
+        if (thread->is_suspended && !thread->has_begun && !has_begun(thread->handle))
+            return true;
         if (thread->is_suspended && GetThreadContext(thread->handle, &registers)) {
             uint64_t pc = registers.Rip;
             registers.Rip = move(pc);

@@ -9,7 +9,7 @@
 struct listed_thread {
     HANDLE handle;
     uint64_t cycles;
-    bool is_busy, is_suspended;
+    bool is_busy, is_suspended, has_begun;
 };
 
 struct suspension {

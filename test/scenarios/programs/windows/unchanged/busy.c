@@ -50,8 +50,10 @@ static DWORD WINAPI keep_computing(void *unused)
 static DWORD WINAPI keep_changing(void *unused)
 {
     while (goes_on) {
-        HANDLE thread = CreateThread(NULL, 0, compute_once, NULL, 0, NULL);
-        CHECK(WaitForSingleObject(thread, INFINITE) == WAIT_OBJECT_0 && CloseHandle(thread));
+        for (int i = 0; i < 16; i++) {
+            HANDLE thread = CreateThread(NULL, 0, compute_once, NULL, 0, NULL);
+            CHECK(WaitForSingleObject(thread, INFINITE) == WAIT_OBJECT_0 && CloseHandle(thread));
+        }
         CHECK(FreeLibrary(LoadLibraryA("version.dll")));
         Sleep(5);
     }
