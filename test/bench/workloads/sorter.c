@@ -1,6 +1,7 @@
 // Sorts on some threads while others only wait. It prints a line when all threads are there, and at
 // the end how many nanoseconds the first thread's rounds took.
-// usage: sorter ROUNDS BUSY_THREADS WAITING_THREADS
+// With TURNS it does those rounds so many times, each after a line of input.
+// usage: sorter ROUNDS BUSY_THREADS WAITING_THREADS [TURNS]
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,14 +50,18 @@ static void start(void *(*run)(void *), int count)
 
 int main(int argc, char **argv)
 {
-    if (argc != 4)
+    if (argc != 4 && argc != 5)
         return 2;
     rounds = count_argument(argv[1]);
     start(only_wait, count_argument(argv[3]));
     start(sort_rounds, count_argument(argv[2]) - 1);
     puts("ready");
     fflush(stdout);
-    int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
-    sort_rounds(NULL);
-    printf("%lld\n", (long long)(clock_ns(CLOCK_MONOTONIC) - start_ns));
+    int turns = argc == 5 ? count_argument(argv[4]) : 1;
+    while (turns-- && (argc == 4 || getchar() == '\n')) {
+        int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+        sort_rounds(NULL);
+        printf("%lld\n", (long long)(clock_ns(CLOCK_MONOTONIC) - start_ns));
+        fflush(stdout);
+    }
 }

@@ -6,10 +6,12 @@ from functools import partial
 
 from figures import PERCENT, POINTS, Figure, at_least, at_most
 from rig import ROOT, Command, Rig
-from sections.outside.sampling import (RUNS_FACTOR, SAMPLES, SHARE, SIZE, UNPRIVILEGED, Way,
-                                       first_line, rows, ways, whole_share)
+from sections.outside.sampling import (SAMPLES, SHARE, SIZE, UNPRIVILEGED, Way, first_line,
+                                       rows, ways, whole_share)
 
 ROUNDS = 150_000
+# A slowdown of a few percent is far noisier than a total.
+RUNS_FACTOR = 3
 
 
 def phases(rig: Rig, rounds: int = ROUNDS) -> Command:

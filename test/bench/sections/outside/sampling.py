@@ -7,7 +7,6 @@ import shlex
 import shutil
 import signal
 import socket
-import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -24,9 +23,9 @@ from rig import ROOT, CannotRun, Command, Rig, failure
 SHARE = Unit("{:.2f}", "%")
 SIZE = Unit("{:.1f}", " B")
 CROWD = 11_000
-SORTING_ROUNDS = 700
-# A slowdown of a few percent is far noisier than a total.
-RUNS_FACTOR = 3
+# A turn takes about 30 ms.
+SORTING_ROUNDS = 30
+TURNS = 30
 # As long as `sample` runs by default. Chance then gives a share about half a point.
 CYCLE_MS = 10_000
 CYCLE_OF_1_MS = (250, ["first", "first", "second", "asleep"])
@@ -149,19 +148,29 @@ def real_programs(rig: Rig) -> Iterator[Figure]:
     yield from stacks_and_size(rig, "nginx", partial(run_nginx, rig))
 
 
-def slowdown(rig: Rig) -> Iterator[Figure]:
-    def sorting_ns(*sampler: Any) -> float:
-        command = [*sampler, *rig.command("plain", "sorter", SORTING_ROUNDS, 1, 0)]
-        return float(rig.run(command).stdout.split()[-1])
+def sorting_turns(rig: Rig, sampler: Command) -> latency.Comparison:
+    """Two sorters take short turns, since the host's speed varies far more than a few percent."""
+    plain = rig.command("plain", "sorter", SORTING_ROUNDS, 1, 0, TURNS)
+    result = latency.Comparison([], [])
+    for _ in range(rig.runs):
+        with rig.start([*sampler, *plain]) as ours, rig.start(plain) as base:
+            first_line(ours, sampler)
+            first_line(base, plain)
+            for _ in range(TURNS):
+                for process, turns in (ours, result.ours), (base, result.untraced):
+                    print(file=process.stdin, flush=True)
+                    turns.append({"time": float(first_line(process, plain))})
+            ours.communicate()
+    return result
 
-    runs = rig.interleave({"plain": partial(sorting_ns), "perf": partial(sorting_ns, *PERF, "--"),
-                           **{way.name: partial(sorting_ns, *way.command, "--")
-                              for way in ways(rig)}}, RUNS_FACTOR * rig.runs)
-    percent = {name: 100 * (statistics.median(a / b for a, b in zip(times, runs["plain"])) - 1)
-               for name, times in runs.items()}
+
+def slowdown(rig: Rig) -> Iterator[Figure]:
+    perf = 100 * (sorting_turns(rig, [*PERF, "--"]).ratio("time") - 1)
     for way in ways(rig):
-        yield at_most(f"slowdown of a busy thread, {way.name}", percent[way.name], PERCENT,
-                      way.slowdown_limit, way.slowdown_aim, f"perf {percent['perf']:+.1f}%")
+        turns = sorting_turns(rig, [*way.command, "--"])
+        yield at_most(f"slowdown of a busy thread, {way.name}", 100 * (turns.ratio("time") - 1),
+                      PERCENT, way.slowdown_limit, way.slowdown_aim,
+                      f"{turns.interval('time')} times; perf {perf:+.1f}%")
 
 
 def share_errors(rig: Rig, way: Way, step_us: int, phases: list[str]) -> tuple[float, float]:

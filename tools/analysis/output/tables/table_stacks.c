@@ -42,7 +42,8 @@ static void put_frame(struct report *report, struct output *output, uint32_t fun
     if (entry->file) {
         append(&place, "  ");
         escape_for_terminal(&place, path_base_name(entry->file));
-        append_format(&place, ":%" PRIu32, entry->line);
+        if (entry->line)
+            append_format(&place, ":%" PRIu32, entry->line);
     }
     size_t start = output->text.bytes;
     append_format(&output->text, "  #%-*zu ", number_columns, number);
