@@ -91,7 +91,8 @@ function slowedWaiting(times) {
         {slowedShare, slowedWaiting: most} = report.overview,
         share = raw > waiting ? (raw - net + marginsOf(times).below) / (raw - waiting) : 0;
     return (
-        Math.floor(preempted * share) + Math.min(Math.floor((waiting - preempted) * slowedShare), most)
+        Math.floor(preempted * share) +
+        Math.min(Math.floor((waiting - preempted) * slowedShare), most)
     );
 }
 
