@@ -33,15 +33,28 @@ static void find_callee(struct thread_trial *own, uint32_t cursor)
     }
 }
 
+/* How long a fence of a trial waits with nothing in flight. */
+static uint64_t time_idle_fence(void)
+{
+    uint64_t ticks = 0;
+    cpu_fence();
+    for (int i = 0; i < LEAST_FENCES; i++) {
+        ticks -= cpu_ticks();
+        cpu_fence();
+        ticks += cpu_ticks();
+    }
+    return ticks / LEAST_FENCES;
+}
+
 /* A reading of the clock costs about as much as a timed hook. Every range allows for some work in
  * flight anyway. */
 static bool was_much_in_flight(const struct thread_trial *own)
 {
     uint64_t fences = this_thread.trial_fences - 1, hook_ticks = live_area_hook_ticks();
-    uint64_t idle_fence_ticks = hook_ticks + live_area_header()->fence_ticks;
+    uint64_t idle_fence_ticks = time_idle_fence();
     uint64_t flight_ticks = less(this_thread.trial_ticks, fences * idle_fence_ticks);
     uint64_t work_ticks = less(own->busy_ticks, fences * (idle_fence_ticks + 2 * hook_ticks));
-    return flight_ticks > fences * hook_ticks && flight_ticks > work_ticks / NOTABLE_PARTS;
+    return flight_ticks > fences * hook_ticks / 2 && flight_ticks > work_ticks / NOTABLE_PARTS;
 }
 
 static void mark_on_writer(struct writer *writer, void *function)

@@ -45,7 +45,7 @@ Test(times, only_calls_that_may_overlap_have_a_range_from_zero)
         run_ok("%s ./program", is_unchanged ? CTL " run" : "");
         const json_t *document = report("out.trc");
         expect(may_hardly_run(document, "look_up") && may_hardly_run(document, "search") &&
-                   !may_hardly_run(document, "stir"),
+                   may_hardly_run(document, "find") && !may_hardly_run(document, "stir"),
                "%s", json_text(document));
     }
 }

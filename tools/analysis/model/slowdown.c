@@ -2,6 +2,9 @@
 
 #include "core/base/arithmetic.h"
 
+/* The share of a thread counts if tracing has cost it so much of what it cost any. */
+enum { NOTABLE_PARTS = 32 };
+
 /* The most that tracing may have added to a running time. */
 static uint64_t added_ns(const struct times *times)
 {
@@ -14,12 +17,6 @@ static double added_share(const struct times *times)
     return running_ns ? (double)added_ns(times) / (double)running_ns : 0;
 }
 
-/* Waiting of an unknown kind counts too. */
-static uint64_t blocked_ns(const struct times *times)
-{
-    return less(times->waiting_ns, times->waiting_parts.preempted);
-}
-
 struct slowdown profile_slowdown(const struct profile *profile)
 {
     struct slowdown slowdown = {0};
@@ -27,15 +24,16 @@ struct slowdown profile_slowdown(const struct profile *profile)
     for (size_t i = 0; i < profile->thread_count; i++) {
         struct times times = times_of_totals(&profile->threads[i].totals);
         all_ns += added_ns(&times);
-        slowdown.share = added_ns(&times) > greatest_ns ? added_share(&times) : slowdown.share;
         greatest_ns = greatest(greatest_ns, added_ns(&times));
     }
     for (size_t i = 0; i < profile->thread_count; i++) {
         struct times times = times_of_totals(&profile->threads[i].totals);
+        if (added_ns(&times) > greatest_ns / NOTABLE_PARTS && added_share(&times) > slowdown.share)
+            slowdown.share = added_share(&times);
         uint64_t others_ns;
         if (__builtin_mul_overflow(all_ns, greatest(profile->threads[i].members, 1), &others_ns))
             others_ns = UINT64_MAX;
-        slowdown.most_ns += least(blocked_ns(&times), others_ns - added_ns(&times));
+        slowdown.most_ns += least(times.waiting_ns, others_ns - added_ns(&times));
     }
     return slowdown;
 }
@@ -47,6 +45,7 @@ static uint64_t share_of(uint64_t ns, double share)
 
 uint64_t slowdown_waiting_ns(struct slowdown slowdown, const struct times *times)
 {
-    return share_of(times->waiting_ns - blocked_ns(times), added_share(times)) +
-           least(share_of(blocked_ns(times), slowdown.share), slowdown.most_ns);
+    uint64_t own_ns =
+        share_of(least(times->waiting_parts.preempted, times->waiting_ns), added_share(times));
+    return own_ns + least(share_of(times->waiting_ns - own_ns, slowdown.share), slowdown.most_ns);
 }

@@ -1,13 +1,13 @@
 /* A program that hooks have slowed also waits longer. It is preempted in proportion to how long it
- * runs, and a thread may be blocked until a slowed one is done. This bounds both. It only reads the
- * profile. html/page/model/figure.js has the same rule. */
+ * runs, and a thread may wait for a slowed one, or for its processor. This bounds both. It only
+ * reads the profile. html/page/model/figure.js has the same rule. */
 #ifndef TOOLS_ANALYSIS_MODEL_SLOWDOWN_H
 #define TOOLS_ANALYSIS_MODEL_SLOWDOWN_H
 
 #include "tools/analysis/model/profile.h"
 
 struct slowdown {
-    double share;     /* of its running time, in the thread that tracing may have cost most */
+    double share;     /* of its running time, in the thread that tracing may have slowed most */
     uint64_t most_ns; /* how long all threads may have waited for what it has cost the others */
 };
 

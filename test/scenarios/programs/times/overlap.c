@@ -35,10 +35,26 @@ NOINLINE static void look_up(void)
         sink += get(key);
 }
 
+NOINLINE static void pass(void)
+{
+    WORK();
+}
+
+// As in a hash table of the C++ library, most calls miss nothing.
+NOINLINE static void find(void)
+{
+    for (uint64_t key = 0; key < 200000; key++) {
+        sink += get(key);
+        for (int i = 0; i < 8; i++)
+            pass();
+    }
+}
+
 int main(void)
 {
     memset((void *)table, 1, sizeof table);
     look_up();
+    find();
     for (uint64_t key = 0; key < 50000; key++)
         sink += search(key);
     for (int i = 0; i < 200000; i++)

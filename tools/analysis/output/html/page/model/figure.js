@@ -89,11 +89,9 @@ function boundsOfSamples(time, all) {
 function slowedWaiting(times) {
     const {raw, net, waiting, preempted} = times,
         {slowedShare, slowedWaiting: most} = report.overview,
-        share = raw > waiting ? (raw - net + marginsOf(times).below) / (raw - waiting) : 0;
-    return (
-        Math.floor(preempted * share) +
-        Math.min(Math.floor((waiting - preempted) * slowedShare), most)
-    );
+        share = raw > waiting ? (raw - net + marginsOf(times).below) / (raw - waiting) : 0,
+        own = Math.floor(preempted * share);
+    return own + Math.min(Math.floor((waiting - own) * slowedShare), most);
 }
 
 /**
