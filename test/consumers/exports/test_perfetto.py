@@ -42,6 +42,8 @@ class Perfetto(unittest.TestCase):
                 self.assertCountEqual(calls, [(name, function.calls) for name, function
                                               in table(*selection).items() if function.calls])
                 self.assert_sum(time, sum(row["exclusive_ns"] for row in paths), len(paths))
+                # Waits too short to be seen have no slice. Only a window's table is without them.
+                paths = rows("--by-path", "--from", "1ns", *selection)
                 self.assert_sum(waits, sum(row["waiting_ns"] for row in paths), len(paths))
 
     def test_structure(self) -> None:

@@ -7,13 +7,13 @@
 #include "tools/analysis/model/profile.h"
 
 struct slowdown {
-    double share;     /* of its running time, in the thread that tracing may have slowed most */
-    uint64_t most_ns; /* how long all threads may have waited for what it has cost the others */
+    struct times all; /* of all processes */
+    uint64_t threads; /* that are traced */
 };
 
 struct slowdown profile_slowdown(const struct profile *profile);
 
 /* How much of this waiting the untraced program may not have. */
-uint64_t slowdown_waiting_ns(struct slowdown slowdown, const struct times *times);
+uint64_t slowdown_waiting_ns(const struct slowdown *slowdown, const struct times *times);
 
 #endif

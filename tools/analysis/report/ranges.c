@@ -17,7 +17,7 @@ struct figure_range range_of_times(const struct times *times, const struct slowd
     struct margins margins = margins_within(times->margins, times);
     if (slowdown)
         margins.below_ns =
-            least(margins.below_ns + slowdown_waiting_ns(*slowdown, times), times->net_ns);
+            least(margins.below_ns + slowdown_waiting_ns(slowdown, times), times->net_ns);
     return (struct figure_range){times->net_ns - margins.below_ns, times->net_ns,
                                  times->net_ns + margins.above_ns};
 }

@@ -70,9 +70,13 @@ static void put_marks(struct page_data *data)
     data_real(data, "lifetime", (double)profile_lifetime_of_threads_ns(report->profile));
     data_integer(data, "sampleNs", report->profile->sample_ns);
     data_integer(data, "doubtNs", report->profile->doubt_ns);
-    data_integer(data, "recorded", report->recorded_ns);
-    data_real(data, "slowedShare", report->slowdown.share);
-    data_integer(data, "slowedWaiting", report->slowdown.most_ns);
+    data_integer(data, "tracedThreads", report->slowdown.threads);
+    data_open(data, "allProcesses", "{");
+    data_integer(data, "raw", report->slowdown.all.raw_ns);
+    data_integer(data, "net", report->slowdown.all.net_ns);
+    data_integer(data, "waiting", report->slowdown.all.waiting_ns);
+    data_integer(data, "below", report->slowdown.all.margins.below_ns);
+    data_close(data, "}");
     data_open(data, "untimed", "[");
     data_real(data, NULL, (double)report->untimed.ns);
     data_real(data, NULL, (double)report->untimed.running_ns);

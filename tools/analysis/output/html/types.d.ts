@@ -52,10 +52,9 @@ interface OverviewData {
     lifetime: number;
     sampleNs: number;
     /** The members of struct slowdown. */
-    slowedShare: number;
-    slowedWaiting: number;
+    tracedThreads: number;
+    allProcesses: Partial<Times>;
     doubtNs: number;
-    recorded: number;
     untimed: [ns: number, running: number];
     /** The meaning of each mark, by its bit. */
     legends: string[];
@@ -376,8 +375,8 @@ interface Scope {
     pruned: Row | null;
     /** The functions whose rows lack pruned paths. */
     lacking: Set<number>;
-    /** The net time of all processes, and the most that all untimed calls may have taken. */
-    recorded: number;
+    /** The time of all processes, and the most that all untimed calls may have taken. */
+    recorded: Times;
     untimed: number;
     untimedRunning: number;
 }

@@ -83,27 +83,39 @@ function boundsOfSamples(time, all) {
 }
 
 /**
- * How much of the waiting the untraced program may not have, as in slowdown.c.
+ * The most that tracing may have added to a running time, and its share of that.
  * @param {Times} times
  */
-function slowedWaiting(times) {
-    const {raw, net, waiting, preempted} = times,
-        {slowedShare, slowedWaiting: most} = report.overview,
-        share = raw > waiting ? (raw - net + marginsOf(times).below) / (raw - waiting) : 0,
-        own = Math.floor(preempted * share);
-    return own + Math.min(Math.floor((waiting - own) * slowedShare), most);
+function addedTo(times) {
+    const {raw, net, waiting} = times,
+        ns = raw - net + marginsOf(times).below;
+    return {ns, share: raw > waiting ? ns / (raw - waiting) : 0};
+}
+
+/**
+ * How much of the waiting the untraced program may not have, as in slowdown.c.
+ * @param {Times} times
+ * @param {Scope} scope
+ */
+function slowedWaiting(times, scope) {
+    const threads = report.overview.tracedThreads,
+        all = addedTo(scope.recorded),
+        own = Math.floor(times.preempted * addedTo(times).share),
+        rest = Math.floor((times.waiting - own) * Math.min(all.share * threads, 1));
+    return own + Math.min(rest, all.ns * Math.max(threads - 1, 0));
 }
 
 /**
  * The range of the calls that were timed. A raw time is exact.
  * @param {Times} times
+ * @param {Scope} scope
  * @param {Switches} switches
  * @returns {Bounds}
  */
-function timedBounds(times, switches) {
+function timedBounds(times, scope, switches) {
     const time = timeOf(times, switches),
         {below, above} = switches.raw ? {below: 0, above: 0} : marginsOf(times),
-        waited = switches.raw || switches.running ? 0 : slowedWaiting(times);
+        waited = switches.raw || switches.running ? 0 : slowedWaiting(times, scope);
     return {low: Math.max(time - below - waited, 0), time, high: time + above};
 }
 
@@ -115,9 +127,9 @@ function timedBounds(times, switches) {
  */
 export function boundsOf(row, which, scope, switches = state) {
     const times = row[which],
-        bounds = timedBounds(times, switches),
+        bounds = timedBounds(times, scope, switches),
         untimed = switches.running ? 'untimedRunning' : 'untimed';
-    if (row.sampled) return boundsOfSamples(bounds.time, scope.recorded);
+    if (row.sampled) return boundsOfSamples(bounds.time, scope.recorded.net);
     if (!switches.raw) bounds.high += Math.min(times[untimed], scope[untimed]);
     return bounds;
 }
@@ -274,12 +286,15 @@ export function callsFigure(row) {
     return markedFigure(countText(row.calls), marks, row.calls);
 }
 
-/** @param {Row} row */
-export function meanFigure(row) {
+/**
+ * @param {Row} row
+ * @param {Scope} scope
+ */
+export function meanFigure(row, scope) {
     const isKnown = report.overview.hasClock && !row.sampled && !row.isPartial;
     if (!isKnown || !row.calls || isMostlyUntimed(row)) return NO_FIGURE;
     const calls = row.calls - row.untimedCalls,
-        {low, time, high} = timedBounds(row.inclusive, state);
+        {low, time, high} = timedBounds(row.inclusive, scope, state);
     const mean = (/** @type {number} */ ns) => Math.floor((ns + Math.floor(calls / 2)) / calls);
     return boundsFigure(
         {low: mean(low), time: mean(time), high: mean(high)},

@@ -338,5 +338,5 @@ export function scopeOfRange(timeline, range) {
         rows = groupByFunction(topDown, lacking);
     topDown.row = totalOfRows(rows, recorded);
     const pruned = rows.find(({fn}) => fn === PRUNED)?.row ?? null;
-    return {topDown, total: topDown.row, rows, pruned, lacking, recorded: recorded.net, ...untimed};
+    return {topDown, total: topDown.row, rows, pruned, lacking, recorded, ...untimed};
 }

@@ -5,7 +5,7 @@ import {addFrame, bottomUp, rootFrame} from './frames.js';
 import {counted, shareText} from './numbers.js';
 import {scopeOfRange} from './range.js';
 import {PRUNED, report} from './report.js';
-import {ROW_NUMBERS, rowAt, sumOfRows} from './row.js';
+import {ROW_NUMBERS, noTimes, rowAt, sumOfRows} from './row.js';
 import {state} from './state.js';
 
 /** @type {Scope | undefined} */
@@ -43,7 +43,7 @@ function readWholeRun() {
         rows,
         pruned: prunedRows.length ? sumOfRows(prunedRows) : null,
         lacking: new Set(),
-        recorded: overview.recorded,
+        recorded: {...noTimes(), ...overview.allProcesses},
         untimed: overview.untimed[0],
         untimedRunning: overview.untimed[1],
     };

@@ -55,7 +55,7 @@ function functionColumns(scope) {
             ),
         isCounted && figureColumn('Calls', 'count', 4, ({row}) => callsFigure(row)),
         isCounted &&
-            figureColumn('Mean', 'time', 1, ({fn, row}) => (fn < 0 ? NO_FIGURE : meanFigure(row))),
+            figureColumn('Mean', 'time', 1, ({fn, row}) => (fn < 0 ? NO_FIGURE : meanFigure(row, scope))),
     ];
     return columns.filter(column => column !== false);
 }
