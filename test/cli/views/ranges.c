@@ -418,13 +418,13 @@ Test(ranges, a_slowed_program_waits_longer)
         cli_play(b, "b");
         builder_wait_as(b, 6000000, WAIT_BLOCKED);
         builder_wait_as(b, 2000000, WAIT_PREEMPTED);
-        cli_play(b, "100 . c ~400000 100 .");
+        cli_play(b, "1000000 . c ~400000 100 .");
         const char *trace = threads == 1 ? "one.trc" : "two.trc";
         cli_save(b, trace);
         const struct {
             const char *function;
             double alone_ns, beside_ns;
-        } lows[] = {{"a", 2e6, 1e6}, {"b", 8e6, 5e6}, {"c", 4e5, 0}};
+        } lows[] = {{"a", 2e6, 1e6}, {"b", 9e6, 6e6}, {"c", 4e5, 0}};
         for (size_t i = 0; i < COUNT_OF(lows); i++)
             cr_expect_float_eq((double)figure(row_of(trace, lows[i].function), "inclusive_low_ns"),
                                threads == 1 ? lows[i].alone_ns : lows[i].beside_ns, 2000,

@@ -110,7 +110,10 @@ static bool add_thread(struct trace_merge *merge, const struct thread_record *re
     bool has_nothing = !thread.totals.calls && !thread.totals.raw_ns && !thread.outside.raw_ns &&
                        thread.last_path == PATH_EMPTY;
     bool is_optional = trace->filter.is_from_selection || record->id == POOL_THREAD_ID;
-    return (is_optional && has_nothing) || merge_list_thread(merge, thread);
+    if (!is_optional || !has_nothing)
+        return merge_list_thread(merge, thread);
+    merge->process.unlisted_threads += thread.untraced ? 0 : thread.members;
+    return true;
 }
 
 static int compare_threads(const void *a, const void *b)

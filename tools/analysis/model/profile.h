@@ -81,6 +81,7 @@ struct profile_process {
     uint64_t duration_ns;
 
     uint32_t first_thread, thread_count;
+    uint64_t unlisted_threads; /* traced ones of which the selection has nothing */
     uint64_t events;           /* entries and exits that were read */
     uint64_t recovered_events; /* those of them that came from the live file */
     struct profile_totals totals;

@@ -23,6 +23,7 @@ struct slowdown profile_slowdown(const struct profile *profile)
     for (size_t i = 0; i < profile->process_count; i++) {
         struct times times = times_of_totals(&profile->processes[i].totals);
         times_add(&slowdown.all, &times);
+        slowdown.threads += profile->processes[i].unlisted_threads;
     }
     return slowdown;
 }

@@ -8,7 +8,7 @@
 
 struct slowdown {
     struct times all; /* of all processes */
-    uint64_t threads; /* that are traced */
+    uint64_t threads; /* that are traced, whatever the selection */
 };
 
 struct slowdown profile_slowdown(const struct profile *profile);

@@ -52,7 +52,10 @@ function rowFigures(row) {
     ];
     const pairs = [time('exclusive'), time('inclusive')];
     if (!row.sampled)
-        pairs.push(['calls', figureNode(callsFigure(row))], ['mean', figureNode(meanFigure(row, scope))]);
+        pairs.push(
+            ['calls', figureNode(callsFigure(row))],
+            ['mean', figureNode(meanFigure(row, scope))],
+        );
     if (row.exclusive.waiting) pairs.push(['waiting', figureNode(waitingFigure(row, 'exclusive'))]);
     if (row.exclusive.preempted)
         pairs.push(['preempted', figureNode(waitingFigure(row, 'exclusive', 'preempted'))]);

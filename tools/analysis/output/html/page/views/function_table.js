@@ -55,7 +55,9 @@ function functionColumns(scope) {
             ),
         isCounted && figureColumn('Calls', 'count', 4, ({row}) => callsFigure(row)),
         isCounted &&
-            figureColumn('Mean', 'time', 1, ({fn, row}) => (fn < 0 ? NO_FIGURE : meanFigure(row, scope))),
+            figureColumn('Mean', 'time', 1, ({fn, row}) =>
+                fn < 0 ? NO_FIGURE : meanFigure(row, scope),
+            ),
     ];
     return columns.filter(column => column !== false);
 }
