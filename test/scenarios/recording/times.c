@@ -33,9 +33,7 @@ SCENARIO(times, rare_computing_stays_with_a_function_that_usually_waits, "times/
 static bool may_hardly_run(const json_t *document, const char *function)
 {
     const json_t *row = row_of(document, function);
-    json_int_t waiting_ns = member_integer(row, "inclusive_waiting_ns");
-    return member_integer(row, "inclusive_low_ns") - waiting_ns <
-           (member_integer(row, "inclusive_net_ns") - waiting_ns) / 3;
+    return member_integer(row, "inclusive_low_ns") < member_integer(row, "inclusive_net_ns") / 4;
 }
 
 Test(times, only_calls_that_may_overlap_have_a_range_from_zero)
