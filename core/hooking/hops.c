@@ -60,7 +60,7 @@ void hops_add(struct plan *plan, const struct plan_input *input)
             continue;
         ends.data[end / 8] |= (uint8_t)(1 << end % 8);
         first = (uint32_t)least(first, end);
-        last = end > last ? end : last;
+        last = (uint32_t)greatest(last, end);
     }
     plan->hops_at = (int64_t)plan->trampolines.bytes - first;
     plan->hops_at += (int64_t)((input->address + (uint64_t)(hops_distance(0) - plan->hops_at)) %

@@ -38,8 +38,9 @@ static struct figure_range range_of_timed(const struct report *report, const str
  * time whose samples are in doubt widens it further. */
 struct figure_range range_of_samples(const struct report *report, uint64_t ns)
 {
-    double sample_ns = (double)report->profile->sample_ns, all_ns = (double)report->recorded_ns;
-    if (sample_ns == 0 || ns >= report->recorded_ns)
+    double sample_ns = (double)report->profile->sample_ns,
+           all_ns = (double)report->slowdown.all.net_ns;
+    if (sample_ns == 0 || ns >= report->slowdown.all.net_ns)
         return (struct figure_range){ns, ns, ns};
     double scale = all_ns / (all_ns + 4 * sample_ns);
     double middle = scale * ((double)ns + 2 * sample_ns);

@@ -151,7 +151,6 @@ static void read_calibration(struct report *report)
     for (size_t i = 0; i < profile->process_count; i++) {
         const struct profile_process *process = &profile->processes[i];
         double share = calls > 0 ? (double)process->totals.calls / calls : 0;
-        report->recorded_ns += process->totals.net_ns;
         report->tells_kernel_time &= process->tells_kernel_time;
         report->has_clock |= process->ticks_per_second > 0;
         report->timed_call_cost_ns += share * (process->inner_cost_ns + process->outer_cost_ns);

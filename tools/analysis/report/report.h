@@ -98,7 +98,6 @@ struct report {
     bool lacks_wait_kinds;        /* there is waiting, and the kind of none of it is known */
     struct untimed_bound untimed; /* of all untimed calls together */
     struct slowdown slowdown;
-    uint64_t recorded_ns;                            /* the net time of all processes */
     bool tells_kernel_time;                          /* of all processes */
     bool has_clock;                                  /* if false, all times are unknown */
     double timed_call_cost_ns, untimed_call_cost_ns; /* the hooks' mean cost for one call */
